@@ -1,0 +1,3 @@
+//! Builds, stores and wires Lichen's parts.
+
+pub mod base;

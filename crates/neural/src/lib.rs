@@ -1,0 +1,4 @@
+//! Pretrained translation networks, their tokenisers, and the gate.
+
+pub mod checkpoint;
+pub mod tokenizer;

@@ -1,0 +1,1 @@
+//! Models made of counts: n-grams, lexicons and the memory's index.

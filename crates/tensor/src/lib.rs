@@ -1,0 +1,1 @@
+//! Matrix and vector kernels, chosen for the processor at run time.
