@@ -1,1 +1,27 @@
 //! Matrix and vector kernels, chosen for the processor at run time.
+//!
+//! Every kernel treats each row alone and in a fixed order, so a row's result never depends on its batch or thread.
+
+#![allow(unsafe_code, reason = "SIMD kernels; each block gives its reason")]
+
+#[macro_use]
+mod isa;
+mod attention;
+mod int8;
+mod lanes;
+mod linear;
+mod logits;
+mod matmul;
+mod matrix;
+mod vector;
+
+pub use attention::{Heads, Keys, attend_to_rows};
+pub use isa::Isa;
+pub use linear::{Finish, Linear, Precision, Scratch};
+pub use logits::Leaders;
+pub use matmul::{Strided, matmul};
+pub use matrix::{Aligned, LANES, Matrix};
+pub use vector::{Activation, Norm, dot, softmax};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,100 @@
+//! The choice of instruction set.
+
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isa {
+    #[cfg(target_arch = "x86_64")]
+    Avx512Vnni,
+    #[cfg(target_arch = "x86_64")]
+    Avx2,
+    #[cfg(target_arch = "aarch64")]
+    NeonDot,
+    /// Whatever the compiler makes of plain loops: SSE2, or NEON without dot products.
+    Portable,
+}
+
+impl Isa {
+    /// What this processor runs, fastest first.
+    pub(crate) fn available() -> Vec<Self> {
+        let mut found = Vec::new();
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+            if is_x86_feature_detected!("avx512vnni")
+                && is_x86_feature_detected!("avx512bw")
+                && is_x86_feature_detected!("avx512vl")
+            {
+                found.push(Self::Avx512Vnni);
+            }
+            found.push(Self::Avx2);
+        }
+        #[cfg(target_arch = "aarch64")]
+        if std::arch::is_aarch64_feature_detected!("dotprod") {
+            found.push(Self::NeonDot);
+        }
+        found.push(Self::Portable);
+        found
+    }
+
+    /// The fastest available, or a slower available one that `LICHEN_ISA` names.
+    pub fn current() -> Self {
+        #[cfg(test)]
+        if let Some(isa) = crate::tests::FORCED.get() {
+            return isa;
+        }
+        static CURRENT: OnceLock<Isa> = OnceLock::new();
+        *CURRENT.get_or_init(|| {
+            let (available, wanted) = (Self::available(), std::env::var("LICHEN_ISA").unwrap_or_default());
+            available.iter().copied().find(|isa| isa.name().eq_ignore_ascii_case(&wanted)).unwrap_or(available[0])
+        })
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512Vnni => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2 => "avx2",
+            #[cfg(target_arch = "aarch64")]
+            Self::NeonDot => "neon",
+            Self::Portable => "portable",
+        }
+    }
+}
+
+/// Compiles a function once for each instruction set, with `V` as its vector type, and picks at run time.
+///
+/// Whatever the body calls must be `#[inline(always)]`, and closures must not touch `V`: code that is not inlined is
+/// compiled without the instructions.
+macro_rules! kernel {
+    ($(#[$meta:meta])* $vis:vis fn $name:ident<$V:ident>($($arg:ident: $type:ty),* $(,)?) $(-> $result:ty)? $body:block) => {
+        $(#[$meta])*
+        $vis fn $name($($arg: $type),*) $(-> $result)? {
+            #[inline(always)]
+            #[allow(clippy::extra_unused_type_parameters, reason = "plain loops gain from the instructions too")]
+            fn generic<$V: $crate::lanes::Lanes>($($arg: $type),*) $(-> $result)? $body
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,fma,avx512f,avx512bw,avx512vl")]
+            fn avx512($($arg: $type),*) $(-> $result)? {
+                generic::<$crate::lanes::Avx512>($($arg),*)
+            }
+
+            #[cfg(target_arch = "x86_64")]
+            #[target_feature(enable = "avx2,fma")]
+            fn avx2($($arg: $type),*) $(-> $result)? {
+                generic::<$crate::lanes::Avx2>($($arg),*)
+            }
+
+            match $crate::Isa::current() {
+                // SAFETY: `current` names only instruction sets that the processor has.
+                #[cfg(target_arch = "x86_64")]
+                $crate::Isa::Avx512Vnni => unsafe { avx512($($arg),*) },
+                // SAFETY: as above.
+                #[cfg(target_arch = "x86_64")]
+                $crate::Isa::Avx2 => unsafe { avx2($($arg),*) },
+                _ => generic::<$crate::lanes::Portable>($($arg),*),
+            }
+        }
+    };
+}

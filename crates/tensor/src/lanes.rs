@@ -1,0 +1,226 @@
+//! Sixteen floats as one value, on each instruction set.
+
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
+
+use crate::LANES;
+
+pub(crate) type Line = [f32; LANES];
+
+/// Adding this leaves the nearest integer in a float's lowest bits.
+pub(crate) const ROUNDER: f32 = 12_582_912.0;
+
+#[inline(always)]
+pub(crate) fn lines(values: &[f32]) -> &[Line] {
+    values.as_chunks().0
+}
+
+#[inline(always)]
+pub(crate) fn lines_mut(values: &mut [f32]) -> &mut [Line] {
+    values.as_chunks_mut().0
+}
+
+/// Only `kernel!` names the implementations, each after checking for its instructions.
+pub(crate) trait Lanes: Copy {
+    /// Whether 24 of these fit in registers.
+    const ROOMY: bool = false;
+
+    fn load(line: &Line) -> Self;
+    fn line(self) -> Line;
+    fn add(self, other: Self) -> Self;
+    fn sub(self, other: Self) -> Self;
+    fn mul(self, other: Self) -> Self;
+    fn div(self, other: Self) -> Self;
+    fn max(self, other: Self) -> Self;
+    fn min(self, other: Self) -> Self;
+    /// `self * factor + addend`
+    fn mul_add(self, factor: Self, addend: Self) -> Self;
+    /// Moves each lane's lowest bits into the exponent.
+    fn bits_to_exponent(self) -> Self;
+    /// A bit for each lane that is greater than `other`'s.
+    fn greater(self, other: Self) -> u16;
+    fn sum(self) -> f32;
+    fn largest(self) -> f32;
+
+    #[inline(always)]
+    fn splat(value: f32) -> Self {
+        Self::load(&[value; LANES])
+    }
+
+    /// `e^x = 2^n e^r` with a Taylor series in `|r| < 0.35`; good to two parts in ten million.
+    #[inline(always)]
+    fn exp(self) -> Self {
+        // Stopping far above the smallest float keeps later products out of the slow subnormal range.
+        let x = self.max(Self::splat(-60.0)).min(Self::splat(60.0));
+        let biased = x.mul_add(Self::splat(std::f32::consts::LOG2_E), Self::splat(ROUNDER + 127.0));
+        let r = biased.sub(Self::splat(ROUNDER + 127.0)).mul_add(Self::splat(-std::f32::consts::LN_2), x);
+        let mut series = Self::splat(1.0 / 720.0);
+        for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+            series = series.mul_add(r, Self::splat(coefficient));
+        }
+        series.mul(biased.bits_to_exponent())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Portable(Line);
+
+macro_rules! portable_lanewise {
+    ($($name:ident($a:ident, $b:ident) = $value:expr;)*) => {$(
+        #[inline(always)]
+        fn $name(mut self, other: Self) -> Self {
+            for (lane, $b) in self.0.iter_mut().zip(other.0) {
+                let $a = *lane;
+                *lane = $value;
+            }
+            self
+        }
+    )*};
+}
+
+impl Lanes for Portable {
+    portable_lanewise! {
+        add(a, b) = a + b;
+        sub(a, b) = a - b;
+        mul(a, b) = a * b;
+        div(a, b) = a / b;
+        max(a, b) = if a > b { a } else { b };
+        min(a, b) = if a < b { a } else { b };
+    }
+
+    #[inline(always)]
+    fn load(line: &Line) -> Self {
+        Self(*line)
+    }
+
+    #[inline(always)]
+    fn line(self) -> Line {
+        self.0
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, addend: Self) -> Self {
+        if cfg!(target_arch = "aarch64") {
+            Self(std::array::from_fn(|lane| self.0[lane].mul_add(factor.0[lane], addend.0[lane])))
+        } else {
+            // Without the instruction, a fused multiply-add is a slow library call.
+            self.mul(factor).add(addend)
+        }
+    }
+
+    #[inline(always)]
+    fn bits_to_exponent(self) -> Self {
+        Self(self.0.map(|lane| f32::from_bits(lane.to_bits() << 23)))
+    }
+
+    #[inline(always)]
+    fn greater(self, other: Self) -> u16 {
+        (0..LANES).fold(0, |mask, lane| mask | u16::from(self.0[lane] > other.0[lane]) << lane)
+    }
+
+    #[inline(always)]
+    fn sum(self) -> f32 {
+        let quarter: [f32; 4] = std::array::from_fn(|i| (self.0[i] + self.0[i + 8]) + (self.0[i + 4] + self.0[i + 12]));
+        (quarter[0] + quarter[2]) + (quarter[1] + quarter[3])
+    }
+
+    #[inline(always)]
+    fn largest(self) -> f32 {
+        self.0.into_iter().fold(f32::NEG_INFINITY, f32::max)
+    }
+}
+
+/// Writes each method as `name(arguments) -> type = intrinsics;`.
+#[cfg(target_arch = "x86_64")]
+macro_rules! intrinsics {
+    ($($name:ident($this:ident $(, $arg:ident)*) -> $result:ty = $value:expr;)*) => {$(
+        #[inline(always)]
+        fn $name($this $(, $arg: Self)*) -> $result {
+            // SAFETY: these types are used only by `kernel!`, where the processor has their instructions.
+            unsafe { $value }
+        }
+    )*};
+}
+
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy)]
+pub(crate) struct Avx512(__m512);
+
+#[cfg(target_arch = "x86_64")]
+impl Lanes for Avx512 {
+    const ROOMY: bool = true;
+
+    #[inline(always)]
+    fn load(line: &Line) -> Self {
+        Self(bytemuck::cast(*line))
+    }
+
+    #[inline(always)]
+    fn line(self) -> Line {
+        bytemuck::cast(self.0)
+    }
+
+    #[inline(always)]
+    fn sum(self) -> f32 {
+        Avx2::load(&self.line()).sum()
+    }
+
+    intrinsics! {
+        add(self, b) -> Self = Self(_mm512_add_ps(self.0, b.0));
+        sub(self, b) -> Self = Self(_mm512_sub_ps(self.0, b.0));
+        mul(self, b) -> Self = Self(_mm512_mul_ps(self.0, b.0));
+        div(self, b) -> Self = Self(_mm512_div_ps(self.0, b.0));
+        max(self, b) -> Self = Self(_mm512_max_ps(self.0, b.0));
+        min(self, b) -> Self = Self(_mm512_min_ps(self.0, b.0));
+        mul_add(self, b, c) -> Self = Self(_mm512_fmadd_ps(self.0, b.0, c.0));
+        bits_to_exponent(self) -> Self = Self(_mm512_castsi512_ps(_mm512_slli_epi32::<23>(_mm512_castps_si512(self.0))));
+        greater(self, b) -> u16 = _mm512_cmp_ps_mask::<_CMP_GT_OQ>(self.0, b.0);
+        largest(self) -> f32 = _mm512_reduce_max_ps(self.0);
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy)]
+pub(crate) struct Avx2(__m256, __m256);
+
+#[cfg(target_arch = "x86_64")]
+macro_rules! fold_avx2 {
+    ($vector:ident, $wide:ident, $narrow:ident) => {{
+        let eight = $wide($vector.0, $vector.1);
+        let four = $narrow(_mm256_castps256_ps128(eight), _mm256_extractf128_ps::<1>(eight));
+        let two = $narrow(four, _mm_movehl_ps(four, four));
+        _mm_cvtss_f32($narrow(two, _mm_movehdup_ps(two)))
+    }};
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Lanes for Avx2 {
+    #[inline(always)]
+    fn load(line: &Line) -> Self {
+        let [low, high] = bytemuck::cast(*line);
+        Self(low, high)
+    }
+
+    #[inline(always)]
+    fn line(self) -> Line {
+        bytemuck::cast([self.0, self.1])
+    }
+
+    intrinsics! {
+        add(self, b) -> Self = Self(_mm256_add_ps(self.0, b.0), _mm256_add_ps(self.1, b.1));
+        sub(self, b) -> Self = Self(_mm256_sub_ps(self.0, b.0), _mm256_sub_ps(self.1, b.1));
+        mul(self, b) -> Self = Self(_mm256_mul_ps(self.0, b.0), _mm256_mul_ps(self.1, b.1));
+        div(self, b) -> Self = Self(_mm256_div_ps(self.0, b.0), _mm256_div_ps(self.1, b.1));
+        max(self, b) -> Self = Self(_mm256_max_ps(self.0, b.0), _mm256_max_ps(self.1, b.1));
+        min(self, b) -> Self = Self(_mm256_min_ps(self.0, b.0), _mm256_min_ps(self.1, b.1));
+        mul_add(self, b, c) -> Self = Self(_mm256_fmadd_ps(self.0, b.0, c.0), _mm256_fmadd_ps(self.1, b.1, c.1));
+        bits_to_exponent(self) -> Self = Self(
+            _mm256_castsi256_ps(_mm256_slli_epi32::<23>(_mm256_castps_si256(self.0))),
+            _mm256_castsi256_ps(_mm256_slli_epi32::<23>(_mm256_castps_si256(self.1))),
+        );
+        greater(self, b) -> u16 = (_mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(self.0, b.0))
+            | _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(self.1, b.1)) << 8) as u16;
+        sum(self) -> f32 = fold_avx2!(self, _mm256_add_ps, _mm_add_ps);
+        largest(self) -> f32 = fold_avx2!(self, _mm256_max_ps, _mm_max_ps);
+    }
+}

@@ -1,0 +1,198 @@
+//! A dense layer with its weights packed once.
+
+use memmap2::MmapMut;
+
+use crate::int8::{self, Group, Range, TILE_ROWS};
+use crate::matrix::PANEL;
+use crate::{Aligned, Matrix, Strided, matmul};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Precision {
+    #[default]
+    Int8,
+    F32,
+}
+
+/// What becomes of a layer's result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Finish {
+    Store,
+    StoreRelu,
+    /// Added to what the output holds: a residual connection.
+    Add,
+}
+
+/// Buffers that `Linear` reuses from call to call.
+#[derive(Default)]
+pub struct Scratch {
+    bytes: Vec<u8>,
+    ranges: Vec<Range>,
+    products: Aligned,
+}
+
+/// What turns one panel's sums into outputs.
+#[derive(Clone)]
+struct Columns {
+    scales: [f32; PANEL],
+    weight_sums: [i32; PANEL],
+    biases: [f32; PANEL],
+}
+
+/// `y = W x + b`
+pub struct Linear {
+    precision: Precision,
+    /// Panel after panel: `Group`s for int8, `[inputs][PANEL]` for f32.
+    weights: MmapMut,
+    columns: Vec<Columns>,
+    inputs: usize,
+    outputs: usize,
+}
+
+impl Linear {
+    /// `read(output, weights)` writes one output's weights over zeros, and returns its bias.
+    pub fn new(
+        outputs: usize,
+        inputs: usize,
+        precision: Precision,
+        mut read: impl FnMut(usize, &mut [f32]) -> f32,
+    ) -> Self {
+        let (depth, panels) = (inputs.next_multiple_of(PANEL), outputs.div_ceil(PANEL));
+        let mut weights = huge_pages(panels * PANEL * depth * if precision == Precision::F32 { 4 } else { 1 });
+        let blank = Columns { scales: [0.0; PANEL], weight_sums: [0; PANEL], biases: [0.0; PANEL] };
+        let mut columns = vec![blank; panels];
+        let (mut row, mut bytes) = (Aligned::zeros(depth), vec![0; depth]);
+        for output in 0..outputs {
+            let (panel, column) = (output / PANEL, output % PANEL);
+            let columns = &mut columns[panel];
+            row.fill(0.0);
+            columns.biases[column] = read(output, &mut row[..inputs]);
+            if precision == Precision::F32 {
+                let packed: &mut [[f32; PANEL]] = bytemuck::cast_slice_mut(&mut weights);
+                packed[panel * depth..].iter_mut().zip(&*row).for_each(|(line, weight)| line[column] = *weight);
+            } else {
+                (columns.scales[column], columns.weight_sums[column]) = int8::quantize_weights(&row, &mut bytes);
+                let packed: &mut [Group] = bytemuck::cast_slice_mut(&mut weights);
+                for (group, four) in packed[panel * depth / 4..].iter_mut().zip(bytemuck::cast_slice(&bytes)) {
+                    group[column] = *four;
+                }
+            }
+        }
+        Self { precision, weights, columns, inputs: depth, outputs }
+    }
+
+    pub fn apply(&self, x: &Matrix, y: &mut Matrix, finish: Finish, scratch: &mut Scratch) {
+        if finish != Finish::Add {
+            y.reshape(x.rows(), self.outputs);
+        }
+        self.prepare(x, scratch);
+        self.multiply(x, 0..self.columns.len(), y, finish, scratch);
+    }
+
+    /// For an output layer too wide for the cache: hands `visit` a slab of columns at a time, with the first one's
+    /// index. Columns past the last output hold minus infinity.
+    pub fn apply_in_slabs(
+        &self,
+        x: &Matrix,
+        slab: &mut Matrix,
+        scratch: &mut Scratch,
+        mut visit: impl FnMut(usize, &Matrix),
+    ) {
+        const SLAB_PANELS: usize = 7;
+        self.prepare(x, scratch);
+        for first in (0..self.columns.len()).step_by(SLAB_PANELS) {
+            let panels = first..(first + SLAB_PANELS).min(self.columns.len());
+            slab.reshape(x.rows(), panels.len() * PANEL);
+            self.multiply(x, panels, slab, Finish::Store, scratch);
+            let real = self.outputs - first * PANEL;
+            if real < slab.stride() {
+                (0..x.rows()).for_each(|row| slab.row_mut(row)[real..].fill(f32::NEG_INFINITY));
+            }
+            visit(first * PANEL, slab);
+        }
+    }
+
+    fn prepare(&self, x: &Matrix, scratch: &mut Scratch) {
+        assert_eq!(x.stride(), self.inputs);
+        if self.precision == Precision::Int8 {
+            scratch.bytes.resize(scratch.bytes.len().max(x.rows() * self.inputs), 0);
+            scratch.ranges.clear();
+            let rows = (0..x.rows()).zip(scratch.bytes.chunks_mut(self.inputs));
+            scratch.ranges.extend(rows.map(|(row, bytes)| int8::quantize_activations(x.row(row), bytes)));
+        }
+    }
+
+    fn multiply(
+        &self,
+        x: &Matrix,
+        panels: std::ops::Range<usize>,
+        y: &mut Matrix,
+        finish: Finish,
+        scratch: &mut Scratch,
+    ) {
+        let (stride, first_panel) = (y.stride(), panels.start);
+        for panel in panels {
+            let (columns, column) = (&self.columns[panel], (panel - first_panel) * PANEL);
+            if self.precision == Precision::F32 {
+                let weights = &bytemuck::cast_slice(&self.weights)[panel * self.inputs * PANEL..];
+                scratch.products.resize(x.rows() * PANEL);
+                let (a, b) = (Strided::rows(x.tail(0, 0), x.stride()), Strided::rows(weights, PANEL));
+                matmul(a, b, &mut scratch.products, PANEL, [x.rows(), self.inputs, PANEL]);
+                finish_floats(scratch.products.as_chunks().0, columns, finish, y.tail_mut(0, column), stride);
+                continue;
+            }
+            let (groups, depth): (&[Group], _) = (bytemuck::cast_slice(&self.weights), self.inputs / 4);
+            let (weights, upcoming) = groups[panel * depth..].split_at(depth);
+            // Even tiles: a last tile of one or two rows would wait on its own sums.
+            let tiles = x.rows().div_ceil(TILE_ROWS);
+            let mut sums = [[0; PANEL]; TILE_ROWS];
+            for tile in 0..tiles {
+                let (start, end) = (tile * x.rows() / tiles, (tile + 1) * x.rows() / tiles);
+                let (rows, sums) = (&scratch.bytes[start * self.inputs..end * self.inputs], &mut sums[..end - start]);
+                int8::tile(rows, weights, upcoming.get(tile.min(3) * depth / 4..).unwrap_or(upcoming), sums);
+                finish_integers(sums, &scratch.ranges[start..end], columns, finish, y.tail_mut(start, column), stride);
+            }
+        }
+    }
+}
+
+/// Decoding streams every weight at every step, and with small pages it waits on address translation.
+fn huge_pages(bytes: usize) -> MmapMut {
+    let map = MmapMut::map_anon(bytes).expect("memory for the weights");
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    map
+}
+
+#[inline(always)]
+fn finish_row(values: [f32; PANEL], finish: Finish, y: &mut [f32]) {
+    let outputs = y[..PANEL].iter_mut().zip(values);
+    match finish {
+        Finish::Store => outputs.for_each(|(y, value)| *y = value),
+        Finish::StoreRelu => outputs.for_each(|(y, value)| *y = if value > 0.0 { value } else { 0.0 }),
+        Finish::Add => outputs.for_each(|(y, value)| *y += value),
+    }
+}
+
+kernel! {
+    fn finish_floats<V>(products: &[[f32; PANEL]], columns: &Columns, finish: Finish, y: &mut [f32], stride: usize) {
+        for (row, mut values) in products.iter().copied().enumerate() {
+            for (value, bias) in values.iter_mut().zip(&columns.biases) {
+                *value += bias;
+            }
+            finish_row(values, finish, &mut y[row * stride..]);
+        }
+    }
+}
+
+kernel! {
+    fn finish_integers<V>(sums: &[[i32; PANEL]], ranges: &[Range], columns: &Columns, finish: Finish, y: &mut [f32], stride: usize) {
+        for (row, (sums, range)) in sums.iter().zip(ranges).enumerate() {
+            let mut values = [0.0; PANEL];
+            for (i, value) in values.iter_mut().enumerate() {
+                let centred = sums[i].wrapping_sub(range.zero.wrapping_mul(columns.weight_sums[i]));
+                *value = centred as f32 * (range.scale * columns.scales[i]) + columns.biases[i];
+            }
+            finish_row(values, finish, &mut y[row * stride..]);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! Every kernel against plain arithmetic, on every instruction set that this processor has.
+
+use std::cell::Cell;
+
+use fastrand::Rng;
+
+use crate::*;
+
+thread_local! {
+    pub static FORCED: Cell<Option<Isa>> = const { Cell::new(None) };
+}
+
+fn on_each_isa(mut test: impl FnMut(&mut Rng)) {
+    for isa in Isa::available() {
+        FORCED.set(Some(isa));
+        test(&mut Rng::with_seed(1));
+    }
+}
+
+fn random(rng: &mut Rng, len: usize) -> Vec<f32> {
+    (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect()
+}
+
+fn matrix(values: &[f32], width: usize) -> Matrix {
+    let mut matrix = Matrix::default();
+    matrix.reshape_zeroed(values.len() / width, width);
+    values.chunks(width).enumerate().for_each(|(row, values)| matrix.row_mut(row)[..width].copy_from_slice(values));
+    matrix
+}
+
+fn plain_dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[track_caller]
+fn assert_close(found: f32, expected: f32, tolerance: f32) {
+    assert!((found - expected).abs() <= tolerance, "{found} is not {expected} on {:?}", Isa::current());
+}
+
+fn layer(weights: &[f32], biases: &[f32], precision: Precision) -> Linear {
+    let inputs = weights.len() / biases.len();
+    Linear::new(biases.len(), inputs, precision, |output, row| {
+        row.copy_from_slice(&weights[output * inputs..][..inputs]);
+        biases[output]
+    })
+}
+
+#[test]
+fn linear_layers_of_awkward_sizes() {
+    on_each_isa(|rng| {
+        for rows in 1..15 {
+            let (inputs, outputs) = (rng.usize(1..150), rng.usize(1..150));
+            let (x, weights, biases) =
+                (random(rng, rows * inputs), random(rng, outputs * inputs), random(rng, outputs));
+            for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Int8, 0.15)] {
+                let (layer, mut y) = (layer(&weights, &biases, precision), Matrix::default());
+                layer.apply(&matrix(&x, inputs), &mut y, Finish::StoreRelu, &mut Scratch::default());
+                layer.apply(&matrix(&x, inputs), &mut y, Finish::Add, &mut Scratch::default());
+                for (row, x) in x.chunks(inputs).enumerate() {
+                    for (output, weights) in weights.chunks(inputs).enumerate() {
+                        let value = plain_dot(x, weights) + biases[output];
+                        assert_close(y.row(row)[output], value.max(0.0) + value, 2.0 * tolerance);
+                    }
+                    assert!(y.row(row)[outputs..].iter().all(|&padding| padding == 0.0));
+                }
+            }
+        }
+    });
+}
+
+#[test]
+fn int8_does_not_saturate_at_the_extremes() {
+    on_each_isa(|_| {
+        let x: Vec<f32> = (0..256).map(|i| if i < 128 { -1.0 } else { 1.0 }).collect();
+        let mut y = Matrix::default();
+        layer(&x, &[0.0], Precision::Int8).apply(&matrix(&x, 256), &mut y, Finish::Store, &mut Scratch::default());
+        assert_close(y.row(0)[0], 256.0, 1e-2);
+    });
+}
+
+#[test]
+fn leaders_and_normaliser_of_a_wide_layer() {
+    on_each_isa(|rng| {
+        let (x, weights, biases) = (random(rng, 20), random(rng, 1001 * 20), random(rng, 1001));
+        let (mut leaders, mut slab) = (Leaders::new(5), Matrix::default());
+        let visit = |first, slab: &Matrix| leaders.absorb(first, slab.row(0));
+        layer(&weights, &biases, Precision::F32).apply_in_slabs(
+            &matrix(&x, 20),
+            &mut slab,
+            &mut Scratch::default(),
+            visit,
+        );
+        let mut logits: Vec<_> =
+            weights.chunks(20).zip(biases).map(|(w, b)| plain_dot(&x, w) + b).zip(0u32..).collect();
+        logits.sort_by(|a, b| b.0.total_cmp(&a.0));
+        assert!(leaders.best().iter().map(|leader| leader.1).eq(logits[..5].iter().map(|logit| logit.1)));
+        assert_close(leaders.total(), logits.iter().map(|logit| (logit.0 - logits[0].0).exp()).sum(), 1e-3);
+    });
+}
+
+#[test]
+fn product_with_a_transposed_matrix() {
+    on_each_isa(|rng| {
+        for n in [16, 32, 48, 112] {
+            let (m, k) = (rng.usize(1..14), rng.usize(1..9));
+            let (a, b, mut c) = (random(rng, k * m), random(rng, k * n), vec![0.0; m * n]);
+            matmul(Strided::rows(&a, m).transposed(), Strided::rows(&b, n), &mut c, n, [m, k, n]);
+            for (cell, &found) in c.iter().enumerate() {
+                assert_close(found, (0..k).map(|d| a[d * m + cell / n] * b[d * n + cell % n]).sum(), 1e-5);
+            }
+        }
+    });
+}
+
+#[test]
+fn activations_at_tabulated_points() {
+    let table = [
+        (Activation::Relu, [0.0, 0.0, 1.0, 100.0]),
+        (Activation::Swish, [-0.238_405_8, 0.0, 0.731_058_6, 100.0]),
+        (Activation::Gelu, [-0.045_500_26, 0.0, 0.841_344_7, 100.0]),
+        (Activation::GeluTanh, [-0.045_402_3, 0.0, 0.841_192, 100.0]),
+    ];
+    on_each_isa(|_| {
+        for (activation, expected) in table {
+            let mut x = matrix(&[-2.0, 0.0, 1.0, 100.0], 4);
+            activation.apply(&mut x);
+            x.row(0).iter().zip(expected).for_each(|(&found, expected)| assert_close(found, expected, 1e-5));
+        }
+    });
+}
+
+#[test]
+fn norms_of_a_worked_example() {
+    on_each_isa(|_| {
+        let (x, mut y) = (matrix(&[1.0, 7.0], 2), Matrix::default());
+        Norm::new(vec![1.0, 2.0], None, 0.0).apply(&x, &mut y);
+        assert_close(y.row(0)[1], 2.0 * 7.0 / 5.0, 1e-6);
+        Norm::new(vec![1.0, 2.0], Some(vec![0.5, 0.0]), 0.0).apply(&x, &mut y);
+        assert_close(y.row(0)[0], 0.5 - 1.0, 1e-5);
+    });
+}
+
+#[test]
+fn both_attention_kernels_follow_the_formula() {
+    on_each_isa(|rng| {
+        let (heads, len) = (Heads { count: 2, size: 32 }, 19);
+        let (query, rows, bias) = (random(rng, 64), random(rng, len * 128), random(rng, len * 2));
+        let (mut keys, mut weights) = (Keys::default(), Aligned::default());
+        let (mut scattered, mut blocked) = (vec![0.0; 64], vec![0.0; 32]);
+        keys.fill(heads, &rows, 128, len);
+        attend_to_rows(heads, &query, &rows.chunks(128).collect::<Vec<_>>(), &bias, &mut weights, &mut scattered);
+        let add_bias = |_, scores: &mut [f32]| scores.iter_mut().zip(bias.chunks(2)).for_each(|(s, b)| *s += b[1]);
+        keys.attend((heads, 1), (Strided::rows(&query[32..], 64), 1), (&mut blocked, 32), &mut weights, add_bias);
+        let score = |(row, bias): (&[f32], &[f32])| (plain_dot(&query[32..], &row[32..64]) + bias[1]).exp();
+        let scores: Vec<f32> = rows.chunks(128).zip(bias.chunks(2)).map(score).collect();
+        for i in 0..32 {
+            let values: Vec<f32> = rows.chunks(128).map(|row| row[96 + i]).collect();
+            let expected = plain_dot(&scores, &values) / scores.iter().sum::<f32>();
+            assert_close(scattered[32 + i], expected, 1e-5);
+            assert_close(blocked[i], expected, 1e-5);
+        }
+        assert_close(dot(&rows[..100], &rows[100..200]), plain_dot(&rows[..100], &rows[100..200]), 1e-4);
+    });
+}
