@@ -1,1 +1,91 @@
-//! Weights files.
+//! A model's weights as the Hugging Face hub stores them, mapped into memory and never copied.
+
+mod pickle;
+mod safetensors;
+mod tensor;
+mod torch;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::Arc;
+
+use lichen_core::{Error, Result};
+use memmap2::Mmap;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+pub use tensor::Tensor;
+
+/// In order of preference. Each may instead be split into shards that `NAME.index.json` lists.
+const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
+
+/// What is wrong inside a file, before the path and the remedy are added.
+type Parsed<T> = std::result::Result<T, String>;
+
+/// The floating-point tensors of a model folder, by name.
+#[derive(Debug)]
+pub struct Checkpoint {
+    tensors: FxHashMap<String, Tensor>,
+}
+
+impl Checkpoint {
+    pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = folder.as_ref();
+        let mut tensors = FxHashMap::default();
+        for name in weight_files(folder)? {
+            tensors.extend(read(&folder.join(name))?);
+        }
+        Ok(Self { tensors })
+    }
+
+    pub fn tensor(&self, name: &str) -> Option<Tensor> {
+        self.tensors.get(name).cloned()
+    }
+}
+
+fn weight_files(folder: &Path) -> Result<BTreeSet<String>> {
+    #[derive(Deserialize)]
+    struct Index {
+        weight_map: BTreeMap<String, String>,
+    }
+
+    for name in WEIGHT_FILES {
+        if folder.join(name).exists() {
+            return Ok([name.to_owned()].into());
+        }
+        let path = folder.join(format!("{name}.index.json"));
+        if path.exists() {
+            let bytes = fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
+            let index: Index = serde_json::from_slice(&bytes).map_err(|cause| broken(&path, &bytes, cause))?;
+            return Ok(index.weight_map.into_values().collect());
+        }
+    }
+    Err(Error::in_file(folder, "has no model.safetensors or pytorch_model.bin; name a folder that holds a whole model"))
+}
+
+fn read(path: &Path) -> Result<Vec<(String, Tensor)>> {
+    let map = Arc::new(map(path).map_err(|cause| Error::reading(path, cause))?);
+    let is_safetensors = path.extension().is_some_and(|extension| extension == "safetensors");
+    let layouts = if is_safetensors { safetensors::layouts(&map) } else { torch::layouts(&map) };
+    let place = |(name, layout)| match Tensor::new(map.clone(), layout) {
+        Some(tensor) => Ok((name, tensor)),
+        None => Err(format!("tensor {name} does not fit its data")),
+    };
+    layouts.and_then(|layouts| layouts.into_iter().map(place).collect()).map_err(|cause| broken(path, &map, cause))
+}
+
+#[allow(unsafe_code)]
+fn map(path: &Path) -> std::io::Result<Mmap> {
+    let file = File::open(path)?;
+    // SAFETY: the map is read-only, and model files are replaced by renaming, never rewritten in place.
+    unsafe { Mmap::map(&file) }
+}
+
+/// The error for a model file, with contents `bytes`, that could not be parsed.
+pub(crate) fn broken(path: &Path, bytes: &[u8], cause: impl std::fmt::Display) -> Error {
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Error::in_file(path, "is a Git LFS pointer, not the file itself; run `git lfs pull` in its folder");
+    }
+    Error::in_file(path, format_args!("is cut short or broken ({cause}); delete it and download the model again"))
+}

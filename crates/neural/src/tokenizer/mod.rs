@@ -1,1 +1,141 @@
-//! Tokenisers.
+//! Text to a pretrained model's pieces, with the prompt or language tokens that it needs for one language pair.
+//!
+//! Text is always text: a `</s>` in a sentence is spelled out, where `transformers` would end the sentence.
+
+mod families;
+mod files;
+mod languages;
+mod normalizer;
+mod segmenter;
+mod spm;
+mod trie;
+mod vocabulary;
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::sync::Arc;
+
+use lichen_core::{Language, Piece, Result};
+
+use spm::SentencePiece;
+use vocabulary::Vocabulary;
+
+/// SentencePiece's stand-in for the space before a word.
+const SPACE_MARK: char = '▁';
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Source,
+    Target,
+}
+
+pub struct Tokenizer {
+    source: Codec,
+    target: Codec,
+    source_prefix: Vec<Piece>,
+    target_prefix: Vec<Piece>,
+}
+
+/// One side: SentencePiece cuts the text, and the vocabulary numbers the cuts.
+#[derive(Clone)]
+struct Codec {
+    model: Arc<SentencePiece>,
+    vocabulary: Arc<Vocabulary>,
+}
+
+impl Tokenizer {
+    /// Opens the tokeniser of a T5, Marian, M2M-100 or NLLB folder. A pair that the model does not cover is an error.
+    pub fn open(folder: impl AsRef<Path>, from: &Language, to: &Language) -> Result<Self> {
+        families::open(folder.as_ref(), from, to)
+    }
+
+    /// The prompt or language token that goes before the source text.
+    pub fn source_prefix(&self) -> &[Piece] {
+        &self.source_prefix
+    }
+
+    /// What the decoder is forced to write after its start token.
+    pub fn target_prefix(&self) -> &[Piece] {
+        &self.target_prefix
+    }
+
+    /// The end of a sentence, on either side.
+    pub fn end(&self) -> Piece {
+        self.target.vocabulary.end
+    }
+
+    /// What a run of characters outside the vocabulary becomes, on either side.
+    pub fn unknown(&self) -> Piece {
+        self.target.vocabulary.unknown
+    }
+
+    /// The pieces of `text` alone, without prefix or end.
+    pub fn encode(&self, side: Side, text: &str) -> Vec<Piece> {
+        self.codec(side).encode(text)
+    }
+
+    /// Appends the pieces of a run without whitespace. It starts with `▁` only if `spaced`.
+    pub fn encode_word(&self, side: Side, word: &str, spaced: bool, out: &mut Vec<Piece>) {
+        match word {
+            "" if spaced => self.codec(side).encode_normalized("", true, out),
+            _ => self.codec(side).encode_into(word, spaced, out),
+        }
+    }
+
+    /// The text as the model sees it, usually NFKC: `…` becomes `...`. Spaces are neither trimmed nor merged.
+    pub fn normalize<'a>(&self, side: Side, text: &'a str) -> Cow<'a, str> {
+        self.codec(side).model.normalizer.apply(text)
+    }
+
+    /// The inverse of [`Self::text`].
+    pub fn piece(&self, side: Side, text: &str) -> Option<Piece> {
+        self.codec(side).vocabulary.piece(text)
+    }
+
+    /// A piece's spelling, with `▁` for a space. Special, language, sentinel and padding ids have none.
+    pub fn text(&self, side: Side, piece: Piece) -> Option<&str> {
+        self.codec(side).vocabulary.text(piece)
+    }
+
+    /// The number of ids, with those that have no text: the rows of the model's embedding.
+    pub fn size(&self, side: Side) -> usize {
+        self.codec(side).vocabulary.size()
+    }
+
+    /// Whether an id means the same text on both sides.
+    pub fn shares_vocabulary(&self) -> bool {
+        Arc::ptr_eq(&self.source.vocabulary, &self.target.vocabulary)
+    }
+
+    fn codec(&self, side: Side) -> &Codec {
+        match side {
+            Side::Source => &self.source,
+            Side::Target => &self.target,
+        }
+    }
+}
+
+impl Codec {
+    fn encode(&self, text: &str) -> Vec<Piece> {
+        let mut pieces = Vec::with_capacity(text.len() / 3);
+        self.encode_into(text, self.model.marks_first_word, &mut pieces);
+        pieces
+    }
+
+    /// Normalising can put a space even inside a word: `´` becomes a space and a combining accent.
+    fn encode_into(&self, text: &str, spaced: bool, out: &mut Vec<Piece>) {
+        let text = self.model.normalizer.apply(text);
+        let words = text.split(|character: char| character.is_whitespace() || character == SPACE_MARK);
+        for (index, word) in words.enumerate().filter(|(_, word)| !word.is_empty()) {
+            self.encode_normalized(word, spaced || index > 0, out);
+        }
+    }
+
+    fn encode_normalized(&self, word: &str, spaced: bool, out: &mut Vec<Piece>) {
+        let mut marked = String::with_capacity(SPACE_MARK.len_utf8() + word.len());
+        marked.extend(spaced.then_some(SPACE_MARK));
+        marked.push_str(word);
+        let vocabulary = &self.vocabulary;
+        self.model.segmenter.cut(&marked, |cut| out.push(vocabulary.piece(cut).unwrap_or(vocabulary.unknown)));
+    }
+}

@@ -1,0 +1,171 @@
+//! How each family of models numbers its pieces and is told the language pair.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use lichen_core::{Error, Language, Piece, Result};
+
+use super::files::{self, ModelConfig, TokenizerConfig};
+use super::spm::{Entry, SentencePiece};
+use super::vocabulary::{Token, Vocabulary};
+use super::{Codec, Tokenizer, languages};
+
+/// How many languages an error names before it only counts them.
+const MOST_LISTED: usize = 12;
+
+pub(super) fn open(folder: &Path, from: &Language, to: &Language) -> Result<Tokenizer> {
+    let path = folder.join("config.json");
+    let model = Model { folder, config: files::json(&path)?, from, to };
+    match model.config.model_type.as_str() {
+        "t5" => model.t5(),
+        "marian" => model.marian(),
+        "m2m_100" if folder.join("vocab.json").exists() => model.m2m_100(),
+        "m2m_100" => model.nllb(),
+        other => Err(Error::in_file(
+            &path,
+            format_args!("models of type {other:?} are not supported; use a T5, Marian, M2M-100 or NLLB model"),
+        )),
+    }
+}
+
+struct Model<'a> {
+    folder: &'a Path,
+    config: ModelConfig,
+    from: &'a Language,
+    to: &'a Language,
+}
+
+impl Model<'_> {
+    fn t5(&self) -> Result<Tokenizer> {
+        let prompt = self.t5_prompt()?;
+        let path = self.folder.join("spiece.model");
+        let (model, entries) = SentencePiece::open(&path)?;
+        let codec = self.codec(model, &path, numbered(entries, 0).collect())?;
+        let source_prefix = codec.encode(prompt);
+        Ok(Tokenizer { source: codec.clone(), target: codec, source_prefix, target_prefix: Vec::new() })
+    }
+
+    fn t5_prompt(&self) -> Result<&str> {
+        let mut covered = Vec::new();
+        for (task, settings) in self.config.task_specific_params.iter().flatten() {
+            let pair = task.strip_prefix("translation_").and_then(|pair| pair.split_once("_to_"));
+            let Some(((from, to), prompt)) = pair.zip(settings["prefix"].as_str()) else { continue };
+            let is = |name: &str, wanted| languages::choose(wanted, [(name, ())].into_iter()).is_some();
+            if is(from, self.from) && is(to, self.to) {
+                return Ok(prompt);
+            }
+            covered.push(format!("{from} to {to}"));
+        }
+        Err(self.uncovered(&match covered.as_slice() {
+            [] => "its config.json has no translation prompts under task_specific_params".to_owned(),
+            pairs => format!("it covers {}", pairs.join(", ")),
+        }))
+    }
+
+    fn marian(&self) -> Result<Tokenizer> {
+        let settings: TokenizerConfig = files::optional_json(&self.folder.join("tokenizer_config.json"))?;
+        let model = |name| SentencePiece::open(&self.folder.join(name)).map(|(model, _)| model);
+        let path = self.folder.join("vocab.json");
+        let source = self.codec(model("source.spm")?, &path, files::vocabulary_tokens(&path)?)?;
+        let vocabulary = match settings.separate_vocabs {
+            true => Arc::new(self.marian_target_vocabulary(&source.vocabulary)?),
+            false => source.vocabulary.clone(),
+        };
+        let target = Codec { model: Arc::new(model("target.spm")?), vocabulary };
+        let source_prefix = self.marian_language(&settings, &source.vocabulary)?.into_iter().collect();
+        Ok(Tokenizer { source, target, source_prefix, target_prefix: Vec::new() })
+    }
+
+    fn marian_target_vocabulary(&self, source: &Vocabulary) -> Result<Vocabulary> {
+        let path = self.folder.join("target_vocab.json");
+        let target = Vocabulary::new(&path, files::vocabulary_tokens(&path)?, self.config.decoder_vocab_size)?;
+        if (target.end, target.unknown) != (source.end, source.unknown) {
+            let cause = "numbers </s> or <unk> differently from vocab.json, which is not supported";
+            return Err(Error::in_file(&path, format_args!("{cause}; use another model")));
+        }
+        Ok(target)
+    }
+
+    /// The `>>de<<` that a model with several target languages needs before the source.
+    fn marian_language(&self, settings: &TokenizerConfig, vocabulary: &Vocabulary) -> Result<Option<Piece>> {
+        let offered = language_tokens(vocabulary, |name| name.strip_prefix(">>")?.strip_suffix("<<"));
+        let token = languages::choose(self.to, offered.iter().copied());
+        let [from, to] = [&settings.source_lang, &settings.target_lang].map(|name| name.as_deref().unwrap_or("?"));
+        if languages::contradicts(from, self.from) || (offered.is_empty() && languages::contradicts(to, self.to)) {
+            return Err(self.uncovered(&format!("it covers {from} to {to}")));
+        }
+        // A model for one target may still hold stray tokens from its training data.
+        let is_stated_target = languages::choose(self.to, [(to, ())].into_iter()).is_some();
+        if token.is_none() && !offered.is_empty() && !is_stated_target {
+            return Err(self.uncovered(&format!("its targets are {}", list(&offered))));
+        }
+        Ok(token)
+    }
+
+    fn m2m_100(&self) -> Result<Tokenizer> {
+        let (model, _) = SentencePiece::open(&self.folder.join("sentencepiece.bpe.model"))?;
+        let path = self.folder.join("vocab.json");
+        let tokens = files::vocabulary_tokens(&path)?;
+        self.multilingual(model, &path, tokens, |name| name.strip_prefix("__")?.strip_suffix("__"))
+    }
+
+    fn nllb(&self) -> Result<Tokenizer> {
+        let path = self.folder.join("sentencepiece.bpe.model");
+        let (model, entries) = SentencePiece::open(&path)?;
+        // Fairseq's four special tokens take the place of SentencePiece's three, so each piece moves up by one.
+        let specials = (0..).zip(["<s>", "<pad>", "</s>", "<unk>"]);
+        let specials = specials.map(|(id, name)| Token { piece: Piece(id), name: name.to_owned(), is_text: false });
+        let tokens = specials.chain(numbered(entries, 1).skip(3)).collect();
+        self.multilingual(model, &path, tokens, |name| name.contains('_').then_some(name))
+    }
+
+    /// Each side starts with its own language's token.
+    fn multilingual(
+        &self,
+        model: SentencePiece,
+        path: &Path,
+        mut tokens: Vec<Token>,
+        language_of: fn(&str) -> Option<&str>,
+    ) -> Result<Tokenizer> {
+        tokens.extend(files::added_tokens(self.folder, tokens.len() as u32)?);
+        let codec = self.codec(model, path, tokens)?;
+        let offered = language_tokens(&codec.vocabulary, language_of);
+        let prefix = |language| match languages::choose(language, offered.iter().copied()) {
+            Some(token) => Ok(vec![token]),
+            None => Err(self.uncovered(&format!("{language} is not among its languages, {}", list(&offered)))),
+        };
+        let (source_prefix, target_prefix) = (prefix(self.from)?, prefix(self.to)?);
+        Ok(Tokenizer { source: codec.clone(), target: codec, source_prefix, target_prefix })
+    }
+
+    fn codec(&self, model: SentencePiece, path: &Path, tokens: Vec<Token>) -> Result<Codec> {
+        let vocabulary = Vocabulary::new(path, tokens, self.config.vocab_size)?;
+        Ok(Codec { model: Arc::new(model), vocabulary: Arc::new(vocabulary) })
+    }
+
+    fn uncovered(&self, detail: &str) -> Error {
+        let Self { folder, from, to, .. } = self;
+        let cause = format!("this model does not translate {from} to {to}: {detail}");
+        Error::in_file(folder, format_args!("{cause}; choose another --base, or check --from and --to"))
+    }
+}
+
+fn numbered(entries: Vec<Entry>, first: u32) -> impl Iterator<Item = Token> {
+    (first..).zip(entries).map(|(id, entry)| Token { piece: Piece(id), is_text: entry.is_text(), name: entry.text })
+}
+
+/// The special tokens that name a language, in alphabetical order.
+fn language_tokens(vocabulary: &Vocabulary, language_of: fn(&str) -> Option<&str>) -> Vec<(&str, Piece)> {
+    let named = vocabulary.specials.iter().filter_map(|(name, piece)| Some((language_of(name)?, *piece)));
+    let mut tokens: Vec<_> = named.collect();
+    tokens.sort_unstable();
+    tokens
+}
+
+fn list(tokens: &[(&str, Piece)]) -> String {
+    let names = tokens.iter().take(MOST_LISTED).map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
+    match tokens.len().saturating_sub(MOST_LISTED) {
+        0 => names,
+        more => format!("{names} and {more} more"),
+    }
+}
