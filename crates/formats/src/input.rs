@@ -1,0 +1,70 @@
+//! What every reader does first: undo gzip, and say what a file is when it is not text.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::path::Path;
+
+use flate2::read::MultiGzDecoder;
+use lichen_core::{Error, Result};
+
+pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+pub(crate) fn open(path: &Path) -> Result<File> {
+    if path.is_dir() {
+        return Err(Error::in_file(path, "this is a folder; name a file in it"));
+    }
+    File::open(path).map_err(|cause| Error::reading(path, cause))
+}
+
+/// Gzip is known by its first bytes, since a pipe has no name and browsers unpack files without renaming them.
+pub(crate) fn unpacked(mut source: impl Read + Send + 'static) -> io::Result<Box<dyn BufRead + Send>> {
+    let mut start = Vec::new();
+    source.by_ref().take(1).read_to_end(&mut start)?;
+    // Waiting for a second byte in any other case would stall on a blank line typed at a terminal.
+    if start == GZIP_MAGIC[..1] {
+        source.by_ref().take(1).read_to_end(&mut start)?;
+    }
+    let (is_empty, is_gzip) = (start.is_empty(), start == GZIP_MAGIC);
+    let whole = Cursor::new(start).chain(source);
+    Ok(if is_empty {
+        Box::new(io::empty())
+    } else if is_gzip {
+        Box::new(BufReader::new(MultiGzDecoder::new(whole)))
+    } else {
+        Box::new(BufReader::new(whole))
+    })
+}
+
+pub(crate) fn read_error(path: &Path, cause: io::Error) -> Error {
+    let from_gzip = cause.raw_os_error().is_none()
+        && matches!(cause.kind(), ErrorKind::UnexpectedEof | ErrorKind::InvalidInput | ErrorKind::InvalidData);
+    if from_gzip {
+        Error::in_file(path, format_args!("its gzip data is damaged or cut short ({cause}); get a whole copy"))
+    } else {
+        Error::reading(path, cause)
+    }
+}
+
+/// The cause and the remedy, if a file that begins with `start` is a known kind of thing other than 8-bit text.
+pub(crate) fn other_format(start: &[u8]) -> Option<&'static str> {
+    Some(match start {
+        [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => "this is UTF-32 text; save it as UTF-8",
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "this is UTF-16 text; save it as UTF-8",
+        [0xde, 0x12, 0x04, 0x95, ..] | [0x95, 0x04, 0x12, 0xde, ..] => {
+            "this is a compiled MO catalogue; turn it into a PO file with msgunfmt"
+        }
+        [b'P', b'K', 3, 4, ..] => "this is a zip archive or an office document; unpack it or save it as plain text",
+        [0xfd, b'7', b'z', b'X', b'Z', ..]
+        | [0x28, 0xb5, 0x2f, 0xfd, ..]
+        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "this is compressed, but not with gzip; unpack it first",
+        _ => return None,
+    })
+}
+
+pub(crate) const HAS_NUL: &str = "there is a NUL byte here, as in UTF-16 or binary data; save the file as UTF-8 text";
+pub(crate) const BARE_CR: &str = "its lines end in CR alone; save it with LF or CRLF line ends";
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}

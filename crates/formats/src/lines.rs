@@ -1,0 +1,119 @@
+//! Plain text, a line at a time.
+
+use std::io::{self, BufRead, Read};
+use std::mem;
+use std::path::{Path, PathBuf};
+
+use lichen_core::{Error, Result};
+
+use crate::input::{self, BARE_CR, BYTE_ORDER_MARK, HAS_NUL};
+
+/// Bounds the memory that a file with no line ends can take.
+const MAX_LINE_BYTES: usize = 4 << 20;
+
+/// The lines of UTF-8 text, gzipped or not, without their LF or CRLF. The first error is the last item.
+pub struct Lines {
+    path: PathBuf,
+    state: State,
+    number: usize,
+}
+
+enum State {
+    /// Looking for gzip blocks on a pipe, so it waits until a line is wanted.
+    Unread(Box<dyn Read + Send>),
+    Reading(Box<dyn BufRead + Send>),
+    Ended,
+}
+
+impl Lines {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Ok(Self { path: path.to_owned(), state: State::Unread(Box::new(input::open(path)?)), number: 0 })
+    }
+
+    pub fn stdin() -> Self {
+        Self { path: "standard input".into(), state: State::Unread(Box::new(io::stdin())), number: 0 }
+    }
+
+    fn read(&mut self) -> Result<Option<String>> {
+        let failed = |cause| input::read_error(&self.path, cause);
+        let mut reader = match mem::replace(&mut self.state, State::Ended) {
+            State::Unread(source) => input::unpacked(source).map_err(failed)?,
+            State::Reading(reader) => reader,
+            State::Ended => return Ok(None),
+        };
+        let mut bytes = Vec::new();
+        let with_line_end = MAX_LINE_BYTES as u64 + 2;
+        reader.by_ref().take(with_line_end).read_until(b'\n', &mut bytes).map_err(failed)?;
+        if bytes.is_empty() || bytes == BYTE_ORDER_MARK.as_bytes() {
+            return Ok(None);
+        }
+        self.number += 1;
+        let more_may_follow = bytes.pop_if(|byte| *byte == b'\n').is_some();
+        let line = self.decode(bytes, more_may_follow)?;
+        if more_may_follow {
+            self.state = State::Reading(reader);
+        }
+        Ok(Some(line))
+    }
+
+    fn decode(&self, mut bytes: Vec<u8>, ended_in_lf: bool) -> Result<String> {
+        let refuse = |message: &str| Error::at_line(&self.path, self.number, message);
+        let was_cut = bytes.len() > MAX_LINE_BYTES + 1;
+        while bytes.pop_if(|byte| *byte == b'\r').is_some() {}
+        if self.number == 1 {
+            if let Some(message) = input::other_format(&bytes) {
+                return Err(refuse(message));
+            }
+            // A stray CR in a file that has LFs is only white space: splitting there would misalign a corpus.
+            if !ended_in_lf && bytes.contains(&b'\r') && !bytes.contains(&0) {
+                return Err(refuse(BARE_CR));
+            }
+        }
+        if bytes.contains(&0) {
+            return Err(refuse(HAS_NUL));
+        }
+        if was_cut || bytes.len() > MAX_LINE_BYTES {
+            let limit = MAX_LINE_BYTES >> 20;
+            return Err(refuse(&format!(
+                "this line is over {limit} MiB; put each sentence or paragraph on its own line"
+            )));
+        }
+        // Files joined with `cat` have a mark at the start of each part.
+        if bytes.starts_with(BYTE_ORDER_MARK.as_bytes()) {
+            bytes.drain(..BYTE_ORDER_MARK.len());
+        }
+        String::from_utf8(bytes).map_err(|error| {
+            let byte = error.as_bytes()[error.utf8_error().valid_up_to()];
+            refuse(&format!("byte 0x{byte:02X} is not valid UTF-8; save the file as UTF-8, or convert it with iconv"))
+        })
+    }
+}
+
+impl Iterator for Lines {
+    type Item = Result<String>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}
+
+pub fn read_lines(path: impl AsRef<Path>) -> Result<Vec<String>> {
+    Lines::open(path)?.collect()
+}
+
+/// Line n of `source` with line n of `target`, blank ones included.
+pub fn read_parallel(source: impl AsRef<Path>, target: impl AsRef<Path>) -> Result<Vec<(String, String)>> {
+    let (sources, targets) = (read_lines(&source)?, read_lines(&target)?);
+    if sources.len() != targets.len() {
+        return Err(Error::new(format_args!(
+            "{} has {} line{} but {} has {}; parallel files need the same number, each line translating its partner",
+            source.as_ref().display(),
+            sources.len(),
+            if sources.len() == 1 { "" } else { "s" },
+            target.as_ref().display(),
+            targets.len(),
+        )));
+    }
+    Ok(sources.into_iter().zip(targets).collect())
+}

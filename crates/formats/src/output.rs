@@ -1,0 +1,139 @@
+//! Where results go: a file that appears whole or not at all, or a stream.
+
+use std::fmt::Display;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, ErrorKind, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use lichen_core::{Error, Result};
+
+use crate::input::has_extension;
+
+/// Linux's own limit.
+const MAX_LINKS: usize = 40;
+
+/// A buffered writer. Dropping it without [`Output::finish`] leaves the file as it was.
+pub struct Output {
+    name: PathBuf,
+    writer: Writer,
+    /// `None` for a stream, which is written as it goes.
+    pending: Option<Pending>,
+}
+
+type Sink = BufWriter<Box<dyn Write + Send>>;
+
+enum Writer {
+    Plain(Sink),
+    Gzip(Box<GzEncoder<Sink>>),
+}
+
+struct Pending {
+    /// Has no name, so a process that is killed half way leaves nothing behind.
+    spool: File,
+    destination: PathBuf,
+}
+
+impl Output {
+    /// `None` and `-` are standard output. A name that ends in `.gz` is gzipped.
+    pub fn create(path: Option<&Path>) -> Result<Self> {
+        let Some(path) = path.filter(|path| *path != Path::new("-")) else {
+            let writer = Writer::Plain(BufWriter::new(Box::new(io::stdout())));
+            return Ok(Self { name: "standard output".into(), writer, pending: None });
+        };
+        if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(Error::in_file(path, "this names a folder; name a file to write"));
+        }
+        let (sink, pending) = open(path).map_err(|cause| Error::writing(path, cause))?;
+        let sink = BufWriter::new(sink);
+        let writer = match has_extension(path, "gz") {
+            true => Writer::Gzip(Box::new(GzEncoder::new(sink, Compression::default()))),
+            false => Writer::Plain(sink),
+        };
+        Ok(Self { name: path.to_owned(), writer, pending })
+    }
+
+    /// Turns the failure of a write into a line that names this output.
+    pub fn error(&self, cause: impl Display) -> Error {
+        Error::writing(&self.name, cause)
+    }
+
+    /// A reader that has stopped listening, such as `head`, is no error.
+    pub fn finish(self) -> Result<()> {
+        let flushed = match self.writer {
+            Writer::Plain(mut sink) => sink.flush(),
+            Writer::Gzip(encoder) => encoder.finish().and_then(|mut sink| sink.flush()),
+        };
+        match flushed.and_then(|()| self.pending.map_or(Ok(()), Pending::publish)) {
+            Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Error::writing(&self.name, cause)),
+            _ => Ok(()),
+        }
+    }
+
+    fn writer(&mut self) -> &mut dyn Write {
+        match &mut self.writer {
+            Writer::Plain(sink) => sink,
+            Writer::Gzip(encoder) => encoder,
+        }
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer().write(bytes)
+    }
+
+    /// Nobody can read a pending file, and flushing it line by line would spoil its compression.
+    fn flush(&mut self) -> io::Result<()> {
+        if self.pending.is_some() { Ok(()) } else { self.writer().flush() }
+    }
+}
+
+/// Follows links one at a time: the last may dangle, and `/dev/stdout` may lead to a file that the shell holds open.
+fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if path == Path::new("/dev/stdout") {
+            return Ok((Box::new(io::stdout()), None));
+        }
+        let is_descriptor = path.starts_with("/dev/fd") || (path.starts_with("/proc") && folder(&path).ends_with("fd"));
+        if is_descriptor || path.metadata().is_ok_and(|found| !found.is_file()) {
+            return Ok((Box::new(File::options().append(true).open(&path)?), None));
+        }
+        match fs::read_link(&path) {
+            Ok(target) => path = folder(&path).join(target),
+            Err(cause) if cause.kind() == ErrorKind::InvalidFilename => return Err(cause),
+            Err(_) => {
+                // The library's own message would name a temporary file that the user never asked for.
+                let spool = tempfile::tempfile_in(folder(&path)).map_err(|cause| cause.kind())?;
+                return Ok((Box::new(spool.try_clone()?), Some(Pending { spool, destination: path })));
+            }
+        }
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
+}
+
+fn folder(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+impl Pending {
+    fn publish(mut self) -> io::Result<()> {
+        let folder = folder(&self.destination);
+        // `create_new` gives the permissions of any new file, where the library's default is private.
+        let mut staged = tempfile::Builder::new().prefix(".lichen-").make_in(folder, |path| File::create_new(path))?;
+        if let Ok(replaced) = self.destination.metadata()
+            && replaced.permissions() != staged.as_file().metadata()?.permissions()
+        {
+            staged.as_file().set_permissions(replaced.permissions())?;
+        }
+        self.spool.rewind()?;
+        io::copy(&mut self.spool, staged.as_file_mut())?;
+        staged.as_file().sync_all()?;
+        staged.persist(&self.destination)?;
+        // Makes the rename survive a power cut. Not every system can sync a folder, and the file is whole anyway.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}

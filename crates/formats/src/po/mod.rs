@@ -1,0 +1,159 @@
+//! Gettext catalogues. A catalogue keeps its text and where each part lies in it, so writing it back changes only
+//! the drafts and the header fields that were filled in.
+
+mod charset;
+mod draft;
+mod formula;
+mod header;
+mod literal;
+mod pairs;
+mod parser;
+mod plural;
+
+use std::collections::BTreeSet;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use lichen_core::{Error, Language, Result};
+
+use crate::input::{self, has_extension};
+use charset::Charset;
+use header::Header;
+pub use pairs::{Pair, Skipped};
+use parser::{Layout, Parser};
+pub use plural::PluralForms;
+
+/// Unpacked. A catalogue is held in memory whole.
+const MAX_BYTES: u64 = 256 << 20;
+
+/// Whether the name ends in `.po` or `.pot`, in any letter case, with or without `.gz`.
+pub fn is_po(path: impl AsRef<Path>) -> bool {
+    let path = path.as_ref();
+    let unpacked = if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() };
+    has_extension(&unpacked, "po") || has_extension(&unpacked, "pot")
+}
+
+/// An entry that is neither the header nor obsolete, with its escapes undone.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Message {
+    pub context: Option<String>,
+    pub source: String,
+    pub source_plural: Option<String>,
+    /// One, or one for each plural form.
+    pub translations: Vec<String>,
+    /// `fuzzy`, `c-format` and the like.
+    pub flags: Vec<String>,
+    /// The line of its `msgid` in the file as read, from 1.
+    pub line: usize,
+}
+
+impl Message {
+    /// Whether the translation, or any one of its plural forms, is empty. A fuzzy translation is a translation.
+    pub fn is_untranslated(&self) -> bool {
+        self.translations.iter().any(String::is_empty)
+    }
+
+    pub fn is_fuzzy(&self) -> bool {
+        self.flags.iter().any(|flag| flag == "fuzzy")
+    }
+
+    fn is_header(&self) -> bool {
+        self.context.is_none() && self.source.is_empty() && self.source_plural.is_none()
+    }
+}
+
+/// A PO or POT file.
+#[derive(Clone, Debug)]
+pub struct Catalogue {
+    path: PathBuf,
+    text: String,
+    charset: Charset,
+    newline: &'static str,
+    header: Header,
+    plural_forms: Option<PluralForms>,
+    messages: Vec<Message>,
+    /// One for each message.
+    layouts: Vec<Layout>,
+    drafted: BTreeSet<usize>,
+    obsolete: usize,
+}
+
+impl Catalogue {
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mut bytes = Vec::new();
+        input::unpacked(input::open(path)?)
+            .and_then(|reader| reader.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|cause| input::read_error(path, cause))?;
+        if bytes.len() as u64 > MAX_BYTES {
+            let limit = MAX_BYTES >> 20;
+            return Err(Error::in_file(path, format_args!("it holds over {limit} MiB; split it into several files")));
+        }
+        let (charset, text) = Charset::decode(path, &bytes)?;
+        let newline = if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" };
+
+        let mut parser = Parser::new(path, &text, charset.encoding());
+        let (mut header, mut messages, mut layouts) = (None, Vec::new(), Vec::new());
+        while let Some(entry) = parser.entry()? {
+            if !entry.message.is_header() {
+                messages.push(entry.message);
+                layouts.push(entry.layout);
+            } else if header.is_none() {
+                header = Some(Header::new(&text, entry, newline));
+            }
+        }
+        let obsolete = parser.obsolete;
+        let header = header.unwrap_or_else(|| Header::missing(newline));
+        let plural_forms = header.get("Plural-Forms").and_then(|value| value.parse().ok());
+        let (path, drafted) = (path.to_owned(), BTreeSet::new());
+        Ok(Self { path, text, charset, newline, header, plural_forms, messages, layouts, drafted, obsolete })
+    }
+
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    /// The language of the translations, if the header gives its code.
+    pub fn language(&self) -> Option<Language> {
+        self.header.get("Language")?.parse().ok()
+    }
+
+    /// The header's rule, if it has a valid one.
+    pub fn plural_forms(&self) -> Option<PluralForms> {
+        self.plural_forms.clone()
+    }
+
+    /// Fills in what a template's header leaves open, and returns the plural rule for drafts to follow: the header's
+    /// own, else `fallback`, else the language's usual one. A language or a rule that is there already stays.
+    pub fn prepare_for(&mut self, language: &Language, fallback: Option<PluralForms>) -> Result<PluralForms> {
+        let first_plural = self.messages.iter().find(|message| message.source_plural.is_some());
+        let rule = self.plural_forms().or(fallback).or_else(|| PluralForms::for_language(language));
+        if let (None, Some(message)) = (&rule, first_plural) {
+            let problem = format_args!(
+                "this message has plural forms, and the plural rule of {language} is not known; \
+                 put it in the header, in the form \"Plural-Forms: {}\\n\"",
+                PluralForms::default()
+            );
+            return Err(Error::at_line(&self.path, message.line, problem));
+        }
+        let is_template = self.language().is_none();
+        if is_template {
+            self.header.set("Language", &header::locale_name(language));
+        }
+        // Gettext refuses a byte order mark, and the charset `CHARSET`.
+        self.charset.has_mark = false;
+        if !self.charset.is_declared {
+            self.header.declare_utf8();
+        }
+        if self.plural_forms.is_none() {
+            match &rule {
+                Some(rule) if is_template || first_plural.is_some() || self.header.get("Plural-Forms").is_some() => {
+                    self.header.set("Plural-Forms", &rule.to_string());
+                    self.plural_forms = Some(rule.clone());
+                }
+                _ => self.header.remove("Plural-Forms"),
+            }
+        }
+        Ok(rule.unwrap_or_default())
+    }
+}

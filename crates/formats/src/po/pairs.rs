@@ -1,0 +1,59 @@
+//! A catalogue as a translation memory.
+
+use super::{Catalogue, Message, PluralForms};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pair {
+    pub context: Option<String>,
+    pub source: String,
+    pub target: String,
+    /// The n of `msgstr[n]`.
+    pub plural_form: Option<usize>,
+}
+
+/// How many entries give no pair, by reason. Each is counted once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Skipped {
+    pub fuzzy: usize,
+    pub obsolete: usize,
+    /// No translation at all, or no source.
+    pub empty: usize,
+}
+
+impl Catalogue {
+    /// The approved translations, in order. `msgid` goes with the form that n = 1 takes and `msgid_plural` with the
+    /// others; where a language has one form, both go with it.
+    pub fn pairs(&self) -> Vec<Pair> {
+        let rule = self.plural_forms().or_else(|| PluralForms::for_language(&self.language()?)).unwrap_or_default();
+        let mut pairs = Vec::new();
+        for message in self.messages.iter().filter(|message| !message.is_fuzzy() && !is_empty(message)) {
+            let has_one_form = message.translations.len() == 1;
+            for (form, target) in message.translations.iter().enumerate().filter(|(_, target)| !target.is_empty()) {
+                let is_singular = form == rule.singular_form();
+                let singular = Some(&message.source).filter(|_| has_one_form || is_singular);
+                let plural =
+                    message.source_plural.as_ref().filter(|_| has_one_form || !is_singular || rule.count() == 1);
+                pairs.extend(singular.into_iter().chain(plural).map(|source| Pair {
+                    context: message.context.clone(),
+                    source: source.clone(),
+                    target: target.clone(),
+                    plural_form: message.source_plural.is_some().then_some(form),
+                }));
+            }
+        }
+        pairs
+    }
+
+    /// What [`Catalogue::pairs`] leaves out.
+    pub fn skipped(&self) -> Skipped {
+        Skipped {
+            fuzzy: self.messages.iter().filter(|message| message.is_fuzzy() && !is_empty(message)).count(),
+            obsolete: self.obsolete,
+            empty: self.messages.iter().filter(|message| is_empty(message)).count(),
+        }
+    }
+}
+
+fn is_empty(message: &Message) -> bool {
+    message.source.is_empty() || message.translations.iter().all(String::is_empty)
+}

@@ -1,0 +1,230 @@
+//! The grammar of a PO file. As in gettext, line breaks matter only to comments and strings.
+
+use std::fmt::Display;
+use std::ops::Range;
+use std::path::Path;
+
+use encoding_rs::Encoding;
+use lichen_core::{Error, Result};
+
+use super::{Message, literal};
+
+pub(super) struct Entry {
+    pub message: Message,
+    pub layout: Layout,
+    /// The quoted strings of its last `msgstr`.
+    pub strings: Vec<Quoted>,
+}
+
+pub(super) struct Quoted {
+    /// Takes in the white space before the string, so that a field's spans leave no gaps.
+    pub span: Range<usize>,
+    pub value: String,
+}
+
+/// The places in the text that a draft changes.
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    pub flag_place: FlagPlace,
+    /// From the first `msgstr` to the last one's closing quote.
+    pub translations: Range<usize>,
+    /// For each form, its whole field, or `None` if it is empty.
+    pub written: Vec<Option<Range<usize>>>,
+}
+
+impl Layout {
+    pub fn written(&self, form: usize) -> Option<Range<usize>> {
+        self.written.get(form)?.clone()
+    }
+}
+
+/// Where `fuzzy` goes. Of several `#,` lines it is the last, since older gettexts heed no other.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum FlagPlace {
+    AlreadyFuzzy,
+    InList(usize),
+    EmptyList(usize),
+    NewLine(usize),
+}
+
+pub(super) struct Parser<'a> {
+    path: &'a Path,
+    text: &'a str,
+    encoding: &'static Encoding,
+    at: usize,
+    line: usize,
+    /// The `#~` entries passed so far.
+    pub obsolete: usize,
+}
+
+impl<'a> Parser<'a> {
+    /// `encoding` gives numeric escapes their meaning.
+    pub fn new(path: &'a Path, text: &'a str, encoding: &'static Encoding) -> Self {
+        Self { path, text, encoding, at: 0, line: 1, obsolete: 0 }
+    }
+
+    pub fn entry(&mut self) -> Result<Option<Entry>> {
+        let (flags, flag_place) = self.preamble()?;
+        if self.rest().is_empty() {
+            return Ok(None);
+        }
+        let context = self.field("msgctxt")?;
+        self.skip_space();
+        let line = self.line;
+        let source = self.field("msgid")?.ok_or_else(|| self.expected("msgid"))?;
+        let source_plural = self.field("msgid_plural")?;
+
+        self.skip_space();
+        let mut layout = Layout { flag_place, translations: self.at..self.at, written: Vec::new() };
+        let (mut translations, mut strings) = (Vec::new(), Vec::new());
+        while translations.is_empty() || (source_plural.is_some() && self.word() == "msgstr") {
+            let start = self.at;
+            self.msgstr(source_plural.is_some().then_some(translations.len()))?;
+            strings = self.strings()?;
+            let translation = joined(&strings);
+            layout.translations.end = strings.last().map_or(start, |last| last.span.end);
+            layout.written.push((!translation.is_empty()).then_some(start..layout.translations.end));
+            translations.push(translation);
+        }
+        let message = Message { context, source, source_plural, translations, flags, line };
+        Ok(Some(Entry { message, layout, strings }))
+    }
+
+    /// Passes over all that comes before the next live entry, and gives that entry's flags.
+    fn preamble(&mut self) -> Result<(Vec<String>, FlagPlace)> {
+        let (mut flags, mut place) = (Vec::new(), None);
+        loop {
+            self.skip_space();
+            if self.field("domain")?.is_some() {
+                (flags, place) = (Vec::new(), None);
+                continue;
+            }
+            if !self.rest().starts_with('#') {
+                return Ok((flags, place.unwrap_or(FlagPlace::NewLine(self.at))));
+            }
+            let comment = self.rest().lines().next().unwrap_or_default();
+            if let Some(list) = comment.strip_prefix("#,").or_else(|| comment.strip_prefix("#!")) {
+                let listed = split_flags(list);
+                place = Some(if listed.iter().any(|flag| flag == "fuzzy") {
+                    FlagPlace::AlreadyFuzzy
+                } else if listed.is_empty() {
+                    FlagPlace::EmptyList(self.at + 2)
+                } else {
+                    FlagPlace::InList(self.at + 2)
+                });
+                flags.extend(listed);
+            } else if comment.starts_with("#|") {
+                // Flags come before the previous source.
+                place.get_or_insert(FlagPlace::NewLine(self.at));
+            } else if let Some(hidden) = comment.strip_prefix("#~") {
+                // The comments so far were this obsolete entry's.
+                (flags, place) = (Vec::new(), None);
+                self.obsolete += usize::from(first_word(hidden.trim_start()) == "msgid");
+            }
+            self.advance(comment.len());
+        }
+    }
+
+    /// Passes over `msgstr`, or `msgstr[form]`.
+    fn msgstr(&mut self, form: Option<usize>) -> Result<()> {
+        let keyword = form.map_or("msgstr".to_owned(), |form| format!("msgstr[{form}]"));
+        if self.word() != "msgstr" {
+            return Err(self.expected(&keyword));
+        }
+        let after = self.rest()["msgstr".len()..].trim_start();
+        let index = after.strip_prefix('[').and_then(|inside| inside.split_once(']'));
+        let rest = match (form, index) {
+            (None, None) => &self.rest()["msgstr".len()..],
+            (Some(form), Some((number, rest))) if number.trim().parse() == Ok(form) => rest,
+            (None, Some(_)) => return Err(self.error("msgstr has a number but no msgid_plural before it; add one")),
+            (Some(_), _) => return Err(self.expected(&keyword)),
+        };
+        self.advance(self.rest().len() - rest.len());
+        Ok(())
+    }
+
+    fn field(&mut self, keyword: &str) -> Result<Option<String>> {
+        self.skip_space();
+        if self.word() != keyword {
+            return Ok(None);
+        }
+        self.advance(keyword.len());
+        Ok(Some(joined(&self.strings()?)))
+    }
+
+    /// One or more, and the white space after them.
+    fn strings(&mut self) -> Result<Vec<Quoted>> {
+        let mut strings = Vec::new();
+        loop {
+            let start = self.at;
+            self.skip_space();
+            if !self.rest().starts_with('"') {
+                return if strings.is_empty() {
+                    Err(self.expected("a string in straight quotes"))
+                } else {
+                    Ok(strings)
+                };
+            }
+            let (value, length) = literal::read(self.rest(), self.encoding).map_err(|problem| self.error(problem))?;
+            self.advance(length);
+            strings.push(Quoted { span: start..self.at, value });
+        }
+    }
+
+    fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    fn word(&self) -> &'a str {
+        first_word(self.rest())
+    }
+
+    fn advance(&mut self, length: usize) {
+        self.line += self.rest()[..length].bytes().filter(|&byte| byte == b'\n').count();
+        self.at += length;
+    }
+
+    fn skip_space(&mut self) {
+        // Files joined with `cat` may have a byte order mark at the start of each part.
+        let rest = self.rest().trim_start_matches([' ', '\t', '\r', '\n', '\u{b}', '\u{c}', '\u{feff}']);
+        self.advance(self.rest().len() - rest.len());
+    }
+
+    fn expected(&self, wanted: &str) -> Error {
+        let found: String = self.rest().lines().next().unwrap_or_default().chars().take(30).collect();
+        let follows_quote = self.text[..self.at].trim_end_matches(' ').ends_with('"');
+        if found.is_empty() {
+            self.error(format_args!("the file ends where {wanted} should be; get a whole copy, or finish the entry"))
+        } else if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|marker| found.starts_with(marker)) {
+            self.error("this is the marker of a merge conflict; resolve the conflict first")
+        } else if follows_quote && !found.starts_with("msg") {
+            self.error(format_args!("found {found:?} after a closing quote; write a quote inside a string as \\\""))
+        } else {
+            self.error(format_args!("expected {wanted} but found {found:?}; correct the entry, if this is a PO file"))
+        }
+    }
+
+    fn error(&self, message: impl Display) -> Error {
+        Error::at_line(self.path, self.line, message)
+    }
+}
+
+fn first_word(text: &str) -> &str {
+    text.split(|character: char| !character.is_ascii_alphanumeric() && character != '_').next().unwrap_or_default()
+}
+
+fn joined(strings: &[Quoted]) -> String {
+    strings.iter().map(|string| string.value.as_str()).collect()
+}
+
+/// Gettext parts flags at spaces as well as commas. A flag with a value, such as `range: 1..9`, stays whole.
+fn split_flags(list: &str) -> Vec<String> {
+    let mut flags = Vec::new();
+    for item in list.split(',') {
+        match item.contains(':') {
+            true => flags.push(item.trim().to_owned()),
+            false => flags.extend(item.split_whitespace().map(str::to_owned)),
+        }
+    }
+    flags
+}

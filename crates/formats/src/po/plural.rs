@@ -1,0 +1,108 @@
+//! A language's plural rule, as the `Plural-Forms` header field gives it.
+
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
+use lichen_core::{Error, Language};
+
+use super::formula::Formula;
+
+/// Languages have up to six.
+const MAX_FORMS: usize = 100;
+/// `msgfmt` tries a rule on the numbers up to this one, and takes a form that five of them share to be a general one.
+const LAST_TRIED: u64 = 1000;
+const MANY: usize = 5;
+
+/// Languages, their number of forms, and their formula: gettext's customary ones, which count whole numbers only.
+const USUAL: &[(&str, usize, &str)] = &[
+    ("bo dz id ig ja jv km ko lo ms my su th vi yo yue zh", 1, "0"),
+    (
+        "af ast az bg ca da de el en eo es et eu fi fo fy gl ha he hu it ka kk ku ky lb ml mn mr nb ne nl nn no or ps \
+         pt so sq sv sw ta te tk tr ur uz xh yi",
+        2,
+        "(n != 1)",
+    ),
+    ("am as bn br fa fil fr gu hi hy kn ln mg oc pa pt-BR si ti tl wa zu", 2, "(n > 1)"),
+    ("is mk", 2, "(n%10!=1 || n%100==11)"),
+    ("be bs hr ru sr uk", 3, "(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2)"),
+    ("cs sk", 3, "(n==1) ? 0 : (n>=2 && n<=4) ? 1 : 2"),
+    ("pl", 3, "(n==1 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2)"),
+    ("lt", 3, "(n%10==1 && n%100!=11 ? 0 : n%10>=2 && (n%100<10 || n%100>=20) ? 1 : 2)"),
+    ("lv", 3, "(n%10==1 && n%100!=11 ? 0 : n != 0 ? 1 : 2)"),
+    ("ro", 3, "n==1 ? 0 : (n==0 || (n%100 > 0 && n%100 < 20)) ? 1 : 2"),
+    ("ga", 3, "n==1 ? 0 : n==2 ? 1 : 2"),
+    ("sl", 4, "(n%100==1 ? 0 : n%100==2 ? 1 : n%100==3 || n%100==4 ? 2 : 3)"),
+    ("gd", 4, "(n==1 || n==11) ? 0 : (n==2 || n==12) ? 1 : (n > 2 && n < 20) ? 2 : 3"),
+    ("mt", 4, "(n==1 ? 0 : n==0 || (n%100>1 && n%100<11) ? 1 : (n%100>10 && n%100<20) ? 2 : 3)"),
+    ("cy", 6, "(n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : n==3 ? 3 : n==6 ? 4 : 5)"),
+    ("ar", 6, "(n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : n%100>=3 && n%100<=10 ? 3 : n%100>=11 ? 4 : 5)"),
+];
+
+/// A rule that `msgfmt --check` accepts. The default is gettext's: English's two forms.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PluralForms {
+    formula: String,
+    singular_form: usize,
+    /// For each form, how many of the numbers tried take it.
+    uses: Vec<usize>,
+}
+
+impl PluralForms {
+    pub fn for_language(language: &Language) -> Option<Self> {
+        let find = |name: &str| USUAL.iter().find(|(names, ..)| names.split(' ').any(|known| known == name));
+        let (_, count, formula) = find(&language.to_string()).or_else(|| find(language.code()))?;
+        Self::new(*count, formula)
+    }
+
+    pub fn count(&self) -> usize {
+        self.uses.len()
+    }
+
+    /// The form that n = 1 takes: 1 in Arabic, whose form 0 is for zero.
+    pub fn singular_form(&self) -> usize {
+        self.singular_form
+    }
+
+    /// Whether so many numbers take this form that `msgfmt` wants every placeholder of `msgid_plural` in it.
+    /// Russian's form 0 (1, 21, 31, ...) is such a form; French's (0 and 1) is not, and may say "un fichier".
+    pub fn covers_many(&self, form: usize) -> bool {
+        self.uses.get(form).is_some_and(|&uses| uses >= MANY)
+    }
+
+    fn new(count: usize, text: &str) -> Option<Self> {
+        let formula = Formula::parse(text).filter(|_| count <= MAX_FORMS)?;
+        let form = |n| usize::try_from(formula.value(n)?).ok();
+        let mut uses = vec![0; count];
+        for n in 0..=LAST_TRIED {
+            *uses.get_mut(form(n)?)? += 1;
+        }
+        Some(Self { formula: text.trim().to_owned(), singular_form: form(1)?, uses })
+    }
+}
+
+impl Default for PluralForms {
+    fn default() -> Self {
+        Self { formula: "(n != 1)".to_owned(), singular_form: 0, uses: vec![1, LAST_TRIED as usize] }
+    }
+}
+
+impl FromStr for PluralForms {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let setting = |name: &str| {
+            let mut settings = text.split(';').filter_map(|setting| setting.split_once('='));
+            settings.find(|(found, _)| found.trim() == name).map(|(_, value)| value.trim())
+        };
+        let rule = || Self::new(setting("nplurals")?.parse().ok()?, setting("plural")?);
+        rule().ok_or_else(|| {
+            Error::new(format_args!("{text:?} is not a valid plural rule; write one such as \"{}\"", Self::default()))
+        })
+    }
+}
+
+impl Display for PluralForms {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "nplurals={}; plural={};", self.count(), self.formula)
+    }
+}
