@@ -1,1 +1,27 @@
-//! The structure of a message.
+//! The parts of a message that are not words: placeholders, layout and keyboard accelerators.
+//!
+//! Every scanner here is linear in its input and needs no start-up.
+
+mod align;
+mod chars;
+mod fields;
+mod format;
+mod halves;
+mod layout;
+mod lines;
+mod markup;
+mod mnemonics;
+mod names;
+mod placeholder;
+mod printf;
+mod sentences;
+mod spacing;
+
+pub use align::aligned_segments;
+pub use format::Format;
+pub use halves::halves;
+pub use layout::Layout;
+pub use mnemonics::{Mnemonic, Mnemonics};
+pub use placeholder::{Kind, Placeholder, placeholders};
+pub use printf::{numbered, unnumbered};
+pub use spacing::single_spaced;

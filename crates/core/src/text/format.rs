@@ -1,0 +1,96 @@
+//! Which format-string syntax a message is written in.
+
+/// The syntax that a message declares. The default is plain text, in which only unmistakable directives count.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Format {
+    pub(super) percent: Percent,
+    pub(super) fields: Fields,
+}
+
+/// What `%` starts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum Percent {
+    #[default]
+    Guessed,
+    /// The message says that it is no printf string.
+    Literal,
+    C,
+    Gcc,
+    Java,
+    Lua,
+    Python,
+    Ruby,
+    /// The printf of other languages, with C's numbering and conversions of their own.
+    Script,
+    Qt,
+}
+
+/// The syntax of directives that do not start with `%`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum Fields {
+    #[default]
+    Guessed,
+    /// Python and C#, which write a literal brace twice.
+    Braces,
+    PerlBraces,
+    /// Java's `MessageFormat`, in which an apostrophe quotes.
+    Java,
+    Shell,
+    Lisp,
+}
+
+impl Percent {
+    pub(super) fn is_declared(self) -> bool {
+        !matches!(self, Self::Guessed | Self::Literal)
+    }
+}
+
+impl Format {
+    /// Finds the directives that hold spaces, such as `% d`, for code that must not cut one and knows no flags.
+    pub(super) const WIDEST: Self = Self { percent: Percent::Python, fields: Fields::Guessed };
+
+    /// Reads the flags of a PO entry's `#,` line, one flag to a string. Unknown flags are ignored.
+    pub fn from_po_flags(flags: &[String]) -> Self {
+        let mut format = Self::default();
+        for name in flags.iter().filter_map(|flag| flag.trim().strip_suffix("-format")) {
+            // msgfmt checks `possible-c-format` as it does `c-format`.
+            match name.strip_prefix("possible-").unwrap_or(name) {
+                "c" | "objc" => format.percent = Percent::C,
+                "gcc-internal" | "gfc-internal" => format.percent = Percent::Gcc,
+                "java-printf" => format.percent = Percent::Java,
+                "lua" => format.percent = Percent::Lua,
+                "python" => format.percent = Percent::Python,
+                "ruby" => format.percent = Percent::Ruby,
+                "awk" | "boost" | "d" | "elisp" | "go" | "javascript" | "librep" | "perl" | "php" | "tcl" => {
+                    format.percent = Percent::Script;
+                }
+                "qt" | "qt-plural" | "kde" | "kde-kuit" | "smalltalk" | "ycp" => format.percent = Percent::Qt,
+                "no-c" | "no-python" if !format.percent.is_declared() => format.percent = Percent::Literal,
+                "python-brace" | "csharp" | "c++" | "rust" => format.fields = Fields::Braces,
+                "perl-brace" => format.fields = Fields::PerlBraces,
+                "java" => format.fields = Fields::Java,
+                "sh" => format.fields = Fields::Shell,
+                "scheme" | "lisp" => format.fields = Fields::Lisp,
+                _ => {}
+            }
+        }
+        format
+    }
+
+    /// Whether a translation may reorder its arguments by writing `%2$s`.
+    pub fn allows_numbering(self) -> bool {
+        matches!(self.percent, Percent::C | Percent::Gcc | Percent::Java | Percent::Ruby | Percent::Script)
+    }
+
+    /// The characters that a translation may use only inside a placeholder, or msgfmt may reject it.
+    pub fn reserved(self) -> &'static [char] {
+        let with_percent: &[char] = match self.fields {
+            Fields::Guessed => &['%'],
+            Fields::Braces | Fields::PerlBraces => &['%', '{', '}'],
+            Fields::Java => &['%', '{', '}', '\''],
+            Fields::Shell => &['%', '$'],
+            Fields::Lisp => &['%', '~'],
+        };
+        &with_percent[usize::from(!self.percent.is_declared())..]
+    }
+}

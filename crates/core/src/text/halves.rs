@@ -1,0 +1,31 @@
+//! Splits a segment that is too long for a model.
+
+use super::chars::is_combining;
+use super::placeholder::Uncut;
+
+/// Splits `text` near its middle: after a clause if possible, else at a space, else between two characters.
+///
+/// The spaces at the cut belong to neither half, so one stood there if the halves' lengths add up to less than the
+/// text's. Neither half is blank. A single character or placeholder gives `None`.
+pub fn halves(text: &str) -> Option<(&str, &str)> {
+    let mut uncut = Uncut::of(text);
+    let content_end = text.trim_end().len();
+    let places = text.char_indices().zip(text[..content_end].char_indices().skip(1));
+    let costs = places.filter_map(|((_, previous), (at, next))| {
+        if previous.is_whitespace() || uncut.forbids(at) {
+            return None;
+        }
+        let distance = at.abs_diff(text.len() / 2);
+        let is_clause = "，、；：。！？".contains(previous) || (next == ' ' && ",;:.!?،؛।—".contains(previous));
+        // A better kind of place is worth a less even split, but not a sliver.
+        let rank = match next {
+            _ if is_clause && distance <= text.len() * 3 / 10 => 0,
+            ' ' if distance <= text.len() * 2 / 5 => 1,
+            _ if is_combining(next) || next.is_whitespace() || previous == '\u{200d}' => 3,
+            _ => 2,
+        };
+        Some((rank, distance, at))
+    });
+    let (_, _, at) = costs.min()?;
+    Some((&text[..at], text[at..].trim_start_matches(' ')))
+}

@@ -1,0 +1,105 @@
+//! Cuts a message into the segments to translate, and sets their translations in the same shape.
+
+use std::ops::Range;
+
+use super::chars::{column_after, is_blank, is_unspaced};
+use super::lines::{Paragraph, paragraphs};
+use super::sentences::sentences;
+use super::spacing::{Wrapping, single_spaced, unwrapped};
+
+/// A message as segments (sentences, labels, the cells of a table) and the whitespace and bullets around them.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    text: String,
+    segments: Vec<String>,
+    blocks: Vec<Block>,
+}
+
+/// A paragraph or a cell. Whatever lies between two blocks is copied.
+#[derive(Clone, Debug)]
+pub(super) struct Block {
+    pub range: Range<usize>,
+    pub segments: Range<usize>,
+    pub starts_line: bool,
+    column: usize,
+    /// For each sentence after the first, whether two spaces stood before it.
+    wide_gaps: Vec<bool>,
+    wrapping: Option<Wrapping>,
+}
+
+impl Layout {
+    pub fn of(text: &str) -> Self {
+        let mut layout = Self { text: text.to_owned(), segments: Vec::new(), blocks: Vec::new() };
+        paragraphs(text).iter().for_each(|paragraph| layout.push(paragraph));
+        layout
+    }
+
+    fn push(&mut self, Paragraph { cells, width }: &Paragraph) {
+        let text = unwrapped(cells.iter().map(|cell| &self.text[cell.range.clone()]));
+        let sentences = sentences(&text);
+        let first = self.segments.len();
+        self.segments.extend(sentences.iter().map(|range| single_spaced(&text[range.clone()]).into_owned()));
+        let wrapping = cells.get(1).map(|second| {
+            let between = &self.text[cells[0].range.end..second.range.start];
+            Wrapping { width: *width, separator: between.to_owned() }
+        });
+        self.blocks.push(Block {
+            range: cells[0].range.start..cells[cells.len() - 1].range.end,
+            segments: first..self.segments.len(),
+            starts_line: cells[0].starts_line,
+            column: cells[0].columns.start,
+            wide_gaps: sentences[1..].iter().map(|range| text[..range.start].ends_with("  ")).collect(),
+            wrapping,
+        });
+    }
+
+    /// Each is trimmed, on one line and single-spaced. A blank text has none.
+    pub fn segments(&self) -> &[String] {
+        &self.segments
+    }
+
+    pub(super) fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    /// The message with each segment replaced by its translation.
+    ///
+    /// A segment whose translation is missing or blank stays as it is, so the message keeps its edges.
+    pub fn render(&self, translations: &[String]) -> String {
+        let (mut result, mut copied, mut column) = (String::new(), 0, 0);
+        for block in &self.blocks {
+            let start = result.len();
+            let before = &self.text[copied..block.range.start];
+            if !block.starts_line && before.bytes().all(|byte| byte == b' ') {
+                // A gap gives way to keep its column, but two spaces remain to show that it is one.
+                result.extend(std::iter::repeat_n(' ', block.column.saturating_sub(column).max(2)));
+            } else {
+                result.push_str(before);
+            }
+            column = column_after(column, &result[start..]);
+            let body = self.render_block(block, translations, column);
+            column = column_after(column, &body);
+            result.push_str(&body);
+            copied = block.range.end;
+        }
+        result + &self.text[copied..]
+    }
+
+    fn render_block(&self, block: &Block, translations: &[String], column: usize) -> String {
+        let (mut text, mut is_changed) = (String::new(), false);
+        for (position, index) in block.segments.clone().enumerate() {
+            let translation = translations.get(index).map(|text| text.trim_matches(is_blank));
+            let sentence = single_spaced(translation.filter(|text| !text.is_empty()).unwrap_or(&self.segments[index]));
+            is_changed |= sentence != self.segments[index];
+            if position > 0 && !text.ends_with(is_unspaced) {
+                text.push_str(if block.wide_gaps[position - 1] { "  " } else { " " });
+            }
+            text.push_str(&sentence);
+        }
+        match &block.wrapping {
+            _ if !is_changed => self.text[block.range.clone()].to_owned(),
+            Some(wrapping) => wrapping.apply(&text, column),
+            None => text,
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Reads the lines of a message: their margins and columns, and which of them are one wrapped paragraph.
+
+use std::ops::Range;
+
+use super::chars::{column_after, is_blank, is_control, is_quote, is_unspaced, run};
+use super::placeholder::Uncut;
+use super::sentences::{ends_sentence, ends_with_stop};
+
+/// Help text is wrapped for a terminal this wide.
+const TERMINAL: usize = 80;
+
+/// A stretch of one line with no column gap or control character in it.
+#[derive(Clone)]
+pub struct Cell {
+    pub range: Range<usize>,
+    pub columns: Range<usize>,
+    pub starts_line: bool,
+    has_bullet: bool,
+}
+
+/// Running text: one cell, or the cells of consecutive lines that it was wrapped over.
+pub struct Paragraph {
+    pub cells: Vec<Cell>,
+    /// The column that it was wrapped at.
+    pub width: usize,
+}
+
+pub fn paragraphs(text: &str) -> Vec<Paragraph> {
+    let cells = cells(text);
+    // A line that overflows the terminal says nothing of where the others were wrapped.
+    let widest = cells.iter().map(|cell| cell.columns.end).filter(|&end| end <= TERMINAL).max().unwrap_or(TERMINAL);
+    let mut paragraphs: Vec<Paragraph> = Vec::new();
+    for (index, cell) in cells.iter().enumerate() {
+        let fills_line = cell.starts_line && cells.get(index + 1).is_none_or(|next| next.starts_line);
+        match paragraphs.last_mut() {
+            Some(last) if fills_line && continues(text, &last.cells, cell, widest) => {
+                last.cells.push(cell.clone());
+                last.width = last.width.max(cell.columns.end);
+            }
+            _ => paragraphs.push(Paragraph { cells: vec![cell.clone()], width: widest.max(cell.columns.end) }),
+        }
+    }
+    paragraphs
+}
+
+fn cells(text: &str) -> Vec<Cell> {
+    let is_multiline = text.trim().contains('\n');
+    let (mut cells, mut offset) = (Vec::new(), 0);
+    for line in text.split_inclusive('\n') {
+        let (mut start, has_bullet) = margin(line, is_multiline);
+        let content = line.trim_end_matches(is_blank);
+        let mut uncut = None;
+        let (mut column, mut starts_line) = (column_after(0, &line[..start]), true);
+        while start < content.len() {
+            let gap = next_gap(content, start, &mut uncut);
+            let end_column = column_after(column, &line[start..gap.start]);
+            let range = offset + start..offset + gap.start;
+            cells.push(Cell { range, columns: column..end_column, starts_line, has_bullet });
+            (start, column, starts_line) = (gap.end, column_after(end_column, &line[gap]), false);
+        }
+        offset += line.len();
+    }
+    cells
+}
+
+/// Where the text of a line starts, and whether a bullet stands before it.
+fn margin(line: &str, is_multiline: bool) -> (usize, bool) {
+    let content = line.trim_start_matches(is_blank);
+    let (word, rest) = content.split_once(is_blank).unwrap_or((content, ""));
+    let rest = rest.trim_start_matches(is_blank);
+    let is_rule = rest.is_empty() && word.len() >= 3 && word.bytes().all(|byte| b"-=*~_#+".contains(&byte));
+    // On a line of its own, "# of rows" and "3. Mai" are text.
+    let is_comment = is_multiline && matches!(word, "#" | ">" | "//");
+    let number = word.strip_prefix('(').unwrap_or(word).as_bytes();
+    let is_number = match number.split_at(run(number, |byte| byte.is_ascii_digit())) {
+        ([], [b'a'..=b'z', b')']) | ([_] | [_, _], b")") => true,
+        ([_] | [_, _], b".") => is_multiline,
+        _ => false,
+    };
+    let has_bullet =
+        !rest.is_empty() && (is_number || matches!(word, "-" | "*" | "+" | "•" | "◦" | "‣" | "·" | "・" | "–"));
+    let text = if has_bullet || is_comment || (is_rule && is_multiline) { rest } else { content };
+    (line.len() - text.len(), has_bullet)
+}
+
+/// The first column gap after `start`, or the empty range at the end of `line`.
+fn next_gap(line: &str, start: usize, uncut: &mut Option<Uncut>) -> Range<usize> {
+    let mut at = start;
+    while let Some(found) = line[at..].find(is_blank) {
+        let gap = at + found..line.len() - line[at + found..].trim_start_matches(is_blank).len();
+        let blanks = &line[gap.clone()];
+        let is_wide = blanks.contains("  ") && !(blanks == "  " && ends_with_stop(&line[start..gap.start]));
+        if blanks.contains(is_control) || (is_wide && !uncut.get_or_insert_with(|| Uncut::of(line)).forbids(gap.start))
+        {
+            return gap;
+        }
+        at = gap.end;
+    }
+    line.len()..line.len()
+}
+
+/// Whether the line break between `paragraph` and `next` is there only because the line was full.
+fn continues(text: &str, paragraph: &[Cell], next: &Cell, widest: usize) -> bool {
+    let (first, last) = (&paragraph[0], &paragraph[paragraph.len() - 1]);
+    let (above, below) = (&text[last.range.clone()], &text[next.range.clone()]);
+    let Some((end, margin)) = text[last.range.end..next.range.start].split_once('\n') else { return false };
+    let is_plain_break = end.trim_matches([' ', '\r']).is_empty() && !margin.contains(|c| is_control(c) && c != '\t');
+    if !is_plain_break || next.has_bullet || ends_sentence(above) || above.ends_with([':', '：', '…']) {
+        return false;
+    }
+    if above.ends_with("...") || is_item(above, below) || words(below) == 0 && !below.ends_with(['.', '?', ')', ':']) {
+        return false;
+    }
+    let is_in_column = !first.starts_line || first.has_bullet;
+    let is_aligned = match next.columns.start {
+        start if start == last.columns.start => true,
+        _ if paragraph.len() > 1 => false,
+        // A hanging indent, unless the line above is a heading for the one below.
+        start if start > last.columns.start => is_in_column || words(above) >= 4,
+        // An indented first line, or a description that a long option pushed to the right.
+        start => words(above) >= 4 && (if is_in_column { start >= 8 } else { last.columns.start - start <= 4 }),
+    };
+    if !is_aligned {
+        return false;
+    }
+    if !first.starts_line && words(above) > 0 && next.columns.start >= 8 {
+        return true;
+    }
+    let reach = column_after(last.columns.end + 1, below.split(' ').next().unwrap_or_default());
+    if below.trim_start_matches(is_quote).starts_with(char::is_uppercase) {
+        // A capital may start a new item, so the line above must look cut short.
+        let ends_in_word = above.rsplit(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
+        above.ends_with(',') || (ends_in_word && words(above) >= 5 && reach >= (widest * 9 / 10).max(50))
+    } else {
+        let is_prose = words(above) >= 4 || (words(above) >= 2 && (ends_with_stop(below) || above.ends_with(',')));
+        (is_prose || (words(above) >= 3 && above.starts_with(char::is_uppercase))) && reach * 2 >= widest
+    }
+}
+
+/// Whether two lines have the same shape, as the entries of a list do.
+fn is_item(above: &str, below: &str) -> bool {
+    let key = |line: &'_ str| line.split(' ').next().map_or(0, str::len);
+    let (above_key, below_key) = (&above[..key(above)], &below[..key(below)]);
+    let is_legend = [" - ", " = ", " -- "].iter().any(|dash| below[below_key.len()..].starts_with(dash));
+    let has_label = |line: &str| line.split(' ').take(3).any(|word| word.ends_with(':'));
+    let has_value = |line: &str| line.rsplit_once(": ").is_some_and(|(_, value)| !value.contains(' '));
+    let is_repeated =
+        above_key == below_key && !ends_with_stop(below) && (above.contains(['[', '<']) || above.len() < 40);
+    let are_options = above.starts_with('-') && below.starts_with('-');
+    is_legend || is_repeated || are_options || has_value(above) || (has_label(above) && has_label(below))
+}
+
+/// Roughly how many words of prose a line has. Options, directives and the like do not count.
+fn words(line: &str) -> usize {
+    let spaced =
+        line.split(' ').filter(|word| word.trim_start_matches(['(', '"', '\'']).starts_with(char::is_alphabetic));
+    spaced.count() + line.chars().filter(|&c| is_unspaced(c)).count() / 2
+}

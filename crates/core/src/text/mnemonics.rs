@@ -1,0 +1,180 @@
+//! Keyboard accelerators: the marker in `_File` or `&Open` is taken out before translation and put back after.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::chars::{extends_word, is_quote, is_unspaced};
+use super::format::Format;
+use super::placeholder::{Kind, placeholders};
+
+const MARKERS: [char; 2] = ['_', '&'];
+
+/// How a project marks accelerators. The default knows of no marker, and takes only the plainest cases for one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mnemonics {
+    marker: Option<char>,
+    /// The team keeps the source's key and appends it: `ファイル(_F)`.
+    appended: bool,
+}
+
+/// The accelerator of one label.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mnemonic {
+    marker: char,
+    key: char,
+}
+
+/// An accelerator and the bytes that spell it out: the marker, or the whole of `(_F)`.
+struct Mark {
+    mnemonic: Mnemonic,
+    range: Range<usize>,
+}
+
+impl Mnemonics {
+    /// Learns from pairs of source and target. An identifier is copied, whereas a marker moves to another word.
+    pub fn learn<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let (mut total, mut moved, mut appended) = (0, [0; 2], [0; 2]);
+        for (source, target) in pairs {
+            total += 1;
+            for (index, marker) in MARKERS.into_iter().enumerate() {
+                let Some(from) = marks(source, marker).into_iter().find(|mark| is_plain(source, mark)) else {
+                    continue;
+                };
+                let word = &source[word_around(source, &from.range)];
+                if let Some(to) = marks(target, marker).last().filter(|to| to.is_appended() || !target.contains(word)) {
+                    moved[index] += 1;
+                    appended[index] += usize::from(to.is_appended());
+                }
+            }
+        }
+        let best = usize::from(moved[1] > moved[0]);
+        if moved[best] <= total / 1000 {
+            return Self::default();
+        }
+        Self { marker: Some(MARKERS[best]), appended: appended[best] * 2 > moved[best] }
+    }
+
+    /// The label without its marker, and its accelerator if it has one.
+    pub fn strip<'a>(&self, source: &'a str) -> (Cow<'a, str>, Option<Mnemonic>) {
+        let found =
+            MARKERS.into_iter().filter(|&marker| self.marker.is_none_or(|own| own == marker)).find_map(|marker| {
+                let accepts = if self.marker.is_some() { is_likely } else { is_plain };
+                let [mark] = <[Mark; 1]>::try_from(marks(source, marker)).ok()?;
+                accepts(source, &mark).then_some(mark)
+            });
+        found.map_or((source.into(), None), |mark| (mark.removed_from(source).into(), Some(mark.mnemonic)))
+    }
+
+    /// The translation of a label that has `mnemonic`, without the marker that the translator gave it.
+    pub fn strip_target<'a>(&self, target: &'a str, mnemonic: &Mnemonic) -> Cow<'a, str> {
+        let marks = marks(target, mnemonic.marker);
+        let best = marks.iter().min_by_key(|mark| (!mark.is_appended(), !mark.starts_word(target)));
+        best.map_or(target.into(), |mark| mark.removed_from(target).into())
+    }
+
+    /// Marks the source's key in `translation` if it starts a word or else occurs at all, or else the first letter.
+    pub fn restore(&self, translation: &str, mnemonic: &Mnemonic) -> String {
+        let Mnemonic { marker, key } = *mnemonic;
+        let mut spans = placeholders(translation, Format::default()).into_iter().peekable();
+        let letters = translation.char_indices().filter(|&(at, c)| {
+            while spans.next_if(|span| span.range.end <= at).is_some() {}
+            c != '_' && extends_word(c) && spans.peek().is_none_or(|span| at < span.range.start)
+        });
+        let best = letters.min_by_key(|&(at, c)| {
+            let is_key = c.to_lowercase().eq(key.to_lowercase());
+            let starts_word = !translation[..at].ends_with(extends_word);
+            match (is_key, starts_word) {
+                (true, true) => 0,
+                (true, false) => 1,
+                // An accented letter may have no key of its own.
+                _ if c.is_ascii_alphabetic() || (c.is_alphabetic() && c > '\u{24f}') => 2,
+                _ => 3,
+            }
+        });
+        match best.filter(|_| !self.appended && !translation.contains(is_unspaced)) {
+            Some((at, _)) => format!("{}{marker}{}", &translation[..at], &translation[at..]),
+            None if translation.trim().is_empty() => translation.to_owned(),
+            None => {
+                let label = translation.trim_end_matches(|c: char| c.is_whitespace() || ".…:：".contains(c));
+                // A label of punctuation alone keeps its leading line break first.
+                let (label, end) =
+                    translation.split_at(if label.is_empty() { translation.trim_end() } else { label }.len());
+                format!("{label}({marker}{}){end}", key.to_ascii_uppercase())
+            }
+        }
+    }
+}
+
+impl Mark {
+    fn is_appended(&self) -> bool {
+        self.range.len() > 1
+    }
+
+    fn starts_word(&self, text: &str) -> bool {
+        !text[..self.range.start].ends_with(extends_word)
+    }
+
+    fn removed_from(&self, text: &str) -> String {
+        let before = &text[..self.range.start];
+        [if self.is_appended() { before.trim_end_matches(' ') } else { before }, &text[self.range.end..]].concat()
+    }
+}
+
+/// Each `marker` that could be an accelerator's: before a letter, alone in its word and outside placeholders.
+fn marks(text: &str, marker: char) -> Vec<Mark> {
+    if !text.contains(marker) {
+        return Vec::new();
+    }
+    // `Fore_ground` looks like an identifier, so those stay in question.
+    let is_word = |range: &Range<usize>| text[range.clone()].chars().all(extends_word);
+    let spans = placeholders(text, Format::default()).into_iter();
+    let mut spans = spans.filter(|span| span.kind != Kind::Name || !is_word(&span.range)).peekable();
+    let marks = text.match_indices(marker).filter_map(|(at, _)| {
+        while spans.next_if(|span| span.range.end <= at).is_some() {}
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        let key = after.chars().next().filter(|c| c.is_alphanumeric())?;
+        let in_word = |c: char| c != marker && extends_word(c);
+        let is_alone = !before.trim_end_matches(in_word).ends_with(marker)
+            && !after.trim_start_matches(in_word).starts_with(marker);
+        let end = at + 1 + key.len_utf8();
+        let is_appended = before.ends_with('(') && text[end..].starts_with(')') && at > 1;
+        let range = if is_appended { at - 1..end + 1 } else { at..at + 1 };
+        (is_alone && spans.peek().is_none_or(|span| at < span.range.start))
+            .then_some(Mark { mnemonic: Mnemonic { marker, key }, range })
+    });
+    marks.collect()
+}
+
+fn word_around(text: &str, range: &Range<usize>) -> Range<usize> {
+    let after = text[range.end..].trim_start_matches(extends_word);
+    text[..range.start].trim_end_matches(extends_word).len()..text.len() - after.len()
+}
+
+/// Whether a mark is an accelerator in a project that is known to use its marker.
+fn is_likely(text: &str, mark: &Mark) -> bool {
+    let word = word_around(text, &mark.range);
+    let is_quoted = text[..word.start].ends_with(is_quote) && text[word.end..].starts_with(is_quote);
+    if mark.is_appended() || mark.starts_word(text) {
+        return !is_quoted || word.start <= 3;
+    }
+    // "AT&T" and "MAX_SIZE" are names, but "RG_B" is a label.
+    let is_capitals = !text[word.clone()].contains(char::is_lowercase);
+    let is_name = is_capitals && (word.len() > 6 || (mark.mnemonic.marker == '&' && word.len() < text.len()));
+    !is_quoted && !is_name && is_label(text, 10)
+}
+
+/// Whether a mark is an accelerator in any project.
+fn is_plain(text: &str, mark: &Mark) -> bool {
+    let Mnemonic { marker, key } = mark.mnemonic;
+    let is_inner_ampersand = marker == '&' && key.is_lowercase();
+    mark.is_appended() || ((mark.starts_word(text) || is_inner_ampersand) && is_label(text, 6) && is_likely(text, mark))
+}
+
+/// A label is short, starts with no small letter, and is no sentence.
+fn is_label(text: &str, most_words: usize) -> bool {
+    let text = text.trim().trim_start_matches(MARKERS);
+    let is_sentence = text.ends_with('.') && !text.ends_with("..");
+    !is_sentence && !text.starts_with(char::is_lowercase) && text.split_whitespace().nth(most_words).is_none()
+}

@@ -1,0 +1,122 @@
+//! What translators copy unchanged: command-line options, addresses, paths and identifiers.
+
+use super::chars::{extends_word, identifier, is_identifier_byte, is_quote, is_unspaced, run};
+use super::format::Format;
+
+/// The length of the option whose first dash is at `at`.
+pub fn option(text: &str, at: usize) -> Option<usize> {
+    let (before, bytes) = (&text[..at], &text.as_bytes()[at..]);
+    // After a closing quote the dash is a hyphen: "»%s«-Datei".
+    let unquoted = before.strip_suffix(is_quote).unwrap_or(before);
+    let follows_option = unquoted.len() == before.len() && before.ends_with(['|', '/', ',']);
+    let is_free = |c: char| c.is_whitespace() || "([{=:".contains(c) || is_unspaced(c);
+    if !(follows_option || unquoted.chars().next_back().is_none_or(|c| is_free(c) || "|/".contains(c))) {
+        return None;
+    }
+    let dashes = if bytes.starts_with(b"--") { 2 } else { 1 };
+    let negation = [&b"[no-]"[..], b"(no-)"].into_iter().find(|prefix| bytes[dashes..].starts_with(prefix));
+    let start = dashes + negation.map_or(0, |prefix| prefix.len());
+    let mut end = start + run(&bytes[start..], |byte| is_identifier_byte(byte) || byte == b'-');
+    end -= bytes[start..end].iter().rev().take_while(|&&byte| byte == b'-').count();
+    let (name, after) = (&bytes[start..end], &text[at + end..]);
+    if bytes.starts_with(b"-?") {
+        return Some(2);
+    }
+    if !name.first()?.is_ascii_alphanumeric() || after.starts_with(extends_word) {
+        return None;
+    }
+    let is_option = match name {
+        _ if dashes == 2 => true,
+        [b'0'..=b'9', ..] => after.starts_with(", --"),
+        [_] => true,
+        // "-name" is an option and "-ausgabe" half a word, so a longer one needs another sign.
+        _ if after.starts_with('-') => false,
+        _ => {
+            let is_set_off = unquoted.len() < before.len() || before.ends_with('[') || before.trim_end().is_empty();
+            is_set_off || !name.iter().any(|byte| b"aeiouyAEIOUY".contains(byte))
+        }
+    };
+    is_option.then_some(end)
+}
+
+/// The length of the address, path or identifier that starts at `at`, where no word is under way.
+pub fn name(text: &str, at: usize, format: Format) -> Option<usize> {
+    let (before, rest) = (&text[..at], &text[at..]);
+    // Trying only at the start of a run of such characters keeps the scan linear.
+    let starts_run = !before.bytes().next_back().is_some_and(is_path_byte);
+    let len =
+        starts_run.then(|| url(rest, format).or_else(|| address(before, rest))).flatten().or_else(|| code(rest))?;
+    (!rest[len..].starts_with(extends_word)).then_some(len)
+}
+
+fn is_path_byte(byte: u8) -> bool {
+    is_identifier_byte(byte) || matches!(byte, b'.' | b'/' | b'-' | b'+' | b'@')
+}
+
+fn url(text: &str, format: Format) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let scheme = run(bytes, |byte| byte.is_ascii_alphanumeric() || byte == b'+');
+    let is_drive = scheme == 1 && bytes[1..].starts_with(b":\\");
+    if !(is_drive || (scheme > 1 && bytes[scheme..].starts_with(b"://")) || text.starts_with("mailto:")) {
+        return None;
+    }
+    let (mut end, mut depth) = (scheme, 0);
+    // It stops before a directive, which must be a placeholder of its own.
+    loop {
+        match bytes[end..] {
+            [byte, ..] if format.reserved().contains(&char::from(byte)) => break,
+            [b'%', high, low, ..] if high.is_ascii_digit() && low.is_ascii_hexdigit() => {}
+            [b'%', b'C'..=b'F', low, ..] if low.is_ascii_hexdigit() => {}
+            [b'(', ..] => depth += 1,
+            [b')', ..] if depth > 0 => depth -= 1,
+            [b'\\', ..] if is_drive => {}
+            [byte, ..] if is_path_byte(byte) || b":?#=&~,;!".contains(&byte) => {}
+            _ => match text[end..].chars().next().filter(|&c| extends_word(c)) {
+                Some(letter) => end += letter.len_utf8() - 1,
+                None => break,
+            },
+        }
+        end += 1;
+    }
+    Some(text[..end].trim_end_matches(['.', ',', ';', ':', '!', '?', '(']).len())
+}
+
+/// An e-mail address, a path, or a dotted name such as `setup.cfg`.
+fn address(before: &str, text: &str) -> Option<usize> {
+    let home = usize::from(text.starts_with("~/"));
+    let word = text[..home + run(&text.as_bytes()[home..], is_path_byte)].trim_end_matches(['.', '-', '+', '@']);
+    if !word.bytes().any(|byte| matches!(byte, b'.' | b'/')) || !word.bytes().any(|byte| byte.is_ascii_alphabetic()) {
+        return None;
+    }
+    let last = word.rsplit(['/', '@']).next()?;
+    // A slash after a bracket or a directive means "or" or "per": "<n>/day".
+    let stands_free = before.chars().next_back().is_none_or(|c| !extends_word(c) && !")]>}".contains(c));
+    let is_address = if word.starts_with('/') {
+        stands_free && word.len() > 3
+    } else if ["~/", "./", "../"].iter().any(|root| word.starts_with(root)) {
+        true
+    } else if word.contains('@') {
+        last.contains('.')
+    } else {
+        is_dotted(last, stands_free) || (last.is_empty() && word.matches('/').count() > 1)
+    };
+    is_address.then_some(word.len())
+}
+
+/// `setup.cfg` and `.profile`, but not "e.g", "3.5x" or two sentences that lack their space.
+fn is_dotted(word: &str, stands_free: bool) -> bool {
+    let Some((stem, suffixes)) = word.split_once('.') else { return false };
+    let is_suffix = |part: &str| part.starts_with(|c: char| c.is_ascii_lowercase());
+    let is_stem = if stem.is_empty() { stands_free } else { stem.len() > 1 && identifier(stem.as_bytes()) > 0 };
+    // In "setup.cfg-Datei" the name is a part of a compound.
+    is_stem && suffixes.len() > 1 && !suffixes.contains('-') && suffixes.split('.').all(is_suffix)
+}
+
+/// `snake_case` or `call()`.
+fn code(text: &str) -> Option<usize> {
+    let word = &text[..identifier(text.as_bytes())];
+    if !word.is_empty() && text[word.len()..].starts_with("()") {
+        return Some(word.len() + 2);
+    }
+    word.trim_matches('_').contains('_').then_some(word.len())
+}

@@ -1,0 +1,141 @@
+//! Finds the spans of a message that a translation must carry over unchanged.
+
+use std::ops::Range;
+
+use super::chars::{extends_word, is_identifier_byte, run};
+use super::format::{Fields, Format, Percent};
+use super::markup::{self, Tags};
+use super::{fields, names, printf};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placeholder {
+    /// In bytes.
+    pub range: Range<usize>,
+    pub kind: Kind,
+    /// The first argument, counting from 1, that an unnamed printf directive consumes. A tag has that of the
+    /// directives inside it: `<a href="%s">` is one placeholder.
+    pub argument: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// A directive that prints text, or does not say what it prints: `%s`, `{0}`, `$HOME`.
+    Text,
+    /// A directive that prints a number: `%d`, `{size:.2f}`.
+    Number,
+    /// A command-line option, without its value.
+    Option,
+    /// An address, a path or an identifier.
+    Name,
+    OpeningTag,
+    ClosingTag,
+    /// `%%`, an entity, a backslash escape or an empty element.
+    Symbol,
+}
+
+/// The placeholders of `text`, in order and without overlap.
+pub fn placeholders(text: &str, format: Format) -> Vec<Placeholder> {
+    let mut scanner = Scanner { text, format, tags: Tags::of(text), consumed: 0, last_end: None };
+    let (mut found, mut at) = (Vec::new(), 0);
+    while at < text.len() {
+        if let Some(placeholder) = scanner.at(at) {
+            at = placeholder.range.end;
+            scanner.last_end = Some((at, placeholder.kind));
+            found.push(placeholder);
+        } else {
+            at += run(&text.as_bytes()[at..], is_identifier_byte).max(1);
+        }
+    }
+    found
+}
+
+struct Scanner<'a> {
+    text: &'a str,
+    format: Format,
+    tags: Tags<'a>,
+    /// How many arguments the directives so far took in order.
+    consumed: usize,
+    last_end: Option<(usize, Kind)>,
+}
+
+impl Scanner<'_> {
+    fn at(&mut self, at: usize) -> Option<Placeholder> {
+        let (text, byte) = (self.text, self.text.as_bytes()[at]);
+        if !byte.is_ascii_graphic() {
+            return None;
+        }
+        let (before, rest) = text.split_at(at);
+        let adjoins = self.last_end.filter(|&(end, _)| end == at).map(|(_, kind)| kind);
+        let in_word = adjoins.is_none() && before.ends_with(extends_word);
+        let mut argument = None;
+        let (len, kind) = match byte {
+            b'%' => {
+                let directive = printf::directive(rest.as_bytes(), self.format.percent)?;
+                // "100%ig" and "5%off" are words.
+                let is_percentage = in_word
+                    && before.ends_with(|c: char| c.is_ascii_digit())
+                    && (directive.kind == Kind::Symbol || rest[directive.len..].starts_with(extends_word));
+                if is_percentage && !self.format.percent.is_declared() && !rest.starts_with("%%") {
+                    return None;
+                }
+                argument = directive.argument(&mut self.consumed);
+                (directive.len, directive.kind)
+            }
+            b'<' => {
+                let (len, kind) = self.tags.at(at)?;
+                for (_, directive) in printf::directives(&rest[..len], self.format.percent) {
+                    argument = argument.or(directive.argument(&mut self.consumed));
+                }
+                (len, kind)
+            }
+            b'$' if in_word && self.format.fields != Fields::Shell && !rest.starts_with("${") => return None,
+            b'~' if self.format.fields != Fields::Lisp => (names::name(text, at, self.format)?, Kind::Name),
+            b'{' | b'}' | b'$' | b'~' | b'\'' => {
+                let (len, kind) = fields::field(rest, self.format.fields)?;
+                // A guess must not hide a declared directive.
+                let is_guess = self.format.fields == Fields::Guessed && self.format.percent != Percent::Guessed;
+                (!(is_guess && rest[..len].contains('%'))).then_some((len, kind))?
+            }
+            b'&' => (markup::entity(rest)?, Kind::Symbol),
+            // In Java's syntax the apostrophe after a backslash still quotes.
+            b'\\' if self.format.fields == Fields::Java && rest.starts_with("\\'") => return None,
+            b'\\' => markup::escape(text, at)?,
+            b'-' if adjoins == Some(Kind::OpeningTag) => (names::option(rest, 0)?, Kind::Option),
+            b'-' => (names::option(text, at)?, Kind::Option),
+            _ if in_word || !(is_identifier_byte(byte) || byte == b'/' || byte == b'.') => return None,
+            _ => (names::name(text, at, self.format)?, Kind::Name),
+        };
+        Some(Placeholder { range: at..at + len, kind, argument })
+    }
+}
+
+/// Answers, for offsets in rising order, whether a cut there would fall inside a placeholder of any format.
+pub(super) struct Uncut {
+    spans: Vec<Placeholder>,
+    next: usize,
+}
+
+impl Uncut {
+    pub fn of(text: &str) -> Self {
+        let mut spans = placeholders(text, Format::default());
+        if text.contains('%') {
+            spans.extend(placeholders(text, Format::WIDEST));
+        }
+        if text.contains('{') {
+            // Only a numbered field, `{0, number}`, since other braces may hold a whole synopsis.
+            let fields = placeholders(text, Format { fields: Fields::Java, ..Format::default() });
+            let is_numbered =
+                |span: &Placeholder| matches!(text.as_bytes()[span.range.clone()], [b'{', b'0'..=b'9', ..]);
+            spans.extend(fields.into_iter().filter(is_numbered));
+        }
+        spans.sort_by_key(|span| span.range.start);
+        Self { spans, next: 0 }
+    }
+
+    pub fn forbids(&mut self, at: usize) -> bool {
+        while self.spans.get(self.next).is_some_and(|span| span.range.end <= at) {
+            self.next += 1;
+        }
+        self.spans.get(self.next).is_some_and(|span| span.range.start < at)
+    }
+}

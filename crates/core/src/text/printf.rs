@@ -1,0 +1,235 @@
+//! Directives that start with `%`: `%[n$][flags][width][.precision][length]conversion` and its relatives.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::chars::{identifier, run};
+use super::format::Percent;
+use super::placeholder::Kind;
+
+pub struct Directive {
+    pub len: usize,
+    pub kind: Kind,
+    /// The arguments that it takes by position, in the order of consumption: width, precision, value.
+    slots: [Option<Slot>; 3],
+}
+
+struct Slot {
+    /// Where `n$` is written, or would be.
+    range: Range<usize>,
+    number: Option<usize>,
+}
+
+impl Directive {
+    fn without_arguments(len: usize, kind: Kind) -> Self {
+        Self { len, kind, slots: [None, None, None] }
+    }
+
+    /// The first argument that it consumes. `consumed` counts those that earlier directives took in order.
+    pub fn argument(&self, consumed: &mut usize) -> Option<usize> {
+        let number = |slot: &Slot| {
+            slot.number.unwrap_or_else(|| {
+                *consumed += 1;
+                *consumed
+            })
+        };
+        self.slots.iter().flatten().map(number).min()
+    }
+}
+
+/// The directive at the start of `bytes`, which begin with `%`.
+pub fn directive(bytes: &[u8], dialect: Percent) -> Option<Directive> {
+    let symbol = |len| Directive::without_arguments(len, Kind::Symbol);
+    match (dialect, *bytes.get(1)?) {
+        (Percent::Qt, _) => qt(bytes),
+        (_, b'%') | (Percent::Gcc, b'<' | b'>' | b'\'' | b'{' | b'}' | b'R') | (Percent::Java, b'n') => Some(symbol(2)),
+        (Percent::Literal, _) => lone_letter(bytes).map(symbol),
+        (Percent::Guessed | Percent::Ruby, b'{') => {
+            Some(Directive::without_arguments(1 + enclosed(&bytes[1..], b'}')?, Kind::Text))
+        }
+        (Percent::Guessed, _) => {
+            printf(bytes, dialect).or_else(|| qt(bytes)).or_else(|| lone_letter(bytes).map(symbol))
+        }
+        // Boost's `%1%`.
+        (Percent::Script, b'1'..=b'9') if bytes.get(2) == Some(&b'%') => {
+            Some(Directive::without_arguments(3, Kind::Text))
+        }
+        _ => printf(bytes, dialect),
+    }
+    .and_then(|found| {
+        // In plain text `%50` is a Turkish percentage, and `%n` is only Qt's when it stands alone.
+        let is_percentage = dialect == Percent::Guessed && bytes[1..found.len].iter().all(u8::is_ascii_digit);
+        (!is_percentage || found.len == 2).then_some(found)
+    })
+}
+
+/// The escapes of `strftime` and of many programs' own templates: `%Y`, `%-H`.
+fn lone_letter(bytes: &[u8]) -> Option<usize> {
+    let start = 1 + usize::from(bytes[1] == b'-');
+    (run(&bytes[start..], |byte| byte.is_ascii_alphabetic()) == 1).then_some(start + 1)
+}
+
+/// `%1` to `%99`, `%L1` and `%n`.
+fn qt(bytes: &[u8]) -> Option<Directive> {
+    let start = 1 + usize::from(bytes[1] == b'L');
+    let (len, kind) = match run(&bytes[start..], |byte| byte.is_ascii_digit()) {
+        0 if bytes.get(start) == Some(&b'n') => (1, Kind::Number),
+        0 => return None,
+        digits => (digits.min(2), if start == 2 { Kind::Number } else { Kind::Text }),
+    };
+    Some(Directive::without_arguments(start + len, kind))
+}
+
+/// The length of `(name)`, with its brackets.
+fn enclosed(bytes: &[u8], close: u8) -> Option<usize> {
+    let name = run(&bytes[1..], |byte| byte != close && byte != b'%' && !byte.is_ascii_control());
+    (bytes.get(1 + name) == Some(&close)).then_some(name + 2)
+}
+
+fn printf(bytes: &[u8], dialect: Percent) -> Option<Directive> {
+    let declared = dialect.is_declared();
+    let mut cursor = Cursor { bytes, at: 1 };
+    let name = match (dialect, cursor.peek()) {
+        (Percent::Python | Percent::Guessed, b'(') => enclosed(&bytes[1..], b')')?,
+        (Percent::Ruby, b'<') => enclosed(&bytes[1..], b'>')?,
+        (Percent::Java, b'<') => 1,
+        _ => 0,
+    };
+    cursor.at += name;
+    let value = cursor.slot();
+    cursor.skip(match dialect {
+        // Without the space flag, "50% of" is text.
+        Percent::Guessed => b"-+#0'",
+        Percent::Gcc => b"q+#",
+        Percent::Java => b"-+#0 ,(",
+        _ => b"-+#0' I",
+    });
+    let width = cursor.amount();
+    let precision = if cursor.eat(b".") { cursor.amount() } else { None };
+    let conversion = cursor.conversion(dialect)?;
+    let is_word = !declared && bytes[1] == b'\'' && cursor.peek().is_ascii_alphabetic();
+    let kind = match conversion {
+        _ if is_word => return None,
+        b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'e' | b'f' | b'g' => Kind::Number,
+        b'E' | b'F' | b'G' | b'a' | b'A' if matches!(dialect, Percent::C | Percent::Script) => Kind::Number,
+        b's' | b'c' | b'p' | b'm' | b'@' => Kind::Text,
+        b'r' if !declared && !cursor.peek().is_ascii_alphabetic() => Kind::Text,
+        b'%' if declared => Kind::Symbol,
+        b'n' | b'S' | b'C' if declared => Kind::Text,
+        letter if declared && dialect != Percent::C && letter.is_ascii_alphabetic() => Kind::Text,
+        _ => return None,
+    };
+    let takes_value = name == 0 && !matches!(conversion, b'm' | b'%');
+    Some(Directive { len: cursor.at, kind, slots: [width, precision, takes_value.then_some(value)] })
+}
+
+struct Cursor<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+impl Cursor<'_> {
+    fn rest(&self) -> &[u8] {
+        &self.bytes[self.at..]
+    }
+
+    fn peek(&self) -> u8 {
+        self.rest().first().copied().unwrap_or(0)
+    }
+
+    fn eat(&mut self, prefix: &[u8]) -> bool {
+        let found = self.rest().starts_with(prefix);
+        self.at += if found { prefix.len() } else { 0 };
+        found
+    }
+
+    fn skip(&mut self, set: &[u8]) {
+        self.at += run(self.rest(), |byte| set.contains(&byte));
+    }
+
+    /// An optional `n$`.
+    fn slot(&mut self) -> Slot {
+        let start = self.at;
+        let (digits, after) = self.rest().split_at(run(self.rest(), |byte| byte.is_ascii_digit()));
+        let number = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok());
+        let number = number.filter(|&number| number > 0 && after.starts_with(b"$"));
+        self.at += number.map_or(0, |_| digits.len() + 1);
+        Slot { range: start..self.at, number }
+    }
+
+    /// A width or a precision, which takes an argument when it is `*`.
+    fn amount(&mut self) -> Option<Slot> {
+        if self.eat(b"*") {
+            return Some(self.slot());
+        }
+        self.skip(b"0123456789");
+        None
+    }
+
+    /// Passes the length modifier and the conversion, and gives the conversion's letter.
+    fn conversion(&mut self, dialect: Percent) -> Option<u8> {
+        if self.rest().starts_with(b"<PRI") {
+            let name = identifier(&self.rest()[1..]);
+            let letter = *self.rest().get(4)?;
+            self.at += 1 + name;
+            return self.eat(b">").then_some(letter);
+        }
+        let modifiers: &[u8] = match dialect {
+            Percent::C | Percent::Guessed | Percent::Script | Percent::Python => b"hlLqjzZt",
+            Percent::Gcc => b"lwzt",
+            Percent::Java => b"tT",
+            _ => b"",
+        };
+        let length = run(self.rest(), |byte| modifiers.contains(&byte)).min(2);
+        // In other languages a modifier's letter may be the conversion itself, as JavaScript's `%j` is.
+        if dialect == Percent::Java || self.rest().get(length).is_some_and(|next| b"diouxXeEfFgGaAcsn".contains(next)) {
+            self.at += length;
+        }
+        let letter = *self.rest().first()?;
+        self.at += 1;
+        Some(letter)
+    }
+}
+
+/// The directives in `text`, each with its offset.
+pub fn directives(text: &str, dialect: Percent) -> impl Iterator<Item = (usize, Directive)> {
+    let mut end = 0;
+    text.match_indices('%').filter_map(move |(at, _)| {
+        let found = (at >= end).then(|| directive(&text.as_bytes()[at..], dialect))??;
+        end = at + found.len;
+        Some((at, found))
+    })
+}
+
+/// Replaces each `n$`, or the place for one, with what `number` gives. It is called in the order of consumption.
+fn renumbered(text: &str, mut number: impl FnMut() -> String) -> String {
+    let mut edits = Vec::new();
+    for (at, found) in directives(text, Percent::Script) {
+        edits.extend(
+            found.slots.into_iter().flatten().map(|slot| (at + slot.range.start, at + slot.range.end, number())),
+        );
+    }
+    edits.sort_by_key(|edit| edit.0);
+    let (mut result, mut copied) = (String::new(), 0);
+    for (start, end, number) in edits {
+        result.extend([&text[copied..start], &number]);
+        copied = end;
+    }
+    result + &text[copied..]
+}
+
+/// `%2$s` as `%s`, and `%2$.*1$s` as `%.*s`. Any other placeholder comes back as it is.
+pub fn unnumbered(directive: &str) -> Cow<'_, str> {
+    if directive.contains('$') { renumbered(directive, String::new).into() } else { directive.into() }
+}
+
+/// The reverse of [`unnumbered`], given the first argument consumed: `%.*s` at 1 is `%2$.*1$s`.
+/// It also numbers the directives inside a tag, such as `<a href="%s">`.
+pub fn numbered(directive: &str, argument: usize) -> String {
+    let mut next = argument;
+    renumbered(directive, || {
+        let number = format!("{next}$");
+        next = next.saturating_add(1);
+        number
+    })
+}

@@ -1,0 +1,105 @@
+//! Splits a paragraph into sentences. When in doubt it does not: a model copes with two sentences, not with half.
+
+use std::ops::Range;
+
+use super::chars::{is_closing_bracket, is_opening_bracket, is_quote, is_unspaced};
+use super::format::Format;
+use super::placeholder::{Kind, Uncut, placeholders};
+
+/// Abbreviations of several European languages that a capital often follows, in lower case.
+const ABBREVIATIONS: &str = "abb abs approx apr aug ave bspw bzgl bzw ca capt cf co corp dec dept dr dra eg esp etc \
+    evtl ex feb fig ggf gov ie inc incl inkl jan jr lt ltd max min mlle mme mr mrs ms mt nov nr oct pp prof resp rev \
+    sen sept sgt sog sr sra st str usw vgl viz vol vs zzgl см ул";
+
+/// The byte ranges of the sentences of `text`, which is one trimmed line.
+pub fn sentences(text: &str) -> Vec<Range<usize>> {
+    let mut cuts = Vec::new();
+    for (at, stop) in text.match_indices(is_stop) {
+        let after = text[at + stop.len()..].trim_start_matches(is_closer);
+        let next = after.trim_start();
+        let (end, gap) = (text.len() - after.len(), &after[..after.len() - next.len()]);
+        let is_cut = if stop.starts_with(is_unspaced) {
+            // A quotation runs on into its sentence: 「はい。」と答える。
+            !next.starts_with(is_stop) && (end == at + stop.len() || !gap.is_empty())
+        } else {
+            // Two spaces are the writer's own sign that the stop is no abbreviation's.
+            gap.starts_with("  ") || (gap == " " && ends_sentence(&text[..end]) && starts_sentence(next))
+        };
+        if is_cut && !next.is_empty() {
+            cuts.push(end..end + gap.len());
+        }
+    }
+    if !cuts.is_empty() {
+        let mut uncut = Uncut::of(text);
+        let mut enclosures = enclosures(text).into_iter().peekable();
+        cuts.retain(|cut| {
+            while enclosures.next_if(|enclosure| enclosure.end <= cut.start).is_some() {}
+            !uncut.forbids(cut.start) && enclosures.peek().is_none_or(|enclosure| enclosure.start >= cut.start)
+        });
+    }
+    let starts = [0].into_iter().chain(cuts.iter().map(|cut| cut.end));
+    starts.zip(cuts.iter().map(|cut| cut.start).chain([text.len()])).map(|(start, end)| start..end).collect()
+}
+
+fn is_stop(c: char) -> bool {
+    matches!(c, '.' | '!' | '?' | '。' | '！' | '？' | '؟' | '।' | '۔' | '።' | '։')
+}
+
+fn is_closer(c: char) -> bool {
+    is_quote(c) || is_closing_bracket(c)
+}
+
+/// Whether `text` ends in a stop that is not an ellipsis, nor a quoted character as in `"."`.
+pub fn ends_with_stop(text: &str) -> bool {
+    let unclosed = text.trim_end_matches(is_closer);
+    let Some(body) = unclosed.strip_suffix(is_stop) else { return false };
+    let is_quoted = unclosed.len() < text.len() && body.ends_with(|c| is_quote(c) || is_opening_bracket(c));
+    !is_quoted && !body.ends_with('.') && !body.ends_with('-')
+}
+
+/// Whether `text` ends in a stop that belongs to no abbreviation, initial or ordinal.
+pub fn ends_sentence(text: &str) -> bool {
+    let Some(body) = text.strip_suffix('.') else { return ends_with_stop(text) };
+    let word = body.rsplit(char::is_whitespace).next().unwrap_or_default();
+    let word = word.trim_start_matches(|c| is_quote(c) || is_opening_bracket(c));
+    let is_short = |part: &str| (1..=2).contains(&part.chars().count());
+    let is_initials = word.split('.').all(|part| is_short(part) && part.chars().all(char::is_alphabetic))
+        && (word.contains('.') || word.chars().all(|c| c.len_utf8() == word.len() && c.len_utf8() < 3));
+    let is_ordinal = is_short(word) && word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_abbreviation = word.len() <= 6 && {
+        let lower = word.to_lowercase();
+        ABBREVIATIONS.split(' ').any(|known| known == lower)
+    };
+    ends_with_stop(text) && !(word.is_empty() || is_initials || is_ordinal || is_abbreviation)
+}
+
+fn starts_sentence(text: &str) -> bool {
+    let text = text.trim_start_matches(|c| is_quote(c) || is_opening_bracket(c) || "¿¡\u{a0}".contains(c));
+    // A directive alone is no sentence.
+    let is_directive = text.starts_with(['%', '{']) && text.contains(' ');
+    is_directive || text.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
+}
+
+/// The spans between matching brackets or tags, ordered by their starts.
+fn enclosures(text: &str) -> Vec<Range<usize>> {
+    let brackets = text.char_indices().filter(|&(_, c)| is_opening_bracket(c) || is_closing_bracket(c));
+    let tags = placeholders(text, Format::default());
+    let tags = tags.iter().filter(|span| matches!(span.kind, Kind::OpeningTag | Kind::ClosingTag));
+    let mut spans = matched(brackets.map(|(at, c)| (at, is_opening_bracket(c))));
+    spans.extend(matched(tags.map(|tag| (tag.range.start, tag.kind == Kind::OpeningTag))));
+    spans.sort_by_key(|span| span.start);
+    spans
+}
+
+/// Pairs marks, each given as its offset and whether it opens.
+fn matched(marks: impl Iterator<Item = (usize, bool)>) -> Vec<Range<usize>> {
+    let (mut open, mut spans) = (Vec::new(), Vec::new());
+    for (at, opens) in marks {
+        if opens {
+            open.push(at);
+        } else {
+            spans.extend(open.pop().map(|start| start..at + 1));
+        }
+    }
+    spans
+}
