@@ -1,1 +1,123 @@
-//! Translation metrics.
+//! BLEU (Papineni et al., 2002) and chrF (Popović, 2015 and 2017), with the default settings of sacreBLEU 2.
+
+mod bleu;
+mod chrf;
+mod ngrams;
+#[cfg(test)]
+mod tests;
+mod tokenize;
+
+use std::fmt::{self, Display};
+use std::iter::Sum;
+use std::ops::{Add, AddAssign};
+
+use ngrams::Overlap;
+pub use tokenize::Tokenize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Metric {
+    Bleu(Tokenize),
+    Chrf,
+    /// chrF with words and pairs of words as well.
+    ChrfPlusPlus,
+}
+
+/// One metric's counts. A corpus's are the sum of its sentences', so a subset is scored without reading text again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Statistics {
+    /// One for each order of n-gram. chrF++ has the most.
+    orders: [Overlap; chrf::CHARACTER_ORDERS + chrf::WORD_ORDERS],
+    /// The most that any sentence had.
+    references: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Score {
+    pub name: &'static str,
+    /// From 0 to 100.
+    pub value: f64,
+    /// The settings that two scores must share to be compared.
+    pub signature: String,
+    /// BLEU's precisions and lengths. Empty for chrF.
+    pub detail: String,
+}
+
+impl Metric {
+    /// Each of `references` is a whole translation of the corpus. An empty line in one is a reference of no words.
+    ///
+    /// # Panics
+    /// If a reference has another number of lines than `hypotheses`.
+    pub fn corpus(self, hypotheses: &[impl AsRef<str>], references: &[Vec<String>]) -> Score {
+        assert!(references.iter().all(|lines| lines.len() == hypotheses.len()), "a reference differs in length");
+        let sentences = hypotheses.iter().enumerate().map(|(line, hypothesis)| {
+            let references: Vec<&String> = references.iter().map(|lines| &lines[line]).collect();
+            self.statistics(hypothesis.as_ref(), &references)
+        });
+        self.score(&Statistics { references: references.len(), ..sentences.sum() })
+    }
+
+    /// The counts of one sentence.
+    pub fn statistics(self, hypothesis: &str, references: &[impl AsRef<str>]) -> Statistics {
+        let references: Vec<&str> = references.iter().map(AsRef::as_ref).collect();
+        let overlaps = match self {
+            Self::Bleu(tokenize) => bleu::overlaps(hypothesis, &references, tokenize),
+            Self::Chrf => chrf::overlaps(hypothesis, &references, 0),
+            Self::ChrfPlusPlus => chrf::overlaps(hypothesis, &references, chrf::WORD_ORDERS),
+        };
+        let mut statistics = Statistics { references: references.len(), ..Statistics::default() };
+        statistics.orders[..overlaps.len()].copy_from_slice(&overlaps);
+        statistics
+    }
+
+    /// `statistics` must come from this same metric.
+    pub fn score(self, statistics: &Statistics) -> Score {
+        let chrf = |word_orders| {
+            let settings = format!("eff:yes|nc:{}|nw:{word_orders}|space:no", chrf::CHARACTER_ORDERS);
+            (settings, (chrf::score(&statistics.orders), String::new()))
+        };
+        let (name, (settings, (value, detail))) = match self {
+            Self::Bleu(tokenize) => {
+                ("BLEU", (format!("eff:no|tok:{tokenize}|smooth:exp"), bleu::score(&statistics.orders)))
+            }
+            Self::Chrf => ("chrF2", chrf(0)),
+            Self::ChrfPlusPlus => ("chrF2++", chrf(chrf::WORD_ORDERS)),
+        };
+        let version = env!("CARGO_PKG_VERSION");
+        let signature = format!("nrefs:{}|case:mixed|{settings}|lichen:{version}", statistics.references);
+        Score { name, value, signature, detail }
+    }
+}
+
+impl AddAssign for Statistics {
+    fn add_assign(&mut self, other: Self) {
+        for (sum, part) in self.orders.iter_mut().zip(other.orders) {
+            sum.hypothesis += part.hypothesis;
+            sum.reference += part.reference;
+            sum.shared += part.shared;
+        }
+        self.references = self.references.max(other.references);
+    }
+}
+
+impl Add for Statistics {
+    type Output = Self;
+
+    fn add(mut self, other: Self) -> Self {
+        self += other;
+        self
+    }
+}
+
+impl Sum for Statistics {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), Add::add)
+    }
+}
+
+impl Display for Score {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let decimals = formatter.precision().unwrap_or(2);
+        write!(formatter, "{}|{} = {:.decimals$}", self.name, self.signature, self.value)?;
+        if self.detail.is_empty() { Ok(()) } else { write!(formatter, " {}", self.detail) }
+    }
+}

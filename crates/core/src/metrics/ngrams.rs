@@ -1,0 +1,28 @@
+//! Counting the n-grams that two texts share.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+
+/// How many n-grams of one order each side has, and how many both have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Overlap {
+    pub hypothesis: usize,
+    pub reference: usize,
+    pub shared: usize,
+}
+
+/// An n-gram is shared at most as often as it occurs in any one reference.
+pub(super) fn shared<T: Eq + Hash>(hypothesis: &[T], references: &[impl AsRef<[T]>], order: usize) -> usize {
+    let references: Vec<_> = references.iter().map(|reference| counts(reference.as_ref(), order)).collect();
+    let most = |ngram| references.iter().filter_map(|counts| counts.get(ngram).copied()).max().unwrap_or(0);
+    counts(hypothesis, order).into_iter().map(|(ngram, count)| count.min(most(ngram))).sum()
+}
+
+fn counts<T: Eq + Hash>(items: &[T], order: usize) -> FxHashMap<&[T], usize> {
+    let mut counts = FxHashMap::with_capacity_and_hasher(items.len(), Default::default());
+    for ngram in items.windows(order) {
+        *counts.entry(ngram).or_default() += 1;
+    }
+    counts
+}
