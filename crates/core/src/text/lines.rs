@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::chars::{column_after, is_blank, is_control, is_quote, is_unspaced, run};
 use super::placeholder::Uncut;
 use super::sentences::{ends_sentence, ends_with_stop};
+use super::spacing::ends_in_hyphen;
 
 /// Help text is wrapped for a terminal this wide.
 const TERMINAL: usize = 80;
@@ -89,7 +90,7 @@ fn next_gap(line: &str, start: usize, uncut: &mut Option<Uncut>) -> Range<usize>
     while let Some(found) = line[at..].find(is_blank) {
         let gap = at + found..line.len() - line[at + found..].trim_start_matches(is_blank).len();
         let blanks = &line[gap.clone()];
-        let is_wide = blanks.contains("  ") && !(blanks == "  " && ends_with_stop(&line[start..gap.start]));
+        let is_wide = blanks.contains("  ") && !(blanks == "  " && is_in_prose(line, start, &gap));
         if blanks.contains(is_control) || (is_wide && !uncut.get_or_insert_with(|| Uncut::of(line)).forbids(gap.start))
         {
             return gap;
@@ -97,6 +98,14 @@ fn next_gap(line: &str, start: usize, uncut: &mut Option<Uncut>) -> Range<usize>
         at = gap.end;
     }
     line.len()..line.len()
+}
+
+/// Whether two spaces end a sentence, or are a slip between two words of an unindented line.
+fn is_in_prose(line: &str, start: usize, gap: &Range<usize>) -> bool {
+    let before = &line[start..gap.start];
+    let is_between_words =
+        before.ends_with(|c: char| c.is_lowercase() || c == ',') && line[gap.end..].starts_with(char::is_lowercase);
+    ends_with_stop(before) || (is_between_words && line.starts_with(char::is_alphabetic) && before.contains(' '))
 }
 
 /// Whether the line break between `paragraph` and `next` is there only because the line was full.
@@ -108,7 +117,10 @@ fn continues(text: &str, paragraph: &[Cell], next: &Cell, widest: usize) -> bool
     if !is_plain_break || next.has_bullet || ends_sentence(above) || above.ends_with([':', '：', '…']) {
         return false;
     }
-    if above.ends_with("...") || is_item(above, below) || words(below) == 0 && !below.ends_with(['.', '?', ')', ':']) {
+    if above.ends_with("...")
+        || is_item(above, below)
+        || words(below) == 0 && !below.ends_with(['.', ',', '?', ')', ':'])
+    {
         return false;
     }
     let is_in_column = !first.starts_line || first.has_bullet;
@@ -123,14 +135,17 @@ fn continues(text: &str, paragraph: &[Cell], next: &Cell, widest: usize) -> bool
     if !is_aligned {
         return false;
     }
-    if !first.starts_line && words(above) > 0 && next.columns.start >= 8 {
+    if ends_in_hyphen(above) || (!first.starts_line && words(above) > 0 && next.columns.start >= 8) {
         return true;
     }
     let reach = column_after(last.columns.end + 1, below.split(' ').next().unwrap_or_default());
     if below.trim_start_matches(is_quote).starts_with(char::is_uppercase) {
         // A capital may start a new item, so the line above must look cut short.
-        let ends_in_word = above.rsplit(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
-        above.ends_with(',') || (ends_in_word && words(above) >= 5 && reach >= (widest * 9 / 10).max(50))
+        let word = above.rsplit(' ').next().filter(|word| word.chars().all(char::is_alphabetic));
+        let is_particle = word.is_some_and(|word| word.chars().count() <= 3 && word.starts_with(char::is_lowercase));
+        let is_sentence = !text[first.range.clone()].starts_with(char::is_lowercase);
+        let is_full = word.is_some() && is_sentence && reach >= (widest * 9 / 10).max(50);
+        above.ends_with(',') || (words(above) >= 5 && (is_full || is_particle))
     } else {
         let is_prose = words(above) >= 4 || (words(above) >= 2 && (ends_with_stop(below) || above.ends_with(',')));
         (is_prose || (words(above) >= 3 && above.starts_with(char::is_uppercase))) && reach * 2 >= widest
@@ -139,7 +154,7 @@ fn continues(text: &str, paragraph: &[Cell], next: &Cell, widest: usize) -> bool
 
 /// Whether two lines have the same shape, as the entries of a list do.
 fn is_item(above: &str, below: &str) -> bool {
-    let key = |line: &'_ str| line.split(' ').next().map_or(0, str::len);
+    let key = |line: &str| line.split(' ').next().map_or(0, str::len);
     let (above_key, below_key) = (&above[..key(above)], &below[..key(below)]);
     let is_legend = [" - ", " = ", " -- "].iter().any(|dash| below[below_key.len()..].starts_with(dash));
     let has_label = |line: &str| line.split(' ').take(3).any(|word| word.ends_with(':'));
@@ -147,7 +162,12 @@ fn is_item(above: &str, below: &str) -> bool {
     let is_repeated =
         above_key == below_key && !ends_with_stop(below) && (above.contains(['[', '<']) || above.len() < 40);
     let are_options = above.starts_with('-') && below.starts_with('-');
-    is_legend || is_repeated || are_options || has_value(above) || (has_label(above) && has_label(below))
+    below.starts_with("$ ")
+        || is_legend
+        || is_repeated
+        || are_options
+        || has_value(above)
+        || (has_label(above) && has_label(below))
 }
 
 /// Roughly how many words of prose a line has. Options, directives and the like do not count.

@@ -24,6 +24,8 @@ pub struct Mnemonics {
 pub struct Mnemonic {
     marker: char,
     key: char,
+    /// The key was the label's first letter, so nothing shows that it was chosen to avoid a clash.
+    leads: bool,
 }
 
 /// An accelerator and the bytes that spell it out: the marker, or the whole of `(_F)`.
@@ -39,7 +41,7 @@ impl Mnemonics {
         for (source, target) in pairs {
             total += 1;
             for (index, marker) in MARKERS.into_iter().enumerate() {
-                let Some(from) = marks(source, marker).into_iter().find(|mark| is_plain(source, mark)) else {
+                let Some(from) = only_mark(source, marker).filter(|mark| is_plain(source, mark)) else {
                     continue;
                 };
                 let word = &source[word_around(source, &from.range)];
@@ -61,8 +63,7 @@ impl Mnemonics {
         let found =
             MARKERS.into_iter().filter(|&marker| self.marker.is_none_or(|own| own == marker)).find_map(|marker| {
                 let accepts = if self.marker.is_some() { is_likely } else { is_plain };
-                let [mark] = <[Mark; 1]>::try_from(marks(source, marker)).ok()?;
-                accepts(source, &mark).then_some(mark)
+                only_mark(source, marker).filter(|mark| accepts(source, mark))
             });
         found.map_or((source.into(), None), |mark| (mark.removed_from(source).into(), Some(mark.mnemonic)))
     }
@@ -74,9 +75,10 @@ impl Mnemonics {
         best.map_or(target.into(), |mark| mark.removed_from(target).into())
     }
 
-    /// Marks the source's key in `translation` if it starts a word or else occurs at all, or else the first letter.
+    /// Marks the source's key where it starts a word of `translation`; else, unless it led the source, wherever it
+    /// occurs; else the first letter.
     pub fn restore(&self, translation: &str, mnemonic: &Mnemonic) -> String {
-        let Mnemonic { marker, key } = *mnemonic;
+        let Mnemonic { marker, key, leads } = *mnemonic;
         let mut spans = placeholders(translation, Format::default()).into_iter().peekable();
         let letters = translation.char_indices().filter(|&(at, c)| {
             while spans.next_if(|span| span.range.end <= at).is_some() {}
@@ -87,7 +89,7 @@ impl Mnemonics {
             let starts_word = !translation[..at].ends_with(extends_word);
             match (is_key, starts_word) {
                 (true, true) => 0,
-                (true, false) => 1,
+                (true, false) if !leads => 1,
                 // An accented letter may have no key of its own.
                 _ if c.is_ascii_alphabetic() || (c.is_alphabetic() && c > '\u{24f}') => 2,
                 _ => 3,
@@ -142,9 +144,15 @@ fn marks(text: &str, marker: char) -> Vec<Mark> {
         let is_appended = before.ends_with('(') && text[end..].starts_with(')') && at > 1;
         let range = if is_appended { at - 1..end + 1 } else { at..at + 1 };
         (is_alone && spans.peek().is_none_or(|span| at < span.range.start))
-            .then_some(Mark { mnemonic: Mnemonic { marker, key }, range })
+            .then_some(Mark { mnemonic: Mnemonic { marker, key, leads: at == 0 }, range })
     });
     marks.collect()
+}
+
+/// A label has one accelerator, so a text with several marks has none.
+fn only_mark(text: &str, marker: char) -> Option<Mark> {
+    let mut marks = marks(text, marker);
+    marks.pop().filter(|_| marks.is_empty())
 }
 
 fn word_around(text: &str, range: &Range<usize>) -> Range<usize> {
@@ -162,12 +170,15 @@ fn is_likely(text: &str, mark: &Mark) -> bool {
     // "AT&T" and "MAX_SIZE" are names, but "RG_B" is a label.
     let is_capitals = !text[word.clone()].contains(char::is_lowercase);
     let is_name = is_capitals && (word.len() > 6 || (mark.mnemonic.marker == '&' && word.len() < text.len()));
-    !is_quoted && !is_name && is_label(text, 10)
+    // A message that reports values or options names identifiers far more often than it is a label.
+    let is_report =
+        text[word].starts_with(char::is_lowercase) && (text.contains('%') || text.trim_start().starts_with('-'));
+    !is_quoted && !is_name && !is_report && is_label(text, 10)
 }
 
 /// Whether a mark is an accelerator in any project.
 fn is_plain(text: &str, mark: &Mark) -> bool {
-    let Mnemonic { marker, key } = mark.mnemonic;
+    let Mnemonic { marker, key, .. } = mark.mnemonic;
     let is_inner_ampersand = marker == '&' && key.is_lowercase();
     mark.is_appended() || ((mark.starts_word(text) || is_inner_ampersand) && is_label(text, 6) && is_likely(text, mark))
 }
@@ -175,6 +186,6 @@ fn is_plain(text: &str, mark: &Mark) -> bool {
 /// A label is short, starts with no small letter, and is no sentence.
 fn is_label(text: &str, most_words: usize) -> bool {
     let text = text.trim().trim_start_matches(MARKERS);
-    let is_sentence = text.ends_with('.') && !text.ends_with("..");
+    let is_sentence = text.contains('\n') || (text.ends_with('.') && !text.ends_with(".."));
     !is_sentence && !text.starts_with(char::is_lowercase) && text.split_whitespace().nth(most_words).is_none()
 }

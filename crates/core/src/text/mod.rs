@@ -16,6 +16,8 @@ mod placeholder;
 mod printf;
 mod sentences;
 mod spacing;
+#[cfg(test)]
+mod tests;
 
 pub use align::aligned_segments;
 pub use format::Format;

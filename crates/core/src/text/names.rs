@@ -44,8 +44,10 @@ pub fn name(text: &str, at: usize, format: Format) -> Option<usize> {
     let (before, rest) = (&text[..at], &text[at..]);
     // Trying only at the start of a run of such characters keeps the scan linear.
     let starts_run = !before.bytes().next_back().is_some_and(is_path_byte);
-    let len =
-        starts_run.then(|| url(rest, format).or_else(|| address(before, rest))).flatten().or_else(|| code(rest))?;
+    let len = starts_run
+        .then(|| url(rest, format).or_else(|| address(before, rest)))
+        .flatten()
+        .or_else(|| code(before, rest))?;
     (!rest[len..].starts_with(extends_word)).then_some(len)
 }
 
@@ -92,7 +94,7 @@ fn address(before: &str, text: &str) -> Option<usize> {
     // A slash after a bracket or a directive means "or" or "per": "<n>/day".
     let stands_free = before.chars().next_back().is_none_or(|c| !extends_word(c) && !")]>}".contains(c));
     let is_address = if word.starts_with('/') {
-        stands_free && word.len() > 3
+        stands_free && word.len() > 3 && word.contains(char::is_lowercase)
     } else if ["~/", "./", "../"].iter().any(|root| word.starts_with(root)) {
         true
     } else if word.contains('@') {
@@ -113,10 +115,20 @@ fn is_dotted(word: &str, stands_free: bool) -> bool {
 }
 
 /// `snake_case` or `call()`.
-fn code(text: &str) -> Option<usize> {
-    let word = &text[..identifier(text.as_bytes())];
-    if !word.is_empty() && text[word.len()..].starts_with("()") {
+fn code(before: &str, text: &str) -> Option<usize> {
+    let (word, after) = text.split_at(identifier(text.as_bytes()));
+    if !word.is_empty() && after.starts_with("()") {
         return Some(word.len() + 2);
     }
-    word.trim_matches('_').contains('_').then_some(word.len())
+    (word.trim_matches('_').contains('_') && !is_metavariable(before, word, after)).then_some(word.len())
+}
+
+/// Whether an identifier stands for an argument, and so is translated: `<old_name>`, `--home HOME_DIR`.
+fn is_metavariable(before: &str, word: &str, after: &str) -> bool {
+    if word.contains(|c: char| c.is_ascii_lowercase()) {
+        // An identifier that nobody translates is not given a message to itself.
+        return before.ends_with(['<', '[']) || (before.trim_end().is_empty() && after.trim_start().is_empty());
+    }
+    let follows_option = |before: &str| before.rsplit(' ').next().is_some_and(|word| word.starts_with('-'));
+    before.ends_with(['<', '[', '=']) || before.strip_suffix(' ').is_some_and(follows_option)
 }

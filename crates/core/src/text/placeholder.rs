@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::chars::{extends_word, is_identifier_byte, run};
-use super::format::{Fields, Format, Percent};
+use super::chars::{extends_word, is_control, is_identifier_byte, run};
+use super::format::{Fields, Format};
 use super::markup::{self, Tags};
 use super::{fields, names, printf};
 
@@ -67,7 +67,7 @@ impl Scanner<'_> {
         let (before, rest) = text.split_at(at);
         let adjoins = self.last_end.filter(|&(end, _)| end == at).map(|(_, kind)| kind);
         let in_word = adjoins.is_none() && before.ends_with(extends_word);
-        let mut argument = None;
+        let (mut argument, mut consumed) = (None, self.consumed);
         let (len, kind) = match byte {
             b'%' => {
                 let directive = printf::directive(rest.as_bytes(), self.format.percent)?;
@@ -78,13 +78,13 @@ impl Scanner<'_> {
                 if is_percentage && !self.format.percent.is_declared() && !rest.starts_with("%%") {
                     return None;
                 }
-                argument = directive.argument(&mut self.consumed);
+                argument = directive.argument(&mut consumed);
                 (directive.len, directive.kind)
             }
             b'<' => {
                 let (len, kind) = self.tags.at(at)?;
                 for (_, directive) in printf::directives(&rest[..len], self.format.percent) {
-                    argument = argument.or(directive.argument(&mut self.consumed));
+                    argument = argument.or(directive.argument(&mut consumed));
                 }
                 (len, kind)
             }
@@ -92,8 +92,9 @@ impl Scanner<'_> {
             b'~' if self.format.fields != Fields::Lisp => (names::name(text, at, self.format)?, Kind::Name),
             b'{' | b'}' | b'$' | b'~' | b'\'' => {
                 let (len, kind) = fields::field(rest, self.format.fields)?;
-                // A guess must not hide a declared directive.
-                let is_guess = self.format.fields == Fields::Guessed && self.format.percent != Percent::Guessed;
+                // A guessed field must not hide a declared directive.
+                let is_guess =
+                    !matches!(self.format.fields, Fields::Braces | Fields::Java) && self.format.percent.is_declared();
                 (!(is_guess && rest[..len].contains('%'))).then_some((len, kind))?
             }
             b'&' => (markup::entity(rest)?, Kind::Symbol),
@@ -105,6 +106,11 @@ impl Scanner<'_> {
             _ if in_word || !(is_identifier_byte(byte) || byte == b'/' || byte == b'.') => return None,
             _ => (names::name(text, at, self.format)?, Kind::Name),
         };
+        // The layout cuts at every control character.
+        if rest[..len].contains(is_control) {
+            return None;
+        }
+        self.consumed = consumed;
         Some(Placeholder { range: at..at + len, kind, argument })
     }
 }

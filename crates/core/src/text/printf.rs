@@ -47,20 +47,16 @@ pub fn directive(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         (Percent::Guessed | Percent::Ruby, b'{') => {
             Some(Directive::without_arguments(1 + enclosed(&bytes[1..], b'}')?, Kind::Text))
         }
-        (Percent::Guessed, _) => {
-            printf(bytes, dialect).or_else(|| qt(bytes)).or_else(|| lone_letter(bytes).map(symbol))
-        }
+        // In plain text `%50` is a Turkish percentage.
+        (Percent::Guessed, _) => printf(bytes, dialect)
+            .or_else(|| qt(bytes).filter(|found| found.len == 2 || bytes[1] == b'L'))
+            .or_else(|| lone_letter(bytes).map(symbol)),
         // Boost's `%1%`.
         (Percent::Script, b'1'..=b'9') if bytes.get(2) == Some(&b'%') => {
             Some(Directive::without_arguments(3, Kind::Text))
         }
         _ => printf(bytes, dialect),
     }
-    .and_then(|found| {
-        // In plain text `%50` is a Turkish percentage, and `%n` is only Qt's when it stands alone.
-        let is_percentage = dialect == Percent::Guessed && bytes[1..found.len].iter().all(u8::is_ascii_digit);
-        (!is_percentage || found.len == 2).then_some(found)
-    })
 }
 
 /// The escapes of `strftime` and of many programs' own templates: `%Y`, `%-H`.
@@ -203,8 +199,11 @@ pub fn directives(text: &str, dialect: Percent) -> impl Iterator<Item = (usize, 
 
 /// Replaces each `n$`, or the place for one, with what `number` gives. It is called in the order of consumption.
 fn renumbered(text: &str, mut number: impl FnMut() -> String) -> String {
+    let reads_whole =
+        |&dialect: &Percent| directives(text, dialect).next().is_some_and(|(_, found)| found.len == text.len());
+    let dialect = [Percent::Script, Percent::Gcc, Percent::Java].into_iter().find(reads_whole).unwrap_or(Percent::C);
     let mut edits = Vec::new();
-    for (at, found) in directives(text, Percent::Script) {
+    for (at, found) in directives(text, dialect) {
         edits.extend(
             found.slots.into_iter().flatten().map(|slot| (at + slot.range.start, at + slot.range.end, number())),
         );

@@ -8,7 +8,7 @@ use super::placeholder::{Kind, Uncut, placeholders};
 
 /// Abbreviations of several European languages that a capital often follows, in lower case.
 const ABBREVIATIONS: &str = "abb abs approx apr aug ave bspw bzgl bzw ca capt cf co corp dec dept dr dra eg esp etc \
-    evtl ex feb fig ggf gov ie inc incl inkl jan jr lt ltd max min mlle mme mr mrs ms mt nov nr oct pp prof resp rev \
+    evtl ex feb fig ggf gov ie inc incl inkl jan jr lt ltd max min mlle mme mr mrs ms mt nov nr oct pp prof resp \
     sen sept sgt sog sr sra st str usw vgl viz vol vs zzgl см ул";
 
 /// The byte ranges of the sentences of `text`, which is one trimmed line.
@@ -61,16 +61,17 @@ pub fn ends_with_stop(text: &str) -> bool {
 pub fn ends_sentence(text: &str) -> bool {
     let Some(body) = text.strip_suffix('.') else { return ends_with_stop(text) };
     let word = body.rsplit(char::is_whitespace).next().unwrap_or_default();
+    let stands_alone = word.is_empty();
     let word = word.trim_start_matches(|c| is_quote(c) || is_opening_bracket(c));
     let is_short = |part: &str| (1..=2).contains(&part.chars().count());
     let is_initials = word.split('.').all(|part| is_short(part) && part.chars().all(char::is_alphabetic))
-        && (word.contains('.') || word.chars().all(|c| c.len_utf8() == word.len() && c.len_utf8() < 3));
+        && (word.contains('.') || (word.chars().count() == 1 && !word.starts_with(is_unspaced)));
     let is_ordinal = is_short(word) && word.bytes().all(|byte| byte.is_ascii_digit());
     let is_abbreviation = word.len() <= 6 && {
         let lower = word.to_lowercase();
         ABBREVIATIONS.split(' ').any(|known| known == lower)
     };
-    ends_with_stop(text) && !(word.is_empty() || is_initials || is_ordinal || is_abbreviation)
+    ends_with_stop(text) && !(stands_alone || is_initials || is_ordinal || is_abbreviation)
 }
 
 fn starts_sentence(text: &str) -> bool {

@@ -15,16 +15,20 @@ pub fn single_spaced(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Joins wrapped lines: with a space, except between Chinese or Japanese characters.
+/// Joins wrapped lines: with a space, except after a word's hyphen or between Chinese or Japanese characters.
 pub fn unwrapped<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let mut text = String::new();
     for line in lines {
-        if !(text.is_empty() || text.ends_with(is_unspaced) && line.starts_with(is_unspaced)) {
+        if !(text.is_empty() || ends_in_hyphen(&text) || text.ends_with(is_unspaced) && line.starts_with(is_unspaced)) {
             text.push(' ');
         }
         text.push_str(line);
     }
     text
+}
+
+pub fn ends_in_hyphen(line: &str) -> bool {
+    line.strip_suffix('-').is_some_and(|word| word.ends_with(char::is_alphabetic))
 }
 
 /// How a paragraph was wrapped.
