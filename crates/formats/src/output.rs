@@ -105,6 +105,7 @@ fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
             Ok(target) => path = folder(&path).join(target),
             Err(cause) if cause.kind() == ErrorKind::InvalidFilename => return Err(cause),
             Err(_) => {
+                folder(&path).metadata()?;
                 // The library's own message would name a temporary file that the user never asked for.
                 let spool = tempfile::tempfile_in(folder(&path)).map_err(|cause| cause.kind())?;
                 return Ok((Box::new(spool.try_clone()?), Some(Pending { spool, destination: path })));

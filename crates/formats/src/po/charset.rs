@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use encoding_rs::{BIG5, EUC_JP, EUC_KR, Encoding, GBK, KOI8_U, SHIFT_JIS, UTF_8, WINDOWS_1252};
+use encoding_rs::{BIG5, EUC_JP, EUC_KR, Encoding, GBK, KOI8_U, SHIFT_JIS, UTF_8, WINDOWS_1252, WINDOWS_1255};
 use lichen_core::{Error, Result};
 
 use super::parser::Parser;
@@ -44,13 +44,15 @@ impl Charset {
 
         let mut text = String::with_capacity(bytes.len());
         for (index, raw) in bytes.split_inclusive(|&byte| byte == b'\n').enumerate() {
-            let Some(line) = encoding.decode_without_bom_handling_and_without_replacement(raw) else {
+            let (line, is_malformed) = encoding.decode_without_bom_handling(raw);
+            // Gettext overlooks a comment left in an older charset, such as a translator's name.
+            if is_malformed && !(encoding == UTF_8 && raw.starts_with(b"#")) {
                 let problem = format_args!(
                     "this line is not valid {0}; save the file as {0}, or name its real charset in the header",
                     encoding.name()
                 );
                 return Err(Error::at_line(path, index + 1, problem));
-            };
+            }
             if encoding.encode(&line).0 != raw {
                 charset.irregular.insert(line.to_string(), raw.to_vec());
             }
@@ -77,10 +79,15 @@ impl Charset {
 
     /// Whether gettext would read `text` back unchanged from this charset.
     pub fn can_write(&self, text: &str) -> bool {
+        // Controls and private characters are what `encoding_rs` makes of unassigned codes.
+        let is_filler = |character| matches!(character, '\u{80}'..='\u{9f}' | '\u{e000}'..='\u{f8ff}');
         self.encoding == UTF_8
             || text.matches(|character: char| !character.is_ascii()).all(|character| {
                 let (bytes, _, failed) = self.encoding.encode(character);
-                !failed && self.encoding.decode_without_bom_handling(&bytes).0 == character && self.has_code(&bytes)
+                !failed
+                    && !character.starts_with(is_filler)
+                    && self.encoding.decode_without_bom_handling(&bytes).0 == character
+                    && self.has_code(&bytes)
             })
     }
 
@@ -91,12 +98,19 @@ impl Charset {
         match *code {
             _ if self.name.contains("ASCII") || self.name.starts_with("ANSI") => false,
             [0xae | 0xbe] if encoding == KOI8_U => false,
+            [0xca] if encoding == WINDOWS_1255 => false,
             [0x80..=0xa0] if self.name == "TIS-620" => false,
             [0x80..=0x9f] => ["CP", "WINDOWS", "KOI8", "IBM"].iter().any(|family| self.name.starts_with(family)),
             [_] => true,
             [lead, trail] if encoding == GBK && self.name == "GB2312" => {
                 matches!(lead, 0xa1 | 0xa3..=0xa5 | 0xa7 | 0xb0..=0xf7) && trail > 0xa0 && !is_disputed(encoding, code)
             }
+            [0xa6, 0xd9..=0xfe] | [0xa8, 0xbc | 0xbf] | [0xa9, 0x89..=0x95] | [0xfe, 0x50..=0xfe]
+                if encoding == GBK =>
+            {
+                false
+            }
+            [0xa1 | 0xa2, _] if self.name == "BIG5-HKSCS" => false,
             [lead, trail] if encoding == EUC_KR && self.name != "CP949" => lead > 0xa0 && trail > 0xa0,
             [0x87 | 0xed.., _] if encoding == SHIFT_JIS => self.name == "CP932",
             [0xad | 0xf9.., _] if encoding == EUC_JP => false,

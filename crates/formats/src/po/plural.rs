@@ -106,3 +106,58 @@ impl Display for PluralForms {
         write!(formatter, "nplurals={}; plural={};", self.count(), self.formula)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn usual(language: &str) -> PluralForms {
+        PluralForms::for_language(&language.parse().unwrap()).unwrap()
+    }
+
+    #[test]
+    fn every_usual_rule_is_valid_and_uses_all_its_forms() {
+        for (language, count) in USUAL.iter().flat_map(|row| row.0.split(' ').map(|language| (language, row.1))) {
+            let rule = usual(language);
+            assert!(rule.count() == count && !rule.uses.contains(&0), "{language}");
+            assert_eq!(rule.to_string().parse(), Ok(rule));
+        }
+        assert_eq!(usual("en-GB"), PluralForms::default());
+    }
+
+    #[test]
+    fn numbers_take_the_forms_that_grammar_gives_them() {
+        let forms = |language| {
+            let formula = Formula::parse(&usual(language).formula).unwrap();
+            [0, 1, 2, 5, 11, 12, 21, 22].map(|n| formula.value(n).unwrap())
+        };
+        assert_eq!(forms("fr"), [0, 0, 1, 1, 1, 1, 1, 1]);
+        assert_eq!(forms("ru"), [2, 0, 1, 2, 2, 2, 0, 1]);
+        assert_eq!(forms("pl"), [2, 0, 1, 2, 2, 2, 2, 1]);
+        assert_eq!(forms("cs"), [2, 0, 1, 2, 2, 2, 2, 2]);
+        assert_eq!((usual("ar").singular_form(), usual("de").singular_form()), (1, 0));
+    }
+
+    #[test]
+    fn a_form_covers_many_where_msgfmt_wants_the_number_in_it() {
+        let first_forms = ["de", "fr", "ru", "ja"].map(|language| usual(language).covers_many(0));
+        assert_eq!(first_forms, [false, false, true, true]);
+        assert_eq!([1, 2, 3].map(|form| usual("cs").covers_many(form)), [false, true, false]);
+    }
+
+    #[test]
+    fn operators_bind_as_in_c() {
+        for (text, expected) in [("9-n-2", 4), ("1+n*2", 7), ("!n+1", 1), ("1||1/0", 1), ("0==n<2", 1), ("1||n&&0", 1)]
+        {
+            assert_eq!(Formula::parse(text).unwrap().value(3), Some(expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn rules_that_msgfmt_refuses_are_refused() {
+        for formula in ["EXPRESSION", "n", "1/n", "(n>1", "n>1)", "n=1", "", "n ? 1", &"(".repeat(100_000)] {
+            assert!(format!("nplurals=2; plural={formula};").parse::<PluralForms>().is_err(), "{formula}");
+        }
+        assert!("nplurals=0; plural=0;".parse::<PluralForms>().is_err());
+    }
+}
