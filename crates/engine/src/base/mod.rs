@@ -1,1 +1,103 @@
-//! Pretrained models.
+//! Chooses the pretrained model that an engine builds on, and finds it in a folder or on the Hugging Face hub.
+
+mod auto;
+mod cache;
+mod client;
+mod contents;
+mod failure;
+mod hub;
+mod settings;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use lichen_core::{Error, Language, Result};
+
+use failure::Failure;
+use hub::Hub;
+use settings::Settings;
+
+/// The value of `--base`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BaseRequest {
+    Auto,
+    /// A folder if there is one of that name, else a hub id such as `google-t5/t5-small`.
+    Named(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Base {
+    /// A hub id, or a folder's absolute path.
+    pub name: String,
+    /// The hub's commit. A folder has none.
+    pub revision: Option<String>,
+    /// Which model this is and why, as a line for the user.
+    pub reason: String,
+    pub folder: PathBuf,
+}
+
+impl FromStr for BaseRequest {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "" => Err(Error::new("the base is empty; give auto, a hub id such as google-t5/t5-small, or a folder")),
+            "auto" => Ok(Self::Auto),
+            name => Ok(Self::Named(name.to_owned())),
+        }
+    }
+}
+
+/// Finds the model, downloading it unless it is cached. `quiet` hides the progress bar.
+pub fn resolve(request: &BaseRequest, from: &Language, to: &Language, quiet: bool) -> Result<Base> {
+    let hub = Hub::new(Settings::from_environment(quiet));
+    match request {
+        BaseRequest::Auto => auto::choose(&hub, from, to),
+        BaseRequest::Named(name) => named(&hub, name),
+    }
+}
+
+/// The folder of a base that an engine recorded. A revision that has left the cache is downloaded again.
+pub fn reopen(name: &str, revision: Option<&str>, quiet: bool) -> Result<PathBuf> {
+    recorded(&Hub::new(Settings::from_environment(quiet)), name, revision)
+}
+
+fn named(hub: &Hub, name: &str) -> Result<Base> {
+    let path = Path::new(name);
+    if path.is_dir() {
+        let folder = path.canonicalize().map_err(|cause| Error::reading(path, cause))?;
+        let name = folder.to_str().ok_or_else(|| Error::in_file(&folder, "its path is not UTF-8; rename it"))?;
+        return Ok(Base { name: name.into(), revision: None, reason: format!("the folder {name}, as asked"), folder });
+    }
+    if path.exists() {
+        return Err(Error::in_file(path, "is a file; give --base the folder that holds the model"));
+    }
+    if !is_hub_id(name) {
+        return Err(Error::in_file(
+            path,
+            "no such folder; give --base a folder, a hub id such as owner/model, or auto",
+        ));
+    }
+    match hub.get(name, None) {
+        Ok(snapshot) => Ok(snapshot.into_base(name, "as asked")),
+        Err(failure @ Failure::Refused(_)) => Err(failure.explain(&format!("{name}, which is not a folder here"))),
+        Err(failure) => Err(failure.explain(name)),
+    }
+}
+
+fn recorded(hub: &Hub, name: &str, revision: Option<&str>) -> Result<PathBuf> {
+    if is_hub_id(name) && revision.is_none_or(cache::is_plain_name) {
+        return hub.get(name, revision).map(|snapshot| snapshot.folder).map_err(|failure| failure.explain(name));
+    }
+    let folder = PathBuf::from(name);
+    if !folder.is_dir() {
+        return Err(Error::in_file(&folder, "the engine's base model is gone; put it back, or build the engine again"));
+    }
+    Ok(folder)
+}
+
+fn is_hub_id(name: &str) -> bool {
+    name.split('/').count() <= 2 && name.split('/').all(cache::is_plain_name)
+}

@@ -90,7 +90,7 @@ impl Model<'_> {
     fn marian_language(&self, settings: &TokenizerConfig, vocabulary: &Vocabulary) -> Result<Option<Piece>> {
         let offered = language_tokens(vocabulary, |name| name.strip_prefix(">>")?.strip_suffix("<<"));
         let token = languages::choose(self.to, offered.iter().copied());
-        let [from, to] = [&settings.source_lang, &settings.target_lang].map(|name| name.as_deref().unwrap_or("?"));
+        let [from, to] = [&settings.source_lang, &settings.target_lang].map(|name| name.as_str().unwrap_or("?"));
         if languages::contradicts(from, self.from) || (offered.is_empty() && languages::contradicts(to, self.to)) {
             return Err(self.uncovered(&format!("it covers {from} to {to}")));
         }

@@ -28,8 +28,9 @@ pub(super) struct ModelConfig {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct TokenizerConfig {
-    pub source_lang: Option<String>,
-    pub target_lang: Option<String>,
+    /// These two only serve a check, so a value of any type is accepted.
+    pub source_lang: Value,
+    pub target_lang: Value,
     pub separate_vocabs: bool,
     added_tokens_decoder: BTreeMap<u32, Value>,
     additional_special_tokens: Value,

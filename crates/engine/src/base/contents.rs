@@ -1,0 +1,70 @@
+//! Which of a repository's files Lichen needs. Most also hold the same weights in several other formats.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use lichen_core::Error;
+use serde_json::Value;
+
+use super::cache::is_plain_name;
+use super::failure::{Failure, Outcome};
+
+pub(super) const CONFIG: &str = "config.json";
+
+/// In order of preference. Each may instead be split into shards that `NAME.index.json` lists.
+const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
+
+/// Asks `provide` to put each file into `folder`; it answers whether the repository has that file.
+///
+/// The weights come last, so a snapshot with weights also has whichever optional files exist.
+pub(super) fn gather(folder: &Path, provide: impl Fn(&str) -> Outcome<bool>) -> Outcome<()> {
+    let require = |name: &str| if provide(name)? { Ok(()) } else { Err(unusable(&format!("it has no {name}"))) };
+    require(CONFIG)?;
+    match json(folder, CONFIG)?["model_type"].as_str().unwrap_or_default() {
+        "t5" => require("spiece.model")?,
+        "marian" => {
+            ["source.spm", "target.spm", "vocab.json"].into_iter().try_for_each(require)?;
+            if provide("tokenizer_config.json")? && json(folder, "tokenizer_config.json")?["separate_vocabs"] == true {
+                require("target_vocab.json")?;
+            }
+        }
+        "m2m_100" => {
+            require("sentencepiece.bpe.model")?;
+            provide("tokenizer_config.json")?;
+            provide("special_tokens_map.json")?;
+            // M2M-100 has the first, and NLLB the second.
+            if !provide("vocab.json")? {
+                provide("tokenizer.json")?;
+            }
+        }
+        other => return Err(unusable(&format!("models of type {other:?} are not supported"))),
+    }
+    for name in WEIGHT_FILES {
+        if provide(name)? {
+            return Ok(());
+        }
+        let index = format!("{name}.index.json");
+        if provide(&index)? {
+            return shards(folder, &index)?.iter().try_for_each(|shard| require(shard));
+        }
+    }
+    Err(unusable("it has no model.safetensors or pytorch_model.bin"))
+}
+
+fn shards(folder: &Path, index: &str) -> Outcome<BTreeSet<String>> {
+    let plain = |name: &Value| name.as_str().filter(|name| is_plain_name(name)).map(str::to_owned);
+    let names = json(folder, index)?["weight_map"].as_object().and_then(|map| map.values().map(plain).collect());
+    names.ok_or_else(|| unusable(&format!("its {index} does not list files beside it")))
+}
+
+fn json(folder: &Path, name: &str) -> Outcome<Value> {
+    let path = folder.join(name);
+    let bytes = fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
+    let broken = |cause| Error::in_file(&path, format_args!("is broken ({cause}); delete the model's cache folder"));
+    Ok(serde_json::from_slice(&bytes).map_err(broken)?)
+}
+
+fn unusable(cause: &str) -> Failure {
+    Error::new(format_args!("{cause}; name a T5, Marian, M2M-100 or NLLB model in the format of transformers")).into()
+}
