@@ -1,11 +1,16 @@
 //! Text, ids, metrics and the traits that join Lichen's parts.
 
+pub mod conformance;
 mod error;
 mod language;
 pub mod metrics;
 mod piece;
+mod prior;
+mod scorer;
 pub mod text;
 
 pub use error::{Error, Result};
 pub use language::Language;
 pub use piece::Piece;
+pub use prior::{Columns, Prior, Step};
+pub use scorer::{Arena, Cursor, Scorer, State};

@@ -2,12 +2,40 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A subword piece in a network's vocabulary. Whole words get a type of their own, so the two cannot be mixed.
+/// A subword piece. Whole words get a type of their own, so the two cannot be mixed.
+///
+/// Low ids are a network's vocabulary. Above them lie single characters that it lacks, and above those the classes of
+/// placeholder, so that models made of counts can hold any text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Piece(pub u32);
+
+const CHARACTERS: u32 = 1 << 24;
+const PLACEHOLDERS: u32 = 2 << 24;
 
 impl Piece {
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+
+    pub fn character(character: char) -> Self {
+        Self(CHARACTERS + u32::from(character))
+    }
+
+    /// Any placeholder of one class, with or without a space before it.
+    pub fn placeholder(class: u8, spaced: bool) -> Self {
+        Self(PLACEHOLDERS + 2 * u32::from(class) + u32::from(spaced))
+    }
+
+    pub fn in_vocabulary(self) -> bool {
+        self.0 < CHARACTERS
+    }
+
+    pub fn as_character(self) -> Option<char> {
+        char::from_u32(self.0.checked_sub(CHARACTERS)?)
+    }
+
+    /// The class, and whether a space comes before it.
+    pub fn as_placeholder(self) -> Option<(u8, bool)> {
+        self.0.checked_sub(PLACEHOLDERS).map(|rest| ((rest / 2) as u8, rest % 2 == 1))
     }
 }

@@ -1,1 +1,18 @@
 //! Models made of counts: n-grams, lexicons and the memory's index.
+
+mod align;
+mod fuzzy;
+mod lexicon;
+mod lists;
+mod ngram;
+mod priors;
+mod stems;
+mod tables;
+
+pub use ngram::Ngrams;
+pub use priors::{Evidence, Query};
+pub use stems::Stems;
+pub use tables::{Pair, Tables};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,145 @@
+//! Models that give the next token's probability. All logarithms are natural.
+
+/// A handle on a prefix of one sentence, in the arena of the cursor that made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct State(pub u32);
+
+impl State {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A read-only model, shared between threads. Whatever changes while scoring lives in a cursor.
+pub trait Scorer: Sync {
+    /// What the output is conditioned on. A language model ignores it.
+    type Source: ?Sized;
+    type Token: Copy + Eq;
+
+    /// The token that ends a sentence.
+    fn end(&self) -> Self::Token;
+
+    /// `width` is how many of each state's best tokens the caller will look at.
+    fn cursor(&self, width: usize) -> Box<dyn Cursor<Self::Source, Self::Token> + '_>;
+}
+
+/// Scores the prefixes of any number of sentences at once. A state's scores never depend on its batch.
+pub trait Cursor<Source: ?Sized, Token: Copy> {
+    /// The empty prefix of each sentence.
+    fn start(&mut self, sources: &[&Source]) -> Vec<State>;
+
+    /// The prefix one token longer. The work waits for `predict`, so a known sentence is scored in a single pass.
+    fn advance(&mut self, state: State, token: Token) -> State;
+
+    /// Does the work for these states in one batch. The three methods below take only predicted states.
+    fn predict(&mut self, states: &[State]);
+
+    fn log_prob(&self, state: State, token: Token) -> f32;
+
+    /// The likeliest next tokens, best first: at least the cursor's width, where there are so many.
+    fn best(&self, state: State) -> &[(Token, f32)];
+
+    /// How much the model looks at each source token and then at the source's end. Empty if it has no attention.
+    fn attention(&self, _state: State) -> &[f32] {
+        &[]
+    }
+
+    /// States with the same key score every continuation alike, so a search may keep only the best of them.
+    fn merge_key(&self, state: State) -> u64 {
+        state.0.into()
+    }
+
+    /// Frees every other state. Their handles may be given out again.
+    fn retain(&mut self, live: &[State]);
+
+    /// For each state and token, the token's log probability and the state after it.
+    fn extend(&mut self, steps: &[(State, Token)]) -> Vec<(f32, State)> {
+        self.predict(&steps.iter().map(|step| step.0).collect::<Vec<_>>());
+        steps.iter().map(|&(state, token)| (self.log_prob(state, token), self.advance(state, token))).collect()
+    }
+
+    /// The state before each of `tokens`, not yet predicted.
+    fn follow(&mut self, start: State, tokens: &[Token]) -> Vec<State> {
+        let mut states = vec![start];
+        for (position, &token) in tokens[..tokens.len().saturating_sub(1)].iter().enumerate() {
+            states.push(self.advance(states[position], token));
+        }
+        states.truncate(tokens.len());
+        states
+    }
+}
+
+/// Where a cursor keeps its states: a forest of prefixes whose nodes are reused, buffers and all.
+pub struct Arena<Node> {
+    nodes: Vec<Node>,
+    parents: Vec<Option<State>>,
+    used: Vec<bool>,
+    free: Vec<State>,
+}
+
+impl<Node> Default for Arena<Node> {
+    fn default() -> Self {
+        Self { nodes: Vec::new(), parents: Vec::new(), used: Vec::new(), free: Vec::new() }
+    }
+}
+
+impl<Node: Default> Arena<Node> {
+    /// The node may hold whatever its last user left in it.
+    pub fn add(&mut self, parent: Option<State>) -> State {
+        let state = self.free.pop().unwrap_or_else(|| {
+            self.nodes.push(Node::default());
+            self.parents.push(None);
+            self.used.push(false);
+            State(self.nodes.len() as u32 - 1)
+        });
+        (self.parents[state.index()], self.used[state.index()]) = (parent, true);
+        state
+    }
+
+    pub fn parent(&self, state: State) -> Option<State> {
+        self.parents[state.index()]
+    }
+
+    /// Cuts a state off from its ancestors, so that it no longer keeps them alive.
+    pub fn detach(&mut self, state: State) {
+        self.parents[state.index()] = None;
+    }
+
+    /// The state, its parent, and so on.
+    pub fn ancestry(&self, state: State) -> impl Iterator<Item = State> {
+        std::iter::successors(Some(state), |&state| self.parent(state))
+    }
+
+    /// Keeps `live` and their ancestors, and hands each other node to `release` once.
+    pub fn retain(&mut self, live: &[State], mut release: impl FnMut(&mut Node)) {
+        let mut kept = vec![false; self.nodes.len()];
+        for &state in live {
+            for state in self.ancestry(state) {
+                if std::mem::replace(&mut kept[state.index()], true) {
+                    break;
+                }
+            }
+        }
+        for (index, node) in self.nodes.iter_mut().enumerate() {
+            if self.used[index] && !kept[index] {
+                release(node);
+                self.free.push(State(index as u32));
+            }
+        }
+        self.used = kept;
+    }
+}
+
+impl<Node> std::ops::Index<State> for Arena<Node> {
+    type Output = Node;
+
+    fn index(&self, state: State) -> &Node {
+        &self.nodes[state.index()]
+    }
+}
+
+impl<Node> std::ops::IndexMut<State> for Arena<Node> {
+    fn index_mut(&mut self, state: State) -> &mut Node {
+        &mut self.nodes[state.index()]
+    }
+}

@@ -1,0 +1,136 @@
+//! Beam search over many sentences at once. New sentences join the batch as others finish.
+
+use lichen_core::{Cursor, Scorer, State};
+
+#[derive(Clone, Copy)]
+pub struct Beam {
+    /// Hypotheses for each sentence. The beam narrows by one for each that ends.
+    pub width: usize,
+    /// A hypothesis whose log probability is this far below the best one's is dropped.
+    pub margin: f32,
+    /// The most sentences in a batch.
+    pub sentences: usize,
+    /// The most source tokens in a batch, which bounds the memory. A longer sentence runs alone.
+    pub tokens: usize,
+}
+
+pub struct Job<'a, Source: ?Sized> {
+    pub id: usize,
+    pub source: &'a Source,
+    /// The source's length in tokens.
+    pub size: usize,
+    /// The longest output.
+    pub limit: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hypothesis<Token> {
+    /// Without the end.
+    pub tokens: Vec<Token>,
+    /// The mean log probability of the tokens and the end.
+    pub score: f32,
+}
+
+struct Live<Token> {
+    state: State,
+    tokens: Vec<Token>,
+    log_prob: f32,
+}
+
+struct Sentence<Token> {
+    id: usize,
+    size: usize,
+    limit: usize,
+    live: Vec<Live<Token>>,
+    ended: Vec<Hypothesis<Token>>,
+}
+
+impl Beam {
+    /// Searches every job, and calls `done` with its id and its hypotheses, best first, as each finishes.
+    pub fn search<'a, S: Scorer<Source: 'a> + ?Sized>(
+        &self,
+        scorer: &S,
+        mut jobs: impl Iterator<Item = Job<'a, S::Source>>,
+        mut done: impl FnMut(usize, Vec<Hypothesis<S::Token>>),
+    ) {
+        let mut cursor = scorer.cursor(self.width);
+        let mut batch: Vec<Sentence<S::Token>> = Vec::new();
+        loop {
+            let joining = self.refill(&batch, &mut jobs);
+            let starts = cursor.start(&joining.iter().map(|job| job.source).collect::<Vec<_>>());
+            batch.extend(joining.into_iter().zip(starts).map(|(Job { id, size, limit, .. }, state)| {
+                let live = vec![Live { state, tokens: Vec::new(), log_prob: 0.0 }];
+                Sentence { id, size, limit, live, ended: Vec::new() }
+            }));
+            if batch.is_empty() {
+                return;
+            }
+            cursor.predict(&states(&batch));
+            for sentence in &mut batch {
+                self.step(sentence, &mut *cursor, scorer.end());
+            }
+            for mut sentence in batch.extract_if(.., |sentence| sentence.live.is_empty()) {
+                sentence.ended.sort_by(|a, b| b.score.total_cmp(&a.score));
+                done(sentence.id, sentence.ended);
+            }
+            cursor.retain(&states(&batch));
+        }
+    }
+
+    /// Waits until a fifth of the batch is free, because an encoder is faster on several sentences than on one.
+    fn refill<'a, Source: ?Sized, Token>(
+        &self,
+        batch: &[Sentence<Token>],
+        jobs: &mut impl Iterator<Item = Job<'a, Source>>,
+    ) -> Vec<Job<'a, Source>> {
+        let mut tokens: usize = batch.iter().map(|sentence| sentence.size).sum();
+        let mut joining = Vec::new();
+        if 5 * batch.len() <= 4 * self.sentences && 5 * tokens <= 4 * self.tokens {
+            while batch.len() + joining.len() < self.sentences && tokens < self.tokens {
+                let Some(job) = jobs.next() else { break };
+                tokens += job.size;
+                joining.push(job);
+            }
+        }
+        joining
+    }
+
+    fn step<Source: ?Sized, Token: Copy + Eq>(
+        &self,
+        sentence: &mut Sentence<Token>,
+        cursor: &mut dyn Cursor<Source, Token>,
+        end: Token,
+    ) {
+        let (live, room) = (std::mem::take(&mut sentence.live), self.width - sentence.ended.len());
+        let length = live[0].tokens.len() + 1;
+        let mut options: Vec<(f32, &Live<Token>, Token)> = Vec::new();
+        for parent in &live {
+            let best = cursor.best(parent.state).iter().take(room);
+            options.extend(best.map(|&(token, log_prob)| (parent.log_prob + log_prob, parent, token)));
+        }
+        options.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let best_ended = sentence.ended.iter().map(|ended| ended.score * length as f32).fold(f32::MIN, f32::max);
+        let floor = options.first().map_or(0.0, |best| best.0.max(best_ended)) - self.margin;
+        for (log_prob, parent, token) in options.into_iter().take(room).take_while(|option| option.0 >= floor) {
+            let mut tokens = parent.tokens.clone();
+            if token == end {
+                sentence.ended.push(Hypothesis { tokens, score: log_prob / length as f32 });
+            } else {
+                tokens.push(token);
+                sentence.live.push(Live { state: cursor.advance(parent.state, token), tokens, log_prob });
+            }
+        }
+        if length > sentence.limit || sentence.live.is_empty() {
+            sentence.live.clear();
+            if sentence.ended.is_empty() {
+                // Nothing ended in time: better the best beginning than no answer.
+                let tokens = live[0].tokens.clone();
+                sentence.ended.push(Hypothesis { tokens, score: live[0].log_prob / length as f32 });
+            }
+        }
+    }
+}
+
+fn states<Token>(batch: &[Sentence<Token>]) -> Vec<State> {
+    batch.iter().flat_map(|sentence| &sentence.live).map(|live| live.state).collect()
+}

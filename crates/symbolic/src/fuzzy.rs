@@ -1,0 +1,137 @@
+//! Finds the pairs whose sources are most like a sentence, and others that share a phrase with it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use crate::lists::Lists;
+use crate::stems::Stem;
+
+const LONGEST_GRAM: usize = 3;
+/// Only a common gram's newest pairs are counted, so that a search costs the same in any memory.
+const MOST_POSTINGS: usize = 1500;
+/// Pairs compared in full, and how many of those are kept.
+const SHORTLIST: usize = 48;
+const CLOSEST: usize = 12;
+/// Each phrase of the sentence is shown in this many pairs, if there are so many, up to `MOST_MATCHES` in all.
+const EXAMPLES: usize = 3;
+const MOST_MATCHES: usize = 56;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct FuzzyIndex {
+    /// From a gram's hash to its list of pairs.
+    grams: FxHashMap<u64, u32>,
+    postings: Lists<u32>,
+    sources: Lists<Stem>,
+}
+
+pub(crate) struct Found {
+    /// Pairs and their similarities, closest first.
+    pub matches: Vec<(usize, f32)>,
+    /// For each length of gram, the share of the sentence's grams that the memory has.
+    pub known: [f32; LONGEST_GRAM],
+}
+
+impl FuzzyIndex {
+    pub fn new<'a>(sentences: impl Iterator<Item = &'a [Stem]>) -> Self {
+        let (mut grams, mut entries, mut sources) = (FxHashMap::default(), Vec::new(), Lists::default());
+        for (pair, sentence) in (0..).zip(sentences) {
+            sources.push(sentence.iter().copied());
+            let mut hashes: Vec<u64> = (1..=LONGEST_GRAM).flat_map(|n| sentence.windows(n)).map(hash).collect();
+            hashes.sort_unstable();
+            hashes.dedup();
+            for hash in hashes {
+                let next = grams.len() as u32;
+                entries.push((*grams.entry(hash).or_insert(next), pair));
+            }
+        }
+        Self { postings: Lists::grouped(grams.len(), &entries), grams, sources }
+    }
+
+    pub fn source(&self, pair: usize) -> &[Stem] {
+        self.sources.get(pair)
+    }
+
+    pub fn find(&self, sentence: &[Stem]) -> Found {
+        let (mut known, mut lists) = ([0.0; LONGEST_GRAM], Vec::new());
+        for (length, known) in (1..).zip(&mut known) {
+            // The end is in every pair, and says nothing of how familiar the sentence is.
+            let grams = sentence[..sentence.len() - 1].windows(length);
+            let count = grams.len();
+            let found: Vec<u32> = grams.filter_map(|gram| self.grams.get(&hash(gram)).copied()).collect();
+            *known = found.len() as f32 / count.max(1) as f32;
+            lists.extend(found);
+        }
+        lists.sort_unstable_by_key(|&list| (self.postings.get(list as usize).len(), list));
+        lists.dedup();
+        let lists: Vec<&[u32]> = lists.into_iter().map(|list| self.postings.get(list as usize)).collect();
+        let overlaps = self.overlaps(&lists, sentence.len());
+        let by_overlap = |a: &u32, b: &u32| overlaps[b].total_cmp(&overlaps[a]).then(b.cmp(a));
+        let by_similarity = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
+        let compare = |pair: u32| (pair as usize, self.similarity(sentence, self.source(pair as usize)));
+
+        let mut matches: Vec<_> = first(overlaps.keys().copied().collect(), SHORTLIST, by_overlap).into_iter().map(compare).collect();
+        matches = first(matches, CLOSEST, by_similarity);
+        let mut chosen: FxHashSet<u32> = matches.iter().map(|found| found.0 as u32).collect();
+        for list in lists {
+            let shown = chosen.iter().filter(|pair| list.binary_search(pair).is_ok()).count();
+            let wanted = EXAMPLES.saturating_sub(shown).min(MOST_MATCHES - matches.len());
+            if wanted > 0 {
+                let others = newest(list).iter().copied().filter(|pair| !chosen.contains(pair)).collect();
+                let examples = first(others, wanted, by_overlap);
+                chosen.extend(&examples);
+                matches.extend(examples.into_iter().map(compare));
+            }
+        }
+        matches.sort_by(by_similarity);
+        Found { matches, known }
+    }
+
+    /// For each pair that shares a gram, the shared grams' weight relative to the two lengths.
+    fn overlaps(&self, lists: &[&[u32]], length: usize) -> FxHashMap<u32, f32> {
+        let mut overlaps: FxHashMap<u32, f32> = FxHashMap::default();
+        overlaps.reserve(lists.iter().map(|list| newest(list).len()).sum::<usize>().min(self.sources.len()));
+        for list in lists {
+            let weight = self.rarity(list.len());
+            newest(list).iter().for_each(|&pair| *overlaps.entry(pair).or_default() += weight);
+        }
+        overlaps.iter_mut().for_each(|(&pair, overlap)| *overlap /= (length + self.source(pair as usize).len()) as f32);
+        overlaps
+    }
+
+    fn rarity(&self, pairs: usize) -> f32 {
+        1.0 + (self.sources.len() as f32 / pairs as f32).ln()
+    }
+
+    /// The longest common subsequence as a share of the two lengths, without their ends.
+    fn similarity(&self, a: &[Stem], b: &[Stem]) -> f32 {
+        let (a, b) = (&a[..a.len() - 1], &b[..b.len() - 1]);
+        let mut row = vec![0u16; b.len()];
+        for x in a {
+            let (mut diagonal, mut left) = (0, 0);
+            for (cell, y) in row.iter_mut().zip(b) {
+                left = if x == y { diagonal + 1 } else { left.max(*cell) };
+                diagonal = std::mem::replace(cell, left);
+            }
+        }
+        2.0 * f32::from(row.last().copied().unwrap_or(0)) / (a.len() + b.len()).max(1) as f32
+    }
+}
+
+/// Stored with the index, so it must not depend on the platform.
+fn hash(gram: &[Stem]) -> u64 {
+    gram.iter().fold(0, |hash: u64, stem| (hash.rotate_left(29) ^ (u64::from(stem.0) + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}
+
+fn newest(list: &[u32]) -> &[u32] {
+    &list[list.len().saturating_sub(MOST_POSTINGS)..]
+}
+
+/// The first `count` items in a total order.
+fn first<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> std::cmp::Ordering) -> Vec<T> {
+    if items.len() > count {
+        items.select_nth_unstable_by(count, &order);
+        items.truncate(count);
+    }
+    items.sort_unstable_by(order);
+    items
+}

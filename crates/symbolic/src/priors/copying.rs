@@ -1,0 +1,112 @@
+//! Copying from the source.
+
+use lichen_core::{Columns, Piece, Prior, Step};
+
+use crate::Stems;
+use crate::stems::{Shape, Stem};
+
+struct Original {
+    piece: Piece,
+    stem: Stem,
+    position: usize,
+    /// Whether it goes on with the word before it.
+    inner: bool,
+    /// Whether its word has a digit or an inner capital, as names do.
+    name: bool,
+}
+
+/// The state holds, for each piece of the source, how many of those just before it end the prefix.
+pub struct Copying<'a> {
+    stems: &'a Stems,
+    originals: Vec<Original>,
+}
+
+#[derive(Default)]
+struct Row {
+    exact: bool,
+    attention: f32,
+    run: f32,
+    due: f32,
+    finishes_word: bool,
+    skips_into_word: bool,
+    name: bool,
+    owed: f32,
+}
+
+impl<'a> Copying<'a> {
+    pub fn new(stems: &'a Stems, copy: &[(Piece, usize)]) -> Self {
+        let (mut originals, mut before) = (Vec::new(), Shape { characters: 1, ..Shape::default() });
+        for &(piece, position) in copy {
+            let (stem, shape) = stems.target(piece);
+            let inner = shape.continues(before);
+            let name = shape.digit || (shape.capital && inner && before.characters > 0);
+            originals.push(Original { piece, stem, position, inner, name });
+            before = shape;
+        }
+        for word in originals.chunk_by_mut(|_, next| next.inner) {
+            let name = word.iter().any(|original| original.name);
+            word.iter_mut().for_each(|original| original.name = name);
+        }
+        Self { stems, originals }
+    }
+}
+
+impl Prior for Copying<'_> {
+    fn start(&self) -> Vec<f32> {
+        (0..self.originals.len()).map(|index| f32::from(index == 0)).collect()
+    }
+
+    fn advance(&self, runs: &mut [f32], piece: Piece, links: &mut [f32]) {
+        let (stem, mut carried) = (self.stems.target(piece).0, 0.0);
+        for (original, run) in self.originals.iter().zip(runs) {
+            let before = std::mem::replace(run, carried);
+            carried = if original.stem == stem { before + 1.0 } else { 0.0 };
+            links[original.position] += 0.5 * carried.min(3.0).powi(2);
+        }
+    }
+
+    fn propose(&mut self, runs: &[f32], step: Step, candidates: &mut Vec<Piece>) {
+        for (original, &run) in self.originals.iter().zip(runs) {
+            let attention = step.attention[original.position];
+            if run > 0.0 || attention > 0.15 {
+                self.stems.add_variants(original.stem, candidates);
+            } else if attention + 0.03 * step.uncovered[original.position] > 0.04 {
+                candidates.push(original.piece);
+            }
+        }
+    }
+
+    fn describe(&mut self, runs: &[f32], step: Step, candidates: &[Piece], columns: &mut Columns) {
+        let measure = |&piece: &Piece| {
+            let (stem, mut row) = (self.stems.target(piece).0, Row::default());
+            for (original, &run) in self.originals.iter().zip(runs).filter(|(original, _)| original.stem == stem) {
+                row.exact |= original.piece == piece;
+                row.attention += step.attention[original.position];
+                row.run = row.run.max(run);
+                row.due = row.due.max(step.uncovered[original.position]);
+                row.finishes_word |= original.inner && run > 0.0;
+                row.skips_into_word |= original.inner && run == 0.0;
+                row.name |= original.name;
+                row.owed += 1.0;
+            }
+            if row.owed > 0.0 {
+                row.owed -= step.prefix.iter().filter(|&&earlier| self.stems.target(earlier).0 == stem).count() as f32;
+            }
+            row
+        };
+        let rows: Vec<Row> = candidates.iter().map(measure).collect();
+        columns.add_flag("copy.exact", rows.iter().map(|row| row.exact));
+        columns.add_log("copy.log_attention", rows.iter().map(|row| row.attention));
+        columns.add("copy.attention", rows.iter().map(|row| row.attention.min(1.0)));
+        columns.add("copy.run", rows.iter().map(|row| row.run.min(4.0).sqrt() / 2.0));
+        columns.add("copy.due", rows.iter().map(|row| row.due));
+        columns.add_flag("copy.finishes_word", rows.iter().map(|row| row.finishes_word));
+        columns.add_flag("copy.skips_into_word", rows.iter().map(|row| row.skips_into_word));
+        columns.add_flag("copy.name", rows.iter().map(|row| row.name));
+        columns.add("copy.owed", rows.iter().map(|row| row.owed.clamp(-2.0, 2.0) / 2.0));
+        let originals = || self.originals.iter().zip(runs);
+        columns.add_shared("copy.mid_word", f32::from(originals().any(|(original, &run)| original.inner && run > 0.0)));
+        let names = originals().filter(|(original, _)| original.name).map(|(original, _)| step.attention[original.position]);
+        columns.add_shared("copy.attended_name", names.sum::<f32>().min(1.0));
+    }
+}

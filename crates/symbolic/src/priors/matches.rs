@@ -1,0 +1,192 @@
+//! The fuzzy matches' view: every piece of their translations is a witness for being the next piece of ours.
+
+use std::ops::Range;
+
+use lichen_core::{Columns, Piece, Prior, Step};
+use rustc_hash::FxHashMap;
+
+use super::witnesses::{Witness, witnesses};
+use crate::fuzzy::Found;
+use crate::stems::{Shape, Stem};
+use crate::{Stems, Tables};
+
+/// Ways of weighing witnesses: by the suffix that they share with the prefix, by where an edit of the whole match
+/// stands, as part of a phrase that is due, and as the start of one.
+const VIEWS: usize = 4;
+const SHARES: [&str; VIEWS] = ["match.suffix", "match.edit", "match.phrase", "match.opening"];
+const LOG_SHARES: [&str; VIEWS] = ["match.log_suffix", "match.log_edit", "match.log_phrase", "match.log_opening"];
+const TOTALS: [&str; VIEWS] = ["match.suffix_total", "match.edit_total", "match.phrase_total", "match.opening_total"];
+
+const PROPOSALS: usize = 14;
+const LONGEST_RUN: f32 = 6.0;
+
+struct Match {
+    witnesses: Range<usize>,
+    similarity: f32,
+}
+
+/// All that the witnesses of one piece say at one step.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    weights: [f32; VIEWS],
+    longest_run: f32,
+    /// Its strongest witness, with that one's match and strength.
+    best: (usize, usize, f32),
+}
+
+/// The state holds, for each witness, how many pieces before it end the prefix (its run) and how well an edit of its
+/// match into the prefix would stop at it (its track); and for each match, how well it has foretold the last pieces.
+pub struct Matches<'a> {
+    stems: &'a Stems,
+    matches: Vec<Match>,
+    witnesses: Vec<Witness>,
+    /// For each witness, its piece's tally and the part of its weights that never changes.
+    fixed: Vec<(usize, [f32; VIEWS])>,
+    tally_of: FxHashMap<Piece, usize>,
+    /// The last stays empty, for pieces that no match has.
+    tallies: Vec<Tally>,
+    totals: [f32; VIEWS],
+    known: [f32; 3],
+}
+
+impl<'a> Matches<'a> {
+    pub fn new(tables: &Tables, stems: &'a Stems, ours: (&[Stem], &[Shape]), found: &Found) -> Self {
+        let (mut matches, mut all, mut fixed, mut tally_of) = (Vec::new(), Vec::new(), Vec::new(), FxHashMap::default());
+        for &(pair, similarity) in &found.matches {
+            let (first, [sharp, soft]) = (all.len(), [9.0, 2.5].map(|rate| (rate * (similarity - 1.0)).exp()));
+            for witness in witnesses(tables, stems, ours, pair) {
+                let (next, [before, after]) = (tally_of.len(), witness.context.map(f32::from));
+                let phrase = soft * (0.02 + witness.support) * (1.0 + before) * (1.0 + after) * if witness.whole_word { 1.0 } else { 0.2 };
+                let weights = [sharp, sharp * (0.05 + witness.support), phrase, phrase * if witness.opens { 1.0 } else { 0.1 }];
+                fixed.push((*tally_of.entry(witness.piece).or_insert(next), weights));
+                all.push(witness);
+            }
+            matches.push(Match { witnesses: first..all.len(), similarity });
+        }
+        let tallies = vec![Tally::default(); tally_of.len() + 1];
+        Self { stems, matches, witnesses: all, fixed, tally_of, tallies, totals: [0.0; VIEWS], known: found.known }
+    }
+
+    fn split<'s>(&self, state: &'s [f32]) -> [&'s [f32]; 3] {
+        let (runs, rest) = state.split_at(self.witnesses.len());
+        let (tracks, fits) = rest.split_at(self.witnesses.len());
+        [runs, tracks, fits]
+    }
+
+    /// Lets the track skip pieces, cheaply where our sentence lacks their source. Scales its peak to one, and returns
+    /// what the peak was.
+    fn spread(witnesses: &[Witness], tracks: &mut [f32]) -> f32 {
+        let peak = tracks.iter().copied().fold(1e-3, f32::max);
+        let mut carried = 0.0f32;
+        for (witness, track) in witnesses.iter().zip(tracks) {
+            *track = carried.max(*track / peak).max(0.02);
+            carried = *track * (0.9 - 0.6 * witness.support);
+        }
+        peak
+    }
+}
+
+impl Prior for Matches<'_> {
+    fn start(&self) -> Vec<f32> {
+        let count = self.witnesses.len();
+        let mut state = vec![0.0; 2 * count];
+        for Match { witnesses, .. } in &self.matches {
+            (state[witnesses.start], state[count + witnesses.start]) = (1.0, 1.0);
+            Self::spread(&self.witnesses[witnesses.clone()], &mut state[count..][witnesses.clone()]);
+        }
+        state.resize(2 * count + self.matches.len(), 1.0);
+        state
+    }
+
+    fn advance(&self, state: &mut [f32], piece: Piece, links: &mut [f32]) {
+        let stem = self.stems.target(piece).0;
+        let (runs, rest) = state.split_at_mut(self.witnesses.len());
+        let (tracks, fits) = rest.split_at_mut(self.witnesses.len());
+        for (Match { witnesses: span, similarity }, fit) in self.matches.iter().zip(fits) {
+            let (witnesses, tracks) = (&self.witnesses[span.clone()], &mut tracks[span.clone()]);
+            let (mut next_run, mut next_track) = (0.0, 0.0f32);
+            for ((witness, run), track) in witnesses.iter().zip(&mut runs[span.clone()]).zip(&mut *tracks) {
+                let (old_run, old_track) = (*run, *track);
+                (*run, *track) = (next_run, next_track.max(0.35 * old_track));
+                if witness.stem == stem {
+                    (next_run, next_track) = ((old_run + 1.0).min(LONGEST_RUN), old_track);
+                    links[witness.pointer] += 0.3 * similarity * old_track * witness.support;
+                } else {
+                    (next_run, next_track) = (0.0, old_track * (0.5 - 0.3 * witness.support));
+                }
+            }
+            *fit = fit.powf(0.75) * Self::spread(witnesses, tracks);
+        }
+    }
+
+    fn propose(&mut self, state: &[f32], step: Step, candidates: &mut Vec<Piece>) {
+        let [runs, tracks, fits] = self.split(state);
+        let due = |i: usize| {
+            let (attention, uncovered) = (step.attention[i], step.uncovered[i]);
+            [(attention + 0.05) * (uncovered.max(step.focus[i]) + 0.1), (attention + 0.01) * (uncovered + 0.03)]
+        };
+        let due: Vec<[f32; 2]> = (0..step.attention.len()).map(due).collect();
+        self.tallies.fill(Tally::default());
+        self.totals = [1e-9; VIEWS];
+        for (number, (found, fit)) in self.matches.iter().zip(fits).enumerate() {
+            for index in found.witnesses.clone() {
+                let ((tally, fixed), [due, opening]) = (self.fixed[index], due[self.witnesses[index].pointer]);
+                let (suffix, track) = ((0.1 + runs[index]).powi(2), tracks[index]);
+                let varying = [suffix, fit * track * track * track, suffix * due, opening];
+                let (tally, weights): (_, [f32; VIEWS]) = (&mut self.tallies[tally], std::array::from_fn(|view| fixed[view] * varying[view]));
+                for (view, weight) in weights.into_iter().enumerate() {
+                    tally.weights[view] += weight;
+                    self.totals[view] += weight;
+                }
+                tally.longest_run = tally.longest_run.max(runs[index]);
+                let strength = 30.0 * weights[1] + weights[2] + 0.1 * weights[3];
+                if strength > tally.best.2 {
+                    tally.best = (index, number, strength);
+                }
+            }
+        }
+        let share = |tally: &Tally| (0..VIEWS).map(|view| tally.weights[view] / self.totals[view]).sum::<f32>();
+        let ranked = self.tallies.iter().map(|tally| (share(tally), tally.best.0)).filter(|entry| entry.0 > 0.004);
+        let mut ranked: Vec<_> = ranked.collect();
+        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        candidates.extend(ranked.iter().take(PROPOSALS).map(|entry| self.witnesses[entry.1].piece));
+    }
+
+    fn describe(&mut self, state: &[f32], step: Step, candidates: &[Piece], columns: &mut Columns) {
+        let [runs, tracks, fits] = self.split(state);
+        let tally = |piece| self.tallies[self.tally_of.get(piece).copied().unwrap_or(self.tallies.len() - 1)];
+        let rows: Vec<Tally> = candidates.iter().map(tally).collect();
+        for view in 0..VIEWS {
+            let shares = || rows.iter().map(|row| row.weights[view] / self.totals[view]);
+            columns.add(SHARES[view], shares());
+            columns.add_log(LOG_SHARES[view], shares());
+            columns.add_shared(TOTALS[view], self.totals[view].ln() / 5.0);
+        }
+        columns.add("match.longest_run", rows.iter().map(|row| row.longest_run / LONGEST_RUN));
+        let mut of_best = |name, value: &dyn Fn(&Witness, usize, usize) -> f32| {
+            let best = |&Tally { best: (index, number, strength), .. }| match strength > 0.0 {
+                true => value(&self.witnesses[index], index, number),
+                false => 0.0,
+            };
+            columns.add(name, rows.iter().map(best));
+        };
+        of_best("witness.similarity", &|_, _, number| self.matches[number].similarity);
+        of_best("witness.fit", &|_, _, number| fits[number].sqrt());
+        of_best("witness.run", &|_, index, _| (runs[index] / LONGEST_RUN).sqrt());
+        of_best("witness.track", &|_, index, _| tracks[index]);
+        of_best("witness.support", &|witness, _, _| witness.support);
+        of_best("witness.next_support", &|_, index, _| self.witnesses.get(index + 1).map_or(1.0, |next| next.support));
+        of_best("witness.before", &|witness, _, _| (f32::from(witness.context[0]) / 4.0).sqrt());
+        of_best("witness.after", &|witness, _, _| (f32::from(witness.context[1]) / 4.0).sqrt());
+        of_best("witness.whole_word", &|witness, _, _| f32::from(witness.whole_word));
+        of_best("witness.opens", &|witness, _, _| f32::from(witness.opens));
+        of_best("witness.attention", &|witness, _, _| step.attention[witness.pointer].sqrt());
+        of_best("witness.uncovered", &|witness, _, _| step.uncovered[witness.pointer]);
+        of_best("witness.focus", &|witness, _, _| step.focus[witness.pointer]);
+        columns.add_shared("match.similarity", self.matches.first().map_or(0.0, |closest| closest.similarity));
+        columns.add_shared("match.any_run", runs.iter().copied().fold(0.0, f32::max) / LONGEST_RUN);
+        for (name, known) in ["match.known_pieces", "match.known_twos", "match.known_threes"].into_iter().zip(self.known) {
+            columns.add_shared(name, known);
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! What pieces look like, and which of them are one piece but for letter case and the space before.
+
+use lichen_core::Piece;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::lists::Lists;
+
+/// `▁File`, `▁file` and `file` share a stem, and so does the same text in the two languages.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Stem(pub u32);
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Shape {
+    pub spaced: bool,
+    /// Whether it begins with a letter.
+    pub letter: bool,
+    pub capital: bool,
+    pub digit: bool,
+    pub characters: u8,
+}
+
+impl Shape {
+    fn of(text: &str) -> Self {
+        let bare = text.trim_start_matches('▁');
+        let begins = |test: fn(char) -> bool| bare.starts_with(test);
+        Self {
+            spaced: bare.len() < text.len(),
+            letter: begins(char::is_alphabetic),
+            capital: begins(char::is_uppercase),
+            digit: begins(char::is_numeric),
+            characters: bare.chars().count().min(255) as u8,
+        }
+    }
+
+    /// Whether a piece of this shape goes on with the word that a piece of the other was in.
+    pub fn continues(self, before: Self) -> bool {
+        !self.spaced && (self.letter || self.digit) && (before.letter || before.digit || before.characters == 0)
+    }
+}
+
+pub struct Stems {
+    source: Vec<(Stem, Shape)>,
+    target: Vec<(Stem, Shape)>,
+    /// The target pieces of each stem.
+    variants: Lists<Piece>,
+}
+
+impl Stems {
+    /// Takes each side's pieces in order, with `▁` for a space. Those with no text share the stem of the end.
+    pub fn new<'a>(source: impl Iterator<Item = Option<&'a str>>, target: impl Iterator<Item = Option<&'a str>>) -> Self {
+        let mut numbers: FxHashMap<String, Stem> = FxHashMap::default();
+        let mut describe = |text: Option<&str>| {
+            let Some(text) = text else { return Default::default() };
+            let next = Stem(numbers.len() as u32 + 1);
+            (*numbers.entry(text.trim_start_matches('▁').to_lowercase()).or_insert(next), Shape::of(text))
+        };
+        let source: Vec<(Stem, Shape)> = source.map(&mut describe).collect();
+        let target: Vec<(Stem, Shape)> = target.map(&mut describe).collect();
+        let written = target.iter().zip(0..).filter(|((stem, _), _)| stem.0 > 0);
+        let entries: Vec<_> = written.map(|((stem, _), index)| (stem.0, Piece(index))).collect();
+        Self { source, target, variants: Lists::grouped(numbers.len() + 1, &entries) }
+    }
+
+    pub(crate) fn source(&self, piece: Piece) -> (Stem, Shape) {
+        self.source.get(piece.index()).copied().unwrap_or_else(|| beyond_vocabulary(piece))
+    }
+
+    pub(crate) fn target(&self, piece: Piece) -> (Stem, Shape) {
+        self.target.get(piece.index()).copied().unwrap_or_else(|| beyond_vocabulary(piece))
+    }
+
+    pub(crate) fn add_variants(&self, stem: Stem, pieces: &mut Vec<Piece>) {
+        match self.variants.len() > stem.0 as usize {
+            true => pieces.extend(self.variants.get(stem.0 as usize)),
+            false => pieces.push(Piece(stem.0)),
+        }
+    }
+}
+
+fn beyond_vocabulary(piece: Piece) -> (Stem, Shape) {
+    match (piece.as_placeholder(), piece.as_character()) {
+        (Some((class, spaced)), _) => (Stem(Piece::placeholder(class, false).0), Shape { spaced, characters: 2, ..Shape::default() }),
+        (_, Some(character)) => (Stem(piece.0), Shape::of(character.encode_utf8(&mut [0; 4]))),
+        _ => Default::default(),
+    }
+}
