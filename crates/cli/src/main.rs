@@ -1,1 +1,92 @@
-fn main() {}
+//! The `lichen` command: parse, call, print.
+
+mod build;
+mod gate;
+mod info;
+mod score;
+mod stream;
+mod translate;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Parser, Subcommand};
+use lichen_core::{Error, Result};
+use lichen_engine::Console;
+use lichen_formats::Output;
+
+/// Machine translation that writes in the wording of your translation memory
+#[derive(Parser)]
+#[command(name = "lichen", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = between_one_and(1024), help_heading = "General")]
+    threads: Option<usize>,
+    /// Seed for every random choice
+    #[arg(long, global = true, value_name = "N", default_value_t = 0, help_heading = "General")]
+    seed: u64,
+    /// Show no progress or notices
+    #[arg(long, short, global = true, help_heading = "General")]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Translate a gettext catalogue, a text file or standard input
+    Translate(translate::Arguments),
+    /// Make an engine from a memory and a pretrained model, to translate with later
+    Build(build::Arguments),
+    /// Check an engine and describe it
+    Info(info::Arguments),
+    /// Score a translation against references by BLEU, chrF and chrF++
+    Score(score::Arguments),
+    /// Train a gate for any memory, as the shipped one was
+    Gate(gate::Arguments),
+}
+
+fn main() -> ExitCode {
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            Console { quiet: false }.notice(format_args!("error: {error}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(Arguments { command, threads, seed, quiet }: Arguments) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global();
+    pool.map_err(|cause| Error::new(format_args!("cannot start the threads: {cause}; ask for fewer with --threads")))?;
+    let console = Console { quiet };
+    match command {
+        Command::Translate(arguments) => translate::run(arguments, seed, console),
+        Command::Build(arguments) => build::run(arguments, seed, console),
+        Command::Info(arguments) => info::run(&arguments),
+        Command::Score(arguments) => score::run(&arguments),
+        Command::Gate(arguments) => gate::run(&arguments, seed, console),
+    }
+}
+
+fn between_one_and(most: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most)
+}
+
+/// Returns whether anyone is still reading: `head` may have had enough.
+fn send(output: &mut Output, bytes: &[u8]) -> Result<bool> {
+    match output.write_all(bytes).and_then(|()| output.flush()) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(output.error(cause)),
+        result => Ok(result.is_ok()),
+    }
+}
+
+fn send_all(mut output: Output, bytes: &[u8]) -> Result<()> {
+    send(&mut output, bytes)?;
+    output.finish()
+}
+
+fn print(text: &str) -> Result<()> {
+    send_all(Output::create(None)?, format!("{text}\n").as_bytes())
+}

@@ -10,7 +10,8 @@ pub fn check_scorer<S: Scorer + ?Sized>(scorer: &S, cases: &[(&S::Source, Vec<S:
 where
     S::Token: Debug,
 {
-    let stepwise: Vec<_> = cases.iter().map(|(source, tokens)| step_by_step(scorer, source, tokens, vocabulary)).collect();
+    let stepwise: Vec<_> =
+        cases.iter().map(|(source, tokens)| step_by_step(scorer, source, tokens, vocabulary)).collect();
     assert!(stepwise.iter().flatten().all(|score| score.is_finite()), "the cases must be possible: {stepwise:?}");
 
     let sources: Vec<_> = cases.iter().map(|case| case.0).collect();
@@ -43,7 +44,12 @@ where
 
 const WIDTH: usize = 3;
 
-fn step_by_step<S: Scorer + ?Sized>(scorer: &S, source: &S::Source, tokens: &[S::Token], vocabulary: &[S::Token]) -> Vec<f32>
+fn step_by_step<S: Scorer + ?Sized>(
+    scorer: &S,
+    source: &S::Source,
+    tokens: &[S::Token],
+    vocabulary: &[S::Token],
+) -> Vec<f32>
 where
     S::Token: Debug,
 {

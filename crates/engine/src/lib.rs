@@ -1,3 +1,28 @@
 //! Builds, stores and wires Lichen's parts.
 
-pub mod base;
+mod base;
+mod catalogue;
+mod codec;
+mod console;
+mod decoding;
+mod engine;
+mod gating;
+mod memory;
+mod message;
+mod model;
+mod store;
+mod translate;
+
+pub use base::BaseRequest;
+pub use catalogue::Drafted;
+pub use console::Console;
+pub use engine::{Engine, GateRequest, Recipe};
+pub use gating::train_general_gate;
+pub use lichen_neural::Precision;
+pub use message::Alternative;
+pub use store::{Destination, Info};
+pub use translate::{Method, Options, Origin, Translation};
+
+pub(crate) fn knob(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}

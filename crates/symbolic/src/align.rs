@@ -51,7 +51,9 @@ pub(crate) fn align(pairs: &[[Vec<Stem>; 2]]) -> Alignment {
         // Expectations run in parallel and are summed in order, so the result is the same on any number of threads.
         for (block, pairs) in pairs.chunks(512).enumerate() {
             let grid = |number: usize| grids.get(block * 512 + number);
-            let expect = |(number, pair): (usize, &[Vec<Stem>; 2])| expect(grid(number), pair[0].len(), &chances, round >= DIAGONAL_ROUNDS);
+            let expect = |(number, pair): (usize, &[Vec<Stem>; 2])| {
+                expect(grid(number), pair[0].len(), &chances, round >= DIAGONAL_ROUNDS)
+            };
             let expected: Vec<_> = pairs.par_iter().enumerate().map(expect).collect();
             for (number, (pair, posteriors)) in pairs.iter().zip(expected).enumerate() {
                 for (&cell, posterior) in grid(number).iter().zip(&posteriors) {

@@ -69,7 +69,8 @@ impl FuzzyIndex {
         let by_similarity = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
         let compare = |pair: u32| (pair as usize, self.similarity(sentence, self.source(pair as usize)));
 
-        let mut matches: Vec<_> = first(overlaps.keys().copied().collect(), SHORTLIST, by_overlap).into_iter().map(compare).collect();
+        let mut matches: Vec<_> =
+            first(overlaps.keys().copied().collect(), SHORTLIST, by_overlap).into_iter().map(compare).collect();
         matches = first(matches, CLOSEST, by_similarity);
         let mut chosen: FxHashSet<u32> = matches.iter().map(|found| found.0 as u32).collect();
         for list in lists {
@@ -119,7 +120,8 @@ impl FuzzyIndex {
 
 /// Stored with the index, so it must not depend on the platform.
 fn hash(gram: &[Stem]) -> u64 {
-    gram.iter().fold(0, |hash: u64, stem| (hash.rotate_left(29) ^ (u64::from(stem.0) + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    gram.iter()
+        .fold(0, |hash: u64, stem| (hash.rotate_left(29) ^ (u64::from(stem.0) + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
 fn newest(list: &[u32]) -> &[u32] {

@@ -32,7 +32,8 @@ impl Lexicon {
         }
         let mut translations: FxHashMap<Stem, Vec<Translation>> = FxHashMap::default();
         for Cell { stems, counts } in cells.iter().filter(|cell| cell.counts[0].max(cell.counts[1]) > 0.01) {
-            let [forward, backward] = [0, 1].map(|side| (counts[side] / (occurrences[&stems[side]][side] as f32 + 0.3)).min(1.0));
+            let [forward, backward] =
+                [0, 1].map(|side| (counts[side] / (occurrences[&stems[side]][side] as f32 + 0.3)).min(1.0));
             if forward > 1e-3 || backward > 1e-2 {
                 translations.entry(stems[0]).or_default().push(Translation { target: stems[1], forward, backward });
             }

@@ -98,7 +98,9 @@ impl Ngrams {
         for (length, &context) in contexts.iter().enumerate() {
             probability *= self.totals[context as usize].1;
             let followers = self.followers.get(context as usize);
-            if matched == length && let Ok(found) = followers.binary_search_by_key(&piece, |follower| follower.piece) {
+            if matched == length
+                && let Ok(found) = followers.binary_search_by_key(&piece, |follower| follower.piece)
+            {
                 (probability, matched, longest) = (probability + followers[found].share, matched + 1, followers[found]);
             }
         }
@@ -174,7 +176,8 @@ impl Cursor<[Piece], Piece> for NgramCursor<'_> {
     fn best(&self, state: State) -> &[(Piece, f32)] {
         self.nodes[state].best.get_or_init(|| {
             let seen = self.model.followers.get(0).iter();
-            let mut best: Vec<_> = seen.map(|follower| (follower.piece, self.log_prob(state, follower.piece))).collect();
+            let mut best: Vec<_> =
+                seen.map(|follower| (follower.piece, self.log_prob(state, follower.piece))).collect();
             best.sort_by(|a, b| b.1.total_cmp(&a.1));
             best.truncate(self.width);
             best

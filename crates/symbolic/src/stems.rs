@@ -48,7 +48,10 @@ pub struct Stems {
 
 impl Stems {
     /// Takes each side's pieces in order, with `▁` for a space. Those with no text share the stem of the end.
-    pub fn new<'a>(source: impl Iterator<Item = Option<&'a str>>, target: impl Iterator<Item = Option<&'a str>>) -> Self {
+    pub fn new<'a>(
+        source: impl Iterator<Item = Option<&'a str>>,
+        target: impl Iterator<Item = Option<&'a str>>,
+    ) -> Self {
         let mut numbers: FxHashMap<String, Stem> = FxHashMap::default();
         let mut describe = |text: Option<&str>| {
             let Some(text) = text else { return Default::default() };
@@ -80,7 +83,9 @@ impl Stems {
 
 fn beyond_vocabulary(piece: Piece) -> (Stem, Shape) {
     match (piece.as_placeholder(), piece.as_character()) {
-        (Some((class, spaced)), _) => (Stem(Piece::placeholder(class, false).0), Shape { spaced, characters: 2, ..Shape::default() }),
+        (Some((class, spaced)), _) => {
+            (Stem(Piece::placeholder(class, false).0), Shape { spaced, characters: 2, ..Shape::default() })
+        }
         (_, Some(character)) => (Stem(piece.0), Shape::of(character.encode_utf8(&mut [0; 4]))),
         _ => Default::default(),
     }

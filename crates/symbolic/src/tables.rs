@@ -46,7 +46,8 @@ impl Tables {
         );
         let mut targets = Lists::default();
         pairs.iter().for_each(|pair| targets.push(pair.target.iter().copied()));
-        let [sources, pieces] = [0, 1].map(|side| 50.0 + stemmed.iter().map(|pair| pair[side].len()).sum::<usize>() as f32);
+        let [sources, pieces] =
+            [0, 1].map(|side| 50.0 + stemmed.iter().map(|pair| pair[side].len()).sum::<usize>() as f32);
         let lexicon = Lexicon::new(&stemmed, &alignment.cells);
         Self { targets, links: alignment.links, lexicon, fuzzy, ngrams, growth: pieces / sources }
     }

@@ -4,6 +4,7 @@
 
 mod align;
 mod chars;
+mod directives;
 mod fields;
 mod format;
 mod halves;
@@ -20,6 +21,7 @@ mod spacing;
 mod tests;
 
 pub use align::aligned_segments;
+pub use directives::same_directives;
 pub use format::Format;
 pub use halves::halves;
 pub use layout::Layout;

@@ -109,6 +109,10 @@ impl Catalogue {
         Ok(Self { path, text, charset, newline, header, plural_forms, messages, layouts, drafted, obsolete })
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     pub fn messages(&self) -> &[Message] {
         &self.messages
     }

@@ -29,6 +29,7 @@ pub enum Side {
     Target,
 }
 
+#[derive(Clone)]
 pub struct Tokenizer {
     source: Codec,
     target: Codec,

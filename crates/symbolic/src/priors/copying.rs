@@ -106,7 +106,8 @@ impl Prior for Copying<'_> {
         columns.add("copy.owed", rows.iter().map(|row| row.owed.clamp(-2.0, 2.0) / 2.0));
         let originals = || self.originals.iter().zip(runs);
         columns.add_shared("copy.mid_word", f32::from(originals().any(|(original, &run)| original.inner && run > 0.0)));
-        let names = originals().filter(|(original, _)| original.name).map(|(original, _)| step.attention[original.position]);
+        let names =
+            originals().filter(|(original, _)| original.name).map(|(original, _)| step.attention[original.position]);
         columns.add_shared("copy.attended_name", names.sum::<f32>().min(1.0));
     }
 }

@@ -51,13 +51,19 @@ pub struct Matches<'a> {
 
 impl<'a> Matches<'a> {
     pub fn new(tables: &Tables, stems: &'a Stems, ours: (&[Stem], &[Shape]), found: &Found) -> Self {
-        let (mut matches, mut all, mut fixed, mut tally_of) = (Vec::new(), Vec::new(), Vec::new(), FxHashMap::default());
+        let (mut matches, mut all, mut fixed, mut tally_of) =
+            (Vec::new(), Vec::new(), Vec::new(), FxHashMap::default());
         for &(pair, similarity) in &found.matches {
             let (first, [sharp, soft]) = (all.len(), [9.0, 2.5].map(|rate| (rate * (similarity - 1.0)).exp()));
             for witness in witnesses(tables, stems, ours, pair) {
                 let (next, [before, after]) = (tally_of.len(), witness.context.map(f32::from));
-                let phrase = soft * (0.02 + witness.support) * (1.0 + before) * (1.0 + after) * if witness.whole_word { 1.0 } else { 0.2 };
-                let weights = [sharp, sharp * (0.05 + witness.support), phrase, phrase * if witness.opens { 1.0 } else { 0.1 }];
+                let phrase = soft
+                    * (0.02 + witness.support)
+                    * (1.0 + before)
+                    * (1.0 + after)
+                    * if witness.whole_word { 1.0 } else { 0.2 };
+                let weights =
+                    [sharp, sharp * (0.05 + witness.support), phrase, phrase * if witness.opens { 1.0 } else { 0.1 }];
                 fixed.push((*tally_of.entry(witness.piece).or_insert(next), weights));
                 all.push(witness);
             }
@@ -133,7 +139,8 @@ impl Prior for Matches<'_> {
                 let ((tally, fixed), [due, opening]) = (self.fixed[index], due[self.witnesses[index].pointer]);
                 let (suffix, track) = ((0.1 + runs[index]).powi(2), tracks[index]);
                 let varying = [suffix, fit * track * track * track, suffix * due, opening];
-                let (tally, weights): (_, [f32; VIEWS]) = (&mut self.tallies[tally], std::array::from_fn(|view| fixed[view] * varying[view]));
+                let (tally, weights): (_, [f32; VIEWS]) =
+                    (&mut self.tallies[tally], std::array::from_fn(|view| fixed[view] * varying[view]));
                 for (view, weight) in weights.into_iter().enumerate() {
                     tally.weights[view] += weight;
                     self.totals[view] += weight;
@@ -185,7 +192,9 @@ impl Prior for Matches<'_> {
         of_best("witness.focus", &|witness, _, _| step.focus[witness.pointer]);
         columns.add_shared("match.similarity", self.matches.first().map_or(0.0, |closest| closest.similarity));
         columns.add_shared("match.any_run", runs.iter().copied().fold(0.0, f32::max) / LONGEST_RUN);
-        for (name, known) in ["match.known_pieces", "match.known_twos", "match.known_threes"].into_iter().zip(self.known) {
+        for (name, known) in
+            ["match.known_pieces", "match.known_twos", "match.known_threes"].into_iter().zip(self.known)
+        {
             columns.add_shared(name, known);
         }
     }

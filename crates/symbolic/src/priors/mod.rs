@@ -29,7 +29,8 @@ impl Tables {
     pub fn evidence<'a>(&'a self, stems: &'a Stems, query: Query) -> Evidence<'a> {
         let (source, shapes): (Vec<Stem>, Vec<Shape>) = query.pieces.iter().map(|&piece| stems.source(piece)).unzip();
         let found = self.fuzzy.find(&source);
-        let familiarity = found.matches.first().map_or(0.0, |closest| closest.1).max((found.known[0] + found.known[1]) / 2.0);
+        let familiarity =
+            found.matches.first().map_or(0.0, |closest| closest.1).max((found.known[0] + found.known[1]) / 2.0);
         let priors: Vec<Box<dyn Prior>> = vec![
             Box::new(matches::Matches::new(self, stems, (&source, &shapes), &found)),
             Box::new(words::Words::new(&self.lexicon, stems, &source)),

@@ -41,12 +41,23 @@ impl Prior for Surface<'_> {
             let followers: Vec<Piece> = earlier.map(|window| window[length]).collect();
             columns.add_flag(name, candidates.iter().map(|piece| followers.contains(piece)));
         }
-        let attended = |test: fn(Shape) -> bool| self.source.iter().zip(attention).filter(|(shape, _)| test(**shape)).map(|entry| entry.1).sum();
+        let attended = |test: fn(Shape) -> bool| {
+            self.source.iter().zip(attention).filter(|(shape, _)| test(**shape)).map(|entry| entry.1).sum()
+        };
         columns.add_shared("source.attended_capital", attended(|shape| shape.capital));
         columns.add_shared("source.attended_mark", attended(is_mark));
         let first = self.source.iter().find(|shape| shape.letter).copied().unwrap_or_default();
         let begun = prefix.iter().any(|&piece| self.stems.target(piece).1.letter);
-        columns.add_shared("source.opening_case", if begun { 0.0 } else if first.capital { 1.0 } else { -1.0 });
+        columns.add_shared(
+            "source.opening_case",
+            if begun {
+                0.0
+            } else if first.capital {
+                1.0
+            } else {
+                -1.0
+            },
+        );
         columns.add_shared("source.length", (self.source.len() as f32).ln() / 3.0);
         columns.add_shared("last.letter", f32::from(last.letter));
         columns.add_shared("last.mark", f32::from(is_mark(last)));

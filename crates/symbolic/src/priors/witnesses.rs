@@ -29,7 +29,12 @@ struct Counterpart {
     whole_word: bool,
 }
 
-pub fn witnesses(tables: &Tables, stems: &Stems, ours: (&[Stem], &[Shape]), pair: usize) -> impl Iterator<Item = Witness> {
+pub fn witnesses(
+    tables: &Tables,
+    stems: &Stems,
+    ours: (&[Stem], &[Shape]),
+    pair: usize,
+) -> impl Iterator<Item = Witness> {
     let (theirs, links) = (tables.fuzzy.source(pair), tables.links.get(pair));
     let counterparts = counterparts(theirs, ours);
     let shared = counterparts.iter().filter(|counterpart| counterpart.shared).count() as f32 / theirs.len() as f32;
@@ -49,7 +54,8 @@ pub fn witnesses(tables: &Tables, stems: &Stems, ours: (&[Stem], &[Shape]), pair
 
 /// For each of their source pieces, the equal one of ours with the most context in common.
 fn counterparts(theirs: &[Stem], (ours, shapes): (&[Stem], &[Shape])) -> Vec<Counterpart> {
-    let inner = |position: usize| position > 0 && position < ours.len() && shapes[position].continues(shapes[position - 1]);
+    let inner =
+        |position: usize| position > 0 && position < ours.len() && shapes[position].continues(shapes[position - 1]);
     let mut next = 0;
     let find = |k: usize| {
         let same = (0..ours.len()).filter(|&p| ours[p] == theirs[k]).map(|p| {
@@ -57,9 +63,15 @@ fn counterparts(theirs: &[Stem], (ours, shapes): (&[Stem], &[Shape])) -> Vec<Cou
             let after = ours[p + 1..].iter().zip(&theirs[k + 1..]).take_while(|(a, b)| a == b).count();
             let at_start = usize::from(before == p && before == k);
             let whole_word = (p - before..=p).any(|q| !inner(q)) && (p + 1..=p + after + 1).any(|q| !inner(q));
-            Counterpart { position: p, shared: true, context: [before + at_start, after].map(|n| n.min(4) as u8), whole_word }
+            Counterpart {
+                position: p,
+                shared: true,
+                context: [before + at_start, after].map(|n| n.min(4) as u8),
+                whole_word,
+            }
         });
-        let best = same.max_by_key(|found| (found.context[0] + found.context[1], usize::MAX - found.position.abs_diff(next)));
+        let best =
+            same.max_by_key(|found| (found.context[0] + found.context[1], usize::MAX - found.position.abs_diff(next)));
         let counterpart = best.unwrap_or(Counterpart { position: next, ..Counterpart::default() });
         if counterpart.shared {
             next = (counterpart.position + 1).min(ours.len() - 1);

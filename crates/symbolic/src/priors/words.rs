@@ -102,7 +102,9 @@ impl Prior for Words<'_> {
         let mut likely: Vec<(f32, Stem)> = Vec::new();
         for (i, &stem) in self.source.iter().enumerate() {
             let due = step.attention[i] + 0.1 * step.uncovered[i];
-            likely.extend(self.lexicon.translations(stem).iter().take(4).map(|found| (due * found.forward, found.target)));
+            likely.extend(
+                self.lexicon.translations(stem).iter().take(4).map(|found| (due * found.forward, found.target)),
+            );
         }
         likely.retain(|entry| entry.0 > 0.005);
         likely.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));

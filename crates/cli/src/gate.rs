@@ -1,0 +1,29 @@
+//! `lichen gate`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use lichen_core::{Language, Result};
+use lichen_engine::{BaseRequest, Console, train_general_gate};
+use lichen_formats::Output;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Translated gettext catalogues, each of one project and with its language in its header
+    #[arg(required = true, value_name = "MEMORY")]
+    memories: Vec<PathBuf>,
+    /// The file to write, for --gate-file
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// The catalogues' source language
+    #[arg(long, value_name = "L")]
+    from: Language,
+    /// The pretrained model: auto, a Hugging Face id or a folder
+    #[arg(long, value_name = "auto|HUB_ID|DIR")]
+    base: BaseRequest,
+}
+
+pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
+    let output = Output::create(Some(&arguments.output))?;
+    crate::send_all(output, &train_general_gate(&arguments.memories, &arguments.from, &arguments.base, seed, console)?)
+}

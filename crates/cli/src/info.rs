@@ -1,0 +1,31 @@
+//! `lichen info`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use lichen_core::Result;
+use lichen_engine::Info;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A folder made by `lichen build`
+    engine: PathBuf,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let info = Info::read(&arguments.engine)?;
+    if arguments.json {
+        return crate::print(&serde_json::json!(info).to_string());
+    }
+    let Info { format, from, to, pairs, terms, base, gate, .. } = info;
+    let base = base.map_or("none".to_owned(), |base| match base.revision {
+        Some(revision) => format!("{} at {revision}", base.name),
+        None => base.name,
+    });
+    crate::print(&format!(
+        "languages  {from} to {to}\npairs      {pairs}\nterms      {terms}\nbase       {base}\ngate       {gate}\nformat     {format}"
+    ))
+}

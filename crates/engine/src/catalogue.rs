@@ -1,0 +1,64 @@
+//! Drafts the untranslated messages of a gettext catalogue.
+
+use lichen_core::Result;
+use lichen_core::text::{Format, same_directives};
+use lichen_formats::{Catalogue, Message, PluralForms};
+
+use crate::memory::{Request, check_language};
+use crate::{Console, Engine, Options, Origin};
+
+/// How many messages were filled.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Drafted {
+    pub messages: usize,
+    /// Of those, the exact matches.
+    pub from_memory: usize,
+}
+
+impl Engine {
+    pub fn draft(&self, catalogue: &mut Catalogue, options: Options, console: Console) -> Result<Drafted> {
+        check_language(catalogue, &self.to)?;
+        let rule = catalogue.prepare_for(&self.to, self.plural_forms.clone())?;
+        let wanted = catalogue.messages().iter().enumerate().filter(|(_, message)| message.is_untranslated());
+        let (indices, requests): (Vec<usize>, Vec<Vec<Request>>) =
+            wanted.map(|(index, message)| (index, requests(message, &rule))).unzip();
+        let counts: Vec<usize> = requests.iter().map(Vec::len).collect();
+        let mut translations = self.answer(&requests.concat(), options, &console.bar("Drafting", 0)).into_iter();
+        let mut drafted = Drafted { messages: indices.len(), from_memory: 0 };
+        for (index, count) in indices.into_iter().zip(counts) {
+            let forms: Vec<_> = translations.by_ref().take(count).collect();
+            drafted.from_memory += usize::from(forms.iter().all(|form| form.origin == Origin::Memory));
+            catalogue
+                .set_draft(index, forms.into_iter().map(|mut form| form.alternatives.swap_remove(0).text).collect());
+        }
+        Ok(drafted)
+    }
+}
+
+/// One for each form. gettext holds every form to `msgid_plural`'s directives, so `msgid` is used only where it may be.
+fn requests<'a>(message: &'a Message, rule: &PluralForms) -> Vec<Request<'a>> {
+    let format = Format::from_po_flags(&message.flags);
+    let singular = Request { text: &message.source, format, context: message.context.as_deref(), ..Request::default() };
+    let Some(plural) = &message.source_plural else { return vec![singular] };
+    let request = |form: usize| {
+        let is_lone_number = !rule.covers_many(form);
+        let is_singular = form == rule.singular_form()
+            && rule.count() > 1
+            && same_directives(plural, singular.text, format, is_lone_number);
+        Request {
+            text: if is_singular { singular.text } else { plural },
+            plural_form: Some(form),
+            is_lone_number,
+            ..singular
+        }
+    };
+    (0..rule.count()).map(request).collect()
+}
+
+impl std::fmt::Display for Drafted {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let messages = crate::console::counted(self.messages, "message");
+        write!(formatter, "Drafted {messages}, {} by exact match. Each is flagged fuzzy for review", self.from_memory)
+    }
+}

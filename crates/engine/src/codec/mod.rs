@@ -1,0 +1,216 @@
+//! Turns text into pieces and back without losing anything that a network cannot read or write.
+//!
+//! A placeholder becomes a slot: one token that the output must hold exactly once. The network reads and writes a
+//! short stand-in for it, and the tables count its class. Any other character that the vocabulary lacks or would
+//! normalise away is a piece of its own.
+
+mod rules;
+mod sentence;
+mod spans;
+
+use lichen_core::Piece;
+use lichen_core::text::{Format, Kind};
+use lichen_neural::tokenizer::{Side, Tokenizer};
+use lichen_symbolic::Stems;
+
+pub use self::rules::Progress;
+pub use self::sentence::{Sentence, Slot, Token};
+use self::spans::{Alphabet, Span};
+
+/// Stand-ins for placeholders: numbers, and capitals that begin few words.
+const NUMBERS: [&str; 14] = ["7", "9", "8", "6", "13", "17", "14", "16", "19", "18", "23", "21", "27", "26"];
+const LETTERS: [&str; 12] = ["Q", "Y", "J", "Z", "V", "W", "H", "K", "R", "N", "G", "F"];
+
+pub struct Codec {
+    pub tokenizer: Tokenizer,
+    alphabets: [Alphabet; 2],
+    numbers: Vec<StandIn>,
+    letters: Vec<StandIn>,
+}
+
+/// On each side, the piece without and with a space before it.
+type StandIn = [[Piece; 2]; 2];
+
+impl Codec {
+    pub fn new(tokenizer: Tokenizer) -> Self {
+        let stand_in = |text: &&str| {
+            let forms = |side| Some([tokenizer.piece(side, text)?, tokenizer.piece(side, &format!("▁{text}"))?]);
+            Some([forms(Side::Source)?, forms(Side::Target)?])
+        };
+        let (numbers, letters) =
+            (NUMBERS.iter().filter_map(stand_in).collect(), LETTERS.iter().filter_map(stand_in).collect());
+        Self {
+            alphabets: [Side::Source, Side::Target].map(|side| Alphabet::of(&tokenizer, side)),
+            numbers,
+            letters,
+            tokenizer,
+        }
+    }
+
+    pub fn texts(&self, side: Side) -> impl Iterator<Item = Option<&str>> {
+        (0..self.tokenizer.size(side) as u32).map(move |id| self.tokenizer.text(side, Piece(id)))
+    }
+
+    pub fn stems(&self) -> Stems {
+        Stems::new(self.texts(Side::Source), self.texts(Side::Target))
+    }
+
+    /// `text` is trimmed and single-spaced.
+    pub fn source(&self, text: &str, format: Format) -> Sentence {
+        let spans = spans::of_source(text, format, &self.alphabets[0]);
+        let mut sentence = Sentence::default();
+        let mut forms = Vec::new();
+        for (span, spaced) in spans::with_words(text, &spans) {
+            let (part, first) = (&text[span.range.clone()], sentence.pieces.len());
+            let mut copy = Vec::new();
+            match span.kind {
+                Some(kind) => {
+                    let class = self.class(part, kind);
+                    if spaced && class.as_character().is_some() {
+                        self.add_space(Side::Source, &mut sentence.pieces);
+                        self.add_space(Side::Target, &mut copy);
+                    }
+                    sentence.add_slot(text, &span, class, spaced);
+                    forms.push((kind, spaced));
+                    copy.extend(sentence.pieces.last());
+                }
+                None => {
+                    self.add_word(Side::Source, part, spaced, &mut sentence.pieces);
+                    self.add_word(Side::Target, part, spaced, &mut copy);
+                    sentence.has_words |= part.contains(char::is_alphabetic);
+                }
+            }
+            let count = sentence.pieces.len() - first;
+            sentence
+                .copy
+                .extend(copy.iter().enumerate().map(|(index, &piece)| (piece, first + index * count / copy.len())));
+        }
+        sentence.input = sentence.pieces.iter().map(|&piece| self.reading(Side::Source, piece)).collect();
+        self.choose_stand_ins(&mut sentence, &forms);
+        sentence.copy.push((self.tokenizer.end(), sentence.pieces.len()));
+        sentence.pieces.push(self.tokenizer.end());
+        sentence.ban_stray_directives(format);
+        sentence
+    }
+
+    /// A known translation of `source`, with its end: as the tables count it, and as the search would write it.
+    pub fn target(&self, source: &Sentence, text: &str) -> (Vec<Piece>, Vec<Token>) {
+        let (mut pieces, mut tokens, mut used) = (Vec::new(), Vec::new(), vec![false; source.slots.len()]);
+        for (span, mut spaced) in spans::with_words(text, &spans::of_target(text, &source.slots)) {
+            let part = &text[span.range];
+            let Some(kind) = span.kind else {
+                self.add_word(Side::Target, part, spaced, &mut pieces);
+                continue;
+            };
+            let index = (0..used.len()).find(|&index| !used[index] && source.slots[index].text == part);
+            let class = index.map_or_else(|| self.class(part, kind), |index| source.slots[index].class);
+            if class.as_character().is_some() && std::mem::take(&mut spaced) {
+                self.add_space(Side::Target, &mut pieces);
+            }
+            pieces.push(sentence::with_space(class, spaced));
+            if let Some(index) = index {
+                used[index] = true;
+                tokens.extend(pieces[tokens.len()..pieces.len() - 1].iter().map(|&piece| Token::Piece(piece)));
+                tokens.push(Token::Slot { index, spaced });
+            }
+        }
+        pieces.push(self.tokenizer.end());
+        tokens.extend(pieces[tokens.len()..].iter().map(|&piece| Token::Piece(piece)));
+        (pieces, tokens)
+    }
+
+    /// The text of an output. Slots that a search ran out of room for go at the end.
+    pub fn render(&self, sentence: &Sentence, tokens: &[Token]) -> String {
+        let written =
+            |index| tokens.iter().any(|token| matches!(token, Token::Slot { index: other, .. } if *other == index));
+        let missing =
+            (0..sentence.slots.len()).filter(|&index| !written(index)).map(|index| Token::Slot { index, spaced: true });
+        let mut text = String::new();
+        for token in tokens.iter().copied().chain(missing) {
+            match token {
+                Token::Slot { index, spaced } => {
+                    text.extend([if spaced { " " } else { "" }, &sentence.slots[index].text])
+                }
+                Token::Piece(piece) => text.extend(self.characters(piece)),
+            }
+        }
+        lichen_core::text::single_spaced(&text).into_owned()
+    }
+
+    /// What the network is given for a token that has been written.
+    pub fn read_back(&self, sentence: &Sentence, token: Token) -> Piece {
+        match token {
+            Token::Slot { index, spaced } => sentence.slots[index].stand_in[usize::from(spaced)],
+            Token::Piece(piece) => self.reading(Side::Target, piece),
+        }
+    }
+
+    fn characters(&self, piece: Piece) -> impl DoubleEndedIterator<Item = char> {
+        let text = self.tokenizer.text(Side::Target, piece).unwrap_or_default();
+        text.chars().map(|character| if character == '▁' { ' ' } else { character }).chain(piece.as_character())
+    }
+
+    fn reading(&self, side: Side, piece: Piece) -> Piece {
+        let nearest = |character: char| {
+            let character = if spans::is_quote(character) { '"' } else { character };
+            self.tokenizer.piece(side, &self.tokenizer.normalize(side, &character.to_string()).replace(' ', "▁"))
+        };
+        if piece.in_vocabulary() {
+            piece
+        } else {
+            piece.as_character().and_then(nearest).unwrap_or(self.tokenizer.unknown())
+        }
+    }
+
+    /// A lone character is its own class.
+    fn class(&self, text: &str, kind: Kind) -> Piece {
+        let class = match kind {
+            Kind::Text => 0,
+            Kind::Number => 1,
+            Kind::Option => 2,
+            Kind::Name => 3,
+            Kind::OpeningTag => 4,
+            Kind::ClosingTag => 5,
+            Kind::Symbol => 6,
+        };
+        text.parse().map_or(Piece::placeholder(class, false), Piece::character)
+    }
+
+    fn add_space(&self, side: Side, pieces: &mut Vec<Piece>) {
+        pieces.push(self.tokenizer.piece(side, "▁").unwrap_or(Piece::character(' ')));
+    }
+
+    fn add_word(&self, side: Side, mut word: &str, mut spaced: bool, pieces: &mut Vec<Piece>) {
+        let alphabet = &self.alphabets[side as usize];
+        while let Some(first) = word.chars().next() {
+            let plain = word.find(|character| !alphabet.writes(character)).unwrap_or(word.len());
+            if plain > 0 {
+                self.tokenizer.encode_word(side, &word[..plain], spaced, pieces);
+            } else {
+                if spaced {
+                    self.add_space(side, pieces);
+                }
+                pieces.push(Piece::character(first));
+            }
+            (word, spaced) = (&word[plain.max(first.len_utf8())..], false);
+        }
+    }
+
+    /// Gives each slot a stand-in that the sentence does not use itself, and a different one while they last.
+    fn choose_stand_ins(&self, sentence: &mut Sentence, forms: &[(Kind, bool)]) {
+        let unknown = [[self.tokenizer.unknown(); 2]; 2];
+        let free = |stand_in: &&StandIn| !stand_in[0].iter().any(|piece| sentence.pieces.contains(piece));
+        let mut numbers = self.numbers.iter().filter(free).cycle();
+        let mut letters = self.letters.iter().filter(free).cycle();
+        for (slot, &(kind, spaced)) in sentence.slots.iter_mut().zip(forms) {
+            let stand_in = match kind {
+                _ if slot.class.as_character().is_some() => None,
+                Kind::Number => numbers.next(),
+                _ if std::env::var("X_NUM").is_ok() => numbers.next(),
+                _ => letters.next(),
+            };
+            let [source, target] = stand_in.unwrap_or(&unknown);
+            (sentence.input[slot.position], slot.stand_in) = (source[usize::from(spaced)], *target);
+        }
+    }
+}

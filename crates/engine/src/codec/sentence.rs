@@ -1,0 +1,96 @@
+//! A segment, ready to be translated.
+
+use lichen_core::Piece;
+use lichen_core::text::{Format, Kind};
+
+use super::Span;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token {
+    Piece(Piece),
+    Slot { index: usize, spaced: bool },
+}
+
+#[derive(Clone, Default)]
+pub struct Sentence {
+    /// As the tables count it, with the end.
+    pub pieces: Vec<Piece>,
+    /// As the network reads it, without the end.
+    pub input: Vec<Piece>,
+    /// As the target side would write it, each piece with its position in `pieces`.
+    pub copy: Vec<(Piece, usize)>,
+    pub slots: Vec<Slot>,
+    /// Characters that may appear only inside slots.
+    pub banned: Vec<char>,
+    /// Whether there is anything to translate.
+    pub has_words: bool,
+}
+
+#[derive(Clone)]
+pub struct Slot {
+    pub text: String,
+    /// As the tables count it, unspaced. The space before a lone character is a piece of its own.
+    pub class: Piece,
+    pub position: usize,
+    /// What the network writes for it, without and with a space.
+    pub stand_in: [Piece; 2],
+    /// Whether a letter or digit may touch it, before and after.
+    pub touches: [bool; 2],
+    /// The earlier slots that must be written before it.
+    pub follows: Vec<usize>,
+    sequential: bool,
+    tag: bool,
+}
+
+pub fn with_space(class: Piece, spaced: bool) -> Piece {
+    class.as_placeholder().map_or(class, |(class, _)| Piece::placeholder(class, spaced))
+}
+
+impl Sentence {
+    pub(super) fn add_slot(&mut self, text: &str, span: &Span, class: Piece, spaced: bool) {
+        let (part, lone) = (&text[span.range.clone()], class.as_character().is_some());
+        let tag = matches!(span.kind, Some(Kind::OpeningTag | Kind::ClosingTag));
+        let (before, after) = (&text[..span.range.start], &text[span.range.end..]);
+        let touched = [before.ends_with(char::is_alphanumeric), after.starts_with(char::is_alphanumeric)];
+        let same = |slot: &Slot| slot.text == part;
+        let orders: [&dyn Fn(&Slot) -> bool; 4] =
+            [&same, &|slot| span.sequential && slot.sequential, &|slot| tag && slot.tag, &|slot| {
+                lone && slot.class.as_character().is_some()
+            }];
+        self.slots.push(Slot {
+            text: part.to_owned(),
+            class,
+            position: self.pieces.len(),
+            stand_in: Default::default(),
+            touches: touched.map(|touched| touched || lone || tag),
+            follows: orders.iter().filter_map(|binds| self.slots.iter().rposition(binds)).collect(),
+            sequential: span.sequential,
+            tag,
+        });
+        self.pieces.push(with_space(class, spaced));
+    }
+
+    /// Text of unknown format that has a directive is taken to be a format string.
+    pub(super) fn ban_stray_directives(&mut self, format: Format) {
+        self.banned = format.reserved().to_vec();
+        let openers = self.slots.iter().filter(|slot| slot.text.len() > 1).filter_map(|slot| slot.text.chars().next());
+        self.banned.extend(openers.filter(|opener| "%{".contains(*opener)));
+        if self.banned.contains(&'{') {
+            self.banned.push('}');
+        }
+        self.banned.sort_unstable();
+        self.banned.dedup();
+    }
+
+    /// A token as the tables count it.
+    pub fn piece(&self, token: Token) -> Piece {
+        match token {
+            Token::Piece(piece) => piece,
+            Token::Slot { index, spaced } => with_space(self.slots[index].class, spaced),
+        }
+    }
+
+    pub fn is_stand_in(&self, piece: Piece) -> bool {
+        self.slots.iter().any(|slot| slot.stand_in.contains(&piece))
+    }
+}

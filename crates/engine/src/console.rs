@@ -1,0 +1,34 @@
+//! Notices and progress, on standard error.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Console {
+    pub quiet: bool,
+}
+
+impl Console {
+    pub fn notice(self, message: impl Display) {
+        if !self.quiet {
+            // A closed standard error is no reason to stop the work.
+            let _ = writeln!(std::io::stderr(), "{message}");
+        }
+    }
+
+    /// Shows only on a terminal, and clears itself when dropped.
+    pub(crate) fn bar(self, task: &'static str, steps: usize) -> ProgressBar {
+        if self.quiet {
+            return ProgressBar::hidden();
+        }
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left").expect("a valid template");
+        ProgressBar::new(steps as u64).with_style(style).with_message(task).with_finish(ProgressFinish::AndClear)
+    }
+}
+
+/// `1 pair`, `2 pairs`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,172 @@
+//! The scorer that beam search runs on: a network held to the codec's rules and, given a guide, steered by a memory.
+
+mod fusion;
+mod unguided;
+
+use std::rc::Rc;
+
+use lichen_core::{Arena, Columns, Cursor, Piece, Scorer, State};
+
+pub use self::fusion::Guide;
+use self::fusion::{Fusion, Trail, Workspace};
+use crate::codec::{Codec, Progress, Sentence, Token};
+
+pub type BaseScorer = dyn Scorer<Source = [Piece], Token = Piece>;
+
+#[derive(Clone, Copy)]
+pub struct Drafter<'a> {
+    pub network: &'a BaseScorer,
+    pub codec: &'a Codec,
+    pub guide: Option<&'a Guide<'a>>,
+}
+
+impl Scorer for Drafter<'_> {
+    type Source = Sentence;
+    type Token = Token;
+
+    fn end(&self) -> Token {
+        Token::Piece(self.network.end())
+    }
+
+    fn cursor(&self, width: usize) -> Box<dyn Cursor<Sentence, Token> + '_> {
+        Box::new(DraftCursor::new(*self, width))
+    }
+}
+
+/// One prefix as the network and the rules see it.
+#[derive(Clone, Copy)]
+struct View<'v> {
+    codec: &'v Codec,
+    sentence: &'v Sentence,
+    progress: &'v Progress,
+    network: &'v dyn Cursor<[Piece], Piece>,
+    state: State,
+}
+
+struct Context<'a> {
+    sentence: Sentence,
+    fusion: Option<Fusion<'a>>,
+}
+
+#[derive(Default)]
+struct Node<'a> {
+    /// The sentence, and the network's state for this prefix.
+    origin: Option<(Rc<Context<'a>>, State)>,
+    /// The token after its parent, until the node is predicted and stands alone.
+    token: Option<Token>,
+    predicted: bool,
+    progress: Progress,
+    trail: Trail,
+    /// Best first. No other token is possible.
+    choices: Vec<(Token, f32)>,
+}
+
+impl<'a> Node<'a> {
+    fn origin(&self) -> (Rc<Context<'a>>, State) {
+        self.origin.clone().expect("a live state")
+    }
+}
+
+pub struct DraftCursor<'a> {
+    drafter: Drafter<'a>,
+    network: Box<dyn Cursor<[Piece], Piece> + 'a>,
+    nodes: Arena<Node<'a>>,
+    workspace: Workspace,
+}
+
+impl<'a> DraftCursor<'a> {
+    pub fn new(drafter: Drafter<'a>, width: usize) -> Self {
+        Self {
+            drafter,
+            network: drafter.network.cursor(width),
+            nodes: Arena::default(),
+            workspace: Workspace::default(),
+        }
+    }
+
+    /// `predict`, showing `observe` each state's choices in the order of the rows that the gate scored. Training
+    /// looks through this, so it sees just what decoding does.
+    pub fn predict_observed(&mut self, states: &[State], mut observe: impl FnMut(State, &[(Token, f32)], &Columns)) {
+        let mut waiting = Vec::new();
+        for &state in states {
+            let first = waiting.len();
+            waiting.extend(self.nodes.ancestry(state).take_while(|&state| !self.nodes[state].predicted));
+            waiting[first..].reverse();
+            waiting[first..].iter().for_each(|&state| self.nodes[state].predicted = true);
+        }
+        self.network.predict(&waiting.iter().map(|&state| self.nodes[state].origin().1).collect::<Vec<_>>());
+        for state in waiting {
+            let mut node = std::mem::take(&mut self.nodes[state]);
+            let (context, network_state) = node.origin();
+            let (codec, sentence) = (self.drafter.codec, &context.sentence);
+            if let Some((parent, token)) = self.nodes.parent(state).zip(node.token) {
+                let parent = &self.nodes[parent];
+                node.progress = parent.progress.after(codec, sentence, token);
+                if let Some(fusion) = &context.fusion {
+                    fusion.advance(
+                        sentence,
+                        (&parent.trail, self.network.attention(parent.origin().1)),
+                        token,
+                        &mut node.trail,
+                    );
+                }
+                self.nodes.detach(state);
+            }
+            let view =
+                View { codec, sentence, progress: &node.progress, network: &*self.network, state: network_state };
+            node.choices.clear();
+            match &context.fusion {
+                Some(fusion) => fusion.choose(view, &node.trail, &mut self.workspace, &mut node.choices),
+                None => unguided::choose(view, &mut node.choices),
+            }
+            observe(state, &node.choices, &self.workspace.columns);
+            node.choices.sort_by(|a, b| b.1.total_cmp(&a.1));
+            self.nodes[state] = node;
+        }
+    }
+}
+
+impl Cursor<Sentence, Token> for DraftCursor<'_> {
+    fn start(&mut self, sentences: &[&Sentence]) -> Vec<State> {
+        let starts = self.network.start(&sentences.iter().map(|sentence| &sentence.input[..]).collect::<Vec<_>>());
+        let begin = |(&sentence, start): (&&Sentence, State)| {
+            let fusion = self.drafter.guide.map(|guide| Fusion::new(guide, sentence));
+            let (trail, progress) = (fusion.as_ref().map(Fusion::start).unwrap_or_default(), Progress::start(sentence));
+            let origin = Some((Rc::new(Context { sentence: sentence.clone(), fusion }), start));
+            let state = self.nodes.add(None);
+            self.nodes[state] = Node { origin, progress, trail, ..Node::default() };
+            state
+        };
+        sentences.iter().zip(starts).map(begin).collect()
+    }
+
+    fn advance(&mut self, parent: State, token: Token) -> State {
+        let (context, before) = self.nodes[parent].origin();
+        let after = self.network.advance(before, self.drafter.codec.read_back(&context.sentence, token));
+        let state = self.nodes.add(Some(parent));
+        let node = &mut self.nodes[state];
+        (node.origin, node.token, node.predicted) = (Some((context, after)), Some(token), false);
+        state
+    }
+
+    fn predict(&mut self, states: &[State]) {
+        self.predict_observed(states, |_, _, _| ());
+    }
+
+    fn log_prob(&self, state: State, token: Token) -> f32 {
+        self.best(state).iter().find(|choice| choice.0 == token).map_or(f32::NEG_INFINITY, |choice| choice.1)
+    }
+
+    fn best(&self, state: State) -> &[(Token, f32)] {
+        &self.nodes[state].choices
+    }
+
+    fn attention(&self, state: State) -> &[f32] {
+        self.network.attention(self.nodes[state].origin().1)
+    }
+
+    fn retain(&mut self, live: &[State]) {
+        self.nodes.retain(live, |node| node.origin = None);
+        self.network.retain(&live.iter().map(|&state| self.nodes[state].origin().1).collect::<Vec<_>>());
+    }
+}

@@ -1,0 +1,100 @@
+//! Makes lessons for a gate by leading the guided decoder along known translations.
+
+use std::hash::BuildHasher;
+
+use indicatif::ProgressBar;
+use lichen_core::Cursor;
+use lichen_core::text::Format;
+use lichen_neural::gate::{Gate, Lessons};
+use lichen_symbolic::Tables;
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::decoding::{DraftCursor, Drafter, Guide};
+use crate::model::{Example, Model};
+
+/// Sentences in a pass of the network.
+const BATCH: usize = 10;
+
+/// Tables are counted again for each share of the memory that is held out. Smaller shares would cost more counting,
+/// and larger ones would make the memory look poorer than it is.
+const HELD_SHARE: usize = 10;
+
+pub struct Teacher<'a> {
+    pub model: &'a Model,
+    /// Tells hard steps and close rivals from the rest.
+    pub gate: &'a Gate,
+    pub random: fastrand::Rng,
+    pub bar: &'a ProgressBar,
+}
+
+impl Example {
+    pub(super) fn pieces(&self) -> usize {
+        self.pair.source.len() + self.pair.target.len()
+    }
+}
+
+/// Random examples with words in them, up to so many pieces in all.
+pub fn draw<'a>(examples: &'a [Example], pieces: usize, random: &mut fastrand::Rng) -> Vec<&'a Example> {
+    let mut drawn: Vec<_> = examples.iter().filter(|example| example.source.contains(char::is_alphabetic)).collect();
+    random.shuffle(&mut drawn);
+    let mut total = 0;
+    drawn.retain(|example| {
+        total += example.pieces();
+        total <= pieces
+    });
+    drawn
+}
+
+impl Teacher<'_> {
+    /// Lessons from `held`, each guided by tables that lack its source. Else the gate would learn to trust them blindly.
+    pub fn teach_held_out(&mut self, memory: &[Example], held: &[&Example]) -> Lessons {
+        let folds = (held.len() * HELD_SHARE).div_ceil(memory.len().max(1)) as u64;
+        let mut lessons = Lessons::default();
+        for fold in 0..folds {
+            let in_fold = |example: &&Example| FxBuildHasher.hash_one(&example.source) % folds == fold;
+            let held: Vec<_> = held.iter().copied().filter(in_fold).collect();
+            let hidden: FxHashSet<_> = held.iter().map(|example| &example.source).collect();
+            let tables = self.model.tables(memory.iter().filter(|example| !hidden.contains(&example.source)));
+            lessons.append(self.teach(&tables, &held));
+        }
+        lessons
+    }
+
+    pub fn teach(&mut self, tables: &Tables, examples: &[&Example]) -> Lessons {
+        let (model, seed) = (self.model, self.random.u64(..));
+        let guide = Guide::new(tables, &model.stems, self.gate).fully_trusted();
+        let drafter = Drafter { network: &model.network, codec: &model.codec, guide: Some(&guide) };
+        let batches = examples.par_chunks(BATCH).enumerate().with_min_len(4);
+        let teach = |cursor: &mut DraftCursor, (number, batch): (usize, &[&Example])| {
+            self.bar.inc(batch.len() as u64);
+            follow(model, cursor, batch, fastrand::Rng::with_seed(seed ^ number as u64))
+        };
+        let parts: Vec<Lessons> = batches.map_init(|| DraftCursor::new(drafter, 4), teach).collect();
+        let mut lessons = Lessons::default();
+        parts.into_iter().for_each(|part| lessons.append(part));
+        lessons
+    }
+}
+
+fn follow(model: &Model, cursor: &mut DraftCursor, batch: &[&Example], mut random: fastrand::Rng) -> Lessons {
+    let sentences: Vec<_> =
+        batch.iter().map(|example| model.codec.source(&example.source, Format::default())).collect();
+    let (mut states, mut answers) = (Vec::new(), FxHashMap::default());
+    for ((start, sentence), example) in
+        cursor.start(&sentences.iter().collect::<Vec<_>>()).into_iter().zip(&sentences).zip(batch)
+    {
+        let tokens = model.codec.target(sentence, &example.target).1;
+        let chain = cursor.follow(start, &tokens);
+        answers.extend(chain.iter().copied().zip(tokens));
+        states.extend(chain);
+    }
+    let mut lessons = Lessons::default();
+    cursor.predict_observed(&states, |state, choices, columns| {
+        if let Some(answer) = choices.iter().position(|choice| choice.0 == answers[&state]) {
+            lessons.add(columns, &choices.iter().map(|choice| choice.1).collect::<Vec<_>>(), answer, &mut random);
+        }
+    });
+    cursor.retain(&[]);
+    lessons
+}

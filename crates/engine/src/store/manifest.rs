@@ -1,0 +1,119 @@
+//! `manifest.json`: what an engine holds, and the checksum of each of its files.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path};
+
+use lichen_core::{Error, Language, Result};
+use serde::{Deserialize, Serialize};
+
+pub const NAME: &str = "manifest.json";
+pub const FORMAT: u64 = 1;
+
+/// What `lichen info` prints.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Info {
+    pub format: u64,
+    pub from: Language,
+    pub to: Language,
+    pub pairs: usize,
+    pub terms: usize,
+    pub base: Option<BaseRecord>,
+    pub gate: GateKind,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BaseRecord {
+    /// A hub id, or a folder's absolute path.
+    pub name: String,
+    pub revision: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GateKind {
+    Shipped,
+    Refined,
+}
+
+/// Files are named from the engine's folder, with `/`.
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    #[serde(flatten)]
+    pub info: Info,
+    pub plural_forms: Option<String>,
+    /// Files of pairs, oldest first.
+    pub segments: Vec<String>,
+    /// Files by their role.
+    pub models: BTreeMap<String, String>,
+    /// Names whatever the tables were counted by. Tables with another key are counted again from the segments.
+    pub tables_key: String,
+    /// CRC-32, in hexadecimal.
+    pub checksums: BTreeMap<String, String>,
+}
+
+pub fn checksum(bytes: &[u8]) -> String {
+    format!("{:08x}", crc32fast::hash(bytes))
+}
+
+pub fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::in_file(path, format_args!("the engine is damaged ({cause}); restore it from a copy, or build it again"))
+}
+
+impl Manifest {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(NAME);
+        if !path.exists() {
+            let found =
+                if folder.exists() { "this is not an engine, as it has no manifest.json" } else { "no such engine" };
+            return Err(Error::in_file(
+                folder,
+                format_args!("{found}; check the path, or make one with `lichen build`"),
+            ));
+        }
+        let bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
+        let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(|cause| damaged(&path, cause))?;
+        match json["format"].as_u64() {
+            Some(FORMAT) => Self::deserialize(json).map_err(|cause| damaged(&path, cause)),
+            Some(found) if found > FORMAT => Err(Error::in_file(
+                folder,
+                format_args!("this engine has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen"),
+            )),
+            _ => Err(damaged(&path, "it names no known format")),
+        }
+    }
+
+    /// A file's bytes, if they are those that were written.
+    pub fn load(&self, folder: &Path, name: &str) -> Result<Vec<u8>> {
+        if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+            return Err(damaged(&folder.join(NAME), format_args!("{name} lies outside it")));
+        }
+        let path = folder.join(name);
+        let bytes = std::fs::read(&path).map_err(|cause| damaged(&path, cause))?;
+        match self.checksums.get(name) == Some(&checksum(&bytes)) {
+            true => Ok(bytes),
+            false => Err(damaged(&path, "its checksum is not the manifest's")),
+        }
+    }
+
+    pub fn load_model(&self, folder: &Path, role: &str) -> Result<Vec<u8>> {
+        let name =
+            self.models.get(role).ok_or_else(|| damaged(&folder.join(NAME), format_args!("it lists no {role}")))?;
+        self.load(folder, name)
+    }
+}
+
+impl Info {
+    /// Checks every file of the engine, but needs no base model.
+    pub fn read(folder: &Path) -> Result<Self> {
+        let manifest = Manifest::read(folder)?;
+        manifest.checksums.keys().try_for_each(|name| manifest.load(folder, name).map(drop))?;
+        Ok(manifest.info)
+    }
+}
+
+impl std::fmt::Display for GateKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(if *self == Self::Shipped { "shipped" } else { "refined" })
+    }
+}

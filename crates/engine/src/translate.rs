@@ -1,0 +1,170 @@
+//! Translates texts: exact matches from the memory, and the rest by beam search on every thread.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use indicatif::ProgressBar;
+use lichen_search::{Beam, Hypothesis, Job};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use crate::Engine;
+use crate::codec::{Sentence, Token};
+use crate::decoding::{Drafter, Guide};
+use crate::memory::Request;
+use crate::message::{Alternative, Message};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// `Guided` with a memory, and `Neural` without.
+    Auto,
+    Neural,
+    Guided,
+}
+
+/// Start from `Options::default()`.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    pub method: Method,
+    pub beam: usize,
+    /// The most alternatives for a text. The beam is at least as wide.
+    pub n_best: usize,
+    /// The most sentences that a thread works on at once. It never changes the output.
+    pub batch: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { method: Method::Auto, beam: 4, n_best: 1, batch: 48 }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Translation {
+    /// Best first, and never empty.
+    pub alternatives: Vec<Alternative>,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Origin {
+    /// An exact match.
+    Memory,
+    Guided,
+    Neural,
+    /// The text had no words.
+    Copied,
+}
+
+/// A hypothesis this far below the best, in log probability, all but never wins, and dropping it saves time.
+const MARGIN: f32 = 5.0;
+
+/// With this many source pieces in its batch, a thread takes no more sentences.
+const BATCH_PIECES: usize = 900;
+
+impl Engine {
+    /// One translation for each text, whatever the number of threads and whichever texts come with it.
+    pub fn translate(&self, texts: &[impl AsRef<str>], options: Options) -> Vec<Translation> {
+        let requests: Vec<_> = texts.iter().map(|text| Request { text: text.as_ref(), ..Request::default() }).collect();
+        self.answer(&requests, options, &ProgressBar::hidden())
+    }
+
+    pub(crate) fn answer(&self, requests: &[Request], options: Options, bar: &ProgressBar) -> Vec<Translation> {
+        let guided = options.method != Method::Neural && !self.memory.entries().is_empty();
+        let count = options.n_best.max(1);
+        let prepare = |&request: &Request| {
+            let stored = if guided { self.stored(request, count) } else { Vec::new() };
+            let (codec, longest) = (&self.model.codec, self.model.longest_source());
+            (stored.is_empty().then(|| Message::new(request.text, request.format, self.habits, codec, longest)), stored)
+        };
+        let prepared: Vec<_> = requests.par_iter().map(prepare).collect();
+
+        // A sentence that comes several times is translated once.
+        let (mut numbers, mut sentences) = (FxHashMap::default(), Vec::new());
+        for ((message, _), request) in prepared.iter().zip(requests) {
+            for part in message.iter().flat_map(|message| &message.parts).filter(|part| part.sentence.has_words) {
+                numbers.entry((&part.text[..], request.format)).or_insert_with(|| {
+                    sentences.push(&part.sentence);
+                    sentences.len() - 1
+                });
+            }
+        }
+        bar.set_length(sentences.len() as u64);
+        let found = self.search(&sentences, guided, options, bar);
+
+        let finish = |((message, stored), request): (&(Option<Message>, Vec<Alternative>), &Request)| {
+            let copy = |text: &str| vec![Alternative { text: text.to_owned(), score: 0.0 }];
+            let Some(message) = message else {
+                return Translation { alternatives: stored.clone(), origin: Origin::Memory };
+            };
+            if !message.parts.iter().any(|part| part.sentence.has_words) {
+                return Translation { alternatives: copy(request.text), origin: Origin::Copied };
+            }
+            let parts = message.parts.iter().map(|part| match numbers.get(&(&part.text[..], request.format)) {
+                Some(&number) => found[number].clone(),
+                None => copy(&part.text),
+            });
+            let alternatives = message.assemble(&parts.collect::<Vec<_>>(), count);
+            Translation { alternatives, origin: if guided { Origin::Guided } else { Origin::Neural } }
+        };
+        prepared.par_iter().zip(requests).map(finish).collect()
+    }
+
+    fn stored(&self, request: Request, count: usize) -> Vec<Alternative> {
+        let mut found: Vec<Alternative> = Vec::new();
+        for text in self.memory.exact_matches(request) {
+            if found.len() < count && found.iter().all(|other| other.text != text) {
+                found.push(Alternative { text, score: 0.0 });
+            }
+        }
+        found
+    }
+
+    /// The threads take sentences from one queue, longest first, so that they finish together.
+    fn search(
+        &self,
+        sentences: &[&Sentence],
+        guided: bool,
+        options: Options,
+        bar: &ProgressBar,
+    ) -> Vec<Vec<Alternative>> {
+        let (model, width) = (&self.model, options.beam.max(options.n_best).max(1));
+        let guide = guided.then(|| Guide::new(&self.tables, &model.stems, &self.gate));
+        let drafter = Drafter { network: &model.network, codec: &model.codec, guide: guide.as_ref() };
+        let share = sentences.len().div_ceil(rayon::current_num_threads());
+        let beam = Beam {
+            width,
+            margin: if options.n_best > 1 { f32::INFINITY } else { crate::knob("X_MARGIN", MARGIN) },
+            sentences: options.batch.min(share).max(1),
+            tokens: (BATCH_PIECES * 4 / width.max(4)).max(1),
+        };
+        let mut order: Vec<usize> = (0..sentences.len()).collect();
+        order.sort_by_key(|&id| usize::MAX - sentences[id].input.len());
+        let next = AtomicUsize::new(0);
+        let job = || {
+            let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
+            let size = sentences[id].input.len();
+            Some(Job { id, source: sentences[id], size, limit: (3 * size + 12).min(model.network.longest()) })
+        };
+        let mut done = rayon::broadcast(|_| {
+            let mut done = Vec::new();
+            beam.search(&drafter, std::iter::from_fn(job), |id, hypotheses| {
+                let render = |found: &Hypothesis<Token>| Alternative {
+                    text: model.codec.render(sentences[id], &found.tokens),
+                    score: found.score,
+                };
+                done.push((id, hypotheses.iter().map(render).collect::<Vec<_>>()));
+                bar.inc(1);
+            });
+            done
+        })
+        .concat();
+        done.sort_by_key(|entry| entry.0);
+        done.into_iter().map(|entry| entry.1).collect()
+    }
+}

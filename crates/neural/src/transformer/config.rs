@@ -1,0 +1,160 @@
+//! A model's `config.json`, in the terms of the one transformer that runs every family.
+
+use std::path::Path;
+
+use lichen_core::{Error, Piece, Result};
+use lichen_tensor::Activation;
+use serde::Deserialize;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    T5,
+    Marian,
+    /// M2M-100 and NLLB.
+    M2m,
+}
+
+#[derive(Clone, Copy)]
+pub struct StackShape {
+    pub layers: usize,
+    pub heads: usize,
+    pub head_size: usize,
+    pub hidden: usize,
+}
+
+pub struct Config {
+    pub family: Family,
+    pub width: usize,
+    pub encoder: StackShape,
+    pub decoder: StackShape,
+    pub activation: Activation,
+    /// Whether the feed-forward activation multiplies a second projection.
+    pub gated: bool,
+    pub epsilon: f32,
+    pub input_scale: f32,
+    pub output_scale: f32,
+    pub positions: usize,
+    /// T5's buckets of relative position, and the distance at which they stop growing.
+    pub buckets: (usize, usize),
+    pub start: Piece,
+    pub padding: usize,
+}
+
+#[derive(Deserialize)]
+struct T5 {
+    d_model: usize,
+    d_kv: usize,
+    d_ff: usize,
+    num_layers: usize,
+    num_decoder_layers: Option<usize>,
+    num_heads: usize,
+    feed_forward_proj: Option<String>,
+    layer_norm_epsilon: Option<f32>,
+    relative_attention_num_buckets: Option<usize>,
+    relative_attention_max_distance: Option<usize>,
+    tie_word_embeddings: Option<bool>,
+    scale_decoder_outputs: Option<bool>,
+    decoder_start_token_id: Option<u32>,
+}
+
+/// Marian and M2M share BART's names.
+#[derive(Deserialize)]
+struct Bart {
+    d_model: usize,
+    encoder_layers: usize,
+    decoder_layers: usize,
+    encoder_attention_heads: usize,
+    decoder_attention_heads: usize,
+    encoder_ffn_dim: usize,
+    decoder_ffn_dim: usize,
+    activation_function: String,
+    scale_embedding: Option<bool>,
+    max_position_embeddings: usize,
+    decoder_start_token_id: u32,
+    pad_token_id: usize,
+}
+
+impl Config {
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join("config.json");
+        let text = std::fs::read_to_string(&path).map_err(|cause| Error::reading(&path, cause))?;
+        Self::parse(&text).map_err(|cause| {
+            Error::in_file(&path, format_args!("{cause}; use a T5, Marian (OPUS-MT), M2M-100 or NLLB model"))
+        })
+    }
+
+    fn parse(text: &str) -> std::result::Result<Self, Box<dyn std::error::Error>> {
+        let json: serde_json::Value = serde_json::from_str(text)?;
+        let config = match json["model_type"].as_str().unwrap_or_default() {
+            "t5" => Self::t5(T5::deserialize(&json)?)?,
+            "marian" => Self::bart(Family::Marian, Bart::deserialize(&json)?)?,
+            "m2m_100" => Self::bart(Family::M2m, Bart::deserialize(&json)?)?,
+            other => return Err(format!("the model type {other:?} is not supported").into()),
+        };
+        let sizes =
+            [config.encoder, config.decoder].map(|stack| [stack.layers, stack.heads, stack.head_size, stack.hidden]);
+        if sizes.as_flattened().contains(&0) || config.width < 4 || config.positions < 32 || config.buckets.0 < 4 {
+            return Err("a size in it is too small for a real model".into());
+        }
+        Ok(config)
+    }
+
+    fn t5(t5: T5) -> std::result::Result<Self, String> {
+        let projection = t5.feed_forward_proj.as_deref().unwrap_or("relu");
+        let encoder = StackShape { layers: t5.num_layers, heads: t5.num_heads, head_size: t5.d_kv, hidden: t5.d_ff };
+        let scaled = t5.scale_decoder_outputs.or(t5.tie_word_embeddings).unwrap_or(true);
+        Ok(Self {
+            family: Family::T5,
+            width: t5.d_model,
+            encoder,
+            decoder: StackShape { layers: t5.num_decoder_layers.unwrap_or(t5.num_layers), ..encoder },
+            activation: activation(if projection == "gated-gelu" {
+                "gelu_new"
+            } else {
+                projection.trim_start_matches("gated-")
+            })?,
+            gated: projection.starts_with("gated-"),
+            epsilon: t5.layer_norm_epsilon.unwrap_or(1e-6),
+            input_scale: 1.0,
+            output_scale: if scaled { (t5.d_model as f32).sqrt().recip() } else { 1.0 },
+            positions: 512,
+            buckets: (
+                t5.relative_attention_num_buckets.unwrap_or(32),
+                t5.relative_attention_max_distance.unwrap_or(128),
+            ),
+            start: Piece(t5.decoder_start_token_id.unwrap_or(0)),
+            padding: 0,
+        })
+    }
+
+    fn bart(family: Family, bart: Bart) -> std::result::Result<Self, String> {
+        let stack =
+            |layers, heads: usize, hidden| StackShape { layers, heads, head_size: bart.d_model / heads.max(1), hidden };
+        let scaled = bart.scale_embedding.unwrap_or(family == Family::M2m);
+        Ok(Self {
+            family,
+            width: bart.d_model,
+            encoder: stack(bart.encoder_layers, bart.encoder_attention_heads, bart.encoder_ffn_dim),
+            decoder: stack(bart.decoder_layers, bart.decoder_attention_heads, bart.decoder_ffn_dim),
+            activation: activation(&bart.activation_function)?,
+            gated: false,
+            epsilon: 1e-5,
+            input_scale: if scaled { (bart.d_model as f32).sqrt() } else { 1.0 },
+            output_scale: 1.0,
+            positions: bart.max_position_embeddings.min(512),
+            buckets: (32, 128),
+            start: Piece(bart.decoder_start_token_id),
+            padding: bart.pad_token_id,
+        })
+    }
+}
+
+fn activation(name: &str) -> std::result::Result<Activation, String> {
+    match name {
+        "relu" => Ok(Activation::Relu),
+        "swish" | "silu" => Ok(Activation::Swish),
+        "gelu" => Ok(Activation::Gelu),
+        "gelu_new" | "gelu_pytorch_tanh" => Ok(Activation::GeluTanh),
+        _ => Err(format!("the activation {name:?} is not supported")),
+    }
+}

@@ -1,0 +1,222 @@
+//! The decoder as a cursor. Each prefix keeps only its last position's keys and values, and finds the rest in its
+//! ancestors, so that nothing is copied when a beam branches.
+
+use std::rc::Rc;
+
+use lichen_core::{Arena, Cursor, Piece, State};
+use lichen_tensor::{Aligned, LANES, Leaders, Matrix, Strided, attend_to_rows};
+
+use super::Network;
+use super::encoder::{Encoded, encode};
+use super::layers::Pass;
+
+/// Rows in a pass. More would push the activations out of the cache.
+const ROWS: usize = 256;
+
+#[derive(Default)]
+struct Node {
+    sentence: Option<Rc<Encoded>>,
+    /// Counts the cursor's sentences, to keep each one's rows together.
+    serial: usize,
+    /// The piece that the decoder reads here.
+    piece: Piece,
+    position: usize,
+    predicted: bool,
+    /// `[layers, key and value]`
+    cache: Aligned,
+    hidden: Aligned,
+    log_total: f32,
+    best: Vec<(Piece, f32)>,
+    attention: Vec<f32>,
+}
+
+pub struct Decoder<'a> {
+    network: &'a Network,
+    nodes: Arena<Node>,
+    pass: Pass,
+    slab: Matrix,
+    /// How many of the packed output layer's best logits are worked out again exactly.
+    leaders: usize,
+    sentences: usize,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(network: &'a Network, width: usize) -> Self {
+        let (nodes, pass, slab) = Default::default();
+        Self { network, nodes, pass, slab, leaders: 2 * width + 4, sentences: 0 }
+    }
+
+    fn add(
+        &mut self,
+        parent: Option<State>,
+        piece: Piece,
+        position: usize,
+        (sentence, serial): (Option<Rc<Encoded>>, usize),
+    ) -> State {
+        assert!(position < self.network.config.positions, "callers stop outputs at `longest`");
+        let state = self.nodes.add(parent);
+        let node = &mut self.nodes[state];
+        (node.sentence, node.serial, node.piece, node.position, node.predicted) =
+            (sentence, serial, piece, position, false);
+        state
+    }
+
+    /// `rows` holds ancestors before their descendants, and each sentence's rows together.
+    fn run(&mut self, rows: &[State]) {
+        let (network, stack) = (self.network, &self.network.decoder);
+        let inputs: Vec<_> = rows.iter().map(|&row| (self.nodes[row].piece, self.nodes[row].position)).collect();
+        self.pass.embed(network, stack, &inputs);
+        for &row in rows {
+            let node = &mut self.nodes[row];
+            node.cache.resize(stack.layers.len() * 2 * stack.heads.width());
+            node.attention.clear();
+            node.attention
+                .resize(node.sentence.as_ref().map_or(0, |source| source.len - network.source_prefix.len()), 0.0);
+        }
+        for (number, layer) in stack.layers.iter().enumerate() {
+            self.pass.begin_attention(network, &layer.own);
+            self.attend_to_ancestors(rows, number);
+            self.pass.end_attention(network, &layer.own);
+            if let Some(cross) = &layer.cross {
+                self.pass.begin_attention(network, cross);
+                self.attend_to_sources(rows, number);
+                self.pass.end_attention(network, cross);
+            }
+            self.pass.feed_forward(network, &layer.feed_forward);
+        }
+        self.pass.finish(stack);
+        self.choose_best(rows);
+    }
+
+    fn attend_to_ancestors(&mut self, rows: &[State], layer: usize) {
+        let (stack, pass) = (&self.network.decoder, &mut self.pass);
+        let width = stack.heads.width();
+        let span = layer * 2 * width..(layer + 1) * 2 * width;
+        for (row, &state) in rows.iter().enumerate() {
+            self.nodes[state].cache[span.clone()].copy_from_slice(&pass.projected.row(row)[width..3 * width]);
+        }
+        let mut ancestors = Vec::new();
+        for (row, &state) in rows.iter().enumerate() {
+            ancestors.clear();
+            ancestors.extend(self.nodes.ancestry(state).map(|state| &self.nodes[state].cache[span.clone()]));
+            let (query, out) = (pass.projected.row(row), pass.attended.row_mut(row));
+            attend_to_rows(stack.heads, query, &ancestors, stack.bias.by_distance(), &mut pass.weights, out);
+        }
+    }
+
+    fn attend_to_sources(&mut self, rows: &[State], layer: usize) {
+        let (network, heads, pass) = (self.network, self.network.decoder.heads, &mut self.pass);
+        let (stride, out_step) = (pass.projected.stride(), pass.attended.stride());
+        let mut first = 0;
+        while first < rows.len() {
+            let serial = self.nodes[rows[first]].serial;
+            let count = rows[first..].iter().take_while(|&&row| self.nodes[row].serial == serial).count();
+            let source = self.nodes[rows[first]].sentence.clone().expect("a live state");
+            for head in 0..heads.count {
+                let queries = Strided::rows(pass.projected.tail(first, head * heads.size), stride);
+                let out = (pass.attended.tail_mut(first, head * heads.size), out_step);
+                source.keys[layer].attend((heads, head), (queries, count), out, &mut pass.weights, |_, _| ());
+                if network.aligning_layers().contains(&layer) {
+                    for (&row, weights) in
+                        rows[first..].iter().zip(pass.weights.chunks(source.len.next_multiple_of(LANES)))
+                    {
+                        let weights = &weights[network.source_prefix.len()..];
+                        self.nodes[row].attention.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += weight);
+                    }
+                }
+            }
+            first += count;
+        }
+    }
+
+    fn choose_best(&mut self, rows: &[State]) {
+        let (output, pass) = (&self.network.output, &mut self.pass);
+        let mut leaders = vec![Leaders::new(self.leaders); rows.len()];
+        output.packed.apply_in_slabs(&pass.stream, &mut self.slab, &mut pass.scratch, |first, slab| {
+            leaders.iter_mut().enumerate().for_each(|(row, leaders)| leaders.absorb(first, slab.row(row)));
+        });
+        for (row, (&state, leaders)) in rows.iter().zip(leaders).enumerate() {
+            let node = &mut self.nodes[state];
+            node.hidden.resize(self.network.config.width);
+            node.hidden.copy_from_slice(&pass.stream.row(row)[..self.network.config.width]);
+            node.best.clear();
+            let exact = |&(_, index): &(f32, u32)| (Piece(index), output.exact_logit(&node.hidden, Piece(index)));
+            node.best.extend(leaders.best().iter().map(exact));
+            node.best.sort_by(|a, b| b.1.total_cmp(&a.1));
+            // The leaders hold most of the mass, so swapping in their exact logits mends the normaliser too.
+            let highest = leaders.best().first().map_or(0.0, |leader| leader.0);
+            let rough: f32 = leaders.best().iter().map(|leader| (leader.0 - highest).exp()).sum();
+            let exact: f32 = node.best.iter().map(|leader| (leader.1 - highest).exp()).sum();
+            node.log_total = highest + ((leaders.total() - rough).max(0.0) + exact).ln();
+            node.best.iter_mut().for_each(|leader| leader.1 -= node.log_total);
+            normalize_attention(&mut node.attention);
+        }
+    }
+
+    /// Every logit of a predicted state, exactly.
+    pub fn logits(&self, state: State) -> Vec<f32> {
+        let output = &self.network.output;
+        (0..output.biases.len() as u32)
+            .map(|index| output.exact_logit(&self.nodes[state].hidden, Piece(index)))
+            .collect()
+    }
+}
+
+/// Heads with nothing to look at rest on the source's end, so its share is cut before the rest is scaled to one.
+fn normalize_attention(attention: &mut [f32]) {
+    if let Some(end) = attention.last_mut() {
+        *end = 0.1 * *end + 1e-9;
+    }
+    let total: f32 = attention.iter().sum();
+    attention.iter_mut().for_each(|weight| *weight /= total);
+}
+
+impl Cursor<[Piece], Piece> for Decoder<'_> {
+    fn start(&mut self, sources: &[&[Piece]]) -> Vec<State> {
+        let network = self.network;
+        let encoded = encode(network, &mut self.pass, sources);
+        let begin = |encoded| {
+            self.sentences += 1;
+            let root = self.add(None, network.config.start, 0, (Some(Rc::new(encoded)), self.sentences));
+            network.target_prefix.iter().fold(root, |state, &piece| self.advance(state, piece))
+        };
+        encoded.into_iter().map(begin).collect()
+    }
+
+    fn advance(&mut self, state: State, piece: Piece) -> State {
+        let parent = &self.nodes[state];
+        self.add(Some(state), piece, parent.position + 1, (parent.sentence.clone(), parent.serial))
+    }
+
+    fn predict(&mut self, states: &[State]) {
+        let mut rows = Vec::new();
+        for &state in states {
+            let mut next = Some(state);
+            while let Some(state) = next.filter(|&state| !self.nodes[state].predicted) {
+                self.nodes[state].predicted = true;
+                rows.push(state);
+                next = self.nodes.parent(state);
+            }
+        }
+        rows.sort_by_key(|&row| (self.nodes[row].serial, self.nodes[row].position));
+        let even = rows.len().div_ceil(rows.len().div_ceil(ROWS).max(1)).max(1);
+        rows.chunks(even).for_each(|rows| self.run(rows));
+    }
+
+    fn log_prob(&self, state: State, piece: Piece) -> f32 {
+        let node = &self.nodes[state];
+        self.network.output.exact_logit(&node.hidden, piece) - node.log_total
+    }
+
+    fn best(&self, state: State) -> &[(Piece, f32)] {
+        &self.nodes[state].best
+    }
+
+    fn attention(&self, state: State) -> &[f32] {
+        &self.nodes[state].attention
+    }
+
+    fn retain(&mut self, live: &[State]) {
+        self.nodes.retain(live, |node| node.sentence = None);
+    }
+}

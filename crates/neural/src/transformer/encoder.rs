@@ -1,0 +1,66 @@
+//! Encodes sentences, unpadded, into the keys and values that the decoder attends to.
+
+use lichen_core::Piece;
+use lichen_tensor::{Finish, Keys, Strided};
+
+use super::Network;
+use super::layers::Pass;
+
+pub struct Encoded {
+    /// For each decoder layer. All of a sentence's hypotheses share them.
+    pub keys: Vec<Keys>,
+    /// Positions, with the prefix and the end.
+    pub len: usize,
+}
+
+/// Rows in a pass: enough to keep the kernels busy, and few enough to stay in the cache.
+const ROWS: usize = 192;
+
+pub fn encode(network: &Network, pass: &mut Pass, mut sources: &[&[Piece]]) -> Vec<Encoded> {
+    let mut encoded = Vec::with_capacity(sources.len());
+    while !sources.is_empty() {
+        let (mut rows, mut spans) = (Vec::new(), Vec::new());
+        while rows.len() < ROWS
+            && let Some(source) = sources.split_off_first()
+        {
+            let first = rows.len();
+            rows.extend(network.source_prefix.iter().chain(*source).chain([&network.end]).copied().zip(0..));
+            assert!(rows.len() - first <= network.config.positions, "callers split sources at `longest`");
+            spans.push((first, rows.len() - first));
+        }
+        run_layers(network, pass, &rows, &spans);
+        let first_new = encoded.len();
+        encoded.extend(spans.iter().map(|&(_, len)| Encoded { keys: Vec::new(), len }));
+        for projection in network.decoder.layers.iter().filter_map(|layer| layer.cross.as_ref()?.source.as_ref()) {
+            projection.apply(&pass.stream, &mut pass.projected, Finish::Store, &mut pass.scratch);
+            for (sentence, &(first, len)) in encoded[first_new..].iter_mut().zip(&spans) {
+                let mut keys = Keys::default();
+                keys.fill(network.decoder.heads, pass.projected.tail(first, 0), pass.projected.stride(), len);
+                sentence.keys.push(keys);
+            }
+        }
+    }
+    encoded
+}
+
+/// `spans` gives each sentence's first row and length.
+fn run_layers(network: &Network, pass: &mut Pass, rows: &[(Piece, usize)], spans: &[(usize, usize)]) {
+    let (stack, heads, mut keys) = (&network.encoder, network.encoder.heads, Keys::default());
+    pass.embed(network, stack, rows);
+    for layer in &stack.layers {
+        pass.begin_attention(network, &layer.own);
+        let (stride, out_step) = (pass.projected.stride(), pass.attended.stride());
+        for &(first, len) in spans {
+            keys.fill(heads, pass.projected.tail(first, heads.width()), stride, len);
+            for head in 0..heads.count {
+                let queries = Strided::rows(pass.projected.tail(first, head * heads.size), stride);
+                let out = (pass.attended.tail_mut(first, head * heads.size), out_step);
+                let bias = |query, scores: &mut [f32]| stack.bias.add(head, query, scores);
+                keys.attend((heads, head), (queries, len), out, &mut pass.weights, bias);
+            }
+        }
+        pass.end_attention(network, &layer.own);
+        pass.feed_forward(network, &layer.feed_forward);
+    }
+    pass.finish(stack);
+}

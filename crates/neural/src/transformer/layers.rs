@@ -1,0 +1,144 @@
+//! The transformer's blocks, shared by the encoder and the decoder.
+
+use lichen_core::Piece;
+use lichen_tensor::{Activation, Aligned, Finish, Heads, Linear, Matrix, Norm, Scratch, dot};
+
+use super::Network;
+use super::config::Family;
+use super::positions::RelativeBias;
+use crate::checkpoint::Tensor;
+
+pub struct Stack {
+    /// Read from the checkpoint's memory map, so only the rows in use take memory.
+    pub embeddings: Tensor,
+    pub layers: Vec<Layer>,
+    pub heads: Heads,
+    pub last_norm: Option<Norm>,
+    pub bias: RelativeBias,
+}
+
+pub struct Layer {
+    pub own: Attention,
+    pub cross: Option<Attention>,
+    pub feed_forward: FeedForward,
+}
+
+pub struct Attention {
+    pub norm: Norm,
+    /// Makes queries, and for self-attention keys and values after them.
+    pub input: Linear,
+    /// For cross-attention, makes keys and values from the encoder's output.
+    pub source: Option<Linear>,
+    pub output: Linear,
+}
+
+pub struct FeedForward {
+    pub norm: Norm,
+    pub up: Linear,
+    pub gate: Option<Linear>,
+    pub down: Linear,
+}
+
+pub struct Output {
+    pub packed: Linear,
+    pub weights: Tensor,
+    pub biases: Vec<f32>,
+    pub scale: f32,
+}
+
+impl Output {
+    /// One logit from the weights as stored, whatever the precision of `packed`.
+    pub fn exact_logit(&self, hidden: &[f32], piece: Piece) -> f32 {
+        let mut converted = Vec::new();
+        dot(hidden, self.weights.row(piece.index(), &mut converted)) * self.scale + self.biases[piece.index()]
+    }
+}
+
+/// The rows of one pass through a stack, and the buffers that it reuses.
+#[derive(Default)]
+pub struct Pass {
+    /// The residual stream: `[rows, width]`.
+    pub stream: Matrix,
+    /// What a block projects the stream to: queries, keys and values, or the feed-forward's hidden layer.
+    pub projected: Matrix,
+    /// The heads' outputs: `[rows, heads * size]`.
+    pub attended: Matrix,
+    pub weights: Aligned,
+    pub scratch: Scratch,
+    normed: Matrix,
+    gates: Matrix,
+}
+
+impl Pass {
+    /// Starts a row for each piece and position.
+    pub fn embed(&mut self, network: &Network, stack: &Stack, rows: &[(Piece, usize)]) {
+        let (width, scale) = (network.config.width, network.config.input_scale);
+        self.stream.reshape_zeroed(rows.len(), width);
+        self.attended.reshape_zeroed(rows.len(), stack.heads.width());
+        for (row, &(piece, position)) in rows.iter().enumerate() {
+            let values = &mut self.stream.row_mut(row)[..width];
+            stack.embeddings.read_row(piece.index(), values);
+            values.iter_mut().for_each(|value| *value *= scale);
+            let waves = network.sinusoids.get(position * width..).unwrap_or_default();
+            values.iter_mut().zip(waves).for_each(|(value, wave)| *value += wave);
+        }
+    }
+
+    /// Fills `projected` for the caller to attend with.
+    pub fn begin_attention(&mut self, network: &Network, attention: &Attention) {
+        let input = Self::block_input(network, &attention.norm, &self.stream, &mut self.normed);
+        attention.input.apply(input, &mut self.projected, Finish::Store, &mut self.scratch);
+    }
+
+    /// Adds `attended` to the stream.
+    pub fn end_attention(&mut self, network: &Network, attention: &Attention) {
+        attention.output.apply(&self.attended, &mut self.stream, Finish::Add, &mut self.scratch);
+        self.end_block(network, &attention.norm);
+    }
+
+    pub fn feed_forward(&mut self, network: &Network, block: &FeedForward) {
+        let input = Self::block_input(network, &block.norm, &self.stream, &mut self.normed);
+        if network.config.activation == Activation::Relu {
+            block.up.apply(input, &mut self.projected, Finish::StoreRelu, &mut self.scratch);
+        } else {
+            block.up.apply(input, &mut self.projected, Finish::Store, &mut self.scratch);
+            network.config.activation.apply(&mut self.projected);
+        }
+        if let Some(gate) = &block.gate {
+            gate.apply(input, &mut self.gates, Finish::Store, &mut self.scratch);
+            self.projected
+                .tail_mut(0, 0)
+                .iter_mut()
+                .zip(self.gates.tail(0, 0))
+                .for_each(|(value, gate)| *value *= gate);
+        }
+        block.down.apply(&self.projected, &mut self.stream, Finish::Add, &mut self.scratch);
+        self.end_block(network, &block.norm);
+    }
+
+    pub fn finish(&mut self, stack: &Stack) {
+        if let Some(norm) = &stack.last_norm {
+            self.normalize_stream(norm);
+        }
+    }
+
+    /// Marian normalises after each block, and the others before it.
+    fn block_input<'a>(network: &Network, norm: &Norm, stream: &'a Matrix, normed: &'a mut Matrix) -> &'a Matrix {
+        if network.config.family == Family::Marian {
+            return stream;
+        }
+        norm.apply(stream, normed);
+        normed
+    }
+
+    fn end_block(&mut self, network: &Network, norm: &Norm) {
+        if network.config.family == Family::Marian {
+            self.normalize_stream(norm);
+        }
+    }
+
+    fn normalize_stream(&mut self, norm: &Norm) {
+        norm.apply(&self.stream, &mut self.normed);
+        std::mem::swap(&mut self.stream, &mut self.normed);
+    }
+}

@@ -1,0 +1,95 @@
+//! One encoder-decoder transformer, configured as T5, Marian or M2M-100.
+
+mod config;
+mod decoder;
+mod encoder;
+mod layers;
+mod positions;
+mod weights;
+
+use std::ops::Range;
+use std::path::Path;
+
+use lichen_core::{Cursor, Error, Piece, Result, Scorer};
+use lichen_tensor::Precision;
+
+use self::config::Config;
+use self::decoder::Decoder;
+use self::layers::{Output, Stack};
+use self::weights::{Half, Loader};
+use crate::checkpoint::Checkpoint;
+use crate::tokenizer::{Side, Tokenizer};
+
+/// A pretrained network, set to one language pair. Its sources are bare text: it adds prompts and language tokens.
+pub struct Network {
+    config: Config,
+    encoder: Stack,
+    decoder: Stack,
+    output: Output,
+    sinusoids: Vec<f32>,
+    source_prefix: Vec<Piece>,
+    target_prefix: Vec<Piece>,
+    end: Piece,
+}
+
+impl Network {
+    pub fn open(folder: &Path, tokenizer: &Tokenizer, precision: Precision) -> Result<Self> {
+        let config = Config::read(folder)?;
+        let loader = Loader { folder, checkpoint: Checkpoint::open(folder)?, config: &config, precision };
+        let stacks = || rayon::join(|| loader.stack(Half::Encoder), || loader.stack(Half::Decoder));
+        let (output, (encoder, decoder)) = rayon::join(|| loader.output(), stacks);
+        let (encoder, decoder, output) = (encoder?, decoder?, output?);
+        let targets = decoder.embeddings.shape()[0].min(output.biases.len());
+        if tokenizer.size(Side::Source) > encoder.embeddings.shape()[0]
+            || tokenizer.size(Side::Target).max(config.start.index() + 1) > targets
+        {
+            return Err(Error::in_file(
+                folder,
+                "the tokeniser has more pieces than the weights; download the model again",
+            ));
+        }
+        Ok(Self {
+            sinusoids: positions::sinusoids(&config),
+            source_prefix: tokenizer.source_prefix().to_vec(),
+            target_prefix: tokenizer.target_prefix().to_vec(),
+            end: tokenizer.end(),
+            config,
+            encoder,
+            decoder,
+            output,
+        })
+    }
+
+    /// The most pieces in a source or an output.
+    pub fn longest(&self) -> usize {
+        self.config.positions.saturating_sub(self.source_prefix.len().max(self.target_prefix.len()) + 2)
+    }
+
+    /// The logits before each piece of `target` and before its end, to compare with other implementations.
+    pub fn logits(&self, source: &[Piece], target: &[Piece]) -> Vec<Vec<f32>> {
+        let mut decoder = Decoder::new(self, 1);
+        let start = decoder.start(&[source])[0];
+        let states = decoder.follow(start, &[target, &[self.end]].concat());
+        decoder.predict(&states);
+        states.into_iter().map(|state| decoder.logits(state)).collect()
+    }
+
+    /// The middle layers' cross-attention is the nearest to a word alignment.
+    fn aligning_layers(&self) -> Range<usize> {
+        let layers = self.decoder.layers.len();
+        layers / 3..(layers - 1).max(1)
+    }
+}
+
+impl Scorer for Network {
+    type Source = [Piece];
+    type Token = Piece;
+
+    fn end(&self) -> Piece {
+        self.end
+    }
+
+    fn cursor(&self, width: usize) -> Box<dyn Cursor<[Piece], Piece> + '_> {
+        Box::new(Decoder::new(self, width))
+    }
+}
