@@ -96,7 +96,7 @@ pub fn check_prior(prior: &mut dyn Prior, source_len: usize, output: &[Piece]) {
         for (name, column) in columns.names().iter().zip(columns.values().chunks(columns.rows())) {
             assert!(column.iter().all(|value| value.abs() < 8.0), "{name}: {column:?}");
         }
-        let first_row: Vec<f32> = columns.values().iter().step_by(columns.rows()).copied().collect();
+        let first_row: Vec<f32> = columns.row(0).collect();
         (columns.names().to_vec(), first_row)
     };
     let forwards: Vec<_> = (0..output.len()).map(|position| describe(position, false)).collect();

@@ -80,6 +80,10 @@ impl Columns {
         &self.names
     }
 
+    pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
+        self.values[row..].iter().step_by(self.rows).copied()
+    }
+
     /// Column after column.
     pub fn values(&self) -> &[f32] {
         &self.values

@@ -31,13 +31,18 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
     /// The prefix one token longer. The work waits for `predict`, so a known sentence is scored in a single pass.
     fn advance(&mut self, state: State, token: Token) -> State;
 
-    /// Does the work for these states in one batch. The three methods below take only predicted states.
+    /// Does the work for these states in one batch. The four methods below take only predicted states.
     fn predict(&mut self, states: &[State]);
 
     fn log_prob(&self, state: State, token: Token) -> f32;
 
     /// The likeliest next tokens, best first: at least the cursor's width, where there are so many.
     fn best(&self, state: State) -> &[(Token, f32)];
+
+    /// What a search adds to the token's log probability, for merits that a probability cannot show.
+    fn bonus(&self, _state: State, _token: Token) -> f32 {
+        0.0
+    }
 
     /// How much the model looks at each source token and then at the source's end. Empty if it has no attention.
     fn attention(&self, _state: State) -> &[f32] {

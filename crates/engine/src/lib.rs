@@ -10,6 +10,7 @@ mod gating;
 mod memory;
 mod message;
 mod model;
+mod search;
 mod store;
 mod translate;
 

@@ -1,16 +1,14 @@
 //! Translates texts: exact matches from the memory, and the rest by beam search on every thread.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use indicatif::ProgressBar;
-use lichen_search::{Beam, Hypothesis, Job};
+use lichen_search::Hypothesis;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::Engine;
-use crate::codec::{Sentence, Token};
-use crate::decoding::{Drafter, Guide};
+use crate::codec::Token;
+use crate::decoding::Guide;
 use crate::memory::Request;
 use crate::message::{Alternative, Message};
 
@@ -61,12 +59,6 @@ pub enum Origin {
     Copied,
 }
 
-/// A hypothesis this far below the best, in log probability, all but never wins, and dropping it saves time.
-const MARGIN: f32 = 5.0;
-
-/// With this many source pieces in its batch, a thread takes no more sentences.
-const BATCH_PIECES: usize = 900;
-
 impl Engine {
     /// One translation for each text, whatever the number of threads and whichever texts come with it.
     pub fn translate(&self, texts: &[impl AsRef<str>], options: Options) -> Vec<Translation> {
@@ -95,7 +87,8 @@ impl Engine {
             }
         }
         bar.set_length(sentences.len() as u64);
-        let found = self.search(&sentences, guided, options, bar);
+        let guide = guided.then(|| Guide::new(&self.tables, &self.model.stems, &self.gate));
+        let found = self.model.search(guide.as_ref(), &sentences, options, bar);
 
         let finish = |((message, stored), request): (&(Option<Message>, Vec<Alternative>), &Request)| {
             let copy = |text: &str| vec![Alternative { text: text.to_owned(), score: 0.0 }];
@@ -106,7 +99,13 @@ impl Engine {
                 return Translation { alternatives: copy(request.text), origin: Origin::Copied };
             }
             let parts = message.parts.iter().map(|part| match numbers.get(&(&part.text[..], request.format)) {
-                Some(&number) => found[number].clone(),
+                Some(&number) => {
+                    let render = |one: &Hypothesis<Token>| Alternative {
+                        text: self.model.codec.render(&part.sentence, &one.tokens),
+                        score: one.score,
+                    };
+                    found[number].iter().map(render).collect()
+                }
                 None => copy(&part.text),
             });
             let alternatives = message.assemble(&parts.collect::<Vec<_>>(), count);
@@ -123,48 +122,5 @@ impl Engine {
             }
         }
         found
-    }
-
-    /// The threads take sentences from one queue, longest first, so that they finish together.
-    fn search(
-        &self,
-        sentences: &[&Sentence],
-        guided: bool,
-        options: Options,
-        bar: &ProgressBar,
-    ) -> Vec<Vec<Alternative>> {
-        let (model, width) = (&self.model, options.beam.max(options.n_best).max(1));
-        let guide = guided.then(|| Guide::new(&self.tables, &model.stems, &self.gate));
-        let drafter = Drafter { network: &model.network, codec: &model.codec, guide: guide.as_ref() };
-        let share = sentences.len().div_ceil(rayon::current_num_threads());
-        let beam = Beam {
-            width,
-            margin: if options.n_best > 1 { f32::INFINITY } else { crate::knob("X_MARGIN", MARGIN) },
-            sentences: options.batch.min(share).max(1),
-            tokens: (BATCH_PIECES * 4 / width.max(4)).max(1),
-        };
-        let mut order: Vec<usize> = (0..sentences.len()).collect();
-        order.sort_by_key(|&id| usize::MAX - sentences[id].input.len());
-        let next = AtomicUsize::new(0);
-        let job = || {
-            let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
-            let size = sentences[id].input.len();
-            Some(Job { id, source: sentences[id], size, limit: (3 * size + 12).min(model.network.longest()) })
-        };
-        let mut done = rayon::broadcast(|_| {
-            let mut done = Vec::new();
-            beam.search(&drafter, std::iter::from_fn(job), |id, hypotheses| {
-                let render = |found: &Hypothesis<Token>| Alternative {
-                    text: model.codec.render(sentences[id], &found.tokens),
-                    score: found.score,
-                };
-                done.push((id, hypotheses.iter().map(render).collect::<Vec<_>>()));
-                bar.inc(1);
-            });
-            done
-        })
-        .concat();
-        done.sort_by_key(|entry| entry.0);
-        done.into_iter().map(|entry| entry.1).collect()
     }
 }

@@ -27,7 +27,7 @@ pub struct Job<'a, Source: ?Sized> {
 pub struct Hypothesis<Token> {
     /// Without the end.
     pub tokens: Vec<Token>,
-    /// The mean log probability of the tokens and the end.
+    /// The mean, over the tokens and the end, of the log probability and the bonus.
     pub score: f32,
 }
 
@@ -105,8 +105,10 @@ impl Beam {
         let length = live[0].tokens.len() + 1;
         let mut options: Vec<(f32, &Live<Token>, Token)> = Vec::new();
         for parent in &live {
-            let best = cursor.best(parent.state).iter().take(room);
-            options.extend(best.map(|&(token, log_prob)| (parent.log_prob + log_prob, parent, token)));
+            let best = cursor.best(parent.state).iter().take(self.width);
+            options.extend(best.map(|&(token, log_prob)| {
+                (parent.log_prob + log_prob + cursor.bonus(parent.state, token), parent, token)
+            }));
         }
         options.sort_by(|a, b| b.0.total_cmp(&a.0));
         let best_ended = sentence.ended.iter().map(|ended| ended.score * length as f32).fold(f32::MIN, f32::max);

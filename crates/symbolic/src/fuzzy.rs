@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::lists::Lists;
-use crate::stems::Stem;
+use crate::stems::{Stem, hash};
 
 const LONGEST_GRAM: usize = 3;
 /// Only a common gram's newest pairs are counted, so that a search costs the same in any memory.
@@ -116,12 +116,6 @@ impl FuzzyIndex {
         }
         2.0 * f32::from(row.last().copied().unwrap_or(0)) / (a.len() + b.len()).max(1) as f32
     }
-}
-
-/// Stored with the index, so it must not depend on the platform.
-fn hash(gram: &[Stem]) -> u64 {
-    gram.iter()
-        .fold(0, |hash: u64, stem| (hash.rotate_left(29) ^ (u64::from(stem.0) + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
 fn newest(list: &[u32]) -> &[u32] {

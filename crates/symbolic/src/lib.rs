@@ -6,6 +6,7 @@ mod lexicon;
 mod lists;
 mod ngram;
 mod priors;
+mod sources;
 mod stems;
 mod tables;
 

@@ -10,6 +10,12 @@ use crate::lists::Lists;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Stem(pub u32);
 
+/// Stored with the tables, so it must not depend on the platform.
+pub(crate) fn hash<'a>(run: impl IntoIterator<Item = &'a Stem>) -> u64 {
+    run.into_iter()
+        .fold(0, |hash: u64, stem| (hash.rotate_left(29) ^ (u64::from(stem.0) + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}
+
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Shape {
     pub spaced: bool,
@@ -73,12 +79,22 @@ impl Stems {
         self.target.get(piece.index()).copied().unwrap_or_else(|| beyond_vocabulary(piece))
     }
 
+    /// Whether two target pieces differ in nothing but letter case and the space before.
+    pub fn are_variants(&self, a: Piece, b: Piece) -> bool {
+        self.target(a).0 == self.target(b).0
+    }
+
     pub(crate) fn add_variants(&self, stem: Stem, pieces: &mut Vec<Piece>) {
         match self.variants.len() > stem.0 as usize {
             true => pieces.extend(self.variants.get(stem.0 as usize)),
             false => pieces.push(Piece(stem.0)),
         }
     }
+}
+
+/// Whether the first word begins with a capital, if there is one.
+pub(crate) fn opens_with_capital(mut shapes: impl Iterator<Item = Shape>) -> Option<bool> {
+    shapes.find(|shape| shape.letter).map(|shape| shape.capital)
 }
 
 fn beyond_vocabulary(piece: Piece) -> (Stem, Shape) {

@@ -7,7 +7,8 @@ use crate::align::{Link, align};
 use crate::fuzzy::FuzzyIndex;
 use crate::lexicon::Lexicon;
 use crate::lists::Lists;
-use crate::stems::Stem;
+use crate::sources::Sources;
+use crate::stems::{Stem, opens_with_capital};
 use crate::{Ngrams, Stems};
 
 /// Both sides include their end.
@@ -26,6 +27,9 @@ pub struct Tables {
     pub(crate) ngrams: Ngrams,
     /// Target pieces for each source piece.
     pub(crate) growth: f32,
+    /// How often a translation opens with a capital, when its source does not and when it does.
+    pub(crate) capitals: [f32; 2],
+    pub(crate) sources: Sources,
 }
 
 /// Fixed, so that an unseen piece looks the same to the gate under any network.
@@ -49,6 +53,28 @@ impl Tables {
         let [sources, pieces] =
             [0, 1].map(|side| 50.0 + stemmed.iter().map(|pair| pair[side].len()).sum::<usize>() as f32);
         let lexicon = Lexicon::new(&stemmed, &alignment.cells);
-        Self { targets, links: alignment.links, lexicon, fuzzy, ngrams, growth: pieces / sources }
+        let (growth, sources) = (pieces / sources, Sources::new(&stemmed, &alignment.links));
+        Self {
+            targets,
+            links: alignment.links,
+            lexicon,
+            fuzzy,
+            ngrams,
+            growth,
+            capitals: capitals(pairs, stems),
+            sources,
+        }
     }
+}
+
+fn capitals(pairs: &[&Pair], stems: &Stems) -> [f32; 2] {
+    let mut counts = [[1.5, 0.5], [0.1, 1.9]];
+    for pair in pairs {
+        let source = opens_with_capital(pair.source.iter().map(|&piece| stems.source(piece).1));
+        let target = opens_with_capital(pair.target.iter().map(|&piece| stems.target(piece).1));
+        if let Some((source, target)) = source.zip(target) {
+            counts[usize::from(source)][usize::from(target)] += 1.0;
+        }
+    }
+    counts.map(|[lower, capital]| capital / (lower + capital))
 }

@@ -5,7 +5,7 @@ use lichen_core::text::{Format, Kind};
 
 use super::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Token {
     Piece(Piece),
     Slot { index: usize, spaced: bool },

@@ -21,11 +21,19 @@ pub struct Guide<'a> {
     /// The stored gate, arranged for today's columns once they have been seen.
     gate: OnceLock<Gate>,
     least_trust: f32,
+    xb: f32,
 }
 
 impl<'a> Guide<'a> {
     pub fn new(tables: &'a Tables, stems: &'a Stems, gate: &'a Gate) -> Self {
-        Self { tables, stems, stored: gate, gate: OnceLock::new(), least_trust: crate::knob("X_T0", 0.0) }
+        Self {
+            tables,
+            stems,
+            stored: gate,
+            gate: OnceLock::new(),
+            xb: crate::knob("X_BONUS", 1.0),
+            least_trust: crate::knob("X_T0", 0.0),
+        }
     }
 
     /// The gate has its say even on unfamiliar sentences, as it must while it is taught.
@@ -47,6 +55,8 @@ pub(super) struct Trail {
     uncovered: Vec<f32>,
     /// The priors' states, one after another.
     states: Vec<f32>,
+    /// What the network made of the last piece, and a fading mean of what it made of all of them.
+    surprise: [f32; 2],
 }
 
 #[derive(Default)]
@@ -84,11 +94,19 @@ impl<'a> Fusion<'a> {
         self.start.clone()
     }
 
-    /// `attention` is where the network looked when `token` was chosen.
-    pub fn advance(&self, sentence: &Sentence, (before, attention): (&Trail, &[f32]), token: Token, after: &mut Trail) {
+    /// `attention` and `log_prob` are the network's, from the step at which `token` was chosen.
+    pub fn advance(
+        &self,
+        sentence: &Sentence,
+        (before, attention, log_prob): (&Trail, &[f32], f32),
+        token: Token,
+        after: &mut Trail,
+    ) {
         let piece = sentence.piece(token);
         after.prefix.clone_from(&before.prefix);
         after.prefix.push(piece);
+        let surprise = (-log_prob).clamp(0.0, 15.0) / 8.0;
+        after.surprise = [surprise, 0.7 * before.surprise[1] + 0.3 * surprise];
         after.states.clone_from(&before.states);
         let mut links = vec![0.0; attention.len()];
         for (prior, span) in self.priors.borrow().iter() {
@@ -108,8 +126,15 @@ impl<'a> Fusion<'a> {
         after.uncovered.splice(.., (0..links.len()).map(left));
     }
 
-    pub fn choose(&self, view: View, trail: &Trail, workspace: &mut Workspace, choices: &mut Vec<(Token, f32)>) {
-        let Trail { prefix, focus, uncovered, states } = trail;
+    /// Fills `choices`, and returns the critic's bonus for each.
+    pub fn choose(
+        &self,
+        view: View,
+        trail: &Trail,
+        workspace: &mut Workspace,
+        choices: &mut Vec<(Token, f32)>,
+    ) -> Vec<(Token, f32)> {
+        let Trail { prefix, focus, uncovered, states, surprise } = trail;
         let step = Step { prefix, attention: view.network.attention(view.state), focus, uncovered };
         let (mut priors, mut proposed) = (self.priors.borrow_mut(), Vec::new());
         priors.iter_mut().for_each(|(prior, span)| prior.propose(&states[span.clone()], step, &mut proposed));
@@ -118,7 +143,9 @@ impl<'a> Fusion<'a> {
         let pieces: Vec<Piece> = choices.iter().map(|choice| view.sentence.piece(choice.0)).collect();
         let columns = &mut workspace.columns;
         columns.reset(pieces.len());
-        describe_network(view, choices, columns);
+        describe_network(view, self.guide.stems, choices, columns);
+        columns.add_shared("network.last_surprise", surprise[0]);
+        columns.add_shared("network.surprise", surprise[1]);
         describe_slots(view, step, choices, columns);
         priors.iter_mut().for_each(|(prior, span)| prior.describe(&states[span.clone()], step, &pieces, columns));
 
@@ -130,6 +157,12 @@ impl<'a> Fusion<'a> {
             .for_each(|(score, choice)| *score = self.trust * *score + (1.0 - self.trust) * choice.1);
         log_softmax(&mut scores);
         choices.iter_mut().zip(scores).for_each(|(choice, score)| choice.1 = score);
+        let end = pieces.iter().position(|&piece| piece == view.codec.tokenizer.end());
+        choices
+            .iter()
+            .zip(gate.criticize(columns, end))
+            .map(|(choice, bonus)| (choice.0, self.trust * self.guide.xb * bonus))
+            .collect()
     }
 }
 
@@ -150,12 +183,20 @@ fn gather(view: View, mut proposed: Vec<Piece>, choices: &mut Vec<(Token, f32)>)
         .for_each(|choice| choice.1 = network.log_prob(state, codec.read_back(sentence, choice.0)).max(-25.0));
 }
 
-fn describe_network(view: View, choices: &[(Token, f32)], columns: &mut Columns) {
+fn describe_network(view: View, stems: &Stems, choices: &[(Token, f32)], columns: &mut Columns) {
     let (best, end) = (view.network.best(view.state), view.codec.tokenizer.end());
     let rank = |log_prob: f32| best.iter().take(8).filter(|other| other.1 > log_prob).count();
     columns.add("network.log", choices.iter().map(|choice| choice.1 / 5.0 + 2.0));
     columns.add("network.probability", choices.iter().map(|choice| choice.1.exp()));
     columns.add("network.rank", choices.iter().map(|choice| 1.0 / (1 + rank(choice.1)) as f32));
+    let variant = |token| {
+        let piece = view.codec.read_back(view.sentence, token);
+        best.iter().take(6).find(|other| other.0 != piece && stems.are_variants(other.0, piece))
+    };
+    columns.add(
+        "network.variant",
+        choices.iter().map(|choice| variant(choice.0).map_or(0.0, |other| (other.1 / 3.0).exp())),
+    );
     columns.add_shared("network.confidence", best.first().map_or(0.0, |best| best.1.exp()));
     columns.add_shared("network.ending", view.network.log_prob(view.state, end).exp());
     columns.add_flag("piece.end", choices.iter().map(|choice| choice.0 == Token::Piece(end)));

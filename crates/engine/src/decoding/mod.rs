@@ -59,6 +59,7 @@ struct Node<'a> {
     trail: Trail,
     /// Best first. No other token is possible.
     choices: Vec<(Token, f32)>,
+    bonuses: Vec<(Token, f32)>,
 }
 
 impl<'a> Node<'a> {
@@ -103,9 +104,10 @@ impl<'a> DraftCursor<'a> {
                 let parent = &self.nodes[parent];
                 node.progress = parent.progress.after(codec, sentence, token);
                 if let Some(fusion) = &context.fusion {
+                    let (before, read) = (parent.origin().1, codec.read_back(sentence, token));
                     fusion.advance(
                         sentence,
-                        (&parent.trail, self.network.attention(parent.origin().1)),
+                        (&parent.trail, self.network.attention(before), self.network.log_prob(before, read)),
                         token,
                         &mut node.trail,
                     );
@@ -116,7 +118,7 @@ impl<'a> DraftCursor<'a> {
                 View { codec, sentence, progress: &node.progress, network: &*self.network, state: network_state };
             node.choices.clear();
             match &context.fusion {
-                Some(fusion) => fusion.choose(view, &node.trail, &mut self.workspace, &mut node.choices),
+                Some(fusion) => node.bonuses = fusion.choose(view, &node.trail, &mut self.workspace, &mut node.choices),
                 None => unguided::choose(view, &mut node.choices),
             }
             observe(state, &node.choices, &self.workspace.columns);
@@ -159,6 +161,10 @@ impl Cursor<Sentence, Token> for DraftCursor<'_> {
 
     fn best(&self, state: State) -> &[(Token, f32)] {
         &self.nodes[state].choices
+    }
+
+    fn bonus(&self, state: State, token: Token) -> f32 {
+        self.nodes[state].bonuses.iter().find(|bonus| bonus.0 == token).map_or(0.0, |bonus| bonus.1)
     }
 
     fn attention(&self, state: State) -> &[f32] {

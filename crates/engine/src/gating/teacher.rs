@@ -20,14 +20,6 @@ const BATCH: usize = 10;
 /// and larger ones would make the memory look poorer than it is.
 const HELD_SHARE: usize = 10;
 
-pub struct Teacher<'a> {
-    pub model: &'a Model,
-    /// Tells hard steps and close rivals from the rest.
-    pub gate: &'a Gate,
-    pub random: fastrand::Rng,
-    pub bar: &'a ProgressBar,
-}
-
 impl Example {
     pub(super) fn pieces(&self) -> usize {
         self.pair.source.len() + self.pair.target.len()
@@ -46,37 +38,41 @@ pub fn draw<'a>(examples: &'a [Example], pieces: usize, random: &mut fastrand::R
     drawn
 }
 
-impl Teacher<'_> {
-    /// Lessons from `held`, each guided by tables that lack its source. Else the gate would learn to trust them blindly.
-    pub fn teach_held_out(&mut self, memory: &[Example], held: &[&Example]) -> Lessons {
-        let folds = (held.len() * HELD_SHARE).div_ceil(memory.len().max(1)) as u64;
-        let mut lessons = Lessons::default();
-        for fold in 0..folds {
-            let in_fold = |example: &&Example| FxBuildHasher.hash_one(&example.source) % folds == fold;
-            let held: Vec<_> = held.iter().copied().filter(in_fold).collect();
-            let hidden: FxHashSet<_> = held.iter().map(|example| &example.source).collect();
-            let tables = self.model.tables(memory.iter().filter(|example| !hidden.contains(&example.source)));
-            lessons.append(self.teach(&tables, &held));
-        }
-        lessons
-    }
-
-    pub fn teach(&mut self, tables: &Tables, examples: &[&Example]) -> Lessons {
-        let (model, seed) = (self.model, self.random.u64(..));
-        let guide = Guide::new(tables, &model.stems, self.gate).fully_trusted();
-        let drafter = Drafter { network: &model.network, codec: &model.codec, guide: Some(&guide) };
-        let batches = examples.par_chunks(BATCH).enumerate().with_min_len(4);
-        let teach = |cursor: &mut DraftCursor, (number, batch): (usize, &[&Example])| {
-            self.bar.inc(batch.len() as u64);
-            follow(model, cursor, batch, fastrand::Rng::with_seed(seed ^ number as u64))
-        };
-        let parts: Vec<Lessons> = batches.map_init(|| DraftCursor::new(drafter, 4), teach).collect();
-        let mut lessons = Lessons::default();
-        parts.into_iter().for_each(|part| lessons.append(part));
-        lessons
+/// Calls `visit` with shares of `held`, each with tables that lack its sources. Else a gate would learn to trust the
+/// tables blindly.
+pub fn hold_out(model: &Model, memory: &[Example], held: &[&Example], mut visit: impl FnMut(&Tables, &[&Example])) {
+    let folds = (held.len() * HELD_SHARE).div_ceil(memory.len().max(1)) as u64;
+    for fold in 0..folds {
+        let in_fold = |example: &&Example| FxBuildHasher.hash_one(&example.source) % folds == fold;
+        let held: Vec<_> = held.iter().copied().filter(in_fold).collect();
+        let hidden: FxHashSet<_> = held.iter().map(|example| &example.source).collect();
+        visit(&model.tables(memory.iter().filter(|example| !hidden.contains(&example.source))), &held);
     }
 }
 
+/// `gate` tells hard steps and close rivals from the rest.
+pub fn lessons(
+    model: &Model,
+    gate: &Gate,
+    tables: &Tables,
+    examples: &[&Example],
+    seed: u64,
+    bar: &ProgressBar,
+) -> Lessons {
+    let guide = Guide::new(tables, &model.stems, gate).fully_trusted();
+    let drafter = Drafter { network: &model.network, codec: &model.codec, guide: Some(&guide) };
+    let batches = examples.par_chunks(BATCH).enumerate().with_min_len(4);
+    let teach = |cursor: &mut DraftCursor, (number, batch): (usize, &[&Example])| {
+        bar.inc(batch.len() as u64);
+        follow(model, cursor, batch, fastrand::Rng::with_seed(seed ^ number as u64))
+    };
+    let parts: Vec<Lessons> = batches.map_init(|| DraftCursor::new(drafter, 4), teach).collect();
+    let mut lessons = Lessons::default();
+    parts.into_iter().for_each(|part| lessons.append(part));
+    lessons
+}
+
+pub static X_STATS: std::sync::Mutex<[f64; 4]> = std::sync::Mutex::new([0.0; 4]); // XTEMP
 fn follow(model: &Model, cursor: &mut DraftCursor, batch: &[&Example], mut random: fastrand::Rng) -> Lessons {
     let sentences: Vec<_> =
         batch.iter().map(|example| model.codec.source(&example.source, Format::default())).collect();
@@ -91,6 +87,17 @@ fn follow(model: &Model, cursor: &mut DraftCursor, batch: &[&Example], mut rando
     }
     let mut lessons = Lessons::default();
     cursor.predict_observed(&states, |state, choices, columns| {
+        {
+            let mut x = X_STATS.lock().unwrap();
+            x[0] += 1.0; // XTEMP
+            match choices.iter().find(|c| c.0 == answers[&state]) {
+                Some(c) => {
+                    x[1] -= c.1 as f64;
+                    x[2] += f64::from(choices.iter().all(|o| o.1 <= c.1));
+                }
+                None => x[3] += 1.0,
+            }
+        } // XTEMP
         if let Some(answer) = choices.iter().position(|choice| choice.0 == answers[&state]) {
             lessons.add(columns, &choices.iter().map(|choice| choice.1).collect::<Vec<_>>(), answer, &mut random);
         }

@@ -9,23 +9,37 @@ use safetensors::{Dtype, SafeTensors};
 use super::Gate;
 
 const WEIGHTS: &str = "gate.v1";
+/// The critic's weights and then its offsets.
+const CRITIC: &str = "critic.v1";
 
 impl Gate {
     pub fn to_bytes(&self) -> Vec<u8> {
-        let bytes: Vec<u8> = self.weights.iter().flat_map(|&weight| f16::from_f32(weight).to_le_bytes()).collect();
-        let view = TensorView::new(Dtype::F16, vec![self.weights.len()], &bytes).expect("two bytes for each weight");
+        let halves =
+            |floats: &[f32]| floats.iter().flat_map(|&float| f16::from_f32(float).to_le_bytes()).collect::<Vec<u8>>();
+        let critic = [self.critic.weights.as_flattened(), &self.critic.offsets].concat();
+        let tensors = [(WEIGHTS, halves(&self.weights)), (CRITIC, halves(&critic))];
+        let views = tensors.iter().map(|(name, bytes)| {
+            (name, TensorView::new(Dtype::F16, vec![bytes.len() / 2], bytes).expect("two bytes for each weight"))
+        });
         let metadata = HashMap::from([("inputs".to_owned(), self.inputs.join(" "))]);
-        safetensors::serialize([(WEIGHTS, view)], Some(metadata)).expect("a small header")
+        safetensors::serialize(views, Some(metadata)).expect("a small header")
     }
 
     /// `None` if the bytes are not a gate's.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let (_, header) = SafeTensors::read_metadata(bytes).ok()?;
-        let mut gate = Self::zeros(header.metadata().as_ref()?.get("inputs")?.split(' ').map(str::to_owned).collect());
-        let view = SafeTensors::deserialize(bytes).ok()?.tensor(WEIGHTS).ok()?;
-        let halves = view.data().as_chunks().0;
-        gate.weights.iter_mut().zip(halves).for_each(|(weight, bytes)| *weight = f16::from_le_bytes(*bytes).to_f32());
-        let whole = view.dtype() == Dtype::F16 && halves.len() == gate.weights.len();
-        (whole && gate.weights.iter().all(|weight| weight.is_finite())).then_some(gate)
+        let ((_, header), tensors) = (SafeTensors::read_metadata(bytes).ok()?, SafeTensors::deserialize(bytes).ok()?);
+        let read = |name, len: usize| {
+            let view = tensors.tensor(name).ok().filter(|view| view.dtype() == Dtype::F16)?;
+            let floats: Vec<f32> =
+                view.data().as_chunks().0.iter().map(|bytes| f16::from_le_bytes(*bytes).to_f32()).collect();
+            (floats.len() == len && floats.iter().all(|float| float.is_finite())).then_some(floats)
+        };
+        let inputs: Vec<String> = header.metadata().as_ref()?.get("inputs")?.split(' ').map(str::to_owned).collect();
+        let mut critic = read(CRITIC, 2 * inputs.len() + 2)?.as_chunks().0.to_vec();
+        let mut gate = Self::zeros(inputs);
+        let weights = read(WEIGHTS, gate.weights.len())?;
+        gate.weights.copy_from_slice(&weights);
+        (gate.critic.offsets, gate.critic.weights) = (critic.pop()?, critic);
+        Some(gate)
     }
 }

@@ -45,8 +45,7 @@ impl Lessons {
         random.shuffle(others);
         let sampled_offset = (others.len() as f32 / SAMPLED as f32).max(1.0).ln();
         rows.truncate(1 + RIVALS + SAMPLED);
-        let floats: Vec<f32> =
-            rows.iter().flat_map(|&row| columns.values()[row..].iter().step_by(columns.rows())).copied().collect();
+        let floats: Vec<f32> = rows.iter().flat_map(|&row| columns.row(row)).collect();
         let mut values = vec![f16::ZERO; floats.len()].into_boxed_slice();
         values.convert_from_f32_slice(&floats);
         self.steps.push(Lesson { values, sampled_offset, weight: if sure { THINNING.into() } else { 1.0 } });

@@ -1,5 +1,6 @@
 //! The gate: a small network that scores each candidate piece from its columns of evidence.
 
+mod critic;
 mod file;
 mod lessons;
 mod train;
@@ -7,6 +8,8 @@ mod train;
 use lichen_core::Columns;
 use lichen_tensor::{Aligned, Strided, dot, matmul};
 
+pub use critic::Attempt;
+use critic::Critic;
 pub use lessons::Lessons;
 pub use train::Schedule;
 
@@ -21,6 +24,7 @@ pub struct Gate {
     inputs: Vec<String>,
     /// The five `Parts`, one after another.
     weights: Aligned,
+    critic: Critic,
 }
 
 struct Parts<T> {
@@ -59,7 +63,11 @@ pub struct Activations {
 
 impl Gate {
     fn zeros(inputs: Vec<String>) -> Self {
-        Self { weights: Aligned::zeros(inputs.len() * FIRST + SIZES_AFTER_FIRST.iter().sum::<usize>()), inputs }
+        Self {
+            critic: Critic { weights: vec![[0.0; 2]; inputs.len()], offsets: [0.0; 2] },
+            weights: Aligned::zeros(inputs.len() * FIRST + SIZES_AFTER_FIRST.iter().sum::<usize>()),
+            inputs,
+        }
     }
 
     /// A gate whose score is `weight` times one column.
@@ -74,9 +82,11 @@ impl Gate {
         let mut gate = Self::zeros(columns.iter().map(|&name| name.to_owned()).collect());
         let (first, rest) = gate.weights.split_at_mut(columns.len() * FIRST);
         rest.copy_from_slice(&self.weights[self.inputs.len() * FIRST..]);
-        for (row, name) in first.chunks_exact_mut(FIRST).zip(columns) {
+        gate.critic.offsets = self.critic.offsets;
+        for ((row, critic), name) in first.chunks_exact_mut(FIRST).zip(&mut gate.critic.weights).zip(columns) {
             if let Some(old) = self.inputs.iter().position(|input| input == name) {
                 row.copy_from_slice(&self.weights[old * FIRST..][..FIRST]);
+                *critic = self.critic.weights[old];
             }
         }
         gate

@@ -77,6 +77,7 @@ impl Prior for Copying<'_> {
     }
 
     fn describe(&mut self, runs: &[f32], step: Step, candidates: &[Piece], columns: &mut Columns) {
+        let written: Vec<Stem> = step.prefix.iter().map(|&piece| self.stems.target(piece).0).collect();
         let measure = |&piece: &Piece| {
             let (stem, mut row) = (self.stems.target(piece).0, Row::default());
             for (original, &run) in self.originals.iter().zip(runs).filter(|(original, _)| original.stem == stem) {
@@ -90,7 +91,7 @@ impl Prior for Copying<'_> {
                 row.owed += 1.0;
             }
             if row.owed > 0.0 {
-                row.owed -= step.prefix.iter().filter(|&&earlier| self.stems.target(earlier).0 == stem).count() as f32;
+                row.owed -= written.iter().filter(|&&earlier| earlier == stem).count() as f32;
             }
             row
         };
@@ -108,6 +109,13 @@ impl Prior for Copying<'_> {
         columns.add_shared("copy.mid_word", f32::from(originals().any(|(original, &run)| original.inner && run > 0.0)));
         let names =
             originals().filter(|(original, _)| original.name).map(|(original, _)| step.attention[original.position]);
+        let left = |original: &Original| original.name && !written.contains(&original.stem);
+        let left = || self.originals.iter().filter(|original| left(original)).map(|original| original.position);
+        columns.add_shared("copy.names_left", (left().count() as f32).ln_1p());
+        columns.add_shared(
+            "copy.attended_name_left",
+            left().map(|position| step.attention[position]).sum::<f32>().min(1.0),
+        );
         columns.add_shared("copy.attended_name", names.sum::<f32>().min(1.0));
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use lichen_core::{Columns, Piece, Prior, Step};
 use rustc_hash::FxHashMap;
 
+use super::dot;
 use super::witnesses::{Witness, witnesses};
 use crate::fuzzy::Found;
 use crate::stems::{Shape, Stem};
@@ -23,6 +24,8 @@ const LONGEST_RUN: f32 = 6.0;
 struct Match {
     witnesses: Range<usize>,
     similarity: f32,
+    /// For each piece of our sentence, one if the match lacks it.
+    novel: Vec<f32>,
 }
 
 /// All that the witnesses of one piece say at one step.
@@ -47,6 +50,12 @@ pub struct Matches<'a> {
     tallies: Vec<Tally>,
     totals: [f32; VIEWS],
     known: [f32; 3],
+    /// For each match, at this step, the attention on what it lacks.
+    novel_attention: Vec<f32>,
+    /// The match that an edit follows best.
+    leader: usize,
+    /// The pieces with a fair share of the weights, and that share, best first.
+    ranked: Vec<(f32, Piece)>,
 }
 
 impl<'a> Matches<'a> {
@@ -55,7 +64,8 @@ impl<'a> Matches<'a> {
             (Vec::new(), Vec::new(), Vec::new(), FxHashMap::default());
         for &(pair, similarity) in &found.matches {
             let (first, [sharp, soft]) = (all.len(), [9.0, 2.5].map(|rate| (rate * (similarity - 1.0)).exp()));
-            for witness in witnesses(tables, stems, ours, pair) {
+            let (witnesses, novel) = witnesses(tables, stems, ours, pair);
+            for witness in witnesses {
                 let (next, [before, after]) = (tally_of.len(), witness.context.map(f32::from));
                 let phrase = soft
                     * (0.02 + witness.support)
@@ -67,10 +77,22 @@ impl<'a> Matches<'a> {
                 fixed.push((*tally_of.entry(witness.piece).or_insert(next), weights));
                 all.push(witness);
             }
-            matches.push(Match { witnesses: first..all.len(), similarity });
+            matches.push(Match { witnesses: first..all.len(), similarity, novel });
         }
         let tallies = vec![Tally::default(); tally_of.len() + 1];
-        Self { stems, matches, witnesses: all, fixed, tally_of, tallies, totals: [0.0; VIEWS], known: found.known }
+        Self {
+            stems,
+            matches,
+            witnesses: all,
+            fixed,
+            tally_of,
+            tallies,
+            totals: [0.0; VIEWS],
+            known: found.known,
+            novel_attention: Vec::new(),
+            leader: 0,
+            ranked: Vec::new(),
+        }
     }
 
     fn split<'s>(&self, state: &'s [f32]) -> [&'s [f32]; 3] {
@@ -108,7 +130,7 @@ impl Prior for Matches<'_> {
         let stem = self.stems.target(piece).0;
         let (runs, rest) = state.split_at_mut(self.witnesses.len());
         let (tracks, fits) = rest.split_at_mut(self.witnesses.len());
-        for (Match { witnesses: span, similarity }, fit) in self.matches.iter().zip(fits) {
+        for (Match { witnesses: span, similarity, .. }, fit) in self.matches.iter().zip(fits) {
             let (witnesses, tracks) = (&self.witnesses[span.clone()], &mut tracks[span.clone()]);
             let (mut next_run, mut next_track) = (0.0, 0.0f32);
             for ((witness, run), track) in witnesses.iter().zip(&mut runs[span.clone()]).zip(&mut *tracks) {
@@ -134,7 +156,11 @@ impl Prior for Matches<'_> {
         let due: Vec<[f32; 2]> = (0..step.attention.len()).map(due).collect();
         self.tallies.fill(Tally::default());
         self.totals = [1e-9; VIEWS];
+        self.novel_attention.splice(.., self.matches.iter().map(|found| dot(&found.novel, step.attention)));
+        let lead = |number: &usize| fits[*number] * self.matches[*number].similarity.powi(6);
+        self.leader = (0..self.matches.len()).max_by(|a, b| lead(a).total_cmp(&lead(b))).unwrap_or(0);
         for (number, (found, fit)) in self.matches.iter().zip(fits).enumerate() {
+            let fit = fit * (1.1 - self.novel_attention[number]);
             for index in found.witnesses.clone() {
                 let ((tally, fixed), [due, opening]) = (self.fixed[index], due[self.witnesses[index].pointer]);
                 let (suffix, track) = ((0.1 + runs[index]).powi(2), tracks[index]);
@@ -154,9 +180,13 @@ impl Prior for Matches<'_> {
         }
         let share = |tally: &Tally| (0..VIEWS).map(|view| tally.weights[view] / self.totals[view]).sum::<f32>();
         let ranked = self.tallies.iter().map(|tally| (share(tally), tally.best.0)).filter(|entry| entry.0 > 0.004);
-        let mut ranked: Vec<_> = ranked.collect();
-        ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        candidates.extend(ranked.iter().take(PROPOSALS).map(|entry| self.witnesses[entry.1].piece));
+        self.ranked.splice(.., ranked.map(|(share, index)| (share, self.witnesses[index].piece)));
+        self.ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        self.ranked.truncate(PROPOSALS);
+        candidates.extend(self.ranked.iter().map(|entry| entry.1));
+        if let Some(&(_, best)) = self.ranked.first() {
+            self.stems.add_variants(self.stems.target(best).0, candidates);
+        }
     }
 
     fn describe(&mut self, state: &[f32], step: Step, candidates: &[Piece], columns: &mut Columns) {
@@ -169,6 +199,11 @@ impl Prior for Matches<'_> {
             columns.add_log(LOG_SHARES[view], shares());
             columns.add_shared(TOTALS[view], self.totals[view].ln() / 5.0);
         }
+        let variants = |&piece: &Piece| {
+            let others = self.ranked.iter().filter(|entry| entry.1 != piece && self.stems.are_variants(entry.1, piece));
+            others.map(|entry| entry.0).sum::<f32>() / VIEWS as f32
+        };
+        columns.add("match.variants", candidates.iter().map(|piece| variants(piece).sqrt()));
         columns.add("match.longest_run", rows.iter().map(|row| row.longest_run / LONGEST_RUN));
         let mut of_best = |name, value: &dyn Fn(&Witness, usize, usize) -> f32| {
             let best = |&Tally { best: (index, number, strength), .. }| match strength > 0.0 {
@@ -190,6 +225,23 @@ impl Prior for Matches<'_> {
         of_best("witness.attention", &|witness, _, _| step.attention[witness.pointer].sqrt());
         of_best("witness.uncovered", &|witness, _, _| step.uncovered[witness.pointer]);
         of_best("witness.focus", &|witness, _, _| step.focus[witness.pointer]);
+        of_best("witness.novel_attention", &|_, _, number| self.novel_attention[number]);
+        of_best("witness.novel_left", &|_, _, number| {
+            dot(&self.matches[number].novel, step.uncovered).min(4.0).sqrt() / 2.0
+        });
+        of_best("witness.novel_passed", &|witness, _, number| {
+            let before = self.matches[number].novel[..witness.pointer].iter().zip(step.uncovered).rev();
+            before.take_while(|(novel, _)| **novel > 0.0).map(|(_, left)| left).sum::<f32>().min(4.0).sqrt() / 2.0
+        });
+        of_best("witness.passed", &|witness, _, _| {
+            step.uncovered[..witness.pointer].iter().sum::<f32>().min(9.0).sqrt() / 3.0
+        });
+        of_best("witness.leads", &|_, _, number| f32::from(number == self.leader));
+        let novel = self.matches.get(self.leader).map_or(&[][..], |leader| &leader.novel);
+        columns.add_shared("leader.novel_attention", dot(novel, step.attention));
+        columns.add_shared("leader.novel_left", dot(novel, step.uncovered).min(9.0).sqrt() / 2.0);
+        columns.add_shared("leader.novel_focus", dot(novel, step.focus));
+        columns.add_shared("match.agreement", self.ranked.first().map_or(0.0, |best| best.0 / VIEWS as f32));
         columns.add_shared("match.similarity", self.matches.first().map_or(0.0, |closest| closest.similarity));
         columns.add_shared("match.any_run", runs.iter().copied().fold(0.0, f32::max) / LONGEST_RUN);
         for (name, known) in

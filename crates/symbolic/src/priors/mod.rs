@@ -3,6 +3,7 @@
 mod copying;
 mod fluency;
 mod matches;
+mod phrases;
 mod surface;
 mod witnesses;
 mod words;
@@ -34,9 +35,10 @@ impl Tables {
         let priors: Vec<Box<dyn Prior>> = vec![
             Box::new(matches::Matches::new(self, stems, (&source, &shapes), &found)),
             Box::new(words::Words::new(&self.lexicon, stems, &source)),
+            Box::new(phrases::Phrases::new(self, stems, &source)),
             Box::new(fluency::Fluency::new(&self.ngrams)),
             Box::new(copying::Copying::new(stems, query.copy)),
-            Box::new(surface::Surface::new(stems, shapes, self.growth)),
+            Box::new(surface::Surface::new(self, stems, shapes)),
         ];
         Evidence { priors, familiarity }
     }

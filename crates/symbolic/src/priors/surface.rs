@@ -3,18 +3,23 @@
 use lichen_core::{Columns, Piece, Prior, Step};
 
 use super::dot;
-use crate::Stems;
-use crate::stems::Shape;
+use crate::stems::{Shape, opens_with_capital};
+use crate::{Stems, Tables};
 
 pub struct Surface<'a> {
     stems: &'a Stems,
     source: Vec<Shape>,
     expected_len: f32,
+    opens_with_capital: bool,
+    /// The chance that its translation does.
+    capital_chance: f32,
 }
 
 impl<'a> Surface<'a> {
-    pub fn new(stems: &'a Stems, source: Vec<Shape>, growth: f32) -> Self {
-        Self { stems, expected_len: source.len() as f32 * growth, source }
+    pub fn new(tables: &Tables, stems: &'a Stems, source: Vec<Shape>) -> Self {
+        let opens_with_capital = opens_with_capital(source.iter().copied()).unwrap_or(false);
+        let capital_chance = tables.capitals[usize::from(opens_with_capital)];
+        Self { stems, expected_len: source.len() as f32 * tables.growth, source, opens_with_capital, capital_chance }
     }
 }
 
@@ -46,18 +51,30 @@ impl Prior for Surface<'_> {
         };
         columns.add_shared("source.attended_capital", attended(|shape| shape.capital));
         columns.add_shared("source.attended_mark", attended(is_mark));
-        let first = self.source.iter().find(|shape| shape.letter).copied().unwrap_or_default();
+
         let begun = prefix.iter().any(|&piece| self.stems.target(piece).1.letter);
         columns.add_shared(
             "source.opening_case",
             if begun {
                 0.0
-            } else if first.capital {
+            } else if self.opens_with_capital {
                 1.0
             } else {
                 -1.0
             },
         );
+        let [lower, capital] =
+            [1.0 - self.capital_chance, self.capital_chance].map(|chance| (2.0 * chance + 0.01).ln() / 2.0);
+        let habit = |shape: &Shape| {
+            if begun || !shape.letter {
+                0.0
+            } else if shape.capital {
+                capital
+            } else {
+                lower
+            }
+        };
+        columns.add("piece.opening_habit", shapes.iter().map(habit));
         columns.add_shared("source.length", (self.source.len() as f32).ln() / 3.0);
         columns.add_shared("last.letter", f32::from(last.letter));
         columns.add_shared("last.mark", f32::from(is_mark(last)));

@@ -29,16 +29,21 @@ struct Counterpart {
     whole_word: bool,
 }
 
+/// The witnesses of one match, and for each piece of our sentence, one if the match has nothing for it.
 pub fn witnesses(
     tables: &Tables,
     stems: &Stems,
     ours: (&[Stem], &[Shape]),
     pair: usize,
-) -> impl Iterator<Item = Witness> {
+) -> (impl Iterator<Item = Witness>, Vec<f32>) {
     let (theirs, links) = (tables.fuzzy.source(pair), tables.links.get(pair));
     let counterparts = counterparts(theirs, ours);
     let shared = counterparts.iter().filter(|counterpart| counterpart.shared).count() as f32 / theirs.len() as f32;
-    tables.targets.get(pair).iter().zip(links).enumerate().map(move |(index, (&piece, link))| {
+    let mut novel = vec![1.0; ours.0.len()];
+    for counterpart in counterparts.iter().filter(|counterpart| counterpart.shared) {
+        novel[counterpart.position] = if counterpart.whole_word { 0.0 } else { 0.6 };
+    }
+    let witnesses = tables.targets.get(pair).iter().zip(links).enumerate().map(move |(index, (&piece, link))| {
         let (counterpart, confidence) = (counterparts[usize::from(link.source)], f32::from(link.confidence) / 255.0);
         Witness {
             piece,
@@ -49,7 +54,8 @@ pub fn witnesses(
             whole_word: counterpart.whole_word,
             opens: index == 0 || links[index - 1].source != link.source,
         }
-    })
+    });
+    (witnesses, novel)
 }
 
 /// For each of their source pieces, the equal one of ours with the most context in common.

@@ -1,0 +1,80 @@
+//! Makes material for a gate's critic: several translations of known sentences, each with its quality.
+
+use lichen_core::metrics::{Metric, Statistics, Tokenize};
+use lichen_core::text::Format;
+use lichen_core::{Cursor, Scorer, State};
+use lichen_neural::gate::{Attempt, Gate};
+use lichen_search::Hypothesis;
+use lichen_symbolic::Tables;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::Options;
+use crate::codec::{Sentence, Token};
+use crate::decoding::{DraftCursor, Drafter, Guide};
+use crate::model::{Example, Model};
+
+const ATTEMPTS: usize = 6;
+
+/// A sentence is scored among this many average ones, as its own n-grams are too few for BLEU.
+const COMPANY: usize = 10;
+
+pub fn contests(
+    model: &Model,
+    gate: &Gate,
+    tables: &Tables,
+    examples: &[&Example],
+    bar: &indicatif::ProgressBar,
+) -> Vec<Vec<Attempt>> {
+    let guide = Guide::new(tables, &model.stems, gate).fully_trusted();
+    let drafter = Drafter { network: &model.network, codec: &model.codec, guide: Some(&guide) };
+    let sentences: Vec<_> =
+        examples.iter().map(|example| model.codec.source(&example.source, Format::default())).collect();
+    let options = Options { n_best: ATTEMPTS, ..Options::default() };
+    let found = model.search(Some(&guide), &sentences.iter().collect::<Vec<_>>(), options, bar);
+    let mut contests: Vec<_> = (sentences.par_iter().zip(&found))
+        .map_init(
+            || DraftCursor::new(drafter, ATTEMPTS),
+            |cursor, (sentence, found)| retrace(cursor, sentence, found, drafter.end()),
+        )
+        .collect();
+    for metric in [Metric::Bleu(Tokenize::V13a), Metric::Chrf] {
+        let measure = |((sentence, found), example): ((&Sentence, &Vec<Hypothesis<Token>>), &&Example)| {
+            let texts = found.iter().map(|one| model.codec.render(sentence, &one.tokens));
+            texts.map(|text| metric.statistics(&text, &[&example.target])).collect::<Vec<_>>()
+        };
+        let statistics: Vec<_> = sentences.par_iter().zip(&found).zip(examples).map(measure).collect();
+        let everyone: Statistics = statistics.iter().map(|all| all[0]).sum();
+        for (attempt, &own) in contests.iter_mut().flatten().zip(statistics.iter().flatten()) {
+            let own = std::iter::repeat_n(own, examples.len().div_ceil(COMPANY)).sum();
+            attempt.quality += metric.score(&(everyone + own)).value as f32;
+        }
+    }
+    contests
+}
+
+/// Goes along the hypotheses again to see their columns, and along each shared prefix once.
+fn retrace(cursor: &mut DraftCursor, sentence: &Sentence, found: &[Hypothesis<Token>], end: Token) -> Vec<Attempt> {
+    let start = cursor.start(&[sentence])[0];
+    let (mut states, mut children) = (Vec::new(), FxHashMap::default());
+    let mut takers: FxHashMap<State, Vec<(usize, Token)>> = FxHashMap::default();
+    for (number, hypothesis) in found.iter().enumerate() {
+        let mut state = start;
+        for &token in &hypothesis.tokens {
+            takers.entry(state).or_default().push((number, token));
+            state = *children.entry((state, token)).or_insert_with(|| cursor.advance(state, token));
+        }
+        takers.entry(state).or_default().push((number, end));
+        states.push(state);
+    }
+    let mut attempts: Vec<Attempt> = found.iter().map(|_| Attempt::default()).collect();
+    cursor.predict_observed(&states, |state, choices, columns| {
+        for &(number, token) in &takers[&state] {
+            if let Some(row) = choices.iter().position(|choice| choice.0 == token) {
+                attempts[number].add_step(columns, row, choices[row].1);
+            }
+        }
+    });
+    cursor.retain(&[]);
+    attempts
+}

@@ -1,0 +1,57 @@
+//! Beam search over many sentences, on every thread.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use indicatif::ProgressBar;
+use lichen_search::{Beam, Hypothesis, Job};
+
+use crate::Options;
+use crate::codec::{Sentence, Token};
+use crate::decoding::{Drafter, Guide};
+use crate::model::Model;
+
+/// A hypothesis this far below the best, in log probability, all but never wins, and dropping it saves time.
+const MARGIN: f32 = 5.0;
+
+/// With this many source pieces in its batch at a beam of four, a thread takes no more sentences.
+const BATCH_PIECES: usize = 900;
+
+impl Model {
+    /// Each sentence's hypotheses, best first. The threads take from one queue, longest first, so they finish together.
+    pub fn search(
+        &self,
+        guide: Option<&Guide>,
+        sentences: &[&Sentence],
+        options: Options,
+        bar: &ProgressBar,
+    ) -> Vec<Vec<Hypothesis<Token>>> {
+        let drafter = Drafter { network: &self.network, codec: &self.codec, guide };
+        let (width, share) =
+            (options.beam.max(options.n_best).max(1), sentences.len().div_ceil(rayon::current_num_threads()));
+        let beam = Beam {
+            width,
+            margin: if options.n_best > 1 { f32::INFINITY } else { crate::knob("X_MARGIN", MARGIN) },
+            sentences: options.batch.min(share).max(1),
+            tokens: (crate::knob("X_BP", BATCH_PIECES as f32) as usize * 4 / width.max(4)).max(1),
+        };
+        let mut order: Vec<usize> = (0..sentences.len()).collect();
+        order.sort_by_key(|&id| usize::MAX - sentences[id].input.len());
+        let next = AtomicUsize::new(0);
+        let job = || {
+            let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
+            let size = sentences[id].input.len();
+            Some(Job { id, source: sentences[id], size, limit: (3 * size + 12).min(self.network.longest()) })
+        };
+        let work = |_: rayon::BroadcastContext| {
+            let mut done = Vec::new();
+            beam.search(&drafter, std::iter::from_fn(job), |id, hypotheses| {
+                done.push((id, hypotheses));
+                bar.inc(1);
+            });
+            done
+        };
+        let mut done: Vec<_> = rayon::broadcast(work).into_iter().flatten().collect();
+        done.sort_by_key(|entry| entry.0);
+        done.into_iter().map(|entry| entry.1).collect()
+    }
+}

@@ -1,0 +1,98 @@
+//! Each family's network against the logits that `transformers` gave, and against the Scorer contract.
+
+use std::path::{Path, PathBuf};
+
+use lichen_core::Piece;
+use lichen_core::conformance::check_scorer;
+use lichen_neural::tokenizer::{Side, Tokenizer};
+use lichen_neural::{Network, Precision};
+use serde::Deserialize;
+
+const MODELS: [&str; 6] = ["t5", "t5-gated", "marian", "marian-separate", "m2m100", "nllb"];
+
+#[derive(Deserialize)]
+struct Expected {
+    cases: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+struct Case {
+    source: String,
+    target: String,
+    logits: Vec<Vec<f32>>,
+}
+
+fn fixture(model: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(model)
+}
+
+fn open(folder: &Path, precision: Precision) -> (Tokenizer, Network, Vec<Case>) {
+    let tokenizer = Tokenizer::open(folder, &"en".parse().unwrap(), &"de".parse().unwrap()).unwrap();
+    let network = Network::open(folder, &tokenizer, precision).unwrap();
+    let expected: Expected = serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
+    (tokenizer, network, expected.cases)
+}
+
+/// The differences from `transformers`, over every case, position and piece.
+fn errors(folder: &Path, precision: Precision) -> Vec<f32> {
+    let (tokenizer, network, cases) = open(folder, precision);
+    let mut errors = Vec::new();
+    for case in cases {
+        let (source, target) =
+            (tokenizer.encode(Side::Source, &case.source), tokenizer.encode(Side::Target, &case.target));
+        let (ours, theirs) =
+            (network.logits(&source, &target).concat(), case.logits[tokenizer.target_prefix().len()..].concat());
+        assert_eq!(ours.len(), theirs.len(), "{folder:?}");
+        errors.extend(ours.iter().zip(theirs).map(|(ours, theirs)| (ours - theirs).abs()));
+    }
+    assert!(!errors.is_empty() && errors.iter().all(|error| error.is_finite()));
+    errors
+}
+
+#[test]
+fn f32_logits_are_those_of_transformers() {
+    for model in MODELS {
+        let worst = errors(&fixture(model), Precision::F32).into_iter().fold(0.0, f32::max);
+        assert!(worst < 1e-4, "{model}: {worst}");
+    }
+}
+
+#[test]
+fn int8_logits_are_close() {
+    for model in MODELS {
+        let errors = errors(&fixture(model), Precision::Int8);
+        let mean = errors.iter().sum::<f32>() / errors.len() as f32;
+        assert!(mean > 1e-4 && mean < 0.1, "{model}: {mean}");
+    }
+}
+
+#[test]
+fn every_network_is_a_scorer() {
+    for (model, precision) in MODELS.into_iter().flat_map(|model| [(model, Precision::F32), (model, Precision::Int8)]) {
+        let (tokenizer, network, cases) = open(&fixture(model), precision);
+        let sources: Vec<_> = cases.iter().map(|case| tokenizer.encode(Side::Source, &case.source)).collect();
+        let targets =
+            cases.iter().map(|case| [tokenizer.encode(Side::Target, &case.target), vec![tokenizer.end()]].concat());
+        let vocabulary: Vec<_> = (0..cases[0].logits[0].len() as u32).map(Piece).collect();
+        check_scorer(&network, &sources.iter().map(Vec::as_slice).zip(targets).collect::<Vec<_>>(), &vocabulary);
+    }
+}
+
+#[test]
+fn a_config_that_does_not_fit_the_weights_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    for file in std::fs::read_dir(fixture("t5")).unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    }
+    let (tokenizer, path) = (open(folder.path(), Precision::Int8).0, folder.path().join("config.json"));
+    let original: serde_json::Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    for (key, value, complaint) in
+        [("d_ff", 7, "has the shape"), ("num_layers", 9, "is missing"), ("num_heads", 0, "too small")]
+    {
+        let mut config = original.clone();
+        config[key] = value.into();
+        std::fs::write(&path, config.to_string()).unwrap();
+        let error = Network::open(folder.path(), &tokenizer, Precision::Int8).err().unwrap().to_string();
+        assert!(error.contains(complaint), "{error}");
+    }
+}
