@@ -1,7 +1,7 @@
 //! Eight-bit arithmetic: quantising rows, and the integer product of a few rows with one panel of weights.
 //!
 //! A panel holds 64 outputs as `[inputs / 4][64][4]` bytes, which is the order that the dot-product instructions of
-//! both x86 and Arm read. The sums are exact, so they are the same on every instruction set.
+//! both x86 and Arm read. The sums are exact on every instruction set.
 
 #[cfg(target_arch = "x86_64")]
 use std::arch::x86_64::*;
@@ -23,13 +23,9 @@ pub(crate) struct Range {
     pub zero: i32,
 }
 
-/// VNNI multiplies unsigned activations; every other kernel takes them signed, 128 lower.
+/// x86 multiplies unsigned activations; the other kernels take them signed, 128 lower.
 fn sign_flip() -> u8 {
-    #[cfg(target_arch = "x86_64")]
-    if Isa::current() == Isa::Avx512Vnni {
-        return 0;
-    }
-    128
+    if cfg!(target_arch = "x86_64") && Isa::current() != Isa::Portable { 0 } else { 128 }
 }
 
 kernel! {
@@ -59,7 +55,21 @@ pub(crate) fn quantize_activations(values: &[f32], bytes: &mut [u8]) -> Range {
     Range { scale, zero: zero as i32 - i32::from(flip) }
 }
 
-/// Symmetric within ±127, which keeps AVX2's pairwise sums from saturating. Returns the scale and the bytes' sum.
+kernel! {
+    /// The most that the weights of one of AVX2's sixteen-bit sums come to, counting those of one sign.
+    fn heaviest_quartet<V>(values: &[f32]) -> f32 {
+        let mut heaviest = 0u32;
+        for eight in values.as_chunks::<8>().0 {
+            for [a, b, c, d] in [[eight[0], eight[1], eight[4], eight[5]], [eight[2], eight[3], eight[6], eight[7]]] {
+                // Floats that are not negative are in the same order as their bits.
+                heaviest = heaviest.max(((a + b + c + d).abs() + a.abs() + b.abs() + c.abs() + d.abs()).to_bits());
+            }
+        }
+        f32::from_bits(heaviest) / 2.0
+    }
+}
+
+/// Symmetric. Returns the scale and the bytes' sum.
 pub(crate) fn quantize_weights(values: &[f32], bytes: &mut [u8]) -> (f32, i32) {
     kernel! {
         fn signed_sum<V>(bytes: &[u8]) -> i32 {
@@ -70,8 +80,16 @@ pub(crate) fn quantize_weights(values: &[f32], bytes: &mut [u8]) -> (f32, i32) {
             sum
         }
     }
-    let (low, high) = extremes(values);
-    let scale = (high.max(-low) / 127.0).max(1e-30);
+    let scale = match Isa::current() {
+        // After rounding a quartet is within 128, and 128 times any activation fits in sixteen bits.
+        #[cfg(target_arch = "x86_64")]
+        Isa::Avx2 => heaviest_quartet(values) / 126.5,
+        _ => {
+            let (low, high) = extremes(values);
+            high.max(-low) / 127.0
+        }
+    }
+    .max(1e-30);
     round_to_bytes(values, scale.recip(), 0.0, 0, bytes);
     (scale, signed_sum(bytes))
 }
@@ -89,7 +107,7 @@ pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: &[Group], sums: &mut 
             Isa::Avx512Vnni => unsafe { vnni(rows, panel, upcoming, sums) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx2 => unsafe { avx2(rows, panel, sums) },
+            Isa::Avx2 => unsafe { avx2(rows, panel, upcoming, sums) },
             // SAFETY: as above.
             #[cfg(target_arch = "aarch64")]
             Isa::NeonDot => unsafe { neon(rows, panel, sums) },
@@ -134,21 +152,48 @@ fn vnni<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Grou
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [[i32; PANEL]; M]) {
-    let ones = _mm256_set1_epi16(1);
-    for (row, sums) in rows.iter().zip(sums) {
-        let mut totals = [_mm256_setzero_si256(); 8];
-        for (inputs, group) in row.iter().zip(panel) {
-            // `maddubs` wants one side unsigned, so the activations' signs move onto the weights.
-            let inputs = _mm256_set1_epi32(i32::from_ne_bytes(*inputs));
-            let sizes = _mm256_abs_epi8(inputs);
-            let weights: [__m256i; 8] = bytemuck::cast(*group);
-            for (total, weights) in totals.iter_mut().zip(weights) {
-                let pairs = _mm256_maddubs_epi16(sizes, _mm256_sign_epi8(weights, inputs));
-                *total = _mm256_add_epi32(*total, _mm256_madd_epi16(pairs, ones));
+fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]; M]) {
+    let ((twos, odd_row), (sums, odd_sums)) = (rows.as_chunks::<2>(), sums.as_chunks_mut::<2>());
+    for (rows, sums) in twos.iter().zip(sums) {
+        avx2_block::<2, 4>(*rows, panel, upcoming, 0, sums);
+        avx2_block::<2, 4>(*rows, panel, upcoming, 4, sums);
+    }
+    if let ([row], [sums]) = (odd_row, odd_sums) {
+        avx2_block::<1, 8>([row], panel, upcoming, 0, std::array::from_mut(sums));
+    }
+}
+
+/// `M` rows by `N` vectors of outputs, from vector `first` on. Multiplications bound the speed, so two groups are added
+/// in sixteen bits before they are widened, which `quantize_weights` leaves room for.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx2")]
+#[inline]
+fn avx2_block<const M: usize, const N: usize>(
+    rows: [&[[u8; 4]]; M],
+    panel: &[Group],
+    upcoming: &[Group],
+    first: usize,
+    sums: &mut [[i32; PANEL]; M],
+) {
+    let (ones, mut totals) = (_mm256_set1_epi16(1), [[_mm256_setzero_si256(); N]; M]);
+    for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
+        _mm_prefetch::<_MM_HINT_T1>(upcoming.as_ptr().cast::<i8>().wrapping_add(128 * depth + 16 * first));
+        // SAFETY: `tile` cut each row to the panel's length.
+        let input = |row: &[[u8; 4]], half: usize| i32::from_ne_bytes(unsafe { *row.get_unchecked(2 * depth + half) });
+        let mut inputs = [[ones; 2]; M];
+        for (inputs, row) in inputs.iter_mut().zip(rows) {
+            *inputs = [_mm256_set1_epi32(input(row, 0)), _mm256_set1_epi32(input(row, 1))];
+        }
+        for vector in 0..N {
+            let weights = |half: usize| bytemuck::cast(groups[half].as_chunks::<8>().0[first + vector]);
+            for (totals, [a, b]) in totals.iter_mut().zip(inputs) {
+                let quartets = _mm256_add_epi16(_mm256_maddubs_epi16(a, weights(0)), _mm256_maddubs_epi16(b, weights(1)));
+                totals[vector] = _mm256_add_epi32(totals[vector], _mm256_madd_epi16(quartets, ones));
             }
         }
-        *sums = bytemuck::cast(totals);
+    }
+    for (sums, totals) in sums.iter_mut().zip(totals) {
+        sums[8 * first..][..8 * N].copy_from_slice(bytemuck::cast_slice(&totals));
     }
 }
 

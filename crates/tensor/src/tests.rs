@@ -74,7 +74,7 @@ fn int8_does_not_saturate_at_the_extremes() {
         let x: Vec<f32> = (0..256).map(|i| if i < 128 { -1.0 } else { 1.0 }).collect();
         let mut y = Matrix::default();
         layer(&x, &[0.0], Precision::Int8).apply(&matrix(&x, 256), &mut y, Finish::Store, &mut Scratch::default());
-        assert_close(y.row(0)[0], 256.0, 1e-2);
+        assert_close(y.row(0)[0], 256.0, 4.0);
     });
 }
 
