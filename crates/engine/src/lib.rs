@@ -12,6 +12,8 @@ mod message;
 mod model;
 mod search;
 mod store;
+#[cfg(test)]
+mod tests;
 mod translate;
 
 pub use base::BaseRequest;

@@ -125,9 +125,9 @@ impl Beam {
         if length > sentence.limit || sentence.live.is_empty() {
             sentence.live.clear();
             if sentence.ended.is_empty() {
-                // Nothing ended in time: better the best beginning than no answer.
-                let tokens = live[0].tokens.clone();
-                sentence.ended.push(Hypothesis { tokens, score: live[0].log_prob / length as f32 });
+                // Nothing ended in time: better the best beginnings than no answer.
+                let cut = |Live { tokens, log_prob, .. }| Hypothesis { tokens, score: log_prob / length as f32 };
+                sentence.ended.extend(live.into_iter().map(cut));
             }
         }
     }

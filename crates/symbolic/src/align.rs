@@ -43,7 +43,7 @@ pub(crate) struct Alignment {
 pub(crate) fn align(pairs: &[[Vec<Stem>; 2]]) -> Alignment {
     let (mut cells, grids) = number_cells(pairs);
     let (owners, stems) = number_stems(&cells);
-    let mut chances: Vec<[f32; 2]> = cells.iter().map(|cell| [0.01 + identity(cell); 2]).collect();
+    let mut chances = associations(pairs, &cells, &grids);
     let mut links = Lists::default();
     for round in 0..DIAGONAL_ROUNDS + HMM_ROUNDS {
         links = Lists::default();
@@ -73,6 +73,28 @@ pub(crate) fn align(pairs: &[[Vec<Stem>; 2]]) -> Alignment {
         }
     }
     Alignment { cells, links }
+}
+
+fn xk(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |value| value.parse().unwrap()) }
+
+/// Where EM starts: how surely two stems come together (Dice). From an even start, the diagonal prior ties a verb to
+/// whatever stands in its place.
+fn associations(pairs: &[[Vec<Stem>; 2]], cells: &[Cell], grids: &Lists<u32>) -> Vec<[f32; 2]> {
+    // Each is the number of pairs that have it, and the last of them.
+    let (mut together, mut apart) = (vec![(0.0, usize::MAX); cells.len()], FxHashMap::default());
+    for (number, pair) in pairs.iter().enumerate() {
+        let count = |entry: &mut (f32, usize)| *entry = (entry.0 + f32::from(entry.1 != number), number);
+        grids.get(number).iter().for_each(|&cell| count(&mut together[cell as usize]));
+        for (side, stems) in pair.iter().enumerate() {
+            stems.iter().for_each(|&stem| count(apart.entry((side, stem)).or_insert((0.0, usize::MAX))));
+        }
+    }
+    let power = xk("X_DICE", 2.0);
+    let chance = |(cell, (together, _)): (&Cell, (f32, usize))| {
+        let dice = 2.0 * together / (apart[&(0, cell.stems[0])].0 + apart[&(1, cell.stems[1])].0 + 1.0);
+        [if power == 0.0 { 0.01 } else { 0.1 * dice.powf(power) + 1e-5 } + identity(cell); 2]
+    };
+    cells.iter().zip(together).map(chance).collect()
 }
 
 fn identity(cell: &Cell) -> f32 {

@@ -153,47 +153,53 @@ fn vnni<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Grou
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]; M]) {
-    let ((twos, odd_row), (sums, odd_sums)) = (rows.as_chunks::<2>(), sums.as_chunks_mut::<2>());
-    for (rows, sums) in twos.iter().zip(sums) {
-        avx2_block::<2, 4>(*rows, panel, upcoming, 0, sums);
-        avx2_block::<2, 4>(*rows, panel, upcoming, 4, sums);
-    }
-    if let ([row], [sums]) = (odd_row, odd_sums) {
-        avx2_block::<1, 8>([row], panel, upcoming, 0, std::array::from_mut(sums));
+    for (rows, sums) in rows.chunks(2).zip(sums.chunks_mut(2)) {
+        match *rows {
+            [a, b] => avx2_block([a, b], panel, upcoming, sums),
+            _ => avx2_block([rows[0]], panel, upcoming, sums),
+        }
     }
 }
 
-/// `M` rows by `N` vectors of outputs, from vector `first` on. Multiplications bound the speed, so two groups are added
-/// in sixteen bits before they are widened, which `quantize_weights` leaves room for.
+/// Multiplications bound the speed, so two groups are added in sixteen bits before they are widened, which
+/// `quantize_weights` leaves room for. Left to itself the compiler keeps the weights in registers and spills the totals.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-#[inline]
-fn avx2_block<const M: usize, const N: usize>(
-    rows: [&[[u8; 4]]; M],
-    panel: &[Group],
-    upcoming: &[Group],
-    first: usize,
-    sums: &mut [[i32; PANEL]; M],
-) {
-    let (ones, mut totals) = (_mm256_set1_epi16(1), [[_mm256_setzero_si256(); N]; M]);
-    for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
-        _mm_prefetch::<_MM_HINT_T1>(upcoming.as_ptr().cast::<i8>().wrapping_add(128 * depth + 16 * first));
-        // SAFETY: `tile` cut each row to the panel's length.
-        let input = |row: &[[u8; 4]], half: usize| i32::from_ne_bytes(unsafe { *row.get_unchecked(2 * depth + half) });
-        let mut inputs = [[ones; 2]; M];
-        for (inputs, row) in inputs.iter_mut().zip(rows) {
-            *inputs = [_mm256_set1_epi32(input(row, 0)), _mm256_set1_epi32(input(row, 1))];
-        }
-        for vector in 0..N {
-            let weights = |half: usize| bytemuck::cast(groups[half].as_chunks::<8>().0[first + vector]);
-            for (totals, [a, b]) in totals.iter_mut().zip(inputs) {
-                let quartets = _mm256_add_epi16(_mm256_maddubs_epi16(a, weights(0)), _mm256_maddubs_epi16(b, weights(1)));
-                totals[vector] = _mm256_add_epi32(totals[vector], _mm256_madd_epi16(quartets, ones));
+fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]]) {
+    let ones = _mm256_set1_epi16(1);
+    for half in 0..2 {
+        let mut totals = [[_mm256_setzero_si256(); 4]; M];
+        for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
+            _mm_prefetch::<_MM_HINT_T1>(upcoming.as_ptr().cast::<i8>().wrapping_add(128 * depth + 64 * half));
+            for (row, [t0, t1, t2, t3]) in rows.iter().zip(&mut totals) {
+                macro_rules! step {
+                    ($total:literal, $at:literal) => {
+                        concat!(
+                            concat!("vpmaddubsw {x}, {a}, [{weights} + ", $at, "]\n"),
+                            concat!("vpmaddubsw {y}, {b}, [{weights} + 256 + ", $at, "]\n"),
+                            "vpaddw {x}, {x}, {y}\n vpmaddwd {x}, {x}, {ones}\n",
+                            concat!("vpaddd ", $total, ", ", $total, ", {x}"),
+                        )
+                    };
+                }
+                // SAFETY: it reads half of each of the two groups, and their eight inputs: `tile` cut each row to the
+                // panel's length.
+                unsafe {
+                    std::arch::asm!(
+                        "vbroadcastss {a}, dword ptr [{inputs}]", "vbroadcastss {b}, dword ptr [{inputs} + 4]",
+                        step!("{t0}", 0), step!("{t1}", 32), step!("{t2}", 64), step!("{t3}", 96),
+                        inputs = in(reg) row.as_ptr().add(2 * depth), ones = in(ymm_reg) ones,
+                        weights = in(reg) groups.as_ptr().cast::<u8>().add(128 * half),
+                        t0 = inout(ymm_reg) *t0, t1 = inout(ymm_reg) *t1, t2 = inout(ymm_reg) *t2, t3 = inout(ymm_reg) *t3,
+                        a = out(ymm_reg) _, b = out(ymm_reg) _, x = out(ymm_reg) _, y = out(ymm_reg) _,
+                        options(pure, readonly, nostack, preserves_flags),
+                    );
+                }
             }
         }
-    }
-    for (sums, totals) in sums.iter_mut().zip(totals) {
-        sums[8 * first..][..8 * N].copy_from_slice(bytemuck::cast_slice(&totals));
+        for (sums, totals) in sums.iter_mut().zip(totals) {
+            sums.as_chunks_mut::<32>().0[half] = bytemuck::cast(totals);
+        }
     }
 }
 

@@ -87,7 +87,8 @@ impl<'a> Fusion<'a> {
         let priors = RefCell::new(evidence.priors.into_iter().map(with_span).collect());
         let trust = ((evidence.familiarity - crate::knob("X_F0", -1.0)) / crate::knob("X_F1", 0.2))
             .clamp(guide.least_trust, 1.0);
-        Self { guide, priors, start, trust }
+        if std::env::var("X_FAM").is_ok() { eprintln!("{}", evidence.familiarity); } // XTEMP
+Self { guide, priors, start, trust }
     }
 
     pub fn start(&self) -> Trail {

@@ -59,7 +59,8 @@ impl Gate {
         let mut usual = vec![[0.0; 2]; self.inputs.len()];
         for best in sentences.iter().filter_map(|attempts| attempts.first()) {
             for (usual, [sum, last]) in usual.iter_mut().zip(&best.values) {
-                *usual = [usual[0] + sum / best.steps / sentences.len() as f32, usual[1] + last / sentences.len() as f32];
+                *usual =
+                    [usual[0] + sum / best.steps / sentences.len() as f32, usual[1] + last / sentences.len() as f32];
             }
         }
         let contested = sentences.iter().filter(|attempts| attempts.len() > 1);

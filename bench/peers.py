@@ -1,0 +1,68 @@
+"""The peers, each run as a process of its own on one thread. They import late, so that none pays for another."""
+
+import random
+import sys
+import time
+from pathlib import Path
+
+BASE = "google-t5/t5-small"
+PROMPT = "translate English to German: "
+SAMPLED_BATCHES = 25
+
+
+def convert(folder: str) -> None:
+    import ctranslate2.converters
+    import huggingface_hub
+
+    ctranslate2.converters.TransformersConverter(BASE).convert(folder, quantization="int8")
+    Path(folder, "spiece.model").symlink_to(huggingface_hub.hf_hub_download(BASE, "spiece.model"))
+
+
+def translate(folder: str, source: str, output: str, batch: str) -> None:
+    """CTranslate2 in int8 with beam 4. It sorts the whole input by length itself."""
+    # It would import these for its converters, and they take seconds that translating does not need.
+    sys.modules["torch"] = sys.modules["transformers"] = None  # type: ignore[assignment]
+    import ctranslate2
+    import sentencepiece
+
+    pieces = sentencepiece.SentencePieceProcessor(model_file=f"{folder}/spiece.model")
+    translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=1)
+    with open(source, encoding="utf-8") as file:
+        inputs = [[*pieces.encode(PROMPT + line.strip(), out_type=str), "</s>"] for line in file]
+    results = translator.translate_batch(inputs, beam_size=4, max_batch_size=int(batch))
+    Path(output).write_text("".join(pieces.decode(one.hypotheses[0]) + "\n" for one in results), encoding="utf-8")
+
+
+def epoch(folder: str) -> None:
+    """Prints the CPU seconds of a fine-tuning epoch, from a sample of its batches of 16, which are sorted by length."""
+    import torch
+    import transformers
+    from harness import Catalogue
+
+    torch.set_num_threads(1)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(BASE)
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(BASE).train()
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-3, fused=True)
+    pairs = [(PROMPT + entry.msgid, entry.msgstr) for entry in Catalogue(Path(folder)).entries() if entry.msgstr]
+    pairs.sort(key=lambda pair: len(pair[0]) + len(pair[1]))
+    batches = [pairs[first : first + 16] for first in range(0, len(pairs), 16)]
+    has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+
+    def step(batch: list[tuple[str, str]]) -> float:
+        start = time.process_time()
+        sources, targets = map(list, zip(*batch, strict=True))
+        inputs = tokenizer(sources, text_target=targets, padding=True, truncation=True, return_tensors="pt")
+        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=has_bf16):
+            loss = model(**inputs).loss
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        return time.process_time() - start
+
+    step(random.Random(0).choice(batches))
+    sample = [batches[(2 * index + 1) * len(batches) // (2 * SAMPLED_BATCHES)] for index in range(SAMPLED_BATCHES)]
+    print(sum(map(step, sample)) * len(batches) / len(sample))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

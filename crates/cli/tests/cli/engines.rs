@@ -1,0 +1,67 @@
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::{Desk, RECIPE};
+
+fn edit_manifest(desk: &Desk, edit: impl FnOnce(&mut Value)) {
+    let mut manifest = serde_json::from_str(&desk.read("engine/manifest.json")).unwrap();
+    edit(&mut manifest);
+    desk.write("engine/manifest.json", manifest.to_string());
+}
+
+fn with_engine() -> Desk {
+    let desk = Desk::new();
+    desk.run(&format!("build engine {RECIPE} --memory old.po"));
+    desk
+}
+
+#[test]
+fn a_stored_engine_drafts_as_one_made_on_the_spot() {
+    let desk = with_engine();
+    let expected = desk.run(&format!("translate {RECIPE} --memory old.po new.po"));
+    fs::remove_file(desk.path("old.po")).unwrap();
+    assert_eq!(desk.run("translate --engine engine new.po"), expected);
+    edit_manifest(&desk, |manifest| manifest["tables_key"] = json!("so that they are counted again"));
+    assert_eq!(desk.run("translate --engine engine new.po"), expected);
+    let info = desk.json("info engine --json");
+    assert_eq!([&info["format"], &info["pairs"], &info["terms"]], [1, 22, 0]);
+}
+
+#[test]
+fn an_engine_of_format_1_opens() {
+    let desk = Desk::new();
+    desk.copy("crates/cli/tests/engines/format-1", "engine");
+    edit_manifest(&desk, |manifest| manifest["base"]["name"] = json!(desk.path("t5")));
+    assert_eq!(desk.json("info engine --json")["pairs"], 22);
+    let draft = desk.run("translate --engine engine new.po");
+    assert!(draft.contains("der Tresor ist voll") && draft.matches("fuzzy").count() == 8, "{draft}");
+}
+
+#[test]
+fn build_replaces_only_an_engine_and_only_when_asked() {
+    let desk = with_engine();
+    desk.refuses(&format!("build engine {RECIPE}"), "--force");
+    desk.refuses(&format!("build marian {RECIPE} --force"), "not an engine's");
+    desk.refuses(&format!("build engine {RECIPE} --force --memory missing.po"), "missing.po");
+    assert_eq!(desk.json("info engine --json")["pairs"], 22);
+    desk.run(&format!("build engine {RECIPE} --force"));
+    assert_eq!(desk.json("info engine --json")["pairs"], 0);
+}
+
+#[test]
+fn damage_is_named() {
+    let desk = with_engine();
+    for name in ["segments/000001.jsonl", "models/gate.safetensors", "models/tables.bin", "manifest.json"] {
+        let path = format!("engine/{name}");
+        let bytes = fs::read(desk.path(&path)).unwrap();
+        desk.write(&path, &bytes[..bytes.len() / 2]);
+        desk.refuses("info engine", "damaged");
+        desk.refuses("translate --engine engine new.po", name.rsplit('/').next().unwrap());
+        desk.write(&path, bytes);
+    }
+    fs::rename(desk.path("t5"), desk.path("elsewhere")).unwrap();
+    desk.refuses("translate --engine engine new.po", "base model is gone");
+    edit_manifest(&desk, |manifest| manifest["format"] = json!(2));
+    desk.refuses("info engine", "upgrade");
+}

@@ -1,0 +1,36 @@
+use std::fs;
+
+use crate::{Desk, RECIPE};
+
+#[test]
+fn each_mistake_gets_one_line_and_leaves_every_file_as_it_was() {
+    let desk = Desk::new();
+    desk.write("one", "a\n");
+    desk.write("two", "a\nb\n");
+    desk.write("latin1", b"fine\ncaf\xe9\n");
+    desk.write("broken.po", "msgid \"a\"\nmsgstr \"b\n");
+    desk.write("out", "precious");
+    let listing = || fs::read_dir(desk.path("")).unwrap().count();
+    let before = listing();
+    for (options, words) in [
+        ("--from en --to de", "--base auto"),
+        ("--to de --base t5", "--from"),
+        ("--from en --to ja --base t5", "ja"),
+        ("--from en --to de --base auto", "HF_HUB_OFFLINE"),
+        ("--from en --to de --base ./nowhere", "no such folder"),
+        ("--from en --to fr --base t5 --memory old.po", "Language: de"),
+        (&format!("{RECIPE} --memory missing.po"), "missing.po"),
+        (&format!("{RECIPE} --memory broken.po"), "broken.po:2"),
+        (&format!("{RECIPE} --memory one"), "--parallel"),
+        (&format!("{RECIPE} --parallel one two"), "two"),
+        (&format!("{RECIPE} --gate-file one"), "not a gate"),
+    ] {
+        desk.refuses(&format!("translate {options} new.po -o out"), words);
+        desk.refuses(&format!("build engine {options}"), words);
+    }
+    desk.refuses(&format!("translate {RECIPE} latin1 -o out"), "latin1:2");
+    desk.refuses(&format!("translate {RECIPE} --method guided one -o out"), "--memory");
+    desk.refuses("translate --engine t5 one -o out", "not an engine");
+    desk.refuses("score one two", "numbers of lines differ");
+    assert_eq!((listing(), &*desk.read("out")), (before, "precious"));
+}

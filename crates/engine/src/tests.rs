@@ -1,0 +1,83 @@
+//! The codec and the guided decoder, on tiny networks with random weights.
+
+use std::path::Path;
+
+use indicatif::ProgressBar;
+use lichen_core::conformance::check_scorer;
+use lichen_core::text::{Format, same_directives, single_spaced};
+use lichen_core::{Cursor, Piece, Scorer};
+use lichen_neural::Precision;
+use lichen_neural::tokenizer::Side;
+
+use crate::codec::Token;
+use crate::decoding::{Drafter, Guide};
+use crate::memory::Request;
+use crate::{BaseRequest, Console, Engine, Method, Options, Recipe};
+
+fn engine(base: &str) -> Engine {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut recipe = Recipe::new("en".parse().unwrap(), "de".parse().unwrap());
+    recipe.base = Some(BaseRequest::Named(format!("{}/../neural/tests/fixtures/{base}", root.display())));
+    recipe.memories = vec![root.join("../../example/old.po")];
+    Engine::build(&recipe, Precision::Int8, Console { quiet: true }).unwrap()
+}
+
+fn texts(fragments: &str, count: usize) -> Vec<String> {
+    let (fragments, mut random): (Vec<_>, _) = (fragments.split('|').collect(), fastrand::Rng::with_seed(5));
+    (0..count).map(|_| (0..random.usize(1..12)).map(|_| *random.choice(&fragments).unwrap()).collect()).collect()
+}
+
+#[test]
+fn the_codec_writes_any_text_back() {
+    let fragments = "the |file|%s|%2$d|{0}|<b>|</b>|--all| |<|\\|^|~|Ä|œ|À|水|🍵|ﬁ|…|»|\"|_|.|7|Q|▁";
+    for base in ["t5", "marian-separate", "nllb"] {
+        let codec = engine(base).model.codec;
+        for text in texts(fragments, 2000) {
+            let text = single_spaced(&text);
+            let sentence = codec.source(text.trim(), Format::default());
+            let tokens = codec.target(&sentence, text.trim()).1;
+            assert_eq!(codec.render(&sentence, &tokens), text.trim(), "{base}");
+        }
+    }
+}
+
+#[test]
+fn drafts_keep_directives_edges_and_unwritable_characters() {
+    let (engine, format) = (engine("t5"), Format::from_po_flags(&["c-format".to_owned()]));
+    let texts = texts("the vault |is full|file|%s|%d|%5.2f|%%|<b>|</b>| --all | |\n|\t|. |^|~|水|\"", 120);
+    let requests: Vec<_> = texts.iter().map(|text| Request { text, format, ..Request::default() }).collect();
+    for method in [Method::Neural, Method::Guided] {
+        let options = Options { method, beam: 2, ..Options::default() };
+        for (text, found) in texts.iter().zip(engine.answer(&requests, options, &ProgressBar::hidden())) {
+            let draft = &found.alternatives[0].text;
+            let edges = |text: &str| [text.len() - text.trim_start().len(), text.len() - text.trim_end().len()];
+            assert!(same_directives(text, draft, format, false) && edges(text) == edges(draft), "{text:?} {draft:?}");
+            for kept in ["<b>", "</b>", "--all", "^", "~", "水", "%"] {
+                assert_eq!(draft.matches(kept).count(), text.matches(kept).count(), "{text:?} {draft:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_guided_decoder_is_a_scorer() {
+    let Engine { model, tables, gate, .. } = engine("marian");
+    let guide = Guide::new(&tables, &model.stems, &gate);
+    let drafter = Drafter { network: &model.network, codec: &model.codec, guide: Some(&guide) };
+    let sentences = ["the vault %s is empty", "Show --all"].map(|text| model.codec.source(text, Format::default()));
+    let greedily = |sentence| {
+        let mut cursor: Box<dyn Cursor<_, _>> = drafter.cursor(3);
+        let (mut state, mut tokens) = (cursor.start(&[sentence])[0], Vec::new());
+        while tokens.len() < 12 && tokens.last() != Some(&drafter.end()) {
+            cursor.predict(&[state]);
+            tokens.push(cursor.best(state)[0].0);
+            state = cursor.advance(state, tokens[tokens.len() - 1]);
+        }
+        (sentence, tokens)
+    };
+    let pieces = (0..model.codec.tokenizer.size(Side::Target) as u32).map(Piece);
+    let slots = [true, false].map(|spaced| Token::Slot { index: 0, spaced });
+    let characters = ('¡'..='ÿ').map(Piece::character);
+    let vocabulary: Vec<_> = pieces.chain(characters).map(Token::Piece).chain(slots).collect();
+    check_scorer(&drafter, &sentences.iter().map(greedily).collect::<Vec<_>>(), &vocabulary);
+}
