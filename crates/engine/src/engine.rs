@@ -84,19 +84,9 @@ impl Engine {
         let mut gate_kind = GateKind::Shipped;
         if recipe.gate == GateRequest::Refined && !examples.is_empty() && examples.len() + dev.len() >= FEWEST_TO_REFINE
         {
-            gate = gating::refined(
-                &gate,
-                &model,
-                (&examples, &tables),
-                if std::env::var("X_LOSS").is_ok() { &[] } else { &dev },
-                recipe.seed,
-                console,
-            );
+            gate = gating::refined(&gate, &model, (&examples, &tables), &dev, recipe.seed, console);
             gate_kind = GateKind::Refined;
         }
-        if std::env::var("X_LOSS").is_ok() {
-            gating::x_loss(&gate, &model, &tables, &dev);
-        } // XTEMP
         Ok(Self {
             from: from.clone(),
             to: to.clone(),

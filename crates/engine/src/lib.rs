@@ -25,7 +25,3 @@ pub use lichen_neural::Precision;
 pub use message::Alternative;
 pub use store::{Destination, Info};
 pub use translate::{Method, Options, Origin, Translation};
-
-pub(crate) fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |value| value.parse().unwrap())
-}

@@ -30,9 +30,9 @@ impl Model {
             (options.beam.max(options.n_best).max(1), sentences.len().div_ceil(rayon::current_num_threads()));
         let beam = Beam {
             width,
-            margin: if options.n_best > 1 { f32::INFINITY } else { crate::knob("X_MARGIN", MARGIN) },
+            margin: if options.n_best > 1 { f32::INFINITY } else { MARGIN },
             sentences: options.batch.min(share).max(1),
-            tokens: (crate::knob("X_BP", BATCH_PIECES as f32) as usize * 4 / width.max(4)).max(1),
+            tokens: (BATCH_PIECES * 4 / width.max(4)).max(1),
         };
         let mut order: Vec<usize> = (0..sentences.len()).collect();
         order.sort_by_key(|&id| usize::MAX - sentences[id].input.len());

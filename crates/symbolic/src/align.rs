@@ -14,7 +14,7 @@ const HMM_ROUNDS: usize = 2;
 /// The weight of each jump from three back to four ahead; any other jump has only `ANYWHERE`.
 const JUMPS: [f32; 8] = [0.012, 0.02, 0.035, 0.28, 0.42, 0.07, 0.03, 0.015];
 const STAY: usize = 3;
-const ANYWHERE: f32 = 0.007;
+const ANYWHERE: f32 = 0.04;
 
 /// Added to the probability that a stem translates as itself.
 const IDENTITY: f32 = 0.1;
@@ -75,8 +75,6 @@ pub(crate) fn align(pairs: &[[Vec<Stem>; 2]]) -> Alignment {
     Alignment { cells, links }
 }
 
-fn xk(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |value| value.parse().unwrap()) }
-
 /// Where EM starts: how surely two stems come together (Dice). From an even start, the diagonal prior ties a verb to
 /// whatever stands in its place.
 fn associations(pairs: &[[Vec<Stem>; 2]], cells: &[Cell], grids: &Lists<u32>) -> Vec<[f32; 2]> {
@@ -89,10 +87,10 @@ fn associations(pairs: &[[Vec<Stem>; 2]], cells: &[Cell], grids: &Lists<u32>) ->
             stems.iter().for_each(|&stem| count(apart.entry((side, stem)).or_insert((0.0, usize::MAX))));
         }
     }
-    let power = xk("X_DICE", 2.0);
+
     let chance = |(cell, (together, _)): (&Cell, (f32, usize))| {
         let dice = 2.0 * together / (apart[&(0, cell.stems[0])].0 + apart[&(1, cell.stems[1])].0 + 1.0);
-        [if power == 0.0 { 0.01 } else { 0.1 * dice.powf(power) + 1e-5 } + identity(cell); 2]
+        [0.1 * dice * dice + 1e-5 + identity(cell); 2]
     };
     cells.iter().zip(together).map(chance).collect()
 }

@@ -15,6 +15,8 @@ const CLOSEST: usize = 12;
 /// Each phrase of the sentence is shown in this many pairs, if there are so many, up to `MOST_MATCHES` in all.
 const EXAMPLES: usize = 3;
 const MOST_MATCHES: usize = 56;
+/// Pairs enough to tell how familiar the memory's own sentences are.
+const SAMPLE: usize = 500;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct FuzzyIndex {
@@ -22,6 +24,8 @@ pub(crate) struct FuzzyIndex {
     grams: FxHashMap<u64, u32>,
     postings: Lists<u32>,
     sources: Lists<Stem>,
+    /// What `Found::known` is as a rule for one of the memory's own sentences, were it left out.
+    usual: [f32; LONGEST_GRAM],
 }
 
 pub(crate) struct Found {
@@ -29,6 +33,8 @@ pub(crate) struct Found {
     pub matches: Vec<(usize, f32)>,
     /// For each length of gram, the share of the sentence's grams that the memory has.
     pub known: [f32; LONGEST_GRAM],
+    /// One for a sentence as familiar as the memory's own are, and zero for one with nothing in common.
+    pub familiarity: f32,
 }
 
 impl FuzzyIndex {
@@ -44,23 +50,34 @@ impl FuzzyIndex {
                 entries.push((*grams.entry(hash).or_insert(next), pair));
             }
         }
-        Self { postings: Lists::grouped(grams.len(), &entries), grams, sources }
+        let mut index =
+            Self { postings: Lists::grouped(grams.len(), &entries), grams, sources, usual: Default::default() };
+        let sample = (0..index.sources.len()).step_by(index.sources.len() / SAMPLE + 1);
+        let known: Vec<_> = sample.map(|pair| index.look_up(index.source(pair), 2).0).collect();
+        index.usual = std::array::from_fn(|n| known.iter().map(|one| one[n] / known.len() as f32).sum());
+        index
     }
 
     pub fn source(&self, pair: usize) -> &[Stem] {
         self.sources.get(pair)
     }
 
-    pub fn find(&self, sentence: &[Stem]) -> Found {
+    /// For each length, the share of the sentence's grams that at least `fewest` pairs have; and those grams' lists.
+    fn look_up(&self, sentence: &[Stem], fewest: usize) -> ([f32; LONGEST_GRAM], Vec<u32>) {
         let (mut known, mut lists) = ([0.0; LONGEST_GRAM], Vec::new());
         for (length, known) in (1..).zip(&mut known) {
             // The end is in every pair, and says nothing of how familiar the sentence is.
             let grams = sentence[..sentence.len() - 1].windows(length);
-            let count = grams.len();
-            let found: Vec<u32> = grams.filter_map(|gram| self.grams.get(&hash(gram)).copied()).collect();
-            *known = found.len() as f32 / count.max(1) as f32;
-            lists.extend(found);
+            let (count, before) = (grams.len(), lists.len());
+            let found = grams.filter_map(|gram| self.grams.get(&hash(gram)).copied());
+            lists.extend(found.filter(|&list| self.postings.get(list as usize).len() >= fewest));
+            *known = (lists.len() - before) as f32 / count.max(1) as f32;
         }
+        (known, lists)
+    }
+
+    pub fn find(&self, sentence: &[Stem]) -> Found {
+        let (known, mut lists) = self.look_up(sentence, 1);
         lists.sort_unstable_by_key(|&list| (self.postings.get(list as usize).len(), list));
         lists.dedup();
         let lists: Vec<&[u32]> = lists.into_iter().map(|list| self.postings.get(list as usize)).collect();
@@ -84,7 +101,9 @@ impl FuzzyIndex {
             }
         }
         matches.sort_by(by_similarity);
-        Found { matches, known }
+        let closest = matches.first().map_or(0.0, |closest| closest.1);
+        let familiarity = (2.0 * closest).max(known[0] + known[1]) / (self.usual[0] + self.usual[1]).max(0.1);
+        Found { matches, known, familiarity }
     }
 
     /// For each pair that shares a gram, the shared grams' weight relative to the two lengths.

@@ -206,7 +206,7 @@ impl Codec {
             let stand_in = match kind {
                 _ if slot.class.as_character().is_some() => None,
                 Kind::Number => numbers.next(),
-                _ if std::env::var("X_NUM").is_ok() => numbers.next(),
+
                 _ => letters.next(),
             };
             let [source, target] = stand_in.unwrap_or(&unknown);

@@ -14,6 +14,12 @@ use crate::codec::{Sentence, Token};
 /// Slot tokens offered at a step, which bounds the cost of a sentence full of placeholders.
 const MOST_SLOTS: usize = 8;
 
+/// The gate's say grows as a sentence's familiarity goes from the first of these to the second. On another kind of text
+/// the memory's wording is more often wrong than the network's.
+const STRANGE: f32 = 0.5;
+const FAMILIAR: f32 = 0.75;
+const LEAST_TRUST: f32 = 0.25;
+
 pub struct Guide<'a> {
     tables: &'a Tables,
     stems: &'a Stems,
@@ -21,19 +27,11 @@ pub struct Guide<'a> {
     /// The stored gate, arranged for today's columns once they have been seen.
     gate: OnceLock<Gate>,
     least_trust: f32,
-    xb: f32,
 }
 
 impl<'a> Guide<'a> {
     pub fn new(tables: &'a Tables, stems: &'a Stems, gate: &'a Gate) -> Self {
-        Self {
-            tables,
-            stems,
-            stored: gate,
-            gate: OnceLock::new(),
-            xb: crate::knob("X_BONUS", 1.0),
-            least_trust: crate::knob("X_T0", 0.0),
-        }
+        Self { tables, stems, stored: gate, gate: OnceLock::new(), least_trust: LEAST_TRUST }
     }
 
     /// The gate has its say even on unfamiliar sentences, as it must while it is taught.
@@ -85,10 +83,8 @@ impl<'a> Fusion<'a> {
             (prior, first..start.states.len())
         };
         let priors = RefCell::new(evidence.priors.into_iter().map(with_span).collect());
-        let trust = ((evidence.familiarity - crate::knob("X_F0", -1.0)) / crate::knob("X_F1", 0.2))
-            .clamp(guide.least_trust, 1.0);
-        if std::env::var("X_FAM").is_ok() { eprintln!("{}", evidence.familiarity); } // XTEMP
-Self { guide, priors, start, trust }
+        let trust = ((evidence.familiarity - STRANGE) / (FAMILIAR - STRANGE)).clamp(guide.least_trust, 1.0);
+        Self { guide, priors, start, trust }
     }
 
     pub fn start(&self) -> Trail {
@@ -159,11 +155,7 @@ Self { guide, priors, start, trust }
         log_softmax(&mut scores);
         choices.iter_mut().zip(scores).for_each(|(choice, score)| choice.1 = score);
         let end = pieces.iter().position(|&piece| piece == view.codec.tokenizer.end());
-        choices
-            .iter()
-            .zip(gate.criticize(columns, end))
-            .map(|(choice, bonus)| (choice.0, self.trust * self.guide.xb * bonus))
-            .collect()
+        choices.iter().zip(gate.criticize(columns, end)).map(|(choice, bonus)| (choice.0, self.trust * bonus)).collect()
     }
 }
 

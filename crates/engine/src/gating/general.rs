@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use indicatif::ProgressBar;
 use lichen_core::{Error, Language, Result};
 use lichen_neural::Precision;
-use lichen_neural::gate::{Gate, Lessons, Schedule};
+use lichen_neural::gate::{Lessons, Schedule};
+use lichen_symbolic::Tables;
 
 use super::contests::contests;
 use super::teacher::{draw, hold_out, lessons};
@@ -14,14 +16,12 @@ use crate::decoding::Guide;
 use crate::memory::{Import, read_catalogue};
 use crate::message::Habits;
 use crate::model::{Example, Model};
-use indicatif::ProgressBar;
-use lichen_symbolic::Tables;
 
 /// From each catalogue: the pieces of a first, small round, whose gate then picks the rivals for the large one.
-const ROUNDS: [usize; 2] = [25_000, 400_000];
+const ROUNDS: [usize; 2] = [25_000, 600_000];
 
-/// From each catalogue, the pieces to translate in each round of fitting the critic.
-const CRITIC_ROUNDS: [usize; 2] = [30_000, 50_000];
+/// From each catalogue, the pieces that are translated to fit the critic.
+const CRITIC_PIECES: usize = 50_000;
 
 /// Sizes of memory that stand for a project that has just begun.
 const SMALL_MEMORIES: [usize; 8] = [3, 10, 10, 30, 100, 300, 1000, 2500];
@@ -54,49 +54,18 @@ pub fn train_general_gate(
     };
     let projects = catalogues.iter().map(open).collect::<Result<Vec<_>>>()?;
     let (mut gate, mut random) = (Guide::untrained_gate(), fastrand::Rng::with_seed(seed));
-    if let Ok(path) = std::env::var("X_GATE") {
-        gate = Gate::from_bytes(&std::fs::read(path).unwrap()).unwrap();
-    } else {
-        // XTEMP
-        for pieces in [ROUNDS[0], crate::knob("X_ROUND", ROUNDS[1] as f32) as usize] {
-            let (mut all, seed) = (Lessons::default(), random.u64(..));
-            survey(&projects, pieces, &mut random, console, |model, tables, held, bar| {
-                all.append(lessons(model, &gate, tables, held, seed, bar))
-            });
-            if let (Ok(sweep), true) = (std::env::var("X_SWEEP"), pieces > ROUNDS[0]) {
-                // XTEMP
-                use rayon::prelude::*;
-                sweep.split(' ').collect::<Vec<_>>().par_iter().for_each(|s| {
-                    let v: Vec<f32> = s.split(',').map(|x| x.parse().unwrap()).collect();
-                    std::fs::write(
-                        format!("sw{s}.gate"),
-                        gate.trained(&all, Schedule { epochs: v[0] as usize, rate: v[1], decay: v[2], seed })
-                            .to_bytes(),
-                    )
-                    .unwrap();
-                });
-                return Ok(vec![]);
-            }
-            gate = gate.trained(
-                &all,
-                Schedule { epochs: crate::knob("X_GEPOCHS", 8.0) as usize, rate: 4e-3, decay: 0.02, seed },
-            );
-        }
+    for pieces in ROUNDS {
+        let (mut all, seed) = (Lessons::default(), random.u64(..));
+        survey(&projects, pieces, &mut random, console, |model, tables, held, bar| {
+            all.append(lessons(model, &gate, tables, held, seed, bar))
+        });
+        gate = gate.trained(&all, Schedule { epochs: 10, rate: 4e-3, decay: 0.01, seed });
     }
     let mut all = Vec::new();
-    for pieces in CRITIC_ROUNDS {
-        if crate::knob("X_CRITIC", 1.0) == 0.0 {
-            break;
-        }
-        survey(&projects, pieces, &mut random, console, |model, tables, held, bar| {
-            all.extend(contests(model, &gate, tables, held, bar))
-        });
-        for d in [3.0, 1.0, 0.3, 0.1, 0.03] {
-            std::fs::write(format!("cr{pieces}-{d}.gate"), gate.with_critic(&all, d).to_bytes()).unwrap();
-        } // XTEMP
-        gate = gate.with_critic(&all, crate::knob("X_CDECAY", 0.3));
-    }
-    Ok(gate.to_bytes())
+    survey(&projects, CRITIC_PIECES, &mut random, console, |model, tables, held, bar| {
+        all.extend(contests(model, &gate, tables, held, bar))
+    });
+    Ok(gate.with_critic(&all, 0.5).to_bytes())
 }
 
 /// Draws so many pieces from each project, and hands them to `visit` with tables that have not seen them: mostly the

@@ -72,7 +72,6 @@ pub fn lessons(
     lessons
 }
 
-pub static X_STATS: std::sync::Mutex<[f64; 4]> = std::sync::Mutex::new([0.0; 4]); // XTEMP
 fn follow(model: &Model, cursor: &mut DraftCursor, batch: &[&Example], mut random: fastrand::Rng) -> Lessons {
     let sentences: Vec<_> =
         batch.iter().map(|example| model.codec.source(&example.source, Format::default())).collect();
@@ -87,17 +86,6 @@ fn follow(model: &Model, cursor: &mut DraftCursor, batch: &[&Example], mut rando
     }
     let mut lessons = Lessons::default();
     cursor.predict_observed(&states, |state, choices, columns| {
-        {
-            let mut x = X_STATS.lock().unwrap();
-            x[0] += 1.0; // XTEMP
-            match choices.iter().find(|c| c.0 == answers[&state]) {
-                Some(c) => {
-                    x[1] -= c.1 as f64;
-                    x[2] += f64::from(choices.iter().all(|o| o.1 <= c.1));
-                }
-                None => x[3] += 1.0,
-            }
-        } // XTEMP
         if let Some(answer) = choices.iter().position(|choice| choice.0 == answers[&state]) {
             lessons.add(columns, &choices.iter().map(|choice| choice.1).collect::<Vec<_>>(), answer, &mut random);
         }

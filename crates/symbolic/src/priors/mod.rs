@@ -22,7 +22,7 @@ pub struct Query<'a> {
 
 pub struct Evidence<'a> {
     pub priors: Vec<Box<dyn Prior + 'a>>,
-    /// How much of the sentence the memory has seen, from zero to one.
+    /// How much of the sentence the memory has seen. It is about one for the memory's own kind of text.
     pub familiarity: f32,
 }
 
@@ -30,8 +30,6 @@ impl Tables {
     pub fn evidence<'a>(&'a self, stems: &'a Stems, query: Query) -> Evidence<'a> {
         let (source, shapes): (Vec<Stem>, Vec<Shape>) = query.pieces.iter().map(|&piece| stems.source(piece)).unzip();
         let found = self.fuzzy.find(&source);
-        let familiarity =
-            found.matches.first().map_or(0.0, |closest| closest.1).max((found.known[0] + found.known[1]) / 2.0);
         let priors: Vec<Box<dyn Prior>> = vec![
             Box::new(matches::Matches::new(self, stems, (&source, &shapes), &found)),
             Box::new(words::Words::new(&self.lexicon, stems, &source)),
@@ -40,7 +38,7 @@ impl Tables {
             Box::new(copying::Copying::new(stems, query.copy)),
             Box::new(surface::Surface::new(self, stems, shapes)),
         ];
-        Evidence { priors, familiarity }
+        Evidence { priors, familiarity: found.familiarity }
     }
 }
 
