@@ -75,8 +75,7 @@ pub(crate) fn align(pairs: &[[Vec<Stem>; 2]]) -> Alignment {
     Alignment { cells, links }
 }
 
-/// Where EM starts: how surely two stems come together (Dice). From an even start, the diagonal prior ties a verb to
-/// whatever stands in its place.
+/// Where EM starts: how surely two stems come together (Dice), which saves rounds.
 fn associations(pairs: &[[Vec<Stem>; 2]], cells: &[Cell], grids: &Lists<u32>) -> Vec<[f32; 2]> {
     // Each is the number of pairs that have it, and the last of them.
     let (mut together, mut apart) = (vec![(0.0, usize::MAX); cells.len()], FxHashMap::default());
@@ -136,7 +135,8 @@ fn expect(grid: &[u32], sources: usize, chances: &[[f32; 2]], hmm: bool) -> Vec<
     for (j, row) in grid.chunks_exact(sources).enumerate() {
         for (i, &cell) in row.iter().enumerate() {
             let distance = ((i as f32 + 0.5) / sources as f32 - (j as f32 + 0.5) / targets as f32).abs();
-            let prior = if hmm { 1.0 } else { (1.0 + 2.5 * distance).powi(-2) };
+            // Gentle, since agreement squares it, and verbs may stand at opposite ends.
+            let prior = if hmm { 1.0 } else { (1.0 + 0.8 * distance).powi(-2) };
             [forward[j * sources + i], backward[i * targets + j]] = chances[cell as usize].map(|chance| chance * prior);
         }
     }
