@@ -1,9 +1,10 @@
 //! The user's translations as they were given, and the exact matches among them.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::time::SystemTime;
 
-use lichen_core::text::{Format, same_directives};
+use lichen_core::text::{Format, composed, same_directives};
 use lichen_core::{Error, Language, Result};
 use lichen_formats::{Catalogue, PluralForms, is_po, read_parallel};
 use serde::{Deserialize, Serialize};
@@ -108,14 +109,19 @@ pub struct Request<'a> {
 
 pub struct Memory {
     entries: Vec<Entry>,
-    /// The entries' positions, by trimmed source and then oldest first.
+    /// The entries' positions, by their source's `key` and then oldest first.
     order: Vec<usize>,
+}
+
+/// What must agree for an exact match.
+fn key(source: &str) -> Cow<'_, str> {
+composed(source.trim(), Format::default())
 }
 
 impl Memory {
     pub fn new(entries: Vec<Entry>) -> Self {
         let mut order: Vec<usize> = (0..entries.len()).collect();
-        order.sort_by_cached_key(|&index| entries[index].source.trim());
+        order.sort_by_cached_key(|&index| key(&entries[index].source));
         Self { entries, order }
     }
 
@@ -125,10 +131,10 @@ impl Memory {
 
     /// The stored translations of the same text, best first. One that gettext would reject here is no match.
     pub fn exact_matches(&self, request: Request) -> impl Iterator<Item = String> {
-        let (text, key) = (request.text, request.text.trim());
-        let first = self.order.partition_point(|&index| self.entries[index].source.trim() < key);
+        let (text, wanted) = (request.text, key(request.text));
+        let first = self.order.partition_point(|&index| key(&self.entries[index].source) < wanted);
         let same = self.order[first..].iter().map(|&index| &self.entries[index]);
-        let mut same: Vec<&Entry> = same.take_while(|entry| entry.source.trim() == key && !key.is_empty()).collect();
+        let mut same: Vec<&Entry> = same.take_while(|entry| key(&entry.source) == wanted && !wanted.is_empty()).collect();
         same.sort_by_key(|entry| {
             (
                 entry.plural_form == request.plural_form,

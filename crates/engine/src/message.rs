@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use lichen_core::text::{
-    Format, Layout, Mnemonic, Mnemonics, aligned_segments, halves, numbered, placeholders, unnumbered,
+    Format, Layout, Mnemonic, Mnemonics, aligned_segments, composed, halves, numbered, placeholders, unnumbered,
 };
 
 use crate::codec::{Codec, Sentence};
@@ -52,7 +52,8 @@ impl Habits {
 
     /// A stored translation as pairs of segments, in the form that messages are translated in.
     pub fn segments(&self, source: &str, target: &str) -> Vec<(String, String)> {
-        let (source, mnemonic) = self.mnemonics.strip(source);
+        let [source, target] = [source, target].map(|text| composed(text, Format::default()));
+let ((source, mnemonic), target) = (self.mnemonics.strip(&source), &*target);
         let target = mnemonic.map_or(Cow::Borrowed(target), |mnemonic| self.mnemonics.strip_target(target, &mnemonic));
         let [source, target] =
             [source, target].map(|text| self.with_numbers(&text, Format::default()).map_or(text, Cow::Owned));
@@ -69,7 +70,8 @@ impl Habits {
 
 impl Message {
     pub fn new(text: &str, format: Format, habits: Habits, codec: &Codec, longest: usize) -> Self {
-        let (text, mnemonic) = habits.mnemonics.strip(text);
+        let text = composed(text, format);
+let (text, mnemonic) = habits.mnemonics.strip(&text);
         let with_numbers = habits.with_numbers(&text, format);
         let layout = Layout::of(with_numbers.as_deref().unwrap_or(&text));
         let mut parts = Vec::new();

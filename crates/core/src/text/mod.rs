@@ -4,6 +4,7 @@
 
 mod align;
 mod chars;
+mod composed;
 mod directives;
 mod fields;
 mod format;
@@ -21,6 +22,7 @@ mod spacing;
 mod tests;
 
 pub use align::aligned_segments;
+pub use composed::composed;
 pub use directives::same_directives;
 pub use format::Format;
 pub use halves::halves;

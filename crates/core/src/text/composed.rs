@@ -1,0 +1,28 @@
+//! One spelling for accented letters, however they were typed.
+
+use std::borrow::Cow;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use super::{Format, placeholders};
+
+/// Unicode's NFC, but for placeholders: they must come through as they are, and take no accent from what follows.
+pub fn composed(text: &str, format: Format) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) {
+        return text.into();
+    }
+    let (mut result, mut done) = (String::new(), 0);
+    for range in placeholders(text, format).into_iter().map(|found| found.range) {
+        result.extend(text[done..range.start].nfc());
+        done = range.end;
+        result += &text[range];
+    }
+    result.extend(text[done..].nfc());
+    result.into()
+}
+
+#[test]
+fn accents_join_letters_but_not_directives() {
+    let c = Format::from_po_flags(&["c-format".to_owned()]);
+    assert_eq!(composed("cafe\u{301} %s\u{301} u\u{308}", c), "café %s\u{301} ü");
+}
