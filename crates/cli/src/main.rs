@@ -3,6 +3,7 @@
 mod build;
 mod gate;
 mod info;
+mod lm;
 mod score;
 mod stream;
 mod translate;
@@ -45,6 +46,9 @@ enum Command {
     Score(score::Arguments),
     /// Train a gate for any memory, as the shipped one was
     Gate(gate::Arguments),
+    /// Train and use n-gram language models
+    #[command(subcommand)]
+    Lm(lm::Command),
 }
 
 fn main() -> ExitCode {
@@ -67,11 +71,16 @@ fn run(Arguments { command, threads, seed, quiet }: Arguments) -> Result<()> {
         Command::Info(arguments) => info::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments, seed, console),
+        Command::Lm(command) => lm::run(command, seed, console),
     }
 }
 
 fn between_one_and(most: u64) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=most)
+}
+
+fn above_zero(text: &str) -> std::result::Result<f32, &'static str> {
+    text.parse().ok().filter(|value| (1e-9..=1e9).contains(value)).ok_or("give a number from 1e-9 to 1e9")
 }
 
 /// Returns whether anyone is still reading: `head` may have had enough.

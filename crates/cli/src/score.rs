@@ -37,7 +37,7 @@ enum Tokenizer {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let path = &arguments.hypotheses;
-    let hypotheses = if path.as_os_str() == "-" { Lines::stdin().collect() } else { read_lines(path) }?;
+    let hypotheses = Lines::open_or_stdin(path)?.collect::<Result<Vec<_>>>()?;
     let references = arguments.references.iter().map(read_lines).collect::<Result<Vec<_>>>()?;
     if let Some((other, lines)) =
         arguments.references.iter().zip(&references).find(|(_, lines)| lines.len() != hypotheses.len())

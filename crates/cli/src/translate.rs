@@ -105,10 +105,17 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         console.notice(drafted);
         return Ok(());
     }
+    let (name, mut has_msgid) = (file.clone().unwrap_or("standard input".into()), false);
     let chunks = Chunks::new(file.map_or_else(|| Ok(Lines::stdin()), Lines::open)?);
     let (mut output, engine, mut done) = (Output::create(output.as_deref())?, load()?, 0);
     for lines in chunks {
         let lines = lines?;
+        for (line, number) in lines.iter().zip(done + 1..) {
+            has_msgid |= line.starts_with("msgid \"");
+            if has_msgid && (line.starts_with("msgstr \"") || line.starts_with("msgstr[0] \"")) {
+                return Err(Error::at_line(&name, number, "this is a gettext catalogue; give it as a file named .po"));
+            }
+        }
         let translations = lines.iter().zip(engine.translate(&lines, options)).zip(done..);
         let text: String =
             translations.map(|((line, found), number)| show(number, line, &found, json, n_best.is_some())).collect();

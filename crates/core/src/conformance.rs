@@ -31,7 +31,7 @@ where
     // The same cursor again, so that stale contents of reused states would show.
     cursor.retain(&[]);
     let mut live: Vec<(usize, State)> = cursor.start(&sources).into_iter().enumerate().collect();
-    for position in 0..cases.iter().map(|case| case.1.len()).max().unwrap_or(0) {
+    for position in (0..).take(stepwise.iter().map(Vec::len).max().unwrap_or(0)) {
         live.retain(|&(case, _)| position < cases[case].1.len());
         let steps: Vec<_> = live.iter().map(|&(case, state)| (state, cases[case].1[position])).collect();
         for ((case, state), (score, next)) in live.iter_mut().zip(cursor.extend(&steps)) {

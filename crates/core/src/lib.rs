@@ -8,9 +8,11 @@ mod piece;
 mod prior;
 mod scorer;
 pub mod text;
+mod word;
 
 pub use error::{Error, Result};
 pub use language::Language;
 pub use piece::Piece;
 pub use prior::{Columns, Prior, Step};
 pub use scorer::{Arena, Cursor, Scorer, State};
+pub use word::{Word, words};

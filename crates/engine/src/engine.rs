@@ -67,6 +67,11 @@ impl Engine {
         let Recipe { from, to, .. } = recipe;
         let no_base =
             || Error::new("an engine needs a pretrained base; add --base auto, or --base with a hub id or a folder");
+        if from == to {
+            return Err(Error::new(format_args!(
+                "--from and --to are both {to}; give the language of the translations as --to"
+            )));
+        }
         let request = recipe.base.as_ref().ok_or_else(no_base)?;
         // The user's own files come first, so that a mistake in one does not wait for a download.
         let (mut import, mut dev) = (Import::default(), Import::default());

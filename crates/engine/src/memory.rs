@@ -115,7 +115,7 @@ pub struct Memory {
 
 /// What must agree for an exact match.
 fn key(source: &str) -> Cow<'_, str> {
-composed(source.trim(), Format::default())
+    composed(source.trim(), Format::default())
 }
 
 impl Memory {
@@ -134,7 +134,8 @@ impl Memory {
         let (text, wanted) = (request.text, key(request.text));
         let first = self.order.partition_point(|&index| key(&self.entries[index].source) < wanted);
         let same = self.order[first..].iter().map(|&index| &self.entries[index]);
-        let mut same: Vec<&Entry> = same.take_while(|entry| key(&entry.source) == wanted && !wanted.is_empty()).collect();
+        let mut same: Vec<&Entry> =
+            same.take_while(|entry| key(&entry.source) == wanted && !wanted.is_empty()).collect();
         same.sort_by_key(|entry| {
             (
                 entry.plural_form == request.plural_form,

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 
 use lichen_core::text::{
-    Format, Layout, Mnemonic, Mnemonics, aligned_segments, composed, halves, numbered, placeholders, unnumbered,
+    Emphasis, Format, Layout, Mnemonic, Mnemonics, aligned_segments, breakable, composed, halves, numbered,
+    placeholders, unnumbered, with_no_break_spaces, without_emphasis,
 };
 
 use crate::codec::{Codec, Sentence};
+use crate::emphasis::Enclosure;
 use crate::memory::Entry;
 
 /// A project's habits, as its memory shows them.
@@ -29,6 +31,7 @@ pub struct Alternative {
 pub struct Part {
     pub text: String,
     pub sentence: Sentence,
+    pub enclosures: Vec<Enclosure>,
     segment: usize,
     spaced: bool,
 }
@@ -53,17 +56,22 @@ impl Habits {
     /// A stored translation as pairs of segments, in the form that messages are translated in.
     pub fn segments(&self, source: &str, target: &str) -> Vec<(String, String)> {
         let [source, target] = [source, target].map(|text| composed(text, Format::default()));
-let ((source, mnemonic), target) = (self.mnemonics.strip(&source), &*target);
+        let ((source, mnemonic), target) = (self.mnemonics.strip(&source), &*target);
         let target = mnemonic.map_or(Cow::Borrowed(target), |mnemonic| self.mnemonics.strip_target(target, &mnemonic));
         let [source, target] =
             [source, target].map(|text| self.with_numbers(&text, Format::default()).map_or(text, Cow::Owned));
-        aligned_segments(&source, &target)
+        let plain = |text: String| without_emphasis(&text).0.trim_end_matches(' ').to_owned();
+        aligned_segments(&breakable(&source), &target)
+            .into_iter()
+            .map(|(source, target)| (plain(source), plain(target)))
+            .collect()
     }
 
     fn with_numbers(&self, text: &str, format: Format) -> Option<String> {
         let allowed = format.allows_numbering() || self.numbers_arguments && format == Format::default();
         let arguments = arguments(text, format);
-        let sequential = arguments.iter().all(|(range, _)| !text[range.clone()].contains('$'));
+        let can_number = |directive: &str| !directive.contains('$') && numbered(directive, 1).contains('$');
+        let sequential = arguments.iter().all(|(range, _)| can_number(&text[range.clone()]));
         (allowed && sequential && arguments.len() > 1).then(|| rewrite(text, &arguments, numbered))
     }
 }
@@ -71,7 +79,7 @@ let ((source, mnemonic), target) = (self.mnemonics.strip(&source), &*target);
 impl Message {
     pub fn new(text: &str, format: Format, habits: Habits, codec: &Codec, longest: usize) -> Self {
         let text = composed(text, format);
-let (text, mnemonic) = habits.mnemonics.strip(&text);
+        let (text, mnemonic) = habits.mnemonics.strip(&text);
         let with_numbers = habits.with_numbers(&text, format);
         let layout = Layout::of(with_numbers.as_deref().unwrap_or(&text));
         let mut parts = Vec::new();
@@ -79,18 +87,16 @@ let (text, mnemonic) = habits.mnemonics.strip(&text);
             let mut waiting = vec![(text.as_str(), false)];
             while let Some((text, spaced)) = waiting.pop() {
                 // No piece has twenty bytes on average, so longer text is split without being encoded first.
-                let sentence = (text.len() <= 20 * longest).then(|| codec.source(text, format));
-                let sentence = sentence.filter(|sentence| sentence.input.len() <= longest);
-                match sentence.is_none().then(|| halves(text)).flatten() {
+                let encoded = (text.len() <= 20 * longest).then(|| encode(text, format, codec));
+                let encoded = encoded.filter(|(sentence, _)| sentence.input.len() <= longest);
+                match encoded.is_none().then(|| halves(text)).flatten() {
                     Some((first, second)) => {
                         waiting.extend([(second, first.len() + second.len() < text.len()), (first, spaced)])
                     }
-                    None => parts.push(Part {
-                        text: text.to_owned(),
-                        sentence: sentence.unwrap_or_default(),
-                        segment,
-                        spaced,
-                    }),
+                    None => {
+                        let (sentence, enclosures) = encoded.unwrap_or_default();
+                        parts.push(Part { text: text.to_owned(), sentence, enclosures, segment, spaced });
+                    }
                 }
             }
         }
@@ -122,7 +128,8 @@ let (text, mnemonic) = habits.mnemonics.strip(&text);
     fn render(&self, chosen: &[&Alternative]) -> Alternative {
         let mut segments = vec![String::new(); self.layout.segments().len()];
         for (part, alternative) in self.parts.iter().zip(chosen) {
-            segments[part.segment].extend([if part.spaced { " " } else { "" }, &alternative.text]);
+            let text = with_no_break_spaces(&part.text, alternative.text.clone());
+            segments[part.segment].extend([if part.spaced { " " } else { "" }, &text]);
         }
         let mut text = self.layout.render(&segments);
         let arguments = if self.numbered { arguments(&text, self.format) } else { Vec::new() };
@@ -134,6 +141,19 @@ let (text, mnemonic) = habits.mnemonics.strip(&text);
         }
         Alternative { text, score: chosen.iter().map(|part| part.score).sum::<f32>() / chosen.len().max(1) as f32 }
     }
+}
+
+fn encode(text: &str, format: Format, codec: &Codec) -> (Sentence, Vec<Enclosure>) {
+    let (text, emphases) = without_emphasis(&breakable(text));
+    let source = |end: usize| codec.source(text[..end].trim_end_matches(' '), format);
+    let sentence = source(text.len());
+    let before = |end: usize| source(end).input.len().min(sentence.input.len());
+    let enclosure = |Emphasis { tags, range }| {
+        let first = before(range.start);
+        Enclosure { tags, pieces: first..before(range.end).max(first) }
+    };
+    let enclosures = emphases.into_iter().map(enclosure).collect();
+    (sentence, enclosures)
 }
 
 type Argument = (std::ops::Range<usize>, usize);

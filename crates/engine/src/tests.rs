@@ -11,6 +11,7 @@ use lichen_neural::tokenizer::Side;
 
 use crate::codec::Token;
 use crate::decoding::{Drafter, Guide};
+use crate::emphasis::{Enclosure, render_enclosed};
 use crate::memory::Request;
 use crate::{BaseRequest, Console, Engine, Method, Options, Recipe};
 
@@ -57,6 +58,25 @@ fn drafts_keep_directives_edges_and_unwritable_characters() {
             }
         }
     }
+}
+
+#[test]
+fn tags_go_around_what_their_words_became() {
+    let codec = engine("t5").model.codec;
+    let sentence = codec.source("a b c %s", Format::default());
+    let tokens = codec.target(&sentence, "%s c, b a").1;
+    let width = sentence.pieces.len();
+    let origin = |token: &Token| {
+        let same = |position: usize| sentence.piece(*token) == sentence.pieces[position];
+        let letter = |position| codec.render(&sentence, &[Token::Piece(sentence.pieces[position])]) != "%s";
+        (0..width).map(|position| f32::from(same(position) && letter(position))).collect()
+    };
+    let origins: Vec<_> = tokens.iter().map(origin).collect();
+    let before = |text| codec.source(text, Format::default()).input.len();
+    let enclosure = |name, pieces| Enclosure { tags: [format!("<{name}>"), format!("</{name}>")], pieces };
+    let enclosures =
+        [enclosure("i", 0..before("a b")), enclosure("b", 0..before("a")), enclosure("u", width - 2..width - 1)];
+    assert_eq!(render_enclosed(&codec, &sentence, (&tokens, &origins), &enclosures), "<u>%s</u> c, <i>b <b>a</b></i>");
 }
 
 #[test]

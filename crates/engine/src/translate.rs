@@ -8,9 +8,10 @@ use serde::Serialize;
 
 use crate::Engine;
 use crate::codec::Token;
-use crate::decoding::Guide;
+use crate::decoding::{DraftCursor, Drafter, Guide};
+use crate::emphasis::render_enclosed;
 use crate::memory::Request;
-use crate::message::{Alternative, Message};
+use crate::message::{Alternative, Message, Part};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -101,7 +102,7 @@ impl Engine {
             let parts = message.parts.iter().map(|part| match numbers.get(&(&part.text[..], request.format)) {
                 Some(&number) => {
                     let render = |one: &Hypothesis<Token>| Alternative {
-                        text: self.model.codec.render(&part.sentence, &one.tokens),
+                        text: self.render(guide.as_ref(), part, &one.tokens),
                         score: one.score,
                     };
                     found[number].iter().map(render).collect()
@@ -112,6 +113,15 @@ impl Engine {
             Translation { alternatives, origin: if guided { Origin::Guided } else { Origin::Neural } }
         };
         prepared.par_iter().zip(requests).map(finish).collect()
+    }
+
+    fn render(&self, guide: Option<&Guide>, Part { sentence, enclosures, .. }: &Part, tokens: &[Token]) -> String {
+        let (network, codec) = (&self.model.network, &self.model.codec);
+        if enclosures.is_empty() {
+            return codec.render(sentence, tokens);
+        }
+        let origins = DraftCursor::new(Drafter { network, codec, guide }, 1).origins(sentence, tokens);
+        render_enclosed(codec, sentence, (tokens, &origins), enclosures)
     }
 
     fn stored(&self, request: Request, count: usize) -> Vec<Alternative> {

@@ -1,5 +1,6 @@
 //! Readers and writers of users' files.
 
+pub mod arpa;
 mod input;
 mod lines;
 mod output;

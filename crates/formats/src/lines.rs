@@ -31,6 +31,11 @@ impl Lines {
         Ok(Self { path: path.to_owned(), state: State::Unread(Box::new(input::open(path)?)), number: 0 })
     }
 
+    /// `-` is standard input.
+    pub fn open_or_stdin(path: &Path) -> Result<Self> {
+        if path == Path::new("-") { Ok(Self::stdin()) } else { Self::open(path) }
+    }
+
     pub fn stdin() -> Self {
         Self { path: "standard input".into(), state: State::Unread(Box::new(io::stdin())), number: 0 }
     }

@@ -33,7 +33,7 @@ pub(crate) struct Found {
     pub matches: Vec<(usize, f32)>,
     /// For each length of gram, the share of the sentence's grams that the memory has.
     pub known: [f32; LONGEST_GRAM],
-    /// One for a sentence as familiar as the memory's own are, and zero for one with nothing in common.
+    /// One for a sentence as familiar as the memory's own are, and near zero for a long one with nothing in common.
     pub familiarity: f32,
 }
 
@@ -103,7 +103,9 @@ impl FuzzyIndex {
         matches.sort_by(by_similarity);
         let closest = matches.first().map_or(0.0, |closest| closest.1);
         let familiarity = (2.0 * closest).max(known[0] + known[1]) / (self.usual[0] + self.usual[1]).max(0.1);
-        Found { matches, known, familiarity }
+        // A few pieces say little, so they count with two more that are familiar.
+        let pieces = sentence.len() as f32 - 1.0;
+        Found { matches, known, familiarity: (pieces * familiarity + 2.0) / (pieces + 2.0) }
     }
 
     /// For each pair that shares a gram, the shared grams' weight relative to the two lengths.

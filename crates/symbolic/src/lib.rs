@@ -4,13 +4,13 @@ mod align;
 mod fuzzy;
 mod lexicon;
 mod lists;
-mod ngram;
+pub mod lm;
 mod priors;
 mod sources;
 mod stems;
 mod tables;
+mod wording;
 
-pub use ngram::Ngrams;
 pub use priors::{Evidence, Query};
 pub use stems::Stems;
 pub use tables::{Pair, Tables};

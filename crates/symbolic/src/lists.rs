@@ -48,9 +48,4 @@ impl<T> Lists<T> {
     pub fn get(&self, list: usize) -> &[T] {
         &self.items[self.span(list)]
     }
-
-    pub fn get_mut(&mut self, list: usize) -> &mut [T] {
-        let span = self.span(list);
-        &mut self.items[span]
-    }
 }

@@ -23,6 +23,8 @@ pub(crate) struct Shape {
     pub letter: bool,
     pub capital: bool,
     pub digit: bool,
+    /// Whether it has a quotation mark in it.
+    pub quote: bool,
     pub characters: u8,
 }
 
@@ -35,6 +37,7 @@ impl Shape {
             letter: begins(char::is_alphabetic),
             capital: begins(char::is_uppercase),
             digit: begins(char::is_numeric),
+            quote: bare.contains(lichen_core::text::is_quote),
             characters: bare.chars().count().min(255) as u8,
         }
     }

@@ -3,13 +3,14 @@
 use lichen_core::Piece;
 use serde::{Deserialize, Serialize};
 
+use crate::Stems;
 use crate::align::{Link, align};
 use crate::fuzzy::FuzzyIndex;
 use crate::lexicon::Lexicon;
 use crate::lists::Lists;
 use crate::sources::Sources;
 use crate::stems::{Stem, opens_with_capital};
-use crate::{Ngrams, Stems};
+use crate::wording::Wording;
 
 /// Both sides include their end.
 #[derive(Clone)]
@@ -24,7 +25,7 @@ pub struct Tables {
     pub(crate) links: Lists<Link>,
     pub(crate) lexicon: Lexicon,
     pub(crate) fuzzy: FuzzyIndex,
-    pub(crate) ngrams: Ngrams,
+    pub(crate) wording: Wording,
     /// Target pieces for each source piece.
     pub(crate) growth: f32,
     /// How often a translation opens with a capital, when its source does not and when it does.
@@ -32,20 +33,17 @@ pub struct Tables {
     pub(crate) sources: Sources,
 }
 
-/// Fixed, so that an unseen piece looks the same to the gate under any network.
-const VOCABULARY: u32 = 32_000;
-
 impl Tables {
     /// Of equally close pairs, later ones are preferred.
     pub fn count(pairs: &[&Pair], stems: &Stems, end: Piece) -> Self {
         let source_stems = |pair: &Pair| pair.source.iter().map(|&piece| stems.source(piece).0).collect();
         let target_stems = |pair: &Pair| pair.target.iter().map(|&piece| stems.target(piece).0).collect();
         let stemmed: Vec<[Vec<Stem>; 2]> = pairs.iter().map(|pair| [source_stems(pair), target_stems(pair)]).collect();
-        let (alignment, (fuzzy, ngrams)) = rayon::join(
+        let (alignment, (fuzzy, wording)) = rayon::join(
             || align(&stemmed),
             || {
                 let fuzzy = FuzzyIndex::new(stemmed.iter().map(|pair| &pair[0][..]));
-                (fuzzy, Ngrams::train(pairs.iter().map(|pair| &pair.target[..]), end, VOCABULARY))
+                (fuzzy, Wording::new(pairs.iter().map(|pair| &pair.target[..]), end))
             },
         );
         let mut targets = Lists::default();
@@ -59,7 +57,7 @@ impl Tables {
             links: alignment.links,
             lexicon,
             fuzzy,
-            ngrams,
+            wording,
             growth,
             capitals: capitals(pairs, stems),
             sources,

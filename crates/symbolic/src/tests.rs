@@ -1,7 +1,7 @@
-use lichen_core::conformance::{check_prior, check_scorer};
-use lichen_core::{Piece, Scorer};
+use lichen_core::Piece;
+use lichen_core::conformance::check_prior;
 
-use crate::{Ngrams, Pair, Query, Stems, Tables};
+use crate::{Pair, Query, Stems, Tables};
 
 const END: Piece = Piece(0);
 const WORDS: &str = "open close the a file window red öffnen schließen die eine Datei Fenster rote zebra";
@@ -60,29 +60,5 @@ fn the_closest_match_comes_first_and_strangers_are_unfamiliar() {
     // Three words in common, of four and three, and then of four and four.
     assert_eq!(matches[..2], [(1, 6.0 / 7.0), (3, 6.0 / 8.0)]);
     let familiarity = |text| tables.evidence(&stems, Query { pieces: &pieces(text), copy: &[] }).familiarity;
-    assert!(familiarity("open the file") >= 1.0 && familiarity("zebra zebra") == 0.0);
-}
-
-#[test]
-fn the_ngram_model_is_a_scorer() {
-    let mut random = fastrand::Rng::with_seed(3);
-    let mut sentence = || (0..random.usize(1..9)).map(|_| Piece(random.u32(1..6))).chain([END]).collect::<Vec<_>>();
-    let text: Vec<_> = (0..60).map(|_| sentence()).collect();
-    let model = Ngrams::train(text.iter().map(Vec::as_slice), END, 9);
-    let cases = [text[0].clone(), sentence(), vec![Piece(8), Piece(1), END]].map(|tokens| (&[][..], tokens));
-    check_scorer(&model, &cases, &(0..9).map(Piece).collect::<Vec<_>>());
-}
-
-/// In "a" and "a", the first piece after the start is counted twice in one context, and once as a continuation.
-#[test]
-fn kneser_ney_matches_a_worked_example() {
-    let sentence = [Piece(1), END];
-    let model = Ngrams::train([&sentence[..], &sentence[..]].into_iter(), END, 4);
-    // Two unigrams with a count of 1; a bigram with 2 and one with 1.
-    let (unigram_discount, bigram_discount): (f32, f32) = (5.0 / 6.0, 4.0 / 7.0);
-    let unigram = (1.0 - unigram_discount) / 2.0 + unigram_discount / 4.0;
-    let expected = (2.0 - bigram_discount) / 2.0 + bigram_discount / 2.0 * unigram;
-    let mut cursor = model.cursor(1);
-    let start = cursor.start(&[&[]])[0];
-    assert!((cursor.extend(&[(start, Piece(1))])[0].0 - expected.ln()).abs() < 1e-6);
+    assert!(familiarity("open the file") >= 1.0 && familiarity("zebra zebra zebra zebra zebra zebra") == 0.25);
 }

@@ -3,6 +3,7 @@
 
 mod catalogues;
 mod engines;
+mod language_models;
 mod mistakes;
 mod text;
 

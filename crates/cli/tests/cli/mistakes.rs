@@ -9,6 +9,7 @@ fn each_mistake_gets_one_line_and_leaves_every_file_as_it_was() {
     desk.write("two", "a\nb\n");
     desk.write("latin1", b"fine\ncaf\xe9\n");
     desk.write("broken.po", "msgid \"a\"\nmsgstr \"b\n");
+    desk.write("po.txt", desk.read("new.po"));
     desk.write("out", "precious");
     let listing = || fs::read_dir(desk.path("")).unwrap().count();
     let before = listing();
@@ -31,6 +32,7 @@ fn each_mistake_gets_one_line_and_leaves_every_file_as_it_was() {
     desk.refuses(&format!("translate {RECIPE} latin1 -o out"), "latin1:2");
     desk.refuses(&format!("translate {RECIPE} --method guided one -o out"), "--memory");
     desk.refuses("translate --engine t5 one -o out", "not an engine");
+    desk.refuses(&format!("translate {RECIPE} po.txt -o out"), "po.txt:3: this is a gettext catalogue");
     desk.refuses("score one two", "numbers of lines differ");
     assert_eq!((listing(), &*desk.read("out")), (before, "precious"));
 }

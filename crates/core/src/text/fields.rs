@@ -73,7 +73,13 @@ fn printed(inside: &str) -> Kind {
     let spec = inside.split_once(':').map_or("", |(_, spec)| spec);
     let is_number =
         inside.contains(",number") || (!spec.starts_with('%') && spec.ends_with(|c| "deEfFgGnxX%,".contains(c)));
-    if is_number { Kind::Number } else { Kind::Text }
+    if is_number || names_a_count(inside.as_bytes()) { Kind::Number } else { Kind::Text }
+}
+
+pub fn names_a_count(name: &[u8]) -> bool {
+    matches!(name, b"n" | b"num" | b"number" | b"count" | b"total")
+        || name.ends_with(b"_count")
+        || name.starts_with(b"num_")
 }
 
 /// What follows `~` in `~a`, `~10,2f` or `~:@p`.

@@ -23,6 +23,8 @@ pub(super) enum Percent {
     /// The printf of other languages, with C's numbering and conversions of their own.
     Script,
     Qt,
+    /// Qt's syntax, in which a plural form may leave out one argument.
+    Kde,
 }
 
 /// The syntax of directives that do not start with `%`.
@@ -64,7 +66,8 @@ impl Format {
                 "awk" | "boost" | "d" | "elisp" | "go" | "javascript" | "librep" | "perl" | "php" | "tcl" => {
                     format.percent = Percent::Script;
                 }
-                "qt" | "qt-plural" | "kde" | "kde-kuit" | "smalltalk" | "ycp" => format.percent = Percent::Qt,
+                "qt" | "qt-plural" | "smalltalk" | "ycp" => format.percent = Percent::Qt,
+                "kde" | "kde-kuit" => format.percent = Percent::Kde,
                 "no-c" | "no-python" if !format.percent.is_declared() => format.percent = Percent::Literal,
                 "python-brace" | "csharp" | "c++" | "rust" => format.fields = Fields::Braces,
                 "perl-brace" => format.fields = Fields::PerlBraces,
@@ -82,12 +85,16 @@ impl Format {
         matches!(self.percent, Percent::C | Percent::Gcc | Percent::Java | Percent::Ruby | Percent::Script)
     }
 
+    /// Whether an apostrophe in the text must be written twice.
+    pub fn doubles_apostrophes(self) -> bool {
+        self.fields == Fields::Java
+    }
+
     /// The characters that a translation may use only inside a placeholder, or msgfmt may reject it.
     pub fn reserved(self) -> &'static [char] {
         let with_percent: &[char] = match self.fields {
             Fields::Guessed => &['%'],
-            Fields::Braces | Fields::PerlBraces => &['%', '{', '}'],
-            Fields::Java => &['%', '{', '}', '\''],
+            Fields::Braces | Fields::PerlBraces | Fields::Java => &['%', '{', '}'],
             Fields::Shell => &['%', '$'],
             Fields::Lisp => &['%', '~'],
         };

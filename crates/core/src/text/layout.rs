@@ -6,8 +6,9 @@ use super::chars::{column_after, is_blank, is_unspaced};
 use super::lines::{Paragraph, paragraphs};
 use super::sentences::sentences;
 use super::spacing::{Wrapping, single_spaced, unwrapped};
+use super::stretches::stretches;
 
-/// A message as segments (sentences, labels, the cells of a table) and the whitespace and bullets around them.
+/// A message as segments (sentences, labels, the cells of a table) and the whitespace, bullets and tags around them.
 #[derive(Clone, Debug)]
 pub struct Layout {
     text: String,
@@ -22,8 +23,8 @@ pub(super) struct Block {
     pub segments: Range<usize>,
     pub starts_line: bool,
     column: usize,
-    /// For each sentence after the first, whether two spaces stood before it.
-    wide_gaps: Vec<bool>,
+    /// The spaces and tags before each segment, and after the last.
+    gaps: Vec<String>,
     wrapping: Option<Wrapping>,
 }
 
@@ -36,19 +37,26 @@ impl Layout {
 
     fn push(&mut self, Paragraph { cells, width }: &Paragraph) {
         let text = unwrapped(cells.iter().map(|cell| &self.text[cell.range.clone()]));
-        let sentences = sentences(&text);
+        let sentences = |stretch: Range<usize>| {
+            sentences(&text[stretch.clone()])
+                .into_iter()
+                .map(move |range| stretch.start + range.start..stretch.start + range.end)
+        };
+        let sentences: Vec<_> = stretches(&text).into_iter().flat_map(sentences).collect();
+        let ends = [0].into_iter().chain(sentences.iter().map(|range| range.end));
+        let gaps = ends.zip(sentences.iter().map(|range| range.start).chain([text.len()]));
         let first = self.segments.len();
         self.segments.extend(sentences.iter().map(|range| single_spaced(&text[range.clone()]).into_owned()));
         let wrapping = cells.get(1).map(|second| {
             let between = &self.text[cells[0].range.end..second.range.start];
-            Wrapping { width: *width, separator: between.to_owned() }
+            Wrapping { lines: cells.len(), width: *width, separator: between.to_owned() }
         });
         self.blocks.push(Block {
             range: cells[0].range.start..cells[cells.len() - 1].range.end,
             segments: first..self.segments.len(),
             starts_line: cells[0].starts_line,
             column: cells[0].columns.start,
-            wide_gaps: sentences[1..].iter().map(|range| text[..range.start].ends_with("  ")).collect(),
+            gaps: gaps.map(|(end, start)| text[end..start].to_owned()).collect(),
             wrapping,
         });
     }
@@ -91,11 +99,20 @@ impl Layout {
             let translation = translations.get(index).map(|text| text.trim_matches(is_blank));
             let sentence = single_spaced(translation.filter(|text| !text.is_empty()).unwrap_or(&self.segments[index]));
             is_changed |= sentence != self.segments[index];
-            if position > 0 && !text.ends_with(is_unspaced) {
-                text.push_str(if block.wide_gaps[position - 1] { "  " } else { " " });
-            }
+            text.push_str(match &*block.gaps[position] {
+                gap if position == 0 || !gap.trim().is_empty() => gap,
+                _ if text.ends_with(is_unspaced) => "",
+                gap => {
+                    if gap.ends_with("  ") {
+                        "  "
+                    } else {
+                        " "
+                    }
+                }
+            });
             text.push_str(&sentence);
         }
+        text.push_str(&block.gaps[block.segments.len()]);
         match &block.wrapping {
             _ if !is_changed => self.text[block.range.clone()].to_owned(),
             Some(wrapping) => wrapping.apply(&text, column),

@@ -118,6 +118,7 @@ fn continues(text: &str, paragraph: &[Cell], next: &Cell, widest: usize) -> bool
         return false;
     }
     if above.ends_with("...")
+        || below.starts_with('(') && below.find(')') == Some(below.len() - 1)
         || is_item(above, below)
         || words(below) == 0 && !below.ends_with(['.', ',', '?', ')', ':'])
     {

@@ -92,6 +92,14 @@ pub fn entity(text: &str) -> Option<usize> {
     (end > 2 && bytes.get(end) == Some(&b';')).then_some(end + 1)
 }
 
+/// The length of Markdown's `` `code` `` at the start of `text`, unless it may hold a directive or be a quotation.
+pub fn code_span(text: &str) -> Option<usize> {
+    let is_code = |byte: u8| (byte.is_ascii_graphic() || byte == b' ') && !b"`'%{}$~".contains(&byte);
+    let code = &text[1..][..run(&text.as_bytes()[1..], is_code)];
+    let is_trim = !code.is_empty() && code.trim() == code && !code.contains("  ");
+    (is_trim && text[1 + code.len()..].starts_with('`')).then_some(code.len() + 2)
+}
+
 /// The escape (`\n`, `\x1b`) or command (`\timing`) whose backslash is at `at`.
 pub fn escape(text: &str, at: usize) -> Option<(usize, Kind)> {
     let rest = &text.as_bytes()[at + 1..];

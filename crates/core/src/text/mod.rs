@@ -6,6 +6,7 @@ mod align;
 mod chars;
 mod composed;
 mod directives;
+mod emphasis;
 mod fields;
 mod format;
 mod halves;
@@ -18,16 +19,19 @@ mod placeholder;
 mod printf;
 mod sentences;
 mod spacing;
+mod stretches;
 #[cfg(test)]
 mod tests;
 
 pub use align::aligned_segments;
+pub use chars::{is_quote, is_unspaced};
 pub use composed::composed;
 pub use directives::same_directives;
+pub use emphasis::{Emphasis, without_emphasis};
 pub use format::Format;
 pub use halves::halves;
 pub use layout::Layout;
 pub use mnemonics::{Mnemonic, Mnemonics};
 pub use placeholder::{Kind, Placeholder, placeholders};
 pub use printf::{numbered, unnumbered};
-pub use spacing::single_spaced;
+pub use spacing::{breakable, single_spaced, with_no_break_spaces};

@@ -42,6 +42,10 @@ pub fn option(text: &str, at: usize) -> Option<usize> {
 /// The length of the address, path or identifier that starts at `at`, where no word is under way.
 pub fn name(text: &str, at: usize, format: Format) -> Option<usize> {
     let (before, rest) = (&text[..at], &text[at..]);
+    // GNOME shows no credits while this message translates as itself.
+    if at == 0 && text == "translator-credits" {
+        return Some(text.len());
+    }
     // Trying only at the start of a run of such characters keeps the scan linear.
     let starts_run = !before.bytes().next_back().is_some_and(is_path_byte);
     let len = starts_run

@@ -42,6 +42,8 @@ pub fn placeholders(text: &str, format: Format) -> Vec<Placeholder> {
             at = placeholder.range.end;
             scanner.last_end = Some((at, placeholder.kind));
             found.push(placeholder);
+        } else if format.doubles_apostrophes() && text.as_bytes()[at..].starts_with(b"''") {
+            at += 2;
         } else {
             at += run(&text.as_bytes()[at..], is_identifier_byte).max(1);
         }
@@ -70,7 +72,8 @@ impl Scanner<'_> {
         let (mut argument, mut consumed) = (None, self.consumed);
         let (len, kind) = match byte {
             b'%' => {
-                let directive = printf::directive(rest.as_bytes(), self.format.percent)?;
+                let directive = printf::directive(rest.as_bytes(), self.format.percent)
+                    .or_else(|| printf::unreadable(rest.as_bytes(), self.format.percent))?;
                 // "100%ig" and "5%off" are words.
                 let is_percentage = in_word
                     && before.ends_with(|c: char| c.is_ascii_digit())
@@ -97,6 +100,7 @@ impl Scanner<'_> {
                     !matches!(self.format.fields, Fields::Braces | Fields::Java) && self.format.percent.is_declared();
                 (!(is_guess && rest[..len].contains('%'))).then_some((len, kind))?
             }
+            b'`' => (markup::code_span(rest)?, Kind::Name),
             b'&' => (markup::entity(rest)?, Kind::Symbol),
             // In Java's syntax the apostrophe after a backslash still quotes.
             b'\\' if self.format.fields == Fields::Java && rest.starts_with("\\'") => return None,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::chars::{identifier, run};
+use super::fields::names_a_count;
 use super::format::Percent;
 use super::placeholder::Kind;
 
@@ -41,7 +42,7 @@ impl Directive {
 pub fn directive(bytes: &[u8], dialect: Percent) -> Option<Directive> {
     let symbol = |len| Directive::without_arguments(len, Kind::Symbol);
     match (dialect, *bytes.get(1)?) {
-        (Percent::Qt, _) => qt(bytes),
+        (Percent::Qt | Percent::Kde, _) => qt(bytes),
         (_, b'%') | (Percent::Gcc, b'<' | b'>' | b'\'' | b'{' | b'}' | b'R') | (Percent::Java, b'n') => Some(symbol(2)),
         (Percent::Literal, _) => lone_letter(bytes).map(symbol),
         (Percent::Guessed | Percent::Ruby, b'{') => {
@@ -57,6 +58,17 @@ pub fn directive(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         }
         _ => printf(bytes, dialect),
     }
+}
+
+/// In a declared format, a `%` that `directive` cannot read: it is kept with whatever is joined to it, since to drop or
+/// translate that would be worse. It is taken to consume the next argument.
+pub fn unreadable(bytes: &[u8], dialect: Percent) -> Option<Directive> {
+    let joined = &bytes[1..][..run(&bytes[1..], |byte| byte.is_ascii_graphic() && byte != b'%')];
+    let len = 1 + joined.iter().rposition(|&byte| byte.is_ascii_alphanumeric() || byte == b'|').map_or(0, |at| at + 1);
+    dialect.is_declared().then(|| match len == 1 || matches!(dialect, Percent::Qt | Percent::Kde) {
+        true => Directive::without_arguments(1, Kind::Symbol),
+        false => Directive { len, kind: Kind::Text, slots: [None, None, Some(Slot { range: 1..1, number: None })] },
+    })
 }
 
 /// The escapes of `strftime` and of many programs' own templates: `%Y`, `%-H`.
@@ -108,6 +120,7 @@ fn printf(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         _ if is_word => return None,
         b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'e' | b'f' | b'g' => Kind::Number,
         b'E' | b'F' | b'G' | b'a' | b'A' if matches!(dialect, Percent::C | Percent::Script) => Kind::Number,
+        b's' if name > 2 && names_a_count(&bytes[2..name]) => Kind::Number,
         b's' | b'c' | b'p' | b'm' | b'@' => Kind::Text,
         b'r' if !declared && !cursor.peek().is_ascii_alphabetic() => Kind::Text,
         b'%' if declared => Kind::Symbol,

@@ -15,6 +15,30 @@ pub fn single_spaced(text: &str) -> Cow<'_, str> {
     }
 }
 
+const NO_BREAK: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
+
+/// With plain spaces for no-break ones, which networks cannot read.
+pub fn breakable(text: &str) -> Cow<'_, str> {
+    if text.contains(NO_BREAK) { single_spaced(&text.replace(NO_BREAK, " ")).into_owned().into() } else { text.into() }
+}
+
+/// Puts each no-break space of `source` back, where the word on one side of it has come through to `translation`.
+pub fn with_no_break_spaces(source: &str, mut translation: String) -> String {
+    let is_edge = |c: char| c.is_whitespace() || is_opening_bracket(c) || is_closing_bracket(c) || ",;".contains(c);
+    for (at, space) in source.match_indices(NO_BREAK) {
+        let before = source[..at].rsplit(is_edge).next().unwrap_or_default();
+        let after = source[at + space.len()..].split(is_edge).next().unwrap_or_default();
+        let is_place = |&(at, _): &(usize, &str)| {
+            (!before.is_empty() && translation[..at].rsplit(is_edge).next() == Some(before))
+                || (!after.is_empty() && translation[at + 1..].split(is_edge).next() == Some(after))
+        };
+        if let Some((at, _)) = translation.match_indices(' ').find(is_place) {
+            translation.replace_range(at..at + 1, space);
+        }
+    }
+    translation
+}
+
 /// Joins wrapped lines: with a space, except after a word's hyphen or between Chinese or Japanese characters.
 pub fn unwrapped<'a>(lines: impl Iterator<Item = &'a str>) -> String {
     let mut text = String::new();
@@ -34,6 +58,7 @@ pub fn ends_in_hyphen(line: &str) -> bool {
 /// How a paragraph was wrapped.
 #[derive(Clone, Debug)]
 pub struct Wrapping {
+    pub lines: usize,
     /// The column that lines should not pass.
     pub width: usize,
     /// What stands between two lines: the line break and the next line's margin.
@@ -41,13 +66,23 @@ pub struct Wrapping {
 }
 
 impl Wrapping {
-    /// Fills lines greedily with `text`, which starts at `column`.
-    pub fn apply(&self, text: &str, mut column: usize) -> String {
+    /// Wraps `text`, which starts at `column`. Short lines were not cut for want of room, so they grow wider before
+    /// they grow in number.
+    pub fn apply(&self, text: &str, column: usize) -> String {
+        const ROOMY: usize = 60;
+        let pieces = unbreakable_pieces(text);
+        let mut narrow = (self.width..ROOMY).map(|width| self.fill(&pieces, column, width));
+        narrow
+            .find(|wrapped| wrapped.matches('\n').count() < self.lines)
+            .unwrap_or_else(|| self.fill(&pieces, column, self.width.max(ROOMY)))
+    }
+
+    fn fill(&self, pieces: &[&str], mut column: usize, width: usize) -> String {
         let margin = column_after(0, &self.separator);
         let mut wrapped = String::new();
-        for (index, piece) in unbreakable_pieces(text).into_iter().enumerate() {
+        for (index, piece) in pieces.iter().enumerate() {
             column = column_after(column, piece);
-            if index > 0 && column > self.width {
+            if index > 0 && column > width {
                 let word = piece.trim_start_matches(' ');
                 wrapped.extend([&self.separator, word]);
                 column = column_after(margin, word);

@@ -119,22 +119,45 @@ impl Codec {
         (pieces, tokens)
     }
 
-    /// The text of an output. Slots that a search ran out of room for go at the end.
     pub fn render(&self, sentence: &Sentence, tokens: &[Token]) -> String {
+        lichen_core::text::single_spaced(&self.write(sentence, tokens).0).into_owned()
+    }
+
+    /// The text of an output, and where each token ends in it. Slots that a search ran out of room for go at the end.
+    pub fn write(&self, sentence: &Sentence, tokens: &[Token]) -> (String, Vec<usize>) {
         let written =
             |index| tokens.iter().any(|token| matches!(token, Token::Slot { index: other, .. } if *other == index));
         let missing =
             (0..sentence.slots.len()).filter(|&index| !written(index)).map(|index| Token::Slot { index, spaced: true });
-        let mut text = String::new();
+        let (mut text, mut ends, mut hugged) = (String::new(), Vec::new(), false);
         for token in tokens.iter().copied().chain(missing) {
             match token {
                 Token::Slot { index, spaced } => {
-                    text.extend([if spaced { " " } else { "" }, &sentence.slots[index].text])
+                    let Slot { text: slot, hugs, .. } = &sentence.slots[index];
+                    if hugs[0] {
+                        text.truncate(text.trim_end_matches(' ').len());
+                        ends.iter_mut().for_each(|end| *end = text.len().min(*end));
+                    }
+                    text.extend([if spaced && !hugged && !hugs[0] { " " } else { "" }, slot]);
+                    hugged = hugs[1];
                 }
-                Token::Piece(piece) => text.extend(self.characters(piece)),
+                Token::Piece(piece) => {
+                    for character in self.characters(piece) {
+                        hugged &= character == ' ';
+                        match character {
+                            _ if hugged => {}
+                            // A memory in that format has them doubled already, and the network does not.
+                            '\'' if sentence.doubles_apostrophes => {
+                                text.push_str(if text.ends_with("''") { "" } else { "''" })
+                            }
+                            _ => text.push(character),
+                        }
+                    }
+                }
             }
+            ends.push(text.len());
         }
-        lichen_core::text::single_spaced(&text).into_owned()
+        (text, ends)
     }
 
     /// What the network is given for a token that has been written.

@@ -22,6 +22,7 @@ pub struct Sentence {
     pub slots: Vec<Slot>,
     /// Characters that may appear only inside slots.
     pub banned: Vec<char>,
+    pub doubles_apostrophes: bool,
     /// Whether there is anything to translate.
     pub has_words: bool,
 }
@@ -36,6 +37,8 @@ pub struct Slot {
     pub stand_in: [Piece; 2],
     /// Whether a letter or digit may touch it, before and after.
     pub touches: [bool; 2],
+    /// Whether it is a tag with no space on its inner side, before and after.
+    pub hugs: [bool; 2],
     /// The earlier slots that must be written before it.
     pub follows: Vec<usize>,
     sequential: bool,
@@ -63,6 +66,10 @@ impl Sentence {
             position: self.pieces.len(),
             stand_in: Default::default(),
             touches: touched.map(|touched| touched || lone || tag),
+            hugs: [
+                span.kind == Some(Kind::ClosingTag) && !before.ends_with(' '),
+                span.kind == Some(Kind::OpeningTag) && !after.starts_with(' '),
+            ],
             follows: orders.iter().filter_map(|binds| self.slots.iter().rposition(binds)).collect(),
             sequential: span.sequential,
             tag,
@@ -72,7 +79,7 @@ impl Sentence {
 
     /// Text of unknown format that has a directive is taken to be a format string.
     pub(super) fn ban_stray_directives(&mut self, format: Format) {
-        self.banned = format.reserved().to_vec();
+        (self.banned, self.doubles_apostrophes) = (format.reserved().to_vec(), format.doubles_apostrophes());
         let openers = self.slots.iter().filter(|slot| slot.text.len() > 1).filter_map(|slot| slot.text.chars().next());
         self.banned.extend(openers.filter(|opener| "%{".contains(*opener)));
         if self.banned.contains(&'{') {

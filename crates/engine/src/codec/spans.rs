@@ -14,7 +14,7 @@ pub struct Span {
     pub range: Range<usize>,
     /// `None` for a word.
     pub kind: Option<Kind>,
-    /// Whether it takes the next of printf's arguments, and so cannot change places with another that does.
+    /// Whether it takes the next argument, and so cannot change places with another that does.
     pub sequential: bool,
 }
 
@@ -60,9 +60,12 @@ impl Alphabet {
     }
 }
 
+/// They bind emoji and the letters of some scripts, though a network may read them as spaces.
+const JOINERS: [char; 2] = ['\u{200c}', '\u{200d}'];
+
 /// Each language has its own, so they are translated rather than copied.
 pub fn is_quote(character: char) -> bool {
-    "\"'`‘’‚‛“”„‟«»‹›「」『』".contains(character)
+    lichen_core::text::is_quote(character) || "「」『』".contains(character)
 }
 
 /// The placeholders, and whatever the network could not read: a run of symbols, or the whole of a cased word.
@@ -70,7 +73,9 @@ pub fn of_source(text: &str, format: Format, alphabet: &Alphabet) -> Vec<Span> {
     let (mut spans, mut done) = (Vec::new(), 0);
     for placeholder in placeholders(text, format) {
         add_unreadable(text, done..placeholder.range.start, alphabet, &mut spans);
-        let sequential = placeholder.argument.is_some() && !text[placeholder.range.clone()].contains('$');
+        let spelling = &text[placeholder.range.clone()];
+        let is_unnamed_field = ["{}", "{:", "{!", "~"].iter().any(|start| spelling.starts_with(start));
+        let sequential = is_unnamed_field || placeholder.argument.is_some() && !spelling.contains('$');
         done = placeholder.range.end;
         spans.push(Span { range: placeholder.range, kind: Some(placeholder.kind), sequential });
     }
@@ -87,7 +92,13 @@ fn add_unreadable(text: &str, mut within: Range<usize>, alphabet: &Alphabet, spa
                 (before.trim_end_matches(cased).len(), rest.trim_start_matches(cased), Kind::Name)
             }
             Some(first) if first.is_ascii() => (found, &rest[1..], Kind::Symbol),
-            _ => (found, rest.trim_start_matches(|next: char| !next.is_ascii() && !alphabet.reads(next)), Kind::Symbol),
+            _ => (
+                found,
+                rest.trim_start_matches(|next: char| {
+                    !next.is_ascii() && (!alphabet.reads(next) || JOINERS.contains(&next))
+                }),
+                Kind::Symbol,
+            ),
         };
         let range = within.start + start..within.end - after.len();
         within.start = range.end;
@@ -118,7 +129,8 @@ pub fn of_target(text: &str, slots: &[Slot]) -> Vec<Span> {
     spans
 }
 
-/// The spans with the words between them, each with whether a space or the start of the text comes before it.
+/// The spans with the words between them, each with whether a space or the start of the text comes before it. A
+/// tag is set off from what it encloses, or a network would read the two as one word.
 pub fn with_words(text: &str, spans: &[Span]) -> Vec<(Span, bool)> {
     let (mut all, mut done) = (Vec::new(), 0);
     for span in spans.iter().map(Some).chain([None]) {
@@ -133,6 +145,12 @@ pub fn with_words(text: &str, spans: &[Span]) -> Vec<(Span, bool)> {
         all.extend(span.cloned());
         done = span.map_or(0, |span| span.range.end);
     }
-    let spaced = |start: usize| start == 0 || text[..start].ends_with(' ');
-    all.into_iter().map(|span| (span.clone(), spaced(span.range.start))).collect()
+    let mut before = None;
+    let with_spacing = |span: Span| {
+        let is_inside_tag =
+            std::mem::replace(&mut before, span.kind) == Some(Kind::OpeningTag) || span.kind == Some(Kind::ClosingTag);
+        let spaced = is_inside_tag || span.range.start == 0 || text[..span.range.start].ends_with(' ');
+        (span, spaced)
+    };
+    all.into_iter().map(with_spacing).collect()
 }

@@ -16,9 +16,9 @@ const MOST_SLOTS: usize = 8;
 
 /// The gate's say grows as a sentence's familiarity goes from the first of these to the second. On another kind of text
 /// the memory's wording is more often wrong than the network's.
-const STRANGE: f32 = 0.5;
-const FAMILIAR: f32 = 0.75;
-const LEAST_TRUST: f32 = 0.25;
+const STRANGE: f32 = 0.6;
+const FAMILIAR: f32 = 0.8;
+const LEAST_TRUST: f32 = 0.1;
 
 pub struct Guide<'a> {
     tables: &'a Tables,
@@ -49,7 +49,7 @@ impl<'a> Guide<'a> {
 #[derive(Clone, Default)]
 pub(super) struct Trail {
     prefix: Vec<Piece>,
-    focus: Vec<f32>,
+    pub focus: Vec<f32>,
     uncovered: Vec<f32>,
     /// The priors' states, one after another.
     states: Vec<f32>,
@@ -63,10 +63,13 @@ pub(super) struct Workspace {
     activations: Activations,
 }
 
+/// A prior, and where its state lies in a trail's.
+type Placed<'a> = (Box<dyn Prior + 'a>, Range<usize>);
+
 /// The guide's evidence about one sentence.
 pub(super) struct Fusion<'a> {
     guide: &'a Guide<'a>,
-    priors: RefCell<Vec<(Box<dyn Prior + 'a>, Range<usize>)>>,
+    priors: RefCell<Vec<Placed<'a>>>,
     start: Trail,
     /// The gate's weight against the network alone.
     trust: f32,

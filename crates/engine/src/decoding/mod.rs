@@ -85,6 +85,20 @@ impl<'a> DraftCursor<'a> {
         }
     }
 
+    /// For each token of a translation, how much of it comes from each source piece.
+    pub fn origins(&mut self, sentence: &Sentence, tokens: &[Token]) -> Vec<Vec<f32>> {
+        let start = self.start(&[sentence])[0];
+        let states = self.follow(start, &[tokens, &[self.drafter.end()]].concat());
+        self.predict(&states);
+        let origin = |step: &[State]| match self.drafter.guide {
+            Some(_) => self.nodes[step[1]].trail.focus.clone(),
+            None => self.attention(step[0]).to_vec(),
+        };
+        let origins = states.windows(2).map(origin).collect();
+        self.retain(&[]);
+        origins
+    }
+
     /// `predict`, showing `observe` each state's choices in the order of the rows that the gate scored. Training
     /// looks through this, so it sees just what decoding does.
     pub fn predict_observed(&mut self, states: &[State], mut observe: impl FnMut(State, &[(Token, f32)], &Columns)) {

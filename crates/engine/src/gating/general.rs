@@ -65,7 +65,7 @@ pub fn train_general_gate(
     survey(&projects, CRITIC_PIECES, &mut random, console, |model, tables, held, bar| {
         all.extend(contests(model, &gate, tables, held, bar))
     });
-    Ok(gate.with_critic(&all, 0.5).to_bytes())
+    Ok(gate.with_critic(&all, 0.3).to_bytes())
 }
 
 /// Draws so many pieces from each project, and hands them to `visit` with tables that have not seen them: mostly the

@@ -13,6 +13,8 @@ struct Original {
     inner: bool,
     /// Whether its word has a digit or an inner capital, as names do.
     name: bool,
+    /// Whether it is in a short quotation that opens with a small letter, as keywords and commands are.
+    literal: bool,
 }
 
 /// The state holds, for each piece of the source, how many of those just before it end the prefix.
@@ -30,6 +32,7 @@ struct Row {
     finishes_word: bool,
     skips_into_word: bool,
     name: bool,
+    literal: bool,
     owed: f32,
 }
 
@@ -40,15 +43,30 @@ impl<'a> Copying<'a> {
             let (stem, shape) = stems.target(piece);
             let inner = shape.continues(before);
             let name = shape.digit || (shape.capital && inner && before.characters > 0);
-            originals.push(Original { piece, stem, position, inner, name });
+            originals.push(Original { piece, stem, position, inner, name, literal: false });
             before = shape;
         }
         for word in originals.chunk_by_mut(|_, next| next.inner) {
             let name = word.iter().any(|original| original.name);
             word.iter_mut().for_each(|original| original.name = name);
         }
+        let shapes: Vec<Shape> = copy.iter().map(|entry| stems.target(entry.0).1).collect();
+        for quotation in literals(&shapes) {
+            originals[quotation].iter_mut().for_each(|original| original.literal = true);
+        }
         Self { stems, originals }
     }
+}
+
+fn literals(shapes: &[Shape]) -> impl Iterator<Item = std::ops::Range<usize>> {
+    const LONGEST: usize = 12;
+    (1..shapes.len()).filter_map(|first| {
+        let (mark, word) = (shapes[first - 1], shapes[first]);
+        // An apostrophe stands between two letters.
+        let opens = mark.quote && (mark.spaced || first == 1 || !shapes[first - 2].letter);
+        let len = shapes[first..].iter().take(LONGEST).position(|shape| shape.quote)?;
+        (opens && word.letter && !word.spaced && !word.capital).then_some(first..first + len)
+    })
 }
 
 impl Prior for Copying<'_> {
@@ -88,6 +106,7 @@ impl Prior for Copying<'_> {
                 row.finishes_word |= original.inner && run > 0.0;
                 row.skips_into_word |= original.inner && run == 0.0;
                 row.name |= original.name;
+                row.literal |= original.literal;
                 row.owed += 1.0;
             }
             if row.owed > 0.0 {
@@ -104,9 +123,17 @@ impl Prior for Copying<'_> {
         columns.add_flag("copy.finishes_word", rows.iter().map(|row| row.finishes_word));
         columns.add_flag("copy.skips_into_word", rows.iter().map(|row| row.skips_into_word));
         columns.add_flag("copy.name", rows.iter().map(|row| row.name));
+        columns.add_flag("copy.literal", rows.iter().map(|row| row.literal));
         columns.add("copy.owed", rows.iter().map(|row| row.owed.clamp(-2.0, 2.0) / 2.0));
         let originals = || self.originals.iter().zip(runs);
         columns.add_shared("copy.mid_word", f32::from(originals().any(|(original, &run)| original.inner && run > 0.0)));
+        let literal = || self.originals.iter().filter(|original| original.literal);
+        let unwritten = literal().filter(|original| !written.contains(&original.stem));
+        columns.add_shared("copy.literals_left", (unwritten.count() as f32).ln_1p());
+        columns.add_shared(
+            "copy.attended_literal",
+            literal().map(|original| step.attention[original.position]).sum::<f32>().min(1.0),
+        );
         let names =
             originals().filter(|(original, _)| original.name).map(|(original, _)| step.attention[original.position]);
         let left = |original: &Original| original.name && !written.contains(&original.stem);

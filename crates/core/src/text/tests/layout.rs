@@ -1,4 +1,4 @@
-use super::super::{Layout, aligned_segments, halves, single_spaced};
+use super::super::{Layout, aligned_segments, breakable, halves, single_spaced, with_no_break_spaces};
 
 #[track_caller]
 fn cuts(text: &str, expected: &[&str]) {
@@ -26,7 +26,7 @@ fn other_stops_do_not_split() {
         "Wait... Then go",
         "Use \".\" For this folder",
         "Stop (or not. Who knows) now",
-        "<b>One. Two.</b>",
+        "See <b>One. Two.</b>",
         "{0,choice,0#None. Sorry|1#One}",
         "# of rows",
     ] {
@@ -44,6 +44,24 @@ fn edges_bullets_and_controls_are_kept() {
         "A\n-----\n1. b\n  * c\td\x07"
     );
     assert_eq!(render("one\ntwo", &["", "zwei"]), "one\nzwei");
+}
+
+#[test]
+fn structural_tags_are_layout() {
+    assert_eq!(render("<small><i>No tea</i></small>", &["Kein Tee"]), "<small><i>Kein Tee</i></small>");
+    assert_eq!(
+        render("<ul><li>Boil. Pour</li> <li><b>Sip</b></li></ul>", &["A.", "B", "C"]),
+        "<ul><li>A. B</li> <li><b>C</b></li></ul>"
+    );
+    cuts("<b>Tea</b> or <b>milk</b><br/>Sugar", &["<b>Tea</b> or <b>milk</b>", "Sugar"]);
+    cuts("<a href=\"%s\">Tea</a>", &["<a href=\"%s\">Tea</a>"]);
+}
+
+#[test]
+fn no_break_spaces_return_beside_what_was_copied() {
+    let source = "Page\u{a0}%d (10\u{202f}MB) of\u{a0}tea";
+    assert_eq!(breakable(source), "Page %d (10 MB) of tea");
+    assert_eq!(with_no_break_spaces(source, "Seite %d (10 Mo) vom Tee".into()), "Seite\u{a0}%d (10\u{202f}Mo) vom Tee");
 }
 
 #[test]
@@ -68,11 +86,11 @@ fn wrapped_lines_are_joined_and_wrapped_again() {
             "  -w    wait until the water\n        boils\n  -q    be quiet\n",
             &["-w", "warten, bis das Wasser im Kessel kocht", "-q", "still sein"]
         ),
-        "  -w    warten, bis das\n        Wasser im Kessel\n        kocht\n  -q    still sein\n"
+        "  -w    warten, bis das Wasser\n        im Kessel kocht\n  -q    still sein\n"
     );
     assert_eq!(
         render("# Fill it with\n# cold water.", &["Mit kaltem Wasser füllen."]),
-        "# Mit kaltem\n# Wasser\n# füllen."
+        "# Mit kaltem\n# Wasser füllen."
     );
     assert_eq!(render("Fill it with\nwater.", &["水をたっぷり入れます。"]), "水をたっぷり\n入れます。");
     cuts("Dies ist der Wasser-\nKessel.", &["Dies ist der Wasser-Kessel."]);
@@ -86,6 +104,7 @@ fn items_stay_on_their_lines() {
         "could not reach the kettle: %s\nis it plugged in?",
         "Name of the kettle: %s\nsize of it: %d",
         "Green tea\nBlack tea",
+        "Name of the kettle\n(ignored if there is none)",
         "cannot pour while the lid of the kettle is still open\nClose it first.",
         "Run this to boil the water:\nkettle boil",
     ] {

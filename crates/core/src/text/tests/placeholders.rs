@@ -27,7 +27,7 @@ fn c_directives_follow_the_standard() {
     ];
     check("c-format", &examples);
     check("", &examples);
-    check("c-format", &["50⟦% o⟧f them", "{a:⟦%d⟧}", "trailing %"]);
+    check("c-format", &["50⟦% o⟧f them", "{a:⟦%d⟧}", "trailing ⟦%⟧"]);
 }
 
 #[test]
@@ -50,9 +50,11 @@ fn other_formats_have_their_own_directives() {
     check("python-brace-format", &["⟦{{⟧⟦{a[0]!r:{width}}⟧⟦}}⟧ costs $⟦{0: >5}⟧"]);
     check("perl-format, perl-brace-format", &["⟦{file}⟧: ⟦%s⟧"]);
     check("java-format", &["⟦{0,choice,0#no files|1#{0} files}⟧ in ⟦'{'⟧"]);
+    check("java-format", &["can''t open ''⟦{0}⟧''"]);
+    check("php-format", &["⟦%'*10s⟧, or 100⟦%⟧"]);
     check("java-printf-format", &["⟦%,d⟧ at ⟦%1$tH⟧⟦%n⟧"]);
     check("sh-format", &["⟦$a⟧ and x⟦$b_c⟧, not $1"]);
-    check("qt-format", &["⟦%1⟧ of ⟦%L2⟧, ⟦%10⟧s, ⟦%n⟧ 5% sure"]);
+    check("qt-format", &["⟦%1⟧ of ⟦%L2⟧, ⟦%10⟧s, ⟦%n⟧ 5⟦%⟧ sure"]);
     check("scheme-format", &["⟦~a⟧ has ⟦~10,2F⟧⟦~%⟧"]);
     check("gcc-internal-format", &["⟦%q+D⟧ in ⟦%<⟧for⟦%>⟧, ⟦%wu⟧"]);
     check("ruby-format", &["⟦%<size>.1f⟧ ⟦%{name}⟧"]);

@@ -1,0 +1,97 @@
+//! `lichen lm eval`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use lichen_core::{Error, Result};
+use lichen_engine::Console;
+use lichen_engine::lm::{Evaluation, LanguageModel, Scored};
+use lichen_formats::{Lines, Output};
+use serde_json::json;
+
+use crate::stream::Chunks;
+use crate::{send, send_all};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A model, or an ARPA file
+    model: PathBuf,
+    /// UTF-8 text that is split at spaces, or - for standard input
+    text: PathBuf,
+    /// Print each sentence's or each word's natural log probability, in place of the totals
+    #[arg(long, value_enum, ignore_case = true)]
+    per: Option<Unit>,
+    /// Print JSON: one object, or one for each line
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Unit {
+    Sentence,
+    Word,
+}
+
+pub fn run(Arguments { model, text, per, json }: &Arguments, console: Console) -> Result<()> {
+    let (lines, mut output) = (Lines::open_or_stdin(text)?, Output::create(None)?);
+    let total = evaluate(&LanguageModel::open(model, console)?, lines, text, |sentences| {
+        let shown = per.iter().flat_map(|&unit| sentences.iter().map(move |words| show(words, unit, *json)));
+        send(&mut output, shown.collect::<String>().as_bytes())
+    })?;
+    let (Evaluation { tokens, unknown, .. }, all, known) = (total, total.perplexity(), total.perplexity_of_known());
+    let summary = match json {
+        _ if per.is_some() => String::new(),
+        true => format!(
+            "{}\n",
+            json!({"perplexity": all, "perplexity_of_known": known, "tokens": tokens, "unknown": unknown})
+        ),
+        false => format!(
+            "perplexity      {all:.2}\nof known words  {known:.2}\ntokens          {tokens}\nunknown         {unknown}\n"
+        ),
+    };
+    send_all(output, summary.as_bytes())
+}
+
+/// Shows `visit` the sentences as they come, until it has had enough.
+pub fn evaluate(
+    model: &LanguageModel,
+    lines: Lines,
+    path: &Path,
+    mut visit: impl FnMut(&[Vec<Scored>]) -> Result<bool>,
+) -> Result<Evaluation> {
+    let mut total = Evaluation::default();
+    for lines in Chunks::new(lines) {
+        let lines = lines?;
+        let sentences = model.score(&lines);
+        sentences.iter().for_each(|words| total.add(words));
+        if !visit(&sentences)? {
+            return Ok(total);
+        }
+    }
+    if total.tokens == 0 {
+        return Err(Error::in_file(path, "it has no words; give a text with a sentence on each line"));
+    }
+    Ok(total)
+}
+
+/// A word comes last on its line, as it may hold a tab.
+fn show(words: &[Scored], unit: Unit, as_json: bool) -> String {
+    let mut total = Evaluation::default();
+    total.add(words);
+    let Evaluation { log_prob, tokens, unknown, .. } = total;
+    if as_json {
+        let mut object = json!({"log_prob": log_prob, "tokens": tokens, "unknown": unknown});
+        if unit == Unit::Word {
+            let show = |word: &Scored| json!({"word": word.text, "log_prob": word.log_prob, "order": word.order, "known": word.is_known});
+            object["words"] = words.iter().map(show).collect();
+        }
+        return format!("{object}\n");
+    }
+    let show = |word: &Scored| {
+        format!("{:.4}\t{}\t{}\n", word.log_prob, if word.is_known { word.order } else { 0 }, word.text)
+    };
+    match unit {
+        Unit::Sentence => format!("{log_prob:.4}\t{tokens}\t{unknown}\n"),
+        Unit::Word => words.iter().map(show).collect::<String>() + "\n",
+    }
+}

@@ -1,0 +1,16 @@
+//! Whole words, in text that is already split.
+
+/// A word's id in one model's vocabulary.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Word(pub u32);
+
+impl Word {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Only the ASCII space parts words. A tab or a no-break space is text.
+pub fn words(line: &str) -> impl DoubleEndedIterator<Item = &str> {
+    line.split(' ').filter(|word| !word.is_empty())
+}

@@ -1,0 +1,149 @@
+//! ARPA files of n-grams. They hold logarithms to base ten; callers see natural ones.
+
+use std::borrow::Cow;
+use std::f32::consts::{LN_10, LOG10_E};
+use std::io::{self, Write};
+use std::path::Path;
+
+use lichen_core::{Error, Result};
+
+use crate::Lines;
+use crate::input::has_extension;
+
+/// How the format writes the logarithm of zero.
+const NEVER: f32 = -99.0;
+
+/// What would part a word in an ARPA file, and the Unicode picture of each, which stands in for it there.
+const BLANKS: [char; 4] = ['\t', '\u{b}', '\u{c}', '\r'];
+const PICTURES: [char; 4] = ['␉', '␋', '␌', '␍'];
+
+/// Whether the name ends in `.arpa`, with or without `.gz`.
+pub fn is_named(path: &Path) -> bool {
+    has_extension(path, "arpa") || has_extension(path, "gz") && has_extension(&path.with_extension(""), "arpa")
+}
+
+/// Shows `visit` each n-gram with its log probability and log backoff. Its complaint is given the line's number.
+pub fn read(path: &Path, mut visit: impl FnMut(&[&str], f32, f32) -> std::result::Result<(), String>) -> Result<()> {
+    let mut reader = Reader::default();
+    for (line, number) in Lines::open(path)?.zip(1..) {
+        let line = line?;
+        if reader.take(line.trim_ascii(), &mut visit).map_err(|problem| Error::at_line(path, number, problem))? {
+            return Ok(());
+        }
+    }
+    Err(Error::in_file(
+        path,
+        match reader.has_begun {
+            true => "it stops before \\end\\, so it is cut short; get a whole copy",
+            false => {
+                "this is neither a Lichen model nor an ARPA file, which has a \\data\\ line; make one with `lichen lm train`"
+            }
+        },
+    ))
+}
+
+#[derive(Default)]
+struct Reader {
+    has_begun: bool,
+    /// The header's number of n-grams for each order.
+    sizes: Vec<usize>,
+    /// Of the current section, or zero in the header.
+    order: usize,
+    seen: usize,
+}
+
+impl Reader {
+    /// Returns whether that was the end.
+    fn take(
+        &mut self,
+        line: &str,
+        visit: &mut impl FnMut(&[&str], f32, f32) -> std::result::Result<(), String>,
+    ) -> std::result::Result<bool, String> {
+        if !self.has_begun || line.is_empty() {
+            self.has_begun |= line.eq_ignore_ascii_case("\\data\\");
+        } else if line.starts_with('\\') {
+            return self.next_section(line);
+        } else if self.order == 0 {
+            let start = format!("ngram{}=", self.sizes.len() + 1);
+            let size =
+                line.replace([' ', '\t'], "").to_lowercase().strip_prefix(&start).and_then(|size| size.parse().ok());
+            self.sizes.push(
+                size.ok_or_else(|| format!("expected \"ngram {}=COUNT\"; correct the header", self.sizes.len() + 1))?,
+            );
+        } else {
+            let fields: Vec<_> = line.split_ascii_whitespace().map(|field| swapped(field, PICTURES, BLANKS)).collect();
+            let fields: Vec<&str> = fields.iter().map(Cow::as_ref).collect();
+            if !(1..=2).contains(&fields.len().saturating_sub(self.order)) {
+                return Err(format!(
+                    "expected a probability, {} words and perhaps a backoff; correct the line",
+                    self.order
+                ));
+            }
+            let (log_prob, backoff) =
+                (logarithm(fields[0])?, fields.get(self.order + 1).map_or(Ok(0.0), |text| logarithm(text))?);
+            // Some toolkits round a probability of one upwards.
+            if log_prob > 0.01 {
+                return Err(format!("{} is above zero, so it is no log probability; correct the line", fields[0]));
+            }
+            visit(&fields[1..=self.order], log_prob.min(0.0), backoff)?;
+            self.seen += 1;
+        }
+        Ok(false)
+    }
+
+    fn next_section(&mut self, line: &str) -> std::result::Result<bool, String> {
+        if let Some(&size) = self.sizes.get(self.order.wrapping_sub(1)).filter(|&&size| size != self.seen) {
+            return Err(format!(
+                "the header gives {size} {}-grams, but there are {}; correct the header",
+                self.order, self.seen
+            ));
+        }
+        let is_end = self.order == self.sizes.len();
+        let expected = if is_end { "\\end\\".to_owned() } else { format!("\\{}-grams:", self.order + 1) };
+        (self.order, self.seen) = (self.order + 1, 0);
+        match line.eq_ignore_ascii_case(&expected) {
+            true => Ok(is_end),
+            false => Err(format!("expected {expected} by the header's orders; correct the header or this line")),
+        }
+    }
+}
+
+fn logarithm(text: &str) -> std::result::Result<f32, String> {
+    match text.parse::<f32>() {
+        Ok(f32::NEG_INFINITY) => Ok(NEVER * LN_10),
+        Ok(value) if (value * LN_10).is_finite() => Ok(value * LN_10),
+        _ => Err(format!("{text:?} is not a number such as -1.25; correct the line")),
+    }
+}
+
+fn swapped(word: &str, from: [char; 4], to: [char; 4]) -> Cow<'_, str> {
+    let swap = |character| from.iter().position(|&other| other == character).map_or(character, |index| to[index]);
+    if word.contains(from) { word.chars().map(swap).collect::<String>().into() } else { word.into() }
+}
+
+pub fn write_header(output: &mut impl Write, sizes: &[usize]) -> io::Result<()> {
+    writeln!(output, "\\data\\")?;
+    (1..).zip(sizes).try_for_each(|(order, size)| writeln!(output, "ngram {order}={size}"))
+}
+
+pub fn write_section(output: &mut impl Write, order: usize) -> io::Result<()> {
+    writeln!(output, "\n\\{order}-grams:")
+}
+
+pub fn write_ngram<'a>(
+    output: &mut impl Write,
+    words: impl Iterator<Item = &'a str>,
+    log_prob: f32,
+    log_backoff: f32,
+) -> io::Result<()> {
+    write!(output, "{}", (log_prob * LOG10_E).min(0.0))?;
+    for (index, word) in words.enumerate() {
+        output.write_all(if index == 0 { b"\t" } else { b" " })?;
+        output.write_all(swapped(word, BLANKS, PICTURES).as_bytes())?;
+    }
+    if log_backoff == 0.0 { writeln!(output) } else { writeln!(output, "\t{}", log_backoff * LOG10_E) }
+}
+
+pub fn write_end(output: &mut impl Write) -> io::Result<()> {
+    writeln!(output, "\n\\end\\")
+}

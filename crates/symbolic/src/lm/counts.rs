@@ -1,0 +1,117 @@
+//! Counts n-grams into a tree of contexts.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::HIGHEST_ORDER;
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Context {
+    /// Its oldest word. Its parent has the others.
+    pub word: u32,
+    pub backoff: f32,
+    /// Where its children end in the next level, and its followers in this one.
+    ends: [u32; 2],
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Follower {
+    pub word: u32,
+    pub count: u32,
+    /// Kneser-Ney's count: the distinct words seen before the n-gram, or `count` if the context cannot be longer.
+    pub adjusted: u32,
+    pub probability: f32,
+}
+
+/// The contexts of one length. Children and followers are sorted by word.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Level {
+    pub contexts: Vec<Context>,
+    pub followers: Vec<Follower>,
+}
+
+impl Level {
+    pub fn children(&self, context: usize) -> Range<usize> {
+        self.span(context, 0)
+    }
+
+    pub fn followers(&self, context: usize) -> Range<usize> {
+        self.span(context, 1)
+    }
+
+    fn span(&self, context: usize, kind: usize) -> Range<usize> {
+        let end = |context: usize| self.contexts[context].ends[kind] as usize;
+        context.checked_sub(1).map_or(0, end)..end(context)
+    }
+}
+
+/// The entry of `word` in one context's followers.
+pub fn find(followers: &[Follower], word: u32) -> Option<&Follower> {
+    followers.binary_search_by_key(&word, |follower| follower.word).ok().map(|index| &followers[index])
+}
+
+/// Shows `visit` a window for each word: the words before it, newest first and padded with `start`, and then itself.
+pub fn windows(sentence: impl IntoIterator<Item = u32>, order: usize, start: u32, mut visit: impl FnMut(&[u32])) {
+    let mut window = [start; HIGHEST_ORDER];
+    for word in sentence {
+        window[order - 1] = word;
+        visit(&window[..order]);
+        window.copy_within(..HIGHEST_ORDER - 1, 1);
+        window[0] = word;
+    }
+}
+
+/// Sorts the windows and counts them. Level 0 has the one empty context.
+pub fn count(windows: &mut [u32], order: usize, start: u32) -> Vec<Level> {
+    fn sort<const N: usize>(windows: &mut [u32]) {
+        windows.as_chunks_mut::<N>().0.sort_unstable();
+    }
+    let sorts: [_; HIGHEST_ORDER] = [sort::<1>, sort::<2>, sort::<3>, sort::<4>, sort::<5>, sort::<6>, sort::<7>];
+    sorts[order - 1](windows);
+    let mut counter = Counter { levels: vec![Level::default(); order], start, gathered: Vec::new() };
+    counter.add_context(0, 0, windows);
+    counter.levels
+}
+
+struct Counter {
+    levels: Vec<Level>,
+    start: u32,
+    /// Words and their counts, to be merged into followers.
+    gathered: Vec<(u32, u32)>,
+}
+
+impl Counter {
+    /// `windows` are those that begin with the context.
+    fn add_context(&mut self, length: usize, word: u32, mut windows: &[u32]) {
+        let order = self.levels.len();
+        let follower =
+            |word, count, adjusted: usize| Follower { word, count, adjusted: adjusted as u32, probability: 0.0 };
+        let is_leaf = length == order - 1 || length > 0 && word == self.start;
+        let first = self.levels.get(length + 1).map_or(0, |next| next.followers.len());
+        let column = if is_leaf { order - 1 } else { length };
+        while let Some(&next) = windows.get(column) {
+            let count = windows.chunks_exact(order).take_while(|window| window[column] == next).count();
+            let run = windows.split_off(..count * order).unwrap_or_default();
+            match is_leaf {
+                true => self.levels[length].followers.push(follower(next, count as u32, count)),
+                false => self.add_context(length + 1, next, run),
+            }
+        }
+        if !is_leaf {
+            self.gathered.clear();
+            self.gathered.extend(self.levels[length + 1].followers[first..].iter().map(|one| (one.word, one.count)));
+            self.gathered.sort_unstable_by_key(|entry| entry.0);
+            for run in self.gathered.chunk_by(|a, b| a.0 == b.0) {
+                self.levels[length].followers.push(follower(
+                    run[0].0,
+                    run.iter().map(|entry| entry.1).sum(),
+                    run.len(),
+                ));
+            }
+        }
+        let children = self.levels.get(length + 1).map_or(0, |next| next.contexts.len());
+        let level = &mut self.levels[length];
+        level.contexts.push(Context { word, backoff: 1.0, ends: [children as u32, level.followers.len() as u32] });
+    }
+}

@@ -1,0 +1,172 @@
+//! The model file: a signature, a JSON header, the words, two packed arrays for each level, and a CRC-32.
+
+use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+
+use serde::{Deserialize, Serialize};
+use tempfile::SpooledTempFile;
+
+use super::packed::{Coding, Field, Packer, Widths, bytes_for, width_for};
+use super::vocabulary::Vocabulary;
+
+const SIGNATURE: &[u8] = b"lichen n-gram model\n";
+const FORMAT: u64 = 1;
+
+pub fn is_model(start: &[u8]) -> bool {
+    start.starts_with(SIGNATURE)
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u64,
+    /// Of the words, each of which ends in a line feed.
+    vocabulary_bytes: usize,
+    /// For each level, its contexts and its followers.
+    levels: Vec<[Shape; 2]>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Shape {
+    len: u32,
+    widths: Widths,
+    coding: Coding,
+}
+
+/// Contexts or followers of one level. A last record, beyond `len`, marks where the lists of the one before it end.
+#[derive(Clone, Copy)]
+pub struct Table {
+    pub len: u32,
+    pub word: Field,
+    /// A context's log backoff, or a follower's log probability.
+    value: Field,
+    coding: Coding,
+    /// Where a context's children begin in the next level, and its followers in this one.
+    pub children: Field,
+    pub followers: Field,
+}
+
+impl Table {
+    #[inline]
+    pub fn value(&self, file: &[u8], record: u32) -> f32 {
+        self.coding.decode(self.value.get(file, record))
+    }
+}
+
+/// The vocabulary and each level's two tables, or the cause and the remedy.
+pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>), String> {
+    let damaged = || "this model is damaged or cut short; get a whole copy, or train it again".to_owned();
+    let (body, checksum) = file.split_last_chunk().ok_or_else(damaged)?;
+    let mut values = serde_json::Deserializer::from_slice(body.get(SIGNATURE.len()..).ok_or_else(damaged)?).into_iter();
+    let header: serde_json::Value = values.next().and_then(Result::ok).ok_or_else(damaged)?;
+    if let Some(found) = header["format"].as_u64().filter(|&found| found > FORMAT) {
+        return Err(format!("this model has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen"));
+    }
+    let header = Header::deserialize(header).ok().filter(|_| crc32fast::hash(body) == u32::from_le_bytes(*checksum));
+    let (header, mut at) = (header.ok_or_else(damaged)?, SIGNATURE.len() + values.byte_offset());
+    let words = body[at..].get(..header.vocabulary_bytes).and_then(|bytes| str::from_utf8(bytes).ok());
+    let vocabulary = words.and_then(|words| Vocabulary::of(words.split_terminator('\n').map(Box::from).collect()));
+    at += header.vocabulary_bytes;
+    let mut table = |Shape { len, widths, coding }| {
+        let [word, value, children, followers] = Field::all(at, widths);
+        at += bytes_for(len as usize + 1, widths);
+        Table { len, word, value, coding, children, followers }
+    };
+    let levels = header.levels.into_iter().map(|shapes| shapes.map(&mut table)).collect();
+    Ok((vocabulary.filter(|_| at == body.len()).ok_or_else(damaged)?, levels))
+}
+
+/// A context: its word, its log backoff's bits, and its numbers of children and followers. A follower has the first two.
+pub type Record = [u32; 4];
+
+/// Records wait here, in the model's order, until their numbers and ranges are known and they can be packed.
+pub struct Writer {
+    levels: Vec<[Waiting; 2]>,
+}
+
+struct Waiting {
+    spool: BufWriter<SpooledTempFile>,
+    /// How many of a record's fields are in use.
+    fields: usize,
+    len: u32,
+    range: [f32; 2],
+}
+
+impl Waiting {
+    fn push(&mut self, record: Record) -> io::Result<()> {
+        let value = f32::from_bits(record[1]);
+        (self.len, self.range) = (self.len + 1, [self.range[0].min(value), self.range[1].max(value)]);
+        self.spool.write_all(bytemuck::cast_slice(&record[..self.fields]))
+    }
+
+    fn pack(self, shape: Shape, output: &mut dyn Write) -> io::Result<()> {
+        let mut spool = self.spool.into_inner()?;
+        spool.rewind()?;
+        let (mut spool, mut packer) = (BufReader::with_capacity(1 << 16, spool), Packer::new(output, shape.widths));
+        let (mut record, mut starts): (Record, _) = ([0; 4], [0; 2]);
+        for _ in 0..self.len {
+            spool.read_exact(bytemuck::cast_slice_mut(&mut record[..self.fields]))?;
+            packer.push([record[0], shape.coding.encode(f32::from_bits(record[1])), starts[0], starts[1]])?;
+            starts = [starts[0] + record[2], starts[1] + record[3]];
+        }
+        packer.push([0, 0, starts[0], starts[1]])?;
+        packer.finish()
+    }
+}
+
+impl Writer {
+    /// Past about `memory` bytes, records wait on disk.
+    pub fn new(order: usize, memory: usize) -> Self {
+        let waiting = |fields| {
+            let spool = BufWriter::with_capacity(1 << 16, SpooledTempFile::new(memory / (2 * order)));
+            Waiting { spool, fields, len: 0, range: [0.0; 2] }
+        };
+        Self { levels: (0..order).map(|_| [waiting(4), waiting(2)]).collect() }
+    }
+
+    pub fn context(&mut self, length: usize, word: u32, log_backoff: f32, lists: [usize; 2]) -> io::Result<()> {
+        self.levels[length][0].push([word, log_backoff.to_bits(), lists[0] as u32, lists[1] as u32])
+    }
+
+    pub fn follower(&mut self, length: usize, word: u32, log_prob: f32) -> io::Result<()> {
+        self.levels[length][1].push([word, log_prob.to_bits(), 0, 0])
+    }
+
+    /// Adds the empty context, to which all of level 0's followers and level 1's contexts belong. Single words are never
+    /// quantised to `bits`. Returns the number of n-grams of each order.
+    pub fn finish(mut self, words: &Vocabulary, bits: Option<u32>, output: &mut dyn Write) -> io::Result<Vec<usize>> {
+        self.levels.retain(|level| level[0].len > 0 || level[1].len > 0);
+        let mut sizes: Vec<[u32; 2]> = self.levels.iter().map(|level| [level[0].len, level[1].len]).collect();
+        sizes.push([0; 2]);
+        self.context(0, 0, 0.0, [sizes[1][0] as usize, sizes[0][1] as usize])?;
+        let shape = |length: usize, waiting: &Waiting, lists: [u32; 2]| {
+            let coding = Coding::covering(waiting.range, bits.filter(|_| length > 0));
+            let [word, children, followers] = [words.texts().len() as u32, lists[0], lists[1]].map(width_for);
+            Shape { len: waiting.len, widths: [word, coding.width(), children, followers], coding }
+        };
+        let shapes = |(length, [contexts, followers]): (usize, &[Waiting; 2])| {
+            [shape(length, contexts, [sizes[length + 1][0], sizes[length][1]]), shape(length, followers, [0; 2])]
+        };
+        let vocabulary: String = words.texts().iter().flat_map(|text| [text, "\n"]).collect();
+        let levels = self.levels.iter().enumerate().map(shapes).collect();
+        let header = Header { format: FORMAT, vocabulary_bytes: vocabulary.len(), levels };
+
+        let mut output = Summed(output, crc32fast::Hasher::new());
+        output.write_all(&[SIGNATURE, &serde_json::to_vec(&header)?, vocabulary.as_bytes()].concat())?;
+        for (waiting, &shape) in self.levels.into_iter().flatten().zip(header.levels.as_flattened()) {
+            waiting.pack(shape, &mut output)?;
+        }
+        output.0.write_all(&output.1.finalize().to_le_bytes())?;
+        Ok(header.levels.iter().map(|level| level[1].len as usize).collect())
+    }
+}
+
+struct Summed<'a>(&'a mut dyn Write, crc32fast::Hasher);
+
+impl Write for Summed<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).inspect(|&written| self.1.update(&bytes[..written]))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

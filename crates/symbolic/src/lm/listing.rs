@@ -1,0 +1,156 @@
+//! A model as a list of n-grams, each with its log probability and log backoff, which is what ARPA files hold.
+
+use std::io::{self, Write};
+
+use lichen_core::Word;
+use rayon::prelude::*;
+
+use super::HIGHEST_ORDER;
+use super::file::Writer;
+use super::model::NgramModel;
+use super::train::NEVER;
+use super::vocabulary::{END, START, UNKNOWN, Vocabulary};
+
+/// A context from its newest word back, then any follower, then zeros.
+type Key = [u32; HIGHEST_ORDER];
+
+/// What other toolkits give an unknown word where the model has none.
+const MISSING_UNKNOWN: f32 = -100.0 * std::f32::consts::LN_10;
+
+/// N-grams that are being gathered into a model, shortest first.
+pub struct Listing {
+    vocabulary: Vocabulary,
+    /// Each word's log probability, once it has been listed.
+    singles: Vec<Option<f32>>,
+    /// For each length of context: the contexts' backoffs, and the followers.
+    levels: Vec<[Vec<(Key, f32)>; 2]>,
+}
+
+impl Default for Listing {
+    fn default() -> Self {
+        Self { vocabulary: Vocabulary::new(), singles: vec![None; 3], levels: Vec::new() }
+    }
+}
+
+impl Listing {
+    /// An error gives the cause and the remedy.
+    pub fn add(&mut self, ngram: &[&str], log_prob: f32, log_backoff: f32) -> Result<(), String> {
+        if ngram.len() > HIGHEST_ORDER {
+            return Err(format!("the highest order that Lichen reads is {HIGHEST_ORDER}; use a model of lower order"));
+        }
+        if let [text] = ngram {
+            let word = self.vocabulary.add(text);
+            self.singles.resize(self.vocabulary.texts().len(), None);
+            if self.singles[word.index()].replace(log_prob).is_some() {
+                return Err(format!("the word {text:?} is listed twice; remove one"));
+            }
+        }
+        let mut key = Key::default();
+        for (id, text) in key.iter_mut().zip(ngram.iter().rev()) {
+            let listed =
+                self.vocabulary.find(text).filter(|&word| self.singles[word.index()].is_some() || *text == UNKNOWN);
+            *id = listed.ok_or_else(|| format!("the word {text:?} is not among the 1-grams; add it there"))?.0;
+        }
+        self.levels.resize_with(self.levels.len().max(ngram.len() + 1), Default::default);
+        self.levels[ngram.len()][0].extend((log_backoff != 0.0).then_some((key, log_backoff)));
+        key[..ngram.len()].rotate_left(1);
+        self.levels[ngram.len() - 1][1].push((key, log_prob));
+        Ok(())
+    }
+
+    pub fn has_unknown(&self) -> bool {
+        self.singles[self.vocabulary.unknown.index()].is_some()
+    }
+
+    /// Checks the whole, and gives the contexts that it only implies a backoff of one.
+    pub fn complete(&mut self) -> Result<(), String> {
+        if self.singles[self.vocabulary.end.index()].is_none() {
+            return Err(format!("{END} is not among the 1-grams; use a model of whole sentences"));
+        }
+        for (marker, log_prob) in [(START, NEVER), (UNKNOWN, MISSING_UNKNOWN)] {
+            if self.vocabulary.find(marker).is_some_and(|word| self.singles[word.index()].is_none()) {
+                self.add(&[marker], log_prob, 0.0)?;
+            }
+        }
+        // Backoffs of the highest order are never used.
+        self.levels.pop();
+        let ids;
+        (self.vocabulary, ids) = std::mem::replace(&mut self.vocabulary, Vocabulary::new()).scattered();
+        let mut longer: Vec<Key> = Vec::new();
+        for (length, [contexts, followers]) in self.levels.iter_mut().enumerate().rev() {
+            for (list, used) in [(&mut *contexts, length), (&mut *followers, length + 1)] {
+                list.iter_mut().flat_map(|entry| &mut entry.0[..used]).for_each(|id| *id = ids[*id as usize]);
+            }
+            followers.par_sort_unstable_by_key(|entry| entry.0);
+            if let Some(pair) = followers.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+                let ids = pair[0].0[..length].iter().rev().chain([&pair[0].0[length]]);
+                let ngram: Vec<&str> = ids.map(|&id| &*self.vocabulary.texts()[id as usize]).collect();
+                return Err(format!("the n-gram {:?} is listed twice; remove one", ngram.join(" ")));
+            }
+            let mut implied: Vec<Key> = followers.iter().map(|entry| entry.0).chain(longer).collect();
+            implied.iter_mut().for_each(|key| key[length] = 0);
+            implied.dedup();
+            contexts.extend(implied.into_iter().map(|key| (key, 0.0)));
+            contexts.par_sort_unstable_by_key(|&(key, backoff)| (key, backoff == 0.0));
+            contexts.dedup_by_key(|entry| entry.0);
+            longer = contexts.iter().map(|entry| entry.0).collect();
+        }
+        Ok(())
+    }
+
+    /// Follows `complete`. Returns the number of n-grams of each order.
+    pub fn write(&self, quantize: Option<u32>, output: &mut dyn Write) -> io::Result<Vec<usize>> {
+        let mut writer = Writer::new(self.levels.len(), usize::MAX);
+        for (length, [contexts, followers]) in self.levels.iter().enumerate() {
+            followers.iter().try_for_each(|&(key, log_prob)| writer.follower(length, key[length], log_prob))?;
+            let mut lists = [self.levels.get(length + 1).map_or(&[][..], |longer| &longer[0]), followers];
+            for &(key, backoff) in contexts.iter().filter(|_| length > 0) {
+                let own = lists.map(|list| list.iter().take_while(|entry| entry.0[..length] == key[..length]).count());
+                lists = [&lists[0][own[0]..], &lists[1][own[1]..]];
+                writer.context(length, key[length - 1], backoff, own)?;
+            }
+        }
+        writer.finish(&self.vocabulary, quantize, output)
+    }
+}
+
+impl NgramModel {
+    /// The number of n-grams of each order.
+    pub fn sizes(&self) -> Vec<usize> {
+        self.levels.iter().map(|level| level[1].len as usize).collect()
+    }
+
+    /// Shows `visit` each n-gram of one order, with its log probability and its log backoff.
+    pub fn list_ngrams(
+        &self,
+        order: usize,
+        mut visit: impl FnMut(&[Word], f32, f32) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (file, [contexts, followers]) = (self.file(), &self.levels[order - 1]);
+        // The current follower's context, and each of that one's ancestors. They only move forwards.
+        let (mut records, mut ngrams) = ([0; HIGHEST_ORDER], Vec::new());
+        for first in (0..followers.len).step_by(1024) {
+            let batch = first..followers.len.min(first + 1024);
+            ngrams.clear();
+            for record in batch.clone() {
+                let (mut starts, mut owned) = (contexts.followers, record);
+                for length in (1..order).rev() {
+                    while self.list(starts, records[length]).end <= owned {
+                        records[length] += 1;
+                    }
+                    ngrams.push(Word(self.levels[length][0].word.get(file, records[length])));
+                    (starts, owned) = (self.levels[length - 1][0].children, records[length]);
+                }
+                ngrams.push(Word(followers.word.get(file, record)));
+            }
+            let before = |query: usize, back: usize| order.checked_sub(back).map(|at| ngrams[query * order + at]);
+            let paths = self.paths(if order < self.order() { batch.len() } else { 0 }, before);
+            for (index, (record, ngram)) in batch.zip(ngrams.chunks(order)).enumerate() {
+                let as_context = paths.get(index).filter(|path| path.length == order);
+                let backoff = as_context.map_or(0.0, |path| self.levels[order][0].value(file, path.records[order]));
+                visit(ngram, followers.value(file, record), backoff)?;
+            }
+        }
+        Ok(())
+    }
+}
