@@ -1,5 +1,6 @@
 //! The `lichen` command: parse, call, print.
 
+mod align;
 mod build;
 mod gate;
 mod info;
@@ -42,13 +43,15 @@ enum Command {
     Build(build::Arguments),
     /// Check an engine and describe it
     Info(info::Arguments),
-    /// Score a translation against references by BLEU, chrF and chrF++
+    /// Score a translation against references by BLEU, chrF and chrF++, or word links by AER
     Score(score::Arguments),
     /// Train a gate for any memory, as the shipped one was
     Gate(gate::Arguments),
     /// Train and use n-gram language models
     #[command(subcommand)]
     Lm(lm::Command),
+    /// Link the words of sentence pairs
+    Align(align::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -71,6 +74,7 @@ fn run(Arguments { command, threads, seed, quiet }: Arguments) -> Result<()> {
         Command::Info(arguments) => info::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments, seed, console),
+        Command::Align(arguments) => align::run(&arguments, seed, console),
         Command::Lm(command) => lm::run(command, seed, console),
     }
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use lichen_core::metrics::{Metric, Tokenize};
+use lichen_core::metrics::{LinkCounts, Metric, Tokenize};
 use lichen_core::{Error, Result};
-use lichen_formats::{Lines, read_lines};
+use lichen_formats::{Lines, pharaoh, read_lines};
 use serde_json::json;
 
 #[derive(Args)]
@@ -19,6 +19,9 @@ pub struct Arguments {
     /// How BLEU finds words
     #[arg(long, value_enum, default_value = "13a", ignore_case = true)]
     tokenize: Tokenizer,
+    /// Score word links against one file of gold links, by alignment error rate
+    #[arg(long, conflicts_with = "tokenize")]
+    aer: bool,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -36,18 +39,12 @@ enum Tokenizer {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let path = &arguments.hypotheses;
-    let hypotheses = Lines::open_or_stdin(path)?.collect::<Result<Vec<_>>>()?;
+    if arguments.aer {
+        return score_links(arguments);
+    }
+    let hypotheses = Lines::open_or_stdin(&arguments.hypotheses)?.collect::<Result<Vec<_>>>()?;
     let references = arguments.references.iter().map(read_lines).collect::<Result<Vec<_>>>()?;
-    if let Some((other, lines)) =
-        arguments.references.iter().zip(&references).find(|(_, lines)| lines.len() != hypotheses.len())
-    {
-        let counts = format!("{} in {} and {} in {}", hypotheses.len(), path.display(), lines.len(), other.display());
-        return Err(Error::new(format_args!("the numbers of lines differ, {counts}; each line needs its reference")));
-    }
-    if hypotheses.is_empty() {
-        return Err(Error::in_file(path, "it is empty; give a file with a translation on each line"));
-    }
+    check_lengths(arguments, hypotheses.len(), references.iter().map(Vec::len))?;
     let tokenize = match arguments.tokenize {
         Tokenizer::V13a => Tokenize::V13a,
         Tokenizer::Char => Tokenize::Char,
@@ -62,4 +59,32 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     crate::print(
         &json!({"bleu": bleu.value, "chrf": chrf.value, "chrf++": plus.value, "signatures": signatures}).to_string(),
     )
+}
+
+fn score_links(arguments: &Arguments) -> Result<()> {
+    let [gold] = &arguments.references[..] else {
+        return Err(Error::new("--aer takes one file of gold links; leave out the others"));
+    };
+    let (found, gold, mut counts) =
+        (pharaoh::read(&arguments.hypotheses)?, pharaoh::read(gold)?, LinkCounts::default());
+    check_lengths(arguments, found.len(), [gold.len()])?;
+    found.iter().zip(&gold).for_each(|(found, gold)| counts.add(found.iter().map(|link| link.0), gold));
+    let [aer, precision, recall] = counts.rates();
+    crate::print(&match arguments.json {
+        true => json!({"aer": aer, "precision": precision, "recall": recall}).to_string(),
+        false => format!("AER = {aer:.2}, precision {precision:.2}, recall {recall:.2}"),
+    })
+}
+
+fn check_lengths(arguments: &Arguments, lines: usize, references: impl IntoIterator<Item = usize>) -> Result<()> {
+    let path = &arguments.hypotheses;
+    if let Some((other, count)) = arguments.references.iter().zip(references).find(|entry| entry.1 != lines) {
+        let counts = format!("{lines} in {} and {count} in {}", path.display(), other.display());
+        return Err(Error::new(format_args!("the numbers of lines differ, {counts}; each line needs its reference")));
+    }
+    if lines == 0 {
+        Err(Error::in_file(path, "it is empty; give a file with a line for each sentence"))
+    } else {
+        Ok(())
+    }
 }

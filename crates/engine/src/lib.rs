@@ -1,5 +1,6 @@
 //! Builds, stores and wires Lichen's parts.
 
+pub mod align;
 mod base;
 mod catalogue;
 mod codec;

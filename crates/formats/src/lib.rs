@@ -4,8 +4,10 @@ pub mod arpa;
 mod input;
 mod lines;
 mod output;
+pub mod pharaoh;
 mod po;
+pub mod svg;
 
-pub use lines::{Lines, read_lines, read_parallel};
+pub use lines::{Lines, for_each_joined_pair, for_each_pair, read_lines, read_parallel};
 pub use output::Output;
 pub use po::{Catalogue, Message, Pair, PluralForms, Skipped, is_po};

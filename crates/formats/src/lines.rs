@@ -109,16 +109,49 @@ pub fn read_lines(path: impl AsRef<Path>) -> Result<Vec<String>> {
 
 /// Line n of `source` with line n of `target`, blank ones included.
 pub fn read_parallel(source: impl AsRef<Path>, target: impl AsRef<Path>) -> Result<Vec<(String, String)>> {
-    let (sources, targets) = (read_lines(&source)?, read_lines(&target)?);
-    if sources.len() != targets.len() {
-        return Err(Error::new(format_args!(
-            "{} has {} line{} but {} has {}; parallel files need the same number, each line translating its partner",
-            source.as_ref().display(),
-            sources.len(),
-            if sources.len() == 1 { "" } else { "s" },
-            target.as_ref().display(),
-            targets.len(),
-        )));
+    let mut pairs = Vec::new();
+    for_each_pair(source.as_ref(), target.as_ref(), |source, target| pairs.push((source, target))).map(|()| pairs)
+}
+
+/// [`read_parallel`], a pair at a time.
+pub fn for_each_pair(source: &Path, target: &Path, mut visit: impl FnMut(String, String)) -> Result<()> {
+    let (mut sources, mut targets) = (Lines::open(source)?, Lines::open(target)?);
+    loop {
+        match (sources.next().transpose()?, targets.next().transpose()?) {
+            (Some(source), Some(target)) => visit(source, target),
+            (None, None) if sources.number == targets.number => return Ok(()),
+            (None, None) => break,
+            _ => {}
+        }
     }
-    Ok(sources.into_iter().zip(targets).collect())
+    Err(Error::new(format_args!(
+        "{} has {} line{} but {} has {}; parallel files need the same number, each line translating its partner",
+        source.display(),
+        sources.number,
+        if sources.number == 1 { "" } else { "s" },
+        target.display(),
+        targets.number,
+    )))
+}
+
+/// The two sides of each `source ||| target` line. A blank line is a pair with none. `-` is standard input.
+pub fn for_each_joined_pair(path: &Path, mut visit: impl FnMut(&str, &str)) -> Result<()> {
+    for (line, number) in Lines::open_or_stdin(path)?.zip(1..) {
+        let line = format!(" {} ", line?);
+        let is_word = |&at: &usize| line[..at].ends_with(' ') && line[at + 3..].starts_with(' ');
+        let problem = match line.match_indices("|||").map(|found| found.0).filter(is_word).collect::<Vec<_>>()[..] {
+            [at] => {
+                visit(&line[..at], &line[at + 3..]);
+                continue;
+            }
+            [] if line.trim().is_empty() => {
+                visit("", "");
+                continue;
+            }
+            [] => "this line has no \" ||| \" between its two sides; add one, or give the sides as two files",
+            _ => "this line has \" ||| \" more than once, so its sides are unclear; give the sides as two files",
+        };
+        return Err(Error::at_line(path, number, problem));
+    }
+    Ok(())
 }

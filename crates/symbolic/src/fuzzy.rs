@@ -127,15 +127,7 @@ impl FuzzyIndex {
     /// The longest common subsequence as a share of the two lengths, without their ends.
     fn similarity(&self, a: &[Stem], b: &[Stem]) -> f32 {
         let (a, b) = (&a[..a.len() - 1], &b[..b.len() - 1]);
-        let mut row = vec![0u16; b.len()];
-        for x in a {
-            let (mut diagonal, mut left) = (0, 0);
-            for (cell, y) in row.iter_mut().zip(b) {
-                left = if x == y { diagonal + 1 } else { left.max(*cell) };
-                diagonal = std::mem::replace(cell, left);
-            }
-        }
-        2.0 * f32::from(row.last().copied().unwrap_or(0)) / (a.len() + b.len()).max(1) as f32
+        2.0 * crate::subsequence::longest(a, b) as f32 / (a.len() + b.len()).max(1) as f32
     }
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::align::Cell;
+use crate::stem_links::Cell;
 use crate::stems::Stem;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -1,19 +1,23 @@
 //! Models made of counts: n-grams, lexicons and the memory's index.
 
-mod align;
+pub mod align;
 mod fuzzy;
 mod lexicon;
 mod lists;
 pub mod lm;
 mod priors;
 mod sources;
+mod stem_links;
 mod stems;
+mod subsequence;
 mod tables;
+mod word_list;
 mod wording;
 
 pub use priors::{Evidence, Query};
 pub use stems::Stems;
 pub use tables::{Pair, Tables};
+pub use word_list::WordList;
 
 #[cfg(test)]
 mod tests;

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::align::Link;
 use crate::lists::Lists;
+use crate::stem_links::Link;
 use crate::stems::{Stem, hash};
 
 /// The lengths of run. The lexicon has the runs of one.

@@ -4,11 +4,11 @@ use lichen_core::Piece;
 use serde::{Deserialize, Serialize};
 
 use crate::Stems;
-use crate::align::{Link, align};
 use crate::fuzzy::FuzzyIndex;
 use crate::lexicon::Lexicon;
 use crate::lists::Lists;
 use crate::sources::Sources;
+use crate::stem_links::{Link, align};
 use crate::stems::{Stem, opens_with_capital};
 use crate::wording::Wording;
 

@@ -1,5 +1,6 @@
 //! BLEU (Papineni et al., 2002) and chrF (Popović, 2015 and 2017), with the default settings of sacreBLEU 2.
 
+mod aer;
 mod bleu;
 mod chrf;
 mod ngrams;
@@ -11,6 +12,7 @@ use std::fmt::{self, Display};
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
+pub use aer::{GoldLink, LinkCounts};
 use ngrams::Overlap;
 pub use tokenize::Tokenize;
 

@@ -62,3 +62,8 @@ pub fn column_after(column: usize, text: &str) -> usize {
         _ => column + c.width().unwrap_or(0),
     })
 }
+
+/// How wide `text` is in a terminal.
+pub fn columns(text: &str) -> usize {
+    column_after(0, text)
+}

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::char::is_combining_mark;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{Format, placeholders};
@@ -19,6 +20,10 @@ pub fn composed(text: &str, format: Format) -> Cow<'_, str> {
     }
     result.extend(text[done..].nfc());
     result.into()
+}
+
+pub fn unaccented(text: &str) -> impl Iterator<Item = char> {
+    text.nfd().filter(|&character| !is_combining_mark(character))
 }
 
 #[test]

@@ -24,8 +24,8 @@ mod stretches;
 mod tests;
 
 pub use align::aligned_segments;
-pub use chars::{is_quote, is_unspaced};
-pub use composed::composed;
+pub use chars::{columns, is_quote, is_unspaced};
+pub use composed::{composed, unaccented};
 pub use directives::same_directives;
 pub use emphasis::{Emphasis, without_emphasis};
 pub use format::Format;

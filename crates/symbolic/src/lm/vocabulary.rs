@@ -1,15 +1,15 @@
 //! A model's words, and the three markers among them.
 
 use lichen_core::{Word, words};
-use rustc_hash::FxHashMap;
+
+use crate::WordList;
 
 pub const START: &str = "<s>";
 pub const END: &str = "</s>";
 pub const UNKNOWN: &str = "<unk>";
 
 pub struct Vocabulary {
-    texts: Vec<Box<str>>,
-    ids: FxHashMap<Box<str>, Word>,
+    words: WordList,
     pub start: Word,
     pub end: Word,
     pub unknown: Word,
@@ -25,24 +25,18 @@ impl Vocabulary {
 
     /// `None` without the markers.
     pub(super) fn of(texts: Vec<Box<str>>) -> Option<Self> {
-        let ids: FxHashMap<_, _> = texts.iter().cloned().zip((0..).map(Word)).collect();
-        Some(Self { start: *ids.get(START)?, end: *ids.get(END)?, unknown: *ids.get(UNKNOWN)?, texts, ids })
+        let words = WordList::from(texts);
+        Some(Self { start: words.find(START)?, end: words.find(END)?, unknown: words.find(UNKNOWN)?, words })
     }
 
     pub(super) fn add(&mut self, text: &str) -> Word {
-        self.find(text).unwrap_or_else(|| {
-            let word = Word(self.texts.len() as u32);
-            self.ids.insert(text.into(), word);
-            self.texts.push(text.into());
-            word
-        })
+        self.words.add(text)
     }
 
     /// The same words, and each old id's new one. Ids in order of arrival crowd the common words at one end; these
     /// spread any list of words evenly, so that a search can guess where in it a word is.
     pub(super) fn scattered(self) -> (Self, Vec<u32>) {
-        let mut old: Vec<_> = (0u32..).zip(self.texts).collect();
-        drop(self.ids);
+        let mut old: Vec<_> = (0u32..).zip(Vec::from(self.words)).collect();
         old.sort_unstable_by_key(|entry| entry.0.wrapping_mul(0x9e37_79b9));
         let mut new = vec![0; old.len()];
         old.iter().zip(0..).for_each(|(entry, id)| new[entry.0 as usize] = id);
@@ -50,11 +44,11 @@ impl Vocabulary {
     }
 
     pub fn texts(&self) -> &[Box<str>] {
-        &self.texts
+        self.words.texts()
     }
 
     pub fn find(&self, text: &str) -> Option<Word> {
-        self.ids.get(text).copied()
+        self.words.find(text)
     }
 
     /// A line's words without the markers that other tools put at its edges.

@@ -1,0 +1,124 @@
+//! `lichen align`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use lichen_core::{Error, Result};
+use lichen_engine::Console;
+use lichen_engine::align::{self, Kind, Lexicon, Symmetrization};
+use lichen_formats::{Output, pharaoh, svg};
+
+use crate::{between_one_and, send, send_all};
+
+#[derive(Args)]
+pub struct Arguments {
+    /// Text that is split at spaces. Without TGT, each line is "source ||| target", and - is standard input
+    #[arg(value_name = "SRC")]
+    source: PathBuf,
+    /// Its translation, line for line
+    #[arg(value_name = "TGT")]
+    target: Option<PathBuf>,
+    /// Where to write the links [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// The model to train
+    #[arg(long, value_enum, default_value = "joint", ignore_case = true)]
+    model: Model,
+    /// How the two directions are combined
+    #[arg(long, value_enum, default_value = "posterior", ignore_case = true)]
+    symmetrize: Way,
+    /// Cut words to so many letters, or 0 for whole words [default: by the amount of text]
+    #[arg(long, value_name = "N")]
+    stem: Option<usize>,
+    /// Store the trained model
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Align with a stored model, and train none
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["model", "stem", "save"])]
+    load: Option<PathBuf>,
+    /// Write the linked words, with their probabilities
+    #[arg(long, value_name = "FILE")]
+    lexicon: Option<PathBuf>,
+    /// Draw one pair's links
+    #[arg(long, value_name = "FILE.svg")]
+    draw: Option<PathBuf>,
+    /// The pair to draw, from 1
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "draw", value_parser = between_one_and(u32::MAX.into()))]
+    line: usize,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Model {
+    /// HMMs in both directions, trained to agree
+    Joint,
+    /// IBM Model 1
+    Ibm1,
+    /// Model 2 with a diagonal prior
+    Ibm2,
+    /// An HMM in each direction
+    Hmm,
+    /// A Bayesian HMM with fertility in each direction
+    Fertility,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Way {
+    Posterior,
+    Forward,
+    Reverse,
+    Intersection,
+    Union,
+    GrowDiag,
+    GrowDiagFinal,
+    GrowDiagFinalAnd,
+}
+
+pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
+    let kind = match arguments.model {
+        Model::Joint => Kind::Joint,
+        Model::Ibm1 => Kind::Ibm1,
+        Model::Ibm2 => Kind::Ibm2,
+        Model::Hmm => Kind::Hmm,
+        Model::Fertility => Kind::Fertility,
+    };
+    let way = match arguments.symmetrize {
+        Way::Posterior => Symmetrization::Posterior,
+        Way::Forward => Symmetrization::Forward,
+        Way::Reverse => Symmetrization::Reverse,
+        Way::Intersection => Symmetrization::Intersection,
+        Way::Union => Symmetrization::Union,
+        Way::GrowDiag => Symmetrization::GrowDiag,
+        Way::GrowDiagFinal => Symmetrization::GrowDiagFinal,
+        Way::GrowDiagFinalAnd => Symmetrization::GrowDiagFinalAnd,
+    };
+    // The outputs are opened first, so that a wrong path costs no wait.
+    let create = |path: &Option<PathBuf>| path.as_deref().map(|path| Output::create(Some(path))).transpose();
+    let (saved, listed, mut drawn) = (create(&arguments.save)?, create(&arguments.lexicon)?, create(&arguments.draw)?);
+    let mut output = Output::create(arguments.output.as_deref())?;
+    let corpus = align::read_corpus(&arguments.source, arguments.target.as_deref(), console)?;
+    if drawn.is_some() && arguments.line > corpus.pairs() {
+        let problem = format_args!("it ends at line {}; give --line one that it has", corpus.pairs());
+        return Err(Error::in_file(&arguments.source, problem));
+    }
+    let aligner = match &arguments.load {
+        Some(path) => align::load(path)?,
+        None => align::train(&corpus, kind, arguments.stem, seed, console),
+    };
+    saved.map_or(Ok(()), |saved| send_all(saved, &align::to_bytes(&aligner)))?;
+
+    let (mut lexicon, mut text) = (listed.map(|file| (file, Lexicon::default())), String::new());
+    for (number, links) in aligner.align(&corpus, way).enumerate() {
+        lexicon.iter_mut().for_each(|(_, lexicon)| lexicon.add(corpus.pair(number), &links));
+        if let Some(file) = drawn.take_if(|_| number + 1 == arguments.line) {
+            let [source, target] =
+                corpus.pair(number).map(|side| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>());
+            send_all(file, svg::alignment([&source, &target], &links).as_bytes())?;
+        }
+        text += &pharaoh::line(&links);
+        if text.len() > 1 << 16 {
+            send(&mut output, std::mem::take(&mut text).as_bytes())?;
+        }
+    }
+    lexicon.map_or(Ok(()), |(file, lexicon)| send_all(file, align::lexicon_lines(&lexicon, &corpus).as_bytes()))?;
+    send_all(output, text.as_bytes())
+}

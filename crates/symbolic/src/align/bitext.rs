@@ -1,0 +1,39 @@
+//! Sentence pairs as small numbers. Both sides draw on the same ones, so a word copied has one number.
+
+use crate::lists::Lists;
+
+#[derive(Default)]
+pub struct Bitext {
+    pub sides: [Lists<u32>; 2],
+    /// One more than the highest number.
+    pub words: usize,
+}
+
+impl Bitext {
+    pub fn push(&mut self, pair: [&[u32]; 2]) {
+        for (side, words) in self.sides.iter_mut().zip(pair) {
+            self.words = words.iter().fold(self.words, |most, &word| most.max(word as usize + 1));
+            side.push(words.iter().copied());
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.sides[0].len()
+    }
+
+    pub fn pair(&self, number: usize) -> [&[u32]; 2] {
+        [self.sides[0].get(number), self.sides[1].get(number)]
+    }
+
+    /// For each word, the pairs that have it on one side.
+    pub fn postings(&self, side: usize) -> Lists<u32> {
+        let (mut entries, mut last) = (Vec::new(), vec![u32::MAX; self.words]);
+        for number in 0..self.len() as u32 {
+            for &word in self.sides[side].get(number as usize) {
+                entries
+                    .extend((std::mem::replace(&mut last[word as usize], number) != number).then_some((word, number)));
+            }
+        }
+        Lists::grouped(self.words, &entries)
+    }
+}

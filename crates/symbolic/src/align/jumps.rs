@@ -1,0 +1,185 @@
+//! How far each link lies from the one before, and the hidden Markov model that this makes (Vogel et al., 1996).
+
+use serde::{Deserialize, Serialize};
+
+use super::{normalize, sum};
+
+/// Jumps of up to this length have weights of their own.
+const REACH: usize = 6;
+const TAPS: usize = 2 * REACH + 1;
+
+/// For each jump from `-REACH` to `REACH`, and then for all the longer ones together.
+pub type JumpCounts = [f32; TAPS + 1];
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Jumps {
+    /// Added to `anywhere`.
+    near: [f32; TAPS],
+    anywhere: f32,
+}
+
+impl Default for Jumps {
+    fn default() -> Self {
+        Self { near: [0.0, 0.0, 0.0, 0.012, 0.02, 0.035, 0.28, 0.42, 0.07, 0.03, 0.015, 0.0, 0.0], anywhere: 0.04 }
+    }
+}
+
+/// How much likelier than usual each jump is, on the way to one word's link and on the way from it. A French
+/// adjective's link, for one, tends to lie just before the last.
+pub type Leanings = [JumpCounts; 2];
+
+pub const NO_LEANINGS: Leanings = [[1.0; TAPS + 1]; 2];
+
+/// `all` are the counts over every word. The root is taken because two words bear on each jump.
+pub fn leanings(counts: &Leanings, all: &JumpCounts) -> Leanings {
+    const PRIOR: f32 = 20.0;
+    let total = sum(all) + 1.0;
+    counts.map(|counts| {
+        let seen = sum(&counts);
+        std::array::from_fn(|jump| ((counts[jump] * total / (all[jump] + 1.0) + PRIOR) / (seen + PRIOR)).sqrt())
+    })
+}
+
+pub fn bucket(from: usize, to: usize) -> usize {
+    (to + REACH).wrapping_sub(from).min(TAPS)
+}
+
+impl Jumps {
+    pub fn estimated(counts: &JumpCounts) -> Self {
+        // Long jumps are shared among the places that a usual sentence has for them.
+        const FAR_PLACES: f32 = 16.0;
+        let (usual, total) = (Self::default(), sum(counts) + 50.0);
+        let anywhere = (counts[TAPS] / FAR_PLACES + 1.0) / total;
+        let near = |tap: usize| ((counts[tap] + 50.0 * usual.near[tap]) / total - anywhere).max(0.0);
+        Self { near: std::array::from_fn(near), anywhere }
+    }
+
+    /// Positions count from 1, as a sentence starts at 0.
+    pub fn weight(&self, from: usize, to: usize) -> f32 {
+        self.anywhere + self.near.get(bucket(from, to)).unwrap_or(&0.0)
+    }
+
+    fn leaning(&self, to: &JumpCounts, from: &JumpCounts) -> Self {
+        let anywhere = self.anywhere * to[TAPS] * from[TAPS];
+        let near = |tap: usize| (self.near[tap] + self.anywhere) * to[tap] * from[tap] - anywhere;
+        Self { near: std::array::from_fn(|tap| near(tap).max(-0.99 * anywhere)), anywhere }
+    }
+
+    fn reversed(mut self) -> Self {
+        self.near.reverse();
+        self
+    }
+
+    /// Forward-backward. It turns a grid of emissions, and the chance that each row comes from no word, into posteriors
+    /// up to a factor for each row. A row from no word leaves the position as it was (Och and Ney, 2003).
+    pub fn weigh<'a>(&self, grid: &mut [f32], nulls: &mut [f32], leanings: impl Iterator<Item = &'a Leanings>) {
+        let width = grid.len() / nulls.len() + 1;
+        let (mut spreader, mut last) = (Spreader::new(width), &NO_LEANINGS);
+        let own: Vec<Self> =
+            leanings.map(|word| self.leaning(&word[0], &std::mem::replace(&mut last, word)[1])).collect();
+        let ones = (0..width).map(|position| f32::from(position > 0));
+        let shares: Vec<f32> = spreader.spread(self, ones).iter().map(|total| total.recip()).collect();
+
+        // Each row's chance of standing at each position before it, and of arriving there by a jump.
+        let (mut befores, mut arrivals) = (vec![0.0; (nulls.len() + 1) * width], vec![0.0; grid.len()]);
+        befores[0] = 1.0;
+        let rows = grid.chunks_exact(width - 1).zip(arrivals.chunks_exact_mut(width - 1));
+        for (time, ((emissions, arrivals), null)) in rows.zip(&*nulls).enumerate() {
+            let (before, after) = befores[time * width..][..2 * width].split_at_mut(width);
+            let leaving = before.iter().zip(&shares).map(|(chance, share)| chance * share);
+            let reached = spreader.spread(&own[time].reversed(), leaving);
+            after[0] = null * before[0];
+            let cells =
+                arrivals.iter_mut().zip(&mut after[1..]).zip(emissions.iter().zip(&reached[1..])).zip(&before[1..]);
+            for (((arrival, after), (emission, reached)), before) in cells {
+                *arrival = emission * reached;
+                *after = *arrival + null * before + 1e-25;
+            }
+            normalize(after);
+        }
+        let mut rest: Vec<f32> = (0..width).map(|position| self.weight(position, width)).collect();
+        let rows = grid.chunks_exact_mut(width - 1).zip(arrivals.chunks_exact(width - 1));
+        for ((((row, arrivals), null), before), own) in rows.zip(nulls).zip(befores.chunks_exact(width)).zip(&own).rev()
+        {
+            spreader.input()[0] = 0.0;
+            let mut stays = before[0] * rest[0];
+            let cells = row.iter_mut().zip(&mut spreader.input()[1..]).zip(arrivals.iter().zip(&rest[1..]));
+            for ((cell, input), (arrival, rest)) in cells {
+                (*input, *cell) = (*cell * rest, arrival * rest);
+            }
+            stays += before[1..].iter().zip(&rest[1..]).map(|(before, rest)| before * rest).sum::<f32>();
+            for ((rest, onward), share) in rest.iter_mut().zip(spreader.run(own)).zip(&shares) {
+                *rest = onward * share + *null * *rest + 1e-25;
+            }
+            normalize(&mut rest);
+            *null *= stays;
+        }
+    }
+}
+
+/// `output[i] = anywhere * sum(input) + sum(near[k] * input[i + k - REACH])`
+struct Spreader {
+    width: usize,
+    padded: Vec<f32>,
+    output: Vec<[f32; 8]>,
+}
+
+impl Spreader {
+    fn new(width: usize) -> Self {
+        let (padded, output) = (vec![0.0; width.next_multiple_of(8) + TAPS], vec![[0.0; 8]; width.div_ceil(8)]);
+        Self { width, padded, output }
+    }
+
+    fn input(&mut self) -> &mut [f32] {
+        &mut self.padded[REACH..][..self.width]
+    }
+
+    fn spread(&mut self, jumps: &Jumps, input: impl Iterator<Item = f32>) -> &[f32] {
+        self.input().iter_mut().zip(input).for_each(|(cell, value)| *cell = value);
+        self.run(jumps)
+    }
+
+    fn run(&mut self, jumps: &Jumps) -> &[f32] {
+        let floor = jumps.anywhere * sum(self.input());
+        for (block, output) in self.output.iter_mut().enumerate() {
+            let (window, mut sums) = (&self.padded[8 * block..][..8 + TAPS], [floor; 8]);
+            for (tap, weight) in jumps.near.iter().enumerate() {
+                sums.iter_mut().zip(&window[tap..]).for_each(|(sum, value)| *sum += weight * value);
+            }
+            *output = sums;
+        }
+        &self.output.as_flattened()[..self.width]
+    }
+}
+
+#[test]
+fn forward_backward_agrees_with_a_sum_over_every_path() {
+    let (words, times, mut random) = (9usize, 3, fastrand::Rng::with_seed(1));
+    let jumps = Jumps { near: std::array::from_fn(|_| random.f32()), anywhere: 0.1 };
+    let leanings: Vec<Leanings> = (0..times).map(|_| NO_LEANINGS.map(|way| way.map(|_| 0.5 + random.f32()))).collect();
+    // Column 0 is no word.
+    let emissions: Vec<Vec<f32>> = (0..times).map(|_| (0..=words).map(|_| random.f32()).collect()).collect();
+    let mut expected = vec![vec![0.0; words + 1]; times];
+    for number in 0..(words + 1).pow(times as u32) {
+        let path: Vec<usize> = (0..times).map(|time| number / (words + 1).pow(time as u32) % (words + 1)).collect();
+        let (mut weight, mut last) = (1.0, 0);
+        for (time, (emissions, &next)) in emissions.iter().zip(&path).enumerate() {
+            weight *= emissions[next];
+            if next > 0 {
+                weight *= jumps.weight(last, next) / (1..=words).map(|other| jumps.weight(last, other)).sum::<f32>();
+                let jump = bucket(last, next);
+                weight *= leanings[time][0][jump] * if time > 0 { leanings[time - 1][1][jump] } else { 1.0 };
+                last = next;
+            }
+        }
+        expected.iter_mut().zip(path).for_each(|(row, next)| row[next] += weight * jumps.weight(last, words + 1));
+    }
+    let mut grid: Vec<f32> = emissions.iter().flat_map(|row| &row[1..]).copied().collect();
+    let mut nulls: Vec<f32> = emissions.iter().map(|row| row[0]).collect();
+    jumps.weigh(&mut grid, &mut nulls, leanings.iter());
+    for ((row, null), mut expected) in grid.chunks(words).zip(nulls).zip(expected) {
+        let mut found = [&[null], row].concat();
+        [&mut found, &mut expected].map(|row| normalize(row));
+        assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-4), "{found:?} {expected:?}");
+    }
+}
