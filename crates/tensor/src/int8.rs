@@ -56,7 +56,7 @@ pub(crate) fn quantize_activations(values: &[f32], bytes: &mut [u8]) -> Range {
 }
 
 kernel! {
-    /// The most that the weights of one of AVX2's sixteen-bit sums come to, counting those of one sign.
+    /// The most that the weights of one sixteen-bit sum come to, counting those of one sign.
     fn heaviest_quartet<V>(values: &[f32]) -> f32 {
         let mut heaviest = 0u32;
         for eight in values.as_chunks::<8>().0 {
@@ -83,7 +83,7 @@ pub(crate) fn quantize_weights(values: &[f32], bytes: &mut [u8]) -> (f32, i32) {
     let scale = match Isa::current() {
         // After rounding a quartet is within 128, and 128 times any activation fits in sixteen bits.
         #[cfg(target_arch = "x86_64")]
-        Isa::Avx2 => heaviest_quartet(values) / 126.5,
+        Isa::Avx512 | Isa::Avx2 => heaviest_quartet(values) / 126.5,
         _ => {
             let (low, high) = extremes(values);
             high.max(-low) / 127.0
@@ -105,6 +105,9 @@ pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: &[Group], sums: &mut 
             // SAFETY: `current` names only instruction sets that the processor has.
             #[cfg(target_arch = "x86_64")]
             Isa::Avx512Vnni => unsafe { vnni(rows, panel, upcoming, sums) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512 => unsafe { avx512(rows, panel, upcoming, sums) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Isa::Avx2 => unsafe { avx2(rows, panel, upcoming, sums) },
@@ -150,6 +153,50 @@ fn vnni<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Grou
     }
 }
 
+/// Without VNNI, multiplications bound the speed, so two groups are added in sixteen bits before they are widened, which
+/// `quantize_weights` leaves room for. Left to itself the compiler keeps the weights in registers and spills the totals.
+#[cfg(target_arch = "x86_64")]
+macro_rules! add_two_groups {
+    (@ $total:literal, $bytes:literal, $index:literal) => {
+        concat!(
+            concat!("vpmaddubsw {x}, {a}, [{weights} + ", $bytes, " * ", $index, "]\n"),
+            concat!("vpmaddubsw {y}, {b}, [{weights} + 256 + ", $bytes, " * ", $index, "]\n"),
+            "vpaddw {x}, {x}, {y}\n vpmaddwd {x}, {x}, {ones}\n",
+            concat!("vpaddd ", $total, ", ", $total, ", {x}"),
+        )
+    };
+    ($register:ident, $bytes:literal, $inputs:expr, $weights:expr, $ones:expr, $totals:expr) => {
+        std::arch::asm!(
+            "vbroadcastss {a}, dword ptr [{inputs}]", "vbroadcastss {b}, dword ptr [{inputs} + 4]",
+            add_two_groups!(@ "{t0}", $bytes, 0), add_two_groups!(@ "{t1}", $bytes, 1),
+            add_two_groups!(@ "{t2}", $bytes, 2), add_two_groups!(@ "{t3}", $bytes, 3),
+            inputs = in(reg) $inputs, weights = in(reg) $weights, ones = in($register) $ones,
+            t0 = inout($register) $totals[0], t1 = inout($register) $totals[1],
+            t2 = inout($register) $totals[2], t3 = inout($register) $totals[3],
+            a = out($register) _, b = out($register) _, x = out($register) _, y = out($register) _,
+            options(pure, readonly, nostack, preserves_flags),
+        )
+    };
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512bw")]
+fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]; M]) {
+    let (ones, mut totals) = (_mm512_set1_epi16(1), [[_mm512_setzero_si512(); 4]; M]);
+    for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
+        for line in 0..2 {
+            _mm_prefetch::<_MM_HINT_T1>(upcoming.as_ptr().cast::<i8>().wrapping_add(128 * depth + 64 * line));
+        }
+        for (row, totals) in rows.iter().zip(&mut totals) {
+            // SAFETY: it reads the two groups and their eight inputs: `tile` cut each row to the panel's length.
+            unsafe { add_two_groups!(zmm_reg, 64, row.as_ptr().add(2 * depth), groups.as_ptr(), ones, totals) };
+        }
+    }
+    for (sums, totals) in sums.iter_mut().zip(totals) {
+        *sums = bytemuck::cast(totals);
+    }
+}
+
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]; M]) {
@@ -161,8 +208,6 @@ fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Grou
     }
 }
 
-/// Multiplications bound the speed, so two groups are added in sixteen bits before they are widened, which
-/// `quantize_weights` leaves room for. Left to itself the compiler keeps the weights in registers and spills the totals.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]]) {
@@ -171,29 +216,12 @@ fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: 
         let mut totals = [[_mm256_setzero_si256(); 4]; M];
         for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
             _mm_prefetch::<_MM_HINT_T1>(upcoming.as_ptr().cast::<i8>().wrapping_add(128 * depth + 64 * half));
-            for (row, [t0, t1, t2, t3]) in rows.iter().zip(&mut totals) {
-                macro_rules! step {
-                    ($total:literal, $at:literal) => {
-                        concat!(
-                            concat!("vpmaddubsw {x}, {a}, [{weights} + ", $at, "]\n"),
-                            concat!("vpmaddubsw {y}, {b}, [{weights} + 256 + ", $at, "]\n"),
-                            "vpaddw {x}, {x}, {y}\n vpmaddwd {x}, {x}, {ones}\n",
-                            concat!("vpaddd ", $total, ", ", $total, ", {x}"),
-                        )
-                    };
-                }
+            for (row, totals) in rows.iter().zip(&mut totals) {
                 // SAFETY: it reads half of each of the two groups, and their eight inputs: `tile` cut each row to the
                 // panel's length.
                 unsafe {
-                    std::arch::asm!(
-                        "vbroadcastss {a}, dword ptr [{inputs}]", "vbroadcastss {b}, dword ptr [{inputs} + 4]",
-                        step!("{t0}", 0), step!("{t1}", 32), step!("{t2}", 64), step!("{t3}", 96),
-                        inputs = in(reg) row.as_ptr().add(2 * depth), ones = in(ymm_reg) ones,
-                        weights = in(reg) groups.as_ptr().cast::<u8>().add(128 * half),
-                        t0 = inout(ymm_reg) *t0, t1 = inout(ymm_reg) *t1, t2 = inout(ymm_reg) *t2, t3 = inout(ymm_reg) *t3,
-                        a = out(ymm_reg) _, b = out(ymm_reg) _, x = out(ymm_reg) _, y = out(ymm_reg) _,
-                        options(pure, readonly, nostack, preserves_flags),
-                    );
+                    let weights = groups.as_ptr().cast::<u8>().add(128 * half);
+                    add_two_groups!(ymm_reg, 32, row.as_ptr().add(2 * depth), weights, ones, totals);
                 }
             }
         }

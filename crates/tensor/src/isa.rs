@@ -7,6 +7,8 @@ pub enum Isa {
     #[cfg(target_arch = "x86_64")]
     Avx512Vnni,
     #[cfg(target_arch = "x86_64")]
+    Avx512,
+    #[cfg(target_arch = "x86_64")]
     Avx2,
     #[cfg(target_arch = "aarch64")]
     NeonDot,
@@ -20,11 +22,9 @@ impl Isa {
         let mut found = Vec::new();
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-            if is_x86_feature_detected!("avx512vnni")
-                && is_x86_feature_detected!("avx512bw")
-                && is_x86_feature_detected!("avx512vl")
-            {
-                found.push(Self::Avx512Vnni);
+            if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl") {
+                found.extend(is_x86_feature_detected!("avx512vnni").then_some(Self::Avx512Vnni));
+                found.push(Self::Avx512);
             }
             found.push(Self::Avx2);
         }
@@ -52,7 +52,9 @@ impl Isa {
     pub fn name(self) -> &'static str {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512Vnni => "avx512",
+            Self::Avx512Vnni => "vnni",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => "avx512",
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => "avx2",
             #[cfg(target_arch = "aarch64")]
@@ -89,7 +91,7 @@ macro_rules! kernel {
             match $crate::Isa::current() {
                 // SAFETY: `current` names only instruction sets that the processor has.
                 #[cfg(target_arch = "x86_64")]
-                $crate::Isa::Avx512Vnni => unsafe { avx512($($arg),*) },
+                $crate::Isa::Avx512Vnni | $crate::Isa::Avx512 => unsafe { avx512($($arg),*) },
                 // SAFETY: as above.
                 #[cfg(target_arch = "x86_64")]
                 $crate::Isa::Avx2 => unsafe { avx2($($arg),*) },
