@@ -1,10 +1,10 @@
 """What the parts of the benchmark share: the data, timed commands, scores and the report."""
 
 import gzip
-import os
 import subprocess
 import sys
-import time
+import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,16 @@ import sacrebleu
 
 ROOT = Path(__file__).resolve().parent.parent
 LICHEN = ROOT / "target/release/lichen"
+PEERS = ROOT / "bench/peers.py"
+EFLOMAL = Path(sys.executable).with_name("eflomal-align")
 BASE = "google-t5/t5-small"
 CATALOGUES = ["postgresql-de", "gimp-de", "git-fr"]
 
 Argument = str | int | Path
+
+
+class MissingPeerError(Exception):
+    """Names the option that gives its path."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +34,13 @@ class Usage:
 
 
 def run(*command: Argument) -> Usage:
-    """Runs a command in a process of its own, so that loading counts. Linux gives its peak memory in KiB."""
-    start = time.perf_counter()
-    process = subprocess.Popen([str(part) for part in command])
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"failed: {process.args!r}")
-    return Usage(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6)
+    """Runs a command in a process of its own, so that loading counts. GNU time measures it and its children."""
+    with tempfile.NamedTemporaryFile("r") as measured:
+        timed = ["time", "--format", "%U %S %e %M", "--output", measured.name, *map(str, command)]
+        if subprocess.run(timed).returncode:
+            sys.exit(f"failed: {command!r}")
+        user, system, wall, kibibytes = map(float, measured.read().split())
+    return Usage(user + system, wall, kibibytes * 1024 / 1e6)
 
 
 def lichen(*arguments: Argument) -> Usage:
@@ -43,16 +48,58 @@ def lichen(*arguments: Argument) -> Usage:
 
 
 def lines(path: Path) -> list[str]:
-    return path.read_text(encoding="utf-8").removesuffix("\n").split("\n")
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return data.decode().removesuffix("\n").split("\n")
 
 
-def bleu(output: Path, reference: Path) -> float:
-    return float(sacrebleu.corpus_bleu(lines(output), [lines(reference)]).score)
+def write_lines(path: Path, texts: Iterable[str]) -> None:
+    path.write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
+
+
+def bleu(output: Path, reference: Path, tokenize: str = "13a") -> float:
+    return float(sacrebleu.corpus_bleu(lines(output), [lines(reference)], tokenize=tokenize, force=True).score)
 
 
 def report(what: str, measured: str, target: str = "", met: bool | None = None) -> None:
     verdict = {None: "", True: "met", False: "MISSED"}[met]
     print(f"{what:<62} {measured:<44} {target:<14} {verdict}".rstrip())
+
+
+def compare(what: str, ours: Usage, theirs: Usage, target: float) -> None:
+    ratio = theirs.cpu / ours.cpu
+    report(what, f"{ratio:.2f} times: {ours.cpu:.1f} against {theirs.cpu:.1f} CPU s", f">= {target}", ratio >= target)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    folder: Path
+    languages: tuple[str, str]
+    is_tokenized: bool
+    # Moses's. Its default is 6, which is too short for English and Japanese.
+    distortion_limit: int = 6
+    held_out_prefix: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def split(self, name: str) -> list[Path]:
+        pattern = f"{self.held_out_prefix}{name}.{{}}" if name in ["dev", "test"] else f"{name}.{{}}.gz"
+        return [self.folder / pattern.format(language) for language in self.languages]
+
+    def recipe(self, name: str = "train", with_dev: bool = True) -> list[Argument]:
+        dev: list[Argument] = ["--dev", *self.split("dev")] if with_dev else []
+        tokenized = ["--tokenized"] if self.is_tokenized else []
+        return [
+            "--from",
+            self.languages[0],
+            "--to",
+            self.languages[1],
+            "--parallel",
+            *self.split(name),
+            *dev,
+            *tokenized,
+        ]
 
 
 @dataclass(frozen=True)
@@ -88,6 +135,27 @@ class Catalogue:
 class Bench:
     data: Path
     work: Path
+    # Where Moses's systems are trained, or found.
+    kept: Path
+    peers: dict[str, Path | None]
+
+    def peer(self, name: str) -> Path:
+        path = self.peers[name]
+        if path is None:
+            raise MissingPeerError(name)
+        return path.resolve()
+
+    @property
+    def hansards(self) -> Path:
+        return self.data / "align-hansards-enfr"
+
+    @property
+    def corpora(self) -> list[Corpus]:
+        return [
+            Corpus(self.data / "multi30k", ("en", "de"), False),
+            Corpus(self.data / "tanaka-enja", ("en", "ja"), True, distortion_limit=12),
+            Corpus(self.hansards, ("en", "fr"), True, held_out_prefix="mt-"),
+        ]
 
     @property
     def catalogues(self) -> list[Catalogue]:

@@ -4,12 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import alignment
 import fidelity
+import ngrams
+import phrases
 import quality
 import speed
-from harness import Bench
+from harness import Bench, MissingPeerError, report
 
-# `logits` is last because it loads PyTorch here, and a child's peak memory starts from its parent's.
 PARTS = {
     "catalogues": quality.catalogues,
     "strangers": quality.strangers,
@@ -19,6 +21,15 @@ PARTS = {
     "gates": quality.gates,
     "scores": fidelity.scores,
     "logits": fidelity.logits,
+    "perplexity": ngrams.perplexity,
+    "ngrams": ngrams.speed,
+    "aligners": alignment.aligners,
+    "aligner-full": alignment.full,
+    "imported": phrases.imported,
+    "phrases": phrases.quality,
+    "search": phrases.search,
+    "japanese": phrases.japanese,
+    "scaling": phrases.scaling,
 }
 
 
@@ -26,14 +37,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds l10n/ and multi30k/, or the one above it")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
+    parser.add_argument("--kenlm", type=Path, help="the folder that holds lmplz, build_binary and query")
+    parser.add_argument("--moses", type=Path, help="the folder that holds Moses's bin/ and scripts/")
+    parser.add_argument("--keep", type=Path, help="a folder in which Moses's systems and their times last between runs")
     arguments = parser.parse_args()
     data = next((path for path in [arguments.data, arguments.data / "data"] if (path / "l10n").is_dir()), None)
     if data is None:
         parser.error(f"{arguments.data} has no l10n folder; see docs/benchmark.md")
     with tempfile.TemporaryDirectory() as work:
-        for name, part in PARTS.items():
-            if name in arguments.only:
-                part(Bench(data, Path(work)))
+        peers = {"kenlm": arguments.kenlm, "moses": arguments.moses}
+        bench = Bench(data.resolve(), Path(work), (arguments.keep or Path(work)).resolve(), peers)
+        bench.kept.mkdir(exist_ok=True)
+        for name in arguments.only:
+            try:
+                PARTS[name](bench)
+            except MissingPeerError as missing:
+                report(name, f"not run: it needs --{missing}")
 
 
 if __name__ == "__main__":

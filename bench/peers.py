@@ -1,5 +1,6 @@
 """The peers, each run as a process of its own on one thread. They import late, so that none pays for another."""
 
+import os
 import random
 import sys
 import time
@@ -62,6 +63,15 @@ def epoch(folder: str) -> None:
     step(random.Random(0).choice(batches))
     sample = [batches[(2 * index + 1) * len(batches) // (2 * SAMPLED_BATCHES)] for index in range(SAMPLED_BATCHES)]
     print(sum(map(step, sample)) * len(batches) / len(sample))
+
+
+def fast_align(joined: str) -> None:
+    """Trains both directions with the usual -d -o -v. Aligning the text with them is left out, in its favour."""
+    os.environ["OMP_NUM_THREADS"] = "1"
+    import systran_align
+
+    options = {"favor_diagonal": True, "optimize_tension": True, "variational_bayes": True}
+    systran_align.generate_alignment_probabilities(joined, f"{joined}.forward", f"{joined}.reverse", **options)
 
 
 if __name__ == "__main__":

@@ -4,9 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness import BASE, ROOT, Argument, Bench, Usage, bleu, lichen, report, run
-
-PEERS = ROOT / "bench/peers.py"
+from harness import BASE, PEERS, Argument, Bench, Usage, bleu, compare, lichen, report, run
 
 
 def ctranslate2(bench: Bench, split: tuple[Path, Path], batch: int) -> tuple[Usage, float]:
@@ -14,11 +12,6 @@ def ctranslate2(bench: Bench, split: tuple[Path, Path], batch: int) -> tuple[Usa
     if not model.exists():
         run(sys.executable, PEERS, "convert", model)
     return run(sys.executable, PEERS, "translate", model, split[0], output, batch), bleu(output, split[1])
-
-
-def compare(what: str, ours: Usage, theirs: Usage, target: float) -> None:
-    ratio = theirs.cpu / ours.cpu
-    report(what, f"{ratio:.2f} times: {ours.cpu:.1f} against {theirs.cpu:.1f} CPU s", f">= {target}", ratio >= target)
 
 
 def translate(source: Path, output: Path, threads: int, *options: Argument) -> Usage:

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, Language, Result};
-use lichen_engine::{BaseRequest, Console, Destination, Engine, GateRequest, Precision, Recipe};
+use lichen_engine::{BaseRequest, Console, Destination, Engine, GateRequest, Objective, Precision, Recipe, Tuning};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -26,7 +26,7 @@ pub struct Ingredients {
     /// The target language, such as de or pt-BR
     #[arg(long, value_name = "L")]
     to: Option<Language>,
-    /// The pretrained model: auto, a Hugging Face id or a folder
+    /// The pretrained model: auto, a Hugging Face id or a folder. With none, the engine is phrase-based
     #[arg(long, value_name = "auto|HUB_ID|DIR")]
     base: Option<BaseRequest>,
     /// A translated gettext catalogue. Give several oldest first
@@ -35,7 +35,7 @@ pub struct Ingredients {
     /// Two text files that translate each other line for line, to add to the memory
     #[arg(long, num_args = 2, value_names = ["SRC", "TGT"])]
     parallel: Vec<PathBuf>,
-    /// Two such files with text like that to be translated, to refine the gate on
+    /// Two such files with text like that to be translated, to tune on
     #[arg(long, num_args = 2, value_names = ["SRC", "TGT"], action = clap::ArgAction::Set)]
     dev: Vec<PathBuf>,
     /// The gate, which weighs the memory against the network
@@ -44,6 +44,18 @@ pub struct Ingredients {
     /// A gate from `lichen gate`, in place of the shipped one
     #[arg(long, value_name = "FILE")]
     gate_file: Option<PathBuf>,
+    /// Text in the target language, for one more language model in a phrase-based engine
+    #[arg(long, value_name = "FILE")]
+    mono: Vec<PathBuf>,
+    /// The text is split at spaces already, and the engine is to leave it so
+    #[arg(long)]
+    tokenized: bool,
+    /// How a phrase-based engine's weights are fitted
+    #[arg(long, value_enum, default_value = "mira", ignore_case = true)]
+    tune: Tuner,
+    /// The metric that they are fitted to
+    #[arg(long, value_enum, default_value = "bleu", ignore_case = true)]
+    tune_for: Metric,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -52,6 +64,19 @@ enum Gate {
     Shipped,
     /// Trained further on the memory, if that is large enough
     Refined,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Tuner {
+    Mira,
+    Mert,
+    None,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Metric {
+    Bleu,
+    Chrf,
 }
 
 impl Ingredients {
@@ -67,6 +92,16 @@ impl Ingredients {
             Gate::Refined => GateRequest::Refined,
         };
         (recipe.base, recipe.memories, recipe.gate_file, recipe.seed) = (self.base, self.memory, self.gate_file, seed);
+        (recipe.mono, recipe.tokenized) = (self.mono, self.tokenized);
+        recipe.tuning = match self.tune {
+            Tuner::Mira => Tuning::Mira,
+            Tuner::Mert => Tuning::Mert,
+            Tuner::None => Tuning::None,
+        };
+        recipe.objective = match self.tune_for {
+            Metric::Bleu => Objective::Bleu,
+            Metric::Chrf => Objective::Chrf,
+        };
         Ok(recipe)
     }
 }
@@ -76,6 +111,7 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     let destination = Destination::claim(&arguments.engine, arguments.force)?;
     let engine = Engine::build(&recipe, Precision::Int8, console)?;
     engine.save(destination)?;
-    console.notice(format_args!("Built {}, with the {} gate", arguments.engine.display(), engine.info().gate));
+    let kind = engine.info().gate.map_or("phrase-based".to_owned(), |gate| format!("with the {gate} gate"));
+    console.notice(format_args!("Built {}, {kind}", arguments.engine.display()));
     Ok(())
 }

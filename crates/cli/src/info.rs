@@ -20,12 +20,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.json {
         return crate::print(&serde_json::json!(info).to_string());
     }
-    let Info { format, from, to, pairs, terms, base, gate, .. } = info;
+    let Info { format, from, to, pairs, terms, base, gate, tokenized, .. } = info;
     let base = base.map_or("none".to_owned(), |base| match base.revision {
         Some(revision) => format!("{} at {revision}", base.name),
         None => base.name,
     });
+    let gate = gate.map_or("none; the engine is phrase-based".to_owned(), |gate| gate.to_string());
+    let text = if tokenized { "tokenized" } else { "raw" };
     crate::print(&format!(
-        "languages  {from} to {to}\npairs      {pairs}\nterms      {terms}\nbase       {base}\ngate       {gate}\nformat     {format}"
+        "languages  {from} to {to}\npairs      {pairs}\nterms      {terms}\nbase       {base}\ngate       {gate}\ntext       {text}\nformat     {format}"
     ))
 }

@@ -5,7 +5,9 @@ mod build;
 mod gate;
 mod info;
 mod lm;
+mod moses;
 mod score;
+mod shown;
 mod stream;
 mod translate;
 
@@ -39,7 +41,7 @@ struct Arguments {
 enum Command {
     /// Translate a gettext catalogue, a text file or standard input
     Translate(translate::Arguments),
-    /// Make an engine from a memory and a pretrained model, to translate with later
+    /// Make an engine from a memory, with or without a pretrained model, to translate with later
     Build(build::Arguments),
     /// Check an engine and describe it
     Info(info::Arguments),
@@ -52,6 +54,10 @@ enum Command {
     Lm(lm::Command),
     /// Link the words of sentence pairs
     Align(align::Arguments),
+    /// Make an engine from a phrase-based Moses system
+    Import(moses::Import),
+    /// Write an engine's phrase table in Moses's format
+    Export(moses::Export),
 }
 
 fn main() -> ExitCode {
@@ -75,6 +81,8 @@ fn run(Arguments { command, threads, seed, quiet }: Arguments) -> Result<()> {
         Command::Score(arguments) => score::run(&arguments),
         Command::Gate(arguments) => gate::run(&arguments, seed, console),
         Command::Align(arguments) => align::run(&arguments, seed, console),
+        Command::Import(arguments) => moses::import(arguments, console),
+        Command::Export(arguments) => moses::export(&arguments, console),
         Command::Lm(command) => lm::run(command, seed, console),
     }
 }

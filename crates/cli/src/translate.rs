@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, Result};
-use lichen_engine::{Console, Engine, GateRequest, Method, Options, Precision, Translation};
+use lichen_engine::{Console, Engine, GateRequest, Method, Options, Precision};
 use lichen_formats::{Catalogue, Lines, Output, is_po};
-use serde_json::json;
 
 use crate::build::Ingredients;
+use crate::shown::Form;
 use crate::stream::Chunks;
-use crate::{between_one_and, send, send_all};
+use crate::{above_zero, between_one_and, send, send_all};
+
+/// The widest beam and the longest list. A network takes fewer.
+const MOST_FOR_PHRASES: u64 = 5000;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -25,12 +28,18 @@ pub struct Arguments {
     /// How to translate
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     method: MethodName,
-    /// Hypotheses that the search keeps
-    #[arg(long, value_name = "N", default_value_t = Options::default().beam, value_parser = between_one_and(100))]
-    beam: usize,
+    /// Hypotheses that the search keeps [default: 4 for a network, and the engine's own number for phrases]
+    #[arg(long, value_name = "N", value_parser = between_one_and(MOST_FOR_PHRASES))]
+    beam: Option<usize>,
     /// Give up to N translations of each line, as "line from 0 ||| text ||| score"
-    #[arg(long, value_name = "N", value_parser = between_one_and(100))]
+    #[arg(long, value_name = "N", value_parser = between_one_and(MOST_FOR_PHRASES))]
     n_best: Option<usize>,
+    /// The form of that list
+    #[arg(long, value_enum, default_value = "plain", ignore_case = true, requires = "n_best", conflicts_with = "json")]
+    n_best_format: ListFormat,
+    /// Add each sentence's lattice of phrases to the JSON, with the paths that score within MARGIN of the best
+    #[arg(long, value_name = "MARGIN", value_parser = above_zero, requires = "json")]
+    lattice: Option<f32>,
     /// Write a JSON object for each line
     #[arg(long)]
     json: bool,
@@ -46,12 +55,21 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum MethodName {
-    /// Guided with a memory, and neural without
+    /// Phrase without a base. With one, guided with a memory and neural without
     Auto,
     /// The memory steers the network
     Guided,
     /// The network alone
     Neural,
+    /// Counts alone
+    Phrase,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ListFormat {
+    Plain,
+    /// With the features' values, as Moses writes them
+    Moses,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,13 +79,33 @@ enum PrecisionName {
 }
 
 pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
-    let Arguments { file, output, engine, method, beam, n_best, json, batch, precision, ingredients } = arguments;
+    let Arguments {
+        file,
+        output,
+        engine,
+        method,
+        beam,
+        n_best,
+        n_best_format,
+        lattice,
+        json,
+        batch,
+        precision,
+        ingredients,
+    } = arguments;
     let mut options = Options::default();
-    (options.beam, options.n_best, options.batch) = (beam, n_best.unwrap_or(1), batch);
+    (options.beam, options.n_best, options.batch, options.lattice) = (beam, n_best.unwrap_or(1), batch, lattice);
+    let form = match (n_best, n_best_format) {
+        _ if json => Form::Json { with_list: n_best.is_some(), with_lattices: lattice.is_some() },
+        (None, _) => Form::Text,
+        (_, ListFormat::Plain) => Form::List,
+        (_, ListFormat::Moses) => Form::MosesList,
+    };
     options.method = match method {
         MethodName::Auto => Method::Auto,
         MethodName::Guided => Method::Guided,
         MethodName::Neural => Method::Neural,
+        MethodName::Phrase => Method::Phrase,
     };
     let precision = match precision {
         PrecisionName::Int8 => Precision::Int8,
@@ -78,16 +116,16 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
             Some(folder) => Engine::open(&folder, precision, console)?,
             None => {
                 let mut recipe = ingredients.recipe(seed)?;
-                if options.method == Method::Neural {
-                    recipe.gate = GateRequest::Shipped;
+                match options.method {
+                    Method::Neural => recipe.gate = GateRequest::Shipped,
+                    Method::Phrase => recipe.base = None,
+                    _ => {}
                 }
                 Engine::build(&recipe, precision, console)?
             }
         };
-        if options.method == Method::Guided && engine.info().pairs == 0 {
-            return Err(Error::new("--method guided needs a memory with pairs in it; add --memory or --parallel"));
-        }
-        Ok(engine)
+        // Options that do not suit the engine are refused even if no line comes.
+        engine.translate(&[""; 0], options).map(|_| engine)
     };
 
     // The input and the output are opened first, so that a wrong path costs no wait.
@@ -116,31 +154,13 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
                 return Err(Error::at_line(&name, number, "this is a gettext catalogue; give it as a file named .po"));
             }
         }
-        let translations = lines.iter().zip(engine.translate(&lines, options)).zip(done..);
+        let translations = lines.iter().zip(engine.translate(&lines, options)?).zip(done..);
         let text: String =
-            translations.map(|((line, found), number)| show(number, line, &found, json, n_best.is_some())).collect();
+            translations.map(|((line, found), number)| form.show(&engine, (number, line), &found)).collect();
         if !send(&mut output, text.as_bytes())? {
             break;
         }
         done += lines.len();
     }
     output.finish()
-}
-
-fn show(number: usize, source: &str, translation: &Translation, as_json: bool, as_list: bool) -> String {
-    let (all, best) = (&translation.alternatives, &translation.alternatives[0]);
-    if as_json {
-        let mut object =
-            json!({"source": source, "translation": best.text, "score": best.score, "origin": translation.origin});
-        if as_list {
-            object["n_best"] = all.iter().map(|one| json!({"translation": one.text, "score": one.score})).collect();
-        }
-        return format!("{object}\n");
-    }
-    // A stored translation may have line breaks that its source lacks.
-    let one_line = |text: &str| text.replace("\r\n", " ").replace('\n', " ");
-    match as_list {
-        true => all.iter().map(|one| format!("{number} ||| {} ||| {:.4}\n", one_line(&one.text), one.score)).collect(),
-        false => one_line(&best.text) + "\n",
-    }
 }

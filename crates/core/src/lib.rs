@@ -4,6 +4,7 @@ pub mod conformance;
 mod error;
 mod language;
 pub mod metrics;
+mod phrase;
 mod piece;
 mod prior;
 mod scorer;
@@ -12,6 +13,7 @@ mod word;
 
 pub use error::{Error, Result};
 pub use language::Language;
+pub use phrase::{Choice, Orientation, Orientations};
 pub use piece::Piece;
 pub use prior::{Columns, Prior, Step};
 pub use scorer::{Arena, Cursor, Scorer, State};

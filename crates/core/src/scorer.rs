@@ -28,7 +28,12 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
     /// The empty prefix of each sentence.
     fn start(&mut self, sources: &[&Source]) -> Vec<State>;
 
-    /// The prefix one token longer. The work waits for `predict`, so a known sentence is scored in a single pass.
+    /// A state that stands for any prefix, to guess at a phrase's score before its place is known. Few models have one.
+    fn anywhere(&mut self) -> Option<State> {
+        None
+    }
+
+    /// The prefix one token longer. The work may wait for `predict`, so a known sentence is scored in a single pass.
     fn advance(&mut self, state: State, token: Token) -> State;
 
     /// Does the work for these states in one batch. The four methods below take only predicted states.

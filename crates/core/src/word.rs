@@ -1,7 +1,7 @@
 //! Whole words, in text that is already split.
 
 /// A word's id in one model's vocabulary.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Word(pub u32);
 
 impl Word {

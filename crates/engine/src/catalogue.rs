@@ -1,7 +1,7 @@
 //! Drafts the untranslated messages of a gettext catalogue.
 
-use lichen_core::Result;
 use lichen_core::text::{Format, same_directives};
+use lichen_core::{Error, Result};
 use lichen_formats::{Catalogue, Message, PluralForms};
 
 use crate::memory::{Request, check_language};
@@ -18,13 +18,18 @@ pub struct Drafted {
 
 impl Engine {
     pub fn draft(&self, catalogue: &mut Catalogue, options: Options, console: Console) -> Result<Drafted> {
+        if self.info().tokenized {
+            let problem =
+                "this engine takes tokenized text, and cannot keep placeholders; build one without --tokenized";
+            return Err(Error::in_file(catalogue.path(), problem));
+        }
         check_language(catalogue, &self.to)?;
         let rule = catalogue.prepare_for(&self.to, self.plural_forms.clone())?;
         let wanted = catalogue.messages().iter().enumerate().filter(|(_, message)| message.is_untranslated());
         let (indices, requests): (Vec<usize>, Vec<Vec<Request>>) =
             wanted.map(|(index, message)| (index, requests(message, &rule))).unzip();
         let counts: Vec<usize> = requests.iter().map(Vec::len).collect();
-        let mut translations = self.answer(&requests.concat(), options, &console.bar("Drafting", 0)).into_iter();
+        let mut translations = self.answer(&requests.concat(), options, &console.bar("Drafting", 0))?.into_iter();
         let mut drafted = Drafted { messages: indices.len(), from_memory: 0 };
         for (index, count) in indices.into_iter().zip(counts) {
             let forms: Vec<_> = translations.by_ref().take(count).collect();

@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use lichen_core::text::{is_unspaced, single_spaced};
 
-use crate::codec::{Codec, Sentence, Token};
-
 /// A pair of tags, and the source pieces between them.
 pub struct Enclosure {
     pub tags: [String; 2],
@@ -23,64 +21,60 @@ struct Unit {
     owner: Option<usize>,
 }
 
-/// `enclosures` are in the order that they open. `origins` gives each token's share of each source piece.
-pub fn render_enclosed(
-    codec: &Codec,
-    sentence: &Sentence,
-    (tokens, origins): (&[Token], &[Vec<f32>]),
-    enclosures: &[Enclosure],
-) -> String {
-    let (mut text, ends) = codec.write(sentence, tokens);
-    let mut units = units(&text, &ends, tokens);
-    let mut insertions = Vec::new();
-    for (number, Enclosure { tags, pieces }) in enclosures.iter().enumerate() {
-        let holds = |outer: &Enclosure| outer.pieces.start <= pieces.start && pieces.end <= outer.pieces.end;
-        let parent = enclosures[..number].iter().rposition(holds);
-        let is_slots = pieces.clone().all(|piece| sentence.slots.iter().any(|slot| slot.position == piece));
-        let share = |token: usize| match tokens[token] {
-            Token::Slot { index, .. } => {
-                if pieces.contains(&sentence.slots[index].position) {
-                    9.0
-                } else {
-                    -1.0
-                }
-            }
-            Token::Piece(_) if is_slots => 0.0,
-            Token::Piece(_) => origins[token][pieces.clone()].iter().sum(),
-        };
-        let gain = |unit: &Unit| unit.tokens.clone().map(|token| share(token) - SHARE).sum();
-        let gains: Vec<_> = units.iter().map(|unit| (unit.owner == parent).then(|| gain(unit))).collect();
-        // With no word left for it, it goes around the last, inside whatever has that.
-        let chosen = best_run(&gains).unwrap_or(units.len().saturating_sub(1)..units.len());
-        let bytes = units.get(chosen.start).map_or(0..0, |first| first.bytes.start..units[chosen.end - 1].bytes.end);
-        units[chosen].iter_mut().for_each(|unit| unit.owner = Some(number));
-        // At one place, tags close from the inside out, and then others open from the outside in.
-        let (depth, is_empty) = (number as isize + 1, bytes.is_empty());
-        insertions.extend([
-            (bytes.start, depth, &tags[0]),
-            (bytes.end, if is_empty { isize::MAX - depth } else { -depth }, &tags[1]),
-        ]);
-    }
-    insertions.sort_unstable();
-    insertions.iter().rev().for_each(|&(at, _, tag)| text.insert_str(at, tag));
-    single_spaced(&text).into_owned()
+/// A translation, token by token.
+pub struct Written<'a> {
+    pub text: String,
+    pub ends: Vec<usize>,
+    pub is_slot: &'a dyn Fn(usize) -> bool,
+    /// How much of a token comes from some source pieces.
+    pub share: &'a dyn Fn(usize, &Range<usize>) -> f32,
 }
 
-fn units(text: &str, ends: &[usize], tokens: &[Token]) -> Vec<Unit> {
-    let (mut units, mut start) = (Vec::<Unit>::new(), 0);
-    let in_word = |character: char| character.is_alphanumeric() && !is_unspaced(character);
-    for (index, (&end, token)) in ends.iter().zip(tokens).enumerate() {
-        let written = text[start..end].trim_start_matches(' ');
-        let is_piece = |token: &Token| matches!(token, Token::Piece(_));
-        let goes_on = is_piece(token) && text[start..].starts_with(in_word) && text[..start].ends_with(in_word);
-        match units.last_mut() {
-            _ if written.is_empty() => {}
-            Some(last) if goes_on => (last.bytes.end, last.tokens.end) = (end, index + 1),
-            _ => units.push(Unit { bytes: end - written.len()..end, tokens: index..index + 1, owner: None }),
+impl Written<'_> {
+    /// `enclosures` are in the order that they open.
+    pub fn enclosed(self, enclosures: &[Enclosure]) -> String {
+        let mut units = if enclosures.is_empty() { Vec::new() } else { self.units() };
+        let Self { mut text, share, .. } = self;
+        let mut insertions = Vec::new();
+        for (number, Enclosure { tags, pieces }) in enclosures.iter().enumerate() {
+            let holds = |outer: &Enclosure| outer.pieces.start <= pieces.start && pieces.end <= outer.pieces.end;
+            let parent = enclosures[..number].iter().rposition(holds);
+            let gain = |unit: &Unit| unit.tokens.clone().map(|token| share(token, pieces) - SHARE).sum();
+            let gains: Vec<_> = units.iter().map(|unit| (unit.owner == parent).then(|| gain(unit))).collect();
+            // With no word left for it, it goes around the last, inside whatever has that.
+            let chosen = best_run(&gains).unwrap_or(units.len().saturating_sub(1)..units.len());
+            let bytes =
+                units.get(chosen.start).map_or(0..0, |first| first.bytes.start..units[chosen.end - 1].bytes.end);
+            units[chosen].iter_mut().for_each(|unit| unit.owner = Some(number));
+            // At one place, tags close from the inside out, and then others open from the outside in.
+            let (depth, is_empty) = (number as isize + 1, bytes.is_empty());
+            insertions.extend([
+                (bytes.start, depth, &tags[0]),
+                (bytes.end, if is_empty { isize::MAX - depth } else { -depth }, &tags[1]),
+            ]);
         }
-        start = end;
+        insertions.sort_unstable();
+        insertions.iter().rev().for_each(|&(at, _, tag)| text.insert_str(at, tag));
+        single_spaced(&text).into_owned()
     }
-    units
+
+    fn units(&self) -> Vec<Unit> {
+        let text = &self.text;
+        let (mut units, mut start) = (Vec::<Unit>::new(), 0);
+        let in_word = |character: char| character.is_alphanumeric() && !is_unspaced(character);
+        for (index, &end) in self.ends.iter().enumerate() {
+            let written = text[start..end].trim_start_matches(' ');
+            let goes_on =
+                !(self.is_slot)(index) && text[start..].starts_with(in_word) && text[..start].ends_with(in_word);
+            match units.last_mut() {
+                _ if written.is_empty() => {}
+                Some(last) if goes_on => (last.bytes.end, last.tokens.end) = (end, index + 1),
+                _ => units.push(Unit { bytes: end - written.len()..end, tokens: index..index + 1, owner: None }),
+            }
+            start = end;
+        }
+        units
+    }
 }
 
 /// The run with the highest sum that passes over no `None`.

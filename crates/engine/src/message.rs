@@ -1,15 +1,15 @@
-//! Takes a message apart into sentences that a network can translate, and puts their translations together.
+//! Takes a message apart into sentences that can be translated, and puts their translations together.
 
 use std::borrow::Cow;
 
 use lichen_core::text::{
-    Emphasis, Format, Layout, Mnemonic, Mnemonics, aligned_segments, breakable, composed, halves, numbered,
-    placeholders, unnumbered, with_no_break_spaces, without_emphasis,
+    Format, Layout, Mnemonic, Mnemonics, aligned_segments, breakable, composed, halves, numbered, placeholders,
+    unnumbered, with_no_break_spaces, without_emphasis,
 };
 
-use crate::codec::{Codec, Sentence};
-use crate::emphasis::Enclosure;
 use crate::memory::Entry;
+use crate::phrase::Lattice;
+use crate::translate::Translator;
 
 /// A project's habits, as its memory shows them.
 #[derive(Clone, Copy, Default)]
@@ -23,27 +23,43 @@ pub struct Habits {
 #[non_exhaustive]
 pub struct Alternative {
     pub text: String,
-    /// The mean log probability of a piece. Zero for what is stored or copied.
+    /// A network's mean log probability of a piece, or a phrase model's score. Zero for what is stored or copied.
     pub score: f32,
+    /// A phrase model's. [`crate::Engine::named_features`] names them.
+    pub features: Vec<f32>,
+}
+
+/// What a search found for one part, best first.
+#[derive(Clone)]
+pub struct Drafts {
+    pub alternatives: Vec<Alternative>,
+    pub lattice: Option<Lattice>,
 }
 
 /// A sentence, or a part of one that was too long.
-pub struct Part {
+pub struct Part<Sentence> {
     pub text: String,
     pub sentence: Sentence,
-    pub enclosures: Vec<Enclosure>,
+    pub has_words: bool,
     segment: usize,
     spaced: bool,
 }
 
-pub struct Message {
-    pub parts: Vec<Part>,
-    layout: Layout,
+pub struct Message<Sentence> {
+    pub parts: Vec<Part<Sentence>>,
+    /// `None` for text that is taken just as it is.
+    layout: Option<Layout>,
     mnemonic: Option<Mnemonic>,
     habits: Habits,
     format: Format,
     /// Whether the arguments were numbered here, to let the translation reorder them.
     numbered: bool,
+}
+
+impl Alternative {
+    pub(crate) fn new(text: impl Into<String>, score: f32) -> Self {
+        Self { text: text.into(), score, features: Vec::new() }
+    }
 }
 
 impl Habits {
@@ -76,31 +92,35 @@ impl Habits {
     }
 }
 
-impl Message {
-    pub fn new(text: &str, format: Format, habits: Habits, codec: &Codec, longest: usize) -> Self {
+impl<Sentence: Default> Message<Sentence> {
+    pub fn new(text: &str, format: Format, habits: Habits, translator: &impl Translator<Sentence = Sentence>) -> Self {
+        let mut message = Self { parts: Vec::new(), layout: None, mnemonic: None, habits, format, numbered: false };
+        if !translator.takes_raw_text() {
+            message.add_parts(text, 0, translator);
+            return message;
+        }
         let text = composed(text, format);
         let (text, mnemonic) = habits.mnemonics.strip(&text);
         let with_numbers = habits.with_numbers(&text, format);
         let layout = Layout::of(with_numbers.as_deref().unwrap_or(&text));
-        let mut parts = Vec::new();
-        for (segment, text) in layout.segments().iter().enumerate() {
-            let mut waiting = vec![(text.as_str(), false)];
-            while let Some((text, spaced)) = waiting.pop() {
-                // No piece has twenty bytes on average, so longer text is split without being encoded first.
-                let encoded = (text.len() <= 20 * longest).then(|| encode(text, format, codec));
-                let encoded = encoded.filter(|(sentence, _)| sentence.input.len() <= longest);
-                match encoded.is_none().then(|| halves(text)).flatten() {
-                    Some((first, second)) => {
-                        waiting.extend([(second, first.len() + second.len() < text.len()), (first, spaced)])
-                    }
-                    None => {
-                        let (sentence, enclosures) = encoded.unwrap_or_default();
-                        parts.push(Part { text: text.to_owned(), sentence, enclosures, segment, spaced });
-                    }
+        layout.segments().iter().enumerate().for_each(|(segment, text)| message.add_parts(text, segment, translator));
+        Self { layout: Some(layout), mnemonic, numbered: with_numbers.is_some(), ..message }
+    }
+
+    fn add_parts(&mut self, text: &str, segment: usize, translator: &impl Translator<Sentence = Sentence>) {
+        let mut waiting = vec![(text, false)];
+        while let Some((text, spaced)) = waiting.pop() {
+            let read = translator.read(text, self.format);
+            match read.is_none().then(|| halves(text)).flatten() {
+                Some((first, second)) => {
+                    waiting.extend([(second, first.len() + second.len() < text.len()), (first, spaced)])
+                }
+                None => {
+                    let (sentence, has_words) = read.unwrap_or_default();
+                    self.parts.push(Part { text: text.to_owned(), sentence, has_words, segment, spaced });
                 }
             }
         }
-        Self { parts, layout, mnemonic, habits, format, numbered: with_numbers.is_some() }
     }
 
     /// The best `count` distinct wholes, given each part's alternatives, best first.
@@ -126,12 +146,13 @@ impl Message {
     }
 
     fn render(&self, chosen: &[&Alternative]) -> Alternative {
-        let mut segments = vec![String::new(); self.layout.segments().len()];
+        let mut segments = vec![String::new(); self.layout.as_ref().map_or(1, |layout| layout.segments().len())];
         for (part, alternative) in self.parts.iter().zip(chosen) {
-            let text = with_no_break_spaces(&part.text, alternative.text.clone());
+            let text =
+                with_no_break_spaces(if self.layout.is_some() { &part.text } else { "" }, alternative.text.clone());
             segments[part.segment].extend([if part.spaced { " " } else { "" }, &text]);
         }
-        let mut text = self.layout.render(&segments);
+        let mut text = self.layout.as_ref().map_or_else(|| segments.concat(), |layout| layout.render(&segments));
         let arguments = if self.numbered { arguments(&text, self.format) } else { Vec::new() };
         if self.numbered && arguments.is_sorted_by_key(|(_, argument)| *argument) {
             text = rewrite(&text, &arguments, |directive, _| unnumbered(directive).into_owned());
@@ -139,21 +160,12 @@ impl Message {
         if let Some(mnemonic) = &self.mnemonic {
             text = self.habits.mnemonics.restore(&text, mnemonic);
         }
-        Alternative { text, score: chosen.iter().map(|part| part.score).sum::<f32>() / chosen.len().max(1) as f32 }
+        let mut features = vec![0.0; chosen.iter().map(|part| part.features.len()).max().unwrap_or(0)];
+        chosen.iter().for_each(|part| features.iter_mut().zip(&part.features).for_each(|(sum, value)| *sum += value));
+        // Features add up, and so does the score that is made of them. A mean stays a mean.
+        let shares = if features.is_empty() { chosen.len().max(1) } else { 1 };
+        Alternative { text, score: chosen.iter().map(|part| part.score).sum::<f32>() / shares as f32, features }
     }
-}
-
-fn encode(text: &str, format: Format, codec: &Codec) -> (Sentence, Vec<Enclosure>) {
-    let (text, emphases) = without_emphasis(&breakable(text));
-    let source = |end: usize| codec.source(text[..end].trim_end_matches(' '), format);
-    let sentence = source(text.len());
-    let before = |end: usize| source(end).input.len().min(sentence.input.len());
-    let enclosure = |Emphasis { tags, range }| {
-        let first = before(range.start);
-        Enclosure { tags, pieces: first..before(range.end).max(first) }
-    };
-    let enclosures = emphases.into_iter().map(enclosure).collect();
-    (sentence, enclosures)
 }
 
 type Argument = (std::ops::Range<usize>, usize);

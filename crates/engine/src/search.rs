@@ -10,6 +10,8 @@ use crate::codec::{Sentence, Token};
 use crate::decoding::{Drafter, Guide};
 use crate::model::Model;
 
+const USUAL_BEAM: usize = 4;
+
 /// A hypothesis this far below the best, in log probability, all but never wins, and dropping it saves time.
 const MARGIN: f32 = 5.0;
 
@@ -26,8 +28,10 @@ impl Model {
         bar: &ProgressBar,
     ) -> Vec<Vec<Hypothesis<Token>>> {
         let drafter = Drafter { network: &self.network, codec: &self.codec, guide };
-        let (width, share) =
-            (options.beam.max(options.n_best).max(1), sentences.len().div_ceil(rayon::current_num_threads()));
+        let (width, share) = (
+            options.beam.unwrap_or(USUAL_BEAM).max(options.n_best).max(1),
+            sentences.len().div_ceil(rayon::current_num_threads()),
+        );
         let beam = Beam {
             width,
             margin: if options.n_best > 1 { f32::INFINITY } else { MARGIN },

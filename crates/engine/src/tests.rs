@@ -11,14 +11,21 @@ use lichen_neural::tokenizer::Side;
 
 use crate::codec::Token;
 use crate::decoding::{Drafter, Guide};
-use crate::emphasis::{Enclosure, render_enclosed};
+use crate::emphasis::Enclosure;
+use crate::engine::Models;
+use crate::guided::Guided;
 use crate::memory::Request;
 use crate::{BaseRequest, Console, Engine, Method, Options, Recipe};
 
-fn engine(base: &str) -> Engine {
+fn guided(base: &str) -> Guided {
+    let Models::Guided(guided) = engine(Some(base)).models else { panic!("it has a base") };
+    *guided
+}
+
+fn engine(base: Option<&str>) -> Engine {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut recipe = Recipe::new("en".parse().unwrap(), "de".parse().unwrap());
-    recipe.base = Some(BaseRequest::Named(format!("{}/../neural/tests/fixtures/{base}", root.display())));
+    recipe.base = base.map(|base| BaseRequest::Named(format!("{}/../neural/tests/fixtures/{base}", root.display())));
     recipe.memories = vec![root.join("../../example/old.po")];
     Engine::build(&recipe, Precision::Int8, Console { quiet: true }).unwrap()
 }
@@ -32,7 +39,7 @@ fn texts(fragments: &str, count: usize) -> Vec<String> {
 fn the_codec_writes_any_text_back() {
     let fragments = "the |file|%s|%2$d|{0}|<b>|</b>|--all| |<|\\|^|~|Ä|œ|À|水|🍵|ﬁ|…|»|\"|_|.|7|Q|▁";
     for base in ["t5", "marian-separate", "nllb"] {
-        let codec = engine(base).model.codec;
+        let codec = guided(base).model.codec;
         for text in texts(fragments, 2000) {
             let text = single_spaced(&text);
             let sentence = codec.source(text.trim(), Format::default());
@@ -44,12 +51,13 @@ fn the_codec_writes_any_text_back() {
 
 #[test]
 fn drafts_keep_directives_edges_and_unwritable_characters() {
-    let (engine, format) = (engine("t5"), Format::from_po_flags(&["c-format".to_owned()]));
-    let texts = texts("the vault |is full|file|%s|%d|%5.2f|%%|<b>|</b>| --all | |\n|\t|. |^|~|水|\"", 120);
+    let format = Format::from_po_flags(&["c-format".to_owned()]);
+    let texts = texts("the vault |is full|file|%s|%d|%5.2f|%%|<b>|</b>| --all | |\n|\t|. |^|~|水|\"|￭", 120);
     let requests: Vec<_> = texts.iter().map(|text| Request { text, format, ..Request::default() }).collect();
-    for method in [Method::Neural, Method::Guided] {
-        let options = Options { method, beam: 2, ..Options::default() };
-        for (text, found) in texts.iter().zip(engine.answer(&requests, options, &ProgressBar::hidden())) {
+    for (base, method) in [(Some("t5"), Method::Neural), (Some("t5"), Method::Guided), (None, Method::Phrase)] {
+        let options = Options { method, beam: Some(2), ..Options::default() };
+        for (text, found) in texts.iter().zip(engine(base).answer(&requests, options, &ProgressBar::hidden()).unwrap())
+        {
             let draft = &found.alternatives[0].text;
             let edges = |text: &str| [text.len() - text.trim_start().len(), text.len() - text.trim_end().len()];
             assert!(same_directives(text, draft, format, false) && edges(text) == edges(draft), "{text:?} {draft:?}");
@@ -62,7 +70,7 @@ fn drafts_keep_directives_edges_and_unwritable_characters() {
 
 #[test]
 fn tags_go_around_what_their_words_became() {
-    let codec = engine("t5").model.codec;
+    let codec = guided("t5").model.codec;
     let sentence = codec.source("a b c %s", Format::default());
     let tokens = codec.target(&sentence, "%s c, b a").1;
     let width = sentence.pieces.len();
@@ -76,12 +84,12 @@ fn tags_go_around_what_their_words_became() {
     let enclosure = |name, pieces| Enclosure { tags: [format!("<{name}>"), format!("</{name}>")], pieces };
     let enclosures =
         [enclosure("i", 0..before("a b")), enclosure("b", 0..before("a")), enclosure("u", width - 2..width - 1)];
-    assert_eq!(render_enclosed(&codec, &sentence, (&tokens, &origins), &enclosures), "<u>%s</u> c, <i>b <b>a</b></i>");
+    assert_eq!(codec.render_enclosed(&sentence, (&tokens, &origins), &enclosures), "<u>%s</u> c, <i>b <b>a</b></i>");
 }
 
 #[test]
 fn the_guided_decoder_is_a_scorer() {
-    let Engine { model, tables, gate, .. } = engine("marian");
+    let Guided { model, tables, gate, .. } = guided("marian");
     let guide = Guide::new(&tables, &model.stems, &gate);
     let drafter = Drafter { network: &model.network, codec: &model.codec, guide: Some(&guide) };
     let sentences = ["the vault %s is empty", "Show --all"].map(|text| model.codec.source(text, Format::default()));

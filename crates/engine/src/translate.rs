@@ -1,25 +1,28 @@
-//! Translates texts: exact matches from the memory, and the rest by beam search on every thread.
+//! Translates texts: exact matches from the memory, and the rest by a search.
 
 use indicatif::ProgressBar;
-use lichen_search::Hypothesis;
+use lichen_core::text::Format;
+use lichen_core::{Error, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::Engine;
-use crate::codec::Token;
-use crate::decoding::{DraftCursor, Drafter, Guide};
-use crate::emphasis::render_enclosed;
+use crate::engine::Models;
 use crate::memory::Request;
-use crate::message::{Alternative, Message, Part};
+use crate::message::{Alternative, Drafts, Message, Part};
+use crate::phrase::Lattice;
+
+const WIDEST_BEAM: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Method {
-    /// `Guided` with a memory, and `Neural` without.
+    /// `Phrase` without a base. With one, `Guided` with a memory and `Neural` without.
     Auto,
     Neural,
     Guided,
+    Phrase,
 }
 
 /// Start from `Options::default()`.
@@ -27,16 +30,19 @@ pub enum Method {
 #[non_exhaustive]
 pub struct Options {
     pub method: Method,
-    pub beam: usize,
+    /// Hypotheses that the search keeps, if not the method's usual number.
+    pub beam: Option<usize>,
     /// The most alternatives for a text. The beam is at least as wide.
     pub n_best: usize,
     /// The most sentences that a thread works on at once. It never changes the output.
     pub batch: usize,
+    /// Asks `Phrase` for lattices of the paths that score within this of the best.
+    pub lattice: Option<f32>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { method: Method::Auto, beam: 4, n_best: 1, batch: 48 }
+        Self { method: Method::Auto, beam: None, n_best: 1, batch: 48, lattice: None }
     }
 }
 
@@ -46,6 +52,8 @@ pub struct Translation {
     /// Best first, and never empty.
     pub alternatives: Vec<Alternative>,
     pub origin: Origin,
+    /// If they were asked for, one for each sentence that was searched.
+    pub lattices: Vec<Lattice>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -56,79 +64,108 @@ pub enum Origin {
     Memory,
     Guided,
     Neural,
+    Phrase,
     /// The text had no words.
     Copied,
 }
 
+/// A way to translate sentences.
+pub trait Translator: Sync {
+    type Sentence: Default + Send + Sync;
+
+    /// Whether a message is taken apart for it.
+    fn takes_raw_text(&self) -> bool {
+        true
+    }
+
+    /// The sentence and whether it has anything to translate, unless it is too long.
+    fn read(&self, text: &str, format: Format) -> Option<(Self::Sentence, bool)>;
+
+    fn translate(&self, parts: &[&Part<Self::Sentence>], options: Options, bar: &ProgressBar) -> Vec<Drafts>;
+}
+
 impl Engine {
     /// One translation for each text, whatever the number of threads and whichever texts come with it.
-    pub fn translate(&self, texts: &[impl AsRef<str>], options: Options) -> Vec<Translation> {
+    pub fn translate(&self, texts: &[impl AsRef<str>], options: Options) -> Result<Vec<Translation>> {
         let requests: Vec<_> = texts.iter().map(|text| Request { text: text.as_ref(), ..Request::default() }).collect();
         self.answer(&requests, options, &ProgressBar::hidden())
     }
 
-    pub(crate) fn answer(&self, requests: &[Request], options: Options, bar: &ProgressBar) -> Vec<Translation> {
-        let guided = options.method != Method::Neural && !self.memory.entries().is_empty();
+    pub(crate) fn answer(&self, requests: &[Request], options: Options, bar: &ProgressBar) -> Result<Vec<Translation>> {
+        let has_pairs = !self.memory.entries().is_empty();
+        let problem = match (&self.models, options.method) {
+            (Models::Phrases(system), Method::Auto | Method::Phrase) => {
+                return Ok(self.answer_by(&**system, Origin::Phrase, requests, options, bar));
+            }
+            (Models::Phrases(_), _) => "this method needs a pretrained base; build with --base, or use --method phrase",
+            (_, Method::Phrase) => "this engine has no phrase table; build one without --base, or use --method guided",
+            _ if options.lattice.is_some() => "only a phrase-based engine makes lattices; build one without --base",
+            _ if options.beam.unwrap_or(0).max(options.n_best) > WIDEST_BEAM => {
+                &format!("a network's beam and list are at most {WIDEST_BEAM}; lower --beam or --n-best")
+            }
+            (_, Method::Guided) if !has_pairs => {
+                "--method guided needs a memory with pairs in it; add --memory or --parallel"
+            }
+            (Models::Guided(guided), method) => {
+                let origin = if method != Method::Neural && has_pairs { Origin::Guided } else { Origin::Neural };
+                return Ok(self.answer_by(&guided.steered(origin == Origin::Guided), origin, requests, options, bar));
+            }
+        };
+        Err(Error::new(problem))
+    }
+
+    fn answer_by<T: Translator>(
+        &self,
+        translator: &T,
+        origin: Origin,
+        requests: &[Request],
+        options: Options,
+        bar: &ProgressBar,
+    ) -> Vec<Translation> {
         let count = options.n_best.max(1);
         let prepare = |&request: &Request| {
-            let stored = if guided { self.stored(request, count) } else { Vec::new() };
-            let (codec, longest) = (&self.model.codec, self.model.longest_source());
-            (stored.is_empty().then(|| Message::new(request.text, request.format, self.habits, codec, longest)), stored)
+            let stored = if origin == Origin::Neural { Vec::new() } else { self.stored(request, count) };
+            (stored.is_empty().then(|| Message::new(request.text, request.format, self.habits, translator)), stored)
         };
         let prepared: Vec<_> = requests.par_iter().map(prepare).collect();
 
         // A sentence that comes several times is translated once.
-        let (mut numbers, mut sentences) = (FxHashMap::default(), Vec::new());
+        let (mut numbers, mut parts) = (FxHashMap::default(), Vec::new());
         for ((message, _), request) in prepared.iter().zip(requests) {
-            for part in message.iter().flat_map(|message| &message.parts).filter(|part| part.sentence.has_words) {
+            for part in message.iter().flat_map(|message| &message.parts).filter(|part| part.has_words) {
                 numbers.entry((&part.text[..], request.format)).or_insert_with(|| {
-                    sentences.push(&part.sentence);
-                    sentences.len() - 1
+                    parts.push(part);
+                    parts.len() - 1
                 });
             }
         }
-        bar.set_length(sentences.len() as u64);
-        let guide = guided.then(|| Guide::new(&self.tables, &self.model.stems, &self.gate));
-        let found = self.model.search(guide.as_ref(), &sentences, options, bar);
+        bar.set_length(parts.len() as u64);
+        let found = translator.translate(&parts, options, bar);
 
-        let finish = |((message, stored), request): (&(Option<Message>, Vec<Alternative>), &Request)| {
-            let copy = |text: &str| vec![Alternative { text: text.to_owned(), score: 0.0 }];
+        let finish = |((message, stored), request): (&(Option<Message<T::Sentence>>, Vec<Alternative>), &Request)| {
+            let copy = |text: &str| vec![Alternative::new(text, 0.0)];
             let Some(message) = message else {
-                return Translation { alternatives: stored.clone(), origin: Origin::Memory };
+                return Translation { alternatives: stored.clone(), origin: Origin::Memory, lattices: Vec::new() };
             };
-            if !message.parts.iter().any(|part| part.sentence.has_words) {
-                return Translation { alternatives: copy(request.text), origin: Origin::Copied };
+            if !message.parts.iter().any(|part| part.has_words) {
+                return Translation { alternatives: copy(request.text), origin: Origin::Copied, lattices: Vec::new() };
             }
-            let parts = message.parts.iter().map(|part| match numbers.get(&(&part.text[..], request.format)) {
-                Some(&number) => {
-                    let render = |one: &Hypothesis<Token>| Alternative {
-                        text: self.render(guide.as_ref(), part, &one.tokens),
-                        score: one.score,
-                    };
-                    found[number].iter().map(render).collect()
-                }
-                None => copy(&part.text),
-            });
-            let alternatives = message.assemble(&parts.collect::<Vec<_>>(), count);
-            Translation { alternatives, origin: if guided { Origin::Guided } else { Origin::Neural } }
+            let drafts = |part: &Part<_>| numbers.get(&(&part.text[..], request.format)).map(|&number| &found[number]);
+            let each = message
+                .parts
+                .iter()
+                .map(|part| drafts(part).map_or_else(|| copy(&part.text), |drafts| drafts.alternatives.clone()));
+            let lattices = message.parts.iter().filter_map(|part| drafts(part)?.lattice.clone()).collect();
+            Translation { alternatives: message.assemble(&each.collect::<Vec<_>>(), count), origin, lattices }
         };
         prepared.par_iter().zip(requests).map(finish).collect()
-    }
-
-    fn render(&self, guide: Option<&Guide>, Part { sentence, enclosures, .. }: &Part, tokens: &[Token]) -> String {
-        let (network, codec) = (&self.model.network, &self.model.codec);
-        if enclosures.is_empty() {
-            return codec.render(sentence, tokens);
-        }
-        let origins = DraftCursor::new(Drafter { network, codec, guide }, 1).origins(sentence, tokens);
-        render_enclosed(codec, sentence, (tokens, &origins), enclosures)
     }
 
     fn stored(&self, request: Request, count: usize) -> Vec<Alternative> {
         let mut found: Vec<Alternative> = Vec::new();
         for text in self.memory.exact_matches(request) {
             if found.len() < count && found.iter().all(|other| other.text != text) {
-                found.push(Alternative { text, score: 0.0 });
+                found.push(Alternative::new(text, 0.0));
             }
         }
         found

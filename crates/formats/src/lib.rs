@@ -3,6 +3,7 @@
 pub mod arpa;
 mod input;
 mod lines;
+pub mod moses;
 mod output;
 pub mod pharaoh;
 mod po;

@@ -136,7 +136,7 @@ fn newest(list: &[u32]) -> &[u32] {
 }
 
 /// The first `count` items in a total order.
-fn first<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> std::cmp::Ordering) -> Vec<T> {
+pub(crate) fn first<T>(mut items: Vec<T>, count: usize, order: impl Fn(&T, &T) -> std::cmp::Ordering) -> Vec<T> {
     if items.len() > count {
         items.select_nth_unstable_by(count, &order);
         items.truncate(count);

@@ -1,10 +1,12 @@
 //! Models made of counts: n-grams, lexicons and the memory's index.
 
 pub mod align;
+mod classes;
 mod fuzzy;
 mod lexicon;
 mod lists;
 pub mod lm;
+pub mod phrases;
 mod priors;
 mod sources;
 mod stem_links;
@@ -14,6 +16,7 @@ mod tables;
 mod word_list;
 mod wording;
 
+pub use classes::word_classes;
 pub use priors::{Evidence, Query};
 pub use stems::Stems;
 pub use tables::{Pair, Tables};

@@ -45,6 +45,13 @@ impl<T> Lists<T> {
         self.ends.len()
     }
 
+    pub fn each_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
+        let (mut rest, mut start) = (&mut self.items[..], 0);
+        self.ends
+            .iter()
+            .filter_map(move |&end| rest.split_off_mut(..(end - std::mem::replace(&mut start, end)) as usize))
+    }
+
     pub fn get(&self, list: usize) -> &[T] {
         &self.items[self.span(list)]
     }

@@ -39,6 +39,15 @@ fn an_engine_of_format_1_opens() {
 }
 
 #[test]
+fn phrase_based_engines_of_format_1_open() {
+    let desk = Desk::new();
+    desk.copy("crates/cli/tests/engines/format-1-phrases", "counted");
+    assert_eq!(desk.translate("--engine counted", "The cat sleeps.\n"), "Die Katze schläft.\n");
+    desk.copy("crates/cli/tests/engines/format-1-imported", "imported");
+    assert_eq!(desk.translate("--engine imported", "chat noir\n"), "black cat\n");
+}
+
+#[test]
 fn build_replaces_only_an_engine_and_only_when_asked() {
     let desk = with_engine();
     desk.refuses(&format!("build engine {RECIPE}"), "--force");

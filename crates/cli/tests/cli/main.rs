@@ -1,10 +1,13 @@
 //! The command line, run as a user runs it. The bases are tiny networks with random weights, so whatever comes out
 //! right is the work of the memory and the rules.
 
+mod alignment;
 mod catalogues;
 mod engines;
 mod language_models;
 mod mistakes;
+mod moses;
+mod phrases;
 mod text;
 
 use std::fs;
@@ -50,6 +53,13 @@ impl Desk {
 
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Translates some lines.
+    #[track_caller]
+    fn translate(&self, options: &str, lines: &str) -> String {
+        self.write("input", lines);
+        self.run(&format!("translate {options} input"))
     }
 
     fn command(&self, line: &str) -> Command {

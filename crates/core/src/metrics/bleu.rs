@@ -13,30 +13,41 @@ pub(super) fn overlaps(hypothesis: &str, references: &[&str], tokenize: Tokenize
     // Of two references equally close in length, the shorter counts.
     let closest = references.iter().map(Vec::len).min_by_key(|&length| (length.abs_diff(hypothesis.len()), length));
     let overlap = |order| Overlap {
-        hypothesis: hypothesis.windows(order).len(),
-        reference: closest.unwrap_or(0).saturating_sub(order - 1),
+        hypothesis: hypothesis.windows(order).len() as f64,
+        reference: closest.unwrap_or(0).saturating_sub(order - 1) as f64,
         shared: shared(&hypothesis, &references, order),
     };
     (1..=ORDERS).map(overlap).collect()
 }
 
-/// The score, and the figures behind it as text.
-pub(super) fn score(orders: &[Overlap]) -> (f64, String) {
-    let Overlap { hypothesis: length, reference: reference_length, shared: shared_words } = orders[0];
-    let ratio = if reference_length == 0 { 0.0 } else { length as f64 / reference_length as f64 };
-    let brevity = if length < reference_length { (1.0 - 1.0 / ratio).exp() } else { 1.0 };
+pub(super) fn score(orders: &[Overlap]) -> f64 {
+    brevity(orders) * precisions(orders).iter().product::<f64>().sqrt().sqrt()
+}
 
-    // NIST's smoothing: the first order with no match gets half of one, the next a quarter.
-    let mut credit = 1.0;
-    let mut precisions = [0.0; ORDERS];
+/// The figures behind the score.
+pub(super) fn detail(orders: &[Overlap]) -> String {
+    let Overlap { hypothesis, reference, .. } = orders[0];
+    let ratio = if reference == 0.0 { 0.0 } else { hypothesis / reference };
+    let precisions = precisions(orders).map(|precision| format!("{precision:.1}")).join("/");
+    format!(
+        "{precisions} (BP = {:.3} ratio = {ratio:.3} hyp_len = {hypothesis} ref_len = {reference})",
+        brevity(orders)
+    )
+}
+
+fn brevity(orders: &[Overlap]) -> f64 {
+    let Overlap { hypothesis, reference, .. } = orders[0];
+    if hypothesis < reference { (1.0 - reference / hypothesis).exp() } else { 1.0 }
+}
+
+/// With NIST's smoothing: the first order with no match gets half of one, the next a quarter.
+fn precisions(orders: &[Overlap]) -> [f64; ORDERS] {
+    let (mut credit, mut precisions) = (1.0, [0.0; ORDERS]);
     for (precision, order) in precisions.iter_mut().zip(orders) {
-        if shared_words > 0 && order.hypothesis > 0 {
-            credit /= if order.shared == 0 { 2.0 } else { 1.0 };
-            *precision = 100.0 * (order.shared as f64).max(credit) / order.hypothesis as f64;
+        if orders[0].shared > 0.0 && order.hypothesis > 0.0 {
+            credit /= if order.shared == 0.0 { 2.0 } else { 1.0 };
+            *precision = 100.0 * order.shared.max(credit) / order.hypothesis;
         }
     }
-    let value = brevity * precisions.iter().product::<f64>().powf(1.0 / ORDERS as f64);
-    let precisions = precisions.map(|precision| format!("{precision:.1}")).join("/");
-    let lengths = format!("ratio = {ratio:.3} hyp_len = {length} ref_len = {reference_length}");
-    (value, format!("{precisions} (BP = {brevity:.3} {lengths})"))
+    precisions
 }

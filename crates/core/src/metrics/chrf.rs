@@ -24,22 +24,23 @@ pub(super) fn overlaps(hypothesis: &str, references: &[&str], word_orders: usize
 }
 
 pub(super) fn score(orders: &[Overlap]) -> f64 {
-    let counted: Vec<&Overlap> = orders.iter().filter(|order| order.hypothesis > 0 && order.reference > 0).collect();
-    if counted.iter().all(|order| order.shared == 0) {
+    let counted = orders.iter().filter(|order| order.hypothesis > 0.0 && order.reference > 0.0);
+    let add = |[count, precisions, recalls]: [f64; 3], order: &Overlap| {
+        [count + 1.0, precisions + order.shared / order.hypothesis, recalls + order.shared / order.reference]
+    };
+    let [count, precisions, recalls] = counted.fold([0.0; 3], add);
+    if precisions == 0.0 {
         return 0.0;
     }
-    let mean_share = |total: fn(&Overlap) -> usize| {
-        counted.iter().map(|order| order.shared as f64 / total(order) as f64).sum::<f64>() / counted.len() as f64
-    };
-    let (precision, recall) = (mean_share(|order| order.hypothesis), mean_share(|order| order.reference));
+    let (precision, recall) = (precisions / count, recalls / count);
     100.0 * ((1.0 + BETA_SQUARED) * precision * recall / (BETA_SQUARED * precision + recall))
 }
 
 fn overlap<T: Eq + Hash>(hypothesis: &[T], reference: &[T], order: usize) -> Overlap {
     Overlap {
         // Where the reference is too short to have any n-gram, the hypothesis's are not held against it.
-        hypothesis: if reference.len() < order { 0 } else { hypothesis.windows(order).len() },
-        reference: reference.windows(order).len(),
+        hypothesis: if reference.len() < order { 0.0 } else { hypothesis.windows(order).len() as f64 },
+        reference: reference.windows(order).len() as f64,
         shared: shared(hypothesis, &[reference], order),
     }
 }

@@ -10,7 +10,7 @@ mod tokenize;
 
 use std::fmt::{self, Display};
 use std::iter::Sum;
-use std::ops::{Add, AddAssign};
+use std::ops::{Add, AddAssign, Mul};
 
 pub use aer::{GoldLink, LinkCounts};
 use ngrams::Overlap;
@@ -25,7 +25,7 @@ pub enum Metric {
 }
 
 /// One metric's counts. A corpus's are the sum of its sentences', so a subset is scored without reading text again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Statistics {
     /// One for each order of n-gram. chrF++ has the most.
     orders: [Overlap; chrf::CHARACTER_ORDERS + chrf::WORD_ORDERS],
@@ -71,22 +71,28 @@ impl Metric {
         statistics
     }
 
-    /// `statistics` must come from this same metric.
+    /// From 0 to 100. `statistics` must come from this same metric, here and below.
+    pub fn value(self, statistics: &Statistics) -> f64 {
+        if let Self::Bleu(_) = self { bleu::score(&statistics.orders) } else { chrf::score(&statistics.orders) }
+    }
+
+    /// The references' length in words. For chrF it is reckoned from their characters.
+    pub fn words(self, statistics: &Statistics) -> f64 {
+        statistics.orders[0].reference / if let Self::Bleu(_) = self { 1.0 } else { 4.0 }
+    }
+
     pub fn score(self, statistics: &Statistics) -> Score {
-        let chrf = |word_orders| {
-            let settings = format!("eff:yes|nc:{}|nw:{word_orders}|space:no", chrf::CHARACTER_ORDERS);
-            (settings, (chrf::score(&statistics.orders), String::new()))
-        };
-        let (name, (settings, (value, detail))) = match self {
+        let chrf = |word_orders| format!("eff:yes|nc:{}|nw:{word_orders}|space:no", chrf::CHARACTER_ORDERS);
+        let (name, settings, detail) = match self {
             Self::Bleu(tokenize) => {
-                ("BLEU", (format!("eff:no|tok:{tokenize}|smooth:exp"), bleu::score(&statistics.orders)))
+                ("BLEU", format!("eff:no|tok:{tokenize}|smooth:exp"), bleu::detail(&statistics.orders))
             }
-            Self::Chrf => ("chrF2", chrf(0)),
-            Self::ChrfPlusPlus => ("chrF2++", chrf(chrf::WORD_ORDERS)),
+            Self::Chrf => ("chrF2", chrf(0), String::new()),
+            Self::ChrfPlusPlus => ("chrF2++", chrf(chrf::WORD_ORDERS), String::new()),
         };
         let version = env!("CARGO_PKG_VERSION");
         let signature = format!("nrefs:{}|case:mixed|{settings}|lichen:{version}", statistics.references);
-        Score { name, value, signature, detail }
+        Score { name, value: self.value(statistics), signature, detail }
     }
 }
 
@@ -107,6 +113,19 @@ impl Add for Statistics {
     fn add(mut self, other: Self) -> Self {
         self += other;
         self
+    }
+}
+
+impl Mul<f64> for Statistics {
+    type Output = Self;
+
+    fn mul(self, factor: f64) -> Self {
+        let scaled = |Overlap { hypothesis, reference, shared }| Overlap {
+            hypothesis: factor * hypothesis,
+            reference: factor * reference,
+            shared: factor * shared,
+        };
+        Self { orders: self.orders.map(scaled), ..self }
     }
 }
 

@@ -4,19 +4,19 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 
-/// How many n-grams of one order each side has, and how many both have.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How many n-grams of one order each side has, and how many both have. Tuning weighs them, so they may be fractions.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Overlap {
-    pub hypothesis: usize,
-    pub reference: usize,
-    pub shared: usize,
+    pub hypothesis: f64,
+    pub reference: f64,
+    pub shared: f64,
 }
 
 /// An n-gram is shared at most as often as it occurs in any one reference.
-pub(super) fn shared<T: Eq + Hash>(hypothesis: &[T], references: &[impl AsRef<[T]>], order: usize) -> usize {
+pub(super) fn shared<T: Eq + Hash>(hypothesis: &[T], references: &[impl AsRef<[T]>], order: usize) -> f64 {
     let references: Vec<_> = references.iter().map(|reference| counts(reference.as_ref(), order)).collect();
     let most = |ngram| references.iter().filter_map(|counts| counts.get(ngram).copied()).max().unwrap_or(0);
-    counts(hypothesis, order).into_iter().map(|(ngram, count)| count.min(most(ngram))).sum()
+    counts(hypothesis, order).into_iter().map(|(ngram, count)| count.min(most(ngram))).sum::<usize>() as f64
 }
 
 fn counts<T: Eq + Hash>(items: &[T], order: usize) -> FxHashMap<&[T], usize> {

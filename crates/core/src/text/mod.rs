@@ -22,6 +22,7 @@ mod spacing;
 mod stretches;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 pub use align::aligned_segments;
 pub use chars::{columns, is_quote, is_unspaced};
@@ -35,3 +36,4 @@ pub use mnemonics::{Mnemonic, Mnemonics};
 pub use placeholder::{Kind, Placeholder, placeholders};
 pub use printf::{numbered, unnumbered};
 pub use spacing::{breakable, single_spaced, with_no_break_spaces};
+pub use tokens::{Spacing, Token};

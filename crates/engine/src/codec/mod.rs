@@ -4,18 +4,20 @@
 //! short stand-in for it, and the tables count its class. Any other character that the vocabulary lacks or would
 //! normalise away is a piece of its own.
 
+mod alphabet;
 mod rules;
 mod sentence;
-mod spans;
 
 use lichen_core::Piece;
 use lichen_core::text::{Format, Kind};
 use lichen_neural::tokenizer::{Side, Tokenizer};
 use lichen_symbolic::Stems;
 
+use self::alphabet::Alphabet;
 pub use self::rules::Progress;
 pub use self::sentence::{Sentence, Slot, Token};
-use self::spans::{Alphabet, Span};
+use crate::emphasis::{Enclosure, Written};
+use crate::slots;
 
 /// Stand-ins for placeholders: numbers, and capitals that begin few words.
 const NUMBERS: [&str; 14] = ["7", "9", "8", "6", "13", "17", "14", "16", "19", "18", "23", "21", "27", "26"];
@@ -57,10 +59,10 @@ impl Codec {
 
     /// `text` is trimmed and single-spaced.
     pub fn source(&self, text: &str, format: Format) -> Sentence {
-        let spans = spans::of_source(text, format, &self.alphabets[0]);
+        let spans = slots::of_source(text, format, |character| self.alphabets[0].reads(character));
         let mut sentence = Sentence::default();
         let mut forms = Vec::new();
-        for (span, spaced) in spans::with_words(text, &spans) {
+        for (span, spaced) in slots::with_words(text, &spans) {
             let (part, first) = (&text[span.range.clone()], sentence.pieces.len());
             let mut copy = Vec::new();
             match span.kind {
@@ -89,14 +91,15 @@ impl Codec {
         self.choose_stand_ins(&mut sentence, &forms);
         sentence.copy.push((self.tokenizer.end(), sentence.pieces.len()));
         sentence.pieces.push(self.tokenizer.end());
-        sentence.ban_stray_directives(format);
+        (sentence.banned, sentence.doubles_apostrophes) =
+            (slots::banned(format, sentence.slot_texts()), format.doubles_apostrophes());
         sentence
     }
 
     /// A known translation of `source`, with its end: as the tables count it, and as the search would write it.
     pub fn target(&self, source: &Sentence, text: &str) -> (Vec<Piece>, Vec<Token>) {
         let (mut pieces, mut tokens, mut used) = (Vec::new(), Vec::new(), vec![false; source.slots.len()]);
-        for (span, mut spaced) in spans::with_words(text, &spans::of_target(text, &source.slots)) {
+        for (span, mut spaced) in slots::with_words(text, &slots::of_target(text, source.slot_texts())) {
             let part = &text[span.range];
             let Some(kind) = span.kind else {
                 self.add_word(Side::Target, part, spaced, &mut pieces);
@@ -121,6 +124,25 @@ impl Codec {
 
     pub fn render(&self, sentence: &Sentence, tokens: &[Token]) -> String {
         lichen_core::text::single_spaced(&self.write(sentence, tokens).0).into_owned()
+    }
+
+    /// `origins` gives each token's share of each source piece.
+    pub fn render_enclosed(
+        &self,
+        sentence: &Sentence,
+        (tokens, origins): (&[Token], &[Vec<f32>]),
+        enclosures: &[Enclosure],
+    ) -> String {
+        let is_slot = |piece: usize| sentence.slots.iter().any(|slot| slot.position == piece);
+        let share = |token: usize, pieces: &std::ops::Range<usize>| match tokens[token] {
+            Token::Slot { index, .. } => 10.0 * f32::from(pieces.contains(&sentence.slots[index].position)) - 1.0,
+            Token::Piece(_) if pieces.clone().all(is_slot) => 0.0,
+            Token::Piece(_) => origins[token][pieces.clone()].iter().sum(),
+        };
+        let (text, mut ends) = self.write(sentence, tokens);
+        ends.truncate(tokens.len());
+        Written { text, ends, is_slot: &|token| matches!(tokens[token], Token::Slot { .. }), share: &share }
+            .enclosed(enclosures)
     }
 
     /// The text of an output, and where each token ends in it. Slots that a search ran out of room for go at the end.
@@ -175,7 +197,7 @@ impl Codec {
 
     fn reading(&self, side: Side, piece: Piece) -> Piece {
         let nearest = |character: char| {
-            let character = if spans::is_quote(character) { '"' } else { character };
+            let character = if alphabet::is_quote(character) { '"' } else { character };
             self.tokenizer.piece(side, &self.tokenizer.normalize(side, &character.to_string()).replace(' ', "▁"))
         };
         if piece.in_vocabulary() {

@@ -3,6 +3,7 @@
 use lichen_core::Piece;
 
 use super::{Codec, Sentence, Token};
+use crate::slots::spoils;
 
 /// What a prefix has written, as far as the rules care.
 #[derive(Clone, Default)]
@@ -12,11 +13,6 @@ pub struct Progress {
     /// Whether the last token was a slot that no letter or digit may touch.
     guarded: bool,
     has_text: bool,
-}
-
-/// Scripts without spaces put their words right beside placeholders, so only Latin letters and digits can spoil one.
-fn spoils(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_' || ('À'..='ɏ').contains(&character)
 }
 
 impl Progress {

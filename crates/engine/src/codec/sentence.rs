@@ -1,9 +1,9 @@
 //! A segment, ready to be translated.
 
 use lichen_core::Piece;
-use lichen_core::text::{Format, Kind};
+use lichen_core::text::Kind;
 
-use super::Span;
+use crate::slots::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Token {
@@ -77,16 +77,8 @@ impl Sentence {
         self.pieces.push(with_space(class, spaced));
     }
 
-    /// Text of unknown format that has a directive is taken to be a format string.
-    pub(super) fn ban_stray_directives(&mut self, format: Format) {
-        (self.banned, self.doubles_apostrophes) = (format.reserved().to_vec(), format.doubles_apostrophes());
-        let openers = self.slots.iter().filter(|slot| slot.text.len() > 1).filter_map(|slot| slot.text.chars().next());
-        self.banned.extend(openers.filter(|opener| "%{".contains(*opener)));
-        if self.banned.contains(&'{') {
-            self.banned.push('}');
-        }
-        self.banned.sort_unstable();
-        self.banned.dedup();
+    pub fn slot_texts(&self) -> impl Iterator<Item = &str> {
+        self.slots.iter().map(|slot| &slot.text[..])
     }
 
     /// A token as the tables count it.

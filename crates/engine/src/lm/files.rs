@@ -55,7 +55,7 @@ impl LanguageModel {
     }
 }
 
-pub(super) fn open(path: &Path, console: Console) -> Result<NgramModel> {
+pub(crate) fn open(path: &Path, console: Console) -> Result<NgramModel> {
     // Only a plain file can be mapped, and a pipe can be opened only once.
     let mapped =
         path.is_file().then(|| map(&File::open(path)?)).transpose().map_err(|cause| Error::reading(path, cause))?;

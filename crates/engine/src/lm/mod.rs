@@ -9,6 +9,7 @@ pub use lichen_symbolic::lm::{HIGHEST_ORDER, Settings, Smoothing};
 use lichen_symbolic::lm::{NgramModel, Vocabulary};
 use rayon::prelude::*;
 
+pub(crate) use self::files::open;
 pub use self::files::{import, train};
 use crate::Console;
 

@@ -48,12 +48,12 @@ impl Destination {
         }
     }
 
-    pub(super) fn publish(self, files: &[(&str, Vec<u8>)]) -> Result<()> {
+    pub(super) fn publish(self, files: &[(&str, &[u8])]) -> Result<()> {
         let replacing = self.holds_engine()?;
         self.swap_in(files, replacing).map_err(|cause| Error::writing(&self.path, cause))
     }
 
-    fn swap_in(&self, files: &[(&str, Vec<u8>)], replacing: bool) -> io::Result<()> {
+    fn swap_in(&self, files: &[(&str, &[u8])], replacing: bool) -> io::Result<()> {
         let staging = tempfile::Builder::new().prefix(".lichen-").tempdir_in(self.parent())?;
         let (new, old) = (staging.path().join("new"), staging.path().join("old"));
         for (name, bytes) in files {

@@ -19,7 +19,10 @@ pub struct Info {
     pub pairs: usize,
     pub terms: usize,
     pub base: Option<BaseRecord>,
-    pub gate: GateKind,
+    /// An engine with no base has no gate, and is phrase-based.
+    pub gate: Option<GateKind>,
+    /// Whether it takes and gives text that is split at spaces.
+    pub tokenized: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,8 +49,8 @@ pub struct Manifest {
     pub segments: Vec<String>,
     /// Files by their role.
     pub models: BTreeMap<String, String>,
-    /// Names whatever the tables were counted by. Tables with another key are counted again from the segments.
-    pub tables_key: String,
+    /// Names whatever a guided engine's tables were counted by. Tables with another key are counted again from the segments.
+    pub tables_key: Option<String>,
     /// CRC-32, in hexadecimal.
     pub checksums: BTreeMap<String, String>,
 }
@@ -94,12 +97,6 @@ impl Manifest {
             true => Ok(bytes),
             false => Err(damaged(&path, "its checksum is not the manifest's")),
         }
-    }
-
-    pub fn load_model(&self, folder: &Path, role: &str) -> Result<Vec<u8>> {
-        let name =
-            self.models.get(role).ok_or_else(|| damaged(&folder.join(NAME), format_args!("it lists no {role}")))?;
-        self.load(folder, name)
     }
 }
 

@@ -1,74 +1,116 @@
-//! The engine on disk. Its pairs and its gate are what must last; the tables can always be counted again.
+//! The engine on disk.
 
 mod destination;
 mod manifest;
 
+use std::borrow::Cow;
+use std::fmt::Display;
 use std::path::Path;
 
-use lichen_core::Result;
+use lichen_core::{Error, Result};
 use lichen_neural::Precision;
-use lichen_neural::gate::Gate;
-use lichen_neural::tokenizer::Side;
 
 pub use self::destination::Destination;
-pub use self::manifest::{BaseRecord, GateKind, Info};
-use self::manifest::{FORMAT, Manifest, checksum, damaged};
+pub use self::manifest::{BaseRecord, GateKind, Info, checksum};
+use self::manifest::{FORMAT, Manifest, damaged};
+use crate::engine::Models;
+use crate::guided::Guided;
 use crate::memory::{Entry, Memory};
 use crate::message::Habits;
-use crate::model::Model;
-use crate::{Console, Engine, base};
-
-/// Goes up whenever the tables' layout changes, or the way that text becomes pieces.
-const TABLES_VERSION: u32 = 1;
+use crate::phrase::PhraseSystem;
+use crate::{Console, Engine};
 
 const SEGMENT: &str = "segments/000001.jsonl";
-const GATE: &str = "models/gate.safetensors";
-const TABLES: &str = "models/tables.bin";
+
+/// A file of `models/`, to be written.
+pub struct Part<'a> {
+    role: String,
+    name: String,
+    bytes: Cow<'a, [u8]>,
+}
+
+/// The files of `models/`, to be read by their roles.
+pub struct Parts<'a> {
+    folder: &'a Path,
+    manifest: &'a Manifest,
+}
+
+impl<'a> Part<'a> {
+    pub fn new(role: &str, name: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        Self { role: role.to_owned(), name: format!("models/{name}"), bytes: bytes.into() }
+    }
+}
+
+impl Parts<'_> {
+    pub fn has(&self, role: &str) -> bool {
+        self.manifest.models.contains_key(role)
+    }
+
+    pub fn load(&self, role: &str) -> Result<Vec<u8>> {
+        let name = self.manifest.models.get(role).ok_or_else(|| self.damaged(format_args!("it lists no {role}")))?;
+        self.manifest.load(self.folder, name)
+    }
+
+    pub fn damaged(&self, cause: impl Display) -> Error {
+        damaged(self.folder, cause)
+    }
+}
 
 impl Engine {
     pub fn info(&self) -> Info {
+        let (base, gate, tokenized) = match &self.models {
+            Models::Guided(guided) => (Some(guided.base.clone()), Some(guided.gate_kind), false),
+            Models::Phrases(system) => (None, None, system.is_tokenized()),
+        };
         let (from, to, pairs) = (self.from.clone(), self.to.clone(), self.memory.entries().len());
-        Info { format: FORMAT, from, to, pairs, terms: 0, base: Some(self.base.clone()), gate: self.gate_kind }
+        Info { format: FORMAT, from, to, pairs, terms: 0, base, gate, tokenized }
     }
 
     pub fn save(&self, destination: Destination) -> Result<()> {
+        let (parts, tables_key) = match &self.models {
+            Models::Guided(guided) => (guided.parts(), Some(guided.model.tables_key())),
+            Models::Phrases(system) => (system.parts(), None),
+        };
         let lines = self.memory.entries().iter().map(|entry| serde_json::to_string(entry).expect("plain data") + "\n");
-        let mut files = vec![
-            (SEGMENT, lines.collect::<String>().into_bytes()),
-            (GATE, self.gate.to_bytes()),
-            (TABLES, postcard::to_stdvec(&self.tables).expect("plain data")),
-        ];
+        let segment: String = lines.collect();
+        let mut files = vec![(SEGMENT, segment.as_bytes())];
+        files.extend(parts.iter().map(|part| (&part.name[..], &part.bytes[..])));
         let manifest = Manifest {
             info: self.info(),
             plural_forms: self.plural_forms.as_ref().map(ToString::to_string),
             segments: vec![SEGMENT.to_owned()],
-            models: [("gate", GATE), ("tables", TABLES)].map(|(role, name)| (role.to_owned(), name.to_owned())).into(),
-            tables_key: tables_key(&self.model),
+            models: parts.iter().map(|part| (part.role.clone(), part.name.clone())).collect(),
+            tables_key,
             checksums: files.iter().map(|(name, bytes)| (name.to_string(), checksum(bytes))).collect(),
         };
-        files.push((manifest::NAME, serde_json::to_vec_pretty(&manifest).expect("plain data")));
+        let manifest = serde_json::to_vec_pretty(&manifest).expect("plain data");
+        files.push((manifest::NAME, &manifest));
         destination.publish(&files)
     }
 
     pub fn open(folder: &Path, precision: Precision, console: Console) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
-        let Info { from, to, base, gate: gate_kind, .. } = manifest.info.clone();
-        let base = base.ok_or_else(|| damaged(folder, "it names no base"))?;
-        let gate = Gate::from_bytes(&manifest.load_model(folder, "gate")?)
-            .ok_or_else(|| damaged(folder, "its gate is unreadable"))?;
-        let open_model =
-            || Model::open(&base::reopen(&base.name, base.revision.as_deref(), console.quiet)?, &from, &to, precision);
-        let read_memory = || -> Result<_> {
-            let entries = read_segments(folder, &manifest)?;
-            let tables = postcard::from_bytes(&manifest.load_model(folder, "tables")?).ok();
-            Ok((Habits::of(&entries), Memory::new(entries), tables))
+        let (Info { from, to, base, gate: gate_kind, .. }, parts) =
+            (manifest.info.clone(), Parts { folder, manifest: &manifest });
+        let read_memory =
+            || read_segments(folder, &manifest).map(|entries| (Habits::of(&entries), Memory::new(entries)));
+        let ((habits, memory), models) = match base.zip(gate_kind) {
+            Some((base, gate_kind)) => {
+                let open_model = || Guided::open_model(&base, [&from, &to], precision, console);
+                let ((memory, stored), model) = rayon::join(|| (read_memory(), Guided::open_parts(&parts)), open_model);
+                let ((habits, memory), (gate, tables), model) = (memory?, stored?, model?);
+                // These tables are only a cache.
+                let tables = tables.filter(|_| manifest.tables_key == Some(model.tables_key()));
+                let tables = tables.unwrap_or_else(|| model.tables(&model.examples(memory.entries(), habits)));
+                ((habits, memory), Models::Guided(Box::new(Guided { base, model, tables, gate, gate_kind })))
+            }
+            None => {
+                let (memory, system) = rayon::join(read_memory, || PhraseSystem::open(&parts));
+                (memory?, Models::Phrases(Box::new(system?)))
+            }
         };
-        let (memory, model) = rayon::join(read_memory, open_model);
-        let ((habits, memory, tables), model) = (memory?, model?);
-        let tables = tables.filter(|_| manifest.tables_key == tables_key(&model));
-        let tables = tables.unwrap_or_else(|| model.tables(&model.examples(memory.entries(), habits)));
         let plural_forms = manifest.plural_forms.and_then(|rule| rule.parse().ok());
-        Ok(Self { from, to, base, model, memory, habits, plural_forms, tables, gate, gate_kind })
+        Ok(Self { from, to, memory, habits, plural_forms, models })
     }
 }
 
@@ -80,11 +122,4 @@ fn read_segments(folder: &Path, manifest: &Manifest) -> Result<Vec<Entry>> {
         }
     }
     Ok(entries)
-}
-
-/// A base in a folder can be swapped for another, so the key covers the vocabulary.
-fn tables_key(model: &Model) -> String {
-    let texts = model.codec.texts(Side::Source).chain(model.codec.texts(Side::Target));
-    let vocabulary: String = texts.flat_map(|text| [text.unwrap_or_default(), " "]).collect();
-    format!("{TABLES_VERSION}-{}", checksum(vocabulary.as_bytes()))
 }

@@ -94,7 +94,8 @@ fn the_samples_agree_with_a_sum_over_every_alignment() {
     let (grid, nulls) = sampler.posteriors(&mut [0; 3], 20_000, &mut random);
     for ((row, null), mut expected) in grid.chunks(words).zip(nulls).zip(expected) {
         let mut found = [&[null], row].concat();
-        [&mut found, &mut expected].map(|row| normalize(row));
+        normalize(&mut found);
+        normalize(&mut expected);
         assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 0.02), "{found:?} {expected:?}");
     }
 }

@@ -179,7 +179,8 @@ fn forward_backward_agrees_with_a_sum_over_every_path() {
     jumps.weigh(&mut grid, &mut nulls, leanings.iter());
     for ((row, null), mut expected) in grid.chunks(words).zip(nulls).zip(expected) {
         let mut found = [&[null], row].concat();
-        [&mut found, &mut expected].map(|row| normalize(row));
+        normalize(&mut found);
+        normalize(&mut expected);
         assert!(found.iter().zip(&expected).all(|(a, b)| (a - b).abs() < 1e-4), "{found:?} {expected:?}");
     }
 }

@@ -135,7 +135,7 @@ impl NgramModel {
         paths.iter().zip(words).zip(found).zip(orders).map(finish).collect()
     }
 
-    pub(super) fn file(&self) -> &[u8] {
+    pub fn file(&self) -> &[u8] {
         (*self.file).as_ref()
     }
 

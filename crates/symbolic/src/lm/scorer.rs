@@ -1,8 +1,10 @@
-//! An n-gram model as a Scorer.
+//! An n-gram model as a Scorer. A state is the longest context that the model has for a prefix, so prefixes share
+//! states, and a step that has been taken once is only looked up again.
 
 use std::cell::OnceCell;
 
-use lichen_core::{Arena, Cursor, Scorer, State, Word};
+use lichen_core::{Cursor, Scorer, State, Word};
+use rustc_hash::FxHashMap;
 
 use super::HIGHEST_ORDER;
 use super::model::{NgramModel, Path};
@@ -16,83 +18,105 @@ impl Scorer for NgramModel {
     }
 
     fn cursor(&self, width: usize) -> Box<dyn Cursor<[Word], Word> + '_> {
-        Box::new(NgramCursor { model: self, width, nodes: Arena::default() })
+        let (nodes, states, steps) = Default::default();
+        Box::new(NgramCursor { model: self, width, nodes, states, steps })
     }
 }
 
 /// Newest first.
-type History = [Option<Word>; HIGHEST_ORDER - 1];
+type History = [Word; HIGHEST_ORDER - 1];
 
-#[derive(Default)]
 struct Node {
+    /// Only as much of it counts as the path is long.
     history: History,
-    path: Option<Path>,
+    path: Path,
     /// Ranked only on demand, as it takes a pass over the vocabulary.
-    best: OnceCell<Vec<(Word, f32)>>,
+    best: OnceCell<Box<[(Word, f32)]>>,
 }
 
 struct NgramCursor<'a> {
     model: &'a NgramModel,
     width: usize,
-    nodes: Arena<Node>,
+    nodes: Vec<Node>,
+    /// By the length and record of the context.
+    states: FxHashMap<[u32; 2], State>,
+    /// By state and word.
+    steps: FxHashMap<u64, (f32, State)>,
 }
 
 impl NgramCursor<'_> {
-    fn add(&mut self, mut history: History, word: Word) -> State {
-        history.rotate_right(1);
-        history[0] = Some(word);
-        let state = self.nodes.add(None);
-        self.nodes[state] = Node { history, ..Node::default() };
-        state
-    }
-
-    fn path(&self, state: State) -> Path {
-        let history = |_, back: usize| self.nodes[state].history[back - 1];
-        self.nodes[state].path.unwrap_or_else(|| self.model.paths(1, history)[0])
+    /// The state for each history of which so many words count.
+    fn states(&mut self, histories: &[(History, usize)]) -> Vec<State> {
+        let before = |query: usize, back: usize| (back <= histories[query].1).then(|| histories[query].0[back - 1]);
+        let paths = self.model.paths(histories.len(), before);
+        let state = |(path, &(history, _)): (Path, &(History, usize))| {
+            *self.states.entry([path.length as u32, path.records[path.length]]).or_insert_with(|| {
+                self.nodes.push(Node { history, path, best: OnceCell::new() });
+                State(self.nodes.len() as u32 - 1)
+            })
+        };
+        paths.into_iter().zip(histories).map(state).collect()
     }
 }
 
 impl Cursor<[Word], Word> for NgramCursor<'_> {
     fn start(&mut self, sources: &[&[Word]]) -> Vec<State> {
-        sources.iter().map(|_| self.add(History::default(), self.model.vocabulary.start)).collect()
+        self.states(&vec![([self.model.vocabulary.start; _], 1); sources.len()])
+    }
+
+    fn anywhere(&mut self) -> Option<State> {
+        self.states(&[Default::default()]).pop()
     }
 
     fn advance(&mut self, state: State, word: Word) -> State {
-        self.add(self.nodes[state].history, word)
+        self.extend(&[(state, word)])[0].1
     }
 
-    fn predict(&mut self, states: &[State]) {
-        let new: Vec<State> = states.iter().copied().filter(|&state| self.nodes[state].path.is_none()).collect();
-        let paths = self.model.paths(new.len(), |query, back| self.nodes[new[query]].history[back - 1]);
-        new.into_iter().zip(paths).for_each(|(state, path)| self.nodes[state].path = Some(path));
-    }
+    fn predict(&mut self, _: &[State]) {}
 
     fn log_prob(&self, state: State, word: Word) -> f32 {
-        self.model.predict(&[self.path(state)], &[word])[0].log_prob
+        self.model.predict(&[self.nodes[state.index()].path], &[word])[0].log_prob
     }
 
     fn extend(&mut self, steps: &[(State, Word)]) -> Vec<(f32, State)> {
-        let (states, words): (Vec<State>, Vec<Word>) = steps.iter().copied().unzip();
-        self.predict(&states);
-        let found = self.model.predict(&states.iter().map(|&state| self.path(state)).collect::<Vec<_>>(), &words);
-        steps.iter().zip(found).map(|(&(state, word), found)| (found.log_prob, self.advance(state, word))).collect()
+        let key = |(state, word): (State, Word)| u64::from(state.0) << 32 | u64::from(word.0);
+        let (mut found, mut new) = (Vec::with_capacity(steps.len()), Vec::with_capacity(steps.len()));
+        for (index, &step) in steps.iter().enumerate() {
+            found.push(self.steps.get(&key(step)).copied().unwrap_or_else(|| {
+                new.push(index);
+                (0.0, step.0)
+            }));
+        }
+        let (paths, words): (Vec<_>, Vec<_>) =
+            new.iter().map(|&index| (self.nodes[steps[index].0.index()].path, steps[index].1)).unzip();
+        let predictions = self.model.predict(&paths, &words);
+        let longer = |((&index, path), &word): ((&usize, &Path), &Word)| {
+            let history = &self.nodes[steps[index].0.index()].history;
+            (std::array::from_fn(|back| if back == 0 { word } else { history[back - 1] }), path.length + 1)
+        };
+        let states = self.states(&new.iter().zip(&paths).zip(&words).map(longer).collect::<Vec<_>>());
+        for ((index, prediction), state) in new.into_iter().zip(predictions).zip(states) {
+            found[index] = (prediction.log_prob, state);
+            self.steps.insert(key(steps[index]), found[index]);
+        }
+        found
     }
 
     fn best(&self, state: State) -> &[(Word, f32)] {
-        self.nodes[state].best.get_or_init(|| {
-            let mut best: Vec<_> = (0..).map(Word).zip(self.model.distribution(&self.path(state))).collect();
+        let node = &self.nodes[state.index()];
+        node.best.get_or_init(|| {
+            let mut best: Vec<_> = (0..).map(Word).zip(self.model.distribution(&node.path)).collect();
             best.sort_by(|a, b| b.1.total_cmp(&a.1));
-            best.truncate(self.width);
-            best
+            best[..self.width.min(best.len())].into()
         })
     }
 
-    fn merge_key(&self, state: State) -> u64 {
-        let Path { length, records } = self.path(state);
-        (length as u64) << 32 | u64::from(records[length])
-    }
-
+    /// While any state lives they all do, which is at most one for each of the model's contexts.
     fn retain(&mut self, live: &[State]) {
-        self.nodes.retain(live, |_| ());
+        self.steps.clear();
+        if live.is_empty() {
+            self.nodes.clear();
+            self.states.clear();
+        }
     }
 }

@@ -2,12 +2,7 @@
 
 use std::ops::Range;
 
-use lichen_core::Piece;
 use lichen_core::text::{Format, Kind, placeholders};
-use lichen_neural::tokenizer::{Side, Tokenizer};
-use rustc_hash::FxHashSet;
-
-use super::Slot;
 
 #[derive(Clone)]
 pub struct Span {
@@ -18,74 +13,27 @@ pub struct Span {
     pub sequential: bool,
 }
 
-/// The characters that one side of a vocabulary holds.
-pub struct Alphabet {
-    /// Those that come back unchanged.
-    exact: FxHashSet<char>,
-    /// Those and what normalises to them, among the characters of common text.
-    near: FxHashSet<char>,
-}
-
-impl Alphabet {
-    pub fn of(tokenizer: &Tokenizer, side: Side) -> Self {
-        let texts = (0..tokenizer.size(side) as u32).filter_map(|id| tokenizer.text(side, Piece(id)));
-        let singles = texts.filter_map(|text| Some((text.parse::<char>().ok()?, text)));
-        let exact: FxHashSet<char> = singles
-            .filter(|&(character, text)| character != '▁' && tokenizer.normalize(side, text) == text)
-            .map(|(character, _)| character)
-            .collect();
-        // Latin-1, general punctuation, ligatures and full-width forms.
-        let common = ('\u{a0}'..='\u{ff}')
-            .chain('\u{2000}'..='\u{206f}')
-            .chain('\u{fb00}'..='\u{fb06}')
-            .chain('\u{ff01}'..='\u{ff9f}');
-        let normalises = |character: &char| {
-            let text = character.to_string();
-            let normal = tokenizer.normalize(side, &text);
-            !normal.is_empty()
-                && normal.chars().all(|part| part == ' ' || exact.contains(&part))
-                && (normal.chars().count() == 1 || *character == '…')
-        };
-        Self {
-            near: common.filter(normalises).filter(|character| !"²³¹ªºµ".contains(*character)).collect(), exact
-        }
-    }
-
-    pub fn writes(&self, character: char) -> bool {
-        self.exact.contains(&character)
-    }
-
-    fn reads(&self, character: char) -> bool {
-        character == ' ' || self.writes(character) || self.near.contains(&character) || is_quote(character)
-    }
-}
-
 /// They bind emoji and the letters of some scripts, though a network may read them as spaces.
 const JOINERS: [char; 2] = ['\u{200c}', '\u{200d}'];
 
-/// Each language has its own, so they are translated rather than copied.
-pub fn is_quote(character: char) -> bool {
-    lichen_core::text::is_quote(character) || "「」『』".contains(character)
-}
-
-/// The placeholders, and whatever the network could not read: a run of symbols, or the whole of a cased word.
-pub fn of_source(text: &str, format: Format, alphabet: &Alphabet) -> Vec<Span> {
+/// The placeholders, and whatever `reads` refuses: a run of symbols, or the whole of a cased word.
+pub fn of_source(text: &str, format: Format, reads: impl Fn(char) -> bool + Copy) -> Vec<Span> {
     let (mut spans, mut done) = (Vec::new(), 0);
     for placeholder in placeholders(text, format) {
-        add_unreadable(text, done..placeholder.range.start, alphabet, &mut spans);
+        add_unreadable(text, done..placeholder.range.start, reads, &mut spans);
         let spelling = &text[placeholder.range.clone()];
         let is_unnamed_field = ["{}", "{:", "{!", "~"].iter().any(|start| spelling.starts_with(start));
         let sequential = is_unnamed_field || placeholder.argument.is_some() && !spelling.contains('$');
         done = placeholder.range.end;
         spans.push(Span { range: placeholder.range, kind: Some(placeholder.kind), sequential });
     }
-    add_unreadable(text, done..text.len(), alphabet, &mut spans);
+    add_unreadable(text, done..text.len(), reads, &mut spans);
     spans
 }
 
-fn add_unreadable(text: &str, mut within: Range<usize>, alphabet: &Alphabet, spans: &mut Vec<Span>) {
+fn add_unreadable(text: &str, mut within: Range<usize>, reads: impl Fn(char) -> bool, spans: &mut Vec<Span>) {
     let cased = |character: char| character.is_lowercase() || character.is_uppercase();
-    while let Some(found) = text[within.clone()].find(|character| !alphabet.reads(character)) {
+    while let Some(found) = text[within.clone()].find(|character| !reads(character)) {
         let (before, rest) = text[within.clone()].split_at(found);
         let (start, after, kind) = match rest.chars().next() {
             Some(first) if cased(first) => {
@@ -94,9 +42,7 @@ fn add_unreadable(text: &str, mut within: Range<usize>, alphabet: &Alphabet, spa
             Some(first) if first.is_ascii() => (found, &rest[1..], Kind::Symbol),
             _ => (
                 found,
-                rest.trim_start_matches(|next: char| {
-                    !next.is_ascii() && (!alphabet.reads(next) || JOINERS.contains(&next))
-                }),
+                rest.trim_start_matches(|next: char| !next.is_ascii() && (!reads(next) || JOINERS.contains(&next))),
                 Kind::Symbol,
             ),
         };
@@ -107,23 +53,22 @@ fn add_unreadable(text: &str, mut within: Range<usize>, alphabet: &Alphabet, spa
 }
 
 /// Where a translation has its source's slots, and any directive of its own.
-pub fn of_target(text: &str, slots: &[Slot]) -> Vec<Span> {
+pub fn of_target<'a>(text: &str, slots: impl Iterator<Item = &'a str>) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     let mut add = |range: Range<usize>, kind| {
         let free = spans.iter().all(|span| span.range.end <= range.start || range.end <= span.range.start);
         spans.extend(free.then_some(Span { range, kind: Some(kind), sequential: false }));
         free
     };
-    let mut unseen: Vec<&Slot> = slots.iter().collect();
+    let mut unseen: Vec<&str> = slots.collect();
     for found in placeholders(text, Format::default()) {
-        let slot =
-            unseen.iter().position(|slot| slot.text == text[found.range.clone()]).map(|index| unseen.remove(index));
+        let slot = unseen.iter().position(|slot| **slot == text[found.range.clone()]).map(|index| unseen.remove(index));
         if slot.is_some() || matches!(found.kind, Kind::Text | Kind::Number) {
             add(found.range, found.kind);
         }
     }
     for slot in unseen {
-        text.match_indices(&slot.text).any(|(start, found)| add(start..start + found.len(), Kind::Name));
+        text.match_indices(slot).any(|(start, found)| add(start..start + found.len(), Kind::Name));
     }
     spans.sort_by_key(|span| span.range.start);
     spans
@@ -153,4 +98,21 @@ pub fn with_words(text: &str, spans: &[Span]) -> Vec<(Span, bool)> {
         (span, spaced)
     };
     all.into_iter().map(with_spacing).collect()
+}
+
+/// Scripts without spaces put their words right beside placeholders, so only Latin letters and digits can spoil one.
+pub fn spoils(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_' || ('À'..='ɏ').contains(&character)
+}
+
+/// The characters that a translation may have only inside its slots. Text of unknown format that has a directive is
+/// taken to be a format string.
+pub fn banned<'a>(format: Format, slots: impl Iterator<Item = &'a str>) -> Vec<char> {
+    let openers = slots.filter(|slot| slot.len() > 1).filter_map(|slot| slot.chars().next());
+    let mut banned: Vec<char> =
+        format.reserved().iter().copied().chain(openers.filter(|opener| "%{".contains(*opener))).collect();
+    banned.extend(banned.contains(&'{').then_some('}'));
+    banned.sort_unstable();
+    banned.dedup();
+    banned
 }

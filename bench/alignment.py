@@ -1,0 +1,53 @@
+"""Word alignment on the Hansards, beside eflomal and fast_align. Every aligner gets the same lower-cased text."""
+
+import sys
+from pathlib import Path
+
+from harness import EFLOMAL, PEERS, Bench, compare, lichen, lines, report, run, write_lines
+from symmetrize import Links, grow_diag_final_and, read_links
+
+
+def error_rate(bench: Bench, found: list[Links]) -> float:
+    sure, possible = (read_links(bench.hansards / "test.align", marks=marks) for marks in ["-", "-?"])
+    right = sum(len(links & gold) for golds in [sure, possible] for links, gold in zip(found, golds, strict=False))
+    return 100 - 100 * right / (sum(map(len, found[: len(sure)])) + sum(map(len, sure)))
+
+
+def text(bench: Bench, name: str, count: int | None = None) -> list[Path]:
+    """The test pairs come first."""
+    for language in ["en", "fr"]:
+        parts = lines(bench.hansards / f"test.{language}") + lines(bench.hansards / f"{name}.{language}.gz")[:count]
+        write_lines(bench.work / language, map(str.lower, parts))
+    return [bench.work / "en", bench.work / "fr"]
+
+
+def aligners(bench: Bench) -> None:
+    output, forward, reverse = (bench.work / name for name in ["output", "forward", "reverse"])
+    tested = len(lines(bench.hansards / "test.align"))
+    for name, count in [("1,000 pairs", 1000), ("train", None)]:
+        source, target = text(bench, "train", count)
+        ours = lichen("--threads", 1, "align", source, target, "-o", output)
+        theirs = run(EFLOMAL, "--overwrite", "-s", source, "-t", target, "-f", forward, "-r", reverse)
+        pairs = list(zip(read_links(forward, tested), read_links(reverse, tested), strict=True))
+        rate = error_rate(bench, read_links(output, tested))
+        for way, join in [("grow-diag-final-and", grow_diag_final_and), ("intersection", set.intersection)]:
+            other = error_rate(bench, [join(*pair) for pair in pairs])
+            report(
+                f"AER against eflomal's {way}, {name}", f"{rate:.2f} against {other:.2f}", "2 under", rate <= other - 2
+            )
+    compare("The default aligner against eflomal, train", ours, theirs, 2)
+
+    ours = lichen("--threads", 1, "align", source, target, "--model", "ibm2", "-o", output)
+    write_lines(bench.work / "joined", map(" ||| ".join, zip(lines(source), lines(target), strict=True)))
+    compare(
+        "Model 2 against fast_align, train", ours, run(sys.executable, PEERS, "fast_align", bench.work / "joined"), 3
+    )
+    report("  its AER", f"{error_rate(bench, read_links(output, tested)):.2f}")
+
+
+def full(bench: Bench) -> None:
+    usage = lichen("align", *text(bench, "full"), "-o", bench.work / "output")
+    rate = error_rate(bench, read_links(bench.work / "output", len(lines(bench.hansards / "test.align"))))
+    report(
+        "AER, Hansards full", f"{rate:.2f}, in {usage.cpu:.0f} CPU s and {usage.megabytes:.0f} MB", "<= 7.0", rate <= 7
+    )

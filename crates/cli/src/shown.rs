@@ -1,0 +1,55 @@
+//! A line's translation, in the form that was asked for.
+
+use lichen_engine::{Alternative, Engine, Translation};
+use lichen_formats::moses::escaped;
+use serde_json::{Value, json};
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Text,
+    List,
+    MosesList,
+    Json { with_list: bool, with_lattices: bool },
+}
+
+impl Form {
+    /// `number` counts from 0.
+    pub fn show(self, engine: &Engine, (number, source): (usize, &str), translation: &Translation) -> String {
+        let (all, best) = (&translation.alternatives, &translation.alternatives[0]);
+        // A stored translation may have line breaks that its source lacks.
+        let text = |one: &Alternative| one.text.replace("\r\n", " ").replace('\n', " ");
+        match self {
+            Self::Text => text(best) + "\n",
+            Self::List => all.iter().map(|one| format!("{number} ||| {} ||| {:.4}\n", text(one), one.score)).collect(),
+            Self::MosesList => {
+                let line = |one: &Alternative| {
+                    let values =
+                        |values: &[f32]| values.iter().map(|value| format!(" {}", value + 0.0)).collect::<String>();
+                    let features = engine.named_features(&one.features).into_iter();
+                    let features: String = features.map(|(name, own)| format!(" {name}={}", values(own))).collect();
+                    format!("{number} ||| {}  |||{features} ||| {}\n", escaped(&text(one)), one.score)
+                };
+                all.iter().map(line).collect()
+            }
+            Self::Json { with_list, with_lattices } => {
+                let object = |one: &Alternative| {
+                    let mut object = json!({"translation": one.text, "score": one.score});
+                    let features = engine.named_features(&one.features).into_iter();
+                    if !one.features.is_empty() {
+                        object["features"] = features.map(|(name, values)| (name, json!(values))).collect::<Value>();
+                    }
+                    object
+                };
+                let mut whole = object(best);
+                (whole["source"], whole["origin"]) = (json!(source), json!(translation.origin));
+                if with_list {
+                    whole["n_best"] = all.iter().map(object).collect();
+                }
+                if with_lattices {
+                    whole["lattices"] = json!(translation.lattices);
+                }
+                format!("{whole}\n")
+            }
+        }
+    }
+}

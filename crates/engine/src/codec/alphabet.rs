@@ -1,0 +1,52 @@
+//! The characters that a network can read and write.
+
+use lichen_core::Piece;
+use lichen_neural::tokenizer::{Side, Tokenizer};
+use rustc_hash::FxHashSet;
+
+/// The characters that one side of a vocabulary holds.
+pub struct Alphabet {
+    /// Those that come back unchanged.
+    exact: FxHashSet<char>,
+    /// Those and what normalises to them, among the characters of common text.
+    near: FxHashSet<char>,
+}
+
+impl Alphabet {
+    pub fn of(tokenizer: &Tokenizer, side: Side) -> Self {
+        let texts = (0..tokenizer.size(side) as u32).filter_map(|id| tokenizer.text(side, Piece(id)));
+        let singles = texts.filter_map(|text| Some((text.parse::<char>().ok()?, text)));
+        let exact: FxHashSet<char> = singles
+            .filter(|&(character, text)| character != '▁' && tokenizer.normalize(side, text) == text)
+            .map(|(character, _)| character)
+            .collect();
+        // Latin-1, general punctuation, ligatures and full-width forms.
+        let common = ('\u{a0}'..='\u{ff}')
+            .chain('\u{2000}'..='\u{206f}')
+            .chain('\u{fb00}'..='\u{fb06}')
+            .chain('\u{ff01}'..='\u{ff9f}');
+        let normalises = |character: &char| {
+            let text = character.to_string();
+            let normal = tokenizer.normalize(side, &text);
+            !normal.is_empty()
+                && normal.chars().all(|part| part == ' ' || exact.contains(&part))
+                && (normal.chars().count() == 1 || *character == '…')
+        };
+        Self {
+            near: common.filter(normalises).filter(|character| !"²³¹ªºµ".contains(*character)).collect(), exact
+        }
+    }
+
+    pub fn writes(&self, character: char) -> bool {
+        self.exact.contains(&character)
+    }
+
+    pub fn reads(&self, character: char) -> bool {
+        character == ' ' || self.writes(character) || self.near.contains(&character) || is_quote(character)
+    }
+}
+
+/// Each language has its own, so they are translated rather than copied.
+pub fn is_quote(character: char) -> bool {
+    lichen_core::text::is_quote(character) || "「」『』".contains(character)
+}

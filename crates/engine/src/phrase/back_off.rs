@@ -1,0 +1,102 @@
+//! Guesses for a word that has no translation of its own, from known words that share its parts.
+
+use lichen_core::{Choice, Word};
+use lichen_symbolic::phrases::Concordance;
+
+use super::casing::Initial;
+use super::{PhraseSystem, Table};
+
+/// In letters: the shortest part that says something of a word, and the longest word that is taken apart.
+const SHORTEST_PART: usize = 4;
+const LONGEST_WORD: usize = 40;
+
+/// Translations that are tried for each known word.
+const TRIED: usize = 6;
+
+impl PhraseSystem {
+    pub(super) fn guesses(&self, text: &str, word: Word) -> Vec<Choice> {
+        let Table::Counted(concordance) = &self.table else { return Vec::new() };
+        if concordance.count(word) > 0 {
+            let ranked = concordance.linked_words(word).into_iter().zip(1..);
+            let guess = |(word, rank): (Word, u8)| {
+                let mut choice = self.bare_choice(word);
+                choice.features[..Concordance::CHANCES].fill(-f32::from(rank) - 1.0);
+                choice
+            };
+            return ranked.map(guess).collect();
+        }
+        // A word with a capital or a digit inside it is a name.
+        let is_plain = text.chars().skip(1).all(|letter| !letter.is_uppercase() && !letter.is_numeric());
+        if self.is_tokenized() || !is_plain || text.chars().count() > LONGEST_WORD {
+            return Vec::new();
+        }
+        let (lower, translations) = (text.to_lowercase(), |word| self.translations(concordance, word));
+        if let Some((word, _)) = self.known(concordance, &lower) {
+            return translations(word);
+        }
+        let mut guesses = self.neighbour(concordance, &lower, Initial::of(text)).map(translations).unwrap_or_default();
+        if let Some([firsts, seconds]) = self.halves(concordance, &lower).map(|parts| parts.map(translations)) {
+            guesses.extend(
+                firsts.iter().take(2).flat_map(|first| seconds.iter().take(3).map(|second| joined(first, second))),
+            );
+        }
+        guesses
+    }
+
+    /// Without those that only copy it, since a name's neighbour is another name.
+    fn translations(&self, concordance: &Concordance, word: Word) -> Vec<Choice> {
+        let mut choices = concordance.translations_of(word);
+        choices.truncate(if choices.first().is_some_and(|best| best.words == [word]) { 0 } else { TRIED });
+        choices
+    }
+
+    fn forms(&self, concordance: &Concordance) -> &[(String, Word)] {
+        self.forms.get_or_init(|| {
+            let known = (0..).map(Word).zip(self.words.texts()).filter(|entry| concordance.count(entry.0) > 0);
+            let mut forms: Vec<_> = known.map(|(word, text)| (text.to_lowercase(), word)).collect();
+            forms.sort_unstable();
+            forms
+        })
+    }
+
+    /// The commonest word that is spelled so in lower case, and its count.
+    fn known(&self, concordance: &Concordance, lower: &str) -> Option<(Word, usize)> {
+        let forms = self.forms(concordance);
+        let same = forms[forms.partition_point(|form| *form.0 < *lower)..].iter().take_while(|form| form.0 == lower);
+        same.map(|form| (form.1, concordance.count(form.1))).max_by_key(|found| found.1)
+    }
+
+    /// The known word that shares the longest beginning with it, if little of either is left over.
+    fn neighbour(&self, concordance: &Concordance, lower: &str, initial: Initial) -> Option<Word> {
+        let (forms, len) = (self.forms(concordance), lower.chars().count());
+        let at = forms.partition_point(|form| *form.0 < *lower);
+        let shared = |(form, word): &(String, Word)| {
+            let shared = form.chars().zip(lower.chars()).take_while(|(a, b)| a == b).count();
+            let is_alike = initial != Initial::Upper || self.text(*word).map(Initial::of) == Some(initial);
+            let is_close = shared >= SHORTEST_PART && 2 * shared >= len && form.chars().count() <= shared + 3;
+            (is_alike && is_close).then_some((shared, concordance.count(*word), *word))
+        };
+        forms[at.saturating_sub(30)..forms.len().min(at + 30)].iter().filter_map(shared).max().map(|best| best.2)
+    }
+
+    /// The two commonest known words that make it up, with at most a letter between them (Koehn and Knight, 2003).
+    fn halves(&self, concordance: &Concordance, lower: &str) -> Option<[Word; 2]> {
+        let cuts: Vec<usize> = lower.char_indices().map(|letter| letter.0).collect();
+        let ends =
+            (SHORTEST_PART..=cuts.len().saturating_sub(SHORTEST_PART)).flat_map(|end| [[end, end], [end, end + 1]]);
+        let split = |[end, start]: [usize; 2]| {
+            let (first, second) =
+                (self.known(concordance, &lower[..cuts[end]])?, self.known(concordance, &lower[cuts[start]..])?);
+            Some((first.1 * second.1, [first.0, second.0]))
+        };
+        ends.filter(|cut| cut[1] + SHORTEST_PART <= cuts.len()).filter_map(split).max().map(|best| best.1)
+    }
+}
+
+fn joined(first: &Choice, second: &Choice) -> Choice {
+    let words = [&first.words[..], &second.words].concat();
+    let features = first.features.iter().zip(&second.features).map(|(a, b)| a + b).collect();
+    let (links, orientations) =
+        ((0..words.len() as u8).map(|at| [0, at]).collect(), [first.orientations[0], second.orientations[1]]);
+    Choice { span: 0..1, words, links, features, orientations }
+}

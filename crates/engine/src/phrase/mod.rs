@@ -1,0 +1,132 @@
+//! The phrase-based half of an engine.
+
+mod back_off;
+mod casing;
+mod choices;
+mod moses;
+mod pairs;
+mod store;
+mod text;
+mod train;
+mod translate;
+mod tune;
+
+use std::sync::OnceLock;
+
+use lichen_core::Word;
+use lichen_search::phrase::{Limits, Member, Model, Reordering};
+use lichen_symbolic::WordList;
+use lichen_symbolic::lm::NgramModel;
+use lichen_symbolic::phrases::{Concordance, ListedPhrases};
+use serde::{Deserialize, Serialize};
+
+use self::text::Writing;
+pub use self::translate::{Lattice, LatticeArc};
+pub use self::tune::{Objective, Tuning};
+
+/// Of target words, besides the one for the rarest.
+const CLASSES: usize = 100;
+
+pub struct PhraseSystem {
+    settings: Settings,
+    /// Of both languages, and then those that only a language model has.
+    words: WordList,
+    table: Table,
+    /// If there are any, the first language model is of these classes of words.
+    classes: Vec<u8>,
+    models: Vec<LanguageModel>,
+    /// The known source words in lower case, sorted. Only an unknown word needs them.
+    forms: OnceLock<Vec<(String, Word)>>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Table {
+    Counted(Concordance),
+    Listed(ListedPhrases),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Settings {
+    /// `None` for text that comes split at spaces, and is left so.
+    writing: Option<Writing>,
+    /// In the decoder's order. A choice's own are its table's, and then the `PENALTIES`.
+    features: Vec<Group>,
+    reordering: Reordering,
+    limits: Limits,
+}
+
+/// A choice's last features: its words, itself, and whether it passes an unknown word through or guesses at one.
+const PENALTIES: [&str; 4] = ["WordPenalty0", "PhrasePenalty0", "UnknownWordPenalty0", "BackOff0"];
+
+/// Features that share a name. Those with none are not in the model, and weigh nothing.
+#[derive(Clone, Serialize, Deserialize)]
+struct Group {
+    name: Option<String>,
+    weights: Vec<f32>,
+}
+
+struct LanguageModel {
+    model: NgramModel,
+    /// Its word for each of the system's.
+    tokens: Vec<Word>,
+}
+
+impl PhraseSystem {
+    fn new(
+        settings: Settings,
+        (mut words, classes): (WordList, Vec<u8>),
+        table: Table,
+        models: Vec<NgramModel>,
+    ) -> Self {
+        let of_classes = usize::from(!classes.is_empty());
+        models.iter().skip(of_classes).flat_map(|model| model.vocabulary.texts()).for_each(|text| _ = words.add(text));
+        let mapped = |(number, model): (usize, NgramModel)| {
+            let token = |text: &str| model.vocabulary.inner(text).unwrap_or(model.vocabulary.unknown);
+            let tokens = match number < of_classes {
+                true => classes.iter().map(|&class| token(&class_name(class))).collect(),
+                false => words.texts().iter().map(|text| token(text)).collect(),
+            };
+            LanguageModel { tokens, model }
+        };
+        let models = models.into_iter().enumerate().map(mapped).collect();
+        Self { settings, words, table, classes, models, forms: OnceLock::new() }
+    }
+
+    pub fn is_tokenized(&self) -> bool {
+        self.settings.writing.is_none()
+    }
+
+    fn weights(&self) -> Vec<f32> {
+        self.settings.features.iter().flat_map(|group| &group.weights).copied().collect()
+    }
+
+    fn model(&self, weights: Vec<f32>) -> Model<'_> {
+        let scorers = self.models.iter().map(|LanguageModel { model, tokens }| Member {
+            scorer: model,
+            tokens,
+            unknown: model.vocabulary.unknown,
+        });
+        Model { scorers: scorers.collect(), reordering: self.settings.reordering, weights }
+    }
+
+    /// A translation's feature values, by name.
+    pub fn named<'a>(&'a self, mut values: &'a [f32]) -> Vec<(&'a str, &'a [f32])> {
+        let groups = self.settings.features.iter();
+        groups.filter_map(|group| group.name.as_deref().zip(values.split_off(..group.weights.len()))).collect()
+    }
+}
+
+/// The class of the rarest words is the unknown word's too.
+fn class_name(class: u8) -> String {
+    if usize::from(class) == CLASSES { "<unk>".to_owned() } else { class.to_string() }
+}
+
+impl Group {
+    fn new(name: impl Into<String>, weights: &[f32]) -> Self {
+        Self { name: Some(name.into()), weights: weights.into() }
+    }
+
+    fn absent() -> Self {
+        Self { name: None, weights: vec![0.0] }
+    }
+}

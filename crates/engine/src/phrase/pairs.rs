@@ -1,0 +1,106 @@
+//! A memory as aligned sentences of words.
+
+use lichen_core::text::{Format, Spacing};
+use lichen_core::words;
+use lichen_symbolic::align::{Corpus, Kind, Links, Symmetrization};
+use lichen_symbolic::phrases::LONGEST_PAIR;
+use rayon::prelude::*;
+
+use super::casing::Usage;
+use super::text::{Writing, is_slot};
+use crate::console::counted;
+use crate::{Console, align};
+
+/// A side may be so many times as long as the other leads one to expect, and a few words more.
+const LOPSIDED: f32 = 3.0;
+const SLACK: f32 = 6.0;
+
+pub struct Pairs {
+    pub corpus: Corpus,
+    pub links: Vec<Links>,
+    /// The position of each pair among those that were given.
+    pub numbers: Vec<usize>,
+    /// With what the pairs showed of capitals.
+    pub writing: Option<Writing>,
+    pub usage: Usage,
+}
+
+/// Each side's words with spaces between, and the links between its slots.
+type Split = ([String; 2], Links);
+
+impl Pairs {
+    pub fn align(texts: &[[impl AsRef<str> + Sync; 2]], tokenized: bool, seed: u64, console: Console) -> Self {
+        let spacing =
+            |side: usize| Spacing::of(texts.iter().step_by(texts.len() / 2000 + 1).map(|pair| pair[side].as_ref()));
+        let mut writing = (!tokenized).then(|| Writing { spacings: [0, 1].map(spacing), ..Writing::default() });
+        let splits: Vec<Option<Split>> =
+            texts.par_iter().map(|pair| split(writing, pair.each_ref().map(AsRef::as_ref))).collect();
+        let numbers = fit_to_learn_from(&splits, console);
+        let (mut corpus, mut usage) = (Corpus::default(), Usage::default());
+        let kept = || numbers.iter().filter_map(|&number| splits[number].as_ref());
+        for (pair, _) in kept().filter(|_| !tokenized) {
+            (0..2).for_each(|side| usage.count(side, &words(&pair[side]).collect::<Vec<_>>()));
+        }
+        for (pair, _) in kept() {
+            let recased = (!tokenized).then(|| usage.recase(pair.each_ref().map(|side| words(side).collect())));
+            corpus.push(recased.as_ref().unwrap_or(pair).each_ref().map(String::as_str));
+        }
+        writing.iter_mut().for_each(|writing| writing.capitals = usage.capitals());
+        let slot_links: Vec<Links> = kept().map(|split| split.1.clone()).collect();
+        drop(splits);
+
+        let aligner = align::train(&corpus, Kind::Joint, None, seed, console);
+        let slots: Vec<bool> = corpus.words.texts().iter().map(|word| !tokenized && is_slot(word)).collect();
+        // A slot is linked to itself on the other side, and to nothing else.
+        let with_slots = |((number, mut links), known): ((usize, Links), Links)| {
+            links.retain(|link| (0..2).all(|side| !slots[corpus.pair(number)[side][link[side] as usize] as usize]));
+            links.extend(known);
+            links
+        };
+        let links = aligner
+            .align(&corpus, Symmetrization::GrowDiagFinalAnd)
+            .enumerate()
+            .zip(slot_links)
+            .map(with_slots)
+            .collect();
+        Self { corpus, links, numbers, writing, usage }
+    }
+}
+
+/// `None` for what is far too long to be worth splitting.
+fn split(writing: Option<Writing>, [source, target]: [&str; 2]) -> Option<Split> {
+    if source.len().max(target.len()) > 30 * LONGEST_PAIR {
+        return None;
+    }
+    let Some(writing) = writing else { return Some(([source, target].map(str::to_owned), Links::new())) };
+    let source = writing.read(source, Format::default());
+    let (target, links) = writing.read_target(&source, target);
+    Some(([source.words.join(" "), target.join(" ")], links))
+}
+
+/// The positions of the pairs that are neither empty, overlong nor badly mismatched.
+fn fit_to_learn_from(splits: &[Option<Split>], console: Console) -> Vec<usize> {
+    let length = |split: &Option<Split>| {
+        split.as_ref().map_or([usize::MAX; 2], |split| split.0.each_ref().map(|side| words(side).count()))
+    };
+    let lengths: Vec<[usize; 2]> = splits.par_iter().map(length).collect();
+    let fitting = lengths.iter().filter(|pair| pair[0].max(pair[1]) <= LONGEST_PAIR);
+    let [sources, targets] = fitting.fold([1, 1], |sums, pair| [sums[0] + pair[0], sums[1] + pair[1]]);
+    let (ratio, mut skipped) = (targets as f32 / sources as f32, [0; 3]);
+    let mut is_fit = |[source, target]: [usize; 2]| {
+        let (expected, found) = (source as f32 * ratio, target as f32);
+        let is_lopsided = expected.max(found) > LOPSIDED * expected.min(found) + SLACK;
+        let fault =
+            [source.min(target) == 0, source.max(target) > LONGEST_PAIR, is_lopsided].iter().position(|&has| has);
+        fault.inspect(|&fault| skipped[fault] += 1).is_none()
+    };
+    let numbers: Vec<usize> = (0..lengths.len()).filter(|&number| is_fit(lengths[number])).collect();
+    if numbers.len() < lengths.len() {
+        let [empty, overlong, lopsided] = skipped;
+        console.notice(format_args!(
+            "Set aside {}: {empty} empty, {overlong} of over {LONGEST_PAIR} words, {lopsided} badly mismatched in length",
+            counted(lengths.len() - numbers.len(), "pair")
+        ));
+    }
+    numbers
+}

@@ -1,0 +1,42 @@
+//! A phrase system's files in an engine's folder.
+
+use lichen_core::Result;
+use lichen_symbolic::lm::NgramModel;
+
+use super::{PhraseSystem, Settings};
+use crate::store::{Part, Parts};
+
+const SETTINGS: &str = "phrase_settings";
+const TABLE: &str = "phrase_table";
+
+fn model_role(number: usize) -> String {
+    format!("language_model_{number}")
+}
+
+impl PhraseSystem {
+    pub(crate) fn parts(&self) -> Vec<Part<'_>> {
+        let settings = serde_json::to_vec_pretty(&self.settings).expect("plain data");
+        let table = postcard::to_stdvec(&((&self.words, &self.classes), &self.table)).expect("plain data");
+        let mut parts = vec![Part::new(SETTINGS, "phrases.json", settings), Part::new(TABLE, "phrases.bin", table)];
+        let models = self.models.iter().enumerate();
+        parts.extend(
+            models.map(|(number, one)| Part::new(&model_role(number), &format!("{number}.lm"), one.model.file())),
+        );
+        parts
+    }
+
+    pub(crate) fn open(parts: &Parts) -> Result<Self> {
+        let settings: Settings =
+            serde_json::from_slice(&parts.load(SETTINGS)?).map_err(|cause| parts.damaged(cause))?;
+        let read_table = || postcard::from_bytes(&parts.load(TABLE)?).map_err(|cause| parts.damaged(cause));
+        let roles = (0..).map(model_role).take_while(|role| parts.has(role));
+        let read_models = || {
+            roles
+                .map(|role| NgramModel::new(parts.load(&role)?).map_err(|cause| parts.damaged(cause)))
+                .collect::<Result<_>>()
+        };
+        let (table, models) = rayon::join(read_table, read_models);
+        let (words, table) = table?;
+        Ok(Self::new(settings, words, table, models?))
+    }
+}

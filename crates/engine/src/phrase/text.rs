@@ -1,0 +1,185 @@
+//! Raw text as the words of a phrase table, and back.
+//!
+//! A word carries a `JOINER` at each edge that has no space. A placeholder is a slot, whose word is just its kind, so
+//! that what is learned of one holds for the others.
+
+use std::ops::Range;
+
+use lichen_core::text::{Format, Kind, Spacing, Token, breakable, without_emphasis};
+use lichen_core::words;
+use serde::{Deserialize, Serialize};
+
+use super::casing::{Capitals, Initial, capitalized, first_word};
+use crate::emphasis::{Enclosure, Written};
+use crate::slots::{self, Span};
+
+const JOINER: char = '￭';
+const SPACE: &str = "｟space｠";
+const SLOTS: [&str; 5] = ["｟text｠", "｟number｠", "｟option｠", "｟name｠", "｟symbol｠"];
+
+/// How a system's two languages are written.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Writing {
+    pub spacings: [Spacing; 2],
+    pub capitals: Capitals,
+}
+
+/// A sentence to be translated.
+#[derive(Default)]
+pub struct Source {
+    /// As a table would have them.
+    pub words: Vec<String>,
+    /// As the text has them.
+    pub texts: Vec<String>,
+    /// The slots that must keep their order.
+    pub in_order: Vec<usize>,
+    /// The slots that no letter or digit may touch, before and after.
+    guarded: Vec<[bool; 2]>,
+    pub banned: Vec<char>,
+    format: Format,
+    pub initial: Initial,
+    /// Whether it is several words, all in capitals.
+    pub shouts: bool,
+    pub enclosures: Vec<Enclosure>,
+}
+
+/// A word of a translation, and the source words that it comes from.
+pub struct Output<'a> {
+    pub word: &'a str,
+    pub origins: Vec<usize>,
+    pub is_copy: bool,
+}
+
+/// A word without its joiners, and whether it had each.
+fn bare(word: &str) -> (&str, [bool; 2]) {
+    (word.trim_matches(JOINER), [word.starts_with(JOINER), word.ends_with(JOINER)])
+}
+
+pub fn is_slot(word: &str) -> bool {
+    SLOTS.contains(&bare(word).0)
+}
+
+fn spelled(text: &str, token: &Token, spans: &[Span]) -> String {
+    let word = match token.kept.and_then(|number| spans[number].kind) {
+        Some(Kind::Text) => SLOTS[0],
+        Some(Kind::Number) => SLOTS[1],
+        Some(Kind::Option) => SLOTS[2],
+        Some(Kind::Name) => SLOTS[3],
+        Some(_) => SLOTS[4],
+        None => Some(&text[token.range.clone()]).filter(|&word| word != " ").unwrap_or(SPACE),
+    };
+    let [before, after] = token.glue.map(|is_glued| is_glued.then_some(JOINER));
+    before.into_iter().chain(word.chars()).chain(after).collect()
+}
+
+fn ranges(spans: &[Span]) -> Vec<Range<usize>> {
+    spans.iter().map(|span| span.range.clone()).collect()
+}
+
+impl Source {
+    pub fn tokenized(line: &str) -> Self {
+        let words: Vec<String> = words(line).map(str::to_owned).collect();
+        Self { texts: words.clone(), words, ..Self::default() }
+    }
+
+    pub fn has_words(&self) -> bool {
+        self.words.iter().any(|word| !is_slot(word) && word.contains(char::is_alphabetic))
+    }
+}
+
+impl Writing {
+    pub fn read(&self, text: &str, format: Format) -> Source {
+        let (text, emphases) = without_emphasis(&breakable(text));
+        // A joiner in the text itself is a slot, so that it is never taken for one of ours.
+        let spans = slots::of_source(&text, format, |character| character != JOINER);
+        let mut tokens = self.spacings[0].split(&text, &ranges(&spans));
+        tokens.retain(|token| &text[token.range.clone()] != " ");
+        let words: Vec<String> = tokens.iter().map(|token| spelled(&text, token, &spans)).collect();
+        let span_of = |position: usize| tokens[position].kept.map(|number| &spans[number]);
+        let is_tag = |span: &Span| matches!(span.kind, Some(Kind::OpeningTag | Kind::ClosingTag));
+        let guarded = |position| match span_of(position).filter(|span| !is_tag(span)) {
+            Some(Span { range, .. }) => {
+                [!text[..range.start].ends_with(slots::spoils), !text[range.end..].starts_with(slots::spoils)]
+            }
+            None => [false; 2],
+        };
+        let position = |byte: usize| tokens.partition_point(|token| token.range.end <= byte);
+        let cased: Vec<_> = words.iter().filter(|word| Initial::of(word) != Initial::Caseless).collect();
+        Source {
+            texts: tokens.iter().map(|token| text[token.range.clone()].to_owned()).collect(),
+            in_order: (0..tokens.len())
+                .filter(|&at| span_of(at).is_some_and(|span| span.sequential || is_tag(span)))
+                .collect(),
+            guarded: (0..tokens.len()).map(guarded).collect(),
+            banned: slots::banned(format, spans.iter().map(|span| &text[span.range.clone()])),
+            initial: first_word(&words).map(|first| Initial::of(&words[first])).unwrap_or_default(),
+            shouts: cased.len() > 2 && cased.iter().all(|word| !word.contains(char::is_lowercase)),
+            enclosures: emphases
+                .into_iter()
+                .map(|one| Enclosure { tags: one.tags, pieces: position(one.range.start)..position(one.range.end) })
+                .collect(),
+            format,
+            words,
+        }
+    }
+
+    /// A known translation's words, and the links between its slots and its source's.
+    pub fn read_target(&self, source: &Source, text: &str) -> (Vec<String>, Vec<[u32; 2]>) {
+        let mut unseen: Vec<usize> = (0..source.words.len()).filter(|&at| is_slot(&source.words[at])).collect();
+        let texts = unseen.iter().map(|&at| &source.texts[at][..]).chain(text.matches(JOINER));
+        let spans = slots::of_target(text, texts);
+        let (mut words, mut links) = (Vec::new(), Vec::new());
+        for token in self.spacings[1].split(text, &ranges(&spans)) {
+            let same =
+                unseen.iter().position(|&at| token.kept.is_some() && source.texts[at] == text[token.range.clone()]);
+            links.extend(same.map(|index| [unseen.remove(index) as u32, words.len() as u32]));
+            words.push(spelled(text, &token, &spans));
+        }
+        (words, links)
+    }
+
+    /// Each slot of `outputs` has its source's as its one origin.
+    pub fn write(&self, source: &Source, outputs: &[Output]) -> String {
+        let is_kept = |output: &Output| output.is_copy || is_slot(output.word);
+        let first = outputs.iter().position(|output| output.word.contains(char::is_alphanumeric));
+        let piece = |(index, output): (usize, &Output<'_>)| {
+            let (word, glue) = bare(output.word);
+            let text = match word {
+                _ if is_kept(output) => source.texts[output.origins[0]].clone(),
+                SPACE => " ".into(),
+                _ if source.shouts => word.to_uppercase(),
+                _ if Some(index) == first && self.capitals.follow(source.initial) => capitalized(word).into(),
+                _ => word.into(),
+            };
+            (text, glue)
+        };
+        let mut pieces: Vec<(String, [bool; 2])> = outputs.iter().enumerate().map(piece).collect();
+        for at in 1..pieces.len() {
+            let guards =
+                |at: usize, edge: usize| is_slot(outputs[at].word) && source.guarded[outputs[at].origins[0]][edge];
+            if guards(at - 1, 1) && pieces[at].0.starts_with(slots::spoils)
+                || guards(at, 0) && pieces[at - 1].0.ends_with(slots::spoils)
+            {
+                (pieces[at - 1].1[1], pieces[at].1[0]) = (false, false);
+            }
+        }
+        if source.format.doubles_apostrophes() {
+            // A memory in that format has them doubled already, as two words.
+            let mut was_apostrophe = false;
+            for ((text, _), output) in pieces.iter_mut().zip(outputs) {
+                let is_apostrophe = text == "'" && !is_slot(output.word);
+                if is_apostrophe {
+                    *text = if was_apostrophe { "" } else { "''" }.into();
+                }
+                was_apostrophe = is_apostrophe;
+            }
+        }
+        let (text, ends) = self.spacings[1].join(pieces.iter().map(|(text, glue)| (&text[..], *glue)));
+        let share = |at: usize, enclosed: &Range<usize>| {
+            let Output { word, origins, .. } = &outputs[at];
+            let inside = origins.iter().filter(|origin| enclosed.contains(origin)).count() as f32;
+            if is_slot(word) { 10.0 * inside - 1.0 } else { inside / origins.len().max(1) as f32 }
+        };
+        Written { text, ends, is_slot: &|at| is_slot(outputs[at].word), share: &share }.enclosed(&source.enclosures)
+    }
+}

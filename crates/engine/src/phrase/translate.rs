@@ -1,0 +1,92 @@
+//! Translates sentences with a phrase system, on every thread.
+
+use indicatif::ProgressBar;
+use lichen_core::text::Format;
+use lichen_search::dot;
+use lichen_search::phrase::{Decoder, Limits, Problem};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::PhraseSystem;
+use super::text::Source;
+use crate::message::{Alternative, Drafts, Part};
+use crate::translate::{Options, Translator};
+
+/// In words. Raw text is split past the first, and tokenized text only past the second, to bound a search's memory.
+const LONGEST_SENTENCE: usize = 120;
+const LONGEST_TOKENIZED: usize = 1000;
+
+/// One sentence's translations as a graph. Node 0 is the start, and the highest node is the end.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Lattice {
+    pub source: Vec<String>,
+    pub arcs: Vec<LatticeArc>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LatticeArc {
+    pub from: usize,
+    pub to: usize,
+    /// The first source word that it translates, and the one after its last.
+    pub span: [usize; 2],
+    pub words: Vec<String>,
+    pub score: f32,
+}
+
+impl Translator for PhraseSystem {
+    type Sentence = Source;
+
+    fn takes_raw_text(&self) -> bool {
+        !self.is_tokenized()
+    }
+
+    fn read(&self, text: &str, format: Format) -> Option<(Source, bool)> {
+        let longest = if self.is_tokenized() { LONGEST_TOKENIZED } else { LONGEST_SENTENCE };
+        let read =
+            || self.settings.writing.map_or_else(|| Source::tokenized(text), |writing| writing.read(text, format));
+        let source = (text.len() <= 30 * longest).then(read).filter(|source| source.words.len() <= longest)?;
+        let has_words = if self.is_tokenized() { !source.words.is_empty() } else { source.has_words() };
+        Some((source, has_words))
+    }
+
+    fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
+        let (model, usual) = (self.model(self.weights()), self.settings.limits);
+        let limits = options.beam.map_or(usual, |stack| Limits {
+            stack,
+            pops: (usual.pops * stack).div_ceil(usual.stack),
+            ..usual
+        });
+        let translate = |decoder: &mut Decoder, Part { sentence, .. }: &&Part<Source>| {
+            let problem = self.problem(sentence);
+            let lattice = decoder.decode(&problem);
+            let derivations: Vec<_> =
+                lattice.best(&problem.choices, options.n_best.max(1)).into_iter().map(|found| found.1).collect();
+            let alternative = |(features, derivation): (Vec<f32>, &Vec<usize>)| Alternative {
+                text: self.write(sentence, &problem, derivation),
+                score: dot(&model.weights, &features),
+                features,
+            };
+            let alternatives =
+                decoder.features(&problem, &derivations).into_iter().zip(&derivations).map(alternative).collect();
+            bar.inc(1);
+            Drafts {
+                alternatives,
+                lattice: options.lattice.map(|margin| self.shown(sentence, &problem, lattice.arcs(margin))),
+            }
+        };
+        parts.par_iter().map_init(|| Decoder::new(&model, limits), translate).collect()
+    }
+}
+
+impl PhraseSystem {
+    fn shown(&self, source: &Source, problem: &Problem, arcs: Vec<lichen_search::phrase::Arc>) -> Lattice {
+        let show = |lichen_search::phrase::Arc { from, to, choice, score }| {
+            let words = self.outputs(source, problem, &[choice]).iter().map(|output| output.word.to_owned()).collect();
+            let span = &problem.choices[choice].span;
+            LatticeArc { from, to, span: [span.start, span.end], words, score }
+        };
+        Lattice { source: source.texts.clone(), arcs: arcs.into_iter().map(show).collect() }
+    }
+}

@@ -1,0 +1,122 @@
+//! Fits a system's weights: translate the dev pairs, add the n-best lists to those so far, fit, and again.
+
+use lichen_core::metrics::{Metric, Statistics, Tokenize};
+use lichen_core::text::Spacing;
+use lichen_search::phrase::{Decoder, Limits, Problem};
+use lichen_search::tuning::{Candidates, Tuner};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::PhraseSystem;
+use super::text::Source;
+use crate::Console;
+
+const ROUNDS: usize = 5;
+const N_BEST: usize = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tuning {
+    Mira,
+    Mert,
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Objective {
+    Bleu,
+    Chrf,
+}
+
+/// A dev pair, and what has been seen of its translations.
+struct Exercise<'a> {
+    source: &'a Source,
+    reference: &'a str,
+    problem: Problem,
+    statistics: FxHashMap<String, Statistics>,
+    derivations: FxHashSet<Vec<usize>>,
+}
+
+impl PhraseSystem {
+    /// Keeps the weights that did best. `dev` is sources and their translations.
+    pub(super) fn tune(
+        &mut self,
+        dev: &[(Source, &str)],
+        (tuning, objective): (Tuning, Objective),
+        seed: u64,
+        console: Console,
+    ) {
+        let tuner = if tuning == Tuning::Mert { Tuner::Mert } else { Tuner::Mira };
+        let metric = match (objective, self.settings.writing.map(|writing| writing.spacings[1])) {
+            (Objective::Chrf, _) => Metric::Chrf,
+            (_, None) => Metric::Bleu(Tokenize::None),
+            (_, Some(Spacing::Spaced)) => Metric::Bleu(Tokenize::V13a),
+            (_, Some(Spacing::Unspaced)) => Metric::Bleu(Tokenize::Char),
+        };
+        let (bar, mut random) = (console.bar("Tuning", ROUNDS + 1), fastrand::Rng::with_seed(seed));
+        let exercises = dev.par_iter().map(|(source, reference)| {
+            let (statistics, derivations) = Default::default();
+            Exercise { source, reference, problem: self.problem(source), statistics, derivations }
+        });
+        let mut exercises: Vec<_> = exercises.collect();
+        let mut lists: Vec<_> = dev.iter().map(|_| Candidates::default()).collect();
+        let (mut weights, mut tried) = (self.weights(), Vec::new());
+        for round in 0..=ROUNDS {
+            let (model, count) = (self.model(weights.clone()), if round < ROUNDS { N_BEST } else { 1 });
+            let limits = Limits { stack: 40, pops: 200, ..self.settings.limits };
+            let each = exercises.par_iter_mut().zip(&mut lists);
+            let total: Statistics = each
+                .map_init(
+                    || Decoder::new(&model, limits),
+                    |decoder, (one, list)| self.practise(decoder, one, list, count, metric),
+                )
+                .sum();
+            tried.push((metric.score(&total), weights.clone()));
+            if round < ROUNDS {
+                weights = tuner.tune(&lists, metric, &weights, &mut random);
+            }
+            bar.inc(1);
+        }
+        drop(bar);
+        let (score, weights) = tried.iter().max_by(|a, b| a.0.value.total_cmp(&b.0.value)).expect("a round");
+        console.notice(format_args!(
+            "Tuned on {} pairs: {} {:.1}, from {:.1}",
+            dev.len(),
+            score.name,
+            score.value,
+            tried[0].0.value
+        ));
+        self.settings
+            .features
+            .iter_mut()
+            .flat_map(|group| &mut group.weights)
+            .zip(weights)
+            .for_each(|(old, new)| *old = *new);
+    }
+
+    /// Adds the new ones among the best `count` translations to `list`, and returns the statistics of the very best.
+    fn practise(
+        &self,
+        decoder: &mut Decoder,
+        one: &mut Exercise,
+        list: &mut Candidates,
+        count: usize,
+        metric: Metric,
+    ) -> Statistics {
+        let Exercise { source, reference, problem, statistics, derivations } = one;
+        let found = decoder.decode(problem).best(&problem.choices, count);
+        let mut judge = |derivation: &[usize]| {
+            *statistics
+                .entry(self.write(source, problem, derivation))
+                .or_insert_with_key(|text| metric.statistics(text, &[&reference]))
+        };
+        let best = judge(&found[0].1);
+        let new: Vec<_> =
+            found.into_iter().map(|found| found.1).filter(|new| derivations.insert(new.clone())).collect();
+        for (features, derivation) in decoder.features(problem, &new).iter().zip(&new) {
+            list.push(features, judge(derivation));
+        }
+        best
+    }
+}

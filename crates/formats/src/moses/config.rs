@@ -1,0 +1,263 @@
+//! What a `moses.ini` asks for, as far as Lichen can do it.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use lichen_core::{Error, Result};
+
+use super::ini::{self, Line, Section};
+
+/// Options that shape only what Moses prints, or how it uses the machine.
+const IGNORED: &str = "alignment-output-file include-segmentation-in-n-best labeled-n-best-list mark-unknown mu \
+    n-best-factor n-best-list n-best-list-file n-best-list-size output-hypo-score output-search-graph osg \
+    output-search-graph-extended osgx output-search-graph-hypergraph output-search-graph-slf slf output-unknowns \
+    output-word-graph owg print-alignment-info print-alignment-info-in-n-best print-all-derivations print-id \
+    report-all-factors report-all-factors-in-n-best report-segmentation t report-segmentation-enriched tt \
+    sort-word-alignment threads th translation-all-details Tall translation-details T unknown-word-prefix \
+    unknown-word-suffix unpruned-search-graph usg verbose v";
+
+/// Sections of the syntax that Moses had before its release 2.
+const OLD: [&str; 4] = ["ttable-file", "lmodel-file", "ttable-limit", "distortion-file"];
+
+/// The defaults are Moses's.
+pub struct Config {
+    pub features: Vec<Feature>,
+    /// `None` for no limit.
+    pub distortion_limit: Option<usize>,
+    pub early_distortion_cost: bool,
+    pub stack: usize,
+    /// With cube pruning.
+    pub pop_limit: Option<usize>,
+    pub longest_phrase: usize,
+    pub ignored: Vec<String>,
+}
+
+pub struct Feature {
+    pub name: String,
+    pub kind: FeatureKind,
+    pub weights: Vec<f32>,
+    pub line: usize,
+}
+
+pub enum FeatureKind {
+    /// The order is there if it is to cut the model's own short.
+    LanguageModel {
+        path: PathBuf,
+        order: Option<usize>,
+    },
+    /// A limit of 0 is none.
+    Phrases {
+        path: PathBuf,
+        limit: usize,
+    },
+    Reordering(ReorderingTable),
+    Distortion,
+    WordPenalty,
+    PhrasePenalty,
+    UnknownWordPenalty,
+}
+
+pub struct ReorderingTable {
+    pub path: PathBuf,
+    /// The column of each of a phrase's `Orientations`.
+    pub columns: [[Option<u8>; 4]; 2],
+    /// Whether a row is for a phrase pair, rather than a source phrase.
+    pub has_targets: bool,
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self> {
+        let (reader, sections) = (Reader(path), ini::read(path)?);
+        let (features, ignored, mut weights, mut cube) = (Vec::new(), Vec::new(), Vec::new(), (false, 1000));
+        let (distortion_limit, early_distortion_cost, pop_limit) = (None, false, None);
+        let mut config = Self {
+            features,
+            distortion_limit,
+            early_distortion_cost,
+            stack: 200,
+            pop_limit,
+            longest_phrase: 20,
+            ignored,
+        };
+        for section @ Section { name: (name, number), lines } in &sections {
+            let says = |allowed: &[&str]| {
+                let is_allowed =
+                    |(text, _): &Line| allowed.iter().any(|one| one.split(' ').eq(text.split_whitespace()));
+                lines.len() <= 1 && lines.iter().all(is_allowed)
+            };
+            match name.to_lowercase().as_str() {
+                "feature" => lines.iter().try_for_each(|line| reader.add_feature(line, &mut config.features))?,
+                "weight" => weights.extend(lines),
+                "distortion-limit" | "dl" => config.distortion_limit = reader.value::<isize>(section)?.try_into().ok(),
+                "early-distortion-cost" | "edc" => config.early_distortion_cost = reader.switch(section)?,
+                "stack" | "s" => config.stack = reader.value(section)?,
+                "cube-pruning-pop-limit" | "cbp" => cube.1 = reader.value(section)?,
+                "max-phrase-length" => config.longest_phrase = reader.value(section)?,
+                "search-algorithm" if says(&["0", "1"]) => cube.0 = reader.value::<u8>(section)? == 1,
+                "input-factors" | "output-factors" | "inputtype" if says(&["0"]) => {}
+                "mapping" if says(&["T 0", "0 T 0"]) => {}
+                "search-algorithm" | "input-factors" | "output-factors" | "inputtype" | "mapping" => {
+                    return Err(reader.unsupported(*number, &format!("this [{name}]")));
+                }
+                _ if IGNORED.split(' ').any(|ignored| ignored == name) => config.ignored.push(name.clone()),
+                old if OLD.contains(&old) => {
+                    let problem = format_args!(
+                        "[{name}] is the old syntax; convert it with Moses's convert-moses-ini-to-v2.perl"
+                    );
+                    return Err(Error::at_line(path, *number, problem));
+                }
+                _ => return Err(reader.unsupported(*number, &format!("the option [{name}]"))),
+            }
+        }
+        config.pop_limit = cube.0.then_some(cube.1);
+        weights.into_iter().try_for_each(|line| reader.set_weights(line, &mut config.features))?;
+        if let Some(Feature { name, line, .. }) =
+            config.features.iter().find(|one| one.weights.iter().any(|weight| weight.is_nan()))
+        {
+            return Err(Error::at_line(
+                path,
+                *line,
+                format_args!("{name} has no weights; add \"{name}= ...\" under [weight]"),
+            ));
+        }
+        if !config.features.iter().any(|one| matches!(one.kind, FeatureKind::Phrases { .. })) {
+            return Err(Error::in_file(path, "it names no phrase table; add PhraseDictionaryMemory under [feature]"));
+        }
+        Ok(config)
+    }
+}
+
+struct Reader<'a>(&'a Path);
+
+impl Reader<'_> {
+    fn unsupported(&self, line: usize, what: &str) -> Error {
+        Error::at_line(self.0, line, format_args!("Lichen does not support {what}; take it out, or see docs/moses.md"))
+    }
+
+    fn number<T: FromStr>(&self, text: &str, line: usize) -> Result<T> {
+        text.parse()
+            .map_err(|_| Error::at_line(self.0, line, format_args!("{text:?} is not a fit number here; correct it")))
+    }
+
+    fn value<T: FromStr>(&self, Section { name: (name, number), lines }: &Section) -> Result<T> {
+        match &lines[..] {
+            [(text, line)] => self.number(text, *line),
+            _ => {
+                Err(Error::at_line(self.0, *number, format_args!("[{name}] takes one value; put it on the next line")))
+            }
+        }
+    }
+
+    fn switch(&self, section: &Section) -> Result<bool> {
+        match section.lines.first().map(|line| line.0.to_lowercase()).as_deref() {
+            None | Some("1" | "true" | "yes" | "y") => Ok(true),
+            Some("0" | "false" | "no" | "n") => Ok(false),
+            Some(_) => {
+                Err(Error::at_line(self.0, section.lines[0].1, "this is neither true nor false; write one of them"))
+            }
+        }
+    }
+
+    fn add_feature(&self, &(ref text, line): &Line, features: &mut Vec<Feature>) -> Result<()> {
+        let mut parts = text.split_whitespace();
+        let class = parts.next().unwrap_or_default();
+        let mut settings: Vec<(&str, &str)> = parts.map(|part| part.split_once('=').unwrap_or((part, ""))).collect();
+        settings.retain(|&(key, value)| match key {
+            "factor" | "input-factor" | "output-factor" => value != "0",
+            _ => !["lazyken", "load", "tuneable", "verbosity", "cache-size"].contains(&key),
+        });
+        let mut take = |wanted: &str| settings.extract_if(.., |(key, _)| *key == wanted).last().map(|found| found.1);
+        let (name, path, count) = (take("name"), take("path"), take("num-features"));
+        let missing = |key: &str| Error::at_line(self.0, line, format_args!("{class} has no {key}=; add one"));
+        let path = || {
+            let written = path.ok_or_else(|| missing("path"))?;
+            let problem = format!("there is no file {written}; correct the path, or put the file beside this one");
+            ini::locate(self.0, written).ok_or_else(|| Error::at_line(self.0, line, problem))
+        };
+        let (kind, size) = match class {
+            "KENLM" | "SRILM" | "IRSTLM" => {
+                let order = take("order").map(|order| self.number(order, line)).transpose()?;
+                (FeatureKind::LanguageModel { path: path()?, order: order.filter(|_| class != "KENLM") }, 1)
+            }
+            "PhraseDictionaryMemory" => {
+                let limit = take("table-limit").map_or(Ok(20), |limit| self.number(limit, line))?;
+                (
+                    FeatureKind::Phrases { path: path()?, limit },
+                    self.number::<u8>(count.ok_or_else(|| missing("num-features"))?, line)?,
+                )
+            }
+            "LexicalReordering" => {
+                let written = take("type").ok_or_else(|| missing("type"))?;
+                let (columns, has_targets, size) = reordering_columns(written)
+                    .ok_or_else(|| self.unsupported(line, &format!("the reordering type {written}")))?;
+                (FeatureKind::Reordering(ReorderingTable { path: path()?, columns, has_targets }), size)
+            }
+            "Distortion" => (FeatureKind::Distortion, 1),
+            "WordPenalty" => (FeatureKind::WordPenalty, 1),
+            "PhrasePenalty" => (FeatureKind::PhrasePenalty, 1),
+            "UnknownWordPenalty" => (FeatureKind::UnknownWordPenalty, 1),
+            _ => return Err(self.unsupported(line, &format!("the feature {class}"))),
+        };
+        if let Some((key, value)) = settings.first() {
+            return Err(self.unsupported(line, &format!("{key}={value} for {class}")));
+        }
+        if count.is_some_and(|count| count.parse() != Ok(size)) {
+            return Err(Error::at_line(
+                self.0,
+                line,
+                format_args!("this {class} has num-features={size}; correct that"),
+            ));
+        }
+        let is_alike = |other: &Feature| std::mem::discriminant(&other.kind) == std::mem::discriminant(&kind);
+        if features.iter().any(is_alike) && !matches!(kind, FeatureKind::LanguageModel { .. }) {
+            return Err(self.unsupported(line, &format!("a second {class}")));
+        }
+        let mut unused = (0..)
+            .map(|number| format!("{class}{number}"))
+            .filter(|name| features.iter().all(|other| other.name != *name));
+        let name = name.map(str::to_owned).or_else(|| unused.next()).unwrap_or_default();
+        let weight = if matches!(kind, FeatureKind::UnknownWordPenalty) { 1.0 } else { f32::NAN };
+        features.push(Feature { name, kind, weights: vec![weight; size.into()], line });
+        Ok(())
+    }
+
+    fn set_weights(&self, &(ref text, line): &Line, features: &mut [Feature]) -> Result<()> {
+        let refuse = |problem: String| Error::at_line(self.0, line, problem);
+        let (name, values) =
+            text.split_once('=').ok_or_else(|| refuse("this has no \"=\"; write NAME= WEIGHT...".into()))?;
+        let feature = features.iter_mut().find(|feature| feature.name == name.trim());
+        let feature = feature.ok_or_else(|| refuse(format!("there is no feature {name}; name one from [feature]")))?;
+        let weights = values.split_whitespace().map(|value| self.number(value, line)).collect::<Result<Vec<f32>>>()?;
+        if weights.len() != feature.weights.len() || weights.iter().any(|weight| !(-1e6..=1e6).contains(weight)) {
+            return Err(refuse(format!(
+                "{name} needs {} weights, each within a million of zero; correct them",
+                feature.weights.len()
+            )));
+        }
+        feature.weights = weights;
+        Ok(())
+    }
+}
+
+/// For a type such as `wbe-msd-bidirectional-fe-allff`: the columns, whether rows have targets, and their width.
+fn reordering_columns(written: &str) -> Option<([[Option<u8>; 4]; 2], bool, u8)> {
+    let (mut classes, mut ways, mut has_targets) = (None, [true, false], true);
+    for part in written.split('-') {
+        match part {
+            "msd" => classes = Some([0, 1, 2, 2]),
+            "mslr" => classes = Some([0, 1, 2, 3]),
+            "monotonicity" => classes = Some([0, 1, 1, 1]),
+            "leftright" => classes = Some([0, 1, 1, 0]),
+            "backward" | "unidirectional" | "forward" | "bidirectional" => {
+                ways = [part != "forward", matches!(part, "forward" | "bidirectional")];
+            }
+            "f" | "fe" => has_targets = part == "fe",
+            "wbe" | "phrase" | "allff" => {}
+            _ => return None,
+        }
+    }
+    let (classes, width) = (classes?, classes?.into_iter().max()? + 1);
+    let columns =
+        [0, 1].map(|way| classes.map(|class| ways[way].then_some(class + width * u8::from(way == 1 && ways[0]))));
+    Some((columns, has_targets, width * (u8::from(ways[0]) + u8::from(ways[1]))))
+}

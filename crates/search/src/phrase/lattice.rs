@@ -1,0 +1,120 @@
+//! Every derivation that a search kept, as a graph.
+
+use std::collections::BinaryHeap;
+
+use lichen_core::Choice;
+use rustc_hash::FxHashSet;
+
+/// Arcs lead from earlier nodes to later ones. The first node is the start, and the last is the end.
+pub struct Lattice {
+    /// Each one's best score from the start, and its newest arrival.
+    nodes: Vec<(f32, u32)>,
+    arrivals: Vec<Arrival>,
+}
+
+struct Arrival {
+    from: u32,
+    choice: u32,
+    /// Of the best path from the start that ends with this arc.
+    score: f32,
+    /// The arrival before it at the same node.
+    older: u32,
+}
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Arc {
+    pub from: usize,
+    pub to: usize,
+    pub choice: usize,
+    /// What it adds to a path's score.
+    pub score: f32,
+}
+
+/// The end of a path, from some node on.
+struct Tail {
+    node: u32,
+    /// How far the best path with this tail falls short of the best of all.
+    loss: f32,
+    /// A hash of its words.
+    words: u64,
+    /// Its first choice, and the tail after that.
+    rest: Option<(u32, usize)>,
+}
+
+impl Lattice {
+    pub(super) fn new() -> Self {
+        Self { nodes: vec![(0.0, NONE)], arrivals: Vec::new() }
+    }
+
+    pub(super) fn add_node(&mut self) -> usize {
+        self.nodes.push((f32::MIN, NONE));
+        self.nodes.len() - 1
+    }
+
+    pub(super) fn add_arc(&mut self, from: usize, to: usize, choice: usize, score: f32) {
+        let (best, older) = self.nodes[to];
+        self.nodes[to] = (best.max(score), self.arrivals.len() as u32);
+        self.arrivals.push(Arrival { from: from as u32, choice: choice as u32, score, older });
+    }
+
+    pub(super) fn score(&self, node: usize) -> f32 {
+        self.nodes[node].0
+    }
+
+    fn arrivals(&self, node: usize) -> impl Iterator<Item = &Arrival> {
+        let get = |at: u32| self.arrivals.get(at as usize);
+        std::iter::successors(get(self.nodes[node].1), move |arrival| get(arrival.older))
+    }
+
+    /// The best derivation of each of the `count` best distinct outputs, with its score. It is an A* search from the
+    /// end, in which only the best of the tails with the same node and words goes on.
+    pub fn best(&self, choices: &[Choice], count: usize) -> Vec<(f32, Vec<usize>)> {
+        let end = self.nodes.len() - 1;
+        let mut tails = vec![Tail { node: end as u32, loss: 0.0, words: 0, rest: None }];
+        // Losses are never negative, so their bits have their order. Among equals the newest goes first.
+        let (mut queue, mut seen, mut found) = (BinaryHeap::from([(u32::MAX, 0)]), FxHashSet::default(), Vec::new());
+        while let Some((_, at)) = queue.pop().filter(|_| found.len() < count) {
+            let Tail { node, loss, mut words, rest } = tails[at];
+            let written = rest.map_or(&[][..], |(choice, _)| &choices[choice as usize].words);
+            words = written.iter().rfold(words, |hash, word| crate::mix(hash, word.0.into()));
+            if !seen.insert((node, words)) {
+                continue;
+            }
+            if node == 0 {
+                let steps = std::iter::successors(rest, |&(_, next)| tails[next].rest);
+                found.push((self.score(end) - loss, steps.map(|step| step.0 as usize).collect()));
+            }
+            for arrival in self.arrivals(node as usize) {
+                let loss = loss + (self.score(node as usize) - arrival.score).abs();
+                queue.push((u32::MAX - loss.to_bits(), tails.len()));
+                tails.push(Tail { node: arrival.from, loss, words, rest: Some((arrival.choice, at)) });
+            }
+        }
+        found
+    }
+
+    /// The arcs that lie on a path within `margin` of the best, with their nodes numbered afresh.
+    pub fn arcs(&self, margin: f32) -> Vec<Arc> {
+        let (mut losses, mut arcs) = (vec![f32::INFINITY; self.nodes.len()], Vec::new());
+        losses[self.nodes.len() - 1] = 0.0;
+        for to in (1..self.nodes.len()).rev() {
+            for arrival in self.arrivals(to) {
+                let (from, loss) = (arrival.from as usize, losses[to] + (self.score(to) - arrival.score));
+                if loss <= margin && loss.is_finite() {
+                    losses[from] = losses[from].min(loss);
+                    arcs.push(Arc {
+                        from,
+                        to,
+                        choice: arrival.choice as usize,
+                        score: arrival.score - self.score(from),
+                    });
+                }
+            }
+        }
+        let kept: Vec<usize> = (0..losses.len()).filter(|&node| losses[node].is_finite()).collect();
+        let number = |node: usize| kept.partition_point(|&other| other < node);
+        arcs.into_iter().rev().map(|arc| Arc { from: number(arc.from), to: number(arc.to), ..arc }).collect()
+    }
+}

@@ -1,0 +1,15 @@
+//! Phrase-based decoding (Koehn et al., 2003): the best way to cover a sentence with choices, under a log-linear model.
+
+mod coverage;
+mod decoder;
+mod lattice;
+mod menu;
+mod model;
+mod scoring;
+#[cfg(test)]
+mod tests;
+
+pub use coverage::WIDEST_JUMP;
+pub use decoder::Decoder;
+pub use lattice::{Arc, Lattice};
+pub use model::{Limits, Member, Model, Problem, Reordering};

@@ -1,0 +1,45 @@
+//! Steps away from the translation that the model most overrates, towards a good one that it can reach.
+
+use lichen_core::metrics::Metric;
+
+use super::{Candidates, chosen, highest};
+use crate::dot;
+
+const EPOCHS: usize = 12;
+const LONGEST_STEP: f32 = 0.01;
+
+/// Returns the mean of the weights so far, at the epoch where that does best.
+pub(super) fn tune(lists: &[Candidates], metric: Metric, start: &[f32], random: &mut fastrand::Rng) -> Vec<f32> {
+    let (mut weights, mut sums, mut steps) = (start.to_vec(), vec![0.0; start.len()], 0.0);
+    let (mut order, mut best) = (Vec::from_iter(lists), (f64::MIN, weights.clone()));
+    // A sentence is judged by what it would add to a document of the model's recent choices.
+    let (mut document, decay) = (chosen(lists, start), 1.0 - 1.0 / (lists.len() + 1) as f64);
+    let (mut scores, mut gains) = (Vec::new(), Vec::new());
+    for _ in 0..EPOCHS {
+        random.shuffle(&mut order);
+        for list in &order {
+            let (base, scale) = (metric.value(&document), metric.words(&document) / 100.0);
+            let gain = |&statistics| (scale * (metric.value(&(document + statistics)) - base)) as f32;
+            scores.splice(.., list.scores(&weights));
+            gains.splice(.., list.statistics.iter().map(gain));
+            let pick = |sign: f32| highest(scores.iter().zip(&gains).map(|(score, gain)| score + sign * gain));
+            let (hope, fear) = (pick(1.0), pick(-1.0));
+            let row = |index: usize| &list.features[index * start.len()..][..start.len()];
+            let difference: Vec<f32> = row(hope).iter().zip(row(fear)).map(|(hope, fear)| hope - fear).collect();
+            let loss = gains[hope] - gains[fear] - (scores[hope] - scores[fear]);
+            if loss > 0.0 {
+                let step = LONGEST_STEP.min(loss / dot(&difference, &difference));
+                weights.iter_mut().zip(difference).for_each(|(weight, change)| *weight += step * change);
+            }
+            sums.iter_mut().zip(&weights).for_each(|(sum, &weight)| *sum += f64::from(weight));
+            steps += 1.0;
+            document = document * decay + list.statistics[pick(0.0)];
+        }
+        let mean: Vec<f32> = sums.iter().map(|sum| (sum / steps) as f32).collect();
+        let value = metric.value(&chosen(lists, &mean));
+        if value > best.0 {
+            best = (value, mean);
+        }
+    }
+    best.1
+}

@@ -1,0 +1,57 @@
+//! Fits a log-linear model's weights to a metric, on lists of candidate translations.
+
+mod mert;
+mod mira;
+#[cfg(test)]
+mod tests;
+
+use lichen_core::metrics::{Metric, Statistics};
+use rayon::prelude::*;
+
+use crate::dot;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tuner {
+    /// Batch k-best MIRA (Cherry and Foster, 2012).
+    Mira,
+    /// Minimum error rate training (Och, 2003).
+    Mert,
+}
+
+/// One sentence's translations. There is at least one.
+#[derive(Default)]
+pub struct Candidates {
+    /// A row for each.
+    features: Vec<f32>,
+    statistics: Vec<Statistics>,
+}
+
+impl Candidates {
+    pub fn push(&mut self, features: &[f32], statistics: Statistics) {
+        self.features.extend(features);
+        self.statistics.push(statistics);
+    }
+
+    fn scores(&self, weights: &[f32]) -> impl Iterator<Item = f32> {
+        self.features.chunks_exact(weights.len()).map(|row| dot(row, weights))
+    }
+}
+
+impl Tuner {
+    pub fn tune(self, lists: &[Candidates], metric: Metric, start: &[f32], random: &mut fastrand::Rng) -> Vec<f32> {
+        match self {
+            Self::Mira => mira::tune(lists, metric, start, random),
+            Self::Mert => mert::tune(lists, metric, start, random),
+        }
+    }
+}
+
+/// The first of the highest.
+fn highest(scores: impl Iterator<Item = f32>) -> usize {
+    scores.enumerate().fold((0, f32::MIN), |best, next| if next.1 > best.1 { next } else { best }).0
+}
+
+/// Of the translations that the weights would choose.
+fn chosen(lists: &[Candidates], weights: &[f32]) -> Statistics {
+    lists.par_iter().map(|list| list.statistics[highest(list.scores(weights))]).sum()
+}

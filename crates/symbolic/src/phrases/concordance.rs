@@ -1,0 +1,294 @@
+//! Aligned pairs, from which a sentence's phrases are extracted and scored when it comes (Callison-Burch et al., 2005).
+
+use std::ops::Range;
+use std::sync::{Arc, RwLock};
+
+use lichen_core::{Choice, Orientation, Orientations, Word};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::LONGEST_PHRASE;
+use super::extraction::Linked;
+use super::similar::similar;
+use super::suffixes::{Indexed, Place};
+use crate::align::Lexicon;
+use crate::lists::Lists;
+
+/// The most places of a phrase that are read, and the most translations that are kept of it.
+const SAMPLE: usize = 500;
+const MOST_TRANSLATIONS: usize = 40;
+
+/// A phrase with so many places keeps its translations for the next sentence, until there are so many such phrases.
+const COMMON: usize = 20;
+const MOST_KEPT: usize = 20_000;
+
+/// Taken off each count, since a pair that was seen once is often an accident.
+const DISCOUNT: f32 = 0.5;
+
+/// Counts against every translation in the closest pairs, so that distant ones have little say.
+const FUZZY_DOUBT: f32 = 0.1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Concordance {
+    sides: [Indexed; 2],
+    links: Lists<[u8; 2]>,
+    lexicon: Lexicon,
+    /// The chance of each orientation, over all phrases.
+    usual: Orientations,
+    #[serde(skip)]
+    kept: RwLock<FxHashMap<(Place, usize), Arc<Translations>>>,
+}
+
+/// One source phrase's.
+struct Translations {
+    totals: Totals,
+    choices: Vec<Choice>,
+}
+
+#[derive(Clone, Copy)]
+struct Totals {
+    places: f32,
+    sampled: f32,
+    /// The chance of each orientation, over all of the phrase's translations.
+    usual: Orientations,
+}
+
+/// A phrase pair, where it was seen.
+struct Sighting<'a> {
+    words: &'a [Word],
+    place: Place,
+    target_start: usize,
+    orientations: [Orientation; 2],
+}
+
+impl Concordance {
+    /// So many of the first features are log probabilities: those of a Moses table, in its order.
+    pub const CHANCES: usize = 4;
+    pub const FEATURES: [&str; 9] = [
+        "InversePhrase",
+        "InverseLexical",
+        "Phrase",
+        "Lexical",
+        "Rarity",
+        "UnlinkedSource",
+        "UnlinkedTarget",
+        "FuzzyShare",
+        "FuzzySimilarity",
+    ];
+
+    /// Each pair has from 1 to `LONGEST_PAIR` words on each side.
+    pub fn new<'a>(pairs: impl Iterator<Item = ([&'a [u32]; 2], &'a [[u32; 2]])>) -> Self {
+        let (mut sides, mut links, mut lexicon) = (<[Lists<Word>; 2]>::default(), Lists::default(), Lexicon::default());
+        for (pair, own) in pairs {
+            sides.iter_mut().zip(pair).for_each(|(side, words)| side.push(words.iter().copied().map(Word)));
+            links.push(own.iter().map(|link| link.map(|position| position as u8)));
+            lexicon.add(pair, own);
+        }
+        let (sides, usual) = (sides.map(Indexed::new), [[0.25; 4]; 2]);
+        let mut concordance = Self { sides, links, lexicon, usual, kept: RwLock::default() };
+        let sample = (0..concordance.links.len()).step_by(concordance.links.len() / 2000 + 1);
+        let places = sample.flat_map(|pair| (0..concordance.pair(pair)[0].len()).map(move |at| Place::new(pair, at)));
+        let sightings: Vec<_> = places.flat_map(|place| concordance.sightings(place, 1)).collect();
+        concordance.usual = orientation_chances(&sightings, usual);
+        concordance
+    }
+
+    /// How often a word is in the sources.
+    pub fn count(&self, word: Word) -> usize {
+        self.sides[0].of_word(word).len()
+    }
+
+    /// What is known of a choice that is not from here.
+    pub fn usual_orientations(&self) -> Orientations {
+        self.usual.map(|way| way.map(f32::ln))
+    }
+
+    /// Commonest first.
+    pub fn translations_of(&self, word: Word) -> Vec<Choice> {
+        self.translations(self.sides[0].of_word(word), 1).choices.clone()
+    }
+
+    /// The words that a source word is most often linked to, whether or not they make a phrase pair with it.
+    pub fn linked_words(&self, word: Word) -> Vec<Word> {
+        let mut all = Vec::new();
+        for place in sampled(self.sides[0].of_word(word)) {
+            let own = self.links.get(place.sentence()).iter().filter(|link| usize::from(link[0]) == place.position());
+            all.extend(own.map(|link| self.pair(place.sentence())[1][usize::from(link[1])]));
+        }
+        all.sort_unstable();
+        let mut runs: Vec<_> = all.chunk_by(Word::eq).collect();
+        runs.sort_by_key(|run| usize::MAX - run.len());
+        runs.into_iter().take(3).map(|run| run[0]).collect()
+    }
+
+    /// The translations of each of a sentence's phrases. Those in similar pairs have the fuzzy features.
+    pub fn choices(&self, sentence: &[Word]) -> Vec<Choice> {
+        let (sources, mut runs) = (&self.sides[0], Vec::new());
+        for start in 0..sentence.len() {
+            let (mut places, mut end) = (sources.of_word(sentence[start]), start + 1);
+            while !places.is_empty() {
+                runs.push((start..end, places));
+                let next = sentence.get(end).filter(|_| end - start < LONGEST_PHRASE);
+                (places, end) = (next.map_or(&[][..], |&word| sources.narrowed(places, end - start, word)), end + 1);
+            }
+        }
+        let matches = similar(sources, sentence, runs.iter().filter(|run| run.0.len() <= 3).map(|run| run.1));
+        let mut all = Vec::new();
+        for (span, places) in runs {
+            let (translations, first) = (self.translations(places, span.len()), all.len());
+            all.extend(translations.choices.iter().map(|choice| Choice { span: span.clone(), ..choice.clone() }));
+            self.add_fuzzy((sentence, span), &matches, translations.totals, (&mut all, first));
+        }
+        all
+    }
+
+    /// Each source phrase with its translations, in groups that can be made apart.
+    pub fn groups(&self) -> Range<u32> {
+        self.sides[0].vocabulary()
+    }
+
+    pub fn group(&self, number: u32) -> impl Iterator<Item = (&[Word], Vec<Choice>)> {
+        let runs = self.sides[0].phrases_from(Word(number), LONGEST_PHRASE).into_iter();
+        runs.map(|(places, len)| (self.sides[0].words(places[0], len), self.extract(places, len).choices))
+    }
+
+    /// `all[first..]` are the span's choices so far.
+    fn add_fuzzy(
+        &self,
+        (sentence, span): (&[Word], Range<usize>),
+        matches: &[(usize, f32)],
+        totals: Totals,
+        (all, first): (&mut Vec<Choice>, usize),
+    ) {
+        let (len, mut total) = (span.len(), FUZZY_DOUBT);
+        let [share, closest] = [2, 1].map(|back| Self::FEATURES.len() - back);
+        for &(pair, similarity) in matches {
+            let windows = self.pair(pair)[0].windows(len).enumerate();
+            let nearest =
+                windows.filter(|one| *one.1 == sentence[span.clone()]).min_by_key(|one| one.0.abs_diff(span.start));
+            let Some((position, _)) = nearest else { continue };
+            let weight = similarity.powi(4);
+            total += weight;
+            for sighting in self.sightings(Place::new(pair, position), len) {
+                let known = (first..all.len()).find(|&at| all[at].words == sighting.words);
+                let at = known.unwrap_or_else(|| {
+                    all.push(Choice { span: span.clone(), ..self.score(&[sighting], len, totals) });
+                    all.len() - 1
+                });
+                let features = &mut all[at].features;
+                features[share] += weight;
+                features[closest] = features[closest].max(len as f32 * similarity * similarity);
+            }
+        }
+        all[first..].iter_mut().for_each(|choice| choice.features[share] *= len as f32 / total);
+    }
+
+    fn pair(&self, number: usize) -> [&[Word]; 2] {
+        self.sides.each_ref().map(|side| side.sentences.get(number))
+    }
+
+    fn sightings(&self, place: Place, len: usize) -> impl Iterator<Item = Sighting<'_>> {
+        let (pair, span) = (self.pair(place.sentence()), place.position()..place.position() + len);
+        let linked = Linked::new(self.links.get(place.sentence()), pair.map(<[Word]>::len));
+        let found = linked.tight(&span).map(|tight| {
+            let orientations = linked.orientations(&span, &tight);
+            let sighting = move |targets: Range<usize>| Sighting {
+                target_start: targets.start,
+                words: &pair[1][targets],
+                place,
+                orientations,
+            };
+            linked.loosened(tight).map(sighting)
+        });
+        found.into_iter().flatten()
+    }
+
+    fn translations(&self, places: &[Place], len: usize) -> Arc<Translations> {
+        const POISONED: &str = "no thread panics while it holds the lock";
+        if places.len() < COMMON {
+            return Arc::new(self.extract(places, len));
+        }
+        let known = self.kept.read().expect(POISONED).get(&(places[0], len)).cloned();
+        known.unwrap_or_else(|| {
+            let (made, mut kept) = (Arc::new(self.extract(places, len)), self.kept.write().expect(POISONED));
+            if kept.len() >= MOST_KEPT {
+                kept.clear();
+            }
+            kept.entry((places[0], len)).or_insert(made).clone()
+        })
+    }
+
+    fn extract(&self, places: &[Place], len: usize) -> Translations {
+        let mut sightings: Vec<_> = sampled(places).flat_map(|place| self.sightings(place, len)).collect();
+        let usual = orientation_chances(&sightings, self.usual);
+        let totals = Totals { places: places.len() as f32, sampled: places.len().min(SAMPLE) as f32, usual };
+        sightings.sort_unstable_by_key(|one| (one.words, one.place));
+        let mut groups: Vec<_> = sightings.chunk_by(|a, b| a.words == b.words).collect();
+        groups.sort_by_key(|group| (usize::MAX - group.len(), group[0].words.len().abs_diff(len)));
+        let choices = groups.into_iter().take(MOST_TRANSLATIONS).map(|group| self.score(group, len, totals));
+        Translations { totals, choices: choices.collect() }
+    }
+
+    /// `sightings` are those of one phrase pair. Its links are the commonest among the newest few.
+    fn score(&self, sightings: &[Sighting], len: usize, totals: Totals) -> Choice {
+        let (source, words) = (self.sides[0].words(sightings[0].place, len), sightings[0].words);
+        let links_of = |sighting: &Sighting| -> Vec<[u8; 2]> {
+            let [i, j] = [sighting.place.position(), sighting.target_start].map(|start| start as u8);
+            let inside =
+                self.links.get(sighting.place.sentence()).iter().filter(|link| (i..i + len as u8).contains(&link[0]));
+            inside.map(|link| [link[0] - i, link[1] - j]).collect()
+        };
+        let mut seen: Vec<_> = sightings.iter().rev().take(5).map(links_of).collect();
+        let commonest = (0..seen.len()).max_by_key(|&at| seen.iter().filter(|&other| *other == seen[at]).count());
+        let links = seen.swap_remove(commonest.unwrap_or(0));
+
+        let (count, scale) = (sightings.len() as f32, totals.places / totals.sampled);
+        let kept = count - DISCOUNT;
+        let inverse = (kept * scale / self.sides[1].find(words).len() as f32).min(1.0);
+        let [(inverse_lexical, loose_source), (lexical, loose_target)] = self.lexical_weights([source, words], &links);
+        let features = [
+            inverse.ln(),
+            inverse_lexical,
+            (kept / totals.sampled).ln(),
+            lexical,
+            -(count * scale).recip(),
+            -loose_source,
+            -loose_target,
+            0.0,
+            0.0,
+        ];
+        let orientations = orientation_chances(sightings, totals.usual).map(|way| way.map(f32::ln));
+        Choice { span: 0..len, words: words.to_vec(), links, features: features.into(), orientations }
+    }
+
+    /// For each side: the log chance of its words given the other's (Koehn et al., 2003), and how many have no link.
+    fn lexical_weights(&self, pair: [&[Word]; 2], links: &[[u8; 2]]) -> [(f32, f32); 2] {
+        let chances = |link: &[u8; 2]| self.lexicon.chances([0, 1].map(|side| pair[side][usize::from(link[side])].0));
+        let chances: Vec<[f32; 2]> = links.iter().map(chances).collect();
+        [0, 1].map(|side| {
+            (0..).zip(pair[side]).fold((0.0, 0.0), |(total, unlinked), (position, word)| {
+                let own = links.iter().zip(&chances).filter(|(link, _)| link[side] == position);
+                match own.fold((0.0, 0.0), |(sum, count), (_, chances)| (sum + chances[1 - side], count + 1.0)) {
+                    (_, 0.0) => (total + self.lexicon.unlinked_share(side, word.0).ln(), unlinked + 1.0),
+                    (sum, count) => (total + f32::ln(sum / count), unlinked),
+                }
+            })
+        })
+    }
+}
+
+/// Evenly spaced, so that the sample has each following context in its share.
+fn sampled(places: &[Place]) -> impl Iterator<Item = Place> {
+    let count = places.len().min(SAMPLE);
+    (0..count).map(move |index| places[index * places.len() / count])
+}
+
+/// Smoothed towards those of a wider group (Cherry, 2013).
+fn orientation_chances(sightings: &[Sighting], wider: Orientations) -> Orientations {
+    let prior = 3.0;
+    let mut counts = wider.map(|way| way.map(|chance| prior * chance));
+    for sighting in sightings {
+        counts.iter_mut().zip(sighting.orientations).for_each(|(way, orientation)| way[orientation as usize] += 1.0);
+    }
+    counts.map(|way| way.map(|count| count / (sightings.len() as f32 + prior)))
+}

@@ -1,0 +1,75 @@
+use lichen_core::{Orientation, Word};
+
+use super::Concordance;
+use super::extraction::Linked;
+use super::suffixes::{DEPTH, Indexed};
+use crate::lists::Lists;
+
+#[test]
+fn the_suffix_array_finds_what_a_scan_does() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let texts: Vec<Vec<Word>> =
+        (0..300).map(|_| (0..random.usize(1..16)).map(|_| Word(random.u32(..2))).collect()).collect();
+    let mut sentences = Lists::default();
+    texts.iter().for_each(|text| sentences.push(text.iter().copied()));
+    let indexed = Indexed::new(sentences);
+    for _ in 0..300 {
+        let phrase: Vec<_> = (0..random.usize(1..=DEPTH)).map(|_| Word(random.u32(..2))).collect();
+        let scanned =
+            texts.iter().flat_map(|text| text.windows(phrase.len())).filter(|&window| window == phrase).count();
+        let found = indexed.find(&phrase);
+        assert!(found.len() == scanned && found.iter().all(|&place| indexed.words(place, phrase.len()) == phrase));
+    }
+}
+
+#[test]
+fn the_phrases_are_those_that_no_link_leaves() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for _ in 0..2000 {
+        let links: Vec<[u8; 2]> = (0..random.usize(..7)).map(|_| [random.u8(..5), random.u8(..6)]).collect();
+        let start = random.usize(..5);
+        let (span, linked) = (start..random.usize(start + 1..=5), Linked::new(&links, [5, 6]));
+        let is_pair = |targets: &std::ops::Range<usize>| {
+            let sides = |link: &[u8; 2]| [span.contains(&link[0].into()), targets.contains(&link[1].into())];
+            let inside: Vec<usize> = links.iter().filter(|link| sides(link)[1]).map(|link| link[1].into()).collect();
+            links.iter().all(|link| sides(link)[0] == sides(link)[1])
+                && inside.iter().any(|&at| at <= targets.start + 2)
+                && inside.iter().any(|&at| at + 3 >= targets.end)
+        };
+        let expected: Vec<_> =
+            (0..6).flat_map(|start| (start + 1..=6).map(move |end| start..end)).filter(is_pair).collect();
+        let found: Vec<_> = linked.tight(&span).into_iter().flat_map(|tight| linked.loosened(tight)).collect();
+        assert_eq!(found, expected, "{links:?} {span:?}");
+    }
+}
+
+#[test]
+fn orientations_are_those_of_a_worked_example() {
+    // The source is "a b c d", and it is written as "c d b a".
+    let linked = Linked::new(&[[0, 3], [1, 2], [2, 0], [3, 1]], [4, 4]);
+    assert_eq!(linked.orientations(&(2..3), &(0..1)), [Orientation::Right, Orientation::Monotone]);
+    assert_eq!(linked.orientations(&(1..2), &(2..3)), [Orientation::Left, Orientation::Swap]);
+    assert_eq!(linked.orientations(&(3..4), &(1..2)), [Orientation::Monotone, Orientation::Left]);
+}
+
+#[test]
+fn the_features_are_those_of_a_worked_example() {
+    // Word 1 is translated as 5 twice and as 6 once. Word 2 is translated as 5 once.
+    let pairs: [([&[u32]; 2], &[[u32; 2]]); 3] =
+        [([&[1], &[5]], &[[0, 0]]), ([&[1, 2], &[5, 5]], &[[0, 0], [1, 1]]), ([&[3, 1], &[6, 7]], &[[0, 1], [1, 0]])];
+    let concordance = Concordance::new(pairs.into_iter());
+    let choices = concordance.choices(&[Word(1)]);
+    assert_eq!(choices.iter().map(|choice| choice.words[0].0).collect::<Vec<_>>(), [5, 6]);
+    for (choice, expected) in
+        choices.iter().zip([[1.5 / 3.0, 2.0 / 3.0, 1.5 / 3.0, 2.0 / 3.0], [0.5, 1.0, 0.5 / 3.0, 1.0 / 3.0]])
+    {
+        assert!(
+            choice.features.iter().zip(expected).all(|(found, wanted)| (found.exp() - wanted).abs() < 1e-5),
+            "{choice:?}"
+        );
+    }
+    // Beside word 3, the pair that has both speaks for the rarer translation.
+    let fuzzy: Vec<_> =
+        concordance.choices(&[Word(3), Word(1)]).into_iter().filter(|choice| choice.span == (1..2)).collect();
+    assert!(fuzzy[1].features[7] > fuzzy[0].features[7] && fuzzy[1].features[8] == 1.0);
+}
