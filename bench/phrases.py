@@ -46,6 +46,8 @@ def search(bench: Bench) -> None:
     """Moses's own tuned model. Loading is left out on both sides, as Moses's is slow from text."""
     moses = Moses(bench, bench.corpora[0])
     config, text, empty = moses.test_config().read_text(), bench.work / "text", bench.work / "empty"
+    # Tuning leaves its own narrow search in the file. Without it, each search has Moses's default width.
+    config = re.sub(r"\[(search-algorithm|cube-pruning-pop-limit|stack)\]\n.*\n", "", config)
     write_lines(text, lines(moses.folder / "test.f")[:SPEED_LINES])
     write_lines(empty, [])
     ini, engine, output = bench.work / "moses.ini", bench.work / "searched", bench.work / "output"

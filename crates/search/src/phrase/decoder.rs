@@ -1,8 +1,9 @@
-//! Stack decoding with cube pruning (Huang and Chiang, 2007). Candidates leave the queue a batch at a time, so that the
-//! scorers see many at once.
+//! Stack decoding with cube pruning (Huang and Chiang, 2007). Candidates leave the queue in the order of their estimates,
+//! which needs no scores, so the scorers see many at once.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 use std::collections::hash_map::Entry;
 use std::ops::Range;
 
@@ -10,15 +11,12 @@ use lichen_core::{Choice, Orientation, State};
 use rustc_hash::FxHashMap;
 
 use super::coverage::Coverage;
-use super::menu::{Menu, Span};
+use super::menu::{Item, Menu, Span};
 use super::scoring::{Phrase, Scoring};
 use super::{Lattice, Limits, Model, Problem, WIDEST_JUMP};
 
-/// Batches for one stack.
-const ROUNDS: usize = 10;
-
-/// How much of one choice's surprise to the scorers is expected of the next choice in the same place.
-const CARRIED_OVER: f32 = 0.3;
+/// Candidates that the scorers are given at once.
+const BATCH: usize = 256;
 
 /// One thread's means to decode any number of sentences.
 pub struct Decoder<'a> {
@@ -105,12 +103,12 @@ impl<'a> Decoder<'a> {
     fn fill(&mut self, search: &mut Search, words: usize) -> Vec<Hypothesis> {
         let (model, is_last) = (self.scoring.model, words == search.problem.sentence.len());
         let mut queue = BinaryHeap::from(std::mem::take(&mut search.candidates[words]));
-        let (mut left, size) = (self.limits.pops, self.limits.pops.div_ceil(ROUNDS));
+        let mut left = self.limits.pops;
         let room = left.min(4096);
         let (mut stack, mut nodes) =
             (Vec::with_capacity(room), FxHashMap::with_capacity_and_hasher(room, Default::default()));
         while left > 0 && !queue.is_empty() {
-            let batch: Vec<Candidate> = std::iter::from_fn(|| queue.pop()).take(size.min(left)).collect();
+            let batch: Vec<Candidate> = std::iter::from_fn(|| search.pop(&mut queue)).take(BATCH.min(left)).collect();
             left -= batch.len();
             let item = |candidate: &Candidate| &search.menu.items[candidate.items[0] as usize];
             let phrases: Vec<Phrase> =
@@ -122,14 +120,10 @@ impl<'a> Decoder<'a> {
                 self.scoring.follow(scorer, &mut own, &phrases, add);
                 states.push(own);
             }
-            let surprise = |candidate: &Candidate, scored: f32| item(candidate).own + scored - item(candidate).estimate;
-            // What all share, such as the cost of the sentence's end, says nothing of which to try next.
-            let usual =
-                batch.iter().zip(&scores).map(|(one, &scored)| surprise(one, scored)).sum::<f32>() / batch.len() as f32;
             for (index, (candidate, scored)) in batch.iter().zip(scores).enumerate() {
                 let (item, parent) = (item(candidate), &search.parents[candidate.parent as usize]);
                 let turn = |at: u32| search.menu.items[at as usize].orientations[0][usize::from(candidate.orientation)];
-                let (span, [at, end]) = (search.problem.choices[item.choice].span.clone(), candidate.items);
+                let (span, [at, _]) = (search.problem.choices[item.choice].span.clone(), candidate.items);
                 let covered = parent.covered.with(&span);
                 // A phrase's start matters only while the next could still come before it.
                 let start = if covered.gap < span.start { span.start } else { 0 };
@@ -150,13 +144,6 @@ impl<'a> Decoder<'a> {
                     }
                 };
                 search.lattice.add_arc(parent.node, node, item.choice, candidate.base + turn(at) + item.own + scored);
-                if at + 1 < end {
-                    let next = &search.menu.items[at as usize + 1];
-                    let change =
-                        next.estimate + turn(at + 1) + next.onward.0 - item.estimate - turn(at) - item.onward.0;
-                    let priority = candidate.priority + change + CARRIED_OVER * (surprise(candidate, scored) - usual);
-                    queue.push(Candidate { priority, items: [at + 1, end], ..*candidate });
-                }
             }
         }
         stack
@@ -170,6 +157,19 @@ fn way_back(model: &Model, covered: Coverage, last: &Range<usize>) -> f32 {
 }
 
 impl Search<'_> {
+    /// The best candidate. The next item of its span takes its place.
+    fn pop(&self, queue: &mut BinaryHeap<Candidate>) -> Option<Candidate> {
+        let mut top = queue.peek_mut()?;
+        let (best @ Candidate { items: [at, end], .. }, items) = (*top, &self.menu.items);
+        if at + 1 == end {
+            return Some(PeekMut::pop(top));
+        }
+        let promise = |item: &Item| item.estimate + item.orientations[0][usize::from(best.orientation)] + item.onward.0;
+        top.priority += promise(&items[at as usize + 1]) - promise(&items[at as usize]);
+        top.items[0] += 1;
+        Some(best)
+    }
+
     /// Makes a candidate of each span that may come next. As in Moses, the first gap must stay within one jump.
     fn offer(&mut self, model: &Model, hypothesis: Hypothesis, words: usize) {
         let Hypothesis { node, covered, ref last, item, future, .. } = hypothesis;

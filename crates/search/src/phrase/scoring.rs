@@ -76,7 +76,8 @@ impl<'a> Scoring<'a> {
         let phrases: Vec<Phrase> = words.iter().map(|words| (&words[..], true)).collect();
         for scorer in 0..self.cursors.len() {
             let mut states = vec![self.start(scorer, &problem.sentence); phrases.len()];
-            self.follow(scorer, &mut states, &phrases, |index, log_prob| all[index][scorer] += log_prob);
+            let mut totals: Vec<_> = all.iter_mut().map(|features| &mut features[scorer]).collect();
+            self.follow(scorer, &mut states, &phrases, |index, log_prob| *totals[index] += log_prob);
         }
         all
     }
