@@ -47,6 +47,55 @@ pub(crate) trait Lanes: Copy {
         Self::load(&[value; LANES])
     }
 
+    /// The values from `at` on, with `filler` past their end.
+    #[inline(always)]
+    fn read_or(values: &[f32], at: usize, filler: f32) -> Self {
+        if let Some(line) = values[at..].first_chunk() {
+            return Self::load(line);
+        }
+        let mut line = [filler; LANES];
+        line[..values.len() - at].copy_from_slice(&values[at..]);
+        Self::load(&line)
+    }
+
+    #[inline(always)]
+    fn read(values: &[f32], at: usize) -> Self {
+        Self::read_or(values, at, 0.0)
+    }
+
+    /// As many lanes as there is room for.
+    #[inline(always)]
+    fn write(self, values: &mut [f32], at: usize) {
+        let rest = &mut values[at..];
+        match rest.first_chunk_mut() {
+            Some(line) => *line = self.line(),
+            None => rest.copy_from_slice(&self.line()[..rest.len()]),
+        }
+    }
+
+    /// The first of the two bf16 in each lane.
+    #[inline(always)]
+    fn low_half(self) -> Self {
+        Self::load(&self.line().map(|lane| f32::from_bits(lane.to_bits() << 16)))
+    }
+
+    #[inline(always)]
+    fn high_half(self) -> Self {
+        Self::load(&self.line().map(|lane| f32::from_bits(lane.to_bits() & 0xffff_0000)))
+    }
+
+    #[inline(always)]
+    fn sigmoid(self) -> Self {
+        // The bound keeps the product of several gates out of the subnormal range.
+        let one = Self::splat(1.0);
+        one.div(one.add(Self::splat(0.0).sub(self).min(Self::splat(20.0)).exp()))
+    }
+
+    #[inline(always)]
+    fn tanh(self) -> Self {
+        self.add(self).sigmoid().mul_add(Self::splat(2.0), Self::splat(-1.0))
+    }
+
     /// `e^x = 2^n e^r` with a Taylor series in `|r| < 0.35`; good to two parts in ten million.
     #[inline(always)]
     fn exp(self) -> Self {
@@ -144,7 +193,7 @@ macro_rules! intrinsics {
 
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy)]
-pub(crate) struct Avx512(__m512);
+pub(crate) struct Avx512(pub __m512);
 
 #[cfg(target_arch = "x86_64")]
 impl Lanes for Avx512 {

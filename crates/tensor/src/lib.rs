@@ -1,4 +1,4 @@
-//! Matrix and vector kernels, chosen for the processor at run time.
+//! Matrix and vector kernels, chosen for the processor at run time, and automatic differentiation over them.
 //!
 //! Every kernel treats each row alone and in a fixed order, so a row's result never depends on its batch or thread.
 
@@ -7,6 +7,7 @@
 #[macro_use]
 mod isa;
 mod attention;
+pub mod autodiff;
 mod int8;
 mod lanes;
 mod linear;

@@ -10,14 +10,14 @@ thread_local! {
     pub static FORCED: Cell<Option<Isa>> = const { Cell::new(None) };
 }
 
-fn on_each_isa(mut test: impl FnMut(&mut Rng)) {
+pub fn on_each_isa(mut test: impl FnMut(&mut Rng)) {
     for isa in Isa::available() {
         FORCED.set(Some(isa));
         test(&mut Rng::with_seed(1));
     }
 }
 
-fn random(rng: &mut Rng, len: usize) -> Vec<f32> {
+pub fn random(rng: &mut Rng, len: usize) -> Vec<f32> {
     (0..len).map(|_| rng.f32() * 2.0 - 1.0).collect()
 }
 
@@ -33,7 +33,7 @@ fn plain_dot(a: &[f32], b: &[f32]) -> f32 {
 }
 
 #[track_caller]
-fn assert_close(found: f32, expected: f32, tolerance: f32) {
+pub fn assert_close(found: f32, expected: f32, tolerance: f32) {
     assert!((found - expected).abs() <= tolerance, "{found} is not {expected} on {:?}", Isa::current());
 }
 

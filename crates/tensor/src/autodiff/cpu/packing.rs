@@ -1,0 +1,154 @@
+//! Lays the two factors of a matrix product out in the order that its kernel reads them.
+//!
+//! A *cell* is 32 bits along the depth of the product: one f32, or two bf16.
+
+use std::ops::Range;
+
+use crate::LANES;
+use crate::autodiff::Tensor;
+
+/// What a matrix product rounds its factors to. Sums, weights and everything else are f32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arithmetic {
+    F32,
+    Bf16,
+}
+
+impl Arithmetic {
+    /// AMD's bf16 instruction does twice the work of an f32 one, and Intel's no more. Only AMD has SSE4a.
+    pub fn fastest() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if super::product::has_bf16() && is_x86_feature_detected!("sse4a") {
+            return Self::Bf16;
+        }
+        Self::F32
+    }
+
+    pub(super) fn cells(self, depth: usize) -> usize {
+        if self == Self::F32 { depth } else { depth.div_ceil(2) }
+    }
+}
+
+/// A matrix whose stored rows are `step` apart.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub(super) values: &'a [f32],
+    stored: [usize; 2],
+    pub(super) step: usize,
+    pub(super) is_transposed: bool,
+}
+
+impl<'a> View<'a> {
+    pub fn new(values: &'a [f32], shape: [usize; 2], step: usize) -> Self {
+        Self { values, stored: shape, step, is_transposed: false }
+    }
+
+    pub fn transposed(self) -> Self {
+        Self { is_transposed: !self.is_transposed, ..self }
+    }
+
+    pub(super) fn shape(self) -> [usize; 2] {
+        if self.is_transposed { [self.stored[1], self.stored[0]] } else { self.stored }
+    }
+
+    #[inline(always)]
+    fn stored_row(self, row: usize) -> &'a [f32] {
+        &self.values[row * self.step..][..self.stored[1]]
+    }
+}
+
+/// The right factor, in strips of `LANES` columns: `[strips][cells][LANES]`.
+#[derive(Clone)]
+pub struct Packed {
+    pub(super) strips: Tensor,
+    pub(super) shape: [usize; 2],
+    pub(super) arithmetic: Arithmetic,
+}
+
+impl Packed {
+    pub fn new(matrix: View, arithmetic: Arithmetic) -> Self {
+        let (shape, cells) = (matrix.shape(), arithmetic.cells(matrix.shape()[0]));
+        let mut strips = Tensor::stale([shape[1].div_ceil(LANES), cells * LANES]);
+        super::by_rows(&mut strips, cells * LANES, cells * LANES, |first, part| {
+            let columns = first * LANES..shape[1].min(first * LANES + part.len() / cells);
+            pack_strips(matrix, arithmetic, columns, part);
+        });
+        Self { strips, shape, arithmetic }
+    }
+}
+
+#[inline(always)]
+fn pair(low: f32, high: f32) -> f32 {
+    let rounded = |value: f32| value.to_bits().wrapping_add(0x8000);
+    f32::from_bits(rounded(low) >> 16 | rounded(high) & 0xffff_0000)
+}
+
+kernel! {
+    fn pack_strips<V>(matrix: View, arithmetic: Arithmetic, columns: Range<usize>, to: &mut [f32]) {
+        let cells = arithmetic.cells(matrix.shape()[0]);
+        if !matrix.is_transposed {
+            return across::<LANES>(matrix, arithmetic, 0..cells, columns, to);
+        }
+        let mut rows = Tensor::zeros([LANES, cells]);
+        for (first, strip) in columns.clone().step_by(LANES).zip(to.chunks_exact_mut(cells * LANES)) {
+            along(matrix, arithmetic, 0..cells, first..columns.end.min(first + LANES), &mut rows);
+            let rows: [&[f32]; LANES] = std::array::from_fn(|lane| &rows.row(lane)[..cells]);
+            for (cell, line) in strip.as_chunks_mut::<LANES>().0.iter_mut().enumerate().take(cells) {
+                *line = std::array::from_fn(|lane| rows[lane][cell]);
+            }
+        }
+    }
+}
+
+/// Where the depth runs along the stored rows. Makes `[rows][cells]`.
+#[inline(always)]
+pub(super) fn along(matrix: View, arithmetic: Arithmetic, cells: Range<usize>, rows: Range<usize>, to: &mut [f32]) {
+    for (row, to) in rows.zip(to.chunks_exact_mut(cells.len())) {
+        if arithmetic == Arithmetic::F32 {
+            to.copy_from_slice(&matrix.stored_row(row)[cells.clone()]);
+            continue;
+        }
+        let (twos, odd) = matrix.stored_row(row)[2 * cells.start..].as_chunks::<2>();
+        for (cell, two) in to.iter_mut().zip(twos) {
+            *cell = pair(two[0], two[1]);
+        }
+        if let Some(cell) = to.get_mut(twos.len()) {
+            *cell = pair(odd[0], 0.0);
+        }
+    }
+}
+
+/// Where the depth runs down the stored columns. Makes `[strips][cells][WIDTH]`, with zeros past the last column.
+#[inline(always)]
+pub(super) fn across<const WIDTH: usize>(
+    matrix: View,
+    arithmetic: Arithmetic,
+    cells: Range<usize>,
+    columns: Range<usize>,
+    to: &mut [f32],
+) {
+    let (lines, mut buffer) = (to.as_chunks_mut::<WIDTH>().0, Vec::with_capacity(columns.len()));
+    for (index, cell) in cells.clone().enumerate() {
+        let row = if arithmetic == Arithmetic::F32 {
+            &matrix.stored_row(cell)[columns.clone()]
+        } else {
+            let low = &matrix.stored_row(2 * cell)[columns.clone()];
+            buffer.clear();
+            buffer.resize(low.len(), 0.0);
+            if 2 * cell + 1 < matrix.stored[0] {
+                buffer.copy_from_slice(&matrix.stored_row(2 * cell + 1)[columns.clone()]);
+            }
+            for (high, &low) in buffer.iter_mut().zip(low) {
+                *high = pair(low, *high);
+            }
+            &buffer[..]
+        };
+        let (whole, rest) = row.as_chunks::<WIDTH>();
+        for (strip, line) in whole.iter().enumerate() {
+            lines[strip * cells.len() + index] = *line;
+        }
+        if !rest.is_empty() {
+            lines[whole.len() * cells.len() + index] = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0.0));
+        }
+    }
+}

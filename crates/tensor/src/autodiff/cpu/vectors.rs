@@ -1,0 +1,138 @@
+//! Kernels over a stretch of values. Where two stretches differ in length, the shorter counts.
+
+use crate::LANES;
+use crate::autodiff::Rule;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nonlinearity {
+    Tanh,
+    Sigmoid,
+    Relu,
+}
+
+kernel! {
+    pub fn add<V>(to: &mut [f32], from: &[f32], factor: f32) {
+        for (to, from) in to.iter_mut().zip(from) {
+            *to += factor * from;
+        }
+    }
+}
+
+kernel! {
+    pub fn blend<V>(to: &mut [f32], own_share: f32, from: &[f32], share: f32) {
+        for (to, from) in to.iter_mut().zip(from) {
+            *to = own_share * *to + share * from;
+        }
+    }
+}
+
+kernel! {
+    pub fn squares<V>(values: &[f32]) -> f32 {
+        let mut total = V::splat(0.0);
+        for at in (0..values.len()).step_by(LANES) {
+            // The tiny term keeps the square out of the slow subnormal range.
+            let value = V::read(values, at).add(V::splat(1e-15));
+            total = value.mul_add(value, total);
+        }
+        total.sum()
+    }
+}
+
+kernel! {
+    pub fn activate<V>(function: Nonlinearity, values: &mut [f32]) {
+        for at in (0..values.len()).step_by(LANES) {
+            let x = V::read(values, at);
+            match function {
+                Nonlinearity::Tanh => x.tanh(),
+                Nonlinearity::Sigmoid => x.sigmoid(),
+                Nonlinearity::Relu => x.max(V::splat(0.0)),
+            }
+            .write(values, at);
+        }
+    }
+}
+
+kernel! {
+    pub fn add_activation_slopes<V>(function: Nonlinearity, y: &[f32], dy: &[f32], dx: &mut [f32]) {
+        for ((dx, &y), dy) in dx.iter_mut().zip(y).zip(dy) {
+            *dx += dy * match function {
+                Nonlinearity::Tanh => 1.0 - y * y,
+                Nonlinearity::Sigmoid => y * (1.0 - y),
+                Nonlinearity::Relu => f32::from(y > 0.0),
+            };
+        }
+    }
+}
+
+kernel! {
+    /// Dropout's mask is a hash of the seed and the column, so it need not be stored.
+    pub fn add_kept<V>(to: &mut [f32], from: &[f32], chance: f32, seed: u32) {
+        let (threshold, scale) = ((f64::from(chance) * f64::from(u32::MAX)) as u32, (1.0 - chance).recip());
+        for (column, (to, from)) in to.iter_mut().zip(from).enumerate() {
+            let mut hash = seed.wrapping_add((column as u32).wrapping_mul(0x9e37_79b9));
+            hash = (hash ^ hash >> 16).wrapping_mul(0x85eb_ca6b);
+            hash = (hash ^ hash >> 13).wrapping_mul(0xc2b2_ae35);
+            *to += from * if hash < threshold { 0.0 } else { scale };
+        }
+    }
+}
+
+kernel! {
+    pub fn log_sum_exp<V>(values: &[f32]) -> f32 {
+        let (mut high, mut total) = (V::splat(f32::MIN), V::splat(0.0));
+        for at in (0..values.len()).step_by(LANES) {
+            high = high.max(V::read_or(values, at, f32::MIN));
+        }
+        let high = high.largest();
+        for at in (0..values.len()).step_by(LANES) {
+            total = total.add(V::read_or(values, at, f32::MIN).sub(V::splat(high)).exp());
+        }
+        high + total.sum().ln()
+    }
+}
+
+kernel! {
+    /// Writes or adds `factor × e^(x − shift)`.
+    pub fn scaled_exp<V>(to: &mut [f32], adds: bool, x: &[f32], shift: f32, factor: f32) {
+        for at in (0..to.len()).step_by(LANES) {
+            // Any less is of no account, and would make subnormal products further back.
+            let share = V::read(x, at).sub(V::splat(shift)).max(V::splat(-30.0)).exp();
+            share.mul_add(V::splat(factor), if adds { V::read(to, at) } else { V::splat(0.0) }).write(to, at);
+        }
+    }
+}
+
+const MEMORIES: [f32; 2] = [0.9, 0.99];
+
+#[derive(Clone, Copy)]
+pub struct Update {
+    rule: Rule,
+    scale: f32,
+    rate: f32,
+    kept: f32,
+}
+
+impl Update {
+    pub fn new(rule: Rule, count: u64, scale: f32, rate: f32, decay: f32) -> Self {
+        let [first, second] = MEMORIES.map(|memory| 1.0 - memory.powf(count as f32));
+        let unbias = if rule == Rule::AdamW { second.sqrt() / first } else { 1.0 };
+        Self { rule, scale, rate: rate * unbias, kept: 1.0 - rate * decay }
+    }
+}
+
+kernel! {
+    /// `parts` are the weights, their derivatives, and the two moments.
+    pub fn update<V>(update: &Update, parts: [&mut [f32]; 4]) {
+        let (Update { rule, scale, rate, kept }, [weights, slopes, means, squares]) = (*update, parts);
+        for ((weight, slope), (mean, square)) in weights.iter_mut().zip(slopes).zip(means.iter_mut().zip(squares)) {
+            // The tiny term keeps an idle weight's moments out of the slow subnormal range.
+            let mut step = scale * std::mem::take(slope) + 1e-15;
+            if rule == Rule::AdamW {
+                *mean = MEMORIES[0] * *mean + (1.0 - MEMORIES[0]) * step;
+                *square = MEMORIES[1] * *square + (1.0 - MEMORIES[1]) * step * step;
+                step = *mean / (square.sqrt() + 1e-8);
+            }
+            *weight = kept * *weight - rate * step;
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Automatic differentiation on a tape of coarse operations.
+//!
+//! A model is written once, as calls on a [`Tape`], and serves both training and inference. It holds only handles and
+//! lists of indices, so all arithmetic stays behind the tape and the [`Optimizer`], in `cpu`. Operations are threaded
+//! within themselves, by rows, so no result depends on the number of threads.
+
+mod cpu;
+mod elementwise;
+mod gradients;
+mod optimizer;
+mod products;
+mod recurrence;
+mod reductions;
+mod segments;
+mod selection;
+mod tape;
+mod tensor;
+mod weights;
+
+pub use cpu::{Arithmetic, Cell, Nonlinearity};
+pub use gradients::Gradients;
+pub use optimizer::{Optimizer, Rule};
+pub use segments::Segments;
+pub use selection::NO_ROW;
+pub use tape::{Tape, Var};
+pub use tensor::Tensor;
+pub use weights::Weights;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,50 @@
+//! A batch with no padding: sentences lie one after another, and are told apart by their bounds.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Collected from lengths.
+#[derive(Clone)]
+pub struct Segments(Arc<[usize]>);
+
+impl Segments {
+    pub fn even(count: usize, len: usize) -> Self {
+        std::iter::repeat_n(len, count).collect()
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len() - 1
+    }
+
+    pub fn total(&self) -> usize {
+        self.0[self.count()]
+    }
+
+    pub fn range(&self, segment: usize) -> Range<usize> {
+        self.0[segment]..self.0[segment + 1]
+    }
+
+    pub fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.0.windows(2).map(|two| two[0]..two[1])
+    }
+
+    /// Each row's segment.
+    pub fn owners(&self) -> Vec<u32> {
+        (0..).zip(self.ranges()).flat_map(|(segment, range)| range.map(move |_| segment)).collect()
+    }
+
+    /// Each segment's rows, of `width` values each.
+    pub(super) fn split<'a>(&self, mut values: &'a mut [f32], width: usize) -> Vec<&'a mut [f32]> {
+        self.ranges().map(|range| values.split_off_mut(..range.len() * width).expect("a value for each row")).collect()
+    }
+}
+
+impl FromIterator<usize> for Segments {
+    fn from_iter<I: IntoIterator<Item = usize>>(lengths: I) -> Self {
+        let ends = lengths.into_iter().scan(0, |end, len| {
+            *end += len;
+            Some(*end)
+        });
+        Self(std::iter::once(0).chain(ends).collect())
+    }
+}

@@ -1,0 +1,190 @@
+//! Each operation's derivatives against finite differences, and its values against plain arithmetic.
+
+use fastrand::Rng;
+
+use super::cpu::{self, Onto, Packed};
+use super::*;
+use crate::tests::{assert_close, on_each_isa, random};
+
+fn tensor(rng: &mut Rng, [rows, width]: [usize; 2]) -> Tensor {
+    Tensor::new(&random(rng, rows * width), width)
+}
+
+fn weights<const N: usize>(rng: &mut Rng, shapes: [[usize; 2]; N]) -> (Weights, [Var; N]) {
+    let mut weights = Weights::default();
+    let vars = shapes.map(|shape| weights.add("", tensor(rng, shape)));
+    (weights, vars)
+}
+
+/// The operation runs on the weights and again on copies of them, twice, since a derivative by a weight is added and
+/// one by a value is first written and then added.
+#[track_caller]
+fn check<const N: usize>(shapes: [[usize; 2]; N], operation: impl Fn(&mut Tape, [Var; N]) -> Var) {
+    let rng = &mut Rng::with_seed(3);
+    let (mut weights, vars) = weights(rng, shapes);
+    let run = |weights: &Weights, gradients: Option<&mut Gradients>| {
+        let (mut tape, mut rng) = (Tape::training(weights, Arithmetic::F32, 5), Rng::with_seed(7));
+        let copies = vars.map(|var| tape.scale(var, vec![1.0; weights[var].height()]));
+        let results = [vars, copies, copies].map(|inputs| operation(&mut tape, inputs));
+        let all = tape.concat(&results);
+        let cells = tape.cells(all, (0..tape[all].len()).collect(), 1);
+        let loss = tape.scale(cells, random(&mut rng, tape[cells].len()));
+        let total: f64 = tape[loss].iter().map(|&term| f64::from(term)).sum();
+        if let Some(gradients) = gradients {
+            tape.backward(loss, gradients);
+        }
+        total
+    };
+    let mut gradients = Gradients::new(&weights);
+    run(&weights, Some(&mut gradients));
+    for var in vars {
+        assert!(gradients.of(var).iter().any(|&slope| slope != 0.0));
+        for _ in 0..20 {
+            let (at, step) = (rng.usize(..weights[var].len()), 2e-3);
+            let old = weights[var][at];
+            let [low, high] = [-step, step].map(|change| {
+                weights[var][at] = old + change;
+                run(&weights, None)
+            });
+            weights[var][at] = old;
+            let expected = (high - low) as f32 / (2.0 * step);
+            assert_close(gradients.of(var)[at], expected, 0.01 + 0.01 * expected.abs());
+        }
+    }
+}
+
+fn segments(lengths: &[usize]) -> Segments {
+    lengths.iter().copied().collect()
+}
+
+#[test]
+fn products_have_their_derivatives() {
+    check([[7, 19], [21, 19], [1, 21]], |tape, [x, w, b]| tape.affine(x, w, b));
+    check([[3, 19], [4, 19]], |tape, [x, table]| tape.dots(x, table, vec![[0, 1], [2, 1], [2, 3], [0, 1]]));
+}
+
+#[test]
+fn selections_have_their_derivatives() {
+    check([[4, 18]], |tape, [table]| tape.rows(table, vec![3, 0, NO_ROW, 3]));
+    check([[4, 1]], |tape, [table]| {
+        tape.bags(table, [3, 0, 1, 3, 3].into_iter().zip([1.0, 2.0, -1.0, 0.5, 1.0]), &segments(&[2, 0, 3]))
+    });
+    check([[2, 3]], |tape, [x]| tape.cells(x, vec![5, 0, 5, 1], 2));
+    check([[5, 3]], |tape, [x]| tape.max_pool(x, &segments(&[1, 4])));
+    check([[3, 5]], |tape, [x]| tape.columns(x, 1..4));
+    check([[3, 5], [3, 2]], |tape, [a, b]| tape.concat(&[a, b, a]));
+}
+
+#[test]
+fn elementwise_operations_have_their_derivatives() {
+    check([[3, 5], [3, 5]], |tape, [a, b]| tape.add(a, b));
+    check([[3, 5], [3, 5]], |tape, [a, b]| tape.subtract(a, b));
+    check([[3, 5]], |tape, [x]| tape.scale(x, vec![2.0, 0.0, -0.5]));
+    for function in [Nonlinearity::Tanh, Nonlinearity::Sigmoid, Nonlinearity::Relu] {
+        check([[3, 7]], |tape, [x]| tape.activate(x, function));
+    }
+    check([[3, 20]], |tape, [x]| tape.dropout(x, 0.3));
+}
+
+#[test]
+fn losses_have_their_derivatives() {
+    check([[3, 9]], |tape, [x]| tape.log_sum_exp(x, &segments(&[1, 20, 6])));
+    check([[27, 1]], |tape, [x]| tape.surprises(x, &segments(&[21, 6]), &[17, 0]));
+    check([[2, 18]], |tape, [x]| tape.cross_entropy(x, &[17, 3]));
+}
+
+#[test]
+fn recurrent_layers_have_their_derivatives() {
+    let sequences = segments(&[3, 1, 0, 4, 2, 2, 1, 3, 1, 1, 2, 1, 3]);
+    for (cell, reversed) in
+        [Cell::Elman, Cell::Gru, Cell::Lstm].into_iter().flat_map(|cell| [(cell, false), (cell, true)])
+    {
+        let (hidden, gates) = (17, 17 * cell.gates());
+        let shapes = [[sequences.total(), gates], [gates, hidden], [sequences.count(), cell.state_width(hidden)]];
+        check(shapes, |tape, vars| tape.recur(cell, vars, &sequences, reversed));
+    }
+}
+
+#[test]
+fn cells_follow_their_equations() {
+    let sigmoid = |x: f32| 1.0 / (1.0 + (-x).exp());
+    on_each_isa(|rng| {
+        for cell in [Cell::Elman, Cell::Gru, Cell::Lstm] {
+            let (weights, vars) = weights(rng, [[3, cell.gates()], [cell.gates(), 1], [1, cell.state_width(1)]]);
+            let mut tape = Tape::off(&weights);
+            let states = tape.recur(cell, vars, &segments(&[3]), true);
+            let [x, u, mut state] = vars.map(|var| weights[var].clone());
+            for time in (0..3).rev() {
+                let (x, h) = (x.row(time), state[0]);
+                let sum = |gate: usize| x[gate] + u[gate] * h;
+                state[0] = match cell {
+                    Cell::Elman => sum(0).tanh(),
+                    Cell::Gru => {
+                        (1.0 - sigmoid(sum(1))) * (x[2] + sigmoid(sum(0)) * u[2] * h).tanh() + sigmoid(sum(1)) * h
+                    }
+                    Cell::Lstm => {
+                        state[1] = sigmoid(sum(1)) * state[1] + sigmoid(sum(0)) * sum(2).tanh();
+                        sigmoid(sum(3)) * state[1].tanh()
+                    }
+                };
+                assert_close(tape[states].row(time)[0], state[0], 1e-5);
+            }
+        }
+    });
+}
+
+#[test]
+fn the_product_agrees_with_plain_sums_in_every_layout() {
+    on_each_isa(|rng| {
+        for case in 0..48 {
+            let [m, k, n] = [[1, 1, 1], [13, 7, 117], [5, 601, 33], [251, 18, 16], [9, 256, 64], [4, 2, 70]][case % 6];
+            let (turn_a, turn_b, is_rounded) = ((case / 6) & 1 > 0, (case / 6) & 2 > 0, (case / 6) & 4 > 0);
+            let a = tensor(rng, if turn_a { [k, m] } else { [m, k] });
+            let b = tensor(rng, if turn_b { [n, k] } else { [k, n] });
+            let [left, right] =
+                [(&a, turn_a), (&b, turn_b)].map(|(x, turn)| if turn { x.view().transposed() } else { x.view() });
+            let (before, arithmetic) =
+                (tensor(rng, [m, n]), if is_rounded { Arithmetic::Bf16 } else { Arithmetic::F32 });
+            let mut c = before.clone();
+            cpu::multiply_alone(left, &Packed::new(right, arithmetic), &mut c, Onto::Output);
+            // To eight significant bits.
+            let round = |x: f32| if is_rounded { f32::from_bits((x.to_bits() + 0x8000) & !0xffff) } else { x };
+            for (i, j) in (0..m * n).map(|at| (at / n, at % n)) {
+                let term = |d| {
+                    round(a[if turn_a { d * m + i } else { i * k + d }])
+                        * round(b[if turn_b { j * k + d } else { d * n + j }])
+                };
+                assert_close(c[i * n + j], before[i * n + j] + (0..k).map(term).sum::<f32>(), 1e-4);
+            }
+        }
+    });
+}
+
+#[test]
+fn dropout_keeps_the_mean_and_is_off_in_inference() {
+    let mut weights = Weights::default();
+    let ones = weights.add("", Tensor::new(&[1.0; 40_000], 200));
+    let mut tape = Tape::training(&weights, Arithmetic::F32, 1);
+    let dropped = tape.dropout(ones, 0.3);
+    assert_close(tape[dropped].iter().filter(|&&value| value == 0.0).count() as f32 / 4e4, 0.3, 0.01);
+    assert_close(tape[dropped].iter().sum::<f32>() / 4e4, 1.0, 0.02);
+    assert_eq!(Tape::off(&weights).dropout(ones, 0.3), ones);
+}
+
+#[test]
+fn updates_follow_their_rules_and_leave_unread_rows_alone() {
+    // The gradient is 3 and 4, and is clipped to 0.6 and 0.8. Adam's first step is the rate itself.
+    for (rule, expected) in [(Rule::Sgd, [0.89, 1.0, 0.87]), (Rule::AdamW, [0.85, 1.0, 0.85])] {
+        let mut weights = Weights::default();
+        let table = weights.add("", Tensor::new(&[1.0; 3], 1));
+        let (mut optimizer, mut gradients) = (Optimizer::new(rule, &weights, 1.0, 0.5), Gradients::new(&weights));
+        for factor in [4.0, f32::NAN] {
+            let mut tape = Tape::training(&weights, Arithmetic::F32, 0);
+            let rows = tape.rows(table, vec![0, 2]);
+            let loss = tape.scale(rows, vec![3.0, factor]);
+            tape.backward(loss, &mut gradients);
+            assert_eq!(optimizer.step(&mut weights, &mut gradients, 1.0, 0.1), factor.is_finite());
+            weights[table].iter().zip(expected).for_each(|(&found, expected)| assert_close(found, expected, 1e-5));
+        }
+    }
+}
