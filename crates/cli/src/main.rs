@@ -1,7 +1,9 @@
 //! The `lichen` command: parse, call, print.
 
 mod align;
+mod automaton;
 mod build;
+mod classify;
 mod gate;
 mod info;
 mod lm;
@@ -9,6 +11,8 @@ mod moses;
 mod score;
 mod shown;
 mod stream;
+mod tag;
+mod training;
 mod translate;
 
 use std::io::Write;
@@ -49,9 +53,17 @@ enum Command {
     Score(score::Arguments),
     /// Train a gate for any memory, as the shipped one was
     Gate(gate::Arguments),
-    /// Train and use n-gram language models
+    /// Train, mix and use language models
     #[command(subcommand)]
     Lm(lm::Command),
+    /// Turn a recurrent language model into a weighted automaton
+    Automaton(automaton::Arguments),
+    /// Train and use taggers
+    #[command(subcommand)]
+    Tag(tag::Command),
+    /// Train and use sentence classifiers
+    #[command(subcommand)]
+    Classify(classify::Command),
     /// Link the words of sentence pairs
     Align(align::Arguments),
     /// Make an engine from a phrase-based Moses system
@@ -83,6 +95,9 @@ fn run(Arguments { command, threads, seed, quiet }: Arguments) -> Result<()> {
         Command::Align(arguments) => align::run(&arguments, seed, console),
         Command::Import(arguments) => moses::import(arguments, console),
         Command::Export(arguments) => moses::export(&arguments, console),
+        Command::Automaton(arguments) => automaton::run(&arguments, seed, console),
+        Command::Tag(command) => tag::run(command, seed, console),
+        Command::Classify(command) => classify::run(command, seed, console),
         Command::Lm(command) => lm::run(command, seed, console),
     }
 }

@@ -33,7 +33,10 @@ impl Chunks {
                 let mut waiting = changed.wait_while(waiting.lock().expect(POISONED), is_full).expect(POISONED);
                 waiting.bytes += line.len();
                 waiting.lines.push(line);
-                changed.notify_one();
+                // A notice costs a system call, and the other thread waits only for a first line.
+                if waiting.lines.len() == 1 {
+                    changed.notify_one();
+                }
                 Ok(())
             });
             waiting.lock().expect(POISONED).end = Some(end);

@@ -9,12 +9,16 @@ mod piece;
 mod prior;
 mod scorer;
 pub mod text;
+mod vocabulary;
 mod word;
+mod word_list;
 
 pub use error::{Error, Result};
 pub use language::Language;
 pub use phrase::{Choice, Orientation, Orientations};
 pub use piece::Piece;
 pub use prior::{Columns, Prior, Step};
-pub use scorer::{Arena, Cursor, Scorer, State};
+pub use scorer::{Arena, Cursor, Scorer, State, likeliest, read_through};
+pub use vocabulary::Vocabulary;
 pub use word::{Word, words};
+pub use word_list::WordList;

@@ -1,5 +1,7 @@
 //! Models that give the next token's probability. All logarithms are natural.
 
+use crate::Word;
+
 /// A handle on a prefix of one sentence, in the arena of the cursor that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct State(pub u32);
@@ -36,10 +38,14 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
     /// The prefix one token longer. The work may wait for `predict`, so a known sentence is scored in a single pass.
     fn advance(&mut self, state: State, token: Token) -> State;
 
-    /// Does the work for these states in one batch. The four methods below take only predicted states.
+    /// Does the work for these states in one batch. The methods that follow, up to `merge_key`, take only predicted states.
     fn predict(&mut self, states: &[State]);
 
     fn log_prob(&self, state: State, token: Token) -> f32;
+
+    fn log_probs(&self, state: State, tokens: &[Token]) -> Vec<f32> {
+        tokens.iter().map(|&token| self.log_prob(state, token)).collect()
+    }
 
     /// The likeliest next tokens, best first: at least the cursor's width, where there are so many.
     fn best(&self, state: State) -> &[(Token, f32)];
@@ -53,6 +59,9 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
     fn attention(&self, _state: State) -> &[f32] {
         &[]
     }
+
+    /// Adds numbers that hint at how far the model can be trusted here. There are as many for every state.
+    fn describe(&self, _state: State, _clues: &mut Vec<f32>) {}
 
     /// States with the same key score every continuation alike, so a search may keep only the best of them.
     fn merge_key(&self, state: State) -> u64 {
@@ -77,6 +86,35 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
         states.truncate(tokens.len());
         states
     }
+}
+
+/// Takes known sentences in step, and shows `visit` the predicted state before each token, with the numbers of the case
+/// and the token. Memory does not grow with their length.
+pub fn read_through<Source: ?Sized, Token: Copy>(
+    cursor: &mut dyn Cursor<Source, Token>,
+    cases: &[(&Source, &[Token])],
+    mut visit: impl FnMut(&dyn Cursor<Source, Token>, State, [usize; 2]),
+) {
+    let mut states = cursor.start(&cases.iter().map(|case| case.0).collect::<Vec<_>>());
+    let mut going = Vec::from_iter(0..cases.len());
+    for at in 0..cases.iter().map(|case| case.1.len()).max().unwrap_or(0) {
+        going.retain(|&case| at < cases[case].1.len());
+        let live: Vec<State> = going.iter().map(|&case| states[case]).collect();
+        cursor.retain(&live);
+        cursor.predict(&live);
+        for &case in &going {
+            visit(cursor, states[case], [case, at]);
+            states[case] = cursor.advance(states[case], cases[case].1[at]);
+        }
+    }
+    cursor.retain(&[]);
+}
+
+/// The best `width` words, given every word's log probability.
+pub fn likeliest(log_probs: impl IntoIterator<Item = f32>, width: usize) -> Box<[(Word, f32)]> {
+    let mut all: Vec<_> = (0..).map(Word).zip(log_probs).collect();
+    all.sort_by(|a, b| b.1.total_cmp(&a.1));
+    all[..width.min(all.len())].into()
 }
 
 /// Where a cursor keeps its states: a forest of prefixes whose nodes are reused, buffers and all.

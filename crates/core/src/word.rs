@@ -12,5 +12,6 @@ impl Word {
 
 /// Only the ASCII space parts words. A tab or a no-break space is text.
 pub fn words(line: &str) -> impl DoubleEndedIterator<Item = &str> {
-    line.split(' ').filter(|word| !word.is_empty())
+    // Words are short, so a plain loop beats the search that a single character as the pattern starts.
+    line.split([' ']).filter(|word| !word.is_empty())
 }

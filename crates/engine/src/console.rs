@@ -20,11 +20,20 @@ impl Console {
 
     /// Shows only on a terminal, and clears itself when dropped.
     pub(crate) fn bar(self, task: &'static str, steps: usize) -> ProgressBar {
+        self.styled_bar("{msg} {wide_bar} {pos}/{len}, {eta} left", steps).with_message(task)
+    }
+
+    /// For steps that mean nothing to the user.
+    pub(crate) fn share_bar(self, steps: usize) -> ProgressBar {
+        self.styled_bar("{msg} {wide_bar} {percent}%, {eta} left", steps)
+    }
+
+    fn styled_bar(self, template: &str, steps: usize) -> ProgressBar {
         if self.quiet {
             return ProgressBar::hidden();
         }
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}, {eta} left").expect("a valid template");
-        ProgressBar::new(steps as u64).with_style(style).with_message(task).with_finish(ProgressFinish::AndClear)
+        let style = ProgressStyle::with_template(template).expect("a valid template");
+        ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear)
     }
 }
 

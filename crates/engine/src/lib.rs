@@ -3,6 +3,7 @@
 pub mod align;
 mod base;
 mod catalogue;
+pub mod classifying;
 mod codec;
 mod console;
 mod decoding;
@@ -18,8 +19,10 @@ mod phrase;
 mod search;
 mod slots;
 mod store;
+pub mod tagging;
 #[cfg(test)]
 mod tests;
+pub mod training;
 mod translate;
 
 pub use base::BaseRequest;

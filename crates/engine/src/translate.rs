@@ -40,6 +40,9 @@ pub struct Options {
     pub lattice: Option<f32>,
 }
 
+/// A request's message to translate, or else its exact matches.
+type Prepared<Sentence> = (Option<Message<Sentence>>, Vec<Alternative>);
+
 impl Default for Options {
     fn default() -> Self {
         Self { method: Method::Auto, beam: None, n_best: 1, batch: 48, lattice: None }
@@ -142,7 +145,7 @@ impl Engine {
         bar.set_length(parts.len() as u64);
         let found = translator.translate(&parts, options, bar);
 
-        let finish = |((message, stored), request): (&(Option<Message<T::Sentence>>, Vec<Alternative>), &Request)| {
+        let finish = |((message, stored), request): (&Prepared<T::Sentence>, &Request)| {
             let copy = |text: &str| vec![Alternative::new(text, 0.0)];
             let Some(message) = message else {
                 return Translation { alternatives: stored.clone(), origin: Origin::Memory, lattices: Vec::new() };

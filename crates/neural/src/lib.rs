@@ -1,9 +1,22 @@
-//! Pretrained translation networks, their tokenisers, and the gate.
+//! Networks: pretrained translators with their tokenisers and gate, and those that Lichen trains itself.
 
 pub mod checkpoint;
+pub mod classifier;
+mod file;
 pub mod gate;
+mod layers;
+pub mod lm;
+pub mod mixer;
+mod reader;
+pub mod states;
+pub mod tagger;
 pub mod tokenizer;
+pub mod training;
 mod transformer;
+mod vectors;
 
+pub use file::ModelFile;
 pub use lichen_tensor::{Isa, Precision};
+pub use reader::Size;
 pub use transformer::Network;
+pub use vectors::Vectors;

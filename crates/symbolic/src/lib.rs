@@ -1,6 +1,7 @@
 //! Models made of counts: n-grams, lexicons and the memory's index.
 
 pub mod align;
+pub mod automaton;
 mod classes;
 mod fuzzy;
 mod lexicon;
@@ -13,14 +14,12 @@ mod stem_links;
 mod stems;
 mod subsequence;
 mod tables;
-mod word_list;
 mod wording;
 
 pub use classes::word_classes;
 pub use priors::{Evidence, Query};
 pub use stems::Stems;
 pub use tables::{Pair, Tables};
-pub use word_list::WordList;
 
 #[cfg(test)]
 mod tests;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use lichen_core::{Error, Result};
+use lichen_core::Result;
 use lichen_engine::Console;
-use lichen_engine::lm::{Evaluation, LanguageModel, Scored};
+use lichen_engine::lm::{Evaluation, LanguageModel, Scored, no_words};
 use lichen_formats::{Lines, Output};
 use serde_json::json;
 
@@ -34,7 +34,7 @@ enum Unit {
 
 pub fn run(Arguments { model, text, per, json }: &Arguments, console: Console) -> Result<()> {
     let (lines, mut output) = (Lines::open_or_stdin(text)?, Output::create(None)?);
-    let total = evaluate(&LanguageModel::open(model, console)?, lines, text, |sentences| {
+    let total = evaluate(&mut LanguageModel::open(model, console)?, lines, text, |sentences| {
         let shown = per.iter().flat_map(|&unit| sentences.iter().map(move |words| show(words, unit, *json)));
         send(&mut output, shown.collect::<String>().as_bytes())
     })?;
@@ -54,7 +54,7 @@ pub fn run(Arguments { model, text, per, json }: &Arguments, console: Console) -
 
 /// Shows `visit` the sentences as they come, until it has had enough.
 pub fn evaluate(
-    model: &LanguageModel,
+    model: &mut LanguageModel,
     lines: Lines,
     path: &Path,
     mut visit: impl FnMut(&[Vec<Scored>]) -> Result<bool>,
@@ -69,7 +69,7 @@ pub fn evaluate(
         }
     }
     if total.tokens == 0 {
-        return Err(Error::in_file(path, "it has no words; give a text with a sentence on each line"));
+        return Err(no_words(path));
     }
     Ok(total)
 }

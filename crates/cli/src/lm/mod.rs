@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use lichen_core::Result;
 use lichen_engine::Console;
-use lichen_engine::lm::{self, LanguageModel};
+use lichen_engine::lm::{self, LanguageModel, MixtureSettings};
 use lichen_formats::Output;
 use serde_json::json;
 
@@ -17,7 +17,7 @@ use crate::{above_zero, print, send};
 #[derive(Subcommand)]
 pub enum Command {
     /// Train a model on text that is split at spaces, a sentence to a line
-    Train(train::Arguments),
+    Train(Box<train::Arguments>),
     /// Measure a model's perplexity on a text
     Eval(eval::Arguments),
     /// List the likeliest next words
@@ -46,11 +46,41 @@ pub enum Command {
         #[arg(long, value_name = "T", default_value_t = 1.0, value_parser = above_zero)]
         temperature: f32,
     },
-    /// Write a model as an ARPA file
+    /// Mix models, with weights that suit each context
+    Mix {
+        /// Models of any kind, or ARPA files
+        #[arg(required = true, value_name = "MODEL")]
+        models: Vec<PathBuf>,
+        /// Text to fit the weights on, which none of the models was trained on
+        #[arg(long, value_name = "TEXT")]
+        dev: PathBuf,
+        /// The mixture to write. It holds a copy of each model
+        #[arg(short, long, value_name = "MODEL")]
+        output: PathBuf,
+        /// Use the same weights everywhere
+        #[arg(long)]
+        fixed: bool,
+        /// Also favour the last thousand words, for text whose lines follow one another
+        #[arg(long)]
+        cache: bool,
+    },
+    /// List the words whose vectors are closest to a word's
+    Neighbors {
+        /// A feed-forward or recurrent model
+        model: PathBuf,
+        word: String,
+        /// How many to list
+        #[arg(long, value_name = "N", default_value_t = 10)]
+        top: usize,
+        /// Print one JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write an n-gram model as an ARPA file, or a network's word vectors in word2vec's text format
     Export {
         model: PathBuf,
         /// Where to write [default: standard output]
-        #[arg(short, long, value_name = "FILE.arpa")]
+        #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
     },
     /// Turn an ARPA file into a model that opens at once
@@ -64,18 +94,18 @@ pub enum Command {
 
 pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
     match command {
-        Command::Train(arguments) => train::run(arguments, console),
+        Command::Train(arguments) => train::run(*arguments, seed, console),
         Command::Eval(arguments) => eval::run(&arguments, console),
         Command::Next { model, words, top, json } => {
             let model = LanguageModel::open(&model, console)?;
-            let best = model.next(&words.join(" ")).into_iter().take(top);
-            print(&match json {
-                true => {
-                    json!(best.map(|(word, chance)| json!({"word": word, "probability": chance})).collect::<Vec<_>>())
-                        .to_string()
-                }
-                false => best.map(|(word, chance)| format!("{chance:.6}\t{word}")).collect::<Vec<_>>().join("\n"),
-            })
+            print_ranked(model.next(&words.join(" ")).into_iter().take(top), "probability", json)
+        }
+        Command::Neighbors { model, word, top, json } => {
+            let found = LanguageModel::open(&model, console)?.neighbors(&word, top)?;
+            print_ranked(found.iter().map(|(word, cosine)| (&**word, *cosine)), "cosine", json)
+        }
+        Command::Mix { models, dev, output, fixed, cache } => {
+            lm::mix(&models, &dev, &output, MixtureSettings { is_fixed: fixed, has_cache: cache, seed }, console)
         }
         Command::Sample { model, words, count, temperature } => {
             let (model, mut output) = (LanguageModel::open(&model, console)?, Output::create(None)?);
@@ -86,10 +116,14 @@ pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
             }
             output.finish()
         }
-        Command::Export { model, output } => {
-            let output = Output::create(output.as_deref())?;
-            LanguageModel::open(&model, console)?.export(output)
-        }
+        Command::Export { model, output } => LanguageModel::open(&model, console)?.export(output.as_deref()),
         Command::Import { arpa, destination } => lm::import(&arpa, &destination.output, destination.quantize, console),
     }
+}
+
+fn print_ranked<'a>(words: impl Iterator<Item = (&'a str, f32)>, measure: &str, as_json: bool) -> Result<()> {
+    print(&match as_json {
+        true => json!(words.map(|(word, value)| json!({"word": word, measure: value})).collect::<Vec<_>>()).to_string(),
+        false => words.map(|(word, value)| format!("{value:.6}\t{word}")).collect::<Vec<_>>().join("\n"),
+    })
 }

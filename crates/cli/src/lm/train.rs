@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum, value_parser};
 use lichen_core::{Error, Result};
 use lichen_engine::Console;
-use lichen_engine::lm::{self, HIGHEST_ORDER, LanguageModel, Settings, Smoothing};
-use lichen_formats::Lines;
+use lichen_engine::lm::{
+    self, Activation, HIGHEST_ORDER, LanguageModel, NetworkSettings, OutputLayer, Settings, Smoothing,
+};
+use lichen_formats::{Lines, arpa};
 
+use crate::training::Training;
 use crate::{above_zero, between_one_and};
 
 #[derive(Args)]
@@ -19,32 +22,57 @@ pub struct Arguments {
     /// The kind of model
     #[arg(long, value_enum, default_value = "ngram", ignore_case = true)]
     kind: Kind,
-    /// The longest n-gram
+    /// The longest n-gram, for a feed-forward model too
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = between_one_and(HIGHEST_ORDER as u64))]
     order: usize,
-    /// How unseen n-grams get their share
-    #[arg(long, value_enum, default_value = "kneser-ney", ignore_case = true)]
-    smoothing: SmoothingName,
+    /// Text to report the perplexity of. A network keeps the weights that do best on it
+    #[arg(long, value_name = "TEXT")]
+    dev: Option<PathBuf>,
+    #[command(flatten)]
+    counts: Counts,
+    #[command(flatten)]
+    network: Network,
+    #[command(flatten)]
+    training: Training,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "N-grams")]
+struct Counts {
+    /// How unseen n-grams get their share [default: kneser-ney]
+    #[arg(long, value_enum, ignore_case = true)]
+    smoothing: Option<SmoothingName>,
     /// What add-k adds to each count [default: 1]
     #[arg(long, value_name = "K", value_parser = above_zero)]
     k: Option<f32>,
     /// For each order, drop n-grams seen at most so often, as in 0,0,1. The last stands for the higher orders
     #[arg(long, value_name = "COUNTS", value_delimiter = ',')]
     prune: Vec<u32>,
-    /// Past this many megabytes, the work spills to the temporary folder
-    #[arg(long, value_name = "MB", default_value_t = 800, value_parser = value_parser!(u32).range(32..))]
-    memory_budget: u32,
-    /// Text to report the perplexity of
-    #[arg(long, value_name = "TEXT")]
-    dev: Option<PathBuf>,
+    /// Past this many megabytes, the work spills to the temporary folder [default: 800]
+    #[arg(long, value_name = "MB", value_parser = value_parser!(u32).range(32..))]
+    memory_budget: Option<u32>,
+}
+
+#[derive(Args, Default, PartialEq)]
+#[command(next_help_heading = "Networks")]
+struct Network {
+    /// The output layer. The last two train faster on a large vocabulary [default: softmax]
+    #[arg(long = "output", value_name = "LAYER", value_enum, ignore_case = true)]
+    output_layer: Option<OutputName>,
+    /// Of a feed-forward model's hidden layers [default: tanh]
+    #[arg(long, value_enum, ignore_case = true)]
+    activation: Option<ActivationName>,
+    /// Keep so many of the commonest words [default: 50000]
+    #[arg(long, value_name = "N", value_parser = between_one_and(2_000_000))]
+    vocabulary: Option<usize>,
 }
 
 #[derive(Args)]
 pub struct Destination {
     /// The model to write. One named .arpa is written in that format
-    #[arg(short, long, value_name = "MODEL")]
+    #[arg(short, value_name = "MODEL")]
     pub output: PathBuf,
-    /// Store each probability and backoff in so many bits
+    /// Store an n-gram model's every probability and backoff in so many bits
     #[arg(long, value_name = "BITS", value_parser = value_parser!(u32).range(6..=16))]
     pub quantize: Option<u32>,
 }
@@ -52,9 +80,27 @@ pub struct Destination {
 #[derive(Clone, Copy, ValueEnum)]
 enum Kind {
     Ngram,
+    Feedforward,
+    Elman,
+    Gru,
+    Lstm,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum OutputName {
+    Softmax,
+    Sampled,
+    Hierarchical,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum ActivationName {
+    Tanh,
+    Sigmoid,
+    Relu,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum SmoothingName {
     /// Interpolated and modified
     KneserNey,
@@ -62,9 +108,55 @@ enum SmoothingName {
     AddK,
 }
 
-pub fn run(arguments: Arguments, console: Console) -> Result<()> {
-    let Arguments { text, destination, kind: Kind::Ngram, order, smoothing, k, prune, memory_budget, dev } = arguments;
-    let smoothing = match (smoothing, k) {
+pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
+    let kind = match arguments.kind {
+        Kind::Ngram => return count(arguments, console),
+        Kind::Feedforward => lm::Kind::FeedForward,
+        Kind::Elman => lm::Kind::Elman,
+        Kind::Gru => lm::Kind::Gru,
+        Kind::Lstm => lm::Kind::Lstm,
+    };
+    let Arguments { text, destination, order, dev, counts, network, training, .. } = arguments;
+    if counts != Counts::default() || destination.quantize.is_some() || arpa::is_named(&destination.output) {
+        return Err(Error::new(
+            "smoothing, pruning, quantising, a memory budget and ARPA are for --kind ngram; leave them out",
+        ));
+    }
+    match kind {
+        lm::Kind::FeedForward if order < 2 => {
+            return Err(Error::new("a feed-forward model needs a word to read; raise --order to 2"));
+        }
+        lm::Kind::FeedForward => {}
+        _ if network.activation.is_some() => {
+            return Err(Error::new("--activation is for --kind feedforward; leave it out"));
+        }
+        _ => {}
+    }
+    let output = match network.output_layer {
+        None | Some(OutputName::Softmax) => OutputLayer::Softmax,
+        Some(OutputName::Sampled) => OutputLayer::Sampled,
+        Some(OutputName::Hierarchical) => OutputLayer::Hierarchical,
+    };
+    let activation = match network.activation {
+        None | Some(ActivationName::Tanh) => Activation::Tanh,
+        Some(ActivationName::Sigmoid) => Activation::Sigmoid,
+        Some(ActivationName::Relu) => Activation::Relu,
+    };
+    let settings = NetworkSettings { kind, order, activation, output, words: network.vocabulary.unwrap_or(50_000) };
+    lm::train_network(&text, dev.as_deref(), settings, &training.course(destination.output, seed), console)
+}
+
+fn count(
+    Arguments { text, destination, order, dev, counts, network, training, .. }: Arguments,
+    console: Console,
+) -> Result<()> {
+    if network != Network::default() || !training.is_only_a_time_limit() {
+        return Err(Error::new(
+            "the options for networks need another --kind, such as lstm; name one, or leave them out",
+        ));
+    }
+    let Counts { smoothing, k, prune, memory_budget } = counts;
+    let smoothing = match (smoothing.unwrap_or(SmoothingName::KneserNey), k) {
         (SmoothingName::AddK, k) => Smoothing::AddK(k.unwrap_or(1.0).into()),
         (_, Some(_)) => return Err(Error::new("--k belongs to add-k; add --smoothing add-k, or leave it out")),
         (SmoothingName::KneserNey, None) => Smoothing::KneserNey,
@@ -79,12 +171,12 @@ pub fn run(arguments: Arguments, console: Console) -> Result<()> {
         smoothing,
         prune,
         quantize: destination.quantize,
-        memory: memory_budget as usize * 1_000_000,
+        memory: memory_budget.unwrap_or(800) as usize * 1_000_000,
     };
     lm::train(&text, &destination.output, settings, console)?;
     if let Some((lines, path)) = dev {
         let total =
-            super::eval::evaluate(&LanguageModel::open(&destination.output, console)?, lines, &path, |_| Ok(true))?;
+            super::eval::evaluate(&mut LanguageModel::open(&destination.output, console)?, lines, &path, |_| Ok(true))?;
         console.notice(format_args!("Perplexity of {}: {:.2}", path.display(), total.perplexity()));
     }
     Ok(())

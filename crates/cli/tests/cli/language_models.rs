@@ -84,3 +84,11 @@ fn a_broken_model_or_text_is_named() {
     desk.refuses("lm train text -o model --prune 0,2,1", "never falling");
     assert!(!desk.path("model").exists());
 }
+
+#[test]
+fn without_an_end_marker_the_end_is_an_unknown_word() {
+    let desk = Desk::new();
+    desk.write("model.arpa", "\\data\\\nngram 1=3\n\n\\1-grams:\n-9\t<s>\n-1\ta\n-3\t<unk>\n\n\\end\\\n");
+    desk.write("text", "a\n");
+    assert!((desk.json("lm eval model.arpa text --json")["perplexity"].as_f64().unwrap() - 100.0).abs() < 0.01);
+}

@@ -4,9 +4,11 @@
 mod alignment;
 mod catalogues;
 mod engines;
+mod labels;
 mod language_models;
 mod mistakes;
 mod moses;
+mod networks;
 mod phrases;
 mod text;
 

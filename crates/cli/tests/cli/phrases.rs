@@ -87,13 +87,17 @@ fn a_second_language_model_settles_a_tie() {
 #[test]
 fn tuning_is_seeded_and_changes_the_weights() {
     let desk = with_pairs();
-    // These references keep the English order, which only other weights can give.
+    // The references keep the English order, and always have a word that the pairs have less often than not.
     let unswapped = |line: &str| {
         let mut words: Vec<_> = line.split(' ').collect();
         words.swap(1, 2);
         words.join(" ") + "\n"
     };
-    desk.write("odd", desk.read("fr").lines().map(unswapped).collect::<String>());
+    let (french, rarer) = (desk.read("fr"), |line: &str| line.replace("dit", "déclare"));
+    let mixed =
+        (1..).zip(french.split_inclusive('\n')).map(|(at, line)| if at % 7 < 3 { rarer(line) } else { line.into() });
+    desk.write("fr", mixed.collect::<String>());
+    desk.write("odd", rarer(&french).lines().map(unswapped).collect::<String>());
     let weights = |options: &str| {
         desk.run(&format!("build engine {RECIPE} --dev en odd --force {options}"));
         desk.read("engine/models/phrases.json")

@@ -1,17 +1,20 @@
-//! Makes, reads and writes the files of n-gram models.
+//! Makes, reads and writes the files of language models.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
 use lichen_core::{Error, Result};
-use lichen_formats::{Lines, Output, arpa};
+use lichen_formats::{Lines, Output, arpa, vectors};
+use lichen_neural::ModelFile;
 use lichen_symbolic::lm::{Listing, NgramModel, Settings, Trainer, is_model};
 use memmap2::Mmap;
 
-use super::LanguageModel;
+use super::model::Model;
+use super::{LanguageModel, no_words};
 use crate::Console;
 use crate::console::counted;
+use crate::training::create_model;
 
 /// `model` is written as an ARPA file if it is named as one.
 pub fn train(text: &Path, model: &Path, settings: Settings, console: Console) -> Result<()> {
@@ -21,7 +24,7 @@ pub fn train(text: &Path, model: &Path, settings: Settings, console: Console) ->
         trainer.add(&line?).map_err(|cause| failed(model, cause))?;
     }
     if trainer.is_empty() {
-        return Err(Error::in_file(text, "it has no words; give a text with a sentence on each line"));
+        return Err(no_words(text));
     }
     let report = save(model, output, |output| trainer.finish(output))?;
     if !report.guessed_orders.is_empty() {
@@ -47,19 +50,53 @@ pub fn import(source: &Path, model: &Path, quantize: Option<u32>, console: Conso
 }
 
 impl LanguageModel {
-    pub fn export(&self, mut output: Output) -> Result<()> {
-        match write_arpa(&self.0, &mut output) {
+    /// A file that Lichen wrote, or an ARPA file.
+    pub fn open(path: &Path, console: Console) -> Result<Self> {
+        let model = match stored_model(path)? {
+            Some(file) => Model::from_bytes(file).map_err(|problem| Error::in_file(path, problem))?,
+            None => Model::Ngram(open(path, console)?),
+        };
+        Ok(Self { model, path: path.to_owned(), recent: Vec::new() })
+    }
+
+    /// An n-gram model as an ARPA file, or a network's word vectors in word2vec's text format.
+    pub fn export(&self, path: Option<&Path>) -> Result<()> {
+        let mut output = Output::create(path)?;
+        let written = match &self.model {
+            Model::Ngram(model) => write_arpa(model, &mut output),
+            _ if path.is_some_and(arpa::is_named) => {
+                let remedy = "for a network's word vectors, name the output otherwise";
+                return Err(Error::in_file(
+                    &self.path,
+                    format_args!("only an n-gram model can be written as ARPA; {remedy}"),
+                ));
+            }
+            _ => {
+                let all = self.vectors()?;
+                vectors::write(&mut output, all.words().iter().map(|word| (&**word, all.of(word).unwrap_or_default())))
+            }
+        };
+        match written {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(output.error(cause)),
             _ => output.finish(),
         }
     }
 }
 
-pub(crate) fn open(path: &Path, console: Console) -> Result<NgramModel> {
-    // Only a plain file can be mapped, and a pipe can be opened only once.
+/// Only a plain file can be mapped, and a pipe can be opened only once.
+fn stored_model(path: &Path) -> Result<Option<Mmap>> {
     let mapped =
         path.is_file().then(|| map(&File::open(path)?)).transpose().map_err(|cause| Error::reading(path, cause))?;
-    match mapped.filter(|file| is_model(file)) {
+    Ok(mapped.filter(|file| is_model(file) || ModelFile::is_one(file)))
+}
+
+pub(crate) fn is_stored_model(path: &Path) -> Result<bool> {
+    stored_model(path).map(|file| file.is_some())
+}
+
+/// An n-gram model.
+pub(crate) fn open(path: &Path, console: Console) -> Result<NgramModel> {
+    match stored_model(path)?.filter(|file| is_model(file)) {
         Some(file) => NgramModel::new(file),
         None => {
             let mut file = Vec::new();
@@ -73,7 +110,11 @@ pub(crate) fn open(path: &Path, console: Console) -> Result<NgramModel> {
 #[allow(unsafe_code)]
 fn map(file: &File) -> io::Result<Mmap> {
     // SAFETY: Lichen replaces a model by renaming, and never changes one in place.
-    unsafe { Mmap::map(file) }
+    let map = unsafe { Mmap::map(file) }?;
+    // Queries land all over the file, and with small pages they wait on address translation.
+    #[cfg(target_os = "linux")]
+    let _ = map.advise(memmap2::Advice::HugePage);
+    Ok(map)
 }
 
 fn read_arpa(path: &Path, console: Console) -> Result<Listing> {
@@ -81,6 +122,9 @@ fn read_arpa(path: &Path, console: Console) -> Result<Listing> {
     arpa::read(path, |ngram, log_prob, backoff| listing.add(ngram, log_prob, backoff))?;
     if !listing.has_unknown() {
         console.notice(format_args!("{} has no <unk>, so an unknown word gets the probability 1e-100", path.display()));
+    }
+    if !listing.has_end() {
+        console.notice(format_args!("{} has no </s>, so a sentence's end counts as an unknown word", path.display()));
     }
     listing.complete().map_err(|problem| Error::in_file(path, problem))?;
     Ok(listing)
@@ -100,10 +144,7 @@ fn write_arpa(model: &NgramModel, output: &mut impl Write) -> io::Result<()> {
 }
 
 fn create(model: &Path) -> Result<Output> {
-    if !arpa::is_named(model) && model.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
-        return Err(Error::in_file(model, "a model is used in place, so it cannot be gzipped; leave out .gz"));
-    }
-    Output::create(Some(model))
+    if arpa::is_named(model) { Output::create(Some(model)) } else { create_model(model) }
 }
 
 fn save<T>(model: &Path, mut output: Output, write: impl FnOnce(&mut dyn Write) -> io::Result<T>) -> Result<T> {

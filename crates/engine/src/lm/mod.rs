@@ -1,29 +1,45 @@
 //! Language models as tools by themselves.
 
+mod automata;
 mod files;
+mod mixture;
+mod model;
+mod networks;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use lichen_core::{Result, Word};
+use lichen_core::{Error, Result, State, Vocabulary, Word};
+use lichen_formats::Lines;
+use lichen_neural::Vectors;
+pub use lichen_neural::lm::{Activation, Kind, OutputLayer};
+pub use lichen_neural::states::Merging;
+use lichen_symbolic::lm::Cache;
 pub use lichen_symbolic::lm::{HIGHEST_ORDER, Settings, Smoothing};
-use lichen_symbolic::lm::{NgramModel, Vocabulary};
 use rayon::prelude::*;
 
-pub(crate) use self::files::open;
+pub use self::automata::{AutomatonSettings, Extracted, Fidelity, extract};
 pub use self::files::{import, train};
-use crate::Console;
+pub(crate) use self::files::{is_stored_model, open};
+pub use self::mixture::{MixtureSettings, mix};
+use self::model::{Model, WordCursor, map_words};
+pub use self::networks::{NetworkSettings, train_network};
 
 /// A sampled sentence stops here, as a model may all but never end one.
 const LONGEST_SAMPLE: usize = 1000;
 
-pub struct LanguageModel(NgramModel);
+pub struct LanguageModel {
+    model: Model,
+    path: PathBuf,
+    /// The last words that were scored, for a cache.
+    recent: Vec<Word>,
+}
 
 /// A word of a sentence, or its end.
 #[derive(Clone, Copy, Debug)]
 pub struct Scored<'a> {
     pub text: &'a str,
     pub log_prob: f32,
-    /// The length of the n-gram that the model had.
+    /// The length of the n-gram that the model had, or 1 for another kind of model.
     pub order: usize,
     pub is_known: bool,
 }
@@ -60,38 +76,34 @@ impl Evaluation {
 }
 
 impl LanguageModel {
-    /// A file from [`train`] or [`import`], or an ARPA file.
-    pub fn open(path: &Path, console: Console) -> Result<Self> {
-        files::open(path, console).map(Self)
-    }
-
-    /// Each line's words and its end. A blank line has neither.
-    pub fn score<'a>(&self, lines: &'a [String]) -> Vec<Vec<Scored<'a>>> {
-        let vocabulary = &self.0.vocabulary;
-        let score = |lines: &'a [String]| {
-            let (mut ids, mut sentences) = (Vec::new(), Vec::with_capacity(lines.len()));
-            for line in lines {
-                let mut add = |text, word: Option<Word>| {
-                    ids.push(word.unwrap_or(vocabulary.unknown));
-                    Scored { text, log_prob: 0.0, order: 0, is_known: word.is_some() }
-                };
-                let mut words = Vec::with_capacity(line.len() / 4 + 2);
-                words.extend(Vocabulary::split(line).map(|text| add(text, vocabulary.inner(text))));
-                words.extend((!words.is_empty()).then(|| add(Vocabulary::END, Some(vocabulary.end))));
-                sentences.push(words);
-            }
-            for (word, found) in sentences.iter_mut().flatten().zip(self.0.score(&ids)) {
-                (word.log_prob, word.order) = (found.log_prob, found.order);
-            }
-            sentences
-        };
-        lines.par_chunks(128).flat_map_iter(score).collect()
+    /// Each line's words and its end. A blank line has neither. The lines follow those of the call before.
+    pub fn score<'a>(&mut self, lines: &'a [String]) -> Vec<Vec<Scored<'a>>> {
+        let vocabulary = self.model.vocabulary();
+        if let Model::Ngram(model) = &self.model {
+            let score = |lines: &'a [String]| {
+                let mut ids = Vec::new();
+                let mut sentences = unscored(vocabulary, lines, &mut ids);
+                for (word, found) in sentences.iter_mut().flatten().zip(model.score(&ids)) {
+                    (word.log_prob, word.order) = (found.log_prob, found.order);
+                }
+                sentences
+            };
+            return lines.par_chunks(128).flat_map_iter(score).collect();
+        }
+        let first = self.recent.len();
+        let mut sentences = unscored(vocabulary, lines, &mut self.recent);
+        let found =
+            map_words(self.model.scorer(), (&self.recent, first), |cursor, state, word| cursor.log_prob(state, word));
+        sentences.iter_mut().flatten().zip(found).for_each(|(word, log_prob)| word.log_prob = log_prob);
+        self.recent.drain(..self.recent.len().saturating_sub(Cache::REACH));
+        sentences
     }
 
     /// Every word's probability after a sentence's first words, likeliest first.
     pub fn next(&self, prefix: &str) -> Vec<(&str, f32)> {
-        let all =
-            (0..).map(Word).zip(self.0.next(&self.ids(prefix))).filter(|entry| entry.0 != self.0.vocabulary.start);
+        let (mut cursor, state) = self.after(prefix);
+        let all = (0..).map(Word).zip(self.distribution(&mut *cursor, state));
+        let all = all.filter(|entry| entry.0 != self.model.vocabulary().start);
         let mut all: Vec<_> = all.map(|(word, log_prob)| (self.text(word), log_prob.exp())).collect();
         all.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(b.0)));
         all
@@ -99,30 +111,89 @@ impl LanguageModel {
 
     /// Endless random sentences that begin with `prefix`. A `temperature` below one favours the likelier words.
     pub fn samples(&self, prefix: &str, temperature: f32, seed: u64) -> impl Iterator<Item = String> {
-        let (mut random, Vocabulary { start, end, .. }) = (fastrand::Rng::with_seed(seed), &self.0.vocabulary);
+        let (mut random, Vocabulary { start, end, .. }) = (fastrand::Rng::with_seed(seed), self.model.vocabulary());
+        let (mut cursor, first) = self.after(prefix);
         std::iter::repeat_with(move || {
-            let (mut ids, mut words): (_, Vec<&str>) = (self.ids(prefix), Vocabulary::split(prefix).collect());
+            let (mut state, mut words): (_, Vec<&str>) = (first, Vocabulary::split(prefix).collect());
+            cursor.retain(&[first]);
             for _ in 0..LONGEST_SAMPLE {
-                let mut log_probs = self.0.next(&ids);
+                let mut log_probs = self.distribution(&mut *cursor, state);
                 log_probs[start.index()] = f32::NEG_INFINITY;
                 let word = draw(&log_probs, temperature, &mut random);
                 if word == *end {
                     break;
                 }
-                ids.push(word);
+                state = cursor.advance(state, word);
                 words.push(self.text(word));
             }
             words.join(" ")
         })
     }
 
-    fn ids(&self, line: &str) -> Vec<Word> {
-        Vocabulary::split(line).map(|text| self.0.vocabulary.inner(text).unwrap_or(self.0.vocabulary.unknown)).collect()
+    /// The other words by the cosine of their vectors with this one's, closest first.
+    pub fn neighbors(&self, word: &str, count: usize) -> Result<Vec<(String, f32)>> {
+        let vectors = self.vectors()?;
+        let lacks = || {
+            Error::in_file(&self.path, format_args!("it has no word \"{word}\"; spell it as the training text does"))
+        };
+        let others = vectors.neighbors(word).ok_or_else(lacks)?.into_iter();
+        let others = others.filter(|other| self.model.vocabulary().inner(other.0).is_some());
+        Ok(others.take(count).map(|(word, cosine)| (word.to_owned(), cosine)).collect())
+    }
+
+    pub(crate) fn vectors(&self) -> Result<Vectors> {
+        match &self.model {
+            Model::Network(network) => Ok(network.vectors()),
+            _ => Err(Error::in_file(&self.path, "it has no word vectors; name a feed-forward or recurrent model")),
+        }
+    }
+
+    fn after(&self, prefix: &str) -> (Box<WordCursor<'_>>, State) {
+        let mut cursor = self.model.scorer().cursor(1);
+        let (start, words) =
+            (cursor.start(&[&[]])[0], Vocabulary::split(prefix).map(|text| self.model.vocabulary().id(text)));
+        let state = words.fold(start, |state, word| cursor.extend(&[(state, word)])[0].1);
+        (cursor, state)
+    }
+
+    fn distribution(&self, cursor: &mut WordCursor, state: State) -> Vec<f32> {
+        cursor.predict(&[state]);
+        cursor.log_probs(state, &Vec::from_iter((0..self.model.vocabulary().texts().len() as u32).map(Word)))
     }
 
     fn text(&self, word: Word) -> &str {
-        &self.0.vocabulary.texts()[word.index()]
+        &self.model.vocabulary().texts()[word.index()]
     }
+}
+
+/// Each line's words and its end, whose ids are added to `ids`.
+fn unscored<'a>(vocabulary: &Vocabulary, lines: &'a [String], ids: &mut Vec<Word>) -> Vec<Vec<Scored<'a>>> {
+    let sentence = |line: &'a String| {
+        let mut add = |text, word: Option<Word>| {
+            ids.push(word.unwrap_or(vocabulary.unknown));
+            Scored { text, log_prob: 0.0, order: 1, is_known: word.is_some() }
+        };
+        let mut words = Vec::with_capacity(line.len() / 4 + 2);
+        words.extend(Vocabulary::split(line).map(|text| add(text, vocabulary.inner(text))));
+        words.extend((!words.is_empty()).then(|| add(Vocabulary::END, Some(vocabulary.end))));
+        words
+    };
+    lines.iter().map(sentence).collect()
+}
+
+/// A whole text, with `end` after each sentence.
+fn read_text(path: &Path, end: Word, mut id: impl FnMut(&str) -> Word) -> Result<Vec<Word>> {
+    let mut text = Vec::new();
+    for line in Lines::open_or_stdin(path)? {
+        let before = text.len();
+        text.extend(Vocabulary::split(&line?).map(&mut id));
+        text.extend((text.len() > before).then_some(end));
+    }
+    if text.is_empty() { Err(no_words(path)) } else { Ok(text) }
+}
+
+pub fn no_words(path: &Path) -> Error {
+    Error::in_file(path, "it has no words; give a text with a sentence on each line")
 }
 
 fn draw(log_probs: &[f32], temperature: f32, random: &mut fastrand::Rng) -> Word {

@@ -13,9 +13,8 @@ mod tune;
 
 use std::sync::OnceLock;
 
-use lichen_core::Word;
+use lichen_core::{Word, WordList};
 use lichen_search::phrase::{Limits, Member, Model, Reordering};
-use lichen_symbolic::WordList;
 use lichen_symbolic::lm::NgramModel;
 use lichen_symbolic::phrases::{Concordance, ListedPhrases};
 use serde::{Deserialize, Serialize};

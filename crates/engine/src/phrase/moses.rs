@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use lichen_core::{Choice, Error, Result, Word};
+use lichen_core::{Choice, Error, Result, Word, WordList};
 use lichen_formats::moses::{self, Config, Feature, FeatureKind, ReorderingTable, Row};
 use lichen_search::phrase::{Decoder, Limits, Reordering, WIDEST_JUMP};
-use lichen_symbolic::WordList;
 use lichen_symbolic::phrases::{Concordance, ListedPhrases};
 use rayon::prelude::*;
 
@@ -127,9 +126,10 @@ fn settings(config: &Config) -> Settings {
         features.extend(own.map(|feature| Group::new(&feature.name, &feature.weights)));
         features.extend((is_needed && features.len() == before).then(Group::absent));
     }
-    // Moses's plain search tries every choice after every hypothesis. Ten for each place in the stack do as well.
+    // Moses's plain search tries every choice after every hypothesis. Twenty for each place in the stack do as well.
+    // Its cube pruning ranks candidates by their true scores, and ranking by estimates needs twice as many.
     let stack = if config.stack == 0 { 10_000 } else { config.stack.min(10_000) };
-    let pops = config.pop_limit.map_or(10 * stack, |limit| limit.clamp(1, 100_000));
+    let pops = config.pop_limit.map_or(20 * stack, |limit| 2 * limit.clamp(1, 100_000));
     let limit = config.distortion_limit.unwrap_or(WIDEST_JUMP).min(WIDEST_JUMP);
     let reordering = Reordering { limit, pays_early: config.early_distortion_cost, ..Reordering::default() };
     Settings { writing: None, features, reordering, limits: Limits { stack, pops, choices: 0 } }

@@ -239,8 +239,11 @@ impl Reader<'_> {
     }
 }
 
+/// For each direction and orientation, its column in a reordering table.
+type Columns = [[Option<u8>; 4]; 2];
+
 /// For a type such as `wbe-msd-bidirectional-fe-allff`: the columns, whether rows have targets, and their width.
-fn reordering_columns(written: &str) -> Option<([[Option<u8>; 4]; 2], bool, u8)> {
+fn reordering_columns(written: &str) -> Option<(Columns, bool, u8)> {
     let (mut classes, mut ways, mut has_targets) = (None, [true, false], true);
     for part in written.split('-') {
         match part {

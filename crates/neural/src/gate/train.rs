@@ -1,10 +1,13 @@
-//! Fits a gate to lessons by AdamW, on the softmax over each step's candidates.
+//! Fits a gate to lessons on the softmax over each step's candidates.
+
+use std::time::Instant;
 
 use half::slice::HalfFloatSliceExt;
-use lichen_tensor::{Aligned, Strided, matmul};
+use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Tensor, Var, Weights};
 
-use super::lessons::{Lesson, Lessons};
-use super::{Activations, FIRST, Gate, SECOND, log_softmax, parts, parts_mut};
+use super::lessons::Lessons;
+use super::{FIRST, Gate, Parts, SECOND, parts, parts_mut};
+use crate::training::{Habits, Plan, Run, Task};
 
 /// Lessons in an update.
 const BATCH: usize = 48;
@@ -12,52 +15,52 @@ const BATCH: usize = 48;
 #[derive(Clone, Copy)]
 pub struct Schedule {
     pub epochs: usize,
-    /// The peak of a learning rate that rises for a twentieth of the updates and then falls to zero.
+    /// The peak learning rate.
     pub rate: f32,
     /// How hard the weights are pulled back to where they began.
     pub decay: f32,
     pub seed: u64,
 }
 
-#[derive(Default)]
-struct Buffers {
-    inputs: Vec<f32>,
-    activations: Activations,
-    first_errors: Aligned,
-    transposed: Aligned,
+/// What is trained is the change from the anchor, so that weight decay pulls back to that.
+struct Refinement<'a> {
+    lessons: &'a Lessons,
+    schedule: Schedule,
+    anchor: [Tensor; 5],
+    changes: [Var; 5],
 }
 
 impl Gate {
+    /// If the training breaks down, the gate is as it was.
     pub fn trained(&self, lessons: &Lessons, schedule: Schedule) -> Self {
         if lessons.steps.is_empty() {
             return self.clone();
         }
-        let (anchor, mut random) = (self.reading(&lessons.names), fastrand::Rng::with_seed(schedule.seed));
-        let mut gate = anchor.clone();
-        gate.wake(&mut random);
-        let mut order: Vec<&Lesson> = lessons.steps.iter().collect();
-        let updates = (schedule.epochs * order.len().div_ceil(BATCH)) as f32;
-        let [mut gradient, mut mean, mut square] = std::array::from_fn(|_| vec![0.0f32; gate.weights.len()]);
-        let (mut buffers, mut update) = (Buffers::default(), 0.0f32);
-        for _ in 0..schedule.epochs {
-            random.shuffle(&mut order);
-            for batch in order.chunks(BATCH) {
-                gate.gradient(batch, &mut buffers, &mut gradient);
-                update += 1.0;
-                let rate = schedule.rate * (20.0 * update / updates).min(1.0 - (update - 1.0) / updates);
-                let unbias = (1.0 - 0.99f32.powf(update)).sqrt() / (1.0 - 0.9f32.powf(update));
-                let moments = mean.iter_mut().zip(&mut square).zip(&gradient);
-                for ((weight, anchor), ((mean, square), slope)) in
-                    gate.weights.iter_mut().zip(&*anchor.weights).zip(moments)
-                {
-                    // The tiny terms keep a dead unit's moments out of the slow subnormal range.
-                    *mean = 0.9 * *mean + 0.1 * slope + 1e-20;
-                    *square = 0.99 * *square + 0.01 * slope * slope + 1e-20;
-                    *weight -= rate * (unbias * *mean / (square.sqrt() + 1e-6) + schedule.decay * (*weight - anchor));
-                }
-            }
+        let mut gate = self.reading(&lessons.names);
+        let (anchor, mut weights) = (gate.tensors(), Weights::default());
+        gate.wake(&mut fastrand::Rng::with_seed(schedule.seed));
+        let mut starts = gate.tensors();
+        starts
+            .iter_mut()
+            .zip(&anchor)
+            .for_each(|(start, anchor)| start.iter_mut().zip(&**anchor).for_each(|(a, b)| *a -= b));
+        let task = Refinement { lessons, schedule, anchor, changes: starts.map(|start| weights.add("", start)) };
+        let plan = Plan { epochs: Some(schedule.epochs), clip: f32::MAX, ..Plan::usual(schedule.seed) };
+        let Ok(weights) = Run::new(&task, weights, plan, Instant::now()).complete() else { return self.clone() };
+        let mut tape = Tape::off(&weights);
+        let trained = task.parts(&mut tape);
+        let Parts { first, first_bias, second, second_bias, last } = parts_mut(&mut gate.weights);
+        for (part, var) in [first, first_bias, second, second_bias, last].into_iter().zip(trained) {
+            part.copy_from_slice(&transposed(&tape[var], tape[var].width()));
         }
         gate
+    }
+
+    /// The parts as the tape takes them, with a row for each output.
+    fn tensors(&self) -> [Tensor; 5] {
+        let Parts { first, first_bias, second, second_bias, last } = parts(&self.weights);
+        [(first, FIRST), (first_bias, 1), (second, SECOND), (second_bias, 1), (last, 1)]
+            .map(|(part, width)| transposed(part, width))
     }
 
     /// Gives random weights to hidden layers that have none, since zeros never learn.
@@ -68,69 +71,60 @@ impl Gate {
             hidden.chain(weights.second).chain(weights.last).for_each(|weight| *weight = 0.3 * (random.f32() - 0.5));
         }
     }
+}
 
-    /// Returns the batch's summed loss, and writes its gradient.
-    fn gradient(&self, batch: &[&Lesson], buffers: &mut Buffers, gradient: &mut [f32]) -> f32 {
-        let (width, Buffers { inputs, activations, first_errors, transposed }) = (self.inputs.len(), buffers);
-        let rows = batch.iter().map(|lesson| lesson.values.len()).sum::<usize>() / width;
-        inputs.resize(rows * width, 0.0);
-        let mut first = 0;
-        for lesson in batch {
-            lesson.values.convert_to_f32_slice(&mut inputs[first..][..lesson.values.len()]);
-            first += lesson.values.len();
-        }
-        let x = Strided::rows(inputs, width);
-        self.forward(x, rows, activations);
-        let Activations { first, second, scores } = activations;
-        let loss = scores_to_errors(batch, width, scores);
+fn transposed(values: &[f32], width: usize) -> Tensor {
+    let columns = (0..width).flat_map(|column| values.iter().skip(column).step_by(width));
+    Tensor::new(&columns.copied().collect::<Vec<_>>(), values.len() / width)
+}
 
-        gradient.fill(0.0);
-        let (weights, slopes) = (parts(&self.weights), parts_mut(gradient));
-        // `second` becomes its own errors.
-        for (row, error) in second.chunks_exact_mut(SECOND).zip(&*scores) {
-            for (((unit, weight), last), bias) in
-                row.iter_mut().zip(weights.last).zip(&mut *slopes.last).zip(&mut *slopes.second_bias)
-            {
-                *last += *unit * error;
-                *unit = if *unit > 0.0 { weight * error } else { 0.0 };
-                *bias += *unit;
-            }
-        }
-        let second_errors = Strided::rows(second, SECOND);
-        matmul(Strided::rows(first, FIRST).transposed(), second_errors, slopes.second, SECOND, [FIRST, rows, SECOND]);
-        transposed.resize(SECOND * FIRST);
-        transposed
-            .iter_mut()
-            .enumerate()
-            .for_each(|(at, weight)| *weight = weights.second[at % FIRST * SECOND + at / FIRST]);
-        first_errors.resize(rows * FIRST);
-        matmul(second_errors, Strided::rows(transposed, FIRST), first_errors, FIRST, [rows, SECOND, FIRST]);
-        for ((errors, units), &error) in
-            first_errors.chunks_exact_mut(FIRST).zip(first.chunks_exact(FIRST)).zip(&*scores)
-        {
-            for ((error, unit), bias) in errors.iter_mut().zip(units).zip(&mut *slopes.first_bias) {
-                *error = if *unit > 0.0 { *error } else { 0.0 };
-                *bias += *error;
-            }
-            errors[0] = error;
-        }
-        matmul(x.transposed(), Strided::rows(first_errors, FIRST), slopes.first, FIRST, [width, rows, FIRST]);
-        loss
+impl Refinement<'_> {
+    fn parts(&self, tape: &mut Tape) -> [Var; 5] {
+        std::array::from_fn(|part| {
+            let anchor = tape.constant(self.anchor[part].clone());
+            tape.add(anchor, self.changes[part])
+        })
     }
 }
 
-/// Replaces each score with the loss's derivative by it, and returns the loss.
-fn scores_to_errors(batch: &[&Lesson], width: usize, mut scores: &mut [f32]) -> f32 {
-    let mut loss = 0.0;
-    for lesson in batch {
-        let scores = scores.split_off_mut(..lesson.values.len() / width).unwrap_or_default();
-        scores.iter_mut().enumerate().for_each(|(row, score)| *score += lesson.offset(row));
-        log_softmax(scores);
-        loss -= lesson.weight * scores[0];
-        scores.iter_mut().for_each(|score| *score = lesson.weight * score.max(-30.0).exp());
-        scores[0] -= lesson.weight;
+impl Task for Refinement<'_> {
+    fn measure(&self) -> &'static str {
+        "loss"
     }
-    loss
+
+    fn habits(&self) -> Habits {
+        Habits { rate: self.schedule.rate, decay: self.schedule.decay, batch: BATCH, epochs: self.schedule.epochs }
+    }
+
+    fn sizes(&self) -> Vec<usize> {
+        vec![1; self.lessons.steps.len()]
+    }
+
+    fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
+        let (width, batch) = (self.lessons.names.len(), examples.iter().map(|&example| &self.lessons.steps[example]));
+        let steps: Segments = batch.clone().map(|lesson| lesson.values.len() / width).collect();
+        let (mut inputs, mut offsets) = (Tensor::zeros([steps.total(), width]), Vec::new());
+        for (lesson, rows) in batch.clone().zip(steps.ranges()) {
+            lesson.values.convert_to_f32_slice(&mut inputs[rows.start * width..rows.end * width]);
+            offsets.extend((0..rows.len()).map(|row| lesson.offset(row)));
+        }
+        let [first, first_bias, second, second_bias, last] = self.parts(tape);
+        let [inputs, offsets, zero] =
+            [inputs, Tensor::new(&offsets, 1), Tensor::zeros([1, 1])].map(|one| tape.constant(one));
+        // The linear unit's bias is the same for every candidate, so it changes nothing.
+        let x = tape.affine(inputs, first, first_bias);
+        let (linear, x) = (tape.columns(x, 0..1), tape.columns(x, 1..FIRST));
+        let (x, second) = (tape.activate(x, Nonlinearity::Relu), tape.columns(second, 1..FIRST));
+        let x = tape.affine(x, second, second_bias);
+        let x = tape.activate(x, Nonlinearity::Relu);
+        let scores = [linear, offsets].into_iter().fold(tape.affine(x, last, zero), |sum, term| tape.add(sum, term));
+        let surprises = tape.surprises(scores, &steps, &vec![0; examples.len()]);
+        (tape.scale(surprises, batch.map(|lesson| lesson.weight).collect()), examples.len())
+    }
+
+    fn judge(&self, _: &Weights) -> Option<f64> {
+        None
+    }
 }
 
 #[cfg(test)]
@@ -138,6 +132,7 @@ mod tests {
     use lichen_core::Columns;
 
     use super::*;
+    use crate::gate::Activations;
 
     /// The answer is the row whose two columns differ most, which no linear score can find.
     fn step(random: &mut fastrand::Rng) -> (Columns, usize) {
@@ -160,28 +155,6 @@ mod tests {
             lessons.add(&columns, &[-2.6; 14], answer, random);
         }
         lessons
-    }
-
-    #[test]
-    fn the_gradient_agrees_with_finite_differences() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let lessons = lessons(3, &mut random);
-        let batch: Vec<_> = lessons.steps.iter().collect();
-        let mut gate = Gate::following("a", 1.0).reading(&lessons.names);
-        gate.weights.iter_mut().for_each(|weight| *weight = 0.6 * (random.f32() - 0.5));
-        let (mut buffers, mut gradient) = (Buffers::default(), vec![0.0; gate.weights.len()]);
-        gate.gradient(&batch, &mut buffers, &mut gradient);
-        let mut unused = gradient.clone();
-        let (mut error, mut size) = (0.0, 0.0);
-        for index in (0..gradient.len()).step_by(3) {
-            let [low, high] = [-1e-3, 1e-3].map(|change| {
-                let mut moved = gate.clone();
-                moved.weights[index] += change;
-                moved.gradient(&batch, &mut buffers, &mut unused)
-            });
-            (error, size) = (error + ((high - low) / 2e-3 - gradient[index]).powi(2), size + gradient[index].powi(2));
-        }
-        assert!(error < 1e-3 * size, "{error} against {size}");
     }
 
     #[test]

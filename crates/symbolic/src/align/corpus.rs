@@ -1,10 +1,9 @@
 //! Sentence pairs that are split at spaces, with a number for each distinct word.
 
-use lichen_core::words;
+use lichen_core::{WordList, words};
 
 use super::Bitext;
 use super::spelling::stem;
-use crate::WordList;
 
 /// A pair with more words than this on a side gets no links. The work grows with the product of the two lengths.
 pub const LONGEST_SENTENCE: usize = 1000;

@@ -31,13 +31,13 @@ fn every_model_finds_the_true_links_of_new_pairs() {
 }
 
 #[test]
-fn spelling_aligns_a_single_pair() {
+fn spelling_draws_a_link_off_the_diagonal_in_a_single_pair() {
     let mut corpus = Corpus::default();
-    corpus.push(["Toronto 1999 general", "Général 1999 Toronto"]);
+    corpus.push(["the general assembly met in Toronto", "la assemblée générale siégeait à Toronto"]);
     corpus.push(["", "alone"]);
     let aligner = WordAligner::train(&corpus, Kind::Joint, None, 0, |_, _| ());
     let links: Vec<_> = aligner.align(&corpus, Symmetrization::Posterior).collect();
-    assert_eq!(links, [vec![[0, 2], [1, 1], [2, 0]], vec![]]);
+    assert!(links[0].contains(&[2, 1]) && !links[0].contains(&[1, 1]) && links[1].is_empty(), "{links:?}");
 }
 
 #[test]

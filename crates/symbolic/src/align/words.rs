@@ -1,11 +1,11 @@
 //! Aligns the words of text that is split at spaces.
 
+use lichen_core::WordList;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::spelling::Spelling;
 use super::{Aligner, Bitext, Corpus, Links, Posteriors, Recipe, Stage, Symmetrization};
-use crate::WordList;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -1,12 +1,12 @@
 //! The model file: a signature, a JSON header, the words, two packed arrays for each level, and a CRC-32.
 
+use lichen_core::Vocabulary;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
 use super::packed::{Coding, Field, Packer, Widths, bytes_for, width_for};
-use super::vocabulary::Vocabulary;
 
 const SIGNATURE: &[u8] = b"lichen n-gram model\n";
 const FORMAT: u64 = 1;
@@ -22,6 +22,9 @@ struct Header {
     vocabulary_bytes: usize,
     /// For each level, its contexts and its followers.
     levels: Vec<[Shape; 2]>,
+    /// Whether every n-gram that is short enough, and does not end a sentence, is a context too.
+    #[serde(default)]
+    is_nested: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -51,8 +54,8 @@ impl Table {
     }
 }
 
-/// The vocabulary and each level's two tables, or the cause and the remedy.
-pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>), String> {
+/// The vocabulary, each level's two tables and whether they are nested, or else the cause and the remedy.
+pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), String> {
     let damaged = || "this model is damaged or cut short; get a whole copy, or train it again".to_owned();
     let (body, checksum) = file.split_last_chunk().ok_or_else(damaged)?;
     let mut values = serde_json::Deserializer::from_slice(body.get(SIGNATURE.len()..).ok_or_else(damaged)?).into_iter();
@@ -71,7 +74,7 @@ pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>), String> {
         Table { len, word, value, coding, children, followers }
     };
     let levels = header.levels.into_iter().map(|shapes| shapes.map(&mut table)).collect();
-    Ok((vocabulary.filter(|_| at == body.len()).ok_or_else(damaged)?, levels))
+    Ok((vocabulary.filter(|_| at == body.len()).ok_or_else(damaged)?, levels, header.is_nested))
 }
 
 /// A context: its word, its log backoff's bits, and its numbers of children and followers. A follower has the first two.
@@ -80,6 +83,8 @@ pub type Record = [u32; 4];
 /// Records wait here, in the model's order, until their numbers and ranges are known and they can be packed.
 pub struct Writer {
     levels: Vec<[Waiting; 2]>,
+    /// As in the header.
+    pub is_nested: bool,
 }
 
 struct Waiting {
@@ -119,7 +124,7 @@ impl Writer {
             let spool = BufWriter::with_capacity(1 << 16, SpooledTempFile::new(memory / (2 * order)));
             Waiting { spool, fields, len: 0, range: [0.0; 2] }
         };
-        Self { levels: (0..order).map(|_| [waiting(4), waiting(2)]).collect() }
+        Self { levels: (0..order).map(|_| [waiting(4), waiting(2)]).collect(), is_nested: false }
     }
 
     pub fn context(&mut self, length: usize, word: u32, log_backoff: f32, lists: [usize; 2]) -> io::Result<()> {
@@ -147,7 +152,7 @@ impl Writer {
         };
         let vocabulary: String = words.texts().iter().flat_map(|text| [text, "\n"]).collect();
         let levels = self.levels.iter().enumerate().map(shapes).collect();
-        let header = Header { format: FORMAT, vocabulary_bytes: vocabulary.len(), levels };
+        let header = Header { format: FORMAT, vocabulary_bytes: vocabulary.len(), levels, is_nested: self.is_nested };
 
         let mut output = Summed(output, crc32fast::Hasher::new());
         output.write_all(&[SIGNATURE, &serde_json::to_vec(&header)?, vocabulary.as_bytes()].concat())?;

@@ -2,14 +2,13 @@
 
 use std::io::{self, Write};
 
-use lichen_core::Word;
+use lichen_core::{Vocabulary, Word};
 use rayon::prelude::*;
 
 use super::HIGHEST_ORDER;
 use super::file::Writer;
 use super::model::NgramModel;
 use super::train::NEVER;
-use super::vocabulary::{END, START, UNKNOWN, Vocabulary};
 
 /// A context from its newest word back, then any follower, then zeros.
 type Key = [u32; HIGHEST_ORDER];
@@ -28,7 +27,7 @@ pub struct Listing {
 
 impl Default for Listing {
     fn default() -> Self {
-        Self { vocabulary: Vocabulary::new(), singles: vec![None; 3], levels: Vec::new() }
+        Self { vocabulary: Vocabulary::default(), singles: vec![None; 3], levels: Vec::new() }
     }
 }
 
@@ -47,8 +46,10 @@ impl Listing {
         }
         let mut key = Key::default();
         for (id, text) in key.iter_mut().zip(ngram.iter().rev()) {
-            let listed =
-                self.vocabulary.find(text).filter(|&word| self.singles[word.index()].is_some() || *text == UNKNOWN);
+            let listed = self
+                .vocabulary
+                .find(text)
+                .filter(|&word| self.singles[word.index()].is_some() || *text == Vocabulary::UNKNOWN);
             *id = listed.ok_or_else(|| format!("the word {text:?} is not among the 1-grams; add it there"))?.0;
         }
         self.levels.resize_with(self.levels.len().max(ngram.len() + 1), Default::default);
@@ -58,16 +59,23 @@ impl Listing {
         Ok(())
     }
 
+    pub fn has_end(&self) -> bool {
+        self.singles[self.vocabulary.end.index()].is_some()
+    }
+
     pub fn has_unknown(&self) -> bool {
         self.singles[self.vocabulary.unknown.index()].is_some()
     }
 
     /// Checks the whole, and gives the contexts that it only implies a backoff of one.
     pub fn complete(&mut self) -> Result<(), String> {
-        if self.singles[self.vocabulary.end.index()].is_none() {
-            return Err(format!("{END} is not among the 1-grams; use a model of whole sentences"));
+        if self.levels.is_empty() {
+            return Err("it has no n-grams; get a whole copy".into());
         }
-        for (marker, log_prob) in [(START, NEVER), (UNKNOWN, MISSING_UNKNOWN)] {
+        let unknown = self.singles[self.vocabulary.unknown.index()].unwrap_or(MISSING_UNKNOWN);
+        for (marker, log_prob) in
+            [(Vocabulary::START, NEVER), (Vocabulary::UNKNOWN, unknown), (Vocabulary::END, unknown)]
+        {
             if self.vocabulary.find(marker).is_some_and(|word| self.singles[word.index()].is_none()) {
                 self.add(&[marker], log_prob, 0.0)?;
             }
@@ -75,7 +83,7 @@ impl Listing {
         // Backoffs of the highest order are never used.
         self.levels.pop();
         let ids;
-        (self.vocabulary, ids) = std::mem::replace(&mut self.vocabulary, Vocabulary::new()).scattered();
+        (self.vocabulary, ids) = std::mem::take(&mut self.vocabulary).scattered();
         let mut longer: Vec<Key> = Vec::new();
         for (length, [contexts, followers]) in self.levels.iter_mut().enumerate().rev() {
             for (list, used) in [(&mut *contexts, length), (&mut *followers, length + 1)] {

@@ -4,6 +4,7 @@
 //! needed to estimate the n-grams after one word then lies under that word, so a text can be counted in independent
 //! parts, and the model written out in the order that it is estimated.
 
+mod cache;
 pub(crate) mod counts;
 mod file;
 mod listing;
@@ -12,14 +13,13 @@ mod packed;
 mod scorer;
 pub(crate) mod smoothing;
 mod train;
-mod vocabulary;
 
+pub use cache::Cache;
 pub use file::is_model;
 pub use listing::Listing;
 pub use model::{NgramModel, Prediction};
 pub use smoothing::Smoothing;
 pub use train::{Report, Settings, Trainer};
-pub use vocabulary::Vocabulary;
 
 pub const HIGHEST_ORDER: usize = 7;
 

@@ -1,19 +1,22 @@
 //! Queries a model in its file. Every query is batched, so that the processor waits for many cache misses at once.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use lichen_core::Word;
+use lichen_core::{Vocabulary, Word};
 
 use super::HIGHEST_ORDER;
 use super::file::{self, Table};
 use super::packed::Field;
-use super::vocabulary::Vocabulary;
 
 pub struct NgramModel {
     file: Box<dyn AsRef<[u8]> + Send + Sync>,
     pub vocabulary: Vocabulary,
     /// For each length of context, the contexts and their followers.
     pub(super) levels: Vec<[Table; 2]>,
+    is_nested: bool,
+    /// Each word's record as a context.
+    singles: Vec<u32>,
 }
 
 /// The contexts of a history that the model has.
@@ -40,6 +43,19 @@ struct Search {
     /// The records that are left, and the bounds on their words. Both are half open.
     records: [u32; 2],
     words: [u32; 2],
+    /// The record to look at next.
+    guess: u32,
+}
+
+impl Search {
+    #[inline]
+    fn aim(&mut self, words: Field, file: &[u8]) {
+        let Self { word, records: [first, end], words: [low, high], .. } = *self;
+        // In floats, as dividing integers is slow.
+        let share = word.wrapping_sub(low) as i32 as f32 / high.wrapping_sub(low) as i32 as f32;
+        self.guess = first + ((share * (end - first) as f32) as u32).min((end - first).saturating_sub(1));
+        words.prefetch(file, self.guess);
+    }
 }
 
 /// Enough queries to hide the memory's latency, and few enough that what they load stays in the cache.
@@ -49,8 +65,12 @@ const ABSENT: u32 = u32::MAX;
 impl NgramModel {
     /// The error gives the cause and the remedy.
     pub fn new(file: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, String> {
-        let (vocabulary, levels) = file::read(file.as_ref())?;
-        Ok(Self { file: Box::new(file), vocabulary, levels })
+        let (vocabulary, levels, is_nested) = file::read(file.as_ref())?;
+        let mut singles = vec![ABSENT; vocabulary.texts().len()];
+        if let Some([contexts, _]) = levels.get(1) {
+            (0..contexts.len).for_each(|record| singles[contexts.word.get(file.as_ref(), record) as usize] = record);
+        }
+        Ok(Self { file: Box::new(file), vocabulary, levels, is_nested, singles })
     }
 
     pub fn order(&self) -> usize {
@@ -67,7 +87,12 @@ impl NgramModel {
                 let word = |at: usize| at.checked_sub(1).map(|at| text[at]).filter(|&word| word != end);
                 (back == 1 || word(at + 1).is_some()).then(|| word(at).unwrap_or(start))
             };
-            predictions.extend(self.predict(&self.paths(words.len(), before), words));
+            // The longest context after a word is the n-gram that will be found for it, unless that is too long to be one.
+            let paths = self.paths(words.len() + 1, before);
+            let is_bound =
+                |query: usize| self.is_nested && words[query] != end && paths[query + 1].length + 1 < self.order();
+            let highest = |query: usize| if is_bound(query) { paths[query + 1].length } else { HIGHEST_ORDER };
+            predictions.extend(self.predict_up_to(&paths[..words.len()], words, highest));
         }
         predictions
     }
@@ -95,12 +120,18 @@ impl NgramModel {
         let (mut paths, mut found) = (vec![Path::default(); count], vec![ABSENT; count]);
         let (mut going, mut searches): (Vec<usize>, _) = ((0..count).collect(), Vec::with_capacity(count));
         for length in 1..self.order() {
+            let ([parents, _], [contexts, _], file) = (&self.levels[length - 1], &self.levels[length], self.file());
             for &query in &going {
                 found[query] = ABSENT;
-                let list = self.list(self.levels[length - 1][0].children, paths[query].records[length - 1]);
-                searches.extend(before(query, length).and_then(|word| self.search(query, word, list)));
+                let Some(word) = before(query, length) else { continue };
+                if length == 1 {
+                    found[query] = self.singles[word.index()];
+                } else {
+                    let list = parents.children.span(file, paths[query].records[length - 1]);
+                    searches.extend(self.search(query, word, list, (contexts.word, file)));
+                }
             }
-            self.run(self.levels[length][0].word, &mut searches, &mut found);
+            self.run(contexts.word, &mut searches, &mut found);
             going.retain(|&query| found[query] != ABSENT);
             going
                 .iter()
@@ -110,18 +141,26 @@ impl NgramModel {
     }
 
     pub(super) fn predict(&self, paths: &[Path], words: &[Word]) -> Vec<Prediction> {
+        self.predict_up_to(paths, words, |_| HIGHEST_ORDER)
+    }
+
+    /// `highest` gives an order above which a query is known to find nothing.
+    fn predict_up_to(&self, paths: &[Path], words: &[Word], highest: impl Fn(usize) -> usize) -> Vec<Prediction> {
         let (file, mut found, mut searches) = (self.file(), vec![ABSENT; words.len()], Vec::with_capacity(words.len()));
         let mut orders = vec![1; words.len()];
+        let longest = |(query, path): (usize, &Path)| path.length.min(highest(query).saturating_sub(1));
+        let longest: Vec<usize> = paths.iter().enumerate().map(longest).collect();
+        let mut going = vec![0; words.len()];
         for (length, [contexts, followers]) in self.levels.iter().enumerate().skip(1).rev() {
-            for (query, path) in paths.iter().enumerate() {
-                if path.length >= length && found[query] == ABSENT {
-                    searches.extend(self.search(
-                        query,
-                        words[query],
-                        self.list(contexts.followers, path.records[length]),
-                    ));
-                    orders[query] = length + 1;
-                }
+            let mut count = 0;
+            for (query, (&longest, &found)) in longest.iter().zip(&found).enumerate() {
+                going[count] = query;
+                count += usize::from((longest >= length) & (found == ABSENT));
+            }
+            for &query in &going[..count] {
+                let list = contexts.followers.span(file, paths[query].records[length]);
+                searches.extend(self.search(query, words[query], list, (followers.word, file)));
+                orders[query] = length + 1;
             }
             self.run(followers.word, &mut searches, &mut found);
         }
@@ -141,42 +180,34 @@ impl NgramModel {
 
     #[inline]
     pub(super) fn list(&self, starts: Field, context: u32) -> Range<u32> {
-        let file = self.file();
-        starts.get(file, context)..starts.get(file, context + 1)
+        starts.span(self.file(), context)
     }
 
-    fn search(&self, query: usize, word: Word, list: Range<u32>) -> Option<Search> {
-        let words = [0, self.vocabulary.texts().len() as u32];
-        (!list.is_empty()).then_some(Search {
-            query: query as u32,
-            word: word.0,
-            records: [list.start, list.end],
-            words,
-        })
+    #[inline]
+    fn search(&self, query: usize, word: Word, list: Range<u32>, (field, file): (Field, &[u8])) -> Option<Search> {
+        let (records, words) = ([list.start, list.end], [0, self.singles.len() as u32]);
+        let mut search = Search { query: query as u32, word: word.0, records, words, guess: 0 };
+        search.aim(field, file);
+        (!list.is_empty()).then_some(search)
     }
 
     /// Interpolation search, a step of each in turn, with no branch that depends on what is loaded.
     fn run(&self, words: Field, searches: &mut Vec<Search>, found: &mut [u32]) {
-        let (file, mut probes) = (self.file(), Vec::with_capacity(searches.len()));
+        let file = self.file();
         while !searches.is_empty() {
-            probes.clear();
-            probes.extend(searches.iter().map(
-                |&Search { word, records: [first, end], words: [low, high], .. }| {
-                    (first + (u64::from(word - low) * u64::from(end - first) / u64::from(high - low)) as u32, 0)
-                },
-            ));
-            probes.iter_mut().for_each(|probe| probe.1 = words.get(file, probe.0));
             let mut kept = 0;
-            for (index, &(record, word)) in probes.iter().enumerate() {
+            for index in 0..searches.len() {
                 let mut search = searches[index];
-                found[search.query as usize] = std::hint::select_unpredictable(word == search.word, record, ABSENT);
-                let ([first, end], [low, high]) = (search.records, search.words);
-                let (above, below) = (([record + 1, end], [word + 1, high]), ([first, record], [low, word]));
-                (search.records, search.words) = std::hint::select_unpredictable(word < search.word, above, below);
+                let (record, word) = (search.guess, words.get(file, search.guess));
+                found[search.query as usize] = select_unpredictable(word == search.word, record, ABSENT);
+                let ([first, end], [low, high], is_above) = (search.records, search.words, word < search.word);
+                search.records = select_unpredictable(is_above, [record + 1, end], [first, record]);
+                search.words = select_unpredictable(is_above, [word + 1, high], [low, word]);
                 searches[kept] = search;
                 kept += usize::from((word != search.word) & (search.records[0] < search.records[1]));
             }
             searches.truncate(kept);
+            searches.iter_mut().for_each(|search| search.aim(words, file));
         }
     }
 }

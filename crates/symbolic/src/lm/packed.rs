@@ -72,6 +72,24 @@ impl Field {
         })
     }
 
+    /// Asks for a record that will soon be read. Unlike a load, this holds up nothing after it.
+    #[inline]
+    #[allow(unsafe_code)]
+    pub fn prefetch(self, file: &[u8], record: u32) {
+        let _place = file.as_ptr().wrapping_add((self.first_bit + record as usize * self.stride) / 8);
+        // SAFETY: a prefetch may point anywhere, and every x86-64 has the instruction.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_place.cast());
+        }
+    }
+
+    /// From this record's value to the next one's.
+    #[inline]
+    pub fn span(self, file: &[u8], record: u32) -> std::ops::Range<u32> {
+        self.get(file, record)..self.get(file, record + 1)
+    }
+
     #[inline]
     pub fn get(self, file: &[u8], record: u32) -> u32 {
         let bit = self.first_bit + record as usize * self.stride;

@@ -3,7 +3,7 @@
 
 use std::cell::OnceCell;
 
-use lichen_core::{Cursor, Scorer, State, Word};
+use lichen_core::{Cursor, Scorer, State, Word, likeliest};
 use rustc_hash::FxHashMap;
 
 use super::HIGHEST_ORDER;
@@ -78,6 +78,12 @@ impl Cursor<[Word], Word> for NgramCursor<'_> {
         self.model.predict(&[self.nodes[state.index()].path], &[word])[0].log_prob
     }
 
+    /// A pass over the whole vocabulary is quicker than a search for each of many words.
+    fn log_probs(&self, state: State, words: &[Word]) -> Vec<f32> {
+        let all = self.model.distribution(&self.nodes[state.index()].path);
+        words.iter().map(|word| all[word.index()]).collect()
+    }
+
     fn extend(&mut self, steps: &[(State, Word)]) -> Vec<(f32, State)> {
         let key = |(state, word): (State, Word)| u64::from(state.0) << 32 | u64::from(word.0);
         let (mut found, mut new) = (Vec::with_capacity(steps.len()), Vec::with_capacity(steps.len()));
@@ -104,11 +110,17 @@ impl Cursor<[Word], Word> for NgramCursor<'_> {
 
     fn best(&self, state: State) -> &[(Word, f32)] {
         let node = &self.nodes[state.index()];
-        node.best.get_or_init(|| {
-            let mut best: Vec<_> = (0..).map(Word).zip(self.model.distribution(&node.path)).collect();
-            best.sort_by(|a, b| b.1.total_cmp(&a.1));
-            best[..self.width.min(best.len())].into()
-        })
+        node.best.get_or_init(|| likeliest(self.model.distribution(&node.path), self.width))
+    }
+
+    /// For each length of context: whether the model has it, its backoff, and the log of its followers' number.
+    fn describe(&self, state: State, clues: &mut Vec<f32>) {
+        let Path { length, records } = self.nodes[state.index()].path;
+        for ([contexts, _], &record) in self.model.levels.iter().zip(&records).take(length + 1).skip(1) {
+            let followers = self.model.list(contexts.followers, record).len() as f32;
+            clues.extend([1.0, contexts.value(self.model.file(), record).max(-10.0), followers.ln_1p()]);
+        }
+        clues.extend(std::iter::repeat_n(0.0, 3 * (self.model.order() - 1 - length)));
     }
 
     /// While any state lives they all do, which is at most one for each of the model's contexts.

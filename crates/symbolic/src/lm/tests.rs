@@ -1,7 +1,7 @@
 //! Models against the textbook's formulas, worked out by brute force.
 
-use lichen_core::Word;
 use lichen_core::conformance::check_scorer;
+use lichen_core::{Vocabulary, Word};
 
 use super::*;
 

@@ -1,5 +1,6 @@
 //! Trains a model on text of any size, within a memory budget.
 
+use lichen_core::Vocabulary;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
 use rayon::prelude::*;
@@ -8,7 +9,6 @@ use tempfile::SpooledTempFile;
 use super::counts::{Follower, Level, count, windows};
 use super::file::Writer;
 use super::smoothing::{Smoother, Smoothing, Tally, tally};
-use super::vocabulary::Vocabulary;
 
 /// More parts would not be smaller, since the commonest word fills several of these by itself.
 const PARTS: usize = 128;
@@ -59,7 +59,7 @@ struct Part {
 impl Trainer {
     pub fn new(settings: Settings) -> Self {
         let text = BufWriter::with_capacity(1 << 16, SpooledTempFile::new(settings.memory / 8));
-        Self { settings, vocabulary: Vocabulary::new(), text, counts: Vec::new(), words: 0 }
+        Self { settings, vocabulary: Vocabulary::default(), text, counts: Vec::new(), words: 0 }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -103,6 +103,7 @@ impl Trainer {
         tallies[0] = tally(&singles);
         let (smoother, mut writer) =
             (Smoother::new(smoothing, &tallies, size - 1, &prune), Writer::new(order, memory / 4));
+        writer.is_nested = prune.iter().all(|&count| count == 0);
         smoother.smooth_words(&mut singles);
         for single in &singles {
             writer.follower(0, single.word, if single.word == start { NEVER } else { single.probability.ln() })?;

@@ -55,7 +55,8 @@ fn orientations_are_those_of_a_worked_example() {
 #[test]
 fn the_features_are_those_of_a_worked_example() {
     // Word 1 is translated as 5 twice and as 6 once. Word 2 is translated as 5 once.
-    let pairs: [([&[u32]; 2], &[[u32; 2]]); 3] =
+    type Pair<'a> = ([&'a [u32]; 2], &'a [[u32; 2]]);
+    let pairs: [Pair; 3] =
         [([&[1], &[5]], &[[0, 0]]), ([&[1, 2], &[5, 5]], &[[0, 0], [1, 1]]), ([&[3, 1], &[6, 7]], &[[0, 1], [1, 0]])];
     let concordance = Concordance::new(pairs.into_iter());
     let choices = concordance.choices(&[Word(1)]);

@@ -1,0 +1,101 @@
+//! `lichen automaton`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use lichen_core::Result;
+use lichen_engine::Console;
+use lichen_engine::lm::{self, AutomatonSettings, Fidelity, Merging};
+use lichen_formats::{Output, svg};
+use serde_json::json;
+
+use crate::{between_one_and, print};
+
+/// States in a picture, and ways on from each.
+const DRAWN: [usize; 2] = [12, 2];
+const WAYS_IN_DOT: usize = 10;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// An Elman, GRU or LSTM language model
+    model: PathBuf,
+    /// UTF-8 text that is split at spaces, for the network to read
+    text: PathBuf,
+    /// The automaton to write, which the lm commands take
+    #[arg(short, long, value_name = "MODEL")]
+    output: PathBuf,
+    /// How hidden vectors are merged into states
+    #[arg(long, value_enum, default_value = "cluster", ignore_case = true)]
+    by: Method,
+    /// The most states
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = between_one_and(5000))]
+    states: usize,
+    /// Merge the states from which the same sentences were seen to go on
+    #[arg(long)]
+    minimize: bool,
+    /// Measure the fidelity on this text [default: TEXT]
+    #[arg(long, value_name = "TEXT")]
+    dev: Option<PathBuf>,
+    /// Draw the busiest states
+    #[arg(long, value_name = "FILE.svg")]
+    draw: Option<PathBuf>,
+    /// Write it for Graphviz
+    #[arg(long, value_name = "FILE.dot")]
+    dot: Option<PathBuf>,
+    /// Write it in OpenFst's text format, and its symbols as FILE.syms
+    #[arg(long, value_name = "FILE")]
+    fst: Option<PathBuf>,
+    /// Leave the failure arcs out of --fst, so that it has only what was seen
+    #[arg(long, requires = "fst")]
+    unsmoothed: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Method {
+    /// A bit for each of the most telling units
+    Quantize,
+    /// k-means
+    Cluster,
+    /// A hidden Markov model of the vectors
+    Hmm,
+}
+
+pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
+    let Arguments { model, text, output, states, dev, draw, dot, fst, .. } = arguments;
+    let merging = match arguments.by {
+        Method::Quantize => Merging::Quantize,
+        Method::Cluster => Merging::Cluster,
+        Method::Hmm => Merging::Hmm,
+    };
+    let symbols = fst.as_ref().map(|path| path.with_added_extension("syms"));
+    let [draw, dot, fst, symbols] =
+        [draw, dot, fst, &symbols].map(|path| path.as_deref().map(|path| Output::create(Some(path))).transpose());
+    let (draw, dot, fst, symbols) = (draw?, dot?, fst?, symbols?);
+    let settings = AutomatonSettings { merging, states: *states, is_minimized: arguments.minimize, seed };
+    let (automaton, fidelity) =
+        lm::extract([model, text, output].map(PathBuf::as_path), dev.as_deref(), settings, console)?;
+    write(draw, |file| file.write_all(svg::states(&automaton.sketch(DRAWN[0], DRAWN[1])).as_bytes()))?;
+    write(dot, |file| file.write_all(automaton.sketch(*states, WAYS_IN_DOT).dot().as_bytes()))?;
+    write(fst, |file| automaton.write_fst(file, !arguments.unsmoothed))?;
+    write(symbols, |file| automaton.write_symbols(file))?;
+
+    let Fidelity { states, arcs, perplexities: [own, network, unigram], agreement } = fidelity;
+    print(&match arguments.json {
+        true => json!({"states": states, "arcs": arcs, "perplexity": own, "network_perplexity": network, "unigram_perplexity": unigram, "agreement": agreement}).to_string(),
+        false => [
+            format!("states          {states}\narcs            {arcs}\nperplexity      {own:.2}"),
+            format!("the network's   {network:.2}\na unigram's     {unigram:.2}\nsame best word  {:.1}%", 100.0 * agreement),
+        ]
+        .join("\n"),
+    })
+}
+
+fn write(output: Option<Output>, write: impl FnOnce(&mut Output) -> io::Result<()>) -> Result<()> {
+    output.map_or(Ok(()), |mut output| {
+        write(&mut output).map_err(|cause| output.error(cause)).and_then(|()| output.finish())
+    })
+}

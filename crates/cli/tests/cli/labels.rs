@@ -1,0 +1,96 @@
+//! Taggers and classifiers.
+
+use crate::Desk;
+
+const TINY: &str = "--hidden 8 --embedding 8 --rate 0.03 --epochs 60 --dropout 0";
+
+const TREEBANK: &str = "# text = We can't #fish
+1\tWe\twe\tPRON\tPRP\t_\t4\tnsubj\t_\t_
+2-3\tcan't\t_\t_\t_\t_\t_\t_\t_\t_
+2\tca\tcan\tAUX\tMD\t_\t4\taux\t_\t_
+3\tn't\tnot\tPART\tRB\tPolarity=Neg\t4\tadvmod\t_\t_
+3.1\tgo\tgo\tX\tY\t_\t_\t_\t4:dep\t_
+4\t#fish\tfish\tVERB\tVB\t_\t0\troot\t_\tSpaceAfter=No
+
+";
+
+#[test]
+fn a_tagger_writes_its_column_and_keeps_all_else() {
+    let desk = Desk::new();
+    desk.write("train", TREEBANK.repeat(3));
+    desk.write("blank", TREEBANK.replace("\tPRP", "\t_").replace("\tMD", "\tWRONG").replace('\n', "\r\n").trim_end());
+    for kind in ["window", "recurrent", "bidirectional"] {
+        desk.run(&format!("tag train train -o model --column xpos --kind {kind} {TINY}"));
+        assert_eq!(desk.run("tag run model blank"), TREEBANK, "{kind}");
+    }
+    desk.refuses("tag eval model blank", "blank:2: this word has no XPOS tag");
+    desk.write("test", TREEBANK.replace("\tMD", "\tVB").replace("\tWe\t", "\tWee\t"));
+    let report = desk.json("tag eval model test --json");
+    assert_eq!([&report["known"]["words"], &report["unknown"]["words"]], [3, 1]);
+    assert!(desk.run("tag eval model test").contains("1  VB taken for MD"));
+}
+
+#[test]
+fn two_columns_train_and_plain_text_is_split() {
+    let desk = Desk::new();
+    desk.write("train", "#\tSIGN\nfish\tNOUN\n\n\nWe  PRON\nfish\tVERB \n.\tSTOP\n\n".repeat(3));
+    desk.run(&format!("tag train train -o model --kind window {TINY}"));
+    assert_eq!(desk.json("tag eval model train --viterbi --json")["accuracy"], 100.0);
+    desk.write("text", "\nWe fish.\n");
+    let rows = [
+        "1\tWe\t_\tPRON\t_\t_\t_\t_\t_\t_",
+        "2\tfish\t_\tVERB\t_\t_\t_\t_\t_\tSpaceAfter=No",
+        "3\t.\t_\tSTOP\t_\t_\t_\t_\t_\t_",
+    ];
+    assert_eq!(desk.run("tag run model text"), format!("# text = We fish.\n{}\n\n", rows.join("\n")));
+}
+
+#[test]
+fn malformed_treebanks_are_refused_by_line() {
+    let desk = Desk::new();
+    let cases = [
+        (TREEBANK.replace("\taux\t", "\t"), "bad:4: this line has 9 fields"),
+        (TREEBANK.replace("3\tn't", "5\tn't"), "bad:5: word 5 comes where 3"),
+        (TREEBANK.replace("\n\n", "\n").repeat(2), "bad:9: a new sentence"),
+        (TREEBANK.replace("3.1", "x"), "bad:6: \"x\" is no ID"),
+        ("a\tX\nb\n".into(), "bad:2: this line has 1 field"),
+        ("\n".into(), "no words"),
+    ];
+    for (text, words) in cases {
+        desk.write("bad", text);
+        desk.refuses("tag train bad -o model", words);
+    }
+}
+
+#[test]
+fn a_classifier_is_the_same_from_any_kind_of_table() {
+    let desk = Desk::new();
+    let tables = [
+        "__label__up good, \"very\" good\n__label__down so bad\n\nso good __label__up\n__label__down bad; bad\n",
+        "text,label\n\"good, \"\"very\"\" good\",up\nso bad,down\nso good,up\nbad; bad,down\n",
+        "\u{feff}Reviews;;\r\n\r\nID;Label;Text\r\n1;up;\"good, \"\"very\"\" good\"\r\n2;down;so bad\r\n;;\r\n3;up ;so good\r\n4;down;\"bad; bad\"",
+        "up\tgood, \"very\" good\ndown\tso bad\nup\tso good\ndown\tbad; bad\n",
+    ];
+    desk.write("input", "very good\n\nBad!\n");
+    let outputs = tables.map(|table| {
+        desk.write("table", table);
+        desk.run(&format!("classify train table -o model {TINY}"));
+        assert_eq!(desk.json("classify eval model table --json")["accuracy"], 100.0);
+        desk.run("classify run model input")
+    });
+    assert!(outputs.iter().all(|output| *output == outputs[0]), "{outputs:?}");
+    assert_eq!(outputs[0].lines().map(|line| line.split('\t').next().unwrap()).collect::<Vec<_>>(), ["up", "", "down"]);
+
+    desk.run(&format!("classify train table -o model --rationales {TINY}"));
+    assert_eq!(desk.run("classify run model input").lines().next().unwrap().split('\t').count(), 3);
+    for (table, words) in [
+        ("text,label\na,x\n\nb,c,y\n", "table:4: this row has 3 cells"),
+        ("text,label\na,x\n\"b,y\nc,x\n", "table:3: a quotation mark opens"),
+        ("a,b,c\n1,2,3\n", "--text-column"),
+        ("text,label\na,Up\nb,up\n", "differ only in case"),
+        ("__label__a __label__b x\n", "table:1: this text has several"),
+    ] {
+        desk.write("table", table);
+        desk.refuses("classify train table -o model", words);
+    }
+}

@@ -1,0 +1,167 @@
+//! Sentences of tagged words: CoNLL-U, or a word to a line with its tag after it.
+
+use std::fmt::{self, Display};
+use std::path::{Path, PathBuf};
+
+use lichen_core::{Error, Result};
+
+use crate::Lines;
+
+const FIELDS: usize = 10;
+/// Bounds the memory that a file with no blank lines can take.
+const MOST_LINES: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Column {
+    Upos = 3,
+    Xpos = 4,
+}
+
+/// Written out, it is CoNLL-U, with all that was read.
+#[derive(Default)]
+pub struct Sentence {
+    lines: Vec<String>,
+    /// Each word's place in `lines`, and its line in the file. Multiword tokens and empty nodes are not words.
+    words: Vec<[usize; 2]>,
+    has_one_tag: bool,
+}
+
+impl Sentence {
+    pub fn comment(&mut self, text: &str) {
+        self.lines.push(format!("# {text}"));
+    }
+
+    /// Neither the word nor its tag has a tab.
+    pub fn push(&mut self, word: &str, tag: &str, has_space_after: bool, line: usize) {
+        let (id, misc) = (self.words.len() + 1, if has_space_after { "_" } else { "SpaceAfter=No" });
+        self.words.push([self.lines.len(), line]);
+        self.lines.push(format!("{id}\t{word}\t_\t{tag}\t_\t_\t_\t_\t_\t{misc}"));
+    }
+
+    fn column(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.words.iter().map(move |word| self.lines[word[0]].split('\t').nth(column).unwrap_or_default())
+    }
+
+    pub fn words(&self) -> Vec<&str> {
+        self.column(1).collect()
+    }
+
+    /// A file of two columns has the same tags for either. The error is the line of a word that has none.
+    pub fn tags(&self, column: Column) -> std::result::Result<Vec<&str>, usize> {
+        let tags = self.column(if self.has_one_tag { Column::Upos } else { column } as usize).zip(&self.words);
+        tags.map(|(tag, word)| if tag == "_" || tag.is_empty() { Err(word[1]) } else { Ok(tag) }).collect()
+    }
+
+    pub fn set_tags(&mut self, column: Column, tags: &[&str]) {
+        for (word, tag) in self.words.iter().zip(tags) {
+            let mut fields: Vec<&str> = self.lines[word[0]].split('\t').collect();
+            fields[column as usize] = tag;
+            self.lines[word[0]] = fields.join("\t");
+        }
+    }
+}
+
+impl Display for Sentence {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.lines.iter().try_for_each(|line| writeln!(formatter, "{line}"))?;
+        writeln!(formatter)
+    }
+}
+
+/// Whether a line can only be a row of columns, and not a sentence.
+pub fn is_row(line: &str) -> bool {
+    let fields: Vec<&str> = line.trim().split('\t').collect();
+    match fields[..] {
+        [word, tag] => !word.contains(' ') && !tag.contains(' '),
+        [id, _, _, ..] => id == "1" || id.starts_with("1-") || id.starts_with("0."),
+        _ => false,
+    }
+}
+
+pub struct Sentences<L = Lines> {
+    lines: std::iter::Zip<std::ops::RangeFrom<usize>, L>,
+    path: PathBuf,
+    /// Set by the first word.
+    is_conllu: Option<bool>,
+}
+
+impl<L: Iterator<Item = Result<String>>> Sentences<L> {
+    pub fn new(lines: L, path: &Path) -> Self {
+        Self { lines: (1..).zip(lines), path: path.to_owned(), is_conllu: None }
+    }
+
+    fn read(&mut self) -> Result<Option<Sentence>> {
+        let mut sentence = Sentence::default();
+        while let Some((number, line)) = self.lines.next() {
+            let line = line?;
+            if line.trim().is_empty() && !sentence.words.is_empty() {
+                break;
+            }
+            self.add(&mut sentence, line, number).map_err(|message| Error::at_line(&self.path, number, message))?;
+        }
+        Ok((!sentence.lines.is_empty()).then_some(sentence))
+    }
+
+    fn add(&mut self, sentence: &mut Sentence, line: String, number: usize) -> std::result::Result<(), String> {
+        let trimmed = line.trim_matches([' ', '\t']);
+        let fields: Vec<&str> =
+            trimmed.split(if trimmed.contains('\t') { '\t' } else { ' ' }).filter(|one| !one.is_empty()).collect();
+        if sentence.lines.len() >= MOST_LINES {
+            return Err(format!("this sentence has over {MOST_LINES} lines; put a blank line after each sentence"));
+        }
+        if trimmed.trim().is_empty() {
+            return Ok(());
+        }
+        // In two columns, # can be a word.
+        let is_word =
+            fields.len() == 2 && self.is_conllu.map_or(trimmed.contains('\t') && !trimmed.contains(' '), |is| !is);
+        if line.starts_with('#') && !is_word {
+            sentence.lines.push(line);
+            return Ok(());
+        }
+        if !*self.is_conllu.get_or_insert(fields.len() > 2) {
+            let [word, tag] = fields[..] else {
+                return Err(format!("this line has {}; give a word, a tab and its tag", counted_fields(fields.len())));
+            };
+            sentence.has_one_tag = true;
+            sentence.push(word.trim_matches(' '), tag.trim_matches(' '), true, number);
+            return Ok(());
+        }
+        let fields: Vec<&str> = line.split('\t').collect();
+        if fields.len() < FIELDS || fields[FIELDS..].iter().any(|extra| !extra.trim().is_empty()) {
+            let found = counted_fields(fields.len());
+            return Err(format!(
+                "this line has {found}; CoNLL-U has ten, parted by tabs, or else give just a word and its tag"
+            ));
+        }
+        let is_number = |text: &str| text.parse::<usize>().is_ok();
+        match (fields[0].parse::<usize>(), sentence.words.len() + 1) {
+            (Ok(id), expected) if id == expected => sentence.words.push([sentence.lines.len(), number]),
+            (Ok(1), _) => return Err("a new sentence starts here; put a blank line before it and its comments".into()),
+            (Ok(id), expected) => {
+                return Err(format!("word {id} comes where {expected} is due; number the words in order"));
+            }
+            _ if fields[0].split_once(['-', '.']).is_some_and(|(a, b)| is_number(a) && is_number(b)) => {}
+            _ => {
+                return Err(format!(
+                    "\"{:.20}\" is no ID; give one such as 3, 3-4 or 3.1, or begin a comment with #",
+                    fields[0]
+                ));
+            }
+        }
+        sentence.lines.push(fields[..FIELDS].join("\t"));
+        Ok(())
+    }
+}
+
+fn counted_fields(count: usize) -> String {
+    format!("{count} field{}", if count == 1 { "" } else { "s" })
+}
+
+impl<L: Iterator<Item = Result<String>>> Iterator for Sentences<L> {
+    type Item = Result<Sentence>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}

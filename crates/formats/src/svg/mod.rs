@@ -1,0 +1,30 @@
+//! Pictures.
+
+mod alignment;
+mod curve;
+mod states;
+
+pub use alignment::alignment;
+pub use curve::{Series, curves};
+pub use states::states;
+
+/// Of a terminal column of text, in pixels, with room to spare.
+const LETTER: usize = 9;
+const GREEN: &str = "#3d6b4f";
+
+fn picture([width, height]: [usize; 2], parts: &[String]) -> String {
+    let size = format!(r#"width="{width}" height="{height}" viewBox="0 0 {width} {height}""#);
+    let head = format!(r#"<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="14">"#);
+    format!("{head}\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{}\n</svg>\n", parts.join("\n"))
+}
+
+/// `anchor` is `start`, `middle` or `end`.
+fn text([x, y]: [f64; 2], anchor: &str, content: &str) -> String {
+    format!(r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}">{}</text>"#, escaped(content))
+}
+
+/// XML has no way to write most control characters.
+fn escaped(text: &str) -> String {
+    let text = text.replace(|c: char| c.is_control() && c != '\t' || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

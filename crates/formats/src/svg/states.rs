@@ -1,0 +1,87 @@
+//! Draws an automaton's busiest states in a ring.
+
+use std::f64::consts::TAU;
+
+use super::{GREEN, escaped, picture, text};
+use crate::fst::{Edge, Sketch};
+
+const RADIUS: f64 = 52.0;
+const LONGEST_WORD: usize = 12;
+
+type Point = [f64; 2];
+
+fn moved(from: Point, angle: f64, distance: f64) -> Point {
+    [from[0] + distance * angle.cos(), from[1] + distance * angle.sin()]
+}
+
+fn bearing(from: Point, to: Point) -> f64 {
+    (to[1] - from[1]).atan2(to[0] - from[0])
+}
+
+fn shortened(word: &str) -> String {
+    if word.chars().count() > LONGEST_WORD {
+        word.chars().take(LONGEST_WORD - 1).chain(['…']).collect()
+    } else {
+        word.to_owned()
+    }
+}
+
+pub fn states(sketch: &Sketch) -> String {
+    let count = sketch.states.len();
+    let ring = if count == 1 { 0.0 } else { (30.0 * count as f64).max(150.0) };
+    let (middle, angle) = ([ring + 230.0, ring + 160.0], |at: usize| TAU * (0.5 + at as f64 / count as f64));
+    let centre = |at: usize| moved(middle, angle(at), ring);
+    let head = r#"refX="10" refY="5" markerWidth="10" markerHeight="10" markerUnits="userSpaceOnUse" orient="auto""#;
+    let (mut parts, mut labels) =
+        (vec![format!(r#"<marker id="head" {head}><path d="M0 0L10 5L0 10z" fill="{GREEN}"/></marker>"#)], Vec::new());
+    for Edge { from, to, word, chance } in &sketch.edges {
+        let (a, b) = (centre(*from), centre(*to));
+        let (curve, spot) = if from == to {
+            let side = |turn: f64| [RADIUS, RADIUS + 60.0].map(|distance| moved(a, angle(*from) + turn, distance));
+            let ([start, first], [end, second]) = (side(-0.35), side(0.35));
+            ([start, first, second, end], moved(a, angle(*from), RADIUS + 62.0))
+        } else {
+            // Bent to one side, so that the way back has room, and inwards, clear of any state in between.
+            let inwards = if [1, count - 1].contains(&from.abs_diff(*to)) { 0.0 } else { 0.3 };
+            let halfway = [0, 1].map(|axis| (1.0 - inwards) * (a[axis] + b[axis]) / 2.0 + inwards * middle[axis]);
+            let bend = moved(halfway, bearing(a, b) + TAU / 4.0, 28.0);
+            let (start, end) = (moved(a, bearing(a, bend), RADIUS), moved(b, bearing(b, bend), RADIUS));
+            ([start, bend, bend, end], [0, 1].map(|axis| 0.343 * start[axis] + 0.63 * bend[axis] + 0.027 * end[axis]))
+        };
+        let [start, first, second, end] = curve.map(|[x, y]| format!("{x:.1} {y:.1}"));
+        let style =
+            format!(r#"fill="none" stroke="{GREEN}" stroke-opacity="0.6" stroke-width="{:.1}""#, 0.7 + 4.0 * chance);
+        parts.push(format!(r#"<path d="M{start}C{first} {second} {end}" {style} marker-end="url(#head)"/>"#));
+        labels.push(text([spot[0], spot[1] + 4.0], "middle", &format!("{} {:.0}%", shortened(word), 100.0 * chance)));
+    }
+    // Twice, the first time as a white rim that keeps them clear of the lines.
+    for rim in [r#" stroke="white" stroke-width="4""#, ""] {
+        parts.push(format!(r#"<g font-size="12"{rim}>{}</g>"#, labels.concat()));
+    }
+    for (at, state) in sketch.states.iter().enumerate() {
+        let ([x, y], fill) = (centre(at), if state.is_start { "#f6e7b4" } else { "#e8f0ea" });
+        for radius in [RADIUS, RADIUS - 4.0].into_iter().take(1 + usize::from(state.is_final)) {
+            parts.push(format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius}" fill="{fill}" stroke="{GREEN}"/>"#));
+        }
+        parts
+            .push(format!(r#"<g font-weight="bold">{}</g>"#, text([x, y - 24.0], "middle", &state.number.to_string())));
+        let words = state
+            .words
+            .iter()
+            .zip([-6.0, 10.0, 26.0])
+            .map(|(word, down)| text([x, y + down], "middle", &shortened(word)));
+        parts.push(format!(
+            r#"<g font-size="13"><title>{}</title>{}</g>"#,
+            escaped(&state.words.join(" ")),
+            words.collect::<String>()
+        ));
+    }
+    let bottom = 2.0 * middle[1];
+    let key = [
+        "A state shows the words that lead to it. The start is yellow, and sentences end in a double ring.",
+        &sketch.caption,
+    ];
+    let lines = key.into_iter().zip([0.0, 18.0]).map(|(line, down)| text([middle[0], bottom + down], "middle", line));
+    parts.push(format!(r#"<g font-size="10">{}</g>"#, lines.collect::<String>()));
+    picture([2 * middle[0] as usize, bottom as usize + 30], &parts)
+}

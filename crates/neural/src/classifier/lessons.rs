@@ -1,0 +1,112 @@
+//! Training a classifier, and its hard attention by REINFORCE.
+
+use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
+
+use super::{Classifier, Labelled, read_part};
+use crate::layers::log_softmax_rows;
+use crate::training::{Habits, Task};
+
+/// In nats: for reading all of a text's words beyond the aim, and for turning on or off at each of them.
+const EXCESS: f32 = 1.0;
+const BREAKS: f32 = 0.1;
+
+pub struct Lessons<'a> {
+    pub classifier: &'a Classifier,
+    /// What the classifier was made from.
+    pub train: &'a [Labelled],
+    pub dev: &'a [Labelled],
+    pub dropout: f32,
+}
+
+impl Lessons<'_> {
+    /// Two rationales are drawn for each text, and each is the other's baseline.
+    fn attended_loss(
+        &self,
+        tape: &mut Tape,
+        [words, logits]: [Var; 2],
+        texts: &Segments,
+        labels: &[u32],
+        aim: f32,
+    ) -> Var {
+        let chances = log_softmax_rows(tape, logits);
+        let draws = [(); 2].map(|()| {
+            let mut is_read = |row: &[f32]| tape.random().map_or(0.5, |random| random.f32()) < row[1].exp();
+            let mask: Vec<u32> = chances.rows().map(|row| is_read(row).into()).collect();
+            let seen = tape.scale(words, mask.iter().map(|&one| one as f32).collect());
+            let answers = self.classifier.deep_logits(tape, seen, texts, 0.0);
+            let surprises = tape.cross_entropy(answers, labels);
+            let cost = |(words, surprise): (std::ops::Range<usize>, &f32)| {
+                let (own, len) = (&mask[words.clone()], words.len() as f32);
+                let breaks = own.windows(2).filter(|two| two[0] != two[1]).count() as f32;
+                surprise + EXCESS * (own.iter().sum::<u32>() as f32 / len - aim).abs() + BREAKS * breaks / len
+            };
+            let costs: Vec<f32> = texts.ranges().zip(&*tape[surprises]).map(cost).collect();
+            (surprises, costs, tape.cross_entropy(logits, &mask))
+        });
+        let [(first, first_costs, first_choices), (second, second_costs, second_choices)] = draws;
+        let gains = texts.owners().into_iter().map(|text| second_costs[text as usize] - first_costs[text as usize]);
+        let (choices, surprises) = (tape.subtract(first_choices, second_choices), tape.add(first, second));
+        let choices = tape.bags(choices, (0..).zip(gains), texts);
+        let total = tape.add(surprises, choices);
+        tape.scale(total, vec![0.5; labels.len()])
+    }
+}
+
+impl Task for Lessons<'_> {
+    fn measure(&self) -> &'static str {
+        "error %"
+    }
+
+    fn habits(&self) -> Habits {
+        Habits { rate: 0.003, decay: 0.05, batch: 350, epochs: 12 }
+    }
+
+    fn sizes(&self) -> Vec<usize> {
+        self.train.iter().map(|one| read_part(&one.words).len()).collect()
+    }
+
+    fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
+        let (model, batch) = (self.classifier, examples.iter().map(|&at| &self.train[at]));
+        let labels: Vec<u32> =
+            batch.clone().filter_map(|one| Some(model.description.labels.find(&one.label)?.0)).collect();
+        let texts: Vec<&[String]> = batch.map(|one| &one.words[..]).collect();
+        let (words, bounds) = model.read(tape, &texts);
+        if let Some(aim) = model.description.attention {
+            // The same dropout for both rationales, so that they differ in nothing else.
+            let words = tape.dropout(words, self.dropout);
+            let logits = model.select(tape, words, &bounds, 0.0).expect("a selector with the aim");
+            return (self.attended_loss(tape, [words, logits], &bounds, &labels, aim), labels.len());
+        }
+        let logits = [model.deep_logits(tape, words, &bounds, self.dropout), model.linear_logits(tape, &texts)];
+        let losses = logits.map(|logits| tape.cross_entropy(logits, &labels));
+        (tape.concat(&losses), 2 * labels.len())
+    }
+
+    fn judge(&self, weights: &Weights) -> Option<f64> {
+        let verdicts =
+            self.classifier.classify_with(weights, &self.dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>());
+        let wrong = self.dev.iter().zip(&verdicts).filter(|(right, found)| right.label != found.labels[0].0);
+        (!verdicts.is_empty()).then(|| 100.0 * wrong.count() as f64 / verdicts.len() as f64)
+    }
+}
+
+#[test]
+fn hard_attention_finds_the_word_that_decides() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut example = |label: &str| {
+        let mut words: Vec<String> = (0..5).map(|_| random.char('a'..='h').into()).collect();
+        words[random.usize(..5)] = label.into();
+        Labelled { words, label: label.into() }
+    };
+    let all: Vec<_> = (0..450).map(|at| example(["x", "y", "z"][at % 3])).collect();
+    let (train, dev) = all.split_at(400);
+    let mut classifier = Classifier::new(crate::Size { layers: 1, hidden: 8, embedding: 8 }, Some(0.2), train, None, 0);
+    let lessons = Lessons { classifier: &classifier, train, dev: &[], dropout: 0.0 };
+    classifier.weights = crate::training::tests::train(&lessons, &classifier.weights, 8);
+    let verdicts = classifier.classify(&dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>());
+    let is_right = |(one, verdict): &(&Labelled, super::Verdict)| {
+        let read: Vec<_> = verdict.rationale.iter().flatten().map(|&at| &one.words[at]).collect();
+        verdict.labels[0].0 == one.label && read.contains(&&one.label) && read.len() <= 2
+    };
+    assert!(dev.iter().zip(verdicts).filter(is_right).count() >= 45);
+}

@@ -1,0 +1,170 @@
+//! A sentence classifier on the bidirectional encoder, which can be made to show the words that decided.
+
+mod lessons;
+
+use lichen_core::WordList;
+use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use self::lessons::Lessons;
+use crate::layers::{Builder, Dense, log_softmax_rows};
+use crate::reader::{Encoder, Inventory, Reader, repeated};
+use crate::training::batches;
+use crate::{ModelFile, Size, Vectors};
+
+const KIND: &str = "classifier";
+
+/// The words of a text that are read.
+pub const LONGEST: usize = 1000;
+
+#[derive(Clone, Debug, Hash)]
+pub struct Labelled {
+    /// At least one.
+    pub words: Vec<String>,
+    pub label: String,
+}
+
+pub struct Verdict<'a> {
+    /// Each label with its probability, likeliest first.
+    pub labels: Vec<(&'a str, f32)>,
+    /// With hard attention, the places of the only words that the verdict rests on.
+    pub rationale: Option<Vec<usize>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Description {
+    size: Size,
+    /// With hard attention, the share of the words that it aims to read.
+    attention: Option<f32>,
+    labels: WordList,
+    inventory: Inventory,
+    phrases: WordList,
+}
+
+pub struct Classifier {
+    description: Description,
+    reader: Reader,
+    encoder: Encoder,
+    output: Dense,
+    /// A linear model of words and pairs of words, which adds to the logits.
+    phrases: Var,
+    /// Gives each word's logits for being hidden and being read (Lei et al., 2016).
+    selector: Option<(Encoder, Dense)>,
+    pub weights: Weights,
+}
+
+fn read_part(words: &[String]) -> &[String] {
+    &words[..words.len().min(LONGEST)]
+}
+
+fn phrases(words: &[String]) -> impl Iterator<Item = String> {
+    let pairs = words.windows(2).map(|two| two.join(" ")).chain(words.first().map(|first| format!(" {first}")));
+    words.iter().cloned().chain(pairs).map(|phrase| phrase.to_lowercase())
+}
+
+impl Classifier {
+    pub fn new(size: Size, attention: Option<f32>, text: &[Labelled], vectors: Option<&Vectors>, seed: u64) -> Self {
+        let (mut labels, texts) = (WordList::default(), text.iter().map(|one| read_part(&one.words)));
+        text.iter().for_each(|one| _ = labels.add(&one.label));
+        let inventory = Inventory::new(texts.clone().flatten().map(String::as_str), size.embedding, vectors);
+        // Hard attention must be the only way from the words to the label.
+        let phrases = repeated(texts.filter(|_| attention.is_none()).flat_map(phrases)).0;
+        Self::of(Description { size, attention, labels, inventory, phrases }, vectors, seed)
+    }
+
+    fn of(description: Description, vectors: Option<&Vectors>, seed: u64) -> Self {
+        let (mut builder, size, labels) = (Builder::new(seed), description.size, description.labels.texts().len());
+        let reader = Reader::new(&mut builder, &description.inventory, vectors);
+        let selector = description.attention.map(|_| {
+            (
+                Encoder::new(&mut builder, "selector", reader.width, size),
+                builder.dense("selector.output", 2 * size.hidden, 2),
+            )
+        });
+        Self {
+            encoder: Encoder::new(&mut builder, "encoder", reader.width, size),
+            output: builder.dense("output", 2 * size.hidden, labels),
+            phrases: builder.table("phrases", [description.phrases.texts().len().max(1), labels], 0.0),
+            weights: builder.weights,
+            description,
+            reader,
+            selector,
+        }
+    }
+
+    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
+        let mut classifier = Self::of(file.description(KIND)?, None, 0);
+        file.fill("", &mut classifier.weights).map(|()| classifier)
+    }
+
+    pub fn to_file(&self) -> ModelFile {
+        ModelFile::new(KIND, &self.description).with_weights("", &self.weights)
+    }
+
+    /// No text is empty.
+    pub fn classify(&self, texts: &[&[String]]) -> Vec<Verdict<'_>> {
+        self.classify_with(&self.weights, texts)
+    }
+
+    fn classify_with(&self, weights: &Weights, texts: &[&[String]]) -> Vec<Verdict<'_>> {
+        let classify = |texts: &[&[String]]| {
+            let mut tape = Tape::off(weights);
+            let (words, bounds) = self.read(&mut tape, texts);
+            let mask = self.select(&mut tape, words, &bounds, 0.0).map(|logits| self.decide(&tape[logits], &bounds));
+            let words = mask.as_ref().map_or(words, |mask| tape.scale(words, mask.clone()));
+            let logits = [self.deep_logits(&mut tape, words, &bounds, 0.0), self.linear_logits(&mut tape, texts)];
+            let logits = tape.add(logits[0], logits[1]);
+            // Each half is trained to be right by itself, so their mean is as sure as it should be.
+            let logits = tape.scale(logits, vec![if mask.is_some() { 1.0 } else { 0.5 }; texts.len()]);
+            let verdict = |(row, words): (&[f32], std::ops::Range<usize>)| {
+                let names = self.description.labels.texts().iter().map(|label| &**label);
+                let mut labels: Vec<_> = names.zip(row.iter().map(|log_prob| log_prob.exp())).collect();
+                labels.sort_by(|a, b| b.1.total_cmp(&a.1));
+                let rationale =
+                    mask.as_ref().map(|mask| (0..words.len()).filter(|at| mask[words.start + at] > 0.0).collect());
+                Verdict { labels, rationale }
+            };
+            log_softmax_rows(&mut tape, logits).rows().zip(bounds.ranges()).map(verdict).collect::<Vec<_>>()
+        };
+        batches(texts, 1500, |words| words.len()).into_par_iter().flat_map_iter(classify).collect()
+    }
+
+    fn read(&self, tape: &mut Tape, texts: &[&[String]]) -> (Var, Segments) {
+        let words: Vec<&str> = texts.iter().flat_map(|words| read_part(words)).map(String::as_str).collect();
+        (
+            self.reader.read(tape, &self.description.inventory, &words),
+            texts.iter().map(|words| read_part(words).len()).collect(),
+        )
+    }
+
+    fn select(&self, tape: &mut Tape, words: Var, texts: &Segments, dropout: f32) -> Option<Var> {
+        let (encoder, output) = self.selector.as_ref()?;
+        let x = encoder.encode(tape, words, texts, dropout);
+        Some(output.apply(tape, x))
+    }
+
+    /// One for each word that is likelier to be read than not, and for each text's likeliest.
+    fn decide(&self, logits: &[f32], texts: &Segments) -> Vec<f32> {
+        let leads: Vec<f32> = logits.as_chunks().0.iter().map(|[hidden, read]| read - hidden).collect();
+        let mut mask: Vec<f32> = leads.iter().map(|&lead| f32::from(lead > 0.0)).collect();
+        texts.ranges().for_each(|words| mask[words.start + crate::layers::highest(&leads[words.clone()])] = 1.0);
+        mask
+    }
+
+    fn deep_logits(&self, tape: &mut Tape, words: Var, texts: &Segments, dropout: f32) -> Var {
+        let x = self.encoder.encode(tape, words, texts, dropout);
+        let x = tape.max_pool(x, texts);
+        self.output.apply(tape, x)
+    }
+
+    fn linear_logits(&self, tape: &mut Tape, texts: &[&[String]]) -> Var {
+        let known = |words: &&[String]| {
+            phrases(read_part(words)).filter_map(|one| self.description.phrases.find(&one)).collect()
+        };
+        let bags: Vec<Vec<_>> = texts.iter().map(known).collect();
+        // A long step for a rare phrase, which has few updates.
+        let members = bags.iter().flat_map(|bag| bag.iter().map(|phrase| (phrase.0, 12.0 / (bag.len() as f32).sqrt())));
+        tape.bags(self.phrases, members, &bags.iter().map(Vec::len).collect())
+    }
+}

@@ -1,0 +1,109 @@
+//! A trained model as a safetensors file: its weights, a description in JSON, and a versioned header.
+
+use std::collections::{BTreeMap, HashMap};
+
+use lichen_tensor::autodiff::Weights;
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+const FORMAT: u32 = 1;
+const HEADER: &str = "lichen";
+const DESCRIPTION: &str = "description.json";
+const DAMAGED: &str = "it is damaged or cut short; get a whole copy, or train it again";
+
+/// Every error gives the cause and the remedy.
+pub struct ModelFile {
+    kind: String,
+    tensors: BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    format: u32,
+    kind: String,
+    crc32: u32,
+}
+
+impl ModelFile {
+    pub fn new(kind: &str, description: &impl Serialize) -> Self {
+        let file = Self { kind: kind.to_owned(), tensors: BTreeMap::new() };
+        file.with_bytes(DESCRIPTION, serde_json::to_vec(description).expect("plain data"))
+    }
+
+    pub fn with_bytes(mut self, name: &str, bytes: Vec<u8>) -> Self {
+        self.tensors.insert(name.to_owned(), (Dtype::U8, vec![bytes.len()], bytes));
+        self
+    }
+
+    pub(crate) fn with_weights(mut self, prefix: &str, weights: &Weights) -> Self {
+        for var in weights.vars() {
+            let bytes: Vec<[u8; 4]> = weights[var].iter().map(|value| value.to_le_bytes()).collect();
+            let tensor = (Dtype::F32, weights[var].shape().into(), bytes.into_flattened());
+            self.tensors.insert(format!("{prefix}{}", weights.name(var)), tensor);
+        }
+        self
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let header = Header { format: FORMAT, kind: self.kind.clone(), crc32: self.checksum() };
+        let metadata = HashMap::from([(HEADER.to_owned(), serde_json::to_string(&header).expect("plain data"))]);
+        let views = self.tensors.iter().map(|(name, (number, shape, bytes))| {
+            (name, TensorView::new(*number, shape.clone(), bytes).expect("bytes for the shape"))
+        });
+        safetensors::serialize(views, Some(metadata)).expect("a small header")
+    }
+
+    /// Whether a file begins as a safetensors file does. No text has a NUL.
+    pub fn is_one(bytes: &[u8]) -> bool {
+        matches!(bytes, [_, _, _, _, 0, 0, 0, 0, b'{', ..])
+    }
+
+    pub fn read(bytes: &[u8]) -> Result<Self, String> {
+        const FOREIGN: &str = "it is not a model that Lichen trained; name the file that train wrote";
+        if !Self::is_one(bytes) {
+            return Err(FOREIGN.into());
+        }
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|_| DAMAGED)?;
+        let header = metadata.metadata().as_ref().and_then(|all| all.get(HEADER)).ok_or(FOREIGN)?;
+        let Header { format, kind, crc32 } = serde_json::from_str(header).map_err(|_| DAMAGED)?;
+        if format > FORMAT {
+            return Err(format!("it has format {format}, and this Lichen reads up to {FORMAT}; upgrade Lichen"));
+        }
+        let tensors = SafeTensors::deserialize(bytes).map_err(|_| DAMAGED)?.tensors().into_iter();
+        let tensors = tensors.map(|(name, view)| (name, (view.dtype(), view.shape().into(), view.data().into())));
+        Some(Self { kind, tensors: tensors.collect() }).filter(|file| file.checksum() == crc32).ok_or(DAMAGED.into())
+    }
+
+    pub fn kind(&self) -> &str {
+        &self.kind
+    }
+
+    pub fn description<T: DeserializeOwned>(&self, kind: &str) -> Result<T, String> {
+        if self.kind != kind {
+            return Err(format!("its kind is \"{}\", where \"{kind}\" is needed; name another file", self.kind));
+        }
+        serde_json::from_slice(self.bytes(DESCRIPTION)?).map_err(|_| DAMAGED.into())
+    }
+
+    pub fn bytes(&self, name: &str) -> Result<&[u8], String> {
+        self.tensors.get(name).map(|tensor| &tensor.2[..]).ok_or(DAMAGED.into())
+    }
+
+    pub(crate) fn fill(&self, prefix: &str, weights: &mut Weights) -> Result<(), String> {
+        for var in weights.vars() {
+            let tensor = self.tensors.get(&format!("{prefix}{}", weights.name(var)));
+            let tensor = tensor.filter(|tensor| tensor.0 == Dtype::F32 && tensor.1 == weights[var].shape());
+            let stored = tensor.ok_or(DAMAGED)?.2.as_chunks().0;
+            weights[var].iter_mut().zip(stored).for_each(|(value, bytes)| *value = f32::from_le_bytes(*bytes));
+        }
+        Ok(())
+    }
+
+    fn checksum(&self) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        self.tensors.values().for_each(|tensor| hasher.update(&tensor.2));
+        hasher.finalize()
+    }
+}

@@ -1,0 +1,117 @@
+//! The layers that Lichen's own networks are made of.
+
+use lichen_tensor::autodiff::{Cell, Segments, Tape, Tensor, Var, Weights};
+
+/// Names a model's weights, and gives them their first values.
+pub(crate) struct Builder {
+    pub weights: Weights,
+    random: fastrand::Rng,
+}
+
+impl Builder {
+    pub fn new(seed: u64) -> Self {
+        Self { weights: Weights::default(), random: fastrand::Rng::with_seed(seed) }
+    }
+
+    /// Uniform, with `spread` as the standard deviation.
+    pub fn table(&mut self, name: &str, shape: [usize; 2], spread: f32) -> Var {
+        let mut tensor = Tensor::zeros(shape);
+        tensor.fill_with(|| spread * 12f32.sqrt() * (self.random.f32() - 0.5));
+        self.weights.add(name, tensor)
+    }
+
+    fn matrix(&mut self, name: &str, [outputs, inputs]: [usize; 2]) -> Var {
+        self.table(name, [outputs, inputs], (0.5 / inputs as f32).sqrt())
+    }
+
+    pub fn dense(&mut self, name: &str, inputs: usize, outputs: usize) -> Dense {
+        let weight = self.matrix(&format!("{name}.weight"), [outputs, inputs]);
+        Dense { weight, bias: self.table(&format!("{name}.bias"), [1, outputs], 0.0) }
+    }
+
+    pub fn recurrent(&mut self, name: &str, cell: Cell, inputs: usize, hidden: usize) -> Recurrent {
+        let input = self.dense(&format!("{name}.input"), inputs, cell.gates() * hidden);
+        let matrix = self.matrix(&format!("{name}.recurrent"), [cell.gates() * hidden, hidden]);
+        let initial = self.table(&format!("{name}.initial"), [1, cell.state_width(hidden)], 0.0);
+        Recurrent { cell, input, matrix, initial, hidden }
+    }
+
+    pub fn bidirectional(&mut self, name: &str, inputs: usize, hidden: usize) -> Bidirectional {
+        Bidirectional(
+            ["forward", "backward"].map(|way| self.recurrent(&format!("{name}.{way}"), Cell::Lstm, inputs, hidden)),
+        )
+    }
+}
+
+pub(crate) struct Dense {
+    pub weight: Var,
+    pub bias: Var,
+}
+
+impl Dense {
+    pub fn apply(&self, tape: &mut Tape, x: Var) -> Var {
+        tape.affine(x, self.weight, self.bias)
+    }
+}
+
+pub(crate) struct Recurrent {
+    cell: Cell,
+    input: Dense,
+    matrix: Var,
+    initial: Var,
+    hidden: usize,
+}
+
+/// How a recurrent layer runs. The default is forwards from its learned initial state.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pass {
+    pub from: Option<Var>,
+    pub is_reversed: bool,
+    /// Of the recurrent matrix (Merity et al., 2018).
+    pub dropout: f32,
+}
+
+impl Recurrent {
+    /// The output and the whole state, after each row.
+    pub fn apply(&self, tape: &mut Tape, x: Var, sequences: &Segments, pass: Pass) -> [Var; 2] {
+        let initial = pass.from.unwrap_or_else(|| tape.rows(self.initial, vec![0; sequences.count()]));
+        let (inputs, matrix) = (self.input.apply(tape, x), tape.dropout(self.matrix, pass.dropout));
+        let states = tape.recur(self.cell, [inputs, matrix, initial], sequences, pass.is_reversed);
+        [tape.columns(states, 0..self.hidden), states]
+    }
+}
+
+pub(crate) struct Bidirectional([Recurrent; 2]);
+
+impl Bidirectional {
+    fn each_way(&self, tape: &mut Tape, x: Var, sequences: &Segments) -> [Var; 2] {
+        [0, 1].map(|way| self.0[way].apply(tape, x, sequences, Pass { is_reversed: way == 1, ..Pass::default() })[0])
+    }
+
+    /// `[rows, 2 × hidden]`
+    pub fn apply(&self, tape: &mut Tape, x: Var, sequences: &Segments) -> Var {
+        let both = self.each_way(tape, x, sequences);
+        tape.concat(&both)
+    }
+
+    /// `[sequences, 2 × hidden]`: each way's last output. No sequence is empty.
+    pub fn summarize(&self, tape: &mut Tape, x: Var, sequences: &Segments) -> Var {
+        let [forward, backward] = self.each_way(tape, x, sequences);
+        let (lasts, firsts) = sequences.ranges().map(|rows| (rows.end as u32 - 1, rows.start as u32)).unzip();
+        let both = [tape.rows(forward, lasts), tape.rows(backward, firsts)];
+        tape.concat(&both)
+    }
+}
+
+/// Each row of `logits` as log probabilities.
+pub(crate) fn log_softmax_rows(tape: &mut Tape, logits: Var) -> Tensor {
+    let totals = tape.log_sum_exp(logits, &Segments::even(tape[logits].height(), tape[logits].width()));
+    let mut rows = tape[logits].clone();
+    rows.rows_mut().zip(&*tape[totals]).for_each(|(row, total)| row.iter_mut().for_each(|value| *value -= total));
+    rows
+}
+
+/// The place of the highest value, the first if several tie.
+pub(crate) fn highest(values: &[f32]) -> usize {
+    (0..values.len()).rev().max_by(|&a, &b| values[a].total_cmp(&values[b])).unwrap_or(0)
+}

@@ -1,0 +1,84 @@
+//! From the words so far to the vector that predicts the next.
+
+use lichen_core::Word;
+use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Var};
+
+use super::Shape;
+use super::output::Output;
+use crate::layers::{Builder, Dense, Pass, Recurrent};
+
+pub(super) struct Network {
+    /// The words that it reads at each step.
+    pub reach: usize,
+    layers: Vec<Layer>,
+    /// To the embeddings' size.
+    projection: Option<Dense>,
+    pub output: Output,
+}
+
+enum Layer {
+    Dense(Dense, Nonlinearity),
+    Recurrent(Recurrent),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Dropout {
+    pub units: f32,
+    pub recurrent: f32,
+}
+
+pub(super) struct Reading {
+    /// `[words, embedding]`
+    pub vectors: Var,
+    /// Each recurrent layer's.
+    pub states: Vec<Var>,
+}
+
+impl Network {
+    pub fn new(builder: &mut Builder, shape: Shape, counts: &[u64]) -> Self {
+        let (Shape { hidden, embedding, .. }, cell) = (shape, shape.kind.cell());
+        let (output, reach) = (Output::new(builder, shape, counts), if cell.is_some() { 1 } else { shape.order - 1 });
+        let layer = |number: usize| {
+            let (name, inputs) = (format!("layers.{number}"), if number == 0 { reach * embedding } else { hidden });
+            match cell {
+                Some(cell) => Layer::Recurrent(builder.recurrent(&name, cell, inputs, hidden)),
+                None => Layer::Dense(builder.dense(&name, inputs, hidden), shape.activation.into()),
+            }
+        };
+        let layers = (0..shape.layers).map(layer).collect();
+        let projection = (hidden != embedding).then(|| builder.dense("projection", hidden, embedding));
+        Self { reach, layers, projection, output }
+    }
+
+    /// `contexts` has `reach` words for each row. `from` has each layer's state for each sequence.
+    pub fn read(
+        &self,
+        tape: &mut Tape,
+        contexts: &[Word],
+        sequences: &Segments,
+        from: Option<&[Var]>,
+        dropout: Dropout,
+    ) -> Reading {
+        let column = |at: usize| contexts.iter().skip(at).step_by(self.reach).map(|word| word.0).collect();
+        let embeddings: Vec<_> = (0..self.reach).map(|at| tape.rows(self.output.table, column(at))).collect();
+        let (mut x, mut states) = (tape.concat(&embeddings), Vec::new());
+        for (number, layer) in self.layers.iter().enumerate() {
+            x = tape.dropout(x, dropout.units);
+            match layer {
+                Layer::Dense(dense, function) => {
+                    x = dense.apply(tape, x);
+                    x = tape.activate(x, *function);
+                }
+                Layer::Recurrent(recurrent) => {
+                    let pass =
+                        Pass { from: from.map(|all| all[number]), is_reversed: false, dropout: dropout.recurrent };
+                    let [output, state] = recurrent.apply(tape, x, sequences, pass);
+                    x = output;
+                    states.push(state);
+                }
+            }
+        }
+        x = tape.dropout(x, dropout.units);
+        Reading { vectors: self.projection.as_ref().map_or(x, |dense| dense.apply(tape, x)), states }
+    }
+}

@@ -1,0 +1,162 @@
+//! The weights of a mixture of language models: fixed, or predicted from the context (Neubig and Dyer, 2016).
+
+use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Tensor, Var, Weights};
+use serde::{Deserialize, Serialize};
+
+use crate::ModelFile;
+use crate::gate::log_softmax;
+use crate::layers::{Builder, Dense, log_softmax_rows};
+use crate::training::{Habits, Task};
+
+const KIND: &str = "mixer";
+const HIDDEN: usize = 64;
+
+#[derive(Serialize, Deserialize)]
+struct Description {
+    /// The fixed weights, which the network corrects.
+    shares: Vec<f32>,
+    /// Each clue's mean and spread. There are none if the weights are fixed.
+    scales: Vec<[f32; 2]>,
+}
+
+pub struct Mixer {
+    description: Description,
+    layers: [Dense; 2],
+    pub weights: Weights,
+}
+
+/// For each word of a text: each member's log probability, and the clues before it.
+#[derive(Default)]
+pub struct Observations {
+    pub log_probs: Vec<Vec<f32>>,
+    pub clues: Vec<Vec<f32>>,
+}
+
+impl Mixer {
+    /// The fixed weights that fit best, by EM, and a network that does not yet change them.
+    pub fn new(seen: &Observations, seed: u64) -> Self {
+        let (members, count) = (seen.log_probs[0].len(), seen.log_probs.len() as f32);
+        let mut shares = vec![(members as f32).recip(); members];
+        for _ in 0..100 {
+            let (mut totals, logs) = (vec![1e-9; members], shares.iter().map(|share| share.ln()).collect::<Vec<_>>());
+            for row in &seen.log_probs {
+                let mut posterior: Vec<f32> = row.iter().zip(&logs).map(|(a, b)| a + b).collect();
+                log_softmax(&mut posterior);
+                totals.iter_mut().zip(posterior).for_each(|(total, one)| *total += f64::from(one.exp()));
+            }
+            shares = totals.into_iter().map(|total| total as f32 / count).collect();
+        }
+        let scale = |clue: usize| {
+            let mean = seen.clues.iter().map(|row| row[clue]).sum::<f32>() / count;
+            [mean, (seen.clues.iter().map(|row| (row[clue] - mean).powi(2)).sum::<f32>() / count).sqrt() + 0.1]
+        };
+        Self::of(Description { shares, scales: (0..seen.clues[0].len()).map(scale).collect() }, seed)
+    }
+
+    fn of(description: Description, seed: u64) -> Self {
+        let mut builder = Builder::new(seed);
+        let first = builder.dense("hidden", description.scales.len().max(1), HIDDEN);
+        let last = builder.dense("output", HIDDEN, description.shares.len());
+        builder.weights[last.weight].fill(0.0);
+        Self { description, layers: [first, last], weights: builder.weights }
+    }
+
+    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
+        let mut mixer = Self::of(file.description(KIND)?, 0);
+        file.fill("", &mut mixer.weights).map(|()| mixer)
+    }
+
+    pub fn to_file(&self) -> ModelFile {
+        ModelFile::new(KIND, &self.description).with_weights("", &self.weights)
+    }
+
+    pub fn shares(&self) -> &[f32] {
+        &self.description.shares
+    }
+
+    pub fn is_fixed(&self) -> bool {
+        self.description.scales.is_empty()
+    }
+
+    /// The members' log weights, for each row of clues.
+    pub fn weigh(&self, clues: &[Vec<f32>]) -> Vec<Vec<f32>> {
+        let mut tape = Tape::off(&self.weights);
+        let logits = self.logits(&mut tape, &clues.iter().collect::<Vec<_>>());
+        log_softmax_rows(&mut tape, logits).rows().map(Vec::from).collect()
+    }
+
+    fn logits(&self, tape: &mut Tape, clues: &[&Vec<f32>]) -> Var {
+        let Description { shares, scales } = &self.description;
+        let fixed: Vec<f32> = shares.iter().map(|share| share.ln()).collect();
+        let fixed = tape.constant(Tensor::new(&fixed.repeat(clues.len()), shares.len()));
+        if self.is_fixed() {
+            return fixed;
+        }
+        let scaled =
+            clues.iter().flat_map(|row| row.iter().zip(scales).map(|(clue, [mean, spread])| (clue - mean) / spread));
+        let x = tape.constant(Tensor::new(&scaled.collect::<Vec<_>>(), scales.len()));
+        let x = tape.dropout(x, 0.2);
+        let x = self.layers[0].apply(tape, x);
+        let x = tape.activate(x, Nonlinearity::Relu);
+        let x = tape.dropout(x, 0.3);
+        let x = self.layers[1].apply(tape, x);
+        tape.add(x, fixed)
+    }
+}
+
+/// The last tenth of the words is kept to judge by.
+pub struct Lessons<'a>(pub &'a Mixer, pub &'a Observations);
+
+impl Lessons<'_> {
+    fn taught(&self) -> usize {
+        self.1.clues.len() - self.1.clues.len() / 10
+    }
+}
+
+impl Task for Lessons<'_> {
+    fn measure(&self) -> &'static str {
+        "perplexity"
+    }
+
+    fn habits(&self) -> Habits {
+        Habits { rate: 0.003, decay: 0.5, batch: 128, epochs: 8 }
+    }
+
+    fn sizes(&self) -> Vec<usize> {
+        vec![1; self.taught()]
+    }
+
+    fn loss(&self, tape: &mut Tape, words: &[usize]) -> (Var, usize) {
+        let (Self(mixer, seen), rows) = (self, Segments::even(words.len(), self.0.shares().len()));
+        let logits = mixer.logits(tape, &words.iter().map(|&word| &seen.clues[word]).collect::<Vec<_>>());
+        let log_probs: Vec<f32> =
+            words.iter().flat_map(|&word| &seen.log_probs[word]).map(|one| one.max(-1e4)).collect();
+        let log_probs = tape.constant(Tensor::new(&log_probs, mixer.shares().len()));
+        let joint = tape.add(logits, log_probs);
+        let [total, found] = [logits, joint].map(|x| tape.log_sum_exp(x, &rows));
+        (tape.subtract(total, found), words.len())
+    }
+
+    fn judge(&self, weights: &Weights) -> Option<f64> {
+        let (mut tape, words) = (Tape::off(weights), Vec::from_iter(self.taught()..self.1.clues.len()));
+        let (terms, count) = (!words.is_empty()).then(|| self.loss(&mut tape, &words))?;
+        Some((tape[terms].iter().map(|&term| f64::from(term)).sum::<f64>() / count as f64).exp())
+    }
+}
+
+#[test]
+fn fixed_weights_are_the_likeliest_and_clues_improve_on_them() {
+    // Only the first member can explain three words in four, and the clue says which.
+    let is_first = |word: usize| !word.is_multiple_of(4);
+    let seen = Observations {
+        log_probs: (0..800)
+            .map(|word| if is_first(word) { vec![0.0, -50.0] } else { vec![f32::NEG_INFINITY, 0.0] })
+            .collect(),
+        clues: (0..800).map(|word| vec![f32::from(is_first(word)); 8]).collect(),
+    };
+    let mut mixer = Mixer::new(&seen, 0);
+    assert!((mixer.weigh(&seen.clues[..1])[0][0].exp() - 0.75).abs() < 1e-3);
+    mixer.weights = crate::training::tests::train(&Lessons(&mixer, &seen), &mixer.weights, 10);
+    let weights = mixer.weigh(&seen.clues[..2]);
+    assert!(weights[0][1].exp() > 0.95 && weights[1][0].exp() > 0.95, "{weights:?}");
+}

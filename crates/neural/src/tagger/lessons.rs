@@ -1,0 +1,67 @@
+//! Training a tagger.
+
+use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
+
+use super::network::neighbours;
+use super::{Tagged, Tagger};
+use crate::training::{Habits, Task};
+
+/// A longer sentence is taught and tagged in parts, which bounds the memory that a batch takes.
+pub(super) const LONGEST: usize = 500;
+
+pub struct Lessons<'a> {
+    tagger: &'a Tagger,
+    train: Vec<(&'a [String], &'a [String])>,
+    dev: &'a [Tagged],
+    dropout: f32,
+}
+
+impl<'a> Lessons<'a> {
+    /// `train` is what the tagger was made from.
+    pub fn new(tagger: &'a Tagger, [train, dev]: [&'a [Tagged]; 2], dropout: f32) -> Self {
+        let train = train.iter().flat_map(|one| one.words.chunks(LONGEST).zip(one.tags.chunks(LONGEST))).collect();
+        Self { tagger, train, dev, dropout }
+    }
+}
+
+impl Tagger {
+    /// Minus each tag's log probability after those before it.
+    pub(super) fn surprises(&self, tape: &mut Tape, context: Var, tags: &[u32], sentences: &Segments) -> Var {
+        let tag = |row: u32| tags.get(row as usize).copied().unwrap_or(self.description.tags.texts().len() as u32);
+        let earlier: Vec<_> =
+            neighbours(sentences, -1).zip(neighbours(sentences, -2)).map(|(a, b)| [a, b].map(tag)).collect();
+        let logits = self.network.logits(tape, context, &earlier, sentences, None).0;
+        tape.cross_entropy(logits, tags)
+    }
+}
+
+impl Task for Lessons<'_> {
+    fn measure(&self) -> &'static str {
+        "error %"
+    }
+
+    fn habits(&self) -> Habits {
+        Habits { rate: 0.004, decay: 0.05, batch: 400, epochs: 20 }
+    }
+
+    fn sizes(&self) -> Vec<usize> {
+        self.train.iter().map(|one| one.0.len()).collect()
+    }
+
+    fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
+        let (Tagger { description, network, .. }, batch) = (self.tagger, examples.iter().map(|&at| self.train[at]));
+        let words: Vec<&str> = batch.clone().flat_map(|one| one.0).map(String::as_str).collect();
+        let tags: Vec<u32> =
+            batch.clone().flat_map(|one| one.1).filter_map(|tag| Some(description.tags.find(tag)?.0)).collect();
+        let sentences: Segments = batch.map(|one| one.0.len()).collect();
+        let context = network.read(tape, description, (&words, &sentences), &tags, self.dropout);
+        (self.tagger.surprises(tape, context, &tags, &sentences), tags.len())
+    }
+
+    fn judge(&self, weights: &Weights) -> Option<f64> {
+        let found =
+            self.tagger.tag_with(weights, &self.dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>(), 2).concat();
+        let wrong = self.dev.iter().flat_map(|one| &one.tags).zip(&found).filter(|(right, found)| right != found);
+        (!found.is_empty()).then(|| 100.0 * wrong.count() as f64 / found.len() as f64)
+    }
+}

@@ -1,0 +1,95 @@
+//! Taggers: a tag for each word of a sentence.
+
+mod decoding;
+mod lessons;
+mod lexicon;
+mod network;
+
+use lichen_core::WordList;
+use lichen_tensor::autodiff::Weights;
+use serde::{Deserialize, Serialize};
+
+pub use self::lessons::Lessons;
+use self::lexicon::Lexicon;
+use self::network::Network;
+use crate::layers::Builder;
+use crate::reader::Inventory;
+use crate::{ModelFile, Size, Vectors};
+
+const KIND: &str = "tagger";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// The word, its two neighbours, and the two tags before it.
+    Window,
+    /// One recurrent layer over the words so far, and one over the tags.
+    Recurrent,
+    Bidirectional,
+}
+
+/// A sentence and its tags.
+#[derive(Clone, Debug, Default, Hash)]
+pub struct Tagged {
+    pub words: Vec<String>,
+    pub tags: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Description {
+    kind: Kind,
+    size: Size,
+    /// Where the tags came from, for whoever writes them back.
+    column: String,
+    tags: WordList,
+    inventory: Inventory,
+    lexicon: Lexicon,
+}
+
+pub struct Tagger {
+    description: Description,
+    network: Network,
+    pub weights: Weights,
+}
+
+impl Tagger {
+    pub fn new(
+        (kind, size): (Kind, Size),
+        column: &str,
+        text: &[Tagged],
+        vectors: Option<&Vectors>,
+        seed: u64,
+    ) -> Self {
+        let (mut tags, words) = (WordList::default(), text.iter().flat_map(|one| &one.words).map(String::as_str));
+        let ids = text.iter().flat_map(|one| &one.tags).map(|tag| tags.add(tag).0);
+        let lexicon = Lexicon::new(words.clone().zip(ids));
+        let inventory = Inventory::new(words, size.embedding, vectors);
+        Self::of(Description { kind, size, column: column.into(), tags, inventory, lexicon }, vectors, seed)
+    }
+
+    fn of(description: Description, vectors: Option<&Vectors>, seed: u64) -> Self {
+        let mut builder = Builder::new(seed);
+        Self { network: Network::new(&mut builder, &description, vectors), description, weights: builder.weights }
+    }
+
+    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
+        let mut tagger = Self::of(file.description(KIND)?, None, 0);
+        file.fill("", &mut tagger.weights).map(|()| tagger)
+    }
+
+    pub fn to_file(&self) -> ModelFile {
+        ModelFile::new(KIND, &self.description).with_weights("", &self.weights)
+    }
+
+    pub fn column(&self) -> &str {
+        &self.description.column
+    }
+
+    /// Whether the training text had the word, in any case.
+    pub fn knows(&self, word: &str) -> bool {
+        self.description.lexicon.has(word)
+    }
+}
+
+#[cfg(test)]
+mod tests;

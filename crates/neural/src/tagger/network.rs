@@ -1,0 +1,129 @@
+//! A tagger's layers: what the words say of each tag, and what the tags before it add.
+
+use lichen_tensor::autodiff::{Cell, NO_ROW, Nonlinearity, Segments, Tape, Var};
+
+use super::lexicon::KEYS;
+use super::{Description, Kind};
+use crate::layers::{Builder, Dense, Pass, Recurrent};
+use crate::reader::{Encoder, Reader};
+use crate::{Size, Vectors};
+
+const COUNTS: usize = 48;
+const TAG: usize = 32;
+
+pub(super) struct Network {
+    reader: Reader,
+    counts: Var,
+    context: Context,
+    pub history: Option<History>,
+    output: Dense,
+}
+
+enum Context {
+    Window(Dense),
+    Recurrent(Vec<Recurrent>, Dense),
+    Bidirectional(Encoder),
+}
+
+pub(super) struct History {
+    /// The last row stands before a sentence.
+    tags: Var,
+    /// Without it, the last two tags are read side by side.
+    pub recurrent: Option<Recurrent>,
+    projection: Dense,
+}
+
+impl Network {
+    pub fn new(builder: &mut Builder, description: &Description, vectors: Option<&Vectors>) -> Self {
+        let (Size { hidden, layers, .. }, tags) = (description.size, description.tags.texts().len());
+        let reader = Reader::new(builder, &description.inventory, vectors);
+        let (width, counts) = (reader.width + COUNTS, builder.table("counts", [tags * KEYS, COUNTS], 0.15));
+        let context = match description.kind {
+            Kind::Window => Context::Window(builder.dense("window", 3 * width, 2 * hidden)),
+            Kind::Recurrent => {
+                let layer = |at| {
+                    builder.recurrent(
+                        &format!("encoder.{at}"),
+                        Cell::Lstm,
+                        if at == 0 { width } else { hidden },
+                        hidden,
+                    )
+                };
+                Context::Recurrent((0..layers).map(layer).collect(), builder.dense("context", hidden, 2 * hidden))
+            }
+            Kind::Bidirectional => Context::Bidirectional(Encoder::new(builder, "encoder", width, description.size)),
+        };
+        let history = (description.kind != Kind::Bidirectional).then(|| History {
+            tags: builder.table("tags", [tags + 1, TAG], 0.3),
+            recurrent: (description.kind == Kind::Recurrent)
+                .then(|| builder.recurrent("history", Cell::Gru, TAG, 2 * TAG)),
+            projection: builder.dense("history.projection", 2 * TAG, 2 * hidden),
+        });
+        Self { reader, counts, context, history, output: builder.dense("output", 2 * hidden, tags) }
+    }
+
+    /// `[words, 2 × hidden]`. Words of the training text come with their `tags`.
+    pub fn read(
+        &self,
+        tape: &mut Tape,
+        model: &Description,
+        (words, sentences): (&[&str], &Segments),
+        tags: &[u32],
+        dropout: f32,
+    ) -> Var {
+        let features: Vec<_> =
+            (0..words.len()).map(|at| model.lexicon.features(words[at], tags.get(at).copied())).collect();
+        let counts =
+            tape.bags(self.counts, features.iter().flatten().copied(), &features.iter().map(Vec::len).collect());
+        let spelled = self.reader.read(tape, &model.inventory, words);
+        let x = tape.concat(&[spelled, counts]);
+        match &self.context {
+            Context::Bidirectional(encoder) => encoder.encode(tape, x, sentences, dropout),
+            Context::Window(dense) => {
+                let [before, after] = [-1, 1].map(|shift| tape.rows(x, neighbours(sentences, shift).collect()));
+                let x = tape.concat(&[before, x, after]);
+                let x = tape.dropout(x, dropout);
+                dense.apply(tape, x)
+            }
+            Context::Recurrent(layers, dense) => {
+                let x = layers.iter().fold(tape.dropout(x, dropout), |x, layer| {
+                    let [y, _] = layer.apply(tape, x, sentences, Pass::default());
+                    tape.dropout(y, dropout)
+                });
+                dense.apply(tape, x)
+            }
+        }
+    }
+
+    /// The tags' logits, and the state of any recurrent layer over tags. `earlier` has the last tag and the one before
+    /// it for each row of `context`.
+    pub fn logits(
+        &self,
+        tape: &mut Tape,
+        context: Var,
+        earlier: &[[u32; 2]],
+        sequences: &Segments,
+        from: Option<Var>,
+    ) -> (Var, Option<Var>) {
+        let Some(History { tags, recurrent, projection }) = &self.history else {
+            return (self.output.apply(tape, context), None);
+        };
+        let both = [0, 1].map(|back| tape.rows(*tags, earlier.iter().map(|two| two[back]).collect()));
+        let state =
+            recurrent.as_ref().map(|layer| layer.apply(tape, both[0], sequences, Pass { from, ..Pass::default() })[1]);
+        let x = state.unwrap_or_else(|| tape.concat(&both));
+        let x = projection.apply(tape, x);
+        let x = tape.add(x, context);
+        let x = tape.activate(x, Nonlinearity::Tanh);
+        (self.output.apply(tape, x), state)
+    }
+}
+
+/// For each row, the one so far from it in its sentence.
+pub(super) fn neighbours(sentences: &Segments, shift: isize) -> impl Iterator<Item = u32> {
+    sentences.ranges().flat_map(move |rows| {
+        rows.clone().map(move |row| {
+            row.checked_add_signed(shift).filter(|row| rows.contains(row)).map_or(NO_ROW, |row| row as u32)
+        })
+    })
+}
