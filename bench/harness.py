@@ -1,6 +1,7 @@
 """What the parts of the benchmark share: the data, timed commands, scores and the report."""
 
 import gzip
+import json
 import subprocess
 import sys
 import tempfile
@@ -45,6 +46,10 @@ def run(*command: Argument) -> Usage:
 
 def lichen(*arguments: Argument) -> Usage:
     return run(LICHEN, "--quiet", *arguments)
+
+
+def lichen_json(*arguments: Argument) -> Any:
+    return json.loads(subprocess.check_output([LICHEN, "--quiet", *map(str, arguments), "--json"]))
 
 
 def lines(path: Path) -> list[str]:

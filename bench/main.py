@@ -6,6 +6,8 @@ from pathlib import Path
 
 import alignment
 import fidelity
+import labels
+import networks
 import ngrams
 import phrases
 import quality
@@ -30,6 +32,14 @@ PARTS = {
     "search": phrases.search,
     "japanese": phrases.japanese,
     "scaling": phrases.scaling,
+    "epoch": networks.epoch,
+    "ptb": networks.ptb,
+    "captions": networks.captions,
+    "outputs": networks.outputs,
+    "tomita": networks.tomita,
+    "taggers": labels.taggers,
+    "small-taggers": labels.small_taggers,
+    "classifier": labels.classifier,
 }
 
 
@@ -40,12 +50,13 @@ def main() -> None:
     parser.add_argument("--kenlm", type=Path, help="the folder that holds lmplz, build_binary and query")
     parser.add_argument("--moses", type=Path, help="the folder that holds Moses's bin/ and scripts/")
     parser.add_argument("--keep", type=Path, help="a folder in which Moses's systems and their times last between runs")
+    parser.add_argument("--labelled", type=Path, help="a folder of NAME.train and NAME.test, in fastText's format")
     arguments = parser.parse_args()
     data = next((path for path in [arguments.data, arguments.data / "data"] if (path / "l10n").is_dir()), None)
     if data is None:
         parser.error(f"{arguments.data} has no l10n folder; see docs/benchmark.md")
     with tempfile.TemporaryDirectory() as work:
-        peers = {"kenlm": arguments.kenlm, "moses": arguments.moses}
+        peers = {"kenlm": arguments.kenlm, "moses": arguments.moses, "labelled": arguments.labelled}
         bench = Bench(data.resolve(), Path(work), (arguments.keep or Path(work)).resolve(), peers)
         bench.kept.mkdir(exist_ok=True)
         for name in arguments.only:

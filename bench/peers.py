@@ -1,5 +1,6 @@
 """The peers, each run as a process of its own on one thread. They import late, so that none pays for another."""
 
+import functools
 import os
 import random
 import sys
@@ -9,6 +10,12 @@ from pathlib import Path
 BASE = "google-t5/t5-small"
 PROMPT = "translate English to German: "
 SAMPLED_BATCHES = 25
+
+
+@functools.cache
+def has_bf16() -> bool:
+    """Without the instructions, PyTorch is faster in f32."""
+    return "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 
 
 def convert(folder: str) -> None:
@@ -47,13 +54,12 @@ def epoch(folder: str) -> None:
     pairs = [(PROMPT + entry.msgid, entry.msgstr) for entry in Catalogue(Path(folder)).entries() if entry.msgstr]
     pairs.sort(key=lambda pair: len(pair[0]) + len(pair[1]))
     batches = [pairs[first : first + 16] for first in range(0, len(pairs), 16)]
-    has_bf16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 
     def step(batch: list[tuple[str, str]]) -> float:
         start = time.process_time()
         sources, targets = map(list, zip(*batch, strict=True))
         inputs = tokenizer(sources, text_target=targets, padding=True, truncation=True, return_tensors="pt")
-        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=has_bf16):
+        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=has_bf16()):
             loss = model(**inputs).loss
         loss.backward()
         optimizer.step()
@@ -72,6 +78,65 @@ def fast_align(joined: str) -> None:
 
     options = {"favor_diagonal": True, "optimize_tension": True, "variational_bayes": True}
     systran_align.generate_alignment_probabilities(joined, f"{joined}.forward", f"{joined}.reverse", **options)
+
+
+def lstm(text: str) -> None:
+    """An epoch of a tied 256 by 256 LSTM, in batches of 35 by 20 with no padding."""
+    import torch
+    from harness import lines
+
+    torch.set_num_threads(1)
+    ids: dict[str, int] = {}
+    words = [ids.setdefault(word, len(ids)) for line in lines(Path(text)) for word in [*line.split(), "</s>"]]
+    streams = torch.tensor(words[: len(words) // 35 * 35]).view(35, -1).t().contiguous()
+    output, layer, drop = torch.nn.Linear(256, len(ids)), torch.nn.LSTM(256, 256), torch.nn.Dropout(0.25)
+    weights = [*output.parameters(), *layer.parameters()]
+    optimizer = torch.optim.AdamW(weights, lr=4e-3, fused=True)
+    for first in range(0, len(streams) - 1, 20):
+        batch = streams[first : first + 21]
+        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=has_bf16()):
+            logits = output(drop(layer(drop(torch.nn.functional.embedding(batch[:-1], output.weight)))[0]))
+            loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1), batch[1:].flatten())
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(weights, 1.0)
+        optimizer.step()
+        optimizer.zero_grad()
+
+
+def udpipe_train(text: str, model: str) -> None:
+    from ufal import udpipe
+
+    reader, sentences = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences()
+    reader.setText(Path(text).read_text(encoding="utf-8"))
+    while reader.nextSentence(sentence := udpipe.Sentence()):
+        sentences.append(sentence)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    options = "use_lemma=0;provide_lemma=0;provide_xpostag=0;provide_feats=0;use_xpostag=0;use_feats=0"
+    trained = udpipe.Trainer.train("morphodita_parsito", sentences, udpipe.Sentences(), "none", options, "none")
+    Path(model).write_bytes(trained)
+
+
+def udpipe_tag(model: str, text: str, output: str) -> None:
+    from ufal import udpipe
+
+    loaded = udpipe.Model.load(model)
+    pipeline = udpipe.Pipeline(loaded, "conllu", udpipe.Pipeline.DEFAULT, udpipe.Pipeline.NONE, "conllu")
+    Path(output).write_text(pipeline.process(Path(text).read_text(encoding="utf-8")), encoding="utf-8")
+
+
+def tf_idf(train: str, test: str) -> None:
+    """Prints the accuracy of a linear SVM on words and pairs of words, whose C is chosen by cross-validation."""
+    from harness import lines
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.svm import LinearSVC
+
+    (labels, texts), (answers, questions) = (
+        zip(*(line.split(" ", 1) for line in lines(Path(path))), strict=True) for path in [train, test]
+    )
+    features = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+", sublinear_tf=True)
+    model = GridSearchCV(LinearSVC(), {"C": [0.1, 0.3, 1, 3, 10]}).fit(features.fit_transform(texts), labels)
+    print(100 * model.score(features.transform(questions), answers))
 
 
 if __name__ == "__main__":
