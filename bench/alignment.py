@@ -13,6 +13,10 @@ def error_rate(bench: Bench, found: list[Links]) -> float:
     return 100 - 100 * right / (sum(map(len, found[: len(sure)])) + sum(map(len, sure)))
 
 
+def intersection(forward: Links, reverse: Links) -> Links:
+    return forward & reverse
+
+
 def text(bench: Bench, name: str, count: int | None = None) -> list[Path]:
     """The test pairs come first."""
     for language in ["en", "fr"]:
@@ -30,7 +34,7 @@ def aligners(bench: Bench) -> None:
         theirs = run(EFLOMAL, "--overwrite", "-s", source, "-t", target, "-f", forward, "-r", reverse)
         pairs = list(zip(read_links(forward, tested), read_links(reverse, tested), strict=True))
         rate = error_rate(bench, read_links(output, tested))
-        for way, join in [("grow-diag-final-and", grow_diag_final_and), ("intersection", set.intersection)]:
+        for way, join in [("grow-diag-final-and", grow_diag_final_and), ("intersection", intersection)]:
             other = error_rate(bench, [join(*pair) for pair in pairs])
             report(
                 f"AER against eflomal's {way}, {name}", f"{rate:.2f} against {other:.2f}", "2 under", rate <= other - 2

@@ -57,7 +57,8 @@ def classifier(bench: Bench) -> None:
         for options in [[], ["--rationales"]]:
             lichen("classify", "train", text, "-o", bench.work / "classifier", *options)
             ours = lichen_json("classify", "eval", bench.work / "classifier", test)["accuracy"]
-            goal = [] if options else ["no lower", ours >= theirs]
-            report(
-                f"Accuracy against TF-IDF, {text.stem} {' '.join(options)}", f"{ours:.1f} against {theirs:.1f}", *goal
-            )
+            what, measured = f"Accuracy against TF-IDF, {text.stem}", f"{ours:.1f} against {theirs:.1f}"
+            if options:
+                report("  with --rationales", f"{ours:.1f}")
+            else:
+                report(what, measured, "no lower", ours >= theirs)

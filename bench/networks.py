@@ -93,7 +93,7 @@ def outputs(bench: Bench) -> None:
 
 
 def tomita(bench: Bench) -> None:
-    """Each network learns from random strings of the language, and its automaton is tried on all of up to 15 symbols."""
+    """Each network learns from random strings, and its automaton is tried on all of up to 15 symbols."""
     strings = ["".join(one) for length in range(1, 16) for one in itertools.product("01", repeat=length)]
     text, fst = bench.work / "text", bench.work / "fst"
     for number, (holds, size) in enumerate(TOMITA, 1):

@@ -57,6 +57,7 @@ pub(crate) fn quantize_activations(values: &[f32], bytes: &mut [u8]) -> Range {
 
 kernel! {
     /// The most that the weights of one sixteen-bit sum come to, counting those of one sign.
+    #[cfg(target_arch = "x86_64")]
     fn heaviest_quartet<V>(values: &[f32]) -> f32 {
         let mut heaviest = 0u32;
         for eight in values.as_chunks::<8>().0 {
