@@ -16,6 +16,34 @@ pub(crate) type Group = [[i8; 4]; PANEL];
 /// Rows in a tile.
 pub(crate) const TILE_ROWS: usize = 6;
 
+/// Weights to fetch into the cache during a tile: so many cache lines for each group that it reads.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+pub(crate) struct Upcoming<'a> {
+    groups: &'a [Group],
+    lines: usize,
+}
+
+impl<'a> Upcoming<'a> {
+    /// A panel's tiles share out the next one, of `depth` groups. A lone tile waits on memory, and must fetch it all.
+    pub fn share(next: &'a [Group], depth: usize, tile: usize, tiles: usize) -> Self {
+        let lines = 4usize.div_ceil(tiles);
+        Self { groups: next.get((tile * lines).min(4 - lines) * depth / 4..).unwrap_or(next), lines }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[inline(always)]
+    fn fetch(self, step: usize) {
+        let first = self.groups.as_ptr().cast::<i8>().wrapping_add(64 * self.lines * step);
+        // SAFETY: a prefetch may point anywhere, and every x86-64 has the instruction.
+        let fetch = |line: usize| unsafe { _mm_prefetch::<_MM_HINT_T1>(first.wrapping_add(64 * line)) };
+        fetch(0);
+        if self.lines > 1 {
+            [1, self.lines - 2, self.lines - 1].into_iter().for_each(fetch);
+        }
+    }
+}
+
 /// A quantised row stands for `(byte - zero) * scale`.
 #[derive(Clone, Copy)]
 pub(crate) struct Range {
@@ -96,8 +124,8 @@ pub(crate) fn quantize_weights(values: &[f32], bytes: &mut [u8]) -> (f32, i32) {
 }
 
 /// Multiplies each row of `rows` (up to `TILE_ROWS`) with `panel`, while `upcoming` is fetched into the cache.
-pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]]) {
-    fn sized<const M: usize>(rows: &[u8], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]]) {
+pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]]) {
+    fn sized<const M: usize>(rows: &[u8], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]]) {
         assert_eq!(rows.len(), M * 4 * panel.len());
         let rows: [&[[u8; 4]]; M] = std::array::from_fn(|row| &rows.as_chunks().0[row * panel.len()..][..panel.len()]);
         let sums = sums.try_into().expect("a row of sums for each row");
@@ -135,11 +163,10 @@ fn portable<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512vnni")]
-fn vnni<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]; M]) {
+fn vnni<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]; M]) {
     let mut totals = [[_mm512_setzero_si512(); 4]; M];
     for (depth, group) in panel.iter().enumerate() {
-        // A cache line a step: one tile fetches a quarter of a panel. A prefetch may point anywhere.
-        _mm_prefetch::<_MM_HINT_T1>(upcoming.as_ptr().cast::<i8>().wrapping_add(64 * depth));
+        upcoming.fetch(depth);
         let weights: [__m512i; 4] = bytemuck::cast(*group);
         for (row, totals) in rows.iter().zip(&mut totals) {
             // SAFETY: `tile` cut each row to the panel's length.
@@ -182,12 +209,11 @@ macro_rules! add_two_groups {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw")]
-fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]; M]) {
+fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]; M]) {
     let (ones, mut totals) = (_mm512_set1_epi16(1), [[_mm512_setzero_si512(); 4]; M]);
     for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
-        for line in 0..2 {
-            _mm_prefetch::<_MM_HINT_T1>(upcoming.as_ptr().cast::<i8>().wrapping_add(128 * depth + 64 * line));
-        }
+        upcoming.fetch(2 * depth);
+        upcoming.fetch(2 * depth + 1);
         for (row, totals) in rows.iter().zip(&mut totals) {
             // SAFETY: it reads the two groups and their eight inputs: `tile` cut each row to the panel's length.
             unsafe { add_two_groups!(zmm_reg, 64, row.as_ptr().add(2 * depth), groups.as_ptr(), ones, totals) };
@@ -200,7 +226,7 @@ fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Gr
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]; M]) {
+fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]; M]) {
     for (rows, sums) in rows.chunks(2).zip(sums.chunks_mut(2)) {
         match *rows {
             [a, b] => avx2_block([a, b], panel, upcoming, sums),
@@ -211,12 +237,12 @@ fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Grou
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: &[Group], sums: &mut [[i32; PANEL]]) {
+fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]]) {
     let ones = _mm256_set1_epi16(1);
     for half in 0..2 {
         let mut totals = [[_mm256_setzero_si256(); 4]; M];
         for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
-            _mm_prefetch::<_MM_HINT_T1>(upcoming.as_ptr().cast::<i8>().wrapping_add(128 * depth + 64 * half));
+            upcoming.fetch(half * panel.len() / 2 + depth);
             for (row, totals) in rows.iter().zip(&mut totals) {
                 // SAFETY: it reads half of each of the two groups, and their eight inputs: `tile` cut each row to the
                 // panel's length.

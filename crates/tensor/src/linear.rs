@@ -2,7 +2,7 @@
 
 use memmap2::MmapMut;
 
-use crate::int8::{self, Group, Range, TILE_ROWS};
+use crate::int8::{self, Group, Range, TILE_ROWS, Upcoming};
 use crate::matrix::PANEL;
 use crate::{Aligned, Matrix, Strided, matmul};
 
@@ -148,7 +148,7 @@ impl Linear {
             for tile in 0..tiles {
                 let (start, end) = (tile * x.rows() / tiles, (tile + 1) * x.rows() / tiles);
                 let (rows, sums) = (&scratch.bytes[start * self.inputs..end * self.inputs], &mut sums[..end - start]);
-                int8::tile(rows, weights, upcoming.get(tile.min(3) * depth / 4..).unwrap_or(upcoming), sums);
+                int8::tile(rows, weights, Upcoming::share(upcoming, depth, tile, tiles), sums);
                 finish_integers(sums, &scratch.ranges[start..end], columns, finish, y.tail_mut(start, column), stride);
             }
         }
