@@ -18,6 +18,9 @@ const PATIENCE: usize = 5;
 /// Updates between additions to the average, and the share of the run so far that it remembers.
 const AVERAGE_EVERY: u64 = 16;
 const AVERAGE_SPAN: f32 = 0.1;
+/// So many batches share out their examples by length, since a recurrent layer runs for as long as a batch's longest.
+/// They are few enough for the optimiser's momentum to span them.
+const POOL: usize = 6;
 /// A short text needs more epochs than the habit, to have this many updates.
 const FEWEST_UPDATES: usize = 300;
 
@@ -169,9 +172,24 @@ impl<'a> Run<'a> {
 
     fn deal(&mut self) {
         let mut order = Vec::from_iter(0..self.sizes.len());
-        fastrand::Rng::with_seed(self.seed(self.record.epochs_begun << 1 | 1)).shuffle(&mut order);
-        let batches = batches(&order, self.plan.batch.unwrap_or(1), |&example| self.sizes[example]);
-        self.batches = batches.into_iter().rev().map(Vec::from).collect();
+        let (mut random, batch) =
+            (fastrand::Rng::with_seed(self.seed(self.record.epochs_begun << 1 | 1)), self.plan.batch.unwrap_or(1));
+        random.shuffle(&mut order);
+        let size = |example: &usize| self.sizes[*example];
+        self.batches.clear();
+        for pool in batches(&order, POOL * batch, size).into_iter().rev() {
+            let (mut pool, first) = (pool.to_vec(), self.batches.len());
+            pool.sort_by_key(size);
+            let (total, mut done) = (pool.iter().map(size).sum::<usize>().max(1), 0);
+            let count = total.div_ceil(batch).min(POOL);
+            self.batches.resize(first + count, Vec::new());
+            for example in pool {
+                self.batches[first + (done * count / total).min(count - 1)].push(example);
+                done += size(&example);
+            }
+            random.shuffle(&mut self.batches[first..]);
+        }
+        self.batches.retain(|examples| !examples.is_empty());
     }
 
     /// Judges the averaged weights, and keeps them if they are the best so far. At first the average lags, so the
