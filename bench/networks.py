@@ -36,6 +36,7 @@ def epoch(bench: Bench) -> None:
     text, dev = bench.data / "ptb/train.en.gz", bench.work / "dev"
     write_lines(dev, lines(text)[:1])
     command: list[Argument] = ["lm", "train", text, "-o", bench.work / "model", "--kind", "lstm", "--dev", dev]
+    command += ["--output", "softmax"]
     one, two = (lichen("--threads", threads, *command, "--hidden", 256, "--epochs", 1) for threads in [1, 2])
     compare("An LSTM's epoch on ptb against PyTorch", one, run(sys.executable, PEERS, "lstm", text), 1.25)
     report("  two threads against one", f"{one.wall / two.wall:.2f} times", ">= 1.7", one.wall >= 1.7 * two.wall)

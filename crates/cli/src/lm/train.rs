@@ -56,7 +56,7 @@ struct Counts {
 #[derive(Args, Default, PartialEq)]
 #[command(next_help_heading = "Networks")]
 struct Network {
-    /// The output layer. The last two train faster on a large vocabulary [default: softmax]
+    /// The output layer. The last two train faster [default: softmax up to 4,000 words, and then sampled]
     #[arg(long = "output", value_name = "LAYER", value_enum, ignore_case = true)]
     output_layer: Option<OutputName>,
     /// Of a feed-forward model's hidden layers [default: tanh]
@@ -132,11 +132,11 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         }
         _ => {}
     }
-    let output = match network.output_layer {
-        None | Some(OutputName::Softmax) => OutputLayer::Softmax,
-        Some(OutputName::Sampled) => OutputLayer::Sampled,
-        Some(OutputName::Hierarchical) => OutputLayer::Hierarchical,
-    };
+    let output = network.output_layer.map(|name| match name {
+        OutputName::Softmax => OutputLayer::Softmax,
+        OutputName::Sampled => OutputLayer::Sampled,
+        OutputName::Hierarchical => OutputLayer::Hierarchical,
+    });
     let activation = match network.activation {
         None | Some(ActivationName::Tanh) => Activation::Tanh,
         Some(ActivationName::Sigmoid) => Activation::Sigmoid,

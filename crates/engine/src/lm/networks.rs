@@ -12,12 +12,16 @@ use crate::Console;
 use crate::console::counted;
 use crate::training::{Course, Trainer, hold_out};
 
+/// Past so many words, sampling gets further than the full softmax in the same time.
+const MOST_FOR_SOFTMAX: usize = 4000;
+
 #[derive(Clone, Copy, Debug)]
 pub struct NetworkSettings {
     pub kind: Kind,
     pub order: usize,
     pub activation: Activation,
-    pub output: OutputLayer,
+    /// `None` goes by the size of the vocabulary.
+    pub output: Option<OutputLayer>,
     /// The most words to keep, commonest first.
     pub words: usize,
 }
@@ -56,9 +60,11 @@ pub fn train_network(
     let (Size { layers, hidden, embedding }, vectors) =
         trainer.size_and_vectors(usual, vocabulary.texts().iter().map(|text| &**text))?;
     let NetworkSettings { kind, order, activation, output, .. } = settings;
+    let output =
+        output.unwrap_or(if counts.len() > MOST_FOR_SOFTMAX { OutputLayer::Sampled } else { OutputLayer::Softmax });
     let shape = Shape { kind, order, activation, layers, hidden, embedding, output };
     let mut model = NeuralModel::new(shape, vocabulary, counts, vectors.as_ref(), course.plan.seed);
-    let lessons = Lessons::new(&model, [&train, &dev], course.dropout.unwrap_or(0.25));
+    let lessons = Lessons::new(&model, [&train, &dev], course.dropout.unwrap_or(0.2));
     model.weights = trainer.train(&lessons, &model.weights, (&train, &dev, all.texts(), format!("{settings:?}")))?;
     trainer.finish(&model.to_file())
 }

@@ -46,9 +46,13 @@ impl Task for Lessons<'_> {
     }
 
     fn habits(&self) -> Habits {
-        // With no gates, a large step makes the recurrence chaotic.
-        let rate = if self.model.description.shape.kind == Kind::Elman { 0.005 } else { 0.01 };
-        Habits { rate, decay: 0.05, batch: 700, epochs: 10 }
+        // With no gates, a large step saturates the units, or makes the recurrence chaotic.
+        let rate = match self.model.description.shape.kind {
+            Kind::Elman => 0.003,
+            Kind::FeedForward => 0.004,
+            Kind::Gru | Kind::Lstm => 0.006,
+        };
+        Habits { rate, decay: 0.1, batch: 700, epochs: 10 }
     }
 
     fn sizes(&self) -> Vec<usize> {
