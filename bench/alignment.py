@@ -55,3 +55,13 @@ def full(bench: Bench) -> None:
     report(
         "AER, Hansards full", f"{rate:.2f}, in {usage.cpu:.0f} CPU s and {usage.megabytes:.0f} MB", "<= 7.0", rate <= 7
     )
+
+
+def neural(bench: Bench) -> None:
+    """fast_align's best figure on this text is 12.4, by intersection."""
+    source, target = text(bench, "train")
+    for model, target_rate in [("recurrent", 12.4), ("aggregation", None)]:
+        usage = lichen("--threads", 1, "align", source, target, "--model", model, "-o", bench.work / "output")
+        rate = error_rate(bench, read_links(bench.work / "output", len(lines(bench.hansards / "test.align"))))
+        verdict = (f"< {target_rate}", rate < target_rate) if target_rate else ("", None)
+        report(f"AER of the {model} aligner, train", f"{rate:.2f}, in {usage.cpu:.0f} CPU s", *verdict)

@@ -20,7 +20,7 @@ EFLOMAL = Path(sys.executable).with_name("eflomal-align")
 BASE = "google-t5/t5-small"
 CATALOGUES = ["postgresql-de", "gimp-de", "git-fr"]
 
-Argument = str | int | Path
+Argument = str | float | Path
 
 
 class MissingPeerError(Exception):
@@ -143,6 +143,17 @@ class Bench:
     # Where Moses's systems are trained, or found.
     kept: Path
     peers: dict[str, Path | None]
+    is_quick: bool
+
+    def minutes(self, usual: float) -> float:
+        return max(1, usual / 10) if self.is_quick else usual
+
+    def shortened(self, files: list[Path]) -> list[Path]:
+        if not self.is_quick:
+            return files
+        for file in files:
+            write_lines(self.work / f"short-{file.name}", lines(file)[:200])
+        return [self.work / f"short-{file.name}" for file in files]
 
     def peer(self, name: str) -> Path:
         path = self.peers[name]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import alignment
 import fidelity
+import hybrids
 import labels
 import networks
 import ngrams
@@ -40,6 +41,12 @@ PARTS = {
     "taggers": labels.taggers,
     "small-taggers": labels.small_taggers,
     "classifier": labels.classifier,
+    "hybrids": hybrids.engines,
+    "counts": hybrids.counts,
+    "variants": hybrids.variants,
+    "fine-tuning": hybrids.fine_tuning,
+    "training-speed": hybrids.training_speed,
+    "neural-aligners": alignment.neural,
 }
 
 
@@ -51,13 +58,14 @@ def main() -> None:
     parser.add_argument("--moses", type=Path, help="the folder that holds Moses's bin/ and scripts/")
     parser.add_argument("--keep", type=Path, help="a folder in which Moses's systems and their times last between runs")
     parser.add_argument("--labelled", type=Path, help="a folder of NAME.train and NAME.test, in fastText's format")
+    parser.add_argument("--quick", action="store_true", help="the hybrids get a tenth of the time and 200 test lines")
     arguments = parser.parse_args()
     data = next((path for path in [arguments.data, arguments.data / "data"] if (path / "l10n").is_dir()), None)
     if data is None:
         parser.error(f"{arguments.data} has no l10n folder; see docs/benchmark.md")
     with tempfile.TemporaryDirectory() as work:
         peers = {"kenlm": arguments.kenlm, "moses": arguments.moses, "labelled": arguments.labelled}
-        bench = Bench(data.resolve(), Path(work), (arguments.keep or Path(work)).resolve(), peers)
+        bench = Bench(data.resolve(), Path(work), (arguments.keep or Path(work)).resolve(), peers, arguments.quick)
         bench.kept.mkdir(exist_ok=True)
         for name in arguments.only:
             try:

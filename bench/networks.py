@@ -45,8 +45,10 @@ def epoch(bench: Bench) -> None:
 def ptb(bench: Bench) -> None:
     text, dev, test = (bench.data / f"ptb/{name}.en.gz" for name in ["train", "dev", "test"])
     for kind, target in [("feedforward", 145), ("elman", 130), ("gru", 105), ("lstm", 105)]:
-        found = perplexity(train(bench, text, kind, "--dev", dev, "--minutes", 20), test)
-        report(f"Perplexity after 20 minutes, ptb, {kind}", f"{found:.1f}", f"<= {target}", found <= target)
+        found = perplexity(train(bench, text, kind, "--dev", dev, "--minutes", 10, "--threads", 1), test)
+        report(
+            f"Perplexity after 10 minutes on one thread, ptb, {kind}", f"{found:.1f}", f"<= {target}", found <= target
+        )
     members, mixture = [train(bench, text, "ngram"), bench.work / "lstm", bench.work / "gru"], bench.work / "mixture"
     for cache in [[], ["--cache"]]:
         found_by = []

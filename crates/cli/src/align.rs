@@ -48,7 +48,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Model {
+pub enum Model {
     /// HMMs in both directions, trained to agree
     Joint,
     /// IBM Model 1
@@ -59,6 +59,24 @@ enum Model {
     Hmm,
     /// A Bayesian HMM with fertility in each direction
     Fertility,
+    /// LSTMs that learn from the joint model's links
+    Recurrent,
+    /// A network that learns from the sentences alone
+    Aggregation,
+}
+
+impl From<Model> for align::Model {
+    fn from(model: Model) -> Self {
+        match model {
+            Model::Joint => Self::Counted(Kind::Joint),
+            Model::Ibm1 => Self::Counted(Kind::Ibm1),
+            Model::Ibm2 => Self::Counted(Kind::Ibm2),
+            Model::Hmm => Self::Counted(Kind::Hmm),
+            Model::Fertility => Self::Counted(Kind::Fertility),
+            Model::Recurrent => Self::Recurrent,
+            Model::Aggregation => Self::Aggregation,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -74,13 +92,6 @@ enum Way {
 }
 
 pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
-    let kind = match arguments.model {
-        Model::Joint => Kind::Joint,
-        Model::Ibm1 => Kind::Ibm1,
-        Model::Ibm2 => Kind::Ibm2,
-        Model::Hmm => Kind::Hmm,
-        Model::Fertility => Kind::Fertility,
-    };
     let way = match arguments.symmetrize {
         Way::Posterior => Symmetrization::Posterior,
         Way::Forward => Symmetrization::Forward,
@@ -102,7 +113,7 @@ pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
     }
     let aligner = match &arguments.load {
         Some(path) => align::load(path)?,
-        None => align::train(&corpus, kind, arguments.stem, seed, console),
+        None => align::train(&corpus, arguments.model.into(), arguments.stem, seed, console)?,
     };
     saved.map_or(Ok(()), |saved| send_all(saved, &align::to_bytes(&aligner)))?;
 

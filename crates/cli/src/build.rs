@@ -4,7 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, Language, Result};
-use lichen_engine::{BaseRequest, Console, Destination, Engine, GateRequest, Objective, Precision, Recipe, Tuning};
+use lichen_engine::{
+    Architecture, BaseRequest, Console, Destination, Engine, GateRequest, Objective, Precision, Recipe, Tuning, Way,
+};
+
+use crate::training::share;
+use crate::{above_zero, align, between_one_and};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -26,9 +31,15 @@ pub struct Ingredients {
     /// The target language, such as de or pt-BR
     #[arg(long, value_name = "L")]
     to: Option<Language>,
-    /// The pretrained model: auto, a Hugging Face id or a folder. With none, the engine is phrase-based
+    /// The pretrained model: auto, a Hugging Face id or a folder. With neither this nor --train, the engine is phrase-based
     #[arg(long, value_name = "auto|HUB_ID|DIR")]
     base: Option<BaseRequest>,
+    /// Train a network from scratch, and join it to a phrase system
+    #[arg(long, value_enum, value_name = "NETWORK", ignore_case = true)]
+    train: Option<Network>,
+    /// The time for the whole build [default with --train: 10]. With --base, it fine-tunes the network
+    #[arg(long, value_name = "N", value_parser = above_zero)]
+    minutes: Option<f32>,
     /// A translated gettext catalogue. Give several oldest first
     #[arg(long, value_name = "FILE")]
     memory: Vec<PathBuf>,
@@ -44,7 +55,7 @@ pub struct Ingredients {
     /// A gate from `lichen gate`, in place of the shipped one
     #[arg(long, value_name = "FILE")]
     gate_file: Option<PathBuf>,
-    /// Text in the target language, for one more language model in a phrase-based engine
+    /// Text in the target language, for one more language model, and for --train to back-translate
     #[arg(long, value_name = "FILE")]
     mono: Vec<PathBuf>,
     /// The text is split at spaces already, and the engine is to leave it so
@@ -56,6 +67,78 @@ pub struct Ingredients {
     /// The metric that they are fitted to
     #[arg(long, value_enum, default_value = "bleu", ignore_case = true)]
     tune_for: Metric,
+    /// The model whose word links the phrases come from
+    #[arg(long, value_enum, default_value = "joint", ignore_case = true)]
+    aligner: align::Model,
+    /// Give an engine with a base a phrase system too, for rerank and joint
+    #[arg(long)]
+    phrases: bool,
+    /// One more model to rerank with: a language model or automaton, another engine, or a pretrained model
+    #[arg(long, value_name = "MODEL")]
+    rescorer: Vec<String>,
+    /// Train a feed-forward joint model, as a cheap feature of the phrase decoder's search
+    #[arg(long)]
+    joint_model: bool,
+    /// The counts to train inside the network [default: none]
+    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true, help_heading = TRAINING)]
+    counts: Vec<Counts>,
+    /// Stop after so many passes over the pairs
+    #[arg(long, value_name = "N", value_parser = between_one_and(1_000_000), help_heading = TRAINING)]
+    epochs: Option<usize>,
+    /// Layers in the encoder, and in the decoder
+    #[arg(long, value_name = "N", value_parser = between_one_and(12), help_heading = TRAINING)]
+    layers: Option<usize>,
+    /// Their width
+    #[arg(long, value_name = "N", value_parser = between_one_and(2048), help_heading = TRAINING)]
+    hidden: Option<usize>,
+    /// The share of units to drop
+    #[arg(long, value_name = "P", value_parser = share, help_heading = TRAINING)]
+    dropout: Option<f32>,
+    /// The peak learning rate
+    #[arg(long, value_name = "R", value_parser = above_zero, help_heading = TRAINING)]
+    rate: Option<f32>,
+    /// Have the RNN look at just one source piece at each step
+    #[arg(long, help_heading = TRAINING)]
+    hard_attention: bool,
+    /// Draw the learning curve
+    #[arg(long, value_name = "FILE.svg", help_heading = TRAINING)]
+    curve: Option<PathBuf>,
+}
+
+const TRAINING: &str = "How its network is trained";
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Network {
+    Rnn,
+    Transformer,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Counts {
+    /// The lexicon, added to the logits
+    Bias,
+    /// The lexicon, as an alternative to the softmax
+    Lexicon,
+    /// The source's own pieces
+    Copy,
+    /// Whole phrases of the memory
+    Phrases,
+    /// An n-gram model of its translations
+    Ngram,
+    None,
+}
+
+impl Counts {
+    fn way(self) -> Option<Way> {
+        match self {
+            Self::Bias => Some(Way::Bias),
+            Self::Lexicon => Some(Way::Lexicon),
+            Self::Copy => Some(Way::Copy),
+            Self::Phrases => Some(Way::Phrases),
+            Self::Ngram => Some(Way::Ngram),
+            Self::None => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -64,6 +147,8 @@ enum Gate {
     Shipped,
     /// Trained further on the memory, if that is large enough
     Refined,
+    /// Guided then has just the counts that the network was trained with
+    None,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -90,6 +175,7 @@ impl Ingredients {
         recipe.gate = match self.gate {
             Gate::Shipped => GateRequest::Shipped,
             Gate::Refined => GateRequest::Refined,
+            Gate::None => GateRequest::None,
         };
         (recipe.base, recipe.memories, recipe.gate_file, recipe.seed) = (self.base, self.memory, self.gate_file, seed);
         (recipe.mono, recipe.tokenized) = (self.mono, self.tokenized);
@@ -102,6 +188,17 @@ impl Ingredients {
             Metric::Bleu => Objective::Bleu,
             Metric::Chrf => Objective::Chrf,
         };
+        recipe.train = self.train.map(|network| match network {
+            Network::Rnn => Architecture::Rnn,
+            Network::Transformer => Architecture::Transformer,
+        });
+        (recipe.minutes, recipe.aligner, recipe.phrases) = (self.minutes, self.aligner.into(), self.phrases);
+        (recipe.rescorers, recipe.joint_model) = (self.rescorer, self.joint_model);
+        let lessons = &mut recipe.lessons;
+        lessons.counts = self.counts.into_iter().filter_map(Counts::way).collect();
+        (lessons.epochs, lessons.layers, lessons.hidden, lessons.dropout) =
+            (self.epochs, self.layers, self.hidden, self.dropout);
+        (lessons.rate, lessons.hard_attention, lessons.curve) = (self.rate, self.hard_attention, self.curve);
         Ok(recipe)
     }
 }
@@ -109,9 +206,9 @@ impl Ingredients {
 pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     let recipe = arguments.ingredients.recipe(seed)?;
     let destination = Destination::claim(&arguments.engine, arguments.force)?;
-    let engine = Engine::build(&recipe, Precision::Int8, console)?;
+    let engine = Engine::build(&recipe, Some(destination.path()), Precision::Int8, console)?;
     engine.save(destination)?;
-    let kind = engine.info().gate.map_or("phrase-based".to_owned(), |gate| format!("with the {gate} gate"));
-    console.notice(format_args!("Built {}, {kind}", arguments.engine.display()));
+    let gate = engine.info().gate.map_or(String::new(), |gate| format!(", with the {gate} gate"));
+    console.notice(format_args!("Built {}{gate}. Its method is {}", arguments.engine.display(), engine.usual_method()));
     Ok(())
 }

@@ -20,14 +20,16 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.json {
         return crate::print(&serde_json::json!(info).to_string());
     }
-    let Info { format, from, to, pairs, terms, base, gate, tokenized, .. } = info;
+    let Info { format, from, to, pairs, terms, base, network, gate, tokenized, method, .. } = info;
     let base = base.map_or("none".to_owned(), |base| match base.revision {
         Some(revision) => format!("{} at {revision}", base.name),
         None => base.name,
     });
-    let gate = gate.map_or("none; the engine is phrase-based".to_owned(), |gate| gate.to_string());
+    let [network, gate] =
+        [network.map(|one| one.to_string()), gate.map(|one| one.to_string())].map(|name| name.unwrap_or("none".into()));
+    let method = method.map_or(String::new(), |method| format!("\nmethod     {method}, which did best on the dev set"));
     let text = if tokenized { "tokenized" } else { "raw" };
     crate::print(&format!(
-        "languages  {from} to {to}\npairs      {pairs}\nterms      {terms}\nbase       {base}\ngate       {gate}\ntext       {text}\nformat     {format}"
+        "languages  {from} to {to}\npairs      {pairs}\nterms      {terms}\nbase       {base}\ntrained    {network}\ngate       {gate}{method}\ntext       {text}\nformat     {format}"
     ))
 }

@@ -4,6 +4,7 @@ mod align;
 mod automaton;
 mod build;
 mod classify;
+mod compare;
 mod gate;
 mod info;
 mod lm;
@@ -51,6 +52,8 @@ enum Command {
     Info(info::Arguments),
     /// Score a translation against references by BLEU, chrF and chrF++, or word links by AER
     Score(score::Arguments),
+    /// Score every method of an engine on a test set
+    Compare(compare::Arguments),
     /// Train a gate for any memory, as the shipped one was
     Gate(gate::Arguments),
     /// Train, mix and use language models
@@ -68,7 +71,7 @@ enum Command {
     Align(align::Arguments),
     /// Make an engine from a phrase-based Moses system
     Import(moses::Import),
-    /// Write an engine's phrase table in Moses's format
+    /// Write an engine's phrase table in Moses's format, or its fine-tuned network
     Export(moses::Export),
 }
 
@@ -91,6 +94,7 @@ fn run(Arguments { command, threads, seed, quiet }: Arguments) -> Result<()> {
         Command::Build(arguments) => build::run(arguments, seed, console),
         Command::Info(arguments) => info::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
+        Command::Compare(arguments) => compare::run(arguments, seed, console),
         Command::Gate(arguments) => gate::run(&arguments, seed, console),
         Command::Align(arguments) => align::run(&arguments, seed, console),
         Command::Import(arguments) => moses::import(arguments, console),

@@ -25,11 +25,14 @@ pub struct Import {
 
 #[derive(Args)]
 pub struct Export {
-    /// A phrase-based engine's folder
+    /// A folder made by `lichen build`
     engine: PathBuf,
     /// Where to write the phrase table, or - for standard output
-    #[arg(long, value_name = "FILE")]
-    phrase_table: PathBuf,
+    #[arg(long, value_name = "FILE", required_unless_present = "network")]
+    phrase_table: Option<PathBuf>,
+    /// A new folder for the fine-tuned network, in the format of its base
+    #[arg(long, value_name = "DIR")]
+    network: Option<PathBuf>,
 }
 
 pub fn import(Import { moses_ini, engine, from, to, force }: Import, console: Console) -> Result<()> {
@@ -39,8 +42,14 @@ pub fn import(Import { moses_ini, engine, from, to, force }: Import, console: Co
     Ok(())
 }
 
-pub fn export(Export { engine, phrase_table }: &Export, console: Console) -> Result<()> {
-    let mut output = Output::create(Some(phrase_table.as_path()).filter(|&path| path != Path::new("-")))?;
-    Engine::open(engine, Precision::Int8, console)?.export_phrases(|text| crate::send(&mut output, text.as_bytes()))?;
+pub fn export(Export { engine, phrase_table, network }: &Export, console: Console) -> Result<()> {
+    let output = phrase_table
+        .as_deref()
+        .map(|path| Output::create(Some(path).filter(|&path| path != Path::new("-"))))
+        .transpose()?;
+    let engine = Engine::open(engine, Precision::Int8, console)?;
+    network.iter().try_for_each(|folder| engine.export_network(folder))?;
+    let Some(mut output) = output else { return Ok(()) };
+    engine.export_phrases(|text| crate::send(&mut output, text.as_bytes()))?;
     output.finish()
 }

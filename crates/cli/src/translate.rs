@@ -40,6 +40,9 @@ pub struct Arguments {
     /// Add each sentence's lattice of phrases to the JSON, with the paths that score within MARGIN of the best
     #[arg(long, value_name = "MARGIN", value_parser = above_zero, requires = "json")]
     lattice: Option<f32>,
+    /// In joint and lattice, merge a network's states when their last N pieces agree, or with 0 only when all do
+    #[arg(long, value_name = "N", default_value_t = Options::default().recombine)]
+    recombine: usize,
     /// Write a JSON object for each line
     #[arg(long)]
     json: bool,
@@ -54,8 +57,8 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum MethodName {
-    /// Phrase without a base. With one, guided with a memory and neural without
+pub enum MethodName {
+    /// The one that did best on the dev set
     Auto,
     /// The memory steers the network
     Guided,
@@ -63,6 +66,29 @@ enum MethodName {
     Neural,
     /// Counts alone
     Phrase,
+    /// The network scores the phrase decoder's best 100
+    Rerank,
+    /// The network scores the phrase decoder's lattice
+    Lattice,
+    /// The network scores inside the phrase decoder's search
+    Joint,
+    /// Of what neural, guided and joint find, the translation most like the rest
+    Mbr,
+}
+
+impl From<MethodName> for Method {
+    fn from(name: MethodName) -> Self {
+        match name {
+            MethodName::Auto => Self::Auto,
+            MethodName::Guided => Self::Guided,
+            MethodName::Neural => Self::Neural,
+            MethodName::Phrase => Self::Phrase,
+            MethodName::Rerank => Self::Rerank,
+            MethodName::Lattice => Self::Lattice,
+            MethodName::Joint => Self::Joint,
+            MethodName::Mbr => Self::Mbr,
+        }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -88,6 +114,7 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         n_best,
         n_best_format,
         lattice,
+        recombine,
         json,
         batch,
         precision,
@@ -101,29 +128,28 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         (_, ListFormat::Plain) => Form::List,
         (_, ListFormat::Moses) => Form::MosesList,
     };
-    options.method = match method {
-        MethodName::Auto => Method::Auto,
-        MethodName::Guided => Method::Guided,
-        MethodName::Neural => Method::Neural,
-        MethodName::Phrase => Method::Phrase,
-    };
+    (options.method, options.recombine) = (method.into(), recombine);
     let precision = match precision {
         PrecisionName::Int8 => Precision::Int8,
         PrecisionName::F32 => Precision::F32,
     };
     let load = || {
-        let engine = match engine {
+        let mut engine = match engine {
             Some(folder) => Engine::open(&folder, precision, console)?,
             None => {
                 let mut recipe = ingredients.recipe(seed)?;
                 match options.method {
-                    Method::Neural => recipe.gate = GateRequest::Shipped,
-                    Method::Phrase => recipe.base = None,
+                    Method::Phrase => (recipe.base, recipe.train, recipe.lessons) = Default::default(),
+                    Method::Neural | Method::Rerank | Method::Lattice | Method::Joint => {
+                        recipe.gate = GateRequest::None
+                    }
                     _ => {}
                 }
-                Engine::build(&recipe, precision, console)?
+                recipe.phrases |= options.method.needs_phrases();
+                Engine::build(&recipe, None, precision, console)?
             }
         };
+        engine.prepare_for(&[options.method], seed, console)?;
         // Options that do not suit the engine are refused even if no line comes.
         engine.translate(&[""; 0], options).map(|_| engine)
     };

@@ -4,6 +4,7 @@ pub mod conformance;
 mod error;
 mod language;
 pub mod metrics;
+mod offers;
 mod phrase;
 mod piece;
 mod prior;
@@ -15,6 +16,7 @@ mod word_list;
 
 pub use error::{Error, Result};
 pub use language::Language;
+pub use offers::{Counts, Offer, Way};
 pub use phrase::{Choice, Orientation, Orientations};
 pub use piece::Piece;
 pub use prior::{Columns, Prior, Step};

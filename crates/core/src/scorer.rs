@@ -158,6 +158,22 @@ impl<Node: Default> Arena<Node> {
         std::iter::successors(Some(state), |&state| self.parent(state))
     }
 
+    /// The waiting states among `states` and their ancestors, in the order that they can be worked out: those with no
+    /// parent, then those whose parent is not waiting, then their children, and so on.
+    pub fn waves(&self, states: &[State], is_waiting: impl Fn(&Node) -> bool) -> Vec<Vec<State>> {
+        let (mut waves, mut numbers) = (Vec::<Vec<State>>::new(), rustc_hash::FxHashMap::default());
+        for &state in states {
+            let is_new = |one: &State| is_waiting(&self[*one]) && !numbers.contains_key(one);
+            for one in self.ancestry(state).take_while(is_new).collect::<Vec<_>>().into_iter().rev() {
+                let wave = self.parent(one).map_or(0, |parent| numbers.get(&parent).map_or(1, |wave| wave + 1));
+                numbers.insert(one, wave);
+                waves.resize(waves.len().max(wave + 1), Vec::new());
+                waves[wave].push(one);
+            }
+        }
+        waves
+    }
+
     /// Keeps `live` and their ancestors, and hands each other node to `release` once.
     pub fn retain(&mut self, live: &[State], mut release: impl FnMut(&mut Node)) {
         let mut kept = vec![false; self.nodes.len()];

@@ -18,7 +18,7 @@ pub struct Drafted {
 
 impl Engine {
     pub fn draft(&self, catalogue: &mut Catalogue, options: Options, console: Console) -> Result<Drafted> {
-        if self.info().tokenized {
+        if self.is_tokenized() {
             let problem =
                 "this engine takes tokenized text, and cannot keep placeholders; build one without --tokenized";
             return Err(Error::in_file(catalogue.path(), problem));

@@ -1,44 +1,44 @@
-//! The pretrained half of an engine: a base network, what the memory says to it, and the gate between the two.
+//! The neural half of an engine: a network, what the memory says to it, and the gate between the two.
 
 use std::path::Path;
 
 use indicatif::ProgressBar;
 use lichen_core::text::{Emphasis, Format, breakable, without_emphasis};
-use lichen_core::{Error, Language, Result};
-use lichen_neural::Precision;
+use lichen_core::{Error, Result};
 use lichen_neural::gate::Gate;
 use lichen_neural::tokenizer::Side;
 use lichen_search::Hypothesis;
 use lichen_symbolic::Tables;
 use rayon::prelude::*;
 
-use crate::base::{self, Base};
+use crate::GateRequest;
+use crate::build::Job;
 use crate::codec::{Sentence, Token};
 use crate::decoding::{DraftCursor, Drafter, Guide};
 use crate::emphasis::Enclosure;
 use crate::gating::{self, FEWEST_TO_REFINE};
-use crate::memory::Entry;
-use crate::message::{Alternative, Drafts, Habits, Part};
+use crate::message::{Alternative, Drafts, Part};
 use crate::model::Model;
-use crate::store::{self, BaseRecord, GateKind, Parts, checksum};
+use crate::store::{self, GateKind, Parts, checksum};
 use crate::translate::{Options, Translator};
-use crate::{Console, GateRequest, Recipe};
 
 /// Goes up whenever the tables' layout changes, or the way that text becomes pieces.
 const TABLES_VERSION: u32 = 1;
 
+/// The folder of `models/` that holds a network of the engine's own.
+pub const NETWORK: &str = "network";
+
 pub struct Guided {
-    pub base: BaseRecord,
     pub model: Model,
     pub tables: Tables,
-    pub gate: Gate,
-    pub gate_kind: GateKind,
+    pub gate: Option<(Gate, GateKind)>,
 }
 
 /// The network, with or without the memory's guidance.
 pub struct Steered<'a> {
     model: &'a Model,
     guide: Option<Guide<'a>>,
+    has_counts: bool,
 }
 
 pub fn read_gate(path: &Path) -> Result<Gate> {
@@ -47,51 +47,45 @@ pub fn read_gate(path: &Path) -> Result<Gate> {
 }
 
 impl Guided {
-    pub fn train(
-        (base, model, mut gate): (Base, Model, Gate),
-        [entries, dev]: [&[Entry]; 2],
-        habits: Habits,
-        recipe: &Recipe,
-        console: Console,
+    /// For a base that is used as it is.
+    pub fn of_base(
+        model: Model,
+        gate: Option<Gate>,
+        Job { recipe, texts, dev, has_own_dev, console, .. }: Job,
     ) -> Self {
-        let (examples, dev) = (model.examples(entries, habits), model.examples(dev, habits));
-        let (tables, mut gate_kind) = (model.tables(&examples), GateKind::Shipped);
-        if recipe.gate == GateRequest::Refined && !examples.is_empty() && examples.len() + dev.len() >= FEWEST_TO_REFINE
-        {
-            gate = gating::refined(&gate, &model, (&examples, &tables), &dev, recipe.seed, console);
-            gate_kind = GateKind::Refined;
-        }
-        Self { base: BaseRecord { name: base.name, revision: base.revision }, model, tables, gate, gate_kind }
+        let [examples, dev] = [texts, if has_own_dev { dev } else { &[] }].map(|texts| model.examples(texts));
+        let tables = model.tables(&examples);
+        let refines = recipe.gate == GateRequest::Refined
+            && !examples.is_empty()
+            && examples.len() + dev.len() >= FEWEST_TO_REFINE;
+        let gate = gate.map(|gate| match refines {
+            true => {
+                (gating::refined(&gate, &model, (&examples, &tables), &dev, recipe.seed, console), GateKind::Refined)
+            }
+            false => (gate, GateKind::Shipped),
+        });
+        Self { model, tables, gate }
     }
 
     pub fn steered(&self, with_memory: bool) -> Steered<'_> {
-        Steered {
-            model: &self.model,
-            guide: with_memory.then(|| Guide::new(&self.tables, &self.model.stems, &self.gate)),
-        }
+        let gate = self.gate.as_ref().filter(|_| with_memory);
+        let guide = gate.map(|(gate, _)| Guide::new(&self.tables, &self.model.stems, gate));
+        // A network with no base knows no more than the memory does.
+        let guide = guide.map(|guide| if self.model.provenance.base.is_none() { guide.fully_trusted() } else { guide });
+        Steered { model: &self.model, guide, has_counts: with_memory }
     }
 
-    pub fn parts(&self) -> Vec<store::Part<'_>> {
-        let tables = postcard::to_stdvec(&self.tables).expect("plain data");
-        vec![
-            store::Part::new("gate", "gate.safetensors", self.gate.to_bytes()),
-            store::Part::new("tables", "tables.bin", tables),
-        ]
+    pub fn parts(&self) -> Result<Vec<store::Part<'_>>> {
+        let mut parts = self.model.parts(NETWORK)?;
+        parts.extend(self.gate.iter().map(|(gate, _)| store::Part::new("gate", "gate.safetensors", gate.to_bytes())));
+        parts.push(store::Part::new("tables", "tables.bin", postcard::to_stdvec(&self.tables).expect("plain data")));
+        Ok(parts)
     }
 
-    pub fn open_model(
-        base: &BaseRecord,
-        [from, to]: [&Language; 2],
-        precision: Precision,
-        console: Console,
-    ) -> Result<Model> {
-        Model::open(&base::reopen(&base.name, base.revision.as_deref(), console.quiet)?, from, to, precision)
-    }
-
-    /// The gate, and the tables if they can be read.
-    pub fn open_parts(parts: &Parts) -> Result<(Gate, Option<Tables>)> {
-        let gate = Gate::from_bytes(&parts.load("gate")?).ok_or_else(|| parts.damaged("its gate is unreadable"))?;
-        Ok((gate, postcard::from_bytes(&parts.load("tables")?).ok()))
+    /// Any gate, and the tables if they can be read.
+    pub fn open_parts(parts: &Parts) -> Result<(Option<Gate>, Option<Tables>)> {
+        let read = || Gate::from_bytes(&parts.load("gate")?).ok_or_else(|| parts.damaged("its gate is unreadable"));
+        Ok((parts.has("gate").then(read).transpose()?, postcard::from_bytes(&parts.load("tables")?).ok()))
     }
 }
 
@@ -107,10 +101,18 @@ impl Model {
 impl Translator for Steered<'_> {
     type Sentence = (Sentence, Vec<Enclosure>);
 
+    fn takes_raw_text(&self) -> bool {
+        !self.model.codec.is_tokenized
+    }
+
     fn read(&self, text: &str, format: Format) -> Option<(Self::Sentence, bool)> {
         // No piece has twenty bytes on average, so longer text is refused without being encoded first.
         let longest = self.model.longest_source();
-        let (text, emphases) = (text.len() <= 20 * longest).then(|| without_emphasis(&breakable(text)))?;
+        let plain = || match self.takes_raw_text() {
+            true => without_emphasis(&breakable(text)),
+            false => (lichen_core::words(text).collect::<Vec<_>>().join(" "), Vec::new()),
+        };
+        let (text, emphases) = (text.len() <= 20 * longest).then(plain)?;
         let source = |end: usize| self.model.codec.source(text[..end].trim_end_matches(' '), format);
         let sentence = Some(source(text.len())).filter(|sentence| sentence.input.len() <= longest)?;
         let before = |end: usize| source(end).input.len().min(sentence.input.len());
@@ -124,7 +126,7 @@ impl Translator for Steered<'_> {
 
     fn translate(&self, parts: &[&Part<Self::Sentence>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
         let sentences: Vec<_> = parts.iter().map(|part| &part.sentence.0).collect();
-        let found = self.model.search(self.guide.as_ref(), &sentences, options, bar);
+        let found = self.model.search(self.drafter(), &sentences, options, bar);
         let drafts = |(hypotheses, part): (Vec<Hypothesis<Token>>, &&Part<Self::Sentence>)| {
             let render = |one: Hypothesis<Token>| Alternative::new(self.render(&part.sentence, &one.tokens), one.score);
             Drafts { alternatives: hypotheses.into_iter().map(render).collect(), lattice: None }
@@ -134,13 +136,17 @@ impl Translator for Steered<'_> {
 }
 
 impl Steered<'_> {
+    fn drafter(&self) -> Drafter<'_> {
+        let drafter = self.model.drafter(self.guide.as_ref());
+        if self.has_counts { drafter } else { Drafter { network: &*self.model.network, ..drafter } }
+    }
+
     fn render(&self, (sentence, enclosures): &(Sentence, Vec<Enclosure>), tokens: &[Token]) -> String {
-        let (network, codec) = (&self.model.network, &self.model.codec);
+        let codec = &self.model.codec;
         if enclosures.is_empty() {
             return codec.render(sentence, tokens);
         }
-        let origins =
-            DraftCursor::new(Drafter { network, codec, guide: self.guide.as_ref() }, 1).origins(sentence, tokens);
+        let origins = DraftCursor::new(self.drafter(), 1).origins(sentence, tokens);
         codec.render_enclosed(sentence, (tokens, &origins), enclosures)
     }
 }

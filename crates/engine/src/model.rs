@@ -1,26 +1,41 @@
-//! A base network with its codec, and a memory as that network's pieces.
+//! A network with its codec, and a memory as that network's pieces.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use lichen_core::text::Format;
-use lichen_core::{Language, Result};
+use lichen_core::{Error, Language, Result};
 use lichen_neural::tokenizer::Tokenizer;
+use lichen_neural::translator::{self, JOINER_FILE, Joined, RECURRENT_FILE, RecurrentNetwork};
 use lichen_neural::{Network, Precision};
-use lichen_symbolic::{Pair, Stems, Tables};
+use lichen_symbolic::{Pair, PieceCounts, Stems, Tables};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use tempfile::TempDir;
 
+use crate::base::Base;
 use crate::codec::Codec;
-use crate::memory::Entry;
-use crate::message::Habits;
+use crate::decoding::BaseScorer;
+use crate::pairs::Texts;
+use crate::store::Provenance;
+use crate::training::open_model;
 
 /// Networks are trained on sentences, and past this many pieces they begin to leave things out.
 const LONGEST_SENTENCE: usize = 120;
+/// An RNN has no limit of its own.
+const LONGEST_FOR_RNN: usize = 500;
+
+pub const COUNTS_FILE: &str = "counts.bin";
 
 pub struct Model {
-    pub network: Network,
+    /// By itself, and with any counts that it was trained with.
+    pub network: Arc<BaseScorer>,
+    pub joined: Arc<BaseScorer>,
+    /// The most pieces in a source or an output.
+    pub longest: usize,
     pub codec: Codec,
     pub stems: Stems,
+    pub provenance: Provenance,
+    pub folder: Box<dyn AsRef<Path> + Send + Sync>,
 }
 
 /// A sentence or line of the memory, with its translation.
@@ -31,42 +46,83 @@ pub struct Example {
 }
 
 impl Model {
-    pub fn open(folder: &Path, from: &Language, to: &Language, precision: Precision) -> Result<Self> {
+    pub fn of_base(base: &Base, languages: [&Language; 2], precision: Precision) -> Result<Self> {
+        Self::open(&base.folder, Provenance { base: Some(base.record()), network: None }, (languages, false), precision)
+    }
+
+    pub fn open(
+        folder: &Path,
+        provenance: Provenance,
+        ([from, to], is_tokenized): ([&Language; 2], bool),
+        precision: Precision,
+    ) -> Result<Self> {
         let tokenizer = Tokenizer::open(folder, from, to)?;
-        let (network, (codec, stems)) = rayon::join(
-            || Network::open(folder, &tokenizer, precision),
-            || {
-                let codec = Codec::new(tokenizer.clone());
-                let stems = codec.stems();
-                (codec, stems)
-            },
-        );
-        Ok(Self { network: network?, codec, stems })
+        let open_network = || -> Result<(Arc<BaseScorer>, usize)> {
+            if folder.join(RECURRENT_FILE).exists() {
+                return Ok((
+                    Arc::new(open_model(&folder.join(RECURRENT_FILE), RecurrentNetwork::from_file)?),
+                    LONGEST_FOR_RNN,
+                ));
+            }
+            let network = Network::open(folder, &tokenizer, precision)?;
+            let longest = network.longest();
+            Ok((Arc::new(network), longest))
+        };
+        let open_codec = || {
+            let codec = Codec::new(tokenizer.clone(), is_tokenized);
+            (codec.stems(), codec)
+        };
+        let (opened, (stems, codec)) = rayon::join(open_network, open_codec);
+        let ((network, longest), path) = (opened?, folder.join(COUNTS_FILE));
+        let mut joined = network.clone();
+        if provenance.network.is_some() && path.exists() {
+            let bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
+            let counts: PieceCounts =
+                postcard::from_bytes(&bytes).map_err(|cause| crate::store::damaged(&path, cause))?;
+            joined =
+                Arc::new(open_model(&folder.join(JOINER_FILE), |file| Joined::new(joined, Box::new(counts), file))?);
+        }
+        Ok(Self { network, joined, longest, codec, stems, provenance, folder: Box::new(folder.to_owned()) })
+    }
+
+    /// The folder lasts as long as the model.
+    pub fn kept_in(self, folder: TempDir) -> Self {
+        Self { folder: Box::new(folder), ..self }
+    }
+
+    pub fn with_tokenizer(self, tokenizer: Tokenizer) -> Self {
+        let codec = Codec::new(tokenizer, self.codec.is_tokenized);
+        Self { stems: codec.stems(), codec, ..self }
     }
 
     /// The most pieces that are translated in one go. It leaves room for a translation twice as long.
     pub fn longest_source(&self) -> usize {
-        LONGEST_SENTENCE.min(self.network.longest() / 2)
+        LONGEST_SENTENCE.min(self.longest / 2)
     }
 
-    /// The distinct examples in `entries`, oldest first. What is too long to be translated in one go is left out.
-    pub fn examples(&self, entries: &[Entry], habits: Habits) -> Vec<Example> {
-        let segments: Vec<_> =
-            entries.par_iter().flat_map_iter(|entry| habits.segments(&entry.source, &entry.target)).collect();
+    /// The distinct examples, oldest first. What is too long to be translated in one go is left out.
+    pub fn examples(&self, texts: &[Texts]) -> Vec<Example> {
         let mut seen = FxHashSet::default();
-        let distinct: Vec<_> = segments.iter().rev().filter(|&segment| seen.insert(segment)).collect();
-        distinct.into_par_iter().rev().filter_map(|(source, target)| self.example(source, target)).collect()
+        let distinct: Vec<_> = texts.iter().rev().filter(|&pair| seen.insert(pair)).collect();
+        distinct.into_par_iter().rev().filter_map(|[source, target]| self.example(source, target)).collect()
     }
 
     fn example(&self, source: &str, target: &str) -> Option<Example> {
-        let longest = self.network.longest().min(2 * LONGEST_SENTENCE);
+        let longest = self.longest.min(2 * LONGEST_SENTENCE);
         if [source, target].iter().any(|text| text.is_empty() || text.len() > 20 * longest) {
             return None;
         }
-        let sentence = self.codec.source(source, Format::default());
+        let sentence = self.codec.source(source, Default::default());
         let pair = Pair { target: self.codec.target(&sentence, target).0, source: sentence.pieces };
         let fits = pair.source.len().max(pair.target.len()) <= longest;
         fits.then(|| Example { source: source.to_owned(), target: target.to_owned(), pair })
+    }
+
+    /// As the network reads and writes it.
+    pub fn lesson(&self, example: &Example) -> translator::Example {
+        let (sentence, tokens) = self.codec.read_pair(&example.source, &example.target);
+        let target = tokens.into_iter().map(|token| self.codec.read_back(&sentence, token)).collect();
+        translator::Example { source: sentence.input, target }
     }
 
     pub fn tables<'a>(&self, examples: impl IntoIterator<Item = &'a Example>) -> Tables {

@@ -19,15 +19,19 @@ const MARGIN: f32 = 5.0;
 const BATCH_PIECES: usize = 900;
 
 impl Model {
+    /// With any counts that the network was trained with.
+    pub fn drafter<'a>(&'a self, guide: Option<&'a Guide>) -> Drafter<'a> {
+        Drafter { network: &*self.joined, codec: &self.codec, guide }
+    }
+
     /// Each sentence's hypotheses, best first. The threads take from one queue, longest first, so they finish together.
     pub fn search(
         &self,
-        guide: Option<&Guide>,
+        drafter: Drafter,
         sentences: &[&Sentence],
         options: Options,
         bar: &ProgressBar,
     ) -> Vec<Vec<Hypothesis<Token>>> {
-        let drafter = Drafter { network: &self.network, codec: &self.codec, guide };
         let (width, share) = (
             options.beam.unwrap_or(USUAL_BEAM).max(options.n_best).max(1),
             sentences.len().div_ceil(rayon::current_num_threads()),
@@ -44,7 +48,7 @@ impl Model {
         let job = || {
             let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
             let size = sentences[id].input.len();
-            Some(Job { id, source: sentences[id], size, limit: (3 * size + 12).min(self.network.longest()) })
+            Some(Job { id, source: sentences[id], size, limit: (3 * size + 12).min(self.longest) })
         };
         let work = |_: rayon::BroadcastContext| {
             let mut done = Vec::new();

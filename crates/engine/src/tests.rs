@@ -10,16 +10,14 @@ use lichen_neural::Precision;
 use lichen_neural::tokenizer::Side;
 
 use crate::codec::Token;
-use crate::decoding::{Drafter, Guide};
+use crate::decoding::Guide;
 use crate::emphasis::Enclosure;
-use crate::engine::Models;
 use crate::guided::Guided;
 use crate::memory::Request;
 use crate::{BaseRequest, Console, Engine, Method, Options, Recipe};
 
 fn guided(base: &str) -> Guided {
-    let Models::Guided(guided) = engine(Some(base)).models else { panic!("it has a base") };
-    *guided
+    engine(Some(base)).models.guided.unwrap()
 }
 
 fn engine(base: Option<&str>) -> Engine {
@@ -27,7 +25,7 @@ fn engine(base: Option<&str>) -> Engine {
     let mut recipe = Recipe::new("en".parse().unwrap(), "de".parse().unwrap());
     recipe.base = base.map(|base| BaseRequest::Named(format!("{}/../neural/tests/fixtures/{base}", root.display())));
     recipe.memories = vec![root.join("../../example/old.po")];
-    Engine::build(&recipe, Precision::Int8, Console { quiet: true }).unwrap()
+    Engine::build(&recipe, None, Precision::Int8, Console { quiet: true }).unwrap()
 }
 
 fn texts(fragments: &str, count: usize) -> Vec<String> {
@@ -90,8 +88,8 @@ fn tags_go_around_what_their_words_became() {
 #[test]
 fn the_guided_decoder_is_a_scorer() {
     let Guided { model, tables, gate, .. } = guided("marian");
-    let guide = Guide::new(&tables, &model.stems, &gate);
-    let drafter = Drafter { network: &model.network, codec: &model.codec, guide: Some(&guide) };
+    let guide = Guide::new(&tables, &model.stems, &gate.as_ref().unwrap().0);
+    let drafter = model.drafter(Some(&guide));
     let sentences = ["the vault %s is empty", "Show --all"].map(|text| model.codec.source(text, Format::default()));
     let greedily = |sentence| {
         let mut cursor: Box<dyn Cursor<_, _>> = drafter.cursor(3);

@@ -7,23 +7,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
-use crate::Engine;
 use crate::engine::Models;
 use crate::memory::Request;
 use crate::message::{Alternative, Drafts, Message, Part};
-use crate::phrase::Lattice;
+use crate::methods::{POOL, POOLED, consensus};
+use crate::phrase::{Joining, Lattice};
+use crate::{Engine, Method};
 
 const WIDEST_BEAM: usize = 100;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Method {
-    /// `Phrase` without a base. With one, `Guided` with a memory and `Neural` without.
-    Auto,
-    Neural,
-    Guided,
-    Phrase,
-}
 
 /// Start from `Options::default()`.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +29,8 @@ pub struct Options {
     pub batch: usize,
     /// Asks `Phrase` for lattices of the paths that score within this of the best.
     pub lattice: Option<f32>,
+    /// In `Joint` and `Lattice`, a network's states merge when so many last pieces agree. With 0, they are exact.
+    pub recombine: usize,
 }
 
 /// A request's message to translate, or else its exact matches.
@@ -45,7 +38,7 @@ type Prepared<Sentence> = (Option<Message<Sentence>>, Vec<Alternative>);
 
 impl Default for Options {
     fn default() -> Self {
-        Self { method: Method::Auto, beam: None, n_best: 1, batch: 48, lattice: None }
+        Self { method: Method::Auto, beam: None, n_best: 1, batch: 48, lattice: None, recombine: 3 }
     }
 }
 
@@ -68,8 +61,18 @@ pub enum Origin {
     Guided,
     Neural,
     Phrase,
+    Rerank,
+    Lattice,
+    Joint,
     /// The text had no words.
     Copied,
+}
+
+impl Origin {
+    /// Whether no search made it.
+    pub(crate) fn is_given(self) -> bool {
+        matches!(self, Self::Memory | Self::Copied)
+    }
 }
 
 /// A way to translate sentences.
@@ -95,26 +98,41 @@ impl Engine {
     }
 
     pub(crate) fn answer(&self, requests: &[Request], options: Options, bar: &ProgressBar) -> Result<Vec<Translation>> {
-        let has_pairs = !self.memory.entries().is_empty();
-        let problem = match (&self.models, options.method) {
-            (Models::Phrases(system), Method::Auto | Method::Phrase) => {
-                return Ok(self.answer_by(&**system, Origin::Phrase, requests, options, bar));
+        let method = if options.method == Method::Auto { self.usual_method() } else { options.method };
+        let (Models { guided, phrases, hybrid, .. }, options) = (&self.models, Options { method, ..options });
+        self.lack(method).map_or(Ok(()), |problem| Err(Error::new(problem)))?;
+        if options.lattice.is_some() && method != Method::Phrase {
+            return Err(Error::new("only --method phrase makes lattices; use it, or leave out --lattice"));
+        }
+        let origin = match method {
+            Method::Mbr => {
+                let each = |method| self.answer(requests, Options { method, n_best: POOLED, ..options }, bar);
+                return Ok(consensus(&POOL.into_iter().map(each).collect::<Result<Vec<_>>>()?, options.n_best.max(1)));
             }
-            (Models::Phrases(_), _) => "this method needs a pretrained base; build with --base, or use --method phrase",
-            (_, Method::Phrase) => "this engine has no phrase table; build one without --base, or use --method guided",
-            _ if options.lattice.is_some() => "only a phrase-based engine makes lattices; build one without --base",
-            _ if options.beam.unwrap_or(0).max(options.n_best) > WIDEST_BEAM => {
-                &format!("a network's beam and list are at most {WIDEST_BEAM}; lower --beam or --n-best")
-            }
-            (_, Method::Guided) if !has_pairs => {
-                "--method guided needs a memory with pairs in it; add --memory or --parallel"
-            }
-            (Models::Guided(guided), method) => {
-                let origin = if method != Method::Neural && has_pairs { Origin::Guided } else { Origin::Neural };
-                return Ok(self.answer_by(&guided.steered(origin == Origin::Guided), origin, requests, options, bar));
-            }
+            Method::Neural => Origin::Neural,
+            Method::Guided => Origin::Guided,
+            Method::Rerank => Origin::Rerank,
+            Method::Lattice => Origin::Lattice,
+            Method::Joint => Origin::Joint,
+            Method::Phrase | Method::Auto => Origin::Phrase,
         };
-        Err(Error::new(problem))
+        Ok(match (guided, phrases, hybrid) {
+            (Some(guided), ..) if !method.needs_phrases() => {
+                if options.beam.unwrap_or(0).max(options.n_best) > WIDEST_BEAM {
+                    return Err(Error::new(format_args!(
+                        "a network's beam and list are at most {WIDEST_BEAM}; lower --beam or --n-best"
+                    )));
+                }
+                self.answer_by(&guided.steered(method == Method::Guided), origin, requests, options, bar)
+            }
+            (_, Some(system), Some(hybrid)) if method != Method::Phrase => {
+                let joining = Joining { hybrid, system, network: guided.as_ref().map(|guided| &guided.model) };
+                self.answer_by(&joining, origin, requests, options, bar)
+            }
+            (_, system, _) => {
+                self.answer_by(system.as_ref().expect("`lack` found none"), origin, requests, options, bar)
+            }
+        })
     }
 
     fn answer_by<T: Translator>(
@@ -142,6 +160,7 @@ impl Engine {
                 });
             }
         }
+        bar.reset();
         bar.set_length(parts.len() as u64);
         let found = translator.translate(&parts, options, bar);
 

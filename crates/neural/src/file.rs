@@ -37,7 +37,7 @@ impl ModelFile {
         self
     }
 
-    pub(crate) fn with_weights(mut self, prefix: &str, weights: &Weights) -> Self {
+    pub fn with_weights(mut self, prefix: &str, weights: &Weights) -> Self {
         for var in weights.vars() {
             let bytes: Vec<[u8; 4]> = weights[var].iter().map(|value| value.to_le_bytes()).collect();
             let tensor = (Dtype::F32, weights[var].shape().into(), bytes.into_flattened());
@@ -91,7 +91,7 @@ impl ModelFile {
         self.tensors.get(name).map(|tensor| &tensor.2[..]).ok_or(DAMAGED.into())
     }
 
-    pub(crate) fn fill(&self, prefix: &str, weights: &mut Weights) -> Result<(), String> {
+    pub fn fill(&self, prefix: &str, weights: &mut Weights) -> Result<(), String> {
         for var in weights.vars() {
             let tensor = self.tensors.get(&format!("{prefix}{}", weights.name(var)));
             let tensor = tensor.filter(|tensor| tensor.0 == Dtype::F32 && tensor.1 == weights[var].shape());

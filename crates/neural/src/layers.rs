@@ -20,13 +20,22 @@ impl Builder {
         self.weights.add(name, tensor)
     }
 
-    fn matrix(&mut self, name: &str, [outputs, inputs]: [usize; 2]) -> Var {
+    pub fn matrix(&mut self, name: &str, [outputs, inputs]: [usize; 2]) -> Var {
         self.table(name, [outputs, inputs], (0.5 / inputs as f32).sqrt())
     }
 
     pub fn dense(&mut self, name: &str, inputs: usize, outputs: usize) -> Dense {
         let weight = self.matrix(&format!("{name}.weight"), [outputs, inputs]);
         Dense { weight, bias: self.table(&format!("{name}.bias"), [1, outputs], 0.0) }
+    }
+
+    pub fn norm(&mut self, name: &str, width: usize) -> Norm {
+        self.any_norm(name, width, true, 1e-5)
+    }
+
+    pub fn any_norm(&mut self, name: &str, width: usize, has_bias: bool, epsilon: f32) -> Norm {
+        let gain = self.weights.add(format!("{name}.weight"), Tensor::new(&vec![1.0; width], width));
+        Norm { gain, bias: has_bias.then(|| self.table(&format!("{name}.bias"), [1, width], 0.0)), epsilon }
     }
 
     pub fn recurrent(&mut self, name: &str, cell: Cell, inputs: usize, hidden: usize) -> Recurrent {
@@ -51,6 +60,18 @@ pub(crate) struct Dense {
 impl Dense {
     pub fn apply(&self, tape: &mut Tape, x: Var) -> Var {
         tape.affine(x, self.weight, self.bias)
+    }
+}
+
+pub(crate) struct Norm {
+    gain: Var,
+    bias: Option<Var>,
+    epsilon: f32,
+}
+
+impl Norm {
+    pub fn apply(&self, tape: &mut Tape, x: Var) -> Var {
+        tape.normalize(x, (self.gain, self.bias), self.epsilon)
     }
 }
 

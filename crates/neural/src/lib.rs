@@ -1,9 +1,11 @@
 //! Networks: pretrained translators with their tokenisers and gate, and those that Lichen trains itself.
 
+pub mod aligner;
 pub mod checkpoint;
 pub mod classifier;
 mod file;
 pub mod gate;
+pub mod joint;
 mod layers;
 pub mod lm;
 pub mod mixer;
@@ -13,6 +15,7 @@ pub mod tagger;
 pub mod tokenizer;
 pub mod training;
 mod transformer;
+pub mod translator;
 mod vectors;
 
 pub use file::ModelFile;

@@ -8,17 +8,21 @@ mod lexicon;
 mod lists;
 pub mod lm;
 pub mod phrases;
+mod piece_counts;
 mod priors;
 mod sources;
 mod stem_links;
 mod stems;
 mod subsequence;
+mod subwords;
 mod tables;
 mod wording;
 
 pub use classes::word_classes;
+pub use piece_counts::PieceCounts;
 pub use priors::{Evidence, Query};
 pub use stems::Stems;
+pub use subwords::learn_subwords;
 pub use tables::{Pair, Tables};
 
 #[cfg(test)]

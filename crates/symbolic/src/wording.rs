@@ -46,13 +46,18 @@ impl Known<'_> {
 impl Wording {
     /// Each sentence includes its `end`.
     pub fn new<'a>(sentences: impl Iterator<Item = &'a [Piece]>, end: Piece) -> Self {
+        Self::over(VOCABULARY, sentences, end)
+    }
+
+    /// For a vocabulary of so many pieces.
+    pub fn over<'a>(vocabulary: usize, sentences: impl Iterator<Item = &'a [Piece]>, end: Piece) -> Self {
         let mut all = Vec::new();
         for sentence in sentences {
             windows(sentence.iter().map(|piece| piece.0), ORDER, end.0, |window| all.extend_from_slice(window));
         }
         let mut levels = count(&mut all, ORDER, end.0);
         let tallies: Vec<_> = levels.iter().map(|level| tally(&level.followers)).collect();
-        let smoother = Smoother::new(Smoothing::KneserNey, &tallies, VOCABULARY, &[]);
+        let smoother = Smoother::new(Smoothing::KneserNey, &tallies, vocabulary, &[]);
         let unseen = smoother.smooth_words(&mut levels[0].followers);
         smoother.smooth_levels(&mut levels);
         let (favourites, totals) = levels.iter().map(summarize).unzip();

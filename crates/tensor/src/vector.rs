@@ -57,32 +57,52 @@ impl Activation {
     pub fn apply(self, x: &mut Matrix) {
         activate(self, x.tail_mut(0, 0));
     }
+
+    #[inline(always)]
+    pub(crate) fn of<V: Lanes>(self, x: V) -> V {
+        let (zero, one) = (V::splat(0.0), V::splat(1.0));
+        match self {
+            Self::Relu => x.max(zero),
+            Self::Swish => x.div(one.add(zero.sub(x).exp())),
+            Self::GeluTanh => {
+                let cubic = x.mul(x).mul(x).mul_add(V::splat(0.044715), x);
+                x.div(one.add(cubic.mul(V::splat(-1.595_769)).exp()))
+            }
+            Self::Gelu => {
+                // The normal tail by Abramowitz and Stegun's 26.2.17.
+                let size = x.max(zero.sub(x));
+                let (t, mut series) = (one.div(size.mul_add(V::splat(0.231_641_9), one)), zero);
+                for coefficient in [1.330_274_5, -1.821_256, 1.781_477_9, -0.356_563_78, 0.319_381_53] {
+                    series = series.add(V::splat(coefficient)).mul(t);
+                }
+                let density = x.mul(x).mul(V::splat(-0.5)).exp().mul(V::splat(0.398_942_3));
+                x.max(zero).sub(size.mul(density).mul(series))
+            }
+        }
+    }
+
+    /// GELU's is that of its approximation, which is within 0.001.
+    #[inline(always)]
+    pub(crate) fn slope<V: Lanes>(self, x: V) -> V {
+        let one = V::splat(1.0);
+        // The smooth ones are `x` times the sigmoid of something, and `rise` is the slope of that.
+        let (inner, rise) = match self {
+            Self::Relu => return x.mul(V::splat(1e30)).max(V::splat(0.0)).min(one),
+            Self::Swish => (x, one),
+            Self::Gelu | Self::GeluTanh => {
+                let (square, linear) = (x.mul(x), V::splat(1.595_769));
+                (x.mul(square.mul_add(V::splat(0.071_354_8), linear)), square.mul_add(V::splat(0.214_064_4), linear))
+            }
+        };
+        let gate = inner.sigmoid();
+        x.mul(rise).mul_add(gate.mul(one.sub(gate)), gate)
+    }
 }
 
 kernel! {
     fn activate<V>(activation: Activation, values: &mut [f32]) {
-        let (zero, one) = (V::splat(0.0), V::splat(1.0));
         for line in lines_mut(values) {
-            let x = V::load(line);
-            *line = match activation {
-                Activation::Relu => x.max(zero),
-                Activation::Swish => x.div(one.add(zero.sub(x).exp())),
-                Activation::GeluTanh => {
-                    let cubic = x.mul(x).mul(x).mul_add(V::splat(0.044715), x);
-                    x.div(one.add(cubic.mul(V::splat(-1.595_769)).exp()))
-                }
-                Activation::Gelu => {
-                    // The normal tail by Abramowitz and Stegun's 26.2.17.
-                    let size = x.max(zero.sub(x));
-                    let (t, mut series) = (one.div(size.mul_add(V::splat(0.231_641_9), one)), zero);
-                    for coefficient in [1.330_274_5, -1.821_256, 1.781_477_9, -0.356_563_78, 0.319_381_53] {
-                        series = series.add(V::splat(coefficient)).mul(t);
-                    }
-                    let density = x.mul(x).mul(V::splat(-0.5)).exp().mul(V::splat(0.398_942_3));
-                    x.max(zero).sub(size.mul(density).mul(series))
-                }
-            }
-            .line();
+            *line = activation.of(V::load(line)).line();
         }
     }
 }

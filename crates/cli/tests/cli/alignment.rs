@@ -29,6 +29,25 @@ fn each_model_links_two_files_or_one_line_for_line() {
 }
 
 #[test]
+fn a_neural_aligner_finds_words_out_of_order_and_is_saved() {
+    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(1));
+    let pair = |_| {
+        let mut words = Vec::from_iter('a'..='l');
+        random.shuffle(&mut words);
+        let other = |at: usize| char::from(words[at] as u8 + 13);
+        format!("{} {} {} ||| {} {} {}\n", words[0], words[1], words[2], other(1), other(0), other(2))
+    };
+    desk.write("pairs", (0..200).map(pair).collect::<String>());
+    desk.write("new", "a b c d ||| o n p q\n ||| n\n");
+    for model in ["recurrent", "aggregation"] {
+        let links = desk.run(&format!("align pairs --model {model} --save {model}"));
+        assert!(links.lines().filter(|&line| line == "0-1 1-0 2-2").count() > 190, "{model}: {links}");
+        assert_eq!(desk.run(&format!("align pairs --load {model}")), links);
+        assert!(desk.run(&format!("align new --load {model}")).ends_with("\n\n"));
+    }
+}
+
+#[test]
 fn a_saved_model_aligns_new_pairs() {
     let desk = with_pairs();
     desk.run("align both --save model --lexicon lexicon --draw picture.svg --line 6");

@@ -31,6 +31,14 @@ fn a_tagger_writes_its_column_and_keeps_all_else() {
 }
 
 #[test]
+fn a_tagger_and_a_classifier_of_format_1_open() {
+    let desk = Desk::new();
+    desk.copy("crates/cli/tests/engines/format-1-models", "");
+    assert_eq!(desk.json("tag eval tagger tags --json")["accuracy"], 100.0);
+    assert_eq!(desk.json("classify eval classifier labels --json")["accuracy"], 100.0);
+}
+
+#[test]
 fn two_columns_train_and_plain_text_is_split() {
     let desk = Desk::new();
     desk.write("train", "#\tSIGN\nfish\tNOUN\n\n\nWe  PRON\nfish\tVERB \n.\tSTOP\n\n".repeat(3));

@@ -4,6 +4,7 @@
 mod alignment;
 mod catalogues;
 mod engines;
+mod hybrids;
 mod labels;
 mod language_models;
 mod mistakes;

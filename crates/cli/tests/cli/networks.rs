@@ -50,6 +50,16 @@ fn a_network_serves_every_lm_command_and_is_the_same_on_any_threads() {
 }
 
 #[test]
+fn language_models_of_format_1_open() {
+    let desk = Desk::new();
+    desk.copy("crates/cli/tests/engines/format-1-models", "");
+    // The mixture holds an n-gram model and each kind of network.
+    for model in ["mixture", "automaton"] {
+        assert!(desk.run(&format!("lm next {model} the --top 1")).trim_end().ends_with("dog"), "{model}");
+    }
+}
+
+#[test]
 fn a_mixture_beats_its_members_and_a_cache_learns_from_the_lines_before() {
     let desk = with_text();
     desk.write("half", desk.read("train").replace("cat", "dog").replace("inside", "here"));

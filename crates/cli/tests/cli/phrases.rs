@@ -7,7 +7,7 @@ use crate::Desk;
 const RECIPE: &str = "--from en --to fr --parallel en fr";
 
 /// Sentences of a noun, an adjective and a verb. French puts the adjective second, and never has "black horse" here.
-fn with_pairs() -> Desk {
+pub fn with_pairs() -> Desk {
     let nouns = [
         ["cat", "chat"],
         ["dog", "chien"],

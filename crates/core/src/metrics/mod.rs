@@ -76,6 +76,19 @@ impl Metric {
         if let Self::Bleu(_) = self { bleu::score(&statistics.orders) } else { chrf::score(&statistics.orders) }
     }
 
+    /// About the best value that one choice from each list can reach. Each sentence in turn takes its best, given the rest.
+    pub fn oracle(self, lists: &[Vec<Statistics>]) -> f64 {
+        let mut chosen: Vec<Statistics> = lists.iter().map(|list| list[0]).collect();
+        let mut total: Statistics = chosen.iter().copied().sum();
+        for at in (0..lists.len()).chain(0..lists.len()) {
+            let rest = total + chosen[at] * -1.0;
+            let values = lists[at].iter().map(|&one| (self.value(&(rest + one)), one));
+            chosen[at] = values.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(chosen[at], |best| best.1);
+            total = rest + chosen[at];
+        }
+        self.value(&total)
+    }
+
     /// The references' length in words. For chrF it is reckoned from their characters.
     pub fn words(self, statistics: &Statistics) -> f64 {
         statistics.orders[0].reference / if let Self::Bleu(_) = self { 1.0 } else { 4.0 }

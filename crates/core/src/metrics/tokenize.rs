@@ -17,6 +17,10 @@ pub enum Tokenize {
 }
 
 impl Tokenize {
+    pub fn words(self, text: &str) -> Vec<String> {
+        words(&self.spaced(text)).map(str::to_owned).collect()
+    }
+
     /// `text` with white space between its tokens.
     pub(super) fn spaced(self, text: &str) -> String {
         match self {

@@ -38,6 +38,12 @@ pub struct Base {
     pub folder: PathBuf,
 }
 
+impl Base {
+    pub fn record(&self) -> crate::store::BaseRecord {
+        crate::store::BaseRecord { name: self.name.clone(), revision: self.revision.clone() }
+    }
+}
+
 impl FromStr for BaseRequest {
     type Err = Error;
 

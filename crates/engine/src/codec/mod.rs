@@ -23,8 +23,14 @@ use crate::slots;
 const NUMBERS: [&str; 14] = ["7", "9", "8", "6", "13", "17", "14", "16", "19", "18", "23", "21", "27", "26"];
 const LETTERS: [&str; 12] = ["Q", "Y", "J", "Z", "V", "W", "H", "K", "R", "N", "G", "F"];
 
+pub fn stand_in_texts() -> impl Iterator<Item = &'static str> {
+    NUMBERS.into_iter().chain(LETTERS)
+}
+
 pub struct Codec {
     pub tokenizer: Tokenizer,
+    /// Such text has no slots.
+    pub is_tokenized: bool,
     alphabets: [Alphabet; 2],
     numbers: Vec<StandIn>,
     letters: Vec<StandIn>,
@@ -34,7 +40,7 @@ pub struct Codec {
 type StandIn = [[Piece; 2]; 2];
 
 impl Codec {
-    pub fn new(tokenizer: Tokenizer) -> Self {
+    pub fn new(tokenizer: Tokenizer, is_tokenized: bool) -> Self {
         let stand_in = |text: &&str| {
             let forms = |side| Some([tokenizer.piece(side, text)?, tokenizer.piece(side, &format!("▁{text}"))?]);
             Some([forms(Side::Source)?, forms(Side::Target)?])
@@ -46,6 +52,7 @@ impl Codec {
             numbers,
             letters,
             tokenizer,
+            is_tokenized,
         }
     }
 
@@ -59,7 +66,8 @@ impl Codec {
 
     /// `text` is trimmed and single-spaced.
     pub fn source(&self, text: &str, format: Format) -> Sentence {
-        let spans = slots::of_source(text, format, |character| self.alphabets[0].reads(character));
+        let reads = |character| self.alphabets[0].reads(character);
+        let spans = if self.is_tokenized { Vec::new() } else { slots::of_source(text, format, reads) };
         let mut sentence = Sentence::default();
         let mut forms = Vec::new();
         for (span, spaced) in slots::with_words(text, &spans) {
@@ -79,7 +87,7 @@ impl Codec {
                 None => {
                     self.add_word(Side::Source, part, spaced, &mut sentence.pieces);
                     self.add_word(Side::Target, part, spaced, &mut copy);
-                    sentence.has_words |= part.contains(char::is_alphabetic);
+                    sentence.has_words |= self.is_tokenized || part.contains(char::is_alphabetic);
                 }
             }
             let count = sentence.pieces.len() - first;
@@ -91,15 +99,33 @@ impl Codec {
         self.choose_stand_ins(&mut sentence, &forms);
         sentence.copy.push((self.tokenizer.end(), sentence.pieces.len()));
         sentence.pieces.push(self.tokenizer.end());
-        (sentence.banned, sentence.doubles_apostrophes) =
-            (slots::banned(format, sentence.slot_texts()), format.doubles_apostrophes());
+        if !self.is_tokenized {
+            (sentence.banned, sentence.doubles_apostrophes) =
+                (slots::banned(format, sentence.slot_texts()), format.doubles_apostrophes());
+        }
         sentence
     }
 
     /// A known translation of `source`, with its end: as the tables count it, and as the search would write it.
     pub fn target(&self, source: &Sentence, text: &str) -> (Vec<Piece>, Vec<Token>) {
+        let (mut pieces, mut tokens) = self.continuation(source, text, true);
+        pieces.push(self.tokenizer.end());
+        tokens.push(Token::Piece(self.tokenizer.end()));
+        (pieces, tokens)
+    }
+
+    pub fn read_pair(&self, source: &str, target: &str) -> (Sentence, Vec<Token>) {
+        let sentence = self.source(source, Format::default());
+        let tokens = self.target(&sentence, target).1;
+        (sentence, tokens)
+    }
+
+    /// The same for a part of a translation. `is_spaced` is whether a space, or the start, comes before it.
+    pub fn continuation(&self, source: &Sentence, text: &str, is_spaced: bool) -> (Vec<Piece>, Vec<Token>) {
+        let spans = if self.is_tokenized { Vec::new() } else { slots::of_target(text, source.slot_texts()) };
         let (mut pieces, mut tokens, mut used) = (Vec::new(), Vec::new(), vec![false; source.slots.len()]);
-        for (span, mut spaced) in slots::with_words(text, &slots::of_target(text, source.slot_texts())) {
+        for (span, mut spaced) in slots::with_words(text, &spans) {
+            spaced &= is_spaced || span.range.start > 0;
             let part = &text[span.range];
             let Some(kind) = span.kind else {
                 self.add_word(Side::Target, part, spaced, &mut pieces);
@@ -117,7 +143,6 @@ impl Codec {
                 tokens.push(Token::Slot { index, spaced });
             }
         }
-        pieces.push(self.tokenizer.end());
         tokens.extend(pieces[tokens.len()..].iter().map(|&piece| Token::Piece(piece)));
         (pieces, tokens)
     }

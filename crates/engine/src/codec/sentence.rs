@@ -11,6 +11,12 @@ pub enum Token {
     Slot { index: usize, spaced: bool },
 }
 
+impl Token {
+    pub fn as_piece(self) -> Option<Piece> {
+        if let Self::Piece(piece) = self { Some(piece) } else { None }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Sentence {
     /// As the tables count it, with the end.

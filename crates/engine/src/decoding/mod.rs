@@ -11,7 +11,7 @@ pub use self::fusion::Guide;
 use self::fusion::{Fusion, Trail, Workspace};
 use crate::codec::{Codec, Progress, Sentence, Token};
 
-pub type BaseScorer = dyn Scorer<Source = [Piece], Token = Piece>;
+pub type BaseScorer = dyn Scorer<Source = [Piece], Token = Piece> + Send;
 
 #[derive(Clone, Copy)]
 pub struct Drafter<'a> {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Options;
 use crate::codec::{Sentence, Token};
-use crate::decoding::{DraftCursor, Drafter, Guide};
+use crate::decoding::{DraftCursor, Guide};
 use crate::model::{Example, Model};
 
 const ATTEMPTS: usize = 6;
@@ -27,11 +27,11 @@ pub fn contests(
     bar: &indicatif::ProgressBar,
 ) -> Vec<Vec<Attempt>> {
     let guide = Guide::new(tables, &model.stems, gate).fully_trusted();
-    let drafter = Drafter { network: &model.network, codec: &model.codec, guide: Some(&guide) };
+    let drafter = model.drafter(Some(&guide));
     let sentences: Vec<_> =
         examples.iter().map(|example| model.codec.source(&example.source, Format::default())).collect();
     let options = Options { n_best: ATTEMPTS, ..Options::default() };
-    let found = model.search(Some(&guide), &sentences.iter().collect::<Vec<_>>(), options, bar);
+    let found = model.search(drafter, &sentences.iter().collect::<Vec<_>>(), options, bar);
     let mut contests: Vec<_> = (sentences.par_iter().zip(&found))
         .map_init(
             || DraftCursor::new(drafter, ATTEMPTS),

@@ -16,6 +16,7 @@ use crate::decoding::Guide;
 use crate::memory::{Import, read_catalogue};
 use crate::message::Habits;
 use crate::model::{Example, Model};
+use crate::pairs::sentences;
 
 /// From each catalogue: the pieces of a first, small round, whose gate then picks the rivals for the large one.
 const ROUNDS: [usize; 2] = [25_000, 600_000];
@@ -44,13 +45,10 @@ pub fn train_general_gate(
         let unnamed = || Error::in_file(path, "its header names no language; add a line such as \"Language: de\\n\"");
         let (language, mut import) = (read_catalogue(path)?.language().ok_or_else(unnamed)?, Import::default());
         import.add_catalogue(path, &language, console)?;
-        let model = Model::open(
-            &base::resolve(base, from, &language, console.quiet)?.folder,
-            from,
-            &language,
-            Precision::Int8,
-        )?;
-        Ok(Project { examples: model.examples(&import.entries, Habits::of(&import.entries)), language, model })
+        let base = base::resolve(base, from, &language, console.quiet)?;
+        let model = Model::of_base(&base, [from, &language], Precision::Int8)?;
+        let examples = model.examples(&sentences(&import.entries, Habits::of(&import.entries), false));
+        Ok(Project { examples, language, model })
     };
     let projects = catalogues.iter().map(open).collect::<Result<Vec<_>>>()?;
     let (mut gate, mut random) = (Guide::untrained_gate(), fastrand::Rng::with_seed(seed));

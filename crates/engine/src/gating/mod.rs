@@ -4,11 +4,14 @@ mod contests;
 mod general;
 mod teacher;
 
-use lichen_neural::gate::{Gate, Schedule};
+use lichen_neural::gate::{Gate, Lessons, Schedule};
 use lichen_symbolic::Tables;
 
 pub use self::general::train_general_gate;
-use self::teacher::{draw, hold_out, lessons};
+pub use self::teacher::draw;
+use self::teacher::{hold_out, lessons};
+use crate::budget::Deadline;
+use crate::build::Job;
 use crate::console::Console;
 use crate::model::{Example, Model};
 
@@ -41,4 +44,19 @@ pub fn refined(
         all.append(lessons(model, gate, tables, held, random.u64(..), &bar))
     });
     gate.trained(&all, Schedule { epochs: 3, rate: 1e-3, decay: 0.3, seed })
+}
+
+/// For a network that was trained on the memory. Neither it nor `tables` has seen the pairs.
+pub fn adapted(
+    gate: &Gate,
+    (model, tables): (&Model, &Tables),
+    unseen: &[&Example],
+    job: Job,
+    deadline: Deadline,
+) -> Gate {
+    let (seed, bar, mut all) = (job.recipe.seed, job.console.bar("Fitting the gate", unseen.len()), Lessons::default());
+    for (number, examples) in (0..).zip(deadline.part(0.6).pace(unseen.chunks(40 * rayon::current_num_threads()))) {
+        all.append(lessons(model, gate, tables, examples, seed ^ number << 32, &bar));
+    }
+    gate.trained(&all, Schedule { epochs: 8, rate: 2e-3, decay: 0.3, seed })
 }

@@ -10,7 +10,7 @@ use lichen_symbolic::Tables;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::decoding::{DraftCursor, Drafter, Guide};
+use crate::decoding::{DraftCursor, Guide};
 use crate::model::{Example, Model};
 
 /// Sentences in a pass of the network.
@@ -60,7 +60,7 @@ pub fn lessons(
     bar: &ProgressBar,
 ) -> Lessons {
     let guide = Guide::new(tables, &model.stems, gate).fully_trusted();
-    let drafter = Drafter { network: &model.network, codec: &model.codec, guide: Some(&guide) };
+    let drafter = model.drafter(Some(&guide));
     let batches = examples.par_chunks(BATCH).enumerate().with_min_len(4);
     let teach = |cursor: &mut DraftCursor, (number, batch): (usize, &[&Example])| {
         bar.inc(batch.len() as u64);

@@ -59,6 +59,14 @@ impl LanguageModel {
         Ok(Self { model, path: path.to_owned(), recent: Vec::new() })
     }
 
+    pub(crate) fn from_bytes(bytes: Vec<u8>) -> std::result::Result<Self, String> {
+        Model::from_bytes(bytes).map(|model| Self { model, path: Default::default(), recent: Vec::new() })
+    }
+
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        self.model.to_bytes()
+    }
+
     /// An n-gram model as an ARPA file, or a network's word vectors in word2vec's text format.
     pub fn export(&self, path: Option<&Path>) -> Result<()> {
         let mut output = Output::create(path)?;

@@ -99,6 +99,19 @@ impl LanguageModel {
         sentences
     }
 
+    /// Of each line by itself.
+    pub(crate) fn log_probs(&self, lines: &[String]) -> Vec<f32> {
+        let (mut ids, scorer) = (Vec::new(), self.model.scorer());
+        unscored(self.model.vocabulary(), lines, &mut ids);
+        let cases: Vec<(&[Word], &[Word])> =
+            ids.split_inclusive(|&word| word == scorer.end()).map(|words| (&[][..], words)).collect();
+        let mut totals = vec![0.0; lines.len()];
+        lichen_core::read_through(&mut *scorer.cursor(1), &cases, |cursor, state, [case, at]| {
+            totals[case] += cursor.log_prob(state, cases[case].1[at]).max(-100.0)
+        });
+        totals
+    }
+
     /// Every word's probability after a sentence's first words, likeliest first.
     pub fn next(&self, prefix: &str) -> Vec<(&str, f32)> {
         let (mut cursor, state) = self.after(prefix);

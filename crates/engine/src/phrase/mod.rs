@@ -3,6 +3,7 @@
 mod back_off;
 mod casing;
 mod choices;
+mod hybrid;
 mod moses;
 mod pairs;
 mod store;
@@ -14,14 +15,16 @@ mod tune;
 use std::sync::OnceLock;
 
 use lichen_core::{Word, WordList};
-use lichen_search::phrase::{Limits, Member, Model, Reordering};
+use lichen_search::phrase::{Limits, Member, Model, Reordering, Tokens};
 use lichen_symbolic::lm::NgramModel;
 use lichen_symbolic::phrases::{Concordance, ListedPhrases};
 use serde::{Deserialize, Serialize};
 
+pub use self::hybrid::{Hybrid, Joining, Rescorer};
 use self::text::Writing;
+pub use self::train::Apprentice;
 pub use self::translate::{Lattice, LatticeArc};
-pub use self::tune::{Objective, Tuning};
+pub use self::tune::{Objective, Tuning, bleu_for};
 
 /// Of target words, besides the one for the rarest.
 const CLASSES: usize = 100;
@@ -95,6 +98,10 @@ impl PhraseSystem {
         self.settings.writing.is_none()
     }
 
+    pub fn feature_count(&self) -> usize {
+        self.settings.features.iter().map(|group| group.weights.len()).sum()
+    }
+
     fn weights(&self) -> Vec<f32> {
         self.settings.features.iter().flat_map(|group| &group.weights).copied().collect()
     }
@@ -102,8 +109,7 @@ impl PhraseSystem {
     fn model(&self, weights: Vec<f32>) -> Model<'_> {
         let scorers = self.models.iter().map(|LanguageModel { model, tokens }| Member {
             scorer: model,
-            tokens,
-            unknown: model.vocabulary.unknown,
+            tokens: Tokens::OfWords(tokens, model.vocabulary.unknown),
         });
         Model { scorers: scorers.collect(), reordering: self.settings.reordering, weights }
     }

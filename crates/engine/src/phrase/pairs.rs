@@ -1,15 +1,15 @@
 //! A memory as aligned sentences of words.
 
 use lichen_core::text::{Format, Spacing};
-use lichen_core::words;
-use lichen_symbolic::align::{Corpus, Kind, Links, Symmetrization};
+use lichen_core::{Result, words};
+use lichen_symbolic::align::{Corpus, Links, Symmetrization};
 use lichen_symbolic::phrases::LONGEST_PAIR;
 use rayon::prelude::*;
 
 use super::casing::Usage;
 use super::text::{Writing, is_slot};
 use crate::console::counted;
-use crate::{Console, align};
+use crate::{Console, Recipe, align};
 
 /// A side may be so many times as long as the other leads one to expect, and a few words more.
 const LOPSIDED: f32 = 3.0;
@@ -29,7 +29,8 @@ pub struct Pairs {
 type Split = ([String; 2], Links);
 
 impl Pairs {
-    pub fn align(texts: &[[impl AsRef<str> + Sync; 2]], tokenized: bool, seed: u64, console: Console) -> Self {
+    pub fn align(texts: &[[impl AsRef<str> + Sync; 2]], recipe: &Recipe, console: Console) -> Result<Self> {
+        let tokenized = recipe.tokenized;
         let spacing =
             |side: usize| Spacing::of(texts.iter().step_by(texts.len() / 2000 + 1).map(|pair| pair[side].as_ref()));
         let mut writing = (!tokenized).then(|| Writing { spacings: [0, 1].map(spacing), ..Writing::default() });
@@ -49,7 +50,7 @@ impl Pairs {
         let slot_links: Vec<Links> = kept().map(|split| split.1.clone()).collect();
         drop(splits);
 
-        let aligner = align::train(&corpus, Kind::Joint, None, seed, console);
+        let aligner = align::train(&corpus, recipe.aligner, None, recipe.seed, console)?;
         let slots: Vec<bool> = corpus.words.texts().iter().map(|word| !tokenized && is_slot(word)).collect();
         // A slot is linked to itself on the other side, and to nothing else.
         let with_slots = |((number, mut links), known): ((usize, Links), Links)| {
@@ -63,7 +64,7 @@ impl Pairs {
             .zip(slot_links)
             .map(with_slots)
             .collect();
-        Self { corpus, links, numbers, writing, usage }
+        Ok(Self { corpus, links, numbers, writing, usage })
     }
 }
 

@@ -25,6 +25,10 @@ impl PhraseSystem {
         parts
     }
 
+    pub(crate) fn is_among(parts: &Parts) -> bool {
+        parts.has(SETTINGS)
+    }
+
     pub(crate) fn open(parts: &Parts) -> Result<Self> {
         let settings: Settings =
             serde_json::from_slice(&parts.load(SETTINGS)?).map_err(|cause| parts.damaged(cause))?;

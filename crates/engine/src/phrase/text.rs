@@ -36,7 +36,7 @@ pub struct Source {
     /// The slots that no letter or digit may touch, before and after.
     guarded: Vec<[bool; 2]>,
     pub banned: Vec<char>,
-    format: Format,
+    pub format: Format,
     pub initial: Initial,
     /// Whether it is several words, all in capitals.
     pub shouts: bool,
@@ -138,10 +138,10 @@ impl Writing {
         (words, links)
     }
 
-    /// Each slot of `outputs` has its source's as its one origin.
-    pub fn write(&self, source: &Source, outputs: &[Output]) -> String {
+    /// Each word's text and glue. `begins` is whether the first of them begins the sentence.
+    fn pieces(&self, source: &Source, outputs: &[Output], begins: bool) -> Vec<(String, [bool; 2])> {
         let is_kept = |output: &Output| output.is_copy || is_slot(output.word);
-        let first = outputs.iter().position(|output| output.word.contains(char::is_alphanumeric));
+        let first = outputs.iter().position(|output| output.word.contains(char::is_alphanumeric)).filter(|_| begins);
         let piece = |(index, output): (usize, &Output<'_>)| {
             let (word, glue) = bare(output.word);
             let text = match word {
@@ -153,7 +153,26 @@ impl Writing {
             };
             (text, glue)
         };
-        let mut pieces: Vec<(String, [bool; 2])> = outputs.iter().enumerate().map(piece).collect();
+        outputs.iter().enumerate().map(piece).collect()
+    }
+
+    /// A part of a translation, without its tags.
+    pub fn fragment(&self, source: &Source, outputs: &[Output], begins: bool) -> String {
+        self.spacings[1].join(self.pieces(source, outputs, begins).iter().map(|(text, glue)| (&text[..], *glue))).0
+    }
+
+    /// Whether a space comes between two parts.
+    pub fn is_spaced(&self, source: &Source, first: &[Output], second: &[Output]) -> bool {
+        let edges = [&first[first.len().saturating_sub(1)..], &second[..second.len().min(1)]]
+            .map(|edge| self.pieces(source, edge, false))
+            .concat();
+        let (text, _) = self.spacings[1].join(edges.iter().map(|(text, glue)| (&text[..], *glue)));
+        edges.len() < 2 || text.len() > edges[0].0.len() + edges[1].0.len()
+    }
+
+    /// Each slot of `outputs` has its source's as its one origin.
+    pub fn write(&self, source: &Source, outputs: &[Output]) -> String {
+        let mut pieces = self.pieces(source, outputs, true);
         for at in 1..pieces.len() {
             let guards =
                 |at: usize, edge: usize| is_slot(outputs[at].word) && source.guarded[outputs[at].origins[0]][edge];

@@ -1,6 +1,5 @@
 //! Builds a phrase system from a memory.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use lichen_core::text::{Format, composed, single_spaced};
@@ -10,20 +9,17 @@ use lichen_search::phrase::{Limits, Reordering};
 use lichen_symbolic::lm::{self, NgramModel, Smoothing, Trainer};
 use lichen_symbolic::phrases::{Concordance, MOST_PAIRS};
 use lichen_symbolic::word_classes;
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::pairs::Pairs;
 use super::text::Source;
 use super::{CLASSES, Group, PENALTIES, PhraseSystem, Settings, Table, Tuning, class_name};
-use crate::memory::Entry;
-use crate::message::Habits;
+use crate::budget::Deadline;
+use crate::build::Job;
+use crate::pairs::{FEWEST_TO_TUNE, Texts};
 use crate::translate::Translator;
-use crate::{Console, Recipe};
 
-/// Dev pairs: fewer than the first make weights that are worse than the defaults, and more than the second add little.
-const FEWEST_TO_TUNE: usize = 100;
-const MOST_HELD_OUT: usize = 1000;
+/// More dev pairs add little.
 const MOST_TO_TUNE: usize = 2000;
 
 const WORD_ORDER: usize = 5;
@@ -40,9 +36,16 @@ const ORIENTATION: f32 = 0.9;
 const TABLE: [f32; Concordance::FEATURES.len()] = [0.8, 0.7, 0.7, 0.2, 1.3, 1.0, 0.3, 2.0, 2.0];
 const PENALTY: [f32; PENALTIES.len()] = [-2.0, 0.5, 5.0, 0.5];
 
-impl PhraseSystem {
-    pub fn train([entries, dev]: [&[Entry]; 2], habits: Habits, recipe: &Recipe, console: Console) -> Result<Self> {
-        let (texts, dev) = (sentences(entries, habits, recipe.tokenized), sentences(dev, habits, recipe.tokenized));
+/// A tuned system that has not yet seen the pairs that were set aside.
+pub struct Apprentice {
+    pub system: PhraseSystem,
+    pub(super) pairs: Pairs,
+    /// Sorted.
+    pub(super) held: Vec<usize>,
+}
+
+impl Apprentice {
+    pub fn new(Job { recipe, texts, dev, has_own_dev, console, .. }: Job, deadline: Deadline) -> Result<Self> {
         if texts.len() > MOST_PAIRS {
             return Err(Error::new(format_args!(
                 "a phrase-based engine takes at most {MOST_PAIRS} pairs; give it fewer"
@@ -50,7 +53,7 @@ impl PhraseSystem {
         }
         let mono =
             recipe.mono.iter().map(|path| Ok((path.as_path(), Lines::open(path)?))).collect::<Result<Vec<_>>>()?;
-        let mut pairs = Pairs::align(&texts, recipe.tokenized, recipe.seed, console);
+        let mut pairs = Pairs::align(texts, recipe, console)?;
         if pairs.numbers.is_empty() {
             return Err(Error::new(
                 "no pair is fit to learn from; give sentences with their translations, line for line",
@@ -60,30 +63,45 @@ impl PhraseSystem {
             mono.into_iter().map(|(path, lines)| monolingual(path, lines, &mut pairs)).collect::<Result<Vec<_>>>()?;
         let settings = untuned(&pairs, others.len());
 
+        let hidden: FxHashSet<&str> =
+            dev.iter().filter(|_| !has_own_dev && recipe.tuning != Tuning::None).map(|pair| &*pair[0]).collect();
         let held =
-            if dev.is_empty() && recipe.tuning != Tuning::None { held_out(&pairs, recipe.seed) } else { Vec::new() };
-        let mut system = Self::counted(settings, &pairs, &held, others)?;
-        let dev = dev.iter().chain(held.iter().map(|&pair| &texts[pairs.numbers[pair]]));
-        let dev = dev.filter_map(|[source, target]| {
-            Some((system.read(source, Format::default()).filter(|read| read.1)?.0, &**target))
-        });
-        let dev: Vec<(Source, &str)> = dev.take(MOST_TO_TUNE).collect();
+            Vec::from_iter((0..pairs.numbers.len()).filter(|&pair| hidden.contains(&*texts[pairs.numbers[pair]][0])));
+        let mut system = PhraseSystem::counted(settings, &pairs, &held, others)?;
+        let dev = system.exercises(dev);
         match recipe.tuning {
             Tuning::None => {}
             _ if dev.len() < FEWEST_TO_TUNE => {
                 console.notice("There are too few pairs to tune on, so the weights are the defaults")
             }
-            tuning => system.tune(&dev, (tuning, recipe.objective), recipe.seed, console),
+            _ => system.tune(&dev, recipe, deadline, console),
         }
-        if held.is_empty() {
-            return Ok(system);
-        }
-        let (settings, others) = system.into_settings_and_other_models();
-        Self::counted(settings, &pairs, &[], others)
+        Ok(Self { system, pairs, held })
     }
 
-    fn into_settings_and_other_models(self) -> (Settings, Vec<NgramModel>) {
-        (self.settings, self.models.into_iter().skip(2).map(|one| one.model).collect())
+    /// The system, and what adds the other pairs to it.
+    pub fn into_parts(self) -> (PhraseSystem, impl FnOnce(PhraseSystem) -> Result<PhraseSystem>) {
+        let Self { system, pairs, held } = self;
+        let finish = move |system: PhraseSystem| match held.is_empty() {
+            true => Ok(system),
+            false => PhraseSystem::counted(
+                system.settings,
+                &pairs,
+                &[],
+                system.models.into_iter().skip(2).map(|one| one.model).collect(),
+            ),
+        };
+        (system, finish)
+    }
+}
+
+impl PhraseSystem {
+    /// The dev pairs that have something to translate, each with its source as it is read.
+    pub(super) fn exercises<'a>(&self, dev: &'a [Texts]) -> Vec<(Source, [&'a str; 2])> {
+        let read = |[source, target]: &'a Texts| {
+            Some((self.read(source, Format::default()).filter(|read| read.1)?.0, [&**source, &**target]))
+        };
+        dev.iter().filter_map(read).take(MOST_TO_TUNE).collect()
     }
 
     /// `without` is sorted.
@@ -115,14 +133,6 @@ impl PhraseSystem {
     }
 }
 
-fn sentences(entries: &[Entry], habits: Habits, tokenized: bool) -> Vec<[Cow<'_, str>; 2]> {
-    if tokenized {
-        return entries.iter().map(|entry| [&entry.source, &entry.target].map(Cow::from)).collect();
-    }
-    let segments = entries.par_iter().flat_map_iter(|entry| habits.segments(&entry.source, &entry.target));
-    segments.map(|(source, target)| [source.into(), target.into()]).collect()
-}
-
 fn untuned(pairs: &Pairs, other_models: usize) -> Settings {
     let share = LANGUAGE_MODEL / (1 + other_models) as f32;
     let mut features = vec![Group::new("ClassLM0", &[CLASS_MODEL])];
@@ -146,17 +156,6 @@ fn distortion_limit(pairs: &Pairs) -> usize {
     }
     jumps.sort_unstable();
     jumps.get(jumps.len() * 98 / 100).map_or(0, |jump| jump + 7).clamp(6, 20)
-}
-
-/// Up to a tenth of the pairs, sorted. One whose source comes twice would be an exact match, so it teaches nothing.
-fn held_out(Pairs { corpus, .. }: &Pairs, seed: u64) -> Vec<usize> {
-    let mut counts: FxHashMap<&[u32], u32> = FxHashMap::default();
-    (0..corpus.pairs()).for_each(|pair| *counts.entry(corpus.pair(pair)[0]).or_default() += 1);
-    let fit = (0..corpus.pairs())
-        .filter(|&pair| (3..=60).contains(&corpus.pair(pair)[0].len()) && counts[corpus.pair(pair)[0]] == 1);
-    let mut held = fastrand::Rng::with_seed(seed).choose_multiple(fit, MOST_HELD_OUT.min(corpus.pairs() / 10));
-    held.sort_unstable();
-    if held.len() < FEWEST_TO_TUNE { Vec::new() } else { held }
 }
 
 /// A model of text in the target language, split and cased as the pairs' translations are.

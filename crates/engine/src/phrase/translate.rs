@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::PhraseSystem;
-use super::text::Source;
+use super::text::{Output, Source};
 use crate::message::{Alternative, Drafts, Part};
 use crate::translate::{Options, Translator};
 
@@ -81,6 +81,24 @@ impl Translator for PhraseSystem {
 }
 
 impl PhraseSystem {
+    /// The word links within its best translation of one sentence, as a picture.
+    pub fn draw_links(&self, text: &str) -> Option<String> {
+        let (source, model) = (self.read(text, Format::default()).filter(|read| read.1)?.0, self.model(self.weights()));
+        let problem = self.problem(&source);
+        let (_, derivation) =
+            Decoder::new(&model, self.settings.limits).decode(&problem).best(&problem.choices, 1).pop()?;
+        let outputs = self.outputs(&source, &problem, &derivation);
+        let links =
+            (0..).zip(&outputs).flat_map(|(at, output)| output.origins.iter().map(move |&origin| [origin as u32, at]));
+        let written = |output: &Output| match self.settings.writing {
+            Some(writing) => writing.fragment(&source, std::slice::from_ref(output), false),
+            None => output.word.to_owned(),
+        };
+        let words: Vec<String> = outputs.iter().map(written).collect();
+        let [source, target] = [&source.texts, &words].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
+        Some(lichen_formats::svg::alignment([&source, &target], &links.collect::<Vec<_>>()))
+    }
+
     fn shown(&self, source: &Source, problem: &Problem, arcs: Vec<lichen_search::phrase::Arc>) -> Lattice {
         let show = |lichen_search::phrase::Arc { from, to, choice, score }| {
             let words = self.outputs(source, problem, &[choice]).iter().map(|output| output.word.to_owned()).collect();

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::PhraseSystem;
 use super::text::Source;
-use crate::Console;
+use crate::budget::Deadline;
+use crate::{Console, Recipe};
 
 const ROUNDS: usize = 5;
 const N_BEST: usize = 50;
@@ -38,31 +39,37 @@ struct Exercise<'a> {
     derivations: FxHashSet<Vec<usize>>,
 }
 
+/// For translations that are written so, or tokenized.
+pub fn bleu_for(spacing: Option<Spacing>) -> Metric {
+    Metric::Bleu(match spacing {
+        None => Tokenize::None,
+        Some(Spacing::Spaced) => Tokenize::V13a,
+        Some(Spacing::Unspaced) => Tokenize::Char,
+    })
+}
+
 impl PhraseSystem {
+    pub(super) fn metric(&self, objective: Objective) -> Metric {
+        if objective == Objective::Chrf {
+            Metric::Chrf
+        } else {
+            bleu_for(self.settings.writing.map(|writing| writing.spacings[1]))
+        }
+    }
+
     /// Keeps the weights that did best. `dev` is sources and their translations.
-    pub(super) fn tune(
-        &mut self,
-        dev: &[(Source, &str)],
-        (tuning, objective): (Tuning, Objective),
-        seed: u64,
-        console: Console,
-    ) {
-        let tuner = if tuning == Tuning::Mert { Tuner::Mert } else { Tuner::Mira };
-        let metric = match (objective, self.settings.writing.map(|writing| writing.spacings[1])) {
-            (Objective::Chrf, _) => Metric::Chrf,
-            (_, None) => Metric::Bleu(Tokenize::None),
-            (_, Some(Spacing::Spaced)) => Metric::Bleu(Tokenize::V13a),
-            (_, Some(Spacing::Unspaced)) => Metric::Bleu(Tokenize::Char),
-        };
+    pub(super) fn tune(&mut self, dev: &[(Source, [&str; 2])], recipe: &Recipe, deadline: Deadline, console: Console) {
+        let tuner = if recipe.tuning == Tuning::Mert { Tuner::Mert } else { Tuner::Mira };
+        let (metric, seed) = (self.metric(recipe.objective), recipe.seed);
         let (bar, mut random) = (console.bar("Tuning", ROUNDS + 1), fastrand::Rng::with_seed(seed));
-        let exercises = dev.par_iter().map(|(source, reference)| {
+        let exercises = dev.par_iter().map(|(source, [_, reference])| {
             let (statistics, derivations) = Default::default();
             Exercise { source, reference, problem: self.problem(source), statistics, derivations }
         });
         let mut exercises: Vec<_> = exercises.collect();
         let mut lists: Vec<_> = dev.iter().map(|_| Candidates::default()).collect();
         let (mut weights, mut tried) = (self.weights(), Vec::new());
-        for round in 0..=ROUNDS {
+        for round in deadline.pace(0..=ROUNDS) {
             let (model, count) = (self.model(weights.clone()), if round < ROUNDS { N_BEST } else { 1 });
             let limits = Limits { stack: 40, pops: 200, ..self.settings.limits };
             let each = exercises.par_iter_mut().zip(&mut lists);

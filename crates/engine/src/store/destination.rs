@@ -24,6 +24,10 @@ impl Destination {
         Ok(destination)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     fn parent(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
     }

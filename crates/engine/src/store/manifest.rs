@@ -19,10 +19,31 @@ pub struct Info {
     pub pairs: usize,
     pub terms: usize,
     pub base: Option<BaseRecord>,
-    /// An engine with no base has no gate, and is phrase-based.
+    /// One that Lichen trained, and that the engine holds.
+    #[serde(default)]
+    pub network: Option<NetworkKind>,
     pub gate: Option<GateKind>,
     /// Whether it takes and gives text that is split at spaces.
     pub tokenized: bool,
+    /// The one that did best on the dev set, if they were compared.
+    #[serde(default)]
+    pub method: Option<crate::Method>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum NetworkKind {
+    Rnn,
+    Transformer,
+    FineTuned,
+}
+
+/// Where a network comes from. A fine-tuned one has both.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Provenance {
+    pub base: Option<BaseRecord>,
+    pub network: Option<NetworkKind>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -101,6 +122,10 @@ impl Manifest {
 }
 
 impl Info {
+    pub(crate) fn is_in(folder: &Path) -> bool {
+        folder.join(NAME).is_file()
+    }
+
     /// Checks every file of the engine, but needs no base model.
     pub fn read(folder: &Path) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
@@ -112,5 +137,15 @@ impl Info {
 impl std::fmt::Display for GateKind {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str(if *self == Self::Shipped { "shipped" } else { "refined" })
+    }
+}
+
+impl std::fmt::Display for NetworkKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Rnn => "an RNN",
+            Self::Transformer => "a transformer",
+            Self::FineTuned => "the base, fine-tuned",
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod destination;
 mod manifest;
+mod networks;
 
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -11,13 +12,15 @@ use lichen_core::{Error, Result};
 use lichen_neural::Precision;
 
 pub use self::destination::Destination;
-pub use self::manifest::{BaseRecord, GateKind, Info, checksum};
-use self::manifest::{FORMAT, Manifest, damaged};
+pub use self::manifest::{BaseRecord, GateKind, Info, NetworkKind, Provenance, checksum, damaged};
+use self::manifest::{FORMAT, Manifest};
 use crate::engine::Models;
-use crate::guided::Guided;
+use crate::guided::{Guided, NETWORK};
 use crate::memory::{Entry, Memory};
 use crate::message::Habits;
-use crate::phrase::PhraseSystem;
+use crate::model::Model;
+use crate::pairs::sentences;
+use crate::phrase::{Hybrid, PhraseSystem};
 use crate::{Console, Engine};
 
 const SEGMENT: &str = "segments/000001.jsonl";
@@ -58,19 +61,19 @@ impl Parts<'_> {
 
 impl Engine {
     pub fn info(&self) -> Info {
-        let (base, gate, tokenized) = match &self.models {
-            Models::Guided(guided) => (Some(guided.base.clone()), Some(guided.gate_kind), false),
-            Models::Phrases(system) => (None, None, system.is_tokenized()),
-        };
+        let guided = self.models.guided.as_ref();
+        let Provenance { base, network } = guided.map(|guided| guided.model.provenance.clone()).unwrap_or_default();
+        let (gate, method) = (guided.and_then(|guided| Some(guided.gate.as_ref()?.1)), self.models.chosen);
         let (from, to, pairs) = (self.from.clone(), self.to.clone(), self.memory.entries().len());
-        Info { format: FORMAT, from, to, pairs, terms: 0, base, gate, tokenized }
+        Info { format: FORMAT, from, to, pairs, terms: 0, base, network, gate, tokenized: self.is_tokenized(), method }
     }
 
     pub fn save(&self, destination: Destination) -> Result<()> {
-        let (parts, tables_key) = match &self.models {
-            Models::Guided(guided) => (guided.parts(), Some(guided.model.tables_key())),
-            Models::Phrases(system) => (system.parts(), None),
-        };
+        let Models { guided, phrases, hybrid, .. } = &self.models;
+        let mut parts = guided.as_ref().map_or(Ok(Vec::new()), Guided::parts)?;
+        parts.extend(phrases.iter().flat_map(PhraseSystem::parts));
+        parts.extend(hybrid.as_ref().map_or(Ok(Vec::new()), Hybrid::parts)?);
+        let tables_key = guided.as_ref().map(|guided| guided.model.tables_key());
         let lines = self.memory.entries().iter().map(|entry| serde_json::to_string(entry).expect("plain data") + "\n");
         let segment: String = lines.collect();
         let mut files = vec![(SEGMENT, segment.as_bytes())];
@@ -90,25 +93,26 @@ impl Engine {
 
     pub fn open(folder: &Path, precision: Precision, console: Console) -> Result<Self> {
         let manifest = Manifest::read(folder)?;
-        let (Info { from, to, base, gate: gate_kind, .. }, parts) =
-            (manifest.info.clone(), Parts { folder, manifest: &manifest });
+        let Info { from, to, base, network, gate: gate_kind, tokenized, method: chosen, .. } = manifest.info.clone();
+        let (parts, has_network) = (Parts { folder, manifest: &manifest }, base.is_some() || network.is_some());
         let read_memory =
             || read_segments(folder, &manifest).map(|entries| (Habits::of(&entries), Memory::new(entries)));
-        let ((habits, memory), models) = match base.zip(gate_kind) {
-            Some((base, gate_kind)) => {
-                let open_model = || Guided::open_model(&base, [&from, &to], precision, console);
-                let ((memory, stored), model) = rayon::join(|| (read_memory(), Guided::open_parts(&parts)), open_model);
-                let ((habits, memory), (gate, tables), model) = (memory?, stored?, model?);
-                // These tables are only a cache.
-                let tables = tables.filter(|_| manifest.tables_key == Some(model.tables_key()));
-                let tables = tables.unwrap_or_else(|| model.tables(&model.examples(memory.entries(), habits)));
-                ((habits, memory), Models::Guided(Box::new(Guided { base, model, tables, gate, gate_kind })))
-            }
-            None => {
-                let (memory, system) = rayon::join(read_memory, || PhraseSystem::open(&parts));
-                (memory?, Models::Phrases(Box::new(system?)))
-            }
+        let open_model = || Model::reopen(&parts, NETWORK, Provenance { base, network }, precision, console);
+        let open_counts = || {
+            let phrases = (!has_network || PhraseSystem::is_among(&parts)).then(|| PhraseSystem::open(&parts));
+            (has_network.then(|| Guided::open_parts(&parts)), phrases)
         };
+        let ((memory, (stored, phrases)), model) =
+            rayon::join(|| rayon::join(read_memory, open_counts), || has_network.then(open_model));
+        let ((habits, memory), stored, phrases) = (memory?, stored.transpose()?, phrases.transpose()?);
+        let guided = model.transpose()?.zip(stored).map(|(model, (gate, tables))| {
+            // These tables are only a cache.
+            let tables = tables.filter(|_| manifest.tables_key == Some(model.tables_key()));
+            let tables = tables
+                .unwrap_or_else(|| model.tables(&model.examples(&sentences(memory.entries(), habits, tokenized))));
+            Guided { model, tables, gate: gate.zip(gate_kind) }
+        });
+        let models = Models { guided, phrases, hybrid: Hybrid::open(&parts, precision, console)?, chosen };
         let plural_forms = manifest.plural_forms.and_then(|rule| rule.parse().ok());
         Ok(Self { from, to, memory, habits, plural_forms, models })
     }

@@ -41,7 +41,8 @@ pub(crate) struct Trainer<'a> {
     course: &'a Course,
     console: Console,
     began: Instant,
-    model: Output,
+    /// `None` for a network that is part of an engine.
+    model: Option<Output>,
     curve: Option<Output>,
     /// Why it was cut short, if it was.
     failure: Option<Error>,
@@ -50,9 +51,19 @@ pub(crate) struct Trainer<'a> {
 
 impl<'a> Trainer<'a> {
     pub fn new(course: &'a Course, console: Console) -> Result<Self> {
+        Ok(Self { model: Some(create_model(&course.model)?), ..Self::of_part(course, Instant::now(), console)? })
+    }
+
+    /// `course.model` only names the checkpoint.
+    pub fn of_part(course: &'a Course, began: Instant, console: Console) -> Result<Self> {
         let curve = course.curve.as_deref().map(|path| Output::create(Some(path))).transpose()?;
-        let model = create_model(&course.model)?;
-        Ok(Self { course, console, began: Instant::now(), model, curve, failure: None, keeps_checkpoint: false })
+        Ok(Self { course, console, began, model: None, curve, failure: None, keeps_checkpoint: false })
+    }
+
+    /// For the caller to delete when its work is safe. It fails if the training was cut short.
+    pub fn into_checkpoint(self) -> Result<PathBuf> {
+        let checkpoint = self.checkpoint();
+        self.failure.map_or(Ok(checkpoint), Err)
     }
 
     fn checkpoint(&self) -> PathBuf {
@@ -63,7 +74,7 @@ impl<'a> Trainer<'a> {
     pub fn train(&mut self, task: &dyn Task, weights: &Weights, inputs: impl Hash) -> Result<Weights> {
         let count: usize = weights.vars().map(|var| weights[var].len()).sum();
         if count > MOST_WEIGHTS {
-            let remedy = "lower --hidden, --embedding or --layers";
+            let remedy = "use a smaller one";
             return Err(Error::new(format_args!(
                 "the network has {count} weights, and the most is {MOST_WEIGHTS}; {remedy}"
             )));
@@ -114,7 +125,9 @@ impl<'a> Trainer<'a> {
                     let cause = format!(
                         "the loss overflowed or became NaN at update {update}, with a learning rate of {rate:.2e}"
                     );
-                    run.best_check().ok_or_else(|| Error::new(format_args!("{cause}; train with a lower --rate")))?;
+                    run.best_check()
+                        .filter(|_| self.model.is_some())
+                        .ok_or_else(|| Error::new(format_args!("{cause}; train with a lower --rate")))?;
                     self.failure = Some(Error::new(format_args!(
                         "{cause}; {model} is the last good model, and a lower --rate should go further"
                     )));
@@ -139,9 +152,9 @@ impl<'a> Trainer<'a> {
                 }
             }
             if is_interrupted && !run.is_over() {
-                self.failure = Some(Error::new(format_args!(
-                    "interrupted; {model} is the best model so far, and the same command goes on from here"
-                )));
+                let kept =
+                    self.model.as_ref().map_or(String::new(), |_| format!("{model} is the best model so far, and "));
+                self.failure = Some(Error::new(format_args!("interrupted; {kept}the same command goes on from here")));
                 self.keeps_checkpoint = true;
                 return Ok(());
             }
@@ -152,7 +165,7 @@ impl<'a> Trainer<'a> {
     /// Writes the model, and then fails if its training was cut short.
     pub fn finish(self, model: &ModelFile) -> Result<()> {
         let checkpoint = self.checkpoint();
-        save_model(self.model, model)?;
+        self.model.map_or(Ok(()), |output| save_model(output, model))?;
         if !self.keeps_checkpoint && checkpoint.is_file() {
             std::fs::remove_file(&checkpoint).map_err(|cause| Error::writing(&checkpoint, cause))?;
         }

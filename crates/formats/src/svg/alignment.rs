@@ -9,15 +9,20 @@ use super::{GREEN, LETTER, escaped, picture};
 const CELL: usize = 22;
 
 /// A grid with the source down its side, the target along its top, and a square for each link.
-pub fn alignment([source, target]: [&[&str]; 2], links: &[[u32; 2]]) -> String {
+pub fn alignment(words: [&[&str]; 2], links: &[[u32; 2]]) -> String {
+    shaded(words, &links.iter().map(|&link| (link, 1.0)).collect::<Vec<_>>())
+}
+
+/// The same, with a weight from 0 to 1 for each square.
+pub fn shaded([source, target]: [&[&str]; 2], links: &[([u32; 2], f32)]) -> String {
     let [left, top] =
         [source, target].map(|words| 20 + LETTER * words.iter().map(|word| columns(word)).max().unwrap_or(0));
     let (right, bottom) = (left + CELL * target.len(), top + CELL * source.len());
     let mut parts = Vec::new();
-    for [i, j] in links.iter().map(|link| link.map(|position| position as usize)) {
+    for ([i, j], weight) in links.iter().map(|(link, weight)| (link.map(|position| position as usize), weight)) {
         let (x, y, title) = (left + CELL * j, top + CELL * i, escaped(&format!("{} – {}", source[i], target[j])));
         parts.push(format!(
-            r##"<rect x="{x}" y="{y}" width="{CELL}" height="{CELL}" fill="{GREEN}"><title>{title}</title></rect>"##
+            r##"<rect x="{x}" y="{y}" width="{CELL}" height="{CELL}" fill="{GREEN}" fill-opacity="{weight:.2}"><title>{title}</title></rect>"##
         ));
     }
     let mut rules = String::new();

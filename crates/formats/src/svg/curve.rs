@@ -12,7 +12,7 @@ pub struct Series {
 }
 
 /// Round numbers that span the values, with their labels.
-fn ticks(low: f64, high: f64) -> Vec<(f64, String)> {
+pub(super) fn ticks(low: f64, high: f64) -> Vec<(f64, String)> {
     let rough = ((high - low) / 5.0).max(high.abs() * 1e-4).max(1e-6);
     let power = 10f64.powf(rough.log10().floor());
     let step =

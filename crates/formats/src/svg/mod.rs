@@ -2,10 +2,12 @@
 
 mod alignment;
 mod curve;
+mod scatter;
 mod states;
 
-pub use alignment::alignment;
+pub use alignment::{alignment, shaded};
 pub use curve::{Series, curves};
+pub use scatter::scatter;
 pub use states::states;
 
 /// Of a terminal column of text, in pixels, with room to spare.
@@ -23,8 +25,8 @@ fn text([x, y]: [f64; 2], anchor: &str, content: &str) -> String {
     format!(r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}">{}</text>"#, escaped(content))
 }
 
-/// XML has no way to write most control characters.
-fn escaped(text: &str) -> String {
+/// For an element's content. XML has no way to write most control characters.
+pub fn escaped(text: &str) -> String {
     let text = text.replace(|c: char| c.is_control() && c != '\t' || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

@@ -18,6 +18,23 @@ fn bearing(from: Point, to: Point) -> f64 {
     (to[1] - from[1]).atan2(to[0] - from[0])
 }
 
+/// On a cubic Bézier curve.
+fn along(curve: [Point; 4], t: f64) -> Point {
+    let shares = [(1.0 - t).powi(3), 3.0 * t * (1.0 - t).powi(2), 3.0 * t * t * (1.0 - t), t.powi(3)];
+    [0, 1].map(|axis| curve.iter().zip(shares).map(|(point, share)| point[axis] * share).sum())
+}
+
+/// The first of the spots at which a label covers least of the boxes, each given by its middle and its half sizes.
+fn clearest(spots: &[Point], half: Point, taken: &[[Point; 2]]) -> Point {
+    let covered = |spot: &Point| -> f64 {
+        let overlap = |[middle, other]: &[Point; 2], axis: usize| {
+            (half[axis] + other[axis] - (spot[axis] - middle[axis]).abs()).max(0.0)
+        };
+        taken.iter().map(|one| overlap(one, 0) * overlap(one, 1)).sum()
+    };
+    *spots.iter().min_by(|a, b| covered(a).total_cmp(&covered(b))).expect("a spot")
+}
+
 fn shortened(word: &str) -> String {
     if word.chars().count() > LONGEST_WORD {
         word.chars().take(LONGEST_WORD - 1).chain(['…']).collect()
@@ -34,25 +51,31 @@ pub fn states(sketch: &Sketch) -> String {
     let head = r#"refX="10" refY="5" markerWidth="10" markerHeight="10" markerUnits="userSpaceOnUse" orient="auto""#;
     let (mut parts, mut labels) =
         (vec![format!(r#"<marker id="head" {head}><path d="M0 0L10 5L0 10z" fill="{GREEN}"/></marker>"#)], Vec::new());
+    let mut taken = Vec::from_iter((0..count).map(|at| [centre(at), [0.8 * RADIUS; 2]]));
     for Edge { from, to, word, chance } in &sketch.edges {
         let (a, b) = (centre(*from), centre(*to));
-        let (curve, spot) = if from == to {
+        let (curve, spots) = if from == to {
             let side = |turn: f64| [RADIUS, RADIUS + 60.0].map(|distance| moved(a, angle(*from) + turn, distance));
             let ([start, first], [end, second]) = (side(-0.35), side(0.35));
-            ([start, first, second, end], moved(a, angle(*from), RADIUS + 62.0))
+            ([start, first, second, end], [62.0, 78.0].map(|far| moved(a, angle(*from), RADIUS + far)).to_vec())
         } else {
             // Bent to one side, so that the way back has room, and inwards, clear of any state in between.
             let inwards = if [1, count - 1].contains(&from.abs_diff(*to)) { 0.0 } else { 0.3 };
             let halfway = [0, 1].map(|axis| (1.0 - inwards) * (a[axis] + b[axis]) / 2.0 + inwards * middle[axis]);
             let bend = moved(halfway, bearing(a, b) + TAU / 4.0, 28.0);
             let (start, end) = (moved(a, bearing(a, bend), RADIUS), moved(b, bearing(b, bend), RADIUS));
-            ([start, bend, bend, end], [0, 1].map(|axis| 0.343 * start[axis] + 0.63 * bend[axis] + 0.027 * end[axis]))
+            let curve = [start, bend, bend, end];
+            (curve, [0.3, 0.2, 0.5, 0.14, 0.7, 0.09, 0.8].map(|t| along(curve, t)).to_vec())
         };
         let [start, first, second, end] = curve.map(|[x, y]| format!("{x:.1} {y:.1}"));
         let style =
             format!(r#"fill="none" stroke="{GREEN}" stroke-opacity="0.6" stroke-width="{:.1}""#, 0.7 + 4.0 * chance);
         parts.push(format!(r#"<path d="M{start}C{first} {second} {end}" {style} marker-end="url(#head)"/>"#));
-        labels.push(text([spot[0], spot[1] + 4.0], "middle", &format!("{} {:.0}%", shortened(word), 100.0 * chance)));
+        let label = format!("{} {:.0}%", shortened(word), 100.0 * chance);
+        let half = [3.6 * label.chars().count() as f64, 7.0];
+        let spot = clearest(&spots, half, &taken);
+        taken.push([spot, half]);
+        labels.push(text([spot[0], spot[1] + 4.0], "middle", &label));
     }
     // Twice, the first time as a white rim that keeps them clear of the lines.
     for rim in [r#" stroke="white" stroke-width="4""#, ""] {

@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use lichen_core::{Arena, Cursor, Scorer, State, Word, likeliest};
 use lichen_tensor::autodiff::{Segments, Tape, Tensor};
 use lichen_tensor::dot;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::NeuralModel;
 use super::network::Dropout;
@@ -94,19 +94,8 @@ impl Cursor<[Word], Word> for NeuralCursor<'_> {
     }
 
     fn predict(&mut self, states: &[State]) {
-        let (mut seen, is_waiting) =
-            (FxHashSet::default(), |nodes: &Arena<Node>, state| nodes[state].vector.is_empty());
-        let mut waiting = Vec::new();
-        for &state in states {
-            waiting
-                .extend(self.nodes.ancestry(state).take_while(|&one| is_waiting(&self.nodes, one) && seen.insert(one)));
-        }
-        let mut ready: Vec<State> = waiting.extract_if(.., |state| self.nodes.parent(*state).is_none()).collect();
-        while !ready.is_empty() || !waiting.is_empty() {
-            ready.chunks(BATCH).for_each(|batch| self.run(batch));
-            let can_run =
-                |state: &mut State| self.nodes.parent(*state).is_some_and(|parent| !is_waiting(&self.nodes, parent));
-            ready = waiting.extract_if(.., can_run).collect();
+        for wave in self.nodes.waves(states, |node| node.vector.is_empty()) {
+            wave.chunks(BATCH).for_each(|batch| self.run(batch));
         }
     }
 

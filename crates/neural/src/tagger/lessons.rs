@@ -2,7 +2,6 @@
 
 use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
 
-use super::network::neighbours;
 use super::{Tagged, Tagger};
 use crate::training::{Habits, Task};
 
@@ -29,7 +28,7 @@ impl Tagger {
     pub(super) fn surprises(&self, tape: &mut Tape, context: Var, tags: &[u32], sentences: &Segments) -> Var {
         let tag = |row: u32| tags.get(row as usize).copied().unwrap_or(self.description.tags.texts().len() as u32);
         let earlier: Vec<_> =
-            neighbours(sentences, -1).zip(neighbours(sentences, -2)).map(|(a, b)| [a, b].map(tag)).collect();
+            sentences.neighbours(-1).zip(sentences.neighbours(-2)).map(|(a, b)| [a, b].map(tag)).collect();
         let logits = self.network.logits(tape, context, &earlier, sentences, None).0;
         tape.cross_entropy(logits, tags)
     }

@@ -1,6 +1,6 @@
 //! A tagger's layers: what the words say of each tag, and what the tags before it add.
 
-use lichen_tensor::autodiff::{Cell, NO_ROW, Nonlinearity, Segments, Tape, Var};
+use lichen_tensor::autodiff::{Cell, Nonlinearity, Segments, Tape, Var};
 
 use super::lexicon::KEYS;
 use super::{Description, Kind};
@@ -80,7 +80,7 @@ impl Network {
         match &self.context {
             Context::Bidirectional(encoder) => encoder.encode(tape, x, sentences, dropout),
             Context::Window(dense) => {
-                let [before, after] = [-1, 1].map(|shift| tape.rows(x, neighbours(sentences, shift).collect()));
+                let [before, after] = [-1, 1].map(|shift| tape.rows(x, sentences.neighbours(shift).collect()));
                 let x = tape.concat(&[before, x, after]);
                 let x = tape.dropout(x, dropout);
                 dense.apply(tape, x)
@@ -117,13 +117,4 @@ impl Network {
         let x = tape.activate(x, Nonlinearity::Tanh);
         (self.output.apply(tape, x), state)
     }
-}
-
-/// For each row, the one so far from it in its sentence.
-pub(super) fn neighbours(sentences: &Segments, shift: isize) -> impl Iterator<Item = u32> {
-    sentences.ranges().flat_map(move |rows| {
-        rows.clone().map(move |row| {
-            row.checked_add_signed(shift).filter(|row| rows.contains(row)).map_or(NO_ROW, |row| row as u32)
-        })
-    })
 }

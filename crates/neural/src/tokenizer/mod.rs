@@ -5,7 +5,9 @@
 mod families;
 mod files;
 mod languages;
+mod learned;
 mod normalizer;
+mod renaming;
 mod segmenter;
 mod spm;
 mod trie;
@@ -17,6 +19,8 @@ use std::sync::Arc;
 
 use lichen_core::{Language, Piece, Result};
 
+pub use learned::Subwords;
+pub use renaming::Renaming;
 use spm::SentencePiece;
 use vocabulary::Vocabulary;
 
@@ -45,8 +49,11 @@ struct Codec {
 }
 
 impl Tokenizer {
-    /// Opens the tokeniser of a T5, Marian, M2M-100 or NLLB folder. A pair that the model does not cover is an error.
+    /// Opens the tokeniser of a model's folder. A pair that the model does not cover is an error.
     pub fn open(folder: impl AsRef<Path>, from: &Language, to: &Language) -> Result<Self> {
+        if folder.as_ref().join(Subwords::FILE).exists() {
+            return Subwords::open(folder.as_ref()).map(|subwords| subwords.tokenizer());
+        }
         families::open(folder.as_ref(), from, to)
     }
 

@@ -75,6 +75,18 @@ struct NormalizerSpec {
 }
 
 impl SentencePiece {
+    /// A unigram model that normalises nothing.
+    pub fn of(pieces: &[(String, f32)]) -> Self {
+        let entries: Vec<_> =
+            pieces.iter().map(|(text, score)| Entry { text: text.clone(), score: *score, kind: None }).collect();
+        let (segmenter, normalizer) = (segmenter(&entries, UNIGRAM), normalizer(Vec::new()));
+        Self {
+            segmenter: segmenter.expect("a known algorithm"),
+            normalizer: normalizer.expect("no rules"),
+            marks_first_word: true,
+        }
+    }
+
     pub fn open(path: &Path) -> Result<(Self, Vec<Entry>)> {
         let bytes = files::read(path)?;
         let file = ModelFile::decode(&bytes[..]).map_err(|cause| broken(path, &bytes, cause))?;

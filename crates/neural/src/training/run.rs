@@ -101,10 +101,16 @@ impl<'a> Run<'a> {
     }
 
     /// The whole training, unwatched.
-    pub fn complete(mut self) -> Result<Weights, Diverged> {
+    pub fn complete(self) -> Result<Weights, Diverged> {
+        self.complete_watched(|_| ())
+    }
+
+    /// `show` is given the progress after each update.
+    pub fn complete_watched(mut self, show: impl Fn(f64) + Sync) -> Result<Weights, Diverged> {
         rayon::scope(|_| {
             while !self.is_over() {
                 self.step()?;
+                show(self.progress());
                 if self.is_due() {
                     self.check();
                 }

@@ -6,6 +6,8 @@ use lichen_core::{Error, Piece, Result};
 use lichen_tensor::Activation;
 use serde::Deserialize;
 
+use super::names::Half;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Family {
     T5,
@@ -22,6 +24,7 @@ pub struct StackShape {
     pub hidden: usize,
 }
 
+#[derive(Clone)]
 pub struct Config {
     pub family: Family,
     pub width: usize,
@@ -83,7 +86,16 @@ impl Config {
         })
     }
 
-    fn parse(text: &str) -> std::result::Result<Self, Box<dyn std::error::Error>> {
+    pub fn shape(&self, half: Half) -> StackShape {
+        if half == Half::Encoder { self.encoder } else { self.decoder }
+    }
+
+    /// The middle layers' cross-attention is the nearest to a word alignment.
+    pub fn aligning_layers(&self) -> std::ops::Range<usize> {
+        self.decoder.layers / 3..(self.decoder.layers - 1).max(1)
+    }
+
+    pub fn parse(text: &str) -> std::result::Result<Self, Box<dyn std::error::Error>> {
         let json: serde_json::Value = serde_json::from_str(text)?;
         let config = match json["model_type"].as_str().unwrap_or_default() {
             "t5" => Self::t5(T5::deserialize(&json)?)?,

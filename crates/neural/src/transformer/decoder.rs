@@ -6,9 +6,9 @@ use std::rc::Rc;
 use lichen_core::{Arena, Cursor, Piece, State};
 use lichen_tensor::{Aligned, LANES, Leaders, Matrix, Strided, attend_to_rows};
 
-use super::Network;
 use super::encoder::{Encoded, encode};
 use super::layers::Pass;
+use super::{LOOK_AT_END, Network};
 
 /// Rows in a pass. More would push the activations out of the cache.
 const ROWS: usize = 256;
@@ -116,7 +116,7 @@ impl<'a> Decoder<'a> {
                 let queries = Strided::rows(pass.projected.tail(first, head * heads.size), stride);
                 let out = (pass.attended.tail_mut(first, head * heads.size), out_step);
                 source.keys[layer].attend((heads, head), (queries, count), out, &mut pass.weights, |_, _| ());
-                if network.aligning_layers().contains(&layer) {
+                if network.config.aligning_layers().contains(&layer) {
                     for (&row, weights) in
                         rows[first..].iter().zip(pass.weights.chunks(source.len.next_multiple_of(LANES)))
                     {
@@ -162,10 +162,9 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// Heads with nothing to look at rest on the source's end, so its share is cut before the rest is scaled to one.
 fn normalize_attention(attention: &mut [f32]) {
     if let Some(end) = attention.last_mut() {
-        *end = 0.1 * *end + 1e-9;
+        *end = LOOK_AT_END * *end + 1e-9;
     }
     let total: f32 = attention.iter().sum();
     attention.iter_mut().for_each(|weight| *weight /= total);
@@ -214,6 +213,10 @@ impl Cursor<[Piece], Piece> for Decoder<'_> {
 
     fn attention(&self, state: State) -> &[f32] {
         &self.nodes[state].attention
+    }
+
+    fn describe(&self, state: State, clues: &mut Vec<f32>) {
+        clues.extend(&*self.nodes[state].hidden);
     }
 
     fn retain(&mut self, live: &[State]) {

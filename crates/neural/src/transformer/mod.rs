@@ -4,10 +4,11 @@ mod config;
 mod decoder;
 mod encoder;
 mod layers;
+mod names;
 mod positions;
+mod taught;
 mod weights;
 
-use std::ops::Range;
 use std::path::Path;
 
 use lichen_core::{Cursor, Error, Piece, Result, Scorer};
@@ -16,11 +17,16 @@ use lichen_tensor::Precision;
 use self::config::Config;
 use self::decoder::Decoder;
 use self::layers::{Output, Stack};
-use self::weights::{Half, Loader};
+use self::names::Half;
+pub(crate) use self::taught::Taught;
+use self::weights::Loader;
 use crate::checkpoint::Checkpoint;
 use crate::tokenizer::{Side, Tokenizer};
 
-/// A pretrained network, set to one language pair. Its sources are bare text: it adds prompts and language tokens.
+/// Heads with nothing to look at rest on the source's end, so only this much of its weight counts as attention.
+const LOOK_AT_END: f32 = 0.1;
+
+/// A network, set to one language pair. Its sources are bare text: it adds prompts and language tokens.
 pub struct Network {
     config: Config,
     encoder: Stack,
@@ -72,12 +78,6 @@ impl Network {
         let states = decoder.follow(start, &[target, &[self.end]].concat());
         decoder.predict(&states);
         states.into_iter().map(|state| decoder.logits(state)).collect()
-    }
-
-    /// The middle layers' cross-attention is the nearest to a word alignment.
-    fn aligning_layers(&self) -> Range<usize> {
-        let layers = self.decoder.layers.len();
-        layers / 3..(layers - 1).max(1)
     }
 }
 

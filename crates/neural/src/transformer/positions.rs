@@ -1,6 +1,7 @@
 //! How each family tells positions apart.
 
 use super::config::{Config, Family};
+use super::names::Half;
 
 /// What is added to the embedding at each position: `[positions, width]`, sines and then cosines. Empty for T5.
 pub fn sinusoids(config: &Config) -> Vec<f32> {
@@ -32,10 +33,8 @@ pub struct RelativeBias {
 impl RelativeBias {
     /// `weights` is `[buckets, heads]`. The result is `[heads, 2 * reach + 1]`, from the farthest key behind.
     pub fn both_ways(weights: &[f32], config: &Config) -> Self {
-        let (reach, heads, half) = (config.positions, config.encoder.heads, config.buckets.0 / 2);
-        let bucket =
-            |key: usize| bucket(key.abs_diff(reach), half, config.buckets.1) + if key > reach { half } else { 0 };
-        let buckets: Vec<usize> = (0..=2 * reach).map(bucket).collect();
+        let (reach, heads) = (config.positions, config.encoder.heads);
+        let buckets = buckets(config, Half::Encoder, reach);
         let values = (0..heads).flat_map(|head| buckets.iter().map(move |bucket| weights[bucket * heads + head]));
         Self { values: values.collect(), reach, heads }
     }
@@ -59,6 +58,16 @@ impl RelativeBias {
     pub fn by_distance(&self) -> &[f32] {
         &self.values
     }
+}
+
+/// For each key from `reach` before a query to `reach` after it.
+pub fn buckets(config: &Config, half: Half, reach: usize) -> Vec<usize> {
+    let (count, limit) = config.buckets;
+    let of_key = |key: usize| match half {
+        Half::Encoder => bucket(key.abs_diff(reach), count / 2, limit) + if key > reach { count / 2 } else { 0 },
+        Half::Decoder => bucket(reach.saturating_sub(key), count, limit),
+    };
+    (0..=2 * reach).map(of_key).collect()
 }
 
 /// Half of the buckets hold one distance each; the rest widen logarithmically up to `limit`.

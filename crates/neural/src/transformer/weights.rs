@@ -8,14 +8,9 @@ use rayon::prelude::*;
 
 use super::config::{Config, Family, StackShape};
 use super::layers::{Attention, FeedForward, Layer, Output, Stack};
+use super::names::{AttentionNames, Half, OUTPUT, OUTPUT_BIAS};
 use super::positions::RelativeBias;
 use crate::checkpoint::{Checkpoint, Tensor};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Half {
-    Encoder,
-    Decoder,
-}
 
 pub struct Loader<'a> {
     pub folder: &'a Path,
@@ -33,33 +28,26 @@ struct Dense {
 
 impl Loader<'_> {
     pub fn stack(&self, half: Half) -> Result<Stack> {
-        let (name, shape) = match half {
-            Half::Encoder => ("encoder", self.config.encoder),
-            Half::Decoder => ("decoder", self.config.decoder),
-        };
-        let layers = (0..shape.layers).into_par_iter().map(|layer| self.layer(half, name, shape, layer));
-        let (last_norm, bias) = match self.config.family {
-            Family::T5 => {
-                let table = format!("{name}.block.0.layer.0.SelfAttention.relative_attention_bias.weight");
-                let table = self.tensor(&table, &[self.config.buckets.0, shape.heads])?.to_vec();
-                let bias = if half == Half::Encoder { RelativeBias::both_ways } else { RelativeBias::backwards };
-                (Some(self.norm(&format!("{name}.final_layer_norm"))?), bias(&table, self.config))
-            }
-            Family::Marian => (None, RelativeBias::default()),
-            Family::M2m => (Some(self.norm(&format!("model.{name}.layer_norm"))?), RelativeBias::default()),
-        };
-        let embeddings = self.embeddings(name)?;
+        let shape = self.config.shape(half);
+        let layers = (0..shape.layers).into_par_iter().map(|layer| self.layer(half, layer));
+        let last_norm = self.config.last_norm_name(half).map(|name| self.norm(&name)).transpose()?;
+        let table =
+            self.config.relative_bias_name(half).map(|name| self.tensor(&name, &[self.config.buckets.0, shape.heads]));
+        let bias = if half == Half::Encoder { RelativeBias::both_ways } else { RelativeBias::backwards };
+        let bias = table.transpose()?.map(|table| bias(&table.to_vec(), self.config)).unwrap_or_default();
+        let embeddings = self.embeddings(half)?;
         Ok(Stack { embeddings, layers: layers.collect::<Result<_>>()?, heads: padded(shape), last_norm, bias })
     }
 
+    pub fn output_table(&self) -> Result<Tensor> {
+        if self.checkpoint.tensor(OUTPUT).is_some() { self.table(OUTPUT) } else { self.embeddings(Half::Decoder) }
+    }
+
     pub fn output(&self) -> Result<Output> {
-        let weights = match self.checkpoint.tensor("lm_head.weight") {
-            Some(_) => self.table("lm_head.weight")?,
-            None => self.embeddings("decoder")?,
-        };
+        let weights = self.output_table()?;
         let (size, scale) = (weights.shape()[0], self.config.output_scale);
-        let biases = match self.checkpoint.tensor("final_logits_bias") {
-            Some(_) => self.tensor("final_logits_bias", &[1, size])?.to_vec(),
+        let biases = match self.checkpoint.tensor(OUTPUT_BIAS) {
+            Some(_) => self.tensor(OUTPUT_BIAS, &[1, size])?.to_vec(),
             None => vec![0.0; size],
         };
         let dense = Dense { weights, biases, scale };
@@ -74,15 +62,10 @@ impl Loader<'_> {
     }
 
     /// Tied copies of one table are saved under whichever of its names came first.
-    fn embeddings(&self, half: &str) -> Result<Tensor> {
-        let model = if self.config.family == Family::T5 { "" } else { "model." };
-        let names = [&format!("{half}.embed_tokens"), "shared", "encoder.embed_tokens"];
-        let names = names.map(|name| format!("{model}{name}.weight"));
-        let saved = names
-            .iter()
-            .map(String::as_str)
-            .chain(["lm_head.weight"])
-            .find(|name| self.checkpoint.tensor(name).is_some());
+    pub fn embeddings(&self, half: Half) -> Result<Tensor> {
+        let names = [Some(half), None, Some(Half::Encoder)].map(|half| self.config.embeddings_name(half));
+        let saved =
+            names.iter().map(String::as_str).chain([OUTPUT]).find(|name| self.checkpoint.tensor(name).is_some());
         self.table(saved.unwrap_or(&names[1]))
     }
 
@@ -91,42 +74,27 @@ impl Loader<'_> {
         self.tensor(name, &[rows.unwrap_or(0).max(1), self.config.width])
     }
 
-    fn layer(&self, half: Half, stack: &str, shape: StackShape, layer: usize) -> Result<Layer> {
-        let t5 = self.config.family == Family::T5;
-        let base = if t5 { format!("{stack}.block.{layer}.layer") } else { format!("model.{stack}.layers.{layer}") };
-        let attention = |t5_index: usize, t5_name: &str, name: &str, joint: bool| match t5 {
-            true => {
-                let part = |part| format!("{base}.{t5_index}.{t5_name}.{part}");
-                self.attention(["q", "k", "v", "o"].map(part), &format!("{base}.{t5_index}.layer_norm"), shape, joint)
-            }
-            false => {
-                let part = |part| format!("{base}.{name}.{part}_proj");
-                self.attention(["q", "k", "v", "out"].map(part), &format!("{base}.{name}_layer_norm"), shape, joint)
-            }
-        };
-        let decoder = half == Half::Decoder;
-        let last = format!("{base}.{}", 1 + usize::from(decoder));
-        let dense = |part| format!("{last}.DenseReluDense.{part}");
-        let (up, gate, down, norm) = match (t5, self.config.gated) {
-            (true, true) => (dense("wi_0"), Some(dense("wi_1")), dense("wo"), format!("{last}.layer_norm")),
-            (true, false) => (dense("wi"), None, dense("wo"), format!("{last}.layer_norm")),
-            (false, _) => (format!("{base}.fc1"), None, format!("{base}.fc2"), format!("{base}.final_layer_norm")),
-        };
-        let (width, hidden) = (self.config.width, shape.hidden);
+    fn layer(&self, half: Half, layer: usize) -> Result<Layer> {
+        let (names, shape, width) = (self.config.layer_names(half, layer), self.config.shape(half), self.config.width);
         Ok(Layer {
-            own: attention(0, "SelfAttention", "self_attn", true)?,
-            cross: decoder.then(|| attention(1, "EncDecAttention", "encoder_attn", false)).transpose()?,
+            own: self.attention(names.own, shape, true)?,
+            cross: names.cross.map(|names| self.attention(names, shape, false)).transpose()?,
             feed_forward: FeedForward {
-                norm: self.norm(&norm)?,
-                up: self.linear(&up, hidden, width)?,
-                gate: gate.map(|gate| self.linear(&gate, hidden, width)).transpose()?,
-                down: self.linear(&down, width, hidden)?,
+                norm: self.norm(&names.norm)?,
+                up: self.linear(&names.up, shape.hidden, width)?,
+                gate: names.gate.map(|gate| self.linear(&gate, shape.hidden, width)).transpose()?,
+                down: self.linear(&names.down, width, shape.hidden)?,
             },
         })
     }
 
     /// `joint` makes queries, keys and values in one product, as self-attention can.
-    fn attention(&self, names: [String; 4], norm: &str, shape: StackShape, joint: bool) -> Result<Attention> {
+    fn attention(
+        &self,
+        AttentionNames { parts: names, norm }: AttentionNames,
+        shape: StackShape,
+        joint: bool,
+    ) -> Result<Attention> {
         let (width, inner, heads) = (self.config.width, shape.heads * shape.head_size, padded(shape));
         let mut parts = names[..3].iter().map(|name| self.dense(name, inner, width)).collect::<Result<Vec<_>>>()?;
         if self.config.family != Family::T5 {
@@ -151,7 +119,7 @@ impl Loader<'_> {
         });
         output.weights.release();
         Ok(Attention {
-            norm: self.norm(norm)?,
+            norm: self.norm(&norm)?,
             input: project(if joint { &parts } else { &parts[..1] }),
             source: (!joint).then(|| project(&parts[1..])),
             output: packed,
@@ -180,7 +148,7 @@ impl Loader<'_> {
         biased.then(|| Ok(self.tensor(&format!("{name}.bias"), &[len])?.to_vec())).transpose()
     }
 
-    fn tensor(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
+    pub fn tensor(&self, name: &str, shape: &[usize]) -> Result<Tensor> {
         let found = match self.checkpoint.tensor(name) {
             Some(tensor) if tensor.shape() == shape => return Ok(tensor),
             Some(tensor) => format!("has the shape {:?}, but config.json implies {shape:?}", tensor.shape()),

@@ -111,13 +111,15 @@ impl<'a> Decoder<'a> {
             let batch: Vec<Candidate> = std::iter::from_fn(|| search.pop(&mut queue)).take(BATCH.min(left)).collect();
             left -= batch.len();
             let item = |candidate: &Candidate| &search.menu.items[candidate.items[0] as usize];
-            let phrases: Vec<Phrase> =
-                batch.iter().map(|one| (&search.problem.choices[item(one).choice].words[..], is_last)).collect();
+            let after =
+                |one: &Candidate| search.parents[one.parent as usize].item.map(|at| search.menu.items[at].choice);
+            let phrases: Vec<_> =
+                batch.iter().map(|one| Phrase { after: after(one), choice: item(one).choice, ends: is_last }).collect();
             let (mut scores, mut states) = (vec![0.0; batch.len()], Vec::new());
             for (scorer, known) in search.states.iter().enumerate() {
                 let mut own: Vec<_> = batch.iter().map(|one| known[search.parents[one.parent as usize].node]).collect();
                 let add = |index: usize, log_prob: f32| scores[index] += model.weights[scorer] * log_prob;
-                self.scoring.follow(scorer, &mut own, &phrases, add);
+                self.scoring.follow(scorer, &search.problem.choices, &mut own, &phrases, add);
                 states.push(own);
             }
             for (index, (candidate, scored)) in batch.iter().zip(scores).enumerate() {

@@ -5,6 +5,7 @@ mod decoder;
 mod lattice;
 mod menu;
 mod model;
+mod rescoring;
 mod scoring;
 #[cfg(test)]
 mod tests;
@@ -12,4 +13,4 @@ mod tests;
 pub use coverage::WIDEST_JUMP;
 pub use decoder::Decoder;
 pub use lattice::{Arc, Lattice};
-pub use model::{Limits, Member, Model, Problem, Reordering};
+pub use model::{Limits, Member, Model, Problem, Reordering, Spelling, Tokens};

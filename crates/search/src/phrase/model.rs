@@ -14,13 +14,28 @@ pub struct Model<'a> {
     pub weights: Vec<f32>,
 }
 
-/// A scorer, and the token that it has for each word of the choices.
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
     pub scorer: &'a dyn Scorer<Source = [Word], Token = Word>,
-    pub tokens: &'a [Word],
-    /// For the words past those.
-    pub unknown: Word,
+    pub tokens: Tokens<'a>,
+}
+
+/// What a scorer reads for a choice.
+#[derive(Clone, Copy)]
+pub enum Tokens<'a> {
+    /// A token for each word, and one for the words past those.
+    OfWords(&'a [Word], Word),
+    /// For one problem's choices.
+    OfChoices(&'a dyn Spelling),
+}
+
+/// Tokens that depend on more than the words, as a network's pieces do.
+pub trait Spelling: Sync {
+    /// `after` is the choice written before it.
+    fn tokens(&self, after: Option<usize>, choice: usize) -> &[Word];
+
+    /// At their log probability, out of context.
+    fn guess(&self, choice: &Choice) -> f32;
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -50,12 +65,6 @@ pub struct Problem {
     pub choices: Vec<Choice>,
     /// Positions that must be translated in this order, which is rising.
     pub in_order: Vec<usize>,
-}
-
-impl Member<'_> {
-    pub(super) fn token(&self, word: Word) -> Word {
-        self.tokens.get(word.index()).copied().unwrap_or(self.unknown)
-    }
 }
 
 impl Model<'_> {

@@ -105,7 +105,7 @@ fn with_model(seed: u64, test: impl FnOnce(&mut Model, &Bigrams, &mut fastrand::
     let (bigrams, tokens) = (Bigrams([(); 6].map(|()| [(); 6].map(|()| -3.0 * random.f32()))), [0, 1, 2, 3].map(Word));
     let features = [[0, 1, 2, 3].map(Some), [4, 5, 6, 7].map(Some)];
     let mut model = Model {
-        scorers: vec![Member { scorer: &bigrams, tokens: &tokens, unknown: Word(4) }],
+        scorers: vec![Member { scorer: &bigrams, tokens: Tokens::OfWords(&tokens, Word(4)) }],
         reordering: Reordering { limit: random.usize(..6), pays_early: false, features },
         weights: (0..11).map(|_| random.f32() - 0.2).collect(),
     };
@@ -135,6 +135,44 @@ fn without_pruning_the_best_distinct_outputs_are_those_of_exhaustive_search() {
                 best[to] = best[to].max(best[from] + score);
             }
             assert!((best[best.len() - 1] - scores[0]).abs() < 1e-3, "{seed}");
+        });
+    }
+}
+
+/// Each choice's own words, so that a scorer reads what it would word by word.
+struct Plain<'a>(&'a Problem);
+
+impl Spelling for Plain<'_> {
+    fn tokens(&self, _: Option<usize>, choice: usize) -> &[Word] {
+        &self.0.choices[choice].words
+    }
+
+    fn guess(&self, _: &Choice) -> f32 {
+        -1.0
+    }
+}
+
+#[test]
+fn a_scorer_finds_the_same_best_inside_the_search_and_on_its_lattice() {
+    for seed in 0..60 {
+        with_model(seed, |model, bigrams, random| {
+            let problem = problem(random.usize(1..=4), random);
+            let expected = exhaust(model, bigrams, &problem).into_values().fold(f32::MIN, f32::max);
+            let (plain, limits) = (Plain(&problem), Limits { stack: 100_000, pops: 1_000_000, choices: 9 });
+            let with = |weights: &[f32]| {
+                let scorers = vec![Member { scorer: bigrams, tokens: Tokens::OfChoices(&plain) }];
+                Model { scorers, reordering: model.reordering, weights: weights.into() }
+            };
+            let inside = Decoder::new(&with(&model.weights), limits).decode(&problem);
+            let without = Model { scorers: Vec::new(), ..with(&model.weights[1..]) };
+            let after = Decoder::new(&without, limits).decode(&problem).rescored(
+                &problem,
+                &with(&[model.weights[0], 1.0, 0.0]),
+                100_000,
+            );
+            for lattice in [inside, after] {
+                assert!((lattice.best(&problem.choices, 1)[0].0 - expected).abs() < 1e-3, "{seed}");
+            }
         });
     }
 }

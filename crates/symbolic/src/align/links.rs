@@ -21,7 +21,7 @@ pub enum Symmetrization {
 }
 
 impl Symmetrization {
-    pub(super) fn links(self, [forward, reverse]: &[Posteriors; 2]) -> Links {
+    pub fn links(self, [forward, reverse]: &[Posteriors; 2]) -> Links {
         if self == Self::Posterior {
             let (sources, mut links) = (reverse.nulls.len(), Links::new());
             for (i, row) in reverse.rows().enumerate() {

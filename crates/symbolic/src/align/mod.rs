@@ -18,7 +18,9 @@ pub(crate) use bitext::Bitext;
 pub use corpus::{Corpus, LONGEST_SENTENCE};
 pub use link_counts::Lexicon;
 pub use links::{Links, Symmetrization};
-pub(crate) use model::{Aligner, Posteriors, Recipe, Stage};
+pub use model::Posteriors;
+pub(crate) use model::{Aligner, Recipe, Stage};
+pub use spelling::stem;
 pub use words::{Kind, WordAligner};
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ mod suffixes;
 mod tests;
 
 pub use concordance::Concordance;
+pub(crate) use extraction::Linked;
 pub use listed::ListedPhrases;
 
 /// The most words on the source side of an extracted phrase.

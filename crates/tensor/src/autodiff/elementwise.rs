@@ -1,6 +1,7 @@
 //! Operations on each value by itself.
 
 use super::{Nonlinearity, Segments, Tape, Tensor, Var, cpu};
+use crate::Activation;
 
 impl Tape<'_> {
     pub fn add(&mut self, a: Var, b: Var) -> Var {
@@ -19,6 +20,41 @@ impl Tape<'_> {
             for (var, factor) in [(a, 1.0), (b, factor)] {
                 slopes.sum(var).into_iter().for_each(|slope| cpu::add(slope, dy, factor));
             }
+        })
+    }
+
+    pub fn multiply(&mut self, a: Var, b: Var) -> Var {
+        assert_eq!(self[a].shape(), self[b].shape());
+        let mut y = Tensor::zeros(self[a].shape());
+        cpu::add_products(&mut y, &self[a], &self[b]);
+        self.record(y, move |tape, dy, slopes| {
+            for [own, other] in [[a, b], [b, a]] {
+                slopes.sum(own).into_iter().for_each(|slope| cpu::add_products(slope, dy, &tape[other]));
+            }
+        })
+    }
+
+    /// `ln(floor + x)`
+    pub fn log(&mut self, x: Var, floor: f32) -> Var {
+        let mut y = self[x].clone();
+        y.iter_mut().for_each(|value| *value = (floor + *value).ln());
+        self.record(y, move |tape, dy, slopes| {
+            let Some(dx) = slopes.sum(x) else { return };
+            dx.iter_mut().zip(tape[x].iter().zip(&**dy)).for_each(|(dx, (x, dy))| *dx += dy / (floor + x));
+        })
+    }
+
+    pub fn times(&mut self, x: Var, factor: f32) -> Var {
+        if factor == 1.0 { x } else { self.scale(x, vec![factor; self[x].height()]) }
+    }
+
+    /// A transformer's activations, whose slopes cannot be told from their values.
+    pub fn rectify(&mut self, x: Var, activation: Activation) -> Var {
+        let mut y = self[x].clone();
+        cpu::by_rows(&mut y, 1, 4, |_, values| cpu::rectify(activation, values));
+        self.record(y, move |tape, dy, slopes| {
+            let (Some(dx), x) = (slopes.sum(x), &tape[x]) else { return };
+            cpu::by_rows(dx, 1, 4, |first, dx| cpu::add_rectifier_slopes(activation, &x[first..], &dy[first..], dx));
         })
     }
 

@@ -4,9 +4,11 @@
 //! lists of indices, so all arithmetic stays behind the tape and the [`Optimizer`], in `cpu`. Operations are threaded
 //! within themselves, by rows, so no result depends on the number of threads.
 
+mod attention;
 mod cpu;
 mod elementwise;
 mod gradients;
+mod normalization;
 mod optimizer;
 mod products;
 mod recurrence;
@@ -17,6 +19,7 @@ mod tape;
 mod tensor;
 mod weights;
 
+pub use attention::Gaze;
 pub use cpu::{Arithmetic, Cell, Nonlinearity};
 pub use gradients::Gradients;
 pub use optimizer::{Optimizer, Rule};

@@ -6,10 +6,11 @@ use crate::dot;
 
 impl Tape<'_> {
     /// `x[rows, in] weight[out, in]ᵀ + bias[out]`
-    pub fn affine(&mut self, x: Var, weight: Var, bias: Var) -> Var {
-        let mut y = Tensor::stale([self[x].height(), self[weight].height()]);
-        assert_eq!(self[bias].len(), y.width());
-        cpu::multiply(self[x].view(), &self.packed_transpose(weight), &mut y, cpu::Onto::Row(&self[bias]));
+    pub fn affine(&mut self, x: Var, weight: Var, bias: impl Into<Option<Var>>) -> Var {
+        let (mut y, bias) = (Tensor::stale([self[x].height(), self[weight].height()]), bias.into());
+        assert!(bias.is_none_or(|bias| self[bias].len() == y.width()));
+        let onto = bias.map_or(cpu::Onto::Zero, |bias| cpu::Onto::Row(&self[bias]));
+        cpu::multiply(self[x].view(), &self.packed_transpose(weight), &mut y, onto);
         self.record(y, move |tape, dy, slopes| {
             if let Some((dx, adds)) = slopes.open(x) {
                 cpu::multiply(dy.view(), &Packed::new(tape[weight].view(), tape.arithmetic), dx, adds.into());
@@ -17,7 +18,7 @@ impl Tape<'_> {
             if let Some((dw, adds)) = slopes.open(weight) {
                 cpu::multiply(dy.view().transposed(), &Packed::new(tape[x].view(), tape.arithmetic), dw, adds.into());
             }
-            slopes.sum(bias).into_iter().for_each(|db| cpu::add_rows(db, dy));
+            bias.and_then(|bias| slopes.sum(bias)).into_iter().for_each(|db| cpu::add_rows(db, dy));
         })
     }
 

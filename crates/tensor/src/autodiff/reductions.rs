@@ -30,7 +30,26 @@ impl Tape<'_> {
         self.subtract(totals, chosen)
     }
 
-    /// The same, with a softmax over each row.
+    /// A column: for each segment of nodes, the log of the sum over its paths from the first node to the last. A path's
+    /// weight is the exponential of its arcs' `scores`. Arcs lead to later nodes, and are sorted by where they start.
+    pub fn paths(&mut self, scores: Var, arcs: Vec<[usize; 2]>, nodes: &Segments) -> Var {
+        let (mut sums, nodes) = (vec![f32::MIN; nodes.total()], nodes.clone());
+        nodes.ranges().for_each(|range| sums[range.start] = 0.0);
+        for (&[from, to], score) in arcs.iter().zip(&*self[scores]) {
+            sums[to] = cpu::log_sum_exp(&[sums[to], sums[from] + score]);
+        }
+        let y = Tensor::new(&nodes.ranges().map(|range| sums[range.end - 1]).collect::<Vec<_>>(), 1);
+        self.record(y, move |tape, dy, slopes| {
+            let (Some(dx), mut flows) = (slopes.sum(scores), vec![0.0; sums.len()]) else { return };
+            nodes.ranges().zip(&**dy).for_each(|(range, &slope)| flows[range.end - 1] = slope);
+            for (arc, &[from, to]) in arcs.iter().enumerate().rev() {
+                let flow = flows[to] * (sums[from] + tape[scores][arc] - sums[to]).clamp(-30.0, 0.0).exp();
+                (dx[arc], flows[from]) = (dx[arc] + flow, flows[from] + flow);
+            }
+        })
+    }
+
+    /// `surprises`, with a softmax over each row.
     pub fn cross_entropy(&mut self, logits: Var, answers: &[u32]) -> Var {
         self.surprises(logits, &Segments::even(answers.len(), self[logits].width()), answers)
     }

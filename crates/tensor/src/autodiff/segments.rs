@@ -33,6 +33,15 @@ impl Segments {
         (0..).zip(self.ranges()).flat_map(|(segment, range)| range.map(move |_| segment)).collect()
     }
 
+    /// For each row, the one so far from it in its segment.
+    pub fn neighbours(&self, shift: isize) -> impl Iterator<Item = u32> {
+        self.ranges().flat_map(move |rows| {
+            rows.clone().map(move |row| {
+                row.checked_add_signed(shift).filter(|row| rows.contains(row)).map_or(super::NO_ROW, |row| row as u32)
+            })
+        })
+    }
+
     /// Each segment's rows, of `width` values each.
     pub(super) fn split<'a>(&self, mut values: &'a mut [f32], width: usize) -> Vec<&'a mut [f32]> {
         self.ranges().map(|range| values.split_off_mut(..range.len() * width).expect("a value for each row")).collect()

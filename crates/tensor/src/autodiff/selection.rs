@@ -37,6 +37,29 @@ impl Tape<'_> {
         })
     }
 
+    /// `x`, with each of `values` added at its place.
+    pub fn add_at(&mut self, x: Var, places: Vec<usize>, values: Var) -> Var {
+        let mut y = self[x].clone();
+        places.iter().zip(&*self[values]).for_each(|(&place, value)| y[place] += value);
+        self.record(y, move |_, dy, slopes| {
+            slopes.sum(x).into_iter().for_each(|dx| cpu::add(dx, dy, 1.0));
+            if let Some(slope) = slopes.sum(values) {
+                slope.iter_mut().zip(places).for_each(|(slope, place)| *slope += dy[place]);
+            }
+        })
+    }
+
+    /// Every cell of each part in turn, as one column.
+    pub fn chain(&mut self, parts: &[Var]) -> Var {
+        let y = Tensor::new(&parts.iter().map(|&part| &self[part][..]).collect::<Vec<_>>().concat(), 1);
+        let (parts, bounds): (_, Segments) = (parts.to_vec(), parts.iter().map(|&part| self[part].len()).collect());
+        self.record(y, move |_, dy, slopes| {
+            for (part, cells) in parts.into_iter().zip(bounds.ranges()) {
+                slopes.sum(part).into_iter().for_each(|slope| cpu::add(slope, &dy[cells.clone()], 1.0));
+            }
+        })
+    }
+
     /// Each column's highest value in each segment of rows. No segment is empty.
     pub fn max_pool(&mut self, x: Var, segments: &Segments) -> Var {
         let (values, width) = (&self[x], self[x].width());

@@ -4,6 +4,7 @@ use fastrand::Rng;
 
 use super::cpu::{self, Onto, Packed};
 use super::*;
+use crate::Activation;
 use crate::tests::{assert_close, on_each_isa, random};
 
 fn tensor(rng: &mut Rng, [rows, width]: [usize; 2]) -> Tensor {
@@ -60,6 +61,7 @@ fn segments(lengths: &[usize]) -> Segments {
 #[test]
 fn products_have_their_derivatives() {
     check([[7, 19], [21, 19], [1, 21]], |tape, [x, w, b]| tape.affine(x, w, b));
+    check([[7, 19], [21, 19]], |tape, [x, w]| tape.affine(x, w, None));
     check([[3, 19], [4, 19]], |tape, [x, table]| tape.dots(x, table, vec![[0, 1], [2, 1], [2, 3], [0, 1]]));
 }
 
@@ -70,6 +72,8 @@ fn selections_have_their_derivatives() {
         tape.bags(table, [3, 0, 1, 3, 3].into_iter().zip([1.0, 2.0, -1.0, 0.5, 1.0]), &segments(&[2, 0, 3]))
     });
     check([[2, 3]], |tape, [x]| tape.cells(x, vec![5, 0, 5, 1], 2));
+    check([[2, 3], [3, 1]], |tape, [x, values]| tape.add_at(x, vec![5, 0, 5], values));
+    check([[2, 3], [3, 1]], |tape, [a, b]| tape.chain(&[a, b, a]));
     check([[5, 3]], |tape, [x]| tape.max_pool(x, &segments(&[1, 4])));
     check([[3, 5]], |tape, [x]| tape.columns(x, 1..4));
     check([[3, 5], [3, 2]], |tape, [a, b]| tape.concat(&[a, b, a]));
@@ -84,6 +88,39 @@ fn elementwise_operations_have_their_derivatives() {
         check([[3, 7]], |tape, [x]| tape.activate(x, function));
     }
     check([[3, 20]], |tape, [x]| tape.dropout(x, 0.3));
+    check([[3, 5], [3, 5]], |tape, [a, b]| tape.multiply(a, b));
+    check([[3, 5]], |tape, [x]| tape.log(x, 1.5));
+    for activation in [Activation::Relu, Activation::Swish, Activation::Gelu, Activation::GeluTanh] {
+        check([[3, 7]], |tape, [x]| tape.rectify(x, activation));
+    }
+}
+
+#[test]
+fn normalization_has_its_derivatives() {
+    check([[3, 19], [1, 19], [1, 19]], |tape, [x, gain, bias]| tape.normalize(x, (gain, Some(bias)), 1e-5));
+    check([[3, 19], [1, 19]], |tape, [x, gain]| tape.normalize(x, (gain, None), 1e-5));
+}
+
+#[test]
+fn attention_has_its_derivatives() {
+    let (queries, keys) = (segments(&[2, 3]), segments(&[4, 2]));
+    let (across, within) = (Gaze::new(&queries, &keys, 2, false), Gaze::new(&queries, &queries, 2, true));
+    check([[5, 6], [6, 6]], |tape, [queries, keys]| tape.scores(queries, keys, &across));
+    check([[5, 8]], |tape, [scores]| tape.weigh(scores, 0.7, &across));
+    check([[5, 6]], |tape, [scores]| tape.weigh(scores, 2.0, &within));
+    check([[5, 8], [6, 6]], |tape, [weights, values]| tape.attend(weights, values, &across));
+}
+
+#[test]
+fn paths_are_summed() {
+    let (arcs, nodes) = (vec![[0, 1], [0, 2], [0, 1], [1, 2], [3, 4]], segments(&[3, 2]));
+    check([[5, 1]], |tape, [scores]| tape.paths(scores, arcs.clone(), &nodes));
+    let weights = Weights::default();
+    let mut tape = Tape::off(&weights);
+    let scores = tape.constant(Tensor::new(&[2.0, 3.0, 5.0, 7.0, 11.0].map(f32::ln), 1));
+    let totals = tape.paths(scores, arcs, &nodes);
+    assert_close(tape[totals][0].exp(), (2.0 + 5.0) * 7.0 + 3.0, 1e-3);
+    assert_close(tape[totals][1].exp(), 11.0, 1e-3);
 }
 
 #[test]

@@ -47,7 +47,7 @@ impl<'a> View<'a> {
         Self { is_transposed: !self.is_transposed, ..self }
     }
 
-    pub(super) fn shape(self) -> [usize; 2] {
+    pub fn shape(self) -> [usize; 2] {
         if self.is_transposed { [self.stored[1], self.stored[0]] } else { self.stored }
     }
 

@@ -1,7 +1,7 @@
 //! Kernels over a stretch of values. Where two stretches differ in length, the shorter counts.
 
-use crate::LANES;
 use crate::autodiff::Rule;
+use crate::{Activation, LANES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Nonlinearity {
@@ -133,6 +133,60 @@ kernel! {
                 step = *mean / (square.sqrt() + 1e-8);
             }
             *weight = kept * *weight - rate * step;
+        }
+    }
+}
+
+kernel! {
+    pub fn add_products<V>(to: &mut [f32], a: &[f32], b: &[f32]) {
+        for (to, (a, b)) in to.iter_mut().zip(a.iter().zip(b)) {
+            *to += a * b;
+        }
+    }
+}
+
+kernel! {
+    /// Returns the factor that gave the row a mean square of one.
+    pub fn standardize<V>(row: &mut [f32], is_centred: bool, epsilon: f32) -> f32 {
+        let (mut sum, width) = (V::splat(0.0), row.len() as f32);
+        for at in (0..if is_centred { row.len() } else { 0 }).step_by(LANES) {
+            sum = sum.add(V::read(row, at));
+        }
+        let mean = sum.sum() / width;
+        row.iter_mut().for_each(|value| *value -= mean);
+        let scale = (squares(row) / width + epsilon).sqrt().recip();
+        row.iter_mut().for_each(|value| *value *= scale);
+        scale
+    }
+}
+
+kernel! {
+    /// `seen` are the standardised row, the derivative by the result, and the gain.
+    pub fn add_standard_slopes<V>(dx: &mut [f32], seen: [&[f32]; 3], is_centred: bool, scale: f32) {
+        let ([row, dy, gain], mut sums) = (seen, [V::splat(0.0); 2]);
+        for at in (0..row.len()).step_by(LANES) {
+            let slope = V::read(dy, at).mul(V::read(gain, at));
+            sums = [sums[0].add(slope), slope.mul_add(V::read(row, at), sums[1])];
+        }
+        let (mean, along) = (if is_centred { sums[0].sum() / row.len() as f32 } else { 0.0 }, sums[1].sum() / row.len() as f32);
+        for ((dx, value), (dy, gain)) in dx.iter_mut().zip(row).zip(dy.iter().zip(gain)) {
+            *dx += scale * (dy * gain - mean - value * along);
+        }
+    }
+}
+
+kernel! {
+    pub fn rectify<V>(activation: Activation, values: &mut [f32]) {
+        for at in (0..values.len()).step_by(LANES) {
+            activation.of(V::read(values, at)).write(values, at);
+        }
+    }
+}
+
+kernel! {
+    pub fn add_rectifier_slopes<V>(activation: Activation, x: &[f32], dy: &[f32], dx: &mut [f32]) {
+        for at in (0..dx.len()).step_by(LANES) {
+            activation.slope(V::read(x, at)).mul_add(V::read(dy, at), V::read(dx, at)).write(dx, at);
         }
     }
 }

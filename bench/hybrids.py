@@ -1,0 +1,114 @@
+"""Engines with a network that Lichen trains: against their own halves, and against fine-tuning in PyTorch."""
+
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from harness import ROOT, Argument, Bench, Corpus, bleu, lichen, lichen_json, lines, report, run, write_lines
+
+TRAINING_PEERS = ROOT / "bench/training_peers.py"
+HALVES = ["phrase", "neural"]
+RARE = 8
+
+
+def compared(bench: Bench, corpus: Corpus, minutes: float, *options: Argument, methods: str = "") -> Any:
+    """Each method's figures on the test set, with `auto` for the one that the build chose."""
+    engine = bench.work / "engine"
+    lichen("--threads", 1, "build", engine, "--force", *corpus.recipe(), "--minutes", bench.minutes(minutes), *options)
+    chosen = ["--methods", methods] if methods else []
+    table = lichen_json("--threads", 1, "compare", "--engine", engine, *bench.shortened(corpus.split("test")), *chosen)
+    found = {one["method"]: one for one in table["methods"]}
+    return found | {"auto": found.get(table["auto"])}
+
+
+def rare_recall(outcome: Any) -> float:
+    bands = [band for band in outcome["words"] if band["seen"] < RARE]
+    return float(100 * sum(band["found"] for band in bands) / sum(band["words"] for band in bands))
+
+
+def scores(outcome: Any) -> str:
+    return f"BLEU {outcome['bleu']:.2f}, chrF {outcome['chrf']:.2f}, rare words {rare_recall(outcome):.1f}"
+
+
+def engines(bench: Bench) -> None:
+    small = Corpus(bench.data / "americas-esshp", ("es", "shp"), False)
+    for corpus, minutes, metric, lead in [(small, 10, "chrf", 1), *((one, 30, "bleu", 2) for one in bench.corpora[:2])]:
+        found = compared(bench, corpus, minutes, "--train", "rnn")
+        for method, outcome in found.items():
+            report(f"{corpus.name}, {method}", f"{scores(outcome)}, {outcome['seconds']:.1f} s")
+        best = max(outcome[metric] for method, outcome in found.items() if method not in HALVES)
+        gain = best - max(found[half][metric] for half in HALVES)
+        report(f"  the best hybrid above the better half, {metric}", f"{gain:.2f}", f">= {lead}", gain >= lead)
+        if corpus is small:
+            report("  its chrF", f"{best:.2f}", ">= 24", best >= 24)
+            continue
+        for method, other, least, most in [("rerank", "phrase", 2, 8), ("joint", "rerank", 0, 25)]:
+            gain, ratio = (
+                found[method]["bleu"] - found[other]["bleu"],
+                found[method]["seconds"] / found["neural"]["seconds"],
+            )
+            report(f"  {method} above {other}", f"{gain:.2f}", f">= {least}", gain >= least)
+            report("    its time against neural's", f"{ratio:.1f} times", f"<= {most}", ratio <= most)
+
+
+def counts(bench: Bench) -> None:
+    """With no gate, `guided` is the network with just the counts that it was trained with."""
+    options: list[Argument] = ["--train", "rnn", "--gate", "none", "--tune", "none", "--counts"]
+    plain = compared(bench, bench.corpora[1], 3, *options, "none", methods="guided")["guided"]
+    report("The RNN alone, tanaka-enja", scores(plain))
+    for way in ["bias", "lexicon", "copy", "phrases", "ngram"]:
+        found = compared(bench, bench.corpora[1], 3, *options, way, methods="guided")["guided"]
+        gains = found["bleu"] - plain["bleu"], rare_recall(found) - rare_recall(plain)
+        target = ("2 and 10 more", gains[0] >= 2 and gains[1] >= 10) if way == "bias" else ("", None)
+        report(f"  with {way}", scores(found), *target)
+
+
+def variants(bench: Bench) -> None:
+    plain: list[Argument] = ["--gate", "none", "--tune", "none", "--counts", "none", "--train"]
+    cases: list[tuple[list[Argument], str]] = [
+        ([*plain, "transformer"], "neural"),
+        ([*plain, "rnn", "--hard-attention"], "neural"),
+        (["--joint-model"], "phrase,rerank,joint"),
+    ]
+    for options, methods in cases:
+        found = compared(bench, bench.corpora[1], 3, *options, methods=methods)
+        for method in methods.split(","):
+            report(f"tanaka-enja, {options[-1]}, {method}", scores(found[method]))
+
+
+def fine_tuning(bench: Bench) -> None:
+    gains, engine, output = [], bench.work / "engine", bench.work / "output"
+    for catalogue in bench.catalogues:
+        source, reference = bench.shortened(list(catalogue.split("test")))
+        usage = lichen("--threads", 1, "build", engine, "--force", *catalogue.recipe, "--minutes", bench.minutes(10))
+        tuned, instant = (
+            bench.translated_bleu((source, reference), "--engine", one) for one in [engine, bench.engine(catalogue)]
+        )
+        run(sys.executable, TRAINING_PEERS, "fine_tune", catalogue.folder, usage.cpu, source, output)
+        theirs = bleu(output, reference)
+        report(f"Fine-tuned, {catalogue.name}", f"{tuned:.2f}; instant {instant:.2f}; PyTorch {theirs:.2f}")
+        gains.append([tuned - instant, tuned - theirs])
+    for what, each, least in zip(["the instant mode", "PyTorch"], zip(*gains, strict=True), [2, 4], strict=True):
+        mean = sum(each) / len(each)
+        report(f"  on average above {what}", f"{mean:.2f}", f">= {least}", mean >= least)
+
+
+def training_speed(bench: Bench) -> None:
+    """An epoch's time is what a second one adds to a build, and for the peer that of its loop alone."""
+    corpus, engine = bench.corpora[0], bench.work / "engine"
+    files: list[Path] = [bench.work / language for language in corpus.languages]
+    for file, whole in zip(files, corpus.split("train"), strict=True):
+        write_lines(file, lines(whole)[:3000])
+    for kind, layers in [("rnn", 2), ("transformer", 3)]:
+        dev = [bench.work / "dev"] * 2
+        write_lines(dev[0], ["a man"])
+        command: list[Argument] = ["--threads", 1, "build", engine, "--force", "--from", "en", "--to", "de"]
+        command += ["--parallel", *files, "--dev", *dev, "--train", kind, "--layers", layers, "--hidden", 256]
+        once, twice = (
+            lichen(*command, "--counts", "none", "--gate", "none", "--epochs", count).cpu for count in [1, 2]
+        )
+        peer = [sys.executable, TRAINING_PEERS, "epoch", kind, layers, engine / "models/network/subwords.json", *files]
+        ours, theirs = twice - once, float(subprocess.check_output(list(map(str, peer))))
+        measured = f"{theirs / ours:.2f} times: {ours:.1f} against {theirs:.1f} CPU s"
+        report(f"An epoch against PyTorch, {kind}", measured, ">= 1.25", theirs >= 1.25 * ours)

@@ -1,0 +1,157 @@
+//! Builds an engine: which parts are made, from which pairs, and in what time.
+
+use std::path::Path;
+use std::time::Instant;
+
+use lichen_core::{Error, Result};
+use lichen_neural::Precision;
+use rustc_hash::FxHashSet;
+
+use crate::base::{self, BaseRequest};
+use crate::budget::{Budget, Deadline};
+use crate::engine::Models;
+use crate::guided::{Guided, read_gate};
+use crate::memory::{Import, Memory};
+use crate::message::Habits;
+use crate::model::Model;
+use crate::pairs::{Texts, sentences, set_aside};
+use crate::phrase::{Apprentice, Hybrid, Rescorer};
+use crate::teaching::Teacher;
+use crate::{Console, Engine, GateRequest, Method, Recipe, gating};
+
+/// What every step of a build works from.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub recipe: &'a Recipe,
+    pub texts: &'a [Texts<'a>],
+    /// To tune on: the user's dev pairs, or else some of `texts` that are set aside.
+    pub dev: &'a [Texts<'a>],
+    pub has_own_dev: bool,
+    pub budget: Budget,
+    pub precision: Precision,
+    pub console: Console,
+}
+
+impl Engine {
+    /// While a network trains, its checkpoint is kept beside `place`, and the same build goes on from it.
+    pub fn build(recipe: &Recipe, place: Option<&Path>, precision: Precision, console: Console) -> Result<Self> {
+        let (Recipe { from, to, .. }, budget) =
+            (recipe, Budget { began: Instant::now(), minutes: recipe.time_limit() });
+        recipe.check()?;
+        // The user's own files come first, so that a mistake in one does not wait for a download.
+        let (mut import, mut dev) = (Import::default(), Import::default());
+        recipe.parallel.iter().try_for_each(|[source, target]| import.add_parallel(source, target, console))?;
+        recipe.memories.iter().try_for_each(|path| import.add_catalogue(path, to, console))?;
+        recipe.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, console))?;
+        let gate = recipe.gate_file.as_deref().map_or_else(|| Ok(gating::shipped()), read_gate)?;
+
+        let Import { entries, plural_forms } = import;
+        let base = match recipe.base.as_ref().map(|request| base::resolve(request, from, to, console.quiet)) {
+            Some(Err(cause)) if recipe.base == Some(BaseRequest::Auto) && !entries.is_empty() => {
+                console.notice(format_args!("Base: none, so the engine is phrase-based. The cause: {cause}"));
+                None
+            }
+            found => found.transpose()?,
+        };
+        let wants_phrases = base.is_none() || recipe.phrases || recipe.joint_model || !recipe.rescorers.is_empty();
+        let kind = recipe.network().filter(|_| base.is_some() || recipe.train.is_some());
+        if entries.is_empty() && (wants_phrases || kind.is_some()) {
+            let remedy = if recipe.base.is_some() || kind.is_some() {
+                "--memory or --parallel"
+            } else {
+                "--memory, --parallel or --base auto"
+            };
+            return Err(Error::new(format_args!(
+                "an engine needs pairs to learn from, or a base that is used as it is; add {remedy}"
+            )));
+        }
+        let base =
+            base.map(|base| Model::of_base(&base, [from, to], precision).map(|model| (base, model))).transpose()?;
+        base.iter().for_each(|(base, _)| console.notice(format_args!("Base: {}", base.reason)));
+        if !wants_phrases && !recipe.mono.is_empty() {
+            console.notice("Only an engine with phrases uses --mono, so it was not read");
+        }
+        let rescorers = recipe.rescorers.iter().map(|name| Rescorer::open(name, recipe, precision, console));
+        let rescorers = rescorers.collect::<Result<Vec<_>>>()?;
+
+        let habits = Habits::of(&entries);
+        let [texts, own_dev] = [&entries, &dev.entries].map(|entries| sentences(entries, habits, recipe.tokenized));
+        let has_own_dev = !own_dev.is_empty();
+        let dev = if has_own_dev || !(wants_phrases || kind.is_some()) { own_dev } else { set_aside(&texts) };
+        let job = Job { recipe, texts: &texts, dev: &dev, has_own_dev, budget, precision, console };
+        let is_alone = base.is_none() && kind.is_none() && !recipe.joint_model && rescorers.is_empty();
+        let apprentice =
+            wants_phrases.then(|| Apprentice::new(job, budget.by(if is_alone { 0.8 } else { 0.1 }))).transpose()?;
+        let joint = apprentice.as_ref().filter(|_| recipe.joint_model).map(|apprentice| {
+            apprentice.joint_model(job, budget.by(1.0).part(if kind.is_some() { 0.12 } else { 0.6 }))
+        });
+        let joint = joint.transpose()?;
+
+        let (mut models, mut deadline, mut lesson) = (Models::default(), budget.by(0.97), None);
+        let gate = Some(gate).filter(|_| recipe.gate != GateRequest::None);
+        if let Some(kind) = kind {
+            let taught = Teacher::new(job, kind, place, wants_phrases)?.teach(base, gate)?;
+            (models.guided, deadline, lesson) = (Some(taught.guided), taught.deadline, Some(taught.remains));
+        } else if let Some((_, model)) = base {
+            models.guided = Some(Guided::of_base(model, gate, job));
+        }
+        let mut engine =
+            Self { from: from.clone(), to: to.clone(), memory: Memory::new(Vec::new()), habits, plural_forms, models };
+        if let Some(apprentice) = apprentice {
+            let network = engine.models.guided.as_ref().map(|guided| &guided.model);
+            engine.models.hybrid =
+                Hybrid::tuned((&apprentice.system, network), (rescorers, joint), job, deadline.part(0.5));
+            let (system, finish) = apprentice.into_parts();
+            engine.models.phrases = Some(system);
+            if lesson.is_some() || !is_alone && engine.models.guided.is_none() {
+                let hidden: FxHashSet<&str> = dev.iter().map(|pair| pair[0].trim()).collect();
+                engine.memory = Memory::new(
+                    entries.iter().filter(|entry| !hidden.contains(entry.source.trim())).cloned().collect(),
+                );
+                engine.models.chosen = engine.choose(&dev[dev.len() / 2..], deadline.part(0.75), console);
+            }
+            engine.models.phrases = engine.models.phrases.take().map(finish).transpose()?;
+        }
+        if let Some((remains, guided)) = lesson.zip(engine.models.guided.as_mut()) {
+            remains.finish(guided)?;
+        }
+        drop((texts, dev));
+        Ok(Self { memory: Memory::new(entries), ..engine })
+    }
+
+    /// An engine with a base is built without phrases unless it is asked. This counts them, if a method needs them.
+    pub fn prepare_for(&mut self, methods: &[Method], seed: u64, console: Console) -> Result<()> {
+        if !methods.iter().any(|method| method.needs_phrases())
+            || self.models.phrases.is_some()
+            || self.memory.entries().is_empty()
+        {
+            return Ok(());
+        }
+        console
+            .notice("This engine has no phrase table, so one is made now. To keep it, build the engine with --phrases");
+        let recipe = Recipe { seed, ..Recipe::new(self.from.clone(), self.to.clone()) };
+        let (texts, budget) =
+            (sentences(self.memory.entries(), self.habits, false), Budget { began: Instant::now(), minutes: None });
+        let dev = set_aside(&texts);
+        let job = Job {
+            recipe: &recipe,
+            texts: &texts,
+            dev: &dev,
+            has_own_dev: false,
+            budget,
+            precision: Precision::Int8,
+            console,
+        };
+        let (apprentice, network) =
+            (Apprentice::new(job, Deadline::default())?, self.models.guided.as_ref().map(|guided| &guided.model));
+        if methods.iter().any(|&method| method.needs_phrases() && method != Method::Phrase) {
+            // The network has seen the rest, if it was fine-tuned beside dev pairs of the user's own.
+            let job = Job { dev: &dev[..dev.len() / 2], ..job };
+            self.models.hybrid =
+                Hybrid::tuned((&apprentice.system, network), (Vec::new(), None), job, Deadline::default());
+        }
+        let (system, finish) = apprentice.into_parts();
+        self.models.phrases = Some(finish(system)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,164 @@
+//! A comparison as one page of HTML, with no script and nothing to fetch.
+
+use lichen_core::metrics::Metric;
+use lichen_core::text::Format;
+use lichen_formats::svg::{self, escaped};
+use lichen_neural::tokenizer::Side;
+
+use super::{Comparison, HEADINGS, Outcome, percent};
+use crate::Engine;
+use crate::model::Model;
+
+const DIFFERING: usize = 12;
+/// The sentence that is drawn is the nearest to this length, in bytes.
+const DRAWN_LENGTH: usize = 50;
+
+fn table(headings: &[String], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let row = |tag: &str, cells: &[String]| {
+        format!(
+            "<tr>{}</tr>\n",
+            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell))).collect::<String>()
+        )
+    };
+    format!(
+        "<div class=\"wide\"><table>\n{}{}</table></div>",
+        row("th", headings),
+        rows.map(|cells| row("td", &cells)).collect::<String>()
+    )
+}
+
+fn chrf(text: &str, reference: &str) -> f64 {
+    Metric::Chrf.value(&Metric::Chrf.statistics(text, &[reference]))
+}
+
+impl Comparison {
+    pub fn report(&self, engine: &Engine) -> String {
+        let title = escaped(&format!(
+            "{} to {}: {} methods on {} sentences",
+            engine.from,
+            engine.to,
+            self.methods.len(),
+            self.sentences
+        ));
+        let warning = match self.in_memory {
+            0 => String::new(),
+            count => format!(
+                "<p class=\"warning\">{count} of the test sentences are in the training data, which flatters the scores.</p>"
+            ),
+        };
+        let scores = table(&HEADINGS.map(String::from), self.methods.iter().map(|one| self.cells(one).into()));
+        let points = self
+            .methods
+            .iter()
+            .map(|one| (one.method.to_string(), [1000.0 * one.seconds / self.sentences as f64, one.bleu]));
+        let plot = svg::scatter(&points.collect::<Vec<_>>(), ["milliseconds a sentence", "BLEU"]);
+        format!(
+            include_str!("report.html"),
+            title = title,
+            warning = warning,
+            scores = scores,
+            signatures = escaped(&self.signatures.join("  ")),
+            plot = plot,
+            words = self.words(),
+            pictures = self.pictures(engine),
+            differences = self.differences(),
+        )
+    }
+
+    fn words(&self) -> String {
+        let bands = &self.methods[0].words;
+        let heading = |at: usize| match (bands[at].seen, bands.get(at + 1).map(|next| next.seen - 1)) {
+            (least, Some(most)) if least == most => least.to_string(),
+            (least, Some(most)) => format!("{least} to {most}"),
+            (least, None) => format!("{least} or more"),
+        };
+        let headings: Vec<_> = std::iter::once("times seen".into()).chain((0..bands.len()).map(heading)).collect();
+        let counts = std::iter::once("words in the references".into())
+            .chain(bands.iter().map(|band| band.words.to_string()))
+            .collect();
+        let row = |one: &Outcome| {
+            std::iter::once(one.method.to_string())
+                .chain(one.words.iter().map(|band| percent(band.found, band.words)))
+                .collect()
+        };
+        table(&headings, self.methods.iter().map(row).chain([counts]))
+    }
+
+    fn pictures(&self, engine: &Engine) -> String {
+        let fit = (0..self.sentences).filter(|&at| (1..=4 * DRAWN_LENGTH).contains(&self.pairs[at].0.trim().len()));
+        let Some(at) = fit.min_by_key(|&at| self.pairs[at].0.len().abs_diff(DRAWN_LENGTH)) else {
+            return String::new();
+        };
+        let (source, best) =
+            (self.pairs[at].0.trim(), self.methods.iter().find(|one| one.method == self.best).expect("a method"));
+        let attention =
+            engine.models.guided.as_ref().and_then(|guided| guided.model.draw_attention(source, &best.texts[at]));
+        let links = engine.models.phrases.as_ref().and_then(|system| system.draw_links(source));
+        let captions = [
+            format!("The network's attention, along the translation by {}", self.best),
+            "The links in the phrase decoder's translation".into(),
+        ];
+        let figures = [attention, links].into_iter().zip(captions);
+        figures
+            .filter_map(|(picture, caption)| {
+                Some(format!("<figure>{}<figcaption>{caption}</figcaption></figure>\n", picture?))
+            })
+            .collect()
+    }
+
+    fn differences(&self) -> String {
+        let scores = |at: usize| self.methods.iter().map(move |one| chrf(&one.texts[at], &self.pairs[at].1));
+        // In characters, so that one word of a short sentence does not come first.
+        let spread = |at: usize| {
+            (scores(at).fold(0.0, f64::max) - scores(at).fold(100.0, f64::min))
+                * (self.pairs[at].1.len().min(100) as f64).sqrt()
+        };
+        let mut order: Vec<_> = (0..self.sentences).map(|at| (spread(at), at)).filter(|one| one.0 > 0.0).collect();
+        order.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let show = |&(_, at): &(f64, usize)| {
+            let line = |name: &str, score: &str, text: &str| {
+                format!("<tr><th>{name}</th><td>{score}</td><td dir=\"auto\">{}</td></tr>\n", escaped(text))
+            };
+            let own = self
+                .methods
+                .iter()
+                .zip(scores(at))
+                .map(|(one, score)| line(&one.method.to_string(), &format!("{score:.0}"), &one.texts[at]));
+            let (source, reference) =
+                (line(&format!("line {}", at + 1), "", &self.pairs[at].0), line("reference", "", &self.pairs[at].1));
+            format!("<table class=\"texts\">\n{source}{reference}{}</table>\n", own.collect::<String>())
+        };
+        order.iter().take(DIFFERING).map(show).collect()
+    }
+}
+
+impl Model {
+    fn draw_attention(&self, source: &str, translation: &str) -> Option<String> {
+        let sentence = self.codec.source(source, Format::default());
+        let target: Vec<_> = self
+            .codec
+            .target(&sentence, translation)
+            .1
+            .into_iter()
+            .map(|token| self.codec.read_back(&sentence, token))
+            .collect();
+        (sentence.input.len().max(target.len()) <= self.longest).then_some(())?;
+        let mut cursor = self.joined.cursor(1);
+        let start = cursor.start(&[&sentence.input])[0];
+        let states = cursor.follow(start, &target);
+        cursor.predict(&states);
+        let cells = (0..).zip(&states).flat_map(|(column, &state)| {
+            (0..).zip(cursor.attention(state)).map(move |(row, &weight)| ([row, column], weight))
+        });
+        let (tokenizer, source) = (&self.codec.tokenizer, [&sentence.input[..], &[self.joined.end()]].concat());
+        let text = |side, piece| {
+            tokenizer
+                .text(side, piece)
+                .unwrap_or(if piece == tokenizer.end() { "(end)" } else { "?" })
+                .trim_start_matches('▁')
+        };
+        let [source, target] = [(Side::Source, &source), (Side::Target, &target)]
+            .map(|(side, all)| all.iter().map(|&piece| text(side, piece)).collect::<Vec<_>>());
+        Some(svg::shaded([&source, &target], &cells.filter(|cell| cell.1 > 0.02).collect::<Vec<_>>()))
+    }
+}

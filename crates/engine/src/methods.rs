@@ -1,0 +1,183 @@
+//! The ways to translate, and the choice among them.
+
+use std::time::Instant;
+
+use lichen_core::metrics::{Metric, Statistics};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::budget::Deadline;
+use crate::engine::Models;
+use crate::pairs::Texts;
+use crate::{Console, Engine, Options, Translation};
+
+/// Each method's translations that `Mbr` considers.
+pub const POOLED: usize = 4;
+
+/// A faster method wins if it is within this of the best, in the mean of BLEU and chrF.
+const NEAR_TIE: f64 = 0.2;
+/// On fewer sentences, the scores are too noisy to choose by.
+const FEWEST_TO_CHOOSE: usize = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Method {
+    /// The one that did best on the dev set. If they were not compared: `Guided` or `Neural` with a base, and else `Rerank`
+    /// or `Phrase`.
+    Auto,
+    Phrase,
+    Neural,
+    Guided,
+    Rerank,
+    Lattice,
+    Joint,
+    /// Of the others' translations, the one most like the rest.
+    Mbr,
+}
+
+impl Method {
+    pub fn needs_phrases(self) -> bool {
+        !matches!(self, Self::Auto | Self::Neural | Self::Guided)
+    }
+}
+
+impl std::fmt::Display for Method {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl Engine {
+    /// Why it cannot use a method, with the remedy.
+    pub(crate) fn lack(&self, method: Method) -> Option<&'static str> {
+        let Models { guided, phrases, hybrid, .. } = &self.models;
+        let searches = guided.is_some() || hybrid.as_ref().is_some_and(|hybrid| hybrid.has_joint_model());
+        match method {
+            Method::Auto => None,
+            Method::Guided if guided.is_some() && self.memory.entries().is_empty() => {
+                Some("--method guided needs a memory with pairs in it; add --memory or --parallel")
+            }
+            Method::Neural | Method::Guided if guided.is_some() => None,
+            _ if phrases.is_none() => Some("this method needs pairs to count phrases in; add --memory or --parallel"),
+            Method::Phrase => None,
+            Method::Rerank if hybrid.is_some() => None,
+            Method::Lattice | Method::Joint if hybrid.is_some() && searches => None,
+            Method::Mbr if hybrid.is_some() && guided.is_some() => None,
+            _ => Some("this method needs a network; build with --train or --base, or use --method phrase"),
+        }
+    }
+
+    /// All that it has, but for `Auto`.
+    pub fn methods(&self) -> Vec<Method> {
+        use Method::*;
+        [Phrase, Neural, Guided, Rerank, Lattice, Joint, Mbr]
+            .into_iter()
+            .filter(|&one| self.lack(one).is_none())
+            .collect()
+    }
+
+    /// What `Auto` stands for.
+    pub fn usual_method(&self) -> Method {
+        let is_new = self.models.guided.as_ref().is_some_and(|guided| guided.model.provenance.base.is_none());
+        let all = [Method::Rerank, Method::Guided, Method::Neural, Method::Rerank];
+        let first = all.into_iter().skip(usize::from(!is_new)).find(|&one| self.lack(one).is_none());
+        self.models.chosen.or(first).unwrap_or(Method::Phrase)
+    }
+
+    /// Tries the methods on as many of the pairs as there is time for.
+    pub(crate) fn choose(&self, dev: &[Texts], deadline: Deadline, console: Console) -> Option<Method> {
+        let (mut methods, metrics, mut done) = (self.methods(), [self.bleu(), Metric::Chrf], 0);
+        methods.retain(|&one| one != Method::Lattice);
+        let mut results = vec![([Statistics::default(); 2], 0.0); methods.len()];
+        let bar = console.bar("Comparing the methods", dev.len());
+        for pairs in deadline.pace(dev.chunks(16 * rayon::current_num_threads())) {
+            let (sources, mut pool): (Vec<_>, _) = (pairs.iter().map(|pair| &*pair[0]).collect(), Vec::new());
+            let mut pooling = 0.0;
+            for (&method, (statistics, seconds)) in methods.iter().zip(&mut results) {
+                let (began, options) = (Instant::now(), Options { method, n_best: POOLED, ..Options::default() });
+                let found =
+                    if method == Method::Mbr { consensus(&pool, 1) } else { self.translate(&sources, options).ok()? };
+                *seconds += began.elapsed().as_secs_f64() + if method == Method::Mbr { pooling } else { 0.0 };
+                for (metric, sum) in metrics.iter().zip(statistics) {
+                    *sum += found
+                        .iter()
+                        .zip(pairs)
+                        .map(|(one, pair)| metric.statistics(&one.alternatives[0].text, &[&pair[1]]))
+                        .sum();
+                }
+                if POOL.contains(&method) {
+                    pooling += began.elapsed().as_secs_f64();
+                    pool.push(found);
+                }
+            }
+            done += pairs.len();
+            bar.set_position(done as u64);
+        }
+        drop(bar);
+        if done < FEWEST_TO_CHOOSE {
+            return None;
+        }
+        let scores: Vec<[f64; 2]> = results.iter().map(|one| [0, 1].map(|at| metrics[at].value(&one.0[at]))).collect();
+        let mean = |at: usize| (scores[at][0] + scores[at][1]) / 2.0;
+        let best = (0..methods.len()).map(mean).fold(0.0, f64::max);
+        let chosen = (0..methods.len())
+            .filter(|&at| mean(at) >= best - NEAR_TIE)
+            .min_by(|&a, &b| results[a].1.total_cmp(&results[b].1))?;
+        let shown: Vec<_> =
+            methods.iter().zip(&scores).map(|(method, [bleu, chrf])| format!("{method} {bleu:.1}/{chrf:.1}")).collect();
+        console.notice(format_args!("BLEU/chrF on {done} dev pairs: {}. Chose {}", shown.join(", "), methods[chosen]));
+        Some(methods[chosen])
+    }
+
+    /// With the tokeniser that suits its translations.
+    pub(crate) fn bleu(&self) -> Metric {
+        let targets = self.memory.entries().iter().take(2000).map(|entry| &entry.target[..]);
+        crate::phrase::bleu_for((!self.is_tokenized()).then(|| lichen_core::text::Spacing::of(targets)))
+    }
+}
+
+/// The methods that `Mbr` draws on.
+pub const POOL: [Method; 3] = [Method::Guided, Method::Rerank, Method::Joint];
+
+/// Minimum Bayes risk (Kumar and Byrne, 2004): for each text, the translations by their mean chrF against all of them.
+/// Each method has an equal say, which it shares among its list by rank.
+pub fn consensus(pool: &[Vec<Translation>], count: usize) -> Vec<Translation> {
+    let of_text = |text: usize| {
+        let own = pool.iter().map(|all| &all[text]).find(|one| one.origin.is_given());
+        let ranked = pool.iter().flat_map(|all| {
+            (1..).zip(&all[text].alternatives).map(move |(rank, one)| (one, 1.0 / f64::from(rank), all[text].origin))
+        });
+        let (ranked, mut best): (Vec<_>, Vec<(f64, &crate::Alternative, _)>) = (ranked.collect(), Vec::new());
+        for &(one, _, origin) in ranked.iter().filter(|_| own.is_none()) {
+            if best.iter().all(|other| other.1.text != one.text) {
+                let gains = ranked.iter().map(|(other, weight, _)| {
+                    weight * Metric::Chrf.value(&Metric::Chrf.statistics(&one.text, &[&other.text]))
+                });
+                best.push((gains.sum::<f64>() / ranked.iter().map(|one| one.1).sum::<f64>(), one, origin));
+            }
+        }
+        best.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let alternatives =
+            best.iter().take(count).map(|(gain, one, _)| crate::Alternative::new(&one.text, *gain as f32));
+        let mut found = own.cloned().unwrap_or_else(|| Translation {
+            alternatives: alternatives.collect(),
+            origin: best[0].2,
+            lattices: Vec::new(),
+        });
+        found.alternatives.truncate(count);
+        found
+    };
+    (0..pool[0].len()).into_par_iter().map(of_text).collect()
+}
+
+#[test]
+fn the_consensus_is_what_most_resembles_the_rest() {
+    let list = |texts: &[&str]| {
+        let alternatives = texts.iter().map(|&text| crate::Alternative::new(text, 0.0)).collect();
+        vec![Translation { alternatives, origin: crate::Origin::Joint, lattices: Vec::new() }]
+    };
+    // No two share a letter, so each one's gain is its own weight: 1.5 of 4, and 1 of 4.
+    let found = consensus(&[list(&["abc", "xyz"]), list(&["def", "ghi"]), list(&["xyz"])], 2).remove(0).alternatives;
+    assert_eq!(Vec::from_iter(found.iter().map(|one| (&one.text[..], one.score))), [("xyz", 37.5), ("abc", 25.0)]);
+}

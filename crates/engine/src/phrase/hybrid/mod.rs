@@ -1,0 +1,85 @@
+//! Networks inside the phrase decoder (section 19.2): as features of its n-best lists, of its lattices, and of its search.
+
+mod pieces;
+mod rescorers;
+mod search;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod tune;
+
+use lichen_core::Result;
+use lichen_neural::joint::JointModel;
+use lichen_neural::{ModelFile, Precision};
+use serde::{Deserialize, Serialize};
+
+pub use self::rescorers::Rescorer;
+pub use self::search::Joining;
+use crate::Console;
+use crate::store::{Part, Parts, Provenance};
+
+const SETTINGS: &str = "hybrid_settings";
+const JOINT_MODEL: &str = "joint_model";
+
+/// Its own features follow the phrase system's: the engine's network, the joint model, and then each rescorer.
+pub struct Hybrid {
+    settings: Settings,
+    rescorers: Vec<Rescorer>,
+    joint: Option<JointModel>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Settings {
+    names: Vec<String>,
+    /// Of all the features: for n-best lists, and for a search that the networks take part in.
+    rerank: Vec<f32>,
+    joint: Vec<f32>,
+    /// Of the first of its own features, of the phrase system's score, and of a word.
+    lattice: [f32; 3],
+    /// `None` for a language model.
+    rescorers: Vec<Option<Provenance>>,
+}
+
+fn rescorer_role(number: usize) -> String {
+    format!("rescorer-{number}")
+}
+
+impl Hybrid {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.settings.names.iter().map(String::as_str)
+    }
+
+    pub fn has_joint_model(&self) -> bool {
+        self.joint.is_some()
+    }
+
+    pub fn parts(&self) -> Result<Vec<Part<'_>>> {
+        let mut parts =
+            vec![Part::new(SETTINGS, "hybrid.json", serde_json::to_vec_pretty(&self.settings).expect("plain data"))];
+        parts.extend(
+            self.joint.iter().map(|model| Part::new(JOINT_MODEL, "joint.safetensors", model.to_file().to_bytes())),
+        );
+        for (number, rescorer) in self.rescorers.iter().enumerate() {
+            parts.extend(rescorer.parts(&rescorer_role(number))?);
+        }
+        Ok(parts)
+    }
+
+    pub fn open(parts: &Parts, precision: Precision, console: Console) -> Result<Option<Self>> {
+        if !parts.has(SETTINGS) {
+            return Ok(None);
+        }
+        let settings: Settings =
+            serde_json::from_slice(&parts.load(SETTINGS)?).map_err(|cause| parts.damaged(cause))?;
+        let read_joint = || {
+            ModelFile::read(&parts.load(JOINT_MODEL)?)
+                .and_then(|file| JointModel::from_file(&file))
+                .map_err(|cause| parts.damaged(cause))
+        };
+        let reopen = |(number, provenance): (usize, &Option<Provenance>)| {
+            Rescorer::reopen(parts, &rescorer_role(number), provenance.clone(), precision, console)
+        };
+        let rescorers = settings.rescorers.iter().enumerate().map(reopen).collect::<Result<_>>()?;
+        Ok(Some(Self { joint: parts.has(JOINT_MODEL).then(read_joint).transpose()?, settings, rescorers }))
+    }
+}

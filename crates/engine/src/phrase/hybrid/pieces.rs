@@ -1,0 +1,122 @@
+//! A network as a scorer for the phrase decoder, whose tokens are then the network's pieces.
+
+use std::hash::BuildHasher;
+
+use lichen_core::text::{Format, breakable, without_emphasis};
+use lichen_core::{Cursor, Piece, Scorer, State, Word};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::codec::Sentence;
+use crate::model::Model;
+
+/// For one sentence. A prefix is worked out once, however many derivations lead to it.
+pub struct Pieces<'a> {
+    model: &'a Model,
+    sentence: Sentence,
+    /// States merge when so many of their last pieces agree (Auli and Gao, 2014), or with 0 only when all do.
+    context: usize,
+}
+
+impl<'a> Pieces<'a> {
+    pub fn new(model: &'a Model, source: &str, format: Format, context: usize) -> Self {
+        let mut sentence = model.codec.source(&model.plain(source), format);
+        sentence.input.truncate(model.longest);
+        Self { model, sentence, context }
+    }
+
+    /// For some text of a translation. `spaced` is whether a space, or the start, comes before it.
+    pub fn tokens(&self, text: &str, spaced: bool) -> Vec<Word> {
+        let (codec, sentence) = (&self.model.codec, &self.sentence);
+        let tokens = codec.continuation(sentence, &self.model.plain(text), spaced).1;
+        tokens.into_iter().map(|token| Word(codec.read_back(sentence, token).0)).collect()
+    }
+}
+
+impl Model {
+    /// Without the pairs of tags, which the network never sees.
+    fn plain(&self, text: &str) -> String {
+        if self.codec.is_tokenized { text.to_owned() } else { without_emphasis(&breakable(text)).0.trim().to_owned() }
+    }
+
+    /// Eq. 173, in one batch.
+    pub(super) fn log_probs(&self, source: &str, format: Format, translations: &[String]) -> Vec<f32> {
+        let pieces = Pieces::new(self, source, format, 0);
+        let mut cursor = pieces.cursor(1);
+        let start = cursor.start(&[&[]])[0];
+        let tokens: Vec<_> =
+            translations.iter().map(|text| [pieces.tokens(text, true), vec![pieces.end()]].concat()).collect();
+        let states: Vec<_> = tokens.iter().map(|tokens| cursor.follow(start, tokens)).collect();
+        cursor.predict(&states.concat());
+        let total = |(states, tokens): (&Vec<State>, Vec<Word>)| {
+            states.iter().zip(tokens).map(|(&state, token)| cursor.log_prob(state, token)).sum()
+        };
+        states.iter().zip(tokens).map(total).collect()
+    }
+}
+
+impl Scorer for Pieces<'_> {
+    type Source = [Word];
+    type Token = Word;
+
+    fn end(&self) -> Word {
+        Word(self.model.joined.end().0)
+    }
+
+    fn cursor(&self, width: usize) -> Box<dyn Cursor<[Word], Word> + '_> {
+        let (prefixes, children) = Default::default();
+        Box::new(PiecesCursor { pieces: self, network: self.model.joined.cursor(width), prefixes, children })
+    }
+}
+
+struct PiecesCursor<'a> {
+    pieces: &'a Pieces<'a>,
+    network: Box<dyn Cursor<[Piece], Piece> + 'a>,
+    /// The first is the empty one.
+    prefixes: Vec<(State, Vec<Word>)>,
+    children: FxHashMap<(State, Word), State>,
+}
+
+impl Cursor<[Word], Word> for PiecesCursor<'_> {
+    fn start(&mut self, sources: &[&[Word]]) -> Vec<State> {
+        if self.prefixes.is_empty() {
+            self.prefixes.push((self.network.start(&[&self.pieces.sentence.input])[0], Vec::new()));
+        }
+        vec![State(0); sources.len()]
+    }
+
+    /// Past the network's longest output, the state stays as it is.
+    fn advance(&mut self, state: State, token: Word) -> State {
+        if self.prefixes[state.index()].1.len() >= self.pieces.model.longest {
+            return state;
+        }
+        *self.children.entry((state, token)).or_insert_with(|| {
+            let (before, prefix) = &self.prefixes[state.index()];
+            self.prefixes.push((self.network.advance(*before, Piece(token.0)), [prefix, &[token][..]].concat()));
+            State(self.prefixes.len() as u32 - 1)
+        })
+    }
+
+    fn predict(&mut self, states: &[State]) {
+        self.network.predict(&states.iter().map(|state| self.prefixes[state.index()].0).collect::<Vec<_>>());
+    }
+
+    fn log_prob(&self, state: State, token: Word) -> f32 {
+        self.network.log_prob(self.prefixes[state.index()].0, Piece(token.0))
+    }
+
+    fn best(&self, _: State) -> &[(Word, f32)] {
+        &[]
+    }
+
+    fn merge_key(&self, state: State) -> u64 {
+        let (prefix, context) = (&self.prefixes[state.index()].1, self.pieces.context);
+        FxBuildHasher.hash_one(&prefix[if context == 0 { 0 } else { prefix.len().saturating_sub(context) }..])
+    }
+
+    fn retain(&mut self, live: &[State]) {
+        if live.is_empty() {
+            (self.prefixes, self.children) = Default::default();
+            self.network.retain(&[]);
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Finds candidates by one of the three methods, and scores each whole.
+
+use indicatif::ProgressBar;
+use lichen_core::text::Format;
+use lichen_search::dot;
+use lichen_search::phrase::{Decoder, Lattice, Limits, Member, Model, Problem, Tokens};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::super::PhraseSystem;
+use super::super::text::Source;
+use super::Hybrid;
+use super::pieces::Pieces;
+use super::spelling::{ForJointModel, ForNetwork};
+use crate::message::{Alternative, Drafts, Part};
+use crate::translate::Translator;
+use crate::{Method, Options};
+
+/// Translations of the phrase system's that are scored again, and of a search that a network took part in.
+const LIST: usize = 100;
+const SECOND_LIST: usize = 12;
+
+/// A network's state costs a thousand times an n-gram model's, so a search with one is narrow.
+const STACK: usize = 12;
+const POPS_FOR_EACH: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Joining<'a> {
+    pub hybrid: &'a Hybrid,
+    pub system: &'a PhraseSystem,
+    pub network: Option<&'a crate::model::Model>,
+}
+
+impl Joining<'_> {
+    /// Best first. `decoder` is the phrase system's own.
+    pub(super) fn candidates(
+        &self,
+        decoder: &mut Decoder,
+        text: &str,
+        source: &Source,
+        options: Options,
+    ) -> Vec<Alternative> {
+        let (problem, settings) = (self.system.problem(source), &self.hybrid.settings);
+        let first = decoder.decode(&problem);
+        let best = |lattice: &Lattice, count: usize| {
+            lattice.best(&problem.choices, count.max(options.n_best)).into_iter().map(|found| found.1)
+        };
+        let mut derivations: Vec<_> = best(&first, if options.method == Method::Lattice { 1 } else { LIST }).collect();
+        if options.method != Method::Rerank {
+            derivations.extend(best(&self.search_again(text, source, &problem, &first, options), SECOND_LIST));
+        }
+        let (mut seen, mut texts) = (FxHashSet::default(), Vec::new());
+        derivations.retain(|derivation| {
+            let text = self.system.write(source, &problem, derivation);
+            seen.insert(text.clone()).then(|| texts.push(text)).is_some()
+        });
+
+        let mut columns = Vec::from_iter(self.network.map(|model| model.log_probs(text, source.format, &texts)));
+        if let Some(scorer) = &self.hybrid.joint {
+            let spelling = ForJointModel::new(scorer, &problem);
+            let scorers = vec![Member { scorer, tokens: Tokens::OfChoices(&spelling) }];
+            let model = Model { scorers, ..self.system.model(self.system.weights()) };
+            columns.push(
+                Decoder::new(&model, self.system.settings.limits)
+                    .features(&problem, &derivations)
+                    .iter()
+                    .map(|all| all[0])
+                    .collect(),
+            );
+        }
+        columns.extend(self.hybrid.rescorers.iter().map(|rescorer| rescorer.log_probs(text, source.format, &texts)));
+        let weights = if options.method == Method::Rerank { &settings.rerank } else { &settings.joint };
+        let alternative = |(row, (text, mut features)): (usize, (String, Vec<f32>))| {
+            features.extend(columns.iter().map(|column| column[row]));
+            Alternative { text, score: dot(weights, &features), features }
+        };
+        let mut all: Vec<_> =
+            texts.into_iter().zip(decoder.features(&problem, &derivations)).enumerate().map(alternative).collect();
+        all.sort_by(|a, b| b.score.total_cmp(&a.score));
+        all
+    }
+
+    /// With the engine's network and the joint model (Eq. 174-175). A lattice is rescored by the first of them alone.
+    fn search_again(
+        &self,
+        text: &str,
+        source: &Source,
+        problem: &Problem,
+        first: &Lattice,
+        options: Options,
+    ) -> Lattice {
+        let (settings, usual) = (&self.hybrid.settings, self.system.settings.limits);
+        let pieces = self.network.map(|model| Pieces::new(model, text, source.format, options.recombine));
+        let for_network = pieces.as_ref().map(|pieces| (pieces, ForNetwork::new(self.system, source, problem, pieces)));
+        let for_joint = self.hybrid.joint.as_ref().map(|model| (model, ForJointModel::new(model, problem)));
+        let mut members = Vec::from_iter(
+            for_network
+                .iter()
+                .map(|(scorer, spelling)| Member { scorer: *scorer, tokens: Tokens::OfChoices(spelling) }),
+        );
+        members.extend(
+            for_joint.iter().map(|(scorer, spelling)| Member { scorer: *scorer, tokens: Tokens::OfChoices(spelling) }),
+        );
+        let stack = options.beam.unwrap_or(if self.network.is_some() { STACK } else { usual.stack });
+        let limits = Limits { stack, pops: POPS_FOR_EACH * stack, ..usual };
+        if options.method == Method::Lattice {
+            let model = Model { scorers: members[..1].into(), ..self.system.model(settings.lattice.into()) };
+            return first.rescored(problem, &model, limits.pops);
+        }
+        let (own, rest) = settings.joint.split_at(self.system.feature_count());
+        let mut model = self.system.model([&rest[..members.len()], own].concat());
+        model.scorers.splice(..0, members);
+        Decoder::new(&model, limits).decode(problem)
+    }
+
+    /// Each thread has a decoder of its own for `work`.
+    pub(super) fn map<T: Sync, U: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&mut Decoder, &T) -> U + Sync + Send,
+    ) -> Vec<U> {
+        let model = self.system.model(self.system.weights());
+        items.par_iter().map_init(|| Decoder::new(&model, self.system.settings.limits), work).collect()
+    }
+}
+
+impl Translator for Joining<'_> {
+    type Sentence = Source;
+
+    fn takes_raw_text(&self) -> bool {
+        self.system.takes_raw_text()
+    }
+
+    fn read(&self, text: &str, format: Format) -> Option<(Source, bool)> {
+        self.system.read(text, format)
+    }
+
+    fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
+        self.map(parts, |decoder, part| {
+            let mut alternatives = self.candidates(decoder, &part.text, &part.sentence, options);
+            alternatives.truncate(options.n_best.max(1));
+            bar.inc(1);
+            Drafts { alternatives, lattice: None }
+        })
+    }
+}

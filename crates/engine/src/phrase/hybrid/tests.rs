@@ -1,0 +1,64 @@
+//! A tiny base with random weights, inside a phrase system whose words are cut quite otherwise.
+
+use std::path::Path;
+
+use lichen_core::text::Format;
+use lichen_neural::Precision;
+use lichen_search::phrase::{Decoder, Member, Tokens};
+
+use super::pieces::Pieces;
+use super::spelling::ForNetwork;
+use crate::translate::Translator;
+use crate::{BaseRequest, Console, Engine, Method, Options, Recipe};
+
+const SOURCES: [&str; 2] = ["could not open the vault \"%s\": %s", "Show the snapshot, and exit."];
+
+fn engine() -> Engine {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut recipe = Recipe::new("en".parse().unwrap(), "de".parse().unwrap());
+    recipe.base = Some(BaseRequest::Named(format!("{}/../neural/tests/fixtures/t5", root.display())));
+    (recipe.memories, recipe.phrases) = (vec![root.join("../../example/old.po")], true);
+    Engine::build(&recipe, None, Precision::F32, Console { quiet: true }).unwrap()
+}
+
+#[test]
+fn phrase_by_phrase_a_network_scores_as_it_does_the_whole_sentence() {
+    let engine = engine();
+    let (model, system) = (&engine.models.guided.as_ref().unwrap().model, engine.models.phrases.as_ref().unwrap());
+    for text in SOURCES {
+        let (source, pieces) =
+            (system.read(text, Format::default()).unwrap().0, Pieces::new(model, text, Format::default(), 0));
+        let problem = system.problem(&source);
+        let spelling = ForNetwork::new(system, &source, &problem, &pieces);
+        let mut joint = system.model([&[0.1], &system.weights()[..]].concat());
+        joint.scorers.insert(0, Member { scorer: &pieces, tokens: Tokens::OfChoices(&spelling) });
+        let mut decoder = Decoder::new(&joint, system.settings.limits);
+        let (score, derivation) = decoder.decode(&problem).best(&problem.choices, 1).remove(0);
+        let written = system.write(&source, &problem, &derivation);
+        let mut features = decoder.features(&problem, &[derivation]).remove(0);
+        features[0] = model.log_probs(text, Format::default(), std::slice::from_ref(&written))[0];
+        assert!((score - lichen_search::dot(&joint.weights, &features)).abs() < 1e-2, "{written}");
+    }
+}
+
+#[test]
+fn a_list_that_shares_its_prefixes_is_scored_as_each_translation_alone() {
+    let engine = engine();
+    let model = &engine.models.guided.as_ref().unwrap().model;
+    for method in [Method::Rerank, Method::Lattice, Method::Joint] {
+        let found = engine.translate(&SOURCES, Options { method, n_best: 5, ..Options::default() }).unwrap();
+        for (source, one) in
+            SOURCES.iter().zip(&found).flat_map(|(source, all)| all.alternatives.iter().map(move |one| (source, one)))
+        {
+            let sentence = model.codec.source(source, Format::default());
+            let tokens = model.codec.target(&sentence, &one.text).1;
+            let mut cursor = model.network.cursor(1);
+            let (mut state, mut total) = (cursor.start(&[&sentence.input])[0], 0.0);
+            for token in tokens {
+                let (log_prob, next) = cursor.extend(&[(state, model.codec.read_back(&sentence, token))])[0];
+                (state, total) = (next, total + log_prob);
+            }
+            assert!((one.features.last().unwrap() - total).abs() < 1e-2, "{method}: {}", one.text);
+        }
+    }
+}

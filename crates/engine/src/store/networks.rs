@@ -1,0 +1,71 @@
+//! A network in an engine's folder: the files of one that Lichen trained, or else the name of a base.
+
+use std::fs;
+use std::path::Path;
+
+use lichen_core::{Error, Result};
+use lichen_neural::Precision;
+use lichen_neural::translator::JOINER_FILE;
+
+use super::{Part, Parts, Provenance};
+use crate::model::{COUNTS_FILE, Model};
+use crate::{Console, base};
+
+impl Model {
+    fn own_files(&self) -> Result<Vec<(String, Vec<u8>)>> {
+        let folder = (*self.folder).as_ref();
+        let read = |entry: std::io::Result<fs::DirEntry>| {
+            entry.and_then(|entry| Ok((entry.file_name().to_string_lossy().into_owned(), fs::read(entry.path())?)))
+        };
+        match self.provenance.network {
+            Some(_) => fs::read_dir(folder)
+                .and_then(|entries| entries.map(read).collect())
+                .map_err(|cause| Error::reading(folder, cause)),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// They go in the folder `role`.
+    pub fn parts(&self, role: &str) -> Result<Vec<Part<'static>>> {
+        let named = self.own_files()?.into_iter().map(|(name, bytes)| (format!("{role}/{name}"), bytes));
+        Ok(named.map(|(name, bytes)| Part::new(&name, &name, bytes)).collect())
+    }
+
+    pub fn reopen(
+        parts: &Parts,
+        role: &str,
+        provenance: Provenance,
+        precision: Precision,
+        console: Console,
+    ) -> Result<Self> {
+        let info = &parts.manifest.info;
+        let folder = match (&provenance.base, provenance.network) {
+            (Some(base), None) => base::reopen(&base.name, base.revision.as_deref(), console.quiet)?,
+            _ => {
+                let mut own = parts.manifest.models.keys().filter(|name| name.starts_with(&format!("{role}/")));
+                own.try_for_each(|name| parts.load(name).map(drop))?;
+                parts.folder.join("models").join(role)
+            }
+        };
+        let is_tokenized = info.tokenized && provenance.base.is_none();
+        Self::open(&folder, provenance, ([&info.from, &info.to], is_tokenized), precision)
+    }
+
+    /// Without the counts, which are Lichen's own. The folder appears whole or not at all.
+    pub fn export(&self, folder: &Path) -> Result<()> {
+        if folder.exists() {
+            return Err(Error::in_file(folder, "this exists already; choose another name"));
+        }
+        let files = self.own_files()?;
+        let write = || {
+            let parent = std::path::absolute(folder)?.parent().map(Path::to_owned).unwrap_or_default();
+            let staging = tempfile::Builder::new().prefix(".lichen-").tempdir_in(parent)?;
+            let new = staging.path().join("new");
+            fs::create_dir(&new)?;
+            let mut kept = files.iter().filter(|(name, _)| name != COUNTS_FILE && name != JOINER_FILE);
+            kept.try_for_each(|(name, bytes)| fs::write(new.join(name), bytes))?;
+            fs::rename(new, folder)
+        };
+        write().map_err(|cause| Error::writing(folder, cause))
+    }
+}

@@ -1,0 +1,53 @@
+//! Readies a base for fine-tuning, with the characters of the memory that it cannot write.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use lichen_core::{Piece, Result, Way};
+use lichen_neural::tokenizer::{Side, Tokenizer};
+use lichen_neural::translator::Pupil;
+use rustc_hash::FxHashSet;
+
+use super::Teacher;
+use crate::build::Job;
+use crate::console::counted;
+use crate::model::Model;
+
+/// A rarer character is left to be copied.
+const FEWEST_USES: usize = 3;
+const MOST_ADDED: usize = 3000;
+
+pub(super) fn add_missing(model: Model, base: &Path, teacher: &Teacher, ways: &[Way]) -> Result<(Model, Pupil)> {
+    let (Job { recipe, texts, console, .. }, old) = (teacher.job, &model.codec.tokenizer);
+    let (mut used, mut missing) = (FxHashSet::<Piece>::default(), BTreeMap::<char, usize>::new());
+    for example in model.examples(texts) {
+        let (sentence, tokens) = model.codec.read_pair(&example.source, &example.target);
+        tokens
+            .iter()
+            .filter_map(|token| token.as_piece()?.as_character())
+            .for_each(|one| *missing.entry(one).or_default() += 1);
+        used.extend(example.pair.target.into_iter().chain(sentence.input));
+    }
+    // What the tokeniser would change, such as a no-break space, never reaches the vocabulary.
+    let is_fit = |one: &char| {
+        !one.is_whitespace() && *one != '▁' && old.normalize(Side::Target, &one.to_string()) == one.to_string()
+    };
+    let mut characters: Vec<char> =
+        missing.keys().copied().filter(|one| missing[one] >= FEWEST_USES && is_fit(one)).collect();
+    characters.sort_by_key(|one| Reverse(missing[one]));
+    characters.truncate(MOST_ADDED);
+    let renamings = old.renamings(&characters, &used);
+    teacher.write(old.renamed_files(base, &renamings)?)?;
+    if !renamings.is_empty() {
+        let some: Vec<String> = renamings.iter().take(20).map(|one| one.character.to_string()).collect();
+        console.notice(format_args!(
+            "Added {} to the vocabulary: {}",
+            counted(renamings.len(), "character"),
+            some.join(" ")
+        ));
+    }
+    let tokenizer = Tokenizer::open(teacher.folder.path(), &recipe.from, &recipe.to)?;
+    let pupil = Pupil::pretrained(base, &tokenizer, &renamings, ways)?;
+    Ok((model.with_tokenizer(tokenizer), pupil))
+}

@@ -1,0 +1,233 @@
+//! Trains an engine's own network, new or from a base, and then its gate on pairs that the network has not seen.
+
+mod back_translation;
+mod characters;
+mod subwords;
+
+use std::path::{Path, PathBuf};
+
+use lichen_core::{Counts, Error, Piece, Result, Way};
+use lichen_neural::gate::Gate;
+use lichen_neural::tokenizer::{Side, Subwords};
+use lichen_neural::translator::{self, Dropout, Files, Lessons, Pupil, Shape};
+use lichen_symbolic::{Pair, PieceCounts, Tables};
+use rustc_hash::FxHashSet;
+use tempfile::TempDir;
+
+use crate::GateRequest;
+use crate::base::Base;
+use crate::budget::Deadline;
+use crate::build::Job;
+use crate::console::counted;
+use crate::gating;
+use crate::guided::Guided;
+use crate::model::{COUNTS_FILE, Example, Model};
+use crate::pairs::{Texts, set_aside};
+use crate::store::{GateKind, NetworkKind, Provenance};
+use crate::training::{Arithmetic, Course, Plan, Trainer};
+
+/// The pieces of the dev pairs that each check of the training reads.
+const JUDGED_PIECES: usize = 8000;
+
+pub struct Teacher<'a> {
+    job: Job<'a>,
+    kind: NetworkKind,
+    /// The network's files, until the engine is saved.
+    folder: TempDir,
+    /// The checkpoint is named after it.
+    place: PathBuf,
+    /// The work after the training, against that of a full hybrid.
+    afterwards: f32,
+}
+
+pub struct Taught {
+    /// Its tables lack the pairs that were set aside.
+    pub guided: Guided,
+    /// Of the build.
+    pub deadline: Deadline,
+    pub remains: Remains,
+}
+
+/// What waits until all tuning is done.
+pub struct Remains {
+    tables: Option<Tables>,
+    checkpoint: PathBuf,
+}
+
+impl<'a> Teacher<'a> {
+    pub fn new(job: Job<'a>, kind: NetworkKind, place: Option<&Path>, has_phrases: bool) -> Result<Self> {
+        let folder = TempDir::with_prefix("lichen-").map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
+        let place = place.map_or(folder.path().join("network"), Path::to_owned);
+        Ok(Self { job, kind, folder, place, afterwards: if has_phrases { 1.0 } else { 0.5 } })
+    }
+
+    pub fn teach(self, base: Option<(Base, Model)>, gate: Option<Gate>) -> Result<Taught> {
+        let Job { recipe, texts, dev, has_own_dev, console, .. } = self.job;
+        let mut held = if has_own_dev { set_aside(texts) } else { dev.to_vec() };
+        held.truncate(if has_own_dev { usize::from(gate.is_some()) * held.len() / 2 } else { usize::MAX });
+        let hidden: FxHashSet<&str> = held.iter().map(|pair| &*pair[0]).collect();
+        let seen: Vec<Texts> = texts.iter().filter(|pair| !hidden.contains(&*pair[0])).cloned().collect();
+
+        let ways = &recipe.lessons.counts[..];
+        let made_up = if base.is_none() { back_translation::pairs(&seen, self.job)? } else { Vec::new() };
+        let provenance = Provenance { base: base.as_ref().map(|(base, _)| base.record()), network: Some(self.kind) };
+        let (untrained, mut pupil) = match base {
+            Some((base, model)) => characters::add_missing(model, &base.folder, &self, ways)?,
+            None => self.newcomer(&[&seen[..], &made_up].concat(), ways)?,
+        };
+        let [seen, made_up, held, dev] = [&seen[..], &made_up, &held, dev].map(|texts| untrained.examples(texts));
+        if seen.is_empty() {
+            return Err(Error::new(
+                "no pair is short enough to learn from; give sentences with their translations, line for line",
+            ));
+        }
+        // Counted now, so that the training can have all the time that is left.
+        let (tables, all_tables) = match gate {
+            Some(_) => {
+                (untrained.tables(&seen), (!held.is_empty()).then(|| untrained.tables(&untrained.examples(texts))))
+            }
+            None => (untrained.tables([]), None),
+        };
+        let train: Vec<_> = seen.iter().chain(&made_up).map(|one| untrained.lesson(one)).collect();
+        let counts = (!ways.is_empty()).then(|| piece_counts(&untrained, &train, ways));
+        let judged: Vec<_> = gating::draw(&dev, JUDGED_PIECES, &mut fastrand::Rng::with_seed(0))
+            .into_iter()
+            .map(|one| untrained.lesson(one))
+            .collect();
+        drop(untrained);
+
+        let (minutes, afterwards) = self.job.budget.around_training(self.afterwards);
+        let course = self.course(minutes);
+        let mut trainer = Trainer::of_part(&course, self.job.budget.began, console)?;
+        console.notice(format_args!("Training the network on {}", counted(train.len(), "pair")));
+        let lessons = Lessons::new(
+            &pupil,
+            [&train, &judged],
+            counts.as_ref().map(|counts| counts as &dyn Counts),
+            self.dropout(train.len()),
+        );
+        pupil.weights = trainer.train(
+            &lessons,
+            &pupil.weights,
+            (&train, &judged, ways, format!("{:?}", (self.kind, &recipe.lessons))),
+        )?;
+        let (checkpoint, deadline) = (trainer.into_checkpoint()?, afterwards());
+        let mut files = pupil.files();
+        files.extend(counts.map(|counts| (COUNTS_FILE, postcard::to_stdvec(&counts).expect("plain data"))));
+        drop(pupil);
+        self.write(files)?;
+        let model = self.open(provenance)?.kept_in(self.folder);
+
+        let has_rivals = self.afterwards == 1.0;
+        // The second half of the dev pairs is to choose among the methods.
+        let dev = &dev[..if has_rivals { dev.len() / 2 } else { dev.len() }];
+        let unseen: Vec<&Example> = dev.iter().chain(held.iter().filter(|_| has_own_dev)).collect();
+        let gate = gate.map(|gate| match recipe.gate == GateRequest::Refined && !unseen.is_empty() {
+            true => {
+                let deadline = deadline.part(if has_rivals { 0.25 } else { 0.8 });
+                (gating::adapted(&gate, (&model, &tables), &unseen, self.job, deadline), GateKind::Refined)
+            }
+            false => (gate, GateKind::Shipped),
+        });
+        Ok(Taught {
+            guided: Guided { model, tables, gate },
+            deadline,
+            remains: Remains { tables: all_tables, checkpoint },
+        })
+    }
+
+    /// A new network, and a model that cuts text for it.
+    fn newcomer(&self, texts: &[Texts], ways: &[Way]) -> Result<(Model, Pupil)> {
+        let (Job { recipe, budget, console, .. }, subwords) = (self.job, subwords::learn(texts));
+        let (tokenizer, is_rnn) = (subwords.tokenizer(), self.kind == NetworkKind::Rnn);
+        // A wider network learns more from each pair, and sees fewer of them.
+        let width = match (texts.len(), budget.minutes.unwrap_or(f32::MAX)) {
+            (..3000, _) | (_, ..4.0) => 128,
+            (..100_000, _) | (_, ..120.0) => 256,
+            _ => 512,
+        };
+        let shape = Shape {
+            layers: recipe.lessons.layers.unwrap_or(if is_rnn { 2 } else { 3 }),
+            width: recipe.lessons.hidden.unwrap_or(width),
+            has_hard_attention: recipe.lessons.hard_attention,
+        };
+        let make = if is_rnn { Pupil::recurrent } else { Pupil::transformer };
+        console.notice(format_args!("Learned {}", counted(tokenizer.size(Side::Source), "subword")));
+        self.write([make(shape, &tokenizer, &[], 0).files(), vec![(Subwords::FILE, subwords.to_bytes())]].concat())?;
+        Ok((self.open(Provenance::default())?, make(shape, &tokenizer, ways, recipe.seed)))
+    }
+
+    /// The fewer the pairs for the time, the more often each is seen.
+    fn dropout(&self, pairs: usize) -> Dropout {
+        let usual = match (self.kind, pairs as f32 / self.job.budget.minutes.unwrap_or(20.0)) {
+            (NetworkKind::FineTuned, _) => {
+                return Dropout { units: self.job.recipe.lessons.dropout.unwrap_or(0.05), pieces: 0.0 };
+            }
+            (_, ..2000.0) => 0.25,
+            (_, ..8000.0) => 0.15,
+            _ => 0.05,
+        };
+        let units = self.job.recipe.lessons.dropout.unwrap_or(usual);
+        Dropout { units, pieces: 0.3 * units }
+    }
+
+    fn course(&self, minutes: Option<f32>) -> Course {
+        let (lessons, usual) = (&self.job.recipe.lessons, Plan::usual(self.job.recipe.seed));
+        let plan =
+            Plan { minutes, epochs: lessons.epochs, rate: lessons.rate, arithmetic: Arithmetic::fastest(), ..usual };
+        let (layers, hidden, embedding, dropout, vectors) = Default::default();
+        Course {
+            model: self.place.clone(),
+            plan,
+            layers,
+            hidden,
+            embedding,
+            dropout,
+            vectors,
+            curve: lessons.curve.clone(),
+        }
+    }
+
+    fn write(&self, files: Files) -> Result<()> {
+        let mut paths = files.into_iter().map(|(name, bytes)| (self.folder.path().join(name), bytes));
+        paths.try_for_each(|(path, bytes)| std::fs::write(&path, bytes).map_err(|cause| Error::writing(&path, cause)))
+    }
+
+    fn open(&self, provenance: Provenance) -> Result<Model> {
+        let Job { recipe, precision, .. } = self.job;
+        Model::open(self.folder.path(), provenance, ([&recipe.from, &recipe.to], recipe.tokenized), precision)
+    }
+}
+
+impl Remains {
+    pub fn finish(self, guided: &mut Guided) -> Result<()> {
+        self.tables.into_iter().for_each(|tables| guided.tables = tables);
+        match self.checkpoint.is_file() {
+            true => std::fs::remove_file(&self.checkpoint).map_err(|cause| Error::writing(&self.checkpoint, cause)),
+            false => Ok(()),
+        }
+    }
+}
+
+fn piece_counts(model: &Model, train: &[translator::Example], ways: &[Way]) -> PieceCounts {
+    let (tokenizer, end) = (&model.codec.tokenizer, model.codec.tokenizer.end());
+    let pairs = train.iter().map(|one| Pair { source: [&one.source[..], &[end]].concat(), target: one.target.clone() });
+    let spelling = |id: usize| {
+        let (piece, mut pieces) = (Piece(id as u32), Vec::new());
+        match tokenizer.text(Side::Source, piece) {
+            Some(text) if let Some(same) = tokenizer.piece(Side::Target, text) => pieces.push(same),
+            Some(text) => {
+                tokenizer.encode_word(Side::Target, text.trim_start_matches('▁'), text.starts_with('▁'), &mut pieces)
+            }
+            None => {}
+        }
+        if pieces.is_empty() { vec![if piece == end { end } else { tokenizer.unknown() }] } else { pieces }
+    };
+    PieceCounts::new(
+        pairs.collect(),
+        ways,
+        (0..tokenizer.size(Side::Source)).map(spelling).collect(),
+        tokenizer.size(Side::Target),
+        end,
+    )
+}

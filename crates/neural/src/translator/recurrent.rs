@@ -1,0 +1,151 @@
+//! An attentional RNN: bidirectional LSTMs read the source, and GRUs write the target, each followed by attention.
+//!
+//! No layer waits on a later one's output, so training runs each over a whole batch at once. A later layer's GRU still
+//! remembers what an earlier one attended to.
+
+use lichen_core::Piece;
+use lichen_tensor::autodiff::{Cell, Gaze, Segments, Tape, Tensor, Var, Weights};
+use serde::{Deserialize, Serialize};
+
+use super::{Body, Dropout, Example, Files, Output, RECURRENT_FILE, Reading, Shape, embed};
+use crate::ModelFile;
+use crate::layers::{Bidirectional, Builder, Dense, Norm, Pass, Recurrent, highest};
+
+pub(super) const KIND: &str = "translation network";
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Description {
+    pub shape: Shape,
+    /// Of the source's vocabulary, and of the part of it that is the target's.
+    pub sizes: [usize; 2],
+    pub end: Piece,
+}
+
+pub(super) struct Rnn {
+    pub description: Description,
+    output: Output,
+    encoder: Vec<Bidirectional>,
+    decoder: Vec<Layer>,
+    /// After the encoder, and after the decoder.
+    norms: [Norm; 2],
+}
+
+struct Layer {
+    recurrent: Recurrent,
+    norm: Norm,
+    query: Dense,
+    context: Dense,
+}
+
+pub(super) struct Decoded {
+    pub vectors: Var,
+    /// The last layer's.
+    pub attention: Var,
+    pub states: Vec<Var>,
+}
+
+impl Rnn {
+    pub fn new(builder: &mut Builder, shape: Shape, sizes: [usize; 2], end: Piece) -> Self {
+        let width = shape.width;
+        let table = builder.table("embeddings", [sizes[0], width], 0.7 / (width as f32).sqrt());
+        let bias = Some(builder.table("output.bias", [1, sizes[1]], 0.0));
+        let encoder = (0..shape.layers).map(|at| builder.bidirectional(&format!("encoder.{at}"), width, width / 2));
+        let encoder = encoder.collect();
+        let layer = |at| Layer {
+            recurrent: builder.recurrent(&format!("decoder.{at}"), Cell::Gru, width, width),
+            norm: builder.norm(&format!("decoder.{at}.norm"), width),
+            query: builder.dense(&format!("decoder.{at}.query"), width, width),
+            context: builder.dense(&format!("decoder.{at}.context"), width, width),
+        };
+        Self {
+            decoder: (0..shape.layers).map(layer).collect(),
+            norms: ["encoder.norm", "decoder.norm"].map(|name| builder.norm(name, width)),
+            output: Output { table, pieces: sizes[1], bias, scale: 1.0 },
+            description: Description { shape, sizes, end },
+            encoder,
+        }
+    }
+
+    fn embed(&self, tape: &mut Tape, sentences: &[Vec<Piece>], dropout: Dropout) -> (Var, Segments) {
+        let (x, bounds) = embed(tape, self.output.table, sentences, dropout.pieces);
+        let x = tape.times(x, 0.5 * (self.description.shape.width as f32).sqrt());
+        (tape.dropout(x, dropout.units), bounds)
+    }
+
+    /// `[pieces and ends, width]`
+    pub fn encode(&self, tape: &mut Tape, sources: &[&[Piece]], dropout: Dropout) -> (Var, Segments) {
+        let sources: Vec<_> = sources.iter().map(|&source| [source, &[self.description.end]].concat()).collect();
+        let (mut x, bounds) = self.embed(tape, &sources, dropout);
+        for layer in &self.encoder {
+            let y = layer.apply(tape, x, &bounds);
+            let y = tape.dropout(y, dropout.units);
+            x = tape.add(x, y);
+        }
+        (self.norms[0].apply(tape, x), bounds)
+    }
+
+    /// Reads each of `inputs` on from its row of each layer's state in `from`, or else from the start.
+    pub fn decode(
+        &self,
+        tape: &mut Tape,
+        (inputs, from): (&[Vec<Piece>], Option<&[Var]>),
+        (source, gaze): (Var, &Gaze),
+        dropout: Dropout,
+    ) -> Decoded {
+        let (mut x, bounds) = self.embed(tape, inputs, dropout);
+        let (mut states, mut attention) = (Vec::new(), x);
+        for (number, layer) in self.decoder.iter().enumerate() {
+            let pass = Pass { from: from.map(|all| all[number]), ..Pass::default() };
+            let [y, state] = layer.recurrent.apply(tape, x, &bounds, pass);
+            states.push(state);
+            let y = tape.dropout(y, dropout.units);
+            x = tape.add(x, y);
+            let normed = layer.norm.apply(tape, x);
+            let queries = layer.query.apply(tape, normed);
+            let scores = tape.scores(queries, source, gaze);
+            attention = tape.weigh(scores, 0.5 / (self.description.shape.width as f32).sqrt(), gaze);
+            let weights = if self.description.shape.has_hard_attention { harden(tape, attention) } else { attention };
+            let context = tape.attend(weights, source, gaze);
+            let context = layer.context.apply(tape, context);
+            let context = tape.dropout(context, dropout.units);
+            x = tape.add(x, context);
+        }
+        Decoded { vectors: self.norms[1].apply(tape, x), attention, states }
+    }
+}
+
+/// One position for each row: drawn in training, and else the likeliest. The derivative passes straight through to the
+/// soft weights (Bengio et al., 2013), which is far less noisy than REINFORCE.
+fn harden(tape: &mut Tape, soft: Var) -> Var {
+    let (weights, mut rest) = (tape[soft].clone(), Tensor::zeros(tape[soft].shape()));
+    for (row, rest) in weights.rows().zip(rest.rows_mut()) {
+        let mut race = |weight: &f32| tape.random().map_or(*weight, |random| weight / -(0.999 * random.f32()).ln());
+        rest.copy_from_slice(row);
+        rest[highest(&row.iter().map(&mut race).collect::<Vec<_>>())] -= 1.0;
+    }
+    let rest = tape.constant(rest);
+    tape.subtract(soft, rest)
+}
+
+impl Body for Rnn {
+    fn read(&self, tape: &mut Tape, batch: &[&Example], dropout: Dropout, _: bool) -> Reading {
+        let (source, keys) = self.encode(tape, &batch.iter().map(|one| &one.source[..]).collect::<Vec<_>>(), dropout);
+        let input = |one: &&Example| [&[self.description.end], &one.target[..one.target.len() - 1]].concat();
+        let inputs: Vec<_> = batch.iter().map(input).collect();
+        let gaze = Gaze::new(&inputs.iter().map(Vec::len).collect(), &keys, 1, false);
+        let Decoded { vectors, attention, .. } = self.decode(tape, (&inputs, None), (source, &gaze), dropout);
+        Reading { vectors, attention: Some(attention) }
+    }
+
+    fn output(&self) -> Output {
+        self.output
+    }
+
+    fn files(&self, weights: &Weights) -> Files {
+        vec![(RECURRENT_FILE, ModelFile::new(KIND, &self.description).with_weights("", weights).to_bytes())]
+    }
+
+    fn rate(&self) -> f32 {
+        0.003
+    }
+}

@@ -1,0 +1,197 @@
+//! Each equation on a worked example, and training's scores against those of the search.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use lichen_core::conformance::check_scorer;
+use lichen_core::{Counts, Cursor, Offer, Piece, Scorer, State, Way};
+use lichen_tensor::Precision;
+use lichen_tensor::autodiff::Tape;
+
+use super::*;
+use crate::tokenizer::Subwords;
+use crate::{ModelFile, Network};
+
+type AnyNetwork = Arc<dyn Scorer<Source = [Piece], Token = Piece> + Send>;
+
+const ALL_WAYS: [Way; 5] = [Way::Bias, Way::Lexicon, Way::Copy, Way::Phrases, Way::Ngram];
+
+/// Whatever a source piece is, it offers the same. The source's end offers the end.
+struct Toy {
+    end: [Piece; 1],
+    pieces: usize,
+}
+
+impl Counts for Toy {
+    fn offers(&self, way: Way, source: &[Piece], _: Option<usize>) -> Vec<Offer<'_>> {
+        let own: &[(&[Piece], f32)] = match way {
+            Way::Bias | Way::Lexicon => &[(&[Piece(2)], 0.8), (&[Piece(3)], 0.2)],
+            Way::Copy => &[(&[Piece(1)], 1.0)],
+            Way::Phrases => &[(&[Piece(2), Piece(3)], 1.0)],
+            Way::Ngram => return Vec::new(),
+        };
+        let at = |position| own.iter().map(move |&(pieces, chance)| Offer { position, pieces, chance });
+        (0..source.len())
+            .flat_map(at)
+            .chain([Offer { position: source.len(), pieces: &self.end, chance: 1.0 }])
+            .collect()
+    }
+
+    fn epsilon(&self, _: Piece) -> f32 {
+        0.001
+    }
+
+    fn fluency(&self, _: &[Piece], _: Piece, _: Option<usize>) -> f32 {
+        1.0 / self.pieces as f32
+    }
+
+    fn context(&self, prefix: &[Piece], _: Option<usize>) -> ([f32; 3], Vec<Piece>) {
+        ([prefix.len() as f32 / 3.0, 0.5, 0.0], Vec::new())
+    }
+}
+
+/// After any prefix its four pieces have 0.1, 0.2, 0.3 and 0.4, and a quarter of its attention is on the source's end.
+struct Steady;
+
+impl Scorer for Steady {
+    type Source = [Piece];
+    type Token = Piece;
+
+    fn end(&self) -> Piece {
+        Piece(0)
+    }
+
+    fn cursor(&self, _: usize) -> Box<dyn Cursor<[Piece], Piece> + '_> {
+        Box::new(Self)
+    }
+}
+
+impl Cursor<[Piece], Piece> for Steady {
+    fn start(&mut self, sources: &[&[Piece]]) -> Vec<State> {
+        vec![State(0); sources.len()]
+    }
+
+    fn advance(&mut self, state: State, _: Piece) -> State {
+        state
+    }
+
+    fn predict(&mut self, _: &[State]) {}
+
+    fn log_prob(&self, _: State, piece: Piece) -> f32 {
+        (0.1 * (piece.0 + 1) as f32).ln()
+    }
+
+    fn best(&self, _: State) -> &[(Piece, f32)] {
+        &[]
+    }
+
+    fn attention(&self, _: State) -> &[f32] {
+        &[0.75, 0.25]
+    }
+
+    fn describe(&self, _: State, clues: &mut Vec<f32>) {
+        clues.push(0.0);
+    }
+
+    fn retain(&mut self, _: &[State]) {}
+}
+
+fn log_prob(scorer: &dyn Scorer<Source = [Piece], Token = Piece>, source: &[Piece], target: &[Piece]) -> f32 {
+    let mut cursor = scorer.cursor(1);
+    let start = cursor.start(&[source])[0];
+    let states = cursor.follow(start, target);
+    cursor.predict(&states);
+    states.into_iter().zip(target).map(|(state, &piece)| cursor.log_prob(state, piece)).sum()
+}
+
+/// An alternative to the softmax has a weight of 0.4.
+#[track_caller]
+fn check_chance(way: Way, target: &[u32], expected: f32) {
+    let mut builder = Builder::new(0);
+    let joiner = Joiner::new(&mut builder, &[way], 1);
+    builder.weights[joiner.chooser.bias][0] = 1.5f32.ln();
+    let counts = Box::new(Toy { end: [Piece(0)], pieces: 4 });
+    let joined = Joined::new(Arc::new(Steady), counts, &joiner.to_file(&builder.weights)).unwrap();
+    let found = log_prob(&joined, &[Piece(1)], &Vec::from_iter(target.iter().copied().map(Piece))).exp();
+    assert!((found - expected).abs() < 1e-5, "{found} is not {expected}");
+}
+
+/// By Eq. 179 the lexicon gives the pieces 0.25, 0, 0.6 and 0.15.
+#[test]
+fn the_bias_is_equation_177() {
+    let products = [0.1 * 0.251, 0.2 * 0.001, 0.3 * 0.601, 0.4 * 0.151];
+    (0..).zip(products).for_each(|(piece, product)| check_chance(Way::Bias, &[piece], product / 0.266));
+}
+
+#[test]
+fn each_alternative_is_equation_180() {
+    check_chance(Way::Lexicon, &[2], 0.6 * 0.3 + 0.4 * 0.6);
+    check_chance(Way::Lexicon, &[1], 0.6 * 0.2);
+    check_chance(Way::Copy, &[1], 0.6 * 0.2 + 0.4 * 0.75);
+    check_chance(Way::Ngram, &[3], 0.6 * 0.4 + 0.4 * 0.25);
+}
+
+#[test]
+fn a_phrase_that_is_begun_is_written_whole() {
+    check_chance(Way::Phrases, &[2, 3], (0.6 * 0.3) * (0.6 * 0.4) + 0.4 * 0.75);
+    check_chance(Way::Phrases, &[2, 1], (0.6 * 0.3) * (0.6 * 0.2));
+}
+
+/// The tape and the stored network are separate code, and so are the sum over cuts and the stepwise chances.
+fn check_agreement(mut pupil: Pupil, tokenizer: &Tokenizer, folder: &Path, name: &str) {
+    let mut random = fastrand::Rng::with_seed(3);
+    for var in pupil.weights.vars().collect::<Vec<_>>() {
+        pupil.weights[var].iter_mut().for_each(|weight| *weight += 0.1 * (random.f32() - 0.5));
+    }
+    pupil.files().into_iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
+    let file = |name: &str| ModelFile::read(&std::fs::read(folder.join(name)).unwrap()).unwrap();
+    let network: AnyNetwork = match folder.join(RECURRENT_FILE).exists() {
+        true => Arc::new(RecurrentNetwork::from_file(&file(RECURRENT_FILE)).unwrap()),
+        false => Arc::new(Network::open(folder, tokenizer, Precision::F32).unwrap()),
+    };
+    let toy = || Toy { end: [tokenizer.end()], pieces: pupil.body.output().pieces };
+    let joined = Joined::new(network.clone(), Box::new(toy()), &file(JOINER_FILE)).unwrap();
+
+    let pieces = |ids: &[u32]| Vec::from_iter(ids.iter().copied().map(Piece));
+    let examples = [(&[4, 5, 6][..], &[5, 3, 4][..]), (&[7], &[4, 4, 7, 6, 3])];
+    let mut examples = examples.map(|(source, target)| Example { source: pieces(source), target: pieces(target) });
+    // Marian's and M2M-100's vocabularies may have the end where the toy's phrase begins.
+    examples[0].target[0] = Piece(if tokenizer.end() == Piece(2) { 5 } else { 2 });
+    examples.iter_mut().for_each(|one| one.target.push(tokenizer.end()));
+    let counts = toy();
+    for (scorer, counts) in [(&*network as &dyn Scorer<Source = _, Token = _>, None), (&joined, Some(&counts as _))] {
+        let (lessons, mut tape) =
+            (Lessons::new(&pupil, [&[]; 2], counts, Dropout::default()), Tape::off(&pupil.weights));
+        let terms = lessons.terms(&mut tape, &examples.each_ref().map(|one| (one, None)));
+        let taught: f32 = tape[terms].iter().sum();
+        let searched: f32 = examples.iter().map(|one| log_prob(scorer, &one.source, &one.target)).sum();
+        assert!((taught + searched).abs() < 2e-3, "{name}, counts {}: {taught} {searched}", counts.is_some());
+        let cases = examples.each_ref().map(|one| (&one.source[..], one.target.clone()));
+        check_scorer(scorer, &cases, &Vec::from_iter((0..toy().pieces as u32).map(Piece)));
+    }
+}
+
+#[test]
+fn a_new_network_scores_in_the_search_as_it_did_in_training() {
+    let letters = ('a'..='z').chain(['▁']).map(|letter| (letter.to_string(), 5)).collect();
+    let tokenizer = Subwords::new(letters, ["a b"].into_iter(), &[]).tokenizer();
+    let shape = |has_hard_attention| Shape { layers: 2, width: 32, has_hard_attention };
+    for (name, pupil) in [
+        ("soft", Pupil::recurrent(shape(false), &tokenizer, &ALL_WAYS, 1)),
+        ("hard", Pupil::recurrent(shape(true), &tokenizer, &ALL_WAYS, 1)),
+        ("transformer", Pupil::transformer(shape(false), &tokenizer, &ALL_WAYS, 1)),
+    ] {
+        check_agreement(pupil, &tokenizer, tempfile::tempdir().unwrap().path(), name);
+    }
+}
+
+#[test]
+fn so_does_a_pretrained_one_of_each_family() {
+    for name in ["t5", "t5-gated", "marian", "marian-separate", "m2m100", "nllb"] {
+        let (base, folder) =
+            (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name), tempfile::tempdir().unwrap());
+        let tokenizer = Tokenizer::open(&base, &"en".parse().unwrap(), &"de".parse().unwrap()).unwrap();
+        std::fs::copy(base.join("config.json"), folder.path().join("config.json")).unwrap();
+        check_agreement(Pupil::pretrained(&base, &tokenizer, &[], &ALL_WAYS).unwrap(), &tokenizer, folder.path(), name);
+    }
+}

@@ -1,0 +1,71 @@
+//! Lattice rescoring (Liu et al., 2014): a second search, along a lattice's arcs, with one more scorer.
+
+use rustc_hash::FxHashMap;
+
+use super::scoring::{Phrase, Scoring};
+use super::{Arc, Lattice, Model, Problem};
+
+/// Arcs that lie on no path within this of the best are left out.
+const MARGIN: f32 = 12.0;
+
+/// A lattice's node, reached by some words.
+struct Visit {
+    node: usize,
+    /// In the new lattice.
+    own: usize,
+    state: lichen_core::State,
+    last: Option<usize>,
+}
+
+impl Lattice {
+    /// `model` has one scorer, and three weights: for it, for this lattice's scores, and for each word. Visits of a node
+    /// merge when the scorer's keys agree, and `pops` arcs are followed for each number of source words covered.
+    pub fn rescored(&self, problem: &Problem, model: &Model, pops: usize) -> Self {
+        let (arcs, mut scoring, len) = (self.arcs(MARGIN), Scoring::new(model), problem.sentence.len());
+        let count = arcs.iter().map(|arc| arc.to + 1).max().unwrap_or(1);
+        let own = |arc: &Arc| {
+            model.weights[1] * arc.score + model.weights[2] * problem.choices[arc.choice].words.len() as f32
+        };
+        let (mut onward, mut leaving) = (vec![f32::MIN; count], vec![Vec::new(); count]);
+        onward[count - 1] = 0.0;
+        for arc in arcs.iter().rev() {
+            onward[arc.from] = onward[arc.from].max(model.weights[1] * arc.score + onward[arc.to]);
+            leaving[arc.from].push(arc);
+        }
+        let (mut lattice, mut waiting) = (Self::new(), vec![Vec::new(); len + 1]);
+        let (mut visits, mut first) =
+            (vec![Visit { node: 0, own: 0, state: scoring.start(0, &problem.sentence), last: None }], 0);
+        for words in 0..len {
+            // Visits that cover more have paid the scorer more, so each is measured against the best of its own kind.
+            let outlook = |visit: &Visit| lattice.score(visit.own) + onward[visit.node];
+            let best = visits[first..].iter().map(outlook).fold(f32::MIN, f32::max);
+            for (number, visit) in visits.iter().enumerate().skip(first) {
+                for &arc in &leaving[visit.node] {
+                    let loss = best - (lattice.score(visit.own) + model.weights[1] * arc.score + onward[arc.to]);
+                    waiting[words + problem.choices[arc.choice].span.len()].push((loss, number, arc));
+                }
+            }
+            let (mut taken, ends) = (std::mem::take(&mut waiting[words + 1]), words + 1 == len);
+            taken.sort_by(|a, b| a.0.total_cmp(&b.0));
+            taken.truncate(pops);
+            let phrase =
+                |&(_, visit, arc): &(f32, usize, &Arc)| Phrase { after: visits[visit].last, choice: arc.choice, ends };
+            let (phrases, mut scores): (Vec<_>, _) = (taken.iter().map(phrase).collect(), vec![0.0; taken.len()]);
+            let mut states: Vec<_> = taken.iter().map(|one| visits[one.1].state).collect();
+            scoring.follow(0, &problem.choices, &mut states, &phrases, |at, log_prob| {
+                scores[at] += model.weights[0] * log_prob
+            });
+            let mut nodes = FxHashMap::default();
+            first = visits.len();
+            for (((_, from, arc), state), score) in taken.into_iter().zip(states).zip(scores) {
+                let (from, key) = (visits[from].own, (!ends).then(|| (arc.to, scoring.merge_key(0, state))));
+                let to = *nodes.entry(key).or_insert_with(|| {
+                    visits.push(Visit { node: arc.to, own: lattice.add_node(), state, last: Some(arc.choice) });
+                    visits[visits.len() - 1].own
+                });
+                lattice.add_arc(from, to, arc.choice, lattice.score(from) + own(arc) + score);
+            }
+        }
+        lattice
+    }
+}
