@@ -59,7 +59,7 @@ def write_json(path: Path, value: object) -> None:
     path.write_text(json.dumps(value, ensure_ascii=False, separators=(",", ":")) + "\n", encoding="utf-8")
 
 
-def train_pieces(path: Path, lines: list[str], alphabet: str, **options: object) -> list[str]:
+def train_pieces(path: Path, lines: list[str], alphabet: str, **options: Any) -> list[str]:
     """Write a SentencePiece model and return its pieces."""
     model = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder:
