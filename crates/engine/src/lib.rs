@@ -14,6 +14,7 @@ mod emphasis;
 mod engine;
 mod gating;
 mod guided;
+mod initials;
 pub mod lm;
 mod memory;
 mod message;

@@ -7,6 +7,7 @@ use lichen_core::text::{
     unnumbered, with_no_break_spaces, without_emphasis,
 };
 
+use crate::initials::Initials;
 use crate::memory::Entry;
 use crate::phrase::Lattice;
 use crate::translate::Translator;
@@ -15,6 +16,7 @@ use crate::translate::Translator;
 #[derive(Clone, Copy, Default)]
 pub struct Habits {
     mnemonics: Mnemonics,
+    initials: Initials,
     /// Whether its translations write `%2$s`, which shows that its printf can.
     numbers_arguments: bool,
 }
@@ -66,7 +68,8 @@ impl Habits {
     pub fn of(entries: &[Entry]) -> Self {
         let numbers = |entry: &Entry| entry.target.contains("%2$") && !entry.source.contains("%2$");
         let pairs = entries.iter().map(|entry| (entry.source.as_str(), entry.target.as_str()));
-        Self { mnemonics: Mnemonics::learn(pairs), numbers_arguments: entries.iter().any(numbers) }
+        let (mnemonics, initials) = (Mnemonics::learn(pairs.clone()), Initials::learn(pairs));
+        Self { mnemonics, initials, numbers_arguments: entries.iter().any(numbers) }
     }
 
     /// A stored translation as pairs of segments, in the form that messages are translated in.
@@ -147,9 +150,10 @@ impl<Sentence: Default> Message<Sentence> {
 
     fn render(&self, chosen: &[&Alternative]) -> Alternative {
         let mut segments = vec![String::new(); self.layout.as_ref().map_or(1, |layout| layout.segments().len())];
-        for (part, alternative) in self.parts.iter().zip(chosen) {
-            let text =
-                with_no_break_spaces(if self.layout.is_some() { &part.text } else { "" }, alternative.text.clone());
+        for (number, (part, alternative)) in self.parts.iter().zip(chosen).enumerate() {
+            let source = if self.layout.is_some() { &part.text } else { "" };
+            let text = with_no_break_spaces(source, alternative.text.clone());
+            let text = if number == 0 { self.habits.initials.follow(source, text) } else { text };
             segments[part.segment].extend([if part.spaced { " " } else { "" }, &text]);
         }
         let mut text = self.layout.as_ref().map_or_else(|| segments.concat(), |layout| layout.render(&segments));

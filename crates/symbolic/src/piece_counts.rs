@@ -152,13 +152,19 @@ fn tally<'a>(sightings: impl Iterator<Item = Sighting<'a>>) -> Table {
 }
 
 impl Counts for PieceCounts {
-    /// A position with nothing counted offers a copy of itself.
+    /// A position with no phrase offers its lexicon's pieces, and one with nothing counted a copy of itself.
     fn offers(&self, way: Way, source: &[Piece], without: Option<usize>) -> Vec<Offer<'_>> {
         if way == Way::Ngram {
             return Vec::new();
         }
         let (source, mut offers) = ([source, &[self.end]].concat(), Vec::new());
         let mut found = if way == Way::Copy { Vec::new() } else { self.found(way, &source, without) };
+        if way == Way::Phrases {
+            let mut has_phrase = vec![false; source.len()];
+            found.iter().for_each(|offer| has_phrase[offer.position] = true);
+            found
+                .extend(self.found(Way::Lexicon, &source, without).into_iter().filter(|one| !has_phrase[one.position]));
+        }
         found.sort_by(|a, b| a.position.cmp(&b.position).then(b.chance.total_cmp(&a.chance)));
         let mut rest = &found[..];
         for (position, piece) in source.iter().enumerate() {
@@ -212,7 +218,7 @@ fn a_pair_left_out_does_not_vouch_for_itself() {
     assert_eq!([None, Some(7)].map(|without| best(Way::Lexicon, 1, without)), [[15], [5]]);
     assert_eq!(best(Way::Lexicon, 0, Some(7)), [11]);
     assert!(best(Way::Phrases, 0, None).starts_with(&[11, 15]));
-    assert_eq!(best(Way::Phrases, 0, Some(7)), [1]);
+    assert_eq!(best(Way::Phrases, 0, Some(7)), [11]);
     let [seen, unseen] = [None, Some(7)].map(|without| counts.fluency(&[Piece(11)], Piece(15), without));
     assert!(seen > 2.0 * unseen);
 }

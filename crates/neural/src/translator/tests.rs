@@ -27,6 +27,8 @@ impl Counts for Toy {
         let own: &[(&[Piece], f32)] = match way {
             Way::Bias | Way::Lexicon => &[(&[Piece(2)], 0.8), (&[Piece(3)], 0.2)],
             Way::Copy => &[(&[Piece(1)], 1.0)],
+            // No phrase goes on past the end, which is this piece in M2M-100's vocabulary.
+            Way::Phrases if self.end == [Piece(2)] => &[(&[Piece(5), Piece(3)], 1.0)],
             Way::Phrases => &[(&[Piece(2), Piece(3)], 1.0)],
             Way::Ngram => return Vec::new(),
         };
@@ -155,7 +157,6 @@ fn check_agreement(mut pupil: Pupil, tokenizer: &Tokenizer, folder: &Path, name:
     let pieces = |ids: &[u32]| Vec::from_iter(ids.iter().copied().map(Piece));
     let examples = [(&[4, 5, 6][..], &[5, 3, 4][..]), (&[7], &[4, 4, 7, 6, 3])];
     let mut examples = examples.map(|(source, target)| Example { source: pieces(source), target: pieces(target) });
-    // Marian's and M2M-100's vocabularies may have the end where the toy's phrase begins.
     examples[0].target[0] = Piece(if tokenizer.end() == Piece(2) { 5 } else { 2 });
     examples.iter_mut().for_each(|one| one.target.push(tokenizer.end()));
     let counts = toy();

@@ -30,6 +30,18 @@ impl<'a> Pieces<'a> {
         let tokens = codec.continuation(sentence, &self.model.plain(text), spaced).1;
         tokens.into_iter().map(|token| Word(codec.read_back(sentence, token).0)).collect()
     }
+
+    /// A phrase cannot tell which of several like slots it has, so it gets the first that `prefix` lacks.
+    fn in_turn(&self, prefix: &[Word], token: Word) -> Word {
+        let slots = &self.sentence.slots;
+        let form = |slot: usize, word: Word| slots[slot].stand_in.iter().position(|piece| piece.0 == word.0);
+        let Some((first, spacing)) = (0..slots.len()).find_map(|slot| Some((slot, form(slot, token)?))) else {
+            return token;
+        };
+        let is_unused = |slot: usize| prefix.iter().all(|&word| form(slot, word).is_none());
+        let unused = (first..slots.len()).find(|&slot| slots[slot].text == slots[first].text && is_unused(slot));
+        unused.map_or(token, |slot| Word(slots[slot].stand_in[spacing].0))
+    }
 }
 
 impl Model {
@@ -89,6 +101,7 @@ impl Cursor<[Word], Word> for PiecesCursor<'_> {
         if self.prefixes[state.index()].1.len() >= self.pieces.model.longest {
             return state;
         }
+        let token = self.pieces.in_turn(&self.prefixes[state.index()].1, token);
         *self.children.entry((state, token)).or_insert_with(|| {
             let (before, prefix) = &self.prefixes[state.index()];
             self.prefixes.push((self.network.advance(*before, Piece(token.0)), [prefix, &[token][..]].concat()));
@@ -101,7 +114,8 @@ impl Cursor<[Word], Word> for PiecesCursor<'_> {
     }
 
     fn log_prob(&self, state: State, token: Word) -> f32 {
-        self.network.log_prob(self.prefixes[state.index()].0, Piece(token.0))
+        let (state, prefix) = &self.prefixes[state.index()];
+        self.network.log_prob(*state, Piece(self.pieces.in_turn(prefix, token).0))
     }
 
     fn best(&self, _: State) -> &[(Word, f32)] {
