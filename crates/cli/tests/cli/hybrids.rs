@@ -16,8 +16,8 @@ fn every_method_of_a_trained_engine_translates_and_is_compared() {
     desk.write("test.en", format!("{}The <b>shy</b> cat eats.\nThe black cat eats, says the cat.\n", UNSEEN[0]));
     desk.write("test.fr", format!("{}Le chat <b>timide</b> mange.\nLe chat noir mange, dit le chat.\n", UNSEEN[1]));
     for (name, options) in [
-        ("rnn", "--train rnn --counts bias,copy --joint-model --rescorer fluency --mono fr"),
-        ("transformer", "--train transformer --counts lexicon,phrases,ngram --rescorer rnn --gate none"),
+        ("rnn", "--train rnn --counts bias,copy,phrases --joint-model --rescorer fluency --mono fr"),
+        ("transformer", "--train transformer --counts lexicon,ngram --rescorer rnn --gate none"),
     ] {
         desk.run(&format!("build {name} {PAIRS} {options} --epochs 80 --rate 0.01 --dropout 0"));
         for method in ["auto", "phrase", "neural", "guided", "rerank", "lattice", "joint", "joint --recombine 0", "mbr"]
