@@ -72,7 +72,7 @@ impl<'a> Lessons<'a> {
 
 impl Task for Lessons<'_> {
     fn measure(&self) -> &'static str {
-        "perplexity"
+        "error %"
     }
 
     fn habits(&self) -> Habits {
@@ -88,14 +88,17 @@ impl Task for Lessons<'_> {
         (self.terms(tape, &cases), cases.iter().map(|case| case.0.target.len()).sum())
     }
 
+    /// The pieces that a draw from the network alone would get wrong. Perplexity is ruled by the pieces that it has no
+    /// chance at, and so rises long before the translations stop getting better.
     fn judge(&self, weights: &Weights) -> Option<f64> {
+        let alone = Self { counts: None, ..*self };
         let total = |batch: &[Example]| {
             let mut tape = Tape::off(weights);
-            let terms = self.terms(&mut tape, &batch.iter().map(|one| (one, None)).collect::<Vec<_>>());
-            tape[terms].iter().map(|&term| f64::from(term)).sum::<f64>()
+            let terms = alone.terms(&mut tape, &batch.iter().map(|one| (one, None)).collect::<Vec<_>>());
+            tape[terms].iter().map(|&term| 1.0 - f64::from(-term).exp()).sum::<f64>()
         };
         let totals: Vec<f64> = batches(self.dev, 300, |one| one.target.len()).into_par_iter().map(total).collect();
         let pieces: usize = self.dev.iter().map(|one| one.target.len()).sum();
-        (pieces > 0).then(|| (totals.iter().sum::<f64>() / pieces as f64).exp())
+        (pieces > 0).then(|| 100.0 * totals.iter().sum::<f64>() / pieces as f64)
     }
 }
