@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
+use lichen_core::Piece;
 use lichen_search::{Beam, Hypothesis, Job};
 
 use crate::Options;
@@ -47,8 +48,8 @@ impl Model {
         let next = AtomicUsize::new(0);
         let job = || {
             let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
-            let size = sentences[id].input.len();
-            Some(Job { id, source: sentences[id], size, limit: (3 * size + 12).min(self.longest) })
+            let (size, may_loop) = (sentences[id].input.len(), has_repeat(&sentences[id].pieces));
+            Some(Job { id, source: sentences[id], size, limit: (3 * size + 12).min(self.longest), may_loop })
         };
         let work = |_: rayon::BroadcastContext| {
             let mut done = Vec::new();
@@ -62,4 +63,9 @@ impl Model {
         done.sort_by_key(|entry| entry.0);
         done.into_iter().map(|entry| entry.1).collect()
     }
+}
+
+/// Whether some pieces come twice running. The two languages are cut differently, so less counts here than as a loop.
+fn has_repeat(pieces: &[Piece]) -> bool {
+    (1..=pieces.len() / 2).any(|turn| pieces.windows(2 * turn).any(|both| both[..turn] == both[turn..]))
 }

@@ -2,6 +2,10 @@
 
 use lichen_core::{Cursor, Scorer, State};
 
+/// A loop is a run of up to so many tokens three times over, and at least the second number in all.
+const LONGEST_TURN: usize = 16;
+const SHORTEST_LOOP: usize = 6;
+
 #[derive(Clone, Copy)]
 pub struct Beam {
     /// Hypotheses for each sentence. The beam narrows by one for each that ends.
@@ -21,6 +25,8 @@ pub struct Job<'a, Source: ?Sized> {
     pub size: usize,
     /// The longest output.
     pub limit: usize,
+    /// Whether the output may fall into a loop. A weak network does, and a mean over its tokens rewards it.
+    pub may_loop: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +47,7 @@ struct Sentence<Token> {
     id: usize,
     size: usize,
     limit: usize,
+    may_loop: bool,
     live: Vec<Live<Token>>,
     ended: Vec<Hypothesis<Token>>,
 }
@@ -53,14 +60,15 @@ impl Beam {
         mut jobs: impl Iterator<Item = Job<'a, S::Source>>,
         mut done: impl FnMut(usize, Vec<Hypothesis<S::Token>>),
     ) {
-        let mut cursor = scorer.cursor(self.width);
+        // A greedy search needs a second choice, for when its first would close a loop.
+        let mut cursor = scorer.cursor(self.width.max(2));
         let mut batch: Vec<Sentence<S::Token>> = Vec::new();
         loop {
             let joining = self.refill(&batch, &mut jobs);
             let starts = cursor.start(&joining.iter().map(|job| job.source).collect::<Vec<_>>());
-            batch.extend(joining.into_iter().zip(starts).map(|(Job { id, size, limit, .. }, state)| {
+            batch.extend(joining.into_iter().zip(starts).map(|(Job { id, size, limit, may_loop, .. }, state)| {
                 let live = vec![Live { state, tokens: Vec::new(), log_prob: 0.0 }];
-                Sentence { id, size, limit, live, ended: Vec::new() }
+                Sentence { id, size, limit, may_loop, live, ended: Vec::new() }
             }));
             if batch.is_empty() {
                 return;
@@ -105,7 +113,8 @@ impl Beam {
         let length = live[0].tokens.len() + 1;
         let mut options: Vec<(f32, &Live<Token>, Token)> = Vec::new();
         for parent in &live {
-            let best = cursor.best(parent.state).iter().take(self.width);
+            let is_allowed = |choice: &&(Token, f32)| sentence.may_loop || !closes_loop(&parent.tokens, choice.0);
+            let best = cursor.best(parent.state).iter().filter(is_allowed).take(self.width);
             options.extend(best.map(|&(token, log_prob)| {
                 (parent.log_prob + log_prob + cursor.bonus(parent.state, token), parent, token)
             }));
@@ -133,6 +142,21 @@ impl Beam {
     }
 }
 
+fn closes_loop<Token: Copy + Eq>(tokens: &[Token], next: Token) -> bool {
+    let back = |steps: usize| if steps == 0 { next } else { tokens[tokens.len() - steps] };
+    (1..=LONGEST_TURN).any(|turn| {
+        let span = SHORTEST_LOOP.max(3 * turn);
+        span <= tokens.len() + 1 && (turn..span).all(|steps| back(steps) == back(steps - turn))
+    })
+}
+
 fn states<Token>(batch: &[Sentence<Token>]) -> Vec<State> {
     batch.iter().flat_map(|sentence| &sentence.live).map(|live| live.state).collect()
+}
+
+#[test]
+fn a_loop_is_three_turns_and_six_tokens() {
+    let closes = |text: &str| closes_loop(&text.as_bytes()[..text.len() - 1], text.as_bytes()[text.len() - 1]);
+    assert!(["aaaaaa", "xababab", "abcabcabc"].into_iter().all(closes));
+    assert!(!["a", "xaaaaa", "xxabab", "xbcabcabc", "abababx"].into_iter().any(closes));
 }
