@@ -16,10 +16,10 @@ pub use self::statistics::Recall;
 use self::statistics::{Frequencies, bootstrap};
 use crate::console::counted;
 use crate::memory::Request;
+use crate::phrase::{LIST, SECOND_LIST};
 use crate::{Console, Engine, Method, Options};
 
-/// The lists that an oracle chooses from. A network's beam must be as wide as its list.
-const LIST: usize = 100;
+/// What an oracle chooses from. A network's beam must be as wide as its list.
 const LIST_OF_A_BEAM: usize = 4;
 
 #[derive(Serialize)]
@@ -84,13 +84,20 @@ impl Engine {
         let frequencies = Frequencies::new(self.memory.entries().iter().map(|entry| &entry.target[..]), bleu);
         let mut signatures = Default::default();
         let outcome = |&method: &Method| {
-            let has_beam = matches!(method, Method::Neural | Method::Guided | Method::Mbr);
-            let (bar, list) =
-                (console.bar("", 0).with_message(method.to_string()), if has_beam { LIST_OF_A_BEAM } else { LIST });
-            let (began, options) = (Instant::now(), Options { method, ..Options::default() });
-            let found = self.answer(&requests, options, &bar)?;
+            // The slow methods have made their lists anyway. The others search more widely for one, and so run twice.
+            let (list, has_list) = match method {
+                Method::Neural | Method::Guided => (LIST_OF_A_BEAM, false),
+                Method::Mbr => (LIST_OF_A_BEAM, true),
+                Method::Lattice => (SECOND_LIST, true),
+                Method::Rerank | Method::Joint => (LIST, true),
+                _ => (LIST, false),
+            };
+            let bar = console.bar("", 0).with_message(method.to_string());
+            let answer = |n_best| self.answer(&requests, Options { method, n_best, ..Options::default() }, &bar);
+            let began = Instant::now();
+            let found = answer(if has_list { list } else { 1 })?;
             let (seconds, lists) =
-                (began.elapsed().as_secs_f64(), self.answer(&requests, Options { n_best: list, ..options }, &bar)?);
+                (began.elapsed().as_secs_f64(), if has_list { found.clone() } else { answer(list)? });
             let texts: Vec<String> = found.into_iter().map(|mut one| one.alternatives.swap_remove(0).text).collect();
             let lists = (&texts, &lists, &pairs).into_par_iter().map(|(text, list, pair)| {
                 let all = std::iter::once(text).chain(list.alternatives.iter().map(|one| &one.text));

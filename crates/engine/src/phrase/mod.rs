@@ -20,7 +20,7 @@ use lichen_symbolic::lm::NgramModel;
 use lichen_symbolic::phrases::{Concordance, ListedPhrases};
 use serde::{Deserialize, Serialize};
 
-pub use self::hybrid::{Hybrid, Joining, Rescorer};
+pub use self::hybrid::{Hybrid, Joining, LIST, Rescorer, SECOND_LIST};
 use self::text::Writing;
 pub use self::train::Apprentice;
 pub use self::translate::{Lattice, LatticeArc};

@@ -14,7 +14,7 @@ use lichen_neural::{ModelFile, Precision};
 use serde::{Deserialize, Serialize};
 
 pub use self::rescorers::Rescorer;
-pub use self::search::Joining;
+pub use self::search::{Joining, LIST, SECOND_LIST};
 use crate::Console;
 use crate::store::{Part, Parts, Provenance};
 

@@ -17,8 +17,8 @@ use crate::translate::Translator;
 use crate::{Method, Options};
 
 /// Translations of the phrase system's that are scored again, and of a search that a network took part in.
-const LIST: usize = 100;
-const SECOND_LIST: usize = 12;
+pub const LIST: usize = 100;
+pub const SECOND_LIST: usize = 12;
 
 /// A network's state costs a thousand times an n-gram model's, so a search with one is narrow.
 const STACK: usize = 12;
@@ -42,12 +42,14 @@ impl Joining<'_> {
     ) -> Vec<Alternative> {
         let (problem, settings) = (self.system.problem(source), &self.hybrid.settings);
         let first = decoder.decode(&problem);
-        let best = |lattice: &Lattice, count: usize| {
-            lattice.best(&problem.choices, count.max(options.n_best)).into_iter().map(|found| found.1)
+        let best = |lattice: &Lattice, count| lattice.best(&problem.choices, count).into_iter().map(|found| found.1);
+        let [of_first, of_second] = match options.method {
+            Method::Lattice => [1, SECOND_LIST.max(options.n_best)],
+            _ => [LIST.max(options.n_best), SECOND_LIST],
         };
-        let mut derivations: Vec<_> = best(&first, if options.method == Method::Lattice { 1 } else { LIST }).collect();
+        let mut derivations: Vec<_> = best(&first, of_first).collect();
         if options.method != Method::Rerank {
-            derivations.extend(best(&self.search_again(text, source, &problem, &first, options), SECOND_LIST));
+            derivations.extend(best(&self.search_again(text, source, &problem, &first, options), of_second));
         }
         let (mut seen, mut texts) = (FxHashSet::default(), Vec::new());
         derivations.retain(|derivation| {
