@@ -84,12 +84,11 @@ impl Engine {
         let frequencies = Frequencies::new(self.memory.entries().iter().map(|entry| &entry.target[..]), bleu);
         let mut signatures = Default::default();
         let outcome = |&method: &Method| {
-            // The slow methods have made their lists anyway. The others search more widely for one, and so run twice.
+            // A list takes a wider search than is timed, so all but one of the methods run twice.
             let (list, has_list) = match method {
                 Method::Neural | Method::Guided => (LIST_OF_A_BEAM, false),
                 Method::Mbr => (LIST_OF_A_BEAM, true),
-                Method::Lattice => (SECOND_LIST, true),
-                Method::Rerank | Method::Joint => (LIST, true),
+                Method::Lattice => (SECOND_LIST, false),
                 _ => (LIST, false),
             };
             let bar = console.bar("", 0).with_message(method.to_string());

@@ -9,6 +9,20 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::codec::Sentence;
 use crate::model::Model;
 
+/// A translation that is this far behind, in the network's log probability, seldom catches up.
+const MARGIN: f32 = 5.0;
+
+/// What decides among some translations, beside the network.
+#[derive(Clone, Copy)]
+pub struct Race<'a> {
+    /// Each one's score from its other features.
+    pub others: &'a [f32],
+    /// The network's.
+    pub weight: f32,
+    /// How many are wanted.
+    pub winners: usize,
+}
+
 /// For one sentence. A prefix is worked out once, however many derivations lead to it.
 pub struct Pieces<'a> {
     model: &'a Model,
@@ -29,6 +43,10 @@ impl<'a> Pieces<'a> {
         let (codec, sentence) = (&self.model.codec, &self.sentence);
         let tokens = codec.continuation(sentence, &self.model.plain(text), spaced).1;
         tokens.into_iter().map(|token| Word(codec.read_back(sentence, token).0)).collect()
+    }
+
+    fn whole(&self, translations: &[String]) -> Vec<Vec<Word>> {
+        translations.iter().map(|text| [self.tokens(text, true), vec![self.end()]].concat()).collect()
     }
 
     /// A phrase cannot tell which of several like slots it has, so it gets the first that `prefix` lacks.
@@ -55,14 +73,45 @@ impl Model {
         let pieces = Pieces::new(self, source, format, 0);
         let mut cursor = pieces.cursor(1);
         let start = cursor.start(&[&[]])[0];
-        let tokens: Vec<_> =
-            translations.iter().map(|text| [pieces.tokens(text, true), vec![pieces.end()]].concat()).collect();
+        let tokens = pieces.whole(translations);
         let states: Vec<_> = tokens.iter().map(|tokens| cursor.follow(start, tokens)).collect();
         cursor.predict(&states.concat());
         let total = |(states, tokens): (&Vec<State>, Vec<Word>)| {
             states.iter().zip(tokens).map(|(&state, token)| cursor.log_prob(state, token)).sum()
         };
         states.iter().zip(tokens).map(total).collect()
+    }
+
+    /// The same a piece at a time, with `None` for a translation that falls too far behind on the way.
+    pub(super) fn race(&self, source: &str, format: Format, translations: &[String], race: Race) -> Vec<Option<f32>> {
+        if race.winners >= translations.len() || race.weight <= 0.0 {
+            return self.log_probs(source, format, translations).into_iter().map(Some).collect();
+        }
+        let pieces = Pieces::new(self, source, format, 0);
+        let (mut cursor, tokens) = (pieces.cursor(1), pieces.whole(translations));
+        let mut runners = vec![Some((cursor.start(&[&[]])[0], 0.0)); tokens.len()];
+        for at in 0..tokens.iter().map(Vec::len).max().unwrap_or(0) {
+            let going = runners.iter_mut().zip(&tokens).filter_map(|(runner, own)| runner.as_mut().zip(own.get(at)));
+            let (going, steps): (Vec<_>, Vec<_>) = going
+                .map(|(runner, &token)| (runner.0, runner, token))
+                .map(|(state, runner, token)| (runner, (state, token)))
+                .unzip();
+            for (runner, (log_prob, next)) in going.into_iter().zip(cursor.extend(&steps)) {
+                *runner = (next, runner.1 + log_prob);
+            }
+            let standing = |number: usize, log_prob: f32| race.others[number] / race.weight + log_prob;
+            let mut all: Vec<f32> = runners
+                .iter()
+                .enumerate()
+                .filter_map(|(number, one)| Some(standing(number, one.as_ref()?.1)))
+                .collect();
+            let floor = *all.select_nth_unstable_by(race.winners - 1, |a, b| b.total_cmp(a)).1 - MARGIN;
+            runners
+                .iter_mut()
+                .enumerate()
+                .for_each(|(number, runner)| _ = runner.take_if(|one| standing(number, one.1) < floor));
+        }
+        runners.into_iter().map(|runner| Some(runner?.1)).collect()
     }
 }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::super::PhraseSystem;
 use super::super::text::Source;
 use super::Hybrid;
-use super::pieces::Pieces;
+use super::pieces::{Pieces, Race};
 use super::spelling::{ForJointModel, ForNetwork};
 use crate::message::{Alternative, Drafts, Part};
 use crate::translate::Translator;
@@ -32,13 +32,14 @@ pub struct Joining<'a> {
 }
 
 impl Joining<'_> {
-    /// Best first. `decoder` is the phrase system's own.
+    /// Best first, and at least `wanted` if there are so many. `decoder` is the phrase system's own.
     pub(super) fn candidates(
         &self,
         decoder: &mut Decoder,
         text: &str,
         source: &Source,
         options: Options,
+        wanted: usize,
     ) -> Vec<Alternative> {
         let (problem, settings) = (self.system.problem(source), &self.hybrid.settings);
         let first = decoder.decode(&problem);
@@ -57,7 +58,8 @@ impl Joining<'_> {
             seen.insert(text.clone()).then(|| texts.push(text)).is_some()
         });
 
-        let mut columns = Vec::from_iter(self.network.map(|model| model.log_probs(text, source.format, &texts)));
+        // The network comes last, as the others show which translations it need not finish.
+        let mut columns = Vec::from_iter(self.network.map(|_| vec![0.0; texts.len()]));
         if let Some(scorer) = &self.hybrid.joint {
             let spelling = ForJointModel::new(scorer, &problem);
             let scorers = vec![Member { scorer, tokens: Tokens::OfChoices(&spelling) }];
@@ -72,12 +74,22 @@ impl Joining<'_> {
         }
         columns.extend(self.hybrid.rescorers.iter().map(|rescorer| rescorer.log_probs(text, source.format, &texts)));
         let weights = if options.method == Method::Rerank { &settings.rerank } else { &settings.joint };
-        let alternative = |(row, (text, mut features)): (usize, (String, Vec<f32>))| {
-            features.extend(columns.iter().map(|column| column[row]));
-            Alternative { text, score: dot(weights, &features), features }
-        };
+        let mut rows = decoder.features(&problem, &derivations);
+        rows.iter_mut().enumerate().for_each(|(row, own)| own.extend(columns.iter().map(|column| column[row])));
+        if let Some(model) = self.network {
+            let (at, others) = (self.system.feature_count(), Vec::from_iter(rows.iter().map(|row| dot(weights, row))));
+            let found =
+                model.race(text, source.format, &texts, Race { others: &others, weight: weights[at], winners: wanted });
+            for (row, log_prob) in rows.iter_mut().zip(found) {
+                match log_prob {
+                    Some(log_prob) => row[at] = log_prob,
+                    None => row.clear(),
+                }
+            }
+        }
+        let finished = texts.into_iter().zip(rows).filter(|(_, features)| !features.is_empty());
         let mut all: Vec<_> =
-            texts.into_iter().zip(decoder.features(&problem, &derivations)).enumerate().map(alternative).collect();
+            finished.map(|(text, features)| Alternative { text, score: dot(weights, &features), features }).collect();
         all.sort_by(|a, b| b.score.total_cmp(&a.score));
         all
     }
@@ -139,7 +151,7 @@ impl Translator for Joining<'_> {
 
     fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
         self.map(parts, |decoder, part| {
-            let mut alternatives = self.candidates(decoder, &part.text, &part.sentence, options);
+            let mut alternatives = self.candidates(decoder, &part.text, &part.sentence, options, options.n_best.max(1));
             alternatives.truncate(options.n_best.max(1));
             bar.inc(1);
             Drafts { alternatives, lattice: None }

@@ -6,7 +6,7 @@ use lichen_core::text::Format;
 use lichen_neural::Precision;
 use lichen_search::phrase::{Decoder, Member, Tokens};
 
-use super::pieces::Pieces;
+use super::pieces::{Pieces, Race};
 use super::spelling::ForNetwork;
 use crate::translate::Translator;
 use crate::{BaseRequest, Console, Engine, Method, Options, Recipe};
@@ -61,4 +61,17 @@ fn a_list_that_shares_its_prefixes_is_scored_as_each_translation_alone() {
             assert!((one.features.last().unwrap() - total).abs() < 1e-2, "{method}: {}", one.text);
         }
     }
+}
+
+#[test]
+fn a_race_drops_only_what_is_far_behind() {
+    let engine = engine();
+    let model = &engine.models.guided.as_ref().unwrap().model;
+    let texts = ["Tresor zeigen", "den Tresor öffnen", "Tresor zeigen und beenden"].map(String::from);
+    let whole = model.log_probs(SOURCES[1], Format::default(), &texts);
+    let race = |winners| {
+        model.race(SOURCES[1], Format::default(), &texts, Race { others: &[0.0, -900.0, 900.0], weight: 0.5, winners })
+    };
+    assert_eq!(race(1), [None, None, Some(whole[2])]);
+    assert_eq!(race(2), [Some(whole[0]), None, Some(whole[2])]);
 }

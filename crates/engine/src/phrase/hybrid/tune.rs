@@ -124,7 +124,7 @@ impl Joining<'_> {
         let of_chunk = |chunk| {
             self.map(chunk, |decoder, (source, [text, reference]): &(Source, [&str; 2])| {
                 bar.inc(1);
-                let found = self.candidates(decoder, text, source, options).into_iter();
+                let found = self.candidates(decoder, text, source, options, usize::MAX).into_iter();
                 found.map(|one| (one.features, metric.statistics(&one.text, &[reference]))).collect()
             })
         };
