@@ -20,9 +20,9 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use clap::builder::RangedU64ValueParser;
-use clap::{Parser, Subcommand};
+use clap::{Parser, Subcommand, ValueEnum};
 use lichen_core::{Error, Result};
-use lichen_engine::Console;
+use lichen_engine::{Console, Device};
 use lichen_formats::Output;
 
 /// Machine translation that writes in the wording of your translation memory
@@ -34,12 +34,23 @@ struct Arguments {
     /// Threads to use [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = between_one_and(1024), help_heading = "General")]
     threads: Option<usize>,
+    /// Where networks are trained and run
+    #[arg(long, global = true, value_enum, default_value = "auto", env = "LICHEN_DEVICE", help_heading = "General")]
+    device: DeviceName,
     /// Seed for every random choice
     #[arg(long, global = true, value_name = "N", default_value_t = 0, help_heading = "General")]
     seed: u64,
     /// Show no progress or notices
     #[arg(long, short, global = true, help_heading = "General")]
     quiet: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DeviceName {
+    /// An NVIDIA GPU if one works, and else the CPU
+    Auto,
+    Cpu,
+    Cuda,
 }
 
 #[derive(Subcommand)]
@@ -85,9 +96,15 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(Arguments { command, threads, seed, quiet }: Arguments) -> Result<()> {
+fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global();
     pool.map_err(|cause| Error::new(format_args!("cannot start the threads: {cause}; ask for fewer with --threads")))?;
+    let wish = match device {
+        DeviceName::Auto => None,
+        DeviceName::Cpu => Some(Device::Cpu),
+        DeviceName::Cuda => Some(Device::Cuda),
+    };
+    Device::choose(wish).map_err(Error::new)?;
     let console = Console { quiet };
     match command {
         Command::Translate(arguments) => translate::run(arguments, seed, console),

@@ -46,10 +46,10 @@ pub struct Arguments {
     /// Write a JSON object for each line
     #[arg(long)]
     json: bool,
-    /// Sentences that each thread works on at once
-    #[arg(long, value_name = "N", default_value_t = Options::default().batch, value_parser = between_one_and(1024))]
-    batch: usize,
-    /// The network's arithmetic
+    /// Sentences that each thread works on at once [default: 48, or 768 on a GPU]
+    #[arg(long, value_name = "N", value_parser = between_one_and(1024))]
+    batch: Option<usize>,
+    /// The network's arithmetic. A GPU has bf16 in place of int8
     #[arg(long, value_enum, default_value = "int8", ignore_case = true)]
     precision: PrecisionName,
     #[command(flatten)]
@@ -121,7 +121,8 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         ingredients,
     } = arguments;
     let mut options = Options::default();
-    (options.beam, options.n_best, options.batch, options.lattice) = (beam, n_best.unwrap_or(1), batch, lattice);
+    (options.beam, options.n_best, options.batch, options.lattice) =
+        (beam, n_best.unwrap_or(1), batch.unwrap_or(0), lattice);
     let form = match (n_best, n_best_format) {
         _ if json => Form::Json { with_list: n_best.is_some(), with_lattices: lattice.is_some() },
         (None, _) => Form::Text,

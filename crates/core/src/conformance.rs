@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use crate::{Columns, Piece, Prior, Scorer, State, Step};
 
 /// Panics unless probabilities over `vocabulary` sum to one, `best` lists the best, and stepwise, batched and
-/// whole-sentence scores agree exactly. Each case is a source and an output that includes its end.
+/// whole-sentence scores agree: exactly, or on a GPU within rounding. Each case is a source and an output that includes its end.
 pub fn check_scorer<S: Scorer + ?Sized>(scorer: &S, cases: &[(&S::Source, Vec<S::Token>)], vocabulary: &[S::Token])
 where
     S::Token: Debug,
@@ -21,7 +21,7 @@ where
     cursor.predict(&chains.concat());
     for ((chain, (_, tokens)), expected) in chains.iter().zip(cases).zip(&stepwise) {
         let scores: Vec<_> = chain.iter().zip(tokens).map(|(&state, &token)| cursor.log_prob(state, token)).collect();
-        assert_eq!(&scores, expected, "whole sentences");
+        assert!(scores.iter().zip(expected).all(|(&a, &b)| agree(a, b)), "whole sentences: {scores:?} {expected:?}");
     }
     let all = chains.concat();
     for (&a, &b) in all.iter().flat_map(|a| all.iter().map(move |b| (a, b))) {
@@ -35,7 +35,7 @@ where
         live.retain(|&(case, _)| position < cases[case].1.len());
         let steps: Vec<_> = live.iter().map(|&(case, state)| (state, cases[case].1[position])).collect();
         for ((case, state), (score, next)) in live.iter_mut().zip(cursor.extend(&steps)) {
-            assert_eq!(score, stepwise[*case][position], "batched");
+            assert!(agree(score, stepwise[*case][position]), "batched: {score} at {position} of {:?}", stepwise[*case]);
             *state = next;
         }
         cursor.retain(&live.iter().map(|entry| entry.1).collect::<Vec<_>>());
@@ -43,6 +43,11 @@ where
 }
 
 const WIDTH: usize = 3;
+
+/// cuBLAS orders its sums by the size of the batch.
+fn agree(a: f32, b: f32) -> bool {
+    a == b || std::env::var("LICHEN_DEVICE").is_ok_and(|device| device == "cuda") && (a - b).abs() < 1e-4
+}
 
 fn step_by_step<S: Scorer + ?Sized>(
     scorer: &S,

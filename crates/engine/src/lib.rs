@@ -39,7 +39,7 @@ pub use console::Console;
 pub use engine::Engine;
 pub use gating::train_general_gate;
 pub use lichen_core::Way;
-pub use lichen_neural::Precision;
+pub use lichen_neural::{Device, Precision};
 pub use message::Alternative;
 pub use methods::Method;
 pub use phrase::{Lattice, LatticeArc, Objective, Tuning};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use lichen_core::{Error, Language, Result};
 use lichen_neural::tokenizer::Tokenizer;
-use lichen_neural::translator::{self, JOINER_FILE, Joined, RECURRENT_FILE, RecurrentNetwork};
-use lichen_neural::{Network, Precision};
+use lichen_neural::translator::{self, JOINER_FILE, Joined, RECURRENT_FILE, TapedNetwork};
+use lichen_neural::{Device, Network, Precision};
 use lichen_symbolic::{Pair, PieceCounts, Stems, Tables};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -21,8 +21,6 @@ use crate::training::open_model;
 
 /// Networks are trained on sentences, and past this many pieces they begin to leave things out.
 const LONGEST_SENTENCE: usize = 120;
-/// An RNN has no limit of its own.
-const LONGEST_FOR_RNN: usize = 500;
 
 pub const COUNTS_FILE: &str = "counts.bin";
 
@@ -57,23 +55,25 @@ impl Model {
         precision: Precision,
     ) -> Result<Self> {
         let tokenizer = Tokenizer::open(folder, from, to)?;
-        let open_network = || -> Result<(Arc<BaseScorer>, usize)> {
-            if folder.join(RECURRENT_FILE).exists() {
-                return Ok((
-                    Arc::new(open_model(&folder.join(RECURRENT_FILE), RecurrentNetwork::from_file)?),
-                    LONGEST_FOR_RNN,
-                ));
-            }
-            let network = Network::open(folder, &tokenizer, precision)?;
-            let longest = network.longest();
-            Ok((Arc::new(network), longest))
+        let open_network = || -> Result<(usize, Arc<BaseScorer>)> {
+            let taped = match Device::current() {
+                _ if folder.join(RECURRENT_FILE).exists() => {
+                    open_model(&folder.join(RECURRENT_FILE), TapedNetwork::recurrent)?
+                }
+                Device::Cpu => {
+                    let network = Network::open(folder, &tokenizer, precision)?;
+                    return Ok((network.longest(), Arc::new(network)));
+                }
+                _ => TapedNetwork::transformer(folder, &tokenizer, precision)?,
+            };
+            Ok((taped.longest, Arc::new(taped)))
         };
         let open_codec = || {
             let codec = Codec::new(tokenizer.clone(), is_tokenized);
             (codec.stems(), codec)
         };
         let (opened, (stems, codec)) = rayon::join(open_network, open_codec);
-        let ((network, longest), path) = (opened?, folder.join(COUNTS_FILE));
+        let ((longest, network), path) = (opened?, folder.join(COUNTS_FILE));
         let mut joined = network.clone();
         if provenance.network.is_some() && path.exists() {
             let bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;

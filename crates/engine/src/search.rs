@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indicatif::ProgressBar;
 use lichen_core::Piece;
+use lichen_neural::Device;
 use lichen_search::{Beam, Hypothesis, Job};
 
 use crate::Options;
@@ -18,6 +19,9 @@ const MARGIN: f32 = 5.0;
 
 /// With this many source pieces in its batch at a beam of four, a thread takes no more sentences.
 const BATCH_PIECES: usize = 900;
+const BATCH_SENTENCES: usize = 48;
+/// A GPU's batches are so many times as large.
+const GPU_BATCHES: usize = 16;
 
 impl Model {
     /// With any counts that the network was trained with.
@@ -37,11 +41,13 @@ impl Model {
             options.beam.unwrap_or(USUAL_BEAM).max(options.n_best).max(1),
             sentences.len().div_ceil(rayon::current_num_threads()),
         );
+        let room = if Device::current() == Device::Cpu { 1 } else { GPU_BATCHES };
+        let batch = if options.batch == 0 { room * BATCH_SENTENCES } else { options.batch };
         let beam = Beam {
             width,
             margin: if options.n_best > 1 { f32::INFINITY } else { MARGIN },
-            sentences: options.batch.min(share).max(1),
-            tokens: (BATCH_PIECES * 4 / width.max(4)).max(1),
+            sentences: batch.min(share).max(1),
+            tokens: (room * BATCH_PIECES * 4 / width.max(4)).max(1),
         };
         let mut order: Vec<usize> = (0..sentences.len()).collect();
         order.sort_by_key(|&id| usize::MAX - sentences[id].input.len());

@@ -25,7 +25,8 @@ pub struct Options {
     pub beam: Option<usize>,
     /// The most alternatives for a text. The beam is at least as wide.
     pub n_best: usize,
-    /// The most sentences that a thread works on at once. It never changes the output.
+    /// The most sentences that a thread works on at once, or 0 for what suits the device. On the CPU it never changes
+    /// the output.
     pub batch: usize,
     /// Asks `Phrase` for lattices of the paths that score within this of the best.
     pub lattice: Option<f32>,
@@ -38,7 +39,7 @@ type Prepared<Sentence> = (Option<Message<Sentence>>, Vec<Alternative>);
 
 impl Default for Options {
     fn default() -> Self {
-        Self { method: Method::Auto, beam: None, n_best: 1, batch: 48, lattice: None, recombine: 3 }
+        Self { method: Method::Auto, beam: None, n_best: 1, batch: 0, lattice: None, recombine: 3 }
     }
 }
 

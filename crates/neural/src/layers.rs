@@ -1,22 +1,29 @@
 //! The layers that Lichen's own networks are made of.
 
+use lichen_core::Piece;
+use lichen_tensor::Leaders;
 use lichen_tensor::autodiff::{Cell, Segments, Tape, Tensor, Var, Weights};
 
 /// Names a model's weights, and gives them their first values.
 pub(crate) struct Builder {
     pub weights: Weights,
-    random: fastrand::Rng,
+    random: Option<fastrand::Rng>,
 }
 
 impl Builder {
     pub fn new(seed: u64) -> Self {
-        Self { weights: Weights::default(), random: fastrand::Rng::with_seed(seed) }
+        Self { weights: Weights::default(), random: Some(fastrand::Rng::with_seed(seed)) }
+    }
+
+    /// For weights that are about to be read, and need no first values.
+    pub fn blank() -> Self {
+        Self { weights: Weights::default(), random: None }
     }
 
     /// Uniform, with `spread` as the standard deviation.
     pub fn table(&mut self, name: &str, shape: [usize; 2], spread: f32) -> Var {
         let mut tensor = Tensor::zeros(shape);
-        tensor.fill_with(|| spread * 12f32.sqrt() * (self.random.f32() - 0.5));
+        self.random.iter_mut().for_each(|random| tensor.fill_with(|| spread * 12f32.sqrt() * (random.f32() - 0.5)));
         self.weights.add(name, tensor)
     }
 
@@ -135,4 +142,17 @@ pub(crate) fn log_softmax_rows(tape: &mut Tape, logits: Var) -> Tensor {
 /// The place of the highest value, the first if several tie.
 pub(crate) fn highest(values: &[f32]) -> usize {
     (0..values.len()).rev().max_by(|&a, &b| values[a].total_cmp(&values[b])).unwrap_or(0)
+}
+
+/// Fills `best` with the leaders' log probabilities by their `exact` logits, and returns the log of the total.
+pub(crate) fn settle(leaders: &Leaders, exact: impl Fn(Piece) -> f32, best: &mut Vec<(Piece, f32)>) -> f32 {
+    best.splice(.., leaders.best().iter().map(|&(_, index)| (Piece(index), exact(Piece(index)))));
+    best.sort_by(|a, b| b.1.total_cmp(&a.1));
+    // The leaders hold most of the mass, so swapping in their exact logits mends the normaliser too.
+    let highest = leaders.best().first().map_or(0.0, |leader| leader.0);
+    let rough: f32 = leaders.best().iter().map(|leader| (leader.0 - highest).exp()).sum();
+    let exact: f32 = best.iter().map(|leader| (leader.1 - highest).exp()).sum();
+    let log_total = highest + ((leaders.total() - rough).max(0.0) + exact).ln();
+    best.iter_mut().for_each(|leader| leader.1 -= log_total);
+    log_total
 }

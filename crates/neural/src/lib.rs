@@ -19,6 +19,7 @@ pub mod translator;
 mod vectors;
 
 pub use file::ModelFile;
+pub use lichen_tensor::autodiff::Device;
 pub use lichen_tensor::{Isa, Precision};
 pub use reader::Size;
 pub use transformer::Network;

@@ -18,6 +18,11 @@ impl Leaders {
         Self { best: Vec::with_capacity(wanted + 1), wanted: wanted.max(1), total: 0.0 }
     }
 
+    /// From a pass that was made elsewhere.
+    pub(crate) fn found(best: Vec<(f32, u32)>, total: f32) -> Self {
+        Self { wanted: best.len(), best, total }
+    }
+
     /// Takes the logits from index `first` on: a multiple of `LANES` of them.
     pub fn absorb(&mut self, first: usize, logits: &[f32]) {
         absorb(self, first, logits);

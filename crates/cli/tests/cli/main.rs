@@ -68,7 +68,7 @@ impl Desk {
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lichen"));
         command.args(line.split(' ')).arg("--quiet").current_dir(self.0.path());
-        command.env("HF_HUB_OFFLINE", "1").env("HF_HUB_CACHE", self.path("hub"));
+        command.env("LICHEN_DEVICE", "cpu").env("HF_HUB_OFFLINE", "1").env("HF_HUB_CACHE", self.path("hub"));
         command
     }
 

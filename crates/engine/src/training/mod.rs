@@ -80,7 +80,9 @@ impl<'a> Trainer<'a> {
             )));
         }
         let mut hasher = crc32fast::Hasher::new();
-        (inputs, format!("{:?}", Course { curve: None, ..self.course.clone() })).hash(&mut hasher);
+        // The arithmetic follows the device, and a training may go on on another.
+        let plan = Plan { arithmetic: Arithmetic::F32, ..self.course.plan };
+        (inputs, format!("{:?}", Course { curve: None, plan, ..self.course.clone() })).hash(&mut hasher);
         let (identity, mut run) = (hasher.finish(), Run::new(task, weights.clone(), self.course.plan, self.began));
         if self.checkpoint().is_file() {
             let (path, resume) = (self.checkpoint(), |file: &ModelFile| run.resume(file, identity));
@@ -92,6 +94,9 @@ impl<'a> Trainer<'a> {
                 ));
             }
             self.console.notice(format_args!("Resuming from {}, {:.0}% done", path.display(), 100.0 * run.progress()));
+        }
+        if crate::Device::current() != crate::Device::Cpu {
+            self.console.notice("Training on the GPU");
         }
         // On one of the pool's threads, so that an operation need not wake one.
         rayon::scope(|_| self.follow(&mut run, task.measure(), identity))?;

@@ -78,6 +78,11 @@ struct Bart {
 }
 
 impl Config {
+    /// The most pieces in a source or an output, after what goes before each.
+    pub fn longest(&self, prefixes: [&[Piece]; 2]) -> usize {
+        self.positions.saturating_sub(prefixes[0].len().max(prefixes[1].len()) + 2)
+    }
+
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join("config.json");
         let text = std::fs::read_to_string(&path).map_err(|cause| Error::reading(&path, cause))?;

@@ -8,7 +8,8 @@ use lichen_tensor::{Aligned, LANES, Leaders, Matrix, Strided, attend_to_rows};
 
 use super::encoder::{Encoded, encode};
 use super::layers::Pass;
-use super::{LOOK_AT_END, Network};
+use super::{Network, normalize_attention};
+use crate::layers::settle;
 
 /// Rows in a pass. More would push the activations out of the cache.
 const ROWS: usize = 256;
@@ -139,16 +140,7 @@ impl<'a> Decoder<'a> {
             let node = &mut self.nodes[state];
             node.hidden.resize(self.network.config.width);
             node.hidden.copy_from_slice(&pass.stream.row(row)[..self.network.config.width]);
-            node.best.clear();
-            let exact = |&(_, index): &(f32, u32)| (Piece(index), output.exact_logit(&node.hidden, Piece(index)));
-            node.best.extend(leaders.best().iter().map(exact));
-            node.best.sort_by(|a, b| b.1.total_cmp(&a.1));
-            // The leaders hold most of the mass, so swapping in their exact logits mends the normaliser too.
-            let highest = leaders.best().first().map_or(0.0, |leader| leader.0);
-            let rough: f32 = leaders.best().iter().map(|leader| (leader.0 - highest).exp()).sum();
-            let exact: f32 = node.best.iter().map(|leader| (leader.1 - highest).exp()).sum();
-            node.log_total = highest + ((leaders.total() - rough).max(0.0) + exact).ln();
-            node.best.iter_mut().for_each(|leader| leader.1 -= node.log_total);
+            node.log_total = settle(&leaders, |piece| output.exact_logit(&node.hidden, piece), &mut node.best);
             normalize_attention(&mut node.attention);
         }
     }
@@ -160,14 +152,6 @@ impl<'a> Decoder<'a> {
             .map(|index| output.exact_logit(&self.nodes[state].hidden, Piece(index)))
             .collect()
     }
-}
-
-fn normalize_attention(attention: &mut [f32]) {
-    if let Some(end) = attention.last_mut() {
-        *end = LOOK_AT_END * *end + 1e-9;
-    }
-    let total: f32 = attention.iter().sum();
-    attention.iter_mut().for_each(|weight| *weight /= total);
 }
 
 impl Cursor<[Piece], Piece> for Decoder<'_> {

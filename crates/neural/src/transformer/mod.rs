@@ -11,7 +11,7 @@ mod weights;
 
 use std::path::Path;
 
-use lichen_core::{Cursor, Error, Piece, Result, Scorer};
+use lichen_core::{Cursor, Piece, Result, Scorer};
 use lichen_tensor::Precision;
 
 use self::config::Config;
@@ -21,10 +21,18 @@ use self::names::Half;
 pub(crate) use self::taught::Taught;
 use self::weights::Loader;
 use crate::checkpoint::Checkpoint;
-use crate::tokenizer::{Side, Tokenizer};
+use crate::tokenizer::Tokenizer;
 
 /// Heads with nothing to look at rest on the source's end, so only this much of its weight counts as attention.
 const LOOK_AT_END: f32 = 0.1;
+
+fn normalize_attention(attention: &mut [f32]) {
+    if let Some(end) = attention.last_mut() {
+        *end = LOOK_AT_END * *end + 1e-9;
+    }
+    let total: f32 = attention.iter().sum();
+    attention.iter_mut().for_each(|weight| *weight /= total);
+}
 
 /// A network, set to one language pair. Its sources are bare text: it adds prompts and language tokens.
 pub struct Network {
@@ -45,15 +53,10 @@ impl Network {
         let stacks = || rayon::join(|| loader.stack(Half::Encoder), || loader.stack(Half::Decoder));
         let (output, (encoder, decoder)) = rayon::join(|| loader.output(), stacks);
         let (encoder, decoder, output) = (encoder?, decoder?, output?);
-        let targets = decoder.embeddings.shape()[0].min(output.biases.len());
-        if tokenizer.size(Side::Source) > encoder.embeddings.shape()[0]
-            || tokenizer.size(Side::Target).max(config.start.index() + 1) > targets
-        {
-            return Err(Error::in_file(
-                folder,
-                "the tokeniser has more pieces than the weights; download the model again",
-            ));
-        }
+        loader.check_size(
+            tokenizer,
+            [encoder.embeddings.shape()[0], decoder.embeddings.shape()[0].min(output.biases.len())],
+        )?;
         Ok(Self {
             sinusoids: positions::sinusoids(&config),
             source_prefix: tokenizer.source_prefix().to_vec(),
@@ -68,7 +71,7 @@ impl Network {
 
     /// The most pieces in a source or an output.
     pub fn longest(&self) -> usize {
-        self.config.positions.saturating_sub(self.source_prefix.len().max(self.target_prefix.len()) + 2)
+        self.config.longest([&self.source_prefix, &self.target_prefix])
     }
 
     /// The logits before each piece of `target` and before its end, to compare with other implementations.

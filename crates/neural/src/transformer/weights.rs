@@ -11,6 +11,7 @@ use super::layers::{Attention, FeedForward, Layer, Output, Stack};
 use super::names::{AttentionNames, Half, OUTPUT, OUTPUT_BIAS};
 use super::positions::RelativeBias;
 use crate::checkpoint::{Checkpoint, Tensor};
+use crate::tokenizer::{Side, Tokenizer};
 
 pub struct Loader<'a> {
     pub folder: &'a Path,
@@ -37,6 +38,19 @@ impl Loader<'_> {
         let bias = table.transpose()?.map(|table| bias(&table.to_vec(), self.config)).unwrap_or_default();
         let embeddings = self.embeddings(half)?;
         Ok(Stack { embeddings, layers: layers.collect::<Result<_>>()?, heads: padded(shape), last_norm, bias })
+    }
+
+    /// Given the pieces that the weights can read, and that they can write.
+    pub fn check_size(&self, tokenizer: &Tokenizer, [read, written]: [usize; 2]) -> Result<()> {
+        if tokenizer.size(Side::Source) > read
+            || tokenizer.size(Side::Target).max(self.config.start.index() + 1) > written
+        {
+            return Err(Error::in_file(
+                self.folder,
+                "the tokeniser has more pieces than the weights; download the model again",
+            ));
+        }
+        Ok(())
     }
 
     pub fn output_table(&self) -> Result<Tensor> {

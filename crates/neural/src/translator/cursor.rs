@@ -1,131 +1,166 @@
-//! The attentional RNN as a Scorer.
+//! A network on the tape as a Scorer: the RNN on any device, and a transformer on a GPU.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use lichen_core::{Arena, Cursor, Piece, Scorer, State};
-use lichen_tensor::autodiff::{Gaze, Segments, Tape, Tensor, Weights};
-use lichen_tensor::{LANES, Leaders, dot};
+use lichen_tensor::autodiff::{Arithmetic, Device, Tape, Tensor, Weights};
+use lichen_tensor::{Precision, dot};
 
 use super::recurrent::{Description, KIND, Rnn};
-use super::{Body, Dropout};
+use super::steps::{Row, Shelves, Step, layer};
+use super::{Body, Output, Reading};
 use crate::ModelFile;
-use crate::layers::Builder;
+use crate::layers::{Builder, settle};
+use crate::tokenizer::Tokenizer;
+use crate::transformer::Taught;
 
-/// Rows in a pass.
+/// Rows in a pass. On the CPU, more would push the activations out of the cache.
 const ROWS: usize = 192;
+const ROWS_ON_A_GPU: usize = 4096;
 
-pub struct RecurrentNetwork {
-    rnn: Rnn,
+/// An RNN has no limit of its own.
+const LONGEST_FOR_RNN: usize = 500;
+
+pub struct TapedNetwork {
+    body: Box<dyn Body>,
     weights: Weights,
-    /// The output layer alone.
-    head: (Weights, [lichen_tensor::autodiff::Var; 2]),
+    /// Its table has just the pieces that are written.
+    output: Output,
+    arithmetic: Arithmetic,
+    end: Piece,
+    /// The most pieces in a source or an output.
+    pub longest: usize,
 }
 
-impl RecurrentNetwork {
-    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
+impl TapedNetwork {
+    pub fn recurrent(file: &ModelFile) -> Result<Self, String> {
         let (Description { shape, sizes, end }, mut builder) = (file.description(KIND)?, Builder::new(0));
         let rnn = Rnn::new(&mut builder, shape, sizes, end);
         file.fill("", &mut builder.weights)?;
-        let (weights, output, mut head) = (builder.weights, rnn.output(), Weights::default());
-        let table = head.add("", Tensor::new(&weights[output.table][..sizes[1] * shape.width], shape.width));
-        let bias = head.add("", weights[output.bias.expect("an RNN has one")].clone());
-        Ok(Self { rnn, weights, head: (head, [table, bias]) })
+        let (mut weights, output) = (builder.weights, rnn.output());
+        let table = weights.add("", Tensor::new(&weights[output.table][..sizes[1] * shape.width], shape.width));
+        let (output, arithmetic) = (Output { table, ..output }, Arithmetic::F32);
+        Ok(Self { body: Box::new(rnn), weights, output, arithmetic, end, longest: LONGEST_FOR_RNN })
+    }
+
+    /// A GPU's counterpart of int8 is bf16.
+    pub fn transformer(folder: &Path, tokenizer: &Tokenizer, precision: Precision) -> lichen_core::Result<Self> {
+        let mut builder = Builder::blank();
+        let body = Taught::open(&mut builder, folder, tokenizer, &[])?;
+        let arithmetic = if precision == Precision::F32 { Arithmetic::F32 } else { Arithmetic::Bf16 };
+        let (output, longest) = (body.output(), body.longest());
+        Ok(Self { body: Box::new(body), weights: builder.weights, output, arithmetic, end: tokenizer.end(), longest })
+    }
+
+    fn tape(&self) -> Tape<'_> {
+        Tape::off_in(&self.weights, self.arithmetic)
     }
 
     fn logit(&self, vector: &[f32], piece: Piece) -> f32 {
-        let (weights, [table, bias]) = &self.head;
-        dot(vector, weights[*table].row(piece.index())) + weights[*bias][piece.index()]
+        let Output { table, bias, scale, .. } = self.output;
+        scale * dot(vector, self.weights[table].row(piece.index()))
+            + bias.map_or(0.0, |bias| self.weights[bias][piece.index()])
     }
 }
 
-impl Scorer for RecurrentNetwork {
+impl Scorer for TapedNetwork {
     type Source = [Piece];
     type Token = Piece;
 
     fn end(&self) -> Piece {
-        self.rnn.description.end
+        self.end
     }
 
     fn cursor(&self, width: usize) -> Box<dyn Cursor<[Piece], Piece> + '_> {
-        Box::new(RecurrentCursor { network: self, leaders: 2 * width + 4, nodes: Arena::default() })
+        let (nodes, shelves, free, source_rows) = Default::default();
+        Box::new(TapedCursor { network: self, leaders: 2 * width + 4, nodes, shelves, free, source_rows })
     }
 }
 
+/// A state's number is its slot on the shelves.
 #[derive(Default)]
 struct Node {
-    /// The encoder's output.
-    source: Option<Rc<Tensor>>,
+    /// The slots of its sentence.
+    source: Option<Rc<Vec<u32>>>,
     piece: Piece,
-    /// These are empty until it is predicted.
+    /// Empty until it is predicted, as the rest are stale.
     vector: Vec<f32>,
-    states: Vec<Vec<f32>>,
     attention: Vec<f32>,
     best: Vec<(Piece, f32)>,
     log_total: f32,
 }
 
-struct RecurrentCursor<'a> {
-    network: &'a RecurrentNetwork,
+struct TapedCursor<'a> {
+    network: &'a TapedNetwork,
     leaders: usize,
     nodes: Arena<Node>,
+    shelves: Shelves,
+    /// The sources' slots that are to be had again, and all that there are.
+    free: Vec<u32>,
+    source_rows: u32,
 }
 
-impl RecurrentCursor<'_> {
-    fn add(&mut self, parent: Option<State>, source: Option<Rc<Tensor>>, piece: Piece) -> State {
+impl TapedCursor<'_> {
+    fn add(&mut self, parent: Option<State>, source: Option<Rc<Vec<u32>>>, piece: Piece) -> State {
         let state = self.nodes.add(parent);
-        self.nodes[state] = Node { source, piece, ..Node::default() };
+        let node = &mut self.nodes[state];
+        (node.source, node.piece) = (source, piece);
+        node.vector.clear();
         state
     }
 
-    /// Either all have a predicted parent, or none has a parent.
     fn run(&mut self, states: &[State]) {
-        let (RecurrentNetwork { rnn, weights, head }, nodes) = (self.network, &self.nodes);
-        let (mut tape, width) = (Tape::off(weights), rnn.description.shape.width);
-        let source = |state: &State| nodes[*state].source.as_ref().expect("a live state");
-        let groups: Vec<&[State]> = states.chunk_by(|a, b| Rc::ptr_eq(source(a), source(b))).collect();
-        let keys: Segments = groups.iter().map(|group| source(&group[0]).height()).collect();
-        let gaze = Gaze::new(&groups.iter().map(|group| group.len()).collect(), &keys, 1, false);
-        let mut stack = |rows: Vec<&[f32]>| tape.constant(Tensor::new(&rows.concat(), width));
-        let sources = stack(groups.iter().map(|group| &source(&group[0])[..]).collect());
-        let parents: Option<Vec<_>> = states.iter().map(|&state| Some(&nodes[nodes.parent(state)?].states)).collect();
-        let from = parents.map(|parents| {
-            (0..parents[0].len()).map(|at| stack(parents.iter().map(|all| &all[at][..]).collect())).collect::<Vec<_>>()
-        });
-        let inputs: Vec<_> = states.iter().map(|&state| vec![nodes[state].piece]).collect();
-        let decoded = rnn.decode(&mut tape, (&inputs, from.as_deref()), (sources, &gaze), Dropout::default());
-
-        let (mut last, [table, bias]) = (Tape::off(&head.0), head.1);
-        let vectors = last.constant(tape[decoded.vectors].clone());
-        let logits = last.affine(vectors, table, bias);
-        for (row, (&state, [_, keys])) in states.iter().zip(gaze.sights()).enumerate() {
-            let (node, mut leaders) = (&mut self.nodes[state], Leaders::new(self.leaders));
-            let (whole, rest) = last[logits].row(row).as_chunks::<LANES>();
-            leaders.absorb(0, whole.as_flattened());
-            let rest: [f32; LANES] = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(f32::NEG_INFINITY));
-            leaders.absorb(whole.len() * LANES, &rest);
-            node.vector = tape[decoded.vectors].row(row).into();
-            node.states = decoded.states.iter().map(|&layer| tape[layer].row(row).into()).collect();
-            node.attention = tape[decoded.attention].row(row)[..keys].into();
-            node.log_total = leaders.best()[0].0 + leaders.total().ln();
-            let pieces = leaders.best().iter().map(|leader| Piece(leader.1));
-            node.best = pieces.map(|piece| (piece, self.network.logit(&node.vector, piece) - node.log_total)).collect();
-            node.best.sort_by(|a, b| b.1.total_cmp(&a.1));
-            self.nodes.detach(state);
+        let (network, nodes, mut tape) = (self.network, &self.nodes, self.network.tape());
+        let (mut slots, mut bounds) = (Vec::new(), vec![0]);
+        for &state in states {
+            slots.extend(nodes.ancestry(state).map(|one| one.0));
+            bounds.push(slots.len());
+        }
+        let row = |(&state, own): (&State, &[usize])| {
+            let source = nodes[state].source.as_ref().expect("a live state");
+            Row { piece: nodes[state].piece, slots: &slots[own[0]..own[1]], source }
+        };
+        let rows: Vec<Row> = states.iter().zip(bounds.windows(2)).map(row).collect();
+        let Reading { vectors, attention } = network.body.step(&mut tape, &mut Step::new(&rows, &mut self.shelves));
+        let scaled = tape.times(vectors, network.output.scale);
+        let logits = tape.affine(scaled, network.output.table, network.output.bias);
+        let attention = &tape[attention.expect("a step has it")];
+        for (row, (&state, leaders)) in states.iter().zip(tape.leaders(logits, self.leaders)).enumerate() {
+            let node = &mut self.nodes[state];
+            node.vector.extend(tape[vectors].row(row));
+            node.attention
+                .splice(.., attention.row(row)[..node.source.as_ref().map_or(0, |own| own.len())].iter().copied());
+            network.body.tidy(&mut node.attention);
+            node.log_total = settle(&leaders, |piece| network.logit(&node.vector, piece), &mut node.best);
+            if network.body.is_recurrent() {
+                self.nodes.detach(state);
+            }
         }
     }
 }
 
-impl Cursor<[Piece], Piece> for RecurrentCursor<'_> {
+impl Cursor<[Piece], Piece> for TapedCursor<'_> {
     fn start(&mut self, sources: &[&[Piece]]) -> Vec<State> {
         if sources.is_empty() {
             return Vec::new();
         }
-        let (RecurrentNetwork { rnn, weights, .. }, end) = (self.network, self.network.end());
-        let (mut tape, width) = (Tape::off(weights), rnn.description.shape.width);
-        let (encoded, bounds) = rnn.encode(&mut tape, sources, Dropout::default());
-        let own =
-            |rows: std::ops::Range<usize>| Tensor::new(&tape[encoded][rows.start * width..rows.end * width], width);
-        bounds.ranges().map(|rows| self.add(None, Some(Rc::new(own(rows))), end)).collect()
+        let (body, mut tape) = (&self.network.body, self.network.tape());
+        let (layers, bounds) = body.begin(&mut tape, sources);
+        let mut slots = self.free.split_off(self.free.len().saturating_sub(bounds.total()));
+        let fresh = self.source_rows..self.source_rows + (bounds.total() - slots.len()) as u32;
+        self.source_rows = fresh.end;
+        slots.extend(fresh);
+        let all = slots.iter().copied().collect();
+        for (number, values) in layers.into_iter().enumerate() {
+            let shelves = layer(&mut self.shelves.sources, number);
+            values.into_iter().zip(shelves).for_each(|(value, shelf)| tape.shelve(value, shelf, &all));
+        }
+        let begin = |rows: std::ops::Range<usize>| {
+            let root = self.add(None, Some(Rc::new(slots[rows].into())), body.opening()[0]);
+            body.opening()[1..].iter().fold(root, |state, &piece| self.advance(state, piece))
+        };
+        bounds.ranges().map(begin).collect()
     }
 
     fn advance(&mut self, state: State, piece: Piece) -> State {
@@ -133,9 +168,15 @@ impl Cursor<[Piece], Piece> for RecurrentCursor<'_> {
     }
 
     fn predict(&mut self, states: &[State]) {
-        for mut wave in self.nodes.waves(states, |node| node.vector.is_empty()) {
-            wave.sort_by_key(|&state| self.nodes[state].source.as_ref().map(Rc::as_ptr));
-            wave.chunks(ROWS).for_each(|rows| self.run(rows));
+        let mut waves = self.nodes.waves(states, |node| node.vector.is_empty());
+        if !self.network.body.is_recurrent() {
+            waves = vec![waves.concat()];
+        }
+        for mut wave in waves {
+            // The sort is stable, so ancestors stay ahead.
+            wave.sort_by_key(|&state| self.nodes[state].source.as_ref().map(|slots| slots[0]));
+            let rows = if Device::current() == Device::Cpu { ROWS } else { ROWS_ON_A_GPU };
+            wave.chunks(rows).for_each(|rows| self.run(rows));
         }
     }
 
@@ -156,6 +197,7 @@ impl Cursor<[Piece], Piece> for RecurrentCursor<'_> {
     }
 
     fn retain(&mut self, live: &[State]) {
-        self.nodes.retain(live, |node| node.source = None);
+        self.nodes
+            .retain(live, |node| self.free.extend(node.source.take().and_then(Rc::into_inner).unwrap_or_default()));
     }
 }

@@ -5,6 +5,7 @@ mod joined;
 mod joiner;
 mod lessons;
 mod recurrent;
+mod steps;
 #[cfg(test)]
 mod tests;
 
@@ -14,11 +15,12 @@ use lichen_core::{Piece, Result, Way};
 use lichen_tensor::autodiff::{NO_ROW, Segments, Tape, Var, Weights};
 use serde::{Deserialize, Serialize};
 
-pub use self::cursor::RecurrentNetwork;
+pub use self::cursor::TapedNetwork;
 pub use self::joined::Joined;
 use self::joiner::Joiner;
 pub use self::lessons::Lessons;
 use self::recurrent::Rnn;
+pub(crate) use self::steps::Step;
 use crate::layers::Builder;
 use crate::tokenizer::{Renaming, Side, Tokenizer};
 use crate::transformer::Taught;
@@ -67,8 +69,23 @@ pub(crate) struct Output {
     pub scale: f32,
 }
 
-pub(crate) trait Body: Sync {
+pub(crate) trait Body: Send + Sync {
     fn read(&self, tape: &mut Tape, batch: &[&Example], dropout: Dropout, with_attention: bool) -> Reading;
+
+    /// For a search: what each layer is to shelve for each position of the sources, and their bounds.
+    fn begin(&self, tape: &mut Tape, sources: &[&[Piece]]) -> (Vec<Vec<Var>>, Segments);
+
+    /// What the decoder reads before the translation.
+    fn opening(&self) -> &[Piece];
+
+    /// Its attention is over all that `begin` shelved.
+    fn step(&self, tape: &mut Tape, step: &mut Step) -> Reading;
+
+    /// Makes a step's attention one over the source and its end.
+    fn tidy(&self, _attention: &mut Vec<f32>) {}
+
+    /// Whether a step needs its parent's to be done, and no earlier one.
+    fn is_recurrent(&self) -> bool;
 
     fn output(&self) -> Output;
 
@@ -98,7 +115,7 @@ impl Pupil {
 
     /// Each renamed piece starts from the vector of its likeness.
     pub fn pretrained(folder: &Path, tokenizer: &Tokenizer, renamings: &[Renaming], ways: &[Way]) -> Result<Self> {
-        let mut builder = Builder::new(0);
+        let mut builder = Builder::blank();
         Ok(Self::new(Taught::open(&mut builder, folder, tokenizer, renamings)?, builder, ways))
     }
 

@@ -7,7 +7,7 @@ use lichen_core::Piece;
 use lichen_tensor::autodiff::{Cell, Gaze, Segments, Tape, Tensor, Var, Weights};
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Dropout, Example, Files, Output, RECURRENT_FILE, Reading, Shape, embed};
+use super::{Body, Dropout, Example, Files, Output, RECURRENT_FILE, Reading, Shape, Step, embed};
 use crate::ModelFile;
 use crate::layers::{Bidirectional, Builder, Dense, Norm, Pass, Recurrent, highest};
 
@@ -22,7 +22,7 @@ pub(super) struct Description {
 }
 
 pub(super) struct Rnn {
-    pub description: Description,
+    description: Description,
     output: Output,
     encoder: Vec<Bidirectional>,
     decoder: Vec<Layer>,
@@ -37,11 +37,11 @@ struct Layer {
     context: Dense,
 }
 
-pub(super) struct Decoded {
-    pub vectors: Var,
+struct Decoded {
+    vectors: Var,
     /// The last layer's.
-    pub attention: Var,
-    pub states: Vec<Var>,
+    attention: Var,
+    states: Vec<Var>,
 }
 
 impl Rnn {
@@ -73,7 +73,7 @@ impl Rnn {
     }
 
     /// `[pieces and ends, width]`
-    pub fn encode(&self, tape: &mut Tape, sources: &[&[Piece]], dropout: Dropout) -> (Var, Segments) {
+    fn encode(&self, tape: &mut Tape, sources: &[&[Piece]], dropout: Dropout) -> (Var, Segments) {
         let sources: Vec<_> = sources.iter().map(|&source| [source, &[self.description.end]].concat()).collect();
         let (mut x, bounds) = self.embed(tape, &sources, dropout);
         for layer in &self.encoder {
@@ -85,7 +85,7 @@ impl Rnn {
     }
 
     /// Reads each of `inputs` on from its row of each layer's state in `from`, or else from the start.
-    pub fn decode(
+    fn decode(
         &self,
         tape: &mut Tape,
         (inputs, from): (&[Vec<Piece>], Option<&[Var]>),
@@ -135,6 +135,26 @@ impl Body for Rnn {
         let gaze = Gaze::new(&inputs.iter().map(Vec::len).collect(), &keys, 1, false);
         let Decoded { vectors, attention, .. } = self.decode(tape, (&inputs, None), (source, &gaze), dropout);
         Reading { vectors, attention: Some(attention) }
+    }
+
+    fn begin(&self, tape: &mut Tape, sources: &[&[Piece]]) -> (Vec<Vec<Var>>, Segments) {
+        let (encoded, bounds) = self.encode(tape, sources, Dropout::default());
+        (vec![vec![encoded]], bounds)
+    }
+
+    fn opening(&self) -> &[Piece] {
+        std::slice::from_ref(&self.description.end)
+    }
+
+    fn step(&self, tape: &mut Tape, step: &mut Step) -> Reading {
+        let ((source, gaze), from) = (step.sources(tape), step.recall(tape));
+        let decoded = self.decode(tape, (&step.pieces(), from.as_deref()), (source, &gaze), Dropout::default());
+        decoded.states.into_iter().enumerate().for_each(|(layer, state)| step.keep(tape, layer, &[state]));
+        Reading { vectors: decoded.vectors, attention: Some(decoded.attention) }
+    }
+
+    fn is_recurrent(&self) -> bool {
+        true
     }
 
     fn output(&self) -> Output {

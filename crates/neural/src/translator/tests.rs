@@ -148,7 +148,7 @@ fn check_agreement(mut pupil: Pupil, tokenizer: &Tokenizer, folder: &Path, name:
     pupil.files().into_iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
     let file = |name: &str| ModelFile::read(&std::fs::read(folder.join(name)).unwrap()).unwrap();
     let network: AnyNetwork = match folder.join(RECURRENT_FILE).exists() {
-        true => Arc::new(RecurrentNetwork::from_file(&file(RECURRENT_FILE)).unwrap()),
+        true => Arc::new(TapedNetwork::recurrent(&file(RECURRENT_FILE)).unwrap()),
         false => Arc::new(Network::open(folder, tokenizer, Precision::F32).unwrap()),
     };
     let toy = || Toy { end: [tokenizer.end()], pieces: pupil.body.output().pieces };
@@ -160,7 +160,12 @@ fn check_agreement(mut pupil: Pupil, tokenizer: &Tokenizer, folder: &Path, name:
     examples[0].target[0] = Piece(if tokenizer.end() == Piece(2) { 5 } else { 2 });
     examples.iter_mut().for_each(|one| one.target.push(tokenizer.end()));
     let counts = toy();
-    for (scorer, counts) in [(&*network as &dyn Scorer<Source = _, Token = _>, None), (&joined, Some(&counts as _))] {
+    // The counts are weighed by attention, so this checks that too.
+    let taped = TapedNetwork::transformer(folder, tokenizer, Precision::F32).ok();
+    assert_eq!(taped.is_none(), folder.join(RECURRENT_FILE).exists());
+    let taped = taped.map(|taped| Joined::new(Arc::new(taped), Box::new(toy()), &file(JOINER_FILE)).unwrap());
+    let all = [(&*network as &dyn Scorer<Source = _, Token = _>, None), (&joined, Some(&counts as _))];
+    for (scorer, counts) in all.into_iter().chain(taped.iter().map(|taped| (taped as _, Some(&counts as _)))) {
         let (lessons, mut tape) =
             (Lessons::new(&pupil, [&[]; 2], counts, Dropout::default()), Tape::off(&pupil.weights));
         let terms = lessons.terms(&mut tape, &examples.each_ref().map(|one| (one, None)));

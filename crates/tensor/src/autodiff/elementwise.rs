@@ -1,7 +1,21 @@
 //! Operations on each value by itself.
 
-use super::{Nonlinearity, Segments, Tape, Tensor, Var, cpu};
+use super::{Segments, Tape, Tensor, Var};
 use crate::Activation;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Nonlinearity {
+    Tanh,
+    Sigmoid,
+    Relu,
+}
+
+#[derive(Clone, Copy)]
+pub enum Function {
+    Nonlinearity(Nonlinearity),
+    Activation(Activation),
+    Log { floor: f32 },
+}
 
 impl Tape<'_> {
     pub fn add(&mut self, a: Var, b: Var) -> Var {
@@ -14,11 +28,9 @@ impl Tape<'_> {
 
     fn add_scaled(&mut self, a: Var, b: Var, factor: f32) -> Var {
         assert_eq!(self[a].shape(), self[b].shape());
-        let mut y = self[a].clone();
-        cpu::add(&mut y, &self[b], factor);
-        self.record(y, move |_, dy, slopes| {
+        self.record(self.backend.sum(&self[a], &self[b], factor), move |tape, dy, slopes| {
             for (var, factor) in [(a, 1.0), (b, factor)] {
-                slopes.sum(var).into_iter().for_each(|slope| cpu::add(slope, dy, factor));
+                slopes.sum(var).into_iter().for_each(|slope| tape.backend.add(slope, dy, factor));
             }
         })
     }
@@ -26,35 +38,22 @@ impl Tape<'_> {
     pub fn multiply(&mut self, a: Var, b: Var) -> Var {
         assert_eq!(self[a].shape(), self[b].shape());
         let mut y = Tensor::zeros(self[a].shape());
-        cpu::add_products(&mut y, &self[a], &self[b]);
+        self.backend.add_products(&mut y, &self[a], &self[b]);
         self.record(y, move |tape, dy, slopes| {
             for [own, other] in [[a, b], [b, a]] {
-                slopes.sum(own).into_iter().for_each(|slope| cpu::add_products(slope, dy, &tape[other]));
+                slopes.sum(own).into_iter().for_each(|slope| tape.backend.add_products(slope, dy, &tape[other]));
             }
         })
     }
 
-    /// `ln(floor + x)`
-    pub fn log(&mut self, x: Var, floor: f32) -> Var {
-        let mut y = self[x].clone();
-        y.iter_mut().for_each(|value| *value = (floor + *value).ln());
-        self.record(y, move |tape, dy, slopes| {
-            let Some(dx) = slopes.sum(x) else { return };
-            dx.iter_mut().zip(tape[x].iter().zip(&**dy)).for_each(|(dx, (x, dy))| *dx += dy / (floor + x));
-        })
-    }
-
     pub fn times(&mut self, x: Var, factor: f32) -> Var {
-        if factor == 1.0 { x } else { self.scale(x, vec![factor; self[x].height()]) }
-    }
-
-    /// A transformer's activations, whose slopes cannot be told from their values.
-    pub fn rectify(&mut self, x: Var, activation: Activation) -> Var {
-        let mut y = self[x].clone();
-        cpu::by_rows(&mut y, 1, 4, |_, values| cpu::rectify(activation, values));
+        if factor == 1.0 {
+            return x;
+        }
+        let mut y = Tensor::zeros(self[x].shape());
+        self.backend.add(&mut y, &self[x], factor);
         self.record(y, move |tape, dy, slopes| {
-            let (Some(dx), x) = (slopes.sum(x), &tape[x]) else { return };
-            cpu::by_rows(dx, 1, 4, |first, dx| cpu::add_rectifier_slopes(activation, &x[first..], &dy[first..], dx));
+            slopes.sum(x).into_iter().for_each(|dx| tape.backend.add(dx, dy, factor))
         })
     }
 
@@ -64,30 +63,33 @@ impl Tape<'_> {
         self.bags(x, (0..).zip(factors), &Segments::even(self[x].height(), 1))
     }
 
+    /// `ln(floor + x)`
+    pub fn log(&mut self, x: Var, floor: f32) -> Var {
+        self.apply(x, Function::Log { floor })
+    }
+
     pub fn activate(&mut self, x: Var, function: Nonlinearity) -> Var {
-        let mut y = self[x].clone();
-        cpu::by_rows(&mut y, 1, 4, |_, values| cpu::activate(function, values));
-        self.record(y, move |tape, dy, slopes| {
-            let Some(dx) = slopes.sum(x) else { return };
-            let y = tape.last();
-            cpu::by_rows(dx, 1, 2, |first, dx| cpu::add_activation_slopes(function, &y[first..], &dy[first..], dx));
+        self.apply(x, Function::Nonlinearity(function))
+    }
+
+    /// A transformer's activations.
+    pub fn rectify(&mut self, x: Var, activation: Activation) -> Var {
+        self.apply(x, Function::Activation(activation))
+    }
+
+    fn apply(&mut self, x: Var, function: Function) -> Var {
+        self.record(self.backend.apply(function, &self[x]), move |tape, dy, slopes| {
+            slopes.sum(x).into_iter().for_each(|dx| tape.backend.add_slopes(function, dx, [&tape[x], tape.last(), dy]));
         })
     }
 
     /// In training, zeroes each value with this chance, and scales the others up.
     pub fn dropout(&mut self, x: Var, chance: f32) -> Var {
-        let Some(random) = self.random().filter(|_| chance > 0.0) else { return x };
-        let mut random = random.fork();
-        let seeds: Vec<u32> = self[x].rows().map(|_| random.u32(..)).collect();
-        let add_kept = move |to: &mut Tensor, from: &Tensor| {
-            cpu::by_rows(to, from.width(), 2 * from.width(), |first, to| {
-                for (row, to) in (first..).zip(to.chunks_exact_mut(from.width())) {
-                    cpu::add_kept(to, from.row(row), chance, seeds[row]);
-                }
-            });
-        };
+        let Some(seed) = self.random().filter(|_| chance > 0.0).map(|random| random.u32(..)) else { return x };
         let mut y = Tensor::zeros(self[x].shape());
-        add_kept(&mut y, &self[x]);
-        self.record(y, move |_, dy, slopes| slopes.sum(x).into_iter().for_each(|dx| add_kept(dx, dy)))
+        self.backend.add_kept(&mut y, &self[x], chance, seed);
+        self.record(y, move |tape, dy, slopes| {
+            slopes.sum(x).into_iter().for_each(|dx| tape.backend.add_kept(dx, dy, chance, seed));
+        })
     }
 }

@@ -26,30 +26,19 @@ impl Gradients {
 /// The derivatives during a backward pass.
 pub(super) struct Slopes<'a> {
     pub weights: &'a mut Gradients,
-    /// Of the tape's own values: the shape, unless no weight leads to it, and what has reached it so far.
-    pub own: Vec<(Option<[usize; 2]>, Option<Tensor>)>,
+    /// Of the tape's own values, but for those that no weight leads to.
+    pub own: Vec<Option<Tensor>>,
 }
 
 impl Slopes<'_> {
-    /// Whether to add to the tensor. If not, all of it is to be written, which saves clearing it. `None` for a constant.
-    pub fn open(&mut self, var: Var) -> Option<(&mut Tensor, bool)> {
+    /// A tensor to add to. `None` for a constant.
+    pub fn sum(&mut self, var: Var) -> Option<&mut Tensor> {
         let Some(index) = var.0.checked_sub(self.weights.0.len()) else {
             let gradient = &mut self.weights.0[var.0];
             gradient.is_dense = true;
-            return Some((&mut gradient.tensor, true));
+            return Some(&mut gradient.tensor);
         };
-        let (shape, slope) = &mut self.own[index];
-        let (shape, adds) = ((*shape)?, slope.is_some());
-        Some((slope.get_or_insert_with(|| Tensor::stale(shape)), adds))
-    }
-
-    /// A tensor to add to.
-    pub fn sum(&mut self, var: Var) -> Option<&mut Tensor> {
-        let (slope, adds) = self.open(var)?;
-        if !adds {
-            slope.fill(0.0);
-        }
-        Some(slope)
+        self.own[index].as_mut()
     }
 
     /// A tensor to add to in just these rows.

@@ -1,8 +1,8 @@
 //! Turns gradients into changes of the weights.
 
-use rayon::prelude::*;
+use std::ops::Range;
 
-use super::cpu::{self, Update};
+use super::device::backend;
 use super::gradients::Gradient;
 use super::{Gradients, Weights};
 
@@ -24,6 +24,25 @@ pub struct Optimizer {
     pub updates: u64,
 }
 
+/// Of AdamW's two moments.
+pub const MEMORIES: [f32; 2] = [0.9, 0.99];
+
+#[derive(Clone, Copy)]
+pub struct Update {
+    pub rule: Rule,
+    pub scale: f32,
+    pub rate: f32,
+    pub kept: f32,
+}
+
+impl Update {
+    fn new(rule: Rule, count: u64, scale: f32, rate: f32, decay: f32) -> Self {
+        let [first, second] = MEMORIES.map(|memory| 1.0 - memory.powf(count as f32));
+        let unbias = if rule == Rule::AdamW { second.sqrt() / first } else { 1.0 };
+        Self { rule, scale, rate: rate * unbias, kept: 1.0 - rate * decay }
+    }
+}
+
 /// Values that one thread takes at a time.
 const STRETCH: usize = 1 << 14;
 
@@ -36,44 +55,32 @@ impl Optimizer {
     /// changes no weight.
     pub fn step(&mut self, weights: &mut Weights, gradients: &mut Gradients, scale: f32, rate: f32) -> bool {
         let stretches: Vec<_> = gradients.0.iter_mut().map(Gradient::take_stretches).collect();
-        let squares = gradients.0.iter().zip(&stretches).flat_map(|(gradient, own)| {
-            let (values, each) = (&gradient.tensor, own.par_iter().with_min_len(stretches_in_a_job(own)));
-            each.map(|stretch| f64::from(cpu::squares(&values[stretch.clone()]))).collect::<Vec<_>>()
-        });
-        let length = scale * squares.sum::<f64>().sqrt() as f32;
+        let parts = gradients.0.iter().zip(&stretches).map(|(gradient, own)| (&gradient.tensor, &own[..]));
+        let length = scale * backend().squares(&parts.collect::<Vec<_>>()).sqrt() as f32;
         if !length.is_finite() {
             return false;
         }
         self.updates += 1;
         let update = Update::new(self.rule, self.updates, scale * (self.clip / length).min(1.0), rate, self.decay);
         let [means, squares] = &mut self.moments;
-        for ((var, gradient), own) in weights.vars().zip(&mut gradients.0).zip(stretches) {
-            let mut rests =
-                [&mut weights[var], &mut gradient.tensor, &mut means[var], &mut squares[var]].map(|all| &mut **all);
-            let mut done = 0;
-            let cut = |stretch: &std::ops::Range<usize>| {
-                let skipped = stretch.start - std::mem::replace(&mut done, stretch.end);
-                rests
-                    .each_mut()
-                    .map(|rest| &mut rest.split_off_mut(..skipped + stretch.len()).expect("a row")[skipped..])
-            };
-            let parts: Vec<[&mut [f32]; 4]> = own.iter().map(cut).collect();
-            parts.into_par_iter().with_min_len(stretches_in_a_job(&own)).for_each(|part| cpu::update(&update, part));
-        }
+        let parts = weights.tensors_mut().zip(&mut gradients.0).zip(means.tensors_mut().zip(squares.tensors_mut()));
+        let parts =
+            parts.map(|((weights, gradient), (means, squares))| [weights, &mut gradient.tensor, means, squares]);
+        backend().update(&update, parts.zip(stretches.iter().map(Vec::as_slice)).collect());
         true
     }
 }
 
-fn stretches_in_a_job(stretches: &[std::ops::Range<usize>]) -> usize {
-    cpu::rows_in_a_job(stretches.first().map_or(1, |stretch| 4 * stretch.len()))
+pub(super) fn stretches(len: usize) -> Vec<Range<usize>> {
+    (0..len).step_by(STRETCH).map(|start| start..len.min(start + STRETCH)).collect()
 }
 
 impl Gradient {
     /// Where it may be other than zero, in order.
-    fn take_stretches(&mut self) -> Vec<std::ops::Range<usize>> {
+    fn take_stretches(&mut self) -> Vec<Range<usize>> {
         let (mut rows, len, width) = (std::mem::take(&mut self.rows), self.tensor.len(), self.tensor.width());
         if std::mem::take(&mut self.is_dense) {
-            return (0..len).step_by(STRETCH).map(|start| start..len.min(start + STRETCH)).collect();
+            return stretches(len);
         }
         rows.sort_unstable();
         rows.dedup();

@@ -1,57 +1,33 @@
 //! A whole recurrent layer as one operation.
 
-use std::cmp::Reverse;
-use std::ops::Range;
+use super::{Segments, Tape, Var};
 
-use rayon::prelude::*;
-
-use super::cpu::{self, Onto, Packed, View};
-use super::{Cell, Segments, Tape, Tensor, Var};
-
-/// Fewer sequences than this would spend their time reading the matrix.
-const FEWEST_IN_A_GROUP: usize = 6;
-
-/// Neighbouring sequences that one thread takes through time together.
-struct Group {
-    sequences: Range<usize>,
-    first_row: usize,
-    /// Longest first, each with its rows counted from the group's first.
-    members: Vec<(usize, Range<usize>)>,
-    is_reversed: bool,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cell {
+    Elman,
+    /// Its gates are reset, update and candidate.
+    Gru,
+    /// Its gates are input, forget, candidate and output, and its state is the output and then the memory.
+    Lstm,
 }
 
-impl Group {
-    fn all(sequences: &Segments, is_reversed: bool) -> Vec<Self> {
-        let count = (sequences.count() / FEWEST_IN_A_GROUP).clamp(1, rayon::current_num_threads());
-        let part = |sequence: &usize| sequences.range(*sequence).start * count / sequences.total().max(1);
-        let group = |own: &[usize]| {
-            let first_row = sequences.range(own[0]).start;
-            let rows =
-                |sequence| sequences.range(sequence).start - first_row..sequences.range(sequence).end - first_row;
-            let mut members: Vec<_> = own.iter().map(|&sequence| (sequence, rows(sequence))).collect();
-            members.sort_by_key(|member| Reverse(member.1.len()));
-            Self { sequences: own[0]..own[0] + own.len(), first_row, members, is_reversed }
-        };
-        Vec::from_iter(0..sequences.count()).chunk_by(|a, b| part(a) == part(b)).map(group).collect()
+impl Cell {
+    pub fn gates(self) -> usize {
+        match self {
+            Self::Elman => 1,
+            Self::Gru => 3,
+            Self::Lstm => 4,
+        }
     }
 
-    fn rows(groups: &[Self]) -> Segments {
-        groups.iter().map(|group| group.members.iter().map(|member| member.1.len()).sum()).collect()
+    pub fn state_width(self, hidden: usize) -> usize {
+        if self == Self::Lstm { 2 * hidden } else { hidden }
     }
 
-    fn duration(&self) -> usize {
-        self.members[0].1.len()
+    /// Of what a step keeps for its derivatives.
+    pub(crate) fn kept_width(self, hidden: usize) -> usize {
+        if self == Self::Elman { 1 } else { 4 * hidden }
     }
-
-    /// The row of each member that is still going.
-    fn rows_at(&self, time: usize) -> Vec<usize> {
-        let going = self.members.iter().take_while(|member| time < member.1.len());
-        going.map(|(_, rows)| if self.is_reversed { rows.end - 1 - time } else { rows.start + time }).collect()
-    }
-}
-
-fn row(values: &mut [f32], row: usize, width: usize) -> &mut [f32] {
-    &mut values[row * width..][..width]
 }
 
 impl Tape<'_> {
@@ -66,79 +42,19 @@ impl Tape<'_> {
         sequences: &Segments,
         reversed: bool,
     ) -> Var {
-        let ([gates, hidden], rows) = (self[matrix].shape(), sequences.total());
-        let (width, kept_width) = (cell.state_width(hidden), cell.kept_width(hidden));
-        assert_eq!([self[inputs].shape(), self[initial].shape()], [[rows, gates], [sequences.count(), width]]);
-        let (groups, packed) = (Group::all(sequences, reversed), self.packed_transpose(matrix));
-        let [mut after, mut before, mut kept] = [width, width, kept_width].map(|width| Tensor::stale([rows, width]));
-        let (parts, x, starts) = (Group::rows(&groups), &self[inputs], &self[initial]);
-        let each = (
-            &groups,
-            parts.split(&mut after, width),
-            parts.split(&mut before, width),
-            parts.split(&mut kept, kept_width),
-        );
-        each.into_par_iter().for_each(|(group, after, before, kept)| {
-            let [mut states, mut products] = [width, gates].map(|width| Tensor::stale([group.members.len(), width]));
-            states.rows_mut().zip(&group.members).for_each(|(state, one)| state.copy_from_slice(starts.row(one.0)));
-            for time in 0..group.duration() {
-                let rows = group.rows_at(time);
-                cpu::multiply_alone(
-                    View::new(&states, [rows.len(), hidden], width),
-                    &packed,
-                    &mut products,
-                    Onto::Zero,
-                );
-                for ((at, state), product) in rows.into_iter().zip(states.rows_mut()).zip(products.rows()) {
-                    row(before, at, width).copy_from_slice(state);
-                    cpu::step(cell, [x.row(group.first_row + at), product], state, row(kept, at, kept_width));
-                    row(after, at, width).copy_from_slice(state);
-                }
-            }
-        });
+        let ([gates, hidden], backend) = (self[matrix].shape(), self.backend);
+        assert_eq!(self[inputs].shape(), [sequences.total(), gates]);
+        assert_eq!(self[initial].shape(), [sequences.count(), cell.state_width(hidden)]);
+        let (after, unwind) = backend.recur(self, cell, [inputs, matrix, initial], sequences, reversed);
         self.record(after, move |tape, dy, slopes| {
-            let (packed, after) = (Packed::new(tape[matrix].view(), tape.arithmetic), tape.last());
-            let [mut d_inputs, mut d_products] = [gates; 2].map(|width| Tensor::stale([rows, width]));
-            let mut d_initial = Tensor::stale(tape[initial].shape());
-            let owners: Segments = groups.iter().map(|group| group.sequences.len()).collect();
-            let each = (
-                &groups,
-                parts.split(&mut d_inputs, gates),
-                parts.split(&mut d_products, gates),
-                owners.split(&mut d_initial, width),
-            );
-            each.into_par_iter().for_each(|(group, d_inputs, d_products, d_initial)| {
-                let [mut carried, mut errors, mut through] =
-                    [width, gates, hidden].map(|width| Tensor::zeros([group.members.len(), width]));
-                for time in (0..group.duration()).rev() {
-                    let rows = group.rows_at(time);
-                    for ((&at, slope), error) in rows.iter().zip(carried.rows_mut()).zip(errors.rows_mut()) {
-                        let seen = [&before, after, &kept].map(|values| values.row(group.first_row + at));
-                        cpu::add(slope, dy.row(group.first_row + at), 1.0);
-                        cpu::step_back(cell, seen, slope, row(d_inputs, at, gates), error);
-                        row(d_products, at, gates).copy_from_slice(error);
-                    }
-                    cpu::multiply_alone(
-                        View::new(&errors, [rows.len(), gates], gates),
-                        &packed,
-                        &mut through,
-                        Onto::Zero,
-                    );
-                    let going = carried.rows_mut().zip(through.rows()).take(rows.len());
-                    going.for_each(|(slope, through)| cpu::add(slope, through, 1.0));
-                }
-                for (member, slope) in group.members.iter().zip(carried.rows()) {
-                    row(d_initial, member.0 - group.sequences.start, width).copy_from_slice(slope);
-                }
-            });
-            if let Some((slope, adds)) = slopes.open(matrix) {
-                let outputs = Packed::new(View::new(&before, [rows, hidden], width), tape.arithmetic);
-                cpu::multiply(d_products.view().transposed(), &outputs, slope, adds.into());
+            let [d_inputs, d_products, d_initial, before] = unwind(tape, dy);
+            if let Some(slope) = slopes.sum(matrix) {
+                backend.add_product(slope, (&d_products, true), &before, tape.arithmetic);
             }
             for (var, own) in [(inputs, d_inputs), (initial, d_initial)] {
-                match slopes.open(var) {
-                    Some((slope, true)) => cpu::add(slope, &own, 1.0),
-                    Some((slope, false)) => *slope = own,
+                match slopes.sum(var) {
+                    Some(slope) if slope.is_blank() => *slope = own,
+                    Some(slope) => backend.add(slope, &own, 1.0),
                     None => {}
                 }
             }

@@ -1,24 +1,24 @@
 //! Softmax and its losses.
 
-use rayon::prelude::*;
-
 use super::{Segments, Tape, Tensor, Var, cpu};
+use crate::Leaders;
 
 impl Tape<'_> {
     /// A column: the log of the summed exponentials of each segment of `x`'s cells, counted row by row.
     pub fn log_sum_exp(&mut self, x: Var, segments: &Segments) -> Var {
-        let (values, mut y) = (&self[x], Tensor::stale([segments.count(), 1]));
-        assert_eq!(values.len(), segments.total());
-        let cost = 4 * segments.total() / segments.count().max(1);
-        cpu::by_rows(&mut y, 1, cost, |first, totals| {
-            (first..).zip(totals).for_each(|(at, total)| *total = cpu::log_sum_exp(&values[segments.range(at)]));
-        });
+        assert_eq!(self[x].len(), segments.total());
         let segments = segments.clone();
-        self.record(y, move |tape, dy, slopes| {
-            let (Some((dx, adds)), values, y) = (slopes.open(x), &tape[x], tape.last()) else { return };
-            let parts = segments.split(dx, 1).into_par_iter().with_min_len(cpu::rows_in_a_job(cost)).enumerate();
-            parts.for_each(|(at, dx)| cpu::scaled_exp(dx, adds, &values[segments.range(at)], y[at], dy[at]));
+        self.record(self.backend.log_sum_exp(&self[x], &segments), move |tape, dy, slopes| {
+            slopes
+                .sum(x)
+                .into_iter()
+                .for_each(|dx| tape.backend.add_shares(dx, [&tape[x], tape.last(), dy], &segments));
         })
+    }
+
+    /// Of each row.
+    pub fn leaders(&self, logits: Var, count: usize) -> Vec<Leaders> {
+        self.backend.leaders(&self[logits], count.min(self[logits].width()))
     }
 
     /// A column: minus the log of the softmax of each segment of `x`'s cells, at its answer.
@@ -32,6 +32,7 @@ impl Tape<'_> {
 
     /// A column: for each segment of nodes, the log of the sum over its paths from the first node to the last. A path's
     /// weight is the exponential of its arcs' `scores`. Arcs lead to later nodes, and are sorted by where they start.
+    /// Each arc waits on those before it, so this is the CPU's work on any device.
     pub fn paths(&mut self, scores: Var, arcs: Vec<[usize; 2]>, nodes: &Segments) -> Var {
         let (mut sums, nodes) = (vec![f32::MIN; nodes.total()], nodes.clone());
         nodes.ranges().for_each(|range| sums[range.start] = 0.0);

@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::list::List;
+
 /// Collected from lengths.
 #[derive(Clone)]
-pub struct Segments(Arc<[usize]>);
+pub struct Segments(pub(super) Arc<List<usize>>);
 
 impl Segments {
     pub fn even(count: usize, len: usize) -> Self {
@@ -54,6 +56,6 @@ impl FromIterator<usize> for Segments {
             *end += len;
             Some(*end)
         });
-        Self(std::iter::once(0).chain(ends).collect())
+        Self(Arc::new(std::iter::once(0).chain(ends).collect()))
     }
 }

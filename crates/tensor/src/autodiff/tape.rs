@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Index;
 
+use super::backend::Backend;
 use super::cpu::Packed;
 use super::gradients::Slopes;
 use super::{Arithmetic, Gradients, Tensor, Weights};
@@ -20,6 +21,7 @@ pub struct Tape<'a> {
     /// For each value. A constant has none, and nor has anything outside training.
     steps: Vec<Option<Backward>>,
     pub(super) arithmetic: Arithmetic,
+    pub(super) backend: &'static dyn Backend,
     /// Only in training.
     random: Option<fastrand::Rng>,
 }
@@ -27,11 +29,16 @@ pub struct Tape<'a> {
 impl<'a> Tape<'a> {
     /// For inference: in f32, with no dropout, and with nothing recorded.
     pub fn off(weights: &'a Weights) -> Self {
-        Self { weights, values: Vec::new(), steps: Vec::new(), arithmetic: Arithmetic::F32, random: None }
+        let (values, steps, backend) = (Vec::new(), Vec::new(), super::device::backend());
+        Self { weights, values, steps, arithmetic: Arithmetic::F32, backend, random: None }
+    }
+
+    pub fn off_in(weights: &'a Weights, arithmetic: Arithmetic) -> Self {
+        Self { arithmetic, ..Self::off(weights) }
     }
 
     pub fn training(weights: &'a Weights, arithmetic: Arithmetic, seed: u64) -> Self {
-        Self { arithmetic, random: Some(fastrand::Rng::with_seed(seed)), ..Self::off(weights) }
+        Self { random: Some(fastrand::Rng::with_seed(seed)), ..Self::off_in(weights, arithmetic) }
     }
 
     /// `None` outside training.
@@ -48,11 +55,12 @@ impl<'a> Tape<'a> {
     /// Adds the derivatives of the sum of `loss`.
     pub fn backward(mut self, loss: Var, gradients: &mut Gradients) {
         let steps = std::mem::take(&mut self.steps);
-        let own = self.values.iter().zip(&steps).map(|(value, step)| (step.as_ref().map(|_| value.shape()), None));
+        let own =
+            self.values.iter().zip(&steps).map(|(value, step)| step.as_ref().map(|_| Tensor::zeros(value.shape())));
         let mut slopes = Slopes { weights: gradients, own: own.collect() };
         slopes.sum(loss).into_iter().for_each(|slope| slope.fill(1.0));
         for (index, step) in steps.into_iter().enumerate().rev() {
-            if let Some((step, slope)) = step.zip(slopes.own[index].1.take()) {
+            if let Some((step, slope)) = step.zip(slopes.own[index].take().filter(|slope| !slope.is_blank())) {
                 step(&self, &slope, &mut slopes);
             }
             self.values.pop();

@@ -1,9 +1,11 @@
-//! A matrix whose buffer goes back to a pool.
+//! A matrix that is copied between the CPU and a GPU when the other needs it, and whose buffer goes back to a pool.
 
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
+use std::sync::OnceLock;
 
 use super::cpu::View;
+use super::cuda::Buffer;
 use crate::Aligned;
 
 thread_local! {
@@ -13,28 +15,31 @@ thread_local! {
 
 const MOST_POOLED: usize = 32;
 
+/// A change to one copy drops the other. With neither it is *blank*: all zeros, which need not be written first.
 pub struct Tensor {
-    values: Aligned,
     shape: [usize; 2],
+    values: OnceLock<Aligned>,
+    pub(super) on_gpu: OnceLock<Buffer>,
 }
 
 fn size_class(len: usize) -> usize {
     len.max(1).ilog2() as usize
 }
 
+fn pooled(len: usize) -> Aligned {
+    let mut values = POOL.with_borrow_mut(|pool| pool[size_class(len)].pop()).unwrap_or_default();
+    values.resize(len);
+    values
+}
+
 impl Tensor {
-    /// Holds whatever its buffer's last user left.
-    pub(super) fn stale(shape: [usize; 2]) -> Self {
-        let len = shape[0] * shape[1];
-        let mut values = POOL.with_borrow_mut(|pool| pool[size_class(len)].pop()).unwrap_or_default();
-        values.resize(len);
-        Self { values, shape }
+    pub fn zeros(shape: [usize; 2]) -> Self {
+        Self { shape, values: OnceLock::new(), on_gpu: OnceLock::new() }
     }
 
-    pub fn zeros(shape: [usize; 2]) -> Self {
-        let mut tensor = Self::stale(shape);
-        tensor.fill(0.0);
-        tensor
+    /// Holds whatever its buffer's last user left.
+    pub(super) fn stale(shape: [usize; 2]) -> Self {
+        Self { shape, values: pooled(shape[0] * shape[1]).into(), on_gpu: OnceLock::new() }
     }
 
     pub fn new(values: &[f32], width: usize) -> Self {
@@ -55,41 +60,81 @@ impl Tensor {
         self.shape[1]
     }
 
+    /// Unlike the slice's, this fetches nothing from a GPU.
+    pub fn len(&self) -> usize {
+        self.shape[0] * self.shape[1]
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn row(&self, row: usize) -> &[f32] {
-        &self.values[row * self.shape[1]..][..self.shape[1]]
+        &self[row * self.shape[1]..][..self.shape[1]]
     }
 
     pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
-        &mut self.values[row * self.shape[1]..][..self.shape[1]]
+        let width = self.width();
+        &mut self[row * width..][..width]
     }
 
     pub fn rows(&self) -> std::slice::ChunksExact<'_, f32> {
-        self.values.chunks_exact(self.shape[1])
+        self.chunks_exact(self.shape[1])
     }
 
     pub fn rows_mut(&mut self) -> std::slice::ChunksExactMut<'_, f32> {
-        self.values.chunks_exact_mut(self.shape[1])
+        let width = self.width();
+        self.chunks_exact_mut(width)
     }
 
     pub(super) fn view(&self) -> View<'_> {
         View::new(self, self.shape, self.shape[1])
     }
-}
 
-impl Clone for Tensor {
-    fn clone(&self) -> Self {
-        Self::new(self, self.width())
+    pub(super) fn is_blank(&self) -> bool {
+        self.values.get().is_none() && self.on_gpu.get().is_none()
     }
-}
 
-impl Drop for Tensor {
-    fn drop(&mut self) {
-        let values = std::mem::take(&mut self.values);
+    /// The values, and whether to add to them. If not, all are to be written.
+    pub(super) fn open(&mut self) -> (&mut [f32], bool) {
+        let adds = !self.is_blank();
+        if !adds {
+            *self = Self::stale(self.shape);
+        }
+        (self, adds)
+    }
+
+    pub(super) fn drop_cpu_copy(&mut self) {
+        let Some(values) = self.values.take() else { return };
         // A thread that is ending has no pool.
         let _ = POOL.try_with(|pool| {
             let class = &mut pool.borrow_mut()[size_class(values.len())];
             class.extend((class.len() < MOST_POOLED).then_some(values));
         });
+    }
+
+    fn fetch(&self) -> Aligned {
+        let mut values = pooled(self.len());
+        match self.on_gpu.get() {
+            Some(buffer) => buffer.read(&mut values),
+            None => values.fill(0.0),
+        }
+        values
+    }
+}
+
+impl Clone for Tensor {
+    fn clone(&self) -> Self {
+        match self.on_gpu.get() {
+            Some(buffer) => Self { shape: self.shape, values: OnceLock::new(), on_gpu: buffer.clone().into() },
+            None => Self::new(self, self.width()),
+        }
+    }
+}
+
+impl Drop for Tensor {
+    fn drop(&mut self) {
+        self.drop_cpu_copy();
     }
 }
 
@@ -98,13 +143,15 @@ impl Deref for Tensor {
 
     #[inline]
     fn deref(&self) -> &[f32] {
-        &self.values
+        self.values.get_or_init(|| self.fetch())
     }
 }
 
 impl DerefMut for Tensor {
     #[inline]
     fn deref_mut(&mut self) -> &mut [f32] {
-        &mut self.values
+        self.values.get_or_init(|| self.fetch());
+        self.on_gpu.take();
+        self.values.get_mut().expect("just fetched")
     }
 }

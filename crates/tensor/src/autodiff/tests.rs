@@ -2,10 +2,29 @@
 
 use fastrand::Rng;
 
-use super::cpu::{self, Onto, Packed};
+use super::backend::Backend;
+use super::cpu::{self, Cpu, Onto, Packed};
 use super::*;
 use crate::Activation;
 use crate::tests::{assert_close, on_each_isa, random};
+
+thread_local! {
+    pub static FORCED: std::cell::Cell<Option<&'static dyn Backend>> = const { std::cell::Cell::new(None) };
+}
+
+/// Off the CPU, the results must be the CPU's.
+#[track_caller]
+fn as_on_the_cpu(work: impl Fn() -> Vec<f32>) {
+    if FORCED.get().is_some() || Device::current() != Device::Cpu {
+        let own = FORCED.replace(Some(&Cpu));
+        let expected = work();
+        FORCED.set(own);
+        let (found, size) =
+            (work(), (expected.iter().map(|one| one * one).sum::<f32>() / expected.len() as f32).sqrt());
+        assert_eq!(found.len(), expected.len());
+        found.into_iter().zip(expected).for_each(|(a, b)| assert_close(a, b, 2e-5 * (size + b.abs())));
+    }
+}
 
 fn tensor(rng: &mut Rng, [rows, width]: [usize; 2]) -> Tensor {
     Tensor::new(&random(rng, rows * width), width)
@@ -18,26 +37,43 @@ fn weights<const N: usize>(rng: &mut Rng, shapes: [[usize; 2]; N]) -> (Weights, 
 }
 
 /// The operation runs on the weights and again on copies of them, twice, since a derivative by a weight is added and
-/// one by a value is first written and then added.
+/// one by a value is first written and then added. Returns the terms of a loss.
+fn run<const N: usize>(
+    (weights, vars): (&Weights, [Var; N]),
+    operation: &impl Fn(&mut Tape, [Var; N]) -> Var,
+    gradients: Option<&mut Gradients>,
+) -> Vec<f32> {
+    let (mut tape, mut rng) = (Tape::training(weights, Arithmetic::F32, 5), Rng::with_seed(7));
+    let copies = vars.map(|var| tape.scale(var, vec![1.0; weights[var].height()]));
+    let results = [vars, copies, copies].map(|inputs| operation(&mut tape, inputs));
+    let all = tape.concat(&results);
+    let cells = tape.cells(all, (0..tape[all].len()).collect(), 1);
+    let loss = tape.scale(cells, random(&mut rng, tape[cells].len()));
+    let terms = tape[loss].to_vec();
+    if let Some(gradients) = gradients {
+        tape.backward(loss, gradients);
+    }
+    terms
+}
+
+#[track_caller]
+fn compare<const N: usize>(shapes: [[usize; 2]; N], operation: impl Fn(&mut Tape, [Var; N]) -> Var) {
+    let (weights, vars) = weights(&mut Rng::with_seed(3), shapes);
+    as_on_the_cpu(|| run((&weights, vars), &operation, None));
+    as_on_the_cpu(|| {
+        let mut gradients = Gradients::new(&weights);
+        run((&weights, vars), &operation, Some(&mut gradients));
+        vars.iter().flat_map(|&var| gradients.of(var).to_vec()).collect()
+    });
+}
+
 #[track_caller]
 fn check<const N: usize>(shapes: [[usize; 2]; N], operation: impl Fn(&mut Tape, [Var; N]) -> Var) {
+    compare(shapes, &operation);
     let rng = &mut Rng::with_seed(3);
     let (mut weights, vars) = weights(rng, shapes);
-    let run = |weights: &Weights, gradients: Option<&mut Gradients>| {
-        let (mut tape, mut rng) = (Tape::training(weights, Arithmetic::F32, 5), Rng::with_seed(7));
-        let copies = vars.map(|var| tape.scale(var, vec![1.0; weights[var].height()]));
-        let results = [vars, copies, copies].map(|inputs| operation(&mut tape, inputs));
-        let all = tape.concat(&results);
-        let cells = tape.cells(all, (0..tape[all].len()).collect(), 1);
-        let loss = tape.scale(cells, random(&mut rng, tape[cells].len()));
-        let total: f64 = tape[loss].iter().map(|&term| f64::from(term)).sum();
-        if let Some(gradients) = gradients {
-            tape.backward(loss, gradients);
-        }
-        total
-    };
     let mut gradients = Gradients::new(&weights);
-    run(&weights, Some(&mut gradients));
+    run((&weights, vars), &operation, Some(&mut gradients));
     for var in vars {
         assert!(gradients.of(var).iter().any(|&slope| slope != 0.0));
         for _ in 0..20 {
@@ -45,7 +81,7 @@ fn check<const N: usize>(shapes: [[usize; 2]; N], operation: impl Fn(&mut Tape, 
             let old = weights[var][at];
             let [low, high] = [-step, step].map(|change| {
                 weights[var][at] = old + change;
-                run(&weights, None)
+                run((&weights, vars), &operation, None).into_iter().map(f64::from).sum::<f64>()
             });
             weights[var][at] = old;
             let expected = (high - low) as f32 / (2.0 * step);
@@ -89,6 +125,7 @@ fn elementwise_operations_have_their_derivatives() {
     }
     check([[3, 20]], |tape, [x]| tape.dropout(x, 0.3));
     check([[3, 5], [3, 5]], |tape, [a, b]| tape.multiply(a, b));
+    check([[3, 5]], |tape, [x]| tape.times(x, -2.0));
     check([[3, 5]], |tape, [x]| tape.log(x, 1.5));
     for activation in [Activation::Relu, Activation::Swish, Activation::Gelu, Activation::GeluTanh] {
         check([[3, 7]], |tape, [x]| tape.rectify(x, activation));
@@ -224,4 +261,104 @@ fn updates_follow_their_rules_and_leave_unread_rows_alone() {
             weights[table].iter().zip(expected).for_each(|(&found, expected)| assert_close(found, expected, 1e-5));
         }
     }
+}
+
+#[test]
+fn shelved_rows_are_attended_to_as_any_others() {
+    for (depth, len) in [(3, 4), (64, 70)] {
+        let (weights, [queries, keys, values, bias]) =
+            weights(&mut Rng::with_seed(1), [[2, 2 * depth], [len, 2 * depth], [len, 2 * depth], [len, 2]]);
+        let (mut tape, mut shelves) = (Tape::off(&weights), <[Shelf; 2]>::default());
+        let slot = |row: u32| 3 * row + 1;
+        // In two lots, so that the shelves grow.
+        for rows in [0..1, 1..len as u32] {
+            for (var, shelf) in [keys, values].into_iter().zip(&mut shelves) {
+                let part = tape.rows(var, rows.clone().collect());
+                tape.shelve(part, shelf, &rows.clone().map(slot).collect());
+            }
+        }
+        let fetched = tape.unshelve(&shelves[0], (0..len as u32).map(slot));
+        assert_eq!(*tape[fetched], *weights[keys]);
+
+        let sight = Sight::new([(2, (0..len as u32).map(slot))].into_iter());
+        let (lookup, mut looks) =
+            (Lookup { shelves: &shelves, sight: &sight, heads: 2, factor: 0.5 }, Tensor::zeros([2, len]));
+        let found = tape.look_up(&lookup, queries, Some(bias), Some(&mut looks));
+        let gaze = Gaze::new(&segments(&[2]), &segments(&[len]), 2, false);
+        let scores = tape.scores(queries, keys, &gaze);
+        let scores = tape.times(scores, 0.5);
+        let bias = tape.cells(bias, (0..4 * len).map(|at| at % len * 2 + at / len % 2).collect(), 2 * len);
+        let scores = tape.add(scores, bias);
+        let shares = tape.weigh(scores, 1.0, &gaze);
+        let expected = tape.attend(shares, values, &gaze);
+        tape[found].iter().zip(&*tape[expected]).for_each(|(&a, &b)| assert_close(a, b, 1e-5));
+        (0..len).for_each(|key| {
+            assert_close(looks.row(1)[key], tape[shares].row(1)[key] + tape[shares].row(1)[len + key], 1e-5)
+        });
+    }
+}
+
+#[test]
+fn the_leaders_are_the_first_when_sorted() {
+    for width in [2, 21, 5000] {
+        let (mut weights, [logits]) = weights(&mut Rng::with_seed(1), [[2, width]]);
+        (weights[logits][width], weights[logits][width + 1]) = (1.0, 1.0);
+        for (leaders, row) in Tape::off(&weights).leaders(logits, 5).iter().zip(weights[logits].rows()) {
+            let mut sorted: Vec<(f32, u32)> = row.iter().copied().zip(0..).collect();
+            sorted.sort_by(|a, b| b.0.total_cmp(&a.0));
+            assert_eq!(leaders.best(), &sorted[..width.min(5)]);
+            assert_close(leaders.total() / row.iter().map(|logit| (logit - sorted[0].0).exp()).sum::<f32>(), 1.0, 1e-4);
+        }
+    }
+}
+
+/// Large enough for several warps in a block, and several terms for a thread.
+fn large_operations_are_as_on_the_cpu() {
+    let lengths = segments(&[150, 1, 49]);
+    compare([[200, 33], [700, 33], [1, 700]], |tape, [x, w, b]| tape.affine(x, w, b));
+    compare([[40, 600], [1, 600], [1, 600]], |tape, [x, gain, bias]| tape.normalize(x, (gain, Some(bias)), 1e-5));
+    compare([[3, 9000]], |tape, [x]| tape.cross_entropy(x, &[8999, 0, 77]));
+    compare([[50, 300]], |tape, [table]| tape.bags(table, (0..2000).map(|at| (at % 47, 0.1)), &segments(&[1500, 500])));
+    compare([[200, 16], [200, 16]], |tape, [queries, keys]| {
+        let gaze = Gaze::new(&lengths, &lengths, 2, true);
+        let scores = tape.scores(queries, keys, &gaze);
+        let weights = tape.weigh(scores, 1.0, &gaze);
+        tape.attend(weights, keys, &gaze)
+    });
+    as_on_the_cpu(|| {
+        let (mut weights, [x, w]) = weights(&mut Rng::with_seed(1), [[9, 130], [300, 130]]);
+        let (mut optimizer, mut gradients) =
+            (Optimizer::new(Rule::AdamW, &weights, 1.0, 0.1), Gradients::new(&weights));
+        let mut average = weights.clone();
+        for rows in [vec![0, 5], vec![5, 8], vec![1]] {
+            let mut tape = Tape::training(&weights, Arithmetic::F32, 0);
+            let rows = tape.rows(x, rows);
+            let loss = tape.affine(rows, w, None);
+            tape.backward(loss, &mut gradients);
+            assert!(optimizer.step(&mut weights, &mut gradients, 1.0, 0.01));
+            average.approach(&weights.clone(), 0.3);
+        }
+        [&average[x][..], &average[w]].concat()
+    });
+}
+
+/// With `LICHEN_DEVICE=cuda`, on the GPU.
+#[test]
+#[ignore = "needs a C++ compiler, or a GPU"]
+fn the_kernels_do_as_the_cpu_does() {
+    if Device::current() == Device::Cpu {
+        FORCED.set(Some(cuda::shim::open()));
+    }
+    products_have_their_derivatives();
+    selections_have_their_derivatives();
+    elementwise_operations_have_their_derivatives();
+    normalization_has_its_derivatives();
+    attention_has_its_derivatives();
+    paths_are_summed();
+    losses_have_their_derivatives();
+    recurrent_layers_have_their_derivatives();
+    updates_follow_their_rules_and_leave_unread_rows_alone();
+    shelved_rows_are_attended_to_as_any_others();
+    the_leaders_are_the_first_when_sorted();
+    large_operations_are_as_on_the_cpu();
 }

@@ -3,7 +3,9 @@
 use std::ops::{Index, IndexMut};
 use std::sync::OnceLock;
 
-use super::cpu::{self, Packed};
+use super::cpu::Packed;
+use super::device::backend;
+use super::optimizer::stretches;
 use super::{Arithmetic, Tensor, Var};
 
 #[derive(Clone, Default)]
@@ -15,6 +17,13 @@ struct Parameter {
     tensor: Tensor,
     /// Packing a matrix costs as much as multiplying thirty rows by it, so inference does it once.
     packed: OnceLock<Packed>,
+}
+
+impl Parameter {
+    fn tensor_mut(&mut self) -> &mut Tensor {
+        self.packed.take();
+        &mut self.tensor
+    }
 }
 
 impl Weights {
@@ -39,11 +48,15 @@ impl Weights {
 
     /// Goes `share` of the way to `other`, for a running average.
     pub fn approach(&mut self, other: &Self, share: f32) {
-        self.vars().for_each(|var| cpu::blend(&mut self[var], 1.0 - share, &other[var], share));
+        self.vars().for_each(|var| backend().approach(&mut self[var], &other[var], share));
     }
 
     pub fn are_finite(&self) -> bool {
-        self.0.iter().all(|one| cpu::squares(&one.tensor).is_finite())
+        self.0.iter().all(|one| backend().squares(&[(&one.tensor, &stretches(one.tensor.len()))]).is_finite())
+    }
+
+    pub(super) fn tensors_mut(&mut self) -> impl Iterator<Item = &mut Tensor> {
+        self.0.iter_mut().map(Parameter::tensor_mut)
     }
 
     /// `None` for what is not a weight.
@@ -71,7 +84,6 @@ impl Index<Var> for Weights {
 
 impl IndexMut<Var> for Weights {
     fn index_mut(&mut self, var: Var) -> &mut Tensor {
-        self.0[var.0].packed.take();
-        &mut self.0[var.0].tensor
+        self.0[var.0].tensor_mut()
     }
 }

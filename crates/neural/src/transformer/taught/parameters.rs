@@ -113,6 +113,7 @@ impl Taught {
             Loader { folder, checkpoint: Checkpoint::open(folder)?, config: &config, precision: Precision::F32 };
         let tables = [loader.embeddings(Half::Encoder)?, loader.embeddings(Half::Decoder)?, loader.output_table()?];
         let [encoder, decoder, head] = tables.map(|table| Tensor::new(&table.to_vec(), config.width));
+        loader.check_size(tokenizer, [encoder.height(), decoder.height().min(head.height())])?;
         let (is_shared, is_tied, pieces) = (*encoder == *decoder, *decoder == *head, head.height());
         let mut add = |name: &str, mut table: Tensor, side: Side| {
             for Renaming { piece, likeness, .. } in renamings.iter().filter(|_| side == Side::Target) {

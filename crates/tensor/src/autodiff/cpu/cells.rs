@@ -1,35 +1,8 @@
 //! One step of each recurrent cell, and its derivatives.
 
 use crate::LANES;
+use crate::autodiff::Cell;
 use crate::lanes::Lanes;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cell {
-    Elman,
-    /// Its gates are reset, update and candidate.
-    Gru,
-    /// Its gates are input, forget, candidate and output, and its state is the output and then the memory.
-    Lstm,
-}
-
-impl Cell {
-    pub fn gates(self) -> usize {
-        match self {
-            Self::Elman => 1,
-            Self::Gru => 3,
-            Self::Lstm => 4,
-        }
-    }
-
-    pub fn state_width(self, hidden: usize) -> usize {
-        if self == Self::Lstm { 2 * hidden } else { hidden }
-    }
-
-    /// Of what a step keeps for its derivatives.
-    pub(crate) fn kept_width(self, hidden: usize) -> usize {
-        if self == Self::Elman { 1 } else { 4 * hidden }
-    }
-}
 
 /// The same units of each of `N` equal blocks.
 #[inline(always)]

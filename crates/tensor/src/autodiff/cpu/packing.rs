@@ -5,25 +5,9 @@
 use std::ops::Range;
 
 use crate::LANES;
-use crate::autodiff::Tensor;
-
-/// What a matrix product rounds its factors to. Sums, weights and everything else are f32.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arithmetic {
-    F32,
-    Bf16,
-}
+use crate::autodiff::{Arithmetic, Tensor};
 
 impl Arithmetic {
-    /// AMD's bf16 instruction does twice the work of an f32 one, and Intel's no more. Only AMD has SSE4a.
-    pub fn fastest() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if super::product::has_bf16() && is_x86_feature_detected!("sse4a") {
-            return Self::Bf16;
-        }
-        Self::F32
-    }
-
     pub(super) fn cells(self, depth: usize) -> usize {
         if self == Self::F32 { depth } else { depth.div_ceil(2) }
     }

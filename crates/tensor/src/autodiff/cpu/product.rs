@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::packing::{Arithmetic, Packed, View, across, along};
+use super::packing::{Packed, View, across, along};
 use crate::LANES;
-use crate::autodiff::Tensor;
+use crate::autodiff::{Arithmetic, Tensor};
 use crate::lanes::{Lanes, Line};
 
 /// Rows in registers, and the most rows and cells of the left factor that stay in the second cache.
@@ -68,8 +68,17 @@ fn rows_of(a: View, first: usize, b: &Packed, c: &mut [f32], onto: Onto) {
     anywhere(a, first, b, c, onto);
 }
 
+/// AMD's bf16 instruction does twice the work of an f32 one, and Intel's no more. Only AMD has SSE4a.
+pub fn gains_by_bf16() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    if has_bf16() && is_x86_feature_detected!("sse4a") {
+        return true;
+    }
+    false
+}
+
 #[cfg(target_arch = "x86_64")]
-pub(super) fn has_bf16() -> bool {
+fn has_bf16() -> bool {
     crate::Isa::current() == crate::Isa::Avx512Vnni && is_x86_feature_detected!("avx512bf16")
 }
 

@@ -1,14 +1,8 @@
 //! Kernels over a stretch of values. Where two stretches differ in length, the shorter counts.
 
-use crate::autodiff::Rule;
+use crate::autodiff::optimizer::{MEMORIES, Update};
+use crate::autodiff::{Nonlinearity, Rule};
 use crate::{Activation, LANES};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Nonlinearity {
-    Tanh,
-    Sigmoid,
-    Relu,
-}
 
 kernel! {
     pub fn add<V>(to: &mut [f32], from: &[f32], factor: f32) {
@@ -65,11 +59,11 @@ kernel! {
 }
 
 kernel! {
-    /// Dropout's mask is a hash of the seed and the column, so it need not be stored.
-    pub fn add_kept<V>(to: &mut [f32], from: &[f32], chance: f32, seed: u32) {
+    /// `first` is the place of the stretch in its tensor.
+    pub fn add_kept<V>(to: &mut [f32], from: &[f32], first: usize, chance: f32, seed: u32) {
         let (threshold, scale) = ((f64::from(chance) * f64::from(u32::MAX)) as u32, (1.0 - chance).recip());
-        for (column, (to, from)) in to.iter_mut().zip(from).enumerate() {
-            let mut hash = seed.wrapping_add((column as u32).wrapping_mul(0x9e37_79b9));
+        for (at, (to, from)) in to.iter_mut().zip(from).enumerate() {
+            let mut hash = seed ^ (first as u32).wrapping_add(at as u32).wrapping_mul(0x9e37_79b9);
             hash = (hash ^ hash >> 16).wrapping_mul(0x85eb_ca6b);
             hash = (hash ^ hash >> 13).wrapping_mul(0xc2b2_ae35);
             *to += from * if hash < threshold { 0.0 } else { scale };
@@ -99,24 +93,6 @@ kernel! {
             let share = V::read(x, at).sub(V::splat(shift)).max(V::splat(-30.0)).exp();
             share.mul_add(V::splat(factor), if adds { V::read(to, at) } else { V::splat(0.0) }).write(to, at);
         }
-    }
-}
-
-const MEMORIES: [f32; 2] = [0.9, 0.99];
-
-#[derive(Clone, Copy)]
-pub struct Update {
-    rule: Rule,
-    scale: f32,
-    rate: f32,
-    kept: f32,
-}
-
-impl Update {
-    pub fn new(rule: Rule, count: u64, scale: f32, rate: f32, decay: f32) -> Self {
-        let [first, second] = MEMORIES.map(|memory| 1.0 - memory.powf(count as f32));
-        let unbias = if rule == Rule::AdamW { second.sqrt() / first } else { 1.0 };
-        Self { rule, scale, rate: rate * unbias, kept: 1.0 - rate * decay }
     }
 }
 
