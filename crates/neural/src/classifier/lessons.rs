@@ -102,7 +102,7 @@ fn hard_attention_finds_the_word_that_decides() {
     let (train, dev) = all.split_at(400);
     let mut classifier = Classifier::new(crate::Size { layers: 1, hidden: 8, embedding: 8 }, Some(0.2), train, None, 0);
     let lessons = Lessons { classifier: &classifier, train, dev: &[], dropout: 0.0 };
-    classifier.weights = crate::training::tests::train(&lessons, &classifier.weights, 8);
+    classifier.weights = crate::training::tests::train(&lessons, &classifier.weights, 16);
     let verdicts = classifier.classify(&dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>());
     let is_right = |(one, verdict): &(&Labelled, super::Verdict)| {
         let read: Vec<_> = verdict.rationale.iter().flatten().map(|&at| &one.words[at]).collect();
