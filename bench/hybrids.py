@@ -94,21 +94,37 @@ def fine_tuning(bench: Bench) -> None:
         report(f"  on average above {what}", f"{mean:.2f}", f">= {least}", mean >= least)
 
 
-def training_speed(bench: Bench) -> None:
-    """An epoch's time is what a second one adds to a build, and for the peer that of its loop alone."""
-    corpus, engine = bench.corpora[0], bench.work / "engine"
+def bare_network(bench: Bench, kind: str, pairs: int) -> tuple[list[Argument], list[Argument]]:
+    """A build that lacks only its epochs, and the arguments of the peer's epoch, which needs the built engine."""
+    corpus, engine, layers = bench.corpora[0], bench.work / "engine", 2 if kind == "rnn" else 3
     files: list[Path] = [bench.work / language for language in corpus.languages]
     for file, whole in zip(files, corpus.split("train"), strict=True):
-        write_lines(file, lines(whole)[:3000])
-    for kind, layers in [("rnn", 2), ("transformer", 3)]:
-        dev = [bench.work / "dev"] * 2
-        write_lines(dev[0], ["a man"])
-        command: list[Argument] = ["--threads", 1, "build", engine, "--force", "--from", "en", "--to", "de"]
-        command += ["--parallel", *files, "--dev", *dev, "--train", kind, "--layers", layers, "--hidden", 256]
-        once, twice = (
-            lichen(*command, "--counts", "none", "--gate", "none", "--epochs", count).cpu for count in [1, 2]
-        )
-        peer = [sys.executable, TRAINING_PEERS, "epoch", kind, layers, engine / "models/network/subwords.json", *files]
-        ours, theirs = twice - once, float(subprocess.check_output(list(map(str, peer))))
+        write_lines(file, lines(whole)[:pairs])
+    dev = [bench.work / "dev"] * 2
+    write_lines(dev[0], ["a man"])
+    command: list[Argument] = ["build", engine, "--force", "--from", "en", "--to", "de", "--parallel", *files]
+    command += [
+        "--dev",
+        *dev,
+        "--train",
+        kind,
+        "--layers",
+        layers,
+        "--hidden",
+        256,
+        "--counts",
+        "none",
+        "--gate",
+        "none",
+    ]
+    return command, ["epoch", kind, layers, engine / "models/network/subwords.json", *files]
+
+
+def training_speed(bench: Bench) -> None:
+    """An epoch's time is what a second one adds to a build, and for the peer that of its loop alone."""
+    for kind in ["rnn", "transformer"]:
+        command, peer = bare_network(bench, kind, 3000)
+        once, twice = (lichen("--threads", 1, *command, "--epochs", count).cpu for count in [1, 2])
+        ours, theirs = twice - once, float(subprocess.check_output([sys.executable, TRAINING_PEERS, *map(str, peer)]))
         measured = f"{theirs / ours:.2f} times: {ours:.1f} against {theirs:.1f} CPU s"
         report(f"An epoch against PyTorch, {kind}", measured, ">= 1.25", theirs >= 1.25 * ours)

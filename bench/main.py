@@ -1,11 +1,13 @@
 """Measures Lichen beside its peers, and prints each figure with its target."""
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 
 import alignment
 import fidelity
+import gpu
 import hybrids
 import labels
 import networks
@@ -48,12 +50,13 @@ PARTS = {
     "training-speed": hybrids.training_speed,
     "neural-aligners": alignment.neural,
 }
+GPU_PARTS = {"gpu-results": gpu.results, "gpu-training": gpu.training, "gpu-decoding": gpu.decoding}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds l10n/ and multi30k/, or the one above it")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS), help="the parts to run")
+    parser.add_argument("--only", nargs="+", choices=PARTS | GPU_PARTS, default=list(PARTS), help="the parts to run")
     parser.add_argument("--kenlm", type=Path, help="the folder that holds lmplz, build_binary and query")
     parser.add_argument("--moses", type=Path, help="the folder that holds Moses's bin/ and scripts/")
     parser.add_argument("--keep", type=Path, help="a folder in which Moses's systems and their times last between runs")
@@ -63,13 +66,14 @@ def main() -> None:
     data = next((path for path in [arguments.data, arguments.data / "data"] if (path / "l10n").is_dir()), None)
     if data is None:
         parser.error(f"{arguments.data} has no l10n folder; see docs/benchmark.md")
+    os.environ["LICHEN_DEVICE"] = "cpu"
     with tempfile.TemporaryDirectory() as work:
         peers = {"kenlm": arguments.kenlm, "moses": arguments.moses, "labelled": arguments.labelled}
         bench = Bench(data.resolve(), Path(work), (arguments.keep or Path(work)).resolve(), peers, arguments.quick)
         bench.kept.mkdir(exist_ok=True)
         for name in arguments.only:
             try:
-                PARTS[name](bench)
+                (PARTS | GPU_PARTS)[name](bench)
             except MissingPeerError as missing:
                 report(name, f"not run: it needs --{missing}")
 

@@ -13,28 +13,36 @@ SAMPLED_BATCHES = 25
 
 
 @functools.cache
-def has_bf16() -> bool:
+def has_bf16(device: str = "cpu") -> bool:
     """Without the instructions, PyTorch is faster in f32."""
-    return "avx512_bf16" in Path("/proc/cpuinfo").read_text()
+    return device == "cuda" or "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 
 
-def convert(folder: str) -> None:
+def clock(device: str) -> float:
+    """CPU time, or on a GPU the wall time when its work is done."""
+    if device == "cpu":
+        return time.process_time()
+    sys.modules["torch"].cuda.synchronize()
+    return time.perf_counter()
+
+
+def convert(folder: str, kind: str = "int8") -> None:
     import ctranslate2.converters
     import huggingface_hub
 
-    ctranslate2.converters.TransformersConverter(BASE).convert(folder, quantization="int8")
+    ctranslate2.converters.TransformersConverter(BASE).convert(folder, quantization=kind)
     Path(folder, "spiece.model").symlink_to(huggingface_hub.hf_hub_download(BASE, "spiece.model"))
 
 
-def translate(folder: str, source: str, output: str, batch: str) -> None:
-    """CTranslate2 in int8 with beam 4. It sorts the whole input by length itself."""
+def translate(folder: str, source: str, output: str, batch: str, kind: str = "int8") -> None:
+    """CTranslate2 with beam 4: in int8 on the CPU, and else on a GPU. It sorts the whole input by length itself."""
     # It would import these for its converters, and they take seconds that translating does not need.
     sys.modules["torch"] = sys.modules["transformers"] = None  # type: ignore[assignment]
     import ctranslate2
     import sentencepiece
 
     pieces = sentencepiece.SentencePieceProcessor(model_file=f"{folder}/spiece.model")
-    translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=1)
+    translator = ctranslate2.Translator(folder, "cpu" if kind == "int8" else "cuda", compute_type=kind, intra_threads=1)
     with open(source, encoding="utf-8") as file:
         inputs = [[*pieces.encode(PROMPT + line.strip(), out_type=str), "</s>"] for line in file]
     results = translator.translate_batch(inputs, beam_size=4, max_batch_size=int(batch))
@@ -80,27 +88,32 @@ def fast_align(joined: str) -> None:
     systran_align.generate_alignment_probabilities(joined, f"{joined}.forward", f"{joined}.reverse", **options)
 
 
-def lstm(text: str) -> None:
-    """An epoch of a tied 256 by 256 LSTM, in batches of 35 by 20 with no padding."""
+def lstm(text: str, device: str = "cpu", width: str = "256", count: str = "35") -> None:
+    """An epoch of a tied LSTM, in batches of so many streams by 20, with no padding. A GPU's second one is timed."""
     import torch
     from harness import lines
 
     torch.set_num_threads(1)
     ids: dict[str, int] = {}
     words = [ids.setdefault(word, len(ids)) for line in lines(Path(text)) for word in [*line.split(), "</s>"]]
-    streams = torch.tensor(words[: len(words) // 35 * 35]).view(35, -1).t().contiguous()
-    output, layer, drop = torch.nn.Linear(256, len(ids)), torch.nn.LSTM(256, 256), torch.nn.Dropout(0.25)
-    weights = [*output.parameters(), *layer.parameters()]
+    size, rows = int(width), int(count)
+    streams = torch.tensor(words[: len(words) // rows * rows], device=device).view(rows, -1).t().contiguous()
+    output, layer = torch.nn.Linear(size, len(ids), device=device), torch.nn.LSTM(size, size, device=device)
+    weights, drop = [*output.parameters(), *layer.parameters()], torch.nn.Dropout(0.25)
     optimizer = torch.optim.AdamW(weights, lr=4e-3, fused=True)
-    for first in range(0, len(streams) - 1, 20):
-        batch = streams[first : first + 21]
-        with torch.autocast("cpu", dtype=torch.bfloat16, enabled=has_bf16()):
-            logits = output(drop(layer(drop(torch.nn.functional.embedding(batch[:-1], output.weight)))[0]))
-            loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1), batch[1:].flatten())
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(weights, 1.0)
-        optimizer.step()
-        optimizer.zero_grad()
+    for _ in range(1 if device == "cpu" else 2):
+        start = clock(device)
+        for first in range(0, len(streams) - 1, 20):
+            batch = streams[first : first + 21]
+            with torch.autocast(device, dtype=torch.bfloat16, enabled=has_bf16(device)):
+                logits = output(drop(layer(drop(torch.nn.functional.embedding(batch[:-1], output.weight)))[0]))
+                loss = torch.nn.functional.cross_entropy(logits.flatten(0, 1), batch[1:].flatten())
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(weights, 1.0)
+            optimizer.step()
+            optimizer.zero_grad()
+    if device != "cpu":
+        print(clock(device) - start)
 
 
 def udpipe_train(text: str, model: str) -> None:

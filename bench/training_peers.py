@@ -1,4 +1,4 @@
-"""Translation networks trained in PyTorch, on one thread."""
+"""Translation networks trained in PyTorch, on one thread or a GPU."""
 
 import json
 import math
@@ -10,14 +10,13 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-import ctranslate2
 import huggingface_hub
 import sentencepiece
 import tokenizers
 import torch
 import transformers
 from harness import BASE, Catalogue, lines, write_lines
-from peers import has_bf16
+from peers import clock, has_bf16
 from sentencepiece import sentencepiece_model_pb2
 from torch import Tensor, nn
 from torch.nn import functional
@@ -72,9 +71,14 @@ class Transformer(nn.Module):  # type: ignore[misc]
                 module.p = DROPOUT
 
     def forward(self, source: Tensor, target: Tensor, padding: Tensor) -> Tensor:
-        causal = nn.Transformer.generate_square_subsequent_mask(target.size(1))
+        causal = nn.Transformer.generate_square_subsequent_mask(target.size(1), target.device)
         return self.inner(
-            source, target, tgt_mask=causal, src_key_padding_mask=padding, memory_key_padding_mask=padding
+            source,
+            target,
+            tgt_mask=causal,
+            tgt_is_causal=True,
+            src_key_padding_mask=padding,
+            memory_key_padding_mask=padding,
         )
 
 
@@ -103,30 +107,30 @@ def update(loss: Tensor, optimizer: torch.optim.Optimizer) -> None:
     optimizer.zero_grad()
 
 
-def epoch(kind: str, layers: str, subwords: str, *texts: str) -> None:
-    """Prints the CPU seconds of an epoch, on an engine's own subwords."""
+def epoch(kind: str, layers: str, subwords: str, sources: str, targets: str, device: str = "cpu") -> None:
+    """Prints the seconds of an epoch, on an engine's own subwords."""
     stored = json.loads(Path(subwords).read_text(encoding="utf-8"))
     pieces, written = [("</s>", 0.0), ("<unk>", 0.0), *map(tuple, stored["pieces"])], 2 + stored["writable"]
     sides = []
-    for text, count in zip(texts, [len(pieces), written], strict=True):
+    for text, count in zip([sources, targets], [len(pieces), written], strict=True):
         cutter = tokenizers.Tokenizer(tokenizers.models.Unigram(pieces[:count], 1))
         cutter.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
         sides.append([[*cutter.encode(line).ids, 0] for line in lines(Path(text))])
-    table, bias = nn.Embedding(len(pieces), WIDTH), nn.Parameter(torch.zeros(written))
+    table, bias = nn.Embedding(len(pieces), WIDTH, device=device), nn.Parameter(torch.zeros(written, device=device))
     nn.init.normal_(table.weight, std=0.5 / WIDTH**0.5)
-    network, drop = (Rnn if kind == "rnn" else Transformer)(int(layers)), nn.Dropout(DROPOUT)
+    network, drop = (Rnn if kind == "rnn" else Transformer)(int(layers)).to(device), nn.Dropout(DROPOUT)
     optimizer = torch.optim.AdamW([table.weight, bias, *network.parameters()], lr=1e-3, fused=True)
     every = batches(list(zip(*sides, strict=True)), 1200, random.Random(0))
-    for warm in [every[:5], every]:
-        start = time.process_time()
+    for warm in [every[:5] if device == "cpu" else every, every]:
+        start = clock(device)
         for batch in warm:
-            source, target = padded(batch, 0, -1), padded(batch, 1, -1)
+            source, target = (padded(batch, side, -1).to(device) for side in range(2))
             inputs = [drop(8 * table(ids.clamp(0))) for ids in [source, functional.pad(target[:, :-1], (1, 0))]]
-            with torch.autocast("cpu", dtype=torch.bfloat16, enabled=has_bf16()):
+            with torch.autocast(device, dtype=torch.bfloat16, enabled=has_bf16(device)):
                 logits = functional.linear(network(*inputs, source < 0)[target >= 0], table.weight[:written], bias)
                 loss = functional.cross_entropy(logits, target[target >= 0], label_smoothing=0.1)
             update(loss, optimizer)
-    print(time.process_time() - start)
+    print(clock(device) - start)
 
 
 def with_missing(texts: list[str], room: int) -> sentencepiece.SentencePieceProcessor:
@@ -161,6 +165,8 @@ def fine_tune(folder: str, seconds: str, source: str, output: str) -> None:
         with torch.autocast("cpu", dtype=torch.bfloat16, enabled=has_bf16()):
             loss = model(inputs, inputs > 0, labels=padded(batch, 1, -100)).loss
         update(loss, optimizer)
+
+    import ctranslate2
 
     with tempfile.TemporaryDirectory() as saved:
         tokenizer = transformers.AutoTokenizer.from_pretrained(BASE)

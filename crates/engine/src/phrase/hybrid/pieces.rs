@@ -89,29 +89,29 @@ impl Model {
         }
         let pieces = Pieces::new(self, source, format, 0);
         let (mut cursor, tokens) = (pieces.cursor(1), pieces.whole(translations));
-        let mut runners = vec![Some((cursor.start(&[&[]])[0], 0.0)); tokens.len()];
+        let start = cursor.start(&[&[]])[0];
+        // What is still to come is reckoned at the first one's pace, or else the longest would seem the best.
+        let states = cursor.follow(start, &tokens[0]);
+        cursor.predict(&states);
+        let total: f32 = states.iter().zip(&tokens[0]).map(|(&state, &token)| cursor.log_prob(state, token)).sum();
+        let pace = total / states.len() as f32;
+        let mut runners = Vec::from_iter((0..tokens.len()).map(|number| (number, start, 0.0)));
         for at in 0..tokens.iter().map(Vec::len).max().unwrap_or(0) {
-            let going = runners.iter_mut().zip(&tokens).filter_map(|(runner, own)| runner.as_mut().zip(own.get(at)));
-            let (going, steps): (Vec<_>, Vec<_>) = going
-                .map(|(runner, &token)| (runner.0, runner, token))
-                .map(|(state, runner, token)| (runner, (state, token)))
-                .unzip();
+            let going: Vec<_> = runners.iter_mut().filter(|runner| at < tokens[runner.0].len()).collect();
+            let steps: Vec<_> = going.iter().map(|runner| (runner.1, tokens[runner.0][at])).collect();
             for (runner, (log_prob, next)) in going.into_iter().zip(cursor.extend(&steps)) {
-                *runner = (next, runner.1 + log_prob);
+                (runner.1, runner.2) = (next, runner.2 + log_prob);
             }
-            let standing = |number: usize, log_prob: f32| race.others[number] / race.weight + log_prob;
-            let mut all: Vec<f32> = runners
-                .iter()
-                .enumerate()
-                .filter_map(|(number, one)| Some(standing(number, one.as_ref()?.1)))
-                .collect();
-            let floor = *all.select_nth_unstable_by(race.winners - 1, |a, b| b.total_cmp(a)).1 - MARGIN;
-            runners
-                .iter_mut()
-                .enumerate()
-                .for_each(|(number, runner)| _ = runner.take_if(|one| standing(number, one.1) < floor));
+            let standing = |&(number, _, log_prob): &(usize, State, f32)| {
+                race.others[number] / race.weight + log_prob + pace * tokens[number].len().saturating_sub(at + 1) as f32
+            };
+            runners.sort_by(|a, b| standing(b).total_cmp(&standing(a)));
+            let floor = standing(&runners[race.winners - 1]) - MARGIN;
+            runners.truncate(race.winners.max(runners.partition_point(|runner| standing(runner) >= floor)));
         }
-        runners.into_iter().map(|runner| Some(runner?.1)).collect()
+        let mut found = vec![None; tokens.len()];
+        runners.into_iter().for_each(|(number, _, log_prob)| found[number] = Some(log_prob));
+        found
     }
 }
 
