@@ -10,7 +10,7 @@ use crate::codec::Sentence;
 use crate::model::Model;
 
 /// A translation that is this far behind, in the network's log probability, seldom catches up.
-const MARGIN: f32 = 5.0;
+const MARGIN: f32 = 9.0;
 
 /// What decides among some translations, beside the network.
 #[derive(Clone, Copy)]
