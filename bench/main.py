@@ -6,6 +6,7 @@ from pathlib import Path
 
 import alignment
 import fidelity
+import files
 import hybrids
 import labels
 import networks
@@ -22,6 +23,8 @@ PARTS = {
     "decoding": speed.decoding,
     "building": speed.building,
     "gates": quality.gates,
+    "memories": files.memories,
+    "large-tmx": files.large_tmx,
     "scores": fidelity.scores,
     "logits": fidelity.logits,
     "perplexity": ngrams.perplexity,

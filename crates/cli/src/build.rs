@@ -40,7 +40,7 @@ pub struct Ingredients {
     /// The time for the whole build [default with --train: 10]. With --base, it fine-tunes the network
     #[arg(long, value_name = "N", value_parser = above_zero)]
     minutes: Option<f32>,
-    /// A translated gettext catalogue. Give several oldest first
+    /// Translations in TMX, XLIFF, PO, MO, CSV, TSV or XLSX, or a folder of such files. Give several oldest first
     #[arg(long, value_name = "FILE")]
     memory: Vec<PathBuf>,
     /// Two text files that translate each other line for line, to add to the memory

@@ -71,7 +71,7 @@ enum Command {
     Align(align::Arguments),
     /// Make an engine from a phrase-based Moses system
     Import(moses::Import),
-    /// Write an engine's phrase table in Moses's format, or its fine-tuned network
+    /// Write an engine's memory as TMX, its phrase table in Moses's format, or its fine-tuned network
     Export(moses::Export),
 }
 

@@ -1,6 +1,6 @@
 //! `lichen import` and `lichen export`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use lichen_core::{Language, Result};
@@ -28,8 +28,11 @@ pub struct Export {
     /// A folder made by `lichen build`
     engine: PathBuf,
     /// Where to write the phrase table, or - for standard output
-    #[arg(long, value_name = "FILE", required_unless_present = "network")]
+    #[arg(long, value_name = "FILE", required_unless_present_any = ["network", "memory"])]
     phrase_table: Option<PathBuf>,
+    /// Where to write the memory as TMX, or - for standard output
+    #[arg(long, value_name = "FILE.tmx")]
+    memory: Option<PathBuf>,
     /// A new folder for the fine-tuned network, in the format of its base
     #[arg(long, value_name = "DIR")]
     network: Option<PathBuf>,
@@ -42,14 +45,20 @@ pub fn import(Import { moses_ini, engine, from, to, force }: Import, console: Co
     Ok(())
 }
 
-pub fn export(Export { engine, phrase_table, network }: &Export, console: Console) -> Result<()> {
-    let output = phrase_table
-        .as_deref()
-        .map(|path| Output::create(Some(path).filter(|&path| path != Path::new("-"))))
-        .transpose()?;
+pub fn export(Export { engine, phrase_table, memory, network }: &Export, console: Console) -> Result<()> {
+    let create = |path: &Option<PathBuf>| path.as_deref().map(|path| Output::create(Some(path))).transpose();
+    let (phrase_table, memory) = (create(phrase_table)?, create(memory)?);
     let engine = Engine::open(engine, Precision::Int8, console)?;
     network.iter().try_for_each(|folder| engine.export_network(folder))?;
-    let Some(mut output) = output else { return Ok(()) };
+    if let Some(mut output) = memory {
+        for text in engine.export_memory() {
+            if !crate::send(&mut output, text.as_bytes())? {
+                break;
+            }
+        }
+        output.finish()?;
+    }
+    let Some(mut output) = phrase_table else { return Ok(()) };
     engine.export_phrases(|text| crate::send(&mut output, text.as_bytes()))?;
     output.finish()
 }

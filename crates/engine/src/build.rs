@@ -41,7 +41,7 @@ impl Engine {
         // The user's own files come first, so that a mistake in one does not wait for a download.
         let (mut import, mut dev) = (Import::default(), Import::default());
         recipe.parallel.iter().try_for_each(|[source, target]| import.add_parallel(source, target, console))?;
-        recipe.memories.iter().try_for_each(|path| import.add_catalogue(path, to, console))?;
+        recipe.memories.iter().try_for_each(|path| import.add_memory(path, from, to, console))?;
         recipe.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, console))?;
         let gate = recipe.gate_file.as_deref().map_or_else(|| Ok(gating::shipped()), read_gate)?;
 

@@ -4,7 +4,7 @@ use lichen_core::text::{Format, same_directives};
 use lichen_core::{Error, Result};
 use lichen_formats::{Catalogue, Message, PluralForms};
 
-use crate::memory::{Request, check_language};
+use crate::memory::Request;
 use crate::{Console, Engine, Options, Origin};
 
 /// How many messages were filled.
@@ -23,7 +23,7 @@ impl Engine {
                 "this engine takes tokenized text, and cannot keep placeholders; build one without --tokenized";
             return Err(Error::in_file(catalogue.path(), problem));
         }
-        check_language(catalogue, &self.to)?;
+        catalogue.check_language(&self.to)?;
         let rule = catalogue.prepare_for(&self.to, self.plural_forms.clone())?;
         let wanted = catalogue.messages().iter().enumerate().filter(|(_, message)| message.is_untranslated());
         let (indices, requests): (Vec<usize>, Vec<Vec<Request>>) =

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use lichen_core::{Error, Language, Result};
-use lichen_formats::PluralForms;
+use lichen_formats::{Pair, PluralForms, write_tmx};
 
 use crate::Method;
 use crate::console::Console;
 use crate::guided::Guided;
-use crate::memory::Memory;
+use crate::memory::{Entry, Memory};
 use crate::message::Habits;
 use crate::phrase::{Hybrid, PhraseSystem};
 
@@ -43,6 +43,18 @@ impl Engine {
     pub fn export_phrases(&self, take: impl FnMut(&str) -> Result<bool>) -> Result<()> {
         let missing = || Error::new("this engine has no phrase table; build it with --phrases");
         self.models.phrases.as_ref().ok_or_else(missing)?.export(take)
+    }
+
+    /// The memory as TMX, a part at a time.
+    pub fn export_memory(&self) -> impl Iterator<Item = String> {
+        let pair = |Entry { source, target, context, plural_form, first_code, .. }| Pair {
+            source,
+            target,
+            context,
+            plural_form,
+            first_code,
+        };
+        write_tmx(self.memory.entries().iter().cloned().map(pair), &self.from, &self.to)
     }
 
     /// Writes a fine-tuned network as a new folder, in its base's format.

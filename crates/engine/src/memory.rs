@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use lichen_core::text::{Format, composed, same_directives};
 use lichen_core::{Error, Language, Result};
-use lichen_formats::{Catalogue, PluralForms, is_po, read_parallel};
+use lichen_formats::{Catalogue, Pair, PluralForms, Tally, is_po, read_memory, read_parallel};
 use serde::{Deserialize, Serialize};
 
 use crate::console::{Console, counted};
@@ -19,6 +19,9 @@ pub struct Entry {
     pub context: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plural_form: Option<usize>,
+    /// If it has inline codes, the number of the first stand-in for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_code: Option<usize>,
     /// The name of the file that it came from.
     pub origin: String,
     /// When it was added, in seconds since 1970.
@@ -33,32 +36,46 @@ pub struct Import {
 }
 
 impl Import {
-    pub fn add_catalogue(&mut self, path: &Path, to: &Language, console: Console) -> Result<()> {
-        let catalogue = read_catalogue(path)?;
-        check_language(&catalogue, to)?;
-        let (pairs, skipped, stamp) = (catalogue.pairs(), catalogue.skipped(), stamp(path));
-        report(
-            console,
-            path,
-            pairs.len(),
-            &[(skipped.fuzzy, "fuzzy"), (skipped.obsolete, "obsolete"), (skipped.empty, "untranslated")],
-        );
-        self.entries.extend(pairs.into_iter().map(|pair| Entry {
-            source: pair.source,
-            target: pair.target,
-            context: pair.context,
-            plural_form: pair.plural_form,
-            ..stamp.clone()
-        }));
-        self.plural_forms = catalogue.plural_forms().or(self.plural_forms.take());
+    /// A file of any format that holds translations, or a folder of them.
+    pub fn add_memory(&mut self, path: &Path, from: &Language, to: &Language, console: Console) -> Result<()> {
+        let (files, passed_over) = read_memory(path, from, to)?;
+        if path.is_dir() {
+            let (found, others) = (counted(files.len(), "memory file"), passed_over.clause("passed over"));
+            console.notice(format_args!("Found {found} in {}{others}", path.display()));
+        }
+        for mut file in files {
+            let (path, skipped, stamp) = (file.path.clone(), file.skipped.clone(), stamp(&file.path));
+            if file.lacks_header {
+                console
+                    .notice(format_args!("{} has no header, so its first column is taken for {from}", path.display()));
+            }
+            self.plural_forms = file.plural_forms.take().or(self.plural_forms.take());
+            let pairs = file.into_pairs();
+            report(console, &path, pairs.len(), &skipped);
+            self.entries.extend(pairs.map(|Pair { source, target, context, plural_form, first_code }| Entry {
+                source,
+                target,
+                context,
+                plural_form,
+                first_code,
+                ..stamp.clone()
+            }));
+        }
         Ok(())
+    }
+
+    /// A catalogue does not name its source's language.
+    pub fn add_catalogue(&mut self, path: &Path, to: &Language, console: Console) -> Result<()> {
+        self.add_memory(path, to, to, console)
     }
 
     pub fn add_parallel(&mut self, source: &Path, target: &Path, console: Console) -> Result<()> {
         let (mut pairs, stamp) = (read_parallel(source, target)?, stamp(target));
         let lines = pairs.len();
         pairs.retain(|(source, target)| !source.trim().is_empty() && !target.trim().is_empty());
-        report(console, target, pairs.len(), &[(lines - pairs.len(), "with a blank side")]);
+        let mut skipped = Tally::default();
+        skipped.add(lines - pairs.len(), "with a blank side");
+        report(console, target, pairs.len(), &skipped);
         self.entries.extend(pairs.into_iter().map(|(source, target)| Entry { source, target, ..stamp.clone() }));
         Ok(())
     }
@@ -66,22 +83,9 @@ impl Import {
 
 pub fn read_catalogue(path: &Path) -> Result<Catalogue> {
     if !is_po(path) && path.is_file() {
-        let problem =
-            "a memory must be a gettext catalogue named .po or .po.gz; give plain text with --parallel SRC TGT";
-        return Err(Error::in_file(path, problem));
+        return Err(Error::in_file(path, "this must be a gettext catalogue; name it .po or .po.gz"));
     }
     Catalogue::read(path)
-}
-
-pub fn check_language(catalogue: &Catalogue, to: &Language) -> Result<()> {
-    let norwegian = |language: &Language| ["no", "nb", "nn"].contains(&language.code());
-    match catalogue.language() {
-        Some(found) if found.code() != to.code() && !(norwegian(&found) && norwegian(to)) => Err(Error::in_file(
-            catalogue.path(),
-            format_args!("its header says \"Language: {found}\", but the target is {to}; correct the header or --to"),
-        )),
-        _ => Ok(()),
-    }
 }
 
 fn stamp(path: &Path) -> Entry {
@@ -89,11 +93,13 @@ fn stamp(path: &Path) -> Entry {
     Entry { origin, time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(), ..Entry::default() }
 }
 
-fn report(console: Console, path: &Path, pairs: usize, skipped: &[(usize, &str)]) {
-    let reasons: Vec<_> =
-        skipped.iter().filter(|entry| entry.0 > 0).map(|(count, why)| format!("{count} {why}")).collect();
-    let skipped = if reasons.is_empty() { String::new() } else { format!("; skipped {}", reasons.join(", ")) };
-    console.notice(format_args!("Read {} from {}{skipped}", counted(pairs, "pair"), path.display()));
+fn report(console: Console, path: &Path, pairs: usize, skipped: &Tally) {
+    console.notice(format_args!(
+        "Read {} from {}{}",
+        counted(pairs, "pair"),
+        path.display(),
+        skipped.clause("skipped")
+    ));
 }
 
 /// One text to translate, with what its file says about it.

@@ -4,11 +4,16 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::path::Path;
 
+use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 use lichen_core::{Error, Result};
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+/// Of a file that is held in memory whole, unpacked.
+pub(crate) const MAX_BYTES: u64 = 256 << 20;
+/// Real memories pack some ten to thirty times.
+const MAX_PACKING: u64 = 200;
 
 pub(crate) fn open(path: &Path) -> Result<File> {
     if path.is_dir() {
@@ -34,6 +39,50 @@ pub(crate) fn unpacked(mut source: impl Read + Send + 'static) -> io::Result<Box
     } else {
         Box::new(BufReader::new(whole))
     })
+}
+
+pub(crate) fn whole(path: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    unpacked(open(path)?)
+        .and_then(|reader| reader.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|cause| read_error(path, cause))?;
+    if bytes.len() as u64 > MAX_BYTES {
+        let limit = MAX_BYTES >> 20;
+        return Err(Error::in_file(path, format_args!("it holds over {limit} MiB; split it into several files")));
+    }
+    Ok(bytes)
+}
+
+/// How many bytes a file of any size may unpack to.
+pub(crate) fn most_unpacked(path: &Path) -> u64 {
+    path.metadata().map_or(0, |found| found.len()).saturating_mul(MAX_PACKING).max(MAX_BYTES)
+}
+
+pub(crate) fn unpacks_too_far(path: &Path) -> Error {
+    Error::in_file(
+        path,
+        format_args!("it unpacks to over {MAX_PACKING} times its size; if it is sound, save it unpacked"),
+    )
+}
+
+/// The text of a file in `encoding`, unless a byte order mark gives another. The mark is left out.
+pub(crate) fn decoded(path: &Path, bytes: &[u8], encoding: &'static Encoding) -> Result<String> {
+    let mut decoder = encoding.new_decoder();
+    let mut text = String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or(0));
+    let is_whole = decoder.decode_to_string_without_replacement(bytes, &mut text, true).0 == DecoderResult::InputEmpty;
+    let (at, name) = (text.find('\0'), decoder.encoding().name());
+    let problem = match other_format(bytes) {
+        _ if is_whole && at.is_none() => return Ok(text),
+        Some(problem) if decoder.encoding() == UTF_8 => problem.to_owned(),
+        _ if at.is_some() => HAS_NUL.to_owned(),
+        _ => format!("this line is not valid {name}; save the file as UTF-8"),
+    };
+    Err(Error::at_line(path, line_at(&text, at.unwrap_or(text.len())), problem))
+}
+
+/// The line, from 1, that has the byte at `at`.
+pub(crate) fn line_at(text: &str, at: usize) -> usize {
+    1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count()
 }
 
 pub(crate) fn read_error(path: &Path, cause: io::Error) -> Error {
@@ -67,4 +116,10 @@ pub(crate) const BARE_CR: &str = "its lines end in CR alone; save it with LF or 
 
 pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// In lower case, and the one before `.gz` if the name ends in that.
+pub(crate) fn extension(path: &Path) -> String {
+    let unpacked = if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() };
+    unpacked.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }

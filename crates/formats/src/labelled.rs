@@ -6,12 +6,11 @@ use std::path::Path;
 use lichen_core::{Error, Result};
 
 use crate::read_lines;
+use crate::table::{self, FIRST_ROWS, Parsed, Row};
 
 const MARK: &str = "__label__";
 const TEXT_NAMES: [&str; 7] = ["text", "sentence", "question", "review", "content", "message", "comment"];
 const LABEL_NAMES: [&str; 7] = ["label", "class", "category", "sentiment", "intent", "topic", "target"];
-/// The rows in which a header is sought, and by which the separator is known.
-const FIRST_ROWS: usize = 20;
 
 pub struct Example {
     pub text: String,
@@ -24,9 +23,6 @@ pub struct Columns {
     pub text: Option<String>,
     pub label: Option<String>,
 }
-
-/// Its line, and its cells.
-type Row = (usize, Vec<String>);
 
 pub fn read(path: &Path, columns: &Columns) -> Result<Vec<Example>> {
     let lines = read_lines(path)?;
@@ -44,8 +40,6 @@ pub fn read(path: &Path, columns: &Columns) -> Result<Vec<Example>> {
 pub fn unlabelled(line: &str) -> &str {
     line.trim_start().strip_prefix(MARK).map_or(line, |rest| rest.trim_start_matches(|c: char| !c.is_whitespace()))
 }
-
-type Parsed<T> = std::result::Result<T, (usize, String)>;
 
 fn example(line: usize, text: &str, label: &str) -> Parsed<Example> {
     match [text, label].map(str::trim) {
@@ -68,52 +62,9 @@ fn marked(lines: &[String]) -> Parsed<Vec<Example>> {
     (1..).zip(lines).filter(|line| !line.1.trim().is_empty()).map(read).collect()
 }
 
-fn rows(content: &str, separator: u8, quoting: bool) -> impl Iterator<Item = Row> {
-    let reader = csv::ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .delimiter(separator)
-        .quoting(quoting)
-        .from_reader(content.as_bytes());
-    let rows = reader.into_records().flatten().map(|record| {
-        // The library counts from where it began to look, before any blank lines.
-        let line = record.position().map_or(0, |at| {
-            at.line() as usize + content[at.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count()
-        });
-        (line, record.iter().map(|cell| cell.trim().to_owned()).collect::<Vec<_>>())
-    });
-    rows.filter(|row| row.1.iter().any(|cell| !cell.is_empty()))
-}
-
 fn table(content: &str, columns: &Columns) -> Parsed<Vec<Example>> {
-    // The separator that most often gives the same number of cells. The last wins a tie.
-    let fit = |&separator: &u8| {
-        let widths: Vec<usize> =
-            rows(content, separator, separator != b'\t').take(FIRST_ROWS).map(|row| row.1.len()).collect();
-        widths
-            .iter()
-            .filter(|&&width| width > 1)
-            .map(|width| widths.iter().filter(|&other| other == width).count())
-            .max()
-    };
-    let separator = [b',', b';', b'\t'].into_iter().max_by_key(fit).unwrap_or(b',');
-    // In TSV a quotation mark is text, unless the file is just as a spreadsheet would have quoted it.
-    let is_quoted = |row: &Row| {
-        row.1
-            .iter()
-            .filter(|cell| cell.contains('"'))
-            .all(|cell| cell.starts_with('"') && cell.matches('"').count() % 2 == 0 && cell.ends_with('"'))
-    };
-    let quoting = separator != b'\t' || rows(content, separator, false).all(|row| is_quoted(&row));
-    // No line has a NUL, so this last row stands alone unless an open quotation swallows it.
-    let mut all: Vec<Row> = rows(&format!("{content}\n\0"), separator, quoting).collect();
-    if let Some((line, _)) = all.pop().filter(|row| row.1 != ["\0"]) {
-        return Err((
-            line,
-            "a quotation mark opens here and never closes; close it, and double any inside a text".into(),
-        ));
-    }
-
+    let separator = table::separator(content);
+    let all = table::rows(content, separator)?;
     let find = |row: &Row, name: &Option<String>, usual: &[&str]| {
         let names = name.as_deref().map_or(usual.to_vec(), |name| vec![name.trim()]);
         names.into_iter().find_map(|name| row.1.iter().position(|cell| cell.to_lowercase() == name.to_lowercase()))
@@ -123,15 +74,7 @@ fn table(content: &str, columns: &Columns) -> Parsed<Vec<Example>> {
         all.iter().take(FIRST_ROWS).enumerate().find_map(|(at, row)| Some((at + 1, row.1.len(), places(row)?)));
     let (skipped, width, (text, label)) = header.map_or_else(|| headless(&all, columns), Ok)?;
     let read = |(line, cells): &Row| {
-        if cells.iter().skip(width).any(|cell| !cell.is_empty()) {
-            let (found, separator) = (cells.len(), char::from(separator).escape_default());
-            return Err((
-                *line,
-                format!(
-                    "this row has {found} cells, and the table {width}; put a text that holds \"{separator}\" in quotation marks"
-                ),
-            ));
-        }
+        table::check_width(*line, cells, width, separator)?;
         let [text, label] = [text, label].map(|at| cells.get(at).map_or("", String::as_str));
         example(*line, text, label)
     };

@@ -1,18 +1,26 @@
 //! Readers and writers of users' files.
 
 pub mod arpa;
+mod codes;
 pub mod conllu;
 pub mod fst;
 mod input;
 pub mod labelled;
 mod lines;
+mod memory;
 pub mod moses;
 mod output;
 pub mod pharaoh;
 mod po;
 pub mod svg;
+mod table;
+mod tally;
 pub mod vectors;
+mod xliff;
+mod xml;
 
 pub use lines::{Lines, for_each_joined_pair, for_each_pair, read_lines, read_parallel};
+pub use memory::{MemoryFile, Pair, read_memory, write_tmx};
 pub use output::Output;
-pub use po::{Catalogue, Message, Pair, PluralForms, Skipped, is_po};
+pub use po::{Catalogue, Message, PluralForms, Skipped, is_po};
+pub use tally::Tally;

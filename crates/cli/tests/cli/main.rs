@@ -4,6 +4,7 @@
 mod alignment;
 mod catalogues;
 mod engines;
+mod files;
 mod hybrids;
 mod labels;
 mod language_models;

@@ -71,7 +71,10 @@ impl<'a> Tags<'a> {
         if attributes.ends_with('/') || is_among(EMPTY) {
             return Some((len, Kind::Symbol));
         }
-        (has_attributes || is_among(UNMISTAKABLE) || self.is_closed(name)).then_some((len, Kind::OpeningTag))
+        // `<g1>` stands for a file's inline code, whose other half may be in another sentence.
+        let is_stand_in = name.strip_prefix('g').is_some_and(|number| number.parse::<usize>().is_ok());
+        (has_attributes || is_stand_in || is_among(UNMISTAKABLE) || self.is_closed(name))
+            .then_some((len, Kind::OpeningTag))
     }
 
     fn is_closed(&self, name: &str) -> bool {

@@ -132,7 +132,7 @@ fn is_disputed(encoding: &'static Encoding, code: &[u8]) -> bool {
     signs.contains(&*encoding.decode_without_bom_handling(code).0)
 }
 
-fn named(name: &str) -> Option<&'static Encoding> {
+pub(super) fn named(name: &str) -> Option<&'static Encoding> {
     let label = match name {
         "CP874" => "windows-874",
         "CP932" => "shift_jis",

@@ -6,31 +6,38 @@ mod draft;
 mod formula;
 mod header;
 mod literal;
+mod mo;
 mod pairs;
 mod parser;
 mod plural;
 
 use std::collections::BTreeSet;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, Language, Result};
 
-use crate::input::{self, has_extension};
+use crate::input;
 use charset::Charset;
 use header::Header;
-pub use pairs::{Pair, Skipped};
+pub(crate) use mo::decompiled;
+pub use pairs::Skipped;
 use parser::{Layout, Parser};
 pub use plural::PluralForms;
 
-/// Unpacked. A catalogue is held in memory whole.
-const MAX_BYTES: u64 = 256 << 20;
-
 /// Whether the name ends in `.po` or `.pot`, in any letter case, with or without `.gz`.
 pub fn is_po(path: impl AsRef<Path>) -> bool {
-    let path = path.as_ref();
-    let unpacked = if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() };
-    has_extension(&unpacked, "po") || has_extension(&unpacked, "pot")
+    matches!(&*input::extension(path.as_ref()), "po" | "pot")
+}
+
+pub(crate) fn is_same_language(found: &Language, to: &Language) -> bool {
+    let is_norwegian = |language: &Language| ["no", "nb", "nn"].contains(&language.code());
+    found.code() == to.code() || is_norwegian(found) && is_norwegian(to)
+}
+
+pub(crate) fn wrong_language(path: &Path, found: &Language, to: &Language) -> Error {
+    let problem =
+        format_args!("its header says \"Language: {found}\", but the target is {to}; correct the header or --to");
+    Error::in_file(path, problem)
 }
 
 /// An entry that is neither the header nor obsolete, with its escapes undone.
@@ -80,16 +87,11 @@ pub struct Catalogue {
 
 impl Catalogue {
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let mut bytes = Vec::new();
-        input::unpacked(input::open(path)?)
-            .and_then(|reader| reader.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|cause| input::read_error(path, cause))?;
-        if bytes.len() as u64 > MAX_BYTES {
-            let limit = MAX_BYTES >> 20;
-            return Err(Error::in_file(path, format_args!("it holds over {limit} MiB; split it into several files")));
-        }
-        let (charset, text) = Charset::decode(path, &bytes)?;
+        Self::parse(path.as_ref(), &input::whole(path.as_ref())?)
+    }
+
+    fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let (charset, text) = Charset::decode(path, bytes)?;
         let newline = if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" };
 
         let mut parser = Parser::new(path, &text, charset.encoding());
@@ -120,6 +122,11 @@ impl Catalogue {
     /// The language of the translations, if the header gives its code.
     pub fn language(&self) -> Option<Language> {
         self.header.get("Language")?.parse().ok()
+    }
+
+    pub fn check_language(&self, to: &Language) -> Result<()> {
+        let other = self.language().filter(|found| !is_same_language(found, to));
+        other.map_or(Ok(()), |found| Err(wrong_language(&self.path, &found, to)))
     }
 
     /// The header's rule, if it has a valid one.

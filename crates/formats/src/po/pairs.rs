@@ -1,15 +1,7 @@
 //! A catalogue as a translation memory.
 
 use super::{Catalogue, Message, PluralForms};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Pair {
-    pub context: Option<String>,
-    pub source: String,
-    pub target: String,
-    /// The n of `msgstr[n]`.
-    pub plural_form: Option<usize>,
-}
+use crate::Pair;
 
 /// How many entries give no pair, by reason. Each is counted once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,11 +25,14 @@ impl Catalogue {
                 let singular = Some(&message.source).filter(|_| has_one_form || is_singular);
                 let plural =
                     message.source_plural.as_ref().filter(|_| has_one_form || !is_singular || rule.count() == 1);
-                pairs.extend(singular.into_iter().chain(plural).map(|source| Pair {
-                    context: message.context.clone(),
-                    source: source.clone(),
-                    target: target.clone(),
-                    plural_form: message.source_plural.is_some().then_some(form),
+                pairs.extend(singular.into_iter().chain(plural.filter(|plural| !plural.is_empty())).map(|source| {
+                    Pair {
+                        context: message.context.clone(),
+                        source: source.clone(),
+                        target: target.clone(),
+                        plural_form: message.source_plural.is_some().then_some(form),
+                        first_code: None,
+                    }
                 }));
             }
         }

@@ -1,0 +1,87 @@
+"""Files that other tools wrote, as memories and as documents."""
+
+import csv
+import re
+import subprocess
+import xml.etree.ElementTree as ET
+from collections.abc import Iterator
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import polib
+from harness import LICHEN, Bench, lines, report, run
+
+XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+
+
+def samples(bench: Bench, *kinds: str) -> Iterator[tuple[Path, int]]:
+    """Each with the number of units that the index gives it."""
+    with (bench.data / "formats/index.tsv").open(encoding="utf-8") as index:
+        for row in csv.DictReader(index, delimiter="\t", quoting=csv.QUOTE_NONE):
+            if row["file"].startswith(kinds):
+                yield bench.data / "formats" / row["file"], int(row["units"])
+
+
+def languages(path: Path) -> list[str]:
+    if path.suffix == ".po":
+        return ["en", polib.pofile(path).metadata.get("Language") or "de"]
+    root = ET.parse(path).getroot()
+    if path.suffix == ".tmx":
+        return [tuv.get(XML_LANG) or tuv.attrib["lang"] for tuv in root.findall(".//tuv")[:2]]
+    if "srcLang" in root.attrib:
+        return [root.attrib["srcLang"], root.attrib["trgLang"]]
+    return [root.findall("{*}file")[0].attrib[name] for name in ["source-language", "target-language"]]
+
+
+def beyond_units(path: Path) -> dict[str, int]:
+    """What Lichen counts and the index does not, found by other parsers."""
+    if path.suffix == ".po":
+        catalogue = polib.pofile(path)
+        used = [entry for entry in catalogue if not entry.obsolete and not entry.fuzzy]
+        forms = [sum(map(bool, entry.msgstr_plural.values())) for entry in used]
+        return {"plural forms": sum(max(0, count - 1) for count in forms), "obsolete": len(catalogue.obsolete_entries())}
+    root = ET.parse(path).getroot()
+    counts = [len(unit.findall("{*}segment")) for unit in root.findall(".//{*}unit")]
+    counts += [len(unit.findall("{*}seg-source//{*}mrk[@mtype='seg']")) for unit in root.findall(".//{*}trans-unit")]
+    return {"further segments": sum(max(0, count - 1) for count in counts)}
+
+
+def memories(bench: Bench) -> None:
+    for path, units in samples(bench, "tmx/", "xliff/", "po/"):
+        source, target = languages(path)
+        recipe = ["--from", source, "--to", target, "--memory", str(path), "--tune", "none"]
+        built = subprocess.run([LICHEN, "build", bench.work / "sample", "--force", *recipe], capture_output=True)
+        notices = built.stderr.decode().replace(str(path), "it")
+        read = next((line for line in notices.splitlines() if line.startswith("Read ")), notices)
+        beyond = {reason: count for reason, count in beyond_units(path).items() if count}
+        target_count = " + ".join([str(units), *(f"{count} {reason}" for reason, count in beyond.items())])
+        is_met = built.returncode == 0 and sum(map(int, re.findall(r"\d+", read))) == units + sum(beyond.values())
+        report(path.name, read.replace(" from it", ""), target_count, is_met)
+
+
+def large_tmx(bench: Bench) -> None:
+    """Real sentences, with properties and codes as a CAT tool adds them."""
+    path, units = bench.work / "large.tmx", 400_000
+    sides = [lines(bench.hansards / f"full.{language}.gz")[:units] for language in ["en", "fr"]]
+    stamps = 'creationdate="20240302T051308Z" creationid="translator" changedate="20240302T051308Z" usagecount="1"'
+    with path.open("w", encoding="utf-8") as file:
+        file.write('<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4"><header srclang="en-CA"/><body>\n')
+        for number, texts in enumerate(zip(*sides, strict=True)):
+            file.write(f'  <tu tuid="{number}" {stamps}>\n')
+            for name in ["x-document", "x-context", "x-origin"]:
+                file.write(f'    <prop type="{name}">debates/volume-135/{number:012}</prop>\n')
+            for language, text in zip(["en-CA", "fr-CA"], texts, strict=True):
+                first, space, rest = escape(text).partition(" ")
+                first = first if number % 4 else f'<bpt i="1" x="1">&lt;b></bpt>{first}<ept i="1">&lt;/b></ept>'
+                file.write(f'    <tuv xml:lang="{language}">\n      <seg>{first}{space}{rest}</seg>\n    </tuv>\n')
+            file.write("  </tu>\n")
+        file.write("</body></tmx>\n")
+    what = f"A TMX of {units:,} units and {path.stat().st_size / 1e6:.0f} MB"
+    build = [str(LICHEN), "build", str(bench.work / "large"), "--from", "en", "--to", "fr", "--memory", str(path)]
+    # A base is looked for once the memory is read, so a missing one ends the build there.
+    missing = str(bench.work / "missing")
+    reading = run("bash", "-c", '"$@" 2>&1 | grep "^Read"', "-", *build, "--base", missing)
+    report(f"{what}: reading", f"{reading.megabytes:.0f} MB, {reading.cpu:.0f} CPU s")
+    if not bench.is_quick:
+        whole = run(*build, "--quiet")
+        report(f"{what}: the whole build", f"{whole.megabytes:.0f} MB", "< 2000", whole.megabytes < 2000)

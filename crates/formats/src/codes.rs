@@ -1,0 +1,187 @@
+//! Inline codes: the tags, variables and protected words inside a text, in whatever format.
+//!
+//! The engine sees each as a stand-in: `<g1>` and `</g1>` for a pair, and `<x2/>` for any other, numbered in the
+//! source's order. So a sentence from a TMX is an exact match for the same one in XLIFF or HTML.
+
+use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::fmt::{self, Display};
+use std::ops::Range;
+
+use lichen_core::text::is_unspaced;
+
+use crate::Pair;
+use crate::xml::MAX_DEPTH;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Role {
+    Opens,
+    Closes,
+    #[default]
+    Alone,
+}
+
+/// A stretch of a file that is being written.
+#[derive(Clone, Debug)]
+pub(crate) enum Part {
+    /// From the file as it was read.
+    Copied(Range<usize>),
+    Written(String),
+    /// The draft of the passage with this number.
+    Draft(usize),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Code {
+    pub role: Role,
+    /// What the two halves of a pair share.
+    pub pair: String,
+    /// What it shares with the same code in a translation.
+    pub key: String,
+    /// Whether a draft must keep the codes in their order.
+    pub is_fixed: bool,
+    pub written: Vec<Part>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Piece {
+    Text(String),
+    Code(Code),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct StandIn {
+    pub number: usize,
+    pub role: Role,
+}
+
+impl Code {
+    pub fn new(role: Role, key: &str, span: Range<usize>) -> Self {
+        Self { role, pair: key.into(), key: key.into(), is_fixed: false, written: vec![Part::Copied(span)] }
+    }
+}
+
+impl Piece {
+    pub fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn code(&self) -> Option<&Code> {
+        if let Self::Code(code) = self { Some(code) } else { None }
+    }
+}
+
+impl Display for StandIn {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.role {
+            Role::Opens => write!(formatter, "<g{}>", self.number),
+            Role::Closes => write!(formatter, "</g{}>", self.number),
+            Role::Alone => write!(formatter, "<x{}/>", self.number),
+        }
+    }
+}
+
+/// Whether there is nothing but codes and white space.
+pub(crate) fn is_blank(pieces: &[Piece]) -> bool {
+    pieces.iter().filter_map(Piece::text).all(|text| text.trim().is_empty())
+}
+
+/// The stand-ins of a text, from the number `first` on.
+pub(crate) fn stand_ins(text: &str, first: usize) -> impl Iterator<Item = (Range<usize>, StandIn)> {
+    let forms = [(Role::Opens, "<g", ">"), (Role::Closes, "</g", ">"), (Role::Alone, "<x", "/>")];
+    text.match_indices('<').filter_map(move |(at, _)| {
+        forms.iter().find_map(|&(role, before, after)| {
+            let rest = text[at..].strip_prefix(before)?;
+            let digits = rest.bytes().take(9).take_while(u8::is_ascii_digit).count();
+            let number = rest[..digits].parse().ok().filter(|&number| number >= first && !rest.starts_with('0'))?;
+            let end = at + before.len() + digits + after.len();
+            rest[digits..].starts_with(after).then_some((at..end, StandIn { number, role }))
+        })
+    })
+}
+
+/// The lowest number above any in text that only looks like a stand-in.
+pub(crate) fn first_free(pieces: &[Piece]) -> usize {
+    let text: String = pieces.iter().filter_map(Piece::text).collect();
+    stand_ins(&text, 0).map(|found| found.1.number + 1).max().unwrap_or(1)
+}
+
+/// For each half of a well nested pair, the other half.
+pub(crate) fn partners<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<Option<usize>> {
+    let (mut open, mut partners) = (Vec::<(usize, &str)>::new(), Vec::new());
+    for (index, piece) in pieces.enumerate() {
+        partners.push(None);
+        match piece.code() {
+            Some(Code { role: Role::Opens, pair, .. }) => open.push((index, pair)),
+            Some(Code { role: Role::Closes, pair, .. }) => {
+                if let Some(inner) = open.iter().rev().take(MAX_DEPTH).position(|found| found.1 == pair) {
+                    let opening = open[open.len() - 1 - inner].0;
+                    open.truncate(open.len() - 1 - inner);
+                    (partners[opening], partners[index]) = (Some(index), Some(opening));
+                }
+            }
+            _ => {}
+        }
+    }
+    partners
+}
+
+/// The text with its stand-ins, and the stand-in of each piece that is a code. Half of a pair stands alone.
+pub(crate) fn marked(pieces: &[Piece], first: usize) -> (String, Vec<Option<StandIn>>) {
+    let (mut text, mut marks, mut numbers) = (String::new(), Vec::<Option<StandIn>>::new(), first..);
+    for (piece, partner) in pieces.iter().zip(partners(pieces.iter())) {
+        let mark = piece.code().and_then(|_| match partner.map(|partner| marks.get(partner)) {
+            Some(Some(opening)) => Some(StandIn { role: Role::Closes, ..(*opening)? }),
+            Some(None) => Some(StandIn { number: numbers.next()?, role: Role::Opens }),
+            None => Some(StandIn { number: numbers.next()?, role: Role::Alone }),
+        });
+        text.extend(piece.text());
+        text.extend(mark.map(|mark| mark.to_string()));
+        marks.push(mark);
+    }
+    (text, marks)
+}
+
+/// A code of the target takes the stand-in of the source's with the same key, or else of the first that is left. One
+/// that the source lacks could never be written again, and is left out.
+pub(crate) fn pair(source: &[Piece], target: &[Piece]) -> Pair {
+    let first = first_free(source).max(first_free(target));
+    let ((source_text, source_marks), (_, own_marks)) = (marked(source, first), marked(target, first));
+    let (mut by_key, mut left) = (HashMap::<_, VecDeque<usize>>::new(), BTreeSet::new());
+    for (key, mark) in keyed(source, &source_marks) {
+        by_key.entry((mark.role, key)).or_default().push_back(mark.number);
+        left.insert((mark.role, mark.number));
+    }
+    let (first_code, mut numbers) = ((!left.is_empty()).then_some(first), HashMap::new());
+    for (key, mark) in keyed(target, &own_marks) {
+        if let Some(number) = by_key.get_mut(&(mark.role, key)).and_then(VecDeque::pop_front) {
+            left.remove(&(mark.role, number));
+            numbers.insert(mark.number, number);
+        }
+    }
+    for (_, mark) in keyed(target, &own_marks) {
+        if !numbers.contains_key(&mark.number)
+            && let Some(&found) = left.range((mark.role, 0)..(mark.role, usize::MAX)).next()
+        {
+            left.remove(&found);
+            numbers.insert(mark.number, found.1);
+        }
+    }
+    let (mut text, mut parts_words) = (String::new(), false);
+    let is_spaced = |character: char| !character.is_whitespace() && !is_unspaced(character);
+    for (piece, mark) in target.iter().zip(own_marks) {
+        let known = mark.and_then(|mark| Some(StandIn { number: *numbers.get(&mark.number)?, ..mark }.to_string()));
+        let Some(next) = piece.text().or(known.as_deref()) else {
+            // It may have been a line break.
+            parts_words |= mark.is_some_and(|mark| mark.role == Role::Alone) && text.ends_with(is_spaced);
+            continue;
+        };
+        text.extend([if parts_words && next.starts_with(char::is_alphanumeric) { " " } else { "" }, next]);
+        parts_words = false;
+    }
+    Pair { source: source_text, target: text, first_code, ..Pair::default() }
+}
+
+fn keyed<'a>(pieces: &'a [Piece], marks: &'a [Option<StandIn>]) -> impl Iterator<Item = (&'a str, StandIn)> {
+    let codes = pieces.iter().zip(marks).filter_map(|(piece, mark)| Some((&*piece.code()?.key, (*mark)?)));
+    codes.filter(|code| code.1.role != Role::Closes)
+}

@@ -1,0 +1,54 @@
+//! The memories in a folder and those below it.
+
+use std::path::Path;
+
+use lichen_core::{Error, Language, Result};
+use walkdir::{DirEntry, WalkDir};
+
+use super::{MemoryFile, OTHER_KINDS, read_file};
+use crate::{Tally, input};
+
+/// In the order of their names.
+pub(super) fn read(folder: &Path, wanted: [&Language; 2]) -> Result<(Vec<MemoryFile>, Tally)> {
+    let (mut files, mut passed_over) = (Vec::new(), Tally::default());
+    // Office keeps a lock beside an open workbook, named ~$ and the workbook's name.
+    let is_shown = |entry: &DirEntry| {
+        entry.depth() == 0 || !matches!(entry.file_name().as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..])
+    };
+    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown) {
+        let entry = entry.map_err(|cause| Error::reading(cause.path().unwrap_or(folder), &cause))?;
+        let path = entry.path();
+        if entry.depth() == 0 || entry.file_type().is_dir() {
+            continue;
+        }
+        if !path.is_file() {
+            passed_over.add(1, OTHER_KINDS);
+        } else if matches!(&*input::extension(path), "mo" | "gmo") && path.with_extension("po").is_file() {
+            passed_over.add(1, "compiled from a PO file there");
+        } else {
+            match read_file(path, wanted, Some(folder))? {
+                Ok(file) => files.push(file),
+                Err(unfit) => passed_over.add(1, unfit.reason),
+            }
+        }
+    }
+    if files.is_empty() {
+        let ([from, to], others) = (wanted, passed_over.clause("its files are"));
+        let problem = format_args!("it holds no memory from {from} to {to}{others}; check the folder, --from and --to");
+        return Err(Error::in_file(folder, problem));
+    }
+    Ok((files, passed_over))
+}
+
+/// As in `de.po` or `de/LC_MESSAGES/app.mo`.
+pub(super) fn language_of(path: &Path, folder: &Path, to: &Language) -> Option<Language> {
+    let names = path.strip_prefix(folder).ok()?.iter().rev();
+    let codes = names.filter_map(|name| name.to_str()?.split('.').next());
+    // Most words of three letters are the code of some language.
+    let is_likely =
+        |code: &&str| code.split(['-', '_', '@']).next().is_some_and(|first| first.len() == 2 || first == to.code());
+    codes
+        .filter(is_likely)
+        .filter_map(|code| code.parse::<Language>().ok())
+        .find(|found| found.english_name().is_some())
+}

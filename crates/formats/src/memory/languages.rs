@@ -1,0 +1,108 @@
+//! How near a file's language code is to the one that was asked for.
+
+use std::collections::HashMap;
+
+use icu_locale::{LanguageIdentifier, LocaleExpander};
+use lichen_core::Language;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Nearness {
+    /// `zh-TW` for `zh`.
+    OtherScript,
+    /// `de-CH` for `de` or `de-DE`.
+    OtherRegion,
+    /// `de-DE` for `de`, and `de` for `de-CH`.
+    Same,
+    Exact,
+}
+
+/// `None` for another language, and for another script than one that `wanted` spells out.
+pub(crate) fn nearness(found: &Language, wanted: &Language) -> Option<Nearness> {
+    let [full, full_wanted] = [found, wanted].map(spelled_out);
+    let has_region = found.subtags().iter().any(|subtag| subtag.len() < 4);
+    match (full, full_wanted) {
+        _ if found == wanted => Some(Nearness::Exact),
+        _ if code(found) != code(wanted) => None,
+        (Some(a), Some(b)) if a.script != b.script => {
+            (wanted.subtags().is_empty() || found.subtags().is_empty()).then_some(Nearness::OtherScript)
+        }
+        (Some(a), Some(b)) if a.region != b.region && has_region => Some(Nearness::OtherRegion),
+        _ => Some(Nearness::Same),
+    }
+}
+
+/// Java and older tools still write some withdrawn codes.
+fn code(language: &Language) -> &str {
+    match language.code() {
+        "no" => "nb",
+        "iw" => "he",
+        "in" => "id",
+        "ji" => "yi",
+        "tl" => "fil",
+        code => code,
+    }
+}
+
+/// With the script and the region that CLDR takes to be meant: `zh-TW` is `zh-Hant-TW`.
+fn spelled_out(language: &Language) -> Option<LanguageIdentifier> {
+    let mut identifier: LanguageIdentifier = code(language).parse().ok()?;
+    for subtag in language.subtags().iter().map(|subtag| script_code(subtag)) {
+        identifier.script = identifier.script.or(subtag.parse().ok());
+        identifier.region = identifier.region.or(subtag.parse().ok());
+    }
+    LocaleExpander::new_common().maximize(&mut identifier);
+    Some(identifier)
+}
+
+/// Picks a source and a target from texts in several languages.
+pub(super) struct Chooser<'a> {
+    wanted: [&'a Language; 2],
+    /// Each code so far, and how near it is to each of the two.
+    seen: HashMap<String, [Option<Nearness>; 2]>,
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(wanted: [&'a Language; 2]) -> Self {
+        Self { wanted, seen: HashMap::new() }
+    }
+
+    pub fn rate(&mut self, code: &str) -> [Option<Nearness>; 2] {
+        let rate = || self.wanted.map(|wanted| nearness(&code.parse().ok()?, wanted));
+        self.seen.get(code).copied().unwrap_or_else(|| *self.seen.entry(code.to_owned()).or_insert_with(rate))
+    }
+
+    /// The first few codes that it has met.
+    pub fn seen(&self) -> String {
+        let mut codes: Vec<_> = self.seen.keys().map(|code| code.to_ascii_lowercase()).collect();
+        codes.sort();
+        codes.dedup();
+        codes.truncate(12);
+        codes.join(", ")
+    }
+}
+
+/// The places of the nearest source and the nearest target, and how near that target is. The first wins a tie.
+pub(super) fn choose(ratings: &[[Option<Nearness>; 2]]) -> Option<([usize; 2], Nearness)> {
+    // From en-US to en-GB, each of the two codes would do for either side.
+    let best = |side: usize, taken: Option<usize>| {
+        let free = (0..ratings.len()).rev().filter(|&at| ratings[at][side].is_some() && Some(at) != taken);
+        free.max_by_key(|&at| (ratings[at][side], std::cmp::Reverse(ratings[at][1 - side])))
+    };
+    let target = best(1, None)?;
+    Some(([best(0, Some(target))?, target], ratings[target][1]?))
+}
+
+/// As BCP 47 spells it, which is `sr-Latn` for `sr@latin`.
+pub(crate) fn tag(language: &Language) -> String {
+    let mut subtags: Vec<&str> = language.subtags().iter().map(|subtag| script_code(subtag)).collect();
+    subtags.sort_by_key(|subtag| subtag.len() != 4);
+    [vec![language.code()], subtags].concat().join("-")
+}
+
+fn script_code(subtag: &str) -> &str {
+    match subtag {
+        "latin" => "Latn",
+        "cyrillic" => "Cyrl",
+        other => other,
+    }
+}

@@ -1,0 +1,149 @@
+//! Translation memories of every format, and folders of them.
+
+mod export;
+mod folder;
+mod languages;
+mod tables;
+mod tmx;
+mod workbook;
+mod xliff;
+
+use std::path::{Path, PathBuf};
+
+use lichen_core::{Error, Language, Result};
+
+use crate::xml::Xml;
+use crate::{Catalogue, PluralForms, Tally, input, po};
+pub use export::write_tmx;
+use languages::{Chooser, Nearness, nearness};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Pair {
+    pub context: Option<String>,
+    pub source: String,
+    pub target: String,
+    /// The n of `msgstr[n]`.
+    pub plural_form: Option<usize>,
+    /// If it has inline codes, the number of the first stand-in, such as `<g1>`. Any with a lower number is text.
+    pub first_code: Option<usize>,
+}
+
+/// What one file gave.
+#[derive(Debug, Default)]
+pub struct MemoryFile {
+    pub path: PathBuf,
+    pub skipped: Tally,
+    pub plural_forms: Option<PluralForms>,
+    /// Whether it is a table whose two columns were taken in their order.
+    pub lacks_header: bool,
+    /// Each with how near its target's language is, and a number that grows with its date.
+    found: Vec<((Nearness, u64), Pair)>,
+}
+
+/// Why a sound file is of no use. In a folder it is passed over, and named by itself it is an error.
+struct Unfit {
+    reason: &'static str,
+    error: Error,
+}
+
+type Outcome = Result<std::result::Result<MemoryFile, Unfit>>;
+
+const OTHER_LANGUAGES: &str = "in other languages";
+const OTHER_KINDS: &str = "of other kinds";
+
+impl MemoryFile {
+    /// Of two with the same source, the later is the one to prefer.
+    pub fn into_pairs(mut self) -> impl ExactSizeIterator<Item = Pair> {
+        self.found.sort_by_cached_key(|found| found.0);
+        self.found.into_iter().map(|found| found.1)
+    }
+
+    fn new(path: &Path) -> Self {
+        Self { path: path.to_owned(), ..Self::default() }
+    }
+
+    fn nearest(&self) -> Option<Nearness> {
+        self.found.iter().map(|found| found.0.0).max()
+    }
+
+    fn of_catalogue(catalogue: &Catalogue, nearness: Nearness) -> Self {
+        let (mut file, skipped) = (Self::new(catalogue.path()), catalogue.skipped());
+        file.found = catalogue.pairs().into_iter().map(|pair| ((nearness, 0), pair)).collect();
+        for (count, reason) in
+            [(skipped.fuzzy, "fuzzy"), (skipped.obsolete, "obsolete"), (skipped.empty, "untranslated")]
+        {
+            file.skipped.add(count, reason);
+        }
+        Self { plural_forms: catalogue.plural_forms(), ..file }
+    }
+}
+
+/// A file, or those in a folder with the files that were passed over. The later of two is the one to prefer.
+pub fn read_memory(path: &Path, from: &Language, to: &Language) -> Result<(Vec<MemoryFile>, Tally)> {
+    let (mut files, passed_over) = match path.is_dir() {
+        true => folder::read(path, [from, to])?,
+        false => (vec![read_file(path, [from, to], None)?.map_err(|unfit| unfit.error)?], Tally::default()),
+    };
+    // Other regions and scripts serve only where the one that was asked for is missing.
+    let enough = if to.subtags().is_empty() { Nearness::OtherRegion } else { Nearness::Same };
+    let least = files.iter().filter_map(MemoryFile::nearest).max().map_or(enough, |nearest| nearest.min(enough));
+    for file in &mut files {
+        let before = file.found.len();
+        file.found.retain(|found| found.0.0 >= least);
+        file.skipped.add(before - file.found.len(), "for another region or script");
+    }
+    files.sort_by_cached_key(MemoryFile::nearest);
+    Ok((files, passed_over))
+}
+
+/// `folder` is the one that the file was found in, if the user did not name the file itself.
+fn read_file(path: &Path, wanted: [&Language; 2], folder: Option<&Path>) -> Outcome {
+    let (to, extension) = (wanted[1], input::extension(path));
+    let catalogue = match &*extension {
+        "po" | "pot" => Catalogue::read(path),
+        "mo" | "gmo" => po::decompiled(path),
+        "tmx" | "xlf" | "xliff" | "sdlxliff" => return read_xml(path, wanted),
+        "xml" if folder.is_none() => return read_xml(path, wanted),
+        "csv" | "tsv" => return tables::read_text(path, wanted, folder.is_none()),
+        // Excel's name for a table with tabs.
+        "txt" if folder.is_none() => return tables::read_text(path, wanted, false),
+        "xlsx" => return tables::read_workbook(path, wanted, folder.is_none()),
+        _ => {
+            path.metadata().map_err(|cause| Error::reading(path, cause))?;
+            let problem = "a memory must be a folder, or named .tmx, .xlf, .xliff, .sdlxliff, .po, .mo, .csv, .tsv or \
+                           .xlsx; save it as one of those, or give plain text with --parallel SRC TGT";
+            return Ok(Err(Unfit { reason: OTHER_KINDS, error: Error::in_file(path, problem) }));
+        }
+    };
+    let by_path = folder.and_then(|folder| folder::language_of(path, folder, to));
+    let Some(found) = catalogue.as_ref().ok().and_then(Catalogue::language).or(by_path) else {
+        return Ok(Ok(MemoryFile::of_catalogue(&catalogue?, Nearness::Same)));
+    };
+    // A catalogue that is named by itself is taken to be meant, whatever its script.
+    let is_meant = folder.is_none() && po::is_same_language(&found, to);
+    Ok(match nearness(&found, to).or(is_meant.then_some(Nearness::OtherScript)) {
+        Some(nearness) => Ok(MemoryFile::of_catalogue(&catalogue?, nearness)),
+        None => Err(Unfit { reason: OTHER_LANGUAGES, error: po::wrong_language(path, &found, to) }),
+    })
+}
+
+/// Whatever its name, its root says which format it is.
+fn read_xml(path: &Path, wanted: [&Language; 2]) -> Outcome {
+    let (mut xml, mut file, mut chooser) = (Xml::open(path)?, MemoryFile::new(path), Chooser::new(wanted));
+    let root = xml.root()?;
+    let has_languages = match root.local_name() {
+        "tmx" => tmx::read(&mut xml, &mut chooser, &mut file)?,
+        "xliff" => xliff::read(&mut xml, root, &mut chooser, &mut file)?,
+        name => {
+            let problem = format_args!("its root is <{name}>, not <tmx> or <xliff>; export the memory as TMX");
+            return Ok(Err(Unfit { reason: OTHER_KINDS, error: Error::at_line(path, root.line, problem) }));
+        }
+    };
+    let ([from, to], seen) = (wanted, chooser.seen());
+    if has_languages || seen.is_empty() {
+        return Ok(Ok(file));
+    }
+    let problem =
+        format_args!("no unit has both {from} and {to}, and its languages are {seen}; correct --from or --to");
+    Ok(Err(Unfit { reason: OTHER_LANGUAGES, error: Error::in_file(path, problem) }))
+}

@@ -1,0 +1,174 @@
+//! Pairs in the columns of CSV, TSV or a workbook.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use encoding_rs::UTF_8;
+use lichen_core::{Error, Language};
+
+use super::languages::{Nearness, choose, nearness};
+use super::{MemoryFile, Outcome, Pair, Unfit, workbook};
+use crate::input;
+use crate::table::{self, FIRST_ROWS, Parsed, Row};
+
+const SIDE_NAMES: [&[&str]; 2] = [&["source", "src", "msgid", "original"], &["target", "tgt", "msgstr", "translation"]];
+const CONTEXT_NAMES: [&str; 3] = ["context", "msgctxt", "key"];
+
+struct Columns {
+    /// The header's place among the rows.
+    header: Option<usize>,
+    sides: [usize; 2],
+    nearness: Nearness,
+}
+
+/// With `may_guess`, two columns with no header are the source and the target.
+pub(super) fn read_text(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Outcome {
+    let content = input::decoded(path, &input::whole(path)?, UTF_8)?.replace("\r\n", "\n").replace('\r', "\n");
+    let refuse = |(line, message): (usize, String)| Error::at_line(path, line, message);
+    let gives_header = |&separator: &u8| {
+        let rows: Vec<Row> = table::records(&content, separator, true).take(FIRST_ROWS).collect();
+        !matches!(headed(&rows, wanted), Ok(None))
+    };
+    let separator = match [b'\t', b';', b',', b'|'].into_iter().find(gives_header) {
+        Some(separator) => separator,
+        None if !may_guess => return Ok(Err(headless(path, 1, wanted))),
+        None => table::separator(&content),
+    };
+    let rows = table::rows(&content, separator).map_err(refuse)?;
+    if let Some(at) = table::misquoted(&content, separator).filter(|_| separator != b'\t') {
+        let problem =
+            "a cell here goes on after its closing quotation mark; quote all of it, and double the marks inside";
+        return Err(Error::at_line(path, input::line_at(&content, at), problem));
+    }
+    let Some(columns) = headed(&rows, wanted).map_err(refuse)?.or_else(|| guessed(&rows, wanted)) else {
+        return Ok(Err(headless(path, rows.iter().find(|row| row.1.len() > 2).map_or(1, |row| row.0), wanted)));
+    };
+    if let Some(header) = columns.header {
+        let width = rows[header].1.len();
+        rows[header..]
+            .iter()
+            .try_for_each(|row| table::check_width(row.0, &row.1, width, separator))
+            .map_err(refuse)?;
+    }
+    let mut file = MemoryFile::new(path);
+    add(rows, &columns, &mut file);
+    Ok(Ok(file))
+}
+
+pub(super) fn read_workbook(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Outcome {
+    let (mut file, mut others, mut has_table) = (MemoryFile::new(path), Vec::new(), false);
+    for (name, rows) in workbook::sheets(path)?.into_iter().filter(|sheet| !sheet.1.is_empty()) {
+        let refuse = |(row, message)| Error::in_file(path, format_args!("sheet {name}, row {row}: {message}"));
+        match headed(&rows, wanted).map_err(refuse)? {
+            Some(columns) => {
+                add(rows, &columns, &mut file);
+                has_table = true;
+            }
+            None => others.push(rows),
+        }
+    }
+    if !has_table {
+        let only = others.pop().filter(|_| may_guess && others.is_empty());
+        let Some((columns, rows)) = only.and_then(|rows| Some((guessed(&rows, wanted)?, rows))) else {
+            return Ok(Err(headless(path, 1, wanted)));
+        };
+        add(rows, &columns, &mut file);
+    }
+    file.skipped.add(others.iter().map(Vec::len).sum(), "on sheets with no header for these languages");
+    Ok(Ok(file))
+}
+
+fn headless(path: &Path, line: usize, [from, to]: [&Language; 2]) -> Unfit {
+    let problem = format_args!(
+        "cannot tell which columns hold {from} and {to}; head them \"{from}\" and \"{to}\", or \"source\" and \"target\", \
+         or give plain text with --parallel SRC TGT"
+    );
+    Unfit { reason: "with no header for these languages", error: Error::at_line(path, line, problem) }
+}
+
+fn add(rows: Vec<Row>, &Columns { header, sides, nearness }: &Columns, file: &mut MemoryFile) {
+    let find = |name: &&str| rows[header?].1.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+    let (context, fuzzy) = (CONTEXT_NAMES.iter().find_map(find), find(&"fuzzy"));
+    let names = header.map(|header| rows[header].1.clone());
+    file.skipped.add(header.unwrap_or(0), "above the header");
+    file.lacks_header = header.is_none();
+    // Tables that were joined have the header again.
+    for (_, mut cells) in rows.into_iter().skip(header.unwrap_or(0)).filter(|row| Some(&row.1) != names.as_ref()) {
+        let mut take = |at: Option<usize>| cells.get_mut(at?).map(std::mem::take).filter(|cell| !cell.is_empty());
+        let is_fuzzy = take(fuzzy).is_some_and(|cell| matches!(&*cell.to_lowercase(), "true" | "yes" | "1"));
+        match sides.map(|at| take(Some(at))) {
+            [Some(_), Some(_)] if is_fuzzy => file.skipped.add(1, "fuzzy"),
+            [Some(source), Some(target)] => {
+                file.found.push(((nearness, 0), Pair { source, target, context: take(context), ..Pair::default() }))
+            }
+            _ => file.skipped.add(1, "with a blank side"),
+        }
+    }
+}
+
+/// The first row that names both languages, or else both sides.
+fn headed(rows: &[Row], wanted: [&Language; 2]) -> Parsed<Option<Columns>> {
+    for (at, (line, cells)) in rows.iter().take(FIRST_ROWS).enumerate() {
+        let by_language = cells.iter().map(|cell| wanted.map(|wanted| nearness(&language(cell, wanted)?, wanted)));
+        let by_side = cells.iter().map(|cell| {
+            let name = cell.to_lowercase();
+            SIDE_NAMES.map(|names| names.contains(&name.trim_end_matches("text").trim_end_matches([' ', '_'])))
+        });
+        for ratings in
+            [by_language.collect::<Vec<_>>(), by_side.map(|is| is.map(|is| is.then_some(Nearness::Same))).collect()]
+        {
+            let Some((sides, nearness)) = choose(&ratings) else { continue };
+            let is_twin = |&other: &usize| {
+                !sides.contains(&other) && sides.iter().any(|&side| cells[side].eq_ignore_ascii_case(&cells[other]))
+            };
+            if let Some(twin) = (0..cells.len()).find(is_twin) {
+                return Err((
+                    *line,
+                    format!("two columns are headed \"{}\"; rename the one to leave out", cells[twin]),
+                ));
+            }
+            return Ok(Some(Columns { header: Some(at), sides, nearness }));
+        }
+    }
+    Ok(None)
+}
+
+/// What a heading such as `de_DE`, `German`, `German (CH)` or `Target [de]` names, unless it is another language's name.
+fn language(heading: &str, wanted: &Language) -> Option<Language> {
+    let (name, note) = heading.split_once(['(', '[', ':']).unwrap_or((heading, ""));
+    let (name, note) = (name.trim(), note.trim_end_matches([')', ']']).trim());
+    // ISO's names are such as "Modern Greek".
+    let names = wanted.english_name().into_iter().flat_map(|full| [Some(full), full.strip_prefix("Modern ")]);
+    let is_side = SIDE_NAMES.iter().any(|names| names.iter().any(|side| side.eq_ignore_ascii_case(name)));
+    if names.flatten().any(|known| known.eq_ignore_ascii_case(name)) {
+        let code = wanted.code();
+        let spelled = [note, &format!("{code}-{note}"), code].map(|text| text.parse::<Language>().ok());
+        return spelled.into_iter().flatten().find(|found| found.code() == code);
+    }
+    // `de_comment` is no code.
+    let is_code =
+        |found: &Language| found.subtags().iter().all(|subtag| matches!(subtag.len(), 2 | 3) || is_script(subtag));
+    if is_side { note } else { heading }.parse().ok().filter(is_code)
+}
+
+fn is_script(subtag: &str) -> bool {
+    matches!(subtag, "Latn" | "Cyrl" | "Hans" | "Hant" | "Arab" | "Deva" | "latin" | "cyrillic")
+}
+
+/// The only two columns that are filled, unless their first row looks like a header for other languages.
+fn guessed(rows: &[Row], wanted: [&Language; 2]) -> Option<Columns> {
+    let filled =
+        rows.iter().flat_map(|row| row.1.iter().enumerate().filter(|cell| !cell.1.is_empty()).map(|cell| cell.0));
+    let sides: [usize; 2] = filled.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().try_into().ok()?;
+    let first = rows.iter().find(|row| sides.iter().all(|&at| row.1.get(at).is_some_and(|cell| !cell.is_empty())))?;
+    let headings = sides.map(|at| &first.1[at]);
+    let is_wanted = |cell: &&String| {
+        wanted.iter().any(|wanted| language(cell, wanted).is_some_and(|found| found.code() == wanted.code()))
+    };
+    let is_code = |cell: &&String| {
+        cell.split(['-', '_']).next().is_some_and(|code| code.len() == 2)
+            && cell.parse::<Language>().is_ok_and(|found| found.english_name().is_some())
+    };
+    let is_header = headings.iter().any(is_wanted) || headings.iter().all(is_code);
+    (!is_header).then_some(Columns { header: None, sides, nearness: Nearness::Same })
+}

@@ -1,0 +1,83 @@
+//! Rows of text with commas, semicolons or tabs between their cells.
+
+/// The rows in which a header is sought, and by which the separator is known.
+pub(crate) const FIRST_ROWS: usize = 20;
+
+/// Its line, and its cells.
+pub(crate) type Row = (usize, Vec<String>);
+/// An error is a line and a message.
+pub(crate) type Parsed<T> = Result<T, (usize, String)>;
+
+/// The one that most often gives the same number of cells. The last wins a tie.
+pub(crate) fn separator(content: &str) -> u8 {
+    let fit = |&separator: &u8| {
+        let widths: Vec<usize> =
+            records(content, separator, separator != b'\t').take(FIRST_ROWS).map(|row| row.1.len()).collect();
+        widths
+            .iter()
+            .filter(|&&width| width > 1)
+            .map(|width| widths.iter().filter(|&other| other == width).count())
+            .max()
+    };
+    [b',', b';', b'\t'].into_iter().max_by_key(fit).unwrap_or(b',')
+}
+
+/// Those that are not blank, with their cells trimmed. `content` has LF line ends.
+pub(crate) fn rows(content: &str, separator: u8) -> Parsed<Vec<Row>> {
+    // In TSV a quotation mark is text, unless the file is just as a spreadsheet would have quoted it.
+    let quoting = separator != b'\t' || misquoted(content, separator).is_none();
+    // No line has a NUL, so this last row stands alone unless an open quotation swallows it.
+    let mut all: Vec<Row> = records(&format!("{content}\n\0"), separator, quoting).collect();
+    match all.pop().filter(|row| row.1 != ["\0"]) {
+        Some((line, _)) => {
+            Err((line, "a quotation mark opens here and never closes; close it, and double any inside a text".into()))
+        }
+        None => Ok(all),
+    }
+}
+
+/// Where the first cell starts that opens with a quotation mark and does not end with its partner. The library reads on
+/// past such a cell, and loses the marks.
+pub(crate) fn misquoted(content: &str, separator: u8) -> Option<usize> {
+    let (ends, mut rest) = ([char::from(separator), '\n'], content);
+    loop {
+        let start = content.len() - rest.len();
+        if rest.starts_with('"') {
+            // A doubled mark reads as one quotation that ends and another that opens.
+            while let Some(inside) = rest.strip_prefix('"') {
+                let Some((_, after)) = inside.split_once('"') else { return Some(start) };
+                rest = after;
+            }
+            if rest.trim_start_matches(' ').starts_with(|next| !ends.contains(&next)) {
+                return Some(start);
+            }
+        }
+        rest = rest.split_once(ends)?.1;
+    }
+}
+
+pub(crate) fn check_width(line: usize, cells: &[String], width: usize, separator: u8) -> Parsed<()> {
+    if cells.iter().skip(width).all(String::is_empty) {
+        return Ok(());
+    }
+    let (found, separator) = (cells.len(), char::from(separator).escape_default());
+    let remedy = format!("put a text that holds \"{separator}\" in quotation marks");
+    Err((line, format!("this row has {found} cells, and the table {width}; {remedy}")))
+}
+
+pub(crate) fn records(content: &str, separator: u8, quoting: bool) -> impl Iterator<Item = Row> {
+    let reader = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .quoting(quoting)
+        .from_reader(content.as_bytes());
+    let rows = reader.into_records().flatten().map(|record| {
+        // The library counts from where it began to look, before any blank lines.
+        let line = record.position().map_or(0, |at| {
+            at.line() as usize + content[at.byte() as usize..].bytes().take_while(|&byte| byte == b'\n').count()
+        });
+        (line, record.iter().map(|cell| cell.trim().to_owned()).collect::<Vec<_>>())
+    });
+    rows.filter(|row| row.1.iter().any(|cell| !cell.is_empty()))
+}
