@@ -44,7 +44,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Translate a gettext catalogue, a text file or standard input
+    /// Translate a catalogue, a document, a text file or standard input
     Translate(translate::Arguments),
     /// Make an engine from a memory, with or without a pretrained model, to translate with later
     Build(build::Arguments),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, Result};
 use lichen_engine::{Console, Engine, GateRequest, Method, Options, Precision};
-use lichen_formats::{Catalogue, Lines, Output, is_po};
+use lichen_formats::{Catalogue, Document, Lines, Output, is_po};
 
 use crate::build::Ingredients;
 use crate::shown::Form;
@@ -17,7 +17,7 @@ const MOST_FOR_PHRASES: u64 = 5000;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A catalogue (.po, .pot), or UTF-8 text to translate line for line [default: standard input]
+    /// PO, XLIFF, Android strings, JSON, HTML or Markdown, or UTF-8 text to translate line for line [default: standard input]
     file: Option<PathBuf>,
     /// Where to write [default: standard output]
     #[arg(short, long, value_name = "OUT")]
@@ -156,13 +156,19 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
 
     // The input and the output are opened first, so that a wrong path costs no wait.
     let file = file.filter(|path| path != Path::new("-"));
+    let document = file.as_deref().map(Document::read).transpose()?.flatten();
+    if let Some(path) = file.as_ref().filter(|path| (is_po(path) || document.is_some()) && (json || n_best.is_some())) {
+        return Err(Error::in_file(
+            path,
+            "such a file holds one draft for each message; leave out --json and --n-best",
+        ));
+    }
+    if let Some(document) = document {
+        let output = Output::create(output.as_deref())?;
+        let (bytes, summary) = load()?.draft_document(&document, options, console)?;
+        return send_all(output, &bytes).map(|()| console.notice(summary));
+    }
     if let Some(path) = file.as_ref().filter(|path| is_po(path)) {
-        if json || n_best.is_some() {
-            return Err(Error::in_file(
-                path,
-                "a catalogue holds one draft for each message; leave out --json and --n-best",
-            ));
-        }
         let (mut catalogue, output) = (Catalogue::read(path)?, Output::create(output.as_deref())?);
         let drafted = load()?.draft(&mut catalogue, options, console)?;
         send_all(output, &catalogue.to_bytes())?;

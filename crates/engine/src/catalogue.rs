@@ -1,5 +1,7 @@
 //! Drafts the untranslated messages of a gettext catalogue.
 
+use std::path::Path;
+
 use lichen_core::text::{Format, same_directives};
 use lichen_core::{Error, Result};
 use lichen_formats::{Catalogue, Message, PluralForms};
@@ -18,11 +20,7 @@ pub struct Drafted {
 
 impl Engine {
     pub fn draft(&self, catalogue: &mut Catalogue, options: Options, console: Console) -> Result<Drafted> {
-        if self.is_tokenized() {
-            let problem =
-                "this engine takes tokenized text, and cannot keep placeholders; build one without --tokenized";
-            return Err(Error::in_file(catalogue.path(), problem));
-        }
+        self.check_takes_raw_text(catalogue.path())?;
         catalogue.check_language(&self.to)?;
         let rule = catalogue.prepare_for(&self.to, self.plural_forms.clone())?;
         let wanted = catalogue.messages().iter().enumerate().filter(|(_, message)| message.is_untranslated());
@@ -38,6 +36,11 @@ impl Engine {
                 .set_draft(index, forms.into_iter().map(|mut form| form.alternatives.swap_remove(0).text).collect());
         }
         Ok(drafted)
+    }
+
+    pub(crate) fn check_takes_raw_text(&self, file: &Path) -> Result<()> {
+        let problem = "this engine takes tokenized text, and cannot keep placeholders; build one without --tokenized";
+        if self.is_tokenized() { Err(Error::in_file(file, problem)) } else { Ok(()) }
     }
 }
 

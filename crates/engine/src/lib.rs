@@ -10,6 +10,7 @@ mod codec;
 pub mod compare;
 mod console;
 mod decoding;
+mod document;
 mod emphasis;
 mod engine;
 mod gating;

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use lichen_core::text::{Format, composed, same_directives};
 use lichen_core::{Error, Language, Result};
-use lichen_formats::{Catalogue, Pair, PluralForms, Tally, is_po, read_memory, read_parallel};
+use lichen_formats::{Catalogue, Pair, Passage, PluralForms, Tally, is_po, read_memory, read_parallel};
 use serde::{Deserialize, Serialize};
 
 use crate::console::{Console, counted};
@@ -111,6 +111,8 @@ pub struct Request<'a> {
     pub plural_form: Option<usize>,
     /// Whether the translation may leave out a count, as in "one file".
     pub is_lone_number: bool,
+    /// In a document, a stored translation must have the same inline codes.
+    pub passage: Option<&'a Passage>,
 }
 
 pub struct Memory {
@@ -157,6 +159,7 @@ impl Memory {
             [&text[..text.len() - text.trim_start().len()], entry.target.trim(), &text[text.trim_end().len()..]]
                 .concat()
         });
+        let fitted = fitted.filter(move |target| request.passage.is_none_or(|passage| passage.fits(target)));
         fitted.filter(move |target| same_directives(text, target, request.format, request.is_lone_number))
     }
 }

@@ -60,6 +60,14 @@ impl Code {
     }
 }
 
+/// Some tools write each tag of a pair as a code by itself. If `native` is such a tag, its role and its name.
+pub(crate) fn half_of_pair(native: &str) -> Option<(Role, &str)> {
+    let tag =
+        native.trim().strip_prefix('<')?.strip_suffix('>').filter(|tag| !tag.ends_with('/') && !tag.contains('<'))?;
+    let (role, tag) = tag.strip_prefix('/').map_or((Role::Opens, tag), |tag| (Role::Closes, tag));
+    tag.split_whitespace().next().filter(|name| !["br", "hr", "img", "input"].contains(name)).map(|name| (role, name))
+}
+
 impl Piece {
     pub fn text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }

@@ -3,9 +3,11 @@
 pub mod arpa;
 mod codes;
 pub mod conllu;
+mod document;
 pub mod fst;
 mod input;
 pub mod labelled;
+mod languages;
 mod lines;
 mod memory;
 pub mod moses;
@@ -19,6 +21,7 @@ pub mod vectors;
 mod xliff;
 mod xml;
 
+pub use document::{Document, Draft, Passage};
 pub use lines::{Lines, for_each_joined_pair, for_each_pair, read_lines, read_parallel};
 pub use memory::{MemoryFile, Pair, read_memory, write_tmx};
 pub use output::Output;

@@ -2,7 +2,6 @@
 
 mod export;
 mod folder;
-mod languages;
 mod tables;
 mod tmx;
 mod workbook;
@@ -12,10 +11,10 @@ use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, Language, Result};
 
+use crate::languages::{Chooser, Nearness, nearness};
 use crate::xml::Xml;
 use crate::{Catalogue, PluralForms, Tally, input, po};
 pub use export::write_tmx;
-use languages::{Chooser, Nearness, nearness};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pair {

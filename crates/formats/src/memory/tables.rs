@@ -6,9 +6,9 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 use lichen_core::{Error, Language};
 
-use super::languages::{Nearness, choose, nearness};
 use super::{MemoryFile, Outcome, Pair, Unfit, workbook};
 use crate::input;
+use crate::languages::{Nearness, choose, nearness};
 use crate::table::{self, FIRST_ROWS, Parsed, Row};
 
 const SIDE_NAMES: [&[&str]; 2] = [&["source", "src", "msgid", "original"], &["target", "tgt", "msgstr", "translation"]];

@@ -2,9 +2,9 @@
 
 use lichen_core::Result;
 
-use super::languages::{Chooser, choose};
 use super::{MemoryFile, OTHER_LANGUAGES, Pair};
 use crate::codes::{self, Code, Piece, Role};
+use crate::languages::{Chooser, choose};
 use crate::xml::{Element, Node, Xml};
 
 /// The types of `<prop>` and `<ph>` in which an export keeps what TMX has no place for.
@@ -73,6 +73,9 @@ fn pieces(parent: &Element) -> Vec<Piece> {
             "ept" => all.push(code(Role::Closes)),
             "ph" if element.get("type") == Some(CHARACTER) => {
                 all.extend(character().map(|found| Piece::Text(found.into())))
+            }
+            "ph" | "ut" if let Some((role, name)) = codes::half_of_pair(&element.text()) => {
+                all.push(Piece::Code(Code { role, pair: name.into(), key: element.text(), ..Code::default() }));
             }
             "ph" | "it" | "ut" => all.push(code(Role::Alone)),
             _ if element.children.is_empty() => all.push(code(Role::Alone)),

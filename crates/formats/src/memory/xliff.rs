@@ -2,9 +2,9 @@
 
 use lichen_core::Result;
 
-use super::languages::{Chooser, Nearness, choose};
 use super::{MemoryFile, OTHER_LANGUAGES, Pair};
 use crate::codes;
+use crate::languages::{Chooser, Nearness, choose};
 use crate::xliff::{Segment, State, for_each_unit};
 use crate::xml::{Element, Xml};
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::codes::{Code, Part, Piece, Role};
+use crate::codes::{Code, Part, Piece, Role, half_of_pair};
 use crate::xml::{Element, Node, escaped};
 
 /// Reads one side of a unit, segment after segment.
@@ -64,6 +64,14 @@ impl Inline {
             }
             "bx" | "bpt" | "sc" => Role::Opens,
             "ex" | "ept" | "ec" => Role::Closes,
+            "x" | "ph"
+                if let Some((role, name)) =
+                    half_of_pair(&(element.text() + element.get("equiv-text").unwrap_or_default())) =>
+            {
+                return self
+                    .pieces
+                    .push(Piece::Code(Code { pair: name.into(), ..Code::new(role, id, element.span.clone()) }));
+            }
             "ph" | "it" => Role::Alone,
             _ if is_protected || element.children.is_empty() => Role::Alone,
             _ => {

@@ -60,6 +60,20 @@ impl Element {
         self.span.start..self.inner.start
     }
 
+    /// Where `text` has an attribute, with the space before it, or else where it would go.
+    pub fn place_of(&self, name: &str, text: &str) -> Range<usize> {
+        let (tag, mut done) = (&text[self.start_tag()], 1 + self.name.len());
+        for (found, _) in &self.attributes {
+            let quote = tag[done..].find(['"', '\'']).map(|at| done + at);
+            let end = quote.and_then(|at| Some(at + 2 + tag[at + 1..].find(&tag[at..=at])?)).unwrap_or(done);
+            if found == name {
+                return self.span.start + done..self.span.start + end;
+            }
+            done = end;
+        }
+        self.span.start + done..self.span.start + done
+    }
+
     /// Empty for `<x/>`.
     pub fn end_tag(&self) -> Range<usize> {
         self.inner.end..self.span.end

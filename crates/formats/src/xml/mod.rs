@@ -15,6 +15,7 @@ use quick_xml::{Reader, XmlVersion};
 use crate::input::{self, MAX_BYTES};
 pub(crate) use element::{Element, Node, escaped, is_allowed};
 use source::Metered;
+pub(crate) use source::encoding;
 
 pub(crate) const MAX_DEPTH: usize = 200;
 /// Of an element that is read as a tree.
@@ -39,6 +40,11 @@ enum Step {
 impl<'a> Xml<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
         Ok(Self::new(path, source::utf8(path)?, input::most_unpacked(path)))
+    }
+
+    /// Spans are then places in `text`.
+    pub fn of_text(path: &'a Path, text: &'a str) -> Self {
+        Self::new(path, Box::new(text.as_bytes()), u64::MAX)
     }
 
     fn new(path: &'a Path, source: Box<dyn BufRead + 'a>, most_bytes: u64) -> Self {

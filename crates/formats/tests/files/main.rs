@@ -3,7 +3,10 @@
 #[path = "../common/mod.rs"]
 #[expect(dead_code)]
 mod common;
+mod documents;
 mod memories;
+mod pages;
+mod strings;
 mod tables;
 
 use std::fs;

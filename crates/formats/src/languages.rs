@@ -55,7 +55,7 @@ fn spelled_out(language: &Language) -> Option<LanguageIdentifier> {
 }
 
 /// Picks a source and a target from texts in several languages.
-pub(super) struct Chooser<'a> {
+pub(crate) struct Chooser<'a> {
     wanted: [&'a Language; 2],
     /// Each code so far, and how near it is to each of the two.
     seen: HashMap<String, [Option<Nearness>; 2]>,
@@ -82,7 +82,7 @@ impl<'a> Chooser<'a> {
 }
 
 /// The places of the nearest source and the nearest target, and how near that target is. The first wins a tie.
-pub(super) fn choose(ratings: &[[Option<Nearness>; 2]]) -> Option<([usize; 2], Nearness)> {
+pub(crate) fn choose(ratings: &[[Option<Nearness>; 2]]) -> Option<([usize; 2], Nearness)> {
     // From en-US to en-GB, each of the two codes would do for either side.
     let best = |side: usize, taken: Option<usize>| {
         let free = (0..ratings.len()).rev().filter(|&at| ratings[at][side].is_some() && Some(at) != taken);

@@ -1,0 +1,177 @@
+//! Android's string resources, read as `aapt2` reads them.
+
+use std::ops::Range;
+
+use lichen_core::Result;
+use lichen_core::text::{Format, Kind, placeholders};
+
+use super::icu;
+use super::passage::Setting;
+use super::plan::Plan;
+use super::syntax::Syntax;
+use crate::codes::{Code, Part, Piece, Role};
+use crate::xml::{Element, Node, Xml};
+
+const CDATA: [&str; 2] = ["<![CDATA[", "]]>"];
+
+pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: &Element) -> Result<()> {
+    while let Some(element) = xml.start()? {
+        let resource = xml.filled(element)?;
+        let items: Vec<&Element> = match &*resource.name {
+            "string" => vec![&resource],
+            "item" if resource.says("type", &["string"]) => vec![&resource],
+            "string-array" | "plurals" => resource.all("item").collect(),
+            _ => continue,
+        };
+        if is_kept(root) || is_kept(&resource) {
+            plan.kept.add(items.len(), "not to be translated");
+            continue;
+        }
+        let text = plan.text;
+        let given: Vec<_> =
+            items.iter().map(|item| (item.get("quantity").unwrap_or_default(), &text[item.inner.clone()])).collect();
+        for form in plan.plurals.forms(false, &given) {
+            let (item, source) = (items[form.place], items[form.source]);
+            let parts = value(plan, &resource, source, form.plural_form)?;
+            if form.is_new {
+                let [start, end] = [format!("<item quantity=\"{}\">", form.name), "</item>".into()].map(Part::Written);
+                let parts = [vec![start], parts, vec![end, plan.margin(item.span.start)]].concat();
+                plan.replace(item.span.start..item.span.start, parts);
+            } else if form.source != form.place && !item.end_tag().is_empty() {
+                plan.replace(item.inner.clone(), parts);
+            } else if form.source == form.place {
+                plan.translate(item.inner.clone(), parts);
+            }
+        }
+    }
+    Ok(())
+}
+
+fn is_kept(element: &Element) -> bool {
+    element.says("translatable", &["false"]) || element.says("translate", &["no", "false"])
+}
+
+/// All that goes between an item's tags.
+fn value(plan: &mut Plan, resource: &Element, item: &Element, plural_form: Option<usize>) -> Result<Vec<Part>> {
+    let (whole, mut reader) = (&plan.text[item.inner.clone()], Reader::default());
+    let (written, start) = (whole.trim_ascii(), item.inner.end - whole.trim_ascii_start().len());
+    if is_kept(item) || item.text().trim_ascii_start().starts_with(['@', '?']) {
+        plan.kept.add(1, "not to be translated");
+        return Ok(vec![Part::Copied(item.inner.clone())]);
+    }
+    let cdata = written.strip_prefix(CDATA[0]).and_then(|rest| rest.strip_suffix(CDATA[1]));
+    let (syntax, range) = match cdata.filter(|inside| !inside.contains(CDATA[1]) && !plan.is_ascii) {
+        Some(inside) => (Syntax::AndroidCdata, start + CDATA[0].len()..start + CDATA[0].len() + inside.len()),
+        None => (Syntax::Android, start..start + written.len()),
+    };
+    reader.add_children(item);
+    let is_directive = |text: &str| {
+        let found = placeholders(text, Format::default());
+        found
+            .iter()
+            .any(|found| matches!(found.kind, Kind::Text | Kind::Number) && text[found.range.clone()].starts_with('%'))
+    };
+    // A string goes through `String.format` only if it has arguments.
+    let is_formatted = is_directive(written) && !resource.says("formatted", &["false"]);
+    let format = if is_formatted { Format::from_po_flags(&["java-printf-format".into()]) } else { Format::default() };
+    let context = resource.get("name").map(str::to_owned);
+    let parts = icu::message(
+        plan,
+        reader.pieces,
+        Setting { at: start, syntax, format, context, plural_form, ..Setting::default() },
+    )?;
+    Ok([vec![Part::Copied(item.inner.start..range.start)], parts, vec![Part::Copied(range.end..item.inner.end)]]
+        .concat())
+}
+
+#[derive(Default)]
+struct Reader {
+    pieces: Vec<Piece>,
+    is_quoted: bool,
+    /// Whether white space has come that counts only if something follows it.
+    has_space: bool,
+}
+
+impl Reader {
+    fn add_children(&mut self, parent: &Element) {
+        for node in &parent.children {
+            match node {
+                Node::Text(text) => self.add_text(text),
+                Node::Entity(span) | Node::Remark(span) => self.add_whole(span.clone()),
+                // <xliff:g> holds what is not to be translated.
+                Node::Element(element) if element.name.ends_with(":g") || element.children.is_empty() => {
+                    self.add_whole(element.span.clone())
+                }
+                Node::Element(element) => {
+                    self.add_tag(Code::new(Role::Opens, &element.name, element.start_tag()));
+                    self.add_children(element);
+                    self.add_tag(Code::new(Role::Closes, &element.name, element.end_tag()));
+                }
+            }
+        }
+    }
+
+    fn add_text(&mut self, text: &str) {
+        let mut characters = text.chars();
+        while let Some(character) = characters.next() {
+            let character = match character {
+                '"' => {
+                    self.is_quoted = !self.is_quoted;
+                    continue;
+                }
+                _ if character.is_ascii_whitespace() && !self.is_quoted => {
+                    self.has_space = !self.pieces.is_empty();
+                    continue;
+                }
+                '\\' => match characters.next() {
+                    Some('n') => Some('\n'),
+                    Some('t') => Some('\t'),
+                    Some('u') => Some(unicode(&mut characters).unwrap_or('u')),
+                    other => other,
+                },
+                _ => Some(character),
+            };
+            self.add_space();
+            character.into_iter().for_each(|character| self.add_character(character));
+        }
+    }
+
+    fn add_character(&mut self, character: char) {
+        match self.pieces.last_mut() {
+            Some(Piece::Text(text)) => text.push(character),
+            _ => self.pieces.push(Piece::Text(character.into())),
+        }
+    }
+
+    fn add_space(&mut self) {
+        if std::mem::take(&mut self.has_space) {
+            self.add_character(' ');
+        }
+    }
+
+    /// A tag of style ends any quotation.
+    fn add_tag(&mut self, code: Code) {
+        self.add_space();
+        self.pieces.push(Piece::Code(code));
+        self.is_quoted = false;
+    }
+
+    fn add_whole(&mut self, span: Range<usize>) {
+        let mut code = Code::new(Role::Alone, "", span);
+        if self.is_quoted {
+            code.written = [vec![Part::Written("\"".into())], code.written, vec![Part::Written("\"".into())]].concat();
+        }
+        self.add_space();
+        self.pieces.push(Piece::Code(code));
+    }
+}
+
+/// What follows `\u`: four digits, and a second such escape if they are half of a character.
+fn unicode(characters: &mut std::str::Chars) -> Option<char> {
+    let rest = characters.as_str();
+    let unit = |at: usize| u16::from_str_radix(rest.get(at..at + 4)?, 16).ok();
+    let second = unit(6).filter(|_| rest.get(4..6) == Some("\\u"));
+    let character = char::decode_utf16([unit(0)?].into_iter().chain(second)).next()?.ok()?;
+    *characters = rest[if character.len_utf16() == 2 { 10 } else { 4 }..].chars();
+    Some(character)
+}

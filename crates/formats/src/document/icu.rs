@@ -1,0 +1,221 @@
+//! ICU's `{n, plural, one {...} other {...}}` and its kin. Each branch is a passage, and the whole is a code in the text
+//! around it.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use lichen_core::Result;
+
+use super::passage::Setting;
+use super::plan::Plan;
+use super::syntax::Braces;
+use crate::codes::{self, Code, Part, Piece, Role, StandIn};
+
+const CHOICES: [&str; 3] = ["plural", "selectordinal", "select"];
+const TYPES: [&str; 6] = ["number", "date", "time", "spellout", "ordinal", "duration"];
+/// Each level may multiply the text by the number of plural forms.
+const MAX_CHOICES: usize = 4;
+
+enum Node {
+    Text(Range<usize>),
+    Kept(Range<usize>),
+    Choice { span: Range<usize>, kind: &'static str, branches: Vec<Branch> },
+}
+
+struct Branch {
+    name: Range<usize>,
+    body: Range<usize>,
+    nodes: Vec<Node>,
+}
+
+/// Whether a text has an argument with a type, which only ICU writes so.
+pub(super) fn is_icu(text: &str) -> bool {
+    text.match_indices('{').any(|(at, _)| {
+        let typed = head(&text[at + 1..]).filter(|_| !text[..at].ends_with('{'));
+        typed.is_some_and(|(kind, _)| CHOICES.contains(&kind) || TYPES.contains(&kind))
+    })
+}
+
+/// The type in `name, type`, and what follows it.
+fn head(text: &str) -> Option<(&str, &str)> {
+    let rest = text.trim_start().trim_start_matches(|c: char| c.is_alphanumeric() || "_.".contains(c));
+    let rest = rest.trim_start().strip_prefix(',')?.trim_start();
+    let after = rest.trim_start_matches(char::is_alphabetic);
+    after.trim_start().starts_with([',', '}']).then(|| (&rest[..rest.len() - after.len()], after.trim_start()))
+}
+
+/// A string of a program, which may be in ICU's syntax.
+pub(super) fn message(plan: &mut Plan, pieces: Vec<Piece>, mut setting: Setting) -> Result<Vec<Part>> {
+    let first_code = codes::first_free(&pieces);
+    let (text, marks) = codes::marked(&pieces, first_code);
+    let (is_sure, quotes) = (is_icu(&text), setting.braces == Braces::Icu);
+    let mut parser = Parser { text: &text, at: 0, quotes };
+    let nodes =
+        (is_sure || quotes && !text.contains("{{")).then(|| parser.nodes(0, false).filter(|_| parser.at == text.len()));
+    let Some(Some(nodes)) = nodes else {
+        setting.braces = if quotes { Braces::Fields } else { setting.braces };
+        let part = plan.passage(pieces, setting)?;
+        if let (true, Some(passage)) = (is_sure, plan.passages.last_mut()) {
+            passage.has_words = false;
+            plan.kept.add(1, "with ICU syntax that is broken or nested too deep");
+        }
+        return Ok(vec![part]);
+    };
+    setting.braces = if quotes { setting.braces } else { Braces::Fields };
+    let codes = marks.into_iter().zip(&pieces).filter_map(|(mark, piece)| mark.zip(piece.code())).collect();
+    Ok(vec![Message { text: &text, codes, first_code }.passage(plan, &nodes, setting)?])
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    at: usize,
+    /// Whether an apostrophe quotes. In Angular and Flutter it does not.
+    quotes: bool,
+}
+
+impl<'a> Parser<'a> {
+    fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    fn move_to(&mut self, rest: &str) {
+        self.at = self.text.len() - rest.len();
+    }
+
+    /// Up to a closing brace or the end.
+    fn nodes(&mut self, depth: usize, is_plural: bool) -> Option<Vec<Node>> {
+        let mut nodes = Vec::new();
+        loop {
+            let (start, rest) = (self.at, self.rest());
+            let (len, node): (usize, fn(Range<usize>) -> Node) = match rest.as_bytes() {
+                [] | [b'}', ..] => return Some(nodes),
+                [b'{', ..] => {
+                    nodes.push(self.argument(depth, is_plural)?);
+                    continue;
+                }
+                [b'#', ..] if is_plural => (1, Node::Kept),
+                [b'\'', b'\'', ..] if self.quotes => {
+                    self.at += 1;
+                    (1, Node::Text)
+                }
+                [b'\'', next, ..] if self.quotes && (b"{}".contains(next) || is_plural && *next == b'#') => {
+                    (rest[1..].find('\'').map_or(rest.len(), |end| end + 2), Node::Kept)
+                }
+                [_, more @ ..] => (1 + more.iter().take_while(|byte| !b"{}#'".contains(byte)).count(), Node::Text),
+            };
+            self.at += len;
+            nodes.push(node(start..start + len));
+        }
+    }
+
+    fn argument(&mut self, depth: usize, is_plural: bool) -> Option<Node> {
+        let (start, inside) = (self.at, &self.rest()[1..]);
+        let choice = head(inside).and_then(|(kind, rest)| Some((*CHOICES.iter().find(|&&known| known == kind)?, rest)));
+        let Some((kind, rest)) = choice else {
+            let name = inside.split_once('}').map(|found| found.0).filter(|name| !name.contains('{'))?;
+            self.at += name.len() + 2;
+            // The engine knows a plain `{name}`, and so does a memory.
+            let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            return Some(if is_plain { Node::Text(start..self.at) } else { Node::Kept(start..self.at) });
+        };
+        let mut rest = rest.strip_prefix(',').filter(|_| depth < MAX_CHOICES)?.trim_start();
+        if let Some(offset) = rest.strip_prefix("offset:") {
+            rest = offset.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).trim_start();
+        }
+        let mut branches = Vec::new();
+        while !rest.starts_with('}') {
+            self.move_to(rest);
+            let (name, body) =
+                rest.split_once('{').filter(|found| !found.0.is_empty() && !found.0.contains(['}', '<']))?;
+            let name = self.at..self.at + name.trim_end().len();
+            self.move_to(body);
+            let (first, nodes) = (self.at, self.nodes(depth + 1, is_plural || kind != "select")?);
+            branches.push(Branch { name, body: first..self.at, nodes });
+            rest = self.rest().strip_prefix('}')?.trim_start();
+        }
+        self.move_to(&rest[1..]);
+        Some(Node::Choice { span: start..self.at, kind, branches })
+    }
+}
+
+/// A text with the stand-ins of its file's own codes.
+struct Message<'a> {
+    text: &'a str,
+    codes: HashMap<StandIn, &'a Code>,
+    first_code: usize,
+}
+
+impl Message<'_> {
+    fn pieces(&self, range: Range<usize>) -> Vec<Piece> {
+        let (text, mut pieces, mut done) = (&self.text[range], Vec::new(), 0);
+        for (range, mark) in codes::stand_ins(text, self.first_code) {
+            pieces.extend([Piece::Text(text[done..range.start].into()), Piece::Code(self.codes[&mark].clone())]);
+            done = range.end;
+        }
+        pieces.push(Piece::Text(text[done..].into()));
+        pieces
+    }
+
+    fn kept(&self, plan: &Plan, range: Range<usize>, setting: &Setting) -> Vec<Part> {
+        let parts = |piece| match piece {
+            Piece::Text(text) => vec![Part::Written(plan.escaped(setting.syntax, &text, ["{", "}"]))],
+            Piece::Code(code) => code.written,
+        };
+        self.pieces(range).into_iter().flat_map(parts).collect()
+    }
+
+    fn passage(&self, plan: &mut Plan, nodes: &[Node], setting: Setting) -> Result<Part> {
+        let mut pieces = Vec::new();
+        for node in nodes {
+            let (span, written) = match node {
+                Node::Text(range) => {
+                    pieces.extend(self.pieces(range.clone()));
+                    continue;
+                }
+                Node::Kept(span) => (span, self.kept(plan, span.clone(), &setting)),
+                Node::Choice { span, kind, branches } => (span, self.choice(plan, span, kind, branches, &setting)?),
+            };
+            // It may hold half of a pair, or be a quotation that never ends.
+            let text = &self.text[span.clone()];
+            let is_fixed = text.starts_with('\'')
+                || codes::stand_ins(text, self.first_code).any(|found| found.1.role != Role::Alone);
+            pieces.push(Piece::Code(Code { written, is_fixed, ..Code::default() }));
+        }
+        plan.passage(pieces, setting)
+    }
+
+    fn choice(
+        &self,
+        plan: &mut Plan,
+        span: &Range<usize>,
+        kind: &str,
+        branches: &[Branch],
+        setting: &Setting,
+    ) -> Result<Vec<Part>> {
+        let given: Vec<_> =
+            branches.iter().map(|branch| (&self.text[branch.name.clone()], &self.text[branch.body.clone()])).collect();
+        // XLIFF's codes have ids, and cannot be written twice.
+        let has_forms = kind != "select" && self.codes.is_empty();
+        let plain = super::plurals::Plurals::default();
+        let mut forms = if has_forms { &plan.plurals } else { &plain }.forms(kind == "selectordinal", &given);
+        forms.sort_by_key(|form| form.place);
+        let (mut parts, mut done) = (Vec::new(), span.start);
+        for form in forms {
+            let (branch, mut setting) = (&branches[form.place], setting.clone());
+            setting.plural_form = form.plural_form.or(setting.plural_form);
+            setting.is_counted |= kind != "select";
+            parts.extend(self.kept(plan, done..branch.name.start, &setting));
+            let draft = self.passage(plan, &branches[form.source].nodes, setting.clone())?;
+            if form.is_new {
+                parts.extend([Part::Written(format!("{} {{", form.name)), draft, Part::Written("} ".into())]);
+                done = branch.name.start;
+            } else {
+                parts
+                    .extend(self.kept(plan, branch.name.start..branch.body.start, &setting).into_iter().chain([draft]));
+                done = branch.body.end;
+            }
+        }
+        parts.extend(self.kept(plan, done..span.end, setting));
+        Ok(parts)
+    }
+}

@@ -1,0 +1,123 @@
+//! One text to translate, and what a draft of it must keep.
+
+use std::collections::BTreeMap;
+
+use lichen_core::text::Format;
+
+use super::syntax::{Braces, Syntax};
+use crate::codes::{self, Code, Piece, Role, StandIn, stand_ins};
+
+/// What a file says about a text.
+#[derive(Clone, Default)]
+pub(super) struct Setting {
+    /// Where it starts in the file.
+    pub at: usize,
+    pub syntax: Syntax,
+    pub braces: Braces,
+    /// Whether it is inside one of ICU's plurals, where `#` is the number.
+    pub is_counted: bool,
+    pub format: Format,
+    pub context: Option<String>,
+    pub plural_form: Option<usize>,
+}
+
+pub struct Passage {
+    /// With a stand-in for each inline code.
+    pub(super) text: String,
+    pub(super) setting: Setting,
+    pub(super) has_words: bool,
+    codes: BTreeMap<StandIn, Code>,
+    first_code: usize,
+    keeps_order: bool,
+}
+
+impl Passage {
+    pub(super) fn new(pieces: Vec<Piece>, setting: Setting) -> Self {
+        let first_code = codes::first_free(&pieces);
+        let (text, marks) = codes::marked(&pieces, first_code);
+        let has_words = pieces.iter().filter_map(Piece::text).any(|text| text.contains(char::is_alphabetic));
+        let coded = pieces.into_iter().zip(marks).filter_map(|found| match found {
+            (Piece::Code(code), Some(mark)) => Some((mark, code)),
+            _ => None,
+        });
+        let codes: BTreeMap<_, _> = coded.collect();
+        // Half of a pair must pass no other half.
+        let halves = codes.values().filter(|code| code.role != Role::Alone).count();
+        let keeps_order = codes.iter().any(|(mark, code)| code.is_fixed || mark.role != code.role && halves > 1);
+        Self { text, setting, has_words, codes, first_code, keeps_order }
+    }
+
+    /// With `<g1>`, `</g1>` and `<x2/>` standing for its inline codes.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn format(&self) -> Format {
+        self.setting.format
+    }
+
+    /// Its key or name in the file.
+    pub fn context(&self) -> Option<&str> {
+        self.setting.context.as_deref()
+    }
+
+    /// The n of the `msgstr[n]` that a catalogue would have it in.
+    pub fn plural_form(&self) -> Option<usize> {
+        self.setting.plural_form
+    }
+
+    /// Whether a draft has each code once, each pair inside the same others, and the same fields in braces.
+    pub fn fits(&self, draft: &str) -> bool {
+        let has_fields = || self.setting.braces == Braces::Text || fields(draft) == fields(&self.text);
+        let is_text = !(draft.trim().is_empty() || self.setting.is_counted && draft.contains('#'));
+        draft == self.text || is_text && self.shape(draft) == self.shape(&self.text) && has_fields()
+    }
+
+    /// Each stand-in, and the pair that holds it if it is half of one. `None` if the pairs do not nest.
+    fn shape(&self, text: &str) -> Option<Vec<(StandIn, Option<usize>)>> {
+        let (mut open, mut shape) = (Vec::new(), Vec::new());
+        for (_, mark) in stand_ins(text, self.first_code) {
+            if mark.role == Role::Closes {
+                open.pop().filter(|&number| number == mark.number)?;
+            }
+            shape.push((mark, open.last().copied().filter(|_| mark.role != Role::Alone)));
+            open.extend((mark.role == Role::Opens).then_some(mark.number));
+        }
+        if !self.keeps_order {
+            shape.sort();
+        }
+        Some(shape)
+    }
+
+    /// The stretches of a draft that fits, each with the code after it.
+    pub(super) fn split<'a>(&'a self, draft: &'a str) -> Vec<(&'a str, Option<(StandIn, &'a Code)>)> {
+        let (mut all, mut done) = (Vec::new(), 0);
+        for (range, mark) in stand_ins(draft, self.first_code) {
+            all.push((&draft[done..range.start], self.codes.get(&mark).map(|code| (mark, code))));
+            done = range.end;
+        }
+        all.push((&draft[done..], None));
+        all
+    }
+
+    /// The text before, between and after its codes.
+    pub(super) fn stretches(&self) -> impl Iterator<Item = Self> {
+        self.split(&self.text)
+            .into_iter()
+            .map(|(text, _)| Self::new(vec![Piece::Text(text.into())], self.setting.clone()))
+    }
+
+    /// With the next of `drafts` for each of its stretches.
+    pub(super) fn joined(&self, drafts: &mut impl Iterator<Item = String>) -> String {
+        let marks = self.split(&self.text).into_iter().map(|(_, code)| code.map(|code| code.0.to_string()));
+        marks.zip(drafts).map(|(mark, draft)| draft + &mark.unwrap_or_default()).collect()
+    }
+}
+
+/// The names in `{name}` and `{{ name }}`, and the number of braces.
+fn fields(text: &str) -> (Vec<&str>, [usize; 2]) {
+    let insides = text.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.trim()));
+    let mut names: Vec<&str> = insides.filter(|inside| !inside.contains(' ')).collect();
+    names.sort_unstable();
+    (names, ['{', '}'].map(|brace| text.matches(brace).count()))
+}

@@ -1,0 +1,137 @@
+//! The passages of a document, and the edits that put their drafts in it.
+
+use std::ops::Range;
+use std::path::Path;
+
+use lichen_core::{Error, Language, Result};
+
+use super::markdown::emphases;
+use super::passage::{Passage, Setting};
+use super::plurals::Plurals;
+use super::syntax::Syntax;
+use crate::codes::{Code, Part, Piece, Role, StandIn};
+use crate::{Tally, input};
+
+const MAX_PASSAGE_BYTES: usize = 4 << 20;
+
+pub(super) struct Plan<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+    /// `None` while the file is only being checked.
+    pub languages: Option<[&'a Language; 2]>,
+    pub plurals: Plurals,
+    pub passages: Vec<Passage>,
+    pub kept: Tally,
+    pub is_marked: bool,
+    /// Whether drafts spell all but ASCII as character references.
+    pub is_ascii: bool,
+    edits: Vec<Edit>,
+    has_crlf: bool,
+}
+
+struct Edit {
+    range: Range<usize>,
+    parts: Vec<Part>,
+    /// If not, it is made only when a draft in it differs from its source.
+    is_certain: bool,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(path: &'a Path, text: &'a str, languages: Option<[&'a Language; 2]>) -> Self {
+        let has_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
+        let (plurals, (passages, kept, edits)) = (Plurals::of(languages.map(|[_, to]| to)), Default::default());
+        Self { path, text, languages, plurals, passages, kept, is_marked: false, is_ascii: false, edits, has_crlf }
+    }
+
+    pub fn error(&self, at: usize, problem: impl std::fmt::Display) -> Error {
+        Error::at_line(self.path, input::line_at(self.text, at), problem)
+    }
+
+    pub fn passage(&mut self, pieces: Vec<Piece>, setting: Setting) -> Result<Part> {
+        let passage = Passage::new(pieces, setting);
+        if passage.text.len() > MAX_PASSAGE_BYTES {
+            let problem = format_args!("the text here is over {} MiB; split it", MAX_PASSAGE_BYTES >> 20);
+            return Err(self.error(passage.setting.at, problem));
+        }
+        self.passages.push(passage);
+        Ok(Part::Draft(self.passages.len() - 1))
+    }
+
+    /// Puts drafts in the place of their sources. Edits must not overlap.
+    pub fn translate(&mut self, range: Range<usize>, parts: Vec<Part>) {
+        self.edits.push(Edit { range, parts, is_certain: false });
+    }
+
+    /// The same, for an edit that is made whatever the drafts are.
+    pub fn replace(&mut self, range: Range<usize>, parts: Vec<Part>) {
+        self.edits.push(Edit { range, parts, is_certain: true });
+    }
+
+    /// The white space before `at`, from the last line break in it: what a new neighbour needs.
+    pub fn margin(&self, at: usize) -> Part {
+        let start = self.text[..at].trim_ascii_end().len();
+        let line_break = if self.has_crlf { "\r\n" } else { "\n" };
+        Part::Copied(start + self.text[start..at].rfind(line_break).unwrap_or(0)..at)
+    }
+
+    pub fn written(&mut self, drafts: &[String]) -> String {
+        self.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
+        for edit in self.edits.iter().filter(|edit| edit.is_certain || self.differs(&edit.parts, drafts)) {
+            text.extend([&self.text[copied..edit.range.start], &self.parts(&edit.parts, drafts)]);
+            copied = edit.range.end;
+        }
+        text + &self.text[copied..]
+    }
+
+    fn differs(&self, parts: &[Part], drafts: &[String]) -> bool {
+        parts.iter().any(|part| {
+            let &Part::Draft(number) = part else { return false };
+            let passage = &self.passages[number];
+            let mut codes = passage.split(&passage.text).into_iter().filter_map(|(_, code)| code);
+            drafts[number] != passage.text || codes.any(|(_, code)| self.differs(&code.written, drafts))
+        })
+    }
+
+    fn parts(&self, parts: &[Part], drafts: &[String]) -> String {
+        let part = |part: &Part| match part {
+            Part::Copied(range) => self.text[range.clone()].to_owned(),
+            Part::Written(text) => text.clone(),
+            &Part::Draft(number) => self.draft(&self.passages[number], &drafts[number], drafts),
+        };
+        parts.iter().map(part).collect()
+    }
+
+    fn draft(&self, passage: &Passage, draft: &str, drafts: &[String]) -> String {
+        let as_read = |_, code: &Code| self.parts(&code.written, drafts);
+        let written = self.spelled(passage, draft, as_read);
+        if passage.setting.syntax != Syntax::Markdown {
+            return written;
+        }
+        // Whether `**` is emphasis depends on the characters beside it. Tags always are.
+        let with_tags = self.spelled(passage, draft, |mark, code| match (mark.role, code.pair.strip_prefix('*')) {
+            (Role::Opens, Some(name)) => format!("<{name}>"),
+            (Role::Closes, Some(name)) => format!("</{name}>"),
+            _ => as_read(mark, code),
+        });
+        if written == with_tags || emphases(&written) == emphases(&with_tags) { written } else { with_tags }
+    }
+
+    fn spelled(&self, passage: &Passage, draft: &str, spell: impl Fn(StandIn, &Code) -> String) -> String {
+        let (Setting { syntax, braces, .. }, mut written) = (&passage.setting, String::new());
+        for (text, code) in passage.split(draft) {
+            let after = code.map_or(String::new(), |(mark, code)| spell(mark, code));
+            let text = self.escaped(*syntax, &braces.escaped(text, &after, &passage.text), [&written, &after]);
+            written.extend([text, after]);
+        }
+        written
+    }
+
+    /// `around` is what is written before and after it in its passage.
+    pub fn escaped(&self, syntax: Syntax, text: &str, around: [&str; 2]) -> String {
+        let text = syntax.escaped(text, around);
+        let text = if self.has_crlf { text.replace('\n', "\r\n") } else { text };
+        let reference = |c: char| if c.is_ascii() { c.to_string() } else { format!("&#x{:X};", u32::from(c)) };
+        if self.is_ascii { text.chars().map(reference).collect() } else { text }
+    }
+}

@@ -1,0 +1,135 @@
+//! Makes passages of the text and the inline markup of a block of HTML or Markdown.
+
+use std::ops::Range;
+
+use lichen_core::Result;
+
+use super::passage::Setting;
+use super::plan::Plan;
+use super::syntax::Syntax;
+use crate::codes::{Code, Part, Piece, partners};
+
+pub(super) struct Token {
+    pub span: Range<usize>,
+    pub piece: Piece,
+    /// Whether it is a part of the sentence that must not change, as code is. An icon or a comment is no part of it.
+    pub is_kept: bool,
+}
+
+impl Token {
+    fn has_words(&self) -> bool {
+        self.piece.text().is_some_and(|text| text.contains(char::is_alphabetic))
+    }
+
+    fn is_space(&self) -> bool {
+        self.piece.text().is_some_and(|text| text.trim_ascii().is_empty())
+    }
+
+    /// One code for all of `tokens`.
+    pub fn of_all(tokens: &[Self]) -> Self {
+        let (mut written, mut done) = (Vec::new(), tokens[0].span.start);
+        for token in tokens {
+            written.push(Part::Copied(done..token.span.start));
+            written
+                .extend(token.piece.code().map_or(vec![Part::Copied(token.span.clone())], |code| code.written.clone()));
+            done = token.span.end;
+        }
+        let is_fixed = tokens.iter().any(|token| token.piece.code().is_some_and(|code| code.is_fixed));
+        let (piece, is_kept) =
+            (Piece::Code(Code { written, is_fixed, ..Code::default() }), tokens.iter().any(|token| token.is_kept));
+        Self { span: tokens[0].span.start..done, piece, is_kept }
+    }
+}
+
+/// A passage is as small as it can be without cutting a sentence: each link of a menu is one, without its tags.
+pub(super) fn add_block(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<()> {
+    let tokens = without_empty_pairs(tokens);
+    let (partners, mut is_taken) = (partners(tokens.iter().map(|token| &token.piece)), vec![false; tokens.len()]);
+    let is_loose = |at: usize| {
+        tokens[at].is_space() || tokens[at].piece.code().is_some() && partners[at].is_none() && !tokens[at].is_kept
+    };
+    let mut waiting = vec![(0, tokens.len())];
+    while let Some((start, end)) = waiting.pop() {
+        let next = |&at: &usize| Some(partners[at].unwrap_or(at) + 1);
+        let outermost: Vec<usize> =
+            std::iter::successors(Some(start), |at| next(at).filter(|&next| next < end)).take(end - start).collect();
+        if !outermost.iter().any(|&at| tokens[at].has_words()) {
+            waiting.extend(outermost.iter().filter_map(|&at| Some((at + 1, partners[at]?))));
+            continue;
+        }
+        let mut firm = (start..end).filter(|&at| !is_loose(at));
+        let (Some(first), last) = (firm.next(), firm.next_back()) else { continue };
+        let last = last.unwrap_or(first);
+        let (range, part) = passage(plan, &tokens[first..=last], syntax)?;
+        plan.translate(range, vec![part]);
+        is_taken[first..=last].fill(true);
+    }
+    for (token, _) in tokens.into_iter().zip(is_taken).filter(|token| !token.1) {
+        if let Piece::Code(code) = token.piece {
+            add_code(plan, token.span, code.written);
+        }
+    }
+    Ok(())
+}
+
+/// For a code outside any passage. It may hold drafts of its own, as an image does.
+pub(super) fn add_code(plan: &mut Plan, span: Range<usize>, written: Vec<Part>) {
+    if written.iter().any(|part| matches!(part, Part::Written(_))) {
+        plan.replace(span, written);
+    } else if written.iter().any(|part| matches!(part, Part::Draft(_))) {
+        plan.translate(span, written);
+    }
+}
+
+/// The passage of some tokens, and the text that it stands for, which has no white space at its edges.
+pub(super) fn passage(plan: &mut Plan, tokens: &[Token], syntax: Syntax) -> Result<(Range<usize>, Part)> {
+    let (mut pieces, last) = (Vec::new(), tokens.len() - 1);
+    let mut range = tokens[0].span.start..tokens[last].span.end;
+    for token in tokens {
+        match (pieces.last_mut(), &token.piece) {
+            (Some(Piece::Text(text)), Piece::Text(more)) => *text += more,
+            (_, piece) => pieces.push(piece.clone()),
+        }
+    }
+    let count = pieces.len();
+    for (at, piece) in pieces.iter_mut().enumerate() {
+        let Piece::Text(text) = piece else { continue };
+        let space = |is_kept: bool, edge: Option<char>| {
+            if is_kept && edge.is_some_and(|edge| edge.is_ascii_whitespace()) { " " } else { "" }
+        };
+        let words = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+        let after = space(at + 1 < count && !words.is_empty(), text.chars().next_back());
+        *text = [space(at > 0, text.chars().next()), &words, after].concat();
+    }
+    let written = &plan.text[range.clone()];
+    range.start += if tokens[0].piece.text().is_some() { written.len() - written.trim_ascii_start().len() } else { 0 };
+    if tokens[last].piece.text().is_some() {
+        range.end = range.start + plan.text[range.clone()].trim_ascii_end().len();
+    }
+    Ok((range.clone(), plan.passage(pieces, Setting { at: range.start, syntax, ..Setting::default() })?))
+}
+
+/// Kept tokens that follow each other become one code, and so does a pair with no text in it.
+fn without_empty_pairs(tokens: Vec<Token>) -> Vec<Token> {
+    let tokens: Vec<Token> = tokens
+        .chunk_by(|a, b| a.is_kept && b.is_kept)
+        .map(|run| match run {
+            [only] if !only.is_kept => Token { span: only.span.clone(), piece: only.piece.clone(), is_kept: false },
+            _ => Token::of_all(run),
+        })
+        .collect();
+    let partners = partners(tokens.iter().map(|token| &token.piece));
+    let texts: Vec<usize> =
+        (0..tokens.len()).filter(|&at| tokens[at].piece.text().is_some() && !tokens[at].is_space()).collect();
+    let (mut merged, mut tokens) = (Vec::new(), tokens.into_iter().enumerate());
+    while let Some((at, token)) = tokens.next() {
+        let next_text = texts.get(texts.partition_point(|&text| text < at));
+        merged.push(match partners[at].filter(|&end| end > at && next_text.is_none_or(|&text| text > end)) {
+            Some(end) => Token::of_all(
+                &[token].into_iter().chain(tokens.by_ref().take(end - at).map(|found| found.1)).collect::<Vec<_>>(),
+            ),
+            None => token,
+        });
+    }
+    merged
+}

@@ -1,0 +1,126 @@
+//! How each format writes text, so that a draft is never read as markup.
+
+use std::borrow::Cow;
+
+use crate::xml;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Syntax {
+    #[default]
+    Xml,
+    Android,
+    AndroidCdata,
+    Json,
+    Html,
+    /// An HTML attribute's value, between these quotation marks.
+    Attribute(char),
+    Markdown,
+}
+
+/// What braces mean in a message.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Braces {
+    #[default]
+    Text,
+    /// They hold fields, in a dialect in which an apostrophe may or may not quote.
+    Fields,
+    /// ICU's MessageFormat, in which it does.
+    Icu,
+}
+
+impl Syntax {
+    /// `before` and `after` are what is written on each side of it in its passage.
+    pub fn escaped(self, text: &str, [before, after]: [&str; 2]) -> String {
+        let on_one_line = || text.replace(['\n', '\r'], " ");
+        match self {
+            Self::Xml => xml::escaped(text),
+            Self::Android => xml::escaped(&android(text, before, after)),
+            Self::AndroidCdata => android(text, before, after).replace("]]>", "]]\\u003E"),
+            Self::Json => {
+                let quoted = serde_json::Value::from(text).to_string();
+                quoted[1..quoted.len() - 1].to_owned()
+            }
+            Self::Html => xml::escaped(&on_one_line()).replace('\u{a0}', "&nbsp;"),
+            Self::Attribute(quote) => {
+                Self::Html.escaped(text, ["", ""]).replace(quote, if quote == '"' { "&quot;" } else { "&#39;" })
+            }
+            Self::Markdown => markdown(&on_one_line(), before, after),
+        }
+    }
+}
+
+impl Braces {
+    /// In ICU, `l'{name}` has no field: the apostrophe quotes the brace.
+    pub fn escaped<'a>(self, text: &'a str, after: &str, source: &str) -> Cow<'a, str> {
+        if self == Self::Text || !text.contains('\'') {
+            return text.into();
+        }
+        let (mut result, has_own) = (String::new(), source.contains("'{"));
+        for (at, character) in text.char_indices() {
+            let rest = Some(&text[at + character.len_utf8()..]).filter(|rest| !rest.is_empty()).unwrap_or(after);
+            let is_field = rest.starts_with('{') && !rest.starts_with("{{");
+            match (self, character) {
+                (Self::Icu, '\'') if rest.is_empty() || rest.starts_with(['{', '}', '#', '|', '<', '\'']) => {
+                    result += "''"
+                }
+                // A curly one means the same in every dialect.
+                (Self::Fields, '\'') if is_field && !has_own || at + 1 == text.len() && after == "#" => {
+                    result.push('’')
+                }
+                _ => result.push(character),
+            }
+        }
+        result.into()
+    }
+}
+
+/// Android drops quotation marks, trims and joins spaces, and takes a first `@` or `?` for a reference.
+fn android(text: &str, before: &str, after: &str) -> String {
+    let mut result = String::new();
+    for (at, character) in text.char_indices() {
+        let (is_first, is_last) = (at == 0 && before.is_empty(), at + 1 == text.len() && after.is_empty());
+        match character {
+            '\\' | '\'' | '"' => result.extend(['\\', character]),
+            '@' | '?' if is_first => result.extend(['\\', character]),
+            '\n' => result += "\\n",
+            '\t' => result += "\\t",
+            ' ' if !is_first && !is_last && !result.ends_with(' ') => result.push(' '),
+            _ if character.is_whitespace() || !xml::is_allowed(character) => {
+                result += &format!("\\u{:04X}", u32::from(character))
+            }
+            _ => result.push(character),
+        }
+    }
+    result
+}
+
+/// Escapes no more than it must, since people read the source too.
+fn markdown(text: &str, before: &str, after: &str) -> String {
+    let starts_line = before.is_empty() || before.ends_with(['\n', '\r']);
+    let text = if starts_line { text.trim_ascii_start() } else { text };
+    let text = if after.is_empty() { text.trim_ascii_end() } else { text };
+    let number = text.len() - text.trim_start_matches(|c: char| c.is_ascii_digit()).len();
+    let (mut result, dollars, mut is_address) = (String::new(), text.matches('$').count(), false);
+    for (at, character) in text.char_indices() {
+        let (done, rest) = (&text[..at], &text[at + character.len_utf8()..]);
+        // GitHub links a bare address as it is spelled, backslashes and all.
+        is_address = !character.is_whitespace() && (is_address || done.ends_with("://"));
+        let is_markup = match character {
+            '\\' | '`' | '*' | '[' | ']' | '<' | '|' => true,
+            '~' => !is_address,
+            '_' => !(done.ends_with(char::is_alphanumeric) && rest.starts_with(char::is_alphanumeric)),
+            '&' => rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '#').starts_with(';'),
+            '$' => dollars > 1 || before.ends_with('$') || after.starts_with('$'),
+            '!' => rest.is_empty() && after.starts_with('['),
+            '(' | ':' if at == 0 && before.ends_with(']') => true,
+            '#' | '{' if after.is_empty() && (rest.is_empty() || character == '{' && rest.starts_with(['#', '.'])) => {
+                !done.ends_with(char::is_alphanumeric)
+            }
+            '#' | '>' | '-' | '+' | '=' => starts_line && at == 0,
+            '.' | ')' => starts_line && at == number && at > 0 && !rest.starts_with(|next| next != ' '),
+            _ => false,
+        };
+        result.extend(is_markup.then_some('\\').into_iter().chain([character]));
+    }
+    result
+}

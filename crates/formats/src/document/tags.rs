@@ -1,0 +1,90 @@
+//! HTML's tokens, with their places in the text.
+
+use std::convert::Infallible;
+use std::ops::Range;
+
+use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
+use html5gum::{Span, Tokenizer};
+
+pub(super) enum Markup {
+    /// With its character references undone.
+    Text(String),
+    Start(Tag),
+    End(String),
+    /// A comment, a DOCTYPE, or a tag that never ends.
+    Other,
+}
+
+#[derive(Default)]
+pub(super) struct Tag {
+    pub name: String,
+    pub attributes: Vec<Attribute>,
+    pub closes_itself: bool,
+}
+
+pub(super) struct Attribute {
+    pub name: String,
+    pub value: String,
+    /// Where its value is written, and in which quotation marks.
+    pub place: Option<(Range<usize>, Option<char>)>,
+}
+
+impl Tag {
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|attribute| attribute.name == name).map(|attribute| attribute.value.trim())
+    }
+}
+
+/// They cover `range`, each starting where the last ends.
+pub(super) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Markup)> {
+    let (mut all, mut text, mut tag) = (Vec::new(), String::new(), Tag::default());
+    let (mut done, mut tag_start, mut is_cut) = (range.start, 0, false);
+    let mut emitter = CallbackEmitter::new(|event: CallbackEvent, span: Span<usize>| -> Option<Infallible> {
+        let (string, mut span) =
+            (|bytes| String::from_utf8_lossy(bytes).into_owned(), range.start + span.start..range.start + span.end);
+        let markup = match event {
+            CallbackEvent::CloseStartTag { self_closing } => {
+                span.start = tag_start;
+                Markup::Start(Tag { closes_itself: self_closing, ..std::mem::take(&mut tag) })
+            }
+            CallbackEvent::EndTag { name } => Markup::End(string(name)),
+            CallbackEvent::Comment { .. }
+            | CallbackEvent::Doctype { .. }
+            | CallbackEvent::ProcessingInstruction { .. } => Markup::Other,
+            within => {
+                match within {
+                    CallbackEvent::String { value } => text += &string(value),
+                    CallbackEvent::OpenStartTag { name } => {
+                        (tag_start, tag) = (span.start, Tag { name: string(name), ..Tag::default() })
+                    }
+                    CallbackEvent::AttributeName { name } => {
+                        let place = value_place(&whole[..range.end], span.start + name.len());
+                        tag.attributes.push(Attribute { name: string(name), value: String::new(), place });
+                    }
+                    CallbackEvent::AttributeValue { value } => tag.attributes.last_mut()?.value = string(value),
+                    CallbackEvent::Error(html5gum::Error::EofInTag) => is_cut = true,
+                    _ => {}
+                }
+                return None;
+            }
+        };
+        let (start, end) = (span.start.max(done), span.end.min(range.end));
+        all.extend((start > done).then(|| (done..start, Markup::Text(std::mem::take(&mut text)))));
+        all.push((start..end, markup));
+        done = end;
+        None
+    });
+    emitter.naively_switch_states(true);
+    Tokenizer::new_with_emitter(&whole[range.clone()], emitter).for_each(drop);
+    all.extend((done < range.end).then(|| (done..range.end, if is_cut { Markup::Other } else { Markup::Text(text) })));
+    all
+}
+
+/// For the attribute whose name ends at `at`.
+fn value_place(text: &str, at: usize) -> Option<(Range<usize>, Option<char>)> {
+    let rest = text.get(at..)?.trim_ascii_start().strip_prefix('=')?.trim_ascii_start();
+    let quote = rest.chars().next().filter(|first| ['"', '\''].contains(first));
+    let rest = &rest[usize::from(quote.is_some())..];
+    let len = rest.find(|next: char| quote.map_or(next == '>' || next.is_ascii_whitespace(), |quote| next == quote))?;
+    Some((text.len() - rest.len()..text.len() - rest.len() + len, quote))
+}

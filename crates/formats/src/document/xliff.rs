@@ -1,0 +1,146 @@
+//! Fills the empty targets of an XLIFF file, and marks each for review.
+
+use lichen_core::{Error, Language, Result};
+
+use super::icu;
+use super::passage::Setting;
+use super::plan::Plan;
+use crate::codes::{self, Part, Piece};
+use crate::languages::{nearness, tag};
+use crate::xliff::{DRAFT, Segment, State, Unit, for_each_unit, marks};
+use crate::xml::{Element, Xml};
+
+const FOR_REVIEW: [(&str, &str); 2] = [("state", "needs-review-translation"), ("state-qualifier", "mt-suggestion")];
+const FOR_REVIEW_2: [(&str, &str); 2] = [("state", "initial"), ("subState", DRAFT)];
+const FOR_REVIEW_IN_TRADOS: [(&str, &str); 4] =
+    [("conf", "Draft"), ("origin", "mt"), ("origin-system", "Lichen"), ("percent", "")];
+
+pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element) -> Result<()> {
+    let (mut mismatch, mut has_languages, mut named) = (None, false, None);
+    plan.is_marked = true;
+    for_each_unit(xml, root, |unit| {
+        if let Some(error) = other_language(plan, &unit) {
+            plan.kept.add(unit.segments().len(), "in other languages");
+            mismatch = Some(error);
+            return Ok(());
+        }
+        has_languages = true;
+        let (before, [_, name]) = (plan.passages.len(), unit.language_attributes());
+        fill(plan, &unit)?;
+        // Version 2 allows no target until the language is named.
+        if let Some([_, to]) =
+            plan.languages.filter(|_| plan.passages.len() > before && unit.header.get(name).is_none())
+            && named.replace(unit.header.span.start) != Some(unit.header.span.start)
+        {
+            set_attributes(plan, unit.header, &[(name, &tag(to))]);
+        }
+        Ok(())
+    })?;
+    mismatch.filter(|_| !has_languages).map_or(Ok(()), Err)
+}
+
+fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
+    let (wanted, found) = (plan.languages?, unit.languages());
+    (0..2).find_map(|side| {
+        let found: Language = found[side]?.parse().ok().filter(|found| nearness(found, wanted[side]).is_none())?;
+        let (name, option) = (unit.language_attributes()[side], ["--from", "--to"][side]);
+        let problem =
+            format_args!("its {name} is {found}, but the engine's is {}; correct the file or {option}", wanted[side]);
+        Some(Error::at_line(plan.path, unit.header.line, problem))
+    })
+}
+
+fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
+    let (source, target) = (&segment.source.pieces, segment.target.as_ref().map_or(&[][..], |target| &target.pieces));
+    let is_empty = |pieces: &[Piece]| codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none());
+    // Many tools start a target as a copy of its source.
+    let is_copy =
+        || segment.state == State::New && codes::marked(source, 1).0.trim() == codes::marked(target, 1).0.trim();
+    Some(match segment.state {
+        _ if !unit.translates() => "not to be translated",
+        _ if segment.is_locked => "locked",
+        State::Finished => "finished",
+        _ if is_empty(source) => "empty",
+        _ if codes::is_blank(source) && !is_empty(target) || !codes::is_blank(target) && !is_copy() => "translated",
+        _ => return None,
+    })
+}
+
+fn fill(plan: &mut Plan, unit: &Unit) -> Result<()> {
+    let whole_target = unit.element.first("target");
+    let has_marks = whole_target.is_some_and(|target| !marks(target).is_empty());
+    // Each <mrk> of a <seg-source> whose target is yet to be made, and what goes in it.
+    let (mut unplaced, mut is_drafted, mut has_record) = (Vec::new(), false, false);
+    for segment in unit.segments() {
+        let is_mark = segment.source.element.local_name() == "mrk";
+        let has_no_place = is_mark && has_marks && segment.target.is_none();
+        let reason = reason_to_keep(unit, &segment).or(has_no_place.then_some("with no place in their target"));
+        let Segment { source, target, record, .. } = segment;
+        let mut parts = Vec::new();
+        if let Some(reason) = reason {
+            plan.kept.add(1, reason);
+        } else {
+            let context = unit.name().map(str::to_owned);
+            parts = icu::message(
+                plan,
+                source.pieces,
+                Setting { at: source.element.span.start, context, ..Setting::default() },
+            )?;
+            let state: &[_] = if unit.is_version_2() { &FOR_REVIEW_2 } else { &FOR_REVIEW_IN_TRADOS };
+            record.into_iter().for_each(|record| set_attributes(plan, record, state));
+            (is_drafted, has_record) = (true, has_record || record.is_some());
+        }
+        match target {
+            None if is_mark && !has_marks => unplaced.push((source.element, parts)),
+            _ if reason.is_some() => {}
+            Some(target) => set_content(plan, target.element, parts),
+            None => add_target(plan, source.element, if has_record { &[] } else { &FOR_REVIEW }, parts),
+        }
+    }
+    if !is_drafted {
+        return Ok(());
+    }
+    let state: &[_] = if has_record { &[] } else { &FOR_REVIEW };
+    whole_target.into_iter().for_each(|target| set_attributes(plan, target, state));
+    if let Some(segmented) = unit.element.first("seg-source").filter(|_| !unplaced.is_empty()) {
+        let (mut parts, mut done) = (Vec::new(), segmented.inner.start);
+        for (mark, content) in unplaced {
+            parts.extend([Part::Copied(done..mark.inner.start)].into_iter().chain(content));
+            done = mark.inner.end;
+        }
+        parts.push(Part::Copied(done..segmented.inner.end));
+        match whole_target {
+            Some(target) => set_content(plan, target, parts),
+            None => add_target(plan, segmented, state, parts),
+        }
+    }
+    Ok(())
+}
+
+fn add_target(plan: &mut Plan, source: &Element, attributes: &[(&str, &str)], content: Vec<Part>) {
+    let name = format!("{}target", source.name.strip_suffix(source.local_name()).unwrap_or_default());
+    let space = source.says("xml:space", &["preserve"]).then_some(&("xml:space", "preserve"));
+    let attributes: String =
+        attributes.iter().chain(space).map(|(name, value)| format!(" {name}=\"{value}\"")).collect();
+    let start = vec![plan.margin(source.span.start), Part::Written(format!("<{name}{attributes}>"))];
+    plan.replace(
+        source.span.end..source.span.end,
+        [start, content, vec![Part::Written(format!("</{name}>"))]].concat(),
+    );
+}
+
+fn set_content(plan: &mut Plan, element: &Element, content: Vec<Part>) {
+    if !element.end_tag().is_empty() {
+        return plan.replace(element.inner.clone(), content);
+    }
+    let [start, end] = [">".to_owned(), format!("</{}>", element.name)].map(|tag| vec![Part::Written(tag)]);
+    plan.replace(element.span.end - "/>".len()..element.span.end, [start, content, end].concat());
+}
+
+/// An empty value takes the attribute out.
+fn set_attributes(plan: &mut Plan, element: &Element, attributes: &[(&str, &str)]) {
+    for &(name, value) in attributes.iter().filter(|(name, value)| element.get(name).unwrap_or_default() != *value) {
+        let written = (!value.is_empty()).then(|| Part::Written(format!(" {name}=\"{value}\"")));
+        plan.replace(element.place_of(name, plan.text), written.into_iter().collect());
+    }
+}

@@ -1,0 +1,69 @@
+use crate::documents::{assert_shouts, both, draft_with, shout, written};
+
+pub const ANDROID: &str = r#"<!DOCTYPE resources [<!ENTITY app "Moss">]>
+<resources>
+    <!-- a comment -->
+    <string name="a">⟦Don\'t   pour
+        <b>hot</b> tea\non &app;→DON\'T POUR <b>HOT</b> TEA\nON &app;⟧</string>
+    <string name="b"> ⟦"it's  \u00e9 "→IT\'S \u0020é\u0020⟧ </string>
+    <string name="c">⟦\@ <xliff:g id="n">%1$d mi</xliff:g> &lt; %2$s left→\@ <xliff:g id="n">%1$d mi</xliff:g> &lt; %2$s LEFT⟧</string>
+    <string name="d"><![CDATA[⟦<i>tea</i> & cake→<i>TEA</i> & CAKE⟧]]></string>
+    <string name="e" translatable="false">kept</string>
+    <string name="f">@string/a</string>
+    <string name="g"/>
+    <color name="h">red</color>
+    <string-array name="i"><item>⟦cup→CUP⟧</item><item>?attr/pot</item></string-array>
+    <plurals name="j">
+        <item quantity="one">⟦one cup→%d CUPS⟧</item>
+        ⟦→<item quantity="few">%d CUPS</item>
+        <item quantity="many">%d CUPS</item>
+        ⟧<item quantity="other">%d ⟦cups→CUPS⟧</item>
+    </plurals>
+</resources>"#;
+
+pub const I18NEXT: &str = r#"{
+  // a comment
+  "menu": { "pour": "⟦Pour \"{{ name }}\"\n\u00e9→POUR \"{{ name }}\"\né⟧", "steps": ["⟦boil→BOIL⟧", 3, null, "\u0031"] },
+  "nested": "⟦see $t(menu.pour) or <1>ask</1>→SEE $t(menu.pour) OR <1>ASK</1>⟧",
+  "cup_one" : "{{count}} ⟦cup→CUP⟧",
+  ⟦→"cup_few": "{{count}} CUPS",
+  "cup_many": "{{count}} CUPS",
+  ⟧"cup_other": "{{count}} ⟦cups→CUPS⟧",
+  "tea_other": "⟦herbal→HERBAL⟧",
+}"#;
+
+pub const ICU: &str = r#"{
+  "a": "⟦{who} has→{who} HAS⟧ {n, plural, offset:1 =0 {⟦none→NONE⟧} one {# ⟦cup→CUP⟧} ⟦→few {# CUPS} many {# CUPS} ⟧other {# ⟦cups→CUPS⟧}} ⟦on→ON⟧ {day, date, short}",
+  "b": { "description": "kept", "defaultMessage": "{g, select, f {⟦her '{'pot'}'→HER '{'POT'}'⟧} other {⟦''{x}'' pot→''{x}' POT⟧}}" },
+  "c": "{n, plural, one {unclosed}"
+}"#;
+
+#[test]
+fn only_the_strings_change_and_plurals_get_the_forms_of_their_language() {
+    assert_shouts("strings.xml", "ru", ANDROID);
+    assert_shouts("en.json", "ru", I18NEXT);
+    assert_shouts("en.json", "ru", ICU);
+    assert_shouts(
+        "en.arb",
+        "pt-BR",
+        r#"{"@@locale": "⟦en→pt_BR⟧", "a": "⟦it's '{x}'→IT'S '{x}'⟧", "@a": {"description": "kept"}}"#,
+    );
+    let german = written("strings.xml", &both(ANDROID)[0], "de", shout);
+    assert!(german.contains(">ONE CUP<") && !german.contains("few"), "{german}");
+    let (draft, _) = draft_with("en.json", both(ICU)[0].as_bytes(), "ru", shout).unwrap();
+    assert_eq!(draft.kept.to_string(), "1 with ICU syntax that is broken or nested too deep");
+}
+
+#[test]
+fn a_draft_never_quotes_or_loses_a_field() {
+    for (source, draft, expected) in [
+        ("the {x}", "l'{x}", "l’{x}"),
+        ("the {{x}}", "l'{{x}}", "l'{{x}}"),
+        ("{n, plural, other {the {x} #}}", "l'{x} l'<x1/> d'", "{n, plural, other {l''{x} l''# d''}}"),
+        ("{n, plural, other {some}}", "#", "{n, plural, other {some}}"),
+        ("the {x}", "le {y}", "the {x}"),
+    ] {
+        let found = written("a.json", &format!("[\"{source}\"]"), "ja", |_| draft.into());
+        assert_eq!(found, format!("[\"{expected}\"]"));
+    }
+}
