@@ -9,7 +9,9 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import polib
-from harness import LICHEN, Bench, lines, report, run
+from harness import LICHEN, Bench, lichen, lines, report, run, write_lines
+from translate.storage.xliff import xlifffile
+from translate.storage.xliff2 import Xliff2File
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
@@ -59,6 +61,26 @@ def memories(bench: Bench) -> None:
         report(path.name, read.replace(" from it", ""), target_count, is_met)
 
 
+def documents(bench: Bench) -> None:
+    """Each sample, with its targets taken out and as it is, and Translate Toolkit's view of the drafts."""
+    pair = [bench.work / "source.txt", bench.work / "target.txt"]
+    for file, text in zip(pair, ["some text", "SOME TEXT"], strict=True):
+        write_lines(file, [text])
+    for path, _ in samples(bench, "xliff/"):
+        (source, target), emptied, draft = languages(path), bench.work / "emptied.xlf", bench.work / "draft.xlf"
+        emptied.write_bytes(re.sub(rb'<target\b.*?</target>| approved="yes"', b"", path.read_bytes(), flags=re.DOTALL))
+        store = Xliff2File if path.name.startswith("v2") else xlifffile
+        found, is_met = [], True
+        for given in [path, emptied]:
+            lichen("translate", "--from", source, "--to", target, "--parallel", *pair, given, "-o", draft)
+            before, after = (store.parsefile(str(file)).units for file in [given, draft])
+            is_met &= [unit.source for unit in before] == [unit.source for unit in after]
+            pairs = [(old, new) for old, new in zip(before, after, strict=True) if old.target != new.target]
+            is_met &= not any((old.target or "").strip() for old, _ in pairs)
+            found.append(f"{len(pairs)} of {len(after)}")
+        report(path.name, "drafted {}; with no targets, {}".format(*found), "Opens", is_met)
+
+
 def large_tmx(bench: Bench) -> None:
     """Real sentences, with properties and codes as a CAT tool adds them."""
     path, units = bench.work / "large.tmx", 400_000
@@ -68,7 +90,7 @@ def large_tmx(bench: Bench) -> None:
         file.write('<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4"><header srclang="en-CA"/><body>\n')
         for number, texts in enumerate(zip(*sides, strict=True)):
             file.write(f'  <tu tuid="{number}" {stamps}>\n')
-            for name in ["x-document", "x-context", "x-origin"]:
+            for name in ["x-document", "x-context", "x-origin", "x-client-and-project"]:
                 file.write(f'    <prop type="{name}">debates/volume-135/{number:012}</prop>\n')
             for language, text in zip(["en-CA", "fr-CA"], texts, strict=True):
                 first, space, rest = escape(text).partition(" ")

@@ -24,6 +24,7 @@ PARTS = {
     "building": speed.building,
     "gates": quality.gates,
     "memories": files.memories,
+    "documents": files.documents,
     "large-tmx": files.large_tmx,
     "scores": fidelity.scores,
     "logits": fidelity.logits,

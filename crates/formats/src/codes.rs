@@ -40,6 +40,8 @@ pub(crate) struct Code {
     /// Whether a draft must keep the codes in their order.
     pub is_fixed: bool,
     pub written: Vec<Part>,
+    /// A placeholder such as `%d` that tells the engine more than a stand-in would.
+    pub alias: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +58,7 @@ pub(crate) struct StandIn {
 
 impl Code {
     pub fn new(role: Role, key: &str, span: Range<usize>) -> Self {
-        Self { role, pair: key.into(), key: key.into(), is_fixed: false, written: vec![Part::Copied(span)] }
+        Self { role, pair: key.into(), key: key.into(), written: vec![Part::Copied(span)], ..Self::default() }
     }
 }
 

@@ -71,8 +71,7 @@ impl<'a> Tags<'a> {
         if attributes.ends_with('/') || is_among(EMPTY) {
             return Some((len, Kind::Symbol));
         }
-        // `<g1>` stands for a file's inline code, whose other half may be in another sentence.
-        let is_stand_in = name.strip_prefix('g').is_some_and(|number| number.parse::<usize>().is_ok());
+        let is_stand_in = after_stand_in(&self.text[at..], "<g", ">").is_some();
         (has_attributes || is_stand_in || is_among(UNMISTAKABLE) || self.is_closed(name))
             .then_some((len, Kind::OpeningTag))
     }
@@ -80,6 +79,13 @@ impl<'a> Tags<'a> {
     fn is_closed(&self, name: &str) -> bool {
         self.closed.get_or_init(|| self.text.split("</").skip(1).filter_map(element_name).collect()).contains(name)
     }
+}
+
+/// What follows a `<g1>`, `</g1>` or `<x1/>` at the start of `text`. These stand for the inline codes of a file.
+pub fn after_stand_in<'a>(text: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
+    let rest = text.strip_prefix(opening)?;
+    let digits = run(rest.as_bytes(), |byte| byte.is_ascii_digit());
+    rest[digits..].strip_prefix(closing).filter(|_| digits > 0)
 }
 
 fn element_name(text: &str) -> Option<&str> {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::chars::{is_closing_bracket, is_opening_bracket, is_quote, is_unspaced};
 use super::format::Format;
+use super::markup::after_stand_in;
 use super::placeholder::{Kind, Uncut, placeholders};
 
 /// Abbreviations of several European languages that a capital often follows, in lower case.
@@ -16,6 +17,7 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut cuts = Vec::new();
     for (at, stop) in text.match_indices(is_stop) {
         let after = text[at + stop.len()..].trim_start_matches(is_closer);
+        let (sentence, after) = (&text[..text.len() - after.len()], after_stand_ins(after, "</g"));
         let next = after.trim_start();
         let (end, gap) = (text.len() - after.len(), &after[..after.len() - next.len()]);
         let is_cut = if stop.starts_with(is_unspaced) {
@@ -23,7 +25,8 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
             !next.starts_with(is_stop) && (end == at + stop.len() || !gap.is_empty())
         } else {
             // Two spaces are the writer's own sign that the stop is no abbreviation's.
-            gap.starts_with("  ") || (gap == " " && ends_sentence(&text[..end]) && starts_sentence(next))
+            gap.starts_with("  ")
+                || (gap == " " && ends_sentence(sentence) && starts_sentence(after_stand_ins(next, "<g")))
         };
         if is_cut && !next.is_empty() {
             cuts.push(end..end + gap.len());
@@ -39,6 +42,10 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
     }
     let starts = [0].into_iter().chain(cuts.iter().map(|cut| cut.end));
     starts.zip(cuts.iter().map(|cut| cut.start).chain([text.len()])).map(|(start, end)| start..end).collect()
+}
+
+fn after_stand_ins<'a>(text: &'a str, opening: &str) -> &'a str {
+    std::iter::successors(Some(text), |rest| after_stand_in(rest, opening, ">")).last().unwrap_or(text)
 }
 
 fn is_stop(c: char) -> bool {
@@ -77,7 +84,8 @@ pub fn ends_sentence(text: &str) -> bool {
 fn starts_sentence(text: &str) -> bool {
     let text = text.trim_start_matches(|c| is_quote(c) || is_opening_bracket(c) || "¿¡\u{a0}".contains(c));
     // A directive alone is no sentence.
-    let is_directive = text.starts_with(['%', '{']) && text.contains(' ');
+    let is_directive =
+        (text.starts_with(['%', '{']) || after_stand_in(text, "<x", "/>").is_some()) && text.contains(' ');
     is_directive || text.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
 }
 

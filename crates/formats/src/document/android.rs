@@ -51,6 +51,13 @@ fn is_kept(element: &Element) -> bool {
     element.says("translatable", &["false"]) || element.says("translate", &["no", "false"])
 }
 
+fn directives(text: &str) -> impl Iterator<Item = &str> {
+    let printing = placeholders(text, Format::default())
+        .into_iter()
+        .filter(|found| matches!(found.kind, Kind::Text | Kind::Number));
+    printing.map(|found| &text[found.range]).filter(|found| found.starts_with('%'))
+}
+
 /// All that goes between an item's tags.
 fn value(plan: &mut Plan, resource: &Element, item: &Element, plural_form: Option<usize>) -> Result<Vec<Part>> {
     let (whole, mut reader) = (&plan.text[item.inner.clone()], Reader::default());
@@ -65,14 +72,8 @@ fn value(plan: &mut Plan, resource: &Element, item: &Element, plural_form: Optio
         None => (Syntax::Android, start..start + written.len()),
     };
     reader.add_children(item);
-    let is_directive = |text: &str| {
-        let found = placeholders(text, Format::default());
-        found
-            .iter()
-            .any(|found| matches!(found.kind, Kind::Text | Kind::Number) && text[found.range.clone()].starts_with('%'))
-    };
     // A string goes through `String.format` only if it has arguments.
-    let is_formatted = is_directive(written) && !resource.says("formatted", &["false"]);
+    let is_formatted = directives(written).next().is_some() && !resource.says("formatted", &["false"]);
     let format = if is_formatted { Format::from_po_flags(&["java-printf-format".into()]) } else { Format::default() };
     let context = resource.get("name").map(str::to_owned);
     let parts = icu::message(
@@ -97,11 +98,13 @@ impl Reader {
         for node in &parent.children {
             match node {
                 Node::Text(text) => self.add_text(text),
-                Node::Entity(span) | Node::Remark(span) => self.add_whole(span.clone()),
+                Node::Entity(span) | Node::Remark(span) => self.add_whole(span.clone(), None),
                 // <xliff:g> holds what is not to be translated.
-                Node::Element(element) if element.name.ends_with(":g") || element.children.is_empty() => {
-                    self.add_whole(element.span.clone())
-                }
+                Node::Element(element) if element.name.ends_with(":g") || element.children.is_empty() => self
+                    .add_whole(
+                        element.span.clone(),
+                        Some(element.text()).filter(|text| directives(text).eq([&**text])),
+                    ),
                 Node::Element(element) => {
                     self.add_tag(Code::new(Role::Opens, &element.name, element.start_tag()));
                     self.add_children(element);
@@ -156,8 +159,8 @@ impl Reader {
         self.is_quoted = false;
     }
 
-    fn add_whole(&mut self, span: Range<usize>) {
-        let mut code = Code::new(Role::Alone, "", span);
+    fn add_whole(&mut self, span: Range<usize>, alias: Option<String>) {
+        let mut code = Code { alias, ..Code::new(Role::Alone, "", span) };
         if self.is_quoted {
             code.written = [vec![Part::Written("\"".into())], code.written, vec![Part::Written("\"".into())]].concat();
         }

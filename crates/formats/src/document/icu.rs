@@ -179,7 +179,9 @@ impl Message<'_> {
             let text = &self.text[span.clone()];
             let is_fixed = text.starts_with('\'')
                 || codes::stand_ins(text, self.first_code).any(|found| found.1.role != Role::Alone);
-            pieces.push(Piece::Code(Code { written, is_fixed, ..Code::default() }));
+            let is_number = text == "#" || head(&text[1..]).is_some_and(|(kind, _)| kind == "number");
+            let alias = ["{count}", "{number}"].into_iter().find(|alias| is_number && !self.text.contains(alias));
+            pieces.push(Piece::Code(Code { written, is_fixed, alias: alias.map(str::to_owned), ..Code::default() }));
         }
         plan.passage(pieces, setting)
     }

@@ -154,7 +154,12 @@ fn drafts_of(
 ) -> Result<Vec<String>> {
     let wanted: Vec<&Passage> = passages.iter().filter(|passage| passage.has_words).collect();
     let mut drafts = if wanted.is_empty() { Vec::new() } else { translate(&wanted)? }.into_iter();
-    let draft =
-        |passage: &Passage| if passage.has_words { drafts.next().unwrap_or_default() } else { passage.text.clone() };
+    let draft = |passage: &Passage| {
+        if passage.has_words {
+            passage.without_aliases(&drafts.next().unwrap_or_default())
+        } else {
+            passage.text.clone()
+        }
+    };
     Ok(passages.iter().map(draft).collect())
 }

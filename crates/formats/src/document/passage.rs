@@ -7,6 +7,9 @@ use lichen_core::text::Format;
 use super::syntax::{Braces, Syntax};
 use crate::codes::{self, Code, Piece, Role, StandIn, stand_ins};
 
+/// Each takes a pass over the text.
+const MAX_ALIASES: usize = 10;
+
 /// What a file says about a text.
 #[derive(Clone, Default)]
 pub(super) struct Setting {
@@ -24,6 +27,9 @@ pub(super) struct Setting {
 pub struct Passage {
     /// With a stand-in for each inline code.
     pub(super) text: String,
+    /// The same, with each of `aliases` in the place of its stand-in.
+    shown: String,
+    aliases: Vec<[String; 2]>,
     pub(super) setting: Setting,
     pub(super) has_words: bool,
     codes: BTreeMap<StandIn, Code>,
@@ -44,12 +50,21 @@ impl Passage {
         // Half of a pair must pass no other half.
         let halves = codes.values().filter(|code| code.role != Role::Alone).count();
         let keeps_order = codes.iter().any(|(mark, code)| code.is_fixed || mark.role != code.role && halves > 1);
-        Self { text, setting, has_words, codes, first_code, keeps_order }
+        let (mut shown, mut aliases) = (text.clone(), Vec::new());
+        for (mark, alias) in
+            codes.iter().filter_map(|(mark, code)| Some((mark, code.alias.as_ref()?))).take(MAX_ALIASES)
+        {
+            if !shown.contains(alias) {
+                shown = shown.replace(&mark.to_string(), alias);
+                aliases.push([alias.clone(), mark.to_string()]);
+            }
+        }
+        Self { text, shown, aliases, setting, has_words, codes, first_code, keeps_order }
     }
 
     /// With `<g1>`, `</g1>` and `<x2/>` standing for its inline codes.
     pub fn text(&self) -> &str {
-        &self.text
+        &self.shown
     }
 
     pub fn format(&self) -> Format {
@@ -68,9 +83,14 @@ impl Passage {
 
     /// Whether a draft has each code once, each pair inside the same others, and the same fields in braces.
     pub fn fits(&self, draft: &str) -> bool {
+        let draft = &self.without_aliases(draft);
         let has_fields = || self.setting.braces == Braces::Text || fields(draft) == fields(&self.text);
         let is_text = !(draft.trim().is_empty() || self.setting.is_counted && draft.contains('#'));
-        draft == self.text || is_text && self.shape(draft) == self.shape(&self.text) && has_fields()
+        *draft == self.text || is_text && self.shape(draft) == self.shape(&self.text) && has_fields()
+    }
+
+    pub(super) fn without_aliases(&self, draft: &str) -> String {
+        self.aliases.iter().fold(draft.to_owned(), |draft, [alias, mark]| draft.replace(alias, mark))
     }
 
     /// Each stand-in, and the pair that holds it if it is half of one. `None` if the pairs do not nest.

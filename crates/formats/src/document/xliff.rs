@@ -94,7 +94,8 @@ fn fill(plan: &mut Plan, unit: &Unit) -> Result<()> {
             None if is_mark && !has_marks => unplaced.push((source.element, parts)),
             _ if reason.is_some() => {}
             Some(target) => set_content(plan, target.element, parts),
-            None => add_target(plan, source.element, if has_record { &[] } else { &FOR_REVIEW }, parts),
+            None if has_record => add_target(plan, source.element, &[], parts),
+            None => add_target(plan, unit.element.first("seg-source").unwrap_or(source.element), &FOR_REVIEW, parts),
         }
     }
     if !is_drafted {

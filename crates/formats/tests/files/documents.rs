@@ -68,6 +68,7 @@ const XLIFF_1: &str = r#"<?xml version="1.0"?>
     <target state="needs-review-translation" state-qualifier="mt-suggestion">TEA &amp; <g id='1'>CAKE</g><ph id="2">&lt;br/></ph> AT <mrk mtype="protected">Moss</mrk></target>⟧
     <note>a note</note><alt-trans><source>a</source><target/></alt-trans>
   </trans-unit>
+  <trans-unit id="s"><source>a</source><seg-source>a</seg-source>⟦→<target state="needs-review-translation" state-qualifier="mt-suggestion">A</target>⟧</trans-unit>
   <trans-unit id="2"><source>b</source><target⟦ state='new'/>→ state="needs-review-translation" state-qualifier="mt-suggestion">B</target>⟧</trans-unit>
   <trans-unit id="3"><source>c</source><target state=⟦"needs-translation">c→"needs-review-translation" state-qualifier="mt-suggestion">C⟧</target></trans-unit>
   <trans-unit id="4"><source>d</source><target state="needs-translation">begun</target></trans-unit>
@@ -110,7 +111,7 @@ fn only_open_segments_are_drafted_and_each_is_marked() {
     let (draft, _) = draft_with("a.xlf", both(XLIFF_1)[0].as_bytes(), "de", shout).unwrap();
     assert_eq!(
         (draft.passages, &*draft.kept.to_string()),
-        (8, "3 translated, 1 finished, 2 locked, 1 not to be translated")
+        (9, "3 translated, 1 finished, 2 locked, 1 not to be translated")
     );
 }
 

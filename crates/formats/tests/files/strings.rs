@@ -55,11 +55,20 @@ fn only_the_strings_change_and_plurals_get_the_forms_of_their_language() {
 }
 
 #[test]
+fn a_code_that_is_an_argument_is_shown_as_one() {
+    let before =
+        r#"<resources><string name="a"><xliff:g>%1$d</xliff:g> of <xliff:g>Moss</xliff:g></string></resources>"#;
+    let (draft, asked) = draft_with("a.xml", before.as_bytes(), "de", |_| "<x2/>: %1$d".into()).unwrap();
+    assert_eq!(asked, ["%1$d of <x2/>"]);
+    assert!(String::from_utf8(draft.bytes).unwrap().contains("<xliff:g>Moss</xliff:g>: <xliff:g>%1$d</xliff:g>"));
+}
+
+#[test]
 fn a_draft_never_quotes_or_loses_a_field() {
     for (source, draft, expected) in [
         ("the {x}", "l'{x}", "l’{x}"),
         ("the {{x}}", "l'{{x}}", "l'{{x}}"),
-        ("{n, plural, other {the {x} #}}", "l'{x} l'<x1/> d'", "{n, plural, other {l''{x} l''# d''}}"),
+        ("{n, plural, other {the {x} #}}", "l'{x} l'{count} d'", "{n, plural, other {l''{x} l''# d''}}"),
         ("{n, plural, other {some}}", "#", "{n, plural, other {some}}"),
         ("the {x}", "le {y}", "the {x}"),
     ] {

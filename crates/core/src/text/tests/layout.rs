@@ -15,6 +15,10 @@ fn render(text: &str, translations: &[&str]) -> String {
 fn sentences_are_split() {
     cuts("It failed. Retry?  yes! %s is gone.", &["It failed.", "Retry?", "yes!", "%s is gone."]);
     cuts("Cannot open \"%s\". See %s. (It helps.) Bye", &["Cannot open \"%s\".", "See %s.", "(It helps.)", "Bye"]);
+    cuts(
+        "<g1>Note.</g1> Go on. <g2>It</g2> ends. <x3/> is it",
+        &["<g1>Note.</g1>", "Go on.", "<g2>It</g2> ends.", "<x3/> is it"],
+    );
     cuts("失敗しました。「はい。」と答えますか？次へ", &["失敗しました。", "「はい。」と答えますか？", "次へ"]);
 }
 
