@@ -41,7 +41,10 @@ def beyond_units(path: Path) -> dict[str, int]:
         catalogue = polib.pofile(path)
         used = [entry for entry in catalogue if not entry.obsolete and not entry.fuzzy]
         forms = [sum(map(bool, entry.msgstr_plural.values())) for entry in used]
-        return {"plural forms": sum(max(0, count - 1) for count in forms), "obsolete": len(catalogue.obsolete_entries())}
+        return {
+            "plural forms": sum(max(0, count - 1) for count in forms),
+            "obsolete": len(catalogue.obsolete_entries()),
+        }
     root = ET.parse(path).getroot()
     counts = [len(unit.findall("{*}segment")) for unit in root.findall(".//{*}unit")]
     counts += [len(unit.findall("{*}seg-source//{*}mrk[@mtype='seg']")) for unit in root.findall(".//{*}trans-unit")]

@@ -29,6 +29,6 @@ impl Engine {
 
 fn request(passage: &Passage) -> Request<'_> {
     let (text, format, context, plural_form) =
-        (passage.text(), passage.format(), passage.context(), passage.plural_form());
+        (passage.source(), passage.format(), passage.context(), passage.plural_form());
     Request { text, format, context, plural_form, passage: Some(passage), ..Request::default() }
 }

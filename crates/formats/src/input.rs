@@ -42,12 +42,16 @@ pub(crate) fn unpacked(mut source: impl Read + Send + 'static) -> io::Result<Box
 }
 
 pub(crate) fn whole(path: &Path) -> Result<Vec<u8>> {
+    at_most(path, MAX_BYTES)
+}
+
+pub(crate) fn at_most(path: &Path, most: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     unpacked(open(path)?)
-        .and_then(|reader| reader.take(MAX_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|reader| reader.take(most + 1).read_to_end(&mut bytes))
         .map_err(|cause| read_error(path, cause))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        let limit = MAX_BYTES >> 20;
+    if bytes.len() as u64 > most {
+        let limit = most >> 20;
         return Err(Error::in_file(path, format_args!("it holds over {limit} MiB; split it into several files")));
     }
     Ok(bytes)

@@ -63,7 +63,8 @@ pub(super) fn message(plan: &mut Plan, pieces: Vec<Piece>, mut setting: Setting)
     };
     setting.braces = if quotes { setting.braces } else { Braces::Fields };
     let codes = marks.into_iter().zip(&pieces).filter_map(|(mark, piece)| mark.zip(piece.code())).collect();
-    Ok(vec![Message { text: &text, codes, first_code }.passage(plan, &nodes, setting)?])
+    let number = ["{count}", "{number}"].into_iter().find(|field| !text.contains(field));
+    Ok(vec![Message { text: &text, codes, first_code, number }.passage(plan, &nodes, setting)?])
 }
 
 struct Parser<'a> {
@@ -143,6 +144,8 @@ struct Message<'a> {
     text: &'a str,
     codes: HashMap<StandIn, &'a Code>,
     first_code: usize,
+    /// A field that the engine takes for a number, and that the text does not have.
+    number: Option<&'static str>,
 }
 
 impl Message<'_> {
@@ -180,8 +183,8 @@ impl Message<'_> {
             let is_fixed = text.starts_with('\'')
                 || codes::stand_ins(text, self.first_code).any(|found| found.1.role != Role::Alone);
             let is_number = text == "#" || head(&text[1..]).is_some_and(|(kind, _)| kind == "number");
-            let alias = ["{count}", "{number}"].into_iter().find(|alias| is_number && !self.text.contains(alias));
-            pieces.push(Piece::Code(Code { written, is_fixed, alias: alias.map(str::to_owned), ..Code::default() }));
+            let alias = self.number.filter(|_| is_number).map(str::to_owned);
+            pieces.push(Piece::Code(Code { written, is_fixed, alias, ..Code::default() }));
         }
         plan.passage(pieces, setting)
     }

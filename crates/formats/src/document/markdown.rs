@@ -10,6 +10,7 @@ use super::plan::Plan;
 use super::prose::{self, Token};
 use super::syntax::Syntax;
 use crate::codes::{Code, Part, Piece, Role};
+use crate::input::BARE_CR;
 use crate::xml::MAX_DEPTH;
 
 const OPTIONS: Options = Options::ENABLE_TABLES
@@ -36,6 +37,10 @@ struct Open {
 
 pub(super) fn read(plan: &mut Plan) -> Result<()> {
     let (text, mut page, mut open) = (plan.text, Page::default(), Vec::<Open>::new());
+    // The library does not always take that for the end of a line.
+    if let Some((at, _)) = text.match_indices('\r').find(|&(at, _)| !text[at + 1..].starts_with('\n')) {
+        return Err(plan.error(at, BARE_CR));
+    }
     // The end of the last inline token, and how many block quotes hold it.
     let (mut done, mut quotes) = (0, 0);
     let mut events = Parser::new_ext(text, OPTIONS).into_offset_iter();

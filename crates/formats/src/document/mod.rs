@@ -23,6 +23,9 @@ use crate::{Tally, input};
 pub use passage::Passage;
 use plan::Plan;
 
+/// For all but XML, in which SDLXLIFF may hold a whole original. Dense markup takes many times its size in memory.
+const MAX_PAGE_BYTES: u64 = 16 << 20;
+
 /// XLIFF, Android's strings, JSON strings, HTML or Markdown.
 pub struct Document {
     path: PathBuf,
@@ -63,7 +66,7 @@ impl Document {
             "md" | "markdown" => Kind::Markdown,
             _ => return Ok(None),
         };
-        let bytes = input::whole(path)?;
+        let bytes = input::at_most(path, if kind == Kind::Xml { input::MAX_BYTES } else { MAX_PAGE_BYTES })?;
         let encoding = if kind == Kind::Xml { xml::encoding(path, &bytes)? } else { UTF_8 };
         let text = input::decoded(path, &bytes, encoding)?;
         let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((encoding, 0));

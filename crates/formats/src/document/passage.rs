@@ -63,7 +63,7 @@ impl Passage {
     }
 
     /// With `<g1>`, `</g1>` and `<x2/>` standing for its inline codes.
-    pub fn text(&self) -> &str {
+    pub fn source(&self) -> &str {
         &self.shown
     }
 

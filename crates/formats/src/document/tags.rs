@@ -76,7 +76,9 @@ pub(super) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Marku
     });
     emitter.naively_switch_states(true);
     Tokenizer::new_with_emitter(&whole[range.clone()], emitter).for_each(drop);
-    all.extend((done < range.end).then(|| (done..range.end, if is_cut { Markup::Other } else { Markup::Text(text) })));
+    all.extend(
+        (done < range.end).then_some((done..range.end, if is_cut { Markup::Other } else { Markup::Text(text) })),
+    );
     all
 }
 

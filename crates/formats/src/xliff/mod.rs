@@ -103,6 +103,9 @@ impl<'a> Unit<'a> {
 
     pub fn segments(&self) -> Vec<Segment<'a>> {
         let (unit, mut readers) = (self.element, [Inline::default(), Inline::default()]);
+        let (target, is_unit_locked) = (unit.first("target"), is_locked(unit));
+        let (is_approved, unit_state) =
+            (unit.says("approved", &["yes"]), target.and_then(|target| target.get("state")));
         let mut side = |which: usize, element: &'a Element| Side {
             element,
             pieces: readers[which].read(element, self.scope.inside(element).keeps_space),
@@ -111,8 +114,8 @@ impl<'a> Unit<'a> {
             source: side(0, source),
             target: target.map(|target| side(1, target)),
             record,
-            state: self.state(record),
-            is_locked: is_locked(unit) || record.is_some_and(is_locked),
+            state: if is_approved { State::Finished } else { self.state(record, unit_state) },
+            is_locked: is_unit_locked || record.is_some_and(is_locked),
         };
         if self.is_version_2() {
             // An <ignorable> is read too, since a protected stretch may begin or end in one.
@@ -121,7 +124,6 @@ impl<'a> Unit<'a> {
                 .filter_map(|part| Some(segment(part.first("source")?, part.first("target"), Some(part))));
             return parts.filter(|part| part.record.is_some_and(|record| record.local_name() == "segment")).collect();
         }
-        let target = unit.first("target");
         let [sources, targets] = [unit.first("seg-source"), target].map(|side| side.map_or(Vec::new(), marks));
         // A translation that ignores the segments is one of the whole.
         if sources.is_empty() || targets.is_empty() && target.is_some_and(has_text) {
@@ -139,12 +141,11 @@ impl<'a> Unit<'a> {
         marked.collect()
     }
 
-    fn state(&self, record: Option<&Element>) -> State {
+    fn state(&self, record: Option<&Element>, unit_state: Option<&str>) -> State {
         let name = match record {
-            _ if self.element.says("approved", &["yes"]) => return State::Finished,
             Some(segment) if self.is_version_2() => segment.get("state"),
             Some(seg) => seg.get("conf").or(Some("new")),
-            None => self.element.first("target").and_then(|target| target.get("state")),
+            None => unit_state,
         };
         match &*name.unwrap_or_default().to_ascii_lowercase() {
             "initial" if record.is_some_and(|segment| segment.get("subState") == Some(DRAFT)) => State::Unconfirmed,
@@ -170,6 +171,6 @@ fn has_text(element: &Element) -> bool {
 
 /// XLIFF has no lock, so each tool has an attribute of that name under its own prefix.
 fn is_locked(element: &Element) -> bool {
-    let mut names = element.attributes.iter().map(|attribute| &*attribute.0);
-    names.any(|name| name.rsplit(':').next() == Some("locked") && element.says(name, &["true", "yes", "locked", "1"]))
+    let mut locks = element.attributes.iter().filter(|(name, _)| name.rsplit(':').next() == Some("locked"));
+    locks.any(|(_, value)| matches!(&*value.to_ascii_lowercase(), "true" | "yes" | "locked" | "1"))
 }

@@ -14,8 +14,8 @@ pub fn draft_with(
 ) -> Result<(Draft, Vec<String>)> {
     let (document, mut asked) = (Document::read(&folder(&[(name, bytes)]).path().join(name))?.unwrap(), Vec::new());
     let draft = document.draft([&"en".parse()?, &to.parse()?], |passages| {
-        asked.extend(passages.iter().map(|passage| passage.text().to_owned()));
-        Ok(passages.iter().map(|passage| translate(passage.text())).collect())
+        asked.extend(passages.iter().map(|passage| passage.source().to_owned()));
+        Ok(passages.iter().map(|passage| translate(passage.source())).collect())
     })?;
     Ok((draft, asked))
 }
@@ -159,6 +159,8 @@ fn a_document_that_cannot_be_drafted_says_why() {
         ("a.json", format!("[\n\"{}\"]", "a".repeat(5 << 20)), "a.json:2: the text here is over 4 MiB"),
         ("a.html", "<div>".repeat(2000), "a.html:1: over 1000 elements"),
         ("a.md", ["![".repeat(300), "](a)".repeat(300)].concat(), "a.md:1: emphasis and links are nested"),
+        ("a.md", "# a\rb".into(), "a.md:1: its lines end in CR alone"),
+        ("a.md", "\n".repeat(17 << 20), "a.md: it holds over 16 MiB"),
         ("a.md", "a\n\0".into(), "a.md:2: there is a NUL"),
     ] {
         assert_refused(draft_with(name, text.as_bytes(), "de", shout), words);
