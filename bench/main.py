@@ -7,6 +7,7 @@ from pathlib import Path
 
 import alignment
 import fidelity
+import files
 import gpu
 import hybrids
 import labels
@@ -24,6 +25,9 @@ PARTS = {
     "decoding": speed.decoding,
     "building": speed.building,
     "gates": quality.gates,
+    "memories": files.memories,
+    "documents": files.documents,
+    "large-tmx": files.large_tmx,
     "scores": fidelity.scores,
     "logits": fidelity.logits,
     "perplexity": ngrams.perplexity,

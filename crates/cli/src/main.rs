@@ -55,7 +55,7 @@ enum DeviceName {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Translate a gettext catalogue, a text file or standard input
+    /// Translate a catalogue, a document, a text file or standard input
     Translate(translate::Arguments),
     /// Make an engine from a memory, with or without a pretrained model, to translate with later
     Build(build::Arguments),
@@ -82,7 +82,7 @@ enum Command {
     Align(align::Arguments),
     /// Make an engine from a phrase-based Moses system
     Import(moses::Import),
-    /// Write an engine's phrase table in Moses's format, or its fine-tuned network
+    /// Write an engine's memory as TMX, its phrase table in Moses's format, or its fine-tuned network
     Export(moses::Export),
 }
 

@@ -1,10 +1,12 @@
 //! Drafts the untranslated messages of a gettext catalogue.
 
+use std::path::Path;
+
 use lichen_core::text::{Format, same_directives};
 use lichen_core::{Error, Result};
 use lichen_formats::{Catalogue, Message, PluralForms};
 
-use crate::memory::{Request, check_language};
+use crate::memory::Request;
 use crate::{Console, Engine, Options, Origin};
 
 /// How many messages were filled.
@@ -18,12 +20,8 @@ pub struct Drafted {
 
 impl Engine {
     pub fn draft(&self, catalogue: &mut Catalogue, options: Options, console: Console) -> Result<Drafted> {
-        if self.is_tokenized() {
-            let problem =
-                "this engine takes tokenized text, and cannot keep placeholders; build one without --tokenized";
-            return Err(Error::in_file(catalogue.path(), problem));
-        }
-        check_language(catalogue, &self.to)?;
+        self.check_takes_raw_text(catalogue.path())?;
+        catalogue.check_language(&self.to)?;
         let rule = catalogue.prepare_for(&self.to, self.plural_forms.clone())?;
         let wanted = catalogue.messages().iter().enumerate().filter(|(_, message)| message.is_untranslated());
         let (indices, requests): (Vec<usize>, Vec<Vec<Request>>) =
@@ -38,6 +36,11 @@ impl Engine {
                 .set_draft(index, forms.into_iter().map(|mut form| form.alternatives.swap_remove(0).text).collect());
         }
         Ok(drafted)
+    }
+
+    pub(crate) fn check_takes_raw_text(&self, file: &Path) -> Result<()> {
+        let problem = "this engine takes tokenized text, and cannot keep placeholders; build one without --tokenized";
+        if self.is_tokenized() { Err(Error::in_file(file, problem)) } else { Ok(()) }
     }
 }
 
