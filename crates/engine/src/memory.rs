@@ -64,11 +64,6 @@ impl Import {
         Ok(())
     }
 
-    /// A catalogue does not name its source's language.
-    pub fn add_catalogue(&mut self, path: &Path, to: &Language, console: Console) -> Result<()> {
-        self.add_memory(path, to, to, console)
-    }
-
     pub fn add_parallel(&mut self, source: &Path, target: &Path, console: Console) -> Result<()> {
         let (mut pairs, stamp) = (read_parallel(source, target)?, stamp(target));
         let lines = pairs.len();

@@ -36,3 +36,16 @@ fn each_mistake_gets_one_line_and_leaves_every_file_as_it_was() {
     desk.refuses("score one two", "numbers of lines differ");
     assert_eq!((listing(), &*desk.read("out")), (before, "precious"));
 }
+
+#[test]
+fn without_a_gpu_cuda_is_refused_and_auto_is_the_cpu() {
+    let desk = Desk::new();
+    desk.write("one", "the vault is empty\n");
+    let [cuda, auto, cpu] = ["cuda", "auto", "cpu"].map(|device| {
+        let mut command = desk.command(&format!("translate {RECIPE} --device {device} one"));
+        command.env("CUDA_VISIBLE_DEVICES", "").output().unwrap()
+    });
+    let message = String::from_utf8(cuda.stderr).unwrap();
+    assert!(cuda.status.code() == Some(1) && message.ends_with("or use --device cpu\n"), "{message}");
+    assert!(!cpu.stdout.is_empty() && auto == cpu);
+}

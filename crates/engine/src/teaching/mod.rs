@@ -28,6 +28,8 @@ use crate::training::{Arithmetic, Course, Plan, Trainer};
 
 /// The pieces of the dev pairs that each check of the training reads.
 const JUDGED_PIECES: usize = 8000;
+/// A base is so large that minutes buy few updates, and more small ones teach it more.
+const FINE_TUNING_BATCH: usize = 400;
 
 pub struct Teacher<'a> {
     job: Job<'a>,
@@ -173,8 +175,15 @@ impl<'a> Teacher<'a> {
 
     fn course(&self, minutes: Option<f32>) -> Course {
         let (lessons, usual) = (&self.job.recipe.lessons, Plan::usual(self.job.recipe.seed));
-        let plan =
-            Plan { minutes, epochs: lessons.epochs, rate: lessons.rate, arithmetic: Arithmetic::fastest(), ..usual };
+        let batch = (self.kind == NetworkKind::FineTuned).then_some(FINE_TUNING_BATCH);
+        let plan = Plan {
+            minutes,
+            epochs: lessons.epochs,
+            rate: lessons.rate,
+            batch,
+            arithmetic: Arithmetic::fastest(),
+            ..usual
+        };
         let (layers, hidden, embedding, dropout, vectors) = Default::default();
         Course {
             model: self.place.clone(),
