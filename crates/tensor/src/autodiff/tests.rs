@@ -145,6 +145,7 @@ fn attention_has_its_derivatives() {
     check([[5, 6], [6, 6]], |tape, [queries, keys]| tape.scores(queries, keys, &across));
     check([[5, 8]], |tape, [scores]| tape.weigh(scores, 0.7, &across));
     check([[5, 6]], |tape, [scores]| tape.weigh(scores, 2.0, &within));
+    check([[40, 1]], |tape, [column]| tape.weigh(column, 1.0, &across));
     check([[5, 8], [6, 6]], |tape, [weights, values]| tape.attend(weights, values, &across));
 }
 

@@ -210,7 +210,7 @@ impl Backend for Cuda {
 
     fn weigh(&'static self, scores: &Tensor, factor: f32, gaze: &Gaze) -> Tensor {
         let Gaze { queries, keys, heads, longest, is_causal } = gaze;
-        let (mut y, grid) = (self.stale(scores.shape()), Grid::teams(scores.height() * heads, *longest));
+        let (mut y, grid) = (self.stale(scores.shape()), Grid::teams(scores.len() / longest, *longest));
         launch!(
             self,
             weigh,
