@@ -47,7 +47,7 @@ struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum DeviceName {
-    /// An NVIDIA GPU if one works, and else the CPU
+    /// The CPU, until CUDA has been checked on a GPU
     Auto,
     Cpu,
     Cuda,
@@ -99,12 +99,11 @@ fn main() -> ExitCode {
 fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global();
     pool.map_err(|cause| Error::new(format_args!("cannot start the threads: {cause}; ask for fewer with --threads")))?;
-    let wish = match device {
-        DeviceName::Auto => None,
-        DeviceName::Cpu => Some(Device::Cpu),
-        DeviceName::Cuda => Some(Device::Cuda),
+    let device = match device {
+        DeviceName::Auto | DeviceName::Cpu => Device::Cpu,
+        DeviceName::Cuda => Device::Cuda,
     };
-    Device::choose(wish).map_err(Error::new)?;
+    device.choose().map_err(Error::new)?;
     let console = Console { quiet };
     match command {
         Command::Translate(arguments) => translate::run(arguments, seed, console),

@@ -13,25 +13,23 @@ pub enum Device {
     Cuda,
 }
 
-/// `None` is the GPU if it works.
-static WISH: OnceLock<Option<Device>> = OnceLock::new();
+static CHOSEN: OnceLock<Device> = OnceLock::new();
 
 impl Device {
-    /// With `None`, the GPU is tried when a network is first used. Only the first choice counts.
-    pub fn choose(wish: Option<Self>) -> Result<(), String> {
-        match WISH.get_or_init(|| wish) {
-            Some(Self::Cuda) => Cuda::shared().map(|_| ()).map_err(str::to_owned),
-            _ => Ok(()),
+    /// Only the first choice counts. An error says what is missing.
+    pub fn choose(self) -> Result<(), &'static str> {
+        match CHOSEN.get_or_init(|| self) {
+            Self::Cpu => Ok(()),
+            Self::Cuda => Cuda::shared().map(|_| ()),
         }
     }
 
     /// Without a choice it is the CPU, unless `LICHEN_DEVICE` is `cuda`.
     pub fn current() -> Self {
-        let by_default = || match std::env::var("LICHEN_DEVICE").as_deref() {
-            Ok("cuda") => Some(Self::Cuda),
-            _ => Some(Self::Cpu),
-        };
-        WISH.get_or_init(by_default).unwrap_or_else(|| Cuda::shared().map_or(Self::Cpu, |_| Self::Cuda))
+        *CHOSEN.get_or_init(|| match std::env::var("LICHEN_DEVICE").as_deref() {
+            Ok("cuda") => Self::Cuda,
+            _ => Self::Cpu,
+        })
     }
 }
 

@@ -148,7 +148,7 @@ impl Driver for Nvidia {
         let mut pointers = [null_mut::<c_void>(); MOST_ARGUMENTS];
         (0..arguments.len()).for_each(|at| pointers[at] = (&raw const arguments[at].bits).cast_mut().cast());
         let [blocks, threads] = [blocks, threads].map(|count| (count as u32, 1, 1));
-        // SAFETY: the shim's tests check each kernel's arguments against its parameters. It touches only the GPU's memory.
+        // SAFETY: the shim checks each kernel's arguments against its parameters. It touches only the GPU's memory.
         self.call(|| unsafe { cu::launch_kernel(self.kernels[kernel], blocks, threads, 0, null_mut(), &mut pointers) });
     }
 
