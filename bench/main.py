@@ -8,6 +8,7 @@ from pathlib import Path
 import alignment
 import fidelity
 import files
+import glossaries
 import gpu
 import hybrids
 import labels
@@ -28,6 +29,9 @@ PARTS = {
     "memories": files.memories,
     "documents": files.documents,
     "large-tmx": files.large_tmx,
+    "termbases": glossaries.termbases,
+    "terms": glossaries.news,
+    "dev-terms": glossaries.captions,
     "scores": fidelity.scores,
     "logits": fidelity.logits,
     "perplexity": ngrams.perplexity,

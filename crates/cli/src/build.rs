@@ -18,6 +18,9 @@ pub struct Arguments {
     /// Replace the engine that is there
     #[arg(long)]
     force: bool,
+    /// Terms in TBX, CSV, TSV or XLSX, which every translation is to use. Give several oldest first
+    #[arg(long, value_name = "FILE")]
+    glossary: Vec<PathBuf>,
     #[command(flatten)]
     ingredients: Ingredients,
 }
@@ -204,7 +207,8 @@ impl Ingredients {
 }
 
 pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
-    let recipe = arguments.ingredients.recipe(seed)?;
+    let mut recipe = arguments.ingredients.recipe(seed)?;
+    recipe.glossaries = arguments.glossary;
     let destination = Destination::claim(&arguments.engine, arguments.force)?;
     let engine = Engine::build(&recipe, Some(destination.path()), Precision::Int8, console)?;
     engine.save(destination)?;

@@ -42,6 +42,9 @@ impl Form {
                 };
                 let mut whole = object(best);
                 (whole["source"], whole["origin"]) = (json!(source), json!(translation.origin));
+                if !translation.notes.is_empty() {
+                    whole["notes"] = json!(translation.notes);
+                }
                 if with_list {
                     whole["n_best"] = all.iter().map(object).collect();
                 }

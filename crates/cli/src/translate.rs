@@ -25,6 +25,9 @@ pub struct Arguments {
     /// A folder made by `lichen build`, in place of --from, --to, --base and the memory
     #[arg(long, conflicts_with = "Ingredients")]
     engine: Option<PathBuf>,
+    /// Terms in TBX, CSV, TSV or XLSX, which outrank the engine's own. Give several oldest first
+    #[arg(long, value_name = "FILE")]
+    glossary: Vec<PathBuf>,
     /// How to translate
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     method: MethodName,
@@ -109,6 +112,7 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         file,
         output,
         engine,
+        glossary,
         method,
         beam,
         n_best,
@@ -136,9 +140,13 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     };
     let load = || {
         let mut engine = match engine {
-            Some(folder) => Engine::open(&folder, precision, console)?,
+            Some(folder) => {
+                let mut engine = Engine::open(&folder, precision, console)?;
+                engine.add_glossaries(&glossary, console).map(|()| engine)?
+            }
             None => {
                 let mut recipe = ingredients.recipe(seed)?;
+                recipe.glossaries = glossary;
                 match options.method {
                     Method::Phrase => (recipe.base, recipe.train, recipe.lessons) = Default::default(),
                     Method::Neural | Method::Rerank | Method::Lattice | Method::Joint => {
@@ -187,7 +195,11 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
                 return Err(Error::at_line(&name, number, "this is a gettext catalogue; give it as a file named .po"));
             }
         }
-        let translations = lines.iter().zip(engine.translate(&lines, options)?).zip(done..);
+        let found = engine.translate(&lines, options)?;
+        for (one, number) in found.iter().zip(done + 1..) {
+            one.report(format_args!("{}:{number}", name.display()), console);
+        }
+        let translations = lines.iter().zip(found).zip(done..);
         let text: String =
             translations.map(|((line, found), number)| form.show(&engine, (number, line), &found)).collect();
         if !send(&mut output, text.as_bytes())? {

@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use crate::base::{self, BaseRequest};
 use crate::budget::{Budget, Deadline};
 use crate::engine::Models;
+use crate::glossary::Glossary;
 use crate::guided::{Guided, read_gate};
 use crate::memory::{Import, Memory};
 use crate::message::Habits;
@@ -43,11 +44,14 @@ impl Engine {
         recipe.parallel.iter().try_for_each(|[source, target]| import.add_parallel(source, target, console))?;
         recipe.memories.iter().try_for_each(|path| import.add_memory(path, from, to, console))?;
         recipe.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, console))?;
+        let glossary = Glossary::default().with_files(&recipe.glossaries, [from, to], console)?;
         let gate = recipe.gate_file.as_deref().map_or_else(|| Ok(gating::shipped()), read_gate)?;
 
         let Import { entries, plural_forms } = import;
+        let terms = if entries.is_empty() && recipe.network().is_none() { glossary.pairs() } else { Vec::new() };
+        let has_pairs = !entries.is_empty() || !terms.is_empty();
         let base = match recipe.base.as_ref().map(|request| base::resolve(request, from, to, console.quiet)) {
-            Some(Err(cause)) if recipe.base == Some(BaseRequest::Auto) && !entries.is_empty() => {
+            Some(Err(cause)) if recipe.base == Some(BaseRequest::Auto) && has_pairs => {
                 console.notice(format_args!("Base: none, so the engine is phrase-based. The cause: {cause}"));
                 None
             }
@@ -55,7 +59,7 @@ impl Engine {
         };
         let wants_phrases = base.is_none() || recipe.phrases || recipe.joint_model || !recipe.rescorers.is_empty();
         let kind = recipe.network().filter(|_| base.is_some() || recipe.train.is_some());
-        if entries.is_empty() && (wants_phrases || kind.is_some()) {
+        if !has_pairs && (wants_phrases || kind.is_some()) {
             let remedy = if recipe.base.is_some() || kind.is_some() {
                 "--memory or --parallel"
             } else {
@@ -76,8 +80,13 @@ impl Engine {
 
         let habits = Habits::of(&entries);
         let [texts, own_dev] = [&entries, &dev.entries].map(|entries| sentences(entries, habits, recipe.tokenized));
+        let texts = if entries.is_empty() && wants_phrases { terms } else { texts };
         let has_own_dev = !own_dev.is_empty();
-        let dev = if has_own_dev || !(wants_phrases || kind.is_some()) { own_dev } else { set_aside(&texts) };
+        let dev = if has_own_dev || entries.is_empty() || !(wants_phrases || kind.is_some()) {
+            own_dev
+        } else {
+            set_aside(&texts)
+        };
         let job = Job { recipe, texts: &texts, dev: &dev, has_own_dev, budget, precision, console };
         let is_alone = base.is_none() && kind.is_none() && !recipe.joint_model && rescorers.is_empty();
         let apprentice =
@@ -93,7 +102,8 @@ impl Engine {
             let taught = Teacher::new(job, kind, place, wants_phrases)?.teach(base, gate)?;
             (models.guided, deadline, lesson) = (Some(taught.guided), taught.deadline, Some(taught.remains));
         } else if let Some((_, model)) = base {
-            models.guided = Some(Guided::of_base(model, gate, job));
+            models.guided =
+                Some(Guided::of_base(model, gate, Job { texts: if entries.is_empty() { &[] } else { &texts }, ..job }));
         }
         let mut engine =
             Self { from: from.clone(), to: to.clone(), memory: Memory::new(Vec::new()), habits, plural_forms, models };
@@ -116,23 +126,26 @@ impl Engine {
             remains.finish(guided)?;
         }
         drop((texts, dev));
+        engine.models.glossary = glossary;
         Ok(Self { memory: Memory::new(entries), ..engine })
     }
 
     /// An engine with a base is built without phrases unless it is asked. This counts them, if a method needs them.
     pub fn prepare_for(&mut self, methods: &[Method], seed: u64, console: Console) -> Result<()> {
-        if !methods.iter().any(|method| method.needs_phrases())
-            || self.models.phrases.is_some()
-            || self.memory.entries().is_empty()
-        {
+        if !methods.iter().any(|method| method.needs_phrases()) || self.models.phrases.is_some() {
+            return Ok(());
+        }
+        let entries = self.memory.entries();
+        let texts =
+            if entries.is_empty() { self.models.glossary.pairs() } else { sentences(entries, self.habits, false) };
+        if entries.is_empty() && texts.is_empty() {
             return Ok(());
         }
         console
             .notice("This engine has no phrase table, so one is made now. To keep it, build the engine with --phrases");
         let recipe = Recipe { seed, ..Recipe::new(self.from.clone(), self.to.clone()) };
-        let (texts, budget) =
-            (sentences(self.memory.entries(), self.habits, false), Budget { began: Instant::now(), minutes: None });
-        let dev = set_aside(&texts);
+        let budget = Budget { began: Instant::now(), minutes: None };
+        let dev = if entries.is_empty() { Vec::new() } else { set_aside(&texts) };
         let job = Job {
             recipe: &recipe,
             texts: &texts,

@@ -7,7 +7,7 @@ use lichen_core::{Error, Result};
 use lichen_formats::{Catalogue, Message, PluralForms};
 
 use crate::memory::Request;
-use crate::{Console, Engine, Options, Origin};
+use crate::{Console, Engine, Options, Origin, Translation};
 
 /// How many messages were filled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,7 +27,7 @@ impl Engine {
         let (indices, requests): (Vec<usize>, Vec<Vec<Request>>) =
             wanted.map(|(index, message)| (index, requests(message, &rule))).unzip();
         let counts: Vec<usize> = requests.iter().map(Vec::len).collect();
-        let mut translations = self.answer(&requests.concat(), options, &console.bar("Drafting", 0))?.into_iter();
+        let mut translations = self.drafts(&requests.concat(), options, console)?.into_iter();
         let mut drafted = Drafted { messages: indices.len(), from_memory: 0 };
         for (index, count) in indices.into_iter().zip(counts) {
             let forms: Vec<_> = translations.by_ref().take(count).collect();
@@ -36,6 +36,13 @@ impl Engine {
                 .set_draft(index, forms.into_iter().map(|mut form| form.alternatives.swap_remove(0).text).collect());
         }
         Ok(drafted)
+    }
+
+    /// With a progress bar, and a notice of each that goes against the glossary.
+    pub(crate) fn drafts(&self, requests: &[Request], options: Options, console: Console) -> Result<Vec<Translation>> {
+        let found = self.answer(requests, options, &console.bar("Drafting", 0))?;
+        found.iter().zip(requests).for_each(|(one, request)| one.report(format_args!("{:?}", request.text), console));
+        Ok(found)
     }
 
     pub(crate) fn check_takes_raw_text(&self, file: &Path) -> Result<()> {

@@ -14,7 +14,7 @@ impl Engine {
         let mut from_memory = None;
         let translate = |passages: &[&Passage]| {
             let requests: Vec<Request> = passages.iter().copied().map(request).collect();
-            let found = self.answer(&requests, options, &console.bar("Drafting", 0))?;
+            let found = self.drafts(&requests, options, console)?;
             from_memory.get_or_insert(found.iter().filter(|found| found.origin == Origin::Memory).count());
             Ok(found.into_iter().map(|mut found| found.alternatives.swap_remove(0).text).collect())
         };

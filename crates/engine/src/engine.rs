@@ -1,12 +1,13 @@
 //! An engine, and what it can do.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, Language, Result};
 use lichen_formats::{Pair, PluralForms, write_tmx};
 
 use crate::Method;
 use crate::console::Console;
+use crate::glossary::Glossary;
 use crate::guided::Guided;
 use crate::memory::{Entry, Memory};
 use crate::message::Habits;
@@ -28,6 +29,7 @@ pub(crate) struct Models {
     pub phrases: Option<PhraseSystem>,
     /// Only beside a phrase system.
     pub hybrid: Option<Hybrid>,
+    pub glossary: Glossary,
     /// The method that did best on the dev set, if they were compared.
     pub chosen: Option<Method>,
 }
@@ -37,6 +39,14 @@ impl Engine {
     pub fn import(ini: &Path, from: Language, to: Language, console: Console) -> Result<Self> {
         let models = Models { phrases: Some(PhraseSystem::import(ini, console)?), ..Models::default() };
         Ok(Self { from, to, memory: Memory::new(Vec::new()), habits: Habits::default(), plural_forms: None, models })
+    }
+
+    /// Their terms outrank those that it has. Its folder is not changed.
+    pub fn add_glossaries(&mut self, paths: &[PathBuf], console: Console) -> Result<()> {
+        if !paths.is_empty() {
+            self.models.glossary = self.models.glossary.with_files(paths, [&self.from, &self.to], console)?;
+        }
+        Ok(())
     }
 
     /// Hands over the phrase table in Moses's format, a part at a time, for as long as `take` returns true.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use indicatif::ProgressBar;
-use lichen_core::text::{Emphasis, Format, breakable, without_emphasis};
+use lichen_core::text::{Emphasis, Format};
 use lichen_core::{Error, Result};
 use lichen_neural::gate::Gate;
 use lichen_neural::tokenizer::Side;
@@ -17,6 +17,7 @@ use crate::codec::{Sentence, Token};
 use crate::decoding::{DraftCursor, Drafter, Guide};
 use crate::emphasis::Enclosure;
 use crate::gating::{self, FEWEST_TO_REFINE};
+use crate::glossary::Term;
 use crate::message::{Alternative, Drafts, Part};
 use crate::model::Model;
 use crate::store::{self, GateKind, Parts, checksum};
@@ -24,6 +25,9 @@ use crate::translate::{Options, Translator};
 
 /// Goes up whenever the tables' layout changes, or the way that text becomes pieces.
 const TABLES_VERSION: u32 = 1;
+
+/// Room in a network's input for the pieces that it puts around a sentence.
+const FRAME: usize = 4;
 
 /// The folder of `models/` that holds a network of the engine's own.
 pub const NETWORK: &str = "network";
@@ -108,20 +112,25 @@ impl Translator for Steered<'_> {
     fn read(&self, text: &str, format: Format) -> Option<(Self::Sentence, bool)> {
         // No piece has twenty bytes on average, so longer text is refused without being encoded first.
         let longest = self.model.longest_source();
-        let plain = || match self.takes_raw_text() {
-            true => without_emphasis(&breakable(text)),
-            false => (lichen_core::words(text).collect::<Vec<_>>().join(" "), Vec::new()),
-        };
-        let (text, emphases) = (text.len() <= 20 * longest).then(plain)?;
-        let source = |end: usize| self.model.codec.source(text[..end].trim_end_matches(' '), format);
-        let sentence = Some(source(text.len())).filter(|sentence| sentence.input.len() <= longest)?;
-        let before = |end: usize| source(end).input.len().min(sentence.input.len());
+        let read = (text.len() <= 20 * longest).then(|| self.read_with(text, format, &[]))??;
+        let has_words = read.0.has_words;
+        (read.0.input.len() <= longest).then_some((read, has_words))
+    }
+
+    fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Option<Self::Sentence> {
+        let (Model { codec, longest, .. }, (text, emphases)) = (self.model, self.plain(text));
+        let reworded = codec.reworded(&text, format, terms);
+        let source = |end: usize| codec.beginning(&reworded, end, format);
+        let mut sentence = Some(source(reworded.text.len()))
+            .filter(|sentence| terms.is_empty() || sentence.input.len() + FRAME <= *longest)?;
+        codec.add_terms(&mut sentence, &reworded, format, longest / 4);
+        let before = |end: usize| source(reworded.moved(end)).input.len().min(sentence.input.len());
         let enclosure = |Emphasis { tags, range }| {
             let first = before(range.start);
             Enclosure { tags, pieces: first..before(range.end).max(first) }
         };
-        let (enclosures, has_words) = (emphases.into_iter().map(enclosure).collect(), sentence.has_words);
-        Some(((sentence, enclosures), has_words))
+        let enclosures = emphases.into_iter().map(enclosure).collect();
+        Some((sentence, enclosures))
     }
 
     fn translate(&self, parts: &[&Part<Self::Sentence>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {

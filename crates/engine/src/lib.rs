@@ -14,6 +14,7 @@ mod document;
 mod emphasis;
 mod engine;
 mod gating;
+mod glossary;
 mod guided;
 mod initials;
 pub mod lm;

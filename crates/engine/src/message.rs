@@ -64,6 +64,12 @@ impl Alternative {
     }
 }
 
+impl<Sentence> Part<Sentence> {
+    pub fn read_as(&self, sentence: Sentence) -> Self {
+        Self { text: self.text.clone(), sentence, ..*self }
+    }
+}
+
 impl Habits {
     pub fn of(entries: &[Entry]) -> Self {
         let numbers = |entry: &Entry| entry.target.contains("%2$") && !entry.source.contains("%2$");
@@ -72,13 +78,18 @@ impl Habits {
         Self { mnemonics, initials, numbers_arguments: entries.iter().any(numbers) }
     }
 
-    /// A stored translation as pairs of segments, in the form that messages are translated in.
-    pub fn segments(&self, source: &str, target: &str) -> Vec<(String, String)> {
+    /// A pair without its accelerators.
+    pub fn unmarked(&self, source: &str, target: &str) -> [String; 2] {
         let [source, target] = [source, target].map(|text| composed(text, Format::default()));
         let ((source, mnemonic), target) = (self.mnemonics.strip(&source), &*target);
         let target = mnemonic.map_or(Cow::Borrowed(target), |mnemonic| self.mnemonics.strip_target(target, &mnemonic));
+        [source, target].map(Cow::into_owned)
+    }
+
+    /// A stored translation as pairs of segments, in the form that messages are translated in.
+    pub fn segments(&self, source: &str, target: &str) -> Vec<(String, String)> {
         let [source, target] =
-            [source, target].map(|text| self.with_numbers(&text, Format::default()).map_or(text, Cow::Owned));
+            self.unmarked(source, target).map(|text| self.with_numbers(&text, Format::default()).unwrap_or(text));
         let plain = |text: String| without_emphasis(&text).0.trim_end_matches(' ').to_owned();
         aligned_segments(&breakable(&source), &target)
             .into_iter()

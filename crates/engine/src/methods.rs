@@ -55,7 +55,9 @@ impl Engine {
         let searches = guided.is_some() || hybrid.as_ref().is_some_and(|hybrid| hybrid.has_joint_model());
         match method {
             Method::Auto => None,
-            Method::Guided if guided.is_some() && self.memory.entries().is_empty() => {
+            Method::Guided
+                if guided.is_some() && self.memory.entries().is_empty() && self.models.glossary.is_empty() =>
+            {
                 Some("--method guided needs a memory with pairs in it; add --memory or --parallel")
             }
             Method::Neural | Method::Guided if guided.is_some() => None,
@@ -81,7 +83,8 @@ impl Engine {
     pub fn usual_method(&self) -> Method {
         let is_new = self.models.guided.as_ref().is_some_and(|guided| guided.model.provenance.base.is_none());
         let all = [Method::Rerank, Method::Guided, Method::Neural, Method::Rerank];
-        let first = all.into_iter().skip(usize::from(!is_new)).find(|&one| self.lack(one).is_none());
+        let is_of_use = |one| self.lack(one).is_none() && (one != Method::Guided || !self.memory.entries().is_empty());
+        let first = all.into_iter().skip(usize::from(!is_new)).find(|&one| is_of_use(one));
         self.models.chosen.or(first).unwrap_or(Method::Phrase)
     }
 
@@ -163,6 +166,7 @@ pub fn consensus(pool: &[Vec<Translation>], count: usize) -> Vec<Translation> {
         let mut found = own.cloned().unwrap_or_else(|| Translation {
             alternatives: alternatives.collect(),
             origin: best[0].2,
+            notes: pool.iter().map(|all| &all[text].notes).min_by_key(|notes| notes.len()).cloned().unwrap_or_default(),
             lattices: Vec::new(),
         });
         found.alternatives.truncate(count);
@@ -175,7 +179,7 @@ pub fn consensus(pool: &[Vec<Translation>], count: usize) -> Vec<Translation> {
 fn the_consensus_is_what_most_resembles_the_rest() {
     let list = |texts: &[&str]| {
         let alternatives = texts.iter().map(|&text| crate::Alternative::new(text, 0.0)).collect();
-        vec![Translation { alternatives, origin: crate::Origin::Joint, lattices: Vec::new() }]
+        vec![Translation { alternatives, origin: crate::Origin::Joint, notes: Vec::new(), lattices: Vec::new() }]
     };
     // No two share a letter, so each one's gain is its own weight: 1.5 of 4, and 1 of 4.
     let found = consensus(&[list(&["abc", "xyz"]), list(&["def", "ghi"]), list(&["xyz"])], 2).remove(0).alternatives;

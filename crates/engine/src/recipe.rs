@@ -21,6 +21,8 @@ pub struct Recipe {
     /// Oldest first. They count as newer than `parallel`.
     pub memories: Vec<PathBuf>,
     pub parallel: Vec<[PathBuf; 2]>,
+    /// Oldest first.
+    pub glossaries: Vec<PathBuf>,
     /// Pairs like those to be translated. They refine the gate or tune the weights, and do not join the memory.
     pub dev: Option<[PathBuf; 2]>,
     pub gate: GateRequest,
@@ -91,6 +93,7 @@ impl Recipe {
             train,
             memories,
             parallel,
+            glossaries: Vec::new(),
             dev,
             gate,
             gate_file,

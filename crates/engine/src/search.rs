@@ -55,7 +55,13 @@ impl Model {
         let job = || {
             let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
             let (size, may_loop) = (sentences[id].input.len(), has_repeat(&sentences[id].pieces));
-            Some(Job { id, source: sentences[id], size, limit: (3 * size + 12).min(self.longest), may_loop })
+            Some(Job {
+                id,
+                source: sentences[id],
+                size,
+                limit: (3 * size + 12).min(self.longest - sentences[id].extra_pieces()),
+                may_loop,
+            })
         };
         let work = |_: rayon::BroadcastContext| {
             let mut done = Vec::new();

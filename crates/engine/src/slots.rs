@@ -31,6 +31,20 @@ pub fn of_source(text: &str, format: Format, reads: impl Fn(char) -> bool + Copy
     spans
 }
 
+/// Makes a span of each range, in place of whatever the range has of other spans.
+pub fn keep(spans: &mut Vec<Span>, ranges: &[Range<usize>], kind: Option<Kind>) {
+    for range in ranges {
+        let outside = |span: Span| {
+            let parts =
+                [span.range.start..span.range.end.min(range.start), span.range.start.max(range.end)..span.range.end];
+            parts.into_iter().filter(|part| !part.is_empty()).map(move |range| Span { range, ..span })
+        };
+        *spans = std::mem::take(spans).into_iter().flat_map(outside).collect();
+        spans.push(Span { range: range.clone(), kind, sequential: false });
+    }
+    spans.sort_by_key(|span| span.range.start);
+}
+
 fn add_unreadable(text: &str, mut within: Range<usize>, reads: impl Fn(char) -> bool, spans: &mut Vec<Span>) {
     let cased = |character: char| character.is_lowercase() || character.is_uppercase();
     while let Some(found) = text[within.clone()].find(|character| !reads(character)) {

@@ -1,13 +1,14 @@
 //! Translates texts: exact matches from the memory, and the rest by a search.
 
 use indicatif::ProgressBar;
-use lichen_core::text::Format;
+use lichen_core::text::{Emphasis, Format, breakable, without_emphasis};
 use lichen_core::{Error, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::engine::Models;
+use crate::glossary::Term;
 use crate::memory::Request;
 use crate::message::{Alternative, Drafts, Message, Part};
 use crate::methods::{POOL, POOLED, consensus};
@@ -49,6 +50,8 @@ pub struct Translation {
     /// Best first, and never empty.
     pub alternatives: Vec<Alternative>,
     pub origin: Origin,
+    /// How it goes against the glossary, as an exact match may.
+    pub notes: Vec<String>,
     /// If they were asked for, one for each sentence that was searched.
     pub lattices: Vec<Lattice>,
 }
@@ -69,6 +72,14 @@ pub enum Origin {
     Copied,
 }
 
+impl Translation {
+    /// Gives its notes as notices, after the place that it is for.
+    pub fn report(&self, place: impl std::fmt::Display, console: crate::Console) {
+        let kind = if self.origin == Origin::Memory { "exact match" } else { "draft" };
+        self.notes.iter().for_each(|note| console.notice(format_args!("{place}: check the {kind}, as {note}")));
+    }
+}
+
 impl Origin {
     /// Whether no search made it.
     pub(crate) fn is_given(self) -> bool {
@@ -87,6 +98,17 @@ pub trait Translator: Sync {
 
     /// The sentence and whether it has anything to translate, unless it is too long.
     fn read(&self, text: &str, format: Format) -> Option<(Self::Sentence, bool)>;
+
+    /// The text in which terms are found, and the pairs of tags that it had.
+    fn plain(&self, text: &str) -> (String, Vec<Emphasis>) {
+        match self.takes_raw_text() {
+            true => without_emphasis(&breakable(text)),
+            false => (lichen_core::words(text).collect::<Vec<_>>().join(" "), Vec::new()),
+        }
+    }
+
+    /// A sentence that `read` has taken, with the terms of its plain text.
+    fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Option<Self::Sentence>;
 
     fn translate(&self, parts: &[&Part<Self::Sentence>], options: Options, bar: &ProgressBar) -> Vec<Drafts>;
 }
@@ -124,7 +146,8 @@ impl Engine {
                         "a network's beam and list are at most {WIDEST_BEAM}; lower --beam or --n-best"
                     )));
                 }
-                self.answer_by(&guided.steered(method == Method::Guided), origin, requests, options, bar)
+                let has_memory = method == Method::Guided && !self.memory.entries().is_empty();
+                self.answer_by(&guided.steered(has_memory), origin, requests, options, bar)
             }
             (_, Some(system), Some(hybrid)) if method != Method::Phrase => {
                 let joining = Joining { hybrid, system, network: guided.as_ref().map(|guided| &guided.model) };
@@ -147,31 +170,42 @@ impl Engine {
         let count = options.n_best.max(1);
         let prepare = |&request: &Request| {
             let stored = if origin == Origin::Neural { Vec::new() } else { self.stored(request, count) };
-            (stored.is_empty().then(|| Message::new(request.text, request.format, self.habits, translator)), stored)
+            let mut message =
+                stored.is_empty().then(|| Message::new(request.text, request.format, self.habits, translator));
+            // A network may be unable to read any word of a part that has a term.
+            for part in message.iter_mut().flat_map(|message| &mut message.parts).filter(|part| !part.has_words) {
+                part.has_words = self.models.glossary.find(&part.text, request.format).iter().any(|term| !term.is_kept)
+                    && translator.read(&part.text, request.format).is_some();
+            }
+            (message, stored)
         };
         let prepared: Vec<_> = requests.par_iter().map(prepare).collect();
 
         // A sentence that comes several times is translated once.
-        let (mut numbers, mut parts) = (FxHashMap::default(), Vec::new());
+        let (mut numbers, mut parts, mut formats) = (FxHashMap::default(), Vec::new(), Vec::new());
         for ((message, _), request) in prepared.iter().zip(requests) {
             for part in message.iter().flat_map(|message| &message.parts).filter(|part| part.has_words) {
                 numbers.entry((&part.text[..], request.format)).or_insert_with(|| {
                     parts.push(part);
+                    formats.push(request.format);
                     parts.len() - 1
                 });
             }
         }
         bar.reset();
         bar.set_length(parts.len() as u64);
-        let found = translator.translate(&parts, options, bar);
+        let mut found = translator.translate(&parts, options, bar);
+        self.models.glossary.insist(translator, (&parts, &formats), &mut found, options, bar);
 
         let finish = |((message, stored), request): (&Prepared<T::Sentence>, &Request)| {
             let copy = |text: &str| vec![Alternative::new(text, 0.0)];
+            let given = |alternatives, origin, notes| Translation { alternatives, origin, notes, lattices: Vec::new() };
+            let notes = |source: &str, target: &str| self.notes([source, target], request.format);
             let Some(message) = message else {
-                return Translation { alternatives: stored.clone(), origin: Origin::Memory, lattices: Vec::new() };
+                return given(stored.clone(), Origin::Memory, notes(request.text, &stored[0].text));
             };
             if !message.parts.iter().any(|part| part.has_words) {
-                return Translation { alternatives: copy(request.text), origin: Origin::Copied, lattices: Vec::new() };
+                return given(copy(request.text), Origin::Copied, Vec::new());
             }
             let drafts = |part: &Part<_>| numbers.get(&(&part.text[..], request.format)).map(|&number| &found[number]);
             let each = message
@@ -179,9 +213,19 @@ impl Engine {
                 .iter()
                 .map(|part| drafts(part).map_or_else(|| copy(&part.text), |drafts| drafts.alternatives.clone()));
             let lattices = message.parts.iter().filter_map(|part| drafts(part)?.lattice.clone()).collect();
-            Translation { alternatives: message.assemble(&each.collect::<Vec<_>>(), count), origin, lattices }
+            let of_part = |part: &Part<_>| Some(notes(&part.text, &drafts(part)?.alternatives.first()?.text));
+            let notes = message.parts.iter().filter_map(of_part).flatten().collect();
+            Translation { alternatives: message.assemble(&each.collect::<Vec<_>>(), count), origin, notes, lattices }
         };
         prepared.par_iter().zip(requests).map(finish).collect()
+    }
+
+    fn notes(&self, [source, target]: [&str; 2], format: Format) -> Vec<String> {
+        if self.models.glossary.is_empty() {
+            return Vec::new();
+        }
+        let [source, target] = self.habits.unmarked(source, target).map(|text| without_emphasis(&text).0);
+        self.models.glossary.notes(&source, format, &target)
     }
 
     fn stored(&self, request: Request, count: usize) -> Vec<Alternative> {

@@ -5,6 +5,7 @@ mod codes;
 pub mod conllu;
 mod document;
 pub mod fst;
+mod glossary;
 mod input;
 pub mod labelled;
 mod languages;
@@ -22,6 +23,7 @@ mod xliff;
 mod xml;
 
 pub use document::{Document, Draft, Passage};
+pub use glossary::{Concept, GlossaryFile, Status, read_glossary};
 pub use lines::{Lines, for_each_joined_pair, for_each_pair, read_lines, read_parallel};
 pub use memory::{MemoryFile, Pair, read_memory, write_tmx};
 pub use output::Output;

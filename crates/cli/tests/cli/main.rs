@@ -5,6 +5,7 @@ mod alignment;
 mod catalogues;
 mod engines;
 mod files;
+mod glossaries;
 mod hybrids;
 mod labels;
 mod language_models;

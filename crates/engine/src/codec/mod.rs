@@ -7,6 +7,9 @@
 mod alphabet;
 mod rules;
 mod sentence;
+mod terms;
+
+use std::ops::Range;
 
 use lichen_core::Piece;
 use lichen_core::text::{Format, Kind};
@@ -17,6 +20,7 @@ use self::alphabet::Alphabet;
 pub use self::rules::Progress;
 pub use self::sentence::{Sentence, Slot, Token};
 use crate::emphasis::{Enclosure, Written};
+use crate::phrase::capitalized;
 use crate::slots;
 
 /// Stand-ins for placeholders: numbers, and capitals that begin few words.
@@ -66,8 +70,13 @@ impl Codec {
 
     /// `text` is trimmed and single-spaced.
     pub fn source(&self, text: &str, format: Format) -> Sentence {
+        self.source_keeping(text, format, &[])
+    }
+
+    fn source_keeping(&self, text: &str, format: Format, kept: &[Range<usize>]) -> Sentence {
         let reads = |character| self.alphabets[0].reads(character);
-        let spans = if self.is_tokenized { Vec::new() } else { slots::of_source(text, format, reads) };
+        let mut spans = if self.is_tokenized { Vec::new() } else { slots::of_source(text, format, reads) };
+        slots::keep(&mut spans, kept, Some(Kind::Name));
         let mut sentence = Sentence::default();
         let mut forms = Vec::new();
         for (span, spaced) in slots::with_words(text, &spans) {
@@ -159,7 +168,7 @@ impl Codec {
         enclosures: &[Enclosure],
     ) -> String {
         let is_slot = |piece: usize| sentence.slots.iter().any(|slot| slot.position == piece);
-        let share = |token: usize, pieces: &std::ops::Range<usize>| match tokens[token] {
+        let share = |token: usize, pieces: &Range<usize>| match tokens[token] {
             Token::Slot { index, .. } => 10.0 * f32::from(pieces.contains(&sentence.slots[index].position)) - 1.0,
             Token::Piece(_) if pieces.clone().all(is_slot) => 0.0,
             Token::Piece(_) => origins[token][pieces.clone()].iter().sum(),
@@ -174,13 +183,16 @@ impl Codec {
     pub fn write(&self, sentence: &Sentence, tokens: &[Token]) -> (String, Vec<usize>) {
         let written =
             |index| tokens.iter().any(|token| matches!(token, Token::Slot { index: other, .. } if *other == index));
-        let missing =
-            (0..sentence.slots.len()).filter(|&index| !written(index)).map(|index| Token::Slot { index, spaced: true });
+        let missing = (0..sentence.slots.len())
+            .filter(|&index| sentence.slots[index].offer.is_none() && !written(index))
+            .map(|index| Token::Slot { index, spaced: true });
         let (mut text, mut ends, mut hugged) = (String::new(), Vec::new(), false);
         for token in tokens.iter().copied().chain(missing) {
             match token {
                 Token::Slot { index, spaced } => {
-                    let Slot { text: slot, hugs, .. } = &sentence.slots[index];
+                    let Slot { text: slot, hugs, offer, .. } = &sentence.slots[index];
+                    let begins = offer.as_ref().is_some_and(|term| term.is_capital) && text.trim().is_empty();
+                    let slot = &*if begins { capitalized(slot) } else { slot.into() };
                     if hugs[0] {
                         text.truncate(text.trim_end_matches(' ').len());
                         ends.iter_mut().for_each(|end| *end = text.len().min(*end));

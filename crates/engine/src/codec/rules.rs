@@ -1,7 +1,10 @@
 //! Which tokens may come next, so that every output holds each slot once, intact and in a valid order.
 
 use lichen_core::Piece;
+use lichen_core::text::is_unspaced;
 
+use super::alphabet::is_quote;
+use super::terms::Offer;
 use super::{Codec, Sentence, Token};
 use crate::slots::spoils;
 
@@ -13,6 +16,8 @@ pub struct Progress {
     /// Whether the last token was a slot that no letter or digit may touch.
     guarded: bool,
     has_text: bool,
+    /// In lower case, and from the last slot or term. It is kept only if the sentence has terms.
+    text: String,
 }
 
 impl Progress {
@@ -29,6 +34,19 @@ impl Progress {
                 (sentence.slots[index].text.chars().next_back(), !sentence.slots[index].touches[1])
             }
         };
+        match token {
+            _ if sentence.forbidden.is_empty() && sentence.slots.iter().all(|slot| slot.offer.is_none()) => {}
+            Token::Piece(piece) => next.text.extend(codec.characters(piece).flat_map(char::to_lowercase)),
+            Token::Slot { .. } => next.text.clear(),
+        }
+        // The network may spell out a term by itself.
+        let is_spelled = |&index: &usize| {
+            let slot = &sentence.slots[index];
+            slot.offer.is_some() && begins_word(&next.text, &slot.text.to_lowercase())
+        };
+        if let Some(index) = self.pending().find(is_spelled) {
+            (next.written[index], next.text) = (true, String::new());
+        }
         next.has_text |= next.last.is_some_and(|last| !last.is_whitespace());
         next
     }
@@ -41,7 +59,7 @@ impl Progress {
     pub fn slots(&self, sentence: &Sentence) -> impl Iterator<Item = Token> {
         let ready =
             self.pending().filter(|&index| sentence.slots[index].follows.iter().all(|&earlier| self.written[earlier]));
-        ready.flat_map(move |index| {
+        ready.filter(|&index| sentence.slots[index].offer.is_none()).flat_map(move |index| {
             let slot = &sentence.slots[index];
             let spaced = slot.class.as_character().is_none().then_some(true);
             let unspaced = (slot.touches[0] || !self.last.is_some_and(spoils)).then_some(false);
@@ -49,14 +67,42 @@ impl Progress {
         })
     }
 
+    /// The offered terms that are still to be written.
+    pub fn terms<'a>(&self, sentence: &'a Sentence) -> impl Iterator<Item = (Token, &'a Offer)> {
+        let offer = self.pending().filter_map(|index| Some((index, sentence.slots[index].offer.as_ref()?)));
+        offer.flat_map(move |(index, term)| {
+            let opens = |last: char| is_quote(last) || "([-/ ".contains(last);
+            let spacings: &[bool] = match self.last {
+                _ if sentence.slots[index].text.starts_with(is_unspaced) => &[false],
+                Some(last) if opens(last) => &[true, false],
+                _ => &[true],
+            };
+            spacings.iter().map(move |&spaced| (Token::Slot { index, spaced }, term))
+        })
+    }
+
+    fn is_forbidden(&self, codec: &Codec, sentence: &Sentence, piece: Piece) -> bool {
+        sentence.forbidden.iter().any(|word| {
+            let text: String = self.text.chars().chain(codec.characters(piece).flat_map(char::to_lowercase)).collect();
+            begins_word(&text, word)
+        })
+    }
+
     pub fn allows(&self, codec: &Codec, sentence: &Sentence, piece: Piece) -> bool {
         if piece == codec.tokenizer.end() {
-            return self.has_text && self.pending().next().is_none();
+            return self.has_text && self.pending().all(|index| sentence.slots[index].offer.is_some());
         }
         let Some(first) = codec.characters(piece).next() else { return false };
         let banned = |character: char| sentence.banned.contains(&character) || character.is_control();
         // A lone character that is a slot is written only as that slot.
         let is_slot = !piece.in_vocabulary() && sentence.slots.iter().any(|slot| slot.class == piece);
-        !(is_slot || self.guarded && spoils(first) || codec.characters(piece).any(banned))
+        !(is_slot
+            || self.guarded && spoils(first)
+            || codec.characters(piece).any(banned)
+            || self.is_forbidden(codec, sentence, piece))
     }
+}
+
+fn begins_word(text: &str, part: &str) -> bool {
+    text.match_indices(part).any(|(at, _)| !text[..at].ends_with(spoils))
 }

@@ -3,6 +3,7 @@
 use lichen_core::Piece;
 use lichen_core::text::Kind;
 
+use super::terms::Offer;
 use crate::slots::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,12 +29,14 @@ pub struct Sentence {
     pub slots: Vec<Slot>,
     /// Characters that may appear only inside slots.
     pub banned: Vec<char>,
+    /// In lower case. No word may begin with one.
+    pub forbidden: Vec<String>,
     pub doubles_apostrophes: bool,
     /// Whether there is anything to translate.
     pub has_words: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Slot {
     pub text: String,
     /// As the tables count it, unspaced. The space before a lone character is a piece of its own.
@@ -47,6 +50,7 @@ pub struct Slot {
     pub hugs: [bool; 2],
     /// The earlier slots that must be written before it.
     pub follows: Vec<usize>,
+    pub offer: Option<Offer>,
     sequential: bool,
     tag: bool,
 }
@@ -77,10 +81,42 @@ impl Sentence {
                 span.kind == Some(Kind::OpeningTag) && !after.starts_with(' '),
             ],
             follows: orders.iter().filter_map(|binds| self.slots.iter().rposition(binds)).collect(),
+            offer: None,
             sequential: span.sequential,
             tag,
         });
         self.pieces.push(with_space(class, spaced));
+    }
+
+    pub(super) fn add_term(&mut self, text: String, class: Piece, term: Offer) {
+        let (position, stand_in) =
+            (term.pieces.start, [0, 1].map(|at| term.spellings[at].first().copied().unwrap_or_default()));
+        self.slots.push(Slot {
+            text,
+            class,
+            position,
+            stand_in,
+            touches: [false, true],
+            offer: Some(term),
+            ..Slot::default()
+        });
+    }
+
+    /// What the network is given for a token, after its stand-in.
+    pub fn rest(&self, token: Token) -> &[Piece] {
+        let Token::Slot { index, spaced } = token else { return &[] };
+        self.slots[index]
+            .offer
+            .as_ref()
+            .and_then(|term| term.spellings[usize::from(spaced)].get(1..))
+            .unwrap_or_default()
+    }
+
+    /// At most how many more pieces the network is given than the search writes tokens.
+    pub fn extra_pieces(&self) -> usize {
+        let longer =
+            |index| [false, true].map(|spaced| self.rest(Token::Slot { index, spaced }).len()).into_iter().max();
+        (0..self.slots.len()).filter_map(longer).sum()
     }
 
     pub fn slot_texts(&self) -> impl Iterator<Item = &str> {
@@ -96,6 +132,6 @@ impl Sentence {
     }
 
     pub fn is_stand_in(&self, piece: Piece) -> bool {
-        self.slots.iter().any(|slot| slot.stand_in.contains(&piece))
+        self.slots.iter().any(|slot| slot.offer.is_none() && slot.stand_in.contains(&piece))
     }
 }

@@ -50,11 +50,16 @@ impl PhraseSystem {
             choices
                 .extend(guesses.filter(|guess| !is_slot(&source.words[position]) && self.keeps_slots(source, guess)));
             choices[first..].iter_mut().for_each(|guess| self.add_penalties(guess, Basis::Guess));
-            let mut copy = Choice { span, ..self.bare_choice(word) };
-            self.add_penalties(&mut copy, Basis::Copy);
-            choices.push(copy);
+            choices.push(self.copy(position, word));
         }
+        self.keep_to_terms(source, &sentence, &mut choices);
         Problem { sentence, choices, in_order: source.in_order.clone() }
+    }
+
+    pub(super) fn copy(&self, position: usize, word: Word) -> Choice {
+        let mut copy = Choice { span: position..position + 1, ..self.bare_choice(word) };
+        self.add_penalties(&mut copy, Basis::Copy);
+        copy
     }
 
     /// A word that the system lacks gets a number past its own.
@@ -134,7 +139,7 @@ impl PhraseSystem {
                     .filter(|link| usize::from(link[1]) == position)
                     .map(|link| span.start + usize::from(link[0]));
                 outputs.push(Output {
-                    word: self.text(word).unwrap_or(&source.words[span.start]),
+                    word: self.text(word).or_else(|| self.term_word(source, word)).unwrap_or(&source.words[span.start]),
                     origins: origins.collect(),
                     is_copy,
                 });

@@ -7,6 +7,7 @@ mod hybrid;
 mod moses;
 mod pairs;
 mod store;
+mod terms;
 mod text;
 mod train;
 mod translate;
@@ -20,6 +21,7 @@ use lichen_symbolic::lm::NgramModel;
 use lichen_symbolic::phrases::{Concordance, ListedPhrases};
 use serde::{Deserialize, Serialize};
 
+pub use self::casing::capitalized;
 pub use self::hybrid::{Hybrid, Joining, LIST, Rescorer, SECOND_LIST};
 use self::text::Writing;
 pub use self::train::Apprentice;

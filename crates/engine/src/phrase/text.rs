@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::casing::{Capitals, Initial, capitalized, first_word};
 use crate::emphasis::{Enclosure, Written};
+use crate::glossary::{Force, Term};
 use crate::slots::{self, Span};
 
 const JOINER: char = '￭';
@@ -41,6 +42,8 @@ pub struct Source {
     /// Whether it is several words, all in capitals.
     pub shouts: bool,
     pub enclosures: Vec<Enclosure>,
+    /// Each term that is insisted on is one word. Here are its position, and the words of each of its targets.
+    pub terms: Vec<(usize, Term, Vec<Vec<String>>)>,
 }
 
 /// A word of a translation, and the source words that it comes from.
@@ -57,6 +60,20 @@ fn bare(word: &str) -> (&str, [bool; 2]) {
 
 pub fn is_slot(word: &str) -> bool {
     SLOTS.contains(&bare(word).0)
+}
+
+/// Some words of a table, near enough as a text would have them.
+pub fn plain_text<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    Spacing::Spaced.join(words.filter(|&word| !is_slot(word) && bare(word).0 != SPACE).map(bare)).0
+}
+
+fn insisted(terms: &[Term]) -> impl Iterator<Item = &Term> {
+    terms.iter().filter(|term| term.force > Force::None)
+}
+
+/// As [`Source::terms`] has it.
+fn placed(position: usize, term: &Term, split: impl Fn(&str) -> Vec<String>) -> (usize, Term, Vec<Vec<String>>) {
+    (position, term.clone(), term.targets.iter().filter(|_| !term.is_kept).map(|target| split(target)).collect())
 }
 
 fn spelled(text: &str, token: &Token, spans: &[Span]) -> String {
@@ -82,6 +99,18 @@ impl Source {
         Self { texts: words.clone(), words, ..Self::default() }
     }
 
+    /// `line` is single-spaced. A term that is only a part of a word is taken out of it.
+    pub fn tokenized_with(line: &str, terms: &[Term]) -> Self {
+        let (mut source, mut done, split) = (Self::default(), 0, |text: &str| Self::tokenized(text).words);
+        for term in insisted(terms) {
+            source.words.extend(split(&line[std::mem::replace(&mut done, term.range.end)..term.range.start]));
+            source.terms.push(placed(source.words.len(), term, split));
+            source.words.push(line[term.range.clone()].to_owned());
+        }
+        source.words.extend(split(&line[done..]));
+        Self { texts: source.words.clone(), ..source }
+    }
+
     pub fn has_words(&self) -> bool {
         self.words.iter().any(|word| !is_slot(word) && word.contains(char::is_alphabetic))
     }
@@ -89,9 +118,14 @@ impl Source {
 
 impl Writing {
     pub fn read(&self, text: &str, format: Format) -> Source {
+        self.read_with(text, format, &[])
+    }
+
+    pub fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Source {
         let (text, emphases) = without_emphasis(&breakable(text));
         // A joiner in the text itself is a slot, so that it is never taken for one of ours.
-        let spans = slots::of_source(&text, format, |character| character != JOINER);
+        let mut spans = slots::of_source(&text, format, |character| character != JOINER);
+        slots::keep(&mut spans, &Vec::from_iter(insisted(terms).map(|term| term.range.clone())), None);
         let mut tokens = self.spacings[0].split(&text, &ranges(&spans));
         tokens.retain(|token| &text[token.range.clone()] != " ");
         let words: Vec<String> = tokens.iter().map(|token| spelled(&text, token, &spans)).collect();
@@ -105,7 +139,11 @@ impl Writing {
         };
         let position = |byte: usize| tokens.partition_point(|token| token.range.end <= byte);
         let cased: Vec<_> = words.iter().filter(|word| Initial::of(word) != Initial::Caseless).collect();
+        let split = |target: &str| {
+            self.spacings[1].split(target, &[]).iter().map(|token| spelled(target, token, &[])).collect()
+        };
         Source {
+            terms: insisted(terms).map(|term| placed(position(term.range.start), term, split)).collect(),
             texts: tokens.iter().map(|token| text[token.range.clone()].to_owned()).collect(),
             in_order: (0..tokens.len())
                 .filter(|&at| span_of(at).is_some_and(|span| span.sequential || is_tag(span)))

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::PhraseSystem;
 use super::text::{Output, Source};
+use crate::glossary::Term;
 use crate::message::{Alternative, Drafts, Part};
 use crate::translate::{Options, Translator};
 
@@ -49,6 +50,13 @@ impl Translator for PhraseSystem {
         let source = (text.len() <= 30 * longest).then(read).filter(|source| source.words.len() <= longest)?;
         let has_words = if self.is_tokenized() { !source.words.is_empty() } else { source.has_words() };
         Some((source, has_words))
+    }
+
+    fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Option<Source> {
+        Some(match self.settings.writing {
+            Some(writing) => writing.read_with(text, format, terms),
+            None => Source::tokenized_with(&self.plain(text).0, terms),
+        })
     }
 
     fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {

@@ -15,6 +15,7 @@ pub use self::destination::Destination;
 pub use self::manifest::{BaseRecord, GateKind, Info, NetworkKind, Provenance, checksum, damaged};
 use self::manifest::{FORMAT, Manifest};
 use crate::engine::Models;
+use crate::glossary::Glossary;
 use crate::guided::{Guided, NETWORK};
 use crate::memory::{Entry, Memory};
 use crate::message::Habits;
@@ -24,6 +25,7 @@ use crate::phrase::{Hybrid, PhraseSystem};
 use crate::{Console, Engine};
 
 const SEGMENT: &str = "segments/000001.jsonl";
+const GLOSSARY: &str = "glossary";
 
 /// A file of `models/`, to be written.
 pub struct Part<'a> {
@@ -65,7 +67,18 @@ impl Engine {
         let Provenance { base, network } = guided.map(|guided| guided.model.provenance.clone()).unwrap_or_default();
         let (gate, method) = (guided.and_then(|guided| Some(guided.gate.as_ref()?.1)), self.models.chosen);
         let (from, to, pairs) = (self.from.clone(), self.to.clone(), self.memory.entries().len());
-        Info { format: FORMAT, from, to, pairs, terms: 0, base, network, gate, tokenized: self.is_tokenized(), method }
+        Info {
+            format: FORMAT,
+            from,
+            to,
+            pairs,
+            terms: self.models.glossary.len(),
+            base,
+            network,
+            gate,
+            tokenized: self.is_tokenized(),
+            method,
+        }
     }
 
     pub fn save(&self, destination: Destination) -> Result<()> {
@@ -73,6 +86,10 @@ impl Engine {
         let mut parts = guided.as_ref().map_or(Ok(Vec::new()), Guided::parts)?;
         parts.extend(phrases.iter().flat_map(PhraseSystem::parts));
         parts.extend(hybrid.as_ref().map_or(Ok(Vec::new()), Hybrid::parts)?);
+        let terms = || {
+            Part::new(GLOSSARY, "glossary.json", serde_json::to_vec(self.models.glossary.files()).expect("plain data"))
+        };
+        parts.extend((!self.models.glossary.is_empty()).then(terms));
         let tables_key = guided.as_ref().map(|guided| guided.model.tables_key());
         let lines = self.memory.entries().iter().map(|entry| serde_json::to_string(entry).expect("plain data") + "\n");
         let segment: String = lines.collect();
@@ -112,7 +129,10 @@ impl Engine {
                 .unwrap_or_else(|| model.tables(&model.examples(&sentences(memory.entries(), habits, tokenized))));
             Guided { model, tables, gate: gate.zip(gate_kind) }
         });
-        let models = Models { guided, phrases, hybrid: Hybrid::open(&parts, precision, console)?, chosen };
+        let read_terms = || serde_json::from_slice(&parts.load(GLOSSARY)?).map_err(|cause| parts.damaged(cause));
+        let glossary =
+            Glossary::new(parts.has(GLOSSARY).then(read_terms).transpose()?.unwrap_or_default(), [&from, &to]);
+        let models = Models { guided, phrases, hybrid: Hybrid::open(&parts, precision, console)?, glossary, chosen };
         let plural_forms = manifest.plural_forms.and_then(|rule| rule.parse().ok());
         Ok(Self { from, to, memory, habits, plural_forms, models })
     }

@@ -2,7 +2,7 @@
 
 mod export;
 mod folder;
-mod tables;
+pub(crate) mod tables;
 mod tmx;
 mod workbook;
 mod xliff;

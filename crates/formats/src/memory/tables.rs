@@ -4,25 +4,62 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use encoding_rs::UTF_8;
-use lichen_core::{Error, Language};
+use lichen_core::{Error, Language, Result};
 
 use super::{MemoryFile, Outcome, Pair, Unfit, workbook};
-use crate::input;
 use crate::languages::{Nearness, choose, nearness};
 use crate::table::{self, FIRST_ROWS, Parsed, Row};
+use crate::{Tally, input};
 
 const SIDE_NAMES: [&[&str]; 2] = [&["source", "src", "msgid", "original"], &["target", "tgt", "msgstr", "translation"]];
 const CONTEXT_NAMES: [&str; 3] = ["context", "msgctxt", "key"];
 
-struct Columns {
+pub(crate) struct Columns {
     /// The header's place among the rows.
-    header: Option<usize>,
-    sides: [usize; 2],
+    pub header: Option<usize>,
+    pub sides: [usize; 2],
     nearness: Nearness,
 }
 
-/// With `may_guess`, two columns with no header are the source and the target.
+/// A file's tables that have the two languages, and the rows that lie outside them.
+#[derive(Default)]
+pub(crate) struct Tables {
+    pub found: Vec<(Vec<Row>, Columns)>,
+    pub skipped: Tally,
+}
+
+/// Or else the line at which the columns are unclear.
+type Found = Result<std::result::Result<Tables, usize>>;
+
+impl Tables {
+    fn add(&mut self, rows: Vec<Row>, columns: Columns) {
+        self.skipped.add(columns.header.unwrap_or(0), "above the header");
+        self.found.push((rows, columns));
+    }
+}
+
 pub(super) fn read_text(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Outcome {
+    pairs(path, wanted, of_text(path, wanted, may_guess))
+}
+
+pub(super) fn read_workbook(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Outcome {
+    pairs(path, wanted, of_workbook(path, wanted, may_guess))
+}
+
+fn pairs(path: &Path, wanted: [&Language; 2], tables: Found) -> Outcome {
+    let read = |Tables { found, skipped }| {
+        let mut file = MemoryFile { skipped, ..MemoryFile::new(path) };
+        found.into_iter().for_each(|(rows, columns)| add(rows, &columns, &mut file));
+        file
+    };
+    Ok(tables?.map(read).map_err(|line| {
+        let problem = format_args!("{}, or give plain text with --parallel SRC TGT", unclear(wanted));
+        Unfit { reason: "with no header for these languages", error: Error::at_line(path, line, problem) }
+    }))
+}
+
+/// With `may_guess`, two columns with no header are the source and the target.
+pub(crate) fn of_text(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Found {
     let content = input::decoded(path, &input::whole(path)?, UTF_8)?.replace("\r\n", "\n").replace('\r', "\n");
     let refuse = |(line, message): (usize, String)| Error::at_line(path, line, message);
     let gives_header = |&separator: &u8| {
@@ -31,7 +68,7 @@ pub(super) fn read_text(path: &Path, wanted: [&Language; 2], may_guess: bool) ->
     };
     let separator = match [b'\t', b';', b',', b'|'].into_iter().find(gives_header) {
         Some(separator) => separator,
-        None if !may_guess => return Ok(Err(headless(path, 1, wanted))),
+        None if !may_guess => return Ok(Err(1)),
         None => table::separator(&content),
     };
     let rows = table::rows(&content, separator).map_err(refuse)?;
@@ -41,7 +78,7 @@ pub(super) fn read_text(path: &Path, wanted: [&Language; 2], may_guess: bool) ->
         return Err(Error::at_line(path, input::line_at(&content, at), problem));
     }
     let Some(columns) = headed(&rows, wanted).map_err(refuse)?.or_else(|| guessed(&rows, wanted)) else {
-        return Ok(Err(headless(path, rows.iter().find(|row| row.1.len() > 2).map_or(1, |row| row.0), wanted)));
+        return Ok(Err(rows.iter().find(|row| row.1.len() > 2).map_or(1, |row| row.0)));
     };
     if let Some(header) = columns.header {
         let width = rows[header].1.len();
@@ -50,47 +87,41 @@ pub(super) fn read_text(path: &Path, wanted: [&Language; 2], may_guess: bool) ->
             .try_for_each(|row| table::check_width(row.0, &row.1, width, separator))
             .map_err(refuse)?;
     }
-    let mut file = MemoryFile::new(path);
-    add(rows, &columns, &mut file);
-    Ok(Ok(file))
+    let mut tables = Tables::default();
+    tables.add(rows, columns);
+    Ok(Ok(tables))
 }
 
-pub(super) fn read_workbook(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Outcome {
-    let (mut file, mut others, mut has_table) = (MemoryFile::new(path), Vec::new(), false);
+pub(crate) fn of_workbook(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Found {
+    let (mut tables, mut others) = (Tables::default(), Vec::new());
     for (name, rows) in workbook::sheets(path)?.into_iter().filter(|sheet| !sheet.1.is_empty()) {
         let refuse = |(row, message)| Error::in_file(path, format_args!("sheet {name}, row {row}: {message}"));
         match headed(&rows, wanted).map_err(refuse)? {
-            Some(columns) => {
-                add(rows, &columns, &mut file);
-                has_table = true;
-            }
+            Some(columns) => tables.add(rows, columns),
             None => others.push(rows),
         }
     }
-    if !has_table {
+    if tables.found.is_empty() {
         let only = others.pop().filter(|_| may_guess && others.is_empty());
         let Some((columns, rows)) = only.and_then(|rows| Some((guessed(&rows, wanted)?, rows))) else {
-            return Ok(Err(headless(path, 1, wanted)));
+            return Ok(Err(1));
         };
-        add(rows, &columns, &mut file);
+        tables.add(rows, columns);
     }
-    file.skipped.add(others.iter().map(Vec::len).sum(), "on sheets with no header for these languages");
-    Ok(Ok(file))
+    tables.skipped.add(others.iter().map(Vec::len).sum(), "on sheets with no header for these languages");
+    Ok(Ok(tables))
 }
 
-fn headless(path: &Path, line: usize, [from, to]: [&Language; 2]) -> Unfit {
-    let problem = format_args!(
-        "cannot tell which columns hold {from} and {to}; head them \"{from}\" and \"{to}\", or \"source\" and \"target\", \
-         or give plain text with --parallel SRC TGT"
-    );
-    Unfit { reason: "with no header for these languages", error: Error::at_line(path, line, problem) }
+pub(crate) fn unclear([from, to]: [&Language; 2]) -> String {
+    format!(
+        "cannot tell which columns hold {from} and {to}; head them \"{from}\" and \"{to}\", or \"source\" and \"target\""
+    )
 }
 
 fn add(rows: Vec<Row>, &Columns { header, sides, nearness }: &Columns, file: &mut MemoryFile) {
     let find = |name: &&str| rows[header?].1.iter().position(|cell| cell.eq_ignore_ascii_case(name));
     let (context, fuzzy) = (CONTEXT_NAMES.iter().find_map(find), find(&"fuzzy"));
     let names = header.map(|header| rows[header].1.clone());
-    file.skipped.add(header.unwrap_or(0), "above the header");
     file.lacks_header = header.is_none();
     // Tables that were joined have the header again.
     for (_, mut cells) in rows.into_iter().skip(header.unwrap_or(0)).filter(|row| Some(&row.1) != names.as_ref()) {
@@ -112,6 +143,7 @@ fn headed(rows: &[Row], wanted: [&Language; 2]) -> Parsed<Option<Columns>> {
         let by_language = cells.iter().map(|cell| wanted.map(|wanted| nearness(&language(cell, wanted)?, wanted)));
         let by_side = cells.iter().map(|cell| {
             let name = cell.to_lowercase();
+            let name = if name == "term" { "source" } else { name.trim_end_matches("term") };
             SIDE_NAMES.map(|names| names.contains(&name.trim_end_matches("text").trim_end_matches([' ', '_'])))
         });
         for ratings in

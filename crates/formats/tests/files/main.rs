@@ -4,6 +4,7 @@
 #[expect(dead_code)]
 mod common;
 mod documents;
+mod glossaries;
 mod memories;
 mod pages;
 mod strings;

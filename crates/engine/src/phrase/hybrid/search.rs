@@ -12,6 +12,7 @@ use super::super::text::Source;
 use super::Hybrid;
 use super::pieces::{Pieces, Race};
 use super::spelling::{ForJointModel, ForNetwork};
+use crate::glossary::Term;
 use crate::message::{Alternative, Drafts, Part};
 use crate::translate::Translator;
 use crate::{Method, Options};
@@ -147,6 +148,10 @@ impl Translator for Joining<'_> {
 
     fn read(&self, text: &str, format: Format) -> Option<(Source, bool)> {
         self.system.read(text, format)
+    }
+
+    fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Option<Source> {
+        self.system.read_with(text, format, terms)
     }
 
     fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {

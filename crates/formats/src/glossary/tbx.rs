@@ -1,0 +1,77 @@
+//! TBX of 2008 and of version 3, an entry at a time.
+
+use std::path::Path;
+
+use lichen_core::{Error, Language, Result};
+
+use super::{Concept, GlossaryFile, Status, label, status};
+use crate::languages::{Chooser, choose};
+use crate::xml::{Element, Node, Xml};
+
+const STATUS_NAMES: [&str; 4] = ["administrativestatus", "normativeauthorization", "usagestatus", "status"];
+
+pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> {
+    let (mut xml, mut file, mut chooser) = (Xml::open(path)?, GlossaryFile::default(), Chooser::new(wanted));
+    let (root, mut has_languages) = (xml.root()?, false);
+    if !matches!(root.local_name(), "martif" | "tbx" | "TBX") {
+        let problem = format_args!("its root is <{}>, not <martif> or <tbx>; export it as TBX", root.local_name());
+        return Err(Error::at_line(path, root.line, problem));
+    }
+    while let Some(element) = xml.start()? {
+        if !matches!(element.local_name(), "termEntry" | "conceptEntry") {
+            continue;
+        }
+        let entry = xml.filled(element)?;
+        let sections = named(&entry, &["langSet", "langSec"]);
+        let ratings = Vec::from_iter(sections.iter().map(|one| chooser.rate(one.get("xml:lang").unwrap_or("none"))));
+        // This is how Weblate marks a term that is not to be translated.
+        let is_kept = note(&entry, &["translationnote"]).is_some_and(|value| label(&value) == "no");
+        let alone = ratings.iter().position(|rating| is_kept && rating[0].is_some());
+        let Some(places) = choose(&ratings).map(|found| found.0).or(alone.map(|at| [at; 2])) else {
+            file.skipped.add(1, "in other languages");
+            continue;
+        };
+        has_languages = true;
+        let [sources, targets] = places.map(|at| terms(sections[at]));
+        file.add(Concept { sources: sources.into_iter().map(|term| term.0).collect(), targets }, is_kept);
+    }
+    let ([from, to], seen) = (wanted, chooser.seen());
+    if has_languages || seen.is_empty() {
+        return Ok(file);
+    }
+    let problem =
+        format_args!("no entry has both {from} and {to}, and its languages are {seen}; correct --from or --to");
+    Err(Error::in_file(path, problem))
+}
+
+fn terms(section: &Element) -> Vec<(String, Status)> {
+    let term = |group: &Element| {
+        let status = note(group, &STATUS_NAMES).map_or(Status::Admitted, |value| status(&value));
+        Some((all_text(named(group, &["term"]).first()?), status))
+    };
+    named(section, &["tig", "ntig", "termSec"]).into_iter().filter_map(term).collect()
+}
+
+/// A data category is an element's `type`, or in the DCT style its name.
+fn note(parent: &Element, categories: &[&str]) -> Option<String> {
+    parent.elements().find_map(|element| {
+        let is_it = categories.contains(&&*label(element.get("type").unwrap_or(element.local_name())));
+        if is_it { Some(element.text()) } else { note(element, categories) }
+    })
+}
+
+/// At any depth.
+fn named<'a>(parent: &'a Element, names: &[&str]) -> Vec<&'a Element> {
+    let within = |one: &'a Element| if names.contains(&one.local_name()) { vec![one] } else { named(one, names) };
+    parent.elements().flat_map(within).collect()
+}
+
+/// With that of any `<hi>`.
+fn all_text(element: &Element) -> String {
+    let text = |node: &Node| match node {
+        Node::Text(text) => text.clone(),
+        Node::Element(inner) => all_text(inner),
+        _ => String::new(),
+    };
+    element.children.iter().map(text).collect()
+}
