@@ -13,12 +13,16 @@ from harness import BASE, LICHEN, Bench, bleu, lichen, lines, report, write_line
 Terms = list[tuple[str, str]]
 
 
+def has_term(section: ET.Element) -> bool:
+    return any("".join(term.itertext()).strip() for term in section.findall(".//{*}term"))
+
+
 def termbases(bench: Bench) -> None:
     for path, units in samples(bench, "tbx/"):
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
             elements = list(ET.parse(file).iter())
         entries = [element for element in elements if element.tag.endswith(("termEntry", "conceptEntry"))]
-        codes = [{part.attrib[XML_LANG] for part in entry if XML_LANG in part.attrib} for entry in entries]
+        codes = [{part.attrib[XML_LANG] for part in entry if has_term(part)} for entry in entries]
         target = Counter(code for found in codes for code in sorted(found) if code != "en").most_common(1)[0][0]
         lacking = sum(not {"en", target} <= found for found in codes)
         recipe = ["--force", "--from", "en", "--to", target, "--glossary", str(path)]
@@ -26,7 +30,7 @@ def termbases(bench: Bench) -> None:
         read = built.stderr.decode().replace(f" from {path}", "").splitlines()[0]
         wanted = [units - lacking, lacking] if lacking else [units]
         is_met = built.returncode == 0 and list(map(int, re.findall(r"\d+", read))) == wanted
-        report(f"{path.name}, en to {target}", read, f"{units}, {lacking} lacking a language", is_met)
+        report(f"{path.name}, en to {target}", read, f"{units}, {lacking} lacking a term", is_met)
 
 
 def groups(sources: list[str], terms: list[Terms]) -> list[list[int]]:

@@ -26,9 +26,6 @@ use crate::translate::{Options, Translator};
 /// Goes up whenever the tables' layout changes, or the way that text becomes pieces.
 const TABLES_VERSION: u32 = 1;
 
-/// Room in a network's input for the pieces that it puts around a sentence.
-const FRAME: usize = 4;
-
 /// The folder of `models/` that holds a network of the engine's own.
 pub const NETWORK: &str = "network";
 
@@ -122,7 +119,7 @@ impl Translator for Steered<'_> {
         let reworded = codec.reworded(&text, format, terms);
         let source = |end: usize| codec.beginning(&reworded, end, format);
         let mut sentence = Some(source(reworded.text.len()))
-            .filter(|sentence| terms.is_empty() || sentence.input.len() + FRAME <= *longest)?;
+            .filter(|sentence| terms.is_empty() || sentence.input.len() <= *longest)?;
         codec.add_terms(&mut sentence, &reworded, format, longest / 4);
         let before = |end: usize| source(reworded.moved(end)).input.len().min(sentence.input.len());
         let enclosure = |Emphasis { tags, range }| {

@@ -88,9 +88,7 @@ impl Forms {
             Some(Algorithm::Finnish | Algorithm::Hungarian | Algorithm::Tamil | Algorithm::Turkish) => len >= term_len,
             Some(_) => len + 2 >= term_len && len <= term_len + LONGEST_ENDING,
             None => {
-                term_len >= SHORTEST_STEM
-                    && len <= term_len + LONGEST_ENDING
-                    && shared(word, term).count() + 1 >= term_len
+                len <= term_len + LONGEST_ENDING && shared(word, term).count() >= SHORTEST_STEM.max(term_len - 1)
             }
         };
         word == term || is_near && term_len > 2 && self.key(word) == self.key(term)
@@ -109,7 +107,7 @@ impl Forms {
     }
 }
 
-fn shared(word: &str, term: &str) -> impl Iterator<Item = char> {
+pub fn shared(word: &str, term: &str) -> impl Iterator<Item = char> {
     word.chars().zip(term.chars()).take_while(|(a, b)| a == b).map(|pair| pair.0)
 }
 

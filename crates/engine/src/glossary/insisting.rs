@@ -4,7 +4,8 @@ use indicatif::ProgressBar;
 use lichen_core::text::{Format, without_emphasis};
 use rayon::prelude::*;
 
-use super::{Glossary, Term, unmet};
+use super::checking::unmet;
+use super::{Glossary, Term};
 use crate::message::{Alternative, Drafts, Part};
 use crate::translate::{Options, Translator};
 

@@ -1,5 +1,7 @@
-//! The user's terms: where a text has them, and whether a translation uses them.
+//! The user's terms, and what their files together say of each.
 
+mod checking;
+mod finding;
 mod forms;
 mod insisting;
 #[cfg(test)]
@@ -8,7 +10,6 @@ mod tests;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use lichen_core::text::{Format, Kind, placeholders};
 use lichen_core::{Language, Result};
 use lichen_formats::{Concept, Status, read_glossary};
 use rustc_hash::FxHashMap;
@@ -18,7 +19,6 @@ use self::forms::{Forms, folded, is_in_capitals, words};
 pub use self::insisting::Force;
 use crate::console::{Console, counted};
 use crate::pairs::Texts;
-use crate::slots;
 
 /// A row or an entry, as an engine stores it.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -126,141 +126,6 @@ impl Glossary {
         let mut pairs: Vec<_> = self.rules.values().flatten().filter_map(pair).collect();
         pairs.sort();
         pairs
-    }
-
-    /// In order and without overlap. Of two that overlap, the one with more words wins.
-    pub fn find(&self, text: &str, format: Format) -> Vec<Term> {
-        if self.is_empty() {
-            return Vec::new();
-        }
-        let kept: Vec<_> = placeholders(text, format).into_iter().map(|found| found.range).collect();
-        let (all, banned) = (words(text, &kept), slots::banned(format, kept.iter().map(|at| &text[at.clone()])));
-        let keys: Vec<_> = all.iter().map(|at| self.forms[0].key(&folded(&text[at.clone()]))).collect();
-        let mut found = Vec::new();
-        for first in 0..all.len() {
-            let next = kept.get(kept.partition_point(|span| span.start < all[first].start));
-            for last in (first..all.len()).take_while(|&last| next.is_none_or(|span| all[last].end <= span.start)) {
-                let Some(rules) = self.rules.get(&keys[first..=last]) else { break };
-                let fits = rules.iter().filter_map(|rule| Some((self.fit(rule, text, &all[first..=last])?, rule)));
-                found.extend(fits.max_by_key(|fit| fit.0).map(|(fit, rule)| (first..last + 1, !fit[0], rule)));
-            }
-        }
-        found.sort_by_key(|found| usize::MAX - found.0.len());
-        let mut is_taken = vec![false; all.len()];
-        found.retain(|(span, ..)| {
-            !is_taken[span.clone()].contains(&true) && {
-                is_taken[span.clone()].fill(true);
-                true
-            }
-        });
-        found.sort_by_key(|found| found.0.start);
-        // A term must not bring a directive or a tag into the translation.
-        let is_safe = |target: &&String| {
-            !target.contains(&banned[..]) && placeholders(target, format).iter().all(|one| one.kind == Kind::Name)
-        };
-        let term = |(span, is_inflected, rule): (Range<usize>, bool, &Rule)| {
-            let range = all[span.start].start..all[span.end - 1].end;
-            let (written, is_kept) =
-                (&text[range.clone()], !rule.targets.is_empty() && rule.targets.iter().all(|one| *one == rule.source));
-            let shouts = is_in_capitals(written) && !is_in_capitals(&rule.source);
-            let cased = |target: &String| if shouts { target.to_uppercase() } else { target.clone() };
-            let targets = if is_kept {
-                vec![written.to_owned()]
-            } else {
-                rule.targets.iter().filter(is_safe).map(cased).collect()
-            };
-            Term {
-                range,
-                targets,
-                forbidden: rule.forbidden.clone(),
-                is_kept,
-                is_inflected,
-                force: Force::None,
-                forms: self.forms[1],
-            }
-        };
-        found.into_iter().map(term).collect()
-    }
-
-    /// If the words are a form of its term: whether they have no ending, and whether they have the same capitals.
-    fn fit(&self, rule: &Rule, text: &str, found: &[Range<usize>]) -> Option<[bool; 2]> {
-        let mut fit = [true; 2];
-        for (own, found) in words(&rule.source, &[]).into_iter().zip(found) {
-            let (own, word) = (&rule.source[own], &text[found.clone()]);
-            let has_capitals =
-                own.chars().zip(word.chars()).all(|(own, found)| !own.is_uppercase() || found.is_uppercase());
-            if rule.is_name && !has_capitals || !self.forms[0].inflects(&folded(word), &folded(own)) {
-                return None;
-            }
-            fit = [fit[0] && folded(word) == folded(own), fit[1] && word.chars().next() == own.chars().next()];
-        }
-        Some(fit)
-    }
-
-    /// How a translation goes against it.
-    pub fn notes(&self, source: &str, format: Format, translation: &str) -> Vec<String> {
-        let terms = self.find(source, format);
-        let note = |at: usize| {
-            let (Term { targets, forbidden, is_kept, .. }, written) = (&terms[at], &source[terms[at].range.clone()]);
-            match targets.first() {
-                _ if *is_kept => format!("the glossary leaves \"{written}\" untranslated"),
-                Some(target) => format!("the glossary has \"{target}\" for \"{written}\""),
-                None => format!("the glossary forbids \"{}\" for \"{written}\"", forbidden.join("\" and \"")),
-            }
-        };
-        let mut notes: Vec<_> = unmet(&terms, (source, format), translation).into_iter().map(note).collect();
-        notes.sort();
-        notes.dedup();
-        notes
-    }
-}
-
-/// The places among `terms` of those that a translation goes against. One that comes twice must be used twice.
-fn unmet(terms: &[Term], (source, format): (&str, Format), translation: &str) -> Vec<usize> {
-    if terms.is_empty() {
-        return Vec::new();
-    }
-    let blank = |text: String, slot: lichen_core::text::Placeholder| text.replacen(&source[slot.range], " ", 1);
-    let (text, mut alike) =
-        (placeholders(source, format).into_iter().fold(translation.to_owned(), blank), FxHashMap::default());
-    let text = if format.doubles_apostrophes() { text.replace("''", "'") } else { text };
-    for (at, term) in terms.iter().enumerate() {
-        alike.entry((&term.targets, &term.forbidden)).or_insert_with(Vec::new).push(at);
-    }
-    let is_unmet = |places: &Vec<usize>| {
-        let inflected = places.iter().map(|&at| &terms[at]).max_by_key(|term| term.is_inflected);
-        inflected.is_some_and(|term| !term.is_met(&text, places.len()))
-    };
-    alike.into_values().filter(is_unmet).flatten().collect()
-}
-
-impl Term {
-    /// Whether some text uses it so many times or, if it has no target, avoids what it forbids.
-    pub fn is_met(&self, text: &str, times: usize) -> bool {
-        let found: Vec<&str> = words(text, &[]).into_iter().map(|at| &text[at]).collect();
-        let is_at = |at: usize, term: &[&str]| {
-            found.len() >= at + term.len() && found[at..].iter().zip(term).all(|(word, own)| self.is_form(word, own))
-        };
-        let [targets, forbidden] = [&self.targets, &self.forbidden].map(|all| {
-            Vec::from_iter(all.iter().map(|one| Vec::from_iter(words(one, &[]).into_iter().map(|at| &one[at]))))
-        });
-        // A forbidden word may hold a target, as "Datentresor" holds "Tresor".
-        let length =
-            |all: &[Vec<&str>], at| all.iter().filter(|one| is_at(at, one)).map(|one| one.concat().len()).max();
-        match targets.is_empty() {
-            true => (0..found.len()).all(|at| length(&forbidden, at).is_none()),
-            false => (0..found.len()).filter(|&at| length(&targets, at) > length(&forbidden, at)).count() >= times,
-        }
-    }
-
-    fn is_form(&self, word: &str, own: &str) -> bool {
-        if self.is_kept {
-            return word == own;
-        }
-        // A noun that has a capital loses its own ending only as its source does.
-        let ending = self.is_inflected || own.starts_with(char::is_lowercase);
-        let has_capitals = !is_in_capitals(own) || word.starts_with(own) || is_in_capitals(word);
-        has_capitals && self.forms.uses(&folded(word), &folded(own), [ending, self.is_inflected])
     }
 }
 

@@ -1,3 +1,5 @@
+use lichen_core::text::Format;
+
 use super::*;
 
 /// A line is `source=target`, with `!` before a forbidden target and `*` before a preferred one.
@@ -60,8 +62,10 @@ fn status_and_later_files_choose_among_targets() {
 
 #[test]
 fn a_translation_may_inflect_a_term_but_not_avoid_it() {
-    let glossary =
-        glossary(["en", "de"], &["vault=Tresor|vault=!Banktresor|tree=Baum|red card=rote Karte|key=!Taste|Tux=Tux"]);
+    let glossary = glossary(
+        ["en", "de"],
+        &["vault=Tresor|vault=!Banktresor|tree=Baum|red card=rote Karte|key=!Taste|Tux=Tux|hue=colour|hue=!color"],
+    );
     for (source, translation, note) in [
         ("the vault's trees", "die Bäume des Tresors", ""),
         ("a vault door, red cards", "eine Tresortür, mit roten Karten", ""),
@@ -71,6 +75,8 @@ fn a_translation_may_inflect_a_term_but_not_avoid_it() {
         ("vault to vault", "Tresor zu Gruft", "has \"Tresor\" for \"vault\""),
         ("vault /srv/tresor", "Gruft /srv/tresor", "has \"Tresor\" for \"vault\""),
         ("two keys", "zwei Tasten", "forbids \"Taste\" for \"keys\""),
+        ("hues", "colours", ""),
+        ("hues", "colors", "has \"colour\" for \"hues\""),
         ("Tux", "TUX", "leaves \"Tux\" untranslated"),
     ] {
         let notes = glossary.notes(source, Format::default(), translation).concat();
