@@ -24,7 +24,7 @@ use crate::store::{self, GateKind, Parts, checksum};
 use crate::translate::{Options, Translator};
 
 /// Goes up whenever the tables' layout changes, or the way that text becomes pieces.
-const TABLES_VERSION: u32 = 1;
+const TABLES_VERSION: u32 = 2;
 
 /// The folder of `models/` that holds a network of the engine's own.
 pub const NETWORK: &str = "network";

@@ -16,9 +16,22 @@ pub struct Span {
 /// They bind emoji and the letters of some scripts, though a network may read them as spaces.
 const JOINERS: [char; 2] = ['\u{200c}', '\u{200d}'];
 
-/// The placeholders, and whatever `reads` refuses: a run of symbols, or the whole of a cased word.
+/// Unicode's blocks of pictographs, and the marks that make an emoji of another character.
+fn is_emoji(character: char) -> bool {
+    matches!(character, '\u{2600}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}' | '\u{fe0f}' | '\u{20e3}' | '\u{e0020}'..='\u{e007f}')
+}
+
+/// Whether it is three words or more, all in capitals.
+pub fn shouts(text: &str, format: Format) -> bool {
+    let words = with_words(text, &of_source(text, format, |_| true)).into_iter().filter(|word| word.0.kind.is_none());
+    let words: Vec<&str> = words.map(|word| &text[word.0.range]).collect();
+    !words.iter().any(|word| word.contains(char::is_lowercase))
+        && words.iter().filter(|word| word.contains(char::is_uppercase)).count() > 2
+}
+
+/// The placeholders, emoji, and whatever `reads` refuses: a run of symbols, or the whole of a cased word.
 pub fn of_source(text: &str, format: Format, reads: impl Fn(char) -> bool + Copy) -> Vec<Span> {
-    let (mut spans, mut done) = (Vec::new(), 0);
+    let (mut spans, mut done, reads) = (Vec::new(), 0, |character| reads(character) && !is_emoji(character));
     for placeholder in placeholders(text, format) {
         add_unreadable(text, done..placeholder.range.start, reads, &mut spans);
         let spelling = &text[placeholder.range.clone()];

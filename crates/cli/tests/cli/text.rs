@@ -84,3 +84,27 @@ fn a_line_is_answered_before_the_input_ends() {
     }
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn what_users_fear_to_lose_comes_through_networks_and_phrases() {
+    let rows: [(&str, &[&str]); 8] = [
+        ("Send %1$d items to {{ team.name }}", &["%1$d", "{{ team.name }}"]),
+        ("Press <b>Save</b> or <x id=\"7\"></x> to go on", &["<b>", "</b>", "<x id=\"7\">", "</x>"]),
+        ("Good morning ☀️ to all 👍🏽 and 👩‍🔬", &["☀️", "👍🏽", "👩‍🔬"]),
+        ("Ms. Şebnem Çağlar visited Győr.", &["Şebnem", "Çağlar", "Győr"]),
+        ("Run with --no-cache in data/cache/v2", &["--no-cache", "data/cache/v2"]),
+        ("Ask ann@example.org or https://example.org/a?b=1", &["ann@example.org", "https://example.org/a?b=1"]),
+        ("the file ~a is not ~s, %(name)s or $HOME", &["~a", "~s", "%(name)s", "$HOME"]),
+        ("THE VAULT %s IS EMPTY", &["%s"]),
+    ];
+    let (desk, input): (_, String) = (Desk::new(), rows.iter().flat_map(|row| [row.0, "\n"]).collect());
+    for options in [RECIPE, &format!("{RECIPE} --memory old.po --gate shipped"), "--from en --to de --memory old.po"] {
+        let output = desk.translate(options, &format!("{input}-\n\n42\n"));
+        let lines: Vec<&str> = output.lines().collect();
+        for ((_, kept), line) in rows.iter().zip(&lines) {
+            assert!(kept.iter().all(|text| line.matches(text).count() == 1), "{options}: {line}");
+        }
+        assert!(!lines[7].replace("%s", "").contains(char::is_lowercase), "{options}: {}", lines[7]);
+        assert_eq!(lines[8..], ["-", "", "42"]);
+    }
+}

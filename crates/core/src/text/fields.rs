@@ -1,6 +1,6 @@
 //! Directives that do not start with `%`: brace fields, shell variables and Lisp's tildes.
 
-use super::chars::{identifier, is_identifier_byte, run};
+use super::chars::{extends_word, identifier, is_identifier_byte, run};
 use super::format::Fields;
 use super::placeholder::Kind;
 
@@ -80,6 +80,11 @@ pub fn names_a_count(name: &[u8]) -> bool {
     matches!(name, b"n" | b"num" | b"number" | b"count" | b"total")
         || name.ends_with(b"_count")
         || name.starts_with(b"num_")
+}
+
+/// Scheme's `~a` and `~s` are unmistakable if no word goes on from them.
+pub fn is_lone_tilde(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'~', b'a' | b'A' | b's' | b'S', ..]) && !text[2..].starts_with(extends_word)
 }
 
 /// What follows `~` in `~a`, `~10,2f` or `~:@p`.

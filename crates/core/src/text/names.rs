@@ -104,7 +104,11 @@ fn address(before: &str, text: &str) -> Option<usize> {
     } else if word.contains('@') {
         last.contains('.')
     } else {
-        is_dotted(last, stands_free) || (last.is_empty() && word.matches('/').count() > 1)
+        // "yes/no/auto" and "1/2/3rd" are prose, and "data/cache/v2" is not.
+        let is_coded =
+            |part: &str| identifier(part.as_bytes()) > 0 && part.contains(|c: char| c.is_ascii_digit() || c == '_');
+        is_dotted(last, stands_free)
+            || word.matches('/').count() > 1 && (last.is_empty() || word.split('/').any(is_coded))
     };
     is_address.then_some(word.len())
 }

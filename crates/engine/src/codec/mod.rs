@@ -70,14 +70,15 @@ impl Codec {
 
     /// `text` is trimmed and single-spaced.
     pub fn source(&self, text: &str, format: Format) -> Sentence {
-        self.source_keeping(text, format, &[])
+        self.source_with(text, format, &[], false)
     }
 
-    fn source_keeping(&self, text: &str, format: Format, kept: &[Range<usize>]) -> Sentence {
+    /// The `kept` ranges are slots. A network can make little of capitals, so it gets a text that `shouts` in lower case.
+    fn source_with(&self, text: &str, format: Format, kept: &[Range<usize>], shouts: bool) -> Sentence {
         let reads = |character| self.alphabets[0].reads(character);
         let mut spans = if self.is_tokenized { Vec::new() } else { slots::of_source(text, format, reads) };
         slots::keep(&mut spans, kept, Some(Kind::Name));
-        let mut sentence = Sentence::default();
+        let mut sentence = Sentence { shouts, ..Sentence::default() };
         let mut forms = Vec::new();
         for (span, spaced) in slots::with_words(text, &spans) {
             let (part, first) = (&text[span.range.clone()], sentence.pieces.len());
@@ -94,6 +95,9 @@ impl Codec {
                     copy.extend(sentence.pieces.last());
                 }
                 None => {
+                    let capital = part.chars().next().filter(|_| span.range.start == 0).map_or(0, char::len_utf8);
+                    let quiet = shouts.then(|| part[..capital].to_owned() + &part[capital..].to_lowercase());
+                    let part = quiet.as_deref().unwrap_or(part);
                     self.add_word(Side::Source, part, spaced, &mut sentence.pieces);
                     self.add_word(Side::Target, part, spaced, &mut copy);
                     sentence.has_words |= self.is_tokenized || part.contains(char::is_alphabetic);
@@ -209,6 +213,7 @@ impl Codec {
                             '\'' if sentence.doubles_apostrophes => {
                                 text.push_str(if text.ends_with("''") { "" } else { "''" })
                             }
+                            _ if sentence.shouts => text.extend(character.to_uppercase()),
                             _ => text.push(character),
                         }
                     }

@@ -32,6 +32,8 @@ pub struct Sentence {
     /// In lower case. No word may begin with one.
     pub forbidden: Vec<String>,
     pub doubles_apostrophes: bool,
+    /// Whether its translation is written in capitals.
+    pub shouts: bool,
     /// Whether there is anything to translate.
     pub has_words: bool,
 }

@@ -9,10 +9,12 @@ use lichen_neural::tokenizer::Side;
 use super::{Codec, Sentence};
 use crate::glossary::{Force, Term};
 use crate::phrase::capitalized;
+use crate::slots;
 
 /// A text with some of its terms replaced by their targets.
 pub struct Reworded<'a> {
     pub text: String,
+    shouts: bool,
     /// Each term that is insisted on, and where it now is.
     terms: Vec<(&'a Term, Range<usize>, Force)>,
 }
@@ -27,7 +29,8 @@ impl Reworded<'_> {
 
 impl Codec {
     pub fn reworded<'a>(&self, source: &str, format: Format, terms: &'a [Term]) -> Reworded<'a> {
-        let (mut reworded, mut done) = (Reworded { text: String::new(), terms: Vec::new() }, 0);
+        let shouts = !self.is_tokenized && slots::shouts(source, format);
+        let (mut reworded, mut done) = (Reworded { text: String::new(), shouts, terms: Vec::new() }, 0);
         for term in terms.iter().filter(|term| term.force > Force::None) {
             let written = &source[term.range.clone()];
             // What the network cannot read would be copied beside the term.
@@ -50,9 +53,14 @@ impl Codec {
     }
 
     /// The text up to `end`, with its fixed terms as slots.
-    pub fn beginning(&self, Reworded { text, terms }: &Reworded, end: usize, format: Format) -> Sentence {
+    pub fn beginning(&self, Reworded { text, shouts, terms }: &Reworded, end: usize, format: Format) -> Sentence {
         let fixed = terms.iter().filter(|one| one.2 == Force::Fixed && !one.0.targets.is_empty() && one.1.end <= end);
-        self.source_keeping(text[..end].trim_end_matches(' '), format, &Vec::from_iter(fixed.map(|one| one.1.clone())))
+        self.source_with(
+            text[..end].trim_end_matches(' '),
+            format,
+            &Vec::from_iter(fixed.map(|one| one.1.clone())),
+            *shouts,
+        )
     }
 
     /// Adds the terms that are offered or forbidden. The network reads at most `room` pieces of them.

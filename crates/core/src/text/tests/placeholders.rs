@@ -101,6 +101,7 @@ fn names_are_what_nobody_translates() {
             "Write to ⟦bugs@example.org⟧.",
             "⟦/etc/fstab⟧, ⟦~/.cache⟧, ⟦../lib⟧, ⟦doc/index.html⟧, ⟦setup.cfg⟧ and ⟦C:\\Temp\\x⟧",
             "⟦max_depth⟧ and ⟦TMP_DIR⟧ reach ⟦open()⟧",
+            "⟦data/cache/v2⟧, ⟦~a⟧ and ⟦~S⟧, but not 1/2/3rd, ~all or x~a",
             "and/or, read/write/run, 5 MB/s, <n>/day, e.g. file(s), done.Next, 3.5x",
             "<old_name> ⟦--home⟧ HOME_DIR ⟦--shell⟧=LOGIN_SHELL",
             "column_name",
