@@ -40,6 +40,11 @@ fn a_term_takes_its_place_among_phrases() {
     assert_eq!(desk.json("info engine --json")["terms"], 3);
 
     assert!(!desk.translate("--engine engine --json --lattice 50", "The dog eats.\n").contains("chien"));
+    desk.write("parts.csv", "red wolf,loup roux\nred fox,renard roux\n");
+    assert_eq!(
+        desk.translate("--from en --to fr --glossary parts.csv", "A red cat, a red fox\n"),
+        "A red cat, a renard roux\n"
+    );
     let tokenized = "--from en --to fr --parallel en fr --tokenized --glossary terms.tsv";
     assert!(desk.translate(tokenized, "The  wolf\n").contains("grand loup"));
     assert_eq!(

@@ -87,9 +87,7 @@ impl Forms {
             }
             Some(Algorithm::Finnish | Algorithm::Hungarian | Algorithm::Tamil | Algorithm::Turkish) => len >= term_len,
             Some(_) => len + 2 >= term_len && len <= term_len + LONGEST_ENDING,
-            None => {
-                len <= term_len + LONGEST_ENDING && shared(word, term).count() >= SHORTEST_STEM.max(term_len - 1)
-            }
+            None => len <= term_len + LONGEST_ENDING && shared(word, term).count() >= SHORTEST_STEM.max(term_len - 1),
         };
         word == term || is_near && term_len > 2 && self.key(word) == self.key(term)
     }

@@ -74,7 +74,13 @@ impl Glossary {
             }
             let (count, skipped) = (counted(file.concepts.len(), "term"), file.skipped.clause("skipped"));
             console.notice(format_args!("Read {count} from {name}{skipped}"));
-            files.push(file.concepts.into_iter().map(Entry::of).collect());
+            let entries: Vec<_> = file.concepts.into_iter().map(Entry::of).collect();
+            let is_capital = |source: &&String| source.starts_with(char::is_uppercase);
+            let capital = entries.iter().flat_map(|entry| &entry.sources).find(is_capital);
+            if let Some(term) = capital.filter(|&term| capitals_count(&entries) || is_in_capitals(term)) {
+                console.notice(format_args!("Terms such as \"{term}\" are found only with their capitals"));
+            }
+            files.push(entries);
         }
         Ok(Self::new(files, [from, to]))
     }
@@ -83,9 +89,7 @@ impl Glossary {
         let forms = languages.map(Forms::of);
         let mut rules: FxHashMap<_, Vec<Rule>> = FxHashMap::default();
         for file in &files {
-            // Some people begin every line of a list with a capital.
-            let capitals_count =
-                file.iter().flat_map(|entry| &entry.sources).any(|one| one.starts_with(char::is_lowercase));
+            let capitals_count = capitals_count(file);
             for (source, said) in by_source(file) {
                 let keys: Vec<_> =
                     words(source, &[]).into_iter().map(|at| forms[0].key(&folded(&source[at]))).collect();
@@ -120,10 +124,11 @@ impl Glossary {
         self.rules.is_empty()
     }
 
-    /// For an engine with no memory to count phrases in.
+    /// For an engine with no memory to count phrases in. Each text is its own translation, since a part of a term says
+    /// little of a word by itself. They show how the languages are written, and the terms are then insisted on.
     pub fn pairs(&self) -> Vec<Texts<'static>> {
-        let pair = |rule: &Rule| Some([&rule.source, rule.targets.first()?].map(|text| text.clone().into()));
-        let mut pairs: Vec<_> = self.rules.values().flatten().filter_map(pair).collect();
+        let texts = self.rules.values().flatten().flat_map(|rule| rule.targets.iter().chain([&rule.source]));
+        let mut pairs: Vec<_> = texts.map(|text| [text.clone().into(), text.clone().into()]).collect();
         pairs.sort();
         pairs
     }
@@ -135,6 +140,11 @@ impl Entry {
         let [preferred, admitted, forbidden] = [Status::Preferred, Status::Admitted, Status::Forbidden].map(with);
         Self { sources, preferred, admitted, forbidden }
     }
+}
+
+/// Some people begin every line of a list with a capital.
+fn capitals_count(file: &[Entry]) -> bool {
+    file.iter().flat_map(|entry| &entry.sources).any(|source| source.starts_with(char::is_lowercase))
 }
 
 /// What a file says of each source term, in the order that they first come.
