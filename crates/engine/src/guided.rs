@@ -17,7 +17,7 @@ use crate::codec::{Sentence, Token};
 use crate::decoding::{DraftCursor, Drafter, Guide};
 use crate::emphasis::Enclosure;
 use crate::gating::{self, FEWEST_TO_REFINE};
-use crate::glossary::Term;
+use crate::glossary::{Force, Term};
 use crate::message::{Alternative, Drafts, Part};
 use crate::model::Model;
 use crate::store::{self, GateKind, Parts, checksum};
@@ -112,6 +112,11 @@ impl Translator for Steered<'_> {
         let read = (text.len() <= 20 * longest).then(|| self.read_with(text, format, &[]))??;
         let has_words = read.0.has_words;
         (read.0.input.len() <= longest).then_some((read, has_words))
+    }
+
+    /// A memory that sees the source term adds its own word for it to the glossary's.
+    fn least_force(&self) -> Force {
+        if self.guide.is_some() { Force::Hinted } else { Force::Offered }
     }
 
     fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Option<Self::Sentence> {

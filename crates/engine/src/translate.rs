@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::engine::Models;
-use crate::glossary::Term;
+use crate::glossary::{Force, Term};
 use crate::memory::Request;
 use crate::message::{Alternative, Drafts, Message, Part};
 use crate::methods::{POOL, POOLED, consensus};
@@ -105,6 +105,11 @@ pub trait Translator: Sync {
             true => without_emphasis(&breakable(text)),
             false => (lichen_core::words(text).collect::<Vec<_>>().join(" "), Vec::new()),
         }
+    }
+
+    /// The gentlest way of insisting on a term that suits it.
+    fn least_force(&self) -> Force {
+        Force::Offered
     }
 
     /// A sentence that `read` has taken, with the terms of its plain text.

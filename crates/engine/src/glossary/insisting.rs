@@ -28,13 +28,14 @@ struct Case {
     part: usize,
     plain: String,
     terms: Vec<Term>,
+    least: Force,
 }
 
 impl Term {
-    fn insist(&mut self) {
+    fn insist(&mut self, least: Force) {
         self.force = match self.force {
             _ if self.is_kept => Force::Fixed,
-            Force::None => Force::Offered,
+            Force::None => least,
             Force::Offered => Force::Hinted,
             _ => Force::Fixed,
         };
@@ -56,7 +57,8 @@ impl Glossary {
         }
         let case = |part: usize| {
             let plain = translator.plain(&parts[part].text).0;
-            Some(Case { part, terms: self.find(&plain, formats[part]), plain }).filter(|case| !case.terms.is_empty())
+            Some(Case { part, terms: self.find(&plain, formats[part]), plain, least: translator.least_force() })
+                .filter(|case| !case.terms.is_empty())
         };
         let mut cases: Vec<Case> = (0..parts.len()).into_par_iter().filter_map(case).collect();
         for searches in 1.. {
@@ -94,7 +96,7 @@ impl Case {
         }
         let mut missing = lacks(&drafts.alternatives[0]);
         missing.retain(|&at| self.terms[at].force != Force::Fixed);
-        missing.iter().for_each(|&at| self.terms[at].insist());
+        missing.iter().for_each(|&at| self.terms[at].insist(self.least));
         !missing.is_empty()
     }
 }
