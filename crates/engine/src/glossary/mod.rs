@@ -1,0 +1,166 @@
+//! The user's terms, and what their files together say of each.
+
+mod checking;
+mod finding;
+mod forms;
+mod insisting;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use lichen_core::{Language, Result};
+use lichen_formats::{Concept, Status, read_glossary};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use self::forms::{Forms, folded, is_in_capitals, words};
+pub use self::insisting::Force;
+use crate::console::{Console, counted};
+use crate::pairs::Texts;
+
+/// A row or an entry, as an engine stores it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    sources: Vec<String>,
+    preferred: Vec<String>,
+    admitted: Vec<String>,
+    forbidden: Vec<String>,
+}
+
+/// All that is said of one source term.
+#[derive(Default)]
+struct Rule {
+    source: String,
+    /// Whether it is found only with its capitals.
+    is_name: bool,
+    targets: Vec<String>,
+    forbidden: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Glossary {
+    /// Oldest first.
+    files: Vec<Vec<Entry>>,
+    forms: [Forms; 2],
+    /// By the keys of their words. Each beginning of a term is here too, if only with no rule.
+    rules: FxHashMap<Vec<String>, Vec<Rule>>,
+}
+
+/// A term in a text.
+#[derive(Clone)]
+pub struct Term {
+    pub range: Range<usize>,
+    /// Any of them will do, and the first is the one to insist on. There are none if the glossary only forbids.
+    pub targets: Vec<String>,
+    pub forbidden: Vec<String>,
+    /// Whether it is not to be translated. Its one target is then just as the text has it.
+    pub is_kept: bool,
+    pub is_inflected: bool,
+    pub force: Force,
+    forms: Forms,
+}
+
+impl Glossary {
+    /// With the files' terms too, which outrank its own.
+    pub fn with_files(&self, paths: &[PathBuf], [from, to]: [&Language; 2], console: Console) -> Result<Self> {
+        let mut files = self.files.clone();
+        for path in paths {
+            let (file, name) = (read_glossary(path, from, to)?, path.display());
+            if file.lacks_header {
+                console.notice(format_args!("{name} has no header, so its first column is taken for {from}"));
+            }
+            let (count, skipped) = (counted(file.concepts.len(), "term"), file.skipped.clause("skipped"));
+            console.notice(format_args!("Read {count} from {name}{skipped}"));
+            let entries: Vec<_> = file.concepts.into_iter().map(Entry::of).collect();
+            let is_capital = |source: &&String| source.starts_with(char::is_uppercase);
+            let capital = entries.iter().flat_map(|entry| &entry.sources).find(is_capital);
+            if let Some(term) = capital.filter(|&term| capitals_count(&entries) || is_in_capitals(term)) {
+                console.notice(format_args!("Terms such as \"{term}\" are found only with their capitals"));
+            }
+            files.push(entries);
+        }
+        Ok(Self::new(files, [from, to]))
+    }
+
+    pub fn new(files: Vec<Vec<Entry>>, languages: [&Language; 2]) -> Self {
+        let forms = languages.map(Forms::of);
+        let mut rules: FxHashMap<_, Vec<Rule>> = FxHashMap::default();
+        for file in &files {
+            let capitals_count = capitals_count(file);
+            for (source, said) in by_source(file) {
+                let keys: Vec<_> =
+                    words(source, &[]).into_iter().map(|at| forms[0].key(&folded(&source[at]))).collect();
+                (1..keys.len()).for_each(|len| _ = rules.entry(keys[..len].to_vec()).or_default());
+                let Entry { preferred, admitted, mut forbidden, .. } = said;
+                let (alike, mut targets) =
+                    (rules.entry(keys).or_default(), if preferred.is_empty() { admitted } else { preferred });
+                let is_name = capitals_count || is_in_capitals(source) || targets.iter().any(|one| one == source);
+                let is_same = |rule: &Rule| {
+                    rule.source == source || !(is_name && rule.is_name) && folded(&rule.source) == folded(source)
+                };
+                if let Some(older) = alike.iter().position(is_same).map(|at| alike.remove(at)) {
+                    forbidden.extend(older.forbidden.into_iter().filter(|one| !targets.contains(one)));
+                    targets = if targets.is_empty() { older.targets } else { targets };
+                }
+                targets.retain(|one| !forbidden.contains(one));
+                alike.push(Rule { source: source.to_owned(), is_name, targets, forbidden });
+            }
+        }
+        Self { files, forms, rules }
+    }
+
+    pub fn files(&self) -> &[Vec<Entry>] {
+        &self.files
+    }
+
+    pub fn len(&self) -> usize {
+        self.files.iter().map(Vec::len).sum()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
+    /// For an engine with no memory to count phrases in. Each text is its own translation, since a part of a term says
+    /// little of a word by itself. They show how the languages are written, and the terms are then insisted on.
+    pub fn pairs(&self) -> Vec<Texts<'static>> {
+        let texts = self.rules.values().flatten().flat_map(|rule| rule.targets.iter().chain([&rule.source]));
+        let mut pairs: Vec<_> = texts.map(|text| [text.clone().into(), text.clone().into()]).collect();
+        pairs.sort();
+        pairs
+    }
+}
+
+impl Entry {
+    fn of(Concept { sources, targets }: Concept) -> Self {
+        let with = |status| targets.iter().filter(|one| one.1 == status).map(|one| one.0.clone()).collect();
+        let [preferred, admitted, forbidden] = [Status::Preferred, Status::Admitted, Status::Forbidden].map(with);
+        Self { sources, preferred, admitted, forbidden }
+    }
+}
+
+/// Some people begin every line of a list with a capital.
+fn capitals_count(file: &[Entry]) -> bool {
+    file.iter().flat_map(|entry| &entry.sources).any(|source| source.starts_with(char::is_lowercase))
+}
+
+/// What a file says of each source term, in the order that they first come.
+fn by_source(file: &[Entry]) -> Vec<(&str, Entry)> {
+    let (mut all, mut places) = (Vec::<(&str, Entry)>::new(), FxHashMap::default());
+    for (entry, source) in file.iter().flat_map(|entry| entry.sources.iter().map(move |source| (entry, source))) {
+        let at = *places.entry(source).or_insert(all.len());
+        all.extend((at == all.len()).then(|| (&source[..], Entry::default())));
+        let said = &mut all[at].1;
+        // A synonym that both languages have, such as an acronym, is its own translation.
+        let is_shared =
+            entry.preferred.contains(source) || entry.preferred.is_empty() && entry.admitted.contains(source);
+        let others = |all: &[String]| Vec::from_iter(all.iter().filter(|one| !is_shared || *one == source).cloned());
+        said.preferred.extend(others(&entry.preferred));
+        said.admitted.extend(others(&entry.admitted));
+        said.forbidden.extend_from_slice(&entry.forbidden);
+    }
+    all
+}
