@@ -7,6 +7,7 @@ mod classify;
 mod compare;
 mod gate;
 mod info;
+mod learn;
 mod lm;
 mod moses;
 mod score;
@@ -59,6 +60,10 @@ enum Command {
     Translate(translate::Arguments),
     /// Make an engine from a memory, with or without a pretrained model, to translate with later
     Build(build::Arguments),
+    /// Teach an engine a correction, a reviewed file, more pairs or more terms
+    Learn(learn::Learn),
+    /// Remove pairs or a term from an engine, and from its files
+    Forget(learn::Forget),
     /// Check an engine and describe it
     Info(info::Arguments),
     /// Score a translation against references by BLEU, chrF and chrF++, or word links by AER
@@ -108,6 +113,8 @@ fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result
     match command {
         Command::Translate(arguments) => translate::run(arguments, seed, console),
         Command::Build(arguments) => build::run(arguments, seed, console),
+        Command::Learn(arguments) => learn::learn(arguments, console),
+        Command::Forget(arguments) => learn::forget(arguments, console),
         Command::Info(arguments) => info::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
         Command::Compare(arguments) => compare::run(arguments, seed, console),

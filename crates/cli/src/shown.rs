@@ -45,6 +45,10 @@ impl Form {
                 if !translation.notes.is_empty() {
                     whole["notes"] = json!(translation.notes);
                 }
+                if let Value::Object(reasons) = json!(engine.explain(source, translation)) {
+                    reasons.into_iter().for_each(|(name, value)| whole[name] = value);
+                }
+                whole["alternatives"] = all[1..].iter().map(|one| one.text.clone()).collect();
                 if with_list {
                     whole["n_best"] = all.iter().map(object).collect();
                 }

@@ -1,11 +1,13 @@
 //! `lichen translate`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, Result};
-use lichen_engine::{Console, Engine, GateRequest, Method, Options, Precision};
+use lichen_engine::{Console, Engine, GateRequest, Live, Method, Options, Precision};
 use lichen_formats::{Catalogue, Document, Lines, Output, is_po};
+use rayon::prelude::*;
 
 use crate::build::Ingredients;
 use crate::shown::Form;
@@ -14,6 +16,8 @@ use crate::{above_zero, between_one_and, send, send_all};
 
 /// The widest beam and the longest list. A network takes fewer.
 const MOST_FOR_PHRASES: u64 = 5000;
+/// In JSON, when no list is asked for.
+const RUNNERS_UP: usize = 3;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -46,9 +50,12 @@ pub struct Arguments {
     /// In joint and lattice, merge a network's states when their last N pieces agree, or with 0 only when all do
     #[arg(long, value_name = "N", default_value_t = Options::default().recombine)]
     recombine: usize,
-    /// Write a JSON object for each line
+    /// Write a JSON object for each line, with confidences, each word's origin and the closest matches
     #[arg(long)]
     json: bool,
+    /// Give drafts in PO and XLIFF no note of their match and confidence
+    #[arg(long)]
+    no_notes: bool,
     /// Sentences that each thread works on at once [default: 48, or 768 on a GPU]
     #[arg(long, value_name = "N", value_parser = between_one_and(1024))]
     batch: Option<usize>,
@@ -120,6 +127,7 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         lattice,
         recombine,
         json,
+        no_notes,
         batch,
         precision,
         ingredients,
@@ -127,40 +135,43 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     let mut options = Options::default();
     (options.beam, options.n_best, options.batch, options.lattice) =
         (beam, n_best.unwrap_or(1), batch.unwrap_or(0), lattice);
+    options.runners_up = if json && n_best.is_none() { RUNNERS_UP } else { 0 };
     let form = match (n_best, n_best_format) {
         _ if json => Form::Json { with_list: n_best.is_some(), with_lattices: lattice.is_some() },
         (None, _) => Form::Text,
         (_, ListFormat::Plain) => Form::List,
         (_, ListFormat::Moses) => Form::MosesList,
     };
-    (options.method, options.recombine) = (method.into(), recombine);
+    (options.method, options.recombine, options.notes) = (method.into(), recombine, !no_notes);
     let precision = match precision {
         PrecisionName::Int8 => Precision::Int8,
         PrecisionName::F32 => Precision::F32,
     };
-    let load = || {
-        let mut engine = match engine {
-            Some(folder) => {
-                let mut engine = Engine::open(&folder, precision, console)?;
-                engine.add_glossaries(&glossary, console).map(|()| engine)?
-            }
-            None => {
-                let mut recipe = ingredients.recipe(seed)?;
-                recipe.glossaries = glossary;
-                match options.method {
-                    Method::Phrase => (recipe.base, recipe.train, recipe.lessons) = Default::default(),
-                    Method::Neural | Method::Rerank | Method::Lattice | Method::Joint => {
-                        recipe.gate = GateRequest::None
-                    }
-                    _ => {}
-                }
-                recipe.phrases |= options.method.needs_phrases();
-                Engine::build(&recipe, None, precision, console)?
-            }
-        };
+    let fitted = |mut engine: Engine| {
         engine.prepare_for(&[options.method], seed, console)?;
         // Options that do not suit the engine are refused even if no line comes.
         engine.translate(&[""; 0], options).map(|_| engine)
+    };
+    let with_glossaries = |stored: &Engine| {
+        let mut engine = stored.clone();
+        engine.add_glossaries(&glossary, console).and_then(|()| fitted(engine))
+    };
+    let mut followed = None;
+    let load = || {
+        if let Some(folder) = engine {
+            let live = Live::open(&folder, precision, console)?;
+            let stored = live.engine()?;
+            return with_glossaries(&followed.insert((live, stored)).1);
+        }
+        let mut recipe = ingredients.recipe(seed)?;
+        recipe.glossaries.clone_from(&glossary);
+        match options.method {
+            Method::Phrase => (recipe.base, recipe.train, recipe.lessons) = Default::default(),
+            Method::Neural | Method::Rerank | Method::Lattice | Method::Joint => recipe.gate = GateRequest::None,
+            _ => {}
+        }
+        recipe.phrases |= options.method.needs_phrases();
+        fitted(Engine::build(&recipe, None, precision, console)?)
     };
 
     // The input and the output are opened first, so that a wrong path costs no wait.
@@ -184,9 +195,9 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         console.notice(drafted);
         return Ok(());
     }
-    let (name, mut has_msgid) = (file.clone().unwrap_or("standard input".into()), false);
+    let (name, is_stream, mut has_msgid) = (file.clone().unwrap_or("standard input".into()), file.is_none(), false);
     let chunks = Chunks::new(file.map_or_else(|| Ok(Lines::stdin()), Lines::open)?);
-    let (mut output, engine, mut done) = (Output::create(output.as_deref())?, load()?, 0);
+    let (mut output, mut engine, mut done) = (Output::create(output.as_deref())?, load()?, 0);
     for lines in chunks {
         let lines = lines?;
         for (line, number) in lines.iter().zip(done + 1..) {
@@ -195,13 +206,19 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
                 return Err(Error::at_line(&name, number, "this is a gettext catalogue; give it as a file named .po"));
             }
         }
+        // A program that keeps the pipe open gets the benefit of what is learned meanwhile.
+        if let Some((live, stored)) = followed.as_mut().filter(|_| is_stream) {
+            let before = std::mem::replace(stored, live.engine()?);
+            if !Arc::ptr_eq(&before, stored) {
+                engine = with_glossaries(stored)?;
+            }
+        }
         let found = engine.translate(&lines, options)?;
         for (one, number) in found.iter().zip(done + 1..) {
             one.report(format_args!("{}:{number}", name.display()), console);
         }
-        let translations = lines.iter().zip(found).zip(done..);
-        let text: String =
-            translations.map(|((line, found), number)| form.show(&engine, (number, line), &found)).collect();
+        let show = |(at, (line, found)): (usize, (&String, _))| form.show(&engine, (done + at, line), found);
+        let text: String = lines.par_iter().zip(&found).enumerate().map(show).collect();
         if !send(&mut output, text.as_bytes())? {
             break;
         }

@@ -1,6 +1,7 @@
 //! Builds an engine: which parts are made, from which pairs, and in what time.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
 use lichen_core::{Error, Result};
@@ -78,7 +79,7 @@ impl Engine {
         let rescorers = recipe.rescorers.iter().map(|name| Rescorer::open(name, recipe, precision, console));
         let rescorers = rescorers.collect::<Result<Vec<_>>>()?;
 
-        let habits = Habits::of(&entries);
+        let habits = Habits::of(entries.iter());
         let [texts, own_dev] = [&entries, &dev.entries].map(|entries| sentences(entries, habits, recipe.tokenized));
         let texts = if entries.is_empty() && wants_phrases { terms } else { texts };
         let has_own_dev = !own_dev.is_empty();
@@ -105,14 +106,12 @@ impl Engine {
             models.guided =
                 Some(Guided::of_base(model, gate, Job { texts: if entries.is_empty() { &[] } else { &texts }, ..job }));
         }
-        let mut engine =
-            Self { from: from.clone(), to: to.clone(), memory: Memory::new(Vec::new()), habits, plural_forms, models };
+        let mut engine = Self { habits, plural_forms, ..Self::new(from.clone(), to.clone(), models) };
         if let Some(apprentice) = apprentice {
-            let network = engine.models.guided.as_ref().map(|guided| &guided.model);
+            let network = engine.models.guided.as_ref().map(|guided| &*guided.model);
             engine.models.hybrid =
-                Hybrid::tuned((&apprentice.system, network), (rescorers, joint), job, deadline.part(0.5));
-            let (system, finish) = apprentice.into_parts();
-            engine.models.phrases = Some(system);
+                Hybrid::tuned((&apprentice.system, network), (rescorers, joint), job, deadline.part(0.5)).map(Arc::new);
+            engine.models.phrases = Some(apprentice.system.clone());
             if lesson.is_some() || !is_alone && engine.models.guided.is_none() {
                 let hidden: FxHashSet<&str> = dev.iter().map(|pair| pair[0].trim()).collect();
                 engine.memory = Memory::new(
@@ -120,13 +119,14 @@ impl Engine {
                 );
                 engine.models.chosen = engine.choose(&dev[dev.len() / 2..], deadline.part(0.75), console);
             }
-            engine.models.phrases = engine.models.phrases.take().map(finish).transpose()?;
+            engine.models.phrases = None;
+            engine.models.phrases = Some(apprentice.finish()?);
         }
         if let Some((remains, guided)) = lesson.zip(engine.models.guided.as_mut()) {
             remains.finish(guided)?;
         }
         drop((texts, dev));
-        engine.models.glossary = glossary;
+        engine.models.glossary = glossary.into();
         Ok(Self { memory: Memory::new(entries), ..engine })
     }
 
@@ -135,9 +135,10 @@ impl Engine {
         if !methods.iter().any(|method| method.needs_phrases()) || self.models.phrases.is_some() {
             return Ok(());
         }
-        let entries = self.memory.entries();
-        let texts =
-            if entries.is_empty() { self.models.glossary.pairs() } else { sentences(entries, self.habits, false) };
+        let entries = &self.memory;
+        let of_layers =
+            || [entries.counted(), entries.recent()].into_iter().flat_map(|all| sentences(all, self.habits, false));
+        let texts = if entries.is_empty() { self.models.glossary.pairs() } else { of_layers().collect() };
         if entries.is_empty() && texts.is_empty() {
             return Ok(());
         }
@@ -156,15 +157,15 @@ impl Engine {
             console,
         };
         let (apprentice, network) =
-            (Apprentice::new(job, Deadline::default())?, self.models.guided.as_ref().map(|guided| &guided.model));
+            (Apprentice::new(job, Deadline::default())?, self.models.guided.as_ref().map(|guided| &*guided.model));
         if methods.iter().any(|&method| method.needs_phrases() && method != Method::Phrase) {
             // The network has seen the rest, if it was fine-tuned beside dev pairs of the user's own.
             let job = Job { dev: &dev[..dev.len() / 2], ..job };
             self.models.hybrid =
-                Hybrid::tuned((&apprentice.system, network), (Vec::new(), None), job, Deadline::default());
+                Hybrid::tuned((&apprentice.system, network), (Vec::new(), None), job, Deadline::default())
+                    .map(Arc::new);
         }
-        let (system, finish) = apprentice.into_parts();
-        self.models.phrases = Some(finish(system)?);
+        self.models.phrases = Some(apprentice.finish()?);
         Ok(())
     }
 }

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use lichen_core::text::{Format, same_directives};
 use lichen_core::{Error, Result};
-use lichen_formats::{Catalogue, Message, PluralForms};
+use lichen_formats::{Catalogue, Message, PluralForms, Suggestion};
+use rayon::prelude::*;
 
 use crate::memory::Request;
 use crate::{Console, Engine, Options, Origin, Translation};
@@ -31,18 +32,28 @@ impl Engine {
         let mut drafted = Drafted { messages: indices.len(), from_memory: 0 };
         for (index, count) in indices.into_iter().zip(counts) {
             let forms: Vec<_> = translations.by_ref().take(count).collect();
-            drafted.from_memory += usize::from(forms.iter().all(|form| form.origin == Origin::Memory));
-            catalogue
-                .set_draft(index, forms.into_iter().map(|mut form| form.alternatives.swap_remove(0).text).collect());
+            drafted.from_memory += usize::from(forms.iter().all(|form| form.0 == Origin::Memory));
+            let (texts, notes): (Vec<_>, Vec<_>) = forms.into_iter().map(|(_, form)| (form.text, form.note)).unzip();
+            let least = notes.into_iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0));
+            catalogue.set_draft(index, texts, least.map(|note| note.1));
         }
         Ok(drafted)
     }
 
     /// With a progress bar, and a notice of each that goes against the glossary.
-    pub(crate) fn drafts(&self, requests: &[Request], options: Options, console: Console) -> Result<Vec<Translation>> {
+    pub(crate) fn drafts(
+        &self,
+        requests: &[Request],
+        options: Options,
+        console: Console,
+    ) -> Result<Vec<(Origin, Suggestion)>> {
         let found = self.answer(requests, options, &console.bar("Drafting", 0))?;
         found.iter().zip(requests).for_each(|(one, request)| one.report(format_args!("{:?}", request.text), console));
-        Ok(found)
+        let suggest = |(mut one, request): (Translation, &Request)| {
+            let note = options.notes.then(|| self.assess(request.text, &one));
+            (one.origin, Suggestion { text: one.alternatives.swap_remove(0).text, note })
+        };
+        Ok(found.into_par_iter().zip(requests).map(suggest).collect())
     }
 
     pub(crate) fn check_takes_raw_text(&self, file: &Path) -> Result<()> {

@@ -14,9 +14,10 @@ impl Engine {
         let mut from_memory = None;
         let translate = |passages: &[&Passage]| {
             let requests: Vec<Request> = passages.iter().copied().map(request).collect();
-            let found = self.drafts(&requests, options, console)?;
-            from_memory.get_or_insert(found.iter().filter(|found| found.origin == Origin::Memory).count());
-            Ok(found.into_iter().map(|mut found| found.alternatives.swap_remove(0).text).collect())
+            let found =
+                self.drafts(&requests, Options { notes: options.notes && document.takes_notes(), ..options }, console)?;
+            from_memory.get_or_insert(found.iter().filter(|found| found.0 == Origin::Memory).count());
+            Ok(found.into_iter().map(|found| found.1).collect())
         };
         let Draft { bytes, passages, pieced, kept, is_marked } = document.draft([&self.from, &self.to], translate)?;
         let mut summary = format!("Drafted {}, {} by exact match", counted(passages, "text"), from_memory.unwrap_or(0));

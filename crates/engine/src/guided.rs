@@ -1,6 +1,8 @@
 //! The neural half of an engine: a network, what the memory says to it, and the gate between the two.
 
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use indicatif::ProgressBar;
 use lichen_core::text::{Emphasis, Format};
@@ -20,8 +22,10 @@ use crate::gating::{self, FEWEST_TO_REFINE};
 use crate::glossary::{Force, Term};
 use crate::message::{Alternative, Drafts, Part};
 use crate::model::Model;
-use crate::store::{self, GateKind, Parts, checksum};
+use crate::pairs::Texts;
+use crate::store::{self, GateKind, Snapshot, checksum};
 use crate::translate::{Options, Translator};
+use crate::words::Word;
 
 /// Goes up whenever the tables' layout changes, or the way that text becomes pieces.
 const TABLES_VERSION: u32 = 2;
@@ -29,10 +33,11 @@ const TABLES_VERSION: u32 = 2;
 /// The folder of `models/` that holds a network of the engine's own.
 pub const NETWORK: &str = "network";
 
+#[derive(Clone)]
 pub struct Guided {
-    pub model: Model,
-    pub tables: Tables,
-    pub gate: Option<(Gate, GateKind)>,
+    pub model: Arc<Model>,
+    pub tables: Arc<Tables>,
+    pub gate: Option<Arc<(Gate, GateKind)>>,
 }
 
 /// The network, with or without the memory's guidance.
@@ -40,6 +45,18 @@ pub struct Steered<'a> {
     model: &'a Model,
     guide: Option<Guide<'a>>,
     has_counts: bool,
+    /// How each translation is to begin.
+    pub typed: &'a str,
+}
+
+/// What a network makes of a word of a translation.
+#[derive(Clone)]
+pub struct WordTrace {
+    /// Its log probability to the network, and after any guide has had its say.
+    pub own: f32,
+    pub steered: f32,
+    /// How much of it comes from each source word.
+    pub origin: Vec<f32>,
 }
 
 pub fn read_gate(path: &Path) -> Result<Gate> {
@@ -47,7 +64,20 @@ pub fn read_gate(path: &Path) -> Result<Gate> {
     Gate::from_bytes(&bytes).ok_or_else(|| Error::in_file(path, "this is not a gate; make one with `lichen gate`"))
 }
 
+pub fn tables_part(tables: &Tables) -> store::Part<'static> {
+    store::Part::new("tables", "tables.bin", postcard::to_stdvec(tables).expect("plain data"))
+}
+
 impl Guided {
+    pub fn new(model: Model, tables: Tables, gate: Option<(Gate, GateKind)>) -> Self {
+        Self { model: model.into(), tables: tables.into(), gate: gate.map(Arc::new) }
+    }
+
+    /// With more pairs in its tables, which have no recent ones yet.
+    pub fn with_recent(self, texts: &[Texts]) -> Self {
+        Self { tables: self.model.tables_after(Some(self.tables), &self.model.examples(texts)).into(), ..self }
+    }
+
     /// For a base that is used as it is.
     pub fn of_base(
         model: Model,
@@ -65,26 +95,26 @@ impl Guided {
             }
             false => (gate, GateKind::Shipped),
         });
-        Self { model, tables, gate }
+        Self::new(model, tables, gate)
     }
 
     pub fn steered(&self, with_memory: bool) -> Steered<'_> {
-        let gate = self.gate.as_ref().filter(|_| with_memory);
+        let gate = self.gate.as_deref().filter(|_| with_memory);
         let guide = gate.map(|(gate, _)| Guide::new(&self.tables, &self.model.stems, gate));
         // A network with no base knows no more than the memory does.
         let guide = guide.map(|guide| if self.model.provenance.base.is_none() { guide.fully_trusted() } else { guide });
-        Steered { model: &self.model, guide, has_counts: with_memory }
+        Steered { model: &self.model, guide, has_counts: with_memory, typed: "" }
     }
 
     pub fn parts(&self) -> Result<Vec<store::Part<'_>>> {
         let mut parts = self.model.parts(NETWORK)?;
-        parts.extend(self.gate.iter().map(|(gate, _)| store::Part::new("gate", "gate.safetensors", gate.to_bytes())));
-        parts.push(store::Part::new("tables", "tables.bin", postcard::to_stdvec(&self.tables).expect("plain data")));
+        parts.extend(self.gate.iter().map(|gate| store::Part::new("gate", "gate.safetensors", gate.0.to_bytes())));
+        parts.push(tables_part(&self.tables));
         Ok(parts)
     }
 
     /// Any gate, and the tables if they can be read.
-    pub fn open_parts(parts: &Parts) -> Result<(Option<Gate>, Option<Tables>)> {
+    pub fn open_parts(parts: &Snapshot) -> Result<(Option<Gate>, Option<Tables>)> {
         let read = || Gate::from_bytes(&parts.load("gate")?).ok_or_else(|| parts.damaged("its gate is unreadable"));
         Ok((parts.has("gate").then(read).transpose()?, postcard::from_bytes(&parts.load("tables")?).ok()))
     }
@@ -126,6 +156,10 @@ impl Translator for Steered<'_> {
         let mut sentence = Some(source(reworded.text.len()))
             .filter(|sentence| terms.is_empty() || sentence.input.len() <= *longest)?;
         codec.add_terms(&mut sentence, &reworded, format, longest / 4);
+        if !self.typed.is_empty() {
+            sentence.typed = codec.continuation(&sentence, self.typed, true).1;
+            sentence.typed.truncate(longest / 2);
+        }
         let before = |end: usize| source(reworded.moved(end)).input.len().min(sentence.input.len());
         let enclosure = |Emphasis { tags, range }| {
             let first = before(range.start);
@@ -153,11 +187,43 @@ impl Steered<'_> {
     }
 
     fn render(&self, (sentence, enclosures): &(Sentence, Vec<Enclosure>), tokens: &[Token]) -> String {
-        let codec = &self.model.codec;
+        let (codec, tokens) = (&self.model.codec, &[&sentence.typed, tokens].concat());
         if enclosures.is_empty() {
             return codec.render(sentence, tokens);
         }
-        let origins = DraftCursor::new(self.drafter(), 1).origins(sentence, tokens);
-        codec.render_enclosed(sentence, (tokens, &origins), enclosures)
+        let traced =
+            DraftCursor::new(self.drafter(), 1).trace(&Sentence { typed: Vec::new(), ..sentence.clone() }, tokens);
+        codec.render_enclosed(sentence, (tokens, &Vec::from_iter(traced.into_iter().map(|one| one.origin))), enclosures)
+    }
+
+    /// For each word of a known translation, unless the pair is too long. The texts are as a memory's sentences are.
+    pub fn trace(&self, [source, target]: [&str; 2], words: [&[Word]; 2]) -> Option<Vec<WordTrace>> {
+        let Model { codec, longest, .. } = self.model;
+        let (sentence, tokens) =
+            (source.len().max(target.len()) <= 20 * longest).then(|| codec.read_pair(source, target))?;
+        if sentence.pieces.len().max(tokens.len()) >= *longest {
+            return None;
+        }
+        let traced = DraftCursor::new(self.drafter(), 1).trace(&sentence, &tokens);
+        let span = |word: &Word, text: &str, count: &dyn Fn(&str) -> usize, most: usize| {
+            let [start, end] =
+                [word.range.start, word.range.end].map(|at| count(text[..at].trim_end_matches(' ')).min(most));
+            start.min(end.saturating_sub(1))..end
+        };
+        let of_source = |text: &str| codec.source(text, Format::default()).input.len();
+        let pieces: Vec<_> = words[0].iter().map(|word| span(word, source, &of_source, sentence.input.len())).collect();
+        let of_word = |word: &Word| {
+            let own =
+                &traced[span(word, target, &|text| codec.continuation(&sentence, text, true).1.len(), traced.len())];
+            let share = |pieces: &Range<usize>| {
+                own.iter().flat_map(|one| &one.origin[pieces.clone()]).sum::<f32>() / own.len().max(1) as f32
+            };
+            WordTrace {
+                own: own.iter().map(|one| one.own).sum(),
+                steered: own.iter().map(|one| one.steered).sum(),
+                origin: pieces.iter().map(share).collect(),
+            }
+        };
+        Some(words[1].iter().map(of_word).collect())
     }
 }

@@ -71,11 +71,11 @@ impl<Sentence> Part<Sentence> {
 }
 
 impl Habits {
-    pub fn of(entries: &[Entry]) -> Self {
+    pub fn of<'a>(mut entries: impl Iterator<Item = &'a Entry> + Clone) -> Self {
         let numbers = |entry: &Entry| entry.target.contains("%2$") && !entry.source.contains("%2$");
-        let pairs = entries.iter().map(|entry| (entry.source.as_str(), entry.target.as_str()));
+        let pairs = entries.clone().map(|entry| (entry.source.as_str(), entry.target.as_str()));
         let (mnemonics, initials) = (Mnemonics::learn(pairs.clone()), Initials::learn(pairs));
-        Self { mnemonics, initials, numbers_arguments: entries.iter().any(numbers) }
+        Self { mnemonics, initials, numbers_arguments: entries.any(numbers) }
     }
 
     /// A pair without its accelerators.

@@ -55,9 +55,7 @@ impl Engine {
         let searches = guided.is_some() || hybrid.as_ref().is_some_and(|hybrid| hybrid.has_joint_model());
         match method {
             Method::Auto => None,
-            Method::Guided
-                if guided.is_some() && self.memory.entries().is_empty() && self.models.glossary.is_empty() =>
-            {
+            Method::Guided if guided.is_some() && self.memory.is_empty() && self.models.glossary.is_empty() => {
                 Some("--method guided needs a memory with pairs in it; add --memory or --parallel")
             }
             Method::Neural | Method::Guided if guided.is_some() => None,
@@ -83,7 +81,7 @@ impl Engine {
     pub fn usual_method(&self) -> Method {
         let is_new = self.models.guided.as_ref().is_some_and(|guided| guided.model.provenance.base.is_none());
         let all = [Method::Rerank, Method::Guided, Method::Neural, Method::Rerank];
-        let is_of_use = |one| self.lack(one).is_none() && (one != Method::Guided || !self.memory.entries().is_empty());
+        let is_of_use = |one| self.lack(one).is_none() && (one != Method::Guided || !self.memory.is_empty());
         let first = all.into_iter().skip(usize::from(!is_new)).find(|&one| is_of_use(one));
         self.models.chosen.or(first).unwrap_or(Method::Phrase)
     }
@@ -135,7 +133,7 @@ impl Engine {
 
     /// With the tokeniser that suits its translations.
     pub(crate) fn bleu(&self) -> Metric {
-        let targets = self.memory.entries().iter().take(2000).map(|entry| &entry.target[..]);
+        let targets = self.memory.entries().take(2000).map(|entry| &entry.target[..]);
         crate::phrase::bleu_for((!self.is_tokenized()).then(|| lichen_core::text::Spacing::of(targets)))
     }
 }

@@ -126,7 +126,15 @@ impl Model {
     }
 
     pub fn tables<'a>(&self, examples: impl IntoIterator<Item = &'a Example>) -> Tables {
+        self.tables_after(None, examples)
+    }
+
+    pub fn tables_after<'a>(
+        &self,
+        older: Option<Arc<Tables>>,
+        examples: impl IntoIterator<Item = &'a Example>,
+    ) -> Tables {
         let pairs: Vec<&Pair> = examples.into_iter().map(|example| &example.pair).collect();
-        Tables::count(&pairs, &self.stems, self.codec.tokenizer.end())
+        Tables::count(&pairs, &self.stems, self.codec.tokenizer.end(), older)
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::engine::Models;
-use crate::glossary::{Force, Term};
+use crate::glossary::{Force, Term, insist};
 use crate::memory::Request;
 use crate::message::{Alternative, Drafts, Message, Part};
 use crate::methods::{POOL, POOLED, consensus};
@@ -26,6 +26,8 @@ pub struct Options {
     pub beam: Option<usize>,
     /// The most alternatives for a text. The beam is at least as wide.
     pub n_best: usize,
+    /// So many more than the best are given too, if the search finds them without being any wider.
+    pub runners_up: usize,
     /// The most sentences that a thread works on at once, or 0 for what suits the device. On the CPU it never changes
     /// the output.
     pub batch: usize,
@@ -33,6 +35,17 @@ pub struct Options {
     pub lattice: Option<f32>,
     /// In `Joint` and `Lattice`, a network's states merge when so many last pieces agree. With 0, they are exact.
     pub recombine: usize,
+    /// Whether a draft in PO or XLIFF gets a note of its match and confidence.
+    pub notes: bool,
+}
+
+/// What has a say besides a search's own models. Each includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Uses {
+    Glossary,
+    Corrections,
+    /// Exact ones.
+    Matches,
 }
 
 /// A request's message to translate, or else its exact matches.
@@ -40,7 +53,23 @@ type Prepared<Sentence> = (Option<Message<Sentence>>, Vec<Alternative>);
 
 impl Default for Options {
     fn default() -> Self {
-        Self { method: Method::Auto, beam: None, n_best: 1, batch: 0, lattice: None, recombine: 3 }
+        Self {
+            method: Method::Auto,
+            beam: None,
+            n_best: 1,
+            runners_up: 0,
+            batch: 0,
+            lattice: None,
+            recombine: 3,
+            notes: true,
+        }
+    }
+}
+
+impl Options {
+    /// The most alternatives that a translation has.
+    pub(crate) fn listed(self) -> usize {
+        self.n_best.max(1 + self.runners_up)
     }
 }
 
@@ -126,6 +155,8 @@ impl Engine {
     }
 
     pub(crate) fn answer(&self, requests: &[Request], options: Options, bar: &ProgressBar) -> Result<Vec<Translation>> {
+        // Only the network alone, asked for by name, does without the memory.
+        let uses = if options.method == Method::Neural { Uses::Glossary } else { Uses::Matches };
         let method = if options.method == Method::Auto { self.usual_method() } else { options.method };
         let (Models { guided, phrases, hybrid, .. }, options) = (&self.models, Options { method, ..options });
         self.lack(method).map_or(Ok(()), |problem| Err(Error::new(problem)))?;
@@ -134,8 +165,9 @@ impl Engine {
         }
         let origin = match method {
             Method::Mbr => {
-                let each = |method| self.answer(requests, Options { method, n_best: POOLED, ..options }, bar);
-                return Ok(consensus(&POOL.into_iter().map(each).collect::<Result<Vec<_>>>()?, options.n_best.max(1)));
+                let each =
+                    |method| self.answer(requests, Options { method, n_best: POOLED, runners_up: 0, ..options }, bar);
+                return Ok(consensus(&POOL.into_iter().map(each).collect::<Result<Vec<_>>>()?, options.listed()));
             }
             Method::Neural => Origin::Neural,
             Method::Guided => Origin::Guided,
@@ -151,30 +183,30 @@ impl Engine {
                         "a network's beam and list are at most {WIDEST_BEAM}; lower --beam or --n-best"
                     )));
                 }
-                let has_memory = method == Method::Guided && !self.memory.entries().is_empty();
-                self.answer_by(&guided.steered(has_memory), origin, requests, options, bar)
+                let has_memory = method == Method::Guided && !self.memory.is_empty();
+                self.answer_by(&guided.steered(has_memory), (origin, uses), requests, options, bar)
             }
             (_, Some(system), Some(hybrid)) if method != Method::Phrase => {
-                let joining = Joining { hybrid, system, network: guided.as_ref().map(|guided| &guided.model) };
-                self.answer_by(&joining, origin, requests, options, bar)
+                let joining = Joining { hybrid, system, network: guided.as_ref().map(|guided| &*guided.model) };
+                self.answer_by(&joining, (origin, uses), requests, options, bar)
             }
             (_, system, _) => {
-                self.answer_by(system.as_ref().expect("`lack` found none"), origin, requests, options, bar)
+                self.answer_by(system.as_deref().expect("`lack` found none"), (origin, uses), requests, options, bar)
             }
         })
     }
 
-    fn answer_by<T: Translator>(
+    pub(crate) fn answer_by<T: Translator>(
         &self,
         translator: &T,
-        origin: Origin,
+        (origin, uses): (Origin, Uses),
         requests: &[Request],
         options: Options,
         bar: &ProgressBar,
     ) -> Vec<Translation> {
-        let count = options.n_best.max(1);
+        let count = options.listed();
         let prepare = |&request: &Request| {
-            let stored = if origin == Origin::Neural { Vec::new() } else { self.stored(request, count) };
+            let stored = if uses == Uses::Matches { self.stored(request, count) } else { Vec::new() };
             let mut message =
                 stored.is_empty().then(|| Message::new(request.text, request.format, self.habits, translator));
             // A network may be unable to read any word of a part that has a term.
@@ -200,7 +232,11 @@ impl Engine {
         bar.reset();
         bar.set_length(parts.len() as u64);
         let mut found = translator.translate(&parts, options, bar);
-        self.models.glossary.insist(translator, (&parts, &formats), &mut found, options, bar);
+        let corrections = (uses > Uses::Glossary && !parts.is_empty()).then(|| self.corrections()).flatten();
+        if corrections.is_some() || !self.models.glossary.is_empty() {
+            let terms_of = |text: &str, format| self.terms(corrections.as_ref(), text, format);
+            insist(terms_of, translator, (&parts, &formats), &mut found, options, bar);
+        }
 
         let finish = |((message, stored), request): (&Prepared<T::Sentence>, &Request)| {
             let copy = |text: &str| vec![Alternative::new(text, 0.0)];

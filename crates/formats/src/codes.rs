@@ -28,6 +28,8 @@ pub(crate) enum Part {
     Written(String),
     /// The draft of the passage with this number.
     Draft(usize),
+    /// The note of the least confident of these passages, between two texts. With no note it is nothing.
+    Note(Range<usize>, [String; 2]),
 }
 
 #[derive(Clone, Debug, Default)]

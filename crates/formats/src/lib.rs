@@ -22,10 +22,10 @@ pub mod vectors;
 mod xliff;
 mod xml;
 
-pub use document::{Document, Draft, Passage};
+pub use document::{Document, Draft, Passage, Suggestion};
 pub use glossary::{Concept, GlossaryFile, Status, read_glossary};
-pub use lines::{Lines, for_each_joined_pair, for_each_pair, read_lines, read_parallel};
-pub use memory::{MemoryFile, Pair, read_memory, write_tmx};
+pub use lines::{Lines, MAX_LINE_BYTES, for_each_joined_pair, for_each_pair, read_lines, read_parallel};
+pub use memory::{MemoryFile, Pair, is_reviewable, read_memory, write_tmx};
 pub use output::Output;
 pub use po::{Catalogue, Message, PluralForms, Skipped, is_po};
 pub use tally::Tally;

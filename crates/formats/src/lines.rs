@@ -9,7 +9,7 @@ use lichen_core::{Error, Result};
 use crate::input::{self, BARE_CR, BYTE_ORDER_MARK, HAS_NUL};
 
 /// Bounds the memory that a file with no line ends can take.
-const MAX_LINE_BYTES: usize = 4 << 20;
+pub const MAX_LINE_BYTES: usize = 4 << 20;
 
 /// The lines of UTF-8 text, gzipped or not, without their LF or CRLF. The first error is the last item.
 pub struct Lines {

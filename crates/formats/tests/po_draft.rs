@@ -13,7 +13,7 @@ fn drafted(bytes: impl AsRef<[u8]>, language: &str, forms: &[&str]) -> Vec<u8> {
     let mut catalogue = read(bytes);
     catalogue.prepare_for(&language.parse().unwrap(), None).unwrap();
     for index in 0..catalogue.messages().len() {
-        catalogue.set_draft(index, forms.iter().map(|form| form.to_string()).collect());
+        catalogue.set_draft(index, forms.iter().map(|form| form.to_string()).collect(), None);
     }
     catalogue.to_bytes()
 }

@@ -94,6 +94,13 @@ impl JointModel {
         Ok(Self { sums: sums.collect(), ..model })
     }
 
+    /// For a phrase system whose words have new numbers, or are gone.
+    pub fn renumbered(mut self, number: impl Fn(Word) -> Option<Word>) -> ModelFile {
+        let words = self.description.words.iter_mut().flatten();
+        words.for_each(|word| *word = number(Word(*word)).map_or(u32::MAX, |now| now.0));
+        self.to_file()
+    }
+
     pub fn to_file(&self) -> ModelFile {
         ModelFile::new(KIND, &self.description).with_weights("", &self.weights)
     }

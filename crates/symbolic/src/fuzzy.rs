@@ -1,12 +1,14 @@
 //! Finds the pairs whose sources are most like a sentence, and others that share a phrase with it.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::lists::Lists;
 use crate::stems::{Stem, hash};
 
-const LONGEST_GRAM: usize = 3;
+pub(crate) const LONGEST_GRAM: usize = 3;
 /// Only a common gram's newest pairs are counted, so that a search costs the same in any memory.
 const MOST_POSTINGS: usize = 1500;
 /// Pairs compared in full, and how many of those are kept.
@@ -26,6 +28,9 @@ pub(crate) struct FuzzyIndex {
     sources: Lists<Stem>,
     /// What `Found::known` is as a rule for one of the memory's own sentences, were it left out.
     usual: [f32; LONGEST_GRAM],
+    /// The pairs before its own. A gram's list includes the older one's.
+    #[serde(skip)]
+    older: Option<Arc<Self>>,
 }
 
 pub(crate) struct Found {
@@ -38,39 +43,54 @@ pub(crate) struct Found {
 }
 
 impl FuzzyIndex {
-    pub fn new<'a>(sentences: impl Iterator<Item = &'a [Stem]>) -> Self {
+    /// Each sentence includes its end. Grams have at most `longest` stems.
+    pub fn new<'a>(sentences: impl Iterator<Item = &'a [Stem]>, longest: usize, older: Option<Arc<Self>>) -> Self {
         let (mut grams, mut entries, mut sources) = (FxHashMap::default(), Vec::new(), Lists::default());
-        for (pair, sentence) in (0..).zip(sentences) {
+        for (pair, sentence) in (older.as_deref().map_or(0, Self::len) as u32..).zip(sentences) {
             sources.push(sentence.iter().copied());
-            let mut hashes: Vec<u64> = (1..=LONGEST_GRAM).flat_map(|n| sentence.windows(n)).map(hash).collect();
+            let mut hashes: Vec<u64> = (1..=longest).flat_map(|n| sentence.windows(n)).map(hash).collect();
             hashes.sort_unstable();
             hashes.dedup();
             for hash in hashes {
                 let next = grams.len() as u32;
-                entries.push((*grams.entry(hash).or_insert(next), pair));
+                let list = *grams.entry(hash).or_insert_with(|| {
+                    entries.extend(older.iter().flat_map(|older| older.pairs_with(hash)).map(|&pair| (next, pair)));
+                    next
+                });
+                entries.push((list, pair));
             }
         }
-        let mut index =
-            Self { postings: Lists::grouped(grams.len(), &entries), grams, sources, usual: Default::default() };
-        let sample = (0..index.sources.len()).step_by(index.sources.len() / SAMPLE + 1);
+        let (postings, usual) = (Lists::grouped(grams.len(), &entries), Default::default());
+        let mut index = Self { postings, grams, sources, usual, older };
+        let sample = (0..index.len()).step_by(index.len() / SAMPLE + 1);
         let known: Vec<_> = sample.map(|pair| index.look_up(index.source(pair), 2).0).collect();
         index.usual = std::array::from_fn(|n| known.iter().map(|one| one[n] / known.len() as f32).sum());
         index
     }
 
+    /// With the older pairs.
+    pub fn len(&self) -> usize {
+        self.older.as_ref().map_or(0, |older| older.sources.len()) + self.sources.len()
+    }
+
     pub fn source(&self, pair: usize) -> &[Stem] {
-        self.sources.get(pair)
+        Lists::get_after(self.older.as_ref().map(|older| &older.sources), &self.sources, pair)
+    }
+
+    /// Oldest first. `gram` is a hash.
+    pub fn pairs_with(&self, gram: u64) -> &[u32] {
+        let own = self.grams.get(&gram).map(|&list| self.postings.get(list as usize));
+        own.or_else(|| Some(self.older.as_ref()?.pairs_with(gram))).unwrap_or_default()
     }
 
     /// For each length, the share of the sentence's grams that at least `fewest` pairs have; and those grams' lists.
-    fn look_up(&self, sentence: &[Stem], fewest: usize) -> ([f32; LONGEST_GRAM], Vec<u32>) {
+    fn look_up(&self, sentence: &[Stem], fewest: usize) -> ([f32; LONGEST_GRAM], Vec<&[u32]>) {
         let (mut known, mut lists) = ([0.0; LONGEST_GRAM], Vec::new());
         for (length, known) in (1..).zip(&mut known) {
             // The end is in every pair, and says nothing of how familiar the sentence is.
             let grams = sentence[..sentence.len() - 1].windows(length);
             let (count, before) = (grams.len(), lists.len());
-            let found = grams.filter_map(|gram| self.grams.get(&hash(gram)).copied());
-            lists.extend(found.filter(|&list| self.postings.get(list as usize).len() >= fewest));
+            lists.extend(grams.map(|gram| self.pairs_with(hash(gram))).filter(|list| list.len() >= fewest));
             *known = (lists.len() - before) as f32 / count.max(1) as f32;
         }
         (known, lists)
@@ -78,9 +98,9 @@ impl FuzzyIndex {
 
     pub fn find(&self, sentence: &[Stem]) -> Found {
         let (known, mut lists) = self.look_up(sentence, 1);
-        lists.sort_unstable_by_key(|&list| (self.postings.get(list as usize).len(), list));
-        lists.dedup();
-        let lists: Vec<&[u32]> = lists.into_iter().map(|list| self.postings.get(list as usize)).collect();
+        let mut seen = FxHashSet::default();
+        lists.retain(|list| seen.insert(list.as_ptr()));
+        lists.sort_by_key(|list| (list.len(), list[0]));
         let overlaps = self.overlaps(&lists, sentence.len());
         let by_overlap = |a: &u32, b: &u32| overlaps[b].total_cmp(&overlaps[a]).then(b.cmp(a));
         let by_similarity = |a: &(usize, f32), b: &(usize, f32)| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0));
@@ -111,7 +131,7 @@ impl FuzzyIndex {
     /// For each pair that shares a gram, the shared grams' weight relative to the two lengths.
     fn overlaps(&self, lists: &[&[u32]], length: usize) -> FxHashMap<u32, f32> {
         let mut overlaps: FxHashMap<u32, f32> = FxHashMap::default();
-        overlaps.reserve(lists.iter().map(|list| newest(list).len()).sum::<usize>().min(self.sources.len()));
+        overlaps.reserve(lists.iter().map(|list| newest(list).len()).sum::<usize>().min(self.len()));
         for list in lists {
             let weight = self.rarity(list.len());
             newest(list).iter().for_each(|&pair| *overlaps.entry(pair).or_default() += weight);
@@ -121,7 +141,7 @@ impl FuzzyIndex {
     }
 
     fn rarity(&self, pairs: usize) -> f32 {
-        1.0 + (self.sources.len() as f32 / pairs as f32).ln()
+        1.0 + (self.len() as f32 / pairs as f32).ln()
     }
 
     /// The longest common subsequence as a share of the two lengths, without their ends.

@@ -62,7 +62,7 @@ impl PieceCounts {
     /// Counts only what `ways` need. The target side has `vocabulary` pieces.
     pub fn new(pairs: Vec<Pair>, ways: &[Way], spellings: Vec<Vec<Piece>>, vocabulary: usize, end: Piece) -> Self {
         let stems = |pair: &Pair| [&pair.source, &pair.target].map(|side| side.iter().map(|one| Stem(one.0)).collect());
-        let links = align(&pairs.iter().map(stems).collect::<Vec<_>>()).links;
+        let links = align(&pairs.iter().map(stems).collect::<Vec<_>>(), None).links;
         let pairs: Vec<_> = pairs.into_iter().enumerate().map(|(at, pair)| (pair, links.get(at).to_vec())).collect();
         let wording = |fold: usize| {
             let kept = pairs.iter().enumerate().filter(|(number, _)| number % FOLDS != fold);

@@ -1,5 +1,7 @@
 //! For each short run of target stems, the source stems that its last one was aligned to: a phrase table read backwards.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -18,10 +20,13 @@ pub(crate) struct Sources {
     /// From a run's hash to its list, and how often it occurs.
     runs: FxHashMap<u64, (u32, u32)>,
     lists: Lists<(Stem, u32)>,
+    /// For the runs that it lacks. Those that it has include the older counts.
+    #[serde(skip)]
+    older: Option<Arc<Self>>,
 }
 
 impl Sources {
-    pub fn new(pairs: &[[Vec<Stem>; 2]], links: &Lists<Link>) -> Self {
+    pub fn new(pairs: &[[Vec<Stem>; 2]], links: &Lists<Link>, older: Option<Arc<Self>>) -> Self {
         let mut all: Vec<(u64, Stem)> = Vec::new();
         for (number, [source, target]) in pairs.iter().enumerate() {
             for (position, link) in links.get(number).iter().enumerate() {
@@ -34,16 +39,28 @@ impl Sources {
         let (mut runs, mut lists) = (FxHashMap::default(), Lists::default());
         for run in all.chunk_by(|a, b| a.0 == b.0) {
             let mut list: Vec<_> = run.chunk_by(|a, b| a == b).map(|same| (same[0].1, same.len() as u32)).collect();
+            let (before, sources) = older.as_ref().map_or((0, &[][..]), |older| older.of_key(run[0].0));
+            for &(stem, count) in sources {
+                match list.iter_mut().find(|entry| entry.0 == stem) {
+                    Some(entry) => entry.1 += count,
+                    None => list.push((stem, count)),
+                }
+            }
             list.sort_by_key(|entry| u32::MAX - entry.1);
-            runs.insert(run[0].0, (lists.len() as u32, run.len() as u32));
+            runs.insert(run[0].0, (lists.len() as u32, before + run.len() as u32));
             lists.push(list.into_iter().take(MOST));
         }
-        Self { runs, lists }
+        Self { runs, lists, older }
     }
 
     /// How often the run of `len` that ends in `stem` occurs, and its commonest sources with their counts.
     pub fn of(&self, prefix: &[Stem], stem: Stem, len: usize) -> (u32, &[(Stem, u32)]) {
-        self.runs.get(&key(prefix, stem, len)).map_or((0, &[]), |&(list, count)| (count, self.lists.get(list as usize)))
+        self.of_key(key(prefix, stem, len))
+    }
+
+    fn of_key(&self, key: u64) -> (u32, &[(Stem, u32)]) {
+        let own = self.runs.get(&key).map(|&(list, count)| (count, self.lists.get(list as usize)));
+        own.or_else(|| Some(self.older.as_ref()?.of_key(key))).unwrap_or_default()
     }
 }
 

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::align::{Aligner, Bitext, Recipe, Stage, heaviest};
+use crate::align::{Aligner, Bitext, Known, Recipe, Stage, heaviest};
+use crate::lexicon::Lexicon;
 use crate::lists::Lists;
 use crate::stems::Stem;
 
@@ -28,8 +29,8 @@ pub(crate) struct Alignment {
     pub links: Lists<Link>,
 }
 
-/// Neither side of a pair may be empty.
-pub(crate) fn align(pairs: &[[Vec<Stem>; 2]]) -> Alignment {
+/// Neither side of a pair may be empty. The counts of `older` are evidence, and are not among the cells.
+pub(crate) fn align(pairs: &[[Vec<Stem>; 2]], older: Option<&Lexicon>) -> Alignment {
     let (mut numbers, mut stems, mut bitext) = (FxHashMap::default(), Vec::new(), Bitext::default());
     let mut number = |&stem: &Stem| {
         *numbers.entry(stem).or_insert_with(|| {
@@ -53,10 +54,19 @@ pub(crate) fn align(pairs: &[[Vec<Stem>; 2]]) -> Alignment {
         learns_jumps: false,
         seed: 0,
     };
+    let of_source = |&stem| older.into_iter().flat_map(move |older| older.cells(stem));
+    let counts: FxHashMap<_, _> = stems.iter().flat_map(of_source).map(|cell| (cell.stems, cell.counts)).collect();
+    let counts = |words: [u32; 2]| counts.get(&words.map(|word| stems[word as usize])).copied().unwrap_or_default();
+    let known = older.map(|older| Known {
+        counts: &counts,
+        totals: [0, 1].map(|side| stems.iter().map(|&stem| older.occurrences(stem)[side] as f32).collect()),
+        unlinked: Default::default(),
+    });
     let mut cells = Vec::new();
     let aligner = Aligner::train(
         &bitext,
         recipe,
+        known.as_ref(),
         |[a, b]| f32::from(a == b),
         |counts| {
             cells.splice(

@@ -11,7 +11,8 @@ fn pieces(text: &str) -> Vec<Piece> {
     text.split(' ').map(piece).chain([END]).collect()
 }
 
-fn memory(size: usize) -> (Stems, Tables) {
+/// The first `older` of its pairs are a layer of their own.
+fn memory(size: usize, older: usize) -> (Stems, Tables) {
     let words: Vec<String> = WORDS.split(' ').map(|word| format!("▁{word}")).collect();
     let texts = || std::iter::once(None).chain(words.iter().map(|word| Some(&word[..])));
     let stems = Stems::new(texts(), texts());
@@ -26,14 +27,16 @@ fn memory(size: usize) -> (Stems, Tables) {
         ("close a file", "eine Datei schließen"),
     ];
     let pairs = pairs.map(|(source, target)| Pair { source: pieces(source), target: pieces(target) });
-    let tables = Tables::count(&pairs.iter().take(size).collect::<Vec<_>>(), &stems, END);
+    let count = |pairs: &[Pair], older| Tables::count(&Vec::from_iter(pairs), &stems, END, older);
+    let tables = count(&pairs[older..size], (older > 0).then(|| count(&pairs[..older], None).into()));
     (stems, tables)
 }
 
 #[test]
 fn every_prior_conforms_on_any_memory() {
-    for (size, source) in [(8, "open the red file"), (8, "zebra"), (1, "open the file"), (0, "open the file")] {
-        let ((stems, tables), source) = (memory(size), pieces(source));
+    let cases = [(8, "open the red file"), (8, "zebra"), (1, "open the file"), (0, "open the file")];
+    for ((size, source), layers) in cases.into_iter().flat_map(|case| [(case, 1), (case, 2)]) {
+        let ((stems, tables), source) = (memory(size, size - size / layers), pieces(source));
         let copy: Vec<_> = source.iter().copied().zip(0..).collect();
         for mut prior in tables.evidence(&stems, Query { pieces: &source, copy: &copy }).priors {
             check_prior(&mut *prior, source.len(), &pieces("die rote zebra Datei Datei öffnen"));
@@ -43,7 +46,7 @@ fn every_prior_conforms_on_any_memory() {
 
 #[test]
 fn the_lexicon_finds_words_that_change_places() {
-    let (stems, tables) = memory(8);
+    let (stems, tables) = memory(8, 0);
     for (source, target) in
         [("open", "öffnen"), ("close", "schließen"), ("file", "Datei"), ("red", "rote"), ("a", "eine")]
     {
@@ -54,11 +57,27 @@ fn the_lexicon_finds_words_that_change_places() {
 
 #[test]
 fn the_closest_match_comes_first_and_strangers_are_unfamiliar() {
-    let (stems, tables) = memory(8);
+    let (stems, tables) = memory(8, 0);
     let stemmed: Vec<_> = pieces("close the red file").into_iter().map(|piece| stems.source(piece).0).collect();
     let matches = tables.fuzzy.find(&stemmed).matches;
     // Three words in common, of four and three, and then of four and four.
     assert_eq!(matches[..2], [(1, 6.0 / 7.0), (3, 6.0 / 8.0)]);
     let familiarity = |text| tables.evidence(&stems, Query { pieces: &pieces(text), copy: &[] }).familiarity;
     assert!(familiarity("open the file") >= 1.0 && familiarity("zebra zebra zebra zebra zebra zebra") == 0.25);
+}
+
+#[test]
+fn two_layers_count_as_one_memory() {
+    let ((stems, whole), (_, layered)) = (memory(8, 0), memory(8, 5));
+    let stemmed = |text| Vec::from_iter(pieces(text).into_iter().map(|piece| stems.source(piece).0));
+    for text in ["close the red file", "a window", "zebra"] {
+        let [a, b] = [&whole, &layered].map(|tables| tables.fuzzy.find(&stemmed(text)));
+        assert_eq!((a.matches, a.known, a.familiarity), (b.matches, b.known, b.familiarity));
+    }
+    for stem in stemmed("open close file red a window") {
+        let [a, b] = [&whole, &layered]
+            .map(|tables| (tables.lexicon.occurrences(stem), tables.lexicon.translations(stem)[0].target));
+        assert_eq!(a, b);
+    }
+    assert!((0..8).all(|pair| whole.target(pair).0 == layered.target(pair).0));
 }

@@ -34,6 +34,8 @@ pub struct Sentence {
     pub doubles_apostrophes: bool,
     /// Whether its translation is written in capitals.
     pub shouts: bool,
+    /// How its translation must begin. A search finds the rest.
+    pub typed: Vec<Token>,
     /// Whether there is anything to translate.
     pub has_words: bool,
 }

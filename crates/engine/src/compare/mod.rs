@@ -81,7 +81,7 @@ impl Engine {
             ));
         }
         let (bleu, references) = (self.bleu(), [pairs.iter().map(|pair| pair.1.clone()).collect()]);
-        let frequencies = Frequencies::new(self.memory.entries().iter().map(|entry| &entry.target[..]), bleu);
+        let frequencies = Frequencies::new(self.memory.entries().map(|entry| &entry.target[..]), bleu);
         let mut signatures = Default::default();
         let outcome = |&method: &Method| {
             // A list takes a wider search than is timed, so all but one of the methods run twice.

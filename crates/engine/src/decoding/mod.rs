@@ -69,6 +69,14 @@ impl<'a> Node<'a> {
     }
 }
 
+pub struct Traced {
+    /// Its log probability to the network, and after any guide has had its say.
+    pub own: f32,
+    pub steered: f32,
+    /// How much of it comes from each source piece.
+    pub origin: Vec<f32>,
+}
+
 pub struct DraftCursor<'a> {
     drafter: Drafter<'a>,
     network: Box<dyn Cursor<[Piece], Piece> + 'a>,
@@ -86,18 +94,26 @@ impl<'a> DraftCursor<'a> {
         }
     }
 
-    /// For each token of a translation, how much of it comes from each source piece.
-    pub fn origins(&mut self, sentence: &Sentence, tokens: &[Token]) -> Vec<Vec<f32>> {
+    /// What it makes of each token of a translation.
+    pub fn trace(&mut self, sentence: &Sentence, tokens: &[Token]) -> Vec<Traced> {
         let start = self.start(&[sentence])[0];
         let states = self.follow(start, &[tokens, &[self.drafter.end()]].concat());
         self.predict(&states);
-        let origin = |step: &[State]| match self.drafter.guide {
-            Some(_) => self.nodes[step[1]].trail.focus.clone(),
-            None => self.attention(step[0]).to_vec(),
+        let traced = |(step, &token): (&[State], &Token)| {
+            let own =
+                self.network.log_prob(self.nodes[step[0]].origin().1, self.drafter.codec.read_back(sentence, token));
+            match self.drafter.guide {
+                Some(_) => Traced {
+                    own,
+                    steered: self.log_prob(step[0], token),
+                    origin: self.nodes[step[1]].trail.focus.clone(),
+                },
+                None => Traced { own, steered: own, origin: self.attention(step[0]).to_vec() },
+            }
         };
-        let origins = states.windows(2).map(origin).collect();
+        let all = states.windows(2).zip(tokens).map(traced).collect();
         self.retain(&[]);
-        origins
+        all
     }
 
     /// `predict`, showing `observe` each state's choices in the order of the rows that the gate scored. Training
@@ -155,7 +171,11 @@ impl Cursor<Sentence, Token> for DraftCursor<'_> {
             self.nodes[state] = Node { origin, progress, trail, ..Node::default() };
             state
         };
-        sentences.iter().zip(starts).map(begin).collect()
+        let starts: Vec<State> = sentences.iter().zip(starts).map(begin).collect();
+        let typed = |(sentence, start): (&&Sentence, State)| {
+            sentence.typed.iter().fold(start, |state, &token| self.advance(state, token))
+        };
+        sentences.iter().zip(starts).map(typed).collect()
     }
 
     fn advance(&mut self, parent: State, token: Token) -> State {

@@ -47,7 +47,7 @@ pub fn train_general_gate(
         import.add_memory(path, from, &language, console)?;
         let base = base::resolve(base, from, &language, console.quiet)?;
         let model = Model::of_base(&base, [from, &language], Precision::Int8)?;
-        let examples = model.examples(&sentences(&import.entries, Habits::of(&import.entries), false));
+        let examples = model.examples(&sentences(&import.entries, Habits::of(import.entries.iter()), false));
         Ok(Project { examples, language, model })
     };
     let projects = catalogues.iter().map(open).collect::<Result<Vec<_>>>()?;

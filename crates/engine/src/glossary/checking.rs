@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use lichen_core::text::{Format, Placeholder, placeholders};
+use lichen_core::text::{Format, Placeholder, is_unspaced, placeholders};
 use rustc_hash::FxHashMap;
 
 use super::forms::{folded, is_in_capitals, shared, words};
@@ -69,6 +69,12 @@ impl Term {
             true => (0..found.len()).all(|at| likeness(&forbidden, at).is_none()),
             false => (0..found.len()).filter(is_used).count() >= times,
         }
+    }
+
+    /// Whether a word of a translation is one of its targets' words.
+    pub fn has_word(&self, word: &str) -> bool {
+        self.targets.iter().any(|target| words(target, &[]).into_iter().any(|at| self.is_form(word, &target[at])))
+            || self.targets.iter().any(|target| word.contains(is_unspaced) && target.contains(word))
     }
 
     fn is_form(&self, word: &str, own: &str) -> bool {

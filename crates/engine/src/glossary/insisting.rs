@@ -4,8 +4,8 @@ use indicatif::ProgressBar;
 use lichen_core::text::{Format, without_emphasis};
 use rayon::prelude::*;
 
+use super::Term;
 use super::checking::unmet;
-use super::{Glossary, Term};
 use crate::message::{Alternative, Drafts, Part};
 use crate::translate::{Options, Translator};
 
@@ -42,39 +42,34 @@ impl Term {
     }
 }
 
-impl Glossary {
-    /// Leaves only translations that keep to it among those `found` for the parts.
-    pub fn insist<T: Translator>(
-        &self,
-        translator: &T,
-        (parts, formats): (&[&Part<T::Sentence>], &[Format]),
-        found: &mut [Drafts],
-        options: Options,
-        bar: &ProgressBar,
-    ) {
-        if self.is_empty() {
-            return;
-        }
-        let case = |part: usize| {
-            let plain = translator.plain(&parts[part].text).0;
-            Some(Case { part, terms: self.find(&plain, formats[part]), plain, least: translator.least_force() })
-                .filter(|case| !case.terms.is_empty())
+/// Leaves only translations that keep to their terms among those `found` for the parts.
+pub fn insist<T: Translator>(
+    terms_of: impl Fn(&str, Format) -> Vec<Term> + Sync,
+    translator: &T,
+    (parts, formats): (&[&Part<T::Sentence>], &[Format]),
+    found: &mut [Drafts],
+    options: Options,
+    bar: &ProgressBar,
+) {
+    let case = |part: usize| {
+        let plain = translator.plain(&parts[part].text).0;
+        Some(Case { part, terms: terms_of(&plain, formats[part]), plain, least: translator.least_force() })
+            .filter(|case| !case.terms.is_empty())
+    };
+    let mut cases: Vec<Case> = (0..parts.len()).into_par_iter().filter_map(case).collect();
+    for searches in 1.. {
+        cases.retain_mut(|case| case.goes_on(&mut found[case.part], formats[case.part], searches));
+        let reread = |Case { part, terms, .. }: &Case| {
+            let sentence = translator.read_with(&parts[*part].text, formats[*part], terms)?;
+            Some((*part, parts[*part].read_as(sentence)))
         };
-        let mut cases: Vec<Case> = (0..parts.len()).into_par_iter().filter_map(case).collect();
-        for searches in 1.. {
-            cases.retain_mut(|case| case.goes_on(&mut found[case.part], formats[case.part], searches));
-            let reread = |Case { part, terms, .. }: &Case| {
-                let sentence = translator.read_with(&parts[*part].text, formats[*part], terms)?;
-                Some((*part, parts[*part].read_as(sentence)))
-            };
-            let (numbers, again): (Vec<_>, Vec<_>) = cases.par_iter().filter_map(reread).unzip();
-            if cases.is_empty() {
-                break;
-            }
-            bar.inc_length(again.len() as u64);
-            let drafts = translator.translate(&Vec::from_iter(&again), options, bar);
-            numbers.into_iter().zip(drafts).for_each(|(part, drafts)| found[part] = drafts);
+        let (numbers, again): (Vec<_>, Vec<_>) = cases.par_iter().filter_map(reread).unzip();
+        if cases.is_empty() {
+            break;
         }
+        bar.inc_length(again.len() as u64);
+        let drafts = translator.translate(&Vec::from_iter(&again), options, bar);
+        numbers.into_iter().zip(drafts).for_each(|(part, drafts)| found[part] = drafts);
     }
 }
 

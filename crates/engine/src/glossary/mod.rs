@@ -15,13 +15,14 @@ use lichen_formats::{Concept, Status, read_glossary};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use self::forms::{Forms, folded, is_in_capitals, words};
-pub use self::insisting::Force;
+pub use self::forms::{Forms, folded};
+use self::forms::{is_in_capitals, words};
+pub use self::insisting::{Force, insist};
 use crate::console::{Console, counted};
 use crate::pairs::Texts;
 
 /// A row or an entry, as an engine stores it.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Entry {
     sources: Vec<String>,
@@ -80,9 +81,34 @@ impl Glossary {
             if let Some(term) = capital.filter(|&term| capitals_count(&entries) || is_in_capitals(term)) {
                 console.notice(format_args!("Terms such as \"{term}\" are found only with their capitals"));
             }
+            files.retain(|older| *older != entries);
             files.push(entries);
         }
         Ok(Self::new(files, [from, to]))
+    }
+
+    /// The same for some sources and their targets.
+    pub fn with_terms(&self, terms: &[(String, String)], languages: [&Language; 2]) -> Self {
+        let entry = |(source, target): &(String, String)| Entry {
+            sources: vec![source.trim().to_owned()],
+            preferred: vec![target.trim().to_owned()],
+            ..Entry::default()
+        };
+        let given = terms.iter().filter(|(source, target)| !source.trim().is_empty() && !target.trim().is_empty());
+        Self::new(self.files.iter().cloned().chain([given.map(entry).collect()]).collect(), languages)
+    }
+
+    /// Without a source term in any letter case, and how many entries had it.
+    pub fn without(mut self, source: &str, languages: [&Language; 2]) -> (Self, usize) {
+        let (source, mut count) = (folded(source), 0);
+        for file in &mut self.files {
+            count += file
+                .iter_mut()
+                .map(|entry| entry.sources.extract_if(.., |one| folded(one) == source).count().min(1))
+                .sum::<usize>();
+            file.retain(|entry| !entry.sources.is_empty());
+        }
+        (Self::new(self.files, languages), count)
     }
 
     pub fn new(files: Vec<Vec<Entry>>, languages: [&Language; 2]) -> Self {

@@ -35,6 +35,7 @@ impl PhraseSystem {
             Table::Counted(concordance) => concordance.choices(&sentence),
             Table::Listed(listed) => listed.choices(&sentence, self.settings.limits.choices),
         };
+        choices.extend(self.learned_choices(&sentence));
         choices.retain(|choice| self.keeps_slots(source, choice));
         let mut is_served = vec![false; sentence.len()];
         for choice in &mut choices {
@@ -77,14 +78,21 @@ impl PhraseSystem {
 
     /// One word for another, with nothing counted in its favour.
     pub(super) fn bare_choice(&self, word: Word) -> Choice {
-        let (features, orientations) = match &self.table {
-            Table::Counted(concordance) => (Concordance::FEATURES.len(), concordance.usual_orientations()),
-            Table::Listed(_) => (
-                self.settings.features.iter().nth_back(PENALTIES.len()).map_or(0, |table| table.weights.len()),
-                Default::default(),
-            ),
+        let orientations = match &self.table {
+            Table::Counted(concordance) => concordance.usual_orientations(),
+            Table::Listed(_) => Default::default(),
         };
-        Choice { span: 0..1, words: vec![word], links: vec![[0, 0]], features: vec![0.0; features], orientations }
+        let features = vec![0.0; self.table_features()];
+        Choice { span: 0..1, words: vec![word], links: vec![[0, 0]], features, orientations }
+    }
+
+    pub(super) fn table_features(&self) -> usize {
+        match &self.table {
+            Table::Counted(_) => Concordance::FEATURES.len(),
+            Table::Listed(_) => {
+                self.settings.features.iter().nth_back(PENALTIES.len()).map_or(0, |table| table.weights.len())
+            }
+        }
     }
 
     fn add_penalties(&self, choice: &mut Choice, basis: Basis) {

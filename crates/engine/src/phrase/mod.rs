@@ -6,6 +6,7 @@ mod choices;
 mod hybrid;
 mod moses;
 mod pairs;
+mod recent;
 mod store;
 mod terms;
 mod text;
@@ -13,7 +14,7 @@ mod train;
 mod translate;
 mod tune;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use lichen_core::{Word, WordList};
 use lichen_search::phrase::{Limits, Member, Model, Reordering, Tokens};
@@ -36,6 +37,8 @@ pub struct PhraseSystem {
     /// Of both languages, and then those that only a language model has.
     words: WordList,
     table: Table,
+    /// The pairs that an imported system has learned.
+    beside: Option<Concordance>,
     /// If there are any, the first language model is of these classes of words.
     classes: Vec<u8>,
     models: Vec<LanguageModel>,
@@ -43,10 +46,10 @@ pub struct PhraseSystem {
     forms: OnceLock<Vec<(String, Word)>>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 enum Table {
-    Counted(Concordance),
-    Listed(ListedPhrases),
+    Counted(Arc<Concordance>),
+    Listed(Arc<ListedPhrases>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -69,10 +72,11 @@ struct Group {
     weights: Vec<f32>,
 }
 
+#[derive(Clone)]
 struct LanguageModel {
-    model: NgramModel,
-    /// Its word for each of the system's.
-    tokens: Vec<Word>,
+    model: Arc<NgramModel>,
+    /// Its word for each of the system's, but for those of recent pairs.
+    tokens: Arc<[Word]>,
 }
 
 impl PhraseSystem {
@@ -80,11 +84,11 @@ impl PhraseSystem {
         settings: Settings,
         (mut words, classes): (WordList, Vec<u8>),
         table: Table,
-        models: Vec<NgramModel>,
+        models: Vec<Arc<NgramModel>>,
     ) -> Self {
         let of_classes = usize::from(!classes.is_empty());
         models.iter().skip(of_classes).flat_map(|model| model.vocabulary.texts()).for_each(|text| _ = words.add(text));
-        let mapped = |(number, model): (usize, NgramModel)| {
+        let mapped = |(number, model): (usize, Arc<NgramModel>)| {
             let token = |text: &str| model.vocabulary.inner(text).unwrap_or(model.vocabulary.unknown);
             let tokens = match number < of_classes {
                 true => classes.iter().map(|&class| token(&class_name(class))).collect(),
@@ -93,7 +97,7 @@ impl PhraseSystem {
             LanguageModel { tokens, model }
         };
         let models = models.into_iter().enumerate().map(mapped).collect();
-        Self { settings, words, table, classes, models, forms: OnceLock::new() }
+        Self { settings, words, table, beside: None, classes, models, forms: OnceLock::new() }
     }
 
     pub fn is_tokenized(&self) -> bool {
@@ -110,7 +114,7 @@ impl PhraseSystem {
 
     fn model(&self, weights: Vec<f32>) -> Model<'_> {
         let scorers = self.models.iter().map(|LanguageModel { model, tokens }| Member {
-            scorer: model,
+            scorer: &**model,
             tokens: Tokens::OfWords(tokens, model.vocabulary.unknown),
         });
         Model { scorers: scorers.collect(), reordering: self.settings.reordering, weights }

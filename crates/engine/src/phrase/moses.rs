@@ -35,7 +35,7 @@ impl PhraseSystem {
                     );
                     return Err(Error::at_line(ini, *line, problem));
                 }
-                models.push(model);
+                models.push(model.into());
             } else if let FeatureKind::Phrases { path, limit } = kind {
                 settings.limits.choices = if *limit == 0 { u32::MAX as usize } else { *limit };
                 moses::read_phrases(path, weights.len(), |Row { source, target, scores, links }| {
@@ -56,8 +56,8 @@ impl PhraseSystem {
                 settings.reordering.features = table.columns;
             }
         }
-        let mut system = Self::new(settings, (words, Vec::new()), Table::Listed(ListedPhrases::default()), models);
-        system.table = Table::Listed(system.ranked(&entries));
+        let mut system = Self::new(settings, (words, Vec::new()), Table::Listed(Default::default()), models);
+        system.table = Table::Listed(system.ranked(&entries).into());
         console.notice(format_args!("Read {}", crate::console::counted(entries.len(), "phrase pair")));
         Ok(system)
     }

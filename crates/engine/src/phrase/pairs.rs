@@ -1,9 +1,9 @@
 //! A memory as aligned sentences of words.
 
 use lichen_core::text::{Format, Spacing};
-use lichen_core::{Result, words};
+use lichen_core::{Error, Result, words};
 use lichen_symbolic::align::{Corpus, Links, Symmetrization};
-use lichen_symbolic::phrases::LONGEST_PAIR;
+use lichen_symbolic::phrases::{LONGEST_PAIR, MOST_PAIRS};
 use rayon::prelude::*;
 
 use super::casing::Usage;
@@ -30,6 +30,11 @@ type Split = ([String; 2], Links);
 
 impl Pairs {
     pub fn align(texts: &[[impl AsRef<str> + Sync; 2]], recipe: &Recipe, console: Console) -> Result<Self> {
+        if texts.len() > MOST_PAIRS {
+            return Err(Error::new(format_args!(
+                "a phrase-based engine takes at most {MOST_PAIRS} pairs; give it fewer"
+            )));
+        }
         let tokenized = recipe.tokenized;
         let spacing =
             |side: usize| Spacing::of(texts.iter().step_by(texts.len() / 2000 + 1).map(|pair| pair[side].as_ref()));
@@ -51,25 +56,30 @@ impl Pairs {
         drop(splits);
 
         let aligner = align::train(&corpus, recipe.aligner, None, recipe.seed, console)?;
-        let slots: Vec<bool> = corpus.words.texts().iter().map(|word| !tokenized && is_slot(word)).collect();
-        // A slot is linked to itself on the other side, and to nothing else.
-        let with_slots = |((number, mut links), known): ((usize, Links), Links)| {
-            links.retain(|link| (0..2).all(|side| !slots[corpus.pair(number)[side][link[side] as usize] as usize]));
-            links.extend(known);
-            links
-        };
-        let links = aligner
-            .align(&corpus, Symmetrization::GrowDiagFinalAnd)
-            .enumerate()
-            .zip(slot_links)
-            .map(with_slots)
-            .collect();
+        let links =
+            with_slots(&corpus, aligner.align(&corpus, Symmetrization::GrowDiagFinalAnd), slot_links, tokenized);
         Ok(Self { corpus, links, numbers, writing, usage })
     }
 }
 
+/// A slot is linked to itself on the other side, and to nothing else.
+pub fn with_slots(
+    corpus: &Corpus,
+    found: impl IntoIterator<Item = Links>,
+    slot_links: Vec<Links>,
+    tokenized: bool,
+) -> Vec<Links> {
+    let slots: Vec<bool> = corpus.words.texts().iter().map(|word| !tokenized && is_slot(word)).collect();
+    let mended = |((number, mut links), known): ((usize, Links), Links)| {
+        links.retain(|link| (0..2).all(|side| !slots[corpus.pair(number)[side][link[side] as usize] as usize]));
+        links.extend(known);
+        links
+    };
+    found.into_iter().enumerate().zip(slot_links).map(mended).collect()
+}
+
 /// `None` for what is far too long to be worth splitting.
-fn split(writing: Option<Writing>, [source, target]: [&str; 2]) -> Option<Split> {
+pub fn split(writing: Option<Writing>, [source, target]: [&str; 2]) -> Option<Split> {
     if source.len().max(target.len()) > 30 * LONGEST_PAIR {
         return None;
     }
@@ -80,7 +90,7 @@ fn split(writing: Option<Writing>, [source, target]: [&str; 2]) -> Option<Split>
 }
 
 /// The positions of the pairs that are neither empty, overlong nor badly mismatched.
-fn fit_to_learn_from(splits: &[Option<Split>], console: Console) -> Vec<usize> {
+pub fn fit_to_learn_from(splits: &[Option<Split>], console: Console) -> Vec<usize> {
     let length = |split: &Option<Split>| {
         split.as_ref().map_or([usize::MAX; 2], |split| split.0.each_ref().map(|side| words(side).count()))
     };

@@ -4,7 +4,7 @@ use lichen_core::Result;
 use lichen_symbolic::lm::NgramModel;
 
 use super::{PhraseSystem, Settings};
-use crate::store::{Part, Parts};
+use crate::store::{Part, Snapshot};
 
 const SETTINGS: &str = "phrase_settings";
 const TABLE: &str = "phrase_table";
@@ -25,18 +25,24 @@ impl PhraseSystem {
         parts
     }
 
-    pub(crate) fn is_among(parts: &Parts) -> bool {
+    pub(crate) fn is_among(parts: &Snapshot) -> bool {
         parts.has(SETTINGS)
     }
 
-    pub(crate) fn open(parts: &Parts) -> Result<Self> {
+    /// Whether its table was given, and so cannot be counted again. Only such a system has no model of classes.
+    pub(crate) fn is_imported(parts: &Snapshot) -> bool {
+        let settings = parts.load(SETTINGS).ok().and_then(|bytes| serde_json::from_slice::<Settings>(&bytes).ok());
+        settings.is_some_and(|settings| settings.features[0].name.as_deref() != Some(super::train::OF_CLASSES))
+    }
+
+    pub(crate) fn open(parts: &Snapshot) -> Result<Self> {
         let settings: Settings =
             serde_json::from_slice(&parts.load(SETTINGS)?).map_err(|cause| parts.damaged(cause))?;
         let read_table = || postcard::from_bytes(&parts.load(TABLE)?).map_err(|cause| parts.damaged(cause));
         let roles = (0..).map(model_role).take_while(|role| parts.has(role));
         let read_models = || {
             roles
-                .map(|role| NgramModel::new(parts.load(&role)?).map_err(|cause| parts.damaged(cause)))
+                .map(|role| NgramModel::new(parts.load(&role)?).map(Into::into).map_err(|cause| parts.damaged(cause)))
                 .collect::<Result<_>>()
         };
         let (table, models) = rayon::join(read_table, read_models);

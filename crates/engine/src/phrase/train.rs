@@ -1,13 +1,14 @@
 //! Builds a phrase system from a memory.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use lichen_core::text::{Format, composed, single_spaced};
 use lichen_core::{Error, Result, words};
 use lichen_formats::Lines;
 use lichen_search::phrase::{Limits, Reordering};
 use lichen_symbolic::lm::{self, NgramModel, Smoothing, Trainer};
-use lichen_symbolic::phrases::{Concordance, MOST_PAIRS};
+use lichen_symbolic::phrases::Concordance;
 use lichen_symbolic::word_classes;
 use rustc_hash::FxHashSet;
 
@@ -21,6 +22,8 @@ use crate::translate::Translator;
 
 /// More dev pairs add little.
 const MOST_TO_TUNE: usize = 2000;
+
+pub(super) const OF_CLASSES: &str = "ClassLM0";
 
 const WORD_ORDER: usize = 5;
 const CLASS_ORDER: usize = 7;
@@ -38,7 +41,7 @@ const PENALTY: [f32; PENALTIES.len()] = [-2.0, 0.5, 5.0, 0.5];
 
 /// A tuned system that has not yet seen the pairs that were set aside.
 pub struct Apprentice {
-    pub system: PhraseSystem,
+    pub system: Arc<PhraseSystem>,
     pub(super) pairs: Pairs,
     /// Sorted.
     pub(super) held: Vec<usize>,
@@ -46,11 +49,6 @@ pub struct Apprentice {
 
 impl Apprentice {
     pub fn new(Job { recipe, texts, dev, has_own_dev, console, .. }: Job, deadline: Deadline) -> Result<Self> {
-        if texts.len() > MOST_PAIRS {
-            return Err(Error::new(format_args!(
-                "a phrase-based engine takes at most {MOST_PAIRS} pairs; give it fewer"
-            )));
-        }
         let mono =
             recipe.mono.iter().map(|path| Ok((path.as_path(), Lines::open(path)?))).collect::<Result<Vec<_>>>()?;
         let mut pairs = Pairs::align(texts, recipe, console)?;
@@ -59,8 +57,10 @@ impl Apprentice {
                 "no pair is fit to learn from; give sentences with their translations, line for line",
             ));
         }
-        let others =
-            mono.into_iter().map(|(path, lines)| monolingual(path, lines, &mut pairs)).collect::<Result<Vec<_>>>()?;
+        let others = mono
+            .into_iter()
+            .map(|(path, lines)| monolingual(path, lines, &mut pairs).map(Arc::new))
+            .collect::<Result<Vec<_>>>()?;
         let settings = untuned(&pairs, others.len());
 
         let hidden: FxHashSet<&str> =
@@ -76,22 +76,18 @@ impl Apprentice {
             }
             _ => system.tune(&dev, recipe, deadline, console),
         }
-        Ok(Self { system, pairs, held })
+        Ok(Self { system: system.into(), pairs, held })
     }
 
-    /// The system, and what adds the other pairs to it.
-    pub fn into_parts(self) -> (PhraseSystem, impl FnOnce(PhraseSystem) -> Result<PhraseSystem>) {
+    /// With the other pairs too.
+    pub fn finish(self) -> Result<Arc<PhraseSystem>> {
         let Self { system, pairs, held } = self;
-        let finish = move |system: PhraseSystem| match held.is_empty() {
-            true => Ok(system),
-            false => PhraseSystem::counted(
-                system.settings,
-                &pairs,
-                &[],
-                system.models.into_iter().skip(2).map(|one| one.model).collect(),
-            ),
-        };
-        (system, finish)
+        if held.is_empty() {
+            return Ok(system);
+        }
+        let (settings, others) = (system.settings.clone(), system.other_models());
+        drop(system);
+        PhraseSystem::counted(settings, &pairs, &[], others).map(Arc::new)
     }
 }
 
@@ -104,8 +100,18 @@ impl PhraseSystem {
         dev.iter().filter_map(read).take(MOST_TO_TUNE).collect()
     }
 
+    /// Those of `--mono` text.
+    pub(super) fn other_models(&self) -> Vec<Arc<NgramModel>> {
+        self.models.iter().skip(2).map(|one| one.model.clone()).collect()
+    }
+
     /// `without` is sorted.
-    fn counted(settings: Settings, pairs: &Pairs, without: &[usize], others: Vec<NgramModel>) -> Result<Self> {
+    pub(super) fn counted(
+        settings: Settings,
+        pairs: &Pairs,
+        without: &[usize],
+        others: Vec<Arc<NgramModel>>,
+    ) -> Result<Self> {
         let (Pairs { corpus, links, .. }, is_used) = (pairs, |pair: &usize| without.binary_search(pair).is_err());
         let used = || (0..corpus.pairs()).filter(is_used);
         let sample = || used().step_by(corpus.pairs() / CLASS_SAMPLE + 1).map(|pair| corpus.pair(pair)[1]);
@@ -122,20 +128,20 @@ impl PhraseSystem {
             };
             (language_model(sample().map(line), CLASS_ORDER), classes)
         };
-        let concordance = || Concordance::new(used().map(|pair| (corpus.pair(pair), &links[pair][..])));
+        let concordance = || Concordance::new(used().map(|pair| (corpus.pair(pair), &links[pair][..])), None);
         let (concordance, (of_words, (of_classes, classes))) =
             rayon::join(concordance, || rayon::join(of_words, of_classes));
         let models = of_classes?
             .zip(of_words?)
             .ok_or_else(|| Error::new("the translations have no words; give some that do"))?;
-        let models = [models.0, models.1].into_iter().chain(others).collect();
-        Ok(Self::new(settings, (corpus.words.clone(), classes), Table::Counted(concordance), models))
+        let models = [models.0, models.1].map(Arc::new).into_iter().chain(others).collect();
+        Ok(Self::new(settings, (corpus.words.clone(), classes), Table::Counted(concordance.into()), models))
     }
 }
 
 fn untuned(pairs: &Pairs, other_models: usize) -> Settings {
     let share = LANGUAGE_MODEL / (1 + other_models) as f32;
-    let mut features = vec![Group::new("ClassLM0", &[CLASS_MODEL])];
+    let mut features = vec![Group::new(OF_CLASSES, &[CLASS_MODEL])];
     features.extend((0..=other_models).map(|number| Group::new(format!("LM{number}"), &[share])));
     features.extend([Group::new("Distortion0", &[DISTORTION]), Group::new("LexicalReordering0", &[ORIENTATION; 8])]);
     features.extend(

@@ -70,7 +70,7 @@ impl Translator for PhraseSystem {
             let problem = self.problem(sentence);
             let lattice = decoder.decode(&problem);
             let derivations: Vec<_> =
-                lattice.best(&problem.choices, options.n_best.max(1)).into_iter().map(|found| found.1).collect();
+                lattice.best(&problem.choices, options.listed()).into_iter().map(|found| found.1).collect();
             let alternative = |(features, derivation): (Vec<f32>, &Vec<usize>)| Alternative {
                 text: self.write(sentence, &problem, derivation),
                 score: dot(&model.weights, &features),

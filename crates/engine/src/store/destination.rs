@@ -1,11 +1,11 @@
 //! Writes an engine's folder whole or not at all.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use lichen_core::{Error, Result};
 
+use super::change::{MERGING, NEXT_MANIFEST, WRITING, lock_file, sync_folder, write_whole};
 use super::manifest;
 
 /// Where an engine will go. Claim it before building, so that a refusal costs no work.
@@ -39,8 +39,9 @@ impl Destination {
         let refuse = |problem| Err(Error::in_file(&self.path, problem));
         let Ok(listing) = fs::read_dir(&self.path) else { return refuse("this exists already; choose another name") };
         let names: Vec<_> = listing.flatten().map(|entry| entry.file_name()).collect();
-        let is_ours =
-            |name: &std::ffi::OsString| [manifest::NAME, "segments", "models"].iter().any(|ours| name == ours);
+        let is_ours = |name: &std::ffi::OsString| {
+            [manifest::NAME, NEXT_MANIFEST, WRITING, MERGING, "segments", "models"].iter().any(|ours| name == ours)
+        };
         let is_engine = names.iter().all(is_ours)
             && self.path.join(manifest::NAME).is_file()
             && self.path.join("segments").is_dir();
@@ -63,11 +64,12 @@ impl Destination {
         for (name, bytes) in files {
             let path = new.join(name);
             fs::create_dir_all(path.parent().unwrap_or(&new))?;
-            let mut file = File::create_new(&path)?;
-            file.write_all(bytes)?;
-            file.sync_all()?;
+            write_whole(&path, bytes)?;
             sync_folder(path.parent().unwrap_or(&new));
         }
+        // A writer must finish with the old engine first. Windows moves no folder while a file in it is open.
+        let lock = (replacing && cfg!(unix)).then(|| lock_file(&self.path, WRITING)).transpose()?;
+        lock.iter().try_for_each(fs::File::lock)?;
         if replacing {
             fs::rename(&self.path, &old)?;
         }
@@ -83,9 +85,4 @@ impl Destination {
         sync_folder(self.parent());
         Ok(())
     }
-}
-
-/// Not every system can, and the files are whole anyway.
-fn sync_folder(folder: &Path) {
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }

@@ -1,13 +1,15 @@
 //! `manifest.json`: what an engine holds, and the checksum of each of its files.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
+use std::path::Path;
 
 use lichen_core::{Error, Language, Result};
 use serde::{Deserialize, Serialize};
 
 pub const NAME: &str = "manifest.json";
 pub const FORMAT: u64 = 1;
+/// The field that holds the checksum of the others.
+const SEAL: &str = "seal";
 
 /// What `lichen info` prints.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -61,13 +63,19 @@ pub enum GateKind {
 }
 
 /// Files are named from the engine's folder, with `/`.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
     #[serde(flatten)]
     pub info: Info,
     pub plural_forms: Option<String>,
-    /// Files of pairs, oldest first.
+    /// Files of pairs, oldest first. The models were counted from the first.
     pub segments: Vec<String>,
+    /// The pairs in the others.
+    #[serde(default)]
+    pub recent: usize,
+    /// How many files have been written since the build. It makes each one's name new.
+    #[serde(default)]
+    pub serial: u64,
     /// Files by their role.
     pub models: BTreeMap<String, String>,
     /// Names whatever a guided engine's tables were counted by. Tables with another key are counted again from the segments.
@@ -84,40 +92,50 @@ pub fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::in_file(path, format_args!("the engine is damaged ({cause}); restore it from a copy, or build it again"))
 }
 
+/// The same for any order of fields and any spacing.
+fn seal(mut json: serde_json::Value) -> String {
+    json.sort_all_objects();
+    checksum(json.to_string().as_bytes())
+}
+
 impl Manifest {
-    pub fn read(folder: &Path) -> Result<Self> {
+    pub fn read_bytes(folder: &Path) -> Result<Vec<u8>> {
         let path = folder.join(NAME);
-        if !path.exists() {
-            let found =
-                if folder.exists() { "this is not an engine, as it has no manifest.json" } else { "no such engine" };
-            return Err(Error::in_file(
-                folder,
-                format_args!("{found}; check the path, or make one with `lichen build`"),
-            ));
-        }
-        let bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
-        let json: serde_json::Value = serde_json::from_slice(&bytes).map_err(|cause| damaged(&path, cause))?;
+        std::fs::read(&path).map_err(|cause| {
+            let found = match () {
+                () if path.exists() => return Error::reading(&path, cause),
+                () if folder.exists() => "this is not an engine, as it has no manifest.json",
+                () => "no such engine",
+            };
+            Error::in_file(folder, format_args!("{found}; check the path, or make one with `lichen build`"))
+        })
+    }
+
+    pub fn from_bytes(folder: &Path, bytes: &[u8]) -> Result<Self> {
+        let path = folder.join(NAME);
+        let mut json: serde_json::Value = serde_json::from_slice(bytes).map_err(|cause| damaged(&path, cause))?;
         match json["format"].as_u64() {
-            Some(FORMAT) => Self::deserialize(json).map_err(|cause| damaged(&path, cause)),
-            Some(found) if found > FORMAT => Err(Error::in_file(
-                folder,
-                format_args!("this engine has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen"),
-            )),
-            _ => Err(damaged(&path, "it names no known format")),
+            Some(FORMAT) => {}
+            Some(found) if found > FORMAT => {
+                let problem =
+                    format!("this engine has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen");
+                return Err(Error::in_file(&path, problem));
+            }
+            _ => return Err(damaged(&path, "it names no known format")),
+        }
+        let stated = json.as_object_mut().and_then(|fields| fields.remove(SEAL));
+        let manifest = Self::deserialize(&json).map_err(|cause| damaged(&path, cause))?;
+        match stated {
+            Some(stated) if stated != seal(json) => Err(damaged(&path, "its seal does not fit its fields")),
+            _ if manifest.segments.is_empty() => Err(damaged(&path, "it lists no segment")),
+            _ => Ok(manifest),
         }
     }
 
-    /// A file's bytes, if they are those that were written.
-    pub fn load(&self, folder: &Path, name: &str) -> Result<Vec<u8>> {
-        if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
-            return Err(damaged(&folder.join(NAME), format_args!("{name} lies outside it")));
-        }
-        let path = folder.join(name);
-        let bytes = std::fs::read(&path).map_err(|cause| damaged(&path, cause))?;
-        match self.checksums.get(name) == Some(&checksum(&bytes)) {
-            true => Ok(bytes),
-            false => Err(damaged(&path, "its checksum is not the manifest's")),
-        }
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut json = serde_json::to_value(self).expect("plain data");
+        json[SEAL] = seal(json.clone()).into();
+        serde_json::to_vec_pretty(&json).expect("plain data")
     }
 }
 
@@ -128,9 +146,9 @@ impl Info {
 
     /// Checks every file of the engine, but needs no base model.
     pub fn read(folder: &Path) -> Result<Self> {
-        let manifest = Manifest::read(folder)?;
-        manifest.checksums.keys().try_for_each(|name| manifest.load(folder, name).map(drop))?;
-        Ok(manifest.info)
+        let snapshot = super::Snapshot::take(folder)?;
+        snapshot.manifest.checksums.keys().try_for_each(|name| snapshot.file(name).map(drop))?;
+        Ok(snapshot.manifest.info)
     }
 }
 

@@ -1,19 +1,25 @@
 //! The engine on disk.
 
+mod change;
 mod destination;
 mod manifest;
 mod networks;
+mod recount;
+mod snapshot;
 
 use std::borrow::Cow;
-use std::fmt::Display;
 use std::path::Path;
+use std::sync::Arc;
 
-use lichen_core::{Error, Result};
+use lichen_core::Result;
 use lichen_neural::Precision;
 
+pub use self::change::Change;
 pub use self::destination::Destination;
-pub use self::manifest::{BaseRecord, GateKind, Info, NetworkKind, Provenance, checksum, damaged};
-use self::manifest::{FORMAT, Manifest};
+use self::manifest::FORMAT;
+pub use self::manifest::{BaseRecord, GateKind, Info, Manifest, NetworkKind, Provenance, checksum, damaged};
+pub use self::recount::{Recount, merge};
+pub use self::snapshot::Snapshot;
 use crate::engine::Models;
 use crate::glossary::Glossary;
 use crate::guided::{Guided, NETWORK};
@@ -24,7 +30,6 @@ use crate::pairs::sentences;
 use crate::phrase::{Hybrid, PhraseSystem};
 use crate::{Console, Engine};
 
-const SEGMENT: &str = "segments/000001.jsonl";
 const GLOSSARY: &str = "glossary";
 
 /// A file of `models/`, to be written.
@@ -34,116 +39,99 @@ pub struct Part<'a> {
     bytes: Cow<'a, [u8]>,
 }
 
-/// The files of `models/`, to be read by their roles.
-pub struct Parts<'a> {
-    folder: &'a Path,
-    manifest: &'a Manifest,
-}
-
 impl<'a> Part<'a> {
     pub fn new(role: &str, name: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        Self { role: role.to_owned(), name: format!("models/{name}"), bytes: bytes.into() }
+        Self { role: role.to_owned(), name: name.to_owned(), bytes: bytes.into() }
+    }
+
+    pub fn of_glossary(glossary: &Glossary) -> Self {
+        Self::new(GLOSSARY, "glossary.json", serde_json::to_vec(glossary.files()).expect("plain data"))
+    }
+
+    pub fn into_owned(self) -> Part<'static> {
+        Part { role: self.role, name: self.name, bytes: self.bytes.into_owned().into() }
     }
 }
 
-impl Parts<'_> {
-    pub fn has(&self, role: &str) -> bool {
-        self.manifest.models.contains_key(role)
-    }
-
-    pub fn load(&self, role: &str) -> Result<Vec<u8>> {
-        let name = self.manifest.models.get(role).ok_or_else(|| self.damaged(format_args!("it lists no {role}")))?;
-        self.manifest.load(self.folder, name)
-    }
-
-    pub fn damaged(&self, cause: impl Display) -> Error {
-        damaged(self.folder, cause)
-    }
+fn segment(entries: &[Entry]) -> Vec<u8> {
+    entries.iter().map(|entry| serde_json::to_string(entry).expect("plain data") + "\n").collect::<String>().into()
 }
 
 impl Engine {
     pub fn info(&self) -> Info {
         let guided = self.models.guided.as_ref();
         let Provenance { base, network } = guided.map(|guided| guided.model.provenance.clone()).unwrap_or_default();
-        let (gate, method) = (guided.and_then(|guided| Some(guided.gate.as_ref()?.1)), self.models.chosen);
-        let (from, to, pairs) = (self.from.clone(), self.to.clone(), self.memory.entries().len());
         Info {
             format: FORMAT,
-            from,
-            to,
-            pairs,
+            from: self.from.clone(),
+            to: self.to.clone(),
+            pairs: self.memory.len(),
             terms: self.models.glossary.len(),
             base,
             network,
-            gate,
+            gate: guided.and_then(|guided| Some(guided.gate.as_ref()?.1)),
             tokenized: self.is_tokenized(),
-            method,
+            method: self.models.chosen,
         }
     }
 
     pub fn save(&self, destination: Destination) -> Result<()> {
-        let Models { guided, phrases, hybrid, .. } = &self.models;
+        let Models { guided, phrases, hybrid, .. } = self.counted.as_ref().unwrap_or(&self.models);
         let mut parts = guided.as_ref().map_or(Ok(Vec::new()), Guided::parts)?;
-        parts.extend(phrases.iter().flat_map(PhraseSystem::parts));
-        parts.extend(hybrid.as_ref().map_or(Ok(Vec::new()), Hybrid::parts)?);
-        let terms = || {
-            Part::new(GLOSSARY, "glossary.json", serde_json::to_vec(self.models.glossary.files()).expect("plain data"))
-        };
-        parts.extend((!self.models.glossary.is_empty()).then(terms));
-        let tables_key = guided.as_ref().map(|guided| guided.model.tables_key());
-        let lines = self.memory.entries().iter().map(|entry| serde_json::to_string(entry).expect("plain data") + "\n");
-        let segment: String = lines.collect();
-        let mut files = vec![(SEGMENT, segment.as_bytes())];
-        files.extend(parts.iter().map(|part| (&part.name[..], &part.bytes[..])));
+        parts.extend(phrases.iter().flat_map(|system| system.parts()));
+        parts.extend(hybrid.as_deref().map_or(Ok(Vec::new()), Hybrid::parts)?);
+        parts.extend((!self.models.glossary.is_empty()).then(|| Part::of_glossary(&self.models.glossary)));
+        let recent = self.memory.recent();
+        let layers = [self.memory.counted()].into_iter().chain((!recent.is_empty()).then_some(recent));
+        let mut files: Vec<(String, Cow<[u8]>)> = (1..)
+            .zip(layers)
+            .map(|(number, all)| (format!("segments/{number:06}.jsonl"), segment(all).into()))
+            .collect();
+        let (segments, mut models): (Vec<_>, Vec<_>) = (files.iter().map(|file| file.0.clone()).collect(), Vec::new());
+        for Part { role, name, bytes } in parts {
+            models.push((role, format!("models/{name}")));
+            files.push((format!("models/{name}"), bytes));
+        }
         let manifest = Manifest {
             info: self.info(),
             plural_forms: self.plural_forms.as_ref().map(ToString::to_string),
-            segments: vec![SEGMENT.to_owned()],
-            models: parts.iter().map(|part| (part.role.clone(), part.name.clone())).collect(),
-            tables_key,
-            checksums: files.iter().map(|(name, bytes)| (name.to_string(), checksum(bytes))).collect(),
+            recent: recent.len(),
+            serial: segments.len() as u64 - 1,
+            segments,
+            models: models.into_iter().collect(),
+            tables_key: guided.as_ref().map(|guided| guided.model.tables_key()),
+            checksums: files.iter().map(|(name, bytes)| (name.clone(), checksum(bytes))).collect(),
         };
-        let manifest = serde_json::to_vec_pretty(&manifest).expect("plain data");
-        files.push((manifest::NAME, &manifest));
-        destination.publish(&files)
+        files.push((manifest::NAME.to_owned(), manifest.to_bytes().into()));
+        destination.publish(&Vec::from_iter(files.iter().map(|(name, bytes)| (&name[..], &bytes[..]))))
     }
 
     pub fn open(folder: &Path, precision: Precision, console: Console) -> Result<Self> {
-        let manifest = Manifest::read(folder)?;
+        Self::of(&Snapshot::take(folder)?, precision, console)
+    }
+
+    pub(crate) fn of(parts: &Snapshot, precision: Precision, console: Console) -> Result<Self> {
+        let manifest = &parts.manifest;
         let Info { from, to, base, network, gate: gate_kind, tokenized, method: chosen, .. } = manifest.info.clone();
-        let (parts, has_network) = (Parts { folder, manifest: &manifest }, base.is_some() || network.is_some());
-        let read_memory =
-            || read_segments(folder, &manifest).map(|entries| (Habits::of(&entries), Memory::new(entries)));
-        let open_model = || Model::reopen(&parts, NETWORK, Provenance { base, network }, precision, console);
+        let has_network = base.is_some() || network.is_some();
+        let read_memory = || parts.counted().map(|entries| (Habits::of(entries.iter()), Memory::new(entries)));
+        let open_model = || Model::reopen(parts, NETWORK, Provenance { base, network }, precision, console);
         let open_counts = || {
-            let phrases = (!has_network || PhraseSystem::is_among(&parts)).then(|| PhraseSystem::open(&parts));
-            (has_network.then(|| Guided::open_parts(&parts)), phrases)
+            let phrases = (!has_network || PhraseSystem::is_among(parts)).then(|| PhraseSystem::open(parts));
+            (has_network.then(|| Guided::open_parts(parts)), phrases)
         };
         let ((memory, (stored, phrases)), model) =
             rayon::join(|| rayon::join(read_memory, open_counts), || has_network.then(open_model));
-        let ((habits, memory), stored, phrases) = (memory?, stored.transpose()?, phrases.transpose()?);
+        let ((habits, memory), stored, phrases) = (memory?, stored.transpose()?, phrases.transpose()?.map(Arc::new));
         let guided = model.transpose()?.zip(stored).map(|(model, (gate, tables))| {
             // These tables are only a cache.
             let tables = tables.filter(|_| manifest.tables_key == Some(model.tables_key()));
             let tables = tables
-                .unwrap_or_else(|| model.tables(&model.examples(&sentences(memory.entries(), habits, tokenized))));
-            Guided { model, tables, gate: gate.zip(gate_kind) }
+                .unwrap_or_else(|| model.tables(&model.examples(&sentences(memory.counted(), habits, tokenized))));
+            Guided::new(model, tables, gate.zip(gate_kind))
         });
-        let read_terms = || serde_json::from_slice(&parts.load(GLOSSARY)?).map_err(|cause| parts.damaged(cause));
-        let glossary =
-            Glossary::new(parts.has(GLOSSARY).then(read_terms).transpose()?.unwrap_or_default(), [&from, &to]);
-        let models = Models { guided, phrases, hybrid: Hybrid::open(&parts, precision, console)?, glossary, chosen };
-        let plural_forms = manifest.plural_forms.and_then(|rule| rule.parse().ok());
-        Ok(Self { from, to, memory, habits, plural_forms, models })
+        let hybrid = Hybrid::open(parts, precision, console)?.map(Arc::new);
+        let models = Models { guided, phrases, hybrid, glossary: parts.glossary()?.into(), chosen };
+        Self { memory, habits, ..Self::new(from, to, models) }.with_recent(parts)
     }
-}
-
-fn read_segments(folder: &Path, manifest: &Manifest) -> Result<Vec<Entry>> {
-    let mut entries = Vec::new();
-    for name in &manifest.segments {
-        for entry in serde_json::Deserializer::from_slice(&manifest.load(folder, name)?).into_iter() {
-            entries.push(entry.map_err(|cause| damaged(&folder.join(name), cause))?);
-        }
-    }
-    Ok(entries)
 }

@@ -7,7 +7,7 @@ use lichen_core::{Error, Result};
 use lichen_neural::Precision;
 use lichen_neural::translator::JOINER_FILE;
 
-use super::{Part, Parts, Provenance};
+use super::{Part, Provenance, Snapshot};
 use crate::model::{COUNTS_FILE, Model};
 use crate::{Console, base};
 
@@ -32,7 +32,7 @@ impl Model {
     }
 
     pub fn reopen(
-        parts: &Parts,
+        parts: &Snapshot,
         role: &str,
         provenance: Provenance,
         precision: Precision,

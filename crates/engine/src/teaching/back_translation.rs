@@ -7,8 +7,6 @@ use crate::budget::Deadline;
 use crate::build::Job;
 use crate::console::counted;
 use crate::engine::Models;
-use crate::memory::Memory;
-use crate::message::Habits;
 use crate::pairs::Texts;
 use crate::phrase::Apprentice;
 use crate::{Console, Engine, Options, Recipe};
@@ -38,8 +36,7 @@ pub(super) fn pairs(texts: &[Texts], job: Job) -> Result<Vec<Texts<'static>>> {
     let recipe = Recipe { tokenized: job.recipe.tokenized, ..Recipe::new(to.clone(), from.clone()) };
     let job = Job { recipe: &recipe, texts: &reversed, dev: &[], console: Console { quiet: true }, ..job };
     let models = Models { phrases: Some(Apprentice::new(job, Deadline::default())?.system), ..Models::default() };
-    let (memory, habits) = (Memory::new(Vec::new()), Habits::default());
-    let engine = Engine { from: recipe.from, to: recipe.to, memory, habits, plural_forms: None, models };
+    let engine = Engine::new(recipe.from, recipe.to, models);
     let sources = engine.translate(&lines, Options { beam: Some(10), ..Options::default() })?;
     console.notice(format_args!("Back-translated {}", counted(lines.len(), "line")));
     let plain = |text: &str| lichen_core::text::single_spaced(text.trim()).into_owned().into();

@@ -132,7 +132,7 @@ impl<'a> Teacher<'a> {
             false => (gate, GateKind::Shipped),
         });
         Ok(Taught {
-            guided: Guided { model, tables, gate },
+            guided: Guided::new(model, tables, gate),
             deadline,
             remains: Remains { tables: all_tables, checkpoint },
         })
@@ -210,7 +210,7 @@ impl<'a> Teacher<'a> {
 
 impl Remains {
     pub fn finish(self, guided: &mut Guided) -> Result<()> {
-        self.tables.into_iter().for_each(|tables| guided.tables = tables);
+        self.tables.into_iter().for_each(|tables| guided.tables = tables.into());
         match self.checkpoint.is_file() {
             true => std::fs::remove_file(&self.checkpoint).map_err(|cause| Error::writing(&self.checkpoint, cause)),
             false => Ok(()),

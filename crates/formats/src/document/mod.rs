@@ -34,6 +34,15 @@ pub struct Document {
     encoding: &'static Encoding,
     /// Its byte order mark, or nothing.
     mark: Vec<u8>,
+    takes_notes: bool,
+}
+
+/// A passage's draft.
+#[derive(Default)]
+pub struct Suggestion {
+    pub text: String,
+    /// A confidence, and a line for the reviewer that has no markup.
+    pub note: Option<(f32, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,15 +82,20 @@ impl Document {
         if text.starts_with(input::BYTE_ORDER_MARK) {
             return Err(Error::at_line(path, 1, "it begins with two byte order marks; take one out"));
         }
-        let document = Self { path: path.to_owned(), kind, text, encoding, mark: bytes[..mark].to_vec() };
+        let document =
+            Self { path: path.to_owned(), kind, text, encoding, mark: bytes[..mark].to_vec(), takes_notes: false };
         if encoding.output_encoding() != UTF_8 && document.encoded(&document.text) != bytes {
             let problem =
                 "some of its bytes would change if it were written again; convert it to UTF-8, and declare that";
             return Err(Error::in_file(path, problem));
         }
         // So that a mistake in it does not wait for an engine.
-        document.plan(None)?;
-        Ok(Some(document))
+        let takes_notes = document.plan(None)?.is_marked;
+        Ok(Some(Self { takes_notes, ..document }))
+    }
+
+    pub fn takes_notes(&self) -> bool {
+        self.takes_notes
     }
 
     pub fn path(&self) -> &Path {
@@ -92,17 +106,20 @@ impl Document {
     pub fn draft(
         &self,
         languages: [&Language; 2],
-        mut translate: impl FnMut(&[&Passage]) -> Result<Vec<String>>,
+        mut translate: impl FnMut(&[&Passage]) -> Result<Vec<Suggestion>>,
     ) -> Result<Draft> {
         let mut plan = self.plan(Some(languages))?;
-        let mut drafts = drafts_of(&plan.passages, &mut translate)?;
+        let mut drafts: Vec<String>;
+        (drafts, plan.notes) =
+            drafts_of(&plan.passages, &mut translate)?.into_iter().map(|one| (one.text, one.note)).unzip();
         let misfits: Vec<usize> = (0..drafts.len()).filter(|&at| !plan.passages[at].fits(&drafts[at])).collect();
         let stretches: Vec<Passage> = misfits.iter().flat_map(|&at| plan.passages[at].stretches()).collect();
-        let (mut stretches, mut failed) = (drafts_of(&stretches, &mut translate)?.into_iter(), 0);
+        let (mut stretches, mut failed) = (drafts_of(&stretches, &mut translate)?.into_iter().map(|one| one.text), 0);
         for &at in &misfits {
             let passage = &plan.passages[at];
             let whole = Some(passage.joined(&mut stretches)).filter(|whole| passage.fits(whole));
             failed += usize::from(whole.is_none());
+            plan.notes[at] = plan.notes[at].take().map(|_| (0.0, "Lichen: check the inline codes".to_owned()));
             drafts[at] = whole.unwrap_or_else(|| passage.text.clone());
         }
         plan.kept.add(failed, "whose drafts broke their placeholders");
@@ -153,15 +170,16 @@ impl Document {
 /// A passage with no words is its own draft.
 fn drafts_of(
     passages: &[Passage],
-    translate: &mut impl FnMut(&[&Passage]) -> Result<Vec<String>>,
-) -> Result<Vec<String>> {
+    translate: &mut impl FnMut(&[&Passage]) -> Result<Vec<Suggestion>>,
+) -> Result<Vec<Suggestion>> {
     let wanted: Vec<&Passage> = passages.iter().filter(|passage| passage.has_words).collect();
     let mut drafts = if wanted.is_empty() { Vec::new() } else { translate(&wanted)? }.into_iter();
     let draft = |passage: &Passage| {
         if passage.has_words {
-            passage.without_aliases(&drafts.next().unwrap_or_default())
+            let Suggestion { text, note } = drafts.next().unwrap_or_default();
+            Suggestion { text: passage.without_aliases(&text), note }
         } else {
-            passage.text.clone()
+            Suggestion { text: passage.text.clone(), note: None }
         }
     };
     Ok(passages.iter().map(draft).collect())

@@ -23,6 +23,8 @@ pub(super) struct Plan<'a> {
     pub passages: Vec<Passage>,
     pub kept: Tally,
     pub is_marked: bool,
+    /// For each passage, once it is drafted.
+    pub notes: Vec<Option<(f32, String)>>,
     /// Whether drafts spell all but ASCII as character references.
     pub is_ascii: bool,
     edits: Vec<Edit>,
@@ -39,8 +41,20 @@ struct Edit {
 impl<'a> Plan<'a> {
     pub fn new(path: &'a Path, text: &'a str, languages: Option<[&'a Language; 2]>) -> Self {
         let has_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
-        let (plurals, (passages, kept, edits)) = (Plurals::of(languages.map(|[_, to]| to)), Default::default());
-        Self { path, text, languages, plurals, passages, kept, is_marked: false, is_ascii: false, edits, has_crlf }
+        let (plurals, (passages, kept, edits, notes)) = (Plurals::of(languages.map(|[_, to]| to)), Default::default());
+        Self {
+            path,
+            text,
+            languages,
+            plurals,
+            passages,
+            kept,
+            is_marked: false,
+            notes,
+            is_ascii: false,
+            edits,
+            has_crlf,
+        }
     }
 
     pub fn error(&self, at: usize, problem: impl std::fmt::Display) -> Error {
@@ -98,6 +112,10 @@ impl<'a> Plan<'a> {
             Part::Copied(range) => self.text[range.clone()].to_owned(),
             Part::Written(text) => text.clone(),
             &Part::Draft(number) => self.draft(&self.passages[number], &drafts[number], drafts),
+            Part::Note(numbers, [before, after]) => {
+                let least = self.notes[numbers.clone()].iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0));
+                least.map_or(String::new(), |(_, note)| format!("{before}{note}{after}"))
+            }
         };
         parts.iter().map(part).collect()
     }

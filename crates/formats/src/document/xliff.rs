@@ -27,6 +27,7 @@ pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element) -> Result<()> 
         has_languages = true;
         let (before, [_, name]) = (plan.passages.len(), unit.language_attributes());
         fill(plan, &unit)?;
+        add_note(plan, &unit, before);
         // Version 2 allows no target until the language is named.
         if let Some([_, to]) =
             plan.languages.filter(|_| plan.passages.len() > before && unit.header.get(name).is_none())
@@ -116,6 +117,31 @@ fn fill(plan: &mut Plan, unit: &Unit) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// For the passages from `first` on, where each version's schema has notes.
+fn add_note(plan: &mut Plan, unit: &Unit, first: usize) {
+    let (element, prefix) =
+        (unit.element, unit.element.name.strip_suffix(unit.element.local_name()).unwrap_or_default());
+    let last_of = |parent: &'_ Element, names: &[&str]| {
+        parent.elements().filter(|one| names.contains(&one.local_name())).last().map(|one| one.span.clone())
+    };
+    let owner = if unit.is_version_2() { "category" } else { "from" };
+    let [start, end] = [format!("<{prefix}note {owner}=\"Lichen\">"), format!("</{prefix}note>")];
+    let margin = |at: usize| if let Part::Copied(range) = plan.margin(at) { &plan.text[range] } else { "" };
+    let sibling = match element.first("notes") {
+        Some(notes) if unit.is_version_2() => last_of(notes, &["note"]),
+        _ => last_of(element, &["source", "seg-source", "target"]),
+    };
+    let content = element.elements().find(|one| ["originalData", "segment", "ignorable"].contains(&one.local_name()));
+    let (at, around) = match (sibling, content) {
+        (Some(sibling), _) => (sibling.end, [margin(sibling.start).to_owned() + &start, end]),
+        (None, Some(Element { span, .. })) => {
+            (span.start, [format!("<{prefix}notes>{start}"), format!("{end}</{prefix}notes>{}", margin(span.start))])
+        }
+        (None, None) => return,
+    };
+    plan.replace(at..at, vec![Part::Note(first..plan.passages.len(), around)]);
 }
 
 fn add_target(plan: &mut Plan, source: &Element, attributes: &[(&str, &str)], content: Vec<Part>) {

@@ -146,3 +146,8 @@ fn read_xml(path: &Path, wanted: [&Language; 2]) -> Outcome {
         format_args!("no unit has both {from} and {to}, and its languages are {seen}; correct --from or --to");
     Ok(Err(Unfit { reason: OTHER_LANGUAGES, error: Error::in_file(path, problem) }))
 }
+
+/// Whether it is named as a file that comes back from a reviewer: a catalogue or XLIFF.
+pub fn is_reviewable(path: &Path) -> bool {
+    matches!(&*input::extension(path), "po" | "xlf" | "xliff" | "sdlxliff")
+}

@@ -12,10 +12,11 @@ pub(super) type Edit = (Range<usize>, String);
 impl Catalogue {
     /// Fills the forms of message `index` that the file left empty, and flags it fuzzy. What a translator wrote stays.
     /// A plural message gets as many forms as the header asks for, the last of `forms` standing for any not given.
+    /// The `note` is one line of ASCII. It becomes a comment of the kind that `msgmerge` drops.
     ///
     /// # Panics
     /// If `index` is beyond [`Catalogue::messages`].
-    pub fn set_draft(&mut self, index: usize, forms: Vec<String>) {
+    pub fn set_draft(&mut self, index: usize, forms: Vec<String>, note: Option<String>) {
         let (message, layout) = (&mut self.messages[index], &self.layouts[index]);
         let Some(last) = forms.last().filter(|_| layout.written.contains(&None)) else { return };
         let wanted = match message.source_plural {
@@ -36,12 +37,12 @@ impl Catalogue {
         if !message.is_fuzzy() {
             message.flags.insert(0, "fuzzy".to_owned());
         }
-        self.drafted.insert(index);
+        self.drafted.insert(index, note);
     }
 
     /// The file in its header's charset, or all in UTF-8, with the header saying so, if a draft does not fit in that.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut drafts = self.drafted.iter().flat_map(|&index| &self.messages[index].translations);
+        let mut drafts = self.drafted.keys().flat_map(|&index| &self.messages[index].translations);
         if drafts.all(|draft| self.charset.can_write(draft))
             && let Some(bytes) = self.charset.encode(&self.render(&self.header))
         {
@@ -54,7 +55,9 @@ impl Catalogue {
 
     fn render(&self, header: &Header) -> String {
         let mut edits: Vec<Edit> = header.edit().into_iter().collect();
-        for &index in &self.drafted {
+        for (&index, note) in &self.drafted {
+            let at = self.layouts[index].note_place;
+            edits.extend(note.iter().map(|note| (at..at, format!("#. {note}{}", self.newline))));
             edits.extend(self.flag_edit(index));
             edits.push(self.translation_edit(index));
         }

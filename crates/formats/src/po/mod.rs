@@ -11,7 +11,7 @@ mod pairs;
 mod parser;
 mod plural;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, Language, Result};
@@ -81,7 +81,8 @@ pub struct Catalogue {
     messages: Vec<Message>,
     /// One for each message.
     layouts: Vec<Layout>,
-    drafted: BTreeSet<usize>,
+    /// Each with any note for its reviewer.
+    drafted: BTreeMap<usize, Option<String>>,
     obsolete: usize,
 }
 
@@ -107,7 +108,7 @@ impl Catalogue {
         let obsolete = parser.obsolete;
         let header = header.unwrap_or_else(|| Header::missing(newline));
         let plural_forms = header.get("Plural-Forms").and_then(|value| value.parse().ok());
-        let (path, drafted) = (path.to_owned(), BTreeSet::new());
+        let (path, drafted) = (path.to_owned(), BTreeMap::new());
         Ok(Self { path, text, charset, newline, header, plural_forms, messages, layouts, drafted, obsolete })
     }
 

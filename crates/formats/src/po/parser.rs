@@ -26,6 +26,8 @@ pub(super) struct Quoted {
 #[derive(Clone, Debug)]
 pub(super) struct Layout {
     pub flag_place: FlagPlace,
+    /// Where a `#.` comment goes: after those that it has, and before its other kinds.
+    pub note_place: usize,
     /// From the first `msgstr` to the last one's closing quote.
     pub translations: Range<usize>,
     /// For each form, its whole field, or `None` if it is empty.
@@ -64,7 +66,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn entry(&mut self) -> Result<Option<Entry>> {
-        let (flags, flag_place) = self.preamble()?;
+        let (flags, flag_place, note_place) = self.preamble()?;
         if self.rest().is_empty() {
             return Ok(None);
         }
@@ -75,7 +77,7 @@ impl<'a> Parser<'a> {
         let source_plural = self.field("msgid_plural")?;
 
         self.skip_space();
-        let mut layout = Layout { flag_place, translations: self.at..self.at, written: Vec::new() };
+        let mut layout = Layout { flag_place, note_place, translations: self.at..self.at, written: Vec::new() };
         let (mut translations, mut strings) = (Vec::new(), Vec::new());
         while translations.is_empty() || (source_plural.is_some() && self.word() == "msgstr") {
             let start = self.at;
@@ -91,18 +93,19 @@ impl<'a> Parser<'a> {
     }
 
     /// Passes over all that comes before the next live entry, and gives that entry's flags.
-    fn preamble(&mut self) -> Result<(Vec<String>, FlagPlace)> {
-        let (mut flags, mut place) = (Vec::new(), None);
+    fn preamble(&mut self) -> Result<(Vec<String>, FlagPlace, usize)> {
+        let (mut flags, mut place, mut note_place) = (Vec::new(), None, None);
         loop {
             self.skip_space();
             if self.field("domain")?.is_some() {
-                (flags, place) = (Vec::new(), None);
+                (flags, place, note_place) = (Vec::new(), None, None);
                 continue;
             }
             if !self.rest().starts_with('#') {
-                return Ok((flags, place.unwrap_or(FlagPlace::NewLine(self.at))));
+                return Ok((flags, place.unwrap_or(FlagPlace::NewLine(self.at)), note_place.unwrap_or(self.at)));
             }
             let comment = self.rest().lines().next().unwrap_or_default();
+            note_place = note_place.or(comment[1..].starts_with([':', ',', '!', '|']).then_some(self.at));
             if let Some(list) = comment.strip_prefix("#,").or_else(|| comment.strip_prefix("#!")) {
                 let listed = split_flags(list);
                 place = Some(if listed.iter().any(|flag| flag == "fuzzy") {
@@ -118,7 +121,7 @@ impl<'a> Parser<'a> {
                 place.get_or_insert(FlagPlace::NewLine(self.at));
             } else if let Some(hidden) = comment.strip_prefix("#~") {
                 // The comments so far were this obsolete entry's.
-                (flags, place) = (Vec::new(), None);
+                (flags, place, note_place) = (Vec::new(), None, None);
                 self.obsolete += usize::from(first_word(hidden.trim_start()) == "msgid");
             }
             self.advance(comment.len());

@@ -15,7 +15,10 @@ pub fn draft_with(
     let (document, mut asked) = (Document::read(&folder(&[(name, bytes)]).path().join(name))?.unwrap(), Vec::new());
     let draft = document.draft([&"en".parse()?, &to.parse()?], |passages| {
         asked.extend(passages.iter().map(|passage| passage.source().to_owned()));
-        Ok(passages.iter().map(|passage| translate(passage.source())).collect())
+        Ok(passages
+            .iter()
+            .map(|passage| lichen_formats::Suggestion { text: translate(passage.source()), note: None })
+            .collect())
     })?;
     Ok((draft, asked))
 }

@@ -11,7 +11,7 @@ pub const LONGEST_SENTENCE: usize = 1000;
 #[derive(Default)]
 pub struct Corpus {
     pub words: WordList,
-    bitext: Bitext,
+    pub(super) bitext: Bitext,
     /// Pairs over `LONGEST_SENTENCE`.
     pub overlong: usize,
 }

@@ -1,5 +1,7 @@
 //! How often each two words are linked.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -10,9 +12,16 @@ pub struct Lexicon {
     totals: [Vec<[u32; 2]>; 2],
     /// For each side, the words that had none.
     unlinked: [u32; 2],
+    /// Its counts add to these.
+    #[serde(skip)]
+    older: Option<Arc<Self>>,
 }
 
 impl Lexicon {
+    pub fn after(older: Option<Arc<Self>>) -> Self {
+        Self { older, ..Self::default() }
+    }
+
     pub fn add(&mut self, pair: [&[u32]; 2], links: &[[u32; 2]]) {
         links
             .iter()
@@ -32,15 +41,28 @@ impl Lexicon {
         self.counts.iter().map(|(&words, &count)| (words, count))
     }
 
+    fn sum(&self, of: impl Fn(&Self) -> Option<u32>) -> u32 {
+        of(self).unwrap_or(0) + self.older.as_deref().and_then(of).unwrap_or(0)
+    }
+
+    pub(super) fn count(&self, words: [u32; 2]) -> u32 {
+        self.sum(|one| one.counts.get(&words).copied())
+    }
+
+    pub(super) fn total(&self, side: usize, word: u32) -> u32 {
+        self.sum(|one| Some(one.totals[side].get(word as usize)?.iter().sum()))
+    }
+
     /// For two words that have been linked: the target's chance given the source, and the reverse. Having no link is
     /// one of the outcomes.
     pub fn chances(&self, words: [u32; 2]) -> [f32; 2] {
-        let total = |side: usize| self.totals[side][words[side] as usize].iter().sum::<u32>();
-        [0, 1].map(|side| self.counts[&words] as f32 / total(side) as f32)
+        let count = self.count(words) as f32;
+        [0, 1].map(|side| count / self.total(side, words[side]) as f32)
     }
 
     /// A word's share of those on its side that had no link.
     pub fn unlinked_share(&self, side: usize, word: u32) -> f32 {
-        self.totals[side][word as usize][1].max(1) as f32 / self.unlinked[side].max(1) as f32
+        let own = self.sum(|one| Some(one.totals[side].get(word as usize)?[1]));
+        own.max(1) as f32 / self.sum(|one| Some(one.unlinked[side])).max(1) as f32
     }
 }

@@ -19,7 +19,7 @@ pub use corpus::{Corpus, LONGEST_SENTENCE};
 pub use link_counts::Lexicon;
 pub use links::{Links, Symmetrization};
 pub use model::Posteriors;
-pub(crate) use model::{Aligner, Recipe, Stage};
+pub(crate) use model::{Aligner, Known, Recipe, Stage};
 pub use spelling::stem;
 pub use words::{Kind, WordAligner};
 

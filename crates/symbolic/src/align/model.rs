@@ -3,6 +3,7 @@
 mod training;
 
 use serde::{Deserialize, Serialize};
+pub use training::Known;
 
 use super::fertility::{Fertility, Sampler, USUAL};
 use super::jumps::{Jumps, Leanings, NO_LEANINGS};

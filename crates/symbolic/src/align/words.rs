@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::spelling::Spelling;
-use super::{Aligner, Bitext, Corpus, Links, Posteriors, Recipe, Stage, Symmetrization};
+use super::{Aligner, Bitext, Corpus, Known, Lexicon, Links, Posteriors, Recipe, Stage, Symmetrization};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -75,7 +75,7 @@ impl WordAligner {
             let spellings: Vec<Spelling> = stems.texts().iter().map(|stem| Spelling::of(stem)).collect();
             let likeness =
                 |[a, b]: [u32; 2]| if a == b { 1.0 } else { spellings[a as usize].likeness(&spellings[b as usize]) };
-            let aligner = Aligner::train(&bitext, recipe.clone(), likeness, |_| {
+            let aligner = Aligner::train(&bitext, recipe.clone(), None, likeness, |_| {
                 done += 1;
                 progress(done, lengths.len() * recipe.stages.len());
             });
@@ -105,5 +105,28 @@ impl WordAligner {
             };
             (first..corpus.pairs().min(first + BLOCK)).into_par_iter().map(links).collect::<Vec<_>>()
         })
+    }
+}
+
+impl Lexicon {
+    /// The links of a few more pairs, with its counts as evidence. `numbers` are its own for their words.
+    pub fn align(&self, corpus: &Corpus, numbers: &[u32]) -> Vec<Links> {
+        let spellings: Vec<_> = corpus.words.texts().iter().map(|text| Spelling::of(&text.to_lowercase())).collect();
+        let each =
+            |of: &dyn Fn(usize, u32) -> f32| [0, 1].map(|side| numbers.iter().map(|&word| of(side, word)).collect());
+        let known = Known {
+            counts: &|words| [self.count(words.map(|word| numbers[word as usize])) as f32; 2],
+            totals: each(&|side, word| self.total(side, word) as f32),
+            // A small lexicon makes any word seem likely to have no link.
+            unlinked: each(&|side, word| {
+                self.unlinked_share(side, word).min(1e-3 * (1 + self.total(side, word)) as f32)
+            }),
+        };
+        let likeness =
+            |[a, b]: [u32; 2]| if a == b { 1.0 } else { spellings[a as usize].likeness(&spellings[b as usize]) };
+        let recipe = Recipe { learns_jumps: false, ..Kind::Joint.recipe(0) };
+        let aligner = Aligner::train(&corpus.bitext, recipe, Some(&known), likeness, |_| ());
+        let links = |pair| Symmetrization::GrowDiagFinalAnd.links(&aligner.posteriors(corpus.pair(pair)));
+        (0..corpus.pairs()).into_par_iter().map(links).collect()
     }
 }

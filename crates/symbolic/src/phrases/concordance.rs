@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::LONGEST_PHRASE;
 use super::extraction::Linked;
 use super::similar::similar;
-use super::suffixes::{Indexed, Place};
+use super::suffixes::{Indexed, Place, Run};
 use crate::align::Lexicon;
 use crate::lists::Lists;
 
@@ -30,13 +30,16 @@ const FUZZY_DOUBT: f32 = 0.1;
 
 #[derive(Serialize, Deserialize)]
 pub struct Concordance {
-    sides: [Indexed; 2],
+    sides: [Arc<Indexed>; 2],
     links: Lists<[u8; 2]>,
-    lexicon: Lexicon,
+    pub lexicon: Arc<Lexicon>,
     /// The chance of each orientation, over all phrases.
     usual: Orientations,
     #[serde(skip)]
     kept: RwLock<FxHashMap<(Place, usize), Arc<Translations>>>,
+    /// The pairs before its own. They have none before theirs.
+    #[serde(skip)]
+    older: Option<Arc<Self>>,
 }
 
 /// One source phrase's.
@@ -76,17 +79,20 @@ impl Concordance {
         "FuzzySimilarity",
     ];
 
-    /// Each pair has from 1 to `LONGEST_PAIR` words on each side.
-    pub fn new<'a>(pairs: impl Iterator<Item = ([&'a [u32]; 2], &'a [[u32; 2]])>) -> Self {
-        let (mut sides, mut links, mut lexicon) = (<[Lists<Word>; 2]>::default(), Lists::default(), Lexicon::default());
+    /// Each pair has from 1 to `LONGEST_PAIR` words on each side. Their counts add to those of `older`, which is shared.
+    pub fn new<'a>(pairs: impl Iterator<Item = ([&'a [u32]; 2], &'a [[u32; 2]])>, older: Option<Arc<Self>>) -> Self {
+        let (mut sides, mut links) = (<[Lists<Word>; 2]>::default(), Lists::default());
+        let mut lexicon = Lexicon::after(older.as_ref().map(|older| older.lexicon.clone()));
         for (pair, own) in pairs {
             sides.iter_mut().zip(pair).for_each(|(side, words)| side.push(words.iter().copied().map(Word)));
             links.push(own.iter().map(|link| link.map(|position| position as u8)));
             lexicon.add(pair, own);
         }
-        let (sides, usual) = (sides.map(Indexed::new), [[0.25; 4]; 2]);
-        let mut concordance = Self { sides, links, lexicon, usual, kept: RwLock::default() };
-        let sample = (0..concordance.links.len()).step_by(concordance.links.len() / 2000 + 1);
+        let before = |side: usize| older.as_ref().map(|older| older.sides[side].clone());
+        let sides = [0, 1].map(|side| Arc::new(Indexed::new(std::mem::take(&mut sides[side]), before(side))));
+        let (count, usual) = (sides[0].len(), [[0.25; 4]; 2]);
+        let mut concordance = Self { sides, links, lexicon: lexicon.into(), usual, kept: RwLock::default(), older };
+        let sample = (0..count).step_by(count / 2000 + 1);
         let places = sample.flat_map(|pair| (0..concordance.pair(pair)[0].len()).map(move |at| Place::new(pair, at)));
         let sightings: Vec<_> = places.flat_map(|place| concordance.sightings(place, 1)).collect();
         concordance.usual = orientation_chances(&sightings, usual);
@@ -95,7 +101,12 @@ impl Concordance {
 
     /// How often a word is in the sources.
     pub fn count(&self, word: Word) -> usize {
-        self.sides[0].of_word(word).len()
+        self.counts(word)[0]
+    }
+
+    /// In the sources, and in the targets.
+    pub fn counts(&self, word: Word) -> [usize; 2] {
+        self.sides.each_ref().map(|side| side.of_word(word).len())
     }
 
     /// What is known of a choice that is not from here.
@@ -112,7 +123,7 @@ impl Concordance {
     pub fn linked_words(&self, word: Word) -> Vec<Word> {
         let mut all = Vec::new();
         for place in sampled(self.sides[0].of_word(word)) {
-            let own = self.links.get(place.sentence()).iter().filter(|link| usize::from(link[0]) == place.position());
+            let own = self.links(place).iter().filter(|link| usize::from(link[0]) == place.position());
             all.extend(own.map(|link| self.pair(place.sentence())[1][usize::from(link[1])]));
         }
         all.sort_unstable();
@@ -129,7 +140,8 @@ impl Concordance {
             while !places.is_empty() {
                 runs.push((start..end, places));
                 let next = sentence.get(end).filter(|_| end - start < LONGEST_PHRASE);
-                (places, end) = (next.map_or(&[][..], |&word| sources.narrowed(places, end - start, word)), end + 1);
+                (places, end) =
+                    (next.map_or(Run::default(), |&word| sources.narrowed(places, end - start, word)), end + 1);
             }
         }
         let matches = similar(sources, sentence, runs.iter().filter(|run| run.0.len() <= 3).map(|run| run.1));
@@ -149,7 +161,7 @@ impl Concordance {
 
     pub fn group(&self, number: u32) -> impl Iterator<Item = (&[Word], Vec<Choice>)> {
         let runs = self.sides[0].phrases_from(Word(number), LONGEST_PHRASE).into_iter();
-        runs.map(|(places, len)| (self.sides[0].words(places[0], len), self.extract(places, len).choices))
+        runs.map(|(places, len)| (self.sides[0].words(places.get(0), len), self.extract(places, len).choices))
     }
 
     /// `all[first..]` are the span's choices so far.
@@ -184,12 +196,16 @@ impl Concordance {
     }
 
     fn pair(&self, number: usize) -> [&[Word]; 2] {
-        self.sides.each_ref().map(|side| side.sentences.get(number))
+        self.sides.each_ref().map(|side| side.sentence(number))
+    }
+
+    fn links(&self, place: Place) -> &[[u8; 2]] {
+        Lists::get_after(self.older.as_ref().map(|older| &older.links), &self.links, place.sentence())
     }
 
     fn sightings(&self, place: Place, len: usize) -> impl Iterator<Item = Sighting<'_>> {
         let (pair, span) = (self.pair(place.sentence()), place.position()..place.position() + len);
-        let linked = Linked::new(self.links.get(place.sentence()), pair.map(<[Word]>::len));
+        let linked = Linked::new(self.links(place), pair.map(<[Word]>::len));
         let found = linked.tight(&span).map(|tight| {
             let orientations = linked.orientations(&span, &tight);
             let sighting = move |targets: Range<usize>| Sighting {
@@ -203,22 +219,22 @@ impl Concordance {
         found.into_iter().flatten()
     }
 
-    fn translations(&self, places: &[Place], len: usize) -> Arc<Translations> {
+    fn translations(&self, places: Run, len: usize) -> Arc<Translations> {
         const POISONED: &str = "no thread panics while it holds the lock";
         if places.len() < COMMON {
             return Arc::new(self.extract(places, len));
         }
-        let known = self.kept.read().expect(POISONED).get(&(places[0], len)).cloned();
+        let known = self.kept.read().expect(POISONED).get(&(places.get(0), len)).cloned();
         known.unwrap_or_else(|| {
             let (made, mut kept) = (Arc::new(self.extract(places, len)), self.kept.write().expect(POISONED));
             if kept.len() >= MOST_KEPT {
                 kept.clear();
             }
-            kept.entry((places[0], len)).or_insert(made).clone()
+            kept.entry((places.get(0), len)).or_insert(made).clone()
         })
     }
 
-    fn extract(&self, places: &[Place], len: usize) -> Translations {
+    fn extract(&self, places: Run, len: usize) -> Translations {
         let mut sightings: Vec<_> = sampled(places).flat_map(|place| self.sightings(place, len)).collect();
         let usual = orientation_chances(&sightings, self.usual);
         let totals = Totals { places: places.len() as f32, sampled: places.len().min(SAMPLE) as f32, usual };
@@ -234,8 +250,7 @@ impl Concordance {
         let (source, words) = (self.sides[0].words(sightings[0].place, len), sightings[0].words);
         let links_of = |sighting: &Sighting| -> Vec<[u8; 2]> {
             let [i, j] = [sighting.place.position(), sighting.target_start].map(|start| start as u8);
-            let inside =
-                self.links.get(sighting.place.sentence()).iter().filter(|link| (i..i + len as u8).contains(&link[0]));
+            let inside = self.links(sighting.place).iter().filter(|link| (i..i + len as u8).contains(&link[0]));
             inside.map(|link| [link[0] - i, link[1] - j]).collect()
         };
         let mut seen: Vec<_> = sightings.iter().rev().take(5).map(links_of).collect();
@@ -278,9 +293,9 @@ impl Concordance {
 }
 
 /// Evenly spaced, so that the sample has each following context in its share.
-fn sampled(places: &[Place]) -> impl Iterator<Item = Place> {
+fn sampled(places: Run) -> impl Iterator<Item = Place> {
     let count = places.len().min(SAMPLE);
-    (0..count).map(move |index| places[index * places.len() / count])
+    (0..count).map(move |index| places.get(index * places.len() / count))
 }
 
 /// Smoothed towards those of a wider group (Cherry, 2013).

@@ -10,15 +10,18 @@ fn the_suffix_array_finds_what_a_scan_does() {
     let mut random = fastrand::Rng::with_seed(1);
     let texts: Vec<Vec<Word>> =
         (0..300).map(|_| (0..random.usize(1..16)).map(|_| Word(random.u32(..2))).collect()).collect();
-    let mut sentences = Lists::default();
-    texts.iter().for_each(|text| sentences.push(text.iter().copied()));
-    let indexed = Indexed::new(sentences);
-    for _ in 0..300 {
+    let index = |texts: &[Vec<Word>], older| {
+        let mut sentences = Lists::default();
+        texts.iter().for_each(|text| sentences.push(text.iter().copied()));
+        Indexed::new(sentences, older)
+    };
+    let both = [index(&texts, None), index(&texts[200..], Some(index(&texts[..200], None).into()))];
+    for indexed in both.iter().cycle().take(600) {
         let phrase: Vec<_> = (0..random.usize(1..=DEPTH)).map(|_| Word(random.u32(..2))).collect();
         let scanned =
             texts.iter().flat_map(|text| text.windows(phrase.len())).filter(|&window| window == phrase).count();
         let found = indexed.find(&phrase);
-        assert!(found.len() == scanned && found.iter().all(|&place| indexed.words(place, phrase.len()) == phrase));
+        assert!(found.len() == scanned && found.iter().all(|place| indexed.words(place, phrase.len()) == phrase));
     }
 }
 
@@ -58,7 +61,9 @@ fn the_features_are_those_of_a_worked_example() {
     type Pair<'a> = ([&'a [u32]; 2], &'a [[u32; 2]]);
     let pairs: [Pair; 3] =
         [([&[1], &[5]], &[[0, 0]]), ([&[1, 2], &[5, 5]], &[[0, 0], [1, 1]]), ([&[3, 1], &[6, 7]], &[[0, 1], [1, 0]])];
-    let concordance = Concordance::new(pairs.into_iter());
+    // Counts add up across layers.
+    let older = Concordance::new(pairs[..1].iter().copied(), None);
+    let concordance = Concordance::new(pairs[1..].iter().copied(), Some(older.into()));
     let choices = concordance.choices(&[Word(1)]);
     assert_eq!(choices.iter().map(|choice| choice.words[0].0).collect::<Vec<_>>(), [5, 6]);
     for (choice, expected) in

@@ -34,7 +34,7 @@ impl Tables {
             Box::new(matches::Matches::new(self, stems, (&source, &shapes), &found)),
             Box::new(words::Words::new(&self.lexicon, stems, &source)),
             Box::new(phrases::Phrases::new(self, stems, &source)),
-            Box::new(fluency::Fluency::new(&self.wording)),
+            Box::new(fluency::Fluency::new(self.wordings())),
             Box::new(copying::Copying::new(stems, query.copy)),
             Box::new(surface::Surface::new(self, stems, shapes)),
         ];

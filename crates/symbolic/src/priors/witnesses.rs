@@ -36,14 +36,14 @@ pub fn witnesses(
     ours: (&[Stem], &[Shape]),
     pair: usize,
 ) -> (impl Iterator<Item = Witness>, Vec<f32>) {
-    let (theirs, links) = (tables.fuzzy.source(pair), tables.links.get(pair));
+    let (theirs, (target, links)) = (tables.fuzzy.source(pair), tables.target(pair));
     let counterparts = counterparts(theirs, ours);
     let shared = counterparts.iter().filter(|counterpart| counterpart.shared).count() as f32 / theirs.len() as f32;
     let mut novel = vec![1.0; ours.0.len()];
     for counterpart in counterparts.iter().filter(|counterpart| counterpart.shared) {
         novel[counterpart.position] = if counterpart.whole_word { 0.0 } else { 0.6 };
     }
-    let witnesses = tables.targets.get(pair).iter().zip(links).enumerate().map(move |(index, (&piece, link))| {
+    let witnesses = target.iter().zip(links).enumerate().map(move |(index, (&piece, link))| {
         let (counterpart, confidence) = (counterparts[usize::from(link.source)], f32::from(link.confidence) / 255.0);
         Witness {
             piece,

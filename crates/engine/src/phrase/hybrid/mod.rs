@@ -8,7 +8,7 @@ mod spelling;
 mod tests;
 mod tune;
 
-use lichen_core::Result;
+use lichen_core::{Result, Word};
 use lichen_neural::joint::JointModel;
 use lichen_neural::{ModelFile, Precision};
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use self::rescorers::Rescorer;
 pub use self::search::{Joining, LIST, SECOND_LIST};
 use crate::Console;
-use crate::store::{Part, Parts, Provenance};
+use crate::store::{Part, Provenance, Snapshot};
 
 const SETTINGS: &str = "hybrid_settings";
 const JOINT_MODEL: &str = "joint_model";
@@ -44,7 +44,23 @@ fn rescorer_role(number: usize) -> String {
     format!("rescorer-{number}")
 }
 
+fn joint_part(file: ModelFile) -> Part<'static> {
+    Part::new(JOINT_MODEL, "joint.safetensors", file.to_bytes())
+}
+
+fn read_joint(parts: &Snapshot) -> Result<Option<JointModel>> {
+    let read = || {
+        let model = ModelFile::read(&parts.load(JOINT_MODEL)?).and_then(|file| JointModel::from_file(&file));
+        model.map_err(|cause| parts.damaged(cause))
+    };
+    parts.has(JOINT_MODEL).then(read).transpose()
+}
+
 impl Hybrid {
+    pub fn is_trained(parts: &Snapshot) -> bool {
+        parts.has(JOINT_MODEL)
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.settings.names.iter().map(String::as_str)
     }
@@ -56,30 +72,28 @@ impl Hybrid {
     pub fn parts(&self) -> Result<Vec<Part<'_>>> {
         let mut parts =
             vec![Part::new(SETTINGS, "hybrid.json", serde_json::to_vec_pretty(&self.settings).expect("plain data"))];
-        parts.extend(
-            self.joint.iter().map(|model| Part::new(JOINT_MODEL, "joint.safetensors", model.to_file().to_bytes())),
-        );
+        parts.extend(self.joint.iter().map(|model| joint_part(model.to_file())));
         for (number, rescorer) in self.rescorers.iter().enumerate() {
             parts.extend(rescorer.parts(&rescorer_role(number))?);
         }
         Ok(parts)
     }
 
-    pub fn open(parts: &Parts, precision: Precision, console: Console) -> Result<Option<Self>> {
+    pub fn open(parts: &Snapshot, precision: Precision, console: Console) -> Result<Option<Self>> {
         if !parts.has(SETTINGS) {
             return Ok(None);
         }
         let settings: Settings =
             serde_json::from_slice(&parts.load(SETTINGS)?).map_err(|cause| parts.damaged(cause))?;
-        let read_joint = || {
-            ModelFile::read(&parts.load(JOINT_MODEL)?)
-                .and_then(|file| JointModel::from_file(&file))
-                .map_err(|cause| parts.damaged(cause))
-        };
         let reopen = |(number, provenance): (usize, &Option<Provenance>)| {
             Rescorer::reopen(parts, &rescorer_role(number), provenance.clone(), precision, console)
         };
         let rescorers = settings.rescorers.iter().enumerate().map(reopen).collect::<Result<_>>()?;
-        Ok(Some(Self { joint: parts.has(JOINT_MODEL).then(read_joint).transpose()?, settings, rescorers }))
+        Ok(Some(Self { joint: read_joint(parts)?, settings, rescorers }))
+    }
+
+    /// The one file that has the phrase system's words by their numbers, if there is one.
+    pub fn renumbered(parts: &Snapshot, number: impl Fn(Word) -> Option<Word>) -> Result<Option<Part<'static>>> {
+        Ok(read_joint(parts)?.map(|model| joint_part(model.renumbered(number))))
     }
 }

@@ -1,6 +1,7 @@
 //! Further models that score whole translations.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use lichen_core::text::Format;
 use lichen_core::{Error, Result};
@@ -8,13 +9,13 @@ use lichen_neural::Precision;
 
 use crate::lm::LanguageModel;
 use crate::model::Model;
-use crate::store::{Info, Part, Parts, Provenance};
+use crate::store::{Info, Part, Provenance, Snapshot};
 use crate::{Console, Engine, Recipe, base};
 
 pub enum Rescorer {
     /// It reads a translation as it is written, split at spaces.
     Language(Box<LanguageModel>),
-    Network(Box<Model>),
+    Network(Arc<Model>),
 }
 
 impl Rescorer {
@@ -41,7 +42,7 @@ impl Rescorer {
             .models
             .guided
             .filter(|_| suits)
-            .map(|guided| Self::Network(guided.model.into()))
+            .map(|guided| Self::Network(guided.model))
             .ok_or_else(|| Error::in_file(path, problem))
     }
 
@@ -64,7 +65,7 @@ impl Rescorer {
     }
 
     pub(super) fn reopen(
-        parts: &Parts,
+        parts: &Snapshot,
         role: &str,
         provenance: Option<Provenance>,
         precision: Precision,

@@ -157,7 +157,7 @@ impl Translator for Joining<'_> {
     fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
         self.map(parts, |decoder, part| {
             let mut alternatives = self.candidates(decoder, &part.text, &part.sentence, options, options.n_best.max(1));
-            alternatives.truncate(options.n_best.max(1));
+            alternatives.truncate(options.listed());
             bar.inc(1);
             Drafts { alternatives, lattice: None }
         })

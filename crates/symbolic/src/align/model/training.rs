@@ -14,6 +14,15 @@ const NEGLIGIBLE: f32 = 0.002;
 /// Pairs in one thread's task.
 const TASK: usize = 64;
 
+/// The counts of older pairs, to which those of the bitext are added.
+pub struct Known<'a> {
+    /// How often each of two words accounted for the other.
+    pub counts: &'a (dyn Fn([u32; 2]) -> [f32; 2] + Sync),
+    /// For each side and word: how often it came, and its share of the words that had no link.
+    pub totals: [Vec<f32>; 2],
+    pub unlinked: [Vec<f32>; 2],
+}
+
 /// What some pairs add to the counts.
 #[derive(Default)]
 struct Expected {
@@ -40,16 +49,22 @@ impl Aligner {
     pub fn train(
         bitext: &Bitext,
         recipe: Recipe,
+        known: Option<&Known>,
         likeness: impl Fn([u32; 2]) -> f32 + Sync,
         mut on_round: impl FnMut(&mut dyn Iterator<Item = ([u32; 2], [f32; 2])>),
     ) -> Self {
         // Starting from how surely two words come together saves rounds.
         let start = |words: [u32; 2], dice: f32| {
-            let likeness = likeness(words);
-            Some(([0.1 * dice * dice + 1e-5 + recipe.likeness * likeness; 2], likeness))
+            let (likeness, own) = (likeness(words), 0.1 * dice * dice + 1e-5);
+            let chances = known.map_or([own; 2], |Known { counts, totals, .. }| {
+                let counts = counts(words);
+                [0, 1].map(|side| (own + counts[side]) / (1.0 + totals[side][words[side] as usize]))
+            });
+            Some((chances.map(|chance| chance + recipe.likeness * likeness), likeness))
         };
         let (table, stages) = (Table::of(bitext, start), recipe.stages.clone());
-        let nulls = [0, 1].map(|_| vec![1e-3; bitext.words]);
+        let nulls =
+            [1, 0].map(|side| known.map_or_else(|| vec![1e-3; bitext.words], |known| known.unlinked[side].clone()));
         let (jumps, leanings, fertilities) = Default::default();
         let mut aligner = Self { recipe, table, nulls, jumps, leanings, fertilities };
         for (round, stage) in (1..).zip(stages) {
@@ -57,7 +72,7 @@ impl Aligner {
             let (table, cells) = (&aligner.table, &counts.cells);
             let row = |source| table.cells(source).map(move |(slot, cell)| ([source, cell.target], cells[slot]));
             on_round(&mut (0..table.sources()).flat_map(row));
-            aligner.maximize(counts, stage);
+            aligner.maximize(counts, stage, known);
         }
         aligner
     }
@@ -121,8 +136,11 @@ impl Aligner {
         self.recipe.learns_jumps && matches!(stage, Stage::Jumps | Stage::Fertility)
     }
 
-    fn maximize(&mut self, counts: Counts, stage: Stage) {
+    fn maximize(&mut self, counts: Counts, stage: Stage, known: Option<&Known>) {
         let mut totals = [0, 1].map(|_| vec![0.5; counts.nulls[0].len()]);
+        for (totals, older) in totals.iter_mut().zip(known.into_iter().flat_map(|known| &known.totals)) {
+            totals.iter_mut().zip(older).for_each(|(total, &older)| *total += f64::from(older));
+        }
         for source in 0..self.table.sources() {
             for (slot, cell) in self.table.cells(source) {
                 totals[0][source as usize] += f64::from(counts.cells[slot][0]);
@@ -133,13 +151,18 @@ impl Aligner {
         let row = |source: u32| {
             let estimate = |(slot, cell): (usize, Cell)| {
                 let (count, words) = (counts.cells[slot], [source, cell.target]);
-                let chance = |side: usize| weight(count[side]) / totals[side][words[side] as usize] as f32;
+                let older = known.map_or([0.0; 2], |known| (known.counts)(words));
+                let chance =
+                    |side: usize| weight(count[side] + older[side]) / totals[side][words[side] as usize] as f32;
                 let chances = [0, 1].map(|side| chance(side) + self.recipe.likeness * cell.likeness + UNSEEN);
                 (count != [0.0; 2]).then_some(Cell { chances, ..cell })
             };
             self.table.cells(source).filter_map(estimate).collect::<Vec<_>>()
         };
         self.table = Table::from_rows((0..self.table.sources()).into_par_iter().map(row).collect::<Vec<_>>());
+        if known.is_some() {
+            return;
+        }
         self.nulls = counts.nulls;
         for nulls in &mut self.nulls {
             nulls.iter_mut().for_each(|null| *null += 0.01);

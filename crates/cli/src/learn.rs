@@ -1,0 +1,104 @@
+//! `lichen learn` and `lichen forget`.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, ValueEnum};
+use lichen_core::Result;
+use lichen_engine::{Console, Correction, Folder, Rank};
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("what").required(true).multiple(true))]
+pub struct Learn {
+    /// A folder made by `lichen build`
+    engine: PathBuf,
+    /// A text and its right translation
+    #[arg(long, group = "what", num_args = 2, value_names = ["SOURCE", "TARGET"], allow_hyphen_values = true)]
+    pair: Vec<String>,
+    /// Their msgctxt, or the string's name
+    #[arg(long, value_name = "TEXT", requires = "pair", allow_hyphen_values = true)]
+    context: Option<String>,
+    /// A reviewed PO or XLIFF file, or any memory that `build` takes. Only what is new is learned
+    #[arg(long, group = "what", value_name = "FILE")]
+    memory: Vec<PathBuf>,
+    /// Two text files that translate each other line for line
+    #[arg(long, group = "what", num_args = 2, value_names = ["SRC", "TGT"])]
+    parallel: Vec<PathBuf>,
+    /// What the files' pairs are [default: corrections in PO and XLIFF, and otherwise imports]
+    #[arg(long = "as", value_enum, value_name = "KIND", ignore_case = true)]
+    rank: Option<RankName>,
+    /// Terms in TBX, CSV, TSV or XLSX, which outrank the engine's own
+    #[arg(long, group = "what", value_name = "FILE")]
+    glossary: Vec<PathBuf>,
+    /// Count the models again now, and not only when much has been learned
+    #[arg(long, group = "what")]
+    merge: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RankName {
+    /// They outrank imports, and their choice of words is kept to
+    Corrections,
+    Imports,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("what").required(true))]
+pub struct Forget {
+    /// A folder made by `lichen build`
+    engine: PathBuf,
+    /// Every translation of this text
+    #[arg(long, group = "what", value_name = "TEXT", allow_hyphen_values = true)]
+    source: Option<String>,
+    /// The pairs of this file or folder
+    #[arg(long, group = "what", value_name = "FILE")]
+    memory: Option<PathBuf>,
+    /// All that the glossary says of this source term
+    #[arg(long, group = "what", value_name = "TEXT", allow_hyphen_values = true)]
+    term: Option<String>,
+}
+
+pub fn learn(
+    Learn { engine, pair, context, memory, parallel, rank, glossary, merge }: Learn,
+    console: Console,
+) -> Result<()> {
+    let folder = Folder::new(&engine, console);
+    let rank = rank.map(|name| match name {
+        RankName::Corrections => Rank::Correction,
+        RankName::Imports => Rank::Import,
+    });
+    for path in &glossary {
+        console.notice(folder.learn_glossary(path)?);
+    }
+    for [source, target] in parallel.as_chunks().0 {
+        console.notice(folder.learn_parallel(source, target, rank)?);
+    }
+    for path in &memory {
+        console.notice(folder.learn_memory(path, rank)?);
+    }
+    if !pair.is_empty() {
+        let mut corrections: Vec<_> =
+            pair.as_chunks().0.iter().map(|[source, target]| Correction::new(source, target)).collect();
+        corrections.iter_mut().for_each(|correction| correction.context = context.clone());
+        console.notice(folder.correct(&corrections)?);
+    }
+    if merge {
+        return folder.merge();
+    }
+    // What was learned is stored and in use, so the command has not failed.
+    if let Err(cause) = folder.is_due().and_then(|is_due| if is_due { folder.merge() } else { Ok(()) }) {
+        Console { quiet: false }.notice(format_args!("It is learned, but the models were not counted again: {cause}"));
+    }
+    Ok(())
+}
+
+pub fn forget(Forget { engine, source, memory, term }: Forget, console: Console) -> Result<()> {
+    let folder = Folder::new(&engine, console);
+    let forgotten = match (source, memory) {
+        (Some(source), _) => folder.forget_source(&source),
+        (_, Some(path)) => folder.forget_memory(&path),
+        _ => folder.forget_term(&term.unwrap_or_default()),
+    }?;
+    console.notice(forgotten);
+    forgotten.warning().into_iter().for_each(|warning| Console { quiet: false }.notice(warning));
+    Ok(())
+}

@@ -1,0 +1,95 @@
+//! Removes pairs and terms, with all that was counted from them.
+
+use std::fmt;
+use std::path::Path;
+
+use lichen_core::Result;
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::Folder;
+use crate::console::counted;
+use crate::memory::{Entry, Import, key};
+use crate::phrase::Hybrid;
+use crate::store::{Change, Part, Recount, Snapshot};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Forgotten {
+    pub pairs: usize,
+    pub terms: usize,
+    /// Of the pairs, those that the engine had when its weights were trained.
+    pub trained_on: usize,
+}
+
+impl Folder {
+    /// Every translation of it, in any context.
+    pub fn forget_source(&self, source: &str) -> Result<Forgotten> {
+        let wanted = key(source);
+        self.forget(|entry| key(&entry.source) == wanted)
+    }
+
+    /// Each pair whose source and translation are both in the file.
+    pub fn forget_memory(&self, path: &Path) -> Result<Forgotten> {
+        let (info, mut import) = (Snapshot::take(&self.path)?.manifest.info, Import::default());
+        import.add_memory(path, &info.from, &info.to, self.console)?;
+        let wanted: FxHashSet<_> =
+            import.entries.iter().map(|entry| [key(&entry.source), key(&entry.target)]).collect();
+        self.forget(|entry| wanted.contains(&[key(&entry.source), key(&entry.target)]))
+    }
+
+    /// All that the glossaries say of a source term.
+    pub fn forget_term(&self, source: &str) -> Result<Forgotten> {
+        let mut change = Change::begin(&self.path)?;
+        let info = &change.before.manifest.info;
+        let (glossary, terms) = change.before.glossary()?.without(source.trim(), [&info.from, &info.to]);
+        if terms > 0 {
+            change.set_model(&Part::of_glossary(&glossary))?;
+            change.manifest.info.terms = glossary.len();
+            change.commit()?;
+        }
+        Ok(Forgotten { terms, ..Forgotten::default() })
+    }
+
+    fn forget(&self, is_meant: impl Fn(&Entry) -> bool) -> Result<Forgotten> {
+        let mut change = Change::begin(&self.path)?;
+        let [mut counted, mut recent] = [change.before.counted()?, change.before.recent()?];
+        let gone = [&mut counted, &mut recent].map(|all| Vec::from_iter(all.extract_if(.., |entry| is_meant(entry))));
+        let info = &change.before.manifest.info;
+        let has_weights = info.network.is_some() || Hybrid::is_trained(&change.before);
+        let trained_on = gone[0].iter().filter(|entry| has_weights && entry.learned.is_none()).count();
+        let forgotten = Forgotten { pairs: gone[0].len() + gone[1].len(), terms: 0, trained_on };
+        if !gone[0].is_empty() {
+            counted.append(&mut recent);
+            Recount::of(&change.before, counted, self.console)?.commit(change, &[])?;
+        } else if !gone[1].is_empty() {
+            change.set_segment(1, &recent)?;
+            (change.manifest.info.pairs, change.manifest.recent) = (counted.len() + recent.len(), recent.len());
+            change.commit()?;
+        } else {
+            // An earlier try may have been killed before it removed the old files.
+            change.sweep()?;
+        }
+        Ok(forgotten)
+    }
+}
+
+impl Forgotten {
+    /// What the user must know, even when asking for quiet.
+    pub fn warning(&self) -> Option<String> {
+        let remedy = "build the engine again to be rid of that";
+        let seen = || {
+            format!("Trained weights saw {}, and may still show it; {remedy}", counted(self.trained_on, "such pair"))
+        };
+        let nothing =
+            || "Nothing was forgotten, as the engine has no such text; give it whole, just as it is stored".to_owned();
+        (self.trained_on > 0).then(seen).or((self.pairs + self.terms == 0).then(nothing))
+    }
+}
+
+impl fmt::Display for Forgotten {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = if self.terms > 0 { counted(self.terms, "term") } else { counted(self.pairs, "pair") };
+        write!(formatter, "Forgot {what}")
+    }
+}

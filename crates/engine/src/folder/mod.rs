@@ -1,0 +1,41 @@
+//! Teaches a stored engine, and makes it forget. Each change is on disk when its call returns.
+
+mod forget;
+mod learn;
+
+use std::path::{Path, PathBuf};
+
+use lichen_core::Result;
+
+pub use self::forget::Forgotten;
+pub use self::learn::{Correction, Learned};
+use crate::Console;
+use crate::phrase::PhraseSystem;
+use crate::store::{self, Snapshot};
+
+/// Recent pairs are counted at each opening, and a merge counts all. It is due when they are a tenth, within these bounds.
+const FEWEST_TO_MERGE: usize = 200;
+const MOST_RECENT: usize = 10_000;
+
+pub struct Folder {
+    pub(crate) path: PathBuf,
+    pub(crate) console: Console,
+}
+
+impl Folder {
+    pub fn new(path: &Path, console: Console) -> Self {
+        Self { path: path.to_owned(), console }
+    }
+
+    /// Whether enough has been learned for a [merge](Self::merge) to pay.
+    pub fn is_due(&self) -> Result<bool> {
+        let snapshot = Snapshot::take(&self.path)?;
+        let (pairs, recent) = (snapshot.manifest.info.pairs, snapshot.manifest.recent);
+        Ok(recent >= (pairs / 10).clamp(FEWEST_TO_MERGE, MOST_RECENT) && !PhraseSystem::is_imported(&snapshot))
+    }
+
+    /// Counts the models again, with what has been learned. Nobody waits for it.
+    pub fn merge(&self) -> Result<()> {
+        store::merge(&self.path, self.console)
+    }
+}

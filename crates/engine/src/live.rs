@@ -1,0 +1,59 @@
+//! An engine that follows its folder.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use lichen_core::Result;
+use lichen_neural::Precision;
+
+use crate::store::{Manifest, Snapshot};
+use crate::{Console, Engine, Folder};
+
+pub struct Live {
+    folder: Folder,
+    precision: Precision,
+    seen: Mutex<Seen>,
+}
+
+struct Seen {
+    manifest: Vec<u8>,
+    fingerprints: [String; 2],
+    engine: Arc<Engine>,
+}
+
+impl Seen {
+    fn new(snapshot: Snapshot, engine: Engine) -> Self {
+        Self { fingerprints: snapshot.fingerprints(), manifest: snapshot.bytes, engine: engine.into() }
+    }
+}
+
+impl Live {
+    pub fn open(folder: &Path, precision: Precision, console: Console) -> Result<Self> {
+        let snapshot = Snapshot::take(folder)?;
+        let engine = Engine::of(&snapshot, precision, console)?;
+        Ok(Self { folder: Folder::new(folder, console), precision, seen: Seen::new(snapshot, engine).into() })
+    }
+
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    /// As the folder is now, whoever wrote to it. It is the same one for as long as nothing changes.
+    pub fn engine(&self) -> Result<Arc<Engine>> {
+        let (path, mut seen) = (&self.folder.path, self.seen.lock().unwrap_or_else(|poisoned| poisoned.into_inner()));
+        if Manifest::read_bytes(path)? != seen.manifest {
+            let snapshot = Snapshot::take(path)?;
+            let ([terms, counts], mut engine) = (snapshot.fingerprints(), Engine::clone(&seen.engine));
+            if counts != seen.fingerprints[1] {
+                engine = Engine::of(&snapshot, self.precision, self.folder.console)?;
+            } else {
+                if terms != seen.fingerprints[0] {
+                    engine.models.glossary = snapshot.glossary()?.into();
+                }
+                engine = engine.with_recent(&snapshot)?;
+            }
+            *seen = Seen::new(snapshot, engine);
+        }
+        Ok(seen.engine.clone())
+    }
+}

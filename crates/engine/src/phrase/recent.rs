@@ -1,0 +1,83 @@
+//! A phrase system with pairs that came after it was built: beside its counts at first, and counted in later.
+
+use std::sync::OnceLock;
+
+use lichen_core::{Choice, Result, Word, words};
+use lichen_symbolic::align::Corpus;
+use lichen_symbolic::phrases::Concordance;
+use rayon::prelude::*;
+
+use super::casing::{first_word, usual_form};
+use super::pairs::{Pairs, fit_to_learn_from, split, with_slots};
+use super::{Hybrid, PhraseSystem, Settings, Table};
+use crate::pairs::Texts;
+use crate::store::{Part, Snapshot};
+use crate::{Console, Recipe};
+
+impl PhraseSystem {
+    /// It has no recent pairs yet. Its language models stay as they are.
+    pub fn with_recent(&self, texts: &[Texts]) -> Self {
+        let splits: Vec<_> =
+            texts.par_iter().map(|[source, target]| split(self.settings.writing, [source, target])).collect();
+        let (mut corpus, mut slot_links) = (Corpus::default(), Vec::new());
+        let fit = fit_to_learn_from(&splits, Console { quiet: true });
+        for (pair, links) in fit.into_iter().filter_map(|number| splits[number].as_ref()) {
+            corpus.push([&self.recased(0, &pair[0]), &self.recased(1, &pair[1])]);
+            slot_links.push(links.clone());
+        }
+        let mut words = self.words.clone();
+        let numbers: Vec<u32> = corpus.words.texts().iter().map(|text| words.add(text).0).collect();
+        let older = if let Table::Counted(older) = &self.table { Some(older.clone()) } else { None };
+        let found = older.as_ref().map(|older| older.lexicon.clone()).unwrap_or_default().align(&corpus, &numbers);
+        let links = with_slots(&corpus, found, slot_links, self.is_tokenized());
+        let renumbered =
+            |pair| corpus.pair(pair).map(|side| Vec::from_iter(side.iter().map(|&word| numbers[word as usize])));
+        let pairs: Vec<_> = (0..corpus.pairs()).map(renumbered).collect();
+        let pairs = pairs.iter().zip(&links).map(|([source, target], links)| ([&source[..], target], &links[..]));
+        let (table, beside) = match older {
+            Some(_) => (Table::Counted(Concordance::new(pairs, older).into()), None),
+            None => (self.table.clone(), Some(Concordance::new(pairs, None))),
+        };
+        let (settings, classes, models) = (self.settings.clone(), self.classes.clone(), self.models.clone());
+        Self { settings, words, table, beside, classes, models, forms: OnceLock::new() }
+    }
+
+    /// With its first word in the form that the counts have most.
+    fn recased(&self, side: usize, line: &str) -> String {
+        let (all, Table::Counted(concordance)) = (Vec::from_iter(words(line)), &self.table) else {
+            return line.to_owned();
+        };
+        let Some(first) = first_word(&all).filter(|_| !self.is_tokenized()) else { return line.to_owned() };
+        let usual =
+            usual_form(all[first], |form| self.words.find(form).map_or(0, |word| concordance.counts(word)[side]));
+        [&all[..first], &[&*usual], &all[first + 1..]].concat().join(" ")
+    }
+
+    /// What an imported system has learned, with the features of its table.
+    pub(super) fn learned_choices(&self, sentence: &[Word]) -> Vec<Choice> {
+        let mut choices = self.beside.as_ref().map_or(Vec::new(), |beside| beside.choices(sentence));
+        for Choice { features, .. } in &mut choices {
+            features.truncate(Concordance::CHANCES);
+            features.resize(self.table_features(), 0.0);
+        }
+        choices
+    }
+
+    /// The files of a stored system that has been counted from other pairs.
+    pub fn recounted(snapshot: &Snapshot, texts: &[Texts], console: Console) -> Result<Vec<Part<'static>>> {
+        let (old, info) = (Self::open(snapshot)?, &snapshot.manifest.info);
+        let (settings, others, old_words) = (old.settings.clone(), old.other_models(), old.words.clone());
+        drop(old);
+        let recipe = Recipe { tokenized: info.tokenized, ..Recipe::new(info.from.clone(), info.to.clone()) };
+        let mut pairs = Pairs::align(texts, &recipe, console)?;
+        if pairs.numbers.is_empty() {
+            // A language model needs some text.
+            let terms = [snapshot.glossary()?.pairs(), vec![[".".into(), ".".into()]]].concat();
+            pairs = Pairs::align(&terms, &recipe, console)?;
+        }
+        let new = Self::counted(Settings { writing: pairs.writing, ..settings }, &pairs, &[], others)?;
+        let mut parts: Vec<_> = new.parts().into_iter().map(Part::into_owned).collect();
+        parts.extend(Hybrid::renumbered(snapshot, |word| new.words.find(old_words.texts().get(word.index())?))?);
+        Ok(parts)
+    }
+}

@@ -1,0 +1,86 @@
+//! What the memory says of a translation's words.
+
+use std::ops::Range;
+
+use lichen_symbolic::Company;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Engine;
+use crate::words::{MOST_COMPARED, Word, is_content};
+
+/// A word's counterpart is sought within so many words of its own place in the text, which keeps the work linear.
+const REACH: usize = 60;
+
+pub struct Evidence<'a> {
+    pub texts: [&'a str; 2],
+    pub words: [Vec<Word>; 2],
+    /// Pairs and their similarities, closest first.
+    pub matches: Vec<(usize, f32)>,
+    companies: FxHashMap<u32, Company<'a>>,
+    /// The words, and the pairs of neighbours, that the matches' translations have.
+    runs: FxHashSet<[Option<u32>; 2]>,
+}
+
+/// Each word with the one before it, and then the end.
+fn neighbours(words: &[Word]) -> impl Iterator<Item = [Option<u32>; 2]> {
+    let keys = || words.iter().map(|word| Some(word.key));
+    [None].into_iter().chain(keys()).zip(keys().chain([None])).map(Into::into)
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(engine: &'a Engine, texts: [&'a str; 2]) -> Self {
+        let (recall, words) = (engine.recall(), [0, 1].map(|side| engine.readers[side].words(texts[side])));
+        let (keys, mut companies) = (Vec::from_iter(words[0].iter().map(|word| word.key)), FxHashMap::default());
+        keys.iter().for_each(|&key| _ = companies.entry(key).or_insert_with(|| recall.company(key, usize::MAX)));
+        let matches = recall.matches(&keys[..keys.len().min(MOST_COMPARED)]);
+        let translations = matches.iter().map(|found| engine.readers[1].words(&engine.memory.entry(found.0).target));
+        let runs = translations.flat_map(|words| Vec::from_iter(neighbours(&words))).collect();
+        Self { texts, words, matches, companies, runs }
+    }
+
+    pub fn text(&self, side: usize, at: usize) -> &'a str {
+        &self.texts[side][self.words[side][at].range.clone()]
+    }
+
+    pub fn similarity(&self) -> f32 {
+        self.matches.first().map_or(0.0, |closest| closest.1)
+    }
+
+    /// The places on the other side that a word could go with.
+    pub fn near(&self, side: usize, at: usize) -> Range<usize> {
+        let others = self.words[1 - side].len();
+        let middle = at * others / self.words[side].len();
+        middle.saturating_sub(REACH)..others.min(middle + REACH)
+    }
+
+    pub fn company(&self, source: usize) -> &Company<'a> {
+        &self.companies[&self.words[0][source].key]
+    }
+
+    pub fn is_same(&self, [source, target]: [usize; 2]) -> bool {
+        self.words[0][source].key == self.words[1][target].key && self.words[0][source].is_placeholder
+            || self.text(0, source) == self.text(1, target)
+    }
+
+    pub fn bond(&self, [source, target]: [usize; 2]) -> f32 {
+        self.company(source).bond(self.words[1][target].key)
+    }
+
+    /// A target word's strongest bond.
+    pub fn support(&self, target: usize) -> f32 {
+        self.near(1, target).map(|source| self.bond([source, target])).fold(0.0, f32::max)
+    }
+
+    /// How often the memory gives a source word the content word that it most likely has here.
+    pub fn expectedness(&self, source: usize) -> f32 {
+        let targets = self.near(0, source).filter(|&target| is_content(self.words[1][target].key));
+        let best = targets.max_by(|&a, &b| self.bond([source, a]).total_cmp(&self.bond([source, b])));
+        let (company, sightings) = (self.company(source), self.company(source).pairs.len() as f32);
+        best.map_or(0.0, |best| company.share(self.words[1][best].key) * sightings / (sightings + 1.0))
+    }
+
+    /// For each gap before, between and after the target words, whether a match has the same two neighbours.
+    pub fn joints(&self) -> Vec<bool> {
+        neighbours(&self.words[1]).map(|both| self.runs.contains(&both)).collect()
+    }
+}

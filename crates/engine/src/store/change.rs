@@ -1,0 +1,116 @@
+//! Changes an engine whole or not at all: new files are written beside the old, and then the manifest is replaced.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use lichen_core::{Error, Result};
+
+use super::manifest::{self, Manifest, checksum};
+use super::{Part, Snapshot, segment};
+use crate::memory::Entry;
+
+pub const WRITING: &str = "lock";
+pub const MERGING: &str = "lock.merge";
+pub const NEXT_MANIFEST: &str = "manifest.next";
+
+/// While it lasts, other writers wait. The system frees the lock of one that is killed.
+pub struct Change {
+    pub before: Snapshot,
+    pub manifest: Manifest,
+    /// The files that the manifest on disk lists.
+    listed: Vec<String>,
+    _lock: File,
+}
+
+pub fn lock_file(folder: &Path, name: &str) -> io::Result<File> {
+    File::options().create(true).write(true).truncate(false).open(folder.join(name))
+}
+
+pub(super) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::create(path)?;
+    file.write_all(bytes)?;
+    file.sync_all()
+}
+
+/// Not every system can, and the files are whole anyway.
+pub(super) fn sync_folder(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+impl Change {
+    pub fn begin(folder: &Path) -> Result<Self> {
+        // So that no lock is left in a folder that is not an engine's.
+        Manifest::from_bytes(folder, &Manifest::read_bytes(folder)?)?;
+        let lock = lock_file(folder, WRITING).and_then(|file| file.lock().map(|()| file));
+        let (_lock, before) =
+            (lock.map_err(|cause| Error::writing(&folder.join(WRITING), cause))?, Snapshot::take(folder)?);
+        let (manifest, listed) = (before.manifest.clone(), before.manifest.checksums.keys().cloned().collect());
+        Ok(Self { before, manifest, listed, _lock })
+    }
+
+    /// Puts the pairs in place of the segments from that one on.
+    pub fn set_segment(&mut self, first: usize, entries: &[Entry]) -> Result<()> {
+        self.manifest.segments.drain(first..).for_each(|name| _ = self.manifest.checksums.remove(&name));
+        if first == 0 || !entries.is_empty() {
+            let name = self.write("segments", ".jsonl", &segment(entries))?;
+            self.manifest.segments.push(name);
+        }
+        Ok(())
+    }
+
+    pub fn set_model(&mut self, Part { role, name, bytes }: &Part) -> Result<()> {
+        let name = self.write("models", &format!("-{name}"), bytes)?;
+        self.manifest.models.insert(role.clone(), name).iter().for_each(|old| _ = self.manifest.checksums.remove(old));
+        Ok(())
+    }
+
+    fn write(&mut self, folder: &str, ending: &str, bytes: &[u8]) -> Result<String> {
+        self.manifest.serial += 1;
+        // A build's segment is number one.
+        let name = format!("{folder}/{:06}{ending}", self.manifest.serial + 1);
+        write_whole(&self.before.folder.join(&name), bytes).map_err(|cause| self.failure(cause))?;
+        sync_folder(&self.before.folder.join(folder));
+        self.manifest.checksums.insert(name.clone(), checksum(bytes));
+        Ok(name)
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        let (folder, next) = (&self.before.folder, self.before.folder.join(NEXT_MANIFEST));
+        let replaced =
+            write_whole(&next, &self.manifest.to_bytes()).and_then(|()| fs::rename(next, folder.join(manifest::NAME)));
+        replaced.map_err(|cause| self.failure(cause))?;
+        sync_folder(folder);
+        self.listed = self.manifest.checksums.keys().cloned().collect();
+        self.sweep()
+    }
+
+    fn failure(&self, cause: io::Error) -> Error {
+        let remedy = "the engine is as it was, so make room or allow writing, and try again";
+        Error::in_file(&self.before.folder, format_args!("cannot write to it: {cause}; {remedy}"))
+    }
+
+    /// Removes what has been replaced, and what a writer that failed or was killed left behind.
+    pub fn sweep(&self) -> Result<()> {
+        let _ = fs::remove_file(self.before.folder.join(NEXT_MANIFEST));
+        for (folder, kinds) in [("segments", &["jsonl"][..]), ("models", &["bin", "json", "lm", "safetensors"])] {
+            for entry in fs::read_dir(self.before.folder.join(folder)).into_iter().flatten().flatten() {
+                let (path, name) = (entry.path(), format!("{folder}/{}", entry.file_name().display()));
+                if path.extension().is_some_and(|kind| kinds.iter().any(|ours| kind == *ours))
+                    && !self.listed.contains(&name)
+                {
+                    let remedy = "the engine no longer needs it, so remove it yourself";
+                    fs::remove_file(&path)
+                        .map_err(|cause| Error::in_file(&path, format_args!("cannot remove it: {cause}; {remedy}")))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Change {
+    fn drop(&mut self) {
+        let _ = self.sweep();
+    }
+}

@@ -1,0 +1,106 @@
+//! An engine's files as one manifest lists them. They are held open, so a writer may replace them meanwhile.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
+
+use lichen_core::{Error, Result};
+
+use super::GLOSSARY;
+use super::manifest::{Manifest, NAME, checksum, damaged};
+use crate::glossary::Glossary;
+use crate::memory::Entry;
+
+pub struct Snapshot {
+    pub folder: PathBuf,
+    pub manifest: Manifest,
+    /// The manifest's.
+    pub bytes: Vec<u8>,
+    files: BTreeMap<String, Mutex<File>>,
+}
+
+impl Snapshot {
+    pub fn take(folder: &Path) -> Result<Self> {
+        let mut bytes = Manifest::read_bytes(folder)?;
+        loop {
+            let manifest = Manifest::from_bytes(folder, &bytes)?;
+            let open = |name: &String| {
+                if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+                    return Err(damaged(&folder.join(NAME), format_args!("{name} lies outside it")));
+                }
+                let file = File::open(folder.join(name)).map_err(|cause| damaged(&folder.join(name), cause))?;
+                Ok((name.clone(), Mutex::new(file)))
+            };
+            match manifest.checksums.keys().map(open).collect() {
+                Ok(files) => return Ok(Self { folder: folder.to_owned(), manifest, bytes, files }),
+                // A file is missing with good reason if a writer has been at work.
+                Err(error) if std::mem::replace(&mut bytes, Manifest::read_bytes(folder)?) == bytes => {
+                    return Err(error);
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// A file's bytes, if they are those that were written.
+    pub(super) fn file(&self, name: &str) -> Result<Vec<u8>> {
+        let file = self.files.get(name).ok_or_else(|| self.damaged(format_args!("it has no checksum for {name}")))?;
+        let (mut file, mut bytes, path) =
+            (file.lock().expect("reading does not panic"), Vec::new(), self.folder.join(name));
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(|cause| damaged(&path, cause))?;
+        match self.manifest.checksums[name] == checksum(&bytes) {
+            true => Ok(bytes),
+            false => Err(damaged(&path, "its checksum is not the manifest's")),
+        }
+    }
+
+    pub fn has(&self, role: &str) -> bool {
+        self.manifest.models.contains_key(role)
+    }
+
+    /// A file of `models/`.
+    pub fn load(&self, role: &str) -> Result<Vec<u8>> {
+        self.file(self.manifest.models.get(role).ok_or_else(|| self.damaged(format_args!("it lists no {role}")))?)
+    }
+
+    pub fn damaged(&self, cause: impl Display) -> Error {
+        damaged(&self.folder.join(NAME), cause)
+    }
+
+    /// The pairs that the models were counted from.
+    pub fn counted(&self) -> Result<Vec<Entry>> {
+        self.entries(&self.manifest.segments[..1])
+    }
+
+    /// Those that were learned since.
+    pub fn recent(&self) -> Result<Vec<Entry>> {
+        self.entries(&self.manifest.segments[1..])
+    }
+
+    fn entries(&self, segments: &[String]) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for name in segments {
+            for entry in serde_json::Deserializer::from_slice(&self.file(name)?).into_iter() {
+                entries.push(entry.map_err(|cause| damaged(&self.folder.join(name), cause))?);
+            }
+        }
+        Ok(entries)
+    }
+
+    pub fn glossary(&self) -> Result<Glossary> {
+        let read = || serde_json::from_slice(&self.load(GLOSSARY)?).map_err(|cause| self.damaged(cause));
+        let info = &self.manifest.info;
+        Ok(Glossary::new(self.has(GLOSSARY).then(read).transpose()?.unwrap_or_default(), [&info.from, &info.to]))
+    }
+
+    /// Tells apart the glossaries, and then all else but the recent pairs.
+    pub fn fingerprints(&self) -> [String; 2] {
+        let Manifest { info, segments, models, checksums, .. } = &self.manifest;
+        let counted = models.iter().filter(|one| one.0 != GLOSSARY).map(|one| one.1).chain(&segments[..1]);
+        let rest = (&info.from, &info.to, &info.base, Vec::from_iter(counted.map(|name| checksums.get(name))));
+        [format!("{:?}", models.get(GLOSSARY).map(|name| checksums.get(name))), format!("{rest:?}")]
+    }
+}
