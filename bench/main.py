@@ -12,6 +12,7 @@ import glossaries
 import gpu
 import hybrids
 import labels
+import learning
 import networks
 import ngrams
 import phrases
@@ -32,6 +33,11 @@ PARTS = {
     "termbases": glossaries.termbases,
     "terms": glossaries.news,
     "dev-terms": glossaries.captions,
+    "online": learning.online,
+    "confidence": learning.confidence,
+    "learning-time": learning.learning_time,
+    "kills": learning.kills,
+    "full-disk": learning.full_disk,
     "scores": fidelity.scores,
     "logits": fidelity.logits,
     "perplexity": ngrams.perplexity,

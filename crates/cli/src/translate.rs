@@ -16,8 +16,6 @@ use crate::{above_zero, between_one_and, send, send_all};
 
 /// The widest beam and the longest list. A network takes fewer.
 const MOST_FOR_PHRASES: u64 = 5000;
-/// In JSON, when no list is asked for.
-const RUNNERS_UP: usize = 3;
 
 #[derive(Args)]
 pub struct Arguments {
@@ -135,7 +133,7 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     let mut options = Options::default();
     (options.beam, options.n_best, options.batch, options.lattice) =
         (beam, n_best.unwrap_or(1), batch.unwrap_or(0), lattice);
-    options.runners_up = if json && n_best.is_none() { RUNNERS_UP } else { 0 };
+    options.runners_up = json && n_best.is_none();
     let form = match (n_best, n_best_format) {
         _ if json => Form::Json { with_list: n_best.is_some(), with_lattices: lattice.is_some() },
         (None, _) => Form::Text,

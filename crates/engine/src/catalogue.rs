@@ -47,7 +47,8 @@ impl Engine {
         options: Options,
         console: Console,
     ) -> Result<Vec<(Origin, Suggestion)>> {
-        let found = self.answer(requests, options, &console.bar("Drafting", 0))?;
+        let found =
+            self.answer(requests, Options { runners_up: options.notes, ..options }, &console.bar("Drafting", 0))?;
         found.iter().zip(requests).for_each(|(one, request)| one.report(format_args!("{:?}", request.text), console));
         let suggest = |(mut one, request): (Translation, &Request)| {
             let note = options.notes.then(|| self.assess(request.text, &one));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lichen_core::{Error, Language, Result};
-use lichen_formats::{Pair, PluralForms, write_tmx};
+use lichen_formats::{Notation, Pair, PluralForms, write_tmx};
 
 use crate::Method;
 use crate::console::Console;
@@ -34,6 +34,7 @@ pub struct Engine {
     pub(crate) counted: Option<Models>,
     /// Of the two languages.
     pub(crate) readers: Arc<[WordReader; 2]>,
+    pub(crate) notations: [Notation; 2],
     pub(crate) preferences: Arc<Preferences>,
 }
 
@@ -53,8 +54,8 @@ impl Engine {
     /// With no memory.
     pub(crate) fn new(from: Language, to: Language, models: Models) -> Self {
         let (memory, habits, plural_forms, counted, preferences) = Default::default();
-        let readers = [&from, &to].map(WordReader::of).into();
-        Self { from, to, memory, habits, plural_forms, models, counted, readers, preferences }
+        let (readers, notations) = ([&from, &to].map(WordReader::of).into(), [&from, &to].map(Notation::of));
+        Self { from, to, memory, habits, plural_forms, models, counted, readers, notations, preferences }
     }
 
     /// With a snapshot's recent pairs in place of its own. The time goes by their number.
@@ -66,7 +67,7 @@ impl Engine {
         let texts = sentences(memory.recent(), habits, self.is_tokenized());
         if !texts.is_empty() {
             models.guided = models.guided.map(|guided| guided.with_recent(&texts));
-            models.phrases = models.phrases.map(|system| system.with_recent(&texts).into());
+            models.phrases = models.phrases.map(|system| system.with_recent(&texts).map(Arc::new)).transpose()?;
         }
         let counted = (!texts.is_empty()).then(|| counted.clone());
         drop(texts);

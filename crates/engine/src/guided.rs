@@ -25,7 +25,7 @@ use crate::model::Model;
 use crate::pairs::Texts;
 use crate::store::{self, GateKind, Snapshot, checksum};
 use crate::translate::{Options, Translator};
-use crate::words::Word;
+use crate::words::{Word, is_content};
 
 /// Goes up whenever the tables' layout changes, or the way that text becomes pieces.
 const TABLES_VERSION: u32 = 2;
@@ -57,6 +57,15 @@ pub struct WordTrace {
     pub steered: f32,
     /// How much of it comes from each source word.
     pub origin: Vec<f32>,
+}
+
+impl WordTrace {
+    /// The place of the content word that it comes from most.
+    pub fn source(&self, words: &[Word]) -> Option<usize> {
+        (0..words.len())
+            .filter(|&at| is_content(words[at].key))
+            .max_by(|&a, &b| self.origin[a].total_cmp(&self.origin[b]))
+    }
 }
 
 pub fn read_gate(path: &Path) -> Result<Gate> {
@@ -142,6 +151,10 @@ impl Translator for Steered<'_> {
         let read = (text.len() <= 20 * longest).then(|| self.read_with(text, format, &[]))??;
         let has_words = read.0.has_words;
         (read.0.input.len() <= longest).then_some((read, has_words))
+    }
+
+    fn doubting(&self) -> Option<Self> {
+        Some(Self { guide: Some(self.guide.as_ref()?.doubted()), ..*self })
     }
 
     /// A memory that sees the source term adds its own word for it to the glossary's.

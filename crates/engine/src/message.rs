@@ -64,6 +64,15 @@ impl Alternative {
     }
 }
 
+impl Drafts {
+    /// Goes back to the `first`, if being pressed has made the search write far more.
+    pub fn unless_it_runs_on(&mut self, first: Self) {
+        if self.alternatives[0].text.len() > first.alternatives[0].text.len() * 4 / 3 + 30 {
+            *self = first;
+        }
+    }
+}
+
 impl<Sentence> Part<Sentence> {
     pub fn read_as(&self, sentence: Sentence) -> Self {
         Self { text: self.text.clone(), sentence, ..*self }

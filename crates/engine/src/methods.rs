@@ -162,10 +162,8 @@ pub fn consensus(pool: &[Vec<Translation>], count: usize) -> Vec<Translation> {
         let alternatives =
             best.iter().take(count).map(|(gain, one, _)| crate::Alternative::new(&one.text, *gain as f32));
         let mut found = own.cloned().unwrap_or_else(|| Translation {
-            alternatives: alternatives.collect(),
-            origin: best[0].2,
             notes: pool.iter().map(|all| &all[text].notes).min_by_key(|notes| notes.len()).cloned().unwrap_or_default(),
-            lattices: Vec::new(),
+            ..Translation::new(alternatives.collect(), best[0].2)
         });
         found.alternatives.truncate(count);
         found
@@ -177,7 +175,7 @@ pub fn consensus(pool: &[Vec<Translation>], count: usize) -> Vec<Translation> {
 fn the_consensus_is_what_most_resembles_the_rest() {
     let list = |texts: &[&str]| {
         let alternatives = texts.iter().map(|&text| crate::Alternative::new(text, 0.0)).collect();
-        vec![Translation { alternatives, origin: crate::Origin::Joint, notes: Vec::new(), lattices: Vec::new() }]
+        vec![Translation::new(alternatives, crate::Origin::Joint)]
     };
     // No two share a letter, so each one's gain is its own weight: 1.5 of 4, and 1 of 4.
     let found = consensus(&[list(&["abc", "xyz"]), list(&["def", "ghi"]), list(&["xyz"])], 2).remove(0).alternatives;

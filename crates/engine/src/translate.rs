@@ -8,11 +8,12 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::engine::Models;
-use crate::glossary::{Force, Term, insist};
+use crate::glossary::{Force, Term};
 use crate::memory::Request;
 use crate::message::{Alternative, Drafts, Message, Part};
 use crate::methods::{POOL, POOLED, consensus};
 use crate::phrase::{Joining, Lattice};
+use crate::reasons::RUNNERS_UP;
 use crate::{Engine, Method};
 
 const WIDEST_BEAM: usize = 100;
@@ -26,8 +27,8 @@ pub struct Options {
     pub beam: Option<usize>,
     /// The most alternatives for a text. The beam is at least as wide.
     pub n_best: usize,
-    /// So many more than the best are given too, if the search finds them without being any wider.
-    pub runners_up: usize,
+    /// Whether the few next best that the search finds anyway are given too. They make a confidence more telling.
+    pub runners_up: bool,
     /// The most sentences that a thread works on at once, or 0 for what suits the device. On the CPU it never changes
     /// the output.
     pub batch: usize,
@@ -57,7 +58,7 @@ impl Default for Options {
             method: Method::Auto,
             beam: None,
             n_best: 1,
-            runners_up: 0,
+            runners_up: false,
             batch: 0,
             lattice: None,
             recombine: 3,
@@ -69,7 +70,7 @@ impl Default for Options {
 impl Options {
     /// The most alternatives that a translation has.
     pub(crate) fn listed(self) -> usize {
-        self.n_best.max(1 + self.runners_up)
+        self.n_best.max(if self.runners_up { 1 + RUNNERS_UP } else { 1 })
     }
 }
 
@@ -83,6 +84,8 @@ pub struct Translation {
     pub notes: Vec<String>,
     /// If they were asked for, one for each sentence that was searched.
     pub lattices: Vec<Lattice>,
+    /// Whether it has all the runners-up that the search found.
+    pub(crate) is_listed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -102,6 +105,10 @@ pub enum Origin {
 }
 
 impl Translation {
+    pub(crate) fn new(alternatives: Vec<Alternative>, origin: Origin) -> Self {
+        Self { alternatives, origin, notes: Vec::new(), lattices: Vec::new(), is_listed: false }
+    }
+
     /// Gives its notes as notices, after the place that it is for.
     pub fn report(&self, place: impl std::fmt::Display, console: crate::Console) {
         let kind = if self.origin == Origin::Memory { "exact match" } else { "draft" };
@@ -117,7 +124,7 @@ impl Origin {
 }
 
 /// A way to translate sentences.
-pub trait Translator: Sync {
+pub trait Translator: Sync + Sized {
     type Sentence: Default + Send + Sync;
 
     /// Whether a message is taken apart for it.
@@ -141,6 +148,11 @@ pub trait Translator: Sync {
         Force::Offered
     }
 
+    /// The same with less faith in the memory, if that is what steers it.
+    fn doubting(&self) -> Option<Self> {
+        None
+    }
+
     /// A sentence that `read` has taken, with the terms of its plain text.
     fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Option<Self::Sentence>;
 
@@ -154,7 +166,13 @@ impl Engine {
         self.answer(&requests, options, &ProgressBar::hidden())
     }
 
-    pub(crate) fn answer(&self, requests: &[Request], options: Options, bar: &ProgressBar) -> Result<Vec<Translation>> {
+    /// For requests that are no [ICU messages](Self::answer).
+    pub(crate) fn answer_plainly(
+        &self,
+        requests: &[Request],
+        options: Options,
+        bar: &ProgressBar,
+    ) -> Result<Vec<Translation>> {
         // Only the network alone, asked for by name, does without the memory.
         let uses = if options.method == Method::Neural { Uses::Glossary } else { Uses::Matches };
         let method = if options.method == Method::Auto { self.usual_method() } else { options.method };
@@ -165,8 +183,9 @@ impl Engine {
         }
         let origin = match method {
             Method::Mbr => {
-                let each =
-                    |method| self.answer(requests, Options { method, n_best: POOLED, runners_up: 0, ..options }, bar);
+                let each = |method| {
+                    self.answer_plainly(requests, Options { method, n_best: POOLED, runners_up: false, ..options }, bar)
+                };
                 return Ok(consensus(&POOL.into_iter().map(each).collect::<Result<Vec<_>>>()?, options.listed()));
             }
             Method::Neural => Origin::Neural,
@@ -231,16 +250,11 @@ impl Engine {
         }
         bar.reset();
         bar.set_length(parts.len() as u64);
-        let mut found = translator.translate(&parts, options, bar);
-        let corrections = (uses > Uses::Glossary && !parts.is_empty()).then(|| self.corrections()).flatten();
-        if corrections.is_some() || !self.models.glossary.is_empty() {
-            let terms_of = |text: &str, format| self.terms(corrections.as_ref(), text, format);
-            insist(terms_of, translator, (&parts, &formats), &mut found, options, bar);
-        }
+        let found = self.drafts_of(translator, (&parts, &formats), uses, options, bar);
 
         let finish = |((message, stored), request): (&Prepared<T::Sentence>, &Request)| {
             let copy = |text: &str| vec![Alternative::new(text, 0.0)];
-            let given = |alternatives, origin, notes| Translation { alternatives, origin, notes, lattices: Vec::new() };
+            let given = |alternatives, origin, notes| Translation { notes, ..Translation::new(alternatives, origin) };
             let notes = |source: &str, target: &str| self.notes([source, target], request.format);
             let Some(message) = message else {
                 return given(stored.clone(), Origin::Memory, notes(request.text, &stored[0].text));
@@ -256,7 +270,13 @@ impl Engine {
             let lattices = message.parts.iter().filter_map(|part| drafts(part)?.lattice.clone()).collect();
             let of_part = |part: &Part<_>| Some(notes(&part.text, &drafts(part)?.alternatives.first()?.text));
             let notes = message.parts.iter().filter_map(of_part).flatten().collect();
-            Translation { alternatives: message.assemble(&each.collect::<Vec<_>>(), count), origin, notes, lattices }
+            Translation {
+                alternatives: message.assemble(&each.collect::<Vec<_>>(), count),
+                origin,
+                notes,
+                lattices,
+                is_listed: count > RUNNERS_UP,
+            }
         };
         prepared.par_iter().zip(requests).map(finish).collect()
     }
@@ -269,7 +289,7 @@ impl Engine {
         self.models.glossary.notes(&source, format, &target)
     }
 
-    fn stored(&self, request: Request, count: usize) -> Vec<Alternative> {
+    pub(crate) fn stored(&self, request: Request, count: usize) -> Vec<Alternative> {
         let mut found: Vec<Alternative> = Vec::new();
         for text in self.memory.exact_matches(request) {
             if found.len() < count && found.iter().all(|other| other.text != text) {

@@ -44,6 +44,10 @@ impl WordReader {
         spans(text).into_iter().map(word).collect()
     }
 
+    pub fn is_function_word(&self, word: &str) -> bool {
+        self.function_words.contains(&folded(word))
+    }
+
     fn key(&self, word: &str, is_placeholder: bool) -> u32 {
         let letters = folded(&word.replace(MARKERS, ""));
         let shortest = if letters.contains(is_unspaced) { 2 } else { 3 };

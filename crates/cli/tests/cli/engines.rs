@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::{Desk, RECIPE};
 
 fn edit_manifest(desk: &Desk, edit: impl FnOnce(&mut Value)) {
-    let mut manifest = serde_json::from_str(&desk.read("engine/manifest.json")).unwrap();
+    let mut manifest: Value = serde_json::from_str(&desk.read("engine/manifest.json")).unwrap();
+    manifest.as_object_mut().unwrap().remove("seal");
     edit(&mut manifest);
     desk.write("engine/manifest.json", manifest.to_string());
 }

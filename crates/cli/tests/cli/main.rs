@@ -6,13 +6,17 @@ mod catalogues;
 mod engines;
 mod files;
 mod glossaries;
+mod guarantees;
 mod hybrids;
 mod labels;
 mod language_models;
+mod learning;
 mod mistakes;
 mod moses;
 mod networks;
 mod phrases;
+mod reasons;
+mod safety;
 mod text;
 
 use std::fs;
@@ -67,9 +71,10 @@ impl Desk {
         self.run(&format!("translate {options} input"))
     }
 
+    /// A `·` stands for a space within an argument.
     fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lichen"));
-        command.args(line.split(' ')).arg("--quiet").current_dir(self.0.path());
+        command.args(line.split(' ').map(|word| word.replace('·', " "))).arg("--quiet").current_dir(self.0.path());
         command.env("LICHEN_DEVICE", "cpu").env("HF_HUB_OFFLINE", "1").env("HF_HUB_CACHE", self.path("hub"));
         command
     }

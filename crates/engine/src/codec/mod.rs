@@ -77,7 +77,14 @@ impl Codec {
     fn source_with(&self, text: &str, format: Format, kept: &[Range<usize>], shouts: bool) -> Sentence {
         let reads = |character| self.alphabets[0].reads(character);
         let mut spans = if self.is_tokenized { Vec::new() } else { slots::of_source(text, format, reads) };
-        slots::keep(&mut spans, kept, Some(Kind::Name));
+        for range in kept {
+            let is_number = !text[range.clone()].contains(char::is_alphabetic);
+            slots::keep(
+                &mut spans,
+                std::slice::from_ref(range),
+                Some(if is_number { Kind::Number } else { Kind::Name }),
+            );
+        }
         let mut sentence = Sentence { shouts, ..Sentence::default() };
         let mut forms = Vec::new();
         for (span, spaced) in slots::with_words(text, &spans) {

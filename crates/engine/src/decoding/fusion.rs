@@ -19,6 +19,7 @@ const MOST_SLOTS: usize = 8;
 const STRANGE: f32 = 0.6;
 const FAMILIAR: f32 = 0.8;
 const LEAST_TRUST: f32 = 0.1;
+const DOUBTED: f32 = 0.3;
 
 pub struct Guide<'a> {
     tables: &'a Tables,
@@ -26,17 +27,23 @@ pub struct Guide<'a> {
     stored: &'a Gate,
     /// The stored gate, arranged for today's columns once they have been seen.
     gate: OnceLock<Gate>,
-    least_trust: f32,
+    /// The least and the most.
+    trust: [f32; 2],
 }
 
 impl<'a> Guide<'a> {
     pub fn new(tables: &'a Tables, stems: &'a Stems, gate: &'a Gate) -> Self {
-        Self { tables, stems, stored: gate, gate: OnceLock::new(), least_trust: LEAST_TRUST }
+        Self { tables, stems, stored: gate, gate: OnceLock::new(), trust: [LEAST_TRUST, 1.0] }
     }
 
     /// The gate has its say even on unfamiliar sentences, as it must while it is taught.
     pub fn fully_trusted(self) -> Self {
-        Self { least_trust: 1.0, ..self }
+        Self { trust: [1.0; 2], ..self }
+    }
+
+    /// For a sentence on which it has misled the network.
+    pub fn doubted(&self) -> Self {
+        Self { trust: [LEAST_TRUST, DOUBTED], ..Self::new(self.tables, self.stems, self.stored) }
     }
 
     /// A gate that only follows the network, from which others are trained.
@@ -86,7 +93,7 @@ impl<'a> Fusion<'a> {
             (prior, first..start.states.len())
         };
         let priors = RefCell::new(evidence.priors.into_iter().map(with_span).collect());
-        let trust = ((evidence.familiarity - STRANGE) / (FAMILIAR - STRANGE)).clamp(guide.least_trust, 1.0);
+        let trust = ((evidence.familiarity - STRANGE) / (FAMILIAR - STRANGE)).clamp(guide.trust[0], guide.trust[1]);
         Self { guide, priors, start, trust }
     }
 

@@ -49,6 +49,9 @@ pub fn unmet(terms: &[Term], (source, format): (&str, Format), translation: &str
 impl Term {
     /// Whether some text uses it so many times or, if it has no target, avoids what it forbids.
     pub fn is_met(&self, text: &str, times: usize) -> bool {
+        if let Some(after) = &self.after_number {
+            return crate::numbers::is_kept(&self.targets[0], after, text, times);
+        }
         let found: Vec<&str> = words(text, &[]).into_iter().map(|at| &text[at]).collect();
         let is_at = |at: usize, term: &[&str]| {
             found.len() >= at + term.len() && found[at..].iter().zip(term).all(|(word, own)| self.is_form(word, own))

@@ -49,7 +49,17 @@ impl Glossary {
                 rule.targets.iter().filter(is_safe).map(cased).collect()
             };
             let (forbidden, forms) = (rule.forbidden.clone(), self.forms[1]);
-            Term { range, targets, forbidden, is_kept, is_inflected, force: Force::None, forms }
+            Term {
+                range,
+                targets,
+                forbidden,
+                is_kept,
+                is_inflected,
+                is_wish: false,
+                force: Force::None,
+                forms,
+                after_number: None,
+            }
         };
         found.into_iter().map(term).collect()
     }

@@ -57,6 +57,11 @@ pub fn insist<T: Translator>(
             .filter(|case| !case.terms.is_empty())
     };
     let mut cases: Vec<Case> = (0..parts.len()).into_par_iter().filter_map(case).collect();
+    let is_tolerable = |case: &&Case| {
+        case.unmet(&found[case.part].alternatives[0], formats[case.part]).into_iter().all(|at| case.terms[at].is_wish)
+    };
+    let tolerable: Vec<_> =
+        cases.iter().filter(is_tolerable).map(|case| (case.part, found[case.part].clone())).collect();
     for searches in 1.. {
         cases.retain_mut(|case| case.goes_on(&mut found[case.part], formats[case.part], searches));
         let reread = |Case { part, terms, .. }: &Case| {
@@ -68,15 +73,20 @@ pub fn insist<T: Translator>(
             break;
         }
         bar.inc_length(again.len() as u64);
-        let drafts = translator.translate(&Vec::from_iter(&again), options, bar);
+        let drafts = translator.translate(&Vec::from_iter(&again), Options { runners_up: true, ..options }, bar);
         numbers.into_iter().zip(drafts).for_each(|(part, drafts)| found[part] = drafts);
     }
+    tolerable.into_iter().for_each(|(part, first)| found[part].unless_it_runs_on(first));
 }
 
 impl Case {
+    fn unmet(&self, draft: &Alternative, format: Format) -> Vec<usize> {
+        unmet(&self.terms, (&self.plain, format), &without_emphasis(&draft.text).0)
+    }
+
     /// Whether there is a firmer search to try. If the drafts will do, it drops those that fall short.
     fn goes_on(&mut self, drafts: &mut Drafts, format: Format, searches: usize) -> bool {
-        let lacks = |draft: &Alternative| unmet(&self.terms, (&self.plain, format), &without_emphasis(&draft.text).0);
+        let lacks = |draft: &Alternative| self.unmet(draft, format);
         // A runner-up of the first search did worse on the dev set than a second search.
         let eligible = if searches == 1 { 1 } else { drafts.alternatives.len() };
         // Every path of a lattice must keep to the terms.

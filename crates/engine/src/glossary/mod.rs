@@ -60,8 +60,31 @@ pub struct Term {
     /// Whether it is not to be translated. Its one target is then just as the text has it.
     pub is_kept: bool,
     pub is_inflected: bool,
+    /// Whether it is given up if it spoils the translation.
+    pub is_wish: bool,
     pub force: Force,
     forms: Forms,
+    /// For a number, which is kept in any notation: the text just after it.
+    after_number: Option<String>,
+}
+
+impl Term {
+    pub fn number(text: &str, range: Range<usize>) -> Self {
+        let (targets, after_number) =
+            (vec![text[range.clone()].to_owned()], Some(text[range.end..].chars().take(10).collect()));
+        let (forbidden, forms) = Default::default();
+        Self {
+            range,
+            targets,
+            forbidden,
+            is_kept: true,
+            is_inflected: false,
+            is_wish: false,
+            force: Force::None,
+            forms,
+            after_number,
+        }
+    }
 }
 
 impl Glossary {

@@ -1,6 +1,7 @@
 //! The phrase-based half of an engine.
 
 mod back_off;
+mod blend;
 mod casing;
 mod choices;
 mod hybrid;
@@ -42,6 +43,8 @@ pub struct PhraseSystem {
     /// If there are any, the first language model is of these classes of words.
     classes: Vec<u8>,
     models: Vec<LanguageModel>,
+    /// With recent pairs, it stands in for the first model of words.
+    blend: Option<blend::Blend>,
     /// The known source words in lower case, sorted. Only an unknown word needs them.
     forms: OnceLock<Vec<(String, Word)>>,
 }
@@ -97,7 +100,7 @@ impl PhraseSystem {
             LanguageModel { tokens, model }
         };
         let models = models.into_iter().enumerate().map(mapped).collect();
-        Self { settings, words, table, beside: None, classes, models, forms: OnceLock::new() }
+        Self { settings, words, table, beside: None, classes, models, blend: None, forms: OnceLock::new() }
     }
 
     pub fn is_tokenized(&self) -> bool {
@@ -117,7 +120,14 @@ impl PhraseSystem {
             scorer: &**model,
             tokens: Tokens::OfWords(tokens, model.vocabulary.unknown),
         });
-        Model { scorers: scorers.collect(), reordering: self.settings.reordering, weights }
+        let mut scorers: Vec<_> = scorers.collect();
+        self.blend.iter().for_each(|blend| scorers[self.first_of_words()] = blend.member());
+        Model { scorers, reordering: self.settings.reordering, weights }
+    }
+
+    /// Its place among the language models.
+    fn first_of_words(&self) -> usize {
+        usize::from(!self.classes.is_empty())
     }
 
     /// A translation's feature values, by name.

@@ -2,21 +2,23 @@
 
 use std::sync::OnceLock;
 
-use lichen_core::{Choice, Result, Word, words};
+use lichen_core::{Choice, Result, Word, WordList, words};
 use lichen_symbolic::align::Corpus;
 use lichen_symbolic::phrases::Concordance;
 use rayon::prelude::*;
 
+use super::blend::Blend;
 use super::casing::{first_word, usual_form};
 use super::pairs::{Pairs, fit_to_learn_from, split, with_slots};
+use super::train::{WORD_ORDER, language_model};
 use super::{Hybrid, PhraseSystem, Settings, Table};
 use crate::pairs::Texts;
 use crate::store::{Part, Snapshot};
 use crate::{Console, Recipe};
 
 impl PhraseSystem {
-    /// It has no recent pairs yet. Its language models stay as they are.
-    pub fn with_recent(&self, texts: &[Texts]) -> Self {
+    /// It has no recent pairs yet.
+    pub fn with_recent(&self, texts: &[Texts]) -> Result<Self> {
         let splits: Vec<_> =
             texts.par_iter().map(|[source, target]| split(self.settings.writing, [source, target])).collect();
         let (mut corpus, mut slot_links) = (Corpus::default(), Vec::new());
@@ -39,7 +41,15 @@ impl PhraseSystem {
             None => (self.table.clone(), Some(Concordance::new(pairs, None))),
         };
         let (settings, classes, models) = (self.settings.clone(), self.classes.clone(), self.models.clone());
-        Self { settings, words, table, beside, classes, models, forms: OnceLock::new() }
+        let blend = self.blend(&corpus, &words)?;
+        Ok(Self { settings, words, table, beside, classes, models, blend, forms: OnceLock::new() })
+    }
+
+    fn blend(&self, corpus: &Corpus, words: &WordList) -> Result<Option<Blend>> {
+        let targets = || (0..corpus.pairs()).map(|pair| corpus.pair(pair)[1]);
+        let lines = targets().map(|target| Ok(Vec::from_iter(target.iter().map(|&word| corpus.text(word))).join(" ")));
+        let both = self.models.get(self.first_of_words()).cloned().zip(language_model(lines, WORD_ORDER)?);
+        Ok(both.map(|(frozen, small)| Blend::new(frozen, small, targets().map(<[u32]>::len).sum(), words)))
     }
 
     /// With its first word in the form that the counts have most.

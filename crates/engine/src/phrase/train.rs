@@ -25,7 +25,7 @@ const MOST_TO_TUNE: usize = 2000;
 
 pub(super) const OF_CLASSES: &str = "ClassLM0";
 
-const WORD_ORDER: usize = 5;
+pub(super) const WORD_ORDER: usize = 5;
 const CLASS_ORDER: usize = 7;
 
 /// The most sentences that classes and their model are learned from.
@@ -178,7 +178,7 @@ fn monolingual(path: &Path, lines: Lines, Pairs { writing, usage, .. }: &mut Pai
     model.ok_or_else(|| Error::in_file(path, "it has no words; give --mono a text with a sentence on each line"))
 }
 
-fn language_model(lines: impl Iterator<Item = Result<String>>, order: usize) -> Result<Option<NgramModel>> {
+pub(super) fn language_model(lines: impl Iterator<Item = Result<String>>, order: usize) -> Result<Option<NgramModel>> {
     let failed = |cause| Error::new(format_args!("cannot make a language model: {cause}; check for room in TMPDIR"));
     let settings =
         lm::Settings { order, smoothing: Smoothing::KneserNey, prune: Vec::new(), quantize: None, memory: 800 << 20 };

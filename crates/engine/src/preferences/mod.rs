@@ -15,6 +15,8 @@ use crate::words::is_content;
 
 /// Of the corrections that have a word, only so many of the newest are heeded.
 const MOST_HEEDED: usize = 50;
+/// The similarity of a sentence that is like a correction's.
+const ALIKE: f32 = 0.6;
 
 /// What has been worked out of each correction so far, by its number.
 #[derive(Default)]
@@ -44,32 +46,27 @@ impl Engine {
     pub(crate) fn corrections(&self) -> Option<Corrections<'_>> {
         self.memory.first_correction().map(|first| Corrections { engine: self, recall: self.recall(), first })
     }
-
-    /// In order: the glossary's and, where it is silent, the corrections'.
-    pub(crate) fn terms(&self, corrections: Option<&Corrections>, text: &str, format: Format) -> Vec<Term> {
-        let mut terms = self.models.glossary.find(text, format);
-        let preferred = corrections.map_or(Vec::new(), |corrections| corrections.preferred(text));
-        if !preferred.is_empty() {
-            let mut others = Glossary::default().with_terms(&preferred, [&self.from, &self.to]).find(text, format);
-            others.retain(|one| {
-                terms.iter().all(|term| term.range.end <= one.range.start || one.range.end <= term.range.start)
-            });
-            terms.extend(others);
-            terms.sort_by_key(|term| term.range.start);
-        }
-        terms
-    }
 }
 
 impl Corrections<'_> {
-    /// Some of a text's words, each with its translation.
-    fn preferred(&self, text: &str) -> Vec<(String, String)> {
-        let keys = self.engine.readers[0].words(text).into_iter().map(|word| word.key);
-        keys.filter(|&key| is_content(key)).filter_map(|key| self.of_word(key)).collect()
+    pub fn terms(&self, text: &str, format: Format) -> Vec<Term> {
+        let Engine { from, to, readers, .. } = self.engine;
+        let keys: Vec<u32> = readers[0].words(text).into_iter().map(|word| word.key).collect();
+        let preferred: Vec<_> =
+            keys.iter().filter(|&&key| is_content(key)).filter_map(|&key| self.of_word(key, &keys)).collect();
+        let mut terms = Glossary::default().with_terms(&preferred, [from, to]).find(text, format);
+        // Another form of a verb needs another form of its translation, and a word in capitals may be a keyword.
+        terms.retain(|Term { range, is_inflected, .. }| {
+            let written = &text[range.clone()];
+            (!is_inflected || from.code() != "en" || written.ends_with('s'))
+                && (written.contains(char::is_lowercase) || !text.contains(char::is_lowercase))
+        });
+        terms.iter_mut().for_each(|term| term.is_wish = true);
+        terms
     }
 
-    /// That of the newest correction to have one, if every later correction with the word agrees.
-    fn of_word(&self, key: u32) -> Option<(String, String)> {
+    /// A word of a sentence and its translation, by the newest correction to have one, if every later one agrees.
+    fn of_word(&self, key: u32, sentence: &[u32]) -> Option<(String, String)> {
         let (Engine { memory, preferences, .. }, mut agreed) = (self.engine, None::<Vec<u32>>);
         let pairs =
             self.recall.pairs_with(key).iter().rev().map(|&pair| pair as usize).take_while(|&pair| pair >= self.first);
@@ -85,8 +82,11 @@ impl Corrections<'_> {
                 let found = cached(&preferences.found, pair, || {
                     readings().flat_map(|one| one.preferences(self.engine)).collect()
                 });
-                if let Some(Preference { texts, keys }) = found.iter().find(|one| one.keys[0].contains(&key)) {
-                    return keys[1].iter().all(|word| agreed.contains(word)).then(|| texts.clone());
+                if let Some(Preference { texts, keys, is_local }) = found.iter().find(|one| one.keys[0].contains(&key))
+                {
+                    let applies = !is_local
+                        || self.recall.matches(sentence).iter().any(|found| found.0 == pair && found.1 >= ALIKE);
+                    return (applies && keys[1].iter().all(|word| agreed.contains(word))).then(|| texts.clone());
                 }
             }
         }

@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use lichen_core::text::unaccented;
 use lichen_symbolic::{Company, Recall};
 
 use crate::Engine;
@@ -18,6 +19,8 @@ use crate::words::{Word, is_content};
 const USUAL_BOND: f32 = 0.3;
 /// A source word explains a target word that it has this bond with.
 const EXPLAINING_BOND: f32 = 0.1;
+/// A translation whose bond is this share of the usual one's is no departure.
+const RIVAL: f32 = 0.5;
 /// The network is surprised below this log probability.
 const SURPRISE: f32 = -4.0;
 /// A correction with more unexplained words is put in other words altogether, and says little of any one.
@@ -32,6 +35,8 @@ pub struct Preference {
     pub texts: (String, String),
     /// Of the content words of each.
     pub keys: [Vec<u32>; 2],
+    /// Whether it holds only in sentences like its own. A word that the memory has in other senses may be mere paraphrase.
+    pub is_local: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,6 +56,8 @@ pub struct Reading {
     standings: Vec<Standing>,
     /// The places of some target words.
     unexplained: Vec<usize>,
+    /// For each target word, whether an older pair has it.
+    is_known: Vec<bool>,
 }
 
 impl Reading {
@@ -64,41 +71,35 @@ impl Reading {
         if words.iter().any(|side| side.len() > LONGEST_SENTENCE) {
             return None;
         }
-        let targets: Vec<String> = words[1].iter().map(|word| folded(&texts[1][word.range.clone()])).collect();
-        let mut is_explained: Vec<bool> = words[1].iter().map(|word| !is_content(word.key)).collect();
+        let (keys, plain): (Vec<u32>, Vec<String>) =
+            words[1].iter().map(|word| (word.key, letters(&texts[1][word.range.clone()]))).unzip();
+        let is_known: Vec<bool> =
+            keys.iter().map(|&key| recall.in_targets(key).is_some_and(|[_, first]| (first as usize) < pair)).collect();
+        let mut is_explained: Vec<bool> = keys.iter().map(|&key| !is_content(key)).collect();
         let standing = |word: &Word| {
             let company = recall.company(word.key, pair);
             let usual = company.usual(is_content).filter(|usual| is_content(word.key) && usual.1 >= USUAL_BOND);
-            // It may be a part of a compound.
             let stem = usual.and_then(|usual| usual_stem(engine, recall, &company, usual.0));
-            let has_usual = |at: usize| {
-                usual.is_some_and(|usual| usual.0 == words[1][at].key)
-                    || stem.as_ref().is_some_and(|stem| targets[at].contains(stem))
-            };
-            let is_common = |at: usize| {
-                is_content(words[1][at].key)
-                    && company.bond(words[1][at].key) >= 0.5 * usual.map_or(1.0, |usual| usual.1)
-                    && recall.in_targets(words[1][at].key).is_some_and(|seen| (seen[1] as usize) < pair)
+            // In another form or in a compound, or else the word itself, as the name of something.
+            let is_usual = |at: usize| {
+                usual.is_some_and(|usual| {
+                    usual.0 == keys[at] || is_content(keys[at]) && company.bond(keys[at]) >= RIVAL * usual.1
+                }) || stem.as_ref().is_some_and(|stem| plain[at].contains(stem))
+                    || !company.pairs.is_empty() && plain[at] == letters(&texts[0][word.range.clone()])
             };
             let standing = match usual {
-                _ if is_content(word.key) && company.pairs.is_empty() => {
-                    if 1.0 > 0.0 {
-                        Standing::New
-                    } else {
-                        Standing::Settled
-                    }
-                }
-                Some(_) if !(0..targets.len()).any(|at| has_usual(at) || is_common(at)) => Standing::Changed,
+                _ if is_content(word.key) && company.pairs.is_empty() => Standing::New,
+                Some(_) if !(0..keys.len()).any(is_usual) => Standing::Changed,
                 _ => Standing::Settled,
             };
-            for at in (0..targets.len()).filter(|_| standing == Standing::Settled) {
-                is_explained[at] |= has_usual(at) || company.bond(words[1][at].key) >= EXPLAINING_BOND;
+            for at in (0..keys.len()).filter(|_| standing == Standing::Settled) {
+                is_explained[at] |= is_usual(at) || company.bond(keys[at]) >= EXPLAINING_BOND;
             }
             standing
         };
         let standings = words[0].iter().map(standing).collect();
-        let unexplained = (0..targets.len()).filter(|&at| !is_explained[at]).collect();
-        Some(Self { texts, words, standings, unexplained })
+        let unexplained = (0..keys.len()).filter(|&at| !is_explained[at]).collect();
+        Some(Self { texts, words, standings, unexplained, is_known })
     }
 
     fn open(&self) -> impl Iterator<Item = usize> {
@@ -125,11 +126,8 @@ impl Reading {
 
     /// Source words with their target words, by their places.
     fn by_attention(&self, traced: &[WordTrace]) -> Vec<[Range<usize>; 2]> {
-        let source_of = |target: usize| {
-            let content = (0..self.standings.len()).filter(|&at| is_content(self.words[0][at].key));
-            content.max_by(|&a, &b| traced[target].origin[a].total_cmp(&traced[target].origin[b]))
-        };
-        let links: Vec<[usize; 2]> = self.unexplained.iter().filter_map(|&at| Some([source_of(at)?, at])).collect();
+        let links: Vec<[usize; 2]> =
+            self.unexplained.iter().filter_map(|&at| Some([traced[at].source(&self.words[0])?, at])).collect();
         let departs = |&[source, target]: &[usize; 2]| {
             self.standings[source] == Standing::Changed || traced[target].own < SURPRISE
         };
@@ -171,7 +169,8 @@ impl Reading {
         let target =
             if is_plain && (spans[1].start == 0 || is_title) { target.to_lowercase() } else { target.to_owned() };
         let keys = words.map(|side| side.iter().map(|word| word.key).filter(|&key| is_content(key)).collect());
-        Preference { texts: (source.to_lowercase(), target), keys }
+        let is_local = self.is_known[spans[1].clone()].iter().all(|&is_known| is_known);
+        Preference { texts: (source.to_lowercase(), target), keys, is_local }
     }
 }
 
@@ -185,6 +184,11 @@ fn usual_stem(engine: &Engine, recall: &Recall, company: &Company, key: u32) -> 
     let pair = company.pairs.iter().rev().find(|&&pair| recall.target(pair as usize).contains(&key))?;
     let text = &engine.memory.entry(*pair as usize).target;
     let word = engine.readers[1].words(text).into_iter().find(|word| word.key == key)?;
-    let letters: Vec<char> = folded(&text[word.range]).chars().filter(|letter| letter.is_alphanumeric()).collect();
-    letters.get(..letters.len().saturating_sub(2).max(4)).map(String::from_iter)
+    let letters: Vec<char> = letters(&text[word.range]).chars().collect();
+    letters.get(..letters.len().saturating_sub(3).clamp(4, 6)).map(String::from_iter)
+}
+
+/// In lower case, with no accents or marks.
+fn letters(word: &str) -> String {
+    unaccented(&folded(word)).filter(|letter| letter.is_alphanumeric()).collect()
 }

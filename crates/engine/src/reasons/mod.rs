@@ -6,6 +6,7 @@ mod evidence;
 use lichen_core::text::Format;
 use serde::Serialize;
 
+pub use self::confidence::RUNNERS_UP;
 use self::confidence::WordEvidence;
 use self::evidence::Evidence;
 use crate::guided::WordTrace;
@@ -112,9 +113,9 @@ impl Engine {
             let (near, trace) = (evidence.near(1, at), traces[at].as_ref());
             let link = link(&evidence, at, trace.map(|trace| &trace.1[..]));
             let is_copied = near.clone().any(|source| evidence.is_same([source, at]));
-            let bytes = evidence.words[0][near.clone()].iter().map(|word| &word.range);
+            let mut bytes = evidence.words[0][near.clone()].iter().map(|word| &word.range);
             let (first, last) =
-                (bytes.clone().next().map_or(0, |one| one.start), bytes.last().map_or(0, |one| one.end));
+                (bytes.clone().next().map_or(0, |one| one.start), bytes.next_back().map_or(0, |one| one.end));
             let mut in_reach = terms[terms.partition_point(|term| term.range.end <= first)..]
                 .iter()
                 .take_while(|term| term.range.start < last);
@@ -131,8 +132,8 @@ impl Engine {
             let (log_probs, support, joints) =
                 (trace.map(|trace| trace.0), evidence.support(at), [joints[at], joints[at + 1]]);
             let own = WordEvidence { log_probs, support, joints, is_copied, is_content: is_content(word.key) };
-            let confidence = given.unwrap_or_else(|| confidence::of_word(own, whole));
-            let pair = (translation.origin == Origin::Memory).then_some(0);
+            let confidence = given.unwrap_or_else(|| confidence::of_word(own, translation.origin, whole));
+            let pair = (translation.origin == Origin::Memory && !matches.is_empty()).then_some(0);
             words.push(WordReason { span, confidence, origin, pair, links: link.into_iter().collect() });
         }
         for (rank, &(pair, similarity)) in evidence.matches.iter().enumerate() {

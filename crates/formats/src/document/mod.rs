@@ -18,10 +18,13 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use lichen_core::{Error, Language, Result};
 
+use crate::codes::Piece;
 use crate::xml::{self, Xml};
 use crate::{Tally, input};
 pub use passage::Passage;
+use passage::Setting;
 use plan::Plan;
+use syntax::{Braces, Syntax};
 
 /// For all but XML, in which SDLXLIFF may hold a whole original. Dense markup takes many times its size in memory.
 const MAX_PAGE_BYTES: u64 = 16 << 20;
@@ -51,6 +54,7 @@ enum Kind {
     Json,
     Html,
     Markdown,
+    Message,
 }
 
 /// A document with its drafts in it.
@@ -94,6 +98,12 @@ impl Document {
         Ok(Some(Self { takes_notes, ..document }))
     }
 
+    /// A message in ICU's syntax that has come in some other format. `None` if it is not one.
+    pub fn of_message(text: &str) -> Option<Self> {
+        let (path, kind, encoding, mark) = ("a message".into(), Kind::Message, UTF_8, Vec::new());
+        icu::is_icu(text).then(|| Self { path, kind, text: text.to_owned(), encoding, mark, takes_notes: false })
+    }
+
     pub fn takes_notes(&self) -> bool {
         self.takes_notes
     }
@@ -133,6 +143,11 @@ impl Document {
         // `encoding_rs` follows the web, whose ISO-8859-1 has a € that an XML parser's lacks.
         plan.is_ascii = self.encoding.output_encoding() != UTF_8;
         match self.kind {
+            Kind::Message => {
+                let setting = Setting { syntax: Syntax::Plain, braces: Braces::Icu, ..Setting::default() };
+                let parts = icu::message(&mut plan, vec![Piece::Text(self.text.clone())], setting)?;
+                plan.translate(0..self.text.len(), parts);
+            }
             Kind::Json => json::read(&mut plan)?,
             Kind::Html => html::read(&mut plan, !self.mark.is_empty())?,
             Kind::Markdown => markdown::read(&mut plan)?,

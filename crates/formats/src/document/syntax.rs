@@ -15,6 +15,8 @@ pub(super) enum Syntax {
     /// An HTML attribute's value, between these quotation marks.
     Attribute(char),
     Markdown,
+    /// A message by itself.
+    Plain,
 }
 
 /// What braces mean in a message.
@@ -33,6 +35,7 @@ impl Syntax {
     pub fn escaped(self, text: &str, [before, after]: [&str; 2]) -> String {
         let on_one_line = || text.replace(['\n', '\r'], " ");
         match self {
+            Self::Plain => text.to_owned(),
             Self::Xml => xml::escaped(text),
             Self::Android => xml::escaped(&android(text, before, after)),
             Self::AndroidCdata => android(text, before, after).replace("]]>", "]]\\u003E"),

@@ -1,0 +1,80 @@
+//! Catches a draft that has kept a close match's word, though that word's source is not in the sentence.
+//!
+//! Counts cannot align a pair whose words they have seen once, as is usual in a correction or a small memory. A pretrained
+//! network can.
+
+use lichen_symbolic::Recall;
+
+use crate::Engine;
+use crate::guided::Steered;
+use crate::pairs::sentences;
+use crate::words::{Word, is_content};
+
+/// In a larger memory only corrections are suspected, since the check takes two runs of the network.
+const SMALL_MEMORY: usize = 1000;
+/// Counts do align a word that more pairs have.
+const RARE: usize = 3;
+const CLOSEST: usize = 3;
+const CLOSE: f32 = 0.4;
+/// With this bond to a word of the sentence, apart from the match, a word has its own reason to be there.
+const OWN_BOND: f32 = 0.2;
+/// The network would not have written a word whose log probability is below this.
+const UNTHINKABLE: f32 = -6.0;
+
+pub struct Leftovers<'a> {
+    engine: &'a Engine,
+    recall: &'a Recall,
+    network: Steered<'a>,
+}
+
+impl Engine {
+    pub(crate) fn leftovers(&self) -> Option<Leftovers<'_>> {
+        let guided = self.models.guided.as_ref().filter(|guided| guided.model.provenance.base.is_some())?;
+        let has_suspects = self.memory.len() < SMALL_MEMORY || self.memory.first_correction().is_some();
+        has_suspects.then(|| Leftovers { engine: self, recall: self.recall(), network: guided.steered(false) })
+    }
+}
+
+impl Leftovers<'_> {
+    pub fn are_in(&self, texts: [&str; 2]) -> bool {
+        let (memory, words) = (&self.engine.memory, [0, 1].map(|side| self.engine.readers[side].words(texts[side])));
+        let keys: Vec<u32> = words[0].iter().map(|word| word.key).collect();
+        let mut suspects = Vec::new();
+        for (pair, similarity) in self.recall.matches(&keys).into_iter().take(CLOSEST) {
+            if similarity >= CLOSE && (memory.len() < SMALL_MEMORY || memory.entry(pair).is_correction()) {
+                suspects.extend(self.suspects(pair, &keys, &words[1]));
+            }
+        }
+        let trace = || self.network.trace(texts, [&words[0], &words[1]]);
+        !suspects.is_empty() && trace().is_some_and(|traced| suspects.iter().any(|&at| traced[at].own < UNTHINKABLE))
+    }
+
+    /// The places of the draft's words that, in a match, translate something that the sentence lacks.
+    fn suspects(&self, pair: usize, source: &[u32], draft: &[Word]) -> Vec<usize> {
+        let companies: Vec<_> =
+            source.iter().filter(|&&key| is_content(key)).map(|&key| self.recall.company(key, pair)).collect();
+        let is_borrowed = |key: u32| {
+            is_content(key)
+                && self.recall.target(pair).contains(&key)
+                && !source.contains(&key)
+                && companies.iter().all(|one| one.bond(key) < OWN_BOND)
+        };
+        let mut places: Vec<usize> = (0..draft.len()).filter(|&at| is_borrowed(draft[at].key)).collect();
+        let (Engine { memory, habits, readers, .. }, mut foreign) = (self.engine, Vec::new());
+        for texts in
+            sentences(std::slice::from_ref(memory.entry(pair)), *habits, false).iter().filter(|_| !places.is_empty())
+        {
+            let words = [0, 1].map(|side| readers[side].words(&texts[side]));
+            let traced = self.network.trace([&texts[0], &texts[1]], [&words[0], &words[1]]).unwrap_or_default();
+            let is_foreign = |at: &usize| {
+                traced[*at].source(&words[0]).is_some_and(|origin| {
+                    let key = words[0][origin].key;
+                    !source.contains(&key) && self.recall.pairs_with(key).len() <= RARE
+                })
+            };
+            foreign.extend((0..traced.len()).filter(is_foreign).map(|at| words[1][at].key));
+        }
+        places.retain(|&at| foreign.contains(&draft[at].key));
+        places
+    }
+}
