@@ -37,7 +37,7 @@ fn texts(fragments: &str, count: usize) -> Vec<String> {
 fn the_codec_writes_any_text_back() {
     let fragments = "the |file|%s|%2$d|{0}|<b>|</b>|--all| |<|\\|^|~|Ä|œ|À|水|🍵|ﬁ|…|»|\"|_|.|7|Q|▁";
     for base in ["t5", "marian-separate", "nllb"] {
-        let codec = guided(base).model.codec;
+        let codec = &guided(base).model.codec;
         for text in texts(fragments, 2000) {
             let text = single_spaced(&text);
             let sentence = codec.source(text.trim(), Format::default());
@@ -68,7 +68,7 @@ fn drafts_keep_directives_edges_and_unwritable_characters() {
 
 #[test]
 fn tags_go_around_what_their_words_became() {
-    let codec = guided("t5").model.codec;
+    let codec = &guided("t5").model.codec;
     let sentence = codec.source("a b c %s", Format::default());
     let tokens = codec.target(&sentence, "%s c, b a").1;
     let width = sentence.pieces.len();

@@ -74,7 +74,8 @@ fn two_layers_count_as_one_memory() {
         let [a, b] = [&whole, &layered].map(|tables| tables.fuzzy.find(&stemmed(text)));
         assert_eq!((a.matches, a.known, a.familiarity), (b.matches, b.known, b.familiarity));
     }
-    for stem in stemmed("open close file red a window") {
+    // The older pairs are not aligned again, so they must be enough to place these words.
+    for stem in stemmed("open file red window") {
         let [a, b] = [&whole, &layered]
             .map(|tables| (tables.lexicon.occurrences(stem), tables.lexicon.translations(stem)[0].target));
         assert_eq!(a, b);

@@ -39,7 +39,10 @@ fn a_term_takes_its_place_among_phrases() {
     assert_eq!(changed, "Le cabot mange.\nLe horse mange.\n");
     assert_eq!(desk.json("info engine --json")["terms"], 3);
 
-    assert!(!desk.translate("--engine engine --json --lattice 50", "The dog eats.\n").contains("chien"));
+    desk.write("input", "The dog eats.\n");
+    assert!(
+        !desk.json("translate --engine engine --json --lattice 50 input")["lattices"].to_string().contains("chien")
+    );
     desk.write("parts.csv", "red wolf,loup roux\nred fox,renard roux\n");
     assert_eq!(
         desk.translate("--from en --to fr --glossary parts.csv", "A red cat, a red fox\n"),

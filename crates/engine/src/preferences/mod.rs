@@ -67,7 +67,7 @@ impl Corrections<'_> {
 
     /// A word of a sentence and its translation, by the newest correction to have one, if every later one agrees.
     fn of_word(&self, key: u32, sentence: &[u32]) -> Option<(String, String)> {
-        let (Engine { memory, preferences, .. }, mut agreed) = (self.engine, None::<Vec<u32>>);
+        let (Engine { memory, preferences, .. }, mut agreed, mut is_repeated) = (self.engine, None::<Vec<u32>>, false);
         let pairs =
             self.recall.pairs_with(key).iter().rev().map(|&pair| pair as usize).take_while(|&pair| pair >= self.first);
         for pair in pairs.filter(|&pair| memory.entry(pair).is_correction()).take(MOST_HEEDED) {
@@ -82,11 +82,17 @@ impl Corrections<'_> {
                 let found = cached(&preferences.found, pair, || {
                     readings().flat_map(|one| one.preferences(self.engine)).collect()
                 });
-                if let Some(Preference { texts, keys, is_local }) = found.iter().find(|one| one.keys[0].contains(&key))
-                {
-                    let applies = !is_local
-                        || self.recall.matches(sentence).iter().any(|found| found.0 == pair && found.1 >= ALIKE);
-                    return (applies && keys[1].iter().all(|word| agreed.contains(word))).then(|| texts.clone());
+                let Some(Preference { texts, keys, is_local }) = found.iter().find(|one| one.keys[0].contains(&key))
+                else {
+                    continue;
+                };
+                if !keys[1].iter().all(|word| agreed.contains(word)) {
+                    break;
+                }
+                let is_alike = || self.recall.matches(sentence).iter().any(|found| found.0 == pair && found.1 >= ALIKE);
+                // What has been corrected twice in the same way is no paraphrase.
+                if !is_local || std::mem::replace(&mut is_repeated, true) || is_alike() {
+                    return Some(texts.clone());
                 }
             }
         }

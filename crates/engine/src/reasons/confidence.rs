@@ -61,7 +61,6 @@ pub fn of_text(evidence: &Evidence, translation: &Translation) -> f32 {
     // The score of `Mbr` is no probability.
     let row = if best.score > 1.0 { 2 } else { row(translation.origin) };
     let content = || (0..sources.len()).filter(|&at| is_content(sources[at].key));
-    let is_copied = |at: usize| evidence.near(1, at).any(|source| evidence.is_same([source, at]));
     let length = |at: usize| targets[at].range.len() as f32;
     let by_length = |value: &dyn Fn(usize) -> f32| {
         (0..targets.len()).map(|at| length(at) * value(at)).sum::<f32>()
@@ -76,14 +75,14 @@ pub fn of_text(evidence: &Evidence, translation: &Translation) -> f32 {
         content().map(|at| evidence.expectedness(at)).fold(1.0, f32::min),
         mean(content().map(|at| f32::from(evidence.company(at).pairs.is_empty()))),
         by_length(&|at| evidence.support(at)),
-        by_length(&|at| f32::from(is_copied(at))),
+        by_length(&|at| f32::from(evidence.is_copied(at))),
         mean(evidence.joints().into_iter().map(f32::from)),
         (1.0 + targets.len().min(40) as f32).sqrt().recip(),
         ((evidence.texts[1].len() + 5) as f32 / (evidence.texts[0].len() + 5) as f32).ln().clamp(-0.5, 0.5),
         agreement,
         rivals,
         ((evidence.texts[1].len().min(300) + 5) as f32).ln() - 3.7,
-        by_length(&|at| f32::from(evidence.support(at) < LEAST_BOND && !is_copied(at))),
+        by_length(&|at| f32::from(evidence.support(at) < LEAST_BOND && !evidence.is_copied(at))),
     ];
     logistic(&TEXT[row], &inputs)
 }

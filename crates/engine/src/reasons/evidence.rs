@@ -6,6 +6,7 @@ use lichen_symbolic::Company;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Engine;
+use crate::glossary::Term;
 use crate::words::{MOST_COMPARED, Word, is_content};
 
 /// A word's counterpart is sought within so many words of its own place in the text, which keeps the work linear.
@@ -60,6 +61,23 @@ impl<'a> Evidence<'a> {
     pub fn is_same(&self, [source, target]: [usize; 2]) -> bool {
         self.words[0][source].key == self.words[1][target].key && self.words[0][source].is_placeholder
             || self.text(0, source) == self.text(1, target)
+    }
+
+    pub fn is_copied(&self, target: usize) -> bool {
+        self.near(1, target).any(|source| self.is_same([source, target]))
+    }
+
+    /// If a target word is a part of one of these terms, which are in order, the places of that term's source words.
+    pub fn term_words(&self, terms: &[Term], target: usize) -> Vec<usize> {
+        let term_of = |source: usize| {
+            let start = self.words[0][source].range.start;
+            terms
+                .get(terms.partition_point(|term| term.range.end <= start))
+                .filter(|term| term.range.start < self.words[0][source].range.end)
+        };
+        self.near(1, target)
+            .filter(|&source| term_of(source).is_some_and(|term| term.has_word(self.text(1, target))))
+            .collect()
     }
 
     pub fn bond(&self, [source, target]: [usize; 2]) -> f32 {

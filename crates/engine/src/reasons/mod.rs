@@ -2,6 +2,7 @@
 
 mod confidence;
 mod evidence;
+mod links;
 
 use lichen_core::text::Format;
 use serde::Serialize;
@@ -9,9 +10,7 @@ use serde::Serialize;
 pub use self::confidence::RUNNERS_UP;
 use self::confidence::WordEvidence;
 use self::evidence::Evidence;
-use crate::guided::WordTrace;
-use crate::memory::Entry;
-use crate::pairs::sentences;
+use crate::memory::{Entry, Request};
 use crate::words::{Word, is_content};
 use crate::{Engine, Origin, Translation};
 
@@ -20,8 +19,6 @@ const CLOSEST: usize = 3;
 const CLOSE: f32 = 0.3;
 /// Two words with a weaker bond come together by chance.
 const LEAST_BOND: f32 = 0.1;
-/// Of attention, and of bond and nearness: the least that makes a link.
-const LEAST_LINK: f32 = 0.02;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -103,51 +100,35 @@ impl Engine {
     /// For the best alternative of a translation that it made.
     pub fn explain(&self, source: &str, translation: &Translation) -> Reasons {
         let evidence = Evidence::new(self, [source, &translation.alternatives[0].text]);
-        let given = confidence::of_given(translation);
+        let (given, method) = (confidence::of_given(translation), translation.origin);
         let whole = given.unwrap_or_else(|| confidence::of_text(&evidence, translation));
-        let (traces, joints) = (self.traces(&evidence, translation.origin), evidence.joints());
-        let terms = self.models.glossary.find(source, Format::default());
-        let (mut matches, mut cited) = (self.first_matches(&evidence, translation), Vec::new());
-        let mut words = Vec::new();
-        for ((at, word), span) in evidence.words[1].iter().enumerate().zip(spans(&evidence, 1)) {
-            let (near, trace) = (evidence.near(1, at), traces[at].as_ref());
-            let link = link(&evidence, at, trace.map(|trace| &trace.1[..]));
-            let is_copied = near.clone().any(|source| evidence.is_same([source, at]));
-            let mut bytes = evidence.words[0][near.clone()].iter().map(|word| &word.range);
-            let (first, last) =
-                (bytes.clone().next().map_or(0, |one| one.start), bytes.next_back().map_or(0, |one| one.end));
-            let mut in_reach = terms[terms.partition_point(|term| term.range.end <= first)..]
-                .iter()
-                .take_while(|term| term.range.start < last);
-            let witness = self.witness(&evidence, at, link, joints[at] || joints[at + 1]);
-            let origin = match translation.origin {
+        let (traces, joints) = (self.traces(&evidence, method), evidence.joints());
+        let (terms, links) = (self.models.glossary.find(source, Format::default()), links::links(&evidence, &traces));
+        let reason = |(at, span): (usize, Span)| {
+            let (is_copied, of_term) = (evidence.is_copied(at), evidence.term_words(&terms, at));
+            let witness = self.witness(&evidence, at, links[at], joints[at] || joints[at + 1]);
+            let origin = match method {
                 Origin::Memory => WordOrigin::Memory,
-                _ if in_reach.any(|term| term.has_word(&span.text)) => WordOrigin::Glossary,
-                _ if is_copied || word.is_placeholder => WordOrigin::Copy,
+                _ if !of_term.is_empty() => WordOrigin::Glossary,
+                _ if is_copied || evidence.words[1][at].is_placeholder => WordOrigin::Copy,
                 Origin::Neural => WordOrigin::Network,
                 Origin::Guided if witness.is_none() => WordOrigin::Network,
                 _ => WordOrigin::Memory,
             };
-            cited.push(witness.filter(|_| origin == WordOrigin::Memory && given.is_none()));
-            let (log_probs, support, joints) =
-                (trace.map(|trace| trace.0), evidence.support(at), [joints[at], joints[at + 1]]);
-            let own = WordEvidence { log_probs, support, joints, is_copied, is_content: is_content(word.key) };
-            let confidence = given.unwrap_or_else(|| confidence::of_word(own, translation.origin, whole));
-            let pair = (translation.origin == Origin::Memory && !matches.is_empty()).then_some(0);
-            words.push(WordReason { span, confidence, origin, pair, links: link.into_iter().collect() });
-        }
-        for (rank, &(pair, similarity)) in evidence.matches.iter().enumerate() {
-            let found = Match::of(self.memory.entry(pair), inexact(similarity));
-            let is_new = matches.iter().all(|other| (&other.source, &other.target) != (&found.source, &found.target));
-            if cited.contains(&Some(rank)) || is_new && matches.len() < CLOSEST && similarity >= CLOSE {
-                words
-                    .iter_mut()
-                    .zip(&cited)
-                    .filter(|one| *one.1 == Some(rank))
-                    .for_each(|one| one.0.pair = Some(matches.len()));
-                matches.push(found);
-            }
-        }
+            let own = WordEvidence {
+                log_probs: traces[at].as_ref().map(|trace| trace.log_probs),
+                support: evidence.support(at),
+                joints: [joints[at], joints[at + 1]],
+                is_copied,
+                is_content: is_content(evidence.words[1][at].key),
+            };
+            let confidence = given.unwrap_or_else(|| confidence::of_word(own, method, whole));
+            let pair = witness.filter(|_| origin == WordOrigin::Memory && given.is_none());
+            let links = if of_term.is_empty() { links[at].into_iter().collect() } else { of_term };
+            WordReason { span, confidence, origin, pair, links }
+        };
+        let mut words: Vec<_> = spans(&evidence, 1).into_iter().enumerate().map(reason).collect();
+        let matches = self.shown_matches(&evidence, method, &mut words);
         let terms = terms.iter().filter_map(|term| {
             Some(FoundTerm { source: source[term.range.clone()].into(), target: term.targets.first()?.clone() })
         });
@@ -170,11 +151,21 @@ impl Engine {
         (confidence, format!("Lichen: {matched}, confidence {:.0}%{caution}", 100.0 * confidence))
     }
 
-    /// For an exact match, the pair that it is.
-    fn first_matches(&self, evidence: &Evidence, translation: &Translation) -> Vec<Match> {
-        let ranked = self.memory.ranked(crate::memory::Request { text: evidence.texts[0], ..Default::default() });
-        let same = ranked.into_iter().find(|entry| entry.target.trim() == evidence.texts[1].trim());
-        Vec::from_iter(same.filter(|_| translation.origin == Origin::Memory).map(|entry| Match::of(entry, 1.0)))
+    /// Each word's `pair` goes from a place among the evidence's matches to one among these.
+    fn shown_matches(&self, evidence: &Evidence, method: Origin, words: &mut [WordReason]) -> Vec<Match> {
+        let mut ranked = self.memory.ranked(Request { text: evidence.texts[0], ..Request::default() }).into_iter();
+        let exact = ranked.find(|entry| method == Origin::Memory && entry.target.trim() == evidence.texts[1].trim());
+        let (mut shown, mut places) = (Vec::from_iter(exact.map(|entry| Match::of(entry, 1.0))), Vec::new());
+        for (rank, &(pair, similarity)) in evidence.matches.iter().enumerate() {
+            let found = Match::of(self.memory.entry(pair), inexact(similarity));
+            let same = shown.iter().position(|other| (&other.source, &other.target) == (&found.source, &found.target));
+            places.push(same.unwrap_or(shown.len()));
+            let is_wanted =
+                shown.len() < CLOSEST && similarity >= CLOSE || words.iter().any(|word| word.pair == Some(rank));
+            shown.extend((same.is_none() && is_wanted).then_some(found));
+        }
+        words.iter_mut().for_each(|word| word.pair = word.pair.map(|rank| places[rank]).or(exact.map(|_| 0)));
+        shown
     }
 
     /// The rank of the closest match that has a target word for the same reason. `is_joined` is whether any has it beside
@@ -191,59 +182,6 @@ impl Engine {
             self.recall().target(pair).contains(&key) && (shares_source || is_joined && similarity >= CLOSE)
         })
     }
-
-    /// For each target word that a network has read: its two log probabilities, and its share of some source words.
-    fn traces(&self, evidence: &Evidence, origin: Origin) -> Vec<Option<Trace>> {
-        let mut all = vec![None; evidence.words[1].len()];
-        let Some(guided) = self.models.guided.as_ref().filter(|_| !origin.is_given() && origin != Origin::Phrase)
-        else {
-            return all;
-        };
-        let steered = guided.steered(origin != Origin::Neural && !self.memory.is_empty());
-        let [source, target] = evidence.texts.map(str::to_owned);
-        let (entry, mut done) = ([Entry { source, target, ..Entry::default() }], [0; 2]);
-        for texts in sentences(&entry, self.habits, self.is_tokenized()) {
-            let words = [0, 1].map(|side| self.readers[side].words(&texts[side]));
-            let places = [0, 1].map(|side| places(&words[side], &evidence.words[side], &mut done[side]));
-            let traced = steered.trace([&texts[0], &texts[1]], [&words[0], &words[1]]).unwrap_or_default();
-            for (WordTrace { own, steered, origin }, place) in traced.into_iter().zip(&places[1]) {
-                let shares = places[0].iter().zip(origin).filter_map(|(place, share)| Some(((*place)?, share)));
-                place.iter().for_each(|&place| all[place] = Some(([own, steered], shares.clone().collect())));
-            }
-        }
-        all
-    }
-}
-
-type Trace = ([f32; 2], Vec<(usize, f32)>);
-
-/// Where a sentence's words are among those of its whole text, which also has tags, from `done` on.
-fn places(words: &[Word], whole: &[Word], done: &mut usize) -> Vec<Option<usize>> {
-    let place = |word: &Word| {
-        *done += whole[*done..].iter().take(16).position(|other| other.key == word.key)? + 1;
-        Some(*done - 1)
-    };
-    words.iter().map(place).collect()
-}
-
-/// The source word that a target word most likely translates.
-fn link(evidence: &Evidence, target: usize, shares: Option<&[(usize, f32)]>) -> Option<usize> {
-    let ([sources, targets], word) = (&evidence.words, &evidence.words[1][target]);
-    let weight = |source: usize| {
-        let distance =
-            ((source as f32 + 0.5) / sources.len() as f32 - (target as f32 + 0.5) / targets.len() as f32).abs();
-        let is_alike = is_content(sources[source].key) == is_content(word.key);
-        let bond = evidence.bond([source, target]) * if is_alike { 1.0 } else { 0.3 };
-        let attention =
-            shares.and_then(|shares| shares.iter().find(|share| share.0 == source)).map_or(0.0, |share| share.1);
-        match evidence.is_same([source, target]) {
-            true => 3.0 - distance + attention,
-            false if word.is_placeholder || sources[source].is_placeholder => 0.0,
-            false => (bond + if is_alike { 0.03 } else { 0.0 }) * (-2.0 * distance).exp() + attention * (0.3 + bond),
-        }
-    };
-    let best = evidence.near(1, target).map(|source| (source, weight(source))).max_by(|a, b| a.1.total_cmp(&b.1));
-    best.filter(|best| best.1 >= LEAST_LINK).map(|best| best.0)
 }
 
 fn spans(evidence: &Evidence, side: usize) -> Vec<Span> {
