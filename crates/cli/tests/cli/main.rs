@@ -17,6 +17,7 @@ mod networks;
 mod phrases;
 mod reasons;
 mod safety;
+mod server;
 mod text;
 
 use std::fs;
