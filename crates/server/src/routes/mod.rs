@@ -34,15 +34,25 @@ const HEADERS: [(&str, &str); 4] = [
 
 pub fn all(server: Shared) -> Router {
     let tools = deepl::routes().merge(libre::routes()).merge(files::routes()).merge(apertium::routes());
-    let wrong_method = "this route does not take that method; see /openapi.json";
     Router::new()
         .merge(own::routes())
         .merge(tools.clone())
         .nest(ONE_ENGINE, tools)
-        .fallback(async || Failure::not_found("there is no such route; see /openapi.json"))
-        .method_not_allowed_fallback(async move || Failure::new(StatusCode::METHOD_NOT_ALLOWED, wrong_method))
+        .fallback(async |request| refuse(request, Failure::not_found("there is no such route; see /openapi.json")))
+        .method_not_allowed_fallback(async |request| {
+            refuse(
+                request,
+                Failure::new(StatusCode::METHOD_NOT_ALLOWED, "the route takes another method; see /openapi.json"),
+            )
+        })
         .layer(from_fn_with_state(server.clone(), around))
         .with_state(server)
+}
+
+/// A body that is left unread would close a connection that the client means to use again.
+fn refuse(request: Request, failure: Failure) -> Response {
+    discard(request.into_body());
+    failure.into_response()
 }
 
 async fn around(State(server): State<Shared>, request: Request, next: Next) -> Response {
@@ -50,10 +60,7 @@ async fn around(State(server): State<Shared>, request: Request, next: Next) -> R
     let protocol = protocol(request.method(), request.uri().path());
     let mut response = match server.guard.check_site(request.method(), request.headers()) {
         Ok(()) => next.run(request).await,
-        Err(failure) => {
-            discard(request.into_body());
-            failure.into_response()
-        }
+        Err(failure) => refuse(request, failure),
     };
     if let Some(failure) = response.extensions().get::<Failure>() {
         response = failure.spoken_in(response.extensions().get().copied().unwrap_or(protocol));

@@ -8,6 +8,7 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use lichen_engine::{Correction, Folder, Forgotten, Learned, Rank, Translation};
+use lichen_formats::MAX_LINE_BYTES;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -122,7 +123,11 @@ async fn learn(Teacher(params): Teacher) -> Answer<Json<Learned>> {
 
 /// They are on disk when it returns.
 pub async fn correct(params: &Params, served: Arc<Served>, corrections: Vec<Correction>) -> Answer<Learned> {
-    let learned = params.server.work.quick(move || Ok(served.folder().correct(&corrections)?)).await?;
+    // The engine words the refusal. If the pairs are sound, its folder is at fault.
+    let is_unfit = |side: &String| side.trim().is_empty() || side.len() > MAX_LINE_BYTES;
+    let has_unfit = corrections.iter().any(|pair| is_unfit(&pair.source) || is_unfit(&pair.target));
+    let blame = if has_unfit { Failure::bad } else { Failure::internal };
+    let learned = params.server.work.quick(move || served.folder().correct(&corrections).map_err(blame)).await?;
     params.server.metrics.learned.inc_by(learned.pairs as u64);
     Ok(learned)
 }
@@ -132,8 +137,12 @@ async fn forget(Teacher(params): Teacher) -> Answer<Json<Value>> {
     let [source, term] = [params.text("source")?, params.text("term")?].map(|text| text.map(str::to_owned));
     let forgotten: Forgotten = match (source, term, &Vec::from_iter(params.uploads("memory"))[..]) {
         // The models may have to be counted again.
-        (Some(source), None, []) => work.slow(move || Ok(served.folder().forget_source(&source)?)).await,
-        (None, Some(term), []) => work.quick(move || Ok(served.folder().forget_term(&term)?)).await,
+        (Some(source), None, []) => {
+            work.slow(move || served.folder().forget_source(&source).map_err(Failure::internal)).await
+        }
+        (None, Some(term), []) => {
+            work.quick(move || served.folder().forget_term(&term).map_err(Failure::internal)).await
+        }
         (None, None, [file]) => with_file(&params, served, file, Folder::forget_memory).await,
         _ => Err(Failure::bad("it is unclear what to forget; give a source or a term, or upload one file as memory")),
     }?;

@@ -50,6 +50,9 @@ fn what_is_learned_or_forgotten_by_either_way_holds_for_the_next_request() {
     server.post("/api/learn", json!({"pairs": [{"source": "a"}]})).refuses(400, "error", "target");
     server.post("/api/forget", json!({})).refuses(400, "error", "what to forget");
     server.get("/api/learn").refuses(405, "error", "method");
+    std::fs::remove_file(desk.path("vault/manifest.json")).unwrap();
+    server.post("/api/learn", json!({"pairs": [{"source": "a", "target": "b"}]})).refuses(500, "error", "manifest");
+    assert!(server.get("/api/engines").json()["engines"][0]["error"].is_string());
 }
 
 #[test]
