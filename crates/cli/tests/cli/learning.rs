@@ -40,6 +40,16 @@ fn one_correction_outweighs_the_imports_until_it_is_forgotten() {
 }
 
 #[test]
+fn a_word_that_the_memory_has_for_something_else_can_replace_a_term() {
+    let desk = with_engine();
+    desk.run("learn engine --pair The·fox·sleeps. Le·loup·dort.");
+    assert_eq!(
+        desk.translate("--engine engine", "The tired cat eats, says the fox.\n"),
+        "Le chat fatigué mange, dit le loup.\n"
+    );
+}
+
+#[test]
 fn a_later_correction_and_the_glossary_overrule_it() {
     let desk = with_engine();
     desk.run("learn engine --pair The·fox·sleeps. Le·goupil·dort.");

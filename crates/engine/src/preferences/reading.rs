@@ -19,6 +19,10 @@ use crate::words::{Word, is_content};
 const USUAL_BOND: f32 = 0.3;
 /// A source word explains a target word that it has this bond with.
 const EXPLAINING_BOND: f32 = 0.1;
+/// A word that has its usual translation in this share of its pairs is a term, and to change it is no accident, if no
+/// more than so many words change.
+const TERM_SHARE: f32 = 0.8;
+const MOST_SWAPPED: usize = 2;
 /// A translation whose bond is this share of the usual one's is no departure.
 const RIVAL: f32 = 0.5;
 /// The network is surprised below this log probability.
@@ -44,8 +48,10 @@ enum Standing {
     /// It has its usual translation here, or has none, or is no content word.
     Settled,
     New,
-    /// Its usual translation is missing.
-    Changed,
+    /// Its usual translation is missing. A term has that one nearly always.
+    Changed {
+        is_term: bool,
+    },
 }
 
 /// One sentence of a correction.
@@ -89,7 +95,9 @@ impl Reading {
             };
             let standing = match usual {
                 _ if is_content(word.key) && company.pairs.is_empty() => Standing::New,
-                Some(_) if !(0..keys.len()).any(is_usual) => Standing::Changed,
+                Some((usual, _)) if !(0..keys.len()).any(is_usual) => {
+                    Standing::Changed { is_term: company.share(usual) >= TERM_SHARE }
+                }
                 _ => Standing::Settled,
             };
             for at in (0..keys.len()).filter(|_| standing == Standing::Settled) {
@@ -129,7 +137,7 @@ impl Reading {
         let links: Vec<[usize; 2]> =
             self.unexplained.iter().filter_map(|&at| Some([traced[at].source(&self.words[0])?, at])).collect();
         let departs = |&[source, target]: &[usize; 2]| {
-            self.standings[source] == Standing::Changed || traced[target].own < SURPRISE
+            matches!(self.standings[source], Standing::Changed { .. }) || traced[target].own < SURPRISE
         };
         if links.iter().filter(|link| departs(link)).count() > MOST_UNEXPLAINED {
             return Vec::new();
@@ -169,7 +177,9 @@ impl Reading {
         let target =
             if is_plain && (spans[1].start == 0 || is_title) { target.to_lowercase() } else { target.to_owned() };
         let keys = words.map(|side| side.iter().map(|word| word.key).filter(|&key| is_content(key)).collect());
-        let is_local = self.is_known[spans[1].clone()].iter().all(|&is_known| is_known);
+        let is_term = [Standing::New, Standing::Changed { is_term: true }].contains(&self.standings[spans[0].start]);
+        let is_plain_swap = is_term && self.unexplained.len() <= MOST_SWAPPED && self.open().count() <= MOST_SWAPPED;
+        let is_local = !is_plain_swap && self.is_known[spans[1].clone()].iter().all(|&is_known| is_known);
         Preference { texts: (source.to_lowercase(), target), keys, is_local }
     }
 }

@@ -5,7 +5,7 @@ mod evidence;
 mod links;
 
 use lichen_core::text::Format;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 pub use self::confidence::RUNNERS_UP;
 use self::confidence::WordEvidence;
@@ -24,6 +24,7 @@ const LEAST_BOND: f32 = 0.1;
 #[non_exhaustive]
 pub struct Reasons {
     /// The chrF to expect against a translator's version, from 0 to 1.
+    #[serde(serialize_with = "rounded")]
     pub confidence: f32,
     pub words: Vec<WordReason>,
     pub source_words: Vec<Span>,
@@ -47,6 +48,7 @@ pub struct WordReason {
     #[serde(flatten)]
     pub span: Span,
     /// The chance that a translator's version has it.
+    #[serde(serialize_with = "rounded")]
     pub confidence: f32,
     pub origin: WordOrigin,
     /// The place among the matches of one that has it.
@@ -71,6 +73,7 @@ pub struct Match {
     pub source: String,
     pub target: String,
     /// The words that the two sources have in common and in order, as a share of both. Only an exact match has 1.
+    #[serde(serialize_with = "rounded")]
     pub similarity: f32,
     /// The name of its file.
     pub origin: String,
@@ -82,6 +85,10 @@ pub struct Match {
 pub struct FoundTerm {
     pub source: String,
     pub target: String,
+}
+
+fn rounded<S: Serializer>(share: &f32, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64((f64::from(*share) * 1000.0).round() / 1000.0)
 }
 
 impl Match {
