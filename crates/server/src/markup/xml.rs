@@ -56,7 +56,7 @@ pub fn stretches(text: &str, rules: &TagRules) -> Vec<Marked> {
     cuts.sort_unstable();
     let edges: Vec<usize> = cuts.iter().flat_map(|&at| [at, at + 1]).chain([tokens.len()]).collect();
     let ranges = [0].iter().chain(&edges).zip(&edges).filter(|(start, end)| start < end);
-    ranges.map(|(&start, &end)| Marked::new(&tokens[start..end], |text| html_escape::encode_text(text))).collect()
+    ranges.map(|(&start, &end)| Marked::new(&tokens[start..end], html_escape::encode_text)).collect()
 }
 
 /// An element that is empty or ignored is one token.
