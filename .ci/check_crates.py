@@ -14,6 +14,7 @@ MAY_USE = {
     "engine": {"core", "formats", "symbolic", "search", "neural"},
     "server": {"core", "formats", "engine"},
     "mt": {"core", "formats", "engine", "server"},
+    "python": {"core", "formats", "engine", "mt"},
 }
 
 

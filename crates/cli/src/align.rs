@@ -80,7 +80,7 @@ impl From<Model> for align::Model {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Way {
+pub enum Way {
     Posterior,
     Forward,
     Reverse,
@@ -91,17 +91,22 @@ enum Way {
     GrowDiagFinalAnd,
 }
 
+impl From<Way> for Symmetrization {
+    fn from(way: Way) -> Self {
+        match way {
+            Way::Posterior => Self::Posterior,
+            Way::Forward => Self::Forward,
+            Way::Reverse => Self::Reverse,
+            Way::Intersection => Self::Intersection,
+            Way::Union => Self::Union,
+            Way::GrowDiag => Self::GrowDiag,
+            Way::GrowDiagFinal => Self::GrowDiagFinal,
+            Way::GrowDiagFinalAnd => Self::GrowDiagFinalAnd,
+        }
+    }
+}
+
 pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
-    let way = match arguments.symmetrize {
-        Way::Posterior => Symmetrization::Posterior,
-        Way::Forward => Symmetrization::Forward,
-        Way::Reverse => Symmetrization::Reverse,
-        Way::Intersection => Symmetrization::Intersection,
-        Way::Union => Symmetrization::Union,
-        Way::GrowDiag => Symmetrization::GrowDiag,
-        Way::GrowDiagFinal => Symmetrization::GrowDiagFinal,
-        Way::GrowDiagFinalAnd => Symmetrization::GrowDiagFinalAnd,
-    };
     // The outputs are opened first, so that a wrong path costs no wait.
     let create = |path: &Option<PathBuf>| path.as_deref().map(|path| Output::create(Some(path))).transpose();
     let (saved, listed, mut drawn) = (create(&arguments.save)?, create(&arguments.lexicon)?, create(&arguments.draw)?);
@@ -118,7 +123,7 @@ pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
     saved.map_or(Ok(()), |saved| send_all(saved, &align::to_bytes(&aligner)))?;
 
     let (mut lexicon, mut text) = (listed.map(|file| (file, Lexicon::default())), String::new());
-    for (number, links) in aligner.align(&corpus, way).enumerate() {
+    for (number, links) in aligner.align(&corpus, arguments.symmetrize.into()).enumerate() {
         lexicon.iter_mut().for_each(|(_, lexicon)| lexicon.add(corpus.pair(number), &links));
         if let Some(file) = drawn.take_if(|_| number + 1 == arguments.line) {
             let [source, target] =

@@ -7,13 +7,11 @@ use clap::{Args, ValueEnum};
 use lichen_core::Result;
 use lichen_engine::Console;
 use lichen_engine::lm::{self, AutomatonSettings, Fidelity, Merging};
-use lichen_formats::{Output, svg};
+use lichen_formats::Output;
 use serde_json::json;
 
 use crate::{between_one_and, print};
 
-/// States in a picture, and ways on from each.
-const DRAWN: [usize; 2] = [12, 2];
 const WAYS_IN_DOT: usize = 10;
 
 #[derive(Args)]
@@ -78,7 +76,7 @@ pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
     let settings = AutomatonSettings { merging, states: *states, is_minimized: arguments.minimize, seed };
     let (automaton, fidelity) =
         lm::extract([model, text, output].map(PathBuf::as_path), dev.as_deref(), settings, console)?;
-    write(draw, |file| file.write_all(svg::states(&automaton.sketch(DRAWN[0], DRAWN[1])).as_bytes()))?;
+    write(draw, |file| file.write_all(automaton.picture().as_bytes()))?;
     write(dot, |file| file.write_all(automaton.sketch(*states, WAYS_IN_DOT).dot().as_bytes()))?;
     write(fst, |file| automaton.write_fst(file, !arguments.unsmoothed))?;
     write(symbols, |file| automaton.write_symbols(file))?;

@@ -107,7 +107,7 @@ fn show(Verdict { labels, rationale }: &Verdict, as_json: bool) -> String {
     labels.first().map_or(String::new(), |(label, chance)| format!("{label}\t{chance:.4}{rationale}"))
 }
 
-fn report(tallies: &BTreeMap<String, Tally>, as_json: bool) -> String {
+pub fn report(tallies: &BTreeMap<String, Tally>, as_json: bool) -> String {
     let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
     let texts = tallies.values().map(|tally| tally.wanted).sum();
     let accuracy = percent(tallies.values().map(|tally| tally.right).sum(), texts);

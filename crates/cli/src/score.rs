@@ -28,7 +28,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Tokenizer {
+pub enum Tokenizer {
     /// Splits off punctuation
     #[value(name = "13a")]
     V13a,
@@ -38,6 +38,16 @@ enum Tokenizer {
     None,
 }
 
+impl From<Tokenizer> for Tokenize {
+    fn from(name: Tokenizer) -> Self {
+        match name {
+            Tokenizer::V13a => Self::V13a,
+            Tokenizer::Char => Self::Char,
+            Tokenizer::None => Self::None,
+        }
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.aer {
         return score_links(arguments);
@@ -45,12 +55,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let hypotheses = Lines::open_or_stdin(&arguments.hypotheses)?.collect::<Result<Vec<_>>>()?;
     let references = arguments.references.iter().map(read_lines).collect::<Result<Vec<_>>>()?;
     check_lengths(arguments, hypotheses.len(), references.iter().map(Vec::len))?;
-    let tokenize = match arguments.tokenize {
-        Tokenizer::V13a => Tokenize::V13a,
-        Tokenizer::Char => Tokenize::Char,
-        Tokenizer::None => Tokenize::None,
-    };
-    let metrics = [Metric::Bleu(tokenize), Metric::Chrf, Metric::ChrfPlusPlus];
+    let metrics = [Metric::Bleu(arguments.tokenize.into()), Metric::Chrf, Metric::ChrfPlusPlus];
     let [bleu, chrf, plus] = metrics.map(|metric| metric.corpus(&hypotheses, &references));
     if !arguments.json {
         return crate::print(&format!("{bleu}\n{chrf}\n{plus}"));

@@ -152,7 +152,7 @@ fn sentences(path: &Path, tokenized: bool) -> Result<Box<dyn Iterator<Item = Res
     ))
 }
 
-fn report(Evaluation { counts: [known, unknown], confusions }: &Evaluation, as_json: bool) -> String {
+pub fn report(Evaluation { counts: [known, unknown], confusions }: &Evaluation, as_json: bool) -> String {
     let all = [known[0] + unknown[0], known[1] + unknown[1]];
     let accuracy = |[right, words]: [usize; 2]| (words > 0).then(|| 100.0 * right as f64 / words as f64);
     if as_json {

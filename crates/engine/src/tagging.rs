@@ -114,9 +114,14 @@ impl Tagger {
     }
 
     pub fn tag(&self, sentences: &mut [Sentence]) {
-        let words: Vec<Vec<_>> = sentences.iter().map(|one| one.words().into_iter().map(spelled).collect()).collect();
-        let tags = self.model.tag(&words.iter().map(Vec::as_slice).collect::<Vec<_>>(), self.beam);
+        let tags = self.tags(&sentences.iter().map(Sentence::words).collect::<Vec<_>>());
         sentences.iter_mut().zip(tags).for_each(|(sentence, tags)| sentence.set_tags(self.column(), &tags));
+    }
+
+    pub fn tags(&self, sentences: &[Vec<impl AsRef<str>>]) -> Vec<Vec<&str>> {
+        let words: Vec<Vec<_>> =
+            sentences.iter().map(|one| one.iter().map(|word| spelled(word.as_ref())).collect()).collect();
+        self.model.tag(&words.iter().map(Vec::as_slice).collect::<Vec<_>>(), self.beam)
     }
 
     pub fn evaluate(&self, path: &Path) -> Result<Evaluation> {

@@ -34,7 +34,7 @@ enum Unit {
 
 pub fn run(Arguments { model, text, per, json }: &Arguments, console: Console) -> Result<()> {
     let (lines, mut output) = (Lines::open_or_stdin(text)?, Output::create(None)?);
-    let total = evaluate(&mut LanguageModel::open(model, console)?, lines, text, |sentences| {
+    let total = evaluate(&LanguageModel::open(model, console)?, lines, text, |sentences| {
         let shown = per.iter().flat_map(|&unit| sentences.iter().map(move |words| show(words, unit, *json)));
         send(&mut output, shown.collect::<String>().as_bytes())
     })?;
@@ -54,15 +54,15 @@ pub fn run(Arguments { model, text, per, json }: &Arguments, console: Console) -
 
 /// Shows `visit` the sentences as they come, until it has had enough.
 pub fn evaluate(
-    model: &mut LanguageModel,
+    model: &LanguageModel,
     lines: Lines,
     path: &Path,
     mut visit: impl FnMut(&[Vec<Scored>]) -> Result<bool>,
 ) -> Result<Evaluation> {
-    let mut total = Evaluation::default();
+    let (mut total, mut recent) = (Evaluation::default(), Vec::new());
     for lines in Chunks::new(lines) {
         let lines = lines?;
-        let sentences = model.score(&lines);
+        let sentences = model.score(&lines, &mut recent);
         sentences.iter().for_each(|words| total.add(words));
         if !visit(&sentences)? {
             return Ok(total);

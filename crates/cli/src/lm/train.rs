@@ -176,7 +176,7 @@ fn count(
     lm::train(&text, &destination.output, settings, console)?;
     if let Some((lines, path)) = dev {
         let total =
-            super::eval::evaluate(&mut LanguageModel::open(&destination.output, console)?, lines, &path, |_| Ok(true))?;
+            super::eval::evaluate(&LanguageModel::open(&destination.output, console)?, lines, &path, |_| Ok(true))?;
         console.notice(format_args!("Perplexity of {}: {:.2}", path.display(), total.perplexity()));
     }
     Ok(())

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use lichen_core::{Error, Result, Word};
 use lichen_formats::fst::{self, Circle, Edge, Sketch};
+use lichen_formats::svg;
 use lichen_neural::ModelFile;
 use lichen_neural::states::{self, Merging};
 use lichen_symbolic::automaton::Automaton;
@@ -20,6 +21,8 @@ use crate::training::{create_model, save_model};
 const COMPARED: usize = 2000;
 /// A longer sentence is refused, as all its hidden vectors are held at once.
 const LONGEST: usize = 100_000;
+/// States in a picture, and ways on from each.
+const DRAWN: [usize; 2] = [12, 2];
 
 #[derive(Clone, Copy, Debug)]
 pub struct AutomatonSettings {
@@ -94,7 +97,21 @@ fn unigram(text: &[Word], words: usize) -> Vec<f32> {
     counts.into_iter().map(|count: f64| (count / (text.len() as f64 + 0.5 * words as f64)).ln() as f32).collect()
 }
 
+impl LanguageModel {
+    /// A copy to show, if it is an automaton.
+    pub fn automaton(&self) -> Option<Extracted> {
+        let Model::Automaton(Automaton { start, states, fallback, vocabulary }) = &self.model else { return None };
+        let (states, fallback, vocabulary) = (states.clone(), fallback.clone(), vocabulary.clone());
+        Some(Extracted(Automaton { start: *start, states, fallback, vocabulary }))
+    }
+}
+
 impl Extracted {
+    /// The busiest states, as SVG.
+    pub fn picture(&self) -> String {
+        svg::states(&self.sketch(DRAWN[0], DRAWN[1]))
+    }
+
     fn text(&self, word: Word) -> &str {
         &self.0.vocabulary.texts()[word.index()]
     }

@@ -56,11 +56,11 @@ impl LanguageModel {
             Some(file) => Model::from_bytes(file).map_err(|problem| Error::in_file(path, problem))?,
             None => Model::Ngram(open(path, console)?),
         };
-        Ok(Self { model, path: path.to_owned(), recent: Vec::new() })
+        Ok(Self { model, path: path.to_owned() })
     }
 
     pub(crate) fn from_bytes(bytes: Vec<u8>) -> std::result::Result<Self, String> {
-        Model::from_bytes(bytes).map(|model| Self { model, path: Default::default(), recent: Vec::new() })
+        Model::from_bytes(bytes).map(|model| Self { model, path: Default::default() })
     }
 
     pub(crate) fn to_bytes(&self) -> Vec<u8> {

@@ -30,8 +30,6 @@ const LONGEST_SAMPLE: usize = 1000;
 pub struct LanguageModel {
     model: Model,
     path: PathBuf,
-    /// The last words that were scored, for a cache.
-    recent: Vec<Word>,
 }
 
 /// A word of a sentence, or its end.
@@ -76,8 +74,9 @@ impl Evaluation {
 }
 
 impl LanguageModel {
-    /// Each line's words and its end. A blank line has neither. The lines follow those of the call before.
-    pub fn score<'a>(&mut self, lines: &'a [String]) -> Vec<Vec<Scored<'a>>> {
+    /// Each line's words and its end. A blank line has neither. `recent` carries a text's last words from one call to
+    /// the next, for a cache.
+    pub fn score<'a>(&self, lines: &'a [String], recent: &mut Vec<Word>) -> Vec<Vec<Scored<'a>>> {
         let vocabulary = self.model.vocabulary();
         if let Model::Ngram(model) = &self.model {
             let score = |lines: &'a [String]| {
@@ -90,12 +89,11 @@ impl LanguageModel {
             };
             return lines.par_chunks(128).flat_map_iter(score).collect();
         }
-        let first = self.recent.len();
-        let mut sentences = unscored(vocabulary, lines, &mut self.recent);
-        let found =
-            map_words(self.model.scorer(), (&self.recent, first), |cursor, state, word| cursor.log_prob(state, word));
+        let first = recent.len();
+        let mut sentences = unscored(vocabulary, lines, recent);
+        let found = map_words(self.model.scorer(), (recent, first), |cursor, state, word| cursor.log_prob(state, word));
         sentences.iter_mut().flatten().zip(found).for_each(|(word, log_prob)| word.log_prob = log_prob);
-        self.recent.drain(..self.recent.len().saturating_sub(Cache::REACH));
+        recent.drain(..recent.len().saturating_sub(Cache::REACH));
         sentences
     }
 
@@ -154,7 +152,7 @@ impl LanguageModel {
         Ok(others.take(count).map(|(word, cosine)| (word.to_owned(), cosine)).collect())
     }
 
-    pub(crate) fn vectors(&self) -> Result<Vectors> {
+    pub fn vectors(&self) -> Result<Vectors> {
         match &self.model {
             Model::Network(network) => Ok(network.vectors()),
             _ => Err(Error::in_file(&self.path, "it has no word vectors; name a feed-forward or recurrent model")),

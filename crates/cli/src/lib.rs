@@ -5,6 +5,7 @@ mod automaton;
 mod build;
 mod classify;
 mod compare;
+mod completions;
 mod gate;
 mod info;
 mod learn;
@@ -18,14 +19,19 @@ mod tag;
 mod training;
 mod translate;
 
+use std::ffi::OsString;
 use std::io::Write;
-use std::process::ExitCode;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand, ValueEnum};
 use lichen_core::{Error, Result};
 use lichen_engine::{Console, Device};
 use lichen_formats::Output;
+
+pub use crate::align::Way as SymmetrizationName;
+pub use crate::classify::report as classifier_report;
+pub use crate::score::Tokenizer as TokenizerName;
+pub use crate::tag::report as tagger_report;
 
 /// Machine translation that writes in the wording of your translation memory
 #[derive(Parser)]
@@ -92,16 +98,24 @@ enum Command {
     Import(moses::Import),
     /// Write an engine's memory as TMX, its phrase table in Moses's format, or its fine-tuned network
     Export(moses::Export),
+    /// Write the script that completes these commands in a shell
+    Completions(completions::Arguments),
 }
 
-fn main() -> ExitCode {
-    match run(Arguments::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+/// Returns the exit status. The first of `words` names the program. A process runs one command, as that sets its threads.
+pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
+    match attempt(words).unwrap_or_else(|mistake| mistake.exit()) {
+        Ok(()) => 0,
         Err(error) => {
             Console { quiet: false }.notice(format_args!("error: {error}"));
-            ExitCode::FAILURE
+            1
         }
     }
+}
+
+/// [`main`], for a caller that shows the errors itself. The outer one is a mistake in the arguments.
+pub fn attempt(words: impl IntoIterator<Item = OsString>) -> clap::error::Result<Result<()>> {
+    Arguments::try_parse_from(words).map(run)
 }
 
 fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result<()> {
@@ -126,6 +140,7 @@ fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result
         Command::Align(arguments) => align::run(&arguments, seed, console),
         Command::Import(arguments) => moses::import(arguments, console),
         Command::Export(arguments) => moses::export(&arguments, console),
+        Command::Completions(arguments) => completions::run(&arguments),
         Command::Automaton(arguments) => automaton::run(&arguments, seed, console),
         Command::Tag(command) => tag::run(command, seed, console),
         Command::Classify(command) => classify::run(command, seed, console),

@@ -1,0 +1,113 @@
+//! An engine's folder, kept open.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use lichen_core::Result;
+use lichen_engine::{Alternative, Correction, Live, Options, Precision, Translation};
+use lichen_mt::MethodName;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use rayon::prelude::*;
+use serde_json::json;
+
+use crate::{CONSOLE, named, work};
+
+type Terms = Vec<(String, String)>;
+
+#[pyclass(frozen)]
+pub struct Engine(Arc<Open>);
+
+struct Open {
+    live: Live,
+    /// The last call's, since a caller mostly gives the same terms again.
+    last: Mutex<Option<Arc<WithTerms>>>,
+}
+
+struct WithTerms {
+    plain: Arc<lichen_engine::Engine>,
+    terms: Terms,
+    engine: Arc<lichen_engine::Engine>,
+}
+
+/// The method, the beam, and terms that outrank the engine's.
+#[derive(FromPyObject)]
+pub struct Request(String, Option<usize>, Terms);
+
+#[pymethods]
+impl Engine {
+    #[new]
+    fn open(py: Python, path: PathBuf, precision: &str) -> PyResult<Self> {
+        let precision = match precision {
+            "int8" => Precision::Int8,
+            "f32" => Precision::F32,
+            _ => return Err(PyValueError::new_err(format!("precision cannot be {precision:?}; give int8 or f32"))),
+        };
+        let live = work::run(py, move || Live::open(&path, precision, CONSOLE))?;
+        Ok(Self(Open { live, last: Mutex::default() }.into()))
+    }
+
+    fn translate(&self, py: Python, texts: Vec<String>, request: Request) -> PyResult<Vec<String>> {
+        self.with(py, request, move |engine, options| {
+            Ok(engine.translate(&texts, options)?.into_iter().map(|mut one| one.alternatives.swap_remove(0).text).collect())
+        })
+    }
+
+    fn alternatives(&self, py: Python, text: String, count: usize, request: Request) -> PyResult<Vec<(String, f32)>> {
+        self.with(py, request, move |engine, mut options| {
+            options.n_best = count;
+            let found = engine.translate(&[text], options)?.remove(0).alternatives;
+            Ok(found.into_iter().map(|Alternative { text, score, .. }| (text, score)).collect())
+        })
+    }
+
+    /// As a JSON array.
+    fn explain(&self, py: Python, texts: Vec<String>, request: Request) -> PyResult<String> {
+        self.with(py, request, move |engine, options| {
+            let object = |(source, found): (&String, Translation)| {
+                let (translation, reasons) = (&found.alternatives[0].text, engine.explain(source, &found));
+                json!({"source": source, "translation": translation, "origin": found.origin, "notes": found.notes, "reasons": reasons})
+            };
+            let found = engine.translate(&texts, options)?;
+            Ok(json!(texts.par_iter().zip(found).map(object).collect::<Vec<_>>()).to_string())
+        })
+    }
+
+    /// What was learned, as JSON.
+    fn correct(&self, py: Python, source: String, target: String, context: Option<String>) -> PyResult<String> {
+        let mut correction = Correction::new(source, target);
+        correction.context = context;
+        work::run_whole(py, || Ok(json!(self.0.live.folder().correct(&[correction])?).to_string()))
+    }
+
+    /// As JSON.
+    fn info(&self, py: Python) -> PyResult<String> {
+        let open = self.0.clone();
+        work::run(py, move || Ok(json!(open.live.engine()?.info()).to_string()))
+    }
+}
+
+impl Engine {
+    fn with<T: Send + 'static>(
+        &self,
+        py: Python,
+        Request(method, beam, terms): Request,
+        work: impl FnOnce(&lichen_engine::Engine, Options) -> Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let (open, mut options) = (self.0.clone(), Options::default());
+        (options.method, options.beam) = (named::<MethodName>("method", &method)?.into(), beam);
+        work::run(py, move || work(&*open.engine(terms)?, options))
+    }
+}
+
+impl Open {
+    fn engine(&self, terms: Terms) -> Result<Arc<lichen_engine::Engine>> {
+        let (plain, last) = (self.live.engine()?, || self.last.lock().expect("no panic under the lock"));
+        if terms.is_empty() {
+            return Ok(plain);
+        }
+        let known = last().clone().filter(|last| Arc::ptr_eq(&last.plain, &plain) && last.terms == terms);
+        let made = known.unwrap_or_else(|| WithTerms { engine: plain.with_terms(&terms).into(), plain, terms }.into());
+        Ok(last().insert(made).engine.clone())
+    }
+}

@@ -1,0 +1,46 @@
+//! Files, read and written as the command does it.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use lichen_core::metrics::GoldLink;
+use lichen_formats::{Output, Pair, pharaoh, write_tmx};
+use pyo3::prelude::*;
+
+use crate::raised;
+
+#[pyclass(frozen)]
+pub struct Lines(Mutex<lichen_formats::Lines>);
+
+#[pymethods]
+impl Lines {
+    #[new]
+    fn open(py: Python, path: PathBuf) -> PyResult<Self> {
+        Ok(Self(py.detach(|| lichen_formats::Lines::open(path)).map_err(raised)?.into()))
+    }
+
+    /// None are left if it gives none.
+    fn take(&self, py: Python, most: usize) -> PyResult<Vec<String>> {
+        py.detach(|| self.0.lock().expect("no panic under the lock").by_ref().take(most).collect::<Result<_, _>>())
+            .map_err(raised)
+    }
+}
+
+#[pyfunction]
+pub fn read_links(py: Python, path: PathBuf) -> PyResult<Vec<Vec<GoldLink>>> {
+    py.detach(|| pharaoh::read(&path)).map_err(raised)
+}
+
+/// As TMX, which keeps any text as it is.
+#[pyfunction]
+pub fn write_memory(py: Python, path: PathBuf, languages: [String; 2], pairs: Vec<(String, String)>) -> PyResult<()> {
+    let write = || {
+        let (from, to, mut output) = (languages[0].parse()?, languages[1].parse()?, Output::create(Some(&path))?);
+        let pairs = pairs.into_iter().map(|(source, target)| Pair { source, target, ..Pair::default() });
+        let written = write_tmx(pairs, &from, &to).try_for_each(|part| output.write_all(part.as_bytes()));
+        written.map_err(|cause| output.error(cause))?;
+        output.finish()
+    };
+    py.detach(write).map_err(raised)
+}

@@ -1,0 +1,67 @@
+//! Trained taggers and classifiers.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use lichen_engine::classifying::{self, Verdict};
+use lichen_engine::tagging;
+use lichen_formats::labelled::Columns;
+use lichen_mt::{classifier_report, tagger_report};
+use pyo3::prelude::*;
+
+use crate::work;
+
+#[pyclass(frozen)]
+pub struct Tagger(Arc<tagging::Tagger>);
+
+#[pymethods]
+impl Tagger {
+    #[new]
+    fn open(py: Python, path: PathBuf, beam: Option<usize>) -> PyResult<Self> {
+        work::run(py, move || tagging::Tagger::open(&path, beam)).map(|tagger| Self(tagger.into()))
+    }
+
+    fn tag(&self, py: Python, sentences: Vec<Vec<String>>) -> PyResult<Vec<Vec<String>>> {
+        let (tagger, owned) = (self.0.clone(), |tags: Vec<&str>| tags.into_iter().map(str::to_owned).collect());
+        work::run(py, move || Ok(tagger.tags(&sentences).into_iter().map(owned).collect()))
+    }
+
+    /// As JSON.
+    fn evaluate(&self, py: Python, path: PathBuf) -> PyResult<String> {
+        let tagger = self.0.clone();
+        work::run(py, move || Ok(tagger_report(&tagger.evaluate(&path)?, true)))
+    }
+}
+
+#[pyfunction]
+pub fn split_words(text: &str) -> Vec<String> {
+    tagging::split(text).into_iter().map(|word| word.0.to_owned()).collect()
+}
+
+/// Each label's probability, likeliest first, and the words that they rest on.
+type Judged = (Vec<(String, f32)>, Option<Vec<String>>);
+
+#[pyclass(frozen)]
+pub struct Classifier(Arc<classifying::Classifier>);
+
+#[pymethods]
+impl Classifier {
+    #[new]
+    fn open(py: Python, path: PathBuf) -> PyResult<Self> {
+        work::run(py, move || classifying::Classifier::open(&path)).map(|classifier| Self(classifier.into()))
+    }
+
+    fn classify(&self, py: Python, texts: Vec<String>) -> PyResult<Vec<Judged>> {
+        let owned = |Verdict { labels, rationale }: Verdict| {
+            (labels.into_iter().map(|(label, chance)| (label.to_owned(), chance)).collect(), rationale)
+        };
+        let classifier = self.0.clone();
+        work::run(py, move || Ok(classifier.classify(&texts).into_iter().map(owned).collect()))
+    }
+
+    /// As JSON. `text` and `label` name a table's columns.
+    fn evaluate(&self, py: Python, path: PathBuf, text: Option<String>, label: Option<String>) -> PyResult<String> {
+        let classifier = self.0.clone();
+        work::run(py, move || Ok(classifier_report(&classifier.evaluate(&path, &Columns { text, label })?, true)))
+    }
+}

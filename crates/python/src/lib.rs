@@ -1,0 +1,59 @@
+//! `lichen._lichen`, the private half of the Python package. `python/lichen` gives it its public shape.
+
+#![cfg(feature = "module")]
+
+mod align;
+mod command;
+//mod engine;
+mod files;
+mod labels;
+mod lm;
+mod score;
+mod work;
+
+use clap::ValueEnum;
+use lichen_engine::Console;
+use pyo3::exceptions::{PyException, PyValueError};
+use pyo3::prelude::*;
+
+pyo3::create_exception!(
+    lichen,
+    Error,
+    PyException,
+    "Lichen cannot do what was asked. The message says why, and what to do."
+);
+
+/// Opening a model has something to say only if it downloads, or if the file is odd.
+const CONSOLE: Console = Console { quiet: false };
+
+#[pymodule]
+mod _lichen {
+    #[pymodule_export]
+    use crate::{
+        Error,
+        align::{Aligner, draw_links},
+        command::{attempt, main},
+        //engine::Engine,
+        files::{Lines, read_links, write_memory},
+        labels::{Classifier, Tagger, split_words},
+        lm::{LanguageModel, Reading},
+        score::{aer, bleu, chrf},
+        work::{set_threads, threads},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
+
+fn raised(error: lichen_core::Error) -> PyErr {
+    Error::new_err(error.to_string())
+}
+
+/// One of an option's values, as the command line spells them.
+fn named<T: ValueEnum>(option: &str, name: &str) -> PyResult<T> {
+    T::from_str(name, true).map_err(|_| {
+        let all = T::value_variants().iter().filter_map(T::to_possible_value);
+        let all: Vec<String> = all.map(|value| value.get_name().to_owned()).collect();
+        PyValueError::new_err(format!("{option} cannot be {name:?}; give one of {}", all.join(", ")))
+    })
+}

@@ -1,0 +1,81 @@
+//! Runs work with the GIL released, while the caller listens for Ctrl-C.
+
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::sync_channel;
+use std::time::Duration;
+
+use lichen_core::Result;
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Error, raised};
+
+const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
+
+/// 0 is one for each core.
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+
+/// Each call borrows a pool of its own. In a shared one, a thread that holds an engine's lock could steal a call that
+/// wants it. This is locked only under the GIL, so never across a fork.
+static IDLE: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
+
+struct Pool {
+    threads: ThreadPool,
+    asked: usize,
+    process: u32,
+}
+
+#[pyfunction]
+pub fn set_threads(count: usize) {
+    THREADS.store(count, Relaxed);
+}
+
+#[pyfunction]
+pub fn threads() -> usize {
+    THREADS.load(Relaxed)
+}
+
+/// After Ctrl-C the work runs on to its end unheard, so give it a part at a time, and nothing that writes.
+pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce() -> Result<T> + Send + 'static) -> PyResult<T> {
+    let (pool, (sender, mut receiver)) = (Pool::borrow()?, sync_channel(1));
+    pool.threads.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(work))));
+    loop {
+        let waiting = &mut receiver;
+        if let Ok(outcome) = py.detach(move || waiting.recv_timeout(BETWEEN_LOOKS)) {
+            pool.give_back();
+            return outcome.unwrap_or_else(|panic| resume_unwind(panic)).map_err(raised);
+        }
+        py.check_signals()?;
+    }
+}
+
+/// For short work, and for what must not be left half done. Ctrl-C is raised when it returns.
+pub fn run_whole<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
+    let pool = Pool::borrow()?;
+    let outcome = py.detach(|| pool.threads.install(work));
+    pool.give_back();
+    outcome.map_err(raised)
+}
+
+impl Pool {
+    fn borrow() -> PyResult<Self> {
+        let (asked, process) = (threads(), std::process::id());
+        while let Some(pool) = IDLE.lock().expect("no panic under the lock").pop() {
+            if pool.process != process {
+                // Its threads did not come through the fork, and they may have held its locks.
+                std::mem::forget(pool);
+            } else if pool.asked == asked {
+                return Ok(pool);
+            }
+        }
+        let failed =
+            |cause| Error::new_err(format!("cannot start the threads: {cause}; ask for fewer with set_threads"));
+        Ok(Self { threads: ThreadPoolBuilder::new().num_threads(asked).build().map_err(failed)?, asked, process })
+    }
+
+    fn give_back(self) {
+        IDLE.lock().expect("no panic under the lock").push(self);
+    }
+}

@@ -1,0 +1,36 @@
+"""Machine translation that writes in the wording of your translation memory."""
+
+from lichen._align import Aligner, Alignment
+from lichen._command import set_threads
+from lichen._engine import Engine
+from lichen._labels import Classifier, Tagger, Verdict
+from lichen._lichen import VERSION as _VERSION
+from lichen._lichen import Error
+from lichen._lm import Automaton, LanguageModel
+from lichen._reasons import Explanation, Match, Word
+from lichen._score import Score, aer, bleu, chrf
+
+__version__ = _VERSION
+__all__ = [
+    "Aligner",
+    "Alignment",
+    "Automaton",
+    "Classifier",
+    "Engine",
+    "Error",
+    "Explanation",
+    "LanguageModel",
+    "Match",
+    "Score",
+    "Tagger",
+    "Verdict",
+    "Word",
+    "aer",
+    "bleu",
+    "chrf",
+    "set_threads",
+]
+
+# Pickles then name the public place, and outlast a change to the private ones.
+for _name in __all__:
+    globals()[_name].__module__ = __name__

@@ -1,0 +1,138 @@
+"""Engines, which translate and learn."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Literal, Self, overload
+
+from lichen import _command, _lichen
+from lichen._command import Option
+from lichen._inputs import File, Pairs, Scratch, Text, batches, bounded, existing, lines, named, pairs, strings
+from lichen._reasons import Explanation, explanation
+
+Sources = File | Iterable[File] | Pairs
+
+TEXTS_FOR_A_THREAD = 512
+WIDEST_BEAM = 5000
+
+
+class Engine:
+    """An engine's folder, kept open. It follows what any process teaches that folder, and threads may share it."""
+
+    def __init__(self, path: File, *, precision: Literal["int8", "f32"] = "int8") -> None:
+        """Opens what `build` or `lichen build` made."""
+        self._path, self._precision = os.path.abspath(existing(path)), precision
+        self._native = _lichen.Engine(self._path, precision)
+
+    @classmethod
+    def build(
+        cls,
+        path: File,
+        source: str,
+        target: str,
+        *,
+        memory: Sources = (),
+        parallel: tuple[Text, Text] | None = None,
+        glossary: Sources = (),
+        dev: tuple[Text, Text] | None = None,
+        base: File | None = None,
+        **options: Option,
+    ) -> Self:
+        """Makes the folder, for two language codes. The options are those of `lichen build`.
+
+        A memory or a glossary is a file, several files oldest first, or pairs. `parallel` and `dev` are each the sources
+        and their translations, as files or lines. Without `base`, such as "auto", or `train`, the engine is phrase-based.
+        """
+        with Scratch() as scratch:
+            words = ["build", named(path), *recipe((source, target), memory, parallel, glossary, dev, scratch)]
+            _command.run(words, {"base": base, **options}, scratch)
+        return cls(path)
+
+    @overload
+    def translate(self, text: str, *, method: str = ..., beam: int | None = ..., terms: Pairs = ...) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def translate(
+        self, text: Iterable[str] | os.PathLike[str], *, method: str = ..., beam: int | None = ..., terms: Pairs = ...
+    ) -> list[str]: ...
+    def translate(self, text: Text, *, method: str = "auto", beam: int | None = None, terms: Pairs = ()) -> str | list[str]:
+        """One text, each of a list, or each line of the file at a Path. `terms` outrank the engine's, for this call."""
+        request = _request(method, beam, terms)
+        found = [one for batch in _batches(text) for one in self._native.translate(batch, request)]
+        return found[0] if isinstance(text, str) else found
+
+    @overload
+    def explain(self, text: str, *, method: str = ..., beam: int | None = ..., terms: Pairs = ...) -> Explanation: ...  # type: ignore[overload-overlap]
+    @overload
+    def explain(
+        self, text: Iterable[str] | os.PathLike[str], *, method: str = ..., beam: int | None = ..., terms: Pairs = ...
+    ) -> list[Explanation]: ...
+    def explain(
+        self, text: Text, *, method: str = "auto", beam: int | None = None, terms: Pairs = ()
+    ) -> Explanation | list[Explanation]:
+        """`translate`, with where each word came from and how sure it is."""
+        request = _request(method, beam, terms)
+        found = [explanation(one) for batch in _batches(text) for one in json.loads(self._native.explain(batch, request))]
+        return found[0] if isinstance(text, str) else found
+
+    def alternatives(
+        self, text: str, count: int = 5, *, method: str = "auto", beam: int | None = None, terms: Pairs = ()
+    ) -> list[tuple[str, float]]:
+        """Up to `count` distinct translations with their scores, best first."""
+        return self._native.alternatives(text, bounded("count", count, WIDEST_BEAM), _request(method, beam, terms))
+
+    def translate_file(self, file: File, output: File, *, glossary: Sources = (), **options: Option) -> None:
+        """Drafts a catalogue, a document or a text file. The options are those of `lichen translate`."""
+        with Scratch() as scratch:
+            words = ["translate", "--engine", self._path, existing(file), "-o", named(output)]
+            _command.run(words, {"precision": self._precision, "glossary": scratch.glossaries(glossary), **options}, scratch)
+
+    def info(self) -> dict[str, Any]:
+        """What `lichen info --json` prints, such as `from`, `to`, `pairs` and `terms`."""
+        return dict(json.loads(self._native.info()))
+
+    @property
+    def path(self) -> Path:
+        return Path(self._path)
+
+    def __fspath__(self) -> str:
+        return self._path
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the folder's path, and not its content."""
+        return type(self)._reopened, (self._path, self._precision)
+
+    @classmethod
+    def _reopened(cls, path: str, precision: Literal["int8", "f32"]) -> Self:
+        return cls(path, precision=precision)
+
+    def __repr__(self) -> str:
+        return f"<lichen.Engine {self._path!r}>"
+
+
+def recipe(
+    languages: tuple[str, str],
+    memory: Sources,
+    parallel: tuple[Text, Text] | None,
+    glossary: Sources,
+    dev: tuple[Text, Text] | None,
+    scratch: Scratch,
+) -> list[str]:
+    """The words of `lichen build` that name its languages and its texts."""
+    files: dict[str, Option] = {"memory": scratch.memories(memory, languages), "glossary": scratch.glossaries(glossary)}
+    words = list(_command.flags({"from": languages[0], "to": languages[1], **files}))
+    for name, both in [("parallel", parallel), ("dev", dev)]:
+        words += [] if both is None else [f"--{name}", *scratch.sides(name, both)]
+    return words
+
+
+def _request(method: str, beam: int | None, terms: Pairs) -> tuple[str, int | None, list[tuple[str, str]]]:
+    if isinstance(terms, str | os.PathLike):
+        raise TypeError("terms are a dict, or pairs; for a glossary's file, use learn(glossary=...) or translate_file")
+    return method, None if beam is None else bounded("beam", beam, WIDEST_BEAM), pairs("terms", terms)
+
+
+def _batches(text: Text) -> Iterator[list[str]]:
+    if isinstance(text, str):
+        return iter([[text]])
+    return batches(lines("text", text) if isinstance(text, os.PathLike) else strings("text", text), TEXTS_FOR_A_THREAD)
