@@ -16,6 +16,7 @@ import learning
 import networks
 import ngrams
 import phrases
+import python_api
 import quality
 import server
 import speed
@@ -70,6 +71,9 @@ PARTS = {
     "server-latency": server.latency,
     "server-fairness": server.fairness,
     "server-load": server.load,
+    "python": python_api.speed,
+    "ray": python_api.cluster,
+    "installing": python_api.installing,
 }
 GPU_PARTS = {"gpu-results": gpu.results, "gpu-training": gpu.training, "gpu-decoding": gpu.decoding}
 

@@ -49,7 +49,11 @@ class Aligner(Model):
     def align(self, source: str, target: str, *, symmetrize: str = ...) -> Alignment: ...  # type: ignore[overload-overlap]
     @overload
     def align(
-        self, source: Iterable[str] | os.PathLike[str], target: Iterable[str] | os.PathLike[str], *, symmetrize: str = ...
+        self,
+        source: Iterable[str] | os.PathLike[str],
+        target: Iterable[str] | os.PathLike[str],
+        *,
+        symmetrize: str = ...,
     ) -> list[Alignment]: ...
     def align(self, source: Text, target: Text, *, symmetrize: str = "posterior") -> Alignment | list[Alignment]:
         """One pair of sentences, or each line of two lists or of the files at two Paths."""

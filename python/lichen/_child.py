@@ -7,11 +7,28 @@ import sys
 
 # With one of these statuses, the last line of the output is the message.
 STATUSES = {"Error": 71, "TypeError": 72, "ValueError": 73}
+# On standard error, with a count: the shards are in the folder. On standard input: answers have replaced them.
+SHARDS, ANSWERED = b"\0", b"+"
+
+answers = _thread.allocate_lock()
+
+
+def ask_parent(folder: str, shards: list[bytes]) -> list[bytes]:
+    for number in range(len(shards)):
+        with open(os.path.join(folder, str(number)), "wb") as file:
+            file.write(shards[number])
+    os.write(2, b"%s%d\n" % (SHARDS, len(shards)))
+    answers.acquire()
+    for number in range(len(shards)):
+        with open(os.path.join(folder, str(number)), "rb") as answer:
+            shards[number] = answer.read()
+    return shards
 
 
 def follow_parent() -> None:
-    """It writes to ask for a stop, and the pipe closes if it dies."""
-    os.read(0, 1)
+    """Anything else that it writes asks for a stop, and the pipe closes if it dies."""
+    while os.read(0, 1) == ANSWERED:
+        answers.release()
     signal.raise_signal(signal.SIGINT)
 
 
@@ -19,9 +36,11 @@ def main() -> None:
     sys.path.append(os.path.dirname(__file__))
     native = __import__("_lichen")
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    answers.acquire()
     _thread.start_new_thread(follow_parent, ())
+    count, folder, *arguments = sys.argv[1:]
     try:
-        native.attempt(sys.argv[1:])
+        native.attempt(arguments, int(count), lambda shards: ask_parent(folder, shards))
     except (native.Error, TypeError, ValueError) as error:
         os.write(1, f"\n{error}".encode())
         sys.exit(STATUSES[type(error).__name__])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, Self, overload
@@ -24,6 +25,8 @@ class Engine:
         """Opens what `build` or `lichen build` made."""
         self._path, self._precision = os.path.abspath(existing(path)), precision
         self._native = _lichen.Engine(self._path, precision)
+        info = self.info()
+        self._languages: tuple[str, str] = info["from"], info["to"]
 
     @classmethod
     def build(
@@ -41,12 +44,12 @@ class Engine:
     ) -> Self:
         """Makes the folder, for two language codes. The options are those of `lichen build`.
 
-        A memory or a glossary is a file, several files oldest first, or pairs. `parallel` and `dev` are each the sources
-        and their translations, as files or lines. Without `base`, such as "auto", or `train`, the engine is phrase-based.
+        A memory or a glossary is a file, several files oldest first, or pairs. `parallel` and `dev` are the sources
+        and their translations, as files or lines. `base` may be "auto". Without it or `train`, it is phrase-based.
         """
         with Scratch() as scratch:
-            words = ["build", named(path), *recipe((source, target), memory, parallel, glossary, dev, scratch)]
-            _command.run(words, {"base": base, **options}, scratch)
+            words = ["build", named(path), *texts((source, target), memory, parallel, glossary, dev, scratch)]
+            _command.run(words, {"from": source, "to": target, "base": base, **options}, scratch)
         return cls(path)
 
     @overload
@@ -55,7 +58,9 @@ class Engine:
     def translate(
         self, text: Iterable[str] | os.PathLike[str], *, method: str = ..., beam: int | None = ..., terms: Pairs = ...
     ) -> list[str]: ...
-    def translate(self, text: Text, *, method: str = "auto", beam: int | None = None, terms: Pairs = ()) -> str | list[str]:
+    def translate(
+        self, text: Text, *, method: str = "auto", beam: int | None = None, terms: Pairs = ()
+    ) -> str | list[str]:
         """One text, each of a list, or each line of the file at a Path. `terms` outrank the engine's, for this call."""
         request = _request(method, beam, terms)
         found = [one for batch in _batches(text) for one in self._native.translate(batch, request)]
@@ -72,7 +77,9 @@ class Engine:
     ) -> Explanation | list[Explanation]:
         """`translate`, with where each word came from and how sure it is."""
         request = _request(method, beam, terms)
-        found = [explanation(one) for batch in _batches(text) for one in json.loads(self._native.explain(batch, request))]
+        found = [
+            explanation(one) for batch in _batches(text) for one in json.loads(self._native.explain(batch, request))
+        ]
         return found[0] if isinstance(text, str) else found
 
     def alternatives(
@@ -85,7 +92,47 @@ class Engine:
         """Drafts a catalogue, a document or a text file. The options are those of `lichen translate`."""
         with Scratch() as scratch:
             words = ["translate", "--engine", self._path, existing(file), "-o", named(output)]
-            _command.run(words, {"precision": self._precision, "glossary": scratch.glossaries(glossary), **options}, scratch)
+            _command.run(
+                words, {"precision": self._precision, "glossary": scratch.glossaries(glossary), **options}, scratch
+            )
+
+    def complete(self, text: str, typed: str) -> str:
+        """A whole translation that begins with what a translator has typed."""
+        return self._native.complete(text, typed)
+
+    def learn(
+        self,
+        source: str | None = None,
+        target: str | None = None,
+        *,
+        context: str | None = None,
+        memory: Sources = (),
+        parallel: tuple[Text, Text] | None = None,
+        glossary: Sources = (),
+        **options: Option,
+    ) -> None:
+        """Stores a correction, or what `build` takes by these names. The options are those of `lichen learn`."""
+        if (source is None) != (target is None) or source is None and context is not None:
+            raise TypeError("a correction needs a source and a target; give both, or give a file as memory=...")
+        with Scratch() as scratch:
+            words = texts(self._languages, memory, parallel, glossary, None, scratch)
+            if source is None and not words and not options:
+                raise TypeError("there is nothing to learn; give a source and a target, memory, parallel or glossary")
+            if words or options.keys() - {"quiet"}:
+                _command.run(["learn", self._path, *words], options, scratch)
+            if source is not None and target is not None and self._native.correct(source, target, context):
+                try:
+                    _command.run(["learn", self._path], {"merge": True, "quiet": True}, scratch)
+                except _lichen.Error as cause:
+                    warnings.warn(f"it is learned, but the models were not counted again: {cause}", stacklevel=2)
+
+    def forget(
+        self, source: str | None = None, *, memory: File | Pairs = (), term: str | None = None, **options: Option
+    ) -> None:
+        """Removes every translation of a text, or the pairs of a memory, or a glossary's source term."""
+        with Scratch() as scratch:
+            options |= {"source": source, "memory": scratch.memories(memory, self._languages), "term": term}
+            _command.run(["forget", self._path], options, scratch)
 
     def info(self) -> dict[str, Any]:
         """What `lichen info --json` prints, such as `from`, `to`, `pairs` and `terms`."""
@@ -110,7 +157,7 @@ class Engine:
         return f"<lichen.Engine {self._path!r}>"
 
 
-def recipe(
+def texts(
     languages: tuple[str, str],
     memory: Sources,
     parallel: tuple[Text, Text] | None,
@@ -118,9 +165,9 @@ def recipe(
     dev: tuple[Text, Text] | None,
     scratch: Scratch,
 ) -> list[str]:
-    """The words of `lichen build` that name its languages and its texts."""
+    """The words of a command that name what it learns from."""
     files: dict[str, Option] = {"memory": scratch.memories(memory, languages), "glossary": scratch.glossaries(glossary)}
-    words = list(_command.flags({"from": languages[0], "to": languages[1], **files}))
+    words = list(_command.flags(files))
     for name, both in [("parallel", parallel), ("dev", dev)]:
         words += [] if both is None else [f"--{name}", *scratch.sides(name, both)]
     return words

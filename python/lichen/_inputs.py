@@ -90,7 +90,7 @@ def are_files(items: Iterable[object]) -> bool:
 
 
 class Scratch:
-    """A temporary folder. Its files are named after the arguments that they hold, so a message points to the right one."""
+    """A temporary folder. Its files are named after the arguments that they hold, for the sake of messages."""
 
     def __init__(self) -> None:
         self.folder = tempfile.mkdtemp(prefix="lichen-")
@@ -118,7 +118,9 @@ class Scratch:
     def sides(self, name: str, both: tuple[Text, Text]) -> list[str]:
         # A list of two pairs would otherwise pass for two sides.
         if not isinstance(both, Sequence) or len(both) != 2 or not (isinstance(both, tuple) or are_files(both)):
-            raise TypeError(f"{name} is a tuple of the sources and their translations; for pairs, use tuple(zip(*pairs))")
+            raise TypeError(
+                f"{name} is a tuple of the sources and their translations; for pairs, use tuple(zip(*pairs))"
+            )
         return [self.text(f"{name}[{side}]", text) for side, text in enumerate(both)]
 
     def table(self, name: str, header: tuple[str, str], rows: Iterable[tuple[str, str]]) -> str:

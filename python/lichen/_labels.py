@@ -29,11 +29,15 @@ class Tagger(Model):
         self._settings = {"beam": beam}
 
     @classmethod
-    def train(cls, sentences: Tagged, path: File | None = None, *, dev: Tagged | None = None, **options: Option) -> Self:
+    def train(
+        cls, sentences: Tagged, path: File | None = None, *, dev: Tagged | None = None, **options: Option
+    ) -> Self:
         """From CoNLL-U, or sentences of `(word, tag)`. The options are those of `lichen tag train`."""
         with Scratch() as scratch:
             options["dev"] = None if dev is None else _conllu("dev", dev, scratch)
-            return cls._trained(["tag", "train", _conllu("sentences", sentences, scratch), "-o"], path, options, scratch)
+            return cls._trained(
+                ["tag", "train", _conllu("sentences", sentences, scratch), "-o"], path, options, scratch
+            )
 
     def tag(self, sentence: str | Sequence[str]) -> list[tuple[str, str]]:
         """Each word with its tag. The sentence is raw text, or its words."""
@@ -89,8 +93,10 @@ class Classifier(Model):
         self._native = _lichen.Classifier(self._path)
 
     @classmethod
-    def train(cls, texts: Labelled, path: File | None = None, *, dev: Labelled | None = None, **options: Option) -> Self:
-        """From a table or fastText's format, or from `(text, label)`. The options are those of `lichen classify train`."""
+    def train(
+        cls, texts: Labelled, path: File | None = None, *, dev: Labelled | None = None, **options: Option
+    ) -> Self:
+        """From a table, fastText's format or `(text, label)`. The options are those of `lichen classify train`."""
         with Scratch() as scratch:
             header = str(options.get("text_column") or "text"), str(options.get("label_column") or "label")
             options["dev"] = None if dev is None else _table("dev", dev, header, scratch)

@@ -61,7 +61,9 @@ class Explanation:
             style = f"background:{COLOURS.get(word.origin, 'none')};border-radius:3px"
             style += ";text-decoration:underline wavy" if word.confidence < DOUBTFUL else ""
             parts.append(html.escape(self.translation[done : word.start]))
-            parts.append(f'<span style="{style}" title="{word.origin}, {word.confidence:.0%}">{html.escape(word.text)}</span>')
+            parts.append(
+                f'<span style="{style}" title="{word.origin}, {word.confidence:.0%}">{html.escape(word.text)}</span>'
+            )
             done = word.end
         rows = [(f"{match.similarity:.0%}", match.source, match.target) for match in self.matches]
         rows += [("term", *term) for term in self.terms]

@@ -39,7 +39,7 @@ def chrf(hypotheses: Text, reference: Text, *more: Text, words: bool = False) ->
 
 
 def aer(found: Links, gold: Links) -> dict[str, float]:
-    """The `aer`, `precision` and `recall` of each pair's links, in per cent. A file may mark a link as merely possible."""
+    """`aer`, `precision` and `recall`, in per cent. Each side is a file of Pharaoh's lines, or each pair's links."""
     own, right = _links(found), _links(gold)
     _check_lengths(own, right)
     return dict(zip(["aer", "precision", "recall"], _lichen.aer(own, right), strict=True))
@@ -65,6 +65,8 @@ def _links(links: Links) -> list[list[tuple[Iterable[int], bool]]]:
 def _check_lengths(own: Sized, *references: Sized) -> None:
     for reference in references:
         if len(reference) != len(own):
-            raise ValueError(f"there are {len(own)} lines to score, and a reference has {len(reference)}; give each its own")
+            raise ValueError(
+                f"there are {len(own)} lines to score, and a reference has {len(reference)}; give each its own"
+            )
     if not own:
         raise ValueError("there is nothing to score; give a line for each sentence")

@@ -3,6 +3,7 @@ import json
 import math
 import pickle
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 import numpy
@@ -24,7 +25,7 @@ def test_add_one_gives_the_textbook_probabilities() -> None:
     assert {word: math.exp(score) for word, score in model.score_words("a b new")} == pytest.approx(expected)
     assert model.score("a b new") == pytest.approx(math.log(math.prod(expected.values())))
     assert model.perplexity(["a b new"]) == pytest.approx(math.prod(expected.values()) ** -0.25)
-    assert model.next(top=1) == [("a", pytest.approx(3 / 8))]
+    assert dict(model.next(top=1)) == pytest.approx({"a": 3 / 8})
     assert model.score(["b", "", "b"]).tolist() == pytest.approx([math.log(1 / 16), 0, math.log(1 / 16)])
 
 
@@ -33,7 +34,8 @@ def test_lists_and_files_give_the_model_that_the_command_gives() -> None:
     command("lm", "train", "./-text", "-o", "expected", "--order", "3", "--prune", "0,0,1")
     Path("text.gz").write_bytes(gzip.compress(text.read_bytes().replace(b"\n", b"\r\n")))
     with text.open() as lines:
-        for given in [SOURCES, iter(SOURCES), numpy.array(SOURCES), lines, "-text", Path("text.gz")]:
+        forms: list[Any] = [SOURCES, iter(SOURCES), numpy.array(SOURCES), lines, "-text", Path("text.gz")]
+        for given in forms:
             lichen.LanguageModel.train(given, order=3, prune=[0, 0, 1]).save("found")
             assert Path("found").read_bytes() == Path("expected").read_bytes()
 
@@ -61,14 +63,15 @@ def test_vectors_are_those_that_neighbors_compares(network: lichen.LanguageModel
         assert vectors[words.index(word)] @ vectors[words.index("cat")] == pytest.approx(cosine, abs=1e-5)
 
 
-def test_a_cache_carries_across_batches_and_not_across_calls(network: lichen.LanguageModel) -> None:
+def test_a_cache_carries_across_batches_and_not_across_calls() -> None:
     members = (lichen.LanguageModel.train(SOURCES, order=order) for order in [1, 2])
     mixture = lichen.LanguageModel.mix(members, "mixture", dev=[SOURCES[0]] * 20, cache=True)
-    text = written("text", SOURCES * 20)
+    lines = ["cat", "dog", "dog"] * 400
+    text = written("text", lines)
     expected = json.loads(command("lm", "eval", "mixture", text, "--json"))["perplexity"]
     lichen.set_threads(1)
     try:
-        assert [mixture.perplexity(text), mixture.perplexity(SOURCES * 20)] == pytest.approx([expected] * 2)
+        assert [mixture.perplexity(text), mixture.perplexity(lines)] == pytest.approx([expected] * 2)
     finally:
         lichen.set_threads(None)
 

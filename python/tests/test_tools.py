@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from typing import Any
 from xml.etree import ElementTree
 
 import pytest
@@ -9,7 +10,7 @@ from conftest import NOUNS, SOURCES, TARGETS, command, written
 
 import lichen
 
-SMALL = {"hidden": 8, "embedding": 8, "epochs": 15, "rate": 0.03, "batch": 50}
+SMALL: dict[str, Any] = {"hidden": 8, "embedding": 8, "epochs": 15, "rate": 0.03, "batch": 50}
 
 
 def test_an_aligner_finds_the_swap_in_pairs_that_it_has_not_seen() -> None:

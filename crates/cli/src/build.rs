@@ -23,6 +23,9 @@ pub struct Arguments {
     glossary: Vec<PathBuf>,
     #[command(flatten)]
     ingredients: Ingredients,
+    /// Only a program can give this.
+    #[arg(skip)]
+    pub sharding: Option<lichen_engine::align::Sharding>,
 }
 
 #[derive(Args)]
@@ -208,7 +211,7 @@ impl Ingredients {
 
 pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     let mut recipe = arguments.ingredients.recipe(seed)?;
-    recipe.glossaries = arguments.glossary;
+    (recipe.glossaries, recipe.sharding) = (arguments.glossary, arguments.sharding);
     let destination = Destination::claim(&arguments.engine, arguments.force)?;
     let engine = Engine::build(&recipe, Some(destination.path()), Precision::Int8, console)?;
     engine.save(destination)?;

@@ -25,6 +25,7 @@ use std::io::Write;
 use clap::builder::RangedU64ValueParser;
 use clap::{Parser, Subcommand, ValueEnum};
 use lichen_core::{Error, Result};
+use lichen_engine::align::Sharding;
 use lichen_engine::{Console, Device};
 use lichen_formats::Output;
 
@@ -32,6 +33,7 @@ pub use crate::align::Way as SymmetrizationName;
 pub use crate::classify::report as classifier_report;
 pub use crate::score::Tokenizer as TokenizerName;
 pub use crate::tag::report as tagger_report;
+pub use crate::translate::MethodName;
 
 /// Machine translation that writes in the wording of your translation memory
 #[derive(Parser)]
@@ -104,7 +106,7 @@ enum Command {
 
 /// Returns the exit status. The first of `words` names the program. A process runs one command, as that sets its threads.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
-    match attempt(words).unwrap_or_else(|mistake| mistake.exit()) {
+    match attempt(words, None).unwrap_or_else(|mistake| mistake.exit()) {
         Ok(()) => 0,
         Err(error) => {
             Console { quiet: false }.notice(format_args!("error: {error}"));
@@ -114,8 +116,15 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 /// [`main`], for a caller that shows the errors itself. The outer one is a mistake in the arguments.
-pub fn attempt(words: impl IntoIterator<Item = OsString>) -> clap::error::Result<Result<()>> {
-    Arguments::try_parse_from(words).map(run)
+pub fn attempt(
+    words: impl IntoIterator<Item = OsString>,
+    sharding: Option<Sharding>,
+) -> clap::error::Result<Result<()>> {
+    let mut arguments = Arguments::try_parse_from(words)?;
+    if let Command::Build(build) = &mut arguments.command {
+        build.sharding = sharding;
+    }
+    Ok(run(arguments))
 }
 
 fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result<()> {

@@ -35,6 +35,8 @@ pub struct Recipe {
     pub tuning: Tuning,
     pub objective: Objective,
     pub aligner: align::Model,
+    /// Has other processes do the aligning.
+    pub sharding: Option<align::Sharding>,
     /// For the whole build. With a base, this or `lessons.epochs` asks for fine-tuning.
     pub minutes: Option<f32>,
     pub lessons: Lessons,
@@ -102,6 +104,7 @@ impl Recipe {
             tuning,
             objective,
             aligner,
+            sharding: None,
             minutes,
             lessons,
             phrases,

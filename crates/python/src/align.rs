@@ -33,6 +33,11 @@ impl Aligner {
 }
 
 #[pyfunction]
+pub fn align_shard(py: Python, shard: &[u8]) -> PyResult<Vec<u8>> {
+    work::run_whole(py, || align::align_shard(shard))
+}
+
+#[pyfunction]
 pub fn draw_links(source: &str, target: &str, links: Vec<[u32; 2]>) -> PyResult<String> {
     let [source, target] = [source, target].map(|text| words(text).collect::<Vec<_>>());
     if let Some(link) = links.iter().find(|link| link[0] as usize >= source.len() || link[1] as usize >= target.len()) {

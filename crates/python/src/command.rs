@@ -1,8 +1,10 @@
 //! The `lichen` command. Each of these is called once, in a process of its own.
 
 use std::ffi::OsString;
+use std::sync::Arc;
 
 use clap::error::ErrorKind;
+use lichen_engine::align::Sharding;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -18,10 +20,14 @@ pub fn main(py: Python, arguments: Vec<OsString>) -> u8 {
     py.detach(|| lichen_mt::main(with_program(arguments)))
 }
 
-/// Raises what `main` would print.
+/// Raises what `main` would print. Unless `shards` is 0, a build gives `workers` a list of so many, for a list of answers.
 #[pyfunction]
-pub fn attempt(py: Python, arguments: Vec<OsString>) -> PyResult<()> {
-    py.detach(|| lichen_mt::attempt(with_program(arguments)).map_err(|mistake| exception(&mistake))?.map_err(raised))
+pub fn attempt(py: Python, arguments: Vec<OsString>, shards: usize, workers: Py<PyAny>) -> PyResult<()> {
+    let workers = Arc::new(move |shards: Vec<Vec<u8>>| {
+        Python::attach(|py| workers.call1(py, (shards,))?.extract(py)).map_err(lichen_core::Error::new)
+    });
+    let (words, sharding) = (with_program(arguments), (shards > 0).then_some(Sharding { shards, workers }));
+    py.detach(|| lichen_mt::attempt(words, sharding).map_err(|mistake| exception(&mistake))?.map_err(raised))
 }
 
 /// Without the usage and the tips, which are for a shell.

@@ -49,7 +49,11 @@ impl Engine {
 
     fn translate(&self, py: Python, texts: Vec<String>, request: Request) -> PyResult<Vec<String>> {
         self.with(py, request, move |engine, options| {
-            Ok(engine.translate(&texts, options)?.into_iter().map(|mut one| one.alternatives.swap_remove(0).text).collect())
+            Ok(engine
+                .translate(&texts, options)?
+                .into_iter()
+                .map(|mut one| one.alternatives.swap_remove(0).text)
+                .collect())
         })
     }
 
@@ -73,11 +77,16 @@ impl Engine {
         })
     }
 
-    /// What was learned, as JSON.
-    fn correct(&self, py: Python, source: String, target: String, context: Option<String>) -> PyResult<String> {
-        let mut correction = Correction::new(source, target);
+    fn complete(&self, py: Python, source: String, typed: String) -> PyResult<String> {
+        let open = self.0.clone();
+        work::run(py, move || open.live.engine()?.complete(&source, &typed))
+    }
+
+    /// Returns whether a merge is due.
+    fn correct(&self, py: Python, source: String, target: String, context: Option<String>) -> PyResult<bool> {
+        let (folder, mut correction) = (self.0.live.folder(), Correction::new(source, target));
         correction.context = context;
-        work::run_whole(py, || Ok(json!(self.0.live.folder().correct(&[correction])?).to_string()))
+        work::run_whole(py, || folder.correct(&[correction]).and_then(|_| folder.is_due()))
     }
 
     /// As JSON.

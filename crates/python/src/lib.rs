@@ -4,7 +4,7 @@
 
 mod align;
 mod command;
-//mod engine;
+mod engine;
 mod files;
 mod labels;
 mod lm;
@@ -31,9 +31,9 @@ mod _lichen {
     #[pymodule_export]
     use crate::{
         Error,
-        align::{Aligner, draw_links},
+        align::{Aligner, align_shard, draw_links},
         command::{attempt, main},
-        //engine::Engine,
+        engine::Engine,
         files::{Lines, read_links, write_memory},
         labels::{Classifier, Tagger, split_words},
         lm::{LanguageModel, Reading},

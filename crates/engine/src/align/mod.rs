@@ -1,6 +1,7 @@
 //! Word alignment as a tool by itself.
 
 mod neural;
+mod shards;
 
 use std::path::Path;
 
@@ -11,6 +12,8 @@ pub use lichen_symbolic::align::{Corpus, Kind, Lexicon, Links, Symmetrization};
 use lichen_symbolic::align::{LONGEST_SENTENCE, WordAligner};
 
 use self::neural::NeuralAligner;
+pub(crate) use self::shards::phrase_links;
+pub use self::shards::{Sharding, align_shard};
 use crate::Console;
 use crate::console::counted;
 

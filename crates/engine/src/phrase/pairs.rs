@@ -2,7 +2,7 @@
 
 use lichen_core::text::{Format, Spacing};
 use lichen_core::{Error, Result, words};
-use lichen_symbolic::align::{Corpus, Links, Symmetrization};
+use lichen_symbolic::align::{Corpus, Links};
 use lichen_symbolic::phrases::{LONGEST_PAIR, MOST_PAIRS};
 use rayon::prelude::*;
 
@@ -55,9 +55,7 @@ impl Pairs {
         let slot_links: Vec<Links> = kept().map(|split| split.1.clone()).collect();
         drop(splits);
 
-        let aligner = align::train(&corpus, recipe.aligner, None, recipe.seed, console)?;
-        let links =
-            with_slots(&corpus, aligner.align(&corpus, Symmetrization::GrowDiagFinalAnd), slot_links, tokenized);
+        let links = with_slots(&corpus, align::phrase_links(&corpus, recipe, console)?, slot_links, tokenized);
         Ok(Self { corpus, links, numbers, writing, usage })
     }
 }
