@@ -88,7 +88,8 @@ def translate(engine: Path, source: Path, output: Path) -> None:
 
     lines = source.read_text(encoding="utf-8").removesuffix("\n").split("\n")
     rows = [{"line": number, "text": text} for number, text in enumerate([*lines, None])]
-    found = sorted(lichen.ray.translate(ray.data.from_items(rows), engine).take_all(), key=lambda row: row["line"])
+    dataset = ray.data.from_items(rows, override_num_blocks=1)
+    found = sorted(lichen.ray.translate(dataset, engine).take_all(), key=lambda row: row["line"])
     if found.pop()["translation"] is not None:
         raise SystemExit("a null was translated")
     output.write_text("".join(f"{row['translation']}\n" for row in found), encoding="utf-8")

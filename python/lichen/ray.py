@@ -29,6 +29,7 @@ __all__ = ["build", "translate"]
 # A task's share. Ray's own blocks would be hours of work, to spread unevenly and to lose with a node.
 ROWS_FOR_A_THREAD = 1024
 MOST_SHARDS = 1000
+MANIFEST = "manifest.json"
 
 
 def translate(
@@ -58,7 +59,7 @@ def translate(
         _lichen.set_threads(threads)
         texts = rows[column].to_pylist()
         given = ["" if text is None else text for text in texts]
-        found = _opened(parcel).translate(given, method=method, beam=beam, terms=terms)
+        found = _opened(parcel)[0].translate(given, method=method, beam=beam, terms=terms)
         kept = [None if text is None else one for text, one in zip(texts, found, strict=True)]
         return rows.append_column(output, pyarrow.array(kept, pyarrow.string()))
 
@@ -132,26 +133,26 @@ class _Parcel:
 def _snapshot(folder: Path) -> dict[str, bytes]:
     """Only the manifest is ever replaced, so the files belong together if it is the same before and after."""
     while True:
-        before, files = (folder / "manifest.json").read_bytes(), {}
+        before, files = (folder / MANIFEST).read_bytes(), {}
         for file in (Path(parent, name) for parent, _, names in os.walk(folder) for name in names):
             # A writer deletes what it has merged.
             with contextlib.suppress(FileNotFoundError):
                 files[file.relative_to(folder).as_posix()] = file.read_bytes()
-        if (folder / "manifest.json").read_bytes() == before:
+        if (folder / MANIFEST).read_bytes() == before:
             return files
 
 
-class _Copy(Engine):
-    """Its folder lasts as long as it does."""
-
-    def __init__(self, parcel: _Parcel) -> None:
-        self._home = Scratch()
-        for name, content in ray.get(parcel.files).items():
-            file = Path(self._home.path(name))
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
-        super().__init__(self._home.folder, precision=parcel.precision)
-
-
-# Ray keeps a worker's process for its next task.
-_opened = functools.lru_cache(maxsize=1)(_Copy)
+@functools.lru_cache(maxsize=1)
+def _opened(parcel: _Parcel) -> tuple[Engine, Scratch]:
+    """Ray keeps a worker's process for its next task."""
+    home = Scratch()
+    files = {Path(home.path(name)): content for name, content in ray.get(parcel.files).items()}
+    for file, content in files.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+    engine = Engine(home.folder, precision=parcel.precision)
+    # An open engine reads only its manifest again, and a worker that is killed is to leave no text behind.
+    for file in files.keys() - {Path(home.path(MANIFEST))}:
+        with contextlib.suppress(PermissionError):
+            file.unlink()
+    return engine, home
