@@ -79,6 +79,8 @@ def test_reasons_point_into_the_texts(engine: lichen.Engine) -> None:
     assert noun.origin == "memory" and noun.match and noun.text in noun.match.target
     page = ElementTree.fromstring(found._repr_html_())
     assert ["".join(part.itertext()) for part in page.iter("p")] == [found.source, found.translation]
+    printed = json.loads(command("translate", "--engine", "engine", written("text", SOURCES[:1]), "--json"))
+    assert engine.explain(SOURCES[0]).confidence == pytest.approx(printed["confidence"], abs=1e-3)
     assert [one.origin for one in engine.explain([SOURCES[0], SOURCES[-1]])] == ["phrase", "memory"]
 
 

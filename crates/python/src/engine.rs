@@ -67,7 +67,8 @@ impl Engine {
 
     /// As a JSON array.
     fn explain(&self, py: Python, texts: Vec<String>, request: Request) -> PyResult<String> {
-        self.with(py, request, move |engine, options| {
+        self.with(py, request, move |engine, mut options| {
+            options.runners_up = true;
             let object = |(source, found): (&String, Translation)| {
                 let (translation, reasons) = (&found.alternatives[0].text, engine.explain(source, &found));
                 json!({"source": source, "translation": translation, "origin": found.origin, "notes": found.notes, "reasons": reasons})
