@@ -19,7 +19,7 @@ LOOPBACK = "127.0.0.1"
 
 @contextlib.contextmanager
 def two_workers() -> Iterator[Any]:
-    """Nothing in it reaches past this machine."""
+    """Its processes listen and talk on loopback alone."""
     with tempfile.TemporaryDirectory(prefix="ray-") as home:
         # Even with no dashboard or statistics, Ray asks the clouds' metadata addresses unless it finds this file.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")

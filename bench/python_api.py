@@ -56,7 +56,7 @@ def wheel(work: Path) -> Path:
 
 @functools.cache
 def installed(work: Path, extra: str = "") -> Path:
-    return environment(work / f"python{extra}", f"{wheel(work)}{extra}")
+    return environment(work / f"python-{extra}", f"{wheel(work)}[{extra}]" if extra else wheel(work))
 
 
 def keywords(bench: Bench, number: int) -> tuple[list[Argument], dict[str, Any]]:
@@ -101,7 +101,7 @@ def speed(bench: Bench) -> None:
 def cluster(bench: Bench) -> None:
     def job(*arguments: Argument) -> bool:
         """Returns whether a worker was killed at work."""
-        printed = subprocess.check_output([installed(bench.work, "[ray]") / "python", CLUSTER, *map(str, arguments)])
+        printed = subprocess.check_output([installed(bench.work, "ray") / "python", CLUSTER, *map(str, arguments)])
         return bool(json.loads(printed.splitlines()[-1])["killed"])
 
     def fate(was_killed: bool) -> str:
