@@ -16,7 +16,7 @@ from harness import BASE, LICHEN, Argument, Bench, bleu, lichen, lichen_json, li
 def learning_in_turn(engine: Path, sources: list[str], references: list[str]) -> list[str]:
     """One `translate` stays open, and each reference is learned once its line has been translated."""
     outputs = []
-    command = [LICHEN, "--quiet", "translate", "--engine", engine]
+    command = [str(LICHEN), "--quiet", "translate", "--engine", str(engine)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as process:
         assert process.stdin and process.stdout
         for source, reference in zip(sources, references, strict=True):
@@ -92,7 +92,7 @@ def small_engine(bench: Bench, engine: Path) -> None:
 
 def stored(engine: Path, sources: list[str]) -> set[str] | None:
     """Those that are exact matches, or `None` if the engine does not open."""
-    command = [LICHEN, "--quiet", "translate", "--engine", engine, "--json", "--beam", "1"]
+    command = [str(LICHEN), "--quiet", "translate", "--engine", str(engine), "--json", "--beam", "1"]
     done = subprocess.run(command, input="".join(f"{one}\n" for one in sources), capture_output=True, encoding="utf-8")
     found = map(json.loads, done.stdout.splitlines())
     return None if done.returncode else {one["source"] for one in found if one["origin"] == "memory"}
