@@ -4,7 +4,7 @@ mod reading;
 
 use std::sync::{Arc, Mutex};
 
-use lichen_core::text::Format;
+use lichen_core::text::{Format, is_quote};
 use lichen_symbolic::Recall;
 use rustc_hash::FxHashMap;
 
@@ -55,10 +55,12 @@ impl Corrections<'_> {
         let preferred: Vec<_> =
             keys.iter().filter(|&&key| is_content(key)).filter_map(|&key| self.of_word(key, &keys)).collect();
         let mut terms = Glossary::default().with_terms(&preferred, [from, to]).find(text, format);
-        // Another form of a verb needs another form of its translation, and a word in capitals may be a keyword.
+        // Another form of a verb needs another form of its translation, and a word in capitals or quotes may be a keyword.
         terms.retain(|Term { range, is_inflected, .. }| {
             let written = &text[range.clone()];
-            (!is_inflected || from.code() != "en" || written.ends_with('s'))
+            let is_quoted = text[..range.start].ends_with(is_quote) && text[range.end..].starts_with(is_quote);
+            !is_quoted
+                && (!is_inflected || from.code() != "en" || written.ends_with('s'))
                 && (written.contains(char::is_lowercase) || !text.contains(char::is_lowercase))
         });
         terms.iter_mut().for_each(|term| term.is_wish = true);
