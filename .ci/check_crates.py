@@ -12,7 +12,8 @@ MAY_USE = {
     "search": {"core"},
     "neural": {"core", "tensor"},
     "engine": {"core", "formats", "symbolic", "search", "neural"},
-    "mt": {"core", "formats", "engine"},
+    "server": {"core", "formats", "engine"},
+    "mt": {"core", "formats", "engine", "server"},
 }
 
 

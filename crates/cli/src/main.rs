@@ -11,6 +11,7 @@ mod learn;
 mod lm;
 mod moses;
 mod score;
+mod serve;
 mod shown;
 mod stream;
 mod tag;
@@ -64,6 +65,8 @@ enum Command {
     Learn(learn::Learn),
     /// Remove pairs or a term from an engine, and from its files
     Forget(learn::Forget),
+    /// Serve engines over HTTP, to Weblate, OmegaT, and clients of DeepL or LibreTranslate
+    Serve(serve::Arguments),
     /// Check an engine and describe it
     Info(info::Arguments),
     /// Score a translation against references by BLEU, chrF and chrF++, or word links by AER
@@ -115,6 +118,7 @@ fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result
         Command::Build(arguments) => build::run(arguments, seed, console),
         Command::Learn(arguments) => learn::learn(arguments, console),
         Command::Forget(arguments) => learn::forget(arguments, console),
+        Command::Serve(arguments) => serve::run(arguments, console),
         Command::Info(arguments) => info::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
         Command::Compare(arguments) => compare::run(arguments, seed, console),

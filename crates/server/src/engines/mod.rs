@@ -1,0 +1,103 @@
+//! The engines that are served, and which of them a request means.
+
+mod served;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use lichen_core::{Error, Language, Result};
+use lichen_engine::Console;
+
+pub use self::served::{Served, Terms, Wish};
+use crate::Settings;
+use crate::failure::{Answer, Failure};
+use crate::languages::{detect, fit};
+use crate::metrics::Metrics;
+use crate::work::Work;
+
+pub struct Engines {
+    /// Where new ones belong. It exists.
+    pub dir: Option<PathBuf>,
+    all: RwLock<Vec<Arc<Served>>>,
+    work: Arc<Work>,
+    metrics: Arc<Metrics>,
+    console: Console,
+}
+
+impl Engines {
+    pub fn open(settings: &Settings, work: &Arc<Work>, metrics: &Arc<Metrics>) -> Result<Self> {
+        let (dir, console) = (settings.dir.clone(), settings.console);
+        let engines = Self { dir, all: RwLock::default(), work: work.clone(), metrics: metrics.clone(), console };
+        settings.engines.iter().try_for_each(|folder| engines.add(folder).map(drop))?;
+        for folder in engines.dir.as_deref().map_or(Ok(Vec::new()), engines_in)? {
+            // One that is damaged must not keep the others from being served.
+            if let Err(error) = engines.add(&folder) {
+                console.notice(format_args!("Not served: {error}"));
+            }
+        }
+        Ok(engines)
+    }
+
+    /// Serves it from now on, under its folder's name. This blocks while it opens.
+    pub fn add(&self, folder: &Path) -> Result<Arc<Served>> {
+        let new = Served::open(folder, &self.work, &self.metrics, self.console)?;
+        let mut all = self.all.write().unwrap_or_else(PoisonError::into_inner);
+        match all.iter().find(|other| other.name == new.name) {
+            Some(same) if same.path == new.path => Ok(same.clone()),
+            Some(_) => Err(Error::in_file(folder, "another engine has this name; rename one of the two folders")),
+            None => {
+                self.console.notice(format_args!("Serving {}, from {} to {}", new.name, new.from, new.to));
+                all.push(new.clone());
+                Ok(new)
+            }
+        }
+    }
+
+    /// In the order of preference.
+    pub fn all(&self) -> Vec<Arc<Served>> {
+        self.all.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn named(&self, name: &str) -> Answer<Arc<Served>> {
+        let unknown = || Failure::not_found(format_args!("there is no engine {name:?}; /api/engines lists them"));
+        self.all().into_iter().find(|served| served.name == name).ok_or_else(unknown)
+    }
+
+    /// The one that is named, or else all.
+    pub fn offered(&self, name: Option<&str>) -> Answer<Offered> {
+        Ok(Offered(name.map_or_else(|| Ok(self.all()), |name| self.named(name).map(|served| vec![served]))?))
+    }
+}
+
+/// The engines that a request may choose from.
+pub struct Offered(pub Vec<Arc<Served>>);
+
+impl Offered {
+    /// With no `from`, the text decides among those that write `to`.
+    pub fn choose(&self, from: Option<&Language>, to: &Language, text: &str) -> Answer<Arc<Served>> {
+        let writing: Vec<_> = self.0.iter().filter(|served| fit(&served.to, to).is_some()).collect();
+        let sources: Vec<&Language> = writing.iter().map(|served| &served.from).collect();
+        let source = from.or_else(|| detect(text, &sources).map(|found| found.0));
+        // An engine reads the language of any region, but writes that of one.
+        let reading = writing.iter().filter(|served| source.is_some_and(|source| served.from.code() == source.code()));
+        let fits = |served: &Served| (fit(&served.to, to), source.and_then(|source| fit(&served.from, source)));
+        reading.rev().max_by_key(|served| fits(served)).map(|&served| served.clone()).ok_or_else(|| {
+            let pairs: Vec<String> = self.0.iter().map(|served| format!("{} to {}", served.from, served.to)).collect();
+            let asked = from.map_or(format!("into {to}"), |from| format!("{from} to {to}"));
+            let known = if pairs.is_empty() { "none".to_owned() } else { pairs.join(", ") };
+            Failure::bad(format_args!("no engine here translates {asked}; choose a pair that is served: {known}"))
+        })
+    }
+}
+
+fn engines_in(dir: &Path) -> Result<Vec<PathBuf>> {
+    if dir.join("manifest.json").is_file() {
+        return Err(Error::in_file(dir, "this is an engine; give it without --dir, or give the folder above it"));
+    }
+    std::fs::create_dir_all(dir).map_err(|cause| Error::writing(dir, cause))?;
+    let listing = std::fs::read_dir(dir).map_err(|cause| Error::reading(dir, cause))?;
+    let mut folders: Vec<PathBuf> = listing.flatten().map(|entry| entry.path()).collect();
+    folders.retain(|folder| folder.join("manifest.json").is_file());
+    folders.sort();
+    Ok(folders)
+}

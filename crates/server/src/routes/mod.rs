@@ -1,0 +1,72 @@
+//! Every route, and what happens around each request.
+
+mod own;
+
+use std::time::Instant;
+
+use axum::Router;
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+
+use crate::failure::{Failure, Protocol};
+use crate::params::discard;
+use crate::server::Shared;
+
+/// Under this, the tools' protocols offer one engine alone.
+const ONE_ENGINE: &str = "/engines/{engine}";
+
+/// For every response that does not set its own.
+const HEADERS: [(&str, &str); 4] = [
+    ("cache-control", "no-store"),
+    ("cross-origin-resource-policy", "same-origin"),
+    ("x-content-type-options", "nosniff"),
+    ("x-frame-options", "DENY"),
+];
+
+pub fn all(server: Shared) -> Router {
+    let tools = Router::new();
+    let wrong_method = "this route does not take that method; see /openapi.json";
+    Router::new()
+        .merge(own::routes())
+        .merge(tools.clone())
+        .nest(ONE_ENGINE, tools)
+        .fallback(async || Failure::not_found("there is no such route; see /openapi.json"))
+        .method_not_allowed_fallback(async move || Failure::new(StatusCode::METHOD_NOT_ALLOWED, wrong_method))
+        .layer(from_fn_with_state(server.clone(), around))
+        .with_state(server)
+}
+
+async fn around(State(server): State<Shared>, request: Request, next: Next) -> Response {
+    let (began, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
+    let protocol = protocol(request.method(), request.uri().path());
+    let mut response = match server.guard.check_site(request.method(), request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(failure) => {
+            discard(request.into_body());
+            failure.into_response()
+        }
+    };
+    if let Some(failure) = response.extensions().get::<Failure>() {
+        response = failure.spoken_in(response.extensions().get().copied().unwrap_or(protocol));
+    }
+    for (name, value) in HEADERS {
+        response.headers_mut().entry(HeaderName::from_static(name)).or_insert(HeaderValue::from_static(value));
+    }
+    let route = route.as_ref().map_or("none", MatchedPath::as_str);
+    server.metrics.count_request(route, response.status(), began.elapsed());
+    response
+}
+
+fn protocol(method: &Method, path: &str) -> Protocol {
+    match path.split('/').nth(if path.starts_with("/engines/") { 3 } else { 1 }).unwrap_or_default() {
+        "v1" | "v2" | "v3" => Protocol::DeepL,
+        "listPairs" => Protocol::Apertium,
+        "translate" if method == Method::GET => Protocol::Apertium,
+        "translate" | "languages" | "detect" | "suggest" | "translate_file" | "download_file" | "frontend" => {
+            Protocol::LibreTranslate
+        }
+        _ => Protocol::Lichen,
+    }
+}

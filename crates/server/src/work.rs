@@ -1,0 +1,53 @@
+//! Where blocking work runs, and how much of it may wait.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use tokio::sync::{Semaphore, oneshot};
+
+use crate::failure::{Answer, Failure};
+
+const QUICK_JOBS: usize = 256;
+const SLOW_JOBS: usize = 32;
+const SLOW_JOBS_AT_ONCE: usize = 2;
+
+pub struct Work {
+    quick: Arc<Semaphore>,
+    slow: Arc<Semaphore>,
+    running: Arc<Semaphore>,
+}
+
+impl Default for Work {
+    fn default() -> Self {
+        let [quick, slow, running] = [QUICK_JOBS, SLOW_JOBS, SLOW_JOBS_AT_ONCE].map(|most| Semaphore::new(most).into());
+        Self { quick, slow, running }
+    }
+}
+
+impl Work {
+    /// For what takes a moment. It shares the batches' threads.
+    pub async fn quick<T: Send + 'static>(&self, job: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
+        let place = self.quick.clone().try_acquire_owned().map_err(|_| Failure::busy())?;
+        tokio::task::spawn_blocking(move || (job(), place).0).await.map_err(|_| Failure::bug())?
+    }
+
+    /// For a file or a build. It gets threads of its own, so that no batch waits for it.
+    pub async fn slow<T: Send + 'static>(&self, job: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
+        let place = self.slow.clone().try_acquire_owned().map_err(|_| Failure::busy())?;
+        let turn = self.running.clone().acquire_owned().await.map_err(|_| Failure::bug())?;
+        let (reply, answer) = oneshot::channel();
+        let run = move || _ = reply.send((apart(rayon::current_num_threads(), job), place, turn).0);
+        std::thread::Builder::new().spawn(run).map_err(|_| Failure::busy())?;
+        answer.await.map_err(|_| Failure::bug())?
+    }
+}
+
+/// A search holds every thread of its pool until it is done, so a long one must not run in the global pool.
+pub fn apart<T: Send>(threads: usize, job: impl FnOnce() -> Answer<T> + Send) -> Answer<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|_| Failure::busy())?;
+    caught(|| pool.install(job))
+}
+
+pub fn caught<T>(job: impl FnOnce() -> Answer<T>) -> Answer<T> {
+    catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|_| Err(Failure::bug()))
+}
