@@ -112,3 +112,23 @@ fn answers(batch: &[Job], translate: &impl Fn(&[&str], &Wish) -> Answer<Translat
         Err(_) => batch.chunks(1).flat_map(|alone| answers(alone, translate)).collect(),
     }
 }
+
+#[tokio::test]
+async fn a_full_queue_refuses_at_once_and_has_room_again_afterwards() {
+    let (release, held) = channel::<()>();
+    let batcher =
+        Arc::new(Batcher::start(move |texts, _| Err(Failure::bad(format_args!("{:?}", (held.recv(), texts.len()))))));
+    let send = || {
+        let batcher = batcher.clone();
+        tokio::spawn(
+            async move { batcher.translate(vec!["a".repeat(BATCH - 16)], Wish::default()).await.err().unwrap() },
+        )
+    };
+    let waiting: Vec<_> = (0..WAITING / BATCH).map(|_| send()).collect();
+    assert_eq!(send().await.unwrap().status, 429);
+    drop(release);
+    for job in waiting {
+        assert_eq!(job.await.unwrap().message, "(Err(RecvError), 1)");
+    }
+    assert_eq!(send().await.unwrap().status, 400);
+}

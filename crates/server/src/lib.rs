@@ -3,8 +3,10 @@
 mod batcher;
 mod engines;
 mod failure;
+mod glossaries;
 mod guard;
 mod languages;
+mod markup;
 mod metrics;
 mod params;
 mod routes;

@@ -3,13 +3,15 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use lichen_core::{Error, Result};
+use lichen_core::Result;
 use tokio::sync::Semaphore;
 
 use crate::Settings;
 use crate::engines::Engines;
+use crate::glossaries::Glossaries;
 use crate::guard::Guard;
 use crate::metrics::Metrics;
+use crate::routes::Downloads;
 use crate::work::Work;
 
 /// Bytes of all the bodies that are being read or answered.
@@ -19,6 +21,8 @@ pub type Shared = Arc<Server>;
 
 pub struct Server {
     pub engines: Engines,
+    pub glossaries: Glossaries,
+    pub downloads: Arc<Downloads>,
     pub guard: Guard,
     pub work: Arc<Work>,
     pub metrics: Arc<Metrics>,
@@ -28,11 +32,24 @@ pub struct Server {
 impl Server {
     pub fn open(settings: &Settings, address: SocketAddr) -> Result<Self> {
         let guard = Guard::new(settings, address)?;
-        if settings.engines.is_empty() && settings.dir.is_none() {
-            return Err(Error::new("there is nothing to serve; name an engine, or a folder for engines with --dir"));
-        }
         let (work, metrics) = (Arc::new(Work::default()), Arc::new(Metrics::default()));
         let engines = Engines::open(settings, &work, &metrics)?;
-        Ok(Self { engines, guard, work, metrics, room_for_bodies: Semaphore::new(BODIES).into() })
+        let glossaries = Glossaries::open(settings, engines.all().first().map(Arc::as_ref))?;
+        Ok(Self {
+            engines,
+            glossaries,
+            downloads: Arc::default(),
+            guard,
+            work,
+            metrics,
+            room_for_bodies: Semaphore::new(BODIES).into(),
+        })
     }
+}
+
+/// In the form of a UUID, and too long to guess.
+pub fn random_id() -> String {
+    let random = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new()).expect("the system has randomness");
+    let digits = format!("{:032x}", u128::from_le_bytes(random.expose()));
+    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
 }

@@ -13,6 +13,7 @@ mod mistakes;
 mod moses;
 mod networks;
 mod phrases;
+mod server;
 mod text;
 
 use std::fs;

@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use tokio::sync::OwnedSemaphorePermit;
 
 pub use self::body::{BodyLimit, discard};
-pub use self::upload::{Saved, Upload};
+pub use self::upload::Upload;
 use crate::engines::Offered;
 use crate::failure::{Answer, Failure};
 use crate::guard::{Access, key_in};
@@ -19,6 +19,8 @@ use crate::server::Shared;
 
 /// Where DeepL, LibreTranslate and Apertium put a key.
 const KEYS: [&str; 3] = ["auth_key", "api_key", "key"];
+/// MiB of JSON or of a form, which take many times their size once parsed.
+const MOST_PARSED: usize = 10;
 
 /// Anyone's. A route that needs a key takes a [`Reader`] or a [`Teacher`].
 pub struct Params {
@@ -176,6 +178,11 @@ impl FromRequest<Shared> for Params {
         match kind.as_str() {
             _ if text.is_empty() => {}
             "multipart/form-data" => params.add_parts(Request::from_parts(head, bytes.clone().into())).await?,
+            _ if text.len() > MOST_PARSED << 20 => {
+                return Err(Failure::too_large(format_args!(
+                    "the body is over {MOST_PARSED} MiB; send less at a time"
+                )));
+            }
             // curl calls JSON a form, unless it is told otherwise.
             _ if kind.ends_with("json") || text.trim_ascii_start().starts_with(b"{") => params.add_json(text)?,
             "" | "application/x-www-form-urlencoded" => params.add_form(text)?,

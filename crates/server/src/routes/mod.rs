@@ -1,5 +1,9 @@
 //! Every route, and what happens around each request.
 
+mod apertium;
+mod deepl;
+mod files;
+mod libre;
 mod own;
 
 use std::time::Instant;
@@ -9,7 +13,10 @@ use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
+use lichen_core::Language;
 
+pub use self::files::Downloads;
+use crate::engines::Offered;
 use crate::failure::{Failure, Protocol};
 use crate::params::discard;
 use crate::server::Shared;
@@ -26,7 +33,7 @@ const HEADERS: [(&str, &str); 4] = [
 ];
 
 pub fn all(server: Shared) -> Router {
-    let tools = Router::new();
+    let tools = deepl::routes().merge(libre::routes()).merge(files::routes()).merge(apertium::routes());
     let wrong_method = "this route does not take that method; see /openapi.json";
     Router::new()
         .merge(own::routes())
@@ -59,12 +66,21 @@ async fn around(State(server): State<Shared>, request: Request, next: Next) -> R
     response
 }
 
+/// Weblate saves a service's settings only if it translates "test" from English to German, whatever languages it lists.
+/// A server with no such engine gives the word back.
+fn weblate_probe(offered: &Offered, texts: &[String], from: Option<&Language>, to: &Language) -> bool {
+    texts == ["test"]
+        && from.is_some_and(|from| from.code() == "en")
+        && to.code() == "de"
+        && offered.choose(from, to, "").is_err()
+}
+
 fn protocol(method: &Method, path: &str) -> Protocol {
     match path.split('/').nth(if path.starts_with("/engines/") { 3 } else { 1 }).unwrap_or_default() {
         "v1" | "v2" | "v3" => Protocol::DeepL,
         "listPairs" => Protocol::Apertium,
         "translate" if method == Method::GET => Protocol::Apertium,
-        "translate" | "languages" | "detect" | "suggest" | "translate_file" | "download_file" | "frontend" => {
+        "translate" | "languages" | "detect" | "suggest" | "translate_file" | "download_file" => {
             Protocol::LibreTranslate
         }
         _ => Protocol::Lichen,

@@ -1,0 +1,119 @@
+//! Lichen's own routes, and the life of a server.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{JSON, Reply, Running, with_engines};
+
+fn translated(server: &Running, text: &str) -> Value {
+    server.post("/api/translate", json!({"texts": [text]})).json()["translations"][0].clone()
+}
+
+/// The bound only keeps a failure from hanging.
+#[track_caller]
+fn wait_until(is_so: impl Fn() -> bool) {
+    assert!((0..2400).any(|_| is_so() || (std::thread::sleep(Duration::from_millis(50)), false).1));
+}
+
+#[test]
+fn what_is_learned_or_forgotten_by_either_way_holds_for_the_next_request() {
+    let desk = with_engines();
+    let server = Running::start(&desk, "vault");
+    let learned = server.post("/api/learn", json!({"pairs": [{"source": "Seal it", "target": "Versiegeln"}]})).json();
+    assert_eq!(learned, json!({"pairs": 1, "terms": 0, "unchanged": 0}));
+    assert_eq!(
+        translated(&server, "Seal it"),
+        json!({"text": "Versiegeln", "origin": "memory", "notes": [], "alternatives": []})
+    );
+    assert_eq!(desk.translate("--engine vault", "Seal it\n"), "Versiegeln\n");
+    desk.run("learn vault --pair Rotate Wechseln");
+    assert_eq!(translated(&server, "Rotate")["text"], "Wechseln");
+    assert_eq!(server.post("/api/forget", json!({"source": "Rotate"})).json()["pairs"], 1);
+    assert_ne!(translated(&server, "Rotate")["origin"], "memory");
+
+    let memory = ["memory", "more.tsv", "en\tde\nPrune\tAusdünnen\n"];
+    assert_eq!(server.upload("/api/learn", memory).json()["pairs"], 1);
+    assert_eq!(translated(&server, "Prune")["text"], "Ausdünnen");
+    assert_eq!(server.upload("/api/forget", memory).json()["pairs"], 1);
+    assert_eq!(server.upload("/api/learn", ["glossary", "terms.csv", "en,de\nvault,Safe\n"]).json()["terms"], 1);
+    assert!(translated(&server, "the vault is empty")["text"].as_str().unwrap().contains("Safe"));
+    let (info, listed) = (desk.json("info vault --json"), server.get("/api/engines").json());
+    assert_eq!(
+        listed["engines"],
+        json!([{"name": "vault", "from": "en", "to": "de", "pairs": info["pairs"], "terms": 1}])
+    );
+
+    server.post("/api/learn", json!({"pairs": [{"source": " ", "target": "a"}]})).refuses(400, "error", "blank");
+    server.post("/api/learn", json!({"pairs": [{"source": "a"}]})).refuses(400, "error", "target");
+    server.post("/api/forget", json!({})).refuses(400, "error", "what to forget");
+    server.get("/api/learn").refuses(405, "error", "method");
+}
+
+#[test]
+fn reasons_are_the_command_lines_and_a_beginning_is_completed() {
+    let desk = with_engines();
+    let server = Running::start(&desk, "--dir .");
+    let source = "The black horse eats.";
+    server.post("/api/translate", json!({"texts": source})).refuses(400, "error", "engine is missing");
+    let found = server.post("/api/translate", json!({"engine": "animals", "texts": source, "reasons": true})).json();
+    let expected: Value = serde_json::from_str(&desk.translate("--engine animals --json", source)).unwrap();
+    for field in ["confidence", "words", "source_words", "matches", "terms"] {
+        assert_eq!(found["translations"][0]["reasons"][field], expected[field]);
+    }
+    let begun = json!({"engine": "animals", "source": source, "typed": "Un cheval n"});
+    assert_eq!(server.post("/api/complete", begun).json()["text"], "Un cheval noir mange.");
+    for (path, methods) in server.get("/openapi.json").json()["paths"].as_object().unwrap() {
+        let method = methods.as_object().unwrap().keys().next().unwrap().to_uppercase();
+        assert!([200, 400].contains(&server.send(&format!("{method} {path}"), &[], "").status), "{path}");
+    }
+}
+
+#[test]
+fn many_clients_share_batches_and_each_gets_its_own_answer() {
+    let desk = with_engines();
+    let server = Running::start(&desk, "animals");
+    let body = |number: usize| json!({"texts": format!("The grey dog eats {number}")}).to_string();
+    let mut streams: Vec<TcpStream> =
+        (0..64).map(|at| server.begin("POST /api/translate", &[JSON], body(at).len())).collect();
+    streams.iter_mut().zip(0..).for_each(|(stream, at)| stream.write_all(body(at).as_bytes()).unwrap());
+    for (stream, at) in streams.iter().zip(0..) {
+        assert_eq!(Reply::read(stream).json()["translations"][0]["text"], format!("Le chien gris mange {at}"));
+    }
+    assert!(server.metric("lichen_texts_total") == 64 && server.metric("lichen_batches_total") < 64);
+    // Too many for a batch.
+    let found = server.post("/api/translate", json!({"texts": vec!["The fox runs"; 500]})).json();
+    assert_eq!(found["translations"][499]["text"], "Le renard court");
+}
+
+#[test]
+fn many_learned_pairs_are_merged_in_the_background() {
+    let desk = with_engines();
+    let server = Running::start(&desk, "vault");
+    let pair = |at| json!({"source": format!("shelf {at}"), "target": format!("Fach {at}")});
+    server.post("/api/learn", json!({"pairs": Vec::from_iter((0..250).map(pair))})).json();
+    wait_until(|| server.metric("lichen_merges_total") == 1);
+    assert!(
+        serde_json::from_str::<Value>(&desk.read("vault/manifest.json")).unwrap()["recent"].as_u64().unwrap_or(0) == 0
+    );
+    assert_eq!(translated(&server, "shelf 249")["text"], "Fach 249");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_lets_the_request_in_flight_finish() {
+    let desk = with_engines();
+    let (mut server, body) = (Running::start(&desk, "vault"), r#"{"texts": "the vault is full"}"#);
+    let mut stream = server.begin("POST /api/translate", &[JSON, "Expect: 100-continue"], body.len());
+    assert_eq!(Reply::read(&stream).status, 100);
+    let signal = format!("kill -TERM {}", server.child.id());
+    assert!(std::process::Command::new("sh").args(["-c", &signal]).status().unwrap().success());
+    wait_until(|| TcpStream::connect(&server.address).is_err());
+    stream.write_all(body.as_bytes()).unwrap();
+    assert_eq!(Reply::read(&stream).json()["translations"][0]["text"], "der Tresor ist voll");
+    let mut log = String::new();
+    server.child.stderr.take().unwrap().read_to_string(&mut log).unwrap();
+    assert!(server.child.wait().unwrap().success() && log.is_empty(), "{log}");
+}

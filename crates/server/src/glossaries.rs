@@ -1,0 +1,145 @@
+//! The glossaries that DeepL's clients make. Each is a file of JSON, so that it outlasts the server.
+
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError, RwLock};
+use std::time::SystemTime;
+
+use axum::http::StatusCode;
+use lichen_core::{Error, Result};
+use lichen_formats::Output;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::Settings;
+use crate::engines::{Served, Terms};
+use crate::failure::{Answer, Failure};
+use crate::server::random_id;
+
+const MOST_GLOSSARIES: usize = 1000;
+/// DeepL's own status.
+const QUOTA_EXCEEDED: u16 = 456;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Glossary {
+    #[serde(skip)]
+    pub id: String,
+    pub name: String,
+    /// As in RFC 3339, so it sorts as text.
+    pub created: String,
+    pub dictionaries: Vec<Dictionary>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Dictionary {
+    /// The source's code and the target's, with no region.
+    pub languages: [String; 2],
+    #[serde(serialize_with = "write_terms", deserialize_with = "read_terms")]
+    pub terms: Terms,
+}
+
+pub struct Glossaries {
+    folder: PathBuf,
+    all: RwLock<BTreeMap<String, Glossary>>,
+    /// Writers queue here, so that readers never wait for the disk.
+    writing: Mutex<()>,
+}
+
+fn write_terms<S: Serializer>(terms: &Terms, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    terms[..].serialize(serializer)
+}
+
+fn read_terms<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Terms, D::Error> {
+    Vec::deserialize(deserializer).map(Terms::from)
+}
+
+impl Glossary {
+    pub fn terms_for(&self, served: &Served) -> Answer<Terms> {
+        let (from, to) = (served.from.code(), served.to.code());
+        let lacking = || Failure::bad(format_args!("the glossary has no terms from {from} to {to}; choose another"));
+        self.dictionaries
+            .iter()
+            .find(|one| one.languages == [from, to])
+            .map(|one| one.terms.clone())
+            .ok_or_else(lacking)
+    }
+}
+
+impl Glossaries {
+    /// They are under `--dir`, or else beside the first engine.
+    pub fn open(settings: &Settings, first: Option<&Served>) -> Result<Self> {
+        let beside = || first.map(|served| served.path.with_added_extension("glossaries"));
+        let nothing = || Error::new("there is nothing to serve; name an engine, or a folder for engines with --dir");
+        let folder = settings.dir.as_ref().map(|dir| dir.join(".glossaries")).or_else(beside).ok_or_else(nothing)?;
+        let mut all = BTreeMap::new();
+        for path in std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let Some(id) = name.strip_suffix(".json").map(str::to_owned) else { continue };
+            let bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
+            let damaged =
+                |_| Error::in_file(&path, "this glossary is damaged; remove it, and have its client make it again");
+            all.insert(id.clone(), Glossary { id, ..serde_json::from_slice(&bytes).map_err(damaged)? });
+        }
+        Ok(Self { folder, all: all.into(), writing: Mutex::default() })
+    }
+
+    /// Oldest first.
+    pub fn all(&self) -> Vec<Glossary> {
+        let mut all = Vec::from_iter(self.all.read().unwrap_or_else(PoisonError::into_inner).values().cloned());
+        all.sort_by(|one, other| one.created.cmp(&other.created));
+        all
+    }
+
+    pub fn get(&self, id: &str) -> Answer<Glossary> {
+        let unknown = || Failure::not_found("there is no such glossary; /v3/glossaries lists them");
+        self.all.read().unwrap_or_else(PoisonError::into_inner).get(id).cloned().ok_or_else(unknown)
+    }
+
+    /// This and the other changes block until they are on disk.
+    pub fn create(&self, name: String, dictionaries: Vec<Dictionary>) -> Answer<Glossary> {
+        let _turn = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.all.read().unwrap_or_else(PoisonError::into_inner).len() >= MOST_GLOSSARIES {
+            let status = StatusCode::from_u16(QUOTA_EXCEEDED).expect("it has three digits");
+            return Err(Failure::new(status, format_args!("there are {MOST_GLOSSARIES} glossaries; delete some")));
+        }
+        let created = humantime::format_rfc3339_micros(SystemTime::now()).to_string();
+        self.store(Glossary { id: random_id(), name, created, dictionaries })
+    }
+
+    pub fn change(&self, id: &str, change: impl FnOnce(&mut Glossary) -> Answer<()>) -> Answer<Glossary> {
+        let _turn = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut glossary = self.get(id)?;
+        change(&mut glossary)?;
+        self.store(glossary)
+    }
+
+    pub fn delete(&self, id: &str) -> Answer<()> {
+        let _turn = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let path = self.path(&self.get(id)?);
+        match std::fs::remove_file(&path) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Failure::internal(Error::writing(&path, cause))),
+            _ => {
+                self.all.write().unwrap_or_else(PoisonError::into_inner).remove(id);
+                Ok(())
+            }
+        }
+    }
+
+    fn path(&self, glossary: &Glossary) -> PathBuf {
+        self.folder.join(format!("{}.json", glossary.id))
+    }
+
+    fn store(&self, glossary: Glossary) -> Answer<Glossary> {
+        let write = || {
+            std::fs::create_dir_all(&self.folder).map_err(|cause| Error::writing(&self.folder, cause))?;
+            let mut output = Output::create(Some(&self.path(&glossary)))?;
+            output
+                .write_all(&serde_json::to_vec(&glossary).expect("plain data"))
+                .map_err(|cause| output.error(cause))?;
+            output.finish()
+        };
+        write().map_err(Failure::internal)?;
+        self.all.write().unwrap_or_else(PoisonError::into_inner).insert(glossary.id.clone(), glossary.clone());
+        Ok(glossary)
+    }
+}

@@ -1,0 +1,185 @@
+//! A text in which the engine's stand-ins, `<g1>`, `</g1>` and `<x2/>`, take the place of a client's codes.
+//!
+//! A memory has the same stand-ins for its own codes, so it matches wherever in the text Weblate counted a code to be.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, VecDeque};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::Drafts;
+
+/// A closing tag looks for its opening one among so many.
+const DEEPEST: usize = 200;
+
+/// Weblate's placeholders, and OmegaT's tags. `<h1>` is HTML, which the engine knows.
+static CODES: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[X[0-9]+X\]|</?(?:[a-gi-z]|br)[0-9]+/?>").expect("a valid pattern"));
+static STAND_INS: LazyLock<Regex> = LazyLock::new(|| Regex::new("</?g[0-9]+>|<x[0-9]+/>").expect("a valid pattern"));
+
+#[derive(Clone, Debug)]
+pub struct Token<'a> {
+    pub written: &'a str,
+    pub kind: Kind<'a>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind<'a> {
+    /// What it says, with any escapes undone.
+    Text(Cow<'a, str>),
+    Opens(&'a str),
+    Closes(&'a str),
+    Alone,
+}
+
+pub struct Marked {
+    pub text: String,
+    /// As it came.
+    written: String,
+    /// The texts before, between and after its codes.
+    between: Vec<String>,
+    /// Each stand-in with its code, in order.
+    codes: Vec<[String; 2]>,
+    /// Whether a code is half of a pair, which must pass no other.
+    keeps_order: bool,
+    escape: fn(&str) -> Cow<str>,
+}
+
+impl<'a> Token<'a> {
+    pub fn of_code(written: &'a str) -> Self {
+        let name = |inside: &'a str| inside.split(|c: char| c.is_whitespace() || c == '>').next().unwrap_or_default();
+        let kind = match written.as_bytes() {
+            [b'<', b'/', ..] => Kind::Closes(name(&written[2..])),
+            [b'<', b'!' | b'?', ..] | [.., b'/', b'>'] => Kind::Alone,
+            [b'<', ..] => Kind::Opens(name(&written[1..])),
+            _ => Kind::Alone,
+        };
+        Self { written, kind }
+    }
+}
+
+/// The matches of `codes`, and the stretches between them, each with whether it is a match.
+pub fn split<'a>(text: &'a str, codes: &Regex) -> Vec<(&'a str, bool)> {
+    let (mut parts, mut done) = (Vec::new(), 0);
+    for found in codes.find_iter(text) {
+        parts.extend([(&text[done..found.start()], false), (found.as_str(), true)]);
+        done = found.end();
+    }
+    parts.push((&text[done..], false));
+    parts.retain(|part| !part.0.is_empty());
+    parts
+}
+
+/// For each half of a well nested pair, the other half.
+pub fn partners(tokens: &[Token]) -> Vec<Option<usize>> {
+    let (mut open, mut partners) = (Vec::new(), vec![None; tokens.len()]);
+    for (at, token) in tokens.iter().enumerate() {
+        match token.kind {
+            Kind::Opens(name) => open.push((at, name)),
+            Kind::Closes(name) => {
+                if let Some(inner) = open.iter().rev().take(DEEPEST).position(|found| found.1 == name) {
+                    let opening = open[open.len() - 1 - inner].0;
+                    open.truncate(open.len() - 1 - inner);
+                    (partners[opening], partners[at]) = (Some(at), Some(opening));
+                }
+            }
+            _ => {}
+        }
+    }
+    partners
+}
+
+impl Marked {
+    pub fn plain(text: &str) -> Self {
+        let token = |(written, is_code)| {
+            if is_code { Token::of_code(written) } else { Token { written, kind: Kind::Text(written.into()) } }
+        };
+        Self::new(&Vec::from_iter(split(text, &CODES).into_iter().map(token)), |text| text.into())
+    }
+
+    pub fn new(tokens: &[Token], escape: fn(&str) -> Cow<str>) -> Self {
+        let (written, between) = (tokens.iter().map(|token| token.written).collect(), vec![String::new()]);
+        let mut marked = Self { text: String::new(), written, between, codes: Vec::new(), keeps_order: false, escape };
+        let (mut numbers, mut last) = (vec![0; tokens.len()], 0);
+        for ((at, token), partner) in tokens.iter().enumerate().zip(partners(tokens)) {
+            if let Kind::Text(text) = &token.kind {
+                marked.text += text;
+                marked.between[marked.codes.len()] += text;
+                continue;
+            }
+            last += usize::from(partner.is_none_or(|partner| partner > at));
+            numbers[at] = last;
+            let stand_in = match partner {
+                Some(partner) if partner < at => format!("</g{}>", numbers[partner]),
+                Some(_) => format!("<g{last}>"),
+                None => format!("<x{last}/>"),
+            };
+            marked.keeps_order |= partner.is_none() && token.kind != Kind::Alone;
+            marked.text += &stand_in;
+            marked.codes.push([stand_in, token.written.to_owned()]);
+            marked.between.push(String::new());
+        }
+        marked
+    }
+
+    /// A translation of a plain text, with the same stand-ins for the same codes.
+    pub fn mark_translation(&self, translation: &str) -> String {
+        let mut left = HashMap::<&str, VecDeque<&str>>::new();
+        self.codes.iter().for_each(|[stand_in, code]| left.entry(code).or_default().push_back(stand_in));
+        let mark = |(part, _)| left.get_mut(part).and_then(VecDeque::pop_front).unwrap_or(part);
+        split(translation, &CODES).into_iter().map(mark).collect()
+    }
+
+    /// `None` if it needs drafts that have yet to be made.
+    pub fn write(&self, drafts: &mut Drafts) -> Option<String> {
+        if self.between.iter().all(|text| text.trim().is_empty()) {
+            return Some(self.written.clone());
+        }
+        if let Some(whole) = self.restore(&drafts.of(&self.text)?) {
+            return Some(whole);
+        }
+        // A stretch at a time reads worse, but cannot lose a code.
+        let stretches: Vec<Option<String>> = self.between.iter().map(|text| drafts.of(text)).collect();
+        let codes = self.codes.iter().map(|code| code[1].as_str()).chain([""]);
+        stretches.into_iter().zip(codes).map(|(text, code)| Some((self.escape)(&text?).into_owned() + code)).collect()
+    }
+
+    /// The draft with the client's codes, if it has each once and its pairs nest.
+    fn restore(&self, draft: &str) -> Option<String> {
+        let places: HashMap<&str, usize> = self.codes.iter().map(|code| code[0].as_str()).zip(0..).collect();
+        let (mut whole, mut open, mut seen) = (String::new(), Vec::new(), Vec::new());
+        for (part, _) in split(draft, &STAND_INS) {
+            let Some(&at) = places.get(part) else {
+                whole += &(self.escape)(part);
+                continue;
+            };
+            match Token::of_code(part).kind {
+                Kind::Opens(name) => open.push(name),
+                Kind::Closes(name) => _ = open.pop().filter(|&inner| inner == name)?,
+                _ => {}
+            }
+            whole += &self.codes[at][1];
+            seen.push(at);
+        }
+        if !self.keeps_order {
+            seen.sort_unstable();
+        }
+        seen.into_iter().eq(0..self.codes.len()).then_some(whole)
+    }
+}
+
+#[test]
+fn a_draft_that_breaks_its_codes_is_made_again_in_stretches() {
+    let marked = Marked::plain("Pour [X5X] <f0>hot</f0> cups");
+    assert_eq!(marked.text, "Pour <x1/> <g2>hot</g2> cups");
+    let written = |draft: &str| {
+        let known = [(&*marked.text, draft), ("Pour ", "A "), (" ", " "), ("hot", "B"), (" cups", " C")];
+        let known = known.map(|(source, target)| (source.to_owned(), vec![target.to_owned()])).into();
+        marked.write(&mut Drafts { known, ..Drafts::default() }).unwrap()
+    };
+    assert_eq!(written("<g2>b</g2> <x1/> <x7/>"), "<f0>b</f0> [X5X] <x7/>");
+    for broken in ["<g2>b</g2>", "<x1/><x1/><g2>b</g2>", "<x1/></g2>b<g2>"] {
+        assert_eq!(written(broken), "A [X5X] <f0>B</f0> C");
+    }
+}

@@ -1,0 +1,50 @@
+//! The two routes of Apertium's APy that OmegaT and Weblate call.
+
+use axum::routing::get;
+use axum::{Json, Router};
+use lichen_core::Language;
+use serde_json::{Value, json};
+
+use crate::engines::Wish;
+use crate::failure::Answer;
+use crate::guard::Access;
+use crate::languages::codes;
+use crate::markup::{self, Markup};
+use crate::params::{Params, missing, unfit};
+use crate::server::Shared;
+
+pub fn routes() -> Router<Shared> {
+    Router::new().route("/translate", get(translate)).route("/listPairs", get(list_pairs).post(list_pairs))
+}
+
+fn success(data: Value) -> Json<Value> {
+    Json(json!({"responseData": data, "responseDetails": null, "responseStatus": 200}))
+}
+
+pub async fn translate(params: Params) -> Answer<Json<Value>> {
+    params.admit(Access::Read)?;
+    let (from, to) =
+        params.needed("langpair")?.split_once('|').ok_or_else(|| unfit("langpair", "one such as en|de"))?;
+    let (from, to): (Language, Language) = (from.parse()?, to.parse()?);
+    params.value("q").ok_or_else(|| missing("q"))?;
+    let texts = [params.text("q")?.unwrap_or_default().to_owned()];
+    let (work, offered, wish) = (&params.server.work, params.engines()?, |_: &_| Ok(Wish::default()));
+    let found = markup::translate_each(work, &offered, (Some(&from), &to), &texts, Markup::Plain, wish).await?;
+    Ok(success(json!({"translatedText": found[0].1[0]})))
+}
+
+/// APy's codes have three letters. Weblate knows those of only some languages, so the short ones are listed too.
+async fn list_pairs(params: Params) -> Answer<Json<Value>> {
+    let mut pairs = Vec::new();
+    for served in params.engines()?.0 {
+        let (from, to) = (&served.from, &served.to);
+        for [source, target] in [[from.three_letters(), to.three_letters()], [from.code(), to.code()]] {
+            for code in codes(to) {
+                let target = code.replacen(to.code(), target, 1).replace('-', "_");
+                let pair = json!({"sourceLanguage": source, "targetLanguage": target});
+                pairs.extend((!pairs.contains(&pair)).then_some(pair));
+            }
+        }
+    }
+    Ok(success(pairs.into()))
+}

@@ -1,0 +1,135 @@
+//! DeepL's API for text.
+
+mod entries;
+mod glossaries;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::routing::get;
+use axum::{Json, Router};
+use serde_json::{Value, json};
+
+use super::weblate_probe;
+use crate::engines::{Served, Wish};
+use crate::failure::Answer;
+use crate::guard::Access;
+use crate::languages::{codes, name};
+use crate::markup::{self, Markup, TagRules};
+use crate::params::{Params, Reader, missing, unfit};
+use crate::server::Shared;
+
+/// What DeepL reports for an account with no limit.
+const NO_LIMIT: u64 = 1_000_000_000_000;
+
+pub fn routes() -> Router<Shared> {
+    let text = Router::new()
+        .route("/translate", get(translate).post(translate))
+        .route("/languages", get(languages).post(languages))
+        .route("/usage", get(usage).post(usage));
+    Router::new()
+        // Connectors for translators' tools still call version 1.
+        .nest("/v1", text.clone())
+        .nest("/v2", text)
+        .route("/v2/glossary-language-pairs", get(glossary_pairs))
+        .route("/v3/languages", get(languages_by_resource))
+        .merge(glossaries::routes())
+}
+
+fn markup(params: &Params) -> Answer<Markup> {
+    Ok(match params.text("tag_handling")?.map(str::to_ascii_lowercase).as_deref() {
+        None => Markup::Plain,
+        Some("html") => Markup::Html,
+        Some("xml") => Markup::Xml(TagRules {
+            ignored: params.list("ignore_tags")?,
+            splitting: params.list("splitting_tags")?,
+            non_splitting: params.list("non_splitting_tags")?,
+            detects_outline: params.value("outline_detection").is_none() || params.flag("outline_detection")?,
+        }),
+        Some(_) => return Err(unfit("tag_handling", "xml or html")),
+    })
+}
+
+async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
+    let (texts, markup, offered) = (params.texts("text")?, markup(&params)?, params.engines()?);
+    let (from, to) = (params.source_language("source_lang")?, params.language("target_lang")?);
+    if texts.is_empty() {
+        return Err(missing("text"));
+    }
+    if weblate_probe(&offered, &texts, from.as_ref(), &to) {
+        return Ok(Json(
+            json!({"translations": [{"detected_source_language": "EN", "text": texts[0], "billed_characters": 0}]}),
+        ));
+    }
+    let ids = [params.list("glossary_id")?, params.list("glossary_ids")?].concat();
+    if ids.len() > 5 {
+        return Err(unfit("glossary_ids", "at most five"));
+    }
+    let glossaries = ids.iter().map(|id| params.server.glossaries.get(id)).collect::<Answer<Vec<_>>>()?;
+    let wish = |served: &Served| {
+        let glossaries = glossaries.iter().map(|glossary| glossary.terms_for(served)).collect::<Answer<_>>()?;
+        Ok(Wish { glossaries, ..Wish::default() })
+    };
+    let found =
+        markup::translate_each(&params.server.work, &offered, (from.as_ref(), &to), &texts, markup, wish).await?;
+    let show = |(source, (served, all)): (&String, (Arc<Served>, Vec<String>))| {
+        let detected = served.from.code().to_ascii_uppercase();
+        json!({"detected_source_language": detected, "text": all[0], "billed_characters": source.chars().count()})
+    };
+    Ok(Json(json!({"translations": Vec::from_iter(texts.iter().zip(found).map(show))})))
+}
+
+/// Each code, and whether it is a source and a target. A source has no region.
+fn roles(params: &Params) -> Answer<BTreeMap<String, [bool; 2]>> {
+    let mut roles = BTreeMap::<String, [bool; 2]>::new();
+    for served in params.engines()?.0 {
+        roles.entry(served.from.code().to_owned()).or_default()[0] = true;
+        codes(&served.to).into_iter().for_each(|code| roles.entry(code).or_default()[1] = true);
+    }
+    Ok(roles)
+}
+
+async fn languages(Reader(params): Reader) -> Answer<Json<Value>> {
+    let side = match params.text("type")? {
+        None | Some("source") => 0,
+        Some("target") => 1,
+        Some(_) => return Err(unfit("type", "source or target")),
+    };
+    let show =
+        |code: String| json!({"language": code.to_ascii_uppercase(), "name": name(&code), "supports_formality": false});
+    Ok(Json(roles(&params)?.into_iter().filter(|found| found.1[side]).map(|found| show(found.0)).collect()))
+}
+
+/// Weblate makes a glossary wherever one is offered, and gives up for half an hour if that is forbidden.
+fn offers_glossaries(params: &Params) -> bool {
+    params.admit(Access::Learn).is_ok()
+}
+
+async fn languages_by_resource(Reader(params): Reader) -> Answer<Json<Value>> {
+    let stable = json!({"status": "stable"});
+    let features = match params.needed("resource")? {
+        "translate_text" => json!({"tag_handling": stable, "glossary": stable, "auto_detection": stable}),
+        "glossary" if offers_glossaries(&params) => json!({}),
+        _ => return Ok(Json(json!([]))),
+    };
+    let show = |(code, [is_source, is_target]): (String, [bool; 2])| {
+        json!({
+            "lang": code, "name": name(&code), "usable_as_source": is_source, "usable_as_target": is_target,
+            "status": "stable", "features": features,
+        })
+    };
+    Ok(Json(roles(&params)?.into_iter().map(show).collect()))
+}
+
+async fn glossary_pairs(Reader(params): Reader) -> Answer<Json<Value>> {
+    let mut pairs = Vec::new();
+    for served in params.engines()?.0.iter().filter(|_| offers_glossaries(&params)) {
+        let pair = json!({"source_lang": served.from.code(), "target_lang": served.to.code()});
+        pairs.extend((!pairs.contains(&pair)).then_some(pair));
+    }
+    Ok(Json(json!({"supported_languages": pairs})))
+}
+
+async fn usage(Reader(params): Reader) -> Json<Value> {
+    Json(json!({"character_count": params.server.metrics.characters.get(), "character_limit": NO_LIMIT}))
+}

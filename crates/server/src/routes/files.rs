@@ -1,0 +1,116 @@
+//! LibreTranslate's API for files: an upload is drafted, and kept for a while at an address that nobody can guess.
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use axum::extract::{FromRequest, Request, State};
+use axum::http::HeaderMap;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HOST};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router};
+use lichen_core::{Error, Result};
+use lichen_engine::{Console, Engine, Options};
+use lichen_formats::{Catalogue, Document, is_po, read_lines};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use crate::failure::{Answer, Failure};
+use crate::params::{BodyLimit, Params, Reader, Upload, missing};
+use crate::server::{Shared, random_id};
+
+const KEPT_FOR: Duration = Duration::from_secs(30 * 60);
+const KEPT_BYTES: usize = 256 << 20;
+const LINES_AT_ONCE: usize = 4096;
+
+/// Drafted files by their ids, oldest first.
+#[derive(Default)]
+pub struct Downloads(Mutex<VecDeque<(String, Upload)>>);
+
+pub fn routes() -> Router<Shared> {
+    Router::new()
+        .route("/translate_file", post(translate_file).layer(Extension(BodyLimit::FILES)))
+        .route("/download_file/{name}", get(download))
+}
+
+impl Downloads {
+    fn all(&self) -> MutexGuard<'_, VecDeque<(String, Upload)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn keep(self: &Arc<Self>, file: Upload) -> String {
+        let (id, mut all) = (random_id(), self.all());
+        all.push_back((id.clone(), file));
+        while all.len() > 1 && all.iter().map(|kept| kept.1.bytes.len()).sum::<usize>() > KEPT_BYTES {
+            all.pop_front();
+        }
+        let (own, expiring) = (self.clone(), id.clone());
+        tokio::spawn(async move {
+            tokio::time::sleep(KEPT_FOR).await;
+            own.all().retain(|kept| kept.0 != expiring);
+        });
+        id
+    }
+}
+
+async fn translate_file(State(server): State<Shared>, request: Request) -> Answer<Json<Value>> {
+    let site = site(request.headers());
+    let Reader(params) = Reader::from_request(request, &server).await?;
+    let file = params.uploads("file").next().ok_or_else(|| missing("file"))?;
+    let (from, to) = (params.source_language("source")?, params.language("target")?);
+    let served = params.engines()?.choose(
+        from.as_ref(),
+        &to,
+        &String::from_utf8_lossy(&file.bytes[..file.bytes.len().min(4096)]),
+    )?;
+    let job = move || {
+        let saved = file.save()?;
+        let bytes = draft(&*served.engine()?, &saved.path).map_err(|error| saved.blame(error))?;
+        Ok(Upload::new(file.name.strip_suffix(".gz").unwrap_or(&file.name), bytes.into()))
+    };
+    let drafted = server.work.slow(job).await?;
+    let plain_name = drafted.name.replace(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c), "_");
+    let id = server.downloads.keep(drafted);
+    Ok(Json(json!({"translatedFileUrl": format!("{site}/download_file/{id}.{plain_name}")})))
+}
+
+/// The server as the client reached it.
+fn site(headers: &HeaderMap) -> String {
+    let scheme =
+        if headers.get("x-forwarded-proto").is_some_and(|scheme| scheme == "https") { "https" } else { "http" };
+    headers.get(HOST).and_then(|host| host.to_str().ok()).map_or(String::new(), |host| format!("{scheme}://{host}"))
+}
+
+fn draft(engine: &Engine, path: &Path) -> Result<Vec<u8>> {
+    let (options, console) = (Options::default(), Console { quiet: true });
+    if let Some(document) = Document::read(path)? {
+        return Ok(engine.draft_document(&document, options, console)?.0);
+    }
+    if is_po(path) {
+        let mut catalogue = Catalogue::read(path)?;
+        return engine.draft(&mut catalogue, options, console).map(|_| catalogue.to_bytes());
+    }
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    if !name.trim_end_matches(".gz").ends_with(".txt") {
+        let known = "PO, XLIFF, Android's strings, JSON, HTML, Markdown or .txt";
+        return Err(Error::in_file(path, format_args!("this kind of file is not translated; send {known}")));
+    }
+    let mut text = String::new();
+    for lines in read_lines(path)?.chunks(LINES_AT_ONCE) {
+        engine.translate(lines, options)?.iter().for_each(|line| text.extend([&line.alternatives[0].text, "\n"]));
+    }
+    Ok(text.into())
+}
+
+/// The address is as good as a key, since clients fetch it with none.
+async fn download(params: Params) -> Answer<impl IntoResponse> {
+    let id = params.needed("name")?.split('.').next();
+    let found = params.server.downloads.all().iter().find(|kept| Some(&*kept.0) == id).map(|kept| kept.1.clone());
+    let file =
+        found.ok_or_else(|| Failure::not_found("there is no such file, or it has expired; translate it again"))?;
+    let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&file.name, NON_ALPHANUMERIC));
+    // Under its own type, a page would run with the server's origin.
+    Ok(([(CONTENT_TYPE, "application/octet-stream".to_owned()), (CONTENT_DISPOSITION, disposition)], file.bytes))
+}

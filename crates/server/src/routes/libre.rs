@@ -1,0 +1,106 @@
+//! LibreTranslate's API for text.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Extension, Json, Router};
+use lichen_core::Language;
+use lichen_engine::Correction;
+use serde_json::{Value, json};
+
+use super::own::{MOST_ALTERNATIVES, correct};
+use super::{apertium, weblate_probe};
+use crate::engines::{Offered, Wish};
+use crate::failure::{Answer, Failure, Protocol};
+use crate::guard::Access;
+use crate::languages::{self, codes, name};
+use crate::markup::{self, Marked, Markup};
+use crate::params::{Params, Reader, Teacher, unfit};
+use crate::server::Shared;
+
+pub fn routes() -> Router<Shared> {
+    Router::new()
+        .route("/translate", post(either_translate))
+        .route("/languages", get(languages).post(languages))
+        .route("/detect", post(detect))
+        .route("/suggest", post(suggest))
+}
+
+/// Apertium has the same path, and names its languages otherwise.
+async fn either_translate(params: Params) -> Response {
+    match params.value("langpair") {
+        Some(_) => (Extension(Protocol::Apertium), apertium::translate(params).await).into_response(),
+        None => translate(params).await.into_response(),
+    }
+}
+
+async fn translate(params: Params) -> Answer<Json<Value>> {
+    params.admit(Access::Read)?;
+    let (texts, offered) = (params.texts("q")?, params.engines()?);
+    let (from, to) = (params.source_language("source")?, params.language("target")?);
+    let markup = match params.text("format")? {
+        None | Some("text") => Markup::Plain,
+        Some("html") => Markup::Html,
+        Some(_) => return Err(unfit("format", "text or html")),
+    };
+    // One text gets one of everything, and a list gets lists.
+    let is_list = params.value("q").is_some_and(Value::is_array);
+    let shaped = |mut each: Vec<Value>| if is_list { Value::Array(each) } else { each.swap_remove(0) };
+    if weblate_probe(&offered, &texts, from.as_ref(), &to) {
+        return Ok(Json(json!({"translatedText": shaped(vec![json!(texts[0])])})));
+    }
+    let others = params.number("alternatives", MOST_ALTERNATIVES)?.unwrap_or(0);
+    let wish = |_: &_| Ok(Wish { n_best: 1 + others, ..Wish::default() });
+    let found =
+        markup::translate_each(&params.server.work, &offered, (from.as_ref(), &to), &texts, markup, wish).await?;
+    let mut shown = json!({"translatedText": shaped(found.iter().map(|(_, all)| json!(all[0])).collect())});
+    if others > 0 {
+        shown["alternatives"] = shaped(found.iter().map(|(_, all)| json!(all[1..])).collect());
+    }
+    if from.is_none() {
+        let each = texts.iter().zip(&found).map(|(text, (served, _))| {
+            let guess = guess(&offered, text).filter(|guess| guess.0.code() == served.from.code());
+            detection((&served.from, guess.map_or(0.0, |guess| guess.1)))
+        });
+        shown["detectedLanguage"] = shaped(each.collect());
+    }
+    Ok(Json(shown))
+}
+
+/// Weblate asks for them with no key.
+async fn languages(params: Params) -> Answer<Json<Value>> {
+    let mut targets = BTreeMap::<String, BTreeSet<String>>::new();
+    for served in params.engines()?.0 {
+        codes(&served.from).into_iter().for_each(|code| targets.entry(code).or_default().extend(codes(&served.to)));
+        codes(&served.to).into_iter().for_each(|code| _ = targets.entry(code).or_default());
+    }
+    Ok(Json(
+        targets.iter().map(|(code, targets)| json!({"code": code, "name": name(code), "targets": targets})).collect(),
+    ))
+}
+
+/// Among all the languages that the engines read or write.
+fn guess<'a>(offered: &'a Offered, text: &str) -> Option<(&'a Language, f64)> {
+    languages::detect(text, &Vec::from_iter(offered.0.iter().flat_map(|served| [&served.from, &served.to])))
+}
+
+fn detection((language, confidence): (&Language, f64)) -> Value {
+    json!({"language": codes(language).last(), "confidence": (100.0 * confidence).round()})
+}
+
+async fn detect(Reader(params): Reader) -> Answer<Json<Value>> {
+    let (offered, text) = (params.engines()?, params.texts("q")?.join("\n"));
+    let nothing = || Failure::bad("there is no engine whose languages it could be in; build one");
+    Ok(Json(json!([detection(guess(&offered, &text).ok_or_else(nothing)?)])))
+}
+
+async fn suggest(Teacher(params): Teacher) -> Answer<Json<Value>> {
+    let (text, translation) = (params.needed("q")?, params.needed("s")?);
+    let served =
+        params.engines()?.choose(params.source_language("source")?.as_ref(), &params.language("target")?, text)?;
+    // It is learned in the form that it will be looked up in.
+    let source = Marked::plain(text);
+    correct(&params, served, vec![Correction::new(&source.text, source.mark_translation(translation))]).await?;
+    Ok(Json(json!({"success": true})))
+}
