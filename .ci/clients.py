@@ -9,11 +9,12 @@ import urllib.error
 from pathlib import Path
 
 import deepl
+from deepl.api_data import MultilingualGlossaryDictionaryEntries as Entries
+from deepl.api_data import MultilingualGlossaryInfo
 from libretranslatepy import LibreTranslateAPI
 
 LICHEN = Path(sys.argv[1]).resolve()
 MEMORY = Path(__file__).resolve().parent.parent / "example/old.po"
-Entries = deepl.MultilingualGlossaryDictionaryEntries
 
 
 class Clients(unittest.TestCase):
@@ -31,7 +32,7 @@ class Clients(unittest.TestCase):
         self.assertRegex(self.url, r"^http://127\.0\.0\.1:\d+$")
         self.deepl = deepl.DeepLClient("owner", server_url=self.url)
 
-    def translated(self, text: str, glossary: deepl.GlossaryInfo | deepl.MultilingualGlossaryInfo) -> str:
+    def translated(self, text: str, glossary: deepl.GlossaryInfo | MultilingualGlossaryInfo) -> str:
         return str(self.deepl.translate_text(text, source_lang="EN", target_lang="DE", glossary=glossary))
 
     def test_deepl_text(self) -> None:

@@ -144,6 +144,7 @@ class Bench:
     kept: Path
     peers: dict[str, Path | None]
     is_quick: bool
+    load_minutes: float = 10
 
     def minutes(self, usual: float) -> float:
         return max(1, usual / 10) if self.is_quick else usual

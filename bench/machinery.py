@@ -10,7 +10,6 @@ import unittest
 from typing import Any
 
 URL = sys.argv[1]
-SAFE = "%s isn't <open> & the vault is empty"
 
 
 def unit(source: str, glossary: str = "") -> Any:
@@ -51,8 +50,8 @@ class Machinery(unittest.TestCase):
         for name in ["DeepL", "LibreTranslate", "Apertium APy"]:
             found = service(name).translate(unit('could not read snapshot "%s": %s'))[0][0]["text"]
             self.assertRegex(found, r"^[^%&]*Sicherungspunkt »%s«[^%&]*: %s$")
-            found = service(name).translate(unit(SAFE))[0][0]["text"]
-            self.assertRegex(found, r"%s isn't <open> & .*Tresor")
+            found = service(name).translate(unit("%s isn't < 5 & the vault is empty"))[0][0]["text"]
+            self.assertRegex(found, r"%s isn't < 5 & .*Tresor")
 
     def test_a_batch_of_twenty(self) -> None:
         for name in ["DeepL", "LibreTranslate"]:

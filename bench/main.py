@@ -16,6 +16,7 @@ import networks
 import ngrams
 import phrases
 import quality
+import server
 import speed
 from harness import Bench, MissingPeerError, report
 
@@ -57,6 +58,12 @@ PARTS = {
     "fine-tuning": hybrids.fine_tuning,
     "training-speed": hybrids.training_speed,
     "neural-aligners": alignment.neural,
+    "server-clients": server.clients,
+    "server-weblate": server.weblate,
+    "server-throughput": server.throughput,
+    "server-latency": server.latency,
+    "server-fairness": server.fairness,
+    "server-load": server.load,
 }
 GPU_PARTS = {"gpu-results": gpu.results, "gpu-training": gpu.training, "gpu-decoding": gpu.decoding}
 
@@ -69,6 +76,8 @@ def main() -> None:
     parser.add_argument("--moses", type=Path, help="the folder that holds Moses's bin/ and scripts/")
     parser.add_argument("--keep", type=Path, help="a folder in which Moses's systems and their times last between runs")
     parser.add_argument("--labelled", type=Path, help="a folder of NAME.train and NAME.test, in fastText's format")
+    parser.add_argument("--weblate", type=Path, help="a virtual environment that has Weblate")
+    parser.add_argument("--load-minutes", type=float, default=10, help="the length of server-load")
     parser.add_argument("--quick", action="store_true", help="the hybrids get a tenth of the time and 200 test lines")
     arguments = parser.parse_args()
     data = next((path for path in [arguments.data, arguments.data / "data"] if (path / "l10n").is_dir()), None)
@@ -77,7 +86,8 @@ def main() -> None:
     os.environ["LICHEN_DEVICE"] = "cpu"
     with tempfile.TemporaryDirectory() as work:
         peers = {"kenlm": arguments.kenlm, "moses": arguments.moses, "labelled": arguments.labelled}
-        bench = Bench(data.resolve(), Path(work), (arguments.keep or Path(work)).resolve(), peers, arguments.quick)
+        peers["weblate"], kept = arguments.weblate, (arguments.keep or Path(work)).resolve()
+        bench = Bench(data.resolve(), Path(work), kept, peers, arguments.quick, arguments.load_minutes)
         bench.kept.mkdir(exist_ok=True)
         for name in arguments.only:
             try:

@@ -95,7 +95,9 @@ def examples(bench: Bench, name: str) -> list[Path]:
 
 
 def check(what: str, target: str, folder: Path, *command: str | Path) -> None:
-    ran = subprocess.run(command, cwd=folder, env=os.environ | {"no_proxy": "127.0.0.1"}, capture_output=True, text=True)
+    ran = subprocess.run(
+        command, cwd=folder, env=os.environ | {"no_proxy": "127.0.0.1"}, capture_output=True, text=True
+    )
     print(ran.stdout + ran.stderr if ran.returncode else "", end="", file=sys.stderr)
     report(what, "failed" if ran.returncode else "passed", target, not ran.returncode)
 
@@ -144,8 +146,12 @@ def throughput(bench: Bench) -> None:
                 ours.append(seconds)
         rate, batch_rate = (len(texts) / statistics.median(times) for times in [ours, theirs])
         same = found == lines(output)
-        measured = f"{rate / batch_rate:.0%}: {rate:.0f} of {batch_rate:.0f} a second, {'same' if same else 'other'} output"
-        report(f"{CLIENTS} clients against the command line, {name}", measured, ">= 80%", same and rate >= 0.8 * batch_rate)
+        measured = (
+            f"{rate / batch_rate:.0%}: {rate:.0f} of {batch_rate:.0f} a second, {'same' if same else 'other'} output"
+        )
+        report(
+            f"{CLIENTS} clients against the command line, {name}", measured, ">= 80%", same and rate >= 0.8 * batch_rate
+        )
 
 
 async def in_turns(server: Server, process: subprocess.Popen[str], texts: list[str]) -> list[float]:
@@ -225,7 +231,9 @@ class Load:
             self.requests += 1
             try:
                 if number % 20:
-                    await client.send("/api/learn", json.dumps({"pairs": [{"source": source, "target": target}]}).encode())
+                    await client.send(
+                        "/api/learn", json.dumps({"pairs": [{"source": source, "target": target}]}).encode()
+                    )
                 else:
                     await asyncio.to_thread(lichen, "learn", self.engine, "--pair", source, target)
             except (RefusedError, OSError, EOFError):
@@ -254,8 +262,12 @@ def load(bench: Bench) -> None:
     # The server was killed, with no time to write anything more.
     write_lines(bench.work / "source", done.learned)
     lichen("translate", "--engine", engine, bench.work / "source", "-o", bench.work / "output")
-    lost = sum(found != target for found, target in zip(lines(bench.work / "output"), done.learned.values(), strict=True))
-    report(f"{minutes:g} minutes of load: failed requests", f"{done.failures} of {done.requests}", "0", not done.failures)
+    lost = sum(
+        found != target for found, target in zip(lines(bench.work / "output"), done.learned.values(), strict=True)
+    )
+    report(
+        f"{minutes:g} minutes of load: failed requests", f"{done.failures} of {done.requests}", "0", not done.failures
+    )
     measured = f"{done.stale} and {lost} of {len(done.learned)}"
     report("  learned pairs missing in the next request, and after a kill", measured, "0", not done.stale + lost)
     quarter = len(done.megabytes) // 4

@@ -47,12 +47,12 @@ fn tags_and_escapes_come_back_as_they_were_sent() {
     let desk = with_engines();
     let server = Running::start(&desk, "animals");
     let sent = [
-        "The <x id=\"4\"></x> wolf eats, says the <x id='27'></x>.",
+        "<x id=\"0\"></x>: The wolf eats, says the <x id='27'></x>.",
         "The <b  class=\"a&amp;b\">shy</b> cat &amp; <x>the dog</x>",
         "<doc>\n<p>The grey dog</p><p>The fox runs</p><!-- the cat --></doc>",
     ];
     let expected = [
-        "Le <x id=\"4\"></x> loup mange, dit le <x id='27'></x>.",
+        "<x id=\"0\"></x>: Le loup mange, dit le <x id='27'></x>.",
         "Le chat <b  class=\"a&amp;b\">timide</b> &amp; <x>the dog</x>",
         "<doc>\n<p>Le chien gris</p><p>Le renard court</p><!-- the cat --></doc>",
     ];
