@@ -9,6 +9,7 @@ mod passage;
 mod plan;
 mod plurals;
 mod prose;
+mod review;
 mod syntax;
 mod tags;
 mod xliff;
@@ -138,10 +139,15 @@ impl Document {
         Ok(Draft { bytes, passages, pieced: misfits.len() - failed, kept: plan.kept, is_marked: plan.is_marked })
     }
 
-    fn plan<'a>(&'a self, languages: Option<[&'a Language; 2]>) -> Result<Plan<'a>> {
+    fn empty_plan<'a>(&'a self, languages: Option<[&'a Language; 2]>) -> Plan<'a> {
         let mut plan = Plan::new(&self.path, &self.text, languages);
         // `encoding_rs` follows the web, whose ISO-8859-1 has a € that an XML parser's lacks.
         plan.is_ascii = self.encoding.output_encoding() != UTF_8;
+        plan
+    }
+
+    fn plan<'a>(&'a self, languages: Option<[&'a Language; 2]>) -> Result<Plan<'a>> {
+        let mut plan = self.empty_plan(languages);
         match self.kind {
             Kind::Message => {
                 let setting = Setting { syntax: Syntax::Plain, braces: Braces::Icu, ..Setting::default() };

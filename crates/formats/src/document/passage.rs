@@ -81,6 +81,11 @@ impl Passage {
         self.setting.plural_form
     }
 
+    /// If it has inline codes, the number of the first stand-in.
+    pub fn first_code(&self) -> Option<usize> {
+        (!self.codes.is_empty()).then_some(self.first_code)
+    }
+
     /// Whether a draft has each code once, each pair inside the same others, and the same fields in braces.
     pub fn fits(&self, draft: &str) -> bool {
         let draft = &self.without_aliases(draft);

@@ -14,8 +14,30 @@ const FOR_REVIEW: [(&str, &str); 2] = [("state", "needs-review-translation"), ("
 const FOR_REVIEW_2: [(&str, &str); 2] = [("state", "initial"), ("subState", DRAFT)];
 const FOR_REVIEW_IN_TRADOS: [(&str, &str); 4] =
     [("conf", "Draft"), ("origin", "mt"), ("origin-system", "Lichen"), ("percent", "")];
+const TRANSLATED: [(&str, &str); 2] = [("state", "translated"), ("state-qualifier", "")];
+const TRANSLATED_2: [(&str, &str); 2] = [("state", "translated"), ("subState", "")];
+const TRANSLATED_IN_TRADOS: [(&str, &str); 1] = [("conf", "Translated")];
+pub(super) const HAS_TARGET: &str = "translated";
+
+/// A target's new content, unless it is to stay as it is, and whether it is then confirmed.
+pub(super) type Filling = (Option<Vec<Part>>, bool);
+/// The flag is whether the segment has no place for a target.
+pub(super) type Filler<'a> = &'a mut dyn FnMut(&mut Plan, &Unit, &Segment, bool) -> Result<Filling>;
 
 pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element) -> Result<()> {
+    read_with(plan, xml, root, &mut |plan, unit, segment, has_no_place| {
+        if let Some(reason) = reason_to_keep(unit, segment).or(has_no_place.then_some("with no place in their target"))
+        {
+            plan.kept.add(1, reason);
+            return Ok((None, false));
+        }
+        let (at, context) = (segment.source.element.span.start, unit.name().map(str::to_owned));
+        let parts = icu::message(plan, segment.source.pieces.clone(), Setting { at, context, ..Setting::default() })?;
+        Ok((Some(parts), false))
+    })
+}
+
+pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, filler: Filler) -> Result<()> {
     let (mut mismatch, mut has_languages, mut named) = (None, false, None);
     plan.is_marked = true;
     for_each_unit(xml, root, |unit| {
@@ -26,7 +48,7 @@ pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element) -> Result<()> 
         }
         has_languages = true;
         let (before, [_, name]) = (plan.passages.len(), unit.language_attributes());
-        fill(plan, &unit)?;
+        fill(plan, &unit, filler)?;
         add_note(plan, &unit, before);
         // Version 2 allows no target until the language is named.
         if let Some([_, to]) =
@@ -51,7 +73,7 @@ fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
     })
 }
 
-fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
+pub(super) fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
     let (source, target) = (&segment.source.pieces, segment.target.as_ref().map_or(&[][..], |target| &target.pieces));
     let is_empty = |pieces: &[Piece]| codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none());
     // Many tools start a target as a copy of its source.
@@ -62,47 +84,50 @@ fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
         _ if segment.is_locked => "locked",
         State::Finished => "finished",
         _ if is_empty(source) => "empty",
-        _ if codes::is_blank(source) && !is_empty(target) || !codes::is_blank(target) && !is_copy() => "translated",
+        _ if codes::is_blank(source) && !is_empty(target) || !codes::is_blank(target) && !is_copy() => HAS_TARGET,
         _ => return None,
     })
 }
 
-fn fill(plan: &mut Plan, unit: &Unit) -> Result<()> {
+fn fill(plan: &mut Plan, unit: &Unit, filler: Filler) -> Result<()> {
     let whole_target = unit.element.first("target");
     let has_marks = whole_target.is_some_and(|target| !marks(target).is_empty());
     // Each <mrk> of a <seg-source> whose target is yet to be made, and what goes in it.
-    let (mut unplaced, mut is_drafted, mut has_record) = (Vec::new(), false, false);
+    let (mut unplaced, mut is_drafted, mut has_record, mut is_whole_confirmed) = (Vec::new(), false, false, true);
     for segment in unit.segments() {
         let is_mark = segment.source.element.local_name() == "mrk";
         let has_no_place = is_mark && has_marks && segment.target.is_none();
-        let reason = reason_to_keep(unit, &segment).or(has_no_place.then_some("with no place in their target"));
-        let Segment { source, target, record, .. } = segment;
-        let mut parts = Vec::new();
-        if let Some(reason) = reason {
-            plan.kept.add(1, reason);
-        } else {
-            let context = unit.name().map(str::to_owned);
-            parts = icu::message(
-                plan,
-                source.pieces,
-                Setting { at: source.element.span.start, context, ..Setting::default() },
-            )?;
-            let state: &[_] = if unit.is_version_2() { &FOR_REVIEW_2 } else { &FOR_REVIEW_IN_TRADOS };
+        let (parts, is_confirmed) = filler(plan, unit, &segment, has_no_place)?;
+        let (is_kept, parts, Segment { source, target, record, .. }) =
+            (parts.is_none(), parts.unwrap_or_default(), segment);
+        is_whole_confirmed &= is_confirmed;
+        if !is_kept {
+            let state: &[_] = match (unit.is_version_2(), is_confirmed) {
+                (true, true) => &TRANSLATED_2,
+                (true, false) => &FOR_REVIEW_2,
+                (false, true) => &TRANSLATED_IN_TRADOS,
+                (false, false) => &FOR_REVIEW_IN_TRADOS,
+            };
             record.into_iter().for_each(|record| set_attributes(plan, record, state));
             (is_drafted, has_record) = (true, has_record || record.is_some());
         }
         match target {
             None if is_mark && !has_marks => unplaced.push((source.element, parts)),
-            _ if reason.is_some() => {}
+            _ if is_kept => {}
             Some(target) => set_content(plan, target.element, parts),
             None if has_record => add_target(plan, source.element, &[], parts),
-            None => add_target(plan, unit.element.first("seg-source").unwrap_or(source.element), &FOR_REVIEW, parts),
+            None => add_target(
+                plan,
+                unit.element.first("seg-source").unwrap_or(source.element),
+                state_of_target(is_confirmed),
+                parts,
+            ),
         }
     }
     if !is_drafted {
         return Ok(());
     }
-    let state: &[_] = if has_record { &[] } else { &FOR_REVIEW };
+    let state: &[_] = if has_record { &[] } else { state_of_target(is_whole_confirmed) };
     whole_target.into_iter().for_each(|target| set_attributes(plan, target, state));
     if let Some(segmented) = unit.element.first("seg-source").filter(|_| !unplaced.is_empty()) {
         let (mut parts, mut done) = (Vec::new(), segmented.inner.start);
@@ -117,6 +142,10 @@ fn fill(plan: &mut Plan, unit: &Unit) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn state_of_target(is_confirmed: bool) -> &'static [(&'static str, &'static str)] {
+    if is_confirmed { &TRANSLATED } else { &FOR_REVIEW }
 }
 
 /// For the passages from `first` on, where each version's schema has notes.
@@ -147,8 +176,12 @@ fn add_note(plan: &mut Plan, unit: &Unit, first: usize) {
 fn add_target(plan: &mut Plan, source: &Element, attributes: &[(&str, &str)], content: Vec<Part>) {
     let name = format!("{}target", source.name.strip_suffix(source.local_name()).unwrap_or_default());
     let space = source.says("xml:space", &["preserve"]).then_some(&("xml:space", "preserve"));
-    let attributes: String =
-        attributes.iter().chain(space).map(|(name, value)| format!(" {name}=\"{value}\"")).collect();
+    let attributes: String = attributes
+        .iter()
+        .chain(space)
+        .filter(|one| !one.1.is_empty())
+        .map(|(name, value)| format!(" {name}=\"{value}\""))
+        .collect();
     let start = vec![plan.margin(source.span.start), Part::Written(format!("<{name}{attributes}>"))];
     plan.replace(
         source.span.end..source.span.end,

@@ -58,7 +58,7 @@ impl Catalogue {
         for (&index, note) in &self.drafted {
             let at = self.layouts[index].note_place;
             edits.extend(note.iter().map(|note| (at..at, format!("#. {note}{}", self.newline))));
-            edits.extend(self.flag_edit(index));
+            edits.extend(if self.messages[index].is_fuzzy() { self.flag_edit(index) } else { self.approval(index) });
             edits.push(self.translation_edit(index));
         }
         // Stable, so a new header stays ahead of a flag that is also put at the very start.

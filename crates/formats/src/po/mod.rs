@@ -10,6 +10,7 @@ mod mo;
 mod pairs;
 mod parser;
 mod plural;
+mod review;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -69,6 +69,12 @@ impl PluralForms {
         self.uses.get(form).is_some_and(|&uses| uses >= MANY)
     }
 
+    /// The numbers that take a form, from the lowest.
+    pub fn numbers(&self, form: usize) -> impl Iterator<Item = u64> {
+        let formula = Formula::parse(&self.formula);
+        (0..=LAST_TRIED).filter(move |&n| formula.as_ref().and_then(|formula| formula.value(n)) == Some(form as u64))
+    }
+
     fn new(count: usize, text: &str) -> Option<Self> {
         let formula = Formula::parse(text).filter(|_| count <= MAX_FORMS)?;
         let form = |n| usize::try_from(formula.value(n)?).ok();

@@ -7,6 +7,7 @@ mod documents;
 mod glossaries;
 mod memories;
 mod pages;
+mod reviews;
 mod strings;
 mod tables;
 

@@ -1,0 +1,78 @@
+//! The segments of an XLIFF file for a translator to review, and the file with the results in it.
+
+use lichen_core::{Error, Language, Result};
+
+use super::passage::Setting;
+use super::plan::Plan;
+use super::{Document, Kind, Passage, xliff};
+use crate::Target;
+use crate::codes::{self, Part};
+use crate::xliff::{Segment, State, Unit};
+use crate::xml::Xml;
+
+impl Document {
+    /// Each with the target that it has. Those that are locked, signed off or not to be translated are left out.
+    pub fn segments(&self, languages: [&Language; 2]) -> Result<Vec<(Passage, Target)>> {
+        let mut all = Vec::new();
+        self.plan_review(languages, &mut |_, unit, segment, has_no_place| {
+            let target = open_target(unit, segment).filter(|_| !has_no_place);
+            all.extend(
+                target.map(|target| (Passage::new(segment.source.pieces.clone(), setting(unit, segment)), target)),
+            );
+            Ok((None, false))
+        })?;
+        Ok(all)
+    }
+
+    /// The file with a target for each of its [segments](Self::segments), and the places of those that were not written,
+    /// since they do not [fit](Passage::fits).
+    pub fn with_targets(&self, languages: [&Language; 2], targets: &[Target]) -> Result<(Vec<u8>, Vec<usize>)> {
+        let (mut targets, mut texts, mut misfits) = (targets.iter().enumerate(), Vec::new(), Vec::new());
+        let mut plan = self.plan_review(languages, &mut |plan, unit, segment, has_no_place| {
+            let Some(given) = open_target(unit, segment).filter(|_| !has_no_place) else { return Ok((None, true)) };
+            let Some((place, Target { text, is_confirmed })) = targets.next().filter(|new| *new.1 != given) else {
+                return Ok((None, given.is_confirmed));
+            };
+            let parts = match &segment.target {
+                _ if text.is_empty() => Vec::new(),
+                Some(old) if *text == given.text => vec![Part::Copied(old.element.inner.clone())],
+                _ if !Passage::new(segment.source.pieces.clone(), setting(unit, segment)).fits(text) => {
+                    misfits.push(place);
+                    return Ok((None, given.is_confirmed));
+                }
+                _ => {
+                    texts.push(text.clone());
+                    vec![plan.passage(segment.source.pieces.clone(), setting(unit, segment))?]
+                }
+            };
+            Ok((Some(parts), *is_confirmed && !text.is_empty()))
+        })?;
+        plan.notes = vec![None; texts.len()];
+        Ok((self.encoded(&plan.written(&texts)), misfits))
+    }
+
+    fn plan_review<'a>(&'a self, languages: [&'a Language; 2], filler: xliff::Filler) -> Result<Plan<'a>> {
+        if self.kind != Kind::Xml || !self.takes_notes {
+            return Err(Error::in_file(&self.path, "this format has no place for a review; convert it to XLIFF"));
+        }
+        let (mut plan, mut xml) = (self.empty_plan(Some(languages)), Xml::of_text(&self.path, &self.text));
+        let root = xml.root()?;
+        xliff::read_with(&mut plan, &mut xml, root, filler).map(|()| plan)
+    }
+}
+
+/// `None` if the segment is not a translator's to change.
+fn open_target(unit: &Unit, segment: &Segment) -> Option<Target> {
+    match (xliff::reason_to_keep(unit, segment), &segment.target) {
+        (None, _) => Some(Target::default()),
+        (Some(xliff::HAS_TARGET), Some(target)) => Some(Target {
+            text: codes::pair(&segment.source.pieces, &target.pieces).target,
+            is_confirmed: segment.state == State::Translated,
+        }),
+        _ => None,
+    }
+}
+
+fn setting(unit: &Unit, segment: &Segment) -> Setting {
+    Setting { at: segment.source.element.span.start, context: unit.name().map(str::to_owned), ..Setting::default() }
+}

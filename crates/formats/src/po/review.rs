@@ -1,0 +1,59 @@
+//! Putting a translator's own texts into a catalogue, in place of any that it has.
+
+use super::Catalogue;
+use super::draft::Edit;
+use crate::Target;
+
+impl Catalogue {
+    /// One of a message's forms, as it stands.
+    pub fn target(&self, index: usize, form: usize) -> Target {
+        let message = &self.messages[index];
+        let text = message.translations.get(form).cloned().unwrap_or_default();
+        Target { is_confirmed: !text.is_empty() && !message.is_fuzzy(), text }
+    }
+
+    /// The message is fuzzy unless all its forms are confirmed. A form that has not changed stays as it is written.
+    ///
+    /// # Panics
+    /// If `index` is beyond [`Catalogue::messages`].
+    pub fn set_targets(&mut self, index: usize, forms: &[Target]) {
+        if forms.iter().enumerate().all(|(form, target)| *target == self.target(index, form)) {
+            return;
+        }
+        let (message, layout) = (&mut self.messages[index], &mut self.layouts[index]);
+        message.translations.resize(forms.len(), String::new());
+        for (form, target) in forms.iter().enumerate() {
+            if message.translations[form] != target.text {
+                // In a compiled catalogue NUL ends a string, and EOT ends a context.
+                message.translations[form] = target.text.replace(['\0', '\u{4}'], "");
+                layout.written.get_mut(form).map(Option::take);
+            }
+        }
+        message.flags.retain(|flag| flag != "fuzzy");
+        if forms.iter().any(|form| !form.is_confirmed) && forms.iter().any(|form| !form.text.is_empty()) {
+            message.flags.insert(0, "fuzzy".to_owned());
+        }
+        self.drafted.insert(index, None);
+    }
+
+    /// Takes out the flag `fuzzy`, and the previous source that goes with it.
+    pub(super) fn approval(&self, index: usize) -> Option<Edit> {
+        let start = self.layouts[index].note_place;
+        let lines = self.text[start..].split_inclusive('\n');
+        let (mut end, mut kept) = (start, String::new());
+        for line in lines.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#')) {
+            end += line.len();
+            match line.trim_start().split_at_checked(2) {
+                Some(("#|", _)) => {}
+                Some((mark @ ("#," | "#!"), list)) if list.contains("fuzzy") => {
+                    let without =
+                        |item: &str| Vec::from_iter(item.split_whitespace().filter(|&flag| flag != "fuzzy")).join(" ");
+                    let flags = Vec::from_iter(list.split(',').map(without).filter(|item| !item.is_empty()));
+                    kept.extend((!flags.is_empty()).then(|| format!("{mark} {}{}", flags.join(", "), self.newline)));
+                }
+                _ => kept += line,
+            }
+        }
+        (end > start).then_some((start..end, kept))
+    }
+}
