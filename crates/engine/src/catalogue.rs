@@ -64,7 +64,7 @@ impl Engine {
 }
 
 /// One for each form. gettext holds every form to `msgid_plural`'s directives, so `msgid` is used only where it may be.
-fn requests<'a>(message: &'a Message, rule: &PluralForms) -> Vec<Request<'a>> {
+pub(crate) fn requests<'a>(message: &'a Message, rule: &PluralForms) -> Vec<Request<'a>> {
     let format = Format::from_po_flags(&message.flags);
     let singular = Request { text: &message.source, format, context: message.context.as_deref(), ..Request::default() };
     let Some(plural) = &message.source_plural else { return vec![singular] };

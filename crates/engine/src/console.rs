@@ -5,6 +5,8 @@ use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::progress;
+
 #[derive(Clone, Copy, Debug)]
 pub struct Console {
     pub quiet: bool,
@@ -12,6 +14,7 @@ pub struct Console {
 
 impl Console {
     pub fn notice(self, message: impl Display) {
+        progress::note(&message);
         if !self.quiet {
             // A closed standard error is no reason to stop the work.
             let _ = writeln!(std::io::stderr(), "{message}");
@@ -30,7 +33,7 @@ impl Console {
 
     fn styled_bar(self, template: &str, steps: usize) -> ProgressBar {
         if self.quiet {
-            return ProgressBar::hidden();
+            return progress::hidden_bar(steps);
         }
         let style = ProgressStyle::with_template(template).expect("a valid template");
         ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear)

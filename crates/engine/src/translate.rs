@@ -281,7 +281,7 @@ impl Engine {
         prepared.par_iter().zip(requests).map(finish).collect()
     }
 
-    fn notes(&self, [source, target]: [&str; 2], format: Format) -> Vec<String> {
+    pub(crate) fn notes(&self, [source, target]: [&str; 2], format: Format) -> Vec<String> {
         if self.models.glossary.is_empty() {
             return Vec::new();
         }

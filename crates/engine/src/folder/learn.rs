@@ -26,6 +26,8 @@ pub struct Correction {
     pub target: String,
     /// A catalogue's `msgctxt`, or a string's name.
     pub context: Option<String>,
+    pub(crate) plural_form: Option<usize>,
+    pub(crate) first_code: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -39,18 +41,26 @@ pub struct Learned {
 
 impl Correction {
     pub fn new(source: impl Into<String>, target: impl Into<String>) -> Self {
-        Self { source: source.into(), target: target.into(), context: None }
+        Self { source: source.into(), target: target.into(), context: None, plural_form: None, first_code: None }
     }
 
     fn entry(&self) -> Result<Entry> {
-        let Self { source, target, context } = self.clone();
+        let Self { source, target, context, plural_form, first_code } = self.clone();
         if source.trim().is_empty() || target.trim().is_empty() {
             return Err(Error::new("a side of this pair is blank; give a source and its translation"));
         }
         if source.len().max(target.len()).max(context.as_ref().map_or(0, String::len)) > MAX_LINE_BYTES {
             return Err(Error::new(format_args!("a side of this pair is over {} MiB; split it", MAX_LINE_BYTES >> 20)));
         }
-        Ok(Entry { source, target, context, learned: Some(Rank::Correction), ..Entry::from_now(TYPED) })
+        Ok(Entry {
+            source,
+            target,
+            context,
+            plural_form,
+            first_code,
+            learned: Some(Rank::Correction),
+            ..Entry::from_now(TYPED)
+        })
     }
 }
 

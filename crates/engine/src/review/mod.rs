@@ -1,0 +1,171 @@
+//! A file as a list of segments for a translator to go through. It holds none of the translator's work.
+
+mod checks;
+
+use std::path::Path;
+
+use indicatif::ProgressBar;
+use lichen_core::text::Format;
+use lichen_core::{Error, Language, Result};
+use lichen_formats::{Catalogue, Document, Passage, Target, is_po, read_lines};
+use rayon::prelude::*;
+
+pub use self::checks::Problem;
+use crate::catalogue::requests;
+use crate::memory::Request;
+use crate::{Correction, Engine, Options, Reasons, Translation};
+
+/// So many of the numbers that take a plural form are given as examples.
+const EXAMPLES: usize = 4;
+
+pub struct Review {
+    file: File,
+    languages: [Language; 2],
+    segments: Vec<Segment>,
+}
+
+enum File {
+    /// With each message's number of forms.
+    Po(Box<Catalogue>, Vec<usize>),
+    Xliff(Document),
+    Lines(Vec<String>),
+}
+
+/// A message or one of its plural forms, a segment of XLIFF, or a line that is not blank.
+#[derive(Default)]
+pub struct Segment {
+    /// With `<g1>`, `</g1>` and `<x2/>` standing for inline codes.
+    pub source: String,
+    pub context: Option<String>,
+    /// For a plural form, the first numbers that take it.
+    pub numbers: Vec<u64>,
+    /// As the file has it.
+    pub target: Target,
+    format: Format,
+    plural_form: Option<usize>,
+    is_lone_number: bool,
+    passage: Option<Passage>,
+    is_gettext: bool,
+}
+
+/// What an engine makes of a segment.
+#[non_exhaustive]
+pub struct Proposal {
+    pub translation: Translation,
+    pub reasons: Reasons,
+}
+
+impl Review {
+    /// PO, XLIFF or plain text, by its name. It then serves any engine for the same languages.
+    pub fn open(path: &Path, engine: &Engine) -> Result<Self> {
+        engine.check_takes_raw_text(path)?;
+        let (file, segments) = if is_po(path) {
+            of_catalogue(Catalogue::read(path)?, engine)?
+        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt")) {
+            let lines = read_lines(path)?;
+            let segment = |line: &String| Segment { source: line.clone(), ..Segment::default() };
+            let segments = lines.iter().filter(|line| !line.trim().is_empty()).map(segment).collect();
+            (File::Lines(lines), segments)
+        } else {
+            let unknown = || Error::in_file(path, "only PO, XLIFF and text can be reviewed; name it .po, .xlf or .txt");
+            let document = Document::read(path)?.ok_or_else(unknown)?;
+            let segment = |(passage, target): (Passage, Target)| Segment {
+                source: passage.source().to_owned(),
+                context: passage.context().map(str::to_owned),
+                target,
+                passage: Some(passage),
+                ..Segment::default()
+            };
+            let segments = document.segments([&engine.from, &engine.to])?.into_iter().map(segment).collect();
+            (File::Xliff(document), segments)
+        };
+        Ok(Self { file, languages: [engine.from.clone(), engine.to.clone()], segments })
+    }
+
+    /// In the file's order.
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    /// The file with a target for each segment, and the places of any that were left out because of their inline codes.
+    pub fn write(&self, targets: &[Target]) -> Result<(Vec<u8>, Vec<usize>)> {
+        if targets.len() != self.segments.len() {
+            let count = self.segments.len();
+            return Err(Error::new(format_args!("the file has {count} segments; give a target for each")));
+        }
+        match &self.file {
+            File::Po(catalogue, counts) => {
+                let (mut catalogue, mut rest) = (catalogue.clone(), targets);
+                for (index, &count) in counts.iter().enumerate() {
+                    catalogue.set_targets(index, rest.split_off(..count).expect("a target for each form"));
+                }
+                Ok((catalogue.to_bytes(), Vec::new()))
+            }
+            File::Xliff(document) => document.with_targets(self.languages.each_ref(), targets),
+            File::Lines(lines) => {
+                let mut texts = targets.iter().map(|target| target.text.replace(['\r', '\n'], " "));
+                let line = |line: &String| match line.trim().is_empty() {
+                    true => format!("{line}\n"),
+                    false => texts.next().unwrap_or_default() + "\n",
+                };
+                Ok((lines.iter().map(line).collect::<String>().into_bytes(), Vec::new()))
+            }
+        }
+    }
+}
+
+fn of_catalogue(mut catalogue: Catalogue, engine: &Engine) -> Result<(File, Vec<Segment>)> {
+    catalogue.check_language(&engine.to)?;
+    let rule = catalogue.prepare_for(&engine.to, engine.plural_forms.clone())?;
+    let numbers = Vec::from_iter((0..rule.count()).map(|form| Vec::from_iter(rule.numbers(form).take(EXAMPLES))));
+    let (mut segments, mut counts) = (Vec::new(), Vec::new());
+    for (index, message) in catalogue.messages().iter().enumerate() {
+        let forms = if message.source.trim().is_empty() { Vec::new() } else { requests(message, &rule) };
+        counts.push(forms.len());
+        segments.extend(forms.into_iter().map(|Request { text, format, plural_form, is_lone_number, .. }| Segment {
+            source: text.to_owned(),
+            context: message.context.clone(),
+            numbers: plural_form.map_or(Vec::new(), |form| numbers[form].clone()),
+            target: catalogue.target(index, plural_form.unwrap_or(0)),
+            format,
+            plural_form,
+            is_lone_number,
+            passage: None,
+            is_gettext: true,
+        }));
+    }
+    Ok((File::Po(catalogue.into(), counts), segments))
+}
+
+impl Segment {
+    /// What teaches an engine this translation.
+    pub fn correction(&self, text: &str) -> Correction {
+        let (context, plural_form) = (self.context.clone(), self.plural_form);
+        let first_code = self.passage.as_ref().and_then(Passage::first_code);
+        Correction { context, plural_form, first_code, ..Correction::new(&self.source, text) }
+    }
+
+    fn request(&self) -> Request<'_> {
+        let &Self { format, plural_form, is_lone_number, .. } = self;
+        // Without one, a message in ICU's syntax is drafted branch by branch.
+        let passage = self.passage.as_ref().filter(|passage| passage.first_code().is_some());
+        Request { text: &self.source, format, context: self.context.as_deref(), plural_form, is_lone_number, passage }
+    }
+}
+
+impl Engine {
+    /// One for each segment, with its runners-up.
+    pub fn propose(&self, segments: &[&Segment]) -> Result<Vec<Proposal>> {
+        let requests = Vec::from_iter(segments.iter().map(|segment| segment.request()));
+        let found =
+            self.answer(&requests, Options { runners_up: true, ..Options::default() }, &ProgressBar::hidden())?;
+        let explained = |(translation, segment): (Translation, &&Segment)| {
+            let mut reasons = self.explain(&segment.source, &translation);
+            if segment.passage.as_ref().is_some_and(|passage| !passage.fits(&translation.alternatives[0].text)) {
+                reasons.confidence = 0.0;
+            }
+            Proposal { translation, reasons }
+        };
+        Ok(found.into_par_iter().zip(segments).map(explained).collect())
+    }
+}
