@@ -12,6 +12,7 @@ mod params;
 mod routes;
 mod server;
 mod work;
+mod workbench;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;

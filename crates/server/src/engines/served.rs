@@ -14,8 +14,6 @@ use crate::work::{Work, apart};
 
 /// Engines with clients' terms that are kept ready.
 const KEPT_WITH_TERMS: usize = 16;
-/// The runners-up that reasons weigh a translation against.
-const RUNNERS_UP: usize = 3;
 /// The folder is watched, since the command line may teach it too.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
 const AFTER_FAILED_MERGE: Duration = Duration::from_secs(600);
@@ -114,7 +112,7 @@ impl Served {
     fn translate_now(&self, texts: &[&str], wish: &Wish) -> Answer<Translated> {
         let (engine, mut options) = (self.engine_with(&wish.glossaries)?, Options::default());
         options.n_best = wish.n_best.max(1);
-        options.runners_up = if wish.is_for_reasons { RUNNERS_UP } else { 0 };
+        options.runners_up = wish.is_for_reasons;
         let translations = engine.translate(texts, options)?;
         self.metrics.count_batch(texts);
         Ok(Translated { engine, translations })

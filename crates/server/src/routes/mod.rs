@@ -37,6 +37,7 @@ pub fn all(server: Shared) -> Router {
     let wrong_method = "this route does not take that method; see /openapi.json";
     Router::new()
         .merge(own::routes())
+        .merge(crate::workbench::routes())
         .merge(tools.clone())
         .nest(ONE_ENGINE, tools)
         .fallback(async || Failure::not_found("there is no such route; see /openapi.json"))

@@ -1,0 +1,175 @@
+//! Files under review. The browser keeps the file and the work, so one that is forgotten here is simply sent again.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderName, StatusCode};
+use axum::response::IntoResponse;
+use axum::routing::post;
+use axum::{Extension, Json, Router};
+use lichen_engine::{Proposal, Review, Segment};
+use lichen_formats::Target;
+use serde_json::{Value, json};
+
+use crate::engines::Served;
+use crate::failure::{Answer, Failure};
+use crate::guard::Access;
+use crate::params::{BodyLimit, Params, Reader, missing, unfit};
+use crate::server::{Shared, random_id};
+
+const MOST_OPEN: usize = 32;
+/// Of the open files together, which take several times as much once they are read.
+const MOST_BYTES: usize = 64 << 20;
+const MOST_SEGMENTS: usize = 100_000;
+const MOST_DRAFTS: usize = 256;
+/// How many of the targets were not written.
+const LEFT_OUT: HeaderName = HeaderName::from_static("lichen-left-out");
+
+struct Open {
+    id: String,
+    bytes: usize,
+    served: Arc<Served>,
+    review: Review,
+}
+
+/// The last used is the last.
+#[derive(Clone, Default)]
+struct Reviews(Arc<Mutex<VecDeque<Arc<Open>>>>);
+
+pub fn routes() -> Router<Shared> {
+    Router::new()
+        .route("/workbench/reviews", post(open).layer(Extension(BodyLimit::FILES)))
+        .route("/workbench/reviews/{id}/drafts", post(drafts))
+        .route("/workbench/reviews/{id}/details", post(details))
+        .route("/workbench/reviews/{id}/check", post(check))
+        .route("/workbench/reviews/{id}/confirm", post(confirm))
+        .route("/workbench/reviews/{id}/file", post(file).layer(Extension(BodyLimit::FILES)))
+        .layer(Extension(Reviews::default()))
+}
+
+impl Reviews {
+    fn all(&self) -> MutexGuard<'_, VecDeque<Arc<Open>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn add(&self, new: Open) {
+        let mut all = self.all();
+        all.push_back(new.into());
+        while all.len() > MOST_OPEN || all.iter().map(|open| open.bytes).sum::<usize>() > MOST_BYTES {
+            all.pop_front();
+        }
+    }
+
+    fn named_in(&self, params: &Params) -> Answer<Arc<Open>> {
+        let (mut all, id) = (self.all(), params.needed("id")?);
+        let found = all.iter().position(|open| open.id == id).and_then(|at| all.remove(at));
+        all.extend(found.clone());
+        found.ok_or_else(|| Failure::new(StatusCode::GONE, "the file is no longer open; send it again"))
+    }
+}
+
+impl Open {
+    fn segment(&self, place: usize) -> Answer<&Segment> {
+        self.review.segments().get(place).ok_or_else(|| unfit("segment", "the place of one in the file"))
+    }
+
+    fn propose(&self, places: &[usize]) -> Answer<Vec<Proposal>> {
+        let segments = places.iter().map(|&place| self.segment(place)).collect::<Answer<Vec<_>>>()?;
+        Ok(self.served.engine()?.propose(&segments)?)
+    }
+}
+
+fn place(params: &Params) -> Answer<usize> {
+    params.number("segment", MOST_SEGMENTS)?.ok_or_else(|| missing("segment"))
+}
+
+async fn open(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
+    let served = params.server.engines.named(params.needed("engine")?)?;
+    let upload = params.uploads("file").next().ok_or_else(|| missing("file"))?;
+    let job = move || {
+        let saved = upload.save()?;
+        let review = Review::open(&saved.path, &*served.engine()?).map_err(|error| saved.blame(error))?;
+        if review.segments().len() > MOST_SEGMENTS {
+            return Err(Failure::too_large(format_args!("the file has over {MOST_SEGMENTS} segments; split it")));
+        }
+        let describe = |segment: &Segment| {
+            let Segment { source, context, numbers, target: Target { text, is_confirmed }, .. } = segment;
+            json!({
+                "source": source, "context": context, "numbers": numbers, "placeholders": segment.placeholders(),
+                "target": text, "is_confirmed": is_confirmed,
+            })
+        };
+        let id = random_id();
+        let answer = json!({"id": id, "segments": Value::from_iter(review.segments().iter().map(describe))});
+        reviews.add(Open { id, bytes: upload.bytes.len(), served, review });
+        Ok(Json(answer))
+    };
+    params.server.work.slow(job).await
+}
+
+/// What a row shows.
+fn draft(Proposal { translation, reasons, .. }: &Proposal) -> Value {
+    let words = reasons.words.iter().map(|word| {
+        json!({"start": word.span.start, "end": word.span.end, "origin": word.origin, "confidence": word.confidence})
+    });
+    let (text, origin) = (&translation.alternatives[0].text, translation.origin);
+    json!({"text": text, "origin": origin, "confidence": reasons.confidence, "words": Value::from_iter(words)})
+}
+
+async fn drafts(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
+    let (open, places) = (reviews.named_in(&params)?, params.parsed::<Vec<usize>>("segments")?.unwrap_or_default());
+    if places.len() > MOST_DRAFTS {
+        return Err(Failure::too_large(format_args!("there are over {MOST_DRAFTS} segments; ask for fewer at a time")));
+    }
+    params.server.work.slow(move || Ok(Json(open.propose(&places)?.iter().map(draft).collect()))).await
+}
+
+async fn details(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
+    let (open, place) = (reviews.named_in(&params)?, place(&params)?);
+    let job = move || {
+        let proposal = open.propose(&[place])?.swap_remove(0);
+        let texts = Vec::from_iter(proposal.translation.alternatives.iter().map(|one| &one.text));
+        Ok(Json(json!({"draft": draft(&proposal), "alternatives": texts, "reasons": proposal.reasons})))
+    };
+    params.server.work.quick(job).await
+}
+
+async fn check(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
+    let (open, place) = (reviews.named_in(&params)?, place(&params)?);
+    let text = params.text("text")?.unwrap_or_default().to_owned();
+    let job = move || Ok(Json(json!({"problems": open.served.engine()?.check(open.segment(place)?, &text)})));
+    params.server.work.quick(job).await
+}
+
+/// With `overrules`, only a fatal problem stands in the way. A key that may not teach confirms all the same.
+async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
+    let (open, place, overrules) = (reviews.named_in(&params)?, place(&params)?, params.flag("overrules")?);
+    let (text, may_teach) = (params.text("text")?.unwrap_or_default().to_owned(), params.admit(Access::Learn).is_ok());
+    let metrics = params.server.metrics.clone();
+    let job = move || {
+        let segment = open.segment(place)?;
+        let problems = open.served.engine()?.check(segment, &text);
+        let is_confirmed = problems.iter().all(|problem| overrules && !problem.is_fatal);
+        let is_learned = is_confirmed && may_teach;
+        if is_learned {
+            metrics.learned.inc_by(open.served.folder().correct(&[segment.correction(&text)])?.pairs as u64);
+        }
+        Ok(Json(json!({"problems": problems, "is_confirmed": is_confirmed, "is_learned": is_learned})))
+    };
+    params.server.work.quick(job).await
+}
+
+/// The targets come as an upload, a JSON list of texts and whether each is confirmed, since they are as large as a file.
+async fn file(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<impl IntoResponse> {
+    let (open, upload) =
+        (reviews.named_in(&params)?, params.uploads("targets").next().ok_or_else(|| missing("targets"))?);
+    let job = move || {
+        let pairs: Vec<(String, bool)> =
+            serde_json::from_slice(&upload.bytes).map_err(|_| unfit("targets", "a list of texts with their states"))?;
+        let targets = Vec::from_iter(pairs.into_iter().map(|(text, is_confirmed)| Target { text, is_confirmed }));
+        let (bytes, left_out) = open.review.write(&targets)?;
+        Ok(([(CONTENT_TYPE, "application/octet-stream".to_owned()), (LEFT_OUT, left_out.len().to_string())], bytes))
+    };
+    params.server.work.slow(job).await
+}

@@ -1,0 +1,214 @@
+// The field in which a translation is edited. A mirror behind it shows the words' marks and the completion.
+
+import { byId, capitalised, complain, fill, find, make, settled } from "./dom.js";
+import { textOf } from "./job.js";
+import { edges, markedBody } from "./marks.js";
+import { draftMarks } from "./row.js";
+
+/**
+ * @import {Problem} from "./api.js"
+ * @import {Job, Segment} from "./job.js"
+ */
+
+/** In milliseconds after a keystroke. */
+const [BEFORE_COMPLETION, BEFORE_CHECK] = [120, 350];
+/** In characters. The server completes no longer text. */
+const LONGEST_COMPLETED = 2000;
+
+export class Editor {
+  element = byId("editor");
+  field = find("target", HTMLTextAreaElement);
+  /** @type {(isLearned: boolean) => void} */
+  onConfirmed = () => {};
+  onCaret = () => {};
+  #mirror = byId("mirror");
+  #problemList = byId("problems");
+  #hint = byId("hint");
+  #confirmLabel = byId("confirm-label");
+  /** @type {{job: Job, segment: Segment} | undefined} */
+  #open;
+  /** A whole translation that is offered for as long as it begins with the field's text. */
+  #completion = "";
+  #shownProblems = "";
+  /** The text that was refused once, and that a second confirmation insists on. @type {string | undefined} */
+  #refused;
+  #isConfirming = false;
+  #completeSoon = settled(BEFORE_COMPLETION, () => this.#complete());
+  #checkSoon = settled(BEFORE_CHECK, () => this.#check());
+
+  constructor() {
+    this.field.oninput = () => this.#edited();
+    this.field.onkeydown = (event) => {
+      if (!event.isComposing && this.#handles(event)) event.preventDefault();
+    };
+    document.addEventListener("selectionchange", () => {
+      if (document.activeElement !== this.field) return;
+      this.#paint();
+      this.onCaret();
+    });
+    byId("confirm").onclick = () => this.confirm();
+    byId("redo-rest").onclick = () => this.#redoRest().catch(complain);
+    this.element.remove();
+    this.element.hidden = false;
+  }
+
+  /** @param {Job} job @param {Segment} segment @param {{lang: string, dir: string}} writing */
+  open(job, segment, writing) {
+    this.#open = { job, segment };
+    this.#completion = "";
+    this.#refused = undefined;
+    [this.field, this.#mirror].forEach((element) => Object.assign(element, writing));
+    this.field.value = edges(textOf(segment)).body;
+    this.#showProblems([]);
+    this.refresh();
+  }
+
+  /** Follows the segment's draft, unless the translator has made the text their own. */
+  refresh() {
+    const segment = this.#open?.segment;
+    if (!segment) return;
+    const { body } = edges(textOf(segment));
+    if (segment.own === null && this.field.value !== body) this.field.value = body;
+    this.#paint();
+    if (segment.own !== null || segment.draft) this.#checkSoon();
+  }
+
+  /** The caret's place in the segment's text, in Unicode characters. */
+  get caret() {
+    const lead = this.#open ? edges(textOf(this.#open.segment)).lead : "";
+    return lead.length + Array.from(this.field.value.slice(0, this.field.selectionStart)).length;
+  }
+
+  /** In place of what is selected. @param {string} text */
+  insert(text) {
+    this.field.focus();
+    // Only this way of editing can be undone.
+    if (document.execCommand("insertText", false, text)) return;
+    this.field.setRangeText(text, this.field.selectionStart, this.field.selectionEnd, "end");
+    this.#edited();
+  }
+
+  /** @param {string} text */
+  replace(text) {
+    this.field.select();
+    this.insert(edges(text).body);
+  }
+
+  async confirm() {
+    const open = this.#open;
+    if (!open || this.#isConfirming) return;
+    const text = textOf(open.segment);
+    this.#isConfirming = true;
+    this.field.focus();
+    const verdict = await open.job.confirm(open.segment, this.#refused === text).catch(complain);
+    this.#isConfirming = false;
+    if (!verdict || open !== this.#open) return;
+    if (verdict.is_confirmed && open.segment.isConfirmed) return this.onConfirmed(verdict.is_learned);
+    this.#refused = verdict.is_confirmed ? undefined : text;
+    this.#showProblems(verdict.problems);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #handles({ key, ctrlKey, altKey, shiftKey, metaKey }) {
+    const [rest, isBare] = [this.#rest(), !(ctrlKey || altKey || shiftKey || metaKey)];
+    const forward = this.field.dir === "rtl" ? "ArrowLeft" : "ArrowRight";
+    if (key === "Enter" && !shiftKey) this.confirm();
+    else if (key === " " && ctrlKey) this.#redoRest().catch(complain);
+    else if (key === "," && ctrlKey) this.#insertMissing().catch(complain);
+    else if (rest && isBare && key === "Tab") this.insert(rest);
+    else if (rest && isBare && key === forward) this.insert(/^\s*\S+/u.exec(rest)?.[0] ?? rest);
+    else if (rest && key === "Escape") {
+      this.#completion = "";
+      this.#paint();
+    } else return false;
+    return true;
+  }
+
+  /** The line breaks at the source's ends are never shown in the field, and always kept. */
+  #edited() {
+    if (!this.#open) return;
+    const { job, segment } = this.#open;
+    const { lead, trail } = edges(segment.source);
+    this.#refused = undefined;
+    job.edit(segment, this.field.value && lead + this.field.value + trail);
+    if (!this.#rest()) this.#completeSoon();
+  }
+
+  #isAtEnd = () => this.field.selectionStart === this.field.value.length;
+
+  /** What the completion would add. */
+  #rest() {
+    const { value } = this.field;
+    return this.#isAtEnd() && this.#completion.startsWith(value) ? this.#completion.slice(value.length) : "";
+  }
+
+  #paint() {
+    if (!this.#open) return;
+    const [{ segment }, rest] = [this.#open, this.#rest()];
+    const marks = draftMarks(segment);
+    const text = marks.length > 0 ? markedBody(textOf(segment), marks) : this.field.value;
+    // The last character gives an empty last line its height.
+    fill(this.#mirror, text, rest && make("span", { className: "completion" }, rest), "\u200b");
+    if (this.#hint.dataset.rest === rest) return;
+    this.#hint.dataset.rest = rest;
+    const spoken = make("span", { className: "spoken" }, ` with ${rest}`);
+    fill(this.#hint, ...(rest ? [make("kbd", {}, "Tab"), " completes", spoken] : []));
+  }
+
+  async #complete() {
+    const [open, typed] = [this.#open, this.field.value];
+    if (!open || !this.#isAtEnd() || this.#rest()) return;
+    const source = edges(open.segment.source).body;
+    if (!source || Math.max(source.length, typed.length) > LONGEST_COMPLETED) return;
+    const completion = await open.job.complete(source, typed);
+    if (open !== this.#open) return;
+    this.#completion = completion;
+    this.#paint();
+  }
+
+  async #redoRest() {
+    const [open, { value, selectionStart }] = [this.#open, this.field];
+    if (!open) return;
+    const typed = value.slice(0, selectionStart);
+    const whole = await open.job.complete(edges(open.segment.source).body, typed);
+    if (open !== this.#open || this.field.value !== value) return;
+    this.field.setSelectionRange(selectionStart, value.length);
+    this.insert(whole.slice(typed.length));
+    this.field.setSelectionRange(selectionStart, selectionStart);
+  }
+
+  async #insertMissing() {
+    const open = this.#open;
+    const problems = await open?.job.check(open.segment, textOf(open.segment).trim() || "…");
+    const missing = problems?.find((problem) => problem.missing)?.missing;
+    if (missing && open === this.#open) this.insert(missing);
+  }
+
+  async #check() {
+    const open = this.#open;
+    if (!open) return;
+    const text = textOf(open.segment);
+    const problems = text ? await open.job.check(open.segment, text) : [];
+    if (open === this.#open && text === textOf(open.segment) && text !== this.#refused) this.#showProblems(problems);
+  }
+
+  /** @param {Problem[]} problems */
+  #showProblems(problems) {
+    const isRefused = this.#refused !== undefined && problems.length > 0;
+    const mayInsist = isRefused && problems.every((problem) => !problem.is_fatal);
+    this.#confirmLabel.textContent = mayInsist ? "Confirm anyway" : "Confirm";
+    // A screen reader would say them again.
+    const shown = JSON.stringify([isRefused, problems]);
+    if (shown === this.#shownProblems) return;
+    this.#shownProblems = shown;
+    /** @param {Problem} problem */
+    const line = ({ message, is_fatal: isFatal, missing }) =>
+      make(
+        "p",
+        { className: isFatal ? "problem" : "problem mild" },
+        make("span", {}, capitalised(message), isRefused && isFatal && ", so this cannot be confirmed"),
+        missing && make("button", { className: "plain", onclick: () => this.insert(missing) }, "Insert it"),
+      );
+    fill(this.#problemList, ...problems.map(line));
+  }
+}

@@ -1,0 +1,119 @@
+// The side panel: the draft's words, the memory's matches, the glossary's terms, and other translations.
+
+import { byId, fill, make, percent } from "./dom.js";
+import { textOf } from "./job.js";
+import { differences, DOUBTFUL, ORIGINS } from "./marks.js";
+
+/**
+ * @import {Details, Match, WordReason} from "./api.js"
+ * @import {Editor} from "./editor.js"
+ * @import {Segment} from "./job.js"
+ * @import {Writing} from "./row.js"
+ */
+
+const MOST_MATCHES = 4;
+const MOST_DOUBTS = 4;
+/** The keys from 1 to 9. */
+const SHORTCUTS = 9;
+
+/** @param {string} title @param {import("./dom.js").Child[]} children */
+const section = (title, ...children) => make("section", {}, make("h2", {}, title), ...children);
+
+export class Inspector {
+  /** What each shortcut does. @type {(() => void)[]} */
+  offers = [];
+  #element = byId("inspector");
+  #words = make("section");
+  #editor;
+  /** @type {{segment: Segment, details: Details, writing: Writing} | undefined} */
+  #shown;
+
+  /** @param {Editor} editor */
+  constructor(editor) {
+    this.#editor = editor;
+  }
+
+  clear() {
+    this.offers = [];
+    this.#shown = undefined;
+    fill(this.#element);
+  }
+
+  /** @param {Segment} segment @param {Details} details @param {Writing} writing */
+  show(segment, details, writing) {
+    this.clear();
+    this.#shown = { segment, details, writing };
+    const [{ reasons, alternatives }, editor] = [details, this.#editor];
+    const matches = reasons.matches.slice(0, MOST_MATCHES).map((match) => this.#match(match, segment, writing));
+    const terms = [...new Map(reasons.terms.map((term) => [term.source, term])).values()].map(({ source, target }) =>
+      this.#offer("term", () => editor.insert(target), [
+        make("bdi", writing.from, source),
+        " → ",
+        make("bdi", { className: "word glossary", ...writing.to }, target),
+      ]),
+    );
+    const current = textOf(segment);
+    const others = alternatives
+      .filter((text) => text !== current)
+      .map((text) => {
+        const shown = make("span", { className: "text", ...writing.to }, ...differences(current, text));
+        return this.#offer("alternative", () => editor.replace(text), [shown]);
+      });
+    const none = make("p", { className: "quiet" }, "The memory has nothing close to this.");
+    fill(
+      this.#element,
+      section("Matches", ...(matches.length > 0 ? matches : [none])),
+      terms.length > 0 && section("Terms", ...terms),
+      others.length > 0 && section("Alternatives", ...others),
+      this.#words,
+    );
+    this.followCaret();
+  }
+
+  /** Describes the doubtful words and the one at the caret, and returns the source's words that this one translates. */
+  followCaret() {
+    if (!this.#shown) return [];
+    const [{ segment, details }, caret] = [this.#shown, this.#editor.caret];
+    const isDraft = details.draft.text === textOf(segment) && details.draft.origin !== "memory";
+    const words = isDraft ? details.reasons.words.filter((word) => /[\p{L}\p{N}]/u.test(word.text)) : [];
+    const current = words.find((word) => word.start <= caret && caret <= word.end);
+    const doubts = words.filter((word) => word.confidence < DOUBTFUL).sort((a, b) => a.confidence - b.confidence);
+    const listed = words.filter((word) => word === current || doubts.slice(0, MOST_DOUBTS).includes(word));
+    this.#words.hidden = listed.length === 0;
+    const lines = listed.map((word) => this.#word(word, details, word === current));
+    fill(this.#words, make("h2", {}, "Words"), make("ul", { className: "words" }, ...lines));
+    return current?.links.flatMap((link) => details.reasons.source_words[link] ?? []) ?? [];
+  }
+
+  /** @param {WordReason} word @param {Details} details @param {boolean} isCurrent */
+  #word({ text, origin, confidence, links }, { reasons }, isCurrent) {
+    const source = origin === "copy" ? "" : links.map((link) => reasons.source_words[link]?.text).join(" ");
+    return make(
+      "li",
+      { className: isCurrent ? "current" : "" },
+      make("bdi", { className: `word ${origin}${confidence < DOUBTFUL ? " doubtful" : ""}` }, text),
+      make("small", {}, source && "for “", source && make("bdi", {}, source), source && "”, ", ORIGINS[origin]),
+      make("span", { className: "figure" }, percent(confidence)),
+    );
+  }
+
+  /** @param {Match} match @param {Segment} segment @param {Writing} writing */
+  #match({ source, target, similarity, origin, is_correction: isCorrection }, segment, writing) {
+    const label = [make("b", {}, percent(similarity)), " ", make("bdi", {}, isCorrection ? "confirmed" : origin)];
+    return this.#offer("match", () => this.#editor.replace(target), [
+      make("small", {}, ...label),
+      make("span", { className: "text old", ...writing.from }, ...differences(source, segment.source)),
+      make("span", { className: "text", ...writing.to }, target.trim()),
+    ]);
+  }
+
+  /** @param {string} kind @param {() => void} take @param {import("./dom.js").Child[]} content */
+  #offer(kind, take, content) {
+    const number = this.offers.push(take);
+    const button = make("button", { className: `offer ${kind}`, onclick: take }, make("span", {}, ...content));
+    if (number > SHORTCUTS) return button;
+    button.ariaKeyShortcuts = `Control+${number}`;
+    button.append(make("kbd", { ariaHidden: "true" }, `Ctrl ${number}`));
+    return button;
+  }
+}

@@ -1,0 +1,32 @@
+// Which segments are shown, and in what order.
+
+import { textOf } from "./job.js";
+
+/**
+ * @import {Segment} from "./job.js"
+ * @typedef {{filter: string, order: string, search: string}} Choice
+ */
+
+/** Those with no draft yet come after the drafts, and the confirmed ones last. @param {Segment} segment */
+const rank = (segment) => (segment.isConfirmed ? 3 : (segment.draft?.confidence ?? 2));
+
+/** @param {Segment[]} segments @param {Choice} choice */
+export function sorted(segments, { order }) {
+  return segments.toSorted((a, b) => (order === "confidence" && rank(a) - rank(b)) || a.place - b.place);
+}
+
+/** @param {Segment[]} segments @param {Choice} choice */
+export function chosen(segments, choice) {
+  const wanted = choice.search.trim().toLowerCase();
+  /** @param {Segment} one */
+  const fits = (one) =>
+    (choice.filter === "all" || one.isConfirmed === (choice.filter === "confirmed")) &&
+    (!wanted || [one.source, textOf(one), one.context].some((text) => text?.toLowerCase().includes(wanted)));
+  return sorted(segments.filter(fits), choice);
+}
+
+/** Whether some draft has come to stand before a less confident one. @param {Segment[]} shown @param {Choice} choice */
+export function isOutOfOrder(shown, { order }) {
+  const ranks = order === "confidence" ? shown.filter((one) => !one.isConfirmed).map(rank) : [];
+  return ranks.some((one, at) => one < (ranks[at - 1] ?? 0));
+}
