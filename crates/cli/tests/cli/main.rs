@@ -18,6 +18,7 @@ mod phrases;
 mod server;
 mod reasons;
 mod safety;
+mod server;
 mod text;
 
 use std::fs;
