@@ -15,7 +15,6 @@ mod mistakes;
 mod moses;
 mod networks;
 mod phrases;
-mod server;
 mod reasons;
 mod safety;
 mod server;

@@ -153,7 +153,8 @@ async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader)
         let is_confirmed = problems.iter().all(|problem| overrules && !problem.is_fatal);
         let is_learned = is_confirmed && may_teach;
         if is_learned {
-            metrics.learned.inc_by(open.served.folder().correct(&[segment.correction(&text)])?.pairs as u64);
+            let learned = open.served.folder().correct(&[segment.correction(&text)]).map_err(Failure::internal)?;
+            metrics.learned.inc_by(learned.pairs as u64);
         }
         Ok(Json(json!({"problems": problems, "is_confirmed": is_confirmed, "is_learned": is_learned})))
     };

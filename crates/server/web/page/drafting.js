@@ -1,6 +1,6 @@
 // Asks for drafts a chunk at a time: first those in sight, then those that a lesson bears on, and then the rest.
 
-import { pause } from "./api.js";
+import { pause, Refusal } from "./api.js";
 import { clearComplaint, complain } from "./dom.js";
 
 /** @import {Job, Segment} from "./job.js" */
@@ -17,6 +17,8 @@ export class Drafting {
   #size = FIRST_CHUNK;
   #isRunning = false;
   #isStopped = false;
+  /** Those that the engine failed on, and that must not hold up the others. @type {Set<Segment>} */
+  #failed = new Set();
 
   /** @param {Job} job @param {() => Segment[]} inSight */
   constructor(job, inSight) {
@@ -26,9 +28,10 @@ export class Drafting {
 
   #next() {
     const { segments, lessons } = this.#job;
-    const seen = this.#inSight().filter((one) => !one.isConfirmed && one.lessons < lessons);
+    const isOpen = (/** @type {Segment} */ one) => !one.isConfirmed && !this.#failed.has(one);
+    const seen = this.#inSight().filter((one) => isOpen(one) && one.lessons < lessons);
     if (seen.length > 0) return seen.slice(0, this.#size);
-    const open = segments.filter((one) => !one.isConfirmed);
+    const open = segments.filter(isOpen);
     return [...open.filter((one) => one.isStale), ...open.filter((one) => !one.draft)].slice(0, this.#size);
   }
 
@@ -36,18 +39,19 @@ export class Drafting {
   async wake() {
     if (this.#isRunning) return;
     this.#isRunning = true;
-    let hasFailed = false;
+    let isCutOff = false;
     for (let chunk = this.#next(); chunk.length > 0 && !this.#isStopped; chunk = this.#next()) {
       const began = performance.now();
       try {
         await this.#job.draft(chunk);
         const fitting = Math.round((chunk.length * CHUNK_TIME) / (1 + performance.now() - began));
         this.#size = Math.max(FIRST_CHUNK, Math.min(fitting, 2 * this.#size, LARGEST_CHUNK));
-        if (hasFailed) clearComplaint();
-        hasFailed = false;
+        if (isCutOff) clearComplaint();
+        isCutOff = false;
       } catch (cause) {
-        if (!hasFailed) complain(cause);
-        hasFailed = true;
+        if (!isCutOff) complain(cause);
+        isCutOff = !(cause instanceof Refusal && [400, 500].includes(cause.status));
+        if (!isCutOff) chunk.forEach((one) => this.#failed.add(one));
         await pause(AFTER_FAILURE);
       }
     }

@@ -109,9 +109,11 @@ export class Editor {
   }
 
   /** @param {KeyboardEvent} event */
-  #handles({ key, ctrlKey, altKey, shiftKey, metaKey }) {
+  #handles({ key, ctrlKey, altKey, shiftKey, metaKey, repeat }) {
     const [rest, isBare] = [this.#rest(), !(ctrlKey || altKey || shiftKey || metaKey)];
     const forward = this.field.dir === "rtl" ? "ArrowLeft" : "ArrowRight";
+    // A key that is held down must not confirm what nobody has read.
+    if (key === "Enter" && !shiftKey && repeat) return true;
     if (key === "Enter" && !shiftKey) this.confirm();
     else if (key === " " && ctrlKey) this.#redoRest().catch(complain);
     else if (key === "," && ctrlKey) this.#insertMissing().catch(complain);
@@ -119,7 +121,7 @@ export class Editor {
     else if (rest && isBare && key === forward) this.insert(/^\s*\S+/u.exec(rest)?.[0] ?? rest);
     else if (rest && key === "Escape") {
       this.#completion = "";
-      this.#paint();
+      this.refresh();
     } else return false;
     return true;
   }
@@ -163,7 +165,7 @@ export class Editor {
     const completion = await open.job.complete(source, typed);
     if (open !== this.#open) return;
     this.#completion = completion;
-    this.#paint();
+    this.refresh();
   }
 
   async #redoRest() {
@@ -188,7 +190,10 @@ export class Editor {
     const open = this.#open;
     if (!open) return;
     const text = textOf(open.segment);
-    const problems = text ? await open.job.check(open.segment, text) : [];
+    // A text that is still being typed may lack what its completion has.
+    const { lead, trail } = edges(open.segment.source);
+    const whole = this.#rest() ? lead + this.#completion + trail : text;
+    const problems = whole ? await open.job.check(open.segment, whole) : [];
     if (open === this.#open && text === textOf(open.segment) && text !== this.#refused) this.#showProblems(problems);
   }
 

@@ -2,7 +2,7 @@
 
 import { byId, fill, make, percent } from "./dom.js";
 import { textOf } from "./job.js";
-import { differences, DOUBTFUL, ORIGINS } from "./marks.js";
+import { differences, DOUBTFUL, isWord, ORIGINS } from "./marks.js";
 
 /**
  * @import {Details, Match, WordReason} from "./api.js"
@@ -11,7 +11,9 @@ import { differences, DOUBTFUL, ORIGINS } from "./marks.js";
  * @import {Writing} from "./row.js"
  */
 
-const MOST_MATCHES = 4;
+const MOST_MATCHES = 3;
+/** The least similarity of a match whose changes are worth showing. */
+const CLOSE = 0.5;
 const MOST_DOUBTS = 4;
 /** The keys from 1 to 9. */
 const SHORTCUTS = 9;
@@ -56,7 +58,7 @@ export class Inspector {
     const others = alternatives
       .filter((text) => text !== current)
       .map((text) => {
-        const shown = make("span", { className: "text", ...writing.to }, ...differences(current, text));
+        const shown = make("span", { className: "text", ...writing.to }, ...differences(current, text, "new"));
         return this.#offer("alternative", () => editor.replace(text), [shown]);
       });
     const none = make("p", { className: "quiet" }, "The memory has nothing close to this.");
@@ -75,7 +77,7 @@ export class Inspector {
     if (!this.#shown) return [];
     const [{ segment, details }, caret] = [this.#shown, this.#editor.caret];
     const isDraft = details.draft.text === textOf(segment) && details.draft.origin !== "memory";
-    const words = isDraft ? details.reasons.words.filter((word) => /[\p{L}\p{N}]/u.test(word.text)) : [];
+    const words = isDraft ? details.reasons.words.filter((word) => isWord(word.text)) : [];
     const current = words.find((word) => word.start <= caret && caret <= word.end);
     const doubts = words.filter((word) => word.confidence < DOUBTFUL).sort((a, b) => a.confidence - b.confidence);
     const listed = words.filter((word) => word === current || doubts.slice(0, MOST_DOUBTS).includes(word));
@@ -100,9 +102,13 @@ export class Inspector {
   /** @param {Match} match @param {Segment} segment @param {Writing} writing */
   #match({ source, target, similarity, origin, is_correction: isCorrection }, segment, writing) {
     const label = [make("b", {}, percent(similarity)), " ", make("bdi", {}, isCorrection ? "confirmed" : origin)];
-    return this.#offer("match", () => this.#editor.replace(target), [
+    return this.#offer(similarity < CLOSE ? "match distant" : "match", () => this.#editor.replace(target), [
       make("small", {}, ...label),
-      make("span", { className: "text old", ...writing.from }, ...differences(source, segment.source)),
+      make(
+        "span",
+        { className: "text old", ...writing.from },
+        ...differences(source, segment.source, similarity < CLOSE ? "old" : "both"),
+      ),
       make("span", { className: "text", ...writing.to }, target.trim()),
     ]);
   }

@@ -21,6 +21,9 @@ export const ORIGINS = {
 const MOST_COMPARED = 600;
 const PIECE = new RegExp(`${WORD.source}|\\s+|.`, "gsu");
 
+/** @param {string} text */
+export const isWord = (text) => /[\p{L}\p{N}]/u.test(text);
+
 /** Of marks that overlap, the first is kept. @param {string} text @param {Mark[]} marks */
 export function marked(text, marks) {
   const [letters, result] = [Array.from(text), new DocumentFragment()];
@@ -34,13 +37,13 @@ export function marked(text, marks) {
   return result;
 }
 
-/** Punctuation is left plain, unless it is doubtful. @param {string} text @param {Word[]} words @returns {Mark[]} */
+/** Punctuation is left plain. @param {string} text @param {Word[]} words @returns {Mark[]} */
 export function wordMarks(text, words) {
   const letters = Array.from(text);
   return words.flatMap(({ start, end, origin, confidence }) => {
-    const isWord = /[\p{L}\p{N}]/u.test(letters.slice(start, end).join(""));
+    if (!isWord(letters.slice(start, end).join(""))) return [];
     const className = `word ${origin}${confidence < DOUBTFUL ? " doubtful" : ""}`;
-    return isWord ? { start, end, className, title: `${percent(confidence)}, ${ORIGINS[origin]}` } : [];
+    return { start, end, className, title: `${percent(confidence)}, ${ORIGINS[origin]}` };
   });
 }
 
@@ -59,41 +62,59 @@ export function markedBody(text, marks) {
   return marked(body, moved);
 }
 
-/** `old`, with what must be taken out and put in to make it `wanted`. @param {string} old @param {string} wanted */
-export function differences(old, wanted) {
+/**
+ * Two texts as stretches that they share, each with what only the old one and only the new one has before it.
+ * @param {string} old
+ * @param {string} wanted
+ */
+function compared(old, wanted) {
   const [ours = [], theirs = []] = [old, wanted].map((text) => [...(text.trim().match(PIECE) ?? [])]);
-  if (Math.max(ours.length, theirs.length) > MOST_COMPARED) return [old];
-  // The length of the longest common subsequence of each two ends.
-  const lengths = new Uint16Array((ours.length + 1) * (theirs.length + 1));
+  if (Math.max(ours.length, theirs.length) > MOST_COMPARED) return [{ taken: old, put: wanted, shared: "" }];
+  // For each two ends, the most that they can share. A word counts for more than a space or a mark.
+  const table = new Uint16Array((ours.length + 1) * (theirs.length + 1));
   /** @param {number} i @param {number} j */
-  const common = (i, j) => lengths[i * (theirs.length + 1) + j] ?? 0;
+  const most = (i, j) => table[i * (theirs.length + 1) + j] ?? 0;
+  /** @param {number} i @param {number} j */
+  const ifShared = (i, j) => (ours[i] !== theirs[j] ? 0 : most(i + 1, j + 1) + (isWord(ours[i] ?? "") ? 10 : 1));
   for (let i = ours.length - 1; i >= 0; i -= 1) {
     for (let j = theirs.length - 1; j >= 0; j -= 1) {
-      const best = ours[i] === theirs[j] ? 1 + common(i + 1, j + 1) : Math.max(common(i + 1, j), common(i, j + 1));
-      lengths[i * (theirs.length + 1) + j] = best;
+      table[i * (theirs.length + 1) + j] = Math.max(ifShared(i, j), most(i + 1, j), most(i, j + 1));
     }
   }
-  /** @type {(Node | string)[]} */
-  const parts = [];
-  let [i, j, taken, put] = [0, 0, "", ""];
-  const flush = () => {
-    if (taken.trim()) parts.push(make("del", {}, taken));
-    if (put) parts.push(put.trim() ? make("ins", {}, put) : put);
-    [taken, put] = ["", ""];
-  };
-  while (i < ours.length || j < theirs.length) {
-    if (ours[i] === theirs[j]) {
-      const piece = ours[i] ?? "";
-      // A space alone does not part two changes.
-      if ((taken || put) && !piece.trim() && ours[i + 1] !== theirs[j + 1]) [taken, put] = [taken + piece, put + piece];
-      else {
-        flush();
-        parts.push(piece);
-      }
-      [i, j] = [i + 1, j + 1];
-    } else if (j === theirs.length || (i < ours.length && common(i + 1, j) >= common(i, j + 1))) taken += ours[i++];
-    else put += theirs[j++];
+  let stretch = { taken: "", put: "", shared: "" };
+  const stretches = [stretch];
+  for (let i = 0, j = 0; i < ours.length || j < theirs.length;) {
+    if (ours[i] === theirs[j] && ifShared(i, j) === most(i, j)) {
+      stretch.shared += ours[i++];
+      j += 1;
+      continue;
+    }
+    const { taken, put, shared } = stretch;
+    // A space alone does not part two changes.
+    if (shared.trim()) stretches.push((stretch = { taken: "", put: "", shared: "" }));
+    else Object.assign(stretch, { taken: taken + shared, put: put + shared, shared: "" });
+    if (j === theirs.length || (i < ours.length && most(i + 1, j) >= most(i, j + 1))) stretch.taken += ours[i++];
+    else stretch.put += theirs[j++];
   }
-  flush();
-  return parts;
+  return stretches;
+}
+
+/** The spaces at its ends stay outside. @param {"del" | "ins"} tag @param {string} text */
+function changed(tag, text) {
+  const [start, body] = [text.length - text.trimStart().length, text.trim()];
+  return [text.slice(0, start), body && make(tag, {}, body), text.slice(start + body.length)];
+}
+
+/**
+ * What must be taken out of `old` and put in to make it `wanted`, shown in the one text, in the other, or in both.
+ * @param {string} old
+ * @param {string} wanted
+ * @param {"old" | "new" | "both"} side
+ */
+export function differences(old, wanted, side) {
+  return compared(old, wanted).flatMap(({ taken, put, shared }) => [
+    ...(side === "new" ? [] : changed("del", side === "both" && put.trim() ? taken.trimEnd() : taken)),
+    ...(side === "old" ? [] : changed("ins", put)),
+    shared,
+  ]);
 }

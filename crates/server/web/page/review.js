@@ -173,7 +173,10 @@ scroller.addEventListener("click", ({ target }) => {
   if (row instanceof HTMLElement && getSelection()?.type !== "Range")
     goTo(open?.job.segments[Number(row.dataset.place)]);
 });
-list.onScroll = () => open?.drafting.wake();
+list.onScroll = () => {
+  isTouched ||= scroller.scrollTop > 0;
+  open?.drafting.wake();
+};
 editor.onConfirmed = goOn;
 editor.onCaret = () => {
   links = inspector.followCaret();

@@ -33,7 +33,7 @@ function shown(text, marks, writing) {
 function stateOf(segment) {
   const { draft, isConfirmed, isUpdated } = segment;
   if (isConfirmed) return [make("span", { className: "confirmed" }, "Confirmed")];
-  if (segment.own !== null && segment.own !== draft?.text) return [make("span", { className: "quiet" }, "Edited")];
+  if (segment.own !== null && segment.own !== draft?.text) return [make("span", { className: "quiet" }, "Unconfirmed")];
   if (!draft) return [];
   const level = draft.confidence >= GOOD ? "good" : draft.confidence >= MIDDLING ? "middling" : "poor";
   const gauge = make("span", { className: `gauge ${level}` });

@@ -62,8 +62,10 @@ async function confirm(source, text) {
 test("an engine is built from a memory and a glossary, and a faulty file is named", async () => {
   await build("vault", "de", upload("broken.po", "msgid oops"));
   await page.getByText(/^broken\.po:1: expected/).waitFor();
+  await build("../vault", "de", example("old.po"));
+  await shown("a name has up to 64 letters");
   await assertAccessible(page);
-  await page.getByLabel("Glossary").setInputFiles(upload("terms.csv", "en,de\nsnapshot,Sicherungspunkt\n"));
+  await page.getByLabel("Glossary").setInputFiles(upload("terms.csv", "en,de\nvault,Tresor\n"));
   await build("vault", "de", example("old.po"));
   await shown("22 pairs · 1 term");
   await page.getByRole("textbox", { name: "English" }).fill("the vault is empty");
@@ -86,30 +88,32 @@ test("a correction changes a later draft, outlives a reload and a restart, and i
     .locator("ins", { hasText: "snapshot" })
     .first()
     .waitFor();
-  await page.locator(".term", { hasText: "snapshot → Sicherungspunkt" }).waitFor();
+  await edit("does not exist");
+  await page.locator(".term", { hasText: "vault → Tresor" }).waitFor();
   await assertAccessible(page);
 
-  const later = row("%d files were deleted").locator(".target");
-  assert.doesNotMatch(await later.innerText(), /entfernt/);
+  const later = row("Checking the snapshot").locator(".target");
+  assert.match(await later.innerText(), /Sicherungspunkt/);
+  await confirm("Delete the snapshot", "Den Schnappschuss löschen");
+  await later.getByText("Schnappschuss").first().waitFor();
   await confirm("%d file was deleted", "%d Datei wurde entfernt");
-  await later.getByText("entfernt").waitFor();
-  await confirm("Checking the snapshot", "Der Sicherungspunkt wird untersucht ...");
+  await confirm("Checking the snapshot", "Der Schnappschuss wird untersucht ...");
   await edit("the passphrase is too long", "das Kennwort ist");
 
   await page.reload();
-  await shown("2 of 9 confirmed");
+  await shown("3 of 9 confirmed");
   assert.equal(await field().inputValue(), "das Kennwort ist");
   await server.start();
   const { name, text } = await download(page);
   assert.equal(name, "new.po");
   assert(
-    text.includes('\n\nmsgid "Checking the snapshot...\\n"\nmsgstr "Der Sicherungspunkt wird untersucht ...\\n"\n'),
+    text.includes('\n\nmsgid "Checking the snapshot...\\n"\nmsgstr "Der Schnappschuss wird untersucht ...\\n"\n'),
     text,
   );
   assert(text.includes('#, fuzzy\nmsgid "the passphrase is too long"\nmsgstr "das Kennwort ist"\n'), text);
   assert.match(
     text,
-    /#, fuzzy, c-format\nmsgid "%d file was deleted"\n.*\nmsgstr\[0\] "%d Datei wurde entfernt"\nmsgstr\[1\] "%d .*entfernt"/,
+    /#, fuzzy, c-format\nmsgid "%d file was deleted"\n.*\nmsgstr\[0\] "%d Datei wurde entfernt"\nmsgstr\[1\] "%d .+"/,
   );
 });
 
@@ -188,6 +192,8 @@ test("a key is asked for, and one that may only read teaches nothing", async () 
   await review("vault", upload("a.txt", "Lock the vault\nShow the vault\n"));
   await confirm("Lock the vault", "Den Tresor verriegeln");
   await shown("may not teach");
+  const request = { headers: { Authorization: "Bearer look" }, form: { name: "other", from: "en", to: "de" } };
+  assert.equal((await page.request.post(`${server.address}/workbench/builds`, request)).status(), 403);
   await page.getByRole("link", { name: "Lichen" }).click();
   await page.getByRole("link", { name: "a.txt" }).waitFor();
   assert.equal(await page.locator(".engine", { hasText: "vault" }).innerText(), before);
