@@ -24,7 +24,7 @@ function card({ name, step }) {
     ariaLabel: `Building ${name}`,
     ...(step && { max: step.total || 1, value: step.done }),
   });
-  const doing = make("span", { className: "quiet" }, `${step?.name || "Reading and counting"}…`);
+  const doing = make("span", { className: "quiet" }, `${step?.name || "Preparing"}…`);
   return make("div", { className: "engine" }, make("strong", {}, name), doing, bar);
 }
 

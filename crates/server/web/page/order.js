@@ -7,6 +7,9 @@ import { textOf } from "./job.js";
  * @typedef {{filter: string, order: string, search: string}} Choice
  */
 
+/** Confidences that differ by less are not worth sorting again. */
+const SLACK = 0.03;
+
 /** Those with no draft yet come after the drafts, and the confirmed ones last. @param {Segment} segment */
 const rank = (segment) => (segment.isConfirmed ? 3 : (segment.draft?.confidence ?? 2));
 
@@ -28,5 +31,5 @@ export function chosen(segments, choice) {
 /** Whether some draft has come to stand before a less confident one. @param {Segment[]} shown @param {Choice} choice */
 export function isOutOfOrder(shown, { order }) {
   const ranks = order === "confidence" ? shown.filter((one) => !one.isConfirmed).map(rank) : [];
-  return ranks.some((one, at) => one < (ranks[at - 1] ?? 0));
+  return ranks.some((one, at) => one + SLACK < (ranks[at - 1] ?? 0));
 }

@@ -92,22 +92,22 @@ test("a correction changes a later draft, outlives a reload and a restart, and i
   await page.locator(".term", { hasText: "vault → Tresor" }).waitFor();
   await assertAccessible(page);
 
-  const later = row("Checking the snapshot").locator(".target");
+  const later = row("Delete the snapshot").locator(".target");
   assert.match(await later.innerText(), /Sicherungspunkt/);
-  await confirm("Delete the snapshot", "Den Schnappschuss löschen");
+  await confirm("Checking the snapshot", "Der Schnappschuss wird geprüft ...");
   await later.getByText("Schnappschuss").first().waitFor();
+  await row("Delete the snapshot").getByText("Updated").waitFor();
   await confirm("%d file was deleted", "%d Datei wurde entfernt");
-  await confirm("Checking the snapshot", "Der Schnappschuss wird untersucht ...");
   await edit("the passphrase is too long", "das Kennwort ist");
 
   await page.reload();
-  await shown("3 of 9 confirmed");
+  await shown("2 of 9 confirmed");
   assert.equal(await field().inputValue(), "das Kennwort ist");
   await server.start();
   const { name, text } = await download(page);
   assert.equal(name, "new.po");
   assert(
-    text.includes('\n\nmsgid "Checking the snapshot...\\n"\nmsgstr "Der Schnappschuss wird untersucht ...\\n"\n'),
+    text.includes('\n\nmsgid "Checking the snapshot...\\n"\nmsgstr "Der Schnappschuss wird geprüft ...\\n"\n'),
     text,
   );
   assert(text.includes('#, fuzzy\nmsgid "the passphrase is too long"\nmsgstr "das Kennwort ist"\n'), text);
