@@ -1,0 +1,43 @@
+//! The `lichen` command. Each of these is called once, in a process of its own.
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use clap::error::ErrorKind;
+use lichen_engine::align::Sharding;
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::raised;
+
+fn with_program(arguments: Vec<OsString>) -> impl Iterator<Item = OsString> {
+    [OsString::from("lichen")].into_iter().chain(arguments)
+}
+
+/// Returns the exit status.
+#[pyfunction]
+pub fn main(py: Python, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| lichen_mt::main(with_program(arguments)))
+}
+
+/// Raises what `main` would print. Unless `shards` is 0, a build gives `workers` a list of so many, for a list of answers.
+#[pyfunction]
+pub fn attempt(py: Python, arguments: Vec<OsString>, shards: usize, workers: Py<PyAny>) -> PyResult<()> {
+    let workers = Arc::new(move |shards: Vec<Vec<u8>>| {
+        Python::attach(|py| workers.call1(py, (shards,))?.extract(py)).map_err(lichen_core::Error::new)
+    });
+    let (words, sharding) = (with_program(arguments), (shards > 0).then_some(Sharding { shards, workers }));
+    py.detach(|| lichen_mt::attempt(words, sharding).map_err(|mistake| exception(&mistake))?.map_err(raised))
+}
+
+/// Without the usage and the tips, which are for a shell.
+fn exception(mistake: &clap::Error) -> PyErr {
+    let text = mistake.to_string();
+    let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+    let cause = lichen_core::Error::new(cause).to_string();
+    if mistake.kind() == ErrorKind::UnknownArgument {
+        PyTypeError::new_err(cause)
+    } else {
+        PyValueError::new_err(cause)
+    }
+}
