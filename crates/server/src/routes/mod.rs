@@ -36,6 +36,7 @@ pub fn all(server: Shared) -> Router {
     let tools = deepl::routes().merge(libre::routes()).merge(files::routes()).merge(apertium::routes());
     Router::new()
         .merge(own::routes())
+        .merge(crate::workbench::routes())
         .merge(tools.clone())
         .nest(ONE_ENGINE, tools)
         .fallback(async |request| refuse(request, Failure::not_found("there is no such route; see /openapi.json")))
