@@ -32,7 +32,8 @@ fn one_correction_outweighs_the_imports_until_it_is_forgotten() {
         desk.run(step);
         assert_eq!(desk.translate("--engine engine", input), before.replace("renard", "goupil"), "{step}");
     }
-    assert!(desk.run("export engine --memory").contains("Le goupil dort.") && holds(&desk, "goupil"));
+    desk.run("export engine --memory all.tmx");
+    assert!(desk.read("all.tmx").contains("Le goupil dort.") && holds(&desk, "goupil"));
     desk.run("forget engine --source The·fox·sleeps.");
     desk.run("forget engine --source ·The·fox·runs.");
     assert_eq!(desk.translate("--engine engine", input), before);
@@ -42,10 +43,10 @@ fn one_correction_outweighs_the_imports_until_it_is_forgotten() {
 #[test]
 fn a_word_that_the_memory_has_for_something_else_can_replace_a_term() {
     let desk = with_engine();
-    desk.run("learn engine --pair The·fox·sleeps. Le·loup·dort.");
+    desk.run("learn engine --pair The·fox·sleeps. Le·chien·dort.");
     assert_eq!(
         desk.translate("--engine engine", "The tired cat eats, says the fox.\n"),
-        "Le chat fatigué mange, dit le loup.\n"
+        "Le chat fatigué mange, dit le chien.\n"
     );
 }
 

@@ -17,8 +17,9 @@ use crate::words::{Word, is_content};
 
 /// With a weaker bond, a word has no usual translation to depart from.
 const USUAL_BOND: f32 = 0.3;
-/// A source word explains a target word that it has this bond with.
+/// A source word explains a target word that it has this bond with, if they also meet so much more often than by chance.
 const EXPLAINING_BOND: f32 = 0.1;
+const ABOVE_CHANCE: f32 = 1.5;
 /// A word that has its usual translation in this share of its pairs is a term, and to change it is no accident, if no
 /// more than so many words change.
 const TERM_SHARE: f32 = 0.8;
@@ -100,8 +101,12 @@ impl Reading {
                 }
                 _ => Standing::Settled,
             };
+            let explains = |key: u32| {
+                let by_chance = recall.in_targets(key).unwrap_or_default()[0] as f32 / (pair + 1) as f32;
+                company.bond(key) >= EXPLAINING_BOND && company.share(key) >= ABOVE_CHANCE * by_chance
+            };
             for at in (0..keys.len()).filter(|_| standing == Standing::Settled) {
-                is_explained[at] |= is_usual(at) || company.bond(keys[at]) >= EXPLAINING_BOND;
+                is_explained[at] |= is_usual(at) || explains(keys[at]);
             }
             standing
         };
