@@ -37,17 +37,16 @@ impl Model {
         options: Options,
         bar: &ProgressBar,
     ) -> Vec<Vec<Hypothesis<Token>>> {
-        let (width, share) = (
-            options.beam.unwrap_or(USUAL_BEAM).max(options.n_best).max(1),
-            sentences.len().div_ceil(rayon::current_num_threads()),
-        );
+        let width = options.beam.unwrap_or(USUAL_BEAM).max(options.n_best).max(1);
+        // In pieces and not sentences, since the first thread takes the longest ones.
+        let share = sentences.iter().map(|one| one.input.len()).sum::<usize>().div_ceil(rayon::current_num_threads());
         let room = if Device::current() == Device::Cpu { 1 } else { GPU_BATCHES };
         let batch = if options.batch == 0 { room * BATCH_SENTENCES } else { options.batch };
         let beam = Beam {
             width,
             margin: if options.n_best > 1 { f32::INFINITY } else { MARGIN },
-            sentences: batch.min(share).max(1),
-            tokens: (room * BATCH_PIECES * 4 / width.max(4)).max(1),
+            sentences: batch,
+            tokens: (room * BATCH_PIECES * 4 / width.max(4)).min(share).max(1),
         };
         let mut order: Vec<usize> = (0..sentences.len()).collect();
         order.sort_by_key(|&id| usize::MAX - sentences[id].input.len());
