@@ -125,9 +125,8 @@ test("typing is completed, and a broken placeholder is not confirmed", async () 
   assert.equal(await field().inputValue(), "Tresor »%s« ist nicht vorhanden");
 
   await field().fill("Es fehlt der Tresor ");
-  await shown("%s is missing");
   await field().press("Enter");
-  await shown("cannot be confirmed");
+  await shown("%s is missing, so this cannot be confirmed");
   await assertAccessible(page);
   await field().press("Control+,");
   await page.getByText("%s is missing").waitFor({ state: "detached" });
