@@ -10,6 +10,7 @@ from harness import ROOT, Argument, Bench, Corpus, bleu, lichen, lichen_json, li
 TRAINING_PEERS = ROOT / "bench/training_peers.py"
 HALVES = ["phrase", "neural"]
 RARE = 8
+EPOCHS = 4
 
 
 def compared(bench: Bench, corpus: Corpus, minutes: float, *options: Argument, methods: str = "") -> Any:
@@ -50,6 +51,28 @@ def engines(bench: Bench) -> None:
             )
             report(f"  {method} above {other}", f"{gain:.2f}", f">= {least}", gain >= least)
             report("    its time against neural's", f"{ratio:.1f} times", f"<= {most}", ratio <= most)
+
+
+def hierarchical(bench: Bench) -> None:
+    """The same number of epochs gives both engines the same network."""
+    corpus, found = bench.corpora[1], []
+    for options in [[], ["--hierarchical"]]:
+        engine, methods = bench.work / f"engine-{len(options)}", ["phrase", "joint"]
+        network: list[Argument] = ["--train", "rnn", "--epochs", 1 if bench.is_quick else EPOCHS, "--gate", "none"]
+        lichen("--threads", 1, "build", engine, "--force", *corpus.recipe(), *network, *options)
+        found.append({method: timed_bleu(bench, corpus, "--engine", engine, "--method", method) for method in methods})
+    for method, (flat, flat_seconds) in found[0].items():
+        score, seconds = found[1][method]
+        what = f"Hierarchical against flat phrases, {corpus.name}, {method}"
+        report(what, f"{score:.2f} against {flat:.2f}", "1 more", score >= flat + 1)
+        measured = f"{seconds / flat_seconds:.2f} times: {seconds:.1f} against {flat_seconds:.1f} CPU s"
+        report("  its time", measured, "<= 3", seconds <= 3 * flat_seconds)
+
+
+def timed_bleu(bench: Bench, corpus: Corpus, *options: Argument) -> tuple[float, float]:
+    (source, reference), output = bench.shortened(corpus.split("test")), bench.work / "output"
+    usage = lichen("--threads", 1, "translate", *options, source, "-o", output)
+    return bleu(output, reference, "none" if corpus.is_tokenized else "13a"), usage.cpu
 
 
 def counts(bench: Bench) -> None:

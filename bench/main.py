@@ -20,6 +20,8 @@ import python_api
 import quality
 import server
 import speed
+import transducers
+import trees
 from harness import Bench, MissingPeerError, report
 
 PARTS = {
@@ -59,7 +61,11 @@ PARTS = {
     "taggers": labels.taggers,
     "small-taggers": labels.small_taggers,
     "classifier": labels.classifier,
+    "latent-trees": trees.latent_trees,
+    "pronunciation": transducers.pronunciation,
+    "katakana": transducers.katakana,
     "hybrids": hybrids.engines,
+    "hierarchical": hybrids.hierarchical,
     "counts": hybrids.counts,
     "variants": hybrids.variants,
     "fine-tuning": hybrids.fine_tuning,

@@ -152,5 +152,21 @@ def tf_idf(train: str, test: str) -> None:
     print(100 * model.score(features.transform(questions), answers))
 
 
+def phonetisaurus_train(pairs: str, model: str) -> None:
+    """With its defaults: an 8-gram model."""
+    import phonetisaurus
+
+    with open(pairs, encoding="utf-8") as file:
+        phonetisaurus.train(phonetisaurus.load_lexicon(file), model)
+
+
+def phonetisaurus_run(model: str, words: str, output: str) -> None:
+    import phonetisaurus
+
+    inputs = Path(words).read_text(encoding="utf-8").splitlines()
+    found = dict(phonetisaurus.predict(inputs, model))
+    Path(output).write_text("".join(" ".join(found.get(word, [])) + "\n" for word in inputs), encoding="utf-8")
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

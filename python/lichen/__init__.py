@@ -3,12 +3,13 @@
 from lichen._align import Aligner, Alignment
 from lichen._command import set_threads
 from lichen._engine import Engine
-from lichen._labels import Classifier, Tagger, Verdict
+from lichen._labels import Classifier, Tagger, Tree, Verdict
 from lichen._lichen import VERSION as _VERSION
 from lichen._lichen import Error
 from lichen._lm import Automaton, LanguageModel
-from lichen._reasons import Explanation, Match, Word
+from lichen._reasons import Derivation, Explanation, Match, Word
 from lichen._score import Score, aer, bleu, chrf
+from lichen._transducer import Transducer, Transduction
 
 __version__ = _VERSION
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Alignment",
     "Automaton",
     "Classifier",
+    "Derivation",
     "Engine",
     "Error",
     "Explanation",
@@ -23,6 +25,9 @@ __all__ = [
     "Match",
     "Score",
     "Tagger",
+    "Transducer",
+    "Transduction",
+    "Tree",
     "Verdict",
     "Word",
     "aer",

@@ -74,6 +74,21 @@ def _conllu(name: str, sentences: Tagged, scratch: Scratch) -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class Tree:
+    """A binary tree over a text. A notebook draws it, and `str` gives `((a b) c)`."""
+
+    words: list[str]
+    spans: list[tuple[int, int]]
+    """For each inner node, children first, the slice of `words` that it covers."""
+
+    def __str__(self) -> str:
+        return _lichen.bracket_tree(self.words, self.spans)
+
+    def _repr_svg_(self) -> str:
+        return _lichen.draw_tree(self.words, self.spans)
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     """What a classifier makes of one text."""
 
@@ -83,6 +98,11 @@ class Verdict:
     """Of every label, likeliest first."""
     rationale: list[str] | None
     """If it was trained with `rationales`, the only words that the verdict rests on."""
+    tree: Tree | None = None
+    """If it was trained with `encoder="tree"`, the tree that it chose. A notebook draws it."""
+
+    def _repr_svg_(self) -> str | None:
+        return None if self.tree is None else self.tree._repr_svg_()
 
 
 class Classifier(Model):
@@ -113,7 +133,10 @@ class Classifier(Model):
             return self.classify([text])[0]
         texts = lines("text", text) if isinstance(text, os.PathLike) else strings("text", text)
         found = (one for batch in batches(texts, SENTENCES_FOR_A_THREAD) for one in self._native.classify(batch))
-        return [Verdict(labels[0][0] if labels else None, dict(labels), rationale) for labels, rationale in found]
+        return [
+            Verdict(labels[0][0] if labels else None, dict(labels), rationale, Tree(*tree) if tree else None)
+            for labels, rationale, tree in found
+        ]
 
     def evaluate(
         self, texts: Labelled, *, text_column: str | None = None, label_column: str | None = None

@@ -13,12 +13,15 @@ __all__ = [
     "Lines",
     "Reading",
     "Tagger",
+    "Transducer",
     "aer",
     "align_shard",
     "attempt",
     "bleu",
+    "bracket_tree",
     "chrf",
     "draw_links",
+    "draw_tree",
     "main",
     "read_links",
     "set_threads",
@@ -29,6 +32,7 @@ __all__ = [
 
 _Pairs: TypeAlias = Sequence[tuple[str, str]]
 _Ranked: TypeAlias = list[tuple[str, float]]
+_Spans: TypeAlias = list[tuple[int, int]]
 _GoldLinks: TypeAlias = list[list[tuple[Iterable[int], bool]]]
 _Request: TypeAlias = tuple[str, int | None, _Pairs]
 
@@ -77,8 +81,16 @@ class Tagger:
 @final
 class Classifier:
     def __new__(cls, path: str) -> Self: ...
-    def classify(self, texts: list[str]) -> list[tuple[_Ranked, list[str] | None]]: ...
+    def classify(self, texts: list[str]) -> list[tuple[_Ranked, list[str] | None, tuple[list[str], _Spans] | None]]: ...
     def evaluate(self, path: str, text: str | None, label: str | None) -> str: ...
+
+@final
+class Transducer:
+    def __new__(cls, path: str, scorers: list[tuple[str, float]]) -> Self: ...
+    def transduce(
+        self, texts: list[str], count: int, with_probabilities: bool
+    ) -> list[list[tuple[str, float, float | None]]]: ...
+    def evaluate(self, path: str, count: int) -> str: ...
 
 @final
 class Lines:
@@ -95,5 +107,7 @@ def chrf(hypotheses: list[str], references: list[list[str]], words: bool) -> tup
 def aer(found: _GoldLinks, gold: _GoldLinks) -> list[float]: ...
 def draw_links(source: str, target: str, links: list[tuple[int, int]]) -> str: ...
 def read_links(path: str) -> _GoldLinks: ...
+def bracket_tree(words: list[str], spans: _Spans) -> str: ...
+def draw_tree(words: list[str], spans: _Spans) -> str: ...
 def split_words(text: str) -> list[str]: ...
 def write_memory(path: str, languages: tuple[str, str], pairs: _Pairs) -> None: ...

@@ -1,7 +1,7 @@
 """Why a translation is as it is."""
 
 import html
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 # Translucent, so that they suit a light page and a dark one.
@@ -40,6 +40,19 @@ class Word:
 
 
 @dataclass(frozen=True, slots=True)
+class Derivation:
+    """The phrases and rules that one sentence's translation is made of. A notebook draws them."""
+
+    source: list[str]
+    steps: list[dict[str, Any]]
+    """As in `lichen translate --json`."""
+    _picture: str = field(repr=False)
+
+    def _repr_svg_(self) -> str:
+        return self._picture
+
+
+@dataclass(frozen=True, slots=True)
 class Explanation:
     """A translation with its reasons. A notebook colours each word by its origin, and underlines the doubtful ones."""
 
@@ -54,6 +67,8 @@ class Explanation:
     terms: list[tuple[str, str]]
     notes: list[str]
     """How it goes against the glossary, as an exact match may."""
+    derivations: list[Derivation]
+    """With hierarchical rules, one for each sentence that the phrase decoder searched."""
 
     def _repr_html_(self) -> str:
         parts, done = [], 0
@@ -86,4 +101,5 @@ def explanation(found: dict[str, Any]) -> Explanation:
         return Word(one["text"], one["start"], one["end"], one["confidence"], one["origin"], match, links)
 
     words, terms = [word(one) for one in reasons["words"]], [(one["source"], one["target"]) for one in reasons["terms"]]
+    found["derivations"] = [Derivation(one["source"], one["steps"], picture) for one, picture in found["derivations"]]
     return Explanation(**found, confidence=reasons["confidence"], words=words, matches=matches, terms=terms)

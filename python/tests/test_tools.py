@@ -1,7 +1,8 @@
-"""Aligners, taggers, classifiers and scores."""
+"""Aligners, taggers, classifiers, transducers, rules and scores."""
 
 import math
 import pickle
+from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
@@ -45,6 +46,47 @@ def test_a_classifier_learns_from_lists() -> None:
     assert sum(found[0].probabilities.values()) == pytest.approx(1)
     assert classifier.classify(" ").label is None
     assert classifier.evaluate([*texts[:3], (texts[3][0], 1 - texts[3][1])])["accuracy"] == 75
+
+
+def test_a_classifier_shows_its_tree() -> None:
+    texts = [(source, list(NOUNS).index(source.split()[2]) % 2) for source in SOURCES]
+    classifier, text = lichen.Classifier.train(texts, "model", encoder="tree", **SMALL), "the < cat & ( dog"
+    assert classifier.evaluate(texts)["accuracy"] == 100
+    verdict, blank = classifier.classify([text, ""])
+    assert verdict.tree is not None and verdict.tree.words == text.split() and verdict.tree.spans[-1] == (0, 6)
+    assert pickle.loads(pickle.dumps(verdict)) == verdict
+    printed = command("classify", "run", "model", written("text", [text]), "--draw", "tree.svg")
+    assert printed.rstrip().split("\t")[2] == str(verdict.tree)
+    assert verdict._repr_svg_() == Path("tree.svg").read_text(encoding="utf-8")
+    assert set(text.split()) <= set(ElementTree.fromstring(verdict.tree._repr_svg_()).itertext())
+    assert blank.tree is None and blank._repr_svg_() is None
+
+
+@pytest.mark.parametrize("spans", [[], [(0, 3), (0, 2)], [(0, 2), (1, 3)], [(0, 2), (0, 2)], [(0, 2), (0, 4)]])
+def test_spans_that_make_no_tree_are_refused(spans: list[tuple[int, int]]) -> None:
+    assert str(lichen.Tree(["a", "b", ")"], [(1, 3), (0, 3)])) == "(a (b -RRB-))"
+    with pytest.raises(ValueError, match="not one binary tree"):
+        str(lichen.Tree(["a", "b", "c"], spans))
+
+
+def test_a_transducer_learns_from_a_dict_and_passes_through_openfst() -> None:
+    model = lichen.Transducer.train({"pha": "F A", "to": "T O", "tapho": "T A F O", "a": "A"}, spaced="output")
+    assert model.transduce(["phota", ""]) == ["F O T A", None]
+    assert pickle.loads(pickle.dumps(model)).transduce("tata") == "T A T A"
+    assert sum(one.probability for one in model.alternatives("phota", 1000)) == pytest.approx(1, abs=1e-4)
+    assert model.evaluate([("ta", "T A"), ("to", "T A")])["word_error"] == 50
+    model.export("model.txt")
+    assert lichen.Transducer.from_openfst("model.txt", spaced="output").transduce("phota") == "F O T A"
+    with pytest.raises(ValueError, match="over 100 symbols"):
+        model.transduce("a" * 101)
+
+
+def test_a_hierarchical_engine_draws_its_derivation() -> None:
+    engine = lichen.Engine.build("engine", "en", "de", parallel=(SOURCES[1:], TARGETS[1:]), hierarchical=True)
+    found = engine.explain(SOURCES[0])
+    [derivation] = found.derivations
+    assert found.translation == TARGETS[0] and derivation.source == SOURCES[0].split()
+    assert set(TARGETS[0].split()) <= set(ElementTree.fromstring(derivation._repr_svg_()).itertext())
 
 
 def test_scores_are_those_worked_from_their_definitions() -> None:

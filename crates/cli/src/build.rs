@@ -67,6 +67,9 @@ pub struct Ingredients {
     /// The text is split at spaces already, and the engine is to leave it so
     #[arg(long)]
     tokenized: bool,
+    /// Leave unseen words in the source's script, where the target has another
+    #[arg(long)]
+    no_transliteration: bool,
     /// How a phrase-based engine's weights are fitted
     #[arg(long, value_enum, default_value = "mira", ignore_case = true)]
     tune: Tuner,
@@ -79,6 +82,9 @@ pub struct Ingredients {
     /// Give an engine with a base a phrase system too, for rerank and joint
     #[arg(long)]
     phrases: bool,
+    /// Give the phrase system rules with gaps, for languages whose word orders differ
+    #[arg(long)]
+    hierarchical: bool,
     /// One more model to rerank with: a language model or automaton, another engine, or a pretrained model
     #[arg(long, value_name = "MODEL")]
     rescorer: Vec<String>,
@@ -190,6 +196,7 @@ impl Ingredients {
             Tuner::Mert => Tuning::Mert,
             Tuner::None => Tuning::None,
         };
+        recipe.transliterates = !self.no_transliteration;
         recipe.objective = match self.tune_for {
             Metric::Bleu => Objective::Bleu,
             Metric::Chrf => Objective::Chrf,
@@ -199,7 +206,8 @@ impl Ingredients {
             Network::Transformer => Architecture::Transformer,
         });
         (recipe.minutes, recipe.aligner, recipe.phrases) = (self.minutes, self.aligner.into(), self.phrases);
-        (recipe.rescorers, recipe.joint_model) = (self.rescorer, self.joint_model);
+        (recipe.rescorers, recipe.joint_model, recipe.hierarchical) =
+            (self.rescorer, self.joint_model, self.hierarchical);
         let lessons = &mut recipe.lessons;
         lessons.counts = self.counts.into_iter().filter_map(Counts::way).collect();
         (lessons.epochs, lessons.layers, lessons.hidden, lessons.dropout) =

@@ -3,17 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Subcommand};
-use lichen_core::Result;
+use clap::{Args, Subcommand, ValueEnum};
+use lichen_core::{Error, Result};
 use lichen_engine::Console;
-use lichen_engine::classifying::{self, Classifier, Tally, Verdict};
+use lichen_engine::classifying::{self, Branching, Classifier, Design, Tally, Verdict};
 use lichen_formats::labelled::Columns;
-use lichen_formats::{Lines, Output};
+use lichen_formats::{Lines, Output, svg};
 use serde_json::json;
 
 use crate::stream::Chunks;
 use crate::training::{Training, share};
-use crate::{print, send};
+use crate::{between_one_and, print, send, send_all};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -27,6 +27,9 @@ pub enum Command {
         /// Keep the weights that do best on these texts
         #[arg(long, value_name = "FILE")]
         dev: Option<PathBuf>,
+        /// What reads the words
+        #[arg(long, value_enum, default_value = "bidirectional", ignore_case = true)]
+        encoder: Encoder,
         /// Learn to decide on a few words alone, about this share of them, and show which
         #[arg(long, value_name = "SHARE", num_args = 0..=1, require_equals = true, default_missing_value = "0.3", value_parser = share)]
         rationales: Option<f32>,
@@ -34,14 +37,7 @@ pub enum Command {
         training: Box<Training>,
     },
     /// Give each line its label and that label's probability
-    Run {
-        model: PathBuf,
-        /// A text on each line [default: standard input]
-        file: Option<PathBuf>,
-        /// Print a JSON object for each line, with every label's probability
-        #[arg(long)]
-        json: bool,
-    },
+    Run(Run),
     /// Measure a classifier's accuracy
     Eval {
         model: PathBuf,
@@ -51,6 +47,34 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Encoder {
+    /// An LSTM in each direction
+    Bidirectional,
+    /// A Tree-LSTM that learns which tree to build, and shows it
+    Tree,
+    /// A Tree-LSTM that always builds ((a b) c)
+    LeftBranching,
+    /// A Tree-LSTM that always builds (a (b c))
+    RightBranching,
+}
+
+#[derive(Args)]
+pub struct Run {
+    model: PathBuf,
+    /// A text on each line [default: standard input]
+    file: Option<PathBuf>,
+    /// Print a JSON object for each line, with every label's probability
+    #[arg(long)]
+    json: bool,
+    /// Draw one line's tree
+    #[arg(long, value_name = "FILE.svg")]
+    draw: Option<PathBuf>,
+    /// The line to draw, from 1
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "draw", value_parser = between_one_and(u32::MAX.into()))]
+    line: usize,
 }
 
 #[derive(Args)]
@@ -73,38 +97,66 @@ impl Table {
 
 pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
     match command {
-        Command::Train { table, output, dev, rationales, training } => classifying::train(
+        Command::Train { table, output, dev, encoder, rationales, training } => classifying::train(
             &table.file,
             dev.as_deref(),
-            (&table.columns(), rationales),
+            (&table.columns(), design(encoder, rationales)?),
             &training.course(output, seed),
             console,
         ),
-        Command::Run { model, file, json } => {
-            let (classifier, mut output) = (Classifier::open(&model)?, Output::create(None)?);
-            for lines in Chunks::new(Lines::open_or_stdin(file.as_deref().unwrap_or(Path::new("-")))?) {
-                let shown: String =
-                    classifier.classify(&lines?).iter().map(|verdict| show(verdict, json) + "\n").collect();
-                if !send(&mut output, shown.as_bytes())? {
-                    break;
-                }
-            }
-            output.finish()
-        }
+        Command::Run(arguments) => label(&arguments),
         Command::Eval { model, table, json } => {
             print(&report(&Classifier::open(&model)?.evaluate(&table.file, &table.columns())?, json))
         }
     }
 }
 
-fn show(Verdict { labels, rationale }: &Verdict, as_json: bool) -> String {
+fn design(encoder: Encoder, rationales: Option<f32>) -> Result<Design> {
+    match (encoder, rationales) {
+        (Encoder::Bidirectional, aim) => Ok(aim.map_or(Design::Bidirectional, Design::Rationales)),
+        (_, Some(_)) => Err(Error::new("a Tree-LSTM reads every word; leave out --rationales or --encoder")),
+        (Encoder::Tree, None) => Ok(Design::Tree(Branching::Learned)),
+        (Encoder::LeftBranching, None) => Ok(Design::Tree(Branching::Left)),
+        (Encoder::RightBranching, None) => Ok(Design::Tree(Branching::Right)),
+    }
+}
+
+fn label(Run { model, file, json, draw, line }: &Run) -> Result<()> {
+    let (classifier, mut output) = (Classifier::open(model)?, Output::create(None)?);
+    if draw.is_some() && !classifier.makes_trees() {
+        return Err(Error::in_file(model, "it makes no trees to draw; train one with --encoder tree"));
+    }
+    let mut drawn = draw.as_deref().map(|path| Output::create(Some(path))).transpose()?;
+    let mut count = 0;
+    for lines in Chunks::new(Lines::open_or_stdin(file.as_deref().unwrap_or(Path::new("-")))?) {
+        let verdicts = classifier.classify(&lines?);
+        if let Some(tree) = line.checked_sub(count + 1).and_then(|at| verdicts.get(at)?.tree.as_ref())
+            && let Some(file) = drawn.take()
+        {
+            send_all(file, svg::tree(tree).as_bytes())?;
+        }
+        count += verdicts.len();
+        let shown: String = verdicts.iter().map(|verdict| show(verdict, *json) + "\n").collect();
+        // The picture is still wanted when nobody reads the labels any more.
+        if !send(&mut output, shown.as_bytes())? && (drawn.is_none() || count >= *line) {
+            break;
+        }
+    }
+    output.finish()?;
+    let problem = if count < *line { "is past the end of the text" } else { "is blank" };
+    drawn.map_or(Ok(()), |_| Err(Error::new(format_args!("line {line} {problem}; give --line one that has words"))))
+}
+
+fn show(Verdict { labels, rationale, tree }: &Verdict, as_json: bool) -> String {
     if as_json {
         let mut object = json!({"label": labels.first().map(|best| best.0), "probabilities": labels.iter().copied().collect::<BTreeMap<_, _>>()});
         rationale.iter().for_each(|words| object["rationale"] = json!(words));
+        tree.iter().for_each(|tree| object["tree"] = json!({"words": tree.words(), "spans": tree.spans()}));
         return object.to_string();
     }
-    let rationale = rationale.as_ref().map_or(String::new(), |words| format!("\t{}", words.join(" ")));
-    labels.first().map_or(String::new(), |(label, chance)| format!("{label}\t{chance:.4}{rationale}"))
+    let reason = rationale.as_ref().map(|words| words.join(" ")).or(tree.as_ref().map(ToString::to_string));
+    let reason = reason.map_or(String::new(), |reason| format!("\t{reason}"));
+    labels.first().map_or(String::new(), |(label, chance)| format!("{label}\t{chance:.4}{reason}"))
 }
 
 pub fn report(tallies: &BTreeMap<String, Tally>, as_json: bool) -> String {

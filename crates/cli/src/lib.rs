@@ -17,6 +17,7 @@ mod shown;
 mod stream;
 mod tag;
 mod training;
+mod transduce;
 mod translate;
 
 use std::ffi::OsString;
@@ -33,6 +34,7 @@ pub use crate::align::Way as SymmetrizationName;
 pub use crate::classify::report as classifier_report;
 pub use crate::score::Tokenizer as TokenizerName;
 pub use crate::tag::report as tagger_report;
+pub use crate::transduce::report as transducer_report;
 pub use crate::translate::MethodName;
 
 /// Machine translation that writes in the wording of your translation memory
@@ -94,6 +96,9 @@ enum Command {
     /// Train and use sentence classifiers
     #[command(subcommand)]
     Classify(classify::Command),
+    /// Train and use transducers: for transliteration, pronunciation, lemmas and spelling
+    #[command(subcommand)]
+    Transduce(transduce::Command),
     /// Link the words of sentence pairs
     Align(align::Arguments),
     /// Make an engine from a phrase-based Moses system
@@ -153,6 +158,7 @@ fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result
         Command::Automaton(arguments) => automaton::run(&arguments, seed, console),
         Command::Tag(command) => tag::run(command, seed, console),
         Command::Classify(command) => classify::run(command, seed, console),
+        Command::Transduce(command) => transduce::run(command, seed, console),
         Command::Lm(command) => lm::run(command, seed, console),
     }
 }

@@ -38,6 +38,9 @@ impl Form {
                     if !one.features.is_empty() {
                         object["features"] = features.map(|(name, values)| (name, json!(values))).collect::<Value>();
                     }
+                    if !one.derivations.is_empty() {
+                        object["derivations"] = json!(one.derivations);
+                    }
                     object
                 };
                 let mut whole = object(best);

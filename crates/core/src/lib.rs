@@ -2,6 +2,7 @@
 
 pub mod conformance;
 mod error;
+mod graph;
 mod language;
 pub mod metrics;
 mod offers;
@@ -15,9 +16,10 @@ mod word;
 mod word_list;
 
 pub use error::{Error, Result};
+pub use graph::{Edge, Graph, Transition, Trellis};
 pub use language::Language;
 pub use offers::{Counts, Offer, Way};
-pub use phrase::{Choice, Orientation, Orientations};
+pub use phrase::{Choice, Orientation, Orientations, Pattern, Rule};
 pub use piece::Piece;
 pub use prior::{Columns, Prior, Step};
 pub use scorer::{Arena, Cursor, Scorer, State, likeliest, read_through};

@@ -58,7 +58,11 @@ impl Engine {
             }
             found => found.transpose()?,
         };
-        let wants_phrases = base.is_none() || recipe.phrases || recipe.joint_model || !recipe.rescorers.is_empty();
+        let wants_phrases = base.is_none()
+            || recipe.phrases
+            || recipe.hierarchical
+            || recipe.joint_model
+            || !recipe.rescorers.is_empty();
         let kind = recipe.network().filter(|_| base.is_some() || recipe.train.is_some());
         if !has_pairs && (wants_phrases || kind.is_some()) {
             let remedy = if recipe.base.is_some() || kind.is_some() {

@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use lichen_core::{Error, Result};
+use lichen_formats::Tree;
 use lichen_formats::labelled::{self, Columns, Example};
 use lichen_neural::Size;
 use lichen_neural::classifier::{self, Labelled, Lessons};
+pub use lichen_neural::classifier::{Branching, Design};
 
 use crate::Console;
 use crate::console::counted;
@@ -28,14 +30,16 @@ fn read(path: &Path, columns: &Columns) -> Result<Vec<Labelled>> {
         .ok_or_else(|| Error::in_file(path, "it has only a header; add some rows"))
 }
 
-/// `attention` is the share of the words that hard attention is to read.
 pub fn train(
     path: &Path,
     dev: Option<&Path>,
-    (columns, attention): (&Columns, Option<f32>),
+    (columns, design): (&Columns, Design),
     course: &Course,
     console: Console,
 ) -> Result<()> {
+    if matches!(design, Design::Tree(_)) && course.layers.is_some_and(|layers| layers > 1) {
+        return Err(Error::new("a Tree-LSTM has one layer; leave out --layers, or raise --hidden"));
+    }
     let (mut trainer, mut train) = (Trainer::new(course, console)?, read(path, columns)?);
     let labels: BTreeSet<String> = train.iter().map(|one| one.label.clone()).collect();
     if !(2..=MOST_LABELS).contains(&labels.len()) {
@@ -63,9 +67,9 @@ pub fn train(
     let dev = dev.map_or_else(|| Ok(hold_out(&mut train, console)), |dev| read(dev, columns))?;
     let words = train.iter().flat_map(|one| &one.words).map(String::as_str);
     let (size, vectors) = trainer.size_and_vectors(Size { layers: 1, hidden: 96, embedding: 64 }, words)?;
-    let mut classifier = classifier::Classifier::new(size, attention, &train, vectors.as_ref(), course.plan.seed);
+    let mut classifier = classifier::Classifier::new(size, design, &train, vectors.as_ref(), course.plan.seed);
     let lessons = Lessons { classifier: &classifier, train: &train, dev: &dev, dropout: course.dropout.unwrap_or(0.3) };
-    classifier.weights = trainer.train(&lessons, &classifier.weights, (&train, &dev, attention.map(f32::to_bits)))?;
+    classifier.weights = trainer.train(&lessons, &classifier.weights, (&train, &dev, format!("{design:?}")))?;
     trainer.finish(&classifier.to_file())
 }
 
@@ -76,6 +80,8 @@ pub struct Verdict<'a> {
     pub labels: Vec<(&'a str, f32)>,
     /// With hard attention, the only words that the verdict rests on.
     pub rationale: Option<Vec<String>>,
+    /// With a Tree-LSTM, its tree over the words that it read.
+    pub tree: Option<Tree>,
 }
 
 /// For one label.
@@ -91,14 +97,22 @@ impl Classifier {
         open_model(path, classifier::Classifier::from_file).map(Self)
     }
 
+    pub fn makes_trees(&self) -> bool {
+        self.0.makes_trees()
+    }
+
     pub fn classify(&self, lines: &[String]) -> Vec<Verdict<'_>> {
         let texts: Vec<Vec<String>> = lines.iter().map(|line| words(labelled::unlabelled(line))).collect();
         let filled: Vec<&[String]> = texts.iter().filter(|words| !words.is_empty()).map(Vec::as_slice).collect();
         let mut verdicts = self.0.classify(&filled).into_iter();
         let verdict = |words: &Vec<String>| {
             let found = if words.is_empty() { None } else { verdicts.next() };
-            let (labels, places) = found.map(|found| (found.labels, found.rationale)).unwrap_or_default();
-            Verdict { labels, rationale: places.map(|places| places.into_iter().map(|at| words[at].clone()).collect()) }
+            let classifier::Verdict { labels, rationale, tree } = found.unwrap_or_default();
+            Verdict {
+                labels,
+                rationale: rationale.map(|places| places.into_iter().map(|at| words[at].clone()).collect()),
+                tree: tree.and_then(|spans| Tree::new(words[..=spans.len()].to_vec(), spans)),
+            }
         };
         texts.iter().map(verdict).collect()
     }

@@ -43,6 +43,7 @@ mod teaching;
 #[cfg(test)]
 mod tests;
 pub mod training;
+pub mod transducing;
 mod translate;
 mod words;
 
@@ -58,7 +59,7 @@ pub use live::Live;
 pub use memory::Rank;
 pub use message::Alternative;
 pub use methods::Method;
-pub use phrase::{Lattice, LatticeArc, Objective, Tuning};
+pub use phrase::{Derivation, DerivationStep, Lattice, LatticeArc, Objective, RuleSymbol, Tuning};
 pub use progress::{Progress, Step};
 pub use reasons::{FoundTerm, Match, Reasons, Span, WordOrigin, WordReason};
 pub use recipe::{Architecture, GateRequest, Lessons, Recipe};

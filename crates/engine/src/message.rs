@@ -9,7 +9,7 @@ use lichen_core::text::{
 
 use crate::initials::Initials;
 use crate::memory::Entry;
-use crate::phrase::Lattice;
+use crate::phrase::{Derivation, Lattice};
 use crate::translate::Translator;
 
 /// A project's habits, as its memory shows them.
@@ -29,6 +29,8 @@ pub struct Alternative {
     pub score: f32,
     /// A phrase model's. [`crate::Engine::named_features`] names them.
     pub features: Vec<f32>,
+    /// With hierarchical rules, one for each sentence that the phrase decoder searched.
+    pub derivations: Vec<Derivation>,
 }
 
 /// What a search found for one part, best first.
@@ -60,7 +62,7 @@ pub struct Message<Sentence> {
 
 impl Alternative {
     pub(crate) fn new(text: impl Into<String>, score: f32) -> Self {
-        Self { text: text.into(), score, features: Vec::new() }
+        Self { text: text.into(), score, features: Vec::new(), derivations: Vec::new() }
     }
 }
 
@@ -188,7 +190,13 @@ impl<Sentence: Default> Message<Sentence> {
         chosen.iter().for_each(|part| features.iter_mut().zip(&part.features).for_each(|(sum, value)| *sum += value));
         // Features add up, and so does the score that is made of them. A mean stays a mean.
         let shares = if features.is_empty() { chosen.len().max(1) } else { 1 };
-        Alternative { text, score: chosen.iter().map(|part| part.score).sum::<f32>() / shares as f32, features }
+        let derivations = chosen.iter().flat_map(|part| part.derivations.clone()).collect();
+        Alternative {
+            text,
+            score: chosen.iter().map(|part| part.score).sum::<f32>() / shares as f32,
+            features,
+            derivations,
+        }
     }
 }
 

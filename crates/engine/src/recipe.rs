@@ -32,6 +32,8 @@ pub struct Recipe {
     pub mono: Vec<PathBuf>,
     /// Whether its text is split at spaces already, and is to be left so.
     pub tokenized: bool,
+    /// Whether a phrase system spells out unseen words, where the scripts differ.
+    pub transliterates: bool,
     pub tuning: Tuning,
     pub objective: Objective,
     pub aligner: align::Model,
@@ -42,6 +44,8 @@ pub struct Recipe {
     pub lessons: Lessons,
     /// Whether an engine with a base gets a phrase system too.
     pub phrases: bool,
+    /// Whether the phrase system has rules with gaps. It implies `phrases`.
+    pub hierarchical: bool,
     /// More to rerank with: language models' files, engines' folders, or pretrained models.
     pub rescorers: Vec<String>,
     pub joint_model: bool,
@@ -101,6 +105,7 @@ impl Recipe {
             gate_file,
             mono,
             tokenized,
+            transliterates: true,
             tuning,
             objective,
             aligner,
@@ -108,6 +113,7 @@ impl Recipe {
             minutes,
             lessons,
             phrases,
+            hierarchical: false,
             rescorers,
             joint_model,
             seed,

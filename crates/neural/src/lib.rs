@@ -17,6 +17,7 @@ pub mod training;
 mod transformer;
 pub mod translator;
 mod vectors;
+pub mod weigher;
 
 pub use file::ModelFile;
 pub use lichen_tensor::autodiff::Device;

@@ -71,7 +71,12 @@ impl Engine {
             options.runners_up = true;
             let object = |(source, found): (&String, Translation)| {
                 let (translation, reasons) = (&found.alternatives[0].text, engine.explain(source, &found));
-                json!({"source": source, "translation": translation, "origin": found.origin, "notes": found.notes, "reasons": reasons})
+                let derivations: Vec<_> =
+                    found.alternatives[0].derivations.iter().map(|one| (one, one.draw())).collect();
+                json!({
+                    "source": source, "translation": translation, "origin": found.origin, "notes": found.notes,
+                    "reasons": reasons, "derivations": derivations,
+                })
             };
             let found = engine.translate(&texts, options)?;
             Ok(json!(texts.par_iter().zip(found).map(object).collect::<Vec<_>>()).to_string())

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use lichen_engine::classifying::{self, Verdict};
 use lichen_engine::tagging;
 use lichen_formats::labelled::Columns;
+use lichen_formats::{Tree, svg};
 use lichen_mt::{classifier_report, tagger_report};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::work;
@@ -38,8 +40,25 @@ pub fn split_words(text: &str) -> Vec<String> {
     tagging::split(text).into_iter().map(|word| word.0.to_owned()).collect()
 }
 
-/// Each label's probability, likeliest first, and the words that they rest on.
-type Judged = (Vec<(String, f32)>, Option<Vec<String>>);
+fn tree(words: Vec<String>, spans: Vec<[usize; 2]>) -> PyResult<Tree> {
+    let problem = "the spans are not one binary tree over the words; give each (start, end) from 0, children first";
+    Tree::new(words, spans).ok_or_else(|| PyValueError::new_err(problem))
+}
+
+#[pyfunction]
+pub fn bracket_tree(words: Vec<String>, spans: Vec<[usize; 2]>) -> PyResult<String> {
+    Ok(tree(words, spans)?.to_string())
+}
+
+#[pyfunction]
+pub fn draw_tree(words: Vec<String>, spans: Vec<[usize; 2]>) -> PyResult<String> {
+    Ok(svg::tree(&tree(words, spans)?))
+}
+
+/// A tree's words and spans.
+type Parts = (Vec<String>, Vec<(usize, usize)>);
+/// Each label's probability, likeliest first, the words that they rest on, and the tree.
+type Judged = (Vec<(String, f32)>, Option<Vec<String>>, Option<Parts>);
 
 #[pyclass(frozen)]
 pub struct Classifier(Arc<classifying::Classifier>);
@@ -52,8 +71,9 @@ impl Classifier {
     }
 
     fn classify(&self, py: Python, texts: Vec<String>) -> PyResult<Vec<Judged>> {
-        let owned = |Verdict { labels, rationale }: Verdict| {
-            (labels.into_iter().map(|(label, chance)| (label.to_owned(), chance)).collect(), rationale)
+        let owned = |Verdict { labels, rationale, tree }: Verdict| {
+            let tree = tree.map(|tree| (tree.words().to_vec(), tree.spans().iter().map(|&span| span.into()).collect()));
+            (labels.into_iter().map(|(label, chance)| (label.to_owned(), chance)).collect(), rationale, tree)
         };
         let classifier = self.0.clone();
         work::run(py, move || Ok(classifier.classify(&texts).into_iter().map(owned).collect()))

@@ -9,6 +9,7 @@ mod files;
 mod labels;
 mod lm;
 mod score;
+mod transducer;
 mod work;
 
 use clap::ValueEnum;
@@ -35,9 +36,10 @@ mod _lichen {
         command::{attempt, main},
         engine::Engine,
         files::{Lines, read_links, write_memory},
-        labels::{Classifier, Tagger, split_words},
+        labels::{Classifier, Tagger, bracket_tree, draw_tree, split_words},
         lm::{LanguageModel, Reading},
         score::{aer, bleu, chrf},
+        transducer::Transducer,
         work::{set_threads, threads},
     };
 

@@ -4,6 +4,7 @@ mod beam;
 pub mod phrase;
 #[cfg(test)]
 mod tests;
+pub mod trellis;
 pub mod tuning;
 
 pub use beam::{Beam, Hypothesis, Job};

@@ -17,6 +17,7 @@ mod stems;
 mod subsequence;
 mod subwords;
 mod tables;
+pub mod transducer;
 mod wording;
 
 pub use classes::word_classes;

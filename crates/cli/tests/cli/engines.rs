@@ -49,6 +49,15 @@ fn phrase_based_engines_of_format_1_open() {
 }
 
 #[test]
+fn an_engine_of_format_1_keeps_its_rules_names_corrections_and_terms() {
+    let desk = Desk::new();
+    desk.copy("crates/cli/tests/engines/format-1-learned", "engine");
+    let output = desk.translate("--engine engine", "i know shorumi\ni know lakes\nthey call owl\n");
+    assert_eq!(output, "я знаю шоруми\nя знаю озёра\nони зовут сову\n");
+    assert!(desk.translate("--engine engine --json", "i know shorumi").contains("derivations"));
+}
+
+#[test]
 fn build_replaces_only_an_engine_and_only_when_asked() {
     let desk = with_engine();
     desk.refuses(&format!("build engine {RECIPE}"), "--force");

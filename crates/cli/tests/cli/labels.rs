@@ -102,3 +102,32 @@ fn a_classifier_is_the_same_from_any_kind_of_table() {
         desk.refuses("classify train table -o model", words);
     }
 }
+
+#[test]
+fn a_tree_encoder_prints_and_draws_its_tree() {
+    let desk = Desk::new();
+    desk.write("table", "up\tso very good\ndown\tso very bad\nup\tgood\ndown\tbad , so bad\n");
+    desk.write("input", format!("good\n\nso < bad )\n{}\n", "so ".repeat(1001)));
+    let balanced = ["((so <) (bad -RRB-))", "((so (< bad)) -RRB-)", "(so ((< bad) -RRB-))"];
+    let (left, right) = (["(((so <) bad) -RRB-)"], ["(so (< (bad -RRB-)))"]);
+    let any = [&left[..], &right, &balanced].concat();
+    for (encoder, trees) in [("left-branching", &left[..]), ("right-branching", &right), ("tree", &any)] {
+        desk.run(&format!("classify train table -o model --encoder {encoder} {TINY}"));
+        assert_eq!(desk.json("classify eval model table --json")["accuracy"], 100.0);
+        let output = desk.run("classify run model input --draw tree.svg --line 3");
+        let found: Vec<_> = output.lines().map(|line| line.split('\t').nth(2).unwrap_or_default()).collect();
+        assert!(found[..2] == ["good", ""] && trees.contains(&found[2]), "{encoder}: {output}");
+        assert_eq!(found[3].matches('(').count(), 999);
+        let picture = desk.read("tree.svg");
+        assert!(picture.contains(">&lt;</text>") && picture.matches('H').count() == 3, "{picture}");
+    }
+    desk.write("input", "so bad\n\n");
+    let first = desk.run("classify run model input --json");
+    assert!(first.contains(r#""spans":[[0,2]]"#) && first.contains(r#""words":["so","bad"]"#), "{first}");
+    desk.refuses("classify run model input --draw tree.svg --line 2", "line 2 is blank");
+    desk.refuses("classify run model input --draw tree.svg --line 3", "line 3 is past the end");
+    desk.refuses("classify train table -o model --encoder tree --rationales", "leave out --rationales");
+    desk.refuses("classify train table -o model --encoder tree --layers 2", "one layer");
+    desk.copy("crates/cli/tests/engines/format-1-models", "");
+    desk.refuses("classify run classifier input --draw tree.svg", "--encoder tree");
+}

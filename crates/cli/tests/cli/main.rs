@@ -16,9 +16,11 @@ mod moses;
 mod networks;
 mod phrases;
 mod reasons;
+mod rules;
 mod safety;
 mod server;
 mod text;
+mod transducers;
 
 use std::fs;
 use std::path::{Path, PathBuf};

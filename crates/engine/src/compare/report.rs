@@ -6,8 +6,8 @@ use lichen_formats::svg::{self, escaped};
 use lichen_neural::tokenizer::Side;
 
 use super::{Comparison, HEADINGS, Outcome, percent};
-use crate::Engine;
 use crate::model::Model;
+use crate::{Derivation, Engine, Method, Options};
 
 const DIFFERING: usize = 12;
 /// The sentence that is drawn is the nearest to this length, in bytes.
@@ -94,11 +94,16 @@ impl Comparison {
         let attention =
             engine.models.guided.as_ref().and_then(|guided| guided.model.draw_attention(source, &best.texts[at]));
         let links = engine.models.phrases.as_ref().and_then(|system| system.draw_links(source));
+        let options = Options { method: Method::Phrase, ..Options::default() };
+        let by_phrases = engine.translate(&[source], options).unwrap_or_default();
+        let derivation =
+            by_phrases.first().and_then(|one| one.alternatives[0].derivations.first()).map(Derivation::draw);
         let captions = [
             format!("The network's attention, along the translation by {}", self.best),
             "The links in the phrase decoder's translation".into(),
+            "Its phrases and rules, in the order written. Under a rule is what fills its gaps".into(),
         ];
-        let figures = [attention, links].into_iter().zip(captions);
+        let figures = [attention, links, derivation].into_iter().zip(captions);
         figures
             .filter_map(|(picture, caption)| {
                 Some(format!("<figure>{}<figcaption>{caption}</figcaption></figure>\n", picture?))

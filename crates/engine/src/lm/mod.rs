@@ -74,6 +74,10 @@ impl Evaluation {
 }
 
 impl LanguageModel {
+    pub(crate) fn scorer(&self) -> (&dyn lichen_core::Scorer<Source = [Word], Token = Word>, &Vocabulary) {
+        (self.model.scorer(), self.model.vocabulary())
+    }
+
     /// Each line's words and its end. A blank line has neither. `recent` carries a text's last words from one call to
     /// the next, for a cache.
     pub fn score<'a>(&self, lines: &'a [String], recent: &mut Vec<Word>) -> Vec<Vec<Scored<'a>>> {

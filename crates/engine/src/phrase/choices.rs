@@ -31,9 +31,12 @@ impl PhraseSystem {
 
     pub(super) fn problem(&self, source: &Source) -> Problem {
         let sentence = self.sentence(source);
-        let mut choices = match &self.table {
-            Table::Counted(concordance) => concordance.choices(&sentence),
-            Table::Listed(listed) => listed.choices(&sentence, self.settings.limits.choices),
+        let (mut choices, rules) = match &self.table {
+            Table::Counted(concordance) if self.settings.hierarchical => {
+                self.choices_and_rules(concordance, source, &sentence)
+            }
+            Table::Counted(concordance) => (concordance.choices(&sentence), Vec::new()),
+            Table::Listed(listed) => (listed.choices(&sentence, self.settings.limits.choices), Vec::new()),
         };
         choices.extend(self.learned_choices(&sentence));
         choices.retain(|choice| self.keeps_slots(source, choice));
@@ -53,8 +56,14 @@ impl PhraseSystem {
             choices[first..].iter_mut().for_each(|guess| self.add_penalties(guess, Basis::Guess));
             choices.push(self.copy(position, word));
         }
+        for mut name in self.name_choices(source, &sentence) {
+            self.add_penalties(&mut name, Basis::Guess);
+            choices.push(name);
+        }
         self.keep_to_terms(source, &sentence, &mut choices);
-        Problem { sentence, choices, in_order: source.in_order.clone() }
+        let mut problem = Problem { sentence, choices, rules: Vec::new(), in_order: source.in_order.clone() };
+        rules.into_iter().for_each(|rule| problem.add_rule(rule));
+        problem
     }
 
     pub(super) fn copy(&self, position: usize, word: Word) -> Choice {
@@ -99,6 +108,9 @@ impl PhraseSystem {
         let unknown = if matches!(self.table, Table::Listed(_)) { MOSES_UNKNOWN } else { -1.0 };
         let [copy, guess] =
             [(Basis::Copy, unknown), (Basis::Guess, -1.0)].map(|(one, value)| if one == basis { value } else { 0.0 });
+        if self.settings.hierarchical {
+            choice.features.resize(Concordance::FEATURES.len() + Concordance::RULE_FEATURES, 0.0);
+        }
         choice.features.extend([-(choice.words.len() as f32), 1.0, copy, guess]);
     }
 
@@ -147,13 +159,25 @@ impl PhraseSystem {
                     .filter(|link| usize::from(link[1]) == position)
                     .map(|link| span.start + usize::from(link[0]));
                 outputs.push(Output {
-                    word: self.text(word).or_else(|| self.term_word(source, word)).unwrap_or(&source.words[span.start]),
+                    word: self
+                        .text(word)
+                        .or_else(|| self.term_word(source, word))
+                        .or_else(|| self.name_word(source, word))
+                        .unwrap_or(&source.words[span.start]),
                     origins: origins.collect(),
                     is_copy,
                 });
             }
         }
         outputs
+    }
+
+    /// As it is written, but by itself.
+    pub(super) fn word_of(&self, source: &Source, output: &Output) -> String {
+        match self.settings.writing {
+            Some(writing) => writing.fragment(source, std::slice::from_ref(output), false),
+            None => output.word.to_owned(),
+        }
     }
 
     pub(super) fn write(&self, source: &Source, problem: &Problem, derivation: &[usize]) -> String {

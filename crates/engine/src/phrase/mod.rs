@@ -6,8 +6,10 @@ mod casing;
 mod choices;
 mod hybrid;
 mod moses;
+mod names;
 mod pairs;
 mod recent;
+mod rules;
 mod store;
 mod terms;
 mod text;
@@ -25,6 +27,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::casing::capitalized;
 pub use self::hybrid::{Hybrid, Joining, LIST, Rescorer, SECOND_LIST};
+pub use self::rules::{Derivation, DerivationStep, RuleSymbol};
 use self::text::Writing;
 pub use self::train::Apprentice;
 pub use self::translate::{Lattice, LatticeArc};
@@ -45,6 +48,8 @@ pub struct PhraseSystem {
     models: Vec<LanguageModel>,
     /// With recent pairs, it stands in for the first model of words.
     blend: Option<blend::Blend>,
+    /// Only if the scripts differ.
+    names: Option<Arc<names::Names>>,
     /// The known source words in lower case, sorted. Only an unknown word needs them.
     forms: OnceLock<Vec<(String, Word)>>,
 }
@@ -63,6 +68,9 @@ struct Settings {
     features: Vec<Group>,
     reordering: Reordering,
     limits: Limits,
+    /// Whether it has rules with gaps. Their own features come before the `PENALTIES`.
+    #[serde(default)]
+    hierarchical: bool,
 }
 
 /// A choice's last features: its words, itself, and whether it passes an unknown word through or guesses at one.
@@ -100,7 +108,7 @@ impl PhraseSystem {
             LanguageModel { tokens, model }
         };
         let models = models.into_iter().enumerate().map(mapped).collect();
-        Self { settings, words, table, beside: None, classes, models, blend: None, forms: OnceLock::new() }
+        Self { settings, words, table, beside: None, classes, models, blend: None, names: None, forms: OnceLock::new() }
     }
 
     pub fn is_tokenized(&self) -> bool {

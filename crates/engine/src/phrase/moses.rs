@@ -132,7 +132,7 @@ fn settings(config: &Config) -> Settings {
     let pops = config.pop_limit.map_or(20 * stack, |limit| 2 * limit.clamp(1, 100_000));
     let limit = config.distortion_limit.unwrap_or(WIDEST_JUMP).min(WIDEST_JUMP);
     let reordering = Reordering { limit, pays_early: config.early_distortion_cost, ..Reordering::default() };
-    Settings { writing: None, features, reordering, limits: Limits { stack, pops, choices: 0 } }
+    Settings { writing: None, features, reordering, limits: Limits { stack, pops, choices: 0 }, hierarchical: false }
 }
 
 /// `entries` are sorted. One that the table lacks has no score for any orientation, as in Moses.

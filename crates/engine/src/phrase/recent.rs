@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::blend::Blend;
 use super::casing::{first_word, usual_form};
+use super::names::Names;
 use super::pairs::{Pairs, fit_to_learn_from, split, with_slots};
 use super::train::{WORD_ORDER, language_model};
 use super::{Hybrid, PhraseSystem, Settings, Table};
@@ -42,7 +43,17 @@ impl PhraseSystem {
         };
         let (settings, classes, models) = (self.settings.clone(), self.classes.clone(), self.models.clone());
         let blend = self.blend(&corpus, &words)?;
-        Ok(Self { settings, words, table, beside, classes, models, blend, forms: OnceLock::new() })
+        Ok(Self {
+            settings,
+            words,
+            table,
+            beside,
+            classes,
+            models,
+            blend,
+            names: self.names.clone(),
+            forms: OnceLock::new(),
+        })
     }
 
     fn blend(&self, corpus: &Corpus, words: &WordList) -> Result<Option<Blend>> {
@@ -77,6 +88,7 @@ impl PhraseSystem {
     pub fn recounted(snapshot: &Snapshot, texts: &[Texts], console: Console) -> Result<Vec<Part<'static>>> {
         let (old, info) = (Self::open(snapshot)?, &snapshot.manifest.info);
         let (settings, others, old_words) = (old.settings.clone(), old.other_models(), old.words.clone());
+        let names = old.names.clone();
         drop(old);
         let recipe = Recipe { tokenized: info.tokenized, ..Recipe::new(info.from.clone(), info.to.clone()) };
         let mut pairs = Pairs::align(texts, &recipe, console)?;
@@ -85,7 +97,8 @@ impl PhraseSystem {
             let terms = [snapshot.glossary()?.pairs(), vec![[".".into(), ".".into()]]].concat();
             pairs = Pairs::align(&terms, &recipe, console)?;
         }
-        let new = Self::counted(Settings { writing: pairs.writing, ..settings }, &pairs, &[], others)?;
+        let mut new = Self::counted(Settings { writing: pairs.writing, ..settings }, &pairs, &[], others)?;
+        new.names = names.map(|_| Names::mine_again(&pairs)).transpose()?;
         let mut parts: Vec<_> = new.parts().into_iter().map(Part::into_owned).collect();
         parts.extend(Hybrid::renumbered(snapshot, |word| new.words.find(old_words.texts().get(word.index())?))?);
         Ok(parts)

@@ -3,6 +3,7 @@
 use lichen_core::Result;
 use lichen_symbolic::lm::NgramModel;
 
+use super::names::Names;
 use super::{PhraseSystem, Settings};
 use crate::store::{Part, Snapshot};
 
@@ -22,6 +23,7 @@ impl PhraseSystem {
         parts.extend(
             models.map(|(number, one)| Part::new(&model_role(number), &format!("{number}.lm"), one.model.file())),
         );
+        parts.extend(self.names.iter().map(|names| names.part()));
         parts
     }
 
@@ -47,6 +49,6 @@ impl PhraseSystem {
         };
         let (table, models) = rayon::join(read_table, read_models);
         let (words, table) = table?;
-        Ok(Self::new(settings, words, table, models?))
+        Ok(Self { names: Names::open(parts)?, ..Self::new(settings, words, table, models?) })
     }
 }

@@ -4,12 +4,14 @@
 //! that what is learned of one holds for the others.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use lichen_core::text::{Format, Kind, Spacing, Token, breakable, without_emphasis};
 use lichen_core::words;
 use serde::{Deserialize, Serialize};
 
 use super::casing::{Capitals, Initial, capitalized, first_word};
+use super::names::Spelled;
 use crate::emphasis::{Enclosure, Written};
 use crate::glossary::{Force, Term};
 use crate::slots::{self, Span};
@@ -44,6 +46,8 @@ pub struct Source {
     pub enclosures: Vec<Enclosure>,
     /// Each term that is insisted on is one word. Here are its position, and the words of each of its targets.
     pub terms: Vec<(usize, Term, Vec<Vec<String>>)>,
+    /// The transliterations of its unseen words, once they are wanted.
+    pub names: OnceLock<Vec<Spelled>>,
 }
 
 /// A word of a translation, and the source words that it comes from.
@@ -139,9 +143,7 @@ impl Writing {
         };
         let position = |byte: usize| tokens.partition_point(|token| token.range.end <= byte);
         let cased: Vec<_> = words.iter().filter(|word| Initial::of(word) != Initial::Caseless).collect();
-        let split = |target: &str| {
-            self.spacings[1].split(target, &[]).iter().map(|token| spelled(target, token, &[])).collect()
-        };
+        let split = |target: &str| self.target_words(target);
         Source {
             terms: insisted(terms).map(|term| placed(position(term.range.start), term, split)).collect(),
             texts: tokens.iter().map(|token| text[token.range.clone()].to_owned()).collect(),
@@ -156,9 +158,15 @@ impl Writing {
                 .into_iter()
                 .map(|one| Enclosure { tags: one.tags, pieces: position(one.range.start)..position(one.range.end) })
                 .collect(),
+            names: OnceLock::new(),
             format,
             words,
         }
+    }
+
+    /// Of a text that has no placeholders.
+    pub fn target_words(&self, text: &str) -> Vec<String> {
+        self.spacings[1].split(text, &[]).iter().map(|token| spelled(text, token, &[])).collect()
     }
 
     /// A known translation's words, and the links between its slots and its source's.

@@ -12,6 +12,7 @@ use lichen_symbolic::phrases::Concordance;
 use lichen_symbolic::word_classes;
 use rustc_hash::FxHashSet;
 
+use super::names::Names;
 use super::pairs::Pairs;
 use super::text::Source;
 use super::{CLASSES, Group, PENALTIES, PhraseSystem, Settings, Table, Tuning, class_name};
@@ -61,13 +62,14 @@ impl Apprentice {
             .into_iter()
             .map(|(path, lines)| monolingual(path, lines, &mut pairs).map(Arc::new))
             .collect::<Result<Vec<_>>>()?;
-        let settings = untuned(&pairs, others.len());
+        let settings = untuned(&pairs, others.len(), recipe.hierarchical);
 
         let hidden: FxHashSet<&str> =
             dev.iter().filter(|_| !has_own_dev && recipe.tuning != Tuning::None).map(|pair| &*pair[0]).collect();
         let held =
             Vec::from_iter((0..pairs.numbers.len()).filter(|&pair| hidden.contains(&*texts[pairs.numbers[pair]][0])));
         let mut system = PhraseSystem::counted(settings, &pairs, &held, others)?;
+        system.names = if recipe.transliterates { Names::mine(&pairs, &held, console)? } else { None };
         let dev = system.exercises(dev);
         match recipe.tuning {
             Tuning::None => {}
@@ -86,8 +88,9 @@ impl Apprentice {
             return Ok(system);
         }
         let (settings, others) = (system.settings.clone(), system.other_models());
+        let names = system.names.as_ref().map(|_| Names::mine_again(&pairs)).transpose()?;
         drop(system);
-        PhraseSystem::counted(settings, &pairs, &[], others).map(Arc::new)
+        Ok(PhraseSystem { names, ..PhraseSystem::counted(settings, &pairs, &[], others)? }.into())
     }
 }
 
@@ -139,7 +142,7 @@ impl PhraseSystem {
     }
 }
 
-fn untuned(pairs: &Pairs, other_models: usize) -> Settings {
+fn untuned(pairs: &Pairs, other_models: usize, hierarchical: bool) -> Settings {
     let share = LANGUAGE_MODEL / (1 + other_models) as f32;
     let mut features = vec![Group::new(OF_CLASSES, &[CLASS_MODEL])];
     features.extend((0..=other_models).map(|number| Group::new(format!("LM{number}"), &[share])));
@@ -147,10 +150,17 @@ fn untuned(pairs: &Pairs, other_models: usize) -> Settings {
     features.extend(
         Concordance::FEATURES.iter().zip(TABLE).map(|(name, weight)| Group::new(format!("{name}0"), &[weight])),
     );
+    features.extend(hierarchical.then(|| Group::new("Rule0", &[0.0; Concordance::RULE_FEATURES])));
     features.extend(PENALTIES.iter().zip(PENALTY).map(|(&name, weight)| Group::new(name, &[weight])));
     let orientations = [[0, 1, 2, 3].map(Some), [4, 5, 6, 7].map(Some)];
     let reordering = Reordering { limit: distortion_limit(pairs), pays_early: false, features: orientations };
-    Settings { writing: pairs.writing, features, reordering, limits: Limits { stack: 100, pops: 600, choices: 20 } }
+    Settings {
+        writing: pairs.writing,
+        features,
+        reordering,
+        limits: Limits { stack: 100, pops: 600, choices: 20 },
+        hierarchical,
+    }
 }
 
 /// Far enough for all but a few of the jumps between neighbouring words of the translations.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::PhraseSystem;
-use super::text::{Output, Source};
+use super::text::Source;
 use crate::glossary::Term;
 use crate::message::{Alternative, Drafts, Part};
 use crate::translate::{Options, Translator};
@@ -75,6 +75,7 @@ impl Translator for PhraseSystem {
                 text: self.write(sentence, &problem, derivation),
                 score: dot(&model.weights, &features),
                 features,
+                derivations: self.derivations(sentence, &problem, derivation),
             };
             let alternatives =
                 decoder.features(&problem, &derivations).into_iter().zip(&derivations).map(alternative).collect();
@@ -98,19 +99,17 @@ impl PhraseSystem {
         let outputs = self.outputs(&source, &problem, &derivation);
         let links =
             (0..).zip(&outputs).flat_map(|(at, output)| output.origins.iter().map(move |&origin| [origin as u32, at]));
-        let written = |output: &Output| match self.settings.writing {
-            Some(writing) => writing.fragment(&source, std::slice::from_ref(output), false),
-            None => output.word.to_owned(),
-        };
-        let words: Vec<String> = outputs.iter().map(written).collect();
+        let words: Vec<String> = outputs.iter().map(|output| self.word_of(&source, output)).collect();
         let [source, target] = [&source.texts, &words].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
         Some(lichen_formats::svg::alignment([&source, &target], &links.collect::<Vec<_>>()))
     }
 
     fn shown(&self, source: &Source, problem: &Problem, arcs: Vec<lichen_search::phrase::Arc>) -> Lattice {
-        let show = |lichen_search::phrase::Arc { from, to, choice, score }| {
-            let words = self.outputs(source, problem, &[choice]).iter().map(|output| output.word.to_owned()).collect();
-            let span = &problem.choices[choice].span;
+        let show = |lichen_search::phrase::Arc { from, to, choices, score, .. }: lichen_search::phrase::Arc| {
+            let words = self.outputs(source, problem, choices).iter().map(|output| output.word.to_owned()).collect();
+            let span = problem
+                .rule_of(choices[0])
+                .map_or_else(|| problem.choices[choices[0]].span.clone(), |rule| rule.0.hull());
             LatticeArc { from, to, span: [span.start, span.end], words, score }
         };
         Lattice { source: source.texts.clone(), arcs: arcs.into_iter().map(show).collect() }

@@ -2,13 +2,17 @@
 
 mod alignment;
 mod curve;
+mod derivation;
 mod scatter;
 mod states;
+mod tree;
 
 pub use alignment::{alignment, shaded};
 pub use curve::{Series, curves};
+pub use derivation::{RulePart, RuleRow, derivation};
 pub use scatter::scatter;
 pub use states::states;
+pub use tree::tree;
 
 /// Of a terminal column of text, in pixels, with room to spare.
 const LETTER: usize = 9;

@@ -1,8 +1,9 @@
-//! Training a classifier, and its hard attention by REINFORCE.
+//! Training a classifier, and its hard attention or its trees by REINFORCE.
 
-use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
+use lichen_tensor::autodiff::{Segments, Tape, Tensor, Var, Weights};
 
-use super::{Classifier, Labelled, read_part};
+use super::tree::{Forest, by_policy};
+use super::{Body, Branching, Classifier, Labelled, read_part};
 use crate::layers::log_softmax_rows;
 use crate::training::{Habits, Task};
 
@@ -18,8 +19,46 @@ pub struct Lessons<'a> {
     pub dropout: f32,
 }
 
+/// One draw of each text's discrete choices. Each field has a row for each text.
+struct Draw {
+    /// Minus the log of the right label's probability, given the choices.
+    surprises: Var,
+    /// Minus the log of the choices' own probability.
+    choices: Var,
+    /// What the choices are to make small.
+    costs: Vec<f32>,
+}
+
+/// The mean surprise of two draws. Its gradient has REINFORCE's term too, with each draw as the other's baseline.
+fn reinforced(tape: &mut Tape, [first, second]: [Draw; 2]) -> Var {
+    let gains: Vec<f32> = first.costs.iter().zip(&second.costs).map(|(first, second)| second - first).collect();
+    let (choices, surprises) =
+        (tape.subtract(first.choices, second.choices), tape.add(first.surprises, second.surprises));
+    // That term's value means nothing, so it is kept out of the loss that is shown.
+    let value = tape.constant(tape[choices].clone());
+    let choices = tape.subtract(choices, value);
+    let choices = tape.scale(choices, gains);
+    let total = tape.add(surprises, choices);
+    tape.times(total, 0.5)
+}
+
 impl Lessons<'_> {
-    /// Two rationales are drawn for each text, and each is the other's baseline.
+    /// `forest` has a tree for each text, and then another for each.
+    pub(super) fn tree_loss(&self, tape: &mut Tape, forest: &Forest, labels: &[u32]) -> Var {
+        // The same dropout for both trees, so that they differ in nothing else.
+        let (count, width) = (labels.len() as u32, tape[forest.roots].width());
+        let ones = tape.constant(Tensor::new(&vec![1.0; labels.len() * width], width));
+        let kept = tape.dropout(ones, self.dropout);
+        let draws = [0..count, count..2 * count].map(|rows| {
+            let [roots, choices] = [forest.roots, forest.surprises].map(|all| tape.rows(all, rows.clone().collect()));
+            let roots = tape.multiply(roots, kept);
+            let answers = self.classifier.output.apply(tape, roots);
+            let surprises = tape.cross_entropy(answers, labels);
+            Draw { surprises, choices, costs: tape[surprises].to_vec() }
+        });
+        reinforced(tape, draws)
+    }
+
     fn attended_loss(
         &self,
         tape: &mut Tape,
@@ -33,7 +72,7 @@ impl Lessons<'_> {
             let mut is_read = |row: &[f32]| tape.random().map_or(0.5, |random| random.f32()) < row[1].exp();
             let mask: Vec<u32> = chances.rows().map(|row| is_read(row).into()).collect();
             let seen = tape.scale(words, mask.iter().map(|&one| one as f32).collect());
-            let answers = self.classifier.deep_logits(tape, seen, texts, 0.0);
+            let answers = self.classifier.deep_logits(tape, seen, texts, 0.0).0;
             let surprises = tape.cross_entropy(answers, labels);
             let cost = |(words, surprise): (std::ops::Range<usize>, &f32)| {
                 let (own, len) = (&mask[words.clone()], words.len() as f32);
@@ -41,14 +80,10 @@ impl Lessons<'_> {
                 surprise + EXCESS * (own.iter().sum::<u32>() as f32 / len - aim).abs() + BREAKS * breaks / len
             };
             let costs: Vec<f32> = texts.ranges().zip(&*tape[surprises]).map(cost).collect();
-            (surprises, costs, tape.cross_entropy(logits, &mask))
+            let choices = tape.cross_entropy(logits, &mask);
+            Draw { surprises, choices: tape.bags(choices, (0..).map(|word| (word, 1.0)), texts), costs }
         });
-        let [(first, first_costs, first_choices), (second, second_costs, second_choices)] = draws;
-        let gains = texts.owners().into_iter().map(|text| second_costs[text as usize] - first_costs[text as usize]);
-        let (choices, surprises) = (tape.subtract(first_choices, second_choices), tape.add(first, second));
-        let choices = tape.bags(choices, (0..).zip(gains), texts);
-        let total = tape.add(surprises, choices);
-        tape.scale(total, vec![0.5; labels.len()])
+        reinforced(tape, draws)
     }
 }
 
@@ -77,8 +112,19 @@ impl Task for Lessons<'_> {
             let logits = model.select(tape, words, &bounds, 0.0).expect("a selector with the aim");
             return (self.attended_loss(tape, [words, logits], &bounds, &labels, aim), labels.len());
         }
-        let logits = [model.deep_logits(tape, words, &bounds, self.dropout), model.linear_logits(tape, &texts)];
-        let losses = logits.map(|logits| tape.cross_entropy(logits, &labels));
+        let deep = match &model.body {
+            Body::Tree(encoder) if encoder.branching == Branching::Learned => {
+                let words = tape.dropout(words, self.dropout);
+                let forest = encoder.parse(tape, words, bounds.ranges().chain(bounds.ranges()), by_policy);
+                self.tree_loss(tape, &forest, &labels)
+            }
+            _ => {
+                let logits = model.deep_logits(tape, words, &bounds, self.dropout).0;
+                tape.cross_entropy(logits, &labels)
+            }
+        };
+        let linear = model.linear_logits(tape, &texts);
+        let losses = [deep, tape.cross_entropy(linear, &labels)];
         (tape.concat(&losses), 2 * labels.len())
     }
 
@@ -100,7 +146,13 @@ fn hard_attention_finds_the_word_that_decides() {
     };
     let all: Vec<_> = (0..450).map(|at| example(["x", "y", "z"][at % 3])).collect();
     let (train, dev) = all.split_at(400);
-    let mut classifier = Classifier::new(crate::Size { layers: 1, hidden: 8, embedding: 8 }, Some(0.2), train, None, 0);
+    let mut classifier = Classifier::new(
+        crate::Size { layers: 1, hidden: 8, embedding: 8 },
+        super::Design::Rationales(0.2),
+        train,
+        None,
+        0,
+    );
     let lessons = Lessons { classifier: &classifier, train, dev: &[], dropout: 0.0 };
     classifier.weights = crate::training::tests::train(&lessons, &classifier.weights, 16);
     let verdicts = classifier.classify(&dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>());

@@ -1,6 +1,9 @@
-//! A sentence classifier on the bidirectional encoder, which can be made to show the words that decided.
+//! A sentence classifier on the bidirectional encoder, which can show the words that decided, or on a Tree-LSTM.
 
 mod lessons;
+#[cfg(test)]
+mod tests;
+mod tree;
 
 use lichen_core::WordList;
 use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
@@ -8,6 +11,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use self::lessons::Lessons;
+pub use self::tree::{Branching, Span};
+use self::tree::{TreeEncoder, by_policy};
 use crate::layers::{Builder, Dense, log_softmax_rows};
 use crate::reader::{Encoder, Inventory, Reader, repeated};
 use crate::training::batches;
@@ -25,11 +30,23 @@ pub struct Labelled {
     pub label: String,
 }
 
+/// What lies between the words and the label.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Design {
+    Bidirectional,
+    /// Hard attention before that encoder, which aims to read this share of the words.
+    Rationales(f32),
+    Tree(Branching),
+}
+
+#[derive(Default)]
 pub struct Verdict<'a> {
     /// Each label with its probability, likeliest first.
     pub labels: Vec<(&'a str, f32)>,
     /// With hard attention, the places of the only words that the verdict rests on.
     pub rationale: Option<Vec<usize>>,
+    /// With a Tree-LSTM, the inner nodes of its tree over the words that were read, children first.
+    pub tree: Option<Vec<Span>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -37,15 +54,22 @@ struct Description {
     size: Size,
     /// With hard attention, the share of the words that it aims to read.
     attention: Option<f32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tree: Option<Branching>,
     labels: WordList,
     inventory: Inventory,
     phrases: WordList,
 }
 
+enum Body {
+    Bidirectional(Encoder),
+    Tree(TreeEncoder),
+}
+
 pub struct Classifier {
     description: Description,
     reader: Reader,
-    encoder: Encoder,
+    body: Body,
     output: Dense,
     /// A linear model of words and pairs of words, which adds to the logits.
     phrases: Var,
@@ -64,13 +88,18 @@ fn phrases(words: &[String]) -> impl Iterator<Item = String> {
 }
 
 impl Classifier {
-    pub fn new(size: Size, attention: Option<f32>, text: &[Labelled], vectors: Option<&Vectors>, seed: u64) -> Self {
+    pub fn new(size: Size, design: Design, text: &[Labelled], vectors: Option<&Vectors>, seed: u64) -> Self {
+        let (attention, tree) = match design {
+            Design::Bidirectional => (None, None),
+            Design::Rationales(aim) => (Some(aim), None),
+            Design::Tree(branching) => (None, Some(branching)),
+        };
         let (mut labels, texts) = (WordList::default(), text.iter().map(|one| read_part(&one.words)));
         text.iter().for_each(|one| _ = labels.add(&one.label));
         let inventory = Inventory::new(texts.clone().flatten().map(String::as_str), size.embedding, vectors);
         // Hard attention must be the only way from the words to the label.
         let phrases = repeated(texts.filter(|_| attention.is_none()).flat_map(phrases)).0;
-        Self::of(Description { size, attention, labels, inventory, phrases }, vectors, seed)
+        Self::of(Description { size, attention, tree, labels, inventory, phrases }, vectors, seed)
     }
 
     fn of(description: Description, vectors: Option<&Vectors>, seed: u64) -> Self {
@@ -82,9 +111,13 @@ impl Classifier {
                 builder.dense("selector.output", 2 * size.hidden, 2),
             )
         });
+        let (body, width) = match description.tree {
+            None => (Body::Bidirectional(Encoder::new(&mut builder, "encoder", reader.width, size)), 2 * size.hidden),
+            Some(kind) => (Body::Tree(TreeEncoder::new(&mut builder, kind, reader.width, size.hidden)), size.hidden),
+        };
         Self {
-            encoder: Encoder::new(&mut builder, "encoder", reader.width, size),
-            output: builder.dense("output", 2 * size.hidden, labels),
+            body,
+            output: builder.dense("output", width, labels),
             phrases: builder.table("phrases", [description.phrases.texts().len().max(1), labels], 0.0),
             weights: builder.weights,
             description,
@@ -102,6 +135,10 @@ impl Classifier {
         ModelFile::new(KIND, &self.description).with_weights("", &self.weights)
     }
 
+    pub fn makes_trees(&self) -> bool {
+        matches!(self.body, Body::Tree(_))
+    }
+
     /// No text is empty.
     pub fn classify(&self, texts: &[&[String]]) -> Vec<Verdict<'_>> {
         self.classify_with(&self.weights, texts)
@@ -113,8 +150,9 @@ impl Classifier {
             let (words, bounds) = self.read(&mut tape, texts);
             let mask = self.select(&mut tape, words, &bounds, 0.0).map(|logits| self.decide(&tape[logits], &bounds));
             let words = mask.as_ref().map_or(words, |mask| tape.scale(words, mask.clone()));
-            let logits = [self.deep_logits(&mut tape, words, &bounds, 0.0), self.linear_logits(&mut tape, texts)];
-            let logits = tape.add(logits[0], logits[1]);
+            let (deep, trees) = self.deep_logits(&mut tape, words, &bounds, 0.0);
+            let (linear, mut trees) = (self.linear_logits(&mut tape, texts), trees.into_iter());
+            let logits = tape.add(deep, linear);
             // Each half is trained to be right by itself, so their mean is as sure as it should be.
             let logits = tape.scale(logits, vec![if mask.is_some() { 1.0 } else { 0.5 }; texts.len()]);
             let verdict = |(row, words): (&[f32], std::ops::Range<usize>)| {
@@ -123,7 +161,7 @@ impl Classifier {
                 labels.sort_by(|a, b| b.1.total_cmp(&a.1));
                 let rationale =
                     mask.as_ref().map(|mask| (0..words.len()).filter(|at| mask[words.start + at] > 0.0).collect());
-                Verdict { labels, rationale }
+                Verdict { labels, rationale, tree: trees.next() }
             };
             log_softmax_rows(&mut tape, logits).rows().zip(bounds.ranges()).map(verdict).collect::<Vec<_>>()
         };
@@ -152,10 +190,20 @@ impl Classifier {
         mask
     }
 
-    fn deep_logits(&self, tape: &mut Tape, words: Var, texts: &Segments, dropout: f32) -> Var {
-        let x = self.encoder.encode(tape, words, texts, dropout);
-        let x = tape.max_pool(x, texts);
-        self.output.apply(tape, x)
+    /// And each text's tree, if the encoder makes any.
+    fn deep_logits(&self, tape: &mut Tape, words: Var, texts: &Segments, dropout: f32) -> (Var, Vec<Vec<Span>>) {
+        let (x, trees) = match &self.body {
+            Body::Bidirectional(encoder) => {
+                let x = encoder.encode(tape, words, texts, dropout);
+                (tape.max_pool(x, texts), Vec::new())
+            }
+            Body::Tree(encoder) => {
+                let words = tape.dropout(words, dropout);
+                let forest = encoder.parse(tape, words, texts.ranges(), by_policy);
+                (tape.dropout(forest.roots, dropout), forest.trees)
+            }
+        };
+        (self.output.apply(tape, x), trees)
     }
 
     fn linear_logits(&self, tape: &mut Tape, texts: &[&[String]]) -> Var {

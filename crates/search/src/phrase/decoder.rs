@@ -4,13 +4,12 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
-use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use lichen_core::{Choice, Orientation, State};
 use rustc_hash::FxHashMap;
 
-use super::coverage::Coverage;
+use super::hypothesis::{Hypothesis, Steps};
 use super::menu::{Item, Menu, Span};
 use super::scoring::{Phrase, Scoring};
 use super::{Lattice, Limits, Model, Problem, WIDEST_JUMP};
@@ -24,34 +23,26 @@ pub struct Decoder<'a> {
     limits: Limits,
 }
 
-/// What a lattice's node is to the search.
-struct Hypothesis {
-    node: usize,
-    covered: Coverage,
-    last: Range<usize>,
-    /// The menu's, for the last phrase.
-    item: Option<usize>,
-    /// The future score of the words that are left.
-    future: f32,
-    /// That, and what is known of the next step.
-    outlook: f32,
-}
-
 /// A hypothesis, a span, and the best of the span's items that has not been tried after it.
 #[derive(Clone, Copy)]
 struct Candidate {
     priority: f32,
-    /// The hypothesis's score, with all of the step that is the same for every item.
-    base: f32,
     future: f32,
     parent: u32,
     items: [u32; 2],
     orientation: u8,
 }
 
+/// A candidate that has left the queue. `next` still has its parent's node.
+struct Taken {
+    next: Hypothesis,
+    score: f32,
+    after: Option<u32>,
+    written: Range<usize>,
+}
+
 struct Search<'a> {
-    problem: &'a Problem,
-    menu: Menu,
+    steps: Steps<'a>,
     lattice: Lattice,
     /// For each scorer, each node's state.
     states: Vec<Vec<State>>,
@@ -83,17 +74,17 @@ impl<'a> Decoder<'a> {
         let menu = Menu::new(model, problem, &self.scoring.estimates(&problem.choices), self.limits.choices);
         let states =
             (0..model.scorers.len()).map(|scorer| vec![self.scoring.start(scorer, &problem.sentence)]).collect();
-        let (covered, future) = (Coverage::default(), menu.future(0..len));
-        let mut stack = vec![Hypothesis { node: 0, covered, last: 0..0, item: None, future, outlook: future }];
-        let (lattice, candidates) = (Lattice::new(), vec![Vec::new(); len + 1]);
-        let mut search = Search { problem, menu, lattice, states, parents: Vec::new(), candidates };
+        let future = menu.future(0..len);
+        let mut stack = vec![Hypothesis { future, outlook: future, ..Hypothesis::default() }];
+        let (steps, candidates) = (Steps::new(model, problem, menu), vec![Vec::new(); len + 1]);
+        let mut search = Search { steps, lattice: Lattice::new(), states, parents: Vec::new(), candidates };
         for words in 0..len {
             let rank = |one: &Hypothesis| search.lattice.score(one.node) + one.outlook;
             if stack.len() > self.limits.stack {
                 stack.select_nth_unstable_by(self.limits.stack, |a, b| rank(b).total_cmp(&rank(a)));
                 stack.truncate(self.limits.stack);
             }
-            stack.into_iter().for_each(|hypothesis| search.offer(model, hypothesis, words));
+            stack.into_iter().for_each(|hypothesis| search.offer(hypothesis, words));
             stack = self.fill(&mut search, words + 1);
         }
         search.lattice
@@ -101,68 +92,58 @@ impl<'a> Decoder<'a> {
 
     /// The hypotheses that cover so many words. Those that no later step can tell apart are one node.
     fn fill(&mut self, search: &mut Search, words: usize) -> Vec<Hypothesis> {
-        let (model, is_last) = (self.scoring.model, words == search.problem.sentence.len());
+        let Steps { model, problem, .. } = search.steps;
         let mut queue = BinaryHeap::from(std::mem::take(&mut search.candidates[words]));
-        let mut left = self.limits.pops;
+        let (mut left, ends) = (self.limits.pops, words == problem.sentence.len());
         let room = left.min(4096);
         let (mut stack, mut nodes) =
             (Vec::with_capacity(room), FxHashMap::with_capacity_and_hasher(room, Default::default()));
         while left > 0 && !queue.is_empty() {
-            let batch: Vec<Candidate> = std::iter::from_fn(|| search.pop(&mut queue)).take(BATCH.min(left)).collect();
+            let count = BATCH.min(left);
+            let (mut batch, mut written) = (Vec::with_capacity(count), Vec::with_capacity(count));
+            while let Some(Candidate { future, parent, items: [item, _], .. }) =
+                (batch.len() < count).then(|| search.pop(&mut queue)).flatten()
+            {
+                let (parent, first) = (&search.parents[parent as usize], written.len());
+                let mut next = Hypothesis { future, ..parent.clone() };
+                let score =
+                    search.lattice.score(parent.node) + search.steps.take(&mut next, item as usize, &mut written);
+                batch.push(Taken { next, score, after: parent.after, written: first..written.len() });
+            }
             left -= batch.len();
-            let item = |candidate: &Candidate| &search.menu.items[candidate.items[0] as usize];
-            let after =
-                |one: &Candidate| search.parents[one.parent as usize].item.map(|at| search.menu.items[at].choice);
-            let phrases: Vec<_> =
-                batch.iter().map(|one| Phrase { after: after(one), choice: item(one).choice, ends: is_last }).collect();
-            let (mut scores, mut states) = (vec![0.0; batch.len()], Vec::new());
+            let phrase = |one: &Taken| Phrase {
+                after: one.after.map(|at| at as usize),
+                choices: &written[one.written.clone()],
+                ends,
+            };
+            let (phrases, mut states): (Vec<_>, _) = (batch.iter().map(phrase).collect(), Vec::new());
             for (scorer, known) in search.states.iter().enumerate() {
-                let mut own: Vec<_> = batch.iter().map(|one| known[search.parents[one.parent as usize].node]).collect();
-                let add = |index: usize, log_prob: f32| scores[index] += model.weights[scorer] * log_prob;
-                self.scoring.follow(scorer, &search.problem.choices, &mut own, &phrases, add);
+                let mut own: Vec<_> = batch.iter().map(|one| known[one.next.node]).collect();
+                let add = |index: usize, log_prob: f32| batch[index].score += model.weights[scorer] * log_prob;
+                self.scoring.follow(scorer, &problem.choices, &mut own, &phrases, add);
                 states.push(own);
             }
-            for (index, (candidate, scored)) in batch.iter().zip(scores).enumerate() {
-                let (item, parent) = (item(candidate), &search.parents[candidate.parent as usize]);
-                let turn = |at: u32| search.menu.items[at as usize].orientations[0][usize::from(candidate.orientation)];
-                let (span, [at, _]) = (search.problem.choices[item.choice].span.clone(), candidate.items);
-                let covered = parent.covered.with(&span);
-                // A phrase's start matters only while the next could still come before it.
-                let start = if covered.gap < span.start { span.start } else { 0 };
-                let parts = [covered.gap as u64, covered.beyond, (start << 32 | span.end) as u64, item.onward.1];
+            for (index, (Taken { next, score, .. }, phrase)) in batch.into_iter().zip(phrases).enumerate() {
                 let keys = states.iter().enumerate().map(|(scorer, own)| self.scoring.merge_key(scorer, own[index]));
-                let node = match nodes.entry(if is_last {
-                    0
-                } else {
-                    parts.into_iter().chain(keys).fold(0, crate::mix)
-                }) {
-                    Entry::Occupied(entry) => *entry.get(),
-                    Entry::Vacant(entry) => {
-                        let (node, future) = (search.lattice.add_node(), candidate.future);
-                        search.states.iter_mut().zip(&states).for_each(|(known, own)| known.push(own[index]));
-                        let outlook = future + item.onward.0 - way_back(model, covered, &span);
-                        stack.push(Hypothesis { node, covered, last: span, item: Some(at as usize), future, outlook });
-                        *entry.insert(node)
-                    }
-                };
-                search.lattice.add_arc(parent.node, node, item.choice, candidate.base + turn(at) + item.own + scored);
+                let (from, key) = (next.node, if ends { 0 } else { keys.fold(search.steps.key(&next), crate::mix) });
+                let node = *nodes.entry(key).or_insert_with(|| {
+                    let node = search.lattice.add_node(words);
+                    search.states.iter_mut().zip(&states).for_each(|(known, own)| known.push(own[index]));
+                    stack.push(Hypothesis { node, ..next });
+                    node
+                });
+                search.lattice.add_arc(from, node, phrase.choices, score);
             }
         }
         stack
     }
 }
 
-/// The distortion that is still owed: the jump to the first gap, and those over what is covered after it.
-fn way_back(model: &Model, covered: Coverage, last: &Range<usize>) -> f32 {
-    let owed = last.end.abs_diff(covered.gap) + covered.beyond.count_ones() as usize;
-    if model.reordering.pays_early { 0.0 } else { model.weights[model.distortion_feature()].max(0.0) * owed as f32 }
-}
-
 impl Search<'_> {
     /// The best candidate. The next item of its span takes its place.
     fn pop(&self, queue: &mut BinaryHeap<Candidate>) -> Option<Candidate> {
         let mut top = queue.peek_mut()?;
-        let (best @ Candidate { items: [at, end], .. }, items) = (*top, &self.menu.items);
+        let (best @ Candidate { items: [at, end], .. }, items) = (*top, &self.steps.menu.items);
         if at + 1 == end {
             return Some(PeekMut::pop(top));
         }
@@ -172,17 +153,26 @@ impl Search<'_> {
         Some(best)
     }
 
-    /// Makes a candidate of each span that may come next. As in Moses, the first gap must stay within one jump.
-    fn offer(&mut self, model: &Model, hypothesis: Hypothesis, words: usize) {
-        let Hypothesis { node, covered, ref last, item, future, .. } = hypothesis;
-        let (menu, len, limit) = (&self.menu, self.menu.spans.len(), model.reordering.limit.min(WIDEST_JUMP));
-        let onward = item.map_or([0.0; 4], |item| menu.items[item].orientations[1]);
-        let starts = covered.gap..len.min(covered.gap + limit.max(1));
-        for start in starts.filter(|&start| !covered.has(start) && start.abs_diff(last.end) <= limit) {
-            let free = covered.free_around(start, len);
-            let end = if start == covered.gap { free.end } else { free.end.min(covered.gap + limit) };
+    /// Makes a candidate of each span that may come next. In a rule's gap, that is any of the gap's. Elsewhere, as in
+    /// Moses, the first free word must stay within one jump.
+    fn offer(&mut self, hypothesis: Hypothesis, words: usize) {
+        let (&Hypothesis { node, covered, ref last, future, .. }, Steps { model, menu, .. }) =
+            (&hypothesis, &self.steps);
+        let (len, limit) = (menu.spans.len(), model.reordering.limit.min(WIDEST_JUMP));
+        let (onward, confines) = (self.steps.onward(&hypothesis), self.steps.confines(&hypothesis));
+        let starts = confines.clone().unwrap_or(covered.gap..len.min(covered.gap + limit.max(1)));
+        for start in starts.filter(|&start| !covered.has(start)) {
+            let (mut free, is_unlimited) =
+                (covered.free_around(start, len), confines.is_some() || start == covered.gap);
+            if let Some(confines) = &confines {
+                free = free.start.max(confines.start)..free.end.min(confines.end);
+            }
+            if !is_unlimited && start.abs_diff(last.end) > limit {
+                continue;
+            }
+            let end = if is_unlimited { free.end } else { free.end.min(covered.gap + limit) };
             let others = future - menu.future(free.clone()) + menu.future(free.start..start);
-            for Span { words: span, items, follows } in
+            for Span { words: span, covers, items, follows } in
                 menu.spans[start].iter().take_while(|span| span.words.end <= end)
             {
                 if follows.is_some_and(|position| !covered.has(position)) {
@@ -193,10 +183,9 @@ impl Search<'_> {
                 let base =
                     self.lattice.score(node) - model.weights[model.distortion_feature()] * jump + onward[orientation];
                 let (future, best) = (others + menu.future(span.end..free.end), &menu.items[items.start]);
-                let outlook = future + best.onward.0 - way_back(model, covered.with(span), span);
-                self.candidates[words + span.len()].push(Candidate {
+                let outlook = future + best.onward.0 - self.steps.way_back(covered.with(span), span);
+                self.candidates[words + covers].push(Candidate {
                     priority: base + best.estimate + best.orientations[0][orientation] + outlook,
-                    base,
                     future,
                     parent: self.parents.len() as u32,
                     items: [items.start as u32, items.end as u32],

@@ -9,12 +9,16 @@ use rustc_hash::FxHashSet;
 pub struct Lattice {
     /// Each one's best score from the start, and its newest arrival.
     nodes: Vec<(f32, u32)>,
+    /// The source words that each has covered.
+    covered: Vec<u32>,
     arrivals: Vec<Arrival>,
+    /// The choices of every arc in turn.
+    written: Vec<usize>,
 }
 
 struct Arrival {
     from: u32,
-    choice: u32,
+    written: [u32; 2],
     /// Of the best path from the start that ends with this arc.
     score: f32,
     /// The arrival before it at the same node.
@@ -24,39 +28,49 @@ struct Arrival {
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Arc {
+pub struct Arc<'a> {
     pub from: usize,
     pub to: usize,
-    pub choice: usize,
+    /// A phrase or a rule's first piece, and then the pieces that were waiting for it.
+    pub choices: &'a [usize],
+    /// The source words that are covered at its end.
+    pub covered: usize,
     /// What it adds to a path's score.
     pub score: f32,
 }
 
 /// The end of a path, from some node on.
-struct Tail {
+struct Tail<'a> {
     node: u32,
     /// How far the best path with this tail falls short of the best of all.
     loss: f32,
     /// A hash of its words.
     words: u64,
-    /// Its first choice, and the tail after that.
-    rest: Option<(u32, usize)>,
+    /// Its first arc's choices, and the tail after that.
+    rest: Option<(&'a [usize], usize)>,
 }
 
 impl Lattice {
     pub(super) fn new() -> Self {
-        Self { nodes: vec![(0.0, NONE)], arrivals: Vec::new() }
+        Self { nodes: vec![(0.0, NONE)], covered: vec![0], arrivals: Vec::new(), written: Vec::new() }
     }
 
-    pub(super) fn add_node(&mut self) -> usize {
+    pub(super) fn add_node(&mut self, covered: usize) -> usize {
+        self.covered.push(covered as u32);
         self.nodes.push((f32::MIN, NONE));
         self.nodes.len() - 1
     }
 
-    pub(super) fn add_arc(&mut self, from: usize, to: usize, choice: usize, score: f32) {
+    pub(super) fn add_arc(&mut self, from: usize, to: usize, choices: &[usize], score: f32) {
         let (best, older) = self.nodes[to];
         self.nodes[to] = (best.max(score), self.arrivals.len() as u32);
-        self.arrivals.push(Arrival { from: from as u32, choice: choice as u32, score, older });
+        let written = [0, choices.len()].map(|offset| (self.written.len() + offset) as u32);
+        self.written.extend(choices);
+        self.arrivals.push(Arrival { from: from as u32, written, score, older });
+    }
+
+    fn choices(&self, &Arrival { written: [start, end], .. }: &Arrival) -> &[usize] {
+        &self.written[start as usize..end as usize]
     }
 
     pub(super) fn score(&self, node: usize) -> f32 {
@@ -77,26 +91,26 @@ impl Lattice {
         let (mut queue, mut seen, mut found) = (BinaryHeap::from([(u32::MAX, 0)]), FxHashSet::default(), Vec::new());
         while let Some((_, at)) = queue.pop().filter(|_| found.len() < count) {
             let Tail { node, loss, mut words, rest } = tails[at];
-            let written = rest.map_or(&[][..], |(choice, _)| &choices[choice as usize].words);
-            words = written.iter().rfold(words, |hash, word| crate::mix(hash, word.0.into()));
+            let written = rest.iter().flat_map(|step| step.0).flat_map(|&choice| &choices[choice].words);
+            words = written.rfold(words, |hash, word| crate::mix(hash, word.0.into()));
             if !seen.insert((node, words)) {
                 continue;
             }
             if node == 0 {
                 let steps = std::iter::successors(rest, |&(_, next)| tails[next].rest);
-                found.push((self.score(end) - loss, steps.map(|step| step.0 as usize).collect()));
+                found.push((self.score(end) - loss, steps.flat_map(|step| step.0).copied().collect()));
             }
             for arrival in self.arrivals(node as usize) {
                 let loss = loss + (self.score(node as usize) - arrival.score).abs();
                 queue.push((u32::MAX - loss.to_bits(), tails.len()));
-                tails.push(Tail { node: arrival.from, loss, words, rest: Some((arrival.choice, at)) });
+                tails.push(Tail { node: arrival.from, loss, words, rest: Some((self.choices(arrival), at)) });
             }
         }
         found
     }
 
     /// The arcs that lie on a path within `margin` of the best, with their nodes numbered afresh.
-    pub fn arcs(&self, margin: f32) -> Vec<Arc> {
+    pub fn arcs(&self, margin: f32) -> Vec<Arc<'_>> {
         let (mut losses, mut arcs) = (vec![f32::INFINITY; self.nodes.len()], Vec::new());
         losses[self.nodes.len() - 1] = 0.0;
         for to in (1..self.nodes.len()).rev() {
@@ -107,7 +121,8 @@ impl Lattice {
                     arcs.push(Arc {
                         from,
                         to,
-                        choice: arrival.choice as usize,
+                        choices: self.choices(arrival),
+                        covered: self.covered[to] as usize,
                         score: arrival.score - self.score(from),
                     });
                 }

@@ -1,7 +1,10 @@
 //! Phrase-based decoding (Koehn et al., 2003): the best way to cover a sentence with choices, under a log-linear model.
+//! Rules with gaps are among them, and the output still grows from the left (Watanabe et al., 2006).
 
 mod coverage;
 mod decoder;
+mod derivation;
+mod hypothesis;
 mod lattice;
 mod menu;
 mod model;
@@ -12,5 +15,6 @@ mod tests;
 
 pub use coverage::WIDEST_JUMP;
 pub use decoder::Decoder;
+pub use derivation::Node;
 pub use lattice::{Arc, Lattice};
 pub use model::{Limits, Member, Model, Problem, Reordering, Spelling, Tokens};

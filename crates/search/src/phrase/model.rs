@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lichen_core::{Choice, Scorer, Word};
+use lichen_core::{Choice, Pattern, Rule, Scorer, Word};
 use serde::{Deserialize, Serialize};
 
 use super::coverage::Coverage;
@@ -43,6 +43,7 @@ pub struct Reordering {
     /// The longest jump between two phrases, in words.
     pub limit: usize,
     /// Whether a jump pays at once for the way back too (Moore and Quirk, 2007).
+    /// It is not for rules.
     pub pays_early: bool,
     /// The feature that each of a choice's `Orientations` goes to, counted from the first such feature.
     pub features: [[Option<u8>; 4]; 2],
@@ -61,10 +62,30 @@ pub struct Limits {
 #[derive(Clone, Default)]
 pub struct Problem {
     pub sentence: Vec<Word>,
-    /// Those of one span are together, and each word has at least one of its own.
+    /// First the phrases: those of one span are together, and each word has one of its own. Then the rules' pieces.
     pub choices: Vec<Choice>,
+    /// Each with its first piece.
+    pub rules: Vec<(Pattern, usize)>,
     /// Positions that must be translated in this order, which is rising.
     pub in_order: Vec<usize>,
+}
+
+impl Problem {
+    /// After every phrase.
+    pub fn add_rule(&mut self, Rule { pattern, pieces }: Rule) {
+        self.rules.push((pattern, self.choices.len()));
+        self.choices.extend(pieces);
+    }
+
+    pub(super) fn phrases(&self) -> &[Choice] {
+        &self.choices[..self.rules.first().map_or(self.choices.len(), |rule| rule.1)]
+    }
+
+    /// The rule that a choice is a piece of, and its place there.
+    pub fn rule_of(&self, choice: usize) -> Option<(&Pattern, usize)> {
+        let (pattern, first) = self.rules[..self.rules.partition_point(|rule| rule.1 <= choice)].last()?;
+        Some((pattern, choice - first))
+    }
 }
 
 impl Model<'_> {

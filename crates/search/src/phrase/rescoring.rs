@@ -24,7 +24,8 @@ impl Lattice {
         let (arcs, mut scoring, len) = (self.arcs(MARGIN), Scoring::new(model), problem.sentence.len());
         let count = arcs.iter().map(|arc| arc.to + 1).max().unwrap_or(1);
         let own = |arc: &Arc| {
-            model.weights[1] * arc.score + model.weights[2] * problem.choices[arc.choice].words.len() as f32
+            let words: usize = arc.choices.iter().map(|&choice| problem.choices[choice].words.len()).sum();
+            model.weights[1] * arc.score + model.weights[2] * words as f32
         };
         let (mut onward, mut leaving) = (vec![f32::MIN; count], vec![Vec::new(); count]);
         onward[count - 1] = 0.0;
@@ -42,15 +43,15 @@ impl Lattice {
             for (number, visit) in visits.iter().enumerate().skip(first) {
                 for &arc in &leaving[visit.node] {
                     let loss = best - (lattice.score(visit.own) + model.weights[1] * arc.score + onward[arc.to]);
-                    waiting[words + problem.choices[arc.choice].span.len()].push((loss, number, arc));
+                    waiting[arc.covered].push((loss, number, arc));
                 }
             }
             let (mut taken, ends) = (std::mem::take(&mut waiting[words + 1]), words + 1 == len);
             taken.sort_by(|a, b| a.0.total_cmp(&b.0));
             taken.truncate(pops);
-            let phrase =
-                |&(_, visit, arc): &(f32, usize, &Arc)| Phrase { after: visits[visit].last, choice: arc.choice, ends };
-            let (phrases, mut scores): (Vec<_>, _) = (taken.iter().map(phrase).collect(), vec![0.0; taken.len()]);
+            let phrases =
+                taken.iter().map(|&(_, visit, arc)| Phrase { after: visits[visit].last, choices: arc.choices, ends });
+            let (phrases, mut scores): (Vec<_>, _) = (phrases.collect(), vec![0.0; taken.len()]);
             let mut states: Vec<_> = taken.iter().map(|one| visits[one.1].state).collect();
             scoring.follow(0, &problem.choices, &mut states, &phrases, |at, log_prob| {
                 scores[at] += model.weights[0] * log_prob
@@ -58,12 +59,18 @@ impl Lattice {
             let mut nodes = FxHashMap::default();
             first = visits.len();
             for (((_, from, arc), state), score) in taken.into_iter().zip(states).zip(scores) {
+                let last = arc
+                    .choices
+                    .iter()
+                    .copied()
+                    .rfind(|&at| !problem.choices[at].words.is_empty())
+                    .or(visits[from].last);
                 let (from, key) = (visits[from].own, (!ends).then(|| (arc.to, scoring.merge_key(0, state))));
                 let to = *nodes.entry(key).or_insert_with(|| {
-                    visits.push(Visit { node: arc.to, own: lattice.add_node(), state, last: Some(arc.choice) });
+                    visits.push(Visit { node: arc.to, own: lattice.add_node(arc.covered), state, last });
                     visits[visits.len() - 1].own
                 });
-                lattice.add_arc(from, to, arc.choice, lattice.score(from) + own(arc) + score);
+                lattice.add_arc(from, to, arc.choices, lattice.score(from) + own(arc) + score);
             }
         }
         lattice

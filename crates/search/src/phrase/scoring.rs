@@ -1,22 +1,27 @@
 //! Asks the scorers about many phrases at once.
 
+use std::ops::Range;
+
 use lichen_core::{Choice, Cursor, Orientation, State, Word};
 
 use super::coverage::Coverage;
-use super::{Model, Problem, Spelling, Tokens};
+use super::{Member, Model, Problem, Tokens};
 
 pub(super) struct Scoring<'a> {
     pub model: &'a Model<'a>,
     cursors: Vec<Box<dyn Cursor<[Word], Word> + 'a>>,
-    going: Vec<usize>,
+    /// Those of all the phrases in hand.
+    tokens: Vec<Word>,
+    /// Each phrase that has some left to score, and where they are.
+    going: Vec<(usize, Range<usize>)>,
     steps: Vec<(State, Word)>,
 }
 
-/// A choice to be written, by its position.
+/// Choices to be written in turn, by their positions.
 #[derive(Clone, Copy)]
-pub(super) struct Phrase {
+pub(super) struct Phrase<'a> {
     pub after: Option<usize>,
-    pub choice: usize,
+    pub choices: &'a [usize],
     /// Whether the sentence ends with it.
     pub ends: bool,
 }
@@ -24,7 +29,7 @@ pub(super) struct Phrase {
 impl<'a> Scoring<'a> {
     pub fn new(model: &'a Model<'a>) -> Self {
         let cursors = model.scorers.iter().map(|member| member.scorer.cursor(1)).collect();
-        Self { model, cursors, going: Vec::new(), steps: Vec::new() }
+        Self { model, cursors, tokens: Vec::new(), going: Vec::new(), steps: Vec::new() }
     }
 
     pub fn forget(&mut self) {
@@ -48,61 +53,68 @@ impl<'a> Scoring<'a> {
         phrases: &[Phrase],
         add: impl FnMut(usize, f32),
     ) {
+        self.spell(scorer, choices, phrases);
         match self.model.scorers[scorer].tokens {
-            Tokens::OfWords(tokens, unknown) => {
-                let phrases: Vec<_> = phrases.iter().map(|one| (&choices[one.choice].words[..], one.ends)).collect();
-                self.follow_words(scorer, (tokens, unknown), states, &phrases, add);
+            Tokens::OfWords(..) => self.follow_in_step(scorer, states, add),
+            Tokens::OfChoices(_) => self.follow_at_once(scorer, states, phrases, add),
+        }
+    }
+
+    fn spell(&mut self, scorer: usize, choices: &[Choice], phrases: &[Phrase]) {
+        let Member { scorer, tokens } = self.model.scorers[scorer];
+        self.tokens.clear();
+        self.going.clear();
+        for (index, &Phrase { mut after, choices: own, ends }) in phrases.iter().enumerate() {
+            let first = self.tokens.len();
+            for &choice in own.iter().filter(|&&choice| !choices[choice].words.is_empty()) {
+                match tokens {
+                    Tokens::OfWords(tokens, unknown) => {
+                        let token = |word: &Word| tokens.get(word.index()).copied().unwrap_or(unknown);
+                        self.tokens.extend(choices[choice].words.iter().map(token));
+                    }
+                    Tokens::OfChoices(spelling) => self.tokens.extend(spelling.tokens(after.replace(choice), choice)),
+                }
             }
-            Tokens::OfChoices(spelling) => self.follow_spelled(scorer, spelling, states, phrases, add),
+            self.tokens.extend(ends.then(|| scorer.end()));
+            if self.tokens.len() > first {
+                self.going.push((index, first..self.tokens.len()));
+            }
         }
     }
 
     /// All in one batch, since a network reads its weights once for each (Eq. 174).
-    fn follow_spelled(
+    fn follow_at_once(
         &mut self,
         scorer: usize,
-        spelling: &dyn Spelling,
         states: &mut [State],
         phrases: &[Phrase],
         mut add: impl FnMut(usize, f32),
     ) {
-        let (cursor, end, mut steps) = (&mut self.cursors[scorer], self.model.scorers[scorer].scorer.end(), Vec::new());
-        for (index, (state, phrase)) in states.iter_mut().zip(phrases).enumerate() {
-            for &token in spelling.tokens(phrase.after, phrase.choice) {
-                steps.push((index, *state, token));
-                *state = cursor.advance(*state, token);
+        let (cursor, mut steps) = (&mut self.cursors[scorer], Vec::new());
+        for (index, own) in self.going.drain(..) {
+            for at in own.clone() {
+                steps.push((index, states[index], self.tokens[at]));
+                if !phrases[index].ends || at + 1 < own.end {
+                    states[index] = cursor.advance(states[index], self.tokens[at]);
+                }
             }
-            steps.extend(phrase.ends.then_some((index, *state, end)));
         }
         cursor.predict(&steps.iter().map(|step| step.1).collect::<Vec<_>>());
         steps.into_iter().for_each(|(index, state, token)| add(index, cursor.log_prob(state, token)));
     }
 
     /// A word of every phrase to a batch.
-    fn follow_words(
-        &mut self,
-        scorer: usize,
-        (tokens, unknown): (&[Word], Word),
-        states: &mut [State],
-        phrases: &[(&[Word], bool)],
-        mut add: impl FnMut(usize, f32),
-    ) {
-        let end = self.model.scorers[scorer].scorer.end();
-        self.going.splice(.., 0..phrases.len());
-        for position in 0.. {
-            self.going.retain(|&index| position < phrases[index].0.len() + usize::from(phrases[index].1));
-            if self.going.is_empty() {
-                return;
-            }
-            let token = |index: usize| {
-                phrases[index].0.get(position).map_or(end, |word| tokens.get(word.index()).copied().unwrap_or(unknown))
-            };
+    fn follow_in_step(&mut self, scorer: usize, states: &mut [State], mut add: impl FnMut(usize, f32)) {
+        while !self.going.is_empty() {
             self.steps.clear();
-            self.steps.extend(self.going.iter().map(|&index| (states[index], token(index))));
-            for (&index, (log_prob, state)) in self.going.iter().zip(self.cursors[scorer].extend(&self.steps)) {
-                add(index, log_prob);
-                states[index] = state;
+            self.steps.extend(self.going.iter().map(|(index, left)| (states[*index], self.tokens[left.start])));
+            for ((index, left), (log_prob, state)) in
+                self.going.iter_mut().zip(self.cursors[scorer].extend(&self.steps))
+            {
+                add(*index, log_prob);
+                (states[*index], left.start) = (state, left.start + 1);
             }
+            self.going.retain(|(_, left)| !left.is_empty());
         }
     }
 
@@ -111,7 +123,8 @@ impl<'a> Scoring<'a> {
         let weights = &self.model.weights[..];
         let own = &weights[self.model.first_choice_feature()..];
         let mut estimates: Vec<_> = choices.iter().map(|choice| [crate::dot(own, &choice.features); 2]).collect();
-        let phrases: Vec<_> = (0..choices.len()).map(|choice| Phrase { after: None, choice, ends: false }).collect();
+        let numbers = Vec::from_iter(0..choices.len());
+        let phrases: Vec<_> = numbers.chunks(1).map(|choices| Phrase { after: None, choices, ends: false }).collect();
         for (scorer, weight) in weights[..self.cursors.len()].iter().enumerate() {
             let mut add = |index: usize, log_prob: f32| estimates[index][1] += weight * log_prob;
             if let Tokens::OfChoices(spelling) = self.model.scorers[scorer].tokens {
@@ -126,22 +139,11 @@ impl<'a> Scoring<'a> {
     /// Each derivation's features, counted afresh.
     pub fn features(&mut self, problem: &Problem, derivations: &[Vec<usize>]) -> Vec<Vec<f32>> {
         let mut all: Vec<_> = derivations.iter().map(|derivation| self.unscored(problem, derivation)).collect();
+        let phrases: Vec<_> = derivations.iter().map(|choices| Phrase { after: None, choices, ends: true }).collect();
         for scorer in 0..self.cursors.len() {
             let mut states = vec![self.start(scorer, &problem.sentence); derivations.len()];
-            for step in 0..derivations.iter().map(Vec::len).max().unwrap_or(0) {
-                let going = Vec::from_iter((0..all.len()).filter(|&at| step < derivations[at].len()));
-                let phrase = |own: &[usize]| Phrase {
-                    after: own[..step].last().copied(),
-                    choice: own[step],
-                    ends: step + 1 == own.len(),
-                };
-                let (mut own, phrases): (Vec<_>, Vec<_>) =
-                    going.iter().map(|&at| (states[at], phrase(&derivations[at]))).unzip();
-                self.follow(scorer, &problem.choices, &mut own, &phrases, |index, log_prob| {
-                    all[going[index]][scorer] += log_prob
-                });
-                going.into_iter().zip(own).for_each(|(at, state)| states[at] = state);
-            }
+            let mut sums: Vec<_> = all.iter_mut().map(|features| &mut features[scorer]).collect();
+            self.follow(scorer, &problem.choices, &mut states, &phrases, |index, log_prob| *sums[index] += log_prob);
         }
         all
     }
@@ -151,6 +153,10 @@ impl<'a> Scoring<'a> {
         let (model, mut features) = (self.model, vec![0.0; self.model.weights.len()]);
         let (mut covered, mut last, first) = (Coverage::default(), &Choice::default(), model.first_choice_feature());
         for next in derivation.iter().map(|&at| &problem.choices[at]) {
+            features[first..].iter_mut().zip(&next.features).for_each(|(sum, value)| *sum += value);
+            if next.span.is_empty() {
+                continue;
+            }
             features[model.distortion_feature()] -= model.reordering.distortion(covered, &last.span, &next.span) as f32;
             let orientation = Orientation::between(&last.span, &next.span) as usize;
             for (way, choice) in [next, last].into_iter().enumerate() {
@@ -158,8 +164,7 @@ impl<'a> Scoring<'a> {
                     features[feature] += choice.orientations[way][orientation];
                 }
             }
-            features[first..].iter_mut().zip(&next.features).for_each(|(sum, value)| *sum += value);
-            (covered, last) = (covered.with(&next.span), next);
+            (covered, last) = (if model.reordering.pays_early { covered.with(&next.span) } else { covered }, next);
         }
         features
     }

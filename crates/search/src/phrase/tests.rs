@@ -1,8 +1,9 @@
 //! The decoder against a list of every derivation, scored by code that shares nothing with it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use lichen_core::{Choice, Cursor, Scorer, State, Word};
+use lichen_core::{Choice, Cursor, Pattern, Rule, Scorer, State, Word};
 
 use super::*;
 
@@ -47,55 +48,122 @@ impl Cursor<[Word], Word> for Bigrams {
     fn retain(&mut self, _: &[State]) {}
 }
 
+fn choice(span: Range<usize>, random: &mut fastrand::Rng) -> Choice {
+    let words = (0..random.usize(..3)).map(|_| Word(random.u32(..5))).collect();
+    let orientations = [(); 2].map(|()| [(); 4].map(|()| -f32::from(random.u8(1..3))));
+    Choice { span, words, features: vec![-random.f32()], orientations, links: vec![] }
+}
+
 fn problem(len: usize, random: &mut fastrand::Rng) -> Problem {
     let mut choices = Vec::new();
     for span in (0..len).flat_map(|start| (start + 1..=len.min(start + 3)).map(move |end| start..end)) {
         for _ in 0..random.usize(usize::from(span.len() == 1)..=2) {
-            let words = (0..random.usize(..3)).map(|_| Word(random.u32(..5))).collect();
-            let orientations = [(); 2].map(|()| [(); 4].map(|()| -f32::from(random.u8(1..3))));
-            choices.push(Choice {
-                span: span.clone(),
-                words,
-                features: vec![-random.f32()],
-                orientations,
-                links: vec![],
-            });
+            choices.push(choice(span.clone(), random));
         }
     }
-    Problem { sentence: vec![Word(0); len], choices, in_order: (0..len).filter(|_| random.u8(..3) == 0).collect() }
+    let in_order = (0..len).filter(|_| random.u8(..3) == 0).collect();
+    Problem { sentence: vec![Word(0); len], choices, rules: Vec::new(), in_order }
+}
+
+/// Two in three have rules. These have no words that must keep their order.
+fn with_rules(mut problem: Problem, random: &mut fastrand::Rng) -> Problem {
+    let len = problem.sentence.len();
+    for _ in 0..len * random.usize(..3) {
+        let start = random.usize(..len);
+        let mut chunks = Vec::from_iter(std::iter::once(start..len.min(start + random.usize(1..3))));
+        let next = chunks[0].end + random.usize(1..8);
+        chunks.extend((next < len).then_some(next..next + 1));
+        let mut gaps: Vec<_> = (0..=chunks.len()).filter(|gap| gap % chunks.len() != 0 || random.bool()).collect();
+        random.shuffle(&mut gaps);
+        let pattern = Pattern { chunks, gaps };
+        let spans = [pattern.hull(), pattern.chunks[0].clone(), start..start];
+        let pieces = (0..=pattern.gaps.len()).map(|_| choice(spans[random.usize(..3)].clone(), random)).collect();
+        if !pattern.gaps.is_empty() && pattern.positions().all(|position| !problem.in_order.contains(&position)) {
+            problem.add_rule(Rule { pattern, pieces });
+        }
+    }
+    problem
+}
+
+/// Each way to translate some words first: the span, the choices, and the source words in the order translated.
+type Way = (Range<usize>, Vec<usize>, Vec<usize>);
+
+/// Every phrase within `within`, and every rule with every filling of its gaps.
+fn blocks(problem: &Problem, within: &Range<usize>) -> Vec<Way> {
+    let is_within = |span: &Range<usize>| within.start <= span.start && span.end <= within.end;
+    let phrases = problem.phrases().iter().enumerate().filter(|(_, one)| is_within(&one.span));
+    let mut all: Vec<Way> = phrases.map(|(at, one)| (one.span.clone(), vec![at], one.span.clone().collect())).collect();
+    for (Pattern { chunks, gaps }, first) in &problem.rules {
+        for (start, end) in within.clone().flat_map(|start| (start + 1..=within.end).map(move |end| (start, end))) {
+            let edges =
+                [vec![start], chunks.iter().flat_map(|chunk| [chunk.start, chunk.end]).collect(), vec![end]].concat();
+            let between: Vec<_> = edges.chunks(2).map(|two| two[0]..two[1]).collect();
+            if !edges.is_sorted()
+                || between.iter().enumerate().any(|(at, words)| words.is_empty() == gaps.contains(&at))
+            {
+                continue;
+            }
+            let mut ways = vec![(start..end, vec![*first], chunks.iter().cloned().flatten().collect::<Vec<_>>())];
+            for (&gap, piece) in gaps.iter().zip(first + 1..) {
+                let inner = fillings(problem, &between[gap], None);
+                let pairs = ways.iter().flat_map(|way| inner.iter().map(move |inner| (way, inner)));
+                ways = pairs
+                    .map(|(way, inner)| {
+                        (start..end, [&way.1[..], &inner.1, &[piece]].concat(), [&way.2[..], &inner.2].concat())
+                    })
+                    .collect();
+            }
+            all.extend(ways);
+        }
+    }
+    all
+}
+
+/// Every order of blocks that covers `within`.
+fn fillings(problem: &Problem, within: &Range<usize>, limit: Option<usize>) -> Vec<Way> {
+    let (blocks, mut done, mut waiting) = (blocks(problem, within), Vec::new(), vec![(within.clone(), vec![], vec![])]);
+    while let Some(way) = waiting.pop() {
+        let Some(free) = within.clone().find(|position| !way.2.contains(position)) else {
+            done.push(way);
+            continue;
+        };
+        let spans = way.1.iter().map(|&at: &usize| &problem.choices[at].span);
+        let last = spans.rev().find(|span| !span.is_empty()).map_or(0, |span| span.end);
+        for (span, choices, order) in blocks.iter().filter(|block| !way.2.iter().any(|at| block.0.contains(at))) {
+            if span.start == free
+                || limit.is_none_or(|limit| span.start.abs_diff(last) <= limit && span.end <= free + limit)
+            {
+                waiting.push((within.clone(), [&way.1[..], choices].concat(), [&way.2[..], order].concat()));
+            }
+        }
+    }
+    done
 }
 
 /// Each output's best score.
 fn exhaust(model: &Model, bigrams: &Bigrams, problem: &Problem) -> BTreeMap<Vec<Word>, f32> {
-    let (len, weights, rules) = (problem.sentence.len(), &model.weights, model.reordering);
-    let (mut best, mut waiting) = (BTreeMap::new(), vec![(vec![false; len], None::<&Choice>, vec![EDGE], 0.0)]);
-    while let Some((covered, last, mut words, score)) = waiting.pop() {
-        let Some(gap) = covered.iter().position(|&done| !done) else {
-            words.push(EDGE);
-            let score =
-                score + words.windows(2).map(|two| weights[0] * bigrams.0[two[0].index()][two[1].index()]).sum::<f32>();
-            let entry = best.entry(words[1..words.len() - 1].to_vec()).or_insert(f32::MIN);
-            *entry = entry.max(score);
+    let (weights, mut best) = (&model.weights, BTreeMap::new());
+    for (_, derivation, order) in fillings(problem, &(0..problem.sentence.len()), Some(model.reordering.limit)) {
+        if !order.iter().filter(|position| problem.in_order.contains(position)).is_sorted() {
             continue;
-        };
-        let before = last.map_or(0..0, |last| last.span.clone());
-        for next @ Choice { span, .. } in &problem.choices {
-            let mut after = covered.clone();
-            after[span.clone()].fill(true);
-            let is_in_order = problem.in_order.windows(2).all(|two| after[two[0]] || !after[two[1]]);
-            let is_near =
-                span.start.abs_diff(before.end) <= rules.limit && (span.start == gap || span.end <= gap + rules.limit);
-            if covered[span.clone()].contains(&true) || !is_in_order || !is_near {
-                continue;
-            }
-            let goes_right = span.start >= before.end;
-            let touches = if goes_right { span.start == before.end } else { span.end == before.start };
-            let own = [[2, 3], [1, 0]][usize::from(touches)][usize::from(goes_right)];
-            let turns = weights[2 + own] * next.orientations[0][own]
-                + last.map_or(0.0, |last| weights[6 + own] * last.orientations[1][own]);
-            let step = turns - weights[1] * span.start.abs_diff(before.end) as f32 + weights[10] * next.features[0];
-            waiting.push((after, Some(next), [&words[..], &next.words].concat(), score + step));
         }
+        let choices = derivation.iter().map(|&at| &problem.choices[at]);
+        let words: Vec<Word> = choices.clone().flat_map(|one| one.words.clone()).collect();
+        let padded = [&[EDGE], &words[..], &[EDGE]].concat();
+        let mut score =
+            padded.windows(2).map(|two| weights[0] * bigrams.0[two[0].index()][two[1].index()]).sum::<f32>()
+                + choices.clone().map(|one| weights[10] * one.features[0]).sum::<f32>();
+        let mut last = &Choice::default();
+        for next @ Choice { span, .. } in choices.filter(|one| !one.span.is_empty()) {
+            let goes_right = span.start >= last.span.end;
+            let touches = if goes_right { span.start == last.span.end } else { span.end == last.span.start };
+            let own = [[2, 3], [1, 0]][usize::from(touches)][usize::from(goes_right)];
+            score += weights[2 + own] * next.orientations[0][own] + weights[6 + own] * last.orientations[1][own]
+                - weights[1] * span.start.abs_diff(last.span.end) as f32;
+            last = next;
+        }
+        let entry = best.entry(words).or_insert(f32::MIN);
+        *entry = entry.max(score);
     }
     best
 }
@@ -116,11 +184,11 @@ fn with_model(seed: u64, test: impl FnOnce(&mut Model, &Bigrams, &mut fastrand::
 fn without_pruning_the_best_distinct_outputs_are_those_of_exhaustive_search() {
     for seed in 0..150 {
         with_model(seed, |model, bigrams, random| {
-            let problem = problem(random.usize(1..=5), random);
+            let problem = with_rules(problem(random.usize(1..=5), random), random);
             let expected = exhaust(model, bigrams, &problem);
             let mut scores: Vec<f32> = expected.values().copied().collect();
             scores.sort_by(|a, b| b.total_cmp(a));
-            let mut decoder = Decoder::new(model, Limits { stack: 100_000, pops: 1_000_000, choices: 9 });
+            let mut decoder = Decoder::new(model, Limits { stack: 100_000, pops: 1_000_000, choices: 99 });
             let lattice = decoder.decode(&problem);
             let found = lattice.best(&problem.choices, 30);
             assert_eq!(found.len(), scores.len().min(30), "{seed}");
@@ -156,9 +224,9 @@ impl Spelling for Plain<'_> {
 fn a_scorer_finds_the_same_best_inside_the_search_and_on_its_lattice() {
     for seed in 0..60 {
         with_model(seed, |model, bigrams, random| {
-            let problem = problem(random.usize(1..=4), random);
+            let problem = with_rules(problem(random.usize(1..=4), random), random);
             let expected = exhaust(model, bigrams, &problem).into_values().fold(f32::MIN, f32::max);
-            let (plain, limits) = (Plain(&problem), Limits { stack: 100_000, pops: 1_000_000, choices: 9 });
+            let (plain, limits) = (Plain(&problem), Limits { stack: 100_000, pops: 1_000_000, choices: 99 });
             let with = |weights: &[f32]| {
                 let scorers = vec![Member { scorer: bigrams, tokens: Tokens::OfChoices(&plain) }];
                 Model { scorers, reordering: model.reordering, weights: weights.into() }
@@ -177,15 +245,28 @@ fn a_scorer_finds_the_same_best_inside_the_search_and_on_its_lattice() {
     }
 }
 
+/// The source words in the order that they are translated.
+fn in_turn(problem: &Problem, nodes: &[Node]) -> Vec<usize> {
+    let of_node = |node: &Node| {
+        let mut all: Vec<_> =
+            problem.rule_of(node.choice).map_or(node.span.clone().collect(), |rule| rule.0.positions().collect());
+        all.extend(node.gaps.iter().flat_map(|nodes| in_turn(problem, nodes)));
+        assert!(all.len() == node.span.len() && all.iter().all(|position| node.span.contains(position)));
+        all
+    };
+    nodes.iter().flat_map(of_node).collect()
+}
+
 #[test]
 fn the_narrowest_search_covers_a_long_sentence_once_and_in_the_order_asked() {
     for seed in 0..40 {
         with_model(seed, |model, _, random| {
             (model.reordering.limit, model.reordering.pays_early) = (random.usize(..100), random.bool());
-            let problem = problem(150, random);
+            let flat = problem(150, random);
+            let problem = if model.reordering.pays_early { flat } else { with_rules(flat, random) };
             let mut decoder = Decoder::new(model, Limits { stack: 1, pops: 1, choices: 1 });
             let (score, derivation) = decoder.decode(&problem).best(&problem.choices, 1).remove(0);
-            let mut order: Vec<usize> = derivation.iter().flat_map(|&at| problem.choices[at].span.clone()).collect();
+            let mut order = in_turn(&problem, &problem.tree(&derivation));
             assert!(order.iter().filter(|position| problem.in_order.contains(position)).is_sorted());
             order.sort_unstable();
             assert!(order.into_iter().eq(0..150));

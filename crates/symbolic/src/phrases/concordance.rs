@@ -1,14 +1,16 @@
 //! Aligned pairs, from which a sentence's phrases are extracted and scored when it comes (Callison-Burch et al., 2005).
 
+mod rules;
+
 use std::ops::Range;
-use std::sync::{Arc, RwLock};
+use std::sync::Arc;
 
 use lichen_core::{Choice, Orientation, Orientations, Word};
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::LONGEST_PHRASE;
 use super::extraction::Linked;
+use super::kept::Kept;
 use super::similar::similar;
 use super::suffixes::{Indexed, Place, Run};
 use crate::align::Lexicon;
@@ -18,15 +20,12 @@ use crate::lists::Lists;
 const SAMPLE: usize = 500;
 const MOST_TRANSLATIONS: usize = 40;
 
-/// A phrase with so many places keeps its translations for the next sentence, until there are so many such phrases.
-const COMMON: usize = 20;
-const MOST_KEPT: usize = 20_000;
-
 /// Taken off each count, since a pair that was seen once is often an accident.
 const DISCOUNT: f32 = 0.5;
 
 /// Counts against every translation in the closest pairs, so that distant ones have little say.
 const FUZZY_DOUBT: f32 = 0.1;
+const FUZZY_SHARE: usize = Concordance::FEATURES.len() - 2;
 
 #[derive(Serialize, Deserialize)]
 pub struct Concordance {
@@ -36,7 +35,9 @@ pub struct Concordance {
     /// The chance of each orientation, over all phrases.
     usual: Orientations,
     #[serde(skip)]
-    kept: RwLock<FxHashMap<(Place, usize), Arc<Translations>>>,
+    kept: Kept<(Place, usize), Translations>,
+    #[serde(skip)]
+    kept_rules: rules::KeptRules,
     /// The pairs before its own. They have none before theirs.
     #[serde(skip)]
     older: Option<Arc<Self>>,
@@ -54,6 +55,13 @@ struct Totals {
     sampled: f32,
     /// The chance of each orientation, over all of the phrase's translations.
     usual: Orientations,
+}
+
+/// A sentence, with the places of its phrases and the pairs that are most like it.
+struct Found<'a> {
+    sentence: &'a [Word],
+    runs: Vec<(Range<usize>, Run<'a>)>,
+    matches: Vec<(usize, f32)>,
 }
 
 /// A phrase pair, where it was seen.
@@ -91,11 +99,12 @@ impl Concordance {
         let before = |side: usize| older.as_ref().map(|older| older.sides[side].clone());
         let sides = [0, 1].map(|side| Arc::new(Indexed::new(std::mem::take(&mut sides[side]), before(side))));
         let (count, usual) = (sides[0].len(), [[0.25; 4]; 2]);
-        let mut concordance = Self { sides, links, lexicon: lexicon.into(), usual, kept: RwLock::default(), older };
+        let (kept, kept_rules) = Default::default();
+        let mut concordance = Self { sides, links, lexicon: lexicon.into(), usual, kept, kept_rules, older };
         let sample = (0..count).step_by(count / 2000 + 1);
         let places = sample.flat_map(|pair| (0..concordance.pair(pair)[0].len()).map(move |at| Place::new(pair, at)));
         let sightings: Vec<_> = places.flat_map(|place| concordance.sightings(place, 1)).collect();
-        concordance.usual = orientation_chances(&sightings, usual);
+        concordance.usual = orientation_chances(sightings.iter().map(|one| one.orientations), usual);
         concordance
     }
 
@@ -122,7 +131,7 @@ impl Concordance {
     /// The words that a source word is most often linked to, whether or not they make a phrase pair with it.
     pub fn linked_words(&self, word: Word) -> Vec<Word> {
         let mut all = Vec::new();
-        for place in sampled(self.sides[0].of_word(word)) {
+        for place in sampled(self.sides[0].of_word(word), SAMPLE) {
             let own = self.links(place).iter().filter(|link| usize::from(link[0]) == place.position());
             all.extend(own.map(|link| self.pair(place.sentence())[1][usize::from(link[1])]));
         }
@@ -134,6 +143,10 @@ impl Concordance {
 
     /// The translations of each of a sentence's phrases. Those in similar pairs have the fuzzy features.
     pub fn choices(&self, sentence: &[Word]) -> Vec<Choice> {
+        self.choices_of(&self.look_up(sentence))
+    }
+
+    fn look_up<'a>(&'a self, sentence: &'a [Word]) -> Found<'a> {
         let (sources, mut runs) = (&self.sides[0], Vec::new());
         for start in 0..sentence.len() {
             let (mut places, mut end) = (sources.of_word(sentence[start]), start + 1);
@@ -145,11 +158,15 @@ impl Concordance {
             }
         }
         let matches = similar(sources, sentence, runs.iter().filter(|run| run.0.len() <= 3).map(|run| run.1));
+        Found { sentence, runs, matches }
+    }
+
+    fn choices_of(&self, Found { sentence, runs, matches }: &Found) -> Vec<Choice> {
         let mut all = Vec::new();
-        for (span, places) in runs {
+        for (span, places) in runs.iter().cloned() {
             let (translations, first) = (self.translations(places, span.len()), all.len());
             all.extend(translations.choices.iter().map(|choice| Choice { span: span.clone(), ..choice.clone() }));
-            self.add_fuzzy((sentence, span), &matches, translations.totals, (&mut all, first));
+            self.add_fuzzy((sentence, span), matches, translations.totals, (&mut all, first));
         }
         all
     }
@@ -173,26 +190,22 @@ impl Concordance {
         (all, first): (&mut Vec<Choice>, usize),
     ) {
         let (len, mut total) = (span.len(), FUZZY_DOUBT);
-        let [share, closest] = [2, 1].map(|back| Self::FEATURES.len() - back);
         for &(pair, similarity) in matches {
             let windows = self.pair(pair)[0].windows(len).enumerate();
             let nearest =
                 windows.filter(|one| *one.1 == sentence[span.clone()]).min_by_key(|one| one.0.abs_diff(span.start));
             let Some((position, _)) = nearest else { continue };
-            let weight = similarity.powi(4);
-            total += weight;
+            total += say(similarity);
             for sighting in self.sightings(Place::new(pair, position), len) {
                 let known = (first..all.len()).find(|&at| all[at].words == sighting.words);
                 let at = known.unwrap_or_else(|| {
                     all.push(Choice { span: span.clone(), ..self.score(&[sighting], len, totals) });
                     all.len() - 1
                 });
-                let features = &mut all[at].features;
-                features[share] += weight;
-                features[closest] = features[closest].max(len as f32 * similarity * similarity);
+                vote(&mut all[at], len, similarity);
             }
         }
-        all[first..].iter_mut().for_each(|choice| choice.features[share] *= len as f32 / total);
+        all[first..].iter_mut().for_each(|choice| choice.features[FUZZY_SHARE] *= len as f32 / total);
     }
 
     fn pair(&self, number: usize) -> [&[Word]; 2] {
@@ -220,23 +233,12 @@ impl Concordance {
     }
 
     fn translations(&self, places: Run, len: usize) -> Arc<Translations> {
-        const POISONED: &str = "no thread panics while it holds the lock";
-        if places.len() < COMMON {
-            return Arc::new(self.extract(places, len));
-        }
-        let known = self.kept.read().expect(POISONED).get(&(places.get(0), len)).cloned();
-        known.unwrap_or_else(|| {
-            let (made, mut kept) = (Arc::new(self.extract(places, len)), self.kept.write().expect(POISONED));
-            if kept.len() >= MOST_KEPT {
-                kept.clear();
-            }
-            kept.entry((places.get(0), len)).or_insert(made).clone()
-        })
+        self.kept.get(places.len(), || (places.get(0), len), || self.extract(places, len))
     }
 
     fn extract(&self, places: Run, len: usize) -> Translations {
-        let mut sightings: Vec<_> = sampled(places).flat_map(|place| self.sightings(place, len)).collect();
-        let usual = orientation_chances(&sightings, self.usual);
+        let mut sightings: Vec<_> = sampled(places, SAMPLE).flat_map(|place| self.sightings(place, len)).collect();
+        let usual = orientation_chances(sightings.iter().map(|one| one.orientations), self.usual);
         let totals = Totals { places: places.len() as f32, sampled: places.len().min(SAMPLE) as f32, usual };
         sightings.sort_unstable_by_key(|one| (one.words, one.place));
         let mut groups: Vec<_> = sightings.chunk_by(|a, b| a.words == b.words).collect();
@@ -257,11 +259,24 @@ impl Concordance {
         let commonest = (0..seen.len()).max_by_key(|&at| seen.iter().filter(|&other| *other == seen[at]).count());
         let links = seen.swap_remove(commonest.unwrap_or(0));
 
-        let (count, scale) = (sightings.len() as f32, totals.places / totals.sampled);
-        let kept = count - DISCOUNT;
-        let inverse = (kept * scale / self.sides[1].find(words).len() as f32).min(1.0);
-        let [(inverse_lexical, loose_source), (lexical, loose_target)] = self.lexical_weights([source, words], &links);
-        let features = [
+        let counts = [sightings.len(), self.sides[1].find(words).len()].map(|count| count as f32);
+        let features = self.features(([source, words], &links), counts, totals);
+        let orientations =
+            orientation_chances(sightings.iter().map(|one| one.orientations), totals.usual).map(|way| way.map(f32::ln));
+        Choice { span: 0..len, words: words.to_vec(), links, features: features.into(), orientations }
+    }
+
+    /// Of a pair that has `count` of its source's sample, and whose target has so many places.
+    fn features(
+        &self,
+        (pair, links): ([&[Word]; 2], &[[u8; 2]]),
+        [count, of_target]: [f32; 2],
+        totals: Totals,
+    ) -> [f32; Self::FEATURES.len()] {
+        let (kept, scale) = (count - DISCOUNT, totals.places / totals.sampled);
+        let inverse = (kept * scale / of_target).min(1.0);
+        let [(inverse_lexical, loose_source), (lexical, loose_target)] = self.lexical_weights(pair, links);
+        [
             inverse.ln(),
             inverse_lexical,
             (kept / totals.sampled).ln(),
@@ -271,9 +286,7 @@ impl Concordance {
             -loose_target,
             0.0,
             0.0,
-        ];
-        let orientations = orientation_chances(sightings, totals.usual).map(|way| way.map(f32::ln));
-        Choice { span: 0..len, words: words.to_vec(), links, features: features.into(), orientations }
+        ]
     }
 
     /// For each side: the log chance of its words given the other's (Koehn et al., 2003), and how many have no link.
@@ -292,18 +305,29 @@ impl Concordance {
     }
 }
 
+/// That of one of the closest pairs.
+fn say(similarity: f32) -> f32 {
+    similarity.powi(4)
+}
+
+/// Records that one of the closest pairs translates `len` words so.
+fn vote(Choice { features, .. }: &mut Choice, len: usize, similarity: f32) {
+    features[FUZZY_SHARE] += say(similarity);
+    features[FUZZY_SHARE + 1] = features[FUZZY_SHARE + 1].max(len as f32 * similarity * similarity);
+}
+
 /// Evenly spaced, so that the sample has each following context in its share.
-fn sampled(places: Run) -> impl Iterator<Item = Place> {
-    let count = places.len().min(SAMPLE);
+fn sampled(places: Run, most: usize) -> impl Iterator<Item = Place> {
+    let count = places.len().min(most);
     (0..count).map(move |index| places.get(index * places.len() / count))
 }
 
 /// Smoothed towards those of a wider group (Cherry, 2013).
-fn orientation_chances(sightings: &[Sighting], wider: Orientations) -> Orientations {
-    let prior = 3.0;
+fn orientation_chances(seen: impl ExactSizeIterator<Item = [Orientation; 2]>, wider: Orientations) -> Orientations {
+    let (prior, total) = (3.0, seen.len() as f32);
     let mut counts = wider.map(|way| way.map(|chance| prior * chance));
-    for sighting in sightings {
-        counts.iter_mut().zip(sighting.orientations).for_each(|(way, orientation)| way[orientation as usize] += 1.0);
+    for orientations in seen {
+        counts.iter_mut().zip(orientations).for_each(|(way, orientation)| way[orientation as usize] += 1.0);
     }
-    counts.map(|way| way.map(|count| count / (sightings.len() as f32 + prior)))
+    counts.map(|way| way.map(|count| count / (total + prior)))
 }

@@ -44,6 +44,27 @@ impl<'a> Linked<'a> {
         (is_whole && targets.len() <= LONGEST_TARGET).then_some(targets)
     }
 
+    /// The narrowest source span around `span` that no link leaves, and its target span.
+    pub fn closure(&self, mut span: Range<usize>, widest: usize) -> Option<[Range<usize>; 2]> {
+        while span.len() <= widest {
+            let own = self.links.iter().filter(|link| span.contains(&link[0].into())).map(|link| usize::from(link[1]));
+            let targets = own.clone().min()?..own.max()? + 1;
+            let wider = self.origin(&targets).map(|from| from.start.min(span.start)..from.end.max(span.end))?;
+            if wider == span {
+                return Some([span, targets]);
+            }
+            span = wider;
+        }
+        None
+    }
+
+    /// From the first to the last source word that some target words are linked to.
+    pub fn origin(&self, targets: &Range<usize>) -> Option<Range<usize>> {
+        let [first, last] =
+            self.sources[targets.clone()].iter().fold(UNLINKED, |all, one| [all[0].min(one[0]), all[1].max(one[1])]);
+        (first <= last).then(|| usize::from(first)..usize::from(last) + 1)
+    }
+
     /// A tight span, and each that adds unlinked words to it.
     pub fn loosened(&self, tight: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
         let is_free = |&&sources: &&[u8; 2]| sources == UNLINKED;

@@ -2,6 +2,8 @@
 
 mod concordance;
 mod extraction;
+mod gapped;
+mod kept;
 mod listed;
 mod similar;
 mod suffixes;

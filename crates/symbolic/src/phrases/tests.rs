@@ -1,7 +1,10 @@
-use lichen_core::{Orientation, Word};
+use std::ops::Range;
+
+use lichen_core::{Orientation, Pattern, Rule, Word};
 
 use super::Concordance;
 use super::extraction::Linked;
+use super::gapped::{Gapped, MOST_GAPS};
 use super::suffixes::{DEPTH, Indexed};
 use crate::lists::Lists;
 
@@ -32,7 +35,7 @@ fn the_phrases_are_those_that_no_link_leaves() {
         let links: Vec<[u8; 2]> = (0..random.usize(..7)).map(|_| [random.u8(..5), random.u8(..6)]).collect();
         let start = random.usize(..5);
         let (span, linked) = (start..random.usize(start + 1..=5), Linked::new(&links, [5, 6]));
-        let is_pair = |targets: &std::ops::Range<usize>| {
+        let is_pair = |targets: &Range<usize>| {
             let sides = |link: &[u8; 2]| [span.contains(&link[0].into()), targets.contains(&link[1].into())];
             let inside: Vec<usize> = links.iter().filter(|link| sides(link)[1]).map(|link| link[1].into()).collect();
             links.iter().all(|link| sides(link)[0] == sides(link)[1])
@@ -78,4 +81,73 @@ fn the_features_are_those_of_a_worked_example() {
     let fuzzy: Vec<_> =
         concordance.choices(&[Word(3), Word(1)]).into_iter().filter(|choice| choice.span == (1..2)).collect();
     assert!(fuzzy[1].features[7] > fuzzy[0].features[7] && fuzzy[1].features[8] == 1.0);
+}
+
+#[test]
+fn a_rule_is_the_smallest_phrase_pair_around_its_words_less_smaller_ones() {
+    let (mut random, mut rules) = (fastrand::Rng::with_seed(3), 0);
+    for _ in 0..20_000 {
+        let links: Vec<[u8; 2]> = (0..random.usize(2..8)).map(|_| [random.u8(..6), random.u8(..7)]).collect();
+        let (first, second) = (random.usize(..6), random.usize(..8));
+        let chunks = Vec::from_iter(
+            [first, second].into_iter().filter(|&at| at == first || (first + 2..6).contains(&at)).map(|at| at..at + 1),
+        );
+        let chunks = if first == second { &chunks[..1] } else { &chunks[..] };
+        // The targets of a source span, if no link leaves the two.
+        let targets = |span: &Range<usize>| {
+            let own = links.iter().filter(|link| span.contains(&link[0].into())).map(|link| usize::from(link[1]));
+            let targets = own.clone().min()?..own.max()? + 1;
+            links
+                .iter()
+                .all(|link| span.contains(&link[0].into()) == targets.contains(&link[1].into()))
+                .then_some(targets)
+        };
+        let expected = || {
+            let spans = (0..=first).flat_map(|start| (chunks[chunks.len() - 1].end..=6).map(move |end| start..end));
+            let whole = spans.filter(|span| targets(span).is_some()).min_by_key(Range::len)?;
+            let edges = [
+                vec![whole.start],
+                chunks.iter().flat_map(|chunk| [chunk.start, chunk.end]).collect(),
+                vec![whole.end],
+            ]
+            .concat();
+            let gaps = edges.chunks(2).enumerate().filter(|gap| gap.1[0] < gap.1[1]);
+            let mut gaps: Vec<_> =
+                gaps.map(|(at, two)| Some((at, targets(&(two[0]..two[1]))?))).collect::<Option<_>>()?;
+            gaps.sort_by_key(|gap| gap.1.start);
+            let words: Vec<_> = targets(&whole)?.filter(|at| gaps.iter().all(|gap| !gap.1.contains(at))).collect();
+            let is_linked = links.iter().any(|link| words.contains(&link[1].into()));
+            (is_linked && (1..=MOST_GAPS).contains(&gaps.len()))
+                .then(|| (gaps.iter().map(|gap| gap.0).collect::<Vec<_>>(), words))
+        };
+        let found = Gapped::new(&Linked::new(&links, [6, 7]), chunks);
+        rules += usize::from(found.is_some());
+        assert_eq!(
+            found.map(|rule| (rule.gaps.to_vec(), rule.pieces.into_iter().flatten().collect())),
+            expected(),
+            "{links:?} {chunks:?}"
+        );
+    }
+    assert!(rules > 200);
+}
+
+#[test]
+fn a_rule_is_placed_around_a_gap_of_another_width() {
+    // "1 x 2" is written as "5 x 6" twice, and once it has no rule, since x has no link.
+    type Pair<'a> = ([&'a [u32]; 2], &'a [[u32; 2]]);
+    let straight: Pair = ([&[1, 3, 2], &[5, 7, 6]], &[[0, 0], [1, 1], [2, 2]]);
+    let pairs = [straight, straight, ([&[1, 4, 2], &[5, 6]], &[[0, 0], [2, 1]])];
+    let sentence = [8, 1, 9, 9, 2].map(Word);
+    let concordance = Concordance::new(pairs.into_iter(), None);
+    let [Rule { pattern, pieces }] = &concordance.choices_and_rules(&sentence, &[true; 5]).1[..] else { panic!() };
+    assert_eq!(*pattern, Pattern { chunks: vec![1..2, 4..5], gaps: vec![1] });
+    let found: Vec<_> = pieces.iter().map(|piece| (piece.span.clone(), &piece.words[..], &piece.links[..])).collect();
+    assert_eq!(found, [(1..2, &[Word(5)][..], &[[0, 0]][..]), (4..5, &[Word(6)], &[[0, 0]])]);
+    assert!(
+        [0, 2]
+            .iter()
+            .zip([1.5 / 2.0, 1.5 / 3.0])
+            .all(|(&at, wanted)| (pieces[0].features[at].exp() - wanted).abs() < 1e-5)
+    );
+    assert!(concordance.choices_and_rules(&sentence, &[true, true, true, true, false]).1.is_empty());
 }

@@ -88,11 +88,17 @@ impl Joining<'_> {
                 }
             }
         }
-        let finished = texts.into_iter().zip(rows).filter(|(_, features)| !features.is_empty());
-        let mut all: Vec<_> =
-            finished.map(|(text, features)| Alternative { text, score: dot(weights, &features), features }).collect();
-        all.sort_by(|a, b| b.score.total_cmp(&a.score));
-        all
+        let finished = texts.into_iter().zip(rows).zip(&derivations).filter(|((_, features), _)| !features.is_empty());
+        let mut all: Vec<_> = finished
+            .map(|((text, features), derivation)| (dot(weights, &features), text, features, derivation))
+            .collect();
+        all.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let alternative = |(rank, (score, text, features, derivation)): (usize, (_, _, _, &Vec<usize>))| {
+            let is_shown = rank < options.listed();
+            let derivations = if is_shown { self.system.derivations(source, &problem, derivation) } else { Vec::new() };
+            Alternative { text, score, features, derivations }
+        };
+        all.into_iter().enumerate().map(alternative).collect()
     }
 
     /// With the engine's network and the joint model (Eq. 174-175). A lattice is rescored by the first of them alone.

@@ -1,19 +1,58 @@
 //! Automata for other tools: OpenFst's text format, and Graphviz's DOT.
 
+mod reading;
+
 use std::io::{self, Write};
+
+use lichen_core::{Graph, Word};
+
+pub use self::reading::read;
 
 /// The label of a failure arc, whose number is 0.
 const EPSILON: &str = "<eps>";
+/// Stands for a space, where spaces part the symbols.
+pub const SPACE: &str = "␠";
 
 /// Fields are parted by tabs and spaces, and a word must not pass for the empty label.
 fn symbol(word: &str) -> String {
-    if word.trim_start_matches('\\') == EPSILON { format!("\\{word}") } else { word.replace('\t', "␉") }
+    if word.trim_start_matches('\\') == EPSILON {
+        format!("\\{word}")
+    } else {
+        word.replace('\t', "␉").replace(' ', SPACE)
+    }
+}
+
+fn unescaped(symbol: &str) -> String {
+    let word = symbol.strip_prefix('\\').filter(|rest| rest.trim_start_matches('\\') == EPSILON);
+    word.unwrap_or(symbol).replace('␉', "\t").replace(SPACE, " ")
 }
 
 /// With no word it is a failure arc. The first line's state is the start.
 pub fn write_arc(output: &mut impl Write, [from, to]: [u32; 2], word: Option<&str>, log_prob: f32) -> io::Result<()> {
-    let label = word.map_or(EPSILON.to_owned(), symbol);
-    writeln!(output, "{from}\t{to}\t{label}\t{label}\t{}", 0.0 - log_prob)
+    write_transition(output, [from, to], [word; 2], log_prob)
+}
+
+fn write_transition(
+    output: &mut impl Write,
+    [from, to]: [u32; 2],
+    words: [Option<&str>; 2],
+    score: f32,
+) -> io::Result<()> {
+    let [read, written] = words.map(|word| word.map_or(EPSILON.to_owned(), symbol));
+    writeln!(output, "{from}\t{to}\t{read}\t{written}\t{}", 0.0 - score)
+}
+
+/// `texts` are the symbols that it reads, and those that it writes.
+pub fn write_graph(output: &mut impl Write, graph: &Graph, texts: [&[Box<str>]; 2]) -> io::Result<()> {
+    // The first line names the start, so a start with no transition has the line of an end that cannot be taken.
+    if graph.transitions.first().is_none_or(|first| first.from != 0) {
+        writeln!(output, "0\tInfinity")?;
+    }
+    for one in &graph.transitions {
+        let words = [0, 1].map(|side| one.symbols[side].map(|symbol: Word| &*texts[side][symbol.index()]));
+        write_transition(output, [one.from, one.to], words, one.score)?;
+    }
+    graph.finals.iter().try_for_each(|&(state, score)| write_final(output, state, score))
 }
 
 pub fn write_final(output: &mut impl Write, state: u32, log_prob: f32) -> io::Result<()> {
