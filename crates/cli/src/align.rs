@@ -108,8 +108,8 @@ impl From<Way> for Symmetrization {
 
 pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
     // The outputs are opened first, so that a wrong path costs no wait.
-    let create = |path: &Option<PathBuf>| path.as_deref().map(|path| Output::create(Some(path))).transpose();
-    let (saved, listed, mut drawn) = (create(&arguments.save)?, create(&arguments.lexicon)?, create(&arguments.draw)?);
+    let [saved, listed, drawn] = [&arguments.save, &arguments.lexicon, &arguments.draw].map(Output::optional);
+    let (saved, listed, mut drawn) = (saved?, listed?, drawn?);
     let mut output = Output::create(arguments.output.as_deref())?;
     let corpus = align::read_corpus(&arguments.source, arguments.target.as_deref(), console)?;
     if drawn.is_some() && arguments.line > corpus.pairs() {

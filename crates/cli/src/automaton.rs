@@ -70,8 +70,7 @@ pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
         Method::Hmm => Merging::Hmm,
     };
     let symbols = fst.as_ref().map(|path| path.with_added_extension("syms"));
-    let [draw, dot, fst, symbols] =
-        [draw, dot, fst, &symbols].map(|path| path.as_deref().map(|path| Output::create(Some(path))).transpose());
+    let [draw, dot, fst, symbols] = [draw, dot, fst, &symbols].map(Output::optional);
     let (draw, dot, fst, symbols) = (draw?, dot?, fst?, symbols?);
     let settings = AutomatonSettings { merging, states: *states, is_minimized: arguments.minimize, seed };
     let (automaton, fidelity) =

@@ -126,7 +126,7 @@ fn label(Run { model, file, json, draw, line }: &Run) -> Result<()> {
     if draw.is_some() && !classifier.makes_trees() {
         return Err(Error::in_file(model, "it makes no trees to draw; train one with --encoder tree"));
     }
-    let mut drawn = draw.as_deref().map(|path| Output::create(Some(path))).transpose()?;
+    let mut drawn = Output::optional(draw)?;
     let mut count = 0;
     for lines in Chunks::new(Lines::open_or_stdin(file.as_deref().unwrap_or(Path::new("-")))?) {
         let verdicts = classifier.classify(&lines?);

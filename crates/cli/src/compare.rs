@@ -36,7 +36,7 @@ pub fn run(
     seed: u64,
     console: Console,
 ) -> Result<()> {
-    let page = report.map(|path| Output::create(Some(&path))).transpose()?;
+    let page = Output::optional(&report)?;
     let (mut engine, methods) =
         (Engine::open(&engine, Precision::Int8, console)?, Vec::from_iter(methods.into_iter().map(Method::from)));
     engine.prepare_for(&methods, seed, console)?;

@@ -46,8 +46,7 @@ pub fn import(Import { moses_ini, engine, from, to, force }: Import, console: Co
 }
 
 pub fn export(Export { engine, phrase_table, memory, network }: &Export, console: Console) -> Result<()> {
-    let create = |path: &Option<PathBuf>| path.as_deref().map(|path| Output::create(Some(path))).transpose();
-    let (phrase_table, memory) = (create(phrase_table)?, create(memory)?);
+    let (phrase_table, memory) = (Output::optional(phrase_table)?, Output::optional(memory)?);
     let engine = Engine::open(engine, Precision::Int8, console)?;
     network.iter().try_for_each(|folder| engine.export_network(folder))?;
     if let Some(mut output) = memory {

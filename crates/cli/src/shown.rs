@@ -16,8 +16,7 @@ impl Form {
     /// `number` counts from 0.
     pub fn show(self, engine: &Engine, (number, source): (usize, &str), translation: &Translation) -> String {
         let (all, best) = (&translation.alternatives, &translation.alternatives[0]);
-        // A stored translation may have line breaks that its source lacks.
-        let text = |one: &Alternative| one.text.replace("\r\n", " ").replace('\n', " ");
+        let text = |one: &Alternative| lichen_core::text::on_one_line(&one.text);
         match self {
             Self::Text => text(best) + "\n",
             Self::List => all.iter().map(|one| format!("{number} ||| {} ||| {:.4}\n", text(one), one.score)).collect(),

@@ -80,7 +80,7 @@ pub enum MethodName {
     Lattice,
     /// The network scores inside the phrase decoder's search
     Joint,
-    /// Of what neural, guided and joint find, the translation most like the rest
+    /// Of what guided, rerank and joint find, the translation most like the rest
     Mbr,
 }
 

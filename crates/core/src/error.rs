@@ -39,3 +39,12 @@ impl Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    std::fs::read(path).map_err(|cause| Error::reading(path, cause))
+}
+
+/// For messages: "1 pair", "2 pairs".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -26,6 +26,27 @@ impl Language {
         &self.subtags
     }
 
+    /// The same for all codes of one language. Java and older tools still write some withdrawn ones.
+    pub fn current_code(&self) -> &str {
+        match self.code() {
+            "no" => "nb",
+            "iw" => "he",
+            "in" => "id",
+            "ji" => "yi",
+            "tl" => "fil",
+            code => code,
+        }
+    }
+
+    /// As BCP 47 spells them, which has `Latn` for the `latin` of `sr@latin`.
+    pub fn standard_subtags(&self) -> impl Iterator<Item = &str> {
+        self.subtags.iter().map(|subtag| match subtag.as_str() {
+            "latin" => "Latn",
+            "cyrillic" => "Cyrl",
+            other => other,
+        })
+    }
+
     /// The ISO 639-3 code.
     pub fn three_letters(&self) -> &str {
         isolang::Language::from_639_1(&self.code).map_or(&self.code, |known| known.to_639_3())

@@ -15,7 +15,7 @@ mod vocabulary;
 mod word;
 mod word_list;
 
-pub use error::{Error, Result};
+pub use error::{Error, Result, counted, read_file};
 pub use graph::{Edge, Graph, Transition, Trellis};
 pub use language::Language;
 pub use offers::{Counts, Offer, Way};
@@ -26,3 +26,7 @@ pub use scorer::{Arena, Cursor, Scorer, State, likeliest, read_through};
 pub use vocabulary::Vocabulary;
 pub use word::{Word, words};
 pub use word_list::WordList;
+
+pub fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}

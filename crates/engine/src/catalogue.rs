@@ -85,7 +85,7 @@ pub(crate) fn requests<'a>(message: &'a Message, rule: &PluralForms) -> Vec<Requ
 
 impl std::fmt::Display for Drafted {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let messages = crate::console::counted(self.messages, "message");
+        let messages = lichen_core::counted(self.messages, "message");
         write!(formatter, "Drafted {messages}, {} by exact match. Each is flagged fuzzy for review", self.from_memory)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 use lichen_formats::Tree;
 use lichen_formats::labelled::{self, Columns, Example};
 use lichen_neural::Size;
@@ -11,7 +11,6 @@ use lichen_neural::classifier::{self, Labelled, Lessons};
 pub use lichen_neural::classifier::{Branching, Design};
 
 use crate::Console;
-use crate::console::counted;
 use crate::tagging::{spelled, split};
 use crate::training::{Course, Trainer, hold_out, open_model};
 

@@ -39,8 +39,3 @@ impl Console {
         ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear)
     }
 }
-
-/// `1 pair`, `2 pairs`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

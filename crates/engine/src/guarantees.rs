@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use crate::glossary::{Term, insist};
 use crate::message::{Alternative, Drafts, Part};
 use crate::preferences::Corrections;
-use crate::translate::{Translator, Uses};
+use crate::translate::Uses;
+use crate::translator::Translator;
 use crate::{Engine, Options, numbers};
 
 impl Engine {

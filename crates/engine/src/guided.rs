@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use indicatif::ProgressBar;
 use lichen_core::text::{Emphasis, Format};
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, read_file};
 use lichen_neural::gate::Gate;
 use lichen_neural::tokenizer::Side;
 use lichen_search::Hypothesis;
@@ -24,7 +24,8 @@ use crate::message::{Alternative, Drafts, Part};
 use crate::model::Model;
 use crate::pairs::Texts;
 use crate::store::{self, GateKind, Snapshot, checksum};
-use crate::translate::{Options, Translator};
+use crate::translate::Options;
+use crate::translator::Translator;
 use crate::words::{Word, is_content};
 
 /// Goes up whenever the tables' layout changes, or the way that text becomes pieces.
@@ -69,7 +70,7 @@ impl WordTrace {
 }
 
 pub fn read_gate(path: &Path) -> Result<Gate> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, cause))?;
+    let bytes = read_file(path)?;
     Gate::from_bytes(&bytes).ok_or_else(|| Error::in_file(path, "this is not a gate; make one with `lichen gate`"))
 }
 

@@ -2,6 +2,7 @@
 
 pub mod align;
 mod base;
+mod branches;
 mod budget;
 mod build;
 mod catalogue;
@@ -45,6 +46,7 @@ mod tests;
 pub mod training;
 pub mod transducing;
 mod translate;
+mod translator;
 mod words;
 
 pub use base::BaseRequest;

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 
 use lichen_core::text::{
     Format, Layout, Mnemonic, Mnemonics, aligned_segments, breakable, composed, halves, numbered, placeholders,
-    unnumbered, with_no_break_spaces, without_emphasis,
+    spliced, unnumbered, with_no_break_spaces, without_emphasis,
 };
 
 use crate::initials::Initials;
 use crate::memory::Entry;
 use crate::phrase::{Derivation, Lattice};
-use crate::translate::Translator;
+use crate::translator::Translator;
 
 /// A project's habits, as its memory shows them.
 #[derive(Clone, Copy, Default)]
@@ -154,6 +154,7 @@ impl<Sentence: Default> Message<Sentence> {
         let loss = |(part, rank): (usize, usize)| translations[part][0].score - translations[part][rank].score;
         let mut changes: Vec<_> =
             (0..).zip(translations).flat_map(|(part, all)| (1..all.len()).map(move |rank| (part, rank))).collect();
+        changes.retain(|&(part, rank)| translations[part][rank].text != translations[part][0].text);
         changes.sort_by(|&a, &b| loss(a).total_cmp(&loss(b)));
         let mut wholes: Vec<Alternative> = Vec::new();
         for (changed, rank) in std::iter::once((0, 0)).chain(changes) {
@@ -207,10 +208,5 @@ fn arguments(text: &str, format: Format) -> Vec<Argument> {
 }
 
 fn rewrite(text: &str, arguments: &[Argument], change: impl Fn(&str, usize) -> String) -> String {
-    let (mut result, mut done) = (String::new(), 0);
-    for (range, argument) in arguments {
-        result.extend([&text[done..range.start], &change(&text[range.clone()], *argument)]);
-        done = range.end;
-    }
-    result + &text[done..]
+    spliced(text, arguments.iter().map(|(range, argument)| (range.clone(), change(&text[range.clone()], *argument))))
 }

@@ -147,23 +147,24 @@ pub fn consensus(pool: &[Vec<Translation>], count: usize) -> Vec<Translation> {
     let of_text = |text: usize| {
         let own = pool.iter().map(|all| &all[text]).find(|one| one.origin.is_given());
         let ranked = pool.iter().flat_map(|all| {
-            (1..).zip(&all[text].alternatives).map(move |(rank, one)| (one, 1.0 / f64::from(rank), all[text].origin))
+            (1..).zip(&all[text].alternatives).map(move |(rank, one)| (one, 1.0 / f64::from(rank), &all[text]))
         });
-        let (ranked, mut best): (Vec<_>, Vec<(f64, &crate::Alternative, _)>) = (ranked.collect(), Vec::new());
-        for &(one, _, origin) in ranked.iter().filter(|_| own.is_none()) {
+        let (ranked, mut best): (Vec<_>, Vec<(f64, &crate::Alternative, &Translation)>) =
+            (ranked.collect(), Vec::new());
+        for &(one, _, list) in ranked.iter().filter(|_| own.is_none()) {
             if best.iter().all(|other| other.1.text != one.text) {
                 let gains = ranked.iter().map(|(other, weight, _)| {
                     weight * Metric::Chrf.value(&Metric::Chrf.statistics(&one.text, &[&other.text]))
                 });
-                best.push((gains.sum::<f64>() / ranked.iter().map(|one| one.1).sum::<f64>(), one, origin));
+                best.push((gains.sum::<f64>() / ranked.iter().map(|one| one.1).sum::<f64>(), one, list));
             }
         }
         best.sort_by(|a, b| b.0.total_cmp(&a.0));
         let alternatives =
             best.iter().take(count).map(|(gain, one, _)| crate::Alternative::new(&one.text, *gain as f32));
         let mut found = own.cloned().unwrap_or_else(|| Translation {
-            notes: pool.iter().map(|all| &all[text].notes).min_by_key(|notes| notes.len()).cloned().unwrap_or_default(),
-            ..Translation::new(alternatives.collect(), best[0].2)
+            notes: best[0].2.notes.clone(),
+            ..Translation::new(alternatives.collect(), best[0].2.origin)
         });
         found.alternatives.truncate(count);
         found

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Language, Result, read_file};
 use lichen_neural::tokenizer::Tokenizer;
 use lichen_neural::translator::{self, JOINER_FILE, Joined, RECURRENT_FILE, TapedNetwork};
 use lichen_neural::{Device, Network, Precision};
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tempfile::TempDir;
 
-use crate::base::Base;
+use crate::base::{Base, packed_folder};
 use crate::codec::Codec;
 use crate::decoding::BaseScorer;
 use crate::pairs::Texts;
@@ -61,7 +61,9 @@ impl Model {
                     open_model(&folder.join(RECURRENT_FILE), TapedNetwork::recurrent)?
                 }
                 Device::Cpu => {
-                    let network = Network::open(folder, &tokenizer, precision)?;
+                    let cache = provenance.base.as_ref().filter(|_| provenance.network.is_none());
+                    let cache = cache.and_then(|base| Some(packed_folder(folder, base.revision.as_ref()?)));
+                    let network = Network::open_cached(folder, &tokenizer, precision, cache.as_deref())?;
                     return Ok((network.longest(), Arc::new(network)));
                 }
                 _ => TapedNetwork::transformer(folder, &tokenizer, precision)?,
@@ -72,11 +74,12 @@ impl Model {
             let codec = Codec::new(tokenizer.clone(), is_tokenized);
             (codec.stems(), codec)
         };
-        let (opened, (stems, codec)) = rayon::join(open_network, open_codec);
+        // The codec goes first, since only the network's work can be shared.
+        let ((stems, codec), opened) = rayon::join(open_codec, open_network);
         let ((longest, network), path) = (opened?, folder.join(COUNTS_FILE));
         let mut joined = network.clone();
         if provenance.network.is_some() && path.exists() {
-            let bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
+            let bytes = read_file(&path)?;
             let counts: PieceCounts =
                 postcard::from_bytes(&bytes).map_err(|cause| crate::store::damaged(&path, cause))?;
             joined =

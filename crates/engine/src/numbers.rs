@@ -62,6 +62,10 @@ fn shape(number: &str) -> Vec<usize> {
 pub fn is_kept(number: &str, after: &str, translation: &str, times: usize) -> bool {
     let plain = |digits: &str| digits.trim_start_matches('0').to_owned();
     let mut wanted = vec![plain(&digits(number))];
+    // "The 1990s" may be "die 90er".
+    let is_decade =
+        number.len() == 4 && number.ends_with('0') && after.trim_start_matches(['\'', '’']).starts_with('s');
+    wanted.extend(is_decade.then(|| plain(number.get(2..).unwrap_or_default())));
     let after = after.trim_start_matches(|one: char| one.is_ascii_digit() || ": ".contains(one)).to_ascii_lowercase();
     wanted.extend(
         number
@@ -76,7 +80,11 @@ pub fn is_kept(number: &str, after: &str, translation: &str, times: usize) -> bo
         run => run.split(|one: char| !one.is_ascii_digit()).filter(|part| wanted.contains(&plain(part))).count(),
     };
     let has_all = |spaces| runs(translation, spaces).into_iter().map(count).sum::<usize>() >= times;
-    translation.contains(MYRIADS) || has_all(false) || has_all(true)
+    // The signs are also parts of everyday words, so they excuse only a number that could be written with one.
+    number.len() >= 4 && translation.contains(MYRIADS)
+        || runs(translation, false).iter().any(|run| translation[run.end..].trim_start().starts_with(MYRIADS))
+        || has_all(false)
+        || has_all(true)
 }
 
 /// A number's digits before and after the point, and whether they were grouped, if it is well written so.
@@ -177,6 +185,9 @@ fn a_value_is_known_in_any_notation() {
         is_kept("1,000", "", "1 000 fichiers", 1)
             && is_kept("5", "", "am 05.12.2026", 1)
             && is_kept("3", " pm", "15 Uhr", 1)
+            && is_kept("3", " million", "300万", 1)
+            && !is_kept("3", " files", "파일 만들기", 1)
+            && is_kept("1990", "s", "die 90er Jahre", 1)
     );
     assert!(
         !is_kept("100", "", "1000 Dateien", 1) && !is_kept("3", "", "15 Uhr", 1) && !is_kept("2", "", "2 Dateien", 2)

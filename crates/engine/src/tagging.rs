@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use lichen_core::text::{Format, Spacing, composed};
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 use lichen_formats::Lines;
 use lichen_formats::conllu::{Column, Sentence, Sentences};
 use lichen_neural::Size;
@@ -12,7 +12,6 @@ pub use lichen_neural::tagger::Kind;
 use lichen_neural::tagger::{self, Lessons, Tagged};
 
 use crate::Console;
-use crate::console::counted;
 use crate::training::{Course, Trainer, hold_out, open_model};
 
 const MOST_TAGS: usize = 2000;

@@ -48,6 +48,12 @@ fn the_codec_writes_any_text_back() {
 }
 
 #[test]
+fn a_letter_that_only_the_other_side_knows_is_not_lost() {
+    let codec = &guided("marian").model.codec;
+    assert!(!codec.source("the Größe", Format::default()).input.contains(&codec.tokenizer.unknown()));
+}
+
+#[test]
 fn drafts_keep_directives_edges_and_unwritable_characters() {
     let format = Format::from_po_flags(&["c-format".to_owned()]);
     let texts = texts("the vault |is full|file|%s|%d|%5.2f|%%|<b>|</b>| --all | |\n|\t|. |^|~|水|\"|￭", 120);

@@ -1,19 +1,19 @@
 //! Translates texts: exact matches from the memory, and the rest by a search.
 
 use indicatif::ProgressBar;
-use lichen_core::text::{Emphasis, Format, breakable, without_emphasis};
+use lichen_core::text::{Format, without_emphasis};
 use lichen_core::{Error, Result};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::engine::Models;
-use crate::glossary::{Force, Term};
 use crate::memory::Request;
-use crate::message::{Alternative, Drafts, Message, Part};
+use crate::message::{Alternative, Message, Part};
 use crate::methods::{POOL, POOLED, consensus};
 use crate::phrase::{Joining, Lattice};
 use crate::reasons::RUNNERS_UP;
+use crate::translator::Translator;
 use crate::{Engine, Method};
 
 const WIDEST_BEAM: usize = 100;
@@ -121,42 +121,6 @@ impl Origin {
     pub(crate) fn is_given(self) -> bool {
         matches!(self, Self::Memory | Self::Copied)
     }
-}
-
-/// A way to translate sentences.
-pub trait Translator: Sync + Sized {
-    type Sentence: Default + Send + Sync;
-
-    /// Whether a message is taken apart for it.
-    fn takes_raw_text(&self) -> bool {
-        true
-    }
-
-    /// The sentence and whether it has anything to translate, unless it is too long.
-    fn read(&self, text: &str, format: Format) -> Option<(Self::Sentence, bool)>;
-
-    /// The text in which terms are found, and the pairs of tags that it had.
-    fn plain(&self, text: &str) -> (String, Vec<Emphasis>) {
-        match self.takes_raw_text() {
-            true => without_emphasis(&breakable(text)),
-            false => (lichen_core::words(text).collect::<Vec<_>>().join(" "), Vec::new()),
-        }
-    }
-
-    /// The gentlest way of insisting on a term that suits it.
-    fn least_force(&self) -> Force {
-        Force::Offered
-    }
-
-    /// The same with less faith in the memory, if that is what steers it.
-    fn doubting(&self) -> Option<Self> {
-        None
-    }
-
-    /// A sentence that `read` has taken, with the terms of its plain text.
-    fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Option<Self::Sentence>;
-
-    fn translate(&self, parts: &[&Part<Self::Sentence>], options: Options, bar: &ProgressBar) -> Vec<Drafts>;
 }
 
 impl Engine {
@@ -292,8 +256,11 @@ impl Engine {
     pub(crate) fn stored(&self, request: Request, count: usize) -> Vec<Alternative> {
         let mut found: Vec<Alternative> = Vec::new();
         for text in self.memory.exact_matches(request) {
-            if found.len() < count && found.iter().all(|other| other.text != text) {
+            if found.iter().all(|other| other.text != text) {
                 found.push(Alternative::new(text, 0.0));
+            }
+            if found.len() == count {
+                break;
             }
         }
         found

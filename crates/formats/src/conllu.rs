@@ -3,7 +3,7 @@
 use std::fmt::{self, Display};
 use std::path::{Path, PathBuf};
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 
 use crate::Lines;
 
@@ -121,7 +121,10 @@ impl<L: Iterator<Item = Result<String>>> Sentences<L> {
         }
         if !*self.is_conllu.get_or_insert(fields.len() > 2) {
             let [word, tag] = fields[..] else {
-                return Err(format!("this line has {}; give a word, a tab and its tag", counted_fields(fields.len())));
+                return Err(format!(
+                    "this line has {}; give a word, a tab and its tag",
+                    counted(fields.len(), "field")
+                ));
             };
             sentence.has_one_tag = true;
             sentence.push(word.trim_matches(' '), tag.trim_matches(' '), true, number);
@@ -129,7 +132,7 @@ impl<L: Iterator<Item = Result<String>>> Sentences<L> {
         }
         let fields: Vec<&str> = line.split('\t').collect();
         if fields.len() < FIELDS || fields[FIELDS..].iter().any(|extra| !extra.trim().is_empty()) {
-            let found = counted_fields(fields.len());
+            let found = counted(fields.len(), "field");
             return Err(format!(
                 "this line has {found}; CoNLL-U has ten, parted by tabs, or else give just a word and its tag"
             ));
@@ -152,10 +155,6 @@ impl<L: Iterator<Item = Result<String>>> Sentences<L> {
         sentence.lines.push(fields[..FIELDS].join("\t"));
         Ok(())
     }
-}
-
-fn counted_fields(count: usize) -> String {
-    format!("{count} field{}", if count == 1 { "" } else { "s" })
 }
 
 impl<L: Iterator<Item = Result<String>>> Iterator for Sentences<L> {

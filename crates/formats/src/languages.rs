@@ -22,7 +22,7 @@ pub(crate) fn nearness(found: &Language, wanted: &Language) -> Option<Nearness> 
     let has_region = found.subtags().iter().any(|subtag| subtag.len() < 4);
     match (full, full_wanted) {
         _ if found == wanted => Some(Nearness::Exact),
-        _ if code(found) != code(wanted) => None,
+        _ if found.current_code() != wanted.current_code() => None,
         (Some(a), Some(b)) if a.script != b.script => {
             (wanted.subtags().is_empty() || found.subtags().is_empty()).then_some(Nearness::OtherScript)
         }
@@ -31,22 +31,10 @@ pub(crate) fn nearness(found: &Language, wanted: &Language) -> Option<Nearness> 
     }
 }
 
-/// Java and older tools still write some withdrawn codes.
-fn code(language: &Language) -> &str {
-    match language.code() {
-        "no" => "nb",
-        "iw" => "he",
-        "in" => "id",
-        "ji" => "yi",
-        "tl" => "fil",
-        code => code,
-    }
-}
-
 /// With the script and the region that CLDR takes to be meant: `zh-TW` is `zh-Hant-TW`.
 fn spelled_out(language: &Language) -> Option<LanguageIdentifier> {
-    let mut identifier: LanguageIdentifier = code(language).parse().ok()?;
-    for subtag in language.subtags().iter().map(|subtag| script_code(subtag)) {
+    let mut identifier: LanguageIdentifier = language.current_code().parse().ok()?;
+    for subtag in language.standard_subtags() {
         identifier.script = identifier.script.or(subtag.parse().ok());
         identifier.region = identifier.region.or(subtag.parse().ok());
     }
@@ -94,15 +82,7 @@ pub(crate) fn choose(ratings: &[[Option<Nearness>; 2]]) -> Option<([usize; 2], N
 
 /// As BCP 47 spells it, which is `sr-Latn` for `sr@latin`.
 pub(crate) fn tag(language: &Language) -> String {
-    let mut subtags: Vec<&str> = language.subtags().iter().map(|subtag| script_code(subtag)).collect();
+    let mut subtags: Vec<&str> = language.standard_subtags().collect();
     subtags.sort_by_key(|subtag| subtag.len() != 4);
     [vec![language.code()], subtags].concat().join("-")
-}
-
-fn script_code(subtag: &str) -> &str {
-    match subtag {
-        "latin" => "Latn",
-        "cyrillic" => "Cyrl",
-        other => other,
-    }
 }

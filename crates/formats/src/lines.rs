@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 use std::mem;
 use std::path::{Path, PathBuf};
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 
 use crate::input::{self, BARE_CR, BYTE_ORDER_MARK, HAS_NUL};
 
@@ -125,10 +125,9 @@ pub fn for_each_pair(source: &Path, target: &Path, mut visit: impl FnMut(String,
         }
     }
     Err(Error::new(format_args!(
-        "{} has {} line{} but {} has {}; parallel files need the same number, each line translating its partner",
+        "{} has {} but {} has {}; parallel files need the same number, each line translating its partner",
         source.display(),
-        sources.number,
-        if sources.number == 1 { "" } else { "s" },
+        counted(sources.number, "line"),
         target.display(),
         targets.number,
     )))

@@ -54,6 +54,11 @@ impl Output {
         Ok(Self { name: path.to_owned(), writer, pending })
     }
 
+    /// For an output that is written only if it is named.
+    pub fn optional(path: &Option<PathBuf>) -> Result<Option<Self>> {
+        path.as_deref().map(|path| Self::create(Some(path))).transpose()
+    }
+
     /// Turns the failure of a write into a line that names this output.
     pub fn error(&self, cause: impl Display) -> Error {
         Error::writing(&self.name, cause)

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use lichen_core::Piece;
 use lichen_core::conformance::check_scorer;
+use lichen_core::{Piece, Scorer};
 use lichen_neural::tokenizer::{Side, Tokenizer};
 use lichen_neural::{Network, Precision};
 use serde::Deserialize;
@@ -43,7 +43,14 @@ fn errors(folder: &Path, precision: Precision) -> Vec<f32> {
         let (ours, theirs) =
             (network.logits(&source, &target).concat(), case.logits[tokenizer.target_prefix().len()..].concat());
         assert_eq!(ours.len(), theirs.len(), "{folder:?}");
-        errors.extend(ours.iter().zip(theirs).map(|(ours, theirs)| (ours - theirs).abs()));
+        // Marian's padding is left out of the softmax, which `transformers` does only as it generates.
+        let is_marian = folder.file_name().unwrap().to_string_lossy().starts_with("marian");
+        for (at, (ours, theirs)) in ours.iter().zip(theirs).enumerate() {
+            match is_marian && (at + 1) % case.logits[0].len() == 0 {
+                true => assert!(*ours < -50.0),
+                false => errors.push((ours - theirs).abs()),
+            }
+        }
     }
     assert!(!errors.is_empty() && errors.iter().all(|error| error.is_finite()));
     errors
@@ -76,6 +83,49 @@ fn every_network_is_a_scorer() {
         let vocabulary: Vec<_> = (0..cases[0].logits[0].len() as u32).map(Piece).collect();
         check_scorer(&network, &sources.iter().map(Vec::as_slice).zip(targets).collect::<Vec<_>>(), &vocabulary);
     }
+}
+
+#[test]
+fn cached_layers_give_the_same_logits_even_if_damaged() {
+    let (cache, (tokenizer, network, cases)) =
+        (tempfile::tempdir().unwrap(), open(&fixture("t5-gated"), Precision::Int8));
+    let source = tokenizer.encode(Side::Source, &cases[0].source);
+    let best = |network: &Network| {
+        let mut cursor = network.cursor(4);
+        let starts = cursor.start(&[&source]);
+        cursor.predict(&starts);
+        cursor.best(starts[0]).to_vec()
+    };
+    let is_same = || {
+        let cached = Network::open_cached(&fixture("t5-gated"), &tokenizer, Precision::Int8, Some(cache.path()));
+        best(&cached.unwrap()) == best(&network)
+    };
+    assert!(is_same() && is_same());
+    let listing = |folder: &Path| Vec::from_iter(std::fs::read_dir(folder).unwrap().map(|file| file.unwrap().path()));
+    for (number, file) in listing(&listing(cache.path())[0]).iter().enumerate() {
+        let whole = std::fs::read(file).unwrap();
+        let damaged = [&[!whole[0]], &whole[1..]].concat();
+        std::fs::write(file, &damaged[..[whole.len(), 100, 0][number % 3]]).unwrap();
+        assert!(is_same() && std::fs::read(file).unwrap() == whole);
+    }
+}
+
+#[test]
+fn a_stale_output_layer_of_marian_is_passed_over() {
+    let folder = tempfile::Builder::new().prefix("marian").tempdir().unwrap();
+    for file in std::fs::read_dir(fixture("marian")).unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    }
+    let (zeros, path) = (vec![0; 187 * 16 * 4], |name| folder.path().join(name));
+    let stale = safetensors::tensor::TensorView::new(safetensors::Dtype::F32, vec![187, 16], &zeros).unwrap();
+    std::fs::write(path("b.safetensors"), safetensors::serialize([("lm_head.weight", stale)], None).unwrap()).unwrap();
+    std::fs::rename(path("pytorch_model.bin"), path("a.bin")).unwrap();
+    std::fs::write(
+        path("pytorch_model.bin.index.json"),
+        r#"{"weight_map": {"": "a.bin", "lm_head.weight": "b.safetensors"}}"#,
+    )
+    .unwrap();
+    assert!(errors(folder.path(), Precision::F32).into_iter().all(|error| error < 1e-4));
 }
 
 #[test]

@@ -9,10 +9,6 @@ pub mod tuning;
 
 pub use beam::{Beam, Hypothesis, Job};
 
-pub fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}
-
 /// A step of a hash that is good enough to stand for what was hashed.
 fn mix(hash: u64, value: u64) -> u64 {
     let product = u128::from(hash ^ value ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;

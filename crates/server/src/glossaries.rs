@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::SystemTime;
 
 use axum::http::StatusCode;
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, read_file};
 use lichen_formats::Output;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -75,7 +75,7 @@ impl Glossaries {
         for path in std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             let Some(id) = name.strip_suffix(".json").map(str::to_owned) else { continue };
-            let bytes = std::fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
+            let bytes = read_file(&path)?;
             let damaged =
                 |_| Error::in_file(&path, "this glossary is damaged; remove it, and have its client make it again");
             all.insert(id.clone(), Glossary { id, ..serde_json::from_slice(&bytes).map_err(damaged)? });

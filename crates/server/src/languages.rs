@@ -1,6 +1,6 @@
 //! Clients' language codes against the engines', and the language of a text.
 
-use lichen_core::Language;
+use lichen_core::{Language, Result};
 use whatlang::{Detector, Lang};
 
 /// Enough to tell a language by.
@@ -8,11 +8,9 @@ const DETECTED_BYTES: usize = 2000;
 
 /// Its script or region, in one spelling. A region of Chinese stands for its script.
 pub fn variety(language: &Language) -> Option<&str> {
-    Some(match (language.code(), language.subtags().first()?.as_str()) {
+    Some(match (language.code(), language.standard_subtags().next()?) {
         ("zh", "CN" | "SG") => "Hans",
         ("zh", "TW" | "HK" | "MO") => "Hant",
-        (_, "latin") => "Latn",
-        (_, "cyrillic") => "Cyrl",
         (_, other) => other,
     })
 }
@@ -20,12 +18,22 @@ pub fn variety(language: &Language) -> Option<&str> {
 /// How well an engine's language serves for the one that is asked, if it does: `pt` for `pt-BR`, but not `pt-PT`.
 pub fn fit(own: &Language, asked: &Language) -> Option<u8> {
     match (variety(own), variety(asked)) {
-        _ if own.code() != asked.code() => None,
+        _ if own.current_code() != asked.current_code() => None,
         _ if own == asked => Some(3),
         (ours, theirs) if ours == theirs => Some(2),
         (None, _) | (_, None) => Some(1),
         _ => None,
     }
+}
+
+/// With LibreTranslate's own codes for two varieties.
+pub fn parse(code: &str) -> Result<Language> {
+    match code {
+        "zt" => "zh-Hant",
+        "pb" => "pt-BR",
+        code => code,
+    }
+    .parse()
 }
 
 /// The codes to list it by, the most exact first. A client that knows no regions finds it under the bare code, but one
@@ -73,4 +81,11 @@ fn detectable(language: &Language) -> Option<Lang> {
         "no" => "nob",
         _ => language.three_letters(),
     })
+}
+
+#[test]
+fn a_client_may_have_another_code_for_the_language() {
+    let fits = |own, asked| fit(&parse(own).unwrap(), &parse(asked).unwrap()).is_some();
+    assert!(fits("no", "NB") && fits("he", "iw") && fits("zh-TW", "zt") && fits("pt-BR", "pb"));
+    assert!(!fits("nn", "nb") && !fits("zh-CN", "zt") && !fits("pt-PT", "pb"));
 }

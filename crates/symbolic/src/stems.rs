@@ -1,5 +1,7 @@
 //! What pieces look like, and which of them are one piece but for letter case and the space before.
 
+use std::borrow::Cow;
+
 use lichen_core::Piece;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -61,14 +63,18 @@ impl Stems {
         source: impl Iterator<Item = Option<&'a str>>,
         target: impl Iterator<Item = Option<&'a str>>,
     ) -> Self {
-        let mut numbers: FxHashMap<String, Stem> = FxHashMap::default();
-        let mut describe = |text: Option<&str>| {
+        let [source, target]: [Vec<_>; 2] = [source.collect(), target.collect()];
+        let mut numbers = FxHashMap::with_capacity_and_hasher(source.len(), Default::default());
+        let mut describe = |text: &Option<&'a str>| {
             let Some(text) = text else { return Default::default() };
-            let next = Stem(numbers.len() as u32 + 1);
-            (*numbers.entry(text.trim_start_matches('▁').to_lowercase()).or_insert(next), Shape::of(text))
+            let (next, bare) = (Stem(numbers.len() as u32 + 1), text.trim_start_matches('▁'));
+            let is_plain = bare.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+            let lowered = if is_plain { Cow::Borrowed(bare) } else { bare.to_lowercase().into() };
+            (*numbers.entry(lowered).or_insert(next), Shape::of(text))
         };
-        let source: Vec<(Stem, Shape)> = source.map(&mut describe).collect();
-        let target: Vec<(Stem, Shape)> = target.map(&mut describe).collect();
+        let is_shared = source == target;
+        let source: Vec<(Stem, Shape)> = source.iter().map(&mut describe).collect();
+        let target = if is_shared { source.clone() } else { target.iter().map(&mut describe).collect() };
         let written = target.iter().zip(0..).filter(|((stem, _), _)| stem.0 > 0);
         let entries: Vec<_> = written.map(|((stem, _), index)| (stem.0, Piece(index))).collect();
         Self { source, target, variants: Lists::grouped(numbers.len() + 1, &entries) }

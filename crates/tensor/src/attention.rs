@@ -1,19 +1,53 @@
 //! Multi-head attention. Queries come already scaled.
 
-use crate::lanes::{lines, lines_mut};
+use crate::lanes::{lines, lines_mut, pair, prefetch_near};
 use crate::vector::softmax_inline;
 use crate::{Aligned, LANES, Strided, matmul};
+
+/// A batch's keys and values are far larger than the caches, so each row is asked for so many rows before its turn.
+const AHEAD: usize = 2;
 
 /// A row is `count` heads of `size` floats; `size` is a multiple of `LANES`.
 #[derive(Clone, Copy)]
 pub struct Heads {
     pub count: usize,
     pub size: usize,
+    /// Whether keys and values are kept as bf16. A decoder reads them all at every step, and waits on memory for them.
+    pub are_halved: bool,
 }
 
 impl Heads {
     pub fn width(self) -> usize {
         self.count * self.size
+    }
+
+    /// The floats that a position's key and value take up.
+    pub fn kept_width(self) -> usize {
+        if self.are_halved { self.width() } else { 2 * self.width() }
+    }
+
+    /// From a key followed by its value.
+    pub fn keep(self, both: &[f32], kept: &mut [f32]) {
+        if self.are_halved { halve(both, kept) } else { kept.copy_from_slice(both) }
+    }
+}
+
+kernel! {
+    /// Each of `halved` holds one of the first half of `values`, and one of the second.
+    fn halve<V>(values: &[f32], halved: &mut [f32]) {
+        let (first, second) = values.split_at(halved.len());
+        for (cell, (&low, &high)) in halved.iter_mut().zip(first.iter().zip(second)) {
+            *cell = pair(low, high);
+        }
+    }
+}
+
+kernel! {
+    fn widen<V>(halved: &[f32], values: &mut [f32]) {
+        let (first, second) = values.split_at_mut(halved.len());
+        for ((low, high), &cell) in first.iter_mut().zip(second).zip(halved) {
+            (*low, *high) = (f32::from_bits(cell.to_bits() << 16), f32::from_bits(cell.to_bits() & 0xffff_0000));
+        }
     }
 }
 
@@ -30,10 +64,10 @@ impl Keys {
     pub fn fill(&mut self, heads: Heads, rows: &[f32], stride: usize, len: usize) {
         let padded = len.next_multiple_of(LANES);
         self.len = len;
-        self.values.resize(heads.width() * (padded + len));
-        for (head, block) in self.values.chunks_exact_mut(heads.size * (padded + len)).enumerate() {
+        self.values.resize(heads.kept_width() / 2 * (padded + len));
+        let (mut block, kept_block) = (vec![0.0; heads.size * (padded + len)], self.values.len() / heads.count);
+        for (head, kept) in self.values.chunks_exact_mut(kept_block).enumerate() {
             let (keys, values) = block.split_at_mut(heads.size * padded);
-            keys.fill(0.0);
             for (position, value) in values.chunks_exact_mut(heads.size).enumerate() {
                 let row = &rows[position * stride + head * heads.size..];
                 for (line, key) in keys.chunks_exact_mut(padded).zip(row) {
@@ -41,6 +75,7 @@ impl Keys {
                 }
                 value.copy_from_slice(&row[heads.width()..][..heads.size]);
             }
+            heads.keep(&block, kept);
         }
     }
 
@@ -55,30 +90,47 @@ impl Keys {
         bias: impl Fn(usize, &mut [f32]),
     ) {
         let padded = self.len.next_multiple_of(LANES);
-        let (keys, values) = self.values[head * heads.size * (padded + self.len)..].split_at(heads.size * padded);
-        weights.resize(count * padded);
-        matmul(queries, Strided::rows(keys, padded), weights, padded, [count, heads.size, padded]);
-        for (query, scores) in weights.chunks_exact_mut(padded).enumerate() {
+        let mut blocks = self.values.chunks_exact(self.values.len() / heads.count).skip(head);
+        let mut block = blocks.next().expect("one of its heads");
+        weights.resize(count * padded + if heads.are_halved { 2 * block.len() } else { 0 });
+        let (all, widened) = weights.split_at_mut(count * padded);
+        if heads.are_halved {
+            widen(block, widened);
+            block = widened;
+        }
+        prefetch_near(blocks.next().unwrap_or_default());
+        let (keys, values) = block.split_at(heads.size * padded);
+        matmul(queries, Strided::rows(keys, padded), all, padded, [count, heads.size, padded]);
+        for (query, scores) in all.chunks_exact_mut(padded).enumerate() {
             bias(query, &mut scores[..self.len]);
             crate::softmax(scores, self.len);
         }
-        let shape = [count, self.len, heads.size];
-        matmul(Strided::rows(weights, padded), Strided::rows(values, heads.size), out, out_step, shape);
+        matmul(
+            Strided::rows(all, padded),
+            Strided::rows(values, heads.size),
+            out,
+            out_step,
+            [count, self.len, heads.size],
+        );
+        weights.resize(count * padded);
     }
 }
 
 kernel! {
-    /// One query over scattered rows, each a key followed by its value, so that hypotheses share their ancestors' rows
+    /// One query over scattered rows, each as `Heads::keep` wrote it, so that hypotheses share their ancestors' rows
     /// and nothing is copied. `bias` is empty, or holds a float for each row and head.
     pub fn attend_to_rows<V>(heads: Heads, query: &[f32], rows: &[&[f32]], bias: &[f32], weights: &mut Aligned, out: &mut [f32]) {
         let padded = rows.len().next_multiple_of(LANES);
         weights.resize(heads.count * padded);
         let (weights, query, per_head) = (&mut **weights, lines(&query[..heads.width()]), heads.size / LANES);
+        rows.iter().take(AHEAD).for_each(|row| prefetch_near(row));
         for (position, row) in rows.iter().enumerate() {
+            prefetch_near(rows.get(position + AHEAD).copied().unwrap_or_default());
             for (head, (query, key)) in query.chunks_exact(per_head).zip(lines(row).chunks_exact(per_head)).enumerate() {
                 let mut sum = V::splat(0.0);
                 for (query, key) in query.iter().zip(key) {
-                    sum = V::load(query).mul_add(V::load(key), sum);
+                    let key = if heads.are_halved { V::load(key).low_half() } else { V::load(key) };
+                    sum = V::load(query).mul_add(key, sum);
                 }
                 weights[head * padded + position] = sum.sum() + bias.get(position * heads.count + head).unwrap_or(&0.0);
             }
@@ -89,11 +141,12 @@ kernel! {
         let out = lines_mut(&mut out[..heads.width()]);
         out.fill([0.0; LANES]);
         for (position, row) in rows.iter().enumerate() {
-            let values = lines(&row[heads.width()..]).chunks_exact(per_head);
+            let values = lines(&row[heads.kept_width() - heads.width()..]).chunks_exact(per_head);
             for (head, (out, value)) in out.chunks_exact_mut(per_head).zip(values).enumerate() {
                 let weight = V::splat(weights[head * padded + position]);
                 for (out, value) in out.iter_mut().zip(value) {
-                    *out = weight.mul_add(V::load(value), V::load(out)).line();
+                    let value = if heads.are_halved { V::load(value).high_half() } else { V::load(value) };
+                    *out = weight.mul_add(value, V::load(out)).line();
                 }
             }
         }

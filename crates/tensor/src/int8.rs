@@ -35,8 +35,7 @@ impl<'a> Upcoming<'a> {
     #[inline(always)]
     fn fetch(self, step: usize) {
         let first = self.groups.as_ptr().cast::<i8>().wrapping_add(64 * self.lines * step);
-        // SAFETY: a prefetch may point anywhere, and every x86-64 has the instruction.
-        let fetch = |line: usize| unsafe { _mm_prefetch::<_MM_HINT_T1>(first.wrapping_add(64 * line)) };
+        let fetch = |line: usize| crate::lanes::prefetch(first.wrapping_add(64 * line));
         fetch(0);
         if self.lines > 1 {
             [1, self.lines - 2, self.lines - 1].into_iter().for_each(fetch);
@@ -52,8 +51,8 @@ pub(crate) struct Range {
 }
 
 /// x86 multiplies unsigned activations; the other kernels take them signed, 128 lower.
-fn sign_flip() -> u8 {
-    if cfg!(target_arch = "x86_64") && Isa::current() != Isa::Portable { 0 } else { 128 }
+pub(crate) fn is_unsigned() -> bool {
+    cfg!(target_arch = "x86_64") && Isa::current() != Isa::Portable
 }
 
 kernel! {
@@ -78,7 +77,7 @@ kernel! {
 pub(crate) fn quantize_activations(values: &[f32], bytes: &mut [u8]) -> Range {
     let (low, high) = extremes(values);
     let scale = ((high - low) / 254.0).max(1e-30);
-    let (zero, flip) = ((-low / scale).ceil(), sign_flip());
+    let (zero, flip) = ((-low / scale).ceil(), if is_unsigned() { 0 } else { 128 });
     round_to_bytes(values, scale.recip(), zero, flip, bytes);
     Range { scale, zero: zero as i32 - i32::from(flip) }
 }

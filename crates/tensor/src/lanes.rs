@@ -20,6 +20,38 @@ pub(crate) fn lines_mut(values: &mut [f32]) -> &mut [Line] {
     values.as_chunks_mut().0
 }
 
+/// Two floats as bf16, in the bits of one.
+#[inline(always)]
+pub(crate) fn pair(low: f32, high: f32) -> f32 {
+    let rounded = |value: f32| value.to_bits().wrapping_add(0x8000);
+    f32::from_bits(rounded(low) >> 16 | rounded(high) & 0xffff_0000)
+}
+
+/// Asks for the cache line at any address, for use soon.
+#[inline(always)]
+pub(crate) fn prefetch<T>(_place: *const T) {
+    // SAFETY: a prefetch may point anywhere, and every x86-64 has the instruction.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        _mm_prefetch::<_MM_HINT_T1>(_place.cast());
+    }
+}
+
+#[inline(always)]
+pub(crate) fn prefetch_all<T>(values: &[T]) {
+    (0..size_of_val(values)).step_by(64).for_each(|at| prefetch(values.as_ptr().wrapping_byte_add(at)));
+}
+
+/// Into the first cache, for use at once.
+#[inline(always)]
+pub(crate) fn prefetch_near(_values: &[f32]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in lines(_values) {
+        // SAFETY: every x86-64 has the instruction.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) };
+    }
+}
+
 /// Only `kernel!` names the implementations, each after checking for its instructions.
 pub(crate) trait Lanes: Copy {
     /// Whether 24 of these fit in registers.
@@ -74,6 +106,16 @@ pub(crate) trait Lanes: Copy {
     }
 
     /// The first of the two bf16 in each lane.
+    /// The lanes of the two in turn.
+    #[inline(always)]
+    fn zip(self, other: Self) -> [Self; 2] {
+        let (both, mut zipped) = ([self.line(), other.line()], [[0.0; LANES]; 2]);
+        for (at, lane) in zipped.as_flattened_mut().iter_mut().enumerate() {
+            *lane = both[at % 2][at / 2];
+        }
+        [Self::load(&zipped[0]), Self::load(&zipped[1])]
+    }
+
     #[inline(always)]
     fn low_half(self) -> Self {
         Self::load(&self.line().map(|lane| f32::from_bits(lane.to_bits() << 16)))
@@ -212,6 +254,14 @@ impl Lanes for Avx512 {
     #[inline(always)]
     fn sum(self) -> f32 {
         Avx2::load(&self.line()).sum()
+    }
+
+    intrinsics! {
+        zip(self, other) -> [Self; 2] = {
+            let first: __m512i = bytemuck::cast([0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23i32]);
+            let second = _mm512_add_epi32(first, _mm512_set1_epi32(8));
+            [Self(_mm512_permutex2var_ps(self.0, first, other.0)), Self(_mm512_permutex2var_ps(self.0, second, other.0))]
+        };
     }
 
     intrinsics! {

@@ -14,6 +14,7 @@ mod linear;
 mod logits;
 mod matmul;
 mod matrix;
+mod sparse;
 mod vector;
 
 pub use attention::{Heads, Keys, attend_to_rows};

@@ -1,9 +1,12 @@
 //! A dense layer with its weights packed once.
 
-use memmap2::MmapMut;
+use bytemuck::{Pod, Zeroable};
+use memmap2::{Mmap, MmapMut};
 
 use crate::int8::{self, Group, Range, TILE_ROWS, Upcoming};
+use crate::lanes::prefetch_all;
 use crate::matrix::PANEL;
+use crate::sparse::Sparse;
 use crate::{Aligned, Matrix, Strided, matmul};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -28,10 +31,13 @@ pub struct Scratch {
     bytes: Vec<u8>,
     ranges: Vec<Range>,
     products: Aligned,
+    sparse: Sparse,
+    pub(crate) is_sparse: bool,
 }
 
 /// What turns one panel's sums into outputs.
-#[derive(Clone)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 struct Columns {
     scales: [f32; PANEL],
     weight_sums: [i32; PANEL],
@@ -41,9 +47,8 @@ struct Columns {
 /// `y = W x + b`
 pub struct Linear {
     precision: Precision,
-    /// Panel after panel: `Group`s for int8, `[inputs][PANEL]` for f32.
-    weights: MmapMut,
-    columns: Vec<Columns>,
+    /// Panel after panel: `Group`s for int8, `[inputs][PANEL]` for f32. Then each panel's `Columns`.
+    packed: Mmap,
     inputs: usize,
     outputs: usize,
 }
@@ -56,10 +61,10 @@ impl Linear {
         precision: Precision,
         mut read: impl FnMut(usize, &mut [f32]) -> f32,
     ) -> Self {
-        let (depth, panels) = (inputs.next_multiple_of(PANEL), outputs.div_ceil(PANEL));
-        let mut weights = huge_pages(panels * PANEL * depth * if precision == Precision::F32 { 4 } else { 1 });
-        let blank = Columns { scales: [0.0; PANEL], weight_sums: [0; PANEL], biases: [0.0; PANEL] };
-        let mut columns = vec![blank; panels];
+        let (depth, sizes) = (inputs.next_multiple_of(PANEL), sizes(outputs, inputs, precision));
+        let mut packed = huge_pages(sizes[0] + sizes[1]);
+        let (weights, columns) = packed.split_at_mut(sizes[0]);
+        let columns: &mut [Columns] = bytemuck::cast_slice_mut(columns);
         let (mut row, mut bytes) = (Aligned::zeros(depth), vec![0; depth]);
         for output in 0..outputs {
             let (panel, column) = (output / PANEL, output % PANEL);
@@ -67,17 +72,32 @@ impl Linear {
             row.fill(0.0);
             columns.biases[column] = read(output, &mut row[..inputs]);
             if precision == Precision::F32 {
-                let packed: &mut [[f32; PANEL]] = bytemuck::cast_slice_mut(&mut weights);
+                let packed: &mut [[f32; PANEL]] = bytemuck::cast_slice_mut(weights);
                 packed[panel * depth..].iter_mut().zip(&*row).for_each(|(line, weight)| line[column] = *weight);
             } else {
                 (columns.scales[column], columns.weight_sums[column]) = int8::quantize_weights(&row, &mut bytes);
-                let packed: &mut [Group] = bytemuck::cast_slice_mut(&mut weights);
+                let packed: &mut [Group] = bytemuck::cast_slice_mut(weights);
                 for (group, four) in packed[panel * depth / 4..].iter_mut().zip(bytemuck::cast_slice(&bytes)) {
                     group[column] = *four;
                 }
             }
         }
-        Self { precision, weights, columns, inputs: depth, outputs }
+        Self { precision, packed: packed.make_read_only().expect("its own map"), inputs: depth, outputs }
+    }
+
+    /// They suit only this [`Isa`](crate::Isa) and byte order.
+    pub fn bytes(&self) -> &[u8] {
+        &self.packed
+    }
+
+    /// From the `bytes` of a layer of this shape, unless their number is wrong.
+    pub fn from_bytes(outputs: usize, inputs: usize, precision: Precision, packed: Mmap) -> Option<Self> {
+        let fits = packed.len() == sizes(outputs, inputs, precision).iter().sum::<usize>();
+        fits.then(|| Self { precision, packed, inputs: inputs.next_multiple_of(PANEL), outputs })
+    }
+
+    fn panels(&self) -> usize {
+        self.outputs.div_ceil(PANEL)
     }
 
     pub fn apply(&self, x: &Matrix, y: &mut Matrix, finish: Finish, scratch: &mut Scratch) {
@@ -85,7 +105,7 @@ impl Linear {
             y.reshape(x.rows(), self.outputs);
         }
         self.prepare(x, scratch);
-        self.multiply(x, 0..self.columns.len(), y, finish, scratch);
+        self.multiply(x, 0..self.panels(), y, finish, scratch);
     }
 
     /// For an output layer too wide for the cache: hands `visit` a slab of columns at a time, with the first one's
@@ -99,8 +119,8 @@ impl Linear {
     ) {
         const SLAB_PANELS: usize = 7;
         self.prepare(x, scratch);
-        for first in (0..self.columns.len()).step_by(SLAB_PANELS) {
-            let panels = first..(first + SLAB_PANELS).min(self.columns.len());
+        for first in (0..self.panels()).step_by(SLAB_PANELS) {
+            let panels = first..(first + SLAB_PANELS).min(self.panels());
             slab.reshape(x.rows(), panels.len() * PANEL);
             self.multiply(x, panels, slab, Finish::Store, scratch);
             let real = self.outputs - first * PANEL;
@@ -118,6 +138,9 @@ impl Linear {
             scratch.ranges.clear();
             let rows = (0..x.rows()).zip(scratch.bytes.chunks_mut(self.inputs));
             scratch.ranges.extend(rows.map(|(row, bytes)| int8::quantize_activations(x.row(row), bytes)));
+            scratch.is_sparse = int8::is_unsigned()
+                && scratch.ranges.iter().all(|range| range.zero == 0)
+                && scratch.sparse.gather(&scratch.bytes[..x.rows() * self.inputs], self.inputs);
         }
     }
 
@@ -130,17 +153,19 @@ impl Linear {
         scratch: &mut Scratch,
     ) {
         let (stride, first_panel) = (y.stride(), panels.start);
+        let (packed, columns) = self.packed.split_at(sizes(self.outputs, self.inputs, self.precision)[0]);
         for panel in panels {
-            let (columns, column) = (&self.columns[panel], (panel - first_panel) * PANEL);
+            let (columns, column) =
+                (&bytemuck::cast_slice::<_, Columns>(columns)[panel], (panel - first_panel) * PANEL);
             if self.precision == Precision::F32 {
-                let weights = &bytemuck::cast_slice(&self.weights)[panel * self.inputs * PANEL..];
+                let weights = &bytemuck::cast_slice(packed)[panel * self.inputs * PANEL..];
                 scratch.products.resize(x.rows() * PANEL);
                 let (a, b) = (Strided::rows(x.tail(0, 0), x.stride()), Strided::rows(weights, PANEL));
                 matmul(a, b, &mut scratch.products, PANEL, [x.rows(), self.inputs, PANEL]);
                 finish_floats(scratch.products.as_chunks().0, columns, finish, y.tail_mut(0, column), stride);
                 continue;
             }
-            let (groups, depth): (&[Group], _) = (bytemuck::cast_slice(&self.weights), self.inputs / 4);
+            let (groups, depth): (&[Group], _) = (bytemuck::cast_slice(packed), self.inputs / 4);
             let (weights, upcoming) = groups[panel * depth..].split_at(depth);
             // Even tiles: a last tile of one or two rows would wait on its own sums.
             let tiles = x.rows().div_ceil(TILE_ROWS);
@@ -148,11 +173,26 @@ impl Linear {
             for tile in 0..tiles {
                 let (start, end) = (tile * x.rows() / tiles, (tile + 1) * x.rows() / tiles);
                 let (rows, sums) = (&scratch.bytes[start * self.inputs..end * self.inputs], &mut sums[..end - start]);
-                int8::tile(rows, weights, Upcoming::share(upcoming, depth, tile, tiles), sums);
+                if scratch.is_sparse {
+                    for (row, sums) in (start..).zip(&mut *sums) {
+                        // A few rows need too little of the next panel for fetching all of it to pay.
+                        let share = row * depth / x.rows()..(row + 1) * depth / x.rows();
+                        prefetch_all(upcoming.get(share).filter(|_| tiles > 1).unwrap_or_default());
+                        *sums = scratch.sparse.product(row, weights);
+                    }
+                } else {
+                    int8::tile(rows, weights, Upcoming::share(upcoming, depth, tile, tiles), sums);
+                }
                 finish_integers(sums, &scratch.ranges[start..end], columns, finish, y.tail_mut(start, column), stride);
             }
         }
     }
+}
+
+/// In bytes: a layer's weights, and its columns.
+fn sizes(outputs: usize, inputs: usize, precision: Precision) -> [usize; 2] {
+    let panel = PANEL * inputs.next_multiple_of(PANEL) * if precision == Precision::F32 { 4 } else { 1 };
+    [panel, size_of::<Columns>()].map(|bytes| bytes * outputs.div_ceil(PANEL))
 }
 
 /// Decoding streams every weight at every step, and with small pages it waits on address translation.

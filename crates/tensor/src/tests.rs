@@ -69,6 +69,22 @@ fn linear_layers_of_awkward_sizes() {
 }
 
 #[test]
+fn a_sparse_row_gives_the_same_bits_alone_and_among_dense_ones() {
+    on_each_isa(|rng| {
+        let layer = layer(&random(rng, 150 * 300), &random(rng, 150), Precision::Int8);
+        for rows in [1, 5, 14] {
+            let mut x = Vec::from_iter(random(rng, rows * 300).into_iter().map(|value| (value - 0.92).max(0.0)));
+            let (mut alone, mut among, mut scratch): (Matrix, Matrix, Scratch) = Default::default();
+            layer.apply(&matrix(&x, 300), &mut alone, Finish::Store, &mut scratch);
+            assert_eq!(scratch.is_sparse, int8::is_unsigned());
+            x.extend(random(rng, 300));
+            layer.apply(&matrix(&x, 300), &mut among, Finish::Store, &mut scratch);
+            assert!(!scratch.is_sparse && (0..rows).all(|row| alone.row(row) == among.row(row)));
+        }
+    });
+}
+
+#[test]
 fn int8_does_not_saturate_at_the_extremes() {
     on_each_isa(|_| {
         let x: Vec<f32> = (0..256).map(|i| if i < 128 { -1.0 } else { 1.0 }).collect();
@@ -142,13 +158,27 @@ fn norms_of_a_worked_example() {
 
 #[test]
 fn both_attention_kernels_follow_the_formula() {
+    attention_follows_the_formula(false, 1e-5);
+    attention_follows_the_formula(true, 5e-3);
+}
+
+fn attention_follows_the_formula(are_halved: bool, tolerance: f32) {
     on_each_isa(|rng| {
-        let (heads, len) = (Heads { count: 2, size: 32 }, 19);
+        let (heads, len) = (Heads { count: 2, size: 32, are_halved }, 19);
         let (query, rows, bias) = (random(rng, 64), random(rng, len * 128), random(rng, len * 2));
         let (mut keys, mut weights) = (Keys::default(), Aligned::default());
         let (mut scattered, mut blocked) = (vec![0.0; 64], vec![0.0; 32]);
         keys.fill(heads, &rows, 128, len);
-        attend_to_rows(heads, &query, &rows.chunks(128).collect::<Vec<_>>(), &bias, &mut weights, &mut scattered);
+        let mut kept = vec![0.0; len * heads.kept_width()];
+        rows.chunks(128).zip(kept.chunks_mut(heads.kept_width())).for_each(|(both, kept)| heads.keep(both, kept));
+        attend_to_rows(
+            heads,
+            &query,
+            &Vec::from_iter(kept.chunks(heads.kept_width())),
+            &bias,
+            &mut weights,
+            &mut scattered,
+        );
         let add_bias = |_, scores: &mut [f32]| scores.iter_mut().zip(bias.chunks(2)).for_each(|(s, b)| *s += b[1]);
         keys.attend((heads, 1), (Strided::rows(&query[32..], 64), 1), (&mut blocked, 32), &mut weights, add_bias);
         let score = |(row, bias): (&[f32], &[f32])| (plain_dot(&query[32..], &row[32..64]) + bias[1]).exp();
@@ -156,8 +186,8 @@ fn both_attention_kernels_follow_the_formula() {
         for i in 0..32 {
             let values: Vec<f32> = rows.chunks(128).map(|row| row[96 + i]).collect();
             let expected = plain_dot(&scores, &values) / scores.iter().sum::<f32>();
-            assert_close(scattered[32 + i], expected, 1e-5);
-            assert_close(blocked[i], expected, 1e-5);
+            assert_close(scattered[32 + i], expected, tolerance);
+            assert_close(blocked[i], expected, tolerance);
         }
         assert_close(dot(&rows[..100], &rows[100..200]), plain_dot(&rows[..100], &rows[100..200]), 1e-4);
     });

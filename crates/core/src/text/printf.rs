@@ -218,16 +218,11 @@ fn renumbered(text: &str, mut number: impl FnMut() -> String) -> String {
     let mut edits = Vec::new();
     for (at, found) in directives(text, dialect) {
         edits.extend(
-            found.slots.into_iter().flatten().map(|slot| (at + slot.range.start, at + slot.range.end, number())),
+            found.slots.into_iter().flatten().map(|slot| (at + slot.range.start..at + slot.range.end, number())),
         );
     }
-    edits.sort_by_key(|edit| edit.0);
-    let (mut result, mut copied) = (String::new(), 0);
-    for (start, end, number) in edits {
-        result.extend([&text[copied..start], &number]);
-        copied = end;
-    }
-    result + &text[copied..]
+    edits.sort_by_key(|edit| edit.0.start);
+    super::spliced(text, edits)
 }
 
 /// `%2$s` as `%s`, and `%2$.*1$s` as `%.*s`. Any other placeholder comes back as it is.

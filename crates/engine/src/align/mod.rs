@@ -5,7 +5,7 @@ mod shards;
 
 use std::path::Path;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted, read_file};
 use lichen_formats::{for_each_joined_pair, for_each_pair};
 use lichen_neural::{ModelFile, aligner};
 pub use lichen_symbolic::align::{Corpus, Kind, Lexicon, Links, Symmetrization};
@@ -15,7 +15,6 @@ use self::neural::NeuralAligner;
 pub(crate) use self::shards::phrase_links;
 pub use self::shards::{Sharding, align_shard};
 use crate::Console;
-use crate::console::counted;
 
 /// A saved aligner of counts is this line, the model, and a CRC-32 of the model.
 const SIGNATURE: &str = "lichen aligner, format 1\n";
@@ -102,7 +101,7 @@ pub fn to_bytes(aligner: &Aligner) -> Vec<u8> {
 }
 
 pub fn load(path: &Path) -> Result<Aligner> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, cause))?;
+    let bytes = read_file(path)?;
     if ModelFile::is_one(&bytes) {
         let aligner = ModelFile::read(&bytes).and_then(|file| NeuralAligner::from_file(&file));
         return aligner

@@ -4,12 +4,11 @@ use std::fmt::{self, Debug};
 use std::ops::Range;
 use std::sync::Arc;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Corpus, Kind, Links, Model, Symmetrization, train};
-use crate::console::counted;
 use crate::{Console, Recipe};
 
 /// A shard borrows pairs for each of its words until it has seen the word so often.

@@ -19,9 +19,11 @@ pub(super) const REFUSAL_LIFE: Duration = Duration::from_hours(4 * 7 * 24);
 pub(super) fn choose(hub: &Hub, from: &Language, to: &Language) -> Result<Base> {
     let pair = (from.code(), to.code());
     let opus = format!("Helsinki-NLP/opus-mt-{}-{}", pair.0, pair.1);
+    // Some pairs, such as en to tr, have only a newer and larger model.
+    let large = format!("Helsinki-NLP/opus-mt-tc-big-{}-{}", pair.0, pair.1);
     let preferred = format!("the OPUS-MT model for {} to {}", pair.0, pair.1);
-    if let Some(snapshot) = hub.cached(&opus, None) {
-        return Ok(snapshot.into_base(&opus, &preferred));
+    if let Some((snapshot, name)) = [&opus, &large].into_iter().find_map(|name| Some((hub.cached(name, None)?, name))) {
+        return Ok(snapshot.into_base(name, &preferred));
     }
     let is_covered = FALLBACK_PAIRS.contains(&pair);
     let cached_fallback = || if is_covered { hub.cached(FALLBACK, None) } else { None };
@@ -38,10 +40,15 @@ pub(super) fn choose(hub: &Hub, from: &Language, to: &Language) -> Result<Base> 
             refusal.remember();
             Ok(snapshot.into_base(FALLBACK, &format!("because the hub does not offer {opus} (HTTP {status})")))
         }
-        Err(Failure::Refused(status)) => Err(Error::new(format_args!(
-            "no model for {from} to {to}: the hub does not offer {opus} (HTTP {status}), and {FALLBACK} covers only \
-             en to de, fr and ro; give --base a hub id or folder that covers the pair, such as facebook/m2m100_418M"
-        ))),
+        Err(Failure::Refused(status)) => match hub.get(&large, None) {
+            Ok(snapshot) => Ok(snapshot.into_base(&large, &preferred)),
+            Err(Failure::Refused(_)) => Err(Error::new(format_args!(
+                "no model for {from} to {to}: the hub does not offer {opus} (HTTP {status}), and {FALLBACK} covers \
+                 only en to de, fr and ro; give --base a hub id or folder that covers the pair, such as \
+                 facebook/m2m100_418M"
+            ))),
+            Err(failure) => Err(failure.explain(&large)),
+        },
         Err(failure @ (Failure::Offline | Failure::Network(_))) => match cached_fallback() {
             Some(snapshot) => {
                 Ok(snapshot.into_base(FALLBACK, &format!("because {opus} could not be fetched: {}", failure.cause())))

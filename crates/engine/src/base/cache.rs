@@ -83,6 +83,11 @@ impl ModelCache {
     }
 }
 
+/// Beside a snapshot, for what Lichen makes of its weights. It goes when the model does, and Python's tools ignore it.
+pub(crate) fn packed_folder(snapshot: &Path, commit: &str) -> PathBuf {
+    snapshot.join("../../.lichen-packed").join(commit)
+}
+
 /// Whether a name that came from outside is safe as one part of a path or an address.
 pub(super) fn is_plain_name(name: &str) -> bool {
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);

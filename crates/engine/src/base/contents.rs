@@ -1,10 +1,9 @@
 //! Which of a repository's files Lichen needs. Most also hold the same weights in several other formats.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
 
-use lichen_core::Error;
+use lichen_core::{Error, read_file};
 use serde_json::Value;
 
 use super::cache::is_plain_name;
@@ -60,7 +59,7 @@ fn shards(folder: &Path, index: &str) -> Outcome<BTreeSet<String>> {
 
 fn json(folder: &Path, name: &str) -> Outcome<Value> {
     let path = folder.join(name);
-    let bytes = fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
+    let bytes = read_file(&path)?;
     let broken = |cause| Error::in_file(&path, format_args!("is broken ({cause}); delete the model's cache folder"));
     Ok(serde_json::from_slice(&bytes).map_err(broken)?)
 }

@@ -15,6 +15,7 @@ use std::str::FromStr;
 
 use lichen_core::{Error, Language, Result};
 
+pub(crate) use cache::packed_folder;
 use failure::Failure;
 use hub::Hub;
 use settings::Settings;

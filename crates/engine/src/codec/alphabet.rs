@@ -18,6 +18,8 @@ impl Alphabet {
         let singles = texts.filter_map(|text| Some((text.parse::<char>().ok()?, text)));
         let exact: FxHashSet<char> = singles
             .filter(|&(character, text)| character != '▁' && tokenizer.normalize(side, text) == text)
+            // Marian's vocabulary serves both sides, so it has letters that one side's cutting does not know.
+            .filter(|&(_, text)| !tokenizer.encode(side, text).contains(&tokenizer.unknown()))
             .map(|(character, _)| character)
             .collect();
         // Latin-1, general punctuation, ligatures and full-width forms.

@@ -7,14 +7,13 @@ use std::path::Path;
 use std::time::Instant;
 
 use lichen_core::metrics::{Metric, Statistics};
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 use lichen_formats::read_parallel;
 use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::statistics::Recall;
 use self::statistics::{Frequencies, bootstrap};
-use crate::console::counted;
 use crate::memory::Request;
 use crate::phrase::{LIST, SECOND_LIST};
 use crate::{Console, Engine, Method, Options};

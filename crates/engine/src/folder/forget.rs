@@ -3,12 +3,11 @@
 use std::fmt;
 use std::path::Path;
 
-use lichen_core::Result;
+use lichen_core::{Result, counted};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Folder;
-use crate::console::counted;
 use crate::memory::{Entry, Import, key};
 use crate::phrase::Hybrid;
 use crate::store::{Change, Part, Recount, Snapshot};

@@ -3,13 +3,12 @@
 use std::fmt;
 use std::path::Path;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 use lichen_formats::{MAX_LINE_BYTES, PluralForms, is_reviewable};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Folder;
-use crate::console::counted;
 use crate::memory::{Entry, Import, Memory, Rank, key};
 use crate::store::{Change, Part, Snapshot};
 
@@ -44,14 +43,21 @@ impl Correction {
         Self { source: source.into(), target: target.into(), context: None, plural_form: None, first_code: None }
     }
 
-    fn entry(&self) -> Result<Entry> {
-        let Self { source, target, context, plural_form, first_code } = self.clone();
+    /// Whether it can be learned.
+    pub fn check(&self) -> Result<()> {
+        let Self { source, target, context, .. } = self;
         if source.trim().is_empty() || target.trim().is_empty() {
             return Err(Error::new("a side of this pair is blank; give a source and its translation"));
         }
         if source.len().max(target.len()).max(context.as_ref().map_or(0, String::len)) > MAX_LINE_BYTES {
             return Err(Error::new(format_args!("a side of this pair is over {} MiB; split it", MAX_LINE_BYTES >> 20)));
         }
+        Ok(())
+    }
+
+    fn entry(&self) -> Result<Entry> {
+        self.check()?;
+        let Self { source, target, context, plural_form, first_code } = self.clone();
         Ok(Entry {
             source,
             target,

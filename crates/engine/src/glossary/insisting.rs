@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use super::Term;
 use super::checking::unmet;
 use crate::message::{Alternative, Drafts, Part};
-use crate::translate::{Options, Translator};
+use crate::translate::Options;
+use crate::translator::Translator;
 
 /// Insisting on one term can lose another. After so many searches, all of a sentence's terms are fixed.
 const GENTLE_SEARCHES: usize = 5;

@@ -10,7 +10,7 @@ mod tests;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use lichen_core::{Language, Result};
+use lichen_core::{Language, Result, counted};
 use lichen_formats::{Concept, Status, read_glossary};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use self::forms::{Forms, folded};
 use self::forms::{is_in_capitals, words};
 pub use self::insisting::{Force, insist};
-use crate::console::{Console, counted};
+use crate::console::Console;
 use crate::pairs::Texts;
 
 /// A row or an entry, as an engine stores it.

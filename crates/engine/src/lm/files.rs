@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 use lichen_formats::{Lines, Output, arpa, vectors};
 use lichen_neural::ModelFile;
 use lichen_symbolic::lm::{Listing, NgramModel, Settings, Trainer, is_model};
@@ -13,7 +13,6 @@ use memmap2::Mmap;
 use super::model::Model;
 use super::{LanguageModel, no_words};
 use crate::Console;
-use crate::console::counted;
 use crate::training::create_model;
 
 /// `model` is written as an ARPA file if it is named as one.

@@ -3,13 +3,12 @@
 use std::cmp::Reverse;
 use std::path::Path;
 
-use lichen_core::{Result, Vocabulary, Word};
+use lichen_core::{Result, Vocabulary, Word, counted};
 use lichen_neural::Size;
 use lichen_neural::lm::{Activation, Kind, Lessons, NeuralModel, OutputLayer, Shape};
 
 use super::read_text;
 use crate::Console;
-use crate::console::counted;
 use crate::training::{Course, Trainer, hold_out};
 
 /// Past so many words, sampling gets further than the full softmax in the same time.

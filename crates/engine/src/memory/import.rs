@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, Language, Result, counted};
 use lichen_formats::{Catalogue, Pair, PluralForms, Tally, is_po, read_memory, read_parallel};
 
 use super::Entry;
-use crate::console::{Console, counted};
+use crate::console::Console;
 
 /// Pairs as they are read, oldest first.
 #[derive(Default)]

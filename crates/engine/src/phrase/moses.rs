@@ -58,7 +58,7 @@ impl PhraseSystem {
         }
         let mut system = Self::new(settings, (words, Vec::new()), Table::Listed(Default::default()), models);
         system.table = Table::Listed(system.ranked(&entries).into());
-        console.notice(format_args!("Read {}", crate::console::counted(entries.len(), "phrase pair")));
+        console.notice(format_args!("Read {}", lichen_core::counted(entries.len(), "phrase pair")));
         Ok(system)
     }
 

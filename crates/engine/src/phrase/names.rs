@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use lichen_core::text::columns;
-use lichen_core::{Choice, Result, Word, WordList};
+use lichen_core::{Choice, Result, Word, WordList, counted};
 use lichen_neural::ModelFile;
 use lichen_symbolic::phrases::Concordance;
 use lichen_symbolic::transducer::mine;
@@ -16,7 +16,6 @@ use super::casing::{Initial, capitalized};
 use super::pairs::Pairs;
 use super::text::{Source, plain_text};
 use crate::Console;
-use crate::console::counted;
 use crate::store::{Part, Snapshot};
 use crate::transducing::{Search, Transducer};
 

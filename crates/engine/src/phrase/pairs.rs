@@ -1,14 +1,13 @@
 //! A memory as aligned sentences of words.
 
 use lichen_core::text::{Format, Spacing};
-use lichen_core::{Error, Result, words};
+use lichen_core::{Error, Result, counted, words};
 use lichen_symbolic::align::{Corpus, Links};
 use lichen_symbolic::phrases::{LONGEST_PAIR, MOST_PAIRS};
 use rayon::prelude::*;
 
 use super::casing::Usage;
 use super::text::{Writing, is_slot};
-use crate::console::counted;
 use crate::{Console, Recipe, align};
 
 /// A side may be so many times as long as the other leads one to expect, and a few words more.

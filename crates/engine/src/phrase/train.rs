@@ -19,7 +19,7 @@ use super::{CLASSES, Group, PENALTIES, PhraseSystem, Settings, Table, Tuning, cl
 use crate::budget::Deadline;
 use crate::build::Job;
 use crate::pairs::{FEWEST_TO_TUNE, Texts};
-use crate::translate::Translator;
+use crate::translator::Translator;
 
 /// More dev pairs add little.
 const MOST_TO_TUNE: usize = 2000;

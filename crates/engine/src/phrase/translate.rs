@@ -1,8 +1,8 @@
 //! Translates sentences with a phrase system, on every thread.
 
 use indicatif::ProgressBar;
+use lichen_core::dot;
 use lichen_core::text::Format;
-use lichen_search::dot;
 use lichen_search::phrase::{Decoder, Limits, Problem};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -11,7 +11,8 @@ use super::PhraseSystem;
 use super::text::Source;
 use crate::glossary::Term;
 use crate::message::{Alternative, Drafts, Part};
-use crate::translate::{Options, Translator};
+use crate::translate::Options;
+use crate::translator::Translator;
 
 /// In words. Raw text is split past the first, and tokenized text only past the second, to bound a search's memory.
 const LONGEST_SENTENCE: usize = 120;
@@ -34,6 +35,13 @@ pub struct LatticeArc {
     pub span: [usize; 2],
     pub words: Vec<String>,
     pub score: f32,
+}
+
+impl PhraseSystem {
+    pub(super) fn limits(&self, beam: Option<usize>) -> Limits {
+        let usual = self.settings.limits;
+        beam.map_or(usual, |stack| Limits { stack, pops: (usual.pops * stack).div_ceil(usual.stack), ..usual })
+    }
 }
 
 impl Translator for PhraseSystem {
@@ -60,12 +68,7 @@ impl Translator for PhraseSystem {
     }
 
     fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
-        let (model, usual) = (self.model(self.weights()), self.settings.limits);
-        let limits = options.beam.map_or(usual, |stack| Limits {
-            stack,
-            pops: (usual.pops * stack).div_ceil(usual.stack),
-            ..usual
-        });
+        let (model, limits) = (self.model(self.weights()), self.limits(options.beam));
         let translate = |decoder: &mut Decoder, Part { sentence, .. }: &&Part<Source>| {
             let problem = self.problem(sentence);
             let lattice = decoder.decode(&problem);

@@ -27,7 +27,7 @@ const USUAL_RIVALRY: [f32; 2] = [0.84, 0.8];
 const DISPUTED: f32 = 0.5;
 
 fn logistic(weights: &[f32], inputs: &[f32]) -> f32 {
-    1.0 / (1.0 + (-lichen_search::dot(weights, inputs)).exp())
+    1.0 / (1.0 + (-lichen_core::dot(weights, inputs)).exp())
 }
 
 fn mean(values: impl Iterator<Item = f32>) -> f32 {

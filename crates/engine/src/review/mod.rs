@@ -103,7 +103,7 @@ impl Review {
             }
             File::Xliff(document) => document.with_targets(self.languages.each_ref(), targets),
             File::Lines(lines) => {
-                let mut texts = targets.iter().map(|target| target.text.replace(['\r', '\n'], " "));
+                let mut texts = targets.iter().map(|target| lichen_core::text::on_one_line(&target.text));
                 let line = |line: &String| match line.trim().is_empty() {
                     true => format!("{line}\n"),
                     false => texts.next().unwrap_or_default() + "\n",

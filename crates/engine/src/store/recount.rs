@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 use lichen_neural::Precision;
 
 use super::change::{MERGING, lock_file};
 use super::{Change, Part, Provenance, Snapshot};
 use crate::Console;
-use crate::console::counted;
 use crate::guided::{NETWORK, tables_part};
 use crate::memory::Entry;
 use crate::message::Habits;

@@ -1,11 +1,10 @@
 //! More pairs for a new network, from text in the target language (Sennrich et al., 2016).
 
-use lichen_core::Result;
+use lichen_core::{Result, counted};
 use lichen_formats::Lines;
 
 use crate::budget::Deadline;
 use crate::build::Job;
-use crate::console::counted;
 use crate::engine::Models;
 use crate::pairs::Texts;
 use crate::phrase::Apprentice;

@@ -4,14 +4,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lichen_core::{Piece, Result, Way};
+use lichen_core::{Piece, Result, Way, counted};
 use lichen_neural::tokenizer::{Side, Tokenizer};
 use lichen_neural::translator::Pupil;
 use rustc_hash::FxHashSet;
 
 use super::Teacher;
 use crate::build::Job;
-use crate::console::counted;
 use crate::model::Model;
 
 /// A rarer character is left to be copied.

@@ -6,7 +6,7 @@ mod subwords;
 
 use std::path::{Path, PathBuf};
 
-use lichen_core::{Counts, Error, Piece, Result, Way};
+use lichen_core::{Counts, Error, Piece, Result, Way, counted};
 use lichen_neural::gate::Gate;
 use lichen_neural::tokenizer::{Side, Subwords};
 use lichen_neural::translator::{self, Dropout, Files, Lessons, Pupil, Shape};
@@ -18,7 +18,6 @@ use crate::GateRequest;
 use crate::base::Base;
 use crate::budget::Deadline;
 use crate::build::Job;
-use crate::console::counted;
 use crate::gating;
 use crate::guided::Guided;
 use crate::model::{COUNTS_FILE, Example, Model};

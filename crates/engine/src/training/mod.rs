@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted, read_file};
 use lichen_formats::Output;
 use lichen_formats::svg::{self, Series};
 use lichen_neural::ModelFile;
@@ -17,7 +17,6 @@ use lichen_neural::training::{Check, Diverged, Run, Task, Weights};
 
 use self::interruption::Interruption;
 use crate::Console;
-use crate::console::counted;
 
 const STEPS: usize = 1000;
 /// Training holds about 32 bytes for each.
@@ -56,7 +55,7 @@ impl<'a> Trainer<'a> {
 
     /// `course.model` only names the checkpoint.
     pub fn of_part(course: &'a Course, began: Instant, console: Console) -> Result<Self> {
-        let curve = course.curve.as_deref().map(|path| Output::create(Some(path))).transpose()?;
+        let curve = Output::optional(&course.curve)?;
         Ok(Self { course, console, began, model: None, curve, failure: None, keeps_checkpoint: false })
     }
 
@@ -206,6 +205,6 @@ pub(crate) fn save_model(mut output: Output, model: &ModelFile) -> Result<()> {
 }
 
 pub(crate) fn open_model<T>(path: &Path, read: impl FnOnce(&ModelFile) -> std::result::Result<T, String>) -> Result<T> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, cause))?;
+    let bytes = read_file(path)?;
     ModelFile::read(&bytes).and_then(|file| read(&file)).map_err(|problem| Error::in_file(path, problem))
 }

@@ -2,12 +2,11 @@
 
 use std::path::Path;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 use lichen_formats::vectors;
 use lichen_neural::{Size, Vectors};
 
 use super::Trainer;
-use crate::console::counted;
 use crate::lm::LanguageModel;
 
 /// Files list the commonest words first. Past so many, only those of the training text are kept.

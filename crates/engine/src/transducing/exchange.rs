@@ -5,14 +5,13 @@ use std::io::BufWriter;
 use std::io::Write;
 use std::path::Path;
 
-use lichen_core::{Error, Graph, Result};
+use lichen_core::{Error, Graph, Result, counted};
 use lichen_formats::{Output, fst};
 use lichen_symbolic::transducer::General;
 
 use super::alphabets::Alphabets;
 use super::{Machine, Transducer};
 use crate::Console;
-use crate::console::counted;
 use crate::tagging::spelled;
 use crate::training::{create_model, save_model};
 

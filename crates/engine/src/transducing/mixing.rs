@@ -1,7 +1,8 @@
 //! Fits the two factors of a hybrid: those that give the right outputs of the dev inputs the most probability.
 
+use lichen_core::dot;
 use lichen_neural::weigher::Weigher;
-use lichen_search::{dot, trellis};
+use lichen_search::trellis;
 use lichen_symbolic::transducer::Joint;
 use rayon::prelude::*;
 

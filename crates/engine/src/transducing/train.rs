@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, counted};
 use lichen_neural::Size;
 use lichen_neural::weigher::{Choice, Example, Lessons, Shape, Weigher};
 use lichen_symbolic::transducer::{Aligned, Joint, Strings, Units, align};
@@ -11,7 +11,6 @@ use rustc_hash::FxHashSet;
 use super::alphabets::{Alphabets, Split};
 use super::{Machine, Transducer, mixing};
 use crate::Console;
-use crate::console::counted;
 use crate::training::{Course, Trainer};
 
 /// With no dev pairs of the user's, so many inputs at most are held out, and none from fewer than the second figure.

@@ -113,6 +113,11 @@ impl Document {
         &self.path
     }
 
+    /// Those that [`Self::draft`] asks for first.
+    pub fn passages(&self, languages: [&Language; 2]) -> Result<Vec<Passage>> {
+        Ok(self.plan(Some(languages))?.passages.into_iter().filter(|passage| passage.has_words).collect())
+    }
+
     /// `translate` gives a draft for each passage. It is called once more if some draft does not [fit](Passage::fits).
     pub fn draft(
         &self,

@@ -90,12 +90,8 @@ impl<'a> Plan<'a> {
 
     pub fn written(&mut self, drafts: &[String]) -> String {
         self.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
-        for edit in self.edits.iter().filter(|edit| edit.is_certain || self.differs(&edit.parts, drafts)) {
-            text.extend([&self.text[copied..edit.range.start], &self.parts(&edit.parts, drafts)]);
-            copied = edit.range.end;
-        }
-        text + &self.text[copied..]
+        let made = self.edits.iter().filter(|edit| edit.is_certain || self.differs(&edit.parts, drafts));
+        lichen_core::text::spliced(self.text, made.map(|edit| (edit.range.clone(), self.parts(&edit.parts, drafts))))
     }
 
     fn differs(&self, parts: &[Part], drafts: &[String]) -> bool {

@@ -4,16 +4,25 @@ use icu_locale::Locale;
 use icu_plurals::{PluralCategory, PluralRules};
 use lichen_core::Language;
 
+use crate::PluralForms;
+use crate::languages::tag;
+
 pub(super) const NAMES: [&str; 6] = ["zero", "one", "two", "few", "many", "other"];
+
+const LAST_TRIED: u64 = 200;
 
 #[derive(Default)]
 pub(super) struct Plurals {
     /// For counts, and for ordinals.
-    needed: [Vec<&'static str>; 2],
-    /// Those that a small whole number takes. Gettext's customary rules have these, in this order.
-    usual: Vec<&'static str>,
-    /// Whether "one" is for 21 too, as in Russian.
-    one_recurs: bool,
+    needed: [Vec<Category>; 2],
+}
+
+struct Category {
+    name: &'static str,
+    /// The small whole numbers that take it.
+    numbers: Vec<u64>,
+    /// The form that they take in gettext's customary rule, which has another order in Latvian.
+    plural_form: Option<usize>,
 }
 
 pub(super) struct Form<'a> {
@@ -28,7 +37,7 @@ pub(super) struct Form<'a> {
 
 impl Plurals {
     pub fn of(language: Option<&Language>) -> Self {
-        let Some(locale) = language.and_then(|language| language.code().parse::<Locale>().ok()) else {
+        let Some((language, locale)) = language.and_then(|one| Some((one, tag(one).parse::<Locale>().ok()?))) else {
             return Self::default();
         };
         let (Ok(counts), Ok(ordinals)) =
@@ -36,30 +45,60 @@ impl Plurals {
         else {
             return Self::default();
         };
-        let names = |is_taken: &dyn Fn(PluralCategory) -> bool| {
-            NAMES.into_iter().filter(|name| PluralCategory::get_for_cldr_string(name).is_some_and(is_taken)).collect()
+        let categories = |rules: PluralRules, gettext: Option<PluralForms>| {
+            let category = |name| {
+                let own = PluralCategory::get_for_cldr_string(name)
+                    .filter(|&own| rules.categories().any(|one| one == own))?;
+                let numbers = Vec::from_iter((0..=LAST_TRIED).filter(|&number| rules.category_for(number) == own));
+                // The two disagree most about zero.
+                let typical = numbers.iter().find(|&&number| number > 0).or(numbers.first());
+                let plural_form = gettext.as_ref().zip(typical).and_then(|(rule, &number)| rule.form_of(number));
+                Some(Category { name, numbers, plural_form })
+            };
+            NAMES.into_iter().filter_map(category).collect()
         };
-        Self {
-            needed: [&counts, &ordinals].map(|rules| names(&|category| rules.categories().any(|own| own == category))),
-            usual: names(&|category| (0..=200_usize).any(|number| counts.category_for(number) == category)),
-            one_recurs: (2..=200_usize).any(|number| counts.category_for(number) == PluralCategory::One),
-        }
+        Self { needed: [categories(counts, PluralForms::for_language(language)), categories(ordinals, None)] }
     }
 
     /// The new forms, and then the given ones. Each of `given` is a name, and its text as written.
     pub fn forms<'a>(&self, is_ordinal: bool, given: &[(&'a str, &str)]) -> Vec<Form<'a>> {
-        let other = given.iter().position(|form| form.0 == "other");
-        let has_number = |place: usize| given[place].1.contains(['%', '#', '{']);
+        let (needed, other) = (&self.needed[usize::from(is_ordinal)], given.iter().position(|form| form.0 == "other"));
+        let fields = |place: usize| given[place].1.matches(['%', '#', '{']).count();
+        // ICU's `=1` comes before any category.
+        let exact = Vec::from_iter(given.iter().filter_map(|form| form.0.strip_prefix('=')?.parse::<u64>().ok()));
         let form = |name, place, is_new| {
-            // "One file" would be wrong for 21.
-            let lacks_number = name == "one" && self.one_recurs && !is_ordinal && !has_number(place);
-            let source = other.filter(|&other| lacks_number && has_number(other)).unwrap_or(place);
-            let plural_form = self.usual.iter().position(|&usual| usual == name).filter(|_| !is_ordinal);
-            Form { name, place, is_new, source, plural_form }
+            let own = needed.iter().find(|category| category.name == name);
+            // "One file" would be wrong for 21 in Russian, and for 0 in French.
+            let recurs =
+                own.is_some_and(|own| own.numbers.iter().any(|number| *number != 1 && !exact.contains(number)));
+            let source = other.filter(|&other| name == "one" && recurs && !is_ordinal && fields(place) < fields(other));
+            Form {
+                name,
+                place,
+                is_new,
+                source: source.unwrap_or(place),
+                plural_form: own.and_then(|own| own.plural_form),
+            }
         };
-        let missing =
-            self.needed[usize::from(is_ordinal)].iter().filter(|&&name| given.iter().all(|form| form.0 != name));
-        let new = missing.filter_map(|&name| Some(form(name, other?, true)));
+        // Flutter takes `=1` and `one` for the same branch, so a needless `one` would replace it.
+        let is_covered = |own: &Category| !own.numbers.is_empty() && own.numbers.iter().all(|one| exact.contains(one));
+        let missing = needed.iter().filter(|own| given.iter().all(|form| form.0 != own.name) && !is_covered(own));
+        let new = missing.filter_map(|own| Some(form(own.name, other?, true)));
         new.chain(given.iter().enumerate().map(|(place, given)| form(given.0, place, false))).collect()
     }
+}
+
+#[test]
+fn each_form_has_its_source_and_its_place_in_gettext() {
+    let forms = |language: &str, given: &[(&str, &str)]| {
+        let forms = Plurals::of(Some(&language.parse().unwrap())).forms(false, given);
+        let shown = forms.iter().map(|form| format!("{} {} {}", form.name, form.source, form.plural_form.unwrap_or(9)));
+        Vec::from_iter(shown).join(", ")
+    };
+    let [exact, one] = ["=1", "one"].map(|name| [(name, "One file in {dir}"), ("other", "# files in {dir}")]);
+    assert_eq!(forms("de", &exact), "=1 0 9, other 1 1");
+    assert_eq!(forms("de", &one), "one 0 0, other 1 1");
+    assert_eq!(forms("pt-PT", &one), "many 1 9, one 0 0, other 1 1");
+    assert_eq!(forms("fr", &one), "many 1 9, one 1 0, other 1 1");
+    assert_eq!(forms("lv", &one), "zero 1 1, one 1 0, other 1 1");
 }

@@ -1,4 +1,4 @@
-//! TBX of 2008 and of version 3, an entry at a time.
+//! TBX of 2008, of version 3, and TBX-Min, an entry at a time.
 
 use std::path::Path;
 
@@ -8,7 +8,8 @@ use super::{Concept, GlossaryFile, Status, label, status};
 use crate::languages::{Chooser, choose};
 use crate::xml::{Element, Node, Xml};
 
-const STATUS_NAMES: [&str; 4] = ["administrativestatus", "normativeauthorization", "usagestatus", "status"];
+const STATUS_NAMES: [&str; 5] =
+    ["administrativestatus", "termstatus", "normativeauthorization", "usagestatus", "status"];
 
 pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> {
     let (mut xml, mut file, mut chooser) = (Xml::open(path)?, GlossaryFile::default(), Chooser::new(wanted));
@@ -18,11 +19,11 @@ pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> 
         return Err(Error::at_line(path, root.line, problem));
     }
     while let Some(element) = xml.start()? {
-        if !matches!(element.local_name(), "termEntry" | "conceptEntry") {
+        if !matches!(element.local_name(), "termEntry" | "conceptEntry" | "entry") {
             continue;
         }
         let entry = xml.filled(element)?;
-        let sections = named(&entry, &["langSet", "langSec"]);
+        let sections = named(&entry, &["langSet", "langSec", "langGroup"]);
         let ratings = Vec::from_iter(sections.iter().map(|one| chooser.rate(one.get("xml:lang").unwrap_or("none"))));
         // This is how Weblate marks a term that is not to be translated.
         let is_kept = note(&entry, &["translationnote"]).is_some_and(|value| label(&value) == "no");
@@ -49,7 +50,7 @@ fn terms(section: &Element) -> Vec<(String, Status)> {
         let status = note(group, &STATUS_NAMES).map_or(Status::Admitted, |value| status(&value));
         Some((all_text(named(group, &["term"]).first()?), status))
     };
-    named(section, &["tig", "ntig", "termSec"]).into_iter().filter_map(term).collect()
+    named(section, &["tig", "ntig", "termSec", "termGroup"]).into_iter().filter_map(term).collect()
 }
 
 /// A data category is an element's `type`, or in the DCT style its name.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use lichen_core::text::spliced;
+
 use super::header::Header;
 use super::parser::FlagPlace;
 use super::{Catalogue, PluralForms, literal};
@@ -63,13 +65,7 @@ impl Catalogue {
         }
         // Stable, so a new header stays ahead of a flag that is also put at the very start.
         edits.sort_by_key(|(span, _)| span.start);
-        let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
-        for (span, replacement) in edits {
-            text += &self.text[copied..span.start];
-            text += &replacement;
-            copied = span.end;
-        }
-        text + &self.text[copied..]
+        spliced(&self.text, edits)
     }
 
     fn flag_edit(&self, index: usize) -> Option<Edit> {

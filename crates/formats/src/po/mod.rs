@@ -31,8 +31,8 @@ pub fn is_po(path: impl AsRef<Path>) -> bool {
 }
 
 pub(crate) fn is_same_language(found: &Language, to: &Language) -> bool {
-    let is_norwegian = |language: &Language| ["no", "nb", "nn"].contains(&language.code());
-    found.code() == to.code() || is_norwegian(found) && is_norwegian(to)
+    let is_norwegian = |language: &Language| ["nb", "nn"].contains(&language.current_code());
+    found.current_code() == to.current_code() || is_norwegian(found) && is_norwegian(to)
 }
 
 pub(crate) fn wrong_language(path: &Path, found: &Language, to: &Language) -> Error {

@@ -69,6 +69,10 @@ impl PluralForms {
         self.uses.get(form).is_some_and(|&uses| uses >= MANY)
     }
 
+    pub fn form_of(&self, number: u64) -> Option<usize> {
+        Formula::parse(&self.formula)?.value(number).map(|form| form as usize)
+    }
+
     /// The numbers that take a form, from the lowest.
     pub fn numbers(&self, form: usize) -> impl Iterator<Item = u64> {
         let formula = Formula::parse(&self.formula);

@@ -6,11 +6,11 @@ mod tensor;
 mod torch;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, read_file};
 use memmap2::Mmap;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -56,7 +56,7 @@ fn weight_files(folder: &Path) -> Result<BTreeSet<String>> {
         }
         let path = folder.join(format!("{name}.index.json"));
         if path.exists() {
-            let bytes = fs::read(&path).map_err(|cause| Error::reading(&path, cause))?;
+            let bytes = read_file(&path)?;
             let index: Index = serde_json::from_slice(&bytes).map_err(|cause| broken(&path, &bytes, cause))?;
             return Ok(index.weight_map.into_values().collect());
         }

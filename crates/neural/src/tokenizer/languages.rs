@@ -4,18 +4,18 @@ use lichen_core::Language;
 
 /// A code as people write it, and one that models use for its usual written form.
 #[rustfmt::skip]
-const STAND_INS: [(&str, &str); 29] = [
+const STAND_INS: [(&str, &str); 25] = [
     ("ar", "arb"), ("ay", "ayr"), ("az", "azj"), ("bs", "sh"), ("et", "ekk"), ("fa", "pes"), ("ff", "fuv"),
-    ("fil", "tl"), ("hr", "sh"), ("kr", "knc"), ("ku", "kmr"), ("lv", "lvs"), ("mg", "plt"), ("mn", "khk"),
-    ("ms", "zsm"), ("nb", "no"), ("ne", "npi"), ("no", "nb"), ("om", "gaz"), ("or", "ory"), ("ps", "pbt"),
-    ("qu", "quy"), ("sq", "als"), ("sr", "sh"), ("sw", "swh"), ("tl", "fil"), ("uz", "uzn"), ("yi", "ydd"),
-    ("zh", "cmn"),
+    ("hr", "sh"), ("kr", "knc"), ("ku", "kmr"), ("lv", "lvs"), ("mg", "plt"), ("mn", "khk"), ("ms", "zsm"),
+    ("ne", "npi"), ("om", "gaz"), ("or", "ory"), ("ps", "pbt"), ("qu", "quy"), ("sq", "als"), ("sr", "sh"),
+    ("sw", "swh"), ("uz", "uzn"), ("yi", "ydd"), ("zh", "cmn"),
 ];
 
 /// The value of the name that suits `wanted` best. A name in another script than the one asked for never does.
 pub(super) fn choose<'a, T>(wanted: &Language, names: impl Iterator<Item = (&'a str, T)>) -> Option<T> {
     let ranked = names.filter_map(|(name, value)| {
-        let offered: Language = name.parse().ok()?;
+        // OPUS-MT's own code.
+        let offered: Language = if name == "pob" { "pt-BR" } else { name }.parse().ok()?;
         let scripts = script(wanted).zip(script(&offered).filter(|_| !offered.subtags().is_empty()));
         if !is_written_as(wanted, &offered) || scripts.is_some_and(|(wanted, offered)| wanted != offered) {
             return None;
@@ -39,15 +39,11 @@ pub(super) fn contradicts(stated: &str, wanted: &Language) -> bool {
 }
 
 fn is_written_as(wanted: &Language, offered: &Language) -> bool {
-    wanted.code() == offered.code() || STAND_INS.contains(&(wanted.code(), offered.code()))
+    wanted.current_code() == offered.current_code() || STAND_INS.contains(&(wanted.code(), offered.code()))
 }
 
 fn script(language: &Language) -> Option<&str> {
-    let named = language.subtags().iter().find_map(|subtag| match subtag.as_str() {
-        "latin" => Some("Latn"),
-        "cyrillic" => Some("Cyrl"),
-        _ => (subtag.len() == 4).then_some(subtag.as_str()),
-    });
+    let named = language.standard_subtags().find(|subtag| subtag.len() == 4);
     let traditional = language.subtags().iter().any(|region| matches!(region.as_str(), "TW" | "HK" | "MO"));
     named.or((language.code() == "zh").then_some(if traditional { "Hant" } else { "Hans" }))
 }
@@ -66,6 +62,8 @@ mod tests {
             ("de-AT", "dan_Latn deu_Latn", "deu_Latn"),
             ("pt-BR", "pt pt_BR pt_PT", "pt_BR"),
             ("pt", "pt_BR pt pt_PT", "pt"),
+            ("pt-BR", "pob por", "pob"),
+            ("pt", "pob por", "por"),
             ("zh", "zho_Hant zho_Hans", "zho_Hans"),
             ("zh_TW", "cmn cmn_Hans cmn_Hant yue_Hant", "cmn_Hant"),
             ("zh_TW", "en zh", "zh"),

@@ -8,9 +8,9 @@ mod languages;
 mod learned;
 mod normalizer;
 mod renaming;
+mod scores;
 mod segmenter;
 mod spm;
-mod trie;
 mod vocabulary;
 
 use std::borrow::Cow;

@@ -3,10 +3,10 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use super::trie::Trie;
+use super::scores::Scores;
 
 pub(super) struct Segmenter {
-    pub pieces: Trie,
+    pub pieces: Scores,
     pub algorithm: Algorithm,
 }
 
@@ -14,7 +14,7 @@ pub(super) enum Algorithm {
     /// The cut with the highest sum of scores.
     Unigram { unknown_score: f32 },
     /// Joins neighbours, highest score first. The `whole` pieces are taken as they stand and never joined.
-    BytePair { whole: Trie },
+    BytePair { whole: Scores },
 }
 
 impl Segmenter {
@@ -70,7 +70,7 @@ impl Segmenter {
         ends
     }
 
-    fn merge(&self, word: &str, whole: &Trie) -> Vec<End> {
+    fn merge(&self, word: &str, whole: &Scores) -> Vec<End> {
         // The symbol that starts at each byte, if any.
         let mut symbols: Vec<Option<Symbol>> = vec![None; word.len() + 1];
         let (mut previous, mut start) = (None, 0);

@@ -8,8 +8,8 @@ use sentencepiece_rs::SentencePieceProcessor;
 
 use super::files;
 use super::normalizer::Normalizer;
+use super::scores::Scores;
 use super::segmenter::{Algorithm, Segmenter};
-use super::trie::Trie;
 use crate::checkpoint::broken;
 
 // The file's numbers for kinds of piece and for algorithms.
@@ -104,7 +104,7 @@ impl SentencePiece {
 }
 
 fn segmenter(entries: &[Entry], algorithm: i32) -> Option<Segmenter> {
-    let (mut pieces, mut whole) = (Trie::with_capacity(entries.len()), Trie::with_capacity(0));
+    let (mut pieces, mut whole) = (Scores::with_capacity(entries.len()), Scores::with_capacity(0));
     let mut lowest = 0.0_f32;
     for entry in entries.iter().filter(|entry| entry.is_text()) {
         if entry.kind() == USER_DEFINED {

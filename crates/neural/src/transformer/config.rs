@@ -41,6 +41,8 @@ pub struct Config {
     pub buckets: (usize, usize),
     pub start: Piece,
     pub padding: usize,
+    /// Whether a stored output layer is to be passed over for the embeddings. Some of OPUS-MT's hold a stale one.
+    pub is_always_tied: bool,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +74,7 @@ struct Bart {
     decoder_ffn_dim: usize,
     activation_function: String,
     scale_embedding: Option<bool>,
+    tie_word_embeddings: Option<bool>,
     max_position_embeddings: usize,
     decoder_start_token_id: u32,
     pad_token_id: usize,
@@ -141,6 +144,7 @@ impl Config {
             ),
             start: Piece(t5.decoder_start_token_id.unwrap_or(0)),
             padding: 0,
+            is_always_tied: false,
         })
     }
 
@@ -162,6 +166,7 @@ impl Config {
             buckets: (32, 128),
             start: Piece(bart.decoder_start_token_id),
             padding: bart.pad_token_id,
+            is_always_tied: family == Family::Marian && bart.tie_word_embeddings != Some(false),
         })
     }
 }

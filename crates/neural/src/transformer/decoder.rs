@@ -69,7 +69,7 @@ impl<'a> Decoder<'a> {
         self.pass.embed(network, stack, &inputs);
         for &row in rows {
             let node = &mut self.nodes[row];
-            node.cache.resize(stack.layers.len() * 2 * stack.heads.width());
+            node.cache.resize(stack.layers.len() * stack.heads.kept_width());
             node.attention.clear();
             node.attention
                 .resize(node.sentence.as_ref().map_or(0, |source| source.len - network.source_prefix.len()), 0.0);
@@ -91,10 +91,10 @@ impl<'a> Decoder<'a> {
 
     fn attend_to_ancestors(&mut self, rows: &[State], layer: usize) {
         let (stack, pass) = (&self.network.decoder, &mut self.pass);
-        let width = stack.heads.width();
-        let span = layer * 2 * width..(layer + 1) * 2 * width;
+        let (width, kept) = (stack.heads.width(), stack.heads.kept_width());
+        let span = layer * kept..(layer + 1) * kept;
         for (row, &state) in rows.iter().enumerate() {
-            self.nodes[state].cache[span.clone()].copy_from_slice(&pass.projected.row(row)[width..3 * width]);
+            stack.heads.keep(&pass.projected.row(row)[width..3 * width], &mut self.nodes[state].cache[span.clone()]);
         }
         let mut ancestors = Vec::new();
         for (row, &state) in rows.iter().enumerate() {

@@ -5,6 +5,7 @@ mod decoder;
 mod encoder;
 mod layers;
 mod names;
+mod packed;
 mod positions;
 mod taught;
 mod weights;
@@ -18,6 +19,7 @@ use self::config::Config;
 use self::decoder::Decoder;
 use self::layers::{Output, Stack};
 use self::names::Half;
+use self::packed::PackedLayers;
 pub(crate) use self::taught::Taught;
 use self::weights::Loader;
 use crate::checkpoint::Checkpoint;
@@ -48,8 +50,19 @@ pub struct Network {
 
 impl Network {
     pub fn open(folder: &Path, tokenizer: &Tokenizer, precision: Precision) -> Result<Self> {
-        let config = Config::read(folder)?;
-        let loader = Loader { folder, checkpoint: Checkpoint::open(folder)?, config: &config, precision };
+        Self::open_cached(folder, tokenizer, precision, None)
+    }
+
+    /// `cache` is a folder for this checkpoint alone, in which its int8 layers are kept.
+    pub fn open_cached(
+        folder: &Path,
+        tokenizer: &Tokenizer,
+        precision: Precision,
+        cache: Option<&Path>,
+    ) -> Result<Self> {
+        let (config, cache) =
+            (Config::read(folder)?, cache.filter(|_| precision == Precision::Int8).map(PackedLayers::new));
+        let loader = Loader { folder, checkpoint: Checkpoint::open(folder)?, config: &config, precision, cache };
         let stacks = || rayon::join(|| loader.stack(Half::Encoder), || loader.stack(Half::Decoder));
         let (output, (encoder, decoder)) = rayon::join(|| loader.output(), stacks);
         let (encoder, decoder, output) = (encoder?, decoder?, output?);

@@ -9,15 +9,20 @@ use rayon::prelude::*;
 use super::config::{Config, Family, StackShape};
 use super::layers::{Attention, FeedForward, Layer, Output, Stack};
 use super::names::{AttentionNames, Half, OUTPUT, OUTPUT_BIAS};
+use super::packed::PackedLayers;
 use super::positions::RelativeBias;
 use crate::checkpoint::{Checkpoint, Tensor};
 use crate::tokenizer::{Side, Tokenizer};
+
+/// The bias of a piece that is never written. It is finite, so that it can be trained.
+const NEVER: f32 = -100.0;
 
 pub struct Loader<'a> {
     pub folder: &'a Path,
     pub checkpoint: Checkpoint,
     pub config: &'a Config,
     pub precision: Precision,
+    pub cache: Option<PackedLayers>,
 }
 
 /// A matrix as stored, with its bias if it has one, and a factor for both.
@@ -37,7 +42,8 @@ impl Loader<'_> {
         let bias = if half == Half::Encoder { RelativeBias::both_ways } else { RelativeBias::backwards };
         let bias = table.transpose()?.map(|table| bias(&table.to_vec(), self.config)).unwrap_or_default();
         let embeddings = self.embeddings(half)?;
-        Ok(Stack { embeddings, layers: layers.collect::<Result<_>>()?, heads: padded(shape), last_norm, bias })
+        let heads = Heads { are_halved: half == Half::Decoder && self.precision == Precision::Int8, ..padded(shape) };
+        Ok(Stack { embeddings, layers: layers.collect::<Result<_>>()?, heads, last_norm, bias })
     }
 
     /// Given the pieces that the weights can read, and that they can write.
@@ -54,18 +60,32 @@ impl Loader<'_> {
     }
 
     pub fn output_table(&self) -> Result<Tensor> {
-        if self.checkpoint.tensor(OUTPUT).is_some() { self.table(OUTPUT) } else { self.embeddings(Half::Decoder) }
+        let tied = self.embeddings(Half::Decoder)?;
+        match self.checkpoint.tensor(OUTPUT) {
+            Some(own) if !self.config.is_always_tied || own.shape() != tied.shape() => self.table(OUTPUT),
+            _ => Ok(tied),
+        }
+    }
+
+    pub fn output_biases(&self, size: usize) -> Result<Vec<f32>> {
+        let mut biases = match self.checkpoint.tensor(OUTPUT_BIAS) {
+            Some(_) => self.tensor(OUTPUT_BIAS, &[1, size])?.to_vec(),
+            None => vec![0.0; size],
+        };
+        // Marian has no padding, and its converter adds a last row of zeros, whose logit can be among the highest.
+        let Config { family, padding, start, .. } = *self.config;
+        if family == Family::Marian && padding + 1 == size && start.index() == padding {
+            biases[padding] = NEVER;
+        }
+        Ok(biases)
     }
 
     pub fn output(&self) -> Result<Output> {
         let weights = self.output_table()?;
         let (size, scale) = (weights.shape()[0], self.config.output_scale);
-        let biases = match self.checkpoint.tensor(OUTPUT_BIAS) {
-            Some(_) => self.tensor(OUTPUT_BIAS, &[1, size])?.to_vec(),
-            None => vec![0.0; size],
-        };
+        let biases = self.output_biases(size)?;
         let dense = Dense { weights, biases, scale };
-        let packed = Linear::new(size, self.config.width, self.precision, |output, row| {
+        let packed = self.pack(OUTPUT, [size, self.config.width], |output, row| {
             // The largest tensor by far: its pages go as it is read, or they would double the peak.
             if output % 4096 == 4095 {
                 dense.weights.release_rows(output - 4095..output);
@@ -114,8 +134,8 @@ impl Loader<'_> {
         if self.config.family != Family::T5 {
             parts[0].scale = (shape.head_size as f32).sqrt().recip();
         }
-        let project = |parts: &[Dense]| {
-            let linear = Linear::new(parts.len() * heads.width(), width, self.precision, |output, row| {
+        let project = |name: &str, parts: &[Dense]| {
+            let linear = self.pack(name, [parts.len() * heads.width(), width], |output, row| {
                 let (part, head, within) =
                     (output / heads.width(), output % heads.width() / heads.size, output % heads.size);
                 if within < shape.head_size { parts[part].read(head * shape.head_size + within, row) } else { 0.0 }
@@ -124,7 +144,7 @@ impl Loader<'_> {
             linear
         };
         let (output, mut unpadded) = (self.dense(&names[3], width, inner)?, vec![0.0; inner]);
-        let packed = Linear::new(width, heads.width(), self.precision, |index, row| {
+        let packed = self.pack(&names[3], [width, heads.width()], |index, row| {
             let bias = output.read(index, &mut unpadded);
             for (head, values) in row.chunks_exact_mut(heads.size).zip(unpadded.chunks_exact(shape.head_size)) {
                 head[..shape.head_size].copy_from_slice(values);
@@ -134,17 +154,26 @@ impl Loader<'_> {
         output.weights.release();
         Ok(Attention {
             norm: self.norm(&norm)?,
-            input: project(if joint { &parts } else { &parts[..1] }),
-            source: (!joint).then(|| project(&parts[1..])),
+            input: project(&names[0], if joint { &parts } else { &parts[..1] }),
+            source: (!joint).then(|| project(&names[1], &parts[1..])),
             output: packed,
         })
     }
 
     fn linear(&self, name: &str, outputs: usize, inputs: usize) -> Result<Linear> {
         let dense = self.dense(name, outputs, inputs)?;
-        let linear = Linear::new(outputs, inputs, self.precision, |output, row| dense.read(output, row));
+        let linear = self.pack(name, [outputs, inputs], |output, row| dense.read(output, row));
         dense.weights.release();
         Ok(linear)
+    }
+
+    /// As [`Linear::new`] does, unless the cache has a layer of this name.
+    fn pack(&self, name: &str, shape: [usize; 2], read: impl FnMut(usize, &mut [f32]) -> f32) -> Linear {
+        let pack = || Linear::new(shape[0], shape[1], self.precision, read);
+        match &self.cache {
+            Some(cache) => cache.get(name, shape, pack),
+            None => pack(),
+        }
     }
 
     fn dense(&self, name: &str, outputs: usize, inputs: usize) -> Result<Dense> {
@@ -184,5 +213,5 @@ impl Dense {
 
 /// The attention kernels take heads of whole vectors, and zeros change nothing.
 fn padded(shape: StackShape) -> Heads {
-    Heads { count: shape.heads, size: shape.head_size.next_multiple_of(LANES) }
+    Heads { count: shape.heads, size: shape.head_size.next_multiple_of(LANES), are_halved: false }
 }

@@ -122,7 +122,7 @@ impl<'a> Scoring<'a> {
     pub fn estimates(&mut self, choices: &[Choice]) -> Vec<[f32; 2]> {
         let weights = &self.model.weights[..];
         let own = &weights[self.model.first_choice_feature()..];
-        let mut estimates: Vec<_> = choices.iter().map(|choice| [crate::dot(own, &choice.features); 2]).collect();
+        let mut estimates: Vec<_> = choices.iter().map(|choice| [lichen_core::dot(own, &choice.features); 2]).collect();
         let numbers = Vec::from_iter(0..choices.len());
         let phrases: Vec<_> = numbers.chunks(1).map(|choices| Phrase { after: None, choices, ends: false }).collect();
         for (scorer, weight) in weights[..self.cursors.len()].iter().enumerate() {

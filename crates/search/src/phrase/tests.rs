@@ -194,7 +194,7 @@ fn without_pruning_the_best_distinct_outputs_are_those_of_exhaustive_search() {
             assert_eq!(found.len(), scores.len().min(30), "{seed}");
             for ((score, derivation), wanted) in found.into_iter().zip(&scores) {
                 let words: Vec<Word> = derivation.iter().flat_map(|&at| problem.choices[at].words.clone()).collect();
-                let rescored = crate::dot(&model.weights, &decoder.features(&problem, &[derivation])[0]);
+                let rescored = lichen_core::dot(&model.weights, &decoder.features(&problem, &[derivation])[0]);
                 assert!([score, rescored, expected[&words]].iter().all(|one| (one - wanted).abs() < 1e-3), "{seed}");
             }
             let mut best = vec![0.0];
@@ -270,7 +270,9 @@ fn the_narrowest_search_covers_a_long_sentence_once_and_in_the_order_asked() {
             assert!(order.iter().filter(|position| problem.in_order.contains(position)).is_sorted());
             order.sort_unstable();
             assert!(order.into_iter().eq(0..150));
-            assert!((score - crate::dot(&model.weights, &decoder.features(&problem, &[derivation])[0])).abs() < 0.05);
+            assert!(
+                (score - lichen_core::dot(&model.weights, &decoder.features(&problem, &[derivation])[0])).abs() < 0.05
+            );
         });
     }
 }

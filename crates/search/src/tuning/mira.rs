@@ -1,9 +1,9 @@
 //! Steps away from the translation that the model most overrates, towards a good one that it can reach.
 
+use lichen_core::dot;
 use lichen_core::metrics::Metric;
 
 use super::{Candidates, chosen, highest};
-use crate::dot;
 
 const EPOCHS: usize = 12;
 const LONGEST_STEP: f32 = 0.01;

@@ -5,10 +5,9 @@ mod mira;
 #[cfg(test)]
 mod tests;
 
+use lichen_core::dot;
 use lichen_core::metrics::{Metric, Statistics};
 use rayon::prelude::*;
-
-use crate::dot;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tuner {

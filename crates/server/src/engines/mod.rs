@@ -79,7 +79,9 @@ impl Offered {
         let sources: Vec<&Language> = writing.iter().map(|served| &served.from).collect();
         let source = from.or_else(|| detect(text, &sources).map(|found| found.0));
         // An engine reads the language of any region, but writes that of one.
-        let reading = writing.iter().filter(|served| source.is_some_and(|source| served.from.code() == source.code()));
+        let reading = writing
+            .iter()
+            .filter(|served| source.is_some_and(|source| served.from.current_code() == source.current_code()));
         let fits = |served: &Served| (fit(&served.to, to), source.and_then(|source| fit(&served.from, source)));
         reading.rev().max_by_key(|served| fits(served)).map(|&served| served.clone()).ok_or_else(|| {
             let pairs: Vec<String> = self.0.iter().map(|served| format!("{} to {}", served.from, served.to)).collect();

@@ -15,6 +15,7 @@ pub use self::upload::Upload;
 use crate::engines::Offered;
 use crate::failure::{Answer, Failure};
 use crate::guard::{Access, key_in};
+use crate::languages;
 use crate::server::Shared;
 
 /// Where DeepL, LibreTranslate and Apertium put a key.
@@ -91,11 +92,11 @@ impl Params {
 
     /// `None` for `auto` too.
     pub fn source_language(&self, name: &str) -> Answer<Option<Language>> {
-        Ok(self.text(name)?.filter(|code| !code.eq_ignore_ascii_case("auto")).map(str::parse).transpose()?)
+        Ok(self.text(name)?.filter(|code| !code.eq_ignore_ascii_case("auto")).map(languages::parse).transpose()?)
     }
 
     pub fn language(&self, name: &str) -> Answer<Language> {
-        Ok(self.needed(name)?.parse()?)
+        Ok(languages::parse(self.needed(name)?)?)
     }
 
     pub fn parsed<T: DeserializeOwned>(&self, name: &str) -> Answer<Option<T>> {

@@ -29,7 +29,9 @@ pub async fn translate(params: Params) -> Answer<Json<Value>> {
     params.value("q").ok_or_else(|| missing("q"))?;
     let texts = [params.text("q")?.unwrap_or_default().to_owned()];
     let (work, offered, wish) = (&params.server.work, params.engines()?, |_: &_| Ok(Wish::default()));
-    let found = markup::translate_each(work, &offered, (Some(&from), &to), &texts, Markup::Plain, wish).await?;
+    let is_html = params.text("format")?.or(params.text("deformat")?).is_some_and(|format| format.starts_with("html"));
+    let kind = if is_html { Markup::Html } else { Markup::Plain };
+    let found = markup::translate_each(work, &offered, (Some(&from), &to), &texts, kind, wish).await?;
     Ok(success(json!({"translatedText": found[0].1[0]})))
 }
 

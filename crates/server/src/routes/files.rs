@@ -11,7 +11,7 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HOST};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, text::on_one_line};
 use lichen_engine::{Console, Engine, Options};
 use lichen_formats::{Catalogue, Document, is_po, read_lines};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -99,7 +99,9 @@ fn draft(engine: &Engine, path: &Path) -> Result<Vec<u8>> {
     }
     let mut text = String::new();
     for lines in read_lines(path)?.chunks(LINES_AT_ONCE) {
-        engine.translate(lines, options)?.iter().for_each(|line| text.extend([&line.alternatives[0].text, "\n"]));
+        text.extend(
+            engine.translate(lines, options)?.iter().map(|line| on_one_line(&line.alternatives[0].text) + "\n"),
+        );
     }
     Ok(text.into())
 }

@@ -8,7 +8,6 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use lichen_engine::{Correction, Folder, Forgotten, Learned, Rank, Translation};
-use lichen_formats::MAX_LINE_BYTES;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -123,11 +122,9 @@ async fn learn(Teacher(params): Teacher) -> Answer<Json<Learned>> {
 
 /// They are on disk when it returns.
 pub async fn correct(params: &Params, served: Arc<Served>, corrections: Vec<Correction>) -> Answer<Learned> {
-    // The engine words the refusal. If the pairs are sound, its folder is at fault.
-    let is_unfit = |side: &String| side.trim().is_empty() || side.len() > MAX_LINE_BYTES;
-    let has_unfit = corrections.iter().any(|pair| is_unfit(&pair.source) || is_unfit(&pair.target));
-    let blame = if has_unfit { Failure::bad } else { Failure::internal };
-    let learned = params.server.work.quick(move || served.folder().correct(&corrections).map_err(blame)).await?;
+    corrections.iter().try_for_each(Correction::check).map_err(Failure::bad)?;
+    let learned =
+        params.server.work.quick(move || served.folder().correct(&corrections).map_err(Failure::internal)).await?;
     params.server.metrics.learned.inc_by(learned.pairs as u64);
     Ok(learned)
 }

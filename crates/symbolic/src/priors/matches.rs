@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use lichen_core::{Columns, Piece, Prior, Step};
+use lichen_core::{Columns, Piece, Prior, Step, dot};
 use rustc_hash::FxHashMap;
 
-use super::dot;
 use super::witnesses::{Witness, witnesses};
 use crate::fuzzy::Found;
 use crate::stems::{Shape, Stem};

@@ -46,7 +46,3 @@ impl Tables {
 fn magnitude(count: u32) -> f32 {
     (count as f32).ln_1p() / 5.0
 }
-
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
-}

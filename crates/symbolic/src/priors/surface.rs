@@ -1,8 +1,7 @@
 //! What needs no memory: the look of a candidate, repetition, and how far the translation has come.
 
-use lichen_core::{Columns, Piece, Prior, Step};
+use lichen_core::{Columns, Piece, Prior, Step, dot};
 
-use super::dot;
 use crate::stems::{Shape, opens_with_capital};
 use crate::{Stems, Tables};
 

@@ -1,9 +1,9 @@
 //! The lexicon's view: which source pieces a candidate could translate, and whether they are due (Eq. 177-179).
 
-use lichen_core::{Columns, Piece, Prior, Step};
+use lichen_core::{Columns, Piece, Prior, Step, dot};
 use rustc_hash::FxHashMap;
 
-use super::{dot, magnitude};
+use super::magnitude;
 use crate::Stems;
 use crate::lexicon::Lexicon;
 use crate::stems::Stem;

@@ -29,9 +29,9 @@ impl World {
         Self { server, home: TempDir::new().unwrap() }
     }
 
-    fn publish_opus(&self) {
-        self.server.publish(OPUS, &[("config.json", r#"{"model_type": "marian"}"#), ("pytorch_model.bin", WEIGHTS)]);
-        self.server.publish(OPUS, &[("source.spm", "en"), ("target.spm", "de"), ("vocab.json", "{}")]);
+    fn publish_opus(&self, name: &str) {
+        self.server.publish(name, &[("config.json", r#"{"model_type": "marian"}"#), ("pytorch_model.bin", WEIGHTS)]);
+        self.server.publish(name, &[("source.spm", "en"), ("target.spm", "de"), ("vocab.json", "{}")]);
     }
 
     fn hub_with(&self, extra: &[(&str, &str)]) -> Hub {
@@ -81,7 +81,7 @@ fn only_the_needed_files_are_downloaded_and_only_once() {
 #[test]
 fn auto_prefers_opus_mt() {
     let world = World::new();
-    world.publish_opus();
+    world.publish_opus(OPUS);
     let base = world.auto("de-AT").unwrap();
     assert_eq!(base.name, OPUS);
     assert_eq!(listing(&base.folder), "config.json pytorch_model.bin source.spm target.spm vocab.json");
@@ -91,11 +91,21 @@ fn auto_prefers_opus_mt() {
 }
 
 #[test]
+fn auto_takes_the_large_opus_mt_where_there_is_no_other() {
+    let (world, large) = (World::new(), "Helsinki-NLP/opus-mt-tc-big-en-tr");
+    world.publish_opus(large);
+    assert_eq!(world.auto("tr").unwrap().name, large);
+    world.server.take_requests();
+    assert_eq!(world.auto("tr").unwrap().name, large);
+    assert!(world.server.take_requests().is_empty());
+}
+
+#[test]
 fn a_refusal_is_remembered_for_a_while() {
     let world = World::new();
     let base = world.auto("de").unwrap();
     assert!(base.name == T5 && base.reason.contains(OPUS) && base.reason.contains("401"), "{base:?}");
-    world.publish_opus();
+    world.publish_opus(OPUS);
     world.server.take_requests();
     assert_eq!(world.auto("de").unwrap().name, T5);
     assert!(world.server.take_requests().is_empty());
@@ -108,7 +118,7 @@ fn a_refusal_is_remembered_for_a_while() {
 fn a_network_failure_falls_back_only_to_a_cached_model_and_is_not_remembered() {
     for fault in [Fault::HangUp, Fault::Status(503), Fault::Status(429)] {
         let world = World::new();
-        world.publish_opus();
+        world.publish_opus(OPUS);
         world.fail(Some(fault));
         assert!(world.auto("de").unwrap_err().to_string().contains("check the connection"));
         world.fail(None);

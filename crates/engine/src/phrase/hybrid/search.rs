@@ -1,8 +1,8 @@
 //! Finds candidates by one of the three methods, and scores each whole.
 
 use indicatif::ProgressBar;
+use lichen_core::dot;
 use lichen_core::text::Format;
-use lichen_search::dot;
 use lichen_search::phrase::{Decoder, Lattice, Limits, Member, Model, Problem, Tokens};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -14,7 +14,7 @@ use super::pieces::{Pieces, Race};
 use super::spelling::{ForJointModel, ForNetwork};
 use crate::glossary::Term;
 use crate::message::{Alternative, Drafts, Part};
-use crate::translate::Translator;
+use crate::translator::Translator;
 use crate::{Method, Options};
 
 /// Translations of the phrase system's that are scored again, and of a search that a network took part in.
@@ -138,10 +138,11 @@ impl Joining<'_> {
     pub(super) fn map<T: Sync, U: Send>(
         &self,
         items: &[T],
+        beam: Option<usize>,
         work: impl Fn(&mut Decoder, &T) -> U + Sync + Send,
     ) -> Vec<U> {
         let model = self.system.model(self.system.weights());
-        items.par_iter().map_init(|| Decoder::new(&model, self.system.settings.limits), work).collect()
+        items.par_iter().map_init(|| Decoder::new(&model, self.system.limits(beam)), work).collect()
     }
 }
 
@@ -161,7 +162,8 @@ impl Translator for Joining<'_> {
     }
 
     fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
-        self.map(parts, |decoder, part| {
+        // The other methods search a second time, and the beam is for that.
+        self.map(parts, options.beam.filter(|_| options.method == Method::Rerank), |decoder, part| {
             let mut alternatives = self.candidates(decoder, &part.text, &part.sentence, options, options.n_best.max(1));
             alternatives.truncate(options.listed());
             bar.inc(1);

@@ -8,7 +8,7 @@ use lichen_search::phrase::{Decoder, Member, Tokens};
 
 use super::pieces::{Pieces, Race};
 use super::spelling::ForNetwork;
-use crate::translate::Translator;
+use crate::translator::Translator;
 use crate::{BaseRequest, Console, Engine, Method, Options, Recipe};
 
 const SOURCES: [&str; 2] = ["could not open the vault \"%s\": %s", "Show the snapshot, and exit."];
@@ -37,7 +37,7 @@ fn phrase_by_phrase_a_network_scores_as_it_does_the_whole_sentence() {
         let written = system.write(&source, &problem, &derivation);
         let mut features = decoder.features(&problem, &[derivation]).remove(0);
         features[0] = model.log_probs(text, Format::default(), std::slice::from_ref(&written))[0];
-        assert!((score - lichen_search::dot(&joint.weights, &features)).abs() < 1e-2, "{written}");
+        assert!((score - lichen_core::dot(&joint.weights, &features)).abs() < 1e-2, "{written}");
     }
 }
 

@@ -1,10 +1,9 @@
 //! Fits a hybrid's weights: on the phrase system's lists, and then on those of the joint search as well.
 
 use lichen_core::metrics::{Metric, Statistics};
-use lichen_core::{Error, Result, Word};
+use lichen_core::{Error, Result, Word, dot};
 use lichen_neural::joint::{Affiliated, JointModel, Lessons};
 use lichen_neural::training::{Arithmetic, Plan, Run};
-use lichen_search::dot;
 use lichen_search::tuning::{Candidates, Tuner};
 
 use super::super::text::Source;
@@ -122,7 +121,7 @@ impl Joining<'_> {
         let (bar, options) =
             (job.console.bar("Tuning the hybrid", dev.len()), Options { method, ..Options::default() });
         let of_chunk = |chunk| {
-            self.map(chunk, |decoder, (source, [text, reference]): &(Source, [&str; 2])| {
+            self.map(chunk, None, |decoder, (source, [text, reference]): &(Source, [&str; 2])| {
                 bar.inc(1);
                 let found = self.candidates(decoder, text, source, options, usize::MAX).into_iter();
                 found.map(|one| (one.features, metric.statistics(&one.text, &[reference]))).collect()

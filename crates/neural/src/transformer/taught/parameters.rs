@@ -109,8 +109,13 @@ impl Taught {
 
     pub fn open(builder: &mut Builder, folder: &Path, tokenizer: &Tokenizer, renamings: &[Renaming]) -> Result<Self> {
         let config = Config::read(folder)?;
-        let loader =
-            Loader { folder, checkpoint: Checkpoint::open(folder)?, config: &config, precision: Precision::F32 };
+        let loader = Loader {
+            folder,
+            checkpoint: Checkpoint::open(folder)?,
+            config: &config,
+            precision: Precision::F32,
+            cache: None,
+        };
         let tables = [loader.embeddings(Half::Encoder)?, loader.embeddings(Half::Decoder)?, loader.output_table()?];
         let [encoder, decoder, head] = tables.map(|table| Tensor::new(&table.to_vec(), config.width));
         loader.check_size(tokenizer, [encoder.height(), decoder.height().min(head.height())])?;
@@ -134,6 +139,9 @@ impl Taught {
             let name = builder.weights.name(var);
             let values = loader.tensor(name, &stored_shape(name, builder.weights[var].shape()))?.to_vec();
             builder.weights[var].copy_from_slice(&values);
+        }
+        if let Some(bias) = bias {
+            builder.weights[bias].copy_from_slice(&loader.output_biases(pieces)?);
         }
         Ok(taught)
     }

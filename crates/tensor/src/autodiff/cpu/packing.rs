@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use crate::LANES;
 use crate::autodiff::{Arithmetic, Tensor};
+use crate::lanes::{Lanes, pair, prefetch_all};
 
 impl Arithmetic {
     pub(super) fn cells(self, depth: usize) -> usize {
@@ -61,12 +62,6 @@ impl Packed {
     }
 }
 
-#[inline(always)]
-fn pair(low: f32, high: f32) -> f32 {
-    let rounded = |value: f32| value.to_bits().wrapping_add(0x8000);
-    f32::from_bits(rounded(low) >> 16 | rounded(high) & 0xffff_0000)
-}
-
 kernel! {
     fn pack_strips<V>(matrix: View, arithmetic: Arithmetic, columns: Range<usize>, to: &mut [f32]) {
         let cells = arithmetic.cells(matrix.shape()[0]);
@@ -75,13 +70,32 @@ kernel! {
         }
         let mut rows = Tensor::zeros([LANES, cells]);
         for (first, strip) in columns.clone().step_by(LANES).zip(to.chunks_exact_mut(cells * LANES)) {
-            along(matrix, arithmetic, 0..cells, first..columns.end.min(first + LANES), &mut rows);
-            let rows: [&[f32]; LANES] = std::array::from_fn(|lane| &rows.row(lane)[..cells]);
-            for (cell, line) in strip.as_chunks_mut::<LANES>().0.iter_mut().enumerate().take(cells) {
-                *line = std::array::from_fn(|lane| rows[lane][cell]);
+            let (mut values, mut step) = (&matrix.values[first * matrix.step..], matrix.step);
+            if arithmetic == Arithmetic::Bf16 || first + LANES > columns.end {
+                along(matrix, arithmetic, 0..cells, first..columns.end.min(first + LANES), &mut rows);
+                (values, step) = (&rows, cells);
+            }
+            for (cell, lines) in (0..).step_by(LANES).zip(strip.as_chunks_mut::<LANES>().0.chunks_mut(LANES)) {
+                let mut square = [V::splat(0.0); LANES];
+                for (row, line) in square.iter_mut().enumerate() {
+                    *line = V::read(values, row * step + cell);
+                }
+                for (line, column) in lines.iter_mut().zip(shuffled(shuffled(shuffled(shuffled(square))))) {
+                    *line = column.line();
+                }
             }
         }
     }
+}
+
+/// Four of these transpose a square.
+#[inline(always)]
+fn shuffled<V: Lanes>(square: [V; LANES]) -> [V; LANES] {
+    let mut next = square;
+    for (row, two) in next.as_chunks_mut().0.iter_mut().enumerate() {
+        *two = square[row].zip(square[row + LANES / 2]);
+    }
+    next
 }
 
 /// Where the depth runs along the stored rows. Makes `[rows][cells]`.
@@ -111,19 +125,22 @@ pub(super) fn across<const WIDTH: usize>(
     columns: Range<usize>,
     to: &mut [f32],
 ) {
-    let (lines, mut buffer) = (to.as_chunks_mut::<WIDTH>().0, Vec::with_capacity(columns.len()));
+    let (lines, mut buffer) = (to.as_chunks_mut::<WIDTH>().0, vec![0.0; columns.len()]);
     for (index, cell) in cells.clone().enumerate() {
+        // Short parts of rows that lie far apart, which the processor does not foresee.
+        let each = if arithmetic == Arithmetic::F32 { 1 } else { 2 };
+        for row in (each * (cell + 2)..each * (cell + 3)).take_while(|&row| row < matrix.stored[0]) {
+            prefetch_all(&matrix.stored_row(row)[columns.start..columns.end.min(columns.start + 256)]);
+        }
         let row = if arithmetic == Arithmetic::F32 {
             &matrix.stored_row(cell)[columns.clone()]
         } else {
             let low = &matrix.stored_row(2 * cell)[columns.clone()];
-            buffer.clear();
-            buffer.resize(low.len(), 0.0);
             if 2 * cell + 1 < matrix.stored[0] {
-                buffer.copy_from_slice(&matrix.stored_row(2 * cell + 1)[columns.clone()]);
-            }
-            for (high, &low) in buffer.iter_mut().zip(low) {
-                *high = pair(low, *high);
+                let both = low.iter().zip(&matrix.stored_row(2 * cell + 1)[columns.clone()]);
+                buffer.iter_mut().zip(both).for_each(|(cell, (&low, &high))| *cell = pair(low, high));
+            } else {
+                buffer.iter_mut().zip(low).for_each(|(cell, &low)| *cell = pair(low, 0.0));
             }
             &buffer[..]
         };

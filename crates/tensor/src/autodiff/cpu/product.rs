@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::packing::{Packed, View, across, along};
 use crate::LANES;
 use crate::autodiff::{Arithmetic, Tensor};
-use crate::lanes::{Lanes, Line};
+use crate::lanes::{Lanes, Line, lines_mut, prefetch};
 
 /// Rows in registers, and the most rows and cells of the left factor that stay in the second cache.
 const TILE: usize = 6;
@@ -212,7 +212,7 @@ fn tile<V: Lanes, C: Cells<V>, const M: usize, const N: usize>(
         }
     }
     for cell in 0..depth {
-        prefetch(upcoming.as_ptr().wrapping_add(cell).cast());
+        prefetch(upcoming.as_ptr().wrapping_add(cell));
         let mut lines = [V::splat(0.0); N];
         for (line, strip) in lines.iter_mut().zip(right) {
             // SAFETY: `strips` cut them all to the same length.
@@ -225,6 +225,20 @@ fn tile<V: Lanes, C: Cells<V>, const M: usize, const N: usize>(
                 *sum = C::mul_add(factor, line, *sum);
             }
         }
+    }
+    if first_column + N * LANES <= target.width {
+        for (row, sums) in (first_row..).zip(sums) {
+            let lines = lines_mut(&mut target.values[row * target.width + first_column..][..N * LANES]);
+            let before: [Line; N] = match target.onto {
+                Onto::Zero => [[0.0; LANES]; N],
+                Onto::Row(bias) => *bias[first_column..].as_chunks().0.first_chunk().expect("a bias for each column"),
+                Onto::Output => *lines.first_chunk().expect("as cut"),
+            };
+            for ((line, sum), before) in lines.iter_mut().zip(sums).zip(&before) {
+                *line = sum.add(V::load(before)).line();
+            }
+        }
+        return M;
     }
     // By way of memory, so that the ragged edge does not keep the sums out of registers.
     let mut done = [[[0.0; LANES]; N]; M];
@@ -245,13 +259,4 @@ fn tile<V: Lanes, C: Cells<V>, const M: usize, const N: usize>(
         }
     }
     M
-}
-
-#[inline(always)]
-fn prefetch(_place: *const f32) {
-    // SAFETY: a prefetch may point anywhere, and every x86-64 has the instruction.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_place.cast());
-    }
 }

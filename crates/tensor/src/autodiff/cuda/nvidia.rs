@@ -83,6 +83,9 @@ impl Nvidia {
                     "the GPU has compute capability {major}.{minor}, and bf16 needs 8.0; use --device cpu"
                 ));
             }
+            if attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
+                return Err("the GPU has no memory pools, as some virtual ones do not; use --device cpu".into());
+            }
             let code = std::thread::spawn(move || compile(&format!("sm_{major}{minor}")));
             let context = cu::primary_ctx::retain(device).map_err(failed)?;
             cu::ctx::set_current(context).map_err(failed)?;

@@ -1,0 +1,18 @@
+//! Small changes to a text.
+
+use std::ops::Range;
+
+/// With each range replaced. They are in order, and none overlaps another.
+pub fn spliced(text: &str, edits: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
+    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    for (range, replacement) in edits {
+        result.extend([&text[copied..range.start], &replacement]);
+        copied = range.end;
+    }
+    result + &text[copied..]
+}
+
+/// For output that goes line for line. A stored translation may have line breaks that its source lacks.
+pub fn on_one_line(text: &str) -> String {
+    text.replace("\r\n", " ").replace(['\r', '\n'], " ")
+}
