@@ -53,7 +53,7 @@ def full(bench: Bench) -> None:
     usage = lichen("align", *text(bench, "full"), "-o", bench.work / "output")
     rate = error_rate(bench, read_links(bench.work / "output", len(lines(bench.hansards / "test.align"))))
     report(
-        "AER, Hansards full", f"{rate:.2f}, in {usage.cpu:.0f} CPU s and {usage.megabytes:.0f} MB", "<= 7.0", rate <= 7
+        "AER, Hansards full", f"{rate:.2f}, in {usage.cpu:.0f} CPU s and {usage.megabytes:.0f} MB", "≤ 7.0", rate <= 7
     )
 
 

@@ -17,7 +17,8 @@ def worst_difference(folder: Path, source: str, target: str, expected: list[list
     ours = json.loads(subprocess.check_output([LOGITS, folder, "en", "de", source, target]))
     # `expected` also has rows for the language token that some families are made to begin with.
     rows = zip(ours, expected[-len(ours) :], strict=True)
-    return float(max(abs(a - b) for row in rows for a, b in zip(*row, strict=True)))
+    # The last piece is Marian's padding, which Lichen bars.
+    return float(max(abs(a - b) for row in rows for a, b in list(zip(*row, strict=True))[:-1]))
 
 
 def logits(bench: Bench) -> None:

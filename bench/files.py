@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import polib
-from harness import LICHEN, Bench, lichen, lines, report, run, write_lines
+from harness import LICHEN, Bench, counted, lichen, lines, report, run, write_lines
 from translate.storage.xliff import xlifffile
 from translate.storage.xliff2 import Xliff2File
 
@@ -51,6 +51,7 @@ def beyond_units(path: Path) -> dict[str, int]:
     return {"further segments": sum(max(0, count - 1) for count in counts)}
 
 
+@counted("Other tools' TMX, XLIFF and PO files whose units are all accounted for")
 def memories(bench: Bench) -> None:
     for path, units in samples(bench, "tmx/", "xliff/", "po/"):
         source, target = languages(path)
@@ -64,6 +65,7 @@ def memories(bench: Bench) -> None:
         report(path.name, read.replace(" from it", ""), target_count, is_met)
 
 
+@counted("XLIFF files whose drafts open in Translate Toolkit, with the rest unchanged")
 def documents(bench: Bench) -> None:
     """Each sample, with its targets taken out and as it is, and Translate Toolkit's view of the drafts."""
     pair = [bench.work / "source.txt", bench.work / "target.txt"]
@@ -101,12 +103,12 @@ def large_tmx(bench: Bench) -> None:
                 file.write(f'    <tuv xml:lang="{language}">\n      <seg>{first}{space}{rest}</seg>\n    </tuv>\n')
             file.write("  </tu>\n")
         file.write("</body></tmx>\n")
-    what = f"A TMX of {units:,} units and {path.stat().st_size / 1e6:.0f} MB"
+    what = f"Reading a TMX of {units:,} units and {path.stat().st_size / 1e6:.0f} MB"
     build = [str(LICHEN), "build", str(bench.work / "large"), "--from", "en", "--to", "fr", "--memory", str(path)]
     # A base is looked for once the memory is read, so a missing one ends the build there.
     missing = str(bench.work / "missing")
     reading = run("bash", "-c", '"$@" 2>&1 | grep "^Read"', "-", *build, "--base", missing)
-    report(f"{what}: reading", f"{reading.megabytes:.0f} MB, {reading.cpu:.0f} CPU s")
+    report(what, f"{reading.megabytes:.0f} MB, {reading.cpu:.0f} CPU s")
     if not bench.is_quick:
         whole = run(*build, "--quiet")
-        report(f"{what}: the whole build", f"{whole.megabytes:.0f} MB", "< 2000", whole.megabytes < 2000)
+        report("  the whole build", f"{whole.megabytes:.0f} MB", "< 2000 MB", whole.megabytes < 2000)

@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from files import XML_LANG, samples
-from harness import BASE, LICHEN, Bench, bleu, lichen, lines, report, write_lines
+from harness import BASE, LICHEN, Bench, bleu, counted, lichen, lines, report, write_lines
 
 Terms = list[tuple[str, str]]
 
@@ -17,6 +17,7 @@ def has_term(section: ET.Element) -> bool:
     return any("".join(term.itertext()).strip() for term in section.findall(".//{*}term"))
 
 
+@counted("Other tools' TBX files whose entries are all accounted for")
 def termbases(bench: Bench) -> None:
     for path, units in samples(bench, "tbx/"):
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
@@ -79,14 +80,14 @@ def measure(work: Path, name: str, pairs: list[list[str]], terms: list[Terms], h
         return used, score, f"{used:.1f}% ({exact:.1f}% in their case), BLEU {score:.2f}"
 
     _, before, shown = scores(translated(work, sources, []))
-    report(f"{name}: {len(every)} terms, with no glossary", shown)
+    report(f"{name}, {len(every)} terms", f"With no glossary: {shown}")
     for way, outputs in [
         ("each line's own terms", with_own_terms(work, sources, terms)),
         ("one glossary for all lines", translated(work, sources, every)),
     ]:
         used, after, shown = scores(outputs)
-        verdict = ("98%, +0.5", used >= 98 and after - before >= 0.5) if has_targets else ("", None)
-        report(f"{name}: {way}", shown, *verdict)
+        verdict = ("98%; 0.5 more", used >= 98 and after - before >= 0.5) if has_targets else ("", None)
+        report(f"  {way}", shown, *verdict)
 
 
 def news(bench: Bench) -> None:
@@ -119,4 +120,4 @@ def caption_terms(data: Path) -> tuple[list[list[str]], list[Terms]]:
 
 
 def captions(bench: Bench) -> None:
-    measure(bench.work, "Terms from multi30k's dev set", *caption_terms(bench.data), False)
+    measure(bench.work, "multi30k's dev set", *caption_terms(bench.data), False)

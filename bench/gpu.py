@@ -19,7 +19,7 @@ def seconds_of(*peer: Argument) -> float:
 
 
 def race(what: str, ours: float, theirs: float) -> None:
-    report(what, f"{theirs / ours:.2f} times: {ours:.2f} against {theirs:.2f} s", ">= 1", theirs >= ours)
+    report(what, f"{theirs / ours:.2f} times: {ours:.2f} against {theirs:.2f} s", "≥ 1", theirs >= ours)
 
 
 def language_model(bench: Bench, text: Path) -> list[Argument]:

@@ -2,16 +2,20 @@
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polib
 import sacrebleu
+from figures import Figure
 
 ROOT = Path(__file__).resolve().parent.parent
 LICHEN = ROOT / "target/release/lichen"
@@ -21,6 +25,9 @@ BASE = "google-t5/t5-small"
 CATALOGUES = ["postgresql-de", "gimp-de", "git-fr"]
 
 Argument = str | float | Path
+
+# By the part that is running.
+REPORTED: list[Figure] = []
 
 
 class MissingPeerError(Exception):
@@ -34,11 +41,11 @@ class Usage:
     megabytes: float
 
 
-def run(*command: Argument) -> Usage:
+def run(*command: Argument, variables: dict[str, str] | None = None) -> Usage:
     """Runs a command in a process of its own, so that loading counts. GNU time measures it and its children."""
     with tempfile.NamedTemporaryFile("r") as measured:
         timed = ["time", "--format", "%U %S %e %M", "--output", measured.name, *map(str, command)]
-        if subprocess.run(timed).returncode:
+        if subprocess.run(timed, env=os.environ | (variables or {})).returncode:
             sys.exit(f"failed: {command!r}")
         user, system, wall, kibibytes = map(float, measured.read().split())
     return Usage(user + system, wall, kibibytes * 1024 / 1e6)
@@ -46,6 +53,13 @@ def run(*command: Argument) -> Usage:
 
 def lichen(*arguments: Argument) -> Usage:
     return run(LICHEN, "--quiet", *arguments)
+
+
+def seconds(*command: Argument) -> float:
+    """Wall time, for what is too quick for GNU time."""
+    began = time.perf_counter()
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - began
 
 
 def lichen_json(*arguments: Argument) -> Any:
@@ -65,14 +79,27 @@ def bleu(output: Path, reference: Path, tokenize: str = "13a") -> float:
     return float(sacrebleu.corpus_bleu(lines(output), [lines(reference)], tokenize=tokenize, force=True).score)
 
 
-def report(what: str, measured: str, target: str = "", met: bool | None = None) -> None:
-    verdict = {None: "", True: "met", False: "MISSED"}[met]
-    print(f"{what:<62} {measured:<44} {target:<14} {verdict}".rstrip())
+def report(
+    what: str, measured: str, target: str = "", met: bool | None = None, column: str = "", plot: str = ""
+) -> None:
+    verdict = {None: "", True: "met", False: "missed"}[met]
+    REPORTED.append(Figure("", "", what, column, measured, target, verdict, plot))
+    print(f"{f'{what}, {column}' if column else what:<72} {measured:<48} {target:<14} {verdict}".rstrip())
 
 
-def compare(what: str, ours: Usage, theirs: Usage, target: float) -> None:
-    ratio = theirs.cpu / ours.cpu
-    report(what, f"{ratio:.2f} times: {ours.cpu:.1f} against {theirs.cpu:.1f} CPU s", f">= {target}", ratio >= target)
+@contextmanager
+def counted(what: str) -> Iterator[None]:
+    """What is reported inside is printed, and the page has only how many met their target."""
+    first = len(REPORTED)
+    yield
+    verdicts, REPORTED[first:] = [one.verdict == "met" for one in REPORTED[first:]], []
+    report(what, f"{sum(verdicts)} of {len(verdicts)}", "all", all(verdicts))
+
+
+def compare(what: str, ours: Usage, theirs: Usage, target: float, column: str = "", plot: str = "speed") -> None:
+    ratio, measured = theirs.cpu / ours.cpu, f"{ours.cpu:.1f} against {theirs.cpu:.1f} CPU s"
+    measured += f", {ours.megabytes:.0f} against {theirs.megabytes:.0f} MB" * (theirs.megabytes > 0)
+    report(what, f"{ratio:.2f} times: {measured}", f"≥ {target}", ratio >= target, column, plot)
 
 
 @dataclass(frozen=True)
@@ -140,7 +167,7 @@ class Catalogue:
 class Bench:
     data: Path
     work: Path
-    # Where Moses's systems are trained, or found.
+    # Where the peers' models are made, or found.
     kept: Path
     peers: dict[str, Path | None]
     is_quick: bool

@@ -5,7 +5,21 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from harness import ROOT, Argument, Bench, Corpus, bleu, lichen, lichen_json, lines, report, run, write_lines
+from harness import (
+    ROOT,
+    Argument,
+    Bench,
+    Corpus,
+    Usage,
+    bleu,
+    compare,
+    lichen,
+    lichen_json,
+    lines,
+    report,
+    run,
+    write_lines,
+)
 
 TRAINING_PEERS = ROOT / "bench/training_peers.py"
 HALVES = ["phrase", "neural"]
@@ -29,7 +43,7 @@ def rare_recall(outcome: Any) -> float:
 
 
 def scores(outcome: Any) -> str:
-    return f"BLEU {outcome['bleu']:.2f}, chrF {outcome['chrf']:.2f}, rare words {rare_recall(outcome):.1f}"
+    return f"BLEU {outcome['bleu']:.2f}, rare words {rare_recall(outcome):.1f}%"
 
 
 def engines(bench: Bench) -> None:
@@ -37,20 +51,18 @@ def engines(bench: Bench) -> None:
     for corpus, minutes, metric, lead in [(small, 10, "chrf", 1), *((one, 30, "bleu", 2) for one in bench.corpora[:2])]:
         found = compared(bench, corpus, minutes, "--train", "rnn")
         for method, outcome in found.items():
-            report(f"{corpus.name}, {method}", f"{scores(outcome)}, {outcome['seconds']:.1f} s")
+            report(f"`{method}`", f"{outcome[metric]:.2f}", column=corpus.name)
         best = max(outcome[metric] for method, outcome in found.items() if method not in HALVES)
         gain = best - max(found[half][metric] for half in HALVES)
-        report(f"  the best hybrid above the better half, {metric}", f"{gain:.2f}", f">= {lead}", gain >= lead)
+        report("The best hybrid above the better half", f"{gain:.2f}", f"≥ {lead}", gain >= lead, corpus.name)
         if corpus is small:
-            report("  its chrF", f"{best:.2f}", ">= 24", best >= 24)
+            report("The best hybrid", f"{best:.2f}", "≥ 24", best >= 24, corpus.name)
             continue
         for method, other, least, most in [("rerank", "phrase", 2, 8), ("joint", "rerank", 0, 25)]:
-            gain, ratio = (
-                found[method]["bleu"] - found[other]["bleu"],
-                found[method]["seconds"] / found["neural"]["seconds"],
-            )
-            report(f"  {method} above {other}", f"{gain:.2f}", f">= {least}", gain >= least)
-            report("    its time against neural's", f"{ratio:.1f} times", f"<= {most}", ratio <= most)
+            gain = found[method]["bleu"] - found[other]["bleu"]
+            ratio = found[method]["seconds"] / found["neural"]["seconds"]
+            report(f"`{method}` above `{other}`", f"{gain:.2f}", f"≥ {least}", gain >= least, corpus.name)
+            report(f"`{method}`'s time against `neural`'s", f"{ratio:.1f}", f"≤ {most}", ratio <= most, corpus.name)
 
 
 def hierarchical(bench: Bench) -> None:
@@ -66,7 +78,7 @@ def hierarchical(bench: Bench) -> None:
         what = f"Hierarchical against flat phrases, {corpus.name}, {method}"
         report(what, f"{score:.2f} against {flat:.2f}", "1 more", score >= flat + 1)
         measured = f"{seconds / flat_seconds:.2f} times: {seconds:.1f} against {flat_seconds:.1f} CPU s"
-        report("  its time", measured, "<= 3", seconds <= 3 * flat_seconds)
+        report("  its time", measured, "≤ 3", seconds <= 3 * flat_seconds)
 
 
 def timed_bleu(bench: Bench, corpus: Corpus, *options: Argument) -> tuple[float, float]:
@@ -110,11 +122,13 @@ def fine_tuning(bench: Bench) -> None:
         )
         run(sys.executable, TRAINING_PEERS, "fine_tune", catalogue.folder, usage.cpu, source, output)
         theirs = bleu(output, reference)
-        report(f"Fine-tuned, {catalogue.name}", f"{tuned:.2f}; instant {instant:.2f}; PyTorch {theirs:.2f}")
+        report("Fine-tuned, and guided", f"{tuned:.2f}", column=catalogue.name, plot="quality")
+        report("Guided alone", f"{instant:.2f}", column=catalogue.name)
+        report("Fine-tuned in PyTorch", f"{theirs:.2f}", column=catalogue.name, plot="quality")
         gains.append([tuned - instant, tuned - theirs])
-    for what, each, least in zip(["the instant mode", "PyTorch"], zip(*gains, strict=True), [2, 4], strict=True):
+    for what, each, least in zip(["guided alone", "PyTorch"], zip(*gains, strict=True), [2, 4], strict=True):
         mean = sum(each) / len(each)
-        report(f"  on average above {what}", f"{mean:.2f}", f">= {least}", mean >= least)
+        report(f"Fine-tuned and guided, above {what}", f"{mean:.2f}", f"≥ {least}", mean >= least, "mean")
 
 
 def bare_network(bench: Bench, kind: str, pairs: int) -> tuple[list[Argument], list[Argument]]:
@@ -149,5 +163,4 @@ def training_speed(bench: Bench) -> None:
         command, peer = bare_network(bench, kind, 3000)
         once, twice = (lichen("--threads", 1, *command, "--epochs", count).cpu for count in [1, 2])
         ours, theirs = twice - once, float(subprocess.check_output([sys.executable, TRAINING_PEERS, *map(str, peer)]))
-        measured = f"{theirs / ours:.2f} times: {ours:.1f} against {theirs:.1f} CPU s"
-        report(f"An epoch against PyTorch, {kind}", measured, ">= 1.25", theirs >= 1.25 * ours)
+        compare(f"An epoch of `--train {kind}` against PyTorch", Usage(ours, 0, 0), Usage(theirs, 0, 0), 1.25)

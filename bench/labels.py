@@ -29,7 +29,7 @@ def taggers(bench: Bench) -> None:
         text, dev, test = (bench.data / name / f"{split}.conllu.gz" for split in ["train", "dev", "test"])
         lichen("tag", "train", text, "-o", bench.work / "tagger", "--dev", dev, "--minutes", 10)
         found = tagged(bench, test)
-        report(f"UPOS after 10 minutes, {name}", f"{found:.2f}", f">= {target}", found >= target)
+        report(f"UPOS after 10 minutes, {name}", f"{found:.2f}", f"≥ {target}", found >= target)
 
 
 def small_taggers(bench: Bench) -> None:
@@ -47,7 +47,9 @@ def small_taggers(bench: Bench) -> None:
         report(f"UPOS from 20,000 words, {name}", f"{ours:.2f} against {theirs:.2f}", "2 above", ours >= theirs + 2)
         write_lines(test, lines(test) * 10)
         usage = lichen("--threads", 1, "tag", "run", bench.work / "tagger", test, "-o", output)
-        compare("  tagging against UDPipe", usage, run(sys.executable, PEERS, "udpipe_tag", udpipe, test, output), 2)
+        compare(
+            f"Tagging against UDPipe, {name}", usage, run(sys.executable, PEERS, "udpipe_tag", udpipe, test, output), 2
+        )
 
 
 def classifier(bench: Bench) -> None:

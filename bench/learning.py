@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 import sacrebleu
-from harness import BASE, LICHEN, Argument, Bench, bleu, lichen, lichen_json, lines, report, write_lines
+from harness import BASE, LICHEN, Argument, Bench, bleu, lichen, lichen_json, lines, report, seconds, write_lines
 
 
 def learning_in_turn(engine: Path, sources: list[str], references: list[str]) -> list[str]:
@@ -36,7 +36,7 @@ def online(bench: Bench) -> None:
             write_lines(bench.work / "output", learning_in_turn(engine, *map(lines, test)))
             after = bleu(bench.work / "output", test[1])
             measured = f"{after:.2f}, without {before:.2f}"
-            report(f"BLEU while learning, {catalogue.name}, {kind}", measured, "2 more", after >= before + 2)
+            report(f"BLEU while learning, {kind}", measured, "2 more", after >= before + 2, catalogue.name)
 
 
 def auc(confidences: list[float], scores: list[float]) -> float:
@@ -47,23 +47,17 @@ def auc(confidences: list[float], scores: list[float]) -> float:
 
 
 def confidence(bench: Bench) -> None:
-    cases: list[tuple[str, tuple[Path, Path], list[Argument]]] = []
+    cases: list[tuple[str, str, tuple[Path, Path], list[Argument]]] = []
     for one in bench.catalogues:
-        cases.append((f"{one.name}, guided", one.split("test"), ["--engine", bench.engine(one)]))
-        cases.append((f"{one.name}, phrase", one.split("test"), [*one.recipe, "--method", "phrase"]))
-    cases.append(("multi30k, no memory", bench.captions, ["--from", "en", "--to", "de", "--base", BASE]))
-    for name, (source, reference), options in cases:
+        cases.append(("guided", one.name, one.split("test"), ["--engine", bench.engine(one)]))
+        cases.append(("phrase", one.name, one.split("test"), [*one.recipe, "--method", "phrase"]))
+    cases.append(("no memory", "multi30k", bench.captions, ["--from", "en", "--to", "de", "--base", BASE]))
+    for way, name, (source, reference), options in cases:
         lichen("translate", *options, source, "--json", "-o", bench.work / "output")
         found = list(zip(map(json.loads, lines(bench.work / "output")), lines(reference), strict=True))
         scores = [sacrebleu.sentence_chrf(one["translation"], [right]).score for one, right in found]
         area = auc([one["confidence"] for one, _ in found], scores)
-        report(f"AUC of confidence, {name}", f"{area:.3f}", ">= 0.8", area >= 0.8)
-
-
-def seconds(*arguments: Argument) -> float:
-    began = time.perf_counter()
-    subprocess.run([LICHEN, "--quiet", *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - began
+        report(f"AUC of confidence, {way}", f"{area:.3f}", "≥ 0.8", area >= 0.8, name)
 
 
 def learning_time(bench: Bench) -> None:
@@ -75,11 +69,12 @@ def learning_time(bench: Bench) -> None:
             write_lines(file, side[:size])
         recipe: list[Argument] = ["--from", "en", "--to", "fr", "--tokenized", "--tune", "none", "--parallel", *files]
         lichen("build", engine, "--force", *recipe)
-        times.append(median(seconds("learn", engine, "--pair", sides[0][-at], sides[1][-at]) for at in range(1, 42)))
+        pairs = [(sides[0][-at], sides[1][-at]) for at in range(1, 42)]
+        times.append(median(seconds(LICHEN, "--quiet", "learn", engine, "--pair", *pair) for pair in pairs))
     write_lines(files[0], sides[0][-60:-50])
-    ten = seconds("translate", "--engine", engine, files[0])
+    ten = seconds(LICHEN, "--quiet", "translate", "--engine", engine, files[0])
     measured = f"{1000 * times[1]:.1f} ms, on ten thousand {1000 * times[0]:.1f} ms"
-    report("learn --pair on a million pairs", measured, "under twice", times[1] < 2 * times[0])
+    report("`learn --pair` on a million pairs", measured, "under twice", times[1] < 2 * times[0])
     report("  translating ten sentences with that engine", f"{ten:.1f} s", "longer", times[1] < ten)
 
 
@@ -141,7 +136,10 @@ def full_disk(bench: Bench) -> None:
     small_engine(bench, bench.work / "roomy")
     (bench.work / "disk").mkdir()
     script = 'mount -t tmpfs -o size=4m tmpfs "$1/disk" && "$2" "$3" "$1"'
-    subprocess.run(["unshare", "-rm", "sh", "-c", script, "sh", bench.work, sys.executable, __file__], check=True)
+    command: list[str | Path] = ["unshare", "-rm", "sh", "-c", script, "sh", bench.work, sys.executable, __file__]
+    faults, refused = map(int, subprocess.check_output(command).split())
+    measured = f"{faults} faults; {refused} of 45 refused"
+    report("Learning, merging and forgetting on a full disk", measured, "0", faults == 0 < refused)
 
 
 def on_full_disk(work: Path) -> None:
@@ -164,12 +162,7 @@ def on_full_disk(work: Path) -> None:
             is_clear = done.returncode == 0 or "No space left" in done.stderr
             is_whole = lichen_json("info", engine)["pairs"] == 200 + len(kept)
             faults += not (is_clear and is_whole and stored(engine, [*kept, source]) == kept)
-    report(
-        "learn, merging and forget on a full disk",
-        f"{faults} faults; {refused} of 45 refused",
-        "0",
-        faults == 0 < refused,
-    )
+    print(faults, refused)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,24 @@
 """Measures Lichen beside its peers, and prints each figure with its target."""
 
 import argparse
+import dataclasses
 import os
 import tempfile
 from pathlib import Path
 
 import alignment
 import fidelity
+import figures
 import files
 import glossaries
 import gpu
+import growth
 import hybrids
 import labels
 import learning
 import networks
 import ngrams
+import page
 import phrases
 import python_api
 import quality
@@ -22,14 +26,17 @@ import server
 import speed
 import transducers
 import trees
-from harness import Bench, MissingPeerError, report
+from harness import REPORTED, Bench, MissingPeerError
 
 PARTS = {
     "catalogues": quality.catalogues,
     "strangers": quality.strangers,
     "drafts": quality.drafts,
     "decoding": speed.decoding,
+    "avx2": speed.avx2,
+    "starting": speed.starting,
     "building": speed.building,
+    "tenfold": growth.tenfold,
     "gates": quality.gates,
     "memories": files.memories,
     "documents": files.documents,
@@ -53,6 +60,7 @@ PARTS = {
     "search": phrases.search,
     "japanese": phrases.japanese,
     "scaling": phrases.scaling,
+    "products": networks.products,
     "epoch": networks.epoch,
     "ptb": networks.ptb,
     "captions": networks.captions,
@@ -77,6 +85,7 @@ PARTS = {
     "server-latency": server.latency,
     "server-fairness": server.fairness,
     "server-load": server.load,
+    "workbench": server.workbench,
     "python": python_api.speed,
     "ray": python_api.cluster,
     "installing": python_api.installing,
@@ -87,10 +96,11 @@ GPU_PARTS = {"gpu-results": gpu.results, "gpu-training": gpu.training, "gpu-deco
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds l10n/ and multi30k/, or the one above it")
-    parser.add_argument("--only", nargs="+", choices=PARTS | GPU_PARTS, default=list(PARTS), help="the parts to run")
+    parser.add_argument("--only", nargs="*", choices=PARTS | GPU_PARTS, default=list(PARTS), help="the parts to run")
+    parser.add_argument("--page", nargs="?", const="", metavar="MACHINE", help="put the figures in docs/benchmark.md")
     parser.add_argument("--kenlm", type=Path, help="the folder that holds lmplz, build_binary and query")
     parser.add_argument("--moses", type=Path, help="the folder that holds Moses's bin/ and scripts/")
-    parser.add_argument("--keep", type=Path, help="a folder in which Moses's systems and their times last between runs")
+    parser.add_argument("--keep", type=Path, help="a folder in which the peers' models last between runs")
     parser.add_argument("--labelled", type=Path, help="a folder of NAME.train and NAME.test, in fastText's format")
     parser.add_argument("--weblate", type=Path, help="a virtual environment that has Weblate")
     parser.add_argument("--load-minutes", type=float, default=10, help="the length of server-load")
@@ -99,6 +109,8 @@ def main() -> None:
     data = next((path for path in [arguments.data, arguments.data / "data"] if (path / "l10n").is_dir()), None)
     if data is None:
         parser.error(f"{arguments.data} has no l10n folder; see docs/benchmark.md")
+    if arguments.page is not None and arguments.only and (arguments.quick or not arguments.page):
+        parser.error("--page takes a short name for this machine, and no figures of --quick")
     os.environ["LICHEN_DEVICE"] = "cpu"
     with tempfile.TemporaryDirectory() as work:
         peers = {"kenlm": arguments.kenlm, "moses": arguments.moses, "labelled": arguments.labelled}
@@ -106,10 +118,17 @@ def main() -> None:
         bench = Bench(data.resolve(), Path(work), kept, peers, arguments.quick, arguments.load_minutes)
         bench.kept.mkdir(exist_ok=True)
         for name in arguments.only:
+            REPORTED.clear()
             try:
                 (PARTS | GPU_PARTS)[name](bench)
             except MissingPeerError as missing:
-                report(name, f"not run: it needs --{missing}")
+                print(f"{name} is not run: it needs --{missing}")
+                continue
+            if arguments.page:
+                new = [dataclasses.replace(one, part=name, machine=arguments.page) for one in REPORTED]
+                figures.replace(name, new, list(PARTS | GPU_PARTS))
+    if arguments.page is not None:
+        page.write()
 
 
 if __name__ == "__main__":

@@ -4,11 +4,26 @@ import functools
 import itertools
 import random
 import re
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from harness import LICHEN, PEERS, Argument, Bench, compare, lichen, lichen_json, lines, report, run, write_lines
+from harness import (
+    LICHEN,
+    PEERS,
+    ROOT,
+    Argument,
+    Bench,
+    compare,
+    counted,
+    lichen,
+    lichen_json,
+    lines,
+    report,
+    run,
+    write_lines,
+)
 
 # Tomita's languages, each with the live states of its smallest automaton.
 TOMITA: list[tuple[Callable[[str], object], int]] = [
@@ -31,6 +46,13 @@ def train(bench: Bench, text: Path, kind: str, *options: Argument) -> Path:
     return bench.work / kind
 
 
+def products(bench: Bench) -> None:
+    for line in subprocess.check_output([ROOT / "target/release/examples/products"], text=True).splitlines():
+        what, arithmetic, speed, peak = line.split("\t")
+        share = float(speed) / float(peak)
+        report(what, f"{share:.0%} of {float(peak):.0f} GFLOP/s", "≥ 70%", share >= 0.7, arithmetic)
+
+
 def epoch(bench: Bench) -> None:
     """The dev text is one line, so that no sentence is held out."""
     text, dev = bench.data / "ptb/train.en.gz", bench.work / "dev"
@@ -39,7 +61,7 @@ def epoch(bench: Bench) -> None:
     command += ["--output", "softmax"]
     one, two = (lichen("--threads", threads, *command, "--hidden", 256, "--epochs", 1) for threads in [1, 2])
     compare("An LSTM's epoch on ptb against PyTorch", one, run(sys.executable, PEERS, "lstm", text), 1.25)
-    report("  two threads against one", f"{one.wall / two.wall:.2f} times", ">= 1.7", one.wall >= 1.7 * two.wall)
+    report("  two threads against one", f"{one.wall / two.wall:.2f} times", "≥ 1.7", one.wall >= 1.7 * two.wall)
 
 
 def ptb(bench: Bench) -> None:
@@ -47,7 +69,7 @@ def ptb(bench: Bench) -> None:
     for kind, target in [("feedforward", 145), ("elman", 130), ("gru", 105), ("lstm", 105)]:
         found = perplexity(train(bench, text, kind, "--dev", dev, "--minutes", 10, "--threads", 1), test)
         report(
-            f"Perplexity after 10 minutes on one thread, ptb, {kind}", f"{found:.1f}", f"<= {target}", found <= target
+            f"Perplexity after 10 minutes on one thread, ptb, {kind}", f"{found:.1f}", f"≤ {target}", found <= target
         )
     members, mixture = [train(bench, text, "ngram"), bench.work / "lstm", bench.work / "gru"], bench.work / "mixture"
     for cache in [[], ["--cache"]]:
@@ -56,7 +78,7 @@ def ptb(bench: Bench) -> None:
             lichen("lm", "mix", *members, "--dev", dev, "-o", mixture, *cache, *weights)
             found_by.append(perplexity(mixture, test))
         measured, met = "{:.1f}, with fixed weights {:.1f}".format(*found_by), found_by[0] <= min(90, found_by[1])
-        report(f"  the 5-gram, LSTM and GRU mixed {' '.join(cache)}", measured, "<= 90", met)
+        report(f"  the 5-gram, LSTM and GRU mixed {' '.join(cache)}", measured, "≤ 90", met)
 
 
 def captions(bench: Bench) -> None:
@@ -95,6 +117,7 @@ def outputs(bench: Bench) -> None:
         )
 
 
+@counted("Tomita's languages recovered exactly, each with its fewest states")
 def tomita(bench: Bench) -> None:
     """Each network learns from random strings, and its automaton is tried on all of up to 15 symbols."""
     strings = ["".join(one) for length in range(1, 16) for one in itertools.product("01", repeat=length)]

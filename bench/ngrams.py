@@ -29,7 +29,7 @@ def perplexity(bench: Bench) -> None:
     lichen("lm", "export", model, "-o", arpa)
     ours = json.loads(shell(bench, '"$@"', LICHEN, "lm", "eval", model, test, "--json")[1])["perplexity"]
     theirs = kenlm_perplexity(shell(bench, '"$0/query" -v summary "$1" <"$2"', arpa, test)[1])
-    report("Perplexity of a 5-gram, ptb", f"{ours:.2f}", "<= 141.5", ours <= 141.5)
+    report("Perplexity of a 5-gram, ptb", f"{ours:.2f}", "≤ 141.5", ours <= 141.5)
     report("  KenLM's, of its ARPA export", f"{theirs:.2f}", "the same", abs(ours - theirs) < 0.01)
 
 

@@ -37,9 +37,10 @@ def quality(bench: Bench) -> None:
         tokenize = "none" if corpus.is_tokenized else "13a"
         scores = [bleu(output, reference, tokenize) for output in [bench.work / "output", moses.translate()]]
         gains.append(scores[0] - scores[1])
-        report(f"BLEU against tuned Moses, {corpus.name}", f"{scores[0]:.2f} against {scores[1]:.2f}")
-        compare("  its build against Moses's pipeline", ours, Usage(theirs, theirs, 0), 10)
-    report("BLEU above Moses, the mean", f"{statistics.mean(gains):.2f}", ">= 0.5", statistics.mean(gains) >= 0.5)
+        report("BLEU against tuned Moses", f"{scores[0]:.2f} against {scores[1]:.2f}", column=corpus.name)
+        compare("`build` against Moses's pipeline", ours, Usage(theirs, theirs, 0), 10, corpus.name)
+    mean = statistics.mean(gains)
+    report("BLEU above Moses", f"{mean:.2f}", "≥ 0.5", mean >= 0.5, "mean")
 
 
 def search(bench: Bench) -> None:
@@ -96,5 +97,5 @@ def scaling(bench: Bench) -> None:
         lichen("build", bench.work / name, *corpus.recipe(name, with_dev=False)) for name in ["train", "full"]
     )
     measured = f"{large.cpu / small.cpu:.1f} times: {large.cpu:.0f} against {small.cpu:.0f} CPU s"
-    report("build on Hansards full against train", measured, "<= 13", large.cpu <= 13 * small.cpu)
+    report("`build` on Hansards `full` against `train`", measured, "≤ 13", large.cpu <= 13 * small.cpu)
     report("  its peak memory", f"{large.megabytes:.0f} MB", "< 4000 MB", large.megabytes < 4000)

@@ -79,7 +79,7 @@ def speed(bench: Bench) -> None:
         theirs, ours = map(min, zip(*tries, strict=True))
         same = outputs[0].read_bytes() == outputs[1].read_bytes()
         measured = f"{ours / theirs:.3f}: {ours:.1f} against {theirs:.1f} s, {'same' if same else 'other'} output"
-        report(f"Python's time against the command's, {what}", measured, "<= 1.05", ours <= 1.05 * theirs and same)
+        report(f"Python's time against the command's, {what}", measured, "≤ 1.05", ours <= 1.05 * theirs and same)
 
     python, (options, named) = installed(bench.work) / "python", keywords(bench, 0)
     engines = [bench.work / "by-command", bench.work / "by-python"]

@@ -17,13 +17,16 @@ def catalogues(bench: Bench) -> None:
     """BLEU from the memory alone, and from all that the prototype and fine-tuning are given: the dev pairs too."""
     for catalogue in bench.catalogues:
         test, target = catalogue.split("test"), TARGETS[catalogue.name]
+        engine: list[Argument] = ["--engine", bench.engine(catalogue)]
+        alone = bench.translated_bleu(test, *engine, "--method", "neural")
+        report("The network alone", f"{alone:.2f}", column=catalogue.name, plot="quality")
         engines: dict[str, list[Argument]] = {
-            "memory alone": ["--engine", bench.engine(catalogue)],
-            "memory and dev pairs": [*catalogue.recipe, "--parallel", *catalogue.split("dev")],
+            "Guided by the memory": engine,
+            "  with the dev pairs in it too": [*catalogue.recipe, "--parallel", *catalogue.split("dev")],
         }
-        for label, options in engines.items():
-            score = bench.translated_bleu(test, *options)
-            report(f"BLEU, {catalogue.name}, {label}", f"{score:.2f}", f">= {target}", score >= target)
+        for what, options in engines.items():
+            score, plot = bench.translated_bleu(test, *options), "quality" * (options is engine)
+            report(what, f"{score:.2f}", f"≥ {target}", score >= target, catalogue.name, plot)
 
 
 def gates(bench: Bench) -> None:
@@ -34,8 +37,8 @@ def gates(bench: Bench) -> None:
         lichen("gate", "--from", "en", "--base", BASE, *others, "-o", gate)
         refined = bench.translated_bleu(test, "--engine", bench.engine(catalogue))
         unseen = bench.translated_bleu(test, *catalogue.recipe, "--gate", "shipped", "--gate-file", gate)
-        measured = f"{unseen:.2f}, refined {refined:.2f}"
-        report(f"BLEU, {catalogue.name}, gate trained without it", measured, "within 1.5", unseen >= refined - 1.5)
+        measured = f"{refined - unseen:.2f} below"
+        report("A gate trained without the set", measured, "within 1.5", unseen >= refined - 1.5, catalogue.name)
 
 
 def strangers(bench: Bench) -> None:
@@ -44,8 +47,8 @@ def strangers(bench: Bench) -> None:
     guided, neural = (
         bench.translated_bleu(bench.captions, "--engine", engine, "--method", method) for method in ["guided", "neural"]
     )
-    measured = f"{guided:.2f}, neural {neural:.2f}"
-    report("BLEU, multi30k through the PostgreSQL engine", measured, "within 0.5", guided >= neural - 0.5)
+    measured = f"{guided:.2f}; the network alone {neural:.2f}"
+    report("BLEU on multi30k through the PostgreSQL engine", measured, "within 0.5", guided >= neural - 0.5)
 
 
 def drafts(bench: Bench) -> None:
@@ -59,8 +62,10 @@ def drafts(bench: Bench) -> None:
             sources = [Counter(DIRECTIVE.findall(text)) for text in [entry.msgid, entry.msgid_plural or entry.msgid]]
             forms = entry.msgstr_plural.values() or [entry.msgstr]
             whole += all(form and Counter(DIRECTIVE.findall(form)) in sources for form in forms)
-        measured = f"{whole} of {len(entries)}; msgfmt {'fails' if check.returncode else 'passes'}"
-        valid = whole == len(entries) and not check.returncode
-        report(f"Drafts with their directives, {catalogue.name}", measured, "all; passes", valid)
+        valid, what = (
+            whole == len(entries) and not check.returncode,
+            "Drafts with their placeholders, which `msgfmt` accepts",
+        )
+        report(what, f"{0 if check.returncode else whole} of {len(entries)}", "all", valid, catalogue.name)
         measured = f"{usage.megabytes:.0f} MB, {usage.wall:.0f} s"
-        report(f"Peak memory and time of the main job, {catalogue.name}", measured, "< 500 MB", usage.megabytes < 500)
+        report("The whole command, with its build", measured, "< 500 MB", usage.megabytes < 500, catalogue.name)

@@ -15,11 +15,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import polib
 from harness import LICHEN, ROOT, Bench, lichen, lines, report, write_lines
 
 CLIENTS = 32
 LOAD_CLIENTS = 8
 PAIRS_A_SECOND = 5
+SEGMENTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,7 @@ def throughput(bench: Bench) -> None:
             f"{rate / batch_rate:.0%}: {rate:.0f} of {batch_rate:.0f} a second, {'same' if same else 'other'} output"
         )
         report(
-            f"{CLIENTS} clients against the command line, {name}", measured, ">= 80%", same and rate >= 0.8 * batch_rate
+            f"{CLIENTS} clients against the command line, {name}", measured, "≥ 80%", same and rate >= 0.8 * batch_rate
         )
 
 
@@ -274,3 +276,21 @@ def load(bench: Bench) -> None:
     early, late = statistics.median(done.megabytes[quarter : 2 * quarter]), statistics.median(done.megabytes[-quarter:])
     measured = f"{late:.0f} against {early:.0f} MB, at most {max(done.megabytes):.0f}"
     report("  memory in the last quarter against the second", measured, "within 10%", late <= 1.1 * early)
+
+
+def workbench(bench: Bench) -> None:
+    """In headless Chromium, which shares the cores with a server that is drafting the file."""
+    web, memory, file = ROOT / "crates/server/web", bench.work / "memory.po", bench.work / "large.po"
+    pairs = list(dict(zip(*map(lines, bench.corpora[2].split("train")), strict=True)).items())
+    for path, entries in [(memory, pairs[:3000]), (file, [(source, "") for source, _ in pairs[-SEGMENTS:]])]:
+        catalogue = polib.POFile(encoding="utf-8")
+        catalogue.extend(polib.POEntry(msgid=source, msgstr=target) for source, target in entries if source)
+        catalogue.save(str(path))
+    subprocess.run(["npm", "ci", "--no-audit", "--no-fund", "--silent"], cwd=web, check=True)
+    command: list[str | Path] = ["node", web / "test/large.js", memory, file]
+    found = json.loads(subprocess.check_output(command, env=os.environ | {"LICHEN": str(LICHEN)}))
+    report(f"A PO of {SEGMENTS:,} segments, to its first drafts", f"{found['opening'] / 1000:.1f} s")
+    frames = [after - before for before, after in itertools.pairwise(found["frames"])]
+    for what, times in [("a frame of scrolling", frames), ("a typed key", found["keys"])]:
+        slow = statistics.quantiles(times, n=20)[-1]
+        report(f"  {what}", f"{statistics.median(times):.0f} ms; one in twenty over {slow:.0f} ms")

@@ -1,17 +1,29 @@
 """How fast Lichen is, beside its peers. Run it on an idle machine."""
 
+import os
 import subprocess
 import sys
+import time
 from pathlib import Path
+from statistics import median
 
-from harness import BASE, PEERS, Argument, Bench, Usage, bleu, compare, lichen, report, run
+from harness import BASE, LICHEN, PEERS, Argument, Bench, Usage, bleu, compare, lichen, lines, report, run
+
+NEURAL = ["--from", "en", "--to", "de", "--base", BASE, "--method", "neural"]
+# CTranslate2 has kernels of its own, and takes its products from oneDNN or MKL.
+AVX2 = dict.fromkeys(["LICHEN_ISA", "CT2_FORCE_CPU_ISA", "ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS"], "AVX2")
 
 
-def ctranslate2(bench: Bench, split: tuple[Path, Path], batch: int) -> tuple[Usage, float]:
-    model, output = bench.work / "ctranslate2", bench.work / "theirs"
+def converted(bench: Bench) -> Path:
+    model = bench.kept / "ctranslate2"
     if not model.exists():
         run(sys.executable, PEERS, "convert", model)
-    return run(sys.executable, PEERS, "translate", model, split[0], output, batch), bleu(output, split[1])
+    return model
+
+
+def ctranslate2(bench: Bench, source: Path, batch: int, variables: dict[str, str] | None = None) -> Usage:
+    command = [sys.executable, PEERS, "translate", converted(bench), source, bench.work / "theirs", batch]
+    return run(*map(str, command), variables=variables)
 
 
 def translate(source: Path, output: Path, threads: int, *options: Argument) -> Usage:
@@ -24,26 +36,64 @@ def scaling(what: str, one: Usage, source: Path, output: Path, *options: Argumen
     ratio = one.wall / translate(source, output, 2, *options).wall
     same = output.read_bytes() == expected
     measured = f"{ratio:.2f} times, {'same' if same else 'other'} output"
-    report(f"Two threads against one, {what}", measured, ">= 1.8", ratio >= 1.8 and same)
+    report(f"Two threads against one, {what}", measured, "≥ 1.8", ratio >= 1.8 and same)
+
+
+def report_bleu(bench: Bench) -> None:
+    ours, theirs = (bleu(bench.work / name, bench.captions[1]) for name in ["output", "theirs"])
+    report("  BLEU", f"{ours:.2f} against {theirs:.2f}", "within 0.5", ours >= theirs - 0.5)
 
 
 def decoding(bench: Bench) -> None:
-    (source, reference), output = bench.captions, bench.work / "output"
-    neural = ["--from", "en", "--to", "de", "--base", BASE, "--method", "neural"]
-    theirs, their_bleu = ctranslate2(bench, bench.captions, 32)
-    ours, our_bleu = translate(source, output, 1, *neural), bleu(output, reference)
-    compare("neural against CTranslate2, multi30k", ours, theirs, 1.5)
-    report("  its BLEU", f"{our_bleu:.2f} against {their_bleu:.2f}", "within 0.5", our_bleu >= their_bleu - 0.5)
-    scaling("neural", ours, source, output, *neural)
-    singly = translate(source, output, 1, *neural, "--batch", 1)
-    compare("neural against CTranslate2, one sentence at a time", singly, ctranslate2(bench, bench.captions, 1)[0], 2)
+    source, output = bench.captions[0], bench.work / "output"
+    # The first opening of a base packs its weights, as the peer's converter does.
+    bench.engine(catalogue := bench.catalogues[0])
+    theirs, ours = ctranslate2(bench, source, 32), translate(source, output, 1, *NEURAL)
+    compare("`neural` against CTranslate2, multi30k", ours, theirs, 2)
+    report_bleu(bench)
+    scaling("`neural`", ours, source, output, *NEURAL)
+    singly = translate(source, output, 1, *NEURAL, "--batch", 1)
+    compare("`neural` against CTranslate2, one sentence at a time", singly, ctranslate2(bench, source, 1), 2)
 
-    catalogue = bench.catalogues[0]
-    guided, test = ["--engine", str(bench.engine(catalogue)), "--method", "guided"], catalogue.split("test")
-    compare("guided against CTranslate2, multi30k", translate(source, output, 1, *guided), theirs, 1)
-    ours = translate(test[0], output, 1, *guided)
-    compare(f"guided against CTranslate2, {catalogue.name}", ours, ctranslate2(bench, test, 32)[0], 1)
-    scaling("guided", ours, test[0], output, *guided)
+    guided, test = ["--engine", str(bench.engine(catalogue)), "--method", "guided"], catalogue.split("test")[0]
+    compare("`guided` against CTranslate2, multi30k", translate(source, output, 1, *guided), theirs, 1)
+    ours = translate(test, output, 1, *guided)
+    compare(f"`guided` against CTranslate2, {catalogue.name}", ours, ctranslate2(bench, test, 32), 2)
+    scaling("`guided`", ours, test, output, *guided)
+
+
+def avx2(bench: Bench) -> None:
+    source, output = bench.captions[0], bench.work / "output"
+    command: list[Argument] = [LICHEN, "--quiet", "--threads", 1, "translate", *NEURAL, "-o", output]
+    run(*command, os.devnull, variables=AVX2)
+    ours, theirs = run(*command, source, variables=AVX2), ctranslate2(bench, source, 32, AVX2)
+    compare("`neural` against CTranslate2, both held to AVX2", ours, theirs, 1.3)
+    report_bleu(bench)
+
+
+def first_answer(command: list[Argument], text: str) -> float:
+    began, pipe = time.perf_counter(), subprocess.PIPE
+    with subprocess.Popen(list(map(str, command)), stdin=pipe, stdout=pipe, encoding="utf-8") as process:
+        assert process.stdin and process.stdout
+        print(text, file=process.stdin)
+        process.stdin.close()
+        if not process.stdout.readline().strip():
+            sys.exit(f"failed: {command!r}")
+        return time.perf_counter() - began
+
+
+def starting(bench: Bench) -> None:
+    """The median wall time from starting a process to reading its translation of one line."""
+    catalogue, peer = bench.catalogues[0], [sys.executable, PEERS, "translate", converted(bench)]
+    commands: list[list[Argument]] = [
+        [LICHEN, "--quiet", "translate", "--engine", bench.engine(catalogue)],
+        [*map(str, peer), "/dev/stdin", "/dev/stdout", 1],
+    ]
+    texts = lines(catalogue.split("test")[0])[:21]
+    times = [[first_answer(command, text) for command in commands] for text in texts]
+    ours, theirs = map(median, zip(*times, strict=True))
+    measured = f"{theirs / ours:.2f} times: {1000 * ours:.0f} against {1000 * theirs:.0f} ms"
+    report("Start to first translation, against CTranslate2", measured, "> 3", theirs > 3 * ours, plot="speed")
 
 
 def building(bench: Bench) -> None:
@@ -52,4 +102,5 @@ def building(bench: Bench) -> None:
     # The targets are 28 and 3 s where an epoch takes 564.
     for gate, share in [("refined", 20), ("shipped", 188)]:
         usage = lichen("--threads", 1, "build", bench.work / gate, *catalogue.recipe, "--gate", gate)
-        compare(f"build --gate {gate} against an epoch of fine-tuning", usage, Usage(epoch, epoch, 0), share)
+        what = f"`build --gate {gate}` against an epoch of fine-tuning"
+        compare(what, usage, Usage(epoch, epoch, 0), share, plot="")

@@ -54,5 +54,5 @@ def latent_trees(bench: Bench) -> None:
             measured = f"{means[encoder]:.1f} ({each}), {mean(seconds):.0f} CPU s"
             report(f"Accuracy with --encoder {encoder}, {text.stem}", measured)
         behind = means["bidirectional"] - means["tree"]
-        report("  tree behind bidirectional", f"{behind:.1f}", f"<= {MOST_BEHIND}", behind <= MOST_BEHIND)
+        report("  tree behind bidirectional", f"{behind:.1f}", f"≤ {MOST_BEHIND}", behind <= MOST_BEHIND)
         shapes([chosen(bench.work / f"tree-{seed}", test) for seed in SEEDS])

@@ -1,0 +1,44 @@
+// For the benchmark: times the workbench on a large file while it is drafted. Takes a memory and a PO, prints JSON.
+
+import { launchBrowser, Server } from "./desk.js";
+
+const [memory = "", file = ""] = process.argv.slice(2);
+const [server, browser] = [new Server(), await launchBrowser()];
+
+/** In milliseconds. @param {() => Promise<unknown>} work */
+async function timed(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+try {
+  await server.start();
+  const page = await browser.newPage({ viewport: { width: 1300, height: 1000 } });
+  page.setDefaultTimeout(600_000);
+  await page.goto(server.address);
+  await page.getByLabel("Translation memory").setInputFiles(memory);
+  await page.getByLabel("Into").fill("fr");
+  await page.getByLabel("Name", { exact: true }).fill("large");
+  await page.getByRole("button", { name: "Build" }).click();
+  await page.getByRole("radio", { name: "large" }).check();
+  const opening = await timed(async () => {
+    await page.getByLabel("Drop a PO or XLIFF").setInputFiles(file);
+    await page.locator(".gauge").first().waitFor();
+  });
+  const frames = await page.locator("#scroller").evaluate(async (scroller) => {
+    const times = [];
+    for (let frame = 0; frame < 300; frame += 1) {
+      scroller.scrollTop += 120;
+      times.push(await new Promise(requestAnimationFrame));
+    }
+    return times;
+  });
+  await page.locator(".row .place").nth(10).click();
+  const field = page.getByRole("textbox", { name: "Translation" });
+  const keys = [];
+  for (const key of "le comité se réunira demain matin") keys.push(await timed(() => field.pressSequentially(key)));
+  console.log(JSON.stringify({ opening, frames, keys }));
+} finally {
+  await Promise.all([browser.close(), server.close()]);
+}
