@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, ValueEnum};
+use clap::{ArgAction, ArgGroup, Args, ValueEnum};
 use lichen_core::Result;
 use lichen_engine::{Console, Correction, Folder, Rank};
 
@@ -49,6 +49,9 @@ pub struct Forget {
     /// Every translation of this text
     #[arg(long, group = "what", value_name = "TEXT", allow_hyphen_values = true)]
     source: Option<String>,
+    /// Just this translation of it, which undoes `learn --pair`
+    #[arg(long, group = "what", num_args = 2, value_names = ["SOURCE", "TARGET"], allow_hyphen_values = true, action = ArgAction::Set)]
+    pair: Vec<String>,
     /// The pairs of this file or folder
     #[arg(long, group = "what", value_name = "FILE")]
     memory: Option<PathBuf>,
@@ -80,6 +83,7 @@ pub fn learn(
             pair.as_chunks().0.iter().map(|[source, target]| Correction::new(source, target)).collect();
         corrections.iter_mut().for_each(|correction| correction.context = context.clone());
         console.notice(folder.correct(&corrections)?);
+        corrections.iter().filter_map(Correction::warning).for_each(|warning| console.notice(warning));
     }
     if merge {
         return folder.merge();
@@ -91,11 +95,12 @@ pub fn learn(
     Ok(())
 }
 
-pub fn forget(Forget { engine, source, memory, term }: Forget, console: Console) -> Result<()> {
+pub fn forget(Forget { engine, source, pair, memory, term }: Forget, console: Console) -> Result<()> {
     let folder = Folder::new(&engine, console);
-    let forgotten = match (source, memory) {
-        (Some(source), _) => folder.forget_source(&source),
-        (_, Some(path)) => folder.forget_memory(&path),
+    let forgotten = match (source, &pair[..], memory) {
+        (Some(source), ..) => folder.forget_source(&source),
+        (_, [source, target], _) => folder.forget_pair(source, target),
+        (.., Some(path)) => folder.forget_memory(&path),
         _ => folder.forget_term(&term.unwrap_or_default()),
     }?;
     console.notice(forgotten);

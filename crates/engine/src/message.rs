@@ -69,9 +69,14 @@ impl Alternative {
 impl Drafts {
     /// Goes back to the `first`, if being pressed has made the search write far more.
     pub fn unless_it_runs_on(&mut self, first: Self) {
-        if self.alternatives[0].text.len() > first.alternatives[0].text.len() * 4 / 3 + 30 {
+        if self.alternatives[0].text.len() > first.room() {
             *self = first;
         }
+    }
+
+    /// In bytes. Another translation of the same text that is longer than this has run on.
+    pub fn room(&self) -> usize {
+        self.alternatives[0].text.len() * 4 / 3 + 30
     }
 }
 

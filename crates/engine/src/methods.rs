@@ -117,7 +117,12 @@ impl Engine {
         }
         drop(bar);
         if done < FEWEST_TO_CHOOSE {
-            return None;
+            // With so little time, a new network has had too little of it to be trusted untried.
+            let was_hurried = dev.len() >= FEWEST_TO_CHOOSE && self.usual_method() == Method::Rerank;
+            return was_hurried.then(|| {
+                console.notice("There was no time to compare the methods, so auto is phrase; raise --minutes");
+                Method::Phrase
+            });
         }
         let scores: Vec<[f64; 2]> = results.iter().map(|one| [0, 1].map(|at| metrics[at].value(&one.0[at]))).collect();
         let mean = |at: usize| (scores[at][0] + scores[at][1]) / 2.0;

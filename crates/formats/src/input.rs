@@ -79,6 +79,9 @@ pub(crate) fn decoded(path: &Path, bytes: &[u8], encoding: &'static Encoding) ->
         _ if is_whole && at.is_none() => return Ok(text),
         Some(problem) if decoder.encoding() == UTF_8 => problem.to_owned(),
         _ if at.is_some() => HAS_NUL.to_owned(),
+        _ if extension(path) == "csv" => {
+            format!("this line is not valid {name}; save the file as UTF-8, which Excel calls CSV UTF-8")
+        }
         _ => format!("this line is not valid {name}; save the file as UTF-8"),
     };
     Err(Error::at_line(path, line_at(&text, at.unwrap_or(text.len())), problem))
@@ -108,6 +111,10 @@ pub(crate) fn other_format(start: &[u8]) -> Option<&'static str> {
             "this is a compiled MO catalogue; turn it into a PO file with msgunfmt"
         }
         [b'P', b'K', 3, 4, ..] => "this is a zip archive or an office document; unpack it or save it as plain text",
+        [_, _, _, _, 0, 0, 0, 0, b'{', b'"', ..] => MODEL,
+        _ if [&b"lichen aligner, format"[..], b"lichen n-gram model\n"].iter().any(|name| start.starts_with(name)) => {
+            MODEL
+        }
         [0xfd, b'7', b'z', b'X', b'Z', ..]
         | [0x28, 0xb5, 0x2f, 0xfd, ..]
         | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => "this is compressed, but not with gzip; unpack it first",
@@ -115,6 +122,7 @@ pub(crate) fn other_format(start: &[u8]) -> Option<&'static str> {
     })
 }
 
+const MODEL: &str = "this is a model, and not what is wanted here; check the order of the arguments, and its kind";
 pub(crate) const HAS_NUL: &str = "there is a NUL byte here, as in UTF-16 or binary data; save the file as UTF-8 text";
 pub(crate) const BARE_CR: &str = "its lines end in CR alone; save it with LF or CRLF line ends";
 

@@ -41,6 +41,18 @@ fn one_correction_outweighs_the_imports_until_it_is_forgotten() {
 }
 
 #[test]
+fn a_slip_is_pointed_out_and_can_be_undone() {
+    let desk = with_engine();
+    let is_warned = |target: &str| {
+        let notices = desk.command(&format!("learn engine --pair open·%s·in·%d {target}")).output().unwrap().stderr;
+        String::from_utf8(notices).unwrap().contains("other placeholders")
+    };
+    assert!(!is_warned("en·%2$d·ouvrir·%1$s") && is_warned("ouvrir·%d·en·%d"));
+    desk.run("forget engine --pair open·%s·in·%d ouvrir·%d·en·%d");
+    assert_eq!(desk.translate("--engine engine", "open %s in %d\n"), "en %2$d ouvrir %1$s\n");
+}
+
+#[test]
 fn a_word_that_the_memory_has_for_something_else_can_replace_a_term() {
     let desk = with_engine();
     desk.run("learn engine --pair The·fox·sleeps. Le·chien·dort.");

@@ -28,6 +28,12 @@ impl Folder {
         self.forget(|entry| key(&entry.source) == wanted)
     }
 
+    /// Just this translation of it, so that an earlier one counts again.
+    pub fn forget_pair(&self, source: &str, target: &str) -> Result<Forgotten> {
+        let wanted = [key(source), key(target)];
+        self.forget(|entry| [key(&entry.source), key(&entry.target)] == wanted)
+    }
+
     /// Each pair whose source and translation are both in the file.
     pub fn forget_memory(&self, path: &Path) -> Result<Forgotten> {
         let (info, mut import) = (Snapshot::take(&self.path)?.manifest.info, Import::default());

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
+use lichen_core::text::{Format, Kind, placeholders, unnumbered};
 use lichen_core::{Error, Result, counted};
 use lichen_formats::{MAX_LINE_BYTES, PluralForms, is_reviewable};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -53,6 +54,21 @@ impl Correction {
             return Err(Error::new(format_args!("a side of this pair is over {} MiB; split it", MAX_LINE_BYTES >> 20)));
         }
         Ok(())
+    }
+
+    /// It is learned all the same, as a language may need no number in its singular.
+    pub fn warning(&self) -> Option<String> {
+        let directives = |text: &str| {
+            let all = placeholders(text, Format::default())
+                .into_iter()
+                .filter(|one| matches!(one.kind, Kind::Text | Kind::Number));
+            let mut all = Vec::from_iter(all.map(|one| unnumbered(&text[one.range]).into_owned()));
+            all.sort();
+            all
+        };
+        let remedy = "if that is a slip, forget the pair and learn it again";
+        (directives(&self.source) != directives(&self.target))
+            .then(|| format!("The translation of {:?} has other placeholders than its source; {remedy}", self.source))
     }
 
     fn entry(&self) -> Result<Entry> {

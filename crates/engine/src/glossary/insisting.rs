@@ -30,6 +30,7 @@ struct Case {
     plain: String,
     terms: Vec<Term>,
     least: Force,
+    room: usize,
 }
 
 impl Term {
@@ -54,8 +55,10 @@ pub fn insist<T: Translator>(
 ) {
     let case = |part: usize| {
         let plain = translator.plain(&parts[part].text).0;
-        Some(Case { part, terms: terms_of(&plain, formats[part]), plain, least: translator.least_force() })
-            .filter(|case| !case.terms.is_empty())
+        let terms = terms_of(&plain, formats[part]);
+        let longest = |term: &Term| term.targets.iter().map(String::len).max().unwrap_or(0);
+        let room = found[part].room() + terms.iter().map(longest).sum::<usize>();
+        Some(Case { part, terms, plain, least: translator.least_force(), room }).filter(|case| !case.terms.is_empty())
     };
     let mut cases: Vec<Case> = (0..parts.len()).into_par_iter().filter_map(case).collect();
     let is_tolerable = |case: &&Case| {
@@ -87,7 +90,14 @@ impl Case {
 
     /// Whether there is a firmer search to try. If the drafts will do, it drops those that fall short.
     fn goes_on(&mut self, drafts: &mut Drafts, format: Format, searches: usize) -> bool {
-        let lacks = |draft: &Alternative| self.unmet(draft, format);
+        // A search that cannot place a term may ramble until it can, so such a draft counts as lacking it.
+        let is_loose = |&at: &usize| matches!(self.terms[at].force, Force::Offered | Force::Hinted);
+        let lacks = |draft: &Alternative| match self.unmet(draft, format) {
+            unmet if unmet.is_empty() && draft.text.len() > self.room => {
+                (0..self.terms.len()).filter(is_loose).collect()
+            }
+            unmet => unmet,
+        };
         // A runner-up of the first search did worse on the dev set than a second search.
         let eligible = if searches == 1 { 1 } else { drafts.alternatives.len() };
         // Every path of a lattice must keep to the terms.

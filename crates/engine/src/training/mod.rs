@@ -18,6 +18,7 @@ use lichen_neural::training::{Check, Diverged, Run, Task, Weights};
 use self::interruption::Interruption;
 use crate::Console;
 
+const FEWEST_TOKENS: usize = 10_000;
 const STEPS: usize = 1000;
 /// Training holds about 32 bytes for each.
 const MOST_WEIGHTS: usize = 250_000_000;
@@ -114,6 +115,12 @@ impl<'a> Trainer<'a> {
             let why = format!("{why} on {}. ", counted(run.tokens() as usize, "token"));
             self.console
                 .notice(format_args!("{why}The best dev {} was {dev:.2}, after {epochs:.1} epochs", task.measure()));
+        }
+        if (run.tokens() as usize) < FEWEST_TOKENS
+            && run.checks().last().is_some_and(|last| last.epochs < 0.5)
+            && self.failure.is_none()
+        {
+            self.console.notice("The time ran out before the network could learn much; raise --minutes");
         }
         Ok(run.into_best())
     }
