@@ -12,7 +12,7 @@ use crate::words::{Word, is_content};
 
 /// In a larger memory only corrections are suspected, since the check takes two runs of the network.
 const SMALL_MEMORY: usize = 1000;
-/// Counts do align a word that more pairs have.
+/// In a larger memory, counts do align a word that more pairs have.
 const RARE: usize = 3;
 const CLOSEST: usize = 3;
 const CLOSE: f32 = 0.4;
@@ -69,7 +69,7 @@ impl Leftovers<'_> {
             let is_foreign = |at: &usize| {
                 traced[*at].source(&words[0]).is_some_and(|origin| {
                     let key = words[0][origin].key;
-                    !source.contains(&key) && self.recall.pairs_with(key).len() <= RARE
+                    !source.contains(&key) && (memory.len() < SMALL_MEMORY || self.recall.pairs_with(key).len() <= RARE)
                 })
             };
             foreign.extend((0..traced.len()).filter(is_foreign).map(|at| words[1][at].key));
