@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use icu_locale::names::LanguageIdentifierDisplayName;
 use icu_locale::{LanguageIdentifier, LocaleExpander};
 use lichen_core::Language;
 
@@ -40,6 +41,19 @@ fn spelled_out(language: &Language) -> Option<LanguageIdentifier> {
     }
     LocaleExpander::new_common().maximize(&mut identifier);
     Some(identifier)
+}
+
+/// What a language is called in English and in each of `writers`, in lower case.
+pub(crate) fn names(language: &Language, writers: [&Language; 2]) -> Vec<String> {
+    let in_cldr = |writer: LanguageIdentifier| {
+        let subject = language.current_code().parse().ok()?;
+        let name = LanguageIdentifierDisplayName::try_new_light((&writer).into(), subject, Default::default()).ok()?;
+        Some(name.as_borrowed().to_string())
+    };
+    let writers = writers.into_iter().filter_map(spelled_out).chain([icu_locale::langid!("en")]);
+    // ISO names the small languages that CLDR does not.
+    let all = writers.filter_map(in_cldr).chain(language.english_name().map(str::to_owned));
+    all.map(|name| name.to_lowercase()).collect()
 }
 
 /// Picks a source and a target from texts in several languages.

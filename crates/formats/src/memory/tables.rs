@@ -7,7 +7,7 @@ use encoding_rs::UTF_8;
 use lichen_core::{Error, Language, Result};
 
 use super::{MemoryFile, Outcome, Pair, Unfit, workbook};
-use crate::languages::{Nearness, choose, nearness};
+use crate::languages::{Nearness, choose, names, nearness};
 use crate::table::{self, FIRST_ROWS, Parsed, Row};
 use crate::{Tally, input};
 
@@ -139,8 +139,10 @@ fn add(rows: Vec<Row>, &Columns { header, sides, nearness }: &Columns, file: &mu
 
 /// The first row that names both languages, or else both sides.
 fn headed(rows: &[Row], wanted: [&Language; 2]) -> Parsed<Option<Columns>> {
+    let languages = Sought::both(wanted);
     for (at, (line, cells)) in rows.iter().take(FIRST_ROWS).enumerate() {
-        let by_language = cells.iter().map(|cell| wanted.map(|wanted| nearness(&language(cell, wanted)?, wanted)));
+        let by_language =
+            cells.iter().map(|cell| languages.each_ref().map(|one| nearness(&one.read(cell)?, one.language)));
         let by_side = cells.iter().map(|cell| {
             let name = cell.to_lowercase();
             let name = if name == "term" { "source" } else { name.trim_end_matches("term") };
@@ -165,22 +167,31 @@ fn headed(rows: &[Row], wanted: [&Language; 2]) -> Parsed<Option<Columns>> {
     Ok(None)
 }
 
-/// What a heading such as `de_DE`, `German`, `German (CH)` or `Target [de]` names, unless it is another language's name.
-fn language(heading: &str, wanted: &Language) -> Option<Language> {
-    let (name, note) = heading.split_once(['(', '[', ':']).unwrap_or((heading, ""));
-    let (name, note) = (name.trim(), note.trim_end_matches([')', ']']).trim());
-    // ISO's names are such as "Modern Greek".
-    let names = wanted.english_name().into_iter().flat_map(|full| [Some(full), full.strip_prefix("Modern ")]);
-    let is_side = SIDE_NAMES.iter().any(|names| names.iter().any(|side| side.eq_ignore_ascii_case(name)));
-    if names.flatten().any(|known| known.eq_ignore_ascii_case(name)) {
-        let code = wanted.code();
-        let spelled = [note, &format!("{code}-{note}"), code].map(|text| text.parse::<Language>().ok());
-        return spelled.into_iter().flatten().find(|found| found.code() == code);
+struct Sought<'a> {
+    language: &'a Language,
+    names: Vec<String>,
+}
+
+impl<'a> Sought<'a> {
+    fn both(wanted: [&'a Language; 2]) -> [Self; 2] {
+        wanted.map(|language| Self { language, names: names(language, wanted) })
     }
-    // `de_comment` is no code.
-    let is_code =
-        |found: &Language| found.subtags().iter().all(|subtag| matches!(subtag.len(), 2 | 3) || is_script(subtag));
-    if is_side { note } else { heading }.parse().ok().filter(is_code)
+
+    /// What a heading such as `de_DE`, `Deutsch`, `German (CH)` or `Target [de]` names, unless it is another language's name.
+    fn read(&self, heading: &str) -> Option<Language> {
+        let (name, note) = heading.split_once(['(', '[', ':']).unwrap_or((heading, ""));
+        let (name, note) = (name.trim().to_lowercase(), note.trim_end_matches([')', ']']).trim());
+        if self.names.contains(&name) {
+            let code = self.language.code();
+            let spelled = [note, &format!("{code}-{note}"), code].map(|text| text.parse::<Language>().ok());
+            return spelled.into_iter().flatten().find(|found| found.code() == code);
+        }
+        let is_side = SIDE_NAMES.iter().any(|names| names.contains(&&*name));
+        // `de_comment` is no code.
+        let is_code =
+            |found: &Language| found.subtags().iter().all(|subtag| matches!(subtag.len(), 2 | 3) || is_script(subtag));
+        if is_side { note } else { heading }.parse().ok().filter(is_code)
+    }
 }
 
 fn is_script(subtag: &str) -> bool {
@@ -194,8 +205,9 @@ fn guessed(rows: &[Row], wanted: [&Language; 2]) -> Option<Columns> {
     let sides: [usize; 2] = filled.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().try_into().ok()?;
     let first = rows.iter().find(|row| sides.iter().all(|&at| row.1.get(at).is_some_and(|cell| !cell.is_empty())))?;
     let headings = sides.map(|at| &first.1[at]);
+    let languages = Sought::both(wanted);
     let is_wanted = |cell: &&String| {
-        wanted.iter().any(|wanted| language(cell, wanted).is_some_and(|found| found.code() == wanted.code()))
+        languages.iter().any(|one| one.read(cell).is_some_and(|found| found.code() == one.language.code()))
     };
     let is_code = |cell: &&String| {
         cell.split(['-', '_']).next().is_some_and(|code| code.len() == 2)

@@ -48,6 +48,7 @@ fn a_table_reads_alike_however_it_is_saved() {
             table("\u{feff}sep=;\nWords, from 2024\n\n EN_us | De-DE \n", ";").replace('\n', "\r\n").into_bytes(),
         ),
         ("a.csv", table("English|German (Germany)\n", "|").replace('\n', "\r").into_bytes()),
+        ("a.csv", table("ENGLISCH|Deutsch (Deutschland)\n", ";").into_bytes()),
         ("a.csv", table("Source text|Target text\n", "\t").into_bytes()),
         ("a.csv", table("", ";").into_bytes()),
         ("a.tsv", table("", "\t").into_bytes()),
@@ -58,6 +59,15 @@ fn a_table_reads_alike_however_it_is_saved() {
         ),
     ] {
         assert_eq!(shown(&memory(name, bytes, EN_DE).unwrap().0), EXPECTED);
+    }
+}
+
+#[test]
+fn a_heading_may_be_in_either_language() {
+    for (header, languages) in
+        [("Deutsch;Englisch", EN_DE), ("日本語;英語", ["en", "ja"]), ("Greek;Αγγλικά", ["en", "el"])]
+    {
+        assert_eq!(shown(&memory("a.csv", format!("{header}\nb;a\n"), languages).unwrap().0), ["a = b"], "{header}");
     }
 }
 
@@ -77,7 +87,7 @@ fn an_unclear_table_is_refused() {
         (b"en,de\na,s\xfc\xdf\n", "a.csv:2: this line is not valid UTF-8"),
         (b"en,de,DE\na,b,c\n", "a.csv:1: two columns"),
         (b"en,fr\na,b\n", "cannot tell which columns"),
-        (b"English,Deutsch\na,b\n", "cannot tell which columns"),
+        (b"Polnisch,Deutsch\na,b\n", "cannot tell which columns"),
         (b"a,b\nc,d,e\n", "a.csv:2: cannot tell which columns"),
         (b"PK\x03\x04\0", "zip archive"),
     ] {
