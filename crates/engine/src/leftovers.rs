@@ -51,16 +51,22 @@ impl Leftovers<'_> {
 
     /// The places of the draft's words that, in a match, translate something that the sentence lacks.
     fn suspects(&self, pair: usize, source: &[u32], draft: &[Word]) -> Vec<usize> {
+        let Engine { memory, habits, readers, .. } = self.engine;
         let companies: Vec<_> =
             source.iter().filter(|&&key| is_content(key)).map(|&key| self.recall.company(key, pair)).collect();
+        // In a small memory two words are soon together by chance, so a bond is weighed against those within the match.
+        let matched = readers[0].words(&memory.entry(pair).source);
+        let absent = matched.iter().map(|word| word.key).filter(|key| is_content(*key) && !source.contains(key));
+        let rivals: Vec<_> = absent.map(|key| self.recall.company(key, pair)).collect();
         let is_borrowed = |key: u32| {
+            let needed = rivals.iter().map(|one| one.bond(key) / 2.0).fold(OWN_BOND, f32::max);
             is_content(key)
                 && self.recall.target(pair).contains(&key)
                 && !source.contains(&key)
-                && companies.iter().all(|one| one.bond(key) < OWN_BOND)
+                && companies.iter().all(|one| one.bond(key) < needed)
         };
         let mut places: Vec<usize> = (0..draft.len()).filter(|&at| is_borrowed(draft[at].key)).collect();
-        let (Engine { memory, habits, readers, .. }, mut foreign) = (self.engine, Vec::new());
+        let mut foreign = Vec::new();
         for texts in
             sentences(std::slice::from_ref(memory.entry(pair)), *habits, false).iter().filter(|_| !places.is_empty())
         {
