@@ -201,7 +201,8 @@ impl Steered<'_> {
     }
 
     fn render(&self, (sentence, enclosures): &(Sentence, Vec<Enclosure>), tokens: &[Token]) -> String {
-        let (codec, tokens) = (&self.model.codec, &[&sentence.typed, tokens].concat());
+        let (codec, tokens) = (&self.model.codec, &mut [&sentence.typed, tokens].concat());
+        codec.fill_holes((&*self.model.network, self.model.longest), sentence, tokens);
         if enclosures.is_empty() {
             return codec.render(sentence, tokens);
         }

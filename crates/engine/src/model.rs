@@ -71,7 +71,9 @@ impl Model {
             Ok((taped.longest, Arc::new(taped)))
         };
         let open_codec = || {
-            let codec = Codec::new(tokenizer.clone(), is_tokenized);
+            // Training gives a network the letters that it needs.
+            let script = if provenance.network.is_none() { lichen_formats::letters(to) } else { Vec::new() };
+            let codec = Codec::new(tokenizer.clone(), is_tokenized, &script);
             (codec.stems(), codec)
         };
         // The codec goes first, since only the network's work can be shared.
@@ -94,7 +96,7 @@ impl Model {
     }
 
     pub fn with_tokenizer(self, tokenizer: Tokenizer) -> Self {
-        let codec = Codec::new(tokenizer, self.codec.is_tokenized);
+        let codec = Codec::new(tokenizer, self.codec.is_tokenized, &[]);
         Self { stems: codec.stems(), codec, ..self }
     }
 

@@ -109,7 +109,7 @@ fn the_guided_decoder_is_a_scorer() {
     };
     let pieces = (0..model.codec.tokenizer.size(Side::Target) as u32).map(Piece);
     let slots = [true, false].map(|spaced| Token::Slot { index: 0, spaced });
-    let characters = ('¡'..='ÿ').map(Piece::character);
+    let characters = ('¡'..='ÿ').map(Piece::character).chain([model.codec.writing(model.codec.tokenizer.unknown())]);
     let vocabulary: Vec<_> = pieces.chain(characters).map(Token::Piece).chain(slots).collect();
     check_scorer(&drafter, &sentences.iter().map(greedily).collect::<Vec<_>>(), &vocabulary);
 }

@@ -1,7 +1,8 @@
-//! How near a file's language code is to the one that was asked for.
+//! What CLDR knows of languages: their names, their letters, and how near a file's code is to the one that was asked for.
 
 use std::collections::HashMap;
 
+use icu_locale::exemplar_chars::ExemplarCharacters;
 use icu_locale::names::LanguageIdentifierDisplayName;
 use icu_locale::{LanguageIdentifier, LocaleExpander};
 use lichen_core::Language;
@@ -54,6 +55,15 @@ pub(crate) fn names(language: &Language, writers: [&Language; 2]) -> Vec<String>
     // ISO names the small languages that CLDR does not.
     let all = writers.filter_map(in_cldr).chain(language.english_name().map(str::to_owned));
     all.map(|name| name.to_lowercase()).collect()
+}
+
+/// Those of its usual spelling, in both cases.
+pub fn letters(language: &Language) -> Vec<char> {
+    let Some(set) = spelled_out(language).and_then(|found| ExemplarCharacters::try_new_main(&found.into()).ok()) else {
+        return Vec::new();
+    };
+    let capital = |small: char| small.to_uppercase().to_string().parse().ok().filter(|&capital| capital != small);
+    set.code_points().iter_chars().flat_map(|small| [Some(small), capital(small)]).flatten().collect()
 }
 
 /// Picks a source and a target from texts in several languages.

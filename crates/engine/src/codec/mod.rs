@@ -5,6 +5,7 @@
 //! normalise away is a piece of its own.
 
 mod alphabet;
+mod holes;
 mod rules;
 mod sentence;
 mod terms;
@@ -36,6 +37,7 @@ pub struct Codec {
     /// Such text has no slots.
     pub is_tokenized: bool,
     alphabets: [Alphabet; 2],
+    lacking: Vec<holes::Lacking>,
     numbers: Vec<StandIn>,
     letters: Vec<StandIn>,
 }
@@ -44,20 +46,16 @@ pub struct Codec {
 type StandIn = [[Piece; 2]; 2];
 
 impl Codec {
-    pub fn new(tokenizer: Tokenizer, is_tokenized: bool) -> Self {
+    /// `script` has the letters for which the network may write its unknown piece.
+    pub fn new(tokenizer: Tokenizer, is_tokenized: bool, script: &[char]) -> Self {
         let stand_in = |text: &&str| {
             let forms = |side| Some([tokenizer.piece(side, text)?, tokenizer.piece(side, &format!("▁{text}"))?]);
             Some([forms(Side::Source)?, forms(Side::Target)?])
         };
         let (numbers, letters) =
             (NUMBERS.iter().filter_map(stand_in).collect(), LETTERS.iter().filter_map(stand_in).collect());
-        Self {
-            alphabets: [Side::Source, Side::Target].map(|side| Alphabet::of(&tokenizer, side)),
-            numbers,
-            letters,
-            tokenizer,
-            is_tokenized,
-        }
+        let alphabets = [Side::Source, Side::Target].map(|side| Alphabet::of(&tokenizer, side));
+        Self { lacking: holes::lacking(script, &alphabets[1]), alphabets, numbers, letters, tokenizer, is_tokenized }
     }
 
     pub fn texts(&self, side: Side) -> impl Iterator<Item = Option<&str>> {
@@ -256,7 +254,7 @@ impl Codec {
         }
     }
 
-    /// A lone character is its own class.
+    /// A lone character is its own class, unless it is a number or a name that must be kept.
     fn class(&self, text: &str, kind: Kind) -> Piece {
         let class = match kind {
             Kind::Text => 0,
@@ -267,7 +265,8 @@ impl Codec {
             Kind::ClosingTag => 5,
             Kind::Symbol => 6,
         };
-        text.parse().map_or(Piece::placeholder(class, false), Piece::character)
+        let lone = text.parse().ok().filter(|one: &char| !one.is_ascii_alphanumeric());
+        lone.map_or(Piece::placeholder(class, false), Piece::character)
     }
 
     fn add_space(&self, side: Side, pieces: &mut Vec<Piece>) {
@@ -300,7 +299,6 @@ impl Codec {
             let stand_in = match kind {
                 _ if slot.class.as_character().is_some() => None,
                 Kind::Number => numbers.next(),
-
                 _ => letters.next(),
             };
             let [source, target] = stand_in.unwrap_or(&unknown);

@@ -172,8 +172,11 @@ impl<'a> Fusion<'a> {
 /// The allowed candidates, each with the network's log probability.
 fn gather(view: View, mut proposed: Vec<Piece>, choices: &mut Vec<(Token, f32)>) {
     let View { codec, sentence, progress, network, state } = view;
-    let own = network.best(state).iter().map(|best| best.0);
-    proposed.extend(own.filter(|&piece| !sentence.is_stand_in(piece)).chain([codec.tokenizer.end()]));
+    let own = network.best(state).iter().map(|best| best.0).filter(|&piece| !sentence.is_stand_in(piece));
+    // A hole would only take from the chance of the memory's letter.
+    let has_letter = proposed.iter().any(|&piece| codec.is_lacking(piece));
+    proposed.extend(own.map(|piece| if has_letter { piece } else { codec.writing(piece) }));
+    proposed.push(codec.tokenizer.end());
     proposed.sort_unstable();
     proposed.dedup();
     let pieces = proposed.into_iter().filter(|&piece| progress.allows(codec, sentence, piece)).map(Token::Piece);
