@@ -13,6 +13,9 @@ pub struct Span {
     pub sequential: bool,
 }
 
+/// A letter yet to be chosen. It is a noncharacter, which a network reads as its unknown piece; U+FFFD would be a space.
+pub const HOLE: char = '\u{fdd0}';
+
 /// They bind emoji and the letters of some scripts, though a network may read them as spaces.
 const JOINERS: [char; 2] = ['\u{200c}', '\u{200d}'];
 
@@ -129,7 +132,7 @@ pub fn with_words(text: &str, spans: &[Span]) -> Vec<(Span, bool)> {
 
 /// Scripts without spaces put their words right beside placeholders, so only Latin letters and digits can spoil one.
 pub fn spoils(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_' || ('À'..='ɏ').contains(&character)
+    character.is_ascii_alphanumeric() || matches!(character, '_' | 'À'..='ɏ' | HOLE)
 }
 
 /// The characters that a translation may have only inside its slots. Text of unknown format that has a directive is

@@ -12,9 +12,8 @@ use lichen_neural::tokenizer::Side;
 use super::alphabet::Alphabet;
 use super::{Codec, Sentence, Token};
 use crate::decoding::BaseScorer;
+use crate::slots::HOLE;
 
-/// A noncharacter, which the network reads back as its unknown piece. Tokenisers take U+FFFD for a space.
-const HOLE: char = '\u{fdd0}';
 /// With more, the network does not know the script, and its unknown piece says too little.
 const MOST_LACKING: usize = 32;
 /// The network reads all of these letters alike, so a memory may offer the wrong one. It stays unless another is so much likelier.

@@ -79,7 +79,8 @@ impl Sentence {
             class,
             position: self.pieces.len(),
             stand_in: Default::default(),
-            touches: touched.map(|touched| touched || lone || tag),
+            // A network writes the same piece for a lone character as for a letter that it lacks, so none may begin a word.
+            touches: [touched[0] || lone || tag, touched[1] || tag],
             hugs: [
                 span.kind == Some(Kind::ClosingTag) && !before.ends_with(' '),
                 span.kind == Some(Kind::OpeningTag) && !after.starts_with(' '),
