@@ -60,11 +60,9 @@ impl Mnemonics {
 
     /// The label without its marker, and its accelerator if it has one.
     pub fn strip<'a>(&self, source: &'a str) -> (Cow<'a, str>, Option<Mnemonic>) {
-        let found =
-            MARKERS.into_iter().filter(|&marker| self.marker.is_none_or(|own| own == marker)).find_map(|marker| {
-                let accepts = if self.marker.is_some() { is_likely } else { is_plain };
-                only_mark(source, marker).filter(|mark| accepts(source, mark))
-            });
+        let own = self.marker.and_then(|marker| only_mark(source, marker)).filter(|mark| is_likely(source, mark));
+        let plain = |marker| only_mark(source, marker).filter(|mark| is_plain(source, mark));
+        let found = own.or_else(|| MARKERS.into_iter().find_map(plain));
         found.map_or((source.into(), None), |mark| (mark.removed_from(source).into(), Some(mark.mnemonic)))
     }
 

@@ -1,4 +1,4 @@
-//! What translators copy unchanged: command-line options, addresses, paths and identifiers.
+//! What translators copy unchanged: command-line options, addresses, paths, identifiers and keys.
 
 use super::chars::{extends_word, identifier, is_identifier_byte, is_quote, is_unspaced, run};
 use super::format::Format;
@@ -51,7 +51,8 @@ pub fn name(text: &str, at: usize, format: Format) -> Option<usize> {
     let len = starts_run
         .then(|| url(rest, format).or_else(|| address(before, rest)))
         .flatten()
-        .or_else(|| code(before, rest))?;
+        .or_else(|| code(before, rest))
+        .or_else(|| key(before, rest))?;
     (!rest[len..].starts_with(extends_word)).then_some(len)
 }
 
@@ -129,6 +130,19 @@ fn code(before: &str, text: &str) -> Option<usize> {
         return Some(word.len() + 2);
     }
     (word.trim_matches('_').contains('_') && !is_metavariable(before, word, after)).then_some(word.len())
+}
+
+/// The last key of a shortcut, as in `Ctrl+S` or `Strg + F4`. The names of the others are translated.
+fn key(before: &str, text: &str) -> Option<usize> {
+    let modifier = before.strip_suffix(" + ").or_else(|| before.strip_suffix('+'))?;
+    let modifier = &modifier[modifier.trim_end_matches(char::is_alphabetic).len()..];
+    let len = match text.as_bytes() {
+        [b'F', rest @ ..] => 1 + run(rest, |byte| byte.is_ascii_digit()),
+        [b'A'..=b'Z' | b'0'..=b'9', ..] => 1,
+        _ => return None,
+    };
+    let is_whole = !text[len..].starts_with(['.', ',', ':']) || !text[len + 1..].starts_with(extends_word);
+    (modifier.len() > 2 && modifier.starts_with(char::is_uppercase) && is_whole).then_some(len)
 }
 
 /// Whether an identifier stands for an argument, and so is translated: `<old_name>`, `--home HOME_DIR`.

@@ -25,7 +25,7 @@ pub enum Kind {
     Number,
     /// A command-line option, without its value.
     Option,
-    /// An address, a path or an identifier.
+    /// An address, a path, an identifier or a key.
     Name,
     OpeningTag,
     ClosingTag,

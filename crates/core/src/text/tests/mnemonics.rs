@@ -34,7 +34,8 @@ fn a_known_marker_is_told_from_identifiers() {
     let mnemonics = underscores();
     assert_eq!(mnemonics.strip("Fore_ground color").0, "Foreground color");
     assert_eq!(mnemonics.strip("_Run kettle_set_heat").0, "Run kettle_set_heat");
-    for text in ["kettle_set_heat", "Bad 'run_mode'", "Set MAX_HEAT", "Open my_notes.txt", "No run_mode in %s", "&Open"]
+    assert_eq!(mnemonics.strip("E&xit").0, "Exit");
+    for text in ["kettle_set_heat", "Bad 'run_mode'", "Set MAX_HEAT", "Open my_notes.txt", "No run_mode in %s", "AT&T"]
     {
         assert_eq!(mnemonics.strip(text), (text.into(), None));
     }

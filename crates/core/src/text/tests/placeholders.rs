@@ -41,6 +41,11 @@ fn percentages_in_plain_text_are_text() {
 }
 
 #[test]
+fn a_shortcut_keeps_its_last_key() {
+    check("", &["Press Ctrl+⟦S⟧.", "Ctrl+Shift+⟦Z⟧ (Strg + ⟦F11⟧)", "Shift+Click, a+B, C+D, Rate + 1.5, Ctrl+10"]);
+}
+
+#[test]
 fn other_formats_have_their_own_directives() {
     check(
         "",
