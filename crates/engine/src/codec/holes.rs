@@ -173,7 +173,7 @@ mod tests {
         let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../neural/tests/fixtures/t5");
         let [from, to] = ["en", "fr"].map(|code| code.parse().unwrap());
         let script = lichen_formats::letters(&to);
-        let codec = Codec::new(Tokenizer::open(folder.as_ref(), &from, &to).unwrap(), false, &script);
+        let codec = Codec::new(Tokenizer::open(folder, &from, &to).unwrap(), false, &script);
         let (unknown, sentence) = (codec.tokenizer.unknown(), codec.source("the heart", Default::default()));
         assert_eq!(codec.read_back(&sentence, Token::Piece(codec.writing(unknown))), unknown);
         for (draft, known, cost, filled) in [
