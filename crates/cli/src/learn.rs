@@ -1,5 +1,6 @@
 //! `lichen learn` and `lichen forget`.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use clap::{ArgAction, ArgGroup, Args, ValueEnum};
@@ -83,14 +84,14 @@ pub fn learn(
             pair.as_chunks().0.iter().map(|[source, target]| Correction::new(source, target)).collect();
         corrections.iter_mut().for_each(|correction| correction.context = context.clone());
         console.notice(folder.correct(&corrections)?);
-        corrections.iter().filter_map(Correction::warning).for_each(|warning| console.notice(warning));
+        corrections.iter().filter_map(Correction::warning).for_each(warn);
     }
     if merge {
         return folder.merge();
     }
     // What was learned is stored and in use, so the command has not failed.
     if let Err(cause) = folder.is_due().and_then(|is_due| if is_due { folder.merge() } else { Ok(()) }) {
-        Console { quiet: false }.notice(format_args!("It is learned, but the models were not counted again: {cause}"));
+        warn(format_args!("It is learned, but the models were not counted again: {cause}"));
     }
     Ok(())
 }
@@ -104,6 +105,11 @@ pub fn forget(Forget { engine, source, pair, memory, term }: Forget, console: Co
         _ => folder.forget_term(&term.unwrap_or_default()),
     }?;
     console.notice(forgotten);
-    forgotten.warning().into_iter().for_each(|warning| Console { quiet: false }.notice(warning));
+    forgotten.warning().into_iter().for_each(warn);
     Ok(())
+}
+
+/// Even under `--quiet`.
+fn warn(message: impl Display) {
+    Console { quiet: false }.notice(message);
 }

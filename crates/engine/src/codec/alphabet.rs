@@ -18,8 +18,9 @@ impl Alphabet {
         let singles = texts.filter_map(|text| Some((text.parse::<char>().ok()?, text)));
         let exact: FxHashSet<char> = singles
             .filter(|&(character, text)| character != '▁' && tokenizer.normalize(side, text) == text)
-            // Marian's vocabulary serves both sides, so it has letters that one side's cutting does not know.
-            .filter(|&(_, text)| !tokenizer.encode(side, text).contains(&tokenizer.unknown()))
+            // Marian's vocabulary serves both sides, so it has letters that one side's cutting does not know. Two of
+            // them in a row are one cut, which the vocabulary lacks.
+            .filter(|&(_, text)| !tokenizer.encode(side, &text.repeat(2)).contains(&tokenizer.unknown()))
             .map(|(character, _)| character)
             .collect();
         // Latin-1, general punctuation, ligatures and full-width forms.
