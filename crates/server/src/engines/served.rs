@@ -148,12 +148,25 @@ impl Served {
         match apart(1, merge) {
             Ok(_) => {
                 self.metrics.merges.inc();
-                BETWEEN_LOOKS
+                // By then, requests have let go of the engine as it was.
+                std::thread::sleep(BETWEEN_LOOKS);
+                return_freed_memory();
+                Duration::ZERO
             }
             Err(failure) => {
                 console.notice(format_args!("Could not merge {}: {}", self.name, failure.message));
                 AFTER_FAILED_MERGE
             }
         }
+    }
+}
+
+/// glibc keeps what a merge has freed, so that the server would stay as large as it was at the height of it.
+#[allow(unsafe_code)]
+fn return_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes the allocator's own locks, and touches no memory that is in use.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
