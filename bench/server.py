@@ -290,7 +290,8 @@ def workbench(bench: Bench) -> None:
     command: list[str | Path] = ["node", web / "test/large.js", memory, file]
     found = json.loads(subprocess.check_output(command, env=os.environ | {"LICHEN": str(LICHEN)}))
     report(f"A PO of {SEGMENTS:,} segments, to its first drafts", f"{found['opening'] / 1000:.1f} s")
-    frames = [after - before for before, after in itertools.pairwise(found["frames"])]
-    for what, times in [("a frame of scrolling", frames), ("a typed key", found["keys"])]:
-        slow = statistics.quantiles(times, n=20)[-1]
-        report(f"  {what}", f"{statistics.median(times):.0f} ms; one in twenty over {slow:.0f} ms")
+    for stage, when in [("drafting", "while the rest is drafted"), ("drafted", "afterwards")]:
+        frames = [after - before for before, after in itertools.pairwise(found[stage]["frames"])]
+        for what, times in [("a frame of scrolling", frames), ("a typed key", found[stage]["keys"])]:
+            slow = statistics.quantiles(times, n=20)[-1]
+            report(f"  {what} {when}", f"{statistics.median(times):.0f} ms; one in twenty over {slow:.0f} ms")

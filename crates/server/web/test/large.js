@@ -1,4 +1,5 @@
-// For the benchmark: times the workbench on a large file while it is drafted. Takes a memory and a PO, prints JSON.
+// For the benchmark: times the workbench on a large file during and after its drafting.
+// Takes a memory and a PO, and prints JSON.
 
 import { launchBrowser, Server } from "./desk.js";
 
@@ -10,6 +11,23 @@ async function timed(work) {
   const began = performance.now();
   await work();
   return performance.now() - began;
+}
+
+/** Scrolls and types. @param {import("playwright-core").Page} page */
+async function use(page) {
+  const frames = await page.locator("#scroller").evaluate(async (scroller) => {
+    const times = [];
+    for (let frame = 0; frame < 300; frame += 1) {
+      scroller.scrollTop += 120;
+      times.push(await new Promise(requestAnimationFrame));
+    }
+    return times;
+  });
+  await page.locator(".row .place").nth(10).click();
+  const field = page.getByRole("textbox", { name: "Translation" });
+  const keys = [];
+  for (const key of "le comité se réunira demain matin") keys.push(await timed(() => field.pressSequentially(key)));
+  return { frames, keys };
 }
 
 try {
@@ -26,19 +44,9 @@ try {
     await page.getByLabel("Drop a PO or XLIFF").setInputFiles(file);
     await page.locator(".gauge").first().waitFor();
   });
-  const frames = await page.locator("#scroller").evaluate(async (scroller) => {
-    const times = [];
-    for (let frame = 0; frame < 300; frame += 1) {
-      scroller.scrollTop += 120;
-      times.push(await new Promise(requestAnimationFrame));
-    }
-    return times;
-  });
-  await page.locator(".row .place").nth(10).click();
-  const field = page.getByRole("textbox", { name: "Translation" });
-  const keys = [];
-  for (const key of "le comité se réunira demain matin") keys.push(await timed(() => field.pressSequentially(key)));
-  console.log(JSON.stringify({ opening, frames, keys }));
+  const drafting = await use(page);
+  await page.locator("#drafting:empty").waitFor({ state: "attached" });
+  console.log(JSON.stringify({ opening, drafting, drafted: await use(page) }));
 } finally {
   await Promise.all([browser.close(), server.close()]);
 }
