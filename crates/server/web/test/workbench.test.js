@@ -56,7 +56,7 @@ async function edit(source, text) {
 async function confirm(source, text) {
   await edit(source, text);
   await field().press("Enter");
-  await row(source).getByText("Confirmed").waitFor();
+  await row(source).getByText("Confirmed", { exact: true }).waitFor();
 }
 
 test("an engine is built from a memory and a glossary, and a faulty file is named", async () => {
