@@ -97,6 +97,8 @@ function follow(changed) {
   if (list.pinned && changed.includes(list.pinned)) editor.refresh();
   list.repaint(changed);
   const [shown, hasFocus] = [list.items, document.activeElement === editor.field];
+  // Drafts can come between a scroll and its event.
+  isTouched ||= scroller.scrollTop > 0;
   if (!isTouched) {
     arrange();
     if (hasFocus) editor.field.focus({ preventScroll: true });
@@ -173,10 +175,7 @@ scroller.addEventListener("click", ({ target }) => {
   if (row instanceof HTMLElement && getSelection()?.type !== "Range")
     goTo(open?.job.segments[Number(row.dataset.place)]);
 });
-list.onScroll = () => {
-  isTouched ||= scroller.scrollTop > 0;
-  open?.drafting.wake();
-};
+list.onScroll = () => open?.drafting.wake();
 editor.onConfirmed = goOn;
 editor.onCaret = () => {
   links = inspector.followCaret();
