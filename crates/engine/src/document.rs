@@ -29,6 +29,6 @@ impl Engine {
 
 pub(crate) fn request(passage: &Passage) -> Request<'_> {
     let (text, format, context, plural_form) =
-        (passage.source(), passage.format(), passage.context(), passage.plural_form());
+        (passage.source(), passage.format(), passage.context(), passage.plural_form().and_then(|form| form.index));
     Request { text, format, context, plural_form, passage: Some(passage), ..Request::default() }
 }

@@ -15,6 +15,7 @@ pub mod moses;
 mod notation;
 mod output;
 pub mod pharaoh;
+mod plural_form;
 mod po;
 pub mod string_pairs;
 pub mod svg;
@@ -33,6 +34,7 @@ pub use lines::{Lines, MAX_LINE_BYTES, for_each_joined_pair, for_each_pair, read
 pub use memory::{MemoryFile, Pair, is_reviewable, read_memory, write_tmx};
 pub use notation::Notation;
 pub use output::Output;
+pub use plural_form::{PluralForm, sample_number};
 pub use po::{Catalogue, Message, PluralForms, Skipped, is_po};
 pub use tally::Tally;
 pub use target::Target;

@@ -9,6 +9,7 @@ use super::icu;
 use super::passage::Setting;
 use super::plan::Plan;
 use super::syntax::Syntax;
+use crate::PluralForm;
 use crate::codes::{Code, Part, Piece, Role};
 use crate::xml::{Element, Node, Xml};
 
@@ -59,7 +60,7 @@ fn directives(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// All that goes between an item's tags.
-fn value(plan: &mut Plan, resource: &Element, item: &Element, plural_form: Option<usize>) -> Result<Vec<Part>> {
+fn value(plan: &mut Plan, resource: &Element, item: &Element, plural_form: Option<PluralForm>) -> Result<Vec<Part>> {
     let (whole, mut reader) = (&plan.text[item.inner.clone()], Reader::default());
     let (written, start) = (whole.trim_ascii(), item.inner.end - whole.trim_ascii_start().len());
     if is_kept(item) || item.text().trim_ascii_start().starts_with(['@', '?']) {

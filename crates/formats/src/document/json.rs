@@ -13,7 +13,7 @@ use super::plan::Plan;
 use super::plurals::NAMES;
 use super::syntax::{Braces, Syntax};
 use crate::codes::{Code, Part, Piece};
-use crate::{input, languages};
+use crate::{PluralForm, input, languages};
 
 /// A longer path of keys is no context that a memory would have.
 const MAX_CONTEXT: usize = 500;
@@ -118,7 +118,7 @@ impl Strings<'_, '_> {
     }
 
     /// With its quotation marks.
-    fn draft(&mut self, string: &StringLit, path: &str, plural_form: Option<usize>) -> Result<Vec<Part>> {
+    fn draft(&mut self, string: &StringLit, path: &str, plural_form: Option<PluralForm>) -> Result<Vec<Part>> {
         let (mut pieces, mut rest) = (Vec::new(), &*string.value);
         // i18next's `$t(key)` stands for another string.
         while let Some((start, len)) = rest.find("$t(").and_then(|start| Some((start, rest[start..].find(')')? + 1))) {

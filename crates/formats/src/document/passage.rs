@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use lichen_core::text::Format;
 
 use super::syntax::{Braces, Syntax};
+use crate::PluralForm;
 use crate::codes::{self, Code, Piece, Role, StandIn, stand_ins};
 
 /// Each takes a pass over the text.
@@ -21,7 +22,7 @@ pub(super) struct Setting {
     pub is_counted: bool,
     pub format: Format,
     pub context: Option<String>,
-    pub plural_form: Option<usize>,
+    pub plural_form: Option<PluralForm>,
 }
 
 pub struct Passage {
@@ -76,9 +77,9 @@ impl Passage {
         self.setting.context.as_deref()
     }
 
-    /// The n of the `msgstr[n]` that a catalogue would have it in.
-    pub fn plural_form(&self) -> Option<usize> {
-        self.setting.plural_form
+    /// The form of a plural message that the passage is to be translated into.
+    pub fn plural_form(&self) -> Option<&PluralForm> {
+        self.setting.plural_form.as_ref()
     }
 
     /// If it has inline codes, the number of the first stand-in.

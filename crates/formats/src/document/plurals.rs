@@ -4,8 +4,8 @@ use icu_locale::Locale;
 use icu_plurals::{PluralCategory, PluralRules};
 use lichen_core::Language;
 
-use crate::PluralForms;
 use crate::languages::tag;
+use crate::{PluralForm, PluralForms, sample_number};
 
 pub(super) const NAMES: [&str; 6] = ["zero", "one", "two", "few", "many", "other"];
 
@@ -32,7 +32,8 @@ pub(super) struct Form<'a> {
     pub is_new: bool,
     /// The place of the given form whose text it translates.
     pub source: usize,
-    pub plural_form: Option<usize>,
+    /// `None` for a branch that is no plural form, as those of ICU's `select` are.
+    pub plural_form: Option<PluralForm>,
 }
 
 impl Plurals {
@@ -66,19 +67,23 @@ impl Plurals {
         let fields = |place: usize| given[place].1.matches(['%', '#', '{']).count();
         // ICU's `=1` comes before any category.
         let exact = Vec::from_iter(given.iter().filter_map(|form| form.0.strip_prefix('=')?.parse::<u64>().ok()));
-        let form = |name, place, is_new| {
+        let form = |name: &'a str, place, is_new| {
             let own = needed.iter().find(|category| category.name == name);
             // "One file" would be wrong for 21 in Russian, and for 0 in French.
             let recurs =
                 own.is_some_and(|own| own.numbers.iter().any(|number| *number != 1 && !exact.contains(number)));
             let source = other.filter(|&other| name == "one" && recurs && !is_ordinal && fields(place) < fields(other));
-            Form {
-                name,
-                place,
-                is_new,
-                source: source.unwrap_or(place),
-                plural_form: own.and_then(|own| own.plural_form),
-            }
+            let source = source.unwrap_or(place);
+            let exact_number = name.strip_prefix('=').and_then(|number| number.parse().ok());
+            let singular = given.iter().position(|form| ["one", "=1"].contains(&form.0));
+            let counterpart = if Some(source) == other { singular } else { other };
+            let plural_form = (own.is_some() || exact_number.is_some()).then(|| PluralForm {
+                index: own.and_then(|own| own.plural_form),
+                sample: exact_number.or_else(|| sample_number(&own?.numbers)).filter(|_| !is_ordinal),
+                counterpart: counterpart.map_or("", |place| given[place].1).to_owned(),
+                is_borrowed: name == "one" && !is_ordinal && Some(source) == other,
+            });
+            Form { name, place, is_new, source, plural_form }
         };
         // Flutter takes `=1` and `one` for the same branch, so a needless `one` would replace it.
         let is_covered = |own: &Category| !own.numbers.is_empty() && own.numbers.iter().all(|one| exact.contains(one));
@@ -92,7 +97,8 @@ impl Plurals {
 fn each_form_has_its_source_and_its_place_in_gettext() {
     let forms = |language: &str, given: &[(&str, &str)]| {
         let forms = Plurals::of(Some(&language.parse().unwrap())).forms(false, given);
-        let shown = forms.iter().map(|form| format!("{} {} {}", form.name, form.source, form.plural_form.unwrap_or(9)));
+        let index = |form: &Form| form.plural_form.as_ref().and_then(|form| form.index).unwrap_or(9);
+        let shown = forms.iter().map(|form| format!("{} {} {}", form.name, form.source, index(form)));
         Vec::from_iter(shown).join(", ")
     };
     let [exact, one] = ["=1", "one"].map(|name| [(name, "One file in {dir}"), ("other", "# files in {dir}")]);
