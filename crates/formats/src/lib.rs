@@ -6,6 +6,7 @@ pub mod conllu;
 mod document;
 pub mod fst;
 mod glossary;
+pub mod identify;
 mod input;
 pub mod labelled;
 mod languages;
