@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -120,7 +121,13 @@ class Engine:
                 raise TypeError("there is nothing to learn; give a source and a target, memory, parallel or glossary")
             if words or options.keys() - {"quiet"}:
                 _command.run(["learn", self._path, *words], options, scratch)
-            if source is not None and target is not None and self._native.correct(source, target, context):
+            if source is None or target is None:
+                return
+            is_merge_due = self._native.correct(source, target, context)
+            if not options.get("quiet"):
+                for line in self._native.describe_enforced_words(source):
+                    print(line, file=sys.stderr)
+            if is_merge_due:
                 try:
                     _command.run(["learn", self._path], {"merge": True, "quiet": True}, scratch)
                 except _lichen.Error as cause:

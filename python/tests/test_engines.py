@@ -58,6 +58,19 @@ def test_what_anyone_teaches_is_used_at_once(engine: lichen.Engine) -> None:
     assert "nokton" not in other.translate("-good night") and other.translate("welcome") == "welcome"
 
 
+def test_a_correction_names_its_words_and_outlasts_a_rebuild(
+    engine: lichen.Engine, capsys: pytest.CaptureFixture[str]
+) -> None:
+    engine.learn("the red cat sings", "la felino roja kantu")
+    assert 'Will enforce "felino" for "cat"' in capsys.readouterr().err
+    lichen.Engine.build("engine", "en", "eo", memory=pairs()[5:], force=True)
+    assert engine.translate("the red cat sings") == "la felino roja kantu"
+    with pytest.raises(lichen.Error, match="the keyword fresh"):
+        lichen.Engine.build("engine", "en", "io", memory=pairs()[5:], force=True)
+    lichen.Engine.build("engine", "en", "eo", memory=pairs()[5:], fresh=True)
+    assert engine.translate("the red cat sings") == "la mishi roja kantu"
+
+
 def test_threads_share_an_engine_and_lose_no_correction(engine: lichen.Engine) -> None:
     def work(number: int) -> list[str]:
         engine.learn(f"note {number}", f"noto {number}!")

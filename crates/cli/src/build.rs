@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, Language, Result};
 use lichen_engine::{
-    Architecture, BaseRequest, Console, Destination, Engine, GateRequest, Objective, Precision, Recipe, Tuning, Way,
+    Architecture, BaseRequest, Console, Destination, Engine, Existing, GateRequest, Objective, Precision, Recipe,
+    Tuning, Way,
 };
 
 use crate::training::share;
@@ -15,9 +16,8 @@ use crate::{above_zero, align, between_one_and};
 pub struct Arguments {
     /// The folder to make
     engine: PathBuf,
-    /// Replace the engine that is there
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    replacing: Replacing,
     /// Terms in TBX, CSV, TSV or XLSX, which every translation is to use. Give several oldest first
     #[arg(long, value_name = "FILE")]
     glossary: Vec<PathBuf>,
@@ -26,6 +26,27 @@ pub struct Arguments {
     /// Only a program can give this.
     #[arg(skip)]
     pub sharding: Option<lichen_engine::align::Sharding>,
+}
+
+/// The options that allow an engine to be replaced.
+#[derive(Args)]
+pub struct Replacing {
+    /// Build the engine that is there again, and keep the pairs and terms that it has learned
+    #[arg(long)]
+    force: bool,
+    /// Replace the engine that is there, and keep nothing that it has learned
+    #[arg(long)]
+    fresh: bool,
+}
+
+impl Replacing {
+    pub fn existing(&self) -> Existing {
+        match (self.force, self.fresh) {
+            (_, true) => Existing::Discard,
+            (true, false) => Existing::Rebuild,
+            (false, false) => Existing::Refuse,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -220,8 +241,8 @@ impl Ingredients {
 pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     let mut recipe = arguments.ingredients.recipe(seed)?;
     (recipe.glossaries, recipe.sharding) = (arguments.glossary, arguments.sharding);
-    let destination = Destination::claim(&arguments.engine, arguments.force)?;
-    let engine = Engine::build(&recipe, Some(destination.path()), Precision::Int8, console)?;
+    let destination = Destination::claim(&arguments.engine, arguments.replacing.existing(), console)?;
+    let engine = Engine::build(&recipe, Some(&destination), Precision::Int8, console)?;
     engine.save(destination)?;
     let gate = engine.info().gate.map_or(String::new(), |gate| format!(", with the {gate} gate"));
     console.notice(format_args!("Built {}{gate}. Its method is {}", arguments.engine.display(), engine.usual_method()));

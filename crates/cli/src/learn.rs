@@ -1,11 +1,11 @@
 //! `lichen learn` and `lichen forget`.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, ArgGroup, Args, ValueEnum};
 use lichen_core::Result;
-use lichen_engine::{Console, Correction, Folder, Rank};
+use lichen_engine::{Console, Correction, Engine, Folder, Learned, Precision, Rank};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true))]
@@ -73,18 +73,26 @@ pub fn learn(
     for path in &glossary {
         console.notice(folder.learn_glossary(path)?);
     }
+    let mut corrected = Vec::new();
+    let mut report = |learned: Learned| {
+        console.notice(&learned);
+        corrected.extend(learned.corrected);
+    };
     for [source, target] in parallel.as_chunks().0 {
-        console.notice(folder.learn_parallel(source, target, rank)?);
+        report(folder.learn_parallel(source, target, rank)?);
     }
     for path in &memory {
-        console.notice(folder.learn_memory(path, rank)?);
+        report(folder.learn_memory(path, rank)?);
     }
     if !pair.is_empty() {
         let mut corrections: Vec<_> =
             pair.as_chunks().0.iter().map(|[source, target]| Correction::new(source, target)).collect();
         corrections.iter_mut().for_each(|correction| correction.context = context.clone());
-        console.notice(folder.correct(&corrections)?);
+        report(folder.correct(&corrections)?);
         corrections.iter().filter_map(Correction::warning).for_each(warn);
+    }
+    if !console.quiet && !corrected.is_empty() {
+        report_enforced_words(&engine, &corrected, console);
     }
     if merge {
         return folder.merge();
@@ -94,6 +102,19 @@ pub fn learn(
         warn(format_args!("It is learned, but the models were not counted again: {cause}"));
     }
     Ok(())
+}
+
+/// Says which words the corrections of these sources will have enforced. Unlike storing them, this opens the engine.
+fn report_enforced_words(folder: &Path, sources: &[String], console: Console) {
+    let engine = match Engine::open(folder, Precision::Int8, Console { quiet: true }) {
+        Ok(engine) => engine,
+        Err(cause) => return console.notice(format_args!("It is learned, but its words cannot be listed: {cause}")),
+    };
+    let lines = engine.describe_enforced_words(sources);
+    if lines.is_empty() {
+        console.notice("Will enforce no word in other sentences");
+    }
+    lines.iter().for_each(|line| console.notice(line));
 }
 
 pub fn forget(Forget { engine, source, pair, memory, term }: Forget, console: Console) -> Result<()> {

@@ -18,9 +18,8 @@ pub struct Import {
     /// The target language, such as en
     #[arg(long, value_name = "L")]
     to: Language,
-    /// Replace the engine that is there
-    #[arg(long)]
-    force: bool,
+    #[command(flatten)]
+    replacing: crate::build::Replacing,
 }
 
 #[derive(Args)]
@@ -38,8 +37,8 @@ pub struct Export {
     network: Option<PathBuf>,
 }
 
-pub fn import(Import { moses_ini, engine, from, to, force }: Import, console: Console) -> Result<()> {
-    let destination = Destination::claim(&engine, force)?;
+pub fn import(Import { moses_ini, engine, from, to, replacing }: Import, console: Console) -> Result<()> {
+    let destination = Destination::claim(&engine, replacing.existing(), console)?;
     Engine::import(&moses_ini, from, to, console)?.save(destination)?;
     console.notice(format_args!("Built {}, which takes text as Moses did: tokenized", engine.display()));
     Ok(())

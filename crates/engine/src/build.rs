@@ -1,6 +1,5 @@
 //! Builds an engine: which parts are made, from which pairs, and in what time.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -19,7 +18,7 @@ use crate::model::Model;
 use crate::pairs::{Texts, sentences, set_aside};
 use crate::phrase::{Apprentice, Hybrid, Rescorer};
 use crate::teaching::Teacher;
-use crate::{Console, Engine, GateRequest, Method, Recipe, gating};
+use crate::{Console, Destination, Engine, GateRequest, Method, Recipe, gating};
 
 /// What every step of a build works from.
 #[derive(Clone, Copy)]
@@ -35,22 +34,29 @@ pub struct Job<'a> {
 }
 
 impl Engine {
-    /// While a network trains, its checkpoint is kept beside `place`, and the same build goes on from it.
-    pub fn build(recipe: &Recipe, place: Option<&Path>, precision: Precision, console: Console) -> Result<Self> {
+    /// While a network trains, its checkpoint is kept beside `place`, and the same build goes on from it. The pairs that
+    /// an engine at `place` has learned join the build.
+    pub fn build(recipe: &Recipe, place: Option<&Destination>, precision: Precision, console: Console) -> Result<Self> {
         let (Recipe { from, to, .. }, budget) =
             (recipe, Budget { began: Instant::now(), minutes: recipe.time_limit() });
         recipe.check()?;
         // The user's own files come first, so that a mistake in one does not wait for a download.
         let (mut import, mut dev) = (Import::default(), Import::default());
-        recipe.parallel.iter().try_for_each(|[source, target]| import.add_parallel(source, target, console))?;
+        recipe
+            .parallel
+            .iter()
+            .try_for_each(|[source, target]| import.add_parallel(source, target, from, to, console))?;
         recipe.memories.iter().try_for_each(|path| import.add_memory(path, from, to, console))?;
-        recipe.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, console))?;
+        recipe.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, from, to, console))?;
         let glossary = Glossary::default().with_files(&recipe.glossaries, [from, to], console)?;
         let gate = recipe.gate_file.as_deref().map_or_else(|| Ok(gating::shipped()), read_gate)?;
 
-        let Import { entries, plural_forms } = import;
+        let Import { mut entries, plural_forms, .. } = import;
         let terms = if entries.is_empty() && recipe.network().is_none() { glossary.pairs() } else { Vec::new() };
         let has_pairs = !entries.is_empty() || !terms.is_empty();
+        if let Some(destination) = place {
+            entries = destination.with_learned(entries, from, to)?;
+        }
         let base = match recipe.base.as_ref().map(|request| base::resolve(request, from, to, console.quiet)) {
             Some(Err(cause)) if recipe.base == Some(BaseRequest::Auto) && has_pairs => {
                 console.notice(format_args!("Base: none, so the engine is phrase-based. The cause: {cause}"));
@@ -104,7 +110,7 @@ impl Engine {
         let (mut models, mut deadline, mut lesson) = (Models::default(), budget.by(0.97), None);
         let gate = Some(gate).filter(|_| recipe.gate != GateRequest::None);
         if let Some(kind) = kind {
-            let taught = Teacher::new(job, kind, place, wants_phrases)?.teach(base, gate)?;
+            let taught = Teacher::new(job, kind, place.map(Destination::path), wants_phrases)?.teach(base, gate)?;
             (models.guided, deadline, lesson) = (Some(taught.guided), taught.deadline, Some(taught.remains));
         } else if let Some((_, model)) = base {
             models.guided =

@@ -106,12 +106,13 @@ impl Engine {
 
     /// The memory as TMX, a part at a time.
     pub fn export_memory(&self) -> impl Iterator<Item = String> {
-        let pair = |Entry { source, target, context, plural_form, first_code, .. }| Pair {
-            source,
-            target,
-            context,
-            plural_form,
-            first_code,
+        let pair = |entry: Entry| Pair {
+            is_correction: entry.is_correction(),
+            source: entry.source,
+            target: entry.target,
+            context: entry.context,
+            plural_form: entry.plural_form,
+            first_code: entry.first_code,
         };
         write_tmx(self.memory.entries().cloned().map(pair), &self.from, &self.to)
     }

@@ -66,5 +66,5 @@ pub use progress::{Progress, Step};
 pub use reasons::{FoundTerm, Match, Reasons, Span, WordOrigin, WordReason};
 pub use recipe::{Architecture, GateRequest, Lessons, Recipe};
 pub use review::{Problem, Proposal, Review, Segment};
-pub use store::{Destination, Info};
+pub use store::{Destination, Existing, Info};
 pub use translate::{Options, Origin, Translation};

@@ -65,7 +65,7 @@ impl WordReader {
 }
 
 /// What may mark an accelerator within a word.
-const MARKERS: [char; 3] = ['_', '&', '~'];
+pub const MARKERS: [char; 3] = ['_', '&', '~'];
 
 /// Words, numbers and placeholders, each with whether it is one of the last.
 fn spans(text: &str) -> Vec<(Range<usize>, bool)> {

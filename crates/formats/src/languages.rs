@@ -110,3 +110,8 @@ pub(crate) fn tag(language: &Language) -> String {
     subtags.sort_by_key(|subtag| subtag.len() != 4);
     [vec![language.code()], subtags].concat().join("-")
 }
+
+/// Whether two codes mean the same language, script and region, as `de` and `de-DE` do.
+pub fn is_same_locale(one: &Language, other: &Language) -> bool {
+    nearness(one, other).min(nearness(other, one)) >= Some(Nearness::Same)
+}

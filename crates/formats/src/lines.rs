@@ -116,12 +116,20 @@ pub fn read_parallel(source: impl AsRef<Path>, target: impl AsRef<Path>) -> Resu
 /// [`read_parallel`], a pair at a time.
 pub fn for_each_pair(source: &Path, target: &Path, mut visit: impl FnMut(String, String)) -> Result<()> {
     let (mut sources, mut targets) = (Lines::open(source)?, Lines::open(target)?);
+    // Blank lines at the end of one file do no harm, if the last texts of the two are on the same line.
+    let mut ends_level = true;
     loop {
         match (sources.next().transpose()?, targets.next().transpose()?) {
-            (Some(source), Some(target)) => visit(source, target),
-            (None, None) if sources.number == targets.number => return Ok(()),
+            (Some(source), Some(target)) => {
+                match (source.trim().is_empty(), target.trim().is_empty()) {
+                    (true, true) => {}
+                    (one, other) => ends_level = one == other,
+                }
+                visit(source, target);
+            }
+            (None, None) if sources.number == targets.number || ends_level => return Ok(()),
             (None, None) => break,
-            _ => {}
+            (Some(line), None) | (None, Some(line)) => ends_level &= line.trim().is_empty(),
         }
     }
     Err(Error::new(format_args!(

@@ -59,6 +59,8 @@ fn parallel_files_pair_up_or_give_both_counts() {
     let (english, german, short) = (file("moss\n\nfern\n"), file(gzip("Moos\n\nFarn")), file("Moos\nFarn\n"));
     let expected = [("moss", "Moos"), ("", ""), ("fern", "Farn")].map(|(a, b)| (a.to_owned(), b.to_owned()));
     assert_eq!(read_parallel(&english, &german).unwrap(), expected);
+    assert_eq!(read_parallel(&english, file("Moos\n\nFarn\n \n\n")).unwrap(), expected);
+    assert!(read_parallel(file("moss\nivy\nfern\n\n"), file("Moos\nFarn\n\n")).is_err());
     let error = read_parallel(&english, &short).unwrap_err().to_string();
     assert!(error.starts_with(&format!("{} has 3 lines but {} has 2;", english.display(), short.display())), "{error}");
 }

@@ -95,6 +95,11 @@ impl Engine {
         work::run_whole(py, || folder.correct(&[correction]).and_then(|_| folder.is_due()))
     }
 
+    fn describe_enforced_words(&self, py: Python, source: String) -> PyResult<Vec<String>> {
+        let open = self.0.clone();
+        work::run(py, move || Ok(open.live.engine()?.describe_enforced_words(&[source])))
+    }
+
     /// As JSON.
     fn info(&self, py: Python) -> PyResult<String> {
         let open = self.0.clone();

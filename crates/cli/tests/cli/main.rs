@@ -2,6 +2,7 @@
 //! right is the work of the memory and the rules.
 
 mod alignment;
+mod bad_pairs;
 mod catalogues;
 mod engines;
 mod files;
@@ -16,6 +17,7 @@ mod moses;
 mod networks;
 mod phrases;
 mod reasons;
+mod rebuilding;
 mod rules;
 mod safety;
 mod server;

@@ -4,11 +4,12 @@ use std::fmt;
 use std::path::Path;
 
 use lichen_core::{Result, counted};
+use lichen_formats::{MemoryFile, Pair, read_memory};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::Folder;
-use crate::memory::{Entry, Import, key};
+use crate::memory::{Entry, key};
 use crate::phrase::Hybrid;
 use crate::store::{Change, Part, Recount, Snapshot};
 
@@ -34,12 +35,12 @@ impl Folder {
         self.forget(|entry| [key(&entry.source), key(&entry.target)] == wanted)
     }
 
-    /// Each pair whose source and translation are both in the file.
+    /// Each pair whose source and translation are both in the file, even one that `learn` would skip or refuse today.
     pub fn forget_memory(&self, path: &Path) -> Result<Forgotten> {
-        let (info, mut import) = (Snapshot::take(&self.path)?.manifest.info, Import::default());
-        import.add_memory(path, &info.from, &info.to, self.console)?;
-        let wanted: FxHashSet<_> =
-            import.entries.iter().map(|entry| [key(&entry.source), key(&entry.target)]).collect();
+        let info = Snapshot::take(&self.path)?.manifest.info;
+        let (files, _) = read_memory(path, &info.from, &info.to)?;
+        let pairs: Vec<Pair> = files.into_iter().flat_map(MemoryFile::into_pairs).collect();
+        let wanted: FxHashSet<_> = pairs.iter().map(|pair| [key(&pair.source), key(&pair.target)]).collect();
         self.forget(|entry| wanted.contains(&[key(&entry.source), key(&entry.target)]))
     }
 
@@ -56,13 +57,19 @@ impl Folder {
         Ok(Forgotten { terms, ..Forgotten::default() })
     }
 
-    fn forget(&self, is_meant: impl Fn(&Entry) -> bool) -> Result<Forgotten> {
+    pub(super) fn forget(&self, is_meant: impl Fn(&Entry) -> bool) -> Result<Forgotten> {
         let mut change = Change::begin(&self.path)?;
         let [mut counted, mut recent] = [change.before.counted()?, change.before.recent()?];
+        let built = change
+            .manifest
+            .built_pairs
+            .unwrap_or_else(|| counted.iter().filter(|entry| entry.learned.is_none()).count());
+        let gone_from_build = counted.iter().take(built).filter(|entry| is_meant(entry)).count();
+        change.manifest.built_pairs = Some(built - gone_from_build);
         let gone = [&mut counted, &mut recent].map(|all| Vec::from_iter(all.extract_if(.., |entry| is_meant(entry))));
         let info = &change.before.manifest.info;
         let has_weights = info.network.is_some() || Hybrid::is_trained(&change.before);
-        let trained_on = gone[0].iter().filter(|entry| has_weights && entry.learned.is_none()).count();
+        let trained_on = if has_weights { gone_from_build } else { 0 };
         let forgotten = Forgotten { pairs: gone[0].len() + gone[1].len(), terms: 0, trained_on };
         if !gone[0].is_empty() {
             counted.append(&mut recent);

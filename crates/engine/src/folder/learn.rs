@@ -6,15 +6,14 @@ use std::path::Path;
 use lichen_core::text::{Format, Kind, placeholders, unnumbered};
 use lichen_core::{Error, Result, counted};
 use lichen_formats::{MAX_LINE_BYTES, PluralForms, is_reviewable};
-use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::Folder;
-use crate::memory::{Entry, Import, Memory, Rank, key};
-use crate::store::{Change, Part, Snapshot};
-
-/// With so many small segments, the next change joins them.
-const MOST_SEGMENTS: usize = 16;
+use super::refeed::{Offer, OfferKind, Verdict, verdicts};
+use super::terms::Glossaries;
+use crate::glossary::Glossary;
+use crate::memory::{Entry, Import, Memory, Rank};
+use crate::store::{Change, Snapshot};
 
 /// The origin of a pair that came in no file.
 const TYPED: &str = "correction";
@@ -30,13 +29,23 @@ pub struct Correction {
     pub(crate) first_code: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Learned {
     pub pairs: usize,
     pub terms: usize,
     /// Pairs that the engine already gave just so.
     pub unchanged: usize,
+    /// Pairs that were left out because the engine has learned a later translation in their place.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub superseded: usize,
+    /// The sources of the new pairs that are corrections.
+    #[serde(skip)]
+    pub corrected: Vec<String>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 impl Correction {
@@ -89,88 +98,105 @@ impl Correction {
 impl Folder {
     /// It reads only the recent pairs, so its time does not grow with the engine.
     pub fn correct(&self, corrections: &[Correction]) -> Result<Learned> {
-        let entries = corrections.iter().map(Correction::entry).collect::<Result<_>>()?;
-        self.add(entries, None, |_| Ok(Vec::new()))
+        let offer = |correction: &Correction| Ok(Offer { entry: correction.entry()?, kind: OfferKind::Typed });
+        self.add(corrections.iter().map(offer).collect::<Result<_>>()?, None, |_| Ok(Vec::new()))
     }
 
-    /// With no `rank`, the pairs of a PO or XLIFF file are corrections, and any others are imports.
+    /// With no `rank`, the pairs of a PO or XLIFF file are corrections, as are those that an export marks so. Any others
+    /// are imports.
     pub fn learn_memory(&self, path: &Path, rank: Option<Rank>) -> Result<Learned> {
-        let (info, mut import) = (Snapshot::take(&self.path)?.manifest.info, Import::default());
+        self.learn_files(Import { records_folders: true, ..Import::default() }, path, rank)
+    }
+
+    /// The same for a temporary copy of a file, which is known again by its name alone.
+    pub fn learn_upload(&self, path: &Path, rank: Option<Rank>) -> Result<Learned> {
+        self.learn_files(Import::default(), path, rank)
+    }
+
+    fn learn_files(&self, mut import: Import, path: &Path, rank: Option<Rank>) -> Result<Learned> {
+        let snapshot = Snapshot::take(&self.path)?;
+        let info = &snapshot.manifest.info;
+        import.stored = snapshot.counted()?;
         import.add_memory(path, &info.from, &info.to, self.console)?;
-        for entry in &mut import.entries {
-            entry.learned =
-                rank.or(Some(if is_reviewable(entry.origin.as_ref()) { Rank::Correction } else { Rank::Import }));
-        }
-        self.add(import.entries, import.plural_forms, Snapshot::counted)
+        import.stored = Vec::new();
+        let offer = |mut entry: Entry| {
+            let is_reviewed = entry.is_correction() || is_reviewable(entry.origin.as_ref());
+            let usual = if is_reviewed { Rank::Correction } else { Rank::Import };
+            let is_exported = entry.is_correction() && rank != Some(Rank::Import);
+            entry.learned = rank.or(Some(usual));
+            Offer { entry, kind: if is_exported { OfferKind::ExportedCorrection } else { OfferKind::FromFile } }
+        };
+        self.add(import.entries.into_iter().map(offer).collect(), import.plural_forms, Snapshot::counted)
     }
 
     /// With no `rank`, they are imports.
     pub fn learn_parallel(&self, source: &Path, target: &Path, rank: Option<Rank>) -> Result<Learned> {
-        let mut import = Import::default();
-        import.add_parallel(source, target, self.console)?;
-        import.entries.iter_mut().for_each(|entry| entry.learned = rank.or(Some(Rank::Import)));
-        self.add(import.entries, None, Snapshot::counted)
+        let info = Snapshot::take(&self.path)?.manifest.info;
+        let mut import = Import { records_folders: true, ..Import::default() };
+        import.add_parallel(source, target, &info.from, &info.to, self.console)?;
+        let learned = rank.or(Some(Rank::Import));
+        let offer = |entry| Offer { entry: Entry { learned, ..entry }, kind: OfferKind::FromFile };
+        self.add(import.entries.into_iter().map(offer).collect(), None, Snapshot::counted)
     }
 
-    /// Its terms outrank those that the engine has.
+    /// Its terms outrank those that the engine has, unless the engine has this very glossary already.
     pub fn learn_glossary(&self, path: &Path) -> Result<Learned> {
         let mut change = Change::begin(&self.path)?;
         let info = &change.before.manifest.info;
-        let glossary =
-            change.before.glossary()?.with_files(&[path.to_owned()], [&info.from, &info.to], self.console)?;
-        change.set_model(&Part::of_glossary(&glossary))?;
-        change.manifest.info.terms = glossary.len();
-        change.commit().map(|()| Learned { terms: glossary.files().last().map_or(0, Vec::len), ..Learned::default() })
+        let terms =
+            Glossary::default().with_files(&[path.to_owned()], [&info.from, &info.to], self.console)?.files().concat();
+        let learned = Learned { terms: terms.len(), ..Learned::default() };
+        let mut glossaries = Glossaries::of(&change.before)?;
+        glossaries.learn(&path.file_name().unwrap_or_default().to_string_lossy(), terms);
+        glossaries.store(&mut change)?;
+        change.commit().map(|()| learned)
     }
 
     /// `older` gives any pairs besides the recent ones that are not to be learned twice.
     fn add(
         &self,
-        offered: Vec<Entry>,
+        offers: Vec<Offer>,
         plural_forms: Option<PluralForms>,
         older: impl Fn(&Snapshot) -> Result<Vec<Entry>>,
     ) -> Result<Learned> {
-        let (mut change, count) = (Change::begin(&self.path)?, offered.len());
+        let mut change = Change::begin(&self.path)?;
         let memory = Memory::new(older(&change.before)?).with_recent(change.before.recent()?);
-        let new = news(&memory, offered);
-        let learned = Learned { pairs: new.len(), terms: 0, unchanged: count - new.len() };
-        if new.is_empty() {
+        let mut learned = Learned::default();
+        let mut stored = Vec::new();
+        for (verdict, Offer { entry, .. }) in verdicts(&memory, &offers).into_iter().zip(offers) {
+            match verdict {
+                Verdict::New => learned.pairs += 1,
+                Verdict::Known | Verdict::Agreed => learned.unchanged += 1,
+                Verdict::Superseded => learned.superseded += 1,
+            }
+            if verdict == Verdict::New && entry.is_correction() {
+                learned.corrected.push(entry.source.clone());
+            }
+            if matches!(verdict, Verdict::New | Verdict::Agreed) {
+                stored.push(entry);
+            }
+        }
+        if stored.is_empty() {
             return Ok(learned);
         }
-        match change.manifest.segments.len() {
-            segments @ ..MOST_SEGMENTS => change.set_segment(segments, &new)?,
-            _ => change.set_segment(1, &[memory.recent(), &new].concat())?,
-        }
+        change.append(&stored)?;
         let manifest = &mut change.manifest;
-        (manifest.info.pairs, manifest.recent) = (manifest.info.pairs + new.len(), manifest.recent + new.len());
         manifest.plural_forms = plural_forms.map(|rule| rule.to_string()).or(manifest.plural_forms.take());
         change.commit().map(|()| learned)
     }
 }
 
-/// Leaves out what would change nothing, so that a file can be fed back again and again.
-fn news(memory: &Memory, offered: Vec<Entry>) -> Vec<Entry> {
-    let slot = |entry: &Entry| (key(&entry.source).into_owned(), entry.context.clone(), entry.plural_form);
-    let lasts: FxHashMap<_, usize> = offered.iter().map(slot).zip(0..).collect();
-    let mut changed = FxHashSet::default();
-    let is_new = |(at, entry): &(usize, Entry)| {
-        let (slot, ranked) = (slot(entry), memory.ranked(entry.request()));
-        let mut rivals = ranked.into_iter().filter(|other| entry.is_correction() || !other.is_correction());
-        // Of several translations of one text, the last is to come first afterwards.
-        let is_known = match lasts[&slot] == *at {
-            true => !changed.contains(&slot) && rivals.next().is_some_and(|best| best.target == entry.target),
-            false => rivals.any(|other| other.target == entry.target),
-        };
-        changed.extend((!is_known).then_some(slot));
-        !is_known
-    };
-    offered.into_iter().enumerate().filter(is_new).map(|one| one.1).collect()
-}
-
 impl fmt::Display for Learned {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let what = if self.terms > 0 { counted(self.terms, "term") } else { counted(self.pairs, "pair") };
-        let rest = if self.unchanged > 0 { format!("; it already had {}", self.unchanged) } else { String::new() };
-        write!(formatter, "Learned {what}{rest}")
+        write!(formatter, "Learned {what}")?;
+        if self.unchanged > 0 {
+            write!(formatter, "; it already had {}", self.unchanged)?;
+        }
+        if self.superseded > 0 {
+            let count = counted(self.superseded, "pair");
+            write!(formatter, "; left out {count} that it has since learned to translate otherwise")?;
+        }
+        Ok(())
     }
 }

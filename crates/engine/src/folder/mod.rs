@@ -1,13 +1,17 @@
 //! Teaches a stored engine, and makes it forget. Each change is on disk when its call returns.
 
 mod forget;
+mod inheritance;
 mod learn;
+mod refeed;
+mod terms;
 
 use std::path::{Path, PathBuf};
 
 use lichen_core::Result;
 
 pub use self::forget::Forgotten;
+pub(crate) use self::inheritance::Inheritance;
 pub use self::learn::{Correction, Learned};
 use crate::Console;
 use crate::phrase::PhraseSystem;

@@ -25,7 +25,7 @@ use crate::pairs::Texts;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Entry {
-    sources: Vec<String>,
+    pub sources: Vec<String>,
     preferred: Vec<String>,
     admitted: Vec<String>,
     forbidden: Vec<String>,

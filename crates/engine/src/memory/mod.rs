@@ -1,6 +1,7 @@
 //! The user's translations as they were given, and the exact matches among them.
 
 mod import;
+mod untranslated;
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
@@ -31,6 +32,12 @@ pub struct Entry {
     /// `None` if the engine was built with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub learned: Option<Rank>,
+    /// For a pair that was learned from a file, the checksum of the path of that file's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<u32>,
+    /// The checksums of the translations that this one replaced in the engine's earlier builds.
+    #[serde(default, skip_serializing_if = "<[u32]>::is_empty")]
+    pub superseded: Box<[u32]>,
 }
 
 /// What a pair is learned as.

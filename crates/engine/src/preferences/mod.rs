@@ -1,6 +1,7 @@
 //! The words that corrections prefer. One pair is outvoted in the counts, so they are insisted on as a glossary's are.
 
 mod reading;
+mod report;
 
 use std::sync::{Arc, Mutex};
 

@@ -7,12 +7,16 @@ use std::path::Path;
 use lichen_core::{Error, Result};
 
 use super::manifest::{self, Manifest, checksum};
+use super::permissions::copy_permissions;
 use super::{Part, Snapshot, segment};
 use crate::memory::Entry;
 
 pub const WRITING: &str = "lock";
 pub const MERGING: &str = "lock.merge";
 pub const NEXT_MANIFEST: &str = "manifest.next";
+
+/// With so many small segments, the next change joins them.
+const MOST_SEGMENTS: usize = 16;
 
 /// While it lasts, other writers wait. The system frees the lock of one that is killed.
 pub struct Change {
@@ -27,10 +31,21 @@ pub fn lock_file(folder: &Path, name: &str) -> io::Result<File> {
     File::options().create(true).write(true).truncate(false).open(folder.join(name))
 }
 
-pub(super) fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let mut file = File::create(path)?;
-    file.write_all(bytes)?;
-    file.sync_all()
+/// Waits until no other writer is at work on the engine.
+pub(super) fn lock_for_writing(folder: &Path) -> io::Result<File> {
+    loop {
+        let lock = lock_file(folder, WRITING)?;
+        lock.lock()?;
+        // A rebuild may have replaced the folder meanwhile, and the old folder's lock guards nothing.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            if lock_file(folder, WRITING)?.metadata()?.ino() != lock.metadata()?.ino() {
+                continue;
+            }
+        }
+        return Ok(lock);
+    }
 }
 
 /// Not every system can, and the files are whole anyway.
@@ -42,11 +57,22 @@ impl Change {
     pub fn begin(folder: &Path) -> Result<Self> {
         // So that no lock is left in a folder that is not an engine's.
         Manifest::from_bytes(folder, &Manifest::read_bytes(folder)?)?;
-        let lock = lock_file(folder, WRITING).and_then(|file| file.lock().map(|()| file));
+        let lock = lock_for_writing(folder);
         let (_lock, before) =
             (lock.map_err(|cause| Error::writing(&folder.join(WRITING), cause))?, Snapshot::take(folder)?);
         let (manifest, listed) = (before.manifest.clone(), before.manifest.checksums.keys().cloned().collect());
         Ok(Self { before, manifest, listed, _lock })
+    }
+
+    /// Adds pairs to the recent ones.
+    pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
+        match self.manifest.segments.len() {
+            segments @ ..MOST_SEGMENTS => self.set_segment(segments, entries)?,
+            _ => self.set_segment(1, &[&self.before.recent()?, entries].concat())?,
+        }
+        self.manifest.info.pairs += entries.len();
+        self.manifest.recent += entries.len();
+        Ok(())
     }
 
     /// Puts the pairs in place of the segments from that one on.
@@ -69,16 +95,25 @@ impl Change {
         self.manifest.serial += 1;
         // A build's segment is number one.
         let name = format!("{folder}/{:06}{ending}", self.manifest.serial + 1);
-        write_whole(&self.before.folder.join(&name), bytes).map_err(|cause| self.failure(cause))?;
+        self.write_like_manifest(&self.before.folder.join(&name), bytes).map_err(|cause| self.failure(cause))?;
         sync_folder(&self.before.folder.join(folder));
         self.manifest.checksums.insert(name.clone(), checksum(bytes));
         Ok(name)
     }
 
+    /// Writes a file that has the manifest's permissions, so an engine that was made private stays so.
+    fn write_like_manifest(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let mut file = File::create(path)?;
+        copy_permissions(&self.before.folder.join(manifest::NAME), path)?;
+        file.write_all(bytes)?;
+        file.sync_all()
+    }
+
     pub fn commit(mut self) -> Result<()> {
         let (folder, next) = (&self.before.folder, self.before.folder.join(NEXT_MANIFEST));
-        let replaced =
-            write_whole(&next, &self.manifest.to_bytes()).and_then(|()| fs::rename(next, folder.join(manifest::NAME)));
+        let replaced = self
+            .write_like_manifest(&next, &self.manifest.to_bytes())
+            .and_then(|()| fs::rename(next, folder.join(manifest::NAME)));
         replaced.map_err(|cause| self.failure(cause))?;
         sync_folder(folder);
         self.listed = self.manifest.checksums.keys().cloned().collect();

@@ -1,24 +1,44 @@
-//! Writes an engine's folder whole or not at all.
+//! Writes an engine's folder whole or not at all, and keeps what an engine that it replaces has learned.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::{fs, io};
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Language, Result};
 
-use super::change::{MERGING, NEXT_MANIFEST, WRITING, lock_file, sync_folder, write_whole};
-use super::manifest;
+use super::change::{MERGING, NEXT_MANIFEST, WRITING, lock_for_writing, sync_folder};
+use super::permissions::{copy_all_permissions, copy_permissions};
+use super::{Snapshot, manifest};
+use crate::folder::Inheritance;
+use crate::memory::Entry;
+use crate::{Console, Folder};
+
+/// What becomes of an engine that is at the destination already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Existing {
+    Refuse,
+    /// The new engine replaces it, and keeps what it has learned.
+    Rebuild,
+    /// The new engine replaces it, and keeps only its folder's permissions.
+    Discard,
+}
 
 /// Where an engine will go. Claim it before building, so that a refusal costs no work.
 pub struct Destination {
     path: PathBuf,
-    replace: bool,
+    existing: Existing,
+    console: Console,
+    /// What the build has taken over from the old engine.
+    inherited: OnceLock<Inheritance>,
 }
 
 impl Destination {
-    /// An empty folder may be filled. `replace` allows an engine to be replaced, and nothing else.
-    pub fn claim(path: &Path, replace: bool) -> Result<Self> {
+    /// An empty folder may be filled. A folder with anything but an engine in it is never replaced.
+    pub fn claim(path: &Path, existing: Existing, console: Console) -> Result<Self> {
         let resolved = path.canonicalize().or_else(|_| std::path::absolute(path));
-        let destination = Self { path: resolved.map_err(|cause| Error::writing(path, cause))?, replace };
+        let resolved = resolved.map_err(|cause| Error::writing(path, cause))?;
+        let destination = Self { path: resolved, existing, console, inherited: OnceLock::new() };
         destination.holds_engine()?;
         tempfile::tempfile_in(destination.parent()).map_err(|cause| Error::writing(path, cause.kind()))?;
         Ok(destination)
@@ -26,6 +46,31 @@ impl Destination {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The pairs of a build's files, together with those that the old engine has learned.
+    pub(crate) fn with_learned(&self, entries: Vec<Entry>, from: &Language, to: &Language) -> Result<Vec<Entry>> {
+        let inheritance = self.inheritance(from, to)?;
+        Ok(self.inherited.get_or_init(|| inheritance).joined_to(entries))
+    }
+
+    fn inheritance(&self, from: &Language, to: &Language) -> Result<Inheritance> {
+        if self.existing != Existing::Rebuild || !self.holds_engine()? {
+            return Ok(Inheritance::default());
+        }
+        let unreadable =
+            |cause| Error::new(format_args!("{cause}. To replace it and lose what it has learned, add --fresh"));
+        let old = Snapshot::take_texts(&self.path).map_err(unreadable)?;
+        let info = &old.manifest.info;
+        if !lichen_formats::is_same_locale(&info.from, from) || !lichen_formats::is_same_locale(&info.to, to) {
+            let problem = format_args!(
+                "the engine there is from {} to {}, not from {from} to {to}; choose another name, or add --fresh to \
+                 replace it and lose what it has learned",
+                info.from, info.to
+            );
+            return Err(Error::in_file(&self.path, problem));
+        }
+        Inheritance::of(&old).map_err(unreadable)
     }
 
     fn parent(&self) -> &Path {
@@ -45,44 +90,75 @@ impl Destination {
         let is_engine = names.iter().all(is_ours)
             && self.path.join(manifest::NAME).is_file()
             && self.path.join("segments").is_dir();
-        match (is_engine, self.replace) {
+        match (is_engine, self.existing) {
             _ if names.is_empty() => Ok(false),
-            (true, true) => Ok(true),
-            (true, false) => refuse("an engine is there already; add --force to replace it, or choose another name"),
+            (true, Existing::Refuse) => {
+                refuse("an engine is there already; add --force to build it again, or choose another name")
+            }
+            (true, _) => Ok(true),
             (false, _) => refuse("this folder exists, and holds files that are not an engine's; choose another name"),
         }
     }
 
-    pub(super) fn publish(self, files: &[(&str, &[u8])]) -> Result<()> {
-        let replacing = self.holds_engine()?;
-        self.swap_in(files, replacing).map_err(|cause| Error::writing(&self.path, cause))
-    }
+    /// Writes the files of an engine for these languages beside the destination, and then moves them into place.
+    pub(super) fn publish(self, files: &[(&str, &[u8])], from: &Language, to: &Language) -> Result<()> {
+        let failed = |cause: io::Error| Error::writing(&self.path, cause);
+        let mut builder = tempfile::Builder::new();
+        // Nobody else may read the pairs before their files have their permissions.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let staging = builder.prefix(".lichen-").tempdir_in(self.parent()).map_err(failed)?;
+        let new = staging.path().join("new");
+        write_files(&new, files).map_err(failed)?;
 
-    fn swap_in(&self, files: &[(&str, &[u8])], replacing: bool) -> io::Result<()> {
-        let staging = tempfile::Builder::new().prefix(".lichen-").tempdir_in(self.parent())?;
-        let (new, old) = (staging.path().join("new"), staging.path().join("old"));
-        for (name, bytes) in files {
-            let path = new.join(name);
-            fs::create_dir_all(path.parent().unwrap_or(&new))?;
-            write_whole(&path, bytes)?;
-            sync_folder(path.parent().unwrap_or(&new));
-        }
-        // A writer must finish with the old engine first. Windows moves no folder while a file in it is open.
-        let lock = (replacing && cfg!(unix)).then(|| lock_file(&self.path, WRITING)).transpose()?;
-        lock.iter().try_for_each(fs::File::lock)?;
+        let replacing = self.holds_engine()?;
+        // From here on the old engine cannot change, so nothing that it learns is lost.
+        let lock = replacing.then(|| lock_for_writing(&self.path)).transpose().map_err(failed)?;
+        let built_with = self.inherited.get_or_init(Inheritance::default);
+        self.inheritance(from, to)?.pass_to(&Folder::new(&new, self.console), built_with)?;
         if replacing {
-            fs::rename(&self.path, &old)?;
-        }
-        if let Err(cause) = fs::rename(&new, &self.path) {
-            if replacing && fs::rename(&old, &self.path).is_err() {
-                return Err(io::Error::other(format!(
-                    "{cause}, and the old engine is in {}",
-                    staging.keep().display()
-                )));
+            copy_all_permissions(&self.path, &new, &self.path.join(manifest::NAME)).map_err(failed)?;
+            // Windows moves no folder while a file in it is open.
+            let _lock = lock.filter(|_| cfg!(unix));
+            replace(&self.path, &new, staging).map_err(failed)?;
+        } else {
+            if self.path.exists() {
+                copy_permissions(&self.path, &new).map_err(failed)?;
             }
-            return Err(cause);
+            fs::rename(&new, &self.path).map_err(failed)?;
         }
         sync_folder(self.parent());
         Ok(())
     }
+}
+
+fn write_files(folder: &Path, files: &[(&str, &[u8])]) -> io::Result<()> {
+    for (name, bytes) in files {
+        let path = folder.join(name);
+        let parent = path.parent().unwrap_or(folder);
+        fs::create_dir_all(parent)?;
+        let mut file = fs::File::create(&path)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        sync_folder(parent);
+    }
+    Ok(())
+}
+
+/// Puts `new`, which lies in `staging`, in the place of the folder `old`.
+fn replace(old: &Path, new: &Path, staging: tempfile::TempDir) -> io::Result<()> {
+    // An exchange leaves no moment without an engine, but not every file system has it.
+    #[cfg(any(target_os = "linux", target_vendor = "apple"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, new, CWD, old, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
+    let aside = staging.path().join("old");
+    fs::rename(old, &aside)?;
+    fs::rename(new, old).map_err(|cause| match fs::rename(&aside, old) {
+        Ok(()) => cause,
+        Err(_) => io::Error::other(format!("{cause}, and the old engine is in {}", staging.keep().display())),
+    })
 }

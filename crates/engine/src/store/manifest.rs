@@ -73,6 +73,12 @@ pub struct Manifest {
     /// The pairs in the others.
     #[serde(default)]
     pub recent: usize,
+    /// How many pairs, at the start of the first segment, the build had. Trained weights have seen only those.
+    #[serde(default)]
+    pub built_pairs: Option<usize>,
+    /// The file names of the glossaries that were learned, which are the last in the engine's list.
+    #[serde(default)]
+    pub learned_glossaries: Option<Vec<String>>,
     /// How many files have been written since the build. It makes each one's name new.
     #[serde(default)]
     pub serial: u64,

@@ -4,6 +4,7 @@ mod change;
 mod destination;
 mod manifest;
 mod networks;
+mod permissions;
 mod recount;
 mod snapshot;
 
@@ -15,7 +16,7 @@ use lichen_core::Result;
 use lichen_neural::Precision;
 
 pub use self::change::Change;
-pub use self::destination::Destination;
+pub use self::destination::{Destination, Existing};
 use self::manifest::FORMAT;
 pub use self::manifest::{BaseRecord, GateKind, Info, Manifest, NetworkKind, Provenance, checksum, damaged};
 pub use self::recount::{Recount, merge};
@@ -31,6 +32,7 @@ use crate::phrase::{Hybrid, PhraseSystem};
 use crate::{Console, Engine};
 
 const GLOSSARY: &str = "glossary";
+const GLOSSARY_FILE: &str = "glossary.json";
 
 /// A file of `models/`, to be written.
 pub struct Part<'a> {
@@ -45,7 +47,7 @@ impl<'a> Part<'a> {
     }
 
     pub fn of_glossary(glossary: &Glossary) -> Self {
-        Self::new(GLOSSARY, "glossary.json", serde_json::to_vec(glossary.files()).expect("plain data"))
+        Self::new(GLOSSARY, GLOSSARY_FILE, serde_json::to_vec(glossary.files()).expect("plain data"))
     }
 
     pub fn into_owned(self) -> Part<'static> {
@@ -96,6 +98,8 @@ impl Engine {
             info: self.info(),
             plural_forms: self.plural_forms.as_ref().map(ToString::to_string),
             recent: recent.len(),
+            built_pairs: Some(self.memory.counted().len()),
+            learned_glossaries: Some(Vec::new()),
             serial: segments.len() as u64 - 1,
             segments,
             models: models.into_iter().collect(),
@@ -103,7 +107,11 @@ impl Engine {
             checksums: files.iter().map(|(name, bytes)| (name.clone(), checksum(bytes))).collect(),
         };
         files.push((manifest::NAME.to_owned(), manifest.to_bytes().into()));
-        destination.publish(&Vec::from_iter(files.iter().map(|(name, bytes)| (&name[..], &bytes[..]))))
+        destination.publish(
+            &Vec::from_iter(files.iter().map(|(name, bytes)| (&name[..], &bytes[..]))),
+            &self.from,
+            &self.to,
+        )
     }
 
     pub fn open(folder: &Path, precision: Precision, console: Console) -> Result<Self> {

@@ -9,8 +9,8 @@ use std::sync::Mutex;
 
 use lichen_core::{Error, Result};
 
-use super::GLOSSARY;
 use super::manifest::{Manifest, NAME, checksum, damaged};
+use super::{GLOSSARY, GLOSSARY_FILE};
 use crate::glossary::Glossary;
 use crate::memory::Entry;
 
@@ -24,6 +24,17 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn take(folder: &Path) -> Result<Self> {
+        Self::take_only(folder, |_, _| true)
+    }
+
+    /// Opens only the pairs and the terms, so it succeeds even if a model's file is missing.
+    pub fn take_texts(folder: &Path) -> Result<Self> {
+        Self::take_only(folder, |manifest, name| {
+            manifest.segments.contains(name) || manifest.models.get(GLOSSARY) == Some(name)
+        })
+    }
+
+    fn take_only(folder: &Path, is_wanted: impl Fn(&Manifest, &String) -> bool) -> Result<Self> {
         let mut bytes = Manifest::read_bytes(folder)?;
         loop {
             let manifest = Manifest::from_bytes(folder, &bytes)?;
@@ -34,7 +45,7 @@ impl Snapshot {
                 let file = File::open(folder.join(name)).map_err(|cause| damaged(&folder.join(name), cause))?;
                 Ok((name.clone(), Mutex::new(file)))
             };
-            match manifest.checksums.keys().map(open).collect() {
+            match manifest.checksums.keys().filter(|name| is_wanted(&manifest, name)).map(open).collect() {
                 Ok(files) => return Ok(Self { folder: folder.to_owned(), manifest, bytes, files }),
                 // A file is missing with good reason if a writer has been at work.
                 Err(error) if std::mem::replace(&mut bytes, Manifest::read_bytes(folder)?) == bytes => {
@@ -94,6 +105,11 @@ impl Snapshot {
         let read = || serde_json::from_slice(&self.load(GLOSSARY)?).map_err(|cause| self.damaged(cause));
         let info = &self.manifest.info;
         Ok(Glossary::new(self.has(GLOSSARY).then(read).transpose()?.unwrap_or_default(), [&info.from, &info.to]))
+    }
+
+    /// Whether the glossary is still the file that the build wrote. Any change gives it a serial number.
+    pub fn has_glossary_of_build(&self) -> bool {
+        self.manifest.models.get(GLOSSARY).is_some_and(|name| *name == format!("models/{GLOSSARY_FILE}"))
     }
 
     /// Tells apart the glossaries, and then all else but the recent pairs.

@@ -1,6 +1,8 @@
 //! Glossaries in TBX or in tables.
 
 mod rows;
+mod status;
+mod synonyms;
 mod tbx;
 
 use std::path::Path;
@@ -8,6 +10,7 @@ use std::path::Path;
 use lichen_core::text::{Format, composed};
 use lichen_core::{Error, Language, Result};
 
+use self::status::Usage;
 use crate::memory::tables;
 use crate::{Tally, input};
 
@@ -48,53 +51,47 @@ pub fn read_glossary(path: &Path, from: &Language, to: &Language) -> Result<Glos
             return Err(Error::in_file(path, problem));
         }
     };
-    found.map(rows::read).map_err(|line| Error::at_line(path, line, tables::unclear([from, to])))
+    rows::read(path, found.map_err(|line| Error::at_line(path, line, tables::unclear([from, to])))?, to)
 }
 
 impl GlossaryFile {
-    fn add(&mut self, mut concept: Concept, is_kept: bool) {
-        let tidy = |text: &mut String| {
-            *text = composed(text, Format::default()).split_whitespace().collect::<Vec<_>>().join(" ");
-            text.retain(|character| !character.is_control());
-            !text.is_empty()
-        };
-        concept.sources.retain_mut(tidy);
-        concept.targets.retain_mut(|target| tidy(&mut target.0));
-        if is_kept {
-            concept.targets = concept.sources.iter().map(|source| (source.clone(), Status::Preferred)).collect();
+    /// Adds a concept from its source and target cells, any of which may list synonyms.
+    fn add(&mut self, source_cells: &[String], target_cells: &[(String, Usage)]) {
+        let sources: Vec<String> =
+            source_cells.iter().flat_map(|cell| synonyms::sources(cell)).filter_map(tidy).collect();
+        let mut targets = Vec::new();
+        for (cell, usage) in target_cells {
+            match usage {
+                Usage::Rated(status) => {
+                    targets.extend(
+                        synonyms::targets(cell, &sources).into_iter().filter_map(tidy).map(|term| (term, *status)),
+                    );
+                }
+                Usage::Untranslated => targets.extend(sources.iter().map(|source| (source.clone(), Status::Preferred))),
+                Usage::Unapproved => {}
+            }
         }
-        let mut texts = concept.sources.iter().chain(concept.targets.iter().map(|target| &target.0));
-        if concept.sources.is_empty() || concept.targets.is_empty() {
+        let mut terms = sources.iter().chain(targets.iter().map(|target| &target.0));
+        if targets.is_empty() && target_cells.iter().any(|cell| cell.1 == Usage::Unapproved) {
+            self.skipped.add(1, "not approved");
+        } else if sources.is_empty() || targets.is_empty() {
             self.skipped.add(1, "with a blank side");
-        } else if texts.any(|text| text.chars().count() > LONGEST_TERM) {
+        } else if terms.any(|term| term.chars().count() > LONGEST_TERM) {
             self.skipped.add(1, "too long to be a term");
         } else {
-            self.concepts.push(concept);
+            self.concepts.push(Concept { sources, targets });
         }
     }
+}
+
+/// A term on one line and in composed form, unless it is blank.
+fn tidy(term: String) -> Option<String> {
+    let mut term = composed(&term, Format::default()).split_whitespace().collect::<Vec<_>>().join(" ");
+    term.retain(|character| !character.is_control());
+    (!term.is_empty()).then_some(term)
 }
 
 /// Its letters in lower case, so that `Do not translate` and `do_not_translate` agree.
 fn label(text: &str) -> String {
     text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-}
-
-/// From TBX's values, such as `deprecatedTerm-admn-sts`, or the words that people type.
-fn status(value: &str) -> Status {
-    const FORBIDDEN: [&str; 9] = [
-        "forbidden",
-        "deprecated",
-        "superseded",
-        "obsolete",
-        "notrecommended",
-        "donotuse",
-        "rejected",
-        "banned",
-        "prohibited",
-    ];
-    match label(value) {
-        value if value.starts_with("preferred") => Status::Preferred,
-        value if FORBIDDEN.iter().any(|word| value.starts_with(word)) => Status::Forbidden,
-        _ => Status::Admitted,
-    }
 }

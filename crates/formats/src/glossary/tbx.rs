@@ -4,7 +4,8 @@ use std::path::Path;
 
 use lichen_core::{Error, Language, Result};
 
-use super::{Concept, GlossaryFile, Status, label, status};
+use super::status::{Usage, usage};
+use super::{GlossaryFile, label};
 use crate::languages::{Chooser, choose};
 use crate::xml::{Element, Node, Xml};
 
@@ -34,7 +35,15 @@ pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> 
         };
         has_languages = true;
         let [sources, targets] = places.map(|at| terms(sections[at]));
-        file.add(Concept { sources: sources.into_iter().map(|term| term.0).collect(), targets }, is_kept);
+        let rated = |(term, group): (String, &Element)| {
+            let status = note(group, &STATUS_NAMES).unwrap_or_default();
+            Ok((term, usage(&status).map_err(|problem| Error::at_line(path, group.line, problem))?))
+        };
+        let targets = match is_kept {
+            true => vec![(String::new(), Usage::Untranslated)],
+            false => targets.into_iter().map(rated).collect::<Result<_>>()?,
+        };
+        file.add(&Vec::from_iter(sources.into_iter().map(|term| term.0)), &targets);
     }
     let ([from, to], seen) = (wanted, chooser.seen());
     if has_languages || seen.is_empty() {
@@ -45,12 +54,10 @@ pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> 
     Err(Error::in_file(path, problem))
 }
 
-fn terms(section: &Element) -> Vec<(String, Status)> {
-    let term = |group: &Element| {
-        let status = note(group, &STATUS_NAMES).map_or(Status::Admitted, |value| status(&value));
-        Some((all_text(named(group, &["term"]).first()?), status))
-    };
-    named(section, &["tig", "ntig", "termSec", "termGroup"]).into_iter().filter_map(term).collect()
+/// A language's terms, each with the element that holds it and its notes.
+fn terms(section: &Element) -> Vec<(String, &Element)> {
+    let groups = named(section, &["tig", "ntig", "termSec", "termGroup"]);
+    groups.into_iter().filter_map(|group| Some((all_text(named(group, &["term"]).first()?), group))).collect()
 }
 
 /// A data category is an element's `type`, or in the DCT style its name.

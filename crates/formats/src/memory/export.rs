@@ -5,7 +5,7 @@ use std::iter::once;
 use lichen_core::Language;
 
 use super::Pair;
-use super::tmx::{CHARACTER, CONTEXT, PLURAL_FORM};
+use super::tmx::{CHARACTER, CONTEXT, CORRECTION, PLURAL_FORM};
 use crate::codes::{Role, StandIn, stand_ins};
 use crate::xml::{escaped, is_allowed};
 
@@ -19,7 +19,12 @@ pub fn write_tmx(pairs: impl Iterator<Item = Pair>, from: &Language, to: &Langua
     );
     let unit = move |pair: Pair| {
         let mut text = String::from("<tu>\n");
-        for (name, value) in [(CONTEXT, pair.context), (PLURAL_FORM, pair.plural_form.map(|form| form.to_string()))] {
+        let properties = [
+            (CONTEXT, pair.context),
+            (PLURAL_FORM, pair.plural_form.map(|form| form.to_string())),
+            (CORRECTION, pair.is_correction.then(|| "yes".to_owned())),
+        ];
+        for (name, value) in properties {
             text.extend(value.map(|value| format!("  <prop type=\"{name}\">{}</prop>\n", escaped(&value))));
         }
         for (language, side) in [(&from, &pair.source), (&to, &pair.target)] {

@@ -25,6 +25,8 @@ pub struct Pair {
     pub plural_form: Option<usize>,
     /// If it has inline codes, the number of the first stand-in, such as `<g1>`. Any with a lower number is text.
     pub first_code: Option<usize>,
+    /// Whether an engine had it as a correction when it was exported.
+    pub is_correction: bool,
 }
 
 /// What one file gave.

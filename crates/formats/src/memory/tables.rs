@@ -167,6 +167,12 @@ fn headed(rows: &[Row], wanted: [&Language; 2]) -> Parsed<Option<Columns>> {
     Ok(None)
 }
 
+/// Whether a heading such as `de` or `German` names the language.
+pub(crate) fn heads(heading: &str, language: &Language) -> bool {
+    let sought = Sought { language, names: names(language, [language; 2]) };
+    sought.read(heading).is_some_and(|found| nearness(&found, language).is_some())
+}
+
 struct Sought<'a> {
     language: &'a Language,
     names: Vec<String>,
@@ -186,7 +192,7 @@ impl<'a> Sought<'a> {
             let spelled = [note, &format!("{code}-{note}"), code].map(|text| text.parse::<Language>().ok());
             return spelled.into_iter().flatten().find(|found| found.code() == code);
         }
-        let is_side = SIDE_NAMES.iter().any(|names| names.contains(&&*name));
+        let is_side = name == "term" || SIDE_NAMES.iter().any(|names| names.contains(&&*name));
         // `de_comment` is no code.
         let is_code =
             |found: &Language| found.subtags().iter().all(|subtag| matches!(subtag.len(), 2 | 3) || is_script(subtag));

@@ -10,6 +10,7 @@ use crate::xml::{Element, Node, Xml};
 /// The types of `<prop>` and `<ph>` in which an export keeps what TMX has no place for.
 pub(super) const CONTEXT: &str = "x-lichen-context";
 pub(super) const PLURAL_FORM: &str = "x-lichen-plural-form";
+pub(super) const CORRECTION: &str = "x-lichen-correction";
 pub(super) const CHARACTER: &str = "x-lichen-character";
 
 /// Returns whether any unit has the two languages.
@@ -36,7 +37,9 @@ pub(super) fn read(xml: &mut Xml, chooser: &mut Chooser, file: &mut MemoryFile) 
         let property = |name| unit.all("prop").find(|prop| prop.get("type") == Some(name)).map(Element::text);
         let (context, plural_form) = (property(CONTEXT), property(PLURAL_FORM).and_then(|form| form.parse().ok()));
         let date = date(&unit).max(date(variants[places[1]])).unwrap_or(0);
-        file.found.push(((nearness, date), Pair { context, plural_form, ..codes::pair(&source, &target) }));
+        let is_correction = property(CORRECTION).is_some_and(|value| value.trim() == "yes");
+        file.found
+            .push(((nearness, date), Pair { context, plural_form, is_correction, ..codes::pair(&source, &target) }));
     }
     Ok(has_languages)
 }

@@ -52,7 +52,7 @@ pub(super) fn sheets(path: &Path) -> Result<Vec<(String, Vec<Row>)>> {
     Ok(sheets)
 }
 
-/// A date or an error is no longer the text that was typed, and counts as blank.
+/// A date is no longer the text that was typed, and counts as blank.
 fn shown(value: &DataRef) -> String {
     match value {
         DataRef::String(text) => text.trim().replace("\r\n", "\n"),
@@ -60,6 +60,7 @@ fn shown(value: &DataRef) -> String {
         DataRef::Int(number) => number.to_string(),
         DataRef::Float(number) => number.to_string(),
         DataRef::Bool(truth) => truth.to_string().to_uppercase(),
+        DataRef::Error(error) => error.to_string(),
         _ => String::new(),
     }
 }

@@ -31,7 +31,7 @@ impl Catalogue {
                         source: source.clone(),
                         target: target.clone(),
                         plural_form: message.source_plural.is_some().then_some(form),
-                        first_code: None,
+                        ..Pair::default()
                     }
                 }));
             }

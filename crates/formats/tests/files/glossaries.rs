@@ -73,3 +73,46 @@ fn tables_give_the_same_terms_however_they_are_saved() {
             .contains("a.tsv:2: cannot tell which columns hold en and de")
     );
 }
+
+#[test]
+fn a_cell_may_list_synonyms() {
+    for cell in ["Tresor; Safe", "Tresor;Safe;", "Tresor | Safe", "Tresor, Safe", "Tresor / Safe", "Tresor\nSafe"] {
+        assert_eq!(read("a.csv", format!("en,de\nvault,\"{cell}\"\n")), "vault = Tresor Admitted/Safe Admitted");
+    }
+    assert_eq!(read("a.csv", "en,de\nvault; strong room,Tresor\n"), "vault/strong room = Tresor Admitted");
+    for (source, target) in [
+        ("on/off", "ein/aus"),
+        ("read and write", "Lesen/Schreiben"),
+        ("user", "Benutzer/innen"),
+        ("File | Open", "Datei | Öffnen"),
+        ("TL;DR", "TL;DR"),
+        ("R&amp;D", "F&amp;E"),
+        ("vault", "Tresor, der"),
+        ("Acme Inc.", "Acme, Inc."),
+        ("unread files", "Dateien, die ungelesen sind"),
+    ] {
+        let whole = format!("{source} = {target} Admitted");
+        assert_eq!(read("a.csv", format!("en,de\n{source},\"{target}\"\n")), whole);
+    }
+}
+
+#[test]
+fn only_a_known_status_is_read_and_none_that_withholds_approval_admits_a_term() {
+    let with = |heading: &str, status: &str| read("a.csv", format!("en,de,{heading}\nvault,Gruft,{status}\n"));
+    assert_eq!(with("status", "Approved"), "vault = Gruft Admitted");
+    for (heading, status) in [("status", "not approved"), ("Status [de]", "NOT_APPROVED"), ("approved", "no")] {
+        assert_eq!(with(heading, status), "; skipped 1 not approved");
+    }
+    for status in ["not preferred", "approved?!no", "freigegeben"] {
+        let message = with("status", status);
+        assert!(message.contains(&format!("a.csv:2: the status \"{status}\" is unknown")), "{message}");
+        assert!(message.contains("preferred, ") && message.contains("not approved, "), "{message}");
+    }
+    assert!(with("forbidden", "maybe").contains("a.csv:2: \"maybe\" is neither yes nor no"));
+    assert_eq!(read("a.csv", "en,status,de,status\nvault,preferred,Gruft,obsolete\n"), "vault = Gruft Forbidden");
+    let tbx = r#"<tbx><conceptEntry><langSec xml:lang="en"><termSec><term>vault</term></termSec></langSec>
+        <langSec xml:lang="de"><termSec><term>Gruft</term><termNote type="usageStatus">iffy</termNote></termSec></langSec>
+        </conceptEntry></tbx>"#;
+    assert!(read("a.tbx", tbx).contains("a.tbx:2: the status \"iffy\" is unknown"));
+    assert_eq!(read("a.csv", "en,de\nvault,#N/A\n"), "; skipped 1 with a spreadsheet error");
+}

@@ -106,6 +106,7 @@ fn any_pair_comes_back_from_an_export() {
         target: "<x3/> <g2>A</g2>".into(),
         plural_form: Some(1),
         first_code: Some(2),
+        is_correction: true,
     });
     let written: String =
         write_tmx(pairs.iter().cloned(), &"en".parse().unwrap(), &"sr_RS@latin".parse().unwrap()).collect();

@@ -111,7 +111,7 @@ async fn learn(Teacher(params): Teacher) -> Answer<Json<Learned>> {
             return correct(&params, served, pairs.into_iter().map(correction).collect()).await.map(Json);
         }
         (None, [file], []) => {
-            with_file(&params, served, file, move |folder, path| folder.learn_memory(path, rank)).await
+            with_file(&params, served, file, move |folder, path| folder.learn_upload(path, rank)).await
         }
         (None, [], [file]) => with_file(&params, served, file, Folder::learn_glossary).await,
         _ => Err(Failure::bad("it is unclear what to learn; give pairs, or upload one file as memory or glossary")),

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use axum::routing::get;
 use axum::{Extension, Json, Router};
 use lichen_core::Error;
-use lichen_engine::{BaseRequest, Console, Destination, Engine, Precision, Progress, Recipe};
+use lichen_engine::{BaseRequest, Console, Destination, Engine, Existing, Precision, Progress, Recipe};
 use serde_json::{Value, json};
 
 use crate::failure::{Answer, Failure};
@@ -98,7 +98,8 @@ fn make(mut recipe: Recipe, uploads: &[Vec<Upload>; 2], folder: &Path, progress:
     recipe.memories = saved.iter().map(|file| file.path.clone()).collect();
     recipe.glossaries = recipe.memories.split_off(uploads[0].len());
     let renamed = |text: String| saved.iter().fold(text, |text, file| file.blame(Error::new(text)).message);
-    let destination = Destination::claim(folder, false).map_err(Failure::internal)?;
+    let destination =
+        Destination::claim(folder, Existing::Refuse, Console { quiet: true }).map_err(Failure::internal)?;
     let built = progress.watch(|| Engine::build(&recipe, None, Precision::Int8, Console { quiet: true }));
     built.map_err(|error| Failure::bad(renamed(error.to_string())))?.save(destination).map_err(Failure::internal)?;
     Ok(progress.notices().into_iter().map(renamed).collect())

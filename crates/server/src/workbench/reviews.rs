@@ -152,11 +152,15 @@ async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader)
         let problems = open.served.engine()?.check(segment, &text);
         let is_confirmed = problems.iter().all(|problem| overrules && !problem.is_fatal);
         let is_learned = is_confirmed && may_teach;
+        let mut enforced = Vec::new();
         if is_learned {
             let learned = open.served.folder().correct(&[segment.correction(&text)]).map_err(Failure::internal)?;
             metrics.learned.inc_by(learned.pairs as u64);
+            enforced = open.served.engine()?.describe_enforced_words(&learned.corrected);
         }
-        Ok(Json(json!({"problems": problems, "is_confirmed": is_confirmed, "is_learned": is_learned})))
+        Ok(Json(
+            json!({"problems": problems, "is_confirmed": is_confirmed, "is_learned": is_learned, "enforced": enforced}),
+        ))
     };
     params.server.work.quick(job).await
 }

@@ -18,7 +18,7 @@ const LONGEST_COMPLETED = 2000;
 export class Editor {
   element = byId("editor");
   field = find("target", HTMLTextAreaElement);
-  /** @type {(isLearned: boolean) => void} */
+  /** @type {(isLearned: boolean, enforced: string[]) => void} */
   onConfirmed = () => {};
   onCaret = () => {};
   #mirror = byId("mirror");
@@ -103,7 +103,7 @@ export class Editor {
     const verdict = await open.job.confirm(open.segment, this.#refused === text).catch(complain);
     this.#isConfirming = false;
     if (!verdict || open !== this.#open) return;
-    if (verdict.is_confirmed && open.segment.isConfirmed) return this.onConfirmed(verdict.is_learned);
+    if (verdict.is_confirmed && open.segment.isConfirmed) return this.onConfirmed(verdict.is_learned, verdict.enforced);
     this.#refused = verdict.is_confirmed ? undefined : text;
     this.#showProblems(verdict.problems);
   }

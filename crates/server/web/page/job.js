@@ -145,7 +145,7 @@ export class Job {
   /** @param {Segment} segment @param {boolean} overrules Whether problems that are not fatal are to be passed over. */
   async confirm(segment, overrules) {
     const [text, own] = [textOf(segment), segment.own];
-    /** @type {{problems: Problem[], is_confirmed: boolean, is_learned: boolean}} */
+    /** @type {{problems: Problem[], is_confirmed: boolean, is_learned: boolean, enforced: string[]}} */
     const verdict = await this.#call("confirm", { segment: segment.place, text, overrules });
     if (!verdict.is_confirmed) return verdict;
     // The translator may have typed on.

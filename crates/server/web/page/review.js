@@ -120,15 +120,16 @@ function showCounts({ summary: { confirmed, total }, segments }) {
   byId("sort").hidden = !isOutOfOrder(list.items, choice());
 }
 
-/** @param {boolean} isLearned */
-function goOn(isLearned) {
+/** @param {boolean} isLearned @param {string[]} enforced What the engine says of the words that it will now enforce. */
+function goOn(isLearned, enforced) {
   const [shown, confirmed] = [list.items, list.pinned];
   if (!confirmed || !open) return;
   const at = shown.indexOf(confirmed);
   const next = [...shown.slice(at), ...shown.slice(0, at)].find((segment) => !segment.isConfirmed);
   const outcome = isLearned ? "confirmed and learned" : "confirmed, but your key may not teach the engine";
   const isAll = open.job.summary.confirmed === open.job.summary.total;
-  status.textContent = isAll ? "All confirmed. The file is ready." : `Segment ${confirmed.place + 1} is ${outcome}.`;
+  const news = isAll ? "All confirmed. The file is ready." : `Segment ${confirmed.place + 1} is ${outcome}.`;
+  status.textContent = [news, ...enforced.map((line) => `${line}.`)].join(" ");
   if (next) goTo(next);
   else if (isAll) byId("download").focus();
 }
