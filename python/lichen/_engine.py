@@ -90,7 +90,10 @@ class Engine:
         return self._native.alternatives(text, bounded("count", count, WIDEST_BEAM), _request(method, beam, terms))
 
     def translate_file(self, file: File, output: File, *, glossary: Sources = (), **options: Option) -> None:
-        """Drafts a catalogue, a document or a text file. The options are those of `lichen translate`."""
+        """Drafts a catalogue, a document or a text file. The options are those of `lichen translate`.
+
+        An existing PO, XLIFF, Android or JSON output keeps its translations. A page is replaced only with `overwrite=True`.
+        """
         with Scratch() as scratch:
             words = ["translate", "--engine", self._path, existing(file), "-o", named(output)]
             _command.run(
@@ -189,4 +192,6 @@ def _request(method: str, beam: int | None, terms: Pairs) -> tuple[str, int | No
 def _batches(text: Text) -> Iterator[list[str]]:
     if isinstance(text, str):
         return iter([[text]])
+    if isinstance(text, os.PathLike):
+        _lichen.check_plain_text(existing(text))
     return batches(lines("text", text) if isinstance(text, os.PathLike) else strings("text", text), TEXTS_FOR_A_THREAD)

@@ -45,6 +45,7 @@ class Model:
 
     def save(self, path: File) -> None:
         """Writes the file that the constructor and the `lichen` command open."""
+        _lichen.check_output(os.fspath(path))
         # By renaming, as a model that is open may be mapped from the file that this replaces.
         with tempfile.TemporaryDirectory(prefix=".lichen-", dir=Path(path).parent) as staging:
             os.replace(shutil.copyfile(self, Path(staging, "model")), path)

@@ -108,6 +108,21 @@ def test_a_base_drafts_a_catalogue_as_the_command_does() -> None:
     assert lichen.Engine(engine, precision="f32").translate(text, method="neural") == expected.splitlines()
 
 
+def test_no_output_loses_what_people_have_written(engine: lichen.Engine) -> None:
+    source = written("en.json", ['{"a": "tea", "b": "tea"}'])
+    output = written("eo.json", ['{ "a": "teo"}'])
+    engine.translate_file(source, output)
+    assert output.read_text() == '{ "a": "teo", "b": "teo"}\n'
+    page = written("eo.md", ["teo"])
+    with pytest.raises(lichen.Error, match="overwrite"):
+        engine.translate_file(written("en.md", ["tea"]), page)
+    with pytest.raises(lichen.Error, match="JSON"):
+        lichen.LanguageModel.train(["a"]).save(output)
+    with pytest.raises(lichen.Error, match="not plain text"):
+        engine.translate(written("en.yml", ["a: tea"]))
+    assert page.read_text() == "teo\n" and "teo" in output.read_text()
+
+
 def test_mistakes_name_their_remedies(engine: lichen.Engine) -> None:
     with pytest.raises(lichen.Error, match="the keyword force"):
         lichen.Engine.build("engine", "en", "eo", memory=pairs())

@@ -11,6 +11,7 @@ mod info;
 mod learn;
 mod lm;
 mod moses;
+mod outputs;
 mod score;
 mod serve;
 mod shown;
@@ -24,7 +25,7 @@ use std::ffi::OsString;
 use std::io::Write;
 
 use clap::builder::RangedU64ValueParser;
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use lichen_core::{Error, Result};
 use lichen_engine::align::Sharding;
 use lichen_engine::{Console, Device};
@@ -125,11 +126,12 @@ pub fn attempt(
     words: impl IntoIterator<Item = OsString>,
     sharding: Option<Sharding>,
 ) -> clap::error::Result<Result<()>> {
-    let mut arguments = Arguments::try_parse_from(words)?;
+    let matches = Arguments::command().try_get_matches_from(words)?;
+    let mut arguments = Arguments::from_arg_matches(&matches)?;
     if let Command::Build(build) = &mut arguments.command {
         build.sharding = sharding;
     }
-    Ok(run(arguments))
+    Ok(outputs::check(&matches).and_then(|()| run(arguments)))
 }
 
 fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result<()> {

@@ -45,10 +45,12 @@ pub fn import(Import { moses_ini, engine, from, to, replacing }: Import, console
 }
 
 pub fn export(Export { engine, phrase_table, memory, network }: &Export, console: Console) -> Result<()> {
-    let (phrase_table, memory) = (Output::optional(phrase_table)?, Output::optional(memory)?);
+    let phrase_table = Output::optional(phrase_table)?;
+    let memory_output = Output::optional(memory)?;
     let engine = Engine::open(engine, Precision::Int8, console)?;
+    memory.iter().try_for_each(|path| engine.check_memory_export(path))?;
     network.iter().try_for_each(|folder| engine.export_network(folder))?;
-    if let Some(mut output) = memory {
+    if let Some(mut output) = memory_output {
         for text in engine.export_memory() {
             if !crate::send(&mut output, text.as_bytes())? {
                 break;

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Language, Result};
 use lichen_engine::{Console, Engine, GateRequest, Live, Method, Options, Precision};
-use lichen_formats::{Catalogue, Document, Lines, Output, is_po};
+use lichen_formats::overwriting::{Content, Translating};
+use lichen_formats::{FileFormat, Lines, Output, Translatable};
 use rayon::prelude::*;
 
 use crate::build::Ingredients;
@@ -21,9 +23,15 @@ const MOST_FOR_PHRASES: u64 = 5000;
 pub struct Arguments {
     /// PO, XLIFF, Android strings, JSON, HTML or Markdown, or UTF-8 text to translate line for line [default: standard input]
     file: Option<PathBuf>,
-    /// Where to write [default: standard output]
+    /// Where to write. An existing PO, XLIFF, Android or JSON file keeps its translations [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
+    /// The format of the input [default: what its name says, or else text]
+    #[arg(long, value_name = "NAME", value_parser = format_names(), ignore_case = true)]
+    format: Option<FileFormat>,
+    /// Replace an existing HTML or Markdown page
+    #[arg(long)]
+    overwrite: bool,
     /// A folder made by `lichen build`, in place of --from, --to, --base and the memory
     #[arg(long, conflicts_with = "Ingredients")]
     engine: Option<PathBuf>,
@@ -112,10 +120,16 @@ enum PrecisionName {
     F32,
 }
 
+fn format_names() -> impl TypedValueParser<Value = FileFormat> {
+    PossibleValuesParser::new(FileFormat::NAMES.map(|(name, _)| name)).try_map(|name| name.parse::<FileFormat>())
+}
+
 pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     let Arguments {
         file,
         output,
+        format,
+        overwrite,
         engine,
         glossary,
         method,
@@ -154,14 +168,52 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         let mut engine = stored.clone();
         engine.add_glossaries(&glossary, console).and_then(|()| fitted(engine))
     };
-    let mut followed = None;
-    let load = || {
-        if let Some(folder) = engine {
-            let live = Live::open(&folder, precision, console)?;
-            let stored = live.engine()?;
-            return with_glossaries(&followed.insert((live, stored)).1);
+
+    // The input and the output are opened first, so that a wrong path costs no wait.
+    let source = file.unwrap_or("-".into());
+    let is_stream = source == Path::new("-");
+    let file = Translatable::read(&source, format.map_or_else(|| FileFormat::of_path(&source), Ok)?)?;
+    let content = match &file {
+        Some(file) if json || n_best.is_some() => {
+            let problem = "such a file holds one draft for each message; leave out --json and --n-best";
+            return Err(Error::in_file(file.path(), problem));
         }
+        Some(file) => Content::Translation(file.format()),
+        None if json => Content::JsonLines,
+        None => Content::Translation(FileFormat::Text),
+    };
+    let chunks = file.is_none().then(|| Lines::open_or_stdin(&source)).transpose()?.map(Chunks::new);
+    let translating =
+        Translating { source: &source, content, is_format_named: format.is_some(), overwrites: overwrite };
+    let updated_path = match &output {
+        Some(path) if translating.check(path)? => Some(path),
+        _ => None,
+    };
+    let mut output = Output::create(output.as_deref())?;
+    let mut existing = None;
+    if let Some(file) = &file {
+        output.expect_no_change();
+        existing = updated_path.map_or(Ok(None), |path| Translatable::read(path, file.format()))?;
+    }
+
+    let update = |languages: [&Language; 2]| {
+        file.iter().try_for_each(|file| file.check_languages(languages))?;
+        match (file, existing) {
+            (Some(file), Some(existing)) => file.into_update_of(existing, languages).map(Some),
+            (file, _) => Ok(file),
+        }
+    };
+    let mut followed = None;
+    let (mut engine, file) = if let Some(folder) = engine {
+        let live = Live::open(&folder, precision, console)?;
+        let stored = live.engine()?;
+        let info = stored.info();
+        let file = update([&info.from, &info.to])?;
+        (with_glossaries(&followed.insert((live, stored)).1)?, file)
+    } else {
         let mut recipe = ingredients.recipe(seed)?;
+        let file = update([&recipe.from, &recipe.to])?;
+        file.iter().try_for_each(|file| recipe.learn_from(file))?;
         recipe.glossaries.clone_from(&glossary);
         match options.method {
             Method::Phrase => (recipe.base, recipe.train, recipe.lessons) = Default::default(),
@@ -169,39 +221,26 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
             _ => {}
         }
         recipe.phrases |= options.method.needs_phrases();
-        fitted(Engine::build(&recipe, None, precision, console)?)
+        (fitted(Engine::build(&recipe, None, precision, console)?)?, file)
     };
-
-    // The input and the output are opened first, so that a wrong path costs no wait.
-    let file = file.filter(|path| path != Path::new("-"));
-    let document = file.as_deref().map(Document::read).transpose()?.flatten();
-    if let Some(path) = file.as_ref().filter(|path| (is_po(path) || document.is_some()) && (json || n_best.is_some())) {
-        return Err(Error::in_file(
-            path,
-            "such a file holds one draft for each message; leave out --json and --n-best",
-        ));
-    }
-    if let Some(document) = document {
-        let output = Output::create(output.as_deref())?;
-        let (bytes, summary) = load()?.draft_document(&document, options, console)?;
+    if let Some(file) = file {
+        let (bytes, summary) = engine.draft_file(file, options, console)?;
         return send_all(output, &bytes).map(|()| console.notice(summary));
     }
-    if let Some(path) = file.as_ref().filter(|path| is_po(path)) {
-        let (mut catalogue, output) = (Catalogue::read(path)?, Output::create(output.as_deref())?);
-        let drafted = load()?.draft(&mut catalogue, options, console)?;
-        send_all(output, &catalogue.to_bytes())?;
-        console.notice(drafted);
-        return Ok(());
-    }
-    let (name, is_stream, mut has_msgid) = (file.clone().unwrap_or("standard input".into()), file.is_none(), false);
-    let chunks = Chunks::new(file.map_or_else(|| Ok(Lines::stdin()), Lines::open)?);
-    let (mut output, mut engine, mut done) = (Output::create(output.as_deref())?, load()?, 0);
-    for lines in chunks {
+
+    let name = if is_stream { "standard input".into() } else { source };
+    let mut has_msgid = false;
+    let mut done = 0;
+    for lines in chunks.into_iter().flatten() {
         let lines = lines?;
         for (line, number) in lines.iter().zip(done + 1..) {
             has_msgid |= line.starts_with("msgid \"");
-            if has_msgid && (line.starts_with("msgstr \"") || line.starts_with("msgstr[0] \"")) {
-                return Err(Error::at_line(&name, number, "this is a gettext catalogue; give it as a file named .po"));
+            if has_msgid && format.is_none() && (line.starts_with("msgstr \"") || line.starts_with("msgstr[0] \"")) {
+                return Err(Error::at_line(
+                    &name,
+                    number,
+                    "this is a gettext catalogue; name it .po, or add --format po",
+                ));
             }
         }
         // A program that keeps the pipe open gets the benefit of what is learned meanwhile.

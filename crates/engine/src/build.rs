@@ -47,6 +47,7 @@ impl Engine {
             .iter()
             .try_for_each(|[source, target]| import.add_parallel(source, target, from, to, console))?;
         recipe.memories.iter().try_for_each(|path| import.add_memory(path, from, to, console))?;
+        import.put_last(&recipe.own_entries);
         recipe.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, from, to, console))?;
         let glossary = Glossary::default().with_files(&recipe.glossaries, [from, to], console)?;
         let gate = recipe.gate_file.as_deref().map_or_else(|| Ok(gating::shipped()), read_gate)?;

@@ -24,7 +24,7 @@ impl Engine {
         self.check_takes_raw_text(catalogue.path())?;
         catalogue.check_language(&self.to)?;
         let rule = catalogue.prepare_for(&self.to, self.plural_forms.clone())?;
-        let wanted = catalogue.messages().iter().enumerate().filter(|(_, message)| message.is_untranslated());
+        let wanted = catalogue.untranslated();
         let (indices, requests): (Vec<usize>, Vec<Vec<Request>>) =
             wanted.map(|(index, message)| (index, requests(message, &rule))).unzip();
         let counts: Vec<usize> = requests.iter().map(Vec::len).collect();

@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lichen_core::{Error, Language, Result};
-use lichen_formats::{Notation, Pair, PluralForms, write_tmx};
+use lichen_formats::{Notation, Pair, PluralForms, overwriting, write_tmx};
 
 use crate::Method;
 use crate::console::Console;
 use crate::glossary::Glossary;
 use crate::guided::Guided;
-use crate::memory::{Entry, Memory};
+use crate::memory::{Entry, Memory, Request};
 use crate::message::Habits;
 use crate::pairs::sentences;
 use crate::phrase::{Hybrid, PhraseSystem};
@@ -60,7 +60,23 @@ impl Engine {
 
     /// With a snapshot's recent pairs in place of its own. The time goes by their number.
     pub(crate) fn with_recent(&self, snapshot: &Snapshot) -> Result<Self> {
-        let memory = self.memory.with_recent(snapshot.recent()?);
+        let plural_forms = snapshot.manifest.plural_forms.as_ref().and_then(|rule| rule.parse().ok());
+        Ok(Self { plural_forms, ..self.with_recent_entries(snapshot.recent()?)? })
+    }
+
+    /// With more pairs, which are newer than all that it has. Its folder is not changed.
+    pub(crate) fn with_more_entries(&self, entries: Vec<Entry>) -> Result<Self> {
+        let mut engine = self.clone();
+        // Phrases that were counted for this call alone are not among the stored models.
+        if let Some(counted) = engine.counted.as_mut().filter(|counted| counted.phrases.is_none()) {
+            counted.phrases.clone_from(&self.models.phrases);
+            counted.hybrid.clone_from(&self.models.hybrid);
+        }
+        engine.with_recent_entries([self.memory.recent(), &entries].concat())
+    }
+
+    fn with_recent_entries(&self, entries: Vec<Entry>) -> Result<Self> {
+        let memory = self.memory.with_recent(entries);
         let habits = if memory.counted().len() < SETTLED_HABITS { Habits::of(memory.entries()) } else { self.habits };
         let counted = self.counted.as_ref().unwrap_or(&self.models);
         let mut models = Models { glossary: self.models.glossary.clone(), ..counted.clone() };
@@ -71,7 +87,7 @@ impl Engine {
         }
         let counted = (!texts.is_empty()).then(|| counted.clone());
         drop(texts);
-        let plural_forms = snapshot.manifest.plural_forms.as_ref().and_then(|rule| rule.parse().ok());
+        let plural_forms = self.plural_forms.clone();
         Ok(Self { memory, habits, plural_forms, counted, ..Self::new(self.from.clone(), self.to.clone(), models) })
     }
 
@@ -115,6 +131,15 @@ impl Engine {
             first_code: entry.first_code,
         };
         write_tmx(self.memory.entries().cloned().map(pair), &self.from, &self.to)
+    }
+
+    /// Refuses to [export the memory](Self::export_memory) over one that has any other pair.
+    pub fn check_memory_export(&self, path: &Path) -> Result<()> {
+        let is_kept = |pair: &Pair| {
+            let same_source = self.memory.ranked(Request { text: &pair.source, ..Request::default() });
+            same_source.iter().any(|entry| entry.target == pair.target)
+        };
+        overwriting::check_memory(path, [&self.from, &self.to], is_kept)
     }
 
     /// Writes a fine-tuned network as a new folder, in its base's format.

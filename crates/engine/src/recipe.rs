@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use lichen_core::{Error, Language, Result, Way};
+use lichen_formats::Translatable;
 
 use crate::align;
 use crate::base::BaseRequest;
+use crate::memory::{Entry, Import};
 use crate::phrase::{Objective, Tuning};
 use crate::store::NetworkKind;
 
@@ -50,6 +52,8 @@ pub struct Recipe {
     pub rescorers: Vec<String>,
     pub joint_model: bool,
     pub seed: u64,
+    /// The translations in the file that the engine is built for. They are newer than any other.
+    pub(crate) own_entries: Vec<Entry>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,7 +121,14 @@ impl Recipe {
             rescorers,
             joint_model,
             seed,
+            own_entries: Vec::new(),
         }
+    }
+
+    /// Adds to the memory the translations that people have made in the file which the engine is to draft.
+    pub fn learn_from(&mut self, file: &Translatable) -> Result<()> {
+        self.own_entries = Import::own_entries(file, &self.from, &self.to)?;
+        Ok(())
     }
 
     /// The network that it asks to have trained.

@@ -28,8 +28,17 @@ pub(crate) enum Part {
     Written(String),
     /// The draft of the passage with this number.
     Draft(usize),
-    /// The note of the least confident of these passages, between two texts. With no note it is nothing.
-    Note(Range<usize>, [String; 2]),
+    Note(Box<Note>),
+}
+
+/// The note of the least confident of some passages, between two texts. If none has a note, nothing is written.
+#[derive(Clone, Debug)]
+pub(crate) struct Note {
+    pub passages: Range<usize>,
+    /// The drafts whose checksums end the note, with `None` for a segment that is not drafted.
+    pub drafts: Vec<Option<Vec<Part>>>,
+    pub before: String,
+    pub after: String,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -80,6 +80,23 @@ pub fn mismatch(pairs: &[(&str, &str)], from: &Language, to: &Language) -> Optio
     in_targets.map(Mismatch::Targets).or(in_sources.map(Mismatch::Sources))
 }
 
+/// Whether the texts are surely in `language`, given that they are either in that or in `rival`.
+pub(crate) fn is_surely_in(texts: &[&str], language: &Language, rival: &Language) -> bool {
+    let evidence = Evidence::new(spread(texts).map(|text| words(text)));
+    let has_function_words = evidence.function_words(language, rival) > 2 * evidence.function_words(rival, language);
+    has_function_words && evidence.prefers(language, rival)
+        || evidence.other_than(rival).is_some_and(|found| are_close(&found, language))
+}
+
+/// The best guess between the same two, from however little text. It is often wrong, so something else must confirm it.
+pub(crate) fn is_likelier_in(texts: &[&str], language: &Language, rival: &Language) -> bool {
+    let own = identified_as(language);
+    let theirs = identified_as(rival);
+    let whole = Vec::from_iter(spread(texts).flat_map(|text| words(text))).join(" ");
+    let found = Detector::with_allowlist([&own[..], &theirs].concat()).detect_lang(&whole);
+    !theirs.is_empty() && found.is_some_and(|found| own.contains(&found) && !theirs.contains(&found))
+}
+
 /// Whether two languages are so close that a whole sentence may be the same in both.
 pub fn are_close(one: &Language, other: &Language) -> bool {
     let theirs = identified_as(other);

@@ -9,6 +9,7 @@ use flate2::read::MultiGzDecoder;
 use lichen_core::{Error, Result};
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+pub(crate) const STANDARD_INPUT: &str = "standard input";
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Of a file that is held in memory whole, unpacked.
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
@@ -46,8 +47,17 @@ pub(crate) fn whole(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn at_most(path: &Path, most: u64) -> Result<Vec<u8>> {
+    read_at_most(open(path)?, path, most)
+}
+
+pub(crate) fn standard_input(most: u64) -> Result<Vec<u8>> {
+    read_at_most(io::stdin(), Path::new(STANDARD_INPUT), most)
+}
+
+/// `path` names the source in errors.
+fn read_at_most(source: impl Read + Send + 'static, path: &Path, most: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    unpacked(open(path)?)
+    unpacked(source)
         .and_then(|reader| reader.take(most + 1).read_to_end(&mut bytes))
         .map_err(|cause| read_error(path, cause))?;
     if bytes.len() as u64 > most {

@@ -37,7 +37,7 @@ impl Lines {
     }
 
     pub fn stdin() -> Self {
-        Self { path: "standard input".into(), state: State::Unread(Box::new(io::stdin())), number: 0 }
+        Self { path: input::STANDARD_INPUT.into(), state: State::Unread(Box::new(io::stdin())), number: 0 }
     }
 
     fn read(&mut self) -> Result<Option<String>> {

@@ -4,12 +4,14 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use lichen_core::{Error, Result};
 
 use crate::input::has_extension;
+use crate::overwriting;
 
 /// Linux's own limit.
 const MAX_LINKS: usize = 40;
@@ -33,10 +35,20 @@ struct Pending {
     /// Has no name, so a process that is killed half way leaves nothing behind.
     spool: File,
     destination: PathBuf,
+    /// What the destination must still be like when it is replaced, if that matters.
+    expected: Option<Version>,
+}
+
+/// A file's length and the time of its last change, or `None` if there is no file.
+type Version = Option<(u64, Option<SystemTime>)>;
+
+fn version(path: &Path) -> Version {
+    path.metadata().ok().map(|found| (found.len(), found.modified().ok()))
 }
 
 impl Output {
-    /// `None` and `-` are standard output. A name that ends in `.gz` is gzipped.
+    /// `None` and `-` are standard output. A name that ends in `.gz` is gzipped. A read-only file and a part of an
+    /// engine are refused.
     pub fn create(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
             let writer = Writer::Plain(BufWriter::new(Box::new(io::stdout())));
@@ -46,6 +58,9 @@ impl Output {
             return Err(Error::in_file(path, "this names a folder; name a file to write"));
         }
         let (sink, pending) = open(path).map_err(|cause| Error::writing(path, cause))?;
+        if pending.is_some() {
+            overwriting::check_writable(path)?;
+        }
         let sink = BufWriter::new(sink);
         let writer = match has_extension(path, "gz") {
             true => Writer::Gzip(Box::new(GzEncoder::new(sink, Compression::default()))),
@@ -59,6 +74,11 @@ impl Output {
         path.as_deref().map(|path| Self::create(Some(path))).transpose()
     }
 
+    /// Makes [`Output::finish`] fail if the file changes from now on, as it does when a translator saves it meanwhile.
+    pub fn expect_no_change(&mut self) {
+        self.pending.iter_mut().for_each(|pending| pending.expected = Some(version(&pending.destination)));
+    }
+
     /// Turns the failure of a write into a line that names this output.
     pub fn error(&self, cause: impl Display) -> Error {
         Error::writing(&self.name, cause)
@@ -66,6 +86,10 @@ impl Output {
 
     /// A reader that has stopped listening, such as `head`, is no error.
     pub fn finish(self) -> Result<()> {
+        let has_changed = |pending: &Pending| pending.expected.is_some_and(|old| old != version(&pending.destination));
+        if self.pending.as_ref().is_some_and(has_changed) {
+            return Err(Error::in_file(&self.name, "it changed while its drafts were made, and is left so; run again"));
+        }
         let flushed = match self.writer {
             Writer::Plain(mut sink) => sink.flush(),
             Writer::Gzip(encoder) => encoder.finish().and_then(|mut sink| sink.flush()),
@@ -113,7 +137,7 @@ fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
                 folder(&path).metadata()?;
                 // The library's own message would name a temporary file that the user never asked for.
                 let spool = tempfile::tempfile_in(folder(&path)).map_err(|cause| cause.kind())?;
-                return Ok((Box::new(spool.try_clone()?), Some(Pending { spool, destination: path })));
+                return Ok((Box::new(spool.try_clone()?), Some(Pending { spool, destination: path, expected: None })));
             }
         }
     }

@@ -14,6 +14,10 @@ impl Tally {
         }
     }
 
+    pub fn add_all(&mut self, other: &Self) {
+        other.0.iter().for_each(|&(reason, count)| self.add(count, reason));
+    }
+
     /// Such as `; skipped 2 fuzzy`, or nothing if nothing was counted.
     pub fn clause(&self, verb: &str) -> String {
         if self.0.is_empty() { String::new() } else { format!("; {verb} {self}") }

@@ -4,8 +4,10 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use lichen_core::Error;
 use lichen_core::metrics::GoldLink;
-use lichen_formats::{Output, Pair, pharaoh, write_tmx};
+use lichen_formats::overwriting::{Content, check_format, check_writable};
+use lichen_formats::{FileFormat, Output, Pair, pharaoh, write_tmx};
 use pyo3::prelude::*;
 
 use crate::raised;
@@ -30,6 +32,22 @@ impl Lines {
 #[pyfunction]
 pub fn read_links(py: Python, path: PathBuf) -> PyResult<Vec<Vec<GoldLink>>> {
     py.detach(|| pharaoh::read(&path)).map_err(raised)
+}
+
+/// Refuses a path at which a model would replace a read-only file, a part of an engine, or a file of another kind.
+#[pyfunction]
+pub fn check_output(path: PathBuf) -> PyResult<()> {
+    check_writable(&path).and_then(|()| check_format(&path, Content::Other)).map_err(raised)
+}
+
+/// Refuses a file whose name says that it is not plain text.
+#[pyfunction]
+pub fn check_plain_text(path: PathBuf) -> PyResult<()> {
+    if FileFormat::of_path(&path) == Ok(FileFormat::Text) {
+        return Ok(());
+    }
+    let problem = "by its name this is not plain text; use translate_file, or give its lines as a list";
+    Err(raised(Error::in_file(&path, problem)))
 }
 
 /// As TMX, which keeps any text as it is.

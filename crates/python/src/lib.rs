@@ -35,7 +35,7 @@ mod _lichen {
         align::{Aligner, align_shard, draw_links},
         command::{attempt, main},
         engine::Engine,
-        files::{Lines, read_links, write_memory},
+        files::{Lines, check_output, check_plain_text, read_links, write_memory},
         labels::{Classifier, Tagger, bracket_tree, draw_tree, split_words},
         lm::{LanguageModel, Reading},
         score::{aer, bleu, chrf},

@@ -5,7 +5,7 @@ use crate::{Desk, RECIPE};
 const HEADER: &str = "msgid \"\"\nmsgstr \"Content-Type: text/plain; charset=UTF-8\\n\"\n\n";
 
 fn draft(desk: &Desk, options: &str) -> Vec<Message> {
-    desk.run(&format!("translate {options} new.po -o draft.po"));
+    desk.write("draft.po", desk.run(&format!("translate {options} new.po")));
     let catalogue = Catalogue::read(desk.path("draft.po")).unwrap();
     catalogue.messages().iter().filter(|message| !message.source.is_empty()).cloned().collect()
 }

@@ -15,6 +15,7 @@ mod learning;
 mod mistakes;
 mod moses;
 mod networks;
+mod outputs;
 mod phrases;
 mod reasons;
 mod rebuilding;

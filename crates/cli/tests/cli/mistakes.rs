@@ -11,6 +11,7 @@ fn each_mistake_gets_one_line_and_leaves_every_file_as_it_was() {
     desk.write("broken.po", "msgid \"a\"\nmsgstr \"b\n");
     desk.write("po.txt", desk.read("new.po"));
     desk.write("out", "precious");
+    desk.write("out.po", "# precious\n");
     let listing = || fs::read_dir(desk.path("")).unwrap().count();
     let before = listing();
     for (options, words) in [
@@ -26,7 +27,7 @@ fn each_mistake_gets_one_line_and_leaves_every_file_as_it_was() {
         (&format!("{RECIPE} --parallel one two"), "two"),
         (&format!("{RECIPE} --gate-file one"), "not a gate"),
     ] {
-        desk.refuses(&format!("translate {options} new.po -o out"), words);
+        desk.refuses(&format!("translate {options} new.po -o out.po"), words);
         desk.refuses(&format!("build engine {options}"), words);
     }
     desk.refuses(&format!("translate {RECIPE} latin1 -o out"), "latin1:2");
@@ -35,6 +36,7 @@ fn each_mistake_gets_one_line_and_leaves_every_file_as_it_was() {
     desk.refuses(&format!("translate {RECIPE} po.txt -o out"), "po.txt:3: this is a gettext catalogue");
     desk.refuses("score one two", "numbers of lines differ");
     assert_eq!((listing(), &*desk.read("out")), (before, "precious"));
+    assert_eq!(desk.read("out.po"), "# precious\n");
 }
 
 #[test]

@@ -63,7 +63,9 @@ fn a_networks_words_are_its_own_and_reasons_change_no_translation() {
 #[test]
 fn drafts_carry_a_note_where_their_format_has_one() {
     let (desk, options) = (with_engine(), "translate --engine engine");
-    let (exact, note) = ("The grey cat eats, says the cat.", "Lichen: exact match, confidence 100%");
+    let exact = "The grey cat eats, says the cat.";
+    let checksum = crc32fast::hash(desk.translate("--engine engine", exact).trim_end().as_bytes());
+    let note = format!("Lichen: exact match, confidence 100%, checksum {checksum:08x}");
     desk.write(
         "a.po",
         format!("#. A hint\n#: a.c:1\nmsgid \"{exact}\"\nmsgstr \"\"\n\nmsgid \"The cat eats.\"\nmsgstr \"\"\n"),

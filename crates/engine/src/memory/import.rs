@@ -4,7 +4,10 @@ use std::path::{Component, Path, PathBuf};
 
 use lichen_core::{Error, Language, Result, counted};
 use lichen_formats::identify::{Mismatch, mismatch};
-use lichen_formats::{Catalogue, Pair, PluralForms, Tally, has_spreadsheet_error, is_po, read_memory, read_parallel};
+use lichen_formats::{
+    Catalogue, Pair, PluralForms, Tally, Translatable, has_spreadsheet_error, is_po, read_memory, read_parallel,
+};
+use rustc_hash::FxHashSet;
 
 use super::untranslated::untranslated;
 use super::{Entry, Rank};
@@ -84,6 +87,22 @@ impl Import {
         }
         self.add(file, console);
         Ok(())
+    }
+
+    /// The translations that people have made in a file to translate.
+    pub fn own_entries(file: &Translatable, from: &Language, to: &Language) -> Result<Vec<Entry>> {
+        let mut import = Self::default();
+        let mut read = ReadFile { pairs: file.pairs([from, to])?, ..ReadFile::new(file.path()) };
+        import.skip_bad_pairs(&mut read, from, to);
+        import.add(read, Console { quiet: true });
+        Ok(import.entries)
+    }
+
+    /// Adds entries as the newest. Any of them that it has already, from a file that is also a memory, counts once.
+    pub fn put_last(&mut self, entries: &[Entry]) {
+        let newest: FxHashSet<_> = entries.iter().map(|entry| (&entry.source, &entry.target, &entry.context)).collect();
+        self.entries.retain(|entry| !newest.contains(&(&entry.source, &entry.target, &entry.context)));
+        self.entries.extend_from_slice(entries);
     }
 
     fn skip_bad_pairs(&self, file: &mut ReadFile, from: &Language, to: &Language) {

@@ -7,7 +7,7 @@ use std::path::Path;
 use indicatif::ProgressBar;
 use lichen_core::text::Format;
 use lichen_core::{Error, Language, Result};
-use lichen_formats::{Catalogue, Document, Passage, Target, is_po, read_lines};
+use lichen_formats::{Catalogue, Document, FileFormat, Passage, Target, read_lines};
 use rayon::prelude::*;
 
 pub use self::checks::Problem;
@@ -59,16 +59,17 @@ impl Review {
     /// PO, XLIFF or plain text, by its name. It then serves any engine for the same languages.
     pub fn open(path: &Path, engine: &Engine) -> Result<Self> {
         engine.check_takes_raw_text(path)?;
-        let (file, segments) = if is_po(path) {
+        let format = FileFormat::named_by(path);
+        let (file, segments) = if format == Some(FileFormat::Po) {
             of_catalogue(Catalogue::read(path)?, engine)?
-        } else if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt")) {
+        } else if format == Some(FileFormat::Text) {
             let lines = read_lines(path)?;
             let segment = |line: &String| Segment { source: line.clone(), ..Segment::default() };
             let segments = lines.iter().filter(|line| !line.trim().is_empty()).map(segment).collect();
             (File::Lines(lines), segments)
         } else {
             let unknown = || Error::in_file(path, "only PO, XLIFF and text can be reviewed; name it .po, .xlf or .txt");
-            let document = Document::read(path)?.ok_or_else(unknown)?;
+            let document = format.and_then(|_| Document::read(path).transpose()).ok_or_else(unknown)??;
             let segment = |(passage, target): (Passage, Target)| Segment {
                 source: passage.source().to_owned(),
                 context: passage.context().map(str::to_owned),

@@ -1,51 +1,120 @@
 //! Android's string resources, read as `aapt2` reads them.
 
 use std::ops::Range;
+use std::path::Path;
 
 use lichen_core::Result;
 use lichen_core::text::{Format, Kind, placeholders};
 
 use super::icu;
+use super::merge::{Container, Content, Entry, Key, Notation, Outline, margin};
 use super::passage::Setting;
 use super::plan::Plan;
 use super::syntax::Syntax;
-use crate::PluralForm;
 use crate::codes::{Code, Part, Piece, Role};
 use crate::xml::{Element, Node, Xml};
 
 const CDATA: [&str; 2] = ["<![CDATA[", "]]>"];
 
+/// A language's file overrides the default one, so whatever is not to be translated is left out of it. A copy there
+/// would hide each later change to the original.
 pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: &Element) -> Result<()> {
+    let file_name = plan.path.file_name().unwrap_or_default().to_string_lossy();
+    let translates_file = !is_kept(root) && !file_name.starts_with("donottranslate");
     while let Some(element) = xml.start()? {
         let resource = xml.filled(element)?;
-        let items: Vec<&Element> = match &*resource.name {
+        let items: Vec<&Element> = match kind(&resource) {
             "string" => vec![&resource],
-            "item" if resource.says("type", &["string"]) => vec![&resource],
             "string-array" | "plurals" => resource.all("item").collect(),
-            _ => continue,
+            _ => Vec::new(),
         };
-        if is_kept(root) || is_kept(&resource) {
-            plan.kept.add(items.len(), "not to be translated");
+        if items.is_empty() || !translates_file || is_kept(&resource) {
+            plan.left_out += 1;
+            let start = resource.span.start - margin(plan.text, resource.span.start).len();
+            plan.replace(start..resource.span.end, Vec::new());
             continue;
         }
-        let text = plan.text;
-        let given: Vec<_> =
-            items.iter().map(|item| (item.get("quantity").unwrap_or_default(), &text[item.inner.clone()])).collect();
-        for form in plan.plurals.forms(false, &given) {
-            let (item, source) = (items[form.place], items[form.source]);
-            let parts = value(plan, &resource, source, form.plural_form)?;
-            if form.is_new {
-                let [start, end] = [format!("<item quantity=\"{}\">", form.name), "</item>".into()].map(Part::Written);
-                let parts = [vec![start], parts, vec![end, plan.margin(item.span.start)]].concat();
-                plan.replace(item.span.start..item.span.start, parts);
-            } else if form.source != form.place && !item.end_tag().is_empty() {
-                plan.replace(item.inner.clone(), parts);
-            } else if form.source == form.place {
-                plan.translate(item.inner.clone(), parts);
-            }
+        if items.iter().all(|item| is_reference(item)) {
+            plan.optional.insert(resource_key(&resource), None);
+        }
+        add_items(plan, &resource, &items)?;
+    }
+    Ok(())
+}
+
+fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<()> {
+    let text = plan.text;
+    let given: Vec<_> =
+        items.iter().map(|item| (item.get("quantity").unwrap_or_default(), &text[item.inner.clone()])).collect();
+    for form in plan.plurals.forms(false, &given) {
+        let item = items[form.place];
+        let entry = item_key(resource, form.name, form.place);
+        if kind(resource) == "plurals" && form.plural_form.is_none() && form.name != "other" {
+            plan.optional.insert(entry, None);
+        }
+        let setting = Setting { entry, plural_form: form.plural_form, ..Setting::default() };
+        let parts = value(plan, resource, items[form.source], setting)?;
+        if form.is_new {
+            let [start, end] = [format!("<item quantity=\"{}\">", form.name), "</item>".into()].map(Part::Written);
+            let parts = [vec![start], parts, vec![end, plan.margin(item.span.start)]].concat();
+            plan.replace(item.span.start..item.span.start, parts);
+        } else if form.source != form.place && !item.end_tag().is_empty() {
+            plan.replace(item.inner.clone(), parts);
+        } else if form.source == form.place {
+            plan.translate(item.inner.clone(), parts);
         }
     }
     Ok(())
+}
+
+pub(super) fn outline<'a>(path: &Path, text: &'a str) -> Result<Outline<'a>> {
+    let leaf = |key: Key, element: &Element| {
+        // The value takes in the end of the start tag, so that it can replace that of `<string/>`.
+        let start = element.inner.start - if element.end_tag().is_empty() { "/>".len() } else { ">".len() };
+        let is_blank = text[element.inner.clone()].trim_ascii().is_empty();
+        let content = if is_blank { Content::Blank } else { Content::Filled };
+        Entry { key, span: element.span.clone(), value: start..element.span.end, content }
+    };
+    let entry = |resource: &Element| {
+        let whole = leaf(resource_key(resource), resource);
+        if !matches!(kind(resource), "string-array" | "plurals") {
+            return whole;
+        }
+        let key = |item: &Element, place| item_key(resource, item.get("quantity").unwrap_or_default(), place);
+        let items = resource.all("item").enumerate().map(|(place, item)| leaf(key(item, place), item)).collect();
+        let is_list = kind(resource) == "string-array";
+        Entry { content: Content::Entries(Container { is_list, ..Container::of_element(resource, items) }), ..whole }
+    };
+    let root = Xml::of_text(path, text).whole()?;
+    let root = Container::of_element(&root, root.elements().map(entry).collect());
+    Ok(Outline { text, root, notation: Notation::Android })
+}
+
+/// The type of a resource, such as `string`.
+fn kind(resource: &Element) -> &str {
+    match &*resource.name {
+        "item" => resource.get("type").filter(|&kind| kind == "string").unwrap_or("item"),
+        name => name,
+    }
+}
+
+fn resource_key(resource: &Element) -> Key {
+    // Both kinds of array share their names.
+    let kind = kind(resource).trim_start_matches("string-");
+    Key::default().child((kind, resource.get("name"), resource.get("product").unwrap_or("default")))
+}
+
+/// A string is its own only item.
+fn item_key(resource: &Element, quantity: &str, place: usize) -> Key {
+    match kind(resource) {
+        "plurals" => resource_key(resource).child(quantity),
+        "string-array" => resource_key(resource).child(place),
+        _ => resource_key(resource),
+    }
+}
+
+fn is_reference(item: &Element) -> bool {
+    item.text().trim_ascii_start().starts_with(['@', '?'])
 }
 
 fn is_kept(element: &Element) -> bool {
@@ -60,10 +129,10 @@ fn directives(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// All that goes between an item's tags.
-fn value(plan: &mut Plan, resource: &Element, item: &Element, plural_form: Option<PluralForm>) -> Result<Vec<Part>> {
+fn value(plan: &mut Plan, resource: &Element, item: &Element, setting: Setting) -> Result<Vec<Part>> {
     let (whole, mut reader) = (&plan.text[item.inner.clone()], Reader::default());
     let (written, start) = (whole.trim_ascii(), item.inner.end - whole.trim_ascii_start().len());
-    if is_kept(item) || item.text().trim_ascii_start().starts_with(['@', '?']) {
+    if is_kept(item) || is_reference(item) {
         plan.kept.add(1, "not to be translated");
         return Ok(vec![Part::Copied(item.inner.clone())]);
     }
@@ -77,11 +146,7 @@ fn value(plan: &mut Plan, resource: &Element, item: &Element, plural_form: Optio
     let is_formatted = directives(written).next().is_some() && !resource.says("formatted", &["false"]);
     let format = if is_formatted { Format::from_po_flags(&["java-printf-format".into()]) } else { Format::default() };
     let context = resource.get("name").map(str::to_owned);
-    let parts = icu::message(
-        plan,
-        reader.pieces,
-        Setting { at: start, syntax, format, context, plural_form, ..Setting::default() },
-    )?;
+    let parts = icu::message(plan, reader.pieces, Setting { at: start, syntax, format, context, ..setting })?;
     Ok([vec![Part::Copied(item.inner.start..range.start)], parts, vec![Part::Copied(range.end..item.inner.end)]]
         .concat())
 }
@@ -161,7 +226,9 @@ impl Reader {
     }
 
     fn add_whole(&mut self, span: Range<usize>, alias: Option<String>) {
-        let mut code = Code { alias, ..Code::new(Role::Alone, "", span) };
+        // A translation may have its arguments in another order, and each is known by its directive.
+        let code = Code::new(Role::Alone, alias.as_deref().unwrap_or_default(), span);
+        let mut code = Code { alias, ..code };
         if self.is_quoted {
             code.written = [vec![Part::Written("\"".into())], code.written, vec![Part::Written("\"".into())]].concat();
         }

@@ -44,6 +44,11 @@ fn head(text: &str) -> Option<(&str, &str)> {
     after.trim_start().starts_with([',', '}']).then(|| (&rest[..rest.len() - after.len()], after.trim_start()))
 }
 
+/// The name in `{name}` or `{name, type, ...}`.
+fn argument(text: &str) -> &str {
+    text.trim_start_matches('{').split([',', '}']).next().unwrap_or_default().trim()
+}
+
 /// A string of a program, which may be in ICU's syntax.
 pub(super) fn message(plan: &mut Plan, pieces: Vec<Piece>, mut setting: Setting) -> Result<Vec<Part>> {
     let first_code = codes::first_free(&pieces);
@@ -184,7 +189,7 @@ impl Message<'_> {
                 || codes::stand_ins(text, self.first_code).any(|found| found.1.role != Role::Alone);
             let is_number = text == "#" || head(&text[1..]).is_some_and(|(kind, _)| kind == "number");
             let alias = self.number.filter(|_| is_number).map(str::to_owned);
-            pieces.push(Piece::Code(Code { written, is_fixed, alias, ..Code::default() }));
+            pieces.push(Piece::Code(Code { key: argument(text).into(), written, is_fixed, alias, ..Code::default() }));
         }
         plan.passage(pieces, setting)
     }
@@ -208,6 +213,7 @@ impl Message<'_> {
         for form in forms {
             let (branch, mut setting) = (&branches[form.place], setting.clone());
             setting.plural_form = form.plural_form.or(setting.plural_form);
+            setting.branch = setting.branch.child((argument(&self.text[span.clone()]), form.name));
             setting.is_counted |= kind != "select";
             parts.extend(self.kept(plan, done..branch.name.start, &setting));
             let draft = self.passage(plan, &branches[form.source].nodes, setting.clone())?;

@@ -1,24 +1,38 @@
-//! The strings of a JSON file: i18next's, ICU's, FormatJS's and Flutter's.
+//! The strings of a JSON file: i18next's, vue-i18n's, ICU's, FormatJS's, Chrome's and Flutter's.
+
+mod dialect;
+mod i18next;
+mod inline;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use jsonc_parser::ast::{Object, ObjectProp, StringLit, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Language, Result};
 
+pub(super) use self::dialect::Dialect;
+pub(super) use self::inline::Library;
 use super::icu;
+use super::merge::{Container, Content, Entry, Key, Notation, Outline};
 use super::passage::Setting;
 use super::plan::Plan;
 use super::plurals::NAMES;
 use super::syntax::{Braces, Syntax};
-use crate::codes::{Code, Part, Piece};
-use crate::{PluralForm, input, languages};
+use crate::codes::Part;
+use crate::{PluralForm, PluralForms, input, languages};
 
 /// A longer path of keys is no context that a memory would have.
 const MAX_CONTEXT: usize = 500;
 
-pub(super) fn read(plan: &mut Plan) -> Result<()> {
+/// A number that stands for the general plural.
+const SEVERAL: u64 = 7;
+
+/// What FormatJS's extractor writes beside a `defaultMessage`.
+const FORMATJS_FIELDS: [&str; 8] = ["id", "description", "file", "start", "end", "line", "col", "meta"];
+
+fn parse<'a>(path: &Path, text: &'a str) -> Result<Value<'a>> {
     // Comments and a last comma are usual in files that people edit.
     let options = ParseOptions {
         allow_loose_object_property_names: false,
@@ -26,88 +40,173 @@ pub(super) fn read(plan: &mut Plan) -> Result<()> {
         allow_single_quoted_strings: false,
         ..ParseOptions::default()
     };
-    let parsed = parse_to_ast(plan.text, &CollectOptions::default(), &options);
-    let parsed =
-        parsed.map_err(|cause| plan.error(cause.range().start, format_args!("{}; correct the JSON", cause.kind())))?;
-    let root = parsed.value.ok_or_else(|| Error::in_file(plan.path, "it is empty; give a JSON object of strings"))?;
-    // In Flutter an apostrophe does not quote.
-    let quotes = has_icu(&root) && input::extension(plan.path) != "arb";
-    Strings { plan, braces: if quotes { Braces::Icu } else { Braces::Fields } }.add(&root, "")
+    let parsed = parse_to_ast(text, &CollectOptions::default(), &options).map_err(|cause| {
+        let line = input::line_at(text, cause.range().start);
+        Error::at_line(path, line, format_args!("{}; correct the JSON", cause.kind()))
+    })?;
+    parsed.value.ok_or_else(|| Error::in_file(path, "it is empty; give a JSON object of strings"))
 }
 
-fn has_icu(value: &Value) -> bool {
-    match value {
-        Value::StringLit(string) => icu::is_icu(&string.value),
-        Value::Array(array) => array.elements.iter().any(has_icu),
-        Value::Object(object) => object.properties.iter().any(|property| has_icu(&property.value)),
-        _ => false,
+pub(super) fn read(plan: &mut Plan, dialect: Dialect) -> Result<()> {
+    let root = parse(plan.path, plan.text)?;
+    let gettext_rule = plan.languages.and_then(|[_, to]| PluralForms::for_language(to));
+    Strings { plan, dialect, gettext_rule }.add(&root, &Place::default())
+}
+
+/// The language that an ARB file names as its own.
+pub(super) fn declared_language(path: &Path, text: &str) -> Option<Language> {
+    parse(path, text).ok()?.as_object()?.get_string("@@locale")?.value.parse().ok()
+}
+
+pub(super) fn outline<'a>(path: &Path, text: &'a str) -> Result<Outline<'a>> {
+    match content(&parse(path, text)?, Key::default()) {
+        Content::Entries(root) => Ok(Outline { text, root, notation: Notation::Json }),
+        _ => Err(Error::in_file(path, "it holds no JSON object, so its strings have no keys; choose another output")),
+    }
+}
+
+fn content(value: &Value, key: Key) -> Content {
+    let entry = |key: Key, start: usize, value: &Value| Entry {
+        key,
+        span: start..value.end(),
+        value: value.start()..value.end(),
+        content: content(value, key),
+    };
+    let entries = match value {
+        Value::Object(object) => Vec::from_iter(
+            object.properties.iter().map(|one| entry(member_key(key, one.name.as_str()), one.start(), &one.value)),
+        ),
+        Value::Array(array) => {
+            Vec::from_iter(array.elements.iter().enumerate().map(|(at, one)| entry(key.child(at), one.start(), one)))
+        }
+        // Translation platforms export a missing translation as either of these.
+        Value::NullKeyword(_) => return Content::Blank,
+        Value::StringLit(string) if string.value.is_empty() => return Content::Blank,
+        _ => return Content::Filled,
+    };
+    let inside = value.start() + 1..value.end() - 1;
+    Content::Entries(Container { entries, inside, is_list: matches!(value, Value::Array(_)), empty_element: None })
+}
+
+/// Libraries look `menu.open` up both as one name and as `open` within `menu`, so the two have the same key.
+fn member_key(parent: Key, name: &str) -> Key {
+    name.split('.').fold(parent, Key::child)
+}
+
+/// Where a value stands in its file.
+#[derive(Clone, Default)]
+struct Place {
+    key: Key,
+    /// The names that lead to it, joined by dots.
+    context: String,
+    /// How many objects and lists hold it.
+    depth: usize,
+}
+
+impl Place {
+    fn member(&self, name: &str) -> Self {
+        let context = match self.context.len() {
+            length if length + name.len() > MAX_CONTEXT => String::new(),
+            0 => name.to_owned(),
+            _ => format!("{}.{name}", self.context),
+        };
+        Self { key: member_key(self.key, name), context, depth: self.depth + 1 }
+    }
+
+    fn element(&self, index: usize) -> Self {
+        Self { key: self.key.child(index), context: self.context.clone(), depth: self.depth + 1 }
     }
 }
 
 struct Strings<'a, 'b> {
     plan: &'a mut Plan<'b>,
-    braces: Braces,
+    dialect: Dialect,
+    /// The target language's, by which a memory numbers its plural forms.
+    gettext_rule: Option<PluralForms>,
 }
 
-/// One of i18next's `files_one` and `files_other`: its form's name, its entry, and its string.
-type Counted<'a> = (&'a str, &'a ObjectProp<'a>, &'a StringLit<'a>);
+/// A member that is one form of a plural, such as `files_one`.
+#[derive(Clone, Copy)]
+struct Form<'a> {
+    /// The form's CLDR name, or its suffix in i18next's older format.
+    name: &'a str,
+    member: &'a ObjectProp<'a>,
+    string: &'a StringLit<'a>,
+}
 
 impl Strings<'_, '_> {
-    fn add(&mut self, value: &Value, path: &str) -> Result<()> {
+    fn add(&mut self, value: &Value, place: &Place) -> Result<()> {
         match value {
             Value::StringLit(string) => {
-                let parts = self.draft(string, path, None)?;
+                let parts = self.draft(string, place, None)?;
                 self.plan.translate(string.start()..string.end(), parts);
                 Ok(())
             }
-            Value::Array(array) => array.elements.iter().try_for_each(|element| self.add(element, path)),
-            Value::Object(object) => self.add_object(object, path),
+            Value::Array(array) => {
+                array.elements.iter().enumerate().try_for_each(|(index, one)| self.add(one, &place.element(index)))
+            }
+            Value::Object(object) => self.add_object(object, place),
             _ => Ok(()),
         }
     }
 
-    fn add_object(&mut self, object: &Object, path: &str) -> Result<()> {
-        let within = |key: &str| match path.len() + key.len() {
-            len if len > MAX_CONTEXT => String::new(),
-            _ => [path, if path.is_empty() { "" } else { "." }, key].concat(),
-        };
-        // FormatJS has notes beside each message.
-        if let Some(message) = object.get("defaultMessage") {
-            return self.add(&message.value, path);
-        }
-        let mut groups = BTreeMap::<&str, Vec<Counted>>::new();
-        for property in &object.properties {
-            let key = property.name.as_str();
-            match (key.rsplit_once('_').filter(|(_, name)| NAMES.contains(name)), &property.value, self.plan.languages)
-            {
-                (_, Value::StringLit(string), Some([_, to])) if key == "@@locale" => {
-                    let locale = format!("\"{}\"", languages::tag(to).replace('-', "_"));
-                    self.plan.replace(string.start()..string.end(), vec![Part::Written(locale)]);
-                }
-                _ if key.starts_with('@') || key == "$schema" => {}
-                (Some((stem, name)), Value::StringLit(string), _) => {
-                    groups.entry(stem).or_default().push((name, property, string))
-                }
-                (_, value, _) => self.add(value, &within(key))?,
+    fn add_object(&mut self, object: &Object, place: &Place) -> Result<()> {
+        let is_chrome_message = self.dialect.library == Library::Chrome && place.depth == 1;
+        let message = if is_chrome_message { "message" } else { "defaultMessage" };
+        let has_message = object.get(message).is_some();
+        let older_plurals = self.add_older_plurals(object, place)?;
+        let mut groups = BTreeMap::<&str, Vec<Form>>::new();
+        for member in object.properties.iter().filter(|member| !older_plurals.contains(&member.start())) {
+            let name = member.name.as_str();
+            let inner = place.member(name);
+            let plural = name.rsplit_once('_').filter(|(_, form)| NAMES.contains(form));
+            if name == message {
+                self.add(&member.value, &Place { context: place.context.clone(), ..inner })?;
+            } else if is_chrome_message || has_message && FORMATJS_FIELDS.contains(&name) {
+                self.plan.optional.insert(inner.key, Some(member_key(place.key, message)));
+            } else if name.starts_with('@') || name == "$schema" {
+                let described = name.strip_prefix('@').filter(|rest| !rest.starts_with('@'));
+                self.plan.optional.insert(inner.key, described.map(|name| member_key(place.key, name)));
+                self.set_locale(member);
+            } else if let (Some((stem, name)), Value::StringLit(string)) = (plural, &member.value) {
+                groups.entry(stem).or_default().push(Form { name, member, string });
+            } else {
+                self.add(&member.value, &inner)?;
             }
         }
-        groups.iter().try_for_each(|(stem, group)| self.add_forms(stem, group, &within(stem)))
+        groups.iter().try_for_each(|(stem, group)| self.add_forms(stem, group, place))
     }
 
-    fn add_forms(&mut self, stem: &str, group: &[Counted], path: &str) -> Result<()> {
-        // `gender_other` alone is no plural.
-        if !group.iter().any(|(name, _, string)| *name == "one" || string.value.contains("count")) {
-            return group.iter().try_for_each(|(name, entry, _)| self.add(&entry.value, &format!("{path}_{name}")));
+    fn set_locale(&mut self, member: &ObjectProp) {
+        if let ("@@locale", Value::StringLit(string), Some([_, to])) =
+            (member.name.as_str(), &member.value, self.plan.languages)
+        {
+            let locale = format!("\"{}\"", languages::tag(to).replace('-', "_"));
+            self.plan.replace(string.start()..string.end(), vec![Part::Written(locale)]);
         }
-        let given: Vec<_> = group.iter().map(|(name, _, string)| (*name, &*string.value)).collect();
+    }
+
+    /// Adds a plural whose keys end in CLDR's names. `place` is that of the object which holds them.
+    fn add_forms(&mut self, stem: &str, group: &[Form], place: &Place) -> Result<()> {
+        // `gender_other` alone is no plural.
+        if !group.iter().any(|form| form.name == "one" || form.string.value.contains("count")) {
+            return group
+                .iter()
+                .try_for_each(|one| self.add(&one.member.value, &place.member(one.member.name.as_str())));
+        }
+        let given: Vec<_> = group.iter().map(|form| (form.name, &*form.string.value)).collect();
         for form in self.plan.plurals.forms(stem.ends_with("_ordinal"), &given) {
-            let (_, entry, string) = group[form.place];
-            let parts = self.draft(group[form.source].2, &format!("{path}_{}", form.name), form.plural_form)?;
+            let Form { member, string, .. } = group[form.place];
+            let name = format!("{stem}_{}", form.name);
+            let inner = place.member(&name);
+            // i18next looks `_zero` up in every language.
+            if form.plural_form.is_none() && !["zero", "other"].contains(&form.name) {
+                self.plan.optional.insert(inner.key, None);
+            }
+            let parts = self.draft(group[form.source].string, &inner, form.plural_form)?;
             if form.is_new {
-                let key = Part::Written(serde_json::Value::from(format!("{stem}_{}", form.name)).to_string());
-                let (colon, margin) = (Part::Copied(entry.name.end()..string.start()), self.plan.margin(entry.start()));
-                let parts = [vec![key, colon], parts, vec![Part::Written(",".into()), margin]].concat();
-                self.plan.replace(entry.start()..entry.start(), parts);
+                let end = vec![Part::Written(",".into()), self.plan.margin(member.start())];
+                self.plan.replace(member.start()..member.start(), [named(&name, member), parts, end].concat());
             } else if form.source != form.place {
                 self.plan.replace(string.start()..string.end(), parts);
             } else {
@@ -117,20 +216,68 @@ impl Strings<'_, '_> {
         Ok(())
     }
 
-    /// With its quotation marks.
-    fn draft(&mut self, string: &StringLit, path: &str, plural_form: Option<PluralForm>) -> Result<Vec<Part>> {
-        let (mut pieces, mut rest) = (Vec::new(), &*string.value);
-        // i18next's `$t(key)` stands for another string.
-        while let Some((start, len)) = rest.find("$t(").and_then(|start| Some((start, rest[start..].find(')')? + 1))) {
-            let written = vec![Part::Written(Syntax::Json.escaped(&rest[start..start + len], ["", ""]))];
-            pieces.extend([Piece::Text(rest[..start].into()), Piece::Code(Code { written, ..Code::default() })]);
-            rest = &rest[start + len..];
+    /// The plural form that `number` takes in the target language.
+    fn form_for(&self, number: u64, counterpart: &str) -> PluralForm {
+        let rule = self.gettext_rule.as_ref();
+        PluralForm {
+            index: rule.and_then(|rule| rule.form_of(number)),
+            sample: Some(number).filter(|_| rule.is_none_or(|rule| rule.count() > 1)),
+            counterpart: counterpart.to_owned(),
+            is_borrowed: false,
         }
-        pieces.push(Piece::Text(rest.into()));
-        let (context, braces) = (Some(path.to_owned()), self.braces);
-        let setting =
-            Setting { at: string.start(), syntax: Syntax::Json, braces, context, plural_form, ..Setting::default() };
-        let quote = || vec![Part::Written("\"".into())];
-        Ok([quote(), icu::message(self.plan, pieces, setting)?, quote()].concat())
     }
+
+    /// The draft of a string, with its quotation marks.
+    fn draft(&mut self, string: &StringLit, place: &Place, plural_form: Option<PluralForm>) -> Result<Vec<Part>> {
+        let setting = Setting {
+            at: string.start(),
+            syntax: Syntax::Json,
+            braces: self.dialect.braces,
+            library: self.dialect.library,
+            context: Some(place.context.clone()),
+            entry: place.key,
+            plural_form,
+            ..Setting::default()
+        };
+        let mut parts = vec![Part::Written("\"".into())];
+        match self.dialect.choices(&string.value) {
+            choices if choices.len() > 1 => parts.extend(self.draft_choices(&choices, &setting)?),
+            _ => parts.extend(icu::message(self.plan, inline::pieces(&string.value, self.dialect), setting)?),
+        }
+        parts.push(Part::Written("\"".into()));
+        Ok(parts)
+    }
+
+    /// Drafts each choice of vue-i18n's `a | b` by itself. In every language, the library's own rule takes the first of
+    /// two choices for 1, and the first two of three for 0 and 1.
+    fn draft_choices(&mut self, choices: &[&str], setting: &Setting) -> Result<Vec<Part>> {
+        let numbers: &[u64] = match choices.len() {
+            2 => &[1, SEVERAL],
+            3 => &[0, 1, SEVERAL],
+            _ => &[],
+        };
+        let as_written = |text: &str| Part::Written(Syntax::Json.escaped(text, ["", ""]));
+        let mut parts = Vec::new();
+        for (index, choice) in choices.iter().enumerate() {
+            let counterpart = choices[choices.len() - if index + 1 == choices.len() { 2 } else { 1 }].trim();
+            let setting = Setting {
+                braces: Braces::Fields,
+                branch: Key::default().child((choices.len(), index)),
+                plural_form: numbers.get(index).map(|&number| self.form_for(number, counterpart)),
+                ..setting.clone()
+            };
+            let (space_before, rest) = choice.split_at(choice.len() - choice.trim_start().len());
+            let (text, space_after) = rest.split_at(rest.trim_end().len());
+            parts.extend((index > 0).then(|| as_written("|")));
+            let draft = self.plan.passage(inline::pieces(text, self.dialect), setting)?;
+            parts.extend([as_written(space_before), draft, as_written(space_after)]);
+        }
+        Ok(parts)
+    }
+}
+
+/// The start of a new member, with its colon spaced as that of `model` is.
+fn named(name: &str, model: &ObjectProp) -> Vec<Part> {
+    let quoted = serde_json::Value::from(name).to_string();
+    vec![Part::Written(quoted), Part::Copied(model.name.end()..model.value.start())]
 }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use lichen_core::text::Format;
 
+use super::json::Library;
+use super::merge::Key;
 use super::syntax::{Braces, Syntax};
 use crate::PluralForm;
 use crate::codes::{self, Code, Piece, Role, StandIn, stand_ins};
@@ -18,10 +20,15 @@ pub(super) struct Setting {
     pub at: usize,
     pub syntax: Syntax,
     pub braces: Braces,
+    pub library: Library,
     /// Whether it is inside one of ICU's plurals, where `#` is the number.
     pub is_counted: bool,
     pub format: Format,
     pub context: Option<String>,
+    /// The entry that it belongs to, in a file of strings.
+    pub entry: Key,
+    /// Tells apart the passages of one entry, such as the branches of an ICU message.
+    pub branch: Key,
     pub plural_form: Option<PluralForm>,
 }
 

@@ -6,10 +6,12 @@ use std::path::Path;
 use lichen_core::{Error, Language, Result};
 
 use super::markdown::emphases;
+use super::merge::{self, Optional};
 use super::passage::{Passage, Setting};
 use super::plurals::Plurals;
 use super::syntax::Syntax;
 use crate::codes::{Code, Part, Piece, Role, StandIn};
+use crate::draft_mark::with_checksums;
 use crate::{Tally, input};
 
 const MAX_PASSAGE_BYTES: usize = 4 << 20;
@@ -23,6 +25,11 @@ pub(super) struct Plan<'a> {
     pub passages: Vec<Passage>,
     pub kept: Tally,
     pub is_marked: bool,
+    /// How many resources do not belong in a translation.
+    pub left_out: usize,
+    pub optional: Optional,
+    /// How many entries go at the end of a list that an existing translation has a part of.
+    pub appended: usize,
     /// For each passage, once it is drafted.
     pub notes: Vec<Option<(f32, String)>>,
     /// Whether drafts spell all but ASCII as character references.
@@ -40,7 +47,7 @@ struct Edit {
 
 impl<'a> Plan<'a> {
     pub fn new(path: &'a Path, text: &'a str, languages: Option<[&'a Language; 2]>) -> Self {
-        let has_crlf = text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r'));
+        let has_crlf = merge::newline_of(text) == "\r\n";
         let (plurals, (passages, kept, edits, notes)) = (Plurals::of(languages.map(|[_, to]| to)), Default::default());
         Self {
             path,
@@ -50,6 +57,9 @@ impl<'a> Plan<'a> {
             passages,
             kept,
             is_marked: false,
+            left_out: 0,
+            optional: Optional::new(),
+            appended: 0,
             notes,
             is_ascii: false,
             edits,
@@ -83,9 +93,7 @@ impl<'a> Plan<'a> {
 
     /// The white space before `at`, from the last line break in it: what a new neighbour needs.
     pub fn margin(&self, at: usize) -> Part {
-        let start = self.text[..at].trim_ascii_end().len();
-        let line_break = if self.has_crlf { "\r\n" } else { "\n" };
-        Part::Copied(start + self.text[start..at].rfind(line_break).unwrap_or(0)..at)
+        Part::Copied(at - merge::margin(self.text, at).len()..at)
     }
 
     pub fn written(&mut self, drafts: &[String]) -> String {
@@ -108,9 +116,11 @@ impl<'a> Plan<'a> {
             Part::Copied(range) => self.text[range.clone()].to_owned(),
             Part::Written(text) => text.clone(),
             &Part::Draft(number) => self.draft(&self.passages[number], &drafts[number], drafts),
-            Part::Note(numbers, [before, after]) => {
-                let least = self.notes[numbers.clone()].iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0));
-                least.map_or(String::new(), |(_, note)| format!("{before}{note}{after}"))
+            Part::Note(note) => {
+                let least = self.notes[note.passages.clone()].iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0));
+                let Some((_, text)) = least else { return String::new() };
+                let written = Vec::from_iter(note.drafts.iter().map(|parts| Some(self.parts(parts.as_ref()?, drafts))));
+                [&*note.before, &with_checksums(text, &written), &note.after].concat()
             }
         };
         parts.iter().map(part).collect()
@@ -133,7 +143,10 @@ impl<'a> Plan<'a> {
 
     fn spelled(&self, passage: &Passage, draft: &str, spell: impl Fn(StandIn, &Code) -> String) -> String {
         let (Setting { syntax, braces, .. }, mut written) = (&passage.setting, String::new());
+        let mut previous = None;
         for (text, code) in passage.split(draft) {
+            let text = &passage.setting.library.escaped(text, previous, &passage.text);
+            previous = code.map(|(_, code)| code);
             let after = code.map_or(String::new(), |(mark, code)| spell(mark, code));
             let text = self.escaped(*syntax, &braces.escaped(text, &after, &passage.text), [&written, &after]);
             written.extend([text, after]);

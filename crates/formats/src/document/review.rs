@@ -4,11 +4,11 @@ use lichen_core::{Error, Language, Result};
 
 use super::passage::Setting;
 use super::plan::Plan;
-use super::{Document, Kind, Passage, xliff};
-use crate::Target;
+use super::{Document, Passage, xliff};
 use crate::codes::{self, Part};
 use crate::xliff::{Segment, State, Unit};
 use crate::xml::Xml;
+use crate::{FileFormat, Target};
 
 impl Document {
     /// Each with the target that it has. Those that are locked, signed off or not to be translated are left out.
@@ -52,12 +52,12 @@ impl Document {
     }
 
     fn plan_review<'a>(&'a self, languages: [&'a Language; 2], filler: xliff::Filler) -> Result<Plan<'a>> {
-        if self.kind != Kind::Xml || !self.takes_notes {
+        if self.format != FileFormat::Xliff {
             return Err(Error::in_file(&self.path, "this format has no place for a review; convert it to XLIFF"));
         }
         let (mut plan, mut xml) = (self.empty_plan(Some(languages)), Xml::of_text(&self.path, &self.text));
         let root = xml.root()?;
-        xliff::read_with(&mut plan, &mut xml, root, filler).map(|()| plan)
+        xliff::read_with(&mut plan, &mut xml, root, xliff::Purpose::Review, filler).map(|()| plan)
     }
 }
 

@@ -1,7 +1,13 @@
 //! Fills the empty targets of an XLIFF file, and marks each for review.
 
+mod notes;
+mod update;
+
+use std::collections::HashSet;
+
 use lichen_core::{Error, Language, Result};
 
+pub(super) use self::update::{pairs, updated};
 use super::icu;
 use super::passage::Setting;
 use super::plan::Plan;
@@ -24,10 +30,20 @@ pub(super) type Filling = (Option<Vec<Part>>, bool);
 /// The flag is whether the segment has no place for a target.
 pub(super) type Filler<'a> = &'a mut dyn FnMut(&mut Plan, &Unit, &Segment, bool) -> Result<Filling>;
 
-pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element) -> Result<()> {
-    read_with(plan, xml, root, &mut |plan, unit, segment, has_no_place| {
-        if let Some(reason) = reason_to_keep(unit, segment).or(has_no_place.then_some("with no place in their target"))
-        {
+/// Why a file's targets are being written.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// Lichen's own untouched drafts are made again, and new drafts get a note.
+    Drafting,
+    Review,
+}
+
+/// `not_in_source` has the starts of the units that are to stay as they are.
+pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element, not_in_source: &HashSet<usize>) -> Result<()> {
+    read_with(plan, xml, root, Purpose::Drafting, &mut |plan, unit, segment, has_no_place| {
+        let reason = not_in_source.contains(&unit.element.span.start).then_some("that the source no longer has");
+        let reason = reason.or_else(|| reason_to_keep(unit, segment));
+        if let Some(reason) = reason.or(has_no_place.then_some("with no place in their target")) {
             plan.kept.add(1, reason);
             return Ok((None, false));
         }
@@ -37,7 +53,7 @@ pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element) -> Result<()> 
     })
 }
 
-pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, filler: Filler) -> Result<()> {
+pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: Purpose, filler: Filler) -> Result<()> {
     let (mut mismatch, mut has_languages, mut named) = (None, false, None);
     plan.is_marked = true;
     for_each_unit(xml, root, |unit| {
@@ -48,8 +64,14 @@ pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, filler: F
         }
         has_languages = true;
         let (before, [_, name]) = (plan.passages.len(), unit.language_attributes());
-        fill(plan, &unit, filler)?;
-        add_note(plan, &unit, before);
+        let segments = match purpose {
+            Purpose::Drafting => notes::reopened_segments(&unit, plan.text),
+            Purpose::Review => unit.segments(),
+        };
+        let drafts = fill(plan, &unit, segments, filler)?;
+        if purpose == Purpose::Drafting && plan.passages.len() > before {
+            notes::set_note(plan, &unit, before, drafts);
+        }
         // Version 2 allows no target until the language is named.
         if let Some([_, to]) =
             plan.languages.filter(|_| plan.passages.len() > before && unit.header.get(name).is_none())
@@ -76,9 +98,7 @@ fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
 pub(super) fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
     let (source, target) = (&segment.source.pieces, segment.target.as_ref().map_or(&[][..], |target| &target.pieces));
     let is_empty = |pieces: &[Piece]| codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none());
-    // Many tools start a target as a copy of its source.
-    let is_copy =
-        || segment.state == State::New && codes::marked(source, 1).0.trim() == codes::marked(target, 1).0.trim();
+    let is_copy = || segment.state == State::New && segment.copies_source();
     Some(match segment.state {
         _ if !unit.translates() => "not to be translated",
         _ if segment.is_locked => "locked",
@@ -89,15 +109,18 @@ pub(super) fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static 
     })
 }
 
-fn fill(plan: &mut Plan, unit: &Unit, filler: Filler) -> Result<()> {
+/// Returns the new content of each segment's target, if it has any.
+fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) -> Result<Vec<Option<Vec<Part>>>> {
     let whole_target = unit.element.first("target");
     let has_marks = whole_target.is_some_and(|target| !marks(target).is_empty());
     // Each <mrk> of a <seg-source> whose target is yet to be made, and what goes in it.
     let (mut unplaced, mut is_drafted, mut has_record, mut is_whole_confirmed) = (Vec::new(), false, false, true);
-    for segment in unit.segments() {
+    let mut contents = Vec::new();
+    for segment in segments {
         let is_mark = segment.source.element.local_name() == "mrk";
         let has_no_place = is_mark && has_marks && segment.target.is_none();
         let (parts, is_confirmed) = filler(plan, unit, &segment, has_no_place)?;
+        contents.push(parts.clone());
         let (is_kept, parts, Segment { source, target, record, .. }) =
             (parts.is_none(), parts.unwrap_or_default(), segment);
         is_whole_confirmed &= is_confirmed;
@@ -125,7 +148,7 @@ fn fill(plan: &mut Plan, unit: &Unit, filler: Filler) -> Result<()> {
         }
     }
     if !is_drafted {
-        return Ok(());
+        return Ok(contents);
     }
     let state: &[_] = if has_record { &[] } else { state_of_target(is_whole_confirmed) };
     whole_target.into_iter().for_each(|target| set_attributes(plan, target, state));
@@ -141,36 +164,11 @@ fn fill(plan: &mut Plan, unit: &Unit, filler: Filler) -> Result<()> {
             None => add_target(plan, segmented, state, parts),
         }
     }
-    Ok(())
+    Ok(contents)
 }
 
 fn state_of_target(is_confirmed: bool) -> &'static [(&'static str, &'static str)] {
     if is_confirmed { &TRANSLATED } else { &FOR_REVIEW }
-}
-
-/// For the passages from `first` on, where each version's schema has notes.
-fn add_note(plan: &mut Plan, unit: &Unit, first: usize) {
-    let (element, prefix) =
-        (unit.element, unit.element.name.strip_suffix(unit.element.local_name()).unwrap_or_default());
-    let last_of = |parent: &'_ Element, names: &[&str]| {
-        parent.elements().filter(|one| names.contains(&one.local_name())).last().map(|one| one.span.clone())
-    };
-    let owner = if unit.is_version_2() { "category" } else { "from" };
-    let [start, end] = [format!("<{prefix}note {owner}=\"Lichen\">"), format!("</{prefix}note>")];
-    let margin = |at: usize| if let Part::Copied(range) = plan.margin(at) { &plan.text[range] } else { "" };
-    let sibling = match element.first("notes") {
-        Some(notes) if unit.is_version_2() => last_of(notes, &["note"]),
-        _ => last_of(element, &["source", "seg-source", "target"]),
-    };
-    let content = element.elements().find(|one| ["originalData", "segment", "ignorable"].contains(&one.local_name()));
-    let (at, around) = match (sibling, content) {
-        (Some(sibling), _) => (sibling.end, [margin(sibling.start).to_owned() + &start, end]),
-        (None, Some(Element { span, .. })) => {
-            (span.start, [format!("<{prefix}notes>{start}"), format!("{end}</{prefix}notes>{}", margin(span.start))])
-        }
-        (None, None) => return,
-    };
-    plan.replace(at..at, vec![Part::Note(first..plan.passages.len(), around)]);
 }
 
 fn add_target(plan: &mut Plan, source: &Element, attributes: &[(&str, &str)], content: Vec<Part>) {

@@ -7,6 +7,7 @@ use lichen_core::text::spliced;
 use super::header::Header;
 use super::parser::FlagPlace;
 use super::{Catalogue, PluralForms, literal};
+use crate::draft_mark::with_checksums;
 
 /// Text to stand in place of a span of the file as read.
 pub(super) type Edit = (Range<usize>, String);
@@ -14,13 +15,16 @@ pub(super) type Edit = (Range<usize>, String);
 impl Catalogue {
     /// Fills the forms of message `index` that the file left empty, and flags it fuzzy. What a translator wrote stays.
     /// A plural message gets as many forms as the header asks for, the last of `forms` standing for any not given.
-    /// The `note` is one line of ASCII. It becomes a comment of the kind that `msgmerge` drops.
+    /// The `note` is one line of ASCII. It becomes a comment of the kind that `msgmerge` drops, and gets the checksums
+    /// by which an untouched draft is known later.
     ///
     /// # Panics
     /// If `index` is beyond [`Catalogue::messages`].
     pub fn set_draft(&mut self, index: usize, forms: Vec<String>, note: Option<String>) {
-        let (message, layout) = (&mut self.messages[index], &self.layouts[index]);
-        let Some(last) = forms.last().filter(|_| layout.written.contains(&None)) else { return };
+        let is_open = self.layouts[index].written.contains(&None) || self.lacks_forms(&self.messages[index]);
+        let Some(last) = forms.last().filter(|_| is_open) else { return };
+        let message = &mut self.messages[index];
+        let layout = &self.layouts[index];
         let wanted = match message.source_plural {
             Some(_) => self.plural_forms.as_ref().map_or(forms.len(), PluralForms::count),
             None => 1,
@@ -35,6 +39,11 @@ impl Catalogue {
         if translations.iter().enumerate().all(|(form, text)| text.is_empty() || layout.written(form).is_some()) {
             return;
         }
+        // A person's own fuzzy entry gets no checksums, since with them its flag would later be taken for Lichen's.
+        let is_persons = message.is_fuzzy() && layout.written.iter().any(Option::is_some);
+        let drafts = translations.iter().enumerate().map(|(form, text)| layout.written(form).is_none().then_some(text));
+        let drafts = Vec::from_iter(drafts);
+        let note = note.map(|note| if is_persons { note } else { with_checksums(&note, &drafts) });
         message.translations = translations;
         if !message.is_fuzzy() {
             message.flags.insert(0, "fuzzy".to_owned());
@@ -45,7 +54,8 @@ impl Catalogue {
     /// The file in its header's charset, or all in UTF-8, with the header saying so, if a draft does not fit in that.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut drafts = self.drafted.keys().flat_map(|&index| &self.messages[index].translations);
-        if drafts.all(|draft| self.charset.can_write(draft))
+        if !self.needs_utf8
+            && drafts.all(|draft| self.charset.can_write(draft))
             && let Some(bytes) = self.charset.encode(&self.render(&self.header))
         {
             return bytes;
@@ -59,7 +69,8 @@ impl Catalogue {
         let mut edits: Vec<Edit> = header.edit().into_iter().collect();
         for (&index, note) in &self.drafted {
             let at = self.layouts[index].note_place;
-            edits.extend(note.iter().map(|note| (at..at, format!("#. {note}{}", self.newline))));
+            let line = note.as_ref().map_or(String::new(), |note| format!("#. {note}{}", self.newline));
+            edits.push((self.old_notes.get(&index).cloned().unwrap_or(at..at), line));
             edits.extend(if self.messages[index].is_fuzzy() { self.flag_edit(index) } else { self.approval(index) });
             edits.push(self.translation_edit(index));
         }

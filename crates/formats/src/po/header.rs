@@ -49,6 +49,11 @@ impl Header {
         Self { span: None, parts: Vec::new(), newline }
     }
 
+    /// Where it ends in the file, if the file has one.
+    pub fn end(&self) -> Option<usize> {
+        self.span.as_ref().map(|span| span.end)
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.parts.iter().flat_map(|part| part.value.lines()).find_map(|line| value_of(line, name))
     }

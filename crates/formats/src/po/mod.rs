@@ -6,13 +6,15 @@ mod draft;
 mod formula;
 mod header;
 mod literal;
+mod merge;
 mod mo;
 mod pairs;
 mod parser;
 mod plural;
 mod review;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, Language, Result};
@@ -84,6 +86,12 @@ pub struct Catalogue {
     layouts: Vec<Layout>,
     /// Each with any note for its reviewer.
     drafted: BTreeMap<usize, Option<String>>,
+    /// The line of the note on each earlier draft that is to be made again.
+    old_notes: BTreeMap<usize, Range<usize>>,
+    /// The messages that the catalogue's source no longer has.
+    not_in_source: HashSet<usize>,
+    /// Whether an entry that came from the source has a character that the charset lacks.
+    needs_utf8: bool,
     obsolete: usize,
 }
 
@@ -92,8 +100,12 @@ impl Catalogue {
         Self::parse(path.as_ref(), &input::whole(path.as_ref())?)
     }
 
-    fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
         let (charset, text) = Charset::decode(path, bytes)?;
+        Self::of_text(path, charset, text)
+    }
+
+    fn of_text(path: &Path, charset: Charset, text: String) -> Result<Self> {
         let newline = if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" };
 
         let mut parser = Parser::new(path, &text, charset.encoding());
@@ -109,8 +121,21 @@ impl Catalogue {
         let obsolete = parser.obsolete;
         let header = header.unwrap_or_else(|| Header::missing(newline));
         let plural_forms = header.get("Plural-Forms").and_then(|value| value.parse().ok());
-        let (path, drafted) = (path.to_owned(), BTreeMap::new());
-        Ok(Self { path, text, charset, newline, header, plural_forms, messages, layouts, drafted, obsolete })
+        Ok(Self {
+            path: path.to_owned(),
+            text,
+            charset,
+            newline,
+            header,
+            plural_forms,
+            messages,
+            layouts,
+            drafted: BTreeMap::new(),
+            old_notes: BTreeMap::new(),
+            not_in_source: HashSet::new(),
+            needs_utf8: false,
+            obsolete,
+        })
     }
 
     pub fn path(&self) -> &Path {
@@ -119,6 +144,20 @@ impl Catalogue {
 
     pub fn messages(&self) -> &[Message] {
         &self.messages
+    }
+
+    /// The messages to draft, with their indices: those that lack a translation or one of their plural forms.
+    pub fn untranslated(&self) -> impl Iterator<Item = (usize, &Message)> {
+        let is_open = |(index, message): &(usize, &Message)| {
+            (message.is_untranslated() || self.lacks_forms(message)) && !self.not_in_source.contains(index)
+        };
+        self.messages.iter().enumerate().filter(is_open)
+    }
+
+    /// Whether a plural message has fewer `msgstr`s than the header asks for.
+    fn lacks_forms(&self, message: &Message) -> bool {
+        let needed = self.plural_forms.as_ref().map_or(0, PluralForms::count);
+        message.source_plural.is_some() && message.translations.len() < needed
     }
 
     /// The language of the translations, if the header gives its code.

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use lichen_core::Result;
 
-use crate::codes::Piece;
+use crate::codes::{self, Piece};
 use crate::xml::{Element, Xml};
 use inline::Inline;
 
@@ -67,6 +67,14 @@ pub(crate) fn for_each_unit(xml: &mut Xml, root: Element, mut visit: impl FnMut(
     Ok(())
 }
 
+impl Segment<'_> {
+    /// Whether its target is a copy of its source, which is how many tools start one.
+    pub fn copies_source(&self) -> bool {
+        let text = |side: &Side| codes::marked(&side.pieces, 1).0;
+        self.target.as_ref().is_some_and(|target| text(target).trim() == text(&self.source).trim())
+    }
+}
+
 impl Scope {
     fn inside(self, element: &Element) -> Self {
         Self {
@@ -110,12 +118,21 @@ impl<'a> Unit<'a> {
             element,
             pieces: readers[which].read(element, self.scope.inside(element).keeps_space),
         };
-        let mut segment = |source, target: Option<&'a Element>, record: Option<&'a Element>| Segment {
-            source: side(0, source),
-            target: target.map(|target| side(1, target)),
-            record,
-            state: if is_approved { State::Finished } else { self.state(record, unit_state) },
-            is_locked: is_unit_locked || record.is_some_and(is_locked),
+        let mut segment = |source, target: Option<&'a Element>, record: Option<&'a Element>| {
+            let mut segment = Segment {
+                source: side(0, source),
+                target: target.map(|target| side(1, target)),
+                record,
+                state: if is_approved { State::Finished } else { self.state(record, unit_state) },
+                is_locked: is_unit_locked || record.is_some_and(is_locked),
+            };
+            // In version 2 a segment with no state is `initial`. But many tools never write a state, so a target that
+            // says something of its own is still somebody's translation.
+            let has_no_state = self.is_version_2() && record.is_some_and(|record| record.get("state").is_none());
+            if has_no_state && segment.state == State::Translated && segment.copies_source() {
+                segment.state = State::New;
+            }
+            segment
         };
         if self.is_version_2() {
             // An <ignorable> is read too, since a protected stretch may begin or end in one.
@@ -166,7 +183,7 @@ pub(crate) fn marks(element: &Element) -> Vec<&Element> {
 }
 
 fn has_text(element: &Element) -> bool {
-    !crate::codes::is_blank(&Inline::default().read(element, true))
+    !codes::is_blank(&Inline::default().read(element, true))
 }
 
 /// XLIFF has no lock, so each tool has an attribute of that name under its own prefix.

@@ -76,6 +76,13 @@ impl<'a> Xml<'a> {
         self.fill(element)
     }
 
+    /// The root, with all that is in it.
+    pub fn whole(&mut self) -> Result<Element> {
+        let root = self.root()?;
+        self.reader.get_mut().room = u64::MAX;
+        self.fill(root)
+    }
+
     fn fill(&mut self, mut element: Element) -> Result<Element> {
         loop {
             element.inner.end = self.position();

@@ -94,6 +94,8 @@ const XLIFF_2: &str = r#"<x:xliff xmlns:x="urn:oasis:names:tc:xliff:document:2.0
   <x:segment⟦→ state="initial" subState="lichen:draft"⟧><x:source><x:pc id="1">b</x:pc><x:cp hex="0007"/> <x:sm id="m" translate="no"/>kept</x:source>⟦→<x:target><x:pc id="1">B</x:pc><x:cp hex="0007"/> <x:sm id="m" translate="no"/>kept</x:target>⟧</x:segment>
   <x:ignorable><x:source> </x:source></x:ignorable>
   <x:segment state="initial"⟦→ subState="lichen:draft"⟧><x:source>too<x:em startRef="m"/> c</x:source><x:target order="1">⟦→too<x:em startRef="m"/> C⟧</x:target></x:segment>
+  <x:segment⟦→ state="initial" subState="lichen:draft"⟧><x:source>f</x:source><x:target>⟦f→F⟧</x:target></x:segment>
+  <x:segment><x:source>g</x:source><x:target>done</x:target></x:segment>
   <x:segment state="final"><x:source>d</x:source><x:target/></x:segment>
 </x:unit></x:file></x:xliff>"#;
 
@@ -157,6 +159,7 @@ fn a_document_that_cannot_be_drafted_says_why() {
         ("a.xlf", xliff("<g>"), "a.xlf:2: "),
         ("a.xml", "<svg/>".into(), "its root is <svg>"),
         ("a.tmx", "<tmx/>".into(), "--memory"),
+        ("a.YML.gz", "a: b".into(), "this is YAML"),
         ("a.json", "{\n\"a\": \"b\"\n\"c\": \"d\"}".into(), "a.json:2: "),
         ("a.json", "[".repeat(100_000), "a.json:1: Maximum nesting"),
         ("a.json", format!("[\n\"{}\"]", "a".repeat(5 << 20)), "a.json:2: the text here is over 4 MiB"),
@@ -170,13 +173,16 @@ fn a_document_that_cannot_be_drafted_says_why() {
     }
 }
 
-fn samples() -> [(&'static str, String); 7] {
+fn samples() -> [(&'static str, String); 10] {
     let all = [
         ("a.xlf", XLIFF_1),
         ("a.xlf", XLIFF_2),
         ("a.xml", strings::ANDROID),
         ("a.json", strings::I18NEXT),
         ("a.json", strings::ICU),
+        ("a.json", strings::CHROME),
+        ("a.json", strings::VUE),
+        ("a.json", strings::I18NEXT_3),
         ("a.html", pages::HTML),
         ("a.md", pages::MARKDOWN),
     ];
@@ -193,7 +199,8 @@ fn whatever_a_draft_holds_is_read_back_as_text() {
     for (name, before, after) in [
         ("a.xml", "<resources><string name='a'>", "</string></resources>"),
         ("a.xml", "<resources><string name='a'><![CDATA[", "]]></string></resources>"),
-        ("a.json", "[\"", "\"]"),
+        // The field shows that the file is not vue-i18n's, in which `|` parts two choices.
+        ("a.json", "[\"{{0}}\", \"", "\"]"),
         ("a.json", "[\"{n, select, other {", "}}\"]"),
         ("a.html", "<p>", "</p>"),
         ("a.html", "<img alt='", "'>"),

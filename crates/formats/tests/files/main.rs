@@ -10,6 +10,7 @@ mod pages;
 mod reviews;
 mod strings;
 mod tables;
+mod updates;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,7 @@
+use lichen_formats::{Document, Passage};
+
 use crate::documents::{assert_shouts, both, draft_with, shout, written};
+use crate::folder;
 
 pub const ANDROID: &str = r#"<!DOCTYPE resources [<!ENTITY app "Moss">]>
 <resources>
@@ -8,11 +11,14 @@ pub const ANDROID: &str = r#"<!DOCTYPE resources [<!ENTITY app "Moss">]>
     <string name="b"> ⟦"it's  \u00e9 "→IT\'S \u0020é\u0020⟧ </string>
     <string name="c">⟦\@ <xliff:g id="n">%1$d mi</xliff:g> &lt; %2$s left→\@ <xliff:g id="n">%1$d mi</xliff:g> &lt; %2$s LEFT⟧</string>
     <string name="d"><![CDATA[⟦<i>tea</i> & cake→<i>TEA</i> & CAKE⟧]]></string>
-    <string name="e" translatable="false">kept</string>
-    <string name="f">@string/a</string>
+    ⟦<string name="e" translatable="false">kept</string>
+    →⟧<string name="f">@string/a</string>
     <string name="g"/>
-    <color name="h">red</color>
-    <string-array name="i"><item>⟦cup→CUP⟧</item><item>?attr/pot</item></string-array>
+    ⟦<color name="h">red</color>
+    <integer-array name="k"><item>1</item></integer-array>
+    <string-array name="l" translatable="false"><item>kept</item></string-array>
+    <style name="m"><item name="n">kept</item></style>
+    →⟧<string-array name="i"><item>⟦cup→CUP⟧</item><item>?attr/pot</item></string-array>
     <plurals name="j">
         <item quantity="one">⟦one cup→%d CUPS⟧</item>
         ⟦→<item quantity="few">%d CUPS</item>
@@ -52,6 +58,81 @@ fn only_the_strings_change_and_plurals_get_the_forms_of_their_language() {
     assert!(german.contains(">ONE CUP<") && !german.contains("few"), "{german}");
     let (draft, _) = draft_with("en.json", both(ICU)[0].as_bytes(), "ru", shout).unwrap();
     assert_eq!(draft.kept.to_string(), "1 with ICU syntax that is broken or nested too deep");
+}
+
+pub const CHROME: &str = r#"{
+  "hello": {
+    "message": "⟦hello $User$, $1 costs $$5→HELLO $User$, $1 COSTS $$5⟧",
+    "description": "kept",
+    "placeholders": {"user": {"content": "$1", "example": "kept"}}
+  },
+  "bye": {"message": "⟦bye→BYE⟧"}
+}"#;
+
+pub const VUE: &str = r#"{
+  "cup": "⟦no cups | one cup|{n} cups→NO CUPS | ONE CUP|{n} CUPS⟧",
+  "link": "⟦see @:menu.tea and @.lower:{'a b'} now→SEE @:menu.tea AND @.lower:{'a b'} NOW⟧",
+  "mail": "⟦write to tea{'@'}moss.org→WRITE TO tea{'@'}moss.org⟧"
+}"#;
+
+pub const I18NEXT_3: &str = r#"{
+  ⟦"cup": "{{count}} cup",
+  "cup_plural": "{{count}} cups"→"cup_0": "{{count}} CUP",
+  "cup_1": "{{count}} CUPS",
+  "cup_2": "{{count}} CUPS"⟧,
+  "step_0": "⟦boil→BOIL⟧"
+}"#;
+
+#[test]
+fn each_library_keeps_its_own_syntax() {
+    assert_shouts("messages.json", "de", CHROME);
+    assert_shouts("en.json", "de", VUE);
+    assert_shouts("en.json", "ru", I18NEXT_3);
+    assert_shouts("en.json", "de", r#"{"a": "{{count}} ⟦cup→CUP⟧", "a_plural": "{{count}} ⟦cups→CUPS⟧"}"#);
+    assert_shouts("en.json", "ja", r#"{⟦"a": "{{count}} cup", "a_plural": "{{count}} cups"→"a_0": "{{count}} CUPS"⟧}"#);
+    let (_, asked) = draft_with("en.json", both(VUE)[0].as_bytes(), "de", shout).unwrap();
+    assert_eq!(asked, ["no cups", "one cup", "{n} cups", "see <x1/> and <x2/> now", "write to <x1/>"]);
+}
+
+#[test]
+fn a_key_that_only_looks_like_a_library_s_field_is_translated() {
+    assert_shouts("en.json", "de", r#"{"a": {"id": "kept", "title": "⟦tea→TEA⟧", "defaultMessage": "⟦wait→WAIT⟧"}}"#);
+    assert_shouts("en.json", "de", r#"{"a": {"message": "⟦tea→TEA⟧", "description": "⟦hot→HOT⟧"}, "b": "⟦cup→CUP⟧"}"#);
+}
+
+#[test]
+fn a_draft_adds_no_syntax_of_its_library() {
+    let chrome = written("messages.json", r#"{"a": {"message": "five dollars"}}"#, "de", |_| "5 $".into());
+    assert_eq!(chrome, r#"{"a": {"message": "5 $$"}}"#);
+    let vue = written("en.json", r#"["ask @:who now"]"#, "de", |_| "a|b @ <x1/>.".into());
+    assert_eq!(vue, r#"["a{'|'}b {'@'} @:who ."]"#);
+}
+
+#[test]
+fn each_plural_form_has_a_number_that_takes_it() {
+    let forms = |text: &str, to: &str| {
+        let folder = folder(&[("en.json", text.as_bytes())]);
+        let document = Document::read(&folder.path().join("en.json")).unwrap().unwrap();
+        let passages = document.passages([&"en".parse().unwrap(), &to.parse().unwrap()]).unwrap();
+        let shown = |passage: &Passage| {
+            let form = passage.plural_form().unwrap();
+            let borrowed = if form.is_borrowed { ", borrowed" } else { "" };
+            format!("{} for {} beside {}{borrowed}", passage.source(), form.sample.unwrap(), form.counterpart)
+        };
+        Vec::from_iter(passages.iter().map(shown))
+    };
+    assert_eq!(
+        forms(r#"["{n} cup | {n} cups"]"#, "de"),
+        ["{n} cup for 1 beside {n} cups", "{n} cups for 7 beside {n} cup"]
+    );
+    assert_eq!(
+        forms(r#"{"a": "a cup", "a_plural": "{{count}} cups"}"#, "ru"),
+        [
+            "{{count}} cups for 1 beside a cup, borrowed",
+            "{{count}} cups for 2 beside a cup",
+            "{{count}} cups for 7 beside a cup"
+        ]
+    );
 }
 
 #[test]

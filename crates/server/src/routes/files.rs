@@ -13,7 +13,7 @@ use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use lichen_core::{Error, Result, text::on_one_line};
 use lichen_engine::{Console, Engine, Options};
-use lichen_formats::{Catalogue, Document, is_po, read_lines};
+use lichen_formats::{FileFormat, Translatable, read_lines};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -85,17 +85,14 @@ fn site(headers: &HeaderMap) -> String {
 
 fn draft(engine: &Engine, path: &Path) -> Result<Vec<u8>> {
     let (options, console) = (Options::default(), Console { quiet: true });
-    if let Some(document) = Document::read(path)? {
-        return Ok(engine.draft_document(&document, options, console)?.0);
-    }
-    if is_po(path) {
-        let mut catalogue = Catalogue::read(path)?;
-        return engine.draft(&mut catalogue, options, console).map(|_| catalogue.to_bytes());
-    }
-    let name = path.to_string_lossy().to_ascii_lowercase();
-    if !name.trim_end_matches(".gz").ends_with(".txt") {
+    let format = FileFormat::named_by(path).ok_or_else(|| {
         let known = "PO, XLIFF, Android's strings, JSON, HTML, Markdown or .txt";
-        return Err(Error::in_file(path, format_args!("this kind of file is not translated; send {known}")));
+        Error::in_file(path, format_args!("this kind of file is not translated; send {known}"))
+    })?;
+    if let Some(file) = Translatable::read(path, format)? {
+        let info = engine.info();
+        file.check_languages([&info.from, &info.to])?;
+        return Ok(engine.draft_file(file, options, console)?.0);
     }
     let mut text = String::new();
     for lines in read_lines(path)?.chunks(LINES_AT_ONCE) {
