@@ -53,7 +53,7 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("json5 jsonl ndjson hjson webmanifest", "a variant of JSON"),
     ("php js mjs cjs jsx tsx vue svelte astro py rb java kt swift dart go rs c h cpp lua css sql rpy", "source code"),
     ("erb haml twig jinja j2 liquid hbs njk ejs jsp cshtml mustache tpl tmpl", "a template"),
-    ("rst tex latex adoc asciidoc mdx rmd qmd ipynb texi pod dita ditamap xhtml svg ui", "a document with markup"),
+    ("rst tex latex adoc asciidoc rmd qmd ipynb texi pod dita ditamap xhtml svg ui", "a document with markup"),
 ];
 
 impl Named {
@@ -67,7 +67,7 @@ impl Named {
             "json" | "jsonc" => FileFormat::Json,
             "arb" => FileFormat::Arb,
             "html" | "htm" => FileFormat::Html,
-            "md" | "markdown" | "mdown" | "mkd" => FileFormat::Markdown,
+            "md" | "markdown" | "mdx" | "mdown" | "mkd" => FileFormat::Markdown,
             "tmx" => return Self::Resource("a TMX memory"),
             "tbx" => return Self::Resource("a TBX glossary"),
             "mo" | "gmo" => return Self::Resource("a compiled MO catalogue"),

@@ -32,7 +32,7 @@ fn a_match_from_one_format_takes_the_tags_of_another() {
     for (name, text, expected) in [
         ("a.xlf", &*format!("<xliff><file>{unit}</file></xliff>"), "><g id=\"9\">Tee</g> jetzt eingießen</target>"),
         ("a.html", "<p>Pour the\n<a href=x>tea</a> now", "<p><a href=x>Tee</a> jetzt eingießen"),
-        ("a.md", "# Pour the **tea** now\n", "# **Tee** jetzt eingießen\n"),
+        ("a.md", "# Pour the **tea** now\n", "# **Tee** jetzt eingießen<a id=\"pour-the-tea-now\"></a>\n"),
         ("a.xml", "<resources><string>Pour the <b>tea</b> now</string></resources>", "><b>Tee</b> jetzt eingießen<"),
     ] {
         desk.write(name, text);

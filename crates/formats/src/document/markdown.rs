@@ -1,27 +1,35 @@
-//! CommonMark, with GitHub's tables, footnotes and formulas, and front matter.
+//! CommonMark, with GitHub's tables, footnotes and formulas, and what site generators add.
+
+mod anchors;
+mod containers;
+mod generator;
+mod inline;
+mod view;
 
 use std::ops::Range;
 
 use lichen_core::Result;
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{BrokenLink, Event, LinkType, Options, Parser, Tag, TagEnd};
 
-use super::html::Page;
+pub(super) use self::anchors::{Anchors, Heading};
+use self::containers::Containers;
+use self::generator::Generator;
+use self::view::{Dialect, View};
+use super::front_matter;
+use super::html::{self, Page};
+use super::masks::{FILLER, overlapping, overwrite};
 use super::plan::Plan;
 use super::prose::{self, Token};
 use super::syntax::Syntax;
 use crate::codes::{Code, Part, Piece, Role};
-use crate::input::BARE_CR;
+use crate::input::{self, BARE_CR};
 use crate::xml::MAX_DEPTH;
 
 const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_STRIKETHROUGH)
     .union(Options::ENABLE_TASKLISTS)
-    .union(Options::ENABLE_HEADING_ATTRIBUTES)
-    .union(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS)
-    .union(Options::ENABLE_PLUSES_DELIMITED_METADATA_BLOCKS)
-    .union(Options::ENABLE_MATH)
-    .union(Options::ENABLE_GFM);
+    .union(Options::ENABLE_MATH);
 
 /// An inline element that is open.
 struct Open {
@@ -32,82 +40,267 @@ struct Open {
     /// The place of that mark among the block's tokens.
     token: usize,
     link: Option<LinkType>,
+    /// A link's title.
+    title: String,
     has_words: bool,
 }
 
 pub(super) fn read(plan: &mut Plan) -> Result<()> {
-    let (text, mut page, mut open) = (plan.text, Page::default(), Vec::<Open>::new());
+    let text = plan.text;
     // The library does not always take that for the end of a line.
     if let Some((at, _)) = text.match_indices('\r').find(|&(at, _)| !text[at + 1..].starts_with('\n')) {
         return Err(plan.error(at, BARE_CR));
     }
-    // The end of the last inline token, and how many block quotes hold it.
-    let (mut done, mut quotes) = (0, 0);
-    let mut events = Parser::new_ext(text, OPTIONS).into_offset_iter();
-    while let Some((event, span)) = events.next() {
-        let whole = || Piece::Code(Code::new(Role::Alone, "", span.clone()));
-        let mut skip_to = |end: TagEnd| events.by_ref().find(|(event, _)| *event == Event::End(end));
-        page.is_markdown = true;
-        match event {
-            Event::Text(words) => {
-                // The span of an escaped character leaves out its backslash.
-                let start = span.start - usize::from(span.start > done && text[..span.start].ends_with('\\'));
-                if words.contains(char::is_alphabetic) {
-                    open.iter_mut().for_each(|open| open.has_words = true);
+    let body = front_matter::read(plan)?;
+    let containers = containers::find(text, body);
+    let generator = Generator::of(plan.path, text);
+    let dialect = Dialect {
+        is_mdx: containers.has_modules || input::extension(plan.path) == "mdx",
+        resumes_after_html: generator == Generator::MkDocs
+            || text.contains(" markdown>")
+            || text.contains(" markdown="),
+    };
+    let (view, masked) = view::of(text, body, &containers, dialect);
+    let mut reader = Reader { view: &view, page: Page::new(masked), open: Vec::new(), done: 0, quotes: 0 };
+    reader.read(plan, &containers)?;
+    reader.page.anchors.keep(plan, generator);
+    Ok(())
+}
+
+struct Reader<'a> {
+    view: &'a View,
+    page: Page,
+    open: Vec<Open>,
+    /// The end of the last inline token.
+    done: usize,
+    /// How many block quotes are open.
+    quotes: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, plan: &mut Plan, containers: &Containers) -> Result<()> {
+        let view = &self.view.text;
+        // `[text][label]` may be defined in an included file, and `[text]{.class}` is Pandoc's span.
+        let is_link = |link: &BrokenLink| {
+            link.link_type != LinkType::Shortcut
+                || view[link.span.end..].starts_with(FILLER)
+                || containers.defines(&link.reference)
+        };
+        let resolve = |link: BrokenLink| is_link(&link).then(|| ("".into(), "".into()));
+        let mut events = Parser::new_with_broken_link_callback(view, OPTIONS, Some(resolve)).into_offset_iter();
+        for (_, definition) in events.reference_definitions().iter() {
+            // `[//]: # "…"` is a comment.
+            if let Some(title) = definition.title.as_ref().filter(|_| !["#", ""].contains(&&*definition.dest)) {
+                let span = definition.span.start..view[..definition.span.end].trim_ascii_end().len();
+                let parts = self.with_title(plan, span.clone(), title)?;
+                prose::add_code(plan, span, parts);
+            }
+        }
+        let mut block_tags = self.view.block_tags.iter().cloned().peekable();
+        while let Some((event, span)) = events.next() {
+            self.page.is_markdown = true;
+            while let Some(tag) = block_tags.next_if(|tag| tag.end <= span.start && self.open.is_empty()) {
+                self.page.add_block_tag(plan, tag)?;
+            }
+            match event {
+                Event::Start(Tag::Link { link_type: LinkType::Autolink | LinkType::Email, .. }) => {
+                    events.find(|(event, _)| *event == Event::End(TagEnd::Link));
+                    self.add_whole(span, true);
                 }
-                page.add(start..span.end, Piece::Text(words.into_string()), false);
+                Event::Start(Tag::CodeBlock(_)) => {
+                    self.page.end_block(plan)?;
+                    events.find(|(event, _)| *event == Event::End(TagEnd::CodeBlock));
+                }
+                Event::Start(Tag::HtmlBlock) => {
+                    let lines = events.by_ref().take_while(|(event, _)| *event != Event::End(TagEnd::HtmlBlock));
+                    self.add_html_block(plan, span, lines.map(|(_, line)| line))?;
+                }
+                event => self.add(plan, event, span)?,
             }
-            Event::SoftBreak => page.add(span.clone(), Piece::Text(" ".into()), false),
-            Event::HardBreak if !open.is_empty() => page.add(span.clone(), whole(), false),
-            Event::Code(_) | Event::InlineMath(_) | Event::DisplayMath(_) => page.add(span.clone(), whole(), true),
-            Event::FootnoteReference(_) => page.add(span.clone(), whole(), false),
-            // A tag that runs over lines may have the marks of a block quote in it, and one inside emphasis ends no block.
-            Event::InlineHtml(tag)
-                if quotes > 0 && tag.contains('\n') || !open.is_empty() && super::html::is_block(&tag) =>
-            {
-                page.add(span.clone(), whole(), false)
-            }
-            Event::InlineHtml(_) => page.add_markup(plan, span.clone())?,
-            Event::Start(Tag::Link { link_type: LinkType::Autolink | LinkType::Email, .. }) => {
-                skip_to(TagEnd::Link);
-                page.add(span.clone(), whole(), true);
-            }
-            Event::Start(tag) if let Some((pair, mark, link)) = inline(&tag, &text[span.clone()]) => {
-                if open.len() == MAX_DEPTH {
+        }
+        block_tags.try_for_each(|tag| self.page.add_block_tag(plan, tag))?;
+        self.page.end(plan)
+    }
+
+    fn add(&mut self, plan: &mut Plan, event: Event, span: Range<usize>) -> Result<()> {
+        let written = &plan.text[span.clone()];
+        let has_masks = |page: &Page| !page.masked.within(&span).is_empty();
+        match event {
+            Event::Text(words) => self.add_text(plan, span, words.into_string())?,
+            Event::SoftBreak | Event::HardBreak if has_masks(&self.page) => self.page.end_block(plan)?,
+            Event::SoftBreak => self.add_space(span),
+            // The view has spaces here that the page lacks.
+            Event::HardBreak if written.starts_with(['\r', '\n']) => self.add_space(span),
+            Event::HardBreak if !self.open.is_empty() => self.add_whole(span, false),
+            Event::Code(_) | Event::InlineMath(_) | Event::DisplayMath(_) => self.add_whole(span, true),
+            Event::FootnoteReference(_) => self.add_whole(span, false),
+            Event::InlineHtml(_) => self.add_tag(plan, span)?,
+            Event::Start(tag) if let Some((pair, mark, link)) = inline(&tag, written) => {
+                if self.open.len() == MAX_DEPTH {
                     return Err(plan.error(
                         span.start,
                         format_args!("emphasis and links are nested over {MAX_DEPTH} deep here; escape the marks"),
                     ));
                 }
-                open.push(Open { pair, mark, token: page.tokens.len(), link, has_words: false });
-                done = span.start + mark;
-                page.add(span.start..done, Piece::Code(Code::new(Role::Opens, pair, span.start..done)), false);
-                continue;
+                let mut element =
+                    Open { pair, mark, token: self.page.tokens.len(), link, title: String::new(), has_words: false };
+                if let Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. } = tag {
+                    self.page.anchors.add_link(&dest_url);
+                    element.title = title.into_string();
+                }
+                self.open.push(element);
+                self.done = span.start + mark;
+                let code = Code::new(Role::Opens, pair, span.start..self.done);
+                self.page.add(span.start..self.done, Piece::Code(code), false);
             }
-            Event::End(_) if let Some(element) = open.pop() => close(plan, &mut page, &element, span.clone(), done)?,
+            Event::End(_) if let Some(element) = self.open.pop() => self.close(plan, &element, span)?,
             block => {
-                page.end_block(plan)?;
+                // A fence is a heading only in the view.
+                let is_fence = |page: &Page| {
+                    !page.masked.within(&(span.start..span.start + 1)).is_empty() && !written.starts_with('{')
+                };
                 match block {
-                    Event::Start(Tag::BlockQuote(_)) => quotes += 1,
-                    Event::End(TagEnd::BlockQuote(_)) => quotes -= 1,
-                    Event::Start(tag @ (Tag::CodeBlock(_) | Tag::MetadataBlock(_))) => drop(skip_to(tag.to_end())),
-                    Event::Start(Tag::HtmlBlock) => {
-                        skip_to(TagEnd::HtmlBlock);
-                        if quotes == 0 || !text[span.clone()].trim_end().contains('\n') {
-                            page.is_markdown = false;
-                            page.add_markup(plan, span)?;
-                            page.end_block(plan)?;
-                        }
-                    }
-                    Event::End(_) => page.close_inline(),
+                    Event::End(TagEnd::Heading(_)) if !is_fence(&self.page) => self.page.end_heading(plan, false)?,
+                    _ => self.page.end_block(plan)?,
+                }
+                match block {
+                    Event::Start(Tag::BlockQuote(_)) => self.quotes += 1,
+                    Event::End(TagEnd::BlockQuote(_)) => self.quotes -= 1,
+                    Event::End(_) => self.page.close_inline(),
                     _ => {}
                 }
-                continue;
             }
         }
-        done = span.end;
+        Ok(())
     }
-    page.end_block(plan)
+
+    fn add_space(&mut self, span: Range<usize>) {
+        self.done = span.end;
+        self.page.add(span, Piece::Text(" ".into()), false);
+    }
+
+    fn add_whole(&mut self, span: Range<usize>, is_kept: bool) {
+        self.done = span.end;
+        self.page.add(span.clone(), Piece::Code(Code::new(Role::Alone, "", span)), is_kept);
+    }
+
+    fn add_text(&mut self, plan: &mut Plan, span: Range<usize>, words: String) -> Result<()> {
+        let view: &'a View = self.view;
+        if words.contains(char::is_alphabetic) {
+            self.open.iter_mut().for_each(|open| open.has_words = true);
+        }
+        // The span of an escaped character leaves out its backslash.
+        let mut start = span.start - usize::from(span.start > self.done && view.text[..span.start].ends_with('\\'));
+        let hidden = overlapping(&view.tags, &span, |tag| tag);
+        let mut words = words;
+        for tag in hidden {
+            if start < tag.start {
+                self.page.add_text(plan, start..tag.start, view.text[start.max(span.start)..tag.start].to_owned())?;
+            }
+            if start <= tag.start {
+                self.add_tag(plan, tag.clone())?;
+            }
+            start = tag.end;
+        }
+        if start < span.end {
+            if !hidden.is_empty() {
+                words = view.text[start..span.end].to_owned();
+            }
+            self.page.add_text(plan, start..span.end, words)?;
+        }
+        self.done = span.end.max(start);
+        Ok(())
+    }
+
+    fn add_tag(&mut self, plan: &mut Plan, span: Range<usize>) -> Result<()> {
+        let written = &plan.text[span.clone()];
+        // A tag that runs over lines may have the marks of a block quote in it, and one inside emphasis ends no block.
+        if self.quotes > 0 && written.contains('\n') || !self.open.is_empty() && html::is_block(written) {
+            self.add_whole(span, false);
+            return Ok(());
+        }
+        self.done = span.end;
+        self.page.add_markup(plan, span)
+    }
+
+    fn add_html_block(
+        &mut self,
+        plan: &mut Plan,
+        span: Range<usize>,
+        lines: impl Iterator<Item = Range<usize>>,
+    ) -> Result<()> {
+        self.page.end_block(plan)?;
+        // What is between its lines is the marks of the quotations that it is in.
+        let mut done = span.start;
+        for line in lines {
+            if done < line.start && plan.text[done..line.start].contains('>') {
+                overwrite(&mut self.page.masked.text, done..line.start, ' ');
+            }
+            done = done.max(line.end);
+        }
+        self.page.is_markdown = false;
+        self.page.add_markup(plan, span.start..done)?;
+        self.page.end_block(plan)
+    }
+
+    fn close(&mut self, plan: &mut Plan, element: &Open, span: Range<usize>) -> Result<()> {
+        let view = &self.view.text;
+        let start = match element.link {
+            Some(_) => self.done + view[self.done..span.end].find(']').unwrap_or(0),
+            None => span.end - element.mark,
+        };
+        let is_collapsed = matches!(element.link, Some(LinkType::Collapsed | LinkType::CollapsedUnknown));
+        let mark = start..span.end + if is_collapsed && view[span.end..].starts_with("[]") { 2 } else { 0 };
+        let mut code = Code::new(Role::Closes, element.pair, mark.clone());
+        // The text of `[text]` is its label too, and is about to change.
+        let is_shortcut = element.link == Some(LinkType::Shortcut)
+            || element.link == Some(LinkType::ShortcutUnknown) && !view[span.end..].starts_with(FILLER);
+        if (is_collapsed || is_shortcut) && element.has_words && self.page.translates() {
+            code.written = vec![Part::Written("][".into()), Part::Copied(span.start + element.mark..start + 1)];
+        } else if element.link == Some(LinkType::Inline) && self.page.translates() {
+            code.written = self.with_title(plan, mark.clone(), &element.title)?;
+        }
+        self.done = mark.end;
+        let page = &mut self.page;
+        page.add(mark, Piece::Code(code), false);
+        // An image's description is no part of the sentence. A template's statement in it may have ended the block.
+        let is_whole = page.tokens.get(element.token).is_some_and(|first| first.span.start == span.start);
+        if element.pair == "![" && page.translates() && is_whole {
+            let mut tokens = page.tokens.split_off(element.token);
+            if element.has_words && tokens.len() > 2 {
+                let inside: Vec<Token> = tokens.drain(1..tokens.len() - 1).collect();
+                let (span, part) = prose::passage(plan, &inside, Syntax::Markdown)?;
+                let piece = Piece::Code(Code { written: vec![part], ..Code::default() });
+                tokens.insert(1, Token { span, piece, is_kept: false });
+            }
+            page.tokens.push(Token::of_all(&tokens));
+        }
+        Ok(())
+    }
+
+    /// What is written for the end of a link or for a link's definition, with a draft of the title in it.
+    fn with_title(&self, plan: &mut Plan, span: Range<usize>, title: &str) -> Result<Vec<Part>> {
+        let written = &self.view.text[span.clone()];
+        let quoted = written.strip_suffix(')').unwrap_or(written).trim_ascii_end();
+        // Docsify's titles that start with a colon are options.
+        if !title.is_empty()
+            && !title.starts_with(':')
+            && let Some(quote) = quoted.chars().next_back().filter(|last| ['"', '\''].contains(last))
+            && let Some(space) = quoted[..quoted.len() - 1].rfind(&format!(" {quote}"))
+        {
+            let range = span.start + space + 2..span.start + quoted.len() - 1;
+            if let Some(parts) = prose::quoted(plan, &self.page.masked, range.clone(), title, Syntax::LinkTitle(quote))?
+            {
+                return Ok([
+                    vec![Part::Copied(span.start..range.start)],
+                    parts,
+                    vec![Part::Copied(range.end..span.end)],
+                ]
+                .concat());
+            }
+        }
+        Ok(vec![Part::Copied(span)])
+    }
 }
 
 /// Its pair, the length of its opening mark, and its kind of link.
@@ -120,37 +313,6 @@ fn inline(tag: &Tag, written: &str) -> Option<(&'static str, usize, Option<LinkT
         Tag::Image { link_type, .. } => ("![", 2, Some(*link_type)),
         _ => return None,
     })
-}
-
-/// `done` is where its last token ends.
-fn close(plan: &mut Plan, page: &mut Page, element: &Open, span: Range<usize>, done: usize) -> Result<()> {
-    let start = match element.link {
-        Some(_) => done + plan.text[done..span.end].find(']').unwrap_or(0),
-        None => span.end - element.mark,
-    };
-    let is_collapsed = element.link == Some(LinkType::Collapsed) && plan.text[span.end..].starts_with("[]");
-    let mark = start..span.end + if is_collapsed { 2 } else { 0 };
-    let mut code = Code::new(Role::Closes, element.pair, mark.clone());
-    // The text of `[text]` is its label too, and is about to change.
-    if matches!(element.link, Some(LinkType::Shortcut | LinkType::Collapsed)) && element.has_words && page.translates()
-    {
-        code.written = vec![Part::Written("][".into()), Part::Copied(span.start + element.mark..start + 1)];
-    }
-    page.add(mark, Piece::Code(code), false);
-    // An image's description is no part of the sentence.
-    if element.pair == "![" && page.translates() {
-        let mut tokens = page.tokens.split_off(element.token);
-        if element.has_words {
-            let inside: Vec<Token> = tokens.drain(1..tokens.len() - 1).collect();
-            let (span, part) = prose::passage(plan, &inside, Syntax::Markdown)?;
-            tokens.insert(
-                1,
-                Token { span, piece: Piece::Code(Code { written: vec![part], ..Code::default() }), is_kept: false },
-            );
-        }
-        page.tokens.push(Token::of_all(&tokens));
-    }
-    Ok(())
 }
 
 /// How many stretches of emphasis a reader would see in one paragraph, whether they are written as marks or as tags.

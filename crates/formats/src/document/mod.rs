@@ -1,12 +1,16 @@
 //! Files to translate. A reader plans edits to the file's text, with places for drafts, so all else stays byte for byte.
 
 mod android;
+mod arguments;
 mod declarations;
 mod existing;
+mod forms;
+mod front_matter;
 mod html;
 mod icu;
 mod json;
 mod markdown;
+mod masks;
 mod merge;
 mod passage;
 mod plan;
@@ -15,6 +19,7 @@ mod prose;
 mod review;
 mod syntax;
 mod tags;
+mod templates;
 mod xliff;
 
 use std::collections::HashSet;

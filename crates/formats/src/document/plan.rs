@@ -43,6 +43,8 @@ struct Edit {
     parts: Vec<Part>,
     /// If not, it is made only when a draft in it differs from its source.
     is_certain: bool,
+    /// It is also made when a draft of one of these passages differs from its source.
+    accompanies: Range<usize>,
 }
 
 impl<'a> Plan<'a> {
@@ -81,14 +83,19 @@ impl<'a> Plan<'a> {
         Ok(Part::Draft(self.passages.len() - 1))
     }
 
-    /// Puts drafts in the place of their sources. Edits must not overlap.
+    /// Puts drafts in the place of their sources. An edit that starts inside another is left out.
     pub fn translate(&mut self, range: Range<usize>, parts: Vec<Part>) {
-        self.edits.push(Edit { range, parts, is_certain: false });
+        self.edits.push(Edit { range, parts, is_certain: false, accompanies: 0..0 });
     }
 
     /// The same, for an edit that is made whatever the drafts are.
     pub fn replace(&mut self, range: Range<usize>, parts: Vec<Part>) {
-        self.edits.push(Edit { range, parts, is_certain: true });
+        self.edits.push(Edit { range, parts, is_certain: true, accompanies: 0..0 });
+    }
+
+    /// Inserts `part` if a draft of one of `passages` differs from its source.
+    pub fn accompany(&mut self, at: usize, part: Part, passages: Range<usize>) {
+        self.edits.push(Edit { range: at..at, parts: vec![part], is_certain: false, accompanies: passages });
     }
 
     /// The white space before `at`, from the last line break in it: what a new neighbour needs.
@@ -98,7 +105,15 @@ impl<'a> Plan<'a> {
 
     pub fn written(&mut self, drafts: &[String]) -> String {
         self.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
-        let made = self.edits.iter().filter(|edit| edit.is_certain || self.differs(&edit.parts, drafts));
+        let mut done = 0;
+        let made = self.edits.iter().filter(|edit| {
+            let is_changed = |number: usize| drafts[number] != self.passages[number].text;
+            let is_needed =
+                edit.is_certain || self.differs(&edit.parts, drafts) || edit.accompanies.clone().any(is_changed);
+            let is_made = is_needed && edit.range.start >= done;
+            done = if is_made { edit.range.end } else { done };
+            is_made
+        });
         lichen_core::text::spliced(self.text, made.map(|edit| (edit.range.clone(), self.parts(&edit.parts, drafts))))
     }
 

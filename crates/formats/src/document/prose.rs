@@ -4,11 +4,14 @@ use std::ops::Range;
 
 use lichen_core::Result;
 
+use super::masks::{Kind, Mask, Masked, Stretch};
 use super::passage::Setting;
 use super::plan::Plan;
 use super::syntax::Syntax;
-use crate::codes::{Code, Part, Piece, partners};
+use super::{tags, templates};
+use crate::codes::{Code, Part, Piece, Role, partners};
 
+#[derive(Clone)]
 pub(super) struct Token {
     pub span: Range<usize>,
     pub piece: Piece,
@@ -16,7 +19,28 @@ pub(super) struct Token {
     pub is_kept: bool,
 }
 
+/// What is written in the place of some of the page.
+struct Edit {
+    range: Range<usize>,
+    parts: Vec<Part>,
+}
+
 impl Token {
+    /// `None` for a boundary.
+    pub fn of_mask(page: &str, mask: &Mask) -> Option<Self> {
+        let role = match mask.kind {
+            Kind::Boundary => return None,
+            Kind::Opens => Role::Opens,
+            Kind::Closes => Role::Closes,
+            Kind::Value | Kind::Aside | Kind::Attributes => Role::Alone,
+        };
+        let written = &page[mask.span.clone()];
+        // A memory of string files spells a variable out.
+        let alias = templates::is_variable(written).then(|| written.to_owned());
+        let code = Code { alias, ..Code::new(role, "{", mask.span.clone()) };
+        Some(Self { span: mask.span.clone(), piece: Piece::Code(code), is_kept: mask.kind == Kind::Value })
+    }
+
     fn has_words(&self) -> bool {
         self.piece.text().is_some_and(|text| text.contains(char::is_alphabetic))
     }
@@ -41,8 +65,49 @@ impl Token {
     }
 }
 
-/// A passage is as small as it can be without cutting a sentence: each link of a menu is one, without its tags.
 pub(super) fn add_block(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<()> {
+    for edit in edits(plan, tokens, syntax)? {
+        add_code(plan, edit.range, edit.parts);
+    }
+    Ok(())
+}
+
+/// What is written for the value of an attribute or the title of a link, which is at `range` and reads as `value`. `None`
+/// if it has no words.
+pub(super) fn quoted(
+    plan: &mut Plan,
+    masked: &Masked,
+    range: Range<usize>,
+    value: &str,
+    syntax: Syntax,
+) -> Result<Option<Vec<Part>>> {
+    let token = |stretch: Stretch| match stretch {
+        Stretch::Mask(mask) => Token::of_mask(plan.text, &mask),
+        Stretch::Text(span) => {
+            let words = if span == range { value.to_owned() } else { tags::unescaped(&plan.text[span.clone()]) };
+            Some(Token { span, piece: Piece::Text(words), is_kept: false })
+        }
+    };
+    let mut tokens = masked.split(range.clone()).into_iter().map(token).collect::<Vec<_>>().into_iter();
+    let mut found = Vec::new();
+    while tokens.len() > 0 {
+        found.extend(edits(plan, tokens.by_ref().map_while(|token| token).collect(), syntax)?);
+    }
+    found.sort_by_key(|edit| edit.range.start);
+    let mut parts = Vec::new();
+    let mut done = range.start;
+    for edit in found {
+        parts.push(Part::Copied(done..edit.range.start));
+        parts.extend(edit.parts);
+        done = edit.range.end;
+    }
+    parts.push(Part::Copied(done..range.end.max(done)));
+    Ok(parts.iter().any(|part| matches!(part, Part::Draft(_))).then_some(parts))
+}
+
+/// A passage is as small as it can be without cutting a sentence: each link of a menu is one, without its tags.
+fn edits(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<Vec<Edit>> {
+    let mut edits = Vec::new();
     let tokens = without_empty_pairs(tokens);
     let (partners, mut is_taken) = (partners(tokens.iter().map(|token| &token.piece)), vec![false; tokens.len()]);
     let is_loose = |at: usize| {
@@ -61,15 +126,15 @@ pub(super) fn add_block(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> 
         let (Some(first), last) = (firm.next(), firm.next_back()) else { continue };
         let last = last.unwrap_or(first);
         let (range, part) = passage(plan, &tokens[first..=last], syntax)?;
-        plan.translate(range, vec![part]);
+        edits.push(Edit { range, parts: vec![part] });
         is_taken[first..=last].fill(true);
     }
     for (token, _) in tokens.into_iter().zip(is_taken).filter(|token| !token.1) {
         if let Piece::Code(code) = token.piece {
-            add_code(plan, token.span, code.written);
+            edits.push(Edit { range: token.span, parts: code.written });
         }
     }
-    Ok(())
+    Ok(edits)
 }
 
 /// For a code outside any passage. It may hold drafts of its own, as an image does.
@@ -114,7 +179,7 @@ fn without_empty_pairs(tokens: Vec<Token>) -> Vec<Token> {
     let tokens: Vec<Token> = tokens
         .chunk_by(|a, b| a.is_kept && b.is_kept)
         .map(|run| match run {
-            [only] if !only.is_kept => Token { span: only.span.clone(), piece: only.piece.clone(), is_kept: false },
+            [only] if !only.is_kept || only.piece.code().is_some_and(|code| code.alias.is_some()) => only.clone(),
             _ => Token::of_all(run),
         })
         .collect();

@@ -15,6 +15,14 @@ pub(super) enum Syntax {
     /// An HTML attribute's value, between these quotation marks.
     Attribute(char),
     Markdown,
+    /// The title of a Markdown link, between these quotation marks.
+    LinkTitle(char),
+    /// The argument of a shortcode, between these quotation marks.
+    Argument(char),
+    /// A whole YAML value, which is quoted only if it must be.
+    Yaml,
+    /// A line that has no escapes, as in YAML's blocks.
+    Line,
     /// A message by itself.
     Plain,
 }
@@ -43,11 +51,18 @@ impl Syntax {
                 let quoted = serde_json::Value::from(text).to_string();
                 quoted[1..quoted.len() - 1].to_owned()
             }
-            Self::Html => xml::escaped(&on_one_line()).replace('\u{a0}', "&nbsp;"),
+            Self::Html => without_template_tags(&xml::escaped(&on_one_line()).replace('\u{a0}', "&nbsp;"), after),
             Self::Attribute(quote) => {
-                Self::Html.escaped(text, ["", ""]).replace(quote, if quote == '"' { "&quot;" } else { "&#39;" })
+                Self::Html.escaped(text, [before, after]).replace(quote, if quote == '"' { "&quot;" } else { "&#39;" })
             }
             Self::Markdown => markdown(&on_one_line(), before, after),
+            Self::LinkTitle(quote) => {
+                Self::Attribute(quote).escaped(text, [before, after]).replace('\\', "&#92;").replace('|', "&#124;")
+            }
+            Self::Argument(quote) => argument(&on_one_line(), quote),
+            Self::Yaml if is_plain_yaml(text) => text.to_owned(),
+            Self::Yaml => format!("\"{}\"", Self::Json.escaped(text, [before, after])),
+            Self::Line => on_one_line().trim_ascii_start().to_owned(),
         }
     }
 }
@@ -97,6 +112,43 @@ fn android(text: &str, before: &str, after: &str) -> String {
     result
 }
 
+/// Template languages have no escapes in common, so what would end the argument becomes a character that looks like it.
+fn argument(text: &str, quote: char) -> String {
+    let harmless = |(at, character): (usize, char)| match character {
+        '"' if quote == '"' && (at == 0 || text[..at].ends_with([' ', '('])) => '“',
+        '"' if quote == '"' => '”',
+        '\'' if quote == '\'' => '’',
+        '{' => '(',
+        '}' => ')',
+        '\\' => '/',
+        _ => character,
+    };
+    text.char_indices().map(harmless).collect()
+}
+
+/// Whether YAML 1.1 and 1.2 both read `text` as that string when it has no quotation marks.
+fn is_plain_yaml(text: &str) -> bool {
+    let is_keyword = "y n yes no on off true false null".split(' ').any(|word| word.eq_ignore_ascii_case(text));
+    text.starts_with(char::is_alphabetic)
+        && !is_keyword
+        && !text.ends_with([':', ' '])
+        && !text.contains(": ")
+        && !text.contains(" #")
+        && !text.contains(|c: char| c.is_control() || ['\u{2028}', '\u{2029}'].contains(&c))
+}
+
+/// HTML with a character reference for each brace that would begin a template's tag.
+fn without_template_tags(text: &str, after: &str) -> String {
+    let mut text = text.replace("{{", "&#123;&#123;").replace("{%", "&#123;%");
+    if text.contains("#}") {
+        text = text.replace("{#", "&#123;#");
+    }
+    match text.strip_suffix('{') {
+        Some(rest) if after.starts_with('{') => format!("{rest}&#123;"),
+        _ => text,
+    }
+}
+
 /// Escapes no more than it must, since people read the source too.
 fn markdown(text: &str, before: &str, after: &str) -> String {
     let starts_line = before.is_empty() || before.ends_with(['\n', '\r']);
@@ -109,21 +161,29 @@ fn markdown(text: &str, before: &str, after: &str) -> String {
         // GitHub links a bare address as it is spelled, backslashes and all.
         is_address = !character.is_whitespace() && (is_address || done.ends_with("://"));
         let is_markup = match character {
-            '\\' | '`' | '*' | '[' | ']' | '<' | '|' => true,
+            '\\' | '`' | '*' | '[' | ']' | '<' | '|' | '{' => true,
+            '!' | '?' | ':' | '/' if starts_line && at == 0 && rest.bytes().take(2).eq([character as u8; 2]) => true,
+            ':' if starts_line && at == 0 && rest.starts_with(' ') => true,
             '~' => !is_address,
             '_' => !(done.ends_with(char::is_alphanumeric) && rest.starts_with(char::is_alphanumeric)),
             '&' => rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '#').starts_with(';'),
-            '$' => dollars > 1 || before.ends_with('$') || after.starts_with('$'),
+            '$' => dollars > 1 || before.ends_with('$') || after.contains('$'),
             '!' => rest.is_empty() && after.starts_with('['),
             '(' | ':' if at == 0 && before.ends_with(']') => true,
-            '#' | '{' if after.is_empty() && (rest.is_empty() || character == '{' && rest.starts_with(['#', '.'])) => {
-                !done.ends_with(char::is_alphanumeric)
-            }
+            '%' | '#' if done.ends_with('{') => true,
+            '#' if after.is_empty() && rest.is_empty() => !done.ends_with(char::is_alphanumeric),
             '#' | '>' | '-' | '+' | '=' => starts_line && at == 0,
             '.' | ')' => starts_line && at == number && at > 0 && !rest.starts_with(|next| next != ' '),
             _ => false,
         };
-        result.extend(is_markup.then_some('\\').into_iter().chain([character]));
+        match character {
+            _ if !is_markup => result.push(character),
+            '<' => result += "&lt;",
+            '&' => result += "&amp;",
+            // Python-Markdown would show a backslash before these, and Liquid pays it no heed.
+            '~' | '$' | '=' | ':' | '?' | '/' | '%' => result += &format!("&#{};", u32::from(character)),
+            _ => result.extend(['\\', character]),
+        }
     }
     result
 }

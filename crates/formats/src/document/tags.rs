@@ -82,6 +82,21 @@ pub(super) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Marku
     all
 }
 
+/// Some text with its character references undone.
+pub(super) fn unescaped(text: &str) -> String {
+    let text = text.replace('<', "&lt;");
+    match read(&text, 0..text.len()).pop() {
+        Some((_, Markup::Text(words))) => words,
+        _ => String::new(),
+    }
+}
+
+/// Whether a tag as it is written is that of a component of MDX or Vue, such as `<TabItem>`.
+pub(super) fn is_component(tag: &str) -> bool {
+    let name = tag.trim_start_matches(['<', '/']).split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or("");
+    name.starts_with(|c: char| c.is_ascii_uppercase()) && name.contains(|c: char| c.is_ascii_lowercase())
+}
+
 /// For the attribute whose name ends at `at`.
 fn value_place(text: &str, at: usize) -> Option<(Range<usize>, Option<char>)> {
     let rest = text.get(at..)?.trim_ascii_start().strip_prefix('=')?.trim_ascii_start();

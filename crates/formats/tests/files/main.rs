@@ -8,6 +8,7 @@ mod glossaries;
 mod memories;
 mod pages;
 mod reviews;
+mod sites;
 mod strings;
 mod tables;
 mod updates;

@@ -15,12 +15,12 @@ pub const HTML: &str = r#"<!DOCTYPE html>
 "#;
 
 pub const MARKDOWN: &str = r#"---
-title: kept
+layout: kept
 ---
 # ⟦Tea→TEA⟧ {#top}
 
 ⟦Pour *hot __tea__*
-with→POUR *HOT __TEA__* WITH⟧ `pour --now` ⟦from [the pot](a.md "kept") or→FROM [THE POT](a.md "kept") OR⟧ <https://example.org>.[^1]\
+with→POUR *HOT __TEA__* WITH⟧ `pour --now` ⟦from [the pot](a.md "a pot") or→FROM [THE POT](a.md "A POT") OR⟧ <https://example.org>.[^1]\
 ⟦\*Not\* a_b &amp; [the shop] and [it][] or→\*NOT\* A_B & [THE SHOP][the shop] AND [IT][it] OR⟧ [`it`] ![⟦a *pot*→A *POT*⟧](a.png) <kbd>Enter</kbd>
 
 > [!NOTE]
