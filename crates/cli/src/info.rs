@@ -20,14 +20,15 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.json {
         return crate::print(&serde_json::json!(info).to_string());
     }
-    let Info { format, from, to, pairs, terms, base, network, gate, tokenized, method, .. } = info;
+    let Info { format, from, to, pairs, terms, base, network, gate, tokenized, method, compared_on, .. } = info;
     let base = base.map_or("none".to_owned(), |base| match base.revision {
         Some(revision) => format!("{} at {revision}", base.name),
         None => base.name,
     });
     let [network, gate] =
         [network.map(|one| one.to_string()), gate.map(|one| one.to_string())].map(|name| name.unwrap_or("none".into()));
-    let method = method.map_or(String::new(), |method| format!("\nmethod     {method}, which did best on the dev set"));
+    let reason = compared_on.map_or(String::new(), |pairs| format!(", chosen by a comparison on {pairs} held-out pairs"));
+    let method = method.map_or(String::new(), |method| format!("\nmethod     {method}{reason}"));
     let text = if tokenized { "tokenized" } else { "raw" };
     crate::print(&format!(
         "languages  {from} to {to}\npairs      {pairs}\nterms      {terms}\nbase       {base}\ntrained    {network}\ngate       {gate}{method}\ntext       {text}\nformat     {format}"

@@ -74,7 +74,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum MethodName {
-    /// The one that did best on the dev set
+    /// The method that the build chose, or else the usual one for such an engine
     Auto,
     /// The memory steers the network
     Guided,

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use lichen_core::{Error, Language, Result};
 use lichen_formats::{Notation, Pair, PluralForms, overwriting, write_tmx};
 
-use crate::Method;
 use crate::console::Console;
 use crate::glossary::Glossary;
 use crate::guided::Guided;
 use crate::memory::{Entry, Memory, Request};
 use crate::message::Habits;
+use crate::methods::Choice;
 use crate::pairs::sentences;
 use crate::phrase::{Hybrid, PhraseSystem};
 use crate::preferences::Preferences;
@@ -46,8 +46,8 @@ pub(crate) struct Models {
     /// Only beside a phrase system.
     pub hybrid: Option<Arc<Hybrid>>,
     pub glossary: Arc<Glossary>,
-    /// The method that did best on the dev set, if they were compared.
-    pub chosen: Option<Method>,
+    /// The method that `auto` stands for, if the build chose one.
+    pub chosen: Option<Choice>,
 }
 
 impl Engine {

@@ -23,8 +23,7 @@ const FEWEST_TO_CHOOSE: usize = 50;
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Method {
-    /// The one that did best on the dev set. If they were not compared: `Guided` or `Neural` with a base, and else `Rerank`
-    /// or `Phrase`.
+    /// The method that the build chose. If it chose none: `Guided` or `Neural` with a base, and else `Rerank` or `Phrase`.
     Auto,
     Phrase,
     Neural,
@@ -34,6 +33,14 @@ pub enum Method {
     Joint,
     /// Of the others' translations, the one most like the rest.
     Mbr,
+}
+
+/// The method that a build chose for `Auto`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Choice {
+    pub method: Method,
+    /// The number of held-out pairs on which the methods were compared, if they were.
+    pub compared_on: Option<usize>,
 }
 
 impl Method {
@@ -83,11 +90,11 @@ impl Engine {
         let all = [Method::Rerank, Method::Guided, Method::Neural, Method::Rerank];
         let is_of_use = |one| self.lack(one).is_none() && (one != Method::Guided || !self.memory.is_empty());
         let first = all.into_iter().skip(usize::from(!is_new)).find(|&one| is_of_use(one));
-        self.models.chosen.or(first).unwrap_or(Method::Phrase)
+        self.models.chosen.map(|choice| choice.method).or(first).unwrap_or(Method::Phrase)
     }
 
     /// Tries the methods on as many of the pairs as there is time for.
-    pub(crate) fn choose(&self, dev: &[Texts], deadline: Deadline, console: Console) -> Option<Method> {
+    pub(crate) fn choose(&self, dev: &[Texts], deadline: Deadline, console: Console) -> Option<Choice> {
         let (mut methods, metrics, mut done) = (self.methods(), [self.bleu(), Metric::Chrf], 0);
         methods.retain(|&one| one != Method::Lattice);
         let mut results = vec![([Statistics::default(); 2], 0.0); methods.len()];
@@ -121,7 +128,7 @@ impl Engine {
             let was_hurried = dev.len() >= FEWEST_TO_CHOOSE && self.usual_method() == Method::Rerank;
             return was_hurried.then(|| {
                 console.notice("There was no time to compare the methods, so auto is phrase; raise --minutes");
-                Method::Phrase
+                Choice { method: Method::Phrase, compared_on: None }
             });
         }
         let scores: Vec<[f64; 2]> = results.iter().map(|one| [0, 1].map(|at| metrics[at].value(&one.0[at]))).collect();
@@ -133,7 +140,7 @@ impl Engine {
         let shown: Vec<_> =
             methods.iter().zip(&scores).map(|(method, [bleu, chrf])| format!("{method} {bleu:.1}/{chrf:.1}")).collect();
         console.notice(format_args!("BLEU/chrF on {done} dev pairs: {}. Chose {}", shown.join(", "), methods[chosen]));
-        Some(methods[chosen])
+        Some(Choice { method: methods[chosen], compared_on: Some(done) })
     }
 
     /// With the tokeniser that suits its translations.

@@ -45,7 +45,8 @@ pub struct Example {
 
 impl Model {
     pub fn of_base(base: &Base, languages: [&Language; 2], precision: Precision) -> Result<Self> {
-        Self::open(&base.folder, Provenance { base: Some(base.record()), network: None }, (languages, false), precision)
+        let provenance = Provenance { base: Some(base.record()?), network: None };
+        Self::open(&base.folder, provenance, (languages, false), precision)
     }
 
     pub fn open(

@@ -84,3 +84,41 @@ fn damage_is_named() {
     edit_manifest(&desk, |manifest| manifest["format"] = json!(2));
     desk.refuses("info engine", "upgrade");
 }
+
+#[test]
+fn a_language_model_from_another_engine_is_noticed() {
+    let desk = Desk::new();
+    desk.copy("crates/cli/tests/engines/format-1-learned", "russian");
+    desk.run("build engine --from en --to de --memory old.po");
+    desk.run("learn engine --pair the·gate das·Tor");
+    fs::copy(desk.path("russian/models/1.lm"), desk.path("engine/models/1.lm")).unwrap();
+    desk.refuses("info engine", "1.lm: the engine is damaged");
+    desk.refuses("translate --engine engine new.po", "1.lm: the engine is damaged");
+}
+
+#[test]
+fn an_engine_without_hashes_learns_and_opens() {
+    let desk = Desk::new();
+    desk.copy("crates/cli/tests/engines/format-1-phrases", "engine");
+    desk.run("learn engine --pair the·gate das·Tor");
+    assert_eq!(desk.json("info engine --json")["pairs"], 4);
+    assert_eq!(desk.translate("--engine engine", "The cat sleeps.\nthe gate\n"), "Die Katze schläft.\ndas Tor\n");
+}
+
+#[test]
+fn a_base_folder_whose_weights_have_changed_is_noticed() {
+    let desk = with_engine();
+    desk.run("build rescored --from en --to de --memory old.po --rescorer t5");
+    let weights = fs::read(desk.path("t5/model.safetensors")).unwrap();
+    let mut changed = weights.clone();
+    changed[weights.len() - 4] ^= 1;
+    desk.write("t5/model.safetensors", changed);
+    for engine in ["engine", "rescored"] {
+        desk.refuses(&format!("info {engine}"), "weights have changed");
+        desk.refuses(&format!("translate --engine {engine} new.po"), "weights have changed");
+    }
+    desk.run(&format!("build rescored {RECIPE} --force"));
+    desk.run("info rescored");
+    desk.write("t5/model.safetensors", weights);
+    desk.run("translate --engine engine new.po");
+}

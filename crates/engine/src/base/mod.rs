@@ -9,6 +9,7 @@ mod hub;
 mod settings;
 #[cfg(test)]
 mod tests;
+mod weights;
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -19,6 +20,9 @@ pub(crate) use cache::packed_folder;
 use failure::Failure;
 use hub::Hub;
 use settings::Settings;
+pub(crate) use weights::check_weights;
+
+use crate::store::BaseRecord;
 
 /// The value of `--base`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,8 +44,10 @@ pub struct Base {
 }
 
 impl Base {
-    pub fn record(&self) -> crate::store::BaseRecord {
-        crate::store::BaseRecord { name: self.name.clone(), revision: self.revision.clone() }
+    /// What an engine keeps in order to find this base again. A folder has no revision, so its weights are hashed.
+    pub fn record(&self) -> Result<BaseRecord> {
+        let weights = self.revision.is_none().then(|| weights::hash_weights(&self.folder)).transpose()?;
+        Ok(BaseRecord { name: self.name.clone(), revision: self.revision.clone(), weights })
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use lichen_core::{Error, Result};
 
-use super::manifest::{self, Manifest, checksum};
+use super::manifest::{self, Manifest};
 use super::permissions::copy_permissions;
 use super::{Part, Snapshot, segment};
 use crate::memory::Entry;
@@ -77,7 +77,7 @@ impl Change {
 
     /// Puts the pairs in place of the segments from that one on.
     pub fn set_segment(&mut self, first: usize, entries: &[Entry]) -> Result<()> {
-        self.manifest.segments.drain(first..).for_each(|name| _ = self.manifest.checksums.remove(&name));
+        self.manifest.segments.split_off(first).iter().for_each(|name| self.manifest.unlist_file(name));
         if first == 0 || !entries.is_empty() {
             let name = self.write("segments", ".jsonl", &segment(entries))?;
             self.manifest.segments.push(name);
@@ -87,7 +87,7 @@ impl Change {
 
     pub fn set_model(&mut self, Part { role, name, bytes }: &Part) -> Result<()> {
         let name = self.write("models", &format!("-{name}"), bytes)?;
-        self.manifest.models.insert(role.clone(), name).iter().for_each(|old| _ = self.manifest.checksums.remove(old));
+        self.manifest.models.insert(role.clone(), name).iter().for_each(|old| self.manifest.unlist_file(old));
         Ok(())
     }
 
@@ -97,7 +97,7 @@ impl Change {
         let name = format!("{folder}/{:06}{ending}", self.manifest.serial + 1);
         self.write_like_manifest(&self.before.folder.join(&name), bytes).map_err(|cause| self.failure(cause))?;
         sync_folder(&self.before.folder.join(folder));
-        self.manifest.checksums.insert(name.clone(), checksum(bytes));
+        self.manifest.list_file(&name, bytes);
         Ok(name)
     }
 

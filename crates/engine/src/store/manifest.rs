@@ -5,6 +5,10 @@ use std::path::Path;
 
 use lichen_core::{Error, Language, Result};
 use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
+
+use crate::base;
+use crate::phrase::Hybrid;
 
 pub const NAME: &str = "manifest.json";
 pub const FORMAT: u64 = 1;
@@ -27,9 +31,12 @@ pub struct Info {
     pub gate: Option<GateKind>,
     /// Whether it takes and gives text that is split at spaces.
     pub tokenized: bool,
-    /// The one that did best on the dev set, if they were compared.
+    /// The method that `auto` stands for, if the build chose one.
     #[serde(default)]
     pub method: Option<crate::Method>,
+    /// The number of held-out pairs on which the methods were compared, if they were and the build recorded it.
+    #[serde(default)]
+    pub compared_on: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,11 +55,21 @@ pub struct Provenance {
     pub network: Option<NetworkKind>,
 }
 
+impl Provenance {
+    /// The base, if it is used as it is and so lies outside the engine's folder.
+    pub fn external_base(&self) -> Option<&BaseRecord> {
+        self.base.as_ref().filter(|_| self.network.is_none())
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BaseRecord {
     /// A hub id, or a folder's absolute path.
     pub name: String,
     pub revision: Option<String>,
+    /// The hash of the weights, for a base in a folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weights: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,12 +103,20 @@ pub struct Manifest {
     pub models: BTreeMap<String, String>,
     /// Names whatever a guided engine's tables were counted by. Tables with another key are counted again from the segments.
     pub tables_key: Option<String>,
-    /// CRC-32, in hexadecimal.
+    /// Every file's CRC-32, in hexadecimal.
     pub checksums: BTreeMap<String, String>,
+    /// The files' XXH3 hashes, which Lichen 0.1.0 did not record. All files that end in their own CRC-32, as language
+    /// models do, have the same CRC-32, so only the hash tells them apart.
+    #[serde(default)]
+    pub hashes: BTreeMap<String, String>,
 }
 
 pub fn checksum(bytes: &[u8]) -> String {
     format!("{:08x}", crc32fast::hash(bytes))
+}
+
+fn hash(bytes: &[u8]) -> String {
+    format!("{:016x}", XxHash3_64::oneshot(bytes))
 }
 
 pub fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
@@ -138,6 +163,23 @@ impl Manifest {
         }
     }
 
+    /// Records a file and its contents' checksums.
+    pub fn list_file(&mut self, name: &str, bytes: &[u8]) {
+        self.checksums.insert(name.to_owned(), checksum(bytes));
+        self.hashes.insert(name.to_owned(), hash(bytes));
+    }
+
+    pub fn unlist_file(&mut self, name: &str) {
+        self.checksums.remove(name);
+        self.hashes.remove(name);
+    }
+
+    /// Whether these are the bytes that were recorded for the file.
+    pub fn matches(&self, name: &str, bytes: &[u8]) -> bool {
+        self.checksums.get(name) == Some(&checksum(bytes))
+            && self.hashes.get(name).is_none_or(|recorded| *recorded == hash(bytes))
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut json = serde_json::to_value(self).expect("plain data");
         json[SEAL] = seal(json.clone()).into();
@@ -150,10 +192,14 @@ impl Info {
         folder.join(NAME).is_file()
     }
 
-    /// Checks every file of the engine, but needs no base model.
+    /// Checks every file of the engine, and the weights of any base folder that is there. It downloads nothing.
     pub fn read(folder: &Path) -> Result<Self> {
         let snapshot = super::Snapshot::take(folder)?;
         snapshot.manifest.checksums.keys().try_for_each(|name| snapshot.file(name).map(drop))?;
+        let info = &snapshot.manifest.info;
+        let mut networks = vec![Provenance { base: info.base.clone(), network: info.network }];
+        networks.extend(Hybrid::rescoring_networks(&snapshot)?);
+        networks.iter().filter_map(Provenance::external_base).try_for_each(base::check_weights)?;
         Ok(snapshot.manifest.info)
     }
 }

@@ -26,6 +26,7 @@ use crate::glossary::Glossary;
 use crate::guided::{Guided, NETWORK};
 use crate::memory::{Entry, Memory};
 use crate::message::Habits;
+use crate::methods::Choice;
 use crate::model::Model;
 use crate::pairs::sentences;
 use crate::phrase::{Hybrid, PhraseSystem};
@@ -73,7 +74,8 @@ impl Engine {
             network,
             gate: guided.and_then(|guided| Some(guided.gate.as_ref()?.1)),
             tokenized: self.is_tokenized(),
-            method: self.models.chosen,
+            method: self.models.chosen.map(|choice| choice.method),
+            compared_on: self.models.chosen.and_then(|choice| choice.compared_on),
         }
     }
 
@@ -94,7 +96,7 @@ impl Engine {
             models.push((role, format!("models/{name}")));
             files.push((format!("models/{name}"), bytes));
         }
-        let manifest = Manifest {
+        let mut manifest = Manifest {
             info: self.info(),
             plural_forms: self.plural_forms.as_ref().map(ToString::to_string),
             recent: recent.len(),
@@ -104,8 +106,10 @@ impl Engine {
             segments,
             models: models.into_iter().collect(),
             tables_key: guided.as_ref().map(|guided| guided.model.tables_key()),
-            checksums: files.iter().map(|(name, bytes)| (name.clone(), checksum(bytes))).collect(),
+            checksums: Default::default(),
+            hashes: Default::default(),
         };
+        files.iter().for_each(|(name, bytes)| manifest.list_file(name, bytes));
         files.push((manifest::NAME.to_owned(), manifest.to_bytes().into()));
         destination.publish(
             &Vec::from_iter(files.iter().map(|(name, bytes)| (&name[..], &bytes[..]))),
@@ -120,7 +124,8 @@ impl Engine {
 
     pub(crate) fn of(parts: &Snapshot, precision: Precision, console: Console) -> Result<Self> {
         let manifest = &parts.manifest;
-        let Info { from, to, base, network, gate: gate_kind, tokenized, method: chosen, .. } = manifest.info.clone();
+        let Info { from, to, base, network, gate: gate_kind, tokenized, .. } = manifest.info.clone();
+        let chosen = manifest.info.method.map(|method| Choice { method, compared_on: manifest.info.compared_on });
         let has_network = base.is_some() || network.is_some();
         let read_memory = || parts.counted().map(|entries| (Habits::of(entries.iter()), Memory::new(entries)));
         let open_model = || Model::reopen(parts, NETWORK, Provenance { base, network }, precision, console);

@@ -39,16 +39,21 @@ impl Model {
         console: Console,
     ) -> Result<Self> {
         let info = &parts.manifest.info;
-        let folder = match (&provenance.base, provenance.network) {
-            (Some(base), None) => base::reopen(&base.name, base.revision.as_deref(), console.quiet)?,
-            _ => {
+        let external = provenance.external_base().cloned();
+        let folder = match &external {
+            Some(base) => base::reopen(&base.name, base.revision.as_deref(), console.quiet)?,
+            None => {
                 let mut own = parts.manifest.models.keys().filter(|name| name.starts_with(&format!("{role}/")));
                 own.try_for_each(|name| parts.load(name).map(drop))?;
                 parts.folder.join("models").join(role)
             }
         };
         let is_tokenized = info.tokenized && provenance.base.is_none();
-        Self::open(&folder, provenance, ([&info.from, &info.to], is_tokenized), precision)
+        let (checked, model) = rayon::join(
+            || external.iter().try_for_each(base::check_weights),
+            || Self::open(&folder, provenance, ([&info.from, &info.to], is_tokenized), precision),
+        );
+        checked.and(model)
     }
 
     /// Without the counts, which are Lichen's own. The folder appears whole or not at all.

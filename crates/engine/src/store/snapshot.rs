@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use lichen_core::{Error, Result};
 
-use super::manifest::{Manifest, NAME, checksum, damaged};
+use super::manifest::{Manifest, NAME, damaged};
 use super::{GLOSSARY, GLOSSARY_FILE};
 use crate::glossary::Glossary;
 use crate::memory::Entry;
@@ -62,7 +62,7 @@ impl Snapshot {
         let (mut file, mut bytes, path) =
             (file.lock().expect("reading does not panic"), Vec::new(), self.folder.join(name));
         file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(|cause| damaged(&path, cause))?;
-        match self.manifest.checksums[name] == checksum(&bytes) {
+        match self.manifest.matches(name, &bytes) {
             true => Ok(bytes),
             false => Err(damaged(&path, "its checksum is not the manifest's")),
         }
@@ -114,9 +114,10 @@ impl Snapshot {
 
     /// Tells apart the glossaries, and then all else but the recent pairs.
     pub fn fingerprints(&self) -> [String; 2] {
-        let Manifest { info, segments, models, checksums, .. } = &self.manifest;
+        let Manifest { info, segments, models, checksums, hashes, .. } = &self.manifest;
+        let recorded = |name: &String| hashes.get(name).or(checksums.get(name));
         let counted = models.iter().filter(|one| one.0 != GLOSSARY).map(|one| one.1).chain(&segments[..1]);
-        let rest = (&info.from, &info.to, &info.base, Vec::from_iter(counted.map(|name| checksums.get(name))));
-        [format!("{:?}", models.get(GLOSSARY).map(|name| checksums.get(name))), format!("{rest:?}")]
+        let rest = (&info.from, &info.to, &info.base, Vec::from_iter(counted.map(recorded)));
+        [format!("{:?}", models.get(GLOSSARY).map(recorded)), format!("{rest:?}")]
     }
 }

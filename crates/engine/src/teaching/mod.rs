@@ -71,7 +71,8 @@ impl<'a> Teacher<'a> {
 
         let ways = &recipe.lessons.counts[..];
         let made_up = if base.is_none() { back_translation::pairs(&seen, self.job)? } else { Vec::new() };
-        let provenance = Provenance { base: base.as_ref().map(|(base, _)| base.record()), network: Some(self.kind) };
+        let record = base.as_ref().and_then(|(_, model)| model.provenance.base.clone());
+        let provenance = Provenance { base: record, network: Some(self.kind) };
         let (untrained, mut pupil) = match base {
             Some((base, model)) => characters::add_missing(model, &base.folder, &self, ways)?,
             None => self.newcomer(&[&seen[..], &made_up].concat(), ways)?,

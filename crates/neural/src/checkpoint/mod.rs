@@ -44,7 +44,8 @@ impl Checkpoint {
     }
 }
 
-fn weight_files(folder: &Path) -> Result<BTreeSet<String>> {
+/// The names of the files in a model folder that its weights are read from.
+pub fn weight_files(folder: &Path) -> Result<BTreeSet<String>> {
     #[derive(Deserialize)]
     struct Index {
         weight_map: BTreeMap<String, String>,

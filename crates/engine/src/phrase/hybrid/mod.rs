@@ -48,6 +48,11 @@ fn joint_part(file: ModelFile) -> Part<'static> {
     Part::new(JOINT_MODEL, "joint.safetensors", file.to_bytes())
 }
 
+fn read_settings(parts: &Snapshot) -> Result<Option<Settings>> {
+    let read = || serde_json::from_slice(&parts.load(SETTINGS)?).map_err(|cause| parts.damaged(cause));
+    parts.has(SETTINGS).then(read).transpose()
+}
+
 fn read_joint(parts: &Snapshot) -> Result<Option<JointModel>> {
     let read = || {
         let model = ModelFile::read(&parts.load(JOINT_MODEL)?).and_then(|file| JointModel::from_file(&file));
@@ -59,6 +64,11 @@ fn read_joint(parts: &Snapshot) -> Result<Option<JointModel>> {
 impl Hybrid {
     pub fn is_trained(parts: &Snapshot) -> bool {
         parts.has(JOINT_MODEL)
+    }
+
+    /// Where each network among a stored engine's rescorers comes from.
+    pub fn rescoring_networks(parts: &Snapshot) -> Result<Vec<Provenance>> {
+        Ok(read_settings(parts)?.into_iter().flat_map(|settings| settings.rescorers).flatten().collect())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
@@ -80,11 +90,7 @@ impl Hybrid {
     }
 
     pub fn open(parts: &Snapshot, precision: Precision, console: Console) -> Result<Option<Self>> {
-        if !parts.has(SETTINGS) {
-            return Ok(None);
-        }
-        let settings: Settings =
-            serde_json::from_slice(&parts.load(SETTINGS)?).map_err(|cause| parts.damaged(cause))?;
+        let Some(settings) = read_settings(parts)? else { return Ok(None) };
         let reopen = |(number, provenance): (usize, &Option<Provenance>)| {
             Rescorer::reopen(parts, &rescorer_role(number), provenance.clone(), precision, console)
         };
