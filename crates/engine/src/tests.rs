@@ -54,6 +54,22 @@ fn a_letter_that_only_the_other_side_knows_is_not_lost() {
 }
 
 #[test]
+fn a_mark_that_the_vocabulary_lacks_is_read_as_the_plain_one_of_its_kind() {
+    let codec = &guided("marian").model.codec;
+    let spell = |side, pieces: &[Piece]| -> String {
+        pieces.iter().filter_map(|&piece| codec.tokenizer.text(side, piece)).collect()
+    };
+    for (text, read) in [("isn’t", "▁isn't"), ("isnʼt", "▁isn't"), ("‘a’ ‚b‘", "▁'a'▁'b'"), ("”a”", "▁\"a\"")]
+    {
+        let (sentence, tokens) = codec.read_pair(text, text);
+        assert_eq!(spell(Side::Source, &sentence.input), read);
+        let read_back: Vec<Piece> = tokens.iter().map(|&token| codec.read_back(&sentence, token)).collect();
+        assert_eq!(spell(Side::Target, &read_back), read);
+        assert_eq!(codec.render(&sentence, &tokens), text);
+    }
+}
+
+#[test]
 fn drafts_keep_directives_edges_and_unwritable_characters() {
     let format = Format::from_po_flags(&["c-format".to_owned()]);
     let texts = texts("the vault |is full|file|%s|%d|%5.2f|%%|<b>|</b>| --all | |\n|\t|. |^|~|水|\"|￭", 120);

@@ -45,7 +45,21 @@ impl Alphabet {
     }
 
     pub fn reads(&self, character: char) -> bool {
-        character == ' ' || self.writes(character) || self.near.contains(&character) || is_quote(character)
+        character == ' '
+            || self.writes(character)
+            || self.near.contains(&character)
+            || !substitutes(character).is_empty()
+    }
+}
+
+/// What a network is given for an apostrophe or a quotation mark that its vocabulary lacks, best first.
+///
+/// A single mark may be an apostrophe, as in `isn’t` and `l’image`, so it never becomes a double one.
+pub fn substitutes(character: char) -> &'static [&'static str] {
+    match character {
+        '\'' | '‘' | '’' | '‚' | '‛' | 'ʼ' => &["'", "’"],
+        _ if is_quote(character) => &["\""],
+        _ => &[],
     }
 }
 

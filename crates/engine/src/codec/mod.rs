@@ -243,9 +243,10 @@ impl Codec {
     }
 
     fn reading(&self, side: Side, piece: Piece) -> Piece {
-        let nearest = |character: char| {
-            let character = if alphabet::is_quote(character) { '"' } else { character };
-            self.tokenizer.piece(side, &self.tokenizer.normalize(side, &character.to_string()).replace(' ', "▁"))
+        let piece_of = |text: &str| self.tokenizer.piece(side, &self.tokenizer.normalize(side, text).replace(' ', "▁"));
+        let nearest = |character: char| match alphabet::substitutes(character) {
+            [] => piece_of(&character.to_string()),
+            substitutes => substitutes.iter().find_map(|text| piece_of(text)),
         };
         if piece.in_vocabulary() {
             piece
