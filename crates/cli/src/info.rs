@@ -27,7 +27,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     });
     let [network, gate] =
         [network.map(|one| one.to_string()), gate.map(|one| one.to_string())].map(|name| name.unwrap_or("none".into()));
-    let reason = compared_on.map_or(String::new(), |pairs| format!(", chosen by a comparison on {pairs} held-out pairs"));
+    let reason =
+        compared_on.map_or(String::new(), |pairs| format!(", chosen by a comparison on {pairs} held-out pairs"));
     let method = method.map_or(String::new(), |method| format!("\nmethod     {method}{reason}"));
     let text = if tokenized { "tokenized" } else { "raw" };
     crate::print(&format!(

@@ -7,16 +7,17 @@ use lichen_core::{Error, Result};
 use lichen_neural::Precision;
 use rustc_hash::FxHashSet;
 
-use crate::base::{self, BaseRequest};
+use crate::base::{self, Found};
 use crate::budget::{Budget, Deadline};
 use crate::engine::Models;
 use crate::glossary::Glossary;
 use crate::guided::{Guided, read_gate};
-use crate::memory::{Import, Memory};
+use crate::memory::{Entry, Import, Memory};
 use crate::message::Habits;
 use crate::model::Model;
 use crate::pairs::{Texts, sentences, set_aside};
-use crate::phrase::{Apprentice, Hybrid, Rescorer};
+use crate::phrase::{Apprentice, Hybrid, HybridTuner, Rescorer, Tuning};
+use crate::selection::{FEWEST_TO_COMPARE, choose_method};
 use crate::teaching::Teacher;
 use crate::{Console, Destination, Engine, GateRequest, Method, Recipe, gating};
 
@@ -28,9 +29,29 @@ pub struct Job<'a> {
     /// To tune on: the user's dev pairs, or else some of `texts` that are set aside.
     pub dev: &'a [Texts<'a>],
     pub has_own_dev: bool,
+    /// Whether the build compares its methods, in order to choose one for `auto`.
+    pub compares: bool,
     pub budget: Budget,
     pub precision: Precision,
     pub console: Console,
+}
+
+impl<'a> Job<'a> {
+    /// The dev pairs that weights may be fitted to before the methods are compared.
+    pub fn tuning_pairs(&self) -> &'a [Texts<'a>] {
+        &self.dev[..self.dev.len() - self.comparison_pairs().len()]
+    }
+
+    /// The dev pairs on which the methods are compared: the second half, if they are compared and that is enough.
+    pub fn comparison_pairs(&self) -> &'a [Texts<'a>] {
+        let half = &self.dev[self.dev.len() / 2..];
+        if self.compares && half.len() >= FEWEST_TO_COMPARE { half } else { &[] }
+    }
+
+    /// The dev pairs' translations. `--mono` text often repeats them, and no model may learn them from there.
+    pub fn dev_translations(&self) -> FxHashSet<&'a str> {
+        self.dev.iter().map(|pair| pair[1].trim()).collect()
+    }
 }
 
 impl Engine {
@@ -58,12 +79,12 @@ impl Engine {
         if let Some(destination) = place {
             entries = destination.with_learned(entries, from, to)?;
         }
-        let base = match recipe.base.as_ref().map(|request| base::resolve(request, from, to, console.quiet)) {
-            Some(Err(cause)) if recipe.base == Some(BaseRequest::Auto) && has_pairs => {
+        let base = match recipe.base.as_ref().map(|request| base::resolve(request, from, to, console)).transpose()? {
+            Some(Found::NoModel(cause)) if has_pairs => {
                 console.notice(format_args!("Base: none, so the engine is phrase-based. The cause: {cause}"));
                 None
             }
-            found => found.transpose()?,
+            found => found.map(Found::required).transpose()?,
         };
         let wants_phrases = base.is_none()
             || recipe.phrases
@@ -94,13 +115,11 @@ impl Engine {
         let [texts, own_dev] = [&entries, &dev.entries].map(|entries| sentences(entries, habits, recipe.tokenized));
         let texts = if entries.is_empty() && wants_phrases { terms } else { texts };
         let has_own_dev = !own_dev.is_empty();
-        let dev = if has_own_dev || entries.is_empty() || !(wants_phrases || kind.is_some()) {
-            own_dev
-        } else {
-            set_aside(&texts)
-        };
-        let job = Job { recipe, texts: &texts, dev: &dev, has_own_dev, budget, precision, console };
         let is_alone = base.is_none() && kind.is_none() && !recipe.joint_model && rescorers.is_empty();
+        let compares = wants_phrases && !is_alone && (kind.is_some() || base.is_none());
+        let needs_dev = compares || kind.is_some() || wants_phrases && recipe.tuning != Tuning::None;
+        let dev = if needs_dev && !has_own_dev && !entries.is_empty() { set_aside(&texts) } else { own_dev };
+        let job = Job { recipe, texts: &texts, dev: &dev, has_own_dev, compares, budget, precision, console };
         let apprentice =
             wants_phrases.then(|| Apprentice::new(job, budget.by(if is_alone { 0.8 } else { 0.1 }))).transpose()?;
         let joint = apprentice.as_ref().filter(|_| recipe.joint_model).map(|apprentice| {
@@ -111,26 +130,18 @@ impl Engine {
         let (mut models, mut deadline, mut lesson) = (Models::default(), budget.by(0.97), None);
         let gate = Some(gate).filter(|_| recipe.gate != GateRequest::None);
         if let Some(kind) = kind {
-            let taught = Teacher::new(job, kind, place.map(Destination::path), wants_phrases)?.teach(base, gate)?;
+            let taught = Teacher::new(job, kind, place.map(Destination::path))?.teach(base, gate)?;
             (models.guided, deadline, lesson) = (Some(taught.guided), taught.deadline, Some(taught.remains));
         } else if let Some((_, model)) = base {
             models.guided =
                 Some(Guided::of_base(model, gate, Job { texts: if entries.is_empty() { &[] } else { &texts }, ..job }));
         }
         let mut engine = Self { habits, plural_forms, ..Self::new(from.clone(), to.clone(), models) };
-        if let Some(apprentice) = apprentice {
+        if let Some(mut apprentice) = apprentice {
             let network = engine.models.guided.as_ref().map(|guided| &*guided.model);
-            engine.models.hybrid =
-                Hybrid::tuned((&apprentice.system, network), (rescorers, joint), job, deadline.part(0.5)).map(Arc::new);
-            engine.models.phrases = Some(apprentice.system.clone());
-            if lesson.is_some() || !is_alone && engine.models.guided.is_none() {
-                let hidden: FxHashSet<&str> = dev.iter().map(|pair| pair[0].trim()).collect();
-                engine.memory = Memory::new(
-                    entries.iter().filter(|entry| !hidden.contains(entry.source.trim())).cloned().collect(),
-                );
-                engine.models.chosen = engine.choose(&dev[dev.len() / 2..], deadline.part(0.75), console);
+            if let Some(hybrid) = Hybrid::new(&apprentice.system, network, rescorers, joint) {
+                engine.add_hybrid(hybrid, &mut apprentice, &entries, job, deadline);
             }
-            engine.models.phrases = None;
             engine.models.phrases = Some(apprentice.finish()?);
         }
         if let Some((remains, guided)) = lesson.zip(engine.models.guided.as_mut()) {
@@ -139,6 +150,35 @@ impl Engine {
         drop((texts, dev));
         engine.models.glossary = glossary.into();
         Ok(Self { memory: Memory::new(entries), ..engine })
+    }
+
+    /// Tunes the hybrid, and chooses a method if the job compares them.
+    ///
+    /// Weights score higher on the pairs that they were tuned on, so the methods are compared with weights from the first
+    /// half of the dev pairs. The weights that are kept are then fitted to both halves.
+    fn add_hybrid(
+        &mut self,
+        mut hybrid: Hybrid,
+        phrases: &mut Apprentice,
+        entries: &[Entry],
+        job: Job,
+        deadline: Deadline,
+    ) {
+        let mut tuner = HybridTuner::new(self.models.guided.as_ref().map(|guided| &*guided.model), job);
+        if job.comparison_pairs().is_empty() {
+            tuner.tune(&mut hybrid, &phrases.system, job.dev, deadline.part(0.5));
+        } else {
+            tuner.tune(&mut hybrid, &phrases.system, job.tuning_pairs(), deadline.part(0.3));
+            let shared = Arc::new(hybrid);
+            let mut trial = self.clone();
+            trial.models.phrases = Some(phrases.system.clone());
+            trial.models.hybrid = Some(shared.clone());
+            self.models.chosen = choose_method(trial, entries, job, deadline.part(0.65));
+            hybrid = Arc::into_inner(shared).expect("the trial engine is gone");
+            phrases.use_final_weights();
+            tuner.tune(&mut hybrid, &phrases.system, job.comparison_pairs(), deadline.part(0.7));
+        }
+        self.models.hybrid = Some(hybrid.into());
     }
 
     /// An engine with a base is built without phrases unless it is asked. This counts them, if a method needs them.
@@ -163,6 +203,7 @@ impl Engine {
             texts: &texts,
             dev: &dev,
             has_own_dev: false,
+            compares: false,
             budget,
             precision: Precision::Int8,
             console,
@@ -171,10 +212,11 @@ impl Engine {
             (Apprentice::new(job, Deadline::default())?, self.models.guided.as_ref().map(|guided| &*guided.model));
         if methods.iter().any(|&method| method.needs_phrases() && method != Method::Phrase) {
             // The network has seen the rest, if it was fine-tuned beside dev pairs of the user's own.
-            let job = Job { dev: &dev[..dev.len() / 2], ..job };
-            self.models.hybrid =
-                Hybrid::tuned((&apprentice.system, network), (Vec::new(), None), job, Deadline::default())
-                    .map(Arc::new);
+            let pairs = &dev[..dev.len() / 2];
+            self.models.hybrid = Hybrid::new(&apprentice.system, network, Vec::new(), None).map(|mut hybrid| {
+                HybridTuner::new(network, job).tune(&mut hybrid, &apprentice.system, pairs, Deadline::default());
+                Arc::new(hybrid)
+            });
         }
         self.models.phrases = Some(apprentice.finish()?);
         Ok(())

@@ -37,6 +37,7 @@ mod reasons;
 mod recipe;
 mod review;
 mod search;
+mod selection;
 mod slots;
 mod store;
 pub mod tagging;

@@ -1,23 +1,14 @@
-//! The ways to translate, and the choice among them.
+//! The ways to translate, and which of them an engine has.
 
-use std::time::Instant;
-
-use lichen_core::metrics::{Metric, Statistics};
+use lichen_core::metrics::Metric;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::budget::Deadline;
 use crate::engine::Models;
-use crate::pairs::Texts;
-use crate::{Console, Engine, Options, Translation};
+use crate::{Engine, Translation};
 
 /// Each method's translations that `Mbr` considers.
 pub const POOLED: usize = 4;
-
-/// A faster method wins if it is within this of the best, in the mean of BLEU and chrF.
-const NEAR_TIE: f64 = 0.2;
-/// On fewer sentences, the scores are too noisy to choose by.
-const FEWEST_TO_CHOOSE: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -91,56 +82,6 @@ impl Engine {
         let is_of_use = |one| self.lack(one).is_none() && (one != Method::Guided || !self.memory.is_empty());
         let first = all.into_iter().skip(usize::from(!is_new)).find(|&one| is_of_use(one));
         self.models.chosen.map(|choice| choice.method).or(first).unwrap_or(Method::Phrase)
-    }
-
-    /// Tries the methods on as many of the pairs as there is time for.
-    pub(crate) fn choose(&self, dev: &[Texts], deadline: Deadline, console: Console) -> Option<Choice> {
-        let (mut methods, metrics, mut done) = (self.methods(), [self.bleu(), Metric::Chrf], 0);
-        methods.retain(|&one| one != Method::Lattice);
-        let mut results = vec![([Statistics::default(); 2], 0.0); methods.len()];
-        let bar = console.bar("Comparing the methods", dev.len());
-        for pairs in deadline.pace(dev.chunks(16 * rayon::current_num_threads())) {
-            let (sources, mut pool): (Vec<_>, _) = (pairs.iter().map(|pair| &*pair[0]).collect(), Vec::new());
-            let mut pooling = 0.0;
-            for (&method, (statistics, seconds)) in methods.iter().zip(&mut results) {
-                let (began, options) = (Instant::now(), Options { method, n_best: POOLED, ..Options::default() });
-                let found =
-                    if method == Method::Mbr { consensus(&pool, 1) } else { self.translate(&sources, options).ok()? };
-                *seconds += began.elapsed().as_secs_f64() + if method == Method::Mbr { pooling } else { 0.0 };
-                for (metric, sum) in metrics.iter().zip(statistics) {
-                    *sum += found
-                        .iter()
-                        .zip(pairs)
-                        .map(|(one, pair)| metric.statistics(&one.alternatives[0].text, &[&pair[1]]))
-                        .sum();
-                }
-                if POOL.contains(&method) {
-                    pooling += began.elapsed().as_secs_f64();
-                    pool.push(found);
-                }
-            }
-            done += pairs.len();
-            bar.set_position(done as u64);
-        }
-        drop(bar);
-        if done < FEWEST_TO_CHOOSE {
-            // With so little time, a new network has had too little of it to be trusted untried.
-            let was_hurried = dev.len() >= FEWEST_TO_CHOOSE && self.usual_method() == Method::Rerank;
-            return was_hurried.then(|| {
-                console.notice("There was no time to compare the methods, so auto is phrase; raise --minutes");
-                Choice { method: Method::Phrase, compared_on: None }
-            });
-        }
-        let scores: Vec<[f64; 2]> = results.iter().map(|one| [0, 1].map(|at| metrics[at].value(&one.0[at]))).collect();
-        let mean = |at: usize| (scores[at][0] + scores[at][1]) / 2.0;
-        let best = (0..methods.len()).map(mean).fold(0.0, f64::max);
-        let chosen = (0..methods.len())
-            .filter(|&at| mean(at) >= best - NEAR_TIE)
-            .min_by(|&a, &b| results[a].1.total_cmp(&results[b].1))?;
-        let shown: Vec<_> =
-            methods.iter().zip(&scores).map(|(method, [bleu, chrf])| format!("{method} {bleu:.1}/{chrf:.1}")).collect();
-        console.notice(format_args!("BLEU/chrF on {done} dev pairs: {}. Chose {}", shown.join(", "), methods[chosen]));
-        Some(Choice { method: methods[chosen], compared_on: Some(done) })
     }
 
     /// With the tokeniser that suits its translations.

@@ -119,3 +119,50 @@ fn options_that_do_not_go_together_are_named() {
         desk.refuses(&format!("build engine --from en --to fr {options}"), words);
     }
 }
+
+/// Sentences whose translations are random words, so that only a model that has seen a pair can translate it.
+fn with_unlearnable_pairs(count: usize) -> Desk {
+    let desk = Desk::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    for name in ["en", "fr"] {
+        let mut word = || format!("{name}{}", random.usize(..3000));
+        desk.write(name, (0..count).map(|_| [(); 5].map(|()| word()).join(" ") + "\n").collect::<String>());
+    }
+    desk.write("words", "un mot\n");
+    desk.run("lm train words -o fluency --order 2");
+    desk
+}
+
+/// The notices of a build that has methods to compare.
+fn build_notices(desk: &Desk, options: &str) -> String {
+    let line =
+        format!("build engine --force --from en --to fr --tokenized --parallel en fr --rescorer fluency {options}");
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_lichen"));
+    let output = command.args(line.split(' ')).current_dir(desk.path("")).output().unwrap();
+    assert!(output.status.success());
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn methods_are_compared_on_pairs_that_no_model_has_seen() {
+    let desk = with_unlearnable_pairs(1000);
+    for options in ["--tune none", "--tune none --mono fr"] {
+        let notices = build_notices(&desk, options);
+        let scores = notices.split_once("BLEU/chrF on 50 held-out pairs: phrase ").expect(&notices).1;
+        assert!(scores.split_once('/').unwrap().0.parse::<f32>().unwrap() < 2.0, "{notices}");
+    }
+    assert!(desk.run("info engine").contains("chosen by a comparison on 50 held-out pairs"));
+    assert!(!build_notices(&desk, "--tune none --dev en fr").contains("BLEU/chrF"));
+    assert!(!desk.run("info engine").contains("comparison"));
+}
+
+#[test]
+fn the_weights_are_tuned_on_half_the_dev_pairs_for_the_comparison_and_on_all_for_the_engine() {
+    let desk = with_unlearnable_pairs(2000);
+    let notices = build_notices(&desk, "--seed 1");
+    let (before, after) = notices.split_once("BLEU/chrF on 100 held-out pairs").expect(&notices);
+    assert!(before.contains("Tuned on 100 pairs") && before.contains("Tuned reranking on 100 pairs"), "{notices}");
+    assert!(after.contains("Tuned reranking on 200 pairs"), "{notices}");
+    desk.run("build alone --from en --to fr --tokenized --parallel en fr --seed 1");
+    assert_eq!(desk.read("engine/models/phrases.json"), desk.read("alone/models/phrases.json"));
+}

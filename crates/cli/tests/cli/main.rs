@@ -3,6 +3,7 @@
 
 mod alignment;
 mod bad_pairs;
+mod bases;
 mod catalogues;
 mod engines;
 mod files;

@@ -37,7 +37,7 @@ fn raw_text_comes_back_reordered_cased_and_spaced() {
     let input = "The black horse eats.\n\n  The Zorg sleeps. The fox runs!\nTHE GREY DOG JUMPS.\nThe horses run.\nThe <b>shy</b> cat\n";
     let output = "Le cheval noir mange.\n\n  Le Zorg dort. Le renard court!\nLE CHIEN GRIS SAUTE.\nLe cheval run.\nLe chat <b>timide</b>\n";
     assert_eq!(desk.translate("--engine engine", input), output);
-    assert_eq!(desk.translate(&format!("{RECIPE} --base auto --threads 1"), input), output);
+    assert_eq!(desk.translate(&format!("{RECIPE} --threads 1"), input), output);
     assert_eq!(desk.json("info engine --json")["base"], Value::Null);
     desk.refuses("translate --engine engine --method neural en", "--base");
 }

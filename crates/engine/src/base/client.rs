@@ -6,31 +6,26 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ring::digest;
-use ureq::config::RedirectAuthHeaders;
-use ureq::http::{Response, StatusCode};
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::typestate::WithoutBody;
-use ureq::{Agent, Body, RequestBuilder};
+use ureq::Body;
+use ureq::http::{Method, Response, StatusCode};
 
 use super::cache::{is_plain_name, unwritable};
+use super::connection::{Connection, header, redirect_target};
 use super::failure::{Failure, Outcome};
+use super::retry::Retries;
 use super::settings::Settings;
+use crate::Console;
 
-/// Short, because `auto` waits this long before it falls back to a cached model.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const MOST_REDIRECTS: usize = 5;
-const ATTEMPTS: usize = 3;
+const MOST_REDIRECTS: usize = 10;
 const BUFFER_BYTES: usize = 1 << 18;
 
 pub(super) struct Client<'a> {
     settings: &'a Settings,
-    agent: Agent,
-    token: Option<String>,
+    connection: Connection<'a>,
+    console: Console,
 }
 
 pub(super) struct RemoteFile {
@@ -43,106 +38,127 @@ pub(super) struct RemoteFile {
 }
 
 impl<'a> Client<'a> {
-    pub fn new(settings: &'a Settings) -> Self {
-        // Deprecated for lacking post-quantum key exchange. The other provider, AWS-LC, is a far larger C build.
-        #[allow(deprecated)]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls =
-            TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider);
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
-            .proxy(settings.proxy.clone())
-            .user_agent(concat!("lichen/", env!("CARGO_PKG_VERSION")))
-            .accept_encoding("identity")
-            .http_status_as_error(false)
-            // Large files are served by another host, which must not see the token.
-            .redirect_auth_headers(RedirectAuthHeaders::SameHost)
-            .timeout_resolve(Some(CONNECT_TIMEOUT))
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_per_read(Some(settings.timeout));
-        Self { settings, agent: config.build().into(), token: settings.token() }
+    pub fn new(settings: &'a Settings, console: Console) -> Self {
+        Self { settings, connection: Connection::new(settings), console }
     }
 
     pub fn describe(&self, model: &str, revision: &str, name: &str) -> Outcome<RemoteFile> {
-        let endpoint = &self.settings.endpoint;
-        let url = format!("{endpoint}/{model}/resolve/{revision}/{name}");
-        let mut next = url.clone();
+        let url = format!("{}/{model}/resolve/{revision}/{name}", self.settings.endpoint);
+        let label = format!("{model} {name}");
+        let mut retries = Retries::default();
+        loop {
+            match self.describe_once(&url, &label) {
+                Ok(file) => return Ok(file),
+                Err(failure) => self.wait_to_retry(failure, &mut retries, &label)?,
+            }
+        }
+    }
+
+    fn describe_once(&self, url: &str, label: &str) -> Outcome<RemoteFile> {
+        let mut next = url.to_owned();
+        let mut commit: Option<String> = None;
         for _ in 0..MOST_REDIRECTS {
-            // The answer that redirects to the contents is the one that describes them.
-            let response = self.send(self.agent.head(&next).config().max_redirects(0).build())?;
-            let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
-            let is_redirect = response.status().is_redirection();
-            let own_header = |name| header(name).filter(|_| !is_redirect);
+            let response = match self.connection.send(Method::HEAD, &next, None) {
+                Err(failure) if commit.is_some() => return Err(failure.of_existing_model(label)),
+                sent => sent?,
+            };
+            let header = |name| header(response.headers(), name);
+            let target = redirect_target(&next, &response);
+            // A redirect to a file's contents describes them in `X-Linked` headers. Its plain ones are about itself.
+            let own_header = |name| header(name).filter(|_| target.is_none());
             let etag = header("x-linked-etag").or(own_header("etag"));
             let etag = etag.map(|etag| etag.trim_start_matches("W/").trim_matches('"'));
-            match (header("x-repo-commit").zip(etag), header("location")) {
+            let size = header("x-linked-size").or(own_header("content-length")).and_then(|size| size.parse().ok());
+            commit = header("x-repo-commit").map(str::to_owned).or(commit);
+            match (commit.as_deref().zip(etag), target) {
                 (Some((commit, etag)), _) if is_plain_name(commit) && is_plain_name(etag) => {
-                    let size = header("x-linked-size").or(own_header("content-length")).and_then(|n| n.parse().ok());
-                    let label = format!("{model} {name}");
-                    return Ok(RemoteFile { commit: commit.into(), etag: etag.into(), size, url, label });
+                    return Ok(RemoteFile {
+                        commit: commit.into(),
+                        etag: etag.into(),
+                        size,
+                        url: url.into(),
+                        label: label.into(),
+                    });
                 }
-                // The model was renamed.
-                (None, Some(path)) if is_redirect && path.starts_with('/') => next = format!("{}{path}", origin(&url)),
+                (None, Some(target)) => next = target,
                 _ => break,
             }
         }
-        Err(Failure::Network(format!("{endpoint} does not answer like the Hugging Face hub")))
+        Err(self.unlike_the_hub())
     }
 
     /// Completes the file at `partial`, carrying on from whatever an earlier try left there.
     pub fn fetch(&self, file: &RemoteFile, partial: &Path) -> Outcome<()> {
         let progress = self.progress_bar(file);
-        let mut outcome = Ok(());
-        for _ in 0..ATTEMPTS {
-            outcome = self.append(file, partial, &progress).and_then(|()| verify(file, partial));
-            if !matches!(outcome, Err(Failure::Network(_))) {
-                break;
+        let mut retries = Retries::default();
+        let mut most_held = length(partial);
+        loop {
+            let Err(failure) = self.append(file, partial, &progress).and_then(|()| verify(file, partial)) else {
+                return Ok(());
+            };
+            // A large file on a poor connection may be cut any number of times, so only tries that gain nothing count.
+            let held = length(partial);
+            if held > most_held && file.size.is_some_and(|size| held < size) {
+                most_held = held;
+                retries = Retries::default();
             }
+            progress
+                .suspend(|| self.wait_to_retry(failure.of_existing_model(&file.label), &mut retries, &file.label))?;
         }
-        outcome
     }
 
     fn append(&self, file: &RemoteFile, partial: &Path, progress: &ProgressBar) -> Outcome<()> {
         let cannot_write = |cause| Failure::from(unwritable(partial, cause));
         let mut output = File::options().create(true).append(true).open(partial).map_err(cannot_write)?;
-        let mut held = output.metadata().map_err(cannot_write)?.len();
-        let mut request = self.agent.get(&file.url);
-        if held > 0 && file.size.is_some_and(|size| held < size) {
-            request = request.header("Range", format!("bytes={held}-"));
-        }
-        let response = self.send(request)?;
+        let held = length(partial);
+        let can_resume = held > 0 && file.size.is_some_and(|size| held < size);
+        let response = self.get(&file.url, can_resume.then_some(held))?;
         if response.status() != StatusCode::PARTIAL_CONTENT {
-            (output, held) = (File::create(partial).map_err(cannot_write)?, 0);
+            output = File::create(partial).map_err(cannot_write)?;
         }
-        progress.set_position(held);
+        progress.set_position(length(partial));
         progress.reset_eta();
         let mut body = progress.wrap_read(response.into_body().into_reader());
         let mut buffer = vec![0; BUFFER_BYTES];
         loop {
             match body.read(&mut buffer) {
+                Ok(0) if file.size.is_some_and(|size| length(partial) < size) => {
+                    return Err(Failure::transient("the transfer broke off".to_owned()));
+                }
                 Ok(0) => return output.sync_all().map_err(cannot_write),
                 Ok(count) => output.write_all(&buffer[..count]).map_err(cannot_write)?,
-                Err(cause) => return Err(Failure::Network(format!("the transfer broke off ({cause})"))),
+                Err(cause) => return Err(Failure::transient(format!("the transfer broke off ({cause})"))),
             }
         }
     }
 
-    fn send(&self, mut request: RequestBuilder<WithoutBody>) -> Outcome<Response<Body>> {
-        if let Some(token) = &self.token {
-            request = request.header("Authorization", format!("Bearer {token}"));
+    fn get(&self, url: &str, first_byte: Option<u64>) -> Outcome<Response<Body>> {
+        let mut next = url.to_owned();
+        for _ in 0..MOST_REDIRECTS {
+            let response = self.connection.send(Method::GET, &next, first_byte)?;
+            match redirect_target(&next, &response) {
+                Some(target) => next = target,
+                None if response.status().is_success() => return Ok(response),
+                None => break,
+            }
         }
-        let endpoint = &self.settings.endpoint;
-        let response =
-            request.call().map_err(|cause| Failure::Network(format!("cannot reach {endpoint} ({cause})")))?;
-        match response.status().as_u16() {
-            ..=399 => Ok(response),
-            status @ (401 | 403 | 404 | 410) => Err(Failure::Refused(status)),
-            status => Err(Failure::Network(format!("{endpoint} answered HTTP {status}"))),
-        }
+        Err(self.unlike_the_hub())
+    }
+
+    /// Returns the failure if it is final.
+    fn wait_to_retry(&self, failure: Failure, retries: &mut Retries, label: &str) -> Outcome<()> {
+        let Some(wait) = retries.next_wait(&failure) else { return Err(failure) };
+        self.console.notice(format_args!("{label}: {}. Trying again in {} s", failure.cause(), wait.as_secs()));
+        (self.settings.sleep)(wait);
+        Ok(())
+    }
+
+    fn unlike_the_hub(&self) -> Failure {
+        Failure::Rejected(format!("{} does not answer like the Hugging Face hub", self.settings.endpoint))
     }
 
     fn progress_bar(&self, file: &RemoteFile) -> ProgressBar {
-        if !self.settings.show_progress {
+        if self.console.quiet || !self.settings.show_progress {
             return ProgressBar::hidden();
         }
         let style = ProgressStyle::with_template("Downloading {msg} {wide_bar} {bytes}/{total_bytes}, {eta} left");
@@ -153,9 +169,8 @@ impl<'a> Client<'a> {
     }
 }
 
-/// `https://host` of `https://host/path`.
-fn origin(url: &str) -> &str {
-    url.match_indices('/').nth(2).map_or(url, |(end, _)| &url[..end])
+fn length(partial: &Path) -> u64 {
+    fs::metadata(partial).map_or(0, |file| file.len())
 }
 
 /// Deletes the file unless it is the one that the hub described.
@@ -169,7 +184,7 @@ fn verify(file: &RemoteFile, partial: &Path) -> Outcome<()> {
         return Ok(());
     }
     fs::remove_file(partial).map_err(|cause| unwritable(partial, cause))?;
-    Err(Failure::Network(format!("{} arrived damaged", file.label)))
+    Err(Failure::transient(format!("{} arrived damaged", file.label)))
 }
 
 fn sha256(path: &Path) -> io::Result<String> {

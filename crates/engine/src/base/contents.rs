@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use lichen_core::{Error, read_file};
+use lichen_neural::tokenizer::vocabulary_mismatch;
 use serde_json::Value;
 
 use super::cache::is_plain_name;
@@ -14,11 +15,9 @@ pub(super) const CONFIG: &str = "config.json";
 /// In order of preference. Each may instead be split into shards that `NAME.index.json` lists.
 const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
 
-/// Asks `provide` to put each file into `folder`; it answers whether the repository has that file.
-///
-/// The weights come last, so a snapshot with weights also has whichever optional files exist.
-pub(super) fn gather(folder: &Path, provide: impl Fn(&str) -> Outcome<bool>) -> Outcome<()> {
-    let require = |name: &str| if provide(name)? { Ok(()) } else { Err(unusable(&format!("it has no {name}"))) };
+/// Asks `provide` to put the config and the tokeniser's files into `folder`. It answers whether the repository has each.
+pub(super) fn gather_tokenizer(folder: &Path, provide: impl Fn(&str) -> Outcome<bool>) -> Outcome<()> {
+    let require = |name: &str| require(name, &provide);
     require(CONFIG)?;
     match json(folder, CONFIG)?["model_type"].as_str().unwrap_or_default() {
         "t5" => require("spiece.model")?,
@@ -39,16 +38,30 @@ pub(super) fn gather(folder: &Path, provide: impl Fn(&str) -> Outcome<bool>) -> 
         }
         other => return Err(unusable(&format!("models of type {other:?} are not supported"))),
     }
+    Ok(())
+}
+
+/// Asks `provide` to put the weights into `folder`, in the best format that the repository has.
+pub(super) fn gather_weights(folder: &Path, provide: impl Fn(&str) -> Outcome<bool>) -> Outcome<()> {
     for name in WEIGHT_FILES {
         if provide(name)? {
             return Ok(());
         }
         let index = format!("{name}.index.json");
         if provide(&index)? {
-            return shards(folder, &index)?.iter().try_for_each(|shard| require(shard));
+            return shards(folder, &index)?.iter().try_for_each(|shard| require(shard, &provide));
         }
     }
     Err(unusable("it has no model.safetensors or pytorch_model.bin"))
+}
+
+/// Fails for a model whose tokeniser cuts text into pieces that its vocabulary lacks.
+pub(super) fn check_vocabulary(folder: &Path) -> Outcome<()> {
+    vocabulary_mismatch(folder)?.map_or(Ok(()), |mismatch| Err(Failure::Unusable(mismatch)))
+}
+
+fn require(name: &str, provide: impl Fn(&str) -> Outcome<bool>) -> Outcome<()> {
+    if provide(name)? { Ok(()) } else { Err(unusable(&format!("it has no {name}"))) }
 }
 
 fn shards(folder: &Path, index: &str) -> Outcome<BTreeSet<String>> {
@@ -65,5 +78,6 @@ fn json(folder: &Path, name: &str) -> Outcome<Value> {
 }
 
 fn unusable(cause: &str) -> Failure {
-    Error::new(format_args!("{cause}; name a T5, Marian, M2M-100 or NLLB model in the format of transformers")).into()
+    let remedy = "name a T5, Marian, M2M-100 or NLLB model in the format of transformers";
+    Failure::Unusable(Error::new(format_args!("{cause}; {remedy}")))
 }

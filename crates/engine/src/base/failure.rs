@@ -1,36 +1,75 @@
 //! Why a model could not be had. `auto` treats the kinds differently, and each has its own remedy.
 
+use std::time::Duration;
+
 use lichen_core::Error;
 
 #[derive(Debug)]
 pub(super) enum Failure {
-    /// The hub said no, with this status. It answers 401 for a model that does not exist.
-    Refused(u16),
+    /// The hub has definitely no such model or file, and said so with this status.
+    Absent(u16),
+    /// The hub answered 401 to a token, which says nothing about the model.
+    InvalidToken,
+    /// Any other answer that trying again would not change.
+    Rejected(String),
+    /// The model is not cached, and `HF_HUB_OFFLINE` is set.
     Offline,
-    /// No answer, a server's error or a damaged transfer: a later try may work.
-    Network(String),
-    /// Already worded: the cache cannot be written, or the model is not one that Lichen reads.
-    Other(Error),
+    /// No connection to the hub could be made at all, as on a machine with no network.
+    Unreachable(String),
+    /// A rate limit, a server's error, or a cut or damaged transfer. A later try may work.
+    Transient { cause: String, retry_after: Option<Duration> },
+    /// The model exists, but Lichen cannot translate with it.
+    Unusable(Error),
+    /// The cache cannot be read or written.
+    Cache(Error),
 }
 
 pub(super) type Outcome<T> = Result<T, Failure>;
 
 impl Failure {
+    pub fn transient(cause: String) -> Self {
+        Self::Transient { cause, retry_after: None }
+    }
+
+    /// Whether it is certain that the model cannot serve. No other failure may change which base an engine gets.
+    pub fn is_definite(&self) -> bool {
+        matches!(self, Self::Absent(_) | Self::Unusable(_))
+    }
+
+    /// For a file of a model that is known to exist, where a refusal cannot mean that the model is absent.
+    pub fn of_existing_model(self, file: &str) -> Self {
+        match self {
+            Self::Absent(status) => Self::Rejected(format!("the hub answered HTTP {status} for {file}")),
+            other => other,
+        }
+    }
+
     pub fn cause(&self) -> String {
         match self {
-            Self::Refused(status) => format!("the hub does not offer it (HTTP {status})"),
+            Self::Absent(status) => format!("the hub does not offer it (HTTP {status})"),
+            Self::InvalidToken => "the hub rejects your token (HTTP 401), which may have expired".to_owned(),
             Self::Offline => "it is not cached and HF_HUB_OFFLINE is set".to_owned(),
-            Self::Network(cause) => cause.clone(),
-            Self::Other(error) => error.to_string(),
+            Self::Transient { cause, retry_after: Some(wait) } => {
+                format!("{cause}, and asks for a wait of {} s", wait.as_secs())
+            }
+            Self::Rejected(cause) | Self::Unreachable(cause) | Self::Transient { cause, .. } => cause.clone(),
+            Self::Unusable(error) | Self::Cache(error) => error.to_string(),
         }
     }
 
     pub fn explain(&self, model: &str) -> Error {
         let remedy = match self {
-            Self::Refused(_) => "; check the name, or set HF_TOKEN if the model is private or gated",
+            Self::Absent(_) => "; check the name, or set HF_TOKEN if the model is private or gated",
+            Self::InvalidToken => {
+                "; renew HF_TOKEN or run `hf auth login`, or set HF_HUB_DISABLE_IMPLICIT_TOKEN=1 to send no token"
+            }
+            Self::Rejected(_) => "; check HF_ENDPOINT and what your token may read, or give --base a model's folder",
             Self::Offline => "; unset that once to download it, or give --base a folder that holds a model",
-            Self::Network(_) => "; check the connection and try again, or give --base a folder that holds a model",
-            Self::Other(_) => "",
+            Self::Unreachable(_) | Self::Transient { .. } => {
+                "; check the connection and try again later, or give --base a folder that holds a model"
+            }
+            Self::Unusable(error) => return Error::new(format_args!("cannot use {model}: {error}")),
+            Self::Cache(_) => "",
         };
         Error::new(format_args!("cannot download {model}: {}{remedy}", self.cause()))
     }
@@ -38,6 +77,6 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::Other(error)
+        Self::Cache(error)
     }
 }

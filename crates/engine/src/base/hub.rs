@@ -8,11 +8,13 @@ use super::client::Client;
 use super::contents::{self, CONFIG};
 use super::failure::{Failure, Outcome};
 use super::settings::Settings;
+use crate::Console;
 
 const NOT_FOUND: u16 = 404;
 
 pub(super) struct Hub {
     pub settings: Settings,
+    pub console: Console,
 }
 
 /// A cached folder with all that Lichen needs of one commit.
@@ -28,8 +30,8 @@ impl Snapshot {
 }
 
 impl Hub {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings }
+    pub fn from_environment(console: Console) -> Self {
+        Self { settings: Settings::from_environment(), console }
     }
 
     pub fn cache(&self, model: &str) -> ModelCache {
@@ -41,7 +43,9 @@ impl Hub {
         let cache = self.cache(model);
         let commit = commit.map(str::to_owned).or_else(|| cache.main_commit())?;
         let folder = cache.snapshot(&commit);
-        contents::gather(&folder, |name| Ok(folder.join(name).is_file())).ok()?;
+        let is_there = |name: &str| Ok(folder.join(name).is_file());
+        contents::gather_tokenizer(&folder, is_there).ok()?;
+        contents::gather_weights(&folder, is_there).ok()?;
         Some(Snapshot { commit, folder })
     }
 
@@ -54,20 +58,25 @@ impl Hub {
     }
 
     fn download(&self, model: &str, pinned: Option<&str>) -> Outcome<Snapshot> {
-        let (client, cache) = (Client::new(&self.settings), self.cache(model));
+        let client = Client::new(&self.settings, self.console);
+        let cache = self.cache(model);
         // Every file comes from this one commit, even if the branch moves meanwhile.
         let commit = client.describe(model, pinned.unwrap_or("main"), CONFIG)?.commit;
         let folder = cache.snapshot(&commit);
-        contents::gather(&folder, |name| {
+        let provide = |name: &str| {
             if folder.join(name).is_file() {
                 return Ok(true);
             }
             let file = match client.describe(model, &commit, name) {
-                Err(Failure::Refused(NOT_FOUND)) => return Ok(false),
-                described => described?,
+                Err(Failure::Absent(NOT_FOUND)) => return Ok(false),
+                described => described.map_err(|failure| failure.of_existing_model(name))?,
             };
             cache.store(&commit, name, &file.etag, |partial| client.fetch(&file, partial)).map(|()| true)
-        })?;
+        };
+        contents::gather_tokenizer(&folder, provide)?;
+        contents::check_vocabulary(&folder)?;
+        // The weights come last, so a snapshot with weights also has whichever optional files exist.
+        contents::gather_weights(&folder, provide)?;
         if pinned.is_none() {
             cache.set_main_commit(&commit)?;
         }

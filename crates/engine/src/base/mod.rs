@@ -3,9 +3,11 @@
 mod auto;
 mod cache;
 mod client;
+mod connection;
 mod contents;
 mod failure;
 mod hub;
+mod retry;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -15,13 +17,14 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use lichen_core::{Error, Language, Result};
+use lichen_neural::tokenizer::is_nllb;
 
 pub(crate) use cache::packed_folder;
 use failure::Failure;
 use hub::Hub;
-use settings::Settings;
 pub(crate) use weights::check_weights;
 
+use crate::Console;
 use crate::store::BaseRecord;
 
 /// The value of `--base`.
@@ -41,6 +44,24 @@ pub struct Base {
     /// Which model this is and why, as a line for the user.
     pub reason: String,
     pub folder: PathBuf,
+}
+
+/// The answer to a request for a base.
+#[derive(Debug)]
+pub enum Found {
+    Base(Base),
+    /// `auto` is certain that the hub has no usable model for the pair. The error says why.
+    NoModel(Error),
+}
+
+impl Found {
+    /// For a caller that cannot do without a base.
+    pub fn required(self) -> Result<Base> {
+        match self {
+            Self::Base(base) => Ok(base),
+            Self::NoModel(error) => Err(error),
+        }
+    }
 }
 
 impl Base {
@@ -63,18 +84,29 @@ impl FromStr for BaseRequest {
     }
 }
 
-/// Finds the model, downloading it unless it is cached. `quiet` hides the progress bar.
-pub fn resolve(request: &BaseRequest, from: &Language, to: &Language, quiet: bool) -> Result<Base> {
-    let hub = Hub::new(Settings::from_environment(quiet));
-    match request {
-        BaseRequest::Auto => auto::choose(&hub, from, to),
-        BaseRequest::Named(name) => named(&hub, name),
+/// Finds the model, downloading it unless it is cached.
+pub fn resolve(request: &BaseRequest, from: &Language, to: &Language, console: Console) -> Result<Found> {
+    let hub = Hub::from_environment(console);
+    let found = match request {
+        BaseRequest::Auto => auto::choose(&hub, from, to)?,
+        BaseRequest::Named(name) => Found::Base(named(&hub, name)?),
+    };
+    if let Found::Base(base) = &found {
+        state_licence(&base.folder, console);
     }
+    Ok(found)
 }
 
 /// The folder of a base that an engine recorded. A revision that has left the cache is downloaded again.
-pub fn reopen(name: &str, revision: Option<&str>, quiet: bool) -> Result<PathBuf> {
-    recorded(&Hub::new(Settings::from_environment(quiet)), name, revision)
+pub fn reopen(base: &BaseRecord, console: Console) -> Result<PathBuf> {
+    recorded(&Hub::from_environment(console), &base.name, base.revision.as_deref())
+}
+
+/// Gives a notice if the model in `folder` is of a family whose licence limits its use.
+pub fn state_licence(folder: &Path, console: Console) {
+    if is_nllb(folder) {
+        console.notice("NLLB's weights are licensed under CC BY-NC 4.0, for non-commercial use only");
+    }
 }
 
 fn named(hub: &Hub, name: &str) -> Result<Base> {
@@ -93,9 +125,12 @@ fn named(hub: &Hub, name: &str) -> Result<Base> {
             "no such folder; give --base a folder, a hub id such as owner/model, or auto",
         ));
     }
+    if let Some(snapshot) = hub.cached(name, None) {
+        return Ok(snapshot.into_base(name, "as asked, from the cache"));
+    }
     match hub.get(name, None) {
         Ok(snapshot) => Ok(snapshot.into_base(name, "as asked")),
-        Err(failure @ Failure::Refused(_)) => Err(failure.explain(&format!("{name}, which is not a folder here"))),
+        Err(failure @ Failure::Absent(_)) => Err(failure.explain(&format!("{name}, which is not a folder here"))),
         Err(failure) => Err(failure.explain(name)),
     }
 }

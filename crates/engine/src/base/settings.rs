@@ -20,14 +20,17 @@ pub(super) struct Settings {
     /// The longest silence on a connection.
     pub timeout: Duration,
     pub proxy: Option<Proxy>,
+    /// Waits between tries. Tests put a function here that only records the time.
+    pub sleep: fn(Duration),
+    sends_token: bool,
     token: Option<String>,
     token_file: PathBuf,
 }
 
 impl Settings {
-    pub fn from_environment(quiet: bool) -> Self {
+    pub fn from_environment() -> Self {
         let settings = Self::read(env::home_dir().unwrap_or_default(), |name| env::var_os(name));
-        Self { show_progress: settings.show_progress && !quiet, proxy: Proxy::try_from_env(), ..settings }
+        Self { proxy: Proxy::try_from_env(), ..settings }
     }
 
     pub fn read(user_home: PathBuf, variable: impl Fn(&str) -> Option<OsString>) -> Self {
@@ -49,13 +52,18 @@ impl Settings {
             show_progress: !is_on("HF_HUB_DISABLE_PROGRESS_BARS"),
             timeout: Duration::from_secs(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS).into()),
             proxy: None,
-            token: text("HF_TOKEN"),
+            sleep: std::thread::sleep,
+            sends_token: !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"),
+            token: text("HF_TOKEN").or_else(|| text("HUGGING_FACE_HUB_TOKEN")),
             token_file: path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token")),
         }
     }
 
-    /// `HF_TOKEN`, else the one that `hf auth login` saved.
+    /// `HF_TOKEN`, else the one that `hf auth login` saved. `HF_HUB_DISABLE_IMPLICIT_TOKEN` withholds both.
     pub fn token(&self) -> Option<String> {
+        if !self.sends_token {
+            return None;
+        }
         let token = self.token.clone().or_else(|| fs::read_to_string(&self.token_file).ok())?;
         Some(token.trim().to_owned()).filter(|token| !token.is_empty())
     }

@@ -12,8 +12,9 @@ use lichen_formats::read_parallel;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use self::statistics::Frequencies;
 pub use self::statistics::Recall;
-use self::statistics::{Frequencies, bootstrap};
+pub(crate) use self::statistics::bootstrap;
 use crate::memory::Request;
 use crate::phrase::{LIST, SECOND_LIST};
 use crate::{Console, Engine, Method, Options};

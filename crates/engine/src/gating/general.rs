@@ -45,7 +45,7 @@ pub fn train_general_gate(
         let unnamed = || Error::in_file(path, "its header names no language; add a line such as \"Language: de\\n\"");
         let (language, mut import) = (read_catalogue(path)?.language().ok_or_else(unnamed)?, Import::default());
         import.add_memory(path, from, &language, console)?;
-        let base = base::resolve(base, from, &language, console.quiet)?;
+        let base = base::resolve(base, from, &language, console)?.required()?;
         let model = Model::of_base(&base, [from, &language], Precision::Int8)?;
         let examples = model.examples(&sentences(&import.entries, Habits::of(import.entries.iter()), false));
         Ok(Project { examples, language, model })

@@ -26,7 +26,7 @@ use lichen_symbolic::phrases::{Concordance, ListedPhrases};
 use serde::{Deserialize, Serialize};
 
 pub use self::casing::capitalized;
-pub use self::hybrid::{Hybrid, Joining, LIST, Rescorer, SECOND_LIST};
+pub use self::hybrid::{Hybrid, HybridTuner, Joining, LIST, Rescorer, SECOND_LIST};
 pub use self::rules::{Derivation, DerivationStep, RuleSymbol};
 use self::text::Writing;
 pub use self::train::Apprentice;
@@ -121,6 +121,11 @@ impl PhraseSystem {
 
     fn weights(&self) -> Vec<f32> {
         self.settings.features.iter().flat_map(|group| &group.weights).copied().collect()
+    }
+
+    fn set_weights(&mut self, weights: &[f32]) {
+        let own = self.settings.features.iter_mut().flat_map(|group| &mut group.weights);
+        own.zip(weights).for_each(|(old, new)| *old = *new);
     }
 
     fn model(&self, weights: Vec<f32>) -> Model<'_> {

@@ -46,10 +46,14 @@ pub struct Apprentice {
     pub(super) pairs: Pairs,
     /// Sorted.
     pub(super) held: Vec<usize>,
+    /// The weights tuned on all the dev pairs. Until the methods have been compared, `system` has others, which were
+    /// tuned without the comparison pairs.
+    final_weights: Vec<f32>,
 }
 
 impl Apprentice {
-    pub fn new(Job { recipe, texts, dev, has_own_dev, console, .. }: Job, deadline: Deadline) -> Result<Self> {
+    pub fn new(job: Job, deadline: Deadline) -> Result<Self> {
+        let Job { recipe, texts, dev, has_own_dev, console, .. } = job;
         let mono =
             recipe.mono.iter().map(|path| Ok((path.as_path(), Lines::open(path)?))).collect::<Result<Vec<_>>>()?;
         let mut pairs = Pairs::align(texts, recipe, console)?;
@@ -58,32 +62,47 @@ impl Apprentice {
                 "no pair is fit to learn from; give sentences with their translations, line for line",
             ));
         }
+        let dev_translations = job.dev_translations();
         let others = mono
             .into_iter()
-            .map(|(path, lines)| monolingual(path, lines, &mut pairs).map(Arc::new))
+            .map(|(path, lines)| monolingual(path, lines, &dev_translations, &mut pairs).map(Arc::new))
             .collect::<Result<Vec<_>>>()?;
         let settings = untuned(&pairs, others.len(), recipe.hierarchical);
 
-        let hidden: FxHashSet<&str> =
-            dev.iter().filter(|_| !has_own_dev && recipe.tuning != Tuning::None).map(|pair| &*pair[0]).collect();
+        let hidden: FxHashSet<&str> = dev.iter().filter(|_| !has_own_dev).map(|pair| &*pair[0]).collect();
         let held =
             Vec::from_iter((0..pairs.numbers.len()).filter(|&pair| hidden.contains(&*texts[pairs.numbers[pair]][0])));
         let mut system = PhraseSystem::counted(settings, &pairs, &held, others)?;
         system.names = if recipe.transliterates { Names::mine(&pairs, &held, console)? } else { None };
         let dev = system.exercises(dev);
+        let default_weights = system.weights();
+        let is_compared = !job.comparison_pairs().is_empty();
         match recipe.tuning {
             Tuning::None => {}
             _ if dev.len() < FEWEST_TO_TUNE => {
                 console.notice("There are too few pairs to tune on, so the weights are the defaults")
             }
-            _ => system.tune(&dev, recipe, deadline, console),
+            _ => system.tune(&dev, recipe, deadline.part(if is_compared { 0.7 } else { 1.0 }), console),
         }
-        Ok(Self { system: system.into(), pairs, held })
+        let final_weights = system.weights();
+        if is_compared {
+            system.set_weights(&default_weights);
+            let first_half = system.exercises(job.tuning_pairs());
+            if recipe.tuning != Tuning::None && first_half.len() >= FEWEST_TO_TUNE {
+                system.tune(&first_half, recipe, deadline, console);
+            }
+        }
+        Ok(Self { system: system.into(), pairs, held, final_weights })
+    }
+
+    /// Gives the system the weights that were tuned on all the dev pairs, once the methods have been compared.
+    pub fn use_final_weights(&mut self) {
+        Arc::get_mut(&mut self.system).expect("only a comparison shares it").set_weights(&self.final_weights);
     }
 
     /// With the other pairs too.
     pub fn finish(self) -> Result<Arc<PhraseSystem>> {
-        let Self { system, pairs, held } = self;
+        let Self { system, pairs, held, .. } = self;
         if held.is_empty() {
             return Ok(system);
         }
@@ -174,8 +193,11 @@ fn distortion_limit(pairs: &Pairs) -> usize {
     jumps.get(jumps.len() * 98 / 100).map_or(0, |jump| jump + 7).clamp(6, 20)
 }
 
-/// A model of text in the target language, split and cased as the pairs' translations are.
-fn monolingual(path: &Path, lines: Lines, Pairs { writing, usage, .. }: &mut Pairs) -> Result<NgramModel> {
+/// A model of text in the target language, split and cased as the pairs' translations are, without the
+/// `hidden` lines.
+fn monolingual(path: &Path, lines: Lines, hidden: &FxHashSet<&str>, pairs: &mut Pairs) -> Result<NgramModel> {
+    let Pairs { writing, usage, .. } = pairs;
+    let lines = lines.filter(|line| !line.as_ref().is_ok_and(|line| hidden.contains(line.trim())));
     let mut split = |line: String| {
         let Some(writing) = writing else { return line };
         let text = composed(&line, Format::default());
@@ -185,7 +207,8 @@ fn monolingual(path: &Path, lines: Lines, Pairs { writing, usage, .. }: &mut Pai
         recased
     };
     let model = language_model(lines.map(|line| line.map(&mut split)), WORD_ORDER)?;
-    model.ok_or_else(|| Error::in_file(path, "it has no words; give --mono a text with a sentence on each line"))
+    let problem = "it has no words, or only those of the dev pairs; give --mono a text with a sentence on each line";
+    model.ok_or_else(|| Error::in_file(path, problem))
 }
 
 pub(super) fn language_model(lines: impl Iterator<Item = Result<String>>, order: usize) -> Result<Option<NgramModel>> {

@@ -94,12 +94,7 @@ impl PhraseSystem {
             score.value,
             tried[0].0.value
         ));
-        self.settings
-            .features
-            .iter_mut()
-            .flat_map(|group| &mut group.weights)
-            .zip(weights)
-            .for_each(|(old, new)| *old = *new);
+        self.set_weights(weights);
     }
 
     /// Adds the new ones among the best `count` translations to `list`, and returns the statistics of the very best.

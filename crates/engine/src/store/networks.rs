@@ -41,13 +41,14 @@ impl Model {
         let info = &parts.manifest.info;
         let external = provenance.external_base().cloned();
         let folder = match &external {
-            Some(base) => base::reopen(&base.name, base.revision.as_deref(), console.quiet)?,
+            Some(base) => base::reopen(base, console)?,
             None => {
                 let mut own = parts.manifest.models.keys().filter(|name| name.starts_with(&format!("{role}/")));
                 own.try_for_each(|name| parts.load(name).map(drop))?;
                 parts.folder.join("models").join(role)
             }
         };
+        base::state_licence(&folder, console);
         let is_tokenized = info.tokenized && provenance.base.is_none();
         let (checked, model) = rayon::join(
             || external.iter().try_for_each(base::check_weights),

@@ -19,10 +19,11 @@ pub(super) fn pairs(texts: &[Texts], job: Job) -> Result<Vec<Texts<'static>>> {
     let Job { recipe: Recipe { from, to, mono, .. }, budget, console, .. } = job;
     let room = budget.minutes.map_or(usize::MAX, |minutes| (PAIRS_A_MINUTE * minutes) as usize);
     let wanted = room.saturating_sub(texts.len()).min(MOST_FOR_EACH_PAIR * texts.len());
+    let hidden = job.dev_translations();
+    let is_fit = |line: &str| (2..=400).contains(&line.len()) && !hidden.contains(line);
     let mut lines = Vec::new();
     for path in mono {
-        let fit =
-            Lines::open(path)?.filter(|line| line.as_ref().map_or(true, |line| (2..=400).contains(&line.trim().len())));
+        let fit = Lines::open(path)?.filter(|line| line.as_ref().map_or(true, |line| is_fit(line.trim())));
         lines.extend(fit.take(wanted / mono.len()).collect::<Result<Vec<_>>>()?);
     }
     if lines.is_empty() {

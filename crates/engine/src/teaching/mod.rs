@@ -37,8 +37,6 @@ pub struct Teacher<'a> {
     folder: TempDir,
     /// The checkpoint is named after it.
     place: PathBuf,
-    /// The work after the training, against that of a full hybrid.
-    afterwards: f32,
 }
 
 pub struct Taught {
@@ -56,10 +54,10 @@ pub struct Remains {
 }
 
 impl<'a> Teacher<'a> {
-    pub fn new(job: Job<'a>, kind: NetworkKind, place: Option<&Path>, has_phrases: bool) -> Result<Self> {
+    pub fn new(job: Job<'a>, kind: NetworkKind, place: Option<&Path>) -> Result<Self> {
         let folder = TempDir::with_prefix("lichen-").map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
         let place = place.map_or(folder.path().join("network"), Path::to_owned);
-        Ok(Self { job, kind, folder, place, afterwards: if has_phrases { 1.0 } else { 0.5 } })
+        Ok(Self { job, kind, folder, place })
     }
 
     pub fn teach(self, base: Option<(Base, Model)>, gate: Option<Gate>) -> Result<Taught> {
@@ -78,6 +76,7 @@ impl<'a> Teacher<'a> {
             None => self.newcomer(&[&seen[..], &made_up].concat(), ways)?,
         };
         let [seen, made_up, held, dev] = [&seen[..], &made_up, &held, dev].map(|texts| untrained.examples(texts));
+        let tuning = untrained.examples(self.job.tuning_pairs());
         if seen.is_empty() {
             return Err(Error::new(
                 "no pair is short enough to learn from; give sentences with their translations, line for line",
@@ -98,7 +97,7 @@ impl<'a> Teacher<'a> {
             .collect();
         drop(untrained);
 
-        let (minutes, afterwards) = self.job.budget.around_training(self.afterwards);
+        let (minutes, afterwards) = self.job.budget.around_training(if self.job.compares { 1.0 } else { 0.5 });
         let course = self.course(minutes);
         let mut trainer = Trainer::of_part(&course, self.job.budget.began, console)?;
         console.notice(format_args!("Training the network on {}", counted(train.len(), "pair")));
@@ -120,13 +119,10 @@ impl<'a> Teacher<'a> {
         self.write(files)?;
         let model = self.open(provenance)?.kept_in(self.folder);
 
-        let has_rivals = self.afterwards == 1.0;
-        // The second half of the dev pairs is to choose among the methods.
-        let dev = &dev[..if has_rivals { dev.len() / 2 } else { dev.len() }];
-        let unseen: Vec<&Example> = dev.iter().chain(held.iter().filter(|_| has_own_dev)).collect();
+        let unseen: Vec<&Example> = tuning.iter().chain(held.iter().filter(|_| has_own_dev)).collect();
         let gate = gate.map(|gate| match recipe.gate == GateRequest::Refined && !unseen.is_empty() {
             true => {
-                let deadline = deadline.part(if has_rivals { 0.25 } else { 0.8 });
+                let deadline = deadline.part(if self.job.compares { 0.25 } else { 0.8 });
                 (gating::adapted(&gate, (&model, &tables), &unseen, self.job, deadline), GateKind::Refined)
             }
             false => (gate, GateKind::Shipped),

@@ -19,13 +19,44 @@ pub(super) fn open(folder: &Path, from: &Language, to: &Language) -> Result<Toke
     match model.config.model_type.as_str() {
         "t5" => model.t5(),
         "marian" => model.marian(),
-        "m2m_100" if folder.join("vocab.json").exists() => model.m2m_100(),
-        "m2m_100" => model.nllb(),
+        "m2m_100" if is_nllb(folder) => model.nllb(),
+        "m2m_100" => model.m2m_100(),
         other => Err(Error::in_file(
             &path,
             format_args!("models of type {other:?} are not supported; use a T5, Marian, M2M-100 or NLLB model"),
         )),
     }
+}
+
+/// Whether the folder holds an NLLB model. Its `model_type` is that of M2M-100, which has a `vocab.json` besides.
+pub fn is_nllb(folder: &Path) -> bool {
+    folder.join("sentencepiece.bpe.model").exists() && !folder.join("vocab.json").exists()
+}
+
+/// Why a Marian model cannot read its source language, if so. It needs only the tokeniser's files, and so can be
+/// asked before the weights are downloaded.
+pub fn vocabulary_mismatch(folder: &Path) -> Result<Option<Error>> {
+    let source = folder.join("source.spm");
+    if !source.exists() {
+        return Ok(None);
+    }
+    let (_, entries) = SentencePiece::open(&source)?;
+    let path = folder.join("vocab.json");
+    let vocabulary = Vocabulary::new(&path, files::vocabulary_tokens(&path)?, None)?;
+    Ok(check_coverage(&entries, &vocabulary, folder).err())
+}
+
+/// Some Marian models were trained with a vocabulary for each side and published with the target's alone. They read
+/// most of a sentence as unknown pieces, and write fluent text that has nothing to do with it.
+fn check_coverage(source_pieces: &[Entry], vocabulary: &Vocabulary, folder: &Path) -> Result<()> {
+    let texts = || source_pieces.iter().filter(|entry| entry.is_text());
+    let total = texts().count();
+    let lacking = texts().filter(|entry| vocabulary.piece(&entry.text).is_none()).count();
+    if 10 * lacking <= total {
+        return Ok(());
+    }
+    let cause = format!("its vocab.json lacks {lacking} of the {total} pieces of its source.spm");
+    Err(Error::in_file(folder, format_args!("{cause}, so it cannot read its source language; use another model")))
 }
 
 struct Model<'a> {
@@ -64,14 +95,16 @@ impl Model<'_> {
 
     fn marian(&self) -> Result<Tokenizer> {
         let settings: TokenizerConfig = files::optional_json(&self.folder.join("tokenizer_config.json"))?;
-        let model = |name| SentencePiece::open(&self.folder.join(name)).map(|(model, _)| model);
+        let (source_model, source_pieces) = SentencePiece::open(&self.folder.join("source.spm"))?;
+        let (target_model, _) = SentencePiece::open(&self.folder.join("target.spm"))?;
         let path = self.folder.join("vocab.json");
-        let source = self.codec(model("source.spm")?, &path, files::vocabulary_tokens(&path)?)?;
+        let source = self.codec(source_model, &path, files::vocabulary_tokens(&path)?)?;
+        check_coverage(&source_pieces, &source.vocabulary, self.folder)?;
         let vocabulary = match settings.separate_vocabs {
             true => Arc::new(self.marian_target_vocabulary(&source.vocabulary)?),
             false => source.vocabulary.clone(),
         };
-        let target = Codec { model: Arc::new(model("target.spm")?), vocabulary };
+        let target = Codec { model: Arc::new(target_model), vocabulary };
         let source_prefix = self.marian_language(&settings, &source.vocabulary)?.into_iter().collect();
         Ok(Tokenizer { source, target, source_prefix, target_prefix: Vec::new() })
     }

@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use lichen_core::{Language, Piece, Result};
 
+pub use families::{is_nllb, vocabulary_mismatch};
 pub use learned::Subwords;
 pub use renaming::Renaming;
 use spm::SentencePiece;

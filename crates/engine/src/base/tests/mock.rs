@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 
@@ -14,15 +15,22 @@ pub const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
 pub struct State {
     /// Contents by model and file name.
     pub models: BTreeMap<String, BTreeMap<String, Vec<u8>>>,
-    pub fault: Option<Fault>,
+    /// A fault, and the places in `requests` of those that meet with it.
+    pub fault: Option<(Fault, Range<usize>)>,
+    /// The address of a server to which every request is redirected.
+    pub moved_to: Option<String>,
     /// Each request's line and headers, in lower case.
     pub requests: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
     HangUp,
     Status(u16),
+    /// A status and one header.
+    Answer(u16, &'static str),
+    /// Sends the headers, and none of the body.
+    CutBody,
     /// Sends at most this many bytes of the weights at a time.
     CutWeights(usize),
     DamageWeights,
@@ -46,8 +54,8 @@ impl MockHub {
         self.state.lock().unwrap()
     }
 
-    pub fn publish(&self, model: &str, files: &[(&str, &str)]) {
-        let files = files.iter().map(|&(name, contents)| (name.into(), contents.into()));
+    pub fn publish(&self, model: &str, files: &[(&str, impl AsRef<[u8]>)]) {
+        let files = files.iter().map(|(name, contents)| (name.to_string(), contents.as_ref().to_vec()));
         self.state().models.entry(model.into()).or_default().extend(files);
     }
 
@@ -62,25 +70,31 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) {
     let Some((method, target)) = lines.first().and_then(|line| line.split_once(' ')) else { return };
     let request = lines.join("\n").to_lowercase();
     let mut state = state.lock().unwrap();
+    let fault =
+        state.fault.clone().filter(|(_, during)| during.contains(&state.requests.len())).map(|(fault, _)| fault);
     state.requests.push(request.clone());
-    if state.fault == Some(Fault::HangUp) {
+    if fault == Some(Fault::HangUp) {
         return;
     }
     let start = request.split_once("range: bytes=").and_then(|(_, range)| range.split('-').next()?.parse().ok());
-    let (status, headers, body) = answer(&state, target.split(' ').next().unwrap(), start);
+    let (status, headers, body) = answer(&state, fault, target.split(' ').next().unwrap(), start);
     let head = format!("HTTP/1.1 {status} -\r\n{headers}Content-Length: {}\r\nConnection: close\r\n\r\n", body.len());
-    let sent = match state.fault {
+    let sent = match fault {
         _ if method == "HEAD" => 0,
+        Some(Fault::CutBody) => 0,
         Some(Fault::CutWeights(most)) if target.starts_with("/storage") => body.len().min(most),
         _ => body.len(),
     };
     let _ = stream.write_all(&[head.as_bytes(), &body[..sent]].concat());
 }
 
-fn answer(state: &State, path: &str, start: Option<usize>) -> (u16, String, Vec<u8>) {
+fn answer(state: &State, fault: Option<Fault>, path: &str, start: Option<usize>) -> (u16, String, Vec<u8>) {
     let empty = |status, headers| (status, headers, Vec::new());
-    if let Some(Fault::Status(status)) = state.fault {
-        return empty(status, String::new());
+    match (fault, &state.moved_to) {
+        (Some(Fault::Status(status)), _) => return empty(status, String::new()),
+        (Some(Fault::Answer(status, header)), _) => return empty(status, format!("{header}\r\n")),
+        (_, Some(server)) => return empty(308, format!("Location: {server}{path}\r\n")),
+        _ => {}
     }
     if let Some(rest) = path.strip_prefix("/old-name/") {
         return empty(307, format!("Location: /google-t5/t5-small/{rest}\r\n"));
@@ -95,7 +109,7 @@ fn answer(state: &State, path: &str, start: Option<usize>) -> (u16, String, Vec<
     let hash: String = digest(&SHA256, contents).as_ref().iter().map(|byte| format!("{byte:02x}")).collect();
     if stored.is_some() {
         let mut body = contents[start.unwrap_or(0)..].to_vec();
-        body[0] ^= u8::from(state.fault == Some(Fault::DamageWeights));
+        body[0] ^= u8::from(fault == Some(Fault::DamageWeights));
         (if start.is_some() { 206 } else { 200 }, String::new(), body)
     } else if name.ends_with(".safetensors") || name.ends_with(".bin") {
         let linked = format!("X-Linked-Etag: \"{hash}\"\r\nX-Linked-Size: {}\r\n", contents.len());

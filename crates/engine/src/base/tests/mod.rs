@@ -1,19 +1,30 @@
 //! Choosing, downloading and reopening a base, against a mock hub.
 
+mod faults;
 mod mock;
 
+use std::cell::RefCell;
 use std::fs::{self, File};
+use std::ops::Range;
 use std::time::SystemTime;
 
 use tempfile::TempDir;
 
-use super::auto::{REFUSAL_LIFE, Refusal};
+use super::auto::{ABSENCE_LIFE, Absence};
+use super::settings::Settings;
 use super::*;
 use mock::{COMMIT, Fault, MockHub};
 
 const T5: &str = "google-t5/t5-small";
 const OPUS: &str = "Helsinki-NLP/opus-mt-en-de";
 const WEIGHTS: &str = "forty bytes that stand in for a network.";
+
+const MARIAN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../neural/tests/fixtures/marian");
+
+thread_local! {
+    /// The seconds that this test would have waited before each retry.
+    static WAITS: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
+}
 
 /// A mock hub that has t5-small, and an empty cache.
 struct World {
@@ -31,13 +42,17 @@ impl World {
 
     fn publish_opus(&self, name: &str) {
         self.server.publish(name, &[("config.json", r#"{"model_type": "marian"}"#), ("pytorch_model.bin", WEIGHTS)]);
-        self.server.publish(name, &[("source.spm", "en"), ("target.spm", "de"), ("vocab.json", "{}")]);
+        for file in ["source.spm", "target.spm", "vocab.json"] {
+            self.server.publish(name, &[(file, fs::read(Path::new(MARIAN).join(file)).unwrap())]);
+        }
     }
 
     fn hub_with(&self, extra: &[(&str, &str)]) -> Hub {
         let usual = [("HF_ENDPOINT", &*self.server.endpoint), ("HF_HUB_DISABLE_PROGRESS_BARS", "1")];
         let variable = |name: &str| extra.iter().chain(&usual).find(|pair| pair.0 == name).map(|pair| pair.1.into());
-        Hub::new(Settings::read(self.home.path().into(), variable))
+        let mut settings = Settings::read(self.home.path().into(), variable);
+        settings.sleep = |wait| WAITS.with_borrow_mut(|waits| waits.push(wait.as_secs()));
+        Hub { settings, console: Console { quiet: true } }
     }
 
     fn hub(&self) -> Hub {
@@ -45,7 +60,7 @@ impl World {
     }
 
     fn auto(&self, to: &str) -> Result<Base> {
-        auto::choose(&self.hub(), &"en".parse()?, &to.parse()?)
+        choose(&self.hub(), to)?.required()
     }
 
     fn error(&self, name: &str) -> String {
@@ -53,8 +68,16 @@ impl World {
     }
 
     fn fail(&self, fault: Option<Fault>) {
-        self.server.state().fault = fault;
+        self.server.state().fault = fault.map(|fault| (fault, 0..usize::MAX));
     }
+
+    fn fail_during(&self, fault: Fault, requests: Range<usize>) {
+        self.server.state().fault = Some((fault, requests));
+    }
+}
+
+fn choose(hub: &Hub, to: &str) -> Result<Found> {
+    auto::choose(hub, &"en".parse()?, &to.parse()?)
 }
 
 fn listing(folder: &Path) -> String {
@@ -73,7 +96,8 @@ fn only_the_needed_files_are_downloaded_and_only_once() {
     assert_eq!(fs::read_to_string(base.folder.join("model.safetensors")).unwrap(), WEIGHTS);
     assert_eq!(fs::read_to_string(root.join("refs/main")).unwrap(), COMMIT);
     world.server.take_requests();
-    assert_eq!(named(&world.hub(), T5).unwrap(), base);
+    let again = named(&world.hub(), T5).unwrap();
+    assert!(again.folder == base.folder && again.reason.contains("from the cache"));
     assert_eq!(recorded(&world.hub(), T5, Some(COMMIT)).unwrap(), base.folder);
     assert!(world.server.take_requests().is_empty());
 }
@@ -86,7 +110,7 @@ fn auto_prefers_opus_mt() {
     assert_eq!(base.name, OPUS);
     assert_eq!(listing(&base.folder), "config.json pytorch_model.bin source.spm target.spm vocab.json");
     world.server.take_requests();
-    assert_eq!(world.auto("de").unwrap(), base);
+    assert_eq!(world.auto("de").unwrap().folder, base.folder);
     assert!(world.server.take_requests().is_empty());
 }
 
@@ -101,7 +125,7 @@ fn auto_takes_the_large_opus_mt_where_there_is_no_other() {
 }
 
 #[test]
-fn a_refusal_is_remembered_for_a_while() {
+fn an_absence_is_remembered_for_a_while() {
     let world = World::new();
     let base = world.auto("de").unwrap();
     assert!(base.name == T5 && base.reason.contains(OPUS) && base.reason.contains("401"), "{base:?}");
@@ -109,34 +133,39 @@ fn a_refusal_is_remembered_for_a_while() {
     world.server.take_requests();
     assert_eq!(world.auto("de").unwrap().name, T5);
     assert!(world.server.take_requests().is_empty());
-    let note = File::options().write(true).open(Refusal::of(&world.hub(), OPUS).path).unwrap();
-    note.set_modified(SystemTime::now() - 2 * REFUSAL_LIFE).unwrap();
+    let note = File::options().write(true).open(Absence::of(&world.hub(), OPUS).path).unwrap();
+    note.set_modified(SystemTime::now() - 2 * ABSENCE_LIFE).unwrap();
     assert_eq!(world.auto("de").unwrap().name, OPUS);
 }
 
 #[test]
-fn a_network_failure_falls_back_only_to_a_cached_model_and_is_not_remembered() {
-    for fault in [Fault::HangUp, Fault::Status(503), Fault::Status(429)] {
-        let world = World::new();
-        world.publish_opus(OPUS);
-        world.fail(Some(fault));
-        assert!(world.auto("de").unwrap_err().to_string().contains("check the connection"));
-        world.fail(None);
-        named(&world.hub(), T5).unwrap();
-        world.fail(Some(fault));
-        let base = world.auto("de").unwrap();
-        assert!(base.name == T5 && base.reason.contains("could not be fetched"), "{base:?}");
-        assert!(world.auto("ja").is_err());
-        world.fail(None);
-        assert_eq!(world.auto("de").unwrap().name, OPUS);
+fn auto_passes_over_a_model_whose_vocabulary_does_not_fit() {
+    let world = World::new();
+    let large = "Helsinki-NLP/opus-mt-tc-big-en-ko";
+    for model in [OPUS, large] {
+        world.publish_opus(model);
+        world.server.publish(model, &[("vocab.json", r#"{"</s>": 0, "<unk>": 1, "▁파일": 2, "e": 3}"#)]);
     }
+    let has_no_model = || matches!(choose(&world.hub(), "ko"), Ok(Found::NoModel(error)) if error.to_string().contains("vocab.json lacks"));
+    assert!(has_no_model() && world.error(large).contains("vocab.json lacks"));
+    assert!(!world.server.take_requests().concat().contains("pytorch_model.bin"));
+    let base = world.auto("de").unwrap();
+    assert!(base.name == T5 && base.reason.contains("vocab.json lacks"), "{base:?}");
+
+    // As another program, or an earlier Lichen, would have left it in the cache.
+    let cache = world.hub().cache(large);
+    fs::write(cache.snapshot(COMMIT).join("pytorch_model.bin"), WEIGHTS).unwrap();
+    cache.set_main_commit(COMMIT).unwrap();
+    assert!(world.hub().cached(large, None).is_some() && has_no_model());
+    world.publish_opus("Helsinki-NLP/opus-mt-en-ko");
+    assert_eq!(world.auto("ko").unwrap().name, "Helsinki-NLP/opus-mt-en-ko");
 }
 
 #[test]
 fn offline_makes_no_request() {
     let world = World::new();
     let offline = world.hub_with(&[("HF_HUB_OFFLINE", "1")]);
-    let auto = || auto::choose(&offline, &"en".parse()?, &"fr".parse()?);
+    let auto = || choose(&offline, "fr")?.required();
     assert!(auto().unwrap_err().to_string().contains("HF_HUB_OFFLINE"));
     assert!(world.server.take_requests().is_empty());
     named(&world.hub(), T5).unwrap();
@@ -182,11 +211,12 @@ fn shards_are_fetched_unless_they_lie_outside_the_folder() {
 }
 
 #[test]
-fn a_broken_transfer_carries_on_where_it_stopped() {
+fn a_transfer_that_gains_nothing_is_given_up() {
     let world = World::new();
-    world.fail(Some(Fault::CutWeights(8)));
+    world.fail(Some(Fault::CutWeights(0)));
     assert!(world.error(T5).contains("the transfer broke off"));
     assert!(world.hub().cached(T5, Some(COMMIT)).is_none());
+    world.fail(None);
     let base = named(&world.hub(), T5).unwrap();
     assert_eq!(fs::read_to_string(base.folder.join("model.safetensors")).unwrap(), WEIGHTS);
 }

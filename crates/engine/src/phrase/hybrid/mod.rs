@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::rescorers::Rescorer;
 pub use self::search::{Joining, LIST, SECOND_LIST};
+pub use self::tune::HybridTuner;
 use crate::Console;
 use crate::store::{Part, Provenance, Snapshot};
 

@@ -31,7 +31,7 @@ impl Rescorer {
             return LanguageModel::open(path, console).map(|model| Self::Language(model.into()));
         }
         if !Info::is_in(path) {
-            let base = base::resolve(&name.parse()?, from, to, console.quiet)?;
+            let base = base::resolve(&name.parse()?, from, to, console)?.required()?;
             return Model::of_base(&base, [from, to], precision).map(|model| Self::Network(model.into()));
         }
         let other = Engine::open(path, precision, console)?;

@@ -13,7 +13,7 @@ use super::{Hybrid, Joining, Rescorer, Settings};
 use crate::budget::Deadline;
 use crate::build::Job;
 use crate::model::Model;
-use crate::pairs::FEWEST_TO_TUNE;
+use crate::pairs::{FEWEST_TO_TUNE, Texts};
 use crate::{Method, Options};
 
 /// A pretrained network scores few lists a second, and a few dozen weights need no more than these.
@@ -26,86 +26,129 @@ type Candidate = (Vec<f32>, Statistics);
 type List = Vec<Candidate>;
 
 impl Hybrid {
-    /// `None` if there is nothing to join to the phrase system.
-    pub fn tuned(
-        (system, network): (&PhraseSystem, Option<&Model>),
-        (rescorers, joint): (Vec<Rescorer>, Option<JointModel>),
-        job: Job,
-        deadline: Deadline,
+    /// A hybrid with default weights, or `None` if there is nothing to join to the phrase system.
+    pub fn new(
+        system: &PhraseSystem,
+        network: Option<&Model>,
+        rescorers: Vec<Rescorer>,
+        joint: Option<JointModel>,
     ) -> Option<Self> {
         let mut names = Vec::from_iter(network.map(|_| "Network0".to_owned()));
         names.extend(joint.as_ref().map(|_| "JointModel0".to_owned()));
         names.extend((0..rescorers.len()).map(|number| format!("Rescorer{number}")));
-        let (own, count) = (system.weights(), Some(names.len()).filter(|&count| count > 0)?);
-        let words = own.len() - PENALTIES.len();
-        // Few weights first: the phrase system's score as a whole, the words, and then each new feature.
-        let expand = |few: &[f32]| {
-            let scale =
-                (few[0].abs() + 0.5 * few[2..].iter().map(|weight| weight.abs()).sum::<f32>()).max(1e-9).recip();
-            let whole = (scale * few[0]).max(0.05);
-            let mut weights: Vec<f32> =
-                own.iter().map(|weight| whole * weight).chain(few[2..].iter().map(|weight| scale * weight)).collect();
-            weights[words] += scale * few[1];
-            let lattice = [weights[own.len()], whole, -scale * few[1]];
-            (weights, lattice)
-        };
-        let few = [vec![0.5, -0.5], vec![1.0 / count as f32; count]].concat();
-        let (weights, lattice) = expand(&few);
+        if names.is_empty() {
+            return None;
+        }
+        let (weights, lattice) = expand(&system.weights(), &default_summary(names.len()));
         let provenances = rescorers.iter().map(Rescorer::provenance).collect();
         let settings = Settings { names, rerank: weights.clone(), joint: weights, lattice, rescorers: provenances };
-        let mut hybrid = Self { settings, rescorers, joint };
+        Some(Self { settings, rescorers, joint })
+    }
+}
 
+/// The few weights that are fitted first: of the phrase system's score as a whole, of a word, and of each new feature.
+fn default_summary(new_features: usize) -> Vec<f32> {
+    [vec![0.5, -0.5], vec![1.0 / new_features as f32; new_features]].concat()
+}
+
+/// The weights of all the features and those for lattices, from the phrase system's own and a summary.
+fn expand(own: &[f32], summary: &[f32]) -> (Vec<f32>, [f32; 3]) {
+    let new = &summary[2..];
+    let scale = (summary[0].abs() + 0.5 * new.iter().map(|weight| weight.abs()).sum::<f32>()).max(1e-9).recip();
+    let whole = (scale * summary[0]).max(0.05);
+    let mut weights: Vec<f32> =
+        own.iter().map(|weight| whole * weight).chain(new.iter().map(|weight| scale * weight)).collect();
+    weights[own.len() - PENALTIES.len()] += scale * summary[1];
+    let lattice = [weights[own.len()], whole, -scale * summary[1]];
+    (weights, lattice)
+}
+
+/// Tunes a hybrid on dev pairs that may come in several batches. It keeps their lists, which are slow to make.
+pub struct HybridTuner<'a> {
+    network: Option<&'a Model>,
+    job: Job<'a>,
+    lists: Vec<PairLists>,
+}
+
+/// The candidates for one dev pair.
+struct PairLists {
+    reranked: List,
+    /// Those of the joint search, if there was time for it.
+    searched: Option<List>,
+}
+
+impl<'a> HybridTuner<'a> {
+    pub fn new(network: Option<&'a Model>, job: Job<'a>) -> Self {
+        Self { network, job, lists: Vec::new() }
+    }
+
+    /// Fits the weights to the pairs of the earlier calls, and to as many of `pairs` as there is time for.
+    pub fn tune(&mut self, hybrid: &mut Hybrid, system: &PhraseSystem, pairs: &[Texts], deadline: Deadline) {
+        let Self { network, job, .. } = *self;
         let has_base = network.is_some_and(|model| model.provenance.base.is_some());
-        let mut dev = system.exercises(job.dev);
-        dev.truncate(if has_base { MOST_WITH_A_BASE } else { MOST_PAIRS });
-        if dev.len() < FEWEST_TO_TUNE / 2 || job.recipe.tuning == Tuning::None {
-            return Some(hybrid);
+        let mut dev = system.exercises(pairs);
+        let most_pairs = if has_base { MOST_WITH_A_BASE } else { MOST_PAIRS };
+        dev.truncate(most_pairs - self.lists.len());
+        if self.lists.len() + dev.len() < FEWEST_TO_TUNE / 2 || job.recipe.tuning == Tuning::None {
+            return;
         }
-        let (metric, mut random) = (system.metric(job.recipe.objective), fastrand::Rng::with_seed(job.recipe.seed));
-        let lists_by = |hybrid: &Self, method, dev: &[_], deadline| {
-            Joining { hybrid, system, network }.lists(dev, method, metric, job, deadline)
-        };
-        let mut lists = lists_by(&hybrid, Method::Rerank, &dev, deadline.part(0.45));
-        let gathered = |lists: &[List], features: &dyn Fn(&[f32]) -> Vec<f32>| {
-            let mut all: Vec<_> = lists.iter().map(|_| Candidates::default()).collect();
-            all.iter_mut()
-                .zip(lists)
-                .for_each(|(all, list)| list.iter().for_each(|one| all.push(&features(&one.0), one.1)));
-            all
-        };
-        let reduced =
-            gathered(&lists, &|all| [&[dot(&own, &all[..own.len()]), all[words]], &all[own.len()..]].concat());
-        let (start, lattice) = expand(&Tuner::Mert.tune(&reduced, metric, &few, &mut random));
-        let rerank = Tuner::Mira.tune(&gathered(&lists, &|all| all.into()), metric, &start, &mut random);
-
-        let best_by = |key: &dyn Fn(&Candidate) -> f64| {
-            metric.value(
-                &lists
-                    .iter()
-                    .filter_map(|list| list.iter().max_by(|a, b| key(a).total_cmp(&key(b))))
-                    .map(|one| one.1)
-                    .sum(),
-            )
-        };
-        let [before, after] =
-            [&own, &rerank].map(|weights| best_by(&|one| dot(weights, &one.0[..weights.len()]).into()));
-        let oracle =
-            metric.oracle(&lists.iter().map(|list| list.iter().map(|one| one.1).collect()).collect::<Vec<_>>());
-        let name = metric.score(&Statistics::default()).name;
-        job.console.notice(format_args!(
-            "Tuned reranking on {} pairs: {name} {after:.1}, from {before:.1}; the oracle is {oracle:.1}",
-            lists.len()
-        ));
-        hybrid.settings = Settings { joint: rerank.clone(), rerank, lattice, ..hybrid.settings };
+        let metric = system.metric(job.recipe.objective);
+        let mut random = fastrand::Rng::with_seed(job.recipe.seed);
+        let earlier = self.lists.len();
+        let reranked =
+            Joining { hybrid, system, network }.lists(&dev, Method::Rerank, metric, job, deadline.part(0.45));
+        self.lists.extend(reranked.into_iter().map(|reranked| PairLists { reranked, searched: None }));
+        self.fit_reranking(&mut hybrid.settings, &system.weights(), metric, &mut random);
 
         if network.is_some() || hybrid.joint.is_some() {
-            let searched = lists_by(&hybrid, Method::Joint, &dev[..lists.len().min(MOST_SEARCHED)], deadline.part(0.8));
-            lists.splice(..searched.len(), searched);
+            let room = MOST_SEARCHED - self.lists.iter().filter(|lists| lists.searched.is_some()).count();
+            let dev = &dev[..room.min(self.lists.len() - earlier)];
+            let searched =
+                Joining { hybrid, system, network }.lists(dev, Method::Joint, metric, job, deadline.part(0.8));
+            self.lists[earlier..].iter_mut().zip(searched).for_each(|(lists, found)| lists.searched = Some(found));
+            let lists = self.lists.iter().map(|lists| lists.searched.as_ref().unwrap_or(&lists.reranked));
             hybrid.settings.joint =
-                Tuner::Mira.tune(&gathered(&lists, &|all| all.into()), metric, &hybrid.settings.rerank, &mut random);
+                Tuner::Mira.tune(&candidates(lists, <[f32]>::to_vec), metric, &hybrid.settings.rerank, &mut random);
         }
-        Some(hybrid)
     }
+
+    /// `own` are the phrase system's weights. MERT fits a summary of the weights, and MIRA goes on from there.
+    fn fit_reranking(&self, settings: &mut Settings, own: &[f32], metric: Metric, random: &mut fastrand::Rng) {
+        let lists = || self.lists.iter().map(|lists| &lists.reranked);
+        let summarise = |all: &[f32]| {
+            [&[dot(own, &all[..own.len()]), all[own.len() - PENALTIES.len()]], &all[own.len()..]].concat()
+        };
+        let summary =
+            Tuner::Mert.tune(&candidates(lists(), summarise), metric, &default_summary(settings.names.len()), random);
+        let (start, lattice) = expand(own, &summary);
+        settings.rerank = Tuner::Mira.tune(&candidates(lists(), <[f32]>::to_vec), metric, &start, random);
+        settings.joint = settings.rerank.clone();
+        settings.lattice = lattice;
+
+        let score_with = |weights: &[f32]| {
+            let key = |candidate: &Candidate| dot(weights, &candidate.0[..weights.len()]);
+            let best = lists().filter_map(|list| list.iter().max_by(|a, b| key(a).total_cmp(&key(b))));
+            metric.value(&best.map(|candidate| candidate.1).sum())
+        };
+        let oracle = metric.oracle(&lists().map(|list| list.iter().map(|one| one.1).collect()).collect::<Vec<_>>());
+        self.job.console.notice(format_args!(
+            "Tuned reranking on {} pairs: {} {:.1}, from {:.1}; the oracle is {oracle:.1}",
+            self.lists.len(),
+            metric.score(&Statistics::default()).name,
+            score_with(&settings.rerank),
+            score_with(own),
+        ));
+    }
+}
+
+/// The lists as a tuner takes them, with each candidate's features mapped by `features`.
+fn candidates<'a>(lists: impl Iterator<Item = &'a List>, features: impl Fn(&[f32]) -> Vec<f32>) -> Vec<Candidates> {
+    let of_list = |list: &List| {
+        let mut all = Candidates::default();
+        list.iter().for_each(|(values, statistics)| all.push(&features(values), *statistics));
+        all
+    };
+    lists.map(of_list).collect()
 }
 
 impl Joining<'_> {

@@ -1,0 +1,183 @@
+//! Single requests to the hub: who is sent the token, where a redirect leads, and what an error status means.
+
+use std::cell::Cell;
+use std::io::ErrorKind;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use ureq::http::{HeaderMap, Method, Request, Response, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Agent, Body, Timeout};
+
+use super::failure::{Failure, Outcome};
+use super::retry::asked_wait;
+use super::settings::Settings;
+
+/// Short, because `auto` waits this long for each try before it uses a cached model.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub(super) struct Connection<'a> {
+    endpoint: &'a str,
+    agent: Agent,
+    token: Option<String>,
+    /// Once the hub has answered, a failure to connect is an outage and does not mean that this machine is offline.
+    has_answered: Cell<bool>,
+}
+
+impl<'a> Connection<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        // Deprecated for lacking post-quantum key exchange. The other provider, AWS-LC, is a far larger C build.
+        #[allow(deprecated)]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let tls =
+            TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider);
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .proxy(settings.proxy.clone())
+            .user_agent(concat!("lichen/", env!("CARGO_PKG_VERSION")))
+            .accept_encoding("identity")
+            .http_status_as_error(false)
+            // Redirects are followed by the caller: their headers describe a file, and ureq's rule for passing on the
+            // token ignores the port.
+            .max_redirects(0)
+            .timeout_resolve(Some(CONNECT_TIMEOUT))
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_per_read(Some(settings.timeout));
+        Self {
+            endpoint: &settings.endpoint,
+            agent: config.build().into(),
+            token: settings.token(),
+            has_answered: Cell::new(false),
+        }
+    }
+
+    /// Returns a success or a redirect. `first_byte` asks for the rest of a file.
+    pub fn send(&self, method: Method, url: &str, first_byte: Option<u64>) -> Outcome<Response<Body>> {
+        let origin = origin(url).ok_or_else(|| Failure::Rejected(format!("{url} is not an HTTP address")))?;
+        let token = self.token.as_ref().filter(|_| self::origin(self.endpoint).as_ref() == Some(&origin));
+        let mut request = Request::builder().method(method).uri(url);
+        if let Some(token) = token {
+            request = request.header("Authorization", format!("Bearer {token}"));
+        }
+        if let Some(first_byte) = first_byte {
+            request = request.header("Range", format!("bytes={first_byte}-"));
+        }
+        let request =
+            request.body(()).map_err(|cause| Failure::Rejected(format!("the token is malformed ({cause})")))?;
+        let response = self.agent.run(request).map_err(|cause| {
+            if is_unreachable(&cause) && !self.has_answered.get() {
+                Failure::Unreachable(format!("{origin} cannot be reached ({cause})"))
+            } else {
+                Failure::transient(format!("the connection to {origin} failed ({cause})"))
+            }
+        })?;
+        self.has_answered.set(true);
+        match response.status().as_u16() {
+            ..400 => Ok(response),
+            status => Err(failure_of(status, response.headers(), &origin, token.is_some())),
+        }
+    }
+}
+
+pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn failure_of(status: u16, headers: &HeaderMap, origin: &str, had_token: bool) -> Failure {
+    let code = header(headers, "x-error-code");
+    let message = header(headers, "x-error-message");
+    // A mirror answers 403 for what it does not hold. The hub's own 403 gives a reason, such as a gated model, a
+    // spent allowance or a token that may not read it.
+    let is_denial = code.map_or(had_token && message.is_some(), |code| !code.ends_with("NotFound"));
+    let cause = match message.or(code) {
+        Some(reason) => format!("{origin} answered HTTP {status} ({reason})"),
+        None => format!("{origin} answered HTTP {status}"),
+    };
+    match status {
+        401 if had_token => Failure::InvalidToken,
+        // Without a token, the hub answers 401 for a model that does not exist, so as not to reveal private ones.
+        401 | 404 => Failure::Absent(status),
+        403 if !is_denial => Failure::Absent(status),
+        408 | 429 | 500.. => Failure::Transient { cause, retry_after: asked_wait(headers, SystemTime::now()) },
+        _ => Failure::Rejected(cause),
+    }
+}
+
+/// Whether no connection was made, as opposed to one that was made and then broke.
+fn is_unreachable(error: &ureq::Error) -> bool {
+    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, InvalidData, TimedOut, UnexpectedEof};
+    match error {
+        // A failed name lookup has no kind of its own, so the other kinds are listed.
+        ureq::Error::Io(cause) => !matches!(
+            cause.kind(),
+            BrokenPipe | ConnectionAborted | ConnectionReset | InvalidData | TimedOut | UnexpectedEof
+        ),
+        ureq::Error::Timeout(phase) => matches!(phase, Timeout::Resolve | Timeout::Connect),
+        ureq::Error::HostNotFound | ureq::Error::ConnectionFailed | ureq::Error::ConnectProxyFailed(_) => true,
+        _ => false,
+    }
+}
+
+/// The scheme, host and port of an HTTP address, in a form that can be compared and shown.
+fn origin(url: &str) -> Option<String> {
+    let uri: Uri = url.parse().ok()?;
+    let scheme = uri.scheme_str()?;
+    let usual_port = match scheme {
+        "http" => 80,
+        "https" => 443,
+        _ => return None,
+    };
+    let host = uri.host()?.to_lowercase();
+    Some(match uri.port_u16().filter(|&port| port != usual_port) {
+        Some(port) => format!("{scheme}://{host}:{port}"),
+        None => format!("{scheme}://{host}"),
+    })
+}
+
+/// Where the response to a request for `url` redirects, if it does.
+pub(super) fn redirect_target(url: &str, response: &Response<Body>) -> Option<String> {
+    let location = header(response.headers(), "location").filter(|_| response.status().is_redirection())?;
+    resolve_location(url, location)
+}
+
+fn resolve_location(url: &str, location: &str) -> Option<String> {
+    let base: Uri = url.parse().ok()?;
+    let scheme = base.scheme_str()?;
+    let authority = base.authority()?;
+    let has_scheme = location.split(['/', '?']).next()?.contains(':');
+    Some(if has_scheme {
+        location.to_owned()
+    } else if location.starts_with("//") {
+        format!("{scheme}:{location}")
+    } else if location.starts_with('/') {
+        format!("{scheme}://{authority}{location}")
+    } else {
+        format!("{scheme}://{authority}{}/{location}", base.path().rsplit_once('/')?.0)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_location_is_resolved_against_the_request() {
+        for (location, target) in [
+            ("http://cdn.example/blob?key=1", "http://cdn.example/blob?key=1"),
+            ("//cdn.example/blob", "https://cdn.example/blob"),
+            ("/new?from=https://old", "https://hub.example:8443/new?from=https://old"),
+            ("other", "https://hub.example:8443/model/other"),
+        ] {
+            assert_eq!(resolve_location("https://hub.example:8443/model/file?a=b", location).unwrap(), target);
+        }
+    }
+
+    #[test]
+    fn origins_differ_by_scheme_host_and_port() {
+        let hub = origin("https://hub.example/mirror");
+        assert_eq!(origin("https://HUB.example:443/model"), hub);
+        for other in ["http://hub.example", "https://hub.example:8443", "https://hub.example@cdn.example/"] {
+            assert_ne!(origin(other), hub, "{other}");
+        }
+    }
+}
