@@ -11,6 +11,7 @@ use super::merge::{Container, Content, Entry, Key, Notation, Outline, margin};
 use super::passage::Setting;
 use super::plan::Plan;
 use super::syntax::Syntax;
+use crate::PluralForm;
 use crate::codes::{Code, Part, Piece, Role};
 use crate::xml::{Element, Node, Xml};
 
@@ -49,8 +50,15 @@ fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<
     for form in plan.plurals.forms(false, &given) {
         let item = items[form.place];
         let entry = item_key(resource, form.name, form.place);
-        if kind(resource) == "plurals" && form.plural_form.is_none() && form.name != "other" {
-            plan.optional.insert(entry, None);
+        if kind(resource) == "plurals" {
+            match &form.plural_form {
+                None if form.name != "other" => _ = plan.optional.insert(entry, None),
+                // People rightly leave out a form that only fractions or millions take, such as Russian's `other`.
+                Some(PluralForm { index: None, sample: None, .. }) => {
+                    plan.optional.insert(entry, Some(item_key(resource, "one", 0)));
+                }
+                _ => {}
+            }
         }
         let setting = Setting { entry, plural_form: form.plural_form, ..Setting::default() };
         let parts = value(plan, resource, items[form.source], setting)?;

@@ -188,8 +188,10 @@ impl Strings<'_, '_> {
 
     /// Adds a plural whose keys end in CLDR's names. `place` is that of the object which holds them.
     fn add_forms(&mut self, stem: &str, group: &[Form], place: &Place) -> Result<()> {
-        // `gender_other` alone is no plural.
-        if !group.iter().any(|form| form.name == "one" || form.string.value.contains("count")) {
+        // `gender_other` alone is no plural, and neither are `step_one` and `step_two`.
+        let has_count = group.iter().any(|form| shows_count(&form.string.value));
+        let has_form = |name: &str| group.iter().any(|form| form.name == name);
+        if !(has_count || has_form("one") && has_form("other")) {
             return group
                 .iter()
                 .try_for_each(|one| self.add(&one.member.value, &place.member(one.member.name.as_str())));
@@ -199,8 +201,8 @@ impl Strings<'_, '_> {
             let Form { member, string, .. } = group[form.place];
             let name = format!("{stem}_{}", form.name);
             let inner = place.member(&name);
-            // i18next looks `_zero` up in every language.
-            if form.plural_form.is_none() && !["zero", "other"].contains(&form.name) {
+            // i18next looks `_zero` up in every language, and without a count a program may ask for any member by name.
+            if has_count && form.plural_form.is_none() && !["zero", "other"].contains(&form.name) {
                 self.plan.optional.insert(inner.key, None);
             }
             let parts = self.draft(group[form.source].string, &inner, form.plural_form)?;
@@ -274,6 +276,12 @@ impl Strings<'_, '_> {
         }
         Ok(parts)
     }
+}
+
+/// Whether a text has the field `count` in braces, with or without spaces or a format.
+fn shows_count(text: &str) -> bool {
+    let is_count = |rest: &str| rest.trim_start().split(|next: char| !next.is_alphanumeric()).next() == Some("count");
+    text.split('{').skip(1).any(is_count)
 }
 
 /// The start of a new member, with its colon spaced as that of `model` is.

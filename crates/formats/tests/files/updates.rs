@@ -103,8 +103,7 @@ const ANDROID_CHANGES: &str = r#"<resources⟦→ xmlns:xliff="urn:oasis:names:t
 	<plurals name="cups">
 		<item quantity="one">%d чашка</item>⟦→
 		<item quantity="few">%d CUPS</item>⟧
-		<item quantity="many">%d чашек</item>⟦→
-		<item quantity="other">%d CUPS</item>⟧
+		<item quantity="many">%d чашек</item>
 	</plurals>⟦→
 	<string-array name="sizes">
 		<item>SMALL</item>
@@ -163,6 +162,8 @@ fn json_strings_get_only_what_they_lack() {
         .assert_gives(r#"{ "a": {"message": "Tee"}⟦→, "b": {"message": "CUP", "description": "big"}⟧}"#);
     let plural = Job { source: r#"{"a_one": "{{count}} cup", "a_other": "{{count}} cups"}"#, to: "ja", ..JSON };
     plural.assert_gives(r#"{"a_other": "{{count}} 杯"}"#);
+    let no_plural = Job { source: r#"{"arrow_one": "one head", "arrow_many": "many heads"}"#, ..plural };
+    no_plural.assert_gives(r#"{ "arrow_one": "⟦→ONE HEAD⟧"⟦→, "arrow_many": "MANY HEADS"⟧}"#);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use jsonc_parser::ast::{Object, ObjectProp};
 use jsonc_parser::common::Ranged;
 use lichen_core::{Language, Result};
 
-use super::{Form, Place, SEVERAL, Strings, member_key, named};
+use super::{Form, Place, SEVERAL, Strings, member_key, named, shows_count};
 use crate::codes::Part;
 use crate::document::plan::Plan;
 use crate::{PluralForm, PluralForms};
@@ -47,11 +47,6 @@ fn suffixes(language: &Language) -> Vec<Suffix> {
         None => (&["", "_plural"], &[1, SEVERAL]),
     };
     texts.iter().zip(numbers).map(|(&text, &number)| Suffix { text, number }).collect()
-}
-
-/// Whether a text has `{{count}}`, with or without spaces or a format.
-fn shows_count(text: &str) -> bool {
-    text.split("{{").skip(1).any(|rest| rest.trim_start().starts_with("count"))
 }
 
 impl Strings<'_, '_> {
