@@ -17,7 +17,7 @@ mod word_list;
 
 pub use error::{Error, Result, counted, read_file};
 pub use graph::{Edge, Graph, Transition, Trellis};
-pub use language::Language;
+pub use language::{Closeness, Language, Nearness};
 pub use offers::{Counts, Offer, Way};
 pub use phrase::{Choice, Orientation, Orientations, Pattern, Rule};
 pub use piece::Piece;

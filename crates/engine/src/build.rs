@@ -104,6 +104,7 @@ impl Engine {
         }
         let base =
             base.map(|base| Model::of_base(&base, [from, to], precision).map(|model| (base, model))).transpose()?;
+        base.iter().try_for_each(|(_, model)| model.codec.tokenizer.check_scripts())?;
         base.iter().for_each(|(base, _)| console.notice(format_args!("Base: {}", base.reason)));
         if !wants_phrases && !recipe.mono.is_empty() {
             console.notice("Only an engine with phrases uses --mono, so it was not read");

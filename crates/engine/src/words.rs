@@ -31,7 +31,7 @@ pub struct WordReader {
 
 impl WordReader {
     pub fn of(language: &Language) -> Self {
-        let listed = stop_words::lookup(language.code()).unwrap_or_default();
+        let listed = stop_words::lookup(language.model_code()).unwrap_or_default();
         Self { forms: Forms::of(language), function_words: listed.iter().map(|word| folded(word)).collect() }
     }
 

@@ -1,47 +1,16 @@
-//! What CLDR knows of languages: their names, their letters, and how near a file's code is to the one that was asked for.
+//! What CLDR knows of languages: their names and letters, and which of a file's languages is the one asked for.
 
 use std::collections::HashMap;
 
+use icu_locale::LanguageIdentifier;
 use icu_locale::exemplar_chars::ExemplarCharacters;
 use icu_locale::names::LanguageIdentifierDisplayName;
-use icu_locale::{LanguageIdentifier, LocaleExpander};
 use lichen_core::Language;
+pub(crate) use lichen_core::Nearness;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Nearness {
-    /// `zh-TW` for `zh`.
-    OtherScript,
-    /// `de-CH` for `de` or `de-DE`.
-    OtherRegion,
-    /// `de-DE` for `de`, and `de` for `de-CH`.
-    Same,
-    Exact,
-}
-
-/// `None` for another language, and for another script than one that `wanted` spells out.
+/// How near a memory's language is to the wanted one. A bare label is a last resort for another script.
 pub(crate) fn nearness(found: &Language, wanted: &Language) -> Option<Nearness> {
-    let [full, full_wanted] = [found, wanted].map(spelled_out);
-    let has_region = found.subtags().iter().any(|subtag| subtag.len() < 4);
-    match (full, full_wanted) {
-        _ if found == wanted => Some(Nearness::Exact),
-        _ if found.current_code() != wanted.current_code() => None,
-        (Some(a), Some(b)) if a.script != b.script => {
-            (wanted.subtags().is_empty() || found.subtags().is_empty()).then_some(Nearness::OtherScript)
-        }
-        (Some(a), Some(b)) if a.region != b.region && has_region => Some(Nearness::OtherRegion),
-        _ => Some(Nearness::Same),
-    }
-}
-
-/// With the script and the region that CLDR takes to be meant: `zh-TW` is `zh-Hant-TW`.
-fn spelled_out(language: &Language) -> Option<LanguageIdentifier> {
-    let mut identifier: LanguageIdentifier = language.current_code().parse().ok()?;
-    for subtag in language.standard_subtags() {
-        identifier.script = identifier.script.or(subtag.parse().ok());
-        identifier.region = identifier.region.or(subtag.parse().ok());
-    }
-    LocaleExpander::new_common().maximize(&mut identifier);
-    Some(identifier)
+    found.nearness(wanted).filter(|_| found.admits(wanted))
 }
 
 /// What a language is called in English and in each of `writers`, in lower case.
@@ -51,7 +20,7 @@ pub(crate) fn names(language: &Language, writers: [&Language; 2]) -> Vec<String>
         let name = LanguageIdentifierDisplayName::try_new_light((&writer).into(), subject, Default::default()).ok()?;
         Some(name.as_borrowed().to_string())
     };
-    let writers = writers.into_iter().filter_map(spelled_out).chain([icu_locale::langid!("en")]);
+    let writers = writers.into_iter().map(|writer| writer.maximized().clone()).chain([icu_locale::langid!("en")]);
     // ISO names the small languages that CLDR does not.
     let all = writers.filter_map(in_cldr).chain(language.english_name().map(str::to_owned));
     all.map(|name| name.to_lowercase()).collect()
@@ -59,7 +28,7 @@ pub(crate) fn names(language: &Language, writers: [&Language; 2]) -> Vec<String>
 
 /// Those of its usual spelling, in both cases.
 pub fn letters(language: &Language) -> Vec<char> {
-    let Some(set) = spelled_out(language).and_then(|found| ExemplarCharacters::try_new_main(&found.into()).ok()) else {
+    let Ok(set) = ExemplarCharacters::try_new_main(&language.maximized().into()) else {
         return Vec::new();
     };
     let capital = |small: char| small.to_uppercase().to_string().parse().ok().filter(|&capital| capital != small);
@@ -106,9 +75,7 @@ pub(crate) fn choose(ratings: &[[Option<Nearness>; 2]]) -> Option<([usize; 2], N
 
 /// As BCP 47 spells it, which is `sr-Latn` for `sr@latin`.
 pub(crate) fn tag(language: &Language) -> String {
-    let mut subtags: Vec<&str> = language.standard_subtags().collect();
-    subtags.sort_by_key(|subtag| subtag.len() != 4);
-    [vec![language.code()], subtags].concat().join("-")
+    language.tag()
 }
 
 /// Whether two codes mean the same language, script and region, as `de` and `de-DE` do.

@@ -5,7 +5,6 @@ use icu_decimal::input::Decimal;
 use icu_locale::Locale;
 use lichen_core::Language;
 
-use crate::languages::tag;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Notation {
@@ -17,7 +16,7 @@ pub struct Notation {
 impl Notation {
     /// With Western digits.
     pub fn of(language: &Language) -> Self {
-        let locale = format!("{}-u-nu-latn", tag(language)).parse().unwrap_or(Locale::UNKNOWN);
+        let locale = format!("{}-u-nu-latn", language.maximized()).parse().unwrap_or(Locale::UNKNOWN);
         let mut sample = Decimal::from(12_345_675);
         sample.multiply_pow10(-1);
         let written =

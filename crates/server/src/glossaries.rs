@@ -14,6 +14,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::Settings;
 use crate::engines::{Served, Terms};
 use crate::failure::{Answer, Failure};
+use crate::languages::is_same_language;
 use crate::server::random_id;
 
 const MOST_GLOSSARIES: usize = 1000;
@@ -53,15 +54,18 @@ fn read_terms<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result
     Vec::deserialize(deserializer).map(Terms::from)
 }
 
+impl Dictionary {
+    /// Whether it has the terms of this pair of languages, by whichever of their codes.
+    pub fn is_for(&self, languages: &[impl AsRef<str>; 2]) -> bool {
+        self.languages.iter().zip(languages).all(|(own, other)| is_same_language(own, other.as_ref()))
+    }
+}
+
 impl Glossary {
     pub fn terms_for(&self, served: &Served) -> Answer<Terms> {
         let (from, to) = (served.from.code(), served.to.code());
         let lacking = || Failure::bad(format_args!("the glossary has no terms from {from} to {to}; choose another"));
-        self.dictionaries
-            .iter()
-            .find(|one| one.languages == [from, to])
-            .map(|one| one.terms.clone())
-            .ok_or_else(lacking)
+        self.dictionaries.iter().find(|one| one.is_for(&[from, to])).map(|one| one.terms.clone()).ok_or_else(lacking)
     }
 }
 

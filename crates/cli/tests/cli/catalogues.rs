@@ -56,3 +56,13 @@ fn a_template_gets_the_plural_forms_of_its_language() {
         assert!(desk.read("draft.po").contains(&format!("nplurals={forms};")));
     }
 }
+
+#[test]
+fn a_base_or_a_catalogue_in_another_script_is_refused() {
+    let desk = Desk::new();
+    desk.copy("crates/neural/tests/fixtures/m2m100", "m2m100");
+    desk.refuses("build taiwan --from en --to zh-TW --base m2m100", "its zh is not written in the script Hant");
+    desk.run("build china --from en --to zh-CN --base m2m100");
+    desk.write("zh_TW.po", "msgid \"\"\nmsgstr \"Language: zh_TW\\n\"\n\nmsgid \"day\"\nmsgstr \"\"\n");
+    desk.refuses("translate --engine china zh_TW.po", "Language: zh-TW");
+}

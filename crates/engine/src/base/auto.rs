@@ -19,7 +19,7 @@ pub(super) const ABSENCE_LIFE: Duration = Duration::from_hours(4 * 7 * 24);
 
 /// Passes over a model only if it definitely cannot serve, or if this machine is offline and has the fallback cached.
 pub(super) fn choose(hub: &Hub, from: &Language, to: &Language) -> Result<Found> {
-    let pair = (from.code(), to.code());
+    let pair = (from.model_code(), to.model_code());
     let opus = format!("Helsinki-NLP/opus-mt-{}-{}", pair.0, pair.1);
     // Some pairs, such as en to tr, have only a newer and larger model.
     let large = format!("Helsinki-NLP/opus-mt-tc-big-{}-{}", pair.0, pair.1);

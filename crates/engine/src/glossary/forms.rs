@@ -11,7 +11,7 @@ const SHORTEST_STEM: usize = 4;
 const LONGEST_ENDING: usize = 3;
 
 /// These write a compound as one word.
-const COMPOUNDING: [&str; 12] = ["af", "da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "no", "sv"];
+const COMPOUNDING: [&str; 11] = ["af", "da", "de", "et", "fi", "hu", "is", "nb", "nl", "nn", "sv"];
 
 #[derive(Clone, Copy, Default)]
 pub struct Forms {
@@ -45,7 +45,7 @@ pub fn is_in_capitals(text: &str) -> bool {
 
 impl Forms {
     pub fn of(language: &Language) -> Self {
-        let algorithm = match language.code() {
+        let algorithm = match language.current_code() {
             "ar" => Some(Algorithm::Arabic),
             "da" => Some(Algorithm::Danish),
             "de" => Some(Algorithm::German),
@@ -56,7 +56,7 @@ impl Forms {
             "fr" => Some(Algorithm::French),
             "hu" => Some(Algorithm::Hungarian),
             "it" => Some(Algorithm::Italian),
-            "nb" | "nn" | "no" => Some(Algorithm::Norwegian),
+            "nb" | "nn" => Some(Algorithm::Norwegian),
             "nl" => Some(Algorithm::Dutch),
             "pt" => Some(Algorithm::Portuguese),
             "ro" => Some(Algorithm::Romanian),
@@ -66,7 +66,7 @@ impl Forms {
             "tr" => Some(Algorithm::Turkish),
             _ => None,
         };
-        Self { algorithm, compounds: COMPOUNDING.contains(&language.code()) }
+        Self { algorithm, compounds: COMPOUNDING.contains(&language.current_code()) }
     }
 
     /// What all the forms of a word share. This and the next two take words that are [`folded`].

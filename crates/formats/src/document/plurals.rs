@@ -1,10 +1,10 @@
 //! The plural forms that the target language needs, by CLDR's names, and the source form to draft each from.
 
-use icu_locale::Locale;
+use icu_locale::LanguageIdentifier;
 use icu_plurals::{PluralCategory, PluralRules};
 use lichen_core::Language;
 
-use crate::languages::tag;
+use crate::po::plural_rules::usual_rule;
 use crate::{PluralForm, PluralForms, sample_number};
 
 pub(super) const NAMES: [&str; 6] = ["zero", "one", "two", "few", "many", "other"];
@@ -38,9 +38,9 @@ pub(super) struct Form<'a> {
 
 impl Plurals {
     pub fn of(language: Option<&Language>) -> Self {
-        let Some((language, locale)) = language.and_then(|one| Some((one, tag(one).parse::<Locale>().ok()?))) else {
-            return Self::default();
-        };
+        let Some(language) = language else { return Self::default() };
+        // ICU4X finds no rules for a language in its less usual script, such as `sr-Latn`.
+        let locale = LanguageIdentifier { script: None, ..language.maximized().clone() };
         let (Ok(counts), Ok(ordinals)) =
             (PluralRules::try_new_cardinal((&locale).into()), PluralRules::try_new_ordinal((&locale).into()))
         else {
@@ -58,7 +58,10 @@ impl Plurals {
             };
             NAMES.into_iter().filter_map(category).collect()
         };
-        Self { needed: [categories(counts, PluralForms::for_language(language)), categories(ordinals, None)] }
+        // ICU4X has only the languages that CLDR covers well, and gives any other a single form.
+        let from_table = (counts.categories().count() == 1).then(|| usual_categories(language)).flatten();
+        let counts = from_table.unwrap_or_else(|| categories(counts, PluralForms::for_language(language)));
+        Self { needed: [counts, categories(ordinals, None)] }
     }
 
     /// The new forms, and then the given ones. Each of `given` is a name, and its text as written.
@@ -90,6 +93,36 @@ impl Plurals {
         let missing = needed.iter().filter(|own| given.iter().all(|form| form.0 != own.name) && !is_covered(own));
         let new = missing.filter_map(|own| Some(form(own.name, other?, true)));
         new.chain(given.iter().enumerate().map(|(place, given)| form(given.0, place, false))).collect()
+    }
+}
+
+/// The forms of the language's usual rule in gettext.
+fn usual_categories(language: &Language) -> Option<Vec<Category>> {
+    let rule = PluralForms::for_language(language)?;
+    let category = |(form, name)| {
+        let numbers = rule.numbers(form).take_while(|&number| number <= LAST_TRIED).collect();
+        Category { name, numbers, plural_form: Some(form) }
+    };
+    Some(usual_rule(language)?.names().enumerate().map(category).collect())
+}
+
+#[test]
+fn small_languages_and_other_scripts_have_the_forms_of_cldr() {
+    for (language, expected) in [
+        ("ckb", "one other"),
+        ("se", "one other two"),
+        ("gv", "few one other two"),
+        ("tt", "other"),
+        ("sr@latin", "few one other"),
+        ("uz-Cyrl", "one other"),
+        ("iw", "one other two"),
+        ("no", "one other"),
+        ("de@formal", "one other"),
+    ] {
+        let forms = Plurals::of(Some(&language.parse().unwrap())).forms(false, &[("other", "# files")]);
+        let mut names = Vec::from_iter(forms.iter().map(|form| form.name));
+        names.sort_unstable();
+        assert_eq!(names.join(" "), expected, "{language}");
     }
 }
 

@@ -45,8 +45,10 @@ pub(super) fn language_of(path: &Path, folder: &Path, to: &Language) -> Option<L
     let names = path.strip_prefix(folder).ok()?.iter().rev();
     let codes = names.filter_map(|name| name.to_str()?.split('.').next());
     // Most words of three letters are the code of some language.
-    let is_likely =
-        |code: &&str| code.split(['-', '_', '@']).next().is_some_and(|first| first.len() == 2 || first == to.code());
+    let is_likely = |code: &&str| {
+        let first = code.split(['-', '_', '@']).next().unwrap_or_default();
+        first.len() == 2 || [to.code(), to.current_code()].contains(&first)
+    };
     codes
         .filter(is_likely)
         .filter_map(|code| code.parse::<Language>().ok())

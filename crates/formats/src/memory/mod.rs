@@ -120,8 +120,8 @@ fn read_file(path: &Path, wanted: [&Language; 2], folder: Option<&Path>) -> Outc
     let Some(found) = catalogue.as_ref().ok().and_then(Catalogue::language).or(by_path) else {
         return Ok(Ok(MemoryFile::of_catalogue(&catalogue?, Nearness::Same)));
     };
-    // A catalogue that is named by itself is taken to be meant, whatever its script.
-    let is_meant = folder.is_none() && po::is_same_language(&found, to);
+    // A catalogue that is named by itself is taken to be meant, if its header leaves room for that.
+    let is_meant = folder.is_none() && found.admits(to);
     Ok(match nearness(&found, to).or(is_meant.then_some(Nearness::OtherScript)) {
         Some(nearness) => Ok(MemoryFile::of_catalogue(&catalogue?, nearness)),
         None => Err(Unfit { reason: OTHER_LANGUAGES, error: po::wrong_language(path, &found, to) }),

@@ -190,7 +190,7 @@ impl<'a> Sought<'a> {
         if self.names.contains(&name) {
             let code = self.language.code();
             let spelled = [note, &format!("{code}-{note}"), code].map(|text| text.parse::<Language>().ok());
-            return spelled.into_iter().flatten().find(|found| found.code() == code);
+            return spelled.into_iter().flatten().find(|found| found.nearness(self.language).is_some());
         }
         let is_side = name == "term" || SIDE_NAMES.iter().any(|names| names.contains(&&*name));
         // `de_comment` is no code.
@@ -213,7 +213,7 @@ fn guessed(rows: &[Row], wanted: [&Language; 2]) -> Option<Columns> {
     let headings = sides.map(|at| &first.1[at]);
     let languages = Sought::both(wanted);
     let is_wanted = |cell: &&String| {
-        languages.iter().any(|one| one.read(cell).is_some_and(|found| found.code() == one.language.code()))
+        languages.iter().any(|one| one.read(cell).is_some_and(|found| found.nearness(one.language).is_some()))
     };
     let is_code = |cell: &&String| {
         cell.split(['-', '_']).next().is_some_and(|code| code.len() == 2)

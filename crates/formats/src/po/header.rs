@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use lichen_core::Language;
-
 use super::draft::Edit;
 use super::literal;
 use super::parser::Entry;
@@ -112,14 +110,4 @@ impl Header {
 
 fn value_of<'a>(line: &'a str, name: &str) -> Option<&'a str> {
     line.split_once(':').filter(|(found, _)| found.trim().eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
-}
-
-/// A language as gettext spells it: `de`, `pt_BR`, `zh_Hant`, `sr_RS@latin`.
-pub(super) fn locale_name(language: &Language) -> String {
-    let mut name = language.code().to_owned();
-    for subtag in language.subtags() {
-        name.push(if subtag.starts_with(|first: char| first.is_ascii_lowercase()) { '@' } else { '_' });
-        name += subtag;
-    }
-    name
 }

@@ -11,6 +11,7 @@ mod mo;
 mod pairs;
 mod parser;
 mod plural;
+pub(crate) mod plural_rules;
 mod review;
 
 use std::collections::{BTreeMap, HashSet};
@@ -30,11 +31,6 @@ pub use plural::PluralForms;
 /// Whether the name ends in `.po` or `.pot`, in any letter case, with or without `.gz`.
 pub fn is_po(path: impl AsRef<Path>) -> bool {
     matches!(&*input::extension(path.as_ref()), "po" | "pot")
-}
-
-pub(crate) fn is_same_language(found: &Language, to: &Language) -> bool {
-    let is_norwegian = |language: &Language| ["nb", "nn"].contains(&language.current_code());
-    found.current_code() == to.current_code() || is_norwegian(found) && is_norwegian(to)
 }
 
 pub(crate) fn wrong_language(path: &Path, found: &Language, to: &Language) -> Error {
@@ -166,7 +162,7 @@ impl Catalogue {
     }
 
     pub fn check_language(&self, to: &Language) -> Result<()> {
-        let other = self.language().filter(|found| !is_same_language(found, to));
+        let other = self.language().filter(|found| !found.admits(to));
         other.map_or(Ok(()), |found| Err(wrong_language(&self.path, &found, to)))
     }
 
@@ -190,7 +186,7 @@ impl Catalogue {
         }
         let is_template = self.language().is_none();
         if is_template {
-            self.header.set("Language", &header::locale_name(language));
+            self.header.set("Language", &language.locale_name());
         }
         // Gettext refuses a byte order mark, and the charset `CHARSET`.
         self.charset.has_mark = false;

@@ -6,37 +6,13 @@ use std::str::FromStr;
 use lichen_core::{Error, Language};
 
 use super::formula::Formula;
+use super::plural_rules::usual_rule;
 
 /// Languages have up to six.
 const MAX_FORMS: usize = 100;
 /// `msgfmt` tries a rule on the numbers up to this one, and takes a form that five of them share to be a general one.
 const LAST_TRIED: u64 = 1000;
 const MANY: usize = 5;
-
-/// Languages, their number of forms, and their formula: gettext's customary ones, which count whole numbers only.
-const USUAL: &[(&str, usize, &str)] = &[
-    ("bo dz id ig ja jv km ko lo ms my su th vi yo yue zh", 1, "0"),
-    (
-        "af ast az bg ca da de el en eo es et eu fi fo fy gl ha he hu it ka kk ku ky lb ml mn mr nb ne nl nn no or ps \
-         pt so sq sv sw ta te tk tr ur uz xh yi",
-        2,
-        "(n != 1)",
-    ),
-    ("am as bn br fa fil fr gu hi hy kn ln mg oc pa pt-BR si ti tl wa zu", 2, "(n > 1)"),
-    ("is mk", 2, "(n%10!=1 || n%100==11)"),
-    ("be bs hr ru sr uk", 3, "(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2)"),
-    ("cs sk", 3, "(n==1) ? 0 : (n>=2 && n<=4) ? 1 : 2"),
-    ("pl", 3, "(n==1 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2)"),
-    ("lt", 3, "(n%10==1 && n%100!=11 ? 0 : n%10>=2 && (n%100<10 || n%100>=20) ? 1 : 2)"),
-    ("lv", 3, "(n%10==1 && n%100!=11 ? 0 : n != 0 ? 1 : 2)"),
-    ("ro", 3, "n==1 ? 0 : (n==0 || (n%100 > 0 && n%100 < 20)) ? 1 : 2"),
-    ("ga", 3, "n==1 ? 0 : n==2 ? 1 : 2"),
-    ("sl", 4, "(n%100==1 ? 0 : n%100==2 ? 1 : n%100==3 || n%100==4 ? 2 : 3)"),
-    ("gd", 4, "(n==1 || n==11) ? 0 : (n==2 || n==12) ? 1 : (n > 2 && n < 20) ? 2 : 3"),
-    ("mt", 4, "(n==1 ? 0 : n==0 || (n%100>1 && n%100<11) ? 1 : (n%100>10 && n%100<20) ? 2 : 3)"),
-    ("cy", 6, "(n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : n==3 ? 3 : n==6 ? 4 : 5)"),
-    ("ar", 6, "(n==0 ? 0 : n==1 ? 1 : n==2 ? 2 : n%100>=3 && n%100<=10 ? 3 : n%100>=11 ? 4 : 5)"),
-];
 
 /// A rule that `msgfmt --check` accepts. The default is gettext's: English's two forms.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,10 +24,10 @@ pub struct PluralForms {
 }
 
 impl PluralForms {
+    /// The language's usual rule, if gettext or CLDR has one.
     pub fn for_language(language: &Language) -> Option<Self> {
-        let find = |name: &str| USUAL.iter().find(|(names, ..)| names.split(' ').any(|known| known == name));
-        let (_, count, formula) = find(&language.to_string()).or_else(|| find(language.code()))?;
-        Self::new(*count, formula)
+        let rule = usual_rule(language)?;
+        Self::new(rule.names().count(), rule.formula)
     }
 
     pub fn count(&self) -> usize {
@@ -126,12 +102,7 @@ mod tests {
     }
 
     #[test]
-    fn every_usual_rule_is_valid_and_uses_all_its_forms() {
-        for (language, count) in USUAL.iter().flat_map(|row| row.0.split(' ').map(|language| (language, row.1))) {
-            let rule = usual(language);
-            assert!(rule.count() == count && !rule.uses.contains(&0), "{language}");
-            assert_eq!(rule.to_string().parse(), Ok(rule));
-        }
+    fn the_default_rule_is_that_of_english() {
         assert_eq!(usual("en-GB"), PluralForms::default());
     }
 

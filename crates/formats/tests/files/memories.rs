@@ -60,6 +60,8 @@ fn the_language_that_was_asked_for_wins() {
     let chinese: [&[_]; 2] = [&[("en", "horse"), ("zh-TW", "馬")], &[("en", "bird"), ("zh-CN", "鸟")]];
     assert_eq!(of_tmx(&chinese, ["en", "zh"]).0, ["bird = 鸟"]);
     assert_eq!(of_tmx(&chinese, ["en", "zh-Hant"]).0, ["horse = 馬"]);
+    assert_refused(memory("a.tmx", tmx(&chinese[..1]), ["en", "zh"]), "its languages are en, zh-tw");
+    assert_eq!(of_tmx(&[&[("en", "yes"), ("sr_RS_#Latn", "da")]], ["en", "sr@latin"]).0, ["yes = da"]);
     assert_eq!(of_tmx(&[&[("en", "yes"), ("no-NO", "ja")]], ["en", "nb"]).0, ["yes = ja"]);
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use lichen_core::{Error, Language, Piece, Result};
 
 use super::files::{self, ModelConfig, TokenizerConfig};
+use super::languages::Scripts;
 use super::spm::{Entry, SentencePiece};
 use super::vocabulary::{Token, Vocabulary};
 use super::{Codec, Tokenizer, languages};
@@ -14,8 +15,15 @@ use super::{Codec, Tokenizer, languages};
 const MOST_LISTED: usize = 12;
 
 pub(super) fn open(folder: &Path, from: &Language, to: &Language) -> Result<Tokenizer> {
+    open_in(folder, from, to, Scripts::Same).or_else(|error| match open_in(folder, from, to, Scripts::Any) {
+        Ok(tokenizer) => Ok(Tokenizer { wrong_script: Some(error), ..tokenizer }),
+        Err(_) => Err(error),
+    })
+}
+
+fn open_in(folder: &Path, from: &Language, to: &Language, scripts: Scripts) -> Result<Tokenizer> {
     let path = folder.join("config.json");
-    let model = Model { folder, config: files::json(&path)?, from, to };
+    let model = Model { folder, config: files::json(&path)?, from, to, scripts };
     match model.config.model_type.as_str() {
         "t5" => model.t5(),
         "marian" => model.marian(),
@@ -64,6 +72,7 @@ struct Model<'a> {
     config: ModelConfig,
     from: &'a Language,
     to: &'a Language,
+    scripts: Scripts,
 }
 
 impl Model<'_> {
@@ -73,7 +82,13 @@ impl Model<'_> {
         let (model, entries) = SentencePiece::open(&path)?;
         let codec = self.codec(model, &path, numbered(entries, 0).collect())?;
         let source_prefix = codec.encode(prompt);
-        Ok(Tokenizer { source: codec.clone(), target: codec, source_prefix, target_prefix: Vec::new() })
+        Ok(Tokenizer {
+            source: codec.clone(),
+            target: codec,
+            source_prefix,
+            target_prefix: Vec::new(),
+            wrong_script: None,
+        })
     }
 
     fn t5_prompt(&self) -> Result<&str> {
@@ -81,7 +96,7 @@ impl Model<'_> {
         for (task, settings) in self.config.task_specific_params.iter().flatten() {
             let pair = task.strip_prefix("translation_").and_then(|pair| pair.split_once("_to_"));
             let Some(((from, to), prompt)) = pair.zip(settings["prefix"].as_str()) else { continue };
-            let is = |name: &str, wanted| languages::choose(wanted, [(name, ())].into_iter()).is_some();
+            let is = |name: &str, wanted| languages::choose(wanted, self.scripts, [(name, ())].into_iter()).is_some();
             if is(from, self.from) && is(to, self.to) {
                 return Ok(prompt);
             }
@@ -106,7 +121,7 @@ impl Model<'_> {
         };
         let target = Codec { model: Arc::new(target_model), vocabulary };
         let source_prefix = self.marian_language(&settings, &source.vocabulary)?.into_iter().collect();
-        Ok(Tokenizer { source, target, source_prefix, target_prefix: Vec::new() })
+        Ok(Tokenizer { source, target, source_prefix, target_prefix: Vec::new(), wrong_script: None })
     }
 
     fn marian_target_vocabulary(&self, source: &Vocabulary) -> Result<Vocabulary> {
@@ -122,13 +137,15 @@ impl Model<'_> {
     /// The `>>de<<` that a model with several target languages needs before the source.
     fn marian_language(&self, settings: &TokenizerConfig, vocabulary: &Vocabulary) -> Result<Option<Piece>> {
         let offered = language_tokens(vocabulary, |name| name.strip_prefix(">>")?.strip_suffix("<<"));
-        let token = languages::choose(self.to, offered.iter().copied());
+        let token = languages::choose(self.to, self.scripts, offered.iter().copied());
         let [from, to] = [&settings.source_lang, &settings.target_lang].map(|name| name.as_str().unwrap_or("?"));
-        if languages::contradicts(from, self.from) || (offered.is_empty() && languages::contradicts(to, self.to)) {
+        // A model has no token for its source, and was trained on whatever scripts that language is written in.
+        let has_other_source = languages::contradicts(from, self.from, Scripts::Any);
+        if has_other_source || (offered.is_empty() && languages::contradicts(to, self.to, self.scripts)) {
             return Err(self.uncovered(&format!("it covers {from} to {to}")));
         }
         // A model for one target may still hold stray tokens from its training data.
-        let is_stated_target = languages::choose(self.to, [(to, ())].into_iter()).is_some();
+        let is_stated_target = languages::choose(self.to, self.scripts, [(to, ())].into_iter()).is_some();
         if token.is_none() && !offered.is_empty() && !is_stated_target {
             return Err(self.uncovered(&format!("its targets are {}", list(&offered))));
         }
@@ -163,12 +180,18 @@ impl Model<'_> {
         tokens.extend(files::added_tokens(self.folder, tokens.len() as u32)?);
         let codec = self.codec(model, path, tokens)?;
         let offered = language_tokens(&codec.vocabulary, language_of);
-        let prefix = |language| match languages::choose(language, offered.iter().copied()) {
+        let names = || offered.iter().map(|&(name, _)| (name, name));
+        let prefix = |language| match languages::choose(language, self.scripts, offered.iter().copied()) {
             Some(token) => Ok(vec![token]),
-            None => Err(self.uncovered(&format!("{language} is not among its languages, {}", list(&offered)))),
+            None => Err(self.uncovered(&match languages::choose(language, Scripts::Any, names()) {
+                Some(name) => {
+                    format!("its {name} is not written in the script {}", language.script().unwrap_or_default())
+                }
+                None => format!("{language} is not among its languages, {}", list(&offered)),
+            })),
         };
         let (source_prefix, target_prefix) = (prefix(self.from)?, prefix(self.to)?);
-        Ok(Tokenizer { source: codec.clone(), target: codec, source_prefix, target_prefix })
+        Ok(Tokenizer { source: codec.clone(), target: codec, source_prefix, target_prefix, wrong_script: None })
     }
 
     fn codec(&self, model: SentencePiece, path: &Path, tokens: Vec<Token>) -> Result<Codec> {

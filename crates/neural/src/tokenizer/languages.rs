@@ -1,51 +1,52 @@
-//! Matches a user's language to the names that models use: `de`, `deu`, `deu_Latn`, `pt_BR`, `cmn_Hans`.
+//! Finds a user's language among the names that models use: `de`, `deu`, `deu_Latn`, `pt_BR`, `cmn_Hans`.
 
-use lichen_core::Language;
+use std::cmp::Reverse;
 
-/// A code as people write it, and one that models use for its usual written form.
-#[rustfmt::skip]
-const STAND_INS: [(&str, &str); 25] = [
-    ("ar", "arb"), ("ay", "ayr"), ("az", "azj"), ("bs", "sh"), ("et", "ekk"), ("fa", "pes"), ("ff", "fuv"),
-    ("hr", "sh"), ("kr", "knc"), ("ku", "kmr"), ("lv", "lvs"), ("mg", "plt"), ("mn", "khk"), ("ms", "zsm"),
-    ("ne", "npi"), ("om", "gaz"), ("or", "ory"), ("ps", "pbt"), ("qu", "quy"), ("sq", "als"), ("sr", "sh"),
-    ("sw", "swh"), ("uz", "uzn"), ("yi", "ydd"), ("zh", "cmn"),
-];
+use lichen_core::{Language, Nearness};
 
-/// The value of the name that suits `wanted` best. A name in another script than the one asked for never does.
-pub(super) fn choose<'a, T>(wanted: &Language, names: impl Iterator<Item = (&'a str, T)>) -> Option<T> {
+/// Models' names that CLDR's aliases do not explain, and the language that each stands for.
+const OWN_NAMES: [(&str, &str); 5] = [("fuv", "ff"), ("ns", "nso"), ("pbt", "ps"), ("pob", "pt-BR"), ("quy", "qu")];
+
+/// Whether a name in another script than the wanted one may be chosen.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scripts {
+    Same,
+    Any,
+}
+
+/// The value of the name that is closest to `wanted`.
+pub(super) fn choose<'a, T>(
+    wanted: &Language,
+    scripts: Scripts,
+    names: impl Iterator<Item = (&'a str, T)>,
+) -> Option<T> {
     let ranked = names.filter_map(|(name, value)| {
-        // OPUS-MT's own code.
-        let offered: Language = if name == "pob" { "pt-BR" } else { name }.parse().ok()?;
-        let scripts = script(wanted).zip(script(&offered).filter(|_| !offered.subtags().is_empty()));
-        if !is_written_as(wanted, &offered) || scripts.is_some_and(|(wanted, offered)| wanted != offered) {
-            return None;
-        }
-        let shared = offered.subtags().iter().filter(|subtag| wanted.subtags().contains(subtag)).count();
-        let is_stand_in = offered.code() != wanted.code();
-        // Lowest first. The name itself comes last only to make the choice repeatable.
-        Some(((scripts.is_none(), is_stand_in, shared == 0, offered.subtags().len() - shared, name), value))
+        let offered = read(name, wanted)?;
+        let nearness =
+            offered.nearness(wanted).filter(|&near| near > Nearness::OtherScript || scripts == Scripts::Any)?;
+        // A model that has both `cmn` and `cmn_Hans` learned the former from text in mixed scripts. The name itself
+        // comes last only to make the choice repeatable.
+        let rank = (nearness.min(Nearness::Same), offered.states_script(), offered.closeness(wanted), Reverse(name));
+        Some((rank, value))
     });
-    ranked.min_by_key(|&(rank, _)| rank).map(|(_, value)| value)
+    ranked.max_by_key(|&(rank, _)| rank).map(|(_, value)| value)
 }
 
-/// Whether `stated` names one language, and another than `wanted`. Groups such as `gem` or `ROMANCE` never do.
-pub(super) fn contradicts(stated: &str, wanted: &Language) -> bool {
-    stated.parse::<Language>().is_ok_and(|stated| {
-        stated.code().len() == 2
-            && stated.english_name().is_some()
-            && !is_written_as(wanted, &stated)
-            && !is_written_as(&stated, wanted)
-    })
+/// Whether `stated` names one language, and not `wanted`. Groups such as `gem` or `ROMANCE` never do.
+pub(super) fn contradicts(stated: &str, wanted: &Language, scripts: Scripts) -> bool {
+    let is_one_language = read(stated, wanted).is_some_and(|one| one.code().len() == 2 && one.english_name().is_some());
+    is_one_language && choose(wanted, scripts, [(stated, ())].into_iter()).is_none()
 }
 
-fn is_written_as(wanted: &Language, offered: &Language) -> bool {
-    wanted.current_code() == offered.current_code() || STAND_INS.contains(&(wanted.code(), offered.code()))
-}
-
-fn script(language: &Language) -> Option<&str> {
-    let named = language.standard_subtags().find(|subtag| subtag.len() == 4);
-    let traditional = language.subtags().iter().any(|region| matches!(region.as_str(), "TW" | "HK" | "MO"));
-    named.or((language.code() == "zh").then_some(if traditional { "Hant" } else { "Hans" }))
+fn read(name: &str, wanted: &Language) -> Option<Language> {
+    let (code, subtags) = name.split_at(name.find(['_', '-']).unwrap_or(name.len()));
+    let code = match code {
+        _ if code == wanted.code() => code,
+        // CLDR takes Serbo-Croatian for Serbian, but a model of it writes Bosnian and Croatian as well.
+        "sh" | "hbs" if ["bs", "hr"].contains(&wanted.current_code()) => wanted.current_code(),
+        _ => OWN_NAMES.iter().find(|(own, _)| *own == code).map_or(code, |(_, usual)| usual),
+    };
+    format!("{code}{subtags}").parse().ok()
 }
 
 #[cfg(test)]
@@ -53,7 +54,7 @@ mod tests {
     use super::*;
 
     fn chosen(wanted: &str, names: &'static str) -> Option<&'static str> {
-        choose(&wanted.parse().unwrap(), names.split(' ').map(|name| (name, name)))
+        choose(&wanted.parse().unwrap(), Scripts::Same, names.split(' ').map(|name| (name, name)))
     }
 
     #[test]
@@ -66,7 +67,15 @@ mod tests {
             ("pt", "pob por", "por"),
             ("zh", "zho_Hant zho_Hans", "zho_Hans"),
             ("zh_TW", "cmn cmn_Hans cmn_Hant yue_Hant", "cmn_Hant"),
-            ("zh_TW", "en zh", "zh"),
+            ("zh", "cmn cmn_Hans cmn_Hant", "cmn_Hans"),
+            ("iw", "he yi", "he"),
+            ("fil", "fi tl", "tl"),
+            ("ko", "kor_Hang jpn_Jpan", "kor_Hang"),
+            ("fa", "prs_Arab pes_Arab", "pes_Arab"),
+            ("ps", "pbt_Arab pes_Arab", "pbt_Arab"),
+            ("pbt", "pbt_Arab pes_Arab", "pbt_Arab"),
+            ("tw", "aka_Latn twi_Latn", "twi_Latn"),
+            ("hr", "sh sl", "sh"),
             ("sr@latin", "srp_Cyrl srp_Latn", "srp_Latn"),
             ("ar", "ary_Arab arb_Arab", "arb_Arab"),
             ("nb", "nl no", "no"),
@@ -78,13 +87,19 @@ mod tests {
     #[test]
     fn another_script_or_language_is_no_match() {
         assert_eq!(chosen("sr-Latn", "srp_Cyrl"), None);
+        assert_eq!(chosen("zh_TW", "en zh"), None);
+        assert_eq!(chosen("zh", "zho_Hant"), None);
         assert_eq!(chosen("de", "nld fra"), None);
     }
 
     #[test]
     fn only_a_single_other_language_contradicts() {
         let german = "de".parse().unwrap();
-        assert!(["fr", "fra"].iter().all(|stated| contradicts(stated, &german)));
-        assert!(!["de", "deu", "gem", "mul", "ROMANCE", "de+nl", ""].iter().any(|stated| contradicts(stated, &german)));
+        assert!(["fr", "fra"].iter().all(|stated| contradicts(stated, &german, Scripts::Same)));
+        assert!(!["de", "deu", "gem", "mul", "ROMANCE", "de+nl", ""].iter().any(|stated| contradicts(
+            stated,
+            &german,
+            Scripts::Same
+        )));
     }
 }

@@ -70,6 +70,7 @@ impl Subwords {
             }
         };
         Tokenizer {
+            wrong_script: None,
             source: codec(usize::MAX),
             target: codec(self.writable),
             source_prefix: Vec::new(),

@@ -17,7 +17,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use lichen_core::{Language, Piece, Result};
+use lichen_core::{Error, Language, Piece, Result};
 
 pub use families::{is_nllb, vocabulary_mismatch};
 pub use learned::Subwords;
@@ -40,6 +40,8 @@ pub struct Tokenizer {
     target: Codec,
     source_prefix: Vec<Piece>,
     target_prefix: Vec<Piece>,
+    /// Why the model does not suit the pair, if it has one of the languages only in another script.
+    wrong_script: Option<Error>,
 }
 
 /// One side: SentencePiece cuts the text, and the vocabulary numbers the cuts.
@@ -56,6 +58,13 @@ impl Tokenizer {
             return Subwords::open(folder.as_ref()).map(|subwords| subwords.tokenizer());
         }
         families::open(folder.as_ref(), from, to)
+    }
+
+    /// Fails if the model has one of the two languages only in another script, as M2M-100 has `zh` and not `zh-TW`.
+    ///
+    /// A new engine must pass this. [`Self::open`] does not ask for it, so that a stored engine always opens.
+    pub fn check_scripts(&self) -> Result<()> {
+        self.wrong_script.clone().map_or(Ok(()), Err)
     }
 
     /// The prompt or language token that goes before the source text.

@@ -11,7 +11,7 @@ use lichen_engine::Console;
 pub use self::served::{Served, Terms, Wish};
 use crate::Settings;
 use crate::failure::{Answer, Failure};
-use crate::languages::{detect, fit};
+use crate::languages::{closeness_as_target, detect};
 use crate::metrics::Metrics;
 use crate::work::Work;
 
@@ -73,17 +73,16 @@ impl Engines {
 pub struct Offered(pub Vec<Arc<Served>>);
 
 impl Offered {
-    /// With no `from`, the text decides among those that write `to`.
+    /// The engine whose languages are closest, and the first of those that are equally close. With no `from`, the text
+    /// decides among those that write `to`.
     pub fn choose(&self, from: Option<&Language>, to: &Language, text: &str) -> Answer<Arc<Served>> {
-        let writing: Vec<_> = self.0.iter().filter(|served| fit(&served.to, to).is_some()).collect();
-        let sources: Vec<&Language> = writing.iter().map(|served| &served.from).collect();
+        let writing = self.0.iter().filter_map(|served| Some((closeness_as_target(&served.to, to)?, served)));
+        let writing = Vec::from_iter(writing);
+        let sources: Vec<&Language> = writing.iter().map(|(_, served)| &served.from).collect();
         let source = from.or_else(|| detect(text, &sources).map(|found| found.0));
-        // An engine reads the language of any region, but writes that of one.
-        let reading = writing
-            .iter()
-            .filter(|served| source.is_some_and(|source| served.from.current_code() == source.current_code()));
-        let fits = |served: &Served| (fit(&served.to, to), source.and_then(|source| fit(&served.from, source)));
-        reading.rev().max_by_key(|served| fits(served)).map(|&served| served.clone()).ok_or_else(|| {
+        let ranked =
+            writing.iter().filter_map(|&(target, served)| Some(((target, served.from.closeness(source?)?), served)));
+        ranked.rev().max_by_key(|&(rank, _)| rank).map(|(_, served)| served.clone()).ok_or_else(|| {
             let pairs: Vec<String> = self.0.iter().map(|served| format!("{} to {}", served.from, served.to)).collect();
             let asked = from.map_or(format!("into {to}"), |from| format!("{from} to {to}"));
             let known = if pairs.is_empty() { "none".to_owned() } else { pairs.join(", ") };

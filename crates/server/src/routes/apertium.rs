@@ -40,13 +40,21 @@ async fn list_pairs(params: Params) -> Answer<Json<Value>> {
     let mut pairs = Vec::new();
     for served in params.engines()?.0 {
         let (from, to) = (&served.from, &served.to);
-        for [source, target] in [[from.three_letters(), to.three_letters()], [from.code(), to.code()]] {
-            for code in codes(to) {
-                let target = code.replacen(to.code(), target, 1).replace('-', "_");
-                let pair = json!({"sourceLanguage": source, "targetLanguage": target});
+        let short = (codes(from), codes(to));
+        let long = (in_three_letters(from), in_three_letters(to));
+        for (sources, targets) in [long, short] {
+            for (source, target) in sources.iter().flat_map(|source| targets.iter().map(move |target| (source, target)))
+            {
+                let pair =
+                    json!({"sourceLanguage": source.replace('-', "_"), "targetLanguage": target.replace('-', "_")});
                 pairs.extend((!pairs.contains(&pair)).then_some(pair));
             }
         }
     }
     Ok(success(pairs.into()))
+}
+
+fn in_three_letters(language: &Language) -> Vec<String> {
+    let longer = |code: String| format!("{}{}", language.three_letters(), code.trim_start_matches(char::is_alphabetic));
+    codes(language).into_iter().map(longer).collect()
 }

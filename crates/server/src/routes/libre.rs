@@ -60,7 +60,7 @@ async fn translate(params: Params) -> Answer<Json<Value>> {
     }
     if from.is_none() {
         let each = texts.iter().zip(&found).map(|(text, (served, _))| {
-            let guess = guess(&offered, text).filter(|guess| guess.0.code() == served.from.code());
+            let guess = guess(&offered, text).filter(|guess| guess.0.current_code() == served.from.current_code());
             detection((&served.from, guess.map_or(0.0, |guess| guess.1)))
         });
         shown["detectedLanguage"] = shaped(each.collect());

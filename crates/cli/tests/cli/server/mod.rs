@@ -2,6 +2,7 @@
 
 mod deepl;
 mod guards;
+mod languages;
 mod libre;
 mod own;
 

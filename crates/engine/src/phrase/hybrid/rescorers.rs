@@ -35,7 +35,9 @@ impl Rescorer {
             return Model::of_base(&base, [from, to], precision).map(|model| Self::Network(model.into()));
         }
         let other = Engine::open(path, precision, console)?;
-        let suits = (other.from.code(), other.to.code(), other.is_tokenized()) == (from.code(), to.code(), *tokenized);
+        let suits = other.from.closeness(from).is_some()
+            && other.to.closeness(to).is_some()
+            && other.is_tokenized() == *tokenized;
         let problem =
             "a rescorer needs a network for the same languages and kind of text; build it with --train or --base";
         other

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::failure::{Answer, Failure};
 use crate::glossaries::Dictionary;
+use crate::languages::is_same_language;
 use crate::params::{Params, unfit};
 
 /// DeepL's own limit for a term or a name.
@@ -43,8 +44,7 @@ impl Entries {
         for (row, number) in rows.into_records().zip(1..) {
             let refuse = |problem: &str| Failure::bad(format_args!("entry {number} {problem}"));
             let row = row.map_err(|_| refuse("cannot be read; check its quotation marks"))?;
-            let is_ours =
-                |code: &str, side: usize| code.parse::<Language>().is_ok_and(|own| own.code() == languages[side]);
+            let is_ours = |code: &str, side: usize| is_same_language(code, &languages[side]);
             let (source, target) = match Vec::from_iter(&row)[..] {
                 ref cells if cells.iter().all(|cell| cell.is_empty()) => continue,
                 [source, target] => (source, target),

@@ -70,12 +70,12 @@ fn new_dictionaries(params: &Params) -> Answer<Vec<Dictionary>> {
 fn asked_for(params: &Params, glossary: &Glossary) -> Answer<usize> {
     let (from, to) = (params.language("source_lang")?, params.language("target_lang")?);
     let lacking = || Failure::not_found(format_args!("the glossary has no terms from {from} to {to}; check the codes"));
-    glossary.dictionaries.iter().position(|one| one.languages == [from.code(), to.code()]).ok_or_else(lacking)
+    glossary.dictionaries.iter().position(|one| one.is_for(&[from.code(), to.code()])).ok_or_else(lacking)
 }
 
 /// Its terms replace those that `all` has for the same source.
 fn merge(all: &mut Vec<Dictionary>, new: Dictionary) {
-    let Some(old) = all.iter_mut().find(|old| old.languages == new.languages) else { return all.push(new) };
+    let Some(old) = all.iter_mut().find(|old| old.is_for(&new.languages)) else { return all.push(new) };
     let replaced: HashSet<&String> = new.terms.iter().map(|term| &term.0).collect();
     old.terms = old.terms.iter().filter(|term| !replaced.contains(&term.0)).chain(&*new.terms).cloned().collect();
 }
@@ -154,7 +154,7 @@ async fn replace_dictionary(Teacher(params): Teacher) -> Answer<Json<Value>> {
         let new = Entries::of(params)?.read()?;
         let shown = described(&new);
         let change = |glossary: &mut Glossary| {
-            glossary.dictionaries.retain(|old| old.languages != new.languages);
+            glossary.dictionaries.retain(|old| !old.is_for(&new.languages));
             glossary.dictionaries.push(new);
             Ok(())
         };

@@ -2,6 +2,7 @@
 
 mod entries;
 mod glossaries;
+mod languages;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use super::weblate_probe;
 use crate::engines::{Served, Wish};
 use crate::failure::Answer;
 use crate::guard::Access;
-use crate::languages::{codes, name};
+use crate::languages::{is_formal, name};
 use crate::markup::{self, Markup, TagRules};
 use crate::params::{Params, Reader, missing, unfit};
 use crate::server::Shared;
@@ -52,7 +53,8 @@ fn markup(params: &Params) -> Answer<Markup> {
 
 async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
     let (texts, markup, offered) = (params.texts("text")?, markup(&params)?, params.engines()?);
-    let (from, to) = (params.source_language("source_lang")?, params.language("target_lang")?);
+    let to = languages::target(&params, &offered)?;
+    let from = params.source_language("source_lang")?.map(|from| languages::source(from, &to, &offered));
     if texts.is_empty() {
         return Err(missing("text"));
     }
@@ -73,7 +75,7 @@ async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
     let found =
         markup::translate_each(&params.server.work, &offered, (from.as_ref(), &to), &texts, markup, wish).await?;
     let show = |(source, (served, all)): (&String, (Arc<Served>, Vec<String>))| {
-        let detected = served.from.code().to_ascii_uppercase();
+        let detected = served.from.current_code().to_ascii_uppercase();
         json!({"detected_source_language": detected, "text": all[0], "billed_characters": source.chars().count()})
     };
     Ok(Json(json!({"translations": Vec::from_iter(texts.iter().zip(found).map(show))})))
@@ -83,8 +85,8 @@ async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
 fn roles(params: &Params) -> Answer<BTreeMap<String, [bool; 2]>> {
     let mut roles = BTreeMap::<String, [bool; 2]>::new();
     for served in params.engines()?.0 {
-        roles.entry(served.from.code().to_owned()).or_default()[0] = true;
-        codes(&served.to).into_iter().for_each(|code| roles.entry(code).or_default()[1] = true);
+        roles.entry(served.from.current_code().to_owned()).or_default()[0] = true;
+        languages::target_codes(&served.to).into_iter().for_each(|code| roles.entry(code).or_default()[1] = true);
     }
     Ok(roles)
 }
@@ -95,8 +97,13 @@ async fn languages(Reader(params): Reader) -> Answer<Json<Value>> {
         Some("target") => 1,
         Some(_) => return Err(unfit("type", "source or target")),
     };
-    let show =
-        |code: String| json!({"language": code.to_ascii_uppercase(), "name": name(&code), "supports_formality": false});
+    let engines = params.engines()?.0;
+    let with_formality = engines.iter().filter(|served| is_formal(&served.to).is_some());
+    let with_formality = Vec::from_iter(with_formality.flat_map(|served| languages::target_codes(&served.to)));
+    let show = |code: String| {
+        let supports_formality = with_formality.contains(&code);
+        json!({"language": code.to_ascii_uppercase(), "name": name(&code), "supports_formality": supports_formality})
+    };
     Ok(Json(roles(&params)?.into_iter().filter(|found| found.1[side]).map(|found| show(found.0)).collect()))
 }
 
@@ -124,7 +131,7 @@ async fn languages_by_resource(Reader(params): Reader) -> Answer<Json<Value>> {
 async fn glossary_pairs(Reader(params): Reader) -> Answer<Json<Value>> {
     let mut pairs = Vec::new();
     for served in params.engines()?.0.iter().filter(|_| offers_glossaries(&params)) {
-        let pair = json!({"source_lang": served.from.code(), "target_lang": served.to.code()});
+        let pair = json!({"source_lang": served.from.current_code(), "target_lang": served.to.current_code()});
         pairs.extend((!pairs.contains(&pair)).then_some(pair));
     }
     Ok(Json(json!({"supported_languages": pairs})))
