@@ -2,7 +2,6 @@
 
 use indicatif::ProgressBar;
 use lichen_core::Result;
-use lichen_core::text::Format;
 use lichen_formats::{Document, Passage, Suggestion};
 
 use crate::document::request;
@@ -12,9 +11,8 @@ use crate::{Alternative, Engine, Options, Origin, Translation};
 impl Engine {
     /// An ICU message that is no exact match is a small document, so that only the text of its branches changes.
     pub(crate) fn answer(&self, requests: &[Request], options: Options, bar: &ProgressBar) -> Result<Vec<Translation>> {
-        let is_bare = |request: &Request| {
-            request.passage.is_none() && request.format == Format::default() && !self.is_tokenized()
-        };
+        let is_bare =
+            |request: &Request| request.passage.is_none() && request.format.is_plain() && !self.is_tokenized();
         let as_document = |request: &Request| {
             Document::of_message(request.text).filter(|_| is_bare(request) && self.stored(*request, 1).is_empty())
         };

@@ -37,9 +37,7 @@ pub fn of_source(text: &str, format: Format, reads: impl Fn(char) -> bool + Copy
     let (mut spans, mut done, reads) = (Vec::new(), 0, |character| reads(character) && !is_emoji(character));
     for placeholder in placeholders(text, format) {
         add_unreadable(text, done..placeholder.range.start, reads, &mut spans);
-        let spelling = &text[placeholder.range.clone()];
-        let is_unnamed_field = ["{}", "{:", "{!", "~"].iter().any(|start| spelling.starts_with(start));
-        let sequential = is_unnamed_field || placeholder.argument.is_some() && !spelling.contains('$');
+        let sequential = placeholder.is_sequential(text, format);
         done = placeholder.range.end;
         spans.push(Span { range: placeholder.range, kind: Some(placeholder.kind), sequential });
     }

@@ -126,7 +126,8 @@ impl Origin {
 impl Engine {
     /// One translation for each text, whatever the number of threads and whichever texts come with it.
     pub fn translate(&self, texts: &[impl AsRef<str>], options: Options) -> Result<Vec<Translation>> {
-        let requests: Vec<_> = texts.iter().map(|text| Request { text: text.as_ref(), ..Request::default() }).collect();
+        let request = |text| Request { text, format: Format::of_bare_text(text), ..Request::default() };
+        let requests: Vec<_> = texts.iter().map(|text| request(text.as_ref())).collect();
         self.answer(&requests, options, &ProgressBar::hidden())
     }
 

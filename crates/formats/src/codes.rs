@@ -50,9 +50,21 @@ pub(crate) struct Code {
     pub key: String,
     /// Whether a draft must keep the codes in their order.
     pub is_fixed: bool,
+    pub hides: Hidden,
     pub written: Vec<Part>,
     /// A placeholder such as `%d` that tells the engine more than a stand-in would.
     pub alias: Option<String>,
+}
+
+/// What a code has inside it, as far as its place in the sentence is concerned.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Hidden {
+    #[default]
+    Movable,
+    /// The file does not say. A search keeps such codes in order, but a translator, who may know, need not.
+    Unknown,
+    /// A directive such as `%s`, which takes the next argument and so must pass no other that does.
+    Sequential,
 }
 
 #[derive(Clone, Debug)]

@@ -5,6 +5,7 @@
 pub struct Format {
     pub(super) percent: Percent,
     pub(super) fields: Fields,
+    pub(super) orders_codes: bool,
 }
 
 /// What `%` starts.
@@ -49,7 +50,7 @@ impl Percent {
 
 impl Format {
     /// Finds the directives that hold spaces, such as `% d`, for code that must not cut one and knows no flags.
-    pub(super) const WIDEST: Self = Self { percent: Percent::Python, fields: Fields::Guessed };
+    pub(super) const WIDEST: Self = Self { percent: Percent::Python, fields: Fields::Guessed, orders_codes: false };
 
     /// Reads the flags of a PO entry's `#,` line, one flag to a string. Unknown flags are ignored.
     pub fn from_po_flags(flags: &[String]) -> Self {
@@ -80,9 +81,20 @@ impl Format {
         format
     }
 
-    /// Whether a translation may reorder its arguments by writing `%2$s`.
+    /// For a message whose inline codes may hide directives such as `%s`. A search then keeps their stand-ins in order.
+    pub fn with_ordered_codes(self) -> Self {
+        Self { orders_codes: true, ..self }
+    }
+
+    /// Whether the message declares no syntax.
+    pub fn is_plain(self) -> bool {
+        Self { orders_codes: false, ..self } == Self::default()
+    }
+
+    /// Whether a translation may reorder its arguments by writing `%2$s`. A hidden directive cannot be given a number.
     pub fn allows_numbering(self) -> bool {
-        matches!(self.percent, Percent::C | Percent::Gcc | Percent::Java | Percent::Ruby | Percent::Script)
+        !self.orders_codes
+            && matches!(self.percent, Percent::C | Percent::Gcc | Percent::Java | Percent::Ruby | Percent::Script)
     }
 
     /// Whether an apostrophe in the text must be written twice.

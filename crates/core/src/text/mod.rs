@@ -16,6 +16,7 @@ mod lines;
 mod markup;
 mod mnemonics;
 mod names;
+mod order;
 mod placeholder;
 mod printf;
 mod sentences;
@@ -24,6 +25,7 @@ mod stretches;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod visible;
 
 pub use align::aligned_segments;
 pub use chars::{columns, is_quote, is_unspaced};
@@ -35,7 +37,9 @@ pub use format::Format;
 pub use halves::halves;
 pub use layout::Layout;
 pub use mnemonics::{Mnemonic, Mnemonics};
+pub use order::{hides_sequential, keeps_code_order, sequence};
 pub use placeholder::{Kind, Placeholder, placeholders};
 pub use printf::{numbered, unnumbered};
 pub use spacing::{breakable, single_spaced, with_no_break_spaces};
 pub use tokens::{Spacing, Token};
+pub use visible::visible;

@@ -92,7 +92,7 @@ impl Scanner<'_> {
                 (len, kind)
             }
             b'$' if in_word && self.format.fields != Fields::Shell && !rest.starts_with("${") => return None,
-            b'~' if self.format == Format::default() && !in_word && fields::is_lone_tilde(rest) => (2, Kind::Text),
+            b'~' if self.format.is_plain() && !in_word && fields::is_lone_tilde(rest) => (2, Kind::Text),
             b'~' if self.format.fields != Fields::Lisp => (names::name(text, at, self.format)?, Kind::Name),
             b'{' | b'}' | b'$' | b'~' | b'\'' => {
                 let (len, kind) = fields::field(rest, self.format.fields)?;

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use lichen_core::text::{Format, composed, same_directives};
+use lichen_core::text::{Format, composed, keeps_code_order, same_directives};
 use lichen_formats::Passage;
 use lichen_symbolic::Recall;
 use serde::{Deserialize, Serialize};
@@ -194,7 +194,10 @@ impl Memory {
             [&text[..text.len() - text.trim_start().len()], entry.target.trim(), &text[text.trim_end().len()..]]
                 .concat()
         });
-        let fitted = fitted.filter(move |target| request.passage.is_none_or(|passage| passage.fits(target)));
+        let fitted = fitted.filter(move |target| match request.passage {
+            Some(passage) => passage.fits(target),
+            None => keeps_code_order(text, target, request.format),
+        });
         fitted.filter(move |target| same_directives(text, target, request.format, request.is_lone_number))
     }
 }

@@ -1,14 +1,14 @@
 //! One text to translate, and what a draft of it must keep.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
-use lichen_core::text::Format;
+use lichen_core::text::{Format, sequence};
 
 use super::json::Library;
 use super::merge::Key;
 use super::syntax::{Braces, Syntax};
 use crate::PluralForm;
-use crate::codes::{self, Code, Piece, Role, StandIn, stand_ins};
+use crate::codes::{self, Code, Hidden, Piece, Role, StandIn, stand_ins};
 
 /// Each takes a pass over the text.
 const MAX_ALIASES: usize = 10;
@@ -43,6 +43,10 @@ pub struct Passage {
     codes: BTreeMap<StandIn, Code>,
     first_code: usize,
     keeps_order: bool,
+    /// The stand-ins of the codes that hide a directive such as `%s`.
+    sequential: HashSet<String>,
+    /// The setting's format, and whether a search must keep the codes in order.
+    format: Format,
 }
 
 impl Passage {
@@ -67,7 +71,13 @@ impl Passage {
                 aliases.push([alias.clone(), mark.to_string()]);
             }
         }
-        Self { text, shown, aliases, setting, has_words, codes, first_code, keeps_order }
+        let hiding =
+            |hidden| codes.iter().filter(move |(_, code)| code.hides == hidden).map(|(mark, _)| mark.to_string());
+        let sequential: HashSet<String> = hiding(Hidden::Sequential).collect();
+        let at_risk = sequential.len() + hiding(Hidden::Unknown).count();
+        let orders_codes = at_risk > 0 && at_risk + sequence(&text, setting.format, |_| false).len() > 1;
+        let format = if orders_codes { setting.format.with_ordered_codes() } else { setting.format };
+        Self { text, shown, aliases, setting, has_words, codes, first_code, keeps_order, sequential, format }
     }
 
     /// With `<g1>`, `</g1>` and `<x2/>` standing for its inline codes.
@@ -76,7 +86,7 @@ impl Passage {
     }
 
     pub fn format(&self) -> Format {
-        self.setting.format
+        self.format
     }
 
     /// Its key or name in the file.
@@ -94,12 +104,19 @@ impl Passage {
         (!self.codes.is_empty()).then_some(self.first_code)
     }
 
-    /// Whether a draft has each code once, each pair inside the same others, and the same fields in braces.
+    /// Whether a draft has each code once, each pair inside the same others, the same fields in braces, and any hidden
+    /// directives in their order.
     pub fn fits(&self, draft: &str) -> bool {
         let draft = &self.without_aliases(draft);
         let has_fields = || self.setting.braces == Braces::Text || fields(draft) == fields(&self.text);
         let is_text = !(draft.trim().is_empty() || self.setting.is_counted && draft.contains('#'));
-        *draft == self.text || is_text && self.shape(draft) == self.shape(&self.text) && has_fields()
+        let has_order = || self.sequential.is_empty() || self.sequence(draft) == self.sequence(&self.text);
+        *draft == self.text || is_text && self.shape(draft) == self.shape(&self.text) && has_fields() && has_order()
+    }
+
+    /// The directives that take their arguments in turn, whether they are in plain sight or behind a stand-in.
+    fn sequence<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        sequence(text, self.setting.format, |spelling| self.sequential.contains(spelling))
     }
 
     pub(super) fn without_aliases(&self, draft: &str) -> String {
@@ -135,9 +152,8 @@ impl Passage {
 
     /// The text before, between and after its codes.
     pub(super) fn stretches(&self) -> impl Iterator<Item = Self> {
-        self.split(&self.text)
-            .into_iter()
-            .map(|(text, _)| Self::new(vec![Piece::Text(text.into())], self.setting.clone()))
+        let setting = || Setting { format: self.format, ..self.setting.clone() };
+        self.split(&self.text).into_iter().map(move |(text, _)| Self::new(vec![Piece::Text(text.into())], setting()))
     }
 
     /// With the next of `drafts` for each of its stretches.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
+use lichen_core::text::hides_sequential;
 use lichen_core::{Error, Language, Result};
 
 use super::markdown::emphases;
@@ -10,7 +11,7 @@ use super::merge::{self, Optional};
 use super::passage::{Passage, Setting};
 use super::plurals::Plurals;
 use super::syntax::Syntax;
-use crate::codes::{Code, Part, Piece, Role, StandIn};
+use crate::codes::{Code, Hidden, Part, Piece, Role, StandIn};
 use crate::draft_mark::with_checksums;
 use crate::{Tally, input};
 
@@ -73,7 +74,14 @@ impl<'a> Plan<'a> {
         Error::at_line(self.path, input::line_at(self.text, at), problem)
     }
 
-    pub fn passage(&mut self, pieces: Vec<Piece>, setting: Setting) -> Result<Part> {
+    pub fn passage(&mut self, mut pieces: Vec<Piece>, setting: Setting) -> Result<Part> {
+        for piece in &mut pieces {
+            if let Piece::Code(code) = piece
+                && code.written.iter().any(|part| self.has_sequential(part))
+            {
+                code.hides = Hidden::Sequential;
+            }
+        }
         let passage = Passage::new(pieces, setting);
         if passage.text.len() > MAX_PASSAGE_BYTES {
             let problem = format_args!("the text here is over {} MiB; split it", MAX_PASSAGE_BYTES >> 20);
@@ -81,6 +89,16 @@ impl<'a> Plan<'a> {
         }
         self.passages.push(passage);
         Ok(Part::Draft(self.passages.len() - 1))
+    }
+
+    /// Whether a part of an inline code has a directive such as `%s`.
+    fn has_sequential(&self, part: &Part) -> bool {
+        match part {
+            Part::Copied(range) => hides_sequential(&self.text[range.clone()]),
+            Part::Written(text) => hides_sequential(text),
+            &Part::Draft(number) => hides_sequential(&self.passages[number].text),
+            Part::Note(..) => false,
+        }
     }
 
     /// Puts drafts in the place of their sources. An edit that starts inside another is left out.

@@ -1,8 +1,10 @@
 //! The text and the inline codes of a source or a target.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use crate::codes::{Code, Part, Piece, Role, half_of_pair};
+use lichen_core::text::hides_sequential;
+
+use crate::codes::{Code, Hidden, Part, Piece, Role, half_of_pair};
 use crate::xml::{Element, Node, escaped};
 
 /// Reads one side of a unit, segment after segment.
@@ -10,10 +12,18 @@ use crate::xml::{Element, Node, escaped};
 pub(super) struct Inline {
     /// The ids of the `<sm translate="no"/>`s that are still open.
     protecting: HashSet<String>,
+    /// The native codes that version 2 keeps apart from the text, by their ids.
+    original_data: HashMap<String, String>,
     pieces: Vec<Piece>,
 }
 
 impl Inline {
+    pub fn of_unit(unit: &Element) -> Self {
+        let data = unit.all("originalData").flat_map(Element::elements);
+        let original_data = data.filter_map(|one| Some((one.get("id")?.to_owned(), one.text()))).collect();
+        Self { original_data, ..Self::default() }
+    }
+
     pub fn read(&mut self, element: &Element, keeps_space: bool) -> Vec<Piece> {
         self.add_children(element, keeps_space);
         std::mem::take(&mut self.pieces)
@@ -40,11 +50,12 @@ impl Inline {
     fn add_element(&mut self, element: &Element, keeps_space: bool) {
         let id = ["startRef", "id", "mid"].iter().find_map(|name| element.get(name)).unwrap_or_default();
         let is_protected = element.says("translate", &["no"]) || element.says("mtype", &["protected"]);
-        let code = |role, span| {
+        let code = |role, span, hides| {
             let pair = element.get("rid").unwrap_or(id).to_owned();
             Piece::Code(Code {
                 pair,
                 is_fixed: element.says("canReorder", &["no", "firstNo"]),
+                hides,
                 ..Code::new(role, id, span)
             })
         };
@@ -68,19 +79,34 @@ impl Inline {
                 if let Some((role, name)) =
                     half_of_pair(&(element.text() + element.get("equiv-text").unwrap_or_default())) =>
             {
-                return self
-                    .pieces
-                    .push(Piece::Code(Code { pair: name.into(), ..Code::new(role, id, element.span.clone()) }));
+                let hides = self.hidden_by(element, role, element.text());
+                let half = Code { pair: name.into(), hides, ..Code::new(role, id, element.span.clone()) };
+                return self.pieces.push(Piece::Code(half));
             }
             "ph" | "it" => Role::Alone,
             _ if is_protected || element.children.is_empty() => Role::Alone,
             _ => {
-                self.pieces.push(code(Role::Opens, element.start_tag()));
+                let hides = self.hidden_by(element, Role::Opens, String::new());
+                self.pieces.push(code(Role::Opens, element.start_tag(), hides));
                 self.add_children(element, keeps_space);
-                return self.pieces.push(code(Role::Closes, element.end_tag()));
+                return self.pieces.push(code(Role::Closes, element.end_tag(), Hidden::Movable));
             }
         };
-        self.pieces.push(code(role, element.span.clone()));
+        let hides = self.hidden_by(element, role, element.text());
+        self.pieces.push(code(role, element.span.clone(), hides));
+    }
+
+    /// `content` is as much of the element's own text as belongs to the code.
+    fn hidden_by(&self, element: &Element, role: Role, content: String) -> Hidden {
+        let referred = ["dataRef", "dataRefStart"].iter().filter_map(|name| self.original_data.get(element.get(name)?));
+        let described =
+            ["equiv-text", "equiv", "equivStart", "disp", "dispStart"].iter().filter_map(|name| element.get(name));
+        let native = Vec::from_iter(referred.map(String::as_str).chain(described).chain([&*content])).join(" ");
+        match role {
+            _ if hides_sequential(&native) => Hidden::Sequential,
+            Role::Alone if native.trim().is_empty() => Hidden::Unknown,
+            _ => Hidden::Movable,
+        }
     }
 }
 

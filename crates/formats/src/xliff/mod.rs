@@ -110,7 +110,7 @@ impl<'a> Unit<'a> {
     }
 
     pub fn segments(&self) -> Vec<Segment<'a>> {
-        let (unit, mut readers) = (self.element, [Inline::default(), Inline::default()]);
+        let (unit, mut readers) = (self.element, [self.element; 2].map(Inline::of_unit));
         let (target, is_unit_locked) = (unit.first("target"), is_locked(unit));
         let (is_approved, unit_state) =
             (unit.says("approved", &["yes"]), target.and_then(|target| target.get("state")));

@@ -6,6 +6,7 @@ mod common;
 mod documents;
 mod glossaries;
 mod memories;
+mod order;
 mod pages;
 mod reviews;
 mod sites;

@@ -3,9 +3,10 @@
 //! A memory has the same stand-ins for its own codes, so it matches wherever in the text Weblate counted a code to be.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::LazyLock;
 
+use lichen_core::text::{Format, hides_sequential, sequence};
 use regex::Regex;
 
 use super::Drafts;
@@ -43,6 +44,8 @@ pub struct Marked {
     codes: Vec<[String; 2]>,
     /// Whether a code is half of a pair, which must pass no other.
     keeps_order: bool,
+    /// The stand-ins that may hide a directive such as `%s`. Weblate does not say what a lone code hides, so any may.
+    sequential: HashSet<String>,
     escape: fn(&str) -> Cow<str>,
 }
 
@@ -100,7 +103,15 @@ impl Marked {
 
     pub fn new(tokens: &[Token], escape: fn(&str) -> Cow<str>) -> Self {
         let (written, between) = (tokens.iter().map(|token| token.written).collect(), vec![String::new()]);
-        let mut marked = Self { text: String::new(), written, between, codes: Vec::new(), keeps_order: false, escape };
+        let mut marked = Self {
+            text: String::new(),
+            written,
+            between,
+            codes: Vec::new(),
+            keeps_order: false,
+            sequential: HashSet::new(),
+            escape,
+        };
         let (mut numbers, mut last) = (vec![0; tokens.len()], 0);
         for ((at, token), partner) in tokens.iter().enumerate().zip(partners(tokens)) {
             if let Kind::Text(text) = &token.kind {
@@ -116,6 +127,7 @@ impl Marked {
                 None => format!("<x{last}/>"),
             };
             marked.keeps_order |= partner.is_none() && token.kind != Kind::Alone;
+            marked.sequential.extend((partner.is_none() || hides_sequential(token.written)).then(|| stand_in.clone()));
             marked.text += &stand_in;
             marked.codes.push([stand_in, token.written.to_owned()]);
             marked.between.push(String::new());
@@ -140,12 +152,21 @@ impl Marked {
             return Some(whole);
         }
         // A stretch at a time reads worse, but cannot lose a code.
-        let stretches: Vec<Option<String>> = self.between.iter().map(|text| drafts.of(text)).collect();
+        let stretch = |text: &String| {
+            drafts.of(text).map(|draft| if self.has_same_sequence(text, &draft) { draft } else { text.clone() })
+        };
+        let stretches: Vec<Option<String>> = self.between.iter().map(stretch).collect();
         let codes = self.codes.iter().map(|code| code[1].as_str()).chain([""]);
         stretches.into_iter().zip(codes).map(|(text, code)| Some((self.escape)(&text?).into_owned() + code)).collect()
     }
 
-    /// The draft with the client's codes, if it has each once and its pairs nest.
+    /// Whether the directives that take their arguments in turn, hidden or not, are in the same order in both texts.
+    fn has_same_sequence(&self, source: &str, draft: &str) -> bool {
+        let of = |text| sequence(text, Format::default(), |spelling| self.sequential.contains(spelling));
+        self.sequential.is_empty() || of(source) == of(draft)
+    }
+
+    /// The draft with the client's codes, if it has each once, its pairs nest, and no directive has passed another.
     fn restore(&self, draft: &str) -> Option<String> {
         let places: HashMap<&str, usize> = self.codes.iter().map(|code| code[0].as_str()).zip(0..).collect();
         let (mut whole, mut open, mut seen) = (String::new(), Vec::new(), Vec::new());
@@ -165,7 +186,7 @@ impl Marked {
         if !self.keeps_order {
             seen.sort_unstable();
         }
-        seen.into_iter().eq(0..self.codes.len()).then_some(whole)
+        (seen.into_iter().eq(0..self.codes.len()) && self.has_same_sequence(&self.text, draft)).then_some(whole)
     }
 }
 
@@ -182,4 +203,12 @@ fn a_draft_that_breaks_its_codes_is_made_again_in_stretches() {
     for broken in ["<g2>b</g2>", "<x1/><x1/><g2>b</g2>", "<x1/></g2>b<g2>"] {
         assert_eq!(written(broken), "A [X5X] <f0>B</f0> C");
     }
+}
+
+#[test]
+fn a_draft_is_refused_if_a_hidden_placeholder_passes_another() {
+    let allows = |text: &str, draft: &str| Marked::plain(text).restore(draft).is_some();
+    assert!(allows("[X0X] has [X7X]", "<x1/> hat <x2/>") && !allows("[X0X] has [X7X]", "<x2/> in <x1/>"));
+    assert!(allows("[X0X] has %d", "<x1/> hat %d") && !allows("[X0X] has %d", "%d in <x1/>"));
+    assert!(allows("[X0X] has %(n)d", "%(n)d in <x1/>"));
 }

@@ -29,10 +29,10 @@ fn a_suggestion_is_the_next_answer_wherever_its_placeholders_stand() {
     let desk = with_engines();
     let server = Running::start(&desk, "vault");
     let suggestion =
-        json!({"q": "Move [X5X] to [X11X]", "s": "Nach [X11X] kommt [X5X]", "source": "en", "target": "de"});
+        json!({"q": "Move [X5X] to [X11X]", "s": "[X5X] kommt nach [X11X]", "source": "en", "target": "de"});
     assert_eq!(server.post("/suggest", suggestion).json(), json!({"success": true}));
     let found = server.post("/translate", json!({"q": "Move [X5X] to [X17X]", "target": "de"})).json();
-    assert_eq!(found["translatedText"], "Nach [X17X] kommt [X5X]");
+    assert_eq!(found["translatedText"], "[X5X] kommt nach [X17X]");
 }
 
 #[test]
