@@ -26,6 +26,7 @@ use std::io::Write;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use lichen_core::text::visible;
 use lichen_core::{Error, Result};
 use lichen_engine::align::Sharding;
 use lichen_engine::{Console, Device};
@@ -126,7 +127,11 @@ pub fn attempt(
     words: impl IntoIterator<Item = OsString>,
     sharding: Option<Sharding>,
 ) -> clap::error::Result<Result<()>> {
-    let matches = Arguments::command().try_get_matches_from(words)?;
+    let words = Vec::from_iter(words);
+    // A mistake quotes its argument, which may be the name of any file that a shell's pattern has found.
+    let shown = words.iter().map(|word| word.to_str().map_or(word.clone(), |word| visible(word).into_owned().into()));
+    let matches = Arguments::command().try_get_matches_from(&words);
+    let matches = matches.map_err(|mistake| Arguments::command().try_get_matches_from(shown).err().unwrap_or(mistake))?;
     let mut arguments = Arguments::from_arg_matches(&matches)?;
     if let Command::Build(build) = &mut arguments.command {
         build.sharding = sharding;
@@ -186,6 +191,7 @@ fn send_all(mut output: Output, bytes: &[u8]) -> Result<()> {
     output.finish()
 }
 
+/// For a report, which is read by people even when it goes through a pager.
 fn print(text: &str) -> Result<()> {
-    send_all(Output::create(None)?, format!("{text}\n").as_bytes())
+    send_all(Output::create(None)?, format!("{}\n", visible(text)).as_bytes())
 }

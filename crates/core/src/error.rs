@@ -3,15 +3,19 @@
 use std::fmt::{self, Display};
 use std::path::Path;
 
+use crate::text::visible;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(String);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    /// `message` reads "cause; remedy". Line breaks from a library's own message become spaces.
+    /// `message` reads "cause; remedy". Line breaks from a library's own message become spaces, and a
+    /// file's other control characters are spelled out.
     pub fn new(message: impl Display) -> Self {
-        Self(message.to_string().lines().map(str::trim).collect::<Vec<_>>().join(" "))
+        let line = message.to_string().lines().map(str::trim).collect::<Vec<_>>().join(" ");
+        Self(visible(&line).into_owned())
     }
 
     pub fn in_file(path: &Path, message: impl Display) -> Self {

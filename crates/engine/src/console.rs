@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use lichen_core::text::visible;
 
 use crate::progress;
 
@@ -17,7 +18,7 @@ impl Console {
         progress::note(&message);
         if !self.quiet {
             // A closed standard error is no reason to stop the work.
-            let _ = writeln!(std::io::stderr(), "{message}");
+            let _ = writeln!(std::io::stderr(), "{}", visible(&message.to_string()));
         }
     }
 

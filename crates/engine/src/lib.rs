@@ -5,6 +5,7 @@ mod base;
 mod branches;
 mod budget;
 mod build;
+mod cancellation;
 mod catalogue;
 pub mod classifying;
 mod codec;
@@ -51,6 +52,7 @@ mod translator;
 mod words;
 
 pub use base::BaseRequest;
+pub use cancellation::Cancellation;
 pub use catalogue::Drafted;
 pub use console::Console;
 pub use engine::Engine;

@@ -7,6 +7,7 @@ use lichen_core::text::{
     spliced, unnumbered, with_no_break_spaces, without_emphasis,
 };
 
+use crate::cancellation::checkpoint;
 use crate::initials::Initials;
 use crate::memory::Entry;
 use crate::phrase::{Derivation, Lattice};
@@ -140,6 +141,7 @@ impl<Sentence: Default> Message<Sentence> {
     fn add_parts(&mut self, text: &str, segment: usize, translator: &impl Translator<Sentence = Sentence>) {
         let mut waiting = vec![(text, false)];
         while let Some((text, spaced)) = waiting.pop() {
+            checkpoint();
             let read = translator.read(text, self.format);
             match read.is_none().then(|| halves(text)).flatten() {
                 Some((first, second)) => {

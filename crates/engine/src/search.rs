@@ -8,6 +8,7 @@ use lichen_neural::Device;
 use lichen_search::{Beam, Hypothesis, Job};
 
 use crate::Options;
+use crate::cancellation::checkpoint;
 use crate::codec::{Sentence, Token};
 use crate::decoding::{Drafter, Guide};
 use crate::model::Model;
@@ -52,6 +53,7 @@ impl Model {
         order.sort_by_key(|&id| usize::MAX - sentences[id].input.len());
         let next = AtomicUsize::new(0);
         let job = || {
+            checkpoint();
             let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
             let (size, may_loop) = (sentences[id].input.len(), has_repeat(&sentences[id].pieces));
             Some(Job {
@@ -67,6 +69,7 @@ impl Model {
             beam.search(&drafter, std::iter::from_fn(job), |id, hypotheses| {
                 done.push((id, hypotheses));
                 bar.inc(1);
+                checkpoint();
             });
             done
         };

@@ -27,6 +27,7 @@ pub mod svg;
 mod table;
 mod tally;
 mod target;
+mod terminal;
 mod translatable;
 mod tree;
 pub mod vectors;

@@ -5,7 +5,6 @@ use icu_decimal::input::Decimal;
 use icu_locale::Locale;
 use lichen_core::Language;
 
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Notation {
     /// Between thousands.

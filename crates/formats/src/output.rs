@@ -12,6 +12,7 @@ use lichen_core::{Error, Result};
 
 use crate::input::has_extension;
 use crate::overwriting;
+use crate::terminal::guarded;
 
 /// Linux's own limit.
 const MAX_LINKS: usize = 40;
@@ -51,7 +52,7 @@ impl Output {
     /// engine are refused.
     pub fn create(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
-            let writer = Writer::Plain(BufWriter::new(Box::new(io::stdout())));
+            let writer = Writer::Plain(BufWriter::new(guarded(io::stdout())));
             return Ok(Self { name: "standard output".into(), writer, pending: None });
         };
         if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
@@ -124,11 +125,11 @@ fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         if path == Path::new("/dev/stdout") {
-            return Ok((Box::new(io::stdout()), None));
+            return Ok((guarded(io::stdout()), None));
         }
         let is_descriptor = path.starts_with("/dev/fd") || (path.starts_with("/proc") && folder(&path).ends_with("fd"));
         if is_descriptor || path.metadata().is_ok_and(|found| !found.is_file()) {
-            return Ok((Box::new(File::options().append(true).open(&path)?), None));
+            return Ok((guarded(File::options().append(true).open(&path)?), None));
         }
         match fs::read_link(&path) {
             Ok(target) => path = folder(&path).join(target),

@@ -1,6 +1,7 @@
 //! Serves engines over HTTP, in the protocols that translators' tools already speak.
 
 mod batcher;
+mod connections;
 mod engines;
 mod failure;
 mod glossaries;
@@ -57,17 +58,16 @@ pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -
         let (mut signals, console) = (Signals::watch().map_err(failed)?, *console);
         keep_text_out_of_panics();
         ready(address)?;
-        let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
-        let listener = axum::serve::ListenerExt::tap_io(listener, |stream| _ = stream.set_nodelay(true));
-        let serving = axum::serve(listener, routes::all(server)).with_graceful_shutdown(async { _ = stopped.await });
+        let shutdown = server.shutdown.clone();
+        let serving = connections::serve(listener, routes::all(server), shutdown.clone(), connections::PATIENCE);
         let second_signal = async {
             signals.next().await;
             console.notice("Finishing the requests in flight. Interrupt again to stop at once");
-            drop(stop);
+            shutdown.begin();
             signals.next().await;
         };
         tokio::select! {
-            ended = serving => ended.map_err(failed),
+            () = serving => Ok(()),
             () = second_signal => Err(Error::new("stopped before the requests in flight were answered")),
         }
     });

@@ -7,6 +7,7 @@ use lichen_core::Result;
 use tokio::sync::Semaphore;
 
 use crate::Settings;
+use crate::connections::Shutdown;
 use crate::engines::Engines;
 use crate::glossaries::Glossaries;
 use crate::guard::Guard;
@@ -27,6 +28,7 @@ pub struct Server {
     pub work: Arc<Work>,
     pub metrics: Arc<Metrics>,
     pub room_for_bodies: Arc<Semaphore>,
+    pub shutdown: Shutdown,
 }
 
 impl Server {
@@ -43,6 +45,7 @@ impl Server {
             work,
             metrics,
             room_for_bodies: Semaphore::new(BODIES).into(),
+            shutdown: Shutdown::default(),
         })
     }
 }

@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use lichen_engine::Cancellation;
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::failure::{Answer, Failure};
@@ -15,6 +16,15 @@ pub struct Work {
     quick: Arc<Semaphore>,
     slow: Arc<Semaphore>,
     running: Arc<Semaphore>,
+}
+
+/// A request's handler is dropped when its client goes.
+struct CancelOnDrop(Cancellation);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
 }
 
 impl Default for Work {
@@ -31,8 +41,20 @@ impl Work {
         tokio::task::spawn_blocking(move || (job(), place).0).await.map_err(|_| Failure::bug())?
     }
 
-    /// For a file or a build. It gets threads of its own, so that no batch waits for it.
+    /// For a file or many texts. The job gets threads of its own, so that no batch waits for it, and it stops if its
+    /// client goes.
     pub async fn slow<T: Send + 'static>(&self, job: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
+        let waiting = CancelOnDrop(Cancellation::default());
+        let cancellation = waiting.0.clone();
+        let cancellable = move || {
+            rayon::broadcast(|_| cancellation.obey_on_this_thread());
+            job()
+        };
+        self.lasting(cancellable).await
+    }
+
+    /// For a build or a change to an engine. Its result is wanted even if its client goes, so once begun, it is finished.
+    pub async fn lasting<T: Send + 'static>(&self, job: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
         let place = self.slow.clone().try_acquire_owned().map_err(|_| Failure::busy())?;
         let turn = self.running.clone().acquire_owned().await.map_err(|_| Failure::bug())?;
         let (reply, answer) = oneshot::channel();

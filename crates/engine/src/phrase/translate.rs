@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::PhraseSystem;
 use super::text::Source;
+use crate::cancellation::checkpoint;
 use crate::glossary::Term;
 use crate::message::{Alternative, Drafts, Part};
 use crate::translate::Options;
@@ -70,6 +71,7 @@ impl Translator for PhraseSystem {
     fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
         let (model, limits) = (self.model(self.weights()), self.limits(options.beam));
         let translate = |decoder: &mut Decoder, Part { sentence, .. }: &&Part<Source>| {
+            checkpoint();
             let problem = self.problem(sentence);
             let lattice = decoder.decode(&problem);
             let derivations: Vec<_> =

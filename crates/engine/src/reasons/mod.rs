@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 pub use self::confidence::RUNNERS_UP;
 use self::confidence::WordEvidence;
 use self::evidence::Evidence;
+use crate::cancellation::checkpoint;
 use crate::memory::{Entry, Request};
 use crate::words::{Word, is_content};
 use crate::{Engine, Origin, Translation};
@@ -106,6 +107,7 @@ fn inexact(similarity: f32) -> f32 {
 impl Engine {
     /// For the best alternative of a translation that it made.
     pub fn explain(&self, source: &str, translation: &Translation) -> Reasons {
+        checkpoint();
         let evidence = Evidence::new(self, [source, &translation.alternatives[0].text]);
         let (given, method) = (confidence::of_given(translation), translation.origin);
         let whole = given.unwrap_or_else(|| confidence::of_text(&evidence, translation));

@@ -1,5 +1,6 @@
 //! Reads a body within the limits of size, time and memory.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
@@ -9,11 +10,10 @@ use http_body_util::BodyExt;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 
+use crate::connections::PATIENCE;
 use crate::failure::{Answer, Failure};
 use crate::server::Server;
 
-/// Between two parts of a body.
-const LONGEST_SILENCE: Duration = Duration::from_secs(30);
 const LONGEST_DISCARDING: Duration = Duration::from_secs(5);
 
 /// In MiB. A route that takes more than [`BodyLimit::TEXTS`] has one as an [`axum::Extension`].
@@ -29,6 +29,7 @@ impl BodyLimit {
 pub async fn read(head: &Parts, mut body: Body, server: &Server) -> Answer<(Bytes, Option<OwnedSemaphorePermit>)> {
     let BodyLimit(limit) = head.extensions.get().copied().unwrap_or(BodyLimit::TEXTS);
     let (mut bytes, mut held) = (Vec::new(), None::<OwnedSemaphorePermit>);
+    let mut grace = pin!(server.shutdown.grace());
     let failure = loop {
         if head.headers.get(header::CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {
             break Failure::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, "the body is compressed; send it as it is");
@@ -36,7 +37,13 @@ pub async fn read(head: &Parts, mut body: Body, server: &Server) -> Answer<(Byte
         if body.size_hint().lower().saturating_add(bytes.len() as u64) > (limit as u64) << 20 {
             break Failure::too_large(format_args!("the body is over {limit} MiB; send less at a time"));
         }
-        let data = match timeout(LONGEST_SILENCE, body.frame()).await {
+        let frame = tokio::select! {
+            frame = timeout(PATIENCE, body.frame()) => frame,
+            () = &mut grace => {
+                return Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the server is stopping; send it again later"));
+            }
+        };
+        let data = match frame {
             Ok(None) => return Ok((bytes.into(), held)),
             Ok(Some(Ok(frame))) => frame.into_data().unwrap_or_default(),
             Ok(Some(Err(_))) => return Err(Failure::bad("the body was cut short; send it again")),

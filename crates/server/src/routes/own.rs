@@ -135,7 +135,7 @@ async fn forget(Teacher(params): Teacher) -> Answer<Json<Value>> {
     let forgotten: Forgotten = match (source, term, &Vec::from_iter(params.uploads("memory"))[..]) {
         // The models may have to be counted again.
         (Some(source), None, []) => {
-            work.slow(move || served.folder().forget_source(&source).map_err(Failure::internal)).await
+            work.lasting(move || served.folder().forget_source(&source).map_err(Failure::internal)).await
         }
         (None, Some(term), []) => {
             work.quick(move || served.folder().forget_term(&term).map_err(Failure::internal)).await
@@ -157,5 +157,5 @@ async fn with_file<T: Send + 'static>(
         let saved = file.save()?;
         change(served.folder(), &saved.path).map_err(|error| saved.blame(error))
     };
-    params.server.work.slow(job).await
+    params.server.work.lasting(job).await
 }

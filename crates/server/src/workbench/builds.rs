@@ -79,7 +79,7 @@ async fn build(Extension(builds): Extension<Builds>, Teacher(params): Teacher) -
         server.engines.add(&folder).map_err(Failure::internal)?;
         Ok(Json(json!({"name": claim.name, "notices": notices})))
     };
-    params.server.work.slow(job).await
+    params.server.work.lasting(job).await
 }
 
 /// It becomes the name of a folder, and a part of addresses.

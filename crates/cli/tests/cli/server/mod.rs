@@ -1,5 +1,6 @@
 //! `lichen serve`, on tiny engines. Requests are written by hand, so that they are just what each client sends.
 
+mod clients;
 mod deepl;
 mod guards;
 mod languages;

@@ -12,6 +12,7 @@ use super::super::text::Source;
 use super::Hybrid;
 use super::pieces::{Pieces, Race};
 use super::spelling::{ForJointModel, ForNetwork};
+use crate::cancellation::checkpoint;
 use crate::glossary::Term;
 use crate::message::{Alternative, Drafts, Part};
 use crate::translator::Translator;
@@ -164,6 +165,7 @@ impl Translator for Joining<'_> {
     fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
         // The other methods search a second time, and the beam is for that.
         self.map(parts, options.beam.filter(|_| options.method == Method::Rerank), |decoder, part| {
+            checkpoint();
             let mut alternatives = self.candidates(decoder, &part.text, &part.sentence, options, options.n_best.max(1));
             alternatives.truncate(options.listed());
             bar.inc(1);
