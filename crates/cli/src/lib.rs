@@ -131,7 +131,8 @@ pub fn attempt(
     // A mistake quotes its argument, which may be the name of any file that a shell's pattern has found.
     let shown = words.iter().map(|word| word.to_str().map_or(word.clone(), |word| visible(word).into_owned().into()));
     let matches = Arguments::command().try_get_matches_from(&words);
-    let matches = matches.map_err(|mistake| Arguments::command().try_get_matches_from(shown).err().unwrap_or(mistake))?;
+    let matches =
+        matches.map_err(|mistake| Arguments::command().try_get_matches_from(shown).err().unwrap_or(mistake))?;
     let mut arguments = Arguments::from_arg_matches(&matches)?;
     if let Command::Build(build) = &mut arguments.command {
         build.sharding = sharding;

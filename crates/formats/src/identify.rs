@@ -104,14 +104,11 @@ pub fn are_close(one: &Language, other: &Language) -> bool {
 }
 
 /// `whatlang`'s name for a language, if it knows it.
-fn recognised(language: &Language) -> Option<Lang> {
+pub fn recognised(language: &Language) -> Option<Lang> {
     Lang::from_code(match language.current_code() {
         "zh" => "cmn",
         "fa" => "pes",
         "nb" => "nob",
-        "he" => "heb",
-        "id" => "ind",
-        "yi" => "yid",
         "fil" => "tgl",
         _ => language.three_letters(),
     })

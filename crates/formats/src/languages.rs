@@ -72,13 +72,3 @@ pub(crate) fn choose(ratings: &[[Option<Nearness>; 2]]) -> Option<([usize; 2], N
     let target = best(1, None)?;
     Some(([best(0, Some(target))?, target], ratings[target][1]?))
 }
-
-/// As BCP 47 spells it, which is `sr-Latn` for `sr@latin`.
-pub(crate) fn tag(language: &Language) -> String {
-    language.tag()
-}
-
-/// Whether two codes mean the same language, script and region, as `de` and `de-DE` do.
-pub fn is_same_locale(one: &Language, other: &Language) -> bool {
-    nearness(one, other).min(nearness(other, one)) >= Some(Nearness::Same)
-}

@@ -37,7 +37,7 @@ mod xml;
 pub use document::{Document, Draft, Passage, Suggestion};
 pub use file_format::FileFormat;
 pub use glossary::{Concept, GlossaryFile, Status, read_glossary};
-pub use languages::{is_same_locale, letters};
+pub use languages::letters;
 pub use lines::{Lines, MAX_LINE_BYTES, for_each_joined_pair, for_each_pair, read_lines, read_parallel};
 pub use memory::{MemoryFile, Pair, is_reviewable, read_memory, write_tmx};
 pub use notation::Notation;

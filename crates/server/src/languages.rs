@@ -1,7 +1,8 @@
 //! Which engines answer for a client's language, how languages are listed, and the language of a text.
 
 use lichen_core::{Closeness, Language, Result};
-use whatlang::{Detector, Lang};
+use lichen_formats::identify::recognised;
+use whatlang::Detector;
 
 /// Enough to tell a language by.
 const DETECTED_BYTES: usize = 2000;
@@ -86,26 +87,16 @@ pub fn detect<'a>(text: &str, candidates: &[&'a Language]) -> Option<(&'a Langua
     if candidates.iter().all(|other| other.current_code() == first.current_code()) {
         return Some((first, 0.0));
     }
-    let unknown = candidates.iter().find(|language| detectable(language).is_none());
+    let unknown = candidates.iter().find(|language| recognised(language).is_none());
     // A text that is in none of the known candidates is in the one that is not known.
     let detector = match unknown {
         Some(_) => Detector::new(),
-        None => Detector::with_allowlist(candidates.iter().filter_map(|language| detectable(language)).collect()),
+        None => Detector::with_allowlist(candidates.iter().filter_map(|language| recognised(language)).collect()),
     };
     let found = detector.detect(text).and_then(|found| {
-        Some((*candidates.iter().find(|language| detectable(language) == Some(found.lang()))?, found.confidence()))
+        Some((*candidates.iter().find(|language| recognised(language) == Some(found.lang()))?, found.confidence()))
     });
     found.or(Some((unknown.unwrap_or(&first), 0.0)))
-}
-
-fn detectable(language: &Language) -> Option<Lang> {
-    Lang::from_code(match language.current_code() {
-        "zh" => "cmn",
-        "fa" => "pes",
-        "nb" => "nob",
-        "fil" => "tgl",
-        _ => language.three_letters(),
-    })
 }
 
 #[test]

@@ -25,9 +25,9 @@ pub struct Closeness {
     is_exact: bool,
     /// How many of CLDR's parent locales the two share. `es-AR` shares `es-419` and `es` with `es-MX`.
     shared_parents: usize,
+    has_same_variants: bool,
     /// How many locales lie between the tag and those parents, so that `de` is closer to `de-CH` than `de-DE` is.
     own_parents: Reverse<usize>,
-    has_same_variants: bool,
     variants: Reverse<usize>,
     has_same_region: bool,
     has_same_code: bool,
@@ -68,8 +68,8 @@ impl Language {
         Some(Closeness {
             is_exact: self == wanted,
             shared_parents,
-            own_parents: Reverse(own_parents),
             has_same_variants: self.variants() == wanted.variants(),
+            own_parents: Reverse(own_parents),
             variants: Reverse(self.variants().len()),
             has_same_region: self.region() == wanted.region(),
             has_same_code: self.code() == wanted.code(),

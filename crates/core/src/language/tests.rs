@@ -89,6 +89,7 @@ fn the_closest_tag_is_never_in_another_script() {
         ("tl", "fil tl", Some("tl")),
         ("de", "de-CH de@formal de-DE", Some("de-DE")),
         ("de-AT", "de-CH de-DE de", Some("de")),
+        ("de-AT", "de@informal de-DE", Some("de-DE")),
         ("de_DE@formal", "de-DE de@informal de@formal", Some("de@formal")),
         ("de@formal", "de@informal de", Some("de")),
         ("es-MX", "es es-ES es-AR es-419", Some("es-419")),

@@ -62,7 +62,7 @@ impl Destination {
             |cause| Error::new(format_args!("{cause}. To replace it and lose what it has learned, add --fresh"));
         let old = Snapshot::take_texts(&self.path).map_err(unreadable)?;
         let info = &old.manifest.info;
-        if !lichen_formats::is_same_locale(&info.from, from) || !lichen_formats::is_same_locale(&info.to, to) {
+        if !info.from.is_equivalent(from) || !info.to.is_equivalent(to) {
             let problem = format_args!(
                 "the engine there is from {} to {}, not from {from} to {to}; choose another name, or add --fresh to \
                  replace it and lose what it has learned",

@@ -134,7 +134,7 @@ fn set_language(plan: &mut Plan, entry: Entry) {
     if !names(from) || entry.style == Style::Block {
         return;
     }
-    let tag = languages::tag(to).replace('-', if entry.value.contains('_') { "_" } else { "-" });
+    let tag = to.tag().replace('-', if entry.value.contains('_') { "_" } else { "-" });
     let written = match entry.style {
         Style::Plain => Syntax::Yaml.escaped(&tag, ["", ""]),
         _ if plan.text[entry.span.clone()].starts_with('\'') => format!("'{tag}'"),

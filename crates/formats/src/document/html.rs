@@ -15,7 +15,6 @@ use super::syntax::Syntax;
 use super::tags::{self, Markup, Tag};
 use super::{arguments, forms, front_matter, templates};
 use crate::codes::{Code, Part, Piece, Role};
-use crate::languages;
 
 /// Pages leave many elements open.
 const MAX_DEPTH: usize = 1000;
@@ -375,7 +374,7 @@ impl Page {
             let value = match plan.languages {
                 _ if !has_words => None,
                 Some([_, to]) if is_language && self.masked.within(&range).is_empty() => {
-                    Some(vec![Part::Written(languages::tag(to))])
+                    Some(vec![Part::Written(to.tag())])
                 }
                 _ if is_text && (quote.is_some() || self.masked.within(&range).is_empty()) => {
                     let syntax = Syntax::Attribute(quote.unwrap_or('"'));

@@ -21,7 +21,7 @@ use super::plan::Plan;
 use super::plurals::NAMES;
 use super::syntax::{Braces, Syntax};
 use crate::codes::Part;
-use crate::{PluralForm, PluralForms, input, languages};
+use crate::{PluralForm, PluralForms, input};
 
 /// A longer path of keys is no context that a memory would have.
 const MAX_CONTEXT: usize = 500;
@@ -181,7 +181,7 @@ impl Strings<'_, '_> {
         if let ("@@locale", Value::StringLit(string), Some([_, to])) =
             (member.name.as_str(), &member.value, self.plan.languages)
         {
-            let locale = format!("\"{}\"", languages::tag(to).replace('-', "_"));
+            let locale = format!("\"{}\"", to.tag().replace('-', "_"));
             self.plan.replace(string.start()..string.end(), vec![Part::Written(locale)]);
         }
     }

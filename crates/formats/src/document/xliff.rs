@@ -12,7 +12,7 @@ use super::icu;
 use super::passage::Setting;
 use super::plan::Plan;
 use crate::codes::{self, Part, Piece};
-use crate::languages::{nearness, tag};
+use crate::languages::nearness;
 use crate::xliff::{DRAFT, Segment, State, Unit, for_each_unit, marks};
 use crate::xml::{Element, Xml};
 
@@ -77,7 +77,7 @@ pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: 
             plan.languages.filter(|_| plan.passages.len() > before && unit.header.get(name).is_none())
             && named.replace(unit.header.span.start) != Some(unit.header.span.start)
         {
-            set_attributes(plan, unit.header, &[(name, &tag(to))]);
+            set_attributes(plan, unit.header, &[(name, &to.tag())]);
         }
         Ok(())
     })?;

@@ -11,7 +11,7 @@ use crate::xml::{escaped, is_allowed};
 
 /// The file's text, a unit at a time.
 pub fn write_tmx(pairs: impl Iterator<Item = Pair>, from: &Language, to: &Language) -> impl Iterator<Item = String> {
-    let (version, [from, to]) = (env!("CARGO_PKG_VERSION"), [from, to].map(crate::languages::tag));
+    let (version, [from, to]) = (env!("CARGO_PKG_VERSION"), [from, to].map(Language::tag));
     let head = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<tmx version=\"1.4\">\n<header creationtool=\"Lichen\" \
          creationtoolversion=\"{version}\" segtype=\"block\" o-tmf=\"Lichen\" adminlang=\"en\" srclang=\"{from}\" \

@@ -39,22 +39,19 @@ pub async fn translate(params: Params) -> Answer<Json<Value>> {
 async fn list_pairs(params: Params) -> Answer<Json<Value>> {
     let mut pairs = Vec::new();
     for served in params.engines()?.0 {
-        let (from, to) = (&served.from, &served.to);
-        let short = (codes(from), codes(to));
-        let long = (in_three_letters(from), in_three_letters(to));
-        for (sources, targets) in [long, short] {
-            for (source, target) in sources.iter().flat_map(|source| targets.iter().map(move |target| (source, target)))
-            {
-                let pair =
-                    json!({"sourceLanguage": source.replace('-', "_"), "targetLanguage": target.replace('-', "_")});
+        // An engine reads the language of any region, so its source is listed by the most general code.
+        let source = codes(&served.from).pop().unwrap_or_default();
+        for has_three_letters in [true, false] {
+            let spelled = |code: &str, language: &Language| {
+                let rest = code.trim_start_matches(char::is_alphabetic);
+                let first = if has_three_letters { language.three_letters() } else { &code[..code.len() - rest.len()] };
+                format!("{first}{}", rest.replace('-', "_"))
+            };
+            for target in codes(&served.to) {
+                let pair = json!({"sourceLanguage": spelled(&source, &served.from), "targetLanguage": spelled(&target, &served.to)});
                 pairs.extend((!pairs.contains(&pair)).then_some(pair));
             }
         }
     }
     Ok(success(pairs.into()))
-}
-
-fn in_three_letters(language: &Language) -> Vec<String> {
-    let longer = |code: String| format!("{}{}", language.three_letters(), code.trim_start_matches(char::is_alphabetic));
-    codes(language).into_iter().map(longer).collect()
 }
