@@ -176,14 +176,15 @@ fn a_damaged_folder_is_an_error_that_names_the_file() {
 fn a_marian_vocabulary_may_lack_a_few_source_pieces_but_not_over_a_tenth() {
     let whole: Value =
         serde_json::from_slice(&fs::read(fixture("marian-separate").join("vocab.json")).unwrap()).unwrap();
-    // The source.spm has about 180 pieces.
-    for (dropped, is_refused) in [(15, false), (21, true)] {
+    // The sentencepiece library counts 134 pieces of text in this source.spm.
+    for (dropped, is_refused) in [(13, false), (14, true)] {
         let folder = copy("marian-separate");
         let mut vocabulary = whole.as_object().unwrap().clone();
         vocabulary.retain(|_, id| !(20..20 + dropped).contains(&id.as_u64().unwrap()));
         fs::write(folder.path().join("vocab.json"), json!(vocabulary).to_string()).unwrap();
         let message = open(folder.path(), "en", "de").err().map(|error| error.to_string());
-        assert_eq!(message.is_some_and(|message| message.contains("vocab.json lacks 21 of")), is_refused);
+        assert_eq!(message.is_some(), is_refused);
+        assert!(message.is_none_or(|message| message.contains("vocab.json lacks 14 of the 134")));
         assert_eq!(vocabulary_mismatch(folder.path()).unwrap().is_some(), is_refused);
     }
 }
