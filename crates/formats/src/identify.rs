@@ -93,6 +93,10 @@ pub(crate) fn is_likelier_in(texts: &[&str], language: &Language, rival: &Langua
     let own = identified_as(language);
     let theirs = identified_as(rival);
     let whole = Vec::from_iter(spread(texts).flat_map(|text| words(text))).join(" ");
+    if own.is_empty() {
+        // A language that cannot be recognised is known only by not being its rival.
+        return !theirs.is_empty() && whatlang::detect_lang(&whole).is_some_and(|found| !theirs.contains(&found));
+    }
     let found = Detector::with_allowlist([&own[..], &theirs].concat()).detect_lang(&whole);
     !theirs.is_empty() && found.is_some_and(|found| own.contains(&found) && !theirs.contains(&found))
 }
