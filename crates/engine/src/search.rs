@@ -69,7 +69,6 @@ impl Model {
             beam.search(&drafter, std::iter::from_fn(job), |id, hypotheses| {
                 done.push((id, hypotheses));
                 bar.inc(1);
-                checkpoint();
             });
             done
         };

@@ -10,6 +10,7 @@ use lichen_core::{Arena, Columns, Cursor, Piece, Scorer, State};
 
 pub use self::fusion::Guide;
 use self::fusion::{Fusion, Trail, Workspace};
+use crate::cancellation::checkpoint;
 use crate::codec::{Codec, Progress, Sentence, Token};
 
 pub type BaseScorer = dyn Scorer<Source = [Piece], Token = Piece> + Send;
@@ -189,6 +190,7 @@ impl Cursor<Sentence, Token> for DraftCursor<'_> {
     }
 
     fn predict(&mut self, states: &[State]) {
+        checkpoint();
         self.predict_observed(states, |_, _, _| ());
     }
 

@@ -12,7 +12,9 @@ fn texts(server: &Running, request: Value) -> Vec<String> {
 #[test]
 fn text_comes_as_json_a_form_or_a_query_and_finds_its_engine() {
     let desk = with_engines();
-    desk.run("build back --from de --to fr --parallel fr fr");
+    desk.write("back.de", "der Hund schläft\n");
+    desk.write("back.fr", "le chien dort\n");
+    desk.run("build back --from de --to fr --parallel back.de back.fr");
     let server = Running::start(&desk, "back animals vault");
     let expected = json!({"detected_source_language": "EN", "text": "der Tresor ist voll", "billed_characters": 17});
     let form = "text=the+vault+is+full&text=wrong%20passphrase&target_lang=DE&auth_key=any";
