@@ -31,6 +31,41 @@ fn check(language: &str, forms: &[&str], marked: &str) {
 }
 
 #[test]
+fn a_flag_is_added_in_a_comma_line_and_an_equals_line_stays() {
+    let marked = r#"
+msgid ""
+msgstr "Language: de\nContent-Type: text/plain; charset=utf-8\n"
+  "Plural-Forms: nplurals=2; plural=n != 1;\n"
+
++#, fuzzy
+#= c-format, no-wrap
+msgid "One"
+-msgstr ""
++msgstr "eins"
+
+#= team-check
+-#, c-format
++#, fuzzy, c-format
+msgid "Two"
+-msgstr ""
++msgstr "eins"
+
+#= fuzzy
+msgid "Three"
+msgstr "drei"
+"#;
+    check("de", &["eins"], marked);
+}
+
+#[test]
+fn flags_of_an_equals_line_are_read_and_confirming_takes_fuzzy_out_of_it() {
+    let mut catalogue = read("#, c-format\n#= fuzzy, team-check\nmsgid \"One\"\nmsgstr \"eins\"\n");
+    assert_eq!(catalogue.messages()[0].flags, ["c-format", "fuzzy", "team-check"]);
+    catalogue.set_targets(0, &[lichen_formats::Target { text: "eins".into(), is_confirmed: true }]);
+    assert_eq!(catalogue.to_bytes(), b"#, c-format\n#= team-check\nmsgid \"One\"\nmsgstr \"eins\"\n");
+}
+
+#[test]
 fn only_empty_translations_and_their_flags_change() {
     let marked = r#"
 msgid ""

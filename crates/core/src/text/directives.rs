@@ -50,7 +50,8 @@ impl Directives {
             done = found.range.end;
             let is_directive =
                 matches!(found.kind, Kind::Text | Kind::Number) && spelling.starts_with(format.reserved());
-            let conversion = || unnumbered(spelling).replace(|c: char| c.is_ascii_digit() || "-+ #.'".contains(c), "");
+            let conversion =
+                || unnumbered(spelling).replace(|c: char| c.is_ascii_digit() || "-+ #.'[]:".contains(c), "");
             result.all.extend(match found.argument {
                 Some(_) => Some((found.argument, if is_directive { conversion() } else { String::new() })),
                 None => is_directive.then(|| (None, spelling.to_owned())),
@@ -80,6 +81,11 @@ fn the_verdicts_are_those_of_msgfmt() {
         ("python-brace", "{name}", "{name} {", [false, false]),
         ("java", "unit {0}", "l'unité {0}", [false, false]),
         ("java", "unit ''{0}''", "l''unité {0}", [true, true]),
+        ("go", "%s has %d", "%[2]d in %[1]s", [true, true]),
+        ("go", "%s has %d", "%2$d in %1$s", [false, false]),
+        ("object-pascal", "%s has %m", "%1:m in %0:s", [true, true]),
+        ("object-pascal", "%s has %d", "%d in %s", [false, false]),
+        ("modula2", "%s has %u", "%2$u in %1$s", [false, false]),
         ("qt", "%1 files", "eine", [false, false]),
         ("kde", "%1 files in %2", "eine in %2", [false, true]),
         ("lisp", "~D files", "eine", [false, false]),

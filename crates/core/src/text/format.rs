@@ -17,8 +17,14 @@ pub(super) enum Percent {
     Literal,
     C,
     Gcc,
+    /// Go's, which numbers an argument as `%[2]s`.
+    Go,
     Java,
+    /// The printf of Lua and Modula-2, which cannot number arguments.
     Lua,
+    Ocaml,
+    /// Object Pascal's, which numbers an argument as `%1:s`, from zero.
+    Pascal,
     Python,
     Ruby,
     /// The printf of other languages, with C's numbering and conversions of their own.
@@ -52,7 +58,7 @@ impl Format {
     /// Finds the directives that hold spaces, such as `% d`, for code that must not cut one and knows no flags.
     pub(super) const WIDEST: Self = Self { percent: Percent::Python, fields: Fields::Guessed, orders_codes: false };
 
-    /// Reads the flags of a PO entry's `#,` line, one flag to a string. Unknown flags are ignored.
+    /// Reads the flags of a PO entry, one flag to a string. Unknown flags are ignored.
     pub fn from_po_flags(flags: &[String]) -> Self {
         let mut format = Self::default();
         for name in flags.iter().filter_map(|flag| flag.trim().strip_suffix("-format")) {
@@ -61,10 +67,13 @@ impl Format {
                 "c" | "objc" => format.percent = Percent::C,
                 "gcc-internal" | "gfc-internal" => format.percent = Percent::Gcc,
                 "java-printf" => format.percent = Percent::Java,
-                "lua" => format.percent = Percent::Lua,
+                "go" => format.percent = Percent::Go,
+                "lua" | "modula2" => format.percent = Percent::Lua,
+                "object-pascal" => format.percent = Percent::Pascal,
+                "ocaml" => format.percent = Percent::Ocaml,
                 "python" => format.percent = Percent::Python,
                 "ruby" => format.percent = Percent::Ruby,
-                "awk" | "boost" | "d" | "elisp" | "go" | "javascript" | "librep" | "perl" | "php" | "tcl" => {
+                "awk" | "boost" | "d" | "elisp" | "javascript" | "librep" | "perl" | "php" | "sh-printf" | "tcl" => {
                     format.percent = Percent::Script;
                 }
                 "qt" | "qt-plural" | "smalltalk" | "ycp" => format.percent = Percent::Qt,
@@ -94,7 +103,10 @@ impl Format {
     /// Whether a translation may reorder its arguments by writing `%2$s`. A hidden directive cannot be given a number.
     pub fn allows_numbering(self) -> bool {
         !self.orders_codes
-            && matches!(self.percent, Percent::C | Percent::Gcc | Percent::Java | Percent::Ruby | Percent::Script)
+            && matches!(
+                self.percent,
+                Percent::C | Percent::Gcc | Percent::Java | Percent::Ocaml | Percent::Ruby | Percent::Script
+            )
     }
 
     /// Whether an apostrophe in the text must be written twice.

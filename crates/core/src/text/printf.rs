@@ -26,6 +26,11 @@ impl Directive {
         Self { len, kind, slots: [None, None, None] }
     }
 
+    /// One that takes the next argument, and is not read any further.
+    fn in_turn(len: usize) -> Self {
+        Self { len, kind: Kind::Text, slots: [None, None, Some(Slot { range: 1..1, number: None })] }
+    }
+
     /// The first argument that it consumes. `consumed` counts those that earlier directives took in order.
     pub fn argument(&self, consumed: &mut usize) -> Option<usize> {
         let number = |slot: &Slot| {
@@ -42,7 +47,11 @@ impl Directive {
 pub fn directive(bytes: &[u8], dialect: Percent) -> Option<Directive> {
     let symbol = |len| Directive::without_arguments(len, Kind::Symbol);
     match (dialect, *bytes.get(1)?) {
+        // In Qt, `%%1` is a percent sign before an argument.
+        (Percent::Qt | Percent::Kde, b'%') if qt(&bytes[1..]).is_none() => Some(symbol(2)),
         (Percent::Qt | Percent::Kde, _) => qt(bytes),
+        (Percent::Ocaml, b'!' | b'@' | b',') => Some(symbol(2)),
+        (Percent::Ocaml | Percent::Script, _) if let Some(len) = compound(bytes) => Some(Directive::in_turn(len)),
         (_, b'%') | (Percent::Gcc, b'<' | b'>' | b'\'' | b'{' | b'}' | b'R') | (Percent::Java, b'n') => Some(symbol(2)),
         (Percent::Literal, _) => lone_letter(bytes).map(symbol),
         (Percent::Guessed | Percent::Ruby, b'{') => {
@@ -67,7 +76,7 @@ pub fn unreadable(bytes: &[u8], dialect: Percent) -> Option<Directive> {
     let len = 1 + joined.iter().rposition(|&byte| byte.is_ascii_alphanumeric() || byte == b'|').map_or(0, |at| at + 1);
     dialect.is_declared().then(|| match len == 1 || matches!(dialect, Percent::Qt | Percent::Kde) {
         true => Directive::without_arguments(1, Kind::Symbol),
-        false => Directive { len, kind: Kind::Text, slots: [None, None, Some(Slot { range: 1..1, number: None })] },
+        false => Directive::in_turn(len),
     })
 }
 
@@ -79,13 +88,29 @@ fn lone_letter(bytes: &[u8]) -> Option<usize> {
 
 /// `%1` to `%99`, `%L1` and `%n`.
 fn qt(bytes: &[u8]) -> Option<Directive> {
-    let start = 1 + usize::from(bytes[1] == b'L');
+    let start = 1 + usize::from(bytes.get(1) == Some(&b'L'));
     let (len, kind) = match run(&bytes[start..], |byte| byte.is_ascii_digit()) {
         0 if bytes.get(start) == Some(&b'n') => (1, Kind::Number),
         0 => return None,
         digits => (digits.min(2), if start == 2 { Kind::Number } else { Kind::Text }),
     };
     Some(Directive::without_arguments(start + len, kind))
+}
+
+/// The length of a directive that has a format of its own inside: D's `%-(%s, %)`, or OCaml's `%(%d%)` and `%{%d%}`.
+fn compound(bytes: &[u8]) -> Option<usize> {
+    const LONGEST: usize = 100;
+    let start = 1 + usize::from(bytes.get(1) == Some(&b'-'));
+    let (opening, closing) = [(b'(', b')'), (b'{', b'}')].into_iter().find(|pair| bytes.get(start) == Some(&pair.0))?;
+    let mut depth = 1;
+    for (at, pair) in bytes.windows(2).enumerate().take(LONGEST).skip(start) {
+        depth += usize::from(pair == [b'%', opening] || bytes[at..].starts_with(&[b'%', b'-', opening]));
+        depth -= usize::from(pair == [b'%', closing]);
+        if depth == 0 {
+            return Some(at + 2);
+        }
+    }
+    None
 }
 
 /// The length of `(name)`, with its brackets.
@@ -104,7 +129,7 @@ fn printf(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         _ => 0,
     };
     cursor.at += name;
-    let value = cursor.slot();
+    let mut value = if dialect == Percent::Pascal { cursor.index(b"", b":", 0) } else { cursor.slot() };
     cursor.skip(match dialect {
         // Without the space flag, "50% of" is text.
         Percent::Guessed => b"-+#0'",
@@ -112,23 +137,28 @@ fn printf(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         Percent::Java => b"-+#0 ,(",
         _ => b"-+#0' I",
     });
-    let width = cursor.amount();
-    let precision = if cursor.eat(b".") { cursor.amount() } else { None };
+    let width = cursor.amount(dialect);
+    let precision = if cursor.eat(b".") { cursor.amount(dialect) } else { None };
+    if matches!(dialect, Percent::Go | Percent::Guessed) && cursor.peek() == b'[' {
+        value = cursor.index(b"[", b"]", 1);
+    }
     let conversion = cursor.conversion(dialect)?;
     let is_word = !declared && bytes[1] == b'\'' && cursor.peek().is_ascii_alphabetic();
     let kind = match conversion {
         _ if is_word => return None,
         b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'e' | b'f' | b'g' => Kind::Number,
         b'E' | b'F' | b'G' | b'a' | b'A' if matches!(dialect, Percent::C | Percent::Script) => Kind::Number,
+        b'n' | b'm' if dialect == Percent::Pascal => Kind::Number,
         b's' if name > 2 && names_a_count(&bytes[2..name]) => Kind::Number,
         b's' | b'c' | b'p' | b'm' | b'@' => Kind::Text,
+        b'v' | b'q' if bytes[cursor.at - 2] == b']' => Kind::Text,
         b'r' if !declared && !cursor.peek().is_ascii_alphabetic() => Kind::Text,
         b'%' if declared => Kind::Symbol,
         b'n' | b'S' | b'C' if declared => Kind::Text,
         letter if declared && dialect != Percent::C && letter.is_ascii_alphabetic() => Kind::Text,
         _ => return None,
     };
-    let takes_value = name == 0 && !matches!(conversion, b'm' | b'%');
+    let takes_value = name == 0 && conversion != b'%' && (conversion != b'm' || dialect == Percent::Pascal);
     Some(Directive { len: cursor.at, kind, slots: [width, precision, takes_value.then_some(value)] })
 }
 
@@ -158,16 +188,28 @@ impl Cursor<'_> {
 
     /// An optional `n$`.
     fn slot(&mut self) -> Slot {
+        self.index(b"", b"$", 1)
+    }
+
+    /// An optional number of an argument between two marks, in a dialect that counts from `first`.
+    fn index(&mut self, opening: &[u8], closing: &[u8], first: usize) -> Slot {
         let start = self.at;
-        let (digits, after) = self.rest().split_at(run(self.rest(), |byte| byte.is_ascii_digit()));
-        let number = str::from_utf8(digits).ok().and_then(|digits| digits.parse().ok());
-        let number = number.filter(|&number| number > 0 && after.starts_with(b"$"));
-        self.at += number.map_or(0, |_| digits.len() + 1);
-        Slot { range: start..self.at, number }
+        let inside = self.rest().strip_prefix(opening).unwrap_or_default();
+        let (digits, after) = inside.split_at(run(inside, |byte| byte.is_ascii_digit()));
+        let number = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<usize>().ok());
+        let number = number.filter(|&number| number >= first && after.starts_with(closing));
+        self.at += number.map_or(0, |_| opening.len() + digits.len() + closing.len());
+        Slot { range: start..self.at, number: number.map(|number| (number - first).saturating_add(1)) }
     }
 
     /// A width or a precision, which takes an argument when it is `*`.
-    fn amount(&mut self) -> Option<Slot> {
+    fn amount(&mut self, dialect: Percent) -> Option<Slot> {
+        if dialect == Percent::Go {
+            let slot = self.index(b"[", b"]*", 1);
+            if slot.number.is_some() {
+                return Some(slot);
+            }
+        }
         if self.eat(b"*") {
             return Some(self.slot());
         }
@@ -184,7 +226,10 @@ impl Cursor<'_> {
             return self.eat(b">").then_some(letter);
         }
         let modifiers: &[u8] = match dialect {
-            Percent::C | Percent::Guessed | Percent::Script | Percent::Python => b"hlLqjzZt",
+            Percent::C | Percent::Guessed | Percent::Python => b"hlLqjzZt",
+            // Perl's `%vd` prints a version.
+            Percent::Script => b"hlLqjzZtvV",
+            Percent::Ocaml => b"lLn",
             Percent::Gcc => b"lwzt",
             Percent::Java => b"tT",
             _ => b"",
@@ -212,6 +257,9 @@ pub fn directives(text: &str, dialect: Percent) -> impl Iterator<Item = (usize, 
 
 /// Replaces each `n$`, or the place for one, with what `number` gives. It is called in the order of consumption.
 fn renumbered(text: &str, mut number: impl FnMut() -> String) -> String {
+    if text.starts_with('%') && compound(text.as_bytes()).is_some() {
+        return text.to_owned();
+    }
     let reads_whole =
         |&dialect: &Percent| directives(text, dialect).next().is_some_and(|(_, found)| found.len == text.len());
     let dialect = [Percent::Script, Percent::Gcc, Percent::Java].into_iter().find(reads_whole).unwrap_or(Percent::C);

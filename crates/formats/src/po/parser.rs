@@ -105,7 +105,7 @@ impl<'a> Parser<'a> {
                 return Ok((flags, place.unwrap_or(FlagPlace::NewLine(self.at)), note_place.unwrap_or(self.at)));
             }
             let comment = self.rest().lines().next().unwrap_or_default();
-            note_place = note_place.or(comment[1..].starts_with([':', ',', '!', '|']).then_some(self.at));
+            note_place = note_place.or(comment[1..].starts_with([':', ',', '=', '!', '|']).then_some(self.at));
             if let Some(list) = comment.strip_prefix("#,").or_else(|| comment.strip_prefix("#!")) {
                 let listed = split_flags(list);
                 place = Some(if listed.iter().any(|flag| flag == "fuzzy") {
@@ -116,6 +116,10 @@ impl<'a> Parser<'a> {
                     FlagPlace::InList(self.at + 2)
                 });
                 flags.extend(listed);
+            } else if let Some(list) = comment.strip_prefix("#=") {
+                // gettext's manual has a new flag go in a `#,` line, which is also all that older tools read.
+                place.get_or_insert(FlagPlace::NewLine(self.at));
+                flags.extend(split_flags(list));
             } else if comment.starts_with("#|") {
                 // Flags come before the previous source.
                 place.get_or_insert(FlagPlace::NewLine(self.at));

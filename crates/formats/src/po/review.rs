@@ -45,7 +45,7 @@ impl Catalogue {
             end += line.len();
             match line.trim_start().split_at_checked(2) {
                 Some(("#|", _)) => {}
-                Some((mark @ ("#," | "#!"), list)) if list.contains("fuzzy") => {
+                Some((mark @ ("#," | "#=" | "#!"), list)) if list.contains("fuzzy") => {
                     let without =
                         |item: &str| Vec::from_iter(item.split_whitespace().filter(|&flag| flag != "fuzzy")).join(" ");
                     let flags = Vec::from_iter(list.split(',').map(without).filter(|item| !item.is_empty()));
