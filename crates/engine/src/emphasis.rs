@@ -42,19 +42,28 @@ impl Written<'_> {
             let gain = |unit: &Unit| unit.tokens.clone().map(|token| share(token, pieces) - SHARE).sum();
             let gains: Vec<_> = units.iter().map(|unit| (unit.owner == parent).then(|| gain(unit))).collect();
             // With no word left for it, it goes around the last, inside whatever has that.
-            let chosen = best_run(&gains).unwrap_or(units.len().saturating_sub(1)..units.len());
+            let mut chosen = best_run(&gains).unwrap_or(units.len().saturating_sub(1)..units.len());
+            let is_delimiter = tags[0].starts_with(['*', '_', '~', '`', ':']);
+            if is_delimiter {
+                chosen = flanked(&text, &units, chosen);
+            }
             let bytes =
                 units.get(chosen.start).map_or(0..0, |first| first.bytes.start..units[chosen.end - 1].bytes.end);
             units[chosen].iter_mut().for_each(|unit| unit.owner = Some(number));
             // At one place, tags close from the inside out, and then others open from the outside in.
             let (depth, is_empty) = (number as isize + 1, bytes.is_empty());
+            // Only HTML, a link or two asterisks can begin or end beside a letter, as they would in Chinese.
+            let needs_space = is_delimiter && !tags[0].starts_with("**") && parent.is_none();
+            let gap = |is_letter: bool| if needs_space && is_letter { " " } else { "" };
+            let opening = [gap(text[..bytes.start].ends_with(char::is_alphanumeric)), &tags[0]].concat();
+            let closing = [&tags[1], gap(text[bytes.end..].starts_with(char::is_alphanumeric))].concat();
             insertions.extend([
-                (bytes.start, depth, &tags[0]),
-                (bytes.end, if is_empty { isize::MAX - depth } else { -depth }, &tags[1]),
+                (bytes.start, depth, opening),
+                (bytes.end, if is_empty { isize::MAX - depth } else { -depth }, closing),
             ]);
         }
         insertions.sort_unstable();
-        insertions.iter().rev().for_each(|&(at, _, tag)| text.insert_str(at, tag));
+        insertions.iter().rev().for_each(|(at, _, tag)| text.insert_str(*at, tag));
         single_spaced(&text).into_owned()
     }
 
@@ -75,6 +84,24 @@ impl Written<'_> {
         }
         units
     }
+}
+
+/// Without any punctuation at its edges that touches a word outside. Markdown reads no emphasis in `**l'**eau`.
+fn flanked(text: &str, units: &[Unit], mut run: Range<usize>) -> Range<usize> {
+    let is_mark = |unit: &Unit| !text[unit.bytes.clone()].contains(char::is_alphanumeric);
+    if run.len() > 1
+        && is_mark(&units[run.start])
+        && text[..units[run.start].bytes.start].ends_with(char::is_alphanumeric)
+    {
+        run.start += 1;
+    }
+    if run.len() > 1
+        && is_mark(&units[run.end - 1])
+        && text[units[run.end - 1].bytes.end..].starts_with(char::is_alphanumeric)
+    {
+        run.end -= 1;
+    }
+    run
 }
 
 /// The run with the highest sum that passes over no `None`.

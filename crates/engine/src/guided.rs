@@ -23,13 +23,14 @@ use crate::glossary::{Force, Term};
 use crate::message::{Alternative, Drafts, Part};
 use crate::model::Model;
 use crate::pairs::Texts;
+use crate::slots;
 use crate::store::{self, GateKind, Snapshot, checksum};
 use crate::translate::Options;
 use crate::translator::Translator;
 use crate::words::{Word, is_content};
 
 /// Goes up whenever the tables' layout changes, or the way that text becomes pieces.
-const TABLES_VERSION: u32 = 2;
+const TABLES_VERSION: u32 = 3;
 
 /// The folder of `models/` that holds a network of the engine's own.
 pub const NETWORK: &str = "network";
@@ -164,11 +165,13 @@ impl Translator for Steered<'_> {
     }
 
     fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Option<Self::Sentence> {
+        let marks = if self.takes_raw_text() { slots::banned_marks(text, format) } else { Vec::new() };
         let (Model { codec, longest, .. }, (text, emphases)) = (self.model, self.plain(text));
         let reworded = codec.reworded(&text, format, terms);
         let source = |end: usize| codec.beginning(&reworded, end, format);
         let mut sentence = Some(source(reworded.text.len()))
             .filter(|sentence| terms.is_empty() || sentence.input.len() <= *longest)?;
+        sentence.banned.extend(marks);
         codec.add_terms(&mut sentence, &reworded, format, longest / 4);
         if !self.typed.is_empty() {
             sentence.typed = codec.continuation(&sentence, self.typed, true).1;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use lichen_core::text::{
-    Format, Layout, Mnemonic, Mnemonics, aligned_segments, breakable, composed, halves, numbered, placeholders,
-    spliced, unnumbered, with_no_break_spaces, without_emphasis,
+    Format, Italics, Layout, Mnemonic, Mnemonics, aligned_segments, breakable, composed, halves, is_strftime, numbered,
+    placeholders, restored_rst, spliced, unnumbered, with_no_break_spaces, without_emphasis,
 };
 
 use crate::cancellation::checkpoint;
@@ -18,6 +18,7 @@ use crate::translator::Translator;
 pub struct Habits {
     mnemonics: Mnemonics,
     initials: Initials,
+    italics: Italics,
     /// Whether its translations write `%2$s`, which shows that its printf can.
     numbers_arguments: bool,
 }
@@ -91,8 +92,9 @@ impl Habits {
     pub fn of<'a>(mut entries: impl Iterator<Item = &'a Entry> + Clone) -> Self {
         let numbers = |entry: &Entry| entry.target.contains("%2$") && !entry.source.contains("%2$");
         let pairs = entries.clone().map(|entry| (entry.source.as_str(), entry.target.as_str()));
+        let italics = Italics::learn(pairs.clone());
         let (mnemonics, initials) = (Mnemonics::learn(pairs.clone()), Initials::learn(pairs));
-        Self { mnemonics, initials, numbers_arguments: entries.any(numbers) }
+        Self { mnemonics, initials, italics, numbers_arguments: entries.any(numbers) }
     }
 
     /// A pair without its accelerators.
@@ -108,9 +110,10 @@ impl Habits {
         let [source, target] =
             self.unmarked(source, target).map(|text| self.with_numbers(&text, Format::default()).unwrap_or(text));
         let plain = |text: String| without_emphasis(&text).0.trim_end_matches(' ').to_owned();
+        let italics = self.italics.within(&source);
         aligned_segments(&breakable(&source), &target)
             .into_iter()
-            .map(|(source, target)| (plain(source), plain(target)))
+            .map(|(source, target)| italics.prepared_pair(&source, &target).map(plain).into())
             .collect()
     }
 
@@ -119,7 +122,8 @@ impl Habits {
         let arguments = arguments(text, format);
         let can_number = |directive: &str| !directive.contains('$') && numbered(directive, 1).contains('$');
         let sequential = arguments.iter().all(|(range, _)| can_number(&text[range.clone()]));
-        (allowed && sequential && arguments.len() > 1).then(|| rewrite(text, &arguments, numbered))
+        (allowed && sequential && arguments.len() > 1 && !is_strftime(text))
+            .then(|| rewrite(text, &arguments, numbered))
     }
 }
 
@@ -134,7 +138,10 @@ impl<Sentence: Default> Message<Sentence> {
         let (text, mnemonic) = habits.mnemonics.strip(&text);
         let with_numbers = habits.with_numbers(&text, format);
         let layout = Layout::of(with_numbers.as_deref().unwrap_or(&text));
-        layout.segments().iter().enumerate().for_each(|(segment, text)| message.add_parts(text, segment, translator));
+        let italics = habits.italics.within(&text);
+        for (segment, text) in layout.segments().iter().enumerate() {
+            message.add_parts(&italics.prepared(text), segment, translator);
+        }
         Self { layout: Some(layout), mnemonic, numbered: with_numbers.is_some(), ..message }
     }
 
@@ -186,7 +193,13 @@ impl<Sentence: Default> Message<Sentence> {
             let text = if number == 0 { self.habits.initials.follow(source, text) } else { text };
             segments[part.segment].extend([if part.spaced { " " } else { "" }, &text]);
         }
-        let mut text = self.layout.as_ref().map_or_else(|| segments.concat(), |layout| layout.render(&segments));
+        let mut text = match &self.layout {
+            Some(layout) => {
+                let restored = layout.segments().iter().zip(segments).map(|(source, text)| restored_rst(source, text));
+                layout.render(&Vec::from_iter(restored))
+            }
+            None => segments.concat(),
+        };
         let arguments = if self.numbered { arguments(&text, self.format) } else { Vec::new() };
         if self.numbered && arguments.is_sorted_by_key(|(_, argument)| *argument) {
             text = rewrite(&text, &arguments, |directive, _| unnumbered(directive).into_owned());

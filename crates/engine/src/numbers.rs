@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lichen_core::text::{Format, is_unspaced, placeholders};
+use lichen_core::text::{Format, is_unspaced, protected_spans};
 use lichen_formats::Notation;
 
 use crate::words::WordReader;
@@ -18,7 +18,7 @@ pub fn find(text: &str, format: Format) -> Vec<Range<usize>> {
     if !text.contains(|one: char| one.is_ascii_digit()) {
         return Vec::new();
     }
-    let kept = placeholders(text, format);
+    let kept = protected_spans(text, format);
     let is_free = |run: &Range<usize>| {
         let next = kept.get(kept.partition_point(|one| one.range.end <= run.start));
         let is_word = |one: char| one.is_alphabetic() && !is_unspaced(one);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lichen_core::text::{Format, Kind, placeholders};
+use lichen_core::text::{Format, Kind, placeholders, protected_spans, sequence, spliced};
 
 #[derive(Clone)]
 pub struct Span {
@@ -32,14 +32,16 @@ pub fn shouts(text: &str, format: Format) -> bool {
         && words.iter().filter(|word| word.contains(char::is_uppercase)).count() > 2
 }
 
-/// The placeholders, emoji, and whatever `reads` refuses: a run of symbols, or the whole of a cased word.
+/// The protected spans, emoji, and whatever `reads` refuses: a run of symbols, or the whole of a cased word.
 pub fn of_source(text: &str, format: Format, reads: impl Fn(char) -> bool + Copy) -> Vec<Span> {
     let (mut spans, mut done, reads) = (Vec::new(), 0, |character| reads(character) && !is_emoji(character));
-    for placeholder in placeholders(text, format) {
-        add_unreadable(text, done..placeholder.range.start, reads, &mut spans);
-        let sequential = placeholder.is_sequential(text, format);
-        done = placeholder.range.end;
-        spans.push(Span { range: placeholder.range, kind: Some(placeholder.kind), sequential });
+    for found in protected_spans(text, format) {
+        add_unreadable(text, done..found.range.start, reads, &mut spans);
+        // Code or an address may hold a directive.
+        let holds_sequential = !sequence(&text[found.range.clone()], format, |_| false).is_empty();
+        let sequential = holds_sequential || found.is_sequential(text, format);
+        done = found.range.end;
+        spans.push(Span { range: found.range, kind: Some(found.kind), sequential });
     }
     add_unreadable(text, done..text.len(), reads, &mut spans);
     spans
@@ -89,10 +91,11 @@ pub fn of_target<'a>(text: &str, slots: impl Iterator<Item = &'a str>) -> Vec<Sp
         free
     };
     let mut unseen: Vec<&str> = slots.collect();
-    for found in placeholders(text, Format::default()) {
-        let slot = unseen.iter().position(|slot| **slot == text[found.range.clone()]).map(|index| unseen.remove(index));
-        if slot.is_some() || matches!(found.kind, Kind::Text | Kind::Number) {
-            add(found.range, found.kind);
+    // Code that is none of the source's may still hold a placeholder that is.
+    for found in protected_spans(text, Format::default()).into_iter().chain(placeholders(text, Format::default())) {
+        let slot = unseen.iter().position(|slot| **slot == text[found.range.clone()]);
+        if (slot.is_some() || matches!(found.kind, Kind::Text | Kind::Number)) && add(found.range, found.kind) {
+            slot.map(|index| unseen.remove(index));
         }
     }
     for slot in unseen {
@@ -136,11 +139,24 @@ pub fn spoils(character: char) -> bool {
 /// The characters that a translation may have only inside its slots. Text of unknown format that has a directive is
 /// taken to be a format string.
 pub fn banned<'a>(format: Format, slots: impl Iterator<Item = &'a str>) -> Vec<char> {
-    let openers = slots.filter(|slot| slot.len() > 1).filter_map(|slot| slot.chars().next());
+    let openers = slots.filter(|slot| slot.len() > 1).flat_map(|slot| {
+        let inner = placeholders(slot, format).into_iter().filter(|one| one.range.len() > 1).map(|one| one.range.start);
+        inner.chain([0]).filter_map(|at| slot[at..].chars().next())
+    });
     let mut banned: Vec<char> =
         format.reserved().iter().copied().chain(openers.filter(|opener| "%{".contains(*opener))).collect();
     banned.extend(banned.contains(&'{').then_some('}'));
     banned.sort_unstable();
     banned.dedup();
     banned
+}
+
+/// The marks that a translation may not write by itself, since a stray one would pair with one of the source's. A
+/// memory's backticks seldom come in pairs, whereas a lone asterisk may be a word's, as in "Autor*innen".
+pub fn banned_marks(text: &str, format: Format) -> Vec<char> {
+    if !text.contains(['*', '`']) {
+        return vec!['`'];
+    }
+    let prose = spliced(text, protected_spans(text, format).into_iter().map(|span| (span.range, String::new())));
+    ['*', '`'].into_iter().filter(|&mark| !prose.contains(mark)).collect()
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use lichen_core::Language;
-use lichen_core::text::{Format, Kind, Spacing, is_unspaced, placeholders};
+use lichen_core::text::{Format, Kind, Spacing, is_unspaced, protected_spans};
 use lichen_symbolic::Recall;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -69,7 +69,7 @@ pub const MARKERS: [char; 3] = ['_', '&', '~'];
 
 /// Words, numbers and placeholders, each with whether it is one of the last.
 fn spans(text: &str) -> Vec<(Range<usize>, bool)> {
-    let found = placeholders(text, Format::default());
+    let found = protected_spans(text, Format::default());
     let kept: Vec<_> = found.iter().map(|one| one.range.clone()).collect();
     let mut all: Vec<(Range<usize>, bool)> = Vec::new();
     for token in Spacing::Spaced.split(text, &kept) {

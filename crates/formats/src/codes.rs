@@ -10,7 +10,7 @@ use std::ops::Range;
 use lichen_core::text::is_unspaced;
 
 use crate::Pair;
-use crate::xml::MAX_DEPTH;
+use crate::xml::{MAX_DEPTH, escaped};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Role {
@@ -51,6 +51,8 @@ pub(crate) struct Code {
     /// Whether a draft must keep the codes in their order.
     pub is_fixed: bool,
     pub hides: Hidden,
+    /// Whether it opens an element such as `<code>`, whose content is not translated.
+    pub is_verbatim: bool,
     pub written: Vec<Part>,
     /// A placeholder such as `%d` that tells the engine more than a stand-in would.
     pub alias: Option<String>,
@@ -156,6 +158,28 @@ pub(crate) fn partners<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<Optio
         }
     }
     partners
+}
+
+/// With one code for each verbatim element and all that it holds, as in a page of HTML. Its text is written as XML.
+pub(crate) fn with_verbatim_joined(pieces: Vec<Piece>) -> Vec<Piece> {
+    let partners = partners(pieces.iter());
+    let mut joined = Vec::new();
+    let mut pieces = pieces.into_iter().enumerate();
+    while let Some((at, piece)) = pieces.next() {
+        match (piece, partners[at]) {
+            (Piece::Code(mut code), Some(end)) if code.is_verbatim && at < end => {
+                for (_, inner) in pieces.by_ref().take(end - at) {
+                    match inner {
+                        Piece::Text(text) => code.written.push(Part::Written(escaped(&text))),
+                        Piece::Code(inner) => code.written.extend(inner.written),
+                    }
+                }
+                joined.push(Piece::Code(Code { role: Role::Alone, ..code }));
+            }
+            (piece, _) => joined.push(piece),
+        }
+    }
+    joined
 }
 
 /// The text with its stand-ins, and the stand-in of each piece that is a code. Half of a pair stands alone.

@@ -23,6 +23,7 @@ mod rebuilding;
 mod rules;
 mod safety;
 mod server;
+mod syntax;
 mod terminal;
 mod text;
 mod transducers;

@@ -40,13 +40,13 @@ pub fn is_closing_bracket(c: char) -> bool {
     matches!(c, ')' | ']' | '）' | '」' | '』' | '】' | '》')
 }
 
-/// Characters that belong to the layout wherever they stand.
+/// Characters that belong to the layout wherever they stand. Escape does not, since a colour may be a word's.
 pub fn is_control(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}')
+    (c.is_control() && c != '\u{1b}') || matches!(c, '\u{2028}' | '\u{2029}')
 }
 
 pub fn is_blank(c: char) -> bool {
-    c.is_whitespace() || c.is_control()
+    c.is_whitespace() || is_control(c)
 }
 
 /// Accents, joiners and the like, which stay with the character before them.

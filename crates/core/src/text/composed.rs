@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use unicode_normalization::char::is_combining_mark;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::{Format, placeholders};
+use super::{Format, protected_spans};
 
 /// Unicode's NFC, but for placeholders: they must come through as they are, and take no accent from what follows.
 pub fn composed(text: &str, format: Format) -> Cow<'_, str> {
@@ -13,7 +13,7 @@ pub fn composed(text: &str, format: Format) -> Cow<'_, str> {
         return text.into();
     }
     let (mut result, mut done) = (String::new(), 0);
-    for range in placeholders(text, format).into_iter().map(|found| found.range) {
+    for range in protected_spans(text, format).into_iter().map(|found| found.range) {
         result.extend(text[done..range.start].nfc());
         done = range.end;
         result += &text[range];

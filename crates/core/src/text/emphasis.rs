@@ -1,4 +1,5 @@
-//! Pairs of tags around a part of a sentence. They are taken out before translation, and put back after.
+//! Pairs of tags around a part of a sentence: HTML's, marks such as `**`, and colour codes. They are taken out before
+//! translation, and put back after.
 
 use std::ops::Range;
 
@@ -16,10 +17,11 @@ pub struct Emphasis {
 pub fn without_emphasis(text: &str) -> (String, Vec<Emphasis>) {
     let (tags, in_turn) = (tags(text), arguments_in_turn(text));
     let (mut found, mut cuts) = (Vec::new(), Vec::new());
-    for (opening, partner) in tags.iter().zip(partners(&tags)) {
+    for (opening, partner) in tags.iter().zip(partners(text, &tags)) {
         let Some(closing) = partner.map(|partner| &tags[partner]) else { continue };
         let is_empty = text[opening.range.end..closing.range.start].trim_start().is_empty();
-        if [0, in_turn].contains(&arguments_in_turn(&text[opening.range.clone()])) && !is_empty {
+        let own = [opening, closing].map(|tag| arguments_in_turn(&text[tag.range.clone()]));
+        if [0, in_turn].contains(&own.iter().sum()) && !is_empty {
             cuts.extend([(opening.range.clone(), found.len(), false), (closing.range.clone(), found.len(), true)]);
             found.push(Emphasis { tags: [opening, closing].map(|tag| text[tag.range.clone()].into()), range: 0..0 });
         }
@@ -40,8 +42,9 @@ pub fn without_emphasis(text: &str) -> (String, Vec<Emphasis>) {
 
 /// At most how many directives, in any format, take the next argument rather than one that they name.
 fn arguments_in_turn(text: &str) -> usize {
-    let is_named =
-        |rest: &str| rest.starts_with('(') || rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('$');
+    let is_named = |rest: &str| {
+        rest.starts_with(['(', '{']) || rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('$')
+    };
     let percents = text.split('%').skip(1).filter(|rest| !is_named(rest)).count();
     percents + ["{}", "{:", "{!", "~"].iter().map(|start| text.matches(start).count()).sum::<usize>()
 }

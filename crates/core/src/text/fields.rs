@@ -1,8 +1,9 @@
-//! Directives that do not start with `%`: brace fields, shell variables and Lisp's tildes.
+//! Directives that do not start with `%`: brace fields, `:name`, shell variables and Lisp's tildes.
 
-use super::chars::{extends_word, identifier, is_identifier_byte, run};
+use super::chars::{extends_word, identifier, is_identifier_byte, is_quote, is_unspaced, run};
 use super::format::Fields;
 use super::placeholder::Kind;
+use super::{dates, inline};
 
 /// The longest field looked for, so that a text full of opening braces is still read in linear time.
 const LONGEST: usize = 256;
@@ -36,6 +37,25 @@ pub fn field(text: &str, syntax: Fields) -> Option<(usize, Kind)> {
     }
 }
 
+/// The length and kind of the `:name` at the start of `text`, which is how Laravel writes a field.
+pub fn colon_field(text: &str) -> Option<(usize, Kind)> {
+    let (name, after) = text[1..].split_at(identifier(&text.as_bytes()[1..]));
+    // ":D" is a smile.
+    let is_name = name.starts_with(char::is_alphabetic) && (name.len() > 1 || name.starts_with(char::is_lowercase));
+    let kind = if names_a_count(name.as_bytes()) { Kind::Number } else { Kind::Text };
+    (is_name && !after.starts_with(extends_word) && inline::role_name(text).is_none()).then_some((1 + name.len(), kind))
+}
+
+/// Whether a colon after `before` belongs to no word, as it does in "Note:this", "[IPv6]:port" and "METHOD[:LEVEL]".
+pub fn may_precede_colon_field(before: &str) -> bool {
+    const MOST_MARKS: usize = 6;
+    let is_mark = |c: char| is_quote(c) || "([*_#$€£@~+¿¡".contains(c);
+    let is_free = |c: char| c.is_whitespace() || is_unspaced(c) || c == '/' || c == '=';
+    // French and Italian elide an article before a field: "l':attribute".
+    let is_elision = before.strip_suffix(['\'', '’']).is_some_and(|word| word.ends_with(['l', 'L']));
+    is_elision || before.chars().rev().take(MOST_MARKS).find(|&c| !is_mark(c)).is_none_or(is_free)
+}
+
 /// The length up to the brace that closes the one at the start.
 fn balanced(bytes: &[u8]) -> Option<usize> {
     let mut depth = 0;
@@ -62,6 +82,7 @@ fn is_plain_field(inside: &str) -> bool {
     let is_index = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_digit());
     match rest.as_bytes() {
         [] => !name.starts_with('.'),
+        [b':', ..] if dates::is_pattern(&rest[1..]) => true,
         [b':', b' ', align, ..] => b"<>^".contains(align),
         [b':' | b'!', spec @ ..] => !spec.contains(&b' ') && !spec.starts_with(b"%s"),
         [b',', spec @ ..] => is_index && !spec.contains(&b' ') && !spec.contains(&b'%'),

@@ -1,7 +1,8 @@
 //! Splits a segment that is too long for a model.
 
 use super::chars::is_combining;
-use super::placeholder::Uncut;
+use super::protected::Uncut;
+use super::stretches::{pairs, tags};
 
 /// Splits `text` near its middle: after a clause if possible, else at a space, else between two characters.
 ///
@@ -9,6 +10,7 @@ use super::placeholder::Uncut;
 /// text's. Neither half is blank. A single character or placeholder gives `None`.
 pub fn halves(text: &str) -> Option<(&str, &str)> {
     let mut uncut = Uncut::of(text);
+    let mut pairs = pairs(text, &tags(text)).into_iter().peekable();
     let content_end = text.trim_end().len();
     let places = text.char_indices().zip(text[..content_end].char_indices().skip(1));
     let costs = places.filter_map(|((_, previous), (at, next))| {
@@ -24,8 +26,11 @@ pub fn halves(text: &str) -> Option<(&str, &str)> {
             _ if is_combining(next) || next.is_whitespace() || previous == '\u{200d}' => 3,
             _ => 2,
         };
-        Some((rank, distance, at))
+        // Half of a link would be read as text.
+        while pairs.next_if(|pair| pair.end <= at).is_some() {}
+        let is_in_pair = pairs.peek().is_some_and(|pair| pair.start < at);
+        Some((rank > 1, is_in_pair, rank, distance, at))
     });
-    let (_, _, at) = costs.min()?;
+    let (.., at) = costs.min()?;
     Some((&text[..at], text[at..].trim_start_matches(' ')))
 }

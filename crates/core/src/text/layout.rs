@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use super::chars::{column_after, is_blank, is_unspaced};
-use super::lines::{Paragraph, paragraphs};
+use super::dates;
+use super::lines::Paragraph;
 use super::sentences::sentences;
 use super::spacing::{Wrapping, single_spaced, unwrapped};
 use super::stretches::stretches;
+use super::structure::paragraphs;
 
 /// A message as segments (sentences, labels, the cells of a table) and the whitespace, bullets and tags around them.
 #[derive(Clone, Debug)]
@@ -14,6 +16,8 @@ pub struct Layout {
     text: String,
     segments: Vec<String>,
     blocks: Vec<Block>,
+    /// Whether the message is a date pattern, whose segments are the words that it quotes.
+    is_date_pattern: bool,
 }
 
 /// A paragraph or a cell. Whatever lies between two blocks is copied.
@@ -30,7 +34,8 @@ pub(super) struct Block {
 
 impl Layout {
     pub fn of(text: &str) -> Self {
-        let mut layout = Self { text: text.to_owned(), segments: Vec::new(), blocks: Vec::new() };
+        let is_date_pattern = dates::literals(text).is_some();
+        let mut layout = Self { text: text.to_owned(), segments: Vec::new(), blocks: Vec::new(), is_date_pattern };
         paragraphs(text).iter().for_each(|paragraph| layout.push(paragraph));
         layout
     }
@@ -61,7 +66,7 @@ impl Layout {
         });
     }
 
-    /// Each is trimmed, on one line and single-spaced. A blank text has none.
+    /// Each is trimmed, on one line and single-spaced. A text that is blank, or all syntax, has none.
     pub fn segments(&self) -> &[String] {
         &self.segments
     }
@@ -110,7 +115,8 @@ impl Layout {
                     }
                 }
             });
-            text.push_str(&sentence);
+            let before = &self.text[..block.range.start];
+            text.push_str(&if self.is_date_pattern { dates::as_literal(before, &sentence).into() } else { sentence });
         }
         text.push_str(&block.gaps[block.segments.len()]);
         match &block.wrapping {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::chars::{column_after, is_blank, is_control, is_quote, is_unspaced, run};
-use super::placeholder::Uncut;
+use super::protected::Uncut;
 use super::sentences::{ends_sentence, ends_with_stop};
 use super::spacing::ends_in_hyphen;
 
@@ -26,15 +26,16 @@ pub struct Paragraph {
     pub width: usize,
 }
 
-pub fn paragraphs(text: &str) -> Vec<Paragraph> {
-    let cells = cells(text);
+/// `masked` is the text with a control character for each byte that is to be in no cell.
+pub fn paragraphs(text: &str, masked: &str) -> Vec<Paragraph> {
+    let cells = cells(text, masked);
     // A line that overflows the terminal says nothing of where the others were wrapped.
     let widest = cells.iter().map(|cell| cell.columns.end).filter(|&end| end <= TERMINAL).max().unwrap_or(TERMINAL);
     let mut paragraphs: Vec<Paragraph> = Vec::new();
     for (index, cell) in cells.iter().enumerate() {
         let fills_line = cell.starts_line && cells.get(index + 1).is_none_or(|next| next.starts_line);
         match paragraphs.last_mut() {
-            Some(last) if fills_line && continues(text, &last.cells, cell, widest) => {
+            Some(last) if fills_line && continues(masked, &last.cells, cell, widest) => {
                 last.cells.push(cell.clone());
                 last.width = last.width.max(cell.columns.end);
             }
@@ -44,20 +45,20 @@ pub fn paragraphs(text: &str) -> Vec<Paragraph> {
     paragraphs
 }
 
-fn cells(text: &str) -> Vec<Cell> {
+fn cells(text: &str, masked: &str) -> Vec<Cell> {
     let is_multiline = text.trim().contains('\n');
     let (mut cells, mut offset) = (Vec::new(), 0);
-    for line in text.split_inclusive('\n') {
+    for (line, shown) in masked.split_inclusive('\n').zip(text.split_inclusive('\n')) {
         let (mut start, has_bullet) = margin(line, is_multiline);
         let content = line.trim_end_matches(is_blank);
         let mut uncut = None;
-        let (mut column, mut starts_line) = (column_after(0, &line[..start]), true);
+        let (mut column, mut starts_line) = (column_after(0, &shown[..start]), true);
         while start < content.len() {
             let gap = next_gap(content, start, &mut uncut);
-            let end_column = column_after(column, &line[start..gap.start]);
+            let end_column = column_after(column, &shown[start..gap.start]);
             let range = offset + start..offset + gap.start;
             cells.push(Cell { range, columns: column..end_column, starts_line, has_bullet });
-            (start, column, starts_line) = (gap.end, column_after(end_column, &line[gap]), false);
+            (start, column, starts_line) = (gap.end, column_after(end_column, &shown[gap]), false);
         }
         offset += line.len();
     }
@@ -72,6 +73,9 @@ fn margin(line: &str, is_multiline: bool) -> (usize, bool) {
     let is_rule = rest.is_empty() && word.len() >= 3 && word.bytes().all(|byte| b"-=*~_#+".contains(&byte));
     // On a line of its own, "# of rows" and "3. Mai" are text.
     let is_comment = is_multiline && matches!(word, "#" | ">" | "//");
+    let is_heading = (1..=6).contains(&word.len()) && word.bytes().all(|byte| byte == b'#');
+    let is_markdown =
+        (is_heading || word == ">") && (rest.starts_with(char::is_uppercase) || word.len() > 1 && !rest.is_empty());
     let number = word.strip_prefix('(').unwrap_or(word).as_bytes();
     let is_number = match number.split_at(run(number, |byte| byte.is_ascii_digit())) {
         ([], [b'a'..=b'z', b')']) | ([_] | [_, _], b")") => true,
@@ -80,7 +84,7 @@ fn margin(line: &str, is_multiline: bool) -> (usize, bool) {
     };
     let has_bullet =
         !rest.is_empty() && (is_number || matches!(word, "-" | "*" | "+" | "•" | "◦" | "‣" | "·" | "・" | "–"));
-    let text = if has_bullet || is_comment || (is_rule && is_multiline) { rest } else { content };
+    let text = if has_bullet || is_comment || is_markdown || (is_rule && is_multiline) { rest } else { content };
     (line.len() - text.len(), has_bullet)
 }
 

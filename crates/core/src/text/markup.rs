@@ -82,7 +82,7 @@ impl<'a> Tags<'a> {
 }
 
 /// What follows a `<g1>`, `</g1>` or `<x1/>` at the start of `text`. These stand for the inline codes of a file.
-pub fn after_stand_in<'a>(text: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
+fn after_stand_in<'a>(text: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
     let rest = text.strip_prefix(opening)?;
     let digits = run(rest.as_bytes(), |byte| byte.is_ascii_digit());
     rest[digits..].strip_prefix(closing).filter(|_| digits > 0)
@@ -99,14 +99,6 @@ pub fn entity(text: &str) -> Option<usize> {
     let start = 1 + usize::from(bytes.get(1) == Some(&b'#'));
     let end = start + run(&bytes[start..], |byte| byte.is_ascii_alphanumeric());
     (end > 2 && bytes.get(end) == Some(&b';')).then_some(end + 1)
-}
-
-/// The length of Markdown's `` `code` `` at the start of `text`, unless it may hold a directive or be a quotation.
-pub fn code_span(text: &str) -> Option<usize> {
-    let is_code = |byte: u8| (byte.is_ascii_graphic() || byte == b' ') && !b"`'%{}$~".contains(&byte);
-    let code = &text[1..][..run(&text.as_bytes()[1..], is_code)];
-    let is_trim = !code.is_empty() && code.trim() == code && !code.contains("  ");
-    (is_trim && text[1 + code.len()..].starts_with('`')).then_some(code.len() + 2)
 }
 
 /// The escape (`\n`, `\x1b`) or command (`\timing`) whose backslash is at `at`.

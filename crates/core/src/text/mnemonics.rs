@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::chars::{extends_word, is_quote, is_unspaced};
 use super::format::Format;
-use super::placeholder::{Kind, placeholders};
+use super::placeholder::Kind;
+use super::protected::protected_spans;
 
 const MARKERS: [char; 2] = ['_', '&'];
 
@@ -77,7 +78,7 @@ impl Mnemonics {
     /// occurs; else the first letter.
     pub fn restore(&self, translation: &str, mnemonic: &Mnemonic) -> String {
         let Mnemonic { marker, key, leads } = *mnemonic;
-        let mut spans = placeholders(translation, Format::default()).into_iter().peekable();
+        let mut spans = protected_spans(translation, Format::default()).into_iter().peekable();
         let letters = translation.char_indices().filter(|&(at, c)| {
             while spans.next_if(|span| span.range.end <= at).is_some() {}
             c != '_' && extends_word(c) && spans.peek().is_none_or(|span| at < span.range.start)
@@ -129,7 +130,7 @@ fn marks(text: &str, marker: char) -> Vec<Mark> {
     }
     // `Fore_ground` looks like an identifier, so those stay in question.
     let is_word = |range: &Range<usize>| text[range.clone()].chars().all(extends_word);
-    let spans = placeholders(text, Format::default()).into_iter();
+    let spans = protected_spans(text, Format::default()).into_iter();
     let mut spans = spans.filter(|span| span.kind != Kind::Name || !is_word(&span.range)).peekable();
     let marks = text.match_indices(marker).filter_map(|(at, _)| {
         while spans.next_if(|span| span.range.end <= at).is_some() {}

@@ -1,4 +1,4 @@
-//! Finds the spans of a message that a translation must carry over unchanged.
+//! Finds a message's directives, tags and names.
 
 use std::ops::Range;
 
@@ -17,15 +17,21 @@ pub struct Placeholder {
     pub argument: Option<usize>,
 }
 
+impl Placeholder {
+    pub(super) fn new(range: Range<usize>, kind: Kind) -> Self {
+        Self { range, kind, argument: None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
-    /// A directive that prints text, or does not say what it prints: `%s`, `{0}`, `$HOME`.
+    /// A directive that prints text, or does not say what it prints: `%s`, `{0}`, `$HOME`, `:name`.
     Text,
     /// A directive that prints a number: `%d`, `{size:.2f}`.
     Number,
     /// A command-line option, without its value.
     Option,
-    /// An address, a path, an identifier or a key.
+    /// An address, a path, an identifier or a key. Among protected spans, also code and date patterns.
     Name,
     OpeningTag,
     ClosingTag,
@@ -101,7 +107,13 @@ impl Scanner<'_> {
                     !matches!(self.format.fields, Fields::Braces | Fields::Java) && self.format.percent.is_declared();
                 (!(is_guess && rest[..len].contains('%'))).then_some((len, kind))?
             }
-            b'`' => (markup::code_span(rest)?, Kind::Name),
+            b':' => {
+                let follows_field = self.last_end.is_some_and(|(end, kind)| {
+                    kind == Kind::OpeningTag && end == at
+                        || matches!(kind, Kind::Text | Kind::Number) && matches!(&text[end..at], "-" | "–" | ":" | ",")
+                });
+                (follows_field || fields::may_precede_colon_field(before)).then(|| fields::colon_field(rest))??
+            }
             b'&' => (markup::entity(rest)?, Kind::Symbol),
             // In Java's syntax the apostrophe after a backslash still quotes.
             b'\\' if self.format.fields == Fields::Java && rest.starts_with("\\'") => return None,
@@ -117,36 +129,5 @@ impl Scanner<'_> {
         }
         self.consumed = consumed;
         Some(Placeholder { range: at..at + len, kind, argument })
-    }
-}
-
-/// Answers, for offsets in rising order, whether a cut there would fall inside a placeholder of any format.
-pub(super) struct Uncut {
-    spans: Vec<Placeholder>,
-    next: usize,
-}
-
-impl Uncut {
-    pub fn of(text: &str) -> Self {
-        let mut spans = placeholders(text, Format::default());
-        if text.contains('%') {
-            spans.extend(placeholders(text, Format::WIDEST));
-        }
-        if text.contains('{') {
-            // Only a numbered field, `{0, number}`, since other braces may hold a whole synopsis.
-            let fields = placeholders(text, Format { fields: Fields::Java, ..Format::default() });
-            let is_numbered =
-                |span: &Placeholder| matches!(text.as_bytes()[span.range.clone()], [b'{', b'0'..=b'9', ..]);
-            spans.extend(fields.into_iter().filter(is_numbered));
-        }
-        spans.sort_by_key(|span| span.range.start);
-        Self { spans, next: 0 }
-    }
-
-    pub fn forbids(&mut self, at: usize) -> bool {
-        while self.spans.get(self.next).is_some_and(|span| span.range.end <= at) {
-            self.next += 1;
-        }
-        self.spans.get(self.next).is_some_and(|span| span.range.start < at)
     }
 }

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::chars::{is_closing_bracket, is_opening_bracket, is_quote, is_unspaced};
 use super::format::Format;
-use super::markup::after_stand_in;
-use super::placeholder::{Kind, Uncut, placeholders};
+use super::placeholder::{Kind, Placeholder};
+use super::protected::{Uncut, protected_spans};
+use super::stretches::pairs;
 
 /// Abbreviations of several European languages that a capital often follows, in lower case.
 const ABBREVIATIONS: &str = "abb abs approx apr aug ave bspw bzgl bzw ca capt cf co corp dec dept dr dra eg esp etc \
@@ -14,10 +15,22 @@ const ABBREVIATIONS: &str = "abb abs approx apr aug ave bspw bzgl bzw ca capt cf
 
 /// The byte ranges of the sentences of `text`, which is one trimmed line.
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
+    let may_have_several = text.trim_end_matches(is_stop).contains(is_stop);
+    let spans = if may_have_several { protected_spans(text, Format::default()) } else { Vec::new() };
+    let span_at = |rest: &str| {
+        let place = spans.binary_search_by_key(&(text.len() - rest.len()), |span| span.range.start);
+        place.ok().map(|place| &spans[place])
+    };
+    let after_tags = |mut rest, kind| {
+        while let Some(tag) = span_at(rest).filter(|span| span.kind == kind) {
+            rest = &text[tag.range.end..];
+        }
+        rest
+    };
     let mut cuts = Vec::new();
     for (at, stop) in text.match_indices(is_stop) {
         let after = text[at + stop.len()..].trim_start_matches(is_closer);
-        let (sentence, after) = (&text[..text.len() - after.len()], after_stand_ins(after, "</g"));
+        let (sentence, after) = (&text[..text.len() - after.len()], after_tags(after, Kind::ClosingTag));
         let next = after.trim_start();
         let (end, gap) = (text.len() - after.len(), &after[..after.len() - next.len()]);
         let is_cut = if stop.starts_with(is_unspaced) {
@@ -25,8 +38,8 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
             !next.starts_with(is_stop) && (end == at + stop.len() || !gap.is_empty())
         } else {
             // Two spaces are the writer's own sign that the stop is no abbreviation's.
-            gap.starts_with("  ")
-                || (gap == " " && ends_sentence(sentence) && starts_sentence(after_stand_ins(next, "<g")))
+            let first = after_tags(next, Kind::OpeningTag);
+            gap.starts_with("  ") || (gap == " " && ends_sentence(sentence) && starts_sentence(first, span_at(first)))
         };
         if is_cut && !next.is_empty() {
             cuts.push(end..end + gap.len());
@@ -34,7 +47,7 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
     }
     if !cuts.is_empty() {
         let mut uncut = Uncut::of(text);
-        let mut enclosures = enclosures(text).into_iter().peekable();
+        let mut enclosures = enclosures(text, &spans).into_iter().peekable();
         cuts.retain(|cut| {
             while enclosures.next_if(|enclosure| enclosure.end <= cut.start).is_some() {}
             !uncut.forbids(cut.start) && enclosures.peek().is_none_or(|enclosure| enclosure.start >= cut.start)
@@ -42,10 +55,6 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
     }
     let starts = [0].into_iter().chain(cuts.iter().map(|cut| cut.end));
     starts.zip(cuts.iter().map(|cut| cut.start).chain([text.len()])).map(|(start, end)| start..end).collect()
-}
-
-fn after_stand_ins<'a>(text: &'a str, opening: &str) -> &'a str {
-    std::iter::successors(Some(text), |rest| after_stand_in(rest, opening, ">")).last().unwrap_or(text)
 }
 
 fn is_stop(c: char) -> bool {
@@ -81,34 +90,26 @@ pub fn ends_sentence(text: &str) -> bool {
     ends_with_stop(text) && !(stands_alone || is_initials || is_ordinal || is_abbreviation)
 }
 
-fn starts_sentence(text: &str) -> bool {
+/// `span` is the protected one that `text` starts with, if any.
+fn starts_sentence(text: &str, span: Option<&Placeholder>) -> bool {
+    let is_subject = span.is_some() && (text.starts_with(['`', ':']) || text.starts_with("<x"));
     let text = text.trim_start_matches(|c| is_quote(c) || is_opening_bracket(c) || "¿¡\u{a0}".contains(c));
     // A directive alone is no sentence.
-    let is_directive =
-        (text.starts_with(['%', '{']) || after_stand_in(text, "<x", "/>").is_some()) && text.contains(' ');
+    let is_directive = (is_subject || text.starts_with(['%', '{'])) && text.contains(' ');
     is_directive || text.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
 }
 
 /// The spans between matching brackets or tags, ordered by their starts.
-fn enclosures(text: &str) -> Vec<Range<usize>> {
-    let brackets = text.char_indices().filter(|&(_, c)| is_opening_bracket(c) || is_closing_bracket(c));
-    let tags = placeholders(text, Format::default());
-    let tags = tags.iter().filter(|span| matches!(span.kind, Kind::OpeningTag | Kind::ClosingTag));
-    let mut spans = matched(brackets.map(|(at, c)| (at, is_opening_bracket(c))));
-    spans.extend(matched(tags.map(|tag| (tag.range.start, tag.kind == Kind::OpeningTag))));
-    spans.sort_by_key(|span| span.start);
-    spans
-}
-
-/// Pairs marks, each given as its offset and whether it opens.
-fn matched(marks: impl Iterator<Item = (usize, bool)>) -> Vec<Range<usize>> {
-    let (mut open, mut spans) = (Vec::new(), Vec::new());
-    for (at, opens) in marks {
-        if opens {
+fn enclosures(text: &str, protected: &[Placeholder]) -> Vec<Range<usize>> {
+    let mut spans = pairs(text, protected);
+    let mut open = Vec::new();
+    for (at, character) in text.char_indices() {
+        if is_opening_bracket(character) {
             open.push(at);
-        } else {
+        } else if is_closing_bracket(character) {
             spans.extend(open.pop().map(|start| start..at + 1));
         }
     }
+    spans.sort_by_key(|span| span.start);
     spans
 }

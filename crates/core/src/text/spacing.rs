@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::chars::{column_after, is_closing_bracket, is_combining, is_opening_bracket, is_unspaced};
-use super::placeholder::Uncut;
+use super::protected::Uncut;
 
 /// Trims ASCII whitespace and makes each run of it one space. No-break spaces stay.
 pub fn single_spaced(text: &str) -> Cow<'_, str> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Format, Kind, Placeholder, placeholders};
+use super::{Format, Kind, Placeholder, escape_codes, protected_spans};
 
 /// Elements of HTML, Qt's rich text and KDE's markup that begin a new line.
 const BLOCKS: &str = "blockquote body br dd div dl dt h1 h2 h3 h4 h5 h6 head hr html item li list nl ol p para pre qt \
@@ -12,10 +12,7 @@ const BLOCKS: &str = "blockquote body br dd div dl dt h1 h2 h3 h4 h5 h6 head hr 
 /// would have none is one itself.
 pub fn stretches(text: &str) -> Vec<Range<usize>> {
     let tags = tags(text);
-    let is_block = |tag: &Placeholder| {
-        let name = text[tag.range.clone()].split(['<', '/', ' ', '>']).find(|part| !part.is_empty());
-        is_plain(text, tag) && name.is_some_and(|name| BLOCKS.split(' ').any(|block| block.eq_ignore_ascii_case(name)))
-    };
+    let is_block = |tag: &Placeholder| is_plain(text, tag) && is_block(&text[tag.range.clone()]);
     let trimmed = |range: Range<usize>| {
         let start = range.end - text[range.clone()].trim_start().len();
         start..start + text[range].trim().len()
@@ -24,11 +21,15 @@ pub fn stretches(text: &str) -> Vec<Range<usize>> {
     let (mut found, mut start) = (Vec::new(), 0);
     for inline in tags.split(is_block) {
         let after = blocks.next().unwrap_or(text.len()..text.len());
-        let (mut range, partners) = (trimmed(start..after.start), partners(inline));
+        let (mut range, partners) = (trimmed(start..after.start), partners(text, inline));
         for (index, tag) in inline.iter().enumerate() {
-            match partners[index].map(|partner| &inline[partner].range) {
-                Some(closing) if is_plain(text, tag) && (tag.range.start..closing.end) == range => {
-                    range = trimmed(tag.range.end..closing.start);
+            match partners[index].map(|partner| &inline[partner]) {
+                Some(closing)
+                    if is_plain(text, tag)
+                        && is_plain(text, closing)
+                        && (tag.range.start..closing.range.end) == range =>
+                {
+                    range = trimmed(tag.range.end..closing.range.start);
                 }
                 _ => break,
             }
@@ -40,9 +41,18 @@ pub fn stretches(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+pub fn is_block(tag: &str) -> bool {
+    let name = tag.strip_prefix('<').and_then(|tag| tag.split(['/', ' ', '>']).find(|part| !part.is_empty()));
+    tag.ends_with('>') && name.is_some_and(|name| BLOCKS.split(' ').any(|block| block.eq_ignore_ascii_case(name)))
+}
+
+/// HTML's tags, and the marks that open and close as they do.
 pub fn tags(text: &str) -> Vec<Placeholder> {
-    let mut tags = if text.contains('<') { placeholders(text, Format::default()) } else { Vec::new() };
-    tags.retain(|tag| text[tag.range.clone()].starts_with('<'));
+    let may_have_any = text.contains(['<', '*', '_', '~', '[', '`', '\\', '\u{1b}']);
+    let mut tags = if may_have_any { protected_spans(text, Format::default()) } else { Vec::new() };
+    tags.retain(|tag| {
+        matches!(tag.kind, Kind::OpeningTag | Kind::ClosingTag) || text[tag.range.clone()].starts_with('<')
+    });
     tags
 }
 
@@ -51,10 +61,16 @@ fn is_plain(text: &str, tag: &Placeholder) -> bool {
     !text[tag.range.clone()].contains(['%', '{', '$'])
 }
 
-/// For each opening tag, the one that closes it.
-pub fn partners(tags: &[Placeholder]) -> Vec<Option<usize>> {
-    let (mut open, mut partners) = (Vec::new(), vec![None; tags.len()]);
+/// For each opening tag, the one that closes it. HTML's tags, colour codes and marks each close only their own kind.
+pub fn partners(text: &str, tags: &[Placeholder]) -> Vec<Option<usize>> {
+    let mut open: [Vec<usize>; 3] = Default::default();
+    let mut partners = vec![None; tags.len()];
     for (index, tag) in tags.iter().enumerate() {
+        let open = match &text[tag.range.clone()] {
+            spelling if escape_codes::codes(spelling).is_some() => &mut open[0],
+            spelling if spelling.ends_with('>') => &mut open[1],
+            _ => &mut open[2],
+        };
         match tag.kind {
             Kind::OpeningTag => open.push(index),
             Kind::ClosingTag => open.pop().into_iter().for_each(|opening| partners[opening] = Some(index)),
@@ -62,4 +78,10 @@ pub fn partners(tags: &[Placeholder]) -> Vec<Option<usize>> {
         }
     }
     partners
+}
+
+/// Each pair of tags from its start to its end, in the order that they open.
+pub fn pairs(text: &str, tags: &[Placeholder]) -> Vec<Range<usize>> {
+    let pair = |(tag, partner): (&Placeholder, Option<usize>)| Some(tag.range.start..tags[partner?].range.end);
+    tags.iter().zip(partners(text, tags)).filter_map(pair).collect()
 }

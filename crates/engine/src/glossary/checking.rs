@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use lichen_core::text::{Format, Placeholder, is_unspaced, placeholders};
+use lichen_core::text::{Format, Placeholder, is_unspaced, protected_spans};
 use rustc_hash::FxHashMap;
 
 use super::forms::{folded, is_in_capitals, shared, words};
@@ -34,7 +34,7 @@ pub fn unmet(terms: &[Term], (source, format): (&str, Format), translation: &str
     }
     let blank = |text: String, slot: Placeholder| text.replacen(&source[slot.range], " ", 1);
     let (text, mut alike) =
-        (placeholders(source, format).into_iter().fold(translation.to_owned(), blank), FxHashMap::default());
+        (protected_spans(source, format).into_iter().fold(translation.to_owned(), blank), FxHashMap::default());
     let text = if format.doubles_apostrophes() { text.replace("''", "'") } else { text };
     for (at, term) in terms.iter().enumerate() {
         alike.entry((&term.targets, &term.forbidden)).or_insert_with(Vec::new).push(at);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lichen_core::text::{Format, Kind, placeholders};
+use lichen_core::text::{Format, Kind, placeholders, protected_spans};
 
 use super::forms::{folded, is_in_capitals, words};
 use super::{Force, Glossary, Rule, Term};
@@ -14,7 +14,7 @@ impl Glossary {
         if self.is_empty() {
             return Vec::new();
         }
-        let kept: Vec<_> = placeholders(text, format).into_iter().map(|found| found.range).collect();
+        let kept: Vec<_> = protected_spans(text, format).into_iter().map(|found| found.range).collect();
         let (all, banned) = (words(text, &kept), slots::banned(format, kept.iter().map(|at| &text[at.clone()])));
         let keys: Vec<_> = all.iter().map(|at| self.forms[0].key(&folded(&text[at.clone()]))).collect();
         let mut found = Vec::new();

@@ -126,6 +126,7 @@ impl Writing {
     }
 
     pub fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Source {
+        let marks = slots::banned_marks(text, format);
         let (text, emphases) = without_emphasis(&breakable(text));
         // A joiner in the text itself is a slot, so that it is never taken for one of ours.
         let mut spans = slots::of_source(&text, format, |character| character != JOINER);
@@ -151,7 +152,7 @@ impl Writing {
                 .filter(|&at| span_of(at).is_some_and(|span| span.sequential || is_tag(span)))
                 .collect(),
             guarded: (0..tokens.len()).map(guarded).collect(),
-            banned: slots::banned(format, spans.iter().map(|span| &text[span.range.clone()])),
+            banned: [slots::banned(format, spans.iter().map(|span| &text[span.range.clone()])), marks].concat(),
             initial: first_word(&words).map(|first| Initial::of(&words[first])).unwrap_or_default(),
             shouts: cased.len() > 2 && cased.iter().all(|word| !word.contains(char::is_lowercase)),
             enclosures: emphases

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use lichen_core::Result;
-use lichen_core::text::{Format, Kind, placeholders};
+use lichen_core::text::{Format, Kind, is_verbatim_tag, placeholders};
 
 use super::icu;
 use super::merge::{Container, Content, Entry, Key, Notation, Outline, margin};
@@ -129,6 +129,11 @@ fn is_kept(element: &Element) -> bool {
     element.says("translatable", &["false"]) || element.says("translate", &["no", "false"])
 }
 
+fn is_verbatim(element: &Element) -> bool {
+    is_kept(element)
+        || is_verbatim_tag(&format!("<{} class=\"{}\">", element.name, element.get("class").unwrap_or_default()))
+}
+
 fn directives(text: &str) -> impl Iterator<Item = &str> {
     let printing = placeholders(text, Format::default())
         .into_iter()
@@ -174,11 +179,14 @@ impl Reader {
                 Node::Text(text) => self.add_text(text),
                 Node::Entity(span) | Node::Remark(span) => self.add_whole(span.clone(), None),
                 // <xliff:g> holds what is not to be translated.
-                Node::Element(element) if element.name.ends_with(":g") || element.children.is_empty() => self
-                    .add_whole(
+                Node::Element(element)
+                    if element.name.ends_with(":g") || is_verbatim(element) || element.children.is_empty() =>
+                {
+                    self.add_whole(
                         element.span.clone(),
                         Some(element.text()).filter(|text| directives(text).eq([&**text])),
-                    ),
+                    )
+                }
                 Node::Element(element) => {
                     self.add_tag(Code::new(Role::Opens, &element.name, element.start_tag()));
                     self.add_children(element);

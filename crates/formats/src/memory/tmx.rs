@@ -1,6 +1,7 @@
 //! TMX 1.1 to 1.4, a unit at a time.
 
 use lichen_core::Result;
+use lichen_core::text::is_verbatim_tag;
 
 use super::{MemoryFile, OTHER_LANGUAGES, Pair};
 use crate::codes::{self, Code, Piece, Role};
@@ -68,7 +69,9 @@ fn pieces(parent: &Element) -> Vec<Piece> {
         // `i` pairs the halves within one language, and `x` the same code across languages.
         let code = |role| {
             let key = element.get("x").map_or_else(|| element.text(), str::to_owned);
-            Piece::Code(Code { role, pair: element.get("i").unwrap_or_default().to_owned(), key, ..Code::default() })
+            let pair = element.get("i").unwrap_or_default().to_owned();
+            let is_verbatim = element.local_name() == "bpt" && is_verbatim_tag(&element.text());
+            Piece::Code(Code { role, pair, key, is_verbatim, ..Code::default() })
         };
         let character = || char::from_u32(u32::from_str_radix(&element.text(), 16).ok()?);
         match element.local_name() {
@@ -78,12 +81,19 @@ fn pieces(parent: &Element) -> Vec<Piece> {
                 all.extend(character().map(|found| Piece::Text(found.into())))
             }
             "ph" | "ut" if let Some((role, name)) = codes::half_of_pair(&element.text()) => {
-                all.push(Piece::Code(Code { role, pair: name.into(), key: element.text(), ..Code::default() }));
+                let is_verbatim = is_verbatim_tag(&element.text());
+                all.push(Piece::Code(Code {
+                    role,
+                    pair: name.into(),
+                    key: element.text(),
+                    is_verbatim,
+                    ..Code::default()
+                }));
             }
             "ph" | "it" | "ut" => all.push(code(Role::Alone)),
             _ if element.children.is_empty() => all.push(code(Role::Alone)),
             _ => all.extend([code(Role::Opens)].into_iter().chain(pieces(element)).chain([code(Role::Closes)])),
         }
     }
-    all
+    codes::with_verbatim_joined(all)
 }

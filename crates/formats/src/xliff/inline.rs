@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use lichen_core::text::hides_sequential;
+use lichen_core::text::{hides_sequential, is_verbatim_tag};
 
-use crate::codes::{Code, Hidden, Part, Piece, Role, half_of_pair};
+use crate::codes::{Code, Hidden, Part, Piece, Role, half_of_pair, with_verbatim_joined};
 use crate::xml::{Element, Node, escaped};
 
 /// Reads one side of a unit, segment after segment.
@@ -26,7 +26,19 @@ impl Inline {
 
     pub fn read(&mut self, element: &Element, keeps_space: bool) -> Vec<Piece> {
         self.add_children(element, keeps_space);
-        std::mem::take(&mut self.pieces)
+        with_verbatim_joined(std::mem::take(&mut self.pieces))
+    }
+
+    /// Whether a code stands for a tag such as `<code>`, in any of the ways that tools record what it was.
+    fn is_verbatim(&self, element: &Element) -> bool {
+        let own = ["bpt", "ph"].contains(&element.local_name()).then(|| element.text());
+        let shown = ["equiv-text", "disp", "dispStart"].into_iter().filter_map(|name| element.get(name));
+        let referred =
+            ["dataRef", "dataRefStart"].into_iter().filter_map(|name| self.original_data.get(element.get(name)?));
+        let named =
+            element.get("ctype").and_then(|kind| kind.strip_prefix("x-html-").or_else(|| kind.strip_prefix("x-")));
+        let mut tags = own.iter().chain(referred).map(String::as_str).chain(shown);
+        tags.any(is_verbatim_tag) || named.is_some_and(|name| is_verbatim_tag(&format!("<{name}>")))
     }
 
     fn add_children(&mut self, parent: &Element, keeps_space: bool) {
@@ -50,10 +62,12 @@ impl Inline {
     fn add_element(&mut self, element: &Element, keeps_space: bool) {
         let id = ["startRef", "id", "mid"].iter().find_map(|name| element.get(name)).unwrap_or_default();
         let is_protected = element.says("translate", &["no"]) || element.says("mtype", &["protected"]);
+        let is_verbatim = self.is_verbatim(element);
         let code = |role, span, hides| {
             let pair = element.get("rid").unwrap_or(id).to_owned();
             Piece::Code(Code {
                 pair,
+                is_verbatim,
                 is_fixed: element.says("canReorder", &["no", "firstNo"]),
                 hides,
                 ..Code::new(role, id, span)
@@ -80,7 +94,7 @@ impl Inline {
                     half_of_pair(&(element.text() + element.get("equiv-text").unwrap_or_default())) =>
             {
                 let hides = self.hidden_by(element, role, element.text());
-                let half = Code { pair: name.into(), hides, ..Code::new(role, id, element.span.clone()) };
+                let half = Code { pair: name.into(), hides, is_verbatim, ..Code::new(role, id, element.span.clone()) };
                 return self.pieces.push(Piece::Code(half));
             }
             "ph" | "it" => Role::Alone,

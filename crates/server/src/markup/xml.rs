@@ -4,6 +4,7 @@
 
 use std::sync::LazyLock;
 
+use lichen_core::text::is_verbatim_tag;
 use regex::Regex;
 
 use super::marked::{Kind, Marked, Token, partners, split};
@@ -59,13 +60,17 @@ pub fn stretches(text: &str, rules: &TagRules) -> Vec<Marked> {
     ranges.map(|(&start, &end)| Marked::new(&tokens[start..end], html_escape::encode_text)).collect()
 }
 
-/// An element that is empty or ignored is one token.
+/// An element that is empty, ignored or such as `<code>` is one token.
 fn tokens(text: &str, is_ignored: impl Fn(&str) -> bool) -> Vec<Token<'_>> {
     let all: Vec<Token> = split(text, &MARKUP).into_iter().map(token).collect();
     let (partners, mut joined, mut at, mut start) = (partners(&all), Vec::new(), 0, 0);
     while at < all.len() {
         let last = match (&all[at].kind, partners[at]) {
-            (Kind::Opens(name), Some(last)) if last == at + 1 || is_ignored(name) => last,
+            (Kind::Opens(name), Some(last))
+                if last == at + 1 || is_ignored(name) || is_verbatim_tag(all[at].written) =>
+            {
+                last
+            }
             _ => at,
         };
         let end = start + all[at..=last].iter().map(|token| token.written.len()).sum::<usize>();

@@ -4,6 +4,7 @@ mod layout;
 mod mnemonics;
 mod placeholders;
 mod properties;
+mod syntax;
 
 use super::Format;
 

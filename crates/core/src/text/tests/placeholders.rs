@@ -41,6 +41,12 @@ fn percentages_in_plain_text_are_text() {
 }
 
 #[test]
+fn a_colon_starts_a_field_only_where_no_word_ends() {
+    check("", &["⟦:Attribute⟧ (⟦:min⟧-⟦:max⟧) \"⟦:a_b⟧\", #⟦:id⟧ ⟦:n⟧/⟦:total⟧ ⟦<b>⟧⟦:user⟧⟦</b>⟧ de l'⟦:item⟧"]);
+    check("", &["Note:this 10:30 [IPv6]:port METHOD[:LEVEL] std::vector a : b :D ⟦<b>⟧a⟦</b>⟧:click :func:`open`"]);
+}
+
+#[test]
 fn a_shortcut_keeps_its_last_key() {
     check("", &["Press Ctrl+⟦S⟧.", "Ctrl+Shift+⟦Z⟧ (Strg + ⟦F11⟧)", "Shift+Click, a+B, C+D, Rate + 1.5, Ctrl+10"]);
 }
@@ -62,6 +68,13 @@ fn other_formats_have_their_own_directives() {
     check("qt-format", &["⟦%1⟧ of ⟦%L2⟧, ⟦%10⟧s, ⟦%n⟧ 5⟦%⟧ sure"]);
     check("scheme-format", &["⟦~a⟧ has ⟦~10,2F⟧⟦~%⟧"]);
     check("gcc-internal-format", &["⟦%q+D⟧ in ⟦%<⟧for⟦%>⟧, ⟦%wu⟧"]);
+    check("go-format", &["⟦%[2]q⟧ ⟦%+v⟧ ⟦%[3]*.[2]*[1]f⟧ ⟦%t⟧s"]);
+    check("object-pascal-format", &["⟦%1:-10s⟧ ⟦%*.2n⟧ ⟦%%⟧ ⟦%M⟧"]);
+    check("modula2-format", &["⟦%-05u⟧ of ⟦%s⟧"]);
+    check("ocaml-format", &["⟦%Ld⟧ ⟦%nx⟧ ⟦%B⟧⟦%!⟧ or⟦%,⟧ ⟦%(%d of %s%)⟧ ⟦%{%d%}⟧"]);
+    check("sh-printf-format", &["⟦%2$-8s⟧ has ⟦%1$ d⟧"]);
+    check("d-format", &["⟦%-(%s, %)⟧ in ⟦%,3d⟧"]);
+    check("ycp-format", &["⟦%1⟧⟦%%⟧ of it"]);
     check("ruby-format", &["⟦%<size>.1f⟧ ⟦%{name}⟧"]);
 }
 
@@ -155,6 +168,7 @@ fn numbering_is_reversible() {
         ("%,d", 2, "%2$,d"),
         ("<a href=\"%s#%d\">", 2, "<a href=\"%2$s#%3$d\">"),
         ("%m", 1, "%m"),
+        ("%-(%s, %)", 1, "%-(%s, %)"),
         ("%%", 1, "%%"),
         ("$HOME", 1, "$HOME"),
     ] {
