@@ -4,7 +4,7 @@
 //! names. So another language is reported only if something else confirms it: the script, that language's function words,
 //! or the agreement of several samples.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use lichen_core::Language;
 use lichen_core::text::{Format, is_quote, is_unspaced, placeholders};
@@ -168,7 +168,8 @@ fn words(text: &str) -> Vec<String> {
 /// The distinct words of some texts. Each counts once, so that a word which every text repeats cannot decide.
 #[derive(Default)]
 struct Evidence {
-    words: HashSet<String>,
+    /// Each with the number of times that it occurs.
+    words: HashMap<String, usize>,
     words_in_sentences: usize,
     /// The same words, dealt into samples that share none.
     samples: [String; SAMPLES],
@@ -181,7 +182,9 @@ impl Evidence {
         for text in texts.map(without_names) {
             let is_sentence = text.len() >= SENTENCE_WORDS;
             for word in text {
-                if evidence.words.insert(word.clone()) {
+                let count = evidence.words.entry(word.clone()).or_default();
+                *count += 1;
+                if *count == 1 {
                     evidence.samples[evidence.words.len() % SAMPLES].extend([&word, " "]);
                     evidence.words_in_sentences += usize::from(is_sentence);
                 }
@@ -219,7 +222,7 @@ impl Evidence {
         let is_expected_script = |script: Script| candidates.iter().any(|lang| script.langs().contains(lang));
         if !is_expected_script(found.script()) {
             let is_in_script = |word: &&String| whatlang::detect_script(word).is_some_and(is_expected_script);
-            let is_rare = 10 * self.words.iter().filter(is_in_script).count() < self.words.len();
+            let is_rare = 10 * self.words.keys().filter(is_in_script).count() < self.words.len();
             return (is_rare && !may_have_other_script(expected)).then_some(language);
         }
         candidates.push(found.lang());
@@ -229,6 +232,7 @@ impl Evidence {
         let is_confirmed = if function_words(&language).is_empty() {
             // Any long text has a few words that are spelled like another language's function words.
             expected_words <= 1 + self.words.len() / 100
+                && !self.is_framed_in(expected)
                 && self.words_in_sentences >= FEWEST_WORDS_IN_SENTENCES
                 && found.is_reliable()
                 && self.samples.iter().all(|sample| whatlang::detect_lang(sample) == Some(found.lang()))
@@ -238,10 +242,16 @@ impl Evidence {
         (is_clear && is_confirmed).then_some(language)
     }
 
+    /// Whether a tenth of the running words are a language's function words, as in a few phrases around many odd names.
+    fn is_framed_in(&self, language: &Language) -> bool {
+        let listed = function_words(language).iter().filter(|word| word.chars().count() > 1);
+        10 * listed.filter_map(|word| self.words.get(*word)).sum::<usize>() >= self.words.values().sum()
+    }
+
     /// How many of one language's function words it has, of those that the other lacks.
     fn function_words(&self, language: &Language, other: &Language) -> usize {
         let is_telling = |word: &&&str| word.chars().count() > 1 && !function_words(other).contains(word);
-        function_words(language).iter().filter(|word| self.words.contains(**word)).filter(is_telling).count()
+        function_words(language).iter().filter(|word| self.words.contains_key(**word)).filter(is_telling).count()
     }
 }
 
