@@ -120,7 +120,10 @@ fn rewritten(source: &str, range: Range<usize>, [from, to]: [Notation; 2], reade
     let (rest, last) = before.rsplit_once(' ').unwrap_or(("", before));
     let is_name =
         last.chars().skip(usize::from(rest.is_empty())).any(char::is_uppercase) && last.ends_with(char::is_alphabetic);
-    let is_label = is_name || LABELLING.contains(&last.trim_matches(['(', '.', ':']).to_lowercase().as_str());
+    // The network standards, such as 802.1x, look like a quantity and its unit.
+    let is_label = is_name
+        || number.starts_with("802.")
+        || LABELLING.contains(&last.trim_matches(['(', '.', ':']).to_lowercase().as_str());
     let unit = after.split(|one: char| !one.is_alphabetic()).next().filter(|word| !word.is_empty());
     // English has "m" and "s" among its function words, for "I'm" and "it's".
     let is_unit = |word: &str| word.len() == 1 || !reader.is_function_word(word);
@@ -173,6 +176,7 @@ fn quantities_take_the_targets_notation_and_labels_stay() {
         ("3.5 kg, 0.25% and $4.99 in 2020", "2020: 4.99 $, 3.5 kg, 0.25 %", "2020: 4,99 $, 3,5 kg, 0,25 %"),
         ("Version 2.5 needs Python 3.11 at 10.0.0.1", "2,5 3,11 10,0.0.1", "2.5 3.11 10.0.0.1"),
         ("up to 2.5 now, %1.2f, a1.5 or 1,2", "2.5 %1.2f a1.5 1,2", "2.5 %1.2f a1.5 1,2"),
+        ("802.1x at 1.5x", "802.1x bei 1.5x", "802.1x bei 1,5x"),
         ("15 of 1.5 kg", "15 von 1.5 kg", "15 von 1,5 kg"),
     ] {
         assert_eq!(renotated([source, draft], Format::default(), notations, &reader), right);
