@@ -4,9 +4,10 @@ use std::path::Path;
 
 use lichen_core::text::{Format, same_directives};
 use lichen_core::{Error, Result};
-use lichen_formats::{Catalogue, Message, PluralForms, Suggestion};
+use lichen_formats::{Catalogue, Message, PluralForms, Suggestion, sample_number};
 use rayon::prelude::*;
 
+use crate::agreement::Plural;
 use crate::memory::Request;
 use crate::{Console, Engine, Options, Origin, Translation};
 
@@ -76,6 +77,11 @@ pub(crate) fn requests<'a>(message: &'a Message, rule: &PluralForms) -> Vec<Requ
         Request {
             text: if is_singular { singular.text } else { plural },
             plural_form: Some(form),
+            plural: sample_number(&Vec::from_iter(rule.numbers(form))).map(|sample| Plural {
+                sample,
+                counterpart: if is_singular { plural } else { singular.text },
+                is_borrowed: sample == 1 && !is_singular,
+            }),
             is_lone_number,
             ..singular
         }

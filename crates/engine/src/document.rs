@@ -3,6 +3,7 @@
 use lichen_core::{Result, counted};
 use lichen_formats::{Document, Draft, Passage, Translatable};
 
+use crate::agreement::Plural;
 use crate::memory::{Entry, Import, Request};
 use crate::{Console, Engine, Options, Origin};
 
@@ -68,5 +69,6 @@ fn summary(draft: &Draft, from_memory: usize) -> String {
 pub(crate) fn request(passage: &Passage) -> Request<'_> {
     let (text, format, context, plural_form) =
         (passage.source(), passage.format(), passage.context(), passage.plural_form().and_then(|form| form.index));
-    Request { text, format, context, plural_form, passage: Some(passage), ..Request::default() }
+    let plural = passage.plural_form().and_then(Plural::of);
+    Request { text, format, context, plural_form, plural, passage: Some(passage), ..Request::default() }
 }

@@ -14,6 +14,7 @@ use lichen_symbolic::Tables;
 use rayon::prelude::*;
 
 use crate::GateRequest;
+use crate::agreement::Count;
 use crate::build::Job;
 use crate::codec::{Sentence, Token};
 use crate::decoding::{DraftCursor, Drafter, Guide};
@@ -156,7 +157,21 @@ impl Translator for Steered<'_> {
     }
 
     fn doubting(&self) -> Option<Self> {
-        Some(Self { guide: Some(self.guide.as_ref()?.doubted()), ..*self })
+        let guide = self.guide.as_ref()?.doubted();
+        (guide.is_some() || self.model.provenance.base.is_some()).then(|| Self { guide, ..*self })
+    }
+
+    fn is_independent(&self) -> bool {
+        self.guide.is_none() && self.model.provenance.base.is_some() && self.model.provenance.network.is_none()
+    }
+
+    fn set_count(&self, (sentence, _): &mut Self::Sentence, text: &str, format: Format, count: Count) {
+        let (spelling, earlier) = count.spelling(text, format);
+        if let Some(index) =
+            (0..sentence.slots.len()).filter(|&index| sentence.slots[index].text == spelling).nth(earlier)
+        {
+            self.model.codec.read_as_number(sentence, index, &count.sample.to_string());
+        }
     }
 
     /// A memory that sees the source term adds its own word for it to the glossary's.

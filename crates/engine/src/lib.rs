@@ -1,5 +1,6 @@
 //! Builds, stores and wires Lichen's parts.
 
+mod agreement;
 pub mod align;
 mod base;
 mod branches;
@@ -12,6 +13,7 @@ mod codec;
 pub mod compare;
 mod completion;
 mod console;
+mod debris;
 mod decoding;
 mod document;
 mod emphasis;
@@ -25,11 +27,13 @@ mod initials;
 mod leftovers;
 mod live;
 pub mod lm;
+mod lookup;
 mod memory;
 mod message;
 mod methods;
 mod model;
 mod numbers;
+mod overcopying;
 mod pairs;
 mod phrase;
 mod preferences;

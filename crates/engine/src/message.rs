@@ -7,6 +7,7 @@ use lichen_core::text::{
     placeholders, restored_rst, spliced, unnumbered, with_no_break_spaces, without_emphasis,
 };
 
+use crate::agreement::{self, Count};
 use crate::cancellation::checkpoint;
 use crate::initials::Initials;
 use crate::memory::Entry;
@@ -47,6 +48,8 @@ pub struct Part<Sentence> {
     pub text: String,
     pub sentence: Sentence,
     pub has_words: bool,
+    /// In a plural form, the placeholder that it must agree with.
+    pub count: Option<Count>,
     segment: usize,
     spaced: bool,
 }
@@ -156,9 +159,21 @@ impl<Sentence: Default> Message<Sentence> {
                 }
                 None => {
                     let (sentence, has_words) = read.unwrap_or_default();
-                    self.parts.push(Part { text: text.to_owned(), sentence, has_words, segment, spaced });
+                    self.parts.push(Part { text: text.to_owned(), sentence, has_words, count: None, segment, spaced });
                 }
             }
+        }
+    }
+
+    /// Hands the message's count to the part that has it.
+    pub fn set_count(&mut self, mut count: Count, translator: &impl Translator<Sentence = Sentence>) {
+        for part in &mut self.parts {
+            let own = agreement::arguments(&part.text, self.format).len();
+            if count.argument < own {
+                part.count = Some(count);
+                return translator.set_count(&mut part.sentence, &part.text, self.format, count);
+            }
+            count.argument -= own;
         }
     }
 

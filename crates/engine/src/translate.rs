@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::engine::Models;
+use crate::lookup::{Style, near_exact_matches};
 use crate::memory::Request;
 use crate::message::{Alternative, Message, Part};
 use crate::methods::{POOL, POOLED, consensus};
@@ -49,8 +50,11 @@ pub enum Uses {
     Matches,
 }
 
-/// A request's message to translate, or else its exact matches.
-type Prepared<Sentence> = (Option<Message<Sentence>>, Vec<Alternative>);
+/// A request after it has been looked up in the memory.
+enum Prepared<Sentence> {
+    Stored(Vec<Alternative>, Origin),
+    Wanted(Message<Sentence>),
+}
 
 impl Default for Options {
     fn default() -> Self {
@@ -80,12 +84,14 @@ pub struct Translation {
     /// Best first, and never empty.
     pub alternatives: Vec<Alternative>,
     pub origin: Origin,
-    /// How it goes against the glossary, as an exact match may.
+    /// What a reviewer should check: how it goes against the glossary, as an exact match may, or what it repeats.
     pub notes: Vec<String>,
     /// If they were asked for, one for each sentence that was searched.
     pub lattices: Vec<Lattice>,
     /// Whether it has all the runners-up that the search found.
     pub(crate) is_listed: bool,
+    /// Whether every search gave the stored translation of a source that says something else.
+    pub(crate) is_overcopied: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -94,6 +100,10 @@ pub struct Translation {
 pub enum Origin {
     /// An exact match.
     Memory,
+    /// The stored translation of a source that differs only in its first capital or its closing mark.
+    Adapted,
+    /// The text was nothing but a term.
+    Glossary,
     Guided,
     Neural,
     Phrase,
@@ -106,7 +116,7 @@ pub enum Origin {
 
 impl Translation {
     pub(crate) fn new(alternatives: Vec<Alternative>, origin: Origin) -> Self {
-        Self { alternatives, origin, notes: Vec::new(), lattices: Vec::new(), is_listed: false }
+        Self { alternatives, origin, notes: Vec::new(), lattices: Vec::new(), is_listed: false, is_overcopied: false }
     }
 
     /// Gives its notes as notices, after the place that it is for.
@@ -119,7 +129,7 @@ impl Translation {
 impl Origin {
     /// Whether no search made it.
     pub(crate) fn is_given(self) -> bool {
-        matches!(self, Self::Memory | Self::Copied)
+        matches!(self, Self::Memory | Self::Adapted | Self::Glossary | Self::Copied)
     }
 }
 
@@ -189,24 +199,15 @@ impl Engine {
         bar: &ProgressBar,
     ) -> Vec<Translation> {
         let count = options.listed();
-        let prepare = |&request: &Request| {
-            let stored = if uses == Uses::Matches { self.stored(request, count) } else { Vec::new() };
-            let mut message =
-                stored.is_empty().then(|| Message::new(request.text, request.format, self.habits, translator));
-            // A network may be unable to read any word of a part that has a term.
-            for part in message.iter_mut().flat_map(|message| &mut message.parts).filter(|part| !part.has_words) {
-                part.has_words = self.models.glossary.find(&part.text, request.format).iter().any(|term| !term.is_kept)
-                    && translator.read(&part.text, request.format).is_some();
-            }
-            (message, stored)
-        };
-        let prepared: Vec<_> = requests.par_iter().map(prepare).collect();
+        let prepared: Vec<_> =
+            requests.par_iter().map(|&request| self.prepare(translator, request, uses, count)).collect();
 
         // A sentence that comes several times is translated once.
         let (mut numbers, mut parts, mut formats) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for ((message, _), request) in prepared.iter().zip(requests) {
-            for part in message.iter().flat_map(|message| &message.parts).filter(|part| part.has_words) {
-                numbers.entry((&part.text[..], request.format)).or_insert_with(|| {
+        for (prepared, request) in prepared.iter().zip(requests) {
+            let Prepared::Wanted(message) = prepared else { continue };
+            for part in message.parts.iter().filter(|part| part.has_words) {
+                numbers.entry((&part.text[..], request.format, part.count)).or_insert_with(|| {
                     parts.push(part);
                     formats.push(request.format);
                     parts.len() - 1
@@ -214,36 +215,87 @@ impl Engine {
             }
         }
         bar.reset();
-        bar.set_length(parts.len() as u64);
         let found = self.drafts_of(translator, (&parts, &formats), uses, options, bar);
 
-        let finish = |((message, stored), request): (&Prepared<T::Sentence>, &Request)| {
+        let finish = |(prepared, request): (&Prepared<T::Sentence>, &Request)| {
             let copy = |text: &str| vec![Alternative::new(text, 0.0)];
-            let given = |alternatives, origin, notes| Translation { notes, ..Translation::new(alternatives, origin) };
             let notes = |source: &str, target: &str| self.notes([source, target], request.format);
-            let Some(message) = message else {
-                return given(stored.clone(), Origin::Memory, notes(request.text, &stored[0].text));
+            let message = match prepared {
+                Prepared::Wanted(message) => message,
+                Prepared::Stored(stored, origin) => {
+                    let notes = notes(request.text, &stored[0].text);
+                    return Translation { notes, ..Translation::new(stored.clone(), *origin) };
+                }
             };
             if !message.parts.iter().any(|part| part.has_words) {
-                return given(copy(request.text), Origin::Copied, Vec::new());
+                return Translation::new(copy(request.text), Origin::Copied);
             }
-            let drafts = |part: &Part<_>| numbers.get(&(&part.text[..], request.format)).map(|&number| &found[number]);
+            let outcome = |part: &Part<_>| {
+                numbers.get(&(&part.text[..], request.format, part.count)).map(|&number| &found[number])
+            };
             let each = message
                 .parts
                 .iter()
-                .map(|part| drafts(part).map_or_else(|| copy(&part.text), |drafts| drafts.alternatives.clone()));
-            let lattices = message.parts.iter().filter_map(|part| drafts(part)?.lattice.clone()).collect();
-            let of_part = |part: &Part<_>| Some(notes(&part.text, &drafts(part)?.alternatives.first()?.text));
-            let notes = message.parts.iter().filter_map(of_part).flatten().collect();
+                .map(|part| outcome(part).map_or_else(|| copy(&part.text), |one| one.drafts.alternatives.clone()));
+            let outcomes = || message.parts.iter().filter_map(outcome);
+            let of_part = |part: &Part<_>| Some(notes(&part.text, &outcome(part)?.drafts.alternatives.first()?.text));
+            let mut notes: Vec<String> = message.parts.iter().filter_map(of_part).flatten().collect();
+            let copied_sources = outcomes().filter_map(|one| one.copied_source.as_ref());
+            notes.extend(copied_sources.map(|source| format!("it repeats the translation of \"{source}\"")));
             Translation {
                 alternatives: message.assemble(&each.collect::<Vec<_>>(), count),
-                origin,
+                origin: if outcomes().all(|one| one.is_lone_term) { Origin::Glossary } else { origin },
                 notes,
-                lattices,
+                lattices: outcomes().filter_map(|one| one.drafts.lattice.clone()).collect(),
                 is_listed: count > RUNNERS_UP,
+                is_overcopied: outcomes().any(|one| one.copied_source.is_some()),
             }
         };
         prepared.par_iter().zip(requests).map(finish).collect()
+    }
+
+    /// Up to `count` of a request's stored translations, or else its message, taken apart for `translator`.
+    fn prepare<T: Translator>(
+        &self,
+        translator: &T,
+        request: Request,
+        uses: Uses,
+        count: usize,
+    ) -> Prepared<T::Sentence> {
+        if uses == Uses::Matches {
+            let exact = self.stored(request, count);
+            if !exact.is_empty() {
+                return Prepared::Stored(exact, Origin::Memory);
+            }
+            let adapted = self.adapted(request, count);
+            if !adapted.is_empty() {
+                return Prepared::Stored(adapted, Origin::Adapted);
+            }
+        }
+        let Request { format, plural, .. } = request;
+        let text = plural.map_or(request.text.into(), |plural| plural.source(request.text, &self.readers[0]));
+        let mut message = Message::new(&text, format, self.habits, translator);
+        // A network may be unable to read any word of a part that has a term.
+        for part in message.parts.iter_mut().filter(|part| !part.has_words) {
+            part.has_words = self.models.glossary.find(&part.text, format).iter().any(|term| !term.is_kept)
+                && translator.read(&part.text, format).is_some();
+        }
+        if let Some(count) =
+            plural.and_then(|plural| plural.count(&text, format, request.plural_form, &self.readers[0]))
+        {
+            message.set_count(count, translator);
+        }
+        Prepared::Wanted(message)
+    }
+
+    /// The near-exact matches that keep to the request's terms. Unlike an exact one, nobody has approved them.
+    fn adapted(&self, request: Request, count: usize) -> Vec<Alternative> {
+        let matches = if self.is_tokenized() { Vec::new() } else { near_exact_matches(self.style(), request) };
+        distinct(matches.into_iter().filter(|text| self.keeps_to_terms(request, text)), count)
+    }
+
+    pub(crate) fn style(&self) -> Style<'_> {
+        Style { memory: &self.memory, language: &self.to, reader: &self.readers[1] }
     }
 
     pub(crate) fn notes(&self, [source, target]: [&str; 2], format: Format) -> Vec<String> {
@@ -255,15 +307,20 @@ impl Engine {
     }
 
     pub(crate) fn stored(&self, request: Request, count: usize) -> Vec<Alternative> {
-        let mut found: Vec<Alternative> = Vec::new();
-        for text in self.memory.exact_matches(request) {
-            if found.iter().all(|other| other.text != text) {
-                found.push(Alternative::new(text, 0.0));
-            }
-            if found.len() == count {
-                break;
-            }
-        }
-        found
+        distinct(self.memory.exact_matches(request), count)
     }
+}
+
+/// The first `count` different texts.
+fn distinct(texts: impl Iterator<Item = String>, count: usize) -> Vec<Alternative> {
+    let mut found: Vec<Alternative> = Vec::new();
+    for text in texts {
+        if found.iter().all(|other| other.text != text) {
+            found.push(Alternative::new(text, 0.0));
+        }
+        if found.len() == count {
+            break;
+        }
+    }
+    found
 }

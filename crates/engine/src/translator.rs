@@ -4,6 +4,7 @@ use indicatif::ProgressBar;
 use lichen_core::text::{Emphasis, Format, breakable, without_emphasis};
 
 use crate::Options;
+use crate::agreement::Count;
 use crate::glossary::{Force, Term};
 use crate::message::{Drafts, Part};
 
@@ -31,9 +32,17 @@ pub trait Translator: Sync + Sized {
         Force::Offered
     }
 
-    /// The same with less faith in the memory, if that is what steers it.
+    /// Has a placeholder of `text` read as a sample of the numbers that it will print.
+    fn set_count(&self, _sentence: &mut Self::Sentence, _text: &str, _format: Format, _count: Count) {}
+
+    /// The same with less faith in the memory, if that is what steers it. The last step is a pretrained network alone.
     fn doubting(&self) -> Option<Self> {
         None
+    }
+
+    /// Whether it owes nothing to the memory, as a pretrained network alone does.
+    fn is_independent(&self) -> bool {
+        false
     }
 
     /// A sentence that `read` has taken, with the terms of its plain text.

@@ -24,15 +24,77 @@ pub fn is_content(key: u32) -> bool {
     key & 1 == 1
 }
 
+/// A word that a text cannot lose or exchange and still mean the same.
+pub struct Meaning {
+    /// As a [`Word`] has it.
+    pub key: u32,
+    /// In lower case.
+    pub text: String,
+}
+
+/// The articles, auxiliaries and weakest prepositions of some languages, which a rewording changes freely. A list of
+/// function words would not do, since it also has "not", "all", "up" and "before". The lists are model-written.
+const DISPENSABLE: [(&str, &str); 8] = [
+    (
+        "de",
+        "am das dem den der des die einem einen einer eines eine es hat haben im ist sie sind vom von werden wird wurde wurden zum zur",
+    ),
+    (
+        "en",
+        "a an are aren be been being can could couldn did didn do does doesn don for had has hasn have haven is isn it its of please s that the to was wasn were weren will won",
+    ),
+    ("es", "a al de del el es está están ha han la las los se son un una unas unos"),
+    ("fr", "a au aux d de des du est été être il l la le les ont sont un une à"),
+    ("it", "a al dei del della delle di gli i il l la le lo sono un una uno è"),
+    ("nl", "de een het is te van werd worden wordt zijn"),
+    ("pt", "a ao as da das de do dos foi o os são um uma é"),
+    ("ro", "a al ale de este fost la o sunt un unei unui"),
+];
+
+/// The short forms that English software uses for a word, and for no other. The list is model-written.
+const CLIPPINGS: [(&str, &str); 20] = [
+    ("app", "application"),
+    ("arg", "argument"),
+    ("char", "character"),
+    ("config", "configuration"),
+    ("dest", "destination"),
+    ("dir", "directory"),
+    ("doc", "document"),
+    ("env", "environment"),
+    ("func", "function"),
+    ("info", "information"),
+    ("lib", "library"),
+    ("max", "maximum"),
+    ("msg", "message"),
+    ("num", "number"),
+    ("param", "parameter"),
+    ("pref", "preference"),
+    ("prev", "previous"),
+    ("repo", "repository"),
+    ("spec", "specification"),
+    ("sync", "synchronize"),
+];
+
+/// Whether a language gives every noun a capital.
+pub fn capitalizes_nouns(language: &Language) -> bool {
+    ["de", "lb"].contains(&language.code())
+}
+
 pub struct WordReader {
     forms: Forms,
+    dispensable: FxHashSet<&'static str>,
     function_words: FxHashSet<String>,
 }
 
 impl WordReader {
     pub fn of(language: &Language) -> Self {
         let listed = stop_words::lookup(language.model_code()).unwrap_or_default();
-        Self { forms: Forms::of(language), function_words: listed.iter().map(|word| folded(word)).collect() }
+        let dispensable = DISPENSABLE.iter().filter(|row| row.0 == language.code()).flat_map(|row| row.1.split(' '));
+        Self {
+            forms: Forms::of(language),
+            dispensable: dispensable.collect(),
+            function_words: listed.iter().map(|word| folded(word)).collect(),
+        }
     }
 
     pub fn words(&self, text: &str) -> Vec<Word> {
@@ -42,6 +104,28 @@ impl WordReader {
             is_placeholder,
         };
         spans(text).into_iter().map(word).collect()
+    }
+
+    /// The keys of the words by which a text is compared with others.
+    pub fn keys(&self, text: &str) -> Vec<u32> {
+        self.words(text).into_iter().take(MOST_COMPARED).map(|word| word.key).collect()
+    }
+
+    /// The words that carry a text's meaning, without its numbers and placeholders, which other checks see to.
+    pub fn meanings(&self, text: &str) -> Vec<Meaning> {
+        let words = spans(text).into_iter().filter(|(_, is_placeholder)| !is_placeholder);
+        let meaning = |(range, _): (Range<usize>, bool)| {
+            // The "t" of "can't" is cut off at the apostrophe.
+            let is_negation = text[..range.end].ends_with("n't")
+                || text[..range.end].ends_with("n’t")
+                || text[range.clone()].eq_ignore_ascii_case("cannot");
+            let text = if is_negation { "not".to_owned() } else { folded(&text[range].replace(MARKERS, "")) };
+            let clipped = CLIPPINGS.iter().find(|(short, _)| text.strip_suffix('s').unwrap_or(&text) == *short);
+            let text = clipped.map_or(text, |(_, whole)| (*whole).to_owned());
+            let counts = text.contains(char::is_alphabetic) && !self.dispensable.contains(text.as_str());
+            counts.then(|| Meaning { key: self.key(&text, false), text })
+        };
+        words.filter_map(meaning).take(MOST_COMPARED).collect()
     }
 
     pub fn is_function_word(&self, word: &str) -> bool {

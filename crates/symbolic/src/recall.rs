@@ -19,6 +19,8 @@ pub struct Recall {
     targets: Lists<u32>,
     /// For each target word, how many pairs have it, and the first of them.
     counts: FxHashMap<u32, [u32; 2]>,
+    /// Each pair's number after a hash of its distinct target words, sorted.
+    by_target: Vec<(u32, u32)>,
     older: Option<Arc<Self>>,
 }
 
@@ -34,10 +36,15 @@ fn ended(words: &[u32]) -> Vec<Stem> {
     words.iter().map(|&word| Stem(word)).chain([END]).collect()
 }
 
+fn set_hash(sorted: &[u32]) -> u32 {
+    (hash(&ended(sorted)) >> 32) as u32
+}
+
 impl Recall {
     /// Its pairs are numbered after those of `older`, which has none before its own.
     pub fn new(pairs: Vec<[Vec<u32>; 2]>, older: Option<Arc<Self>>) -> Self {
         let (mut sources, mut targets, mut counts) = (Lists::default(), Lists::default(), FxHashMap::default());
+        let mut by_target = Vec::with_capacity(pairs.len());
         for (pair, [source, mut target]) in (older.as_ref().map_or(0, |older| older.pairs()) as u32..).zip(pairs) {
             sources.push(ended(&source));
             target.sort_unstable();
@@ -46,11 +53,13 @@ impl Recall {
                 let before = || older.as_ref().and_then(|older| older.counts.get(&word).copied()).unwrap_or([0, pair]);
                 counts.entry(word).or_insert_with(before)[0] += 1;
             }
+            by_target.push((set_hash(&target), pair));
             targets.push(target);
         }
+        by_target.sort_unstable();
         let each = (0..sources.len()).map(|pair| sources.get(pair));
         let sources = FuzzyIndex::new(each, 1, older.as_ref().map(|older| older.sources.clone())).into();
-        Self { sources, targets, counts, older }
+        Self { sources, targets, counts, by_target, older }
     }
 
     pub fn pairs(&self) -> usize {
@@ -65,6 +74,18 @@ impl Recall {
     /// The pairs whose source has a word, oldest first.
     pub fn pairs_with(&self, source: u32) -> &[u32] {
         self.sources.pairs_with(hash(&[Stem(source)]))
+    }
+
+    /// The newest pairs whose translations have just these words, in any order.
+    pub fn pairs_with_target(&self, words: &[u32]) -> Vec<usize> {
+        let mut words = words.to_vec();
+        words.sort_unstable();
+        words.dedup();
+        let wanted = set_hash(&words);
+        let up_to_it = &self.by_target[..self.by_target.partition_point(|entry| entry.0 <= wanted)];
+        let own = up_to_it.iter().rev().take_while(|entry| entry.0 == wanted).map(|entry| entry.1 as usize);
+        let older = self.older.iter().flat_map(|older| older.pairs_with_target(&words));
+        own.filter(|&pair| self.target(pair) == words).chain(older).take(SAMPLE).collect()
     }
 
     /// How many translations have a word, and the first that does.
@@ -122,6 +143,7 @@ fn bonds_are_those_of_a_worked_example_in_one_layer_or_two() {
             (Some((12, 4.0 / 4.5)), 0.0)
         );
         assert_eq!((recall.in_targets(12), recall.in_targets(14)), (Some([2, 0]), Some([1, 2])));
+        assert_eq!((recall.pairs_with_target(&[12, 14, 12]), recall.pairs_with_target(&[11])), (vec![2], vec![]));
         assert_eq!(recall.matches(&[1, 2])[..2], [(0, 1.0), (2, 0.8)]);
     }
 }

@@ -10,6 +10,7 @@ mod files;
 mod glossaries;
 mod guarantees;
 mod hybrids;
+mod known_answers;
 mod labels;
 mod language_models;
 mod learning;

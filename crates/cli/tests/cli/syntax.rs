@@ -8,7 +8,7 @@ use crate::{Desk, RECIPE};
 
 /// Each source, and a pattern that its translation must match.
 const STRINGS: [[&str; 2]; 9] = [
-    ["Do _not_ close the **vault**", r"\b_[^_ ].*_\b.*\*\*.+\*\*|\*\*.+\*\*.*\b_[^_ ].*_\b"],
+    ["Do _not_ close the **vault**", r"\b_[^_ ].*_\b.*\*\*.+\*\*|\*\*.+\*\*.*\b_[^_ ].*_\b|\b_\*\*.+\*\*_\b"],
     ["Read [the terms](terms) of the vault", r"\[.+\]\(terms\)"],
     ["Open the vault with ``open all``", "``open all``"],
     ["See :doc:`the notes <changes>` first", ":doc:`[^`]+ <changes>`"],

@@ -40,22 +40,38 @@ pub struct Codec {
     lacking: Vec<holes::Lacking>,
     numbers: Vec<StandIn>,
     letters: Vec<StandIn>,
+    /// The target's pieces that have an `&`.
+    ampersands: Vec<Piece>,
 }
 
 /// On each side, the piece without and with a space before it.
 type StandIn = [[Piece; 2]; 2];
 
+/// `None` unless each side has the text as one piece.
+fn stand_in(tokenizer: &Tokenizer, text: &str) -> Option<StandIn> {
+    let forms = |side| Some([tokenizer.piece(side, text)?, tokenizer.piece(side, &format!("▁{text}"))?]);
+    Some([forms(Side::Source)?, forms(Side::Target)?])
+}
+
 impl Codec {
     /// `script` has the letters for which the network may write its unknown piece.
     pub fn new(tokenizer: Tokenizer, is_tokenized: bool, script: &[char]) -> Self {
-        let stand_in = |text: &&str| {
-            let forms = |side| Some([tokenizer.piece(side, text)?, tokenizer.piece(side, &format!("▁{text}"))?]);
-            Some([forms(Side::Source)?, forms(Side::Target)?])
-        };
+        let stand_in = |text: &&str| stand_in(&tokenizer, text);
         let (numbers, letters) =
             (NUMBERS.iter().filter_map(stand_in).collect(), LETTERS.iter().filter_map(stand_in).collect());
         let alphabets = [Side::Source, Side::Target].map(|side| Alphabet::of(&tokenizer, side));
-        Self { lacking: holes::lacking(script, &alphabets[1]), alphabets, numbers, letters, tokenizer, is_tokenized }
+        let pieces = (0..tokenizer.size(Side::Target) as u32).map(Piece);
+        let has_ampersand = |&piece: &Piece| tokenizer.text(Side::Target, piece).is_some_and(|text| text.contains('&'));
+        let ampersands = pieces.filter(has_ampersand).collect();
+        Self {
+            ampersands,
+            lacking: holes::lacking(script, &alphabets[1]),
+            alphabets,
+            numbers,
+            letters,
+            tokenizer,
+            is_tokenized,
+        }
     }
 
     pub fn texts(&self, side: Side) -> impl Iterator<Item = Option<&str>> {
@@ -83,7 +99,8 @@ impl Codec {
                 Some(if is_number { Kind::Number } else { Kind::Name }),
             );
         }
-        let mut sentence = Sentence { shouts, ..Sentence::default() };
+        let mut sentence =
+            Sentence { shouts, has_ampersand: self.is_tokenized || text.contains('&'), ..Sentence::default() };
         let mut forms = Vec::new();
         for (span, spaced) in slots::with_words(text, &spans) {
             let (part, first) = (&text[span.range.clone()], sentence.pieces.len());
@@ -227,6 +244,30 @@ impl Codec {
             ends.push(text.len());
         }
         (text, ends)
+    }
+
+    /// Makes a number the stand-in of a slot, if the vocabulary has it. Any other slot that had it takes this one's.
+    pub fn read_as_number(&self, sentence: &mut Sentence, slot: usize, number: &str) {
+        let Some(wanted) = stand_in(&self.tokenizer, number) else { return };
+        let old = self.numbers.iter().chain(&self.letters).find(|one| one[1] == sentence.slots[slot].stand_in);
+        for (index, Slot { position, stand_in, offer, .. }) in sentence.slots.iter_mut().enumerate() {
+            let new =
+                if index == slot { Some(&wanted) } else { old.filter(|_| offer.is_none() && *stand_in == wanted[1]) };
+            if let Some([source, target]) = new {
+                let is_spaced = self
+                    .tokenizer
+                    .text(Side::Source, sentence.input[*position])
+                    .is_none_or(|text| text.starts_with('▁'));
+                sentence.input[*position] = source[usize::from(is_spaced)];
+                *stand_in = *target;
+            }
+        }
+    }
+
+    /// Whether a piece has an ampersand that its source lacks. OPUS-MT has learned to scatter them from KDE's accelerators,
+    /// as in "& Datei" and "Spei & chern", so only the memory may propose one.
+    pub fn is_stray(&self, sentence: &Sentence, piece: Piece) -> bool {
+        !sentence.has_ampersand && self.ampersands.contains(&piece)
     }
 
     /// What the network is given for a token that has been written.

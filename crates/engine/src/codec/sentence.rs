@@ -32,6 +32,7 @@ pub struct Sentence {
     /// In lower case. No word may begin with one.
     pub forbidden: Vec<String>,
     pub doubles_apostrophes: bool,
+    pub has_ampersand: bool,
     /// Whether its translation is written in capitals.
     pub shouts: bool,
     /// How its translation must begin. A search finds the rest.

@@ -41,9 +41,10 @@ impl<'a> Guide<'a> {
         Self { trust: [1.0; 2], ..self }
     }
 
-    /// For a sentence on which it has misled the network.
-    pub fn doubted(&self) -> Self {
-        Self { trust: [LEAST_TRUST, DOUBTED], ..Self::new(self.tables, self.stems, self.stored) }
+    /// For a sentence on which it has misled the network. `None` if it is doubted already.
+    pub fn doubted(&self) -> Option<Self> {
+        (self.trust[1] > DOUBTED)
+            .then(|| Self { trust: [LEAST_TRUST, DOUBTED], ..Self::new(self.tables, self.stems, self.stored) })
     }
 
     /// A gate that only follows the network, from which others are trained.
@@ -172,7 +173,11 @@ impl<'a> Fusion<'a> {
 /// The allowed candidates, each with the network's log probability.
 fn gather(view: View, mut proposed: Vec<Piece>, choices: &mut Vec<(Token, f32)>) {
     let View { codec, sentence, progress, network, state } = view;
-    let own = network.best(state).iter().map(|best| best.0).filter(|&piece| !sentence.is_stand_in(piece));
+    let own = network
+        .best(state)
+        .iter()
+        .map(|best| best.0)
+        .filter(|&piece| !sentence.is_stand_in(piece) && !codec.is_stray(sentence, piece));
     // A hole would only take from the chance of the memory's letter.
     let has_letter = proposed.iter().any(|&piece| codec.is_lacking(piece));
     proposed.extend(own.map(|piece| if has_letter { piece } else { codec.writing(piece) }));

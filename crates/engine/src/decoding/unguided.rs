@@ -12,7 +12,7 @@ pub(super) fn choose(view: View, choices: &mut Vec<(Token, f32)>) {
         let written = codec.writing(piece);
         let choice = match progress.slots(sentence).find(|&slot| codec.read_back(sentence, slot) == piece) {
             Some(slot) => Some((slot, log_prob)),
-            None if sentence.is_stand_in(piece) => None,
+            None if sentence.is_stand_in(piece) || codec.is_stray(sentence, piece) => None,
             None if progress.allows(codec, sentence, written) => Some((Token::Piece(written), log_prob)),
             None if piece == codec.tokenizer.end() => {
                 progress.slots(sentence).next().map(|slot| (slot, log_prob - LATE_SLOT))

@@ -69,7 +69,10 @@ pub fn insist<T: Translator>(
     for searches in 1.. {
         cases.retain_mut(|case| case.goes_on(&mut found[case.part], formats[case.part], searches));
         let reread = |Case { part, terms, .. }: &Case| {
-            let sentence = translator.read_with(&parts[*part].text, formats[*part], terms)?;
+            let mut sentence = translator.read_with(&parts[*part].text, formats[*part], terms)?;
+            if let Some(count) = parts[*part].count {
+                translator.set_count(&mut sentence, &parts[*part].text, formats[*part], count);
+            }
             Some((*part, parts[*part].read_as(sentence)))
         };
         let (numbers, again): (Vec<_>, Vec<_>) = cases.par_iter().filter_map(reread).unzip();

@@ -15,6 +15,7 @@ use lichen_formats::{Concept, Status, read_glossary};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+pub use self::checking::unmet;
 pub use self::forms::{Forms, folded};
 use self::forms::{is_in_capitals, words};
 pub use self::insisting::{Force, insist};
@@ -84,6 +85,10 @@ impl Term {
             forms,
             after_number,
         }
+    }
+
+    pub fn is_number(&self) -> bool {
+        self.after_number.is_some()
     }
 }
 

@@ -13,6 +13,7 @@ use lichen_symbolic::Recall;
 use serde::{Deserialize, Serialize};
 
 pub use self::import::{Import, read_catalogue};
+use crate::agreement::{Plural, arguments};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
@@ -60,6 +61,16 @@ impl Entry {
         self.learned == Some(Rank::Correction)
     }
 
+    /// Whether its translation is in the plural form that a request wants, as far as can be told.
+    pub fn suits(&self, request: Request) -> bool {
+        match (self.plural_form, request.plural_form) {
+            (Some(own), Some(wanted)) => own == wanted,
+            _ => request
+                .plural
+                .is_none_or(|plural| plural.is_usual() || arguments(request.text, request.format).is_empty()),
+        }
+    }
+
     /// One that it would answer.
     pub fn request(&self) -> Request<'_> {
         Request {
@@ -78,10 +89,25 @@ pub struct Request<'a> {
     pub format: Format,
     pub context: Option<&'a str>,
     pub plural_form: Option<usize>,
+    /// For a plural form whose wording depends on its number.
+    pub plural: Option<Plural<'a>>,
     /// Whether the translation may leave out a count, as in "one file".
     pub is_lone_number: bool,
     /// In a document, a stored translation must have the same inline codes.
     pub passage: Option<&'a Passage>,
+}
+
+impl Request<'_> {
+    /// Whether a stored translation has the directives and the inline codes that this text needs.
+    pub fn accepts(self, target: &str) -> bool {
+        self.passage.map_or_else(|| keeps_code_order(self.text, target, self.format), |passage| passage.fits(target))
+            && same_directives(self.text, target, self.format, self.is_lone_number)
+    }
+}
+
+/// A translation with the white space that its source begins and ends in.
+pub fn with_edges_of(source: &str, target: &str) -> String {
+    [&source[..source.len() - source.trim_start().len()], target.trim(), &source[source.trim_end().len()..]].concat()
 }
 
 /// Pairs are numbered from the oldest.
@@ -186,18 +212,20 @@ impl Memory {
     /// Their translations. One that gettext would reject here is no match.
     pub fn exact_matches(&self, request: Request) -> impl Iterator<Item = String> {
         let text = request.text;
-        let fitted = self.ranked(request).into_iter().map(move |entry| {
+        let mut entries = self.ranked(request);
+        entries.retain(|entry| entry.suits(request));
+        // A memory has the singular's translation under the singular's text.
+        if let Some(plural) = request.plural.filter(|plural| plural.is_borrowed) {
+            let singulars = self.ranked(Request { text: plural.counterpart, ..request }).into_iter();
+            let has_count =
+                |entry: &Entry| arguments(&entry.target, request.format).len() == arguments(text, request.format).len();
+            entries.extend(singulars.filter(|entry| entry.plural_form == request.plural_form && has_count(entry)));
+        }
+        let fitted = entries.into_iter().map(move |entry| {
             let newlines = |text: &str| (text.starts_with('\n'), text.ends_with('\n'));
-            if entry.source == text && newlines(&entry.target) == newlines(text) {
-                return entry.target.clone();
-            }
-            [&text[..text.len() - text.trim_start().len()], entry.target.trim(), &text[text.trim_end().len()..]]
-                .concat()
+            let is_as_stored = entry.source == text && newlines(&entry.target) == newlines(text);
+            if is_as_stored { entry.target.clone() } else { with_edges_of(text, &entry.target) }
         });
-        let fitted = fitted.filter(move |target| match request.passage {
-            Some(passage) => passage.fits(target),
-            None => keeps_code_order(text, target, request.format),
-        });
-        fitted.filter(move |target| same_directives(text, target, request.format, request.is_lone_number))
+        fitted.filter(move |target| request.accepts(target))
     }
 }

@@ -13,7 +13,7 @@ use crate::Engine;
 use crate::glossary::folded;
 use crate::guided::WordTrace;
 use crate::pairs::sentences;
-use crate::words::{Word, is_content};
+use crate::words::{Word, capitalizes_nouns, is_content};
 
 /// With a weaker bond, a word has no usual translation to depart from.
 const USUAL_BOND: f32 = 0.3;
@@ -31,9 +31,6 @@ const SURPRISE: f32 = -4.0;
 /// A correction with more unexplained words is put in other words altogether, and says little of any one.
 const MOST_UNEXPLAINED: usize = 3;
 const LONGEST_SENTENCE: usize = 120;
-
-/// These give every noun a capital.
-const CAPITAL_NOUNS: [&str; 2] = ["de", "lb"];
 
 pub struct Preference {
     /// The source words, and their translation.
@@ -178,7 +175,7 @@ impl Reading {
             .map(|side| &self.texts[side][words[side][0].range.start..words[side][words[side].len() - 1].range.end]);
         // A capital that comes only from its place in the sentence, or from the source's, is no part of the word.
         let is_title = source.starts_with(char::is_uppercase) && source != target;
-        let is_plain = !target.chars().skip(1).any(char::is_uppercase) && !CAPITAL_NOUNS.contains(&engine.to.code());
+        let is_plain = !target.chars().skip(1).any(char::is_uppercase) && !capitalizes_nouns(&engine.to);
         let target =
             if is_plain && (spans[1].start == 0 || is_title) { target.to_lowercase() } else { target.to_owned() };
         let keys = words.map(|side| side.iter().map(|word| word.key).filter(|&key| is_content(key)).collect());

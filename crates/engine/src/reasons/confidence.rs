@@ -25,6 +25,10 @@ const USUAL_RIVALRY: [f32; 2] = [0.84, 0.8];
 
 /// Of an exact match that goes against the glossary.
 const DISPUTED: f32 = 0.5;
+/// Of a near-exact match or a lone term. The words are the team's, but nobody has seen them in this place.
+const KNOWN: f32 = 0.9;
+/// The most that a draft gets if it repeats the translation of another source.
+const OVERCOPIED: f32 = 0.2;
 
 fn logistic(weights: &[f32], inputs: &[f32]) -> f32 {
     1.0 / (1.0 + (-lichen_core::dot(weights, inputs)).exp())
@@ -52,7 +56,10 @@ fn rivalry(Translation { alternatives, is_listed, .. }: &Translation) -> [f32; 2
 
 /// For one that no search made.
 pub fn of_given(translation: &Translation) -> Option<f32> {
-    translation.origin.is_given().then_some(if translation.notes.is_empty() { 1.0 } else { DISPUTED })
+    match translation.origin {
+        Origin::Adapted | Origin::Glossary => Some(KNOWN),
+        origin => origin.is_given().then_some(if translation.notes.is_empty() { 1.0 } else { DISPUTED }),
+    }
 }
 
 /// The chrF to expect against a translator's version, from 0 to 1.
@@ -84,7 +91,7 @@ pub fn of_text(evidence: &Evidence, translation: &Translation) -> f32 {
         ((evidence.texts[1].len().min(300) + 5) as f32).ln() - 3.7,
         by_length(&|at| f32::from(evidence.support(at) < LEAST_BOND && !evidence.is_copied(at))),
     ];
-    logistic(&TEXT[row], &inputs)
+    logistic(&TEXT[row], &inputs).min(if translation.is_overcopied { OVERCOPIED } else { 1.0 })
 }
 
 pub struct WordEvidence {

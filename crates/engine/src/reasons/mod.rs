@@ -117,7 +117,7 @@ impl Engine {
             let (is_copied, of_term) = (evidence.is_copied(at), evidence.term_words(&terms, at));
             let witness = self.witness(&evidence, at, links[at], joints[at] || joints[at + 1]);
             let origin = match method {
-                Origin::Memory => WordOrigin::Memory,
+                Origin::Memory | Origin::Adapted => WordOrigin::Memory,
                 _ if !of_term.is_empty() => WordOrigin::Glossary,
                 _ if is_copied || evidence.words[1][at].is_placeholder => WordOrigin::Copy,
                 Origin::Neural => WordOrigin::Network,
@@ -148,6 +148,8 @@ impl Engine {
     pub(crate) fn assess(&self, source: &str, translation: &Translation) -> (f32, String) {
         let (confidence, matched) = match (confidence::of_given(translation), translation.origin) {
             (Some(confidence), Origin::Memory) => (confidence, "exact match".to_owned()),
+            (Some(confidence), Origin::Adapted) => (confidence, "adapted match".to_owned()),
+            (Some(confidence), Origin::Glossary) => (confidence, "term".to_owned()),
             (Some(confidence), _) => (confidence, "copied".to_owned()),
             (None, _) => {
                 let evidence = Evidence::new(self, [source, &translation.alternatives[0].text]);
@@ -156,7 +158,11 @@ impl Engine {
                 (confidence::of_text(&evidence, translation), matched)
             }
         };
-        let caution = if translation.notes.is_empty() { "" } else { ", goes against the glossary" };
+        let caution = match translation.notes.is_empty() {
+            true => "",
+            false if translation.is_overcopied => ", repeats the translation of another text",
+            false => ", goes against the glossary",
+        };
         (confidence, format!("Lichen: {matched}, confidence {:.0}%{caution}", 100.0 * confidence))
     }
 

@@ -7,10 +7,11 @@ use std::path::Path;
 use indicatif::ProgressBar;
 use lichen_core::text::Format;
 use lichen_core::{Error, Language, Result};
-use lichen_formats::{Catalogue, Document, FileFormat, Passage, Target, read_lines};
+use lichen_formats::{Catalogue, Document, FileFormat, Passage, PluralForm, Target, read_lines};
 use rayon::prelude::*;
 
 pub use self::checks::Problem;
+use crate::agreement::Plural;
 use crate::catalogue::requests;
 use crate::memory::Request;
 use crate::{Correction, Engine, Options, Reasons, Translation};
@@ -42,7 +43,7 @@ pub struct Segment {
     /// As the file has it.
     pub target: Target,
     format: Format,
-    plural_form: Option<usize>,
+    plural_form: Option<PluralForm>,
     is_lone_number: bool,
     passage: Option<Passage>,
     is_gettext: bool,
@@ -123,17 +124,24 @@ fn of_catalogue(mut catalogue: Catalogue, engine: &Engine) -> Result<(File, Vec<
     for (index, message) in catalogue.messages().iter().enumerate() {
         let forms = if message.source.trim().is_empty() { Vec::new() } else { requests(message, &rule) };
         counts.push(forms.len());
-        segments.extend(forms.into_iter().map(|Request { text, format, plural_form, is_lone_number, .. }| Segment {
-            source: text.to_owned(),
-            context: message.context.clone(),
-            numbers: plural_form.map_or(Vec::new(), |form| numbers[form].clone()),
-            target: catalogue.target(index, plural_form.unwrap_or(0)),
-            format,
-            plural_form,
-            is_lone_number,
-            passage: None,
-            is_gettext: true,
-        }));
+        segments.extend(forms.into_iter().map(
+            |Request { text, format, plural_form, plural, is_lone_number, .. }| Segment {
+                source: text.to_owned(),
+                context: message.context.clone(),
+                numbers: plural_form.map_or(Vec::new(), |form| numbers[form].clone()),
+                target: catalogue.target(index, plural_form.unwrap_or(0)),
+                format,
+                plural_form: plural_form.map(|index| PluralForm {
+                    index: Some(index),
+                    sample: plural.map(|plural| plural.sample),
+                    counterpart: plural.map_or("", |plural| plural.counterpart).to_owned(),
+                    is_borrowed: plural.is_some_and(|plural| plural.is_borrowed),
+                }),
+                is_lone_number,
+                passage: None,
+                is_gettext: true,
+            },
+        ));
     }
     Ok((File::Po(catalogue.into(), counts), segments))
 }
@@ -141,16 +149,27 @@ fn of_catalogue(mut catalogue: Catalogue, engine: &Engine) -> Result<(File, Vec<
 impl Segment {
     /// What teaches an engine this translation.
     pub fn correction(&self, text: &str) -> Correction {
-        let (context, plural_form) = (self.context.clone(), self.plural_form);
+        let context = self.context.clone();
+        let plural_form = self.request().plural_form;
         let first_code = self.passage.as_ref().and_then(Passage::first_code);
         Correction { context, plural_form, first_code, ..Correction::new(&self.source, text) }
     }
 
     fn request(&self) -> Request<'_> {
-        let &Self { format, plural_form, is_lone_number, .. } = self;
+        let &Self { format, is_lone_number, .. } = self;
+        let plural_form = self.plural_form.as_ref().and_then(|form| form.index);
+        let plural = self.plural_form.as_ref().and_then(Plural::of);
         // Without one, a message in ICU's syntax is drafted branch by branch.
         let passage = self.passage.as_ref().filter(|passage| passage.first_code().is_some());
-        Request { text: &self.source, format, context: self.context.as_deref(), plural_form, is_lone_number, passage }
+        Request {
+            text: &self.source,
+            format,
+            context: self.context.as_deref(),
+            plural_form,
+            plural,
+            is_lone_number,
+            passage,
+        }
     }
 }
 

@@ -1,0 +1,146 @@
+//! Catches a draft that is the stored translation of another source, though the two sources differ in meaning.
+//!
+//! With "Close project" stored as "Projekt schließen", that is no draft of "Open project", nor of "Close project and quit".
+
+use lichen_symbolic::Recall;
+use rustc_hash::FxHashSet;
+
+use crate::memory::Memory;
+use crate::message::Habits;
+use crate::words::{Meaning, WordReader};
+
+/// A draft that only leaves out words of a stored translation is suspected if their sources share this much.
+const CLOSE: f32 = 0.5;
+/// The memory shows that a word has a translation if their Dice score is this high, and this share of the word's best.
+const LEAST_DICE: f32 = 0.25;
+const SHARE_OF_BEST: f32 = 0.5;
+/// In a shorter word, one letter more or less often makes another word.
+const SHORTEST_RESPELLED: usize = 5;
+
+pub struct Overcopying<'a> {
+    pub memory: &'a Memory,
+    pub index: &'a Recall,
+    pub habits: Habits,
+    pub source_reader: &'a WordReader,
+    pub target_reader: &'a WordReader,
+}
+
+/// A stored pair whose translation a draft repeats.
+pub struct Copied {
+    pub source: String,
+    /// Whether the new source only adds words, so that the two cannot be synonyms.
+    pub is_certain: bool,
+}
+
+/// The words of one sentence and of its translation that carry their meaning.
+struct Sides {
+    source: Vec<Meaning>,
+    target: FxHashSet<u32>,
+}
+
+impl Overcopying<'_> {
+    /// The pair whose translation `draft` repeats, if that does not say what `source` says.
+    pub fn copied(&self, source: &str, draft: &str) -> Option<Copied> {
+        let ours = self.sides(source, draft);
+        let mut copied = None;
+        for pair in self.suspects(source, draft, &ours) {
+            let entry = self.memory.entry(pair);
+            for (stored_source, stored_target) in self.habits.segments(&entry.source, &entry.target) {
+                let stored = self.sides(&stored_source, &stored_target);
+                let is_same = ours.target == stored.target;
+                let is_close = || similarity(&ours.source, &stored.source) >= CLOSE;
+                if !(is_same || ours.target.is_subset(&stored.target) && is_close()) {
+                    continue;
+                }
+                let change = Change::between(&stored.source, &ours.source);
+                // One pair that means the same and has this translation vouches for it.
+                if is_same && change.added.is_empty() && change.removed.is_empty() {
+                    return None;
+                }
+                let lacks_a_word = change.added.iter().any(|word| !self.is_translated(word, &ours));
+                let keeps_a_word = is_same
+                    && change.added.is_empty()
+                    && change.removed.iter().any(|word| self.is_translated(word, &ours));
+                if lacks_a_word || keeps_a_word {
+                    copied = Some(Copied { source: stored_source, is_certain: change.removed.is_empty() });
+                }
+            }
+        }
+        copied
+    }
+
+    fn sides(&self, source: &str, target: &str) -> Sides {
+        let target = self.target_reader.meanings(target).into_iter().map(|word| word.key).collect();
+        Sides { source: self.source_reader.meanings(source), target }
+    }
+
+    /// The pairs with a source like ours that have every content word of the draft, and those that have just its words.
+    fn suspects(&self, source: &str, draft: &str, ours: &Sides) -> Vec<usize> {
+        if ours.target.is_empty() {
+            return Vec::new();
+        }
+        let draft_keys = self.target_reader.keys(draft);
+        let has_all = |pair: &usize| {
+            let stored = self.index.target(*pair);
+            draft_keys.iter().filter(|&&key| crate::words::is_content(key)).all(|key| stored.binary_search(key).is_ok())
+        };
+        let matches = self.index.matches(&self.source_reader.keys(source)).into_iter().map(|(pair, _)| pair);
+        let mut pairs: Vec<usize> = matches.filter(has_all).collect();
+        pairs.extend(self.index.pairs_with_target(&draft_keys));
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs
+    }
+
+    /// Whether the draft has what the memory usually has for a word, as where "Remove" and "Delete" share a translation.
+    fn is_translated(&self, word: &Meaning, ours: &Sides) -> bool {
+        let cooccurrences = self.index.company(word.key, usize::MAX);
+        let best = cooccurrences.usual(|_| true).map_or(0.0, |(_, dice)| dice);
+        let others = ours.source.iter().filter(|other| other.key != word.key);
+        let others: Vec<_> = others.map(|other| self.index.company(other.key, usize::MAX)).collect();
+        ours.target.iter().any(|&key| {
+            let dice = cooccurrences.bond(key);
+            dice >= LEAST_DICE.max(SHARE_OF_BEST * best) && others.iter().all(|other| other.bond(key) <= dice)
+        })
+    }
+}
+
+/// The words that a source has gained and lost against a stored one.
+struct Change<'a> {
+    added: Vec<&'a Meaning>,
+    removed: Vec<&'a Meaning>,
+}
+
+impl<'a> Change<'a> {
+    fn between(stored: &'a [Meaning], ours: &'a [Meaning]) -> Self {
+        let only_in = |one: &'a [Meaning], other: &[Meaning]| -> Vec<&'a Meaning> {
+            one.iter()
+                .filter(|word| other.iter().all(|own| own.key != word.key && !is_respelled(&own.text, &word.text)))
+                .collect()
+        };
+        let change = Self { added: only_in(ours, stored), removed: only_in(stored, ours) };
+        // "File name" and "filename" are one word.
+        let joined = |words: &[Meaning]| words.iter().map(|word| word.text.as_str()).collect::<String>();
+        if joined(stored) == joined(ours) { Self { added: Vec::new(), removed: Vec::new() } } else { change }
+    }
+}
+
+/// Whether two words differ as "colour" and "color" or a slip and its correction do, and not as "sync" and "async".
+fn is_respelled(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|word| word.replace('z', "s"));
+    let sorted = |word: &str| {
+        let mut letters: Vec<char> = word.chars().collect();
+        letters.sort_unstable();
+        letters
+    };
+    let is_alike = one.chars().count().min(other.chars().count()) >= SHORTEST_RESPELLED
+        && one.chars().next() == other.chars().next()
+        && one.len().abs_diff(other.len()) <= 1;
+    is_alike && (one.len() != other.len() || sorted(&one) == sorted(&other)) && strsim::osa_distance(&one, &other) <= 1
+}
+
+/// Dice's coefficient of two sentences' words.
+fn similarity(one: &[Meaning], other: &[Meaning]) -> f32 {
+    let shared = one.iter().filter(|word| other.iter().any(|own| own.key == word.key)).count();
+    2.0 * shared as f32 / (one.len() + other.len()).max(1) as f32
+}
