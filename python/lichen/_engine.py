@@ -92,7 +92,8 @@ class Engine:
     def translate_file(self, file: File, output: File, *, glossary: Sources = (), **options: Option) -> None:
         """Drafts a catalogue, a document or a text file. The options are those of `lichen translate`.
 
-        An existing PO, XLIFF, Android or JSON output keeps its translations. A page is replaced only with `overwrite=True`.
+        An existing PO, XLIFF, Android or JSON output keeps its translations. A page is replaced only with
+        `overwrite=True`.
         """
         with Scratch() as scratch:
             words = ["translate", "--engine", self._path, existing(file), "-o", named(output)]

@@ -21,7 +21,7 @@ use crate::{Engine, Options, numbers};
 const LONG_LIST: usize = 12;
 /// A runner-up that scores within this of the best is the match with the changed words mended. One further behind tends to
 /// have a stray word of another match, so a search with less trust in the memory is tried first.
-const CLOSE_RUNNER_UP: f32 = 0.25;
+const CLOSE_RUNNER_UP: f32 = 0.4;
 
 /// What has been found for one sentence.
 pub struct Outcome {
