@@ -1,7 +1,9 @@
 //! Drafts a file: a catalogue, XLIFF, a file of strings, HTML or Markdown.
 
-use lichen_core::{Result, counted};
+use lichen_core::{Error, Result, counted};
+use lichen_formats::identify::are_close;
 use lichen_formats::{Document, Draft, Passage, Translatable};
+use rustc_hash::FxHashSet;
 
 use crate::agreement::Plural;
 use crate::memory::{Entry, Import, Request};
@@ -24,7 +26,28 @@ impl Engine {
         }
     }
 
+    /// A few labels are too little to tell their language by, but the memory may know them as its translations.
+    fn check_is_untranslated(&self, document: &Document) -> Result<()> {
+        if document.format().is_bilingual() || are_close(&self.from, &self.to) {
+            return Ok(());
+        }
+        let passages = document.passages([&self.from, &self.to])?;
+        let texts: FxHashSet<&str> = passages.iter().map(|passage| passage.source().trim()).collect();
+        let mut known: FxHashSet<&str> =
+            self.memory.entries().filter_map(|entry| texts.get(entry.target.trim()).copied()).collect();
+        known.retain(|text| self.memory.ranked(Request { text, ..Request::default() }).is_empty());
+        if known.len() < 2 || 2 * known.len() <= texts.len() {
+            return Ok(());
+        }
+        let problem = format_args!(
+            "most of its texts are the memory's translations; give the file that is in {} as the input",
+            self.from
+        );
+        Err(Error::in_file(document.path(), problem))
+    }
+
     fn draft_document(&self, document: &Document, options: Options, console: Console) -> Result<(Vec<u8>, String)> {
+        self.check_is_untranslated(document)?;
         let mut from_memory = None;
         let translate = |passages: &[&Passage]| {
             let requests: Vec<Request> = passages.iter().copied().map(request).collect();

@@ -56,9 +56,20 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("rst tex latex adoc asciidoc rmd qmd ipynb texi pod dita ditamap xhtml svg ui", "a document with markup"),
 ];
 
+/// The ending that gives a file's format, which in `config.yml.dist` and `app.desktop.in` is not the last.
+fn telling_extension(path: &Path) -> String {
+    let extension = input::extension(path);
+    match &*extension {
+        "in" | "dist" | "bak" | "orig" | "example" | "sample" | "template" => {
+            input::extension(&path.with_extension(""))
+        }
+        _ => extension.trim_end_matches('~').to_owned(),
+    }
+}
+
 impl Named {
     pub fn of(path: &Path) -> Self {
-        let extension = input::extension(path);
+        let extension = telling_extension(path);
         Self::Format(match &*extension {
             "txt" | "text" => FileFormat::Text,
             "po" | "pot" => FileFormat::Po,
@@ -112,7 +123,7 @@ impl FileFormat {
         let problem = match Named::of(path) {
             Named::Format(format) => return Ok(format),
             Named::Nothing => return Ok(Self::Text),
-            Named::Resource(description) => match &*input::extension(path) {
+            Named::Resource(description) => match &*telling_extension(path) {
                 "tmx" => format!("this is {description}; give it with --memory"),
                 "tbx" => format!("this is {description}; give it with --glossary"),
                 _ => format!("this is {description}; turn it into a PO file with msgunfmt"),
@@ -120,7 +131,7 @@ impl FileFormat {
             Named::Unsupported(description) => format!(
                 "by its name .{} this is {description}, a kind of file that is not translated; convert it to PO or \
                  XLIFF, or add --format text if it holds nothing but lines of text",
-                input::extension(path)
+                telling_extension(path)
             ),
         };
         Err(Error::in_file(path, problem))

@@ -4,7 +4,7 @@
 //! names. So another language is reported only if something else confirms it: the script, that language's function words,
 //! or the agreement of several samples.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use lichen_core::Language;
 use lichen_core::text::{Format, is_quote, is_unspaced, placeholders};
@@ -16,6 +16,10 @@ const MOST_TEXTS: usize = 400;
 const MOST_TEXT_BYTES: usize = 400;
 /// With fewer letters than this, no language is picked from all that are known.
 const FEWEST_LETTERS: usize = 50;
+/// Less will do where both languages have lists of function words.
+const FEWEST_LETTERS_WITH_LISTS: usize = 30;
+/// This many words in another script, names among them, are enough by themselves.
+const FEWEST_IN_OTHER_SCRIPT: usize = 3;
 /// Choosing between two given languages takes less text.
 const FEWEST_LETTERS_TO_CHOOSE: usize = 20;
 /// A language is confirmed by this many of its function words, and by two more for each of the expected language's.
@@ -69,7 +73,8 @@ pub fn mismatch(pairs: &[(&str, &str)], from: &Language, to: &Language) -> Optio
     let targets = Evidence::new(spread(pairs).map(|(source, target)| own_words(target, source)));
     let for_swap = sources.function_words(to, from) + targets.function_words(from, to);
     let against_swap = sources.function_words(from, to) + targets.function_words(to, from);
-    if for_swap > 2 * against_swap && sources.prefers(to, from) && targets.prefers(from, to) {
+    let is_likely = for_swap > 2 * against_swap || for_swap + against_swap == 0;
+    if is_likely && sources.prefers(to, from) && targets.prefers(from, to) {
         return Some(Mismatch::Swapped);
     }
     let in_sources = sources.other_than(from);
@@ -84,7 +89,10 @@ pub fn mismatch(pairs: &[(&str, &str)], from: &Language, to: &Language) -> Optio
 pub(crate) fn is_surely_in(texts: &[&str], language: &Language, rival: &Language) -> bool {
     let evidence = Evidence::new(spread(texts).map(|text| words(text)));
     let has_function_words = evidence.function_words(language, rival) > 2 * evidence.function_words(rival, language);
+    let has_only_its_words =
+        evidence.function_words(language, rival) >= 2 && evidence.function_words(rival, language) == 0;
     has_function_words && evidence.prefers(language, rival)
+        || has_only_its_words && is_likelier_in(texts, language, rival)
         || evidence.other_than(rival).is_some_and(|found| are_close(&found, language))
 }
 
@@ -174,12 +182,16 @@ struct Evidence {
     /// The same words, dealt into samples that share none.
     samples: [String; SAMPLES],
     whole: String,
+    /// Those with capitals too. A menu has little else, but so has a list of names.
+    all_words: BTreeSet<String>,
 }
 
 impl Evidence {
     fn new(texts: impl Iterator<Item = Vec<String>>) -> Self {
         let mut evidence = Self::default();
-        for text in texts.map(without_names) {
+        for text in texts {
+            evidence.all_words.extend(text.iter().map(|word| word.to_lowercase()));
+            let text = without_names(text);
             let is_sentence = text.len() >= SENTENCE_WORDS;
             for word in text {
                 let count = evidence.words.entry(word.clone()).or_default();
@@ -193,8 +205,21 @@ impl Evidence {
         Self { whole: evidence.samples.concat(), ..evidence }
     }
 
-    fn letters(&self) -> usize {
-        self.whole.chars().map(|letter| if is_unspaced(letter) { 3 } else { 1 }).sum()
+    fn with_names(&self) -> String {
+        self.all_words.iter().flat_map(|word| [word, " "]).collect()
+    }
+
+    /// The language of words that are all in another script than the expected one. Latin letters prove nothing, since any
+    /// language keeps names in them.
+    fn in_other_script(&self, expected: &Language) -> Option<Language> {
+        let candidates = identified_as(expected);
+        let is_other =
+            |script: Script| script != Script::Latin && !candidates.iter().any(|lang| script.langs().contains(lang));
+        let is_sure = self.all_words.len() >= FEWEST_IN_OTHER_SCRIPT
+            && !candidates.is_empty()
+            && !may_have_other_script(expected)
+            && self.all_words.iter().all(|word| whatlang::detect_script(word).is_some_and(is_other));
+        language_of(whatlang::detect_lang(&self.with_names()).filter(|_| is_sure)?)
     }
 
     fn looks_like(&self, language: &Language) -> bool {
@@ -205,17 +230,19 @@ impl Evidence {
     fn prefers(&self, language: &Language, rival: &Language) -> bool {
         let own = identified_as(language);
         let theirs = identified_as(rival);
-        let found = Detector::with_allowlist([&own[..], &theirs].concat()).detect(&self.whole);
+        let text = if self.words.is_empty() { &self.with_names() } else { &self.whole };
+        let found = Detector::with_allowlist([&own[..], &theirs].concat()).detect(text);
         let is_own = |found: Lang| own.contains(&found) && !theirs.contains(&found);
-        self.letters() >= FEWEST_LETTERS_TO_CHOOSE
+        letters(text) >= FEWEST_LETTERS_TO_CHOOSE
             && !theirs.is_empty()
             && found.is_some_and(|found| found.is_reliable() && is_own(found.lang()))
     }
 
     fn other_than(&self, expected: &Language) -> Option<Language> {
         let mut candidates = identified_as(expected);
-        if self.letters() < FEWEST_LETTERS || candidates.is_empty() {
-            return None;
+        let fewest = if function_words(expected).is_empty() { FEWEST_LETTERS } else { FEWEST_LETTERS_WITH_LISTS };
+        if letters(&self.whole) < fewest || candidates.is_empty() {
+            return self.in_other_script(expected);
         }
         let found = whatlang::detect(&self.whole).filter(|found| !candidates.contains(&found.lang()))?;
         let language = language_of(found.lang())?;
@@ -253,6 +280,10 @@ impl Evidence {
         let is_telling = |word: &&&str| word.chars().count() > 1 && !function_words(other).contains(word);
         function_words(language).iter().filter(|word| self.words.contains_key(**word)).filter(is_telling).count()
     }
+}
+
+fn letters(text: &str) -> usize {
+    text.chars().map(|letter| if is_unspaced(letter) { 3 } else { 1 }).sum()
 }
 
 /// A text's words in lower case, without those whose capital may make them a name.
@@ -317,6 +348,17 @@ mod tests {
         assert_eq!(check(RUSSIAN, ENGLISH, "en", "ru"), Some(Mismatch::Swapped));
         let sources = "Der Stall ist leer|Sie haben die Ziegen nicht gefüttert";
         assert_eq!(check(sources, ENGLISH, "en", "de"), Some(Mismatch::Swapped));
+    }
+
+    #[test]
+    fn the_labels_of_a_menu_are_enough_for_another_script_or_swapped_sides() {
+        let english = "Save|Open|Close|Delete|Settings|Search|Window|Help|Print|Quit|Undo|Paste|Download|Password";
+        let german = "Speichern|Öffnen|Schließen|Löschen|Einstellungen|Suchen|Fenster|Hilfe|Drucken|Beenden|Rückgängig|\
+                      Einfügen|Herunterladen|Kennwort";
+        assert_eq!(check(english, german, "en", "de"), None);
+        assert_eq!(check(german, english, "en", "de"), Some(Mismatch::Swapped));
+        assert!(matches!(check(english, "Сохранить|Открыть|Закрыть", "en", "de"), Some(Mismatch::Targets(_))));
+        assert!(is_surely_in(&["Die Tür war offen"], &language("de"), &language("en")));
     }
 
     #[test]

@@ -151,7 +151,9 @@ impl Translating<'_> {
         if !is_meant {
             check_format(output, self.content)?;
         }
-        if exists && !format.has_keys() && (is_meant || format != FileFormat::Text) && !self.overwrites {
+        let is_plain_text = format == FileFormat::Text && !is_meant;
+        let is_data = || Ok::<_, Error>(self.content != Content::JsonLines && is_table_or_json(&start_of(output)?));
+        if exists && !format.has_keys() && !self.overwrites && (!is_plain_text || is_data()?) {
             let problem = "this file exists, and people may have worked on it; add --overwrite to replace it";
             return Err(Error::in_file(output, problem));
         }
@@ -236,6 +238,12 @@ fn is_structured(start: &str) -> bool {
     has_line("msgid \"") && has_line("msgstr")
         || start.starts_with('<') && roots.iter().any(|root| start.contains(root))
         || start.lines().next().is_some_and(|line| line.trim_end() == "{")
+}
+
+/// Whether a file begins as tab-separated pairs do, or as JSON on one line. A translated text may look so too.
+fn is_table_or_json(start: &str) -> bool {
+    start.starts_with("{\"") && !is_translated_line(start)
+        || start.lines().take(2).all(|line| line.trim().contains('\t'))
 }
 
 /// Whether a file begins as a lexicon does, with two words and three numbers.

@@ -5,6 +5,7 @@ const ENGLISH: [&str; 9] =
     ["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#GETTING_DATA"];
 /// The localised errors that have no `!`, `?` or `/` to be known by.
 const UNMARKED: [&str; 6] = ["#NV", "#YOK", "#HIÁNYZIK", "#NENÍ_K_DISPOZICI", "#NEDOSTUPNÝ", "#NEDOSTUPNÉ"];
+const MISSING: [&str; 7] = ["NULL", "null", "nan", "undefined", "N/A", "n/a", "#n/a"];
 /// LibreOffice writes one of these before a three-digit code, as in `Err:502`.
 const CODE_PREFIXES: [&str; 4] = ["Err", "Fehler", "Fout", "Ошибка"];
 
@@ -15,11 +16,18 @@ pub fn has_spreadsheet_error(source: &str, target: &str) -> bool {
     let (source, target) = (source.trim(), target.trim());
     match (is_error(source), is_error(target)) {
         // A lookup that finds an empty cell gives 0.
-        (false, false) => target == "0" && source.contains(' ') && !source.contains('0'),
+        (false, false) => target == "0" && source.contains(' ') && !source.contains('0') || is_missing(source, target),
         (true, true) => source == target || ENGLISH.contains(&target),
         (true, false) => !is_like(target, source),
         (false, true) => !is_like(source, target),
     }
+}
+
+/// Whether a sentence's translation is what a database or a script writes for a missing value.
+fn is_missing(source: &str, target: &str) -> bool {
+    let is_meant =
+        || ["null", "nan", "n/a", "avail", "appli", "defin"].iter().any(|word| source.to_lowercase().contains(word));
+    MISSING.contains(&target) && source.split_whitespace().count() >= 3 && !is_meant()
 }
 
 /// Whether `text` is a hashtag or a formula, and so may rightly stand beside one that looks like an error.
@@ -73,7 +81,7 @@ mod tests {
             assert!(has_spreadsheet_error(error, "Ziegen füttern"), "{error}");
             assert!(has_spreadsheet_error(error, error), "{error}");
         }
-        assert!(has_spreadsheet_error("Feed the goats", "0"));
+        assert!(["0", "NULL", "nan", "N/A"].iter().all(|cell| has_spreadsheet_error("Feed the goats", cell)));
         assert!(has_spreadsheet_error("# of goats", "#NV") && has_spreadsheet_error("#goats", "#N/A"));
     }
 

@@ -10,7 +10,7 @@ use super::chars::run;
 
 /// These can be a part of a sentence.
 const INLINE: [&str; 4] = ["code", "kbd", "samp", "tt"];
-const BLOCKS: [&str; 3] = ["pre", "script", "style"];
+const BLOCKS: [&str; 4] = ["pre", "script", "style", "textarea"];
 
 static OPTING_OUT: LazyLock<Regex> = LazyLock::new(|| {
     let space = "[ \t\r\n]";
@@ -76,7 +76,9 @@ fn ends(text: &str) -> FxHashMap<usize, usize> {
             let opening = open.get_mut(&name(closing).to_ascii_lowercase()).and_then(Vec::pop);
             ends.extend(opening.filter(|opening| opening.1).map(|opening| (opening.0, at + tag.len())));
         } else if !tag.ends_with("/>") && !name(rest).is_empty() {
-            open.entry(name(rest).to_ascii_lowercase()).or_default().push((at, is_verbatim_tag(tag)));
+            // A form submits the text of an option that has no value.
+            let is_submitted = name(rest).eq_ignore_ascii_case("option") && !tag.to_ascii_lowercase().contains("value");
+            open.entry(name(rest).to_ascii_lowercase()).or_default().push((at, is_verbatim_tag(tag) || is_submitted));
         }
     }
     ends

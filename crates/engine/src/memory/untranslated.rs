@@ -87,7 +87,10 @@ pub(super) fn untranslated<'a>(
 }
 
 fn is_copy(source: &str, target: &str) -> bool {
-    source.split_whitespace().eq(target.split_whitespace())
+    // A word may rightly differ in nothing but its capital or its marks. A sentence that does was only tidied.
+    let is_tidied =
+        || source.split_whitespace().count() >= FEWEST_SENTENCE_WORDS && lower_words(source).eq(lower_words(target));
+    source.split_whitespace().eq(target.split_whitespace()) || is_tidied()
 }
 
 fn shape(text: &str, reader: &WordReader) -> Shape {
@@ -204,6 +207,12 @@ mod tests {
             ["Delete goat", "Feed Goats", "Barn", "feed hay", "The barn is empty"]
         );
         assert!(skipped(&["open source"], 1, "en", "de").is_empty());
+    }
+
+    #[test]
+    fn a_sentence_with_another_capital_or_mark_is_still_a_copy() {
+        assert!(is_copy("It's a long way", "it’s a long way."));
+        assert!(!is_copy("status", "Status"));
     }
 
     #[test]

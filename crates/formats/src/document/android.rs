@@ -29,14 +29,11 @@ pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: &Element) -> Result<()>
             "string-array" | "plurals" => resource.all("item").collect(),
             _ => Vec::new(),
         };
-        if items.is_empty() || !translates_file || is_kept(&resource) {
+        if items.iter().all(|item| is_reference(item) || is_colour(item)) || !translates_file || is_kept(&resource) {
             plan.left_out += 1;
             let start = resource.span.start - margin(plan.text, resource.span.start).len();
             plan.replace(start..resource.span.end, Vec::new());
             continue;
-        }
-        if items.iter().all(|item| is_reference(item)) {
-            plan.optional.insert(resource_key(&resource), None);
         }
         add_items(plan, &resource, &items)?;
     }
@@ -102,6 +99,8 @@ pub(super) fn outline<'a>(path: &Path, text: &'a str) -> Result<Outline<'a>> {
 fn kind(resource: &Element) -> &str {
     match &*resource.name {
         "item" => resource.get("type").filter(|&kind| kind == "string").unwrap_or("item"),
+        // A typed array may hold text as well as sizes and numbers.
+        "array" if resource.all("item").all(|item| is_reference(item) || is_wording(item)) => "string-array",
         name => name,
     }
 }
@@ -123,6 +122,18 @@ fn item_key(resource: &Element, quantity: &str, place: usize) -> Key {
 
 fn is_reference(item: &Element) -> bool {
     item.text().trim_ascii_start().starts_with(['@', '?'])
+}
+
+fn is_colour(item: &Element) -> bool {
+    let text = item.text();
+    let digits = text.trim_ascii().strip_prefix('#').unwrap_or_default();
+    [3, 4, 6, 8].contains(&digits.len()) && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+}
+
+fn is_wording(item: &Element) -> bool {
+    let text = item.text();
+    let text = text.trim_ascii();
+    (text.starts_with(char::is_alphabetic) || text.contains(' ')) && !["true", "false"].contains(&text)
 }
 
 fn is_kept(element: &Element) -> bool {

@@ -160,7 +160,10 @@ impl Strings<'_, '_> {
             let name = member.name.as_str();
             let inner = place.member(name);
             let plural = name.rsplit_once('_').filter(|(_, form)| NAMES.contains(form));
-            if name == message {
+            if name == message && matches!(member.value, Value::Array(_)) {
+                // FormatJS's syntax tree has the names of arguments under the same key as text.
+                self.plan.kept.add(1, "compiled by FormatJS");
+            } else if name == message {
                 self.add(&member.value, &Place { context: place.context.clone(), ..inner })?;
             } else if is_chrome_message || has_message && FORMATJS_FIELDS.contains(&name) {
                 self.plan.optional.insert(inner.key, Some(member_key(place.key, message)));

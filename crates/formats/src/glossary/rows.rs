@@ -9,8 +9,10 @@ use super::{GlossaryFile, Status, label};
 use crate::has_spreadsheet_error;
 use crate::memory::tables::{Columns, Tables, heads};
 
-const STATUS_NAMES: [&str; 10] = [
+const STATUS_NAMES: [&str; 12] = [
     "status",
+    "state",
+    "termstate",
     "termstatus",
     "targetstatus",
     "targettermstatus",

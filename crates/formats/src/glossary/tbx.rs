@@ -36,7 +36,9 @@ pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> 
         has_languages = true;
         let [sources, targets] = places.map(|at| terms(sections[at]));
         let rated = |(term, group): (String, &Element)| {
-            let status = note(group, &STATUS_NAMES).unwrap_or_default();
+            let inherited =
+                || [sections[places[1]], &entry].into_iter().find_map(|holder| own_note(holder, &STATUS_NAMES));
+            let status = note(group, &STATUS_NAMES).or_else(inherited).unwrap_or_default();
             Ok((term, usage(&status).map_err(|problem| Error::at_line(path, group.line, problem))?))
         };
         let targets = match is_kept {
@@ -62,10 +64,20 @@ fn terms(section: &Element) -> Vec<(String, &Element)> {
 
 /// A data category is an element's `type`, or in the DCT style its name.
 fn note(parent: &Element, categories: &[&str]) -> Option<String> {
-    parent.elements().find_map(|element| {
-        let is_it = categories.contains(&&*label(element.get("type").unwrap_or(element.local_name())));
-        if is_it { Some(element.text()) } else { note(element, categories) }
-    })
+    parent.elements().find_map(|element| note_in(element, categories))
+}
+
+/// A note on an entry or a language as a whole, and not on one of its terms.
+fn own_note(parent: &Element, categories: &[&str]) -> Option<String> {
+    parent
+        .elements()
+        .filter(|element| named(element, &["term"]).is_empty())
+        .find_map(|element| note_in(element, categories))
+}
+
+fn note_in(element: &Element, categories: &[&str]) -> Option<String> {
+    let is_it = categories.contains(&&*label(element.get("type").unwrap_or(element.local_name())));
+    if is_it { Some(element.text()) } else { note(element, categories) }
 }
 
 /// At any depth.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lichen_core::{Error, Language, Result};
 
-use crate::identify::{are_close, is_likelier_in, is_surely_in, other_language};
+use crate::identify::{are_close, is_likelier_in, is_surely_in, other_language, recognised};
 use crate::{Catalogue, Document};
 
 /// Translating such a file would only garble the translations that people have made.
@@ -42,7 +42,17 @@ pub(super) fn check_strings(existing: &Document, source: &Document, languages: [
     let (copies, own): (Vec<String>, Vec<String>) =
         existing.texts()?.into_iter().partition(|text| sources.contains(text));
     let declared = existing.declared_language().filter(|found| !are_close(found, to));
-    let found = declared.or_else(|| other_language(&Vec::from_iter(own.iter().map(String::as_str)), to));
+    let texts = Vec::from_iter(own.iter().map(String::as_str));
+    // A few labels say little of their language, so a name such as `values-fr` stands unless they speak against it.
+    let is_believed = |named: &Language| {
+        !are_close(named, to)
+            && !is_named_for(existing.path(), to)
+            && !texts.is_empty()
+            && !is_likelier_in(&texts, to, named)
+    };
+    let found = declared
+        .or_else(|| other_language(&texts, to))
+        .or_else(|| language_in_name(existing.path()).filter(is_believed));
     // Platforms fill a missing translation with its source text, which may have been reworded since.
     let is_untranslated = |found: &Language| are_close(found, from) && copies.len() > own.len();
     refuse(existing.path(), found.filter(|found| !is_untranslated(found)), to)
@@ -68,6 +78,17 @@ fn refuse(existing: &Path, found: Option<Language>, to: &Language) -> Result<()>
 fn is_named_for(path: &Path, language: &Language) -> bool {
     let mut names = path.iter().rev().take(2).map(|name| name.to_string_lossy());
     names.any(|name| name.split(['.', '-', '_']).any(|part| part.eq_ignore_ascii_case(language.code())))
+}
+
+/// The language that a file or its folder is named after, as with `fr.json`, `pt-BR/app.json` and `values-fr`.
+fn language_in_name(path: &Path) -> Option<Language> {
+    let names = [path.file_stem(), path.parent().and_then(Path::file_name)];
+    names.into_iter().flatten().filter_map(|name| name.to_str()).find_map(|name| {
+        let tag = name.strip_prefix("values-").unwrap_or(name);
+        let mut subtags = tag.split(['-', '_']);
+        let is_code = subtags.next()?.len() == 2 && subtags.all(|subtag| subtag.contains(char::is_uppercase));
+        tag.parse().ok().filter(|language| is_code && recognised(language).is_some())
+    })
 }
 
 fn name(language: &Language) -> String {

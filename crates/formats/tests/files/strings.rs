@@ -12,8 +12,11 @@ pub const ANDROID: &str = r#"<!DOCTYPE resources [<!ENTITY app "Moss">]>
     <string name="c">⟦\@ <xliff:g id="n">%1$d mi</xliff:g> &lt; %2$s left→\@ <xliff:g id="n">%1$d mi</xliff:g> &lt; %2$s LEFT⟧</string>
     <string name="d"><![CDATA[⟦<i>tea</i> & cake→<i>TEA</i> & CAKE⟧]]></string>
     ⟦<string name="e" translatable="false">kept</string>
-    →⟧<string name="f">@string/a</string>
-    <string name="g"/>
+    <string name="f">@string/a</string>
+    <string name="o">#ff0000</string>
+    <array name="p"><item>16dp</item></array>
+    →⟧<string name="g"/>
+    <array name="q"><item>⟦jug→JUG⟧</item></array>
     ⟦<color name="h">red</color>
     <integer-array name="k"><item>1</item></integer-array>
     <string-array name="l" translatable="false"><item>kept</item></string-array>

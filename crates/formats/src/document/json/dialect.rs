@@ -10,8 +10,8 @@ use super::parse;
 use crate::document::icu;
 use crate::document::syntax::Braces;
 
-/// All that Chrome documents for a message.
-const CHROME_FIELDS: [&str; 3] = ["message", "description", "placeholders"];
+/// All that Chrome documents for a message, and the notes to translators that tools add.
+const CHROME_FIELDS: [&str; 7] = ["message", "description", "placeholders", "meaning", "example", "comment", "context"];
 
 /// So many first letters make two words forms of one word.
 const STEM_LETTERS: usize = 3;

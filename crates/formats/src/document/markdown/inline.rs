@@ -13,6 +13,8 @@ static EXTENSION: LazyLock<Regex> = LazyLock::new(|| {
         r"(?<highlight>==[^= \n](?:[^=\n]*[^= \n])?==|\^\^[^^ \n](?:[^^\n]*[^^ \n])?\^\^)",
         // Wiki links and `[[toc]]`, and Pandoc's citations.
         r"(?<bracketed>!?\[\[[^\[\]\n]+\]\]|\[-?@[^\[\]\n]+\])",
+        // A directive inside a line, as in `:kbd[Enter]`.
+        r"(?<directive>:[a-z][a-z0-9-]*\[[^\[\]\n]*\])",
         // Docusaurus' spelling of a heading's id in strict MDX.
         r"(?<id>\\\{#[A-Za-z0-9_-]+\\?\})",
         r"(?<subscript>~[A-Za-z0-9+-]{1,12}~)",
@@ -74,7 +76,7 @@ pub(super) fn extensions(text: &str, code: &[Range<usize>]) -> Vec<Mask> {
         let is_aside = found.name("formula").is_some_and(|inside| {
             inside.as_str().contains(' ') && !inside.as_str().contains(['\\', '^', '_', '=', '+', '<', '>', FILLER])
         });
-        if is_in_code || is_aside || is_in_word != is("subscript") || is("bracketed") && is_link {
+        if is_in_code || is_aside || is_in_word != is("subscript") || (is("bracketed") || is("directive")) && is_link {
             continue;
         }
         if is("highlight") {
