@@ -4,10 +4,14 @@ use std::ops::Range;
 
 use lichen_core::text::{is_unspaced, single_spaced};
 
+use crate::words::is_negation;
+
 /// A pair of tags, and the source pieces between them.
 pub struct Enclosure {
     pub tags: [String; 2],
     pub pieces: Range<usize>,
+    /// The source text between them.
+    pub text: String,
 }
 
 /// A token is worth enclosing if more than this share of it comes from the enclosed pieces.
@@ -36,13 +40,27 @@ impl Written<'_> {
         let mut units = if enclosures.is_empty() { Vec::new() } else { self.units() };
         let Self { mut text, share, .. } = self;
         let mut insertions = Vec::new();
-        for (number, Enclosure { tags, pieces }) in enclosures.iter().enumerate() {
+        for (number, Enclosure { tags, pieces, text: inside }) in enclosures.iter().enumerate() {
             let holds = |outer: &Enclosure| outer.pieces.start <= pieces.start && pieces.end <= outer.pieces.end;
             let parent = enclosures[..number].iter().rposition(holds);
             let gain = |unit: &Unit| unit.tokens.clone().map(|token| share(token, pieces) - SHARE).sum();
             let gains: Vec<_> = units.iter().map(|unit| (unit.owner == parent).then(|| gain(unit))).collect();
             // With no word left for it, it goes around the last, inside whatever has that.
             let mut chosen = best_run(&gains).unwrap_or(units.len().saturating_sub(1)..units.len());
+            let spelling = |at: usize| &text[units[at].bytes.clone()];
+            let best_of = |is_wanted: &dyn Fn(&str) -> bool| {
+                let wanted =
+                    (0..units.len()).filter(|&at| is_wanted(spelling(at))).filter_map(|at| Some((at, gains[at]?)));
+                wanted.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(at, _)| at..at + 1)
+            };
+            let is_word = |text: &str| text.contains(char::is_alphabetic);
+            // Attention is vague about a negation, which languages place so differently, and it is what people stress most.
+            if stresses_negation(inside) && !chosen.clone().any(|at| is_negation(spelling(at))) {
+                chosen = best_of(&is_negation).unwrap_or(chosen);
+            }
+            if is_word(inside) && !chosen.clone().any(|at| spelling(at).contains(char::is_alphanumeric)) {
+                chosen = best_of(&is_word).unwrap_or(chosen);
+            }
             let is_delimiter = tags[0].starts_with(['*', '_', '~', '`', ':']);
             if is_delimiter {
                 chosen = flanked(&text, &units, chosen);
@@ -84,6 +102,11 @@ impl Written<'_> {
         }
         units
     }
+}
+
+/// Whether a text is a negation, alone or with its auxiliary.
+fn stresses_negation(text: &str) -> bool {
+    text.split_whitespace().count() <= 2 && text.split_whitespace().next_back().is_some_and(is_negation)
 }
 
 /// Without any punctuation at its edges that touches a word outside. Markdown reads no emphasis in `**l'**eau`.

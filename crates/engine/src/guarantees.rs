@@ -11,7 +11,7 @@ use crate::glossary::{Term, insist, unmet};
 use crate::lookup::lone_term;
 use crate::memory::Request;
 use crate::message::{Alternative, Drafts, Part};
-use crate::overcopying::{Copied, Overcopying};
+use crate::overcopying::{Copied, Difference, Overcopying};
 use crate::preferences::Corrections;
 use crate::translate::Uses;
 use crate::translator::Translator;
@@ -189,6 +189,13 @@ impl<T: Translator> Searches<'_, T> {
             }
             is_near
         };
+        // "Fehler" is rightly the same in both numbers, so only a network that is given more say may change such a draft.
+        let renumbered: Vec<_> = misled.extract_if(.., |(_, copied)| copied.difference == Difference::Number).collect();
+        if let Some(doubting) = translator.doubting() {
+            for ((place, _), drafts) in renumbered.iter().zip(search(&renumbered, &doubting, self.options)) {
+                adopt(*place, &drafts, 0.0);
+            }
+        }
         let lists = search(&misled, translator, Options { n_best: LONG_LIST.max(self.options.n_best), ..self.options });
         let lists: FxHashMap<usize, Drafts> = misled.iter().map(|(place, _)| *place).zip(lists).collect();
         misled.retain(|(place, _)| !adopt(*place, &lists[place], CLOSE_RUNNER_UP));
@@ -199,7 +206,7 @@ impl<T: Translator> Searches<'_, T> {
             has_second_opinion = doubting.is_independent();
         }
         // A pretrained network that arrives at the same words by itself shows that the two sources are synonyms.
-        misled.retain(|(_, copied)| copied.is_certain || !has_second_opinion);
+        misled.retain(|(_, copied)| copied.difference == Difference::Meaning || !has_second_opinion);
         misled.retain(|(place, _)| !adopt(*place, &lists[place], f32::INFINITY));
         let mut sources = vec![None; wanted.len()];
         for (place, copied) in misled {
@@ -219,6 +226,9 @@ impl<T: Translator> Searches<'_, T> {
         for Alternative { text, .. } in &mut drafts.alternatives {
             if let Some(clean) = without_debris(source, self.formats[at], text, is_attested) {
                 *text = if clean.contains(char::is_alphabetic) { clean } else { source.clone() };
+            }
+            if let Some(count) = self.parts[at].count {
+                *text = count.for_spelled_out(source, text, self.formats[at], &self.engine.to);
             }
             if let Some((paradigms, count)) = paradigms.zip(self.parts[at].count)
                 && let Some((range, form)) = count.find(source, text, self.formats[at]).zip(count.form)

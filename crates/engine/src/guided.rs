@@ -170,7 +170,7 @@ impl Translator for Steered<'_> {
         if let Some(index) =
             (0..sentence.slots.len()).filter(|&index| sentence.slots[index].text == spelling).nth(earlier)
         {
-            self.model.codec.read_as_number(sentence, index, &count.sample.to_string());
+            self.model.codec.read_as_number(sentence, index, &count.shown().to_string());
         }
     }
 
@@ -195,7 +195,7 @@ impl Translator for Steered<'_> {
         let before = |end: usize| source(reworded.moved(end)).input.len().min(sentence.input.len());
         let enclosure = |Emphasis { tags, range }| {
             let first = before(range.start);
-            Enclosure { tags, pieces: first..before(range.end).max(first) }
+            Enclosure { tags, pieces: first..before(range.end).max(first), text: text[range].to_owned() }
         };
         let enclosures = emphases.into_iter().map(enclosure).collect();
         Some((sentence, enclosures))

@@ -28,14 +28,26 @@ pub struct Overcopying<'a> {
 /// A stored pair whose translation a draft repeats.
 pub struct Copied {
     pub source: String,
-    /// Whether the new source only adds words, so that the two cannot be synonyms.
-    pub is_certain: bool,
+    pub difference: Difference,
+}
+
+/// How a source differs from the stored one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Difference {
+    /// A noun is in the other number, which the target language may not show.
+    Number,
+    /// Words were exchanged for others, which may be their synonyms.
+    Wording,
+    /// Words were only added, or have changed places.
+    Meaning,
 }
 
 /// The words of one sentence and of its translation that carry their meaning.
 struct Sides {
     source: Vec<Meaning>,
     target: FxHashSet<u32>,
+    /// The target's words as they are spelled, in order.
+    spelled: Vec<String>,
 }
 
 impl Overcopying<'_> {
@@ -53,16 +65,22 @@ impl Overcopying<'_> {
                     continue;
                 }
                 let change = Change::between(&stored.source, &ours.source);
-                // One pair that means the same and has this translation vouches for it.
                 if is_same && change.added.is_empty() && change.removed.is_empty() {
-                    return None;
+                    let difference = difference_of_form(&stored.source, &ours.source);
+                    // One pair that means the same and has this translation vouches for it.
+                    let difference = difference.filter(|_| ours.spelled == stored.spelled)?;
+                    copied = copied.or(Some(Copied { source: stored_source, difference }));
+                    continue;
                 }
-                let lacks_a_word = change.added.iter().any(|word| !self.is_translated(word, &ours));
+                let is_recased =
+                    |word: &Meaning| change.removed.iter().any(|old| old.text.eq_ignore_ascii_case(&word.text));
+                let lacks_a_word = change.added.iter().any(|word| is_recased(word) || !self.is_translated(word, &ours));
                 let keeps_a_word = is_same
                     && change.added.is_empty()
                     && change.removed.iter().any(|word| self.is_translated(word, &ours));
                 if lacks_a_word || keeps_a_word {
-                    copied = Some(Copied { source: stored_source, is_certain: change.removed.is_empty() });
+                    let difference = if change.removed.is_empty() { Difference::Meaning } else { Difference::Wording };
+                    copied = Some(Copied { source: stored_source, difference });
                 }
             }
         }
@@ -70,8 +88,13 @@ impl Overcopying<'_> {
     }
 
     fn sides(&self, source: &str, target: &str) -> Sides {
-        let target = self.target_reader.meanings(target).into_iter().map(|word| word.key).collect();
-        Sides { source: self.source_reader.meanings(source), target }
+        let words = self.target_reader.meanings(target);
+        let target = words.iter().map(|word| word.key).collect();
+        Sides {
+            source: self.source_reader.meanings(source),
+            target,
+            spelled: words.into_iter().map(|word| word.text).collect(),
+        }
     }
 
     /// The pairs with a source like ours that have every content word of the draft, and those that have just its words.
@@ -123,6 +146,24 @@ impl<'a> Change<'a> {
         let joined = |words: &[Meaning]| words.iter().map(|word| word.text.as_str()).collect::<String>();
         if joined(stored) == joined(ours) { Self { added: Vec::new(), removed: Vec::new() } } else { change }
     }
+}
+
+/// How two sources with the same words differ, as "text to image" does from "image to text" and from "texts to image".
+fn difference_of_form(stored: &[Meaning], ours: &[Meaning]) -> Option<Difference> {
+    let negations = |words: &[Meaning]| words.iter().filter(|word| word.text == "not").count();
+    if stored.len() != ours.len() {
+        return (negations(stored) != negations(ours)).then_some(Difference::Meaning);
+    }
+    let moved: Vec<usize> = (0..ours.len()).filter(|&at| ours[at].key != stored[at].key).collect();
+    if let [first, second] = moved[..] {
+        // Neighbours change places in a mere rewording, as "name of the file" does in "file name".
+        let is_directed = ours[first + 1..second].iter().any(|word| !["and", "or"].contains(&word.text.as_str()));
+        let are_exchanged = ours[first].key == stored[second].key && ours[second].key == stored[first].key;
+        let is_linked = ours[second].follows_to && stored[second].follows_to;
+        return (are_exchanged && (is_directed || is_linked)).then_some(Difference::Meaning);
+    }
+    let is_other_number = |(one, other): (&Meaning, &Meaning)| one.text.ends_with('s') != other.text.ends_with('s');
+    (moved.is_empty() && stored.iter().zip(ours).any(is_other_number)).then_some(Difference::Number)
 }
 
 /// Whether two words differ as "colour" and "color" or a slip and its correction do, and not as "sync" and "async".

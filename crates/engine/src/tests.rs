@@ -101,7 +101,8 @@ fn tags_go_around_what_their_words_became() {
     };
     let origins: Vec<_> = tokens.iter().map(origin).collect();
     let before = |text| codec.source(text, Format::default()).input.len();
-    let enclosure = |name, pieces| Enclosure { tags: [format!("<{name}>"), format!("</{name}>")], pieces };
+    let enclosure =
+        |name, pieces| Enclosure { tags: [format!("<{name}>"), format!("</{name}>")], pieces, text: String::new() };
     let enclosures =
         [enclosure("i", 0..before("a b")), enclosure("b", 0..before("a")), enclosure("u", width - 2..width - 1)];
     assert_eq!(codec.render_enclosed(&sentence, (&tokens, &origins), &enclosures), "<u>%s</u> c, <i>b <b>a</b></i>");

@@ -8,7 +8,7 @@ use lichen_symbolic::Recall;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Engine;
-use crate::glossary::{Forms, folded};
+use crate::glossary::{Forms, folded, is_in_capitals};
 use crate::memory::Entry;
 
 #[derive(Clone)]
@@ -30,6 +30,8 @@ pub struct Meaning {
     pub key: u32,
     /// In lower case.
     pub text: String,
+    /// Whether "to" comes before it. That word is dispensable before a verb, but gives two nouns a direction.
+    pub follows_to: bool,
 }
 
 /// The articles, auxiliaries and weakest prepositions of some languages, which a rewording changes freely. A list of
@@ -50,6 +52,9 @@ const DISPENSABLE: [(&str, &str); 8] = [
     ("pt", "a ao as da das de do dos foi o os são um uma é"),
     ("ro", "a al ale de este fost la o sunt un unei unui"),
 ];
+
+/// The English acronyms that are spelled like everyday words.
+const ACRONYMS: [&str; 5] = ["AM", "IT", "LED", "US", "WHO"];
 
 /// The short forms that English software uses for a word, and for no other. The list is model-written.
 const CLIPPINGS: [(&str, &str); 20] = [
@@ -74,6 +79,14 @@ const CLIPPINGS: [(&str, &str); 20] = [
     ("spec", "specification"),
     ("sync", "synchronize"),
 ];
+
+/// Whether a word is "not" or "never" in one of the commoner languages. The list is model-written.
+pub fn is_negation(word: &str) -> bool {
+    const WORDS: &str = "not never no cannot nicht nie niemals pas jamais aucun aucune nu niciodată nunca não non mai niet \
+                         nooit inte ikke aldrig не никогда";
+    let word = folded(word);
+    word.ends_with("n't") || word.starts_with("kein") || WORDS.split_whitespace().any(|listed| listed == word)
+}
 
 /// Whether a language gives every noun a capital.
 pub fn capitalizes_nouns(language: &Language) -> bool {
@@ -119,11 +132,17 @@ impl WordReader {
             let is_negation = text[..range.end].ends_with("n't")
                 || text[..range.end].ends_with("n’t")
                 || text[range.clone()].eq_ignore_ascii_case("cannot");
+            let written = &text[range.clone()];
+            let follows_to = [" to ", " To ", " to the ", " to a "].iter().any(|to| text[..range.start].ends_with(to));
+            // "IT" and "US" are not "it" and "us", unless the whole sentence is in capitals.
+            if ACRONYMS.contains(&written) && !(is_in_capitals(text) && text.trim().contains(' ')) {
+                return Some(Meaning { key: self.key(written, false) ^ 2, text: written.to_owned(), follows_to });
+            }
             let text = if is_negation { "not".to_owned() } else { folded(&text[range].replace(MARKERS, "")) };
             let clipped = CLIPPINGS.iter().find(|(short, _)| text.strip_suffix('s').unwrap_or(&text) == *short);
             let text = clipped.map_or(text, |(_, whole)| (*whole).to_owned());
             let counts = text.contains(char::is_alphabetic) && !self.dispensable.contains(text.as_str());
-            counts.then(|| Meaning { key: self.key(&text, false), text })
+            counts.then(|| Meaning { key: self.key(&text, false), text, follows_to })
         };
         words.filter_map(meaning).take(MOST_COMPARED).collect()
     }

@@ -95,6 +95,26 @@ fn a_changed_word_changes_the_draft() {
 }
 
 #[test]
+fn words_that_change_places_change_the_draft_and_a_full_stop_is_not_doubled() {
+    let desk = Desk::new();
+    desk.write(
+        "memory.tsv",
+        "en\tde\nConvert text to image\tText in Bild umwandeln\nWait a moment\tEinen Moment bitte.\n",
+    );
+    let options = "--from en --to de --base t5 --memory memory.tsv";
+    assert_ne!(desk.translate(options, "Convert image to text\n"), "Text in Bild umwandeln\n");
+    assert_drafts(&desk, options, &[("Wait a moment…", "Einen Moment bitte…")]);
+}
+
+#[test]
+fn a_file_of_the_memorys_translations_is_refused() {
+    let desk = Desk::new();
+    desk.write("memory.tsv", "en\tde\nRed\tRot\nBlue\tBlau\n");
+    desk.write("app.json", r#"{"a": "Rot", "b": "Blau"}"#);
+    desk.refuses("translate --from en --to de --memory memory.tsv app.json", "the memory's translations");
+}
+
+#[test]
 fn each_plural_form_takes_the_ending_that_the_memory_shows() {
     let desk = Desk::new();
     let header = "msgid \"\"\nmsgstr \"Language: ru\\nContent-Type: text/plain; charset=UTF-8\\n\"\n\n";

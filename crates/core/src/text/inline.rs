@@ -7,8 +7,8 @@ use super::chars::{extends_word, identifier, is_identifier_byte, is_quote, run};
 use super::placeholder::{Kind, Placeholder};
 use super::rst::is_stress;
 
-/// Sphinx's roles whose text is shown as it is, and refers to nothing.
-const PROSE_ROLES: [&str; 4] = ["dfn", "guilabel", "menuselection", "strong"];
+/// Sphinx's roles whose text is a part of the sentence, and refers to nothing. A `guilabel` must match its program.
+const PROSE_ROLES: [&str; 2] = ["dfn", "strong"];
 /// The roles whose title, in `title <target>`, is in words even if it is only one.
 const TITLED_ROLES: [&str; 6] = ["any", "doc", "download", "numref", "ref", "term"];
 /// Brackets are followed only so deep, which keeps the scan linear.

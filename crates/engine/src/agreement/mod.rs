@@ -8,6 +8,7 @@ mod paradigms;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use lichen_core::Language;
 use lichen_core::text::{Format, Kind, Placeholder, placeholders, spliced};
 use lichen_formats::PluralForm;
 
@@ -17,8 +18,24 @@ use crate::words::{Word, WordReader};
 
 /// A count's noun is among so many words after it, as in "%d new text files".
 const REACH: usize = 3;
+/// A number that takes the commonest plural form.
+const SEVERAL: u64 = 7;
 /// What programs call a count, where placeholders have names.
 const COUNT_NAMES: [&str; 6] = ["count", "n", "nb", "num", "number", "total"];
+
+/// The forms of "one" in some languages. The lists are model-written.
+const ONE: [(&str, &str); 10] = [
+    ("de", "ein eine einem einen einer eines"),
+    ("es", "un una uno"),
+    ("fr", "un une"),
+    ("it", "un una uno"),
+    ("nl", "een één"),
+    ("pl", "jeden jedna jedno jedną"),
+    ("pt", "um uma"),
+    ("ro", "o un"),
+    ("ru", "один одна одно одну одного одной"),
+    ("sv", "en ett"),
+];
 
 /// What a request says of its plural form. The fields are those of [`PluralForm`].
 #[derive(Clone, Copy)]
@@ -43,7 +60,51 @@ pub fn arguments(text: &str, format: Format) -> Vec<Placeholder> {
     placeholders(text, format).into_iter().filter(|one| matches!(one.kind, Kind::Text | Kind::Number)).collect()
 }
 
+/// An English plural without its ending, if the stemmer takes the two for one word.
+fn singular_of(word: &str, reader: &WordReader) -> Option<String> {
+    let cut = |ending: &str, new: &str| word.strip_suffix(ending).map(|stem| [stem, new].concat());
+    let has_long_ending = ["ches", "shes", "sses", "xes"].iter().any(|ending| word.ends_with(ending));
+    let singular = cut("ies", "y").or_else(|| cut(if has_long_ending { "es" } else { "s" }, ""))?;
+    (reader.keys(&singular) == reader.keys(word)).then_some(singular)
+}
+
 impl Count {
+    /// The number that a network is shown. It would write "no" for 0 and "a million" for a large one.
+    pub fn shown(self) -> u64 {
+        if (1..1000).contains(&self.sample) { self.sample } else { SEVERAL }
+    }
+
+    /// Puts the count where a network has spelled its 1 out, so that "Vor einem Tag %d" becomes "Vor %d Tag".
+    ///
+    /// A search cannot end without its placeholders, so one that was not written in its place is at the draft's end.
+    pub fn for_spelled_out(self, source: &str, draft: &str, format: Format, language: &Language) -> String {
+        let own = arguments(source, format).swap_remove(self.argument).range;
+        let is_last = |text: &str, range: &Range<usize>| !text[range.end..].contains(char::is_alphanumeric);
+        let late = self.find(source, draft, format).filter(|range| is_last(draft, range) && !is_last(source, &own));
+        let (Some(late), Some((_, forms)), 1) = (late, ONE.iter().find(|row| row.0 == language.code()), self.sample)
+        else {
+            return draft.to_owned();
+        };
+        let before = draft[..late.start].trim_end();
+        let mut start = 0;
+        let mut ones = Vec::new();
+        for word in before.split(' ') {
+            if forms.split(' ').any(|form| form == word.to_lowercase()) {
+                ones.push(start..start + word.len());
+            }
+            start += word.len() + 1;
+        }
+        // The source's own articles before the count have been translated by the same words.
+        let articles =
+            source[..own.start].split(' ').filter(|word| ["a", "an"].contains(&&*word.to_lowercase())).count();
+        let Some(one) = ones.get(articles).or(ones.last()).cloned() else { return draft.to_owned() };
+        // A placeholder that comes between them would change places with the count.
+        if arguments(draft, format).iter().any(|other| (one.end..late.start).contains(&other.range.start)) {
+            return draft.to_owned();
+        }
+        spliced(draft, [(one, draft[late.clone()].to_owned()), (before.len()..late.end, String::new())])
+    }
+
     /// Its spelling in its `source`, and how many placeholders before it are spelled alike.
     pub fn spelling(self, source: &str, format: Format) -> (&str, usize) {
         let arguments = arguments(source, format);
@@ -62,13 +123,15 @@ impl Count {
 
 impl<'a> Plural<'a> {
     pub fn of(form: &'a PluralForm) -> Option<Self> {
-        Some(Self { sample: form.sample?, counterpart: &form.counterpart, is_borrowed: form.is_borrowed })
+        // A form that gettext lacks is for fractions or millions, and is worded like the commonest plural.
+        let sample = form.sample.or(form.index.is_none().then_some(SEVERAL))?;
+        Some(Self { sample, counterpart: &form.counterpart, is_borrowed: form.is_borrowed })
     }
 
     /// Whether a translation that names no form, as in a table, is likely to be in this one. Such a translation is in the
     /// singular if its source is, and otherwise in the commonest plural.
     pub fn is_usual(self) -> bool {
-        !self.is_borrowed && [1, 7].contains(&self.sample)
+        !self.is_borrowed && [1, SEVERAL].contains(&self.sample)
     }
 
     /// The text to translate. A borrowed one takes the singular's words, so that "%d days" and "One day" give "%d day".
@@ -77,6 +140,13 @@ impl<'a> Plural<'a> {
             return text.into();
         }
         let plural = reader.words(text);
+        if self.counterpart.is_empty() {
+            let noun = plural.iter().skip_while(|word| !word.is_placeholder).skip(1).take(REACH);
+            let singular = noun
+                .into_iter()
+                .find_map(|word| Some((word.range.clone(), singular_of(&text[word.range.clone()], reader)?)));
+            return spliced(text, singular).into();
+        }
         let singular = reader.words(self.counterpart);
         let spelling = |word: &Word| &self.counterpart[word.range.clone()];
         let is_parallel = plural.len() == singular.len();
@@ -149,10 +219,24 @@ mod tests {
     }
 
     #[test]
+    fn a_count_takes_the_place_of_a_one_that_was_spelled_out() {
+        for (source, draft, wanted) in [
+            ("%d day ago", "Vor einem Tag %d", "Vor %d Tag"),
+            ("A user left %d day ago.", "Ein Benutzer ging vor einem Tag %d.", "Ein Benutzer ging vor %d Tag."),
+            ("Pages in a book: %d", "Seiten in einem Buch: %d", "Seiten in einem Buch: %d"),
+            ("%d day in a year", "%d Tag in einem Jahr", "%d Tag in einem Jahr"),
+        ] {
+            let count = Count { argument: 0, sample: 1, form: None };
+            assert_eq!(count.for_spelled_out(source, draft, Format::default(), &"de".parse().unwrap()), wanted);
+        }
+    }
+
+    #[test]
     fn a_singular_that_needs_its_number_takes_the_plurals_placeholder() {
         for (singular, plural, wanted) in [
             ("One child is here", "%d children are here", "%d child is here"),
             ("A day", "%d more days", "%d more day"),
+            ("", "%d new entries", "%d new entry"),
         ] {
             let form = Plural { sample: 1, counterpart: singular, is_borrowed: true };
             assert_eq!(form.source(plural, &english()), wanted);

@@ -16,8 +16,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::checking::unmet;
-pub use self::forms::{Forms, folded};
-use self::forms::{is_in_capitals, words};
+use self::forms::words;
+pub use self::forms::{Forms, folded, is_in_capitals};
 pub use self::insisting::{Force, insist};
 use crate::console::Console;
 use crate::pairs::Texts;

@@ -7,6 +7,9 @@ use super::closing_marks::{Closed, Mark, SPELLINGS};
 use super::first_letter::in_other_case;
 use crate::memory::{Entry, Request, with_edges_of};
 
+/// In letters, without its full stop.
+const LONGEST_ABBREVIATION: usize = 5;
+
 /// The adapted translations, best first.
 pub fn near_exact_matches(style: Style, request: Request) -> Vec<String> {
     let source = Closed::of(request.text);
@@ -41,6 +44,14 @@ fn has_own_mark(text: &str, format: Format) -> bool {
     !body.ends_with(['?', '？']) && Closed::of(body).mark.is_none() && (mark.is_none() || !is_in_placeholder())
 }
 
+/// Whether a translation's last word is likely to be cut short, as "Min" is for "Minutes" and "z.B" for "For example".
+fn ends_in_abbreviation(source: &str, target: &str) -> bool {
+    let last = |text: &str| text.split_whitespace().next_back().unwrap_or_default().to_owned();
+    let letters = last(target).chars().count();
+    let is_clipped = letters <= LONGEST_ABBREVIATION && letters + 2 <= last(source).chars().count();
+    last(target).contains('.') || is_clipped && source.split_whitespace().count() <= 2
+}
+
 /// A pair's translation, closed as `source` is.
 fn with_mark_of(style: Style, entry: &Entry, source: Closed) -> String {
     let stored = Closed::of(&entry.source);
@@ -49,7 +60,8 @@ fn with_mark_of(style: Style, entry: &Entry, source: Closed) -> String {
         return entry.target.trim().to_owned();
     }
     // A full stop that the stored source does not have belongs to an abbreviation, as in "Min." for "Minutes".
-    let is_abbreviated = target.mark == Some(Mark::FullStop) && stored.mark.is_none();
+    let is_abbreviated =
+        target.mark == Some(Mark::FullStop) && stored.mark.is_none() && ends_in_abbreviation(stored.body, target.body);
     let body = match target.mark {
         _ if is_abbreviated => entry.target.trim(),
         Some(Mark::Exclamation) => target.body.trim_start_matches('¡'),

@@ -157,7 +157,11 @@ impl Writing {
             shouts: cased.len() > 2 && cased.iter().all(|word| !word.contains(char::is_lowercase)),
             enclosures: emphases
                 .into_iter()
-                .map(|one| Enclosure { tags: one.tags, pieces: position(one.range.start)..position(one.range.end) })
+                .map(|one| Enclosure {
+                    tags: one.tags,
+                    pieces: position(one.range.start)..position(one.range.end),
+                    text: text[one.range].to_owned(),
+                })
                 .collect(),
             names: OnceLock::new(),
             format,

@@ -51,8 +51,8 @@ fn lone_marks_are_text() {
 fn restructuredtext_keeps_its_targets() {
     check(&[
         "⟦``a \"b\" *c*``⟧ ⟦:c:func:`open`⟧ ⟦:ref:`first-steps`⟧ ⟦:term:`file object`⟧ ⟦:meth:`run <a.run>`⟧",
-        "⟪:doc:`⟫the notes⟪ <changes>`⟫, ⟪:guilabel:`⟫Save all⟪`⟫, ⟪`⟫the guide⟪ <https://example.org>`__⟫",
-        "⟦`Tab Options`_⟧, ⟦Python_⟧ ⟦[#]_⟧ ⟦|version|⟧ ⟪:menuselection:`⟫File ⟦-->⟧ Open⟪`⟫",
+        "⟪:doc:`⟫the notes⟪ <changes>`⟫, ⟪:dfn:`⟫a vault⟪`⟫, ⟪`⟫the guide⟪ <https://example.org>`__⟫",
+        "⟦`Tab Options`_⟧, ⟦Python_⟧ ⟦[#]_⟧ ⟦|version|⟧ ⟦:menuselection:`File --> Open`⟧",
         "⟦``{{``⟧ and ⟦``}}``⟧",
     ]);
 }
