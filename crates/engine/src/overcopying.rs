@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::memory::Memory;
 use crate::message::Habits;
-use crate::words::{Meaning, WordReader};
+use crate::words::{Meaning, WordReader, is_content};
 
 /// A draft that only leaves out words of a stored translation is suspected if their sources share this much.
 const CLOSE: f32 = 0.5;
@@ -29,6 +29,15 @@ pub struct Overcopying<'a> {
 pub struct Copied {
     pub source: String,
     pub difference: Difference,
+    /// The words that the new source has gained.
+    added: Vec<Meaning>,
+}
+
+impl Copied {
+    /// Whether the new source has gained nothing but words such as "from" and "up".
+    pub fn gains_only_function_words(&self) -> bool {
+        !self.added.is_empty() && self.added.iter().all(|word| !is_content(word.key))
+    }
 }
 
 /// How a source differs from the stored one.
@@ -55,7 +64,7 @@ impl Overcopying<'_> {
     pub fn copied(&self, source: &str, draft: &str) -> Option<Copied> {
         let ours = self.sides(source, draft);
         let mut copied = None;
-        for pair in self.suspects(source, draft, &ours) {
+        for pair in self.suspects(source, draft) {
             let entry = self.memory.entry(pair);
             for (stored_source, stored_target) in self.habits.segments(&entry.source, &entry.target) {
                 let stored = self.sides(&stored_source, &stored_target);
@@ -69,7 +78,7 @@ impl Overcopying<'_> {
                     let difference = difference_of_form(&stored.source, &ours.source);
                     // One pair that means the same and has this translation vouches for it.
                     let difference = difference.filter(|_| ours.spelled == stored.spelled)?;
-                    copied = copied.or(Some(Copied { source: stored_source, difference }));
+                    copied = copied.or(Some(Copied { source: stored_source, difference, added: Vec::new() }));
                     continue;
                 }
                 let is_recased =
@@ -80,11 +89,21 @@ impl Overcopying<'_> {
                     && change.removed.iter().any(|word| self.is_translated(word, &ours));
                 if lacks_a_word || keeps_a_word {
                     let difference = if change.removed.is_empty() { Difference::Meaning } else { Difference::Wording };
-                    copied = Some(Copied { source: stored_source, difference });
+                    copied = Some(Copied {
+                        source: stored_source,
+                        difference,
+                        added: change.added.into_iter().cloned().collect(),
+                    });
                 }
             }
         }
         copied
+    }
+
+    /// Whether another `draft` has a word that the source has gained, or what the memory usually has for one.
+    pub fn is_mended(&self, copied: &Copied, source: &str, draft: &str) -> bool {
+        let ours = self.sides(source, draft);
+        copied.added.iter().any(|word| ours.spelled.contains(&word.text) || self.is_translated(word, &ours))
     }
 
     fn sides(&self, source: &str, target: &str) -> Sides {
@@ -98,14 +117,11 @@ impl Overcopying<'_> {
     }
 
     /// The pairs with a source like ours that have every content word of the draft, and those that have just its words.
-    fn suspects(&self, source: &str, draft: &str, ours: &Sides) -> Vec<usize> {
-        if ours.target.is_empty() {
-            return Vec::new();
-        }
+    fn suspects(&self, source: &str, draft: &str) -> Vec<usize> {
         let draft_keys = self.target_reader.keys(draft);
         let has_all = |pair: &usize| {
             let stored = self.index.target(*pair);
-            draft_keys.iter().filter(|&&key| crate::words::is_content(key)).all(|key| stored.binary_search(key).is_ok())
+            draft_keys.iter().filter(|&&key| is_content(key)).all(|key| stored.binary_search(key).is_ok())
         };
         let matches = self.index.matches(&self.source_reader.keys(source)).into_iter().map(|(pair, _)| pair);
         let mut pairs: Vec<usize> = matches.filter(has_all).collect();

@@ -25,6 +25,7 @@ pub fn is_content(key: u32) -> bool {
 }
 
 /// A word that a text cannot lose or exchange and still mean the same.
+#[derive(Clone)]
 pub struct Meaning {
     /// As a [`Word`] has it.
     pub key: u32,
@@ -43,7 +44,7 @@ const DISPENSABLE: [(&str, &str); 8] = [
     ),
     (
         "en",
-        "a an are aren be been being can could couldn did didn do does doesn don for had has hasn have haven is isn it its of please s that the to was wasn were weren will won",
+        "a an are aren be been being can could couldn did didn do does doesn don for had has hasn have haven is isn it its of please s that the these this those to was wasn were weren will won",
     ),
     ("es", "a al de del el es está están ha han la las los se son un una unas unos"),
     ("fr", "a au aux d de des du est été être il l la le les ont sont un une à"),

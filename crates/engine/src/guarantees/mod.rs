@@ -1,9 +1,10 @@
 //! Searches sentences, and searches again those whose drafts lack a term or a number, or were misled by a match.
 
+mod rewording;
+
 use indicatif::ProgressBar;
 use lichen_core::text::{Format, without_emphasis};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use crate::agreement::Paradigms;
 use crate::debris::without_debris;
@@ -11,17 +12,10 @@ use crate::glossary::{Term, insist, unmet};
 use crate::lookup::lone_term;
 use crate::memory::Request;
 use crate::message::{Alternative, Drafts, Part};
-use crate::overcopying::{Copied, Difference, Overcopying};
 use crate::preferences::Corrections;
 use crate::translate::Uses;
 use crate::translator::Translator;
 use crate::{Engine, Options, numbers};
-
-/// When a draft repeats a stored translation, one that does not is sought among so many runners-up.
-const LONG_LIST: usize = 12;
-/// A runner-up that scores within this of the best is the match with the changed words mended. One further behind tends to
-/// have a stray word of another match, so a search with less trust in the memory is tried first.
-const CLOSE_RUNNER_UP: f32 = 0.4;
 
 /// What has been found for one sentence.
 pub struct Outcome {
@@ -156,63 +150,6 @@ impl<T: Translator> Searches<'_, T> {
             let first = std::mem::replace(&mut found[place], drafts);
             found[place].unless_it_runs_on(first);
         }
-    }
-
-    /// Replaces each draft that repeats the translation of another source, and gives that source where none would do.
-    fn redo_overcopied(&self, translator: &T, wanted: &[usize], found: &mut [Drafts]) -> Vec<Option<String>> {
-        let Engine { memory, habits, readers, .. } = self.engine;
-        let check = Overcopying {
-            memory,
-            index: self.engine.recall(),
-            habits: *habits,
-            source_reader: &readers[0],
-            target_reader: &readers[1],
-        };
-        let copied = |place: usize, draft: &Alternative| {
-            let [source, draft] = self.plain(translator, wanted[place], draft);
-            check.copied(&source, &draft)
-        };
-        let first_check = |place: usize| Some((place, copied(place, &found[place].alternatives[0])?));
-        let mut misled: Vec<(usize, Copied)> = (0..wanted.len()).into_par_iter().filter_map(first_check).collect();
-        let search = |misled: &[(usize, Copied)], translator: &T, options: Options| {
-            self.run(translator, &Vec::from_iter(misled.iter().map(|(place, _)| wanted[*place])), options)
-        };
-        // Takes a search's valid drafts, if the best of them scores within `margin` of its best of all.
-        let mut adopt = |place: usize, drafts: &Drafts, margin: f32| {
-            let room = found[place].room() + 2 * self.parts[wanted[place]].text.len();
-            let is_valid = |draft: &&Alternative| draft.text.len() <= room && copied(place, draft).is_none();
-            let valid = drafts.alternatives.iter().filter(is_valid).take(self.options.listed());
-            let alternatives: Vec<_> = valid.cloned().collect();
-            let is_near = alternatives.first().is_some_and(|best| drafts.alternatives[0].score - best.score <= margin);
-            if is_near {
-                found[place] = Drafts { alternatives, lattice: drafts.lattice.clone() };
-            }
-            is_near
-        };
-        // "Fehler" is rightly the same in both numbers, so only a network that is given more say may change such a draft.
-        let renumbered: Vec<_> = misled.extract_if(.., |(_, copied)| copied.difference == Difference::Number).collect();
-        if let Some(doubting) = translator.doubting() {
-            for ((place, _), drafts) in renumbered.iter().zip(search(&renumbered, &doubting, self.options)) {
-                adopt(*place, &drafts, 0.0);
-            }
-        }
-        let lists = search(&misled, translator, Options { n_best: LONG_LIST.max(self.options.n_best), ..self.options });
-        let lists: FxHashMap<usize, Drafts> = misled.iter().map(|(place, _)| *place).zip(lists).collect();
-        misled.retain(|(place, _)| !adopt(*place, &lists[place], CLOSE_RUNNER_UP));
-        let mut has_second_opinion = false;
-        for doubting in std::iter::successors(translator.doubting(), Translator::doubting) {
-            let mut again = search(&misled, &doubting, self.options).into_iter();
-            misled.retain(|(place, _)| !adopt(*place, &again.next().expect("one for each sentence"), 0.0));
-            has_second_opinion = doubting.is_independent();
-        }
-        // A pretrained network that arrives at the same words by itself shows that the two sources are synonyms.
-        misled.retain(|(_, copied)| copied.difference == Difference::Meaning || !has_second_opinion);
-        misled.retain(|(place, _)| !adopt(*place, &lists[place], f32::INFINITY));
-        let mut sources = vec![None; wanted.len()];
-        for (place, copied) in misled {
-            sources[place] = Some(copied.source);
-        }
-        sources
     }
 
     /// Takes out any debris, inflects a count's noun, and writes numbers in the target's notation.
