@@ -81,6 +81,10 @@ impl Overcopying<'_> {
                     copied = copied.or(Some(Copied { source: stored_source, difference, added: Vec::new() }));
                     continue;
                 }
+                // A source that has lost several words rightly leaves out some of the stored translation.
+                if !is_same && change.removed.len() > 1 {
+                    continue;
+                }
                 let is_recased =
                     |word: &Meaning| change.removed.iter().any(|old| old.text.eq_ignore_ascii_case(&word.text));
                 let lacks_a_word = change.added.iter().any(|word| is_recased(word) || !self.is_translated(word, &ours));

@@ -352,9 +352,10 @@ mod tests {
 
     #[test]
     fn the_labels_of_a_menu_are_enough_for_another_script_or_swapped_sides() {
-        let english = "Save|Open|Close|Delete|Settings|Search|Window|Help|Print|Quit|Undo|Paste|Download|Password";
+        let english = "Save|Open|Close|Delete|Settings|Search|Window|Help|Print|Quit|Undo|Paste|Download|Password|\
+                       Highlight|Keyboard|Weight|Shadow";
         let german = "Speichern|Öffnen|Schließen|Löschen|Einstellungen|Suchen|Fenster|Hilfe|Drucken|Beenden|Rückgängig|\
-                      Einfügen|Herunterladen|Kennwort";
+                      Einfügen|Herunterladen|Kennwort|Hervorheben|Tastatur|Gewicht|Schatten";
         assert_eq!(check(english, german, "en", "de"), None);
         assert_eq!(check(german, english, "en", "de"), Some(Mismatch::Swapped));
         assert!(matches!(check(english, "Сохранить|Открыть|Закрыть", "en", "de"), Some(Mismatch::Targets(_))));

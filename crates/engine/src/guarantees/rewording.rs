@@ -7,6 +7,7 @@ use super::Searches;
 use crate::message::{Alternative, Drafts};
 use crate::overcopying::{Copied, Difference, Overcopying};
 use crate::translator::Translator;
+use crate::words::is_negation;
 use crate::{Engine, Options};
 
 /// When a draft repeats a stored translation, one that does not is sought among so many runners-up.
@@ -47,8 +48,11 @@ impl<T: Translator> Searches<'_, T> {
         // Takes a search's valid drafts, from the best that `is_eligible` on, and says whether there was one.
         let mut adopt = |place: usize, drafts: &Drafts, is_eligible: &dyn Fn(&Alternative) -> bool| {
             let room = found[place].room() + 2 * self.parts[wanted[place]].text.len();
-            let valid =
-                drafts.alternatives.iter().filter(|draft| draft.text.len() <= room && copied(place, draft).is_none());
+            let has_negation = |text: &str| text.split(|letter: char| !letter.is_alphabetic()).any(is_negation);
+            let needs_negation =
+                has_negation(&self.parts[wanted[place]].text) && has_negation(&found[place].alternatives[0].text);
+            let sound = drafts.alternatives.iter().filter(|draft| !needs_negation || has_negation(&draft.text));
+            let valid = sound.filter(|draft| draft.text.len() <= room && copied(place, draft).is_none());
             let alternatives: Vec<_> =
                 valid.skip_while(|draft| !is_eligible(draft)).take(self.options.listed()).cloned().collect();
             let has_one = !alternatives.is_empty();
