@@ -109,7 +109,9 @@ impl From<Way> for Symmetrization {
 pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
     // The outputs are opened first, so that a wrong path costs no wait.
     let [saved, listed, drawn] = [&arguments.save, &arguments.lexicon, &arguments.draw].map(Output::optional);
-    let (saved, listed, mut drawn) = (saved?, listed?, drawn?);
+    let saved = saved?;
+    let listed = listed?;
+    let mut drawn = drawn?;
     let mut output = Output::create(arguments.output.as_deref())?;
     let corpus = align::read_corpus(&arguments.source, arguments.target.as_deref(), console)?;
     if drawn.is_some() && arguments.line > corpus.pairs() {
@@ -122,7 +124,8 @@ pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
     };
     saved.map_or(Ok(()), |saved| send_all(saved, &align::to_bytes(&aligner)))?;
 
-    let (mut lexicon, mut text) = (listed.map(|file| (file, Lexicon::default())), String::new());
+    let mut lexicon = listed.map(|file| (file, Lexicon::default()));
+    let mut text = String::new();
     for (number, links) in aligner.align(&corpus, arguments.symmetrize.into()).enumerate() {
         lexicon.iter_mut().for_each(|(_, lexicon)| lexicon.add(corpus.pair(number), &links));
         if let Some(file) = drawn.take_if(|_| number + 1 == arguments.line) {

@@ -71,7 +71,10 @@ pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
     };
     let symbols = fst.as_ref().map(|path| path.with_added_extension("syms"));
     let [draw, dot, fst, symbols] = [draw, dot, fst, &symbols].map(Output::optional);
-    let (draw, dot, fst, symbols) = (draw?, dot?, fst?, symbols?);
+    let draw = draw?;
+    let dot = dot?;
+    let fst = fst?;
+    let symbols = symbols?;
     let settings = AutomatonSettings { merging, states: *states, is_minimized: arguments.minimize, seed };
     let (automaton, fidelity) =
         lm::extract([model, text, output].map(PathBuf::as_path), dev.as_deref(), settings, console)?;

@@ -210,8 +210,12 @@ impl Ingredients {
             Gate::Refined => GateRequest::Refined,
             Gate::None => GateRequest::None,
         };
-        (recipe.base, recipe.memories, recipe.gate_file, recipe.seed) = (self.base, self.memory, self.gate_file, seed);
-        (recipe.mono, recipe.tokenized) = (self.mono, self.tokenized);
+        recipe.base = self.base;
+        recipe.memories = self.memory;
+        recipe.gate_file = self.gate_file;
+        recipe.seed = seed;
+        recipe.mono = self.mono;
+        recipe.tokenized = self.tokenized;
         recipe.tuning = match self.tune {
             Tuner::Mira => Tuning::Mira,
             Tuner::Mert => Tuning::Mert,
@@ -226,21 +230,29 @@ impl Ingredients {
             Network::Rnn => Architecture::Rnn,
             Network::Transformer => Architecture::Transformer,
         });
-        (recipe.minutes, recipe.aligner, recipe.phrases) = (self.minutes, self.aligner.into(), self.phrases);
-        (recipe.rescorers, recipe.joint_model, recipe.hierarchical) =
-            (self.rescorer, self.joint_model, self.hierarchical);
+        recipe.minutes = self.minutes;
+        recipe.aligner = self.aligner.into();
+        recipe.phrases = self.phrases;
+        recipe.rescorers = self.rescorer;
+        recipe.joint_model = self.joint_model;
+        recipe.hierarchical = self.hierarchical;
         let lessons = &mut recipe.lessons;
         lessons.counts = self.counts.into_iter().filter_map(Counts::way).collect();
-        (lessons.epochs, lessons.layers, lessons.hidden, lessons.dropout) =
-            (self.epochs, self.layers, self.hidden, self.dropout);
-        (lessons.rate, lessons.hard_attention, lessons.curve) = (self.rate, self.hard_attention, self.curve);
+        lessons.epochs = self.epochs;
+        lessons.layers = self.layers;
+        lessons.hidden = self.hidden;
+        lessons.dropout = self.dropout;
+        lessons.rate = self.rate;
+        lessons.hard_attention = self.hard_attention;
+        lessons.curve = self.curve;
         Ok(recipe)
     }
 }
 
 pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     let mut recipe = arguments.ingredients.recipe(seed)?;
-    (recipe.glossaries, recipe.sharding) = (arguments.glossary, arguments.sharding);
+    recipe.glossaries = arguments.glossary;
+    recipe.sharding = arguments.sharding;
     let destination = Destination::claim(&arguments.engine, arguments.replacing.existing(), console)?;
     let engine = Engine::build(&recipe, Some(&destination), Precision::Int8, console)?;
     engine.save(destination)?;

@@ -122,7 +122,8 @@ fn design(encoder: Encoder, rationales: Option<f32>) -> Result<Design> {
 }
 
 fn label(Run { model, file, json, draw, line }: &Run) -> Result<()> {
-    let (classifier, mut output) = (Classifier::open(model)?, Output::create(None)?);
+    let classifier = Classifier::open(model)?;
+    let mut output = Output::create(None)?;
     if draw.is_some() && !classifier.makes_trees() {
         return Err(Error::in_file(model, "it makes no trees to draw; train one with --encoder tree"));
     }

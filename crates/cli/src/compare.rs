@@ -37,8 +37,8 @@ pub fn run(
     console: Console,
 ) -> Result<()> {
     let page = Output::optional(&report)?;
-    let (mut engine, methods) =
-        (Engine::open(&engine, Precision::Int8, console)?, Vec::from_iter(methods.into_iter().map(Method::from)));
+    let mut engine = Engine::open(&engine, Precision::Int8, console)?;
+    let methods = Vec::from_iter(methods.into_iter().map(Method::from));
     engine.prepare_for(&methods, seed, console)?;
     let comparison = engine.compare([&source, &reference], &methods, seed, console)?;
     page.map_or(Ok(()), |page| crate::send_all(page, comparison.report(&engine).as_bytes()))?;

@@ -70,8 +70,9 @@ fn score_links(arguments: &Arguments) -> Result<()> {
     let [gold] = &arguments.references[..] else {
         return Err(Error::new("--aer takes one file of gold links; leave out the others"));
     };
-    let (found, gold, mut counts) =
-        (pharaoh::read(&arguments.hypotheses)?, pharaoh::read(gold)?, LinkCounts::default());
+    let found = pharaoh::read(&arguments.hypotheses)?;
+    let gold = pharaoh::read(gold)?;
+    let mut counts = LinkCounts::default();
     check_lengths(arguments, found.len(), [gold.len()])?;
     found.iter().zip(&gold).for_each(|(found, gold)| counts.add(found.iter().map(|link| link.0), gold));
     let [aer, precision, recall] = counts.rates();

@@ -37,7 +37,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments, console: Console) -> Result<()> {
     let Arguments { engines, dir, host, port, key, read_key, allow_anyone, allow_host } = arguments;
-    let (keys, read_keys, allows_anyone, allowed_hosts) = (key, read_key, allow_anyone, allow_host);
+    let keys = key;
+    let read_keys = read_key;
+    let allows_anyone = allow_anyone;
+    let allowed_hosts = allow_host;
     let settings = Settings { engines, dir, host, port, keys, read_keys, allows_anyone, allowed_hosts, console };
     serve(settings, |address| crate::print(&format!("http://{address}")))
 }

@@ -15,7 +15,8 @@ pub enum Form {
 impl Form {
     /// `number` counts from 0.
     pub fn show(self, engine: &Engine, (number, source): (usize, &str), translation: &Translation) -> String {
-        let (all, best) = (&translation.alternatives, &translation.alternatives[0]);
+        let all = &translation.alternatives;
+        let best = &translation.alternatives[0];
         let text = |one: &Alternative| lichen_core::text::on_one_line(&one.text);
         match self {
             Self::Text => text(best) + "\n",
@@ -43,7 +44,8 @@ impl Form {
                     object
                 };
                 let mut whole = object(best);
-                (whole["source"], whole["origin"]) = (json!(source), json!(translation.origin));
+                whole["source"] = json!(source);
+                whole["origin"] = json!(translation.origin);
                 if !translation.notes.is_empty() {
                     whole["notes"] = json!(translation.notes);
                 }

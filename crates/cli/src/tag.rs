@@ -108,7 +108,8 @@ pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
             tagging::train(&text, dev.as_deref(), (kind, column), &training.course(output, seed), console)
         }
         Command::Run { tagger, file, output, tokenized } => {
-            let (tagger, mut output) = (tagger.open()?, Output::create(output.as_deref())?);
+            let tagger = tagger.open()?;
+            let mut output = Output::create(output.as_deref())?;
             let mut sentences = sentences(file.as_deref().unwrap_or(Path::new("-")), tokenized)?;
             loop {
                 let mut chunk = sentences.by_ref().take(CHUNK).collect::<Result<Vec<_>>>()?;
@@ -126,7 +127,8 @@ pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
 
 /// The file is of columns if its name says so, or its first line that is neither blank nor a comment.
 fn sentences(path: &Path, tokenized: bool) -> Result<Box<dyn Iterator<Item = Result<Sentence>>>> {
-    let (mut rest, mut first) = (Lines::open_or_stdin(path)?, Vec::<String>::new());
+    let mut rest = Lines::open_or_stdin(path)?;
+    let mut first = Vec::<String>::new();
     while first.len() < 1000 && first.last().is_none_or(|line| line.trim().is_empty() || line.starts_with('#')) {
         let Some(line) = rest.next() else { break };
         first.push(line?);
@@ -138,7 +140,8 @@ fn sentences(path: &Path, tokenized: bool) -> Result<Box<dyn Iterator<Item = Res
         return Ok(Box::new(Sentences::new(lines, path)));
     }
     let sentence = move |line: String| {
-        let (mut sentence, parts) = (Sentence::default(), line.split_whitespace().collect::<Vec<_>>());
+        let mut sentence = Sentence::default();
+        let parts = line.split_whitespace().collect::<Vec<_>>();
         sentence.comment(&format!("text = {}", parts.join(" ")));
         let words =
             if tokenized { parts.into_iter().map(|word| (word, true)).collect() } else { tagging::split(&line) };

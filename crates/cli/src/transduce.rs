@@ -128,8 +128,8 @@ impl Model {
 pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
     match command {
         Command::Train { pairs, made, order, dev, training } => {
-            let (settings, is_plain) =
-                (Settings { spaced: made.spaced(), order }, *training == Training::default() && dev.is_none());
+            let settings = Settings { spaced: made.spaced(), order };
+            let is_plain = *training == Training::default() && dev.is_none();
             let course = training.course(made.output, seed);
             if course.vectors.is_some() {
                 return Err(Error::new("a transducer reads symbols, not words; leave out --vectors"));
@@ -163,12 +163,16 @@ pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
 }
 
 fn map_lines(model: &Model, file: &Path, as_json: bool, console: Console) -> Result<()> {
-    let ((transducer, search), mut output) = (model.open(console)?, Output::create(None)?);
+    let (transducer, search) = model.open(console)?;
+    let mut output = Output::create(None)?;
     let search = Search { with_probabilities: as_json, ..search };
     let name = if file == Path::new("-") { Path::new("standard input") } else { file };
-    let (mut done, mut unknown, mut rejected) = (0, HashSet::new(), 0);
+    let mut done = 0;
+    let mut unknown = HashSet::new();
+    let mut rejected = 0;
     for lines in Chunks::new(Lines::open_or_stdin(file)?) {
-        let (lines, mut shown) = (lines?, String::new());
+        let lines = lines?;
+        let mut shown = String::new();
         let found = transducer
             .transduce(&lines, search)
             .map_err(|(at, problem)| Error::at_line(name, done + at + 1, problem))?;

@@ -145,8 +145,10 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         ingredients,
     } = arguments;
     let mut options = Options::default();
-    (options.beam, options.n_best, options.batch, options.lattice) =
-        (beam, n_best.unwrap_or(1), batch.unwrap_or(0), lattice);
+    options.beam = beam;
+    options.n_best = n_best.unwrap_or(1);
+    options.batch = batch.unwrap_or(0);
+    options.lattice = lattice;
     options.runners_up = json && n_best.is_none();
     let form = match (n_best, n_best_format) {
         _ if json => Form::Json { with_list: n_best.is_some(), with_lattices: lattice.is_some() },
@@ -154,7 +156,9 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         (_, ListFormat::Plain) => Form::List,
         (_, ListFormat::Moses) => Form::MosesList,
     };
-    (options.method, options.recombine, options.notes) = (method.into(), recombine, !no_notes);
+    options.method = method.into();
+    options.recombine = recombine;
+    options.notes = !no_notes;
     let precision = match precision {
         PrecisionName::Int8 => Precision::Int8,
         PrecisionName::F32 => Precision::F32,

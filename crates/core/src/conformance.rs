@@ -81,17 +81,20 @@ where
 /// Panics unless, all along `output`, the prior's columns keep their names and bounds, a candidate's row is its own
 /// whatever the other candidates, and nothing carries over from one hypothesis to another.
 pub fn check_prior(prior: &mut dyn Prior, source_len: usize, output: &[Piece]) {
-    let (even, ones) = (vec![1.0 / source_len as f32; source_len], vec![1.0; source_len]);
+    let even = vec![1.0 / source_len as f32; source_len];
+    let ones = vec![1.0; source_len];
     let mut states = vec![prior.start()];
     for &piece in output {
-        let (mut state, mut links) = (states[states.len() - 1].clone(), vec![0.0; source_len]);
+        let mut state = states[states.len() - 1].clone();
+        let mut links = vec![0.0; source_len];
         prior.advance(&mut state, piece, &mut links);
         assert!(links.iter().all(|link| link.is_finite() && *link >= 0.0), "links");
         states.push(state);
     }
     let mut describe = |position: usize, alone: bool| {
         let step = Step { prefix: &output[..position], attention: &even, focus: &even, uncovered: &ones };
-        let (mut candidates, mut columns) = (vec![output[position]], Columns::default());
+        let mut candidates = vec![output[position]];
+        let mut columns = Columns::default();
         prior.propose(&states[position], step, &mut candidates);
         candidates.push(Piece::character('\u{10ffff}'));
         candidates.truncate(if alone { 1 } else { usize::MAX });

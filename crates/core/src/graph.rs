@@ -49,7 +49,8 @@ impl Graph {
             self.states += u32::from(step + 1 < steps);
             let symbols = strings.map(|string| string.get(step).copied());
             self.transitions.push(Transition { from, to: next, symbols, score });
-            (from, score) = (next, 0.0);
+            from = next;
+            score = 0.0;
         }
     }
 }

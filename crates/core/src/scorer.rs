@@ -140,7 +140,8 @@ impl<Node: Default> Arena<Node> {
             self.used.push(false);
             State(self.nodes.len() as u32 - 1)
         });
-        (self.parents[state.index()], self.used[state.index()]) = (parent, true);
+        self.parents[state.index()] = parent;
+        self.used[state.index()] = true;
         state
     }
 
@@ -161,7 +162,8 @@ impl<Node: Default> Arena<Node> {
     /// The waiting states among `states` and their ancestors, in the order that they can be worked out: those with no
     /// parent, then those whose parent is not waiting, then their children, and so on.
     pub fn waves(&self, states: &[State], is_waiting: impl Fn(&Node) -> bool) -> Vec<Vec<State>> {
-        let (mut waves, mut numbers) = (Vec::<Vec<State>>::new(), rustc_hash::FxHashMap::default());
+        let mut waves = Vec::<Vec<State>>::new();
+        let mut numbers = rustc_hash::FxHashMap::default();
         for &state in states {
             let is_new = |one: &State| is_waiting(&self[*one]) && !numbers.contains_key(one);
             for one in self.ancestry(state).take_while(is_new).collect::<Vec<_>>().into_iter().rev() {

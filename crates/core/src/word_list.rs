@@ -17,7 +17,8 @@ pub struct WordList {
 /// Overlapping loads that cover every byte, and the length.
 #[inline]
 fn short_key(text: &str) -> Option<[u32; 4]> {
-    let (bytes, len) = (text.as_bytes(), text.len());
+    let bytes = text.as_bytes();
+    let len = text.len();
     let four = |at: usize| u32::from_le_bytes(*bytes[at..].first_chunk().unwrap_or(&[0; 4]));
     match len {
         0 => Some([0; 4]),

@@ -56,10 +56,8 @@ impl Engine {
                 .then(a.alternatives[0].score.total_cmp(&b.alternatives[0].score))
         });
         let (origin, score) = worst.map_or((Origin::Copied, 0.0), |one| (one.origin, one.alternatives[0].score));
-        let (alternatives, notes) = (
-            vec![Alternative::new(String::from_utf8_lossy(&bytes), score)],
-            all.into_iter().flat_map(|one| one.notes).collect(),
-        );
+        let alternatives = vec![Alternative::new(String::from_utf8_lossy(&bytes), score)];
+        let notes = all.into_iter().flat_map(|one| one.notes).collect();
         Ok(Translation { notes, ..Translation::new(alternatives, origin) })
     }
 }

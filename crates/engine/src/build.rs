@@ -58,11 +58,12 @@ impl Engine {
     /// While a network trains, its checkpoint is kept beside `place`, and the same build goes on from it. The pairs that
     /// an engine at `place` has learned join the build.
     pub fn build(recipe: &Recipe, place: Option<&Destination>, precision: Precision, console: Console) -> Result<Self> {
-        let (Recipe { from, to, .. }, budget) =
-            (recipe, Budget { began: Instant::now(), minutes: recipe.time_limit() });
+        let Recipe { from, to, .. } = recipe;
+        let budget = Budget { began: Instant::now(), minutes: recipe.time_limit() };
         recipe.check()?;
         // The user's own files come first, so that a mistake in one does not wait for a download.
-        let (mut import, mut dev) = (Import::default(), Import::default());
+        let mut import = Import::default();
+        let mut dev = Import::default();
         recipe
             .parallel
             .iter()
@@ -128,11 +129,15 @@ impl Engine {
         });
         let joint = joint.transpose()?;
 
-        let (mut models, mut deadline, mut lesson) = (Models::default(), budget.by(0.97), None);
+        let mut models = Models::default();
+        let mut deadline = budget.by(0.97);
+        let mut lesson = None;
         let gate = Some(gate).filter(|_| recipe.gate != GateRequest::None);
         if let Some(kind) = kind {
             let taught = Teacher::new(job, kind, place.map(Destination::path))?.teach(base, gate)?;
-            (models.guided, deadline, lesson) = (Some(taught.guided), taught.deadline, Some(taught.remains));
+            models.guided = Some(taught.guided);
+            deadline = taught.deadline;
+            lesson = Some(taught.remains);
         } else if let Some((_, model)) = base {
             models.guided =
                 Some(Guided::of_base(model, gate, Job { texts: if entries.is_empty() { &[] } else { &texts }, ..job }));
@@ -209,8 +214,8 @@ impl Engine {
             precision: Precision::Int8,
             console,
         };
-        let (apprentice, network) =
-            (Apprentice::new(job, Deadline::default())?, self.models.guided.as_ref().map(|guided| &*guided.model));
+        let apprentice = Apprentice::new(job, Deadline::default())?;
+        let network = self.models.guided.as_ref().map(|guided| &*guided.model);
         if methods.iter().any(|&method| method.needs_phrases() && method != Method::Phrase) {
             // The network has seen the rest, if it was fine-tuned beside dev pairs of the user's own.
             let pairs = &dev[..dev.len() / 2];

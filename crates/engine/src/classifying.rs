@@ -39,7 +39,8 @@ pub fn train(
     if matches!(design, Design::Tree(_)) && course.layers.is_some_and(|layers| layers > 1) {
         return Err(Error::new("a Tree-LSTM has one layer; leave out --layers, or raise --hidden"));
     }
-    let (mut trainer, mut train) = (Trainer::new(course, console)?, read(path, columns)?);
+    let mut trainer = Trainer::new(course, console)?;
+    let mut train = read(path, columns)?;
     let labels: BTreeSet<String> = train.iter().map(|one| one.label.clone()).collect();
     if !(2..=MOST_LABELS).contains(&labels.len()) {
         let found = counted(labels.len(), "label");
@@ -61,7 +62,8 @@ pub fn train(
     let mut counts = BTreeMap::new();
     train.iter().for_each(|one| *counts.entry(&one.label).or_insert(0) += 1);
     let (rarest, count) = counts.into_iter().min_by_key(|label| label.1).expect("two labels");
-    let (texts, labels) = (counted(train.len(), "text"), labels.len());
+    let texts = counted(train.len(), "text");
+    let labels = labels.len();
     console.notice(format_args!("Read {texts} with {labels} labels, of which the rarest, \"{rarest}\", has {count}"));
     let dev = dev.map_or_else(|| Ok(hold_out(&mut train, console)), |dev| read(dev, columns))?;
     let words = train.iter().flat_map(|one| &one.words).map(String::as_str);
@@ -118,11 +120,13 @@ impl Classifier {
 
     /// A label is the model's if it differs only in case.
     pub fn evaluate(&self, path: &Path, columns: &Columns) -> Result<BTreeMap<String, Tally>> {
-        let (text, mut tallies) = (read(path, columns)?, BTreeMap::<String, Tally>::new());
+        let text = read(path, columns)?;
+        let mut tallies = BTreeMap::<String, Tally>::new();
         for (one, verdict) in
             text.iter().zip(self.0.classify(&text.iter().map(|one| &one.words[..]).collect::<Vec<_>>()))
         {
-            let (lower, found) = (one.label.to_lowercase(), verdict.labels[0].0);
+            let lower = one.label.to_lowercase();
+            let found = verdict.labels[0].0;
             let wanted = verdict
                 .labels
                 .iter()
@@ -131,7 +135,8 @@ impl Classifier {
                 .unwrap_or(&one.label);
             tallies.entry(wanted.into()).or_default().wanted += 1;
             let tally = tallies.entry(found.into()).or_default();
-            (tally.found, tally.right) = (tally.found + 1, tally.right + usize::from(wanted == found));
+            tally.found = tally.found + 1;
+            tally.right = tally.right + usize::from(wanted == found);
         }
         Ok(tallies)
     }

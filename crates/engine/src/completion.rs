@@ -33,7 +33,8 @@ impl Engine {
             if goes_on(&found).is_some() {
                 break;
             }
-            let (bar, beginning) = (ProgressBar::hidden(), single_spaced(beginning.trim()));
+            let bar = ProgressBar::hidden();
+            let beginning = single_spaced(beginning.trim());
             let mut searched = match network {
                 Some(guided) => {
                     let mut steered = guided.steered(!self.memory.is_empty());
@@ -69,7 +70,8 @@ fn spliced(typed: &str, translations: &[String]) -> String {
                 diagonal = std::mem::replace(&mut edits[index + 1], least);
             }
             // Only a word that is being typed as the translation has it is finished from there.
-            let (end, is_same) = (at + letter.len_utf8(), letters.last() == Some(&letter));
+            let end = at + letter.len_utf8();
+            let is_same = letters.last() == Some(&letter);
             let is_inside =
                 letter.is_alphanumeric() && !is_unspaced(letter) && text[end..].starts_with(char::is_alphanumeric);
             if (is_same || !is_inside) && edits[letters.len()] <= best.0 {

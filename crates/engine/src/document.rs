@@ -90,8 +90,10 @@ fn summary(draft: &Draft, from_memory: usize) -> String {
 }
 
 pub(crate) fn request(passage: &Passage) -> Request<'_> {
-    let (text, format, context, plural_form) =
-        (passage.source(), passage.format(), passage.context(), passage.plural_form().and_then(|form| form.index));
+    let text = passage.source();
+    let format = passage.format();
+    let context = passage.context();
+    let plural_form = passage.plural_form().and_then(|form| form.index);
     let plural = passage.plural_form().and_then(Plural::of);
     Request { text, format, context, plural_form, plural, passage: Some(passage), ..Request::default() }
 }

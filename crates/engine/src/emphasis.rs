@@ -69,7 +69,8 @@ impl Written<'_> {
                 units.get(chosen.start).map_or(0..0, |first| first.bytes.start..units[chosen.end - 1].bytes.end);
             units[chosen].iter_mut().for_each(|unit| unit.owner = Some(number));
             // At one place, tags close from the inside out, and then others open from the outside in.
-            let (depth, is_empty) = (number as isize + 1, bytes.is_empty());
+            let depth = number as isize + 1;
+            let is_empty = bytes.is_empty();
             // Only HTML, a link or two asterisks can begin or end beside a letter, as they would in Chinese.
             let needs_space = is_delimiter && !tags[0].starts_with("**") && parent.is_none();
             let gap = |is_letter: bool| if needs_space && is_letter { " " } else { "" };
@@ -87,7 +88,8 @@ impl Written<'_> {
 
     fn units(&self) -> Vec<Unit> {
         let text = &self.text;
-        let (mut units, mut start) = (Vec::<Unit>::new(), 0);
+        let mut units = Vec::<Unit>::new();
+        let mut start = 0;
         let in_word = |character: char| character.is_alphanumeric() && !is_unspaced(character);
         for (index, &end) in self.ends.iter().enumerate() {
             let written = text[start..end].trim_start_matches(' ');
@@ -129,7 +131,8 @@ fn flanked(text: &str, units: &[Unit], mut run: Range<usize>) -> Range<usize> {
 
 /// The run with the highest sum that passes over no `None`.
 fn best_run(gains: &[Option<f32>]) -> Option<Range<usize>> {
-    let (mut best, mut run): (Option<(f32, Range<usize>)>, _) = (None, (0.0, 0));
+    let mut best: Option<(f32, Range<usize>)> = None;
+    let mut run = (0.0, 0);
     for (index, gain) in gains.iter().enumerate() {
         if let Some(gain) = gain {
             run.0 += gain;

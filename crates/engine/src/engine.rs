@@ -54,7 +54,8 @@ impl Engine {
     /// With no memory.
     pub(crate) fn new(from: Language, to: Language, models: Models) -> Self {
         let (memory, habits, plural_forms, counted, preferences) = Default::default();
-        let (readers, notations) = ([&from, &to].map(WordReader::of).into(), [&from, &to].map(Notation::of));
+        let readers = [&from, &to].map(WordReader::of).into();
+        let notations = [&from, &to].map(Notation::of);
         Self { from, to, memory, habits, plural_forms, models, counted, readers, notations, preferences }
     }
 

@@ -181,7 +181,8 @@ impl Translator for Steered<'_> {
 
     fn read_with(&self, text: &str, format: Format, terms: &[Term]) -> Option<Self::Sentence> {
         let marks = if self.takes_raw_text() { slots::banned_marks(text, format) } else { Vec::new() };
-        let (Model { codec, longest, .. }, (text, emphases)) = (self.model, self.plain(text));
+        let Model { codec, longest, .. } = self.model;
+        let (text, emphases) = self.plain(text);
         let reworded = codec.reworded(&text, format, terms);
         let source = |end: usize| codec.beginning(&reworded, end, format);
         let mut sentence = Some(source(reworded.text.len()))
@@ -219,7 +220,8 @@ impl Steered<'_> {
     }
 
     fn render(&self, (sentence, enclosures): &(Sentence, Vec<Enclosure>), tokens: &[Token]) -> String {
-        let (codec, tokens) = (&self.model.codec, &mut [&sentence.typed, tokens].concat());
+        let codec = &self.model.codec;
+        let tokens = &mut [&sentence.typed, tokens].concat();
         codec.fill_holes((&*self.model.network, self.model.longest), sentence, tokens);
         if enclosures.is_empty() {
             return codec.render(sentence, tokens);

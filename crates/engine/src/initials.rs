@@ -11,7 +11,8 @@ pub struct Initials {
 
 impl Initials {
     pub fn learn<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let (mut small, mut capital) = (0, 0);
+        let mut small = 0;
+        let mut capital = 0;
         for (_, target) in pairs.filter(|(source, _)| source.starts_with(char::is_lowercase)) {
             small += usize::from(target.starts_with(char::is_lowercase));
             capital += usize::from(target.starts_with(char::is_uppercase));
@@ -35,7 +36,8 @@ impl Initials {
 #[test]
 fn a_draft_loses_its_capital_only_where_the_project_writes_so() {
     let learn = |pairs: &[(&str, &str)], times| Initials::learn(pairs.repeat(times).into_iter());
-    let (small, noun) = (("no file", "aucun fichier"), ("file lost", "Datei verloren"));
+    let small = ("no file", "aucun fichier");
+    let noun = ("file lost", "Datei verloren");
     let follow = |initials: Initials, source, draft: &str| initials.follow(source, draft.to_owned());
     assert_eq!(follow(learn(&[small], 50), "failed", "Échec total"), "échec total");
     for initials in [learn(&[small], 49), learn(&[small, small, noun], 50)] {

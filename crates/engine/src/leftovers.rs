@@ -37,7 +37,8 @@ impl Engine {
 
 impl Leftovers<'_> {
     pub fn are_in(&self, texts: [&str; 2]) -> bool {
-        let (memory, words) = (&self.engine.memory, [0, 1].map(|side| self.engine.readers[side].words(texts[side])));
+        let memory = &self.engine.memory;
+        let words = [0, 1].map(|side| self.engine.readers[side].words(texts[side]));
         let keys: Vec<u32> = words[0].iter().map(|word| word.key).collect();
         let mut suspects = Vec::new();
         for (pair, similarity) in self.recall.matches(&keys).into_iter().take(CLOSEST) {

@@ -40,10 +40,12 @@ impl Live {
 
     /// As the folder is now, whoever wrote to it. It is the same one for as long as nothing changes.
     pub fn engine(&self) -> Result<Arc<Engine>> {
-        let (path, mut seen) = (&self.folder.path, self.seen.lock().unwrap_or_else(|poisoned| poisoned.into_inner()));
+        let path = &self.folder.path;
+        let mut seen = self.seen.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         if Manifest::read_bytes(path)? != seen.manifest {
             let snapshot = Snapshot::take(path)?;
-            let ([terms, counts], mut engine) = (snapshot.fingerprints(), Engine::clone(&seen.engine));
+            let [terms, counts] = snapshot.fingerprints();
+            let mut engine = Engine::clone(&seen.engine);
             if counts != seen.fingerprints[1] {
                 engine = Engine::of(&snapshot, self.precision, self.folder.console)?;
             } else {

@@ -96,14 +96,16 @@ impl Habits {
         let numbers = |entry: &Entry| entry.target.contains("%2$") && !entry.source.contains("%2$");
         let pairs = entries.clone().map(|entry| (entry.source.as_str(), entry.target.as_str()));
         let italics = Italics::learn(pairs.clone());
-        let (mnemonics, initials) = (Mnemonics::learn(pairs.clone()), Initials::learn(pairs));
+        let mnemonics = Mnemonics::learn(pairs.clone());
+        let initials = Initials::learn(pairs);
         Self { mnemonics, initials, italics, numbers_arguments: entries.any(numbers) }
     }
 
     /// A pair without its accelerators.
     pub fn unmarked(&self, source: &str, target: &str) -> [String; 2] {
         let [source, target] = [source, target].map(|text| composed(text, Format::default()));
-        let ((source, mnemonic), target) = (self.mnemonics.strip(&source), &*target);
+        let (source, mnemonic) = self.mnemonics.strip(&source);
+        let target = &*target;
         let target = mnemonic.map_or(Cow::Borrowed(target), |mnemonic| self.mnemonics.strip_target(target, &mnemonic));
         [source, target].map(Cow::into_owned)
     }

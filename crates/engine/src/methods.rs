@@ -102,8 +102,8 @@ pub fn consensus(pool: &[Vec<Translation>], count: usize) -> Vec<Translation> {
         let ranked = pool.iter().flat_map(|all| {
             (1..).zip(&all[text].alternatives).map(move |(rank, one)| (one, 1.0 / f64::from(rank), &all[text]))
         });
-        let (ranked, mut best): (Vec<_>, Vec<(f64, &crate::Alternative, &Translation)>) =
-            (ranked.collect(), Vec::new());
+        let ranked: Vec<_> = ranked.collect();
+        let mut best: Vec<(f64, &crate::Alternative, &Translation)> = Vec::new();
         for &(one, _, list) in ranked.iter().filter(|_| own.is_none()) {
             if best.iter().all(|other| other.1.text != one.text) {
                 let gains = ranked.iter().map(|(other, weight, _)| {

@@ -79,7 +79,8 @@ impl Model {
         };
         // The codec goes first, since only the network's work can be shared.
         let ((stems, codec), opened) = rayon::join(open_codec, open_network);
-        let ((longest, network), path) = (opened?, folder.join(COUNTS_FILE));
+        let (longest, network) = opened?;
+        let path = folder.join(COUNTS_FILE);
         let mut joined = network.clone();
         if provenance.network.is_some() && path.exists() {
             let bytes = read_file(&path)?;

@@ -32,7 +32,8 @@ pub fn find(text: &str, format: Format) -> Vec<Range<usize>> {
 /// With `spaces`, one may stand before three digits.
 fn runs(text: &str, spaces: bool) -> Vec<Range<usize>> {
     let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
-    let (mut all, mut end) = (Vec::new(), 0);
+    let mut all = Vec::new();
+    let mut end = 0;
     while let Some(start) = text[end..].find(|one: char| one.is_ascii_digit()).map(|at| end + at) {
         end = start + digits(&text[start..]);
         while let Some(mark) = text[end..].chars().next() {
@@ -111,8 +112,9 @@ fn written((whole, fraction, is_grouped): (String, &str, bool), notation: Notati
 
 /// How a number of the source is to be written. `None` leaves that to the search, as for the `2.5` of "up to 2.5".
 fn rewritten(source: &str, range: Range<usize>, [from, to]: [Notation; 2], reader: &WordReader) -> Option<String> {
-    let (number, [before, after]) =
-        (&source[range.clone()], [source[..range.start].trim_end(), source[range.end..].trim_start()]);
+    let number = &source[range.clone()];
+    let before = source[..range.start].trim_end();
+    let after = source[range.end..].trim_start();
     let Some(value) = parsed(number, from) else {
         // A version, an address, or a date whose parts may change places.
         return (number.matches('.').count() > 1).then(|| number.to_owned());
@@ -146,7 +148,8 @@ pub fn renotated(
 ) -> String {
     let right = |range: Range<usize>| (&source[range.clone()], rewritten(source, range, notations, reader));
     let mut wanted: Vec<_> = find(source, format).into_iter().map(right).collect();
-    let (mut text, mut done) = (String::new(), 0);
+    let mut text = String::new();
+    let mut done = 0;
     if wanted.iter().any(|one| one.1.is_some()) {
         let free = find(translation, format);
         for run in runs(translation, true).into_iter().filter(|run| free.iter().any(|one| one.start == run.start)) {

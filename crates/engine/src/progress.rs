@@ -67,7 +67,8 @@ pub(crate) fn hidden_bar(steps: usize) -> ProgressBar {
 
 #[test]
 fn a_watcher_sees_its_own_job_alone() {
-    let (progress, console) = (Progress::default(), crate::Console { quiet: true });
+    let progress = Progress::default();
+    let console = crate::Console { quiet: true };
     progress.watch(|| {
         console.notice("Read 3 pairs");
         let bar = console.bar("Tuning", 5);

@@ -94,8 +94,10 @@ impl Recipe {
     pub fn new(from: Language, to: Language) -> Self {
         let (base, train, memories, parallel, dev, gate_file, mono, tokenized) = Default::default();
         let (minutes, lessons, phrases, rescorers, joint_model, seed) = Default::default();
-        let (gate, tuning, objective, aligner) =
-            (GateRequest::Refined, Tuning::Mira, Objective::Bleu, align::Model::default());
+        let gate = GateRequest::Refined;
+        let tuning = Tuning::Mira;
+        let objective = Objective::Bleu;
+        let aligner = align::Model::default();
         Self {
             from,
             to,
@@ -146,7 +148,8 @@ impl Recipe {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        let (Self { from, to, lessons, .. }, has_base) = (self, self.base.is_some());
+        let Self { from, to, lessons, .. } = self;
+        let has_base = self.base.is_some();
         let problem = if from == to {
             &format!("--from and --to are both {to}; give the language of the translations as --to")
         } else if has_base && self.tokenized {

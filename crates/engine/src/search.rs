@@ -55,7 +55,8 @@ impl Model {
         let job = || {
             checkpoint();
             let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
-            let (size, may_loop) = (sentences[id].input.len(), has_repeat(&sentences[id].pieces));
+            let size = sentences[id].input.len();
+            let may_loop = has_repeat(&sentences[id].pieces);
             Some(Job {
                 id,
                 source: sentences[id],

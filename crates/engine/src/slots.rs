@@ -34,7 +34,9 @@ pub fn shouts(text: &str, format: Format) -> bool {
 
 /// The protected spans, emoji, and whatever `reads` refuses: a run of symbols, or the whole of a cased word.
 pub fn of_source(text: &str, format: Format, reads: impl Fn(char) -> bool + Copy) -> Vec<Span> {
-    let (mut spans, mut done, reads) = (Vec::new(), 0, |character| reads(character) && !is_emoji(character));
+    let mut spans = Vec::new();
+    let mut done = 0;
+    let reads = |character| reads(character) && !is_emoji(character);
     for found in protected_spans(text, format) {
         add_unreadable(text, done..found.range.start, reads, &mut spans);
         // Code or an address may hold a directive.
@@ -108,7 +110,8 @@ pub fn of_target<'a>(text: &str, slots: impl Iterator<Item = &'a str>) -> Vec<Sp
 /// The spans with the words between them, each with whether a space or the start of the text comes before it. A
 /// tag is set off from what it encloses, or a network would read the two as one word.
 pub fn with_words(text: &str, spans: &[Span]) -> Vec<(Span, bool)> {
-    let (mut all, mut done) = (Vec::new(), 0);
+    let mut all = Vec::new();
+    let mut done = 0;
     for span in spans.iter().map(Some).chain([None]) {
         for word in text[done..span.map_or(text.len(), |span| span.range.start)].split(' ') {
             all.extend((!word.is_empty()).then_some(Span {

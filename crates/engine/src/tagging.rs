@@ -27,7 +27,8 @@ fn name(column: Column) -> &'static str {
 
 fn read(path: &Path, column: Column) -> Result<Vec<Tagged>> {
     let tagged = |sentence: Result<Sentence>| {
-        let (sentence, name) = (sentence?, name(column));
+        let sentence = sentence?;
+        let name = name(column);
         let untagged = |line| {
             Error::at_line(
                 path,
@@ -54,7 +55,8 @@ pub fn train(
     course: &Course,
     console: Console,
 ) -> Result<()> {
-    let (mut trainer, mut text) = (Trainer::new(course, console)?, read(path, column)?);
+    let mut trainer = Trainer::new(course, console)?;
+    let mut text = read(path, column)?;
     let tags = text.iter().flat_map(|one| &one.tags).collect::<rustc_hash::FxHashSet<_>>().len();
     if tags > MOST_TAGS {
         return Err(Error::in_file(
@@ -124,7 +126,9 @@ impl Tagger {
     }
 
     pub fn evaluate(&self, path: &Path) -> Result<Evaluation> {
-        let (text, mut counts, mut confusions) = (read(path, self.column())?, [[0; 2]; 2], BTreeMap::new());
+        let text = read(path, self.column())?;
+        let mut counts = [[0; 2]; 2];
+        let mut confusions = BTreeMap::new();
         let found = self.model.tag(&text.iter().map(|one| &one.words[..]).collect::<Vec<_>>(), self.beam).concat();
         for ((word, right), found) in text.iter().flat_map(|one| one.words.iter().zip(&one.tags)).zip(found) {
             let count = &mut counts[usize::from(!self.model.knows(word))];

@@ -29,7 +29,8 @@ fn engine(base: Option<&str>) -> Engine {
 }
 
 fn texts(fragments: &str, count: usize) -> Vec<String> {
-    let (fragments, mut random): (Vec<_>, _) = (fragments.split('|').collect(), fastrand::Rng::with_seed(5));
+    let fragments: Vec<_> = fragments.split('|').collect();
+    let mut random = fastrand::Rng::with_seed(5);
     (0..count).map(|_| (0..random.usize(1..12)).map(|_| *random.choice(&fragments).unwrap()).collect()).collect()
 }
 
@@ -116,7 +117,8 @@ fn the_guided_decoder_is_a_scorer() {
     let sentences = ["the vault %s is empty", "Show --all"].map(|text| model.codec.source(text, Format::default()));
     let greedily = |sentence| {
         let mut cursor: Box<dyn Cursor<_, _>> = drafter.cursor(3);
-        let (mut state, mut tokens) = (cursor.start(&[sentence])[0], Vec::new());
+        let mut state = cursor.start(&[sentence])[0];
+        let mut tokens = Vec::new();
         while tokens.len() < 12 && tokens.last() != Some(&drafter.end()) {
             cursor.predict(&[state]);
             tokens.push(cursor.best(state)[0].0);

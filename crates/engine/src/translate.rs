@@ -151,7 +151,8 @@ impl Engine {
         // Only the network alone, asked for by name, does without the memory.
         let uses = if options.method == Method::Neural { Uses::Glossary } else { Uses::Matches };
         let method = if options.method == Method::Auto { self.usual_method() } else { options.method };
-        let (Models { guided, phrases, hybrid, .. }, options) = (&self.models, Options { method, ..options });
+        let Models { guided, phrases, hybrid, .. } = &self.models;
+        let options = Options { method, ..options };
         self.lack(method).map_or(Ok(()), |problem| Err(Error::new(problem)))?;
         if options.lattice.is_some() && method != Method::Phrase {
             return Err(Error::new("only --method phrase makes lattices; use it, or leave out --lattice"));
@@ -203,7 +204,9 @@ impl Engine {
             requests.par_iter().map(|&request| self.prepare(translator, request, uses, count)).collect();
 
         // A sentence that comes several times is translated once.
-        let (mut numbers, mut parts, mut formats) = (FxHashMap::default(), Vec::new(), Vec::new());
+        let mut numbers = FxHashMap::default();
+        let mut parts = Vec::new();
+        let mut formats = Vec::new();
         for (prepared, request) in prepared.iter().zip(requests) {
             let Prepared::Wanted(message) = prepared else { continue };
             for part in message.parts.iter().filter(|part| part.has_words) {

@@ -216,7 +216,8 @@ pub const MOST_COMPARED: usize = 250;
 
 #[test]
 fn a_word_is_the_same_with_an_ending_a_capital_or_an_accelerator() {
-    let (reader, text) = (WordReader::of(&"en".parse().unwrap()), "The _Files, a fi&le: %2$s filing %s 12");
+    let reader = WordReader::of(&"en".parse().unwrap());
+    let text = "The _Files, a fi&le: %2$s filing %s 12";
     let words = reader.words(text);
     let texts: Vec<_> = words.iter().map(|word| &text[word.range.clone()]).collect();
     assert_eq!(texts, ["The", "_Files", "a", "fi&le", "%2$s", "filing", "%s", "12"]);

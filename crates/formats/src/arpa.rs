@@ -79,8 +79,8 @@ impl Reader {
                     self.order
                 ));
             }
-            let (log_prob, backoff) =
-                (logarithm(fields[0])?, fields.get(self.order + 1).map_or(Ok(0.0), |text| logarithm(text))?);
+            let log_prob = logarithm(fields[0])?;
+            let backoff = fields.get(self.order + 1).map_or(Ok(0.0), |text| logarithm(text))?;
             // Some toolkits round a probability of one upwards.
             if log_prob > 0.01 {
                 return Err(format!("{} is above zero, so it is no log probability; correct the line", fields[0]));
@@ -100,7 +100,8 @@ impl Reader {
         }
         let is_end = self.order == self.sizes.len();
         let expected = if is_end { "\\end\\".to_owned() } else { format!("\\{}-grams:", self.order + 1) };
-        (self.order, self.seen) = (self.order + 1, 0);
+        self.order = self.order + 1;
+        self.seen = 0;
         match line.eq_ignore_ascii_case(&expected) {
             true => Ok(is_end),
             false => Err(format!("expected {expected} by the header's orders; correct the header or this line")),

@@ -142,7 +142,8 @@ pub(crate) fn first_free(pieces: &[Piece]) -> usize {
 
 /// For each half of a well nested pair, the other half.
 pub(crate) fn partners<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<Option<usize>> {
-    let (mut open, mut partners) = (Vec::<(usize, &str)>::new(), Vec::new());
+    let mut open = Vec::<(usize, &str)>::new();
+    let mut partners = Vec::new();
     for (index, piece) in pieces.enumerate() {
         partners.push(None);
         match piece.code() {
@@ -151,7 +152,8 @@ pub(crate) fn partners<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<Optio
                 if let Some(inner) = open.iter().rev().take(MAX_DEPTH).position(|found| found.1 == pair) {
                     let opening = open[open.len() - 1 - inner].0;
                     open.truncate(open.len() - 1 - inner);
-                    (partners[opening], partners[index]) = (Some(index), Some(opening));
+                    partners[opening] = Some(index);
+                    partners[index] = Some(opening);
                 }
             }
             _ => {}
@@ -184,7 +186,9 @@ pub(crate) fn with_verbatim_joined(pieces: Vec<Piece>) -> Vec<Piece> {
 
 /// The text with its stand-ins, and the stand-in of each piece that is a code. Half of a pair stands alone.
 pub(crate) fn marked(pieces: &[Piece], first: usize) -> (String, Vec<Option<StandIn>>) {
-    let (mut text, mut marks, mut numbers) = (String::new(), Vec::<Option<StandIn>>::new(), first..);
+    let mut text = String::new();
+    let mut marks = Vec::<Option<StandIn>>::new();
+    let mut numbers = first..;
     for (piece, partner) in pieces.iter().zip(partners(pieces.iter())) {
         let mark = piece.code().and_then(|_| match partner.map(|partner| marks.get(partner)) {
             Some(Some(opening)) => Some(StandIn { role: Role::Closes, ..(*opening)? }),
@@ -202,13 +206,16 @@ pub(crate) fn marked(pieces: &[Piece], first: usize) -> (String, Vec<Option<Stan
 /// that the source lacks could never be written again, and is left out.
 pub(crate) fn pair(source: &[Piece], target: &[Piece]) -> Pair {
     let first = first_free(source).max(first_free(target));
-    let ((source_text, source_marks), (_, own_marks)) = (marked(source, first), marked(target, first));
-    let (mut by_key, mut left) = (HashMap::<_, VecDeque<usize>>::new(), BTreeSet::new());
+    let (source_text, source_marks) = marked(source, first);
+    let (_, own_marks) = marked(target, first);
+    let mut by_key = HashMap::<_, VecDeque<usize>>::new();
+    let mut left = BTreeSet::new();
     for (key, mark) in keyed(source, &source_marks) {
         by_key.entry((mark.role, key)).or_default().push_back(mark.number);
         left.insert((mark.role, mark.number));
     }
-    let (first_code, mut numbers) = ((!left.is_empty()).then_some(first), HashMap::new());
+    let first_code = (!left.is_empty()).then_some(first);
+    let mut numbers = HashMap::new();
     for (key, mark) in keyed(target, &own_marks) {
         if let Some(number) = by_key.get_mut(&(mark.role, key)).and_then(VecDeque::pop_front) {
             left.remove(&(mark.role, number));
@@ -223,7 +230,8 @@ pub(crate) fn pair(source: &[Piece], target: &[Piece]) -> Pair {
             numbers.insert(mark.number, found.1);
         }
     }
-    let (mut text, mut parts_words) = (String::new(), false);
+    let mut text = String::new();
+    let mut parts_words = false;
     let is_spaced = |character: char| !character.is_whitespace() && !is_unspaced(character);
     for (piece, mark) in target.iter().zip(own_marks) {
         let known = mark.and_then(|mark| Some(StandIn { number: *numbers.get(&mark.number)?, ..mark }.to_string()));

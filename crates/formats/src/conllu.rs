@@ -33,7 +33,8 @@ impl Sentence {
 
     /// Neither the word nor its tag has a tab.
     pub fn push(&mut self, word: &str, tag: &str, has_space_after: bool, line: usize) {
-        let (id, misc) = (self.words.len() + 1, if has_space_after { "_" } else { "SpaceAfter=No" });
+        let id = self.words.len() + 1;
+        let misc = if has_space_after { "_" } else { "SpaceAfter=No" };
         self.words.push([self.lines.len(), line]);
         self.lines.push(format!("{id}\t{word}\t_\t{tag}\t_\t_\t_\t_\t_\t{misc}"));
     }

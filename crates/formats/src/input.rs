@@ -31,7 +31,8 @@ pub(crate) fn unpacked(mut source: impl Read + Send + 'static) -> io::Result<Box
     if start == GZIP_MAGIC[..1] {
         source.by_ref().take(1).read_to_end(&mut start)?;
     }
-    let (is_empty, is_gzip) = (start.is_empty(), start == GZIP_MAGIC);
+    let is_empty = start.is_empty();
+    let is_gzip = start == GZIP_MAGIC;
     let whole = Cursor::new(start).chain(source);
     Ok(if is_empty {
         Box::new(io::empty())
@@ -84,7 +85,8 @@ pub(crate) fn decoded(path: &Path, bytes: &[u8], encoding: &'static Encoding) ->
     let mut decoder = encoding.new_decoder();
     let mut text = String::with_capacity(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or(0));
     let is_whole = decoder.decode_to_string_without_replacement(bytes, &mut text, true).0 == DecoderResult::InputEmpty;
-    let (at, name) = (text.find('\0'), decoder.encoding().name());
+    let at = text.find('\0');
+    let name = decoder.encoding().name();
     let problem = match other_format(bytes) {
         _ if is_whole && at.is_none() => return Ok(text),
         Some(problem) if decoder.encoding() == UTF_8 => problem.to_owned(),

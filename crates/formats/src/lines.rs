@@ -115,7 +115,8 @@ pub fn read_parallel(source: impl AsRef<Path>, target: impl AsRef<Path>) -> Resu
 
 /// [`read_parallel`], a pair at a time.
 pub fn for_each_pair(source: &Path, target: &Path, mut visit: impl FnMut(String, String)) -> Result<()> {
-    let (mut sources, mut targets) = (Lines::open(source)?, Lines::open(target)?);
+    let mut sources = Lines::open(source)?;
+    let mut targets = Lines::open(target)?;
     // Blank lines at the end of one file do no harm, if the last texts of the two are on the same line.
     let mut ends_level = true;
     loop {

@@ -13,7 +13,8 @@ const CODE_PREFIXES: [&str; 4] = ["Err", "Fehler", "Fout", "Ошибка"];
 ///
 /// A spreadsheet program's own catalogue translates `#REF!` as `#BEZUG!`, and that pair is sound.
 pub fn has_spreadsheet_error(source: &str, target: &str) -> bool {
-    let (source, target) = (source.trim(), target.trim());
+    let source = source.trim();
+    let target = target.trim();
     match (is_error(source), is_error(target)) {
         // A lookup that finds an empty cell gives 0.
         (false, false) => target == "0" && source.contains(' ') && !source.contains('0') || is_missing(source, target),

@@ -39,7 +39,8 @@ pub(crate) fn rows(content: &str, separator: u8) -> Parsed<Vec<Row>> {
 /// Where the first cell starts that opens with a quotation mark and does not end with its partner. The library reads on
 /// past such a cell, and loses the marks.
 pub(crate) fn misquoted(content: &str, separator: u8) -> Option<usize> {
-    let (ends, mut rest) = ([char::from(separator), '\n'], content);
+    let ends = [char::from(separator), '\n'];
+    let mut rest = content;
     loop {
         let start = content.len() - rest.len();
         if rest.starts_with('"') {
@@ -60,7 +61,8 @@ pub(crate) fn check_width(line: usize, cells: &[String], width: usize, separator
     if cells.iter().skip(width).all(String::is_empty) {
         return Ok(());
     }
-    let (found, separator) = (cells.len(), char::from(separator).escape_default());
+    let found = cells.len();
+    let separator = char::from(separator).escape_default();
     let remedy = format!("put a text that holds \"{separator}\" in quotation marks");
     Err((line, format!("this row has {found} cells, and the table {width}; {remedy}")))
 }

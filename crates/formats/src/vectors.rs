@@ -10,14 +10,19 @@ use crate::Lines;
 const WIDEST: usize = 4096;
 
 pub fn read(path: &Path, mut visit: impl FnMut(&str, &[f32])) -> Result<()> {
-    let (mut promised, mut width, mut count, mut vector) = (None, None, 0, Vec::new());
+    let mut promised = None;
+    let mut width = None;
+    let mut count = 0;
+    let mut vector = Vec::new();
     for (number, line) in (1..).zip(Lines::open(path)?) {
-        let (line, refuse) = (line?, |message: String| Error::at_line(path, number, message));
+        let line = line?;
+        let refuse = |message: String| Error::at_line(path, number, message);
         let fields: Vec<&str> = line.split([' ', '\t']).filter(|field| !field.is_empty()).collect();
         if let (None, [words, size]) = (width, &fields[..])
             && let (Ok(words), Ok(size @ 1..)) = (words.parse::<usize>(), size.parse())
         {
-            (promised, width) = (Some(words), Some(size));
+            promised = Some(words);
+            width = Some(size);
             continue;
         }
         let Some(found) = fields.len().checked_sub(1) else { continue };

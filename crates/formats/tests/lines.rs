@@ -56,7 +56,9 @@ fn a_line_over_the_limit_ends_the_reading() {
 
 #[test]
 fn parallel_files_pair_up_or_give_both_counts() {
-    let (english, german, short) = (file("moss\n\nfern\n"), file(gzip("Moos\n\nFarn")), file("Moos\nFarn\n"));
+    let english = file("moss\n\nfern\n");
+    let german = file(gzip("Moos\n\nFarn"));
+    let short = file("Moos\nFarn\n");
     let expected = [("moss", "Moos"), ("", ""), ("fern", "Farn")].map(|(a, b)| (a.to_owned(), b.to_owned()));
     assert_eq!(read_parallel(&english, &german).unwrap(), expected);
     assert_eq!(read_parallel(&english, file("Moos\n\nFarn\n \n\n")).unwrap(), expected);

@@ -58,7 +58,8 @@ mod unix {
     #[test]
     fn permissions_are_the_usual_ones_or_the_old_ones() {
         let folder = tempdir().unwrap();
-        let (usual, ours) = (folder.path().join("usual"), folder.path().join("ours"));
+        let usual = folder.path().join("usual");
+        let ours = folder.path().join("ours");
         let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
         fs::write(&usual, "").unwrap();
         write(&ours, "first");
@@ -72,7 +73,8 @@ mod unix {
     #[test]
     fn a_link_is_followed_even_if_it_dangles() {
         let folder = tempdir().unwrap();
-        let (link, circle) = (folder.path().join("link"), folder.path().join("circle"));
+        let link = folder.path().join("link");
+        let circle = folder.path().join("circle");
         symlink("target", &link).unwrap();
         for text in ["made", "replaced"] {
             write(&link, text);

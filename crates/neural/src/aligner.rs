@@ -81,11 +81,16 @@ impl Aligner {
 
     /// Minus the log probability of each of one side's links, or of having none.
     fn imitation(&self, tape: &mut Tape, pairs: &[&Pair], encoded: &[(Var, Segments); 2], side: usize) -> Var {
-        let ((own, rows), (other, keys)) = (&encoded[side], &encoded[1 - side]);
+        let (own, rows) = &encoded[side];
+        let (other, keys) = &encoded[1 - side];
         let gaze = Gaze::new(rows, keys, 1, false);
-        let (scores, nulls) = (tape.scores(*own, *other, &gaze), self.nulls[side].apply(tape, *own));
-        let (pool, cells) = (tape.chain(&[scores, nulls, self.jumps[side]]), tape[scores].len());
-        let (mut members, mut sizes, mut answers) = (Vec::new(), Vec::new(), Vec::new());
+        let scores = tape.scores(*own, *other, &gaze);
+        let nulls = self.nulls[side].apply(tape, *own);
+        let pool = tape.chain(&[scores, nulls, self.jumps[side]]);
+        let cells = tape[scores].len();
+        let mut members = Vec::new();
+        let mut sizes = Vec::new();
+        let mut answers = Vec::new();
         for ((pair, own), keys) in pairs.iter().zip(rows.ranges()).zip(keys.ranges()) {
             let mut next = 0;
             for (at, row) in own.enumerate() {
@@ -107,12 +112,14 @@ impl Aligner {
 
     /// A logistic loss on each word's aggregate: high with its own sentence, and low with the next pair's.
     fn contrast(&self, tape: &mut Tape, encoded: &[(Var, Segments); 2], side: usize) -> Var {
-        let ((own, rows), (other, keys)) = (&encoded[side], &encoded[1 - side]);
+        let (own, rows) = &encoded[side];
+        let (other, keys) = &encoded[1 - side];
         let losses = [0, 1].map(|shift| {
             let partners = (0..keys.count()).map(|pair| keys.range((pair + shift) % keys.count()));
             let gaze = Gaze::new(rows, &partners.clone().map(|rows| rows.len()).collect(), 1, false);
             let partners = tape.rows(*other, partners.flatten().map(|row| row as u32).collect());
-            let (scores, sights) = (tape.scores(*own, partners, &gaze), gaze.sights());
+            let scores = tape.scores(*own, partners, &gaze);
+            let sights = gaze.sights();
             let places = (0..).zip(&sights).flat_map(|(row, sight)| row * gaze.longest..row * gaze.longest + sight[1]);
             let scores = tape.cells(scores, places.collect(), 1);
             let lengths = rows.ranges().flat_map(|rows| rows.clone().map(move |_| rows.len()));
@@ -133,9 +140,10 @@ impl Aligner {
         let mut tape = Tape::off(&self.weights);
         let encoded = [0, 1].map(|side| self.encode(&mut tape, pairs, side));
         let [first, second] = [0, 1].map(|side| {
-            let ((own, rows), (other, keys)) = (&encoded[side], &encoded[1 - side]);
-            let (scores, nulls) =
-                (tape.scores(*own, *other, &Gaze::new(rows, keys, 1, false)), self.nulls[side].apply(&mut tape, *own));
+            let (own, rows) = &encoded[side];
+            let (other, keys) = &encoded[1 - side];
+            let scores = tape.scores(*own, *other, &Gaze::new(rows, keys, 1, false));
+            let nulls = self.nulls[side].apply(&mut tape, *own);
             let of_pair = |(rows, keys): (std::ops::Range<usize>, std::ops::Range<usize>)| {
                 let scores = rows.clone().map(|row| (&tape[scores].row(row)[..keys.len()], tape[nulls][row]));
                 if self.kind == Kind::Recurrent {
@@ -179,11 +187,13 @@ fn softmax(scores: impl Iterator<Item = f32>) -> Vec<f32> {
 
 /// Each word's chances, summed over the links before it. `rows` have its scores for a link, and for none.
 fn marginals(rows: &[(&[f32], f32)], jumps: &[f32]) -> Vec<Vec<f32>> {
-    let (keys, jumps): (_, Vec<f32>) = (rows[0].0.len(), jumps.iter().map(|score| score.exp()).collect());
+    let keys = rows[0].0.len();
+    let jumps: Vec<f32> = jumps.iter().map(|score| score.exp()).collect();
     let mut nexts = vec![0.0; keys + 1];
     nexts[0] = 1.0;
     let step = |&(scores, null): &(&[f32], f32)| {
-        let (own, mut chances) = (softmax(scores.iter().copied().chain([null])), vec![0.0; keys + 1]);
+        let own = softmax(scores.iter().copied().chain([null]));
+        let mut chances = vec![0.0; keys + 1];
         for (next, reached) in nexts.iter_mut().enumerate().filter(|one| *one.1 > 1e-4) {
             let weight = |key: usize| own[key] * jumps[jump(next, key)];
             let share = *reached / ((0..keys).map(weight).sum::<f32>() + own[keys]);
@@ -216,7 +226,8 @@ impl Task for Lessons<'_> {
     }
 
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
-        let (aligner, pairs) = (self.aligner, examples.iter().map(|&at| &self.pairs[at]).collect::<Vec<_>>());
+        let aligner = self.aligner;
+        let pairs = examples.iter().map(|&at| &self.pairs[at]).collect::<Vec<_>>();
         let encoded = [0, 1].map(|side| aligner.encode(tape, &pairs, side));
         let losses = [0, 1].map(|side| match aligner.kind {
             Kind::Recurrent => aligner.imitation(tape, &pairs, &encoded, side),
@@ -232,10 +243,8 @@ impl Task for Lessons<'_> {
 
 #[test]
 fn marginals_are_sums_over_every_sequence_of_links() {
-    let (rows, jumps) = (
-        [(&[0.3, -1.0][..], 0.1), (&[0.0, 0.8][..], -0.5)],
-        Vec::from_iter((0..=2 * JUMP).map(|at| (at as f32).sin())),
-    );
+    let rows = [(&[0.3, -1.0][..], 0.1), (&[0.0, 0.8][..], -0.5)];
+    let jumps = Vec::from_iter((0..=2 * JUMP).map(|at| (at as f32).sin()));
     let given =
         |row: usize, next| softmax((0..2).map(|key| rows[row].0[key] + jumps[jump(next, key)]).chain([rows[row].1]));
     for (key, found) in marginals(&rows, &jumps)[1].iter().enumerate() {

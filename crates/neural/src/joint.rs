@@ -67,10 +67,11 @@ impl JointModel {
     }
 
     fn of(description: Description, seed: u64) -> Self {
-        let (mut builder, sizes) = (Builder::new(seed), description.words.each_ref().map(|words| words.len() + 2));
+        let mut builder = Builder::new(seed);
+        let sizes = description.words.each_ref().map(|words| words.len() + 2);
         let embeddings = [0, 1].map(|side| builder.table(["sources", "targets"][side], [sizes[side], EMBEDDING], 0.3));
-        let (hidden, output) =
-            (builder.dense("hidden", PLACES * EMBEDDING, HIDDEN), builder.dense("output", HIDDEN, sizes[1]));
+        let hidden = builder.dense("hidden", PLACES * EMBEDDING, HIDDEN);
+        let output = builder.dense("output", HIDDEN, sizes[1]);
         builder.weights[output.bias].fill(-(sizes[1] as f32).ln());
         let classes = description.words.each_ref().map(|words| words.iter().copied().zip(2..).collect());
         let [hidden, output] = [hidden, output].map(|dense| [dense.weight, dense.bias]);
@@ -116,17 +117,19 @@ impl JointModel {
 
     /// The end comes from just past the source.
     fn context(history: [u32; HISTORY], source: &[u32], token: Word) -> ([u32; PLACES], u32) {
-        let (class, position) = (token.0 & 0xffff, if token.0 == EDGE { source.len() } else { token.index() >> 16 });
+        let class = token.0 & 0xffff;
+        let position = if token.0 == EDGE { source.len() } else { token.index() >> 16 };
         let word = |place: usize| (position + place).checked_sub(HISTORY + REACH).and_then(|at| source.get(at));
         (std::array::from_fn(|place| history.get(place).or_else(|| word(place)).copied().unwrap_or(EDGE)), class)
     }
 
     /// Minus each word's log probability, and the log of each total.
     fn surprises<'a>(&self, tape: &mut Tape, pairs: impl Iterator<Item = &'a Affiliated>) -> [Var; 2] {
-        let (mut contexts, mut answers) = (Vec::new(), Vec::new());
+        let mut contexts = Vec::new();
+        let mut answers = Vec::new();
         for Affiliated { source, target } in pairs {
-            let (source, mut history) =
-                (source.iter().map(|&word| self.class(0, word)).collect::<Vec<_>>(), [EDGE; HISTORY]);
+            let source = source.iter().map(|&word| self.class(0, word)).collect::<Vec<_>>();
+            let mut history = [EDGE; HISTORY];
             for token in target.iter().map(|&(word, position)| self.token(word, position)).chain([Word(EDGE)]) {
                 let (context, class) = Self::context(history, &source, token);
                 contexts.push(context);
@@ -230,9 +233,10 @@ impl Cursor<[Word], Word> for JointCursor<'_> {
     fn predict(&mut self, _: &[State]) {}
 
     fn log_prob(&self, state: State, token: Word) -> f32 {
-        let ((sentence, history), JointModel { sums, weights, output, .. }) = (self.states[state.index()], self.model);
-        let ((context, class), mut hidden) =
-            (JointModel::context(history, &self.sources[sentence], token), [0.0; HIDDEN]);
+        let (sentence, history) = self.states[state.index()];
+        let JointModel { sums, weights, output, .. } = self.model;
+        let (context, class) = JointModel::context(history, &self.sources[sentence], token);
+        let mut hidden = [0.0; HIDDEN];
         for (table, class) in sums.iter().zip(context) {
             hidden.iter_mut().zip(table.row(class as usize)).for_each(|(sum, share)| *sum += share);
         }
@@ -266,11 +270,13 @@ fn its_raw_scores_are_nearly_normalised_and_follow_the_source() {
     };
     let pairs: Vec<_> = (0..200).map(|_| pair()).collect();
     let mut model = JointModel::new(&pairs, 0);
-    let (lessons, plan) =
-        (Lessons { model: &model, train: &pairs }, Plan { epochs: Some(12), batch: Some(50), ..Plan::usual(0) });
+    let lessons = Lessons { model: &model, train: &pairs };
+    let plan = Plan { epochs: Some(12), batch: Some(50), ..Plan::usual(0) };
     model.weights = Run::new(&lessons, model.weights.clone(), plan, std::time::Instant::now()).complete().unwrap();
-    let (model, case) = (JointModel::from_file(&model.to_file()).unwrap(), pair());
-    let (mut cursor, mut tape) = (model.cursor(1), Tape::off(&model.weights));
+    let model = JointModel::from_file(&model.to_file()).unwrap();
+    let case = pair();
+    let mut cursor = model.cursor(1);
+    let mut tape = Tape::off(&model.weights);
     let [surprises, totals] = model.surprises(&mut tape, [&case].into_iter());
     let tokens: Vec<_> = case.target.iter().map(|&(word, at)| model.token(word, at)).chain([model.end()]).collect();
     let start = cursor.start(&[&case.source])[0];

@@ -103,7 +103,8 @@ impl Recurrent {
     /// The output and the whole state, after each row.
     pub fn apply(&self, tape: &mut Tape, x: Var, sequences: &Segments, pass: Pass) -> [Var; 2] {
         let initial = pass.from.unwrap_or_else(|| tape.rows(self.initial, vec![0; sequences.count()]));
-        let (inputs, matrix) = (self.input.apply(tape, x), tape.dropout(self.matrix, pass.dropout));
+        let inputs = self.input.apply(tape, x);
+        let matrix = tape.dropout(self.matrix, pass.dropout);
         let states = tape.recur(self.cell, [inputs, matrix, initial], sequences, pass.is_reversed);
         [tape.columns(states, 0..self.hidden), states]
     }

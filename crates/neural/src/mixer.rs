@@ -35,10 +35,12 @@ pub struct Observations {
 impl Mixer {
     /// The fixed weights that fit best, by EM, and a network that does not yet change them.
     pub fn new(seen: &Observations, seed: u64) -> Self {
-        let (members, count) = (seen.log_probs[0].len(), seen.log_probs.len() as f32);
+        let members = seen.log_probs[0].len();
+        let count = seen.log_probs.len() as f32;
         let mut shares = vec![(members as f32).recip(); members];
         for _ in 0..100 {
-            let (mut totals, logs) = (vec![1e-9; members], shares.iter().map(|share| share.ln()).collect::<Vec<_>>());
+            let mut totals = vec![1e-9; members];
+            let logs = shares.iter().map(|share| share.ln()).collect::<Vec<_>>();
             for row in &seen.log_probs {
                 let mut posterior: Vec<f32> = row.iter().zip(&logs).map(|(a, b)| a + b).collect();
                 log_softmax(&mut posterior);
@@ -127,7 +129,8 @@ impl Task for Lessons<'_> {
     }
 
     fn loss(&self, tape: &mut Tape, words: &[usize]) -> (Var, usize) {
-        let (Self(mixer, seen), rows) = (self, Segments::even(words.len(), self.0.shares().len()));
+        let Self(mixer, seen) = self;
+        let rows = Segments::even(words.len(), self.0.shares().len());
         let logits = mixer.logits(tape, &words.iter().map(|&word| &seen.clues[word]).collect::<Vec<_>>());
         let log_probs: Vec<f32> =
             words.iter().flat_map(|&word| &seen.log_probs[word]).map(|one| one.max(-1e4)).collect();
@@ -138,7 +141,8 @@ impl Task for Lessons<'_> {
     }
 
     fn judge(&self, weights: &Weights) -> Option<f64> {
-        let (mut tape, words) = (Tape::off(weights), Vec::from_iter(self.taught()..self.1.clues.len()));
+        let mut tape = Tape::off(weights);
+        let words = Vec::from_iter(self.taught()..self.1.clues.len());
         let (terms, count) = (!words.is_empty()).then(|| self.loss(&mut tape, &words))?;
         Some((tape[terms].iter().map(|&term| f64::from(term)).sum::<f64>() / count as f64).exp())
     }

@@ -37,7 +37,8 @@ pub(crate) struct Reader {
 
 /// Those that come at least twice, with their counts.
 pub(crate) fn repeated<T: AsRef<str>>(texts: impl Iterator<Item = T>) -> (WordList, Vec<u32>) {
-    let (mut all, mut counts) = (WordList::default(), Vec::new());
+    let mut all = WordList::default();
+    let mut counts = Vec::new();
     for text in texts {
         let word = all.add(text.as_ref());
         counts.resize(all.texts().len(), 0);
@@ -68,7 +69,8 @@ fn affixes(word: &str) -> Vec<String> {
             c
         }
     };
-    let (lower, mut shape) = (word.to_lowercase(), word.chars().take(MOST_LETTERS).map(class).collect::<Vec<_>>());
+    let lower = word.to_lowercase();
+    let mut shape = word.chars().take(MOST_LETTERS).map(class).collect::<Vec<_>>();
     shape.dedup();
     let starts = (2..=5).filter_map(|letters| Some(["<", prefix(&lower, letters)?].concat()));
     let ends = (1..=5).filter_map(|letters| Some([">", suffix(&lower, letters)?].concat()));
@@ -124,7 +126,8 @@ impl Reader {
 
     /// `[words, width]`. In training, the rarer a word, the more often it is read by its spelling alone.
     pub fn read(&self, tape: &mut Tape, inventory: &Inventory, words: &[&str]) -> Var {
-        let (mut numbers, mut forms) = (FxHashMap::default(), Vec::new());
+        let mut numbers = FxHashMap::default();
+        let mut forms = Vec::new();
         let number = |&word| *numbers.entry(word).or_insert_with(|| (forms.len() as u32, forms.push(word)).0);
         let tokens: Vec<u32> = words.iter().map(number).collect();
 

@@ -35,7 +35,8 @@ impl Vectors {
 
     /// The other words by their cosine with this one, closest first.
     pub fn neighbors(&self, word: &str) -> Option<Vec<(&str, f32)>> {
-        let (own, length) = (self.of(word)?, |vector| dot(vector, vector).sqrt().max(1e-12));
+        let own = self.of(word)?;
+        let length = |vector| dot(vector, vector).sqrt().max(1e-12);
         let others = self.words().iter().zip(self.values.chunks(own.len())).filter(|other| !std::ptr::eq(other.1, own));
         let mut all: Vec<_> =
             others.map(|(word, other)| (&**word, dot(own, other) / length(own) / length(other))).collect();

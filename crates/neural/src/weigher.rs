@@ -79,7 +79,8 @@ impl Weigher {
 
     /// `[arcs, hidden]`, for arcs that start at these rows of `context`, after these units.
     fn situations(&self, tape: &mut Tape, context: Var, rows: Vec<u32>, before: Vec<u32>) -> Var {
-        let (context, before) = (tape.rows(context, rows), tape.rows(self.before, before));
+        let context = tape.rows(context, rows);
+        let before = tape.rows(self.before, before);
         let sum = tape.add(context, before);
         tape.activate(sum, Nonlinearity::Relu)
     }
@@ -87,7 +88,8 @@ impl Weigher {
     /// `places` has for each input symbol the units that may come before it, and those that can read it. Each gives a
     /// table of log probabilities with a row for each of the first, and the tables are laid end to end.
     pub fn weigh<'a>(&self, input: &[Word], places: impl Iterator<Item = [&'a [u32]; 2]>) -> Vec<f32> {
-        let (mut tape, mut cells) = (Tape::off(&self.weights), Vec::new());
+        let mut tape = Tape::off(&self.weights);
+        let mut cells = Vec::new();
         let context = self.read(&mut tape, &[input], 0.0);
         for (position, [before, units]) in (0..).zip(places).filter(|place| place.1.iter().all(|all| !all.is_empty())) {
             let situations = self.situations(&mut tape, context, vec![position; before.len()], before.into());

@@ -112,7 +112,8 @@ fn normalising_keeps_spaces() {
 #[test]
 fn the_pair_picks_the_prompt_or_token() {
     for (model, to) in [("t5", "fr-CA"), ("marian-separate", "nl"), ("m2m100", "ja"), ("nllb", "zh-TW")] {
-        let (other, german) = (open(&fixture(model), "en", to).unwrap(), english_to_german(model));
+        let other = open(&fixture(model), "en", to).unwrap();
+        let german = english_to_german(model);
         assert_ne!([other.source_prefix(), other.target_prefix()], [german.source_prefix(), german.target_prefix()]);
     }
 }
@@ -135,8 +136,8 @@ fn an_uncovered_pair_is_told_what_is_covered() {
 #[test]
 fn numbered_language_tokens_outrank_the_plain_list() {
     let first = english_to_german("nllb").target_prefix()[0].0;
-    let (english, german) =
-        (json!({"id": first, "content": "eng_Latn"}), json!({"id": first + 2, "content": "deu_Latn"}));
+    let english = json!({"id": first, "content": "eng_Latn"});
+    let german = json!({"id": first + 2, "content": "deu_Latn"});
     for (file, contents) in [
         ("tokenizer.json", json!({"added_tokens": [english, german]})),
         (

@@ -38,10 +38,10 @@ fn errors(folder: &Path, precision: Precision) -> Vec<f32> {
     let (tokenizer, network, cases) = open(folder, precision);
     let mut errors = Vec::new();
     for case in cases {
-        let (source, target) =
-            (tokenizer.encode(Side::Source, &case.source), tokenizer.encode(Side::Target, &case.target));
-        let (ours, theirs) =
-            (network.logits(&source, &target).concat(), case.logits[tokenizer.target_prefix().len()..].concat());
+        let source = tokenizer.encode(Side::Source, &case.source);
+        let target = tokenizer.encode(Side::Target, &case.target);
+        let ours = network.logits(&source, &target).concat();
+        let theirs = case.logits[tokenizer.target_prefix().len()..].concat();
         assert_eq!(ours.len(), theirs.len(), "{folder:?}");
         // Marian's padding is left out of the softmax, which `transformers` does only as it generates.
         let is_marian = folder.file_name().unwrap().to_string_lossy().starts_with("marian");
@@ -87,8 +87,8 @@ fn every_network_is_a_scorer() {
 
 #[test]
 fn cached_layers_give_the_same_logits_even_if_damaged() {
-    let (cache, (tokenizer, network, cases)) =
-        (tempfile::tempdir().unwrap(), open(&fixture("t5-gated"), Precision::Int8));
+    let cache = tempfile::tempdir().unwrap();
+    let (tokenizer, network, cases) = open(&fixture("t5-gated"), Precision::Int8);
     let source = tokenizer.encode(Side::Source, &cases[0].source);
     let best = |network: &Network| {
         let mut cursor = network.cursor(4);
@@ -116,7 +116,8 @@ fn a_stale_output_layer_of_marian_is_passed_over() {
     for file in std::fs::read_dir(fixture("marian")).unwrap().map(Result::unwrap) {
         std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
     }
-    let (zeros, path) = (vec![0; 187 * 16 * 4], |name| folder.path().join(name));
+    let zeros = vec![0; 187 * 16 * 4];
+    let path = |name| folder.path().join(name);
     let stale = safetensors::tensor::TensorView::new(safetensors::Dtype::F32, vec![187, 16], &zeros).unwrap();
     std::fs::write(path("b.safetensors"), safetensors::serialize([("lm_head.weight", stale)], None).unwrap()).unwrap();
     std::fs::rename(path("pytorch_model.bin"), path("a.bin")).unwrap();
@@ -134,7 +135,8 @@ fn a_config_that_does_not_fit_the_weights_is_refused() {
     for file in std::fs::read_dir(fixture("t5")).unwrap().map(Result::unwrap) {
         std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
     }
-    let (tokenizer, path) = (open(folder.path(), Precision::Int8).0, folder.path().join("config.json"));
+    let tokenizer = open(folder.path(), Precision::Int8).0;
+    let path = folder.path().join("config.json");
     let original: serde_json::Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     for (key, value, complaint) in
         [("d_ff", 7, "has the shape"), ("num_layers", 9, "is missing"), ("num_heads", 0, "too small")]

@@ -23,7 +23,8 @@ impl Aligner {
     }
 
     fn align(&self, py: Python, pairs: Vec<(String, String)>, symmetrize: &str) -> PyResult<Vec<Vec<(u32, u32)>>> {
-        let (aligner, way) = (self.0.clone(), named::<SymmetrizationName>("symmetrize", symmetrize)?);
+        let aligner = self.0.clone();
+        let way = named::<SymmetrizationName>("symmetrize", symmetrize)?;
         work::run(py, move || {
             let mut corpus = Corpus::default();
             pairs.iter().for_each(|(source, target)| corpus.push([source, target]));

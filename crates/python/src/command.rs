@@ -26,7 +26,8 @@ pub fn attempt(py: Python, arguments: Vec<OsString>, shards: usize, workers: Py<
     let workers = Arc::new(move |shards: Vec<Vec<u8>>| {
         Python::attach(|py| workers.call1(py, (shards,))?.extract(py)).map_err(lichen_core::Error::new)
     });
-    let (words, sharding) = (with_program(arguments), (shards > 0).then_some(Sharding { shards, workers }));
+    let words = with_program(arguments);
+    let sharding = (shards > 0).then_some(Sharding { shards, workers });
     py.detach(|| lichen_mt::attempt(words, sharding).map_err(|mistake| exception(&mistake))?.map_err(raised))
 }
 

@@ -70,7 +70,8 @@ impl Engine {
         self.with(py, request, move |engine, mut options| {
             options.runners_up = true;
             let object = |(source, found): (&String, Translation)| {
-                let (translation, reasons) = (&found.alternatives[0].text, engine.explain(source, &found));
+                let translation = &found.alternatives[0].text;
+                let reasons = engine.explain(source, &found);
                 let derivations: Vec<_> =
                     found.alternatives[0].derivations.iter().map(|one| (one, one.draw())).collect();
                 json!({
@@ -90,7 +91,8 @@ impl Engine {
 
     /// Returns whether a merge is due.
     fn correct(&self, py: Python, source: String, target: String, context: Option<String>) -> PyResult<bool> {
-        let (folder, mut correction) = (self.0.live.folder(), Correction::new(source, target));
+        let folder = self.0.live.folder();
+        let mut correction = Correction::new(source, target);
         correction.context = context;
         work::run_whole(py, || folder.correct(&[correction]).and_then(|_| folder.is_due()))
     }
@@ -114,15 +116,18 @@ impl Engine {
         Request(method, beam, terms): Request,
         work: impl FnOnce(&lichen_engine::Engine, Options) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
-        let (open, mut options) = (self.0.clone(), Options::default());
-        (options.method, options.beam) = (named::<MethodName>("method", &method)?.into(), beam);
+        let open = self.0.clone();
+        let mut options = Options::default();
+        options.method = named::<MethodName>("method", &method)?.into();
+        options.beam = beam;
         work::run(py, move || work(&*open.engine(terms)?, options))
     }
 }
 
 impl Open {
     fn engine(&self, terms: Terms) -> Result<Arc<lichen_engine::Engine>> {
-        let (plain, last) = (self.live.engine()?, || self.last.lock().expect("no panic under the lock"));
+        let plain = self.live.engine()?;
+        let last = || self.last.lock().expect("no panic under the lock");
         if terms.is_empty() {
             return Ok(plain);
         }

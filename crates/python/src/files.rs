@@ -54,7 +54,9 @@ pub fn check_plain_text(path: PathBuf) -> PyResult<()> {
 #[pyfunction]
 pub fn write_memory(py: Python, path: PathBuf, languages: [String; 2], pairs: Vec<(String, String)>) -> PyResult<()> {
     let write = || {
-        let (from, to, mut output) = (languages[0].parse()?, languages[1].parse()?, Output::create(Some(&path))?);
+        let from = languages[0].parse()?;
+        let to = languages[1].parse()?;
+        let mut output = Output::create(Some(&path))?;
         let pairs = pairs.into_iter().map(|(source, target)| Pair { source, target, ..Pair::default() });
         let written = write_tmx(pairs, &from, &to).try_for_each(|part| output.write_all(part.as_bytes()));
         written.map_err(|cause| output.error(cause))?;

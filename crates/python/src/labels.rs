@@ -24,7 +24,8 @@ impl Tagger {
     }
 
     fn tag(&self, py: Python, sentences: Vec<Vec<String>>) -> PyResult<Vec<Vec<String>>> {
-        let (tagger, owned) = (self.0.clone(), |tags: Vec<&str>| tags.into_iter().map(str::to_owned).collect());
+        let tagger = self.0.clone();
+        let owned = |tags: Vec<&str>| tags.into_iter().map(str::to_owned).collect();
         work::run(py, move || Ok(tagger.tags(&sentences).into_iter().map(owned).collect()))
     }
 

@@ -32,7 +32,8 @@ impl LanguageModel {
     }
 
     fn score_words(&self, py: Python, line: String) -> PyResult<Vec<(String, f32)>> {
-        let (model, owned) = (self.0.clone(), |word: &Scored| (word.text.to_owned(), word.log_prob));
+        let model = self.0.clone();
+        let owned = |word: &Scored| (word.text.to_owned(), word.log_prob);
         work::run(py, move || Ok(model.score(&[line], &mut Vec::new())[0].iter().map(owned).collect()))
     }
 
@@ -46,7 +47,8 @@ impl LanguageModel {
     fn sample(&self, py: Python, prefix: String, count: usize, temperature: f32, seed: u64) -> PyResult<Vec<String>> {
         // The sentences come from one stream of chances, so they cannot be asked for in parts. The work ends when the
         // caller lets go of `wanted`.
-        let (model, wanted) = (self.0.clone(), Arc::new(()));
+        let model = self.0.clone();
+        let wanted = Arc::new(());
         let watch = Arc::downgrade(&wanted);
         work::run(py, move || {
             Ok(model.samples(&prefix, temperature, seed).take(count).take_while(|_| watch.strong_count() > 0).collect())
@@ -79,7 +81,8 @@ impl LanguageModel {
 impl Reading {
     /// Each line's log probability.
     fn score(&self, py: Python, lines: Vec<String>) -> PyResult<Vec<f64>> {
-        let (model, so_far) = (self.model.clone(), self.so_far.clone());
+        let model = self.model.clone();
+        let so_far = self.so_far.clone();
         work::run(py, move || {
             let (recent, total) = &mut *so_far.lock().expect("no panic under the lock");
             let add = |words: Vec<Scored>| {

@@ -34,7 +34,8 @@ impl Transducer {
         count: usize,
         with_probabilities: bool,
     ) -> PyResult<Vec<Outputs>> {
-        let (transducer, search) = (self.0.clone(), Search { with_probabilities, ..Search::for_best(count) });
+        let transducer = self.0.clone();
+        let search = Search { with_probabilities, ..Search::for_best(count) };
         let named = |texts: &[String], (at, problem): (usize, String)| format!("\"{:.20}...\": {problem}", texts[at]);
         let found =
             work::run(py, move || Ok(transducer.transduce(&texts, search).map_err(|error| named(&texts, error))))?;

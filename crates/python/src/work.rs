@@ -39,7 +39,8 @@ pub fn threads() -> usize {
 
 /// After Ctrl-C the work runs on to its end unheard, so give it a part at a time, and nothing that writes.
 pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce() -> Result<T> + Send + 'static) -> PyResult<T> {
-    let (pool, (sender, mut receiver)) = (Pool::borrow()?, sync_channel(1));
+    let pool = Pool::borrow()?;
+    let (sender, mut receiver) = sync_channel(1);
     pool.threads.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(work))));
     loop {
         let waiting = &mut receiver;
@@ -61,7 +62,8 @@ pub fn run_whole<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -
 
 impl Pool {
     fn borrow() -> PyResult<Self> {
-        let (asked, process) = (threads(), std::process::id());
+        let asked = threads();
+        let process = std::process::id();
         while let Some(pool) = IDLE.lock().expect("no panic under the lock").pop() {
             if pool.process != process {
                 // Its threads did not come through the fork, and they may have held its locks.

@@ -109,7 +109,8 @@ impl Beam {
         cursor: &mut dyn Cursor<Source, Token>,
         end: Token,
     ) {
-        let (live, room) = (std::mem::take(&mut sentence.live), self.width - sentence.ended.len());
+        let live = std::mem::take(&mut sentence.live);
+        let room = self.width - sentence.ended.len();
         let length = live[0].tokens.len() + 1;
         let mut options: Vec<(f32, &Live<Token>, Token)> = Vec::new();
         for parent in &live {

@@ -90,7 +90,8 @@ impl Cursor<u8, u8> for DiceCursor<'_> {
 }
 
 fn search(dice: &Dice, width: usize, sentences: usize, limit: usize) -> Vec<Vec<Hypothesis<u8>>> {
-    let (sources, mut found): (Vec<u8>, _) = ((0..30).collect(), vec![Vec::new(); 30]);
+    let sources: Vec<u8> = (0..30).collect();
+    let mut found = vec![Vec::new(); 30];
     let jobs =
         sources.iter().enumerate().map(|(id, source)| Job { id, source, size: 1 + id % 5, limit, may_loop: true });
     Beam { width, margin: f32::INFINITY, sentences, tokens: 20 }.search(dice, jobs, |id, all| found[id] = all);

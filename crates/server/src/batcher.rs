@@ -66,8 +66,10 @@ pub fn weight(texts: &[String], wish: &Wish) -> usize {
 impl Batcher {
     /// Its threads end when it is dropped.
     pub fn start(translate: impl Fn(&[&str], &Wish) -> Answer<Translated> + Send + Sync + 'static) -> Self {
-        let ((jobs, arriving), count) = (channel(), rayon::current_num_threads().min(MOST_LANES));
-        let (queue, returning) = (Queue { arriving, jobs: Vec::new() }.into(), (0, Instant::now()).into());
+        let (jobs, arriving) = channel();
+        let count = rayon::current_num_threads().min(MOST_LANES);
+        let queue = Queue { arriving, jobs: Vec::new() }.into();
+        let returning = (0, Instant::now()).into();
         let lanes = Arc::new(Lanes { count, queue, under_way: 0.into(), returning, translate });
         for lanes in std::iter::repeat_n(lanes, count) {
             std::thread::spawn(move || lanes.run());
@@ -89,7 +91,8 @@ impl<F: Fn(&[&str], &Wish) -> Answer<Translated> + Sync> Lanes<F> {
         let threads = rayon::current_num_threads() / self.count;
         let own = LazyCell::new(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok());
         while let Some((batch, has_company)) = self.next_batch() {
-            let (began, work) = (Instant::now(), || answers(&batch, &self.translate));
+            let began = Instant::now();
+            let work = || answers(&batch, &self.translate);
             // A request of many texts has every thread, as does a lone one.
             let is_shared = has_company && batch.iter().all(|job| job.texts.len() == 1);
             let answers = match is_shared.then(|| own.as_ref()).flatten() {
@@ -123,7 +126,8 @@ impl<F: Fn(&[&str], &Wish) -> Answer<Translated> + Sync> Lanes<F> {
         }
         jobs.extend(arriving.try_iter().filter(|job| !job.reply.is_closed()));
         let all = jobs.len() + self.under_way.load(Relaxed);
-        let (wish, mut total) = (jobs[0].wish.clone(), 0);
+        let wish = jobs[0].wish.clone();
+        let mut total = 0;
         let joins = |job: &mut Job| {
             let fits = job.wish.is_same(&wish) && (total == 0 || total + job.room.num_permits() <= BATCH);
             total += if fits { job.room.num_permits() } else { 0 };

@@ -63,7 +63,8 @@ impl Dictionary {
 
 impl Glossary {
     pub fn terms_for(&self, served: &Served) -> Answer<Terms> {
-        let (from, to) = (served.from.code(), served.to.code());
+        let from = served.from.code();
+        let to = served.to.code();
         let lacking = || Failure::bad(format_args!("the glossary has no terms from {from} to {to}; choose another"));
         self.dictionaries.iter().find(|one| one.is_for(&[from, to])).map(|one| one.terms.clone()).ok_or_else(lacking)
     }

@@ -83,7 +83,8 @@ pub fn name(code: &str) -> String {
 
 /// The likeliest of the candidates, with a confidence from 0 to 1. With nothing to go by, it is the first, at 0.
 pub fn detect<'a>(text: &str, candidates: &[&'a Language]) -> Option<(&'a Language, f64)> {
-    let (first, text) = (*candidates.first()?, &text[..text.floor_char_boundary(DETECTED_BYTES)]);
+    let first = *candidates.first()?;
+    let text = &text[..text.floor_char_boundary(DETECTED_BYTES)];
     if candidates.iter().all(|other| other.current_code() == first.current_code()) {
         return Some((first, 0.0));
     }

@@ -55,7 +55,8 @@ pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -
         let listener = TcpListener::bind((host.trim_matches(['[', ']']), *port)).await.map_err(failed)?;
         let address = listener.local_addr().map_err(failed)?;
         let server = Arc::new(Server::open(&settings, address)?);
-        let (mut signals, console) = (Signals::watch().map_err(failed)?, *console);
+        let mut signals = Signals::watch().map_err(failed)?;
+        let console = *console;
         keep_text_out_of_panics();
         ready(address)?;
         let shutdown = server.shutdown.clone();

@@ -25,7 +25,8 @@ pub struct Metrics {
 
 impl Default for Metrics {
     fn default() -> Self {
-        let (mut registry, requests) = (Registry::with_prefix("lichen"), Family::default());
+        let mut registry = Registry::with_prefix("lichen");
+        let requests = Family::default();
         let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets(0.001, 4.0, 9));
         let seconds = Family::new_with_constructor(histogram);
         registry.register("requests", "Requests that were answered", requests.clone());

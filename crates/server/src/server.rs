@@ -34,7 +34,8 @@ pub struct Server {
 impl Server {
     pub fn open(settings: &Settings, address: SocketAddr) -> Result<Self> {
         let guard = Guard::new(settings, address)?;
-        let (work, metrics) = (Arc::new(Work::default()), Arc::new(Metrics::default()));
+        let work = Arc::new(Work::default());
+        let metrics = Arc::new(Metrics::default());
         let engines = Engines::open(settings, &work, &metrics)?;
         let glossaries = Glossaries::open(settings, engines.all().first().map(Arc::as_ref))?;
         Ok(Self {

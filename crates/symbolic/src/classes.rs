@@ -26,8 +26,10 @@ pub fn word_classes<'a>(sentences: impl Iterator<Item = &'a [u32]>, words: usize
     let exact = |count: u32| f64::from(count) * f64::from(count.max(1)).ln();
     let small: Vec<f64> = (0..4096).map(exact).collect();
     let weigh = |count: u32| small.get(count as usize).copied().unwrap_or_else(|| exact(count));
-    let (mut follows, mut sizes) = (vec![0u32; (words + 1) * classes], vec![0u32; classes]);
-    let (mut class_of, mut gains) = (vec![classes as u8; words], vec![0.0; classes]);
+    let mut follows = vec![0u32; (words + 1) * classes];
+    let mut sizes = vec![0u32; classes];
+    let mut class_of = vec![classes as u8; words];
+    let mut gains = vec![0.0; classes];
     let shift = |(follows, sizes): (&mut [u32], &mut [u32]), word: usize, class: usize, by: fn(u32, u32) -> u32| {
         sizes[class] = by(sizes[class], counts[word]);
         for &(before, count) in befores.get(word) {

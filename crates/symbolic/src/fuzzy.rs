@@ -45,7 +45,9 @@ pub(crate) struct Found {
 impl FuzzyIndex {
     /// Each sentence includes its end. Grams have at most `longest` stems.
     pub fn new<'a>(sentences: impl Iterator<Item = &'a [Stem]>, longest: usize, older: Option<Arc<Self>>) -> Self {
-        let (mut grams, mut entries, mut sources) = (FxHashMap::default(), Vec::new(), Lists::default());
+        let mut grams = FxHashMap::default();
+        let mut entries = Vec::new();
+        let mut sources = Lists::default();
         for (pair, sentence) in (older.as_deref().map_or(0, Self::len) as u32..).zip(sentences) {
             sources.push(sentence.iter().copied());
             let mut hashes: Vec<u64> = (1..=longest).flat_map(|n| sentence.windows(n)).map(hash).collect();
@@ -60,7 +62,8 @@ impl FuzzyIndex {
                 entries.push((list, pair));
             }
         }
-        let (postings, usual) = (Lists::grouped(grams.len(), &entries), Default::default());
+        let postings = Lists::grouped(grams.len(), &entries);
+        let usual = Default::default();
         let mut index = Self { postings, grams, sources, usual, older };
         let sample = (0..index.len()).step_by(index.len() / SAMPLE + 1);
         let known: Vec<_> = sample.map(|pair| index.look_up(index.source(pair), 2).0).collect();
@@ -85,11 +88,13 @@ impl FuzzyIndex {
 
     /// For each length, the share of the sentence's grams that at least `fewest` pairs have; and those grams' lists.
     fn look_up(&self, sentence: &[Stem], fewest: usize) -> ([f32; LONGEST_GRAM], Vec<&[u32]>) {
-        let (mut known, mut lists) = ([0.0; LONGEST_GRAM], Vec::new());
+        let mut known = [0.0; LONGEST_GRAM];
+        let mut lists = Vec::new();
         for (length, known) in (1..).zip(&mut known) {
             // The end is in every pair, and says nothing of how familiar the sentence is.
             let grams = sentence[..sentence.len() - 1].windows(length);
-            let (count, before) = (grams.len(), lists.len());
+            let count = grams.len();
+            let before = lists.len();
             lists.extend(grams.map(|gram| self.pairs_with(hash(gram))).filter(|list| list.len() >= fewest));
             *known = (lists.len() - before) as f32 / count.max(1) as f32;
         }
@@ -146,7 +151,8 @@ impl FuzzyIndex {
 
     /// The longest common subsequence as a share of the two lengths, without their ends.
     fn similarity(&self, a: &[Stem], b: &[Stem]) -> f32 {
-        let (a, b) = (&a[..a.len() - 1], &b[..b.len() - 1]);
+        let a = &a[..a.len() - 1];
+        let b = &b[..b.len() - 1];
         2.0 * crate::subsequence::longest(a, b) as f32 / (a.len() + b.len()).max(1) as f32
     }
 }

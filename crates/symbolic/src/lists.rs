@@ -46,7 +46,8 @@ impl<T> Lists<T> {
     }
 
     pub fn each_mut(&mut self) -> impl Iterator<Item = &mut [T]> {
-        let (mut rest, mut start) = (&mut self.items[..], 0);
+        let mut rest = &mut self.items[..];
+        let mut start = 0;
         self.ends
             .iter()
             .filter_map(move |&end| rest.split_off_mut(..(end - std::mem::replace(&mut start, end)) as usize))

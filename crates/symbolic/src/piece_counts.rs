@@ -75,7 +75,8 @@ impl PieceCounts {
         };
         let (words, phrases) =
             rayon::join(|| table(Way::Lexicon, true), || table(Way::Phrases, ways.contains(&Way::Phrases)));
-        let (targets, mut epsilons) = (pairs.iter().flat_map(|(pair, _)| &pair.target), vec![EPSILON[0]; vocabulary]);
+        let targets = pairs.iter().flat_map(|(pair, _)| &pair.target);
+        let mut epsilons = vec![EPSILON[0]; vocabulary];
         let share = EPSILON[1] / targets.clone().count() as f32;
         targets.for_each(|piece| epsilons[piece.index()] += share);
         Self { words, phrases, spellings, epsilons, wording: wordings.pop(), end, training: (pairs, wordings) }
@@ -134,7 +135,8 @@ fn sightings<'a>(way: Way, Pair { source, target }: &'a Pair, links: &[Link]) ->
 }
 
 fn tally<'a>(sightings: impl Iterator<Item = Sighting<'a>>) -> Table {
-    let (mut counts, mut table) = (FxHashMap::default(), Table::default());
+    let mut counts = FxHashMap::default();
+    let mut table = Table::default();
     for Sighting { source, target, anchor, weight } in sightings {
         let count: &mut u32 = counts.entry((source, target, anchor)).or_default();
         *count = count.saturating_add(weight);
@@ -157,7 +159,8 @@ impl Counts for PieceCounts {
         if way == Way::Ngram {
             return Vec::new();
         }
-        let (source, mut offers) = ([source, &[self.end]].concat(), Vec::new());
+        let source = [source, &[self.end]].concat();
+        let mut offers = Vec::new();
         let mut found = if way == Way::Copy { Vec::new() } else { self.found(way, &source, without) };
         if way == Way::Phrases {
             let mut has_phrase = vec![false; source.len()];
@@ -189,7 +192,8 @@ impl Counts for PieceCounts {
 
     fn context(&self, prefix: &[Piece], without: Option<usize>) -> ([f32; 3], Vec<Piece>) {
         let contexts = self.wording(without).contexts(prefix);
-        let (longest, size) = (contexts[contexts.len() - 1], |count: usize| (count as f32).ln_1p() / 3.0);
+        let longest = contexts[contexts.len() - 1];
+        let size = |count: usize| (count as f32).ln_1p() / 3.0;
         let favourites = contexts.iter().skip(1).flat_map(|context| context.favourites).copied().collect();
         ([contexts.len() as f32 / 3.0, size(longest.count as usize), size(longest.kinds())], favourites)
     }
@@ -201,7 +205,8 @@ fn a_pair_left_out_does_not_vouch_for_itself() {
     let sources = [[1, 2], [2, 3], [3, 1], [1, 3], [2, 1], [3, 2], [1, 2], [1, 5]];
     let side = |pieces: [u32; 2], shift| vec![Piece(pieces[0] + shift), Piece(pieces[1] + shift), Piece(0)];
     let pairs = sources.map(|source| Pair { source: side(source, 0), target: side(source, 10) });
-    let (ways, spellings) = ([Way::Lexicon, Way::Phrases, Way::Ngram], (0..6).map(|id| vec![Piece(id)]).collect());
+    let ways = [Way::Lexicon, Way::Phrases, Way::Ngram];
+    let spellings = (0..6).map(|id| vec![Piece(id)]).collect();
     let counts = PieceCounts::new(pairs.into(), &ways, spellings, 16, Piece(0));
     let best = |way, position, without| {
         let offers = counts.offers(way, &[Piece(1), Piece(5)], without);

@@ -43,7 +43,9 @@ fn set_hash(sorted: &[u32]) -> u32 {
 impl Recall {
     /// Its pairs are numbered after those of `older`, which has none before its own.
     pub fn new(pairs: Vec<[Vec<u32>; 2]>, older: Option<Arc<Self>>) -> Self {
-        let (mut sources, mut targets, mut counts) = (Lists::default(), Lists::default(), FxHashMap::default());
+        let mut sources = Lists::default();
+        let mut targets = Lists::default();
+        let mut counts = FxHashMap::default();
         let mut by_target = Vec::with_capacity(pairs.len());
         for (pair, [source, mut target]) in (older.as_ref().map_or(0, |older| older.pairs()) as u32..).zip(pairs) {
             sources.push(ended(&source));
@@ -100,7 +102,8 @@ impl Recall {
 
     /// Among the pairs `before` that one.
     pub fn company(&self, source: u32, before: usize) -> Company<'_> {
-        let (pairs, mut together) = (self.pairs_with(source), FxHashMap::default());
+        let pairs = self.pairs_with(source);
+        let mut together = FxHashMap::default();
         let pairs = &pairs[..pairs.partition_point(|&pair| (pair as usize) < before)];
         for &pair in pairs.iter().rev().take(SAMPLE) {
             self.target(pair as usize).iter().for_each(|&word| *together.entry(word).or_default() += 1);
@@ -117,7 +120,8 @@ impl Company<'_> {
 
     /// Dice's coefficient, with a doubt that keeps one sighting from being a certainty.
     pub fn bond(&self, target: u32) -> f32 {
-        let (own, other) = (self.pairs.len() as f32, self.recall.in_targets(target).unwrap_or_default()[0] as f32);
+        let own = self.pairs.len() as f32;
+        let other = self.recall.in_targets(target).unwrap_or_default()[0] as f32;
         2.0 * (self.share(target) * own).min(other) / (own + other + 0.5)
     }
 

@@ -36,7 +36,8 @@ impl Sources {
             }
         }
         all.sort_unstable();
-        let (mut runs, mut lists) = (FxHashMap::default(), Lists::default());
+        let mut runs = FxHashMap::default();
+        let mut lists = Lists::default();
         for run in all.chunk_by(|a, b| a.0 == b.0) {
             let mut list: Vec<_> = run.chunk_by(|a, b| a == b).map(|same| (same[0].1, same.len() as u32)).collect();
             let (before, sources) = older.as_ref().map_or((0, &[][..]), |older| older.of_key(run[0].0));

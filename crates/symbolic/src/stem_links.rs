@@ -31,7 +31,9 @@ pub(crate) struct Alignment {
 
 /// Neither side of a pair may be empty. The counts of `older` are evidence, and are not among the cells.
 pub(crate) fn align(pairs: &[[Vec<Stem>; 2]], older: Option<&Lexicon>) -> Alignment {
-    let (mut numbers, mut stems, mut bitext) = (FxHashMap::default(), Vec::new(), Bitext::default());
+    let mut numbers = FxHashMap::default();
+    let mut stems = Vec::new();
+    let mut bitext = Bitext::default();
     let mut number = |&stem: &Stem| {
         *numbers.entry(stem).or_insert_with(|| {
             stems.push(stem);

@@ -67,7 +67,8 @@ impl Stems {
         let mut numbers = FxHashMap::with_capacity_and_hasher(source.len(), Default::default());
         let mut describe = |text: &Option<&'a str>| {
             let Some(text) = text else { return Default::default() };
-            let (next, bare) = (Stem(numbers.len() as u32 + 1), text.trim_start_matches('▁'));
+            let next = Stem(numbers.len() as u32 + 1);
+            let bare = text.trim_start_matches('▁');
             let is_plain = bare.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
             let lowered = if is_plain { Cow::Borrowed(bare) } else { bare.to_lowercase().into() };
             (*numbers.entry(lowered).or_insert(next), Shape::of(text))

@@ -14,7 +14,8 @@ const LONGEST_PIECE: usize = 20;
 ///
 /// Joining stops at neighbours that come under `fewest` times, so a small text gets a small vocabulary.
 pub fn learn_subwords<'a>(words: impl Iterator<Item = (&'a str, u64)>, fewest: u64, most: usize) -> Vec<(String, u64)> {
-    let (mut pieces, mut spelled) = (WordList::default(), Vec::new());
+    let mut pieces = WordList::default();
+    let mut spelled = Vec::new();
     for (word, count) in words {
         let letters: Vec<u32> = word.split_inclusive(|_| true).map(|letter| pieces.add(letter).0).collect();
         spelled.extend(letters.chunks(LONGEST_WORD).map(|part| (part.to_vec(), count)));
@@ -35,7 +36,8 @@ pub fn learn_subwords<'a>(words: impl Iterator<Item = (&'a str, u64)>, fewest: u
         if count != pairs[&two].0 || text.chars().count() > LONGEST_PIECE {
             continue;
         }
-        let (joined, mut changed) = (pieces.add(&text).0, Vec::new());
+        let joined = pieces.add(&text).0;
+        let mut changed = Vec::new();
         let mut users = pairs.get_mut(&two).map(|entry| std::mem::take(&mut entry.1)).unwrap_or_default();
         users.dedup();
         for number in users {

@@ -36,7 +36,8 @@ fn memory(size: usize, older: usize) -> (Stems, Tables) {
 fn every_prior_conforms_on_any_memory() {
     let cases = [(8, "open the red file"), (8, "zebra"), (1, "open the file"), (0, "open the file")];
     for ((size, source), layers) in cases.into_iter().flat_map(|case| [(case, 1), (case, 2)]) {
-        let ((stems, tables), source) = (memory(size, size - size / layers), pieces(source));
+        let (stems, tables) = memory(size, size - size / layers);
+        let source = pieces(source);
         let copy: Vec<_> = source.iter().copied().zip(0..).collect();
         for mut prior in tables.evidence(&stems, Query { pieces: &source, copy: &copy }).priors {
             check_prior(&mut *prior, source.len(), &pieces("die rote zebra Datei Datei öffnen"));
@@ -68,7 +69,8 @@ fn the_closest_match_comes_first_and_strangers_are_unfamiliar() {
 
 #[test]
 fn two_layers_count_as_one_memory() {
-    let ((stems, whole), (_, layered)) = (memory(8, 0), memory(8, 5));
+    let (stems, whole) = memory(8, 0);
+    let (_, layered) = memory(8, 5);
     let stemmed = |text| Vec::from_iter(pieces(text).into_iter().map(|piece| stems.source(piece).0));
     for text in ["close the red file", "a window", "zebra"] {
         let [a, b] = [&whole, &layered].map(|tables| tables.fuzzy.find(&stemmed(text)));

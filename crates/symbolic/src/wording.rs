@@ -93,7 +93,9 @@ impl Wording {
 }
 
 fn summarize(level: &Level) -> (Lists<Piece>, Vec<u32>) {
-    let (mut favourites, mut totals, mut ranked) = (Lists::default(), Vec::new(), Vec::<Follower>::new());
+    let mut favourites = Lists::default();
+    let mut totals = Vec::new();
+    let mut ranked = Vec::<Follower>::new();
     for context in 0..level.contexts.len() {
         level.followers[level.followers(context)].clone_into(&mut ranked);
         ranked.sort_unstable_by_key(|follower| (u32::MAX - follower.count, follower.word));

@@ -65,7 +65,8 @@ impl Keys {
         let padded = len.next_multiple_of(LANES);
         self.len = len;
         self.values.resize(heads.kept_width() / 2 * (padded + len));
-        let (mut block, kept_block) = (vec![0.0; heads.size * (padded + len)], self.values.len() / heads.count);
+        let mut block = vec![0.0; heads.size * (padded + len)];
+        let kept_block = self.values.len() / heads.count;
         for (head, kept) in self.values.chunks_exact_mut(kept_block).enumerate() {
             let (keys, values) = block.split_at_mut(heads.size * padded);
             for (position, value) in values.chunks_exact_mut(heads.size).enumerate() {

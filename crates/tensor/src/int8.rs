@@ -77,7 +77,8 @@ kernel! {
 pub(crate) fn quantize_activations(values: &[f32], bytes: &mut [u8]) -> Range {
     let (low, high) = extremes(values);
     let scale = ((high - low) / 254.0).max(1e-30);
-    let (zero, flip) = ((-low / scale).ceil(), if is_unsigned() { 0 } else { 128 });
+    let zero = (-low / scale).ceil();
+    let flip = if is_unsigned() { 0 } else { 128 };
     round_to_bytes(values, scale.recip(), zero, flip, bytes);
     Range { scale, zero: zero as i32 - i32::from(flip) }
 }
@@ -209,7 +210,8 @@ macro_rules! add_two_groups {
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw")]
 fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]; M]) {
-    let (ones, mut totals) = (_mm512_set1_epi16(1), [[_mm512_setzero_si512(); 4]; M]);
+    let ones = _mm512_set1_epi16(1);
+    let mut totals = [[_mm512_setzero_si512(); 4]; M];
     for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
         upcoming.fetch(2 * depth);
         upcoming.fetch(2 * depth + 1);

@@ -44,7 +44,8 @@ impl Isa {
         }
         static CURRENT: OnceLock<Isa> = OnceLock::new();
         *CURRENT.get_or_init(|| {
-            let (available, wanted) = (Self::available(), std::env::var("LICHEN_ISA").unwrap_or_default());
+            let available = Self::available();
+            let wanted = std::env::var("LICHEN_ISA").unwrap_or_default();
             available.iter().copied().find(|isa| isa.name().eq_ignore_ascii_case(&wanted)).unwrap_or(available[0])
         })
     }

@@ -109,7 +109,8 @@ pub(crate) trait Lanes: Copy {
     /// The lanes of the two in turn.
     #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
-        let (both, mut zipped) = ([self.line(), other.line()], [[0.0; LANES]; 2]);
+        let both = [self.line(), other.line()];
+        let mut zipped = [[0.0; LANES]; 2];
         for (at, lane) in zipped.as_flattened_mut().iter_mut().enumerate() {
             *lane = both[at % 2][at / 2];
         }

@@ -61,13 +61,16 @@ impl Linear {
         precision: Precision,
         mut read: impl FnMut(usize, &mut [f32]) -> f32,
     ) -> Self {
-        let (depth, sizes) = (inputs.next_multiple_of(PANEL), sizes(outputs, inputs, precision));
+        let depth = inputs.next_multiple_of(PANEL);
+        let sizes = sizes(outputs, inputs, precision);
         let mut packed = huge_pages(sizes[0] + sizes[1]);
         let (weights, columns) = packed.split_at_mut(sizes[0]);
         let columns: &mut [Columns] = bytemuck::cast_slice_mut(columns);
-        let (mut row, mut bytes) = (Aligned::zeros(depth), vec![0; depth]);
+        let mut row = Aligned::zeros(depth);
+        let mut bytes = vec![0; depth];
         for output in 0..outputs {
-            let (panel, column) = (output / PANEL, output % PANEL);
+            let panel = output / PANEL;
+            let column = output % PANEL;
             let columns = &mut columns[panel];
             row.fill(0.0);
             columns.biases[column] = read(output, &mut row[..inputs]);
@@ -152,27 +155,32 @@ impl Linear {
         finish: Finish,
         scratch: &mut Scratch,
     ) {
-        let (stride, first_panel) = (y.stride(), panels.start);
+        let stride = y.stride();
+        let first_panel = panels.start;
         let (packed, columns) = self.packed.split_at(sizes(self.outputs, self.inputs, self.precision)[0]);
         for panel in panels {
-            let (columns, column) =
-                (&bytemuck::cast_slice::<_, Columns>(columns)[panel], (panel - first_panel) * PANEL);
+            let columns = &bytemuck::cast_slice::<_, Columns>(columns)[panel];
+            let column = (panel - first_panel) * PANEL;
             if self.precision == Precision::F32 {
                 let weights = &bytemuck::cast_slice(packed)[panel * self.inputs * PANEL..];
                 scratch.products.resize(x.rows() * PANEL);
-                let (a, b) = (Strided::rows(x.tail(0, 0), x.stride()), Strided::rows(weights, PANEL));
+                let a = Strided::rows(x.tail(0, 0), x.stride());
+                let b = Strided::rows(weights, PANEL);
                 matmul(a, b, &mut scratch.products, PANEL, [x.rows(), self.inputs, PANEL]);
                 finish_floats(scratch.products.as_chunks().0, columns, finish, y.tail_mut(0, column), stride);
                 continue;
             }
-            let (groups, depth): (&[Group], _) = (bytemuck::cast_slice(packed), self.inputs / 4);
+            let groups: &[Group] = bytemuck::cast_slice(packed);
+            let depth = self.inputs / 4;
             let (weights, upcoming) = groups[panel * depth..].split_at(depth);
             // Even tiles: a last tile of one or two rows would wait on its own sums.
             let tiles = x.rows().div_ceil(TILE_ROWS);
             let mut sums = [[0; PANEL]; TILE_ROWS];
             for tile in 0..tiles {
-                let (start, end) = (tile * x.rows() / tiles, (tile + 1) * x.rows() / tiles);
-                let (rows, sums) = (&scratch.bytes[start * self.inputs..end * self.inputs], &mut sums[..end - start]);
+                let start = tile * x.rows() / tiles;
+                let end = (tile + 1) * x.rows() / tiles;
+                let rows = &scratch.bytes[start * self.inputs..end * self.inputs];
+                let sums = &mut sums[..end - start];
                 if scratch.is_sparse {
                     for (row, sums) in (start..).zip(&mut *sums) {
                         // A few rows need too little of the next panel for fetching all of it to pay.

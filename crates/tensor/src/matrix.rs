@@ -66,7 +66,8 @@ pub struct Matrix {
 impl Matrix {
     /// Reshapes without clearing: the caller writes every row, padding included.
     pub fn reshape(&mut self, rows: usize, width: usize) {
-        (self.rows, self.stride) = (rows, width.next_multiple_of(PANEL));
+        self.rows = rows;
+        self.stride = width.next_multiple_of(PANEL);
         self.values.resize(rows * self.stride);
     }
 

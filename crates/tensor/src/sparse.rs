@@ -25,7 +25,8 @@ pub(crate) struct Sparse {
 impl Sparse {
     /// Returns whether they are few enough to pay.
     pub fn gather(&mut self, bytes: &[u8], width: usize) -> bool {
-        let (most, mut count) = (bytes.len() / 4 / DEARER, 0);
+        let most = bytes.len() / 4 / DEARER;
+        let mut count = 0;
         self.groups.resize(self.groups.len().max(most + width / 4 + 1), (0, 0));
         self.bounds.splice(.., [0]);
         for row in bytes.chunks_exact(width) {
@@ -62,7 +63,8 @@ impl Sparse {
 fn vnni(live: &[Live], panel: &[Group]) -> [i32; PANEL] {
     let mut totals = [_mm512_setzero_si512(); 4];
     for &(place, inputs) in live {
-        let (inputs, weights): (_, [__m512i; 4]) = (_mm512_set1_epi32(inputs), bytemuck::cast(panel[place as usize]));
+        let inputs = _mm512_set1_epi32(inputs);
+        let weights: [__m512i; 4] = bytemuck::cast(panel[place as usize]);
         for (total, weights) in totals.iter_mut().zip(weights) {
             *total = _mm512_dpbusd_epi32(*total, inputs, weights);
         }
@@ -73,9 +75,11 @@ fn vnni(live: &[Live], panel: &[Group]) -> [i32; PANEL] {
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
 fn avx2(live: &[Live], panel: &[Group]) -> [i32; PANEL] {
-    let (ones, mut totals) = (_mm256_set1_epi16(1), [_mm256_setzero_si256(); 8]);
+    let ones = _mm256_set1_epi16(1);
+    let mut totals = [_mm256_setzero_si256(); 8];
     for &(place, inputs) in live {
-        let (inputs, weights): (_, [__m256i; 8]) = (_mm256_set1_epi32(inputs), bytemuck::cast(panel[place as usize]));
+        let inputs = _mm256_set1_epi32(inputs);
+        let weights: [__m256i; 8] = bytemuck::cast(panel[place as usize]);
         for (total, weights) in totals.iter_mut().zip(weights) {
             *total = _mm256_add_epi32(*total, _mm256_madd_epi16(_mm256_maddubs_epi16(inputs, weights), ones));
         }

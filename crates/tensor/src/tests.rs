@@ -49,11 +49,14 @@ fn layer(weights: &[f32], biases: &[f32], precision: Precision) -> Linear {
 fn linear_layers_of_awkward_sizes() {
     on_each_isa(|rng| {
         for rows in 1..15 {
-            let (inputs, outputs) = (rng.usize(1..150), rng.usize(1..150));
-            let (x, weights, biases) =
-                (random(rng, rows * inputs), random(rng, outputs * inputs), random(rng, outputs));
+            let inputs = rng.usize(1..150);
+            let outputs = rng.usize(1..150);
+            let x = random(rng, rows * inputs);
+            let weights = random(rng, outputs * inputs);
+            let biases = random(rng, outputs);
             for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Int8, 0.15)] {
-                let (layer, mut y) = (layer(&weights, &biases, precision), Matrix::default());
+                let layer = layer(&weights, &biases, precision);
+                let mut y = Matrix::default();
                 layer.apply(&matrix(&x, inputs), &mut y, Finish::StoreRelu, &mut Scratch::default());
                 layer.apply(&matrix(&x, inputs), &mut y, Finish::Add, &mut Scratch::default());
                 for (row, x) in x.chunks(inputs).enumerate() {
@@ -97,8 +100,11 @@ fn int8_does_not_saturate_at_the_extremes() {
 #[test]
 fn leaders_and_normaliser_of_a_wide_layer() {
     on_each_isa(|rng| {
-        let (x, weights, biases) = (random(rng, 20), random(rng, 1001 * 20), random(rng, 1001));
-        let (mut leaders, mut slab) = (Leaders::new(5), Matrix::default());
+        let x = random(rng, 20);
+        let weights = random(rng, 1001 * 20);
+        let biases = random(rng, 1001);
+        let mut leaders = Leaders::new(5);
+        let mut slab = Matrix::default();
         let visit = |first, slab: &Matrix| leaders.absorb(first, slab.row(0));
         layer(&weights, &biases, Precision::F32).apply_in_slabs(
             &matrix(&x, 20),
@@ -118,8 +124,11 @@ fn leaders_and_normaliser_of_a_wide_layer() {
 fn product_with_a_transposed_matrix() {
     on_each_isa(|rng| {
         for n in [16, 32, 48, 112] {
-            let (m, k) = (rng.usize(1..14), rng.usize(1..9));
-            let (a, b, mut c) = (random(rng, k * m), random(rng, k * n), vec![0.0; m * n]);
+            let m = rng.usize(1..14);
+            let k = rng.usize(1..9);
+            let a = random(rng, k * m);
+            let b = random(rng, k * n);
+            let mut c = vec![0.0; m * n];
             matmul(Strided::rows(&a, m).transposed(), Strided::rows(&b, n), &mut c, n, [m, k, n]);
             for (cell, &found) in c.iter().enumerate() {
                 assert_close(found, (0..k).map(|d| a[d * m + cell / n] * b[d * n + cell % n]).sum(), 1e-5);
@@ -148,7 +157,8 @@ fn activations_at_tabulated_points() {
 #[test]
 fn norms_of_a_worked_example() {
     on_each_isa(|_| {
-        let (x, mut y) = (matrix(&[1.0, 7.0], 2), Matrix::default());
+        let x = matrix(&[1.0, 7.0], 2);
+        let mut y = Matrix::default();
         Norm::new(vec![1.0, 2.0], None, 0.0).apply(&x, &mut y);
         assert_close(y.row(0)[1], 2.0 * 7.0 / 5.0, 1e-6);
         Norm::new(vec![1.0, 2.0], Some(vec![0.5, 0.0]), 0.0).apply(&x, &mut y);
@@ -164,10 +174,15 @@ fn both_attention_kernels_follow_the_formula() {
 
 fn attention_follows_the_formula(are_halved: bool, tolerance: f32) {
     on_each_isa(|rng| {
-        let (heads, len) = (Heads { count: 2, size: 32, are_halved }, 19);
-        let (query, rows, bias) = (random(rng, 64), random(rng, len * 128), random(rng, len * 2));
-        let (mut keys, mut weights) = (Keys::default(), Aligned::default());
-        let (mut scattered, mut blocked) = (vec![0.0; 64], vec![0.0; 32]);
+        let heads = Heads { count: 2, size: 32, are_halved };
+        let len = 19;
+        let query = random(rng, 64);
+        let rows = random(rng, len * 128);
+        let bias = random(rng, len * 2);
+        let mut keys = Keys::default();
+        let mut weights = Aligned::default();
+        let mut scattered = vec![0.0; 64];
+        let mut blocked = vec![0.0; 32];
         keys.fill(heads, &rows, 128, len);
         let mut kept = vec![0.0; len * heads.kept_width()];
         rows.chunks(128).zip(kept.chunks_mut(heads.kept_width())).for_each(|(both, kept)| heads.keep(both, kept));

@@ -33,10 +33,12 @@ pub(crate) fn softmax_inline<V: Lanes>(values: &mut [f32], len: usize) {
     for line in lines(values) {
         high = high.max(V::load(line));
     }
-    let (high, mut total) = (V::splat(high.largest()), V::splat(0.0));
+    let high = V::splat(high.largest());
+    let mut total = V::splat(0.0);
     for line in lines_mut(values) {
         let weight = V::load(line).sub(high).exp();
-        (*line, total) = (weight.line(), total.add(weight));
+        *line = weight.line();
+        total = total.add(weight);
     }
     let share = V::splat(total.sum().recip());
     for line in lines_mut(values) {
@@ -60,7 +62,8 @@ impl Activation {
 
     #[inline(always)]
     pub(crate) fn of<V: Lanes>(self, x: V) -> V {
-        let (zero, one) = (V::splat(0.0), V::splat(1.0));
+        let zero = V::splat(0.0);
+        let one = V::splat(1.0);
         match self {
             Self::Relu => x.max(zero),
             Self::Swish => x.div(one.add(zero.sub(x).exp())),
@@ -71,7 +74,8 @@ impl Activation {
             Self::Gelu => {
                 // The normal tail by Abramowitz and Stegun's 26.2.17.
                 let size = x.max(zero.sub(x));
-                let (t, mut series) = (one.div(size.mul_add(V::splat(0.231_641_9), one)), zero);
+                let t = one.div(size.mul_add(V::splat(0.231_641_9), one));
+                let mut series = zero;
                 for coefficient in [1.330_274_5, -1.821_256, 1.781_477_9, -0.356_563_78, 0.319_381_53] {
                     series = series.add(V::splat(coefficient)).mul(t);
                 }
@@ -90,7 +94,8 @@ impl Activation {
             Self::Relu => return x.mul(V::splat(1e30)).max(V::splat(0.0)).min(one),
             Self::Swish => (x, one),
             Self::Gelu | Self::GeluTanh => {
-                let (square, linear) = (x.mul(x), V::splat(1.595_769));
+                let square = x.mul(x);
+                let linear = V::splat(1.595_769);
                 (x.mul(square.mul_add(V::splat(0.071_354_8), linear)), square.mul_add(V::splat(0.214_064_4), linear))
             }
         };
@@ -118,7 +123,9 @@ pub struct Norm {
 
 impl Norm {
     pub fn new(mut gain: Vec<f32>, bias: Option<Vec<f32>>, epsilon: f32) -> Self {
-        let (width, centred, mut bias) = (gain.len(), bias.is_some(), bias.unwrap_or_default());
+        let width = gain.len();
+        let centred = bias.is_some();
+        let mut bias = bias.unwrap_or_default();
         gain.resize(width.next_multiple_of(PANEL), 0.0);
         bias.resize(gain.len(), 0.0);
         Self { gain, bias, centred, width, epsilon }

@@ -33,12 +33,15 @@ enum Unit {
 }
 
 pub fn run(Arguments { model, text, per, json }: &Arguments, console: Console) -> Result<()> {
-    let (lines, mut output) = (Lines::open_or_stdin(text)?, Output::create(None)?);
+    let lines = Lines::open_or_stdin(text)?;
+    let mut output = Output::create(None)?;
     let total = evaluate(&LanguageModel::open(model, console)?, lines, text, |sentences| {
         let shown = per.iter().flat_map(|&unit| sentences.iter().map(move |words| show(words, unit, *json)));
         send(&mut output, shown.collect::<String>().as_bytes())
     })?;
-    let (Evaluation { tokens, unknown, .. }, all, known) = (total, total.perplexity(), total.perplexity_of_known());
+    let Evaluation { tokens, unknown, .. } = total;
+    let all = total.perplexity();
+    let known = total.perplexity_of_known();
     let summary = match json {
         _ if per.is_some() => String::new(),
         true => format!(
@@ -59,7 +62,8 @@ pub fn evaluate(
     path: &Path,
     mut visit: impl FnMut(&[Vec<Scored>]) -> Result<bool>,
 ) -> Result<Evaluation> {
-    let (mut total, mut recent) = (Evaluation::default(), Vec::new());
+    let mut total = Evaluation::default();
+    let mut recent = Vec::new();
     for lines in Chunks::new(lines) {
         let lines = lines?;
         let sentences = model.score(&lines, &mut recent);

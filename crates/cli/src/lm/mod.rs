@@ -108,7 +108,8 @@ pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
             lm::mix(&models, &dev, &output, MixtureSettings { is_fixed: fixed, has_cache: cache, seed }, console)
         }
         Command::Sample { model, words, count, temperature } => {
-            let (model, mut output) = (LanguageModel::open(&model, console)?, Output::create(None)?);
+            let model = LanguageModel::open(&model, console)?;
+            let mut output = Output::create(None)?;
             for sentence in model.samples(&words.join(" "), temperature, seed).take(count) {
                 if !send(&mut output, (sentence + "\n").as_bytes())? {
                     break;

@@ -30,7 +30,8 @@ fn each_model_links_two_files_or_one_line_for_line() {
 
 #[test]
 fn a_neural_aligner_finds_words_out_of_order_and_is_saved() {
-    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(1));
+    let desk = Desk::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let pair = |_| {
         let mut words = Vec::from_iter('a'..='l');
         random.shuffle(&mut words);

@@ -16,7 +16,8 @@ fn numbers_keep_their_value_in_the_targets_notation() {
 
 #[test]
 fn an_icu_message_keeps_its_keywords_in_any_file() {
-    let (desk, options) = (with_pairs(), "--from en --to fr --parallel en fr");
+    let desk = with_pairs();
+    let options = "--from en --to fr --parallel en fr";
     let message = "The cat {dog, select, cat {eats} other {sleeps}}, says the {fox, number}";
     let right = "Le chat {dog, select, cat {mange} other {dort}}, dit le {fox, number}";
     assert_eq!(
@@ -29,7 +30,8 @@ fn an_icu_message_keeps_its_keywords_in_any_file() {
 
 #[test]
 fn no_sentence_is_dropped_and_none_is_invented() {
-    let (desk, options) = (with_pairs(), "--from en --to fr --parallel en fr");
+    let desk = with_pairs();
+    let options = "--from en --to fr --parallel en fr";
     let input = "The cat eats. The dog sleeps. The fox runs.\nha ha ha ha ha\n-\ncat\n12\n";
     assert_eq!(
         desk.translate(options, input),

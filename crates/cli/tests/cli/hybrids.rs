@@ -68,7 +68,8 @@ fn a_fine_tuned_base_learns_new_characters_and_is_exported() {
         let weights = || {
             fs::read_dir(desk.path(base)).unwrap().map(|one| fs::read(one.unwrap().path()).unwrap()).collect::<Vec<_>>()
         };
-        let (before, languages) = (weights(), "--from en --to de");
+        let before = weights();
+        let languages = "--from en --to de";
         desk.run(&format!(
             "build {base}-engine {languages} --base {base} --parallel en de --epochs 200 --rate 0.02 --dropout 0"
         ));

@@ -109,7 +109,8 @@ fn a_tree_encoder_prints_and_draws_its_tree() {
     desk.write("table", "up\tso very good\ndown\tso very bad\nup\tgood\ndown\tbad , so bad\n");
     desk.write("input", format!("good\n\nso < bad )\n{}\n", "so ".repeat(1001)));
     let balanced = ["((so <) (bad -RRB-))", "((so (< bad)) -RRB-)", "(so ((< bad) -RRB-))"];
-    let (left, right) = (["(((so <) bad) -RRB-)"], ["(so (< (bad -RRB-)))"]);
+    let left = ["(((so <) bad) -RRB-)"];
+    let right = ["(so (< (bad -RRB-)))"];
     let any = [&left[..], &right, &balanced].concat();
     for (encoder, trees) in [("left-branching", &left[..]), ("right-branching", &right), ("tree", &any)] {
         desk.run(&format!("classify train table -o model --encoder {encoder} {TINY}"));

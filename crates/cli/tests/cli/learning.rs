@@ -24,8 +24,8 @@ pub fn holds(desk: &Desk, text: &str) -> bool {
 #[test]
 fn one_correction_outweighs_the_imports_until_it_is_forgotten() {
     let desk = with_engine();
-    let (input, before) =
-        ("The shy fox eats.\nThe grey dog sleeps.\n", "Le renard timide mange.\nLe chien gris dort.\n");
+    let input = "The shy fox eats.\nThe grey dog sleeps.\n";
+    let before = "Le renard timide mange.\nLe chien gris dort.\n";
     assert_eq!(desk.translate("--engine engine", input), before);
     desk.run("learn engine --pair The·fox·sleeps. Le·goupil·dort.");
     for step in ["info engine", "learn engine --pair The·fox·runs. Le·goupil·court.", "learn engine --merge"] {
@@ -146,7 +146,8 @@ fn an_open_pipe_gets_what_is_learned_meanwhile() {
     let desk = with_engine();
     let mut child =
         desk.command("translate --engine engine").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut input = child.stdin.take().unwrap();
+    let mut output = BufReader::new(child.stdout.take().unwrap()).lines();
     for (step, word) in [
         ("info engine", "renard"),
         ("learn engine --pair The·fox·sleeps. Le·goupil·dort.", "goupil"),

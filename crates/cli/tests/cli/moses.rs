@@ -83,7 +83,8 @@ fn what_is_unsupported_or_broken_is_refused_by_name() {
         ("phrase-table", "0.9 ||| 0-0", "0.9 ||| 0-1", "phrase-table:3"),
         ("reordering-table", "0.4", "-0.4", "reordering-table:1"),
     ] {
-        let (desk, path) = (with_system(), format!("system/{file}"));
+        let desk = with_system();
+        let path = format!("system/{file}");
         desk.write(&path, desk.read(&path).replace(old, new));
         desk.refuses(IMPORT, words);
         assert!(!desk.path("engine").exists());

@@ -9,9 +9,11 @@ const TINY: &str = "--hidden 16 --embedding 8 --batch 60 --rate 0.02";
 
 /// An animal, a verb that agrees with it in number, and a place. Each is one of four, so a sentence has six bits.
 fn with_text() -> Desk {
-    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(1));
+    let desk = Desk::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let mut sentence = || {
-        let (animal, verb) = (["cat", "dog"][random.usize(..2)], ["eat", "sleep", "run", "hide"][random.usize(..4)]);
+        let animal = ["cat", "dog"][random.usize(..2)];
+        let verb = ["eat", "sleep", "run", "hide"][random.usize(..4)];
         let [plural, singular] = if random.bool() { ["s", ""] } else { ["", "s"] };
         format!("{animal}{plural} {verb}{singular} {}\n", ["here", "there", "inside", "outside"][random.usize(..4)])
     };
@@ -128,7 +130,8 @@ fn mistakes_are_named() {
 /// Tomita's fourth language: no three zeros in a row.
 #[test]
 fn an_automaton_recovers_a_regular_language() {
-    let (desk, mut random) = (Desk::new(), fastrand::Rng::with_seed(1));
+    let desk = Desk::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let string = |_| {
         (0..1 + (-6.0 * random.f32().ln()) as usize)
             .map(|_| if random.bool() { "0 " } else { "1 " })

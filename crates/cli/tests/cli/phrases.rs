@@ -18,7 +18,8 @@ pub fn with_pairs() -> Desk {
     ];
     let adjectives = [["black", "noir"], ["white", "blanc"], ["grey", "gris"], ["tired", "fatigué"], ["shy", "timide"]];
     let verbs = [["sleeps", "dort"], ["eats", "mange"], ["runs", "court"], ["jumps", "saute"]];
-    let (desk, mut texts) = (Desk::new(), [String::new(), String::new()]);
+    let desk = Desk::new();
+    let mut texts = [String::new(), String::new()];
     for (noun, adjective) in nouns.iter().flat_map(|noun| adjectives.map(|adjective| (noun, adjective))) {
         for verb in verbs.iter().filter(|_| [noun[0], adjective[0]] != ["horse", "black"]) {
             texts[0] += &format!("The {} {} {}, says the {}.\n", adjective[0], noun[0], verb[0], noun[0]);
@@ -93,7 +94,8 @@ fn tuning_is_seeded_and_changes_the_weights() {
         words.swap(1, 2);
         words.join(" ") + "\n"
     };
-    let (french, rarer) = (desk.read("fr"), |line: &str| line.replace("dit", "déclare"));
+    let french = desk.read("fr");
+    let rarer = |line: &str| line.replace("dit", "déclare");
     let mixed =
         (1..).zip(french.split_inclusive('\n')).map(|(at, line)| if at % 7 < 3 { rarer(line) } else { line.into() });
     desk.write("fr", mixed.collect::<String>());

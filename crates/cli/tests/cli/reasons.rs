@@ -43,7 +43,8 @@ fn confidence_falls_as_the_memory_knows_less() {
 #[test]
 fn a_networks_words_are_its_own_and_reasons_change_no_translation() {
     let desk = Desk::new();
-    let (options, line) = (format!("{RECIPE} --memory old.po"), "Öffne <b>the vault</b>. Keep %s!\n");
+    let options = format!("{RECIPE} --memory old.po");
+    let line = "Öffne <b>the vault</b>. Keep %s!\n";
     for method in ["neural", "guided"] {
         let options = format!("{options} --method {method}");
         let found = explained(&desk, &options, line);
@@ -62,7 +63,8 @@ fn a_networks_words_are_its_own_and_reasons_change_no_translation() {
 
 #[test]
 fn drafts_carry_a_note_where_their_format_has_one() {
-    let (desk, options) = (with_engine(), "translate --engine engine");
+    let desk = with_engine();
+    let options = "translate --engine engine";
     let exact = "The grey cat eats, says the cat.";
     let checksum = crc32fast::hash(desk.translate("--engine engine", exact).trim_end().as_bytes());
     let note = format!("Lichen: exact match, confidence 100%, checksum {checksum:08x}");
@@ -87,7 +89,7 @@ fn drafts_carry_a_note_where_their_format_has_one() {
     let segment = format!("<segment><source>{exact}</source></segment>");
     let units = format!("<unit id='1'>{segment}</unit><unit id='2'><notes><note>Old</note></notes>{segment}</unit>");
     desk.write("2.xlf", format!("<xliff version='2.0' srcLang='en'><file id='f'>{units}</file></xliff>"));
-    let (draft, note) =
-        (desk.run(&format!("{options} 2.xlf")), format!("<note category=\"Lichen\">{note}</note></notes><segment"));
+    let draft = desk.run(&format!("{options} 2.xlf"));
+    let note = format!("<note category=\"Lichen\">{note}</note></notes><segment");
     assert!(draft.contains(&format!("'1'><notes>{note}")) && draft.contains(&format!("Old</note>{note}")), "{draft}");
 }

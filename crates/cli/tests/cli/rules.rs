@@ -16,7 +16,8 @@ fn with_parted_verbs() -> Desk {
         ["we pull # down", "wir ziehen # herunter"],
         ["we see #", "wir sehen #"],
     ];
-    let (desk, mut texts) = (Desk::new(), [String::new(), String::new()]);
+    let desk = Desk::new();
+    let mut texts = [String::new(), String::new()];
     for (thing, kind) in things.iter().flat_map(|thing| kinds.map(|kind| (thing, kind))) {
         for frame in frames.iter().filter(|frame| thing[0] != "sock" || frame[0] == "we see #") {
             for (side, article) in ["the", "die"].into_iter().enumerate() {

@@ -49,7 +49,9 @@ fn a_reader_does_not_wait_for_the_lock() {
 
 #[test]
 fn nothing_acknowledged_is_lost_to_a_kill() {
-    let (desk, mut random, mut known) = (with_engine(), fastrand::Rng::with_seed(1), vec![0]);
+    let desk = with_engine();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut known = vec![0];
     desk.run(&learn(0));
     for number in 1..30 {
         let (line, most) = match number % 3 {
@@ -83,7 +85,8 @@ fn a_failed_write_changes_nothing_and_leaves_nothing() {
 
 #[test]
 fn any_changed_bit_or_missing_file_is_named() {
-    let (desk, mut random) = (with_engine(), fastrand::Rng::with_seed(2));
+    let desk = with_engine();
+    let mut random = fastrand::Rng::with_seed(2);
     desk.write("terms.csv", "en,fr\nfox,goupil\n");
     desk.run(&format!("{} --glossary terms.csv", learn(1)));
     let right = desk.translate("--engine engine", "The fox eats.\n");

@@ -8,7 +8,8 @@ fn toy_pairs(count: usize, seed: u64) -> [String; 2] {
     let verbs = [("open", "offen"), ("read", "lesen"), ("save", "speichern"), ("write", "schreiben")];
     let nouns = [("file", "Datei"), ("table", "Tabelle"), ("folder", "Ordner"), ("window", "Fenster")];
     let more = [("name", "Name"), ("server", "Server"), ("user", "Benutzer"), ("disk", "Platte"), ("key", "Taste")];
-    let (mut random, mut texts) = (fastrand::Rng::with_seed(seed), [String::new(), String::new()]);
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut texts = [String::new(), String::new()];
     for _ in 0..count {
         let verb = random.choice(verbs).unwrap();
         let mut all = [&nouns[..], &more].concat();
@@ -23,7 +24,8 @@ fn toy_pairs(count: usize, seed: u64) -> [String; 2] {
 #[test]
 fn the_memory_alone_teaches_a_random_network_a_language() {
     let desk = Desk::new();
-    let ([sources, targets], [new, expected]) = (toy_pairs(700, 1), toy_pairs(40, 2));
+    let [sources, targets] = toy_pairs(700, 1);
+    let [new, expected] = toy_pairs(40, 2);
     let unseen = new.lines().zip(expected.lines()).filter(|pair| !sources.contains(pair.0));
     let (new, expected): (String, String) = unseen.map(|(a, b)| (format!("{a}\n"), format!("{b}\n"))).unzip();
     for (name, text) in [("old.en", sources), ("old.de", targets), ("new.en", new), ("new.de", expected)] {
@@ -51,7 +53,8 @@ fn lines_stay_in_place_whatever_the_threads_and_batches() {
 
 #[test]
 fn a_line_too_long_for_the_network_loses_nothing() {
-    let (desk, options) = (Desk::new(), (0..150).map(|number| format!("--option-{number}-x")));
+    let desk = Desk::new();
+    let options = (0..150).map(|number| format!("--option-{number}-x"));
     desk.write("in", options.clone().map(|option| format!("the file {option} ")).collect::<String>());
     for base in ["t5", "marian", "nllb"] {
         let output = desk.run(&format!("translate --from en --to de --base {base} --beam 1 in"));
@@ -97,7 +100,8 @@ fn what_users_fear_to_lose_comes_through_networks_and_phrases() {
         ("the file ~a is not ~s, %(name)s or $HOME", &["~a", "~s", "%(name)s", "$HOME"]),
         ("THE VAULT %s IS EMPTY", &["%s"]),
     ];
-    let (desk, input): (_, String) = (Desk::new(), rows.iter().flat_map(|row| [row.0, "\n"]).collect());
+    let desk = Desk::new();
+    let input: String = rows.iter().flat_map(|row| [row.0, "\n"]).collect();
     for options in [RECIPE, &format!("{RECIPE} --memory old.po --gate shipped"), "--from en --to de --memory old.po"] {
         let output = desk.translate(options, &format!("{input}-\n\n42\n"));
         let lines: Vec<&str> = output.lines().collect();

@@ -42,7 +42,8 @@ fn brevity(orders: &[Overlap]) -> f64 {
 
 /// With NIST's smoothing: the first order with no match gets half of one, the next a quarter.
 fn precisions(orders: &[Overlap]) -> [f64; ORDERS] {
-    let (mut credit, mut precisions) = (1.0, [0.0; ORDERS]);
+    let mut credit = 1.0;
+    let mut precisions = [0.0; ORDERS];
     for (precision, order) in precisions.iter_mut().zip(orders) {
         if orders[0].shared > 0.0 && order.hypothesis > 0.0 {
             credit /= if order.shared == 0.0 { 2.0 } else { 1.0 };

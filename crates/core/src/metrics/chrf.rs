@@ -32,7 +32,8 @@ pub(super) fn score(orders: &[Overlap]) -> f64 {
     if precisions == 0.0 {
         return 0.0;
     }
-    let (precision, recall) = (precisions / count, recalls / count);
+    let precision = precisions / count;
+    let recall = recalls / count;
     100.0 * ((1.0 + BETA_SQUARED) * precision * recall / (BETA_SQUARED * precision + recall))
 }
 

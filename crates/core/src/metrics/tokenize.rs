@@ -60,7 +60,8 @@ fn mteval(text: &str) -> String {
 
 /// Rewrites pairs of characters from the left. Pairs do not overlap, which is why `a..5` ends in the token `.5`.
 fn space_pairs(text: &str, rule: impl Fn(char, char) -> Option<[char; 4]>) -> String {
-    let (mut spaced, mut characters) = (String::with_capacity(text.len()), text.chars().peekable());
+    let mut spaced = String::with_capacity(text.len());
+    let mut characters = text.chars().peekable();
     while let Some(first) = characters.next() {
         match characters.peek().and_then(|&second| rule(first, second)) {
             Some(rewritten) => {

@@ -25,7 +25,8 @@ const UNITS: [Unit; 4] = [Unit::Section, Unit::Row, Unit::Block, Unit::Segment];
 ///
 /// Where the two sides are not cut alike, the pair is a larger unit: at worst, the whole. A blank side gives none.
 pub fn aligned_segments(source: &str, target: &str) -> Vec<(String, String)> {
-    let (source, target) = (Side::of(source), Side::of(target));
+    let source = Side::of(source);
+    let target = Side::of(target);
     let mut pairs = Vec::new();
     let whole = (0..source.openings.len(), 0..target.openings.len());
     if !whole.0.is_empty() && !whole.1.is_empty() {
@@ -39,7 +40,8 @@ type Spans = (Range<usize>, Range<usize>);
 /// Cuts a pair of spans of segments at the coarsest of `units` that fits both, then cuts the parts more finely.
 fn align(source: &Side, target: &Side, spans: Spans, units: &[Unit], pairs: &mut Vec<(String, String)>) {
     for (index, &unit) in units.iter().enumerate().filter(|_| spans.0.len() > 1 && spans.1.len() > 1) {
-        let (left, right) = (source.split(&spans.0, unit), target.split(&spans.1, unit));
+        let left = source.split(&spans.0, unit);
+        let right = target.split(&spans.1, unit);
         if left.len() > 1 && left.len() == right.len() {
             let parts: Vec<Spans> = left.into_iter().zip(right).collect();
             if is_plausible(source, target, &parts) {
@@ -72,7 +74,8 @@ struct Side {
 impl Side {
     fn of(text: &str) -> Self {
         let layout = Layout::of(text);
-        let (mut openings, mut end) = (Vec::new(), 0);
+        let mut openings = Vec::new();
+        let mut end = 0;
         for Block { range, segments, starts_line, .. } in layout.blocks() {
             openings.push(match text[end..range.start].matches('\n').count() {
                 2.. => Unit::Section,

@@ -12,7 +12,8 @@ pub fn composed(text: &str, format: Format) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc(text) {
         return text.into();
     }
-    let (mut result, mut done) = (String::new(), 0);
+    let mut result = String::new();
+    let mut done = 0;
     for range in protected_spans(text, format).into_iter().map(|found| found.range) {
         result.extend(text[done..range.start].nfc());
         done = range.end;

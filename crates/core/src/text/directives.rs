@@ -42,7 +42,8 @@ impl Directives {
             let apostrophes = if format.doubles_apostrophes() { between.replace("''", "") } else { String::new() };
             between.matches(format.reserved()).count() + apostrophes.matches('\'').count()
         };
-        let (mut result, mut done) = (Self::default(), 0);
+        let mut result = Self::default();
+        let mut done = 0;
         for found in placeholders(text, format) {
             let spelling = &text[found.range.clone()];
             result.strays += strays(&text[done..found.range.start]) + usize::from(spelling == "%");

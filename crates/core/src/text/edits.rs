@@ -4,7 +4,8 @@ use std::ops::Range;
 
 /// With each range replaced. They are in order, and none overlaps another.
 pub fn spliced(text: &str, edits: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
-    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
     for (range, replacement) in edits {
         result.extend([&text[copied..range.start], &replacement]);
         copied = range.end;

@@ -15,8 +15,10 @@ pub struct Emphasis {
 /// The single-spaced text without its pairs of tags, and those pairs in the order that they open. A pair stays if it
 /// encloses nothing, or holds a directive that must keep its place among others.
 pub fn without_emphasis(text: &str) -> (String, Vec<Emphasis>) {
-    let (tags, in_turn) = (tags(text), arguments_in_turn(text));
-    let (mut found, mut cuts) = (Vec::new(), Vec::new());
+    let tags = tags(text);
+    let in_turn = arguments_in_turn(text);
+    let mut found = Vec::new();
+    let mut cuts = Vec::new();
     for (opening, partner) in tags.iter().zip(partners(text, &tags)) {
         let Some(closing) = partner.map(|partner| &tags[partner]) else { continue };
         let is_empty = text[opening.range.end..closing.range.start].trim_start().is_empty();
@@ -27,14 +29,16 @@ pub fn without_emphasis(text: &str) -> (String, Vec<Emphasis>) {
         }
     }
     cuts.sort_by_key(|cut| cut.0.start);
-    let (mut plain, mut done) = (String::new(), 0);
+    let mut plain = String::new();
+    let mut done = 0;
     let copy = |plain: &mut String, part: &str| {
         plain.push_str(if plain.is_empty() || plain.ends_with(' ') { part.trim_start_matches(' ') } else { part });
     };
     for (tag, index, closes) in cuts {
         copy(&mut plain, &text[done..tag.start]);
         let range = &mut found[index].range;
-        (*range, done) = (if closes { range.start } else { plain.len() }..plain.len(), tag.end);
+        *range = if closes { range.start } else { plain.len() }..plain.len();
+        done = tag.end;
     }
     copy(&mut plain, &text[done..]);
     (plain, found)

@@ -157,7 +157,8 @@ fn balanced(text: &str, [opening, closing]: [u8; 2]) -> Option<usize> {
 pub fn bracketed(before: &str, text: &str) -> Option<Inline> {
     let start = 1 + usize::from(text.starts_with("!["));
     let end = start - 1 + balanced(&text[start - 1..], *b"[]")?;
-    let (label, after) = (&text[start..end - 1], &text[end..]);
+    let label = &text[start..end - 1];
+    let after = &text[end..];
     let is_word =
         |text: &str| !text.is_empty() && text.bytes().all(|byte| is_identifier_byte(byte) || b"#*-.".contains(&byte));
     if label.strip_prefix(['^', '!']).is_some_and(is_word) && !after.starts_with('(') {
@@ -211,7 +212,8 @@ impl Delimiters {
     pub fn read(&mut self, text: &str, at: usize, offset: usize, found: &mut Vec<Placeholder>) -> usize {
         let mark = text.as_bytes()[at];
         let len = run(&text.as_bytes()[at..], |byte| byte == mark);
-        let (before, after) = (&text[..at], &text[at + len..]);
+        let before = &text[..at];
+        let after = &text[at + len..];
         let family = b"*_~".iter().position(|&known| known == mark).unwrap_or_default();
         if len > 3 || mark == b'~' && len != 2 {
             return len;

@@ -79,7 +79,9 @@ impl Layout {
     ///
     /// A segment whose translation is missing or blank stays as it is, so the message keeps its edges.
     pub fn render(&self, translations: &[String]) -> String {
-        let (mut result, mut copied, mut column) = (String::new(), 0, 0);
+        let mut result = String::new();
+        let mut copied = 0;
+        let mut column = 0;
         for block in &self.blocks {
             let start = result.len();
             let before = &self.text[copied..block.range.start];
@@ -99,7 +101,8 @@ impl Layout {
     }
 
     fn render_block(&self, block: &Block, translations: &[String], column: usize) -> String {
-        let (mut text, mut is_changed) = (String::new(), false);
+        let mut text = String::new();
+        let mut is_changed = false;
         for (position, index) in block.segments.clone().enumerate() {
             let translation = translations.get(index).map(|text| text.trim_matches(is_blank));
             let sentence = single_spaced(translation.filter(|text| !text.is_empty()).unwrap_or(&self.segments[index]));

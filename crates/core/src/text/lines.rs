@@ -47,18 +47,22 @@ pub fn paragraphs(text: &str, masked: &str) -> Vec<Paragraph> {
 
 fn cells(text: &str, masked: &str) -> Vec<Cell> {
     let is_multiline = text.trim().contains('\n');
-    let (mut cells, mut offset) = (Vec::new(), 0);
+    let mut cells = Vec::new();
+    let mut offset = 0;
     for (line, shown) in masked.split_inclusive('\n').zip(text.split_inclusive('\n')) {
         let (mut start, has_bullet) = margin(line, is_multiline);
         let content = line.trim_end_matches(is_blank);
         let mut uncut = None;
-        let (mut column, mut starts_line) = (column_after(0, &shown[..start]), true);
+        let mut column = column_after(0, &shown[..start]);
+        let mut starts_line = true;
         while start < content.len() {
             let gap = next_gap(content, start, &mut uncut);
             let end_column = column_after(column, &shown[start..gap.start]);
             let range = offset + start..offset + gap.start;
             cells.push(Cell { range, columns: column..end_column, starts_line, has_bullet });
-            (start, column, starts_line) = (gap.end, column_after(end_column, &shown[gap]), false);
+            start = gap.end;
+            column = column_after(end_column, &shown[gap]);
+            starts_line = false;
         }
         offset += line.len();
     }
@@ -114,8 +118,10 @@ fn is_in_prose(line: &str, start: usize, gap: &Range<usize>) -> bool {
 
 /// Whether the line break between `paragraph` and `next` is there only because the line was full.
 fn continues(text: &str, paragraph: &[Cell], next: &Cell, widest: usize) -> bool {
-    let (first, last) = (&paragraph[0], &paragraph[paragraph.len() - 1]);
-    let (above, below) = (&text[last.range.clone()], &text[next.range.clone()]);
+    let first = &paragraph[0];
+    let last = &paragraph[paragraph.len() - 1];
+    let above = &text[last.range.clone()];
+    let below = &text[next.range.clone()];
     let Some((end, margin)) = text[last.range.end..next.range.start].split_once('\n') else { return false };
     let is_plain_break = end.trim_matches([' ', '\r']).is_empty() && !margin.contains(|c| is_control(c) && c != '\t');
     if !is_plain_break || next.has_bullet || ends_sentence(above) || above.ends_with([':', '：', '…']) {
@@ -160,7 +166,8 @@ fn continues(text: &str, paragraph: &[Cell], next: &Cell, widest: usize) -> bool
 /// Whether two lines have the same shape, as the entries of a list do.
 fn is_item(above: &str, below: &str) -> bool {
     let key = |line: &str| line.split(' ').next().map_or(0, str::len);
-    let (above_key, below_key) = (&above[..key(above)], &below[..key(below)]);
+    let above_key = &above[..key(above)];
+    let below_key = &below[..key(below)];
     let is_legend = [" - ", " = ", " -- "].iter().any(|dash| below[below_key.len()..].starts_with(dash));
     let has_label = |line: &str| line.split(' ').take(3).any(|word| word.ends_with(':'));
     let has_value = |line: &str| line.rsplit_once(": ").is_some_and(|(_, value)| !value.contains(' '));

@@ -38,7 +38,9 @@ struct Mark {
 impl Mnemonics {
     /// Learns from pairs of source and target. An identifier is copied, whereas a marker moves to another word.
     pub fn learn<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let (mut total, mut moved, mut appended) = (0, [0; 2], [0; 2]);
+        let mut total = 0;
+        let mut moved = [0; 2];
+        let mut appended = [0; 2];
         for (source, target) in pairs {
             total += 1;
             for (index, marker) in MARKERS.into_iter().enumerate() {
@@ -134,7 +136,8 @@ fn marks(text: &str, marker: char) -> Vec<Mark> {
     let mut spans = spans.filter(|span| span.kind != Kind::Name || !is_word(&span.range)).peekable();
     let marks = text.match_indices(marker).filter_map(|(at, _)| {
         while spans.next_if(|span| span.range.end <= at).is_some() {}
-        let (before, after) = (&text[..at], &text[at + 1..]);
+        let before = &text[..at];
+        let after = &text[at + 1..];
         let key = after.chars().next().filter(|c| c.is_alphanumeric())?;
         let in_word = |c: char| c != marker && extends_word(c);
         let is_alone = !before.trim_end_matches(in_word).ends_with(marker)

@@ -5,7 +5,8 @@ use super::format::Format;
 
 /// The length of the option whose first dash is at `at`.
 pub fn option(text: &str, at: usize) -> Option<usize> {
-    let (before, bytes) = (&text[..at], &text.as_bytes()[at..]);
+    let before = &text[..at];
+    let bytes = &text.as_bytes()[at..];
     // After a closing quote the dash is a hyphen: "»%s«-Datei".
     let unquoted = before.strip_suffix(is_quote).unwrap_or(before);
     let follows_option = unquoted.len() == before.len() && before.ends_with(['|', '/', ',']);
@@ -18,7 +19,8 @@ pub fn option(text: &str, at: usize) -> Option<usize> {
     let start = dashes + negation.map_or(0, |prefix| prefix.len());
     let mut end = start + run(&bytes[start..], |byte| is_identifier_byte(byte) || byte == b'-');
     end -= bytes[start..end].iter().rev().take_while(|&&byte| byte == b'-').count();
-    let (name, after) = (&bytes[start..end], &text[at + end..]);
+    let name = &bytes[start..end];
+    let after = &text[at + end..];
     if bytes.starts_with(b"-?") {
         return Some(2);
     }
@@ -41,7 +43,8 @@ pub fn option(text: &str, at: usize) -> Option<usize> {
 
 /// The length of the address, path or identifier that starts at `at`, where no word is under way.
 pub fn name(text: &str, at: usize, format: Format) -> Option<usize> {
-    let (before, rest) = (&text[..at], &text[at..]);
+    let before = &text[..at];
+    let rest = &text[at..];
     // GNOME shows no credits while this message translates as itself.
     if at == 0 && text == "translator-credits" {
         return Some(text.len());
@@ -67,7 +70,8 @@ fn url(text: &str, format: Format) -> Option<usize> {
     if !(is_drive || (scheme > 1 && bytes[scheme..].starts_with(b"://")) || text.starts_with("mailto:")) {
         return None;
     }
-    let (mut end, mut depth) = (scheme, 0);
+    let mut end = scheme;
+    let mut depth = 0;
     // It stops before a directive, which must be a placeholder of its own.
     loop {
         match bytes[end..] {

@@ -42,7 +42,8 @@ pub enum Kind {
 /// The placeholders of `text`, in order and without overlap.
 pub fn placeholders(text: &str, format: Format) -> Vec<Placeholder> {
     let mut scanner = Scanner { text, format, tags: Tags::of(text), consumed: 0, last_end: None };
-    let (mut found, mut at) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut at = 0;
     while at < text.len() {
         if let Some(placeholder) = scanner.at(at) {
             at = placeholder.range.end;
@@ -68,14 +69,16 @@ struct Scanner<'a> {
 
 impl Scanner<'_> {
     fn at(&mut self, at: usize) -> Option<Placeholder> {
-        let (text, byte) = (self.text, self.text.as_bytes()[at]);
+        let text = self.text;
+        let byte = self.text.as_bytes()[at];
         if !byte.is_ascii_graphic() {
             return None;
         }
         let (before, rest) = text.split_at(at);
         let adjoins = self.last_end.filter(|&(end, _)| end == at).map(|(_, kind)| kind);
         let in_word = adjoins.is_none() && before.ends_with(extends_word);
-        let (mut argument, mut consumed) = (None, self.consumed);
+        let mut argument = None;
+        let mut consumed = self.consumed;
         let (len, kind) = match byte {
             b'%' => {
                 let directive = printf::directive(rest.as_bytes(), self.format.percent)

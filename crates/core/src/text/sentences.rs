@@ -30,9 +30,11 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let mut cuts = Vec::new();
     for (at, stop) in text.match_indices(is_stop) {
         let after = text[at + stop.len()..].trim_start_matches(is_closer);
-        let (sentence, after) = (&text[..text.len() - after.len()], after_tags(after, Kind::ClosingTag));
+        let sentence = &text[..text.len() - after.len()];
+        let after = after_tags(after, Kind::ClosingTag);
         let next = after.trim_start();
-        let (end, gap) = (text.len() - after.len(), &after[..after.len() - next.len()]);
+        let end = text.len() - after.len();
+        let gap = &after[..after.len() - next.len()];
         let is_cut = if stop.starts_with(is_unspaced) {
             // A quotation runs on into its sentence: 「はい。」と答える。
             !next.starts_with(is_stop) && (end == at + stop.len() || !gap.is_empty())

@@ -97,7 +97,9 @@ impl Wrapping {
 /// Cuts `text` wherever a line may break. Spaces go with the piece after them.
 fn unbreakable_pieces(text: &str) -> Vec<&str> {
     let mut uncut = Uncut::of(text);
-    let (mut pieces, mut start, mut previous) = (Vec::new(), 0, ' ');
+    let mut pieces = Vec::new();
+    let mut start = 0;
+    let mut previous = ' ';
     for (at, c) in text.char_indices() {
         let may_break = match c {
             _ if previous == ' ' => false,

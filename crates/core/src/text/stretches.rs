@@ -18,10 +18,12 @@ pub fn stretches(text: &str) -> Vec<Range<usize>> {
         start..start + text[range].trim().len()
     };
     let mut blocks = tags.iter().filter(|tag| is_block(tag)).map(|tag| tag.range.clone());
-    let (mut found, mut start) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut start = 0;
     for inline in tags.split(is_block) {
         let after = blocks.next().unwrap_or(text.len()..text.len());
-        let (mut range, partners) = (trimmed(start..after.start), partners(text, inline));
+        let mut range = trimmed(start..after.start);
+        let partners = partners(text, inline);
         for (index, tag) in inline.iter().enumerate() {
             match partners[index].map(|partner| &inline[partner]) {
                 Some(closing)

@@ -82,7 +82,9 @@ impl Spacing {
 
     /// The text of some tokens with their glue, and where each ends in it.
     pub fn join<'a>(self, tokens: impl IntoIterator<Item = (&'a str, [bool; 2])>) -> (String, Vec<usize>) {
-        let (mut text, mut ends, mut is_glued) = (String::new(), Vec::new(), true);
+        let mut text = String::new();
+        let mut ends = Vec::new();
+        let mut is_glued = true;
         for (token, glue) in tokens {
             if !(is_glued || glue[0] || self.touch(&text, token)) {
                 text.push(' ');

@@ -64,12 +64,11 @@ impl NeuralAligner {
         let mut network = Aligner::new(kind, description.keys.texts().len(), seed);
         if !pairs.is_empty() {
             let tokens: usize = pairs.iter().flat_map(|pair| &pair.sides).map(Vec::len).sum();
-            let (epochs, batch) = (Some((TOKENS / tokens).clamp(1, 30)), Some((tokens / 20).clamp(100, 2000)));
+            let epochs = Some((TOKENS / tokens).clamp(1, 30));
+            let batch = Some((tokens / 20).clamp(100, 2000));
             let plan = Plan { epochs, batch, arithmetic: Arithmetic::fastest(), ..Plan::usual(seed) };
-            let (lessons, bar) = (
-                Lessons { aligner: &network, pairs: &pairs },
-                console.share_bar(1000).with_message("Training the network"),
-            );
+            let lessons = Lessons { aligner: &network, pairs: &pairs };
+            let bar = console.share_bar(1000).with_message("Training the network");
             let run = Run::new(&lessons, network.weights.clone(), plan, Instant::now());
             let weights = run.complete_watched(|progress| bar.set_position((1000.0 * progress) as u64));
             network.weights = weights.map_err(|_| Error::new("the aligner's loss became NaN; try another --seed"))?;

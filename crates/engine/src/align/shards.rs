@@ -44,14 +44,16 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Each pair's links, as phrases are extracted from them.
 pub(crate) fn phrase_links(corpus: &Corpus, recipe: &Recipe, console: Console) -> Result<Vec<Links>> {
-    let (model, seed) = (recipe.aligner, recipe.seed);
+    let model = recipe.aligner;
+    let seed = recipe.seed;
     let Some(Sharding { shards, workers }) = &recipe.sharding else {
         return Ok(train(corpus, model, None, seed, console)?
             .align(corpus, Symmetrization::GrowDiagFinalAnd)
             .collect());
     };
     // Neighbours stay together, as a document's rare words recur within it.
-    let (count, model) = (corpus.pairs().min(*shards), MODELS.iter().position(|&one| one == model).expect("listed"));
+    let count = corpus.pairs().min(*shards);
+    let model = MODELS.iter().position(|&one| one == model).expect("listed");
     let shard = |number: usize| {
         let own = number * corpus.pairs() / count..(number + 1) * corpus.pairs() / count;
         let text = |side: &[u32]| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>().join(" ");
@@ -69,7 +71,8 @@ pub(crate) fn phrase_links(corpus: &Corpus, recipe: &Recipe, console: Console) -
 /// A worker's whole task. The same shard always has the same answer, so one that is lost can be done again.
 pub fn align_shard(shard: &[u8]) -> Result<Vec<u8>> {
     let shard = postcard::from_bytes::<Shard>(shard).ok().filter(|shard| shard.version == VERSION);
-    let (Shard { model, seed, pairs, own, .. }, mut corpus) = (shard.ok_or_else(mismatch)?, Corpus::default());
+    let Shard { model, seed, pairs, own, .. } = shard.ok_or_else(mismatch)?;
+    let mut corpus = Corpus::default();
     pairs.into_iter().for_each(|[source, target]| corpus.push([&source, &target]));
     let aligner = train(&corpus, MODELS[model], None, seed, Console { quiet: true })?;
     let links: Vec<Links> = aligner.align(&corpus, Symmetrization::GrowDiagFinalAnd).take(own).collect();
@@ -86,7 +89,8 @@ fn borrowed(corpus: &Corpus, own: Range<usize>) -> Vec<usize> {
     let words = |pair: usize| {
         (0..).zip(corpus.pair(pair)).flat_map(|(side, all)| all.iter().map(move |&word| 2 * word as usize + side))
     };
-    let (mut seen, mut taken) = (vec![0; 2 * corpus.words.texts().len()], Vec::new());
+    let mut seen = vec![0; 2 * corpus.words.texts().len()];
+    let mut taken = Vec::new();
     own.clone().flat_map(words).for_each(|word| seen[word] += 1);
     let mut others: Vec<usize> = (own.end..corpus.pairs()).chain(0..own.start).collect();
     for enough in 2..=ENOUGH {

@@ -59,7 +59,8 @@ impl ModelCache {
         etag: &str,
         fill: impl FnOnce(&Path) -> std::result::Result<(), E>,
     ) -> std::result::Result<(), E> {
-        let (blobs, snapshot) = (self.root.join("blobs"), self.snapshot(commit));
+        let blobs = self.root.join("blobs");
+        let snapshot = self.snapshot(commit);
         for folder in [&blobs, &snapshot, &self.locks] {
             fs::create_dir_all(folder).map_err(|cause| unwritable(folder, cause))?;
         }
@@ -67,7 +68,8 @@ impl ModelCache {
         let lock = File::create(&lock_path).map_err(|cause| unwritable(&lock_path, cause))?;
         // Some network file systems have no locks. Two downloads at once would then fail their checksum.
         let _ = lock.lock();
-        let (blob, entry) = (blobs.join(etag), snapshot.join(name));
+        let blob = blobs.join(etag);
+        let entry = snapshot.join(name);
         if entry.exists() {
             return Ok(());
         }

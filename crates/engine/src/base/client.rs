@@ -188,7 +188,8 @@ fn verify(file: &RemoteFile, partial: &Path) -> Outcome<()> {
 }
 
 fn sha256(path: &Path) -> io::Result<String> {
-    let (mut file, mut context) = (File::open(path)?, digest::Context::new(&digest::SHA256));
+    let mut file = File::open(path)?;
+    let mut context = digest::Context::new(&digest::SHA256);
     let mut buffer = vec![0; BUFFER_BYTES];
     loop {
         match file.read(&mut buffer)? {

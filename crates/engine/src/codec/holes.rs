@@ -102,7 +102,8 @@ impl Codec {
         let prefix = Vec::from_iter(tokens[..word.start].iter().flat_map(read));
         let before = prefix.iter().fold(start, |state, &piece| cursor.advance(state, piece));
         let spell = |letter: &&Lacking| {
-            let (mut pieces, spelled) = (Vec::new(), [head.trim_start(), &letter.likeness, &tail].concat());
+            let mut pieces = Vec::new();
+            let spelled = [head.trim_start(), &letter.likeness, &tail].concat();
             self.add_word(Side::Target, &spelled, head.starts_with(' ') || word.start == 0, &mut pieces);
             let read = pieces.into_iter().map(|piece| self.reading(Side::Target, piece)).chain([next]);
             let pieces = Vec::from_iter(read.take(longest.saturating_sub(prefix.len())));
@@ -174,7 +175,8 @@ mod tests {
         let [from, to] = ["en", "fr"].map(|code| code.parse().unwrap());
         let script = lichen_formats::letters(&to);
         let codec = Codec::new(Tokenizer::open(folder, &from, &to).unwrap(), false, &script);
-        let (unknown, sentence) = (codec.tokenizer.unknown(), codec.source("the heart", Default::default()));
+        let unknown = codec.tokenizer.unknown();
+        let sentence = codec.source("the heart", Default::default());
         assert_eq!(codec.read_back(&sentence, Token::Piece(codec.writing(unknown))), unknown);
         for (draft, known, cost, filled) in [
             ("le c?ur", "le coeur", 1.0, "le cœur"),

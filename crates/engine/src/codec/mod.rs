@@ -57,8 +57,8 @@ impl Codec {
     /// `script` has the letters for which the network may write its unknown piece.
     pub fn new(tokenizer: Tokenizer, is_tokenized: bool, script: &[char]) -> Self {
         let stand_in = |text: &&str| stand_in(&tokenizer, text);
-        let (numbers, letters) =
-            (NUMBERS.iter().filter_map(stand_in).collect(), LETTERS.iter().filter_map(stand_in).collect());
+        let numbers = NUMBERS.iter().filter_map(stand_in).collect();
+        let letters = LETTERS.iter().filter_map(stand_in).collect();
         let alphabets = [Side::Source, Side::Target].map(|side| Alphabet::of(&tokenizer, side));
         let pieces = (0..tokenizer.size(Side::Target) as u32).map(Piece);
         let has_ampersand = |&piece: &Piece| tokenizer.text(Side::Target, piece).is_some_and(|text| text.contains('&'));
@@ -103,7 +103,8 @@ impl Codec {
             Sentence { shouts, has_ampersand: self.is_tokenized || text.contains('&'), ..Sentence::default() };
         let mut forms = Vec::new();
         for (span, spaced) in slots::with_words(text, &spans) {
-            let (part, first) = (&text[span.range.clone()], sentence.pieces.len());
+            let part = &text[span.range.clone()];
+            let first = sentence.pieces.len();
             let mut copy = Vec::new();
             match span.kind {
                 Some(kind) => {
@@ -135,8 +136,8 @@ impl Codec {
         sentence.copy.push((self.tokenizer.end(), sentence.pieces.len()));
         sentence.pieces.push(self.tokenizer.end());
         if !self.is_tokenized {
-            (sentence.banned, sentence.doubles_apostrophes) =
-                (slots::banned(format, sentence.slot_texts()), format.doubles_apostrophes());
+            sentence.banned = slots::banned(format, sentence.slot_texts());
+            sentence.doubles_apostrophes = format.doubles_apostrophes();
         }
         sentence
     }
@@ -158,7 +159,9 @@ impl Codec {
     /// The same for a part of a translation. `is_spaced` is whether a space, or the start, comes before it.
     pub fn continuation(&self, source: &Sentence, text: &str, is_spaced: bool) -> (Vec<Piece>, Vec<Token>) {
         let spans = if self.is_tokenized { Vec::new() } else { slots::of_target(text, source.slot_texts()) };
-        let (mut pieces, mut tokens, mut used) = (Vec::new(), Vec::new(), vec![false; source.slots.len()]);
+        let mut pieces = Vec::new();
+        let mut tokens = Vec::new();
+        let mut used = vec![false; source.slots.len()];
         for (span, mut spaced) in slots::with_words(text, &spans) {
             spaced &= is_spaced || span.range.start > 0;
             let part = &text[span.range];
@@ -212,7 +215,9 @@ impl Codec {
         let missing = (0..sentence.slots.len())
             .filter(|&index| sentence.slots[index].offer.is_none() && !written(index))
             .map(|index| Token::Slot { index, spaced: true });
-        let (mut text, mut ends, mut hugged) = (String::new(), Vec::new(), false);
+        let mut text = String::new();
+        let mut ends = Vec::new();
+        let mut hugged = false;
         for token in tokens.iter().copied().chain(missing) {
             match token {
                 Token::Slot { index, spaced } => {
@@ -327,7 +332,8 @@ impl Codec {
                 }
                 pieces.push(Piece::character(first));
             }
-            (word, spaced) = (&word[plain.max(first.len_utf8())..], false);
+            word = &word[plain.max(first.len_utf8())..];
+            spaced = false;
         }
     }
 
@@ -344,7 +350,8 @@ impl Codec {
                 _ => letters.next(),
             };
             let [source, target] = stand_in.unwrap_or(&unknown);
-            (sentence.input[slot.position], slot.stand_in) = (source[usize::from(spaced)], *target);
+            sentence.input[slot.position] = source[usize::from(spaced)];
+            slot.stand_in = *target;
         }
     }
 }

@@ -45,7 +45,8 @@ impl Progress {
             slot.offer.is_some() && begins_word(&next.text, &slot.text.to_lowercase())
         };
         if let Some(index) = self.pending().find(is_spelled) {
-            (next.written[index], next.text) = (true, String::new());
+            next.written[index] = true;
+            next.text = String::new();
         }
         next.has_text |= next.last.is_some_and(|last| !last.is_whitespace());
         next

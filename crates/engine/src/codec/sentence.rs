@@ -66,9 +66,11 @@ pub fn with_space(class: Piece, spaced: bool) -> Piece {
 
 impl Sentence {
     pub(super) fn add_slot(&mut self, text: &str, span: &Span, class: Piece, spaced: bool) {
-        let (part, lone) = (&text[span.range.clone()], class.as_character().is_some());
+        let part = &text[span.range.clone()];
+        let lone = class.as_character().is_some();
         let tag = matches!(span.kind, Some(Kind::OpeningTag | Kind::ClosingTag));
-        let (before, after) = (&text[..span.range.start], &text[span.range.end..]);
+        let before = &text[..span.range.start];
+        let after = &text[span.range.end..];
         let touched = [before.ends_with(char::is_alphanumeric), after.starts_with(char::is_alphanumeric)];
         let same = |slot: &Slot| slot.text == part;
         let orders: [&dyn Fn(&Slot) -> bool; 4] =
@@ -95,8 +97,8 @@ impl Sentence {
     }
 
     pub(super) fn add_term(&mut self, text: String, class: Piece, term: Offer) {
-        let (position, stand_in) =
-            (term.pieces.start, [0, 1].map(|at| term.spellings[at].first().copied().unwrap_or_default()));
+        let position = term.pieces.start;
+        let stand_in = [0, 1].map(|at| term.spellings[at].first().copied().unwrap_or_default());
         self.slots.push(Slot {
             text,
             class,

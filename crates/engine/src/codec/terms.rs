@@ -30,7 +30,8 @@ impl Reworded<'_> {
 impl Codec {
     pub fn reworded<'a>(&self, source: &str, format: Format, terms: &'a [Term]) -> Reworded<'a> {
         let shouts = !self.is_tokenized && slots::shouts(source, format);
-        let (mut reworded, mut done) = (Reworded { text: String::new(), shouts, terms: Vec::new() }, 0);
+        let mut reworded = Reworded { text: String::new(), shouts, terms: Vec::new() };
+        let mut done = 0;
         for term in terms.iter().filter(|term| term.force > Force::None) {
             let written = &source[term.range.clone()];
             // What the network cannot read would be copied beside the term.
@@ -75,8 +76,8 @@ impl Codec {
             }
             let is_capital = reworded.text.starts_with(char::is_uppercase);
             let spelled = |spaced: bool| {
-                let (text, mut pieces) =
-                    (if is_capital && range.start == 0 { capitalized(target) } else { target.into() }, Vec::new());
+                let text = if is_capital && range.start == 0 { capitalized(target) } else { target.into() };
+                let mut pieces = Vec::new();
                 for (number, word) in text.split(' ').enumerate() {
                     self.add_word(Side::Target, word, spaced || number > 0, &mut pieces);
                 }

@@ -80,7 +80,8 @@ impl Engine {
                 pairs.len()
             ));
         }
-        let (bleu, references) = (self.bleu(), [pairs.iter().map(|pair| pair.1.clone()).collect()]);
+        let bleu = self.bleu();
+        let references = [pairs.iter().map(|pair| pair.1.clone()).collect()];
         let frequencies = Frequencies::new(self.memory.entries().map(|entry| &entry.target[..]), bleu);
         let mut signatures = Default::default();
         let outcome = |&method: &Method| {
@@ -95,18 +96,19 @@ impl Engine {
             let answer = |n_best| self.answer(&requests, Options { method, n_best, ..Options::default() }, &bar);
             let began = Instant::now();
             let found = answer(if has_list { list } else { 1 })?;
-            let (seconds, lists) =
-                (began.elapsed().as_secs_f64(), if has_list { found.clone() } else { answer(list)? });
+            let seconds = began.elapsed().as_secs_f64();
+            let lists = if has_list { found.clone() } else { answer(list)? };
             let texts: Vec<String> = found.into_iter().map(|mut one| one.alternatives.swap_remove(0).text).collect();
             let lists = (&texts, &lists, &pairs).into_par_iter().map(|(text, list, pair)| {
                 let all = std::iter::once(text).chain(list.alternatives.iter().map(|one| &one.text));
                 all.map(|text| bleu.statistics(text, &[&pair.1])).collect::<Vec<_>>()
             });
-            let (lists, scores): (Vec<_>, _) =
-                (lists.collect(), [bleu, Metric::Chrf].map(|metric| metric.corpus(&texts, &references)));
-            let (oracle, words) = (bleu.oracle(&lists), frequencies.recall(&texts, &references[0]));
-            let ([bleu, chrf], statistics) =
-                (scores.each_ref().map(|score| score.value), lists.iter().map(|list| list[0]).collect());
+            let lists: Vec<_> = lists.collect();
+            let scores = [bleu, Metric::Chrf].map(|metric| metric.corpus(&texts, &references));
+            let oracle = bleu.oracle(&lists);
+            let words = frequencies.recall(&texts, &references[0]);
+            let [bleu, chrf] = scores.each_ref().map(|score| score.value);
+            let statistics = lists.iter().map(|list| list[0]).collect();
             signatures = scores.map(|score| format!("{}|{}", score.name, score.signature));
             Ok(Outcome { method, bleu, chrf, seconds, p: None, oracle, list, words, texts, statistics })
         };

@@ -89,8 +89,8 @@ impl Comparison {
         let Some(at) = fit.min_by_key(|&at| self.pairs[at].0.len().abs_diff(DRAWN_LENGTH)) else {
             return String::new();
         };
-        let (source, best) =
-            (self.pairs[at].0.trim(), self.methods.iter().find(|one| one.method == self.best).expect("a method"));
+        let source = self.pairs[at].0.trim();
+        let best = self.methods.iter().find(|one| one.method == self.best).expect("a method");
         let attention =
             engine.models.guided.as_ref().and_then(|guided| guided.model.draw_attention(source, &best.texts[at]));
         let links = engine.models.phrases.as_ref().and_then(|system| system.draw_links(source));
@@ -129,8 +129,8 @@ impl Comparison {
                 .iter()
                 .zip(scores(at))
                 .map(|(one, score)| line(&one.method.to_string(), &format!("{score:.0}"), &one.texts[at]));
-            let (source, reference) =
-                (line(&format!("line {}", at + 1), "", &self.pairs[at].0), line("reference", "", &self.pairs[at].1));
+            let source = line(&format!("line {}", at + 1), "", &self.pairs[at].0);
+            let reference = line("reference", "", &self.pairs[at].1);
             format!("<table class=\"texts\">\n{source}{reference}{}</table>\n", own.collect::<String>())
         };
         order.iter().take(DIFFERING).map(show).collect()
@@ -155,7 +155,8 @@ impl Model {
         let cells = (0..).zip(&states).flat_map(|(column, &state)| {
             (0..).zip(cursor.attention(state)).map(move |(row, &weight)| ([row, column], weight))
         });
-        let (tokenizer, source) = (&self.codec.tokenizer, [&sentence.input[..], &[self.joined.end()]].concat());
+        let tokenizer = &self.codec.tokenizer;
+        let source = [&sentence.input[..], &[self.joined.end()]].concat();
         let text = |side, piece| {
             tokenizer
                 .text(side, piece)

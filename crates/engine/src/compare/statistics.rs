@@ -12,7 +12,8 @@ const RARE: usize = 8;
 
 /// The paired bootstrap (Koehn, 2004): on what share of resampled test sets the first system does at least as well.
 pub fn bootstrap(metric: Metric, systems: [&[Statistics]; 2], seed: u64) -> f64 {
-    let (mut random, len) = (fastrand::Rng::with_seed(seed), systems[0].len());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let len = systems[0].len();
     let holds = |_: &usize| {
         let drawn: Vec<usize> = (0..len).map(|_| random.usize(..len)).collect();
         let [first, second] = systems.map(|all| metric.value(&drawn.iter().map(|&at| all[at]).sum()));
@@ -63,8 +64,9 @@ impl Frequencies {
             for (word, [written, wanted]) in counts {
                 let band = &mut bands
                     [BANDS.partition_point(|&least| least <= self.counts.get(&word).copied().unwrap_or(0)) - 1];
-                (band.words, band.written, band.found) =
-                    (band.words + wanted, band.written + written, band.found + written.min(wanted));
+                band.words = band.words + wanted;
+                band.written = band.written + written;
+                band.found = band.found + written.min(wanted);
             }
         }
         bands.into()
@@ -84,7 +86,8 @@ fn words_are_counted_in_their_bands() {
 #[test]
 fn a_lead_in_one_sentence_is_lost_whenever_that_is_not_drawn() {
     let [right, wrong] = ["a b c d", "e f g h"].map(|text| Metric::Chrf.statistics(text, &["a b c d"]));
-    let (better, mut worse) = (vec![right; 20], vec![right; 20]);
+    let better = vec![right; 20];
+    let mut worse = vec![right; 20];
     worse[0] = wrong;
     assert!((bootstrap(Metric::Chrf, [&worse, &better], 1) - 0.95f64.powi(20)).abs() < 0.04);
 }

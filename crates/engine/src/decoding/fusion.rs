@@ -144,7 +144,8 @@ impl<'a> Fusion<'a> {
     ) -> Vec<(Token, f32)> {
         let Trail { prefix, focus, uncovered, states, surprise } = trail;
         let step = Step { prefix, attention: view.network.attention(view.state), focus, uncovered };
-        let (mut priors, mut proposed) = (self.priors.borrow_mut(), Vec::new());
+        let mut priors = self.priors.borrow_mut();
+        let mut proposed = Vec::new();
         priors.iter_mut().for_each(|(prior, span)| prior.propose(&states[span.clone()], step, &mut proposed));
         gather(view, proposed, choices);
 
@@ -195,7 +196,8 @@ fn gather(view: View, mut proposed: Vec<Piece>, choices: &mut Vec<(Token, f32)>)
 }
 
 fn describe_network(view: View, stems: &Stems, choices: &[(Token, f32)], columns: &mut Columns) {
-    let (best, end) = (view.network.best(view.state), view.codec.tokenizer.end());
+    let best = view.network.best(view.state);
+    let end = view.codec.tokenizer.end();
     let rank = |log_prob: f32| best.iter().take(8).filter(|other| other.1 > log_prob).count();
     columns.add("network.log", choices.iter().map(|choice| choice.1 / 5.0 + 2.0));
     columns.add("network.probability", choices.iter().map(|choice| choice.1.exp()));
@@ -216,7 +218,8 @@ fn describe_network(view: View, stems: &Stems, choices: &[(Token, f32)], columns
 }
 
 fn describe_slots(view: View, step: Step, choices: &[(Token, f32)], columns: &mut Columns) {
-    let (slots, pending): (_, Vec<usize>) = (&view.sentence.slots, view.progress.pending().collect());
+    let slots = &view.sentence.slots;
+    let pending: Vec<usize> = view.progress.pending().collect();
     let mut of_slot = |name, value: &dyn Fn(usize, usize) -> f32| {
         let value = |choice: &(Token, f32)| match choice.0 {
             Token::Slot { index, .. } => value(index, slots[index].position),

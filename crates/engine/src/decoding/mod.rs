@@ -131,12 +131,14 @@ impl<'a> DraftCursor<'a> {
         for state in waiting {
             let mut node = std::mem::take(&mut self.nodes[state]);
             let (context, network_state) = node.origin();
-            let (codec, sentence) = (self.drafter.codec, &context.sentence);
+            let codec = self.drafter.codec;
+            let sentence = &context.sentence;
             if let Some((parent, token)) = self.nodes.parent(state).zip(node.token) {
                 let parent = &self.nodes[parent];
                 node.progress = parent.progress.after(codec, sentence, token);
                 if let Some(fusion) = &context.fusion {
-                    let (before, read) = (parent.origin().1, codec.read_back(sentence, token));
+                    let before = parent.origin().1;
+                    let read = codec.read_back(sentence, token);
                     fusion.advance(
                         sentence,
                         (&parent.trail, self.network.attention(before), self.network.log_prob(before, read)),
@@ -166,7 +168,8 @@ impl Cursor<Sentence, Token> for DraftCursor<'_> {
         let starts = self.network.start(&sentences.iter().map(|sentence| &sentence.input[..]).collect::<Vec<_>>());
         let begin = |(&sentence, start): (&&Sentence, State)| {
             let fusion = self.drafter.guide.map(|guide| Fusion::new(guide, sentence));
-            let (trail, progress) = (fusion.as_ref().map(Fusion::start).unwrap_or_default(), Progress::start(sentence));
+            let trail = fusion.as_ref().map(Fusion::start).unwrap_or_default();
+            let progress = Progress::start(sentence);
             let origin = Some((Rc::new(Context { sentence: sentence.clone(), fusion }), start));
             let state = self.nodes.add(None);
             self.nodes[state] = Node { origin, progress, trail, ..Node::default() };
@@ -185,7 +188,9 @@ impl Cursor<Sentence, Token> for DraftCursor<'_> {
         let after = context.sentence.rest(token).iter().fold(after, |state, &piece| self.network.advance(state, piece));
         let state = self.nodes.add(Some(parent));
         let node = &mut self.nodes[state];
-        (node.origin, node.token, node.predicted) = (Some((context, after)), Some(token), false);
+        node.origin = Some((context, after));
+        node.token = Some(token);
+        node.predicted = false;
         state
     }
 

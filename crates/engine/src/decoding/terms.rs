@@ -15,7 +15,8 @@ const ENDING: f32 = 4.0;
 
 pub(super) fn offer(view: View, choices: &mut Vec<(Token, f32)>) {
     let View { codec, sentence, progress, network, state } = view;
-    let (others, mut most) = (choices.len(), 0.0f32);
+    let others = choices.len();
+    let mut most = 0.0f32;
     for (token, term) in progress.terms(sentence) {
         let attention: f32 = network.attention(state).get(term.pieces.clone()).unwrap_or_default().iter().sum();
         let own = network.log_prob(state, codec.read_back(sentence, token));

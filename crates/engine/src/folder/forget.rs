@@ -59,7 +59,8 @@ impl Folder {
 
     pub(super) fn forget(&self, is_meant: impl Fn(&Entry) -> bool) -> Result<Forgotten> {
         let mut change = Change::begin(&self.path)?;
-        let [mut counted, mut recent] = [change.before.counted()?, change.before.recent()?];
+        let mut counted = change.before.counted()?;
+        let mut recent = change.before.recent()?;
         let built = change
             .manifest
             .built_pairs
@@ -76,7 +77,8 @@ impl Folder {
             Recount::of(&change.before, counted, self.console)?.commit(change, &[])?;
         } else if !gone[1].is_empty() {
             change.set_segment(1, &recent)?;
-            (change.manifest.info.pairs, change.manifest.recent) = (counted.len() + recent.len(), recent.len());
+            change.manifest.info.pairs = counted.len() + recent.len();
+            change.manifest.recent = recent.len();
             change.commit()?;
         } else {
             // An earlier try may have been killed before it removed the old files.

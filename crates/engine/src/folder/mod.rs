@@ -34,7 +34,8 @@ impl Folder {
     /// Whether enough has been learned for a [merge](Self::merge) to pay.
     pub fn is_due(&self) -> Result<bool> {
         let snapshot = Snapshot::take(&self.path)?;
-        let (pairs, recent) = (snapshot.manifest.info.pairs, snapshot.manifest.recent);
+        let pairs = snapshot.manifest.info.pairs;
+        let recent = snapshot.manifest.recent;
         Ok(recent >= (pairs / 10).clamp(FEWEST_TO_MERGE, MOST_RECENT) && !PhraseSystem::is_imported(&snapshot))
     }
 

@@ -56,7 +56,8 @@ pub fn contests(
 /// Goes along the hypotheses again to see their columns, and along each shared prefix once.
 fn retrace(cursor: &mut DraftCursor, sentence: &Sentence, found: &[Hypothesis<Token>], end: Token) -> Vec<Attempt> {
     let start = cursor.start(&[sentence])[0];
-    let (mut states, mut children) = (Vec::new(), FxHashMap::default());
+    let mut states = Vec::new();
+    let mut children = FxHashMap::default();
     let mut takers: FxHashMap<State, Vec<(usize, Token)>> = FxHashMap::default();
     for (number, hypothesis) in found.iter().enumerate() {
         let mut state = start;

@@ -43,7 +43,8 @@ pub fn train_general_gate(
 ) -> Result<Vec<u8>> {
     let open = |path: &PathBuf| {
         let unnamed = || Error::in_file(path, "its header names no language; add a line such as \"Language: de\\n\"");
-        let (language, mut import) = (read_catalogue(path)?.language().ok_or_else(unnamed)?, Import::default());
+        let language = read_catalogue(path)?.language().ok_or_else(unnamed)?;
+        let mut import = Import::default();
         import.add_memory(path, from, &language, console)?;
         let base = base::resolve(base, from, &language, console)?.required()?;
         let model = Model::of_base(&base, [from, &language], Precision::Int8)?;
@@ -51,9 +52,11 @@ pub fn train_general_gate(
         Ok(Project { examples, language, model })
     };
     let projects = catalogues.iter().map(open).collect::<Result<Vec<_>>>()?;
-    let (mut gate, mut random) = (Guide::untrained_gate(), fastrand::Rng::with_seed(seed));
+    let mut gate = Guide::untrained_gate();
+    let mut random = fastrand::Rng::with_seed(seed);
     for pieces in ROUNDS {
-        let (mut all, seed) = (Lessons::default(), random.u64(..));
+        let mut all = Lessons::default();
+        let seed = random.u64(..);
         survey(&projects, pieces, &mut random, console, |model, tables, held, bar| {
             all.append(lessons(model, &gate, tables, held, seed, bar))
         });

@@ -54,7 +54,9 @@ pub fn adapted(
     job: Job,
     deadline: Deadline,
 ) -> Gate {
-    let (seed, bar, mut all) = (job.recipe.seed, job.console.bar("Fitting the gate", unseen.len()), Lessons::default());
+    let seed = job.recipe.seed;
+    let bar = job.console.bar("Fitting the gate", unseen.len());
+    let mut all = Lessons::default();
     for (number, examples) in (0..).zip(deadline.part(0.6).pace(unseen.chunks(40 * rayon::current_num_threads()))) {
         all.append(lessons(model, gate, tables, examples, seed ^ number << 32, &bar));
     }

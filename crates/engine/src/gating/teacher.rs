@@ -75,7 +75,8 @@ pub fn lessons(
 fn follow(model: &Model, cursor: &mut DraftCursor, batch: &[&Example], mut random: fastrand::Rng) -> Lessons {
     let sentences: Vec<_> =
         batch.iter().map(|example| model.codec.source(&example.source, Format::default())).collect();
-    let (mut states, mut answers) = (Vec::new(), FxHashMap::default());
+    let mut states = Vec::new();
+    let mut answers = FxHashMap::default();
     for ((start, sentence), example) in
         cursor.start(&sentences.iter().collect::<Vec<_>>()).into_iter().zip(&sentences).zip(batch)
     {

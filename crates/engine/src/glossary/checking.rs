@@ -13,7 +13,8 @@ impl Glossary {
     pub fn notes(&self, source: &str, format: Format, translation: &str) -> Vec<String> {
         let terms = self.find(source, format);
         let note = |at: usize| {
-            let (Term { targets, forbidden, is_kept, .. }, written) = (&terms[at], &source[terms[at].range.clone()]);
+            let Term { targets, forbidden, is_kept, .. } = &terms[at];
+            let written = &source[terms[at].range.clone()];
             match targets.first() {
                 _ if *is_kept => format!("the glossary leaves \"{written}\" untranslated"),
                 Some(target) => format!("the glossary has \"{target}\" for \"{written}\""),
@@ -33,8 +34,8 @@ pub fn unmet(terms: &[Term], (source, format): (&str, Format), translation: &str
         return Vec::new();
     }
     let blank = |text: String, slot: Placeholder| text.replacen(&source[slot.range], " ", 1);
-    let (text, mut alike) =
-        (protected_spans(source, format).into_iter().fold(translation.to_owned(), blank), FxHashMap::default());
+    let text = protected_spans(source, format).into_iter().fold(translation.to_owned(), blank);
+    let mut alike = FxHashMap::default();
     let text = if format.doubles_apostrophes() { text.replace("''", "'") } else { text };
     for (at, term) in terms.iter().enumerate() {
         alike.entry((&term.targets, &term.forbidden)).or_insert_with(Vec::new).push(at);

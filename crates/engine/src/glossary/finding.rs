@@ -15,7 +15,8 @@ impl Glossary {
             return Vec::new();
         }
         let kept: Vec<_> = protected_spans(text, format).into_iter().map(|found| found.range).collect();
-        let (all, banned) = (words(text, &kept), slots::banned(format, kept.iter().map(|at| &text[at.clone()])));
+        let all = words(text, &kept);
+        let banned = slots::banned(format, kept.iter().map(|at| &text[at.clone()]));
         let keys: Vec<_> = all.iter().map(|at| self.forms[0].key(&folded(&text[at.clone()]))).collect();
         let mut found = Vec::new();
         for first in 0..all.len() {
@@ -39,8 +40,8 @@ impl Glossary {
         };
         let term = |(span, is_inflected, rule): (Range<usize>, bool, &Rule)| {
             let range = all[span.start].start..all[span.end - 1].end;
-            let (written, is_kept) =
-                (&text[range.clone()], !rule.targets.is_empty() && rule.targets.iter().all(|one| *one == rule.source));
+            let written = &text[range.clone()];
+            let is_kept = !rule.targets.is_empty() && rule.targets.iter().all(|one| *one == rule.source);
             let shouts = is_in_capitals(written) && !is_in_capitals(&rule.source);
             let cased = |target: &String| if shouts { target.to_uppercase() } else { target.clone() };
             let targets = if is_kept {
@@ -48,7 +49,8 @@ impl Glossary {
             } else {
                 rule.targets.iter().filter(is_safe).map(cased).collect()
             };
-            let (forbidden, forms) = (rule.forbidden.clone(), self.forms[1]);
+            let forbidden = rule.forbidden.clone();
+            let forms = self.forms[1];
             Term {
                 range,
                 targets,
@@ -68,7 +70,8 @@ impl Glossary {
     fn fit(&self, rule: &Rule, text: &str, found: &[Range<usize>]) -> Option<[bool; 2]> {
         let mut fit = [true; 2];
         for (own, found) in words(&rule.source, &[]).into_iter().zip(found) {
-            let (own, word) = (&rule.source[own], &text[found.clone()]);
+            let own = &rule.source[own];
+            let word = &text[found.clone()];
             let has_capitals =
                 own.chars().zip(word.chars()).all(|(own, found)| !own.is_uppercase() || found.is_uppercase());
             if rule.is_name && !has_capitals || !self.forms[0].inflects(&folded(word), &folded(own)) {

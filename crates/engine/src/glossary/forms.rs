@@ -95,7 +95,8 @@ impl Forms {
     /// Whether a word of a translation is the term, has it with an ending or in a compound or, if it may change, has it with
     /// another ending or stem.
     pub fn uses(self, word: &str, term: &str, [ending, stem]: [bool; 2]) -> bool {
-        let ([len, term_len], shared) = ([word, term].map(|text| text.chars().count()), shared(word, term).count());
+        let [len, term_len] = [word, term].map(|text| text.chars().count());
+        let shared = shared(word, term).count();
         let is_whole = shared == term_len && len <= term_len + LONGEST_ENDING.min(term_len - 1);
         let is_changed = shared >= SHORTEST_STEM && shared + 2 >= term_len && len <= shared + LONGEST_ENDING;
         is_whole

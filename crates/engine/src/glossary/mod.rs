@@ -71,8 +71,8 @@ pub struct Term {
 
 impl Term {
     pub fn number(text: &str, range: Range<usize>) -> Self {
-        let (targets, after_number) =
-            (vec![text[range.clone()].to_owned()], Some(text[range.end..].chars().take(10).collect()));
+        let targets = vec![text[range.clone()].to_owned()];
+        let after_number = Some(text[range.end..].chars().take(10).collect());
         let (forbidden, forms) = Default::default();
         Self {
             range,
@@ -97,11 +97,13 @@ impl Glossary {
     pub fn with_files(&self, paths: &[PathBuf], [from, to]: [&Language; 2], console: Console) -> Result<Self> {
         let mut files = self.files.clone();
         for path in paths {
-            let (file, name) = (read_glossary(path, from, to)?, path.display());
+            let file = read_glossary(path, from, to)?;
+            let name = path.display();
             if file.lacks_header {
                 console.notice(format_args!("{name} has no header, so its first column is taken for {from}"));
             }
-            let (count, skipped) = (counted(file.concepts.len(), "term"), file.skipped.clause("skipped"));
+            let count = counted(file.concepts.len(), "term");
+            let skipped = file.skipped.clause("skipped");
             console.notice(format_args!("Read {count} from {name}{skipped}"));
             let entries: Vec<_> = file.concepts.into_iter().map(Entry::of).collect();
             let is_capital = |source: &&String| source.starts_with(char::is_uppercase);
@@ -128,7 +130,8 @@ impl Glossary {
 
     /// Without a source term in any letter case, and how many entries had it.
     pub fn without(mut self, source: &str, languages: [&Language; 2]) -> (Self, usize) {
-        let (source, mut count) = (folded(source), 0);
+        let source = folded(source);
+        let mut count = 0;
         for file in &mut self.files {
             count += file
                 .iter_mut()
@@ -149,8 +152,8 @@ impl Glossary {
                     words(source, &[]).into_iter().map(|at| forms[0].key(&folded(&source[at]))).collect();
                 (1..keys.len()).for_each(|len| _ = rules.entry(keys[..len].to_vec()).or_default());
                 let Entry { preferred, admitted, mut forbidden, .. } = said;
-                let (alike, mut targets) =
-                    (rules.entry(keys).or_default(), if preferred.is_empty() { admitted } else { preferred });
+                let alike = rules.entry(keys).or_default();
+                let mut targets = if preferred.is_empty() { admitted } else { preferred };
                 let is_name = capitals_count || is_in_capitals(source) || targets.iter().any(|one| one == source);
                 let is_same = |rule: &Rule| {
                     rule.source == source || !(is_name && rule.is_name) && folded(&rule.source) == folded(source)
@@ -203,7 +206,8 @@ fn capitals_count(file: &[Entry]) -> bool {
 
 /// What a file says of each source term, in the order that they first come.
 fn by_source(file: &[Entry]) -> Vec<(&str, Entry)> {
-    let (mut all, mut places) = (Vec::<(&str, Entry)>::new(), FxHashMap::default());
+    let mut all = Vec::<(&str, Entry)>::new();
+    let mut places = FxHashMap::default();
     for (entry, source) in file.iter().flat_map(|entry| entry.sources.iter().map(move |source| (entry, source))) {
         let at = *places.entry(source).or_insert(all.len());
         all.extend((at == all.len()).then(|| (&source[..], Entry::default())));

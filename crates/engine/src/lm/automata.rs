@@ -51,16 +51,19 @@ pub fn extract(
     settings: AutomatonSettings,
     console: Console,
 ) -> Result<(Extracted, Fidelity)> {
-    let (output, opened) = (create_model(output)?, LanguageModel::open(model, console)?.model);
+    let output = create_model(output)?;
+    let opened = LanguageModel::open(model, console)?.model;
     let network = match &opened {
         Model::Network(network) if network.is_recurrent() => network,
         _ => {
             return Err(Error::in_file(model, "it is not a recurrent model; train one with --kind elman, gru or lstm"));
         }
     };
-    let (vocabulary, end) = (network.vocabulary(), network.vocabulary().end);
+    let vocabulary = network.vocabulary();
+    let end = network.vocabulary().end;
     let read = |path| read_text(path, end, |text| vocabulary.id(text));
-    let (words, dev) = (read(text)?, dev.map(read).transpose()?);
+    let words = read(text)?;
+    let dev = dev.map(read).transpose()?;
     let sentences: Vec<_> = words.split_inclusive(|&word| word == end).collect();
     if sentences.iter().any(|words| words.len() > LONGEST) {
         return Err(Error::in_file(
@@ -73,8 +76,10 @@ pub fn extract(
     let automaton = if settings.is_minimized { automaton.minimized() } else { automaton };
     save_model(output, &ModelFile::new(AUTOMATON, &automaton))?;
 
-    let (unigram, dev) = (unigram(&words, vocabulary.texts().len()), dev.as_ref().unwrap_or(&words));
-    let (dev, scorers) = (&dev[..dev.len().min(25 * COMPARED)], [&automaton, opened.scorer()]);
+    let unigram = unigram(&words, vocabulary.texts().len());
+    let dev = dev.as_ref().unwrap_or(&words);
+    let dev = &dev[..dev.len().min(25 * COMPARED)];
+    let scorers = [&automaton, opened.scorer()];
     let perplexity =
         |log_probs: Vec<f32>| (-log_probs.iter().map(|&one| f64::from(one)).sum::<f64>() / dev.len() as f64).exp();
     let [own, theirs] =
@@ -101,7 +106,9 @@ impl LanguageModel {
     /// A copy to show, if it is an automaton.
     pub fn automaton(&self) -> Option<Extracted> {
         let Model::Automaton(Automaton { start, states, fallback, vocabulary }) = &self.model else { return None };
-        let (states, fallback, vocabulary) = (states.clone(), fallback.clone(), vocabulary.clone());
+        let states = states.clone();
+        let fallback = fallback.clone();
+        let vocabulary = vocabulary.clone();
         Some(Extracted(Automaton { start: *start, states, fallback, vocabulary }))
     }
 }
@@ -129,7 +136,8 @@ impl Extracted {
 
     /// Without `smoothing` there are only the arcs that were seen. With it, the last state is the one for failures.
     pub fn write_fst(&self, output: &mut impl Write, smoothing: bool) -> io::Result<()> {
-        let (Automaton { start, states, fallback, vocabulary }, failed) = (&self.0, self.0.states.len() as u32);
+        let Automaton { start, states, fallback, vocabulary } = &self.0;
+        let failed = self.0.states.len() as u32;
         let mut write = |from: u32, word: Option<Word>, (to, log_prob): (u32, f32)| match word {
             Some(word) if word == vocabulary.end => fst::write_final(output, from, log_prob),
             _ => fst::write_arc(output, [from, to], word.map(|word| self.text(word)), log_prob),
@@ -147,10 +155,12 @@ impl Extracted {
 
     /// So many states, grown from the start along the busiest arcs, each with a way in and its likeliest `ways` on.
     pub fn sketch(&self, most: usize, ways: usize) -> Sketch {
-        let (Automaton { start, states, .. }, end) = (&self.0, self.0.vocabulary.end);
+        let Automaton { start, states, .. } = &self.0;
+        let end = self.0.vocabulary.end;
         let arcs = |state: u32| states[state as usize].arcs.iter().filter(move |arc| arc.word != end);
-        let (mut shown, mut places, mut flows) =
-            (Vec::new(), FxHashMap::default(), FxHashMap::from_iter([(*start, 0)]));
+        let mut shown = Vec::new();
+        let mut places = FxHashMap::default();
+        let mut flows = FxHashMap::from_iter([(*start, 0)]);
         while let Some((&state, _)) =
             flows.iter().max_by_key(|&(state, flow)| (flow, Reverse(state))).filter(|_| shown.len() < most)
         {
@@ -166,7 +176,8 @@ impl Extracted {
             .flat_map(arcs)
             .for_each(|arc| *arrivals[arc.next as usize].entry(arc.word).or_insert(0) += arc.count);
         let circle = |&number: &u32| {
-            let (node, mut words) = (&states[number as usize], Vec::from_iter(arrivals[number as usize].clone()));
+            let node = &states[number as usize];
+            let mut words = Vec::from_iter(arrivals[number as usize].clone());
             words.sort_by_key(|&(word, count)| (Reverse(count), word));
             let words = words.iter().take(3).map(|word| self.text(word.0).to_owned()).collect();
             Circle {

@@ -17,7 +17,8 @@ use crate::training::create_model;
 
 /// `model` is written as an ARPA file if it is named as one.
 pub fn train(text: &Path, model: &Path, settings: Settings, console: Console) -> Result<()> {
-    let (lines, output) = (Lines::open_or_stdin(text)?, create(model)?);
+    let lines = Lines::open_or_stdin(text)?;
+    let output = create(model)?;
     let mut trainer = Trainer::new(settings);
     for line in lines {
         trainer.add(&line?).map_err(|cause| failed(model, cause))?;
@@ -42,7 +43,8 @@ pub fn train(text: &Path, model: &Path, settings: Settings, console: Console) ->
 
 /// Turns an ARPA file into a model that opens at once.
 pub fn import(source: &Path, model: &Path, quantize: Option<u32>, console: Console) -> Result<()> {
-    let (output, listing) = (create(model)?, read_arpa(source, console)?);
+    let output = create(model)?;
+    let listing = read_arpa(source, console)?;
     let sizes = save(model, output, |output| listing.write(quantize, output))?;
     console.notice(format_args!("N-grams of each order: {}", listed(&sizes)));
     Ok(())
@@ -138,7 +140,8 @@ fn read_arpa(path: &Path, console: Console) -> Result<Listing> {
 }
 
 fn write_arpa(model: &NgramModel, output: &mut impl Write) -> io::Result<()> {
-    let (texts, mut output) = (model.vocabulary.texts(), io::BufWriter::with_capacity(1 << 16, output));
+    let texts = model.vocabulary.texts();
+    let mut output = io::BufWriter::with_capacity(1 << 16, output);
     arpa::write_header(&mut output, &model.sizes())?;
     for order in 1..=model.order() {
         arpa::write_section(&mut output, order)?;

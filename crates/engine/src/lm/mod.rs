@@ -58,8 +58,8 @@ impl Evaluation {
         for word in words {
             self.log_prob += f64::from(word.log_prob);
             if !word.is_known {
-                (self.unknown, self.unknown_log_prob) =
-                    (self.unknown + 1, self.unknown_log_prob + f64::from(word.log_prob));
+                self.unknown = self.unknown + 1;
+                self.unknown_log_prob = self.unknown_log_prob + f64::from(word.log_prob);
             }
         }
     }
@@ -87,7 +87,8 @@ impl LanguageModel {
                 let mut ids = Vec::new();
                 let mut sentences = unscored(vocabulary, lines, &mut ids);
                 for (word, found) in sentences.iter_mut().flatten().zip(model.score(&ids)) {
-                    (word.log_prob, word.order) = (found.log_prob, found.order);
+                    word.log_prob = found.log_prob;
+                    word.order = found.order;
                 }
                 sentences
             };
@@ -103,7 +104,8 @@ impl LanguageModel {
 
     /// Of each line by itself.
     pub(crate) fn log_probs(&self, lines: &[String]) -> Vec<f32> {
-        let (mut ids, scorer) = (Vec::new(), self.model.scorer());
+        let mut ids = Vec::new();
+        let scorer = self.model.scorer();
         unscored(self.model.vocabulary(), lines, &mut ids);
         let cases: Vec<(&[Word], &[Word])> =
             ids.split_inclusive(|&word| word == scorer.end()).map(|words| (&[][..], words)).collect();
@@ -126,10 +128,12 @@ impl LanguageModel {
 
     /// Endless random sentences that begin with `prefix`. A `temperature` below one favours the likelier words.
     pub fn samples(&self, prefix: &str, temperature: f32, seed: u64) -> impl Iterator<Item = String> {
-        let (mut random, Vocabulary { start, end, .. }) = (fastrand::Rng::with_seed(seed), self.model.vocabulary());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let Vocabulary { start, end, .. } = self.model.vocabulary();
         let (mut cursor, first) = self.after(prefix);
         std::iter::repeat_with(move || {
-            let (mut state, mut words): (_, Vec<&str>) = (first, Vocabulary::split(prefix).collect());
+            let mut state = first;
+            let mut words: Vec<&str> = Vocabulary::split(prefix).collect();
             cursor.retain(&[first]);
             for _ in 0..LONGEST_SAMPLE {
                 let mut log_probs = self.distribution(&mut *cursor, state);
@@ -165,8 +169,8 @@ impl LanguageModel {
 
     fn after(&self, prefix: &str) -> (Box<WordCursor<'_>>, State) {
         let mut cursor = self.model.scorer().cursor(1);
-        let (start, words) =
-            (cursor.start(&[&[]])[0], Vocabulary::split(prefix).map(|text| self.model.vocabulary().id(text)));
+        let start = cursor.start(&[&[]])[0];
+        let words = Vocabulary::split(prefix).map(|text| self.model.vocabulary().id(text));
         let state = words.fold(start, |state, word| cursor.extend(&[(state, word)])[0].1);
         (cursor, state)
     }
@@ -212,7 +216,8 @@ pub fn no_words(path: &Path) -> Error {
 }
 
 fn draw(log_probs: &[f32], temperature: f32, random: &mut fastrand::Rng) -> Word {
-    let (highest, mut total) = (log_probs.iter().copied().fold(f32::MIN, f32::max), 0.0);
+    let highest = log_probs.iter().copied().fold(f32::MIN, f32::max);
+    let mut total = 0.0;
     let add = |log_prob: &f32| {
         total += f64::from(((log_prob - highest) / temperature).exp());
         total

@@ -72,7 +72,8 @@ pub(super) fn map_words<T: Send>(
     (text, first): (&[Word], usize),
     map: impl Fn(&WordCursor, lichen_core::State, Word) -> T + Sync,
 ) -> Vec<T> {
-    let (mut done, end) = (first, scorer.end());
+    let mut done = first;
+    let end = scorer.end();
     let case = |words| {
         let words: &[Word] = words;
         done += words.len();

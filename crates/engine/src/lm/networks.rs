@@ -32,14 +32,17 @@ pub fn train_network(
     course: &Course,
     console: Console,
 ) -> Result<()> {
-    let (mut trainer, mut all) = (Trainer::new(course, console)?, Vocabulary::default());
-    let (end, unknown) = (all.end, all.unknown);
+    let mut trainer = Trainer::new(course, console)?;
+    let mut all = Vocabulary::default();
+    let end = all.end;
+    let unknown = all.unknown;
     let mut read = |path| {
         read_text(path, end, |text| {
             Some(all.add(text)).filter(|&word| word != end && word != all.start).unwrap_or(unknown)
         })
     };
-    let (mut train, dev) = (read(text)?, dev.map(read).transpose()?);
+    let mut train = read(text)?;
+    let dev = dev.map(read).transpose()?;
     let mut dev = dev.unwrap_or_else(|| {
         let mut sentences: Vec<_> = train.split_inclusive(|&word| word == end).collect();
         let held = hold_out(&mut sentences, console).concat();
@@ -70,7 +73,8 @@ pub fn train_network(
 
 /// The words that are left out count as the unknown word.
 fn commonest(all: &Vocabulary, text: &[Word], most: usize) -> (Vocabulary, Vec<u64>) {
-    let (mut seen, mut vocabulary) = (vec![0; all.texts().len()], Vocabulary::default());
+    let mut seen = vec![0; all.texts().len()];
+    let mut vocabulary = Vocabulary::default();
     text.iter().for_each(|word| seen[word.index()] += 1);
     let mut counts: Vec<u64> = seen[..vocabulary.texts().len()].into();
     let mut ranked: Vec<usize> = (counts.len()..seen.len()).filter(|&word| seen[word] > 0).collect();

@@ -30,7 +30,8 @@ impl PhraseSystem {
         if self.is_tokenized() || !is_plain || text.chars().count() > LONGEST_WORD {
             return Vec::new();
         }
-        let (lower, translations) = (text.to_lowercase(), |word| self.translations(concordance, word));
+        let lower = text.to_lowercase();
+        let translations = |word| self.translations(concordance, word);
         if let Some((word, _)) = self.known(concordance, &lower) {
             return translations(word);
         }
@@ -68,7 +69,8 @@ impl PhraseSystem {
 
     /// The known word that shares the longest beginning with it, if little of either is left over.
     fn neighbour(&self, concordance: &Concordance, lower: &str, initial: Initial) -> Option<Word> {
-        let (forms, len) = (self.forms(concordance), lower.chars().count());
+        let forms = self.forms(concordance);
+        let len = lower.chars().count();
         let at = forms.partition_point(|form| *form.0 < *lower);
         let shared = |(form, word): &(String, Word)| {
             let shared = form.chars().zip(lower.chars()).take_while(|(a, b)| a == b).count();
@@ -85,8 +87,8 @@ impl PhraseSystem {
         let ends =
             (SHORTEST_PART..=cuts.len().saturating_sub(SHORTEST_PART)).flat_map(|end| [[end, end], [end, end + 1]]);
         let split = |[end, start]: [usize; 2]| {
-            let (first, second) =
-                (self.known(concordance, &lower[..cuts[end]])?, self.known(concordance, &lower[cuts[start]..])?);
+            let first = self.known(concordance, &lower[..cuts[end]])?;
+            let second = self.known(concordance, &lower[cuts[start]..])?;
             Some((first.1 * second.1, [first.0, second.0]))
         };
         ends.filter(|cut| cut[1] + SHORTEST_PART <= cuts.len()).filter_map(split).max().map(|best| best.1)
@@ -96,7 +98,7 @@ impl PhraseSystem {
 fn joined(first: &Choice, second: &Choice) -> Choice {
     let words = [&first.words[..], &second.words].concat();
     let features = first.features.iter().zip(&second.features).map(|(a, b)| a + b).collect();
-    let (links, orientations) =
-        ((0..words.len() as u8).map(|at| [0, at]).collect(), [first.orientations[0], second.orientations[1]]);
+    let links = (0..words.len() as u8).map(|at| [0, at]).collect();
+    let orientations = [first.orientations[0], second.orientations[1]];
     Choice { span: 0..1, words, links, features, orientations }
 }

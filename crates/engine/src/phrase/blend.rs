@@ -32,8 +32,8 @@ impl Blend {
                 .into_iter()
                 .for_each(|(word, token)| own[word.index()] = token);
         }
-        let (share, words) =
-            (MOST_SHARE * tokens as f32 / (tokens as f32 + HALFWAY), (0..own.len() as u32).map(Word).collect());
+        let share = MOST_SHARE * tokens as f32 / (tokens as f32 + HALFWAY);
+        let words = (0..own.len() as u32).map(Word).collect();
         Self { models: [frozen, LanguageModel { model: small.into(), tokens: own.into() }], share, words }
     }
 
@@ -56,7 +56,8 @@ impl Scorer for Blend {
     }
 
     fn cursor(&self, _: usize) -> Box<dyn Cursor<[Word], Word> + '_> {
-        let (cursors, (pairs, states)) = (self.models.each_ref().map(|one| one.model.cursor(1)), Default::default());
+        let cursors = self.models.each_ref().map(|one| one.model.cursor(1));
+        let (pairs, states) = Default::default();
         Box::new(BlendCursor { blend: self, cursors, pairs, states })
     }
 }
@@ -79,8 +80,8 @@ impl BlendCursor<'_> {
 
     /// So small a model gives far too much to the words that it lacks.
     fn mixed(&self, word: Word, [frozen, small]: [f32; 2]) -> f32 {
-        let (share, is_known) =
-            (self.blend.share, self.blend.token(1, word) != self.blend.models[1].model.vocabulary.unknown);
+        let share = self.blend.share;
+        let is_known = self.blend.token(1, word) != self.blend.models[1].model.vocabulary.unknown;
         if is_known { ((1.0 - share) * frozen.exp() + share * small.exp()).ln() } else { frozen + (-share).ln_1p() }
     }
 }

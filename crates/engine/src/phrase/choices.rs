@@ -46,7 +46,8 @@ impl PhraseSystem {
             self.add_penalties(choice, Basis::Table);
         }
         for (position, &word) in sentence.iter().enumerate().filter(|entry| !is_served[entry.0]) {
-            let (span, first) = (position..position + 1, choices.len());
+            let span = position..position + 1;
+            let first = choices.len();
             let guesses = self
                 .guesses(&source.words[position], word)
                 .into_iter()
@@ -124,7 +125,8 @@ impl PhraseSystem {
         if self.is_tokenized() {
             return true;
         }
-        let (texts, own) = (words.iter().filter_map(|&word| self.text(word)), &source.words[span.clone()]);
+        let texts = words.iter().filter_map(|&word| self.text(word));
+        let own = &source.words[span.clone()];
         let mut written = Vec::new();
         for (position, text) in (0..).zip(texts.clone()) {
             if is_slot(text) {
@@ -137,7 +139,8 @@ impl PhraseSystem {
         }
         let is_in_order = written.iter().filter(|position| source.in_order.contains(position)).is_sorted();
         written.sort_unstable();
-        let (given, kept) = (digits(own.iter().map(String::as_str)), digits(texts));
+        let given = digits(own.iter().map(String::as_str));
+        let kept = digits(texts);
         is_in_order
             && written.into_iter().eq(span.clone().filter(|&at| is_slot(&source.words[at])))
             && (given.is_empty() || given == kept)

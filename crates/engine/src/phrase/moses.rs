@@ -23,8 +23,10 @@ impl PhraseSystem {
         if config.distortion_limit.is_none_or(|limit| limit > WIDEST_JUMP) {
             console.notice(format_args!("The distortion limit will be {WIDEST_JUMP}, which is Lichen's highest"));
         }
-        let (mut words, mut entries, mut models, mut settings) =
-            (WordList::default(), Vec::new(), Vec::new(), settings(&config));
+        let mut words = WordList::default();
+        let mut entries = Vec::new();
+        let mut models = Vec::new();
+        let mut settings = settings(&config);
         for Feature { kind, weights, line, .. } in &config.features {
             if let FeatureKind::LanguageModel { path, order } = kind {
                 let model = crate::lm::open(path, console)?;
@@ -64,7 +66,8 @@ impl PhraseSystem {
 
     /// Moses's table limit keeps the translations that score best out of context, so they are stored in that order.
     fn ranked(&self, entries: &[Entry]) -> ListedPhrases {
-        let (model, mut listed) = (self.model(self.weights()), ListedPhrases::default());
+        let model = self.model(self.weights());
+        let mut listed = ListedPhrases::default();
         let mut decoder = Decoder::new(&model, self.settings.limits);
         for same in entries.chunk_by(|a, b| a.0 == b.0) {
             let choices: Vec<_> = same.iter().map(|entry| self.with_penalties(entry.1.clone())).collect();
@@ -122,7 +125,8 @@ fn settings(config: &Config) -> Settings {
     };
     let mut features = Vec::new();
     for (number, is_needed) in [false, true, false, true, true, true, true, true].into_iter().enumerate() {
-        let (own, before) = (config.features.iter().filter(|feature| place(feature) == number), features.len());
+        let own = config.features.iter().filter(|feature| place(feature) == number);
+        let before = features.len();
         features.extend(own.map(|feature| Group::new(&feature.name, &feature.weights)));
         features.extend((is_needed && features.len() == before).then(Group::absent));
     }

@@ -60,8 +60,8 @@ fn script_of(text: &str) -> Option<Script> {
 
 /// The targets' scripts that the sources all but lack, if those are a good part of their words.
 fn own_scripts(Pairs { corpus, .. }: &Pairs, texts: &[String]) -> Option<FxHashSet<Script>> {
-    let (scripts, mut counts) =
-        (Vec::from_iter(texts.iter().map(|text| script_of(text))), FxHashMap::<_, [usize; 2]>::default());
+    let scripts = Vec::from_iter(texts.iter().map(|text| script_of(text)));
+    let mut counts = FxHashMap::<_, [usize; 2]>::default();
     for pair in (0..corpus.pairs()).step_by(corpus.pairs() / SAMPLE + 1) {
         for (side, words) in corpus.pair(pair).into_iter().enumerate() {
             words
@@ -78,7 +78,8 @@ fn own_scripts(Pairs { corpus, .. }: &Pairs, texts: &[String]) -> Option<FxHashS
 /// Linked stretches of a few words, each side run together, since a loan of two words is often written as one. Forms of one
 /// word would vouch for each other, so a target is paired only with its commonest source.
 fn candidates(pairs: &Pairs, without: &[usize], texts: &[String], scripts: &FxHashSet<Script>) -> Vec<[String; 2]> {
-    let (Pairs { corpus, links, .. }, mut counts) = (pairs, FxHashMap::<_, usize>::default());
+    let Pairs { corpus, links, .. } = pairs;
+    let mut counts = FxHashMap::<_, usize>::default();
     let sample = (0..corpus.pairs()).step_by(corpus.pairs() / SAMPLE + 1);
     for pair in sample.filter(|pair| without.binary_search(pair).is_err()) {
         let linked = |side: usize, others: &RangeInclusive<usize>| {
@@ -128,8 +129,8 @@ impl Names {
         let texts: Vec<String> = pairs.corpus.words.texts().iter().map(|word| bare(word)).collect();
         let Some(scripts) = pairs.writing.and_then(|_| own_scripts(pairs, &texts)) else { return Ok(None) };
         // A language with several scripts, as Japanese is, spells by sound in just one.
-        let (mut candidates, script) =
-            (candidates(pairs, without, &texts, &scripts), |pair: &[String; 2]| script_of(&pair[1]));
+        let mut candidates = candidates(pairs, without, &texts, &scripts);
+        let script = |pair: &[String; 2]| script_of(&pair[1]);
         candidates.sort_by_cached_key(|pair| script(pair).map(Script::short_name));
         let names = candidates
             .chunk_by(|a, b| script(a) == script(b))
@@ -168,7 +169,8 @@ impl PhraseSystem {
         let choice = |Spelled { position, words, log_prob }: &Spelled| {
             let numbered =
                 words.iter().zip(next..).map(|(text, own)| self.words.find(text).unwrap_or(Word(own as u32)));
-            let (span, links) = (*position..position + 1, (0..words.len() as u8).map(|at| [0, at]).collect());
+            let span = *position..position + 1;
+            let links = (0..words.len() as u8).map(|at| [0, at]).collect();
             let mut choice = Choice { span, words: numbered.collect(), links, ..self.bare_choice(Word(0)) };
             choice.features[..Concordance::CHANCES].fill(*log_prob);
             next += words.len();
@@ -187,7 +189,8 @@ impl PhraseSystem {
     }
 
     fn spellings(&self, source: &Source, position: usize, word: Word) -> Vec<Spelled> {
-        let (text, transducer) = (&source.texts[position], self.names.as_ref().and_then(|names| names.0.as_ref()));
+        let text = &source.texts[position];
+        let transducer = self.names.as_ref().and_then(|names| names.0.as_ref());
         // A capital inside a word marks an abbreviation or an identifier.
         let is_plain = LENGTHS.contains(&text.chars().count())
             && text.chars().all(is_letter)

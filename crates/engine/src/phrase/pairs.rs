@@ -41,7 +41,8 @@ impl Pairs {
         let splits: Vec<Option<Split>> =
             texts.par_iter().map(|pair| split(writing, pair.each_ref().map(AsRef::as_ref))).collect();
         let numbers = fit_to_learn_from(&splits, console);
-        let (mut corpus, mut usage) = (Corpus::default(), Usage::default());
+        let mut corpus = Corpus::default();
+        let mut usage = Usage::default();
         let kept = || numbers.iter().filter_map(|&number| splits[number].as_ref());
         for (pair, _) in kept().filter(|_| !tokenized) {
             (0..2).for_each(|side| usage.count(side, &words(&pair[side]).collect::<Vec<_>>()));
@@ -94,9 +95,11 @@ pub fn fit_to_learn_from(splits: &[Option<Split>], console: Console) -> Vec<usiz
     let lengths: Vec<[usize; 2]> = splits.par_iter().map(length).collect();
     let fitting = lengths.iter().filter(|pair| pair[0].max(pair[1]) <= LONGEST_PAIR);
     let [sources, targets] = fitting.fold([1, 1], |sums, pair| [sums[0] + pair[0], sums[1] + pair[1]]);
-    let (ratio, mut skipped) = (targets as f32 / sources as f32, [0; 3]);
+    let ratio = targets as f32 / sources as f32;
+    let mut skipped = [0; 3];
     let mut is_fit = |[source, target]: [usize; 2]| {
-        let (expected, found) = (source as f32 * ratio, target as f32);
+        let expected = source as f32 * ratio;
+        let found = target as f32;
         let is_lopsided = expected.max(found) > LOPSIDED * expected.min(found) + SLACK;
         let fault =
             [source.min(target) == 0, source.max(target) > LONGEST_PAIR, is_lopsided].iter().position(|&has| has);

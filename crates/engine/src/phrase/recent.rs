@@ -22,7 +22,8 @@ impl PhraseSystem {
     pub fn with_recent(&self, texts: &[Texts]) -> Result<Self> {
         let splits: Vec<_> =
             texts.par_iter().map(|[source, target]| split(self.settings.writing, [source, target])).collect();
-        let (mut corpus, mut slot_links) = (Corpus::default(), Vec::new());
+        let mut corpus = Corpus::default();
+        let mut slot_links = Vec::new();
         let fit = fit_to_learn_from(&splits, Console { quiet: true });
         for (pair, links) in fit.into_iter().filter_map(|number| splits[number].as_ref()) {
             corpus.push([&self.recased(0, &pair[0]), &self.recased(1, &pair[1])]);
@@ -41,7 +42,9 @@ impl PhraseSystem {
             Some(_) => (Table::Counted(Concordance::new(pairs, older).into()), None),
             None => (self.table.clone(), Some(Concordance::new(pairs, None))),
         };
-        let (settings, classes, models) = (self.settings.clone(), self.classes.clone(), self.models.clone());
+        let settings = self.settings.clone();
+        let classes = self.classes.clone();
+        let models = self.models.clone();
         let blend = self.blend(&corpus, &words)?;
         Ok(Self {
             settings,
@@ -86,8 +89,11 @@ impl PhraseSystem {
 
     /// The files of a stored system that has been counted from other pairs.
     pub fn recounted(snapshot: &Snapshot, texts: &[Texts], console: Console) -> Result<Vec<Part<'static>>> {
-        let (old, info) = (Self::open(snapshot)?, &snapshot.manifest.info);
-        let (settings, others, old_words) = (old.settings.clone(), old.other_models(), old.words.clone());
+        let old = Self::open(snapshot)?;
+        let info = &snapshot.manifest.info;
+        let settings = old.settings.clone();
+        let others = old.other_models();
+        let old_words = old.words.clone();
         let names = old.names.clone();
         drop(old);
         let recipe = Recipe { tokenized: info.tokenized, ..Recipe::new(info.from.clone(), info.to.clone()) };

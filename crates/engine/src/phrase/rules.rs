@@ -75,7 +75,8 @@ impl PhraseSystem {
         let symbol = |position| {
             gap_at(position).map_or_else(|| RuleSymbol::Word(source.texts[position].clone()), RuleSymbol::Gap)
         };
-        let (mut read, mut target): (Vec<_>, _) = (span.clone().map(symbol).collect(), Vec::new());
+        let mut read: Vec<_> = span.clone().map(symbol).collect();
+        let mut target = Vec::new();
         read.dedup_by(|a, b| matches!(a, RuleSymbol::Gap(_)) && a == b);
         for piece in 0..=gaps.len() {
             target.extend(piece.checked_sub(1).map(RuleSymbol::Gap));

@@ -105,7 +105,9 @@ impl Source {
 
     /// `line` is single-spaced. A term that is only a part of a word is taken out of it.
     pub fn tokenized_with(line: &str, terms: &[Term]) -> Self {
-        let (mut source, mut done, split) = (Self::default(), 0, |text: &str| Self::tokenized(text).words);
+        let mut source = Self::default();
+        let mut done = 0;
+        let split = |text: &str| Self::tokenized(text).words;
         for term in insisted(terms) {
             source.words.extend(split(&line[std::mem::replace(&mut done, term.range.end)..term.range.start]));
             source.terms.push(placed(source.words.len(), term, split));
@@ -179,7 +181,8 @@ impl Writing {
         let mut unseen: Vec<usize> = (0..source.words.len()).filter(|&at| is_slot(&source.words[at])).collect();
         let texts = unseen.iter().map(|&at| &source.texts[at][..]).chain(text.matches(JOINER));
         let spans = slots::of_target(text, texts);
-        let (mut words, mut links) = (Vec::new(), Vec::new());
+        let mut words = Vec::new();
+        let mut links = Vec::new();
         for token in self.spacings[1].split(text, &ranges(&spans)) {
             let same =
                 unseen.iter().position(|&at| token.kept.is_some() && source.texts[at] == text[token.range.clone()]);
@@ -230,7 +233,8 @@ impl Writing {
             if guards(at - 1, 1) && pieces[at].0.starts_with(slots::spoils)
                 || guards(at, 0) && pieces[at - 1].0.ends_with(slots::spoils)
             {
-                (pieces[at - 1].1[1], pieces[at].1[0]) = (false, false);
+                pieces[at - 1].1[1] = false;
+                pieces[at].1[0] = false;
             }
         }
         if source.format.doubles_apostrophes() {

@@ -106,7 +106,8 @@ impl Apprentice {
         if held.is_empty() {
             return Ok(system);
         }
-        let (settings, others) = (system.settings.clone(), system.other_models());
+        let settings = system.settings.clone();
+        let others = system.other_models();
         let names = system.names.as_ref().map(|_| Names::mine_again(&pairs)).transpose()?;
         drop(system);
         Ok(PhraseSystem { names, ..PhraseSystem::counted(settings, &pairs, &[], others)? }.into())
@@ -134,7 +135,8 @@ impl PhraseSystem {
         without: &[usize],
         others: Vec<Arc<NgramModel>>,
     ) -> Result<Self> {
-        let (Pairs { corpus, links, .. }, is_used) = (pairs, |pair: &usize| without.binary_search(pair).is_err());
+        let Pairs { corpus, links, .. } = pairs;
+        let is_used = |pair: &usize| without.binary_search(pair).is_err();
         let used = || (0..corpus.pairs()).filter(is_used);
         let sample = || used().step_by(corpus.pairs() / CLASS_SAMPLE + 1).map(|pair| corpus.pair(pair)[1]);
         let of_words = || {
@@ -215,7 +217,8 @@ pub(super) fn language_model(lines: impl Iterator<Item = Result<String>>, order:
     let failed = |cause| Error::new(format_args!("cannot make a language model: {cause}; check for room in TMPDIR"));
     let settings =
         lm::Settings { order, smoothing: Smoothing::KneserNey, prune: Vec::new(), quantize: None, memory: 800 << 20 };
-    let (mut trainer, mut file) = (Trainer::new(settings), Vec::new());
+    let mut trainer = Trainer::new(settings);
+    let mut file = Vec::new();
     for line in lines {
         trainer.add(&line?).map_err(failed)?;
     }

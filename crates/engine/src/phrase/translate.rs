@@ -69,7 +69,8 @@ impl Translator for PhraseSystem {
     }
 
     fn translate(&self, parts: &[&Part<Source>], options: Options, bar: &ProgressBar) -> Vec<Drafts> {
-        let (model, limits) = (self.model(self.weights()), self.limits(options.beam));
+        let model = self.model(self.weights());
+        let limits = self.limits(options.beam);
         let translate = |decoder: &mut Decoder, Part { sentence, .. }: &&Part<Source>| {
             checkpoint();
             let problem = self.problem(sentence);
@@ -97,7 +98,8 @@ impl Translator for PhraseSystem {
 impl PhraseSystem {
     /// The word links within its best translation of one sentence, as a picture.
     pub fn draw_links(&self, text: &str) -> Option<String> {
-        let (source, model) = (self.read(text, Format::default()).filter(|read| read.1)?.0, self.model(self.weights()));
+        let source = self.read(text, Format::default()).filter(|read| read.1)?.0;
+        let model = self.model(self.weights());
         let problem = self.problem(&source);
         let (_, derivation) =
             Decoder::new(&model, self.settings.limits).decode(&problem).best(&problem.choices, 1).pop()?;

@@ -60,17 +60,21 @@ impl PhraseSystem {
     /// Keeps the weights that did best. `dev` is sources and their translations.
     pub(super) fn tune(&mut self, dev: &[(Source, [&str; 2])], recipe: &Recipe, deadline: Deadline, console: Console) {
         let tuner = if recipe.tuning == Tuning::Mert { Tuner::Mert } else { Tuner::Mira };
-        let (metric, seed) = (self.metric(recipe.objective), recipe.seed);
-        let (bar, mut random) = (console.bar("Tuning", ROUNDS + 1), fastrand::Rng::with_seed(seed));
+        let metric = self.metric(recipe.objective);
+        let seed = recipe.seed;
+        let bar = console.bar("Tuning", ROUNDS + 1);
+        let mut random = fastrand::Rng::with_seed(seed);
         let exercises = dev.par_iter().map(|(source, [_, reference])| {
             let (statistics, derivations) = Default::default();
             Exercise { source, reference, problem: self.problem(source), statistics, derivations }
         });
         let mut exercises: Vec<_> = exercises.collect();
         let mut lists: Vec<_> = dev.iter().map(|_| Candidates::default()).collect();
-        let (mut weights, mut tried) = (self.weights(), Vec::new());
+        let mut weights = self.weights();
+        let mut tried = Vec::new();
         for round in deadline.pace(0..=ROUNDS) {
-            let (model, count) = (self.model(weights.clone()), if round < ROUNDS { N_BEST } else { 1 });
+            let model = self.model(weights.clone());
+            let count = if round < ROUNDS { N_BEST } else { 1 };
             let limits = Limits { stack: 40, pops: 200, ..self.settings.limits };
             let each = exercises.par_iter_mut().zip(&mut lists);
             let total: Statistics = each

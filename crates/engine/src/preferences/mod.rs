@@ -70,7 +70,9 @@ impl Corrections<'_> {
 
     /// A word of a sentence and its translation, by the newest correction to have one, if every later one agrees.
     fn of_word(&self, key: u32, sentence: &[u32]) -> Option<(String, String)> {
-        let (Engine { memory, preferences, .. }, mut agreed, mut is_repeated) = (self.engine, None::<Vec<u32>>, false);
+        let Engine { memory, preferences, .. } = self.engine;
+        let mut agreed = None::<Vec<u32>>;
+        let mut is_repeated = false;
         let pairs =
             self.recall.pairs_with(key).iter().rev().map(|&pair| pair as usize).take_while(|&pair| pair >= self.first);
         for pair in pairs.filter(|&pair| memory.entry(pair).is_correction()).take(MOST_HEEDED) {

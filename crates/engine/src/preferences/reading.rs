@@ -157,7 +157,8 @@ impl Reading {
     }
 
     fn by_order(&self) -> Vec<[Range<usize>; 2]> {
-        let (open, targets) = (Vec::from_iter(self.open()), &self.unexplained);
+        let open = Vec::from_iter(self.open());
+        let targets = &self.unexplained;
         match run(&open).zip(run(targets)) {
             _ if open.len().max(targets.len()) > MOST_UNEXPLAINED => Vec::new(),
             // Words that stand together may have changed places.

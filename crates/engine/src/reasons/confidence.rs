@@ -64,7 +64,8 @@ pub fn of_given(translation: &Translation) -> Option<f32> {
 
 /// The chrF to expect against a translator's version, from 0 to 1.
 pub fn of_text(evidence: &Evidence, translation: &Translation) -> f32 {
-    let ([sources, targets], best) = (&evidence.words, &translation.alternatives[0]);
+    let [sources, targets] = &evidence.words;
+    let best = &translation.alternatives[0];
     // The score of `Mbr` is no probability.
     let row = if best.score > 1.0 { 2 } else { row(translation.origin) };
     let content = || (0..sources.len()).filter(|&at| is_content(sources[at].key));

@@ -30,8 +30,10 @@ fn neighbours(words: &[Word]) -> impl Iterator<Item = [Option<u32>; 2]> {
 
 impl<'a> Evidence<'a> {
     pub fn new(engine: &'a Engine, texts: [&'a str; 2]) -> Self {
-        let (recall, words) = (engine.recall(), [0, 1].map(|side| engine.readers[side].words(texts[side])));
-        let (keys, mut companies) = (Vec::from_iter(words[0].iter().map(|word| word.key)), FxHashMap::default());
+        let recall = engine.recall();
+        let words = [0, 1].map(|side| engine.readers[side].words(texts[side]));
+        let keys = Vec::from_iter(words[0].iter().map(|word| word.key));
+        let mut companies = FxHashMap::default();
         keys.iter().for_each(|&key| _ = companies.entry(key).or_insert_with(|| recall.company(key, usize::MAX)));
         let matches = recall.matches(&keys[..keys.len().min(MOST_COMPARED)]);
         let translations = matches.iter().map(|found| engine.readers[1].words(&engine.memory.entry(found.0).target));
@@ -93,7 +95,8 @@ impl<'a> Evidence<'a> {
     pub fn expectedness(&self, source: usize) -> f32 {
         let targets = self.near(0, source).filter(|&target| is_content(self.words[1][target].key));
         let best = targets.max_by(|&a, &b| self.bond([source, a]).total_cmp(&self.bond([source, b])));
-        let (company, sightings) = (self.company(source), self.company(source).pairs.len() as f32);
+        let company = self.company(source);
+        let sightings = self.company(source).pairs.len() as f32;
         best.map_or(0.0, |best| company.share(self.words[1][best].key) * sightings / (sightings + 1.0))
     }
 

@@ -29,7 +29,8 @@ impl Engine {
         };
         let steered = guided.steered(origin != Origin::Neural && !self.memory.is_empty());
         let [source, target] = evidence.texts.map(str::to_owned);
-        let (entry, mut done) = ([Entry { source, target, ..Entry::default() }], [0; 2]);
+        let entry = [Entry { source, target, ..Entry::default() }];
+        let mut done = [0; 2];
         for texts in sentences(&entry, self.habits, self.is_tokenized()) {
             let words = [0, 1].map(|side| self.readers[side].words(&texts[side]));
             let places = [0, 1].map(|side| places(&words[side], &evidence.words[side], &mut done[side]));
@@ -65,8 +66,8 @@ pub fn links(evidence: &Evidence, traces: &[Option<Trace>]) -> Vec<Option<usize>
     let weight = |source: usize, target: usize| {
         let distance =
             ((source as f32 + 0.5) / sources.len() as f32 - (target as f32 + 0.5) / targets.len() as f32).abs();
-        let (bond, is_alike) =
-            (evidence.bond([source, target]), is_content(sources[source].key) == is_content(targets[target].key));
+        let bond = evidence.bond([source, target]);
+        let is_alike = is_content(sources[source].key) == is_content(targets[target].key);
         let [bond, chance] = if is_alike { [bond, 0.05 * freedoms[source]] } else { [0.3 * bond, 0.0] };
         let attention = traces[target]
             .iter()

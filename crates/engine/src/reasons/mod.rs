@@ -109,12 +109,16 @@ impl Engine {
     pub fn explain(&self, source: &str, translation: &Translation) -> Reasons {
         checkpoint();
         let evidence = Evidence::new(self, [source, &translation.alternatives[0].text]);
-        let (given, method) = (confidence::of_given(translation), translation.origin);
+        let given = confidence::of_given(translation);
+        let method = translation.origin;
         let whole = given.unwrap_or_else(|| confidence::of_text(&evidence, translation));
-        let (traces, joints) = (self.traces(&evidence, method), evidence.joints());
-        let (terms, links) = (self.models.glossary.find(source, Format::default()), links::links(&evidence, &traces));
+        let traces = self.traces(&evidence, method);
+        let joints = evidence.joints();
+        let terms = self.models.glossary.find(source, Format::default());
+        let links = links::links(&evidence, &traces);
         let reason = |(at, span): (usize, Span)| {
-            let (is_copied, of_term) = (evidence.is_copied(at), evidence.term_words(&terms, at));
+            let is_copied = evidence.is_copied(at);
+            let of_term = evidence.term_words(&terms, at);
             let witness = self.witness(&evidence, at, links[at], joints[at] || joints[at + 1]);
             let origin = match method {
                 Origin::Memory | Origin::Adapted => WordOrigin::Memory,
@@ -170,7 +174,8 @@ impl Engine {
     fn shown_matches(&self, evidence: &Evidence, method: Origin, words: &mut [WordReason]) -> Vec<Match> {
         let mut ranked = self.memory.ranked(Request { text: evidence.texts[0], ..Request::default() }).into_iter();
         let exact = ranked.find(|entry| method == Origin::Memory && entry.target.trim() == evidence.texts[1].trim());
-        let (mut shown, mut places) = (Vec::from_iter(exact.map(|entry| Match::of(entry, 1.0))), Vec::new());
+        let mut shown = Vec::from_iter(exact.map(|entry| Match::of(entry, 1.0)));
+        let mut places = Vec::new();
         for (rank, &(pair, similarity)) in evidence.matches.iter().enumerate() {
             let found = Match::of(self.memory.entry(pair), inexact(similarity));
             let same = shown.iter().position(|other| (&other.source, &other.target) == (&found.source, &found.target));
@@ -200,7 +205,9 @@ impl Engine {
 }
 
 fn spans(evidence: &Evidence, side: usize) -> Vec<Span> {
-    let (text, mut done, mut end) = (evidence.texts[side], 0, 0);
+    let text = evidence.texts[side];
+    let mut done = 0;
+    let mut end = 0;
     let span = |Word { range, .. }: &Word| {
         let start = end + text[std::mem::replace(&mut done, range.end)..range.start].chars().count();
         end = start + text[range.clone()].chars().count();

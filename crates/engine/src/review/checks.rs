@@ -27,7 +27,8 @@ impl Problem {
 impl Segment {
     /// Where the source has directives, tags and options, in Unicode characters.
     pub fn placeholders(&self) -> Vec<Range<usize>> {
-        let (mut done, mut count) = (0, 0);
+        let mut done = 0;
+        let mut count = 0;
         let mut place = |at: usize| {
             count += self.source[std::mem::replace(&mut done, at)..at].chars().count();
             count

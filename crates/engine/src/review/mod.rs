@@ -97,7 +97,8 @@ impl Review {
         }
         match &self.file {
             File::Po(catalogue, counts) => {
-                let (mut catalogue, mut rest) = (catalogue.clone(), targets);
+                let mut catalogue = catalogue.clone();
+                let mut rest = targets;
                 for (index, &count) in counts.iter().enumerate() {
                     catalogue.set_targets(index, rest.split_off(..count).expect("a target for each form"));
                 }
@@ -120,7 +121,8 @@ fn of_catalogue(mut catalogue: Catalogue, engine: &Engine) -> Result<(File, Vec<
     catalogue.check_language(&engine.to)?;
     let rule = catalogue.prepare_for(&engine.to, engine.plural_forms.clone())?;
     let numbers = Vec::from_iter((0..rule.count()).map(|form| Vec::from_iter(rule.numbers(form).take(EXAMPLES))));
-    let (mut segments, mut counts) = (Vec::new(), Vec::new());
+    let mut segments = Vec::new();
+    let mut counts = Vec::new();
     for (index, message) in catalogue.messages().iter().enumerate() {
         let forms = if message.source.trim().is_empty() { Vec::new() } else { requests(message, &rule) };
         counts.push(forms.len());

@@ -58,9 +58,10 @@ impl Change {
         // So that no lock is left in a folder that is not an engine's.
         Manifest::from_bytes(folder, &Manifest::read_bytes(folder)?)?;
         let lock = lock_for_writing(folder);
-        let (_lock, before) =
-            (lock.map_err(|cause| Error::writing(&folder.join(WRITING), cause))?, Snapshot::take(folder)?);
-        let (manifest, listed) = (before.manifest.clone(), before.manifest.checksums.keys().cloned().collect());
+        let _lock = lock.map_err(|cause| Error::writing(&folder.join(WRITING), cause))?;
+        let before = Snapshot::take(folder)?;
+        let manifest = before.manifest.clone();
+        let listed = before.manifest.checksums.keys().cloned().collect();
         Ok(Self { before, manifest, listed, _lock })
     }
 
@@ -110,7 +111,8 @@ impl Change {
     }
 
     pub fn commit(mut self) -> Result<()> {
-        let (folder, next) = (&self.before.folder, self.before.folder.join(NEXT_MANIFEST));
+        let folder = &self.before.folder;
+        let next = self.before.folder.join(NEXT_MANIFEST);
         let replaced = self
             .write_like_manifest(&next, &self.manifest.to_bytes())
             .and_then(|()| fs::rename(next, folder.join(manifest::NAME)));
@@ -130,7 +132,8 @@ impl Change {
         let _ = fs::remove_file(self.before.folder.join(NEXT_MANIFEST));
         for (folder, kinds) in [("segments", &["jsonl"][..]), ("models", &["bin", "json", "lm", "safetensors"])] {
             for entry in fs::read_dir(self.before.folder.join(folder)).into_iter().flatten().flatten() {
-                let (path, name) = (entry.path(), format!("{folder}/{}", entry.file_name().display()));
+                let path = entry.path();
+                let name = format!("{folder}/{}", entry.file_name().display());
                 if path.extension().is_some_and(|kind| kinds.iter().any(|ours| kind == *ours))
                     && !self.listed.contains(&name)
                 {

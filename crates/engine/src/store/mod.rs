@@ -91,7 +91,8 @@ impl Engine {
             .zip(layers)
             .map(|(number, all)| (format!("segments/{number:06}.jsonl"), segment(all).into()))
             .collect();
-        let (segments, mut models): (Vec<_>, Vec<_>) = (files.iter().map(|file| file.0.clone()).collect(), Vec::new());
+        let segments: Vec<_> = files.iter().map(|file| file.0.clone()).collect();
+        let mut models: Vec<_> = Vec::new();
         for Part { role, name, bytes } in parts {
             models.push((role, format!("models/{name}")));
             files.push((format!("models/{name}"), bytes));
@@ -135,7 +136,9 @@ impl Engine {
         };
         let ((memory, (stored, phrases)), model) =
             rayon::join(|| rayon::join(read_memory, open_counts), || has_network.then(open_model));
-        let ((habits, memory), stored, phrases) = (memory?, stored.transpose()?, phrases.transpose()?.map(Arc::new));
+        let (habits, memory) = memory?;
+        let stored = stored.transpose()?;
+        let phrases = phrases.transpose()?.map(Arc::new);
         let guided = model.transpose()?.zip(stored).map(|(model, (gate, tables))| {
             // These tables are only a cache.
             let tables = tables.filter(|_| manifest.tables_key == Some(model.tables_key()));

@@ -24,7 +24,9 @@ pub struct Recount {
 impl Recount {
     pub fn of(snapshot: &Snapshot, entries: Vec<Entry>, console: Console) -> Result<Self> {
         console.notice(format_args!("Counting the models again from {}", counted(entries.len(), "pair")));
-        let (info, mut parts, mut tables_key) = (&snapshot.manifest.info, Vec::new(), None);
+        let info = &snapshot.manifest.info;
+        let mut parts = Vec::new();
+        let mut tables_key = None;
         let texts = sentences(&entries, Habits::of(entries.iter()), info.tokenized);
         if info.base.is_some() || info.network.is_some() {
             let provenance = Provenance { base: info.base.clone(), network: info.network };
@@ -45,7 +47,8 @@ impl Recount {
         change.set_segment(1, recent)?;
         self.parts.iter().try_for_each(|part| change.set_model(part))?;
         let manifest = &mut change.manifest;
-        (manifest.info.pairs, manifest.recent) = (self.entries.len() + recent.len(), recent.len());
+        manifest.info.pairs = self.entries.len() + recent.len();
+        manifest.recent = recent.len();
         manifest.tables_key = self.tables_key;
         change.commit()
     }
@@ -58,9 +61,11 @@ pub fn merge(folder: &Path, console: Console) -> Result<()> {
     if snapshot.manifest.recent == 0 || PhraseSystem::is_imported(&snapshot) || lock.try_lock().is_err() {
         return Ok(());
     }
-    let (mut entries, merged) = (snapshot.counted()?, snapshot.recent()?);
+    let mut entries = snapshot.counted()?;
+    let merged = snapshot.recent()?;
     entries.extend_from_slice(&merged);
-    let (recount, change) = (Recount::of(&snapshot, entries, console)?, Change::begin(folder)?);
+    let recount = Recount::of(&snapshot, entries, console)?;
+    let change = Change::begin(folder)?;
     let recent = change.before.recent()?;
     match recent.strip_prefix(&merged[..]).filter(|_| change.before.fingerprints()[1] == snapshot.fingerprints()[1]) {
         Some(since) => recount.commit(change, since),

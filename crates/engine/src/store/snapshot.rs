@@ -59,8 +59,9 @@ impl Snapshot {
     /// A file's bytes, if they are those that were written.
     pub(super) fn file(&self, name: &str) -> Result<Vec<u8>> {
         let file = self.files.get(name).ok_or_else(|| self.damaged(format_args!("it has no checksum for {name}")))?;
-        let (mut file, mut bytes, path) =
-            (file.lock().expect("reading does not panic"), Vec::new(), self.folder.join(name));
+        let mut file = file.lock().expect("reading does not panic");
+        let mut bytes = Vec::new();
+        let path = self.folder.join(name);
         file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(|cause| damaged(&path, cause))?;
         match self.manifest.matches(name, &bytes) {
             true => Ok(bytes),

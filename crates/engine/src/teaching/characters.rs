@@ -18,8 +18,10 @@ const FEWEST_USES: usize = 3;
 const MOST_ADDED: usize = 3000;
 
 pub(super) fn add_missing(model: Model, base: &Path, teacher: &Teacher, ways: &[Way]) -> Result<(Model, Pupil)> {
-    let (Job { recipe, texts, console, .. }, old) = (teacher.job, &model.codec.tokenizer);
-    let (mut used, mut missing) = (FxHashSet::<Piece>::default(), BTreeMap::<char, usize>::new());
+    let Job { recipe, texts, console, .. } = teacher.job;
+    let old = &model.codec.tokenizer;
+    let mut used = FxHashSet::<Piece>::default();
+    let mut missing = BTreeMap::<char, usize>::new();
     for example in model.examples(texts) {
         let (sentence, tokens) = model.codec.read_pair(&example.source, &example.target);
         tokens

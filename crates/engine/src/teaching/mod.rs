@@ -112,7 +112,8 @@ impl<'a> Teacher<'a> {
             &pupil.weights,
             (&train, &judged, ways, format!("{:?}", (self.kind, &recipe.lessons))),
         )?;
-        let (checkpoint, deadline) = (trainer.into_checkpoint()?, afterwards());
+        let checkpoint = trainer.into_checkpoint()?;
+        let deadline = afterwards();
         let mut files = pupil.files();
         files.extend(counts.map(|counts| (COUNTS_FILE, postcard::to_stdvec(&counts).expect("plain data"))));
         drop(pupil);
@@ -136,8 +137,10 @@ impl<'a> Teacher<'a> {
 
     /// A new network, and a model that cuts text for it.
     fn newcomer(&self, texts: &[Texts], ways: &[Way]) -> Result<(Model, Pupil)> {
-        let (Job { recipe, budget, console, .. }, subwords) = (self.job, subwords::learn(texts));
-        let (tokenizer, is_rnn) = (subwords.tokenizer(), self.kind == NetworkKind::Rnn);
+        let Job { recipe, budget, console, .. } = self.job;
+        let subwords = subwords::learn(texts);
+        let tokenizer = subwords.tokenizer();
+        let is_rnn = self.kind == NetworkKind::Rnn;
         // A wider network learns more from each pair, and sees fewer of them.
         let width = match (texts.len(), budget.minutes.unwrap_or(f32::MAX)) {
             (..3000, _) | (_, ..4.0) => 128,
@@ -170,7 +173,8 @@ impl<'a> Teacher<'a> {
     }
 
     fn course(&self, minutes: Option<f32>) -> Course {
-        let (lessons, usual) = (&self.job.recipe.lessons, Plan::usual(self.job.recipe.seed));
+        let lessons = &self.job.recipe.lessons;
+        let usual = Plan::usual(self.job.recipe.seed);
         let batch = (self.kind == NetworkKind::FineTuned).then_some(FINE_TUNING_BATCH);
         let plan = Plan {
             minutes,
@@ -215,10 +219,12 @@ impl Remains {
 }
 
 fn piece_counts(model: &Model, train: &[translator::Example], ways: &[Way]) -> PieceCounts {
-    let (tokenizer, end) = (&model.codec.tokenizer, model.codec.tokenizer.end());
+    let tokenizer = &model.codec.tokenizer;
+    let end = model.codec.tokenizer.end();
     let pairs = train.iter().map(|one| Pair { source: [&one.source[..], &[end]].concat(), target: one.target.clone() });
     let spelling = |id: usize| {
-        let (piece, mut pieces) = (Piece(id as u32), Vec::new());
+        let piece = Piece(id as u32);
+        let mut pieces = Vec::new();
         match tokenizer.text(Side::Source, piece) {
             Some(text) if let Some(same) = tokenizer.piece(Side::Target, text) => pieces.push(same),
             Some(text) => {

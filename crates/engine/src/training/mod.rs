@@ -83,9 +83,11 @@ impl<'a> Trainer<'a> {
         // The arithmetic follows the device, and a training may go on on another.
         let plan = Plan { arithmetic: Arithmetic::F32, ..self.course.plan };
         (inputs, format!("{:?}", Course { curve: None, plan, ..self.course.clone() })).hash(&mut hasher);
-        let (identity, mut run) = (hasher.finish(), Run::new(task, weights.clone(), self.course.plan, self.began));
+        let identity = hasher.finish();
+        let mut run = Run::new(task, weights.clone(), self.course.plan, self.began);
         if self.checkpoint().is_file() {
-            let (path, resume) = (self.checkpoint(), |file: &ModelFile| run.resume(file, identity));
+            let path = self.checkpoint();
+            let resume = |file: &ModelFile| run.resume(file, identity);
             let remedy = "run the same command as before, or delete this file to start afresh";
             if !open_model(&path, resume)? {
                 return Err(Error::in_file(
@@ -126,9 +128,11 @@ impl<'a> Trainer<'a> {
     }
 
     fn follow(&mut self, run: &mut Run, measure: &str, identity: u64) -> Result<()> {
-        let (bar, interruption, model) =
-            (self.console.share_bar(STEPS), Interruption::watch(), self.course.model.display());
-        let (mut next_save, mut shown) = (Instant::now(), None);
+        let bar = self.console.share_bar(STEPS);
+        let interruption = Interruption::watch();
+        let model = self.course.model.display();
+        let mut next_save = Instant::now();
+        let mut shown = None;
         while !run.is_over() {
             let loss = match run.step() {
                 Ok(loss) => shown.map_or(loss, |shown| 0.95 * shown + 0.05 * loss),
@@ -186,7 +190,8 @@ impl<'a> Trainer<'a> {
 
 /// Takes a twentieth of the examples, at most a thousand, as the dev set. Too few to spare give none.
 pub(crate) fn hold_out<T>(examples: &mut Vec<T>, console: Console) -> Vec<T> {
-    let (every, mut number) = ((examples.len() / 1000).max(20), 0);
+    let every = (examples.len() / 1000).max(20);
+    let mut number = 0;
     if examples.len() < 400 {
         return Vec::new();
     }

@@ -36,7 +36,8 @@ impl Trainer<'_> {
     }
 
     fn read_vectors<'a>(&self, path: &Path, words: impl Iterator<Item = &'a str>) -> Result<Vectors> {
-        let (mut vectors, words) = (Vectors::default(), words.collect::<rustc_hash::FxHashSet<_>>());
+        let mut vectors = Vectors::default();
+        let words = words.collect::<rustc_hash::FxHashSet<_>>();
         if crate::lm::is_stored_model(path)? {
             vectors = LanguageModel::open(path, self.console)?.vectors()?;
         } else {

@@ -61,7 +61,8 @@ impl Alphabets {
 
     /// A symbol that is known only in its other case is read as that.
     pub fn input(&self, symbols: &[String]) -> Input {
-        let ([inputs, outputs], mut input) = (&self.symbols, Input::default());
+        let [inputs, outputs] = &self.symbols;
+        let mut input = Input::default();
         for symbol in symbols {
             let recased = || inputs.find(&symbol.to_lowercase()).or_else(|| inputs.find(&symbol.to_uppercase()));
             let known = inputs.find(symbol).or_else(recased);

@@ -23,7 +23,8 @@ pub struct Evaluation {
 
 /// Each input with its outputs, in order of arrival.
 pub fn grouped<'a>(pairs: impl Iterator<Item = &'a Split>) -> Vec<(&'a [String], Vec<&'a [String]>)> {
-    let (mut places, mut groups) = (FxHashMap::default(), Vec::<(&[String], Vec<&[String]>)>::new());
+    let mut places = FxHashMap::default();
+    let mut groups = Vec::<(&[String], Vec<&[String]>)>::new();
     for [input, output] in pairs {
         let place = *places.entry(input).or_insert(groups.len());
         groups.extend((place == groups.len()).then(|| (&input[..], Vec::new())));

@@ -23,7 +23,8 @@ pub fn import(
     model: &Path,
     console: Console,
 ) -> Result<()> {
-    let (output, (graph, symbols)) = (create_model(model)?, fst::read(path, tables)?);
+    let output = create_model(model)?;
+    let (graph, symbols) = fst::read(path, tables)?;
     // Inputs are composed before they are looked up.
     let symbols = symbols.map(|side| Vec::from_iter(side.texts().iter().map(|symbol| spelled(symbol).into())).into());
     let alphabets = Alphabets { spaced, symbols };
@@ -49,8 +50,8 @@ pub fn import(
 impl Transducer {
     /// Writes the transducer, or else the acceptor of its outputs for `input`, with a table of symbols beside it.
     pub fn export(&self, path: &Path, input: Option<&str>, console: Console) -> Result<()> {
-        let (mut output, mut table) =
-            (Output::create(Some(path))?, Output::create(Some(&path.with_added_extension("syms")))?);
+        let mut output = Output::create(Some(path))?;
+        let mut table = Output::create(Some(&path.with_added_extension("syms")))?;
         let mut texts = self.alphabets.symbols.each_ref().map(|side| side.texts().to_vec());
         let graph = match (input, &self.machine) {
             (Some(text), _) => {

@@ -109,7 +109,8 @@ impl Transducer {
     /// Has a language model of the output's symbols join the search. `weight` is not below zero.
     pub fn add_scorer(&mut self, path: &Path, weight: f32, console: Console) -> Result<()> {
         let model = LanguageModel::open(path, console)?;
-        let (vocabulary, symbols) = (model.scorer().1, self.alphabets.symbols[1].texts());
+        let vocabulary = model.scorer().1;
+        let symbols = self.alphabets.symbols[1].texts();
         let tokens: Vec<Word> = symbols.iter().map(|symbol| vocabulary.id(&symbol.replace(' ', fst::SPACE))).collect();
         if 2 * tokens.iter().filter(|&&token| token == vocabulary.unknown).count() > tokens.len() {
             let remedy = "train it on outputs with a space between their symbols";

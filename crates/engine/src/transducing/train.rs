@@ -27,9 +27,10 @@ pub struct Settings {
 
 /// There is a network if the course has a number of minutes or epochs. Only a network uses `dev`.
 pub fn train(path: &Path, dev: Option<&Path>, settings: Settings, course: &Course, console: Console) -> Result<()> {
-    let (mut trainer, mut alphabets) =
-        (Trainer::new(course, console)?, Alphabets { spaced: settings.spaced, ..Default::default() });
-    let (own, dev) = (alphabets.read_pairs(path)?, dev.map(|dev| alphabets.read_pairs(dev)).transpose()?);
+    let mut trainer = Trainer::new(course, console)?;
+    let mut alphabets = Alphabets { spaced: settings.spaced, ..Default::default() };
+    let own = alphabets.read_pairs(path)?;
+    let dev = dev.map(|dev| alphabets.read_pairs(dev)).transpose()?;
     describe(&own, console);
     let texts: Vec<&Split> = own.iter().chain(dev.iter().flatten()).collect();
     let pairs: Vec<Strings> = texts.iter().map(|pair| alphabets.add(pair)).collect();
@@ -37,8 +38,8 @@ pub fn train(path: &Path, dev: Option<&Path>, settings: Settings, course: &Cours
     let cuts_of = |numbers: &[usize]| Vec::from_iter(numbers.iter().filter_map(|&at| cuts[at].as_deref()));
     let all = Vec::from_iter(0..own.len());
     if let Some(first) = cuts[..own.len()].iter().position(Option::is_none) {
-        let (count, input) =
-            (own.len() - cuts_of(&all).len(), own[first][0].join(if settings.spaced[0] { " " } else { "" }));
+        let count = own.len() - cuts_of(&all).len();
+        let input = own[first][0].join(if settings.spaced[0] { " " } else { "" });
         console.notice(format_args!(
             "Set aside {} that the usual units cannot spell, such as that of \"{input}\"",
             counted(count, "pair")
@@ -61,7 +62,8 @@ pub fn train(path: &Path, dev: Option<&Path>, settings: Settings, course: &Cours
         let examples = |numbers: &[usize]| -> Vec<Example> {
             numbers.iter().filter_map(|&at| Some(example(&units, &pairs[at], cuts[at].as_ref()?))).collect()
         };
-        let (train, dev) = (examples(&taught), examples(&held));
+        let train = examples(&taught);
+        let dev = examples(&held);
         let (size, _) = trainer.size_and_vectors(Size { layers: 2, hidden: 128, embedding: 48 }, std::iter::empty())?;
         let shape = Shape { size, symbols: transducer.alphabets.symbols[0].texts().len(), units: units.all().len() };
         let mut weigher = Weigher::new(shape, course.plan.seed);
@@ -119,10 +121,12 @@ fn held_out(pairs: &[Strings], console: Console) -> (Vec<usize>, Vec<usize>) {
 }
 
 fn example(units: &Units, [input, _]: &Strings, cut: &[u32]) -> Example {
-    let (mut position, mut before) = (0, units.all().len() as u32);
+    let mut position = 0;
+    let mut before = units.all().len() as u32;
     let choice = |&unit: &u32| {
         let choice = Choice { position: position as u32, before, unit, rivals: units.reading(&input[position..]) };
-        (position, before) = (position + units.all()[unit as usize][0].len(), unit);
+        position = position + units.all()[unit as usize][0].len();
+        before = unit;
         choice
     };
     Example { input: input.clone(), choices: cut.iter().map(choice).collect() }

@@ -154,8 +154,10 @@ fn directives(text: &str) -> impl Iterator<Item = &str> {
 
 /// All that goes between an item's tags.
 fn value(plan: &mut Plan, resource: &Element, item: &Element, setting: Setting) -> Result<Vec<Part>> {
-    let (whole, mut reader) = (&plan.text[item.inner.clone()], Reader::default());
-    let (written, start) = (whole.trim_ascii(), item.inner.end - whole.trim_ascii_start().len());
+    let whole = &plan.text[item.inner.clone()];
+    let mut reader = Reader::default();
+    let written = whole.trim_ascii();
+    let start = item.inner.end - whole.trim_ascii_start().len();
     if is_kept(item) || is_reference(item) {
         plan.kept.add(1, "not to be translated");
         return Ok(vec![Part::Copied(item.inner.clone())]);

@@ -362,7 +362,8 @@ impl Page {
                 tag.get("charset").or_else(in_content).and_then(|label| Encoding::for_label(label.as_bytes()));
             self.declares_other_encoding |= declared.is_some_and(|encoding| encoding.output_encoding() != UTF_8);
         }
-        let (mut parts, mut done) = (Vec::new(), span.start);
+        let mut parts = Vec::new();
+        let mut done = span.start;
         for attribute in &tag.attributes {
             let Some((range, quote)) = attribute.place.clone() else { continue };
             let is_text = match &*attribute.name {

@@ -53,7 +53,8 @@ fn argument(text: &str) -> &str {
 pub(super) fn message(plan: &mut Plan, pieces: Vec<Piece>, mut setting: Setting) -> Result<Vec<Part>> {
     let first_code = codes::first_free(&pieces);
     let (text, marks) = codes::marked(&pieces, first_code);
-    let (is_sure, quotes) = (is_icu(&text), setting.braces == Braces::Icu);
+    let is_sure = is_icu(&text);
+    let quotes = setting.braces == Braces::Icu;
     let mut parser = Parser { text: &text, at: 0, quotes };
     let nodes =
         (is_sure || quotes && !text.contains("{{")).then(|| parser.nodes(0, false).filter(|_| parser.at == text.len()));
@@ -92,7 +93,8 @@ impl<'a> Parser<'a> {
     fn nodes(&mut self, depth: usize, is_plural: bool) -> Option<Vec<Node>> {
         let mut nodes = Vec::new();
         loop {
-            let (start, rest) = (self.at, self.rest());
+            let start = self.at;
+            let rest = self.rest();
             let (len, node): (usize, fn(Range<usize>) -> Node) = match rest.as_bytes() {
                 [] | [b'}', ..] => return Some(nodes),
                 [b'{', ..] => {
@@ -115,7 +117,8 @@ impl<'a> Parser<'a> {
     }
 
     fn argument(&mut self, depth: usize, is_plural: bool) -> Option<Node> {
-        let (start, inside) = (self.at, &self.rest()[1..]);
+        let start = self.at;
+        let inside = &self.rest()[1..];
         let choice = head(inside).and_then(|(kind, rest)| Some((*CHOICES.iter().find(|&&known| known == kind)?, rest)));
         let Some((kind, rest)) = choice else {
             let name = inside.split_once('}').map(|found| found.0).filter(|name| !name.contains('{'))?;
@@ -135,7 +138,8 @@ impl<'a> Parser<'a> {
                 rest.split_once('{').filter(|found| !found.0.is_empty() && !found.0.contains(['}', '<']))?;
             let name = self.at..self.at + name.trim_end().len();
             self.move_to(body);
-            let (first, nodes) = (self.at, self.nodes(depth + 1, is_plural || kind != "select")?);
+            let first = self.at;
+            let nodes = self.nodes(depth + 1, is_plural || kind != "select")?;
             branches.push(Branch { name, body: first..self.at, nodes });
             rest = self.rest().strip_prefix('}')?.trim_start();
         }
@@ -155,7 +159,9 @@ struct Message<'a> {
 
 impl Message<'_> {
     fn pieces(&self, range: Range<usize>) -> Vec<Piece> {
-        let (text, mut pieces, mut done) = (&self.text[range], Vec::new(), 0);
+        let text = &self.text[range];
+        let mut pieces = Vec::new();
+        let mut done = 0;
         for (range, mark) in codes::stand_ins(text, self.first_code) {
             pieces.extend([Piece::Text(text[done..range.start].into()), Piece::Code(self.codes[&mark].clone())]);
             done = range.end;
@@ -209,9 +215,11 @@ impl Message<'_> {
         let plain = super::plurals::Plurals::default();
         let mut forms = if has_forms { &plan.plurals } else { &plain }.forms(kind == "selectordinal", &given);
         forms.sort_by_key(|form| form.place);
-        let (mut parts, mut done) = (Vec::new(), span.start);
+        let mut parts = Vec::new();
+        let mut done = span.start;
         for form in forms {
-            let (branch, mut setting) = (&branches[form.place], setting.clone());
+            let branch = &branches[form.place];
+            let mut setting = setting.clone();
             setting.plural_form = form.plural_form.or(setting.plural_form);
             setting.branch = setting.branch.child((argument(&self.text[span.clone()]), form.name));
             setting.is_counted |= kind != "select";

@@ -169,7 +169,8 @@ impl Document {
             drafts_of(&plan.passages, &mut translate)?.into_iter().map(|one| (one.text, one.note)).unzip();
         let misfits: Vec<usize> = (0..drafts.len()).filter(|&at| !plan.passages[at].fits(&drafts[at])).collect();
         let stretches: Vec<Passage> = misfits.iter().flat_map(|&at| plan.passages[at].stretches()).collect();
-        let (mut stretches, mut failed) = (drafts_of(&stretches, &mut translate)?.into_iter().map(|one| one.text), 0);
+        let mut stretches = drafts_of(&stretches, &mut translate)?.into_iter().map(|one| one.text);
+        let mut failed = 0;
         for &at in &misfits {
             let passage = &plan.passages[at];
             let whole = Some(passage.joined(&mut stretches)).filter(|whole| passage.fits(whole));

@@ -62,7 +62,8 @@ impl Passage {
         // Half of a pair must pass no other half.
         let halves = codes.values().filter(|code| code.role != Role::Alone).count();
         let keeps_order = codes.iter().any(|(mark, code)| code.is_fixed || mark.role != code.role && halves > 1);
-        let (mut shown, mut aliases) = (text.clone(), Vec::new());
+        let mut shown = text.clone();
+        let mut aliases = Vec::new();
         for (mark, alias) in
             codes.iter().filter_map(|(mark, code)| Some((mark, code.alias.as_ref()?))).take(MAX_ALIASES)
         {
@@ -125,7 +126,8 @@ impl Passage {
 
     /// Each stand-in, and the pair that holds it if it is half of one. `None` if the pairs do not nest.
     fn shape(&self, text: &str) -> Option<Vec<(StandIn, Option<usize>)>> {
-        let (mut open, mut shape) = (Vec::new(), Vec::new());
+        let mut open = Vec::new();
+        let mut shape = Vec::new();
         for (_, mark) in stand_ins(text, self.first_code) {
             if mark.role == Role::Closes {
                 open.pop().filter(|&number| number == mark.number)?;
@@ -141,7 +143,8 @@ impl Passage {
 
     /// The stretches of a draft that fits, each with the code after it.
     pub(super) fn split<'a>(&'a self, draft: &'a str) -> Vec<(&'a str, Option<(StandIn, &'a Code)>)> {
-        let (mut all, mut done) = (Vec::new(), 0);
+        let mut all = Vec::new();
+        let mut done = 0;
         for (range, mark) in stand_ins(draft, self.first_code) {
             all.push((&draft[done..range.start], self.codes.get(&mark).map(|code| (mark, code))));
             done = range.end;

@@ -51,7 +51,8 @@ struct Edit {
 impl<'a> Plan<'a> {
     pub fn new(path: &'a Path, text: &'a str, languages: Option<[&'a Language; 2]>) -> Self {
         let has_crlf = merge::newline_of(text) == "\r\n";
-        let (plurals, (passages, kept, edits, notes)) = (Plurals::of(languages.map(|[_, to]| to)), Default::default());
+        let plurals = Plurals::of(languages.map(|[_, to]| to));
+        let (passages, kept, edits, notes) = Default::default();
         Self {
             path,
             text,
@@ -175,7 +176,8 @@ impl<'a> Plan<'a> {
     }
 
     fn spelled(&self, passage: &Passage, draft: &str, spell: impl Fn(StandIn, &Code) -> String) -> String {
-        let (Setting { syntax, braces, .. }, mut written) = (&passage.setting, String::new());
+        let Setting { syntax, braces, .. } = &passage.setting;
+        let mut written = String::new();
         let mut previous = None;
         for (text, code) in passage.split(draft) {
             let text = &passage.setting.library.escaped(text, previous, &passage.text);

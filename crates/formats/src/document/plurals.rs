@@ -66,7 +66,8 @@ impl Plurals {
 
     /// The new forms, and then the given ones. Each of `given` is a name, and its text as written.
     pub fn forms<'a>(&self, is_ordinal: bool, given: &[(&'a str, &str)]) -> Vec<Form<'a>> {
-        let (needed, other) = (&self.needed[usize::from(is_ordinal)], given.iter().position(|form| form.0 == "other"));
+        let needed = &self.needed[usize::from(is_ordinal)];
+        let other = given.iter().position(|form| form.0 == "other");
         let fields = |place: usize| given[place].1.matches(['%', '#', '{']).count();
         // ICU's `=1` comes before any category.
         let exact = Vec::from_iter(given.iter().filter_map(|form| form.0.strip_prefix('=')?.parse::<u64>().ok()));

@@ -51,7 +51,8 @@ impl Token {
 
     /// One code for all of `tokens`.
     pub fn of_all(tokens: &[Self]) -> Self {
-        let (mut written, mut done) = (Vec::new(), tokens[0].span.start);
+        let mut written = Vec::new();
+        let mut done = tokens[0].span.start;
         for token in tokens {
             written.push(Part::Copied(done..token.span.start));
             written
@@ -59,8 +60,8 @@ impl Token {
             done = token.span.end;
         }
         let is_fixed = tokens.iter().any(|token| token.piece.code().is_some_and(|code| code.is_fixed));
-        let (piece, is_kept) =
-            (Piece::Code(Code { written, is_fixed, ..Code::default() }), tokens.iter().any(|token| token.is_kept));
+        let piece = Piece::Code(Code { written, is_fixed, ..Code::default() });
+        let is_kept = tokens.iter().any(|token| token.is_kept);
         Self { span: tokens[0].span.start..done, piece, is_kept }
     }
 }
@@ -109,7 +110,8 @@ pub(super) fn quoted(
 fn edits(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     let tokens = without_empty_pairs(tokens);
-    let (partners, mut is_taken) = (partners(tokens.iter().map(|token| &token.piece)), vec![false; tokens.len()]);
+    let partners = partners(tokens.iter().map(|token| &token.piece));
+    let mut is_taken = vec![false; tokens.len()];
     let is_loose = |at: usize| {
         tokens[at].is_space() || tokens[at].piece.code().is_some() && partners[at].is_none() && !tokens[at].is_kept
     };
@@ -148,7 +150,8 @@ pub(super) fn add_code(plan: &mut Plan, span: Range<usize>, written: Vec<Part>) 
 
 /// The passage of some tokens, and the text that it stands for, which has no white space at its edges.
 pub(super) fn passage(plan: &mut Plan, tokens: &[Token], syntax: Syntax) -> Result<(Range<usize>, Part)> {
-    let (mut pieces, last) = (Vec::new(), tokens.len() - 1);
+    let mut pieces = Vec::new();
+    let last = tokens.len() - 1;
     let mut range = tokens[0].span.start..tokens[last].span.end;
     for token in tokens {
         match (pieces.last_mut(), &token.piece) {
@@ -186,7 +189,8 @@ fn without_empty_pairs(tokens: Vec<Token>) -> Vec<Token> {
     let partners = partners(tokens.iter().map(|token| &token.piece));
     let texts: Vec<usize> =
         (0..tokens.len()).filter(|&at| tokens[at].piece.text().is_some() && !tokens[at].is_space()).collect();
-    let (mut merged, mut tokens) = (Vec::new(), tokens.into_iter().enumerate());
+    let mut merged = Vec::new();
+    let mut tokens = tokens.into_iter().enumerate();
     while let Some((at, token)) = tokens.next() {
         let next_text = texts.get(texts.partition_point(|&text| text < at));
         merged.push(match partners[at].filter(|&end| end > at && next_text.is_none_or(|&text| text > end)) {

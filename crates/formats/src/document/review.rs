@@ -27,7 +27,9 @@ impl Document {
     /// The file with a target for each of its [segments](Self::segments), and the places of those that were not written,
     /// since they do not [fit](Passage::fits).
     pub fn with_targets(&self, languages: [&Language; 2], targets: &[Target]) -> Result<(Vec<u8>, Vec<usize>)> {
-        let (mut targets, mut texts, mut misfits) = (targets.iter().enumerate(), Vec::new(), Vec::new());
+        let mut targets = targets.iter().enumerate();
+        let mut texts = Vec::new();
+        let mut misfits = Vec::new();
         let mut plan = self.plan_review(languages, &mut |plan, unit, segment, has_no_place| {
             let Some(given) = open_target(unit, segment).filter(|_| !has_no_place) else { return Ok((None, true)) };
             let Some((place, Target { text, is_confirmed })) = targets.next().filter(|new| *new.1 != given) else {
@@ -55,7 +57,8 @@ impl Document {
         if self.format != FileFormat::Xliff {
             return Err(Error::in_file(&self.path, "this format has no place for a review; convert it to XLIFF"));
         }
-        let (mut plan, mut xml) = (self.empty_plan(Some(languages)), Xml::of_text(&self.path, &self.text));
+        let mut plan = self.empty_plan(Some(languages));
+        let mut xml = Xml::of_text(&self.path, &self.text);
         let root = xml.root()?;
         xliff::read_with(&mut plan, &mut xml, root, xliff::Purpose::Review, filler).map(|()| plan)
     }

@@ -73,7 +73,8 @@ impl Braces {
         if self == Self::Text || !text.contains('\'') {
             return text.into();
         }
-        let (mut result, has_own) = (String::new(), source.contains("'{"));
+        let mut result = String::new();
+        let has_own = source.contains("'{");
         for (at, character) in text.char_indices() {
             let rest = Some(&text[at + character.len_utf8()..]).filter(|rest| !rest.is_empty()).unwrap_or(after);
             let is_field = rest.starts_with('{') && !rest.starts_with("{{");
@@ -96,7 +97,8 @@ impl Braces {
 fn android(text: &str, before: &str, after: &str) -> String {
     let mut result = String::new();
     for (at, character) in text.char_indices() {
-        let (is_first, is_last) = (at == 0 && before.is_empty(), at + 1 == text.len() && after.is_empty());
+        let is_first = at == 0 && before.is_empty();
+        let is_last = at + 1 == text.len() && after.is_empty();
         match character {
             '\\' | '\'' | '"' => result.extend(['\\', character]),
             '@' | '?' if is_first => result.extend(['\\', character]),
@@ -155,9 +157,12 @@ fn markdown(text: &str, before: &str, after: &str) -> String {
     let text = if starts_line { text.trim_ascii_start() } else { text };
     let text = if after.is_empty() { text.trim_ascii_end() } else { text };
     let number = text.len() - text.trim_start_matches(|c: char| c.is_ascii_digit()).len();
-    let (mut result, dollars, mut is_address) = (String::new(), text.matches('$').count(), false);
+    let mut result = String::new();
+    let dollars = text.matches('$').count();
+    let mut is_address = false;
     for (at, character) in text.char_indices() {
-        let (done, rest) = (&text[..at], &text[at + character.len_utf8()..]);
+        let done = &text[..at];
+        let rest = &text[at + character.len_utf8()..];
         // GitHub links a bare address as it is spelled, backslashes and all.
         is_address = !character.is_whitespace() && (is_address || done.ends_with("://"));
         let is_markup = match character {

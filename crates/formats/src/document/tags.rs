@@ -37,11 +37,15 @@ impl Tag {
 
 /// They cover `range`, each starting where the last ends.
 pub(super) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Markup)> {
-    let (mut all, mut text, mut tag) = (Vec::new(), String::new(), Tag::default());
-    let (mut done, mut tag_start, mut is_cut) = (range.start, 0, false);
+    let mut all = Vec::new();
+    let mut text = String::new();
+    let mut tag = Tag::default();
+    let mut done = range.start;
+    let mut tag_start = 0;
+    let mut is_cut = false;
     let mut emitter = CallbackEmitter::new(|event: CallbackEvent, span: Span<usize>| -> Option<Infallible> {
-        let (string, mut span) =
-            (|bytes| String::from_utf8_lossy(bytes).into_owned(), range.start + span.start..range.start + span.end);
+        let string = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        let mut span = range.start + span.start..range.start + span.end;
         let markup = match event {
             CallbackEvent::CloseStartTag { self_closing } => {
                 span.start = tag_start;
@@ -68,7 +72,8 @@ pub(super) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Marku
                 return None;
             }
         };
-        let (start, end) = (span.start.max(done), span.end.min(range.end));
+        let start = span.start.max(done);
+        let end = span.end.min(range.end);
         all.extend((start > done).then(|| (done..start, Markup::Text(std::mem::take(&mut text)))));
         all.push((start..end, markup));
         done = end;

@@ -47,14 +47,17 @@ pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element, not_in_source:
             plan.kept.add(1, reason);
             return Ok((None, false));
         }
-        let (at, context) = (segment.source.element.span.start, unit.name().map(str::to_owned));
+        let at = segment.source.element.span.start;
+        let context = unit.name().map(str::to_owned);
         let parts = icu::message(plan, segment.source.pieces.clone(), Setting { at, context, ..Setting::default() })?;
         Ok((Some(parts), false))
     })
 }
 
 pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: Purpose, filler: Filler) -> Result<()> {
-    let (mut mismatch, mut has_languages, mut named) = (None, false, None);
+    let mut mismatch = None;
+    let mut has_languages = false;
+    let mut named = None;
     plan.is_marked = true;
     for_each_unit(xml, root, |unit| {
         if let Some(error) = other_language(plan, &unit) {
@@ -63,7 +66,8 @@ pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: 
             return Ok(());
         }
         has_languages = true;
-        let (before, [_, name]) = (plan.passages.len(), unit.language_attributes());
+        let before = plan.passages.len();
+        let [_, name] = unit.language_attributes();
         let segments = match purpose {
             Purpose::Drafting => notes::reopened_segments(&unit, plan.text),
             Purpose::Review => unit.segments(),
@@ -85,10 +89,12 @@ pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: 
 }
 
 fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
-    let (wanted, found) = (plan.languages?, unit.languages());
+    let wanted = plan.languages?;
+    let found = unit.languages();
     (0..2).find_map(|side| {
         let found: Language = found[side]?.parse().ok().filter(|found| nearness(found, wanted[side]).is_none())?;
-        let (name, option) = (unit.language_attributes()[side], ["--from", "--to"][side]);
+        let name = unit.language_attributes()[side];
+        let option = ["--from", "--to"][side];
         let problem =
             format_args!("its {name} is {found}, but the engine's is {}; correct the file or {option}", wanted[side]);
         Some(Error::at_line(plan.path, unit.header.line, problem))
@@ -96,7 +102,8 @@ fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
 }
 
 pub(super) fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
-    let (source, target) = (&segment.source.pieces, segment.target.as_ref().map_or(&[][..], |target| &target.pieces));
+    let source = &segment.source.pieces;
+    let target = segment.target.as_ref().map_or(&[][..], |target| &target.pieces);
     let is_empty = |pieces: &[Piece]| codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none());
     let is_copy = || segment.state == State::New && segment.copies_source();
     Some(match segment.state {
@@ -114,15 +121,19 @@ fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) ->
     let whole_target = unit.element.first("target");
     let has_marks = whole_target.is_some_and(|target| !marks(target).is_empty());
     // Each <mrk> of a <seg-source> whose target is yet to be made, and what goes in it.
-    let (mut unplaced, mut is_drafted, mut has_record, mut is_whole_confirmed) = (Vec::new(), false, false, true);
+    let mut unplaced = Vec::new();
+    let mut is_drafted = false;
+    let mut has_record = false;
+    let mut is_whole_confirmed = true;
     let mut contents = Vec::new();
     for segment in segments {
         let is_mark = segment.source.element.local_name() == "mrk";
         let has_no_place = is_mark && has_marks && segment.target.is_none();
         let (parts, is_confirmed) = filler(plan, unit, &segment, has_no_place)?;
         contents.push(parts.clone());
-        let (is_kept, parts, Segment { source, target, record, .. }) =
-            (parts.is_none(), parts.unwrap_or_default(), segment);
+        let is_kept = parts.is_none();
+        let parts = parts.unwrap_or_default();
+        let Segment { source, target, record, .. } = segment;
         is_whole_confirmed &= is_confirmed;
         if !is_kept {
             let state: &[_] = match (unit.is_version_2(), is_confirmed) {
@@ -132,7 +143,8 @@ fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) ->
                 (false, false) => &FOR_REVIEW_IN_TRADOS,
             };
             record.into_iter().for_each(|record| set_attributes(plan, record, state));
-            (is_drafted, has_record) = (true, has_record || record.is_some());
+            is_drafted = true;
+            has_record = has_record || record.is_some();
         }
         match target {
             None if is_mark && !has_marks => unplaced.push((source.element, parts)),
@@ -153,7 +165,8 @@ fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) ->
     let state: &[_] = if has_record { &[] } else { state_of_target(is_whole_confirmed) };
     whole_target.into_iter().for_each(|target| set_attributes(plan, target, state));
     if let Some(segmented) = unit.element.first("seg-source").filter(|_| !unplaced.is_empty()) {
-        let (mut parts, mut done) = (Vec::new(), segmented.inner.start);
+        let mut parts = Vec::new();
+        let mut done = segmented.inner.start;
         for (mark, content) in unplaced {
             parts.extend([Part::Copied(done..mark.inner.start)].into_iter().chain(content));
             done = mark.inner.end;

@@ -92,7 +92,8 @@ impl Sketch {
         let quoted = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
         let states = self.states.iter().map(|Circle { number, words, is_start, is_final }| {
             let lines: String = words.iter().map(|word| format!("\\n{}", quoted(word))).collect();
-            let (rings, style) = (1 + u8::from(*is_final), if *is_start { "filled" } else { "solid" });
+            let rings = 1 + u8::from(*is_final);
+            let style = if *is_start { "filled" } else { "solid" };
             format!("  {number} [label=\"{number}{lines}\", peripheries={rings}, style={style}];\n")
         });
         let edges = self.edges.iter().map(|Edge { from, to, word, chance }| {

@@ -48,7 +48,8 @@ fn score(weight: Option<&&str>) -> std::result::Result<Option<f32>, String> {
 
 /// The transducer, the symbols that it reads and those that it writes. With `tables`, its labels may be numbers.
 pub fn read(path: &Path, tables: Option<[&Path; 2]>) -> Result<(Graph, [WordList; 2])> {
-    let (mut graph, mut labels) = (Graph::default(), <[WordList; 2]>::default());
+    let mut graph = Graph::default();
+    let mut labels = <[WordList; 2]>::default();
     let mut states = HashMap::new();
     let mut state = |field: &str| {
         let remedy = "give the text that fstprint writes, with state, state, input, output and weight";
@@ -61,7 +62,8 @@ pub fn read(path: &Path, tables: Option<[&Path; 2]>) -> Result<(Graph, [WordList
         match fields {
             [_] | [_, _] => graph.finals.extend(score(fields.get(1))?.map(|score| (from, score))),
             [_, to, read, written] | [_, to, read, written, _] => {
-                let (to, symbols) = (state(to)?, [Some(labels[0].add(read)), Some(labels[1].add(written))]);
+                let to = state(to)?;
+                let symbols = [Some(labels[0].add(read)), Some(labels[1].add(written))];
                 graph.transitions.extend(score(fields.get(4))?.map(|score| Transition { from, to, symbols, score }));
             }
             _ => {

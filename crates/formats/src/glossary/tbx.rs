@@ -13,8 +13,11 @@ const STATUS_NAMES: [&str; 5] =
     ["administrativestatus", "termstatus", "normativeauthorization", "usagestatus", "status"];
 
 pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> {
-    let (mut xml, mut file, mut chooser) = (Xml::open(path)?, GlossaryFile::default(), Chooser::new(wanted));
-    let (root, mut has_languages) = (xml.root()?, false);
+    let mut xml = Xml::open(path)?;
+    let mut file = GlossaryFile::default();
+    let mut chooser = Chooser::new(wanted);
+    let root = xml.root()?;
+    let mut has_languages = false;
     if !matches!(root.local_name(), "martif" | "tbx" | "TBX") {
         let problem = format_args!("its root is <{}>, not <martif> or <tbx>; export it as TBX", root.local_name());
         return Err(Error::at_line(path, root.line, problem));
@@ -47,7 +50,8 @@ pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> 
         };
         file.add(&Vec::from_iter(sources.into_iter().map(|term| term.0)), &targets);
     }
-    let ([from, to], seen) = (wanted, chooser.seen());
+    let [from, to] = wanted;
+    let seen = chooser.seen();
     if has_languages || seen.is_empty() {
         return Ok(file);
     }

@@ -11,7 +11,8 @@ use crate::xml::{escaped, is_allowed};
 
 /// The file's text, a unit at a time.
 pub fn write_tmx(pairs: impl Iterator<Item = Pair>, from: &Language, to: &Language) -> impl Iterator<Item = String> {
-    let (version, [from, to]) = (env!("CARGO_PKG_VERSION"), [from, to].map(Language::tag));
+    let version = env!("CARGO_PKG_VERSION");
+    let [from, to] = [from, to].map(Language::tag);
     let head = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<tmx version=\"1.4\">\n<header creationtool=\"Lichen\" \
          creationtoolversion=\"{version}\" segtype=\"block\" o-tmf=\"Lichen\" adminlang=\"en\" srclang=\"{from}\" \
@@ -36,7 +37,8 @@ pub fn write_tmx(pairs: impl Iterator<Item = Pair>, from: &Language, to: &Langua
 }
 
 fn segment(text: &str, first_code: Option<usize>) -> String {
-    let (mut written, mut done) = (String::new(), 0);
+    let mut written = String::new();
+    let mut done = 0;
     for (range, StandIn { number, role }) in stand_ins(text, first_code.unwrap_or(usize::MAX)) {
         written += &plain(&text[done..range.start]);
         written += &match role {

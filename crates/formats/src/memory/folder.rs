@@ -10,7 +10,8 @@ use crate::{Tally, input};
 
 /// In the order of their names.
 pub(super) fn read(folder: &Path, wanted: [&Language; 2]) -> Result<(Vec<MemoryFile>, Tally)> {
-    let (mut files, mut passed_over) = (Vec::new(), Tally::default());
+    let mut files = Vec::new();
+    let mut passed_over = Tally::default();
     // Office keeps a lock beside an open workbook, named ~$ and the workbook's name.
     let is_shown = |entry: &DirEntry| {
         entry.depth() == 0 || !matches!(entry.file_name().as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..])
@@ -33,7 +34,8 @@ pub(super) fn read(folder: &Path, wanted: [&Language; 2]) -> Result<(Vec<MemoryF
         }
     }
     if files.is_empty() {
-        let ([from, to], others) = (wanted, passed_over.clause("its files are"));
+        let [from, to] = wanted;
+        let others = passed_over.clause("its files are");
         let problem = format_args!("it holds no memory from {from} to {to}{others}; check the folder, --from and --to");
         return Err(Error::in_file(folder, problem));
     }

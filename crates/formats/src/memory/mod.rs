@@ -68,7 +68,8 @@ impl MemoryFile {
     }
 
     fn of_catalogue(catalogue: &Catalogue, nearness: Nearness) -> Self {
-        let (mut file, skipped) = (Self::new(catalogue.path()), catalogue.skipped());
+        let mut file = Self::new(catalogue.path());
+        let skipped = catalogue.skipped();
         file.found = catalogue.pairs().into_iter().map(|pair| ((nearness, 0), pair)).collect();
         for (count, reason) in
             [(skipped.fuzzy, "fuzzy"), (skipped.obsolete, "obsolete"), (skipped.empty, "untranslated")]
@@ -99,7 +100,8 @@ pub fn read_memory(path: &Path, from: &Language, to: &Language) -> Result<(Vec<M
 
 /// `folder` is the one that the file was found in, if the user did not name the file itself.
 fn read_file(path: &Path, wanted: [&Language; 2], folder: Option<&Path>) -> Outcome {
-    let (to, extension) = (wanted[1], input::extension(path));
+    let to = wanted[1];
+    let extension = input::extension(path);
     let catalogue = match &*extension {
         "po" | "pot" => Catalogue::read(path),
         "mo" | "gmo" => po::decompiled(path),
@@ -130,7 +132,9 @@ fn read_file(path: &Path, wanted: [&Language; 2], folder: Option<&Path>) -> Outc
 
 /// Whatever its name, its root says which format it is.
 fn read_xml(path: &Path, wanted: [&Language; 2]) -> Outcome {
-    let (mut xml, mut file, mut chooser) = (Xml::open(path)?, MemoryFile::new(path), Chooser::new(wanted));
+    let mut xml = Xml::open(path)?;
+    let mut file = MemoryFile::new(path);
+    let mut chooser = Chooser::new(wanted);
     let root = xml.root()?;
     let has_languages = match root.local_name() {
         "tmx" => tmx::read(&mut xml, &mut chooser, &mut file)?,
@@ -140,7 +144,8 @@ fn read_xml(path: &Path, wanted: [&Language; 2]) -> Outcome {
             return Ok(Err(Unfit { reason: OTHER_KINDS, error: Error::at_line(path, root.line, problem) }));
         }
     };
-    let ([from, to], seen) = (wanted, chooser.seen());
+    let [from, to] = wanted;
+    let seen = chooser.seen();
     if has_languages || seen.is_empty() {
         return Ok(Ok(file));
     }

@@ -93,7 +93,8 @@ pub(crate) fn of_text(path: &Path, wanted: [&Language; 2], may_guess: bool) -> F
 }
 
 pub(crate) fn of_workbook(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Found {
-    let (mut tables, mut others) = (Tables::default(), Vec::new());
+    let mut tables = Tables::default();
+    let mut others = Vec::new();
     for (name, rows) in workbook::sheets(path)?.into_iter().filter(|sheet| !sheet.1.is_empty()) {
         let refuse = |(row, message)| Error::in_file(path, format_args!("sheet {name}, row {row}: {message}"));
         match headed(&rows, wanted).map_err(refuse)? {
@@ -120,7 +121,8 @@ pub(crate) fn unclear([from, to]: [&Language; 2]) -> String {
 
 fn add(rows: Vec<Row>, &Columns { header, sides, nearness }: &Columns, file: &mut MemoryFile) {
     let find = |name: &&str| rows[header?].1.iter().position(|cell| cell.eq_ignore_ascii_case(name));
-    let (context, fuzzy) = (CONTEXT_NAMES.iter().find_map(find), find(&"fuzzy"));
+    let context = CONTEXT_NAMES.iter().find_map(find);
+    let fuzzy = find(&"fuzzy");
     let names = header.map(|header| rows[header].1.clone());
     file.lacks_header = header.is_none();
     // Tables that were joined have the header again.
@@ -186,7 +188,8 @@ impl<'a> Sought<'a> {
     /// What a heading such as `de_DE`, `Deutsch`, `German (CH)` or `Target [de]` names, unless it is another language's name.
     fn read(&self, heading: &str) -> Option<Language> {
         let (name, note) = heading.split_once(['(', '[', ':']).unwrap_or((heading, ""));
-        let (name, note) = (name.trim().to_lowercase(), note.trim_end_matches([')', ']']).trim());
+        let name = name.trim().to_lowercase();
+        let note = note.trim_end_matches([')', ']']).trim();
         if self.names.contains(&name) {
             let code = self.language.code();
             let spelled = [note, &format!("{code}-{note}"), code].map(|text| text.parse::<Language>().ok());

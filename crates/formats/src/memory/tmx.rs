@@ -36,7 +36,8 @@ pub(super) fn read(xml: &mut Xml, chooser: &mut Chooser, file: &mut MemoryFile) 
             continue;
         }
         let property = |name| unit.all("prop").find(|prop| prop.get("type") == Some(name)).map(Element::text);
-        let (context, plural_form) = (property(CONTEXT), property(PLURAL_FORM).and_then(|form| form.parse().ok()));
+        let context = property(CONTEXT);
+        let plural_form = property(PLURAL_FORM).and_then(|form| form.parse().ok());
         let date = date(&unit).max(date(variants[places[1]])).unwrap_or(0);
         let is_correction = property(CORRECTION).is_some_and(|value| value.trim() == "yes");
         file.found

@@ -15,7 +15,8 @@ pub(super) fn sheets(path: &Path) -> Result<Vec<(String, Vec<Row>)>> {
     let unreadable = |cause: &dyn Display| {
         Error::in_file(path, format_args!("cannot read it as a workbook ({cause}); save it as .xlsx with no password"))
     };
-    let (bytes, most) = (input::whole(path)?, input::most_unpacked(path));
+    let bytes = input::whole(path)?;
+    let most = input::most_unpacked(path);
     let spend = |room: &mut u64, bytes: u64| {
         room.checked_sub(bytes).map(|left| *room = left).ok_or_else(|| input::unpacks_too_far(path))
     };
@@ -28,17 +29,20 @@ pub(super) fn sheets(path: &Path) -> Result<Vec<(String, Vec<Row>)>> {
         }
     }
     let mut workbook = Xlsx::new(Cursor::new(&bytes)).map_err(|cause| unreadable(&cause))?;
-    let (mut sheets, mut room) = (Vec::new(), most);
+    let mut sheets = Vec::new();
+    let mut room = most;
     let worksheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
     for name in worksheets.map(|sheet| sheet.name.clone()).collect::<Vec<_>>() {
         let mut cells = workbook.worksheet_cells_reader(&name).map_err(|cause| unreadable(&cause))?;
         let mut rows: Vec<Row> = Vec::new();
         while let Some(cell) = cells.next_cell().map_err(|cause| unreadable(&cause))? {
-            let (text, (row, column)) = (shown(cell.get_value()), cell.get_position());
+            let text = shown(cell.get_value());
+            let (row, column) = cell.get_position();
             if text.is_empty() {
                 continue;
             }
-            let (number, column) = (row as usize + 1, column as usize);
+            let number = row as usize + 1;
+            let column = column as usize;
             rows.extend(rows.last().is_none_or(|last| last.0 != number).then(|| (number, Vec::new())));
             let Some((_, cells)) = rows.last_mut() else { continue };
             let added = (column + 1).saturating_sub(cells.len());

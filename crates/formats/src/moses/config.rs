@@ -67,9 +67,15 @@ pub struct ReorderingTable {
 
 impl Config {
     pub fn read(path: &Path) -> Result<Self> {
-        let (reader, sections) = (Reader(path), ini::read(path)?);
-        let (features, ignored, mut weights, mut cube) = (Vec::new(), Vec::new(), Vec::new(), (false, 1000));
-        let (distortion_limit, early_distortion_cost, pop_limit) = (None, false, None);
+        let reader = Reader(path);
+        let sections = ini::read(path)?;
+        let features = Vec::new();
+        let ignored = Vec::new();
+        let mut weights = Vec::new();
+        let mut cube = (false, 1000);
+        let distortion_limit = None;
+        let early_distortion_cost = false;
+        let pop_limit = None;
         let mut config = Self {
             features,
             distortion_limit,
@@ -167,7 +173,9 @@ impl Reader<'_> {
             _ => !["lazyken", "load", "tuneable", "verbosity", "cache-size"].contains(&key),
         });
         let mut take = |wanted: &str| settings.extract_if(.., |(key, _)| *key == wanted).last().map(|found| found.1);
-        let (name, path, count) = (take("name"), take("path"), take("num-features"));
+        let name = take("name");
+        let path = take("path");
+        let count = take("num-features");
         let missing = |key: &str| Error::at_line(self.0, line, format_args!("{class} has no {key}=; add one"));
         let path = || {
             let written = path.ok_or_else(|| missing("path"))?;
@@ -244,7 +252,9 @@ type Columns = [[Option<u8>; 4]; 2];
 
 /// For a type such as `wbe-msd-bidirectional-fe-allff`: the columns, whether rows have targets, and their width.
 fn reordering_columns(written: &str) -> Option<(Columns, bool, u8)> {
-    let (mut classes, mut ways, mut has_targets) = (None, [true, false], true);
+    let mut classes = None;
+    let mut ways = [true, false];
+    let mut has_targets = true;
     for part in written.split('-') {
         match part {
             "msd" => classes = Some([0, 1, 2, 2]),

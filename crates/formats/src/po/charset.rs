@@ -25,7 +25,8 @@ impl Charset {
     pub fn decode(path: &Path, bytes: &[u8]) -> Result<(Self, String)> {
         refuse_other_formats(path, bytes)?;
         let unmarked = bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes());
-        let (has_mark, bytes) = (unmarked.is_some(), unmarked.unwrap_or(bytes));
+        let has_mark = unmarked.is_some();
+        let bytes = unmarked.unwrap_or(bytes);
         let (name, header_line) = declared(path, bytes)?.unwrap_or_default();
         let is_open = matches!(name.as_str(), "" | "CHARSET");
         // An editor that adds the mark has saved the file as UTF-8, whatever the header still says.

@@ -89,7 +89,8 @@ impl Catalogue {
     }
 
     fn translation_edit(&self, index: usize) -> Edit {
-        let (message, layout) = (&self.messages[index], &self.layouts[index]);
+        let message = &self.messages[index];
+        let layout = &self.layouts[index];
         let field = |(form, text): (usize, &String)| match (layout.written(form), &message.source_plural) {
             (Some(span), _) => self.text[span].to_owned(),
             (None, Some(_)) => format!("msgstr[{form}] {}", literal::quote_lines(text, self.newline)),

@@ -29,7 +29,8 @@ impl Formula {
             Self::Not(inner) => Some(u64::from(inner.value(n)? == 0)),
             Self::Choice(parts) => parts[if parts[0].value(n)? != 0 { 1 } else { 2 }].value(n),
             Self::Binary(operator, sides) => {
-                let (left, right) = (sides[0].value(n)?, || sides[1].value(n));
+                let left = sides[0].value(n)?;
+                let right = || sides[1].value(n);
                 Some(match *operator {
                     "||" => u64::from(left != 0 || right()? != 0),
                     "&&" => u64::from(left != 0 && right()? != 0),

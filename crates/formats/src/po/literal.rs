@@ -17,7 +17,8 @@ const ESCAPES: [(char, char); 9] = [
 
 /// Reads the string that `text` starts with, opening quote and all. Gives its value and its length in `text`.
 pub(super) fn read(text: &str, encoding: &'static Encoding) -> Result<(String, usize), String> {
-    let (mut value, mut rest) = (String::new(), &text[1..]);
+    let mut value = String::new();
+    let mut rest = &text[1..];
     loop {
         let (plain, special) = rest.split_at(rest.find(['"', '\\', '\n']).unwrap_or(rest.len()));
         value += plain;
@@ -45,7 +46,8 @@ pub(super) fn read(text: &str, encoding: &'static Encoding) -> Result<(String, u
 
 /// Reads a run such as `\303\xA9`, whose numbers are bytes in the file's charset. Gives its text and what follows.
 fn numeric_escapes<'a>(text: &'a str, encoding: &'static Encoding) -> Result<(String, &'a str), String> {
-    let (mut bytes, mut rest) = (Vec::new(), text);
+    let mut bytes = Vec::new();
+    let mut rest = text;
     while let Some(escape) = rest.strip_prefix('\\') {
         let (digits, radix, most) = escape.strip_prefix('x').map_or((escape, 8, 3), |hex| (hex, 16, usize::MAX));
         let length = digits.chars().take(most).map_while(|digit| digit.to_digit(radix)).count();

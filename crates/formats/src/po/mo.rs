@@ -56,7 +56,8 @@ struct Compiled<'a> {
 
 impl<'a> Compiled<'a> {
     fn entries(&mut self) -> Option<Vec<[Vec<u8>; 2]>> {
-        let (revision, mut entries) = (self.number(4).filter(|revision| revision >> 16 <= 1)?, Vec::new());
+        let revision = self.number(4).filter(|revision| revision >> 16 <= 1)?;
+        let mut entries = Vec::new();
         for index in 0..self.number(8)? {
             let [source, target] = [12, 16].map(|table| self.string(self.number(table)? + 8 * index));
             entries.push([source?.to_vec(), target?.to_vec()]);
@@ -70,9 +71,11 @@ impl<'a> Compiled<'a> {
 
     /// A string with directives that depend on the system, such as `%<PRIu64>`, is stored in parts.
     fn segmented(&mut self, at: usize) -> Option<Vec<u8>> {
-        let (mut start, mut string) = (self.number(at)?, Vec::new());
+        let mut start = self.number(at)?;
+        let mut string = Vec::new();
         for part in (at + 4..).step_by(8) {
-            let (len, segment) = (self.number(part)?, self.number(part + 4)?);
+            let len = self.number(part)?;
+            let segment = self.number(part + 4)?;
             string.extend(self.take(start, len)?);
             if segment == LAST_SEGMENT {
                 break;

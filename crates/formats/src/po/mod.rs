@@ -105,7 +105,9 @@ impl Catalogue {
         let newline = if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" };
 
         let mut parser = Parser::new(path, &text, charset.encoding());
-        let (mut header, mut messages, mut layouts) = (None, Vec::new(), Vec::new());
+        let mut header = None;
+        let mut messages = Vec::new();
+        let mut layouts = Vec::new();
         while let Some(entry) = parser.entry()? {
             if !entry.message.is_header() {
                 messages.push(entry.message);

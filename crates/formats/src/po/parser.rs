@@ -78,7 +78,8 @@ impl<'a> Parser<'a> {
 
         self.skip_space();
         let mut layout = Layout { flag_place, note_place, translations: self.at..self.at, written: Vec::new() };
-        let (mut translations, mut strings) = (Vec::new(), Vec::new());
+        let mut translations = Vec::new();
+        let mut strings = Vec::new();
         while translations.is_empty() || (source_plural.is_some() && self.word() == "msgstr") {
             let start = self.at;
             self.msgstr(source_plural.is_some().then_some(translations.len()))?;
@@ -94,11 +95,15 @@ impl<'a> Parser<'a> {
 
     /// Passes over all that comes before the next live entry, and gives that entry's flags.
     fn preamble(&mut self) -> Result<(Vec<String>, FlagPlace, usize)> {
-        let (mut flags, mut place, mut note_place) = (Vec::new(), None, None);
+        let mut flags = Vec::new();
+        let mut place = None;
+        let mut note_place = None;
         loop {
             self.skip_space();
             if self.field("domain")?.is_some() {
-                (flags, place, note_place) = (Vec::new(), None, None);
+                flags = Vec::new();
+                place = None;
+                note_place = None;
                 continue;
             }
             if !self.rest().starts_with('#') {
@@ -125,7 +130,9 @@ impl<'a> Parser<'a> {
                 place.get_or_insert(FlagPlace::NewLine(self.at));
             } else if let Some(hidden) = comment.strip_prefix("#~") {
                 // The comments so far were this obsolete entry's.
-                (flags, place, note_place) = (Vec::new(), None, None);
+                flags = Vec::new();
+                place = None;
+                note_place = None;
                 self.obsolete += usize::from(first_word(hidden.trim_start()) == "msgid");
             }
             self.advance(comment.len());

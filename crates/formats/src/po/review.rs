@@ -20,7 +20,8 @@ impl Catalogue {
         if forms.iter().enumerate().all(|(form, target)| *target == self.target(index, form)) {
             return;
         }
-        let (message, layout) = (&mut self.messages[index], &mut self.layouts[index]);
+        let message = &mut self.messages[index];
+        let layout = &mut self.layouts[index];
         message.translations.resize(forms.len(), String::new());
         for (form, target) in forms.iter().enumerate() {
             if message.translations[form] != target.text {
@@ -40,7 +41,8 @@ impl Catalogue {
     pub(super) fn approval(&self, index: usize) -> Option<Edit> {
         let start = self.layouts[index].note_place;
         let lines = self.text[start..].split_inclusive('\n');
-        let (mut end, mut kept) = (start, String::new());
+        let mut end = start;
+        let mut kept = String::new();
         for line in lines.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#')) {
             end += line.len();
             match line.trim_start().split_at_checked(2) {

@@ -17,10 +17,13 @@ pub fn alignment(words: [&[&str]; 2], links: &[[u32; 2]]) -> String {
 pub fn shaded([source, target]: [&[&str]; 2], links: &[([u32; 2], f32)]) -> String {
     let [left, top] =
         [source, target].map(|words| 20 + LETTER * words.iter().map(|word| columns(word)).max().unwrap_or(0));
-    let (right, bottom) = (left + CELL * target.len(), top + CELL * source.len());
+    let right = left + CELL * target.len();
+    let bottom = top + CELL * source.len();
     let mut parts = Vec::new();
     for ([i, j], weight) in links.iter().map(|(link, weight)| (link.map(|position| position as usize), weight)) {
-        let (x, y, title) = (left + CELL * j, top + CELL * i, escaped(&format!("{} – {}", source[i], target[j])));
+        let x = left + CELL * j;
+        let y = top + CELL * i;
+        let title = escaped(&format!("{} – {}", source[i], target[j]));
         parts.push(format!(
             r##"<rect x="{x}" y="{y}" width="{CELL}" height="{CELL}" fill="{GREEN}" fill-opacity="{weight:.2}"><title>{title}</title></rect>"##
         ));

@@ -17,7 +17,8 @@ pub(super) fn ticks(low: f64, high: f64) -> Vec<(f64, String)> {
     let power = 10f64.powf(rough.log10().floor());
     let step =
         [1.0, 2.0, 5.0].map(|digit| digit * power).into_iter().find(|&step| step >= rough).unwrap_or(10.0 * power);
-    let (first, decimals) = ((low / step).floor() as i64, (-step.log10() - 1e-9).ceil().max(0.0) as usize);
+    let first = (low / step).floor() as i64;
+    let decimals = (-step.log10() - 1e-9).ceil().max(0.0) as usize;
     let label = |value: f64| if value.abs() < 1e6 { format!("{value:.decimals$}") } else { format!("{value:.1e}") };
     (first..=((high / step).ceil() as i64).max(first + 1))
         .map(|at| (at as f64 * step, label(at as f64 * step)))
@@ -25,7 +26,9 @@ pub(super) fn ticks(low: f64, high: f64) -> Vec<(f64, String)> {
 }
 
 pub fn curves(all: &[Series], across: &str) -> String {
-    let (mut parts, top, bottom) = (Vec::new(), MARGIN[1], MARGIN[1] + PANEL[1]);
+    let mut parts = Vec::new();
+    let top = MARGIN[1];
+    let bottom = MARGIN[1] + PANEL[1];
     for (panel, Series { title, points }) in all.iter().enumerate().filter(|one| !one.1.points.is_empty()) {
         let left = MARGIN[0] + panel as f64 * (PANEL[0] + MARGIN[0]);
         let extreme =

@@ -34,7 +34,8 @@ impl RulePart<'_> {
         match *self {
             Self::Word(word) => text(middle, "middle", word),
             Self::Gap(number) => {
-                let (top, colour) = (y - CHIP / 2, COLOURS[number % COLOURS.len()]);
+                let top = y - CHIP / 2;
+                let colour = COLOURS[number % COLOURS.len()];
                 let chip =
                     format!(r#"<rect x="{x}" y="{top}" width="{CHIP}" height="{CHIP}" rx="5" fill="{colour}"/>"#);
                 chip + &text(middle, "middle", &number.to_string())
@@ -48,7 +49,8 @@ pub fn derivation(rows: &[RuleRow]) -> String {
     let end =
         |row: &RuleRow, side: usize| INDENT * row.depth + row.sides[side].iter().map(RulePart::width).sum::<usize>();
     let widths = [0, 1].map(|side| rows.iter().map(|row| end(row, side)).max().unwrap_or(0));
-    let (lefts, mut parts) = ([10, widths[0] + 60], Vec::new());
+    let lefts = [10, widths[0] + 60];
+    let mut parts = Vec::new();
     let middle = |row: usize| 10 + ROW * row + ROW / 2;
     for (number, RuleRow { depth, fills, sides }) in rows.iter().enumerate() {
         let y = middle(number);
@@ -56,7 +58,9 @@ pub fn derivation(rows: &[RuleRow]) -> String {
         for (side, left) in sides.iter().zip(lefts) {
             let mut x = left + INDENT * depth;
             if let Some((gap, parent)) = fills.zip(rows[..number].iter().rposition(|row| row.depth < *depth)) {
-                let (stem, top, colour) = (x - INDENT + 8, middle(parent) + 12, COLOURS[gap % COLOURS.len()]);
+                let stem = x - INDENT + 8;
+                let top = middle(parent) + 12;
+                let colour = COLOURS[gap % COLOURS.len()];
                 parts.push(format!(r#"<path d="M{stem} {top}V{y}H{}" fill="none" stroke="{GREEN}"/>"#, x - 4));
                 let width = side.iter().map(RulePart::width).sum::<usize>() + SPACE;
                 parts.push(format!(r#"<rect x="{}" y="{}" width="{width}" height="24" rx="5" fill="none" stroke="{colour}" stroke-width="2"/>"#, x - 4, y - 12));

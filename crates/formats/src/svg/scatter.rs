@@ -13,13 +13,16 @@ pub fn scatter(points: &[(String, [f64; 2])], [across, up]: [&str; 2]) -> String
         |axis: usize| points.iter().map(move |point| if axis == 0 { point.1[0].max(1e-3).log10() } else { point.1[1] });
     let [[least, most], [low, high]] =
         [0, 1].map(|axis| [f64::min, f64::max].map(|pick| values(axis).fold(f64::NAN, pick)));
-    let (powers, levels) = (least.floor() as i32..=most.floor() as i32 + 1, ticks((low - 0.5).max(0.0), high + 0.5));
+    let powers = least.floor() as i32..=most.floor() as i32 + 1;
+    let levels = ticks((low - 0.5).max(0.0), high + 0.5);
     let x = |power: f64| {
         MARGIN[0] + PANEL[0] * (power - f64::from(*powers.start())) / f64::from(powers.end() - powers.start())
     };
     let y =
         |value: f64| MARGIN[1] + PANEL[1] * (1.0 - (value - levels[0].0) / (levels[levels.len() - 1].0 - levels[0].0));
-    let (bottom, mut parts, mut labels) = (MARGIN[1] + PANEL[1], Vec::new(), Vec::<[f64; 3]>::new());
+    let bottom = MARGIN[1] + PANEL[1];
+    let mut parts = Vec::new();
+    let mut labels = Vec::<[f64; 3]>::new();
     for (value, label) in &levels {
         parts.push(format!(r##"<path d="M{} {:.1}h{}" stroke="#ddd"/>"##, MARGIN[0], y(*value), PANEL[0]));
         parts.push(text([MARGIN[0] - 8.0, y(*value) + 5.0], "end", label));
@@ -32,7 +35,8 @@ pub fn scatter(points: &[(String, [f64; 2])], [across, up]: [&str; 2]) -> String
         points.iter().zip(values(0).zip(values(1))).map(|(point, (a, b))| (&point.0, x(a), y(b))).collect();
     places.sort_by(|a, b| a.2.total_cmp(&b.2));
     for (name, x, y) in places {
-        let [left, right] = [x + 9.0, x + 9.0 + (LETTER * name.len()) as f64];
+        let left = x + 9.0;
+        let right = x + 9.0 + (LETTER * name.len()) as f64;
         let above = labels.iter().filter(|other| other[0] < right && left < other[1]);
         let line = above.map(|other| other[2] + HEIGHT).fold(y + 5.0, f64::max);
         labels.push([left, right, line]);

@@ -46,24 +46,28 @@ fn shortened(word: &str) -> String {
 pub fn states(sketch: &Sketch) -> String {
     let count = sketch.states.len();
     let ring = if count == 1 { 0.0 } else { (30.0 * count as f64).max(150.0) };
-    let (middle, angle) = ([ring + 230.0, ring + 160.0], |at: usize| TAU * (0.5 + at as f64 / count as f64));
+    let middle = [ring + 230.0, ring + 160.0];
+    let angle = |at: usize| TAU * (0.5 + at as f64 / count as f64);
     let centre = |at: usize| moved(middle, angle(at), ring);
     let head = r#"refX="10" refY="5" markerWidth="10" markerHeight="10" markerUnits="userSpaceOnUse" orient="auto""#;
-    let (mut parts, mut labels) =
-        (vec![format!(r#"<marker id="head" {head}><path d="M0 0L10 5L0 10z" fill="{GREEN}"/></marker>"#)], Vec::new());
+    let mut parts = vec![format!(r#"<marker id="head" {head}><path d="M0 0L10 5L0 10z" fill="{GREEN}"/></marker>"#)];
+    let mut labels = Vec::new();
     let mut taken = Vec::from_iter((0..count).map(|at| [centre(at), [0.8 * RADIUS; 2]]));
     for Edge { from, to, word, chance } in &sketch.edges {
-        let (a, b) = (centre(*from), centre(*to));
+        let a = centre(*from);
+        let b = centre(*to);
         let (curve, spots) = if from == to {
             let side = |turn: f64| [RADIUS, RADIUS + 60.0].map(|distance| moved(a, angle(*from) + turn, distance));
-            let ([start, first], [end, second]) = (side(-0.35), side(0.35));
+            let [start, first] = side(-0.35);
+            let [end, second] = side(0.35);
             ([start, first, second, end], [62.0, 78.0].map(|far| moved(a, angle(*from), RADIUS + far)).to_vec())
         } else {
             // Bent to one side, so that the way back has room, and inwards, clear of any state in between.
             let inwards = if [1, count - 1].contains(&from.abs_diff(*to)) { 0.0 } else { 0.3 };
             let halfway = [0, 1].map(|axis| (1.0 - inwards) * (a[axis] + b[axis]) / 2.0 + inwards * middle[axis]);
             let bend = moved(halfway, bearing(a, b) + TAU / 4.0, 28.0);
-            let (start, end) = (moved(a, bearing(a, bend), RADIUS), moved(b, bearing(b, bend), RADIUS));
+            let start = moved(a, bearing(a, bend), RADIUS);
+            let end = moved(b, bearing(b, bend), RADIUS);
             let curve = [start, bend, bend, end];
             (curve, [0.3, 0.2, 0.5, 0.14, 0.7, 0.09, 0.8].map(|t| along(curve, t)).to_vec())
         };
@@ -82,7 +86,8 @@ pub fn states(sketch: &Sketch) -> String {
         parts.push(format!(r#"<g font-size="12"{rim}>{}</g>"#, labels.concat()));
     }
     for (at, state) in sketch.states.iter().enumerate() {
-        let ([x, y], fill) = (centre(at), if state.is_start { "#f6e7b4" } else { "#e8f0ea" });
+        let [x, y] = centre(at);
+        let fill = if state.is_start { "#f6e7b4" } else { "#e8f0ea" };
         for radius in [RADIUS, RADIUS - 4.0].into_iter().take(1 + usize::from(state.is_final)) {
             parts.push(format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius}" fill="{fill}" stroke="{GREEN}"/>"#));
         }

@@ -22,9 +22,11 @@ pub fn tree(tree: &Tree) -> String {
     // At a subtree's first and last word, the place and the level of its top.
     let mut tops: Vec<[usize; 2]> = middles.iter().map(|&x| [x, 0]).collect();
     let join = |&[start, end]: &[usize; 2]| {
-        let (left, right) = (tops[start], tops[end - 1]);
+        let left = tops[start];
+        let right = tops[end - 1];
         let top = [(left[0] + right[0]) / 2, left[1].max(right[1]) + 1];
-        (tops[start], tops[end - 1]) = (top, top);
+        tops[start] = top;
+        tops[end - 1] = top;
         (left, right, top[1])
     };
     let bridges: Vec<_> = tree.spans().iter().map(join).collect();

@@ -53,7 +53,8 @@ pub(crate) struct Side<'a> {
 
 pub(crate) fn for_each_unit(xml: &mut Xml, root: Element, mut visit: impl FnMut(Unit) -> Result<()>) -> Result<()> {
     let mut scopes = vec![Scope { translates: true, keeps_space: false }.inside(&root)];
-    let (is_version_2, mut header) = (root.get("srcLang").is_some(), root);
+    let is_version_2 = root.get("srcLang").is_some();
+    let mut header = root;
     while let Some(element) = xml.start()? {
         scopes.truncate(element.depth.max(1));
         let scope = scopes[scopes.len() - 1].inside(&element);
@@ -110,10 +111,12 @@ impl<'a> Unit<'a> {
     }
 
     pub fn segments(&self) -> Vec<Segment<'a>> {
-        let (unit, mut readers) = (self.element, [self.element; 2].map(Inline::of_unit));
-        let (target, is_unit_locked) = (unit.first("target"), is_locked(unit));
-        let (is_approved, unit_state) =
-            (unit.says("approved", &["yes"]), target.and_then(|target| target.get("state")));
+        let unit = self.element;
+        let mut readers = [self.element; 2].map(Inline::of_unit);
+        let target = unit.first("target");
+        let is_unit_locked = is_locked(unit);
+        let is_approved = unit.says("approved", &["yes"]);
+        let unit_state = target.and_then(|target| target.get("state"));
         let mut side = |which: usize, element: &'a Element| Side {
             element,
             pieces: readers[which].read(element, self.scope.inside(element).keeps_space),

@@ -62,7 +62,8 @@ impl Element {
 
     /// Where `text` has an attribute, with the space before it, or else where it would go.
     pub fn place_of(&self, name: &str, text: &str) -> Range<usize> {
-        let (tag, mut done) = (&text[self.start_tag()], 1 + self.name.len());
+        let tag = &text[self.start_tag()];
+        let mut done = 1 + self.name.len();
         for (found, _) in &self.attributes {
             let quote = tag[done..].find(['"', '\'']).map(|at| done + at);
             let end = quote.and_then(|at| Some(at + 2 + tag[at + 1..].find(&tag[at..=at])?)).unwrap_or(done);

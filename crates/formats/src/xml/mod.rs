@@ -102,7 +102,9 @@ impl<'a> Xml<'a> {
     }
 
     fn step(&mut self, limit: u64) -> Result<Step> {
-        let (path, start, line) = (self.path, self.position(), self.reader.get_ref().line);
+        let path = self.path;
+        let start = self.position();
+        let line = self.reader.get_ref().line;
         let refuse = |problem: &str| Error::at_line(path, line, problem);
         let malformed = |cause: quick_xml::Error| refuse(&format!("{cause}; correct the XML, or export it again"));
         self.buffer.clear();
@@ -123,7 +125,9 @@ impl<'a> Xml<'a> {
             Ok(Event::Start(tag)) => {
                 self.depth += 1;
                 let attributes = attributes(&tag, self.has_entities).map_err(malformed)?;
-                let (name, inner, depth) = (tag.name().as_ref().to_owned(), span.end..span.end, self.depth - 1);
+                let name = tag.name().as_ref().to_owned();
+                let inner = span.end..span.end;
+                let depth = self.depth - 1;
                 Node::Element(Element { name, attributes, children: Vec::new(), span, inner, line, depth })
             }
             Ok(Event::End(_)) => {

@@ -35,9 +35,11 @@ pub(crate) fn encoding(path: &Path, bytes: &[u8]) -> Result<&'static Encoding> {
 
 pub(super) fn utf8(path: &Path) -> Result<Box<dyn BufRead>> {
     let failed = |cause| input::read_error(path, cause);
-    let (mut rest, mut start) = (input::unpacked(input::open(path)?).map_err(failed)?, Vec::new());
+    let mut rest = input::unpacked(input::open(path)?).map_err(failed)?;
+    let mut start = Vec::new();
     rest.by_ref().take(START as u64).read_to_end(&mut start).map_err(failed)?;
-    let (encoding, whole) = (encoding(path, &start)?, Cursor::new(start).chain(rest));
+    let encoding = encoding(path, &start)?;
+    let whole = Cursor::new(start).chain(rest);
     // The parser checks UTF-8 itself, and nearer to the line at fault.
     if encoding == UTF_8 {
         return Ok(Box::new(whole));

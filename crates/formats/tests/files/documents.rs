@@ -12,7 +12,8 @@ pub fn draft_with(
     to: &str,
     mut translate: impl FnMut(&str) -> String,
 ) -> Result<(Draft, Vec<String>)> {
-    let (document, mut asked) = (Document::read(&folder(&[(name, bytes)]).path().join(name))?.unwrap(), Vec::new());
+    let document = Document::read(&folder(&[(name, bytes)]).path().join(name))?.unwrap();
+    let mut asked = Vec::new();
     let draft = document.draft([&"en".parse()?, &to.parse()?], |passages| {
         asked.extend(passages.iter().map(|passage| passage.source().to_owned()));
         Ok(passages
@@ -122,7 +123,8 @@ fn only_open_segments_are_drafted_and_each_is_marked() {
 
 #[test]
 fn a_draft_that_breaks_the_codes_is_made_again_in_pieces() {
-    let (pair, halves) = ("a <g id='1'>b</g> c<x id='2'/>", "<ex id='1'/>a <bx id='2'/>b");
+    let pair = "a <g id='1'>b</g> c<x id='2'/>";
+    let halves = "<ex id='1'/>a <bx id='2'/>b";
     let tags = "<ph id='1'>&lt;b></ph>a<ph id='2'>&lt;/b></ph>";
     for (source, draft, expected) in [
         (pair, "<x2/><g1>B</g1> <C>", "<x id='2'/><g id='1'>B</g> &lt;C&gt;"),

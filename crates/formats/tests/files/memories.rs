@@ -170,7 +170,8 @@ fn a_compiled_catalogue_gives_the_pairs_of_its_source() {
 #[test]
 fn a_folder_gives_its_files_in_these_languages() {
     let po = |target: &str| format!("msgid \"a\"\nmsgstr \"{target}\"\n").into_bytes();
-    let (brazilian, other) = (tmx(&[&[("en", "b"), ("pt-BR", "B")]]), tmx(&[&[("en", "b"), ("fr", "F")]]));
+    let brazilian = tmx(&[&[("en", "b"), ("pt-BR", "B")]]);
+    let other = tmx(&[&[("en", "b"), ("fr", "F")]]);
     let folder = folder(&[
         ("1/pt_BR.po", &po("BR")),
         ("1/pt_BR.mo", b"never read"),

@@ -19,7 +19,8 @@ pub fn workbook(sheets: &[&[&[&str]]]) -> Vec<u8> {
     let kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let link =
         |id: usize, kind: &str, to: &str| format!("<Relationship Id='r{id}' Type='{kinds}/{kind}' Target='{to}'/>");
-    let (mut list, mut links) = (String::new(), String::new());
+    let mut list = String::new();
+    let mut links = String::new();
     for (id, rows) in sheets.iter().enumerate() {
         let mut data = String::new();
         for (cells, row) in rows.iter().zip(1..) {

@@ -187,7 +187,8 @@ impl<'a> Reader<'a> {
     }
 
     fn call(&mut self) -> Option<Value<'a>> {
-        let (arguments, function) = (self.stack.pop()?, self.stack.pop()?);
+        let arguments = self.stack.pop()?;
+        let function = self.stack.pop()?;
         Some(match self.values[function] {
             // It is made empty and then filled like any dictionary.
             Value::Global("OrderedDict") => Value::Items(Vec::new()),

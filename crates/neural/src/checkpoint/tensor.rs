@@ -73,7 +73,8 @@ impl Tensor {
     /// Converts row `index` into `out`, which must be as long as the last dimension.
     pub fn read_row(&self, index: usize, out: &mut [f32]) {
         assert_eq!(out.len(), self.columns, "a row of a tensor of shape {:?}", self.shape);
-        let (bytes, step) = (self.bytes(index..index + 1), self.column_step);
+        let bytes = self.bytes(index..index + 1);
+        let step = self.column_step;
         match self.number {
             Number::F32 => convert(bytes, step, out, f32::from_le_bytes),
             Number::F16 => convert(bytes, step, out, |number| f16::from_le_bytes(number).to_f32_const()),

@@ -53,7 +53,8 @@ fn read_legacy(file: &[u8]) -> Parsed<(Pickle<'_>, Storages<'_>)> {
     for _ in 0..3 {
         Pickle::read(&mut rest)?;
     }
-    let (pickle, keys) = (Pickle::read(&mut rest)?, Pickle::read(&mut rest)?);
+    let pickle = Pickle::read(&mut rest)?;
+    let keys = Pickle::read(&mut rest)?;
     let classes: FxHashMap<_, _> = pickle.persistent_ids().filter_map(|id| storage(&pickle, id)).collect();
     let locate = |&key: &Id| {
         let key = keys.text(key)?;

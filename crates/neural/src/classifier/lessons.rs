@@ -32,8 +32,8 @@ struct Draw {
 /// The mean surprise of two draws. Its gradient has REINFORCE's term too, with each draw as the other's baseline.
 fn reinforced(tape: &mut Tape, [first, second]: [Draw; 2]) -> Var {
     let gains: Vec<f32> = first.costs.iter().zip(&second.costs).map(|(first, second)| second - first).collect();
-    let (choices, surprises) =
-        (tape.subtract(first.choices, second.choices), tape.add(first.surprises, second.surprises));
+    let choices = tape.subtract(first.choices, second.choices);
+    let surprises = tape.add(first.surprises, second.surprises);
     // That term's value means nothing, so it is kept out of the loss that is shown.
     let value = tape.constant(tape[choices].clone());
     let choices = tape.subtract(choices, value);
@@ -46,7 +46,8 @@ impl Lessons<'_> {
     /// `forest` has a tree for each text, and then another for each.
     pub(super) fn tree_loss(&self, tape: &mut Tape, forest: &Forest, labels: &[u32]) -> Var {
         // The same dropout for both trees, so that they differ in nothing else.
-        let (count, width) = (labels.len() as u32, tape[forest.roots].width());
+        let count = labels.len() as u32;
+        let width = tape[forest.roots].width();
         let ones = tape.constant(Tensor::new(&vec![1.0; labels.len() * width], width));
         let kept = tape.dropout(ones, self.dropout);
         let draws = [0..count, count..2 * count].map(|rows| {
@@ -75,7 +76,8 @@ impl Lessons<'_> {
             let answers = self.classifier.deep_logits(tape, seen, texts, 0.0).0;
             let surprises = tape.cross_entropy(answers, labels);
             let cost = |(words, surprise): (std::ops::Range<usize>, &f32)| {
-                let (own, len) = (&mask[words.clone()], words.len() as f32);
+                let own = &mask[words.clone()];
+                let len = words.len() as f32;
                 let breaks = own.windows(2).filter(|two| two[0] != two[1]).count() as f32;
                 surprise + EXCESS * (own.iter().sum::<u32>() as f32 / len - aim).abs() + BREAKS * breaks / len
             };
@@ -101,7 +103,8 @@ impl Task for Lessons<'_> {
     }
 
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
-        let (model, batch) = (self.classifier, examples.iter().map(|&at| &self.train[at]));
+        let model = self.classifier;
+        let batch = examples.iter().map(|&at| &self.train[at]);
         let labels: Vec<u32> =
             batch.clone().filter_map(|one| Some(model.description.labels.find(&one.label)?.0)).collect();
         let texts: Vec<&[String]> = batch.map(|one| &one.words[..]).collect();

@@ -94,7 +94,8 @@ impl Classifier {
             Design::Rationales(aim) => (Some(aim), None),
             Design::Tree(branching) => (None, Some(branching)),
         };
-        let (mut labels, texts) = (WordList::default(), text.iter().map(|one| read_part(&one.words)));
+        let mut labels = WordList::default();
+        let texts = text.iter().map(|one| read_part(&one.words));
         text.iter().for_each(|one| _ = labels.add(&one.label));
         let inventory = Inventory::new(texts.clone().flatten().map(String::as_str), size.embedding, vectors);
         // Hard attention must be the only way from the words to the label.
@@ -103,7 +104,9 @@ impl Classifier {
     }
 
     fn of(description: Description, vectors: Option<&Vectors>, seed: u64) -> Self {
-        let (mut builder, size, labels) = (Builder::new(seed), description.size, description.labels.texts().len());
+        let mut builder = Builder::new(seed);
+        let size = description.size;
+        let labels = description.labels.texts().len();
         let reader = Reader::new(&mut builder, &description.inventory, vectors);
         let selector = description.attention.map(|_| {
             (
@@ -151,7 +154,8 @@ impl Classifier {
             let mask = self.select(&mut tape, words, &bounds, 0.0).map(|logits| self.decide(&tape[logits], &bounds));
             let words = mask.as_ref().map_or(words, |mask| tape.scale(words, mask.clone()));
             let (deep, trees) = self.deep_logits(&mut tape, words, &bounds, 0.0);
-            let (linear, mut trees) = (self.linear_logits(&mut tape, texts), trees.into_iter());
+            let linear = self.linear_logits(&mut tape, texts);
+            let mut trees = trees.into_iter();
             let logits = tape.add(deep, linear);
             // Each half is trained to be right by itself, so their mean is as sure as it should be.
             let logits = tape.scale(logits, vec![if mask.is_some() { 1.0 } else { 0.5 }; texts.len()]);

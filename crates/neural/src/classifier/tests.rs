@@ -28,7 +28,8 @@ fn model(branching: Branching) -> (Classifier, Var) {
     let size = Size { layers: 1, hidden: HIDDEN, embedding: 2 };
     let mut model = Classifier::new(size, Design::Tree(branching), &text, None, 3);
     model.weights.vars().for_each(|var| model.weights[var].iter_mut().for_each(|weight| *weight *= 2.0));
-    let (mut builder, width) = (Builder::new(4), model.reader.width);
+    let mut builder = Builder::new(4);
+    let width = model.reader.width;
     let words = builder.table("input", [WORDS, width], 1.0);
     let words = model.weights.add("input", builder.weights[words].clone());
     (model, words)
@@ -79,7 +80,9 @@ impl Plain {
     }
 
     fn chance(&self, tree: &[Span], words: usize) -> f64 {
-        let (mut stack, mut next, mut chance) = (Vec::<Span>::new(), 0, 1.0);
+        let mut stack = Vec::<Span>::new();
+        let mut next = 0;
+        let mut chance = 1.0;
         while stack != [[0, words]] {
             let top = stack.last_chunk().copied();
             let parent = top.map(|[left, right]| [left[0], right[1]]).filter(|span| tree.contains(span));
@@ -100,7 +103,8 @@ impl Plain {
     fn expected_cost(&self) -> f64 {
         let term = |tree: &Vec<Span>| {
             let logits = self.dense("output", &self.state(tree, [0, WORDS])[0]);
-            let (chance, surprise) = (self.chance(tree, WORDS), -sigmoid(logits[1] - logits[0]).ln());
+            let chance = self.chance(tree, WORDS);
+            let surprise = -sigmoid(logits[1] - logits[0]).ln();
             chance * surprise
         };
         all_trees([0, WORDS]).iter().map(term).sum()
@@ -119,7 +123,8 @@ impl Plain {
 fn a_batch_of_every_tree_has_the_states_and_chances_of_each_alone() {
     let (model, words) = model(Branching::Learned);
     let trees: Vec<_> = (1..=WORDS).flat_map(|words| all_trees([0, words])).collect();
-    let (plain, mut tape) = (Plain::of(&model.weights), Tape::off(&model.weights));
+    let plain = Plain::of(&model.weights);
+    let mut tape = Tape::off(&model.weights);
     let texts = trees.iter().map(|tree| 0..tree.len() + 1);
     let forest = encoder(&model).parse(&mut tape, words, texts, |_, (text, span), _| trees[text].contains(&span));
     assert_eq!(forest.trees, trees);
@@ -137,7 +142,8 @@ fn a_batch_of_every_tree_has_the_states_and_chances_of_each_alone() {
 /// `shares` weighs the pairs. With no `trees` they are drawn as in training.
 fn gradient_errors(shares: Vec<f32>, trees: Option<&[&Vec<Span>]>) -> Vec<(String, f64)> {
     let (model, words) = model(Branching::Learned);
-    let (mut tape, count) = (Tape::training(&model.weights, Arithmetic::F32, 1), shares.len());
+    let mut tape = Tape::training(&model.weights, Arithmetic::F32, 1);
+    let count = shares.len();
     let reduces = |tape: &mut Tape, (text, span): (usize, Span), chance| match trees {
         Some(trees) => trees[text].contains(&span),
         None => by_policy(tape, (text, span), chance),
@@ -145,11 +151,13 @@ fn gradient_errors(shares: Vec<f32>, trees: Option<&[&Vec<Span>]>) -> Vec<(Strin
     let forest = encoder(&model).parse(&mut tape, words, std::iter::repeat_n(0..WORDS, 2 * count), reduces);
     let lessons = Lessons { classifier: &model, train: &[], dev: &[], dropout: 0.0 };
     let loss = lessons.tree_loss(&mut tape, &forest, &vec![LABEL; count]);
-    let (loss, mut gradients) = (tape.scale(loss, shares), Gradients::new(&model.weights));
+    let loss = tape.scale(loss, shares);
+    let mut gradients = Gradients::new(&model.weights);
     tape.backward(loss, &mut gradients);
     let mut plain = Plain::of(&model.weights);
     let error = |var: Var| {
-        let (name, found) = (model.weights.name(var), gradients.of(var));
+        let name = model.weights.name(var);
+        let found = gradients.of(var);
         let places = (0..found.len()).step_by(found.len().div_ceil(16));
         let pairs: Vec<_> = places.map(|at| (f64::from(found[at]), plain.slope(name, at))).collect();
         let length = |of: fn(&(f64, f64)) -> f64| pairs.iter().map(|pair| of(pair).powi(2)).sum::<f64>().sqrt();
@@ -163,7 +171,8 @@ fn gradient_errors(shares: Vec<f32>, trees: Option<&[&Vec<Span>]>) -> Vec<(Strin
 
 #[test]
 fn the_mean_of_reinforce_over_every_pair_of_trees_is_the_true_gradient() {
-    let (trees, plain) = (all_trees([0, WORDS]), Plain::of(&model(Branching::Learned).0.weights));
+    let trees = all_trees([0, WORDS]);
+    let plain = Plain::of(&model(Branching::Learned).0.weights);
     let (firsts, seconds): (Vec<_>, Vec<_>) = trees.iter().flat_map(|a| trees.iter().map(move |b| (a, b))).unzip();
     let shares = firsts.iter().zip(&seconds).map(|(a, b)| (plain.chance(a, WORDS) * plain.chance(b, WORDS)) as f32);
     let errors = gradient_errors(shares.collect(), Some(&[firsts, seconds].concat()));

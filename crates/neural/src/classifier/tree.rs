@@ -134,8 +134,10 @@ impl TreeEncoder {
     ) -> Forest {
         let start = |words| Parser { words, shifted: 0, stack: Vec::new(), spans: Vec::new(), choices: Vec::new() };
         let mut parsers: Vec<Parser> = texts.map(start).collect();
-        let (mut open, mut steps) = (Vec::from_iter(0..parsers.len()), vec![self.leaves(tape, words)]);
-        let (mut surprises, mut numbers) = (Vec::new(), 0..);
+        let mut open = Vec::from_iter(0..parsers.len());
+        let mut steps = vec![self.leaves(tape, words)];
+        let mut surprises = Vec::new();
+        let mut numbers = 0..;
         loop {
             open.retain(|&text| parsers[text].is_open());
             if open.is_empty() {
@@ -185,7 +187,8 @@ impl TreeEncoder {
         let x = tape.concat(&outputs); // [nodes, 2 × hidden]
         let x = self.node.apply(tape, x); // [nodes, 5 × hidden]
         let [input, left, right, output, candidate] = [0, 1, 2, 3, 4].map(|number| self.part(tape, x, number));
-        let (candidate, memories) = (tape.activate(candidate, Tanh), children.map(|child| self.part(tape, child, 1)));
+        let candidate = tape.activate(candidate, Tanh);
+        let memories = children.map(|child| self.part(tape, child, 1));
         let terms = [(input, candidate), (left, memories[0]), (right, memories[1])];
         let [new, left, right] = terms.map(|(gate, value)| gated(tape, gate, value));
         let kept = tape.add(left, right);
@@ -234,6 +237,7 @@ fn totals(tape: &mut Tape, surprises: &[Var], parsers: &[Parser]) -> Var {
     if surprises.is_empty() {
         return tape.constant(Tensor::zeros([parsers.len(), 1]));
     }
-    let (all, own) = (tape.chain(surprises), parsers.iter().map(|parser| &parser.choices));
+    let all = tape.chain(surprises);
+    let own = parsers.iter().map(|parser| &parser.choices);
     tape.bags(all, own.clone().flatten().map(|&choice| (choice, 1.0)), &own.map(Vec::len).collect())
 }

@@ -35,7 +35,8 @@ impl Attempt {
     pub fn add_step(&mut self, columns: &Columns, row: usize, log_prob: f32) {
         self.values.resize(columns.names().len(), [0.0; 2]);
         self.values.iter_mut().zip(columns.row(row)).for_each(|(sum, value)| *sum = [sum[0] + value, value]);
-        (self.log_prob, self.steps) = (self.log_prob + log_prob, self.steps + 1.0);
+        self.log_prob = self.log_prob + log_prob;
+        self.steps = self.steps + 1.0;
     }
 }
 
@@ -69,9 +70,11 @@ impl Gate {
             return self.clone();
         }
         let spreads = standardize(&mut contests, 2 + 2 * self.inputs.len());
-        let (mut weights, mut velocity) = (vec![0.0; spreads.len()], vec![0.0; spreads.len()]);
+        let mut weights = vec![0.0; spreads.len()];
+        let mut velocity = vec![0.0; spreads.len()];
         for _ in 0..ROUNDS {
-            (weights[0], weights[1]) = (SHARPNESS * spreads[0], 0.0);
+            weights[0] = SHARPNESS * spreads[0];
+            weights[1] = 0.0;
             let slopes = slopes(&contests, &weights);
             for ((weight, velocity), slope) in weights.iter_mut().zip(&mut velocity).zip(slopes) {
                 *velocity = 0.8 * *velocity + slope - 2.0 * decay * *weight;

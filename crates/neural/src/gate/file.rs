@@ -27,7 +27,8 @@ impl Gate {
 
     /// `None` if the bytes are not a gate's.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let ((_, header), tensors) = (SafeTensors::read_metadata(bytes).ok()?, SafeTensors::deserialize(bytes).ok()?);
+        let (_, header) = SafeTensors::read_metadata(bytes).ok()?;
+        let tensors = SafeTensors::deserialize(bytes).ok()?;
         let read = |name, len: usize| {
             let view = tensors.tensor(name).ok().filter(|view| view.dtype() == Dtype::F16)?;
             let floats: Vec<f32> =
@@ -39,7 +40,8 @@ impl Gate {
         let mut gate = Self::zeros(inputs);
         let weights = read(WEIGHTS, gate.weights.len())?;
         gate.weights.copy_from_slice(&weights);
-        (gate.critic.offsets, gate.critic.weights) = (critic.pop()?, critic);
+        gate.critic.offsets = critic.pop()?;
+        gate.critic.weights = critic;
         Some(gate)
     }
 }

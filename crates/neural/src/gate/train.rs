@@ -37,7 +37,8 @@ impl Gate {
             return self.clone();
         }
         let mut gate = self.reading(&lessons.names);
-        let (anchor, mut weights) = (gate.tensors(), Weights::default());
+        let anchor = gate.tensors();
+        let mut weights = Weights::default();
         gate.wake(&mut fastrand::Rng::with_seed(schedule.seed));
         let mut starts = gate.tensors();
         starts
@@ -101,9 +102,11 @@ impl Task for Refinement<'_> {
     }
 
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
-        let (width, batch) = (self.lessons.names.len(), examples.iter().map(|&example| &self.lessons.steps[example]));
+        let width = self.lessons.names.len();
+        let batch = examples.iter().map(|&example| &self.lessons.steps[example]);
         let steps: Segments = batch.clone().map(|lesson| lesson.values.len() / width).collect();
-        let (mut inputs, mut offsets) = (Tensor::zeros([steps.total(), width]), Vec::new());
+        let mut inputs = Tensor::zeros([steps.total(), width]);
+        let mut offsets = Vec::new();
         for (lesson, rows) in batch.clone().zip(steps.ranges()) {
             lesson.values.convert_to_f32_slice(&mut inputs[rows.start * width..rows.end * width]);
             offsets.extend((0..rows.len()).map(|row| lesson.offset(row)));
@@ -113,8 +116,10 @@ impl Task for Refinement<'_> {
             [inputs, Tensor::new(&offsets, 1), Tensor::zeros([1, 1])].map(|one| tape.constant(one));
         // The linear unit's bias is the same for every candidate, so it changes nothing.
         let x = tape.affine(inputs, first, first_bias);
-        let (linear, x) = (tape.columns(x, 0..1), tape.columns(x, 1..FIRST));
-        let (x, second) = (tape.activate(x, Nonlinearity::Relu), tape.columns(second, 1..FIRST));
+        let linear = tape.columns(x, 0..1);
+        let x = tape.columns(x, 1..FIRST);
+        let x = tape.activate(x, Nonlinearity::Relu);
+        let second = tape.columns(second, 1..FIRST);
         let x = tape.affine(x, second, second_bias);
         let x = tape.activate(x, Nonlinearity::Relu);
         let scores = [linear, offsets].into_iter().fold(tape.affine(x, last, zero), |sum, term| tape.add(sum, term));

@@ -30,7 +30,8 @@ impl<'a> Lessons<'a> {
     }
 
     fn surprises(&self, tape: &mut Tape, sentences: &[&[Word]], noise: Option<&Noise>) -> Var {
-        let (network, (contexts, bounds)) = (&self.model.network, self.model.contexts(sentences));
+        let network = &self.model.network;
+        let (contexts, bounds) = self.model.contexts(sentences);
         let dropout = Dropout { units: self.dropout, recurrent: self.dropout / 2.0 };
         let vectors = network.read(tape, &contexts, &bounds, None, dropout).vectors;
         match noise {
@@ -61,7 +62,8 @@ impl Task for Lessons<'_> {
 
     /// Unless the text has an unknown word of its own, a word that it has just once is taken for one half the time.
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
-        let (counts, unknown) = (&self.model.description.counts, self.model.vocabulary().unknown);
+        let counts = &self.model.description.counts;
+        let unknown = self.model.vocabulary().unknown;
         let mut sentences: Vec<Vec<Word>> = examples.iter().map(|&example| self.train[example].into()).collect();
         if let Some(random) = tape.random().filter(|_| counts[unknown.index()] == 0) {
             let rare = sentences.iter_mut().flatten().filter(|word| counts[word.index()] == 1);

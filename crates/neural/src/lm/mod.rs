@@ -105,7 +105,8 @@ impl NeuralModel {
 
     /// Every recurrent layer's output, side by side, before each word. Each sentence has its end.
     pub(crate) fn trajectories(&self, sentences: &[&[Word]]) -> Tensor {
-        let (mut tape, (contexts, bounds)) = (Tape::off(&self.weights), self.contexts(sentences));
+        let mut tape = Tape::off(&self.weights);
+        let (contexts, bounds) = self.contexts(sentences);
         let states = self.network.read(&mut tape, &contexts, &bounds, None, Dropout::default()).states;
         let outputs: Vec<_> =
             states.into_iter().map(|one| tape.columns(one, 0..self.description.shape.hidden)).collect();
@@ -115,7 +116,8 @@ impl NeuralModel {
 
     /// What the network reads before each word, oldest first.
     fn contexts(&self, sentences: &[&[Word]]) -> (Vec<Word>, Segments) {
-        let (reach, start) = (self.network.reach, self.vocabulary().start);
+        let reach = self.network.reach;
+        let start = self.vocabulary().start;
         let before = |words: &[Word], at: usize, back| at.checked_sub(back).map_or(start, |at: usize| words[at]);
         let places = sentences.iter().flat_map(|words| (0..words.len()).map(move |at| (words, at)));
         let contexts = places.flat_map(|(words, at)| (1..=reach).rev().map(move |back| before(words, at, back)));

@@ -36,10 +36,13 @@ pub(super) struct Reading {
 
 impl Network {
     pub fn new(builder: &mut Builder, shape: Shape, counts: &[u64]) -> Self {
-        let (Shape { hidden, embedding, .. }, cell) = (shape, shape.kind.cell());
-        let (output, reach) = (Output::new(builder, shape, counts), if cell.is_some() { 1 } else { shape.order - 1 });
+        let Shape { hidden, embedding, .. } = shape;
+        let cell = shape.kind.cell();
+        let output = Output::new(builder, shape, counts);
+        let reach = if cell.is_some() { 1 } else { shape.order - 1 };
         let layer = |number: usize| {
-            let (name, inputs) = (format!("layers.{number}"), if number == 0 { reach * embedding } else { hidden });
+            let name = format!("layers.{number}");
+            let inputs = if number == 0 { reach * embedding } else { hidden };
             match cell {
                 Some(cell) => Layer::Recurrent(builder.recurrent(&name, cell, inputs, hidden)),
                 None => Layer::Dense(builder.dense(&name, inputs, hidden), shape.activation.into()),
@@ -61,7 +64,8 @@ impl Network {
     ) -> Reading {
         let column = |at: usize| contexts.iter().skip(at).step_by(self.reach).map(|word| word.0).collect();
         let embeddings: Vec<_> = (0..self.reach).map(|at| tape.rows(self.output.table, column(at))).collect();
-        let (mut x, mut states) = (tape.concat(&embeddings), Vec::new());
+        let mut x = tape.concat(&embeddings);
+        let mut states = Vec::new();
         for (number, layer) in self.layers.iter().enumerate() {
             x = tape.dropout(x, dropout.units);
             match layer {

@@ -42,7 +42,9 @@ impl Output {
             return tape.cross_entropy(logits, &words.iter().map(|word| word.0).collect::<Vec<_>>());
         }
         let choices = (0..).zip(words).flat_map(|(row, word)| self.tree.path(word.0).map(move |place| (row, place)));
-        let (mut pairs, mut sizes, mut answers) = (Vec::new(), Vec::new(), Vec::new());
+        let mut pairs = Vec::new();
+        let mut sizes = Vec::new();
+        let mut answers = Vec::new();
         for (row, [group, answer]) in choices {
             let group = &self.tree.groups[group as usize];
             pairs.extend(group.iter().map(|&node| [row, node]));
@@ -67,8 +69,10 @@ impl Output {
         let answers: Vec<u32> =
             words.iter().map(|word| rivals.partition_point(|&rival| rival < word.0) as u32).collect();
         let chances: Vec<f32> = rivals.iter().map(|&word| noise.log_chance(word as usize, words.len())).collect();
-        let (chances, biases) = (tape.constant(Tensor::new(&chances, 1)), tape.rows(self.bias, rivals.clone()));
-        let (table, biases) = (tape.rows(self.table, rivals), tape.subtract(biases, chances));
+        let chances = tape.constant(Tensor::new(&chances, 1));
+        let biases = tape.rows(self.bias, rivals.clone());
+        let table = tape.rows(self.table, rivals);
+        let biases = tape.subtract(biases, chances);
         let logits = tape.affine(vectors, table, biases);
         tape.cross_entropy(logits, &answers)
     }

@@ -56,7 +56,8 @@ impl NeuralCursor<'_> {
 
     /// Either all have a predicted parent, or none has a parent.
     fn run(&mut self, states: &[State]) {
-        let (network, mut tape) = (&self.model.network, Tape::off(&self.model.weights));
+        let network = &self.model.network;
+        let mut tape = Tape::off(&self.model.weights);
         let contexts: Vec<Word> = states.iter().flat_map(|&state| &self.nodes[state].context).copied().collect();
         let parents: Vec<&Node> =
             states.iter().filter_map(|&state| Some(&self.nodes[self.nodes.parent(state)?])).collect();
@@ -100,7 +101,9 @@ impl Cursor<[Word], Word> for NeuralCursor<'_> {
     }
 
     fn log_prob(&self, state: State, word: Word) -> f32 {
-        let (node, output, weights) = (&self.nodes[state], &self.model.network.output, &self.model.weights);
+        let node = &self.nodes[state];
+        let output = &self.model.network.output;
+        let weights = &self.model.weights;
         let logit = |row: usize| dot(&node.vector, weights[output.table].row(row)) + weights[output.bias][row];
         if output.is_flat() {
             return (logit(word.index()) - node.total).min(0.0);

@@ -25,7 +25,8 @@ fn each_kind_learns_a_language_of_known_entropy_and_conforms() {
         (Kind::Lstm, OutputLayer::Softmax, 2),
     ];
     for (kind, output, layers) in cases {
-        let (mut vocabulary, mut counts) = (Vocabulary::default(), vec![0; 107]);
+        let mut vocabulary = Vocabulary::default();
+        let mut counts = vec![0; 107];
         (3..107).for_each(|word| _ = vocabulary.add(&word.to_string()));
         text.iter().for_each(|word| counts[word.index()] += 1);
         let shape = Shape { kind, order: 4, activation: Activation::Tanh, layers, hidden: 20, embedding: 12, output };
@@ -35,7 +36,8 @@ fn each_kind_learns_a_language_of_known_entropy_and_conforms() {
         let judged = Lessons::new(&model, [&text, &dev], 0.5).judge(&model.weights).unwrap();
         assert!((judged / 400f64.powf(0.25) - 1.0).abs() < 0.05, "{kind:?}: {judged}");
 
-        let (cases, mut total): (Vec<_>, _) = (dev.chunks(4).map(|words| (&[][..], words)).collect(), 0.0);
+        let cases: Vec<_> = dev.chunks(4).map(|words| (&[][..], words)).collect();
+        let mut total = 0.0;
         read_through(&mut *model.cursor(1), &cases, |cursor, state, [case, at]| {
             total += cursor.log_prob(state, cases[case].1[at])
         });

@@ -24,7 +24,9 @@ impl Clusters {
     pub fn fit(vectors: &Tensor, most: usize, random: &mut fastrand::Rng) -> Self {
         let pool: Vec<&[f32]> = random.choose_multiple(vectors.rows(), (10 * most).max(5000));
         let lengths: Vec<f32> = pool.iter().map(|vector| dot(vector, vector)).collect();
-        let (mut distances, mut centres, mut next) = (vec![f32::MAX; pool.len()], Vec::new(), Some(0));
+        let mut distances = vec![f32::MAX; pool.len()];
+        let mut centres = Vec::new();
+        let mut next = Some(0);
         while let Some(new) = next.filter(|_| centres.len() < most * vectors.width()) {
             centres.extend(pool[new]);
             for ((distance, vector), length) in distances.iter_mut().zip(&pool).zip(&lengths) {
@@ -52,7 +54,8 @@ impl Clusters {
 
     /// A centre with no vectors stays where it is.
     pub fn refit(&self, vectors: &Tensor, labels: &[u32]) -> Self {
-        let (mut centres, mut counts) = (self.centres().clone(), vec![0.0; self.centres().height()]);
+        let mut centres = self.centres().clone();
+        let mut counts = vec![0.0; self.centres().height()];
         for (vector, &label) in vectors.rows().zip(labels) {
             let count = &mut counts[label as usize];
             *count += 1.0;

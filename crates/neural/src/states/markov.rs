@@ -29,7 +29,8 @@ impl Chain {
     }
 
     fn counted(old: &Clusters, vectors: &Tensor, sentences: &Segments, labels: &[u32]) -> Self {
-        let (clusters, mut steps) = (old.refit(vectors, labels), FxHashMap::default());
+        let clusters = old.refit(vectors, labels);
+        let mut steps = FxHashMap::default();
         let mut departures = vec![SMOOTHING * clusters.centres().height() as f32; clusters.centres().height()];
         for two in sentences.ranges().flat_map(|rows| labels[rows].windows(2)) {
             *steps.entry([two[0], two[1]]).or_insert(SMOOTHING) += 1.0;
@@ -45,7 +46,8 @@ impl Chain {
     pub fn label(&self, vectors: &Tensor, sentences: &Segments) -> Vec<u32> {
         let mut trellis = self.clusters.map_closeness(vectors, |row| {
             let mut all: Vec<(u32, f32)> = (0..).zip(row.iter().copied()).collect();
-            let (kept, best) = (CANDIDATES.min(all.len()), row[highest(row)]);
+            let kept = CANDIDATES.min(all.len());
+            let best = row[highest(row)];
             all.select_nth_unstable_by(kept - 1, |a, b| b.1.total_cmp(&a.1));
             all[..kept]
                 .iter()

@@ -29,7 +29,8 @@ pub enum Merging {
 
 /// The state, below `most`, before each word of each sentence. Each sentence has its end.
 pub fn label(model: &NeuralModel, sentences: &[&[Word]], merging: Merging, most: usize, seed: u64) -> Vec<u32> {
-    let (mut random, mut shuffled) = (fastrand::Rng::with_seed(seed), sentences.to_vec());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut shuffled = sentences.to_vec();
     random.shuffle(&mut shuffled);
     let sample = batches(&shuffled, (SAMPLE[0] * most).max(SAMPLE[1]), |words| words.len())[0];
     let read =

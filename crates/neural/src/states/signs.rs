@@ -25,7 +25,8 @@ impl Signs {
         };
         let mut ranked: Vec<_> = (0..vectors.width()).map(moments).collect();
         ranked.sort_by(|a, b| b.2.total_cmp(&a.2));
-        let (mut units, mut codes) = (Vec::new(), vec![0u64; vectors.height()]);
+        let mut units = Vec::new();
+        let mut codes = vec![0u64; vectors.height()];
         let mut left: Vec<(usize, f32)> = ranked.into_iter().take(64).map(|(unit, mean, _)| (unit, mean)).collect();
         while !left.is_empty() {
             let longer = |(unit, mean): (usize, f32)| -> Vec<u64> {
@@ -39,7 +40,8 @@ impl Signs {
             judged.retain(|(_, (count, _))| *count <= most);
             judged.sort_by(|a, b| a.1.1.total_cmp(&b.1.1));
             let Some((best, _)) = judged.pop() else { break };
-            (codes, left) = (longer(best), judged.into_iter().map(|one| one.0).collect());
+            codes = longer(best);
+            left = judged.into_iter().map(|one| one.0).collect();
             units.push(best);
         }
         codes.sort_unstable();
@@ -58,7 +60,8 @@ impl Signs {
 
 /// The number of different codes, and the words' log likelihood given their codes.
 fn fit_of(codes: &[u64], words: &[Word]) -> (usize, f64) {
-    let (mut alone, mut together) = (FxHashMap::default(), FxHashMap::default());
+    let mut alone = FxHashMap::default();
+    let mut together = FxHashMap::default();
     for (code, word) in codes.iter().zip(words) {
         *alone.entry(code).or_insert(0.0) += 1.0;
         *together.entry((code, word)).or_insert(0.0) += 1.0;

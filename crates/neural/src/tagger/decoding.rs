@@ -47,7 +47,8 @@ impl Tagger {
     }
 
     fn decode<S: AsRef<str>>(&self, weights: &Weights, batch: &[&[S]], beam: usize) -> Vec<Word> {
-        let (mut tape, sentences) = (Tape::off(weights), batch.iter().map(|words| words.len()).collect::<Segments>());
+        let mut tape = Tape::off(weights);
+        let sentences = batch.iter().map(|words| words.len()).collect::<Segments>();
         let words: Vec<&str> = batch.iter().copied().flatten().map(S::as_ref).collect();
         let context = self.network.read(&mut tape, &self.description, (&words, &sentences), &[], 0.0);
         if self.network.history.is_some() {
@@ -60,11 +61,13 @@ impl Tagger {
     fn search(&self, weights: &Weights, context: &Tensor, sentences: &Segments, beam: usize) -> Vec<Word> {
         let earlier = [self.description.tags.texts().len() as u32; 2];
         let first = (0..sentences.count()).map(|sentence| Hypothesis { sentence, score: 0.0, earlier, parent: 0 });
-        let (mut steps, mut states): (Vec<Vec<_>>, Option<Tensor>) = (vec![first.collect()], None);
+        let mut steps: Vec<Vec<_>> = vec![first.collect()];
+        let mut states: Option<Tensor> = None;
         for position in 0..sentences.ranges().map(|rows| rows.len()).max().unwrap_or(0) {
             let live =
                 steps[position].iter().enumerate().filter(|one| position < sentences.range(one.1.sentence).len());
-            let (live, mut tape): (Vec<_>, _) = (live.collect(), Tape::off(weights));
+            let live: Vec<_> = live.collect();
+            let mut tape = Tape::off(weights);
             let mut gather = |table: &Tensor, row: &dyn Fn(&Hypothesis) -> usize| {
                 let values: Vec<f32> = live.iter().flat_map(|one| table.row(row(one.1))).copied().collect();
                 tape.constant(Tensor::new(&values, table.width()))
@@ -100,7 +103,8 @@ impl Tagger {
             let mut at = steps[rows.len()].partition_point(|one| one.sentence < sentence);
             for (position, row) in rows.enumerate().rev() {
                 let Hypothesis { earlier, parent, .. } = steps[position + 1][at];
-                (tags[row], at) = (Word(earlier[0]), parent);
+                tags[row] = Word(earlier[0]);
+                at = parent;
             }
         }
         tags

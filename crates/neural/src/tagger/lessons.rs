@@ -48,7 +48,8 @@ impl Task for Lessons<'_> {
     }
 
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
-        let (Tagger { description, network, .. }, batch) = (self.tagger, examples.iter().map(|&at| self.train[at]));
+        let Tagger { description, network, .. } = self.tagger;
+        let batch = examples.iter().map(|&at| self.train[at]);
         let words: Vec<&str> = batch.clone().flat_map(|one| one.0).map(String::as_str).collect();
         let tags: Vec<u32> =
             batch.clone().flat_map(|one| one.1).filter_map(|tag| Some(description.tags.find(tag)?.0)).collect();

@@ -21,7 +21,8 @@ pub(super) struct Lexicon {
 }
 
 fn keys(word: &str) -> [Option<String>; KEYS] {
-    let (lower, case) = (word.to_lowercase(), if word.starts_with(char::is_uppercase) { "A" } else { "a" });
+    let lower = word.to_lowercase();
+    let case = if word.starts_with(char::is_uppercase) { "A" } else { "a" };
     let key = |marks: &str, part: Option<&str>| Some([marks, case, part?].concat());
     let whole = [Some(["0", word].concat()), Some(["1", &lower].concat())];
     let [a, b] = whole;
@@ -44,7 +45,8 @@ impl Lexicon {
         let mut lexicon = Self { keys: WordList::default(), counts: Vec::new() };
         for ((word, tag), count) in pairs {
             for (way, key) in keys(word).iter().enumerate().filter_map(|(way, key)| Some((way, key.as_ref()?))) {
-                let (key, count) = (lexicon.keys.add(key), if way < WHOLE { count } else { 1 });
+                let key = lexicon.keys.add(key);
+                let count = if way < WHOLE { count } else { 1 };
                 lexicon.counts.resize(lexicon.keys.texts().len(), Vec::new());
                 let tags = &mut lexicon.counts[key.index()];
                 match tags.iter_mut().find(|known| known[0] == tag) {
@@ -68,7 +70,8 @@ impl Lexicon {
     pub fn features(&self, word: &str, own: Option<u32>) -> Vec<(u32, f32)> {
         let lists = keys(word)
             .map(|key| key.and_then(|key| self.keys.find(&key)).map_or(&[][..], |key| &self.counts[key.index()]));
-        let (is_only_one, mut features) = (own.is_some_and(|own| lists[0].contains(&[own, 1])), Vec::new());
+        let is_only_one = own.is_some_and(|own| lists[0].contains(&[own, 1]));
+        let mut features = Vec::new();
         for (way, tags) in lists.into_iter().enumerate() {
             let left = |&[tag, count]: &[u32; 2]| count - u32::from(Some(tag) == own && (way < WHOLE || is_only_one));
             let total = tags.iter().map(left).sum::<u32>() as f32 + 0.7;

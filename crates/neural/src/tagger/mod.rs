@@ -60,7 +60,8 @@ impl Tagger {
         vectors: Option<&Vectors>,
         seed: u64,
     ) -> Self {
-        let (mut tags, words) = (WordList::default(), text.iter().flat_map(|one| &one.words).map(String::as_str));
+        let mut tags = WordList::default();
+        let words = text.iter().flat_map(|one| &one.words).map(String::as_str);
         let ids = text.iter().flat_map(|one| &one.tags).map(|tag| tags.add(tag).0);
         let lexicon = Lexicon::new(words.clone().zip(ids));
         let inventory = Inventory::new(words, size.embedding, vectors);

@@ -35,9 +35,11 @@ pub(super) struct History {
 
 impl Network {
     pub fn new(builder: &mut Builder, description: &Description, vectors: Option<&Vectors>) -> Self {
-        let (Size { hidden, layers, .. }, tags) = (description.size, description.tags.texts().len());
+        let Size { hidden, layers, .. } = description.size;
+        let tags = description.tags.texts().len();
         let reader = Reader::new(builder, &description.inventory, vectors);
-        let (width, counts) = (reader.width + COUNTS, builder.table("counts", [tags * KEYS, COUNTS], 0.15));
+        let width = reader.width + COUNTS;
+        let counts = builder.table("counts", [tags * KEYS, COUNTS], 0.15);
         let context = match description.kind {
             Kind::Window => Context::Window(builder.dense("window", 3 * width, 2 * hidden)),
             Kind::Recurrent => {

@@ -190,7 +190,8 @@ impl Model<'_> {
                 None => format!("{language} is not among its languages, {}", list(&offered)),
             })),
         };
-        let (source_prefix, target_prefix) = (prefix(self.from)?, prefix(self.to)?);
+        let source_prefix = prefix(self.from)?;
+        let target_prefix = prefix(self.to)?;
         Ok(Tokenizer { source: codec.clone(), target: codec, source_prefix, target_prefix, wrong_script: None })
     }
 

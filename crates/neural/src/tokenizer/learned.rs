@@ -32,7 +32,8 @@ impl Subwords {
         let total = counted.iter().map(|one| one.1 as f32 + 0.5).sum::<f32>();
         let pieces: Vec<_> =
             counted.into_iter().map(|(text, uses)| (text, ((uses as f32 + 0.5) / total).ln())).collect();
-        let (whole, mut is_used) = (Self { writable: pieces.len(), pieces }, rustc_hash::FxHashSet::default());
+        let whole = Self { writable: pieces.len(), pieces };
+        let mut is_used = rustc_hash::FxHashSet::default();
         let tokenizer = whole.tokenizer();
         is_used.extend(
             targets

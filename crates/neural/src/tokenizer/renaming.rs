@@ -63,7 +63,8 @@ impl Tokenizer {
         let is_source = |name: &str| !self.shares_vocabulary() && ["source.spm", "vocab.json"].contains(&name);
         let mut written = Files::new();
         for name in MODELS.into_iter().chain(VOCABULARIES).chain(UNCHANGED).filter(|name| folder.join(name).exists()) {
-            let (path, is_kept) = (folder.join(name), is_source(name) || UNCHANGED.contains(&name));
+            let path = folder.join(name);
+            let is_kept = is_source(name) || UNCHANGED.contains(&name);
             let mut bytes = files::read(&path)?;
             if MODELS.contains(&name) && !is_kept {
                 let mut model = Whole::decode(&bytes[..]).map_err(|cause| broken(&path, &bytes, cause))?;

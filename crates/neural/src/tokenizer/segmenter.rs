@@ -73,12 +73,14 @@ impl Segmenter {
     fn merge(&self, word: &str, whole: &Scores) -> Vec<End> {
         // The symbol that starts at each byte, if any.
         let mut symbols: Vec<Option<Symbol>> = vec![None; word.len() + 1];
-        let (mut previous, mut start) = (None, 0);
+        let mut previous = None;
+        let mut start = 0;
         while let Some(character) = word[start..].chars().next() {
             let fixed = whole.prefixes(&word[start..]).last().map(|(length, _)| length);
             let end = start + fixed.unwrap_or(character.len_utf8());
             symbols[start] = Some(Symbol { previous, end, fixed: fixed.is_some() });
-            (previous, start) = (Some(start), end);
+            previous = Some(start);
+            start = end;
         }
         let join_at = |symbols: &[Option<Symbol>], start: usize| {
             let left = symbols[start].filter(|symbol| !symbol.fixed)?;
@@ -91,7 +93,8 @@ impl Segmenter {
             if right.end != end {
                 continue;
             }
-            (symbols[start], symbols[middle]) = (Some(Symbol { end, ..left }), None);
+            symbols[start] = Some(Symbol { end, ..left });
+            symbols[middle] = None;
             if let Some(next) = &mut symbols[end] {
                 next.previous = Some(start);
             }

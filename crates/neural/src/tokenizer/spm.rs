@@ -79,7 +79,8 @@ impl SentencePiece {
     pub fn of(pieces: &[(String, f32)]) -> Self {
         let entries: Vec<_> =
             pieces.iter().map(|(text, score)| Entry { text: text.clone(), score: *score, kind: None }).collect();
-        let (segmenter, normalizer) = (segmenter(&entries, UNIGRAM), normalizer(Vec::new()));
+        let segmenter = segmenter(&entries, UNIGRAM);
+        let normalizer = normalizer(Vec::new());
         Self {
             segmenter: segmenter.expect("a known algorithm"),
             normalizer: normalizer.expect("no rules"),
@@ -104,7 +105,8 @@ impl SentencePiece {
 }
 
 fn segmenter(entries: &[Entry], algorithm: i32) -> Option<Segmenter> {
-    let (mut pieces, mut whole) = (Scores::with_capacity(entries.len()), Scores::with_capacity(0));
+    let mut pieces = Scores::with_capacity(entries.len());
+    let mut whole = Scores::with_capacity(0);
     let mut lowest = 0.0_f32;
     for entry in entries.iter().filter(|entry| entry.is_text()) {
         if entry.kind() == USER_DEFINED {

@@ -80,8 +80,10 @@ pub struct Diverged {
 impl<'a> Run<'a> {
     /// A time limit counts from `began`.
     pub fn new(task: &'a dyn Task, weights: Weights, plan: Plan, began: Instant) -> Self {
-        let (habits, sizes) = (task.habits(), task.sizes());
-        let (epoch, batch) = (sizes.iter().sum::<usize>(), plan.batch.unwrap_or(habits.batch));
+        let habits = task.habits();
+        let sizes = task.sizes();
+        let epoch = sizes.iter().sum::<usize>();
+        let batch = plan.batch.unwrap_or(habits.batch);
         let usual = habits.epochs.max(FEWEST_UPDATES.div_ceil(epoch.div_ceil(batch)));
         Self {
             quota: plan.epochs.or(plan.minutes.is_none().then_some(usual)).map(|epochs| epochs as f64 * epoch as f64),
@@ -153,7 +155,8 @@ impl<'a> Run<'a> {
             self.record.epochs_begun += 1;
             self.deal();
         }
-        let (examples, updates) = (self.batches.pop().unwrap_or_default(), self.optimizer.updates);
+        let examples = self.batches.pop().unwrap_or_default();
+        let updates = self.optimizer.updates;
         let mut tape = Tape::training(&self.weights, self.plan.arithmetic, self.seed(updates << 1));
         let (terms, count) = self.task.loss(&mut tape, &examples);
         let loss = f64::from(tape[terms].iter().sum::<f32>());
@@ -178,15 +181,17 @@ impl<'a> Run<'a> {
 
     fn deal(&mut self) {
         let mut order = Vec::from_iter(0..self.sizes.len());
-        let (mut random, batch) =
-            (fastrand::Rng::with_seed(self.seed(self.record.epochs_begun << 1 | 1)), self.plan.batch.unwrap_or(1));
+        let mut random = fastrand::Rng::with_seed(self.seed(self.record.epochs_begun << 1 | 1));
+        let batch = self.plan.batch.unwrap_or(1);
         random.shuffle(&mut order);
         let size = |example: &usize| self.sizes[*example];
         self.batches.clear();
         for pool in batches(&order, POOL * batch, size).into_iter().rev() {
-            let (mut pool, first) = (pool.to_vec(), self.batches.len());
+            let mut pool = pool.to_vec();
+            let first = self.batches.len();
             pool.sort_by_key(size);
-            let (total, mut done) = (pool.iter().map(size).sum::<usize>().max(1), 0);
+            let total = pool.iter().map(size).sum::<usize>().max(1);
+            let mut done = 0;
             let count = total.div_ceil(batch).min(POOL);
             self.batches.resize(first + count, Vec::new());
             for example in pool {
@@ -201,14 +206,16 @@ impl<'a> Run<'a> {
     /// Judges the averaged weights, and keeps them if they are the best so far. At first the average lags, so the
     /// weights themselves stand in for it, and at the end, when the rate is low, they are its rival.
     pub fn check(&mut self) -> Check {
-        let (began, is_early) = (Instant::now(), self.record.checks.is_empty());
+        let began = Instant::now();
+        let is_early = self.record.checks.is_empty();
         let is_last = self.progress() >= 1.0;
         let rivals = [(&self.weights, is_early || is_last), (&self.average, !is_early)];
         let rivals = rivals.into_iter().filter_map(|(weights, counts)| counts.then_some(weights));
         let judged: Vec<_> = rivals.filter(|one| one.are_finite()).map(|one| (self.task.judge(one), one)).collect();
         let figure = |dev: Option<f64>| dev.map_or(0.0, |dev| dev.min(f64::MAX));
         let winner = judged.iter().min_by(|a, b| figure(a.0).total_cmp(&figure(b.0)));
-        let (Record { checks, best, .. }, dev) = (&self.record, winner.map_or(Some(f64::MAX), |winner| winner.0));
+        let Record { checks, best, .. } = &self.record;
+        let dev = winner.map_or(Some(f64::MAX), |winner| winner.0);
         if let Some((_, weights)) = winner.filter(|_| is_early || figure(dev) <= figure(checks[*best].dev)) {
             let is_better = is_early || dev.is_none() || dev < checks[*best].dev;
             self.record.best = if is_better { checks.len() } else { *best };
@@ -252,7 +259,9 @@ impl<'a> Run<'a> {
 
     /// To be taken just after a check.
     pub fn checkpoint(&mut self, identity: u64) -> ModelFile {
-        let (batches_left, updates, seconds) = (self.batches.len(), self.optimizer.updates, self.seconds());
+        let batches_left = self.batches.len();
+        let updates = self.optimizer.updates;
+        let seconds = self.seconds();
         let file = ModelFile::new(KIND, &Record { identity, batches_left, updates, seconds, ..self.record.clone() });
         self.stored().into_iter().fold(file, |file, (prefix, weights)| file.with_weights(prefix, weights))
     }
@@ -264,7 +273,9 @@ impl<'a> Run<'a> {
             return Ok(false);
         }
         self.stored().into_iter().try_for_each(|(prefix, weights)| file.fill(prefix, weights))?;
-        (self.optimizer.updates, self.clock.0, self.record) = (record.updates, record.seconds, record);
+        self.optimizer.updates = record.updates;
+        self.clock.0 = record.seconds;
+        self.record = record;
         self.deal();
         self.batches.truncate(self.record.batches_left);
         Ok(true)

@@ -77,7 +77,8 @@ fn training_stops_early_with_the_best_weights() {
 fn a_resumed_run_ends_as_an_unbroken_one_does() {
     let (coin, weights) = coin(None);
     let start = || Run::new(&coin, weights.clone(), Plan::usual(0), Instant::now());
-    let (mut first, mut second) = (start(), start());
+    let mut first = start();
+    let mut second = start();
     (0..77).for_each(|_| _ = first.step().unwrap());
     first.check();
     let file = ModelFile::read(&first.checkpoint(5).to_bytes()).unwrap();

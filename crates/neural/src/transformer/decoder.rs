@@ -57,14 +57,18 @@ impl<'a> Decoder<'a> {
         assert!(position < self.network.config.positions, "callers stop outputs at `longest`");
         let state = self.nodes.add(parent);
         let node = &mut self.nodes[state];
-        (node.sentence, node.serial, node.piece, node.position, node.predicted) =
-            (sentence, serial, piece, position, false);
+        node.sentence = sentence;
+        node.serial = serial;
+        node.piece = piece;
+        node.position = position;
+        node.predicted = false;
         state
     }
 
     /// `rows` holds ancestors before their descendants, and each sentence's rows together.
     fn run(&mut self, rows: &[State]) {
-        let (network, stack) = (self.network, &self.network.decoder);
+        let network = self.network;
+        let stack = &self.network.decoder;
         let inputs: Vec<_> = rows.iter().map(|&row| (self.nodes[row].piece, self.nodes[row].position)).collect();
         self.pass.embed(network, stack, &inputs);
         for &row in rows {
@@ -90,8 +94,10 @@ impl<'a> Decoder<'a> {
     }
 
     fn attend_to_ancestors(&mut self, rows: &[State], layer: usize) {
-        let (stack, pass) = (&self.network.decoder, &mut self.pass);
-        let (width, kept) = (stack.heads.width(), stack.heads.kept_width());
+        let stack = &self.network.decoder;
+        let pass = &mut self.pass;
+        let width = stack.heads.width();
+        let kept = stack.heads.kept_width();
         let span = layer * kept..(layer + 1) * kept;
         for (row, &state) in rows.iter().enumerate() {
             stack.heads.keep(&pass.projected.row(row)[width..3 * width], &mut self.nodes[state].cache[span.clone()]);
@@ -100,14 +106,18 @@ impl<'a> Decoder<'a> {
         for (row, &state) in rows.iter().enumerate() {
             ancestors.clear();
             ancestors.extend(self.nodes.ancestry(state).map(|state| &self.nodes[state].cache[span.clone()]));
-            let (query, out) = (pass.projected.row(row), pass.attended.row_mut(row));
+            let query = pass.projected.row(row);
+            let out = pass.attended.row_mut(row);
             attend_to_rows(stack.heads, query, &ancestors, stack.bias.by_distance(), &mut pass.weights, out);
         }
     }
 
     fn attend_to_sources(&mut self, rows: &[State], layer: usize) {
-        let (network, heads, pass) = (self.network, self.network.decoder.heads, &mut self.pass);
-        let (stride, out_step) = (pass.projected.stride(), pass.attended.stride());
+        let network = self.network;
+        let heads = self.network.decoder.heads;
+        let pass = &mut self.pass;
+        let stride = pass.projected.stride();
+        let out_step = pass.attended.stride();
         let mut first = 0;
         while first < rows.len() {
             let serial = self.nodes[rows[first]].serial;
@@ -131,7 +141,8 @@ impl<'a> Decoder<'a> {
     }
 
     fn choose_best(&mut self, rows: &[State]) {
-        let (output, pass) = (&self.network.output, &mut self.pass);
+        let output = &self.network.output;
+        let pass = &mut self.pass;
         let mut leaders = vec![Leaders::new(self.leaders); rows.len()];
         output.packed.apply_in_slabs(&pass.stream, &mut self.slab, &mut pass.scratch, |first, slab| {
             leaders.iter_mut().enumerate().for_each(|(row, leaders)| leaders.absorb(first, slab.row(row)));

@@ -19,7 +19,8 @@ const ROWS: usize = 192;
 pub fn encode(network: &Network, pass: &mut Pass, mut sources: &[&[Piece]]) -> Vec<Encoded> {
     let mut encoded = Vec::with_capacity(sources.len());
     while !sources.is_empty() {
-        let (mut rows, mut spans) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut spans = Vec::new();
         while rows.len() < ROWS
             && let Some(source) = sources.split_off_first()
         {
@@ -45,11 +46,14 @@ pub fn encode(network: &Network, pass: &mut Pass, mut sources: &[&[Piece]]) -> V
 
 /// `spans` gives each sentence's first row and length.
 fn run_layers(network: &Network, pass: &mut Pass, rows: &[(Piece, usize)], spans: &[(usize, usize)]) {
-    let (stack, heads, mut keys) = (&network.encoder, network.encoder.heads, Keys::default());
+    let stack = &network.encoder;
+    let heads = network.encoder.heads;
+    let mut keys = Keys::default();
     pass.embed(network, stack, rows);
     for layer in &stack.layers {
         pass.begin_attention(network, &layer.own);
-        let (stride, out_step) = (pass.projected.stride(), pass.attended.stride());
+        let stride = pass.projected.stride();
+        let out_step = pass.attended.stride();
         for &(first, len) in spans {
             keys.fill(heads, pass.projected.tail(first, heads.width()), stride, len);
             for head in 0..heads.count {

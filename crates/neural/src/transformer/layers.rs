@@ -72,7 +72,8 @@ pub struct Pass {
 impl Pass {
     /// Starts a row for each piece and position.
     pub fn embed(&mut self, network: &Network, stack: &Stack, rows: &[(Piece, usize)]) {
-        let (width, scale) = (network.config.width, network.config.input_scale);
+        let width = network.config.width;
+        let scale = network.config.input_scale;
         self.stream.reshape_zeroed(rows.len(), width);
         self.attended.reshape_zeroed(rows.len(), stack.heads.width());
         for (row, &(piece, position)) in rows.iter().enumerate() {

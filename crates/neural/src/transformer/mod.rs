@@ -60,12 +60,14 @@ impl Network {
         precision: Precision,
         cache: Option<&Path>,
     ) -> Result<Self> {
-        let (config, cache) =
-            (Config::read(folder)?, cache.filter(|_| precision == Precision::Int8).map(PackedLayers::new));
+        let config = Config::read(folder)?;
+        let cache = cache.filter(|_| precision == Precision::Int8).map(PackedLayers::new);
         let loader = Loader { folder, checkpoint: Checkpoint::open(folder)?, config: &config, precision, cache };
         let stacks = || rayon::join(|| loader.stack(Half::Encoder), || loader.stack(Half::Decoder));
         let (output, (encoder, decoder)) = rayon::join(|| loader.output(), stacks);
-        let (encoder, decoder, output) = (encoder?, decoder?, output?);
+        let encoder = encoder?;
+        let decoder = decoder?;
+        let output = output?;
         loader.check_size(
             tokenizer,
             [encoder.embeddings.shape()[0], decoder.embeddings.shape()[0].min(output.biases.len())],

@@ -55,14 +55,16 @@ impl Config {
     }
 
     pub fn layer_names(&self, half: Half, layer: usize) -> LayerNames {
-        let (stack, is_decoder) = (self.stack(half), half == Half::Decoder);
+        let stack = self.stack(half);
+        let is_decoder = half == Half::Decoder;
         if self.family != Family::T5 {
             let name = |part: &str| format!("{stack}.layers.{layer}.{part}");
             let attention = |kind: &str| AttentionNames {
                 parts: ["q", "k", "v", "out"].map(|part| name(&format!("{kind}.{part}_proj"))),
                 norm: name(&format!("{kind}_layer_norm")),
             };
-            let (own, cross) = (attention("self_attn"), is_decoder.then(|| attention("encoder_attn")));
+            let own = attention("self_attn");
+            let cross = is_decoder.then(|| attention("encoder_attn"));
             return LayerNames {
                 own,
                 cross,

@@ -41,7 +41,8 @@ impl PackedLayers {
 
 #[allow(unsafe_code)]
 fn read(path: &Path) -> Option<memmap2::Mmap> {
-    let (mut file, mut checksum) = (File::open(path).ok()?, [0; 4]);
+    let mut file = File::open(path).ok()?;
+    let mut checksum = [0; 4];
     let len = file.seek(SeekFrom::End(-4)).ok()?;
     file.read_exact(&mut checksum).ok()?;
     // SAFETY: the map is read-only, and these files are replaced by renaming, never rewritten in place.

@@ -16,7 +16,8 @@ pub fn sinusoids(config: &Config) -> Vec<f32> {
     for (position, row) in table.chunks_exact_mut(config.width).enumerate() {
         for (i, rate) in rates.iter().enumerate() {
             let (sine, cosine) = ((first + position) as f64 * rate).sin_cos();
-            (row[i], row[half + i]) = (sine as f32, cosine as f32);
+            row[i] = sine as f32;
+            row[half + i] = cosine as f32;
         }
     }
     table
@@ -33,7 +34,8 @@ pub struct RelativeBias {
 impl RelativeBias {
     /// `weights` is `[buckets, heads]`. The result is `[heads, 2 * reach + 1]`, from the farthest key behind.
     pub fn both_ways(weights: &[f32], config: &Config) -> Self {
-        let (reach, heads) = (config.positions, config.encoder.heads);
+        let reach = config.positions;
+        let heads = config.encoder.heads;
         let buckets = buckets(config, Half::Encoder, reach);
         let values = (0..heads).flat_map(|head| buckets.iter().map(move |bucket| weights[bucket * heads + head]));
         Self { values: values.collect(), reach, heads }
@@ -41,7 +43,9 @@ impl RelativeBias {
 
     /// The result is `[reach + 1, heads]`, from the query's own position backwards.
     pub fn backwards(weights: &[f32], config: &Config) -> Self {
-        let (reach, heads, (buckets, limit)) = (config.positions, config.decoder.heads, config.buckets);
+        let reach = config.positions;
+        let heads = config.decoder.heads;
+        let (buckets, limit) = config.buckets;
         let values = (0..=reach).flat_map(|distance| &weights[bucket(distance, buckets, limit) * heads..][..heads]);
         Self { values: values.copied().collect(), reach, heads }
     }

@@ -82,7 +82,8 @@ impl Loader<'_> {
 
     pub fn output(&self) -> Result<Output> {
         let weights = self.output_table()?;
-        let (size, scale) = (weights.shape()[0], self.config.output_scale);
+        let size = weights.shape()[0];
+        let scale = self.config.output_scale;
         let biases = self.output_biases(size)?;
         let dense = Dense { weights, biases, scale };
         let packed = self.pack(OUTPUT, [size, self.config.width], |output, row| {
@@ -109,7 +110,9 @@ impl Loader<'_> {
     }
 
     fn layer(&self, half: Half, layer: usize) -> Result<Layer> {
-        let (names, shape, width) = (self.config.layer_names(half, layer), self.config.shape(half), self.config.width);
+        let names = self.config.layer_names(half, layer);
+        let shape = self.config.shape(half);
+        let width = self.config.width;
         Ok(Layer {
             own: self.attention(names.own, shape, true)?,
             cross: names.cross.map(|names| self.attention(names, shape, false)).transpose()?,
@@ -129,21 +132,25 @@ impl Loader<'_> {
         shape: StackShape,
         joint: bool,
     ) -> Result<Attention> {
-        let (width, inner, heads) = (self.config.width, shape.heads * shape.head_size, padded(shape));
+        let width = self.config.width;
+        let inner = shape.heads * shape.head_size;
+        let heads = padded(shape);
         let mut parts = names[..3].iter().map(|name| self.dense(name, inner, width)).collect::<Result<Vec<_>>>()?;
         if self.config.family != Family::T5 {
             parts[0].scale = (shape.head_size as f32).sqrt().recip();
         }
         let project = |name: &str, parts: &[Dense]| {
             let linear = self.pack(name, [parts.len() * heads.width(), width], |output, row| {
-                let (part, head, within) =
-                    (output / heads.width(), output % heads.width() / heads.size, output % heads.size);
+                let part = output / heads.width();
+                let head = output % heads.width() / heads.size;
+                let within = output % heads.size;
                 if within < shape.head_size { parts[part].read(head * shape.head_size + within, row) } else { 0.0 }
             });
             parts.iter().for_each(|part| part.weights.release());
             linear
         };
-        let (output, mut unpadded) = (self.dense(&names[3], width, inner)?, vec![0.0; inner]);
+        let output = self.dense(&names[3], width, inner)?;
+        let mut unpadded = vec![0.0; inner];
         let packed = self.pack(&names[3], [width, heads.width()], |index, row| {
             let bias = output.read(index, &mut unpadded);
             for (head, values) in row.chunks_exact_mut(heads.size).zip(unpadded.chunks_exact(shape.head_size)) {

@@ -35,12 +35,15 @@ pub struct TapedNetwork {
 
 impl TapedNetwork {
     pub fn recurrent(file: &ModelFile) -> Result<Self, String> {
-        let (Description { shape, sizes, end }, mut builder) = (file.description(KIND)?, Builder::new(0));
+        let Description { shape, sizes, end } = file.description(KIND)?;
+        let mut builder = Builder::new(0);
         let rnn = Rnn::new(&mut builder, shape, sizes, end);
         file.fill("", &mut builder.weights)?;
-        let (mut weights, output) = (builder.weights, rnn.output());
+        let mut weights = builder.weights;
+        let output = rnn.output();
         let table = weights.add("", Tensor::new(&weights[output.table][..sizes[1] * shape.width], shape.width));
-        let (output, arithmetic) = (Output { table, ..output }, Arithmetic::F32);
+        let output = Output { table, ..output };
+        let arithmetic = Arithmetic::F32;
         Ok(Self { body: Box::new(rnn), weights, output, arithmetic, end, longest: LONGEST_FOR_RNN })
     }
 
@@ -49,7 +52,8 @@ impl TapedNetwork {
         let mut builder = Builder::blank();
         let body = Taught::open(&mut builder, folder, tokenizer, &[])?;
         let arithmetic = if precision == Precision::F32 { Arithmetic::F32 } else { Arithmetic::Bf16 };
-        let (output, longest) = (body.output(), body.longest());
+        let output = body.output();
+        let longest = body.longest();
         Ok(Self { body: Box::new(body), weights: builder.weights, output, arithmetic, end: tokenizer.end(), longest })
     }
 
@@ -105,14 +109,18 @@ impl TapedCursor<'_> {
     fn add(&mut self, parent: Option<State>, source: Option<Rc<Vec<u32>>>, piece: Piece) -> State {
         let state = self.nodes.add(parent);
         let node = &mut self.nodes[state];
-        (node.source, node.piece) = (source, piece);
+        node.source = source;
+        node.piece = piece;
         node.vector.clear();
         state
     }
 
     fn run(&mut self, states: &[State]) {
-        let (network, nodes, mut tape) = (self.network, &self.nodes, self.network.tape());
-        let (mut slots, mut bounds) = (Vec::new(), vec![0]);
+        let network = self.network;
+        let nodes = &self.nodes;
+        let mut tape = self.network.tape();
+        let mut slots = Vec::new();
+        let mut bounds = vec![0];
         for &state in states {
             slots.extend(nodes.ancestry(state).map(|one| one.0));
             bounds.push(slots.len());
@@ -145,7 +153,8 @@ impl Cursor<[Piece], Piece> for TapedCursor<'_> {
         if sources.is_empty() {
             return Vec::new();
         }
-        let (body, mut tape) = (&self.network.body, self.network.tape());
+        let body = &self.network.body;
+        let mut tape = self.network.tape();
         let (layers, bounds) = body.begin(&mut tape, sources);
         let mut slots = self.free.split_off(self.free.len().saturating_sub(bounds.total()));
         let fresh = self.source_rows..self.source_rows + (bounds.total() - slots.len()) as u32;

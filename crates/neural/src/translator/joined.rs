@@ -113,7 +113,8 @@ impl<'a> JoinedCursor<'a> {
     }
 
     fn work_out(&self, node: &mut Node<'a>) {
-        let (Joined { joiner, weights, counts, .. }, mut inputs) = (self.model, Vec::new());
+        let Joined { joiner, weights, counts, .. } = self.model;
+        let mut inputs = Vec::new();
         let (menu, state) = node.origin.clone().expect("a live state");
         self.network.describe(state, &mut inputs);
         inputs.extend(joiner.context(&**counts, &node.prefix, None).0);
@@ -122,7 +123,8 @@ impl<'a> JoinedCursor<'a> {
         log_softmax(&mut node.shares);
         let free = (1.0 - node.under_way.iter().map(|phrase| phrase.1).sum::<f32>()).max(1e-7);
         node.shares.iter_mut().for_each(|share| *share = free * share.exp());
-        (node.attention, node.firsts) = (self.network.attention(state).into(), vec![[1.0, 0.0]; menu.firsts.len()]);
+        node.attention = self.network.attention(state).into();
+        node.firsts = vec![[1.0, 0.0]; menu.firsts.len()];
         for &(offer, choice, first) in &menu.offers {
             match choice {
                 0 => {
@@ -140,7 +142,8 @@ impl<'a> JoinedCursor<'a> {
 
 impl Cursor<[Piece], Piece> for JoinedCursor<'_> {
     fn start(&mut self, sources: &[&[Piece]]) -> Vec<State> {
-        let (Joined { joiner, counts, .. }, starts) = (self.model, self.network.start(sources));
+        let Joined { joiner, counts, .. } = self.model;
+        let starts = self.network.start(sources);
         let begin = |(source, start): (&&[Piece], State)| {
             let mut menu = Menu { offers: Vec::new(), firsts: FxHashMap::default() };
             for (choice, &way) in (usize::from(joiner.ways[0] != Way::Bias)..).zip(&joiner.ways) {
@@ -156,7 +159,8 @@ impl Cursor<[Piece], Piece> for JoinedCursor<'_> {
 
     fn advance(&mut self, state: State, piece: Piece) -> State {
         let (menu, before) = self.nodes[state].origin.clone().expect("a live state");
-        let (after, prefix) = (self.network.advance(before, piece), [&self.nodes[state].prefix[..], &[piece]].concat());
+        let after = self.network.advance(before, piece);
+        let prefix = [&self.nodes[state].prefix[..], &[piece]].concat();
         self.add(Some(state), (menu, after), prefix)
     }
 
@@ -181,7 +185,8 @@ impl Cursor<[Piece], Piece> for JoinedCursor<'_> {
     fn best(&self, state: State) -> &[(Piece, f32)] {
         let node = &self.nodes[state];
         node.best.get_or_init(|| {
-            let ((menu, inner), Joined { joiner, counts, .. }) = (node.origin(), self.model);
+            let (menu, inner) = node.origin();
+            let Joined { joiner, counts, .. } = self.model;
             let mut pieces = joiner.context(&**counts, &node.prefix, None).1;
             let is_favoured = |[boost, offered]: [f32; 2]| boost > 1.1 || offered > 1e-5;
             pieces.extend(menu.firsts.iter().filter(|(_, first)| is_favoured(node.firsts[**first])).map(|one| one.0));

@@ -43,13 +43,15 @@ impl Joiner {
     }
 
     pub fn from_file(file: &ModelFile) -> Result<(Self, Weights), String> {
-        let (Description { ways, width }, mut builder) = (file.description(KIND)?, Builder::new(0));
+        let Description { ways, width } = file.description(KIND)?;
+        let mut builder = Builder::new(0);
         let joiner = Self::new(&mut builder, &ways, width);
         file.fill("", &mut builder.weights).map(|()| (joiner, builder.weights))
     }
 
     pub fn to_file(&self, weights: &Weights) -> ModelFile {
-        let (mut own, width) = (Weights::default(), weights[self.chooser.weight].width() - CLUES);
+        let mut own = Weights::default();
+        let width = weights[self.chooser.weight].width() - CLUES;
         for var in [self.chooser.weight, self.chooser.bias] {
             own.add(weights.name(var), weights[var].clone());
         }
@@ -69,9 +71,13 @@ impl Joiner {
         spared: &[bool],
         counts: &dyn Counts,
     ) -> Var {
-        let ([rows, pieces], attention) = (tape[logits].shape(), tape.chain(&[attention]));
-        let (longest, bounds) = (tape[attention].len() / rows, rows_of(cases));
-        let (mut places, mut members, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
+        let [rows, pieces] = tape[logits].shape();
+        let attention = tape.chain(&[attention]);
+        let longest = tape[attention].len() / rows;
+        let bounds = rows_of(cases);
+        let mut places = Vec::new();
+        let mut members = Vec::new();
+        let mut sizes = Vec::new();
         for (((example, number), rows), _) in cases.iter().zip(bounds.ranges()).zip(spared).filter(|one| !one.1) {
             let mut offers = counts.offers(Way::Bias, &example.source, *number);
             offers.sort_by_key(|offer| offer.pieces[0]);
@@ -99,19 +105,24 @@ impl Joiner {
         cases: &[Case],
         counts: &dyn Counts,
     ) -> Var {
-        let (bounds, alternatives) = (rows_of(cases), self.alternatives());
-        let (rows, choices) = (bounds.total(), 1 + alternatives.len());
+        let bounds = rows_of(cases);
+        let alternatives = self.alternatives();
+        let rows = bounds.total();
+        let choices = 1 + alternatives.len();
         let prefixes =
             cases.iter().flat_map(|(one, number)| (0..one.target.len()).map(|at| (&one.target[..at], *number)));
         let clues: Vec<f32> = prefixes.flat_map(|(prefix, number)| self.context(counts, prefix, number).0).collect();
         let clues = tape.constant(Tensor::new(&clues, CLUES));
         let inputs = tape.concat(&[vectors, clues]);
         let logits = self.chooser.apply(tape, inputs);
-        let (totals, looks) =
-            (tape.log_sum_exp(logits, &Segments::even(rows, choices)), tape.log(attention, LEAST_ATTENTION));
+        let totals = tape.log_sum_exp(logits, &Segments::even(rows, choices));
+        let looks = tape.log(attention, LEAST_ATTENTION);
         // An arc's score is its choice's logit, less their total, and one more term, which each way has its own place for.
-        let (pool, longest) = (tape.chain(&[logits, totals, surprises, looks]), tape[looks].len() / rows);
-        let (mut arcs, mut members, mut constants) = (Vec::new(), Vec::new(), Vec::new());
+        let pool = tape.chain(&[logits, totals, surprises, looks]);
+        let longest = tape[looks].len() / rows;
+        let mut arcs = Vec::new();
+        let mut members = Vec::new();
+        let mut constants = Vec::new();
         for (case, ((Example { source, target }, number), own)) in cases.iter().zip(bounds.ranges()).enumerate() {
             let offers: Vec<Vec<Offer>> = alternatives.iter().map(|&way| counts.offers(way, source, *number)).collect();
             for (at, row) in own.enumerate() {
@@ -133,8 +144,8 @@ impl Joiner {
             }
         }
         let members = members.into_iter().map(|(place, factor)| (place as u32, factor));
-        let (sums, constants) =
-            (tape.bags(pool, members, &Segments::even(arcs.len(), 3)), tape.constant(Tensor::new(&constants, 1)));
+        let sums = tape.bags(pool, members, &Segments::even(arcs.len(), 3));
+        let constants = tape.constant(Tensor::new(&constants, 1));
         let scores = tape.add(sums, constants);
         tape.paths(scores, arcs, &bounds.ranges().map(|rows| rows.len() + 1).collect())
     }

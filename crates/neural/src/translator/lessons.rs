@@ -36,9 +36,11 @@ impl<'a> Lessons<'a> {
 
     /// Outside training, the terms add up to minus the cases' log probability.
     pub(super) fn terms(&self, tape: &mut Tape, cases: &[Case]) -> Var {
-        let (Pupil { body, joiner, .. }, batch) = (self.pupil, cases.iter().map(|case| case.0).collect::<Vec<_>>());
+        let Pupil { body, joiner, .. } = self.pupil;
+        let batch = cases.iter().map(|case| case.0).collect::<Vec<_>>();
         let Reading { vectors, attention } = body.read(tape, &batch, self.dropout, self.counts.is_some());
-        let (Output { table, pieces, bias, scale }, counts) = (body.output(), self.counts.zip(attention));
+        let Output { table, pieces, bias, scale } = body.output();
+        let counts = self.counts.zip(attention);
         let table = if pieces < tape[table].height() { tape.rows(table, (0..pieces as u32).collect()) } else { table };
         let scaled = tape.times(vectors, scale);
         let mut logits = tape.affine(scaled, table, bias);
@@ -59,7 +61,8 @@ impl<'a> Lessons<'a> {
             terms.push((mixed, (smoothing - 1.0) * (1.0 - unmixed)));
         }
         if smoothing > 0.0 {
-            let (evenly, all) = ((0..pieces as u32).map(|row| (row, 1.0 / pieces as f32)), Segments::even(1, pieces));
+            let evenly = (0..pieces as u32).map(|row| (row, 1.0 / pieces as f32));
+            let all = Segments::even(1, pieces);
             let mean_row = tape.bags(table, evenly.clone(), &all);
             let biases = bias.map(|bias| tape.chain(&[bias]));
             let mean_bias = biases.map(|biases| tape.bags(biases, evenly, &all));

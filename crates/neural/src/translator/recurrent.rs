@@ -93,7 +93,8 @@ impl Rnn {
         dropout: Dropout,
     ) -> Decoded {
         let (mut x, bounds) = self.embed(tape, inputs, dropout);
-        let (mut states, mut attention) = (Vec::new(), x);
+        let mut states = Vec::new();
+        let mut attention = x;
         for (number, layer) in self.decoder.iter().enumerate() {
             let pass = Pass { from: from.map(|all| all[number]), ..Pass::default() };
             let [y, state] = layer.recurrent.apply(tape, x, &bounds, pass);
@@ -117,7 +118,8 @@ impl Rnn {
 /// One position for each row: drawn in training, and else the likeliest. The derivative passes straight through to the
 /// soft weights (Bengio et al., 2013), which is far less noisy than REINFORCE.
 fn harden(tape: &mut Tape, soft: Var) -> Var {
-    let (weights, mut rest) = (tape[soft].clone(), Tensor::zeros(tape[soft].shape()));
+    let weights = tape[soft].clone();
+    let mut rest = Tensor::zeros(tape[soft].shape());
     for (row, rest) in weights.rows().zip(rest.rows_mut()) {
         let mut race = |weight: &f32| tape.random().map_or(*weight, |random| weight / -(0.999 * random.f32()).ln());
         rest.copy_from_slice(row);
@@ -147,7 +149,8 @@ impl Body for Rnn {
     }
 
     fn step(&self, tape: &mut Tape, step: &mut Step) -> Reading {
-        let ((source, gaze), from) = (step.sources(tape), step.recall(tape));
+        let (source, gaze) = step.sources(tape);
+        let from = step.recall(tape);
         let decoded = self.decode(tape, (&step.pieces(), from.as_deref()), (source, &gaze), Dropout::default());
         decoded.states.into_iter().enumerate().for_each(|(layer, state)| step.keep(tape, layer, &[state]));
         Reading { vectors: decoded.vectors, attention: Some(decoded.attention) }

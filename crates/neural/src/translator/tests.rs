@@ -166,8 +166,8 @@ fn check_agreement(mut pupil: Pupil, tokenizer: &Tokenizer, folder: &Path, name:
     let taped = taped.map(|taped| Joined::new(Arc::new(taped), Box::new(toy()), &file(JOINER_FILE)).unwrap());
     let all = [(&*network as &dyn Scorer<Source = _, Token = _>, None), (&joined, Some(&counts as _))];
     for (scorer, counts) in all.into_iter().chain(taped.iter().map(|taped| (taped as _, Some(&counts as _)))) {
-        let (lessons, mut tape) =
-            (Lessons::new(&pupil, [&[]; 2], counts, Dropout::default()), Tape::off(&pupil.weights));
+        let lessons = Lessons::new(&pupil, [&[]; 2], counts, Dropout::default());
+        let mut tape = Tape::off(&pupil.weights);
         let terms = lessons.terms(&mut tape, &examples.each_ref().map(|one| (one, None)));
         let taught: f32 = tape[terms].iter().sum();
         let searched: f32 = examples.iter().map(|one| log_prob(scorer, &one.source, &one.target)).sum();
@@ -194,8 +194,8 @@ fn a_new_network_scores_in_the_search_as_it_did_in_training() {
 #[test]
 fn so_does_a_pretrained_one_of_each_family() {
     for name in ["t5", "t5-gated", "marian", "marian-separate", "m2m100", "nllb"] {
-        let (base, folder) =
-            (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name), tempfile::tempdir().unwrap());
+        let base = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name);
+        let folder = tempfile::tempdir().unwrap();
         let tokenizer = Tokenizer::open(&base, &"en".parse().unwrap(), &"de".parse().unwrap()).unwrap();
         std::fs::copy(base.join("config.json"), folder.path().join("config.json")).unwrap();
         check_agreement(Pupil::pretrained(&base, &tokenizer, &[], &ALL_WAYS).unwrap(), &tokenizer, folder.path(), name);

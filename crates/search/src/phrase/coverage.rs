@@ -21,7 +21,8 @@ impl Coverage {
     /// The whole run of free words around a free one, which lies at most `WIDEST_JUMP` past the gap.
     pub fn free_around(self, position: usize, len: usize) -> Range<usize> {
         let offset = position - self.gap;
-        let (below, above) = (self.beyond & ((1 << offset) - 1), self.beyond >> offset);
+        let below = self.beyond & ((1 << offset) - 1);
+        let above = self.beyond >> offset;
         let end = if above == 0 { len } else { position + above.trailing_zeros() as usize };
         self.gap + (u64::BITS - below.leading_zeros()) as usize..end
     }

@@ -70,13 +70,15 @@ impl<'a> Decoder<'a> {
 
     pub fn decode(&mut self, problem: &Problem) -> Lattice {
         self.scoring.forget();
-        let (model, len) = (self.scoring.model, problem.sentence.len());
+        let model = self.scoring.model;
+        let len = problem.sentence.len();
         let menu = Menu::new(model, problem, &self.scoring.estimates(&problem.choices), self.limits.choices);
         let states =
             (0..model.scorers.len()).map(|scorer| vec![self.scoring.start(scorer, &problem.sentence)]).collect();
         let future = menu.future(0..len);
         let mut stack = vec![Hypothesis { future, outlook: future, ..Hypothesis::default() }];
-        let (steps, candidates) = (Steps::new(model, problem, menu), vec![Vec::new(); len + 1]);
+        let steps = Steps::new(model, problem, menu);
+        let candidates = vec![Vec::new(); len + 1];
         let mut search = Search { steps, lattice: Lattice::new(), states, parents: Vec::new(), candidates };
         for words in 0..len {
             let rank = |one: &Hypothesis| search.lattice.score(one.node) + one.outlook;
@@ -94,17 +96,20 @@ impl<'a> Decoder<'a> {
     fn fill(&mut self, search: &mut Search, words: usize) -> Vec<Hypothesis> {
         let Steps { model, problem, .. } = search.steps;
         let mut queue = BinaryHeap::from(std::mem::take(&mut search.candidates[words]));
-        let (mut left, ends) = (self.limits.pops, words == problem.sentence.len());
+        let mut left = self.limits.pops;
+        let ends = words == problem.sentence.len();
         let room = left.min(4096);
-        let (mut stack, mut nodes) =
-            (Vec::with_capacity(room), FxHashMap::with_capacity_and_hasher(room, Default::default()));
+        let mut stack = Vec::with_capacity(room);
+        let mut nodes = FxHashMap::with_capacity_and_hasher(room, Default::default());
         while left > 0 && !queue.is_empty() {
             let count = BATCH.min(left);
-            let (mut batch, mut written) = (Vec::with_capacity(count), Vec::with_capacity(count));
+            let mut batch = Vec::with_capacity(count);
+            let mut written = Vec::with_capacity(count);
             while let Some(Candidate { future, parent, items: [item, _], .. }) =
                 (batch.len() < count).then(|| search.pop(&mut queue)).flatten()
             {
-                let (parent, first) = (&search.parents[parent as usize], written.len());
+                let parent = &search.parents[parent as usize];
+                let first = written.len();
                 let mut next = Hypothesis { future, ..parent.clone() };
                 let score =
                     search.lattice.score(parent.node) + search.steps.take(&mut next, item as usize, &mut written);
@@ -116,7 +121,8 @@ impl<'a> Decoder<'a> {
                 choices: &written[one.written.clone()],
                 ends,
             };
-            let (phrases, mut states): (Vec<_>, _) = (batch.iter().map(phrase).collect(), Vec::new());
+            let phrases: Vec<_> = batch.iter().map(phrase).collect();
+            let mut states = Vec::new();
             for (scorer, known) in search.states.iter().enumerate() {
                 let mut own: Vec<_> = batch.iter().map(|one| known[one.next.node]).collect();
                 let add = |index: usize, log_prob: f32| batch[index].score += model.weights[scorer] * log_prob;
@@ -125,7 +131,8 @@ impl<'a> Decoder<'a> {
             }
             for (index, (Taken { next, score, .. }, phrase)) in batch.into_iter().zip(phrases).enumerate() {
                 let keys = states.iter().enumerate().map(|(scorer, own)| self.scoring.merge_key(scorer, own[index]));
-                let (from, key) = (next.node, if ends { 0 } else { keys.fold(search.steps.key(&next), crate::mix) });
+                let from = next.node;
+                let key = if ends { 0 } else { keys.fold(search.steps.key(&next), crate::mix) };
                 let node = *nodes.entry(key).or_insert_with(|| {
                     let node = search.lattice.add_node(words);
                     search.states.iter_mut().zip(&states).for_each(|(known, own)| known.push(own[index]));
@@ -143,7 +150,8 @@ impl Search<'_> {
     /// The best candidate. The next item of its span takes its place.
     fn pop(&self, queue: &mut BinaryHeap<Candidate>) -> Option<Candidate> {
         let mut top = queue.peek_mut()?;
-        let (best @ Candidate { items: [at, end], .. }, items) = (*top, &self.steps.menu.items);
+        let best @ Candidate { items: [at, end], .. } = *top;
+        let items = &self.steps.menu.items;
         if at + 1 == end {
             return Some(PeekMut::pop(top));
         }
@@ -156,14 +164,16 @@ impl Search<'_> {
     /// Makes a candidate of each span that may come next. In a rule's gap, that is any of the gap's. Elsewhere, as in
     /// Moses, the first free word must stay within one jump.
     fn offer(&mut self, hypothesis: Hypothesis, words: usize) {
-        let (&Hypothesis { node, covered, ref last, future, .. }, Steps { model, menu, .. }) =
-            (&hypothesis, &self.steps);
-        let (len, limit) = (menu.spans.len(), model.reordering.limit.min(WIDEST_JUMP));
-        let (onward, confines) = (self.steps.onward(&hypothesis), self.steps.confines(&hypothesis));
+        let &Hypothesis { node, covered, ref last, future, .. } = &hypothesis;
+        let Steps { model, menu, .. } = &self.steps;
+        let len = menu.spans.len();
+        let limit = model.reordering.limit.min(WIDEST_JUMP);
+        let onward = self.steps.onward(&hypothesis);
+        let confines = self.steps.confines(&hypothesis);
         let starts = confines.clone().unwrap_or(covered.gap..len.min(covered.gap + limit.max(1)));
         for start in starts.filter(|&start| !covered.has(start)) {
-            let (mut free, is_unlimited) =
-                (covered.free_around(start, len), confines.is_some() || start == covered.gap);
+            let mut free = covered.free_around(start, len);
+            let is_unlimited = confines.is_some() || start == covered.gap;
             if let Some(confines) = &confines {
                 free = free.start.max(confines.start)..free.end.min(confines.end);
             }
@@ -182,7 +192,8 @@ impl Search<'_> {
                 let orientation = Orientation::between(last, span) as usize;
                 let base =
                     self.lattice.score(node) - model.weights[model.distortion_feature()] * jump + onward[orientation];
-                let (future, best) = (others + menu.future(span.end..free.end), &menu.items[items.start]);
+                let future = others + menu.future(span.end..free.end);
+                let best = &menu.items[items.start];
                 let outlook = future + best.onward.0 - self.steps.way_back(covered.with(span), span);
                 self.candidates[words + covers].push(Candidate {
                     priority: base + best.estimate + best.orientations[0][orientation] + outlook,

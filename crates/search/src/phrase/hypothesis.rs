@@ -61,7 +61,8 @@ impl<'a> Steps<'a> {
     /// Applies an item of the menu, whose span `next.future` already lacks. Each gap that this fills lets the piece after
     /// it be written. Returns the score of all that joins `written`, but for the scorers'.
     pub fn take(&mut self, next: &mut Hypothesis, item: usize, written: &mut Vec<usize>) -> f32 {
-        let (Item { choice, rule, .. }, problem) = (self.menu.items[item], self.problem);
+        let Item { choice, rule, .. } = self.menu.items[item];
+        let problem = self.problem;
         let mut score = self.write(next, if rule.is_some() { self.menu.piece(choice) } else { item }, written);
         if let Some([rule, start, end]) = rule.map(|numbers| numbers.map(|number| number as usize)) {
             let pattern = &problem.rules[rule].0;
@@ -99,8 +100,10 @@ impl<'a> Steps<'a> {
     }
 
     fn write(&self, next: &mut Hypothesis, at: usize, written: &mut Vec<usize>) -> f32 {
-        let (item, model) = (&self.menu.items[at], self.model);
-        let (choice, mut score) = (&self.problem.choices[item.choice], item.own);
+        let item = &self.menu.items[at];
+        let model = self.model;
+        let choice = &self.problem.choices[item.choice];
+        let mut score = item.own;
         written.push(item.choice);
         if !choice.words.is_empty() {
             next.after = Some(item.choice as u32);
@@ -110,7 +113,8 @@ impl<'a> Steps<'a> {
             let jump = model.reordering.distortion(next.covered, &next.last, &choice.span) as f32;
             score += self.onward(next)[orientation] + item.orientations[0][orientation]
                 - model.weights[model.distortion_feature()] * jump;
-            (next.last, next.item) = (choice.span.clone(), Some(at as u32));
+            next.last = choice.span.clone();
+            next.item = Some(at as u32);
         }
         score
     }
@@ -122,7 +126,8 @@ impl<'a> Steps<'a> {
 
     /// The distortion that is still owed: the jump to the first free word, and those over what is covered after it.
     pub fn way_back(&self, covered: Coverage, last: &Range<usize>) -> f32 {
-        let (model, owed) = (self.model, last.end.abs_diff(covered.gap) + covered.beyond.count_ones() as usize);
+        let model = self.model;
+        let owed = last.end.abs_diff(covered.gap) + covered.beyond.count_ones() as usize;
         if model.reordering.pays_early { 0.0 } else { model.weights[model.distortion_feature()].max(0.0) * owed as f32 }
     }
 

@@ -88,7 +88,9 @@ impl Lattice {
         let end = self.nodes.len() - 1;
         let mut tails = vec![Tail { node: end as u32, loss: 0.0, words: 0, rest: None }];
         // Losses are never negative, so their bits have their order. Among equals the newest goes first.
-        let (mut queue, mut seen, mut found) = (BinaryHeap::from([(u32::MAX, 0)]), FxHashSet::default(), Vec::new());
+        let mut queue = BinaryHeap::from([(u32::MAX, 0)]);
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
         while let Some((_, at)) = queue.pop().filter(|_| found.len() < count) {
             let Tail { node, loss, mut words, rest } = tails[at];
             let written = rest.iter().flat_map(|step| step.0).flat_map(|&choice| &choices[choice].words);
@@ -111,11 +113,13 @@ impl Lattice {
 
     /// The arcs that lie on a path within `margin` of the best, with their nodes numbered afresh.
     pub fn arcs(&self, margin: f32) -> Vec<Arc<'_>> {
-        let (mut losses, mut arcs) = (vec![f32::INFINITY; self.nodes.len()], Vec::new());
+        let mut losses = vec![f32::INFINITY; self.nodes.len()];
+        let mut arcs = Vec::new();
         losses[self.nodes.len() - 1] = 0.0;
         for to in (1..self.nodes.len()).rev() {
             for arrival in self.arrivals(to) {
-                let (from, loss) = (arrival.from as usize, losses[to] + (self.score(to) - arrival.score));
+                let from = arrival.from as usize;
+                let loss = losses[to] + (self.score(to) - arrival.score);
                 if loss <= margin && loss.is_finite() {
                     losses[from] = losses[from].min(loss);
                     arcs.push(Arc {

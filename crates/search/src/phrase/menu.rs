@@ -58,7 +58,8 @@ impl Item {
 
 impl Menu {
     pub fn new(model: &Model, problem: &Problem, estimates: &[[f32; 2]], most: usize) -> Self {
-        let (len, phrases) = (problem.sentence.len(), problem.phrases().len());
+        let len = problem.sentence.len();
+        let phrases = problem.phrases().len();
         let item = |choice: usize| {
             let weight =
                 |way, orientation| model.orientation_feature(way, orientation).map_or(0.0, |at| model.weights[at]);
@@ -86,12 +87,14 @@ impl Menu {
         let widest =
             model.reordering.limit.min(WIDEST_JUMP).max(if problem.rules.is_empty() { 0 } else { Pattern::WIDEST });
         for (start, placed) in placements(problem).into_iter().enumerate().rev() {
-            (menu.stretches[start], menu.rests[start]) = (vec![f32::MIN; (len - start).min(widest) + 1], f32::MIN);
+            menu.stretches[start] = vec![f32::MIN; (len - start).min(widest) + 1];
+            menu.rests[start] = f32::MIN;
             menu.stretches[start][0] = 0.0;
             menu.look_ahead(start, 0);
             // A rule's promise needs the futures of its gaps, which are shorter than it.
             for same in placed.chunk_by(|a, b| a.0 == b.0) {
-                let (span, known) = (start..same[0].0, menu.spans[start].len());
+                let span = start..same[0].0;
+                let known = menu.spans[start].len();
                 menu.add_rules(model, problem, span, same.iter().map(|one| one.1), most);
                 menu.look_ahead(start, known);
             }
@@ -101,7 +104,8 @@ impl Menu {
     }
 
     fn add(&mut self, problem: &Problem, words: Range<usize>, covers: usize, items: impl Iterator<Item = Item>) {
-        let (first, earlier) = (self.items.len(), problem.in_order.partition_point(|&position| position < words.start));
+        let first = self.items.len();
+        let earlier = problem.in_order.partition_point(|&position| position < words.start);
         self.items.extend(items);
         let is_bound = problem.in_order.get(earlier).is_some_and(|position| words.contains(position));
         let follows = problem.in_order[..earlier].last().copied().filter(|_| is_bound);
@@ -119,10 +123,13 @@ impl Menu {
     ) {
         let weighed = |rule: usize| {
             let (pattern, first) = &problem.rules[rule];
-            let (mut promise, mut position, mut jumps) = (0.0, span.start, 0);
+            let mut promise = 0.0;
+            let mut position = span.start;
+            let mut jumps = 0;
             let mut go = |next: &Range<usize>| {
                 if !next.is_empty() {
-                    (jumps, position) = (jumps + next.start.abs_diff(position), next.end);
+                    jumps = jumps + next.start.abs_diff(position);
+                    position = next.end;
                 }
             };
             go(&problem.choices[*first].span);

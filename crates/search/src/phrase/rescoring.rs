@@ -21,21 +21,25 @@ impl Lattice {
     /// `model` has one scorer, and three weights: for it, for this lattice's scores, and for each word. Visits of a node
     /// merge when the scorer's keys agree, and `pops` arcs are followed for each number of source words covered.
     pub fn rescored(&self, problem: &Problem, model: &Model, pops: usize) -> Self {
-        let (arcs, mut scoring, len) = (self.arcs(MARGIN), Scoring::new(model), problem.sentence.len());
+        let arcs = self.arcs(MARGIN);
+        let mut scoring = Scoring::new(model);
+        let len = problem.sentence.len();
         let count = arcs.iter().map(|arc| arc.to + 1).max().unwrap_or(1);
         let own = |arc: &Arc| {
             let words: usize = arc.choices.iter().map(|&choice| problem.choices[choice].words.len()).sum();
             model.weights[1] * arc.score + model.weights[2] * words as f32
         };
-        let (mut onward, mut leaving) = (vec![f32::MIN; count], vec![Vec::new(); count]);
+        let mut onward = vec![f32::MIN; count];
+        let mut leaving = vec![Vec::new(); count];
         onward[count - 1] = 0.0;
         for arc in arcs.iter().rev() {
             onward[arc.from] = onward[arc.from].max(model.weights[1] * arc.score + onward[arc.to]);
             leaving[arc.from].push(arc);
         }
-        let (mut lattice, mut waiting) = (Self::new(), vec![Vec::new(); len + 1]);
-        let (mut visits, mut first) =
-            (vec![Visit { node: 0, own: 0, state: scoring.start(0, &problem.sentence), last: None }], 0);
+        let mut lattice = Self::new();
+        let mut waiting = vec![Vec::new(); len + 1];
+        let mut visits = vec![Visit { node: 0, own: 0, state: scoring.start(0, &problem.sentence), last: None }];
+        let mut first = 0;
         for words in 0..len {
             // Visits that cover more have paid the scorer more, so each is measured against the best of its own kind.
             let outlook = |visit: &Visit| lattice.score(visit.own) + onward[visit.node];
@@ -46,12 +50,14 @@ impl Lattice {
                     waiting[arc.covered].push((loss, number, arc));
                 }
             }
-            let (mut taken, ends) = (std::mem::take(&mut waiting[words + 1]), words + 1 == len);
+            let mut taken = std::mem::take(&mut waiting[words + 1]);
+            let ends = words + 1 == len;
             taken.sort_by(|a, b| a.0.total_cmp(&b.0));
             taken.truncate(pops);
             let phrases =
                 taken.iter().map(|&(_, visit, arc)| Phrase { after: visits[visit].last, choices: arc.choices, ends });
-            let (phrases, mut scores): (Vec<_>, _) = (phrases.collect(), vec![0.0; taken.len()]);
+            let phrases: Vec<_> = phrases.collect();
+            let mut scores = vec![0.0; taken.len()];
             let mut states: Vec<_> = taken.iter().map(|one| visits[one.1].state).collect();
             scoring.follow(0, &problem.choices, &mut states, &phrases, |at, log_prob| {
                 scores[at] += model.weights[0] * log_prob
@@ -65,7 +71,8 @@ impl Lattice {
                     .copied()
                     .rfind(|&at| !problem.choices[at].words.is_empty())
                     .or(visits[from].last);
-                let (from, key) = (visits[from].own, (!ends).then(|| (arc.to, scoring.merge_key(0, state))));
+                let from = visits[from].own;
+                let key = (!ends).then(|| (arc.to, scoring.merge_key(0, state)));
                 let to = *nodes.entry(key).or_insert_with(|| {
                     visits.push(Visit { node: arc.to, own: lattice.add_node(arc.covered), state, last });
                     visits[visits.len() - 1].own

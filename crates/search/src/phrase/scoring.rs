@@ -90,7 +90,8 @@ impl<'a> Scoring<'a> {
         phrases: &[Phrase],
         mut add: impl FnMut(usize, f32),
     ) {
-        let (cursor, mut steps) = (&mut self.cursors[scorer], Vec::new());
+        let cursor = &mut self.cursors[scorer];
+        let mut steps = Vec::new();
         for (index, own) in self.going.drain(..) {
             for at in own.clone() {
                 steps.push((index, states[index], self.tokens[at]));
@@ -112,7 +113,8 @@ impl<'a> Scoring<'a> {
                 self.going.iter_mut().zip(self.cursors[scorer].extend(&self.steps))
             {
                 add(*index, log_prob);
-                (states[*index], left.start) = (state, left.start + 1);
+                states[*index] = state;
+                left.start = left.start + 1;
             }
             self.going.retain(|(_, left)| !left.is_empty());
         }
@@ -150,8 +152,11 @@ impl<'a> Scoring<'a> {
 
     /// All but the scorers' features.
     fn unscored(&self, problem: &Problem, derivation: &[usize]) -> Vec<f32> {
-        let (model, mut features) = (self.model, vec![0.0; self.model.weights.len()]);
-        let (mut covered, mut last, first) = (Coverage::default(), &Choice::default(), model.first_choice_feature());
+        let model = self.model;
+        let mut features = vec![0.0; self.model.weights.len()];
+        let mut covered = Coverage::default();
+        let mut last = &Choice::default();
+        let first = model.first_choice_feature();
         for next in derivation.iter().map(|&at| &problem.choices[at]) {
             features[first..].iter_mut().zip(&next.features).for_each(|(sum, value)| *sum += value);
             if next.span.is_empty() {
@@ -164,7 +169,8 @@ impl<'a> Scoring<'a> {
                     features[feature] += choice.orientations[way][orientation];
                 }
             }
-            (covered, last) = (if model.reordering.pays_early { covered.with(&next.span) } else { covered }, next);
+            covered = if model.reordering.pays_early { covered.with(&next.span) } else { covered };
+            last = next;
         }
         features
     }

@@ -121,7 +121,9 @@ fn blocks(problem: &Problem, within: &Range<usize>) -> Vec<Way> {
 
 /// Every order of blocks that covers `within`.
 fn fillings(problem: &Problem, within: &Range<usize>, limit: Option<usize>) -> Vec<Way> {
-    let (blocks, mut done, mut waiting) = (blocks(problem, within), Vec::new(), vec![(within.clone(), vec![], vec![])]);
+    let blocks = blocks(problem, within);
+    let mut done = Vec::new();
+    let mut waiting = vec![(within.clone(), vec![], vec![])];
     while let Some(way) = waiting.pop() {
         let Some(free) = within.clone().find(|position| !way.2.contains(position)) else {
             done.push(way);
@@ -142,7 +144,8 @@ fn fillings(problem: &Problem, within: &Range<usize>, limit: Option<usize>) -> V
 
 /// Each output's best score.
 fn exhaust(model: &Model, bigrams: &Bigrams, problem: &Problem) -> BTreeMap<Vec<Word>, f32> {
-    let (weights, mut best) = (&model.weights, BTreeMap::new());
+    let weights = &model.weights;
+    let mut best = BTreeMap::new();
     for (_, derivation, order) in fillings(problem, &(0..problem.sentence.len()), Some(model.reordering.limit)) {
         if !order.iter().filter(|position| problem.in_order.contains(position)).is_sorted() {
             continue;
@@ -170,7 +173,8 @@ fn exhaust(model: &Model, bigrams: &Bigrams, problem: &Problem) -> BTreeMap<Vec<
 
 fn with_model(seed: u64, test: impl FnOnce(&mut Model, &Bigrams, &mut fastrand::Rng)) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let (bigrams, tokens) = (Bigrams([(); 6].map(|()| [(); 6].map(|()| -3.0 * random.f32()))), [0, 1, 2, 3].map(Word));
+    let bigrams = Bigrams([(); 6].map(|()| [(); 6].map(|()| -3.0 * random.f32())));
+    let tokens = [0, 1, 2, 3].map(Word);
     let features = [[0, 1, 2, 3].map(Some), [4, 5, 6, 7].map(Some)];
     let mut model = Model {
         scorers: vec![Member { scorer: &bigrams, tokens: Tokens::OfWords(&tokens, Word(4)) }],
@@ -226,7 +230,8 @@ fn a_scorer_finds_the_same_best_inside_the_search_and_on_its_lattice() {
         with_model(seed, |model, bigrams, random| {
             let problem = with_rules(problem(random.usize(1..=4), random), random);
             let expected = exhaust(model, bigrams, &problem).into_values().fold(f32::MIN, f32::max);
-            let (plain, limits) = (Plain(&problem), Limits { stack: 100_000, pops: 1_000_000, choices: 99 });
+            let plain = Plain(&problem);
+            let limits = Limits { stack: 100_000, pops: 1_000_000, choices: 99 };
             let with = |weights: &[f32]| {
                 let scorers = vec![Member { scorer: bigrams, tokens: Tokens::OfChoices(&plain) }];
                 Model { scorers, reordering: model.reordering, weights: weights.into() }
@@ -261,7 +266,8 @@ fn in_turn(problem: &Problem, nodes: &[Node]) -> Vec<usize> {
 fn the_narrowest_search_covers_a_long_sentence_once_and_in_the_order_asked() {
     for seed in 0..40 {
         with_model(seed, |model, _, random| {
-            (model.reordering.limit, model.reordering.pays_early) = (random.usize(..100), random.bool());
+            model.reordering.limit = random.usize(..100);
+            model.reordering.pays_early = random.bool();
             let flat = problem(150, random);
             let problem = if model.reordering.pays_early { flat } else { with_rules(flat, random) };
             let mut decoder = Decoder::new(model, Limits { stack: 1, pops: 1, choices: 1 });

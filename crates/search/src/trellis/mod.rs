@@ -47,7 +47,8 @@ struct Item {
 /// Up to `count` outputs, best first, each by its best path. With scorers, at most `beam` prefixes of any one length are
 /// followed, and only past that can the search miss one.
 pub fn best(trellis: &Trellis, members: &[Member], count: usize, beam: usize) -> Vec<Path> {
-    let (edges, last) = (&trellis.edges, trellis.nodes as u32 - 1);
+    let edges = &trellis.edges;
+    let last = trellis.nodes as u32 - 1;
     let mut ahead = vec![f32::NEG_INFINITY; trellis.nodes];
     ahead[last as usize] = 0.0;
     for edge in edges.iter().rev() {
@@ -55,13 +56,17 @@ pub fn best(trellis: &Trellis, members: &[Member], count: usize, beam: usize) ->
     }
     let mut prefixes = Prefixes::new(members, if members.is_empty() { usize::MAX } else { beam.max(count) });
     let first = Item { origin: None, node: 0, score: 0.0, prefix: 0, is_scored: true, bound: ahead[0] };
-    let (mut agenda, mut followed, mut found) = (BinaryHeap::from([first]), Vec::<Option<[u32; 2]>>::new(), Vec::new());
-    let (mut seen, mut visits) = (FxHashSet::default(), FxHashMap::default());
+    let mut agenda = BinaryHeap::from([first]);
+    let mut followed = Vec::<Option<[u32; 2]>>::new();
+    let mut found = Vec::new();
+    let mut seen = FxHashSet::default();
+    let mut visits = FxHashMap::default();
     while let Some(mut item) = agenda.pop().filter(|_| found.len() < count) {
         // Few edges ever come to the top, so the scorers see an edge only when it has.
         if let Some([_, edge]) = item.origin.filter(|_| !item.is_scored) {
             let Some(prefix) = prefixes.extend(item.prefix, trellis.writes(&edges[edge as usize])) else { continue };
-            (item.prefix, item.is_scored) = (prefix, true);
+            item.prefix = prefix;
+            item.is_scored = true;
             item.bound = item.score + prefixes.score(item.prefix, item.node == last) + ahead[item.node as usize];
             agenda.push(item);
             continue;
@@ -83,11 +88,13 @@ pub fn best(trellis: &Trellis, members: &[Member], count: usize, beam: usize) ->
             continue;
         }
         *visits += 1;
-        let (parent, written) = (followed.len() as u32, prefixes.score(item.prefix, false));
+        let parent = followed.len() as u32;
+        let written = prefixes.score(item.prefix, false);
         let first = edges.partition_point(|edge| edge.from < item.node);
         for (edge, number) in edges[first..].iter().zip(first as u32..).take_while(|one| one.0.from == item.node) {
             let score = item.score + edge.score;
-            let (origin, bound) = (Some([parent, number]), score + written + ahead[edge.to as usize]);
+            let origin = Some([parent, number]);
+            let bound = score + written + ahead[edge.to as usize];
             agenda.extend(bound.is_finite().then_some(Item {
                 origin,
                 node: edge.to,
@@ -111,7 +118,8 @@ pub fn log_sum(trellis: &Trellis, output: Option<&[Word]>) -> f64 {
         let [here, there] = sums.get_disjoint_mut([edge.from as usize, edge.to as usize]).expect("no loops");
         let written = if output.is_some() { trellis.writes(edge) } else { &[] };
         for &(done, sum) in here.iter().filter(|one| output.unwrap_or_default()[one.0..].starts_with(written)) {
-            let (done, sum) = (done + written.len(), sum + f64::from(edge.score));
+            let done = done + written.len();
+            let sum = sum + f64::from(edge.score);
             match there.iter_mut().find(|one| one.0 == done) {
                 Some((_, old)) => *old = old.max(sum) + (-(*old - sum).abs()).exp().ln_1p(),
                 None => there.push((done, sum)),

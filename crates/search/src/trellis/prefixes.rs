@@ -78,7 +78,8 @@ impl<'a> Prefixes<'a> {
         let prefix = &mut self.all[prefix as usize];
         let admitted = self.admitted.entry(prefix.len).or_insert(0);
         if !prefix.is_admitted && *admitted < self.beam {
-            (prefix.is_admitted, *admitted) = (true, *admitted + 1);
+            prefix.is_admitted = true;
+            *admitted = *admitted + 1;
         }
         prefix.is_admitted
     }

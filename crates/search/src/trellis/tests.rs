@@ -56,7 +56,8 @@ fn mix_of(state: State, token: Word) -> u64 {
 fn random_trellis(random: &mut fastrand::Rng) -> Trellis {
     let mut trellis = Trellis { nodes: 7, ..Trellis::default() };
     for from in (0..6).flat_map(|from| [from; 3]) {
-        let (to, label) = ((from + random.u32(1..3)).min(6), trellis.labels.len() as u32);
+        let to = (from + random.u32(1..3)).min(6);
+        let label = trellis.labels.len() as u32;
         trellis.edges.push(Edge { from, to, label, score: 1.0 - 3.0 * random.f32() });
         trellis.labels.push((0..random.usize(..3)).map(|_| Word(random.u32(..3))).collect());
     }
@@ -65,7 +66,8 @@ fn random_trellis(random: &mut fastrand::Rng) -> Trellis {
 
 /// The scores of each output's paths.
 fn enumerate(trellis: &Trellis) -> BTreeMap<Vec<Word>, Vec<f32>> {
-    let (mut open, mut all) = (vec![(0, Vec::new(), 0.0)], BTreeMap::<_, Vec<_>>::new());
+    let mut open = vec![(0, Vec::new(), 0.0)];
+    let mut all = BTreeMap::<_, Vec<_>>::new();
     while let Some((node, output, score)) = open.pop() {
         let onward = trellis.edges.iter().filter(|edge| edge.from == node);
         open.extend(onward.map(|edge| (edge.to, [&output, trellis.writes(edge)].concat(), score + edge.score)));
@@ -78,11 +80,13 @@ fn enumerate(trellis: &Trellis) -> BTreeMap<Vec<Word>, Vec<f32>> {
 
 #[test]
 fn the_best_outputs_are_those_of_enumeration_with_any_scorers() {
-    let (mut random, tokens) = (fastrand::Rng::with_seed(1), [0, 1, 2].map(Word));
+    let mut random = fastrand::Rng::with_seed(1);
+    let tokens = [0, 1, 2].map(Word);
     let scorers = [Arbitrary { forgets: true }, Arbitrary { forgets: false }];
     let members = scorers.each_ref().map(|scorer| Member { scorer, source: &[], tokens: (&tokens, END), weight: 0.7 });
     for round in 0..90 {
-        let (trellis, used) = (random_trellis(&mut random), round % 3);
+        let trellis = random_trellis(&mut random);
+        let used = round % 3;
         let whole = |output: &[Word], mut scorer: Arbitrary| -> f32 {
             let tokens = [output, &[END]].concat();
             scorer

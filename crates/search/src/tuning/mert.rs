@@ -42,7 +42,8 @@ pub(super) fn tune(lists: &[Candidates], metric: Metric, start: &[f32], random: 
 /// The metric's highest value on the line, and a step that reaches it.
 pub(super) fn line_search(lists: &[Candidates], metric: Metric, weights: &[f32], direction: &[f32]) -> (f64, f32) {
     let envelopes: Vec<_> = lists.par_iter().map(|list| envelope(list, weights, direction)).collect();
-    let (mut total, mut changes) = (Statistics::default(), Vec::new());
+    let mut total = Statistics::default();
+    let mut changes = Vec::new();
     for (list, envelope) in lists.iter().zip(envelopes) {
         total += list.statistics[envelope[0].1];
         changes.extend(envelope.windows(2).map(|two| (two[1].0, [two[0].1, two[1].1].map(|at| &list.statistics[at]))));
@@ -51,7 +52,8 @@ pub(super) fn line_search(lists: &[Candidates], metric: Metric, weights: &[f32],
     let mut best = (metric.value(&total), changes.first().map_or(0.0, |first| first.0 - 0.1));
     for (index, &(from, [old, new])) in changes.iter().enumerate() {
         total += *new + *old * -1.0;
-        let (value, to) = (metric.value(&total), changes.get(index + 1).map_or(from + 0.2, |next| next.0));
+        let value = metric.value(&total);
+        let to = changes.get(index + 1).map_or(from + 0.2, |next| next.0);
         if value > best.0 && to - from > 1e-5 {
             best = (value, (from + to) / 2.0);
         }
@@ -62,7 +64,8 @@ pub(super) fn line_search(lists: &[Candidates], metric: Metric, weights: &[f32],
 /// The candidates that are best somewhere on the line, each with the step from which it is.
 fn envelope(list: &Candidates, weights: &[f32], direction: &[f32]) -> Vec<(f32, usize)> {
     let (heights, slopes): (Vec<f32>, Vec<f32>) = list.scores(weights).zip(list.scores(direction)).unzip();
-    let (mut order, mut hull) = (Vec::from_iter(0..slopes.len()), Vec::<(f32, usize)>::new());
+    let mut order = Vec::from_iter(0..slopes.len());
+    let mut hull = Vec::<(f32, usize)>::new();
     order.sort_unstable_by(|&a, &b| slopes[a].total_cmp(&slopes[b]).then(heights[b].total_cmp(&heights[a])));
     // Slopes that differ only by rounding would cross absurdly far away.
     order.dedup_by(|next, kept| {

@@ -10,20 +10,27 @@ const LONGEST_STEP: f32 = 0.01;
 
 /// Returns the mean of the weights so far, at the epoch where that does best.
 pub(super) fn tune(lists: &[Candidates], metric: Metric, start: &[f32], random: &mut fastrand::Rng) -> Vec<f32> {
-    let (mut weights, mut sums, mut steps) = (start.to_vec(), vec![0.0; start.len()], 0.0);
-    let (mut order, mut best) = (Vec::from_iter(lists), (f64::MIN, weights.clone()));
+    let mut weights = start.to_vec();
+    let mut sums = vec![0.0; start.len()];
+    let mut steps = 0.0;
+    let mut order = Vec::from_iter(lists);
+    let mut best = (f64::MIN, weights.clone());
     // A sentence is judged by what it would add to a document of the model's recent choices.
-    let (mut document, decay) = (chosen(lists, start), 1.0 - 1.0 / (lists.len() + 1) as f64);
-    let (mut scores, mut gains) = (Vec::new(), Vec::new());
+    let mut document = chosen(lists, start);
+    let decay = 1.0 - 1.0 / (lists.len() + 1) as f64;
+    let mut scores = Vec::new();
+    let mut gains = Vec::new();
     for _ in 0..EPOCHS {
         random.shuffle(&mut order);
         for list in &order {
-            let (base, scale) = (metric.value(&document), metric.words(&document) / 100.0);
+            let base = metric.value(&document);
+            let scale = metric.words(&document) / 100.0;
             let gain = |&statistics| (scale * (metric.value(&(document + statistics)) - base)) as f32;
             scores.splice(.., list.scores(&weights));
             gains.splice(.., list.statistics.iter().map(gain));
             let pick = |sign: f32| highest(scores.iter().zip(&gains).map(|(score, gain)| score + sign * gain));
-            let (hope, fear) = (pick(1.0), pick(-1.0));
+            let hope = pick(1.0);
+            let fear = pick(-1.0);
             let row = |index: usize| &list.features[index * start.len()..][..start.len()];
             let difference: Vec<f32> = row(hope).iter().zip(row(fear)).map(|(hope, fear)| hope - fear).collect();
             let loss = gains[hope] - gains[fear] - (scores[hope] - scores[fear]);

@@ -20,8 +20,11 @@ fn lists(metric: Metric, random: &mut fastrand::Rng) -> Vec<Candidates> {
 
 #[test]
 fn a_line_search_is_as_good_as_a_fine_grid() {
-    let (metric, mut random) = (Metric::Bleu(Tokenize::None), fastrand::Rng::with_seed(1));
-    let (lists, weights, direction) = (lists(metric, &mut random), [0.3, 1.0, -0.5], [-0.2, -1.0, 0.4]);
+    let metric = Metric::Bleu(Tokenize::None);
+    let mut random = fastrand::Rng::with_seed(1);
+    let lists = lists(metric, &mut random);
+    let weights = [0.3, 1.0, -0.5];
+    let direction = [-0.2, -1.0, 0.4];
     let at = |step: f32| metric.value(&chosen(&lists, &[0, 1, 2].map(|one| weights[one] + step * direction[one])));
     let (value, step) = mert::line_search(&lists, metric, &weights, &direction);
     assert_eq!(at(step), value);
@@ -33,10 +36,12 @@ fn each_tuner_finds_the_telling_feature_for_each_metric() {
     for metric in [Metric::Bleu(Tokenize::None), Metric::Chrf] {
         for tuner in [Tuner::Mira, Tuner::Mert] {
             let mut random = fastrand::Rng::with_seed(2);
-            let (dev, test) = (lists(metric, &mut random), lists(metric, &mut random));
+            let dev = lists(metric, &mut random);
+            let test = lists(metric, &mut random);
             let tuned = || tuner.tune(&dev, metric, &[0.2, 0.2, -0.2], &mut fastrand::Rng::with_seed(3));
             let value = |weights: &[f32]| metric.value(&chosen(&test, weights));
-            let (blind, ideal) = (value(&[0.0, 1.0, -1.0]), value(&[-1.0, 0.0, 0.0]));
+            let blind = value(&[0.0, 1.0, -1.0]);
+            let ideal = value(&[-1.0, 0.0, 0.0]);
             assert!(value(&tuned()) > blind + 0.8 * (ideal - blind), "{tuner:?} {metric:?} {:?}", tuned());
             assert_eq!(tuned(), tuned());
         }

@@ -26,7 +26,8 @@ pub struct Engines {
 
 impl Engines {
     pub fn open(settings: &Settings, work: &Arc<Work>, metrics: &Arc<Metrics>) -> Result<Self> {
-        let (dir, console) = (settings.dir.clone(), settings.console);
+        let dir = settings.dir.clone();
+        let console = settings.console;
         let engines = Self { dir, all: RwLock::default(), work: work.clone(), metrics: metrics.clone(), console };
         settings.engines.iter().try_for_each(|folder| engines.add(folder).map(drop))?;
         for folder in engines.dir.as_deref().map_or(Ok(Vec::new()), engines_in)? {

@@ -66,14 +66,16 @@ impl Served {
     pub(super) fn open(folder: &Path, work: &Arc<Work>, metrics: &Arc<Metrics>, console: Console) -> Result<Arc<Self>> {
         // Its notices would quote users' text.
         let live = Live::open(folder, Precision::Int8, Console { quiet: true })?;
-        let (info, path) =
-            (live.engine()?.info(), folder.canonicalize().map_err(|cause| Error::reading(folder, cause))?);
+        let info = live.engine()?.info();
+        let path = folder.canonicalize().map_err(|cause| Error::reading(folder, cause))?;
         let name = folder.file_name().or(path.file_name()).unwrap_or_default().to_string_lossy().into_owned();
         let served = Arc::new_cyclic(|own: &Weak<Self>| {
             let own = own.clone();
             let batcher =
                 Batcher::start(move |texts, wish| own.upgrade().ok_or_else(Failure::bug)?.translate_now(texts, wish));
-            let (with_terms, work, metrics) = (Mutex::default(), work.clone(), metrics.clone());
+            let with_terms = Mutex::default();
+            let work = work.clone();
+            let metrics = metrics.clone();
             Self { name, path, from: info.from, to: info.to, live, batcher, with_terms, work, metrics }
         });
         let watched = Arc::downgrade(&served);
@@ -110,7 +112,8 @@ impl Served {
     }
 
     fn translate_now(&self, texts: &[&str], wish: &Wish) -> Answer<Translated> {
-        let (engine, mut options) = (self.engine_with(&wish.glossaries)?, Options::default());
+        let engine = self.engine_with(&wish.glossaries)?;
+        let mut options = Options::default();
         options.n_best = wish.n_best.max(1);
         options.runners_up = wish.is_for_reasons;
         let translations = engine.translate(texts, options)?;

@@ -64,7 +64,8 @@ impl<'a> Token<'a> {
 
 /// The matches of `codes`, and the stretches between them, each with whether it is a match.
 pub fn split<'a>(text: &'a str, codes: &Regex) -> Vec<(&'a str, bool)> {
-    let (mut parts, mut done) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut done = 0;
     for found in codes.find_iter(text) {
         parts.extend([(&text[done..found.start()], false), (found.as_str(), true)]);
         done = found.end();
@@ -76,7 +77,8 @@ pub fn split<'a>(text: &'a str, codes: &Regex) -> Vec<(&'a str, bool)> {
 
 /// For each half of a well nested pair, the other half.
 pub fn partners(tokens: &[Token]) -> Vec<Option<usize>> {
-    let (mut open, mut partners) = (Vec::new(), vec![None; tokens.len()]);
+    let mut open = Vec::new();
+    let mut partners = vec![None; tokens.len()];
     for (at, token) in tokens.iter().enumerate() {
         match token.kind {
             Kind::Opens(name) => open.push((at, name)),
@@ -84,7 +86,8 @@ pub fn partners(tokens: &[Token]) -> Vec<Option<usize>> {
                 if let Some(inner) = open.iter().rev().take(DEEPEST).position(|found| found.1 == name) {
                     let opening = open[open.len() - 1 - inner].0;
                     open.truncate(open.len() - 1 - inner);
-                    (partners[opening], partners[at]) = (Some(at), Some(opening));
+                    partners[opening] = Some(at);
+                    partners[at] = Some(opening);
                 }
             }
             _ => {}
@@ -102,7 +105,8 @@ impl Marked {
     }
 
     pub fn new(tokens: &[Token], escape: fn(&str) -> Cow<str>) -> Self {
-        let (written, between) = (tokens.iter().map(|token| token.written).collect(), vec![String::new()]);
+        let written = tokens.iter().map(|token| token.written).collect();
+        let between = vec![String::new()];
         let mut marked = Self {
             text: String::new(),
             written,
@@ -112,7 +116,8 @@ impl Marked {
             sequential: HashSet::new(),
             escape,
         };
-        let (mut numbers, mut last) = (vec![0; tokens.len()], 0);
+        let mut numbers = vec![0; tokens.len()];
+        let mut last = 0;
         for ((at, token), partner) in tokens.iter().enumerate().zip(partners(tokens)) {
             if let Kind::Text(text) = &token.kind {
                 marked.text += text;
@@ -169,7 +174,9 @@ impl Marked {
     /// The draft with the client's codes, if it has each once, its pairs nest, and no directive has passed another.
     fn restore(&self, draft: &str) -> Option<String> {
         let places: HashMap<&str, usize> = self.codes.iter().map(|code| code[0].as_str()).zip(0..).collect();
-        let (mut whole, mut open, mut seen) = (String::new(), Vec::new(), Vec::new());
+        let mut whole = String::new();
+        let mut open = Vec::new();
+        let mut seen = Vec::new();
         for (part, _) in split(draft, &STAND_INS) {
             let Some(&at) = places.get(part) else {
                 whole += &(self.escape)(part);

@@ -85,10 +85,12 @@ async fn translate(
     let is_light = !matches!(markup, Markup::Html) && texts.iter().map(String::len).sum::<usize>() <= BATCH;
     let prepare = move || texts.iter().map(|text| Prepared::new(text, &markup)).collect::<Answer<Vec<_>>>();
     let prepared = Arc::new(if is_light { prepare() } else { work.quick(prepare).await }?);
-    let (mut drafts, ranks) = (Drafts::default(), wish.n_best.max(1));
+    let mut drafts = Drafts::default();
+    let ranks = wish.n_best.max(1);
     // Writing finds out which drafts it needs. It asks again if one has broken its codes.
     loop {
-        let (prepared, own) = (prepared.clone(), served.clone());
+        let prepared = prepared.clone();
+        let own = served.clone();
         let write = move || {
             let written = prepared.iter().map(|text| text.alternatives(&own, &mut drafts, ranks));
             Ok((written.collect::<Answer<Vec<_>>>()?, drafts))

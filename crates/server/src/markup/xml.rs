@@ -37,7 +37,8 @@ pub fn stretches(text: &str, rules: &TagRules) -> Vec<Marked> {
         }
         at < end
     };
-    let (mut cuts, mut in_text) = (Vec::new(), vec![has_text(0, tokens.len())]);
+    let mut cuts = Vec::new();
+    let mut in_text = vec![has_text(0, tokens.len())];
     for (at, token) in tokens.iter().enumerate() {
         match (&token.kind, partners[at]) {
             (Kind::Opens(name), Some(end)) => {
@@ -63,7 +64,10 @@ pub fn stretches(text: &str, rules: &TagRules) -> Vec<Marked> {
 /// An element that is empty, ignored or such as `<code>` is one token.
 fn tokens(text: &str, is_ignored: impl Fn(&str) -> bool) -> Vec<Token<'_>> {
     let all: Vec<Token> = split(text, &MARKUP).into_iter().map(token).collect();
-    let (partners, mut joined, mut at, mut start) = (partners(&all), Vec::new(), 0, 0);
+    let partners = partners(&all);
+    let mut joined = Vec::new();
+    let mut at = 0;
+    let mut start = 0;
     while at < all.len() {
         let last = match (&all[at].kind, partners[at]) {
             (Kind::Opens(name), Some(last))
@@ -75,7 +79,8 @@ fn tokens(text: &str, is_ignored: impl Fn(&str) -> bool) -> Vec<Token<'_>> {
         };
         let end = start + all[at..=last].iter().map(|token| token.written.len()).sum::<usize>();
         joined.push(if last == at { all[at].clone() } else { Token { written: &text[start..end], kind: Kind::Alone } });
-        (at, start) = (last + 1, end);
+        at = last + 1;
+        start = end;
     }
     joined
 }

@@ -28,7 +28,8 @@ impl BodyLimit {
 /// The body, and its share of the server's room for bodies. Room is taken as bytes come, so a promise takes none.
 pub async fn read(head: &Parts, mut body: Body, server: &Server) -> Answer<(Bytes, Option<OwnedSemaphorePermit>)> {
     let BodyLimit(limit) = head.extensions.get().copied().unwrap_or(BodyLimit::TEXTS);
-    let (mut bytes, mut held) = (Vec::new(), None::<OwnedSemaphorePermit>);
+    let mut bytes = Vec::new();
+    let mut held = None::<OwnedSemaphorePermit>;
     let mut grace = pin!(server.shutdown.grace());
     let failure = loop {
         if head.headers.get(header::CONTENT_ENCODING).is_some_and(|encoding| encoding != "identity") {

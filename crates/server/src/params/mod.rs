@@ -140,7 +140,8 @@ impl Params {
         axum::extract::DefaultBodyLimit::disable().apply(&mut request);
         let mut parts = Multipart::from_request(request, &()).await.map_err(|cause| wrong(cause.body_text()))?;
         while let Some(part) = parts.next_field().await.map_err(|cause| wrong(cause.body_text()))? {
-            let (name, file) = (part.name().unwrap_or_default().to_owned(), part.file_name().map(str::to_owned));
+            let name = part.name().unwrap_or_default().to_owned();
+            let file = part.file_name().map(str::to_owned);
             let bytes = part.bytes().await.map_err(|cause| wrong(cause.body_text()))?;
             match file {
                 Some(file) => self.uploads.push((name, Upload::new(&file, bytes))),

@@ -25,10 +25,13 @@ pub async fn translate(params: Params) -> Answer<Json<Value>> {
     params.admit(Access::Read)?;
     let (from, to) =
         params.needed("langpair")?.split_once('|').ok_or_else(|| unfit("langpair", "one such as en|de"))?;
-    let (from, to): (Language, Language) = (from.parse()?, to.parse()?);
+    let from: Language = from.parse()?;
+    let to: Language = to.parse()?;
     params.value("q").ok_or_else(|| missing("q"))?;
     let texts = [params.text("q")?.unwrap_or_default().to_owned()];
-    let (work, offered, wish) = (&params.server.work, params.engines()?, |_: &_| Ok(Wish::default()));
+    let work = &params.server.work;
+    let offered = params.engines()?;
+    let wish = |_: &_| Ok(Wish::default());
     let is_html = params.text("format")?.or(params.text("deformat")?).is_some_and(|format| format.starts_with("html"));
     let kind = if is_html { Markup::Html } else { Markup::Plain };
     let found = markup::translate_each(work, &offered, (Some(&from), &to), &texts, kind, wish).await?;

@@ -41,12 +41,14 @@ impl Downloads {
     }
 
     fn keep(self: &Arc<Self>, file: Upload) -> String {
-        let (id, mut all) = (random_id(), self.all());
+        let id = random_id();
+        let mut all = self.all();
         all.push_back((id.clone(), file));
         while all.len() > 1 && all.iter().map(|kept| kept.1.bytes.len()).sum::<usize>() > KEPT_BYTES {
             all.pop_front();
         }
-        let (own, expiring) = (self.clone(), id.clone());
+        let own = self.clone();
+        let expiring = id.clone();
         tokio::spawn(async move {
             tokio::time::sleep(KEPT_FOR).await;
             own.all().retain(|kept| kept.0 != expiring);
@@ -59,7 +61,8 @@ async fn translate_file(State(server): State<Shared>, request: Request) -> Answe
     let site = site(request.headers());
     let Reader(params) = Reader::from_request(request, &server).await?;
     let file = params.uploads("file").next().ok_or_else(|| missing("file"))?;
-    let (from, to) = (params.source_language("source")?, params.language("target")?);
+    let from = params.source_language("source")?;
+    let to = params.language("target")?;
     let served = params.engines()?.choose(
         from.as_ref(),
         &to,
@@ -84,7 +87,8 @@ fn site(headers: &HeaderMap) -> String {
 }
 
 fn draft(engine: &Engine, path: &Path) -> Result<Vec<u8>> {
-    let (options, console) = (Options::default(), Console { quiet: true });
+    let options = Options::default();
+    let console = Console { quiet: true };
     let format = FileFormat::named_by(path).ok_or_else(|| {
         let known = "PO, XLIFF, Android's strings, JSON, HTML, Markdown or .txt";
         Error::in_file(path, format_args!("this kind of file is not translated; send {known}"))

@@ -37,8 +37,10 @@ async fn either_translate(params: Params) -> Response {
 
 async fn translate(params: Params) -> Answer<Json<Value>> {
     params.admit(Access::Read)?;
-    let (texts, offered) = (params.texts("q")?, params.engines()?);
-    let (from, to) = (params.source_language("source")?, params.language("target")?);
+    let texts = params.texts("q")?;
+    let offered = params.engines()?;
+    let from = params.source_language("source")?;
+    let to = params.language("target")?;
     let markup = match params.text("format")? {
         None | Some("text") => Markup::Plain,
         Some("html") => Markup::Html,
@@ -90,13 +92,15 @@ fn detection((language, confidence): (&Language, f64)) -> Value {
 }
 
 async fn detect(Reader(params): Reader) -> Answer<Json<Value>> {
-    let (offered, text) = (params.engines()?, params.texts("q")?.join("\n"));
+    let offered = params.engines()?;
+    let text = params.texts("q")?.join("\n");
     let nothing = || Failure::bad("there is no engine whose languages it could be in; build one");
     Ok(Json(json!([detection(guess(&offered, &text).ok_or_else(nothing)?)])))
 }
 
 async fn suggest(Teacher(params): Teacher) -> Answer<Json<Value>> {
-    let (text, translation) = (params.needed("q")?, params.needed("s")?);
+    let text = params.needed("q")?;
+    let translation = params.needed("s")?;
     let served =
         params.engines()?.choose(params.source_language("source")?.as_ref(), &params.language("target")?, text)?;
     // It is learned in the form that it will be looked up in.

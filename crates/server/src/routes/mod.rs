@@ -57,7 +57,8 @@ fn refuse(request: Request, failure: Failure) -> Response {
 }
 
 async fn around(State(server): State<Shared>, request: Request, next: Next) -> Response {
-    let (began, route) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
+    let began = Instant::now();
+    let route = request.extensions().get::<MatchedPath>().cloned();
     let protocol = protocol(request.method(), request.uri().path());
     let mut response = match server.guard.check_site(request.method(), request.headers()) {
         Ok(()) => next.run(request).await,

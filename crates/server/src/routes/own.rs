@@ -64,7 +64,9 @@ fn engine(params: &Params) -> Answer<Arc<Served>> {
 }
 
 async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
-    let (served, texts, has_reasons) = (engine(&params)?, params.texts("texts")?, params.flag("reasons")?);
+    let served = engine(&params)?;
+    let texts = params.texts("texts")?;
+    let has_reasons = params.flag("reasons")?;
     let others = params.number("alternatives", MOST_ALTERNATIVES)?.unwrap_or(0);
     let wish = Wish { n_best: 1 + others, is_for_reasons: has_reasons, ..Wish::default() };
     let is_long = weight(&texts, &wish) > BATCH;
@@ -90,7 +92,8 @@ async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
 }
 
 async fn complete(Reader(params): Reader) -> Answer<Json<Value>> {
-    let (served, source) = (engine(&params)?, params.needed("source")?.to_owned());
+    let served = engine(&params)?;
+    let source = params.needed("source")?.to_owned();
     let typed = params.text("typed")?.unwrap_or_default().to_owned();
     if source.len().max(typed.len()) > BATCH {
         return Err(Failure::too_large(format_args!("a text is over {} KiB; complete a part of it", BATCH >> 10)));
@@ -99,7 +102,8 @@ async fn complete(Reader(params): Reader) -> Answer<Json<Value>> {
 }
 
 async fn learn(Teacher(params): Teacher) -> Answer<Json<Learned>> {
-    let (served, rank) = (engine(&params)?, params.parsed::<Rank>("as")?);
+    let served = engine(&params)?;
+    let rank = params.parsed::<Rank>("as")?;
     let [memories, glossaries] = ["memory", "glossary"].map(|name| Vec::from_iter(params.uploads(name)));
     let learned = match (params.parsed::<Vec<Pair>>("pairs")?, &memories[..], &glossaries[..]) {
         (Some(pairs), [], []) => {
@@ -130,7 +134,8 @@ pub async fn correct(params: &Params, served: Arc<Served>, corrections: Vec<Corr
 }
 
 async fn forget(Teacher(params): Teacher) -> Answer<Json<Value>> {
-    let (served, work) = (engine(&params)?, &params.server.work);
+    let served = engine(&params)?;
+    let work = &params.server.work;
     let [source, term] = [params.text("source")?, params.text("term")?].map(|text| text.map(str::to_owned));
     let forgotten: Forgotten = match (source, term, &Vec::from_iter(params.uploads("memory"))[..]) {
         // The models may have to be counted again.

@@ -38,7 +38,8 @@ impl Builds {
     }
 
     fn claim(&self, name: &str) -> Option<Claim> {
-        let (mut all, progress) = (self.all(), Progress::default());
+        let mut all = self.all();
+        let progress = Progress::default();
         (!all.contains_key(name)).then(|| {
             all.insert(name.to_owned(), progress.clone());
             Claim { builds: self.clone(), name: name.to_owned(), progress }
@@ -60,7 +61,8 @@ async fn list(Extension(builds): Extension<Builds>, _: Reader) -> Json<Value> {
 /// It answers when the engine is served. The build goes on if the page is closed.
 async fn build(Extension(builds): Extension<Builds>, Teacher(params): Teacher) -> Answer<Json<Value>> {
     let no_dir = || Failure::bad("the server has no folder for new engines; start it with --dir FOLDER");
-    let (server, name) = (params.server.clone(), params.needed("name")?.trim());
+    let server = params.server.clone();
+    let name = params.needed("name")?.trim();
     let folder = server.engines.dir.as_ref().ok_or_else(no_dir)?.join(checked(name)?);
     let taken = || Failure::bad(format_args!("the name {name} is taken; choose another"));
     let claim =

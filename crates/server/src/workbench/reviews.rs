@@ -62,7 +62,8 @@ impl Reviews {
     }
 
     fn named_in(&self, params: &Params) -> Answer<Arc<Open>> {
-        let (mut all, id) = (self.all(), params.needed("id")?);
+        let mut all = self.all();
+        let id = params.needed("id")?;
         let found = all.iter().position(|open| open.id == id).and_then(|at| all.remove(at));
         all.extend(found.clone());
         found.ok_or_else(|| Failure::new(StatusCode::GONE, "the file is no longer open; send it again"))
@@ -113,12 +114,14 @@ fn draft(Proposal { translation, reasons, .. }: &Proposal) -> Value {
     let words = reasons.words.iter().map(|word| {
         json!({"start": word.span.start, "end": word.span.end, "origin": word.origin, "confidence": word.confidence})
     });
-    let (text, origin) = (&translation.alternatives[0].text, translation.origin);
+    let text = &translation.alternatives[0].text;
+    let origin = translation.origin;
     json!({"text": text, "origin": origin, "confidence": reasons.confidence, "words": Value::from_iter(words)})
 }
 
 async fn drafts(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
-    let (open, places) = (reviews.named_in(&params)?, params.parsed::<Vec<usize>>("segments")?.unwrap_or_default());
+    let open = reviews.named_in(&params)?;
+    let places = params.parsed::<Vec<usize>>("segments")?.unwrap_or_default();
     if places.len() > MOST_DRAFTS {
         return Err(Failure::too_large(format_args!("there are over {MOST_DRAFTS} segments; ask for fewer at a time")));
     }
@@ -126,7 +129,8 @@ async fn drafts(Extension(reviews): Extension<Reviews>, Reader(params): Reader) 
 }
 
 async fn details(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
-    let (open, place) = (reviews.named_in(&params)?, place(&params)?);
+    let open = reviews.named_in(&params)?;
+    let place = place(&params)?;
     let job = move || {
         let proposal = open.propose(&[place])?.swap_remove(0);
         let texts = Vec::from_iter(proposal.translation.alternatives.iter().map(|one| &one.text));
@@ -136,7 +140,8 @@ async fn details(Extension(reviews): Extension<Reviews>, Reader(params): Reader)
 }
 
 async fn check(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
-    let (open, place) = (reviews.named_in(&params)?, place(&params)?);
+    let open = reviews.named_in(&params)?;
+    let place = place(&params)?;
     let text = params.text("text")?.unwrap_or_default().to_owned();
     let job = move || Ok(Json(json!({"problems": open.served.engine()?.check(open.segment(place)?, &text)})));
     params.server.work.quick(job).await
@@ -144,8 +149,11 @@ async fn check(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -
 
 /// With `overrules`, only a fatal problem stands in the way. A key that may not teach confirms all the same.
 async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
-    let (open, place, overrules) = (reviews.named_in(&params)?, place(&params)?, params.flag("overrules")?);
-    let (text, may_teach) = (params.text("text")?.unwrap_or_default().to_owned(), params.admit(Access::Learn).is_ok());
+    let open = reviews.named_in(&params)?;
+    let place = place(&params)?;
+    let overrules = params.flag("overrules")?;
+    let text = params.text("text")?.unwrap_or_default().to_owned();
+    let may_teach = params.admit(Access::Learn).is_ok();
     let metrics = params.server.metrics.clone();
     let job = move || {
         let segment = open.segment(place)?;
@@ -167,8 +175,8 @@ async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader)
 
 /// The targets come as an upload, a JSON list of texts and whether each is confirmed, since they are as large as a file.
 async fn file(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<impl IntoResponse> {
-    let (open, upload) =
-        (reviews.named_in(&params)?, params.uploads("targets").next().ok_or_else(|| missing("targets"))?);
+    let open = reviews.named_in(&params)?;
+    let upload = params.uploads("targets").next().ok_or_else(|| missing("targets"))?;
     let job = move || {
         let pairs: Vec<(String, bool)> =
             serde_json::from_slice(&upload.bytes).map_err(|_| unfit("targets", "a list of texts with their states"))?;

@@ -27,7 +27,8 @@ impl Bitext {
 
     /// For each word, the pairs that have it on one side.
     pub fn postings(&self, side: usize) -> Lists<u32> {
-        let (mut entries, mut last) = (Vec::new(), vec![u32::MAX; self.words]);
+        let mut entries = Vec::new();
+        let mut last = vec![u32::MAX; self.words];
         for number in 0..self.len() as u32 {
             for &word in self.sides[side].get(number as usize) {
                 entries

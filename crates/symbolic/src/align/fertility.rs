@@ -31,11 +31,14 @@ impl Sampler<'_> {
     /// chance of no word, summed over the sweeps.
     pub fn posteriors(&self, links: &mut [usize], sweeps: usize, random: &mut fastrand::Rng) -> (Vec<f32>, Vec<f32>) {
         let width = self.fertilities.len();
-        let (mut grid, mut nulls) = (vec![0.0; self.emissions.len()], vec![0.0; links.len()]);
-        let (mut used, mut weights) = (vec![0; width + 1], vec![0.0; width + 1]);
+        let mut grid = vec![0.0; self.emissions.len()];
+        let mut nulls = vec![0.0; links.len()];
+        let mut used = vec![0; width + 1];
+        let mut weights = vec![0.0; width + 1];
         links.iter().for_each(|&link| used[link] += 1);
         let gain = |position: usize, used: usize| {
-            let (chances, used) = (&self.fertilities[position - 1], used.min(FERTILITIES - 2));
+            let chances = &self.fertilities[position - 1];
+            let used = used.min(FERTILITIES - 2);
             chances[used + 1] / chances[used]
         };
         let mut gains: Vec<f32> = (0..=width).map(|at| if at == 0 { 0.0 } else { gain(at, used[at]) }).collect();
@@ -71,9 +74,13 @@ impl Sampler<'_> {
 
 #[test]
 fn the_samples_agree_with_a_sum_over_every_alignment() {
-    let (words, rows, mut random) = (3usize, 3, fastrand::Rng::with_seed(2));
+    let words = 3usize;
+    let rows = 3;
+    let mut random = fastrand::Rng::with_seed(2);
     let mut values = |count| (0..count).map(|_| 0.2 + random.f32()).collect::<Vec<_>>();
-    let (emissions, nulls, jumps) = (values(words * rows), values(rows), Jumps::default());
+    let emissions = values(words * rows);
+    let nulls = values(rows);
+    let jumps = Jumps::default();
     let fertilities: Vec<Fertility> = (0..words).map(|_| values(FERTILITIES).try_into().unwrap()).collect();
     let mut expected = vec![vec![0.0; words + 1]; rows];
     for number in 0..(words + 1).pow(rows as u32) {

@@ -48,7 +48,8 @@ impl Jumps {
     pub fn estimated(counts: &JumpCounts) -> Self {
         // Long jumps are shared among the places that a usual sentence has for them.
         const FAR_PLACES: f32 = 16.0;
-        let (usual, total) = (Self::default(), sum(counts) + 50.0);
+        let usual = Self::default();
+        let total = sum(counts) + 50.0;
         let anywhere = (counts[TAPS] / FAR_PLACES + 1.0) / total;
         let near = |tap: usize| ((counts[tap] + 50.0 * usual.near[tap]) / total - anywhere).max(0.0);
         Self { near: std::array::from_fn(near), anywhere }
@@ -74,14 +75,16 @@ impl Jumps {
     /// up to a factor for each row. A row from no word leaves the position as it was (Och and Ney, 2003).
     pub fn weigh<'a>(&self, grid: &mut [f32], nulls: &mut [f32], leanings: impl Iterator<Item = &'a Leanings>) {
         let width = grid.len() / nulls.len() + 1;
-        let (mut spreader, mut last) = (Spreader::new(width), &NO_LEANINGS);
+        let mut spreader = Spreader::new(width);
+        let mut last = &NO_LEANINGS;
         let own: Vec<Self> =
             leanings.map(|word| self.leaning(&word[0], &std::mem::replace(&mut last, word)[1])).collect();
         let ones = (0..width).map(|position| f32::from(position > 0));
         let shares: Vec<f32> = spreader.spread(self, ones).iter().map(|total| total.recip()).collect();
 
         // Each row's chance of standing at each position before it, and of arriving there by a jump.
-        let (mut befores, mut arrivals) = (vec![0.0; (nulls.len() + 1) * width], vec![0.0; grid.len()]);
+        let mut befores = vec![0.0; (nulls.len() + 1) * width];
+        let mut arrivals = vec![0.0; grid.len()];
         befores[0] = 1.0;
         let rows = grid.chunks_exact(width - 1).zip(arrivals.chunks_exact_mut(width - 1));
         for (time, ((emissions, arrivals), null)) in rows.zip(&*nulls).enumerate() {
@@ -105,7 +108,8 @@ impl Jumps {
             let mut stays = before[0] * rest[0];
             let cells = row.iter_mut().zip(&mut spreader.input()[1..]).zip(arrivals.iter().zip(&rest[1..]));
             for ((cell, input), (arrival, rest)) in cells {
-                (*input, *cell) = (*cell * rest, arrival * rest);
+                *input = *cell * rest;
+                *cell = arrival * rest;
             }
             stays += before[1..].iter().zip(&rest[1..]).map(|(before, rest)| before * rest).sum::<f32>();
             for ((rest, onward), share) in rest.iter_mut().zip(spreader.run(own)).zip(&shares) {
@@ -126,7 +130,8 @@ struct Spreader {
 
 impl Spreader {
     fn new(width: usize) -> Self {
-        let (padded, output) = (vec![0.0; width.next_multiple_of(8) + TAPS], vec![[0.0; 8]; width.div_ceil(8)]);
+        let padded = vec![0.0; width.next_multiple_of(8) + TAPS];
+        let output = vec![[0.0; 8]; width.div_ceil(8)];
         Self { width, padded, output }
     }
 
@@ -142,7 +147,8 @@ impl Spreader {
     fn run(&mut self, jumps: &Jumps) -> &[f32] {
         let floor = jumps.anywhere * sum(self.input());
         for (block, output) in self.output.iter_mut().enumerate() {
-            let (window, mut sums) = (&self.padded[8 * block..][..8 + TAPS], [floor; 8]);
+            let window = &self.padded[8 * block..][..8 + TAPS];
+            let mut sums = [floor; 8];
             for (tap, weight) in jumps.near.iter().enumerate() {
                 sums.iter_mut().zip(&window[tap..]).for_each(|(sum, value)| *sum += weight * value);
             }
@@ -154,7 +160,9 @@ impl Spreader {
 
 #[test]
 fn forward_backward_agrees_with_a_sum_over_every_path() {
-    let (words, times, mut random) = (9usize, 3, fastrand::Rng::with_seed(1));
+    let words = 9usize;
+    let times = 3;
+    let mut random = fastrand::Rng::with_seed(1);
     let jumps = Jumps { near: std::array::from_fn(|_| random.f32()), anywhere: 0.1 };
     let leanings: Vec<Leanings> = (0..times).map(|_| NO_LEANINGS.map(|way| way.map(|_| 0.5 + random.f32()))).collect();
     // Column 0 is no word.
@@ -162,7 +170,8 @@ fn forward_backward_agrees_with_a_sum_over_every_path() {
     let mut expected = vec![vec![0.0; words + 1]; times];
     for number in 0..(words + 1).pow(times as u32) {
         let path: Vec<usize> = (0..times).map(|time| number / (words + 1).pow(time as u32) % (words + 1)).collect();
-        let (mut weight, mut last) = (1.0, 0);
+        let mut weight = 1.0;
+        let mut last = 0;
         for (time, (emissions, &next)) in emissions.iter().zip(&path).enumerate() {
             weight *= emissions[next];
             if next > 0 {

@@ -23,7 +23,8 @@ pub enum Symmetrization {
 impl Symmetrization {
     pub fn links(self, [forward, reverse]: &[Posteriors; 2]) -> Links {
         if self == Self::Posterior {
-            let (sources, mut links) = (reverse.nulls.len(), Links::new());
+            let sources = reverse.nulls.len();
+            let mut links = Links::new();
             for (i, row) in reverse.rows().enumerate() {
                 let is_likely = |&j: &usize| (row[j] * forward.grid[j * sources + i]).sqrt() > 0.5;
                 links.extend((0..row.len()).filter(is_likely).map(|j| [i as u32, j as u32]));

@@ -91,8 +91,8 @@ impl Aligner {
     /// Also returns the table's slot for each cell of direction 1's grid.
     fn expect(&self, pair: [&[u32]; 2], stage: Stage, round: usize) -> (Vec<u32>, [Posteriors; 2]) {
         let [sources, targets] = pair.map(<[u32]>::len);
-        let (mut slots, mut grids) =
-            (Vec::with_capacity(sources * targets), [0, 1].map(|_| vec![0.0; sources * targets]));
+        let mut slots = Vec::with_capacity(sources * targets);
+        let mut grids = [0, 1].map(|_| vec![0.0; sources * targets]);
         let [forward, backward] = &mut grids;
         for (i, (&source, backward)) in pair[0].iter().zip(backward.chunks_exact_mut(targets)).enumerate() {
             let row = self.table.row(source);
@@ -102,8 +102,8 @@ impl Aligner {
                 // A word that is new to the table is still spelled as itself.
                 let least = if source == target { self.recipe.likeness } else { 0.0 };
                 let [there, back] = self.table.slots[slot as usize].chances;
-                (forward[j * sources + i], *backward) =
-                    (if there > least { there } else { least }, if back > least { back } else { least });
+                forward[j * sources + i] = if there > least { there } else { least };
+                *backward = if back > least { back } else { least };
             }
         }
         let mut directions = (0..).zip(grids).map(|(direction, grid)| self.weigh(pair, direction, grid, stage, round));
@@ -125,7 +125,9 @@ impl Aligner {
     }
 
     fn weigh(&self, pair: [&[u32]; 2], direction: usize, grid: Vec<f32>, stage: Stage, round: usize) -> Posteriors {
-        let (columns, rows, odds) = (pair[direction], pair[1 - direction], self.recipe.null / (1.0 - self.recipe.null));
+        let columns = pair[direction];
+        let rows = pair[1 - direction];
+        let odds = self.recipe.null / (1.0 - self.recipe.null);
         let null = |&word: &u32| odds * self.nulls[direction].get(word as usize).unwrap_or(&UNSEEN);
         let mut found = Posteriors { grid, nulls: rows.iter().map(null).collect() };
         let leanings = rows.iter().map(|&word| self.leanings[direction].get(word as usize).unwrap_or(&NO_LEANINGS));
@@ -139,7 +141,9 @@ impl Aligner {
                 let mut links: Vec<usize> = start.best().map(|best| best.map_or(0, |column| column + 1)).collect();
                 let fertility = |&word: &u32| *self.fertilities[direction].get(word as usize).unwrap_or(&USUAL);
                 let fertilities: Vec<Fertility> = columns.iter().map(fertility).collect();
-                let (jumps, emissions, nulls) = (&self.jumps[direction], &found.grid[..], &found.nulls[..]);
+                let jumps = &self.jumps[direction];
+                let emissions = &found.grid[..];
+                let nulls = &found.nulls[..];
                 // Seeded by the pair, so that its links do not depend on its place or its thread.
                 let seed = rows
                     .iter()
@@ -159,14 +163,17 @@ impl Aligner {
 
 /// By `exp(-tension * distance)`, which is the smaller of two products of a row's factor and a column's.
 fn weigh_by_diagonal(Posteriors { grid, nulls }: &mut Posteriors, tension: f32) {
-    let (height, width) = (nulls.len(), grid.len() / nulls.len());
+    let height = nulls.len();
+    let width = grid.len() / nulls.len();
     let factor = |index: usize, len: usize| (tension * (index as f32 + 0.5) / len as f32).exp();
     let ups: Vec<f32> = (0..width).map(|column| factor(column, width)).collect();
-    let (downs, mut priors): (Vec<f32>, _) = (ups.iter().map(|up| up.recip()).collect(), vec![0.0; width]);
+    let downs: Vec<f32> = ups.iter().map(|up| up.recip()).collect();
+    let mut priors = vec![0.0; width];
     for (index, (row, null)) in grid.chunks_exact_mut(width).zip(nulls).enumerate() {
         let own = factor(index, height);
         for ((cell, prior), (up, down)) in row.iter_mut().zip(&mut priors).zip(ups.iter().zip(&downs)) {
-            let (left, right) = (up * own.recip(), down * own);
+            let left = up * own.recip();
+            let right = down * own;
             *prior = if left < right { left } else { right };
             *cell *= *prior;
         }

@@ -22,7 +22,8 @@ impl Spelling {
         let mut spelling = Self { letters: Default::default(), len: 0, set: 0 };
         for letter in unaccented(stem).take(8).filter(|letter| letter.is_alphabetic()) {
             spelling.letters[spelling.len] = letter;
-            (spelling.len, spelling.set) = (spelling.len + 1, spelling.set | 1 << (u32::from(letter) % 64));
+            spelling.len = spelling.len + 1;
+            spelling.set = spelling.set | 1 << (u32::from(letter) % 64);
         }
         spelling
     }

@@ -3,7 +3,9 @@ use super::*;
 /// A made-up language pair, with each pair's true links: words translate one for one, neighbours may swap, and the
 /// target has a particle that translates nothing.
 fn made_up(pairs: usize, seed: u64) -> (Corpus, Vec<Links>) {
-    let (mut random, mut corpus, mut truth) = (fastrand::Rng::with_seed(seed), Corpus::default(), Vec::new());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut corpus = Corpus::default();
+    let mut truth = Vec::new();
     for _ in 0..pairs {
         let mut words = random.choose_multiple(0..80, 3 + truth.len() % 7);
         random.shuffle(&mut words);
@@ -22,7 +24,8 @@ fn made_up(pairs: usize, seed: u64) -> (Corpus, Vec<Links>) {
 
 #[test]
 fn every_model_finds_the_true_links_of_new_pairs() {
-    let ((corpus, _), (new, truth)) = (made_up(600, 1), made_up(50, 2));
+    let (corpus, _) = made_up(600, 1);
+    let (new, truth) = made_up(50, 2);
     for kind in [Kind::Joint, Kind::Ibm1, Kind::Ibm2, Kind::Hmm, Kind::Fertility] {
         let aligner = WordAligner::train(&corpus, kind, None, 0, |_, _| ());
         let right = aligner.align(&new, Symmetrization::Posterior).zip(&truth).filter(|pair| pair.0 == *pair.1).count();

@@ -65,9 +65,12 @@ impl WordAligner {
             (Kind::Joint, _) => &[3, 5, 0],
             _ => &[5],
         };
-        let (lengths, recipe, mut done) = (letters.map_or(usual.to_vec(), |given| vec![given]), kind.recipe(seed), 0);
+        let lengths = letters.map_or(usual.to_vec(), |given| vec![given]);
+        let recipe = kind.recipe(seed);
+        let mut done = 0;
         let member = |&letters: &usize| {
-            let (mut stems, mut bitext) = (WordList::default(), Bitext::default());
+            let mut stems = WordList::default();
+            let mut bitext = Bitext::default();
             let stem_of = corpus.stemmed(letters, &mut stems);
             for number in 0..corpus.pairs() {
                 bitext.push(corpus.stemmed_pair(number, &stem_of).each_ref().map(Vec::as_slice));

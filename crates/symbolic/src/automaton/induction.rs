@@ -11,7 +11,8 @@ use super::{Arc, Automaton, Node};
 
 /// For each key, the value that it has most often.
 fn majorities<K: Hash + Eq + Copy>(votes: impl Iterator<Item = (K, u32)>) -> FxHashMap<K, u32> {
-    let (mut counts, mut best) = (FxHashMap::default(), FxHashMap::default());
+    let mut counts = FxHashMap::default();
+    let mut best = FxHashMap::default();
     votes.for_each(|vote| *counts.entry(vote).or_insert(0u64) += 1);
     for ((key, value), count) in counts {
         let known = best.entry(key).or_insert((count, value));
@@ -28,7 +29,8 @@ impl Automaton {
         let steps = || (0..text.len()).map(|at| (labels[at], text[at], labels[(at + 1) % text.len()]));
         let by_word = majorities(steps().map(|(_, word, next)| (word, next)));
         let by_state = majorities(steps().map(|(state, word, next)| ((state, word), next)));
-        let (start, mut counts) = (by_word[&vocabulary.end], BTreeMap::new());
+        let start = by_word[&vocabulary.end];
+        let mut counts = BTreeMap::new();
         text.iter().fold(start, |state, &word| {
             let next = by_state.get(&(state, word)).filter(|_| word != vocabulary.end).unwrap_or(&by_word[&word]);
             *counts.entry((state, word, *next)).or_insert(0) += 1;
@@ -49,12 +51,14 @@ impl Automaton {
             states[numbers[&state] as usize].arcs.push(Arc { word, next: numbers[&next], count });
         }
         // As in Kneser-Ney smoothing, a word's chance after a failure goes by the states that it was seen in.
-        let (arcs, mut spreads) = (states.iter().flat_map(|node| &node.arcs), vec![0.5; vocabulary.texts().len()]);
+        let arcs = states.iter().flat_map(|node| &node.arcs);
+        let mut spreads = vec![0.5; vocabulary.texts().len()];
         arcs.clone().for_each(|arc| spreads[arc.word.index()] += 1.0);
         spreads[vocabulary.start.index()] = 1e-20;
         let singles = arcs.clone().filter(|arc| arc.count == 1);
         let strange = majorities(singles.map(|arc| ((), arc.next))).get(&()).copied().unwrap_or(0);
-        let (usual, total) = (majorities(arcs.map(|arc| (arc.word, arc.next))), spreads.iter().sum::<f64>());
+        let usual = majorities(arcs.map(|arc| (arc.word, arc.next)));
+        let total = spreads.iter().sum::<f64>();
         let fallback = |(word, spread): (u32, f64)| {
             (usual.get(&Word(word)).copied().unwrap_or(strange), (spread / total).ln() as f32)
         };

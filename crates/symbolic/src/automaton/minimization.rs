@@ -23,13 +23,15 @@ impl Automaton {
     }
 
     fn classes(&self, may_be_empty: bool) -> Vec<u32> {
-        let (mut classes, end) = (vec![0; self.states.len()], self.vocabulary.end);
+        let mut classes = vec![0; self.states.len()];
+        let end = self.vocabulary.end;
         loop {
             let mut numbers = FxHashMap::default();
             let refine = |(state, node): (u32, &super::Node)| {
                 let arcs = node.arcs.iter().filter(|arc| arc.word != end);
                 let arcs: Vec<(Word, u32)> = arcs.map(|arc| (arc.word, classes[arc.next as usize])).collect();
-                let (is_final, count) = (node.arc(end).is_some() || may_be_empty && state == self.start, numbers.len());
+                let is_final = node.arc(end).is_some() || may_be_empty && state == self.start;
+                let count = numbers.len();
                 *numbers.entry((is_final, arcs)).or_insert(count as u32)
             };
             let finer: Vec<u32> = (0..).zip(&self.states).map(refine).collect();

@@ -62,7 +62,8 @@ impl Node {
 impl Automaton {
     /// The next state, and the word's log probability.
     pub fn step(&self, state: u32, word: Word) -> (u32, f32) {
-        let (node, (next, log_prob)) = (&self.states[state as usize], self.fallback[word.index()]);
+        let node = &self.states[state as usize];
+        let (next, log_prob) = self.fallback[word.index()];
         let (next, kept) = node.arc(word).map_or((next, 0.0), |arc| (arc.next, arc.count as f32 - DISCOUNT));
         (next, (kept / node.visits as f32 + node.failure_chance() * log_prob.exp()).ln())
     }

@@ -4,8 +4,12 @@ use super::*;
 
 /// Sentences with an even number of `a`, whose prefixes are labelled by that number modulo four.
 fn even() -> Automaton {
-    let (mut vocabulary, mut random) = (Vocabulary::default(), fastrand::Rng::with_seed(1));
-    let (letters, mut text, mut labels, mut count) = (["a", "b"].map(|text| vocabulary.add(text)), vec![], vec![], 0);
+    let mut vocabulary = Vocabulary::default();
+    let mut random = fastrand::Rng::with_seed(1);
+    let letters = ["a", "b"].map(|text| vocabulary.add(text));
+    let mut text = vec![];
+    let mut labels = vec![];
+    let mut count = 0;
     while text.len() < 2000 || count > 0 || text.last() != Some(&vocabulary.end) {
         let word = if count % 2 == 0 && random.u8(..4) == 0 { vocabulary.end } else { letters[random.usize(..2)] };
         labels.push(count % 4);
@@ -22,7 +26,8 @@ fn minimising_leaves_the_two_states_of_parity() {
     assert_eq!(even().states.len(), 4);
     let automaton = even().minimized();
     let [a, b, end] = [3, 4, 1].map(Word);
-    let (start, odd) = (automaton.start, 1 - automaton.start);
+    let start = automaton.start;
+    let odd = 1 - automaton.start;
     assert_eq!(automaton.states.len(), 2);
     assert_eq!(
         [(start, a), (start, b), (odd, a), (odd, b)].map(|(state, word)| automaton.step(state, word).0),

@@ -52,7 +52,8 @@ impl CacheCursor<'_> {
     fn add(&mut self, recent: Vec<Word>) -> State {
         let follows = |at: usize| at > 0 && Some(&recent[at - 1]) == recent.last();
         let has_context = self.cache.order > 1 && (0..recent.len()).any(follows);
-        let (mut weights, mut total) = (FxHashMap::default(), 0.0);
+        let mut weights = FxHashMap::default();
+        let mut total = 0.0;
         for at in (0..recent.len()).filter(|&at| !has_context || follows(at)) {
             // A word counts half after 50 more have come.
             let weight = 50.0 / (50 + recent.len() - at) as f32;
@@ -107,7 +108,8 @@ impl Cursor<[Word], Word> for CacheCursor<'_> {
 
 #[test]
 fn caches_conform_and_expect_what_followed_before() {
-    let (source, words) = ([3, 4, 1, 3, 4, 2, 1].map(Word), Vec::from_iter((0..6).map(Word)));
+    let source = [3, 4, 1, 3, 4, 2, 1].map(Word);
+    let words = Vec::from_iter((0..6).map(Word));
     for order in [1, 2] {
         let cache = Cache { order, words: 6, end: Word(1) };
         let cases = [(&source[..], [3, 4, 1].map(Word).into()), (&[], vec![Word(5)])];

@@ -64,7 +64,8 @@ pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), String> 
         return Err(format!("this model has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen"));
     }
     let header = Header::deserialize(header).ok().filter(|_| crc32fast::hash(body) == u32::from_le_bytes(*checksum));
-    let (header, mut at) = (header.ok_or_else(damaged)?, SIGNATURE.len() + values.byte_offset());
+    let header = header.ok_or_else(damaged)?;
+    let mut at = SIGNATURE.len() + values.byte_offset();
     let words = body[at..].get(..header.vocabulary_bytes).and_then(|bytes| str::from_utf8(bytes).ok());
     let vocabulary = words.and_then(|words| Vocabulary::of(words.split_terminator('\n').map(Box::from).collect()));
     at += header.vocabulary_bytes;
@@ -98,15 +99,18 @@ struct Waiting {
 impl Waiting {
     fn push(&mut self, record: Record) -> io::Result<()> {
         let value = f32::from_bits(record[1]);
-        (self.len, self.range) = (self.len + 1, [self.range[0].min(value), self.range[1].max(value)]);
+        self.len = self.len + 1;
+        self.range = [self.range[0].min(value), self.range[1].max(value)];
         self.spool.write_all(bytemuck::cast_slice(&record[..self.fields]))
     }
 
     fn pack(self, shape: Shape, output: &mut dyn Write) -> io::Result<()> {
         let mut spool = self.spool.into_inner()?;
         spool.rewind()?;
-        let (mut spool, mut packer) = (BufReader::with_capacity(1 << 16, spool), Packer::new(output, shape.widths));
-        let (mut record, mut starts): (Record, _) = ([0; 4], [0; 2]);
+        let mut spool = BufReader::with_capacity(1 << 16, spool);
+        let mut packer = Packer::new(output, shape.widths);
+        let mut record: Record = [0; 4];
+        let mut starts = [0; 2];
         for _ in 0..self.len {
             spool.read_exact(bytemuck::cast_slice_mut(&mut record[..self.fields]))?;
             packer.push([record[0], shape.coding.encode(f32::from_bits(record[1])), starts[0], starts[1]])?;

@@ -134,20 +134,24 @@ impl NgramModel {
         order: usize,
         mut visit: impl FnMut(&[Word], f32, f32) -> io::Result<()>,
     ) -> io::Result<()> {
-        let (file, [contexts, followers]) = (self.file(), &self.levels[order - 1]);
+        let file = self.file();
+        let [contexts, followers] = &self.levels[order - 1];
         // The current follower's context, and each of that one's ancestors. They only move forwards.
-        let (mut records, mut ngrams) = ([0; HIGHEST_ORDER], Vec::new());
+        let mut records = [0; HIGHEST_ORDER];
+        let mut ngrams = Vec::new();
         for first in (0..followers.len).step_by(1024) {
             let batch = first..followers.len.min(first + 1024);
             ngrams.clear();
             for record in batch.clone() {
-                let (mut starts, mut owned) = (contexts.followers, record);
+                let mut starts = contexts.followers;
+                let mut owned = record;
                 for length in (1..order).rev() {
                     while self.list(starts, records[length]).end <= owned {
                         records[length] += 1;
                     }
                     ngrams.push(Word(self.levels[length][0].word.get(file, records[length])));
-                    (starts, owned) = (self.levels[length - 1][0].children, records[length]);
+                    starts = self.levels[length - 1][0].children;
+                    owned = records[length];
                 }
                 ngrams.push(Word(followers.word.get(file, record)));
             }

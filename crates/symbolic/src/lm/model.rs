@@ -104,7 +104,8 @@ impl NgramModel {
     }
 
     pub(super) fn distribution(&self, path: &Path) -> Vec<f32> {
-        let (file, mut log_probs) = (self.file(), vec![0.0; self.vocabulary.texts().len()]);
+        let file = self.file();
+        let mut log_probs = vec![0.0; self.vocabulary.texts().len()];
         for ([contexts, followers], &context) in self.levels.iter().zip(&path.records[..=path.length]) {
             let backoff = contexts.value(file, context);
             log_probs.iter_mut().for_each(|log_prob| *log_prob += backoff);
@@ -117,10 +118,14 @@ impl NgramModel {
 
     /// `before(query, 1)` is the newest word of a history, `before(query, 2)` the one before it, and so on.
     pub(super) fn paths(&self, count: usize, before: impl Fn(usize, usize) -> Option<Word>) -> Vec<Path> {
-        let (mut paths, mut found) = (vec![Path::default(); count], vec![ABSENT; count]);
-        let (mut going, mut searches): (Vec<usize>, _) = ((0..count).collect(), Vec::with_capacity(count));
+        let mut paths = vec![Path::default(); count];
+        let mut found = vec![ABSENT; count];
+        let mut going: Vec<usize> = (0..count).collect();
+        let mut searches = Vec::with_capacity(count);
         for length in 1..self.order() {
-            let ([parents, _], [contexts, _], file) = (&self.levels[length - 1], &self.levels[length], self.file());
+            let [parents, _] = &self.levels[length - 1];
+            let [contexts, _] = &self.levels[length];
+            let file = self.file();
             for &query in &going {
                 found[query] = ABSENT;
                 let Some(word) = before(query, length) else { continue };
@@ -146,7 +151,9 @@ impl NgramModel {
 
     /// `highest` gives an order above which a query is known to find nothing.
     fn predict_up_to(&self, paths: &[Path], words: &[Word], highest: impl Fn(usize) -> usize) -> Vec<Prediction> {
-        let (file, mut found, mut searches) = (self.file(), vec![ABSENT; words.len()], Vec::with_capacity(words.len()));
+        let file = self.file();
+        let mut found = vec![ABSENT; words.len()];
+        let mut searches = Vec::with_capacity(words.len());
         let mut orders = vec![1; words.len()];
         let longest = |(query, path): (usize, &Path)| path.length.min(highest(query).saturating_sub(1));
         let longest: Vec<usize> = paths.iter().enumerate().map(longest).collect();
@@ -185,7 +192,8 @@ impl NgramModel {
 
     #[inline]
     fn search(&self, query: usize, word: Word, list: Range<u32>, (field, file): (Field, &[u8])) -> Option<Search> {
-        let (records, words) = ([list.start, list.end], [0, self.singles.len() as u32]);
+        let records = [list.start, list.end];
+        let words = [0, self.singles.len() as u32];
         let mut search = Search { query: query as u32, word: word.0, records, words, guess: 0 };
         search.aim(field, file);
         (!list.is_empty()).then_some(search)
@@ -198,9 +206,12 @@ impl NgramModel {
             let mut kept = 0;
             for index in 0..searches.len() {
                 let mut search = searches[index];
-                let (record, word) = (search.guess, words.get(file, search.guess));
+                let record = search.guess;
+                let word = words.get(file, search.guess);
                 found[search.query as usize] = select_unpredictable(word == search.word, record, ABSENT);
-                let ([first, end], [low, high], is_above) = (search.records, search.words, word < search.word);
+                let [first, end] = search.records;
+                let [low, high] = search.words;
+                let is_above = word < search.word;
                 search.records = select_unpredictable(is_above, [record + 1, end], [first, record]);
                 search.words = select_unpredictable(is_above, [word + 1, high], [low, word]);
                 searches[kept] = search;

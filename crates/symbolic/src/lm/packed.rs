@@ -33,7 +33,8 @@ impl<'a> Packer<'a> {
 
     pub fn push(&mut self, record: [u32; 4]) -> io::Result<()> {
         for (field, width) in record.into_iter().zip(self.widths) {
-            let (bits, count) = (self.pending.0 | u64::from(field) << self.pending.1, self.pending.1 + width);
+            let bits = self.pending.0 | u64::from(field) << self.pending.1;
+            let count = self.pending.1 + width;
             self.pending = (bits, count);
             if count >= 32 {
                 self.bytes.extend_from_slice(&(bits as u32).to_le_bytes());
@@ -114,7 +115,8 @@ impl Coding {
     pub fn covering([lowest, highest]: [f32; 2], bits: Option<u32>) -> Self {
         let Some(bits) = bits else { return Self::Float };
         // ARPA files write an impossible event as -99, which must not coarsen the grid for all the others.
-        let (lowest, highest) = (lowest.clamp(-40.0, 0.0), highest.max(0.0));
+        let lowest = lowest.clamp(-40.0, 0.0);
+        let highest = highest.max(0.0);
         let step = ((highest - lowest) / ((1 << bits) - 2) as f32).max(1e-9);
         Self::Grid { bits, step, zero: (-lowest / step).ceil() as u32 }
     }

@@ -86,7 +86,8 @@ impl Cursor<[Word], Word> for NgramCursor<'_> {
 
     fn extend(&mut self, steps: &[(State, Word)]) -> Vec<(f32, State)> {
         let key = |(state, word): (State, Word)| u64::from(state.0) << 32 | u64::from(word.0);
-        let (mut found, mut new) = (Vec::with_capacity(steps.len()), Vec::with_capacity(steps.len()));
+        let mut found = Vec::with_capacity(steps.len());
+        let mut new = Vec::with_capacity(steps.len());
         for (index, &step) in steps.iter().enumerate() {
             found.push(self.steps.get(&key(step)).copied().unwrap_or_else(|| {
                 new.push(index);

@@ -72,7 +72,8 @@ impl Smoother {
                 let shorter = &parents.followers[parents.followers(parent)];
                 let lower = |word| find(shorter, word).map_or(0.0, |follower| follower.probability);
                 for context in parents.children(parent) {
-                    let (span, is_leaf) = (level.followers(context), level.children(context).is_empty());
+                    let span = level.followers(context);
+                    let is_leaf = level.children(context).is_empty();
                     level.contexts[context].backoff = self.smooth(length, is_leaf, &mut level.followers[span], lower);
                 }
             }

@@ -19,7 +19,8 @@ fn settings(order: usize, smoothing: Smoothing) -> Settings {
 }
 
 fn file(text: &[String], settings: Settings) -> Vec<u8> {
-    let (mut trainer, mut file) = (Trainer::new(settings), Vec::new());
+    let mut trainer = Trainer::new(settings);
+    let mut file = Vec::new();
     text.iter().for_each(|line| trainer.add(line).unwrap());
     trainer.finish(&mut file).unwrap();
     file
@@ -49,7 +50,8 @@ struct Textbook {
 
 impl Textbook {
     fn new(model: &NgramModel, text: &[String], order: usize) -> Self {
-        let (start, mut counts) = (model.vocabulary.start, std::collections::BTreeMap::new());
+        let start = model.vocabulary.start;
+        let mut counts = std::collections::BTreeMap::new();
         for sentence in text.iter().map(|line| [vec![start], ids(model, line)].concat()) {
             for ngram in (1..=order).flat_map(|n| sentence.windows(n)).filter(|ngram| *ngram != [start]) {
                 *counts.entry(ngram.to_vec()).or_default() += 1.0;
@@ -70,8 +72,8 @@ impl Textbook {
     fn probability(&self, smoothing: Smoothing, context: &[Word], word: Word) -> f64 {
         let peers = || self.counts.iter().filter(|entry| entry.0.len() == context.len() + 1);
         let after: Vec<f64> = peers().filter(|entry| entry.0.starts_with(context)).map(|entry| *entry.1).collect();
-        let (count, total) =
-            (*self.counts.get(&[context, &[word]].concat()).unwrap_or(&0.0), after.iter().sum::<f64>());
+        let count = *self.counts.get(&[context, &[word]].concat()).unwrap_or(&0.0);
+        let total = after.iter().sum::<f64>();
         let lower = context.get(1..).map_or(1.0 / self.words, |shorter| self.probability(smoothing, shorter, word));
         match smoothing {
             Smoothing::AddK(k) => (count + k) / (total + k * self.words),
@@ -92,7 +94,8 @@ impl Textbook {
 
 #[test]
 fn each_smoothing_gives_the_textbooks_probabilities() {
-    let (train_text, test) = (text(200, 1), text(8, 2));
+    let train_text = text(200, 1);
+    let test = text(8, 2);
     let others = (1..=HIGHEST_ORDER).flat_map(|order| [(order, Smoothing::WittenBell), (order, Smoothing::AddK(0.3))]);
     for (order, smoothing) in others.chain((1..=3).map(|order| (order, Smoothing::KneserNey))) {
         let model = train(&train_text, settings(order, smoothing));
@@ -128,7 +131,8 @@ fn every_model_is_a_scorer_even_pruned_or_from_tiny_text() {
 
 #[test]
 fn spilling_changes_nothing_and_pruning_drops_just_the_rare() {
-    let (text, usual) = (text(3000, 4), settings(4, Smoothing::KneserNey));
+    let text = text(3000, 4);
+    let usual = settings(4, Smoothing::KneserNey);
     assert!(file(&text, Settings { memory: 1000, ..usual.clone() }) == file(&text, usual.clone()));
     let pruned = train(&text, Settings { prune: vec![0, 0, 1], ..usual });
     let counts = Textbook::new(&pruned, &text, 4).counts;
@@ -138,8 +142,11 @@ fn spilling_changes_nothing_and_pruning_drops_just_the_rare() {
 
 #[test]
 fn a_listing_and_quantising_keep_the_scores() {
-    let (train_text, test, usual) = (text(2000, 5), text(300, 6), settings(5, Smoothing::KneserNey));
-    let (model, mut listing) = (train(&train_text, usual), Listing::default());
+    let train_text = text(2000, 5);
+    let test = text(300, 6);
+    let usual = settings(5, Smoothing::KneserNey);
+    let model = train(&train_text, usual);
+    let mut listing = Listing::default();
     for order in 1..=5 {
         let add = |ngram: &[Word], log_prob, backoff| {
             let texts: Vec<&str> = ngram.iter().map(|word| &*model.vocabulary.texts()[word.index()]).collect();
@@ -151,7 +158,8 @@ fn a_listing_and_quantising_keep_the_scores() {
     for (bits, tolerance) in [(None, 0.0), (Some(8), 0.06)] {
         let mut file = Vec::new();
         assert_eq!(listing.write(bits, &mut file).unwrap(), model.sizes());
-        let (found, expected) = (scores(&NgramModel::new(file).unwrap(), &test), scores(&model, &test));
+        let found = scores(&NgramModel::new(file).unwrap(), &test);
+        let expected = scores(&model, &test);
         let worst = found.iter().zip(expected).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
         assert!(worst <= tolerance, "{worst}");
     }

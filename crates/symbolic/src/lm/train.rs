@@ -83,9 +83,11 @@ impl Trainer {
 
     /// Counts every part twice: for the discounts and the single words, and then to estimate it.
     pub fn finish(self, output: &mut dyn Write) -> io::Result<Report> {
-        let (Settings { order, smoothing, prune, quantize, memory }, words) = (self.settings.clone(), self.words);
+        let Settings { order, smoothing, prune, quantize, memory } = self.settings.clone();
+        let words = self.words;
         let (vocabulary, mut parts) = self.distribute()?;
-        let (start, size) = (vocabulary.start.0, vocabulary.texts().len());
+        let start = vocabulary.start.0;
+        let size = vocabulary.texts().len();
         let mut singles: Vec<_> = (0..size as u32).map(|word| Follower { word, ..Follower::default() }).collect();
         let mut tallies = vec![Tally::default(); order];
         let survey = |part: &mut Part| {
@@ -101,8 +103,8 @@ impl Trainer {
             Ok(())
         })?;
         tallies[0] = tally(&singles);
-        let (smoother, mut writer) =
-            (Smoother::new(smoothing, &tallies, size - 1, &prune), Writer::new(order, memory / 4));
+        let smoother = Smoother::new(smoothing, &tallies, size - 1, &prune);
+        let mut writer = Writer::new(order, memory / 4);
         writer.is_nested = prune.iter().all(|&count| count == 0);
         smoother.smooth_words(&mut singles);
         for single in &singles {
@@ -122,7 +124,8 @@ impl Trainer {
 
     fn distribute(self) -> io::Result<(Vocabulary, Vec<Part>)> {
         let (vocabulary, ids) = self.vocabulary.scattered();
-        let (start, end) = (vocabulary.start.0, vocabulary.end.0);
+        let start = vocabulary.start.0;
+        let end = vocabulary.end.0;
         let mut counts = vec![0; ids.len()];
         ids.iter().zip(self.counts).for_each(|(&id, count)| counts[id as usize] = count as usize);
         // The end is no context, and the start is one just as often.
@@ -138,7 +141,9 @@ impl Trainer {
         let mut parts: Vec<_> = std::iter::repeat_with(spool).take(PARTS).collect();
         let mut text = self.text.into_inner()?;
         text.rewind()?;
-        let (mut text, mut sentence, mut written) = (BufReader::with_capacity(1 << 16, text), Vec::new(), Ok(()));
+        let mut text = BufReader::with_capacity(1 << 16, text);
+        let mut sentence = Vec::new();
+        let mut written = Ok(());
         while written.is_ok() && !text.fill_buf()?.is_empty() {
             while sentence.last() != Some(&end) {
                 let mut id = [0; 4];

@@ -89,7 +89,8 @@ impl Concordance {
 
     /// Each pair has from 1 to `LONGEST_PAIR` words on each side. Their counts add to those of `older`, which is shared.
     pub fn new<'a>(pairs: impl Iterator<Item = ([&'a [u32]; 2], &'a [[u32; 2]])>, older: Option<Arc<Self>>) -> Self {
-        let (mut sides, mut links) = (<[Lists<Word>; 2]>::default(), Lists::default());
+        let mut sides = <[Lists<Word>; 2]>::default();
+        let mut links = Lists::default();
         let mut lexicon = Lexicon::after(older.as_ref().map(|older| older.lexicon.clone()));
         for (pair, own) in pairs {
             sides.iter_mut().zip(pair).for_each(|(side, words)| side.push(words.iter().copied().map(Word)));
@@ -98,7 +99,8 @@ impl Concordance {
         }
         let before = |side: usize| older.as_ref().map(|older| older.sides[side].clone());
         let sides = [0, 1].map(|side| Arc::new(Indexed::new(std::mem::take(&mut sides[side]), before(side))));
-        let (count, usual) = (sides[0].len(), [[0.25; 4]; 2]);
+        let count = sides[0].len();
+        let usual = [[0.25; 4]; 2];
         let (kept, kept_rules) = Default::default();
         let mut concordance = Self { sides, links, lexicon: lexicon.into(), usual, kept, kept_rules, older };
         let sample = (0..count).step_by(count / 2000 + 1);
@@ -147,14 +149,16 @@ impl Concordance {
     }
 
     fn look_up<'a>(&'a self, sentence: &'a [Word]) -> Found<'a> {
-        let (sources, mut runs) = (&self.sides[0], Vec::new());
+        let sources = &self.sides[0];
+        let mut runs = Vec::new();
         for start in 0..sentence.len() {
-            let (mut places, mut end) = (sources.of_word(sentence[start]), start + 1);
+            let mut places = sources.of_word(sentence[start]);
+            let mut end = start + 1;
             while !places.is_empty() {
                 runs.push((start..end, places));
                 let next = sentence.get(end).filter(|_| end - start < LONGEST_PHRASE);
-                (places, end) =
-                    (next.map_or(Run::default(), |&word| sources.narrowed(places, end - start, word)), end + 1);
+                places = next.map_or(Run::default(), |&word| sources.narrowed(places, end - start, word));
+                end = end + 1;
             }
         }
         let matches = similar(sources, sentence, runs.iter().filter(|run| run.0.len() <= 3).map(|run| run.1));
@@ -164,7 +168,8 @@ impl Concordance {
     fn choices_of(&self, Found { sentence, runs, matches }: &Found) -> Vec<Choice> {
         let mut all = Vec::new();
         for (span, places) in runs.iter().cloned() {
-            let (translations, first) = (self.translations(places, span.len()), all.len());
+            let translations = self.translations(places, span.len());
+            let first = all.len();
             all.extend(translations.choices.iter().map(|choice| Choice { span: span.clone(), ..choice.clone() }));
             self.add_fuzzy((sentence, span), matches, translations.totals, (&mut all, first));
         }
@@ -189,7 +194,8 @@ impl Concordance {
         totals: Totals,
         (all, first): (&mut Vec<Choice>, usize),
     ) {
-        let (len, mut total) = (span.len(), FUZZY_DOUBT);
+        let len = span.len();
+        let mut total = FUZZY_DOUBT;
         for &(pair, similarity) in matches {
             let windows = self.pair(pair)[0].windows(len).enumerate();
             let nearest =
@@ -217,7 +223,8 @@ impl Concordance {
     }
 
     fn sightings(&self, place: Place, len: usize) -> impl Iterator<Item = Sighting<'_>> {
-        let (pair, span) = (self.pair(place.sentence()), place.position()..place.position() + len);
+        let pair = self.pair(place.sentence());
+        let span = place.position()..place.position() + len;
         let linked = Linked::new(self.links(place), pair.map(<[Word]>::len));
         let found = linked.tight(&span).map(|tight| {
             let orientations = linked.orientations(&span, &tight);
@@ -249,7 +256,8 @@ impl Concordance {
 
     /// `sightings` are those of one phrase pair. Its links are the commonest among the newest few.
     fn score(&self, sightings: &[Sighting], len: usize, totals: Totals) -> Choice {
-        let (source, words) = (self.sides[0].words(sightings[0].place, len), sightings[0].words);
+        let source = self.sides[0].words(sightings[0].place, len);
+        let words = sightings[0].words;
         let links_of = |sighting: &Sighting| -> Vec<[u8; 2]> {
             let [i, j] = [sighting.place.position(), sighting.target_start].map(|start| start as u8);
             let inside = self.links(sighting.place).iter().filter(|link| (i..i + len as u8).contains(&link[0]));
@@ -273,7 +281,8 @@ impl Concordance {
         [count, of_target]: [f32; 2],
         totals: Totals,
     ) -> [f32; Self::FEATURES.len()] {
-        let (kept, scale) = (count - DISCOUNT, totals.places / totals.sampled);
+        let kept = count - DISCOUNT;
+        let scale = totals.places / totals.sampled;
         let inverse = (kept * scale / of_target).min(1.0);
         let [(inverse_lexical, loose_source), (lexical, loose_target)] = self.lexical_weights(pair, links);
         [
@@ -324,7 +333,8 @@ fn sampled(places: Run, most: usize) -> impl Iterator<Item = Place> {
 
 /// Smoothed towards those of a wider group (Cherry, 2013).
 fn orientation_chances(seen: impl ExactSizeIterator<Item = [Orientation; 2]>, wider: Orientations) -> Orientations {
-    let (prior, total) = (3.0, seen.len() as f32);
+    let prior = 3.0;
+    let total = seen.len() as f32;
     let mut counts = wider.map(|way| way.map(|chance| prior * chance));
     for orientations in seen {
         counts.iter_mut().zip(orientations).for_each(|(way, orientation)| way[orientation as usize] += 1.0);

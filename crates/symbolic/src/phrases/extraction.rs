@@ -25,7 +25,8 @@ pub struct Linked<'a> {
 
 impl<'a> Linked<'a> {
     pub fn new(links: &'a [[u8; 2]], [source_len, len]: [usize; 2]) -> Self {
-        let (mut sources, mut linked) = ([UNLINKED; LONGEST_PAIR], 1 << source_len);
+        let mut sources = [UNLINKED; LONGEST_PAIR];
+        let mut linked = 1 << source_len;
         for &[source, target] in links {
             let [first, last] = sources[usize::from(target)];
             sources[usize::from(target)] = [first.min(source), last.max(source)];

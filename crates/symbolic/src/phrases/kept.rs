@@ -26,7 +26,8 @@ impl<Key: Hash + Eq, Value> Kept<Key, Value> {
         let key = key();
         let known = self.0.read().expect(POISONED).get(&key).cloned();
         known.unwrap_or_else(|| {
-            let (made, mut kept) = (Arc::new(make()), self.0.write().expect(POISONED));
+            let made = Arc::new(make());
+            let mut kept = self.0.write().expect(POISONED);
             if kept.len() >= MOST_KEPT {
                 kept.clear();
             }

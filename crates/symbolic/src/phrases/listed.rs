@@ -37,7 +37,8 @@ impl ListedPhrases {
         let mut all = Vec::new();
         for start in 0..sentence.len() {
             for end in start + 1..=sentence.len() {
-                let (phrase, mut within) = (&sentence[start..end], 0..self.ends.len());
+                let phrase = &sentence[start..end];
+                let mut within = 0..self.ends.len();
                 while !within.is_empty() {
                     let middle = within.start.midpoint(within.end);
                     within =

@@ -119,7 +119,8 @@ impl Indexed {
 
     /// The runs of each phrase that begins with `word` and has up to `longest` words, each with its length.
     pub fn phrases_from(&self, word: Word, longest: usize) -> Vec<(Run<'_>, usize)> {
-        let (mut found, mut waiting) = (Vec::new(), vec![(self.of_word(word), 1)]);
+        let mut found = Vec::new();
+        let mut waiting = vec![(self.of_word(word), 1)];
         while let Some((run, len)) = waiting.pop() {
             let mut nexts: Vec<Word> =
                 run.iter().filter_map(|place| self.next(place, len).filter(|_| len < longest)).collect();

@@ -34,7 +34,8 @@ fn the_phrases_are_those_that_no_link_leaves() {
     for _ in 0..2000 {
         let links: Vec<[u8; 2]> = (0..random.usize(..7)).map(|_| [random.u8(..5), random.u8(..6)]).collect();
         let start = random.usize(..5);
-        let (span, linked) = (start..random.usize(start + 1..=5), Linked::new(&links, [5, 6]));
+        let span = start..random.usize(start + 1..=5);
+        let linked = Linked::new(&links, [5, 6]);
         let is_pair = |targets: &Range<usize>| {
             let sides = |link: &[u8; 2]| [span.contains(&link[0].into()), targets.contains(&link[1].into())];
             let inside: Vec<usize> = links.iter().filter(|link| sides(link)[1]).map(|link| link[1].into()).collect();
@@ -85,10 +86,12 @@ fn the_features_are_those_of_a_worked_example() {
 
 #[test]
 fn a_rule_is_the_smallest_phrase_pair_around_its_words_less_smaller_ones() {
-    let (mut random, mut rules) = (fastrand::Rng::with_seed(3), 0);
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut rules = 0;
     for _ in 0..20_000 {
         let links: Vec<[u8; 2]> = (0..random.usize(2..8)).map(|_| [random.u8(..6), random.u8(..7)]).collect();
-        let (first, second) = (random.usize(..6), random.usize(..8));
+        let first = random.usize(..6);
+        let second = random.usize(..8);
         let chunks = Vec::from_iter(
             [first, second].into_iter().filter(|&at| at == first || (first + 2..6).contains(&at)).map(|at| at..at + 1),
         );

@@ -38,7 +38,8 @@ struct Row {
 
 impl<'a> Copying<'a> {
     pub fn new(stems: &'a Stems, copy: &[(Piece, usize)]) -> Self {
-        let (mut originals, mut before) = (Vec::new(), Shape { characters: 1, ..Shape::default() });
+        let mut originals = Vec::new();
+        let mut before = Shape { characters: 1, ..Shape::default() };
         for &(piece, position) in copy {
             let (stem, shape) = stems.target(piece);
             let inner = shape.continues(before);
@@ -61,7 +62,8 @@ impl<'a> Copying<'a> {
 fn literals(shapes: &[Shape]) -> impl Iterator<Item = std::ops::Range<usize>> {
     const LONGEST: usize = 12;
     (1..shapes.len()).filter_map(|first| {
-        let (mark, word) = (shapes[first - 1], shapes[first]);
+        let mark = shapes[first - 1];
+        let word = shapes[first];
         // An apostrophe stands between two letters.
         let opens = mark.quote && (mark.spaced || first == 1 || !shapes[first - 2].letter);
         let len = shapes[first..].iter().take(LONGEST).position(|shape| shape.quote)?;
@@ -75,7 +77,8 @@ impl Prior for Copying<'_> {
     }
 
     fn advance(&self, runs: &mut [f32], piece: Piece, links: &mut [f32]) {
-        let (stem, mut carried) = (self.stems.target(piece).0, 0.0);
+        let stem = self.stems.target(piece).0;
+        let mut carried = 0.0;
         for (original, run) in self.originals.iter().zip(runs) {
             let before = std::mem::replace(run, carried);
             carried = if original.stem == stem { before + 1.0 } else { 0.0 };
@@ -97,7 +100,8 @@ impl Prior for Copying<'_> {
     fn describe(&mut self, runs: &[f32], step: Step, candidates: &[Piece], columns: &mut Columns) {
         let written: Vec<Stem> = step.prefix.iter().map(|&piece| self.stems.target(piece).0).collect();
         let measure = |&piece: &Piece| {
-            let (stem, mut row) = (self.stems.target(piece).0, Row::default());
+            let stem = self.stems.target(piece).0;
+            let mut row = Row::default();
             for (original, &run) in self.originals.iter().zip(runs).filter(|(original, _)| original.stem == stem) {
                 row.exact |= original.piece == piece;
                 row.attention += step.attention[original.position];

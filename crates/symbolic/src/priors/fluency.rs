@@ -59,7 +59,8 @@ impl Prior for Fluency<'_> {
     }
 
     fn describe(&mut self, _: &[f32], _: Step, candidates: &[Piece], columns: &mut Columns) {
-        let (counts, order) = (&self.counts, self.counts.len());
+        let counts = &self.counts;
+        let order = self.counts.len();
         let rows: Vec<_> = candidates.iter().map(|&piece| self.look_up(piece)).collect();
         let total = |matched: usize| counts[matched.saturating_sub(1)].max(1) as f32;
         columns.add_log("ngram.log", rows.iter().map(|row| 10.0 * row.0));

@@ -59,13 +59,17 @@ pub struct Matches<'a> {
 
 impl<'a> Matches<'a> {
     pub fn new(tables: &Tables, stems: &'a Stems, ours: (&[Stem], &[Shape]), found: &Found) -> Self {
-        let (mut matches, mut all, mut fixed, mut tally_of) =
-            (Vec::new(), Vec::new(), Vec::new(), FxHashMap::default());
+        let mut matches = Vec::new();
+        let mut all = Vec::new();
+        let mut fixed = Vec::new();
+        let mut tally_of = FxHashMap::default();
         for &(pair, similarity) in &found.matches {
-            let (first, [sharp, soft]) = (all.len(), [9.0, 2.5].map(|rate| (rate * (similarity - 1.0)).exp()));
+            let first = all.len();
+            let [sharp, soft] = [9.0, 2.5].map(|rate| (rate * (similarity - 1.0)).exp());
             let (witnesses, novel) = witnesses(tables, stems, ours, pair);
             for witness in witnesses {
-                let (next, [before, after]) = (tally_of.len(), witness.context.map(f32::from));
+                let next = tally_of.len();
+                let [before, after] = witness.context.map(f32::from);
                 let phrase = soft
                     * (0.02 + witness.support)
                     * (1.0 + before)
@@ -118,7 +122,8 @@ impl Prior for Matches<'_> {
         let count = self.witnesses.len();
         let mut state = vec![0.0; 2 * count];
         for Match { witnesses, .. } in &self.matches {
-            (state[witnesses.start], state[count + witnesses.start]) = (1.0, 1.0);
+            state[witnesses.start] = 1.0;
+            state[count + witnesses.start] = 1.0;
             Self::spread(&self.witnesses[witnesses.clone()], &mut state[count..][witnesses.clone()]);
         }
         state.resize(2 * count + self.matches.len(), 1.0);
@@ -130,16 +135,22 @@ impl Prior for Matches<'_> {
         let (runs, rest) = state.split_at_mut(self.witnesses.len());
         let (tracks, fits) = rest.split_at_mut(self.witnesses.len());
         for (Match { witnesses: span, similarity, .. }, fit) in self.matches.iter().zip(fits) {
-            let (witnesses, tracks) = (&self.witnesses[span.clone()], &mut tracks[span.clone()]);
-            let (mut next_run, mut next_track) = (0.0, 0.0f32);
+            let witnesses = &self.witnesses[span.clone()];
+            let tracks = &mut tracks[span.clone()];
+            let mut next_run = 0.0;
+            let mut next_track = 0.0f32;
             for ((witness, run), track) in witnesses.iter().zip(&mut runs[span.clone()]).zip(&mut *tracks) {
-                let (old_run, old_track) = (*run, *track);
-                (*run, *track) = (next_run, next_track.max(0.35 * old_track));
+                let old_run = *run;
+                let old_track = *track;
+                *run = next_run;
+                *track = next_track.max(0.35 * old_track);
                 if witness.stem == stem {
-                    (next_run, next_track) = ((old_run + 1.0).min(LONGEST_RUN), old_track);
+                    next_run = (old_run + 1.0).min(LONGEST_RUN);
+                    next_track = old_track;
                     links[witness.pointer] += 0.3 * similarity * old_track * witness.support;
                 } else {
-                    (next_run, next_track) = (0.0, old_track * (0.5 - 0.3 * witness.support));
+                    next_run = 0.0;
+                    next_track = old_track * (0.5 - 0.3 * witness.support);
                 }
             }
             *fit = fit.powf(0.75) * Self::spread(witnesses, tracks);
@@ -149,7 +160,8 @@ impl Prior for Matches<'_> {
     fn propose(&mut self, state: &[f32], step: Step, candidates: &mut Vec<Piece>) {
         let [runs, tracks, fits] = self.split(state);
         let due = |i: usize| {
-            let (attention, uncovered) = (step.attention[i], step.uncovered[i]);
+            let attention = step.attention[i];
+            let uncovered = step.uncovered[i];
             [(attention + 0.05) * (uncovered.max(step.focus[i]) + 0.1), (attention + 0.01) * (uncovered + 0.03)]
         };
         let due: Vec<[f32; 2]> = (0..step.attention.len()).map(due).collect();
@@ -161,11 +173,13 @@ impl Prior for Matches<'_> {
         for (number, (found, fit)) in self.matches.iter().zip(fits).enumerate() {
             let fit = fit * (1.1 - self.novel_attention[number]);
             for index in found.witnesses.clone() {
-                let ((tally, fixed), [due, opening]) = (self.fixed[index], due[self.witnesses[index].pointer]);
-                let (suffix, track) = ((0.1 + runs[index]).powi(2), tracks[index]);
+                let (tally, fixed) = self.fixed[index];
+                let [due, opening] = due[self.witnesses[index].pointer];
+                let suffix = (0.1 + runs[index]).powi(2);
+                let track = tracks[index];
                 let varying = [suffix, fit * track * track * track, suffix * due, opening];
-                let (tally, weights): (_, [f32; VIEWS]) =
-                    (&mut self.tallies[tally], std::array::from_fn(|view| fixed[view] * varying[view]));
+                let tally = &mut self.tallies[tally];
+                let weights: [f32; VIEWS] = std::array::from_fn(|view| fixed[view] * varying[view]);
                 for (view, weight) in weights.into_iter().enumerate() {
                     tally.weights[view] += weight;
                     self.totals[view] += weight;

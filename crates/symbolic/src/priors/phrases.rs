@@ -44,7 +44,8 @@ impl<'a> Phrases<'a> {
             let share = count as f32 / (row.count + 0.3);
             match self.ours.get(&stem) {
                 Some(&(occurrences, due)) => {
-                    (row.here, row.due) = (row.here + share, row.due + share * due);
+                    row.here = row.here + share;
+                    row.due = row.due + share * due;
                     row.forward = row.forward.max(due * (count as f32 / occurrences).min(1.0));
                 }
                 None => row.elsewhere = row.elsewhere.max(share),

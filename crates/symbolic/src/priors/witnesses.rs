@@ -36,7 +36,8 @@ pub fn witnesses(
     ours: (&[Stem], &[Shape]),
     pair: usize,
 ) -> (impl Iterator<Item = Witness>, Vec<f32>) {
-    let (theirs, (target, links)) = (tables.fuzzy.source(pair), tables.target(pair));
+    let theirs = tables.fuzzy.source(pair);
+    let (target, links) = tables.target(pair);
     let counterparts = counterparts(theirs, ours);
     let shared = counterparts.iter().filter(|counterpart| counterpart.shared).count() as f32 / theirs.len() as f32;
     let mut novel = vec![1.0; ours.0.len()];
@@ -44,7 +45,8 @@ pub fn witnesses(
         novel[counterpart.position] = if counterpart.whole_word { 0.0 } else { 0.6 };
     }
     let witnesses = target.iter().zip(links).enumerate().map(move |(index, (&piece, link))| {
-        let (counterpart, confidence) = (counterparts[usize::from(link.source)], f32::from(link.confidence) / 255.0);
+        let counterpart = counterparts[usize::from(link.source)];
+        let confidence = f32::from(link.confidence) / 255.0;
         Witness {
             piece,
             stem: stems.target(piece).0,

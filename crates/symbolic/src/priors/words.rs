@@ -42,14 +42,17 @@ struct Row {
 impl<'a> Words<'a> {
     pub fn new(lexicon: &'a Lexicon, stems: &'a Stems, source: &[Stem]) -> Self {
         let len = source.len();
-        let (mut rows, mut table, mut weights) = (FxHashMap::default(), vec![0.0; 2 * len], vec![0.0; len]);
+        let mut rows = FxHashMap::default();
+        let mut table = vec![0.0; 2 * len];
+        let mut weights = vec![0.0; len];
         for (position, &stem) in source.iter().enumerate() {
             for translation in lexicon.translations(stem) {
                 let row = *rows.entry(translation.target).or_insert_with(|| {
                     table.resize(table.len() + 2 * len, 0.0);
                     table.len() - 2 * len
                 });
-                (table[row + position], table[row + len + position]) = (translation.forward, translation.backward);
+                table[row + position] = translation.forward;
+                table[row + len + position] = translation.backward;
                 weights[position] += translation.forward * translation.backward;
             }
         }

@@ -54,7 +54,8 @@ impl<'a> Cuts<'a> {
 
     /// The sum over the cuts of the product of their units' weights, and how often each unit is expected in a cut.
     pub fn expect(&self, pair: &'a Strings, weights: &[f64]) -> (f64, Vec<(u32, f64)>) {
-        let (mut before, mut taken): (_, Vec<Step>) = (vec![0.0; nodes(pair)], Vec::new());
+        let mut before = vec![0.0; nodes(pair)];
+        let mut taken: Vec<Step> = Vec::new();
         before[0] = 1.0;
         steps(pair, self.usual, |[from, to], unit| {
             if before[from] > 0.0 {
@@ -63,7 +64,9 @@ impl<'a> Cuts<'a> {
                 taken.push(([from, to], unit));
             }
         });
-        let (total, mut after, mut shares) = (before[nodes(pair) - 1], vec![0.0; nodes(pair)], Vec::new());
+        let total = before[nodes(pair) - 1];
+        let mut after = vec![0.0; nodes(pair)];
+        let mut shares = Vec::new();
         after[nodes(pair) - 1] = 1.0;
         for ([from, to], unit) in taken.into_iter().rev().filter(|_| total.is_normal()) {
             let onward = weights[unit as usize] * after[to];
@@ -85,7 +88,8 @@ impl<'a> Cuts<'a> {
                 best[to] = (score, from, unit);
             }
         });
-        let (mut node, mut units) = (Some(best.len() - 1).filter(|&last| best[last].0.is_finite())?, Vec::new());
+        let mut node = Some(best.len() - 1).filter(|&last| best[last].0.is_finite())?;
+        let mut units = Vec::new();
         while node > 0 {
             units.push(best[node].2);
             node = best[node].1;
@@ -101,7 +105,8 @@ fn nodes([input, output]: &Strings) -> usize {
 
 /// In the order of the nodes that they leave. A unit reads one symbol and writes a few or none, or reads two and writes one.
 fn steps<'a>([input, output]: &'a Strings, usual: usize, mut visit: impl FnMut([usize; 2], Unit<'a>)) {
-    let (height, width) = (input.len(), output.len());
+    let height = input.len();
+    let width = output.len();
     let most = usual.max(width.div_ceil(height.max(1))).min(MOST_WRITTEN);
     let is_on_a_path = |row: usize, column: usize| {
         row <= height

@@ -52,13 +52,15 @@ impl Joint {
         let mut unit_of: Vec<u32> = vocabulary.texts().iter().map(|text| text.parse().unwrap_or(UNKNOWN)).collect();
         unit_of[vocabulary.end.index()] = END;
         let mut contexts = vec![Context { shorter: ROOT, backoff: 0.0, arcs: 0..0 }; 2];
-        let (mut after, mut arcs) = (FxHashMap::<(u32, Word), u32>::default(), Vec::new());
+        let mut after = FxHashMap::<(u32, Word), u32>::default();
+        let mut arcs = Vec::new();
         after.insert((ROOT, vocabulary.start), START);
         for order in 1..=model.order() {
             model.list_ngrams(order, |ngram, log_prob, backoff| {
-                let (from, word) =
-                    (ngram[..order - 1].iter().fold(ROOT, |at, &word| after[&(at, word)]), ngram[order - 1]);
-                let (unit, mut next) = (unit_of[word.index()], ROOT);
+                let from = ngram[..order - 1].iter().fold(ROOT, |at, &word| after[&(at, word)]);
+                let word = ngram[order - 1];
+                let unit = unit_of[word.index()];
+                let mut next = ROOT;
                 if word == vocabulary.start {
                     contexts[START as usize].backoff = backoff;
                     return Ok(());
@@ -126,7 +128,8 @@ impl Joint {
 pub(super) fn estimate<'a>(cuts: impl Iterator<Item = &'a [u32]>, order: usize) -> io::Result<NgramModel> {
     let settings =
         Settings { order, smoothing: Smoothing::KneserNey, prune: Vec::new(), quantize: None, memory: 800 << 20 };
-    let (mut trainer, mut file) = (Trainer::new(settings), Vec::new());
+    let mut trainer = Trainer::new(settings);
+    let mut file = Vec::new();
     for cut in cuts {
         trainer.add(&cut.iter().map(u32::to_string).collect::<Vec<_>>().join(" "))?;
     }

@@ -22,7 +22,8 @@ pub fn mine(pairs: &[Strings]) -> Vec<f64> {
     let cuts = Cuts::new(pairs);
     let by_chance: Vec<f64> =
         cuts.units.iter().map(|&unit| cuts.by_chance(unit, 0) * cuts.by_chance(unit, 1)).collect();
-    let (mut beliefs, mut counts) = (vec![0.5; pairs.len()], vec![[0.0_f32; FOLDS]; cuts.units.len()]);
+    let mut beliefs = vec![0.5; pairs.len()];
+    let mut counts = vec![[0.0_f32; FOLDS]; cuts.units.len()];
     for round in 0..ROUNDS {
         let prior = (beliefs.iter().sum::<f64>() / pairs.len() as f64).clamp(0.01, 0.99);
         let mut next = vec![[0.0; FOLDS]; counts.len()];

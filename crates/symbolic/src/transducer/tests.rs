@@ -59,7 +59,8 @@ fn sums_shares_and_best_cuts_are_those_of_enumeration() {
     let weight = |cut: &[u32]| cut.iter().map(|&unit| weights[unit as usize]).product::<f64>();
     for pair in &pairs {
         let all = spellings(&units, &pair[0]).into_iter().filter(|one| one.1 == pair[1]);
-        let (all, (total, shares)) = (Vec::from_iter(all.map(|one| one.0)), cuts.expect(pair, &weights));
+        let all = Vec::from_iter(all.map(|one| one.0));
+        let (total, shares) = cuts.expect(pair, &weights);
         assert!((total / all.iter().map(|cut| weight(cut)).sum::<f64>() - 1.0).abs() < 1e-9);
         let mut counts = vec![0.0; units.len()];
         shares.into_iter().for_each(|(unit, share)| counts[unit as usize] += share);
@@ -97,7 +98,8 @@ fn an_unrolled_model_has_every_path_with_its_ngram_score() {
 
 #[test]
 fn a_general_transducer_is_composed_with_its_input() {
-    let ([a, b, x, y], mut graph) = ([0, 1, 7, 8].map(Word), Graph { states: 2, ..Graph::default() });
+    let [a, b, x, y] = [0, 1, 7, 8].map(Word);
+    let mut graph = Graph { states: 2, ..Graph::default() };
     graph.connect([0, 0], [&[a], &[x, x]], -1.0);
     graph.connect([0, 1], [&[a, b], &[y]], -2.0);
     graph.connect([0, 1], [&[], &[y]], -4.0);

@@ -56,7 +56,8 @@ impl Unroller<'_> {
 
     /// A state's moves are its shorter context's, but for the few that it has arcs for. So most need no search.
     fn row(&mut self, position: usize, state: u32, units: &[Range<u32>; 2]) -> Range<usize> {
-        let (joint, width) = (self.joint, units[0].len() + units[1].len());
+        let joint = self.joint;
+        let width = units[0].len() + units[1].len();
         if let Some(&first) = self.rows.get(&state) {
             return first..first + width;
         }
@@ -91,11 +92,15 @@ impl Joint {
         let no_unit = self.units.0.len() as u32;
         unroller.node(0, START, no_unit);
         // The first label writes nothing.
-        let (mut edges, mut cells, mut labels, mut first_cell) = (Vec::new(), Vec::new(), vec![Vec::new()], 0);
+        let mut edges = Vec::new();
+        let mut cells = Vec::new();
+        let mut labels = vec![Vec::new()];
+        let mut first_cell = 0;
         for position in 0..input.len() {
-            let (ranges, first_label) = (self.units.reading(&input[position..]), labels.len() as u32);
-            let (units, is_copied) =
-                (Vec::from_iter(ranges.iter().cloned().flatten()), self.arcs_for(ROOT, ranges[0].clone()).is_empty());
+            let ranges = self.units.reading(&input[position..]);
+            let first_label = labels.len() as u32;
+            let units = Vec::from_iter(ranges.iter().cloned().flatten());
+            let is_copied = self.arcs_for(ROOT, ranges[0].clone()).is_empty();
             labels.extend(units.iter().map(|&unit| self.units.0[unit as usize][1].clone()));
             labels.push(vec![copies[position]]);
             unroller.rows.clear();
@@ -107,7 +112,8 @@ impl Joint {
                     cells.push(first_cell + before * units.len() as u32 + column);
                 }
                 if is_copied {
-                    let (to, score) = (unroller.node(position + 1, ROOT, no_unit), self.log_prob(state, UNKNOWN));
+                    let to = unroller.node(position + 1, ROOT, no_unit);
+                    let score = self.log_prob(state, UNKNOWN);
                     edges.push(Edge { from, to, label: labels.len() as u32 - 1, score });
                     cells.push(NO_CELL);
                 }

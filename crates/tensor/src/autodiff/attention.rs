@@ -39,7 +39,8 @@ impl Gaze {
 impl Tape<'_> {
     /// Each head's dot products. No pair is without keys.
     pub fn scores(&mut self, queries: Var, keys: Var, gaze: &Gaze) -> Var {
-        let (mut y, gaze) = (Tensor::zeros([gaze.queries.total(), gaze.heads * gaze.longest]), gaze.clone());
+        let mut y = Tensor::zeros([gaze.queries.total(), gaze.heads * gaze.longest]);
+        let gaze = gaze.clone();
         let sides = [(Block::Queries, queries), (Block::Keys, keys)];
         self.backend.add_blocks(&gaze, (Block::Weights, &mut y), sides.map(|(block, var)| (block, &self[var])));
         self.record(y, move |tape, dy, slopes| {
@@ -62,7 +63,8 @@ impl Tape<'_> {
     /// Each head's weighted sum of its columns of `values`, which has a row for each key.
     pub fn attend(&mut self, weights: Var, values: Var, gaze: &Gaze) -> Var {
         use Block::*;
-        let (mut y, gaze) = (Tensor::zeros([gaze.queries.total(), self[values].width()]), gaze.clone());
+        let mut y = Tensor::zeros([gaze.queries.total(), self[values].width()]);
+        let gaze = gaze.clone();
         self.backend.add_blocks(&gaze, (Queries, &mut y), [(Weights, &self[weights]), (Keys, &self[values])]);
         self.record(y, move |tape, dy, slopes| {
             if let Some(slope) = slopes.sum(weights) {

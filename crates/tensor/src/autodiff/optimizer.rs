@@ -78,7 +78,9 @@ pub(super) fn stretches(len: usize) -> Vec<Range<usize>> {
 impl Gradient {
     /// Where it may be other than zero, in order.
     fn take_stretches(&mut self) -> Vec<Range<usize>> {
-        let (mut rows, len, width) = (std::mem::take(&mut self.rows), self.tensor.len(), self.tensor.width());
+        let mut rows = std::mem::take(&mut self.rows);
+        let len = self.tensor.len();
+        let width = self.tensor.width();
         if std::mem::take(&mut self.is_dense) {
             return stretches(len);
         }

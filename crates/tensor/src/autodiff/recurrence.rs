@@ -42,7 +42,8 @@ impl Tape<'_> {
         sequences: &Segments,
         reversed: bool,
     ) -> Var {
-        let ([gates, hidden], backend) = (self[matrix].shape(), self.backend);
+        let [gates, hidden] = self[matrix].shape();
+        let backend = self.backend;
         assert_eq!(self[inputs].shape(), [sequences.total(), gates]);
         assert_eq!(self[initial].shape(), [sequences.count(), cell.state_width(hidden)]);
         let (after, unwind) = backend.recur(self, cell, [inputs, matrix, initial], sequences, reversed);

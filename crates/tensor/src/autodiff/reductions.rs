@@ -34,7 +34,8 @@ impl Tape<'_> {
     /// weight is the exponential of its arcs' `scores`. Arcs lead to later nodes, and are sorted by where they start.
     /// Each arc waits on those before it, so this is the CPU's work on any device.
     pub fn paths(&mut self, scores: Var, arcs: Vec<[usize; 2]>, nodes: &Segments) -> Var {
-        let (mut sums, nodes) = (vec![f32::MIN; nodes.total()], nodes.clone());
+        let mut sums = vec![f32::MIN; nodes.total()];
+        let nodes = nodes.clone();
         nodes.ranges().for_each(|range| sums[range.start] = 0.0);
         for (&[from, to], score) in arcs.iter().zip(&*self[scores]) {
             sums[to] = cpu::log_sum_exp(&[sums[to], sums[from] + score]);
@@ -45,7 +46,8 @@ impl Tape<'_> {
             nodes.ranges().zip(&**dy).for_each(|(range, &slope)| flows[range.end - 1] = slope);
             for (arc, &[from, to]) in arcs.iter().enumerate().rev() {
                 let flow = flows[to] * (sums[from] + tape[scores][arc] - sums[to]).clamp(-30.0, 0.0).exp();
-                (dx[arc], flows[from]) = (dx[arc] + flow, flows[from] + flow);
+                dx[arc] = dx[arc] + flow;
+                flows[from] = flows[from] + flow;
             }
         })
     }

@@ -12,7 +12,8 @@ pub const NO_ROW: u32 = u32::MAX;
 impl Tape<'_> {
     /// These rows of `table`, such as words' embeddings.
     pub fn rows(&mut self, table: Var, ids: Vec<u32>) -> Var {
-        let (count, pairs) = (ids.len(), (0..).zip(ids).map(<[u32; 2]>::from));
+        let count = ids.len();
+        let pairs = (0..).zip(ids).map(<[u32; 2]>::from);
         self.sums_of_rows(table, count, pairs.filter(|pair| pair[1] != NO_ROW).collect(), None)
     }
 
@@ -35,7 +36,8 @@ impl Tape<'_> {
 
     /// The cells of `x` at these places, counted row by row, in rows of `width`.
     pub fn cells(&mut self, x: Var, places: Vec<usize>, width: usize) -> Var {
-        let (mut y, pairs) = (Tensor::zeros([places.len() / width, width]), numbered(places));
+        let mut y = Tensor::zeros([places.len() / width, width]);
+        let pairs = numbered(places);
         self.backend.scatter(&mut y, &self[x], of_cells(&pairs, 0));
         self.record(y, move |tape, dy, slopes| {
             slopes.sum(x).into_iter().for_each(|dx| tape.backend.scatter(dx, dy, of_cells(&pairs, 1)));
@@ -44,7 +46,8 @@ impl Tape<'_> {
 
     /// `x`, with each of `values` added at its place.
     pub fn add_at(&mut self, x: Var, places: Vec<usize>, values: Var) -> Var {
-        let (mut y, pairs) = (self[x].clone(), numbered(places));
+        let mut y = self[x].clone();
+        let pairs = numbered(places);
         self.backend.scatter(&mut y, &self[values], of_cells(&pairs, 1));
         self.record(y, move |tape, dy, slopes| {
             slopes.sum(x).into_iter().for_each(|dx| tape.backend.add(dx, dy, 1.0));
@@ -60,7 +63,8 @@ impl Tape<'_> {
 
     /// Each column's highest value in each segment of rows. No segment is empty.
     pub fn max_pool(&mut self, x: Var, segments: &Segments) -> Var {
-        let (values, width) = (&self[x], self[x].width());
+        let values = &self[x];
+        let width = self[x].width();
         let mut places = Vec::with_capacity(segments.count() * width);
         for rows in segments.ranges() {
             let first = places.len();
@@ -79,8 +83,8 @@ impl Tape<'_> {
             return x;
         }
         let shape = [self[x].height(), columns.len()];
-        let (own, within) =
-            (Window { start: 0, step: shape[1] }, Window { start: columns.start, step: self[x].width() });
+        let own = Window { start: 0, step: shape[1] };
+        let within = Window { start: columns.start, step: self[x].width() };
         let mut y = self.backend.stale(shape);
         self.backend.move_block((&mut y, own), (&self[x], within), shape, false);
         self.record(y, move |tape, dy, slopes| {
@@ -93,8 +97,8 @@ impl Tape<'_> {
         if let [only] = parts {
             return *only;
         }
-        let (rows, bounds) =
-            (self[parts[0]].height(), parts.iter().map(|&part| self[part].width()).collect::<Segments>());
+        let rows = self[parts[0]].height();
+        let bounds = parts.iter().map(|&part| self[part].width()).collect::<Segments>();
         self.join(parts, [rows, bounds.total()], (rows, bounds))
     }
 
@@ -104,7 +108,8 @@ impl Tape<'_> {
             let within = Window { start: columns.start, step: bounds.total() };
             (part, Window { start: 0, step: columns.len() }, within, [rows, columns.len()])
         };
-        let (mut y, blocks) = (self.backend.stale(shape), Vec::from_iter(parts.iter().zip(bounds.ranges()).map(block)));
+        let mut y = self.backend.stale(shape);
+        let blocks = Vec::from_iter(parts.iter().zip(bounds.ranges()).map(block));
         for &(part, own, within, shape) in &blocks {
             assert_eq!(self[part].len(), shape[0] * shape[1]);
             self.backend.move_block((&mut y, within), (&self[part], own), shape, false);

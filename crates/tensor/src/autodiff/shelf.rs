@@ -38,7 +38,8 @@ impl FromIterator<u32> for Slots {
 impl Sight {
     /// From runs of queries that see the same slots, each with its length.
     pub fn new(runs: impl Iterator<Item = (usize, impl Iterator<Item = u32>)>) -> Self {
-        let (mut slots, mut spans) = (Vec::new(), Vec::new());
+        let mut slots = Vec::new();
+        let mut spans = Vec::new();
         for (queries, own) in runs {
             let first = slots.len();
             slots.extend(own);
@@ -58,11 +59,13 @@ impl Shelf {
 impl Tape<'_> {
     /// Each row of `x` takes its slot.
     pub fn shelve(&self, x: Var, shelf: &mut Shelf, Slots(slots): &Slots) {
-        let (needed, width) = (slots.iter().max().map_or(0, |&last| last as usize + 1), self[x].width());
+        let needed = slots.iter().max().map_or(0, |&last| last as usize + 1);
+        let width = self[x].width();
         assert_eq!(slots.len(), self[x].height());
         let rows = shelf.0.get_or_insert_with(|| self.backend.stale([needed, width]));
         if rows.height() < needed {
-            let (mut larger, all) = (self.backend.stale([2 * needed, width]), Window { start: 0, step: 0 });
+            let mut larger = self.backend.stale([2 * needed, width]);
+            let all = Window { start: 0, step: 0 };
             self.backend.move_block((&mut larger, all), (rows, all), [1, rows.len()], false);
             *rows = larger;
         }
@@ -70,7 +73,8 @@ impl Tape<'_> {
     }
 
     pub fn unshelve(&mut self, shelf: &Shelf, slots: impl Iterator<Item = u32>) -> Var {
-        let (pairs, width) = ((0..).zip(slots).map(<[u32; 2]>::from).collect::<List<_>>(), shelf.rows().width());
+        let pairs = (0..).zip(slots).map(<[u32; 2]>::from).collect::<List<_>>();
+        let width = shelf.rows().width();
         let mut y = Tensor::zeros([pairs.len(), width]);
         self.backend.scatter(&mut y, shelf.rows(), Terms { pairs: &pairs, side: 0, factors: None, width });
         self.constant(y)

@@ -29,7 +29,9 @@ pub struct Tape<'a> {
 impl<'a> Tape<'a> {
     /// For inference: in f32, with no dropout, and with nothing recorded.
     pub fn off(weights: &'a Weights) -> Self {
-        let (values, steps, backend) = (Vec::new(), Vec::new(), super::device::backend());
+        let values = Vec::new();
+        let steps = Vec::new();
+        let backend = super::device::backend();
         Self { weights, values, steps, arithmetic: Arithmetic::F32, backend, random: None }
     }
 

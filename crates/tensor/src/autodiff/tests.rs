@@ -19,8 +19,8 @@ fn as_on_the_cpu(work: impl Fn() -> Vec<f32>) {
         let own = FORCED.replace(Some(&Cpu));
         let expected = work();
         FORCED.set(own);
-        let (found, size) =
-            (work(), (expected.iter().map(|one| one * one).sum::<f32>() / expected.len() as f32).sqrt());
+        let found = work();
+        let size = (expected.iter().map(|one| one * one).sum::<f32>() / expected.len() as f32).sqrt();
         assert_eq!(found.len(), expected.len());
         found.into_iter().zip(expected).for_each(|(a, b)| assert_close(a, b, 2e-5 * (size + b.abs())));
     }
@@ -43,7 +43,8 @@ fn run<const N: usize>(
     operation: &impl Fn(&mut Tape, [Var; N]) -> Var,
     gradients: Option<&mut Gradients>,
 ) -> Vec<f32> {
-    let (mut tape, mut rng) = (Tape::training(weights, Arithmetic::F32, 5), Rng::with_seed(7));
+    let mut tape = Tape::training(weights, Arithmetic::F32, 5);
+    let mut rng = Rng::with_seed(7);
     let copies = vars.map(|var| tape.scale(var, vec![1.0; weights[var].height()]));
     let results = [vars, copies, copies].map(|inputs| operation(&mut tape, inputs));
     let all = tape.concat(&results);
@@ -77,7 +78,8 @@ fn check<const N: usize>(shapes: [[usize; 2]; N], operation: impl Fn(&mut Tape, 
     for var in vars {
         assert!(gradients.of(var).iter().any(|&slope| slope != 0.0));
         for _ in 0..20 {
-            let (at, step) = (rng.usize(..weights[var].len()), 2e-3);
+            let at = rng.usize(..weights[var].len());
+            let step = 2e-3;
             let old = weights[var][at];
             let [low, high] = [-step, step].map(|change| {
                 weights[var][at] = old + change;
@@ -140,8 +142,10 @@ fn normalization_has_its_derivatives() {
 
 #[test]
 fn attention_has_its_derivatives() {
-    let (queries, keys) = (segments(&[2, 3]), segments(&[4, 2]));
-    let (across, within) = (Gaze::new(&queries, &keys, 2, false), Gaze::new(&queries, &queries, 2, true));
+    let queries = segments(&[2, 3]);
+    let keys = segments(&[4, 2]);
+    let across = Gaze::new(&queries, &keys, 2, false);
+    let within = Gaze::new(&queries, &queries, 2, true);
     check([[5, 6], [6, 6]], |tape, [queries, keys]| tape.scores(queries, keys, &across));
     check([[5, 8]], |tape, [scores]| tape.weigh(scores, 0.7, &across));
     check([[5, 6]], |tape, [scores]| tape.weigh(scores, 2.0, &within));
@@ -151,7 +155,8 @@ fn attention_has_its_derivatives() {
 
 #[test]
 fn paths_are_summed() {
-    let (arcs, nodes) = (vec![[0, 1], [0, 2], [0, 1], [1, 2], [3, 4]], segments(&[3, 2]));
+    let arcs = vec![[0, 1], [0, 2], [0, 1], [1, 2], [3, 4]];
+    let nodes = segments(&[3, 2]);
     check([[5, 1]], |tape, [scores]| tape.paths(scores, arcs.clone(), &nodes));
     let weights = Weights::default();
     let mut tape = Tape::off(&weights);
@@ -174,7 +179,8 @@ fn recurrent_layers_have_their_derivatives() {
     for (cell, reversed) in
         [Cell::Elman, Cell::Gru, Cell::Lstm].into_iter().flat_map(|cell| [(cell, false), (cell, true)])
     {
-        let (hidden, gates) = (17, 17 * cell.gates());
+        let hidden = 17;
+        let gates = 17 * cell.gates();
         let shapes = [[sequences.total(), gates], [gates, hidden], [sequences.count(), cell.state_width(hidden)]];
         check(shapes, |tape, vars| tape.recur(cell, vars, &sequences, reversed));
     }
@@ -190,7 +196,8 @@ fn cells_follow_their_equations() {
             let states = tape.recur(cell, vars, &segments(&[3]), true);
             let [x, u, mut state] = vars.map(|var| weights[var].clone());
             for time in (0..3).rev() {
-                let (x, h) = (x.row(time), state[0]);
+                let x = x.row(time);
+                let h = state[0];
                 let sum = |gate: usize| x[gate] + u[gate] * h;
                 state[0] = match cell {
                     Cell::Elman => sum(0).tanh(),
@@ -213,13 +220,15 @@ fn the_product_agrees_with_plain_sums_in_every_layout() {
     on_each_isa(|rng| {
         for case in 0..48 {
             let [m, k, n] = [[1, 1, 1], [13, 7, 117], [5, 601, 33], [251, 18, 16], [9, 256, 64], [4, 2, 70]][case % 6];
-            let (turn_a, turn_b, is_rounded) = ((case / 6) & 1 > 0, (case / 6) & 2 > 0, (case / 6) & 4 > 0);
+            let turn_a = (case / 6) & 1 > 0;
+            let turn_b = (case / 6) & 2 > 0;
+            let is_rounded = (case / 6) & 4 > 0;
             let a = tensor(rng, if turn_a { [k, m] } else { [m, k] });
             let b = tensor(rng, if turn_b { [n, k] } else { [k, n] });
             let [left, right] =
                 [(&a, turn_a), (&b, turn_b)].map(|(x, turn)| if turn { x.view().transposed() } else { x.view() });
-            let (before, arithmetic) =
-                (tensor(rng, [m, n]), if is_rounded { Arithmetic::Bf16 } else { Arithmetic::F32 });
+            let before = tensor(rng, [m, n]);
+            let arithmetic = if is_rounded { Arithmetic::Bf16 } else { Arithmetic::F32 };
             let mut c = before.clone();
             cpu::multiply_alone(left, &Packed::new(right, arithmetic), &mut c, Onto::Output);
             // To eight significant bits.
@@ -252,7 +261,8 @@ fn updates_follow_their_rules_and_leave_unread_rows_alone() {
     for (rule, expected) in [(Rule::Sgd, [0.89, 1.0, 0.87]), (Rule::AdamW, [0.85, 1.0, 0.85])] {
         let mut weights = Weights::default();
         let table = weights.add("", Tensor::new(&[1.0; 3], 1));
-        let (mut optimizer, mut gradients) = (Optimizer::new(rule, &weights, 1.0, 0.5), Gradients::new(&weights));
+        let mut optimizer = Optimizer::new(rule, &weights, 1.0, 0.5);
+        let mut gradients = Gradients::new(&weights);
         for factor in [4.0, f32::NAN] {
             let mut tape = Tape::training(&weights, Arithmetic::F32, 0);
             let rows = tape.rows(table, vec![0, 2]);
@@ -269,7 +279,8 @@ fn shelved_rows_are_attended_to_as_any_others() {
     for (depth, len) in [(3, 4), (64, 70)] {
         let (weights, [queries, keys, values, bias]) =
             weights(&mut Rng::with_seed(1), [[2, 2 * depth], [len, 2 * depth], [len, 2 * depth], [len, 2]]);
-        let (mut tape, mut shelves) = (Tape::off(&weights), <[Shelf; 2]>::default());
+        let mut tape = Tape::off(&weights);
+        let mut shelves = <[Shelf; 2]>::default();
         let slot = |row: u32| 3 * row + 1;
         // In two lots, so that the shelves grow.
         for rows in [0..1, 1..len as u32] {
@@ -282,8 +293,8 @@ fn shelved_rows_are_attended_to_as_any_others() {
         assert_eq!(*tape[fetched], *weights[keys]);
 
         let sight = Sight::new([(2, (0..len as u32).map(slot))].into_iter());
-        let (lookup, mut looks) =
-            (Lookup { shelves: &shelves, sight: &sight, heads: 2, factor: 0.5 }, Tensor::zeros([2, len]));
+        let lookup = Lookup { shelves: &shelves, sight: &sight, heads: 2, factor: 0.5 };
+        let mut looks = Tensor::zeros([2, len]);
         let found = tape.look_up(&lookup, queries, Some(bias), Some(&mut looks));
         let gaze = Gaze::new(&segments(&[2]), &segments(&[len]), 2, false);
         let scores = tape.scores(queries, keys, &gaze);
@@ -303,7 +314,8 @@ fn shelved_rows_are_attended_to_as_any_others() {
 fn the_leaders_are_the_first_when_sorted() {
     for width in [2, 21, 5000] {
         let (mut weights, [logits]) = weights(&mut Rng::with_seed(1), [[2, width]]);
-        (weights[logits][width], weights[logits][width + 1]) = (1.0, 1.0);
+        weights[logits][width] = 1.0;
+        weights[logits][width + 1] = 1.0;
         for (leaders, row) in Tape::off(&weights).leaders(logits, 5).iter().zip(weights[logits].rows()) {
             let mut sorted: Vec<(f32, u32)> = row.iter().copied().zip(0..).collect();
             sorted.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -328,8 +340,8 @@ fn large_operations_are_as_on_the_cpu() {
     });
     as_on_the_cpu(|| {
         let (mut weights, [x, w]) = weights(&mut Rng::with_seed(1), [[9, 130], [300, 130]]);
-        let (mut optimizer, mut gradients) =
-            (Optimizer::new(Rule::AdamW, &weights, 1.0, 0.1), Gradients::new(&weights));
+        let mut optimizer = Optimizer::new(Rule::AdamW, &weights, 1.0, 0.1);
+        let mut gradients = Gradients::new(&weights);
         let mut average = weights.clone();
         for rows in [vec![0, 5], vec![5, 8], vec![1]] {
             let mut tape = Tape::training(&weights, Arithmetic::F32, 0);

@@ -71,9 +71,11 @@ fn too_much_is_refused_in_each_protocol_before_it_is_sent() {
     server.post("/translate", json!({"q": vec![""; 5001], "target": "de"})).refuses(413, "error", "5000 texts");
 
     // Uploads that stop a byte short hold more than all the room for bodies, so one is turned away.
-    let (bytes, (sender, replies)) = (vec![b' '; (32 << 20) - 1], std::sync::mpsc::channel());
+    let bytes = vec![b' '; (32 << 20) - 1];
+    let (sender, replies) = std::sync::mpsc::channel();
     for _ in 0..9 {
-        let (mut stream, sender) = (server.begin("POST /v3/glossaries", &[JSON], 32 << 20), sender.clone());
+        let mut stream = server.begin("POST /v3/glossaries", &[JSON], 32 << 20);
+        let sender = sender.clone();
         _ = stream.write_all(&bytes);
         std::thread::spawn(move || {
             stream.peek(&mut [0]).is_ok_and(|read| read > 0).then(|| sender.send(Reply::read(&stream)))

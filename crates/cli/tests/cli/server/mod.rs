@@ -41,8 +41,8 @@ impl Running {
     fn start(desk: &Desk, options: &str) -> Self {
         let mut command = desk.command(&format!("serve --port 0 {options}"));
         command.env_remove("LICHEN_KEY").env_remove("LICHEN_READ_KEY");
-        let (mut child, mut line) =
-            (command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(), String::new());
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut line = String::new();
         BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         Self { child, address: line.trim().trim_start_matches("http://").to_owned() }
     }
@@ -92,7 +92,9 @@ impl Drop for Running {
 
 impl Reply {
     fn read(stream: &TcpStream) -> Self {
-        let (mut reader, mut head, mut body) = (BufReader::new(stream), String::new(), String::new());
+        let mut reader = BufReader::new(stream);
+        let mut head = String::new();
+        let mut body = String::new();
         while reader.read_line(&mut head).unwrap() > 2 {}
         let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
         reader.take(length.unwrap_or(0)).read_to_string(&mut body).unwrap();

@@ -40,7 +40,8 @@ fn what_is_learned_or_forgotten_by_either_way_holds_for_the_next_request() {
     assert_eq!(server.upload("/api/forget", memory).json()["pairs"], 1);
     assert_eq!(server.upload("/api/learn", ["glossary", "terms.csv", "en,de\nvault,Safe\n"]).json()["terms"], 1);
     assert!(translated(&server, "the vault is empty")["text"].as_str().unwrap().contains("Safe"));
-    let (info, listed) = (desk.json("info vault --json"), server.get("/api/engines").json());
+    let info = desk.json("info vault --json");
+    let listed = server.get("/api/engines").json();
     assert_eq!(
         listed["engines"],
         json!([{"name": "vault", "from": "en", "to": "de", "pairs": info["pairs"], "terms": 1}])
@@ -108,7 +109,8 @@ fn many_learned_pairs_are_merged_in_the_background() {
 #[test]
 fn a_signal_lets_the_request_in_flight_finish() {
     let desk = with_engines();
-    let (mut server, body) = (Running::start(&desk, "vault"), r#"{"texts": "the vault is full"}"#);
+    let mut server = Running::start(&desk, "vault");
+    let body = r#"{"texts": "the vault is full"}"#;
     let mut stream = server.begin("POST /api/translate", &[JSON, "Expect: 100-continue"], body.len());
     assert_eq!(Reply::read(&stream).status, 100);
     let signal = format!("kill -TERM {}", server.child.id());

@@ -116,7 +116,8 @@ fn auto_prefers_opus_mt() {
 
 #[test]
 fn auto_takes_the_large_opus_mt_where_there_is_no_other() {
-    let (world, large) = (World::new(), "Helsinki-NLP/opus-mt-tc-big-en-tr");
+    let world = World::new();
+    let large = "Helsinki-NLP/opus-mt-tc-big-en-tr";
     world.publish_opus(large);
     assert_eq!(world.auto("tr").unwrap().name, large);
     world.server.take_requests();

@@ -174,8 +174,8 @@ pub fn mix(
         Model::Mixture(_) => Err(Error::in_file(path, "it is a mixture itself; name the models that it was made of")),
         model => Ok(model),
     };
-    let (output, members) =
-        (create_model(output)?, Members::new(paths.iter().map(open).collect::<Result<_>>()?, settings.has_cache));
+    let output = create_model(output)?;
+    let members = Members::new(paths.iter().map(open).collect::<Result<_>>()?, settings.has_cache);
     let mut text = read_text(dev, members.vocabulary.end, |text| members.vocabulary.id(text))?;
     text.truncate(MOST_TO_FIT);
     if !settings.is_fixed && text.len() < FEWEST_FOR_CONTEXT {

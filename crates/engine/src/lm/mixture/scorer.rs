@@ -52,8 +52,8 @@ impl MixtureCursor<'_> {
 
 impl Cursor<[Word], Word> for MixtureCursor<'_> {
     fn start(&mut self, sources: &[&[Word]]) -> Vec<State> {
-        let (nothing, members) =
-            (vec![&[][..]; sources.len()], self.cursors.iter_mut().zip(&self.mixture.members.views));
+        let nothing = vec![&[][..]; sources.len()];
+        let members = self.cursors.iter_mut().zip(&self.mixture.members.views);
         let starts: Vec<_> =
             members.map(|(cursor, view)| cursor.start(if view.reads_source { sources } else { &nothing })).collect();
         (0..sources.len()).map(|at| self.add(starts.iter().map(|own| own[at]).collect())).collect()

@@ -40,7 +40,8 @@ impl<'a> Pieces<'a> {
 
     /// For some text of a translation. `spaced` is whether a space, or the start, comes before it.
     pub fn tokens(&self, text: &str, spaced: bool) -> Vec<Word> {
-        let (codec, sentence) = (&self.model.codec, &self.sentence);
+        let codec = &self.model.codec;
+        let sentence = &self.sentence;
         let tokens = codec.continuation(sentence, &self.model.plain(text), spaced).1;
         tokens.into_iter().map(|token| Word(codec.read_back(sentence, token).0)).collect()
     }
@@ -88,7 +89,8 @@ impl Model {
             return self.log_probs(source, format, translations).into_iter().map(Some).collect();
         }
         let pieces = Pieces::new(self, source, format, 0);
-        let (mut cursor, tokens) = (pieces.cursor(1), pieces.whole(translations));
+        let mut cursor = pieces.cursor(1);
+        let tokens = pieces.whole(translations);
         let start = cursor.start(&[&[]])[0];
         // What is still to come is reckoned at the first one's pace, or else the longest would seem the best.
         let states = cursor.follow(start, &tokens[0]);
@@ -100,7 +102,8 @@ impl Model {
             let going: Vec<_> = runners.iter_mut().filter(|runner| at < tokens[runner.0].len()).collect();
             let steps: Vec<_> = going.iter().map(|runner| (runner.1, tokens[runner.0][at])).collect();
             for (runner, (log_prob, next)) in going.into_iter().zip(cursor.extend(&steps)) {
-                (runner.1, runner.2) = (next, runner.2 + log_prob);
+                runner.1 = next;
+                runner.2 = runner.2 + log_prob;
             }
             let standing = |&(number, _, log_prob): &(usize, State, f32)| {
                 race.others[number] / race.weight + log_prob + pace * tokens[number].len().saturating_sub(at + 1) as f32
@@ -172,7 +175,8 @@ impl Cursor<[Word], Word> for PiecesCursor<'_> {
     }
 
     fn merge_key(&self, state: State) -> u64 {
-        let (prefix, context) = (&self.prefixes[state.index()].1, self.pieces.context);
+        let prefix = &self.prefixes[state.index()].1;
+        let context = self.pieces.context;
         FxBuildHasher.hash_one(&prefix[if context == 0 { 0 } else { prefix.len().saturating_sub(context) }..])
     }
 

@@ -43,7 +43,8 @@ impl Joining<'_> {
         options: Options,
         wanted: usize,
     ) -> Vec<Alternative> {
-        let (problem, settings) = (self.system.problem(source), &self.hybrid.settings);
+        let problem = self.system.problem(source);
+        let settings = &self.hybrid.settings;
         let first = decoder.decode(&problem);
         let best = |lattice: &Lattice, count| lattice.best(&problem.choices, count).into_iter().map(|found| found.1);
         let [of_first, of_second] = match options.method {
@@ -54,7 +55,8 @@ impl Joining<'_> {
         if options.method != Method::Rerank {
             derivations.extend(best(&self.search_again(text, source, &problem, &first, options), of_second));
         }
-        let (mut seen, mut texts) = (FxHashSet::default(), Vec::new());
+        let mut seen = FxHashSet::default();
+        let mut texts = Vec::new();
         derivations.retain(|derivation| {
             let text = self.system.write(source, &problem, derivation);
             seen.insert(text.clone()).then(|| texts.push(text)).is_some()
@@ -79,7 +81,8 @@ impl Joining<'_> {
         let mut rows = decoder.features(&problem, &derivations);
         rows.iter_mut().enumerate().for_each(|(row, own)| own.extend(columns.iter().map(|column| column[row])));
         if let Some(model) = self.network {
-            let (at, others) = (self.system.feature_count(), Vec::from_iter(rows.iter().map(|row| dot(weights, row))));
+            let at = self.system.feature_count();
+            let others = Vec::from_iter(rows.iter().map(|row| dot(weights, row)));
             let found =
                 model.race(text, source.format, &texts, Race { others: &others, weight: weights[at], winners: wanted });
             for (row, log_prob) in rows.iter_mut().zip(found) {
@@ -111,7 +114,8 @@ impl Joining<'_> {
         first: &Lattice,
         options: Options,
     ) -> Lattice {
-        let (settings, usual) = (&self.hybrid.settings, self.system.settings.limits);
+        let settings = &self.hybrid.settings;
+        let usual = self.system.settings.limits;
         let pieces = self.network.map(|model| Pieces::new(model, text, source.format, options.recombine));
         let for_network = pieces.as_ref().map(|pieces| (pieces, ForNetwork::new(self.system, source, problem, pieces)));
         let for_joint = self.hybrid.joint.as_ref().map(|model| (model, ForJointModel::new(model, problem)));

@@ -36,8 +36,8 @@ impl<'a> ForNetwork<'a> {
 
 impl Spelling for ForNetwork<'_> {
     fn tokens(&self, after: Option<usize>, choice: usize) -> &[Word] {
-        let (writing, outputs) =
-            (self.system.settings.writing, |choice| self.system.outputs(self.source, self.problem, &[choice]));
+        let writing = self.system.settings.writing;
+        let outputs = |choice| self.system.outputs(self.source, self.problem, &[choice]);
         let is_spaced = after
             .zip(writing)
             .is_none_or(|(after, writing)| writing.is_spaced(self.source, &outputs(after), &outputs(choice)));

@@ -17,17 +17,19 @@ fn engine() -> Engine {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut recipe = Recipe::new("en".parse().unwrap(), "de".parse().unwrap());
     recipe.base = Some(BaseRequest::Named(format!("{}/../neural/tests/fixtures/t5", root.display())));
-    (recipe.memories, recipe.phrases) = (vec![root.join("../../example/old.po")], true);
+    recipe.memories = vec![root.join("../../example/old.po")];
+    recipe.phrases = true;
     Engine::build(&recipe, None, Precision::F32, Console { quiet: true }).unwrap()
 }
 
 #[test]
 fn phrase_by_phrase_a_network_scores_as_it_does_the_whole_sentence() {
     let engine = engine();
-    let (model, system) = (&engine.models.guided.as_ref().unwrap().model, engine.models.phrases.as_ref().unwrap());
+    let model = &engine.models.guided.as_ref().unwrap().model;
+    let system = engine.models.phrases.as_ref().unwrap();
     for text in SOURCES {
-        let (source, pieces) =
-            (system.read(text, Format::default()).unwrap().0, Pieces::new(model, text, Format::default(), 0));
+        let source = system.read(text, Format::default()).unwrap().0;
+        let pieces = Pieces::new(model, text, Format::default(), 0);
         let problem = system.problem(&source);
         let spelling = ForNetwork::new(system, &source, &problem, &pieces);
         let mut joint = system.model([&[0.1], &system.weights()[..]].concat());
@@ -53,10 +55,12 @@ fn a_list_that_shares_its_prefixes_is_scored_as_each_translation_alone() {
             let sentence = model.codec.source(source, Format::default());
             let tokens = model.codec.target(&sentence, &one.text).1;
             let mut cursor = model.network.cursor(1);
-            let (mut state, mut total) = (cursor.start(&[&sentence.input])[0], 0.0);
+            let mut state = cursor.start(&[&sentence.input])[0];
+            let mut total = 0.0;
             for token in tokens {
                 let (log_prob, next) = cursor.extend(&[(state, model.codec.read_back(&sentence, token))])[0];
-                (state, total) = (next, total + log_prob);
+                state = next;
+                total = total + log_prob;
             }
             assert!((one.features.last().unwrap() - total).abs() < 1e-2, "{method}: {}", one.text);
         }

@@ -161,8 +161,8 @@ impl Joining<'_> {
         job: Job,
         deadline: Deadline,
     ) -> Vec<List> {
-        let (bar, options) =
-            (job.console.bar("Tuning the hybrid", dev.len()), Options { method, ..Options::default() });
+        let bar = job.console.bar("Tuning the hybrid", dev.len());
+        let options = Options { method, ..Options::default() };
         let of_chunk = |chunk| {
             self.map(chunk, None, |decoder, (source, [text, reference]): &(Source, [&str; 2])| {
                 bar.inc(1);
@@ -177,7 +177,8 @@ impl Joining<'_> {
 impl Apprentice {
     pub fn joint_model(&self, job: Job, deadline: Deadline) -> Result<JointModel> {
         let affiliated = |number: usize| {
-            let ([source, target], links) = (self.pairs.corpus.pair(number), &self.pairs.links[number]);
+            let [source, target] = self.pairs.corpus.pair(number);
+            let links = &self.pairs.links[number];
             let origins = affiliations(links.iter().map(|link| link.map(|at| at as usize)), target.len());
             Affiliated {
                 source: source.iter().copied().map(Word).collect(),

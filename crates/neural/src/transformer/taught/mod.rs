@@ -63,7 +63,8 @@ impl Taught {
         source: Option<(Var, &Segments)>,
         dropout: Dropout,
     ) -> (Var, Segments, Vec<Var>) {
-        let (bounds, mut looks) = (sentences.iter().map(Vec::len).collect(), Vec::new());
+        let bounds = sentences.iter().map(Vec::len).collect();
+        let mut looks = Vec::new();
         let own = Gaze::new(&bounds, &bounds, self.config.shape(half).heads, half == Half::Decoder);
         let source = source.map(|(source, keys)| (source, Gaze::new(&bounds, keys, own.heads, false)));
         let bias = self.stacks[half as usize].relative_bias.map(|table| {
@@ -99,7 +100,8 @@ impl Taught {
         dropout: Dropout,
         mut attend: impl FnMut(&mut Tape, Place, Var, Var) -> Var,
     ) -> Var {
-        let (config, stack) = (&self.config, &self.stacks[half as usize]);
+        let config = &self.config;
+        let stack = &self.stacks[half as usize];
         let x = embed(tape, stack.embeddings, sentences, dropout.pieces).0;
         let mut x = tape.times(x, config.input_scale);
         if !self.sinusoids.is_empty() {
@@ -149,10 +151,12 @@ impl Taught {
     fn attention(&self, tape: &mut Tape, looks: &[Var], rows: &[u32], batch: &[&Example]) -> Var {
         let [queries, keys] =
             [0, 1].map(|side| batch.iter().map(|one| [one.target.len(), one.source.len() + 1][side]).collect());
-        let (gaze, heads, skipped) =
-            (Gaze::new(&queries, &keys, 1, false), self.config.decoder.heads, self.prefixes[0].len());
+        let gaze = Gaze::new(&queries, &keys, 1, false);
+        let heads = self.config.decoder.heads;
+        let skipped = self.prefixes[0].len();
         let sum = looks[self.config.aligning_layers()].iter().copied().reduce(|a, b| tape.add(a, b)).expect("a layer");
-        let (sum, longest) = (tape.chain(&[sum]), gaze.longest + skipped);
+        let sum = tape.chain(&[sum]);
+        let longest = gaze.longest + skipped;
         let members = rows.iter().zip(gaze.sights()).flat_map(|(&row, [_, keys])| {
             let member = move |key, head| {
                 let place = (row as usize * heads + head) * longest + skipped + key;
@@ -190,8 +194,12 @@ impl Body for Taught {
     }
 
     fn step(&self, tape: &mut Tape, step: &mut Step) -> Reading {
-        let (half, heads, factor) = (Half::Decoder, self.config.decoder.heads, self.factor(Half::Decoder));
-        let (pieces, positions, mut looks) = (step.pieces(), Vec::from_iter(step.positions()), step.no_looks());
+        let half = Half::Decoder;
+        let heads = self.config.decoder.heads;
+        let factor = self.factor(Half::Decoder);
+        let pieces = step.pieces();
+        let positions = Vec::from_iter(step.positions());
+        let mut looks = step.no_looks();
         let bias = self.stacks[half as usize].relative_bias.map(|table| {
             let reach = positions.iter().copied().max().unwrap_or(0);
             let buckets = positions::buckets(&self.config, half, reach);

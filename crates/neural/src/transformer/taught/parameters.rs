@@ -51,7 +51,9 @@ impl Linear {
 }
 
 fn stack(builder: &mut Builder, config: &Config, half: Half, embeddings: Var) -> Stack {
-    let (shape, width, has_bias) = (config.shape(half), config.width, config.family != Family::T5);
+    let shape = config.shape(half);
+    let width = config.width;
+    let has_bias = config.family != Family::T5;
     let linear = |builder: &mut Builder, name: &str, inputs, outputs| {
         let weight = builder.matrix(&format!("{name}.weight"), [outputs, inputs]);
         Linear(weight, has_bias.then(|| builder.table(&format!("{name}.bias"), [1, outputs], 0.0)))
@@ -93,7 +95,8 @@ fn stored_shape(name: &str, [rows, width]: [usize; 2]) -> Vec<usize> {
 impl Taught {
     /// In M2M-100's layout, which normalises before each block and so trains steadily from the start.
     pub fn new(builder: &mut Builder, Shape { layers, width, .. }: Shape, tokenizer: &Tokenizer) -> Self {
-        let (heads, [read, written]) = ((width / HEAD_SIZE).max(1), sizes(tokenizer));
+        let heads = (width / HEAD_SIZE).max(1);
+        let [read, written] = sizes(tokenizer);
         let text = serde_json::json!({
             "model_type": "m2m_100", "d_model": width, "activation_function": "relu", "max_position_embeddings": 512,
             "encoder_layers": layers, "encoder_attention_heads": heads, "encoder_ffn_dim": 2 * width,
@@ -119,7 +122,9 @@ impl Taught {
         let tables = [loader.embeddings(Half::Encoder)?, loader.embeddings(Half::Decoder)?, loader.output_table()?];
         let [encoder, decoder, head] = tables.map(|table| Tensor::new(&table.to_vec(), config.width));
         loader.check_size(tokenizer, [encoder.height(), decoder.height().min(head.height())])?;
-        let (is_shared, is_tied, pieces) = (*encoder == *decoder, *decoder == *head, head.height());
+        let is_shared = *encoder == *decoder;
+        let is_tied = *decoder == *head;
+        let pieces = head.height();
         let mut add = |name: &str, mut table: Tensor, side: Side| {
             for Renaming { piece, likeness, .. } in renamings.iter().filter(|_| side == Side::Target) {
                 let row = table.row(likeness.index()).to_vec();
@@ -160,7 +165,8 @@ impl Taught {
 
     /// A `model.safetensors`, as `transformers` writes one.
     pub(super) fn checkpoint(&self, weights: &Weights) -> Vec<u8> {
-        let (Output { table, pieces, .. }, width) = (self.output, self.config.width);
+        let Output { table, pieces, .. } = self.output;
+        let width = self.config.width;
         let own = weights.vars().filter(|&var| !weights.name(var).starts_with("chooser."));
         let mut tensors: Vec<_> = own.map(|var| (weights.name(var), weights[var].shape(), &weights[var][..])).collect();
         tensors.extend(

@@ -40,7 +40,8 @@ impl Entries {
             Some(_) => return Err(unfit("entries_format", "tsv or csv")),
         };
         let rows = format.has_headers(false).flexible(true).trim(csv::Trim::All).from_reader(self.entries.as_bytes());
-        let (mut terms, mut targets) = (Vec::new(), HashMap::new());
+        let mut terms = Vec::new();
+        let mut targets = HashMap::new();
         for (row, number) in rows.into_records().zip(1..) {
             let refuse = |problem: &str| Failure::bad(format_args!("entry {number} {problem}"));
             let row = row.map_err(|_| refuse("cannot be read; check its quotation marks"))?;

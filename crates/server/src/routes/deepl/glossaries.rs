@@ -46,8 +46,10 @@ fn only_dictionary(glossary: &Glossary) -> Answer<&Dictionary> {
 
 fn as_single(glossary: &Glossary) -> Answer<Value> {
     let mut shown = described(only_dictionary(glossary)?);
-    (shown["glossary_id"], shown["name"]) = (json!(glossary.id), json!(glossary.name));
-    (shown["creation_time"], shown["ready"]) = (json!(glossary.created), json!(true));
+    shown["glossary_id"] = json!(glossary.id);
+    shown["name"] = json!(glossary.name);
+    shown["creation_time"] = json!(glossary.created);
+    shown["ready"] = json!(true);
     Ok(shown)
 }
 
@@ -68,7 +70,8 @@ fn new_dictionaries(params: &Params) -> Answer<Vec<Dictionary>> {
 
 /// The place of the dictionary that the request's languages name.
 fn asked_for(params: &Params, glossary: &Glossary) -> Answer<usize> {
-    let (from, to) = (params.language("source_lang")?, params.language("target_lang")?);
+    let from = params.language("source_lang")?;
+    let to = params.language("target_lang")?;
     let lacking = || Failure::not_found(format_args!("the glossary has no terms from {from} to {to}; check the codes"));
     glossary.dictionaries.iter().position(|one| one.is_for(&[from.code(), to.code()])).ok_or_else(lacking)
 }
@@ -118,7 +121,8 @@ async fn show(Reader(params): Reader) -> Answer<Json<Value>> {
 async fn entries(Reader(params): Reader) -> Answer<Json<Value>> {
     let glossary = named(&params)?;
     let dictionary = &glossary.dictionaries[asked_for(&params, &glossary)?];
-    let ([from, to], entries) = (&dictionary.languages, as_tsv(dictionary));
+    let [from, to] = &dictionary.languages;
+    let entries = as_tsv(dictionary);
     Ok(Json(
         json!({"dictionaries": [{"source_lang": from, "target_lang": to, "entries": entries, "entries_format": "tsv"}]}),
     ))

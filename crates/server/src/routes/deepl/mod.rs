@@ -52,7 +52,9 @@ fn markup(params: &Params) -> Answer<Markup> {
 }
 
 async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
-    let (texts, markup, offered) = (params.texts("text")?, markup(&params)?, params.engines()?);
+    let texts = params.texts("text")?;
+    let markup = markup(&params)?;
+    let offered = params.engines()?;
     let to = languages::target(&params, &offered)?;
     let from = params.source_language("source_lang")?.map(|from| languages::source(from, &to, &offered));
     if texts.is_empty() {

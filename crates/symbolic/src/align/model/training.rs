@@ -55,21 +55,24 @@ impl Aligner {
     ) -> Self {
         // Starting from how surely two words come together saves rounds.
         let start = |words: [u32; 2], dice: f32| {
-            let (likeness, own) = (likeness(words), 0.1 * dice * dice + 1e-5);
+            let likeness = likeness(words);
+            let own = 0.1 * dice * dice + 1e-5;
             let chances = known.map_or([own; 2], |Known { counts, totals, .. }| {
                 let counts = counts(words);
                 [0, 1].map(|side| (own + counts[side]) / (1.0 + totals[side][words[side] as usize]))
             });
             Some((chances.map(|chance| chance + recipe.likeness * likeness), likeness))
         };
-        let (table, stages) = (Table::of(bitext, start), recipe.stages.clone());
+        let table = Table::of(bitext, start);
+        let stages = recipe.stages.clone();
         let nulls =
             [1, 0].map(|side| known.map_or_else(|| vec![1e-3; bitext.words], |known| known.unlinked[side].clone()));
         let (jumps, leanings, fertilities) = Default::default();
         let mut aligner = Self { recipe, table, nulls, jumps, leanings, fertilities };
         for (round, stage) in (1..).zip(stages) {
             let counts = aligner.count(bitext, stage, round);
-            let (table, cells) = (&aligner.table, &counts.cells);
+            let table = &aligner.table;
+            let cells = &counts.cells;
             let row = |source| table.cells(source).map(move |(slot, cell)| ([source, cell.target], cells[slot]));
             on_round(&mut (0..table.sources()).flat_map(row));
             aligner.maximize(counts, stage, known);
@@ -96,7 +99,8 @@ impl Aligner {
                 .for_each(|pair| self.gather(pair, stage, round, &mut expected));
             expected
         };
-        let (firsts, mut done): (Vec<usize>, Vec<Expected>) = ((0..bitext.len()).step_by(TASK).collect(), Vec::new());
+        let firsts: Vec<usize> = (0..bitext.len()).step_by(TASK).collect();
+        let mut done: Vec<Expected> = Vec::new();
         for firsts in firsts.chunks(8 * rayon::current_num_threads()).chain([&[][..]]) {
             let add = || done.iter().for_each(|expected| counts.add(expected));
             done = rayon::join(add, || firsts.par_iter().copied().map(task).collect()).1;
@@ -120,11 +124,13 @@ impl Aligner {
         for (direction, found) in both.iter().enumerate() {
             expected.nulls[direction].extend(pair[1 - direction].iter().copied().zip(found.nulls.iter().copied()));
             if self.learns_jumps(stage) {
-                let (mut last, mut used) = (0, vec![0; pair[direction].len()]);
+                let mut last = 0;
+                let mut used = vec![0; pair[direction].len()];
                 let rows = pair[1 - direction];
                 for (row, column) in found.best().enumerate().filter_map(|(row, best)| Some((row, best?))) {
                     expected.jumps[direction].push((bucket(last, column + 1), rows[row], rows[..row].last().copied()));
-                    (last, used[column]) = (column + 1, used[column] + 1);
+                    last = column + 1;
+                    used[column] = used[column] + 1;
                 }
                 let words = pair[direction].iter().copied().zip(used);
                 expected.fertilities[direction].extend(words.filter(|_| stage == Stage::Fertility));
@@ -150,7 +156,8 @@ impl Aligner {
         let weight = |count: f32| if self.recipe.is_sparse { exp_digamma(count + 0.01) } else { count };
         let row = |source: u32| {
             let estimate = |(slot, cell): (usize, Cell)| {
-                let (count, words) = (counts.cells[slot], [source, cell.target]);
+                let count = counts.cells[slot];
+                let words = [source, cell.target];
                 let older = known.map_or([0.0; 2], |known| (known.counts)(words));
                 let chance =
                     |side: usize| weight(count[side] + older[side]) / totals[side][words[side] as usize] as f32;

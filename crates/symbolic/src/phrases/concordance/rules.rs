@@ -51,7 +51,8 @@ impl Query<'_> {
 
     /// The pairs that have all of its chunks, among `most` with the rarest, and an estimate of how many there are in all.
     fn sample(&self, side: &Indexed, most: usize) -> (Vec<(usize, Chunks)>, f32) {
-        let (rarest, places) = (self.rarest(), self.places[self.rarest()]);
+        let rarest = self.rarest();
+        let places = self.places[self.rarest()];
         let find = |place: Place| {
             Some((place.sentence(), around(side.sentence(place.sentence()), &self.words, rarest, place.position())?))
         };
@@ -67,7 +68,8 @@ impl Concordance {
 
     /// Its `choices`, and the rules whose own words are all at positions that are `allowed`.
     pub fn choices_and_rules(&self, sentence: &[Word], allowed: &[bool]) -> (Vec<Choice>, Vec<Rule>) {
-        let (found, mut rules) = (self.look_up(sentence), Vec::new());
+        let found = self.look_up(sentence);
+        let mut rules = Vec::new();
         let runs: Vec<_> = found
             .runs
             .iter()
@@ -76,7 +78,8 @@ impl Concordance {
         let mut waiting: Vec<Few<_>> = runs.iter().rev().map(|&run| Few::from_iter([run])).collect();
         while let Some(chunks) = waiting.pop() {
             if self.add_rules(&found, &chunks, &mut rules) && chunks.len() < MOST_CHUNKS {
-                let (start, end) = (chunks[0].0.start, chunks[chunks.len() - 1].0.end);
+                let start = chunks[0].0.start;
+                let end = chunks[chunks.len() - 1].0.end;
                 let room = MOST_WORDS - chunks.iter().map(|chunk| chunk.0.len()).sum::<usize>();
                 let later = runs[runs.partition_point(|run| run.0.start <= end)..].iter();
                 let near = later.take_while(|run| run.0.start < start + Pattern::WIDEST);
@@ -95,12 +98,14 @@ impl Concordance {
         all: &mut Vec<Rule>,
     ) -> bool {
         let words = chunks.iter().map(|chunk| &sentence[chunk.0.clone()]).collect();
-        let (query, first) = (Query { words, places: chunks.iter().map(|chunk| chunk.1).collect() }, all.len());
+        let query = Query { words, places: chunks.iter().map(|chunk| chunk.1).collect() };
+        let first = all.len();
         let key = || chunks.iter().map(|(span, places)| (places.get(0), span.len())).collect();
         let templates = self.kept_rules.get(query.places[query.rarest()].len(), key, || self.templates(&query));
         all.extend_from_slice(&templates.rules);
 
-        let (len, mut total) = (query.words.iter().map(|words| words.len()).sum(), FUZZY_DOUBT);
+        let len = query.words.iter().map(|words| words.len()).sum();
+        let mut total = FUZZY_DOUBT;
         for &(pair, similarity) in matches {
             let source = self.pair(pair)[0];
             let starts = (0..source.len())
@@ -201,7 +206,8 @@ impl Concordance {
         };
         let mut done = 0;
         let mut piece = |(at, words): (usize, &&[Word])| {
-            let (targets, mut features) = (done..done + words.len() as u8, vec![0.0; shared.len() + own.len()]);
+            let targets = done..done + words.len() as u8;
+            let mut features = vec![0.0; shared.len() + own.len()];
             done = targets.end;
             if at == 0 {
                 features = [&shared[..], &own].concat();

@@ -13,7 +13,8 @@ impl Gaze {
     }
 
     fn view<'a>(&self, (block, x): (Block, &'a Tensor), pair: usize, head: usize) -> View<'a> {
-        let (rows, size) = (self.rows(block).range(pair), x.width() / self.heads);
+        let rows = self.rows(block).range(pair);
+        let size = x.width() / self.heads;
         let columns = if block == Block::Weights { self.keys.range(pair).len() } else { size };
         View::new(&x[rows.start * x.width() + head * size..], [rows.len(), columns], x.width())
     }
@@ -22,7 +23,8 @@ impl Gaze {
         let width = sum.width();
         self.rows(block).split(sum, width).into_par_iter().enumerate().for_each(|(pair, sum)| {
             for head in 0..self.heads {
-                let (a, b) = (self.view(left, pair, head), self.view(right, pair, head));
+                let a = self.view(left, pair, head);
+                let b = self.view(right, pair, head);
                 let (a, b) = match block {
                     Block::Weights => (a, b.transposed()),
                     Block::Queries => (a, b),
@@ -43,7 +45,9 @@ fn softmax(to: &mut [f32], scores: &[f32]) {
 }
 
 pub fn weigh(scores: &Tensor, factor: f32, gaze: &Gaze) -> Tensor {
-    let (mut y, sights, longest) = (Tensor::zeros(scores.shape()), gaze.sights(), gaze.longest);
+    let mut y = Tensor::zeros(scores.shape());
+    let sights = gaze.sights();
+    let longest = gaze.longest;
     by_rows(&mut y, longest, 8 * longest, |first, y| {
         let mut scaled = vec![0.0; longest];
         for (at, y) in (first..).zip(y.chunks_exact_mut(longest)) {
@@ -57,10 +61,14 @@ pub fn weigh(scores: &Tensor, factor: f32, gaze: &Gaze) -> Tensor {
 
 pub fn look_up(lookup: &Lookup, queries: &Tensor, bias: Option<&Tensor>, mut looks: Option<&mut Tensor>) -> Tensor {
     let Lookup { shelves, sight, heads, factor } = *lookup;
-    let ([keys, values], size) = (shelves.each_ref().map(Shelf::rows), queries.width() / heads);
-    let (mut y, mut weights) = (Tensor::zeros(queries.shape()), vec![0.0; sight.longest]);
+    let [keys, values] = shelves.each_ref().map(Shelf::rows);
+    let size = queries.width() / heads;
+    let mut y = Tensor::zeros(queries.shape());
+    let mut weights = vec![0.0; sight.longest];
     for (at, (y, query)) in y.chunks_exact_mut(size).zip(queries.chunks_exact(size)).enumerate() {
-        let (row, head, [first, len]) = (at / heads, at % heads, sight.spans[at / heads].map(|end| end as usize));
+        let row = at / heads;
+        let head = at % heads;
+        let [first, len] = sight.spans[at / heads].map(|end| end as usize);
         let slots = &sight.slots[first..][..len];
         let score = |(key, &slot): (usize, &u32)| {
             factor * dot(query, &keys.row(slot as usize)[head * size..][..size])

@@ -106,10 +106,13 @@ impl Backend for Cpu {
     }
 
     fn scatter(&self, to: &mut Tensor, from: &Tensor, Terms { pairs, side, factors, width }: Terms) {
-        let (to, from, factors) = (&mut **to, &**from, factors.map(|factors| &**factors));
+        let to = &mut **to;
+        let from = &**from;
+        let factors = factors.map(|factors| &**factors);
         for (at, pair) in pairs.iter().enumerate() {
-            let (row, source, factor) =
-                (pair[side] as usize, pair[1 - side] as usize, factors.map_or(1.0, |all| all[at]));
+            let row = pair[side] as usize;
+            let source = pair[1 - side] as usize;
+            let factor = factors.map_or(1.0, |all| all[at]);
             match width {
                 1 => to[row] += factor * from[source],
                 _ => vectors::add(&mut to[row * width..][..width], &from[source * width..][..width], factor),
@@ -130,7 +133,9 @@ impl Backend for Cpu {
     }
 
     fn normalize(&self, x: &Tensor, gain: &Tensor, bias: Option<&Tensor>, epsilon: f32) -> [Tensor; 3] {
-        let (mut y, mut standard, mut scales) = (Tensor::zeros(x.shape()), x.clone(), Tensor::stale([x.height(), 1]));
+        let mut y = Tensor::zeros(x.shape());
+        let mut standard = x.clone();
+        let mut scales = Tensor::stale([x.height(), 1]);
         for ((y, row), scale) in y.rows_mut().zip(standard.rows_mut()).zip(scales.iter_mut()) {
             *scale = vectors::standardize(row, bias.is_some(), epsilon);
             bias.into_iter().for_each(|bias| y.copy_from_slice(bias));
@@ -154,14 +159,16 @@ impl Backend for Cpu {
     }
 
     fn add_shares(&self, dx: &mut Tensor, [x, y, dy]: [&Tensor; 3], segments: &Segments) {
-        let ((dx, adds), least) = (dx.open(), rows_in_a_job(cost_of_a_softmax(segments)));
+        let (dx, adds) = dx.open();
+        let least = rows_in_a_job(cost_of_a_softmax(segments));
         let parts = segments.split(dx, 1).into_par_iter().with_min_len(least).enumerate();
         parts.for_each(|(at, dx)| vectors::scaled_exp(dx, adds, &x[segments.range(at)], y[at], dy[at]));
     }
 
     fn leaders(&self, logits: &Tensor, count: usize) -> Vec<Leaders> {
         let of_row = |row: &[f32]| {
-            let (mut leaders, (whole, rest)) = (Leaders::new(count), row.as_chunks::<LANES>());
+            let mut leaders = Leaders::new(count);
+            let (whole, rest) = row.as_chunks::<LANES>();
             let rest: [f32; LANES] = std::array::from_fn(|at| rest.get(at).copied().unwrap_or(f32::NEG_INFINITY));
             leaders.absorb(0, whole.as_flattened());
             leaders.absorb(whole.len() * LANES, &rest);
@@ -210,7 +217,8 @@ impl Backend for Cpu {
 
     fn update(&self, update: &Update, parts: Vec<([&mut Tensor; 4], Stretches)>) {
         for (tensors, own) in parts {
-            let (mut rests, mut done) = (tensors.map(|all| &mut **all), 0);
+            let mut rests = tensors.map(|all| &mut **all);
+            let mut done = 0;
             let cut = |stretch: &Range<usize>| {
                 let skipped = stretch.start - std::mem::replace(&mut done, stretch.end);
                 rests

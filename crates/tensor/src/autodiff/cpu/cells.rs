@@ -7,7 +7,8 @@ use crate::lanes::Lanes;
 /// The same units of each of `N` equal blocks.
 #[inline(always)]
 fn read<V: Lanes, const N: usize>(values: &[f32], at: usize) -> [V; N] {
-    let (mut blocks, len) = ([V::splat(0.0); N], values.len() / N);
+    let mut blocks = [V::splat(0.0); N];
+    let len = values.len() / N;
     for (index, block) in blocks.iter_mut().enumerate() {
         *block = V::read(&values[index * len..][..len], at);
     }

@@ -52,7 +52,8 @@ pub struct Packed {
 
 impl Packed {
     pub fn new(matrix: View, arithmetic: Arithmetic) -> Self {
-        let (shape, cells) = (matrix.shape(), arithmetic.cells(matrix.shape()[0]));
+        let shape = matrix.shape();
+        let cells = arithmetic.cells(matrix.shape()[0]);
         let mut strips = Tensor::stale([shape[1].div_ceil(LANES), cells * LANES]);
         super::by_rows(&mut strips, cells * LANES, cells * LANES, |first, part| {
             let columns = first * LANES..shape[1].min(first * LANES + part.len() / cells);
@@ -125,7 +126,8 @@ pub(super) fn across<const WIDTH: usize>(
     columns: Range<usize>,
     to: &mut [f32],
 ) {
-    let (lines, mut buffer) = (to.as_chunks_mut::<WIDTH>().0, vec![0.0; columns.len()]);
+    let lines = to.as_chunks_mut::<WIDTH>().0;
+    let mut buffer = vec![0.0; columns.len()];
     for (index, cell) in cells.clone().enumerate() {
         // Short parts of rows that lie far apart, which the processor does not foresee.
         let each = if arithmetic == Arithmetic::F32 { 1 } else { 2 };

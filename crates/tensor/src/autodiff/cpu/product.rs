@@ -30,7 +30,8 @@ impl From<bool> for Onto<'_> {
 }
 
 pub fn multiply(a: View, b: &Packed, c: &mut [f32], onto: Onto) {
-    let ([rows, depth], columns) = (a.shape(), b.shape[1]);
+    let [rows, depth] = a.shape();
+    let columns = b.shape[1];
     let threads = rayon::current_num_threads().min(rows * depth * columns / 2_000_000).max(1);
     let block = rows.div_ceil(rows.div_ceil(BLOCK_ROWS).max(1).next_multiple_of(threads)).max(1).next_multiple_of(TILE);
     c[..rows * columns]
@@ -140,8 +141,10 @@ struct Target<'a> {
 
 #[inline(always)]
 fn block<V: Lanes, C: Cells<V>>(a: View, first: usize, b: &Packed, c: &mut [f32], onto: Onto) {
-    let (width, depth) = (b.shape[1], b.arithmetic.cells(b.shape[0]));
-    let (rows, mut target) = (first..first + c.len() / width, Target { values: c, width, onto });
+    let width = b.shape[1];
+    let depth = b.arithmetic.cells(b.shape[0]);
+    let rows = first..first + c.len() / width;
+    let mut target = Target { values: c, width, onto };
     let mut buffer = Tensor::stale([rows.len().next_multiple_of(TILE), depth.min(BLOCK_CELLS)]);
     let span = depth.div_ceil(depth.div_ceil(BLOCK_CELLS));
     for start in (0..depth).step_by(span) {
@@ -178,11 +181,13 @@ fn strips<V: Lanes, C: Cells<V>, const N: usize>(
 ) -> usize {
     let lines = |strip: usize| &b.strips.row(strip.min(b.strips.height() - 1)).as_chunks().0[cells.clone()];
     let right: [&[Line]; N] = std::array::from_fn(|strip| lines(first + strip));
-    let (rows, mut row) = (target.values.len() / target.width, 0);
+    let rows = target.values.len() / target.width;
+    let mut row = 0;
     while row < rows {
         let left = Left { values: &left.values[row / TILE * left.tile + row % TILE * left.row..], ..left };
         // The first few tiles each fetch one of the next strips, which would otherwise come late from memory.
-        let (upcoming, corner) = (lines(first + N + (row / TILE).min(N - 1)), [row, first * LANES]);
+        let upcoming = lines(first + N + (row / TILE).min(N - 1));
+        let corner = [row, first * LANES];
         row += match rows - row {
             TILE.. => tile::<V, C, TILE, N>(left, right, upcoming, target, corner),
             4.. => tile::<V, C, 4, N>(left, right, upcoming, target, corner),
@@ -202,7 +207,8 @@ fn tile<V: Lanes, C: Cells<V>, const M: usize, const N: usize>(
     target: &mut Target,
     [first_row, first_column]: [usize; 2],
 ) -> usize {
-    let (mut sums, depth) = ([[V::splat(0.0); N]; M], right[0].len());
+    let mut sums = [[V::splat(0.0); N]; M];
+    let depth = right[0].len();
     assert!((M - 1) * left.row + (depth - 1) * left.cell < left.values.len());
     for row in 0..M {
         for strip in 0..N {

@@ -62,11 +62,16 @@ pub fn recur(
     sequences: &Segments,
     reversed: bool,
 ) -> (Tensor, Unwinding) {
-    let ([gates, hidden], rows) = (tape[matrix].shape(), sequences.total());
-    let (width, kept_width) = (cell.state_width(hidden), cell.kept_width(hidden));
-    let (groups, packed) = (Group::all(sequences, reversed), tape.packed_transpose(matrix));
+    let [gates, hidden] = tape[matrix].shape();
+    let rows = sequences.total();
+    let width = cell.state_width(hidden);
+    let kept_width = cell.kept_width(hidden);
+    let groups = Group::all(sequences, reversed);
+    let packed = tape.packed_transpose(matrix);
     let [mut after, mut before, mut kept] = [width, width, kept_width].map(|width| Tensor::stale([rows, width]));
-    let (parts, x, starts) = (Group::rows(&groups), &tape[inputs], &tape[initial]);
+    let parts = Group::rows(&groups);
+    let x = &tape[inputs];
+    let starts = &tape[initial];
     let each =
         (&groups, parts.split(&mut after, width), parts.split(&mut before, width), parts.split(&mut kept, kept_width));
     each.into_par_iter().for_each(|(group, after, before, kept)| {
@@ -83,7 +88,8 @@ pub fn recur(
         }
     });
     let unwind = move |tape: &Tape, dy: &Tensor| {
-        let (packed, after) = (Packed::new(tape[matrix].view(), tape.arithmetic), tape.last());
+        let packed = Packed::new(tape[matrix].view(), tape.arithmetic);
+        let after = tape.last();
         let [mut d_inputs, mut d_products] = [gates; 2].map(|width| Tensor::stale([rows, width]));
         let mut d_initial = Tensor::stale(tape[initial].shape());
         let owners: Segments = groups.iter().map(|group| group.sequences.len()).collect();

@@ -37,8 +37,10 @@ impl Backend for Cuda {
     }
 
     fn affine(&'static self, tape: &Tape, x: &Tensor, weight: Var, bias: Option<&Tensor>) -> Tensor {
-        let ([rows, depth], columns) = (x.shape(), tape[weight].height());
-        let (mut y, factors) = (self.stale([rows, columns]), [self.matrix(x, false), self.matrix(&tape[weight], true)]);
+        let [rows, depth] = x.shape();
+        let columns = tape[weight].height();
+        let mut y = self.stale([rows, columns]);
+        let factors = [self.matrix(x, false), self.matrix(&tape[weight], true)];
         if let Some(bias) = bias {
             let all = Window { start: 0, step: columns };
             self.move_block((&mut y, all), (bias, Window { start: 0, step: 0 }), [rows, columns], false);
@@ -48,7 +50,8 @@ impl Backend for Cuda {
     }
 
     fn add_product(&'static self, to: &mut Tensor, a: (&Tensor, bool), b: &Tensor, arithmetic: Arithmetic) {
-        let (shape, adds) = ([to.height(), b.height(), to.width()], self.open(to).1);
+        let shape = [to.height(), b.height(), to.width()];
+        let adds = self.open(to).1;
         self.multiply(to, shape, [self.matrix(a.0, a.1), self.matrix(b, false)], adds, arithmetic);
     }
 
@@ -85,13 +88,15 @@ impl Backend for Cuda {
     }
 
     fn apply(&'static self, function: Function, x: &Tensor) -> Tensor {
-        let (mut y, (function, floor)) = (self.stale(x.shape()), encoded(function));
+        let mut y = self.stale(x.shape());
+        let (function, floor) = encoded(function);
         launch!(self, apply, Grid::each(x.len()), &mut y, x, function, floor, x.len());
         y
     }
 
     fn add_slopes(&'static self, function: Function, dx: &mut Tensor, [x, y, dy]: [&Tensor; 3]) {
-        let ((dx, adds), (function, floor)) = (self.open(dx), encoded(function));
+        let (dx, adds) = self.open(dx);
+        let (function, floor) = encoded(function);
         launch!(self, add_slopes, Grid::each(x.len()), dx, adds, x, y, dy, function, floor, x.len());
     }
 
@@ -114,7 +119,9 @@ impl Backend for Cuda {
         [rows, width]: [usize; 2],
         adds: bool,
     ) {
-        let (((to, own), (from, other)), len) = ((to, from), rows * width);
+        let (to, own) = to;
+        let (from, other) = from;
+        let len = rows * width;
         let (address, adds) = if len == to.len() && adds { self.open(to) } else { (self.writable(to), adds) };
         launch!(
             self,
@@ -138,7 +145,8 @@ impl Backend for Cuda {
 
     fn normalize(&'static self, x: &Tensor, gain: &Tensor, bias: Option<&Tensor>, epsilon: f32) -> [Tensor; 3] {
         let mut results = [x.shape(), x.shape(), [x.height(), 1]].map(|shape| self.stale(shape));
-        let ([y, standard, scales], grid) = (&mut results, Grid::teams(x.height(), x.width()));
+        let [y, standard, scales] = &mut results;
+        let grid = Grid::teams(x.height(), x.width());
         launch!(self, normalize, grid, y, standard, scales, x, gain, bias, epsilon, x.width());
         results
     }
@@ -149,7 +157,8 @@ impl Backend for Cuda {
         [standard, scales, dy, gain]: [&Tensor; 4],
         is_centred: bool,
     ) {
-        let ((dx, adds), grid) = (self.open(dx), Grid::teams(dy.height(), dy.width()));
+        let (dx, adds) = self.open(dx);
+        let grid = Grid::teams(dy.height(), dy.width());
         launch!(self, add_standard_slopes, grid, dx, adds, standard, scales, dy, gain, is_centred, dy.width());
     }
 
@@ -179,7 +188,10 @@ impl Backend for Cuda {
         [(_, a), (_, b)]: [(Block, &Tensor); 2],
     ) {
         let Gaze { queries, keys, heads, longest, .. } = gaze;
-        let ((to, adds), len, pairs, size) = (self.open(sum), sum.len(), queries.count(), b.width() / heads);
+        let (to, adds) = self.open(sum);
+        let len = sum.len();
+        let pairs = queries.count();
+        let size = b.width() / heads;
         let grid = Grid::each(len);
         match block {
             Block::Weights => {
@@ -210,7 +222,8 @@ impl Backend for Cuda {
 
     fn weigh(&'static self, scores: &Tensor, factor: f32, gaze: &Gaze) -> Tensor {
         let Gaze { queries, keys, heads, longest, is_causal } = gaze;
-        let (mut y, grid) = (self.stale(scores.shape()), Grid::teams(scores.len() / longest, *longest));
+        let mut y = self.stale(scores.shape());
+        let grid = Grid::teams(scores.len() / longest, *longest);
         launch!(
             self,
             weigh,
@@ -240,11 +253,15 @@ impl Backend for Cuda {
         bias: Option<&Tensor>,
         looks: Option<&mut Tensor>,
     ) -> Tensor {
-        let (Lookup { shelves, sight, heads, factor }, [rows, width]) = (*lookup, queries.shape());
-        let ([keys, values], slots, spans, longest) =
-            (shelves.each_ref().map(Shelf::rows), &sight.slots, &sight.spans, sight.longest);
+        let Lookup { shelves, sight, heads, factor } = *lookup;
+        let [rows, width] = queries.shape();
+        let [keys, values] = shelves.each_ref().map(Shelf::rows);
+        let slots = &sight.slots;
+        let spans = &sight.spans;
+        let longest = sight.longest;
         let [mut y, mut weights] = [width, heads * longest].map(|width| self.stale([rows, width]));
-        let (grid, size) = (Grid::teams(rows * heads, 1), width / heads);
+        let grid = Grid::teams(rows * heads, 1);
+        let size = width / heads;
         launch!(
             self,
             look_up,
@@ -298,8 +315,9 @@ impl Backend for Cuda {
                 stretches.push(stretch.len() as u64);
             }
         }
-        let (grid, stretches, [first, second]) =
-            (Grid::teams(stretches.len() / 5, 1024), List::from_iter(stretches), MEMORIES);
+        let grid = Grid::teams(stretches.len() / 5, 1024);
+        let stretches = List::from_iter(stretches);
+        let [first, second] = MEMORIES;
         launch!(self, update, grid, &stretches, rule == Rule::AdamW, scale, rate, kept, first, second);
     }
 }

@@ -90,7 +90,8 @@ impl Nvidia {
             let context = cu::primary_ctx::retain(device).map_err(failed)?;
             cu::ctx::set_current(context).map_err(failed)?;
             // Or else the pool would give its free memory back at every wait.
-            let (mut pool, mut kept) = (null_mut(), u64::MAX);
+            let mut pool = null_mut();
+            let mut kept = u64::MAX;
             driver::sys::cuDeviceGetDefaultMemPool(&mut pool, device).result().map_err(failed)?;
             let threshold = CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
             driver::sys::cuMemPoolSetAttribute(pool, threshold, (&raw mut kept).cast()).result().map_err(failed)?;
@@ -156,8 +157,10 @@ impl Driver for Nvidia {
     }
 
     fn gemm(&self, shape: [usize; 3], [a, b, c]: [Matrix; 3], adds: bool, arithmetic: Arithmetic) {
-        let ([m, n, k], one, kept, float) =
-            (shape.map(|len| len as i32), 1f32, f32::from(adds), cudaDataType_t::CUDA_R_32F);
+        let [m, n, k] = shape.map(|len| len as i32);
+        let one = 1f32;
+        let kept = f32::from(adds);
+        let float = cudaDataType_t::CUDA_R_32F;
         let [turn_a, turn_b] = [a, b].map(|factor| match factor.is_transposed {
             true => cublasOperation_t::CUBLAS_OP_T,
             false => cublasOperation_t::CUBLAS_OP_N,
@@ -167,8 +170,10 @@ impl Driver for Nvidia {
             Arithmetic::Bf16 => cublasComputeType_t::CUBLAS_COMPUTE_32F_FAST_16BF,
         };
         let [a, b, c] = [a, b, c].map(|matrix| (matrix.address.0 as *mut c_void, matrix.step as i32));
-        let (blas, any) = (self.blas.lock().expect("no panic"), cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT);
-        let (one, kept) = ((&raw const one).cast(), (&raw const kept).cast());
+        let blas = self.blas.lock().expect("no panic");
+        let any = cublasGemmAlgo_t::CUBLAS_GEMM_DEFAULT;
+        let one = (&raw const one).cast();
+        let kept = (&raw const kept).cast();
         // SAFETY: the two factors on the CPU are read before the call returns, and all else is the GPU's memory.
         let done = self.call(|| unsafe {
             Ok(cublas::result::gemm_ex(

@@ -15,8 +15,11 @@ pub fn recur(
     sequences: &Segments,
     reversed: bool,
 ) -> (Tensor, Unwinding) {
-    let ([gates, hidden], rows, count) = (tape[matrix].shape(), sequences.total(), sequences.count());
-    let (width, sequences) = (cell.state_width(hidden), sequences.clone());
+    let [gates, hidden] = tape[matrix].shape();
+    let rows = sequences.total();
+    let count = sequences.count();
+    let width = cell.state_width(hidden);
+    let sequences = sequences.clone();
     let mut order = Vec::from_iter(0..count as u32);
     order.sort_by_key(|&sequence| Reverse(sequences.range(sequence as usize).len()));
     // Each member's number and its sequence. Those that are still going come first.
@@ -31,7 +34,8 @@ pub fn recur(
 
     let [mut after, mut before, mut kept] =
         [width, width, cell.kept_width(hidden)].map(|width| gpu.stale([rows, width]));
-    let (mut states, mut products) = (reorder(&tape[initial], &members, 0), gpu.stale([count, gates]));
+    let mut states = reorder(&tape[initial], &members, 0);
+    let mut products = gpu.stale([count, gates]);
     for (time, &going) in going.iter().enumerate() {
         let factors = [gpu.matrix(&states, false), gpu.matrix(&tape[matrix], true)];
         gpu.multiply(&mut products, [going, hidden, gates], factors, false, tape.arithmetic);

@@ -10,7 +10,8 @@ struct Shim(libloading::Library);
 
 pub fn open() -> &'static Cuda {
     let folder = tempfile::tempdir().unwrap();
-    let (source, library) = (folder.path().join("kernels.cpp"), folder.path().join("kernels.so"));
+    let source = folder.path().join("kernels.cpp");
+    let library = folder.path().join("kernels.so");
     std::fs::write(&source, [include_str!("kernels/shim.h"), KERNELS].concat()).unwrap();
     let flags = ["-std=c++17", "-O1", "-Wall", "-Werror", "-shared", "-fPIC", "-o"];
     assert!(Command::new("c++").args(flags).args([&library, &source]).status().unwrap().success());
