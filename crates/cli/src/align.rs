@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use lichen_core::{Error, Result};
-use lichen_engine::Console;
-use lichen_engine::align::{self, Kind, Lexicon, Symmetrization};
+use lichen_core::{Error, Reporter, Result};
 use lichen_formats::{Output, pharaoh, svg};
+use lichen_tools::align;
+use lichen_tools::align::{Kind, Lexicon, Symmetrization};
 
 use crate::{between_one_and, send, send_all};
 
@@ -106,21 +106,21 @@ impl From<Way> for Symmetrization {
     }
 }
 
-pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
+pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     // The outputs are opened first, so that a wrong path costs no wait.
     let [saved, listed, drawn] = [&arguments.save, &arguments.lexicon, &arguments.draw].map(Output::optional);
     let saved = saved?;
     let listed = listed?;
     let mut drawn = drawn?;
     let mut output = Output::create(arguments.output.as_deref())?;
-    let corpus = align::read_corpus(&arguments.source, arguments.target.as_deref(), console)?;
+    let corpus = align::read_corpus(&arguments.source, arguments.target.as_deref(), reporter)?;
     if drawn.is_some() && arguments.line > corpus.pairs() {
         let problem = format_args!("it ends at line {}; give --line one that it has", corpus.pairs());
         return Err(Error::in_file(&arguments.source, problem));
     }
     let aligner = match &arguments.load {
         Some(path) => align::load(path)?,
-        None => align::train(&corpus, arguments.model.into(), arguments.stem, seed, console)?,
+        None => align::train(&corpus, arguments.model.into(), arguments.stem, seed, reporter)?,
     };
     saved.map_or(Ok(()), |saved| send_all(saved, &align::to_bytes(&aligner)))?;
 

@@ -1,13 +1,14 @@
 //! `lichen automaton`.
 
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use lichen_core::Result;
-use lichen_engine::Console;
-use lichen_engine::lm::{self, AutomatonSettings, Fidelity, Merging};
+use lichen_core::{Reporter, Result};
 use lichen_formats::Output;
+use lichen_tools::lm;
+use lichen_tools::lm::{AutomatonSettings, Fidelity, Merging};
 use serde_json::json;
 
 use crate::{between_one_and, print};
@@ -62,7 +63,7 @@ enum Method {
     Hmm,
 }
 
-pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
+pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let Arguments { model, text, output, states, dev, draw, dot, fst, .. } = arguments;
     let merging = match arguments.by {
         Method::Quantize => Merging::Quantize,
@@ -77,7 +78,7 @@ pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
     let symbols = symbols?;
     let settings = AutomatonSettings { merging, states: *states, is_minimized: arguments.minimize, seed };
     let (automaton, fidelity) =
-        lm::extract([model, text, output].map(PathBuf::as_path), dev.as_deref(), settings, console)?;
+        lm::extract([model, text, output].map(PathBuf::as_path), dev.as_deref(), settings, reporter)?;
     write(draw, |file| file.write_all(automaton.picture().as_bytes()))?;
     write(dot, |file| file.write_all(automaton.sketch(*states, WAYS_IN_DOT).dot().as_bytes()))?;
     write(fst, |file| automaton.write_fst(file, !arguments.unsmoothed))?;

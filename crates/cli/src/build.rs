@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, Language, LanguagePair, Reporter, Result, Way};
 use lichen_engine::{
-    Architecture, BaseRequest, Console, Destination, Engine, Existing, GateRequest, Objective, Precision, Recipe,
-    Tuning, Way,
+    Architecture, BaseRequest, BuildConfig, Destination, Existing, GateRequest, Objective, Precision, Tuning,
 };
 
 use crate::training::share;
@@ -25,7 +24,7 @@ pub struct Arguments {
     ingredients: Ingredients,
     /// Only a program can give this.
     #[arg(skip)]
-    pub sharding: Option<lichen_engine::align::Sharding>,
+    pub sharding: Option<lichen_tools::align::Sharding>,
 }
 
 /// The options that allow an engine to be replaced.
@@ -198,65 +197,69 @@ enum Metric {
 }
 
 impl Ingredients {
-    pub fn recipe(self, seed: u64) -> Result<Recipe> {
+    pub fn config(self, seed: u64) -> Result<BuildConfig> {
         let languages = self.from.zip(self.to);
         let (from, to) =
             languages.ok_or_else(|| Error::new("a language is missing; give both, as in --from en --to de"))?;
-        let mut recipe = Recipe::new(from, to);
-        recipe.parallel = self.parallel.as_chunks().0.to_vec();
-        recipe.dev = self.dev.try_into().ok();
-        recipe.gate = match self.gate {
+        let mut config = BuildConfig::new(LanguagePair { from, to });
+        config.parallel = self.parallel.as_chunks().0.to_vec();
+        config.dev = self.dev.try_into().ok();
+        config.gate = match self.gate {
             Gate::Shipped => GateRequest::Shipped,
             Gate::Refined => GateRequest::Refined,
             Gate::None => GateRequest::None,
         };
-        recipe.base = self.base;
-        recipe.memories = self.memory;
-        recipe.gate_file = self.gate_file;
-        recipe.seed = seed;
-        recipe.mono = self.mono;
-        recipe.tokenized = self.tokenized;
-        recipe.tuning = match self.tune {
+        config.base = self.base;
+        config.memories = self.memory;
+        config.gate_file = self.gate_file;
+        config.seed = seed;
+        config.phrase_options.mono = self.mono;
+        config.tokenized = self.tokenized;
+        config.phrase_options.tuning = match self.tune {
             Tuner::Mira => Tuning::Mira,
             Tuner::Mert => Tuning::Mert,
             Tuner::None => Tuning::None,
         };
-        recipe.transliterates = !self.no_transliteration;
-        recipe.objective = match self.tune_for {
+        config.phrase_options.no_transliteration = self.no_transliteration;
+        config.phrase_options.objective = match self.tune_for {
             Metric::Bleu => Objective::Bleu,
             Metric::Chrf => Objective::Chrf,
         };
-        recipe.train = self.train.map(|network| match network {
+        config.train = self.train.map(|network| match network {
             Network::Rnn => Architecture::Rnn,
             Network::Transformer => Architecture::Transformer,
         });
-        recipe.minutes = self.minutes;
-        recipe.aligner = self.aligner.into();
-        recipe.phrases = self.phrases;
-        recipe.rescorers = self.rescorer;
-        recipe.joint_model = self.joint_model;
-        recipe.hierarchical = self.hierarchical;
-        let lessons = &mut recipe.lessons;
-        lessons.counts = self.counts.into_iter().filter_map(Counts::way).collect();
-        lessons.epochs = self.epochs;
-        lessons.layers = self.layers;
-        lessons.hidden = self.hidden;
-        lessons.dropout = self.dropout;
-        lessons.rate = self.rate;
-        lessons.hard_attention = self.hard_attention;
-        lessons.curve = self.curve;
-        Ok(recipe)
+        config.minutes = self.minutes;
+        config.phrase_options.aligner = self.aligner.into();
+        config.phrases = self.phrases;
+        config.rescorers = self.rescorer;
+        config.joint_model = self.joint_model;
+        config.phrase_options.hierarchical = self.hierarchical;
+        let network_options = &mut config.network_options;
+        network_options.counts = self.counts.into_iter().filter_map(Counts::way).collect();
+        network_options.epochs = self.epochs;
+        network_options.layers = self.layers;
+        network_options.hidden = self.hidden;
+        network_options.dropout = self.dropout;
+        network_options.rate = self.rate;
+        network_options.hard_attention = self.hard_attention;
+        network_options.curve = self.curve;
+        Ok(config)
     }
 }
 
-pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
-    let mut recipe = arguments.ingredients.recipe(seed)?;
-    recipe.glossaries = arguments.glossary;
-    recipe.sharding = arguments.sharding;
-    let destination = Destination::claim(&arguments.engine, arguments.replacing.existing(), console)?;
-    let engine = Engine::build(&recipe, Some(&destination), Precision::Int8, console)?;
+pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
+    let mut config = arguments.ingredients.config(seed)?;
+    config.glossaries = arguments.glossary;
+    config.phrase_options.sharding = arguments.sharding;
+    let destination = Destination::claim(&arguments.engine, arguments.replacing.existing(), reporter)?;
+    let engine = lichen_engine::build(&config, Some(&destination), Precision::Int8, reporter)?;
     engine.save(destination)?;
     let gate = engine.info().gate.map_or(String::new(), |gate| format!(", with the {gate} gate"));
-    console.notice(format_args!("Built {}{gate}. Its method is {}", arguments.engine.display(), engine.usual_method()));
+    reporter.notice(format_args!(
+        "Built {}{gate}. Its method is {}",
+        arguments.engine.display(),
+        engine.usual_method()
+    ));
     Ok(())
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand, ValueEnum};
-use lichen_core::{Error, Result};
-use lichen_engine::Console;
-use lichen_engine::classifying::{self, Branching, Classifier, Design, Tally, Verdict};
+use lichen_core::{Error, Reporter, Result};
 use lichen_formats::labelled::Columns;
 use lichen_formats::{Lines, Output, svg};
+use lichen_tools::classifying;
+use lichen_tools::classifying::{Branching, Classifier, Design, Tally, Verdict};
 use serde_json::json;
 
 use crate::stream::Chunks;
@@ -95,14 +95,14 @@ impl Table {
     }
 }
 
-pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
+pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     match command {
         Command::Train { table, output, dev, encoder, rationales, training } => classifying::train(
             &table.file,
             dev.as_deref(),
             (&table.columns(), design(encoder, rationales)?),
             &training.course(output, seed),
-            console,
+            reporter,
         ),
         Command::Run(arguments) => label(&arguments),
         Command::Eval { model, table, json } => {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use lichen_core::Result;
-use lichen_engine::{Console, Engine, Method, Precision};
+use lichen_core::{Reporter, Result};
+use lichen_engine::{Engine, Method, Precision};
 use lichen_formats::Output;
 
 use crate::translate::MethodName;
@@ -34,13 +34,13 @@ pub struct Arguments {
 pub fn run(
     Arguments { source, reference, engine, methods, report, json }: Arguments,
     seed: u64,
-    console: Console,
+    reporter: &Reporter,
 ) -> Result<()> {
     let page = Output::optional(&report)?;
-    let mut engine = Engine::open(&engine, Precision::Int8, console)?;
+    let mut engine = Engine::open(&engine, Precision::Int8, reporter)?;
     let methods = Vec::from_iter(methods.into_iter().map(Method::from));
-    engine.prepare_for(&methods, seed, console)?;
-    let comparison = engine.compare([&source, &reference], &methods, seed, console)?;
+    lichen_engine::prepare_for(&mut engine, &methods, seed, reporter)?;
+    let comparison = lichen_engine::compare::compare(&engine, &source, &reference, &methods, seed, reporter)?;
     page.map_or(Ok(()), |page| crate::send_all(page, comparison.report(&engine).as_bytes()))?;
     crate::print(&if json { serde_json::json!(comparison).to_string() } else { comparison.to_string() })
 }

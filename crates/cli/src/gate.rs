@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use lichen_core::{Language, Result};
-use lichen_engine::{BaseRequest, Console, train_general_gate};
+use lichen_core::{Language, Reporter, Result};
+use lichen_engine::{BaseRequest, train_general_gate};
 use lichen_formats::Output;
 
 #[derive(Args)]
@@ -23,7 +23,7 @@ pub struct Arguments {
     base: BaseRequest,
 }
 
-pub fn run(arguments: &Arguments, seed: u64, console: Console) -> Result<()> {
+pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let output = Output::create(Some(&arguments.output))?;
-    crate::send_all(output, &train_general_gate(&arguments.memories, &arguments.from, &arguments.base, seed, console)?)
+    crate::send_all(output, &train_general_gate(&arguments.memories, &arguments.from, &arguments.base, seed, reporter)?)
 }

@@ -16,7 +16,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let info = Info::read(&arguments.engine)?;
+    let info = lichen_engine::verify_folder(&arguments.engine)?;
     if arguments.json {
         return crate::print(&serde_json::json!(info).to_string());
     }

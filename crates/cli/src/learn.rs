@@ -1,11 +1,10 @@
 //! `lichen learn` and `lichen forget`.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, ArgGroup, Args, ValueEnum};
-use lichen_core::Result;
-use lichen_engine::{Console, Correction, Engine, Folder, Learned, Precision, Rank};
+use lichen_core::{Reporter, Result};
+use lichen_engine::{Correction, Engine, Learned, Precision, Rank};
 
 #[derive(Args)]
 #[command(group = ArgGroup::new("what").required(true).multiple(true))]
@@ -63,19 +62,20 @@ pub struct Forget {
 
 pub fn learn(
     Learn { engine, pair, context, memory, parallel, rank, glossary, merge }: Learn,
-    console: Console,
+    quiet: bool,
+    reporter: &Reporter,
 ) -> Result<()> {
-    let folder = Folder::new(&engine, console);
+    let folder = lichen_engine::open_folder(&engine, reporter);
     let rank = rank.map(|name| match name {
         RankName::Corrections => Rank::Correction,
         RankName::Imports => Rank::Import,
     });
     for path in &glossary {
-        console.notice(folder.learn_glossary(path)?);
+        reporter.notice(folder.learn_glossary(path)?);
     }
     let mut corrected = Vec::new();
     let mut report = |learned: Learned| {
-        console.notice(&learned);
+        reporter.notice(&learned);
         corrected.extend(learned.corrected);
     };
     for [source, target] in parallel.as_chunks().0 {
@@ -89,48 +89,51 @@ pub fn learn(
             pair.as_chunks().0.iter().map(|[source, target]| Correction::new(source, target)).collect();
         corrections.iter_mut().for_each(|correction| correction.context = context.clone());
         report(folder.correct(&corrections)?);
-        corrections.iter().filter_map(Correction::warning).for_each(warn);
+        for Correction { source, target, .. } in &corrections {
+            // It is learned all the same, as a language may need no number in its singular.
+            if !lichen_engine::check_markup(lichen_engine::Request::new(source), target).is_empty() {
+                let remedy = "if that is a slip, forget the pair and learn it again";
+                reporter.warn(format_args!(
+                    "The translation of {source:?} has other placeholders than its source; {remedy}"
+                ));
+            }
+        }
     }
-    if !console.quiet && !corrected.is_empty() {
-        report_enforced_words(&engine, &corrected, console);
+    if !quiet && !corrected.is_empty() {
+        report_enforced_words(&engine, &corrected, reporter);
     }
     if merge {
         return folder.merge();
     }
     // What was learned is stored and in use, so the command has not failed.
     if let Err(cause) = folder.is_due().and_then(|is_due| if is_due { folder.merge() } else { Ok(()) }) {
-        warn(format_args!("It is learned, but the models were not counted again: {cause}"));
+        reporter.warn(format_args!("It is learned, but the models were not counted again: {cause}"));
     }
     Ok(())
 }
 
 /// Says which words the corrections of these sources will have enforced. Unlike storing them, this opens the engine.
-fn report_enforced_words(folder: &Path, sources: &[String], console: Console) {
-    let engine = match Engine::open(folder, Precision::Int8, Console { quiet: true }) {
+fn report_enforced_words(folder: &Path, sources: &[String], reporter: &Reporter) {
+    let engine = match Engine::open(folder, Precision::Int8, Reporter::silent()) {
         Ok(engine) => engine,
-        Err(cause) => return console.notice(format_args!("It is learned, but its words cannot be listed: {cause}")),
+        Err(cause) => return reporter.notice(format_args!("It is learned, but its words cannot be listed: {cause}")),
     };
     let lines = engine.describe_enforced_words(sources);
     if lines.is_empty() {
-        console.notice("Will enforce no word in other sentences");
+        reporter.notice("Will enforce no word in other sentences");
     }
-    lines.iter().for_each(|line| console.notice(line));
+    lines.iter().for_each(|line| reporter.notice(line));
 }
 
-pub fn forget(Forget { engine, source, pair, memory, term }: Forget, console: Console) -> Result<()> {
-    let folder = Folder::new(&engine, console);
+pub fn forget(Forget { engine, source, pair, memory, term }: Forget, reporter: &Reporter) -> Result<()> {
+    let folder = lichen_engine::open_folder(&engine, reporter);
     let forgotten = match (source, &pair[..], memory) {
         (Some(source), ..) => folder.forget_source(&source),
         (_, [source, target], _) => folder.forget_pair(source, target),
         (.., Some(path)) => folder.forget_memory(&path),
         _ => folder.forget_term(&term.unwrap_or_default()),
     }?;
-    console.notice(forgotten);
-    forgotten.warning().into_iter().for_each(warn);
+    reporter.notice(forgotten);
+    forgotten.warning().into_iter().for_each(|warning| reporter.warn(warning));
     Ok(())
-}
-
-/// Even under `--quiet`.
-fn warn(message: impl Display) {
-    Console { quiet: false }.notice(message);
 }

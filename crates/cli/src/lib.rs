@@ -17,6 +17,7 @@ mod serve;
 mod shown;
 mod stream;
 mod tag;
+pub mod terminal;
 mod training;
 mod transduce;
 mod translate;
@@ -28,9 +29,9 @@ use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use lichen_core::text::visible;
 use lichen_core::{Error, Result};
-use lichen_engine::align::Sharding;
-use lichen_engine::{Console, Device};
+use lichen_engine::Device;
 use lichen_formats::Output;
+use lichen_tools::align::Sharding;
 
 pub use crate::align::Way as SymmetrizationName;
 pub use crate::classify::report as classifier_report;
@@ -116,7 +117,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     match attempt(words, None).unwrap_or_else(|mistake| mistake.exit()) {
         Ok(()) => 0,
         Err(error) => {
-            Console { quiet: false }.notice(format_args!("error: {error}"));
+            terminal::reporter(false).warn(format_args!("error: {error}"));
             1
         }
     }
@@ -148,26 +149,26 @@ fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result
         DeviceName::Cuda => Device::Cuda,
     };
     device.choose().map_err(Error::new)?;
-    let console = Console { quiet };
+    let reporter = &terminal::reporter(quiet);
     match command {
-        Command::Translate(arguments) => translate::run(arguments, seed, console),
-        Command::Build(arguments) => build::run(arguments, seed, console),
-        Command::Learn(arguments) => learn::learn(arguments, console),
-        Command::Forget(arguments) => learn::forget(arguments, console),
-        Command::Serve(arguments) => serve::run(arguments, console),
+        Command::Translate(arguments) => translate::run(arguments, seed, reporter),
+        Command::Build(arguments) => build::run(arguments, seed, reporter),
+        Command::Learn(arguments) => learn::learn(arguments, quiet, reporter),
+        Command::Forget(arguments) => learn::forget(arguments, reporter),
+        Command::Serve(arguments) => serve::run(arguments, reporter),
         Command::Info(arguments) => info::run(&arguments),
         Command::Score(arguments) => score::run(&arguments),
-        Command::Compare(arguments) => compare::run(arguments, seed, console),
-        Command::Gate(arguments) => gate::run(&arguments, seed, console),
-        Command::Align(arguments) => align::run(&arguments, seed, console),
-        Command::Import(arguments) => moses::import(arguments, console),
-        Command::Export(arguments) => moses::export(&arguments, console),
+        Command::Compare(arguments) => compare::run(arguments, seed, reporter),
+        Command::Gate(arguments) => gate::run(&arguments, seed, reporter),
+        Command::Align(arguments) => align::run(&arguments, seed, reporter),
+        Command::Import(arguments) => moses::import(arguments, reporter),
+        Command::Export(arguments) => moses::export(&arguments, reporter),
         Command::Completions(arguments) => completions::run(&arguments),
-        Command::Automaton(arguments) => automaton::run(&arguments, seed, console),
-        Command::Tag(command) => tag::run(command, seed, console),
-        Command::Classify(command) => classify::run(command, seed, console),
-        Command::Transduce(command) => transduce::run(command, seed, console),
-        Command::Lm(command) => lm::run(command, seed, console),
+        Command::Automaton(arguments) => automaton::run(&arguments, seed, reporter),
+        Command::Tag(command) => tag::run(command, seed, reporter),
+        Command::Classify(command) => classify::run(command, seed, reporter),
+        Command::Transduce(command) => transduce::run(command, seed, reporter),
+        Command::Lm(command) => lm::run(command, seed, reporter),
     }
 }
 

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use lichen_core::{Language, Result};
-use lichen_engine::{Console, Destination, Engine, Precision};
+use lichen_core::{Language, LanguagePair, Reporter, Result};
+use lichen_engine::{Destination, Engine, Precision};
 use lichen_formats::Output;
 
 #[derive(Args)]
@@ -37,21 +37,21 @@ pub struct Export {
     network: Option<PathBuf>,
 }
 
-pub fn import(Import { moses_ini, engine, from, to, replacing }: Import, console: Console) -> Result<()> {
-    let destination = Destination::claim(&engine, replacing.existing(), console)?;
-    Engine::import(&moses_ini, from, to, console)?.save(destination)?;
-    console.notice(format_args!("Built {}, which takes text as Moses did: tokenized", engine.display()));
+pub fn import(Import { moses_ini, engine, from, to, replacing }: Import, reporter: &Reporter) -> Result<()> {
+    let destination = Destination::claim(&engine, replacing.existing(), reporter)?;
+    Engine::import(&moses_ini, &LanguagePair { from, to }, reporter)?.save(destination)?;
+    reporter.notice(format_args!("Built {}, which takes text as Moses did: tokenized", engine.display()));
     Ok(())
 }
 
-pub fn export(Export { engine, phrase_table, memory, network }: &Export, console: Console) -> Result<()> {
+pub fn export(Export { engine, phrase_table, memory, network }: &Export, reporter: &Reporter) -> Result<()> {
     let phrase_table = Output::optional(phrase_table)?;
     let memory_output = Output::optional(memory)?;
-    let engine = Engine::open(engine, Precision::Int8, console)?;
-    memory.iter().try_for_each(|path| engine.check_memory_export(path))?;
+    let engine = Engine::open(engine, Precision::Int8, reporter)?;
+    memory.iter().try_for_each(|path| lichen_engine::check_export(&engine.memory, path))?;
     network.iter().try_for_each(|folder| engine.export_network(folder))?;
     if let Some(mut output) = memory_output {
-        for text in engine.export_memory() {
+        for text in lichen_engine::export_tmx(&engine.memory) {
             if !crate::send(&mut output, text.as_bytes())? {
                 break;
             }

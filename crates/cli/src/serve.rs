@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use lichen_core::Result;
-use lichen_engine::Console;
+use lichen_core::{Reporter, Result};
 use lichen_server::{Settings, serve};
 
 #[derive(Args)]
@@ -35,12 +34,22 @@ pub struct Arguments {
     allow_host: Vec<String>,
 }
 
-pub fn run(arguments: Arguments, console: Console) -> Result<()> {
+pub fn run(arguments: Arguments, reporter: &Reporter) -> Result<()> {
     let Arguments { engines, dir, host, port, key, read_key, allow_anyone, allow_host } = arguments;
     let keys = key;
     let read_keys = read_key;
     let allows_anyone = allow_anyone;
     let allowed_hosts = allow_host;
-    let settings = Settings { engines, dir, host, port, keys, read_keys, allows_anyone, allowed_hosts, console };
+    let settings = Settings {
+        engines,
+        dir,
+        host,
+        port,
+        keys,
+        read_keys,
+        allows_anyone,
+        allowed_hosts,
+        reporter: reporter.clone(),
+    };
     serve(settings, |address| crate::print(&format!("http://{address}")))
 }

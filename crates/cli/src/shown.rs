@@ -9,7 +9,7 @@ pub enum Form {
     Text,
     List,
     MosesList,
-    Json { with_list: bool, with_lattices: bool },
+    Json { with_list: bool, with_lattices: bool, with_inputs: bool },
 }
 
 impl Form {
@@ -31,7 +31,7 @@ impl Form {
                 };
                 all.iter().map(line).collect()
             }
-            Self::Json { with_list, with_lattices } => {
+            Self::Json { with_list, with_lattices, with_inputs } => {
                 let object = |one: &Alternative| {
                     let mut object = json!({"translation": one.text, "score": one.score});
                     let features = engine.named_features(&one.features).into_iter();
@@ -49,7 +49,11 @@ impl Form {
                 if !translation.notes.is_empty() {
                     whole["notes"] = json!(translation.notes);
                 }
-                if let Value::Object(reasons) = json!(engine.explain(source, translation)) {
+                let estimate = engine.explain(source, translation);
+                if with_inputs {
+                    whole["confidence_inputs"] = json!(estimate.inputs);
+                }
+                if let Value::Object(reasons) = json!(estimate) {
                     reasons.into_iter().for_each(|(name, value)| whole[name] = value);
                 }
                 whole["alternatives"] = all[1..].iter().map(|one| one.text.clone()).collect();

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand, ValueEnum};
-use lichen_core::Result;
-use lichen_engine::Console;
-use lichen_engine::tagging::{self, Evaluation, Tagger};
-use lichen_formats::conllu::{self, Column, Sentence, Sentences};
-use lichen_formats::{Lines, Output};
+use lichen_core::{Reporter, Result};
+use lichen_formats::conllu::{Column, Sentence, Sentences};
+use lichen_formats::{Lines, Output, conllu};
+use lichen_tools::tagging;
+use lichen_tools::tagging::{Evaluation, Tagger};
 use serde_json::json;
 
 use crate::training::Training;
@@ -96,7 +96,7 @@ impl Search {
     }
 }
 
-pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
+pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     match command {
         Command::Train { text, output, kind, column, dev, training } => {
             let kind = match kind {
@@ -105,7 +105,7 @@ pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
                 Kind::Bidirectional => tagging::Kind::Bidirectional,
             };
             let column = if column == ColumnName::Xpos { Column::Xpos } else { Column::Upos };
-            tagging::train(&text, dev.as_deref(), (kind, column), &training.course(output, seed), console)
+            tagging::train(&text, dev.as_deref(), (kind, column), &training.course(output, seed), reporter)
         }
         Command::Run { tagger, file, output, tokenized } => {
             let tagger = tagger.open()?;

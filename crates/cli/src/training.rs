@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use lichen_engine::training::{Arithmetic, Course, Plan, Rule};
+use lichen_tools::training::{Arithmetic, Plan, Rule, TrainingOptions};
 
 use crate::{above_zero, between_one_and};
 
@@ -75,7 +75,7 @@ impl Training {
         *self == Self { minutes: self.minutes, ..Self::default() }
     }
 
-    pub fn course(self, model: PathBuf, seed: u64) -> Course {
+    pub fn course(self, model: PathBuf, seed: u64) -> TrainingOptions {
         let Self { minutes, epochs, layers, hidden, embedding, vectors, dropout, rate, decay, batch, curve, .. } = self;
         let arithmetic = match self.precision {
             None => Arithmetic::fastest(),
@@ -84,6 +84,6 @@ impl Training {
         };
         let rule = if self.optimizer == Some(Optimizer::Sgd) { Rule::Sgd } else { Rule::AdamW };
         let plan = Plan { epochs, minutes, rule, rate, decay, clip: self.clip.unwrap_or(1.0), batch, arithmetic, seed };
-        Course { model, plan, layers, hidden, embedding, dropout, vectors, curve }
+        TrainingOptions { model, plan, layers, hidden, embedding, dropout, vectors, curve }
     }
 }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::RangedU64ValueParser;
 use clap::{Args, Subcommand, ValueEnum};
-use lichen_core::{Error, Result};
-use lichen_engine::Console;
-use lichen_engine::lm::HIGHEST_ORDER;
-use lichen_engine::transducing::{self, Evaluation, Search, Settings, Transducer, Transduction};
+use lichen_core::{Error, Reporter, Result};
 use lichen_formats::{Lines, Output};
+use lichen_tools::lm::HIGHEST_ORDER;
+use lichen_tools::transducing;
+use lichen_tools::transducing::{Evaluation, Search, Settings, Transducer, Transduction};
 use serde_json::{Value, json};
 
 use crate::stream::Chunks;
@@ -118,14 +118,14 @@ impl Made {
 }
 
 impl Model {
-    fn open(&self, console: Console) -> Result<(Transducer, Search)> {
+    fn open(&self, reporter: &Reporter) -> Result<(Transducer, Search)> {
         let mut transducer = Transducer::open(&self.model)?;
-        self.scorer.iter().try_for_each(|path| transducer.add_scorer(path, self.scorer_weight, console))?;
+        self.scorer.iter().try_for_each(|path| transducer.add_scorer(path, self.scorer_weight, reporter))?;
         Ok((transducer, Search { beam: self.beam, ..Search::for_best(self.n_best.unwrap_or(1)) }))
     }
 }
 
-pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
+pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     match command {
         Command::Train { pairs, made, order, dev, training } => {
             let settings = Settings { spaced: made.spaced(), order };
@@ -139,13 +139,13 @@ pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
                     "--dev and the options for networks need a network to train; add --minutes or --epochs",
                 ));
             }
-            transducing::train(&pairs, dev.as_deref(), settings, &course, console)
+            transducing::train(&pairs, dev.as_deref(), settings, &course, reporter)
         }
         Command::Run { model, file, json } => {
-            map_lines(&model, file.as_deref().unwrap_or(Path::new("-")), json, console)
+            map_lines(&model, file.as_deref().unwrap_or(Path::new("-")), json, reporter)
         }
         Command::Eval { model, pairs, json } => {
-            let (transducer, search) = model.open(console)?;
+            let (transducer, search) = model.open(reporter)?;
             print(&report(&transducer.evaluate(&pairs, search)?, search.count, json))
         }
         Command::Import { file, made, symbols } => {
@@ -154,16 +154,16 @@ pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
             }
             let tables =
                 symbols.first().zip(symbols.last()).map(|(input, output)| [input, output].map(PathBuf::as_path));
-            transducing::import(&file, tables, made.spaced(), &made.output, console)
+            transducing::import(&file, tables, made.spaced(), &made.output, reporter)
         }
         Command::Export { model, output, input } => {
-            Transducer::open(&model)?.export(&output, input.as_deref(), console)
+            Transducer::open(&model)?.export(&output, input.as_deref(), reporter)
         }
     }
 }
 
-fn map_lines(model: &Model, file: &Path, as_json: bool, console: Console) -> Result<()> {
-    let (transducer, search) = model.open(console)?;
+fn map_lines(model: &Model, file: &Path, as_json: bool, reporter: &Reporter) -> Result<()> {
+    let (transducer, search) = model.open(reporter)?;
     let mut output = Output::create(None)?;
     let search = Search { with_probabilities: as_json, ..search };
     let name = if file == Path::new("-") { Path::new("standard input") } else { file };
@@ -186,7 +186,7 @@ fn map_lines(model: &Model, file: &Path, as_json: bool, console: Console) -> Res
             rejected += usize::from(found.outputs.is_empty() && !line.trim().is_empty());
             for symbol in found.unknown {
                 if unknown.len() < MOST_NOTICES && unknown.insert(symbol.clone()) {
-                    console.notice(format_args!("{}:{done}: the model has no symbol {symbol:?}", name.display()));
+                    reporter.notice(format_args!("{}:{done}: the model has no symbol {symbol:?}", name.display()));
                 }
             }
         }
@@ -195,7 +195,7 @@ fn map_lines(model: &Model, file: &Path, as_json: bool, console: Console) -> Res
         }
     }
     if rejected > 0 {
-        console.notice(format_args!("The transducer has no output for {rejected} of the {done} lines"));
+        reporter.notice(format_args!("The transducer has no output for {rejected} of the {done} lines"));
     }
     output.finish()
 }

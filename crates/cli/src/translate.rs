@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use lichen_core::{Error, Language, Result};
-use lichen_engine::{Console, Engine, GateRequest, Live, Method, Options, Precision};
+use lichen_core::{Error, Language, Reporter, Result};
+use lichen_engine::{Engine, GateRequest, LiveEngine, Method, Options, Precision};
 use lichen_formats::overwriting::{Content, Translating};
 use lichen_formats::{FileFormat, Lines, Output, Translatable};
 use rayon::prelude::*;
@@ -59,6 +59,9 @@ pub struct Arguments {
     /// Write a JSON object for each line, with confidences, each word's origin and the closest matches
     #[arg(long)]
     json: bool,
+    /// Add to the JSON the features that each confidence was computed from
+    #[arg(long, requires = "json")]
+    confidence_inputs: bool,
     /// Give drafts in PO and XLIFF no note of their match and confidence
     #[arg(long)]
     no_notes: bool,
@@ -124,7 +127,7 @@ fn format_names() -> impl TypedValueParser<Value = FileFormat> {
     PossibleValuesParser::new(FileFormat::NAMES.map(|(name, _)| name)).try_map(|name| name.parse::<FileFormat>())
 }
 
-pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
+pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let Arguments {
         file,
         output,
@@ -139,6 +142,7 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         lattice,
         recombine,
         json,
+        confidence_inputs,
         no_notes,
         batch,
         precision,
@@ -151,7 +155,9 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     options.lattice = lattice;
     options.runners_up = json && n_best.is_none();
     let form = match (n_best, n_best_format) {
-        _ if json => Form::Json { with_list: n_best.is_some(), with_lattices: lattice.is_some() },
+        _ if json => {
+            Form::Json { with_list: n_best.is_some(), with_lattices: lattice.is_some(), with_inputs: confidence_inputs }
+        }
         (None, _) => Form::Text,
         (_, ListFormat::Plain) => Form::List,
         (_, ListFormat::Moses) => Form::MosesList,
@@ -164,14 +170,11 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         PrecisionName::F32 => Precision::F32,
     };
     let fitted = |mut engine: Engine| {
-        engine.prepare_for(&[options.method], seed, console)?;
+        lichen_engine::prepare_for(&mut engine, &[options.method], seed, reporter)?;
         // Options that do not suit the engine are refused even if no line comes.
         engine.translate(&[""; 0], options).map(|_| engine)
     };
-    let with_glossaries = |stored: &Engine| {
-        let mut engine = stored.clone();
-        engine.add_glossaries(&glossary, console).and_then(|()| fitted(engine))
-    };
+    let with_glossaries = |stored: &Engine| fitted(stored.with_glossaries(&glossary, reporter)?);
 
     // The input and the output are opened first, so that a wrong path costs no wait.
     let source = file.unwrap_or("-".into());
@@ -209,27 +212,26 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
     };
     let mut followed = None;
     let (mut engine, file) = if let Some(folder) = engine {
-        let live = Live::open(&folder, precision, console)?;
+        let live = LiveEngine::open(&folder, precision, reporter)?;
         let stored = live.engine()?;
-        let info = stored.info();
-        let file = update([&info.from, &info.to])?;
+        let file = update(stored.languages().both())?;
         (with_glossaries(&followed.insert((live, stored)).1)?, file)
     } else {
-        let mut recipe = ingredients.recipe(seed)?;
-        let file = update([&recipe.from, &recipe.to])?;
-        file.iter().try_for_each(|file| recipe.learn_from(file))?;
-        recipe.glossaries.clone_from(&glossary);
+        let mut config = ingredients.config(seed)?;
+        let file = update(config.languages.both())?;
+        file.iter().try_for_each(|file| config.learn_from(file))?;
+        config.glossaries.clone_from(&glossary);
         match options.method {
-            Method::Phrase => (recipe.base, recipe.train, recipe.lessons) = Default::default(),
-            Method::Neural | Method::Rerank | Method::Lattice | Method::Joint => recipe.gate = GateRequest::None,
+            Method::Phrase => (config.base, config.train, config.network_options) = Default::default(),
+            Method::Neural | Method::Rerank | Method::Lattice | Method::Joint => config.gate = GateRequest::None,
             _ => {}
         }
-        recipe.phrases |= options.method.needs_phrases();
-        (fitted(Engine::build(&recipe, None, precision, console)?)?, file)
+        config.phrases |= options.method.needs_phrases();
+        (fitted(lichen_engine::build(&config, None, precision, reporter)?)?, file)
     };
     if let Some(file) = file {
-        let (bytes, summary) = engine.draft_file(file, options, console)?;
-        return send_all(output, &bytes).map(|()| console.notice(summary));
+        let (bytes, summary) = lichen_engine::draft_file(&engine, file, options, reporter)?;
+        return send_all(output, &bytes).map(|()| reporter.notice(summary));
     }
 
     let name = if is_stream { "standard input".into() } else { source };
@@ -256,7 +258,7 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         }
         let found = engine.translate(&lines, options)?;
         for (one, number) in found.iter().zip(done + 1..) {
-            one.report(format_args!("{}:{number}", name.display()), console);
+            one.report(format_args!("{}:{number}", name.display()), reporter);
         }
         let show = |(at, (line, found)): (usize, (&String, _))| form.show(&engine, (done + at, line), found);
         let text: String = lines.par_iter().zip(&found).enumerate().map(show).collect();

@@ -1,5 +1,7 @@
 //! Text, ids, metrics and the traits that join Lichen's parts.
 
+mod budget;
+mod cancellation;
 pub mod conformance;
 mod error;
 mod graph;
@@ -9,19 +11,23 @@ mod offers;
 mod phrase;
 mod piece;
 mod prior;
+mod progress;
 mod scorer;
 pub mod text;
 mod vocabulary;
 mod word;
 mod word_list;
 
+pub use budget::{Budget, Deadline};
+pub use cancellation::{Cancellation, checkpoint};
 pub use error::{Error, Result, counted, read_file};
 pub use graph::{Edge, Graph, Transition, Trellis};
-pub use language::{Closeness, Language, Nearness};
+pub use language::{Closeness, Language, LanguagePair, Nearness, Notation, Profile, is_negation};
 pub use offers::{Counts, Offer, Way};
 pub use phrase::{Choice, Orientation, Orientations, Pattern, Rule};
 pub use piece::Piece;
 pub use prior::{Columns, Prior, Step};
+pub use progress::{Event, Progress, Reporter, Task, Unit};
 pub use scorer::{Arena, Cursor, Scorer, State, likeliest, read_through};
 pub use vocabulary::Vocabulary;
 pub use word::{Word, words};

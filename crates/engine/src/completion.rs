@@ -1,12 +1,12 @@
 //! Finishes a translation that a translator has begun.
 
-use indicatif::ProgressBar;
-use lichen_core::Result;
 use lichen_core::text::{Layout, is_unspaced, single_spaced};
+use lichen_core::{Reporter, Result};
+use lichen_decoding::{Method, Options, Origin};
+use lichen_memory::Request;
 
-use crate::memory::Request;
-use crate::translate::Uses;
-use crate::{Engine, Method, Options, Origin};
+use crate::engine::Engine;
+use crate::pipeline::Scope;
 
 /// Translations that are searched for one that goes on with what was typed: a network's, and the phrase decoder's.
 const OF_NETWORK: usize = 6;
@@ -14,44 +14,38 @@ const OF_PHRASES: usize = 100;
 /// Only so many characters at the end of what was typed are compared.
 const COMPARED: usize = 200;
 
-impl Engine {
-    /// A whole translation that begins with `typed`.
-    pub fn complete(&self, source: &str, typed: &str) -> Result<String> {
-        if typed.trim().is_empty() {
-            let best = self.translate(&[source], Options::default())?.swap_remove(0).alternatives.swap_remove(0).text;
-            return Ok(if best.starts_with(typed) { best } else { [typed, best.trim_start()].concat() });
-        }
-        let request = Request { text: source, ..Request::default() };
-        let mut found: Vec<String> = self.memory.exact_matches(request).collect();
-        let goes_on = |found: &[String]| found.iter().find(|one| one.starts_with(typed)).cloned();
-        let network = self.models.guided.as_ref().filter(|_| Layout::of(source).segments().len() == 1);
-        // The last word may be unfinished, and a network that is held to its first letters finishes it badly.
-        let whole_words = typed.trim_end_matches(|letter: char| letter.is_alphanumeric() && !is_unspaced(letter));
-        for beginning in
-            [whole_words, typed].into_iter().take(1 + usize::from(network.is_some() && whole_words != typed))
-        {
-            if goes_on(&found).is_some() {
-                break;
-            }
-            let bar = ProgressBar::hidden();
-            let beginning = single_spaced(beginning.trim());
-            let mut searched = match network {
-                Some(guided) => {
-                    let mut steered = guided.steered(!self.memory.is_empty());
-                    steered.typed = &beginning;
-                    let options = Options { n_best: OF_NETWORK, ..Options::default() };
-                    self.answer_by(&steered, (Origin::Guided, Uses::Corrections), &[request], options, &bar)
-                }
-                None if self.models.phrases.is_some() => self.translate(
-                    &[source],
-                    Options { method: Method::Phrase, n_best: OF_PHRASES, ..Options::default() },
-                )?,
-                None => self.translate(&[source], Options { n_best: OF_NETWORK, ..Options::default() })?,
-            };
-            found.extend(searched.swap_remove(0).alternatives.into_iter().map(|one| one.text));
-        }
-        Ok(goes_on(&found).unwrap_or_else(|| spliced(typed, &found)))
+/// A whole translation that begins with `typed`.
+pub fn complete(engine: &Engine, source: &str, typed: &str) -> Result<String> {
+    if typed.trim().is_empty() {
+        let best = engine.translate(&[source], Options::default())?.swap_remove(0).alternatives.swap_remove(0).text;
+        return Ok(if best.starts_with(typed) { best } else { [typed, best.trim_start()].concat() });
     }
+    let request = Request::new(source);
+    let mut found: Vec<String> = engine.memory.exact_matches(request).collect();
+    let goes_on = |found: &[String]| found.iter().find(|one| one.starts_with(typed)).cloned();
+    let network = engine.models.guided.as_ref().filter(|_| Layout::of(source).segments().len() == 1);
+    // The last word may be unfinished, and a network that is held to its first letters finishes it badly.
+    let whole_words = typed.trim_end_matches(|letter: char| letter.is_alphanumeric() && !is_unspaced(letter));
+    for beginning in [whole_words, typed].into_iter().take(1 + usize::from(network.is_some() && whole_words != typed)) {
+        if goes_on(&found).is_some() {
+            break;
+        }
+        let task = Reporter::silent().task("", 0);
+        let beginning = single_spaced(beginning.trim());
+        let mut searched = match network {
+            Some(guided) => {
+                let mut decoder = guided.decoder(Origin::Guided, !engine.memory.is_empty());
+                decoder.prefix = &beginning;
+                let options = Options { n_best: OF_NETWORK, notes: false, ..Options::default() };
+                engine.pipeline(&decoder, Scope::Completion, options, &task).run(&[request])?
+            }
+            None if engine.models.phrases.is_some() => engine
+                .translate(&[source], Options { method: Method::Phrase, n_best: OF_PHRASES, ..Options::default() })?,
+            None => engine.translate(&[source], Options { n_best: OF_NETWORK, ..Options::default() })?,
+        };
+        found.extend(searched.swap_remove(0).alternatives.into_iter().map(|one| one.text));
+    }
+    Ok(goes_on(&found).unwrap_or_else(|| spliced(typed, &found)))
 }
 
 /// `typed`, and then the rest of the translation whose beginning is the fewest edits from it.

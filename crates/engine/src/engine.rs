@@ -1,71 +1,105 @@
-//! An engine, and what it can do.
+//! An engine: a translation memory, a glossary, and the models that were made from them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lichen_core::{Error, Language, Result};
-use lichen_formats::{Notation, Pair, PluralForms, overwriting, write_tmx};
+use lichen_core::metrics::Metric;
+use lichen_core::text::{Format, Spacing};
+use lichen_core::{Error, LanguagePair, Reporter, Result, Task};
+use lichen_decoding::{Method, Options, Origin, Translation, Translator};
+use lichen_formats::PluralForms;
+use lichen_memory::{Entry, Glossary, Memory, PreferenceCache, Preferences, Request};
+use lichen_neural::Precision;
+use lichen_quality::{Estimator, QualityEstimate, Validator};
+use lichen_smt::{PhraseSystem, bleu_for};
+use lichen_store::{Contents, Destination, FORMAT, Info, ModelPart, NetworkKind, Provenance, Snapshot};
 
-use crate::console::Console;
-use crate::glossary::Glossary;
-use crate::guided::Guided;
-use crate::memory::{Entry, Memory, Request};
-use crate::message::Habits;
-use crate::methods::Choice;
-use crate::pairs::sentences;
-use crate::phrase::{Hybrid, PhraseSystem};
-use crate::preferences::Preferences;
-use crate::store::Snapshot;
-use crate::words::WordReader;
+use crate::models::{ModelFiles, Models};
+use crate::pipeline::{Pipeline, Scope};
 
-/// With fewer counted pairs, the recent ones may show a project's habits.
-const SETTLED_HABITS: usize = 2000;
-
-/// A copy shares the memory and the models.
+/// Translates from one language into another. A clone shares the memory and the models.
 #[derive(Clone)]
 pub struct Engine {
-    pub(crate) from: Language,
-    pub(crate) to: Language,
-    pub(crate) memory: Memory,
-    pub(crate) habits: Habits,
+    /// The translation memory.
+    pub memory: Memory,
+    pub(crate) glossary: Arc<Glossary>,
     pub(crate) plural_forms: Option<PluralForms>,
     pub(crate) models: Models,
     /// The models without the memory's recent pairs, if it has any.
-    pub(crate) counted: Option<Models>,
-    /// Of the two languages.
-    pub(crate) readers: Arc<[WordReader; 2]>,
-    pub(crate) notations: [Notation; 2],
-    pub(crate) preferences: Arc<Preferences>,
-}
-
-/// There is a network or a phrase system, or both.
-#[derive(Clone, Default)]
-pub(crate) struct Models {
-    pub guided: Option<Guided>,
-    pub phrases: Option<Arc<PhraseSystem>>,
-    /// Only beside a phrase system.
-    pub hybrid: Option<Arc<Hybrid>>,
-    pub glossary: Arc<Glossary>,
-    /// The method that `auto` stands for, if the build chose one.
-    pub chosen: Option<Choice>,
+    counted: Option<Models>,
+    preferences: Arc<PreferenceCache>,
 }
 
 impl Engine {
-    /// With no memory.
-    pub(crate) fn new(from: Language, to: Language, models: Models) -> Self {
-        let (memory, habits, plural_forms, counted, preferences) = Default::default();
-        let readers = [&from, &to].map(WordReader::of).into();
-        let notations = [&from, &to].map(Notation::of);
-        Self { from, to, memory, habits, plural_forms, models, counted, readers, notations, preferences }
+    /// An engine with no terms. The memory must have no recent pairs.
+    pub(crate) fn new(memory: Memory, models: Models) -> Self {
+        let glossary = Glossary::new(Vec::new(), &memory.languages).into();
+        Self { memory, glossary, plural_forms: None, models, counted: None, preferences: Arc::default() }
     }
 
-    /// With a snapshot's recent pairs in place of its own. The time goes by their number.
+    /// Opens a folder that [`Engine::save`] has written.
+    pub fn open(folder: &Path, precision: Precision, reporter: &Reporter) -> Result<Self> {
+        Self::of(&Snapshot::take(folder)?, precision, reporter)
+    }
+
+    pub(crate) fn of(snapshot: &Snapshot, precision: Precision, reporter: &Reporter) -> Result<Self> {
+        let (memory, models) = Models::open(snapshot, precision, reporter)?;
+        Self { glossary: snapshot.glossary()?.into(), ..Self::new(memory, models) }.with_recent(snapshot)
+    }
+
+    /// Makes an engine of a phrase-based Moses system, given its `moses.ini`.
+    pub fn import(ini: &Path, languages: &LanguagePair, reporter: &Reporter) -> Result<Self> {
+        let models = Models { phrases: Some(PhraseSystem::import(ini, reporter)?.into()), ..Models::default() };
+        Ok(Self::new(Memory::new(languages, true, Vec::new()), models))
+    }
+
+    /// Writes the engine's folder, whole or not at all.
+    pub fn save(&self, destination: Destination) -> Result<()> {
+        let models = self.counted.as_ref().unwrap_or(&self.models);
+        let mut parts = models.parts()?;
+        parts.extend((!self.glossary.is_empty()).then(|| ModelPart::of_glossary(&self.glossary)));
+        let contents = Contents {
+            info: self.info(),
+            plural_forms: self.plural_forms.as_ref().map(ToString::to_string),
+            memory: &self.memory,
+            parts,
+            tables_key: models.guided.as_ref().map(|guided| guided.model.tables_key()),
+        };
+        destination.publish(contents, &ModelFiles)
+    }
+
+    /// The source and the target language.
+    pub fn languages(&self) -> &LanguagePair {
+        &self.memory.languages
+    }
+
+    /// The description that the manifest holds.
+    pub fn info(&self) -> Info {
+        let LanguagePair { from, to } = self.languages().clone();
+        let Provenance { base, network } =
+            self.models.network().map(|model| model.provenance.clone()).unwrap_or_default();
+        Info {
+            format: FORMAT,
+            from,
+            to,
+            pairs: self.memory.len(),
+            terms: self.glossary.len(),
+            base,
+            network,
+            gate: self.models.guided.as_ref().and_then(|guided| Some(guided.gate.as_ref()?.1)),
+            tokenized: self.memory.is_tokenized,
+            method: self.models.chosen.map(|choice| choice.method),
+            compared_on: self.models.chosen.and_then(|choice| choice.compared_on),
+        }
+    }
+
+    /// The same engine with a snapshot's recent pairs in place of its own. The time goes by their number.
     pub(crate) fn with_recent(&self, snapshot: &Snapshot) -> Result<Self> {
         let plural_forms = snapshot.manifest.plural_forms.as_ref().and_then(|rule| rule.parse().ok());
         Ok(Self { plural_forms, ..self.with_recent_entries(snapshot.recent()?)? })
     }
 
-    /// With more pairs, which are newer than all that it has. Its folder is not changed.
+    /// The same engine with more pairs, which are newer than all that it has. Its folder is not changed.
     pub(crate) fn with_more_entries(&self, entries: Vec<Entry>) -> Result<Self> {
         let mut engine = self.clone();
         // Phrases that were counted for this call alone are not among the stored models.
@@ -78,79 +112,98 @@ impl Engine {
 
     fn with_recent_entries(&self, entries: Vec<Entry>) -> Result<Self> {
         let memory = self.memory.with_recent(entries);
-        let habits = if memory.counted().len() < SETTLED_HABITS { Habits::of(memory.entries()) } else { self.habits };
         let counted = self.counted.as_ref().unwrap_or(&self.models);
-        let mut models = Models { glossary: self.models.glossary.clone(), ..counted.clone() };
-        let texts = sentences(memory.recent(), habits, self.is_tokenized());
-        if !texts.is_empty() {
-            models.guided = models.guided.map(|guided| guided.with_recent(&texts));
-            models.phrases = models.phrases.map(|system| system.with_recent(&texts).map(Arc::new)).transpose()?;
-        }
-        let counted = (!texts.is_empty()).then(|| counted.clone());
-        drop(texts);
-        let plural_forms = self.plural_forms.clone();
-        Ok(Self { memory, habits, plural_forms, counted, ..Self::new(self.from.clone(), self.to.clone(), models) })
+        let models = counted.with_recent(&memory.sentences(memory.recent()))?;
+        let counted = (!memory.recent().is_empty()).then(|| counted.clone());
+        Ok(Self { memory, models, counted, preferences: Arc::default(), ..self.clone() })
     }
 
-    /// From a phrase-based Moses system.
-    pub fn import(ini: &Path, from: Language, to: Language, console: Console) -> Result<Self> {
-        Ok(Self::new(
-            from,
-            to,
-            Models { phrases: Some(PhraseSystem::import(ini, console)?.into()), ..Models::default() },
-        ))
+    /// The same engine with the terms of more files, which outrank those that it has. Its folder is not changed.
+    pub fn with_glossaries(&self, paths: &[PathBuf], reporter: &Reporter) -> Result<Self> {
+        let glossary =
+            if paths.is_empty() { self.glossary.clone() } else { self.glossary.with_files(paths, reporter)?.into() };
+        Ok(Self { glossary, ..self.clone() })
     }
 
-    /// Their terms outrank those that it has. Its folder is not changed.
-    pub fn add_glossaries(&mut self, paths: &[PathBuf], console: Console) -> Result<()> {
-        if !paths.is_empty() {
-            self.models.glossary = self.models.glossary.with_files(paths, [&self.from, &self.to], console)?.into();
-        }
-        Ok(())
-    }
-
-    /// With more terms, each a source and its target, which outrank those that it has.
+    /// The same engine with more terms, each a source and its target, which outrank those that it has.
     pub fn with_terms(&self, terms: &[(String, String)]) -> Self {
-        let glossary = self.models.glossary.with_terms(terms, [&self.from, &self.to]).into();
-        Self { models: Models { glossary, ..self.models.clone() }, ..self.clone() }
+        Self { glossary: self.glossary.with_terms(terms).into(), ..self.clone() }
     }
 
-    /// Hands over the phrase table in Moses's format, a part at a time, for as long as `take` returns true.
-    pub fn export_phrases(&self, take: impl FnMut(&str) -> Result<bool>) -> Result<()> {
-        let missing = || Error::new("this engine has no phrase table; build it with --phrases");
-        self.models.phrases.as_ref().ok_or_else(missing)?.export(take)
+    /// Every method that the engine has, except `Auto`.
+    pub fn methods(&self) -> Vec<Method> {
+        use Method::*;
+        let has = |&method: &Method| self.translator(Options { method, ..Options::default() }).is_ok();
+        [Phrase, Neural, Guided, Rerank, Lattice, Joint, Mbr].into_iter().filter(has).collect()
     }
 
-    /// The memory as TMX, a part at a time.
-    pub fn export_memory(&self) -> impl Iterator<Item = String> {
-        let pair = |entry: Entry| Pair {
-            is_correction: entry.is_correction(),
-            source: entry.source,
-            target: entry.target,
-            context: entry.context,
-            plural_form: entry.plural_form,
-            first_code: entry.first_code,
-        };
-        write_tmx(self.memory.entries().cloned().map(pair), &self.from, &self.to)
+    /// The method that `Auto` stands for.
+    pub fn usual_method(&self) -> Method {
+        self.models.usual_method(!self.memory.is_empty())
     }
 
-    /// Refuses to [export the memory](Self::export_memory) over one that has any other pair.
-    pub fn check_memory_export(&self, path: &Path) -> Result<()> {
-        let is_kept = |pair: &Pair| {
-            let same_source = self.memory.ranked(Request { text: &pair.source, ..Request::default() });
-            same_source.iter().any(|entry| entry.target == pair.target)
-        };
-        overwriting::check_memory(path, [&self.from, &self.to], is_kept)
+    fn translator(&self, options: Options) -> Result<Box<dyn Translator + '_>> {
+        if options.method == Method::Guided
+            && self.models.guided.is_some()
+            && self.memory.is_empty()
+            && self.glossary.is_empty()
+        {
+            return Err(Error::new("--method guided needs a memory with pairs in it; add --memory or --parallel"));
+        }
+        self.models.translator(options, !self.memory.is_empty())
     }
 
-    /// Writes a fine-tuned network as a new folder, in its base's format.
-    pub fn export_network(&self, folder: &Path) -> Result<()> {
-        let model = self.models.guided.as_ref().map(|guided| &guided.model);
-        let missing = || Error::new("this engine has no fine-tuned network; build it with --base and --minutes");
-        model
-            .filter(|model| model.provenance.base.is_some() && model.provenance.network.is_some())
-            .ok_or_else(missing)?
-            .export(folder)
+    /// One translation for each text. It is the same for any number of threads, and whichever texts come with it.
+    pub fn translate(&self, texts: &[impl AsRef<str>], options: Options) -> Result<Vec<Translation>> {
+        let request = |text| Request { format: Format::of_bare_text(text), ..Request::new(text) };
+        let requests: Vec<_> = texts.iter().map(|text| request(text.as_ref())).collect();
+        self.answer(&requests, Options { notes: false, ..options }, &Reporter::silent().task("", 0))
+    }
+
+    /// The same for texts that come with what their files say about them.
+    pub(crate) fn answer(&self, requests: &[Request], options: Options, task: &Task) -> Result<Vec<Translation>> {
+        // Only the network alone, asked for by name, does without the memory.
+        let scope = if options.method == Method::Neural { Scope::WithoutMemory } else { Scope::Everything };
+        let method = if options.method == Method::Auto { self.usual_method() } else { options.method };
+        let options = Options { method, ..options };
+        self.pipeline(&*self.translator(options)?, scope, options, task).run(requests)
+    }
+
+    pub(crate) fn pipeline<'a>(
+        &'a self,
+        translator: &'a dyn Translator,
+        scope: Scope,
+        options: Options,
+        task: &'a Task,
+    ) -> Pipeline<'a> {
+        let preferences = (scope != Scope::WithoutMemory).then(|| self.preferences());
+        let validator = Validator { preferences, ..self.validator() };
+        Pipeline { memory: &self.memory, validator, translator, scope, options, task }
+    }
+
+    /// The validator for what a person has written, which corrections do not bind.
+    pub fn validator(&self) -> Validator<'_> {
+        Validator { memory: &self.memory, glossary: &self.glossary, preferences: None }
+    }
+
+    fn preferences(&self) -> Preferences<'_> {
+        let pretrained = self.models.network().filter(|model| model.provenance.base.is_some());
+        let network = self.models.guided.as_ref().filter(|_| pretrained.is_some()).map(|guided| guided as _);
+        Preferences { memory: &self.memory, network, cache: &self.preferences }
+    }
+
+    /// A line for each translation that corrections enforce for a word of these sources, which are oldest first.
+    pub fn describe_enforced_words(&self, sources: &[String]) -> Vec<String> {
+        self.preferences().describe(&self.glossary, sources)
+    }
+
+    /// The confidence and the provenance of a translation that this engine has made.
+    pub fn explain(&self, source: &str, translation: &Translation) -> QualityEstimate {
+        let origin = translation.origin;
+        let guided = self.models.guided.as_ref().filter(|_| !origin.is_given() && origin != Origin::Phrase);
+        let network = guided.map(|guided| guided.decoder(origin, !self.memory.is_empty()));
+        let estimator = Estimator { memory: &self.memory, glossary: &self.glossary };
+        estimator.explain(source, translation, network.as_ref().map(|network| network as _))
     }
 
     /// An alternative's feature values, by name.
@@ -162,8 +215,28 @@ impl Engine {
         named
     }
 
-    pub(crate) fn is_tokenized(&self) -> bool {
-        let of_network = self.models.guided.as_ref().map(|guided| guided.model.codec.is_tokenized);
-        of_network.or(self.models.phrases.as_deref().map(PhraseSystem::is_tokenized)).unwrap_or(false)
+    /// Hands over the phrase table in Moses's format, a part at a time, for as long as `take` returns true.
+    pub fn export_phrases(&self, take: impl FnMut(&str) -> Result<bool>) -> Result<()> {
+        let missing = || Error::new("this engine has no phrase table; build it with --phrases");
+        self.models.phrases.as_ref().ok_or_else(missing)?.export(take)
+    }
+
+    /// Writes a fine-tuned network as a new folder, in its base's format.
+    pub fn export_network(&self, folder: &Path) -> Result<()> {
+        let missing = || Error::new("this engine has no fine-tuned network; build it with --base and --minutes");
+        let model = self.models.network().filter(|model| model.provenance.network == Some(NetworkKind::FineTuned));
+        model.ok_or_else(missing)?.export(folder)
+    }
+
+    /// BLEU with the tokeniser that suits the engine's translations.
+    pub(crate) fn bleu(&self) -> Metric {
+        let targets = self.memory.entries().take(2000).map(|entry| &entry.target[..]);
+        bleu_for((!self.memory.is_tokenized).then(|| Spacing::of(targets)))
+    }
+
+    /// Refuses a file with placeholders if the engine takes tokenized text.
+    pub(crate) fn check_takes_raw_text(&self, file: &Path) -> Result<()> {
+        let problem = "this engine takes tokenized text, and cannot keep placeholders; build one without --tokenized";
+        if self.memory.is_tokenized { Err(Error::in_file(file, problem)) } else { Ok(()) }
     }
 }

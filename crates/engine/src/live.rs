@@ -3,15 +3,17 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use lichen_core::Result;
+use lichen_core::{Reporter, Result};
 use lichen_neural::Precision;
+use lichen_store::{EngineFolder, Manifest, Snapshot};
 
-use crate::store::{Manifest, Snapshot};
-use crate::{Console, Engine, Folder};
+use crate::engine::Engine;
+use crate::models::open_folder;
 
-pub struct Live {
-    folder: Folder,
+pub struct LiveEngine {
+    folder: EngineFolder,
     precision: Precision,
+    reporter: Reporter,
     seen: Mutex<Seen>,
 }
 
@@ -27,14 +29,19 @@ impl Seen {
     }
 }
 
-impl Live {
-    pub fn open(folder: &Path, precision: Precision, console: Console) -> Result<Self> {
+impl LiveEngine {
+    pub fn open(folder: &Path, precision: Precision, reporter: &Reporter) -> Result<Self> {
         let snapshot = Snapshot::take(folder)?;
-        let engine = Engine::of(&snapshot, precision, console)?;
-        Ok(Self { folder: Folder::new(folder, console), precision, seen: Seen::new(snapshot, engine).into() })
+        let engine = Engine::of(&snapshot, precision, reporter)?;
+        Ok(Self {
+            folder: open_folder(folder, reporter),
+            precision,
+            reporter: reporter.clone(),
+            seen: Seen::new(snapshot, engine).into(),
+        })
     }
 
-    pub fn folder(&self) -> &Folder {
+    pub fn folder(&self) -> &EngineFolder {
         &self.folder
     }
 
@@ -47,10 +54,10 @@ impl Live {
             let [terms, counts] = snapshot.fingerprints();
             let mut engine = Engine::clone(&seen.engine);
             if counts != seen.fingerprints[1] {
-                engine = Engine::of(&snapshot, self.precision, self.folder.console)?;
+                engine = Engine::of(&snapshot, self.precision, &self.reporter)?;
             } else {
                 if terms != seen.fingerprints[0] {
-                    engine.models.glossary = snapshot.glossary()?.into();
+                    engine.glossary = snapshot.glossary()?.into();
                 }
                 engine = engine.with_recent(&snapshot)?;
             }

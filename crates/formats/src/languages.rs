@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use icu_locale::LanguageIdentifier;
-use icu_locale::exemplar_chars::ExemplarCharacters;
 use icu_locale::names::LanguageIdentifierDisplayName;
 use lichen_core::Language;
 pub(crate) use lichen_core::Nearness;
@@ -24,15 +23,6 @@ pub(crate) fn names(language: &Language, writers: [&Language; 2]) -> Vec<String>
     // ISO names the small languages that CLDR does not.
     let all = writers.filter_map(in_cldr).chain(language.english_name().map(str::to_owned));
     all.map(|name| name.to_lowercase()).collect()
-}
-
-/// Those of its usual spelling, in both cases.
-pub fn letters(language: &Language) -> Vec<char> {
-    let Ok(set) = ExemplarCharacters::try_new_main(&language.maximized().into()) else {
-        return Vec::new();
-    };
-    let capital = |small: char| small.to_uppercase().to_string().parse().ok().filter(|&capital| capital != small);
-    set.code_points().iter_chars().flat_map(|small| [Some(small), capital(small)]).flatten().collect()
 }
 
 /// Picks a source and a target from texts in several languages.

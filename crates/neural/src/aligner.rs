@@ -207,12 +207,12 @@ fn marginals(rows: &[(&[f32], f32)], jumps: &[f32]) -> Vec<Vec<f32>> {
     rows.iter().map(step).collect()
 }
 
-pub struct Lessons<'a> {
+pub struct Examples<'a> {
     pub aligner: &'a Aligner,
     pub pairs: &'a [Pair],
 }
 
-impl Task for Lessons<'_> {
+impl Task for Examples<'_> {
     fn measure(&self) -> &'static str {
         "loss"
     }

@@ -158,12 +158,12 @@ fn shifted(history: [u32; HISTORY], class: u32) -> [u32; HISTORY] {
     std::array::from_fn(|at| history.get(at + 1).copied().unwrap_or(class))
 }
 
-pub struct Lessons<'a> {
+pub struct Examples<'a> {
     pub model: &'a JointModel,
     pub train: &'a [Affiliated],
 }
 
-impl Task for Lessons<'_> {
+impl Task for Examples<'_> {
     fn measure(&self) -> &'static str {
         "perplexity"
     }
@@ -270,7 +270,7 @@ fn its_raw_scores_are_nearly_normalised_and_follow_the_source() {
     };
     let pairs: Vec<_> = (0..200).map(|_| pair()).collect();
     let mut model = JointModel::new(&pairs, 0);
-    let lessons = Lessons { model: &model, train: &pairs };
+    let lessons = Examples { model: &model, train: &pairs };
     let plan = Plan { epochs: Some(12), batch: Some(50), ..Plan::usual(0) };
     model.weights = Run::new(&lessons, model.weights.clone(), plan, std::time::Instant::now()).complete().unwrap();
     let model = JointModel::from_file(&model.to_file()).unwrap();

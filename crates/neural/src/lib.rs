@@ -1,6 +1,7 @@
 //! Networks: pretrained translators with their tokenisers and gate, and those that Lichen trains itself.
 
 pub mod aligner;
+pub mod arc_scorer;
 pub mod checkpoint;
 pub mod classifier;
 mod file;
@@ -17,7 +18,6 @@ pub mod training;
 mod transformer;
 pub mod translator;
 mod vectors;
-pub mod weigher;
 
 pub use file::ModelFile;
 pub use lichen_tensor::autodiff::Device;

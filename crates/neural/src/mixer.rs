@@ -107,15 +107,15 @@ impl Mixer {
 }
 
 /// The last tenth of the words is kept to judge by.
-pub struct Lessons<'a>(pub &'a Mixer, pub &'a Observations);
+pub struct Examples<'a>(pub &'a Mixer, pub &'a Observations);
 
-impl Lessons<'_> {
+impl Examples<'_> {
     fn taught(&self) -> usize {
         self.1.clues.len() - self.1.clues.len() / 10
     }
 }
 
-impl Task for Lessons<'_> {
+impl Task for Examples<'_> {
     fn measure(&self) -> &'static str {
         "perplexity"
     }
@@ -160,7 +160,7 @@ fn fixed_weights_are_the_likeliest_and_clues_improve_on_them() {
     };
     let mut mixer = Mixer::new(&seen, 0);
     assert!((mixer.weigh(&seen.clues[..1])[0][0].exp() - 0.75).abs() < 1e-3);
-    mixer.weights = crate::training::tests::train(&Lessons(&mixer, &seen), &mixer.weights, 10);
+    mixer.weights = crate::training::tests::train(&Examples(&mixer, &seen), &mixer.weights, 10);
     let weights = mixer.weigh(&seen.clues[..2]);
     assert!(weights[0][1].exp() > 0.95 && weights[1][0].exp() > 0.95, "{weights:?}");
 }

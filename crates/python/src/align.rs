@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use lichen_core::words;
-use lichen_engine::align::{self, Corpus};
 use lichen_formats::svg;
 use lichen_mt::SymmetrizationName;
+use lichen_tools::align::{self, Corpus};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use lichen_core::Result;
-use lichen_engine::{Alternative, Correction, Live, Options, Precision, Translation};
+use lichen_engine::{Alternative, Correction, LiveEngine, Options, Precision, Translation};
 use lichen_mt::MethodName;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::{CONSOLE, named, work};
+use crate::{named, work};
 
 type Terms = Vec<(String, String)>;
 
@@ -19,7 +19,7 @@ type Terms = Vec<(String, String)>;
 pub struct Engine(Arc<Open>);
 
 struct Open {
-    live: Live,
+    live: LiveEngine,
     /// The last call's, since a caller mostly gives the same terms again.
     last: Mutex<Option<Arc<WithTerms>>>,
 }
@@ -43,7 +43,7 @@ impl Engine {
             "f32" => Precision::F32,
             _ => return Err(PyValueError::new_err(format!("precision cannot be {precision:?}; give int8 or f32"))),
         };
-        let live = work::run(py, move || Live::open(&path, precision, CONSOLE))?;
+        let live = work::run(py, move || LiveEngine::open(&path, precision, &crate::reporter()))?;
         Ok(Self(Open { live, last: Mutex::default() }.into()))
     }
 
@@ -72,8 +72,11 @@ impl Engine {
             let object = |(source, found): (&String, Translation)| {
                 let translation = &found.alternatives[0].text;
                 let reasons = engine.explain(source, &found);
-                let derivations: Vec<_> =
-                    found.alternatives[0].derivations.iter().map(|one| (one, one.draw())).collect();
+                let derivations: Vec<_> = found.alternatives[0]
+                    .derivations
+                    .iter()
+                    .map(|one| (one, lichen_engine::draw_derivation(one)))
+                    .collect();
                 json!({
                     "source": source, "translation": translation, "origin": found.origin, "notes": found.notes,
                     "reasons": reasons, "derivations": derivations,
@@ -86,7 +89,7 @@ impl Engine {
 
     fn complete(&self, py: Python, source: String, typed: String) -> PyResult<String> {
         let open = self.0.clone();
-        work::run(py, move || open.live.engine()?.complete(&source, &typed))
+        work::run(py, move || lichen_engine::complete(&*open.live.engine()?, &source, &typed))
     }
 
     /// Returns whether a merge is due.

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lichen_engine::classifying::{self, Verdict};
-use lichen_engine::tagging;
 use lichen_formats::labelled::Columns;
 use lichen_formats::{Tree, svg};
 use lichen_mt::{classifier_report, tagger_report};
+use lichen_tools::classifying::{self, Verdict};
+use lichen_tools::tagging;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

@@ -13,7 +13,7 @@ mod transducer;
 mod work;
 
 use clap::ValueEnum;
-use lichen_engine::Console;
+use lichen_core::Reporter;
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
 
@@ -25,7 +25,9 @@ pyo3::create_exception!(
 );
 
 /// Opening a model has something to say only if it downloads, or if the file is odd.
-const CONSOLE: Console = Console { quiet: false };
+fn reporter() -> Reporter {
+    lichen_mt::terminal::reporter(false)
+}
 
 #[pymodule]
 mod _lichen {

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use lichen_core::Word;
-use lichen_engine::lm::{self, Evaluation, Scored};
+use lichen_tools::lm::{self, Evaluation, Scored};
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
 
-use crate::{CONSOLE, work};
+use crate::work;
 
 #[pyclass(frozen)]
 pub struct LanguageModel(Arc<lm::LanguageModel>);
@@ -24,7 +24,7 @@ pub struct Reading {
 impl LanguageModel {
     #[new]
     fn open(py: Python, path: PathBuf) -> PyResult<Self> {
-        work::run(py, move || lm::LanguageModel::open(&path, CONSOLE)).map(|model| Self(model.into()))
+        work::run(py, move || lm::LanguageModel::open(&path, &crate::reporter())).map(|model| Self(model.into()))
     }
 
     fn reading(&self) -> Reading {

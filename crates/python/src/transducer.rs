@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lichen_engine::transducing::{self, Output, Search, Transduction};
 use lichen_mt::transducer_report;
+use lichen_tools::transducing::{self, Output, Search, Transduction};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::{CONSOLE, work};
+use crate::work;
 
 /// Each output with its score, and its probability if that was asked for.
 type Outputs = Vec<(String, f32, Option<f64>)>;
@@ -22,7 +22,7 @@ impl Transducer {
     fn open(py: Python, path: PathBuf, scorers: Vec<(PathBuf, f32)>) -> PyResult<Self> {
         work::run(py, move || {
             let mut transducer = transducing::Transducer::open(&path)?;
-            scorers.iter().try_for_each(|(path, weight)| transducer.add_scorer(path, *weight, CONSOLE))?;
+            scorers.iter().try_for_each(|(path, weight)| transducer.add_scorer(path, *weight, &crate::reporter()))?;
             Ok(Self(transducer.into()))
         })
     }

@@ -19,8 +19,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lichen_core::{Error, Result};
-use lichen_engine::Console;
+use lichen_core::{Error, Reporter, Result};
 use tokio::net::TcpListener;
 
 use crate::server::Server;
@@ -41,12 +40,12 @@ pub struct Settings {
     pub allows_anyone: bool,
     /// More names that it may be reached by.
     pub allowed_hosts: Vec<String>,
-    pub console: Console,
+    pub reporter: Reporter,
 }
 
 /// Calls `ready` once it listens, and returns after SIGINT or SIGTERM, when the requests in flight are answered.
 pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -> Result<()> {
-    let Settings { host, port, console, .. } = &settings;
+    let Settings { host, port, reporter, .. } = &settings;
     let failed =
         |cause| Error::new(format_args!("cannot listen on {host}, port {port}: {cause}; try another --host or --port"));
     // One thread only moves bytes. The engines' work is done on others.
@@ -56,14 +55,14 @@ pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -
         let address = listener.local_addr().map_err(failed)?;
         let server = Arc::new(Server::open(&settings, address)?);
         let mut signals = Signals::watch().map_err(failed)?;
-        let console = *console;
-        keep_text_out_of_panics();
+        let reporter = reporter.clone();
+        keep_text_out_of_panics(reporter.clone());
         ready(address)?;
         let shutdown = server.shutdown.clone();
         let serving = connections::serve(listener, routes::all(server), shutdown.clone(), connections::PATIENCE);
         let second_signal = async {
             signals.next().await;
-            console.notice("Finishing the requests in flight. Interrupt again to stop at once");
+            reporter.notice("Finishing the requests in flight. Interrupt again to stop at once");
             shutdown.begin();
             signals.next().await;
         };
@@ -78,10 +77,10 @@ pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -
 }
 
 /// A panic's own message may quote the text that caused it.
-fn keep_text_out_of_panics() {
-    std::panic::set_hook(Box::new(|panic| {
+fn keep_text_out_of_panics(reporter: Reporter) {
+    std::panic::set_hook(Box::new(move |panic| {
         let place = panic.location().map_or(String::new(), |place| format!(" at {place}"));
-        Console { quiet: false }.notice(format_args!("error: a bug in Lichen{place}; please report it"));
+        reporter.warn(format_args!("error: a bug in Lichen{place}; please report it"));
     }));
 }
 

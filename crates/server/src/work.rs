@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use lichen_engine::Cancellation;
+use lichen_core::Cancellation;
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::failure::{Answer, Failure};

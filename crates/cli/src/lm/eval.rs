@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use lichen_core::Result;
-use lichen_engine::Console;
-use lichen_engine::lm::{Evaluation, LanguageModel, Scored, no_words};
+use lichen_core::{Reporter, Result};
 use lichen_formats::{Lines, Output};
+use lichen_tools::lm::{Evaluation, LanguageModel, Scored, no_words};
 use serde_json::json;
 
 use crate::stream::Chunks;
@@ -32,10 +31,10 @@ enum Unit {
     Word,
 }
 
-pub fn run(Arguments { model, text, per, json }: &Arguments, console: Console) -> Result<()> {
+pub fn run(Arguments { model, text, per, json }: &Arguments, reporter: &Reporter) -> Result<()> {
     let lines = Lines::open_or_stdin(text)?;
     let mut output = Output::create(None)?;
-    let total = evaluate(&LanguageModel::open(model, console)?, lines, text, |sentences| {
+    let total = evaluate(&LanguageModel::open(model, reporter)?, lines, text, |sentences| {
         let shown = per.iter().flat_map(|&unit| sentences.iter().map(move |words| show(words, unit, *json)));
         send(&mut output, shown.collect::<String>().as_bytes())
     })?;

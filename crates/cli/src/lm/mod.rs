@@ -6,10 +6,10 @@ mod train;
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use lichen_core::Result;
-use lichen_engine::Console;
-use lichen_engine::lm::{self, LanguageModel, MixtureSettings};
+use lichen_core::{Reporter, Result};
 use lichen_formats::Output;
+use lichen_tools::lm;
+use lichen_tools::lm::{LanguageModel, MixtureSettings};
 use serde_json::json;
 
 use crate::{above_zero, print, send};
@@ -92,23 +92,23 @@ pub enum Command {
     },
 }
 
-pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
+pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     match command {
-        Command::Train(arguments) => train::run(*arguments, seed, console),
-        Command::Eval(arguments) => eval::run(&arguments, console),
+        Command::Train(arguments) => train::run(*arguments, seed, reporter),
+        Command::Eval(arguments) => eval::run(&arguments, reporter),
         Command::Next { model, words, top, json } => {
-            let model = LanguageModel::open(&model, console)?;
+            let model = LanguageModel::open(&model, reporter)?;
             print_ranked(model.next(&words.join(" ")).into_iter().take(top), "probability", json)
         }
         Command::Neighbors { model, word, top, json } => {
-            let found = LanguageModel::open(&model, console)?.neighbors(&word, top)?;
+            let found = LanguageModel::open(&model, reporter)?.neighbors(&word, top)?;
             print_ranked(found.iter().map(|(word, cosine)| (&**word, *cosine)), "cosine", json)
         }
         Command::Mix { models, dev, output, fixed, cache } => {
-            lm::mix(&models, &dev, &output, MixtureSettings { is_fixed: fixed, has_cache: cache, seed }, console)
+            lm::mix(&models, &dev, &output, MixtureSettings { is_fixed: fixed, has_cache: cache, seed }, reporter)
         }
         Command::Sample { model, words, count, temperature } => {
-            let model = LanguageModel::open(&model, console)?;
+            let model = LanguageModel::open(&model, reporter)?;
             let mut output = Output::create(None)?;
             for sentence in model.samples(&words.join(" "), temperature, seed).take(count) {
                 if !send(&mut output, (sentence + "\n").as_bytes())? {
@@ -117,8 +117,8 @@ pub fn run(command: Command, seed: u64, console: Console) -> Result<()> {
             }
             output.finish()
         }
-        Command::Export { model, output } => LanguageModel::open(&model, console)?.export(output.as_deref()),
-        Command::Import { arpa, destination } => lm::import(&arpa, &destination.output, destination.quantize, console),
+        Command::Export { model, output } => LanguageModel::open(&model, reporter)?.export(output.as_deref()),
+        Command::Import { arpa, destination } => lm::import(&arpa, &destination.output, destination.quantize, reporter),
     }
 }
 

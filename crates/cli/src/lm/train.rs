@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
-use lichen_core::{Error, Result};
-use lichen_engine::Console;
-use lichen_engine::lm::{
-    self, Activation, HIGHEST_ORDER, LanguageModel, NetworkSettings, OutputLayer, Settings, Smoothing,
-};
+use lichen_core::{Error, Reporter, Result};
 use lichen_formats::{Lines, arpa};
+use lichen_tools::lm;
+use lichen_tools::lm::{Activation, HIGHEST_ORDER, LanguageModel, NetworkSettings, OutputLayer, Settings, Smoothing};
 
 use crate::training::Training;
 use crate::{above_zero, between_one_and};
@@ -108,9 +106,9 @@ enum SmoothingName {
     AddK,
 }
 
-pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
+pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let kind = match arguments.kind {
-        Kind::Ngram => return count(arguments, console),
+        Kind::Ngram => return count(arguments, reporter),
         Kind::Feedforward => lm::Kind::FeedForward,
         Kind::Elman => lm::Kind::Elman,
         Kind::Gru => lm::Kind::Gru,
@@ -143,12 +141,12 @@ pub fn run(arguments: Arguments, seed: u64, console: Console) -> Result<()> {
         Some(ActivationName::Relu) => Activation::Relu,
     };
     let settings = NetworkSettings { kind, order, activation, output, words: network.vocabulary.unwrap_or(50_000) };
-    lm::train_network(&text, dev.as_deref(), settings, &training.course(destination.output, seed), console)
+    lm::train_network(&text, dev.as_deref(), settings, &training.course(destination.output, seed), reporter)
 }
 
 fn count(
     Arguments { text, destination, order, dev, counts, network, training, .. }: Arguments,
-    console: Console,
+    reporter: &Reporter,
 ) -> Result<()> {
     if network != Network::default() || !training.is_only_a_time_limit() {
         return Err(Error::new(
@@ -173,11 +171,11 @@ fn count(
         quantize: destination.quantize,
         memory: memory_budget.unwrap_or(800) as usize * 1_000_000,
     };
-    lm::train(&text, &destination.output, settings, console)?;
+    lm::train(&text, &destination.output, settings, reporter)?;
     if let Some((lines, path)) = dev {
         let total =
-            super::eval::evaluate(&LanguageModel::open(&destination.output, console)?, lines, &path, |_| Ok(true))?;
-        console.notice(format_args!("Perplexity of {}: {:.2}", path.display(), total.perplexity()));
+            super::eval::evaluate(&LanguageModel::open(&destination.output, reporter)?, lines, &path, |_| Ok(true))?;
+        reporter.notice(format_args!("Perplexity of {}: {:.2}", path.display(), total.perplexity()));
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 mod closeness;
 mod meaning;
+mod notation;
+mod profile;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -14,6 +16,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::closeness::{Closeness, Nearness};
 use self::meaning::Meaning;
+pub use self::notation::Notation;
+pub use self::profile::{Profile, is_negation};
 use self::spelling::Spelling;
 use crate::Error;
 
@@ -27,6 +31,22 @@ pub struct Language {
     code: String,
     subtags: Vec<String>,
     meaning: Box<Meaning>,
+}
+
+/// The direction of a translation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LanguagePair {
+    /// The language of the sources.
+    pub from: Language,
+    /// The language of the translations.
+    pub to: Language,
+}
+
+impl LanguagePair {
+    /// The source language and the target language.
+    pub fn both(&self) -> [&Language; 2] {
+        [&self.from, &self.to]
+    }
 }
 
 impl Language {

@@ -15,9 +15,11 @@ const MARKERS: [char; 2] = ['_', '&'];
 /// How a project marks accelerators. The default knows of no marker, and takes only the plainest cases for one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mnemonics {
-    marker: Option<char>,
-    /// The team keeps the source's key and appends it: `ファイル(_F)`.
-    appended: bool,
+    pairs: usize,
+    /// For each of the `MARKERS`, the pairs in which the translator gave it to another word.
+    moved: [usize; 2],
+    /// Of those, the pairs that keep the source's key and append it: `ファイル(_F)`.
+    appended: [usize; 2],
 }
 
 /// The accelerator of one label.
@@ -36,34 +38,38 @@ struct Mark {
 }
 
 impl Mnemonics {
-    /// Learns from pairs of source and target. An identifier is copied, whereas a marker moves to another word.
-    pub fn learn<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let mut total = 0;
-        let mut moved = [0; 2];
-        let mut appended = [0; 2];
+    /// Adds the evidence of more pairs of source and target. An identifier is copied, whereas a marker moves to another word.
+    pub fn learn<'a>(mut self, pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         for (source, target) in pairs {
-            total += 1;
+            self.pairs += 1;
             for (index, marker) in MARKERS.into_iter().enumerate() {
                 let Some(from) = only_mark(source, marker).filter(|mark| is_plain(source, mark)) else {
                     continue;
                 };
                 let word = &source[word_around(source, &from.range)];
                 if let Some(to) = marks(target, marker).last().filter(|to| to.is_appended() || !target.contains(word)) {
-                    moved[index] += 1;
-                    appended[index] += usize::from(to.is_appended());
+                    self.moved[index] += 1;
+                    self.appended[index] += usize::from(to.is_appended());
                 }
             }
         }
-        let best = usize::from(moved[1] > moved[0]);
-        if moved[best] <= total / 1000 {
-            return Self::default();
-        }
-        Self { marker: Some(MARKERS[best]), appended: appended[best] * 2 > moved[best] }
+        self
+    }
+
+    /// The place among the `MARKERS` of the one that the team uses, if it uses any.
+    fn marker(&self) -> Option<usize> {
+        let best = usize::from(self.moved[1] > self.moved[0]);
+        (self.moved[best] > self.pairs / 1000).then_some(best)
+    }
+
+    fn appends(&self) -> bool {
+        self.marker().is_some_and(|best| self.appended[best] * 2 > self.moved[best])
     }
 
     /// The label without its marker, and its accelerator if it has one.
     pub fn strip<'a>(&self, source: &'a str) -> (Cow<'a, str>, Option<Mnemonic>) {
-        let own = self.marker.and_then(|marker| only_mark(source, marker)).filter(|mark| is_likely(source, mark));
+        let own =
+            self.marker().and_then(|best| only_mark(source, MARKERS[best])).filter(|mark| is_likely(source, mark));
         let plain = |marker| only_mark(source, marker).filter(|mark| is_plain(source, mark));
         let found = own.or_else(|| MARKERS.into_iter().find_map(plain));
         found.map_or((source.into(), None), |mark| (mark.removed_from(source).into(), Some(mark.mnemonic)))
@@ -96,7 +102,7 @@ impl Mnemonics {
                 _ => 3,
             }
         });
-        match best.filter(|_| !self.appended && !translation.contains(is_unspaced)) {
+        match best.filter(|_| !self.appends() && !translation.contains(is_unspaced)) {
             Some((at, _)) => format!("{}{marker}{}", &translation[..at], &translation[at..]),
             None if translation.trim().is_empty() => translation.to_owned(),
             None => {

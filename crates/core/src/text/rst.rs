@@ -29,24 +29,29 @@ pub(super) fn is_stress(word: &str) -> bool {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Italics {
     are_names: bool,
+    /// The words in italics that have been met in sources, and how many of them their translations copy.
+    seen: usize,
+    copied: usize,
 }
 
 impl Italics {
-    /// Learns from pairs of source and target. They are names if translators copy two in three.
-    pub fn learn<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+    /// Adds the evidence of more pairs of source and target. Italics are names if translators copy two in three.
+    pub fn learn<'a>(self, pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         const ENOUGH: usize = 500;
         let fates = pairs.flat_map(|(source, target)| {
             candidates(source).into_iter().map(move |word| target.contains(&source[word]))
         });
-        let fates: Vec<bool> = fates.take(ENOUGH).collect();
-        let kept = fates.iter().filter(|&&is_kept| is_kept).count();
-        Self { are_names: kept >= FEWEST && kept * 3 >= fates.len() * 2 }
+        let fates: Vec<bool> = fates.take(ENOUGH - self.seen).collect();
+        let seen = self.seen + fates.len();
+        let copied = self.copied + fates.iter().filter(|&&is_copied| is_copied).count();
+        Self { are_names: copied >= FEWEST && copied * 3 >= seen * 2, seen, copied }
     }
 
     /// The same for the segments of one message, which may show by itself what it is.
     pub fn within(self, message: &str) -> Self {
         Self {
             are_names: self.are_names || message.contains('*') && API_ROLES.iter().any(|role| message.contains(role)),
+            ..self
         }
     }
 

@@ -1,29 +1,26 @@
 //! Every method of an engine on one test set.
 
 mod report;
-mod statistics;
 
 use std::path::Path;
 use std::time::Instant;
 
 use lichen_core::metrics::{Metric, Statistics};
-use lichen_core::{Error, Result, counted};
+use lichen_core::{Error, Reporter, Result, counted};
+use lichen_decoding::{Method, Options};
 use lichen_formats::read_parallel;
+use lichen_memory::Request;
+use lichen_quality::{Frequencies, WordRecall, bootstrap};
+use lichen_smt::{LIST, SECOND_LIST};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use self::statistics::Frequencies;
-pub use self::statistics::Recall;
-pub(crate) use self::statistics::bootstrap;
-use crate::memory::Request;
-use crate::phrase::{LIST, SECOND_LIST};
-use crate::{Console, Engine, Method, Options};
+use crate::engine::Engine;
 
 /// What an oracle chooses from. A network's beam must be as wide as its list.
 const LIST_OF_A_BEAM: usize = 4;
 
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Comparison {
     pub sentences: usize,
     /// Of those, how many the memory has.
@@ -39,7 +36,6 @@ pub struct Comparison {
 }
 
 #[derive(Serialize)]
-#[non_exhaustive]
 pub struct Outcome {
     pub method: Method,
     pub bleu: f64,
@@ -51,90 +47,87 @@ pub struct Outcome {
     /// The BLEU of the best choices from lists of `list` translations.
     pub oracle: f64,
     pub list: usize,
-    pub words: Vec<Recall>,
+    pub words: Vec<WordRecall>,
     #[serde(skip)]
     texts: Vec<String>,
     #[serde(skip)]
     statistics: Vec<Statistics>,
 }
 
-impl Engine {
-    /// With no `methods`, all that the engine has.
-    pub fn compare(
-        &self,
-        [source, reference]: [&Path; 2],
-        methods: &[Method],
-        seed: u64,
-        console: Console,
-    ) -> Result<Comparison> {
-        let pairs = read_parallel(source, reference)?;
-        if pairs.is_empty() {
-            return Err(Error::in_file(source, "it is empty; give a file with a line for each sentence"));
-        }
-        let requests: Vec<_> = pairs.iter().map(|pair| Request { text: &pair.0, ..Request::default() }).collect();
-        let in_memory = requests.iter().filter(|&&request| self.memory.exact_matches(request).next().is_some()).count();
-        if in_memory > 0 {
-            let sentences = counted(in_memory, "test sentence");
-            console.notice(format_args!(
-                "Warning: the training data has {sentences} of {}, which flatters the scores",
-                pairs.len()
-            ));
-        }
-        let bleu = self.bleu();
-        let references = [pairs.iter().map(|pair| pair.1.clone()).collect()];
-        let frequencies = Frequencies::new(self.memory.entries().map(|entry| &entry.target[..]), bleu);
-        let mut signatures = Default::default();
-        let outcome = |&method: &Method| {
-            // A list takes a wider search than is timed, so all but one of the methods run twice.
-            let (list, has_list) = match method {
-                Method::Neural | Method::Guided => (LIST_OF_A_BEAM, false),
-                Method::Mbr => (LIST_OF_A_BEAM, true),
-                Method::Lattice => (SECOND_LIST, false),
-                _ => (LIST, false),
-            };
-            let bar = console.bar("", 0).with_message(method.to_string());
-            let answer = |n_best| self.answer(&requests, Options { method, n_best, ..Options::default() }, &bar);
-            let began = Instant::now();
-            let found = answer(if has_list { list } else { 1 })?;
-            let seconds = began.elapsed().as_secs_f64();
-            let lists = if has_list { found.clone() } else { answer(list)? };
-            let texts: Vec<String> = found.into_iter().map(|mut one| one.alternatives.swap_remove(0).text).collect();
-            let lists = (&texts, &lists, &pairs).into_par_iter().map(|(text, list, pair)| {
-                let all = std::iter::once(text).chain(list.alternatives.iter().map(|one| &one.text));
-                all.map(|text| bleu.statistics(text, &[&pair.1])).collect::<Vec<_>>()
-            });
-            let lists: Vec<_> = lists.collect();
-            let scores = [bleu, Metric::Chrf].map(|metric| metric.corpus(&texts, &references));
-            let oracle = bleu.oracle(&lists);
-            let words = frequencies.recall(&texts, &references[0]);
-            let [bleu, chrf] = scores.each_ref().map(|score| score.value);
-            let statistics = lists.iter().map(|list| list[0]).collect();
-            signatures = scores.map(|score| format!("{}|{}", score.name, score.signature));
-            Ok(Outcome { method, bleu, chrf, seconds, p: None, oracle, list, words, texts, statistics })
-        };
-        let mut methods = if methods.is_empty() { self.methods() } else { methods.into() }
-            .iter()
-            .map(outcome)
-            .collect::<Result<Vec<_>>>()?;
-        let best = methods.iter().rev().max_by(|a, b| a.bleu.total_cmp(&b.bleu)).expect("a method");
-        let (best, theirs) = (best.method, best.statistics.clone());
-        methods
-            .par_iter_mut()
-            .filter(|one| one.method != best)
-            .for_each(|one| one.p = Some(bootstrap(bleu, [&one.statistics, &theirs], seed)));
-        Ok(Comparison {
-            sentences: pairs.len(),
-            in_memory,
-            auto: self.usual_method(),
-            best,
-            methods,
-            signatures,
-            pairs,
-        })
-    }
-}
-
 const HEADINGS: [&str; 7] = ["method", "BLEU", "chrF", "sentences/s", "p", "oracle", "rare words"];
+
+/// With no `methods`, all that the engine has.
+pub fn compare(
+    engine: &Engine,
+    source: &Path,
+    reference: &Path,
+    methods: &[Method],
+    seed: u64,
+    reporter: &Reporter,
+) -> Result<Comparison> {
+    let pairs = read_parallel(source, reference)?;
+    if pairs.is_empty() {
+        return Err(Error::in_file(source, "it is empty; give a file with a line for each sentence"));
+    }
+    let requests: Vec<_> = pairs.iter().map(|pair| Request::new(&pair.0)).collect();
+    let in_memory = requests.iter().filter(|&&request| engine.memory.exact_matches(request).next().is_some()).count();
+    if in_memory > 0 {
+        let sentences = counted(in_memory, "test sentence");
+        reporter.notice(format_args!(
+            "Warning: the training data has {sentences} of {}, which flatters the scores",
+            pairs.len()
+        ));
+    }
+    let bleu = engine.bleu();
+    let references = [pairs.iter().map(|pair| pair.1.clone()).collect()];
+    let frequencies = Frequencies::new(engine.memory.entries().map(|entry| &entry.target[..]), bleu);
+    let mut signatures = Default::default();
+    let outcome = |&method: &Method| {
+        // A list takes a wider search than is timed, so all but one of the methods run twice.
+        let (list, has_list) = match method {
+            Method::Neural | Method::Guided => (LIST_OF_A_BEAM, false),
+            Method::Mbr => (LIST_OF_A_BEAM, true),
+            Method::Lattice => (SECOND_LIST, false),
+            _ => (LIST, false),
+        };
+
+        let answer = |n_best| {
+            engine.answer(
+                &requests,
+                Options { method, n_best, notes: false, ..Options::default() },
+                &reporter.task(method, 0),
+            )
+        };
+        let began = Instant::now();
+        let found = answer(if has_list { list } else { 1 })?;
+        let seconds = began.elapsed().as_secs_f64();
+        let lists = if has_list { found.clone() } else { answer(list)? };
+        let texts: Vec<String> = found.into_iter().map(|mut one| one.alternatives.swap_remove(0).text).collect();
+        let lists = (&texts, &lists, &pairs).into_par_iter().map(|(text, list, pair)| {
+            let all = std::iter::once(text).chain(list.alternatives.iter().map(|one| &one.text));
+            all.map(|text| bleu.statistics(text, &[&pair.1])).collect::<Vec<_>>()
+        });
+        let lists: Vec<_> = lists.collect();
+        let scores = [bleu, Metric::Chrf].map(|metric| metric.corpus(&texts, &references));
+        let oracle = bleu.oracle(&lists);
+        let words = frequencies.recall(&texts, &references[0]);
+        let [bleu, chrf] = scores.each_ref().map(|score| score.value);
+        let statistics = lists.iter().map(|list| list[0]).collect();
+        signatures = scores.map(|score| format!("{}|{}", score.name, score.signature));
+        Ok(Outcome { method, bleu, chrf, seconds, p: None, oracle, list, words, texts, statistics })
+    };
+    let mut methods = if methods.is_empty() { engine.methods() } else { methods.into() }
+        .iter()
+        .map(outcome)
+        .collect::<Result<Vec<_>>>()?;
+    let best = methods.iter().rev().max_by(|a, b| a.bleu.total_cmp(&b.bleu)).expect("a method");
+    let (best, theirs) = (best.method, best.statistics.clone());
+    methods
+        .par_iter_mut()
+        .filter(|one| one.method != best)
+        .for_each(|one| one.p = Some(bootstrap(bleu, [&one.statistics, &theirs], seed)));
+    Ok(Comparison { sentences: pairs.len(), in_memory, auto: engine.usual_method(), best, methods, signatures, pairs })
+}
 
 impl Comparison {
     /// Under `HEADINGS`.

@@ -1,13 +1,13 @@
 //! A comparison as one page of HTML, with no script and nothing to fetch.
 
 use lichen_core::metrics::Metric;
-use lichen_core::text::Format;
-use lichen_formats::svg::{self, escaped};
-use lichen_neural::tokenizer::Side;
+use lichen_decoding::{Method, Options};
+use lichen_formats::svg;
+use lichen_formats::svg::escaped;
+use lichen_smt::draw_derivation;
 
 use super::{Comparison, HEADINGS, Outcome, percent};
-use crate::model::Model;
-use crate::{Derivation, Engine, Method, Options};
+use crate::engine::Engine;
 
 const DIFFERING: usize = 12;
 /// The sentence that is drawn is the nearest to this length, in bytes.
@@ -35,8 +35,8 @@ impl Comparison {
     pub fn report(&self, engine: &Engine) -> String {
         let title = escaped(&format!(
             "{} to {}: {} methods on {} sentences",
-            engine.from,
-            engine.to,
+            engine.languages().from,
+            engine.languages().to,
             self.methods.len(),
             self.sentences
         ));
@@ -97,7 +97,7 @@ impl Comparison {
         let options = Options { method: Method::Phrase, ..Options::default() };
         let by_phrases = engine.translate(&[source], options).unwrap_or_default();
         let derivation =
-            by_phrases.first().and_then(|one| one.alternatives[0].derivations.first()).map(Derivation::draw);
+            by_phrases.first().and_then(|one| one.alternatives[0].derivations.first()).map(draw_derivation);
         let captions = [
             format!("The network's attention, along the translation by {}", self.best),
             "The links in the phrase decoder's translation".into(),
@@ -134,37 +134,5 @@ impl Comparison {
             format!("<table class=\"texts\">\n{source}{reference}{}</table>\n", own.collect::<String>())
         };
         order.iter().take(DIFFERING).map(show).collect()
-    }
-}
-
-impl Model {
-    fn draw_attention(&self, source: &str, translation: &str) -> Option<String> {
-        let sentence = self.codec.source(source, Format::default());
-        let target: Vec<_> = self
-            .codec
-            .target(&sentence, translation)
-            .1
-            .into_iter()
-            .map(|token| self.codec.read_back(&sentence, token))
-            .collect();
-        (sentence.input.len().max(target.len()) <= self.longest).then_some(())?;
-        let mut cursor = self.joined.cursor(1);
-        let start = cursor.start(&[&sentence.input])[0];
-        let states = cursor.follow(start, &target);
-        cursor.predict(&states);
-        let cells = (0..).zip(&states).flat_map(|(column, &state)| {
-            (0..).zip(cursor.attention(state)).map(move |(row, &weight)| ([row, column], weight))
-        });
-        let tokenizer = &self.codec.tokenizer;
-        let source = [&sentence.input[..], &[self.joined.end()]].concat();
-        let text = |side, piece| {
-            tokenizer
-                .text(side, piece)
-                .unwrap_or(if piece == tokenizer.end() { "(end)" } else { "?" })
-                .trim_start_matches('▁')
-        };
-        let [source, target] = [(Side::Source, &source), (Side::Target, &target)]
-            .map(|(side, all)| all.iter().map(|&piece| text(side, piece)).collect::<Vec<_>>());
-        Some(svg::shaded([&source, &target], &cells.filter(|cell| cell.1 > 0.02).collect::<Vec<_>>()))
     }
 }

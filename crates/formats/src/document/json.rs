@@ -88,7 +88,7 @@ fn content(value: &Value, key: Key) -> Content {
     Content::Entries(Container { entries, inside, is_list: matches!(value, Value::Array(_)), empty_element: None })
 }
 
-/// Libraries look `menu.open` up both as one name and as `open` within `menu`, so the two have the same key.
+/// Libraries look `translation_options.open` up both as one name and as `open` within `translation_options`, so the two have the same key.
 fn member_key(parent: Key, name: &str) -> Key {
     name.split('.').fold(parent, Key::child)
 }

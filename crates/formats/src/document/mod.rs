@@ -27,14 +27,14 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use lichen_core::{Error, Language, Result};
-
-use crate::codes::Piece;
-use crate::xml::{self, Xml};
-use crate::{FileFormat, Tally, input};
 pub use passage::Passage;
 use passage::Setting;
 use plan::Plan;
 use syntax::{Braces, Syntax};
+
+use crate::codes::Piece;
+use crate::xml::{self, Xml};
+use crate::{FileFormat, Tally, input};
 
 /// For all but XML, in which SDLXLIFF may hold a whole original. Dense markup takes many times its size in memory.
 const MAX_PAGE_BYTES: u64 = 16 << 20;

@@ -9,12 +9,12 @@ mod xliff;
 
 use std::path::{Path, PathBuf};
 
+pub use export::write_tmx;
 use lichen_core::{Error, Language, Result};
 
 use crate::languages::{Chooser, Nearness, nearness};
 use crate::xml::Xml;
 use crate::{Catalogue, PluralForms, Tally, input, po};
-pub use export::write_tmx;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Pair {

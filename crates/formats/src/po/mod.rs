@@ -18,15 +18,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use lichen_core::{Error, Language, Result};
-
-use crate::input;
 use charset::Charset;
 use header::Header;
+use lichen_core::{Error, Language, Result};
 pub(crate) use mo::decompiled;
 pub use pairs::Skipped;
 use parser::{Layout, Parser};
 pub use plural::PluralForms;
+
+use crate::input;
 
 /// Whether the name ends in `.po` or `.pot`, in any letter case, with or without `.gz`.
 pub fn is_po(path: impl AsRef<Path>) -> bool {

@@ -4,11 +4,11 @@ mod inline;
 
 use std::collections::HashMap;
 
+use inline::Inline;
 use lichen_core::Result;
 
 use crate::codes::{self, Piece};
 use crate::xml::{Element, Xml};
-use inline::Inline;
 
 /// XLIFF 2 leaves the states between "initial" and "translated" to each tool.
 pub(crate) const DRAFT: &str = "lichen:draft";

@@ -7,15 +7,15 @@ mod source;
 use std::io::BufRead;
 use std::path::Path;
 
+pub(crate) use element::{Element, Node, escaped, is_allowed};
 use lichen_core::{Error, Result};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
-
-use crate::input::{self, MAX_BYTES};
-pub(crate) use element::{Element, Node, escaped, is_allowed};
 use source::Metered;
 pub(crate) use source::encoding;
+
+use crate::input::{self, MAX_BYTES};
 
 pub(crate) const MAX_DEPTH: usize = 200;
 /// Of an element that is read as a tree.

@@ -14,7 +14,6 @@ use lichen_core::{Error, Result, read_file};
 use memmap2::Mmap;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-
 pub use tensor::Tensor;
 
 /// In order of preference. Each may instead be split into shards that `NAME.index.json` lists.

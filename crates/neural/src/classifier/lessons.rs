@@ -11,7 +11,7 @@ use crate::training::{Habits, Task};
 const EXCESS: f32 = 1.0;
 const BREAKS: f32 = 0.1;
 
-pub struct Lessons<'a> {
+pub struct Examples<'a> {
     pub classifier: &'a Classifier,
     /// What the classifier was made from.
     pub train: &'a [Labelled],
@@ -42,7 +42,7 @@ fn reinforced(tape: &mut Tape, [first, second]: [Draw; 2]) -> Var {
     tape.times(total, 0.5)
 }
 
-impl Lessons<'_> {
+impl Examples<'_> {
     /// `forest` has a tree for each text, and then another for each.
     pub(super) fn tree_loss(&self, tape: &mut Tape, forest: &Forest, labels: &[u32]) -> Var {
         // The same dropout for both trees, so that they differ in nothing else.
@@ -89,7 +89,7 @@ impl Lessons<'_> {
     }
 }
 
-impl Task for Lessons<'_> {
+impl Task for Examples<'_> {
     fn measure(&self) -> &'static str {
         "error %"
     }
@@ -156,7 +156,7 @@ fn hard_attention_finds_the_word_that_decides() {
         None,
         0,
     );
-    let lessons = Lessons { classifier: &classifier, train, dev: &[], dropout: 0.0 };
+    let lessons = Examples { classifier: &classifier, train, dev: &[], dropout: 0.0 };
     classifier.weights = crate::training::tests::train(&lessons, &classifier.weights, 16);
     let verdicts = classifier.classify(&dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>());
     let is_right = |(one, verdict): &(&Labelled, super::Verdict)| {

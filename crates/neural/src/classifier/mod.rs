@@ -10,7 +10,7 @@ use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use self::lessons::Lessons;
+pub use self::lessons::Examples;
 pub use self::tree::{Branching, Span};
 use self::tree::{TreeEncoder, by_policy};
 use crate::layers::{Builder, Dense, log_softmax_rows};

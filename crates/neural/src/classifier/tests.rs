@@ -149,7 +149,7 @@ fn gradient_errors(shares: Vec<f32>, trees: Option<&[&Vec<Span>]>) -> Vec<(Strin
         None => by_policy(tape, (text, span), chance),
     };
     let forest = encoder(&model).parse(&mut tape, words, std::iter::repeat_n(0..WORDS, 2 * count), reduces);
-    let lessons = Lessons { classifier: &model, train: &[], dev: &[], dropout: 0.0 };
+    let lessons = Examples { classifier: &model, train: &[], dev: &[], dropout: 0.0 };
     let loss = lessons.tree_loss(&mut tape, &forest, &vec![LABEL; count]);
     let loss = tape.scale(loss, shares);
     let mut gradients = Gradients::new(&model.weights);
@@ -195,7 +195,7 @@ fn a_stored_tree_lstm_carries_the_second_word_to_its_root() {
     let text: Vec<_> = (0..300).map(|_| example()).collect();
     let size = Size { layers: 1, hidden: 8, embedding: 8 };
     let mut model = Classifier::new(size, Design::Tree(Branching::Learned), &text, None, 0);
-    model.weights = train(&Lessons { classifier: &model, train: &text, dev: &[], dropout: 0.0 }, &model.weights, 8);
+    model.weights = train(&Examples { classifier: &model, train: &text, dev: &[], dropout: 0.0 }, &model.weights, 8);
     let model = Classifier::from_file(&ModelFile::read(&model.to_file().to_bytes()).unwrap()).unwrap();
     let dev: Vec<_> = (0..100).map(|_| example()).collect();
     let mut tape = Tape::off(&model.weights);

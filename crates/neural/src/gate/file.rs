@@ -10,14 +10,14 @@ use super::Gate;
 
 const WEIGHTS: &str = "gate.v1";
 /// The critic's weights and then its offsets.
-const CRITIC: &str = "critic.v1";
+const RERANKER: &str = "critic.v1";
 
 impl Gate {
     pub fn to_bytes(&self) -> Vec<u8> {
         let halves =
             |floats: &[f32]| floats.iter().flat_map(|&float| f16::from_f32(float).to_le_bytes()).collect::<Vec<u8>>();
-        let critic = [self.critic.weights.as_flattened(), &self.critic.offsets].concat();
-        let tensors = [(WEIGHTS, halves(&self.weights)), (CRITIC, halves(&critic))];
+        let reranker = [self.reranker.weights.as_flattened(), &self.reranker.offsets].concat();
+        let tensors = [(WEIGHTS, halves(&self.weights)), (RERANKER, halves(&reranker))];
         let views = tensors.iter().map(|(name, bytes)| {
             (name, TensorView::new(Dtype::F16, vec![bytes.len() / 2], bytes).expect("two bytes for each weight"))
         });
@@ -36,12 +36,12 @@ impl Gate {
             (floats.len() == len && floats.iter().all(|float| float.is_finite())).then_some(floats)
         };
         let inputs: Vec<String> = header.metadata().as_ref()?.get("inputs")?.split(' ').map(str::to_owned).collect();
-        let mut critic = read(CRITIC, 2 * inputs.len() + 2)?.as_chunks().0.to_vec();
+        let mut reranker = read(RERANKER, 2 * inputs.len() + 2)?.as_chunks().0.to_vec();
         let mut gate = Self::zeros(inputs);
         let weights = read(WEIGHTS, gate.weights.len())?;
         gate.weights.copy_from_slice(&weights);
-        gate.critic.offsets = critic.pop()?;
-        gate.critic.weights = critic;
+        gate.reranker.offsets = reranker.pop()?;
+        gate.reranker.weights = reranker;
         Some(gate)
     }
 }

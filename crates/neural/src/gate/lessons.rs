@@ -13,12 +13,12 @@ const SURE: f32 = -0.01;
 const THINNING: u8 = 4;
 
 #[derive(Default)]
-pub struct Lessons {
+pub struct Examples {
     pub(super) names: Vec<&'static str>,
-    pub(super) steps: Vec<Lesson>,
+    pub(super) steps: Vec<TrainingExample>,
 }
 
-pub(super) struct Lesson {
+pub(super) struct TrainingExample {
     /// `[rows, names]`, with the answer first.
     pub values: Box<[f16]>,
     /// The log of how many candidates each row past the rivals stands for.
@@ -26,13 +26,13 @@ pub(super) struct Lesson {
     pub weight: f32,
 }
 
-impl Lesson {
+impl TrainingExample {
     pub fn offset(&self, row: usize) -> f32 {
         if row > RIVALS { self.sampled_offset } else { 0.0 }
     }
 }
 
-impl Lessons {
+impl Examples {
     /// `log_probs` are what the gate makes of the rows so far.
     pub fn add(&mut self, columns: &Columns, log_probs: &[f32], answer: usize, random: &mut fastrand::Rng) {
         let sure = log_probs[answer] > SURE;
@@ -48,7 +48,7 @@ impl Lessons {
         let floats: Vec<f32> = rows.iter().flat_map(|&row| columns.row(row)).collect();
         let mut values = vec![f16::ZERO; floats.len()].into_boxed_slice();
         values.convert_from_f32_slice(&floats);
-        self.steps.push(Lesson { values, sampled_offset, weight: if sure { THINNING.into() } else { 1.0 } });
+        self.steps.push(TrainingExample { values, sampled_offset, weight: if sure { THINNING.into() } else { 1.0 } });
         if self.names.is_empty() {
             self.names = columns.names().to_vec();
         }

@@ -1,16 +1,15 @@
 //! The gate: a small network that scores each candidate piece from its columns of evidence.
 
-mod critic;
 mod file;
 mod lessons;
+mod reranker;
 mod train;
 
+pub use lessons::Examples;
 use lichen_core::Columns;
 use lichen_tensor::{Aligned, Strided, dot, matmul};
-
-pub use critic::Attempt;
-use critic::Critic;
-pub use lessons::Lessons;
+pub use reranker::RankedHypothesis;
+use reranker::Reranker;
 pub use train::Schedule;
 
 /// Units in the two hidden layers. The first layer's unit 0 is linear and adds straight to the score, so the gate is a
@@ -24,7 +23,7 @@ pub struct Gate {
     inputs: Vec<String>,
     /// The five `Parts`, one after another.
     weights: Aligned,
-    critic: Critic,
+    reranker: Reranker,
 }
 
 struct Parts<T> {
@@ -64,7 +63,7 @@ pub struct Activations {
 impl Gate {
     fn zeros(inputs: Vec<String>) -> Self {
         Self {
-            critic: Critic { weights: vec![[0.0; 2]; inputs.len()], offsets: [0.0; 2] },
+            reranker: Reranker { weights: vec![[0.0; 2]; inputs.len()], offsets: [0.0; 2] },
             weights: Aligned::zeros(inputs.len() * FIRST + SIZES_AFTER_FIRST.iter().sum::<usize>()),
             inputs,
         }
@@ -82,11 +81,11 @@ impl Gate {
         let mut gate = Self::zeros(columns.iter().map(|&name| name.to_owned()).collect());
         let (first, rest) = gate.weights.split_at_mut(columns.len() * FIRST);
         rest.copy_from_slice(&self.weights[self.inputs.len() * FIRST..]);
-        gate.critic.offsets = self.critic.offsets;
-        for ((row, critic), name) in first.chunks_exact_mut(FIRST).zip(&mut gate.critic.weights).zip(columns) {
+        gate.reranker.offsets = self.reranker.offsets;
+        for ((row, reranker), name) in first.chunks_exact_mut(FIRST).zip(&mut gate.reranker.weights).zip(columns) {
             if let Some(old) = self.inputs.iter().position(|input| input == name) {
                 row.copy_from_slice(&self.weights[old * FIRST..][..FIRST]);
-                *critic = self.critic.weights[old];
+                *reranker = self.reranker.weights[old];
             }
         }
         gate

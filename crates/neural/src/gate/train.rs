@@ -5,7 +5,7 @@ use std::time::Instant;
 use half::slice::HalfFloatSliceExt;
 use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Tensor, Var, Weights};
 
-use super::lessons::Lessons;
+use super::lessons::Examples;
 use super::{FIRST, Gate, Parts, SECOND, parts, parts_mut};
 use crate::training::{Habits, Plan, Run, Task};
 
@@ -24,7 +24,7 @@ pub struct Schedule {
 
 /// What is trained is the change from the anchor, so that weight decay pulls back to that.
 struct Refinement<'a> {
-    lessons: &'a Lessons,
+    lessons: &'a Examples,
     schedule: Schedule,
     anchor: [Tensor; 5],
     changes: [Var; 5],
@@ -32,7 +32,7 @@ struct Refinement<'a> {
 
 impl Gate {
     /// If the training breaks down, the gate is as it was.
-    pub fn trained(&self, lessons: &Lessons, schedule: Schedule) -> Self {
+    pub fn trained(&self, lessons: &Examples, schedule: Schedule) -> Self {
         if lessons.steps.is_empty() {
             return self.clone();
         }
@@ -153,8 +153,8 @@ mod tests {
         (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap()
     }
 
-    fn lessons(count: usize, random: &mut fastrand::Rng) -> Lessons {
-        let mut lessons = Lessons::default();
+    fn lessons(count: usize, random: &mut fastrand::Rng) -> Examples {
+        let mut lessons = Examples::default();
         for _ in 0..count {
             let (columns, answer) = step(random);
             lessons.add(&columns, &[-2.6; 14], answer, random);

@@ -12,7 +12,7 @@ use crate::training::{Habits, Task, batches};
 /// A longer sentence is taught in parts, which bounds the memory that a batch takes.
 const LONGEST: usize = 256;
 
-pub struct Lessons<'a> {
+pub struct Examples<'a> {
     model: &'a NeuralModel,
     train: Vec<&'a [Word]>,
     dev: Vec<&'a [Word]>,
@@ -20,7 +20,7 @@ pub struct Lessons<'a> {
     noise: Option<Noise>,
 }
 
-impl<'a> Lessons<'a> {
+impl<'a> Examples<'a> {
     /// The two texts are whole sentences, each with its end.
     pub fn new(model: &'a NeuralModel, texts: [&'a [Word]; 2], dropout: f32) -> Self {
         let sentences = |text: &'a [Word]| text.split_inclusive(|&word| word == model.vocabulary().end);
@@ -41,7 +41,7 @@ impl<'a> Lessons<'a> {
     }
 }
 
-impl Task for Lessons<'_> {
+impl Task for Examples<'_> {
     fn measure(&self) -> &'static str {
         "perplexity"
     }

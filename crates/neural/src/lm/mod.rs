@@ -10,7 +10,7 @@ use lichen_core::{Vocabulary, Word};
 use lichen_tensor::autodiff::{Cell, Nonlinearity, Segments, Tape, Tensor, Weights};
 use serde::{Deserialize, Serialize};
 
-pub use self::lessons::Lessons;
+pub use self::lessons::Examples;
 use self::network::{Dropout, Network};
 use crate::layers::Builder;
 use crate::{ModelFile, Vectors};

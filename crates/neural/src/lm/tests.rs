@@ -31,9 +31,9 @@ fn each_kind_learns_a_language_of_known_entropy_and_conforms() {
         text.iter().for_each(|word| counts[word.index()] += 1);
         let shape = Shape { kind, order: 4, activation: Activation::Tanh, layers, hidden: 20, embedding: 12, output };
         let mut model = NeuralModel::new(shape, vocabulary, counts, None, 0);
-        model.weights = train(&Lessons::new(&model, [&text, &[]], 0.0), &model.weights, 9);
+        model.weights = train(&Examples::new(&model, [&text, &[]], 0.0), &model.weights, 9);
         let model = NeuralModel::from_file(&ModelFile::read(&model.to_file().to_bytes()).unwrap()).unwrap();
-        let judged = Lessons::new(&model, [&text, &dev], 0.5).judge(&model.weights).unwrap();
+        let judged = Examples::new(&model, [&text, &dev], 0.5).judge(&model.weights).unwrap();
         assert!((judged / 400f64.powf(0.25) - 1.0).abs() < 0.05, "{kind:?}: {judged}");
 
         let cases: Vec<_> = dev.chunks(4).map(|words| (&[][..], words)).collect();

@@ -8,14 +8,14 @@ use crate::training::{Habits, Task};
 /// A longer sentence is taught and tagged in parts, which bounds the memory that a batch takes.
 pub(super) const LONGEST: usize = 500;
 
-pub struct Lessons<'a> {
+pub struct Examples<'a> {
     tagger: &'a Tagger,
     train: Vec<(&'a [String], &'a [String])>,
     dev: &'a [Tagged],
     dropout: f32,
 }
 
-impl<'a> Lessons<'a> {
+impl<'a> Examples<'a> {
     /// `train` is what the tagger was made from.
     pub fn new(tagger: &'a Tagger, [train, dev]: [&'a [Tagged]; 2], dropout: f32) -> Self {
         let train = train.iter().flat_map(|one| one.words.chunks(LONGEST).zip(one.tags.chunks(LONGEST))).collect();
@@ -34,7 +34,7 @@ impl Tagger {
     }
 }
 
-impl Task for Lessons<'_> {
+impl Task for Examples<'_> {
     fn measure(&self) -> &'static str {
         "error %"
     }

@@ -9,7 +9,7 @@ use lichen_core::WordList;
 use lichen_tensor::autodiff::Weights;
 use serde::{Deserialize, Serialize};
 
-pub use self::lessons::Lessons;
+pub use self::lessons::Examples;
 use self::lexicon::Lexicon;
 use self::network::Network;
 use crate::layers::Builder;

@@ -31,9 +31,9 @@ fn each_kind_tags_unknown_words_by_spelling_and_context() {
     let (text, dev) = (text(300, 1), text(50, 2));
     for kind in [Kind::Window, Kind::Recurrent, Kind::Bidirectional] {
         let mut tagger = Tagger::new((kind, SIZE), "upos", &text, None, 0);
-        tagger.weights = train(&Lessons::new(&tagger, [&text, &[]], 0.1), &tagger.weights, 5);
+        tagger.weights = train(&Examples::new(&tagger, [&text, &[]], 0.1), &tagger.weights, 5);
         let tagger = Tagger::from_file(&ModelFile::read(&tagger.to_file().to_bytes()).unwrap()).unwrap();
-        let error = Lessons::new(&tagger, [&text, &dev], 0.1).judge(&tagger.weights).unwrap();
+        let error = Examples::new(&tagger, [&text, &dev], 0.1).judge(&tagger.weights).unwrap();
         assert!(error < 2.0, "{kind:?}: {error}");
     }
 }

@@ -17,10 +17,9 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use lichen_core::{Error, Language, Piece, Result};
-
 pub use families::{is_nllb, vocabulary_mismatch};
 pub use learned::Subwords;
+use lichen_core::{Error, Language, Piece, Result};
 pub use renaming::Renaming;
 use spm::SentencePiece;
 use vocabulary::Vocabulary;

@@ -163,7 +163,7 @@ impl Cursor<[Piece], Piece> for TapedCursor<'_> {
         let all = slots.iter().copied().collect();
         for (number, values) in layers.into_iter().enumerate() {
             let shelves = layer(&mut self.shelves.sources, number);
-            values.into_iter().zip(shelves).for_each(|(value, shelf)| tape.shelve(value, shelf, &all));
+            values.into_iter().zip(shelves).for_each(|(value, kv_cache)| tape.shelve(value, kv_cache, &all));
         }
         let begin = |rows: std::ops::Range<usize>| {
             let root = self.add(None, Some(Rc::new(slots[rows].into())), body.opening()[0]);

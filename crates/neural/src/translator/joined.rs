@@ -12,7 +12,7 @@ use lichen_tensor::autodiff::Weights;
 use lichen_tensor::dot;
 use rustc_hash::FxHashMap;
 
-use super::joiner::Joiner;
+use super::fusion_layer::FusionLayer;
 use crate::ModelFile;
 use crate::gate::log_softmax;
 
@@ -21,13 +21,18 @@ type Network = dyn Scorer<Source = [Piece], Token = Piece> + Send;
 pub struct Joined {
     network: Arc<Network>,
     counts: Box<dyn Counts>,
-    joiner: Joiner,
+    fusion_layer: FusionLayer,
     weights: Weights,
 }
 
 impl Joined {
-    pub fn new(network: Arc<Network>, counts: Box<dyn Counts>, joiner: &ModelFile) -> Result<Self, String> {
-        Joiner::from_file(joiner).map(|(joiner, weights)| Self { network, counts, joiner, weights })
+    pub fn new(network: Arc<Network>, counts: Box<dyn Counts>, fusion_layer: &ModelFile) -> Result<Self, String> {
+        FusionLayer::from_file(fusion_layer).map(|(fusion_layer, weights)| Self {
+            network,
+            counts,
+            fusion_layer,
+            weights,
+        })
     }
 }
 
@@ -45,7 +50,7 @@ impl Scorer for Joined {
 }
 
 /// One sentence's offers.
-struct Menu<'a> {
+struct TranslationOptions<'a> {
     /// Each with its alternative's number, which is 0 for the bias, and the number of its first piece.
     offers: Vec<(Offer<'a>, usize, usize)>,
     firsts: FxHashMap<Piece, usize>,
@@ -54,7 +59,7 @@ struct Menu<'a> {
 #[derive(Default)]
 struct Node<'a> {
     /// The sentence's menu, and the network's state.
-    origin: Option<(Rc<Menu<'a>>, State)>,
+    origin: Option<(Rc<TranslationOptions<'a>>, State)>,
     prefix: Vec<Piece>,
     /// The chance of being free and choosing each of the network and the alternatives. Empty until it is predicted.
     shares: Vec<f32>,
@@ -76,7 +81,7 @@ struct JoinedCursor<'a> {
 }
 
 impl<'a> Node<'a> {
-    fn origin(&self) -> (&Menu<'a>, State) {
+    fn origin(&self) -> (&TranslationOptions<'a>, State) {
         self.origin.as_ref().map(|origin| (&*origin.0, origin.1)).expect("a live state")
     }
 
@@ -86,17 +91,17 @@ impl<'a> Node<'a> {
 }
 
 impl<'a> JoinedCursor<'a> {
-    fn add(&mut self, parent: Option<State>, origin: (Rc<Menu<'a>>, State), prefix: Vec<Piece>) -> State {
+    fn add(&mut self, parent: Option<State>, origin: (Rc<TranslationOptions<'a>>, State), prefix: Vec<Piece>) -> State {
         let state = self.nodes.add(parent);
         self.nodes[state] = Node { origin: Some(origin), prefix, ..Node::default() };
         state
     }
 
     fn chance(&self, node: &Node, piece: Piece) -> f32 {
-        let (menu, state) = node.origin();
-        let [boost, offered] = menu.firsts.get(&piece).map_or([1.0, 0.0], |&first| node.firsts[first]);
+        let (translation_options, state) = node.origin();
+        let [boost, offered] = translation_options.firsts.get(&piece).map_or([1.0, 0.0], |&first| node.firsts[first]);
         let mut chance = node.shares[0] * self.network.log_prob(state, piece).exp() * boost / node.total + offered;
-        if self.model.joiner.ways.last() == Some(&Way::Ngram) {
+        if self.model.fusion_layer.ways.last() == Some(&Way::Ngram) {
             chance += node.shares[node.shares.len() - 1] * self.model.counts.fluency(&node.prefix, piece, None);
         }
         chance + node.under_way.iter().filter(|(rest, _)| rest[0] == piece).map(|phrase| phrase.1).sum::<f32>() + 1e-35
@@ -113,19 +118,19 @@ impl<'a> JoinedCursor<'a> {
     }
 
     fn work_out(&self, node: &mut Node<'a>) {
-        let Joined { joiner, weights, counts, .. } = self.model;
+        let Joined { fusion_layer, weights, counts, .. } = self.model;
         let mut inputs = Vec::new();
-        let (menu, state) = node.origin.clone().expect("a live state");
+        let (translation_options, state) = node.origin.clone().expect("a live state");
         self.network.describe(state, &mut inputs);
-        inputs.extend(joiner.context(&**counts, &node.prefix, None).0);
-        let rows = weights[joiner.chooser.weight].rows().zip(&*weights[joiner.chooser.bias]);
+        inputs.extend(fusion_layer.context(&**counts, &node.prefix, None).0);
+        let rows = weights[fusion_layer.chooser.weight].rows().zip(&*weights[fusion_layer.chooser.bias]);
         node.shares = rows.map(|(row, bias)| dot(row, &inputs) + bias).collect();
         log_softmax(&mut node.shares);
         let free = (1.0 - node.under_way.iter().map(|phrase| phrase.1).sum::<f32>()).max(1e-7);
         node.shares.iter_mut().for_each(|share| *share = free * share.exp());
         node.attention = self.network.attention(state).into();
-        node.firsts = vec![[1.0, 0.0]; menu.firsts.len()];
-        for &(offer, choice, first) in &menu.offers {
+        node.firsts = vec![[1.0, 0.0]; translation_options.firsts.len()];
+        for &(offer, choice, first) in &translation_options.offers {
             match choice {
                 0 => {
                     node.firsts[first][0] +=
@@ -134,34 +139,41 @@ impl<'a> JoinedCursor<'a> {
                 _ => node.firsts[first][1] += node.chance_of(&offer, choice),
             }
         }
-        let boosted =
-            menu.firsts.iter().map(|(&piece, &first)| (piece, node.firsts[first][0] - 1.0)).filter(|one| one.1 > 0.0);
+        let boosted = translation_options
+            .firsts
+            .iter()
+            .map(|(&piece, &first)| (piece, node.firsts[first][0] - 1.0))
+            .filter(|one| one.1 > 0.0);
         node.total = 1.0 + boosted.map(|(piece, more)| more * self.network.log_prob(state, piece).exp()).sum::<f32>();
     }
 }
 
 impl Cursor<[Piece], Piece> for JoinedCursor<'_> {
     fn start(&mut self, sources: &[&[Piece]]) -> Vec<State> {
-        let Joined { joiner, counts, .. } = self.model;
+        let Joined { fusion_layer, counts, .. } = self.model;
         let starts = self.network.start(sources);
         let begin = |(source, start): (&&[Piece], State)| {
-            let mut menu = Menu { offers: Vec::new(), firsts: FxHashMap::default() };
-            for (choice, &way) in (usize::from(joiner.ways[0] != Way::Bias)..).zip(&joiner.ways) {
+            let mut translation_options = TranslationOptions { offers: Vec::new(), firsts: FxHashMap::default() };
+            for (choice, &way) in (usize::from(fusion_layer.ways[0] != Way::Bias)..).zip(&fusion_layer.ways) {
                 for offer in counts.offers(way, source, None) {
-                    let count = menu.firsts.len();
-                    menu.offers.push((offer, choice, *menu.firsts.entry(offer.pieces[0]).or_insert(count)));
+                    let count = translation_options.firsts.len();
+                    translation_options.offers.push((
+                        offer,
+                        choice,
+                        *translation_options.firsts.entry(offer.pieces[0]).or_insert(count),
+                    ));
                 }
             }
-            self.add(None, (Rc::new(menu), start), Vec::new())
+            self.add(None, (Rc::new(translation_options), start), Vec::new())
         };
         sources.iter().zip(starts).map(begin).collect()
     }
 
     fn advance(&mut self, state: State, piece: Piece) -> State {
-        let (menu, before) = self.nodes[state].origin.clone().expect("a live state");
+        let (translation_options, before) = self.nodes[state].origin.clone().expect("a live state");
         let after = self.network.advance(before, piece);
         let prefix = [&self.nodes[state].prefix[..], &[piece]].concat();
-        self.add(Some(state), (menu, after), prefix)
+        self.add(Some(state), (translation_options, after), prefix)
     }
 
     fn predict(&mut self, states: &[State]) {
@@ -185,11 +197,17 @@ impl Cursor<[Piece], Piece> for JoinedCursor<'_> {
     fn best(&self, state: State) -> &[(Piece, f32)] {
         let node = &self.nodes[state];
         node.best.get_or_init(|| {
-            let (menu, inner) = node.origin();
-            let Joined { joiner, counts, .. } = self.model;
-            let mut pieces = joiner.context(&**counts, &node.prefix, None).1;
+            let (translation_options, inner) = node.origin();
+            let Joined { fusion_layer, counts, .. } = self.model;
+            let mut pieces = fusion_layer.context(&**counts, &node.prefix, None).1;
             let is_favoured = |[boost, offered]: [f32; 2]| boost > 1.1 || offered > 1e-5;
-            pieces.extend(menu.firsts.iter().filter(|(_, first)| is_favoured(node.firsts[**first])).map(|one| one.0));
+            pieces.extend(
+                translation_options
+                    .firsts
+                    .iter()
+                    .filter(|(_, first)| is_favoured(node.firsts[**first]))
+                    .map(|one| one.0),
+            );
             pieces.extend(node.under_way.iter().map(|(rest, _)| rest[0]));
             pieces.extend(self.network.best(inner).iter().map(|best| best.0));
             pieces.sort_unstable();

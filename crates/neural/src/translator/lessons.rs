@@ -4,8 +4,8 @@ use lichen_core::{Counts, Way};
 use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
 use rayon::prelude::*;
 
-use super::joiner::{Case, Joiner};
-use super::{Dropout, Example, Output, Pupil, Reading};
+use super::fusion_layer::{Case, FusionLayer};
+use super::{Dropout, Example, Output, Reading, TrainableModel};
 use crate::training::{Habits, Task, batches};
 
 /// The share of each answer that is spread over the whole vocabulary.
@@ -15,8 +15,8 @@ const SMOOTHING: f32 = 0.1;
 const UNBIASED: f32 = 0.2;
 const UNMIXED: f32 = 0.5;
 
-pub struct Lessons<'a> {
-    pupil: &'a Pupil,
+pub struct Examples<'a> {
+    trainable: &'a TrainableModel,
     /// In the order that they were counted.
     train: &'a [Example],
     dev: &'a [Example],
@@ -24,19 +24,19 @@ pub struct Lessons<'a> {
     dropout: Dropout,
 }
 
-impl<'a> Lessons<'a> {
+impl<'a> Examples<'a> {
     pub fn new(
-        pupil: &'a Pupil,
+        trainable: &'a TrainableModel,
         [train, dev]: [&'a [Example]; 2],
         counts: Option<&'a dyn Counts>,
         dropout: Dropout,
     ) -> Self {
-        Self { pupil, train, dev, counts, dropout }
+        Self { trainable, train, dev, counts, dropout }
     }
 
     /// Outside training, the terms add up to minus the cases' log probability.
     pub(super) fn terms(&self, tape: &mut Tape, cases: &[Case]) -> Var {
-        let Pupil { body, joiner, .. } = self.pupil;
+        let TrainableModel { body, fusion_layer, .. } = self.trainable;
         let batch = cases.iter().map(|case| case.0).collect::<Vec<_>>();
         let Reading { vectors, attention } = body.read(tape, &batch, self.dropout, self.counts.is_some());
         let Output { table, pieces, bias, scale } = body.output();
@@ -44,9 +44,9 @@ impl<'a> Lessons<'a> {
         let table = if pieces < tape[table].height() { tape.rows(table, (0..pieces as u32).collect()) } else { table };
         let scaled = tape.times(vectors, scale);
         let mut logits = tape.affine(scaled, table, bias);
-        if let Some((counts, attention)) = counts.filter(|_| joiner.ways.contains(&Way::Bias)) {
+        if let Some((counts, attention)) = counts.filter(|_| fusion_layer.ways.contains(&Way::Bias)) {
             let spared: Vec<_> = cases.iter().map(|_| tape.random().is_some_and(|one| one.f32() < UNBIASED)).collect();
-            logits = Joiner::bias(tape, [logits, attention], cases, &spared, counts);
+            logits = FusionLayer::bias(tape, [logits, attention], cases, &spared, counts);
         }
         let answers = batch.iter().flat_map(|one| &one.target).enumerate();
         let chosen = tape.cells(logits, answers.map(|(row, piece)| row * pieces + piece.index()).collect(), 1);
@@ -55,9 +55,9 @@ impl<'a> Lessons<'a> {
 
         let (smoothing, unmixed) = if tape.random().is_some() { (SMOOTHING, UNMIXED) } else { (0.0, 0.0) };
         let mut terms = vec![(surprises, 1.0 - smoothing)];
-        if let Some((counts, attention)) = counts.filter(|_| !joiner.alternatives().is_empty()) {
+        if let Some((counts, attention)) = counts.filter(|_| !fusion_layer.alternatives().is_empty()) {
             terms[0].1 *= unmixed;
-            let mixed = joiner.mix(tape, [vectors, attention, surprises], cases, counts);
+            let mixed = fusion_layer.mix(tape, [vectors, attention, surprises], cases, counts);
             terms.push((mixed, (smoothing - 1.0) * (1.0 - unmixed)));
         }
         if smoothing > 0.0 {
@@ -73,13 +73,13 @@ impl<'a> Lessons<'a> {
     }
 }
 
-impl Task for Lessons<'_> {
+impl Task for Examples<'_> {
     fn measure(&self) -> &'static str {
         "error %"
     }
 
     fn habits(&self) -> Habits {
-        Habits { rate: self.pupil.body.rate(), decay: 0.05, batch: 1200, epochs: 20 }
+        Habits { rate: self.trainable.body.rate(), decay: 0.05, batch: 1200, epochs: 20 }
     }
 
     fn sizes(&self) -> Vec<usize> {

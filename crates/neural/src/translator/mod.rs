@@ -1,8 +1,8 @@
 //! Translation networks that Lichen trains, from scratch or from a pretrained one, and the counts inside them.
 
 mod cursor;
+mod fusion_layer;
 mod joined;
-mod joiner;
 mod lessons;
 mod recurrent;
 mod steps;
@@ -16,9 +16,9 @@ use lichen_tensor::autodiff::{NO_ROW, Segments, Tape, Var, Weights};
 use serde::{Deserialize, Serialize};
 
 pub use self::cursor::TapedNetwork;
+use self::fusion_layer::FusionLayer;
 pub use self::joined::Joined;
-use self::joiner::Joiner;
-pub use self::lessons::Lessons;
+pub use self::lessons::Examples;
 use self::recurrent::Rnn;
 pub(crate) use self::steps::Step;
 use crate::layers::Builder;
@@ -29,7 +29,7 @@ use crate::transformer::Taught;
 pub type Files = Vec<(&'static str, Vec<u8>)>;
 
 pub const RECURRENT_FILE: &str = "rnn.safetensors";
-pub const JOINER_FILE: &str = "joiner.safetensors";
+pub const FUSION_FILE: &str = "joiner.safetensors";
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Shape {
@@ -96,13 +96,13 @@ pub(crate) trait Body: Send + Sync {
 }
 
 /// A network in the form that is trained.
-pub struct Pupil {
+pub struct TrainableModel {
     body: Box<dyn Body>,
-    joiner: Joiner,
+    fusion_layer: FusionLayer,
     pub weights: Weights,
 }
 
-impl Pupil {
+impl TrainableModel {
     pub fn recurrent(shape: Shape, tokenizer: &Tokenizer, ways: &[Way], seed: u64) -> Self {
         let mut builder = Builder::new(seed);
         Self::new(Rnn::new(&mut builder, shape, sizes(tokenizer), tokenizer.end()), builder, ways)
@@ -121,13 +121,18 @@ impl Pupil {
 
     fn new(body: impl Body + 'static, mut builder: Builder, ways: &[Way]) -> Self {
         let width = builder.weights[body.output().table].width();
-        Self { joiner: Joiner::new(&mut builder, ways, width), body: Box::new(body), weights: builder.weights }
+        Self {
+            fusion_layer: FusionLayer::new(&mut builder, ways, width),
+            body: Box::new(body),
+            weights: builder.weights,
+        }
     }
 
     pub fn files(&self) -> Files {
         let mut files = self.body.files(&self.weights);
         files.extend(
-            (!self.joiner.ways.is_empty()).then(|| (JOINER_FILE, self.joiner.to_file(&self.weights).to_bytes())),
+            (!self.fusion_layer.ways.is_empty())
+                .then(|| (FUSION_FILE, self.fusion_layer.to_file(&self.weights).to_bytes())),
         );
         files
     }

@@ -1,15 +1,15 @@
 //! One step of a network's search on the tape. All that later steps need of it stays on shelves, on the device.
 
 use lichen_core::Piece;
-use lichen_tensor::autodiff::{Gaze, Lookup, Segments, Shelf, Sight, Slots, Tape, Tensor, Var};
+use lichen_tensor::autodiff::{Gaze, KvCache, Lookup, Segments, Sight, Slots, Tape, Tensor, Var};
 
 /// For each layer. A recurrent layer uses the first of its two, and attention has keys and values.
 #[derive(Default)]
 pub(super) struct Shelves {
     /// A row for each state.
-    pub own: Vec<[Shelf; 2]>,
+    pub own: Vec<[KvCache; 2]>,
     /// A row for each position of a source.
-    pub sources: Vec<[Shelf; 2]>,
+    pub sources: Vec<[KvCache; 2]>,
 }
 
 /// A state that is to be predicted.
@@ -34,7 +34,7 @@ fn by_sentence<'a>(rows: &'a [Row<'a>]) -> impl Iterator<Item = &'a [Row<'a>]> {
     rows.chunk_by(|a, b| a.source[0] == b.source[0])
 }
 
-pub(super) fn layer(shelves: &mut Vec<[Shelf; 2]>, number: usize) -> &mut [Shelf; 2] {
+pub(super) fn layer(shelves: &mut Vec<[KvCache; 2]>, number: usize) -> &mut [KvCache; 2] {
     shelves.resize_with(shelves.len().max(number + 1), Default::default);
     &mut shelves[number]
 }
@@ -60,12 +60,12 @@ impl<'a> Step<'a> {
 
     pub fn keep(&mut self, tape: &Tape, number: usize, values: &[Var]) {
         let shelves = layer(&mut self.shelves.own, number);
-        values.iter().zip(shelves).for_each(|(&value, shelf)| tape.shelve(value, shelf, &self.slots));
+        values.iter().zip(shelves).for_each(|(&value, kv_cache)| tape.shelve(value, kv_cache, &self.slots));
     }
 
     /// What each layer kept for the parents, if there are any.
     pub fn recall(&self, tape: &mut Tape) -> Option<Vec<Var>> {
-        let of_layer = |[shelf, _]: &[Shelf; 2]| tape.unshelve(shelf, self.rows.iter().map(|row| row.slots[1]));
+        let of_layer = |[kv_cache, _]: &[KvCache; 2]| tape.unshelve(kv_cache, self.rows.iter().map(|row| row.slots[1]));
         (self.rows[0].slots.len() > 1).then(|| self.shelves.own.iter().map(of_layer).collect())
     }
 

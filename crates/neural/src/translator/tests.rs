@@ -110,10 +110,10 @@ fn log_prob(scorer: &dyn Scorer<Source = [Piece], Token = Piece>, source: &[Piec
 #[track_caller]
 fn check_chance(way: Way, target: &[u32], expected: f32) {
     let mut builder = Builder::new(0);
-    let joiner = Joiner::new(&mut builder, &[way], 1);
-    builder.weights[joiner.chooser.bias][0] = 1.5f32.ln();
+    let fusion_layer = FusionLayer::new(&mut builder, &[way], 1);
+    builder.weights[fusion_layer.chooser.bias][0] = 1.5f32.ln();
     let counts = Box::new(Toy { end: [Piece(0)], pieces: 4 });
-    let joined = Joined::new(Arc::new(Steady), counts, &joiner.to_file(&builder.weights)).unwrap();
+    let joined = Joined::new(Arc::new(Steady), counts, &fusion_layer.to_file(&builder.weights)).unwrap();
     let found = log_prob(&joined, &[Piece(1)], &Vec::from_iter(target.iter().copied().map(Piece))).exp();
     assert!((found - expected).abs() < 1e-5, "{found} is not {expected}");
 }
@@ -140,19 +140,19 @@ fn a_phrase_that_is_begun_is_written_whole() {
 }
 
 /// The tape and the stored network are separate code, and so are the sum over cuts and the stepwise chances.
-fn check_agreement(mut pupil: Pupil, tokenizer: &Tokenizer, folder: &Path, name: &str) {
+fn check_agreement(mut trainable: TrainableModel, tokenizer: &Tokenizer, folder: &Path, name: &str) {
     let mut random = fastrand::Rng::with_seed(3);
-    for var in pupil.weights.vars().collect::<Vec<_>>() {
-        pupil.weights[var].iter_mut().for_each(|weight| *weight += 0.1 * (random.f32() - 0.5));
+    for var in trainable.weights.vars().collect::<Vec<_>>() {
+        trainable.weights[var].iter_mut().for_each(|weight| *weight += 0.1 * (random.f32() - 0.5));
     }
-    pupil.files().into_iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
+    trainable.files().into_iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
     let file = |name: &str| ModelFile::read(&std::fs::read(folder.join(name)).unwrap()).unwrap();
     let network: AnyNetwork = match folder.join(RECURRENT_FILE).exists() {
         true => Arc::new(TapedNetwork::recurrent(&file(RECURRENT_FILE)).unwrap()),
         false => Arc::new(Network::open(folder, tokenizer, Precision::F32).unwrap()),
     };
-    let toy = || Toy { end: [tokenizer.end()], pieces: pupil.body.output().pieces };
-    let joined = Joined::new(network.clone(), Box::new(toy()), &file(JOINER_FILE)).unwrap();
+    let toy = || Toy { end: [tokenizer.end()], pieces: trainable.body.output().pieces };
+    let joined = Joined::new(network.clone(), Box::new(toy()), &file(FUSION_FILE)).unwrap();
 
     let pieces = |ids: &[u32]| Vec::from_iter(ids.iter().copied().map(Piece));
     let examples = [(&[4, 5, 6][..], &[5, 3, 4][..]), (&[7], &[4, 4, 7, 6, 3])];
@@ -163,11 +163,11 @@ fn check_agreement(mut pupil: Pupil, tokenizer: &Tokenizer, folder: &Path, name:
     // The counts are weighed by attention, so this checks that too.
     let taped = TapedNetwork::transformer(folder, tokenizer, Precision::F32).ok();
     assert_eq!(taped.is_none(), folder.join(RECURRENT_FILE).exists());
-    let taped = taped.map(|taped| Joined::new(Arc::new(taped), Box::new(toy()), &file(JOINER_FILE)).unwrap());
+    let taped = taped.map(|taped| Joined::new(Arc::new(taped), Box::new(toy()), &file(FUSION_FILE)).unwrap());
     let all = [(&*network as &dyn Scorer<Source = _, Token = _>, None), (&joined, Some(&counts as _))];
     for (scorer, counts) in all.into_iter().chain(taped.iter().map(|taped| (taped as _, Some(&counts as _)))) {
-        let lessons = Lessons::new(&pupil, [&[]; 2], counts, Dropout::default());
-        let mut tape = Tape::off(&pupil.weights);
+        let lessons = Examples::new(&trainable, [&[]; 2], counts, Dropout::default());
+        let mut tape = Tape::off(&trainable.weights);
         let terms = lessons.terms(&mut tape, &examples.each_ref().map(|one| (one, None)));
         let taught: f32 = tape[terms].iter().sum();
         let searched: f32 = examples.iter().map(|one| log_prob(scorer, &one.source, &one.target)).sum();
@@ -182,12 +182,12 @@ fn a_new_network_scores_in_the_search_as_it_did_in_training() {
     let letters = ('a'..='z').chain(['▁']).map(|letter| (letter.to_string(), 5)).collect();
     let tokenizer = Subwords::new(letters, ["a b"].into_iter(), &[]).tokenizer();
     let shape = |has_hard_attention| Shape { layers: 2, width: 32, has_hard_attention };
-    for (name, pupil) in [
-        ("soft", Pupil::recurrent(shape(false), &tokenizer, &ALL_WAYS, 1)),
-        ("hard", Pupil::recurrent(shape(true), &tokenizer, &ALL_WAYS, 1)),
-        ("transformer", Pupil::transformer(shape(false), &tokenizer, &ALL_WAYS, 1)),
+    for (name, trainable) in [
+        ("soft", TrainableModel::recurrent(shape(false), &tokenizer, &ALL_WAYS, 1)),
+        ("hard", TrainableModel::recurrent(shape(true), &tokenizer, &ALL_WAYS, 1)),
+        ("transformer", TrainableModel::transformer(shape(false), &tokenizer, &ALL_WAYS, 1)),
     ] {
-        check_agreement(pupil, &tokenizer, tempfile::tempdir().unwrap().path(), name);
+        check_agreement(trainable, &tokenizer, tempfile::tempdir().unwrap().path(), name);
     }
 }
 
@@ -198,6 +198,11 @@ fn so_does_a_pretrained_one_of_each_family() {
         let folder = tempfile::tempdir().unwrap();
         let tokenizer = Tokenizer::open(&base, &"en".parse().unwrap(), &"de".parse().unwrap()).unwrap();
         std::fs::copy(base.join("config.json"), folder.path().join("config.json")).unwrap();
-        check_agreement(Pupil::pretrained(&base, &tokenizer, &[], &ALL_WAYS).unwrap(), &tokenizer, folder.path(), name);
+        check_agreement(
+            TrainableModel::pretrained(&base, &tokenizer, &[], &ALL_WAYS).unwrap(),
+            &tokenizer,
+            folder.path(),
+            name,
+        );
     }
 }

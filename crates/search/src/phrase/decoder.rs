@@ -10,8 +10,8 @@ use lichen_core::{Choice, Orientation, State};
 use rustc_hash::FxHashMap;
 
 use super::hypothesis::{Hypothesis, Steps};
-use super::menu::{Item, Menu, Span};
 use super::scoring::{Phrase, Scoring};
+use super::translation_options::{Item, Span, TranslationOptions};
 use super::{Lattice, Limits, Model, Problem, WIDEST_JUMP};
 
 /// Candidates that the scorers are given at once.
@@ -72,12 +72,13 @@ impl<'a> Decoder<'a> {
         self.scoring.forget();
         let model = self.scoring.model;
         let len = problem.sentence.len();
-        let menu = Menu::new(model, problem, &self.scoring.estimates(&problem.choices), self.limits.choices);
+        let translation_options =
+            TranslationOptions::new(model, problem, &self.scoring.estimates(&problem.choices), self.limits.choices);
         let states =
             (0..model.scorers.len()).map(|scorer| vec![self.scoring.start(scorer, &problem.sentence)]).collect();
-        let future = menu.future(0..len);
+        let future = translation_options.future(0..len);
         let mut stack = vec![Hypothesis { future, outlook: future, ..Hypothesis::default() }];
-        let steps = Steps::new(model, problem, menu);
+        let steps = Steps::new(model, problem, translation_options);
         let candidates = vec![Vec::new(); len + 1];
         let mut search = Search { steps, lattice: Lattice::new(), states, parents: Vec::new(), candidates };
         for words in 0..len {
@@ -151,7 +152,7 @@ impl Search<'_> {
     fn pop(&self, queue: &mut BinaryHeap<Candidate>) -> Option<Candidate> {
         let mut top = queue.peek_mut()?;
         let best @ Candidate { items: [at, end], .. } = *top;
-        let items = &self.steps.menu.items;
+        let items = &self.steps.translation_options.items;
         if at + 1 == end {
             return Some(PeekMut::pop(top));
         }
@@ -165,8 +166,8 @@ impl Search<'_> {
     /// Moses, the first free word must stay within one jump.
     fn offer(&mut self, hypothesis: Hypothesis, words: usize) {
         let &Hypothesis { node, covered, ref last, future, .. } = &hypothesis;
-        let Steps { model, menu, .. } = &self.steps;
-        let len = menu.spans.len();
+        let Steps { model, translation_options, .. } = &self.steps;
+        let len = translation_options.spans.len();
         let limit = model.reordering.limit.min(WIDEST_JUMP);
         let onward = self.steps.onward(&hypothesis);
         let confines = self.steps.confines(&hypothesis);
@@ -181,9 +182,10 @@ impl Search<'_> {
                 continue;
             }
             let end = if is_unlimited { free.end } else { free.end.min(covered.gap + limit) };
-            let others = future - menu.future(free.clone()) + menu.future(free.start..start);
+            let others =
+                future - translation_options.future(free.clone()) + translation_options.future(free.start..start);
             for Span { words: span, covers, items, follows } in
-                menu.spans[start].iter().take_while(|span| span.words.end <= end)
+                translation_options.spans[start].iter().take_while(|span| span.words.end <= end)
             {
                 if follows.is_some_and(|position| !covered.has(position)) {
                     continue;
@@ -192,8 +194,8 @@ impl Search<'_> {
                 let orientation = Orientation::between(last, span) as usize;
                 let base =
                     self.lattice.score(node) - model.weights[model.distortion_feature()] * jump + onward[orientation];
-                let future = others + menu.future(span.end..free.end);
-                let best = &menu.items[items.start];
+                let future = others + translation_options.future(span.end..free.end);
+                let best = &translation_options.items[items.start];
                 let outlook = future + best.onward.0 - self.steps.way_back(covered.with(span), span);
                 self.candidates[words + covers].push(Candidate {
                     priority: base + best.estimate + best.orientations[0][orientation] + outlook,

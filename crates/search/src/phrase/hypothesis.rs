@@ -5,7 +5,7 @@ use std::ops::Range;
 use lichen_core::Orientation;
 
 use super::coverage::Coverage;
-use super::menu::{Item, Menu};
+use super::translation_options::{Item, TranslationOptions};
 use super::{Model, Problem};
 use crate::mix;
 
@@ -44,13 +44,13 @@ struct Gap {
 pub(super) struct Steps<'a> {
     pub model: &'a Model<'a>,
     pub problem: &'a Problem,
-    pub menu: Menu,
+    pub translation_options: TranslationOptions,
     gaps: Vec<Gap>,
 }
 
 impl<'a> Steps<'a> {
-    pub fn new(model: &'a Model<'a>, problem: &'a Problem, menu: Menu) -> Self {
-        Self { model, problem, menu, gaps: Vec::new() }
+    pub fn new(model: &'a Model<'a>, problem: &'a Problem, translation_options: TranslationOptions) -> Self {
+        Self { model, problem, translation_options, gaps: Vec::new() }
     }
 
     /// The words that its next step must keep to.
@@ -61,14 +61,16 @@ impl<'a> Steps<'a> {
     /// Applies an item of the menu, whose span `next.future` already lacks. Each gap that this fills lets the piece after
     /// it be written. Returns the score of all that joins `written`, but for the scorers'.
     pub fn take(&mut self, next: &mut Hypothesis, item: usize, written: &mut Vec<usize>) -> f32 {
-        let Item { choice, rule, .. } = self.menu.items[item];
+        let Item { choice, rule, .. } = self.translation_options.items[item];
         let problem = self.problem;
-        let mut score = self.write(next, if rule.is_some() { self.menu.piece(choice) } else { item }, written);
+        let mut score =
+            self.write(next, if rule.is_some() { self.translation_options.piece(choice) } else { item }, written);
         if let Some([rule, start, end]) = rule.map(|numbers| numbers.map(|number| number as usize)) {
             let pattern = &problem.rules[rule].0;
             next.covered = pattern.chunks.iter().fold(next.covered, Coverage::with);
             for (gap, piece) in pattern.gaps_in(&(start..end)).zip(choice + 1..) {
-                next.future += self.menu.future(gap) + self.menu.items[self.menu.piece(piece)].promise();
+                next.future += self.translation_options.future(gap)
+                    + self.translation_options.items[self.translation_options.piece(piece)].promise();
             }
             next.gap = self.open(item, 0, next.gap);
         } else {
@@ -76,19 +78,19 @@ impl<'a> Steps<'a> {
         }
         while self.confines(next).is_some_and(|mut words| words.all(|position| next.covered.has(position))) {
             let Gap { item, number, outer, .. } = self.gaps[next.gap.unwrap_or_default() as usize];
-            let piece = self.menu.piece(self.menu.items[item].choice + number + 1);
+            let piece = self.translation_options.piece(self.translation_options.items[item].choice + number + 1);
             score += self.write(next, piece, written);
-            next.future -= self.menu.items[piece].promise();
+            next.future -= self.translation_options.items[piece].promise();
             next.gap = self.open(item, number + 1, outer);
         }
-        let onward = next.item.map_or(0.0, |item| self.menu.items[item as usize].onward.0);
+        let onward = next.item.map_or(0.0, |item| self.translation_options.items[item as usize].onward.0);
         next.outlook = next.future + onward - self.way_back(next.covered, &next.last);
         score
     }
 
     /// A rule's gap, or `outer` if it has no more.
     fn open(&mut self, item: usize, number: usize, outer: Option<u32>) -> Option<u32> {
-        let [rule, start, end] = self.menu.items[item].rule?.map(|number| number as usize);
+        let [rule, start, end] = self.translation_options.items[item].rule?.map(|number| number as usize);
         let Some(words) = self.problem.rules[rule].0.gaps_in(&(start..end)).nth(number) else { return outer };
         let key = [item, number].map(|part| part as u64).into_iter().fold(self.waiting(outer), mix);
         self.gaps.push(Gap { words, item, number, outer, key });
@@ -100,7 +102,7 @@ impl<'a> Steps<'a> {
     }
 
     fn write(&self, next: &mut Hypothesis, at: usize, written: &mut Vec<usize>) -> f32 {
-        let item = &self.menu.items[at];
+        let item = &self.translation_options.items[at];
         let model = self.model;
         let choice = &self.problem.choices[item.choice];
         let mut score = item.own;
@@ -121,7 +123,7 @@ impl<'a> Steps<'a> {
 
     /// What each orientation of the next step adds, for what came before it.
     pub fn onward(&self, hypothesis: &Hypothesis) -> [f32; 4] {
-        hypothesis.item.map_or([0.0; 4], |item| self.menu.items[item as usize].orientations[1])
+        hypothesis.item.map_or([0.0; 4], |item| self.translation_options.items[item as usize].orientations[1])
     }
 
     /// The distortion that is still owed: the jump to the first free word, and those over what is covered after it.
@@ -135,7 +137,7 @@ impl<'a> Steps<'a> {
     pub fn key(&self, Hypothesis { covered, last, item, gap, .. }: &Hypothesis) -> u64 {
         // A phrase's start matters only while the next could still come before it.
         let start = if covered.gap < last.start || gap.is_some() { last.start } else { 0 };
-        let onward = item.map_or(0, |item| self.menu.items[item as usize].onward.1);
+        let onward = item.map_or(0, |item| self.translation_options.items[item as usize].onward.1);
         [covered.gap as u64, covered.beyond, (start << 32 | last.end) as u64, onward]
             .into_iter()
             .fold(self.waiting(*gap), mix)

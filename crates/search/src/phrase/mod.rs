@@ -6,12 +6,12 @@ mod decoder;
 mod derivation;
 mod hypothesis;
 mod lattice;
-mod menu;
 mod model;
 mod rescoring;
 mod scoring;
 #[cfg(test)]
 mod tests;
+mod translation_options;
 
 pub use coverage::WIDEST_JUMP;
 pub use decoder::Decoder;

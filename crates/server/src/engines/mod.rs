@@ -5,8 +5,7 @@ mod served;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
-use lichen_core::{Error, Language, Result};
-use lichen_engine::Console;
+use lichen_core::{Error, Language, Reporter, Result};
 
 pub use self::served::{Served, Terms, Wish};
 use crate::Settings;
@@ -21,19 +20,25 @@ pub struct Engines {
     all: RwLock<Vec<Arc<Served>>>,
     work: Arc<Work>,
     metrics: Arc<Metrics>,
-    console: Console,
+    reporter: Reporter,
 }
 
 impl Engines {
     pub fn open(settings: &Settings, work: &Arc<Work>, metrics: &Arc<Metrics>) -> Result<Self> {
         let dir = settings.dir.clone();
-        let console = settings.console;
-        let engines = Self { dir, all: RwLock::default(), work: work.clone(), metrics: metrics.clone(), console };
+        let reporter = &settings.reporter;
+        let engines = Self {
+            dir,
+            all: RwLock::default(),
+            work: work.clone(),
+            metrics: metrics.clone(),
+            reporter: reporter.clone(),
+        };
         settings.engines.iter().try_for_each(|folder| engines.add(folder).map(drop))?;
         for folder in engines.dir.as_deref().map_or(Ok(Vec::new()), engines_in)? {
             // One that is damaged must not keep the others from being served.
             if let Err(error) = engines.add(&folder) {
-                console.notice(format_args!("Not served: {error}"));
+                reporter.notice(format_args!("Not served: {error}"));
             }
         }
         Ok(engines)
@@ -41,13 +46,13 @@ impl Engines {
 
     /// Serves it from now on, under its folder's name. This blocks while it opens.
     pub fn add(&self, folder: &Path) -> Result<Arc<Served>> {
-        let new = Served::open(folder, &self.work, &self.metrics, self.console)?;
+        let new = Served::open(folder, &self.work, &self.metrics, &self.reporter)?;
         let mut all = self.all.write().unwrap_or_else(PoisonError::into_inner);
         match all.iter().find(|other| other.name == new.name) {
             Some(same) if same.path == new.path => Ok(same.clone()),
             Some(_) => Err(Error::in_file(folder, "another engine has this name; rename one of the two folders")),
             None => {
-                self.console.notice(format_args!("Serving {}, from {} to {}", new.name, new.from, new.to));
+                self.reporter.notice(format_args!("Serving {}, from {} to {}", new.name, new.from, new.to));
                 all.push(new.clone());
                 Ok(new)
             }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
-use lichen_core::{Error, Language, Result};
-use lichen_engine::{Console, Engine, Folder, Live, Options, Precision};
+use lichen_core::{Error, Language, Reporter, Result};
+use lichen_engine::{Engine, EngineFolder, LiveEngine, Options, Precision};
 
 use crate::batcher::{BATCH, Batcher, Translated, weight};
 use crate::failure::{Answer, Failure};
@@ -37,7 +37,7 @@ pub struct Served {
     pub path: PathBuf,
     pub from: Language,
     pub to: Language,
-    live: Live,
+    live: LiveEngine,
     batcher: Batcher,
     with_terms: Mutex<WithTerms>,
     work: Arc<Work>,
@@ -63,9 +63,14 @@ fn are_same(ours: &[Terms], theirs: &[Terms]) -> bool {
 }
 
 impl Served {
-    pub(super) fn open(folder: &Path, work: &Arc<Work>, metrics: &Arc<Metrics>, console: Console) -> Result<Arc<Self>> {
+    pub(super) fn open(
+        folder: &Path,
+        work: &Arc<Work>,
+        metrics: &Arc<Metrics>,
+        reporter: &Reporter,
+    ) -> Result<Arc<Self>> {
         // Its notices would quote users' text.
-        let live = Live::open(folder, Precision::Int8, Console { quiet: true })?;
+        let live = LiveEngine::open(folder, Precision::Int8, Reporter::silent())?;
         let info = live.engine()?.info();
         let path = folder.canonicalize().map_err(|cause| Error::reading(folder, cause))?;
         let name = folder.file_name().or(path.file_name()).unwrap_or_default().to_string_lossy().into_owned();
@@ -78,9 +83,10 @@ impl Served {
             let metrics = metrics.clone();
             Self { name, path, from: info.from, to: info.to, live, batcher, with_terms, work, metrics }
         });
+        let reporter = reporter.clone();
         let watched = Arc::downgrade(&served);
         std::thread::spawn(move || {
-            while let Some(pause) = watched.upgrade().map(|served| served.merge_if_due(console)) {
+            while let Some(pause) = watched.upgrade().map(|served| served.merge_if_due(&reporter)) {
                 std::thread::sleep(pause);
             }
         });
@@ -98,7 +104,7 @@ impl Served {
     }
 
     /// To learn and forget. Its methods block too.
-    pub fn folder(&self) -> &Folder {
+    pub fn folder(&self) -> &EngineFolder {
         self.live.folder()
     }
 
@@ -142,7 +148,7 @@ impl Served {
     }
 
     /// Returns how long to wait before the next look.
-    fn merge_if_due(&self, console: Console) -> Duration {
+    fn merge_if_due(&self, reporter: &Reporter) -> Duration {
         // If the folder cannot be read, the next request says why.
         if !self.folder().is_due().unwrap_or(false) {
             return BETWEEN_LOOKS;
@@ -157,7 +163,7 @@ impl Served {
                 Duration::ZERO
             }
             Err(failure) => {
-                console.notice(format_args!("Could not merge {}: {}", self.name, failure.message));
+                reporter.notice(format_args!("Could not merge {}: {}", self.name, failure.message));
                 AFTER_FAILED_MERGE
             }
         }

@@ -11,8 +11,9 @@ use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE, HOST};
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
-use lichen_core::{Error, Result, text::on_one_line};
-use lichen_engine::{Console, Engine, Options};
+use lichen_core::text::on_one_line;
+use lichen_core::{Error, Reporter, Result};
+use lichen_engine::{Engine, Options};
 use lichen_formats::{FileFormat, Translatable, read_lines};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
@@ -88,7 +89,7 @@ fn site(headers: &HeaderMap) -> String {
 
 fn draft(engine: &Engine, path: &Path) -> Result<Vec<u8>> {
     let options = Options::default();
-    let console = Console { quiet: true };
+    let reporter = Reporter::silent();
     let format = FileFormat::named_by(path).ok_or_else(|| {
         let known = "PO, XLIFF, Android's strings, JSON, HTML, Markdown or .txt";
         Error::in_file(path, format_args!("this kind of file is not translated; send {known}"))
@@ -96,7 +97,7 @@ fn draft(engine: &Engine, path: &Path) -> Result<Vec<u8>> {
     if let Some(file) = Translatable::read(path, format)? {
         let info = engine.info();
         file.check_languages([&info.from, &info.to])?;
-        return Ok(engine.draft_file(file, options, console)?.0);
+        return Ok(lichen_engine::draft_file(engine, file, options, reporter)?.0);
     }
     let mut text = String::new();
     for lines in read_lines(path)?.chunks(LINES_AT_ONCE) {

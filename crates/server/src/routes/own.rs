@@ -7,7 +7,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
-use lichen_engine::{Correction, Folder, Forgotten, Learned, Rank, Translation};
+use lichen_engine::{Correction, EngineFolder, Forgotten, Learned, Rank, Translation};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -98,7 +98,11 @@ async fn complete(Reader(params): Reader) -> Answer<Json<Value>> {
     if source.len().max(typed.len()) > BATCH {
         return Err(Failure::too_large(format_args!("a text is over {} KiB; complete a part of it", BATCH >> 10)));
     }
-    params.server.work.quick(move || Ok(Json(json!({"text": served.engine()?.complete(&source, &typed)?})))).await
+    params
+        .server
+        .work
+        .quick(move || Ok(Json(json!({"text": lichen_engine::complete(&*served.engine()?, &source, &typed)?}))))
+        .await
 }
 
 async fn learn(Teacher(params): Teacher) -> Answer<Json<Learned>> {
@@ -117,7 +121,7 @@ async fn learn(Teacher(params): Teacher) -> Answer<Json<Learned>> {
         (None, [file], []) => {
             with_file(&params, served, file, move |folder, path| folder.learn_upload(path, rank)).await
         }
-        (None, [], [file]) => with_file(&params, served, file, Folder::learn_glossary).await,
+        (None, [], [file]) => with_file(&params, served, file, EngineFolder::learn_glossary).await,
         _ => Err(Failure::bad("it is unclear what to learn; give pairs, or upload one file as memory or glossary")),
     }?;
     params.server.metrics.learned.inc_by(learned.pairs as u64);
@@ -145,7 +149,7 @@ async fn forget(Teacher(params): Teacher) -> Answer<Json<Value>> {
         (None, Some(term), []) => {
             work.quick(move || served.folder().forget_term(&term).map_err(Failure::internal)).await
         }
-        (None, None, [file]) => with_file(&params, served, file, Folder::forget_memory).await,
+        (None, None, [file]) => with_file(&params, served, file, EngineFolder::forget_memory).await,
         _ => Err(Failure::bad("it is unclear what to forget; give a source or a term, or upload one file as memory")),
     }?;
     Ok(Json(json!({"pairs": forgotten.pairs, "terms": forgotten.terms, "warning": forgotten.warning()})))
@@ -155,7 +159,7 @@ async fn with_file<T: Send + 'static>(
     params: &Params,
     served: Arc<Served>,
     file: &Upload,
-    change: impl FnOnce(&Folder, &Path) -> lichen_core::Result<T> + Send + 'static,
+    change: impl FnOnce(&EngineFolder, &Path) -> lichen_core::Result<T> + Send + 'static,
 ) -> Answer<T> {
     let file = file.clone();
     let job = move || {

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::routing::get;
 use axum::{Extension, Json, Router};
-use lichen_core::Error;
-use lichen_engine::{BaseRequest, Console, Destination, Engine, Existing, Precision, Progress, Recipe};
+use lichen_core::{Error, Event, LanguagePair, Reporter};
+use lichen_engine::{BaseRequest, BuildConfig, Destination, Existing, Precision};
 use serde_json::{Value, json};
 
 use crate::failure::{Answer, Failure};
@@ -18,13 +18,41 @@ const LONGEST_NAME: usize = 64;
 
 /// Those under way, by name.
 #[derive(Clone, Default)]
-struct Builds(Arc<Mutex<BTreeMap<String, Progress>>>);
+struct Builds(Arc<Mutex<BTreeMap<String, Log>>>);
+
+/// What one build has reported so far. A clone sees the same.
+#[derive(Clone, Default)]
+struct Log(Arc<Mutex<Reported>>);
+
+#[derive(Default)]
+struct Reported {
+    notices: Vec<String>,
+    /// The task that is under way, as the page is sent it.
+    step: Value,
+}
+
+impl Log {
+    fn lock(&self) -> MutexGuard<'_, Reported> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn reporter(&self) -> Reporter {
+        let log = self.clone();
+        Reporter::new(move |event| match event {
+            Event::Notice(line) | Event::Warning(line) => log.lock().notices.push(line.to_owned()),
+            Event::Progress(name, progress) => {
+                log.lock().step = json!({"name": name, "done": progress.done, "total": progress.total})
+            }
+            Event::Finished => log.lock().step = Value::Null,
+        })
+    }
+}
 
 /// A name among the builds, until this is dropped.
 struct Claim {
     builds: Builds,
     name: String,
-    progress: Progress,
+    log: Log,
 }
 
 pub fn routes() -> Router<Shared> {
@@ -33,16 +61,16 @@ pub fn routes() -> Router<Shared> {
 }
 
 impl Builds {
-    fn all(&self) -> MutexGuard<'_, BTreeMap<String, Progress>> {
+    fn all(&self) -> MutexGuard<'_, BTreeMap<String, Log>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn claim(&self, name: &str) -> Option<Claim> {
         let mut all = self.all();
-        let progress = Progress::default();
+        let log = Log::default();
         (!all.contains_key(name)).then(|| {
-            all.insert(name.to_owned(), progress.clone());
-            Claim { builds: self.clone(), name: name.to_owned(), progress }
+            all.insert(name.to_owned(), log.clone());
+            Claim { builds: self.clone(), name: name.to_owned(), log }
         })
     }
 }
@@ -54,7 +82,7 @@ impl Drop for Claim {
 }
 
 async fn list(Extension(builds): Extension<Builds>, _: Reader) -> Json<Value> {
-    let describe = |(name, progress): (&String, &Progress)| json!({"name": name, "step": progress.step()});
+    let describe = |(name, log): (&String, &Log)| json!({"name": name, "step": log.lock().step});
     Json(builds.all().iter().map(describe).collect())
 }
 
@@ -67,17 +95,17 @@ async fn build(Extension(builds): Extension<Builds>, Teacher(params): Teacher) -
     let taken = || Failure::bad(format_args!("the name {name} is taken; choose another"));
     let claim =
         builds.claim(name).filter(|_| server.engines.named(name).is_err() && !folder.exists()).ok_or_else(taken)?;
-    let mut recipe = Recipe::new(params.language("from")?, params.language("to")?);
-    recipe.base = params.flag("base")?.then_some(BaseRequest::Auto);
+    let mut config = BuildConfig::new(LanguagePair { from: params.language("from")?, to: params.language("to")? });
+    config.base = params.flag("base")?.then_some(BaseRequest::Auto);
     let uploads = ["memory", "glossary"].map(|name| Vec::from_iter(params.uploads(name)));
-    if recipe.from == recipe.to {
+    if config.languages.from == config.languages.to {
         return Err(Failure::bad("the two languages are the same; choose the language to translate into"));
     }
-    if recipe.base.is_none() && uploads.iter().all(Vec::is_empty) {
+    if config.base.is_none() && uploads.iter().all(Vec::is_empty) {
         return Err(Failure::bad("there is nothing to learn from; add a memory, or start from a pretrained model"));
     }
     let job = move || {
-        let notices = make(recipe, &uploads, &folder, &claim.progress)?;
+        let notices = make(config, &uploads, &folder, &claim.log)?;
         server.engines.add(&folder).map_err(Failure::internal)?;
         Ok(Json(json!({"name": claim.name, "notices": notices})))
     };
@@ -95,14 +123,13 @@ fn checked(name: &str) -> Answer<&str> {
 }
 
 /// Returns its notices, with files under the names that the client knows.
-fn make(mut recipe: Recipe, uploads: &[Vec<Upload>; 2], folder: &Path, progress: &Progress) -> Answer<Vec<String>> {
+fn make(mut config: BuildConfig, uploads: &[Vec<Upload>; 2], folder: &Path, log: &Log) -> Answer<Vec<String>> {
     let saved = uploads.iter().flatten().map(Upload::save).collect::<Answer<Vec<_>>>()?;
-    recipe.memories = saved.iter().map(|file| file.path.clone()).collect();
-    recipe.glossaries = recipe.memories.split_off(uploads[0].len());
+    config.memories = saved.iter().map(|file| file.path.clone()).collect();
+    config.glossaries = config.memories.split_off(uploads[0].len());
     let renamed = |text: String| saved.iter().fold(text, |text, file| file.blame(Error::new(text)).message);
-    let destination =
-        Destination::claim(folder, Existing::Refuse, Console { quiet: true }).map_err(Failure::internal)?;
-    let built = progress.watch(|| Engine::build(&recipe, None, Precision::Int8, Console { quiet: true }));
+    let destination = Destination::claim(folder, Existing::Refuse, Reporter::silent()).map_err(Failure::internal)?;
+    let built = lichen_engine::build(&config, None, Precision::Int8, &log.reporter());
     built.map_err(|error| Failure::bad(renamed(error.to_string())))?.save(destination).map_err(Failure::internal)?;
-    Ok(progress.notices().into_iter().map(renamed).collect())
+    Ok(log.lock().notices.iter().cloned().map(renamed).collect())
 }

@@ -77,7 +77,7 @@ impl Open {
 
     fn propose(&self, places: &[usize]) -> Answer<Vec<Proposal>> {
         let segments = places.iter().map(|&place| self.segment(place)).collect::<Answer<Vec<_>>>()?;
-        Ok(self.served.engine()?.propose(&segments)?)
+        Ok(lichen_engine::propose(&*self.served.engine()?, &segments)?)
     }
 }
 
@@ -143,7 +143,7 @@ async fn check(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -
     let open = reviews.named_in(&params)?;
     let place = place(&params)?;
     let text = params.text("text")?.unwrap_or_default().to_owned();
-    let job = move || Ok(Json(json!({"problems": open.served.engine()?.check(open.segment(place)?, &text)})));
+    let job = move || Ok(Json(json!({"problems": open.segment(place)?.check(&*open.served.engine()?, &text)})));
     params.server.work.quick(job).await
 }
 
@@ -157,7 +157,7 @@ async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader)
     let metrics = params.server.metrics.clone();
     let job = move || {
         let segment = open.segment(place)?;
-        let problems = open.served.engine()?.check(segment, &text);
+        let problems = segment.check(&*open.served.engine()?, &text);
         let is_confirmed = problems.iter().all(|problem| overrules && !problem.is_fatal);
         let is_learned = is_confirmed && may_teach;
         let mut enforced = Vec::new();

@@ -1,8 +1,8 @@
 //! The model file: a signature, a JSON header, the words, two packed arrays for each level, and a CRC-32.
 
-use lichen_core::Vocabulary;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
+use lichen_core::Vocabulary;
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 

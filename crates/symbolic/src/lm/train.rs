@@ -1,8 +1,8 @@
 //! Trains a model on text of any size, within a memory budget.
 
-use lichen_core::Vocabulary;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
+use lichen_core::Vocabulary;
 use rayon::prelude::*;
 use tempfile::SpooledTempFile;
 

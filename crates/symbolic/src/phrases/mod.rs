@@ -1,18 +1,18 @@
 //! Phrase tables: one that extracts its phrases on demand from aligned pairs, and one that lists them.
 
-mod concordance;
 mod extraction;
 mod gapped;
 mod kept;
 mod listed;
 mod similar;
+mod suffix_array;
 mod suffixes;
 #[cfg(test)]
 mod tests;
 
-pub use concordance::Concordance;
 pub(crate) use extraction::Linked;
 pub use listed::ListedPhrases;
+pub use suffix_array::SuffixArrayTable;
 
 /// The most words on the source side of an extracted phrase.
 const LONGEST_PHRASE: usize = 7;

@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use lichen_core::{Orientation, Pattern, Rule, Word};
 
-use super::Concordance;
+use super::SuffixArrayTable;
 use super::extraction::Linked;
 use super::gapped::{Gapped, MOST_GAPS};
 use super::suffixes::{DEPTH, Indexed};
@@ -66,9 +66,9 @@ fn the_features_are_those_of_a_worked_example() {
     let pairs: [Pair; 3] =
         [([&[1], &[5]], &[[0, 0]]), ([&[1, 2], &[5, 5]], &[[0, 0], [1, 1]]), ([&[3, 1], &[6, 7]], &[[0, 1], [1, 0]])];
     // Counts add up across layers.
-    let older = Concordance::new(pairs[..1].iter().copied(), None);
-    let concordance = Concordance::new(pairs[1..].iter().copied(), Some(older.into()));
-    let choices = concordance.choices(&[Word(1)]);
+    let older = SuffixArrayTable::new(pairs[..1].iter().copied(), None);
+    let suffix_array = SuffixArrayTable::new(pairs[1..].iter().copied(), Some(older.into()));
+    let choices = suffix_array.choices(&[Word(1)]);
     assert_eq!(choices.iter().map(|choice| choice.words[0].0).collect::<Vec<_>>(), [5, 6]);
     for (choice, expected) in
         choices.iter().zip([[1.5 / 3.0, 2.0 / 3.0, 1.5 / 3.0, 2.0 / 3.0], [0.5, 1.0, 0.5 / 3.0, 1.0 / 3.0]])
@@ -80,7 +80,7 @@ fn the_features_are_those_of_a_worked_example() {
     }
     // Beside word 3, the pair that has both speaks for the rarer translation.
     let fuzzy: Vec<_> =
-        concordance.choices(&[Word(3), Word(1)]).into_iter().filter(|choice| choice.span == (1..2)).collect();
+        suffix_array.choices(&[Word(3), Word(1)]).into_iter().filter(|choice| choice.span == (1..2)).collect();
     assert!(fuzzy[1].features[7] > fuzzy[0].features[7] && fuzzy[1].features[8] == 1.0);
 }
 
@@ -141,8 +141,8 @@ fn a_rule_is_placed_around_a_gap_of_another_width() {
     let straight: Pair = ([&[1, 3, 2], &[5, 7, 6]], &[[0, 0], [1, 1], [2, 2]]);
     let pairs = [straight, straight, ([&[1, 4, 2], &[5, 6]], &[[0, 0], [2, 1]])];
     let sentence = [8, 1, 9, 9, 2].map(Word);
-    let concordance = Concordance::new(pairs.into_iter(), None);
-    let [Rule { pattern, pieces }] = &concordance.choices_and_rules(&sentence, &[true; 5]).1[..] else { panic!() };
+    let suffix_array = SuffixArrayTable::new(pairs.into_iter(), None);
+    let [Rule { pattern, pieces }] = &suffix_array.choices_and_rules(&sentence, &[true; 5]).1[..] else { panic!() };
     assert_eq!(*pattern, Pattern { chunks: vec![1..2, 4..5], gaps: vec![1] });
     let found: Vec<_> = pieces.iter().map(|piece| (piece.span.clone(), &piece.words[..], &piece.links[..])).collect();
     assert_eq!(found, [(1..2, &[Word(5)][..], &[[0, 0]][..]), (4..5, &[Word(6)], &[[0, 0]])]);
@@ -152,5 +152,5 @@ fn a_rule_is_placed_around_a_gap_of_another_width() {
             .zip([1.5 / 2.0, 1.5 / 3.0])
             .all(|(&at, wanted)| (pieces[0].features[at].exp() - wanted).abs() < 1e-5)
     );
-    assert!(concordance.choices_and_rules(&sentence, &[true, true, true, true, false]).1.is_empty());
+    assert!(suffix_array.choices_and_rules(&sentence, &[true, true, true, true, false]).1.is_empty());
 }

@@ -280,13 +280,13 @@ fn shelved_rows_are_attended_to_as_any_others() {
         let (weights, [queries, keys, values, bias]) =
             weights(&mut Rng::with_seed(1), [[2, 2 * depth], [len, 2 * depth], [len, 2 * depth], [len, 2]]);
         let mut tape = Tape::off(&weights);
-        let mut shelves = <[Shelf; 2]>::default();
+        let mut shelves = <[KvCache; 2]>::default();
         let slot = |row: u32| 3 * row + 1;
         // In two lots, so that the shelves grow.
         for rows in [0..1, 1..len as u32] {
-            for (var, shelf) in [keys, values].into_iter().zip(&mut shelves) {
+            for (var, kv_cache) in [keys, values].into_iter().zip(&mut shelves) {
                 let part = tape.rows(var, rows.clone().collect());
-                tape.shelve(part, shelf, &rows.clone().map(slot).collect());
+                tape.shelve(part, kv_cache, &rows.clone().map(slot).collect());
             }
         }
         let fetched = tape.unshelve(&shelves[0], (0..len as u32).map(slot));

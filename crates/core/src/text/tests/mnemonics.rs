@@ -1,7 +1,7 @@
 use super::super::Mnemonics;
 
 fn learn(pairs: &[(&str, &str)]) -> Mnemonics {
-    Mnemonics::learn(pairs.iter().copied())
+    Mnemonics::default().learn(pairs.iter().copied())
 }
 
 fn underscores() -> Mnemonics {

@@ -93,11 +93,11 @@ fn halves_lose_only_spaces() {
 
 #[test]
 fn any_pair_can_be_aligned_and_marked() {
-    let known = Mnemonics::learn([("_Boil", "_Kochen")].into_iter());
+    let known = Mnemonics::default().learn([("_Boil", "_Kochen")].into_iter());
     let mnemonic = known.strip("Ke_ttle").1.unwrap();
     for (source, target) in texts().zip(texts().skip(1)) {
         assert!(aligned_segments(&source, &target).iter().all(|pair| !pair.0.is_empty() && !pair.1.is_empty()));
-        Mnemonics::learn([(&*source, &*target)].into_iter()).strip(&source);
+        Mnemonics::default().learn([(&*source, &*target)].into_iter()).strip(&source);
         known.strip(&source);
         known.strip_target(&target, &mnemonic);
         let restored = known.restore(&target, &mnemonic);

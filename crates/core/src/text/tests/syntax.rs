@@ -61,8 +61,8 @@ fn restructuredtext_keeps_its_targets() {
 fn italics_are_names_where_a_message_or_a_memory_shows_it() {
     let text = "If *size* is *not* set";
     assert_eq!(Italics::default().prepared(text), text);
-    let copied = Italics::learn([("the *size*", "la *size*")].repeat(10).into_iter());
-    assert_eq!(Italics::learn([("the *size*", "la *taille*")].repeat(10).into_iter()), Italics::default());
+    let copied = Italics::default().learn([("the *size*", "la *size*")].repeat(10).into_iter());
+    assert_eq!(Italics::default().learn([("the *size*", "la *taille*")].repeat(10).into_iter()).prepared(text), text);
     for italics in [copied, Italics::default().within(":func:`read` takes *size*")] {
         let prepared = italics.prepared(text);
         assert_eq!(without_emphasis(&prepared).0, "If :emphasis:`size` is not set");

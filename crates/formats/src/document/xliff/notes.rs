@@ -1,13 +1,12 @@
 //! Lichen's note on a drafted unit, by which it later knows its own untouched drafts.
 
+use super::{FOR_REVIEW, FOR_REVIEW_2, FOR_REVIEW_IN_TRADOS};
 use crate::codes::{Note, Part};
 use crate::document::merge::margin;
 use crate::document::plan::Plan;
 use crate::draft_mark::Checksums;
 use crate::xliff::{Segment, State, Unit};
 use crate::xml::Element;
-
-use super::{FOR_REVIEW, FOR_REVIEW_2, FOR_REVIEW_IN_TRADOS};
 
 /// A unit's segments, in which each draft that is still just as Lichen wrote it counts as no target.
 pub(super) fn reopened_segments<'a>(unit: &Unit<'a>, text: &str) -> Vec<Segment<'a>> {

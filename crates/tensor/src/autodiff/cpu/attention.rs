@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::{Onto, Packed, View, by_rows, multiply_alone, vectors};
 use crate::autodiff::attention::Block;
-use crate::autodiff::{Arithmetic, Gaze, Lookup, Segments, Shelf, Tensor};
+use crate::autodiff::{Arithmetic, Gaze, KvCache, Lookup, Segments, Tensor};
 use crate::dot;
 
 impl Gaze {
@@ -61,7 +61,7 @@ pub fn weigh(scores: &Tensor, factor: f32, gaze: &Gaze) -> Tensor {
 
 pub fn look_up(lookup: &Lookup, queries: &Tensor, bias: Option<&Tensor>, mut looks: Option<&mut Tensor>) -> Tensor {
     let Lookup { shelves, sight, heads, factor } = *lookup;
-    let [keys, values] = shelves.each_ref().map(Shelf::rows);
+    let [keys, values] = shelves.each_ref().map(KvCache::rows);
     let size = queries.width() / heads;
     let mut y = Tensor::zeros(queries.shape());
     let mut weights = vec![0.0; sight.longest];

@@ -6,7 +6,7 @@ use crate::autodiff::backend::{Backend, Stretches, Terms, Unwinding, Window};
 use crate::autodiff::elementwise::Function;
 use crate::autodiff::list::List;
 use crate::autodiff::optimizer::{MEMORIES, Update};
-use crate::autodiff::{Arithmetic, Cell, Gaze, Lookup, Nonlinearity, Rule, Segments, Shelf, Tape, Tensor, Var};
+use crate::autodiff::{Arithmetic, Cell, Gaze, KvCache, Lookup, Nonlinearity, Rule, Segments, Tape, Tensor, Var};
 use crate::{Activation, Leaders};
 
 /// Terms that one thread adds up before it adds them to a total that others share.
@@ -255,7 +255,7 @@ impl Backend for Cuda {
     ) -> Tensor {
         let Lookup { shelves, sight, heads, factor } = *lookup;
         let [rows, width] = queries.shape();
-        let [keys, values] = shelves.each_ref().map(Shelf::rows);
+        let [keys, values] = shelves.each_ref().map(KvCache::rows);
         let slots = &sight.slots;
         let spans = &sight.spans;
         let longest = sight.longest;

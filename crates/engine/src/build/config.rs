@@ -1,0 +1,140 @@
+//! What an engine is made from.
+
+use std::path::PathBuf;
+
+use lichen_core::{Error, LanguagePair, Result};
+use lichen_formats::Translatable;
+use lichen_hub::BaseRequest;
+use lichen_memory::{Entry, Import};
+use lichen_nmt::NetworkOptions;
+use lichen_smt::PhraseOptions;
+use lichen_store::NetworkKind;
+
+/// Start from [`BuildConfig::new`].
+#[derive(Clone, Debug)]
+pub struct BuildConfig {
+    /// The source and the target language.
+    pub languages: LanguagePair,
+    /// With neither this nor `train`, the engine is phrase-based.
+    pub base: Option<BaseRequest>,
+    pub train: Option<Architecture>,
+    /// Oldest first. They count as newer than `parallel`.
+    pub memories: Vec<PathBuf>,
+    pub parallel: Vec<[PathBuf; 2]>,
+    /// Oldest first.
+    pub glossaries: Vec<PathBuf>,
+    /// Pairs like those to be translated. They refine the gate or tune the weights, and do not join the memory.
+    pub dev: Option<[PathBuf; 2]>,
+    pub gate: GateRequest,
+    /// A gate from [`crate::train_general_gate`], to stand in for the shipped one.
+    pub gate_file: Option<PathBuf>,
+
+    /// Whether its text is split at spaces already, and is to be left so.
+    pub tokenized: bool,
+    /// How any phrase system is built. Rules with gaps imply `phrases`.
+    pub phrase_options: PhraseOptions,
+    /// For the whole build. With a base, this or `network_options.epochs` asks for fine-tuning.
+    pub minutes: Option<f32>,
+    pub network_options: NetworkOptions,
+    /// Whether an engine with a base gets a phrase system too.
+    pub phrases: bool,
+
+    /// More to rerank with: language models' files, engines' folders, or pretrained models.
+    pub rescorers: Vec<String>,
+    pub joint_model: bool,
+    pub seed: u64,
+    /// The translations in the file that the engine is built for. They are newer than any other.
+    pub(crate) own_entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Architecture {
+    Rnn,
+    Transformer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GateRequest {
+    Shipped,
+    /// Refined if the memory is large enough.
+    Refined,
+    /// `guided` is then the network with just the counts that it was trained with.
+    None,
+}
+
+/// For a new network, if neither minutes nor epochs are given.
+const USUAL_MINUTES: f32 = 10.0;
+
+impl BuildConfig {
+    /// The defaults, with nothing yet to learn from.
+    pub fn new(languages: LanguagePair) -> Self {
+        Self {
+            languages,
+            base: None,
+            train: None,
+            memories: Vec::new(),
+            parallel: Vec::new(),
+            glossaries: Vec::new(),
+            dev: None,
+            gate: GateRequest::Refined,
+            gate_file: None,
+            tokenized: false,
+            phrase_options: PhraseOptions::default(),
+            minutes: None,
+            network_options: NetworkOptions::default(),
+            phrases: false,
+            rescorers: Vec::new(),
+            joint_model: false,
+            seed: 0,
+            own_entries: Vec::new(),
+        }
+    }
+
+    /// Adds to the memory the translations that people have made in the file which the engine is to draft.
+    pub fn learn_from(&mut self, file: &Translatable) -> Result<()> {
+        self.own_entries = Import::own_entries(file, &self.languages.from, &self.languages.to)?;
+        Ok(())
+    }
+
+    /// The network that it asks to have trained.
+    pub(crate) fn network(&self) -> Option<NetworkKind> {
+        match self.train {
+            Some(Architecture::Rnn) => Some(NetworkKind::Rnn),
+            Some(Architecture::Transformer) => Some(NetworkKind::Transformer),
+            None => (self.base.is_some() && (self.minutes.is_some() || self.network_options.epochs.is_some()))
+                .then_some(NetworkKind::FineTuned),
+        }
+    }
+
+    /// Whether it asks for a phrase system even beside a base.
+    pub(crate) fn asks_for_phrases(&self) -> bool {
+        self.phrases || self.phrase_options.hierarchical || self.joint_model || !self.rescorers.is_empty()
+    }
+
+    pub(crate) fn time_limit(&self) -> Option<f32> {
+        self.minutes.or((self.train.is_some() && self.network_options.epochs.is_none()).then_some(USUAL_MINUTES))
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let Self { languages: LanguagePair { from, to }, network_options, .. } = self;
+        let has_base = self.base.is_some();
+        let problem = if from == to {
+            &format!("--from and --to are both {to}; give the language of the translations as --to")
+        } else if has_base && self.tokenized {
+            "a pretrained base takes raw text; leave out --base or --tokenized"
+        } else if has_base && self.train.is_some() {
+            "--train makes a new network, and --base starts from a pretrained one; leave out one, or give the base as --rescorer"
+        } else if self.network().is_none() && *network_options != NetworkOptions::default() {
+            "the options for training need a network to train; add --train rnn, or --base with --minutes"
+        } else if has_base && (network_options.layers.is_some() || network_options.hidden.is_some()) {
+            "a pretrained base has its own shape; leave out --layers and --hidden"
+        } else if network_options.hard_attention && self.train != Some(Architecture::Rnn) {
+            "only the RNN has hard attention; use --train rnn, or leave out --hard-attention"
+        } else if network_options.hidden.is_some_and(|width| width % 16 != 0 || width > 64 && width % 64 != 0) {
+            "--hidden must be 16, 32, 48 or a multiple of 64; choose one such as 256"
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(problem))
+    }
+}

@@ -1,0 +1,208 @@
+//! Builds an engine: which models are made, from which pairs, and in what time.
+
+mod back_translation;
+mod config;
+mod selection;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use lichen_core::{Budget, Deadline, Error, LanguagePair, Reporter, Result};
+use lichen_decoding::Method;
+use lichen_hub::{Base, Found};
+use lichen_memory::{Entry, Glossary, Import, Memory, TrainingJob, set_aside};
+use lichen_neural::Precision;
+use lichen_nmt::{Guided, NetworkTrainer, TranslationModel, gate};
+use lichen_smt::{Hybrid, HybridTuner, PhraseOptions, PhraseTrainer, Rescorer, Tuning};
+use lichen_store::Destination;
+
+pub use self::config::{Architecture, BuildConfig, GateRequest};
+use self::selection::choose_method;
+use crate::engine::Engine;
+use crate::models::Models;
+
+/// Builds the engine that `config` describes.
+///
+/// While a network trains, its checkpoint is kept beside `place`, and the same build goes on from it. The pairs that an
+/// engine at `place` has learned join the build.
+pub fn build(
+    config: &BuildConfig,
+    place: Option<&Destination>,
+    precision: Precision,
+    reporter: &Reporter,
+) -> Result<Engine> {
+    let BuildConfig { languages, phrase_options, .. } = config;
+    let budget = Budget { began: Instant::now(), minutes: config.time_limit() };
+    config.check()?;
+    // The user's own files come first, so that a mistake in one does not wait for a download.
+    let (Import { mut entries, plural_forms, .. }, dev) = read_pairs(config, reporter)?;
+    let glossary = Glossary::new(Vec::new(), languages).with_files(&config.glossaries, reporter)?;
+    let gate = config.gate_file.as_deref().map_or_else(|| Ok(gate::shipped()), gate::read)?;
+    let terms = if entries.is_empty() && config.network().is_none() { glossary.pairs() } else { Vec::new() };
+    let has_pairs = !entries.is_empty() || !terms.is_empty();
+    if let Some(destination) = place {
+        entries = destination.with_learned(entries, languages)?;
+    }
+    let base = open_base(config, has_pairs, precision, reporter)?;
+    let wants_phrases = base.is_none() || config.asks_for_phrases();
+    let kind = config.network().filter(|_| base.is_some() || config.train.is_some());
+    if !wants_phrases && !phrase_options.mono.is_empty() {
+        reporter.notice("Only an engine with phrases uses --mono, so it was not read");
+    }
+    let rescorers =
+        config.rescorers.iter().map(|name| Rescorer::open(name, languages, config.tokenized, precision, reporter));
+    let rescorers = rescorers.collect::<Result<Vec<_>>>()?;
+
+    let memory = Memory::new(languages, config.tokenized, entries);
+    let texts = if memory.is_empty() && wants_phrases { terms } else { memory.sentences(memory.counted()) };
+    let dev = memory.sentences(&dev);
+    let has_own_dev = !dev.is_empty();
+    let is_alone = base.is_none() && kind.is_none() && !config.joint_model && rescorers.is_empty();
+    let compares = wants_phrases && !is_alone && (kind.is_some() || base.is_none());
+    let needs_dev = compares || kind.is_some() || wants_phrases && phrase_options.tuning != Tuning::None;
+    let dev = if needs_dev && !has_own_dev && !memory.is_empty() { set_aside(&texts) } else { dev };
+    let job = TrainingJob::new(languages, config.tokenized, &texts, reporter);
+    let job = TrainingJob { dev: &dev, has_own_dev, compares, budget, seed: config.seed, ..job };
+
+    let phrases = wants_phrases
+        .then(|| PhraseTrainer::new(job, phrase_options, budget.by(if is_alone { 0.8 } else { 0.1 })))
+        .transpose()?;
+    let joint = phrases
+        .as_ref()
+        .filter(|_| config.joint_model)
+        .map(|phrases| phrases.joint_model(job, budget.by(1.0).part(if kind.is_some() { 0.12 } else { 0.6 })));
+    let joint = joint.transpose()?;
+
+    let mut models = Models::default();
+    let mut deadline = budget.by(0.97);
+    let mut deferred = None;
+    let gate = Some(gate).filter(|_| config.gate != GateRequest::None);
+    let refines = config.gate == GateRequest::Refined;
+    if let Some(kind) = kind {
+        let trainer = NetworkTrainer::new(job, kind, &config.network_options, precision, place.map(Destination::path))?;
+        let trained =
+            trainer.train(base, gate, refines, |texts| back_translation::pairs(texts, &phrase_options.mono, job))?;
+        models.guided = Some(trained.guided);
+        deadline = trained.deadline;
+        deferred = Some(trained.deferred);
+    } else if let Some((_, model)) = base {
+        let texts = if memory.is_empty() { &[] } else { job.texts };
+        models.guided = Some(Guided::of_base(model, gate, refines, TrainingJob { texts, ..job }));
+    }
+    if let Some(mut phrases) = phrases {
+        if let Some(hybrid) = Hybrid::new(&phrases.system, models.network(), rescorers, joint) {
+            add_hybrid(&mut models, hybrid, &mut phrases, &memory, job, phrase_options, deadline);
+        }
+        models.phrases = Some(phrases.finish()?);
+    }
+    if let Some((deferred, guided)) = deferred.zip(models.guided.as_mut()) {
+        deferred.finish(guided)?;
+    }
+    let mut engine = Engine::new(memory.clone(), models);
+    engine.glossary = glossary.into();
+    engine.plural_forms = plural_forms;
+    Ok(engine)
+}
+
+/// The pairs of the memory, and the dev pairs.
+fn read_pairs(config: &BuildConfig, reporter: &Reporter) -> Result<(Import, Vec<Entry>)> {
+    let LanguagePair { from, to } = &config.languages;
+    let mut import = Import::default();
+    config.parallel.iter().try_for_each(|[source, target]| import.add_parallel(source, target, from, to, reporter))?;
+    config.memories.iter().try_for_each(|path| import.add_memory(path, from, to, reporter))?;
+    import.put_last(&config.own_entries);
+    let mut dev = Import::default();
+    config.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, from, to, reporter))?;
+    Ok((import, dev.entries))
+}
+
+/// The base that was asked for, unless there is none for the languages and the pairs can serve alone.
+fn open_base(
+    config: &BuildConfig,
+    has_pairs: bool,
+    precision: Precision,
+    reporter: &Reporter,
+) -> Result<Option<(Base, TranslationModel)>> {
+    let LanguagePair { from, to } = &config.languages;
+    let base = match config.base.as_ref().map(|request| lichen_hub::resolve(request, from, to, reporter)).transpose()? {
+        Some(Found::NoModel(cause)) if has_pairs => {
+            reporter.notice(format_args!("Base: none, so the engine is phrase-based. The cause: {cause}"));
+            None
+        }
+        found => found.map(Found::required).transpose()?,
+    };
+    if !has_pairs && (base.is_none() || config.asks_for_phrases() || config.network().is_some()) {
+        let has_model = config.base.is_some() || config.train.is_some();
+        let remedy = if has_model { "--memory or --parallel" } else { "--memory, --parallel or --base auto" };
+        return Err(Error::new(format_args!(
+            "an engine needs pairs to learn from, or a base that is used as it is; add {remedy}"
+        )));
+    }
+    let Some(base) = base else { return Ok(None) };
+    let model = TranslationModel::of_base(&base, &config.languages, precision)?;
+    model.codec.tokenizer.check_scripts()?;
+    reporter.notice(format_args!("Base: {}", base.reason));
+    Ok(Some((base, model)))
+}
+
+/// Tunes the hybrid, and chooses a method if the job compares them.
+///
+/// Weights score higher on the pairs that they were tuned on, so the methods are compared with weights from the first
+/// half of the dev pairs. The weights that are kept are then fitted to both halves.
+fn add_hybrid(
+    models: &mut Models,
+    mut hybrid: Hybrid,
+    phrases: &mut PhraseTrainer,
+    memory: &Memory,
+    job: TrainingJob,
+    options: &PhraseOptions,
+    deadline: Deadline,
+) {
+    let mut tuner = HybridTuner::new(models.guided.as_ref().map(|guided| &*guided.model), job, options);
+    if job.comparison_pairs().is_empty() {
+        tuner.tune(&mut hybrid, &phrases.system, job.dev, deadline.part(0.5));
+    } else {
+        tuner.tune(&mut hybrid, &phrases.system, job.tuning_pairs(), deadline.part(0.3));
+        let shared = Arc::new(hybrid);
+        let trial = Models { phrases: Some(phrases.system.clone()), hybrid: Some(shared.clone()), ..models.clone() };
+        models.chosen = choose_method(trial, memory, job, deadline.part(0.65));
+        hybrid = Arc::into_inner(shared).expect("the trial engine is gone");
+        phrases.use_final_weights();
+        tuner.tune(&mut hybrid, &phrases.system, job.comparison_pairs(), deadline.part(0.7));
+    }
+    models.hybrid = Some(hybrid.into());
+}
+
+/// Counts phrases for an engine that was built without them, if one of the methods needs them. Its folder is not changed.
+pub fn prepare_for(engine: &mut Engine, methods: &[Method], seed: u64, reporter: &Reporter) -> Result<()> {
+    let Engine { memory, glossary, models, .. } = engine;
+    if !methods.iter().any(|method| method.needs_phrases()) || models.phrases.is_some() {
+        return Ok(());
+    }
+    let of_layers = [memory.counted(), memory.recent()].into_iter().flat_map(|layer| memory.sentences(layer));
+    let texts = if memory.is_empty() { glossary.pairs() } else { of_layers.collect() };
+    if memory.is_empty() && texts.is_empty() {
+        return Ok(());
+    }
+    reporter.notice("This engine has no phrase table, so one is made now. To keep it, build the engine with --phrases");
+    let dev = if memory.is_empty() { Vec::new() } else { set_aside(&texts) };
+    let job =
+        TrainingJob { dev: &dev, seed, ..TrainingJob::new(&memory.languages, memory.is_tokenized, &texts, reporter) };
+    let options = &PhraseOptions::default();
+    let phrases = PhraseTrainer::new(job, options, Deadline::default())?;
+    if methods.iter().any(|&method| method.needs_phrases() && method != Method::Phrase) {
+        // The network has seen the rest, if it was fine-tuned beside dev pairs of the user's own.
+        let pairs = &dev[..dev.len() / 2];
+        models.hybrid = Hybrid::new(&phrases.system, models.network(), Vec::new(), None).map(|mut hybrid| {
+            HybridTuner::new(models.network(), job, options).tune(
+                &mut hybrid,
+                &phrases.system,
+                pairs,
+                Deadline::default(),
+            );
+            Arc::new(hybrid)
+        });
+    }
+    models.phrases = Some(phrases.finish()?);
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! The one way that every text takes through an engine:
+//!
+//! ```text
+//! segment → look up → constrain → decode → validate ⇄ repair → restore → estimate
+//! ```
+
+mod constrain;
+mod look_up;
+mod repair;
+mod restore;
+mod segment;
+#[cfg(test)]
+mod tests;
+
+use lichen_core::{Result, Task};
+use lichen_decoding::{Drafts, Options, Sentence, Translation, Translator};
+use lichen_memory::{Memory, Request};
+use lichen_quality::{Estimator, Validator};
+use rayon::prelude::*;
+
+use self::constrain::Message;
+use self::segment::Segments;
+
+/// All that one call to translate works with.
+pub struct Pipeline<'a> {
+    pub memory: &'a Memory,
+    pub validator: Validator<'a>,
+    pub translator: &'a dyn Translator,
+    pub scope: Scope,
+    pub options: Options,
+    pub task: &'a Task<'a>,
+}
+
+/// What has a say besides the decoder and the constraints of the glossary.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Everything,
+    /// The memory gives no match and no preference.
+    WithoutMemory,
+    /// Nothing is looked up, since the draft must go on from what a translator has typed.
+    Completion,
+}
+
+impl Pipeline<'_> {
+    /// One translation for each request.
+    pub fn run(&self, requests: &[Request]) -> Result<Vec<Translation>> {
+        let segments = Segments::split(self, requests)?;
+        let mut translations = segments.join(self, self.translate(&segments.requests()))?;
+        if self.options.notes {
+            let estimator = Estimator { memory: self.memory, glossary: self.validator.glossary };
+            translations.par_iter_mut().zip(requests).for_each(|(translation, request)| {
+                translation.estimate = Some(estimator.summarize(request.text, translation));
+            });
+        }
+        Ok(translations)
+    }
+
+    /// The steps from "look up" to "restore".
+    fn translate(&self, segments: &[Request]) -> Vec<Translation> {
+        let matches: Vec<_> = segments.par_iter().map(|&segment| look_up::stored(self, segment)).collect();
+        let unmatched = segments.par_iter().zip(&matches).filter(|(_, found)| found.is_none());
+        let mut messages: Vec<_> = unmatched.map(|(&segment, _)| Message::new(self, segment)).collect();
+        let sentences = constrain::sentences(self, &mut messages);
+        let drafts = self.decode(&Vec::from_iter(&sentences), self.options);
+        let repaired = repair::repair(self, sentences, drafts);
+        let mut restored = restore::translations(self, &messages, repaired).into_iter();
+        matches.into_iter().filter_map(|found| found.or_else(|| restored.next())).collect()
+    }
+
+    /// Searches once for each sentence. Every search of the pipeline goes through here.
+    fn decode(&self, sentences: &[&Sentence], options: Options) -> Vec<Drafts> {
+        if sentences.is_empty() {
+            return Vec::new();
+        }
+        tracing::debug!(sentences = sentences.len(), %options.method, ?options.trust, options.n_best, "searching");
+        self.task.extend(sentences.len());
+        self.translator.translate(sentences, options, self.task)
+    }
+}

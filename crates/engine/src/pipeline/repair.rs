@@ -1,0 +1,233 @@
+//! Validate and repair: the one loop in which a sentence is searched again. This is where terms are enforced.
+//!
+//! A draft is repaired if it breaks a constraint, such as a glossary term or a number, or if it is over-copied, which
+//! means that it is the stored translation of a source that says something else. Each round gives every such sentence
+//! one more search, until [`MOST_SEARCHES`] are spent.
+
+use lichen_core::is_negation;
+use lichen_core::text::without_emphasis;
+use lichen_decoding::{Alternative, ConstraintKind, Drafts, Enforcement, Options, Sentence, Trust, plain};
+use lichen_quality::{Copied, Difference, Overcopying, validate};
+use rayon::prelude::*;
+
+use super::{Pipeline, Scope};
+
+/// The budget of searches for one sentence: the first, and two repairs.
+pub const MOST_SEARCHES: usize = 3;
+/// The number of drafts among which one that is not over-copied is sought.
+const LONG_LIST: usize = 12;
+/// A guided runner-up that scores within this of the best is the match with the changed words mended. One further behind
+/// tends to have a stray word of another match.
+const CLOSE_RUNNER_UP: f32 = 0.4;
+
+/// A way to search a sentence again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Remedy {
+    /// With the broken constraints enforced.
+    Enforce,
+    /// With a pretrained network alone. If that arrives at the stored words too, the two sources are synonyms.
+    NetworkAlone,
+    /// With less trust in the memory.
+    LessTrust,
+    /// For a long list of runners-up.
+    LongList,
+}
+
+/// One sentence in the loop.
+pub struct Case {
+    pub sentence: Sentence,
+    /// The best drafts so far.
+    pub drafts: Drafts,
+    /// The stored pair that the best draft repeats, if it is over-copied.
+    pub copied: Option<Copied>,
+    /// The remedies for that which are still to be tried, the next one last.
+    remedies: Vec<Remedy>,
+    /// Drafts that are not over-copied, to be taken if no remedy gives better.
+    fallback: Option<Drafts>,
+    /// The first search's drafts, if they break nothing but preferences.
+    unforced: Option<Drafts>,
+    /// The length in bytes past which a draft has run on, as a search that cannot place a term may.
+    room: usize,
+}
+
+/// Validates each sentence's first drafts, and repairs those that fail.
+pub fn repair(pipeline: &Pipeline, sentences: Vec<Sentence>, drafts: Vec<Drafts>) -> Vec<Case> {
+    let mut cases: Vec<_> =
+        sentences.into_par_iter().zip(drafts).map(|(sentence, drafts)| Case::new(pipeline, sentence, drafts)).collect();
+    for search in 2..=MOST_SEARCHES {
+        let plans: Vec<_> = cases.par_iter_mut().map(|case| case.plan(pipeline, search == MOST_SEARCHES)).collect();
+        for remedy in [Remedy::Enforce, Remedy::NetworkAlone, Remedy::LessTrust, Remedy::LongList] {
+            let planned = cases.iter_mut().zip(&plans).filter(|(_, plan)| **plan == Some(remedy));
+            let chosen: Vec<&mut Case> = planned.map(|(case, _)| case).collect();
+            let found = pipeline
+                .decode(&Vec::from_iter(chosen.iter().map(|case| &case.sentence)), remedy.options(pipeline.options));
+            chosen.into_par_iter().zip(found).for_each(|(case, drafts)| {
+                tracing::debug!(target: "lichen_text", search, ?remedy, source = case.sentence.text, draft = drafts.alternatives[0].text);
+                case.review(pipeline, remedy, drafts);
+            });
+        }
+    }
+    cases.iter_mut().for_each(Case::settle);
+    cases
+}
+
+impl Remedy {
+    fn options(self, usual: Options) -> Options {
+        match self {
+            Self::Enforce => Options { runners_up: true, ..usual },
+            Self::NetworkAlone => Options { trust: Trust::None, ..usual },
+            Self::LessTrust => Options { trust: Trust::Reduced, ..usual },
+            Self::LongList => Options { n_best: LONG_LIST.max(usual.n_best), ..usual },
+        }
+    }
+}
+
+/// The length in bytes past which another translation of the same text has run on.
+fn room_after(drafts: &Drafts) -> usize {
+    drafts.alternatives[0].text.len() * 4 / 3 + 30
+}
+
+impl Case {
+    fn new(pipeline: &Pipeline, sentence: Sentence, drafts: Drafts) -> Self {
+        let words = sentence.constraints.iter().filter(|one| !one.kind.is_markup());
+        let room =
+            room_after(&drafts) + words.filter_map(|one| one.targets.iter().map(String::len).max()).sum::<usize>();
+        let mut case =
+            Self { sentence, drafts, copied: None, remedies: Vec::new(), fallback: None, unforced: None, room };
+        let broken = case.broken(&case.drafts.alternatives[0]);
+        if broken.is_empty() {
+            // A runner-up of the first search is a worse way to a missing term than a second search is.
+            case.keep_valid();
+        } else if broken.iter().all(|&at| case.sentence.constraints[at].kind == ConstraintKind::Preference) {
+            case.unforced = Some(case.drafts.clone());
+        }
+        case.diagnose(pipeline);
+        case
+    }
+
+    /// The places of the constraints that a draft breaks, and that a firmer search could mend.
+    fn broken(&self, draft: &Alternative) -> Vec<usize> {
+        let constraints = &self.sentence.constraints;
+        let broken = Vec::from_iter(validate(&self.sentence, &draft.text).into_iter().filter_map(|one| one.constraint));
+        let is_loose = |&at: &usize| matches!(constraints[at].enforcement, Enforcement::Offered | Enforcement::Hinted);
+        if broken.is_empty() && draft.text.len() > self.room {
+            (0..constraints.len()).filter(is_loose).collect()
+        } else {
+            broken
+        }
+    }
+
+    /// Drops the drafts that break a constraint, unless all do.
+    fn keep_valid(&mut self) {
+        let valid =
+            Vec::from_iter(self.drafts.alternatives.iter().filter(|draft| self.broken(draft).is_empty()).cloned());
+        if !valid.is_empty() {
+            self.drafts.alternatives = valid;
+        }
+    }
+
+    fn copied_by(&self, pipeline: &Pipeline, draft: &Alternative) -> Option<Copied> {
+        let source = plain(&self.sentence.text, pipeline.memory.is_tokenized).0;
+        Overcopying(pipeline.memory).copied(&source, &without_emphasis(&draft.text).0)
+    }
+
+    /// Finds out whether the best draft is over-copied, and lines up the remedies that suit the case and the decoder.
+    fn diagnose(&mut self, pipeline: &Pipeline) {
+        if pipeline.scope == Scope::WithoutMemory || pipeline.memory.is_empty() {
+            return;
+        }
+        self.copied = self.copied_by(pipeline, &self.drafts.alternatives[0]);
+        //STRAY
+        self.remedies = match self.copied.as_ref().map(|copied| copied.difference) {
+            None => Vec::new(),
+            // "Fehler" is rightly the same in both numbers, so only a network that is given more say may change the draft.
+            Some(Difference::Number | Difference::StrayWord) => vec![Remedy::LessTrust],
+            Some(Difference::Wording) => vec![Remedy::LongList, Remedy::NetworkAlone],
+            Some(Difference::Meaning) => vec![Remedy::LessTrust, Remedy::LongList],
+        };
+        self.remedies.retain(|remedy| pipeline.translator.supports(remedy.options(pipeline.options).trust));
+    }
+
+    /// The next search, if the sentence needs one. A broken constraint comes before over-copying.
+    fn plan(&mut self, pipeline: &Pipeline, is_last: bool) -> Option<Remedy> {
+        let mut broken = self.broken(&self.drafts.alternatives[0]);
+        broken.retain(|&at| self.sentence.constraints[at].enforcement < Enforcement::Protected);
+        if broken.is_empty() {
+            return self.remedies.pop();
+        }
+        for (at, constraint) in self.sentence.constraints.iter_mut().enumerate() {
+            // Enforcing one term can lose another, so the last search leaves nothing to chance.
+            if is_last || broken.contains(&at) {
+                let is_firm = is_last || constraint.is_kept;
+                constraint.enforcement = if is_firm { Enforcement::Protected } else { pipeline.translator.gentlest() };
+            }
+        }
+        Some(Remedy::Enforce)
+    }
+
+    /// Takes what a remedy has found, if that is better.
+    fn review(&mut self, pipeline: &Pipeline, remedy: Remedy, drafts: Drafts) {
+        if remedy == Remedy::Enforce {
+            self.drafts = drafts;
+            self.keep_valid();
+            return self.diagnose(pipeline);
+        }
+        let best = &drafts.alternatives[0];
+        let Some(copied) = &self.copied else { return };
+        let has_negation = |text: &str| text.split(|letter: char| !letter.is_alphabetic()).any(is_negation);
+        let needs_negation = has_negation(&self.sentence.text) && has_negation(&self.drafts.alternatives[0].text);
+        let is_sound = |draft: &&Alternative| {
+            draft.text.len() <= room_after(&self.drafts) + 2 * self.sentence.text.len()
+                && (!needs_negation || has_negation(&draft.text))
+                && self.broken(draft).is_empty()
+                && self.copied_by(pipeline, draft).is_none()
+        };
+        let sound: Vec<&Alternative> = drafts.alternatives.iter().filter(is_sound).collect();
+        let from_first = |is_eligible: &dyn Fn(&Alternative) -> bool| {
+            let rest = &sound[sound.iter().position(|draft| is_eligible(draft))?..];
+            Some(Drafts {
+                alternatives: rest.iter().take(pipeline.options.listed()).copied().cloned().collect(),
+                origin: drafts.origin,
+                lattice: drafts.lattice.clone(),
+            })
+        };
+        let within = |margin: f32| from_first(&|draft| draft.score >= best.score - margin);
+        let (mended, fallback) = match remedy {
+            Remedy::NetworkAlone if self.copied_by(pipeline, best).is_some() => (Some(self.drafts.clone()), None),
+            Remedy::NetworkAlone => (None, within(0.0)),
+            Remedy::LongList => {
+                let source = plain(&self.sentence.text, pipeline.memory.is_tokenized).0;
+                let has_new_word = |draft: &Alternative| {
+                    Overcopying(pipeline.memory).is_mended(copied, &source, &without_emphasis(&draft.text).0)
+                };
+                // For the sake of a "from", any other draft is likelier to be wrong than the stored one.
+                let fallback =
+                    from_first(&has_new_word).or_else(|| from_first(&|_| !copied.gains_only_function_words()));
+                (within(CLOSE_RUNNER_UP).filter(|_| pipeline.translator.supports(Trust::Reduced)), fallback)
+            }
+            _ => (within(0.0), None),
+        };
+        self.fallback = self.fallback.take().or(fallback);
+        if let Some(drafts) = mended {
+            self.adopt(drafts);
+        }
+    }
+
+    fn adopt(&mut self, drafts: Drafts) {
+        self.drafts = drafts;
+        self.copied = None;
+        self.remedies.clear();
+    }
+
+    /// Makes the best of what has been found, once the budget is spent.
+    fn settle(&mut self) {
+        if let Some(drafts) = self.fallback.take().filter(|_| self.copied.is_some()) {
+            self.adopt(drafts);
+        } else if let Some(drafts) =
+            self.unforced.take_if(|first| self.drafts.alternatives[0].text.len() > room_after(first))
+        {
+            self.adopt(drafts);
+        }
+        self.copied.take_if(|copied| matches!(copied.difference, Difference::Number | Difference::StrayWord));
+    }
+}

@@ -1,0 +1,211 @@
+//! A file as a list of segments for a translator to go through. It holds none of the translator's work.
+
+use std::ops::Range;
+use std::path::Path;
+
+use lichen_core::text::Format;
+use lichen_core::{Error, LanguagePair, Reporter, Result};
+use lichen_decoding::{Options, Translation};
+use lichen_formats::{Catalogue, Document, FileFormat, Passage, PluralForm, Target, read_lines};
+use lichen_memory::{Plural, Request};
+use lichen_quality::{QualityEstimate, Violation, markup_constraints};
+use lichen_store::Correction;
+use rayon::prelude::*;
+
+use crate::engine::Engine;
+
+/// So many of the numbers that take a plural form are given as examples.
+const EXAMPLES: usize = 4;
+
+pub struct Review {
+    file: File,
+    languages: LanguagePair,
+    segments: Vec<Segment>,
+}
+
+enum File {
+    /// With each message's number of forms.
+    Po(Box<Catalogue>, Vec<usize>),
+    Xliff(Document),
+    Lines(Vec<String>),
+}
+
+/// A message or one of its plural forms, a segment of XLIFF, or a line that is not blank.
+#[derive(Default)]
+pub struct Segment {
+    /// With `<g1>`, `</g1>` and `<x2/>` standing for inline codes.
+    pub source: String,
+    pub context: Option<String>,
+    /// For a plural form, the first numbers that take it.
+    pub numbers: Vec<u64>,
+    /// As the file has it.
+    pub target: Target,
+    format: Format,
+    plural_form: Option<PluralForm>,
+    is_lone_number: bool,
+    passage: Option<Passage>,
+    is_gettext: bool,
+}
+
+/// What an engine makes of a segment.
+pub struct Proposal {
+    pub translation: Translation,
+    pub reasons: QualityEstimate,
+}
+
+/// One for each segment, with its runners-up.
+pub fn propose(engine: &Engine, segments: &[&Segment]) -> Result<Vec<Proposal>> {
+    let requests = Vec::from_iter(segments.iter().map(|segment| segment.request()));
+    let found = engine.answer(
+        &requests,
+        Options { runners_up: true, notes: false, ..Options::default() },
+        &Reporter::silent().task("", 0),
+    )?;
+    let explained = |(translation, segment): (Translation, &&Segment)| {
+        let mut reasons = engine.explain(&segment.source, &translation);
+        if segment.passage.as_ref().is_some_and(|passage| !passage.fits(&translation.alternatives[0].text)) {
+            reasons.confidence = 0.0;
+        }
+        Proposal { translation, reasons }
+    };
+    Ok(found.into_par_iter().zip(segments).map(explained).collect())
+}
+
+impl Review {
+    /// PO, XLIFF or plain text, by its name. It then serves any engine for the same languages.
+    pub fn open(path: &Path, engine: &Engine) -> Result<Self> {
+        engine.check_takes_raw_text(path)?;
+        let format = FileFormat::named_by(path);
+        let (file, segments) = if format == Some(FileFormat::Po) {
+            of_catalogue(Catalogue::read(path)?, engine)?
+        } else if format == Some(FileFormat::Text) {
+            let lines = read_lines(path)?;
+            let segment = |line: &String| Segment { source: line.clone(), ..Segment::default() };
+            let segments = lines.iter().filter(|line| !line.trim().is_empty()).map(segment).collect();
+            (File::Lines(lines), segments)
+        } else {
+            let unknown = || Error::in_file(path, "only PO, XLIFF and text can be reviewed; name it .po, .xlf or .txt");
+            let document = format.and_then(|_| Document::read(path).transpose()).ok_or_else(unknown)??;
+            let segment = |(passage, target): (Passage, Target)| Segment {
+                source: passage.source().to_owned(),
+                context: passage.context().map(str::to_owned),
+                target,
+                passage: Some(passage),
+                ..Segment::default()
+            };
+            let segments = document.segments(engine.languages().both())?.into_iter().map(segment).collect();
+            (File::Xliff(document), segments)
+        };
+        Ok(Self { file, languages: engine.languages().clone(), segments })
+    }
+
+    /// In the file's order.
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    /// The file with a target for each segment, and the places of any that were left out because of their inline codes.
+    pub fn write(&self, targets: &[Target]) -> Result<(Vec<u8>, Vec<usize>)> {
+        if targets.len() != self.segments.len() {
+            let count = self.segments.len();
+            return Err(Error::new(format_args!("the file has {count} segments; give a target for each")));
+        }
+        match &self.file {
+            File::Po(catalogue, counts) => {
+                let mut catalogue = catalogue.clone();
+                let mut rest = targets;
+                for (index, &count) in counts.iter().enumerate() {
+                    catalogue.set_targets(index, rest.split_off(..count).expect("a target for each form"));
+                }
+                Ok((catalogue.to_bytes(), Vec::new()))
+            }
+            File::Xliff(document) => document.with_targets(self.languages.both(), targets),
+            File::Lines(lines) => {
+                let mut texts = targets.iter().map(|target| lichen_core::text::on_one_line(&target.text));
+                let line = |line: &String| match line.trim().is_empty() {
+                    true => format!("{line}\n"),
+                    false => texts.next().unwrap_or_default() + "\n",
+                };
+                Ok((lines.iter().map(line).collect::<String>().into_bytes(), Vec::new()))
+            }
+        }
+    }
+}
+
+fn of_catalogue(mut catalogue: Catalogue, engine: &Engine) -> Result<(File, Vec<Segment>)> {
+    catalogue.check_language(&engine.languages().to)?;
+    let rule = catalogue.prepare_for(&engine.languages().to, engine.plural_forms.clone())?;
+    let numbers = Vec::from_iter((0..rule.count()).map(|form| Vec::from_iter(rule.numbers(form).take(EXAMPLES))));
+    let mut segments = Vec::new();
+    let mut counts = Vec::new();
+    for (index, message) in catalogue.messages().iter().enumerate() {
+        let forms = if message.source.trim().is_empty() { Vec::new() } else { Request::of_message(message, &rule) };
+        counts.push(forms.len());
+        segments.extend(forms.into_iter().map(
+            |Request { text, format, plural_form, plural, is_lone_number, .. }| Segment {
+                source: text.to_owned(),
+                context: message.context.clone(),
+                numbers: plural_form.map_or(Vec::new(), |form| numbers[form].clone()),
+                target: catalogue.target(index, plural_form.unwrap_or(0)),
+                format,
+                plural_form: plural_form.map(|index| PluralForm {
+                    index: Some(index),
+                    sample: plural.map(|plural| plural.sample),
+                    counterpart: plural.map_or("", |plural| plural.counterpart).to_owned(),
+                    is_borrowed: plural.is_some_and(|plural| plural.is_borrowed),
+                }),
+                is_lone_number,
+                passage: None,
+                is_gettext: true,
+            },
+        ));
+    }
+    Ok((File::Po(catalogue.into(), counts), segments))
+}
+
+impl Segment {
+    /// What teaches an engine this translation.
+    pub fn correction(&self, text: &str) -> Correction {
+        let context = self.context.clone();
+        let plural_form = self.request().plural_form;
+        let first_code = self.passage.as_ref().and_then(Passage::first_code);
+        Correction { context, plural_form, first_code, ..Correction::new(&self.source, text) }
+    }
+
+    /// Where the source has directives, tags and options, in Unicode characters.
+    pub fn placeholders(&self) -> Vec<Range<usize>> {
+        let mut done = 0;
+        let mut count = 0;
+        let mut place = |at: usize| {
+            count += self.source[std::mem::replace(&mut done, at)..at].chars().count();
+            count
+        };
+        markup_constraints(&self.source, self.format)
+            .iter()
+            .map(|one| place(one.range.start)..place(one.range.end))
+            .collect()
+    }
+
+    /// What a translator should know before confirming `text`, with placeholders and tags first.
+    pub fn check(&self, engine: &Engine, text: &str) -> Vec<Violation> {
+        engine.validator().check(Request { passage: self.passage.as_ref(), ..self.request() }, text)
+    }
+
+    fn request(&self) -> Request<'_> {
+        let &Self { format, is_lone_number, is_gettext, .. } = self;
+        let plural_form = self.plural_form.as_ref().and_then(|form| form.index);
+        let plural = self.plural_form.as_ref().and_then(Plural::of);
+        // Without one, a message in ICU's syntax is drafted branch by branch.
+        let passage = self.passage.as_ref().filter(|passage| passage.first_code().is_some());
+        Request {
+            text: &self.source,
+            format,
+            context: self.context.as_deref(),
+            plural_form,
+            plural,
+            is_lone_number,
+            passage,
+            is_gettext,
+        }
+    }
+}

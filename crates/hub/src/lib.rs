@@ -1,0 +1,159 @@
+//! Chooses the pretrained model that an engine builds on, and finds it in a folder or on the Hugging Face hub.
+
+mod auto;
+mod cache;
+mod client;
+mod connection;
+mod contents;
+mod failure;
+mod hub;
+mod retry;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod weights;
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+pub use cache::packed_folder;
+use failure::Failure;
+use hub::Hub;
+use lichen_core::{Error, Language, Reporter, Result};
+use lichen_neural::tokenizer::is_nllb;
+use serde::{Deserialize, Serialize};
+pub use weights::check_weights;
+
+/// What an engine stores of its base, in order to find the same model again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BaseRecord {
+    /// A hub id, or a folder's absolute path.
+    pub name: String,
+    pub revision: Option<String>,
+    /// The hash of the weights, for a base in a folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weights: Option<String>,
+}
+
+/// The value of `--base`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BaseRequest {
+    Auto,
+    /// A folder if there is one of that name, else a hub id such as `google-t5/t5-small`.
+    Named(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Base {
+    /// A hub id, or a folder's absolute path.
+    pub name: String,
+    /// The hub's commit. A folder has none.
+    pub revision: Option<String>,
+    /// Which model this is and why, as a line for the user.
+    pub reason: String,
+    pub folder: PathBuf,
+}
+
+/// The answer to a request for a base.
+#[derive(Debug)]
+pub enum Found {
+    Base(Base),
+    /// `auto` is certain that the hub has no usable model for the pair. The error says why.
+    NoModel(Error),
+}
+
+impl Found {
+    /// For a caller that cannot do without a base.
+    pub fn required(self) -> Result<Base> {
+        match self {
+            Self::Base(base) => Ok(base),
+            Self::NoModel(error) => Err(error),
+        }
+    }
+}
+
+impl Base {
+    /// What an engine keeps in order to find this base again. A folder has no revision, so its weights are hashed.
+    pub fn record(&self) -> Result<BaseRecord> {
+        let weights = self.revision.is_none().then(|| weights::hash_weights(&self.folder)).transpose()?;
+        Ok(BaseRecord { name: self.name.clone(), revision: self.revision.clone(), weights })
+    }
+}
+
+impl FromStr for BaseRequest {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        match text {
+            "" => Err(Error::new("the base is empty; give auto, a hub id such as google-t5/t5-small, or a folder")),
+            "auto" => Ok(Self::Auto),
+            name => Ok(Self::Named(name.to_owned())),
+        }
+    }
+}
+
+/// Finds the model, downloading it unless it is cached.
+pub fn resolve(request: &BaseRequest, from: &Language, to: &Language, reporter: &Reporter) -> Result<Found> {
+    let hub = Hub::from_environment(reporter);
+    let found = match request {
+        BaseRequest::Auto => auto::choose(&hub, from, to)?,
+        BaseRequest::Named(name) => Found::Base(named(&hub, name)?),
+    };
+    if let Found::Base(base) = &found {
+        state_licence(&base.folder, reporter);
+    }
+    Ok(found)
+}
+
+/// The folder of a base that an engine recorded. A revision that has left the cache is downloaded again.
+pub fn reopen(base: &BaseRecord, reporter: &Reporter) -> Result<PathBuf> {
+    recorded(&Hub::from_environment(reporter), &base.name, base.revision.as_deref())
+}
+
+/// Gives a notice if the model in `folder` is of a family whose licence limits its use.
+pub fn state_licence(folder: &Path, reporter: &Reporter) {
+    if is_nllb(folder) {
+        reporter.notice("NLLB's weights are licensed under CC BY-NC 4.0, for non-commercial use only");
+    }
+}
+
+fn named(hub: &Hub, name: &str) -> Result<Base> {
+    let path = Path::new(name);
+    if path.is_dir() {
+        let folder = path.canonicalize().map_err(|cause| Error::reading(path, cause))?;
+        let name = folder.to_str().ok_or_else(|| Error::in_file(&folder, "its path is not UTF-8; rename it"))?;
+        return Ok(Base { name: name.into(), revision: None, reason: format!("the folder {name}, as asked"), folder });
+    }
+    if path.exists() {
+        return Err(Error::in_file(path, "is a file; give --base the folder that holds the model"));
+    }
+    if !is_hub_id(name) {
+        return Err(Error::in_file(
+            path,
+            "no such folder; give --base a folder, a hub id such as owner/model, or auto",
+        ));
+    }
+    if let Some(snapshot) = hub.cached(name, None) {
+        return Ok(snapshot.into_base(name, "as asked, from the cache"));
+    }
+    match hub.get(name, None) {
+        Ok(snapshot) => Ok(snapshot.into_base(name, "as asked")),
+        Err(failure @ Failure::Absent(_)) => Err(failure.explain(&format!("{name}, which is not a folder here"))),
+        Err(failure) => Err(failure.explain(name)),
+    }
+}
+
+fn recorded(hub: &Hub, name: &str, revision: Option<&str>) -> Result<PathBuf> {
+    if is_hub_id(name) && revision.is_none_or(cache::is_plain_name) {
+        return hub.get(name, revision).map(|snapshot| snapshot.folder).map_err(|failure| failure.explain(name));
+    }
+    let folder = PathBuf::from(name);
+    if !folder.is_dir() {
+        return Err(Error::in_file(&folder, "the engine's base model is gone; put it back, or build the engine again"));
+    }
+    Ok(folder)
+}
+
+fn is_hub_id(name: &str) -> bool {
+    name.split('/').count() <= 2 && name.split('/').all(cache::is_plain_name)
+}

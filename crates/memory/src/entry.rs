@@ -1,0 +1,97 @@
+//! One pair of a translation memory, as an engine stores it.
+
+use std::borrow::Cow;
+use std::time::SystemTime;
+
+use lichen_core::text::{Format, composed};
+use lichen_decoding::arguments;
+use lichen_formats::Pair;
+use serde::{Deserialize, Serialize};
+
+use crate::request::Request;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub source: String,
+    pub target: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plural_form: Option<usize>,
+    /// If it has inline codes, the number of the first stand-in for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub first_code: Option<usize>,
+    /// The name of the file that it came from.
+    pub origin: String,
+    /// When it was added, in seconds since 1970.
+    pub time: u64,
+    /// `None` if the engine was built with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub learned: Option<Rank>,
+    /// For a pair that was learned from a file, the checksum of the path of that file's folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<u32>,
+    /// The checksums of the translations that this one replaced in the engine's earlier builds.
+    #[serde(default, skip_serializing_if = "<[u32]>::is_empty")]
+    pub superseded: Box<[u32]>,
+}
+
+/// What a pair is learned as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Rank {
+    Import,
+    /// It outranks any import, and its choice of words is kept to in other sentences.
+    Correction,
+}
+
+impl Entry {
+    /// With no text yet.
+    pub fn from_now(origin: &str) -> Self {
+        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        Self { origin: origin.to_owned(), time, ..Self::default() }
+    }
+
+    /// A pair as a file gives it, with this entry's origin and time.
+    pub(crate) fn with_pair(&self, pair: Pair) -> Self {
+        let Pair { source, target, context, plural_form, first_code, is_correction } = pair;
+        Self {
+            source,
+            target,
+            context,
+            plural_form,
+            first_code,
+            learned: is_correction.then_some(Rank::Correction),
+            ..self.clone()
+        }
+    }
+
+    pub fn is_correction(&self) -> bool {
+        self.learned == Some(Rank::Correction)
+    }
+
+    /// Whether its translation is in the plural form that a request wants, as far as can be told.
+    pub fn suits(&self, request: Request) -> bool {
+        match (self.plural_form, request.plural_form) {
+            (Some(own), Some(wanted)) => own == wanted,
+            _ => request
+                .plural
+                .is_none_or(|plural| plural.is_usual() || arguments(request.text, request.format).is_empty()),
+        }
+    }
+
+    /// One that it would answer.
+    pub fn request(&self) -> Request<'_> {
+        Request {
+            text: &self.source,
+            context: self.context.as_deref(),
+            plural_form: self.plural_form,
+            ..Request::default()
+        }
+    }
+}
+
+/// What must agree for an exact match.
+pub fn key(source: &str) -> Cow<'_, str> {
+    composed(source.trim(), Format::default())
+}

@@ -1,0 +1,188 @@
+//! Reads users' files of translations, and leaves out the pairs that are no translations.
+
+mod untranslated;
+
+use std::path::{Component, Path, PathBuf};
+
+use lichen_core::{Error, Language, Reporter, Result, counted};
+use lichen_formats::identify::{Mismatch, mismatch};
+use lichen_formats::{
+    Catalogue, Pair, PluralForms, Tally, Translatable, has_spreadsheet_error, is_po, read_memory, read_parallel,
+};
+use rustc_hash::FxHashSet;
+
+use self::untranslated::untranslated;
+use crate::entry::Entry;
+
+/// Pairs as they are read, oldest first.
+#[derive(Default)]
+pub struct Import {
+    pub entries: Vec<Entry>,
+    pub plural_forms: Option<PluralForms>,
+    /// Whether each entry is to record its file's folder, so that a later reading of the same file can be recognised.
+    pub records_folders: bool,
+    /// The pairs of the engine that is to learn these. They show which words the team translates.
+    pub stored: Vec<Entry>,
+}
+
+impl Import {
+    /// Adds a file of any format that holds translations, or a folder of them.
+    pub fn add_memory(&mut self, path: &Path, from: &Language, to: &Language, reporter: &Reporter) -> Result<()> {
+        let (files, mut passed_over) = read_memory(path, from, to)?;
+        let mut fit = Vec::new();
+        let mut refusals = Vec::new();
+        for mut file in files {
+            let mut read = ReadFile { skipped: std::mem::take(&mut file.skipped), ..ReadFile::new(&file.path) };
+            read.lacks_header = file.lacks_header;
+            read.plural_forms = file.plural_forms.take();
+            read.pairs = file.into_pairs().collect();
+            self.skip_bad_pairs(&mut read, from, to);
+            match read.mismatch(from, to) {
+                Some(found) => {
+                    passed_over.add(1, "in other languages");
+                    refusals
+                        .push(Error::in_file(&read.path, problem(&found, from, to, "its columns or language codes")));
+                }
+                None => fit.push(read),
+            }
+        }
+        if !refusals.is_empty() && fit.iter().all(|file| file.pairs.is_empty()) {
+            return Err(refusals.swap_remove(0));
+        }
+        refusals.iter().for_each(|refusal| reporter.notice(format_args!("Passed over {refusal}")));
+        if path.is_dir() {
+            let found = counted(fit.len(), "memory file");
+            reporter.notice(format_args!("Found {found} in {}{}", path.display(), passed_over.clause("passed over")));
+        }
+        for file in fit {
+            if file.lacks_header {
+                let path = file.path.display();
+                reporter.notice(format_args!("{path} has no header, so its first column is taken for {from}"));
+            }
+            self.add(file, reporter);
+        }
+        Ok(())
+    }
+
+    /// Adds two text files that translate each other line for line.
+    pub fn add_parallel(
+        &mut self,
+        source: &Path,
+        target: &Path,
+        from: &Language,
+        to: &Language,
+        reporter: &Reporter,
+    ) -> Result<()> {
+        let mut file = ReadFile::new(target);
+        for (source, target) in read_parallel(source, target)? {
+            if source.trim().is_empty() || target.trim().is_empty() {
+                file.skipped.add(1, "with a blank side");
+            } else {
+                file.pairs.push(Pair { source, target, ..Pair::default() });
+            }
+        }
+        self.skip_bad_pairs(&mut file, from, to);
+        if let Some(found) = file.mismatch(from, to) {
+            let path = if matches!(found, Mismatch::Sources(_)) { source } else { target };
+            return Err(Error::in_file(path, problem(&found, from, to, "the two files")));
+        }
+        self.add(file, reporter);
+        Ok(())
+    }
+
+    /// The translations that people have made in a file to translate.
+    pub fn own_entries(file: &Translatable, from: &Language, to: &Language) -> Result<Vec<Entry>> {
+        let mut import = Self::default();
+        let mut read = ReadFile { pairs: file.pairs([from, to])?, ..ReadFile::new(file.path()) };
+        import.skip_bad_pairs(&mut read, from, to);
+        import.add(read, Reporter::silent());
+        Ok(import.entries)
+    }
+
+    /// Adds entries as the newest. Any of them that it has already, from a file that is also a memory, counts once.
+    pub fn put_last(&mut self, entries: &[Entry]) {
+        let newest: FxHashSet<_> = entries.iter().map(|entry| (&entry.source, &entry.target, &entry.context)).collect();
+        self.entries.retain(|entry| !newest.contains(&(&entry.source, &entry.target, &entry.context)));
+        self.entries.extend_from_slice(entries);
+    }
+
+    fn skip_bad_pairs(&self, file: &mut ReadFile, from: &Language, to: &Language) {
+        let is_error = |pair: &mut Pair| !pair.is_correction && has_spreadsheet_error(&pair.source, &pair.target);
+        file.skipped.add(file.pairs.extract_if(.., is_error).count(), "with a spreadsheet error");
+        let mut verdicts = untranslated(&file.pairs, self.stored.iter().chain(&self.entries), from, to).into_iter();
+        let copies = file.pairs.extract_if(.., |_| verdicts.next() == Some(true)).count();
+        file.skipped.add(copies, "with the source as their translation");
+    }
+
+    fn add(&mut self, file: ReadFile, reporter: &Reporter) {
+        let count = counted(file.pairs.len(), "pair");
+        reporter.notice(format_args!("Read {count} from {}{}", file.path.display(), file.skipped.clause("skipped")));
+        self.plural_forms = file.plural_forms.or(self.plural_forms.take());
+        let mut stamp = Entry::from_now(&file.path.file_name().unwrap_or_default().to_string_lossy());
+        stamp.folder = self.records_folders.then(|| folder_checksum(&file.path));
+        self.entries.extend(file.pairs.into_iter().map(|pair| stamp.with_pair(pair)));
+    }
+}
+
+/// What one file gave.
+#[derive(Default)]
+struct ReadFile {
+    path: PathBuf,
+    pairs: Vec<Pair>,
+    skipped: Tally,
+    plural_forms: Option<PluralForms>,
+    lacks_header: bool,
+}
+
+impl ReadFile {
+    fn new(path: &Path) -> Self {
+        Self { path: path.to_owned(), ..Self::default() }
+    }
+
+    fn mismatch(&self, from: &Language, to: &Language) -> Option<Mismatch> {
+        let texts: Vec<(&str, &str)> = self.pairs.iter().map(|pair| (&*pair.source, &*pair.target)).collect();
+        mismatch(&texts, from, to)
+    }
+}
+
+/// Says what is wrong with a file's languages. `sides` is what the user must swap if they are the wrong way round.
+fn problem(found: &Mismatch, from: &Language, to: &Language, sides: &str) -> String {
+    let name = |language: &Language| match language.english_name() {
+        Some(name) => format!("{name} ({language})"),
+        None => language.to_string(),
+    };
+    match found {
+        Mismatch::Swapped => format!(
+            "its sides are swapped, as the sources are in {} and the translations in {}; swap {sides}, or --from and --to",
+            name(to),
+            name(from)
+        ),
+        Mismatch::Sources(found) => {
+            format!("its sources are in {}, not {}; give another file, or correct --from", name(found), name(from))
+        }
+        Mismatch::Targets(found) => {
+            format!("its translations are in {}, not {}; give another file, or correct --to", name(found), name(to))
+        }
+    }
+}
+
+/// Tells apart files of one name, such as `po/de.po` and `po-plugins/de.po`, without storing anybody's paths.
+///
+/// A folder below the working directory is named from there, so another checkout of the project gives the same checksum.
+fn folder_checksum(file: &Path) -> u32 {
+    let absolute = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let relative = absolute.strip_prefix(std::env::current_dir().unwrap_or_default()).unwrap_or(&absolute);
+    let mut hasher = crc32fast::Hasher::new();
+    for component in relative.parent().unwrap_or(relative).components().map(Component::as_os_str) {
+        hasher.update(component.as_encoded_bytes());
+        hasher.update(b"/");
+    }
+    hasher.finalize()
+}
+
+pub fn read_catalogue(path: &Path) -> Result<Catalogue> {
+    if !is_po(path) && path.is_file() {
+        return Err(Error::in_file(path, "this must be a gettext catalogue; name it .po or .po.gz"));
+    }
+    Catalogue::read(path)
+}

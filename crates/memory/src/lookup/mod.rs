@@ -1,0 +1,9 @@
+//! Translations that are known without a search, which could only spoil them.
+
+mod closing_marks;
+mod first_letter;
+mod lone_term;
+mod near_exact;
+
+pub use self::lone_term::lone_term;
+pub use self::near_exact::near_exact_matches;

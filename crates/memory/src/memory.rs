@@ -1,0 +1,181 @@
+//! The user's translations as they were given, and the exact matches among them.
+
+use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
+
+use lichen_core::LanguagePair;
+use lichen_decoding::arguments;
+use lichen_symbolic::MemoryIndex;
+use rayon::prelude::*;
+
+use crate::conventions::Conventions;
+use crate::entry::{Entry, key};
+use crate::pairs::SentencePair;
+use crate::request::{Request, with_edges_of};
+use crate::words::{WordPair, WordReader};
+
+const MOST_CONSULTED: usize = 20_000;
+
+/// A translation memory, whose pairs are numbered from the oldest. A clone shares the pairs.
+#[derive(Clone)]
+pub struct Memory {
+    /// The source and the target language.
+    pub languages: LanguagePair,
+    /// Whether its texts are split into tokens at spaces already, and are to be left so.
+    pub is_tokenized: bool,
+    /// Reads the words of a source.
+    pub source_reader: Arc<WordReader>,
+    /// Reads the words of a translation.
+    pub target_reader: Arc<WordReader>,
+    /// Those that the stored models were counted from, and those learned since.
+    layers: [Arc<Layer>; 2],
+}
+
+#[derive(Default)]
+struct Layer {
+    entries: Vec<Entry>,
+    /// The entries' positions, by their source's `key` and then oldest first.
+    order: Vec<usize>,
+    first_correction: Option<usize>,
+    /// These two cover the layer before it too, and are made when they are first needed.
+    index: OnceLock<Arc<MemoryIndex>>,
+    conventions: OnceLock<Conventions>,
+}
+
+impl Layer {
+    fn new(entries: Vec<Entry>) -> Arc<Self> {
+        let mut order: Vec<usize> = (0..entries.len()).collect();
+        order.sort_by_cached_key(|&index| key(&entries[index].source));
+        let first_correction = entries.iter().position(Entry::is_correction);
+        Arc::new(Self { entries, order, first_correction, ..Self::default() })
+    }
+
+    fn with_key(&self, wanted: &str) -> impl Iterator<Item = &Entry> {
+        let first = self.order.partition_point(|&index| *key(&self.entries[index].source) < *wanted);
+        let rest = self.order[first..].iter().map(|&index| &self.entries[index]);
+        rest.take_while(move |entry| key(&entry.source) == wanted && !wanted.is_empty())
+    }
+}
+
+impl Memory {
+    /// A memory of these pairs, which are oldest first.
+    pub fn new(languages: &LanguagePair, is_tokenized: bool, entries: Vec<Entry>) -> Self {
+        Self {
+            languages: languages.clone(),
+            is_tokenized,
+            source_reader: WordReader::of(&languages.from).into(),
+            target_reader: WordReader::of(&languages.to).into(),
+            layers: [Layer::new(entries), Arc::default()],
+        }
+    }
+
+    /// The same memory with these recent pairs, in place of any that it had.
+    pub fn with_recent(&self, entries: Vec<Entry>) -> Self {
+        Self { layers: [self.layers[0].clone(), Layer::new(entries)], ..self.clone() }
+    }
+
+    pub fn counted(&self) -> &[Entry] {
+        &self.layers[0].entries
+    }
+
+    pub fn recent(&self) -> &[Entry] {
+        &self.layers[1].entries
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
+        self.counted().iter().chain(self.recent())
+    }
+
+    pub fn entry(&self, number: usize) -> &Entry {
+        self.counted().get(number).unwrap_or_else(|| &self.recent()[number - self.counted().len()])
+    }
+
+    pub fn len(&self) -> usize {
+        self.counted().len() + self.recent().len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn first_correction(&self) -> Option<usize> {
+        self.layers[0].first_correction.or(self.layers[1].first_correction.map(|at| self.counted().len() + at))
+    }
+
+    /// The newest pairs, newest first. A convention is read from these alone, so that it takes no longer in a large memory.
+    pub fn newest(&self) -> impl Iterator<Item = &Entry> {
+        (0..self.len()).rev().take(MOST_CONSULTED).map(|number| self.entry(number))
+    }
+
+    /// The conventions that all its pairs show.
+    pub fn conventions(&self) -> Conventions {
+        let learn = |older: Conventions, layer: &Layer| *layer.conventions.get_or_init(|| older.learn(&layer.entries));
+        self.layers.iter().map(Arc::as_ref).fold(Conventions::default(), learn)
+    }
+
+    /// Some entries as pairs of sentences, in the form that models are counted from and that messages are translated in.
+    pub fn sentences<'a>(&self, entries: &'a [Entry]) -> Vec<SentencePair<'a>> {
+        if self.is_tokenized {
+            return entries.iter().map(|entry| [&entry.source, &entry.target].map(Cow::from)).collect();
+        }
+        let conventions = self.conventions();
+        let segments = entries.par_iter().flat_map_iter(|entry| conventions.segments(&entry.source, &entry.target));
+        segments.map(|(source, target)| [source.into(), target.into()]).collect()
+    }
+
+    /// The words of a source and of its translation.
+    pub fn words<'a>(&self, source: &'a str, target: &'a str) -> WordPair<'a> {
+        WordPair {
+            texts: [source, target],
+            words: [self.source_reader.words(source), self.target_reader.words(target)],
+        }
+    }
+
+    /// The index of fuzzy matches and of the words that occur together.
+    pub fn index(&self) -> &MemoryIndex {
+        // This keeps to one thread. While waiting for others, that one could take up work that needs the index.
+        let index = |layer: &Layer, older| {
+            let sources = self.source_reader.keys_of_all(layer.entries.iter().map(|entry| &entry.source[..]));
+            let targets = self.target_reader.keys_of_all(layer.entries.iter().map(|entry| &entry.target[..]));
+            Arc::new(MemoryIndex::new(sources.zip(targets).map(Into::into).collect(), older))
+        };
+        let [counted, recent] = &self.layers;
+        let older = counted.index.get_or_init(|| index(counted, None));
+        recent.index.get_or_init(|| index(recent, Some(older.clone())))
+    }
+
+    /// The entries with the request's text, best first.
+    pub fn ranked(&self, request: Request) -> Vec<&Entry> {
+        let wanted = key(request.text);
+        let mut same: Vec<&Entry> = self.layers.iter().flat_map(|layer| layer.with_key(&wanted)).collect();
+        same.sort_by_key(|entry| {
+            (
+                entry.plural_form == request.plural_form,
+                entry.context.as_deref() == request.context,
+                entry.is_correction(),
+                entry.source == request.text,
+            )
+        });
+        same.reverse();
+        same
+    }
+
+    /// The stored translations of the request's text in its plural form, best first. They have yet to be validated.
+    pub fn exact_matches(&self, request: Request) -> impl Iterator<Item = String> {
+        let text = request.text;
+        let mut entries = self.ranked(request);
+        entries.retain(|entry| entry.suits(request));
+        // A memory has the singular's translation under the singular's text.
+        if let Some(plural) = request.plural.filter(|plural| plural.is_borrowed) {
+            let singulars = self.ranked(Request { text: plural.counterpart, ..request }).into_iter();
+            let has_count =
+                |entry: &Entry| arguments(&entry.target, request.format).len() == arguments(text, request.format).len();
+            entries.extend(singulars.filter(|entry| entry.plural_form == request.plural_form && has_count(entry)));
+        }
+        entries.into_iter().map(move |entry| {
+            let newlines = |text: &str| (text.starts_with('\n'), text.ends_with('\n'));
+            let is_as_stored = entry.source == text && newlines(&entry.target) == newlines(text);
+            if is_as_stored { entry.target.clone() } else { with_edges_of(text, &entry.target) }
+        })
+    }
+}

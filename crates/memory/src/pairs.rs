@@ -1,0 +1,90 @@
+//! The sentence pairs that a build trains on, and those that it sets aside to tune on.
+
+use std::borrow::Cow;
+
+use lichen_core::{Budget, LanguagePair, Reporter};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Fewer dev pairs make weights that are worse than the defaults.
+pub const FEWEST_TO_TUNE: usize = 100;
+const MOST_SET_ASIDE: usize = 1000;
+
+/// A source and its translation.
+pub type SentencePair<'a> = [Cow<'a, str>; 2];
+
+/// Up to a tenth of the pairs, or none if that is too few. One whose source comes twice would be an exact match, so it
+/// teaches nothing.
+///
+/// The texts alone decide which and in what order, so that a part added to an engine later is tuned on pairs that its
+/// network has not seen.
+pub fn set_aside<'a>(texts: &[SentencePair<'a>]) -> Vec<SentencePair<'a>> {
+    let mut counts: FxHashMap<&str, u32> = FxHashMap::default();
+    texts.iter().for_each(|pair| *counts.entry(&pair[0]).or_default() += 1);
+    let is_fit =
+        |pair: &&SentencePair| pair.iter().all(|side| (10..=400).contains(&side.len())) && counts[&*pair[0]] == 1;
+    let mut fit: Vec<_> = texts.iter().filter(is_fit).collect();
+    fit.sort_by_cached_key(|pair| crc32fast::hash(pair[0].as_bytes()));
+    fit.truncate(MOST_SET_ASIDE.min(texts.len() / 10));
+    if fit.len() < FEWEST_TO_TUNE { Vec::new() } else { fit.into_iter().cloned().collect() }
+}
+
+/// On fewer sentences, the methods' scores are too noisy to choose by.
+pub const FEWEST_TO_COMPARE: usize = 50;
+
+/// What every step of a build works from.
+#[derive(Clone, Copy)]
+pub struct TrainingJob<'a> {
+    /// The source and the target language.
+    pub languages: &'a LanguagePair,
+    /// Whether the texts are split into tokens at spaces already.
+    pub is_tokenized: bool,
+    pub texts: &'a [SentencePair<'a>],
+    /// To tune on: the user's dev pairs, or else some of `texts` that are set aside.
+    pub dev: &'a [SentencePair<'a>],
+    pub has_own_dev: bool,
+    /// Whether the build compares its methods, in order to choose one for `auto`.
+    pub compares: bool,
+    pub budget: Budget,
+    /// The seed of every random choice.
+    pub seed: u64,
+    pub reporter: &'a Reporter,
+}
+
+impl<'a> TrainingJob<'a> {
+    /// A job on some of a memory's sentences, with no dev pairs and no time limit.
+    pub fn new(
+        languages: &'a LanguagePair,
+        is_tokenized: bool,
+        texts: &'a [SentencePair],
+        reporter: &'a Reporter,
+    ) -> Self {
+        let budget = Budget { began: std::time::Instant::now(), minutes: None };
+        Self {
+            languages,
+            is_tokenized,
+            texts,
+            dev: &[],
+            has_own_dev: false,
+            compares: false,
+            budget,
+            seed: 0,
+            reporter,
+        }
+    }
+
+    /// The dev pairs that weights may be fitted to before the methods are compared.
+    pub fn tuning_pairs(&self) -> &'a [SentencePair<'a>] {
+        &self.dev[..self.dev.len() - self.comparison_pairs().len()]
+    }
+
+    /// The dev pairs on which the methods are compared: the second half, if they are compared and that is enough.
+    pub fn comparison_pairs(&self) -> &'a [SentencePair<'a>] {
+        let half = &self.dev[self.dev.len() / 2..];
+        if self.compares && half.len() >= FEWEST_TO_COMPARE { half } else { &[] }
+    }
+
+    /// The dev pairs' translations. `--mono` text often repeats them, and no model may learn them from there.
+    pub fn dev_translations(&self) -> FxHashSet<&'a str> {
+        self.dev.iter().map(|pair| pair[1].trim()).collect()
+    }
+}

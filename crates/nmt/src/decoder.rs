@@ -1,0 +1,193 @@
+//! The network as a [`Translator`], with or without the memory's guidance.
+
+use std::ops::Range;
+
+use lichen_core::Task;
+use lichen_core::text::{Emphasis, Format};
+use lichen_decoding::{
+    Alternative, Constraint, Drafts, Enforcement, Options, Origin, Sentence, TagPair, Translator, Trust, plain,
+    protection,
+};
+use lichen_memory::{ForcedDecoder, ForcedWord, Word, WordPair};
+use lichen_search::Hypothesis;
+use rayon::prelude::*;
+
+use crate::codec::{EncodedSentence, Token};
+use crate::guided::Guided;
+use crate::model::TranslationModel;
+use crate::scorer::{ConstrainedCursor, ConstrainedScorer, Guide};
+
+/// Translates with an engine's network.
+#[derive(Clone, Copy)]
+pub struct NeuralDecoder<'a> {
+    /// The network, with the memory's tables and the gate.
+    guided: &'a Guided,
+    /// Whether the memory steers the network.
+    uses_memory: bool,
+    /// The method that its drafts are credited to.
+    origin: Origin,
+    /// The text with which each translation is to begin.
+    pub prefix: &'a str,
+}
+
+/// A sentence as pieces, and the pairs of tags that were taken out of it.
+struct Input {
+    sentence: EncodedSentence,
+    tag_pairs: Vec<TagPair>,
+}
+
+impl Guided {
+    /// The decoder of the method that `origin` names. Only `Neural` does without the memory, if there is one.
+    pub fn decoder(&self, origin: Origin, has_memory: bool) -> NeuralDecoder<'_> {
+        NeuralDecoder { guided: self, uses_memory: has_memory && origin != Origin::Neural, origin, prefix: "" }
+    }
+}
+
+/// The network by itself, so that its verdicts owe nothing to the memory.
+impl ForcedDecoder for Guided {
+    fn force_decode(&self, pair: &WordPair) -> Option<Vec<ForcedWord>> {
+        self.decoder(Origin::Neural, false).force_decode(pair)
+    }
+}
+
+impl Translator for NeuralDecoder<'_> {
+    fn has_words(&self, text: &str, format: Format) -> Option<bool> {
+        // No piece has twenty bytes on average, so longer text is refused without being encoded first.
+        let longest = self.guided.model.longest_source();
+        let sentence = (text.len() <= 20 * longest).then(|| self.encode(text, format, &[]).sentence)?;
+        (sentence.input.len() <= longest).then_some(sentence.has_words)
+    }
+
+    fn translate(&self, sentences: &[&Sentence], options: Options, task: &Task) -> Vec<Drafts> {
+        let model = &self.guided.model;
+        let encode = |sentence: &&Sentence| {
+            let mut input = self.encode(&sentence.text, sentence.format, &sentence.enforced());
+            if input.sentence.input.len() > model.longest {
+                // The terms have made the sentence too long for the network, so they cannot be enforced.
+                input = self.encode(&sentence.text, sentence.format, &[]);
+            }
+            if let Some(count) = sentence.count {
+                let (spelling, earlier) = count.spelling(&sentence.text, sentence.format);
+                let found =
+                    input.sentence.spans.iter().enumerate().filter(|(_, span)| span.text == spelling).nth(earlier);
+                if let Some((index, _)) = found {
+                    model.codec.read_as_number(&mut input.sentence, index, &count.shown().to_string());
+                }
+            }
+            input
+        };
+        let inputs: Vec<Input> = sentences.par_iter().map(encode).collect();
+        let guide = self.guide(options.trust);
+        let scorer = self.scorer(guide.as_ref());
+        let found = model.search(scorer, &Vec::from_iter(inputs.iter().map(|input| &input.sentence)), options, task);
+        let drafts = |(hypotheses, input): (Vec<Hypothesis<Token>>, &Input)| {
+            let render = |one: Hypothesis<Token>| Alternative::new(self.render(scorer, input, &one.tokens), one.score);
+            Drafts { alternatives: hypotheses.into_iter().map(render).collect(), origin: self.origin, lattice: None }
+        };
+        found.into_par_iter().zip(&inputs).map(drafts).collect()
+    }
+
+    fn supports(&self, trust: Trust) -> bool {
+        match trust {
+            Trust::Full => true,
+            Trust::Reduced => self.is_guided(),
+            Trust::None => self.is_guided() && self.guided.model.provenance.external_base().is_some(),
+        }
+    }
+
+    /// A memory that sees the source term adds its own word for it to the glossary's.
+    fn gentlest(&self) -> Enforcement {
+        if self.is_guided() { Enforcement::Hinted } else { Enforcement::Offered }
+    }
+}
+
+impl NeuralDecoder<'_> {
+    fn is_guided(&self) -> bool {
+        self.uses_memory && self.guided.gate.is_some()
+    }
+
+    fn guide(&self, trust: Trust) -> Option<Guide<'_>> {
+        let Guided { model, tables, gate } = self.guided;
+        let guide = Guide::new(tables, &model.stems, &gate.as_deref().filter(|_| self.uses_memory)?.0);
+        match trust {
+            // A network with no base knows no more than the memory does.
+            Trust::Full if model.provenance.base.is_none() => Some(guide.fully_trusted()),
+            Trust::Full => Some(guide),
+            Trust::Reduced => Some(guide.less_trusted()),
+            Trust::None => None,
+        }
+    }
+
+    fn scorer<'s>(&'s self, guide: Option<&'s Guide>) -> ConstrainedScorer<'s> {
+        let scorer = self.guided.model.scorer(guide);
+        if self.uses_memory { scorer } else { ConstrainedScorer { network: &*self.guided.model.network, ..scorer } }
+    }
+
+    fn encode(&self, text: &str, format: Format, enforced: &[&Constraint]) -> Input {
+        let TranslationModel { codec, longest, .. } = &*self.guided.model;
+        let marks = if codec.is_tokenized { Vec::new() } else { protection::banned_marks(text, format) };
+        let (text, emphases) = plain(text, codec.is_tokenized);
+        let reworded = codec.reworded(&text, format, enforced);
+        let source = |end: usize| codec.beginning(&reworded, end, format);
+        let mut sentence = source(reworded.text.len());
+        sentence.banned.extend(marks);
+        codec.add_terms(&mut sentence, &reworded, format, longest / 4);
+        if !self.prefix.is_empty() {
+            sentence.typed = codec.continuation(&sentence, self.prefix, true).1;
+            sentence.typed.truncate(longest / 2);
+        }
+        let before = |end: usize| source(reworded.moved(end)).input.len().min(sentence.input.len());
+        let tag_pair = |Emphasis { tags, range }| {
+            let first = before(range.start);
+            TagPair { tags, pieces: first..before(range.end).max(first), text: text[range].to_owned() }
+        };
+        Input { tag_pairs: emphases.into_iter().map(tag_pair).collect(), sentence }
+    }
+
+    fn render(&self, scorer: ConstrainedScorer, Input { sentence, tag_pairs }: &Input, tokens: &[Token]) -> String {
+        let TranslationModel { codec, network, longest, .. } = &*self.guided.model;
+        let tokens = &mut [&sentence.typed, tokens].concat();
+        codec.replace_unknown((&**network, *longest), sentence, tokens);
+        if tag_pairs.is_empty() {
+            return codec.render(sentence, tokens);
+        }
+        let whole = EncodedSentence { typed: Vec::new(), ..sentence.clone() };
+        let origins = Vec::from_iter(
+            ConstrainedCursor::new(scorer, 1).force_decode(&whole, tokens).into_iter().map(|one| one.origin),
+        );
+        codec.render_enclosed(sentence, (tokens, &origins), tag_pairs)
+    }
+}
+
+impl ForcedDecoder for NeuralDecoder<'_> {
+    fn force_decode(&self, WordPair { texts: [source, target], words }: &WordPair) -> Option<Vec<ForcedWord>> {
+        let TranslationModel { codec, longest, .. } = &*self.guided.model;
+        let (sentence, tokens) =
+            (source.len().max(target.len()) <= 20 * longest).then(|| codec.read_pair(source, target))?;
+        if sentence.pieces.len().max(tokens.len()) >= *longest {
+            return None;
+        }
+        let guide = self.guide(Trust::Full);
+        let forced = ConstrainedCursor::new(self.scorer(guide.as_ref()), 1).force_decode(&sentence, &tokens);
+        let span = |word: &Word, text: &str, count: &dyn Fn(&str) -> usize, most: usize| {
+            let [start, end] =
+                [word.range.start, word.range.end].map(|at| count(text[..at].trim_end_matches(' ')).min(most));
+            start.min(end.saturating_sub(1))..end
+        };
+        let of_source = |text: &str| codec.source(text, Format::default()).input.len();
+        let pieces: Vec<_> = words[0].iter().map(|word| span(word, source, &of_source, sentence.input.len())).collect();
+        let of_word = |word: &Word| {
+            let own =
+                &forced[span(word, target, &|text| codec.continuation(&sentence, text, true).1.len(), forced.len())];
+            let share = |pieces: &Range<usize>| {
+                own.iter().flat_map(|one| &one.origin[pieces.clone()]).sum::<f32>() / own.len().max(1) as f32
+            };
+            ForcedWord {
+                own: own.iter().map(|one| one.own).sum(),
+                steered: own.iter().map(|one| one.steered).sum(),
+                origin: pieces.iter().map(share).collect(),
+            }
+        };
+        Some(words[1].iter().map(of_word).collect())
+    }
+}

@@ -1,0 +1,93 @@
+//! Trains a gate for any memory, as the shipped one is, from several catalogues.
+
+use std::path::PathBuf;
+
+use lichen_core::{Error, Language, LanguagePair, Reporter, Result, Task};
+use lichen_hub::BaseRequest;
+use lichen_memory::{Import, Memory, read_catalogue};
+use lichen_neural::Precision;
+use lichen_neural::gate::{Examples, Schedule};
+use lichen_symbolic::Tables;
+
+use super::examples::{collect_examples, draw, hold_out};
+use super::ranking::ranking_lists;
+use crate::model::{Example, TranslationModel};
+use crate::scorer::Guide;
+
+/// From each catalogue: the pieces of a first, small round, whose gate then picks the rivals for the large one.
+const ROUNDS: [usize; 2] = [25_000, 600_000];
+
+/// From each catalogue, the pieces that are translated to fit the critic.
+const RERANKER_PIECES: usize = 50_000;
+
+/// Sizes of memory that stand for a project that has just begun.
+const SMALL_MEMORIES: [usize; 8] = [3, 10, 10, 30, 100, 300, 1000, 2500];
+
+struct Project {
+    language: Language,
+    model: TranslationModel,
+    examples: Vec<Example>,
+}
+
+/// Returns the gate's file. Each catalogue's header gives its language.
+pub fn train_general_gate(
+    catalogues: &[PathBuf],
+    from: &Language,
+    base: &BaseRequest,
+    seed: u64,
+    reporter: &Reporter,
+) -> Result<Vec<u8>> {
+    let open = |path: &PathBuf| {
+        let unnamed = || Error::in_file(path, "its header names no language; add a line such as \"Language: de\\n\"");
+        let language = read_catalogue(path)?.language().ok_or_else(unnamed)?;
+        let mut import = Import::default();
+        import.add_memory(path, from, &language, reporter)?;
+        let base = lichen_hub::resolve(base, from, &language, reporter)?.required()?;
+        let memory = Memory::new(&LanguagePair { from: from.clone(), to: language.clone() }, false, import.entries);
+        let model = TranslationModel::of_base(&base, &memory.languages, Precision::Int8)?;
+        let examples = model.examples(&memory.sentences(memory.counted()));
+        Ok(Project { examples, language, model })
+    };
+    let projects = catalogues.iter().map(open).collect::<Result<Vec<_>>>()?;
+    let mut gate = Guide::untrained_gate();
+    let mut random = fastrand::Rng::with_seed(seed);
+    for pieces in ROUNDS {
+        let mut all = Examples::default();
+        let seed = random.u64(..);
+        survey(&projects, pieces, &mut random, reporter, |model, tables, held, task| {
+            all.append(collect_examples(model, &gate, tables, held, seed, task))
+        });
+        gate = gate.trained(&all, Schedule { epochs: 10, rate: 4e-3, decay: 0.01, seed });
+    }
+    let mut all = Vec::new();
+    survey(&projects, RERANKER_PIECES, &mut random, reporter, |model, tables, held, task| {
+        all.extend(ranking_lists(model, &gate, tables, held, task))
+    });
+    Ok(gate.with_reranker(&all, 0.3).to_bytes())
+}
+
+/// Draws so many pieces from each project, and hands them to `visit` with tables that have not seen them: mostly the
+/// rest of the catalogue, but also a small part of it, and another project's.
+fn survey(
+    projects: &[Project],
+    pieces: usize,
+    random: &mut fastrand::Rng,
+    reporter: &Reporter,
+    mut visit: impl FnMut(&TranslationModel, &Tables, &[&Example], &Task),
+) {
+    for project @ Project { model, examples, language } in projects {
+        let drawn = draw(examples, pieces, random);
+        let task = reporter.task("Reading a catalogue", drawn.len());
+        let stranger = projects.iter().find(|other| other.language == *language && !std::ptr::eq(*other, project));
+        let (misled, rest) = drawn.split_at(stranger.map_or(0, |_| drawn.len() / 16));
+        let (early, usual) = rest.split_at(drawn.len() / 4);
+        hold_out(model, examples, usual, |tables, held| visit(model, tables, held, &task));
+        for (held, size) in early.chunks(early.len().div_ceil(SMALL_MEMORIES.len()).max(1)).zip(SMALL_MEMORIES) {
+            let others = examples.iter().filter(|example| held.iter().all(|held| held.source != example.source));
+            visit(model, &model.tables(random.choose_multiple(others, size)), held, &task);
+        }
+        if let Some(stranger) = stranger {
+            visit(model, &model.tables(&stranger.examples), misled, &task);
+        }
+    }
+}

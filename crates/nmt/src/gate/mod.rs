@@ -1,0 +1,72 @@
+//! Where gates come from: the shipped one, and its refinement on a user's memory.
+
+mod examples;
+mod general;
+mod ranking;
+
+use std::path::Path;
+
+use lichen_core::{Deadline, Error, Result, read_file};
+use lichen_memory::TrainingJob;
+use lichen_neural::gate::{Examples, Gate, Schedule};
+use lichen_symbolic::Tables;
+
+pub use self::examples::draw;
+use self::examples::{collect_examples, hold_out};
+pub use self::general::train_general_gate;
+use crate::model::{Example, TranslationModel};
+
+/// With fewer examples than this, refining does more harm than good.
+pub const FEWEST_TO_REFINE: usize = 500;
+
+/// The pieces, on both sides, that the network reads to refine a gate. They set the time that it takes.
+const REFINING_PIECES: usize = 70_000;
+
+/// Reads a gate that `lichen gate` has written.
+pub fn read(path: &Path) -> Result<Gate> {
+    Gate::from_bytes(&read_file(path)?)
+        .ok_or_else(|| Error::in_file(path, "this is not a gate; make one with `lichen gate`"))
+}
+
+pub fn shipped() -> Gate {
+    Gate::from_bytes(include_bytes!("shipped.safetensors")).expect("the file is from `lichen gate`")
+}
+
+/// Trains on `dev`, guided by the whole memory's `tables`, and on examples held out of tables of their own.
+pub fn refined(
+    gate: &Gate,
+    model: &TranslationModel,
+    examples: &[Example],
+    tables: &Tables,
+    dev: &[Example],
+    TrainingJob { seed, reporter, .. }: TrainingJob,
+) -> Gate {
+    let mut random = fastrand::Rng::with_seed(seed);
+
+    let dev = draw(dev, REFINING_PIECES / 2, &mut random);
+    let held = draw(examples, REFINING_PIECES - dev.iter().map(|example| example.pieces()).sum::<usize>(), &mut random);
+    let task = reporter.task("Refining the gate", dev.len() + held.len());
+    let mut all = collect_examples(model, gate, tables, &dev, random.u64(..), &task);
+    hold_out(model, examples, &held, |tables, held| {
+        all.append(collect_examples(model, gate, tables, held, random.u64(..), &task))
+    });
+    gate.trained(&all, Schedule { epochs: 3, rate: 1e-3, decay: 0.3, seed })
+}
+
+/// For a network that was trained on the memory. Neither it nor `tables` has seen the pairs.
+pub fn adapted(
+    gate: &Gate,
+    model: &TranslationModel,
+    tables: &Tables,
+    unseen: &[&Example],
+    job: TrainingJob,
+    deadline: Deadline,
+) -> Gate {
+    let seed = job.seed;
+    let task = job.reporter.task("Fitting the gate", unseen.len());
+    let mut all = Examples::default();
+    for (number, examples) in (0..).zip(deadline.part(0.6).pace(unseen.chunks(40 * rayon::current_num_threads()))) {
+        all.append(collect_examples(model, gate, tables, examples, seed ^ number << 32, &task));
+    }
+    gate.trained(&all, Schedule { epochs: 8, rate: 2e-3, decay: 0.3, seed })
+}

@@ -1,0 +1,215 @@
+//! The scorer that beam search runs on: a network held to the codec's rules and, given a guide, steered by a memory.
+
+mod fusion;
+mod terms;
+mod unguided;
+
+use std::rc::Rc;
+
+use lichen_core::{Arena, Columns, Cursor, Piece, Scorer, State, checkpoint};
+
+pub use self::fusion::Guide;
+use self::fusion::{Fusion, Trail, Workspace};
+use crate::base::BaseScorer;
+use crate::codec::{Codec, EncodedSentence, PrefixState, Token};
+
+#[derive(Clone, Copy)]
+pub struct ConstrainedScorer<'a> {
+    pub network: &'a BaseScorer,
+    pub codec: &'a Codec,
+    pub guide: Option<&'a Guide<'a>>,
+}
+
+impl Scorer for ConstrainedScorer<'_> {
+    type Source = EncodedSentence;
+    type Token = Token;
+
+    fn end(&self) -> Token {
+        Token::Piece(self.network.end())
+    }
+
+    fn cursor(&self, width: usize) -> Box<dyn Cursor<EncodedSentence, Token> + '_> {
+        Box::new(ConstrainedCursor::new(*self, width))
+    }
+}
+
+/// One prefix as the network and the rules see it.
+#[derive(Clone, Copy)]
+struct View<'v> {
+    codec: &'v Codec,
+    sentence: &'v EncodedSentence,
+    progress: &'v PrefixState,
+    network: &'v dyn Cursor<[Piece], Piece>,
+    state: State,
+}
+
+struct Context<'a> {
+    sentence: EncodedSentence,
+    fusion: Option<Fusion<'a>>,
+}
+
+#[derive(Default)]
+struct Node<'a> {
+    /// The sentence, and the network's state for this prefix.
+    origin: Option<(Rc<Context<'a>>, State)>,
+    /// The token after its parent, until the node is predicted and stands alone.
+    token: Option<Token>,
+    predicted: bool,
+    progress: PrefixState,
+    trail: Trail,
+    /// Best first. No other token is possible.
+    choices: Vec<(Token, f32)>,
+    bonuses: Vec<(Token, f32)>,
+}
+
+impl<'a> Node<'a> {
+    fn origin(&self) -> (Rc<Context<'a>>, State) {
+        self.origin.clone().expect("a live state")
+    }
+}
+
+pub struct ForcedToken {
+    /// Its log probability to the network, and after any guide has had its say.
+    pub own: f32,
+    pub steered: f32,
+    /// How much of it comes from each source piece.
+    pub origin: Vec<f32>,
+}
+
+pub struct ConstrainedCursor<'a> {
+    scorer: ConstrainedScorer<'a>,
+    network: Box<dyn Cursor<[Piece], Piece> + 'a>,
+    nodes: Arena<Node<'a>>,
+    workspace: Workspace,
+}
+
+impl<'a> ConstrainedCursor<'a> {
+    pub fn new(scorer: ConstrainedScorer<'a>, width: usize) -> Self {
+        Self { scorer, network: scorer.network.cursor(width), nodes: Arena::default(), workspace: Workspace::default() }
+    }
+
+    /// What it makes of each token of a translation.
+    pub fn force_decode(&mut self, sentence: &EncodedSentence, tokens: &[Token]) -> Vec<ForcedToken> {
+        let start = self.start(&[sentence])[0];
+        let states = self.follow(start, &[tokens, &[self.scorer.end()]].concat());
+        self.predict(&states);
+        let forced = |(step, &token): (&[State], &Token)| {
+            let own =
+                self.network.log_prob(self.nodes[step[0]].origin().1, self.scorer.codec.read_back(sentence, token));
+            match self.scorer.guide {
+                Some(_) => ForcedToken {
+                    own,
+                    steered: self.log_prob(step[0], token),
+                    origin: self.nodes[step[1]].trail.focus.clone(),
+                },
+                None => ForcedToken { own, steered: own, origin: self.attention(step[0]).to_vec() },
+            }
+        };
+        let all = states.windows(2).zip(tokens).map(forced).collect();
+        self.retain(&[]);
+        all
+    }
+
+    /// `predict`, showing `observe` each state's choices in the order of the rows that the gate scored. Training
+    /// looks through this, so it sees just what decoding does.
+    pub fn predict_observed(&mut self, states: &[State], mut observe: impl FnMut(State, &[(Token, f32)], &Columns)) {
+        let mut waiting = Vec::new();
+        for &state in states {
+            let first = waiting.len();
+            waiting.extend(self.nodes.ancestry(state).take_while(|&state| !self.nodes[state].predicted));
+            waiting[first..].reverse();
+            waiting[first..].iter().for_each(|&state| self.nodes[state].predicted = true);
+        }
+        self.network.predict(&waiting.iter().map(|&state| self.nodes[state].origin().1).collect::<Vec<_>>());
+        for state in waiting {
+            let mut node = std::mem::take(&mut self.nodes[state]);
+            let (context, network_state) = node.origin();
+            let codec = self.scorer.codec;
+            let sentence = &context.sentence;
+            if let Some((parent, token)) = self.nodes.parent(state).zip(node.token) {
+                let parent = &self.nodes[parent];
+                node.progress = parent.progress.after(codec, sentence, token);
+                if let Some(fusion) = &context.fusion {
+                    let before = parent.origin().1;
+                    let read = codec.read_back(sentence, token);
+                    fusion.advance(
+                        sentence,
+                        (&parent.trail, self.network.attention(before), self.network.log_prob(before, read)),
+                        token,
+                        &mut node.trail,
+                    );
+                }
+                self.nodes.detach(state);
+            }
+            let view =
+                View { codec, sentence, progress: &node.progress, network: &*self.network, state: network_state };
+            node.choices.clear();
+            match &context.fusion {
+                Some(fusion) => node.bonuses = fusion.choose(view, &node.trail, &mut self.workspace, &mut node.choices),
+                None => unguided::choose(view, &mut node.choices),
+            }
+            observe(state, &node.choices, &self.workspace.columns);
+            terms::offer(view, &mut node.choices);
+            node.choices.sort_by(|a, b| b.1.total_cmp(&a.1));
+            self.nodes[state] = node;
+        }
+    }
+}
+
+impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
+    fn start(&mut self, sentences: &[&EncodedSentence]) -> Vec<State> {
+        let starts = self.network.start(&sentences.iter().map(|sentence| &sentence.input[..]).collect::<Vec<_>>());
+        let begin = |(&sentence, start): (&&EncodedSentence, State)| {
+            let fusion = self.scorer.guide.map(|guide| Fusion::new(guide, sentence));
+            let trail = fusion.as_ref().map(Fusion::start).unwrap_or_default();
+            let progress = PrefixState::start(sentence);
+            let origin = Some((Rc::new(Context { sentence: sentence.clone(), fusion }), start));
+            let state = self.nodes.add(None);
+            self.nodes[state] = Node { origin, progress, trail, ..Node::default() };
+            state
+        };
+        let starts: Vec<State> = sentences.iter().zip(starts).map(begin).collect();
+        let typed = |(sentence, start): (&&EncodedSentence, State)| {
+            sentence.typed.iter().fold(start, |state, &token| self.advance(state, token))
+        };
+        sentences.iter().zip(starts).map(typed).collect()
+    }
+
+    fn advance(&mut self, parent: State, token: Token) -> State {
+        let (context, before) = self.nodes[parent].origin();
+        let after = self.network.advance(before, self.scorer.codec.read_back(&context.sentence, token));
+        let after = context.sentence.rest(token).iter().fold(after, |state, &piece| self.network.advance(state, piece));
+        let state = self.nodes.add(Some(parent));
+        let node = &mut self.nodes[state];
+        node.origin = Some((context, after));
+        node.token = Some(token);
+        node.predicted = false;
+        state
+    }
+
+    fn predict(&mut self, states: &[State]) {
+        checkpoint();
+        self.predict_observed(states, |_, _, _| ());
+    }
+
+    fn log_prob(&self, state: State, token: Token) -> f32 {
+        self.best(state).iter().find(|choice| choice.0 == token).map_or(f32::NEG_INFINITY, |choice| choice.1)
+    }
+
+    fn best(&self, state: State) -> &[(Token, f32)] {
+        &self.nodes[state].choices
+    }
+
+    fn bonus(&self, state: State, token: Token) -> f32 {
+        self.nodes[state].bonuses.iter().find(|bonus| bonus.0 == token).map_or(0.0, |bonus| bonus.1)
+    }
+
+    fn attention(&self, state: State) -> &[f32] {
+        self.network.attention(self.nodes[state].origin().1)
+    }
+
+    fn retain(&mut self, live: &[State]) {
+        self.nodes.retain(live, |node| node.origin = None);
+        self.network.retain(&live.iter().map(|&state| self.nodes[state].origin().1).collect::<Vec<_>>());
+    }
+}

@@ -1,0 +1,83 @@
+//! Beam search over many sentences, on every thread.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use lichen_core::{Piece, Task, checkpoint};
+use lichen_decoding::Options;
+use lichen_neural::Device;
+use lichen_search::{Beam, Hypothesis, Job};
+
+use crate::codec::{EncodedSentence, Token};
+use crate::model::TranslationModel;
+use crate::scorer::{ConstrainedScorer, Guide};
+
+const USUAL_BEAM: usize = 4;
+
+/// A hypothesis this far below the best, in log probability, all but never wins, and dropping it saves time.
+const MARGIN: f32 = 5.0;
+
+/// With this many source pieces in its batch at a beam of four, a thread takes no more sentences.
+const BATCH_PIECES: usize = 900;
+const BATCH_SENTENCES: usize = 48;
+/// A GPU's batches are so many times as large.
+const GPU_BATCHES: usize = 16;
+
+impl TranslationModel {
+    /// With any counts that the network was trained with.
+    pub fn scorer<'a>(&'a self, guide: Option<&'a Guide>) -> ConstrainedScorer<'a> {
+        ConstrainedScorer { network: &*self.joined, codec: &self.codec, guide }
+    }
+
+    /// Each sentence's hypotheses, best first. The threads take from one queue, longest first, so they finish together.
+    pub fn search(
+        &self,
+        scorer: ConstrainedScorer,
+        sentences: &[&EncodedSentence],
+        options: Options,
+        task: &Task,
+    ) -> Vec<Vec<Hypothesis<Token>>> {
+        let width = options.beam.unwrap_or(USUAL_BEAM).max(options.n_best).max(1);
+        // In pieces and not sentences, since the first thread takes the longest ones.
+        let share = sentences.iter().map(|one| one.input.len()).sum::<usize>().div_ceil(rayon::current_num_threads());
+        let room = if Device::current() == Device::Cpu { 1 } else { GPU_BATCHES };
+        let batch = if options.batch == 0 { room * BATCH_SENTENCES } else { options.batch };
+        let beam = Beam {
+            width,
+            margin: if options.n_best > 1 { f32::INFINITY } else { MARGIN },
+            sentences: batch,
+            tokens: (room * BATCH_PIECES * 4 / width.max(4)).min(share).max(1),
+        };
+        let mut order: Vec<usize> = (0..sentences.len()).collect();
+        order.sort_by_key(|&id| usize::MAX - sentences[id].input.len());
+        let next = AtomicUsize::new(0);
+        let job = || {
+            checkpoint();
+            let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
+            let size = sentences[id].input.len();
+            let may_loop = has_repeat(&sentences[id].pieces);
+            Some(Job {
+                id,
+                source: sentences[id],
+                size,
+                limit: (3 * size + 12).min(self.longest - sentences[id].extra_pieces() - sentences[id].typed.len()),
+                may_loop,
+            })
+        };
+        let work = |_: rayon::BroadcastContext| {
+            let mut done = Vec::new();
+            beam.search(&scorer, std::iter::from_fn(job), |id, hypotheses| {
+                done.push((id, hypotheses));
+                task.advance(1);
+            });
+            done
+        };
+        let mut done: Vec<_> = rayon::broadcast(work).into_iter().flatten().collect();
+        done.sort_by_key(|entry| entry.0);
+        done.into_iter().map(|entry| entry.1).collect()
+    }
+}
+
+/// Whether some pieces come twice running. The two languages are cut differently, so less counts here than as a loop.
+fn has_repeat(pieces: &[Piece]) -> bool {
+    (1..=pieces.len() / 2).any(|turn| pieces.windows(2 * turn).any(|both| both[..turn] == both[turn..]))
+}

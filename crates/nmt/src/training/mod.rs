@@ -1,0 +1,277 @@
+//! Trains an engine's own network, new or from a base, and then its gate on pairs that the network has not seen.
+
+mod characters;
+mod subwords;
+
+use std::path::{Path, PathBuf};
+
+use lichen_core::{Counts, Deadline, Error, Piece, Result, Way, counted};
+use lichen_hub::Base;
+use lichen_memory::{SentencePair, TrainingJob, set_aside};
+use lichen_neural::gate::Gate;
+use lichen_neural::tokenizer::{Side, Subwords};
+use lichen_neural::translator::{Dropout, Examples, Files, Shape, TrainableModel};
+use lichen_neural::{Precision, translator};
+use lichen_store::{GateKind, NetworkKind, Provenance};
+use lichen_symbolic::{Pair, PieceCounts, Tables};
+use lichen_tools::training::{Arithmetic, Plan, Trainer, TrainingOptions};
+use rustc_hash::FxHashSet;
+use tempfile::TempDir;
+
+use crate::gate;
+use crate::guided::Guided;
+use crate::model::{COUNTS_FILE, Example, TranslationModel};
+
+/// The pieces of the dev pairs that each check of the training reads.
+const JUDGED_PIECES: usize = 8000;
+/// A base is so large that minutes buy few updates, and more small ones teach it more.
+const FINE_TUNING_BATCH: usize = 400;
+
+/// How the network is trained. What is `None` goes by the amount of text and time.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NetworkOptions {
+    pub epochs: Option<usize>,
+    pub layers: Option<usize>,
+    pub hidden: Option<usize>,
+    pub dropout: Option<f32>,
+    pub rate: Option<f32>,
+    pub counts: Vec<Way>,
+    pub hard_attention: bool,
+    pub curve: Option<PathBuf>,
+}
+
+/// Trains the network of one build.
+pub struct NetworkTrainer<'a> {
+    options: &'a NetworkOptions,
+    precision: Precision,
+    job: TrainingJob<'a>,
+    kind: NetworkKind,
+    /// The network's files, until the engine is saved.
+    folder: TempDir,
+    /// The checkpoint is named after it.
+    place: PathBuf,
+}
+
+pub struct TrainedNetwork {
+    /// Its tables lack the pairs that were set aside.
+    pub guided: Guided,
+    /// Of the build.
+    pub deadline: Deadline,
+    pub deferred: Deferred,
+}
+
+/// What waits until all tuning is done.
+pub struct Deferred {
+    tables: Option<Tables>,
+    checkpoint: PathBuf,
+}
+
+impl<'a> NetworkTrainer<'a> {
+    pub fn new(
+        job: TrainingJob<'a>,
+        kind: NetworkKind,
+        options: &'a NetworkOptions,
+        precision: Precision,
+        place: Option<&Path>,
+    ) -> Result<Self> {
+        let folder = TempDir::with_prefix("lichen-").map_err(|cause| Error::writing(&std::env::temp_dir(), cause))?;
+        let place = place.map_or(folder.path().join("network"), Path::to_owned);
+        Ok(Self { options, precision, job, kind, folder, place })
+    }
+
+    /// Trains a new network, or fine-tunes `base`. With `refines`, the gate is then fitted to the network.
+    ///
+    /// `back_translate` makes more pairs for a new network, given those that it is to be trained on.
+    pub fn train(
+        self,
+        base: Option<(Base, TranslationModel)>,
+        gate: Option<Gate>,
+        refines: bool,
+        back_translate: impl FnOnce(&[SentencePair]) -> Result<Vec<SentencePair<'static>>>,
+    ) -> Result<TrainedNetwork> {
+        let TrainingJob { texts, dev, has_own_dev, reporter, .. } = self.job;
+        let mut held = if has_own_dev { set_aside(texts) } else { dev.to_vec() };
+        held.truncate(if has_own_dev { usize::from(gate.is_some()) * held.len() / 2 } else { usize::MAX });
+        let hidden: FxHashSet<&str> = held.iter().map(|pair| &*pair[0]).collect();
+        let seen: Vec<SentencePair> = texts.iter().filter(|pair| !hidden.contains(&*pair[0])).cloned().collect();
+
+        let ways = &self.options.counts[..];
+        let synthetic = if base.is_none() { back_translate(&seen)? } else { Vec::new() };
+        let record = base.as_ref().and_then(|(_, model)| model.provenance.base.clone());
+        let provenance = Provenance { base: record, network: Some(self.kind) };
+        let (untrained, mut trainable) = match base {
+            Some((base, model)) => characters::add_missing(model, &base.folder, &self, ways)?,
+            None => self.new_network(&[&seen[..], &synthetic].concat(), ways)?,
+        };
+        let [seen, synthetic, held, dev] = [&seen[..], &synthetic, &held, dev].map(|texts| untrained.examples(texts));
+        let tuning = untrained.examples(self.job.tuning_pairs());
+        if seen.is_empty() {
+            return Err(Error::new(
+                "no pair is short enough to learn from; give sentences with their translations, line for line",
+            ));
+        }
+        // Counted now, so that the training can have all the time that is left.
+        let (tables, all_tables) = match gate {
+            Some(_) => {
+                (untrained.tables(&seen), (!held.is_empty()).then(|| untrained.tables(&untrained.examples(texts))))
+            }
+            None => (untrained.tables([]), None),
+        };
+        let train: Vec<_> = seen.iter().chain(&synthetic).map(|one| untrained.training_example(one)).collect();
+        let counts = (!ways.is_empty()).then(|| piece_counts(&untrained, &train, ways));
+        let judged: Vec<_> = gate::draw(&dev, JUDGED_PIECES, &mut fastrand::Rng::with_seed(0))
+            .into_iter()
+            .map(|one| untrained.training_example(one))
+            .collect();
+        drop(untrained);
+
+        let (minutes, afterwards) = self.job.budget.around_training(if self.job.compares { 1.0 } else { 0.5 });
+        let course = self.course(minutes);
+        let mut trainer = Trainer::of_part(&course, self.job.budget.began, reporter)?;
+        reporter.notice(format_args!("Training the network on {}", counted(train.len(), "pair")));
+        let lessons = Examples::new(
+            &trainable,
+            [&train, &judged],
+            counts.as_ref().map(|counts| counts as &dyn Counts),
+            self.dropout(train.len()),
+        );
+        trainable.weights = trainer.train(
+            &lessons,
+            &trainable.weights,
+            (&train, &judged, ways, format!("{:?}", (self.kind, &self.options))),
+        )?;
+        let checkpoint = trainer.into_checkpoint()?;
+        let deadline = afterwards();
+        let mut files = trainable.files();
+        files.extend(counts.map(|counts| (COUNTS_FILE, postcard::to_stdvec(&counts).expect("plain data"))));
+        drop(trainable);
+        self.write(files)?;
+        let model = self.open(provenance)?.kept_in(self.folder);
+
+        let unseen: Vec<&Example> = tuning.iter().chain(held.iter().filter(|_| has_own_dev)).collect();
+        let gate = gate.map(|gate| match refines && !unseen.is_empty() {
+            true => {
+                let deadline = deadline.part(if self.job.compares { 0.25 } else { 0.8 });
+                (gate::adapted(&gate, &model, &tables, &unseen, self.job, deadline), GateKind::Refined)
+            }
+            false => (gate, GateKind::Shipped),
+        });
+        Ok(TrainedNetwork {
+            guided: Guided::new(model, tables, gate),
+            deadline,
+            deferred: Deferred { tables: all_tables, checkpoint },
+        })
+    }
+
+    /// A new network, and a model that cuts text for it.
+    fn new_network(&self, texts: &[SentencePair], ways: &[Way]) -> Result<(TranslationModel, TrainableModel)> {
+        let TrainingJob { seed, budget, reporter, .. } = self.job;
+        let subwords = subwords::learn(texts);
+        let tokenizer = subwords.tokenizer();
+        let is_rnn = self.kind == NetworkKind::Rnn;
+        // A wider network learns more from each pair, and sees fewer of them.
+        let width = match (texts.len(), budget.minutes.unwrap_or(f32::MAX)) {
+            (..3000, _) | (_, ..4.0) => 128,
+            (..100_000, _) | (_, ..120.0) => 256,
+            _ => 512,
+        };
+        let shape = Shape {
+            layers: self.options.layers.unwrap_or(if is_rnn { 2 } else { 3 }),
+            width: self.options.hidden.unwrap_or(width),
+            has_hard_attention: self.options.hard_attention,
+        };
+        let make = if is_rnn { TrainableModel::recurrent } else { TrainableModel::transformer };
+        reporter.notice(format_args!("Learned {}", counted(tokenizer.size(Side::Source), "subword")));
+        self.write([make(shape, &tokenizer, &[], 0).files(), vec![(Subwords::FILE, subwords.to_bytes())]].concat())?;
+        Ok((self.open(Provenance::default())?, make(shape, &tokenizer, ways, seed)))
+    }
+
+    /// The fewer the pairs for the time, the more often each is seen.
+    fn dropout(&self, pairs: usize) -> Dropout {
+        let usual = match (self.kind, pairs as f32 / self.job.budget.minutes.unwrap_or(20.0)) {
+            (NetworkKind::FineTuned, _) => {
+                return Dropout { units: self.options.dropout.unwrap_or(0.05), pieces: 0.0 };
+            }
+            (_, ..2000.0) => 0.25,
+            (_, ..8000.0) => 0.15,
+            _ => 0.05,
+        };
+        let units = self.options.dropout.unwrap_or(usual);
+        Dropout { units, pieces: 0.3 * units }
+    }
+
+    fn course(&self, minutes: Option<f32>) -> TrainingOptions {
+        let lessons = &self.options;
+        let usual = Plan::usual(self.job.seed);
+        let batch = (self.kind == NetworkKind::FineTuned).then_some(FINE_TUNING_BATCH);
+        let plan = Plan {
+            minutes,
+            epochs: lessons.epochs,
+            rate: lessons.rate,
+            batch,
+            arithmetic: Arithmetic::fastest(),
+            ..usual
+        };
+
+        TrainingOptions {
+            model: self.place.clone(),
+            plan,
+            layers: None,
+            hidden: None,
+            embedding: None,
+            dropout: None,
+            vectors: None,
+            curve: lessons.curve.clone(),
+        }
+    }
+
+    fn write(&self, files: Files) -> Result<()> {
+        let mut paths = files.into_iter().map(|(name, bytes)| (self.folder.path().join(name), bytes));
+        paths.try_for_each(|(path, bytes)| std::fs::write(&path, bytes).map_err(|cause| Error::writing(&path, cause)))
+    }
+
+    fn open(&self, provenance: Provenance) -> Result<TranslationModel> {
+        TranslationModel::open(
+            self.folder.path(),
+            provenance,
+            self.job.languages,
+            self.job.is_tokenized,
+            self.precision,
+        )
+    }
+}
+
+impl Deferred {
+    pub fn finish(self, guided: &mut Guided) -> Result<()> {
+        self.tables.into_iter().for_each(|tables| guided.tables = tables.into());
+        match self.checkpoint.is_file() {
+            true => std::fs::remove_file(&self.checkpoint).map_err(|cause| Error::writing(&self.checkpoint, cause)),
+            false => Ok(()),
+        }
+    }
+}
+
+fn piece_counts(model: &TranslationModel, train: &[translator::Example], ways: &[Way]) -> PieceCounts {
+    let tokenizer = &model.codec.tokenizer;
+    let end = model.codec.tokenizer.end();
+    let pairs = train.iter().map(|one| Pair { source: [&one.source[..], &[end]].concat(), target: one.target.clone() });
+    let spelling = |id: usize| {
+        let piece = Piece(id as u32);
+        let mut pieces = Vec::new();
+        match tokenizer.text(Side::Source, piece) {
+            Some(text) if let Some(same) = tokenizer.piece(Side::Target, text) => pieces.push(same),
+            Some(text) => {
+                tokenizer.encode_word(Side::Target, text.trim_start_matches('▁'), text.starts_with('▁'), &mut pieces)
+            }
+            None => {}
+        }
+        if pieces.is_empty() { vec![if piece == end { end } else { tokenizer.unknown() }] } else { pieces }
+    };
+    PieceCounts::new(
+        pairs.collect(),
+        ways,
+        (0..tokenizer.size(Side::Source)).map(spelling).collect(),
+        tokenizer.size(Side::Target),
+        end,
+    )
+}

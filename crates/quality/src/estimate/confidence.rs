@@ -1,0 +1,139 @@
+//! How far a translation, and each of its words, can be trusted.
+//!
+//! Each confidence is a logistic regression. `tools/fit_confidence.py` fits the weights, and writes `weights.json`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use lichen_core::metrics::Metric;
+use lichen_decoding::{Origin, RUNNERS_UP, Translation};
+use lichen_memory::{ForcedWord, is_content};
+use serde::{Deserialize, Serialize};
+
+use super::evidence::{Evidence, LEAST_DICE};
+
+/// The confidence of an exact match that goes against the glossary.
+const DISPUTED: f32 = 0.5;
+/// The confidence of an adapted match or a lone term. The words are the team's, but nobody has seen them in this place.
+const KNOWN: f32 = 0.9;
+/// The most that a draft gets if it repeats the translation of another source.
+const OVERCOPIED: f32 = 0.2;
+
+static WEIGHTS: LazyLock<Weights> =
+    LazyLock::new(|| serde_json::from_str(include_str!("weights.json")).expect("the file is from fit_confidence.py"));
+
+/// Numbers by the name of their feature.
+pub type Features = BTreeMap<&'static str, f32>;
+
+#[derive(Deserialize)]
+#[serde(bound = "'de: 'static")]
+struct Weights {
+    /// By [`ConfidenceInputs::model`] and then by level, which is `text` or `word`. A feature that is left out weighs nothing.
+    models: BTreeMap<&'static str, BTreeMap<&'static str, Features>>,
+    /// The means of the features that need runners-up, for a translation that was asked for without them.
+    usual: Features,
+}
+
+/// What the confidences of one translation were computed from.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ConfidenceInputs {
+    /// The set of weights that applies: `guided`, `neural`, or `phrase` for every other method.
+    pub model: &'static str,
+    /// The features of the whole text.
+    pub text: Features,
+    /// The features of each word that the same weights apply to, or `None` for a word that the network could not read.
+    pub words: Vec<Option<Features>>,
+}
+
+fn logistic(model: &str, level: &str, features: &Features) -> f32 {
+    let sum: f32 = WEIGHTS.models[model][level].iter().map(|(name, weight)| weight * features[name]).sum();
+    1.0 / (1.0 + (-sum).exp())
+}
+
+fn mean(values: impl Iterator<Item = f32>) -> f32 {
+    let (sum, count) = values.fold((0.0, 0.0f32), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count.max(1.0)
+}
+
+/// The confidence of a translation that no search made.
+pub fn of_given(translation: &Translation) -> Option<f32> {
+    match translation.origin {
+        Origin::Adapted | Origin::Glossary => Some(KNOWN),
+        origin => origin.is_given().then_some(if translation.notes.is_empty() { 1.0 } else { DISPUTED }),
+    }
+}
+
+impl ConfidenceInputs {
+    pub(super) fn of(evidence: &Evidence, translation: &Translation) -> Self {
+        let [sources, targets] = &evidence.words;
+        let [source, target] = evidence.texts;
+        let (best, runners_up) = translation.alternatives.split_first().expect("a translation has a text");
+        let content = || (0..sources.len()).filter(|&at| is_content(sources[at].key));
+        let length = |at: usize| targets[at].range.len() as f32;
+        let by_length = |value: &dyn Fn(usize) -> f32| {
+            (0..targets.len()).map(|at| length(at) * value(at)).sum::<f32>()
+                / (0..targets.len()).map(length).sum::<f32>().max(1.0)
+        };
+        let agreement = |rank: usize| {
+            runners_up.get(rank).map_or(1.0, |other| {
+                Metric::Chrf.value(&Metric::Chrf.statistics(target, &[&other.text])) as f32 / 100.0
+            })
+        };
+        let mut text = Features::from([
+            ("bias", 1.0),
+            ("score", best.score.clamp(-3.0, 0.5)),
+            ("similarity", evidence.similarity()),
+            ("mean_expectedness", mean(content().map(|at| evidence.expectedness(at)))),
+            ("least_expectedness", content().map(|at| evidence.expectedness(at)).fold(1.0, f32::min)),
+            ("unseen_sources", mean(content().map(|at| f32::from(evidence.cooccurrence(at).pairs.is_empty())))),
+            ("support", by_length(&|at| evidence.support(at))),
+            ("copied", by_length(&|at| f32::from(evidence.is_copied(at)))),
+            ("attested_bigrams", mean(evidence.bigrams.iter().map(|&is_attested| f32::from(is_attested)))),
+            ("brevity", (1.0 + targets.len().min(40) as f32).sqrt().recip()),
+            ("length_ratio", ((target.len() + 5) as f32 / (source.len() + 5) as f32).ln().clamp(-0.5, 0.5)),
+            ("agreement", mean((0..RUNNERS_UP).map(agreement))),
+            ("runners_up", runners_up.len().min(RUNNERS_UP) as f32 / RUNNERS_UP as f32),
+            ("length", ((target.len().min(300) + 5) as f32).ln() - 3.7),
+            ("unsupported", by_length(&|at| f32::from(evidence.support(at) < LEAST_DICE && !evidence.is_copied(at)))),
+        ]);
+        if !translation.is_listed {
+            text.extend(&WEIGHTS.usual);
+        }
+        let model = match translation.origin {
+            // The score of `Mbr` is no probability.
+            Origin::Guided if best.score <= 1.0 => "guided",
+            Origin::Neural => "neural",
+            _ => "phrase",
+        };
+        Self { model, text, words: Vec::new() }
+    }
+
+    /// The chrF to expect against a translator's version, from 0 to 1.
+    pub(super) fn confidence(&self, translation: &Translation) -> f32 {
+        logistic(self.model, "text", &self.text).min(if translation.is_overcopied { OVERCOPIED } else { 1.0 })
+    }
+
+    /// Adds the next word, and returns the chance that a translator's version has it. `whole` is the text's confidence.
+    pub(super) fn add_word(&mut self, evidence: &Evidence, forced: Option<&ForcedWord>, whole: f32) -> f32 {
+        let at = self.words.len();
+        let features = Features::from([
+            ("bias", 1.0),
+            ("text", whole),
+            ("network_probability", forced.map_or(0.0, |word| (word.own / 2.0).exp())),
+            ("guided_probability", forced.map_or(0.0, |word| (word.steered / 2.0).exp())),
+            ("support", evidence.support(at)),
+            ("left_bigram", evidence.bigrams[at].into()),
+            ("right_bigram", evidence.bigrams[at + 1].into()),
+            ("copied", evidence.is_copied(at).into()),
+            ("content", is_content(evidence.words[1][at].key).into()),
+        ]);
+        let model = match self.model {
+            _ if forced.is_none() => "phrase",
+            "neural" => "neural",
+            _ => "guided",
+        };
+        let confidence = logistic(model, "word", &features);
+        self.words.push((model == self.model).then_some(features));
+        confidence
+    }
+}

@@ -1,0 +1,92 @@
+//! Significance, and accuracy by how common a word is.
+
+use lichen_core::metrics::{Metric, Statistics, Tokenize};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+const RESAMPLINGS: usize = 1000;
+
+/// The lowest count in training of each band of words.
+const BANDS: [usize; 6] = [0, 1, 2, 8, 64, 512];
+const RARE: usize = 8;
+
+/// The paired bootstrap (Koehn, 2004): on what share of resampled test sets the first system does at least as well.
+pub fn bootstrap(metric: Metric, systems: [&[Statistics]; 2], seed: u64) -> f64 {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let len = systems[0].len();
+    let holds = |_: &usize| {
+        let drawn: Vec<usize> = (0..len).map(|_| random.usize(..len)).collect();
+        let [first, second] = systems.map(|all| metric.value(&drawn.iter().map(|&at| all[at]).sum()));
+        first >= second
+    };
+    (0..RESAMPLINGS).filter(holds).count() as f64 / RESAMPLINGS as f64
+}
+
+/// For one band of words.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct WordRecall {
+    /// The fewest times that its words are in the training data. It reaches to the next band's.
+    pub seen: usize,
+    /// In the references, in the translations, and in both for the same sentence.
+    pub words: usize,
+    pub written: usize,
+    pub found: usize,
+}
+
+impl WordRecall {
+    pub fn is_rare(&self) -> bool {
+        self.seen < RARE
+    }
+}
+
+/// Of words as BLEU finds them.
+pub struct Frequencies {
+    counts: FxHashMap<String, usize>,
+    tokenize: Tokenize,
+}
+
+impl Frequencies {
+    pub fn new<'a>(texts: impl Iterator<Item = &'a str>, bleu: Metric) -> Self {
+        let tokenize = if let Metric::Bleu(tokenize) = bleu { tokenize } else { Tokenize::V13a };
+        let mut counts = FxHashMap::default();
+        texts.flat_map(|text| tokenize.words(text)).for_each(|word| *counts.entry(word).or_default() += 1);
+        Self { counts, tokenize }
+    }
+
+    pub fn recall(&self, translations: &[String], references: &[String]) -> Vec<WordRecall> {
+        let mut bands = BANDS.map(|seen| WordRecall { seen, ..WordRecall::default() });
+        for pair in translations.iter().zip(references) {
+            let mut counts: FxHashMap<String, [usize; 2]> = FxHashMap::default();
+            for (side, text) in [pair.0, pair.1].into_iter().enumerate() {
+                self.tokenize.words(text).into_iter().for_each(|word| counts.entry(word).or_default()[side] += 1);
+            }
+            for (word, [written, wanted]) in counts {
+                let band = &mut bands
+                    [BANDS.partition_point(|&least| least <= self.counts.get(&word).copied().unwrap_or(0)) - 1];
+                band.words = band.words + wanted;
+                band.written = band.written + written;
+                band.found = band.found + written.min(wanted);
+            }
+        }
+        bands.into()
+    }
+}
+
+#[test]
+fn words_are_counted_in_their_bands() {
+    let frequencies = Frequencies::new(["a a b"].into_iter(), Metric::Bleu(Tokenize::None));
+    let bands = frequencies.recall(&["a a a c".into()], &["a b c d".into()]);
+    assert_eq!(
+        bands[..3].iter().map(|band| [band.words, band.written, band.found]).collect::<Vec<_>>(),
+        [[2, 1, 1], [1, 0, 0], [1, 3, 1]]
+    );
+}
+
+#[test]
+fn a_lead_in_one_sentence_is_lost_whenever_that_is_not_drawn() {
+    let [right, wrong] = ["a b c d", "e f g h"].map(|text| Metric::Chrf.statistics(text, &["a b c d"]));
+    let better = vec![right; 20];
+    let mut worse = vec![right; 20];
+    worse[0] = wrong;
+    assert!((bootstrap(Metric::Chrf, [&worse, &better], 1) - 0.95f64.powi(20)).abs() < 0.04);
+}

@@ -1,0 +1,104 @@
+//! Guesses for a word that has no translation of its own, from known words that share its parts.
+
+use lichen_core::{Choice, Word};
+use lichen_symbolic::phrases::SuffixArrayTable;
+
+use super::casing::Initial;
+use super::{PhraseSystem, Table};
+
+/// In letters: the shortest part that says something of a word, and the longest word that is taken apart.
+const SHORTEST_PART: usize = 4;
+const LONGEST_WORD: usize = 40;
+
+/// Translations that are tried for each known word.
+const TRIED: usize = 6;
+
+impl PhraseSystem {
+    pub(super) fn guesses(&self, text: &str, word: Word) -> Vec<Choice> {
+        let Table::Counted(suffix_array) = &self.table else { return Vec::new() };
+        if suffix_array.count(word) > 0 {
+            let ranked = suffix_array.linked_words(word).into_iter().zip(1..);
+            let guess = |(word, rank): (Word, u8)| {
+                let mut choice = self.bare_choice(word);
+                choice.features[..SuffixArrayTable::CHANCES].fill(-f32::from(rank) - 1.0);
+                choice
+            };
+            return ranked.map(guess).collect();
+        }
+        // A word with a capital or a digit inside it is a name.
+        let is_plain = text.chars().skip(1).all(|letter| !letter.is_uppercase() && !letter.is_numeric());
+        if self.is_tokenized() || !is_plain || text.chars().count() > LONGEST_WORD {
+            return Vec::new();
+        }
+        let lower = text.to_lowercase();
+        let translations = |word| self.translations(suffix_array, word);
+        if let Some((word, _)) = self.known(suffix_array, &lower) {
+            return translations(word);
+        }
+        let mut guesses = self.neighbour(suffix_array, &lower, Initial::of(text)).map(translations).unwrap_or_default();
+        if let Some([firsts, seconds]) = self.halves(suffix_array, &lower).map(|parts| parts.map(translations)) {
+            guesses.extend(
+                firsts.iter().take(2).flat_map(|first| seconds.iter().take(3).map(|second| joined(first, second))),
+            );
+        }
+        guesses
+    }
+
+    /// Without those that only copy it, since a name's neighbour is another name.
+    fn translations(&self, suffix_array: &SuffixArrayTable, word: Word) -> Vec<Choice> {
+        let mut choices = suffix_array.translations_of(word);
+        choices.truncate(if choices.first().is_some_and(|best| best.words == [word]) { 0 } else { TRIED });
+        choices
+    }
+
+    fn forms(&self, suffix_array: &SuffixArrayTable) -> &[(String, Word)] {
+        self.forms.get_or_init(|| {
+            let known = (0..).map(Word).zip(self.words.texts()).filter(|entry| suffix_array.count(entry.0) > 0);
+            let mut forms: Vec<_> = known.map(|(word, text)| (text.to_lowercase(), word)).collect();
+            forms.sort_unstable();
+            forms
+        })
+    }
+
+    /// The commonest word that is spelled so in lower case, and its count.
+    fn known(&self, suffix_array: &SuffixArrayTable, lower: &str) -> Option<(Word, usize)> {
+        let forms = self.forms(suffix_array);
+        let same = forms[forms.partition_point(|form| *form.0 < *lower)..].iter().take_while(|form| form.0 == lower);
+        same.map(|form| (form.1, suffix_array.count(form.1))).max_by_key(|found| found.1)
+    }
+
+    /// The known word that shares the longest beginning with it, if little of either is left over.
+    fn neighbour(&self, suffix_array: &SuffixArrayTable, lower: &str, initial: Initial) -> Option<Word> {
+        let forms = self.forms(suffix_array);
+        let len = lower.chars().count();
+        let at = forms.partition_point(|form| *form.0 < *lower);
+        let shared = |(form, word): &(String, Word)| {
+            let shared = form.chars().zip(lower.chars()).take_while(|(a, b)| a == b).count();
+            let is_alike = initial != Initial::Upper || self.text(*word).map(Initial::of) == Some(initial);
+            let is_close = shared >= SHORTEST_PART && 2 * shared >= len && form.chars().count() <= shared + 3;
+            (is_alike && is_close).then_some((shared, suffix_array.count(*word), *word))
+        };
+        forms[at.saturating_sub(30)..forms.len().min(at + 30)].iter().filter_map(shared).max().map(|best| best.2)
+    }
+
+    /// The two commonest known words that make it up, with at most a letter between them (Koehn and Knight, 2003).
+    fn halves(&self, suffix_array: &SuffixArrayTable, lower: &str) -> Option<[Word; 2]> {
+        let cuts: Vec<usize> = lower.char_indices().map(|letter| letter.0).collect();
+        let ends =
+            (SHORTEST_PART..=cuts.len().saturating_sub(SHORTEST_PART)).flat_map(|end| [[end, end], [end, end + 1]]);
+        let split = |[end, start]: [usize; 2]| {
+            let first = self.known(suffix_array, &lower[..cuts[end]])?;
+            let second = self.known(suffix_array, &lower[cuts[start]..])?;
+            Some((first.1 * second.1, [first.0, second.0]))
+        };
+        ends.filter(|cut| cut[1] + SHORTEST_PART <= cuts.len()).filter_map(split).max().map(|best| best.1)
+    }
+}
+
+fn joined(first: &Choice, second: &Choice) -> Choice {
+    let words = [&first.words[..], &second.words].concat();
+    let features = first.features.iter().zip(&second.features).map(|(a, b)| a + b).collect();
+    let links = (0..words.len() as u8).map(|at| [0, at]).collect();
+    let orientations = [first.orientations[0], second.orientations[1]];
+    Choice { span: 0..1, words, links, features, orientations }
+}

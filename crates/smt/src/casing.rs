@@ -1,0 +1,88 @@
+//! A sentence's first word is counted as it is written in the middle of one, and gets its capital back afterwards.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+/// How a sentence's first word begins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Initial {
+    Upper,
+    Lower,
+    /// It is a number or a placeholder, or its script has no case.
+    #[default]
+    Caseless,
+}
+
+/// For each `Initial` of a source, whether translations as a rule begin with a capital.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Capitals([bool; 3]);
+
+impl Initial {
+    pub fn of(word: &str) -> Self {
+        match word.chars().next() {
+            Some(first) if first.is_uppercase() => Self::Upper,
+            Some(first) if first.is_lowercase() => Self::Lower,
+            _ => Self::Caseless,
+        }
+    }
+}
+
+impl Capitals {
+    pub fn follow(self, source: Initial) -> bool {
+        self.0[source as usize]
+    }
+}
+
+/// The position of a sentence's first word, past any opening marks.
+pub fn first_word(tokens: &[impl AsRef<str>]) -> Option<usize> {
+    tokens.iter().position(|token| token.as_ref().contains(char::is_alphanumeric))
+}
+
+/// `word` without its capital, if that is its commoner form.
+pub fn usual_form(word: &str, count: impl Fn(&str) -> usize) -> Cow<'_, str> {
+    if Initial::of(word) != Initial::Upper || word.chars().skip(1).any(char::is_uppercase) {
+        return word.into();
+    }
+    Some(word.to_lowercase()).filter(|lower| count(lower) > count(word)).map_or(word.into(), Cow::Owned)
+}
+
+/// What some pairs of sentences show of their words' usual forms.
+#[derive(Default)]
+pub struct Usage {
+    /// For each side, the words that were not first.
+    counts: [FxHashMap<Box<str>, usize>; 2],
+    votes: [i64; 3],
+}
+
+impl Usage {
+    pub fn count(&mut self, side: usize, tokens: &[&str]) {
+        for &token in tokens.iter().skip(first_word(tokens).map_or(usize::MAX, |first| first + 1)) {
+            match self.counts[side].get_mut(token) {
+                Some(count) => *count += 1,
+                None => _ = self.counts[side].insert(token.into(), 1),
+            }
+        }
+    }
+
+    /// Gives each side's first word its usual form, and notes whether the translation had added a capital.
+    pub fn recase(&mut self, pair: [Vec<&str>; 2]) -> [String; 2] {
+        let mut initials = [[Initial::Caseless; 2]; 2];
+        let recased = [0, 1].map(|side| {
+            let Some(first) = first_word(&pair[side]) else { return pair[side].join(" ") };
+            let usual = usual_form(pair[side][first], |word| self.counts[side].get(word).copied().unwrap_or(0));
+            initials[side] = [pair[side][first], &usual].map(Initial::of);
+            [&pair[side][..first], &[&*usual], &pair[side][first + 1..]].concat().join(" ")
+        });
+        if let [[source, _], [written, Initial::Lower]] = initials {
+            self.votes[source as usize] += if written == Initial::Upper { 1 } else { -1 };
+        }
+        recased
+    }
+
+    /// With no evidence, a capital follows a capital.
+    pub fn capitals(&self) -> Capitals {
+        Capitals([self.votes[0] >= 0, self.votes[1] > 0, self.votes[2] > 0])
+    }
+}

@@ -1,0 +1,81 @@
+//! Further models that score whole translations.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use lichen_core::text::Format;
+use lichen_core::{Error, LanguagePair, Reporter, Result};
+use lichen_neural::Precision;
+use lichen_nmt::{NETWORK, TranslationModel};
+use lichen_store::{Info, ModelPart, Provenance, Snapshot};
+use lichen_tools::lm::LanguageModel;
+
+pub enum Rescorer {
+    /// It reads a translation as it is written, split at spaces.
+    Language(Box<LanguageModel>),
+    Network(Arc<TranslationModel>),
+}
+
+impl Rescorer {
+    /// `name` is a language model's file, an engine's folder, or anything that `--base` takes.
+    pub fn open(
+        name: &str,
+        languages @ LanguagePair { from, to }: &LanguagePair,
+        is_tokenized: bool,
+        precision: Precision,
+        reporter: &Reporter,
+    ) -> Result<Self> {
+        let path = Path::new(name);
+        if path.is_file() {
+            return LanguageModel::open(path, reporter).map(|model| Self::Language(model.into()));
+        }
+        if !Info::is_in(path) {
+            let base = lichen_hub::resolve(&name.parse()?, from, to, reporter)?.required()?;
+            return TranslationModel::of_base(&base, languages, precision).map(|model| Self::Network(model.into()));
+        }
+        let other = Snapshot::take(path)?;
+        let info = &other.manifest.info;
+        let suits =
+            info.from.closeness(from).is_some() && info.to.closeness(to).is_some() && info.tokenized == is_tokenized;
+        let problem =
+            "a rescorer needs a network for the same languages and kind of text; build it with --train or --base";
+        let provenance = info.provenance().filter(|_| suits).ok_or_else(|| Error::in_file(path, problem))?;
+        TranslationModel::reopen(&other, NETWORK, provenance, precision, reporter)
+            .map(|model| Self::Network(model.into()))
+    }
+
+    pub(super) fn provenance(&self) -> Option<Provenance> {
+        if let Self::Network(model) = self { Some(model.provenance.clone()) } else { None }
+    }
+
+    pub(super) fn log_probs(&self, source: &str, format: Format, translations: &[String]) -> Vec<f32> {
+        match self {
+            Self::Language(model) => model.log_probs(translations),
+            Self::Network(model) => super::pieces::log_probs(model, source, format, translations),
+        }
+    }
+
+    pub(super) fn parts(&self, role: &str) -> Result<Vec<ModelPart<'_>>> {
+        match self {
+            Self::Language(model) => Ok(vec![ModelPart::new(role, &format!("{role}.lm"), model.to_bytes())]),
+            Self::Network(model) => model.parts(role),
+        }
+    }
+
+    pub(super) fn reopen(
+        parts: &Snapshot,
+        role: &str,
+        provenance: Option<Provenance>,
+        precision: Precision,
+        reporter: &Reporter,
+    ) -> Result<Self> {
+        Ok(match provenance {
+            Some(provenance) => {
+                Self::Network(TranslationModel::reopen(parts, role, provenance, precision, reporter)?.into())
+            }
+            None => Self::Language(
+                LanguageModel::from_bytes(parts.load(role)?).map_err(|cause| parts.damaged(cause))?.into(),
+            ),
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! Takes a Moses system in, and writes a phrase table out.
+
+use std::path::Path;
+
+use lichen_core::{Choice, Error, Reporter, Result, Word, WordList};
+use lichen_formats::moses;
+use lichen_formats::moses::{Config, Feature, FeatureKind, ReorderingTable, Row};
+use lichen_search::phrase::{Decoder, Limits, Reordering, WIDEST_JUMP};
+use lichen_symbolic::phrases::{ListedPhrases, SuffixArrayTable};
+use rayon::prelude::*;
+
+use super::{Group, PhraseSystem, Settings, Table};
+
+/// A source phrase, and one of its translations.
+type Entry = (Vec<Word>, Choice);
+
+impl PhraseSystem {
+    pub fn import(ini: &Path, reporter: &Reporter) -> Result<Self> {
+        let config = Config::read(ini)?;
+        if !config.ignored.is_empty() {
+            reporter
+                .notice(format_args!("Ignored, as they do not change a translation: {}", config.ignored.join(", ")));
+        }
+        if config.distortion_limit.is_none_or(|limit| limit > WIDEST_JUMP) {
+            reporter.notice(format_args!("The distortion limit will be {WIDEST_JUMP}, which is Lichen's highest"));
+        }
+        let mut words = WordList::default();
+        let mut entries = Vec::new();
+        let mut models = Vec::new();
+        let mut settings = settings(&config);
+        for Feature { kind, weights, line, .. } in &config.features {
+            if let FeatureKind::LanguageModel { path, order } = kind {
+                let model = lichen_tools::lm::open(path, reporter)?;
+                if let Some(order) = order.filter(|&order| order < model.order()) {
+                    let problem = format_args!(
+                        "Lichen does not support order={order} for a model of order {}; give a model of that order",
+                        model.order()
+                    );
+                    return Err(Error::at_line(ini, *line, problem));
+                }
+                models.push(model.into());
+            } else if let FeatureKind::Phrases { path, limit } = kind {
+                settings.limits.choices = if *limit == 0 { u32::MAX as usize } else { *limit };
+                moses::read_phrases(path, weights.len(), |Row { source, target, scores, links }| {
+                    let [source, words] =
+                        [source, target].map(|side| side.into_iter().map(|text| words.add(text)).collect::<Vec<_>>());
+                    let choice = Choice { span: 0..source.len(), words, links, features: scores, ..Choice::default() };
+                    entries.extend((source.len() <= config.longest_phrase).then_some((source, choice)));
+                })?;
+                if entries.is_empty() {
+                    return Err(Error::in_file(path, "this phrase table has no rows; give one that does"));
+                }
+            }
+        }
+        entries.par_sort_by(|a: &Entry, b| (&a.0, &a.1.words).cmp(&(&b.0, &b.1.words)));
+        for Feature { kind, weights, .. } in &config.features {
+            if let FeatureKind::Reordering(table) = kind {
+                add_orientations(&mut entries, table, weights.len(), &words)?;
+                settings.reordering.features = table.columns;
+            }
+        }
+        let mut system = Self::new(settings, (words, Vec::new()), Table::Listed(Default::default()), models);
+        system.table = Table::Listed(system.ranked(&entries).into());
+        reporter.notice(format_args!("Read {}", lichen_core::counted(entries.len(), "phrase pair")));
+        Ok(system)
+    }
+
+    /// Moses's table limit keeps the translations that score best out of context, so they are stored in that order.
+    fn ranked(&self, entries: &[Entry]) -> ListedPhrases {
+        let model = self.model(self.weights());
+        let mut listed = ListedPhrases::default();
+        let mut decoder = Decoder::new(&model, self.settings.limits);
+        for same in entries.chunk_by(|a, b| a.0 == b.0) {
+            let choices: Vec<_> = same.iter().map(|entry| self.with_penalties(entry.1.clone())).collect();
+            let mut ranked: Vec<_> = decoder.estimates(&choices).into_iter().zip(same).collect();
+            ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+            listed.push(&same[0].0, ranked.into_iter().map(|(_, entry)| entry.1.clone()));
+        }
+        listed
+    }
+
+    /// Hands over the phrase table's text, a part at a time, for as long as `take` returns true.
+    pub fn export(&self, mut take: impl FnMut(&str) -> Result<bool>) -> Result<()> {
+        let rows = |text: &mut String, source: &[Word], choices: Vec<Choice>, scores: usize| {
+            let texts = |words: &[Word]| words.iter().filter_map(|&word| self.text(word)).collect();
+            for Choice { words, mut features, links, .. } in choices {
+                features.truncate(scores);
+                moses::write_row(text, &Row { source: texts(source), target: texts(&words), scores: features, links });
+            }
+        };
+        let group = |number: u32| {
+            let mut text = String::new();
+            match &self.table {
+                Table::Counted(table) => table
+                    .group(number)
+                    .for_each(|(source, choices)| rows(&mut text, source, choices, SuffixArrayTable::CHANCES)),
+                Table::Listed(table) => {
+                    let (source, choices) = table.group(number);
+                    rows(&mut text, source, choices, usize::MAX);
+                }
+            }
+            text
+        };
+        let groups = match &self.table {
+            Table::Counted(table) => table.groups(),
+            Table::Listed(table) => table.groups(),
+        };
+        for numbers in Vec::from_iter(groups).chunks(32) {
+            if !take(&numbers.par_iter().copied().map(group).collect::<String>())? {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn settings(config: &Config) -> Settings {
+    let place = |feature: &Feature| match feature.kind {
+        FeatureKind::LanguageModel { .. } => 0,
+        FeatureKind::Distortion => 1,
+        FeatureKind::Reordering(_) => 2,
+        FeatureKind::Phrases { .. } => 3,
+        FeatureKind::WordPenalty => 4,
+        FeatureKind::PhrasePenalty => 5,
+        FeatureKind::UnknownWordPenalty => 6,
+    };
+    let mut features = Vec::new();
+    for (number, is_needed) in [false, true, false, true, true, true, true, true].into_iter().enumerate() {
+        let own = config.features.iter().filter(|feature| place(feature) == number);
+        let before = features.len();
+        features.extend(own.map(|feature| Group::new(&feature.name, &feature.weights)));
+        features.extend((is_needed && features.len() == before).then(Group::absent));
+    }
+    // Moses's plain search tries every choice after every hypothesis. Twenty for each place in the stack do as well.
+    // Its cube pruning ranks candidates by their true scores, and ranking by estimates needs twice as many.
+    let stack = if config.stack == 0 { 10_000 } else { config.stack.min(10_000) };
+    let pops = config.pop_limit.map_or(20 * stack, |limit| 2 * limit.clamp(1, 100_000));
+    let limit = config.distortion_limit.unwrap_or(WIDEST_JUMP).min(WIDEST_JUMP);
+    let reordering = Reordering { limit, pays_early: config.early_distortion_cost, ..Reordering::default() };
+    Settings { writing: None, features, reordering, limits: Limits { stack, pops, choices: 0 }, hierarchical: false }
+}
+
+/// `entries` are sorted. One that the table lacks has no score for any orientation, as in Moses.
+fn add_orientations(entries: &mut [Entry], table: &ReorderingTable, scores: usize, words: &WordList) -> Result<()> {
+    moses::read_reordering(&table.path, table.has_targets, scores, |row| {
+        let find = |side: &[&str]| side.iter().map(|text| words.find(text)).collect::<Option<Vec<_>>>();
+        let Some((source, target)) = find(&row.source).zip(find(&row.target)) else { return };
+        let first = entries.partition_point(|entry| (&entry.0, &entry.1.words) < (&source, &target));
+        let is_meant = |entry: &&mut Entry| entry.0 == source && (!table.has_targets || entry.1.words == target);
+        for (_, choice) in entries[first..].iter_mut().take_while(is_meant) {
+            choice.orientations =
+                table.columns.map(|way| way.map(|column| column.map_or(0.0, |at| row.scores[usize::from(at)])));
+        }
+    })
+}

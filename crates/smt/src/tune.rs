@@ -1,0 +1,120 @@
+//! Fits a system's weights: translate the dev pairs, add the n-best lists to those so far, fit, and again.
+
+use lichen_core::Deadline;
+use lichen_core::metrics::{Metric, Statistics, Tokenize};
+use lichen_core::text::Spacing;
+use lichen_memory::TrainingJob;
+use lichen_search::phrase::{Decoder, Limits, Problem};
+use lichen_search::tuning::{Candidates, Tuner};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::PhraseSystem;
+use super::text::Source;
+use crate::options::{Objective, PhraseOptions, Tuning};
+
+const ROUNDS: usize = 5;
+const N_BEST: usize = 50;
+
+/// A dev pair, and what has been seen of its translations.
+struct DevSentence<'a> {
+    source: &'a Source,
+    reference: &'a str,
+    problem: Problem,
+    statistics: FxHashMap<String, Statistics>,
+    derivations: FxHashSet<Vec<usize>>,
+}
+
+/// For translations that are written so, or tokenized.
+pub fn bleu_for(spacing: Option<Spacing>) -> Metric {
+    Metric::Bleu(match spacing {
+        None => Tokenize::None,
+        Some(Spacing::Spaced) => Tokenize::V13a,
+        Some(Spacing::Unspaced) => Tokenize::Char,
+    })
+}
+
+impl PhraseSystem {
+    pub(super) fn metric(&self, objective: Objective) -> Metric {
+        if objective == Objective::Chrf {
+            Metric::Chrf
+        } else {
+            bleu_for(self.settings.writing.map(|writing| writing.spacings[1]))
+        }
+    }
+
+    /// Keeps the weights that did best. `dev` is sources and their translations.
+    pub(super) fn tune(
+        &mut self,
+        dev: &[(Source, [&str; 2])],
+        TrainingJob { seed, reporter, .. }: TrainingJob,
+        options: &PhraseOptions,
+        deadline: Deadline,
+    ) {
+        let tuner = if options.tuning == Tuning::Mert { Tuner::Mert } else { Tuner::Mira };
+        let metric = self.metric(options.objective);
+
+        let task = reporter.task("Tuning", ROUNDS + 1);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let dev_sentences = dev.par_iter().map(|(source, [_, reference])| {
+            let (statistics, derivations) = Default::default();
+            DevSentence { source, reference, problem: self.problem(source), statistics, derivations }
+        });
+        let mut dev_sentences: Vec<_> = dev_sentences.collect();
+        let mut lists: Vec<_> = dev.iter().map(|_| Candidates::default()).collect();
+        let mut weights = self.weights();
+        let mut tried = Vec::new();
+        for round in deadline.pace(0..=ROUNDS) {
+            let model = self.model(weights.clone());
+            let count = if round < ROUNDS { N_BEST } else { 1 };
+            let limits = Limits { stack: 40, pops: 200, ..self.settings.limits };
+            let each = dev_sentences.par_iter_mut().zip(&mut lists);
+            let total: Statistics = each
+                .map_init(
+                    || Decoder::new(&model, limits),
+                    |decoder, (one, list)| self.extend_list(decoder, one, list, count, metric),
+                )
+                .sum();
+            tried.push((metric.score(&total), weights.clone()));
+            if round < ROUNDS {
+                weights = tuner.tune(&lists, metric, &weights, &mut random);
+            }
+            task.advance(1);
+        }
+        drop(task);
+        let (score, weights) = tried.iter().max_by(|a, b| a.0.value.total_cmp(&b.0.value)).expect("a round");
+        reporter.notice(format_args!(
+            "Tuned on {} pairs: {} {:.1}, from {:.1}",
+            dev.len(),
+            score.name,
+            score.value,
+            tried[0].0.value
+        ));
+        self.set_weights(weights);
+    }
+
+    /// Adds the new ones among the best `count` translations to `list`, and returns the statistics of the very best.
+    fn extend_list(
+        &self,
+        decoder: &mut Decoder,
+        one: &mut DevSentence,
+        list: &mut Candidates,
+        count: usize,
+        metric: Metric,
+    ) -> Statistics {
+        let DevSentence { source, reference, problem, statistics, derivations } = one;
+        let found = decoder.decode(problem).best(&problem.choices, count);
+        let mut judge = |derivation: &[usize]| {
+            *statistics
+                .entry(self.write(source, problem, derivation))
+                .or_insert_with_key(|text| metric.statistics(text, &[&reference]))
+        };
+        let best = judge(&found[0].1);
+        let new: Vec<_> =
+            found.into_iter().map(|found| found.1).filter(|new| derivations.insert(new.clone())).collect();
+        for (features, derivation) in decoder.features(problem, &new).iter().zip(&new) {
+            list.push(features, judge(derivation));
+        }
+        best
+    }
+}

@@ -1,0 +1,157 @@
+//! Changes an engine whole or not at all: new files are written beside the old, and then the manifest is replaced.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::{fs, io};
+
+use lichen_core::{Error, Result};
+use lichen_memory::Entry;
+
+use crate::files::{ModelPart, segment};
+use crate::manifest;
+use crate::manifest::Manifest;
+use crate::permissions::copy_permissions;
+use crate::snapshot::Snapshot;
+
+pub const WRITING: &str = "lock";
+pub const MERGING: &str = "lock.merge";
+pub const NEXT_MANIFEST: &str = "manifest.next";
+
+/// With so many small segments, the next change joins them.
+const MOST_SEGMENTS: usize = 16;
+
+/// While it lasts, other writers wait. The system frees the lock of one that is killed.
+pub struct Change {
+    pub before: Snapshot,
+    pub manifest: Manifest,
+    /// The files that the manifest on disk lists.
+    listed: Vec<String>,
+    _lock: File,
+}
+
+pub fn lock_file(folder: &Path, name: &str) -> io::Result<File> {
+    File::options().create(true).write(true).truncate(false).open(folder.join(name))
+}
+
+/// Waits until no other writer is at work on the engine.
+pub(crate) fn lock_for_writing(folder: &Path) -> io::Result<File> {
+    loop {
+        let lock = lock_file(folder, WRITING)?;
+        lock.lock()?;
+        // A rebuild may have replaced the folder meanwhile, and the old folder's lock guards nothing.
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            if lock_file(folder, WRITING)?.metadata()?.ino() != lock.metadata()?.ino() {
+                continue;
+            }
+        }
+        return Ok(lock);
+    }
+}
+
+/// Not every system can, and the files are whole anyway.
+pub(crate) fn sync_folder(folder: &Path) {
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+}
+
+impl Change {
+    pub fn begin(folder: &Path) -> Result<Self> {
+        // So that no lock is left in a folder that is not an engine's.
+        Manifest::from_bytes(folder, &Manifest::read_bytes(folder)?)?;
+        let lock = lock_for_writing(folder);
+        let _lock = lock.map_err(|cause| Error::writing(&folder.join(WRITING), cause))?;
+        let before = Snapshot::take(folder)?;
+        let manifest = before.manifest.clone();
+        let listed = before.manifest.checksums.keys().cloned().collect();
+        Ok(Self { before, manifest, listed, _lock })
+    }
+
+    /// Adds pairs to the recent ones.
+    pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
+        match self.manifest.segments.len() {
+            segments @ ..MOST_SEGMENTS => self.set_segment(segments, entries)?,
+            _ => self.set_segment(1, &[&self.before.recent()?, entries].concat())?,
+        }
+        self.manifest.info.pairs += entries.len();
+        self.manifest.recent += entries.len();
+        Ok(())
+    }
+
+    /// Puts the pairs in place of the segments from that one on.
+    pub fn set_segment(&mut self, first: usize, entries: &[Entry]) -> Result<()> {
+        self.manifest.segments.split_off(first).iter().for_each(|name| self.manifest.unlist_file(name));
+        if first == 0 || !entries.is_empty() {
+            let name = self.write("segments", ".jsonl", &segment(entries))?;
+            self.manifest.segments.push(name);
+        }
+        Ok(())
+    }
+
+    pub fn set_model(&mut self, ModelPart { role, name, bytes }: &ModelPart) -> Result<()> {
+        let name = self.write("models", &format!("-{name}"), bytes)?;
+        self.manifest.models.insert(role.clone(), name).iter().for_each(|old| self.manifest.unlist_file(old));
+        Ok(())
+    }
+
+    fn write(&mut self, folder: &str, ending: &str, bytes: &[u8]) -> Result<String> {
+        self.manifest.serial += 1;
+        // A build's segment is number one.
+        let name = format!("{folder}/{:06}{ending}", self.manifest.serial + 1);
+        self.write_like_manifest(&self.before.folder.join(&name), bytes).map_err(|cause| self.failure(cause))?;
+        sync_folder(&self.before.folder.join(folder));
+        self.manifest.list_file(&name, bytes);
+        Ok(name)
+    }
+
+    /// Writes a file that has the manifest's permissions, so an engine that was made private stays so.
+    fn write_like_manifest(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let mut file = File::create(path)?;
+        copy_permissions(&self.before.folder.join(manifest::NAME), path)?;
+        file.write_all(bytes)?;
+        file.sync_all()
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        let folder = &self.before.folder;
+        let next = self.before.folder.join(NEXT_MANIFEST);
+        let replaced = self
+            .write_like_manifest(&next, &self.manifest.to_bytes())
+            .and_then(|()| fs::rename(next, folder.join(manifest::NAME)));
+        replaced.map_err(|cause| self.failure(cause))?;
+        sync_folder(folder);
+        self.listed = self.manifest.checksums.keys().cloned().collect();
+        self.sweep()
+    }
+
+    fn failure(&self, cause: io::Error) -> Error {
+        let remedy = "the engine is as it was, so make room or allow writing, and try again";
+        Error::in_file(&self.before.folder, format_args!("cannot write to it: {cause}; {remedy}"))
+    }
+
+    /// Removes what has been replaced, and what a writer that failed or was killed left behind.
+    pub fn sweep(&self) -> Result<()> {
+        let _ = fs::remove_file(self.before.folder.join(NEXT_MANIFEST));
+        for (folder, kinds) in [("segments", &["jsonl"][..]), ("models", &["bin", "json", "lm", "safetensors"])] {
+            for entry in fs::read_dir(self.before.folder.join(folder)).into_iter().flatten().flatten() {
+                let path = entry.path();
+                let name = format!("{folder}/{}", entry.file_name().display());
+                if path.extension().is_some_and(|kind| kinds.iter().any(|ours| kind == *ours))
+                    && !self.listed.contains(&name)
+                {
+                    let remedy = "the engine no longer needs it, so remove it yourself";
+                    fs::remove_file(&path)
+                        .map_err(|cause| Error::in_file(&path, format_args!("cannot remove it: {cause}; {remedy}")))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Change {
+    fn drop(&mut self) {
+        let _ = self.sweep();
+    }
+}

@@ -1,0 +1,108 @@
+//! Removes pairs and terms, with all that was counted from them.
+
+use std::fmt;
+use std::path::Path;
+
+use lichen_core::{Result, counted};
+use lichen_formats::{MemoryFile, Pair, read_memory};
+use lichen_memory::{Entry, key};
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::EngineFolder;
+use crate::change::Change;
+use crate::files::ModelPart;
+use crate::recount::Recount;
+use crate::snapshot::Snapshot;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Forgotten {
+    pub pairs: usize,
+    pub terms: usize,
+    /// Of the pairs, those that the engine had when its weights were trained.
+    pub trained_on: usize,
+}
+
+impl EngineFolder {
+    /// Every translation of it, in any context.
+    pub fn forget_source(&self, source: &str) -> Result<Forgotten> {
+        let wanted = key(source);
+        self.forget(|entry| key(&entry.source) == wanted)
+    }
+
+    /// Just this translation of it, so that an earlier one counts again.
+    pub fn forget_pair(&self, source: &str, target: &str) -> Result<Forgotten> {
+        let wanted = [key(source), key(target)];
+        self.forget(|entry| [key(&entry.source), key(&entry.target)] == wanted)
+    }
+
+    /// Each pair whose source and translation are both in the file, even one that `learn` would skip or refuse today.
+    pub fn forget_memory(&self, path: &Path) -> Result<Forgotten> {
+        let info = Snapshot::take(&self.path)?.manifest.info;
+        let (files, _) = read_memory(path, &info.from, &info.to)?;
+        let pairs: Vec<Pair> = files.into_iter().flat_map(MemoryFile::into_pairs).collect();
+        let wanted: FxHashSet<_> = pairs.iter().map(|pair| [key(&pair.source), key(&pair.target)]).collect();
+        self.forget(|entry| wanted.contains(&[key(&entry.source), key(&entry.target)]))
+    }
+
+    /// All that the glossaries say of a source term.
+    pub fn forget_term(&self, source: &str) -> Result<Forgotten> {
+        let mut change = Change::begin(&self.path)?;
+        let (glossary, terms) = change.before.glossary()?.without(source.trim());
+        if terms > 0 {
+            change.set_model(&ModelPart::of_glossary(&glossary))?;
+            change.manifest.info.terms = glossary.len();
+            change.commit()?;
+        }
+        Ok(Forgotten { terms, ..Forgotten::default() })
+    }
+
+    pub(super) fn forget(&self, is_meant: impl Fn(&Entry) -> bool) -> Result<Forgotten> {
+        let mut change = Change::begin(&self.path)?;
+        let mut counted = change.before.counted()?;
+        let mut recent = change.before.recent()?;
+        let built = change
+            .manifest
+            .built_pairs
+            .unwrap_or_else(|| counted.iter().filter(|entry| entry.learned.is_none()).count());
+        let gone_from_build = counted.iter().take(built).filter(|entry| is_meant(entry)).count();
+        change.manifest.built_pairs = Some(built - gone_from_build);
+        let gone = [&mut counted, &mut recent].map(|all| Vec::from_iter(all.extract_if(.., |entry| is_meant(entry))));
+        let has_weights = self.models.are_trained(&change.before);
+        let trained_on = if has_weights { gone_from_build } else { 0 };
+        let forgotten = Forgotten { pairs: gone[0].len() + gone[1].len(), terms: 0, trained_on };
+        if !gone[0].is_empty() {
+            counted.append(&mut recent);
+            Recount::of(&change.before, counted, self.models, &self.reporter)?.commit(change, &[])?;
+        } else if !gone[1].is_empty() {
+            change.set_segment(1, &recent)?;
+            change.manifest.info.pairs = counted.len() + recent.len();
+            change.manifest.recent = recent.len();
+            change.commit()?;
+        } else {
+            // An earlier try may have been killed before it removed the old files.
+            change.sweep()?;
+        }
+        Ok(forgotten)
+    }
+}
+
+impl Forgotten {
+    /// What the user must know, even when asking for quiet.
+    pub fn warning(&self) -> Option<String> {
+        let remedy = "build the engine again to be rid of that";
+        let seen = || {
+            format!("Trained weights saw {}, and may still show it; {remedy}", counted(self.trained_on, "such pair"))
+        };
+        let nothing =
+            || "Nothing was forgotten, as the engine has no such text; give it whole, just as it is stored".to_owned();
+        (self.trained_on > 0).then(seen).or((self.pairs + self.terms == 0).then(nothing))
+    }
+}
+
+impl fmt::Display for Forgotten {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let what = if self.terms > 0 { counted(self.terms, "term") } else { counted(self.pairs, "pair") };
+        write!(formatter, "Forgot {what}")
+    }
+}

@@ -1,0 +1,126 @@
+//! Carries what an engine has learned over to the engine that replaces it.
+//!
+//! The learned pairs join the build, so its models are trained on them too. The old engine goes on learning and forgetting
+//! meanwhile, so the new one catches up with it just before it takes its place.
+
+use std::borrow::Cow;
+
+use lichen_core::{Result, counted};
+use lichen_memory::{Entry, key};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::EngineFolder;
+use super::refeed::{Message, target_checksum};
+use super::terms::Glossaries;
+use crate::change::Change;
+use crate::snapshot::Snapshot;
+
+/// What an engine has that its build's files did not give it.
+#[derive(Default)]
+pub struct Inheritance {
+    /// Oldest first.
+    pairs: Vec<Entry>,
+    glossaries: Glossaries,
+    plural_forms: Option<String>,
+}
+
+impl Inheritance {
+    pub fn of(old: &Snapshot) -> Result<Self> {
+        let mut entries = old.counted()?;
+        entries.extend(old.recent()?);
+        record_superseded(&mut entries);
+        entries.retain(|entry| entry.learned.is_some());
+        let plural_forms = old.manifest.plural_forms.clone().filter(|_| !entries.is_empty());
+        Ok(Self { pairs: entries, glossaries: Glossaries::of(old)?, plural_forms })
+    }
+
+    /// Joins the learned pairs to those of the new build's files, so that the newest translation of each text comes last.
+    pub fn joined_to(&self, from_files: Vec<Entry>) -> Vec<Entry> {
+        let learned: FxHashSet<_> = self.pairs.iter().map(|entry| (Message::of(entry), &entry.target)).collect();
+        let mut known: FxHashMap<Cow<str>, FxHashSet<u32>> = FxHashMap::default();
+        for entry in &self.pairs {
+            let checksums = known.entry(key(&entry.source)).or_default();
+            checksums.insert(target_checksum(entry));
+            checksums.extend(&entry.superseded);
+        }
+        let mut older = Vec::with_capacity(from_files.len() + self.pairs.len());
+        let mut edited = Vec::new();
+        for entry in from_files {
+            if learned.contains(&(Message::of(&entry), &entry.target)) {
+                continue;
+            }
+            let is_edited = known.get(&*key(&entry.source)).is_some_and(|old| !old.contains(&target_checksum(&entry)));
+            if is_edited { &mut edited } else { &mut older }.push(entry);
+        }
+        older.extend(self.pairs.iter().cloned().chain(edited));
+        older
+    }
+
+    /// Brings a new engine up to date with this inheritance, given the one that it was built with.
+    pub fn pass_to(self, new: &EngineFolder, built_with: &Self) -> Result<()> {
+        let summary = self.summary();
+        // Learning only appends and forgetting only removes, so one pass finds both.
+        let mut pairs = self.pairs.into_iter().peekable();
+        let forgotten: FxHashSet<_> = (built_with.pairs.iter().map(identity))
+            .filter(|earlier| pairs.next_if(|entry| identity(entry) == *earlier).is_none())
+            .collect();
+        let learned_since: Vec<Entry> = pairs.collect();
+        if !forgotten.is_empty() {
+            let gone = new.forget(|entry| entry.learned.is_some() && forgotten.contains(&identity(entry)))?;
+            gone.warning().into_iter().for_each(|warning| new.reporter.notice(warning));
+        }
+        let Some(summary) = summary else { return Ok(()) };
+        let mut change = Change::begin(&new.path)?;
+        change.append(&learned_since)?;
+        change.manifest.plural_forms = change.manifest.plural_forms.take().or(self.plural_forms);
+        if self.glossaries.learned_terms() > 0 {
+            let mut glossaries = Glossaries::of(&change.before)?;
+            glossaries.inherit(self.glossaries);
+            glossaries.store(&mut change)?;
+        }
+        change.commit()?;
+        new.reporter.notice(format_args!("Kept what the old engine had learned: {summary}"));
+        Ok(())
+    }
+
+    /// Such as "2 corrections, 1 term", unless there is nothing.
+    fn summary(&self) -> Option<String> {
+        let corrections = self.pairs.iter().filter(|entry| entry.is_correction()).count();
+        let counts = [
+            (corrections, "correction"),
+            (self.pairs.len() - corrections, "imported pair"),
+            (self.glossaries.learned_terms(), "term"),
+        ];
+        let parts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|&(count, noun)| counted(count, noun)).collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+}
+
+fn identity(entry: &Entry) -> (Message<'_>, &str, &str, u64) {
+    (Message::of(entry), &entry.target, &entry.origin, entry.time)
+}
+
+/// Has learned entries remember the built translations before them, which the new build's files may lack.
+///
+/// A file that still has one of those can then be told from a file with a real edit.
+fn record_superseded(entries: &mut [Entry]) {
+    let sources: FxHashSet<Cow<str>> =
+        entries.iter().filter(|entry| entry.learned.is_some()).map(|entry| key(&entry.source)).collect();
+    let mut built: FxHashMap<Cow<str>, Vec<u32>> = FxHashMap::default();
+    let mut records = Vec::new();
+    for (at, entry) in entries.iter().enumerate() {
+        let source = key(&entry.source);
+        if entry.learned.is_some() {
+            records.extend(built.remove(&source).map(|checksums| (at, checksums)));
+        } else if sources.contains(&source) {
+            built.entry(source).or_default().push(target_checksum(entry));
+        }
+    }
+    for (at, mut checksums) in records {
+        checksums.extend(&entries[at].superseded);
+        checksums.sort_unstable();
+        checksums.dedup();
+        entries[at].superseded = checksums.into();
+    }
+}

@@ -1,0 +1,17 @@
+//! The engine folder: its segments of pairs, its manifest, and the commits by which it learns and forgets.
+
+mod change;
+mod destination;
+mod files;
+mod folder;
+mod manifest;
+mod permissions;
+mod recount;
+mod snapshot;
+
+pub use self::destination::{Destination, Existing};
+pub use self::files::{Contents, ModelPart};
+pub use self::folder::{Correction, EngineFolder, Forgotten, Learned};
+pub use self::manifest::{FORMAT, GateKind, Info, Manifest, NetworkKind, Provenance, checksum, damaged};
+pub use self::recount::{Recounted, StoredModels};
+pub use self::snapshot::Snapshot;

@@ -1,0 +1,209 @@
+//! `manifest.json`: what an engine holds, and the checksum of each of its files.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use lichen_core::{Error, Language, LanguagePair, Result};
+use lichen_decoding::Method;
+use lichen_hub::BaseRecord;
+use serde::{Deserialize, Serialize};
+use twox_hash::XxHash3_64;
+
+pub const NAME: &str = "manifest.json";
+pub const FORMAT: u64 = 1;
+/// The field that holds the checksum of the others.
+const SEAL: &str = "seal";
+
+/// What `lichen info` prints.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Info {
+    pub format: u64,
+    pub from: Language,
+    pub to: Language,
+    pub pairs: usize,
+    pub terms: usize,
+    pub base: Option<BaseRecord>,
+    /// One that Lichen trained, and that the engine holds.
+    #[serde(default)]
+    pub network: Option<NetworkKind>,
+    pub gate: Option<GateKind>,
+    /// Whether it takes and gives text that is split at spaces.
+    pub tokenized: bool,
+    /// The method that `auto` stands for, if the build chose one.
+    #[serde(default)]
+    pub method: Option<Method>,
+    /// The number of held-out pairs on which the methods were compared, if they were and the build recorded it.
+    #[serde(default)]
+    pub compared_on: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NetworkKind {
+    Rnn,
+    Transformer,
+    FineTuned,
+}
+
+/// Where a network comes from. A fine-tuned one has both.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Provenance {
+    pub base: Option<BaseRecord>,
+    pub network: Option<NetworkKind>,
+}
+
+impl Provenance {
+    /// The base, if it is used as it is and so lies outside the engine's folder.
+    pub fn external_base(&self) -> Option<&BaseRecord> {
+        self.base.as_ref().filter(|_| self.network.is_none())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GateKind {
+    Shipped,
+    Refined,
+}
+
+/// Files are named from the engine's folder, with `/`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Manifest {
+    #[serde(flatten)]
+    pub info: Info,
+    pub plural_forms: Option<String>,
+    /// Files of pairs, oldest first. The models were counted from the first.
+    pub segments: Vec<String>,
+    /// The pairs in the others.
+    #[serde(default)]
+    pub recent: usize,
+    /// How many pairs, at the start of the first segment, the build had. Trained weights have seen only those.
+    #[serde(default)]
+    pub built_pairs: Option<usize>,
+    /// The file names of the glossaries that were learned, which are the last in the engine's list.
+    #[serde(default)]
+    pub learned_glossaries: Option<Vec<String>>,
+    /// How many files have been written since the build. It makes each one's name new.
+    #[serde(default)]
+    pub serial: u64,
+    /// Files by their role.
+    pub models: BTreeMap<String, String>,
+    /// Names whatever a guided engine's tables were counted by. Tables with another key are counted again from the segments.
+    pub tables_key: Option<String>,
+    /// Every file's CRC-32, in hexadecimal.
+    pub checksums: BTreeMap<String, String>,
+    /// The files' XXH3 hashes, which Lichen 0.1.0 did not record. All files that end in their own CRC-32, as language
+    /// models do, have the same CRC-32, so only the hash tells them apart.
+    #[serde(default)]
+    pub hashes: BTreeMap<String, String>,
+}
+
+pub fn checksum(bytes: &[u8]) -> String {
+    format!("{:08x}", crc32fast::hash(bytes))
+}
+
+fn hash(bytes: &[u8]) -> String {
+    format!("{:016x}", XxHash3_64::oneshot(bytes))
+}
+
+pub fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::in_file(path, format_args!("the engine is damaged ({cause}); restore it from a copy, or build it again"))
+}
+
+/// The same for any order of fields and any spacing.
+fn seal(mut json: serde_json::Value) -> String {
+    json.sort_all_objects();
+    checksum(json.to_string().as_bytes())
+}
+
+impl Manifest {
+    pub fn read_bytes(folder: &Path) -> Result<Vec<u8>> {
+        let path = folder.join(NAME);
+        std::fs::read(&path).map_err(|cause| {
+            let found = match () {
+                () if path.exists() => return Error::reading(&path, cause),
+                () if folder.exists() => "this is not an engine, as it has no manifest.json",
+                () => "no such engine",
+            };
+            Error::in_file(folder, format_args!("{found}; check the path, or make one with `lichen build`"))
+        })
+    }
+
+    pub fn from_bytes(folder: &Path, bytes: &[u8]) -> Result<Self> {
+        let path = folder.join(NAME);
+        let mut json: serde_json::Value = serde_json::from_slice(bytes).map_err(|cause| damaged(&path, cause))?;
+        match json["format"].as_u64() {
+            Some(FORMAT) => {}
+            Some(found) if found > FORMAT => {
+                let problem =
+                    format!("this engine has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen");
+                return Err(Error::in_file(&path, problem));
+            }
+            _ => return Err(damaged(&path, "it names no known format")),
+        }
+        let stated = json.as_object_mut().and_then(|fields| fields.remove(SEAL));
+        let manifest = Self::deserialize(&json).map_err(|cause| damaged(&path, cause))?;
+        match stated {
+            Some(stated) if stated != seal(json) => Err(damaged(&path, "its seal does not fit its fields")),
+            _ if manifest.segments.is_empty() => Err(damaged(&path, "it lists no segment")),
+            _ => Ok(manifest),
+        }
+    }
+
+    /// Records a file and its contents' checksums.
+    pub fn list_file(&mut self, name: &str, bytes: &[u8]) {
+        self.checksums.insert(name.to_owned(), checksum(bytes));
+        self.hashes.insert(name.to_owned(), hash(bytes));
+    }
+
+    pub fn unlist_file(&mut self, name: &str) {
+        self.checksums.remove(name);
+        self.hashes.remove(name);
+    }
+
+    /// Whether these are the bytes that were recorded for the file.
+    pub fn matches(&self, name: &str, bytes: &[u8]) -> bool {
+        self.checksums.get(name) == Some(&checksum(bytes))
+            && self.hashes.get(name).is_none_or(|recorded| *recorded == hash(bytes))
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut json = serde_json::to_value(self).expect("plain data");
+        json[SEAL] = seal(json.clone()).into();
+        serde_json::to_vec_pretty(&json).expect("plain data")
+    }
+}
+
+impl Info {
+    /// Where the engine's network comes from, if it has one.
+    pub fn provenance(&self) -> Option<Provenance> {
+        (self.base.is_some() || self.network.is_some())
+            .then(|| Provenance { base: self.base.clone(), network: self.network })
+    }
+
+    /// The source and the target language.
+    pub fn languages(&self) -> LanguagePair {
+        LanguagePair { from: self.from.clone(), to: self.to.clone() }
+    }
+
+    /// Whether a folder has an engine's manifest.
+    pub fn is_in(folder: &Path) -> bool {
+        folder.join(NAME).is_file()
+    }
+}
+
+impl std::fmt::Display for GateKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(if *self == Self::Shipped { "shipped" } else { "refined" })
+    }
+}
+
+impl std::fmt::Display for NetworkKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Rnn => "an RNN",
+            Self::Transformer => "a transformer",
+            Self::FineTuned => "the base, fine-tuned",
+        })
+    }
+}

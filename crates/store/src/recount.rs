@@ -1,0 +1,81 @@
+//! Counts a stored engine's models again from other pairs. Tuned weights and trained networks stay as they are.
+
+use std::path::Path;
+
+use lichen_core::{Error, Reporter, Result, counted};
+use lichen_memory::{Entry, Memory};
+
+use crate::change::{Change, MERGING, lock_file};
+use crate::files::ModelPart;
+use crate::snapshot::Snapshot;
+
+/// What the store needs of the models in an engine's folder, whose files it cannot read itself.
+pub trait StoredModels: Sync {
+    /// The files that take the place of a snapshot's, when its models are counted from `memory`.
+    fn recount(&self, snapshot: &Snapshot, memory: &Memory, reporter: &Reporter) -> Result<Recounted>;
+
+    /// Whether the models were counted from the engine's pairs. An imported phrase table was not.
+    fn can_recount(&self, snapshot: &Snapshot) -> bool;
+
+    /// Whether the models have weights that were trained on the build's pairs, and so cannot forget one.
+    fn are_trained(&self, snapshot: &Snapshot) -> bool;
+}
+
+/// Models that have been counted again.
+#[derive(Default)]
+pub struct Recounted {
+    /// Their files.
+    pub parts: Vec<ModelPart<'static>>,
+    /// The key of the network's tables, if there is a network.
+    pub tables_key: Option<String>,
+}
+
+pub(crate) struct Recount {
+    memory: Memory,
+    counts: Recounted,
+}
+
+impl Recount {
+    pub fn of(
+        snapshot: &Snapshot,
+        entries: Vec<Entry>,
+        models: &dyn StoredModels,
+        reporter: &Reporter,
+    ) -> Result<Self> {
+        reporter.notice(format_args!("Counting the models again from {}", counted(entries.len(), "pair")));
+        let info = &snapshot.manifest.info;
+        let memory = Memory::new(&info.languages(), info.tokenized, entries);
+        Ok(Self { counts: models.recount(snapshot, &memory, reporter)?, memory })
+    }
+
+    /// Stores the new counts. `recent` are the pairs that were not counted.
+    pub fn commit(self, mut change: Change, recent: &[Entry]) -> Result<()> {
+        change.set_segment(0, self.memory.counted())?;
+        change.set_segment(1, recent)?;
+        self.counts.parts.iter().try_for_each(|part| change.set_model(part))?;
+        change.manifest.info.pairs = self.memory.len() + recent.len();
+        change.manifest.recent = recent.len();
+        change.manifest.tables_key = self.counts.tables_key;
+        change.commit()
+    }
+}
+
+/// Counts the recent pairs in with the rest. Other writers go on meanwhile, and a second merge does nothing.
+pub(crate) fn merge(folder: &Path, models: &dyn StoredModels, reporter: &Reporter) -> Result<()> {
+    let snapshot = Snapshot::take(folder)?;
+    let lock = lock_file(folder, MERGING).map_err(|cause| Error::writing(&folder.join(MERGING), cause))?;
+    if snapshot.manifest.recent == 0 || !models.can_recount(&snapshot) || lock.try_lock().is_err() {
+        return Ok(());
+    }
+    let mut entries = snapshot.counted()?;
+    let merged = snapshot.recent()?;
+    entries.extend_from_slice(&merged);
+    let recount = Recount::of(&snapshot, entries, models, reporter)?;
+    let change = Change::begin(folder)?;
+    let recent = change.before.recent()?;
+    match recent.strip_prefix(&merged[..]).filter(|_| change.before.fingerprints()[1] == snapshot.fingerprints()[1]) {
+        Some(since) => recount.commit(change, since),
+        // What has been forgotten meanwhile must not come back.
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,130 @@
+//! An engine's files as one manifest lists them. They are held open, so a writer may replace them meanwhile.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
+
+use lichen_core::{Error, Result};
+use lichen_memory::{Entry, Glossary};
+
+use crate::files::{GLOSSARY, GLOSSARY_FILE};
+use crate::manifest::{Manifest, NAME, damaged};
+
+pub struct Snapshot {
+    pub folder: PathBuf,
+    pub manifest: Manifest,
+    /// The manifest's.
+    pub bytes: Vec<u8>,
+    files: BTreeMap<String, Mutex<File>>,
+}
+
+impl Snapshot {
+    pub fn take(folder: &Path) -> Result<Self> {
+        Self::take_only(folder, |_, _| true)
+    }
+
+    /// Opens only the pairs and the terms, so it succeeds even if a model's file is missing.
+    pub fn take_texts(folder: &Path) -> Result<Self> {
+        Self::take_only(folder, |manifest, name| {
+            manifest.segments.contains(name) || manifest.models.get(GLOSSARY) == Some(name)
+        })
+    }
+
+    fn take_only(folder: &Path, is_wanted: impl Fn(&Manifest, &String) -> bool) -> Result<Self> {
+        let mut bytes = Manifest::read_bytes(folder)?;
+        loop {
+            let manifest = Manifest::from_bytes(folder, &bytes)?;
+            let open = |name: &String| {
+                if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+                    return Err(damaged(&folder.join(NAME), format_args!("{name} lies outside it")));
+                }
+                let file = File::open(folder.join(name)).map_err(|cause| damaged(&folder.join(name), cause))?;
+                Ok((name.clone(), Mutex::new(file)))
+            };
+            match manifest.checksums.keys().filter(|name| is_wanted(&manifest, name)).map(open).collect() {
+                Ok(files) => return Ok(Self { folder: folder.to_owned(), manifest, bytes, files }),
+                // A file is missing with good reason if a writer has been at work.
+                Err(error) if std::mem::replace(&mut bytes, Manifest::read_bytes(folder)?) == bytes => {
+                    return Err(error);
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// A file's bytes, if they are those that were written.
+    fn file(&self, name: &str) -> Result<Vec<u8>> {
+        let file = self.files.get(name).ok_or_else(|| self.damaged(format_args!("it has no checksum for {name}")))?;
+        let mut file = file.lock().expect("reading does not panic");
+        let mut bytes = Vec::new();
+        let path = self.folder.join(name);
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(|cause| damaged(&path, cause))?;
+        match self.manifest.matches(name, &bytes) {
+            true => Ok(bytes),
+            false => Err(damaged(&path, "its checksum is not the manifest's")),
+        }
+    }
+
+    /// Reads every file, and fails if one is not as it was written.
+    pub fn verify(&self) -> Result<()> {
+        self.files.keys().try_for_each(|name| self.file(name).map(drop))
+    }
+
+    pub fn has(&self, role: &str) -> bool {
+        self.manifest.models.contains_key(role)
+    }
+
+    /// A file of `models/`.
+    pub fn load(&self, role: &str) -> Result<Vec<u8>> {
+        self.file(self.manifest.models.get(role).ok_or_else(|| self.damaged(format_args!("it lists no {role}")))?)
+    }
+
+    pub fn damaged(&self, cause: impl Display) -> Error {
+        damaged(&self.folder.join(NAME), cause)
+    }
+
+    /// The pairs that the models were counted from.
+    pub fn counted(&self) -> Result<Vec<Entry>> {
+        self.entries(&self.manifest.segments[..1])
+    }
+
+    /// Those that were learned since.
+    pub fn recent(&self) -> Result<Vec<Entry>> {
+        self.entries(&self.manifest.segments[1..])
+    }
+
+    fn entries(&self, segments: &[String]) -> Result<Vec<Entry>> {
+        let mut entries = Vec::new();
+        for name in segments {
+            for entry in serde_json::Deserializer::from_slice(&self.file(name)?).into_iter() {
+                entries.push(entry.map_err(|cause| damaged(&self.folder.join(name), cause))?);
+            }
+        }
+        Ok(entries)
+    }
+
+    pub fn glossary(&self) -> Result<Glossary> {
+        let read = || serde_json::from_slice(&self.load(GLOSSARY)?).map_err(|cause| self.damaged(cause));
+        Ok(Glossary::new(
+            self.has(GLOSSARY).then(read).transpose()?.unwrap_or_default(),
+            &self.manifest.info.languages(),
+        ))
+    }
+
+    /// Whether the glossary is still the file that the build wrote. Any change gives it a serial number.
+    pub fn has_glossary_of_build(&self) -> bool {
+        self.manifest.models.get(GLOSSARY).is_some_and(|name| *name == format!("models/{GLOSSARY_FILE}"))
+    }
+
+    /// Tells apart the glossaries, and then all else but the recent pairs.
+    pub fn fingerprints(&self) -> [String; 2] {
+        let Manifest { info, segments, models, checksums, hashes, .. } = &self.manifest;
+        let recorded = |name: &String| hashes.get(name).or(checksums.get(name));
+        let counted = models.iter().filter(|one| one.0 != GLOSSARY).map(|one| one.1).chain(&segments[..1]);
+        let rest = (&info.from, &info.to, &info.base, Vec::from_iter(counted.map(recorded)));
+        [format!("{:?}", models.get(GLOSSARY).map(recorded)), format!("{rest:?}")]
+    }
+}

@@ -1,0 +1,156 @@
+//! A memory as whole words, whatever model translates: which pairs are like a text, and which words come together.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::fuzzy::FuzzyIndex;
+use crate::lists::Lists;
+use crate::stems::{Stem, hash};
+
+/// A word's company is measured in so many of its newest pairs.
+const SAMPLE: usize = 64;
+const END: Stem = Stem(0);
+
+/// A word is any number that all of its forms share.
+pub struct MemoryIndex {
+    sources: Arc<FuzzyIndex>,
+    /// Each pair's distinct target words.
+    targets: Lists<u32>,
+    /// For each target word, how many pairs have it, and the first of them.
+    counts: FxHashMap<u32, [u32; 2]>,
+    /// Each pair's number after a hash of its distinct target words, sorted.
+    by_target: Vec<(u32, u32)>,
+    older: Option<Arc<Self>>,
+}
+
+/// The target words of the pairs that have one source word.
+pub struct Cooccurrence<'a> {
+    index: &'a MemoryIndex,
+    /// The pairs that have the source word.
+    pub pairs: &'a [u32],
+    together: FxHashMap<u32, u32>,
+}
+
+fn ended(words: &[u32]) -> Vec<Stem> {
+    words.iter().map(|&word| Stem(word)).chain([END]).collect()
+}
+
+fn set_hash(sorted: &[u32]) -> u32 {
+    (hash(&ended(sorted)) >> 32) as u32
+}
+
+impl MemoryIndex {
+    /// Its pairs are numbered after those of `older`, which has none before its own.
+    pub fn new(pairs: Vec<[Vec<u32>; 2]>, older: Option<Arc<Self>>) -> Self {
+        let mut sources = Lists::default();
+        let mut targets = Lists::default();
+        let mut counts = FxHashMap::default();
+        let mut by_target = Vec::with_capacity(pairs.len());
+        for (pair, [source, mut target]) in (older.as_ref().map_or(0, |older| older.pairs()) as u32..).zip(pairs) {
+            sources.push(ended(&source));
+            target.sort_unstable();
+            target.dedup();
+            for &word in &target {
+                let before = || older.as_ref().and_then(|older| older.counts.get(&word).copied()).unwrap_or([0, pair]);
+                counts.entry(word).or_insert_with(before)[0] += 1;
+            }
+            by_target.push((set_hash(&target), pair));
+            targets.push(target);
+        }
+        by_target.sort_unstable();
+        let each = (0..sources.len()).map(|pair| sources.get(pair));
+        let sources = FuzzyIndex::new(each, 1, older.as_ref().map(|older| older.sources.clone())).into();
+        Self { sources, targets, counts, by_target, older }
+    }
+
+    pub fn pairs(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// Pairs and their similarities, closest first. After the closest come examples of each word.
+    pub fn matches(&self, source: &[u32]) -> Vec<(usize, f32)> {
+        self.sources.find(&ended(source)).matches
+    }
+
+    /// The pairs whose source has a word, oldest first.
+    pub fn pairs_with(&self, source: u32) -> &[u32] {
+        self.sources.pairs_with(hash(&[Stem(source)]))
+    }
+
+    /// The newest pairs whose translations have just these words, in any order.
+    pub fn pairs_with_target(&self, words: &[u32]) -> Vec<usize> {
+        let mut words = words.to_vec();
+        words.sort_unstable();
+        words.dedup();
+        let wanted = set_hash(&words);
+        let up_to_it = &self.by_target[..self.by_target.partition_point(|entry| entry.0 <= wanted)];
+        let own = up_to_it.iter().rev().take_while(|entry| entry.0 == wanted).map(|entry| entry.1 as usize);
+        let older = self.older.iter().flat_map(|older| older.pairs_with_target(&words));
+        own.filter(|&pair| self.target(pair) == words).chain(older).take(SAMPLE).collect()
+    }
+
+    /// How many translations have a word, and the first that does.
+    pub fn in_targets(&self, word: u32) -> Option<[u32; 2]> {
+        self.counts.get(&word).copied().or_else(|| self.older.as_ref()?.in_targets(word))
+    }
+
+    /// A translation's distinct words, sorted.
+    pub fn target(&self, pair: usize) -> &[u32] {
+        Lists::get_after(self.older.as_ref().map(|older| &older.targets), &self.targets, pair)
+    }
+
+    /// Among the pairs `before` that one.
+    pub fn cooccurrence(&self, source: u32, before: usize) -> Cooccurrence<'_> {
+        let pairs = self.pairs_with(source);
+        let mut together = FxHashMap::default();
+        let pairs = &pairs[..pairs.partition_point(|&pair| (pair as usize) < before)];
+        for &pair in pairs.iter().rev().take(SAMPLE) {
+            self.target(pair as usize).iter().for_each(|&word| *together.entry(word).or_default() += 1);
+        }
+        Cooccurrence { index: self, pairs, together }
+    }
+}
+
+impl Cooccurrence<'_> {
+    /// The share of the source word's pairs that have the target word.
+    pub fn share(&self, target: u32) -> f32 {
+        self.together.get(&target).map_or(0.0, |&count| count as f32 / self.pairs.len().min(SAMPLE) as f32)
+    }
+
+    /// Dice's coefficient, with a doubt that keeps one sighting from being a certainty.
+    pub fn dice(&self, target: u32) -> f32 {
+        let own = self.pairs.len() as f32;
+        let other = self.index.in_targets(target).unwrap_or_default()[0] as f32;
+        2.0 * (self.share(target) * own).min(other) / (own + other + 0.5)
+    }
+
+    /// Of the target words that are `wanted`, the one with the strongest bond, and that bond.
+    pub fn usual(&self, wanted: impl Fn(u32) -> bool) -> Option<(u32, f32)> {
+        self.together
+            .keys()
+            .filter(|&&word| wanted(word))
+            .map(|&word| (word, self.dice(word)))
+            .max_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)))
+    }
+}
+
+#[test]
+fn bonds_are_those_of_a_worked_example_in_one_layer_or_two() {
+    let pairs = [[vec![1, 2], vec![11, 12]], [vec![1, 3], vec![11, 13]], [vec![1, 2, 2], vec![14, 12, 12]]];
+    let layered = MemoryIndex::new(pairs[2..].into(), Some(MemoryIndex::new(pairs[..2].into(), None).into()));
+    for index in [MemoryIndex::new(pairs.into(), None), layered] {
+        let cooccurrence = index.cooccurrence(1, 3);
+        assert_eq!(
+            (cooccurrence.pairs, cooccurrence.share(11), cooccurrence.dice(11)),
+            (&[0, 1, 2][..], 2.0 / 3.0, 4.0 / 5.5)
+        );
+        assert_eq!(
+            (index.cooccurrence(2, 3).usual(|_| true), index.cooccurrence(1, 2).share(14)),
+            (Some((12, 4.0 / 4.5)), 0.0)
+        );
+        assert_eq!((index.in_targets(12), index.in_targets(14)), (Some([2, 0]), Some([1, 2])));
+        assert_eq!((index.pairs_with_target(&[12, 14, 12]), index.pairs_with_target(&[11])), (vec![2], vec![]));
+        assert_eq!(index.matches(&[1, 2])[..2], [(0, 1.0), (2, 0.8)]);
+    }
+}

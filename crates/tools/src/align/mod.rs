@@ -1,0 +1,128 @@
+//! Word alignment as a tool by itself.
+
+mod neural;
+mod shards;
+
+use std::path::Path;
+
+use lichen_core::{Error, Reporter, Result, Unit, counted, read_file};
+use lichen_formats::{for_each_joined_pair, for_each_pair};
+use lichen_neural::{ModelFile, aligner};
+pub use lichen_symbolic::align::{Corpus, Kind, Lexicon, Links, Symmetrization};
+use lichen_symbolic::align::{LONGEST_SENTENCE, WordAligner};
+
+use self::neural::NeuralAligner;
+pub use self::shards::{Sharding, align_shard, phrase_links};
+
+/// A saved aligner of counts is this line, the model, and a CRC-32 of the model.
+const SIGNATURE: &str = "lichen aligner, format 1\n";
+
+/// With no `target`, each line of `source` is `source ||| target`.
+pub fn read_corpus(source: &Path, target: Option<&Path>, reporter: &Reporter) -> Result<Corpus> {
+    let mut corpus = Corpus::default();
+    match target {
+        Some(target) => for_each_pair(source, target, |source, target| corpus.push([&source, &target]))?,
+        None => for_each_joined_pair(source, |source, target| corpus.push([source, target]))?,
+    }
+    if corpus.overlong > 0 {
+        let pairs = counted(corpus.overlong, "pair");
+        reporter.notice(format_args!("{pairs} with over {LONGEST_SENTENCE} words on a side will have no links"));
+    }
+    Ok(corpus)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Model {
+    Counted(Kind),
+    /// It learns from the default model's links.
+    Recurrent,
+    Aggregation,
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self::Counted(Kind::Joint)
+    }
+}
+
+pub struct Aligner(Inner);
+
+enum Inner {
+    Counted(WordAligner),
+    Neural(Box<NeuralAligner>),
+}
+
+pub fn train(corpus: &Corpus, model: Model, letters: Option<usize>, seed: u64, reporter: &Reporter) -> Result<Aligner> {
+    let counted = |kind| {
+        let task = reporter.task_in(Unit::Share, "Training the aligner", 1000);
+        WordAligner::train(corpus, kind, letters, seed, |done, rounds| task.set((1000 * done / rounds.max(1)) as u64))
+    };
+    let network = match model {
+        Model::Counted(kind) => return Ok(Aligner(Inner::Counted(counted(kind)))),
+        Model::Recurrent => {
+            let teacher = counted(Kind::Joint);
+            NeuralAligner::train(
+                corpus,
+                aligner::Kind::Recurrent,
+                teacher.align(corpus, Symmetrization::Posterior),
+                seed,
+                reporter,
+            )
+        }
+        Model::Aggregation => {
+            NeuralAligner::train(corpus, aligner::Kind::Aggregation, std::iter::repeat(Links::new()), seed, reporter)
+        }
+    };
+    Ok(Aligner(Inner::Neural(network?.into())))
+}
+
+impl Aligner {
+    /// Each pair's links. A pair with an empty side has none.
+    pub fn align<'a>(&'a self, corpus: &'a Corpus, way: Symmetrization) -> Box<dyn Iterator<Item = Links> + 'a> {
+        match &self.0 {
+            Inner::Counted(aligner) => Box::new(aligner.align(corpus, way)),
+            Inner::Neural(aligner) => Box::new(aligner.align(corpus, way)),
+        }
+    }
+}
+
+pub fn to_bytes(aligner: &Aligner) -> Vec<u8> {
+    let body = match &aligner.0 {
+        Inner::Counted(aligner) => postcard::to_stdvec(aligner).expect("plain data"),
+        Inner::Neural(aligner) => return aligner.to_file().to_bytes(),
+    };
+    [SIGNATURE.as_bytes(), &body, &crc32fast::hash(&body).to_le_bytes()].concat()
+}
+
+pub fn load(path: &Path) -> Result<Aligner> {
+    let bytes = read_file(path)?;
+    if ModelFile::is_one(&bytes) {
+        let aligner = ModelFile::read(&bytes).and_then(|file| NeuralAligner::from_file(&file));
+        return aligner
+            .map(|aligner| Aligner(Inner::Neural(aligner.into())))
+            .map_err(|problem| Error::in_file(path, problem));
+    }
+    let Some(rest) = bytes.strip_prefix(SIGNATURE.as_bytes()) else {
+        let problem = match bytes.starts_with(b"lichen aligner") {
+            true => "this aligner has a later format than this Lichen reads; upgrade Lichen",
+            false => "this is not an aligner; make one with `lichen align --save`",
+        };
+        return Err(Error::in_file(path, problem));
+    };
+    let whole = rest.split_last_chunk().filter(|(body, sum)| crc32fast::hash(body) == u32::from_le_bytes(**sum));
+    let aligner = whole.and_then(|(body, _)| postcard::from_bytes(body).ok()).map(Inner::Counted).map(Aligner);
+    aligner.ok_or_else(|| {
+        Error::in_file(path, "this aligner is damaged or cut short; get a whole copy, or train it again")
+    })
+}
+
+/// Lines of `source target p(target|source) p(source|target) count`, by source and then likeliest first.
+pub fn lexicon_lines(lexicon: &Lexicon, corpus: &Corpus) -> String {
+    let mut entries: Vec<_> = lexicon.entries().collect();
+    entries.sort_unstable_by_key(|&(words, count)| (corpus.text(words[0]), u32::MAX - count, corpus.text(words[1])));
+    let line = |(words, count): ([u32; 2], u32)| {
+        let [forward, reverse] = lexicon.chances(words);
+        format!("{} {} {forward:.7} {reverse:.7} {count}\n", corpus.text(words[0]), corpus.text(words[1]))
+    };
+    entries.into_iter().map(line).collect()
+}

@@ -1,0 +1,127 @@
+//! Alignment that is spread over other processes: each shard of a corpus is aligned by a model of its own.
+
+use std::fmt;
+use std::fmt::Debug;
+use std::ops::Range;
+use std::sync::Arc;
+
+use lichen_core::{Error, Reporter, Result, counted};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::{Corpus, Kind, Links, Model, Symmetrization, train};
+
+/// A shard borrows pairs for each of its words until it has seen the word so often.
+const ENOUGH: u32 = 5;
+
+/// A shard names its model by its place here.
+const MODELS: [Model; 7] = {
+    use Kind::*;
+    use Model::*;
+    [Counted(Joint), Counted(Ibm1), Counted(Ibm2), Counted(Hmm), Counted(Fertility), Recurrent, Aggregation]
+};
+
+/// Has [`align_shard`] called on each shard, anywhere, and returns the answers in the same order.
+pub type Workers = dyn Fn(Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> + Send + Sync;
+
+#[derive(Clone)]
+pub struct Sharding {
+    pub shards: usize,
+    pub workers: Arc<Workers>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Shard {
+    /// The first field in every release, so that a worker of another can refuse it.
+    version: String,
+    model: usize,
+    seed: u64,
+    /// Its own, and then those that it borrows to learn from.
+    pairs: Vec<[String; 2]>,
+    own: usize,
+}
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Each pair's links, as phrases are extracted from them.
+pub fn phrase_links(
+    corpus: &Corpus,
+    model: Model,
+    sharding: Option<&Sharding>,
+    seed: u64,
+    reporter: &Reporter,
+) -> Result<Vec<Links>> {
+    let Some(Sharding { shards, workers }) = sharding else {
+        return Ok(train(corpus, model, None, seed, reporter)?
+            .align(corpus, Symmetrization::GrowDiagFinalAnd)
+            .collect());
+    };
+    // Neighbours stay together, as a document's rare words recur within it.
+    let count = corpus.pairs().min(*shards);
+    let model = MODELS.iter().position(|&one| one == model).expect("listed");
+    let shard = |number: usize| {
+        let own = number * corpus.pairs() / count..(number + 1) * corpus.pairs() / count;
+        let text = |side: &[u32]| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>().join(" ");
+        let pairs = own.clone().chain(borrowed(corpus, own.clone())).map(|pair| corpus.pair(pair).map(text)).collect();
+        postcard::to_stdvec(&Shard { version: VERSION.into(), model, seed, pairs, own: own.len() }).expect("plain data")
+    };
+    reporter.notice(format_args!("Aligning {} in {}", counted(corpus.pairs(), "pair"), counted(count, "shard")));
+    let mut links = Vec::with_capacity(corpus.pairs());
+    for answer in workers((0..count).into_par_iter().map(shard).collect())? {
+        links.extend(postcard::from_bytes::<Vec<Links>>(&answer).map_err(|_| mismatch())?);
+    }
+    if links.len() == corpus.pairs() { Ok(links) } else { Err(mismatch()) }
+}
+
+/// A worker's whole task. The same shard always has the same answer, so one that is lost can be done again.
+pub fn align_shard(shard: &[u8]) -> Result<Vec<u8>> {
+    let shard = postcard::from_bytes::<Shard>(shard).ok().filter(|shard| shard.version == VERSION);
+    let Shard { model, seed, pairs, own, .. } = shard.ok_or_else(mismatch)?;
+    let mut corpus = Corpus::default();
+    pairs.into_iter().for_each(|[source, target]| corpus.push([&source, &target]));
+    let aligner = train(&corpus, MODELS[model], None, seed, Reporter::silent())?;
+    let links: Vec<Links> = aligner.align(&corpus, Symmetrization::GrowDiagFinalAnd).take(own).collect();
+    Ok(postcard::to_stdvec(&links).expect("plain data"))
+}
+
+fn mismatch() -> Error {
+    Error::new(format_args!("a worker's Lichen differs from the driver's; install version {VERSION} on every node"))
+}
+
+/// Other pairs that have the shard's rare words, which are what a smaller corpus aligns worse. The rarest are served
+/// first, and a shard at most doubles.
+fn borrowed(corpus: &Corpus, own: Range<usize>) -> Vec<usize> {
+    let words = |pair: usize| {
+        (0..).zip(corpus.pair(pair)).flat_map(|(side, all)| all.iter().map(move |&word| 2 * word as usize + side))
+    };
+    let mut seen = vec![0; 2 * corpus.words.texts().len()];
+    let mut taken = Vec::new();
+    own.clone().flat_map(words).for_each(|word| seen[word] += 1);
+    let mut others: Vec<usize> = (own.end..corpus.pairs()).chain(0..own.start).collect();
+    for enough in 2..=ENOUGH {
+        others.retain(|&pair| {
+            let is_wanted = taken.len() < own.len() && words(pair).any(|word| (1..enough).contains(&seen[word]));
+            if is_wanted {
+                words(pair).for_each(|word| seen[word] += u32::from(seen[word] > 0));
+                taken.push(pair);
+            }
+            !is_wanted
+        });
+    }
+    taken
+}
+
+impl Debug for Sharding {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} shards", self.shards)
+    }
+}
+
+#[test]
+fn a_shard_borrows_for_its_rare_words_alone() {
+    let mut corpus = Corpus::default();
+    let lines = ["a a a a a", "a rare", "a a", "other", "other a", "a rare", "rare", "rare"];
+    lines.into_iter().for_each(|line| corpus.push([line, "x x x x x"]));
+    assert_eq!(borrowed(&corpus, 0..2), [5, 6]);
+    assert_eq!(borrowed(&corpus, 0..3), [5, 6, 7]);
+}

@@ -1,0 +1,11 @@
+//! The toolkit: language models, aligners, taggers, classifiers and transducers, and the training run that they share.
+//!
+//! Each is a command by itself. The phrase-based system is built from the same aligner, language model and transducer.
+
+pub mod align;
+pub mod classifying;
+pub mod lm;
+
+pub mod tagging;
+pub mod training;
+pub mod transducing;

@@ -1,0 +1,209 @@
+//! A weighted sum of language models, over all their words.
+
+mod scorer;
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use lichen_core::{Error, Reporter, Result, Vocabulary, Word};
+use lichen_neural::ModelFile;
+use lichen_neural::mixer::{Examples, Mixer, Observations};
+use lichen_neural::training::{Plan, Run};
+use lichen_symbolic::lm::Cache;
+use serde::{Deserialize, Serialize};
+
+use super::model::{Model, WordScorer, map_words};
+use super::{LanguageModel, read_text};
+use crate::training::{create_model, save_model};
+
+pub(super) const KIND: &str = "mixture";
+
+/// Dev tokens: fewer than the first teach a network nothing, and more than the second add little.
+const FEWEST_FOR_CONTEXT: usize = 2000;
+const MOST_TO_FIT: usize = 300_000;
+
+#[derive(Clone, Copy, Debug)]
+pub struct MixtureSettings {
+    pub is_fixed: bool,
+    pub has_cache: bool,
+    pub seed: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Description {
+    /// For each model, as in its view.
+    novelties: Vec<f32>,
+    has_cache: bool,
+}
+
+pub(super) struct Mixture {
+    members: Members,
+    mixer: Mixer,
+}
+
+struct Members {
+    vocabulary: Vocabulary,
+    models: Vec<Model>,
+    caches: Vec<Cache>,
+    /// For each model, and then each cache.
+    views: Vec<View>,
+}
+
+/// A member's side of the joint vocabulary.
+struct View {
+    words: Vec<Word>,
+    unknown: Word,
+    joint_unknown: Word,
+    /// The joint vocabulary's words that it lacks.
+    lacking: usize,
+    /// Of its unknown word's probability, the part that stays with the joint one. The words that it lacks share the rest.
+    novelty: f32,
+    /// Only a cache reads the text before a sentence.
+    reads_source: bool,
+}
+
+impl View {
+    /// A logarithm, to add to the member's own.
+    fn share(&self, word: Word) -> f32 {
+        match self.words[word.index()] == self.unknown {
+            false => 0.0,
+            true if word == self.joint_unknown => self.novelty.ln(),
+            true => ((1.0 - self.novelty) / self.lacking as f32).ln(),
+        }
+    }
+
+    fn fit(&mut self, text: &[Word]) {
+        let unknown = text.iter().filter(|word| self.words[word.index()] == self.unknown);
+        let novel = unknown.clone().filter(|&&word| word == self.joint_unknown).count();
+        self.novelty = if self.lacking == 0 { 1.0 } else { (novel + 1) as f32 / (unknown.count() + 2) as f32 };
+    }
+}
+
+impl Members {
+    fn new(models: Vec<Model>, has_cache: bool) -> Self {
+        let mut vocabulary = Vocabulary::default();
+        models.iter().flat_map(|model| model.vocabulary().texts()).for_each(|text| _ = vocabulary.add(text));
+        let view = |own: &Vocabulary, reads_source| {
+            let words: Vec<Word> =
+                vocabulary.texts().iter().map(|text| own.find(text).unwrap_or(own.unknown)).collect();
+            let lacking = words.iter().filter(|&&word| word == own.unknown).count() - 1;
+            View { words, unknown: own.unknown, joint_unknown: vocabulary.unknown, lacking, novelty: 1.0, reads_source }
+        };
+        let caches = [1, 2].map(|order| Cache { order, words: vocabulary.texts().len(), end: vocabulary.end });
+        let caches = if has_cache { caches.into() } else { Vec::new() };
+        let views = models.iter().map(|model| view(model.vocabulary(), false));
+        let views = views.chain(caches.iter().map(|_| view(&vocabulary, true))).collect();
+        Self { vocabulary, models, caches, views }
+    }
+
+    fn each(&self) -> impl Iterator<Item = (&WordScorer, &View)> {
+        self.models
+            .iter()
+            .map(Model::scorer)
+            .chain(self.caches.iter().map(|cache| cache as &WordScorer))
+            .zip(&self.views)
+    }
+
+    fn observe(&self, text: &[Word], with_clues: bool) -> Observations {
+        let mut seen = Observations { log_probs: vec![Vec::new(); text.len()], clues: vec![Vec::new(); text.len()] };
+        for (scorer, view) in self.each() {
+            let own: Vec<Word> = text.iter().map(|word| view.words[word.index()]).collect();
+            let found = map_words(scorer, (&own, 0), |cursor, state, word| {
+                let mut clues = Vec::new();
+                with_clues.then(|| cursor.describe(state, &mut clues));
+                (cursor.log_prob(state, word), clues)
+            });
+            for (at, (log_prob, clues)) in found.into_iter().enumerate() {
+                seen.log_probs[at].push(log_prob + view.share(text[at]));
+                seen.clues[at].extend(clues);
+            }
+        }
+        seen
+    }
+}
+
+impl Mixture {
+    pub fn from_file(file: &ModelFile) -> std::result::Result<Self, String> {
+        let Description { novelties, has_cache } = file.description(KIND)?;
+        let models =
+            (0..novelties.len()).map(|number| Model::from_bytes(file.bytes(&format!("model.{number}"))?.to_vec()));
+        let mut members = Members::new(models.collect::<std::result::Result<_, _>>()?, has_cache);
+        members.views.iter_mut().zip(novelties).for_each(|(view, novelty)| view.novelty = novelty);
+        Ok(Self { members, mixer: Mixer::from_file(&ModelFile::read(file.bytes("mixer")?)?)? })
+    }
+
+    pub fn to_file(&self) -> ModelFile {
+        let Members { models, caches, views, .. } = &self.members;
+        let novelties = views[..models.len()].iter().map(|view| view.novelty).collect();
+        let file = ModelFile::new(KIND, &Description { novelties, has_cache: !caches.is_empty() });
+        let file = file.with_bytes("mixer", self.mixer.to_file().to_bytes());
+        models
+            .iter()
+            .enumerate()
+            .fold(file, |file, (number, model)| file.with_bytes(&format!("model.{number}"), model.to_bytes()))
+    }
+
+    pub fn vocabulary(&self) -> &Vocabulary {
+        &self.members.vocabulary
+    }
+
+    fn fit(mut members: Members, text: &[Word], settings: MixtureSettings) -> Self {
+        members.views.iter_mut().for_each(|view| view.fit(text));
+        let seen = members.observe(text, !settings.is_fixed);
+        let mut mixer = Mixer::new(&seen, settings.seed);
+        if !mixer.is_fixed() {
+            let lessons = Examples(&mixer, &seen);
+            let trained =
+                Run::new(&lessons, mixer.weights.clone(), Plan::usual(settings.seed), Instant::now()).complete();
+            // Untrained, it gives the fixed weights.
+            mixer.weights = trained.unwrap_or(mixer.weights);
+        }
+        Self { members, mixer }
+    }
+}
+
+pub fn mix(
+    paths: &[PathBuf],
+    dev: &Path,
+    output: &Path,
+    mut settings: MixtureSettings,
+    reporter: &Reporter,
+) -> Result<()> {
+    let open = |path: &PathBuf| match LanguageModel::open(path, reporter)?.model {
+        Model::Mixture(_) => Err(Error::in_file(path, "it is a mixture itself; name the models that it was made of")),
+        model => Ok(model),
+    };
+    let output = create_model(output)?;
+    let members = Members::new(paths.iter().map(open).collect::<Result<_>>()?, settings.has_cache);
+    let mut text = read_text(dev, members.vocabulary.end, |text| members.vocabulary.id(text))?;
+    text.truncate(MOST_TO_FIT);
+    if !settings.is_fixed && text.len() < FEWEST_FOR_CONTEXT {
+        reporter
+            .notice(format_args!("With under {FEWEST_FOR_CONTEXT} tokens in {}, the weights are fixed", dev.display()));
+        settings.is_fixed = true;
+    }
+    let mixture = Mixture::fit(members, &text, settings);
+    let names =
+        paths.iter().map(|path| path.display().to_string()).chain(["recent words".into(), "recent pairs".into()]);
+    let shares: Vec<_> = names.zip(mixture.mixer.shares()).map(|(name, share)| format!("{name} {share:.3}")).collect();
+    let how = if mixture.mixer.is_fixed() { "" } else { ", before the context has its say" };
+    reporter.notice(format_args!("Weights{how}: {}", shares.join(", ")));
+    save_model(output, &mixture.to_file())
+}
+
+#[test]
+fn a_mixture_of_models_with_different_words_conforms() {
+    use lichen_symbolic::automaton::Automaton;
+    let model = |words: [&str; 2]| {
+        let mut vocabulary = Vocabulary::default();
+        let [a, b] = words.map(|word| vocabulary.add(word));
+        Model::Automaton(Automaton::induce(vocabulary, &[a, b, a, Word(1), b, Word(1)], &[0, 1, 0, 1, 0, 0]))
+    };
+    let members = Members::new(vec![model(["x", "y"]), model(["z", "x"])], true);
+    let text = [3, 4, 5, 1, 5, 3, 2, 1].map(Word);
+    let mixture =
+        Mixture::fit(members, &text.repeat(10), MixtureSettings { is_fixed: false, has_cache: true, seed: 0 });
+    let Ok(Model::Mixture(mixture)) = Model::from_bytes(mixture.to_file().to_bytes()) else { panic!("a mixture") };
+    let cases = [(&[][..], text[..4].to_vec()), (&text[..4], text[4..].to_vec())];
+    lichen_core::conformance::check_scorer(&*mixture, &cases, &Vec::from_iter((0..6).map(Word)));
+}

@@ -1,0 +1,144 @@
+//! Taggers as tools by themselves.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use lichen_core::text::{Format, Spacing, composed};
+use lichen_core::{Error, Reporter, Result, counted};
+use lichen_formats::Lines;
+use lichen_formats::conllu::{Column, Sentence, Sentences};
+pub use lichen_neural::tagger::Kind;
+use lichen_neural::tagger::{Examples, Tagged};
+use lichen_neural::{Size, tagger};
+
+use crate::training::{Trainer, TrainingOptions, hold_out, open_model};
+
+const MOST_TAGS: usize = 2000;
+
+/// The same for either way of encoding an accent.
+pub(crate) fn spelled(word: &str) -> String {
+    composed(word, Format::default()).into_owned()
+}
+
+fn name(column: Column) -> &'static str {
+    if column == Column::Xpos { "XPOS" } else { "UPOS" }
+}
+
+fn read(path: &Path, column: Column) -> Result<Vec<Tagged>> {
+    let tagged = |sentence: Result<Sentence>| {
+        let sentence = sentence?;
+        let name = name(column);
+        let untagged = |line| {
+            Error::at_line(
+                path,
+                line,
+                format_args!("this word has no {name} tag; give it one, or use another --column"),
+            )
+        };
+        let [words, tags] = [sentence.words(), sentence.tags(column).map_err(untagged)?]
+            .map(|all| all.into_iter().map(spelled).collect());
+        Ok(Tagged { words, tags })
+    };
+    let mut all: Vec<Tagged> = Sentences::new(Lines::open_or_stdin(path)?, path).map(tagged).collect::<Result<_>>()?;
+    all.retain(|one| !one.words.is_empty());
+    if all.is_empty() {
+        return Err(Error::in_file(path, "it has no words; give CoNLL-U, or a word and its tag on each line"));
+    }
+    Ok(all)
+}
+
+pub fn train(
+    path: &Path,
+    dev: Option<&Path>,
+    (kind, column): (Kind, Column),
+    course: &TrainingOptions,
+    reporter: &Reporter,
+) -> Result<()> {
+    let mut trainer = Trainer::new(course, reporter)?;
+    let mut text = read(path, column)?;
+    let tags = text.iter().flat_map(|one| &one.tags).collect::<rustc_hash::FxHashSet<_>>().len();
+    if tags > MOST_TAGS {
+        return Err(Error::in_file(
+            path,
+            format_args!("it has {tags} tags, and the most is {MOST_TAGS}; check that each word comes before its tag"),
+        ));
+    }
+    let dev = dev.map_or_else(|| Ok(hold_out(&mut text, reporter)), |dev| read(dev, column))?;
+    let words = text.iter().flat_map(|one| &one.words).map(String::as_str);
+    reporter.notice(format_args!("Read {} with {}", counted(words.clone().count(), "word"), counted(tags, "tag")));
+    let (size, vectors) = trainer.size_and_vectors(Size { layers: 1, hidden: 128, embedding: 64 }, words)?;
+    let mut tagger = tagger::Tagger::new((kind, size), name(column), &text, vectors.as_ref(), course.plan.seed);
+    let lessons = Examples::new(&tagger, [&text, &dev], course.dropout.unwrap_or(0.35));
+    tagger.weights = trainer.train(&lessons, &tagger.weights, (&text, &dev, kind as u8))?;
+    trainer.finish(&tagger.to_file())
+}
+
+/// A line's words, cut at spaces and at Unicode's word boundaries, each with whether a space follows it.
+pub fn split(line: &str) -> Vec<(&str, bool)> {
+    let mut words = Vec::new();
+    for part in line.split_whitespace() {
+        let tokens = Spacing::Spaced.split(part, &[]).into_iter();
+        words.extend(tokens.map(|token| (&part[token.range.clone()], token.range.end == part.len())));
+    }
+    words
+}
+
+pub struct Tagger {
+    model: tagger::Tagger,
+    beam: usize,
+}
+
+#[derive(Default)]
+pub struct Evaluation {
+    /// Of the known words and of the unknown ones: how many were right, and how many there were.
+    pub counts: [[usize; 2]; 2],
+    /// The right tag, the one found, and how often. Commonest first.
+    pub confusions: Vec<(String, String, usize)>,
+}
+
+impl Tagger {
+    /// With no `beam`, the search is Viterbi's.
+    pub fn open(path: &Path, beam: Option<usize>) -> Result<Self> {
+        let model = open_model(path, tagger::Tagger::from_file)?;
+        if beam.is_none() && !model.is_searched_exactly() {
+            return Err(Error::in_file(
+                path,
+                "a recurrent tagger remembers every tag, so it has no Viterbi search; use --beam",
+            ));
+        }
+        Ok(Self { model, beam: beam.unwrap_or(usize::MAX) })
+    }
+
+    fn column(&self) -> Column {
+        if self.model.column() == name(Column::Xpos) { Column::Xpos } else { Column::Upos }
+    }
+
+    pub fn tag(&self, sentences: &mut [Sentence]) {
+        let tags = self.tags(&sentences.iter().map(Sentence::words).collect::<Vec<_>>());
+        sentences.iter_mut().zip(tags).for_each(|(sentence, tags)| sentence.set_tags(self.column(), &tags));
+    }
+
+    pub fn tags(&self, sentences: &[Vec<impl AsRef<str>>]) -> Vec<Vec<&str>> {
+        let words: Vec<Vec<_>> =
+            sentences.iter().map(|one| one.iter().map(|word| spelled(word.as_ref())).collect()).collect();
+        self.model.tag(&words.iter().map(Vec::as_slice).collect::<Vec<_>>(), self.beam)
+    }
+
+    pub fn evaluate(&self, path: &Path) -> Result<Evaluation> {
+        let text = read(path, self.column())?;
+        let mut counts = [[0; 2]; 2];
+        let mut confusions = BTreeMap::new();
+        let found = self.model.tag(&text.iter().map(|one| &one.words[..]).collect::<Vec<_>>(), self.beam).concat();
+        for ((word, right), found) in text.iter().flat_map(|one| one.words.iter().zip(&one.tags)).zip(found) {
+            let count = &mut counts[usize::from(!self.model.knows(word))];
+            *count = [count[0] + usize::from(right == found), count[1] + 1];
+            if right != found {
+                *confusions.entry((right, found)).or_insert(0) += 1;
+            }
+        }
+        let mut confusions: Vec<_> =
+            confusions.into_iter().map(|((right, found), count)| (right.clone(), found.to_owned(), count)).collect();
+        confusions.sort_by_key(|one| std::cmp::Reverse(one.2));
+        Ok(Evaluation { counts, confusions })
+    }
+}

@@ -1,0 +1,218 @@
+//! Sees a network's training through: shows its progress, keeps its checkpoint, and writes what comes of it.
+
+mod interruption;
+
+use std::hash::{Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use lichen_core::{Error, Reporter, Result, Unit, counted, read_file};
+use lichen_formats::svg::Series;
+use lichen_formats::{Output, svg};
+pub use lichen_neural::training::{Arithmetic, Plan, Rule};
+use lichen_neural::training::{Check, Diverged, Run, Task, Weights};
+use lichen_neural::{Device, ModelFile};
+
+use self::interruption::Interruption;
+
+const FEWEST_TOKENS: usize = 10_000;
+const STEPS: usize = 1000;
+/// Training holds about 32 bytes for each.
+const MOST_WEIGHTS: usize = 250_000_000;
+
+/// What the user asked of a training.
+#[derive(Clone, Debug)]
+pub struct TrainingOptions {
+    pub model: PathBuf,
+    pub plan: Plan,
+    pub layers: Option<usize>,
+    pub hidden: Option<usize>,
+    pub embedding: Option<usize>,
+    pub dropout: Option<f32>,
+    pub vectors: Option<PathBuf>,
+    pub curve: Option<PathBuf>,
+}
+
+/// A training whose outputs are open, so that a wrong path shows before the work and not after it.
+pub struct Trainer<'a> {
+    pub(crate) course: &'a TrainingOptions,
+    pub(crate) reporter: &'a Reporter,
+    began: Instant,
+    /// `None` for a network that is part of an engine.
+    model: Option<Output>,
+    curve: Option<Output>,
+    /// Why it was cut short, if it was.
+    failure: Option<Error>,
+    keeps_checkpoint: bool,
+}
+
+impl<'a> Trainer<'a> {
+    pub fn new(course: &'a TrainingOptions, reporter: &'a Reporter) -> Result<Self> {
+        Ok(Self { model: Some(create_model(&course.model)?), ..Self::of_part(course, Instant::now(), reporter)? })
+    }
+
+    /// `course.model` only names the checkpoint.
+    pub fn of_part(course: &'a TrainingOptions, began: Instant, reporter: &'a Reporter) -> Result<Self> {
+        let curve = Output::optional(&course.curve)?;
+        Ok(Self { course, reporter, began, model: None, curve, failure: None, keeps_checkpoint: false })
+    }
+
+    /// For the caller to delete when its work is safe. It fails if the training was cut short.
+    pub fn into_checkpoint(self) -> Result<PathBuf> {
+        let checkpoint = self.checkpoint();
+        self.failure.map_or(Ok(checkpoint), Err)
+    }
+
+    fn checkpoint(&self) -> PathBuf {
+        self.course.model.with_added_extension("checkpoint")
+    }
+
+    /// The best weights, even if the training was cut short. A checkpoint is resumed only if `inputs` are as they were.
+    pub fn train(&mut self, task: &dyn Task, weights: &Weights, inputs: impl Hash) -> Result<Weights> {
+        let count: usize = weights.vars().map(|var| weights[var].len()).sum();
+        if count > MOST_WEIGHTS {
+            let remedy = "use a smaller one";
+            return Err(Error::new(format_args!(
+                "the network has {count} weights, and the most is {MOST_WEIGHTS}; {remedy}"
+            )));
+        }
+        let mut hasher = crc32fast::Hasher::new();
+        // The arithmetic follows the device, and a training may go on on another.
+        let plan = Plan { arithmetic: Arithmetic::F32, ..self.course.plan };
+        (inputs, format!("{:?}", TrainingOptions { curve: None, plan, ..self.course.clone() })).hash(&mut hasher);
+        let identity = hasher.finish();
+        let mut run = Run::new(task, weights.clone(), self.course.plan, self.began);
+        if self.checkpoint().is_file() {
+            let path = self.checkpoint();
+            let resume = |file: &ModelFile| run.resume(file, identity);
+            let remedy = "run the same command as before, or delete this file to start afresh";
+            if !open_model(&path, resume)? {
+                return Err(Error::in_file(
+                    &path,
+                    format_args!("it is of a training with other text or options; {remedy}"),
+                ));
+            }
+            self.reporter.notice(format_args!("Resuming from {}, {:.0}% done", path.display(), 100.0 * run.progress()));
+        }
+        if Device::current() != Device::Cpu {
+            self.reporter.notice("Training on the GPU");
+        }
+        // On one of the pool's threads, so that an operation need not wake one.
+        rayon::scope(|_| self.follow(&mut run, task.measure(), identity))?;
+        if let Some(mut output) = self.curve.take() {
+            let points = |value: fn(&Check) -> Option<f64>| {
+                run.checks().iter().filter_map(|one| Some([one.epochs, value(one)?])).collect()
+            };
+            let dev = Series { title: format!("dev {}", task.measure()), points: points(|one| one.dev) };
+            let mut series = vec![Series { title: "training loss".into(), points: points(|one| Some(one.loss)) }];
+            series.extend((!dev.points.is_empty()).then_some(dev));
+            output.write_all(svg::curves(&series, "epochs").as_bytes()).map_err(|cause| output.error(cause))?;
+            output.finish()?;
+        }
+        if let Some(Check { dev: Some(dev), epochs, .. }) = run.best_check() {
+            let why = if run.has_stalled() { "Stopped early, and trained" } else { "In all it trained" };
+            let why = format!("{why} on {}. ", counted(run.tokens() as usize, "token"));
+            self.reporter
+                .notice(format_args!("{why}The best dev {} was {dev:.2}, after {epochs:.1} epochs", task.measure()));
+        }
+        if (run.tokens() as usize) < FEWEST_TOKENS
+            && run.checks().last().is_some_and(|last| last.epochs < 0.5)
+            && self.failure.is_none()
+        {
+            self.reporter.notice("The time ran out before the network could learn much; raise --minutes");
+        }
+        Ok(run.into_best())
+    }
+
+    fn follow(&mut self, run: &mut Run, measure: &str, identity: u64) -> Result<()> {
+        let mut task = self.reporter.task_in(Unit::Share, "", STEPS as u64);
+        let interruption = Interruption::watch();
+        let model = self.course.model.display();
+        let mut next_save = Instant::now();
+        let mut shown = None;
+        while !run.is_over() {
+            let loss = match run.step() {
+                Ok(loss) => shown.map_or(loss, |shown| 0.95 * shown + 0.05 * loss),
+                Err(Diverged { update, rate }) => {
+                    let cause = format!(
+                        "the loss overflowed or became NaN at update {update}, with a learning rate of {rate:.2e}"
+                    );
+                    run.best_check()
+                        .filter(|_| self.model.is_some())
+                        .ok_or_else(|| Error::new(format_args!("{cause}; train with a lower --rate")))?;
+                    self.failure = Some(Error::new(format_args!(
+                        "{cause}; {model} is the last good model, and a lower --rate should go further"
+                    )));
+                    return Ok(());
+                }
+            };
+            shown = Some(loss);
+            task.set((run.progress() * STEPS as f64) as u64);
+            task.name = format!("loss {loss:.3}");
+            let is_interrupted = interruption.has_come();
+            if run.is_due() || is_interrupted {
+                let Check { epochs, seconds, loss, dev } = run.check();
+                let dev = dev.map_or(String::new(), |dev| format!(", dev {measure} {dev:.2}"));
+                self.reporter.notice(format_args!("Epoch {epochs:.2}, {seconds:.0} s: loss {loss:.3}{dev}"));
+                let now = Instant::now();
+                if !run.is_over() && (is_interrupted || now >= next_save) {
+                    save_model(Output::create(Some(&self.checkpoint()))?, &run.checkpoint(identity))?;
+                    // So that checkpoints take a small share of the time.
+                    next_save = now + Duration::from_secs(1).max(50 * now.elapsed());
+                }
+            }
+            if is_interrupted && !run.is_over() {
+                let kept =
+                    self.model.as_ref().map_or(String::new(), |_| format!("{model} is the best model so far, and "));
+                self.failure = Some(Error::new(format_args!("interrupted; {kept}the same command goes on from here")));
+                self.keeps_checkpoint = true;
+                return Ok(());
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the model, and then fails if its training was cut short.
+    pub fn finish(self, model: &ModelFile) -> Result<()> {
+        let checkpoint = self.checkpoint();
+        self.model.map_or(Ok(()), |output| save_model(output, model))?;
+        if !self.keeps_checkpoint && checkpoint.is_file() {
+            std::fs::remove_file(&checkpoint).map_err(|cause| Error::writing(&checkpoint, cause))?;
+        }
+        self.failure.map_or(Ok(()), Err)
+    }
+}
+
+/// Takes a twentieth of the examples, at most a thousand, as the dev set. Too few to spare give none.
+pub fn hold_out<T>(examples: &mut Vec<T>, reporter: &Reporter) -> Vec<T> {
+    let every = (examples.len() / 1000).max(20);
+    let mut number = 0;
+    if examples.len() < 400 {
+        return Vec::new();
+    }
+    let is_held = |_: &mut T| {
+        number += 1;
+        number % every == 0 && number / every <= 1000
+    };
+    let held: Vec<T> = examples.extract_if(.., is_held).collect();
+    reporter.notice(format_args!("With no --dev, {} sentences are held out to judge by", held.len()));
+    held
+}
+
+pub fn create_model(path: &Path) -> Result<Output> {
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+        return Err(Error::in_file(path, "a model is used in place, so it cannot be gzipped; leave out .gz"));
+    }
+    Output::create(Some(path))
+}
+
+pub fn save_model(mut output: Output, model: &ModelFile) -> Result<()> {
+    output.write_all(&model.to_bytes()).map_err(|cause| output.error(cause))?;
+    output.finish()
+}
+
+pub fn open_model<T>(path: &Path, read: impl FnOnce(&ModelFile) -> std::result::Result<T, String>) -> Result<T> {
+    let bytes = read_file(path)?;
+    ModelFile::read(&bytes).and_then(|file| read(&file)).map_err(|problem| Error::in_file(path, problem))
+}
