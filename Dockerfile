@@ -1,4 +1,4 @@
-# UNTRIED: no Docker engine has built this file. See docs/install.md.
+# UNTRIED: no Docker engine has built this file. See docs/how-to/install.md.
 
 FROM rust:1.95-bookworm AS build
 WORKDIR /source

@@ -1,4 +1,4 @@
-# UNTRIED: this has passed actionlint, but has never run. See docs/install.md.
+# UNTRIED: this has passed actionlint, but has never run. See docs/how-to/install.md.
 #
 # A tag such as v0.1.0 drafts a release with a command and a wheel for each platform. Nothing is sent to a registry.
 name: Release

@@ -137,7 +137,8 @@ struct Reader<'a>(&'a Path);
 
 impl Reader<'_> {
     fn unsupported(&self, line: usize, what: &str) -> Error {
-        Error::at_line(self.0, line, format_args!("Lichen does not support {what}; take it out, or see docs/moses.md"))
+        let remedy = "take it out, or see docs/how-to/moses.md";
+        Error::at_line(self.0, line, format_args!("Lichen does not support {what}; {remedy}"))
     }
 
     fn number<T: FromStr>(&self, text: &str, line: usize) -> Result<T> {
