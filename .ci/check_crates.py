@@ -4,17 +4,26 @@ import json
 import subprocess
 import sys
 
+FOUNDATIONS = {"core", "formats", "decoding", "symbolic", "search", "neural"}
 MAY_USE = {
     "core": set(),
     "tensor": {"core"},
     "formats": {"core"},
+    "decoding": {"core"},
     "symbolic": {"core"},
     "search": {"core"},
     "neural": {"core", "tensor"},
-    "engine": {"core", "formats", "symbolic", "search", "neural"},
+    "hub": {"core", "neural"},
+    "tools": {"core", "formats", "symbolic", "search", "neural"},
+    "memory": {"core", "formats", "decoding", "symbolic"},
+    "quality": {"core", "decoding", "symbolic", "memory"},
+    "store": {"core", "formats", "decoding", "hub", "memory"},
+    "nmt": {*FOUNDATIONS, "hub", "tools", "memory", "store"},
+    "smt": {*FOUNDATIONS, "hub", "tools", "memory", "store", "nmt"},
+    "engine": {"core", "formats", "decoding", "neural", "hub", "memory", "quality", "store", "nmt", "smt"},
     "server": {"core", "formats", "engine"},
-    "mt": {"core", "formats", "engine", "server"},
-    "python": {"core", "formats", "engine", "mt"},
+    "mt": {"core", "formats", "tools", "engine", "server"},
+    "python": {"core", "formats", "tools", "engine", "mt"},
 }
 
 

@@ -1,1 +1,76 @@
+//! The repair loop, on a decoder whose drafts are scripted.
 
+use std::sync::Mutex;
+
+use lichen_core::{LanguagePair, Reporter};
+use lichen_core::text::Format;
+use lichen_decoding::{Alternative, Enforcement, Origin, Trust};
+use lichen_memory::Entry;
+
+use super::repair::MOST_SEARCHES;
+use super::*;
+use crate::Engine;
+use crate::models::Models;
+
+/// Answers each search with the next of its lists, whose drafts are separated by `|`, and records what it was asked.
+struct Scripted<'a> {
+    lists: &'a [&'a str],
+    searches: Mutex<Vec<(Vec<Enforcement>, Trust)>>,
+}
+
+impl Translator for Scripted<'_> {
+    fn has_words(&self, _: &str, _: Format) -> Option<bool> {
+        Some(true)
+    }
+
+    fn translate(&self, sentences: &[&Sentence], options: Options, _: &Task) -> Vec<Drafts> {
+        let [sentence] = sentences else { panic!("a sentence that comes twice is searched once") };
+        let mut searches = self.searches.lock().unwrap();
+        let list = self.lists[searches.len().min(self.lists.len() - 1)];
+        searches.push((sentence.constraints.iter().map(|one| one.enforcement).collect(), options.trust));
+        let alternatives = (0u8..).zip(list.split('|')).map(|(rank, text)| Alternative::new(text, -0.1 * f32::from(rank)));
+        vec![Drafts { alternatives: alternatives.collect(), origin: Origin::Guided, lattice: None }]
+    }
+
+    fn supports(&self, _: Trust) -> bool {
+        true
+    }
+}
+
+/// Translates a source twice over, with one stored pair and two terms.
+fn run(source: &str, lists: &[&str]) -> (Translation, Vec<(Vec<Enforcement>, Trust)>) {
+    let languages = LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
+    let stored = Entry { source: "Close project".into(), target: "Projekt schließen".into(), ..Entry::default() };
+    let terms = [("vault".into(), "Tresor".into()), ("key".into(), "Schlüssel".into())];
+    let engine = Engine::new(Memory::new(&languages, false, vec![stored]), Models::default()).with_terms(&terms);
+    let translator = Scripted { lists, searches: Mutex::default() };
+    let task = Reporter::silent().task("", 0);
+    let found = engine.pipeline(&translator, Scope::Everything, Options::default(), &task).run(&[Request::new(source); 2]);
+    (found.unwrap().swap_remove(1), translator.searches.into_inner().unwrap())
+}
+
+#[test]
+fn a_match_takes_no_search_and_a_valid_draft_one() {
+    for (source, origin, count) in [("Close project", Origin::Memory, 0), ("Vault", Origin::Glossary, 0), ("a vault", Origin::Guided, 1)] {
+        let (found, searches) = run(source, &["ein Tresor"]);
+        assert_eq!((found.origin, searches.len()), (origin, count), "{source}");
+    }
+}
+
+#[test]
+fn only_a_missing_term_is_hinted_and_the_last_search_protects_all() {
+    use Enforcement::*;
+    let (found, searches) = run("the vault has a key", &["Gruft Schlüssel", "Tresor Taste", "Tresor Schlüssel"]);
+    let asked = Vec::from_iter(searches.into_iter().map(|search| search.0));
+    assert_eq!(asked, [[Checked, Checked], [Hinted, Checked], [Protected, Protected]]);
+    assert_eq!((found.text(), found.notes.len()), ("Tresor Schlüssel", 0));
+}
+
+#[test]
+fn a_draft_that_no_search_mends_is_flagged_when_the_budget_is_spent() {
+    for (source, note) in [("Close 3 project vaults", "the glossary has"), ("Open project", "it repeats")] {
+        let (found, searches) = run(source, &["Projekt schließen"; 2]);
+        assert!((2..=MOST_SEARCHES).contains(&searches.len()), "{source}: {searches:?}");
+        assert!(found.notes[0].starts_with(note), "{source}: {:?}", found.notes);
+    }
+}

@@ -1,6 +1,6 @@
 //! How far a translation, and each of its words, can be trusted.
 //!
-//! Each confidence is a logistic regression. `tools/fit_confidence.py` fits the weights, and writes `weights.json`.
+//! Each confidence is a logistic regression. `bench/fit_confidence.py` fits the weights, and writes `weights.json`.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;

@@ -1,0 +1,109 @@
+"""Fits the weights of the confidence estimates on the dev sets, and writes them where Lichen's build reads them.
+
+The file itself says which features each regression uses. To add one, give it any weight there and run this again.
+"""
+
+import argparse
+import json
+import math
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+import sacrebleu
+from harness import BASE, ROOT, Argument, Catalogue, lichen, lines
+from sklearn.linear_model import LogisticRegression
+
+WEIGHTS = ROOT / "crates/quality/src/estimate/weights.json"
+# The languages that the base translates into.
+BASE_LANGUAGES = ["de", "fr"]
+
+Features = dict[str, float]
+# A line of `translate --json`, and the translator's version.
+Draft = tuple[Any, str]
+
+
+def translated(output: Path, split: tuple[Path, Path], *options: Argument) -> Iterator[Draft]:
+    if not output.exists():
+        lichen("translate", *options, split[0], "--json", "--confidence-inputs", "-o", output)
+    return zip(map(json.loads, lines(output)), lines(split[1]), strict=True)
+
+
+def dev_drafts(data: Path, work: Path) -> Iterator[Draft]:
+    """Each catalogue's dev lines by phrases and, where the base has the language, guided; and captions with no memory."""
+    for catalogue in map(Catalogue, sorted((data / "l10n").iterdir())):
+        split = catalogue.split("dev")
+        options: list[Argument] = ["--from", "en", "--to", catalogue.language, "--memory", catalogue.memory]
+        yield from translated(work / f"phrase-{catalogue.name}", split, *options)
+        if catalogue.language in BASE_LANGUAGES:
+            yield from translated(work / f"guided-{catalogue.name}", split, *catalogue.recipe)
+    captions = data / "multi30k/dev.en", data / "multi30k/dev.de"
+    yield from translated(work / "neural-multi30k", captions, "--from", "en", "--to", "de", "--base", BASE)
+    for catalogue in (Catalogue(data / "l10n" / name) for name in ["gimp-de", "git-fr"]):
+        options = ["--from", "en", "--to", catalogue.language, "--base", BASE]
+        yield from translated(work / f"neural-{catalogue.name}", catalogue.split("dev"), *options)
+
+
+def fitted(names: list[str], examples: list[tuple[Features, float]]) -> Features:
+    """A logistic regression whose targets are shares: each example counts as a success by its share."""
+    rows = [[features[name] for name in names] for features, _ in examples]
+    shares = [share for _, share in examples]
+    model = LogisticRegression(C=10, fit_intercept=False, max_iter=1000)
+    model.fit(rows + rows, [1] * len(rows) + [0] * len(rows), sample_weight=shares + [1 - one for one in shares])
+    return {name: round(float(weight), 2) for name, weight in zip(names, model.coef_[0], strict=True)}
+
+
+def predicted(weights: Features, features: Features) -> float:
+    return 1 / (1 + math.exp(-sum(weight * features[name] for name, weight in weights.items())))
+
+
+def has_word(reference: str, word: str) -> bool:
+    """Chinese and Japanese have no spaces, so only a neighbour in a script that has them makes it another word."""
+    letter = r"[^\W_\u3040-\u9fff]"
+    edges = [bool(re.match(letter, edge)) for edge in (word[0], word[-1])]
+    return bool(re.search(f"(?<!{letter})" * edges[0] + re.escape(word) + f"(?!{letter})" * edges[1], reference))
+
+
+def fit(drafts: list[Draft], model: dict[str, Features]) -> dict[str, Features]:
+    """A text's target is its chrF, and a word's is whether the translator's version has it."""
+    texts = [
+        (draft["confidence_inputs"]["text"], sacrebleu.sentence_chrf(draft["translation"], [reference]).score / 100)
+        for draft, reference in drafts
+    ]
+    of_text = fitted(list(model["text"]), texts)
+    words = [
+        # A word's features have its text's confidence, which the new weights change.
+        (features | {"text": predicted(of_text, inputs)}, float(has_word(reference, word["text"])))
+        for (draft, reference), (inputs, _) in zip(drafts, texts, strict=True)
+        for word, features in zip(draft["words"], draft["confidence_inputs"]["words"], strict=True)
+        if features
+    ]
+    return {"text": of_text, "word": fitted(list(model["word"]), words)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the benchmark's data folder")
+    parser.add_argument("--work", type=Path, help="a folder to keep the drafts in, and to take any from that it has")
+    arguments = parser.parse_args()
+    by_model: dict[str, list[Draft]] = defaultdict(list)
+    with tempfile.TemporaryDirectory() as temporary:
+        for draft, reference in dev_drafts(arguments.data, arguments.work or Path(temporary)):
+            # A match, a lone term or a copy has a fixed confidence, and no inputs.
+            if draft["confidence_inputs"]:
+                by_model[draft["confidence_inputs"]["model"]].append((draft, reference))
+    weights = json.loads(WEIGHTS.read_text())
+    for name, model in weights["models"].items():
+        weights["models"][name] = fit(by_model[name], model)
+        print(f"{name}: fitted on {len(by_model[name])} drafts")
+    texts = [draft["confidence_inputs"]["text"] for drafts in by_model.values() for draft, _ in drafts]
+    weights["usual"] = {name: round(mean(text[name] for text in texts), 2) for name in weights["usual"]}
+    WEIGHTS.write_text(json.dumps(weights, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
