@@ -5,7 +5,16 @@ from lichen._command import set_threads
 from lichen._engine import Engine
 from lichen._labels import Classifier, Tagger, Tree, Verdict
 from lichen._lichen import VERSION as _VERSION
-from lichen._lichen import Error
+from lichen._lichen import (
+    DownloadError,
+    EngineError,
+    Error,
+    FileError,
+    ReadError,
+    RequestError,
+    TrainingError,
+    WriteError,
+)
 from lichen._lm import Automaton, LanguageModel
 from lichen._reasons import Derivation, Explanation, Match, Word
 from lichen._score import Score, aer, bleu, chrf
@@ -18,18 +27,25 @@ __all__ = [
     "Automaton",
     "Classifier",
     "Derivation",
+    "DownloadError",
     "Engine",
+    "EngineError",
     "Error",
     "Explanation",
+    "FileError",
     "LanguageModel",
     "Match",
+    "ReadError",
+    "RequestError",
     "Score",
     "Tagger",
+    "TrainingError",
     "Transducer",
     "Transduction",
     "Tree",
     "Verdict",
     "Word",
+    "WriteError",
     "aer",
     "bleu",
     "chrf",

@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 
-# With one of these statuses, the last line of the output is the message.
-STATUSES = {"Error": 71, "TypeError": 72, "ValueError": 73}
+# With this exit status, the last line of the output is the name of an exception, a space, and its message.
+RAISED = 71
 # On standard error, with a count: the shards are in the folder. On standard input: answers have replaced them.
 SHARDS, ANSWERED = b"\0", b"+"
 
@@ -42,8 +42,8 @@ def main() -> None:
     try:
         native.attempt(arguments, int(count), lambda shards: ask_parent(folder, shards))
     except (native.Error, TypeError, ValueError) as error:
-        os.write(1, f"\n{error}".encode())
-        sys.exit(STATUSES[type(error).__name__])
+        os.write(1, f"\n{type(error).__name__} {error}".encode())
+        sys.exit(RAISED)
 
 
 if __name__ == "__main__":

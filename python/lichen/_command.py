@@ -17,7 +17,7 @@ from lichen._inputs import File, Scratch, bounded
 
 Option = bool | int | float | File | Sequence[int | File] | None
 
-EXCEPTIONS = {_child.STATUSES[kind.__name__]: kind for kind in [_lichen.Error, TypeError, ValueError]}
+EXCEPTIONS = {kind.__name__: kind for kind in [*_lichen.Error.__subclasses__(), TypeError, ValueError]}
 MOST_THREADS = 1024
 
 
@@ -39,8 +39,9 @@ def run(words: Sequence[str], options: Mapping[str, Option], scratch: Scratch, s
         status = _wait(arguments, output, scratch, sharding)
         output.seek(0)
         text = output.read().decode()
-    if status in EXCEPTIONS:
-        raise _with_keyword(EXCEPTIONS[status](scratch.hidden(text.rpartition("\n")[2])))
+    if status == _child.RAISED:
+        name, _, message = text.rpartition("\n")[2].partition(" ")
+        raise _with_keyword(EXCEPTIONS.get(name, _lichen.Error)(scratch.hidden(message)))
     if status != 0:
         remedy = "see its output above, and check that there is enough memory"
         raise _lichen.Error(f"`lichen {words[0]}` ended with status {status}; {remedy}")

@@ -7,13 +7,20 @@ __all__ = [
     "VERSION",
     "Aligner",
     "Classifier",
+    "DownloadError",
     "Engine",
+    "EngineError",
     "Error",
+    "FileError",
     "LanguageModel",
     "Lines",
+    "ReadError",
     "Reading",
+    "RequestError",
     "Tagger",
+    "TrainingError",
     "Transducer",
+    "WriteError",
     "aer",
     "align_shard",
     "attempt",
@@ -42,6 +49,27 @@ VERSION: str
 
 class Error(Exception):
     """Lichen cannot do what was asked. The message says why, and what to do."""
+
+class RequestError(Error):
+    """An option or an argument is wrong, or asks for what the engine or model lacks."""
+
+class FileError(Error):
+    """A file is malformed, or does not suit its purpose."""
+
+class ReadError(Error):
+    """A file or folder cannot be read."""
+
+class WriteError(Error):
+    """A file or folder cannot be written, as when the disk is full."""
+
+class EngineError(Error):
+    """An engine is damaged, or was written by a later version of Lichen."""
+
+class DownloadError(Error):
+    """A pretrained model is not cached, and cannot be downloaded."""
+
+class TrainingError(Error):
+    """A training diverged or was interrupted."""
 
 @final
 class Engine:

@@ -112,7 +112,7 @@ class Automaton(LanguageModel):
         super().__init__(path)
         self._picture = self._native.picture()
         if self._picture is None:
-            raise _lichen.Error(f"{self._path}: it is not an automaton; open it as a LanguageModel")
+            raise _lichen.FileError(f"{self._path}: it is not an automaton; open it as a LanguageModel")
 
     @classmethod
     def extract(

@@ -55,7 +55,7 @@ class Model:
     def __fspath__(self) -> str:
         """So a model serves wherever its file does, as in `vectors=model`."""
         if _version(self._path) != self._version:
-            raise _lichen.Error(f"{self._path} has been replaced since this model was opened; open it again")
+            raise _lichen.FileError(f"{self._path} has been replaced since this model was opened; open it again")
         return self._path
 
     def __reduce__(self) -> tuple[Any, ...]:

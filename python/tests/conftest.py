@@ -45,3 +45,4 @@ def command(*words: str | Path) -> str:
 def desk(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.delenv("RUST_LOG", raising=False)

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from conftest import COMMAND, SOURCES, command, written
+from conftest import BASE, COMMAND, SOURCES, command, pairs, written
 
 import lichen
 
@@ -36,14 +37,18 @@ def wait_for(process: subprocess.Popen[str], word: str) -> None:
     [
         (lambda: lichen.LanguageModel("absent"), FileNotFoundError, "absent"),
         (lambda: train("absent"), FileNotFoundError, "absent"),
-        (lambda: lichen.Tagger(written("other", ["text"])), lichen.Error, "other"),
+        (lambda: lichen.Tagger(written("other", ["text"])), lichen.FileError, "other"),
         (lambda: train(SOURCES, ordre=3), TypeError, "ordre"),
         (lambda: train(SOURCES, order=0), ValueError, "--order is the keyword order"),
         (lambda: train(SOURCES, kind="trigram"), ValueError, "lstm"),
-        (lambda: train([" "]), lichen.Error, "^text: it has no words"),
+        (lambda: train([" "]), lichen.FileError, "^text: it has no words"),
         (lambda: train(["a", None]), TypeError, r"text\[1\] is None"),
         (lambda: train(["a\nb"]), ValueError, r"text\[0\] has a line break"),
-        (lambda: train(["a"]).vectors(), lichen.Error, "no word vectors"),
+        (lambda: train(["a"]).vectors(), lichen.FileError, "no word vectors"),
+        (lambda: lichen.Engine("."), lichen.ReadError, "not an engine"),
+        (lambda: train(SOURCES, "absent/model"), lichen.WriteError, "cannot write it"),
+        (lambda: train(SOURCES, k=2), lichen.RequestError, "belongs to add-k"),
+        (lambda: lichen.Engine.build("engine", "en", "de", base="no/model"), lichen.DownloadError, "HF_HUB_OFFLINE"),
         (lambda: lichen.bleu(["a"], ["a"], tokenize="zh"), ValueError, "13a, char, none"),
         (lambda: lichen.set_threads(0), ValueError, "from 1 to"),
     ],
@@ -51,6 +56,24 @@ def wait_for(process: subprocess.Popen[str], word: str) -> None:
 def test_a_mistake_raises_what_python_would(mistake: Callable[[], object], kind: type[Exception], words: str) -> None:
     with pytest.raises(kind, match=words):
         mistake()
+
+
+def test_a_damaged_engine_raises_the_same_in_this_process_and_in_a_child() -> None:
+    engine = lichen.Engine.build("engine", "en", "eo", memory=pairs())
+    Path("engine/manifest.json").write_text("{")
+    with pytest.raises(lichen.EngineError, match="damaged") as here:
+        engine.translate("the cat")
+    with pytest.raises(lichen.EngineError) as in_child:
+        engine.forget("the cat")
+    assert str(in_child.value) == str(here.value) and isinstance(here.value, lichen.Error)
+    assert type(pickle.loads(pickle.dumps(here.value))) is lichen.EngineError
+
+
+def test_a_notice_in_this_process_goes_through_sys_stderr(capsys: pytest.CaptureFixture[str]) -> None:
+    lichen.Engine.build("engine", "en", "de", base=BASE.with_name("nllb"))
+    capsys.readouterr()
+    lichen.Engine("engine")
+    assert "CC BY-NC" in capsys.readouterr().err
 
 
 def test_notices_go_through_sys_stderr(capsys: pytest.CaptureFixture[str]) -> None:

@@ -17,7 +17,7 @@ mod serve;
 mod shown;
 mod stream;
 mod tag;
-pub mod terminal;
+mod terminal;
 mod training;
 mod transduce;
 mod translate;
@@ -143,7 +143,9 @@ pub fn attempt(
 
 fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global();
-    pool.map_err(|cause| Error::new(format_args!("cannot start the threads: {cause}; ask for fewer with --threads")))?;
+    pool.map_err(|cause| {
+        Error::internal(format_args!("cannot start the threads: {cause}; ask for fewer with --threads"))
+    })?;
     let device = match device {
         DeviceName::Auto | DeviceName::Cpu => Device::Cpu,
         DeviceName::Cuda => Device::Cuda,

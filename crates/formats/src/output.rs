@@ -1,6 +1,5 @@
 //! Where results go: a file that appears whole or not at all, or a stream.
 
-use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -81,7 +80,7 @@ impl Output {
     }
 
     /// Turns the failure of a write into a line that names this output.
-    pub fn error(&self, cause: impl Display) -> Error {
+    pub fn error(&self, cause: io::Error) -> Error {
         Error::writing(&self.name, cause)
     }
 

@@ -82,7 +82,7 @@ fn usable(snapshot: Snapshot) -> Outcome<Snapshot> {
 }
 
 fn undecided(failure: &Failure, model: &str) -> Error {
-    Error::new(format_args!("{}. For a phrase-based engine, leave out --base", failure.explain(model)))
+    failure.explain(model).map_message(|message| message + ". For a phrase-based engine, leave out --base")
 }
 
 /// A file that records that a hub does not have a model.

@@ -98,7 +98,11 @@ pub(super) fn is_plain_name(name: &str) -> bool {
 }
 
 pub(super) fn unwritable(path: &Path, cause: io::Error) -> Error {
-    Error::in_file(path, format_args!("cannot write it: {cause}; set HF_HOME to a writable folder with room"))
+    Error::writing_with(
+        path,
+        &cause,
+        format_args!("cannot write it: {cause}; set HF_HOME to a writable folder with room"),
+    )
 }
 
 #[cfg(unix)]

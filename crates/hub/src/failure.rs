@@ -68,10 +68,15 @@ impl Failure {
             Self::Unreachable(_) | Self::Transient { .. } => {
                 "; check the connection and try again later, or give --base a folder that holds a model"
             }
-            Self::Unusable(error) => return Error::new(format_args!("cannot use {model}: {error}")),
+            Self::Unusable(error) => return error.clone().map_message(|cause| format!("cannot use {model}: {cause}")),
             Self::Cache(_) => "",
         };
-        Error::new(format_args!("cannot download {model}: {}{remedy}", self.cause()))
+        let message = format!("cannot download {model}: {}{remedy}", self.cause());
+        match self {
+            // A full disk is not the hub's fault, and trying again later would not help.
+            Self::Cache(error @ Error::Write { .. }) => error.clone().map_message(|_| message),
+            _ => Error::Download { message },
+        }
     }
 }
 

@@ -149,7 +149,10 @@ fn recorded(hub: &Hub, name: &str, revision: Option<&str>) -> Result<PathBuf> {
     }
     let folder = PathBuf::from(name);
     if !folder.is_dir() {
-        return Err(Error::in_file(&folder, "the engine's base model is gone; put it back, or build the engine again"));
+        return Err(Error::in_engine(
+            &folder,
+            "the engine's base model is gone; put it back, or build the engine again",
+        ));
     }
     Ok(folder)
 }

@@ -42,7 +42,7 @@ fn hash_file(path: &Path, hasher: &mut XxHash3_64) -> io::Result<()> {
 pub fn check_weights(base: &BaseRecord) -> Result<()> {
     let folder = Path::new(&base.name);
     match &base.weights {
-        Some(recorded) if folder.is_dir() && hash_weights(folder)? != *recorded => Err(Error::in_file(
+        Some(recorded) if folder.is_dir() && hash_weights(folder)? != *recorded => Err(Error::in_engine(
             folder,
             "the base model's weights have changed since the engine was built; put them back, or build the engine again",
         )),

@@ -24,7 +24,7 @@ pub fn main(py: Python, arguments: Vec<OsString>) -> u8 {
 #[pyfunction]
 pub fn attempt(py: Python, arguments: Vec<OsString>, shards: usize, workers: Py<PyAny>) -> PyResult<()> {
     let workers = Arc::new(move |shards: Vec<Vec<u8>>| {
-        Python::attach(|py| workers.call1(py, (shards,))?.extract(py)).map_err(lichen_core::Error::new)
+        Python::attach(|py| workers.call1(py, (shards,))?.extract(py)).map_err(lichen_core::Error::internal)
     });
     let words = with_program(arguments);
     let sharding = (shards > 0).then_some(Sharding { shards, workers });

@@ -5,38 +5,31 @@
 mod align;
 mod command;
 mod engine;
+mod errors;
 mod files;
 mod labels;
 mod lm;
+mod progress;
 mod score;
 mod transducer;
 mod work;
 
 use clap::ValueEnum;
-use lichen_core::Reporter;
-use pyo3::exceptions::{PyException, PyValueError};
+
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-pyo3::create_exception!(
-    lichen,
-    Error,
-    PyException,
-    "Lichen cannot do what was asked. The message says why, and what to do."
-);
-
-/// Opening a model has something to say only if it downloads, or if the file is odd.
-fn reporter() -> Reporter {
-    lichen_mt::terminal::reporter(false)
-}
+use crate::errors::{Error, raised};
+use crate::progress::reporter;
 
 #[pymodule]
 mod _lichen {
     #[pymodule_export]
     use crate::{
-        Error,
         align::{Aligner, align_shard, draw_links},
         command::{attempt, main},
         engine::Engine,
+        errors::{DownloadError, EngineError, Error, FileError, ReadError, RequestError, TrainingError, WriteError},
         files::{Lines, check_output, check_plain_text, read_links, write_memory},
         labels::{Classifier, Tagger, bracket_tree, draw_tree, split_words},
         lm::{LanguageModel, Reading},
@@ -47,10 +40,6 @@ mod _lichen {
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
-}
-
-fn raised(error: lichen_core::Error) -> PyErr {
-    Error::new_err(error.to_string())
 }
 
 /// One of an option's values, as the command line spells them.

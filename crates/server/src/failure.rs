@@ -1,10 +1,12 @@
 //! Why a request was refused, and how each protocol says so.
 
 use std::fmt::Display;
+use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
 
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use lichen_core::Error;
 use serde_json::json;
 
 pub type Answer<T> = Result<T, Failure>;
@@ -46,13 +48,15 @@ impl Failure {
         Self::new(StatusCode::TOO_MANY_REQUESTS, "the server has too much to do; try again in a moment")
     }
 
-    /// For what is no fault of the request's, such as a full disk.
-    pub fn internal(message: impl Display) -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, message)
+    /// The failure for an error in opening an engine or its base model. Those files are the server's own, so an invalid
+    /// one is not the client's fault.
+    pub fn opening(error: Error) -> Self {
+        let failure = Self::from(error);
+        Self { status: failure.status.max(StatusCode::INTERNAL_SERVER_ERROR), ..failure }
     }
 
     pub fn bug() -> Self {
-        Self::internal("this request met a bug in Lichen; please report it")
+        Error::internal("this request met a bug in Lichen; please report it").into()
     }
 
     pub fn spoken_in(&self, protocol: Protocol) -> Response {
@@ -80,10 +84,17 @@ impl Failure {
     }
 }
 
-/// An engine mostly objects to its input. Where it cannot be the input, use [`Failure::internal`].
-impl From<lichen_core::Error> for Failure {
-    fn from(error: lichen_core::Error) -> Self {
-        Self::bad(error)
+/// The one place where the kind of an error decides its status.
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match error {
+            Error::InvalidRequest { .. } | Error::InvalidFile { .. } => StatusCode::BAD_REQUEST,
+            // `FileTooLarge` comes from a limit on the size of the process's files, which is a quota too.
+            Error::Write { kind: StorageFull | QuotaExceeded | FileTooLarge, .. } => StatusCode::INSUFFICIENT_STORAGE,
+            Error::Download { .. } => StatusCode::BAD_GATEWAY,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self::new(status, error)
     }
 }
 
@@ -91,5 +102,25 @@ impl From<lichen_core::Error> for Failure {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         (self.status, axum::Extension(self)).into_response()
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_kind_of_an_error_decides_its_status() {
+    let path = std::path::Path::new("file");
+    let system = std::io::Error::from_raw_os_error;
+    for (error, status, while_opening) in [
+        (Error::new("no such method"), 400, 500),
+        (Error::at_line(path, 3, "no msgstr"), 400, 500),
+        (Error::writing(path, system(libc::ENOSPC)), 507, 507),
+        (Error::writing(path, system(libc::EDQUOT)), 507, 507),
+        (Error::writing(path, system(libc::EACCES)), 500, 500),
+        (Error::reading(path, system(libc::ENOENT)), 500, 500),
+        (Error::in_engine(path, "a checksum is wrong"), 500, 500),
+        (Error::Download { message: "the hub is down".into() }, 502, 502),
+    ] {
+        assert_eq!(Failure::from(error.clone()).status, status, "{error}");
+        assert_eq!(Failure::opening(error.clone()).status, while_opening, "{error}");
     }
 }

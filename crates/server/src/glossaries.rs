@@ -122,7 +122,7 @@ impl Glossaries {
         let _turn = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
         let path = self.path(&self.get(id)?);
         match std::fs::remove_file(&path) {
-            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Failure::internal(Error::writing(&path, cause))),
+            Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::writing(&path, cause).into()),
             _ => {
                 self.all.write().unwrap_or_else(PoisonError::into_inner).remove(id);
                 Ok(())
@@ -135,15 +135,10 @@ impl Glossaries {
     }
 
     fn store(&self, glossary: Glossary) -> Answer<Glossary> {
-        let write = || {
-            std::fs::create_dir_all(&self.folder).map_err(|cause| Error::writing(&self.folder, cause))?;
-            let mut output = Output::create(Some(&self.path(&glossary)))?;
-            output
-                .write_all(&serde_json::to_vec(&glossary).expect("plain data"))
-                .map_err(|cause| output.error(cause))?;
-            output.finish()
-        };
-        write().map_err(Failure::internal)?;
+        std::fs::create_dir_all(&self.folder).map_err(|cause| Error::writing(&self.folder, cause))?;
+        let mut output = Output::create(Some(&self.path(&glossary)))?;
+        output.write_all(&serde_json::to_vec(&glossary).expect("plain data")).map_err(|cause| output.error(cause))?;
+        output.finish()?;
         self.all.write().unwrap_or_else(PoisonError::into_inner).insert(glossary.id.clone(), glossary.clone());
         Ok(glossary)
     }

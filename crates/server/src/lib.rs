@@ -46,8 +46,9 @@ pub struct Settings {
 /// Calls `ready` once it listens, and returns after SIGINT or SIGTERM, when the requests in flight are answered.
 pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -> Result<()> {
     let Settings { host, port, reporter, .. } = &settings;
-    let failed =
-        |cause| Error::new(format_args!("cannot listen on {host}, port {port}: {cause}; try another --host or --port"));
+    let failed = |cause| {
+        Error::internal(format_args!("cannot listen on {host}, port {port}: {cause}; try another --host or --port"))
+    };
     // One thread only moves bytes. The engines' work is done on others.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
     let served = runtime.block_on(async {
@@ -68,7 +69,7 @@ pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -
         };
         tokio::select! {
             () = serving => Ok(()),
-            () = second_signal => Err(Error::new("stopped before the requests in flight were answered")),
+            () = second_signal => Err(Error::Interrupted { message: "stopped before the requests in flight were answered".into() }),
         }
     });
     // An engine's folder is whole at every moment, so nothing that is left need be waited for.

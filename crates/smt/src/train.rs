@@ -210,7 +210,9 @@ fn monolingual(path: &Path, lines: Lines, hidden: &FxHashSet<&str>, pairs: &mut 
 }
 
 pub(super) fn language_model(lines: impl Iterator<Item = Result<String>>, order: usize) -> Result<Option<NgramModel>> {
-    let failed = |cause| Error::new(format_args!("cannot make a language model: {cause}; check for room in TMPDIR"));
+    let failed = |cause| {
+        Error::writing_temporary(&cause, format!("cannot make a language model: {cause}; check for room in TMPDIR"))
+    };
     let settings =
         lm::Settings { order, smoothing: Smoothing::KneserNey, prune: Vec::new(), quantize: None, memory: 800 << 20 };
     let mut trainer = Trainer::new(settings);
@@ -222,5 +224,5 @@ pub(super) fn language_model(lines: impl Iterator<Item = Result<String>>, order:
         return Ok(None);
     }
     trainer.finish(&mut file).map_err(failed)?;
-    NgramModel::new(file).map(Some).map_err(Error::new)
+    NgramModel::new(file).map(Some).map_err(Error::internal)
 }

@@ -127,7 +127,7 @@ impl Change {
 
     fn failure(&self, cause: io::Error) -> Error {
         let remedy = "the engine is as it was, so make room or allow writing, and try again";
-        Error::in_file(&self.before.folder, format_args!("cannot write to it: {cause}; {remedy}"))
+        Error::writing_with(&self.before.folder, &cause, format_args!("cannot write to it: {cause}; {remedy}"))
     }
 
     /// Removes what has been replaced, and what a writer that failed or was killed left behind.
@@ -141,8 +141,9 @@ impl Change {
                     && !self.listed.contains(&name)
                 {
                     let remedy = "the engine no longer needs it, so remove it yourself";
-                    fs::remove_file(&path)
-                        .map_err(|cause| Error::in_file(&path, format_args!("cannot remove it: {cause}; {remedy}")))?;
+                    fs::remove_file(&path).map_err(|cause| {
+                        Error::writing_with(&path, &cause, format_args!("cannot remove it: {cause}; {remedy}"))
+                    })?;
                 }
             }
         }

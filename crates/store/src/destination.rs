@@ -62,8 +62,9 @@ impl Destination {
             return Ok(Inheritance::default());
         }
         let LanguagePair { from, to } = languages;
-        let unreadable =
-            |cause| Error::new(format_args!("{cause}. To replace it and lose what it has learned, add --fresh"));
+        let unreadable = |error: Error| {
+            error.map_message(|cause| cause + ". To replace it and lose what it has learned, add --fresh")
+        };
         let old = Snapshot::take_texts(&self.path).map_err(unreadable)?;
         let info = &old.manifest.info;
         if !info.from.is_equivalent(from) || !info.to.is_equivalent(to) {

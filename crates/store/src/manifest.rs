@@ -107,7 +107,7 @@ fn hash(bytes: &[u8]) -> String {
 }
 
 pub fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
-    Error::in_file(path, format_args!("the engine is damaged ({cause}); restore it from a copy, or build it again"))
+    Error::in_engine(path, format_args!("the engine is damaged ({cause}); restore it from a copy, or build it again"))
 }
 
 /// The same for any order of fields and any spacing.
@@ -125,7 +125,8 @@ impl Manifest {
                 () if folder.exists() => "this is not an engine, as it has no manifest.json",
                 () => "no such engine",
             };
-            Error::in_file(folder, format_args!("{found}; check the path, or make one with `lichen build`"))
+            let message = format!("{}: {found}; check the path, or make one with `lichen build`", folder.display());
+            Error::Read { path, kind: cause.kind(), message }
         })
     }
 
@@ -135,9 +136,11 @@ impl Manifest {
         match json["format"].as_u64() {
             Some(FORMAT) => {}
             Some(found) if found > FORMAT => {
-                let problem =
-                    format!("this engine has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen");
-                return Err(Error::in_file(&path, problem));
+                let message = format!(
+                    "{}: this engine has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen",
+                    path.display()
+                );
+                return Err(Error::NewerEngine { format: found, message });
             }
             _ => return Err(damaged(&path, "it names no known format")),
         }

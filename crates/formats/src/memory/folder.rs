@@ -17,7 +17,8 @@ pub(super) fn read(folder: &Path, wanted: [&Language; 2]) -> Result<(Vec<MemoryF
         entry.depth() == 0 || !matches!(entry.file_name().as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..])
     };
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_shown) {
-        let entry = entry.map_err(|cause| Error::reading(cause.path().unwrap_or(folder), &cause))?;
+        let entry =
+            entry.map_err(|cause| Error::reading(&std::path::PathBuf::from(cause.path().unwrap_or(folder)), cause))?;
         let path = entry.path();
         if entry.depth() == 0 || entry.file_type().is_dir() {
             continue;

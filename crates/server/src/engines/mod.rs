@@ -20,7 +20,8 @@ pub struct Engines {
     all: RwLock<Vec<Arc<Served>>>,
     work: Arc<Work>,
     metrics: Arc<Metrics>,
-    reporter: Reporter,
+    /// Where the server tells its operator what happens.
+    pub reporter: Reporter,
 }
 
 impl Engines {
@@ -38,7 +39,7 @@ impl Engines {
         for folder in engines.dir.as_deref().map_or(Ok(Vec::new()), engines_in)? {
             // One that is damaged must not keep the others from being served.
             if let Err(error) = engines.add(&folder) {
-                reporter.notice(format_args!("Not served: {error}"));
+                reporter.warn(format_args!("Not served: {error}"));
             }
         }
         Ok(engines)

@@ -95,11 +95,11 @@ impl Served {
 
     /// As its folder is now. This blocks, as do the engine's methods, so call it within [`Work`].
     pub fn engine(&self) -> Answer<Arc<Engine>> {
-        let engine = self.live.engine().map_err(Failure::internal)?;
+        let engine = self.live.engine().map_err(Failure::opening)?;
         let info = engine.info();
         match (&info.from, &info.to) == (&self.from, &self.to) {
             true => Ok(engine),
-            false => Err(Failure::internal("the engine was built again for other languages; restart the server")),
+            false => Err(Error::internal("the engine was built again for other languages; restart the server").into()),
         }
     }
 
@@ -153,7 +153,10 @@ impl Served {
         if !self.folder().is_due().unwrap_or(false) {
             return BETWEEN_LOOKS;
         }
-        let merge = || self.folder().merge().map_err(Failure::internal).and_then(|()| self.engine_with(&[]));
+        let merge = || {
+            self.folder().merge()?;
+            self.engine_with(&[])
+        };
         match apart(1, merge) {
             Ok(_) => {
                 self.metrics.merges.inc();
@@ -163,7 +166,7 @@ impl Served {
                 Duration::ZERO
             }
             Err(failure) => {
-                reporter.notice(format_args!("Could not merge {}: {}", self.name, failure.message));
+                reporter.warn(format_args!("Could not merge {}: {}", self.name, failure.message));
                 AFTER_FAILED_MERGE
             }
         }

@@ -32,7 +32,8 @@ impl Upload {
     }
 
     pub fn save(&self) -> Answer<Saved> {
-        let failed = |cause| Failure::internal(format_args!("cannot keep the upload: {cause}; check TMPDIR's room"));
+        let failed =
+            |cause| Error::writing_temporary(&cause, format!("cannot keep the upload: {cause}; check TMPDIR's room"));
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
@@ -46,6 +47,6 @@ impl Upload {
 impl Saved {
     /// What a reader found wrong with it, under the name that the client knows.
     pub fn blame(&self, error: Error) -> Failure {
-        Failure::bad(error.to_string().replace(&format!("{}{MAIN_SEPARATOR}", self.folder.path().display()), ""))
+        error.map_message(|line| line.replace(&format!("{}{MAIN_SEPARATOR}", self.folder.path().display()), "")).into()
     }
 }

@@ -130,9 +130,7 @@ async fn learn(Teacher(params): Teacher) -> Answer<Json<Learned>> {
 
 /// They are on disk when it returns.
 pub async fn correct(params: &Params, served: Arc<Served>, corrections: Vec<Correction>) -> Answer<Learned> {
-    corrections.iter().try_for_each(Correction::check).map_err(Failure::bad)?;
-    let learned =
-        params.server.work.quick(move || served.folder().correct(&corrections).map_err(Failure::internal)).await?;
+    let learned = params.server.work.quick(move || Ok(served.folder().correct(&corrections)?)).await?;
     params.server.metrics.learned.inc_by(learned.pairs as u64);
     Ok(learned)
 }
@@ -142,13 +140,11 @@ async fn forget(Teacher(params): Teacher) -> Answer<Json<Value>> {
     let work = &params.server.work;
     let [source, term] = [params.text("source")?, params.text("term")?].map(|text| text.map(str::to_owned));
     let forgotten: Forgotten = match (source, term, &Vec::from_iter(params.uploads("memory"))[..]) {
-        // The models may have to be counted again.
+        // The models may have to be counted again, which opens the base.
         (Some(source), None, []) => {
-            work.lasting(move || served.folder().forget_source(&source).map_err(Failure::internal)).await
+            work.lasting(move || served.folder().forget_source(&source).map_err(Failure::opening)).await
         }
-        (None, Some(term), []) => {
-            work.quick(move || served.folder().forget_term(&term).map_err(Failure::internal)).await
-        }
+        (None, Some(term), []) => work.quick(move || Ok(served.folder().forget_term(&term)?)).await,
         (None, None, [file]) => with_file(&params, served, file, EngineFolder::forget_memory).await,
         _ => Err(Failure::bad("it is unclear what to forget; give a source or a term, or upload one file as memory")),
     }?;

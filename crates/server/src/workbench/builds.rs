@@ -106,7 +106,7 @@ async fn build(Extension(builds): Extension<Builds>, Teacher(params): Teacher) -
     }
     let job = move || {
         let notices = make(config, &uploads, &folder, &claim.log)?;
-        server.engines.add(&folder).map_err(Failure::internal)?;
+        server.engines.add(&folder).map_err(Failure::opening)?;
         Ok(Json(json!({"name": claim.name, "notices": notices})))
     };
     params.server.work.lasting(job).await
@@ -128,8 +128,8 @@ fn make(mut config: BuildConfig, uploads: &[Vec<Upload>; 2], folder: &Path, log:
     config.memories = saved.iter().map(|file| file.path.clone()).collect();
     config.glossaries = config.memories.split_off(uploads[0].len());
     let renamed = |text: String| saved.iter().fold(text, |text, file| file.blame(Error::new(text)).message);
-    let destination = Destination::claim(folder, Existing::Refuse, Reporter::silent()).map_err(Failure::internal)?;
+    let destination = Destination::claim(folder, Existing::Refuse, Reporter::silent())?;
     let built = lichen_engine::build(&config, None, Precision::Int8, &log.reporter());
-    built.map_err(|error| Failure::bad(renamed(error.to_string())))?.save(destination).map_err(Failure::internal)?;
+    built.map_err(|error| error.map_message(renamed))?.save(destination)?;
     Ok(log.lock().notices.iter().cloned().map(renamed).collect())
 }

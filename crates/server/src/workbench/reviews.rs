@@ -162,7 +162,7 @@ async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader)
         let is_learned = is_confirmed && may_teach;
         let mut enforced = Vec::new();
         if is_learned {
-            let learned = open.served.folder().correct(&[segment.correction(&text)]).map_err(Failure::internal)?;
+            let learned = open.served.folder().correct(&[segment.correction(&text)])?;
             metrics.learned.inc_by(learned.pairs as u64);
             enforced = open.served.engine()?.describe_enforced_words(&learned.corrected);
         }

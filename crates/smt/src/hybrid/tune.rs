@@ -204,7 +204,8 @@ impl PhraseTrainer {
             std::time::Instant::now(),
         )
         .complete();
-        model.weights = run.map_err(|_| Error::new("the joint model's loss became NaN; try another --seed"))?;
-        JointModel::from_file(&model.to_file()).map_err(Error::new)
+        model.weights = run
+            .map_err(|_| Error::Training { message: "the joint model's loss became NaN; try another --seed".into() })?;
+        JointModel::from_file(&model.to_file()).map_err(Error::internal)
     }
 }

@@ -52,21 +52,16 @@ impl Correction {
         Self { source: source.into(), target: target.into(), context: None, plural_form: None, first_code: None }
     }
 
-    /// Whether it can be learned.
-    pub fn check(&self) -> Result<()> {
-        let Self { source, target, context, .. } = self;
+    /// The entry to store for the correction, unless a side is blank or too long.
+    fn entry(&self) -> Result<Entry> {
+        let Self { source, target, context, plural_form, first_code } = self.clone();
         if source.trim().is_empty() || target.trim().is_empty() {
             return Err(Error::new("a side of this pair is blank; give a source and its translation"));
         }
         if source.len().max(target.len()).max(context.as_ref().map_or(0, String::len)) > MAX_LINE_BYTES {
             return Err(Error::new(format_args!("a side of this pair is over {} MiB; split it", MAX_LINE_BYTES >> 20)));
         }
-        Ok(())
-    }
 
-    fn entry(&self) -> Result<Entry> {
-        self.check()?;
-        let Self { source, target, context, plural_form, first_code } = self.clone();
         Ok(Entry {
             source,
             target,

@@ -69,7 +69,8 @@ impl NeuralAligner {
             let task = reporter.task_in(Unit::Share, "Training the network", 1000);
             let run = Run::new(&lessons, network.weights.clone(), plan, Instant::now());
             let weights = run.complete_watched(|progress| task.set((1000.0 * progress) as u64));
-            network.weights = weights.map_err(|_| Error::new("the aligner's loss became NaN; try another --seed"))?;
+            network.weights = weights
+                .map_err(|_| Error::Training { message: "the aligner's loss became NaN; try another --seed".into() })?;
         }
         Ok(Self { description, network })
     }

@@ -85,7 +85,9 @@ pub fn align_shard(shard: &[u8]) -> Result<Vec<u8>> {
 }
 
 fn mismatch() -> Error {
-    Error::new(format_args!("a worker's Lichen differs from the driver's; install version {VERSION} on every node"))
+    Error::internal(format_args!(
+        "a worker's Lichen differs from the driver's; install version {VERSION} on every node"
+    ))
 }
 
 /// Other pairs that have the shard's rare words, which are what a smaller corpus aligns worse. The rarest are served

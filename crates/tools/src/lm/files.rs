@@ -173,8 +173,9 @@ fn save<T>(model: &Path, mut output: Output, write: impl FnOnce(&mut dyn Write) 
 
 fn failed(model: &Path, cause: io::Error) -> Error {
     let spill = std::env::temp_dir();
-    Error::in_file(
+    Error::writing_with(
         model,
+        &cause,
         format_args!("cannot make it: {cause}; check for room beside it and in {}, or set TMPDIR", spill.display()),
     )
 }

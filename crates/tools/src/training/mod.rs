@@ -140,10 +140,12 @@ impl<'a> Trainer<'a> {
                     );
                     run.best_check()
                         .filter(|_| self.model.is_some())
-                        .ok_or_else(|| Error::new(format_args!("{cause}; train with a lower --rate")))?;
-                    self.failure = Some(Error::new(format_args!(
-                        "{cause}; {model} is the last good model, and a lower --rate should go further"
-                    )));
+                        .ok_or_else(|| Error::Training { message: format!("{cause}; train with a lower --rate") })?;
+                    self.failure = Some(Error::Training {
+                        message: format!(
+                            "{cause}; {model} is the last good model, and a lower --rate should go further"
+                        ),
+                    });
                     return Ok(());
                 }
             };
@@ -165,7 +167,9 @@ impl<'a> Trainer<'a> {
             if is_interrupted && !run.is_over() {
                 let kept =
                     self.model.as_ref().map_or(String::new(), |_| format!("{model} is the best model so far, and "));
-                self.failure = Some(Error::new(format_args!("interrupted; {kept}the same command goes on from here")));
+                self.failure = Some(Error::Interrupted {
+                    message: format!("interrupted; {kept}the same command goes on from here"),
+                });
                 self.keeps_checkpoint = true;
                 return Ok(());
             }

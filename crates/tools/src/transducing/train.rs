@@ -95,7 +95,9 @@ impl Transducer {
 
 fn counted_from(units: &Units, cuts: &[&[u32]], order: usize) -> Result<Option<Joint>> {
     let joint = (!cuts.is_empty()).then(|| Joint::count(units.clone(), cuts.iter().copied(), order)).transpose();
-    joint.map_err(|cause| Error::new(format_args!("cannot count the n-grams: {cause}; check for room in TMPDIR")))
+    joint.map_err(|cause| {
+        Error::writing_temporary(&cause, format!("cannot count the n-grams: {cause}; check for room in TMPDIR"))
+    })
 }
 
 fn describe(pairs: &[Split], reporter: &Reporter) {

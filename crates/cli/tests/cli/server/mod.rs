@@ -9,7 +9,7 @@ mod own;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 
@@ -39,7 +39,10 @@ fn with_engines() -> Desk {
 
 impl Running {
     fn start(desk: &Desk, options: &str) -> Self {
-        let mut command = desk.command(&format!("serve --port 0 {options}"));
+        Self::spawn(desk.command(&format!("serve --port 0 {options}")))
+    }
+
+    fn spawn(mut command: Command) -> Self {
         command.env_remove("LICHEN_KEY").env_remove("LICHEN_READ_KEY");
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let mut line = String::new();

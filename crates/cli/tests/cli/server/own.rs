@@ -122,3 +122,24 @@ fn a_signal_lets_the_request_in_flight_finish() {
     server.child.stderr.take().unwrap().read_to_string(&mut log).unwrap();
     assert!(server.child.wait().unwrap().success() && log.is_empty(), "{log}");
 }
+
+/// A limit of zero on the size of files makes every write fail as on a full disk, and needs no privileges.
+#[cfg(unix)]
+#[test]
+fn a_server_with_no_room_answers_507_and_goes_on_translating() {
+    let desk = with_engines();
+    let manifest = desk.read("vault/manifest.json");
+    let mut limited = std::process::Command::new("sh");
+    let script = r#"trap '' XFSZ; ulimit -f 0; exec "$0" serve --port 0 --quiet vault"#;
+    limited.args(["-c", script, env!("CARGO_BIN_EXE_lichen")]).current_dir(desk.path("")).env("LICHEN_DEVICE", "cpu");
+    let server = Running::spawn(limited);
+    let pair = |target: &str| json!({"pairs": [{"source": "Seal it", "target": target}]});
+    server.post("/api/learn", pair("Versiegeln")).refuses(507, "error", "the engine is as it was");
+    server.post("/api/learn", pair(" ")).refuses(400, "error", "blank");
+    let memory = ["memory", "more.tsv", "en\tde\nPrune\tAusdünnen\n"];
+    server.upload("/api/learn", memory).refuses(507, "error", "room");
+    let glossary = json!({"name": "terms", "source_lang": "en", "target_lang": "de", "entries": "vault\tSafe"});
+    server.post("/v2/glossaries", glossary).refuses(507, "message", "room");
+    assert_ne!(translated(&server, "Seal it")["origin"], "memory");
+    assert_eq!(desk.read("vault/manifest.json"), manifest);
+}
