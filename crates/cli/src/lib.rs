@@ -10,6 +10,7 @@ mod gate;
 mod info;
 mod learn;
 mod lm;
+mod logging;
 mod moses;
 mod outputs;
 mod score;
@@ -24,11 +25,12 @@ mod translate;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::time::Instant;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use lichen_core::text::visible;
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Reporter, Result};
 use lichen_engine::Device;
 use lichen_formats::Output;
 use lichen_tools::align::Sharding;
@@ -58,6 +60,9 @@ struct Arguments {
     /// Show no progress or notices
     #[arg(long, short, global = true, help_heading = "General")]
     quiet: bool,
+    /// Write logs to standard error, which hold none of your text. Repeat it for more detail
+    #[arg(long, short, global = true, action = clap::ArgAction::Count, help_heading = "General")]
+    verbose: u8,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -138,10 +143,15 @@ pub fn attempt(
     if let Command::Build(build) = &mut arguments.command {
         build.sharding = sharding;
     }
-    Ok(outputs::check(&matches).and_then(|()| run(arguments)))
+    let reporter = terminal::reporter(arguments.quiet);
+    logging::start(arguments.verbose, &reporter);
+    let began = Instant::now();
+    let outcome = outputs::check(&matches).and_then(|()| run(arguments, &reporter));
+    tracing::info!(command = matches.subcommand_name(), is_ok = outcome.is_ok(), time = ?began.elapsed(), "ended");
+    Ok(outcome)
 }
 
-fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result<()> {
+fn run(Arguments { command, threads, device, seed, quiet, .. }: Arguments, reporter: &Reporter) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global();
     pool.map_err(|cause| {
         Error::internal(format_args!("cannot start the threads: {cause}; ask for fewer with --threads"))
@@ -151,7 +161,7 @@ fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result
         DeviceName::Cuda => Device::Cuda,
     };
     device.choose().map_err(Error::new)?;
-    let reporter = &terminal::reporter(quiet);
+
     match command {
         Command::Translate(arguments) => translate::run(arguments, seed, reporter),
         Command::Build(arguments) => build::run(arguments, seed, reporter),

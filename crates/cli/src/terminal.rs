@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use lichen_core::text::visible;
 use lichen_core::{Event, Progress, Reporter, Unit};
+use tracing::level_filters::LevelFilter;
 
 /// A reporter that writes lines, and on a terminal draws a progress bar. With `quiet`, it writes only warnings.
 pub fn reporter(quiet: bool) -> Reporter {
@@ -14,6 +15,8 @@ pub fn reporter(quiet: bool) -> Reporter {
         let mut shown = shown.lock().unwrap_or_else(PoisonError::into_inner);
         match event {
             Event::Notice(_) | Event::Progress(..) if quiet => {}
+            // Log lines would be drawn over a bar.
+            Event::Progress(..) if LevelFilter::current() >= LevelFilter::INFO => {}
             Event::Notice(line) | Event::Warning(line) => {
                 // A closed standard error is no reason to stop the work.
                 let write = || _ = writeln!(std::io::stderr(), "{}", visible(line));

@@ -43,7 +43,9 @@ impl Engine {
     }
 
     pub(crate) fn of(snapshot: &Snapshot, precision: Precision, reporter: &Reporter) -> Result<Self> {
+        let began = std::time::Instant::now();
         let (memory, models) = Models::open(snapshot, precision, reporter)?;
+        tracing::info!(folder = ?snapshot.folder, pairs = memory.len(), time = ?began.elapsed(), "opened an engine");
         Self { glossary: snapshot.glossary()?.into(), ..Self::new(memory, models) }.with_recent(snapshot)
     }
 
@@ -166,7 +168,11 @@ impl Engine {
         let scope = if options.method == Method::Neural { Scope::WithoutMemory } else { Scope::Everything };
         let method = if options.method == Method::Auto { self.usual_method() } else { options.method };
         let options = Options { method, ..options };
-        self.pipeline(&*self.translator(options)?, scope, options, task).run(requests)
+        let translations = self.pipeline(&*self.translator(options)?, scope, options, task).run(requests)?;
+        for (request, Translation { alternatives, origin, .. }) in requests.iter().zip(&translations) {
+            tracing::debug!(target: "lichen_text", source = request.text, translation = alternatives[0].text, ?origin);
+        }
+        Ok(translations)
     }
 
     pub(crate) fn pipeline<'a>(

@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
+use std::time::Instant;
 use std::{fs, io};
 
 use lichen_core::{Reporter, Task, Unit};
@@ -94,8 +95,10 @@ impl<'a> Client<'a> {
             reporter.task_in(Unit::Bytes, format_args!("Downloading {}", file.label), file.size.unwrap_or(0));
         let mut retries = Retries::default();
         let mut most_held = length(partial);
+        let began = Instant::now();
         loop {
             let Err(failure) = self.append(file, partial, &progress).and_then(|()| verify(file, partial)) else {
+                tracing::info!(file = file.label, bytes = file.size, time = ?began.elapsed(), "downloaded");
                 return Ok(());
             };
             // A large file on a poor connection may be cut any number of times, so only tries that gain nothing count.

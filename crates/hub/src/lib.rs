@@ -100,6 +100,7 @@ pub fn resolve(request: &BaseRequest, from: &Language, to: &Language, reporter: 
         BaseRequest::Named(name) => Found::Base(named(&hub, name)?),
     };
     if let Found::Base(base) = &found {
+        tracing::info!(base.name, base.revision, "resolved the base");
         state_licence(&base.folder, reporter);
     }
     Ok(found)

@@ -121,6 +121,7 @@ impl Change {
             .and_then(|()| fs::rename(next, folder.join(manifest::NAME)));
         replaced.map_err(|cause| self.failure(cause))?;
         sync_folder(folder);
+        tracing::info!(?folder, pairs = self.manifest.info.pairs, recent = self.manifest.recent, "committed a change");
         self.listed = self.manifest.checksums.keys().cloned().collect();
         self.sweep()
     }

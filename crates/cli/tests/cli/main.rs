@@ -14,6 +14,7 @@ mod known_answers;
 mod labels;
 mod language_models;
 mod learning;
+mod logs;
 mod mistakes;
 mod moses;
 mod networks;
@@ -86,6 +87,7 @@ impl Desk {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lichen"));
         command.args(line.split(' ').map(|word| word.replace('·', " "))).arg("--quiet").current_dir(self.0.path());
         command.env("LICHEN_DEVICE", "cpu").env("HF_HUB_OFFLINE", "1").env("HF_HUB_CACHE", self.path("hub"));
+        command.env_remove("RUST_LOG");
         command
     }
 

@@ -33,6 +33,7 @@ pub fn build(
 ) -> Result<Engine> {
     let BuildConfig { languages, phrase_options, .. } = config;
     let budget = Budget { began: Instant::now(), minutes: config.time_limit() };
+    let log = |stage| tracing::info!(stage, since_start = ?budget.began.elapsed(), "passed a stage of the build");
     config.check()?;
     // The user's own files come first, so that a mistake in one does not wait for a download.
     let (Import { mut entries, plural_forms, .. }, dev) = read_pairs(config, reporter)?;
@@ -43,6 +44,7 @@ pub fn build(
     if let Some(destination) = place {
         entries = destination.with_learned(entries, languages)?;
     }
+    log("files");
     let base = open_base(config, has_pairs, precision, reporter)?;
     let wants_phrases = base.is_none() || config.asks_for_phrases();
     let kind = config.network().filter(|_| base.is_some() || config.train.is_some());
@@ -72,6 +74,7 @@ pub fn build(
         .filter(|_| config.joint_model)
         .map(|phrases| phrases.joint_model(job, budget.by(1.0).part(if kind.is_some() { 0.12 } else { 0.6 })));
     let joint = joint.transpose()?;
+    log("base and phrases");
 
     let mut models = Models::default();
     let mut deadline = budget.by(0.97);
@@ -89,6 +92,7 @@ pub fn build(
         let texts = if memory.is_empty() { &[] } else { job.texts };
         models.guided = Some(Guided::of_base(model, gate, refines, TrainingJob { texts, ..job }));
     }
+    log("network and gate");
     if let Some(mut phrases) = phrases {
         if let Some(hybrid) = Hybrid::new(&phrases.system, models.network(), rescorers, joint) {
             add_hybrid(&mut models, hybrid, &mut phrases, &memory, job, phrase_options, deadline);
@@ -98,6 +102,7 @@ pub fn build(
     if let Some((deferred, guided)) = deferred.zip(models.guided.as_mut()) {
         deferred.finish(guided)?;
     }
+    log("tuning");
     let mut engine = Engine::new(memory.clone(), models);
     engine.glossary = glossary.into();
     engine.plural_forms = plural_forms;

@@ -59,8 +59,9 @@ fn refuse(request: Request, failure: Failure) -> Response {
 async fn around(State(server): State<Shared>, request: Request, next: Next) -> Response {
     let began = Instant::now();
     let route = request.extensions().get::<MatchedPath>().cloned();
-    let protocol = protocol(request.method(), request.uri().path());
-    let mut response = match server.guard.check_site(request.method(), request.headers()) {
+    let method = request.method().clone();
+    let protocol = protocol(&method, request.uri().path());
+    let mut response = match server.guard.check_site(&method, request.headers()) {
         Ok(()) => next.run(request).await,
         Err(failure) => refuse(request, failure),
     };
@@ -71,7 +72,10 @@ async fn around(State(server): State<Shared>, request: Request, next: Next) -> R
         response.headers_mut().entry(HeaderName::from_static(name)).or_insert(HeaderValue::from_static(value));
     }
     let route = route.as_ref().map_or("none", MatchedPath::as_str);
-    server.metrics.count_request(route, response.status(), began.elapsed());
+    let time = began.elapsed();
+    server.metrics.count_request(route, response.status(), time);
+    // Only the route's pattern is logged, since a path or a query may hold text or a key.
+    tracing::info!(%method, route, status = response.status().as_u16(), ?time, "answered");
     response
 }
 

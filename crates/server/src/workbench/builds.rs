@@ -1,7 +1,7 @@
 //! Builds engines from uploads, and says how far each has come.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use axum::routing::get;
@@ -36,10 +36,15 @@ impl Log {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn reporter(&self) -> Reporter {
+    /// A reporter that records a build's events. Warnings go to `server` too, since the page may have been closed.
+    fn reporter(&self, server: Reporter) -> Reporter {
         let log = self.clone();
         Reporter::new(move |event| match event {
-            Event::Notice(line) | Event::Warning(line) => log.lock().notices.push(line.to_owned()),
+            Event::Notice(line) => log.lock().notices.push(line.to_owned()),
+            Event::Warning(line) => {
+                server.warn(line);
+                log.lock().notices.push(line.to_owned());
+            }
             Event::Progress(name, progress) => {
                 log.lock().step = json!({"name": name, "done": progress.done, "total": progress.total})
             }
@@ -97,16 +102,27 @@ async fn build(Extension(builds): Extension<Builds>, Teacher(params): Teacher) -
         builds.claim(name).filter(|_| server.engines.named(name).is_err() && !folder.exists()).ok_or_else(taken)?;
     let mut config = BuildConfig::new(LanguagePair { from: params.language("from")?, to: params.language("to")? });
     config.base = params.flag("base")?.then_some(BaseRequest::Auto);
-    let uploads = ["memory", "glossary"].map(|name| Vec::from_iter(params.uploads(name)));
+    let mut uploads = Vec::from_iter(params.uploads("memory"));
+    let memories = uploads.len();
+    uploads.extend(params.uploads("glossary"));
     if config.languages.from == config.languages.to {
         return Err(Failure::bad("the two languages are the same; choose the language to translate into"));
     }
-    if config.base.is_none() && uploads.iter().all(Vec::is_empty) {
+    if config.base.is_none() && uploads.is_empty() {
         return Err(Failure::bad("there is nothing to learn from; add a memory, or start from a pretrained model"));
     }
     let job = move || {
-        let notices = make(config, &uploads, &folder, &claim.log)?;
+        let saved = uploads.iter().map(Upload::save).collect::<Answer<Vec<_>>>()?;
+        config.memories = saved.iter().map(|file| file.path.clone()).collect();
+        config.glossaries = config.memories.split_off(memories);
+        // Messages name the files as the client knows them.
+        let renamed = |text: String| saved.iter().fold(text, |text, file| file.blame(Error::new(text)).message);
+        let destination = Destination::claim(&folder, Existing::Refuse, Reporter::silent())?;
+        let reporter = claim.log.reporter(server.engines.reporter.clone());
+        let built = lichen_engine::build(&config, None, Precision::Int8, &reporter);
+        built.map_err(|error| error.map_message(renamed))?.save(destination)?;
         server.engines.add(&folder).map_err(Failure::opening)?;
+        let notices = Vec::from_iter(claim.log.lock().notices.iter().cloned().map(renamed));
         Ok(Json(json!({"name": claim.name, "notices": notices})))
     };
     params.server.work.lasting(job).await
@@ -122,14 +138,13 @@ fn checked(name: &str) -> Answer<&str> {
     is_fit.then_some(name).ok_or_else(|| Failure::bad(problem))
 }
 
-/// Returns its notices, with files under the names that the client knows.
-fn make(mut config: BuildConfig, uploads: &[Vec<Upload>; 2], folder: &Path, log: &Log) -> Answer<Vec<String>> {
-    let saved = uploads.iter().flatten().map(Upload::save).collect::<Answer<Vec<_>>>()?;
-    config.memories = saved.iter().map(|file| file.path.clone()).collect();
-    config.glossaries = config.memories.split_off(uploads[0].len());
-    let renamed = |text: String| saved.iter().fold(text, |text, file| file.blame(Error::new(text)).message);
-    let destination = Destination::claim(folder, Existing::Refuse, Reporter::silent())?;
-    let built = lichen_engine::build(&config, None, Precision::Int8, &log.reporter());
-    built.map_err(|error| error.map_message(renamed))?.save(destination)?;
-    Ok(log.lock().notices.iter().cloned().map(renamed).collect())
+#[test]
+fn a_warning_reaches_the_page_and_the_operator_and_a_notice_only_the_page() {
+    let page = Log::default();
+    let operator = Log::default();
+    let reporter = page.reporter(operator.reporter(Reporter::silent().clone()));
+    reporter.notice("Read 3 pairs");
+    reporter.warn("the base is another");
+    assert_eq!(page.lock().notices, ["Read 3 pairs", "the base is another"]);
+    assert_eq!(operator.lock().notices, ["the base is another"]);
 }

@@ -143,3 +143,16 @@ fn a_server_with_no_room_answers_507_and_goes_on_translating() {
     assert_ne!(translated(&server, "Seal it")["origin"], "memory");
     assert_eq!(desk.read("vault/manifest.json"), manifest);
 }
+
+#[test]
+fn a_request_is_logged_by_its_route_without_its_text_or_key() {
+    let desk = with_engines();
+    let mut server = Running::start(&desk, "vault -vvv --key sesame");
+    server.get("/engines/vault/translate?q=marmot&langpair=en%7Cde&key=sesame").json();
+    assert_eq!(server.get("/marmot").status, 404);
+    server.child.kill().unwrap();
+    let mut log = String::new();
+    server.child.stderr.take().unwrap().read_to_string(&mut log).unwrap();
+    assert!(log.contains(r#"method=GET route="/engines/{engine}/translate" status=200"#), "{log}");
+    assert!(log.contains("status=404") && !log.contains("marmot") && !log.contains("sesame"), "{log}");
+}
