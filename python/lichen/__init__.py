@@ -3,6 +3,7 @@
 from lichen._align import Aligner, Alignment
 from lichen._command import set_threads
 from lichen._engine import Engine
+from lichen._explanation import Derivation, Explanation, Match, Word
 from lichen._labels import Classifier, Tagger, Tree, Verdict
 from lichen._lichen import VERSION as _VERSION
 from lichen._lichen import (
@@ -16,7 +17,6 @@ from lichen._lichen import (
     WriteError,
 )
 from lichen._lm import Automaton, LanguageModel
-from lichen._reasons import Derivation, Explanation, Match, Word
 from lichen._score import Score, aer, bleu, chrf
 from lichen._transducer import Transducer, Transduction
 

@@ -10,8 +10,8 @@ from typing import Any, Literal, Self, overload
 
 from lichen import _command, _lichen
 from lichen._command import Option
+from lichen._explanation import Explanation, explanation
 from lichen._inputs import File, Pairs, Scratch, Text, batches, bounded, existing, lines, named, pairs, strings
-from lichen._reasons import Explanation, explanation
 
 Sources = File | Iterable[File] | Pairs
 

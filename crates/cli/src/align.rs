@@ -79,6 +79,7 @@ impl From<Model> for align::Model {
     }
 }
 
+/// The names of the ways to symmetrize word links.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Way {
     Posterior,
@@ -108,10 +109,9 @@ impl From<Way> for Symmetrization {
 
 pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     // The outputs are opened first, so that a wrong path costs no wait.
-    let [saved, listed, drawn] = [&arguments.save, &arguments.lexicon, &arguments.draw].map(Output::optional);
-    let saved = saved?;
-    let listed = listed?;
-    let mut drawn = drawn?;
+    let saved = Output::optional(&arguments.save)?;
+    let listed = Output::optional(&arguments.lexicon)?;
+    let mut drawn = Output::optional(&arguments.draw)?;
     let mut output = Output::create(arguments.output.as_deref())?;
     let corpus = align::read_corpus(&arguments.source, arguments.target.as_deref(), reporter)?;
     if drawn.is_some() && arguments.line > corpus.pairs() {
@@ -129,9 +129,8 @@ pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> 
     for (number, links) in aligner.align(&corpus, arguments.symmetrize.into()).enumerate() {
         lexicon.iter_mut().for_each(|(_, lexicon)| lexicon.add(corpus.pair(number), &links));
         if let Some(file) = drawn.take_if(|_| number + 1 == arguments.line) {
-            let [source, target] =
-                corpus.pair(number).map(|side| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>());
-            send_all(file, svg::alignment([&source, &target], &links).as_bytes())?;
+            let sides = corpus.pair(number).map(|side| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>());
+            send_all(file, svg::alignment([&sides[0], &sides[1]], &links).as_bytes())?;
         }
         text += &pharaoh::line(&links);
         if text.len() > 1 << 16 {

@@ -71,11 +71,11 @@ pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> 
         Method::Hmm => Merging::Hmm,
     };
     let symbols = fst.as_ref().map(|path| path.with_added_extension("syms"));
-    let [draw, dot, fst, symbols] = [draw, dot, fst, &symbols].map(Output::optional);
-    let draw = draw?;
-    let dot = dot?;
-    let fst = fst?;
-    let symbols = symbols?;
+    let draw = Output::optional(draw)?;
+    let dot = Output::optional(dot)?;
+    let fst = Output::optional(fst)?;
+    let symbols = Output::optional(&symbols)?;
+
     let settings = AutomatonSettings { merging, states: *states, is_minimized: arguments.minimize, seed };
     let (automaton, fidelity) =
         lm::extract([model, text, output].map(PathBuf::as_path), dev.as_deref(), settings, reporter)?;

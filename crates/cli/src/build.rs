@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     glossary: Vec<PathBuf>,
     #[command(flatten)]
-    ingredients: Ingredients,
+    build_options: BuildOptions,
     /// Only a program can give this.
     #[arg(skip)]
     pub sharding: Option<lichen_tools::align::Sharding>,
@@ -50,7 +50,7 @@ impl Replacing {
 
 #[derive(Args)]
 #[command(next_help_heading = "What the engine is made from")]
-pub struct Ingredients {
+pub struct BuildOptions {
     /// The source language, such as en
     #[arg(long, value_name = "L")]
     from: Option<Language>,
@@ -196,12 +196,11 @@ enum Metric {
     Chrf,
 }
 
-impl Ingredients {
+impl BuildOptions {
     pub fn config(self, seed: u64) -> Result<BuildConfig> {
-        let languages = self.from.zip(self.to);
-        let (from, to) =
-            languages.ok_or_else(|| Error::new("a language is missing; give both, as in --from en --to de"))?;
-        let mut config = BuildConfig::new(LanguagePair { from, to });
+        let missing = || Error::new("a language is missing; give both, as in --from en --to de");
+        let mut config =
+            BuildConfig::new(LanguagePair { from: self.from.ok_or_else(missing)?, to: self.to.ok_or_else(missing)? });
         config.parallel = self.parallel.as_chunks().0.to_vec();
         config.dev = self.dev.try_into().ok();
         config.gate = match self.gate {
@@ -249,7 +248,7 @@ impl Ingredients {
 }
 
 pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
-    let mut config = arguments.ingredients.config(seed)?;
+    let mut config = arguments.build_options.config(seed)?;
     config.glossaries = arguments.glossary;
     config.phrase_options.sharding = arguments.sharding;
     let destination = Destination::claim(&arguments.engine, arguments.replacing.existing(), reporter)?;

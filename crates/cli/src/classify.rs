@@ -101,7 +101,7 @@ pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
             &table.file,
             dev.as_deref(),
             (&table.columns(), design(encoder, rationales)?),
-            &training.course(output, seed),
+            &training.options(output, seed),
             reporter,
         ),
         Command::Run(arguments) => label(&arguments),
@@ -160,6 +160,7 @@ fn show(Verdict { labels, rationale, tree }: &Verdict, as_json: bool) -> String 
     labels.first().map_or(String::new(), |(label, chance)| format!("{label}\t{chance:.4}{reason}"))
 }
 
+/// A classifier's accuracy and each label's precision and recall, as a table or as JSON.
 pub fn report(tallies: &BTreeMap<String, Tally>, as_json: bool) -> String {
     let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
     let texts = tallies.values().map(|tally| tally.wanted).sum();

@@ -25,8 +25,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         Some(revision) => format!("{} at {revision}", base.name),
         None => base.name,
     });
-    let [network, gate] =
-        [network.map(|one| one.to_string()), gate.map(|one| one.to_string())].map(|name| name.unwrap_or("none".into()));
+    let network = network.map_or("none".into(), |kind| kind.to_string());
+    let gate = gate.map_or("none".into(), |kind| kind.to_string());
     let reason =
         compared_on.map_or(String::new(), |pairs| format!(", chosen by a comparison on {pairs} held-out pairs"));
     let method = method.map_or(String::new(), |method| format!("\nmethod     {method}{reason}"));

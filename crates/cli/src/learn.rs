@@ -106,7 +106,9 @@ pub fn learn(
         return folder.merge();
     }
     // What was learned is stored and in use, so the command has not failed.
-    if let Err(cause) = folder.is_due().and_then(|is_due| if is_due { folder.merge() } else { Ok(()) }) {
+    if let Err(cause) =
+        folder.is_merge_due().and_then(|is_merge_due| if is_merge_due { folder.merge() } else { Ok(()) })
+    {
         reporter.warn(format_args!("It is learned, but the models were not counted again: {cause}"));
     }
     Ok(())

@@ -117,7 +117,8 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// Returns the exit status. The first of `words` names the program. A process runs one command, as that sets its threads.
+/// Runs the command and returns its exit status. The first of `words` names the program. A process can run only one
+/// command, since that sets its threads and its logging.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     match attempt(words, None).unwrap_or_else(|mistake| mistake.exit()) {
         Ok(()) => 0,
@@ -128,7 +129,8 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-/// [`main`], for a caller that shows the errors itself. The outer one is a mistake in the arguments.
+/// Runs the command as [`main`] does, for a caller that shows the errors itself. The outer error is a mistake in the
+/// arguments.
 pub fn attempt(
     words: impl IntoIterator<Item = OsString>,
     sharding: Option<Sharding>,
@@ -192,7 +194,7 @@ fn above_zero(text: &str) -> std::result::Result<f32, &'static str> {
     text.parse().ok().filter(|value| (1e-9..=1e9).contains(value)).ok_or("give a number from 1e-9 to 1e9")
 }
 
-/// Returns whether anyone is still reading: `head` may have had enough.
+/// Writes and flushes some bytes. Returns whether anyone is still reading, since `head` may have had enough.
 fn send(output: &mut Output, bytes: &[u8]) -> Result<bool> {
     match output.write_all(bytes).and_then(|()| output.flush()) {
         Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(output.error(cause)),
@@ -205,7 +207,7 @@ fn send_all(mut output: Output, bytes: &[u8]) -> Result<()> {
     output.finish()
 }
 
-/// For a report, which is read by people even when it goes through a pager.
+/// Prints a report, with its control characters spelled out: people read it even when it goes through a pager.
 fn print(text: &str) -> Result<()> {
     send_all(Output::create(None)?, format!("{}\n", visible(text)).as_bytes())
 }

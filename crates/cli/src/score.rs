@@ -27,6 +27,7 @@ pub struct Arguments {
     json: bool,
 }
 
+/// The names of BLEU's tokenisers.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Tokenizer {
     /// Splits off punctuation
@@ -55,8 +56,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let hypotheses = Lines::open_or_stdin(&arguments.hypotheses)?.collect::<Result<Vec<_>>>()?;
     let references = arguments.references.iter().map(read_lines).collect::<Result<Vec<_>>>()?;
     check_lengths(arguments, hypotheses.len(), references.iter().map(Vec::len))?;
-    let metrics = [Metric::Bleu(arguments.tokenize.into()), Metric::Chrf, Metric::ChrfPlusPlus];
-    let [bleu, chrf, plus] = metrics.map(|metric| metric.corpus(&hypotheses, &references));
+    let score = |metric: Metric| metric.corpus(&hypotheses, &references);
+    let bleu = score(Metric::Bleu(arguments.tokenize.into()));
+    let chrf = score(Metric::Chrf);
+    let plus = score(Metric::ChrfPlusPlus);
     if !arguments.json {
         return crate::print(&format!("{bleu}\n{chrf}\n{plus}"));
     }

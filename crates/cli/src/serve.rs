@@ -35,11 +35,16 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments, reporter: &Reporter) -> Result<()> {
-    let Arguments { engines, dir, host, port, key, read_key, allow_anyone, allow_host } = arguments;
-    let keys = key;
-    let read_keys = read_key;
-    let allows_anyone = allow_anyone;
-    let allowed_hosts = allow_host;
+    let Arguments {
+        engines,
+        dir,
+        host,
+        port,
+        key: keys,
+        read_key: read_keys,
+        allow_anyone: allows_anyone,
+        allow_host: allowed_hosts,
+    } = arguments;
     let settings = Settings {
         engines,
         dir,

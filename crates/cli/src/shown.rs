@@ -13,8 +13,8 @@ pub enum Form {
 }
 
 impl Form {
-    /// `number` counts from 0.
-    pub fn show(self, engine: &Engine, (number, source): (usize, &str), translation: &Translation) -> String {
+    /// The output for one line of the input. `number` is the line's, from 0.
+    pub fn show(self, engine: &Engine, number: usize, source: &str, translation: &Translation) -> String {
         let all = &translation.alternatives;
         let best = &translation.alternatives[0];
         let text = |one: &Alternative| lichen_core::text::on_one_line(&one.text);
@@ -53,8 +53,8 @@ impl Form {
                 if with_inputs {
                     whole["confidence_inputs"] = json!(estimate.inputs);
                 }
-                if let Value::Object(reasons) = json!(estimate) {
-                    reasons.into_iter().for_each(|(name, value)| whole[name] = value);
+                if let Value::Object(fields) = json!(estimate) {
+                    fields.into_iter().for_each(|(name, value)| whole[name] = value);
                 }
                 whole["alternatives"] = all[1..].iter().map(|one| one.text.clone()).collect();
                 if with_list {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Condvar, Mutex};
 use lichen_core::Result;
 use lichen_formats::Lines;
 
-/// Enough for the threads to stay busy between chunks.
+/// The most lines in a chunk, which are enough to keep the threads busy.
 const MOST_LINES: usize = 4096;
 const MOST_BYTES: usize = 256 << 10;
 
@@ -16,7 +16,8 @@ struct Waiting {
     end: Option<Result<()>>,
 }
 
-/// Reads ahead on a thread of its own. Each item is whatever has arrived, so a line typed is answered at once.
+/// An iterator that reads lines ahead on a thread of its own. Each item is whatever has arrived, so a line that is
+/// typed is answered at once.
 pub struct Chunks(Arc<(Mutex<Waiting>, Condvar)>);
 
 const POISONED: &str = "neither thread panics";

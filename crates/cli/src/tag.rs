@@ -13,7 +13,7 @@ use serde_json::json;
 use crate::training::Training;
 use crate::{between_one_and, print, send};
 
-/// Sentences tagged at a time.
+/// The number of sentences that are tagged at a time.
 const CHUNK: usize = 2000;
 const CONFUSIONS_SHOWN: usize = 10;
 
@@ -105,7 +105,7 @@ pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
                 Kind::Bidirectional => tagging::Kind::Bidirectional,
             };
             let column = if column == ColumnName::Xpos { Column::Xpos } else { Column::Upos };
-            tagging::train(&text, dev.as_deref(), (kind, column), &training.course(output, seed), reporter)
+            tagging::train(&text, dev.as_deref(), (kind, column), &training.options(output, seed), reporter)
         }
         Command::Run { tagger, file, output, tokenized } => {
             let tagger = tagger.open()?;
@@ -125,7 +125,8 @@ pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     }
 }
 
-/// The file is of columns if its name says so, or its first line that is neither blank nor a comment.
+/// Reads the sentences to tag. The file is taken as columns if its name says so, or its first line that is neither
+/// blank nor a comment.
 fn sentences(path: &Path, tokenized: bool) -> Result<Box<dyn Iterator<Item = Result<Sentence>>>> {
     let mut rest = Lines::open_or_stdin(path)?;
     let mut first = Vec::<String>::new();
@@ -155,6 +156,7 @@ fn sentences(path: &Path, tokenized: bool) -> Result<Box<dyn Iterator<Item = Res
     ))
 }
 
+/// A tagger's accuracy and its commonest confusions, as text or as JSON.
 pub fn report(Evaluation { counts: [known, unknown], confusions }: &Evaluation, as_json: bool) -> String {
     let all = [known[0] + unknown[0], known[1] + unknown[1]];
     let accuracy = |[right, words]: [usize; 2]| (words > 0).then(|| 100.0 * right as f64 / words as f64);

@@ -75,7 +75,7 @@ impl Training {
         *self == Self { minutes: self.minutes, ..Self::default() }
     }
 
-    pub fn course(self, model: PathBuf, seed: u64) -> TrainingOptions {
+    pub fn options(self, model: PathBuf, seed: u64) -> TrainingOptions {
         let Self { minutes, epochs, layers, hidden, embedding, vectors, dropout, rate, decay, batch, curve, .. } = self;
         let arithmetic = match self.precision {
             None => Arithmetic::fastest(),

@@ -16,7 +16,7 @@ use crate::stream::Chunks;
 use crate::training::Training;
 use crate::{above_zero, between_one_and, print, send};
 
-/// Of the notices about symbols that the model lacks.
+/// The most notices about symbols that the model lacks.
 const MOST_NOTICES: usize = 10;
 
 #[derive(Subcommand)]
@@ -27,7 +27,7 @@ pub enum Command {
         /// An input, a tab and its output on each line
         pairs: PathBuf,
         #[command(flatten)]
-        made: Made,
+        destination: ModelOutput,
         /// The length of the n-grams of aligned units
         #[arg(long, value_name = "N", default_value_t = HIGHEST_ORDER, value_parser = RangedU64ValueParser::<usize>::new().range(2..=HIGHEST_ORDER as u64))]
         order: usize,
@@ -61,7 +61,7 @@ pub enum Command {
     Import {
         file: PathBuf,
         #[command(flatten)]
-        made: Made,
+        destination: ModelOutput,
         /// Its symbol table, if its labels are numbers. Give two if the output has its own
         #[arg(long, value_name = "FILE")]
         symbols: Vec<PathBuf>,
@@ -78,7 +78,7 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Made {
+pub struct ModelOutput {
     /// The model to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
@@ -111,7 +111,7 @@ pub struct Model {
     beam: usize,
 }
 
-impl Made {
+impl ModelOutput {
     fn spaced(&self) -> [bool; 2] {
         [Side::Input, Side::Output].map(|side| self.spaced.is_some_and(|spaced| spaced == side || spaced == Side::Both))
     }
@@ -127,19 +127,19 @@ impl Model {
 
 pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     match command {
-        Command::Train { pairs, made, order, dev, training } => {
-            let settings = Settings { spaced: made.spaced(), order };
+        Command::Train { pairs, destination, order, dev, training } => {
+            let settings = Settings { spaced: destination.spaced(), order };
             let is_plain = *training == Training::default() && dev.is_none();
-            let course = training.course(made.output, seed);
-            if course.vectors.is_some() {
+            let options = training.options(destination.output, seed);
+            if options.vectors.is_some() {
                 return Err(Error::new("a transducer reads symbols, not words; leave out --vectors"));
             }
-            if !is_plain && course.plan.minutes.is_none() && course.plan.epochs.is_none() {
+            if !is_plain && options.plan.minutes.is_none() && options.plan.epochs.is_none() {
                 return Err(Error::new(
                     "--dev and the options for networks need a network to train; add --minutes or --epochs",
                 ));
             }
-            transducing::train(&pairs, dev.as_deref(), settings, &course, reporter)
+            transducing::train(&pairs, dev.as_deref(), settings, &options, reporter)
         }
         Command::Run { model, file, json } => {
             map_lines(&model, file.as_deref().unwrap_or(Path::new("-")), json, reporter)
@@ -148,13 +148,13 @@ pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
             let (transducer, search) = model.open(reporter)?;
             print(&report(&transducer.evaluate(&pairs, search)?, search.count, json))
         }
-        Command::Import { file, made, symbols } => {
+        Command::Import { file, destination, symbols } => {
             if symbols.len() > 2 {
                 return Err(Error::new("a transducer has two sides; give --symbols once or twice"));
             }
             let tables =
                 symbols.first().zip(symbols.last()).map(|(input, output)| [input, output].map(PathBuf::as_path));
-            transducing::import(&file, tables, made.spaced(), &made.output, reporter)
+            transducing::import(&file, tables, destination.spaced(), &destination.output, reporter)
         }
         Command::Export { model, output, input } => {
             Transducer::open(&model)?.export(&output, input.as_deref(), reporter)
@@ -200,7 +200,7 @@ fn map_lines(model: &Model, file: &Path, as_json: bool, reporter: &Reporter) -> 
     output.finish()
 }
 
-/// `number` counts from 0.
+/// The best output of a line, or its n-best list. `number` is the line's, from 0.
 fn show(number: usize, Transduction { outputs, .. }: &Transduction, as_list: bool) -> String {
     if as_list {
         return outputs.iter().map(|one| format!("{number} ||| {} ||| {:.4}\n", one.text, one.score + 0.0)).collect();
@@ -222,14 +222,16 @@ fn object(line: &str, Transduction { outputs, unknown }: &Transduction, with_lis
     format!("{whole}\n")
 }
 
-/// `count` is how many outputs were sought for each input.
+/// A transducer's error rates, as text or as JSON. `count` is how many outputs were sought for each input.
 pub fn report(
     &Evaluation { inputs, wrong, missed, edits, symbols }: &Evaluation,
     count: usize,
     as_json: bool,
 ) -> String {
-    let [words, oracle, edits] =
-        [(wrong, inputs), (missed, inputs), (edits, symbols)].map(|(part, whole)| 100.0 * part as f64 / whole as f64);
+    let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole as f64;
+    let words = percent(wrong, inputs);
+    let oracle = percent(missed, inputs);
+    let edits = percent(edits, symbols);
     if as_json {
         return json!({"word_error": words, "symbol_error": edits, "n_best_error": oracle, "inputs": inputs, "symbols": symbols}).to_string();
     }

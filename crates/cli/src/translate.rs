@@ -11,7 +11,7 @@ use lichen_formats::overwriting::{Content, Translating};
 use lichen_formats::{FileFormat, Lines, Output, Translatable};
 use rayon::prelude::*;
 
-use crate::build::Ingredients;
+use crate::build::BuildOptions;
 use crate::shown::Form;
 use crate::stream::Chunks;
 use crate::{above_zero, between_one_and, send, send_all};
@@ -33,7 +33,7 @@ pub struct Arguments {
     #[arg(long)]
     overwrite: bool,
     /// A folder made by `lichen build`, in place of --from, --to, --base and the memory
-    #[arg(long, conflicts_with = "Ingredients")]
+    #[arg(long, conflicts_with = "BuildOptions")]
     engine: Option<PathBuf>,
     /// Terms in TBX, CSV, TSV or XLSX, which outrank the engine's own. Give several oldest first
     #[arg(long, value_name = "FILE")]
@@ -72,9 +72,10 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "int8", ignore_case = true)]
     precision: PrecisionName,
     #[command(flatten)]
-    ingredients: Ingredients,
+    build_options: BuildOptions,
 }
 
+/// The names of the translation methods.
 #[derive(Clone, Copy, ValueEnum)]
 pub enum MethodName {
     /// The method that the build chose, or else the usual one for such an engine
@@ -146,7 +147,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         no_notes,
         batch,
         precision,
-        ingredients,
+        build_options,
     } = arguments;
     let mut options = Options::default();
     options.beam = beam;
@@ -217,7 +218,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         let file = update(stored.languages().both())?;
         (with_glossaries(&followed.insert((live, stored)).1)?, file)
     } else {
-        let mut config = ingredients.config(seed)?;
+        let mut config = build_options.config(seed)?;
         let file = update(config.languages.both())?;
         file.iter().try_for_each(|file| config.learn_from(file))?;
         config.glossaries.clone_from(&glossary);
@@ -260,7 +261,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         for (one, number) in found.iter().zip(done + 1..) {
             one.report(format_args!("{}:{number}", name.display()), reporter);
         }
-        let show = |(at, (line, found)): (usize, (&String, _))| form.show(&engine, (done + at, line), found);
+        let show = |(at, (line, found)): (usize, (&String, _))| form.show(&engine, done + at, line, found);
         let text: String = lines.par_iter().zip(&found).enumerate().map(show).collect();
         if !send(&mut output, text.as_bytes())? {
             break;

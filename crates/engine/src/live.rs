@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use lichen_core::{Reporter, Result};
 use lichen_neural::Precision;
-use lichen_store::{EngineFolder, Manifest, Snapshot};
+use lichen_store::{EngineFolder, Fingerprints, Manifest, Snapshot};
 
 use crate::engine::Engine;
 use crate::models::open_folder;
@@ -19,7 +19,7 @@ pub struct LiveEngine {
 
 struct Seen {
     manifest: Vec<u8>,
-    fingerprints: [String; 2],
+    fingerprints: Fingerprints,
     engine: Arc<Engine>,
 }
 
@@ -51,12 +51,12 @@ impl LiveEngine {
         let mut seen = self.seen.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         if Manifest::read_bytes(path)? != seen.manifest {
             let snapshot = Snapshot::take(path)?;
-            let [terms, counts] = snapshot.fingerprints();
+            let Fingerprints { terms, counts } = snapshot.fingerprints();
             let mut engine = Engine::clone(&seen.engine);
-            if counts != seen.fingerprints[1] {
+            if counts != seen.fingerprints.counts {
                 engine = Engine::of(&snapshot, self.precision, &self.reporter)?;
             } else {
-                if terms != seen.fingerprints[0] {
+                if terms != seen.fingerprints.terms {
                     engine.glossary = snapshot.glossary()?.into();
                 }
                 engine = engine.with_recent(&snapshot)?;

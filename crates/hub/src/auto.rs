@@ -16,13 +16,15 @@ const FALLBACK_PAIRS: [(&str, &str); 3] = [("en", "de"), ("en", "fr"), ("en", "r
 /// How long a model's absence is remembered, so that a cached fallback needs no network.
 pub(super) const ABSENCE_LIFE: Duration = Duration::from_hours(4 * 7 * 24);
 
-/// Passes over a model only if it definitely cannot serve, or if this machine is offline and has the fallback cached.
+/// Chooses the base for a pair of languages. A model is passed over only if it definitely cannot serve, or if this
+/// machine is offline and has the fallback cached.
 pub(super) fn choose(hub: &Hub, from: &Language, to: &Language) -> Result<Found> {
-    let pair = (from.model_code(), to.model_code());
-    let opus = format!("Helsinki-NLP/opus-mt-{}-{}", pair.0, pair.1);
+    let source = from.model_code();
+    let target = to.model_code();
+    let opus = format!("Helsinki-NLP/opus-mt-{source}-{target}");
     // Some pairs, such as en to tr, have only a newer and larger model.
-    let large = format!("Helsinki-NLP/opus-mt-tc-big-{}-{}", pair.0, pair.1);
-    let preferred = format!("the OPUS-MT model for {} to {}", pair.0, pair.1);
+    let large = format!("Helsinki-NLP/opus-mt-tc-big-{source}-{target}");
+    let preferred = format!("the OPUS-MT model for {source} to {target}");
     let found = |snapshot: Snapshot, name: &str, why: &str| Ok(Found::Base(snapshot.into_base(name, why)));
     for name in [&opus, &large] {
         if let Some(Ok(snapshot)) = hub.cached(name, None).map(usable) {
@@ -30,7 +32,7 @@ pub(super) fn choose(hub: &Hub, from: &Language, to: &Language) -> Result<Found>
         }
     }
 
-    let has_fallback = FALLBACK_PAIRS.contains(&pair);
+    let has_fallback = FALLBACK_PAIRS.contains(&(source, target));
     let cached_fallback = || hub.cached(FALLBACK, None).filter(|_| has_fallback);
     let absence = Absence::of(hub, &opus);
     if absence.is_remembered()
@@ -43,7 +45,7 @@ pub(super) fn choose(hub: &Hub, from: &Language, to: &Language) -> Result<Found>
         Ok(snapshot) => return found(snapshot, &opus, &preferred),
         Err(failure) => failure,
     };
-    let passed_over = format!("{opus}: {}", failure.cause());
+    let passed_over = format!("{opus}: {failure}");
     if matches!(failure, Failure::Offline | Failure::Unreachable(_))
         && let Some(snapshot) = cached_fallback()
     {
@@ -68,15 +70,15 @@ pub(super) fn choose(hub: &Hub, from: &Language, to: &Language) -> Result<Found>
         }
         Ok(snapshot) => found(snapshot, &large, &preferred),
         Err(failure) if failure.is_definite() => Ok(Found::NoModel(Error::new(format_args!(
-            "no model for {from} to {to} ({passed_over}. {second}: {}); give --base a hub id or folder that covers the \
-             pair, such as facebook/m2m100_418M",
-            failure.cause()
+            "no model for {from} to {to} ({passed_over}. {second}: {failure}); give --base a hub id or folder that \
+             covers the pair, such as facebook/m2m100_418M"
         )))),
         Err(failure) => Err(undecided(&failure, second)),
     }
 }
 
-/// The cache is shared with other programs, so it may hold a model that Lichen would not have downloaded.
+/// Checks a cached model's vocabulary. The cache is shared with other programs, so it may hold a model that Lichen
+/// would not have downloaded.
 fn usable(snapshot: Snapshot) -> Outcome<Snapshot> {
     contents::check_vocabulary(&snapshot.folder).map(|()| snapshot)
 }
@@ -97,7 +99,7 @@ impl Absence {
     ///
     /// Lichen 0.1.0 wrote `.lichen-refused--MODEL` for an expired token too, so that name must not be used again.
     pub fn of(hub: &Hub, model: &str) -> Self {
-        let path = hub.cache(FALLBACK).root().join(format!(".lichen-absent--{}", model.replace('/', "--")));
+        let path = hub.cache(FALLBACK).root.join(format!(".lichen-absent--{}", model.replace('/', "--")));
         let token = if hub.settings.token().is_some() { "with" } else { "without" };
         Self { path, request: format!("{} {token} a token", hub.settings.endpoint) }
     }

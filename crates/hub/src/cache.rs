@@ -16,7 +16,7 @@ use lichen_core::{Error, Result};
 use tempfile::Builder;
 
 pub(super) struct ModelCache {
-    root: PathBuf,
+    pub root: PathBuf,
     locks: PathBuf,
 }
 
@@ -24,10 +24,6 @@ impl ModelCache {
     pub fn new(cache: &Path, model: &str) -> Self {
         let name = format!("models--{}", model.replace('/', "--"));
         Self { root: cache.join(&name), locks: cache.join(".locks").join(name) }
-    }
-
-    pub fn root(&self) -> &Path {
-        &self.root
     }
 
     pub fn main_commit(&self) -> Option<String> {
@@ -86,7 +82,8 @@ impl ModelCache {
     }
 }
 
-/// Beside a snapshot, for what Lichen makes of its weights. It goes when the model does, and Python's tools ignore it.
+/// The folder for the packed weights that Lichen makes of a snapshot. It is deleted with the model, and Python's tools
+/// ignore it.
 pub fn packed_folder(snapshot: &Path, commit: &str) -> PathBuf {
     snapshot.join("../../.lichen-packed").join(commit)
 }

@@ -19,6 +19,7 @@ use super::connection::{Connection, header, redirect_target};
 use super::failure::{Failure, Outcome};
 use super::retry::Retries;
 use super::settings::Settings;
+use super::weights::read_in_parts;
 
 const MOST_REDIRECTS: usize = 10;
 const BUFFER_BYTES: usize = 1 << 18;
@@ -31,7 +32,7 @@ pub(super) struct Client<'a> {
 
 pub(super) struct RemoteFile {
     pub commit: String,
-    /// The name of its blob: the SHA-256 of a large file, the Git hash of a small one.
+    /// The name of the file's blob: the SHA-256 of a large file, or the Git hash of a small one.
     pub etag: String,
     size: Option<u64>,
     url: String,
@@ -151,10 +152,10 @@ impl<'a> Client<'a> {
         Err(self.unlike_the_hub())
     }
 
-    /// Returns the failure if it is final.
+    /// Waits before the next try, or returns the failure if it is final.
     fn wait_to_retry(&self, failure: Failure, retries: &mut Retries, label: &str) -> Outcome<()> {
         let Some(wait) = retries.next_wait(&failure) else { return Err(failure) };
-        self.reporter.notice(format_args!("{label}: {}. Trying again in {} s", failure.cause(), wait.as_secs()));
+        self.reporter.notice(format_args!("{label}: {failure}. Trying again in {} s", wait.as_secs()));
         (self.settings.sleep)(wait);
         Ok(())
     }
@@ -183,13 +184,7 @@ fn verify(file: &RemoteFile, partial: &Path) -> Outcome<()> {
 }
 
 fn sha256(path: &Path) -> io::Result<String> {
-    let mut file = File::open(path)?;
     let mut context = digest::Context::new(&digest::SHA256);
-    let mut buffer = vec![0; BUFFER_BYTES];
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(context.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect()),
-            count => context.update(&buffer[..count]),
-        }
-    }
+    read_in_parts(path, |bytes| context.update(bytes))?;
+    Ok(context.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect())
 }

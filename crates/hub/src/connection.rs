@@ -13,14 +13,16 @@ use super::failure::{Failure, Outcome};
 use super::retry::asked_wait;
 use super::settings::Settings;
 
-/// Short, because `auto` waits this long for each try before it uses a cached model.
+/// How long a connection may take. It is short, because `auto` waits this long for each try before it uses a cached
+/// model.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Connection<'a> {
     endpoint: &'a str,
     agent: Agent,
     token: Option<String>,
-    /// Once the hub has answered, a failure to connect is an outage and does not mean that this machine is offline.
+    /// Whether the hub has answered yet. After that, a failure to connect is an outage and does not mean that this
+    /// machine is offline.
     has_answered: Cell<bool>,
 }
 
@@ -51,7 +53,8 @@ impl<'a> Connection<'a> {
         }
     }
 
-    /// Returns a success or a redirect. `first_byte` asks for the rest of a file.
+    /// Sends one request, and returns its response if that is a success or a redirect. `first_byte` asks for the rest
+    /// of a file.
     pub fn send(&self, method: Method, url: &str, first_byte: Option<u64>) -> Outcome<Response<Body>> {
         let origin = origin(url).ok_or_else(|| Failure::Rejected(format!("{url} is not an HTTP address")))?;
         let token = self.token.as_ref().filter(|_| self::origin(self.endpoint).as_ref() == Some(&origin));

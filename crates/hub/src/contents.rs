@@ -12,7 +12,8 @@ use super::failure::{Failure, Outcome};
 
 pub(super) const CONFIG: &str = "config.json";
 
-/// In order of preference. Each may instead be split into shards that `NAME.index.json` lists.
+/// The files that may hold the weights, in order of preference. Each may instead be split into shards that
+/// `NAME.index.json` lists.
 const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
 
 /// Asks `provide` to put the config and the tokeniser's files into `folder`. It answers whether the repository has each.

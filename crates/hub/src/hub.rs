@@ -39,7 +39,8 @@ impl Hub {
         ModelCache::new(&self.settings.cache, model)
     }
 
-    /// Without a `commit`, the one that the main branch had when it was downloaded. The hub is not asked for a newer.
+    /// A model's snapshot, if the cache has all of it. Without a `commit`, it is the one that the main branch had when
+    /// it was downloaded: the hub is not asked for a newer.
     pub fn cached(&self, model: &str, commit: Option<&str>) -> Option<Snapshot> {
         let cache = self.cache(model);
         let commit = commit.map(str::to_owned).or_else(|| cache.main_commit())?;

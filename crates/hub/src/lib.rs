@@ -27,8 +27,9 @@ pub use weights::check_weights;
 /// What an engine stores of its base, in order to find the same model again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BaseRecord {
-    /// A hub id, or a folder's absolute path.
+    /// The model's hub id, or its folder's absolute path.
     pub name: String,
+    /// The hub's commit. A base in a folder has none.
     pub revision: Option<String>,
     /// The hash of the weights, for a base in a folder.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -38,32 +39,36 @@ pub struct BaseRecord {
 /// The value of `--base`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BaseRequest {
+    /// The model that suits the pair of languages best.
     Auto,
     /// A folder if there is one of that name, else a hub id such as `google-t5/t5-small`.
     Named(String),
 }
 
+/// A pretrained model that has been found, and whose files are on this machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Base {
-    /// A hub id, or a folder's absolute path.
+    /// The model's hub id, or its folder's absolute path.
     pub name: String,
     /// The hub's commit. A folder has none.
     pub revision: Option<String>,
     /// Which model this is and why, as a line for the user.
     pub reason: String,
+    /// The folder that holds the model's files.
     pub folder: PathBuf,
 }
 
 /// The answer to a request for a base.
 #[derive(Debug)]
 pub enum Found {
+    /// The model that was found.
     Base(Base),
     /// `auto` is certain that the hub has no usable model for the pair. The error says why.
     NoModel(Error),
 }
 
 impl Found {
-    /// For a caller that cannot do without a base.
+    /// The base, or the reason why there is none, for a caller that cannot do without one.
     pub fn required(self) -> Result<Base> {
         match self {
             Self::Base(base) => Ok(base),

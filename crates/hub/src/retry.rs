@@ -8,7 +8,8 @@ use super::failure::Failure;
 
 /// The waits before each retry, in seconds, as in Python's `huggingface_hub`.
 const BACK_OFF: [u64; 5] = [1, 2, 4, 8, 8];
-/// A machine with no network should soon get its cached model, or its error.
+/// The retries when no connection can be made. A machine with no network should soon get its cached model, or its
+/// error.
 const RETRIES_IF_UNREACHABLE: usize = 1;
 /// The most time spent waiting for one request. The hub counts its rate limits over five minutes.
 const MOST_WAITED: Duration = Duration::from_mins(6);
@@ -45,7 +46,8 @@ pub(super) fn asked_wait(headers: &HeaderMap, now: SystemTime) -> Option<Duratio
     retry_after.max(header("ratelimit").and_then(quota_reset))
 }
 
-/// `"resolvers";r=0;t=55` means that no requests remain, and that the quota is renewed in 55 seconds.
+/// The wait that a `RateLimit` header implies. `"resolvers";r=0;t=55` means that no requests remain, and that the quota
+/// is renewed in 55 seconds.
 fn quota_reset(rate_limit: &str) -> Option<Duration> {
     let parameter = |name: &str| {
         let mut parameters = rate_limit.split([';', ',']).filter_map(|parameter| parameter.split_once('='));

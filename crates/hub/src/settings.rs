@@ -10,11 +10,12 @@ use ureq::Proxy;
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 const DEFAULT_TIMEOUT_SECONDS: u32 = 30;
 
-/// No `Debug`, since it holds the token.
+/// How to reach the hub and its cache. It does not derive `Debug`, since it holds the token.
 pub(super) struct Settings {
     pub cache: PathBuf,
     pub endpoint: String,
     pub offline: bool,
+    /// Whether a download reports its progress. Its notices are reported either way.
     pub show_progress: bool,
     /// The longest silence on a connection.
     pub timeout: Duration,

@@ -2,8 +2,7 @@
 
 use std::fs::File;
 use std::hash::Hasher;
-use std::io;
-use std::io::{BufRead, BufReader};
+use std::io::{self, Read};
 use std::path::Path;
 
 use lichen_core::{Error, Result};
@@ -12,7 +11,7 @@ use twox_hash::XxHash3_64;
 
 use crate::BaseRecord;
 
-/// Small enough to stay in the processor's cache between the read and the hash.
+/// The size of each read, which is small enough to stay in the processor's cache until it is hashed.
 const BUFFER_BYTES: usize = 1 << 17;
 
 /// The XXH3 hash of a model's weight files, in the order of their names, in hexadecimal.
@@ -20,22 +19,19 @@ pub fn hash_weights(folder: &Path) -> Result<String> {
     let mut hasher = XxHash3_64::new();
     for name in weight_files(folder)? {
         let path = folder.join(name);
-        hash_file(&path, &mut hasher).map_err(|cause| Error::reading(&path, cause))?;
+        read_in_parts(&path, |bytes| hasher.write(bytes)).map_err(|cause| Error::reading(&path, cause))?;
     }
     Ok(format!("{:016x}", hasher.finish()))
 }
 
-fn hash_file(path: &Path, hasher: &mut XxHash3_64) -> io::Result<()> {
-    let mut reader = BufReader::with_capacity(BUFFER_BYTES, File::open(path)?);
-    loop {
-        let bytes = reader.fill_buf()?;
-        let count = bytes.len();
-        if count == 0 {
-            return Ok(());
-        }
-        hasher.write(bytes);
-        reader.consume(count);
+/// Passes a file's bytes to `visit` a part at a time, since weights are too large to hold just for a hash.
+pub fn read_in_parts(path: &Path, mut visit: impl FnMut(&[u8])) -> io::Result<()> {
+    let mut file = File::open(path)?;
+    let mut buffer = vec![0; BUFFER_BYTES];
+    while let count @ 1.. = file.read(&mut buffer)? {
+        visit(&buffer[..count]);
     }
+    Ok(())
 }
 
 /// Fails if the base's folder is there and holds other weights than those recorded.

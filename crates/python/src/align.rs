@@ -40,7 +40,8 @@ pub fn align_shard(py: Python, shard: &[u8]) -> PyResult<Vec<u8>> {
 
 #[pyfunction]
 pub fn draw_links(source: &str, target: &str, links: Vec<[u32; 2]>) -> PyResult<String> {
-    let [source, target] = [source, target].map(|text| words(text).collect::<Vec<_>>());
+    let source = Vec::from_iter(words(source));
+    let target = Vec::from_iter(words(target));
     if let Some(link) = links.iter().find(|link| link[0] as usize >= source.len() || link[1] as usize >= target.len()) {
         return Err(PyValueError::new_err(format!("the link {link:?} is past the last word; count the words from 0")));
     }

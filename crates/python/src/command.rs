@@ -14,13 +14,14 @@ fn with_program(arguments: Vec<OsString>) -> impl Iterator<Item = OsString> {
     [OsString::from("lichen")].into_iter().chain(arguments)
 }
 
-/// Returns the exit status.
+/// Runs the command, and returns its exit status.
 #[pyfunction]
 pub fn main(py: Python, arguments: Vec<OsString>) -> u8 {
     py.detach(|| lichen_mt::main(with_program(arguments)))
 }
 
-/// Raises what `main` would print. Unless `shards` is 0, a build gives `workers` a list of so many, for a list of answers.
+/// Runs the command, and raises the error that `main` would print. Unless `shards` is 0, a build calls `workers` with a
+/// list of so many shards to align, and gets back a list of answers.
 #[pyfunction]
 pub fn attempt(py: Python, arguments: Vec<OsString>, shards: usize, workers: Py<PyAny>) -> PyResult<()> {
     let workers = Arc::new(move |shards: Vec<Vec<u8>>| {
@@ -31,7 +32,7 @@ pub fn attempt(py: Python, arguments: Vec<OsString>, shards: usize, workers: Py<
     py.detach(|| lichen_mt::attempt(words, sharding).map_err(|mistake| exception(&mistake))?.map_err(raised))
 }
 
-/// Without the usage and the tips, which are for a shell.
+/// The exception for a mistake in the arguments. It leaves out the usage and the tips, which are for a shell.
 fn exception(mistake: &clap::Error) -> PyErr {
     let text = mistake.to_string();
     let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();

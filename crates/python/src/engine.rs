@@ -20,7 +20,7 @@ pub struct Engine(Arc<Open>);
 
 struct Open {
     live: LiveEngine,
-    /// The last call's, since a caller mostly gives the same terms again.
+    /// The engine with the last call's terms, since a caller mostly gives the same terms again.
     last: Mutex<Option<Arc<WithTerms>>>,
 }
 
@@ -65,13 +65,13 @@ impl Engine {
         })
     }
 
-    /// As a JSON array.
+    /// Translates texts, and returns a JSON array of the translations with their quality estimates.
     fn explain(&self, py: Python, texts: Vec<String>, request: Request) -> PyResult<String> {
         self.with(py, request, move |engine, mut options| {
             options.runners_up = true;
             let object = |(source, found): (&String, Translation)| {
                 let translation = &found.alternatives[0].text;
-                let reasons = engine.explain(source, &found);
+                let estimate = engine.explain(source, &found);
                 let derivations: Vec<_> = found.alternatives[0]
                     .derivations
                     .iter()
@@ -79,7 +79,7 @@ impl Engine {
                     .collect();
                 json!({
                     "source": source, "translation": translation, "origin": found.origin, "notes": found.notes,
-                    "reasons": reasons, "derivations": derivations,
+                    "estimate": estimate, "derivations": derivations,
                 })
             };
             let found = engine.translate(&texts, options)?;
@@ -92,12 +92,12 @@ impl Engine {
         work::run(py, move || lichen_engine::complete(&*open.live.engine()?, &source, &typed))
     }
 
-    /// Returns whether a merge is due.
+    /// Stores a correction, and returns whether a merge is due.
     fn correct(&self, py: Python, source: String, target: String, context: Option<String>) -> PyResult<bool> {
         let folder = self.0.live.folder();
         let mut correction = Correction::new(source, target);
         correction.context = context;
-        work::run_whole(py, || folder.correct(&[correction]).and_then(|_| folder.is_due()))
+        work::run_whole(py, || folder.correct(&[correction]).and_then(|_| folder.is_merge_due()))
     }
 
     fn describe_enforced_words(&self, py: Python, source: String) -> PyResult<Vec<String>> {
@@ -105,7 +105,7 @@ impl Engine {
         work::run(py, move || Ok(open.live.engine()?.describe_enforced_words(&[source])))
     }
 
-    /// As JSON.
+    /// The engine's description, as JSON.
     fn info(&self, py: Python) -> PyResult<String> {
         let open = self.0.clone();
         work::run(py, move || Ok(json!(open.live.engine()?.info()).to_string()))

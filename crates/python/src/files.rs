@@ -22,7 +22,7 @@ impl Lines {
         Ok(Self(py.detach(|| lichen_formats::Lines::open(path)).map_err(raised)?.into()))
     }
 
-    /// None are left if it gives none.
+    /// Reads up to `most` lines. An empty list means that the file has ended.
     fn take(&self, py: Python, most: usize) -> PyResult<Vec<String>> {
         py.detach(|| self.0.lock().expect("no panic under the lock").by_ref().take(most).collect::<Result<_, _>>())
             .map_err(raised)
@@ -50,7 +50,7 @@ pub fn check_plain_text(path: PathBuf) -> PyResult<()> {
     Err(raised(Error::in_file(&path, problem)))
 }
 
-/// As TMX, which keeps any text as it is.
+/// Writes pairs as TMX, which keeps any text as it is.
 #[pyfunction]
 pub fn write_memory(py: Python, path: PathBuf, languages: [String; 2], pairs: Vec<(String, String)>) -> PyResult<()> {
     let write = || {

@@ -29,7 +29,7 @@ impl Tagger {
         work::run(py, move || Ok(tagger.tags(&sentences).into_iter().map(owned).collect()))
     }
 
-    /// As JSON.
+    /// Measures the tagger on a file, and returns the report as JSON.
     fn evaluate(&self, py: Python, path: PathBuf) -> PyResult<String> {
         let tagger = self.0.clone();
         work::run(py, move || Ok(tagger_report(&tagger.evaluate(&path)?, true)))
@@ -59,7 +59,7 @@ pub fn draw_tree(words: Vec<String>, spans: Vec<[usize; 2]>) -> PyResult<String>
 /// A tree's words and spans.
 type Parts = (Vec<String>, Vec<(usize, usize)>);
 /// Each label's probability, likeliest first, the words that they rest on, and the tree.
-type Judged = (Vec<(String, f32)>, Option<Vec<String>>, Option<Parts>);
+type Classification = (Vec<(String, f32)>, Option<Vec<String>>, Option<Parts>);
 
 #[pyclass(frozen)]
 pub struct Classifier(Arc<classifying::Classifier>);
@@ -71,7 +71,7 @@ impl Classifier {
         work::run(py, move || classifying::Classifier::open(&path)).map(|classifier| Self(classifier.into()))
     }
 
-    fn classify(&self, py: Python, texts: Vec<String>) -> PyResult<Vec<Judged>> {
+    fn classify(&self, py: Python, texts: Vec<String>) -> PyResult<Vec<Classification>> {
         let owned = |Verdict { labels, rationale, tree }: Verdict| {
             let tree = tree.map(|tree| (tree.words().to_vec(), tree.spans().iter().map(|&span| span.into()).collect()));
             (labels.into_iter().map(|(label, chance)| (label.to_owned(), chance)).collect(), rationale, tree)
@@ -80,7 +80,7 @@ impl Classifier {
         work::run(py, move || Ok(classifier.classify(&texts).into_iter().map(owned).collect()))
     }
 
-    /// As JSON. `text` and `label` name a table's columns.
+    /// Measures the classifier on a file, and returns the report as JSON. `text` and `label` name a table's columns.
     fn evaluate(&self, py: Python, path: PathBuf, text: Option<String>, label: Option<String>) -> PyResult<String> {
         let classifier = self.0.clone();
         work::run(py, move || Ok(classifier_report(&classifier.evaluate(&path, &Columns { text, label })?, true)))

@@ -60,7 +60,7 @@ impl LanguageModel {
         work::run(py, move || model.neighbors(&word, top))
     }
 
-    /// The words, and a row of native f32 for each.
+    /// The vocabulary, and the embeddings as a row of native f32 for each word.
     fn vectors<'py>(&self, py: Python<'py>) -> PyResult<(Vec<String>, Bound<'py, PyByteArray>)> {
         let (words, bytes): (_, Vec<u8>) = work::run_whole(py, || {
             let vectors = self.0.vectors()?;
@@ -71,7 +71,7 @@ impl LanguageModel {
         Ok((words, PyByteArray::new(py, &bytes)))
     }
 
-    /// SVG, if it is an automaton.
+    /// A picture in SVG, if the model is an automaton.
     fn picture(&self, py: Python) -> Option<String> {
         py.detach(|| self.0.automaton().map(|automaton| automaton.picture()))
     }
@@ -93,7 +93,7 @@ impl Reading {
         })
     }
 
-    /// `None` before the first word.
+    /// The perplexity of the lines so far, or `None` before the first word.
     fn perplexity(&self) -> Option<f64> {
         let total = self.so_far.lock().expect("no panic under the lock").1;
         (total.tokens > 0).then(|| total.perplexity())

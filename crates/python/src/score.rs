@@ -9,12 +9,13 @@ use crate::{named, work};
 /// The value, the signature, and the line that the command prints.
 type Score = (f64, String, String);
 
-/// Each of `references` is as long as `hypotheses`, here and below.
+/// The corpus's BLEU. Each of `references` is as long as `hypotheses`.
 #[pyfunction]
 pub fn bleu(py: Python, hypotheses: Vec<String>, references: Vec<Vec<String>>, tokenize: &str) -> PyResult<Score> {
     score(py, Metric::Bleu(named::<TokenizerName>("tokenize", tokenize)?.into()), hypotheses, references)
 }
 
+/// The corpus's chrF, or chrF++ with `words`. Each of `references` is as long as `hypotheses`.
 #[pyfunction]
 pub fn chrf(py: Python, hypotheses: Vec<String>, references: Vec<Vec<String>>, words: bool) -> PyResult<Score> {
     score(py, if words { Metric::ChrfPlusPlus } else { Metric::Chrf }, hypotheses, references)

@@ -45,7 +45,7 @@ impl Transducer {
         Ok(found.map_err(PyValueError::new_err)?.into_iter().map(owned).collect())
     }
 
-    /// As JSON.
+    /// Measures the transducer on a file, and returns the report as JSON.
     fn evaluate(&self, py: Python, path: PathBuf, count: usize) -> PyResult<String> {
         let transducer = self.0.clone();
         work::run(py, move || Ok(transducer_report(&transducer.evaluate(&path, Search::for_best(count))?, count, true)))

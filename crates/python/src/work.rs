@@ -13,13 +13,13 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Error, raised};
 
-const BETWEEN_LOOKS: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// 0 is one for each core.
+/// The number of threads for each call. With 0, there is one for each core.
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
-/// Each call borrows a pool of its own. In a shared one, a thread that holds an engine's lock could steal a call that
-/// wants it. This is locked only under the GIL, so never across a fork.
+/// The thread pools that no call is using. Each call borrows one of its own, since in a shared pool a thread that holds
+/// an engine's lock could steal a call that wants it. This is locked only under the GIL, so never across a fork.
 static IDLE: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
 
 struct Pool {
@@ -38,14 +38,15 @@ pub fn threads() -> usize {
     THREADS.load(Relaxed)
 }
 
-/// After Ctrl-C the work runs on to its end unheard, so give it a part at a time, and nothing that writes.
+/// Runs work that Ctrl-C may abandon. It then runs on to its end unheard, so give it a part at a time, and nothing that
+/// writes.
 pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce() -> Result<T> + Send + 'static) -> PyResult<T> {
     let pool = Pool::borrow()?;
     let (sender, mut receiver) = sync_channel(1);
     pool.threads.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(work))));
     loop {
         let waiting = &mut receiver;
-        if let Ok(outcome) = py.detach(move || waiting.recv_timeout(BETWEEN_LOOKS)) {
+        if let Ok(outcome) = py.detach(move || waiting.recv_timeout(POLL_INTERVAL)) {
             pool.give_back();
             return outcome.unwrap_or_else(|panic| resume_unwind(panic)).map_err(raised);
         }
@@ -53,7 +54,7 @@ pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce() -> Result<T> + Sen
     }
 }
 
-/// For short work, and for what must not be left half done. Ctrl-C is raised when it returns.
+/// Runs work that is short, or that must not be left half done. Ctrl-C is raised when it returns.
 pub fn run_whole<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
     let pool = Pool::borrow()?;
     let outcome = py.detach(|| pool.threads.install(work));

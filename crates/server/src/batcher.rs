@@ -4,105 +4,110 @@ use std::cell::LazyCell;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use lichen_engine::{Engine, Translation};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
-use crate::engines::Wish;
 use crate::failure::{Answer, Failure};
-use crate::work::caught;
+use crate::locked;
+use crate::options::RequestOptions;
+use crate::work::catch_panic;
 
-/// These count [`weight`]. A batch is small enough that the next one is soon under way.
+/// The most work in a batch, as [`weight`] counts it. It is small enough that the next batch is soon under way.
 pub const BATCH: usize = 8 << 10;
+/// The most work that may wait for one engine before requests are refused.
 const WAITING: usize = 16 * BATCH;
 
-/// Clients that have just been answered are waited for, for this share of a batch's time and no more than the longest.
+/// Clients that have just been answered are waited for, for one part in this many of their batch's time, and for no
+/// more than [`LONGEST_WAIT`].
 const WAIT_SHARE: u32 = 8;
 const LONGEST_WAIT: Duration = Duration::from_millis(20);
 
-/// Batches under way at once. On all the threads, one batch would leave most of them waiting for its longest sentence.
-const MOST_LANES: usize = 8;
+/// The most batches under way at once. A single batch on all the threads would leave most of them waiting for its
+/// longest sentence.
+const MOST_WORKERS: usize = 8;
 
+/// The answer to one request's texts.
 pub struct Translated {
-    /// As it was when it made them.
+    /// The engine as it was when it made the translations.
     pub engine: Arc<Engine>,
     pub translations: Vec<Translation>,
 }
 
 struct Job {
     texts: Vec<String>,
-    wish: Wish,
+    options: RequestOptions,
     reply: oneshot::Sender<Answer<Translated>>,
     room: OwnedSemaphorePermit,
 }
 
+/// One engine's queue of requests, and the threads that translate them in batches.
 pub struct Batcher {
     jobs: Sender<Job>,
     room: Arc<Semaphore>,
 }
 
-/// The lanes take turns with it.
+/// The jobs that are waiting. The workers take turns at picking a batch from them.
 struct Queue {
     arriving: Receiver<Job>,
     jobs: Vec<Job>,
 }
 
-struct Lanes<F> {
+struct Workers<F> {
     count: usize,
     queue: Mutex<Queue>,
-    /// Jobs that some lane has taken.
+    /// The number of jobs that the workers have taken and not yet answered.
     under_way: AtomicUsize,
-    /// The jobs of the last batch that was answered, and how long their clients are waited for.
+    /// The number of jobs in the last batch that was answered, and until when their clients are waited for.
     returning: Mutex<(usize, Instant)>,
     translate: F,
 }
 
-/// Roughly the work of translating them, in bytes of text.
-pub fn weight(texts: &[String], wish: &Wish) -> usize {
-    texts.iter().map(|text| text.len() + 16).sum::<usize>() * wish.n_best.div_ceil(4).max(1)
+/// A rough measure of the work of translating some texts, in bytes of text.
+pub fn weight(texts: &[String], options: &RequestOptions) -> usize {
+    texts.iter().map(|text| text.len() + 16).sum::<usize>() * options.n_best.div_ceil(4).max(1)
 }
 
 impl Batcher {
-    /// Its threads end when it is dropped.
-    pub fn start(translate: impl Fn(&[&str], &Wish) -> Answer<Translated> + Send + Sync + 'static) -> Self {
+    /// Starts the workers, which end when the batcher is dropped.
+    pub fn start(translate: impl Fn(&[&str], &RequestOptions) -> Answer<Translated> + Send + Sync + 'static) -> Self {
         let (jobs, arriving) = channel();
-        let count = rayon::current_num_threads().min(MOST_LANES);
+        let count = rayon::current_num_threads().min(MOST_WORKERS);
         let queue = Queue { arriving, jobs: Vec::new() }.into();
         let returning = (0, Instant::now()).into();
-        let lanes = Arc::new(Lanes { count, queue, under_way: 0.into(), returning, translate });
-        for lanes in std::iter::repeat_n(lanes, count) {
-            std::thread::spawn(move || lanes.run());
+        let workers = Arc::new(Workers { count, queue, under_way: 0.into(), returning, translate });
+        for workers in std::iter::repeat_n(workers, count) {
+            std::thread::spawn(move || workers.run());
         }
         Self { jobs, room: Semaphore::new(WAITING).into() }
     }
 
-    pub async fn translate(&self, texts: Vec<String>, wish: Wish) -> Answer<Translated> {
-        let wanted = weight(&texts, &wish).clamp(1, WAITING) as u32;
+    pub async fn translate(&self, texts: Vec<String>, options: RequestOptions) -> Answer<Translated> {
+        let wanted = weight(&texts, &options).clamp(1, WAITING) as u32;
         let room = self.room.clone().try_acquire_many_owned(wanted).map_err(|_| Failure::busy())?;
         let (reply, answer) = oneshot::channel();
-        self.jobs.send(Job { texts, wish, reply, room }).map_err(|_| Failure::bug())?;
+        self.jobs.send(Job { texts, options, reply, room }).map_err(|_| Failure::bug())?;
         answer.await.map_err(|_| Failure::bug())?
     }
 }
 
-impl<F: Fn(&[&str], &Wish) -> Answer<Translated> + Sync> Lanes<F> {
+impl<F: Fn(&[&str], &RequestOptions) -> Answer<Translated> + Sync> Workers<F> {
     fn run(&self) {
         let threads = rayon::current_num_threads() / self.count;
         let own = LazyCell::new(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok());
-        while let Some((batch, has_company)) = self.next_batch() {
+        while let Some((batch, has_others)) = self.next_batch() {
             let began = Instant::now();
             let work = || answers(&batch, &self.translate);
             // A request of many texts has every thread, as does a lone one.
-            let is_shared = has_company && batch.iter().all(|job| job.texts.len() == 1);
+            let is_shared = has_others && batch.iter().all(|job| job.texts.len() == 1);
             let answers = match is_shared.then(|| own.as_ref()).flatten() {
                 Some(pool) => pool.install(work),
                 None => work(),
             };
             self.under_way.fetch_sub(batch.len(), Relaxed);
-            *self.returning.lock().unwrap_or_else(PoisonError::into_inner) =
-                (batch.len(), Instant::now() + (began.elapsed() / WAIT_SHARE).min(LONGEST_WAIT));
+            *locked(&self.returning) = (batch.len(), Instant::now() + (began.elapsed() / WAIT_SHARE).min(LONGEST_WAIT));
             for (Job { reply, room, .. }, answer) in batch.into_iter().zip(answers) {
                 drop(room);
                 _ = reply.send(answer);
@@ -110,15 +115,15 @@ impl<F: Fn(&[&str], &Wish) -> Answer<Translated> + Sync> Lanes<F> {
         }
     }
 
-    /// A lane's share of the jobs, and whether there are others.
+    /// Takes one worker's share of the jobs, and says whether other jobs are waiting or under way.
     fn next_batch(&self) -> Option<(Vec<Job>, bool)> {
-        let Queue { arriving, jobs } = &mut *self.queue.lock().unwrap_or_else(PoisonError::into_inner);
+        let Queue { arriving, jobs } = &mut *locked(&self.queue);
         jobs.retain(|job| !job.reply.is_closed());
         if jobs.is_empty() {
             jobs.push(arriving.recv().ok()?);
         }
         // Without a short wait, busy clients fall into ever smaller groups. A lone client never waits.
-        let (expected, deadline) = *self.returning.lock().unwrap_or_else(PoisonError::into_inner);
+        let (expected, deadline) = *locked(&self.returning);
         while jobs.len() < expected
             && jobs.iter().map(|job| job.room.num_permits()).sum::<usize>() < BATCH
             && let Ok(job) = arriving.recv_timeout(deadline.saturating_duration_since(Instant::now()))
@@ -127,23 +132,26 @@ impl<F: Fn(&[&str], &Wish) -> Answer<Translated> + Sync> Lanes<F> {
         }
         jobs.extend(arriving.try_iter().filter(|job| !job.reply.is_closed()));
         let all = jobs.len() + self.under_way.load(Relaxed);
-        let wish = jobs[0].wish.clone();
+        let options = jobs[0].options.clone();
         let mut total = 0;
         let joins = |job: &mut Job| {
-            let fits = job.wish.is_same(&wish) && (total == 0 || total + job.room.num_permits() <= BATCH);
+            let fits = job.options.is_same(&options) && (total == 0 || total + job.room.num_permits() <= BATCH);
             total += if fits { job.room.num_permits() } else { 0 };
             fits
         };
         let batch: Vec<Job> = jobs.extract_if(.., joins).take(all.div_ceil(self.count)).collect();
         self.under_way.fetch_add(batch.len(), Relaxed);
-        let has_company = batch.len() < all;
-        Some((batch, has_company))
+        let has_others = batch.len() < all;
+        Some((batch, has_others))
     }
 }
 
-fn answers(batch: &[Job], translate: &impl Fn(&[&str], &Wish) -> Answer<Translated>) -> Vec<Answer<Translated>> {
+fn answers(
+    batch: &[Job],
+    translate: &impl Fn(&[&str], &RequestOptions) -> Answer<Translated>,
+) -> Vec<Answer<Translated>> {
     let texts: Vec<&str> = batch.iter().flat_map(|job| &job.texts).map(String::as_str).collect();
-    match caught(|| translate(&texts, &batch[0].wish)) {
+    match catch_panic(|| translate(&texts, &batch[0].options)) {
         Ok(Translated { engine, translations }) => {
             let mut rest = translations.into_iter();
             let share = |job: &Job| {
@@ -165,9 +173,9 @@ async fn a_full_queue_refuses_at_once_and_has_room_again_afterwards() {
     let batcher = Arc::new(Batcher::start(move |texts, _| Err(refusal(texts.len()))));
     let send = || {
         let batcher = batcher.clone();
-        tokio::spawn(
-            async move { batcher.translate(vec!["a".repeat(BATCH - 16)], Wish::default()).await.err().unwrap() },
-        )
+        tokio::spawn(async move {
+            batcher.translate(vec!["a".repeat(BATCH - 16)], RequestOptions::default()).await.err().unwrap()
+        })
     };
     let waiting: Vec<_> = (0..WAITING / BATCH).map(|_| send()).collect();
     assert_eq!(send().await.unwrap().status, 429);

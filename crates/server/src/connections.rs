@@ -16,7 +16,7 @@ use tokio_io_timeout::TimeoutStream;
 
 /// How long a client may take over a request's headers, counted from its last answer or from connecting. It is also the
 /// longest that it may pause within a body, or in reading an answer.
-pub const PATIENCE: Duration = Duration::from_secs(30);
+pub const CLIENT_TIMEOUT: Duration = Duration::from_secs(30);
 /// Once the server is stopping, a client has this long to finish its body, and as long again to read its answer.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -41,21 +41,21 @@ impl Shutdown {
         _ = self.0.subscribe().wait_for(|&has_begun| has_begun).await;
     }
 
-    /// Ends when a client that is sending a body has had its time.
+    /// Waits until the server is stopping and a client that is still sending a body has had its time.
     pub async fn grace(&self) {
         self.begun().await;
         tokio::time::sleep(GRACE).await;
     }
 }
 
-/// Returns after the shutdown, when every connection has ended.
-pub async fn serve(mut listener: TcpListener, routes: Router, shutdown: Shutdown, patience: Duration) {
+/// Serves every connection, and returns when the shutdown has begun and all of them have ended.
+pub async fn serve(mut listener: TcpListener, routes: Router, shutdown: Shutdown, timeout: Duration) {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
             // Axum's way of accepting waits out errors, such as having too many open files.
             (stream, _) = Listener::accept(&mut listener) => {
-                connections.spawn(converse(stream, routes.clone(), shutdown.clone(), patience));
+                connections.spawn(serve_client(stream, routes.clone(), shutdown.clone(), timeout));
             }
             Some(_) = connections.join_next() => {}
             () = shutdown.begun() => break,
@@ -65,11 +65,11 @@ pub async fn serve(mut listener: TcpListener, routes: Router, shutdown: Shutdown
     while connections.join_next().await.is_some() {}
 }
 
-/// If the client goes, its request's handler is dropped.
-async fn converse(stream: TcpStream, routes: Router, shutdown: Shutdown, patience: Duration) {
+/// Serves one connection. If the client disconnects, its request's handler is dropped.
+async fn serve_client(stream: TcpStream, routes: Router, shutdown: Shutdown, timeout: Duration) {
     _ = stream.set_nodelay(true);
     let mut stream = TimeoutStream::new(stream);
-    stream.set_write_timeout(Some(patience));
+    stream.set_write_timeout(Some(timeout));
     let routes = TowerToHyperService::new(routes);
     let (reporter, mut stage) = watch::channel(Stage::Unused);
     let service = service_fn(move |request| {
@@ -79,7 +79,7 @@ async fn converse(stream: TcpStream, routes: Router, shutdown: Shutdown, patienc
         async move { answering.await.inspect(|_| _ = reporter.send_replace(Stage::Answered)) }
     });
     let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(patience);
+    builder.timer(TokioTimer::new()).header_read_timeout(timeout);
     let mut connection = pin!(builder.serve_connection(TokioIo::new(Box::pin(stream)), service));
     tokio::select! {
         biased;
@@ -111,7 +111,7 @@ mod tests {
     const BRIEF: Duration = Duration::from_millis(300);
     const LARGE: usize = 64 << 20;
 
-    /// Runs a client against a server that has little patience.
+    /// Runs a client against a server that has a short timeout.
     async fn with_server(client: impl FnOnce(SocketAddr) + Send + 'static) {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
@@ -125,7 +125,7 @@ mod tests {
     /// All that the server says until it closes the connection.
     fn heard(address: SocketAddr, request: &str, pause: Duration) -> Vec<u8> {
         let mut stream = TcpStream::connect(address).unwrap();
-        stream.set_read_timeout(Some(PATIENCE / 2)).unwrap();
+        stream.set_read_timeout(Some(CLIENT_TIMEOUT / 2)).unwrap();
         stream.write_all(request.as_bytes()).unwrap();
         std::thread::sleep(pause);
         let mut all = Vec::new();

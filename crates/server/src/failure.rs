@@ -9,16 +9,19 @@ use axum::response::{IntoResponse, Response};
 use lichen_core::Error;
 use serde_json::json;
 
+/// The result of a step in answering a request.
 pub type Answer<T> = Result<T, Failure>;
 
+/// Why a request was refused or could not be answered.
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub status: StatusCode,
-    /// It reads "cause; remedy". It goes to the client alone, and never to a log.
+    /// The message, which reads "cause; remedy". It may quote the client's text, so it is never logged.
     pub message: String,
 }
 
-/// A request's path decides it, unless the response has one among its extensions.
+/// The protocol in whose form a failure is written. The request's path decides, unless the response names a protocol
+/// among its extensions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Protocol {
     Lichen,
@@ -59,7 +62,7 @@ impl Failure {
         Error::internal("this request met a bug in Lichen; please report it").into()
     }
 
-    pub fn spoken_in(&self, protocol: Protocol) -> Response {
+    pub fn response_in(&self, protocol: Protocol) -> Response {
         let Self { status, message } = self;
         let status = match (*status, protocol) {
             (StatusCode::UNAUTHORIZED, Protocol::DeepL | Protocol::LibreTranslate) => StatusCode::FORBIDDEN,
@@ -98,7 +101,7 @@ impl From<Error> for Failure {
     }
 }
 
-/// The router's outer layer writes the body, since it knows the protocol.
+/// A failure becomes a response with no body. The router's outer layer writes the body, since it knows the protocol.
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         (self.status, axum::Extension(self)).into_response()

@@ -3,22 +3,22 @@
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::sync::Mutex;
 use std::time::SystemTime;
 
 use axum::http::StatusCode;
 use lichen_core::{Error, Result, read_file};
 use lichen_formats::Output;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::Settings;
-use crate::engines::{Served, Terms};
+use crate::engines::Served;
 use crate::failure::{Answer, Failure};
 use crate::languages::is_same_language;
-use crate::server::random_id;
+use crate::options::Terms;
+use crate::{Settings, locked, random_id};
 
 const MOST_GLOSSARIES: usize = 1000;
-/// DeepL's own status.
+/// The status with which DeepL says that a quota is spent.
 const QUOTA_EXCEEDED: u16 = 456;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,38 +26,30 @@ pub struct Glossary {
     #[serde(skip)]
     pub id: String,
     pub name: String,
-    /// As in RFC 3339, so it sorts as text.
+    /// The time of creation, in the form of RFC 3339, which sorts as text.
     pub created: String,
     pub dictionaries: Vec<Dictionary>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Dictionary {
-    /// The source's code and the target's, with no region.
+    /// The codes of the source and the target language, with no region.
     pub languages: [String; 2],
-    #[serde(serialize_with = "write_terms", deserialize_with = "read_terms")]
+
     pub terms: Terms,
 }
 
 pub struct Glossaries {
     folder: PathBuf,
-    all: RwLock<BTreeMap<String, Glossary>>,
-    /// Writers queue here, so that readers never wait for the disk.
+    all: Mutex<BTreeMap<String, Glossary>>,
+    /// The lock for which writers queue, so that readers never wait for the disk.
     writing: Mutex<()>,
 }
 
-fn write_terms<S: Serializer>(terms: &Terms, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-    terms[..].serialize(serializer)
-}
-
-fn read_terms<'de, D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Terms, D::Error> {
-    Vec::deserialize(deserializer).map(Terms::from)
-}
-
 impl Dictionary {
-    /// Whether it has the terms of this pair of languages, by whichever of their codes.
-    pub fn is_for(&self, languages: &[impl AsRef<str>; 2]) -> bool {
-        self.languages.iter().zip(languages).all(|(own, other)| is_same_language(own, other.as_ref()))
+    /// Whether the dictionary is for this pair of languages, by whichever of their codes.
+    pub fn is_for(&self, from: &str, to: &str) -> bool {
+        is_same_language(&self.languages[0], from) && is_same_language(&self.languages[1], to)
     }
 }
 
@@ -66,12 +58,12 @@ impl Glossary {
         let from = served.from.code();
         let to = served.to.code();
         let lacking = || Failure::bad(format_args!("the glossary has no terms from {from} to {to}; choose another"));
-        self.dictionaries.iter().find(|one| one.is_for(&[from, to])).map(|one| one.terms.clone()).ok_or_else(lacking)
+        self.dictionaries.iter().find(|one| one.is_for(from, to)).map(|one| one.terms.clone()).ok_or_else(lacking)
     }
 }
 
 impl Glossaries {
-    /// They are under `--dir`, or else beside the first engine.
+    /// Reads the stored glossaries, which are under `--dir`, or else beside the first engine.
     pub fn open(settings: &Settings, first: Option<&Served>) -> Result<Self> {
         let beside = || first.map(|served| served.path.with_added_extension("glossaries"));
         let nothing = || Error::new("there is nothing to serve; name an engine, or a folder for engines with --dir");
@@ -88,22 +80,22 @@ impl Glossaries {
         Ok(Self { folder, all: all.into(), writing: Mutex::default() })
     }
 
-    /// Oldest first.
+    /// All the glossaries, oldest first.
     pub fn all(&self) -> Vec<Glossary> {
-        let mut all = Vec::from_iter(self.all.read().unwrap_or_else(PoisonError::into_inner).values().cloned());
+        let mut all = Vec::from_iter(locked(&self.all).values().cloned());
         all.sort_by(|one, other| one.created.cmp(&other.created));
         all
     }
 
     pub fn get(&self, id: &str) -> Answer<Glossary> {
         let unknown = || Failure::not_found("there is no such glossary; /v3/glossaries lists them");
-        self.all.read().unwrap_or_else(PoisonError::into_inner).get(id).cloned().ok_or_else(unknown)
+        locked(&self.all).get(id).cloned().ok_or_else(unknown)
     }
 
-    /// This and the other changes block until they are on disk.
+    /// Stores a new glossary. Like the other changes, this blocks until the file is on disk.
     pub fn create(&self, name: String, dictionaries: Vec<Dictionary>) -> Answer<Glossary> {
-        let _turn = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
-        if self.all.read().unwrap_or_else(PoisonError::into_inner).len() >= MOST_GLOSSARIES {
+        let _turn = locked(&self.writing);
+        if locked(&self.all).len() >= MOST_GLOSSARIES {
             let status = StatusCode::from_u16(QUOTA_EXCEEDED).expect("it has three digits");
             return Err(Failure::new(status, format_args!("there are {MOST_GLOSSARIES} glossaries; delete some")));
         }
@@ -112,19 +104,19 @@ impl Glossaries {
     }
 
     pub fn change(&self, id: &str, change: impl FnOnce(&mut Glossary) -> Answer<()>) -> Answer<Glossary> {
-        let _turn = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = locked(&self.writing);
         let mut glossary = self.get(id)?;
         change(&mut glossary)?;
         self.store(glossary)
     }
 
     pub fn delete(&self, id: &str) -> Answer<()> {
-        let _turn = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = locked(&self.writing);
         let path = self.path(&self.get(id)?);
         match std::fs::remove_file(&path) {
             Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::writing(&path, cause).into()),
             _ => {
-                self.all.write().unwrap_or_else(PoisonError::into_inner).remove(id);
+                locked(&self.all).remove(id);
                 Ok(())
             }
         }
@@ -139,7 +131,7 @@ impl Glossaries {
         let mut output = Output::create(Some(&self.path(&glossary)))?;
         output.write_all(&serde_json::to_vec(&glossary).expect("plain data")).map_err(|cause| output.error(cause))?;
         output.finish()?;
-        self.all.write().unwrap_or_else(PoisonError::into_inner).insert(glossary.id.clone(), glossary.clone());
+        locked(&self.all).insert(glossary.id.clone(), glossary.clone());
         Ok(glossary)
     }
 }

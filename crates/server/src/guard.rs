@@ -10,18 +10,20 @@ use subtle::ConstantTimeEq;
 use crate::Settings;
 use crate::failure::{Answer, Failure};
 
+/// What a key allows. Each level includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Access {
     Read,
-    /// To change anything that the server keeps.
+    /// The right to change anything that the server keeps.
     Learn,
 }
 
 pub struct Guard {
     keys: Vec<(String, Access)>,
-    /// In lower case.
+    /// The host names that the server goes by, in lower case.
     hosts: Vec<String>,
-    /// A page cannot know the key, and a server for others is reached by names that it cannot guess.
+    /// Whether any `Host` is accepted, as it is beyond loopback with a key. Another site's page cannot know the key,
+    /// and such a server cannot guess the names by which it is reached.
     takes_any_host: bool,
 }
 
@@ -50,7 +52,7 @@ impl Guard {
         Ok(Self { takes_any_host: !is_local && !keys.is_empty(), keys, hosts })
     }
 
-    /// With no key set, any key or none may do everything.
+    /// Checks that a client's key allows what it wants to do. If the server has no keys, anyone may do everything.
     pub fn admit(&self, key: Option<&str>, wanted: Access) -> Answer<()> {
         let is_offered = |own: &str| key.is_some_and(|key| key.as_bytes().ct_eq(own.as_bytes()).into());
         let (status, problem) = match self.keys.iter().find(|(own, _)| is_offered(own)) {
@@ -87,7 +89,7 @@ impl Guard {
     }
 }
 
-/// From `Authorization: Bearer KEY`, or DeepL's form of it.
+/// The key in `Authorization: Bearer KEY`, or in DeepL's form of that header.
 pub fn key_in(headers: &HeaderMap) -> Option<&str> {
     let (scheme, key) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     ["Bearer", "DeepL-Auth-Key"].iter().any(|known| known.eq_ignore_ascii_case(scheme)).then(|| key.trim())
@@ -98,7 +100,7 @@ fn host_of(authority: &str) -> Option<String> {
     Some(parsed.host().trim_end_matches('.').to_ascii_lowercase())
 }
 
-/// Nobody's DNS can point these elsewhere.
+/// Whether a host is `localhost` or an IP address, which nobody's DNS can point elsewhere.
 fn is_always_ours(host: &str) -> bool {
     host == "localhost" || host.ends_with(".localhost") || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
 }

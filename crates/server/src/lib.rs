@@ -9,6 +9,7 @@ mod guard;
 mod languages;
 mod markup;
 mod metrics;
+mod options;
 mod params;
 mod routes;
 mod server;
@@ -17,33 +18,37 @@ mod workbench;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lichen_core::{Error, Reporter, Result};
 use tokio::net::TcpListener;
 
 use crate::server::Server;
 
+/// What a server serves, where, and to whom.
 pub struct Settings {
-    /// Engines' folders. Of several for one pair of languages, the first is used unless a request names another.
+    /// The engines' folders. Of several for one pair of languages, the first is used unless a request names another.
     pub engines: Vec<PathBuf>,
     /// A folder of more engines, which also keeps what clients make.
     pub dir: Option<PathBuf>,
+    /// The address or host name to listen on.
     pub host: String,
-    /// With 0, any that is free.
+    /// The port to listen on. With 0, the system picks a free one.
     pub port: u16,
     /// Keys that may do everything.
     pub keys: Vec<String>,
     /// Keys that may change nothing.
     pub read_keys: Vec<String>,
-    /// Whether it may listen beyond loopback with no key.
+    /// Whether the server may listen beyond loopback with no key.
     pub allows_anyone: bool,
-    /// More names that it may be reached by.
+    /// Host names by which the server may be reached, besides `localhost` and its addresses.
     pub allowed_hosts: Vec<String>,
+    /// Where the server's notices and warnings go.
     pub reporter: Reporter,
 }
 
-/// Calls `ready` once it listens, and returns after SIGINT or SIGTERM, when the requests in flight are answered.
+/// Runs a server, and calls `ready` once it listens. Returns after SIGINT or SIGTERM, when the requests in flight are
+/// answered.
 pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -> Result<()> {
     let Settings { host, port, reporter, .. } = &settings;
     let failed = |cause| {
@@ -56,20 +61,21 @@ pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -
         let address = listener.local_addr().map_err(failed)?;
         let server = Arc::new(Server::open(&settings, address)?);
         let mut signals = Signals::watch().map_err(failed)?;
-        let reporter = reporter.clone();
+
         keep_text_out_of_panics(reporter.clone());
         ready(address)?;
         let shutdown = server.shutdown.clone();
-        let serving = connections::serve(listener, routes::all(server), shutdown.clone(), connections::PATIENCE);
+        let serving = connections::serve(listener, routes::all(server), shutdown.clone(), connections::CLIENT_TIMEOUT);
         let second_signal = async {
             signals.next().await;
             reporter.notice("Finishing the requests in flight. Interrupt again to stop at once");
             shutdown.begin();
             signals.next().await;
         };
+        let message = "stopped before the requests in flight were answered".into();
         tokio::select! {
             () = serving => Ok(()),
-            () = second_signal => Err(Error::Interrupted { message: "stopped before the requests in flight were answered".into() }),
+            () = second_signal => Err(Error::Interrupted { message }),
         }
     });
     // An engine's folder is whole at every moment, so nothing that is left need be waited for.
@@ -77,7 +83,7 @@ pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -
     served
 }
 
-/// A panic's own message may quote the text that caused it.
+/// Reports only the place of a panic, since its message may quote the text that caused it.
 fn keep_text_out_of_panics(reporter: Reporter) {
     std::panic::set_hook(Box::new(move |panic| {
         let place = panic.location().map_or(String::new(), |place| format!(" at {place}"));
@@ -85,19 +91,33 @@ fn keep_text_out_of_panics(reporter: Reporter) {
     }));
 }
 
+/// A random id in the form of a UUID, which is too long to guess.
+fn random_id() -> String {
+    let random = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new()).expect("the system has randomness");
+    let digits = format!("{:032x}", u128::from_le_bytes(random.expose()));
+    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
+}
+
+/// Locks a mutex, even one that a panic has poisoned: a bug that one request met must not fail all later ones.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 #[cfg(unix)]
-struct Signals([tokio::signal::unix::Signal; 2]);
+struct Signals {
+    interrupt: tokio::signal::unix::Signal,
+    terminate: tokio::signal::unix::Signal,
+}
 
 #[cfg(unix)]
 impl Signals {
     fn watch() -> std::io::Result<Self> {
         use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+        Ok(Self { interrupt: signal(SignalKind::interrupt())?, terminate: signal(SignalKind::terminate())? })
     }
 
     async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+        tokio::select! { _ = self.interrupt.recv() => {}, _ = self.terminate.recv() => {} }
     }
 }
 

@@ -50,7 +50,7 @@ impl Default for Metrics {
 }
 
 impl Metrics {
-    /// `route` is a pattern, such as `/v2/glossaries/{id}`.
+    /// Counts an answered request. `route` is a pattern, such as `/v2/glossaries/{id}`.
     pub fn count_request(&self, route: &str, status: StatusCode, time: Duration) {
         self.requests.get_or_create(&[("route", route.to_owned()), ("status", status.as_str().to_owned())]).inc();
         self.seconds.get_or_create(&[("route", route.to_owned())]).observe(time.as_secs_f64());

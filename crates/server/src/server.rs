@@ -12,10 +12,10 @@ use crate::engines::Engines;
 use crate::glossaries::Glossaries;
 use crate::guard::Guard;
 use crate::metrics::Metrics;
-use crate::routes::Downloads;
+
 use crate::work::Work;
 
-/// Bytes of all the bodies that are being read or answered.
+/// The most bytes of all the request bodies that are being read or answered.
 const BODIES: usize = 256 << 20;
 
 pub type Shared = Arc<Server>;
@@ -23,7 +23,7 @@ pub type Shared = Arc<Server>;
 pub struct Server {
     pub engines: Engines,
     pub glossaries: Glossaries,
-    pub downloads: Arc<Downloads>,
+
     pub guard: Guard,
     pub work: Arc<Work>,
     pub metrics: Arc<Metrics>,
@@ -34,14 +34,14 @@ pub struct Server {
 impl Server {
     pub fn open(settings: &Settings, address: SocketAddr) -> Result<Self> {
         let guard = Guard::new(settings, address)?;
-        let work = Arc::new(Work::default());
-        let metrics = Arc::new(Metrics::default());
+        let work = Arc::default();
+        let metrics = Arc::default();
         let engines = Engines::open(settings, &work, &metrics)?;
         let glossaries = Glossaries::open(settings, engines.all().first().map(Arc::as_ref))?;
         Ok(Self {
             engines,
             glossaries,
-            downloads: Arc::default(),
+
             guard,
             work,
             metrics,
@@ -49,11 +49,4 @@ impl Server {
             shutdown: Shutdown::default(),
         })
     }
-}
-
-/// In the form of a UUID, and too long to guess.
-pub fn random_id() -> String {
-    let random = ring::rand::generate::<[u8; 16]>(&ring::rand::SystemRandom::new()).expect("the system has randomness");
-    let digits = format!("{:032x}", u128::from_le_bytes(random.expose()));
-    [&digits[..8], &digits[8..12], &digits[12..16], &digits[16..20], &digits[20..]].join("-")
 }

@@ -12,13 +12,14 @@ const QUICK_JOBS: usize = 256;
 const SLOW_JOBS: usize = 32;
 const SLOW_JOBS_AT_ONCE: usize = 2;
 
+/// The limits on blocking jobs that are running or waiting.
 pub struct Work {
     quick: Arc<Semaphore>,
     slow: Arc<Semaphore>,
     running: Arc<Semaphore>,
 }
 
-/// A request's handler is dropped when its client goes.
+/// Cancels a job when its request's handler is dropped, which happens when the client disconnects.
 struct CancelOnDrop(Cancellation);
 
 impl Drop for CancelOnDrop {
@@ -29,20 +30,20 @@ impl Drop for CancelOnDrop {
 
 impl Default for Work {
     fn default() -> Self {
-        let [quick, slow, running] = [QUICK_JOBS, SLOW_JOBS, SLOW_JOBS_AT_ONCE].map(|most| Semaphore::new(most).into());
-        Self { quick, slow, running }
+        let places = |most| Semaphore::new(most).into();
+        Self { quick: places(QUICK_JOBS), slow: places(SLOW_JOBS), running: places(SLOW_JOBS_AT_ONCE) }
     }
 }
 
 impl Work {
-    /// For what takes a moment. It shares the batches' threads.
+    /// Runs a job that takes a moment. It shares the batches' threads.
     pub async fn quick<T: Send + 'static>(&self, job: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
         let place = self.quick.clone().try_acquire_owned().map_err(|_| Failure::busy())?;
         tokio::task::spawn_blocking(move || (job(), place).0).await.map_err(|_| Failure::bug())?
     }
 
-    /// For a file or many texts. The job gets threads of its own, so that no batch waits for it, and it stops if its
-    /// client goes.
+    /// Runs a long job, such as translating a file. The job gets threads of its own, so that no batch waits for it, and
+    /// it stops if its client disconnects.
     pub async fn slow<T: Send + 'static>(&self, job: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
         let waiting = CancelOnDrop(Cancellation::default());
         let cancellation = waiting.0.clone();
@@ -50,26 +51,30 @@ impl Work {
             rayon::broadcast(|_| cancellation.obey_on_this_thread());
             job()
         };
-        self.lasting(cancellable).await
+        self.uncancellable(cancellable).await
     }
 
-    /// For a build or a change to an engine. Its result is wanted even if its client goes, so once begun, it is finished.
-    pub async fn lasting<T: Send + 'static>(&self, job: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
+    /// Runs a build or a change to an engine. Once begun, the job is finished even if its client disconnects.
+    pub async fn uncancellable<T: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> Answer<T> + Send + 'static,
+    ) -> Answer<T> {
         let place = self.slow.clone().try_acquire_owned().map_err(|_| Failure::busy())?;
         let turn = self.running.clone().acquire_owned().await.map_err(|_| Failure::bug())?;
         let (reply, answer) = oneshot::channel();
-        let run = move || _ = reply.send((apart(rayon::current_num_threads(), job), place, turn).0);
+        let run = move || _ = reply.send((in_own_pool(rayon::current_num_threads(), job), place, turn).0);
         std::thread::Builder::new().spawn(run).map_err(|_| Failure::busy())?;
         answer.await.map_err(|_| Failure::bug())?
     }
 }
 
-/// A search holds every thread of its pool until it is done, so a long one must not run in the global pool.
-pub fn apart<T: Send>(threads: usize, job: impl FnOnce() -> Answer<T> + Send) -> Answer<T> {
+/// Runs a job in a thread pool of its own. A search holds every thread of its pool until it is done, so a long one must
+/// not run in the global pool.
+pub fn in_own_pool<T: Send>(threads: usize, job: impl FnOnce() -> Answer<T> + Send) -> Answer<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().map_err(|_| Failure::busy())?;
-    caught(|| pool.install(job))
+    catch_panic(|| pool.install(job))
 }
 
-pub fn caught<T>(job: impl FnOnce() -> Answer<T>) -> Answer<T> {
+pub fn catch_panic<T>(job: impl FnOnce() -> Answer<T>) -> Answer<T> {
     catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|_| Err(Failure::bug()))
 }

@@ -14,14 +14,18 @@ use crate::manifest::Manifest;
 use crate::permissions::copy_permissions;
 use crate::snapshot::Snapshot;
 
+/// The file that a writer locks.
 pub const WRITING: &str = "lock";
+/// The file that a merge locks, so that only one runs at a time.
 pub const MERGING: &str = "lock.merge";
+/// The file to which a manifest is written before it replaces the old one.
 pub const NEXT_MANIFEST: &str = "manifest.next";
 
-/// With so many small segments, the next change joins them.
+/// The number of segments at which the next change joins all the recent ones into one.
 const MOST_SEGMENTS: usize = 16;
 
-/// While it lasts, other writers wait. The system frees the lock of one that is killed.
+/// A change to an engine, which takes effect when it is committed. While it lasts, other writers wait. The system frees
+/// the lock of a writer that is killed.
 pub struct Change {
     pub before: Snapshot,
     pub manifest: Manifest,
@@ -51,7 +55,8 @@ pub(crate) fn lock_for_writing(folder: &Path) -> io::Result<File> {
     }
 }
 
-/// Not every system can, and the files are whole anyway.
+/// Makes a folder's entries survive a power cut. A failure is ignored: not every system can, and the files are whole
+/// anyway.
 pub(crate) fn sync_folder(folder: &Path) {
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
 }
@@ -60,8 +65,7 @@ impl Change {
     pub fn begin(folder: &Path) -> Result<Self> {
         // So that no lock is left in a folder that is not an engine's.
         Manifest::from_bytes(folder, &Manifest::read_bytes(folder)?)?;
-        let lock = lock_for_writing(folder);
-        let _lock = lock.map_err(|cause| Error::writing(&folder.join(WRITING), cause))?;
+        let _lock = lock_for_writing(folder).map_err(|cause| Error::writing(&folder.join(WRITING), cause))?;
         let before = Snapshot::take(folder)?;
         let manifest = before.manifest.clone();
         let listed = before.manifest.checksums.keys().cloned().collect();
@@ -79,7 +83,7 @@ impl Change {
         Ok(())
     }
 
-    /// Puts the pairs in place of the segments from that one on.
+    /// Replaces the segments from number `first` on with one that holds these pairs.
     pub fn set_segment(&mut self, first: usize, entries: &[Entry]) -> Result<()> {
         self.manifest.segments.split_off(first).iter().for_each(|name| self.manifest.unlist_file(name));
         if first == 0 || !entries.is_empty() {

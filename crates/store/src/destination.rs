@@ -20,6 +20,7 @@ use crate::snapshot::Snapshot;
 /// What becomes of an engine that is at the destination already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Existing {
+    /// The engine stays, and the build is refused.
     Refuse,
     /// The new engine replaces it, and keeps what it has learned.
     Rebuild,
@@ -37,7 +38,8 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// An empty folder may be filled. A folder with anything but an engine in it is never replaced.
+    /// Checks that an engine can be written at `path`. An empty folder may be filled, but a folder with anything but an
+    /// engine in it is never replaced.
     pub fn claim(path: &Path, existing: Existing, reporter: &Reporter) -> Result<Self> {
         let resolved = path.canonicalize().or_else(|_| std::path::absolute(path));
         let resolved = resolved.map_err(|cause| Error::writing(path, cause))?;
@@ -47,6 +49,7 @@ impl Destination {
         Ok(destination)
     }
 
+    /// The absolute path of the engine's folder.
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -18,14 +18,17 @@ pub struct ModelPart<'a> {
 }
 
 impl<'a> ModelPart<'a> {
+    /// A file called `name`, which the manifest lists under `role`.
     pub fn new(role: &str, name: &str, bytes: impl Into<Cow<'a, [u8]>>) -> Self {
         Self { role: role.to_owned(), name: name.to_owned(), bytes: bytes.into() }
     }
 
+    /// The file that holds an engine's glossaries.
     pub fn of_glossary(glossary: &Glossary) -> Self {
         Self::new(GLOSSARY, GLOSSARY_FILE, serde_json::to_vec(glossary.files()).expect("plain data"))
     }
 
+    /// The same file, with its own copy of the bytes.
     pub fn into_owned(self) -> ModelPart<'static> {
         ModelPart { role: self.role, name: self.name, bytes: self.bytes.into_owned().into() }
     }
@@ -39,13 +42,13 @@ pub(crate) fn segment(entries: &[Entry]) -> Vec<u8> {
 pub struct Contents<'a> {
     /// The engine's description.
     pub info: Info,
-    /// The `Plural-Forms` rule of its memory, if that had one.
+    /// The `Plural-Forms` rule of the engine's memory, if that had one.
     pub plural_forms: Option<String>,
-    /// Its pairs.
+    /// The engine's translation memory.
     pub memory: &'a Memory,
-    /// The files of its models and its glossary.
+    /// The files of the engine's models and its glossary.
     pub parts: Vec<ModelPart<'a>>,
-    /// The key of the network's tables, if it has a network.
+    /// The key of the network's tables, if the engine has a network.
     pub tables_key: Option<String>,
 }
 

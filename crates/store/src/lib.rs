@@ -14,4 +14,4 @@ pub use self::files::{Contents, ModelPart};
 pub use self::folder::{Correction, EngineFolder, Forgotten, Learned};
 pub use self::manifest::{FORMAT, GateKind, Info, Manifest, NetworkKind, Provenance, checksum, damaged};
 pub use self::recount::{Recounted, StoredModels};
-pub use self::snapshot::Snapshot;
+pub use self::snapshot::{Fingerprints, Snapshot};

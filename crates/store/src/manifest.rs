@@ -1,6 +1,7 @@
 //! `manifest.json`: what an engine holds, and the checksum of each of its files.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::Path;
 
 use lichen_core::{Error, Language, LanguagePair, Result};
@@ -10,24 +11,32 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 pub const NAME: &str = "manifest.json";
+/// The version of the engine folder's layout that this Lichen reads and writes.
 pub const FORMAT: u64 = 1;
 /// The field that holds the checksum of the others.
 const SEAL: &str = "seal";
 
-/// What `lichen info` prints.
+/// An engine's description, as `lichen info` prints it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Info {
+    /// The version of the folder's layout.
     pub format: u64,
+    /// The source language.
     pub from: Language,
+    /// The target language.
     pub to: Language,
+    /// The number of pairs in the memory.
     pub pairs: usize,
+    /// The number of terms in the glossary.
     pub terms: usize,
+    /// The pretrained model that the engine builds on, if any.
     pub base: Option<BaseRecord>,
-    /// One that Lichen trained, and that the engine holds.
+    /// The kind of network that Lichen trained for the engine, if it holds one.
     #[serde(default)]
     pub network: Option<NetworkKind>,
+    /// The gate that weighs the memory against the network, if there is one.
     pub gate: Option<GateKind>,
-    /// Whether it takes and gives text that is split at spaces.
+    /// Whether the engine takes and gives text that is split at spaces.
     pub tokenized: bool,
     /// The method that `auto` stands for, if the build chose one.
     #[serde(default)]
@@ -37,18 +46,24 @@ pub struct Info {
     pub compared_on: Option<usize>,
 }
 
+/// The kinds of network that Lichen trains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum NetworkKind {
+    /// A recurrent encoder and decoder, trained from scratch.
     Rnn,
+    /// A transformer, trained from scratch.
     Transformer,
+    /// The base model, trained further on the memory.
     FineTuned,
 }
 
-/// Where a network comes from. A fine-tuned one has both.
+/// Where a network comes from. A fine-tuned network has both fields.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Provenance {
+    /// The pretrained model that the network began as, if any.
     pub base: Option<BaseRecord>,
+    /// The kind of network, if Lichen trained it.
     pub network: Option<NetworkKind>,
 }
 
@@ -59,45 +74,51 @@ impl Provenance {
     }
 }
 
+/// How far an engine's gate was trained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum GateKind {
+    /// The general gate, unchanged.
     Shipped,
+    /// The general gate, trained further on the engine's memory.
     Refined,
 }
 
-/// Files are named from the engine's folder, with `/`.
+/// An engine's description and the list of its files. Files are named from the engine's folder, with `/`.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Manifest {
+    /// The engine's description.
     #[serde(flatten)]
     pub info: Info,
+    /// The `Plural-Forms` rule of the engine's memory, if that had one.
     pub plural_forms: Option<String>,
     /// Files of pairs, oldest first. The models were counted from the first.
-    pub segments: Vec<String>,
-    /// The pairs in the others.
+    pub(crate) segments: Vec<String>,
+    /// The number of pairs in the segments after the first.
     #[serde(default)]
-    pub recent: usize,
+    pub(crate) recent: usize,
     /// How many pairs, at the start of the first segment, the build had. Trained weights have seen only those.
     #[serde(default)]
-    pub built_pairs: Option<usize>,
+    pub(crate) built_pairs: Option<usize>,
     /// The file names of the glossaries that were learned, which are the last in the engine's list.
     #[serde(default)]
-    pub learned_glossaries: Option<Vec<String>>,
+    pub(crate) learned_glossaries: Option<Vec<String>>,
     /// How many files have been written since the build. It makes each one's name new.
     #[serde(default)]
-    pub serial: u64,
-    /// Files by their role.
+    pub(crate) serial: u64,
+    /// The files of `models/`, by their role.
     pub models: BTreeMap<String, String>,
     /// Names whatever a guided engine's tables were counted by. Tables with another key are counted again from the segments.
     pub tables_key: Option<String>,
     /// Every file's CRC-32, in hexadecimal.
-    pub checksums: BTreeMap<String, String>,
+    pub(crate) checksums: BTreeMap<String, String>,
     /// The files' XXH3 hashes, which Lichen 0.1.0 did not record. All files that end in their own CRC-32, as language
     /// models do, have the same CRC-32, so only the hash tells them apart.
     #[serde(default)]
-    pub hashes: BTreeMap<String, String>,
+    pub(crate) hashes: BTreeMap<String, String>,
 }
 
+/// The CRC-32 of some bytes, in hexadecimal.
 pub fn checksum(bytes: &[u8]) -> String {
     format!("{:08x}", crc32fast::hash(bytes))
 }
@@ -106,17 +127,19 @@ fn hash(bytes: &[u8]) -> String {
     format!("{:016x}", XxHash3_64::oneshot(bytes))
 }
 
-pub fn damaged(path: &Path, cause: impl std::fmt::Display) -> Error {
+/// The error for a file of an engine that is missing or is not as it was written.
+pub fn damaged(path: &Path, cause: impl fmt::Display) -> Error {
     Error::in_engine(path, format_args!("the engine is damaged ({cause}); restore it from a copy, or build it again"))
 }
 
-/// The same for any order of fields and any spacing.
+/// The checksum of a manifest's fields, which is the same for any order of them and any spacing.
 fn seal(mut json: serde_json::Value) -> String {
     json.sort_all_objects();
     checksum(json.to_string().as_bytes())
 }
 
 impl Manifest {
+    /// The bytes of the manifest in an engine's folder. They change with every commit.
     pub fn read_bytes(folder: &Path) -> Result<Vec<u8>> {
         let path = folder.join(NAME);
         std::fs::read(&path).map_err(|cause| {
@@ -130,7 +153,7 @@ impl Manifest {
         })
     }
 
-    pub fn from_bytes(folder: &Path, bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn from_bytes(folder: &Path, bytes: &[u8]) -> Result<Self> {
         let path = folder.join(NAME);
         let mut json: serde_json::Value = serde_json::from_slice(bytes).map_err(|cause| damaged(&path, cause))?;
         match json["format"].as_u64() {
@@ -154,23 +177,23 @@ impl Manifest {
     }
 
     /// Records a file and its contents' checksums.
-    pub fn list_file(&mut self, name: &str, bytes: &[u8]) {
+    pub(crate) fn list_file(&mut self, name: &str, bytes: &[u8]) {
         self.checksums.insert(name.to_owned(), checksum(bytes));
         self.hashes.insert(name.to_owned(), hash(bytes));
     }
 
-    pub fn unlist_file(&mut self, name: &str) {
+    pub(crate) fn unlist_file(&mut self, name: &str) {
         self.checksums.remove(name);
         self.hashes.remove(name);
     }
 
     /// Whether these are the bytes that were recorded for the file.
-    pub fn matches(&self, name: &str, bytes: &[u8]) -> bool {
+    pub(crate) fn matches(&self, name: &str, bytes: &[u8]) -> bool {
         self.checksums.get(name) == Some(&checksum(bytes))
             && self.hashes.get(name).is_none_or(|recorded| *recorded == hash(bytes))
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
         let mut json = serde_json::to_value(self).expect("plain data");
         json[SEAL] = seal(json.clone()).into();
         serde_json::to_vec_pretty(&json).expect("plain data")
@@ -195,14 +218,14 @@ impl Info {
     }
 }
 
-impl std::fmt::Display for GateKind {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for GateKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(if *self == Self::Shipped { "shipped" } else { "refined" })
     }
 }
 
-impl std::fmt::Display for NetworkKind {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for NetworkKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Rnn => "an RNN",
             Self::Transformer => "a transformer",

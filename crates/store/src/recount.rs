@@ -24,7 +24,7 @@ pub trait StoredModels: Sync {
 /// Models that have been counted again.
 #[derive(Default)]
 pub struct Recounted {
-    /// Their files.
+    /// The models' new files.
     pub parts: Vec<ModelPart<'static>>,
     /// The key of the network's tables, if there is a network.
     pub tables_key: Option<String>,
@@ -73,7 +73,10 @@ pub(crate) fn merge(folder: &Path, models: &dyn StoredModels, reporter: &Reporte
     let recount = Recount::of(&snapshot, entries, models, reporter)?;
     let change = Change::begin(folder)?;
     let recent = change.before.recent()?;
-    match recent.strip_prefix(&merged[..]).filter(|_| change.before.fingerprints()[1] == snapshot.fingerprints()[1]) {
+    match recent
+        .strip_prefix(&merged[..])
+        .filter(|_| change.before.fingerprints().counts == snapshot.fingerprints().counts)
+    {
         Some(since) => recount.commit(change, since),
         // What has been forgotten meanwhile must not come back.
         None => Ok(()),

@@ -13,21 +13,33 @@ use lichen_memory::{Entry, Glossary};
 use crate::files::{GLOSSARY, GLOSSARY_FILE};
 use crate::manifest::{Manifest, NAME, damaged};
 
+/// An engine's files as they were at one moment.
 pub struct Snapshot {
+    /// The engine's folder.
     pub folder: PathBuf,
+    /// The manifest that lists the files.
     pub manifest: Manifest,
-    /// The manifest's.
+    /// The manifest's bytes, by which a later change can be noticed.
     pub bytes: Vec<u8>,
     files: BTreeMap<String, Mutex<File>>,
 }
 
+/// Values that differ between two snapshots when a part of the engine does. Neither covers the recent pairs.
+pub struct Fingerprints {
+    /// The fingerprint of the glossaries.
+    pub terms: Option<String>,
+    /// The fingerprint of the languages, the base, the models and the pairs that they were counted from.
+    pub counts: String,
+}
+
 impl Snapshot {
+    /// Opens every file that the engine's manifest lists now.
     pub fn take(folder: &Path) -> Result<Self> {
         Self::take_only(folder, |_, _| true)
     }
 
     /// Opens only the pairs and the terms, so it succeeds even if a model's file is missing.
-    pub fn take_texts(folder: &Path) -> Result<Self> {
+    pub(crate) fn take_texts(folder: &Path) -> Result<Self> {
         Self::take_only(folder, |manifest, name| {
             manifest.segments.contains(name) || manifest.models.get(GLOSSARY) == Some(name)
         })
@@ -73,15 +85,17 @@ impl Snapshot {
         self.files.keys().try_for_each(|name| self.file(name).map(drop))
     }
 
+    /// Whether the engine has a file for this role.
     pub fn has(&self, role: &str) -> bool {
         self.manifest.models.contains_key(role)
     }
 
-    /// A file of `models/`.
+    /// The bytes of the file of `models/` that has this role.
     pub fn load(&self, role: &str) -> Result<Vec<u8>> {
         self.file(self.manifest.models.get(role).ok_or_else(|| self.damaged(format_args!("it lists no {role}")))?)
     }
 
+    /// The error for a file that has the right checksum but makes no sense.
     pub fn damaged(&self, cause: impl Display) -> Error {
         damaged(&self.folder.join(NAME), cause)
     }
@@ -91,7 +105,7 @@ impl Snapshot {
         self.entries(&self.manifest.segments[..1])
     }
 
-    /// Those that were learned since.
+    /// The pairs that were learned after the models were counted.
     pub fn recent(&self) -> Result<Vec<Entry>> {
         self.entries(&self.manifest.segments[1..])
     }
@@ -106,6 +120,7 @@ impl Snapshot {
         Ok(entries)
     }
 
+    /// The engine's glossaries, which are empty if it has none.
     pub fn glossary(&self) -> Result<Glossary> {
         let read = || serde_json::from_slice(&self.load(GLOSSARY)?).map_err(|cause| self.damaged(cause));
         Ok(Glossary::new(
@@ -115,16 +130,16 @@ impl Snapshot {
     }
 
     /// Whether the glossary is still the file that the build wrote. Any change gives it a serial number.
-    pub fn has_glossary_of_build(&self) -> bool {
+    pub(crate) fn has_glossary_of_build(&self) -> bool {
         self.manifest.models.get(GLOSSARY).is_some_and(|name| *name == format!("models/{GLOSSARY_FILE}"))
     }
 
-    /// Tells apart the glossaries, and then all else but the recent pairs.
-    pub fn fingerprints(&self) -> [String; 2] {
+    /// The fingerprints by which an open engine can tell which of its parts to load again.
+    pub fn fingerprints(&self) -> Fingerprints {
         let Manifest { info, segments, models, checksums, hashes, .. } = &self.manifest;
         let recorded = |name: &String| hashes.get(name).or(checksums.get(name));
         let counted = models.iter().filter(|one| one.0 != GLOSSARY).map(|one| one.1).chain(&segments[..1]);
         let rest = (&info.from, &info.to, &info.base, Vec::from_iter(counted.map(recorded)));
-        [format!("{:?}", models.get(GLOSSARY).map(recorded)), format!("{rest:?}")]
+        Fingerprints { terms: models.get(GLOSSARY).and_then(recorded).cloned(), counts: format!("{rest:?}") }
     }
 }

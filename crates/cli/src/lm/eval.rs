@@ -54,7 +54,7 @@ pub fn run(Arguments { model, text, per, json }: &Arguments, reporter: &Reporter
     send_all(output, summary.as_bytes())
 }
 
-/// Shows `visit` the sentences as they come, until it has had enough.
+/// Scores a text, and passes its sentences to `visit` as they come, until that returns false.
 pub fn evaluate(
     model: &LanguageModel,
     lines: Lines,
@@ -77,7 +77,7 @@ pub fn evaluate(
     Ok(total)
 }
 
-/// A word comes last on its line, as it may hold a tab.
+/// One sentence's scores, for `--per`. A word comes last on its line, as it may hold a tab.
 fn show(words: &[Scored], unit: Unit, as_json: bool) -> String {
     let mut total = Evaluation::default();
     total.add(words);

@@ -141,7 +141,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         Some(ActivationName::Relu) => Activation::Relu,
     };
     let settings = NetworkSettings { kind, order, activation, output, words: network.vocabulary.unwrap_or(50_000) };
-    lm::train_network(&text, dev.as_deref(), settings, &training.course(destination.output, seed), reporter)
+    lm::train_network(&text, dev.as_deref(), settings, &training.options(destination.output, seed), reporter)
 }
 
 fn count(

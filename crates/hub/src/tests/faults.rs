@@ -99,7 +99,7 @@ fn a_refused_file_of_a_model_that_exists_is_no_absence() {
 #[test]
 fn a_refusal_that_the_first_release_recorded_is_not_believed() {
     let world = tempting_world();
-    let marker = world.hub().cache(T5).root().join(".lichen-refused--Helsinki-NLP--opus-mt-en-de");
+    let marker = world.hub().cache(T5).root.join(".lichen-refused--Helsinki-NLP--opus-mt-en-de");
     fs::write(marker, &world.server.endpoint).unwrap();
     assert_eq!(world.auto("de").unwrap().name, OPUS);
 }

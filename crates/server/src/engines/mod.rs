@@ -3,21 +3,23 @@
 mod served;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex};
 
 use lichen_core::{Error, Language, Reporter, Result};
+use lichen_engine::Info;
 
-pub use self::served::{Served, Terms, Wish};
-use crate::Settings;
+pub use self::served::Served;
 use crate::failure::{Answer, Failure};
 use crate::languages::{closeness_as_target, detect};
 use crate::metrics::Metrics;
 use crate::work::Work;
+use crate::{Settings, locked};
 
+/// All the engines in service.
 pub struct Engines {
-    /// Where new ones belong. It exists.
+    /// The folder in which new engines are built, if the server has one. It is created at start-up.
     pub dir: Option<PathBuf>,
-    all: RwLock<Vec<Arc<Served>>>,
+    all: Mutex<Vec<Arc<Served>>>,
     work: Arc<Work>,
     metrics: Arc<Metrics>,
     /// Where the server tells its operator what happens.
@@ -26,29 +28,27 @@ pub struct Engines {
 
 impl Engines {
     pub fn open(settings: &Settings, work: &Arc<Work>, metrics: &Arc<Metrics>) -> Result<Self> {
-        let dir = settings.dir.clone();
-        let reporter = &settings.reporter;
         let engines = Self {
-            dir,
-            all: RwLock::default(),
+            dir: settings.dir.clone(),
+            all: Mutex::default(),
             work: work.clone(),
             metrics: metrics.clone(),
-            reporter: reporter.clone(),
+            reporter: settings.reporter.clone(),
         };
         settings.engines.iter().try_for_each(|folder| engines.add(folder).map(drop))?;
         for folder in engines.dir.as_deref().map_or(Ok(Vec::new()), engines_in)? {
             // One that is damaged must not keep the others from being served.
             if let Err(error) = engines.add(&folder) {
-                reporter.warn(format_args!("Not served: {error}"));
+                engines.reporter.warn(format_args!("Not served: {error}"));
             }
         }
         Ok(engines)
     }
 
-    /// Serves it from now on, under its folder's name. This blocks while it opens.
+    /// Serves the engine in `folder` from now on, under the folder's name. This blocks while the engine opens.
     pub fn add(&self, folder: &Path) -> Result<Arc<Served>> {
-        let new = Served::open(folder, &self.work, &self.metrics, &self.reporter)?;
-        let mut all = self.all.write().unwrap_or_else(PoisonError::into_inner);
+        let new = Served::open(folder, self)?;
+        let mut all = locked(&self.all);
         match all.iter().find(|other| other.name == new.name) {
             Some(same) if same.path == new.path => Ok(same.clone()),
             Some(_) => Err(Error::in_file(folder, "another engine has this name; rename one of the two folders")),
@@ -60,9 +60,9 @@ impl Engines {
         }
     }
 
-    /// In the order of preference.
+    /// All the engines, in the order of preference.
     pub fn all(&self) -> Vec<Arc<Served>> {
-        self.all.read().unwrap_or_else(PoisonError::into_inner).clone()
+        locked(&self.all).clone()
     }
 
     pub fn named(&self, name: &str) -> Answer<Arc<Served>> {
@@ -70,7 +70,7 @@ impl Engines {
         self.all().into_iter().find(|served| served.name == name).ok_or_else(unknown)
     }
 
-    /// The one that is named, or else all.
+    /// The engine of this name, or all the engines if no name is given.
     pub fn offered(&self, name: Option<&str>) -> Answer<Offered> {
         Ok(Offered(name.map_or_else(|| Ok(self.all()), |name| self.named(name).map(|served| vec![served]))?))
     }
@@ -99,13 +99,13 @@ impl Offered {
 }
 
 fn engines_in(dir: &Path) -> Result<Vec<PathBuf>> {
-    if dir.join("manifest.json").is_file() {
+    if Info::is_in(dir) {
         return Err(Error::in_file(dir, "this is an engine; give it without --dir, or give the folder above it"));
     }
     std::fs::create_dir_all(dir).map_err(|cause| Error::writing(dir, cause))?;
     let listing = std::fs::read_dir(dir).map_err(|cause| Error::reading(dir, cause))?;
     let mut folders: Vec<PathBuf> = listing.flatten().map(|entry| entry.path()).collect();
-    folders.retain(|folder| folder.join("manifest.json").is_file());
+    folders.retain(|folder| Info::is_in(folder));
     folders.sort();
     Ok(folders)
 }

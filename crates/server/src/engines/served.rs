@@ -1,37 +1,27 @@
 //! One engine in service: its queue, its clients' glossaries, and its merges.
 
+use crate::options::{RequestOptions, Terms, are_same};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use lichen_core::{Error, Language, Reporter, Result};
 use lichen_engine::{Engine, EngineFolder, LiveEngine, Options, Precision};
 
+use super::Engines;
 use crate::batcher::{BATCH, Batcher, Translated, weight};
 use crate::failure::{Answer, Failure};
+use crate::locked;
 use crate::metrics::Metrics;
-use crate::work::{Work, apart};
+use crate::work::{Work, in_own_pool};
 
-/// Engines with clients' terms that are kept ready.
+/// How many copies of an engine with clients' glossaries are kept ready.
 const KEPT_WITH_TERMS: usize = 16;
-/// The folder is watched, since the command line may teach it too.
-const BETWEEN_LOOKS: Duration = Duration::from_secs(2);
+/// How often the engine's folder is checked for a merge that is due. The command line may teach the engine too.
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
 const AFTER_FAILED_MERGE: Duration = Duration::from_secs(600);
 
-/// Source terms and their translations.
-pub type Terms = Arc<[(String, String)]>;
-
-/// How texts are to be translated. Those with the same wish share a batch.
-#[derive(Clone, Default)]
-pub struct Wish {
-    /// The most alternatives for a text, if more than one.
-    pub n_best: usize,
-    /// Whether [`Engine::explain`] is to follow.
-    pub is_for_reasons: bool,
-    /// They outrank the engine's own.
-    pub glossaries: Vec<Terms>,
-}
-
+/// An engine in service, with its queue.
 pub struct Served {
     pub name: String,
     pub path: PathBuf,
@@ -44,31 +34,15 @@ pub struct Served {
     metrics: Arc<Metrics>,
 }
 
-/// Engines made from `plain`, the last used last.
+/// A cache of the engines that were made from `plain` and clients' glossaries, the most recently used last.
 #[derive(Default)]
 struct WithTerms {
     plain: Weak<Engine>,
     made: Vec<(Vec<Terms>, Arc<Engine>)>,
 }
 
-impl Wish {
-    pub fn is_same(&self, other: &Self) -> bool {
-        (self.n_best.max(1), self.is_for_reasons) == (other.n_best.max(1), other.is_for_reasons)
-            && are_same(&self.glossaries, &other.glossaries)
-    }
-}
-
-fn are_same(ours: &[Terms], theirs: &[Terms]) -> bool {
-    ours.iter().map(Arc::as_ptr).eq(theirs.iter().map(Arc::as_ptr))
-}
-
 impl Served {
-    pub(super) fn open(
-        folder: &Path,
-        work: &Arc<Work>,
-        metrics: &Arc<Metrics>,
-        reporter: &Reporter,
-    ) -> Result<Arc<Self>> {
+    pub(super) fn open(folder: &Path, engines: &Engines) -> Result<Arc<Self>> {
         // Its notices would quote users' text.
         let live = LiveEngine::open(folder, Precision::Int8, Reporter::silent())?;
         let info = live.engine()?.info();
@@ -76,14 +50,23 @@ impl Served {
         let name = folder.file_name().or(path.file_name()).unwrap_or_default().to_string_lossy().into_owned();
         let served = Arc::new_cyclic(|own: &Weak<Self>| {
             let own = own.clone();
-            let batcher =
-                Batcher::start(move |texts, wish| own.upgrade().ok_or_else(Failure::bug)?.translate_now(texts, wish));
-            let with_terms = Mutex::default();
-            let work = work.clone();
-            let metrics = metrics.clone();
-            Self { name, path, from: info.from, to: info.to, live, batcher, with_terms, work, metrics }
+            let batcher = Batcher::start(move |texts, options| {
+                own.upgrade().ok_or_else(Failure::bug)?.translate_now(texts, options)
+            });
+
+            Self {
+                name,
+                path,
+                from: info.from,
+                to: info.to,
+                live,
+                batcher,
+                with_terms: Mutex::default(),
+                work: engines.work.clone(),
+                metrics: engines.metrics.clone(),
+            }
         });
-        let reporter = reporter.clone();
+        let reporter = engines.reporter.clone();
         let watched = Arc::downgrade(&served);
         std::thread::spawn(move || {
             while let Some(pause) = watched.upgrade().map(|served| served.merge_if_due(&reporter)) {
@@ -93,7 +76,7 @@ impl Served {
         Ok(served)
     }
 
-    /// As its folder is now. This blocks, as do the engine's methods, so call it within [`Work`].
+    /// The engine as its folder is now. This blocks, as do the engine's methods, so call it within [`Work`].
     pub fn engine(&self) -> Answer<Arc<Engine>> {
         let engine = self.live.engine().map_err(Failure::opening)?;
         let info = engine.info();
@@ -103,33 +86,33 @@ impl Served {
         }
     }
 
-    /// To learn and forget. Its methods block too.
+    /// The engine's folder, through which it learns and forgets. The folder's methods block.
     pub fn folder(&self) -> &EngineFolder {
         self.live.folder()
     }
 
-    /// Together with other clients' texts, unless there are so many that those would have to wait.
-    pub async fn translate(self: &Arc<Self>, texts: Vec<String>, wish: Wish) -> Answer<Translated> {
-        if weight(&texts, &wish) <= BATCH {
-            return self.batcher.translate(texts, wish).await;
+    /// Translates texts in a batch with other clients' texts, unless there are so many that those would have to wait.
+    pub async fn translate(self: &Arc<Self>, texts: Vec<String>, options: RequestOptions) -> Answer<Translated> {
+        if weight(&texts, &options) <= BATCH {
+            return self.batcher.translate(texts, options).await;
         }
         let own = self.clone();
-        self.work.slow(move || own.translate_now(&Vec::from_iter(texts.iter().map(String::as_str)), &wish)).await
+        self.work.slow(move || own.translate_now(&Vec::from_iter(texts.iter().map(String::as_str)), &options)).await
     }
 
-    fn translate_now(&self, texts: &[&str], wish: &Wish) -> Answer<Translated> {
-        let engine = self.engine_with(&wish.glossaries)?;
-        let mut options = Options::default();
-        options.n_best = wish.n_best.max(1);
-        options.runners_up = wish.is_for_reasons;
-        let translations = engine.translate(texts, options)?;
+    fn translate_now(&self, texts: &[&str], options: &RequestOptions) -> Answer<Translated> {
+        let engine = self.engine_with(&options.glossaries)?;
+        let mut search = Options::default();
+        search.n_best = options.n_best.max(1);
+        search.runners_up = options.needs_estimate;
+        let translations = engine.translate(texts, search)?;
         self.metrics.count_batch(texts);
         Ok(Translated { engine, translations })
     }
 
     fn engine_with(&self, glossaries: &[Terms]) -> Answer<Arc<Engine>> {
         let plain = self.engine()?;
-        let mut kept = self.with_terms.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = locked(&self.with_terms);
         if kept.plain.as_ptr() != Arc::as_ptr(&plain) {
             *kept = WithTerms { plain: Arc::downgrade(&plain), made: Vec::new() };
         }
@@ -147,21 +130,21 @@ impl Served {
         Ok(engine)
     }
 
-    /// Returns how long to wait before the next look.
+    /// Merges the learned pairs into the models if that is due. Returns how long to wait before checking again.
     fn merge_if_due(&self, reporter: &Reporter) -> Duration {
         // If the folder cannot be read, the next request says why.
-        if !self.folder().is_due().unwrap_or(false) {
-            return BETWEEN_LOOKS;
+        if !self.folder().is_merge_due().unwrap_or(false) {
+            return POLL_INTERVAL;
         }
         let merge = || {
             self.folder().merge()?;
             self.engine_with(&[])
         };
-        match apart(1, merge) {
+        match in_own_pool(1, merge) {
             Ok(_) => {
                 self.metrics.merges.inc();
                 // By then, requests have let go of the engine as it was.
-                std::thread::sleep(BETWEEN_LOOKS);
+                std::thread::sleep(POLL_INTERVAL);
                 return_freed_memory();
                 Duration::ZERO
             }

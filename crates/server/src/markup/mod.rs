@@ -12,8 +12,9 @@ use lichen_formats::{Document, Passage, Suggestion};
 pub use self::marked::Marked;
 pub use self::xml::TagRules;
 use crate::batcher::BATCH;
-use crate::engines::{Offered, Served, Wish};
+use crate::engines::{Offered, Served};
 use crate::failure::{Answer, Failure};
+use crate::options::RequestOptions;
 use crate::params::Upload;
 use crate::work::Work;
 
@@ -56,7 +57,7 @@ pub async fn translate_each(
     (from, to): (Option<&Language>, &Language),
     texts: &[String],
     markup: Markup,
-    wish: impl Fn(&Served) -> Answer<Wish>,
+    options: impl Fn(&Served) -> Answer<RequestOptions>,
 ) -> Answer<Vec<(Arc<Served>, Vec<String>)>> {
     if texts.len() > MOST_TEXTS {
         return Err(Failure::too_large(format_args!("there are over {MOST_TEXTS} texts; send fewer at a time")));
@@ -67,7 +68,7 @@ pub async fn translate_each(
         let places: Vec<usize> = (0..texts.len()).filter(|&at| Arc::ptr_eq(&found[at].0, served)).collect();
         if !places.is_empty() {
             let own = places.iter().map(|&at| texts[at].clone()).collect();
-            let translations = translate(work, served, own, markup.clone(), wish(served)?).await?;
+            let translations = translate(work, served, own, markup.clone(), options(served)?).await?;
             places.into_iter().zip(translations).for_each(|(at, all)| found[at].1 = all);
         }
     }
@@ -79,14 +80,14 @@ async fn translate(
     served: &Arc<Served>,
     texts: Vec<String>,
     markup: Markup,
-    wish: Wish,
+    options: RequestOptions,
 ) -> Answer<Vec<Vec<String>>> {
     // Another thread would cost a short text more than it saves.
     let is_light = !matches!(markup, Markup::Html) && texts.iter().map(String::len).sum::<usize>() <= BATCH;
     let prepare = move || texts.iter().map(|text| Prepared::new(text, &markup)).collect::<Answer<Vec<_>>>();
     let prepared = Arc::new(if is_light { prepare() } else { work.quick(prepare).await }?);
     let mut drafts = Drafts::default();
-    let ranks = wish.n_best.max(1);
+    let ranks = options.n_best.max(1);
     // Writing finds out which drafts it needs. It asks again if one has broken its codes.
     loop {
         let prepared = prepared.clone();
@@ -101,7 +102,7 @@ async fn translate(
         if sources.is_empty() {
             return Ok(written);
         }
-        let translations = served.translate(sources.clone(), wish.clone()).await?.translations;
+        let translations = served.translate(sources.clone(), options.clone()).await?.translations;
         let texts = translations.into_iter().map(|one| one.alternatives.into_iter().map(|one| one.text).collect());
         drafts.known.extend(sources.into_iter().zip(texts));
     }

@@ -10,13 +10,14 @@ use http_body_util::BodyExt;
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::timeout;
 
-use crate::connections::PATIENCE;
+use crate::connections::CLIENT_TIMEOUT;
 use crate::failure::{Answer, Failure};
 use crate::server::Server;
 
 const LONGEST_DISCARDING: Duration = Duration::from_secs(5);
 
-/// In MiB. A route that takes more than [`BodyLimit::TEXTS`] has one as an [`axum::Extension`].
+/// The largest body that a route takes, in MiB. A route that takes more than [`BodyLimit::TEXTS`] has its limit as an
+/// [`axum::Extension`].
 #[derive(Clone, Copy)]
 pub struct BodyLimit(pub usize);
 
@@ -25,7 +26,8 @@ impl BodyLimit {
     pub const FILES: Self = Self(32);
 }
 
-/// The body, and its share of the server's room for bodies. Room is taken as bytes come, so a promise takes none.
+/// Reads a body, and returns it with its share of the server's room for bodies. Room is taken as bytes arrive, so a
+/// declared length takes none.
 pub async fn read(head: &Parts, mut body: Body, server: &Server) -> Answer<(Bytes, Option<OwnedSemaphorePermit>)> {
     let BodyLimit(limit) = head.extensions.get().copied().unwrap_or(BodyLimit::TEXTS);
     let mut bytes = Vec::new();
@@ -39,7 +41,7 @@ pub async fn read(head: &Parts, mut body: Body, server: &Server) -> Answer<(Byte
             break Failure::too_large(format_args!("the body is over {limit} MiB; send less at a time"));
         }
         let frame = tokio::select! {
-            frame = timeout(PATIENCE, body.frame()) => frame,
+            frame = timeout(CLIENT_TIMEOUT, body.frame()) => frame,
             () = &mut grace => {
                 return Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, "the server is stopping; send it again later"));
             }
@@ -61,7 +63,7 @@ pub async fn read(head: &Parts, mut body: Body, server: &Server) -> Answer<(Byte
     Err(failure)
 }
 
-/// A refusal is sent at once, but many clients look for it only when they have sent everything.
+/// Reads and drops a refused request's body. Many clients look for the refusal only when they have sent everything.
 pub fn discard(mut body: Body) {
     tokio::spawn(timeout(LONGEST_DISCARDING, async move { while let Some(Ok(_)) = body.frame().await {} }));
 }

@@ -18,26 +18,26 @@ use crate::guard::{Access, key_in};
 use crate::languages;
 use crate::server::Shared;
 
-/// Where DeepL, LibreTranslate and Apertium put a key.
+/// The parameters in which DeepL, LibreTranslate and Apertium put a key.
 const KEYS: [&str; 3] = ["auth_key", "api_key", "key"];
-/// MiB of JSON or of a form, which take many times their size once parsed.
+/// The most MiB of JSON or of a form, which take many times their size once parsed.
 const MOST_PARSED: usize = 10;
 
-/// Anyone's. A route that needs a key takes a [`Reader`] or a [`Teacher`].
+/// The parameters of any client's request. A route that needs a key takes a [`Reader`] or a [`Writer`] instead.
 pub struct Params {
     pub server: Shared,
-    /// A name that a form repeats has an array.
+    /// The values by name. A name that a form repeats has an array.
     values: Map<String, Value>,
     uploads: Vec<(String, Upload)>,
     key: Option<String>,
     _room: Option<OwnedSemaphorePermit>,
 }
 
-/// The parameters of one who may read.
+/// The parameters of a request whose key may read.
 pub struct Reader(pub Params);
 
-/// The parameters of one who may change what the server keeps.
-pub struct Teacher(pub Params);
+/// The parameters of a request whose key may change what the server keeps.
+pub struct Writer(pub Params);
 
 impl Params {
     pub fn admit(&self, wanted: Access) -> Answer<()> {
@@ -48,7 +48,7 @@ impl Params {
         self.values.get(name).filter(|value| !value.is_null())
     }
 
-    /// An empty one counts as missing.
+    /// A string parameter. An empty string counts as missing.
     pub fn text(&self, name: &str) -> Answer<Option<&str>> {
         let text = |value| Value::as_str(value).ok_or_else(|| unfit(name, "one string"));
         Ok(self.value(name).map(text).transpose()?.filter(|text| !text.is_empty()))
@@ -58,7 +58,7 @@ impl Params {
         self.text(name)?.ok_or_else(|| missing(name))
     }
 
-    /// One string, or several.
+    /// A required parameter that is one string or several.
     pub fn texts(&self, name: &str) -> Answer<Vec<String>> {
         let value = self.value(name).ok_or_else(|| missing(name))?;
         let all = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
@@ -66,7 +66,7 @@ impl Params {
         all.iter().map(text).collect()
     }
 
-    /// Several strings, or one with commas.
+    /// The items of an optional parameter that is several strings, or one string with commas.
     pub fn list(&self, name: &str) -> Answer<Vec<String>> {
         let texts = self.value(name).map_or(Ok(Vec::new()), |_| self.texts(name))?;
         let items = texts.iter().flat_map(|text| text.split(',')).map(str::trim);
@@ -90,7 +90,7 @@ impl Params {
         })
     }
 
-    /// `None` for `auto` too.
+    /// A source language, or `None` if the parameter is missing or is `auto`.
     pub fn source_language(&self, name: &str) -> Answer<Option<Language>> {
         Ok(self.text(name)?.filter(|code| !code.eq_ignore_ascii_case("auto")).map(languages::parse).transpose()?)
     }
@@ -209,7 +209,7 @@ impl FromRequest<Shared> for Reader {
     }
 }
 
-impl FromRequest<Shared> for Teacher {
+impl FromRequest<Shared> for Writer {
     type Rejection = Failure;
 
     async fn from_request(request: Request, server: &Shared) -> Answer<Self> {

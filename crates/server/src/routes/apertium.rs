@@ -5,11 +5,11 @@ use axum::{Json, Router};
 use lichen_core::Language;
 use serde_json::{Value, json};
 
-use crate::engines::Wish;
 use crate::failure::Answer;
 use crate::guard::Access;
 use crate::languages::codes;
 use crate::markup::{self, Markup};
+use crate::options::RequestOptions;
 use crate::params::{Params, missing, unfit};
 use crate::server::Shared;
 
@@ -31,14 +31,15 @@ pub async fn translate(params: Params) -> Answer<Json<Value>> {
     let texts = [params.text("q")?.unwrap_or_default().to_owned()];
     let work = &params.server.work;
     let offered = params.engines()?;
-    let wish = |_: &_| Ok(Wish::default());
+    let options = |_: &_| Ok(RequestOptions::default());
     let is_html = params.text("format")?.or(params.text("deformat")?).is_some_and(|format| format.starts_with("html"));
     let kind = if is_html { Markup::Html } else { Markup::Plain };
-    let found = markup::translate_each(work, &offered, (Some(&from), &to), &texts, kind, wish).await?;
+    let found = markup::translate_each(work, &offered, (Some(&from), &to), &texts, kind, options).await?;
     Ok(success(json!({"translatedText": found[0].1[0]})))
 }
 
-/// APy's codes have three letters. Weblate knows those of only some languages, so the short ones are listed too.
+/// Lists the language pairs. APy's codes have three letters, but Weblate knows those of only some languages, so the
+/// short codes are listed too.
 async fn list_pairs(params: Params) -> Answer<Json<Value>> {
     let mut pairs = Vec::new();
     for served in params.engines()?.0 {

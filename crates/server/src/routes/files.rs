@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::extract::{FromRequest, Request, State};
@@ -20,7 +20,8 @@ use serde_json::{Value, json};
 
 use crate::failure::{Answer, Failure};
 use crate::params::{BodyLimit, Params, Reader, Upload, missing};
-use crate::server::{Shared, random_id};
+use crate::server::Shared;
+use crate::{locked, random_id};
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 60);
 const KEPT_BYTES: usize = 256 << 20;
@@ -28,22 +29,19 @@ const LINES_AT_ONCE: usize = 4096;
 
 /// Drafted files by their ids, oldest first.
 #[derive(Default)]
-pub struct Downloads(Mutex<VecDeque<(String, Upload)>>);
+struct Downloads(Mutex<VecDeque<(String, Upload)>>);
 
 pub fn routes() -> Router<Shared> {
     Router::new()
         .route("/translate_file", post(translate_file).layer(Extension(BodyLimit::FILES)))
         .route("/download_file/{name}", get(download))
+        .layer(Extension(Arc::new(Downloads::default())))
 }
 
 impl Downloads {
-    fn all(&self) -> MutexGuard<'_, VecDeque<(String, Upload)>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn keep(self: &Arc<Self>, file: Upload) -> String {
         let id = random_id();
-        let mut all = self.all();
+        let mut all = locked(&self.0);
         all.push_back((id.clone(), file));
         while all.len() > 1 && all.iter().map(|kept| kept.1.bytes.len()).sum::<usize>() > KEPT_BYTES {
             all.pop_front();
@@ -52,13 +50,17 @@ impl Downloads {
         let expiring = id.clone();
         tokio::spawn(async move {
             tokio::time::sleep(KEPT_FOR).await;
-            own.all().retain(|kept| kept.0 != expiring);
+            locked(&own.0).retain(|kept| kept.0 != expiring);
         });
         id
     }
 }
 
-async fn translate_file(State(server): State<Shared>, request: Request) -> Answer<Json<Value>> {
+async fn translate_file(
+    State(server): State<Shared>,
+    Extension(downloads): Extension<Arc<Downloads>>,
+    request: Request,
+) -> Answer<Json<Value>> {
     let site = site(request.headers());
     let Reader(params) = Reader::from_request(request, &server).await?;
     let file = params.uploads("file").next().ok_or_else(|| missing("file"))?;
@@ -76,7 +78,7 @@ async fn translate_file(State(server): State<Shared>, request: Request) -> Answe
     };
     let drafted = server.work.slow(job).await?;
     let plain_name = drafted.name.replace(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c), "_");
-    let id = server.downloads.keep(drafted);
+    let id = downloads.keep(drafted);
     Ok(Json(json!({"translatedFileUrl": format!("{site}/download_file/{id}.{plain_name}")})))
 }
 
@@ -109,9 +111,9 @@ fn draft(engine: &Engine, path: &Path) -> Result<Vec<u8>> {
 }
 
 /// The address is as good as a key, since clients fetch it with none.
-async fn download(params: Params) -> Answer<impl IntoResponse> {
+async fn download(Extension(downloads): Extension<Arc<Downloads>>, params: Params) -> Answer<impl IntoResponse> {
     let id = params.needed("name")?.split('.').next();
-    let found = params.server.downloads.all().iter().find(|kept| Some(&*kept.0) == id).map(|kept| kept.1.clone());
+    let found = locked(&downloads.0).iter().find(|kept| Some(&*kept.0) == id).map(|kept| kept.1.clone());
     let file =
         found.ok_or_else(|| Failure::not_found("there is no such file, or it has expired; translate it again"))?;
     let disposition = format!("attachment; filename*=UTF-8''{}", utf8_percent_encode(&file.name, NON_ALPHANUMERIC));

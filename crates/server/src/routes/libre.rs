@@ -11,12 +11,13 @@ use serde_json::{Value, json};
 
 use super::own::{MOST_ALTERNATIVES, correct};
 use super::{apertium, weblate_probe};
-use crate::engines::{Offered, Wish};
+use crate::engines::Offered;
 use crate::failure::{Answer, Failure, Protocol};
 use crate::guard::Access;
 use crate::languages::{self, codes, name};
 use crate::markup::{self, Marked, Markup};
-use crate::params::{Params, Reader, Teacher, unfit};
+use crate::options::RequestOptions;
+use crate::params::{Params, Reader, Writer, unfit};
 use crate::server::Shared;
 
 pub fn routes() -> Router<Shared> {
@@ -27,7 +28,7 @@ pub fn routes() -> Router<Shared> {
         .route("/suggest", post(suggest))
 }
 
-/// Apertium has the same path, and names its languages otherwise.
+/// Answers `POST /translate`, which Apertium has too. Its requests are known by the parameter `langpair`.
 async fn either_translate(params: Params) -> Response {
     match params.value("langpair") {
         Some(_) => (Extension(Protocol::Apertium), apertium::translate(params).await).into_response(),
@@ -53,9 +54,9 @@ async fn translate(params: Params) -> Answer<Json<Value>> {
         return Ok(Json(json!({"translatedText": shaped(vec![json!(texts[0])])})));
     }
     let others = params.number("alternatives", MOST_ALTERNATIVES)?.unwrap_or(0);
-    let wish = |_: &_| Ok(Wish { n_best: 1 + others, ..Wish::default() });
+    let options = |_: &_| Ok(RequestOptions { n_best: 1 + others, ..RequestOptions::default() });
     let found =
-        markup::translate_each(&params.server.work, &offered, (from.as_ref(), &to), &texts, markup, wish).await?;
+        markup::translate_each(&params.server.work, &offered, (from.as_ref(), &to), &texts, markup, options).await?;
     let mut shown = json!({"translatedText": shaped(found.iter().map(|(_, all)| json!(all[0])).collect())});
     if others > 0 {
         shown["alternatives"] = shaped(found.iter().map(|(_, all)| json!(all[1..])).collect());
@@ -63,14 +64,14 @@ async fn translate(params: Params) -> Answer<Json<Value>> {
     if from.is_none() {
         let each = texts.iter().zip(&found).map(|(text, (served, _))| {
             let guess = guess(&offered, text).filter(|guess| guess.0.current_code() == served.from.current_code());
-            detection((&served.from, guess.map_or(0.0, |guess| guess.1)))
+            detection(&served.from, guess.map_or(0.0, |guess| guess.1))
         });
         shown["detectedLanguage"] = shaped(each.collect());
     }
     Ok(Json(shown))
 }
 
-/// Weblate asks for them with no key.
+/// Lists the languages. It needs no key, since Weblate sends none.
 async fn languages(params: Params) -> Answer<Json<Value>> {
     let mut targets = BTreeMap::<String, BTreeSet<String>>::new();
     for served in params.engines()?.0 {
@@ -82,12 +83,12 @@ async fn languages(params: Params) -> Answer<Json<Value>> {
     ))
 }
 
-/// Among all the languages that the engines read or write.
+/// Detects a text's language, among all those that the engines read or write.
 fn guess<'a>(offered: &'a Offered, text: &str) -> Option<(&'a Language, f64)> {
     languages::detect(text, &Vec::from_iter(offered.0.iter().flat_map(|served| [&served.from, &served.to])))
 }
 
-fn detection((language, confidence): (&Language, f64)) -> Value {
+fn detection(language: &Language, confidence: f64) -> Value {
     json!({"language": codes(language).last(), "confidence": (100.0 * confidence).round()})
 }
 
@@ -95,10 +96,11 @@ async fn detect(Reader(params): Reader) -> Answer<Json<Value>> {
     let offered = params.engines()?;
     let text = params.texts("q")?.join("\n");
     let nothing = || Failure::bad("there is no engine whose languages it could be in; build one");
-    Ok(Json(json!([detection(guess(&offered, &text).ok_or_else(nothing)?)])))
+    let (language, confidence) = guess(&offered, &text).ok_or_else(nothing)?;
+    Ok(Json(json!([detection(language, confidence)])))
 }
 
-async fn suggest(Teacher(params): Teacher) -> Answer<Json<Value>> {
+async fn suggest(Writer(params): Writer) -> Answer<Json<Value>> {
     let text = params.needed("q")?;
     let translation = params.needed("s")?;
     let served =

@@ -15,16 +15,15 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use lichen_core::Language;
 
-pub use self::files::Downloads;
 use crate::engines::Offered;
 use crate::failure::{Failure, Protocol};
 use crate::params::discard;
 use crate::server::Shared;
 
-/// Under this, the tools' protocols offer one engine alone.
+/// The prefix under which the tools' protocols offer one engine alone.
 const ONE_ENGINE: &str = "/engines/{engine}";
 
-/// For every response that does not set its own.
+/// The headers of every response that does not set its own.
 const HEADERS: [(&str, &str); 4] = [
     ("cache-control", "no-store"),
     ("cross-origin-resource-policy", "same-origin"),
@@ -50,12 +49,14 @@ pub fn all(server: Shared) -> Router {
         .with_state(server)
 }
 
-/// A body that is left unread would close a connection that the client means to use again.
+/// Refuses a request and drains its body. One that is left unread would close a connection that the client means to use
+/// again.
 fn refuse(request: Request, failure: Failure) -> Response {
     discard(request.into_body());
     failure.into_response()
 }
 
+/// The layer around every route: it checks the site, writes a failure's body, and counts and logs the request.
 async fn around(State(server): State<Shared>, request: Request, next: Next) -> Response {
     let began = Instant::now();
     let route = request.extensions().get::<MatchedPath>().cloned();
@@ -66,7 +67,7 @@ async fn around(State(server): State<Shared>, request: Request, next: Next) -> R
         Err(failure) => refuse(request, failure),
     };
     if let Some(failure) = response.extensions().get::<Failure>() {
-        response = failure.spoken_in(response.extensions().get().copied().unwrap_or(protocol));
+        response = failure.response_in(response.extensions().get().copied().unwrap_or(protocol));
     }
     for (name, value) in HEADERS {
         response.headers_mut().entry(HeaderName::from_static(name)).or_insert(HeaderValue::from_static(value));
@@ -79,8 +80,8 @@ async fn around(State(server): State<Shared>, request: Request, next: Next) -> R
     response
 }
 
-/// Weblate saves a service's settings only if it translates "test" from English to German, whatever languages it lists.
-/// A server with no such engine gives the word back.
+/// Whether a request is Weblate's test, and no engine can answer it. Weblate saves a service's settings only if it
+/// translates "test" from English to German, whatever languages it lists, so such a server gives the word back.
 fn weblate_probe(offered: &Offered, texts: &[String], from: Option<&Language>, to: &Language) -> bool {
     texts == ["test"]
         && from.is_some_and(|from| from.code() == "en")

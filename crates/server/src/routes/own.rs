@@ -7,15 +7,16 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
-use lichen_engine::{Correction, EngineFolder, Forgotten, Learned, Rank, Translation};
+use lichen_engine::{Correction, EngineFolder, Learned, Rank, Translation};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::batcher::{BATCH, Translated, weight};
-use crate::engines::{Served, Wish};
+use crate::engines::Served;
 use crate::failure::{Answer, Failure};
 use crate::metrics;
-use crate::params::{BodyLimit, Params, Reader, Teacher, Upload};
+use crate::options::RequestOptions;
+use crate::params::{BodyLimit, Params, Reader, Upload, Writer};
 use crate::server::Shared;
 
 pub const MOST_ALTERNATIVES: usize = 20;
@@ -55,7 +56,7 @@ async fn list(Reader(params): Reader) -> Answer<Json<Value>> {
     params.server.work.quick(move || Ok(Json(json!({"engines": Vec::from_iter(all.iter().map(describe))})))).await
 }
 
-/// Its name may be left out if there is no other.
+/// The engine that a request names. The name may be left out if the server has only one.
 fn engine(params: &Params) -> Answer<Arc<Served>> {
     match &params.engines()?.0[..] {
         [only] => Ok(only.clone()),
@@ -66,25 +67,25 @@ fn engine(params: &Params) -> Answer<Arc<Served>> {
 async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
     let served = engine(&params)?;
     let texts = params.texts("texts")?;
-    let has_reasons = params.flag("reasons")?;
+    let needs_estimate = params.flag("reasons")?;
     let others = params.number("alternatives", MOST_ALTERNATIVES)?.unwrap_or(0);
-    let wish = Wish { n_best: 1 + others, is_for_reasons: has_reasons, ..Wish::default() };
-    let is_long = weight(&texts, &wish) > BATCH;
-    let Translated { engine, translations } = served.translate(texts.clone(), wish).await?;
+    let options = RequestOptions { n_best: 1 + others, needs_estimate: needs_estimate, ..RequestOptions::default() };
+    let is_long = weight(&texts, &options) > BATCH;
+    let Translated { engine, translations } = served.translate(texts.clone(), options).await?;
     let describe = move || {
         let one = |(source, translation): (&String, &Translation)| {
             let Translation { alternatives, origin, notes, .. } = translation;
             let rest: Vec<&str> = alternatives.iter().skip(1).take(others).map(|other| other.text.as_str()).collect();
             let mut shown =
                 json!({"text": alternatives[0].text, "origin": origin, "notes": notes, "alternatives": rest});
-            if has_reasons {
+            if needs_estimate {
                 shown["reasons"] = json!(engine.explain(source, translation));
             }
             shown
         };
         Ok(Json(json!({"translations": Vec::from_iter(texts.iter().zip(&translations).map(one))})))
     };
-    match (has_reasons, is_long) {
+    match (needs_estimate, is_long) {
         (false, _) => describe(),
         (true, false) => params.server.work.quick(describe).await,
         (true, true) => params.server.work.slow(describe).await,
@@ -105,10 +106,11 @@ async fn complete(Reader(params): Reader) -> Answer<Json<Value>> {
         .await
 }
 
-async fn learn(Teacher(params): Teacher) -> Answer<Json<Learned>> {
+async fn learn(Writer(params): Writer) -> Answer<Json<Learned>> {
     let served = engine(&params)?;
     let rank = params.parsed::<Rank>("as")?;
-    let [memories, glossaries] = ["memory", "glossary"].map(|name| Vec::from_iter(params.uploads(name)));
+    let memories = Vec::from_iter(params.uploads("memory"));
+    let glossaries = Vec::from_iter(params.uploads("glossary"));
     let learned = match (params.parsed::<Vec<Pair>>("pairs")?, &memories[..], &glossaries[..]) {
         (Some(pairs), [], []) => {
             let correction = |Pair { source, target, context }| {
@@ -128,21 +130,22 @@ async fn learn(Teacher(params): Teacher) -> Answer<Json<Learned>> {
     Ok(Json(learned))
 }
 
-/// They are on disk when it returns.
+/// Teaches an engine corrections, which are on disk when this returns.
 pub async fn correct(params: &Params, served: Arc<Served>, corrections: Vec<Correction>) -> Answer<Learned> {
     let learned = params.server.work.quick(move || Ok(served.folder().correct(&corrections)?)).await?;
     params.server.metrics.learned.inc_by(learned.pairs as u64);
     Ok(learned)
 }
 
-async fn forget(Teacher(params): Teacher) -> Answer<Json<Value>> {
+async fn forget(Writer(params): Writer) -> Answer<Json<Value>> {
     let served = engine(&params)?;
     let work = &params.server.work;
-    let [source, term] = [params.text("source")?, params.text("term")?].map(|text| text.map(str::to_owned));
-    let forgotten: Forgotten = match (source, term, &Vec::from_iter(params.uploads("memory"))[..]) {
+    let source = params.text("source")?.map(str::to_owned);
+    let term = params.text("term")?.map(str::to_owned);
+    let forgotten = match (source, term, &Vec::from_iter(params.uploads("memory"))[..]) {
         // The models may have to be counted again, which opens the base.
         (Some(source), None, []) => {
-            work.lasting(move || served.folder().forget_source(&source).map_err(Failure::opening)).await
+            work.uncancellable(move || served.folder().forget_source(&source).map_err(Failure::opening)).await
         }
         (None, Some(term), []) => work.quick(move || Ok(served.folder().forget_term(&term)?)).await,
         (None, None, [file]) => with_file(&params, served, file, EngineFolder::forget_memory).await,
@@ -162,5 +165,5 @@ async fn with_file<T: Send + 'static>(
         let saved = file.save()?;
         change(served.folder(), &saved.path).map_err(|error| saved.blame(error))
     };
-    params.server.work.lasting(job).await
+    params.server.work.uncancellable(job).await
 }

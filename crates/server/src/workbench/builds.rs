@@ -1,8 +1,9 @@
 //! Builds engines from uploads, and says how far each has come.
 
+use crate::locked;
 use std::collections::BTreeMap;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::routing::get;
 use axum::{Extension, Json, Router};
@@ -11,12 +12,12 @@ use lichen_engine::{BaseRequest, BuildConfig, Destination, Existing, Precision};
 use serde_json::{Value, json};
 
 use crate::failure::{Answer, Failure};
-use crate::params::{BodyLimit, Reader, Teacher, Upload};
+use crate::params::{BodyLimit, Reader, Upload, Writer};
 use crate::server::Shared;
 
 const LONGEST_NAME: usize = 64;
 
-/// Those under way, by name.
+/// The logs of the builds that are under way, by the engine's name.
 #[derive(Clone, Default)]
 struct Builds(Arc<Mutex<BTreeMap<String, Log>>>);
 
@@ -32,28 +33,24 @@ struct Reported {
 }
 
 impl Log {
-    fn lock(&self) -> MutexGuard<'_, Reported> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// A reporter that records a build's events. Warnings go to `server` too, since the page may have been closed.
     fn reporter(&self, server: Reporter) -> Reporter {
         let log = self.clone();
         Reporter::new(move |event| match event {
-            Event::Notice(line) => log.lock().notices.push(line.to_owned()),
+            Event::Notice(line) => locked(&log.0).notices.push(line.to_owned()),
             Event::Warning(line) => {
                 server.warn(line);
-                log.lock().notices.push(line.to_owned());
+                locked(&log.0).notices.push(line.to_owned());
             }
             Event::Progress(name, progress) => {
-                log.lock().step = json!({"name": name, "done": progress.done, "total": progress.total})
+                locked(&log.0).step = json!({"name": name, "done": progress.done, "total": progress.total})
             }
-            Event::Finished => log.lock().step = Value::Null,
+            Event::Finished => locked(&log.0).step = Value::Null,
         })
     }
 }
 
-/// A name among the builds, until this is dropped.
+/// A build's hold on its engine's name, which lasts until this is dropped.
 struct Claim {
     builds: Builds,
     name: String,
@@ -66,12 +63,8 @@ pub fn routes() -> Router<Shared> {
 }
 
 impl Builds {
-    fn all(&self) -> MutexGuard<'_, BTreeMap<String, Log>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn claim(&self, name: &str) -> Option<Claim> {
-        let mut all = self.all();
+        let mut all = locked(&self.0);
         let log = Log::default();
         (!all.contains_key(name)).then(|| {
             all.insert(name.to_owned(), log.clone());
@@ -82,17 +75,17 @@ impl Builds {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.builds.all().remove(&self.name);
+        locked(&self.builds.0).remove(&self.name);
     }
 }
 
 async fn list(Extension(builds): Extension<Builds>, _: Reader) -> Json<Value> {
-    let describe = |(name, log): (&String, &Log)| json!({"name": name, "step": log.lock().step});
-    Json(builds.all().iter().map(describe).collect())
+    let describe = |(name, log): (&String, &Log)| json!({"name": name, "step": locked(&log.0).step});
+    Json(locked(&builds.0).iter().map(describe).collect())
 }
 
-/// It answers when the engine is served. The build goes on if the page is closed.
-async fn build(Extension(builds): Extension<Builds>, Teacher(params): Teacher) -> Answer<Json<Value>> {
+/// Builds an engine, and answers when it is being served. The build goes on if the page is closed.
+async fn build(Extension(builds): Extension<Builds>, Writer(params): Writer) -> Answer<Json<Value>> {
     let no_dir = || Failure::bad("the server has no folder for new engines; start it with --dir FOLDER");
     let server = params.server.clone();
     let name = params.needed("name")?.trim();
@@ -122,13 +115,13 @@ async fn build(Extension(builds): Extension<Builds>, Teacher(params): Teacher) -
         let built = lichen_engine::build(&config, None, Precision::Int8, &reporter);
         built.map_err(|error| error.map_message(renamed))?.save(destination)?;
         server.engines.add(&folder).map_err(Failure::opening)?;
-        let notices = Vec::from_iter(claim.log.lock().notices.iter().cloned().map(renamed));
+        let notices = Vec::from_iter(locked(&claim.log.0).notices.iter().cloned().map(renamed));
         Ok(Json(json!({"name": claim.name, "notices": notices})))
     };
-    params.server.work.lasting(job).await
+    params.server.work.uncancellable(job).await
 }
 
-/// It becomes the name of a folder, and a part of addresses.
+/// Checks a new engine's name, which becomes the name of a folder and a part of addresses.
 fn checked(name: &str) -> Answer<&str> {
     let is_fit = name.len() <= LONGEST_NAME
         && name.starts_with(char::is_alphanumeric)
@@ -145,6 +138,6 @@ fn a_warning_reaches_the_page_and_the_operator_and_a_notice_only_the_page() {
     let reporter = page.reporter(operator.reporter(Reporter::silent().clone()));
     reporter.notice("Read 3 pairs");
     reporter.warn("the base is another");
-    assert_eq!(page.lock().notices, ["Read 3 pairs", "the base is another"]);
-    assert_eq!(operator.lock().notices, ["the base is another"]);
+    assert_eq!(locked(&page.0).notices, ["Read 3 pairs", "the base is another"]);
+    assert_eq!(locked(&operator.0).notices, ["the base is another"]);
 }

@@ -6,7 +6,8 @@ use axum::routing::{MethodRouter, get};
 
 use crate::server::Shared;
 
-/// With no policy for trusted types allowed, a browser refuses any string that a script offers as markup.
+/// The page's Content Security Policy. It allows no policy for trusted types, so a browser refuses any string that a
+/// script offers as markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
                       require-trusted-types-for 'script'; trusted-types 'none'";

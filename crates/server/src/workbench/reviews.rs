@@ -1,7 +1,7 @@
 //! Files under review. The browser keeps the file and the work, so one that is forgotten here is simply sent again.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderName, StatusCode};
@@ -16,14 +16,15 @@ use crate::engines::Served;
 use crate::failure::{Answer, Failure};
 use crate::guard::Access;
 use crate::params::{BodyLimit, Params, Reader, missing, unfit};
-use crate::server::{Shared, random_id};
+use crate::server::Shared;
+use crate::{locked, random_id};
 
 const MOST_OPEN: usize = 32;
-/// Of the open files together, which take several times as much once they are read.
+/// The most bytes of all the open files together. They take several times as much memory once they are parsed.
 const MOST_BYTES: usize = 64 << 20;
 const MOST_SEGMENTS: usize = 100_000;
 const MOST_DRAFTS: usize = 256;
-/// How many of the targets were not written.
+/// The header that says how many of the targets were not written.
 const LEFT_OUT: HeaderName = HeaderName::from_static("lichen-left-out");
 
 struct Open {
@@ -33,7 +34,7 @@ struct Open {
     review: Review,
 }
 
-/// The last used is the last.
+/// The files that are open for review, the most recently used last.
 #[derive(Clone, Default)]
 struct Reviews(Arc<Mutex<VecDeque<Arc<Open>>>>);
 
@@ -49,12 +50,8 @@ pub fn routes() -> Router<Shared> {
 }
 
 impl Reviews {
-    fn all(&self) -> MutexGuard<'_, VecDeque<Arc<Open>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn add(&self, new: Open) {
-        let mut all = self.all();
+        let mut all = locked(&self.0);
         all.push_back(new.into());
         while all.len() > MOST_OPEN || all.iter().map(|open| open.bytes).sum::<usize>() > MOST_BYTES {
             all.pop_front();
@@ -62,7 +59,7 @@ impl Reviews {
     }
 
     fn named_in(&self, params: &Params) -> Answer<Arc<Open>> {
-        let mut all = self.all();
+        let mut all = locked(&self.0);
         let id = params.needed("id")?;
         let found = all.iter().position(|open| open.id == id).and_then(|at| all.remove(at));
         all.extend(found.clone());
@@ -109,7 +106,7 @@ async fn open(Extension(reviews): Extension<Reviews>, Reader(params): Reader) ->
     params.server.work.slow(job).await
 }
 
-/// What a row shows.
+/// A draft as its row in the workbench shows it.
 fn draft(Proposal { translation, reasons, .. }: &Proposal) -> Value {
     let words = reasons.words.iter().map(|word| {
         json!({"start": word.span.start, "end": word.span.end, "origin": word.origin, "confidence": word.confidence})
@@ -147,7 +144,8 @@ async fn check(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -
     params.server.work.quick(job).await
 }
 
-/// With `overrules`, only a fatal problem stands in the way. A key that may not teach confirms all the same.
+/// Checks a translation, and learns it if it passes. With `overrules`, only a fatal problem stands in the way. A key
+/// that may only read confirms the segment without teaching the engine.
 async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
     let open = reviews.named_in(&params)?;
     let place = place(&params)?;
@@ -173,7 +171,8 @@ async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader)
     params.server.work.quick(job).await
 }
 
-/// The targets come as an upload, a JSON list of texts and whether each is confirmed, since they are as large as a file.
+/// Writes the reviewed file. The targets are as large as a file, so they come as an upload: a JSON list of texts, each
+/// with whether it is confirmed.
 async fn file(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<impl IntoResponse> {
     let open = reviews.named_in(&params)?;
     let upload = params.uploads("targets").next().ok_or_else(|| missing("targets"))?;

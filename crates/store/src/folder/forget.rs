@@ -15,28 +15,32 @@ use crate::files::ModelPart;
 use crate::recount::Recount;
 use crate::snapshot::Snapshot;
 
+/// What an engine has been made to forget.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Forgotten {
+    /// The number of pairs that were removed.
     pub pairs: usize,
+    /// The number of glossary entries that were removed.
     pub terms: usize,
-    /// Of the pairs, those that the engine had when its weights were trained.
+    /// How many of the removed pairs the engine had when its weights were trained.
     pub trained_on: usize,
 }
 
 impl EngineFolder {
-    /// Every translation of it, in any context.
+    /// Forgets every translation of a source text, in any context.
     pub fn forget_source(&self, source: &str) -> Result<Forgotten> {
         let wanted = key(source);
         self.forget(|entry| key(&entry.source) == wanted)
     }
 
-    /// Just this translation of it, so that an earlier one counts again.
+    /// Forgets one translation of a source text, so that an earlier one counts again.
     pub fn forget_pair(&self, source: &str, target: &str) -> Result<Forgotten> {
         let wanted = [key(source), key(target)];
         self.forget(|entry| [key(&entry.source), key(&entry.target)] == wanted)
     }
 
-    /// Each pair whose source and translation are both in the file, even one that `learn` would skip or refuse today.
+    /// Forgets each pair whose source and translation are both in a file, even one that `learn` would skip or refuse
+    /// today.
     pub fn forget_memory(&self, path: &Path) -> Result<Forgotten> {
         let info = Snapshot::take(&self.path)?.manifest.info;
         let (files, _) = read_memory(path, &info.from, &info.to)?;
@@ -45,7 +49,7 @@ impl EngineFolder {
         self.forget(|entry| wanted.contains(&[key(&entry.source), key(&entry.target)]))
     }
 
-    /// All that the glossaries say of a source term.
+    /// Forgets all that the glossaries say of a source term.
     pub fn forget_term(&self, source: &str) -> Result<Forgotten> {
         let mut change = Change::begin(&self.path)?;
         let (glossary, terms) = change.before.glossary()?.without(source.trim());
@@ -67,14 +71,15 @@ impl EngineFolder {
             .unwrap_or_else(|| counted.iter().filter(|entry| entry.learned.is_none()).count());
         let gone_from_build = counted.iter().take(built).filter(|entry| is_meant(entry)).count();
         change.manifest.built_pairs = Some(built - gone_from_build);
-        let gone = [&mut counted, &mut recent].map(|all| Vec::from_iter(all.extract_if(.., |entry| is_meant(entry))));
+        let gone_from_counted = counted.extract_if(.., |entry| is_meant(entry)).count();
+        let gone_from_recent = recent.extract_if(.., |entry| is_meant(entry)).count();
         let has_weights = self.models.are_trained(&change.before);
         let trained_on = if has_weights { gone_from_build } else { 0 };
-        let forgotten = Forgotten { pairs: gone[0].len() + gone[1].len(), terms: 0, trained_on };
-        if !gone[0].is_empty() {
+        let forgotten = Forgotten { pairs: gone_from_counted + gone_from_recent, terms: 0, trained_on };
+        if gone_from_counted > 0 {
             counted.append(&mut recent);
             Recount::of(&change.before, counted, self.models, &self.reporter)?.commit(change, &[])?;
-        } else if !gone[1].is_empty() {
+        } else if gone_from_recent > 0 {
             change.set_segment(1, &recent)?;
             change.manifest.info.pairs = counted.len() + recent.len();
             change.manifest.recent = recent.len();
@@ -88,7 +93,7 @@ impl EngineFolder {
 }
 
 impl Forgotten {
-    /// What the user must know, even when asking for quiet.
+    /// A warning that nothing was forgotten, or that trained weights may still show what was.
     pub fn warning(&self) -> Option<String> {
         let remedy = "build the engine again to be rid of that";
         let seen = || {

@@ -18,7 +18,7 @@ use crate::snapshot::Snapshot;
 /// What an engine has that its build's files did not give it.
 #[derive(Default)]
 pub struct Inheritance {
-    /// Oldest first.
+    /// The learned pairs, oldest first.
     pairs: Vec<Entry>,
     glossaries: Glossaries,
     plural_forms: Option<String>,
@@ -83,7 +83,7 @@ impl Inheritance {
         Ok(())
     }
 
-    /// Such as "2 corrections, 1 term", unless there is nothing.
+    /// A description such as "2 corrections, 1 term", or `None` if nothing was learned.
     fn summary(&self) -> Option<String> {
         let corrections = self.pairs.iter().filter(|entry| entry.is_correction()).count();
         let counts = [

@@ -9,7 +9,7 @@ use lichen_memory::{Entry, Glossary, Import, Memory, Rank};
 use serde::Serialize;
 
 use super::EngineFolder;
-use super::refeed::{Offer, OfferKind, Verdict, verdicts};
+use super::refeed::{Offer, OfferKind, OfferStatus, statuses};
 use super::terms::Glossaries;
 use crate::change::Change;
 use crate::snapshot::Snapshot;
@@ -17,9 +17,12 @@ use crate::snapshot::Snapshot;
 /// The origin of a pair that came in no file.
 const TYPED: &str = "correction";
 
+/// A translation that a person has given for one text.
 #[derive(Clone, Debug)]
 pub struct Correction {
+    /// The text in the source language.
     pub source: String,
+    /// The right translation of the text.
     pub target: String,
     /// A catalogue's `msgctxt`, or a string's name.
     pub context: Option<String>,
@@ -29,13 +32,16 @@ pub struct Correction {
     pub first_code: Option<usize>,
 }
 
+/// What an engine has learned from one call.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Learned {
+    /// The number of new pairs.
     pub pairs: usize,
+    /// The number of entries in the glossary that was learned.
     pub terms: usize,
-    /// Pairs that the engine already gave just so.
+    /// The number of pairs that the engine already translated just so.
     pub unchanged: usize,
-    /// Pairs that were left out because the engine has learned a later translation in their place.
+    /// The number of pairs that were left out because the engine has learned a later translation in their place.
     #[serde(skip_serializing_if = "is_zero")]
     pub superseded: usize,
     /// The sources of the new pairs that are corrections.
@@ -48,6 +54,7 @@ fn is_zero(count: &usize) -> bool {
 }
 
 impl Correction {
+    /// A correction with no context, plural form or inline codes.
     pub fn new(source: impl Into<String>, target: impl Into<String>) -> Self {
         Self { source: source.into(), target: target.into(), context: None, plural_form: None, first_code: None }
     }
@@ -75,19 +82,20 @@ impl Correction {
 }
 
 impl EngineFolder {
-    /// It reads only the recent pairs, so its time does not grow with the engine.
+    /// Stores corrections. This reads only the recent pairs, so its time does not grow with the engine.
     pub fn correct(&self, corrections: &[Correction]) -> Result<Learned> {
         let offer = |correction: &Correction| Ok(Offer { entry: correction.entry()?, kind: OfferKind::Typed });
         self.add(corrections.iter().map(offer).collect::<Result<_>>()?, None, |_| Ok(Vec::new()))
     }
 
-    /// With no `rank`, the pairs of a PO or XLIFF file are corrections, as are those that an export marks so. Any others
-    /// are imports.
+    /// Learns the pairs of a memory. With no `rank`, those of a PO or XLIFF file are corrections, as are those that an
+    /// export marks so. Any others are imports.
     pub fn learn_memory(&self, path: &Path, rank: Option<Rank>) -> Result<Learned> {
         self.learn_files(Import { records_folders: true, ..Import::default() }, path, rank)
     }
 
-    /// The same for a temporary copy of a file, which is known again by its name alone.
+    /// Learns a memory as [`Self::learn_memory`] does, from a temporary copy. The file is known again by its name
+    /// alone.
     pub fn learn_upload(&self, path: &Path, rank: Option<Rank>) -> Result<Learned> {
         self.learn_files(Import::default(), path, rank)
     }
@@ -108,7 +116,7 @@ impl EngineFolder {
         self.add(import.entries.into_iter().map(offer).collect(), import.plural_forms, Snapshot::counted)
     }
 
-    /// With no `rank`, they are imports.
+    /// Learns the pairs of two files that translate each other line for line. With no `rank`, they are imports.
     pub fn learn_parallel(&self, source: &Path, target: &Path, rank: Option<Rank>) -> Result<Learned> {
         let info = Snapshot::take(&self.path)?.manifest.info;
         let mut import = Import { records_folders: true, ..Import::default() };
@@ -118,7 +126,8 @@ impl EngineFolder {
         self.add(import.entries.into_iter().map(offer).collect(), None, Snapshot::counted)
     }
 
-    /// Its terms outrank those that the engine has, unless the engine has this very glossary already.
+    /// Learns a glossary. Its terms outrank those that the engine has, unless the engine has this very glossary
+    /// already.
     pub fn learn_glossary(&self, path: &Path) -> Result<Learned> {
         let mut change = Change::begin(&self.path)?;
         let info = &change.before.manifest.info;
@@ -133,7 +142,8 @@ impl EngineFolder {
         change.commit().map(|()| learned)
     }
 
-    /// `older` gives any pairs besides the recent ones that are not to be learned twice.
+    /// Stores the offered pairs that are new. `older` gives any pairs besides the recent ones that are not to be
+    /// learned twice.
     fn add(
         &self,
         offers: Vec<Offer>,
@@ -146,16 +156,16 @@ impl EngineFolder {
                 .with_recent(change.before.recent()?);
         let mut learned = Learned::default();
         let mut stored = Vec::new();
-        for (verdict, Offer { entry, .. }) in verdicts(&memory, &offers).into_iter().zip(offers) {
-            match verdict {
-                Verdict::New => learned.pairs += 1,
-                Verdict::Known | Verdict::Agreed => learned.unchanged += 1,
-                Verdict::Superseded => learned.superseded += 1,
+        for (status, Offer { entry, .. }) in statuses(&memory, &offers).into_iter().zip(offers) {
+            match status {
+                OfferStatus::New => learned.pairs += 1,
+                OfferStatus::Known | OfferStatus::Agreed => learned.unchanged += 1,
+                OfferStatus::Superseded => learned.superseded += 1,
             }
-            if verdict == Verdict::New && entry.is_correction() {
+            if status == OfferStatus::New && entry.is_correction() {
                 learned.corrected.push(entry.source.clone());
             }
-            if matches!(verdict, Verdict::New | Verdict::Agreed) {
+            if matches!(status, OfferStatus::New | OfferStatus::Agreed) {
                 stored.push(entry);
             }
         }
@@ -163,8 +173,8 @@ impl EngineFolder {
             return Ok(learned);
         }
         change.append(&stored)?;
-        let manifest = &mut change.manifest;
-        manifest.plural_forms = plural_forms.map(|rule| rule.to_string()).or(manifest.plural_forms.take());
+        change.manifest.plural_forms =
+            plural_forms.map(|rule| rule.to_string()).or(change.manifest.plural_forms.take());
         change.commit().map(|()| learned)
     }
 }

@@ -16,19 +16,21 @@ pub(super) struct Offer {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum OfferKind {
-    /// Somebody has just typed it, so it always wins.
+    /// Somebody has just typed the pair, so it always wins.
     Typed,
     FromFile,
-    /// An export marks it as a correction, so an equal import does not stand in for it.
+    /// An export marks the pair as a correction, so an equal import does not stand in for it.
     ExportedCorrection,
 }
 
+/// How an offered pair relates to what the engine has.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Verdict {
+pub(super) enum OfferStatus {
     New,
     /// The engine gives this translation already.
     Known,
-    /// The same, but the file has come round to it from another. It is stored so that the file's next edit is noticed.
+    /// The engine gives this translation already, but the file has come round to it from another. It is stored so that
+    /// the file's next edit is noticed.
     Agreed,
     /// The engine has had this translation, and has learned a better one since.
     Superseded,
@@ -53,8 +55,8 @@ pub(super) fn target_checksum(entry: &Entry) -> u32 {
     crc32fast::hash(entry.target.as_bytes())
 }
 
-/// A verdict on each offer, in order.
-pub(super) fn verdicts(memory: &Memory, offers: &[Offer]) -> Vec<Verdict> {
+/// The status of each offer, in order.
+pub(super) fn statuses(memory: &Memory, offers: &[Offer]) -> Vec<OfferStatus> {
     let last_offers: FxHashMap<Message, usize> =
         offers.iter().map(|offer| Message::of(&offer.entry)).zip(0..).collect();
     let mut histories: FxHashMap<Cow<str>, Vec<&Entry>> =
@@ -70,32 +72,32 @@ pub(super) fn verdicts(memory: &Memory, offers: &[Offer]) -> Vec<Verdict> {
         let message = Message::of(&offer.entry);
         let history = &histories[&*message.source];
         // Of several translations of one message, the last is to come first afterwards.
-        let verdict = if last_offers[&message] != at {
-            if has_had(history, &offer.entry) { Verdict::Known } else { Verdict::New }
+        let status = if last_offers[&message] != at {
+            if has_had(history, &offer.entry) { OfferStatus::Known } else { OfferStatus::New }
         } else if changed.contains(&message) {
-            Verdict::New
+            OfferStatus::New
         } else {
-            judge(offer, memory, history)
+            status_of(offer, memory, history)
         };
-        if verdict == Verdict::New {
+        if status == OfferStatus::New {
             changed.insert(message);
         }
-        all.push(verdict);
+        all.push(status);
     }
     all
 }
 
-/// `history` has the engine's entries with the offer's source, oldest first.
-fn judge(Offer { entry, kind }: &Offer, memory: &Memory, history: &[&Entry]) -> Verdict {
+/// The status of one offer. `history` has the engine's entries with the offer's source, oldest first.
+fn status_of(Offer { entry, kind }: &Offer, memory: &Memory, history: &[&Entry]) -> OfferStatus {
     let is_rival = |other: &&Entry| entry.is_correction() || !other.is_correction();
-    let Some(best) = memory.ranked(entry.request()).into_iter().find(is_rival) else { return Verdict::New };
+    let Some(best) = memory.ranked(entry.request()).into_iter().find(is_rival) else { return OfferStatus::New };
     let is_same_correction = best.is_correction() && Message::of(best) == Message::of(entry);
     let last_fed = last_from_same_file(history, entry);
     if best.target == entry.target {
         return match kind {
-            OfferKind::Typed | OfferKind::ExportedCorrection if !is_same_correction => Verdict::New,
-            OfferKind::FromFile if best.is_correction() && is_change_of_mind(history, entry) => Verdict::Agreed,
-            _ => Verdict::Known,
+            OfferKind::Typed | OfferKind::ExportedCorrection if !is_same_correction => OfferStatus::New,
+            OfferKind::FromFile if best.is_correction() && is_change_of_mind(history, entry) => OfferStatus::Agreed,
+            _ => OfferStatus::Known,
         };
     }
     let is_superseded = match last_fed {
@@ -109,7 +111,7 @@ fn judge(Offer { entry, kind }: &Offer, memory: &Memory, history: &[&Entry]) -> 
             best.is_correction() && applies_to(best, entry) && has_had(&history[..until_best], entry)
         }
     };
-    if is_superseded { Verdict::Superseded } else { Verdict::New }
+    if is_superseded { OfferStatus::Superseded } else { OfferStatus::New }
 }
 
 fn has_had(history: &[&Entry], entry: &Entry) -> bool {

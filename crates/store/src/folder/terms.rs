@@ -10,7 +10,7 @@ use crate::snapshot::Snapshot;
 
 type Terms = Vec<GlossaryEntry>;
 
-/// Each list is oldest first, and the learned glossaries outrank the others.
+/// An engine's glossaries. Each list is oldest first, and the learned glossaries outrank the others.
 #[derive(Default)]
 pub(super) struct Glossaries {
     built: Vec<Terms>,
@@ -18,7 +18,8 @@ pub(super) struct Glossaries {
 }
 
 struct LearnedGlossary {
-    /// The name of its file. It is empty if the engine did not record whether it was learned or built in.
+    /// The name of the glossary's file. It is empty if the engine did not record whether the glossary was learned or
+    /// built in.
     name: String,
     terms: Terms,
 }

@@ -10,7 +10,7 @@ use crate::glossaries::Dictionary;
 use crate::languages::is_same_language;
 use crate::params::{Params, unfit};
 
-/// DeepL's own limit for a term or a name.
+/// DeepL's own limit for a term or a glossary's name, in bytes.
 pub const LONGEST_TERM: usize = 1024;
 
 #[derive(Deserialize)]

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::entries::{Entries, LONGEST_TERM, as_tsv};
 use crate::failure::{Answer, Failure};
 use crate::glossaries::{Dictionary, Glossaries, Glossary};
-use crate::params::{BodyLimit, Params, Reader, Teacher, missing, unfit};
+use crate::params::{BodyLimit, Params, Reader, Writer, missing, unfit};
 use crate::server::Shared;
 
 pub fn routes() -> Router<Shared> {
@@ -73,17 +73,19 @@ fn asked_for(params: &Params, glossary: &Glossary) -> Answer<usize> {
     let from = params.language("source_lang")?;
     let to = params.language("target_lang")?;
     let lacking = || Failure::not_found(format_args!("the glossary has no terms from {from} to {to}; check the codes"));
-    glossary.dictionaries.iter().position(|one| one.is_for(&[from.code(), to.code()])).ok_or_else(lacking)
+    glossary.dictionaries.iter().position(|one| one.is_for(from.code(), to.code())).ok_or_else(lacking)
 }
 
-/// Its terms replace those that `all` has for the same source.
+/// Adds a dictionary to a glossary's. Its terms replace those that `all` has for the same languages and source.
 fn merge(all: &mut Vec<Dictionary>, new: Dictionary) {
-    let Some(old) = all.iter_mut().find(|old| old.is_for(&new.languages)) else { return all.push(new) };
+    let Some(old) = all.iter_mut().find(|old| old.is_for(&new.languages[0], &new.languages[1])) else {
+        return all.push(new);
+    };
     let replaced: HashSet<&String> = new.terms.iter().map(|term| &term.0).collect();
     old.terms = old.terms.iter().filter(|term| !replaced.contains(&term.0)).chain(&*new.terms).cloned().collect();
 }
 
-/// A large glossary takes time to read, and any to write.
+/// Runs a change to the glossaries off the network thread, since it parses entries and waits for the disk.
 async fn writing<T: Send + 'static>(
     params: Params,
     job: impl FnOnce(&Params, &Glossaries) -> Answer<T> + Send + 'static,
@@ -104,7 +106,7 @@ async fn single_entries(Reader(params): Reader) -> Answer<impl IntoResponse> {
     Ok(([(CONTENT_TYPE, "text/tab-separated-values; charset=utf-8")], as_tsv(only_dictionary(&named(&params)?)?)))
 }
 
-async fn create_single(Teacher(params): Teacher) -> Answer<(StatusCode, Json<Value>)> {
+async fn create_single(Writer(params): Writer) -> Answer<(StatusCode, Json<Value>)> {
     let name = new_name(&params)?.ok_or_else(|| missing("name"))?;
     let made = writing(params, |params, all| all.create(name, vec![Entries::of(params)?.read()?])).await?;
     Ok((StatusCode::CREATED, Json(as_single(&made)?)))
@@ -128,7 +130,7 @@ async fn entries(Reader(params): Reader) -> Answer<Json<Value>> {
     ))
 }
 
-async fn create(Teacher(params): Teacher) -> Answer<(StatusCode, Json<Value>)> {
+async fn create(Writer(params): Writer) -> Answer<(StatusCode, Json<Value>)> {
     let name = new_name(&params)?.ok_or_else(|| missing("name"))?;
     let create = |params: &Params, all: &Glossaries| {
         let mut dictionaries = Vec::new();
@@ -138,7 +140,7 @@ async fn create(Teacher(params): Teacher) -> Answer<(StatusCode, Json<Value>)> {
     Ok((StatusCode::CREATED, Json(as_multilingual(&writing(params, create).await?))))
 }
 
-async fn update(Teacher(params): Teacher) -> Answer<Json<Value>> {
+async fn update(Writer(params): Writer) -> Answer<Json<Value>> {
     let update = |params: &Params, all: &Glossaries| {
         all.change(params.needed("id")?, |glossary| {
             new_dictionaries(params)?.into_iter().for_each(|new| merge(&mut glossary.dictionaries, new));
@@ -149,16 +151,16 @@ async fn update(Teacher(params): Teacher) -> Answer<Json<Value>> {
     Ok(Json(as_multilingual(&writing(params, update).await?)))
 }
 
-async fn delete(Teacher(params): Teacher) -> Answer<StatusCode> {
+async fn delete(Writer(params): Writer) -> Answer<StatusCode> {
     writing(params, |params, all| all.delete(params.needed("id")?)).await.map(|()| StatusCode::NO_CONTENT)
 }
 
-async fn replace_dictionary(Teacher(params): Teacher) -> Answer<Json<Value>> {
+async fn replace_dictionary(Writer(params): Writer) -> Answer<Json<Value>> {
     let replace = |params: &Params, all: &Glossaries| {
         let new = Entries::of(params)?.read()?;
         let shown = described(&new);
         let change = |glossary: &mut Glossary| {
-            glossary.dictionaries.retain(|old| !old.is_for(&new.languages));
+            glossary.dictionaries.retain(|old| !old.is_for(&new.languages[0], &new.languages[1]));
             glossary.dictionaries.push(new);
             Ok(())
         };
@@ -167,7 +169,7 @@ async fn replace_dictionary(Teacher(params): Teacher) -> Answer<Json<Value>> {
     writing(params, replace).await
 }
 
-async fn delete_dictionary(Teacher(params): Teacher) -> Answer<StatusCode> {
+async fn delete_dictionary(Writer(params): Writer) -> Answer<StatusCode> {
     let delete = |params: &Params, all: &Glossaries| {
         all.change(params.needed("id")?, |glossary| {
             asked_for(params, glossary).map(|at| _ = glossary.dictionaries.remove(at))

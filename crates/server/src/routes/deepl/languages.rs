@@ -20,7 +20,8 @@ pub fn target(params: &Params, offered: &Offered) -> Answer<Language> {
     Ok(if is_served { asked } else { plain })
 }
 
-/// DeepL's codes for a source have no script, so `ZH` stands for Traditional Chinese where no engine reads Simplified.
+/// The source language that a request means. DeepL's codes for a source have no script, so `ZH` stands for Traditional
+/// Chinese where no engine reads Simplified.
 pub fn source(asked: Language, to: &Language, offered: &Offered) -> Language {
     if offered.choose(Some(&asked), to, "").is_ok() {
         return asked;

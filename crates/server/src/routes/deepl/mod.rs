@@ -12,11 +12,12 @@ use axum::{Json, Router};
 use serde_json::{Value, json};
 
 use super::weblate_probe;
-use crate::engines::{Served, Wish};
+use crate::engines::Served;
 use crate::failure::Answer;
 use crate::guard::Access;
 use crate::languages::{is_formal, name};
 use crate::markup::{self, Markup, TagRules};
+use crate::options::RequestOptions;
 use crate::params::{Params, Reader, missing, unfit};
 use crate::server::Shared;
 
@@ -70,12 +71,12 @@ async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
         return Err(unfit("glossary_ids", "at most five"));
     }
     let glossaries = ids.iter().map(|id| params.server.glossaries.get(id)).collect::<Answer<Vec<_>>>()?;
-    let wish = |served: &Served| {
+    let options = |served: &Served| {
         let glossaries = glossaries.iter().map(|glossary| glossary.terms_for(served)).collect::<Answer<_>>()?;
-        Ok(Wish { glossaries, ..Wish::default() })
+        Ok(RequestOptions { glossaries, ..RequestOptions::default() })
     };
     let found =
-        markup::translate_each(&params.server.work, &offered, (from.as_ref(), &to), &texts, markup, wish).await?;
+        markup::translate_each(&params.server.work, &offered, (from.as_ref(), &to), &texts, markup, options).await?;
     let show = |(source, (served, all)): (&String, (Arc<Served>, Vec<String>))| {
         let detected = served.from.current_code().to_ascii_uppercase();
         json!({"detected_source_language": detected, "text": all[0], "billed_characters": source.chars().count()})
@@ -83,20 +84,29 @@ async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
     Ok(Json(json!({"translations": Vec::from_iter(texts.iter().zip(found).map(show))})))
 }
 
-/// Each code, and whether it is a source and a target. A source has no region.
-fn roles(params: &Params) -> Answer<BTreeMap<String, [bool; 2]>> {
-    let mut roles = BTreeMap::<String, [bool; 2]>::new();
+/// Whether the engines translate from a language, and whether into it.
+#[derive(Default)]
+struct Roles {
+    is_source: bool,
+    is_target: bool,
+}
+
+/// The roles of each language code that the engines have. A source has no region.
+fn roles(params: &Params) -> Answer<BTreeMap<String, Roles>> {
+    let mut roles = BTreeMap::<String, Roles>::new();
     for served in params.engines()?.0 {
-        roles.entry(served.from.current_code().to_owned()).or_default()[0] = true;
-        languages::target_codes(&served.to).into_iter().for_each(|code| roles.entry(code).or_default()[1] = true);
+        roles.entry(served.from.current_code().to_owned()).or_default().is_source = true;
+        languages::target_codes(&served.to)
+            .into_iter()
+            .for_each(|code| roles.entry(code).or_default().is_target = true);
     }
     Ok(roles)
 }
 
 async fn languages(Reader(params): Reader) -> Answer<Json<Value>> {
-    let side = match params.text("type")? {
-        None | Some("source") => 0,
-        Some("target") => 1,
+    let is_listed: fn(&Roles) -> bool = match params.text("type")? {
+        None | Some("source") => |roles| roles.is_source,
+        Some("target") => |roles| roles.is_target,
         Some(_) => return Err(unfit("type", "source or target")),
     };
     let engines = params.engines()?.0;
@@ -106,10 +116,11 @@ async fn languages(Reader(params): Reader) -> Answer<Json<Value>> {
         let supports_formality = with_formality.contains(&code);
         json!({"language": code.to_ascii_uppercase(), "name": name(&code), "supports_formality": supports_formality})
     };
-    Ok(Json(roles(&params)?.into_iter().filter(|found| found.1[side]).map(|found| show(found.0)).collect()))
+    Ok(Json(roles(&params)?.into_iter().filter(|found| is_listed(&found.1)).map(|found| show(found.0)).collect()))
 }
 
-/// Weblate makes a glossary wherever one is offered, and gives up for half an hour if that is forbidden.
+/// Whether to tell this client of glossaries. Weblate makes one wherever they are offered, and gives up for half an
+/// hour if that is forbidden.
 fn offers_glossaries(params: &Params) -> bool {
     params.admit(Access::Learn).is_ok()
 }
@@ -121,7 +132,7 @@ async fn languages_by_resource(Reader(params): Reader) -> Answer<Json<Value>> {
         "glossary" if offers_glossaries(&params) => json!({}),
         _ => return Ok(Json(json!([]))),
     };
-    let show = |(code, [is_source, is_target]): (String, [bool; 2])| {
+    let show = |(code, Roles { is_source, is_target }): (String, Roles)| {
         json!({
             "lang": code, "name": name(&code), "usable_as_source": is_source, "usable_as_target": is_target,
             "status": "stable", "features": features,

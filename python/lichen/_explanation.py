@@ -54,7 +54,7 @@ class Derivation:
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """A translation with its reasons. A notebook colours each word by its origin, and underlines the doubtful ones."""
+    """A translation with its provenance. A notebook colours each word by origin, and underlines the doubtful ones."""
 
     source: str
     translation: str
@@ -92,14 +92,15 @@ class Explanation:
 
 def explanation(found: dict[str, Any]) -> Explanation:
     """From the engine's JSON."""
-    reasons = found.pop("reasons")
-    matches = [Match(*(one[name] for name in Match.__match_args__)) for one in reasons["matches"]]
-    spans = [(one["start"], one["end"]) for one in reasons["source_words"]]
+    estimate = found.pop("estimate")
+    matches = [Match(*(one[name] for name in Match.__match_args__)) for one in estimate["matches"]]
+    spans = [(one["start"], one["end"]) for one in estimate["source_words"]]
 
     def word(one: dict[str, Any]) -> Word:
         match, links = None if one["pair"] is None else matches[one["pair"]], [spans[at] for at in one["links"]]
         return Word(one["text"], one["start"], one["end"], one["confidence"], one["origin"], match, links)
 
-    words, terms = [word(one) for one in reasons["words"]], [(one["source"], one["target"]) for one in reasons["terms"]]
+    words = [word(one) for one in estimate["words"]]
+    terms = [(one["source"], one["target"]) for one in estimate["terms"]]
     found["derivations"] = [Derivation(one["source"], one["steps"], picture) for one, picture in found["derivations"]]
-    return Explanation(**found, confidence=reasons["confidence"], words=words, matches=matches, terms=terms)
+    return Explanation(**found, confidence=estimate["confidence"], words=words, matches=matches, terms=terms)
