@@ -149,12 +149,17 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         precision,
         build_options,
     } = arguments;
-    let mut options = Options::default();
-    options.beam = beam;
-    options.n_best = n_best.unwrap_or(1);
-    options.batch = batch.unwrap_or(0);
-    options.lattice = lattice;
-    options.runners_up = json && n_best.is_none();
+    let options = Options {
+        method: method.into(),
+        beam,
+        n_best: n_best.unwrap_or(1),
+        batch: batch.unwrap_or(0),
+        lattice,
+        recombine,
+        runners_up: json && n_best.is_none(),
+        notes: !no_notes,
+        ..Options::default()
+    };
     let form = match (n_best, n_best_format) {
         _ if json => {
             Form::Json { with_list: n_best.is_some(), with_lattices: lattice.is_some(), with_inputs: confidence_inputs }
@@ -163,9 +168,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         (_, ListFormat::Plain) => Form::List,
         (_, ListFormat::Moses) => Form::MosesList,
     };
-    options.method = method.into();
-    options.recombine = recombine;
-    options.notes = !no_notes;
+
     let precision = match precision {
         PrecisionName::Int8 => Precision::Int8,
         PrecisionName::F32 => Precision::F32,

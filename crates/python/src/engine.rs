@@ -120,9 +120,7 @@ impl Engine {
         work: impl FnOnce(&lichen_engine::Engine, Options) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let open = self.0.clone();
-        let mut options = Options::default();
-        options.method = named::<MethodName>("method", &method)?.into();
-        options.beam = beam;
+        let options = Options { method: named::<MethodName>("method", &method)?.into(), beam, ..Options::default() };
         work::run(py, move || work(&*open.engine(terms)?, options))
     }
 }

@@ -102,9 +102,8 @@ impl Served {
 
     fn translate_now(&self, texts: &[&str], options: &RequestOptions) -> Answer<Translated> {
         let engine = self.engine_with(&options.glossaries)?;
-        let mut search = Options::default();
-        search.n_best = options.n_best.max(1);
-        search.runners_up = options.needs_estimate;
+        let search =
+            Options { n_best: options.n_best.max(1), runners_up: options.needs_estimate, ..Options::default() };
         let translations = engine.translate(texts, search)?;
         self.metrics.count_batch(texts);
         Ok(Translated { engine, translations })

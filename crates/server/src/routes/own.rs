@@ -69,7 +69,7 @@ async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
     let texts = params.texts("texts")?;
     let needs_estimate = params.flag("reasons")?;
     let others = params.number("alternatives", MOST_ALTERNATIVES)?.unwrap_or(0);
-    let options = RequestOptions { n_best: 1 + others, needs_estimate: needs_estimate, ..RequestOptions::default() };
+    let options = RequestOptions { n_best: 1 + others, needs_estimate, ..RequestOptions::default() };
     let is_long = weight(&texts, &options) > BATCH;
     let Translated { engine, translations } = served.translate(texts.clone(), options).await?;
     let describe = move || {
