@@ -3,11 +3,20 @@
 from lichen._align import Aligner, Alignment
 from lichen._command import set_threads
 from lichen._engine import Engine
+from lichen._explanation import Derivation, Explanation, Match, Word
 from lichen._labels import Classifier, Tagger, Tree, Verdict
 from lichen._lichen import VERSION as _VERSION
-from lichen._lichen import Error
+from lichen._lichen import (
+    DownloadError,
+    EngineError,
+    Error,
+    FileError,
+    ReadError,
+    RequestError,
+    TrainingError,
+    WriteError,
+)
 from lichen._lm import Automaton, LanguageModel
-from lichen._reasons import Derivation, Explanation, Match, Word
 from lichen._score import Score, aer, bleu, chrf
 from lichen._transducer import Transducer, Transduction
 
@@ -18,18 +27,25 @@ __all__ = [
     "Automaton",
     "Classifier",
     "Derivation",
+    "DownloadError",
     "Engine",
+    "EngineError",
     "Error",
     "Explanation",
+    "FileError",
     "LanguageModel",
     "Match",
+    "ReadError",
+    "RequestError",
     "Score",
     "Tagger",
+    "TrainingError",
     "Transducer",
     "Transduction",
     "Tree",
     "Verdict",
     "Word",
+    "WriteError",
     "aer",
     "bleu",
     "chrf",

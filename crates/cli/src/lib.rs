@@ -10,6 +10,7 @@ mod gate;
 mod info;
 mod learn;
 mod lm;
+mod logging;
 mod moses;
 mod outputs;
 mod score;
@@ -17,18 +18,19 @@ mod serve;
 mod shown;
 mod stream;
 mod tag;
-pub mod terminal;
+mod terminal;
 mod training;
 mod transduce;
 mod translate;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::time::Instant;
 
 use clap::builder::RangedU64ValueParser;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use lichen_core::text::visible;
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Reporter, Result};
 use lichen_engine::Device;
 use lichen_formats::Output;
 use lichen_tools::align::Sharding;
@@ -58,6 +60,9 @@ struct Arguments {
     /// Show no progress or notices
     #[arg(long, short, global = true, help_heading = "General")]
     quiet: bool,
+    /// Write logs to standard error, which hold none of your text. Repeat it for more detail
+    #[arg(long, short, global = true, action = clap::ArgAction::Count, help_heading = "General")]
+    verbose: u8,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -112,7 +117,8 @@ enum Command {
     Completions(completions::Arguments),
 }
 
-/// Returns the exit status. The first of `words` names the program. A process runs one command, as that sets its threads.
+/// Runs the command and returns its exit status. The first of `words` names the program. A process can run only one
+/// command, since that sets its threads and its logging.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     match attempt(words, None).unwrap_or_else(|mistake| mistake.exit()) {
         Ok(()) => 0,
@@ -123,7 +129,8 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-/// [`main`], for a caller that shows the errors itself. The outer one is a mistake in the arguments.
+/// Runs the command as [`main`] does, for a caller that shows the errors itself. The outer error is a mistake in the
+/// arguments.
 pub fn attempt(
     words: impl IntoIterator<Item = OsString>,
     sharding: Option<Sharding>,
@@ -138,18 +145,25 @@ pub fn attempt(
     if let Command::Build(build) = &mut arguments.command {
         build.sharding = sharding;
     }
-    Ok(outputs::check(&matches).and_then(|()| run(arguments)))
+    let reporter = terminal::reporter(arguments.quiet);
+    logging::start(arguments.verbose, &reporter);
+    let began = Instant::now();
+    let outcome = outputs::check(&matches).and_then(|()| run(arguments, &reporter));
+    tracing::info!(command = matches.subcommand_name(), is_ok = outcome.is_ok(), time = ?began.elapsed(), "ended");
+    Ok(outcome)
 }
 
-fn run(Arguments { command, threads, device, seed, quiet }: Arguments) -> Result<()> {
+fn run(Arguments { command, threads, device, seed, quiet, .. }: Arguments, reporter: &Reporter) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global();
-    pool.map_err(|cause| Error::new(format_args!("cannot start the threads: {cause}; ask for fewer with --threads")))?;
+    pool.map_err(|cause| {
+        Error::internal(format_args!("cannot start the threads: {cause}; ask for fewer with --threads"))
+    })?;
     let device = match device {
         DeviceName::Auto | DeviceName::Cpu => Device::Cpu,
         DeviceName::Cuda => Device::Cuda,
     };
     device.choose().map_err(Error::new)?;
-    let reporter = &terminal::reporter(quiet);
+
     match command {
         Command::Translate(arguments) => translate::run(arguments, seed, reporter),
         Command::Build(arguments) => build::run(arguments, seed, reporter),
@@ -180,7 +194,7 @@ fn above_zero(text: &str) -> std::result::Result<f32, &'static str> {
     text.parse().ok().filter(|value| (1e-9..=1e9).contains(value)).ok_or("give a number from 1e-9 to 1e9")
 }
 
-/// Returns whether anyone is still reading: `head` may have had enough.
+/// Writes and flushes some bytes. Returns whether anyone is still reading, since `head` may have had enough.
 fn send(output: &mut Output, bytes: &[u8]) -> Result<bool> {
     match output.write_all(bytes).and_then(|()| output.flush()) {
         Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(output.error(cause)),
@@ -193,7 +207,7 @@ fn send_all(mut output: Output, bytes: &[u8]) -> Result<()> {
     output.finish()
 }
 
-/// For a report, which is read by people even when it goes through a pager.
+/// Prints a report, with its control characters spelled out: people read it even when it goes through a pager.
 fn print(text: &str) -> Result<()> {
     send_all(Output::create(None)?, format!("{}\n", visible(text)).as_bytes())
 }

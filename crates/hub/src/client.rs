@@ -6,6 +6,7 @@
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
+use std::time::Instant;
 use std::{fs, io};
 
 use lichen_core::{Reporter, Task, Unit};
@@ -18,6 +19,7 @@ use super::connection::{Connection, header, redirect_target};
 use super::failure::{Failure, Outcome};
 use super::retry::Retries;
 use super::settings::Settings;
+use super::weights::read_in_parts;
 
 const MOST_REDIRECTS: usize = 10;
 const BUFFER_BYTES: usize = 1 << 18;
@@ -30,7 +32,7 @@ pub(super) struct Client<'a> {
 
 pub(super) struct RemoteFile {
     pub commit: String,
-    /// The name of its blob: the SHA-256 of a large file, the Git hash of a small one.
+    /// The name of the file's blob: the SHA-256 of a large file, or the Git hash of a small one.
     pub etag: String,
     size: Option<u64>,
     url: String,
@@ -94,8 +96,10 @@ impl<'a> Client<'a> {
             reporter.task_in(Unit::Bytes, format_args!("Downloading {}", file.label), file.size.unwrap_or(0));
         let mut retries = Retries::default();
         let mut most_held = length(partial);
+        let began = Instant::now();
         loop {
             let Err(failure) = self.append(file, partial, &progress).and_then(|()| verify(file, partial)) else {
+                tracing::info!(file = file.label, bytes = file.size, time = ?began.elapsed(), "downloaded");
                 return Ok(());
             };
             // A large file on a poor connection may be cut any number of times, so only tries that gain nothing count.
@@ -148,10 +152,10 @@ impl<'a> Client<'a> {
         Err(self.unlike_the_hub())
     }
 
-    /// Returns the failure if it is final.
+    /// Waits before the next try, or returns the failure if it is final.
     fn wait_to_retry(&self, failure: Failure, retries: &mut Retries, label: &str) -> Outcome<()> {
         let Some(wait) = retries.next_wait(&failure) else { return Err(failure) };
-        self.reporter.notice(format_args!("{label}: {}. Trying again in {} s", failure.cause(), wait.as_secs()));
+        self.reporter.notice(format_args!("{label}: {failure}. Trying again in {} s", wait.as_secs()));
         (self.settings.sleep)(wait);
         Ok(())
     }
@@ -180,13 +184,7 @@ fn verify(file: &RemoteFile, partial: &Path) -> Outcome<()> {
 }
 
 fn sha256(path: &Path) -> io::Result<String> {
-    let mut file = File::open(path)?;
     let mut context = digest::Context::new(&digest::SHA256);
-    let mut buffer = vec![0; BUFFER_BYTES];
-    loop {
-        match file.read(&mut buffer)? {
-            0 => return Ok(context.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect()),
-            count => context.update(&buffer[..count]),
-        }
-    }
+    read_in_parts(path, |bytes| context.update(bytes))?;
+    Ok(context.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect())
 }
