@@ -131,7 +131,7 @@ pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> 
         if let Some(file) = drawn.take_if(|_| number + 1 == arguments.line) {
             let [source, target] =
                 corpus.pair(number).map(|side| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>());
-            send_all(file, svg::alignment([&source, &target], &links).as_bytes())?;
+            send_all(file, svg::alignment(&source, &target, &links).as_bytes())?;
         }
         text += &pharaoh::line(&links);
         if text.len() > 1 << 16 {

@@ -1,14 +1,14 @@
 //! `lichen translate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use lichen_core::{Error, Language, Reporter, Result};
+use lichen_core::{Error, LanguagePair, Reporter, Result};
 use lichen_engine::{Engine, GateRequest, LiveEngine, Method, Options, Precision};
 use lichen_formats::overwriting::{Content, Translating};
-use lichen_formats::{FileFormat, Lines, Output, Translatable};
+use lichen_formats::{FileFormat, Input, Lines, Output, Translatable};
 use rayon::prelude::*;
 
 use crate::build::Ingredients;
@@ -124,7 +124,7 @@ enum PrecisionName {
 }
 
 fn format_names() -> impl TypedValueParser<Value = FileFormat> {
-    PossibleValuesParser::new(FileFormat::NAMES.map(|(name, _)| name)).try_map(|name| name.parse::<FileFormat>())
+    PossibleValuesParser::new(FileFormat::names()).try_map(|name| name.parse::<FileFormat>())
 }
 
 pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
@@ -178,8 +178,8 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
 
     // The input and the output are opened first, so that a wrong path costs no wait.
     let source = file.unwrap_or("-".into());
-    let is_stream = source == Path::new("-");
-    let file = Translatable::read(&source, format.map_or_else(|| FileFormat::of_path(&source), Ok)?)?;
+    let input = Input::of_argument(&source);
+    let file = Translatable::read(input, format.map_or_else(|| FileFormat::of_path(&source), Ok)?)?;
     let content = match &file {
         Some(file) if json || n_best.is_some() => {
             let problem = "such a file holds one draft for each message; leave out --json and --n-best";
@@ -187,9 +187,9 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         }
         Some(file) => Content::Translation(file.format()),
         None if json => Content::JsonLines,
-        None => Content::Translation(FileFormat::Text),
+        None => Content::Translation(FileFormat::TEXT),
     };
-    let chunks = file.is_none().then(|| Lines::open_or_stdin(&source)).transpose()?.map(Chunks::new);
+    let chunks = file.is_none().then(|| Lines::of_input(input)).transpose()?.map(Chunks::new);
     let translating =
         Translating { source: &source, content, is_format_named: format.is_some(), overwrites: overwrite };
     let updated_path = match &output {
@@ -200,10 +200,10 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let mut existing = None;
     if let Some(file) = &file {
         output.expect_no_change();
-        existing = updated_path.map_or(Ok(None), |path| Translatable::read(path, file.format()))?;
+        existing = updated_path.map_or(Ok(None), |path| Translatable::read(Input::File(path), file.format()))?;
     }
 
-    let update = |languages: [&Language; 2]| {
+    let update = |languages: &LanguagePair| {
         file.iter().try_for_each(|file| file.check_languages(languages))?;
         match (file, existing) {
             (Some(file), Some(existing)) => file.into_update_of(existing, languages).map(Some),
@@ -214,15 +214,19 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let (mut engine, file) = if let Some(folder) = engine {
         let live = LiveEngine::open(&folder, precision, reporter)?;
         let stored = live.engine()?;
-        let file = update(stored.languages().both())?;
+        let file = update(stored.languages())?;
         (with_glossaries(&followed.insert((live, stored)).1)?, file)
     } else {
         let mut config = ingredients.config(seed)?;
-        let file = update(config.languages.both())?;
+        let file = update(&config.languages)?;
         file.iter().try_for_each(|file| config.learn_from(file))?;
         config.glossaries.clone_from(&glossary);
         match options.method {
-            Method::Phrase => (config.base, config.train, config.network_options) = Default::default(),
+            Method::Phrase => {
+                config.base = None;
+                config.train = None;
+                config.network_options = Default::default();
+            }
             Method::Neural | Method::Rerank | Method::Lattice | Method::Joint => config.gate = GateRequest::None,
             _ => {}
         }
@@ -234,7 +238,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         return send_all(output, &bytes).map(|()| reporter.notice(summary));
     }
 
-    let name = if is_stream { "standard input".into() } else { source };
+    let name = input.name();
     let mut has_msgid = false;
     let mut done = 0;
     for lines in chunks.into_iter().flatten() {
@@ -243,14 +247,14 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
             has_msgid |= line.starts_with("msgid \"");
             if has_msgid && format.is_none() && (line.starts_with("msgstr \"") || line.starts_with("msgstr[0] \"")) {
                 return Err(Error::at_line(
-                    &name,
+                    name,
                     number,
                     "this is a gettext catalogue; name it .po, or add --format po",
                 ));
             }
         }
         // A program that keeps the pipe open gets the benefit of what is learned meanwhile.
-        if let Some((live, stored)) = followed.as_mut().filter(|_| is_stream) {
+        if let Some((live, stored)) = followed.as_mut().filter(|_| matches!(input, Input::Stdin)) {
             let before = std::mem::replace(stored, live.engine()?);
             if !Arc::ptr_eq(&before, stored) {
                 engine = with_glossaries(stored)?;

@@ -19,7 +19,7 @@ pub fn draft_file(
     reporter: &Reporter,
 ) -> Result<(Vec<u8>, String)> {
     engine.check_takes_raw_text(file.path())?;
-    let mut entries = Import::own_entries(&file, &engine.languages().from, &engine.languages().to)?;
+    let mut entries = Import::own_entries(&file, engine.languages())?;
     entries.retain(|entry| !engine.memory.ranked(entry.request()).iter().any(|known| is_same_pair(known, entry)));
     let engine = &if entries.is_empty() { engine.clone() } else { engine.with_more_entries(entries)? };
     match file {
@@ -33,10 +33,10 @@ pub fn draft_file(
 
 /// A few labels are too little to tell their language by, but the memory may know them as its translations.
 fn check_is_untranslated(engine: &Engine, document: &Document) -> Result<()> {
-    if document.format().is_bilingual() || are_close(&engine.languages().from, &engine.languages().to) {
+    if document.is_bilingual() || are_close(&engine.languages().from, &engine.languages().to) {
         return Ok(());
     }
-    let passages = document.passages(engine.languages().both())?;
+    let passages = document.passages(engine.languages())?;
     let texts: FxHashSet<&str> = passages.iter().map(|passage| passage.source().trim()).collect();
     let mut known: FxHashSet<&str> =
         engine.memory.entries().filter_map(|entry| texts.get(entry.target.trim()).copied()).collect();
@@ -64,13 +64,13 @@ fn draft_document(
         let found = suggestions(
             engine,
             &requests,
-            Options { notes: options.notes && document.takes_notes(), ..options },
+            Options { notes: options.notes && document.is_bilingual(), ..options },
             reporter,
         )?;
         from_memory.get_or_insert(found.iter().filter(|found| found.0 == Origin::Memory).count());
         Ok(found.into_iter().map(|found| found.1).collect())
     };
-    let draft = document.draft(engine.languages().both(), translate)?;
+    let draft = document.draft(engine.languages(), translate)?;
     let summary = summary(&draft, from_memory.unwrap_or(0));
     Ok((draft.bytes, summary))
 }

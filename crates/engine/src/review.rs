@@ -1,12 +1,11 @@
 //! A file as a list of segments for a translator to go through. It holds none of the translator's work.
 
 use std::ops::Range;
-use std::path::Path;
 
 use lichen_core::text::Format;
 use lichen_core::{Error, LanguagePair, Reporter, Result};
 use lichen_decoding::{Options, Translation};
-use lichen_formats::{Catalogue, Document, FileFormat, Passage, PluralForm, Target, read_lines};
+use lichen_formats::{Catalogue, Document, FileFormat, Input, Lines, Passage, PluralForm, Target};
 use lichen_memory::{Plural, Request};
 use lichen_quality::{QualityEstimate, Violation, markup_constraints};
 use lichen_store::Correction;
@@ -73,19 +72,20 @@ pub fn propose(engine: &Engine, segments: &[&Segment]) -> Result<Vec<Proposal>> 
 
 impl Review {
     /// PO, XLIFF or plain text, by its name. It then serves any engine for the same languages.
-    pub fn open(path: &Path, engine: &Engine) -> Result<Self> {
+    pub fn open(input: Input, engine: &Engine) -> Result<Self> {
+        let path = input.name();
         engine.check_takes_raw_text(path)?;
         let format = FileFormat::named_by(path);
-        let (file, segments) = if format == Some(FileFormat::Po) {
-            of_catalogue(Catalogue::read(path)?, engine)?
-        } else if format == Some(FileFormat::Text) {
-            let lines = read_lines(path)?;
+        let (file, segments) = if format == Some(FileFormat::PO) {
+            of_catalogue(Catalogue::of_input(input)?, engine)?
+        } else if format == Some(FileFormat::TEXT) {
+            let lines = Lines::of_input(input)?.collect::<Result<Vec<_>>>()?;
             let segment = |line: &String| Segment { source: line.clone(), ..Segment::default() };
             let segments = lines.iter().filter(|line| !line.trim().is_empty()).map(segment).collect();
             (File::Lines(lines), segments)
         } else {
             let unknown = || Error::in_file(path, "only PO, XLIFF and text can be reviewed; name it .po, .xlf or .txt");
-            let document = format.and_then(|_| Document::read(path).transpose()).ok_or_else(unknown)??;
+            let document = format.ok_or_else(unknown)?.read_document(input)?;
             let segment = |(passage, target): (Passage, Target)| Segment {
                 source: passage.source().to_owned(),
                 context: passage.context().map(str::to_owned),
@@ -93,7 +93,7 @@ impl Review {
                 passage: Some(passage),
                 ..Segment::default()
             };
-            let segments = document.segments(engine.languages().both())?.into_iter().map(segment).collect();
+            let segments = document.segments(engine.languages())?.into_iter().map(segment).collect();
             (File::Xliff(document), segments)
         };
         Ok(Self { file, languages: engine.languages().clone(), segments })
@@ -119,7 +119,7 @@ impl Review {
                 }
                 Ok((catalogue.to_bytes(), Vec::new()))
             }
-            File::Xliff(document) => document.with_targets(self.languages.both(), targets),
+            File::Xliff(document) => document.with_targets(&self.languages, targets),
             File::Lines(lines) => {
                 let mut texts = targets.iter().map(|target| lichen_core::text::on_one_line(&target.text));
                 let line = |line: &String| match line.trim().is_empty() {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::f32::consts::{LN_10, LOG10_E};
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -23,7 +24,10 @@ pub fn is_named(path: &Path) -> bool {
 }
 
 /// Shows `visit` each n-gram with its log probability and log backoff. Its complaint is given the line's number.
-pub fn read(path: &Path, mut visit: impl FnMut(&[&str], f32, f32) -> std::result::Result<(), String>) -> Result<()> {
+pub fn read<E: Display>(
+    path: &Path,
+    mut visit: impl FnMut(&[&str], f32, f32) -> std::result::Result<(), E>,
+) -> Result<()> {
     let mut reader = Reader::default();
     for (line, number) in Lines::open(path)?.zip(1..) {
         let line = line?;
@@ -42,6 +46,25 @@ pub fn read(path: &Path, mut visit: impl FnMut(&[&str], f32, f32) -> std::result
     ))
 }
 
+/// What is wrong with a line of an ARPA file.
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("expected \"ngram {0}=COUNT\"; correct the header")]
+    Header(usize),
+    #[error("expected a probability, {0} words and perhaps a backoff; correct the line")]
+    Fields(usize),
+    #[error("{0} is above zero, so it is no log probability; correct the line")]
+    AboveZero(String),
+    #[error("the header gives {size} {order}-grams, but there are {seen}; correct the header")]
+    Count { order: usize, size: usize, seen: usize },
+    #[error("expected {0} by the header's orders; correct the header or this line")]
+    Section(String),
+    #[error("{0:?} is not a number such as -1.25; correct the line")]
+    Number(String),
+    #[error("{0}")]
+    Refused(String),
+}
+
 #[derive(Default)]
 struct Reader {
     has_begun: bool,
@@ -54,11 +77,11 @@ struct Reader {
 
 impl Reader {
     /// Returns whether that was the end.
-    fn take(
+    fn take<E: Display>(
         &mut self,
         line: &str,
-        visit: &mut impl FnMut(&[&str], f32, f32) -> std::result::Result<(), String>,
-    ) -> std::result::Result<bool, String> {
+        visit: &mut impl FnMut(&[&str], f32, f32) -> std::result::Result<(), E>,
+    ) -> std::result::Result<bool, Problem> {
         if !self.has_begun || line.is_empty() {
             self.has_begun |= line.eq_ignore_ascii_case("\\data\\");
         } else if line.starts_with('\\') {
@@ -67,53 +90,46 @@ impl Reader {
             let start = format!("ngram{}=", self.sizes.len() + 1);
             let size =
                 line.replace([' ', '\t'], "").to_lowercase().strip_prefix(&start).and_then(|size| size.parse().ok());
-            self.sizes.push(
-                size.ok_or_else(|| format!("expected \"ngram {}=COUNT\"; correct the header", self.sizes.len() + 1))?,
-            );
+            self.sizes.push(size.ok_or(Problem::Header(self.sizes.len() + 1))?);
         } else {
             let fields: Vec<_> = line.split_ascii_whitespace().map(|field| swapped(field, PICTURES, BLANKS)).collect();
             let fields: Vec<&str> = fields.iter().map(Cow::as_ref).collect();
             if !(1..=2).contains(&fields.len().saturating_sub(self.order)) {
-                return Err(format!(
-                    "expected a probability, {} words and perhaps a backoff; correct the line",
-                    self.order
-                ));
+                return Err(Problem::Fields(self.order));
             }
             let log_prob = logarithm(fields[0])?;
             let backoff = fields.get(self.order + 1).map_or(Ok(0.0), |text| logarithm(text))?;
             // Some toolkits round a probability of one upwards.
             if log_prob > 0.01 {
-                return Err(format!("{} is above zero, so it is no log probability; correct the line", fields[0]));
+                return Err(Problem::AboveZero(fields[0].into()));
             }
-            visit(&fields[1..=self.order], log_prob.min(0.0), backoff)?;
+            visit(&fields[1..=self.order], log_prob.min(0.0), backoff)
+                .map_err(|cause| Problem::Refused(cause.to_string()))?;
             self.seen += 1;
         }
         Ok(false)
     }
 
-    fn next_section(&mut self, line: &str) -> std::result::Result<bool, String> {
+    fn next_section(&mut self, line: &str) -> std::result::Result<bool, Problem> {
         if let Some(&size) = self.sizes.get(self.order.wrapping_sub(1)).filter(|&&size| size != self.seen) {
-            return Err(format!(
-                "the header gives {size} {}-grams, but there are {}; correct the header",
-                self.order, self.seen
-            ));
+            return Err(Problem::Count { order: self.order, size, seen: self.seen });
         }
         let is_end = self.order == self.sizes.len();
         let expected = if is_end { "\\end\\".to_owned() } else { format!("\\{}-grams:", self.order + 1) };
-        self.order = self.order + 1;
+        self.order += 1;
         self.seen = 0;
         match line.eq_ignore_ascii_case(&expected) {
             true => Ok(is_end),
-            false => Err(format!("expected {expected} by the header's orders; correct the header or this line")),
+            false => Err(Problem::Section(expected)),
         }
     }
 }
 
-fn logarithm(text: &str) -> std::result::Result<f32, String> {
+fn logarithm(text: &str) -> std::result::Result<f32, Problem> {
     match text.parse::<f32>() {
         Ok(f32::NEG_INFINITY) => Ok(NEVER * LN_10),
         Ok(value) if (value * LN_10).is_finite() => Ok(value * LN_10),
-        _ => Err(format!("{text:?} is not a number such as -1.25; correct the line")),
+        _ => Err(Problem::Number(text.into())),
     }
 }
 

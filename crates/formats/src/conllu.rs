@@ -79,6 +79,23 @@ pub fn is_row(line: &str) -> bool {
     }
 }
 
+/// What is wrong with a line of tagged words.
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("this sentence has over {MOST_LINES} lines; put a blank line after each sentence")]
+    TooLong,
+    #[error("this line has {}; give a word, a tab and its tag", counted(*.0, "field"))]
+    NotTwoFields(usize),
+    #[error("this line has {}; CoNLL-U has ten, parted by tabs, or else give just a word and its tag", counted(*.0, "field"))]
+    NotTenFields(usize),
+    #[error("a new sentence starts here; put a blank line before it and its comments")]
+    NoBlankLine,
+    #[error("word {id} comes where {expected} is due; number the words in order")]
+    OutOfOrder { id: usize, expected: usize },
+    #[error("\"{0:.20}\" is no ID; give one such as 3, 3-4 or 3.1, or begin a comment with #")]
+    Id(String),
+}
+
 pub struct Sentences<L = Lines> {
     lines: std::iter::Zip<std::ops::RangeFrom<usize>, L>,
     path: PathBuf,
@@ -103,12 +120,12 @@ impl<L: Iterator<Item = Result<String>>> Sentences<L> {
         Ok((!sentence.lines.is_empty()).then_some(sentence))
     }
 
-    fn add(&mut self, sentence: &mut Sentence, line: String, number: usize) -> std::result::Result<(), String> {
+    fn add(&mut self, sentence: &mut Sentence, line: String, number: usize) -> std::result::Result<(), Problem> {
         let trimmed = line.trim_matches([' ', '\t']);
         let fields: Vec<&str> =
             trimmed.split(if trimmed.contains('\t') { '\t' } else { ' ' }).filter(|one| !one.is_empty()).collect();
         if sentence.lines.len() >= MOST_LINES {
-            return Err(format!("this sentence has over {MOST_LINES} lines; put a blank line after each sentence"));
+            return Err(Problem::TooLong);
         }
         if trimmed.trim().is_empty() {
             return Ok(());
@@ -122,10 +139,7 @@ impl<L: Iterator<Item = Result<String>>> Sentences<L> {
         }
         if !*self.is_conllu.get_or_insert(fields.len() > 2) {
             let [word, tag] = fields[..] else {
-                return Err(format!(
-                    "this line has {}; give a word, a tab and its tag",
-                    counted(fields.len(), "field")
-                ));
+                return Err(Problem::NotTwoFields(fields.len()));
             };
             sentence.has_one_tag = true;
             sentence.push(word.trim_matches(' '), tag.trim_matches(' '), true, number);
@@ -133,25 +147,15 @@ impl<L: Iterator<Item = Result<String>>> Sentences<L> {
         }
         let fields: Vec<&str> = line.split('\t').collect();
         if fields.len() < FIELDS || fields[FIELDS..].iter().any(|extra| !extra.trim().is_empty()) {
-            let found = counted(fields.len(), "field");
-            return Err(format!(
-                "this line has {found}; CoNLL-U has ten, parted by tabs, or else give just a word and its tag"
-            ));
+            return Err(Problem::NotTenFields(fields.len()));
         }
         let is_number = |text: &str| text.parse::<usize>().is_ok();
         match (fields[0].parse::<usize>(), sentence.words.len() + 1) {
             (Ok(id), expected) if id == expected => sentence.words.push([sentence.lines.len(), number]),
-            (Ok(1), _) => return Err("a new sentence starts here; put a blank line before it and its comments".into()),
-            (Ok(id), expected) => {
-                return Err(format!("word {id} comes where {expected} is due; number the words in order"));
-            }
+            (Ok(1), _) => return Err(Problem::NoBlankLine),
+            (Ok(id), expected) => return Err(Problem::OutOfOrder { id, expected }),
             _ if fields[0].split_once(['-', '.']).is_some_and(|(a, b)| is_number(a) && is_number(b)) => {}
-            _ => {
-                return Err(format!(
-                    "\"{:.20}\" is no ID; give one such as 3, 3-4 or 3.1, or begin a comment with #",
-                    fields[0]
-                ));
-            }
+            _ => return Err(Problem::Id(fields[0].into())),
         }
         sentence.lines.push(fields[..FIELDS].join("\t"));
         Ok(())

@@ -6,24 +6,14 @@ use std::str::FromStr;
 
 use lichen_core::{Error, Result};
 
-use crate::input;
+use crate::document::filter::{Filter, Kind};
+use crate::filters::FILTERS;
+use crate::xml::Xml;
+use crate::{Document, Input, input};
 
-/// The format of a file to translate.
+/// The format of a file to translate. It holds the name under which the format's filter is registered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileFormat {
-    /// Translated line for line.
-    Text,
-    Po,
-    Xliff,
-    Android,
-    /// XLIFF or Android's strings, whichever its root element says.
-    Xml,
-    Json,
-    /// Flutter's JSON, in which an apostrophe never quotes.
-    Arb,
-    Html,
-    Markdown,
-}
+pub struct FileFormat(&'static str);
 
 /// What the end of a file's name says that it holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +27,8 @@ pub(crate) enum Named {
     Nothing,
 }
 
+/// The endings that are refused unless the registry has a format for them, with what such a file is.
+///
 /// No ending here is a two-letter language code, since corpora are named `train.pl` and `dev.cs`. The one exception is
 /// `ts`, which is Qt's far more often than Tsonga's.
 const UNSUPPORTED: &[(&str, &str)] = &[
@@ -70,29 +62,25 @@ fn telling_extension(path: &Path) -> String {
 impl Named {
     pub fn of(path: &Path) -> Self {
         let extension = telling_extension(path);
-        Self::Format(match &*extension {
-            "txt" | "text" => FileFormat::Text,
-            "po" | "pot" => FileFormat::Po,
-            "xlf" | "xliff" | "sdlxliff" | "mqxliff" | "mxliff" => FileFormat::Xliff,
-            "xml" => FileFormat::Xml,
-            "json" | "jsonc" => FileFormat::Json,
-            "arb" => FileFormat::Arb,
-            "html" | "htm" => FileFormat::Html,
-            "md" | "markdown" | "mdx" | "mdown" | "mkd" => FileFormat::Markdown,
-            "tmx" => return Self::Resource("a TMX memory"),
-            "tbx" => return Self::Resource("a TBX glossary"),
-            "mo" | "gmo" => return Self::Resource("a compiled MO catalogue"),
+        let has_ending = |format: &FileFormat| format.filter().properties().endings.contains(&&*extension);
+        if let Some(format) = FileFormat::all().find(has_ending) {
+            return Self::Format(format);
+        }
+        match &*extension {
+            "tmx" => Self::Resource("a TMX memory"),
+            "tbx" => Self::Resource("a TBX glossary"),
+            "mo" | "gmo" => Self::Resource("a compiled MO catalogue"),
             _ => {
                 let row = UNSUPPORTED.iter().find(|(endings, _)| endings.split(' ').any(|one| one == extension));
-                return row.map_or(Self::Nothing, |(_, description)| Self::Unsupported(description));
+                row.map_or(Self::Nothing, |(_, description)| Self::Unsupported(description))
             }
-        })
+        }
     }
 
     /// Such as "a PO catalogue". `None` for a name that any text may have.
     pub fn description(self) -> Option<String> {
         match self {
-            Self::Format(FileFormat::Text) | Self::Nothing => None,
+            Self::Format(FileFormat::TEXT) | Self::Nothing => None,
             Self::Format(format) => Some(format.to_string()),
             Self::Resource(description) | Self::Unsupported(description) => Some(description.to_owned()),
         }
@@ -100,17 +88,27 @@ impl Named {
 }
 
 impl FileFormat {
-    /// Each format under the name that `--format` takes.
-    pub const NAMES: [(&str, Self); 8] = [
-        ("text", Self::Text),
-        ("po", Self::Po),
-        ("xliff", Self::Xliff),
-        ("android", Self::Android),
-        ("json", Self::Json),
-        ("arb", Self::Arb),
-        ("html", Self::Html),
-        ("markdown", Self::Markdown),
-    ];
+    /// Plain text, which is translated line for line.
+    pub const TEXT: Self = Self("text");
+    /// A gettext catalogue or template.
+    pub const PO: Self = Self("po");
+    /// An HTML page.
+    pub const HTML: Self = Self("html");
+    const ANY_XML: Self = Self("xml");
+
+    fn all() -> impl Iterator<Item = Self> {
+        FILTERS.iter().map(|&filter| Self::of_filter(filter))
+    }
+
+    /// The formats that a user may ask for by name.
+    fn named() -> impl Iterator<Item = Self> {
+        Self::all().filter(|&format| format != Self::ANY_XML)
+    }
+
+    /// The names that `--format` takes.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        Self::named().map(|format| format.0)
+    }
 
     /// The format that a file's name stands for, if it names one that has a reader.
     pub fn named_by(path: &Path) -> Option<Self> {
@@ -122,7 +120,7 @@ impl FileFormat {
     pub fn of_path(path: &Path) -> Result<Self> {
         let problem = match Named::of(path) {
             Named::Format(format) => return Ok(format),
-            Named::Nothing => return Ok(Self::Text),
+            Named::Nothing => return Ok(Self::TEXT),
             Named::Resource(description) => match &*telling_extension(path) {
                 "tmx" => format!("this is {description}; give it with --memory"),
                 "tbx" => format!("this is {description}; give it with --glossary"),
@@ -139,21 +137,60 @@ impl FileFormat {
 
     /// Whether its texts have keys, so that an existing translation can be brought up to date.
     pub fn has_keys(self) -> bool {
-        !matches!(self, Self::Text | Self::Html | Self::Markdown)
+        matches!(self.kind(), Kind::Strings | Kind::Bilingual)
     }
 
     /// Whether one file holds both the source and its translation.
     pub fn is_bilingual(self) -> bool {
-        matches!(self, Self::Po | Self::Xliff)
+        self.kind() == Kind::Bilingual
+    }
+
+    /// Reads and checks a file of this format, which must be neither plain text nor PO.
+    pub fn read_document(self, input: Input) -> Result<Document> {
+        Document::read(input, self.filter(), |text| self.by_root(input.name(), text).map(Self::filter))
+    }
+
+    /// For XML, the format that the root element stands for. That must be this one, unless this is any XML.
+    fn by_root(self, path: &Path, text: &str) -> Result<Self> {
+        if self.xml_root().is_none() {
+            return Ok(self);
+        }
+        let root = Xml::of_text(path, text).root()?;
+        let name = root.local_name();
+        let problem = match Self::named().find(|format| format.xml_root() == Some(name)) {
+            Some(format) if format.may_be_named(self) => return Ok(format),
+            Some(format) => format!("this is {format}, where {self} was expected; check the names of the files"),
+            None if name == "tmx" => return Err(Error::in_file(path, "this is a memory; give it with --memory")),
+            None => {
+                let roots = Vec::from_iter(Self::named().filter_map(Self::xml_root)).join("> or <");
+                let roots = roots.replace("<resources", "Android's <resources");
+                format!("its root is <{name}>, not <{roots}>; convert it to XLIFF")
+            }
+        };
+        Err(Error::at_line(path, root.line, problem))
     }
 
     /// Whether a file of this format may have a name that stands for `named`.
     pub(crate) fn may_be_named(self, named: Self) -> bool {
         self == named
-            || matches!(
-                (self, named),
-                (Self::Xliff | Self::Android, Self::Xml) | (Self::Json, Self::Arb) | (Self::Arb, Self::Json)
-            )
+            || named == Self::ANY_XML && self.xml_root().is_some()
+            || matches!((self.0, named.0), ("json", "arb") | ("arb", "json"))
+    }
+
+    pub(crate) fn of_filter(filter: &dyn Filter) -> Self {
+        Self(filter.properties().name)
+    }
+
+    pub(crate) fn kind(self) -> Kind {
+        self.filter().properties().kind
+    }
+
+    fn xml_root(self) -> Option<&'static str> {
+        self.filter().properties().xml_root
+    }
+
+    fn filter(self) -> &'static dyn Filter {
+        *FILTERS.iter().find(|&&filter| Self::of_filter(filter) == self).expect("a registered format")
     }
 }
 
@@ -161,9 +198,8 @@ impl FromStr for FileFormat {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let found = Self::NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        found.map(|&(_, format)| format).ok_or_else(|| {
-            let names = Self::NAMES.map(|(known, _)| known).join(", ");
+        Self::names().find(|known| known.eq_ignore_ascii_case(name)).map(Self).ok_or_else(|| {
+            let names = Vec::from_iter(Self::names()).join(", ");
             Error::new(format_args!("{name:?} is not a format; give one of {names}"))
         })
     }
@@ -171,16 +207,31 @@ impl FromStr for FileFormat {
 
 impl Display for FileFormat {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
-            Self::Text => "plain text",
-            Self::Po => "a PO catalogue",
-            Self::Xliff => "XLIFF",
-            Self::Android => "an Android strings file",
-            Self::Xml => "XML",
-            Self::Json => "JSON",
-            Self::Arb => "an ARB file",
-            Self::Html => "an HTML page",
-            Self::Markdown => "a Markdown page",
-        })
+        formatter.write_str(self.filter().properties().description)
     }
+}
+
+#[test]
+fn each_registered_format_has_a_name_and_endings_of_its_own() {
+    for (place, filter) in FILTERS.iter().enumerate() {
+        let format = FileFormat::of_filter(*filter);
+        assert_eq!(FileFormat::all().position(|other| other == format), Some(place));
+        for ending in filter.properties().endings {
+            assert_eq!(FileFormat::named_by(Path::new(&format!("a.{ending}"))), Some(format));
+        }
+    }
+}
+
+#[test]
+fn xml_is_known_by_its_root() {
+    let read = |format: FileFormat, text: &str| {
+        let document = format.read_document(Input::Bytes { name: "a.xml", bytes: text.as_bytes() });
+        document.map_or_else(|error| error.to_string(), |document| document.filter.properties().name.to_owned())
+    };
+    assert_eq!(read(FileFormat::ANY_XML, "<resources/>"), "android");
+    assert_eq!(
+        read(FileFormat("xliff"), "<resources/>"),
+        "a.xml:1: this is an Android strings file, where XLIFF was expected; check the names of the files"
+    );
+    assert!(read(FileFormat::ANY_XML, "<a/>").contains("its root is <a>, not <xliff> or Android's <resources>"));
 }

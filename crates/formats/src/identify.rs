@@ -6,8 +6,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use lichen_core::Language;
 use lichen_core::text::{Format, is_quote, is_unspaced, placeholders};
+use lichen_core::{Language, LanguagePair};
 use whatlang::{Detector, Lang, Script};
 
 /// At most this many texts are read, evenly spread over the set.
@@ -63,7 +63,7 @@ pub fn other_language(texts: &[&str], expected: &Language) -> Option<Language> {
 }
 
 /// Whether pairs, each a source and its target, are surely not from `from` to `to`.
-pub fn mismatch(pairs: &[(&str, &str)], from: &Language, to: &Language) -> Option<Mismatch> {
+pub fn mismatch(pairs: &[(&str, &str)], LanguagePair { from, to }: &LanguagePair) -> Option<Mismatch> {
     // A word that both sides have is a name or a keyword, and says nothing of either language.
     let own_words = |text: &str, other: &str| {
         let shared: HashSet<String> = words(other).iter().map(|word| word.to_lowercase()).collect();
@@ -327,7 +327,10 @@ mod tests {
     }
 
     fn check(sources: &str, targets: &str, from: &str, to: &str) -> Option<Mismatch> {
-        mismatch(&Vec::from_iter(sources.split('|').zip(targets.split('|'))), &language(from), &language(to))
+        mismatch(
+            &Vec::from_iter(sources.split('|').zip(targets.split('|'))),
+            &LanguagePair { from: language(from), to: language(to) },
+        )
     }
 
     #[test]

@@ -2,19 +2,78 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 use lichen_core::{Error, Result};
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
-pub(crate) const STANDARD_INPUT: &str = "standard input";
+
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 /// Of a file that is held in memory whole, unpacked.
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
 /// Real memories pack some ten to thirty times.
 const MAX_PACKING: u64 = 200;
+
+/// Where a file's bytes come from. They may be gzipped.
+#[derive(Clone, Copy)]
+pub enum Input<'a> {
+    /// A file on disk.
+    File(&'a Path),
+    /// The process's standard input.
+    Stdin,
+    /// Bytes in memory, such as an upload.
+    Bytes {
+        /// The file's name, for messages and for its ending. It is never looked up on disk.
+        name: &'a str,
+        /// The file's content.
+        bytes: &'a [u8],
+    },
+}
+
+impl<'a> Input<'a> {
+    /// The input that a command's argument names, where `-` is standard input.
+    pub fn of_argument(path: &'a Path) -> Self {
+        if path == Path::new("-") { Self::Stdin } else { Self::File(path) }
+    }
+
+    /// The input's name in messages.
+    pub fn name(self) -> &'a Path {
+        match self {
+            Self::File(path) => path,
+            Self::Stdin => Path::new("standard input"),
+            Self::Bytes { name, .. } => Path::new(name),
+        }
+    }
+
+    /// The input's absolute path. Standard input counts as a file in the working directory.
+    pub(crate) fn location(self) -> Option<PathBuf> {
+        if let Self::Bytes { .. } = self { None } else { std::path::absolute(self.name()).ok() }
+    }
+
+    pub(crate) fn open(self) -> Result<Box<dyn Read + Send>> {
+        Ok(match self {
+            Self::File(path) => Box::new(open(path)?),
+            Self::Stdin => Box::new(io::stdin()),
+            Self::Bytes { bytes, .. } => Box::new(Cursor::new(bytes.to_vec())),
+        })
+    }
+
+    /// All of the input, unpacked. More than `most` bytes are an error.
+    pub(crate) fn read(self, most: u64) -> Result<Vec<u8>> {
+        let path = self.name();
+        let mut bytes = Vec::new();
+        unpacked(self.open()?)
+            .and_then(|reader| reader.take(most + 1).read_to_end(&mut bytes))
+            .map_err(|cause| read_error(path, cause))?;
+        if bytes.len() as u64 > most {
+            let limit = most >> 20;
+            return Err(Error::in_file(path, format_args!("it holds over {limit} MiB; split it into several files")));
+        }
+        Ok(bytes)
+    }
+}
 
 pub(crate) fn open(path: &Path) -> Result<File> {
     if path.is_dir() {
@@ -44,28 +103,7 @@ pub(crate) fn unpacked(mut source: impl Read + Send + 'static) -> io::Result<Box
 }
 
 pub(crate) fn whole(path: &Path) -> Result<Vec<u8>> {
-    at_most(path, MAX_BYTES)
-}
-
-pub(crate) fn at_most(path: &Path, most: u64) -> Result<Vec<u8>> {
-    read_at_most(open(path)?, path, most)
-}
-
-pub(crate) fn standard_input(most: u64) -> Result<Vec<u8>> {
-    read_at_most(io::stdin(), Path::new(STANDARD_INPUT), most)
-}
-
-/// `path` names the source in errors.
-fn read_at_most(source: impl Read + Send + 'static, path: &Path, most: u64) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    unpacked(source)
-        .and_then(|reader| reader.take(most + 1).read_to_end(&mut bytes))
-        .map_err(|cause| read_error(path, cause))?;
-    if bytes.len() as u64 > most {
-        let limit = most >> 20;
-        return Err(Error::in_file(path, format_args!("it holds over {limit} MiB; split it into several files")));
-    }
-    Ok(bytes)
+    Input::File(path).read(MAX_BYTES)
 }
 
 /// How many bytes a file of any size may unpack to.
@@ -146,4 +184,9 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
 pub(crate) fn extension(path: &Path) -> String {
     let unpacked = if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() };
     unpacked.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}
+
+/// The line end that a text uses, judged by its first line.
+pub(crate) fn newline_of(text: &str) -> &'static str {
+    if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use lichen_core::{Error, Result};
 
 use crate::read_lines;
-use crate::table::{self, FIRST_ROWS, Parsed, Row};
+use crate::table::{self, FIRST_ROWS, Parsed, Problem, Row};
 
 const MARK: &str = "__label__";
 const TEXT_NAMES: [&str; 7] = ["text", "sentence", "question", "review", "content", "message", "comment"];
@@ -43,8 +43,8 @@ pub fn unlabelled(line: &str) -> &str {
 
 fn example(line: usize, text: &str, label: &str) -> Parsed<Example> {
     match [text, label].map(str::trim) {
-        ["", _] => Err((line, "this label has no text; add one, or remove the line".into())),
-        [_, ""] => Err((line, "this text has no label; add one, or remove the line".into())),
+        ["", _] => Err((line, Problem::NoText)),
+        [_, ""] => Err((line, Problem::NoLabel)),
         [text, label] => {
             Ok(Example { text: text.into(), label: label.split_whitespace().collect::<Vec<_>>().join(" ") })
         }
@@ -55,7 +55,7 @@ fn marked(lines: &[String]) -> Parsed<Vec<Example>> {
     let read = |(number, line): (usize, &String)| {
         let (labels, words): (Vec<_>, Vec<_>) = line.split_whitespace().partition(|word| word.starts_with(MARK));
         if labels.len() > 1 {
-            return Err((number, "this text has several labels; give each text one".into()));
+            return Err((number, Problem::SeveralLabels));
         }
         example(number, &words.join(" "), labels.first().map_or("", |label| &label[MARK.len()..]))
     };
@@ -86,8 +86,7 @@ fn table(content: &str, columns: &Columns) -> Parsed<Vec<Example>> {
 fn headless(rows: &[Row], columns: &Columns) -> Parsed<(usize, usize, (usize, usize))> {
     let (line, cells) = rows.first().map_or((1, 0), |row| (row.0, row.1.len()));
     if cells != 2 || columns.text.is_some() || columns.label.is_some() {
-        let remedy = "head them \"text\" and \"label\", or name them with --text-column and --label-column";
-        return Err((line, format!("cannot tell which columns hold the text and the label; {remedy}")));
+        return Err((line, Problem::UnclearLabelColumns));
     }
     let column = |at: usize| rows.iter().filter_map(move |row| row.1.get(at));
     let variety = |at: usize| column(at).collect::<HashSet<_>>().into_iter().map(String::len).sum::<usize>();

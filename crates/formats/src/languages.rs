@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use icu_locale::LanguageIdentifier;
 use icu_locale::names::LanguageIdentifierDisplayName;
-use lichen_core::Language;
-pub(crate) use lichen_core::Nearness;
+use lichen_core::{Language, LanguagePair, Nearness};
 
 /// How near a memory's language is to the wanted one. A bare label is a last resort for another script.
 pub(crate) fn nearness(found: &Language, wanted: &Language) -> Option<Nearness> {
@@ -13,13 +12,13 @@ pub(crate) fn nearness(found: &Language, wanted: &Language) -> Option<Nearness> 
 }
 
 /// What a language is called in English and in each of `writers`, in lower case.
-pub(crate) fn names(language: &Language, writers: [&Language; 2]) -> Vec<String> {
+pub(crate) fn names(language: &Language, writers: &[&Language]) -> Vec<String> {
     let in_cldr = |writer: LanguageIdentifier| {
         let subject = language.current_code().parse().ok()?;
         let name = LanguageIdentifierDisplayName::try_new_light((&writer).into(), subject, Default::default()).ok()?;
         Some(name.as_borrowed().to_string())
     };
-    let writers = writers.into_iter().map(|writer| writer.maximized().clone()).chain([icu_locale::langid!("en")]);
+    let writers = writers.iter().map(|writer| writer.maximized().clone()).chain([icu_locale::langid!("en")]);
     // ISO names the small languages that CLDR does not.
     let all = writers.filter_map(in_cldr).chain(language.english_name().map(str::to_owned));
     all.map(|name| name.to_lowercase()).collect()
@@ -27,18 +26,18 @@ pub(crate) fn names(language: &Language, writers: [&Language; 2]) -> Vec<String>
 
 /// Picks a source and a target from texts in several languages.
 pub(crate) struct Chooser<'a> {
-    wanted: [&'a Language; 2],
+    wanted: &'a LanguagePair,
     /// Each code so far, and how near it is to each of the two.
     seen: HashMap<String, [Option<Nearness>; 2]>,
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(wanted: [&'a Language; 2]) -> Self {
+    pub fn new(wanted: &'a LanguagePair) -> Self {
         Self { wanted, seen: HashMap::new() }
     }
 
     pub fn rate(&mut self, code: &str) -> [Option<Nearness>; 2] {
-        let rate = || self.wanted.map(|wanted| nearness(&code.parse().ok()?, wanted));
+        let rate = || [&self.wanted.from, &self.wanted.to].map(|wanted| nearness(&code.parse().ok()?, wanted));
         self.seen.get(code).copied().unwrap_or_else(|| *self.seen.entry(code.to_owned()).or_insert_with(rate))
     }
 

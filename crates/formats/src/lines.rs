@@ -1,12 +1,12 @@
 //! Plain text, a line at a time.
 
-use std::io::{self, BufRead, Read};
+use std::io::{BufRead, Read};
 use std::mem;
 use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, Result, counted};
 
-use crate::input::{self, BARE_CR, BYTE_ORDER_MARK, HAS_NUL};
+use crate::input::{self, BARE_CR, BYTE_ORDER_MARK, HAS_NUL, Input};
 
 /// Bounds the memory that a file with no line ends can take.
 pub const MAX_LINE_BYTES: usize = 4 << 20;
@@ -27,17 +27,17 @@ enum State {
 
 impl Lines {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        Ok(Self { path: path.to_owned(), state: State::Unread(Box::new(input::open(path)?)), number: 0 })
+        Self::of_input(Input::File(path.as_ref()))
+    }
+
+    /// The lines of a file, of standard input or of bytes in memory. Nothing is read until a line is wanted.
+    pub fn of_input(input: Input) -> Result<Self> {
+        Ok(Self { path: input.name().to_owned(), state: State::Unread(input.open()?), number: 0 })
     }
 
     /// `-` is standard input.
     pub fn open_or_stdin(path: &Path) -> Result<Self> {
-        if path == Path::new("-") { Ok(Self::stdin()) } else { Self::open(path) }
-    }
-
-    pub fn stdin() -> Self {
-        Self { path: input::STANDARD_INPUT.into(), state: State::Unread(Box::new(io::stdin())), number: 0 }
+        Self::of_input(Input::of_argument(path))
     }
 
     fn read(&mut self) -> Result<Option<String>> {

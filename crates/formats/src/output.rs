@@ -8,7 +8,7 @@ use std::time::SystemTime;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, replace_file};
 
 use crate::input::has_extension;
 use crate::overwriting;
@@ -152,17 +152,16 @@ fn folder(path: &Path) -> &Path {
 impl Pending {
     fn publish(mut self) -> io::Result<()> {
         let folder = folder(&self.destination);
-        // `create_new` gives the permissions of any new file, where the library's default is private.
-        let mut staged = tempfile::Builder::new().prefix(".lichen-").make_in(folder, |path| File::create_new(path))?;
-        if let Ok(replaced) = self.destination.metadata()
-            && replaced.permissions() != staged.as_file().metadata()?.permissions()
-        {
-            staged.as_file().set_permissions(replaced.permissions())?;
-        }
-        self.spool.rewind()?;
-        io::copy(&mut self.spool, staged.as_file_mut())?;
-        staged.as_file().sync_all()?;
-        staged.persist(&self.destination)?;
+        replace_file(&self.destination, folder, |staged| {
+            if let Ok(replaced) = self.destination.metadata()
+                && replaced.permissions() != staged.metadata()?.permissions()
+            {
+                staged.set_permissions(replaced.permissions())?;
+            }
+            self.spool.rewind()?;
+            io::copy(&mut self.spool, staged)?;
+            staged.sync_all()
+        })?;
         // Makes the rename survive a power cut. Not every system can sync a folder, and the file is whole anyway.
         let _ = File::open(folder).and_then(|folder| folder.sync_all());
         Ok(())

@@ -3,8 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
-use lichen_core::{Error, Language, Result, counted};
+use lichen_core::{Error, LanguagePair, Result, counted};
 
+use crate::document::filter::Kind;
 use crate::file_format::Named;
 use crate::xml::Xml;
 use crate::{FileFormat, MemoryFile, Pair, input, read_memory};
@@ -98,8 +99,8 @@ pub fn check_format(path: &Path, content: Content) -> Result<()> {
     let start = start_of(path)?;
     let is_plain_name = Named::of(path).description().is_none();
     let may_replace = match content {
-        Content::Translation(FileFormat::Text) | Content::Other => !is_structured(&start),
-        Content::Translation(FileFormat::Html | FileFormat::Markdown) => !is_plain_name || !is_structured(&start),
+        Content::Translation(FileFormat::TEXT) | Content::Other => !is_structured(&start),
+        Content::Translation(format) if format.kind() == Kind::Page => !is_plain_name || !is_structured(&start),
         // These are read whole before they are replaced, and any fault is then found with its line.
         Content::Translation(_) | Content::Tmx => true,
         Content::JsonLines => is_translated_line(&start) || is_plain_name && !is_structured(&start),
@@ -131,7 +132,7 @@ impl Translating<'_> {
     /// Refuses an `output` whose writing would lose anything. Returns whether it is an existing translation with keys,
     /// which is to be brought up to date.
     pub fn check(&self, output: &Path) -> Result<bool> {
-        let format = if let Content::Translation(format) = self.content { format } else { FileFormat::Text };
+        let format = if let Content::Translation(format) = self.content { format } else { FileFormat::TEXT };
         if !is_stream(output) && is_same_file(output, self.source) {
             if format.is_bilingual() {
                 return Ok(false);
@@ -151,7 +152,7 @@ impl Translating<'_> {
         if !is_meant {
             check_format(output, self.content)?;
         }
-        let is_plain_text = format == FileFormat::Text && !is_meant;
+        let is_plain_text = format == FileFormat::TEXT && !is_meant;
         let is_data = || Ok::<_, Error>(self.content != Content::JsonLines && is_table_or_json(&start_of(output)?));
         if exists && !format.has_keys() && !self.overwrites && (!is_plain_text || is_data()?) {
             let problem = "this file exists, and people may have worked on it; add --overwrite to replace it";
@@ -162,12 +163,12 @@ impl Translating<'_> {
 }
 
 /// Refuses to replace a memory that has any pair besides those for which `is_kept` holds.
-pub fn check_memory(path: &Path, languages: [&Language; 2], is_kept: impl Fn(&Pair) -> bool) -> Result<()> {
+pub fn check_memory(path: &Path, languages: &LanguagePair, is_kept: impl Fn(&Pair) -> bool) -> Result<()> {
     if !holds_something(path)? {
         return Ok(());
     }
-    let [from, to] = languages;
-    let problem = match count_lost(path, from, to, is_kept) {
+    let LanguagePair { from, to } = languages;
+    let problem = match count_lost(path, languages, is_kept) {
         Some(0) => return Ok(()),
         Some(count) => format!("this memory has {} that would be lost", counted(count, "translation")),
         None => format!("this file exists, and is no TMX memory from {from} to {to}"),
@@ -176,7 +177,7 @@ pub fn check_memory(path: &Path, languages: [&Language; 2], is_kept: impl Fn(&Pa
 }
 
 /// How many translations a TMX file has besides the kept ones. `None` if it cannot be read as a memory for the languages.
-fn count_lost(path: &Path, from: &Language, to: &Language, is_kept: impl Fn(&Pair) -> bool) -> Option<usize> {
+fn count_lost(path: &Path, languages: &LanguagePair, is_kept: impl Fn(&Pair) -> bool) -> Option<usize> {
     let mut xml = Xml::open(path).ok()?;
     xml.root().ok().filter(|root| root.local_name() == "tmx")?;
     // A unit has its source once, and any number of other languages.
@@ -184,7 +185,7 @@ fn count_lost(path: &Path, from: &Language, to: &Language, is_kept: impl Fn(&Pai
     while let Some(element) = xml.start().ok()? {
         translations += isize::from(element.local_name() == "tuv") - isize::from(element.local_name() == "tu");
     }
-    let (files, _) = read_memory(path, from, to).ok()?;
+    let (files, _) = read_memory(path, languages).ok()?;
     let kept = files.into_iter().flat_map(MemoryFile::into_pairs).filter(is_kept).count();
     Some(usize::try_from(translations).unwrap_or(0).saturating_sub(kept))
 }
@@ -197,7 +198,7 @@ impl Content {
             (Self::Translation(_), _) => false,
             (Self::JsonLines, _) => ["json", "jsonl", "ndjson"].contains(&&*extension),
             (Self::Tmx, _) => ["tmx", "xml"].contains(&&*extension),
-            (Self::Report, named) => named == Named::Format(FileFormat::Html),
+            (Self::Report, named) => named == Named::Format(FileFormat::HTML),
             (Self::Lexicon, _) => ["tsv", "tab", "csv"].contains(&&*extension),
             (Self::Other, _) => extension == "svg",
         }

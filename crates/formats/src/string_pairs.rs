@@ -5,7 +5,7 @@ use std::path::Path;
 use lichen_core::{Error, Result};
 
 use crate::read_lines;
-use crate::table::{self, FIRST_ROWS, Parsed, Row};
+use crate::table::{self, FIRST_ROWS, Parsed, Problem, Row};
 
 /// Headings come in pairs, since any one of them is also a word that a list may hold.
 const HEADINGS: [[&str; 2]; 8] = [
@@ -40,13 +40,12 @@ fn parse(content: &str) -> Parsed<Vec<(usize, [String; 2])>> {
     let (skipped, width, columns) = header.unwrap_or((0, 2, [0, 1]));
     let pair = |(line, cells): &Row| {
         if header.is_none() && cells.iter().skip(2).any(|cell| !cell.is_empty()) {
-            let remedy = "give just an input and an output, or head those columns \"input\" and \"output\"";
-            return Err((*line, format!("this row has {} cells; {remedy}", cells.len())));
+            return Err((*line, Problem::UnclearStringColumns(cells.len())));
         }
         table::check_width(*line, cells, width, separator)?;
         match columns.map(|at| cells.get(at).map_or("", String::as_str)) {
-            ["", _] => Err((*line, "this output has no input; add one, or remove the line".into())),
-            [_, ""] => Err((*line, "this input has no output; put a tab between the two, or remove the line".into())),
+            ["", _] => Err((*line, Problem::NoInput)),
+            [_, ""] => Err((*line, Problem::NoOutput)),
             both => Ok((*line, both.map(str::to_owned))),
         }
     };

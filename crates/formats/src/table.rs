@@ -6,7 +6,37 @@ pub(crate) const FIRST_ROWS: usize = 20;
 /// Its line, and its cells.
 pub(crate) type Row = (usize, Vec<String>);
 /// An error is a line and a message.
-pub(crate) type Parsed<T> = Result<T, (usize, String)>;
+pub(crate) type Parsed<T> = Result<T, (usize, Problem)>;
+
+/// What is wrong with a row of a table of pairs, labels or strings.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error("a quotation mark opens here and never closes; close it, and double any inside a text")]
+    OpenQuotation,
+    #[error(
+        "this row has {found} cells, and the table {width}; put a text that holds \"{separator}\" in quotation marks"
+    )]
+    TooWide { found: usize, width: usize, separator: std::char::EscapeDefault },
+    #[error("two columns are headed \"{0}\"; rename the one to leave out")]
+    SameHeading(String),
+    #[error("this label has no text; add one, or remove the line")]
+    NoText,
+    #[error("this text has no label; add one, or remove the line")]
+    NoLabel,
+    #[error("this text has several labels; give each text one")]
+    SeveralLabels,
+    #[error(
+        "cannot tell which columns hold the text and the label; head them \"text\" and \"label\", or name them with \
+         --text-column and --label-column"
+    )]
+    UnclearLabelColumns,
+    #[error("this output has no input; add one, or remove the line")]
+    NoInput,
+    #[error("this input has no output; put a tab between the two, or remove the line")]
+    NoOutput,
+    #[error("this row has {0} cells; give just an input and an output, or head those columns \"input\" and \"output\"")]
+    UnclearStringColumns(usize),
+}
 
 /// The one that most often gives the same number of cells. The last wins a tie.
 pub(crate) fn separator(content: &str) -> u8 {
@@ -29,9 +59,7 @@ pub(crate) fn rows(content: &str, separator: u8) -> Parsed<Vec<Row>> {
     // No line has a NUL, so this last row stands alone unless an open quotation swallows it.
     let mut all: Vec<Row> = records(&format!("{content}\n\0"), separator, quoting).collect();
     match all.pop().filter(|row| row.1 != ["\0"]) {
-        Some((line, _)) => {
-            Err((line, "a quotation mark opens here and never closes; close it, and double any inside a text".into()))
-        }
+        Some((line, _)) => Err((line, Problem::OpenQuotation)),
         None => Ok(all),
     }
 }
@@ -61,10 +89,7 @@ pub(crate) fn check_width(line: usize, cells: &[String], width: usize, separator
     if cells.iter().skip(width).all(String::is_empty) {
         return Ok(());
     }
-    let found = cells.len();
-    let separator = char::from(separator).escape_default();
-    let remedy = format!("put a text that holds \"{separator}\" in quotation marks");
-    Err((line, format!("this row has {found} cells, and the table {width}; {remedy}")))
+    Err((line, Problem::TooWide { found: cells.len(), width, separator: char::from(separator).escape_default() }))
 }
 
 pub(crate) fn records(content: &str, separator: u8, quoting: bool) -> impl Iterator<Item = Row> {

@@ -12,8 +12,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use lichen_core::{Error, Result};
-use tempfile::Builder;
+use lichen_core::{Error, Result, replace_file};
 
 pub(super) struct ModelCache {
     root: PathBuf,
@@ -37,15 +36,9 @@ impl ModelCache {
 
     pub fn set_main_commit(&self, commit: &str) -> Result<()> {
         let refs = self.root.join("refs");
-        let write = || -> io::Result<()> {
-            fs::create_dir_all(&refs)?;
-            // Made as an ordinary file, since a temporary file's private mode would shut out a shared cache's users.
-            let mut file = Builder::new().prefix(".main").make_in(&self.root, |path| File::create_new(path))?;
-            file.write_all(commit.as_bytes())?;
-            file.persist(refs.join("main"))?;
-            Ok(())
-        };
-        write().map_err(|cause| unwritable(&refs, cause))
+        // The temporary file lies outside `refs`, where Python's tools would take it for a branch.
+        let write = |()| replace_file(&refs.join("main"), &self.root, |file| file.write_all(commit.as_bytes()));
+        fs::create_dir_all(&refs).and_then(write).map_err(|cause| unwritable(&refs, cause))
     }
 
     pub fn snapshot(&self, commit: &str) -> PathBuf {

@@ -19,12 +19,12 @@ pub fn export_tmx(memory: &Memory) -> impl Iterator<Item = String> {
         plural_form: entry.plural_form,
         first_code: entry.first_code,
     };
-    write_tmx(memory.entries().cloned().map(pair), &memory.languages.from, &memory.languages.to)
+    write_tmx(memory.entries().cloned().map(pair), &memory.languages)
 }
 
 /// Refuses to export over a memory file that has a pair which `memory` lacks.
 pub fn check_export(memory: &Memory, path: &Path) -> Result<()> {
     let is_kept =
         |pair: &Pair| memory.ranked(Request::new(&pair.source)).iter().any(|entry| entry.target == pair.target);
-    overwriting::check_memory(path, memory.languages.both(), is_kept)
+    overwriting::check_memory(path, &memory.languages, is_kept)
 }

@@ -21,7 +21,7 @@ fn base_and_memory(base: &str, precision: Precision) -> (TranslationModel, Memor
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let languages = LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
     let mut import = Import::default();
-    import.add_memory(&root.join("../../example/old.po"), &languages.from, &languages.to, Reporter::silent()).unwrap();
+    import.add_memory(&root.join("../../example/old.po"), &languages, Reporter::silent()).unwrap();
     let model = TranslationModel::open(
         &root.join("../neural/tests/fixtures").join(base),
         Provenance::default(),

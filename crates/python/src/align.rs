@@ -44,5 +44,5 @@ pub fn draw_links(source: &str, target: &str, links: Vec<[u32; 2]>) -> PyResult<
     if let Some(link) = links.iter().find(|link| link[0] as usize >= source.len() || link[1] as usize >= target.len()) {
         return Err(PyValueError::new_err(format!("the link {link:?} is past the last word; count the words from 0")));
     }
-    Ok(svg::alignment([&source, &target], &links))
+    Ok(svg::alignment(&source, &target, &links))
 }

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use lichen_core::Error;
 use lichen_core::metrics::GoldLink;
+use lichen_core::{Error, LanguagePair};
 use lichen_formats::overwriting::{Content, check_format, check_writable};
 use lichen_formats::{FileFormat, Output, Pair, pharaoh, write_tmx};
 use pyo3::prelude::*;
@@ -43,7 +43,7 @@ pub fn check_output(path: PathBuf) -> PyResult<()> {
 /// Refuses a file whose name says that it is not plain text.
 #[pyfunction]
 pub fn check_plain_text(path: PathBuf) -> PyResult<()> {
-    if FileFormat::of_path(&path) == Ok(FileFormat::Text) {
+    if FileFormat::of_path(&path) == Ok(FileFormat::TEXT) {
         return Ok(());
     }
     let problem = "by its name this is not plain text; use translate_file, or give its lines as a list";
@@ -54,11 +54,10 @@ pub fn check_plain_text(path: PathBuf) -> PyResult<()> {
 #[pyfunction]
 pub fn write_memory(py: Python, path: PathBuf, languages: [String; 2], pairs: Vec<(String, String)>) -> PyResult<()> {
     let write = || {
-        let from = languages[0].parse()?;
-        let to = languages[1].parse()?;
+        let languages = LanguagePair { from: languages[0].parse()?, to: languages[1].parse()? };
         let mut output = Output::create(Some(&path))?;
         let pairs = pairs.into_iter().map(|(source, target)| Pair { source, target, ..Pair::default() });
-        let written = write_tmx(pairs, &from, &to).try_for_each(|part| output.write_all(part.as_bytes()));
+        let written = write_tmx(pairs, &languages).try_for_each(|part| output.write_all(part.as_bytes()));
         written.map_err(|cause| output.error(cause))?;
         output.finish()
     };

@@ -87,7 +87,7 @@ impl PhraseSystem {
             (0..).zip(&outputs).flat_map(|(at, output)| output.origins.iter().map(move |&origin| [origin as u32, at]));
         let words: Vec<String> = outputs.iter().map(|output| self.word_of(&source, output)).collect();
         let [source, target] = [&source.texts, &words].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
-        Some(lichen_formats::svg::alignment([&source, &target], &links.collect::<Vec<_>>()))
+        Some(lichen_formats::svg::alignment(&source, &target, &links.collect::<Vec<_>>()))
     }
 
     fn shown(&self, source: &Source, problem: &Problem, arcs: Vec<lichen_search::phrase::Arc>) -> Lattice {

@@ -42,13 +42,6 @@ pub struct LanguagePair {
     pub to: Language,
 }
 
-impl LanguagePair {
-    /// The source language and the target language.
-    pub fn both(&self) -> [&Language; 2] {
-        [&self.from, &self.to]
-    }
-}
-
 impl Language {
     /// The language's code as it was given, in its two-letter form if ISO 639-1 has one.
     pub fn code(&self) -> &str {

@@ -92,7 +92,7 @@ impl BuildConfig {
 
     /// Adds to the memory the translations that people have made in the file which the engine is to draft.
     pub fn learn_from(&mut self, file: &Translatable) -> Result<()> {
-        self.own_entries = Import::own_entries(file, &self.languages.from, &self.languages.to)?;
+        self.own_entries = Import::own_entries(file, &self.languages)?;
         Ok(())
     }
 

@@ -106,13 +106,13 @@ pub fn build(
 
 /// The pairs of the memory, and the dev pairs.
 fn read_pairs(config: &BuildConfig, reporter: &Reporter) -> Result<(Import, Vec<Entry>)> {
-    let LanguagePair { from, to } = &config.languages;
+    let languages = &config.languages;
     let mut import = Import::default();
-    config.parallel.iter().try_for_each(|[source, target]| import.add_parallel(source, target, from, to, reporter))?;
-    config.memories.iter().try_for_each(|path| import.add_memory(path, from, to, reporter))?;
+    config.parallel.iter().try_for_each(|[source, target]| import.add_parallel(source, target, languages, reporter))?;
+    config.memories.iter().try_for_each(|path| import.add_memory(path, languages, reporter))?;
     import.put_last(&config.own_entries);
     let mut dev = Import::default();
-    config.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, from, to, reporter))?;
+    config.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, languages, reporter))?;
     Ok((import, dev.entries))
 }
 

@@ -51,7 +51,7 @@ impl Comparison {
             .methods
             .iter()
             .map(|one| (one.method.to_string(), [1000.0 * one.seconds / self.sentences as f64, one.bleu]));
-        let plot = svg::scatter(&points.collect::<Vec<_>>(), ["milliseconds a sentence", "BLEU"]);
+        let plot = svg::scatter(&points.collect::<Vec<_>>(), "milliseconds a sentence", "BLEU");
         format!(
             include_str!("report.html"),
             title = title,

@@ -23,9 +23,7 @@ impl<'a> Segments<'a> {
             let is_bare = may_split && request.passage.is_none() && request.format.is_plain();
             let message = is_bare.then(|| Document::of_message(request.text)).flatten();
             let message = message.filter(|_| look_up::exact(pipeline, request).is_none());
-            message
-                .map(|message| message.passages(pipeline.memory.languages.both()).map(|all| (message, all)))
-                .transpose()
+            message.map(|message| message.passages(&pipeline.memory.languages).map(|all| (message, all))).transpose()
         };
         Ok(Self { requests, messages: requests.iter().map(split).collect::<Result<_>>()? })
     }
@@ -66,7 +64,7 @@ fn join_branches(pipeline: &Pipeline, message: &Document, mut branches: Vec<Tran
         all.append(&mut branches);
         Ok(texts)
     };
-    let bytes = message.draft(pipeline.memory.languages.both(), translate)?.bytes;
+    let bytes = message.draft(&pipeline.memory.languages, translate)?.bytes;
     let worst = all.iter().min_by(|a, b| {
         (a.origin.is_given().cmp(&b.origin.is_given()))
             .then(a.alternatives[0].score.total_cmp(&b.alternatives[0].score))

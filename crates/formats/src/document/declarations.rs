@@ -5,13 +5,13 @@ use std::path::Path;
 
 use lichen_core::Result;
 
-use super::merge::newline_of;
+use crate::input::newline_of;
 use crate::xml::{Element, Xml};
 
 const ENTITY: &str = "<!ENTITY";
 
 /// The edits that declare in `existing` what `added`, which comes from `source`, refers to. `path` names `existing`.
-pub(super) fn missing(added: &str, source: &str, existing: &str, path: &Path) -> Result<Vec<(Range<usize>, String)>> {
+pub(crate) fn missing(added: &str, source: &str, existing: &str, path: &Path) -> Result<Vec<(Range<usize>, String)>> {
     let source_root = Xml::of_text(path, source).root()?;
     let root = Xml::of_text(path, existing).root()?;
     let mut edits = Vec::new();

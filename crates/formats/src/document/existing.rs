@@ -2,48 +2,39 @@
 
 use std::collections::HashMap;
 
-use lichen_core::{Language, Result};
+use lichen_core::{LanguagePair, Result};
 
-use super::merge::{Merge, Optional, Outline};
-use super::plan::Plan;
-use super::{Document, Passage, android, declarations, json, xliff};
+use super::merge::{Merge, Optional};
+use super::plan::{HAS_TARGET, Plan};
+use super::{Document, Passage, declarations};
+use crate::Pair;
 use crate::codes::{self, Piece};
-use crate::{FileFormat, Pair};
 
 impl Document {
     /// The document whose [draft](Self::draft) is `existing` with only what is missing added. Both have one format.
-    pub(crate) fn into_update_of(self, mut existing: Self, languages: [&Language; 2]) -> Result<Self> {
-        if self.format == FileFormat::Xliff {
-            return xliff::updated(&self, existing, languages);
-        }
+    pub(crate) fn with_existing(self, existing: Self, languages: &LanguagePair) -> Result<Self> {
         // A mere copy of the source has no translation to keep.
         if existing.text.lines().eq(self.text.lines()) {
             return Ok(self);
         }
-        // The translation alone may show too little of its library's syntax.
-        existing.dialect = self.dialect;
+
         let document = Self { existing: Some(existing.into()), ..self };
         // A mismatch between the two should not wait for an engine.
         document.skip_translated(&mut document.plan(Some(languages))?)?;
         Ok(document)
     }
 
-    /// The translation of a file of strings that its drafts are merged into.
-    pub(crate) fn existing(&self) -> Option<&Self> {
-        self.existing.as_deref()
-    }
-
-    /// The translations that people have made: those of an XLIFF file, or those of the existing file of strings.
-    pub(crate) fn pairs(&self, languages: [&Language; 2]) -> Result<Vec<Pair>> {
-        if self.format == FileFormat::Xliff {
-            return xliff::pairs(self, languages);
-        }
+    /// The passages that the existing file of strings has translations of, each with its translation.
+    pub(crate) fn existing_pairs(&self, languages: &LanguagePair) -> Result<Vec<Pair>> {
         let Some(existing) = &self.existing else { return Ok(Vec::new()) };
         let mut plan = self.plan(Some(languages))?;
         let merge = self.merge_untranslated(&mut plan, existing)?;
         let id = |passage: &Passage| (passage.setting.entry, passage.setting.branch);
-        let targets = existing.plan(None)?.passages;
-        let targets: HashMap<_, _> = targets.iter().filter(|one| one.has_words).map(|one| (id(one), one)).collect();
+        let mut targets = Plan::new(existing, None);
+        targets.source = Some(self);
+        self.filter.read(&mut targets)?;
+        let targets: HashMap<_, _> =
+            targets.passages.iter().filter(|one| one.has_words).map(|one| (id(one), one)).collect();
         let sources = plan.passages.iter().filter(|one| one.has_words && !merge.unaligned.contains(&one.setting.entry));
         Ok(sources.filter_map(|source| Some(pair(source, targets.get(&id(source))?))).collect())
     }
@@ -54,20 +45,14 @@ impl Document {
         Ok(passages.iter().filter(|one| one.has_words).map(|one| one.source().to_owned()).collect())
     }
 
-    /// The language that a file of strings names as its own.
-    pub(crate) fn declared_language(&self) -> Option<Language> {
-        let is_json = matches!(self.format, FileFormat::Json | FileFormat::Arb);
-        is_json.then(|| json::declared_language(&self.path, &self.text))?
-    }
-
     /// Leaves to be drafted only the passages that the existing file lacks.
-    pub(super) fn skip_translated(&self, plan: &mut Plan) -> Result<()> {
+    pub(crate) fn skip_translated(&self, plan: &mut Plan) -> Result<()> {
         let Some(existing) = &self.existing else { return Ok(()) };
         let merge = self.merge_untranslated(plan, existing)?;
         for passage in plan.passages.iter_mut().filter(|one| one.has_words) {
             passage.has_words = merge.taken.contains(&passage.setting.entry);
             let is_translated = !passage.has_words && !plan.optional.contains_key(&passage.setting.entry);
-            plan.kept.add(usize::from(is_translated), xliff::HAS_TARGET);
+            plan.kept.add(usize::from(is_translated), HAS_TARGET);
         }
         plan.kept.add_all(&merge.kept);
         plan.appended = merge.appended;
@@ -75,16 +60,16 @@ impl Document {
     }
 
     /// The bytes to write, given this document's text with its drafts.
-    pub(super) fn output(&self, drafted: &str, optional: &Optional) -> Result<Vec<u8>> {
+    pub(crate) fn output(&self, drafted: &str, optional: &Optional) -> Result<Vec<u8>> {
         let Some(existing) = &self.existing else { return Ok(self.encoded(drafted)) };
         let merge = self.merge(drafted, optional, existing)?;
-        let declarations = match self.format {
-            FileFormat::Android => declarations::missing(&merge.added_text(), drafted, &existing.text, &existing.path)?,
-            _ => Vec::new(),
+        let declarations = match self.filter.properties().xml_root {
+            Some(_) => declarations::missing(&merge.added_text(), drafted, &existing.text, &existing.path)?,
+            None => Vec::new(),
         };
         let text = merge.applied(&existing.text, declarations);
         // People's file is never replaced by one that cannot be read.
-        self.outline(&text, existing)?;
+        self.filter.outline(&existing.path, &text)?;
         Ok(existing.encoded(&text))
     }
 
@@ -95,15 +80,8 @@ impl Document {
     }
 
     fn merge(&self, drafted: &str, optional: &Optional, existing: &Self) -> Result<Merge> {
-        Merge::new(&self.outline(drafted, self)?, &self.outline(&existing.text, existing)?, optional, &existing.path)
-    }
-
-    /// Errors in `text` are reported under the name of `owner`.
-    fn outline<'a>(&self, text: &'a str, owner: &Self) -> Result<Outline<'a>> {
-        match self.format {
-            FileFormat::Android => android::outline(&owner.path, text),
-            _ => json::outline(&owner.path, text),
-        }
+        let source = self.filter.outline(&self.path, drafted)?;
+        Merge::new(&source, &self.filter.outline(&existing.path, &existing.text)?, optional, &existing.path)
     }
 }
 

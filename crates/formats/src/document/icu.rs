@@ -8,7 +8,7 @@ use lichen_core::Result;
 
 use super::passage::Setting;
 use super::plan::Plan;
-use super::syntax::Braces;
+use super::syntax::{Braces, Neighbours};
 use crate::codes::{self, Code, Part, Piece, Role, StandIn};
 
 const CHOICES: [&str; 3] = ["plural", "selectordinal", "select"];
@@ -29,7 +29,7 @@ struct Branch {
 }
 
 /// Whether a text has an argument with a type, which only ICU writes so.
-pub(super) fn is_icu(text: &str) -> bool {
+pub(crate) fn is_icu(text: &str) -> bool {
     text.match_indices('{').any(|(at, _)| {
         let typed = head(&text[at + 1..]).filter(|_| !text[..at].ends_with('{'));
         typed.is_some_and(|(kind, _)| CHOICES.contains(&kind) || TYPES.contains(&kind))
@@ -50,7 +50,7 @@ fn argument(text: &str) -> &str {
 }
 
 /// A string of a program, which may be in ICU's syntax.
-pub(super) fn message(plan: &mut Plan, pieces: Vec<Piece>, mut setting: Setting) -> Result<Vec<Part>> {
+pub(crate) fn message(plan: &mut Plan, pieces: Vec<Piece>, mut setting: Setting) -> Result<Vec<Part>> {
     let first_code = codes::first_free(&pieces);
     let (text, marks) = codes::marked(&pieces, first_code);
     let is_sure = is_icu(&text);
@@ -172,7 +172,9 @@ impl Message<'_> {
 
     fn kept(&self, plan: &Plan, range: Range<usize>, setting: &Setting) -> Vec<Part> {
         let parts = |piece| match piece {
-            Piece::Text(text) => vec![Part::Written(plan.escaped(setting.syntax, &text, ["{", "}"]))],
+            Piece::Text(text) => {
+                vec![Part::Written(plan.escaped(setting.syntax, &text, Neighbours { before: "{", after: "}" }))]
+            }
             Piece::Code(code) => code.written,
         };
         self.pieces(range).into_iter().flat_map(parts).collect()

@@ -16,7 +16,7 @@ use crate::{Tally, input};
 /// Identifies an entry in a file and in its translations. It is a hash of the entry's path, so that long names and deep
 /// nesting cost no memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Key(u64);
+pub(crate) struct Key(u64);
 
 impl Key {
     pub fn child(self, name: impl Hash) -> Self {
@@ -28,24 +28,29 @@ impl Key {
 
 /// Entries that a translation can do without, so that they are not added for their own sake. One that is mapped to a key
 /// is added if that key is missing too, as a description goes with its message.
-pub(super) type Optional = HashMap<Key, Option<Key>>;
+pub(crate) type Optional = HashMap<Key, Option<Key>>;
 
 /// A file's entries.
-pub(super) struct Outline<'a> {
+pub(crate) struct Outline<'a> {
     pub text: &'a str,
     pub root: Container,
     pub notation: Notation,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Notation {
+pub(crate) enum Notation {
+    /// Commas part the entries.
     Json,
-    Android,
+    /// The entries are elements.
+    Xml,
+    /// Each entry begins a line, as in `key=value`. Its span ends before its line end.
+    #[allow(dead_code, reason = "so far only the example filter has such entries")]
+    Lines,
     /// White space inside an entry may be significant, so it is never indented anew.
     Xliff,
 }
 
-pub(super) struct Entry {
+pub(crate) struct Entry {
     pub key: Key,
     /// The whole entry, with its name.
     pub span: Range<usize>,
@@ -54,14 +59,15 @@ pub(super) struct Entry {
     pub content: Content,
 }
 
-pub(super) enum Content {
+pub(crate) enum Content {
     /// It holds nothing that a person has written.
     Blank,
     Filled,
     Entries(Container),
 }
 
-pub(super) struct Container {
+#[derive(Default)]
+pub(crate) struct Container {
     pub entries: Vec<Entry>,
     /// From where its first entry may go to its closing bracket or tag.
     pub inside: Range<usize>,
@@ -73,7 +79,7 @@ pub(super) struct Container {
 
 /// The changes to an existing file.
 #[derive(Default)]
-pub(super) struct Merge {
+pub(crate) struct Merge {
     edits: Vec<(Range<usize>, String)>,
     /// The keys of all that is taken from the source.
     pub taken: HashSet<Key>,
@@ -95,9 +101,19 @@ impl Merge {
         visit(&existing.root.entries, &mut |entry| {
             present.insert(entry.key, !matches!(entry.content, Content::Blank));
         });
-        let indents = (source.indent(), existing.indent());
-        let newline = newline_of(existing.text);
-        let mut merger = Merger { source, existing, optional, path, present, indents, newline, merge: Self::default() };
+
+        let newline = input::newline_of(existing.text);
+        let mut merger = Merger {
+            source,
+            existing,
+            optional,
+            path,
+            present,
+            source_indent: source.indent(),
+            indent: existing.indent(),
+            newline,
+            merge: Self::default(),
+        };
         merger.merge_containers(&source.root, &existing.root)?;
         Ok(merger.merge)
     }
@@ -122,8 +138,10 @@ struct Merger<'a> {
     path: &'a Path,
     /// Each key of the existing file, and whether it has a value there.
     present: HashMap<Key, bool>,
-    /// One level of indentation in the source, and in the existing file.
-    indents: (&'a str, &'a str),
+    /// One level of indentation in the source.
+    source_indent: &'a str,
+    /// One level of indentation in the existing file.
+    indent: &'a str,
     newline: &'static str,
     merge: Merge,
 }
@@ -217,13 +235,26 @@ impl<'a> Merger<'a> {
                 false => self.merge.edits.push((end..end, ",".to_owned())),
             }
         }
-        let added = self.listed(entries, margin(text, previous.span.start), has_comma);
+        let mut margin = margin(text, previous.span.start).to_owned();
+        if self.existing.notation == Notation::Lines && !margin.contains('\n') {
+            margin.insert_str(0, self.newline);
+        }
+        let added = self.listed(entries, &margin, has_comma);
         let at = self.existing.after_line_comment(end);
         self.merge.edits.push((at..at, added));
     }
 
     fn insert_first(&mut self, entries: &[&Entry], source: &Container, existing: &Container) {
         let text = self.existing.text;
+        if self.existing.notation == Notation::Lines {
+            // The new lines go before the first entry, and so after any comments that head the file.
+            let at = existing.entries.first().map_or(existing.inside.end, |first| first.span.start);
+            let (before, indent) = text[..at].split_at(text[..at].trim_end_matches([' ', '\t']).len());
+            let margin = [self.newline, indent].concat();
+            let added = self.listed(entries, &margin, false) + &margin;
+            let skipped = if before.is_empty() || before.ends_with('\n') { margin.len() } else { 0 };
+            return self.merge.edits.push((at..at, added[skipped..].to_owned()));
+        }
         let at = self.existing.after_line_comment(existing.inside.start);
         if let Some(first) = existing.entries.first() {
             let added = self.listed(entries, margin(text, first.span.start), true);
@@ -248,8 +279,8 @@ impl<'a> Merger<'a> {
 
     /// A stretch of the source with the existing file's line ends and indentation.
     fn restyled(&self, text: &str) -> String {
-        let (from, to) = self.indents;
-        let may_indent = self.source.notation != Notation::Xliff && !from.is_empty() && !to.is_empty();
+        let from = self.source_indent;
+        let may_indent = self.source.notation != Notation::Xliff && !from.is_empty() && !self.indent.is_empty();
         let mut restyled = String::new();
         for (number, line) in text.replace("\r\n", "\n").split('\n').enumerate() {
             if number == 0 {
@@ -258,7 +289,7 @@ impl<'a> Merger<'a> {
             }
             let rest = if may_indent { line.trim_start_matches(from) } else { line };
             let levels = (line.len() - rest.len()) / from.len().max(1);
-            restyled.extend([self.newline, &to.repeat(levels), rest]);
+            restyled.extend([self.newline, &self.indent.repeat(levels), rest]);
         }
         restyled
     }
@@ -291,7 +322,8 @@ impl<'a> Outline<'a> {
         let length = match self.notation {
             Notation::Json if rest.starts_with("/*") => through("*/"),
             Notation::Json if rest.starts_with("//") => rest.lines().next().map(str::len),
-            Notation::Android | Notation::Xliff if rest.starts_with("<!--") => through("-->"),
+            Notation::Xml | Notation::Xliff if rest.starts_with("<!--") => through("-->"),
+            Notation::Lines => Some(rest.lines().next().map_or(0, str::len)),
             _ => None,
         };
         length.map_or(at, |length| self.text.len() - rest.len() + length)
@@ -299,7 +331,7 @@ impl<'a> Outline<'a> {
 }
 
 /// Calls `action` for each entry, at any depth.
-pub(super) fn visit(entries: &[Entry], action: &mut impl FnMut(&Entry)) {
+pub(crate) fn visit(entries: &[Entry], action: &mut impl FnMut(&Entry)) {
     for entry in entries {
         action(entry);
         entry.container().into_iter().for_each(|inner| visit(&inner.entries, action));
@@ -307,14 +339,10 @@ pub(super) fn visit(entries: &[Entry], action: &mut impl FnMut(&Entry)) {
 }
 
 /// The white space before `at`, from the last line break in it.
-pub(super) fn margin(text: &str, at: usize) -> &str {
+pub(crate) fn margin(text: &str, at: usize) -> &str {
     let space = &text[text[..at].trim_ascii_end().len()..at];
     let line_break = space.rfind('\n').map(|found| found - usize::from(space[..found].ends_with('\r')));
     &space[line_break.unwrap_or(0)..]
-}
-
-pub(super) fn newline_of(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) { "\r\n" } else { "\n" }
 }
 
 fn skip_json_comments(mut text: &str) -> &str {

@@ -1,61 +1,48 @@
 //! Files to translate. A reader plans edits to the file's text, with places for drafts, so all else stays byte for byte.
 
-mod android;
-mod arguments;
-mod declarations;
+pub(crate) mod declarations;
 mod existing;
-mod forms;
-mod front_matter;
-mod html;
-mod icu;
-mod json;
-mod markdown;
-mod masks;
-mod merge;
-mod passage;
-mod plan;
-mod plurals;
-mod prose;
-mod review;
-mod syntax;
-mod tags;
-mod templates;
-mod xliff;
+pub(crate) mod filter;
+pub(crate) mod icu;
+pub(crate) mod library;
+pub(crate) mod merge;
+mod message;
+pub(crate) mod passage;
+pub(crate) mod plan;
+pub(crate) mod plurals;
+pub(crate) mod syntax;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use lichen_core::{Error, Language, Result};
+use filter::{Filter, Kind};
+use lichen_core::{Error, LanguagePair, Result};
 pub use passage::Passage;
-use passage::Setting;
 use plan::Plan;
-use syntax::{Braces, Syntax};
 
-use crate::codes::Piece;
-use crate::xml::{self, Xml};
-use crate::{FileFormat, Tally, input};
+use crate::{Input, Tally, input};
 
 /// For all but XML, in which SDLXLIFF may hold a whole original. Dense markup takes many times its size in memory.
 const MAX_PAGE_BYTES: u64 = 16 << 20;
 
-/// XLIFF, Android's strings, JSON strings, HTML or Markdown.
+/// A file to translate, in any format but plain text and PO.
 pub struct Document {
-    path: PathBuf,
-    /// `Text` stands for a message in ICU's syntax, by itself.
-    format: FileFormat,
-    text: String,
-    encoding: &'static Encoding,
-    /// Its byte order mark, or nothing.
-    mark: Vec<u8>,
-    /// Only JSON has one.
-    dialect: json::Dialect,
+    /// The file's name in messages.
+    pub(crate) path: PathBuf,
+    /// The file's absolute path, by which a filter may look at the folders around it. `None` for bytes in memory.
+    pub(crate) location: Option<PathBuf>,
+    pub(crate) filter: &'static dyn Filter,
+    pub(crate) text: String,
+    pub(crate) encoding: &'static Encoding,
+    /// The file's byte order mark, or nothing.
+    pub(crate) mark: Vec<u8>,
     /// The translation of a file of strings, into which the drafts are merged.
-    existing: Option<Box<Document>>,
-    /// Where those units of an updated XLIFF file start that its source no longer has.
-    not_in_source: HashSet<usize>,
-    /// How many of its units have people's work in them, and another text than the source now has.
-    changed_sources: usize,
+    pub(crate) existing: Option<Box<Document>>,
+    /// Where those units of an updated bilingual file start that its source no longer has.
+    pub(crate) not_in_source: HashSet<usize>,
+    /// How many units of such a file have people's work in them, and another text than the source now has.
+    pub(crate) changed_sources: usize,
 }
 
 /// A passage's draft.
@@ -85,31 +72,27 @@ pub struct Draft {
 }
 
 impl Document {
-    /// `None` if the name is that of plain text or of a catalogue.
-    pub fn read(path: &Path) -> Result<Option<Self>> {
-        match FileFormat::of_path(path)? {
-            FileFormat::Text | FileFormat::Po => Ok(None),
-            format => Self::parse(path, format, &input::at_most(path, Self::most_bytes(format))?).map(Some),
-        }
-    }
-
-    pub(crate) fn most_bytes(format: FileFormat) -> u64 {
-        if is_xml(format) { input::MAX_BYTES } else { MAX_PAGE_BYTES }
-    }
-
-    pub(crate) fn parse(path: &Path, format: FileFormat, bytes: &[u8]) -> Result<Self> {
-        let encoding = if is_xml(format) { xml::encoding(path, bytes)? } else { UTF_8 };
-        let text = input::decoded(path, bytes, encoding)?;
-        let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((encoding, 0));
+    /// Reads and checks a file. `identify` is shown its text, and gives the filter that the text turns out to need.
+    pub(crate) fn read(
+        input: Input,
+        filter: &dyn Filter,
+        identify: impl FnOnce(&str) -> Result<&'static dyn Filter>,
+    ) -> Result<Self> {
+        let path = input.name();
+        let bytes =
+            input.read(if filter.properties().xml_root.is_some() { input::MAX_BYTES } else { MAX_PAGE_BYTES })?;
+        let encoding = filter.encoding(path, &bytes)?;
+        let text = input::decoded(path, &bytes, encoding)?;
+        let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((encoding, 0));
         if text.starts_with(input::BYTE_ORDER_MARK) {
             return Err(Error::at_line(path, 1, "it begins with two byte order marks; take one out"));
         }
-        let format = if is_xml(format) { xml_format(path, &text, format)? } else { format };
-        let dialect = match format {
-            FileFormat::Json | FileFormat::Arb => json::Dialect::of(path, &text, format == FileFormat::Arb)?,
-            _ => json::Dialect::default(),
+        let document = Self {
+            location: input.location(),
+            encoding,
+            mark: bytes[..mark].to_vec(),
+            ..Self::new(path, identify(&text)?, text)
         };
-        let document = Self { encoding, mark: bytes[..mark].to_vec(), dialect, ..Self::new(path, format, text) };
         if encoding.output_encoding() != UTF_8 && document.encoded(&document.text) != bytes {
             let problem =
                 "some of its bytes would change if it were written again; convert it to UTF-8, and declare that";
@@ -120,31 +103,23 @@ impl Document {
         Ok(document)
     }
 
-    /// A message in ICU's syntax that has come in some other format. `None` if it is not one.
-    pub fn of_message(text: &str) -> Option<Self> {
-        icu::is_icu(text).then(|| Self::new(Path::new("a message"), FileFormat::Text, text.to_owned()))
-    }
-
-    fn new(path: &Path, format: FileFormat, text: String) -> Self {
+    fn new(path: &Path, filter: &'static dyn Filter, text: String) -> Self {
         Self {
             path: path.to_owned(),
-            format,
+            location: None,
+            filter,
             text,
             encoding: UTF_8,
             mark: Vec::new(),
-            dialect: json::Dialect::default(),
             existing: None,
             not_in_source: HashSet::new(),
             changed_sources: 0,
         }
     }
 
-    pub fn format(&self) -> FileFormat {
-        self.format
-    }
-
-    pub fn takes_notes(&self) -> bool {
-        self.format == FileFormat::Xliff
+    /// Whether the file holds its sources together with their translations. Only such a file has a place for notes.
+    pub fn is_bilingual(&self) -> bool {
+        self.filter.properties().kind == Kind::Bilingual
     }
 
     pub fn path(&self) -> &Path {
@@ -152,14 +127,14 @@ impl Document {
     }
 
     /// Those that [`Self::draft`] asks for first.
-    pub fn passages(&self, languages: [&Language; 2]) -> Result<Vec<Passage>> {
+    pub fn passages(&self, languages: &LanguagePair) -> Result<Vec<Passage>> {
         Ok(self.plan(Some(languages))?.passages.into_iter().filter(|passage| passage.has_words).collect())
     }
 
     /// `translate` gives a draft for each passage. It is called once more if some draft does not [fit](Passage::fits).
     pub fn draft(
         &self,
-        languages: [&Language; 2],
+        languages: &LanguagePair,
         mut translate: impl FnMut(&[&Passage]) -> Result<Vec<Suggestion>>,
     ) -> Result<Draft> {
         let mut plan = self.plan(Some(languages))?;
@@ -192,37 +167,14 @@ impl Document {
         })
     }
 
-    fn empty_plan<'a>(&'a self, languages: Option<[&'a Language; 2]>) -> Plan<'a> {
-        let mut plan = Plan::new(&self.path, &self.text, languages);
-        // `encoding_rs` follows the web, whose ISO-8859-1 has a € that an XML parser's lacks.
-        plan.is_ascii = self.existing.as_deref().unwrap_or(self).encoding.output_encoding() != UTF_8;
-        plan
+    /// The file's passages and edits, as its filter finds them.
+    pub(crate) fn plan<'a>(&'a self, languages: Option<&'a LanguagePair>) -> Result<Plan<'a>> {
+        let mut plan = Plan::new(self, languages);
+        self.filter.read(&mut plan).map(|()| plan)
     }
 
-    fn plan<'a>(&'a self, languages: Option<[&'a Language; 2]>) -> Result<Plan<'a>> {
-        let mut plan = self.empty_plan(languages);
-        match self.format {
-            FileFormat::Text | FileFormat::Po => {
-                let setting = Setting { syntax: Syntax::Plain, braces: Braces::Icu, ..Setting::default() };
-                let parts = icu::message(&mut plan, vec![Piece::Text(self.text.clone())], setting)?;
-                plan.translate(0..self.text.len(), parts);
-            }
-            FileFormat::Json | FileFormat::Arb => json::read(&mut plan, self.dialect)?,
-            FileFormat::Html => html::read(&mut plan, !self.mark.is_empty())?,
-            FileFormat::Markdown => markdown::read(&mut plan)?,
-            FileFormat::Xliff | FileFormat::Android | FileFormat::Xml => {
-                let mut xml = Xml::of_text(&self.path, &self.text);
-                let root = xml.root()?;
-                match self.format {
-                    FileFormat::Xliff => xliff::read(&mut plan, &mut xml, root, &self.not_in_source)?,
-                    _ => android::read(&mut plan, &mut xml, &root)?,
-                }
-            }
-        }
-        Ok(plan)
-    }
-
-    fn encoded(&self, text: &str) -> Vec<u8> {
+    /// `text` in the file's encoding, after its byte order mark.
+    pub(crate) fn encoded(&self, text: &str) -> Vec<u8> {
         let mut bytes = self.mark.clone();
         match self.encoding {
             // The library reads UTF-16, and does not write it.
@@ -232,30 +184,6 @@ impl Document {
         }
         bytes
     }
-}
-
-fn is_xml(format: FileFormat) -> bool {
-    matches!(format, FileFormat::Xliff | FileFormat::Android | FileFormat::Xml)
-}
-
-/// The format that the root element stands for, which must be the `expected` one unless that is any XML.
-fn xml_format(path: &Path, text: &str, expected: FileFormat) -> Result<FileFormat> {
-    let root = Xml::of_text(path, text).root()?;
-    let format = match root.local_name() {
-        "xliff" => FileFormat::Xliff,
-        "resources" => FileFormat::Android,
-        "tmx" => return Err(Error::in_file(path, "this is a memory; give it with --memory")),
-        name => {
-            let problem =
-                format_args!("its root is <{name}>, not <xliff> or Android's <resources>; convert it to XLIFF");
-            return Err(Error::at_line(path, root.line, problem));
-        }
-    };
-    if !format.may_be_named(expected) {
-        let problem = format_args!("this is {format}, where {expected} was expected; check the names of the files");
-        return Err(Error::at_line(path, root.line, problem));
-    }
-    Ok(format)
 }
 
 /// A passage with no words is its own draft.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use lichen_core::text::{Format, sequence};
 
-use super::json::Library;
+use super::library::Library;
 use super::merge::Key;
 use super::syntax::{Braces, Syntax};
 use crate::PluralForm;
@@ -15,7 +15,7 @@ const MAX_ALIASES: usize = 10;
 
 /// What a file says about a text.
 #[derive(Clone, Default)]
-pub(super) struct Setting {
+pub(crate) struct Setting {
     /// Where it starts in the file.
     pub at: usize,
     pub syntax: Syntax,
@@ -34,12 +34,12 @@ pub(super) struct Setting {
 
 pub struct Passage {
     /// With a stand-in for each inline code.
-    pub(super) text: String,
+    pub(crate) text: String,
     /// The same, with each of `aliases` in the place of its stand-in.
     shown: String,
     aliases: Vec<[String; 2]>,
-    pub(super) setting: Setting,
-    pub(super) has_words: bool,
+    pub(crate) setting: Setting,
+    pub(crate) has_words: bool,
     codes: BTreeMap<StandIn, Code>,
     first_code: usize,
     keeps_order: bool,
@@ -50,7 +50,7 @@ pub struct Passage {
 }
 
 impl Passage {
-    pub(super) fn new(pieces: Vec<Piece>, setting: Setting) -> Self {
+    pub(crate) fn new(pieces: Vec<Piece>, setting: Setting) -> Self {
         let first_code = codes::first_free(&pieces);
         let (text, marks) = codes::marked(&pieces, first_code);
         let has_words = pieces.iter().filter_map(Piece::text).any(|text| text.contains(char::is_alphabetic));
@@ -120,7 +120,7 @@ impl Passage {
         sequence(text, self.setting.format, |spelling| self.sequential.contains(spelling))
     }
 
-    pub(super) fn without_aliases(&self, draft: &str) -> String {
+    pub(crate) fn without_aliases(&self, draft: &str) -> String {
         self.aliases.iter().fold(draft.to_owned(), |draft, [alias, mark]| draft.replace(alias, mark))
     }
 
@@ -142,7 +142,7 @@ impl Passage {
     }
 
     /// The stretches of a draft that fits, each with the code after it.
-    pub(super) fn split<'a>(&'a self, draft: &'a str) -> Vec<(&'a str, Option<(StandIn, &'a Code)>)> {
+    pub(crate) fn split<'a>(&'a self, draft: &'a str) -> Vec<(&'a str, Option<(StandIn, &'a Code)>)> {
         let mut all = Vec::new();
         let mut done = 0;
         for (range, mark) in stand_ins(draft, self.first_code) {
@@ -154,13 +154,13 @@ impl Passage {
     }
 
     /// The text before, between and after its codes.
-    pub(super) fn stretches(&self) -> impl Iterator<Item = Self> {
+    pub(crate) fn stretches(&self) -> impl Iterator<Item = Self> {
         let setting = || Setting { format: self.format, ..self.setting.clone() };
         self.split(&self.text).into_iter().map(move |(text, _)| Self::new(vec![Piece::Text(text.into())], setting()))
     }
 
     /// With the next of `drafts` for each of its stretches.
-    pub(super) fn joined(&self, drafts: &mut impl Iterator<Item = String>) -> String {
+    pub(crate) fn joined(&self, drafts: &mut impl Iterator<Item = String>) -> String {
         let marks = self.split(&self.text).into_iter().map(|(_, code)| code.map(|code| code.0.to_string()));
         marks.zip(drafts).map(|(mark, draft)| draft + &mark.unwrap_or_default()).collect()
     }

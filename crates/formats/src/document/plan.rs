@@ -3,25 +3,32 @@
 use std::ops::Range;
 use std::path::Path;
 
+use encoding_rs::UTF_8;
 use lichen_core::text::hides_sequential;
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, LanguagePair, Result};
 
-use super::markdown::emphases;
+use super::Document;
 use super::merge::{self, Optional};
 use super::passage::{Passage, Setting};
 use super::plurals::Plurals;
-use super::syntax::Syntax;
+use super::syntax::{Neighbours, Syntax, emphases};
 use crate::codes::{Code, Hidden, Part, Piece, Role, StandIn};
 use crate::draft_mark::with_checksums;
 use crate::{Tally, input};
 
 const MAX_PASSAGE_BYTES: usize = 4 << 20;
 
-pub(super) struct Plan<'a> {
+/// The reason under which [`Plan::kept`] counts a text that has a translation already.
+pub(crate) const HAS_TARGET: &str = "translated";
+
+pub(crate) struct Plan<'a> {
+    pub document: &'a Document,
+    /// While an existing translation is read for its pairs, the file that it translates.
+    pub source: Option<&'a Document>,
     pub path: &'a Path,
     pub text: &'a str,
     /// `None` while the file is only being checked.
-    pub languages: Option<[&'a Language; 2]>,
+    pub languages: Option<&'a LanguagePair>,
     pub plurals: Plurals,
     pub passages: Vec<Passage>,
     pub kept: Tally,
@@ -49,25 +56,26 @@ struct Edit {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(path: &'a Path, text: &'a str, languages: Option<[&'a Language; 2]>) -> Self {
-        let has_crlf = merge::newline_of(text) == "\r\n";
-        let plurals = Plurals::of(languages.map(|[_, to]| to));
-        let (passages, kept, edits, notes) = Default::default();
+    /// A plan with no passages and no edits yet.
+    pub fn new(document: &'a Document, languages: Option<&'a LanguagePair>) -> Self {
         Self {
-            path,
-            text,
+            document,
+            source: None,
+            path: &document.path,
+            text: &document.text,
             languages,
-            plurals,
-            passages,
-            kept,
+            plurals: Plurals::of(languages.map(|languages| &languages.to)),
+            passages: Vec::new(),
+            kept: Tally::default(),
             is_marked: false,
             left_out: 0,
             optional: Optional::new(),
             appended: 0,
-            notes,
-            is_ascii: false,
-            edits,
-            has_crlf,
+            notes: Vec::new(),
+            // `encoding_rs` follows the web, whose ISO-8859-1 has a € that an XML parser's lacks.
+            is_ascii: document.existing.as_deref().unwrap_or(document).encoding.output_encoding() != UTF_8,
+            edits: Vec::new(),
+            has_crlf: input::newline_of(&document.text) == "\r\n",
         }
     }
 
@@ -163,7 +171,7 @@ impl<'a> Plan<'a> {
     fn draft(&self, passage: &Passage, draft: &str, drafts: &[String]) -> String {
         let as_read = |_, code: &Code| self.parts(&code.written, drafts);
         let written = self.spelled(passage, draft, as_read);
-        if passage.setting.syntax != Syntax::Markdown {
+        if !matches!(passage.setting.syntax, Syntax::Markdown) {
             return written;
         }
         // Whether `**` is emphasis depends on the characters beside it. Tags always are.
@@ -183,15 +191,19 @@ impl<'a> Plan<'a> {
             let text = &passage.setting.library.escaped(text, previous, &passage.text);
             previous = code.map(|(_, code)| code);
             let after = code.map_or(String::new(), |(mark, code)| spell(mark, code));
-            let text = self.escaped(*syntax, &braces.escaped(text, &after, &passage.text), [&written, &after]);
+            let text = self.escaped(
+                *syntax,
+                &braces.escaped(text, &after, &passage.text),
+                Neighbours { before: &written, after: &after },
+            );
             written.extend([text, after]);
         }
         written
     }
 
     /// `around` is what is written before and after it in its passage.
-    pub fn escaped(&self, syntax: Syntax, text: &str, around: [&str; 2]) -> String {
-        let text = syntax.escaped(text, around);
+    pub fn escaped(&self, syntax: Syntax, text: &str, neighbours: Neighbours) -> String {
+        let text = syntax.escaped(text, neighbours);
         let text = if self.has_crlf { text.replace('\n', "\r\n") } else { text };
         let reference = |c: char| if c.is_ascii() { c.to_string() } else { format!("&#x{:X};", u32::from(c)) };
         if self.is_ascii { text.chars().map(reference).collect() } else { text }

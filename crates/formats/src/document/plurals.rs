@@ -7,12 +7,12 @@ use lichen_core::Language;
 use crate::po::plural_rules::usual_rule;
 use crate::{PluralForm, PluralForms, sample_number};
 
-pub(super) const NAMES: [&str; 6] = ["zero", "one", "two", "few", "many", "other"];
+pub(crate) const NAMES: [&str; 6] = ["zero", "one", "two", "few", "many", "other"];
 
 const LAST_TRIED: u64 = 200;
 
 #[derive(Default)]
-pub(super) struct Plurals {
+pub(crate) struct Plurals {
     /// For counts, and for ordinals.
     needed: [Vec<Category>; 2],
 }
@@ -25,7 +25,7 @@ struct Category {
     plural_form: Option<usize>,
 }
 
-pub(super) struct Form<'a> {
+pub(crate) struct Form<'a> {
     pub name: &'a str,
     /// The place of the given form that it stands for, or if it is new, that it goes before.
     pub place: usize,

@@ -2,10 +2,26 @@
 
 use std::borrow::Cow;
 
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
 use crate::xml;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Syntax {
+/// The extensions of CommonMark that pages are read with.
+pub(crate) const MARKDOWN_OPTIONS: Options = Options::ENABLE_TABLES
+    .union(Options::ENABLE_FOOTNOTES)
+    .union(Options::ENABLE_STRIKETHROUGH)
+    .union(Options::ENABLE_TASKLISTS)
+    .union(Options::ENABLE_MATH);
+
+/// What is written on each side of a stretch of text, within its passage.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Neighbours<'a> {
+    pub before: &'a str,
+    pub after: &'a str,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Syntax {
     #[default]
     Xml,
     Android,
@@ -23,13 +39,13 @@ pub(super) enum Syntax {
     Yaml,
     /// A line that has no escapes, as in YAML's blocks.
     Line,
-    /// A message by itself.
-    Plain,
+    /// A filter's own function, which is given each stretch of a draft between its inline codes.
+    Custom(fn(&str) -> String),
 }
 
 /// What braces mean in a message.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) enum Braces {
+pub(crate) enum Braces {
     #[default]
     Text,
     /// They hold fields, in a dialect in which an apostrophe may or may not quote.
@@ -39,11 +55,17 @@ pub(super) enum Braces {
 }
 
 impl Syntax {
+    /// `text` as the format writes it when nothing stands beside it.
+    pub fn escaped_alone(self, text: &str) -> String {
+        self.escaped(text, Neighbours::default())
+    }
+
     /// `before` and `after` are what is written on each side of it in its passage.
-    pub fn escaped(self, text: &str, [before, after]: [&str; 2]) -> String {
+    pub fn escaped(self, text: &str, neighbours: Neighbours) -> String {
+        let Neighbours { before, after } = neighbours;
         let on_one_line = || text.replace(['\n', '\r'], " ");
         match self {
-            Self::Plain => text.to_owned(),
+            Self::Custom(escaped) => escaped(text),
             Self::Xml => xml::escaped(text),
             Self::Android => xml::escaped(&android(text, before, after)),
             Self::AndroidCdata => android(text, before, after).replace("]]>", "]]\\u003E"),
@@ -53,15 +75,15 @@ impl Syntax {
             }
             Self::Html => without_template_tags(&xml::escaped(&on_one_line()).replace('\u{a0}', "&nbsp;"), after),
             Self::Attribute(quote) => {
-                Self::Html.escaped(text, [before, after]).replace(quote, if quote == '"' { "&quot;" } else { "&#39;" })
+                Self::Html.escaped(text, neighbours).replace(quote, if quote == '"' { "&quot;" } else { "&#39;" })
             }
             Self::Markdown => markdown(&on_one_line(), before, after),
             Self::LinkTitle(quote) => {
-                Self::Attribute(quote).escaped(text, [before, after]).replace('\\', "&#92;").replace('|', "&#124;")
+                Self::Attribute(quote).escaped(text, neighbours).replace('\\', "&#92;").replace('|', "&#124;")
             }
             Self::Argument(quote) => argument(&on_one_line(), quote),
             Self::Yaml if is_plain_yaml(text) => text.to_owned(),
-            Self::Yaml => format!("\"{}\"", Self::Json.escaped(text, [before, after])),
+            Self::Yaml => format!("\"{}\"", Self::Json.escaped(text, neighbours)),
             Self::Line => on_one_line().trim_ascii_start().to_owned(),
         }
     }
@@ -191,4 +213,15 @@ fn markdown(text: &str, before: &str, after: &str) -> String {
         }
     }
     result
+}
+
+/// How many stretches of emphasis a reader would see in one paragraph, whether they are written as marks or as tags.
+pub(super) fn emphases(text: &str) -> usize {
+    let is_emphasis = |event: &Event| match event {
+        Event::Start(tag) => matches!(tag, Tag::Emphasis | Tag::Strong | Tag::Strikethrough),
+        Event::InlineHtml(tag) => matches!(&**tag, "<em>" | "<strong>" | "<del>"),
+        _ => false,
+    };
+    // The word keeps a tag at the start from beginning a block of HTML.
+    Parser::new_ext(&format!("a {text}"), MARKDOWN_OPTIONS).filter(is_emphasis).count()
 }

@@ -28,13 +28,14 @@ fn unescaped(symbol: &str) -> String {
 }
 
 /// With no word it is a failure arc. The first line's state is the start.
-pub fn write_arc(output: &mut impl Write, [from, to]: [u32; 2], word: Option<&str>, log_prob: f32) -> io::Result<()> {
-    write_transition(output, [from, to], [word; 2], log_prob)
+pub fn write_arc(output: &mut impl Write, from: u32, to: u32, word: Option<&str>, log_prob: f32) -> io::Result<()> {
+    write_transition(output, from, to, [word; 2], log_prob)
 }
 
 fn write_transition(
     output: &mut impl Write,
-    [from, to]: [u32; 2],
+    from: u32,
+    to: u32,
     words: [Option<&str>; 2],
     score: f32,
 ) -> io::Result<()> {
@@ -50,7 +51,7 @@ pub fn write_graph(output: &mut impl Write, graph: &Graph, texts: [&[Box<str>]; 
     }
     for one in &graph.transitions {
         let words = [0, 1].map(|side| one.symbols[side].map(|symbol: Word| &*texts[side][symbol.index()]));
-        write_transition(output, [one.from, one.to], words, one.score)?;
+        write_transition(output, one.from, one.to, words, one.score)?;
     }
     graph.finals.iter().try_for_each(|&(state, score)| write_final(output, state, score))
 }

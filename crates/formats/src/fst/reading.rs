@@ -8,8 +8,27 @@ use lichen_core::{Error, Graph, Result, Transition, Word, WordList};
 use super::{EPSILON, unescaped};
 use crate::Lines;
 
+/// What is wrong with a line of a transducer or of a symbol table.
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("this line is not a symbol and its number; give an OpenFst symbol table")]
+    Symbol,
+    #[error("\"{0:.40}\" is no weight; give a number such as 0.5, with a full stop")]
+    Weight(String),
+    #[error(
+        "\"{0:.40}\" is no state's number; give the text that fstprint writes, with state, state, input, output and \
+         weight"
+    )]
+    State(String),
+    #[error(
+        "this line has {0} fields; give an arc two states, two labels and perhaps a weight, as fstprint does without \
+         --acceptor"
+    )]
+    Fields(usize),
+}
+
 /// Shows `visit` the fields of each line that has any. Its error is the cause and the remedy.
-fn for_each_row(path: &Path, mut visit: impl FnMut(&[&str]) -> std::result::Result<(), String>) -> Result<()> {
+fn for_each_row(path: &Path, mut visit: impl FnMut(&[&str]) -> std::result::Result<(), Problem>) -> Result<()> {
     for (line, number) in Lines::open(path)?.zip(1..) {
         let line = line?;
         let fields: Vec<&str> = line.split([' ', '\t']).filter(|field| !field.is_empty()).collect();
@@ -29,20 +48,18 @@ fn read_table(path: &Path) -> Result<Vec<(String, u64)>> {
         } else {
             None
         };
-        table.push(entry.ok_or("this line is not a symbol and its number; give an OpenFst symbol table")?);
+        table.push(entry.ok_or(Problem::Symbol)?);
         Ok(())
     })?;
     Ok(table)
 }
 
 /// `None` for the weight of what cannot happen.
-fn score(weight: Option<&&str>) -> std::result::Result<Option<f32>, String> {
+fn score(weight: Option<&&str>) -> std::result::Result<Option<f32>, Problem> {
     match weight.map_or(Ok(0.0), |text| text.parse::<f32>()) {
         Ok(f32::INFINITY) => Ok(None),
         Ok(cost) if cost.abs() < 1e30 => Ok(Some(-cost)),
-        _ => {
-            Err(format!("\"{:.40}\" is no weight; give a number such as 0.5, with a full stop", weight.unwrap_or(&"")))
-        }
+        _ => Err(Problem::Weight(weight.copied().unwrap_or_default().into())),
     }
 }
 
@@ -52,10 +69,9 @@ pub fn read(path: &Path, tables: Option<[&Path; 2]>) -> Result<(Graph, [WordList
     let mut labels = <[WordList; 2]>::default();
     let mut states = HashMap::new();
     let mut state = |field: &str| {
-        let remedy = "give the text that fstprint writes, with state, state, input, output and weight";
-        let number: u64 = field.parse().map_err(|_| format!("\"{field:.40}\" is no state's number; {remedy}"))?;
+        let number: u64 = field.parse().map_err(|_| Problem::State(field.into()))?;
         let fresh = states.len() as u32;
-        Ok::<_, String>(*states.entry(number).or_insert(fresh))
+        Ok::<_, Problem>(*states.entry(number).or_insert(fresh))
     };
     for_each_row(path, |fields| {
         let from = state(fields[0])?;
@@ -66,11 +82,7 @@ pub fn read(path: &Path, tables: Option<[&Path; 2]>) -> Result<(Graph, [WordList
                 let symbols = [Some(labels[0].add(read)), Some(labels[1].add(written))];
                 graph.transitions.extend(score(fields.get(4))?.map(|score| Transition { from, to, symbols, score }));
             }
-            _ => {
-                let remedy =
-                    "give an arc two states, two labels and perhaps a weight, as fstprint does without --acceptor";
-                return Err(format!("this line has {} fields; {remedy}", fields.len()));
-            }
+            _ => return Err(Problem::Fields(fields.len())),
         }
         Ok(())
     })?;

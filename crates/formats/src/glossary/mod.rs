@@ -8,7 +8,7 @@ mod tbx;
 use std::path::Path;
 
 use lichen_core::text::{Format, composed};
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, LanguagePair, Result};
 
 use self::status::Usage;
 use crate::memory::tables;
@@ -40,18 +40,18 @@ pub struct GlossaryFile {
     pub lacks_header: bool,
 }
 
-pub fn read_glossary(path: &Path, from: &Language, to: &Language) -> Result<GlossaryFile> {
+pub fn read_glossary(path: &Path, languages: &LanguagePair) -> Result<GlossaryFile> {
     let found = match &*input::extension(path) {
-        "tbx" | "xml" => return tbx::read(path, [from, to]),
-        "csv" | "tsv" | "txt" => tables::of_text(path, [from, to], true)?,
-        "xlsx" => tables::of_workbook(path, [from, to], true)?,
+        "tbx" | "xml" => return tbx::read(path, languages),
+        "csv" | "tsv" | "txt" => tables::of_text(path, languages, true)?,
+        "xlsx" => tables::of_workbook(path, languages, true)?,
         _ => {
             input::open(path)?;
             let problem = "a glossary must be named .tbx, .csv, .tsv or .xlsx; save it as one of those";
             return Err(Error::in_file(path, problem));
         }
     };
-    rows::read(path, found.map_err(|line| Error::at_line(path, line, tables::unclear([from, to])))?, to)
+    rows::read(path, found.map_err(|line| Error::at_line(path, line, tables::unclear(languages)))?, &languages.to)
 }
 
 impl GlossaryFile {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lichen_core::{Error, Language, Result};
 
-use super::status::{Usage, tick, usage};
+use super::status::{Problem, Usage, tick, usage};
 use super::{GlossaryFile, Status, label};
 use crate::has_spreadsheet_error;
 use crate::memory::tables::{Columns, Tables, heads};
@@ -70,7 +70,7 @@ impl UsageColumns {
         }
     }
 
-    fn usage(&self, cells: &[String]) -> std::result::Result<Usage, String> {
+    fn usage(&self, cells: &[String]) -> std::result::Result<Usage, Problem> {
         let stated = usage(cell(cells, self.status))?;
         let is_non_term = cell(cells, self.settings).split(';').any(|setting| label(setting) == "nonterm");
         Ok(if tick(cell(cells, self.untranslated))? == Some(true) {

@@ -80,10 +80,17 @@ const KNOWN: [(Usage, &[&str]); 5] = [
     (Usage::Untranslated, &["do not translate", "DNT", "untranslatable", "non-translatable"]),
 ];
 
+/// What is wrong with a cell that says how a term may be used.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Problem {
+    #[error("the status {:?} is unknown; leave it blank, or write one of: {}", .0, KNOWN.map(|known| known.1).concat().join(", "))]
+    Status(String),
+    #[error("{0:?} is neither yes nor no; write yes, no, true, false, 1, 0, x or nothing")]
+    Flag(String),
+}
+
 /// Reads a status such as `Not recommended` or TBX's `deprecatedTerm-admn-sts`. A blank one admits the term.
-///
-/// The error is the problem and its remedy, to follow the file's name and line.
-pub(super) fn usage(status: &str) -> Result<Usage, String> {
+pub(super) fn usage(status: &str) -> Result<Usage, Problem> {
     if matches!(status.trim(), "" | "-" | "–" | "—") {
         return Ok(Usage::Rated(Status::Admitted));
     }
@@ -93,18 +100,19 @@ pub(super) fn usage(status: &str) -> Result<Usage, String> {
         let letters = name.bytes().filter(u8::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase());
         letters.clone().eq(bare.bytes()) || letters.eq(bare.trim_end_matches("term").bytes())
     };
-    KNOWN.iter().find(|(_, names)| names.iter().any(is_meant)).map(|(usage, _)| *usage).ok_or_else(|| {
-        let names: Vec<&str> = KNOWN.iter().flat_map(|(_, names)| names.iter().copied()).collect();
-        format!("the status {:?} is unknown; leave it blank, or write one of: {}", status.trim(), names.join(", "))
-    })
+    KNOWN
+        .iter()
+        .find(|(_, names)| names.iter().any(is_meant))
+        .map(|(usage, _)| *usage)
+        .ok_or_else(|| Problem::Status(status.trim().into()))
 }
 
 /// Reads a cell of a yes-or-no column, which is `None` if it is blank.
-pub(super) fn tick(cell: &str) -> Result<Option<bool>, String> {
+pub(super) fn tick(cell: &str) -> Result<Option<bool>, Problem> {
     match &*cell.trim().to_lowercase() {
         "" => Ok(None),
         "true" | "yes" | "y" | "x" | "1" | "✓" | "✔" | "wahr" | "ja" | "vrai" | "oui" => Ok(Some(true)),
         "false" | "no" | "n" | "0" | "-" | "falsch" | "nein" | "faux" | "non" => Ok(Some(false)),
-        _ => Err(format!("{cell:?} is neither yes nor no; write yes, no, true, false, 1, 0, x or nothing")),
+        _ => Err(Problem::Flag(cell.into())),
     }
 }

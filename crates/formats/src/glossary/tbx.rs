@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, LanguagePair, Result};
 
 use super::status::{Usage, usage};
 use super::{GlossaryFile, label};
@@ -12,7 +12,7 @@ use crate::xml::{Element, Node, Xml};
 const STATUS_NAMES: [&str; 5] =
     ["administrativestatus", "termstatus", "normativeauthorization", "usagestatus", "status"];
 
-pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> {
+pub(super) fn read(path: &Path, wanted: &LanguagePair) -> Result<GlossaryFile> {
     let mut xml = Xml::open(path)?;
     let mut file = GlossaryFile::default();
     let mut chooser = Chooser::new(wanted);
@@ -50,7 +50,7 @@ pub(super) fn read(path: &Path, wanted: [&Language; 2]) -> Result<GlossaryFile> 
         };
         file.add(&Vec::from_iter(sources.into_iter().map(|term| term.0)), &targets);
     }
-    let [from, to] = wanted;
+    let LanguagePair { from, to } = wanted;
     let seen = chooser.seen();
     if has_languages || seen.is_empty() {
         return Ok(file);

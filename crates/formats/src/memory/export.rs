@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use lichen_core::Language;
+use lichen_core::LanguagePair;
 
 use super::Pair;
 use super::tmx::{CHARACTER, CONTEXT, CORRECTION, PLURAL_FORM};
@@ -10,9 +10,10 @@ use crate::codes::{Role, StandIn, stand_ins};
 use crate::xml::{escaped, is_allowed};
 
 /// The file's text, a unit at a time.
-pub fn write_tmx(pairs: impl Iterator<Item = Pair>, from: &Language, to: &Language) -> impl Iterator<Item = String> {
+pub fn write_tmx(pairs: impl Iterator<Item = Pair>, languages: &LanguagePair) -> impl Iterator<Item = String> {
     let version = env!("CARGO_PKG_VERSION");
-    let [from, to] = [from, to].map(Language::tag);
+    let from = languages.from.tag();
+    let to = languages.to.tag();
     let head = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<tmx version=\"1.4\">\n<header creationtool=\"Lichen\" \
          creationtoolversion=\"{version}\" segtype=\"block\" o-tmf=\"Lichen\" adminlang=\"en\" srclang=\"{from}\" \

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, Language, LanguagePair, Result};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{MemoryFile, OTHER_KINDS, read_file};
 use crate::{Tally, input};
 
 /// In the order of their names.
-pub(super) fn read(folder: &Path, wanted: [&Language; 2]) -> Result<(Vec<MemoryFile>, Tally)> {
+pub(super) fn read(folder: &Path, wanted: &LanguagePair) -> Result<(Vec<MemoryFile>, Tally)> {
     let mut files = Vec::new();
     let mut passed_over = Tally::default();
     // Office keeps a lock beside an open workbook, named ~$ and the workbook's name.
@@ -34,7 +34,7 @@ pub(super) fn read(folder: &Path, wanted: [&Language; 2]) -> Result<(Vec<MemoryF
         }
     }
     if files.is_empty() {
-        let [from, to] = wanted;
+        let LanguagePair { from, to } = wanted;
         let others = passed_over.clause("its files are");
         let problem = format_args!("it holds no memory from {from} to {to}{others}; check the folder, --from and --to");
         return Err(Error::in_file(folder, problem));

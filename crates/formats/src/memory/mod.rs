@@ -10,24 +10,11 @@ mod xliff;
 use std::path::{Path, PathBuf};
 
 pub use export::write_tmx;
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, LanguagePair, Nearness, Result};
 
-use crate::languages::{Chooser, Nearness, nearness};
+use crate::languages::{Chooser, nearness};
 use crate::xml::Xml;
-use crate::{Catalogue, PluralForms, Tally, input, po};
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Pair {
-    pub context: Option<String>,
-    pub source: String,
-    pub target: String,
-    /// The n of `msgstr[n]`.
-    pub plural_form: Option<usize>,
-    /// If it has inline codes, the number of the first stand-in, such as `<g1>`. Any with a lower number is text.
-    pub first_code: Option<usize>,
-    /// Whether an engine had it as a correction when it was exported.
-    pub is_correction: bool,
-}
+use crate::{Catalogue, Pair, PluralForms, Tally, input, po};
 
 /// What one file gave.
 #[derive(Debug, Default)]
@@ -81,13 +68,13 @@ impl MemoryFile {
 }
 
 /// A file, or those in a folder with the files that were passed over. The later of two is the one to prefer.
-pub fn read_memory(path: &Path, from: &Language, to: &Language) -> Result<(Vec<MemoryFile>, Tally)> {
+pub fn read_memory(path: &Path, languages: &LanguagePair) -> Result<(Vec<MemoryFile>, Tally)> {
     let (mut files, passed_over) = match path.is_dir() {
-        true => folder::read(path, [from, to])?,
-        false => (vec![read_file(path, [from, to], None)?.map_err(|unfit| unfit.error)?], Tally::default()),
+        true => folder::read(path, languages)?,
+        false => (vec![read_file(path, languages, None)?.map_err(|unfit| unfit.error)?], Tally::default()),
     };
     // Other regions and scripts serve only where the one that was asked for is missing.
-    let enough = if to.subtags().is_empty() { Nearness::OtherRegion } else { Nearness::Same };
+    let enough = if languages.to.subtags().is_empty() { Nearness::OtherRegion } else { Nearness::Same };
     let least = files.iter().filter_map(MemoryFile::nearest).max().map_or(enough, |nearest| nearest.min(enough));
     for file in &mut files {
         let before = file.found.len();
@@ -99,8 +86,8 @@ pub fn read_memory(path: &Path, from: &Language, to: &Language) -> Result<(Vec<M
 }
 
 /// `folder` is the one that the file was found in, if the user did not name the file itself.
-fn read_file(path: &Path, wanted: [&Language; 2], folder: Option<&Path>) -> Outcome {
-    let to = wanted[1];
+fn read_file(path: &Path, wanted: &LanguagePair, folder: Option<&Path>) -> Outcome {
+    let to = &wanted.to;
     let extension = input::extension(path);
     let catalogue = match &*extension {
         "po" | "pot" => Catalogue::read(path),
@@ -131,7 +118,7 @@ fn read_file(path: &Path, wanted: [&Language; 2], folder: Option<&Path>) -> Outc
 }
 
 /// Whatever its name, its root says which format it is.
-fn read_xml(path: &Path, wanted: [&Language; 2]) -> Outcome {
+fn read_xml(path: &Path, wanted: &LanguagePair) -> Outcome {
     let mut xml = Xml::open(path)?;
     let mut file = MemoryFile::new(path);
     let mut chooser = Chooser::new(wanted);
@@ -144,7 +131,7 @@ fn read_xml(path: &Path, wanted: [&Language; 2]) -> Outcome {
             return Ok(Err(Unfit { reason: OTHER_KINDS, error: Error::at_line(path, root.line, problem) }));
         }
     };
-    let [from, to] = wanted;
+    let LanguagePair { from, to } = wanted;
     let seen = chooser.seen();
     if has_languages || seen.is_empty() {
         return Ok(Ok(file));

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use encoding_rs::UTF_8;
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, Language, LanguagePair, Nearness, Result};
 
 use super::{MemoryFile, Outcome, Pair, Unfit, workbook};
-use crate::languages::{Nearness, choose, names, nearness};
-use crate::table::{self, FIRST_ROWS, Parsed, Row};
+use crate::languages::{choose, names, nearness};
+use crate::table::{self, FIRST_ROWS, Parsed, Problem, Row};
 use crate::{Tally, input};
 
 const SIDE_NAMES: [&[&str]; 2] = [&["source", "src", "msgid", "original"], &["target", "tgt", "msgstr", "translation"]];
@@ -38,15 +38,15 @@ impl Tables {
     }
 }
 
-pub(super) fn read_text(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Outcome {
+pub(super) fn read_text(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Outcome {
     pairs(path, wanted, of_text(path, wanted, may_guess))
 }
 
-pub(super) fn read_workbook(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Outcome {
+pub(super) fn read_workbook(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Outcome {
     pairs(path, wanted, of_workbook(path, wanted, may_guess))
 }
 
-fn pairs(path: &Path, wanted: [&Language; 2], tables: Found) -> Outcome {
+fn pairs(path: &Path, wanted: &LanguagePair, tables: Found) -> Outcome {
     let read = |Tables { found, skipped }| {
         let mut file = MemoryFile { skipped, ..MemoryFile::new(path) };
         found.into_iter().for_each(|(rows, columns)| add(rows, &columns, &mut file));
@@ -59,9 +59,9 @@ fn pairs(path: &Path, wanted: [&Language; 2], tables: Found) -> Outcome {
 }
 
 /// With `may_guess`, two columns with no header are the source and the target.
-pub(crate) fn of_text(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Found {
+pub(crate) fn of_text(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Found {
     let content = input::decoded(path, &input::whole(path)?, UTF_8)?.replace("\r\n", "\n").replace('\r', "\n");
-    let refuse = |(line, message): (usize, String)| Error::at_line(path, line, message);
+    let refuse = |(line, message): (usize, Problem)| Error::at_line(path, line, message);
     let gives_header = |&separator: &u8| {
         let rows: Vec<Row> = table::records(&content, separator, true).take(FIRST_ROWS).collect();
         !matches!(headed(&rows, wanted), Ok(None))
@@ -92,7 +92,7 @@ pub(crate) fn of_text(path: &Path, wanted: [&Language; 2], may_guess: bool) -> F
     Ok(Ok(tables))
 }
 
-pub(crate) fn of_workbook(path: &Path, wanted: [&Language; 2], may_guess: bool) -> Found {
+pub(crate) fn of_workbook(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Found {
     let mut tables = Tables::default();
     let mut others = Vec::new();
     for (name, rows) in workbook::sheets(path)?.into_iter().filter(|sheet| !sheet.1.is_empty()) {
@@ -113,7 +113,7 @@ pub(crate) fn of_workbook(path: &Path, wanted: [&Language; 2], may_guess: bool) 
     Ok(Ok(tables))
 }
 
-pub(crate) fn unclear([from, to]: [&Language; 2]) -> String {
+pub(crate) fn unclear(LanguagePair { from, to }: &LanguagePair) -> String {
     format!(
         "cannot tell which columns hold {from} and {to}; head them \"{from}\" and \"{to}\", or \"source\" and \"target\""
     )
@@ -140,7 +140,7 @@ fn add(rows: Vec<Row>, &Columns { header, sides, nearness }: &Columns, file: &mu
 }
 
 /// The first row that names both languages, or else both sides.
-fn headed(rows: &[Row], wanted: [&Language; 2]) -> Parsed<Option<Columns>> {
+fn headed(rows: &[Row], wanted: &LanguagePair) -> Parsed<Option<Columns>> {
     let languages = Sought::both(wanted);
     for (at, (line, cells)) in rows.iter().take(FIRST_ROWS).enumerate() {
         let by_language =
@@ -158,10 +158,7 @@ fn headed(rows: &[Row], wanted: [&Language; 2]) -> Parsed<Option<Columns>> {
                 !sides.contains(&other) && sides.iter().any(|&side| cells[side].eq_ignore_ascii_case(&cells[other]))
             };
             if let Some(twin) = (0..cells.len()).find(is_twin) {
-                return Err((
-                    *line,
-                    format!("two columns are headed \"{}\"; rename the one to leave out", cells[twin]),
-                ));
+                return Err((*line, Problem::SameHeading(cells[twin].clone())));
             }
             return Ok(Some(Columns { header: Some(at), sides, nearness }));
         }
@@ -171,7 +168,7 @@ fn headed(rows: &[Row], wanted: [&Language; 2]) -> Parsed<Option<Columns>> {
 
 /// Whether a heading such as `de` or `German` names the language.
 pub(crate) fn heads(heading: &str, language: &Language) -> bool {
-    let sought = Sought { language, names: names(language, [language; 2]) };
+    let sought = Sought { language, names: names(language, &[language]) };
     sought.read(heading).is_some_and(|found| nearness(&found, language).is_some())
 }
 
@@ -181,8 +178,9 @@ struct Sought<'a> {
 }
 
 impl<'a> Sought<'a> {
-    fn both(wanted: [&'a Language; 2]) -> [Self; 2] {
-        wanted.map(|language| Self { language, names: names(language, wanted) })
+    fn both(wanted: &'a LanguagePair) -> [Self; 2] {
+        let both = [&wanted.from, &wanted.to];
+        both.map(|language| Self { language, names: names(language, &both) })
     }
 
     /// What a heading such as `de_DE`, `Deutsch`, `German (CH)` or `Target [de]` names, unless it is another language's name.
@@ -208,7 +206,7 @@ fn is_script(subtag: &str) -> bool {
 }
 
 /// The only two columns that are filled, unless their first row looks like a header for other languages.
-fn guessed(rows: &[Row], wanted: [&Language; 2]) -> Option<Columns> {
+fn guessed(rows: &[Row], wanted: &LanguagePair) -> Option<Columns> {
     let filled =
         rows.iter().flat_map(|row| row.1.iter().enumerate().filter(|cell| !cell.1.is_empty()).map(|cell| cell.0));
     let sides: [usize; 2] = filled.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().try_into().ok()?;

@@ -1,10 +1,10 @@
 //! The confirmed translations of an XLIFF file.
 
-use lichen_core::Result;
+use lichen_core::{Nearness, Result};
 
 use super::{MemoryFile, OTHER_LANGUAGES, Pair};
 use crate::codes;
-use crate::languages::{Chooser, Nearness, choose};
+use crate::languages::{Chooser, choose};
 use crate::xliff::{Segment, State, for_each_unit};
 use crate::xml::{Element, Xml};
 

@@ -20,6 +20,7 @@ const IGNORED: &str = "alignment-output-file include-segmentation-in-n-best labe
 const OLD: [&str; 4] = ["ttable-file", "lmodel-file", "ttable-limit", "distortion-file"];
 
 /// The defaults are Moses's.
+#[derive(Default)]
 pub struct Config {
     pub features: Vec<Feature>,
     /// `None` for no limit.
@@ -69,22 +70,11 @@ impl Config {
     pub fn read(path: &Path) -> Result<Self> {
         let reader = Reader(path);
         let sections = ini::read(path)?;
-        let features = Vec::new();
-        let ignored = Vec::new();
+
         let mut weights = Vec::new();
-        let mut cube = (false, 1000);
-        let distortion_limit = None;
-        let early_distortion_cost = false;
-        let pop_limit = None;
-        let mut config = Self {
-            features,
-            distortion_limit,
-            early_distortion_cost,
-            stack: 200,
-            pop_limit,
-            longest_phrase: 20,
-            ignored,
-        };
+        let mut prunes_cubes = false;
+        let mut pop_limit = 1000;
+        let mut config = Self { stack: 200, longest_phrase: 20, ..Self::default() };
         for section @ Section { name: (name, number), lines } in &sections {
             let says = |allowed: &[&str]| {
                 let is_allowed =
@@ -97,9 +87,9 @@ impl Config {
                 "distortion-limit" | "dl" => config.distortion_limit = reader.value::<isize>(section)?.try_into().ok(),
                 "early-distortion-cost" | "edc" => config.early_distortion_cost = reader.switch(section)?,
                 "stack" | "s" => config.stack = reader.value(section)?,
-                "cube-pruning-pop-limit" | "cbp" => cube.1 = reader.value(section)?,
+                "cube-pruning-pop-limit" | "cbp" => pop_limit = reader.value(section)?,
                 "max-phrase-length" => config.longest_phrase = reader.value(section)?,
-                "search-algorithm" if says(&["0", "1"]) => cube.0 = reader.value::<u8>(section)? == 1,
+                "search-algorithm" if says(&["0", "1"]) => prunes_cubes = reader.value::<u8>(section)? == 1,
                 "input-factors" | "output-factors" | "inputtype" if says(&["0"]) => {}
                 "mapping" if says(&["T 0", "0 T 0"]) => {}
                 "search-algorithm" | "input-factors" | "output-factors" | "inputtype" | "mapping" => {
@@ -115,7 +105,7 @@ impl Config {
                 _ => return Err(reader.unsupported(*number, &format!("the option [{name}]"))),
             }
         }
-        config.pop_limit = cube.0.then_some(cube.1);
+        config.pop_limit = prunes_cubes.then_some(pop_limit);
         weights.into_iter().try_for_each(|line| reader.set_weights(line, &mut config.features))?;
         if let Some(Feature { name, line, .. }) =
             config.features.iter().find(|one| one.weights.iter().any(|weight| weight.is_nan()))
@@ -270,7 +260,8 @@ fn reordering_columns(written: &str) -> Option<(Columns, bool, u8)> {
             _ => return None,
         }
     }
-    let (classes, width) = (classes?, classes?.into_iter().max()? + 1);
+    let classes = classes?;
+    let width = classes.into_iter().max()? + 1;
     let columns =
         [0, 1].map(|way| classes.map(|class| ways[way].then_some(class + width * u8::from(way == 1 && ways[0]))));
     Some((columns, has_targets, width * (u8::from(ways[0]) + u8::from(ways[1]))))

@@ -21,45 +21,68 @@ pub struct Row<'a> {
 
 /// Rows are `source ||| target ||| scores`, and then perhaps links and fields that no decoder needs.
 pub fn read_phrases(path: &Path, scores: usize, visit: impl FnMut(Row)) -> Result<()> {
-    read(path, (true, scores), true, visit)
+    read(path, Layout { has_target: true, scores, has_links: true }, visit)
 }
 
 pub fn read_reordering(path: &Path, has_targets: bool, scores: usize, visit: impl FnMut(Row)) -> Result<()> {
-    read(path, (has_targets, scores), false, visit)
+    read(path, Layout { has_target: has_targets, scores, has_links: false }, visit)
 }
 
-fn read(path: &Path, shape: (bool, usize), has_links: bool, mut visit: impl FnMut(Row)) -> Result<()> {
+/// The fields that each row of a table has.
+#[derive(Clone, Copy)]
+struct Layout {
+    has_target: bool,
+    scores: usize,
+    has_links: bool,
+}
+
+/// What is wrong with a row of a table.
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("this row has too few \"|||\" fields; write source ||| target ||| scores")]
+    Fields,
+    #[error("{0:?} is not a probability; correct it")]
+    Probability(String),
+    #[error("this row has {found} scores, and moses.ini says {expected}; make them agree")]
+    Scores { found: usize, expected: usize },
+    #[error("a source phrase has from 1 to 255 words, and a target up to 255; take this row out")]
+    Length,
+    #[error("{0:?} is not a link between these phrases; write one as 0-1")]
+    Link(String),
+}
+
+fn read(path: &Path, layout: Layout, mut visit: impl FnMut(Row)) -> Result<()> {
     for (line, number) in Lines::open(path)?.zip(1..) {
         let line = line?;
         if !line.trim().is_empty() {
-            visit(parse(&line, shape, has_links).map_err(|problem| Error::at_line(path, number, problem))?);
+            visit(parse(&line, layout).map_err(|problem| Error::at_line(path, number, problem))?);
         }
     }
     Ok(())
 }
 
-fn parse(line: &str, (has_target, count): (bool, usize), has_links: bool) -> std::result::Result<Row<'_>, String> {
+fn parse(line: &str, layout: Layout) -> std::result::Result<Row<'_>, Problem> {
     let mut fields = line.split("|||").map(|field| field.split([' ', '\t']).filter(|word| !word.is_empty()));
-    let mut next = || fields.next().ok_or("this row has too few \"|||\" fields; write source ||| target ||| scores");
+    let mut next = || fields.next().ok_or(Problem::Fields);
     let mut row = Row { source: next()?.collect(), ..Row::default() };
-    if has_target {
+    if layout.has_target {
         row.target.extend(next()?);
     }
     for text in next()? {
         let chance = text.parse::<f64>().ok().filter(|chance| (0.0..f64::INFINITY).contains(chance));
-        let chance = chance.ok_or_else(|| format!("{text:?} is not a probability; correct it"))?;
+        let chance = chance.ok_or_else(|| Problem::Probability(text.into()))?;
         row.scores.push((chance.ln() as f32).max(LOWEST));
     }
-    if row.scores.len() != count {
-        return Err(format!("this row has {} scores, and moses.ini says {count}; make them agree", row.scores.len()));
+    if row.scores.len() != layout.scores {
+        return Err(Problem::Scores { found: row.scores.len(), expected: layout.scores });
     }
     if row.source.is_empty() || row.source.len().max(row.target.len()) > 255 {
-        return Err("a source phrase has from 1 to 255 words, and a target up to 255; take this row out".into());
+        return Err(Problem::Length);
     }
-    for text in next().into_iter().flatten().filter(|_| has_links) {
+    for text in next().into_iter().flatten().filter(|_| layout.has_links) {
         let link = text.split_once('-').and_then(|(i, j)| Some([i.parse::<u8>().ok()?, j.parse().ok()?]));
         let link = link.filter(|&[i, j]| usize::from(i) < row.source.len() && usize::from(j) < row.target.len());
-        row.links.push(link.ok_or_else(|| format!("{text:?} is not a link between these phrases; write one as 0-1"))?);
+        row.links.push(link.ok_or_else(|| Problem::Link(text.into()))?);
     }
     Ok(row)
 }

@@ -1,16 +1,11 @@
 //! Putting drafts into a catalogue, and writing it back.
 
-use std::ops::Range;
-
 use lichen_core::text::spliced;
 
 use super::header::Header;
 use super::parser::FlagPlace;
-use super::{Catalogue, PluralForms, literal};
+use super::{Catalogue, Edit, PluralForms, literal};
 use crate::draft_mark::with_checksums;
-
-/// Text to stand in place of a span of the file as read.
-pub(super) type Edit = (Range<usize>, String);
 
 impl Catalogue {
     /// Fills the forms of message `index` that the file left empty, and flags it fuzzy. What a translator wrote stays.

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::draft::Edit;
-use super::literal;
 use super::parser::Entry;
+use super::{Edit, literal};
 
 #[derive(Clone, Debug)]
 pub(super) struct Header {

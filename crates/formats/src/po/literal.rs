@@ -15,8 +15,19 @@ const ESCAPES: [(char, char); 9] = [
     ('f', '\u{c}'),
 ];
 
+/// What is wrong with a quoted string.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Problem {
+    #[error("this string has no closing quote; end it with \" on the same line")]
+    Unclosed,
+    #[error("{0} is not an escape that gettext knows; write a backslash as \\\\")]
+    UnknownEscape(String),
+    #[error("a numeric escape is not valid {0}; write the character itself")]
+    InvalidBytes(&'static str),
+}
+
 /// Reads the string that `text` starts with, opening quote and all. Gives its value and its length in `text`.
-pub(super) fn read(text: &str, encoding: &'static Encoding) -> Result<(String, usize), String> {
+pub(super) fn read(text: &str, encoding: &'static Encoding) -> Result<(String, usize), Problem> {
     let mut value = String::new();
     let mut rest = &text[1..];
     loop {
@@ -39,13 +50,13 @@ pub(super) fn read(text: &str, encoding: &'static Encoding) -> Result<(String, u
                     after
                 }
             },
-            _ => return Err("this string has no closing quote; end it with \" on the same line".to_owned()),
+            _ => return Err(Problem::Unclosed),
         };
     }
 }
 
 /// Reads a run such as `\303\xA9`, whose numbers are bytes in the file's charset. Gives its text and what follows.
-fn numeric_escapes<'a>(text: &'a str, encoding: &'static Encoding) -> Result<(String, &'a str), String> {
+fn numeric_escapes<'a>(text: &'a str, encoding: &'static Encoding) -> Result<(String, &'a str), Problem> {
     let mut bytes = Vec::new();
     let mut rest = text;
     while let Some(escape) = rest.strip_prefix('\\') {
@@ -60,12 +71,11 @@ fn numeric_escapes<'a>(text: &'a str, encoding: &'static Encoding) -> Result<(St
         rest = &digits[length..];
     }
     if bytes.is_empty() {
-        let escape: String = text.chars().take(2).collect();
-        return Err(format!("{escape} is not an escape that gettext knows; write a backslash as \\\\"));
+        return Err(Problem::UnknownEscape(text.chars().take(2).collect()));
     }
     match encoding.decode_without_bom_handling_and_without_replacement(&bytes) {
         Some(decoded) => Ok((decoded.into_owned(), rest)),
-        None => Err(format!("a numeric escape is not valid {}; write the character itself", encoding.name())),
+        None => Err(Problem::InvalidBytes(encoding.name())),
     }
 }
 

@@ -6,9 +6,8 @@ use std::ops::Range;
 use lichen_core::Result;
 use lichen_core::text::spliced;
 
-use super::draft::Edit;
 use super::parser::Parser;
-use super::{Catalogue, Message, literal};
+use super::{Catalogue, Edit, Message, literal};
 use crate::Target;
 use crate::draft_mark::Checksums;
 

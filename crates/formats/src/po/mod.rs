@@ -26,7 +26,10 @@ pub use pairs::Skipped;
 use parser::{Layout, Parser};
 pub use plural::PluralForms;
 
-use crate::input;
+use crate::input::{self, Input};
+
+/// Text to stand in place of a span of the file as read.
+type Edit = (Range<usize>, String);
 
 /// Whether the name ends in `.po` or `.pot`, in any letter case, with or without `.gz`.
 pub fn is_po(path: impl AsRef<Path>) -> bool {
@@ -93,16 +96,21 @@ pub struct Catalogue {
 
 impl Catalogue {
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Self::parse(path.as_ref(), &input::whole(path.as_ref())?)
+        Self::of_input(Input::File(path.as_ref()))
     }
 
-    pub(crate) fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
+    /// Reads a catalogue from a file, from standard input or from bytes in memory.
+    pub fn of_input(input: Input) -> Result<Self> {
+        Self::parse(input.name(), &input.read(input::MAX_BYTES)?)
+    }
+
+    fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
         let (charset, text) = Charset::decode(path, bytes)?;
         Self::of_text(path, charset, text)
     }
 
     fn of_text(path: &Path, charset: Charset, text: String) -> Result<Self> {
-        let newline = if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" };
+        let newline = input::newline_of(&text);
 
         let mut parser = Parser::new(path, &text, charset.encoding());
         let mut header = None;

@@ -1,7 +1,6 @@
 //! Putting a translator's own texts into a catalogue, in place of any that it has.
 
-use super::Catalogue;
-use super::draft::Edit;
+use super::{Catalogue, Edit};
 use crate::Target;
 
 impl Catalogue {

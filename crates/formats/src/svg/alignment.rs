@@ -9,12 +9,12 @@ use super::{GREEN, LETTER, escaped, picture};
 const CELL: usize = 22;
 
 /// A grid with the source down its side, the target along its top, and a square for each link.
-pub fn alignment(words: [&[&str]; 2], links: &[[u32; 2]]) -> String {
-    shaded(words, &links.iter().map(|&link| (link, 1.0)).collect::<Vec<_>>())
+pub fn alignment(source: &[&str], target: &[&str], links: &[[u32; 2]]) -> String {
+    shaded(source, target, &links.iter().map(|&link| (link, 1.0)).collect::<Vec<_>>())
 }
 
 /// The same, with a weight from 0 to 1 for each square.
-pub fn shaded([source, target]: [&[&str]; 2], links: &[([u32; 2], f32)]) -> String {
+pub fn shaded(source: &[&str], target: &[&str], links: &[([u32; 2], f32)]) -> String {
     let [left, top] =
         [source, target].map(|words| 20 + LETTER * words.iter().map(|word| columns(word)).max().unwrap_or(0));
     let right = left + CELL * target.len();

@@ -8,7 +8,7 @@ const MARGIN: [f64; 2] = [70.0, 35.0];
 /// Of a label, in pixels.
 const HEIGHT: f64 = 15.0;
 
-pub fn scatter(points: &[(String, [f64; 2])], [across, up]: [&str; 2]) -> String {
+pub fn scatter(points: &[(String, [f64; 2])], across: &str, up: &str) -> String {
     let values =
         |axis: usize| points.iter().map(move |point| if axis == 0 { point.1[0].max(1e-3).log10() } else { point.1[1] });
     let [[least, most], [low, high]] =

@@ -3,22 +3,22 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, Language, LanguagePair, Result};
 
 use crate::identify::{are_close, is_likelier_in, is_surely_in, other_language, recognised};
 use crate::{Catalogue, Document};
 
 /// Translating such a file would only garble the translations that people have made.
-pub(super) fn check_source(source: &Document, languages: [&Language; 2]) -> Result<()> {
-    let [from, to] = languages;
-    if source.format().is_bilingual() || are_close(from, to) {
+pub(super) fn check_source(source: &Document, languages: &LanguagePair) -> Result<()> {
+    let LanguagePair { from, to } = languages;
+    if source.is_bilingual() || are_close(from, to) {
         return Ok(());
     }
     let texts = source.texts()?;
     let texts = Vec::from_iter(texts.iter().map(String::as_str));
     // A name alone is no proof, since a translation often begins as a copy of its source.
     let is_labelled = is_named_for(source.path(), to)
-        || source.declared_language().is_some_and(|found| found.current_code() == to.current_code());
+        || source.filter.declared_language(source).is_some_and(|found| found.current_code() == to.current_code());
     let has_translations =
         || is_likelier_in(&texts, to, from) || texts.iter().any(|&text| is_surely_in(&[text], to, from));
     if is_surely_in(&texts, to, from) || is_labelled && has_translations() {
@@ -33,15 +33,15 @@ pub(super) fn check_source(source: &Document, languages: [&Language; 2]) -> Resu
 }
 
 /// Checks an existing file of strings, which is to get the drafts of `source`.
-pub(super) fn check_strings(existing: &Document, source: &Document, languages: [&Language; 2]) -> Result<()> {
-    let [from, to] = languages;
-    if existing.format().is_bilingual() {
+pub(super) fn check_strings(existing: &Document, source: &Document, languages: &LanguagePair) -> Result<()> {
+    let LanguagePair { from, to } = languages;
+    if existing.is_bilingual() {
         return Ok(());
     }
     let sources: HashSet<String> = source.texts()?.into_iter().collect();
     let (copies, own): (Vec<String>, Vec<String>) =
         existing.texts()?.into_iter().partition(|text| sources.contains(text));
-    let declared = existing.declared_language().filter(|found| !are_close(found, to));
+    let declared = existing.filter.declared_language(existing).filter(|found| !are_close(found, to));
     let texts = Vec::from_iter(own.iter().map(String::as_str));
     // A few labels say little of their language, so a name such as `values-fr` stands unless they speak against it.
     let is_believed = |named: &Language| {

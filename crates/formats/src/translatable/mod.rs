@@ -4,9 +4,9 @@ mod language;
 
 use std::path::Path;
 
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, LanguagePair, Result};
 
-use crate::{Catalogue, Document, FileFormat, Pair, input};
+use crate::{Catalogue, Document, FileFormat, Input, Pair, input};
 
 pub enum Translatable {
     Catalogue(Box<Catalogue>),
@@ -15,26 +15,23 @@ pub enum Translatable {
 
 impl Translatable {
     /// `-` is standard input. `None` for plain text, which is read a few lines at a time.
-    pub fn read(path: &Path, format: FileFormat) -> Result<Option<Self>> {
-        let is_stream = path == Path::new("-");
-        let name = if is_stream { Path::new(input::STANDARD_INPUT) } else { path };
-        let bytes = |most| if is_stream { input::standard_input(most) } else { input::at_most(path, most) };
+    pub fn read(input: Input, format: FileFormat) -> Result<Option<Self>> {
         Ok(Some(match format {
-            FileFormat::Text => return Ok(None),
-            FileFormat::Po => {
-                let mut catalogue = Catalogue::parse(name, &bytes(input::MAX_BYTES)?)?;
+            FileFormat::TEXT => return Ok(None),
+            FileFormat::PO => {
+                let mut catalogue = Catalogue::of_input(input)?;
                 catalogue.reopen_drafts();
                 Self::Catalogue(catalogue.into())
             }
-            _ => Self::Document(Document::parse(name, format, &bytes(Document::most_bytes(format))?)?.into()),
+            _ => Self::Document(format.read_document(input)?.into()),
         }))
     }
 
     /// Never [`FileFormat::Xml`], since the file's root has by now said which format it is.
     pub fn format(&self) -> FileFormat {
         match self {
-            Self::Catalogue(_) => FileFormat::Po,
-            Self::Document(document) => document.format(),
+            Self::Catalogue(_) => FileFormat::PO,
+            Self::Document(document) => FileFormat::of_filter(document.filter),
         }
     }
 
@@ -42,21 +39,20 @@ impl Translatable {
     pub fn path(&self) -> &Path {
         match self {
             Self::Catalogue(catalogue) => catalogue.path(),
-            Self::Document(document) => document.existing().unwrap_or(document).path(),
+            Self::Document(document) => document.existing.as_deref().unwrap_or(document).path(),
         }
     }
 
     /// Refuses a file that is already in the target language, or a catalogue for another.
-    pub fn check_languages(&self, languages: [&Language; 2]) -> Result<()> {
+    pub fn check_languages(&self, languages: &LanguagePair) -> Result<()> {
         match self {
-            Self::Catalogue(catalogue) => catalogue.check_language(languages[1]),
+            Self::Catalogue(catalogue) => catalogue.check_language(&languages.to),
             Self::Document(document) => language::check_source(document, languages),
         }
     }
 
     /// The file whose draft is `existing` with only what is missing added. The format must [have keys](FileFormat::has_keys).
-    pub fn into_update_of(self, existing: Self, languages: [&Language; 2]) -> Result<Self> {
-        let [_, to] = languages;
+    pub fn into_update_of(self, existing: Self, languages: &LanguagePair) -> Result<Self> {
         if existing.format() != self.format() || !self.format().has_keys() {
             let problem =
                 format_args!("this cannot be brought up to date from {}; choose another output", self.format());
@@ -64,7 +60,7 @@ impl Translatable {
         }
         match (self, existing) {
             (Self::Catalogue(source), Self::Catalogue(existing)) => {
-                language::check_catalogue(&existing, to)?;
+                language::check_catalogue(&existing, &languages.to)?;
                 if existing.language().is_none() && input::extension(existing.path()) == "pot" {
                     let problem = "this is a template, which is to stay untranslated; choose another output";
                     return Err(Error::in_file(existing.path(), problem));
@@ -73,7 +69,7 @@ impl Translatable {
             }
             (Self::Document(source), Self::Document(existing)) => {
                 language::check_strings(&existing, &source, languages)?;
-                Ok(Self::Document(source.into_update_of(*existing, languages)?.into()))
+                Ok(Self::Document(source.filter.update(*source, *existing, languages)?.into()))
             }
             _ => unreachable!("the two have the same format"),
         }
@@ -81,10 +77,10 @@ impl Translatable {
 
     /// The translations that people have made in the file, or in the existing one that it updates. Drafts that are marked
     /// for review are left out.
-    pub fn pairs(&self, languages: [&Language; 2]) -> Result<Vec<Pair>> {
+    pub fn pairs(&self, languages: &LanguagePair) -> Result<Vec<Pair>> {
         match self {
             Self::Catalogue(catalogue) => Ok(catalogue.pairs()),
-            Self::Document(document) => document.pairs(languages),
+            Self::Document(document) => document.filter.pairs(document, languages),
         }
     }
 }

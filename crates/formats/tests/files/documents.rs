@@ -1,7 +1,7 @@
 //! XLIFF, and what holds for documents of every format.
 
 use lichen_core::Result;
-use lichen_formats::{Document, Draft};
+use lichen_formats::Draft;
 
 use crate::{assert_refused, damaged, folder, memory, pages, strings, utf16};
 
@@ -12,9 +12,9 @@ pub fn draft_with(
     to: &str,
     mut translate: impl FnMut(&str) -> String,
 ) -> Result<(Draft, Vec<String>)> {
-    let document = Document::read(&folder(&[(name, bytes)]).path().join(name))?.unwrap();
+    let document = crate::read_document(&folder(&[(name, bytes)]).path().join(name))?;
     let mut asked = Vec::new();
-    let draft = document.draft([&"en".parse()?, &to.parse()?], |passages| {
+    let draft = document.draft(&crate::languages("en", to), |passages| {
         asked.extend(passages.iter().map(|passage| passage.source().to_owned()));
         Ok(passages
             .iter()

@@ -12,7 +12,7 @@ fn read(name: &str, content: impl AsRef<[u8]>) -> String {
         let targets: Vec<_> = targets.iter().map(|(text, status)| format!("{text} {status:?}")).collect();
         format!("{} = {}", sources.join("/"), targets.join("/"))
     };
-    match read_glossary(&folder.path().join(name), &"en".parse().unwrap(), &"de".parse().unwrap()) {
+    match read_glossary(&folder.path().join(name), &crate::languages("en", "de")) {
         Ok(file) => Vec::from_iter(file.concepts.iter().map(show)).join(", ") + &file.skipped.clause("skipped"),
         Err(error) => error.to_string(),
     }

@@ -17,8 +17,8 @@ mod updates;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use lichen_core::Result;
-use lichen_formats::{Pair, read_memory};
+use lichen_core::{LanguagePair, Result};
+use lichen_formats::{Document, FileFormat, Input, Pair, read_memory};
 use tempfile::TempDir;
 
 fn folder(files: &[(&str, &[u8])]) -> TempDir {
@@ -30,13 +30,22 @@ fn folder(files: &[(&str, &[u8])]) -> TempDir {
     folder
 }
 
+fn languages(from: &str, to: &str) -> LanguagePair {
+    LanguagePair { from: from.parse().unwrap(), to: to.parse().unwrap() }
+}
+
+/// The document at `path`, in the format that its name stands for.
+fn read_document(path: &Path) -> Result<Document> {
+    FileFormat::of_path(path)?.read_document(Input::File(path))
+}
+
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
 
 /// The pairs, and all that was left out.
 fn memory_at(path: &Path, [from, to]: [&str; 2]) -> Result<(Vec<Pair>, String)> {
-    let (files, passed_over) = read_memory(path, &from.parse()?, &to.parse()?)?;
+    let (files, passed_over) = read_memory(path, &languages(from, to))?;
     let left_out = files.iter().map(|file| file.skipped.to_string()).chain([passed_over.to_string()]);
     let left_out = left_out.filter(|text| !text.is_empty()).collect::<Vec<_>>().join(", ");
     Ok((files.into_iter().flat_map(|file| file.into_pairs()).collect(), left_out))

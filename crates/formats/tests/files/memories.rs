@@ -110,8 +110,7 @@ fn any_pair_comes_back_from_an_export() {
         first_code: Some(2),
         is_correction: true,
     });
-    let written: String =
-        write_tmx(pairs.iter().cloned(), &"en".parse().unwrap(), &"sr_RS@latin".parse().unwrap()).collect();
+    let written: String = write_tmx(pairs.iter().cloned(), &crate::languages("en", "sr_RS@latin")).collect();
     assert!(written.contains(r#""sr-Latn-RS"><seg><ph x="3"/> <bpt i="2" x="2"/>A<ept i="2"/></seg>"#));
     assert_eq!(memory("a.tmx", written, ["en", "sr@latin"]).unwrap().0, pairs);
 }

@@ -1,6 +1,6 @@
 //! A translator's own texts, put back into PO and XLIFF.
 
-use lichen_formats::{Catalogue, Document, Target};
+use lichen_formats::{Catalogue, Target};
 
 use crate::{assert_refused, folder, memory, shown};
 
@@ -16,8 +16,8 @@ fn reviewed_po(entries: &str, messages: &[&[Target]]) -> String {
 
 /// Each segment as `source = target`, with a `!` if it is confirmed; the file with `targets`; and those left out.
 fn reviewed(xliff: &str, targets: &[Target]) -> (Vec<String>, String, Vec<usize>) {
-    let document = Document::read(&folder(&[("a.xlf", xliff.as_bytes())]).path().join("a.xlf")).unwrap().unwrap();
-    let languages = [&"en".parse().unwrap(), &"de".parse().unwrap()];
+    let document = crate::read_document(&folder(&[("a.xlf", xliff.as_bytes())]).path().join("a.xlf")).unwrap();
+    let languages = &crate::languages("en", "de");
     let (passages, given): (Vec<_>, Vec<_>) = document.segments(languages).unwrap().into_iter().unzip();
     assert_eq!(document.with_targets(languages, &given).unwrap().0, xliff.as_bytes());
     let listed = passages.iter().zip(&given).map(|(passage, target)| {
@@ -104,6 +104,6 @@ fn a_memory_gets_just_the_confirmed_segments_of_each_dialect() {
 
 #[test]
 fn a_format_with_no_states_is_not_reviewed() {
-    let document = Document::read(&folder(&[("a.json", br#"{"a": "b"}"#)]).path().join("a.json")).unwrap().unwrap();
-    assert_refused(document.segments([&"en".parse().unwrap(), &"de".parse().unwrap()]), "convert it to XLIFF");
+    let document = crate::read_document(&folder(&[("a.json", br#"{"a": "b"}"#)]).path().join("a.json")).unwrap();
+    assert_refused(document.segments(&crate::languages("en", "de")), "convert it to XLIFF");
 }

@@ -1,6 +1,6 @@
 //! The syntax of site generators in Markdown and HTML, and forms.
 
-use lichen_formats::{Document, Suggestion};
+use lichen_formats::Suggestion;
 
 use crate::documents::{assert_shouts, both, draft_with, shout, written};
 use crate::folder;
@@ -329,8 +329,8 @@ fn the_id_is_the_one_that_the_sites_generator_made() {
         (".vitepress/config.js", ["<a id=\"_1-cafe-tea-s\"></a>", "<a id=\"_1-cafe-tea-s-1\"></a>"]),
     ] {
         let site = folder(&[(marker, b""), ("docs/a.md", page.as_bytes())]);
-        let document = Document::read(&site.path().join("docs/a.md")).unwrap().unwrap();
-        let draft = document.draft([&"en".parse().unwrap(), &"de".parse().unwrap()], |passages| {
+        let document = crate::read_document(&site.path().join("docs/a.md")).unwrap();
+        let draft = document.draft(&crate::languages("en", "de"), |passages| {
             Ok(passages.iter().map(|_| Suggestion { text: "Tee".into(), note: None }).collect())
         });
         assert_eq!(String::from_utf8(draft.unwrap().bytes).unwrap(), ids.map(|id| format!("## Tee{id}\n")).concat());
@@ -383,4 +383,18 @@ fn pages_of_shuffled_syntax_keep_their_bytes_and_never_panic() {
             "{page:?}"
         );
     }
+}
+
+#[test]
+fn a_page_in_memory_is_not_taken_for_a_part_of_a_site_on_disk() {
+    let site = folder(&[("hugo.toml", b""), ("docs/a.md", b"# Tea\n")]);
+    let path = site.path().join("docs/a.md");
+    let drafted = |input| {
+        let document = lichen_formats::FileFormat::of_path(&path).unwrap().read_document(input).unwrap();
+        let translate = |_: &[&_]| Ok(vec![Suggestion { text: "Tee".into(), note: None }]);
+        String::from_utf8(document.draft(&crate::languages("en", "de"), translate).unwrap().bytes).unwrap()
+    };
+    assert_eq!(drafted(lichen_formats::Input::File(&path)), "# Tee {#tea}\n");
+    let upload = lichen_formats::Input::Bytes { name: path.to_str().unwrap(), bytes: b"# Tea\n" };
+    assert_eq!(drafted(upload), "# Tee<a id=\"tea\"></a>\n");
 }

@@ -1,4 +1,4 @@
-use lichen_formats::{Document, Passage};
+use lichen_formats::Passage;
 
 use crate::documents::{assert_shouts, both, draft_with, shout, written};
 use crate::folder;
@@ -115,8 +115,8 @@ fn a_draft_adds_no_syntax_of_its_library() {
 fn each_plural_form_has_a_number_that_takes_it() {
     let forms = |text: &str, to: &str| {
         let folder = folder(&[("en.json", text.as_bytes())]);
-        let document = Document::read(&folder.path().join("en.json")).unwrap().unwrap();
-        let passages = document.passages([&"en".parse().unwrap(), &to.parse().unwrap()]).unwrap();
+        let document = crate::read_document(&folder.path().join("en.json")).unwrap();
+        let passages = document.passages(&crate::languages("en", to)).unwrap();
         let shown = |passage: &Passage| {
             let form = passage.plural_form().unwrap();
             let borrowed = if form.is_borrowed { ", borrowed" } else { "" };

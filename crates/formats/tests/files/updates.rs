@@ -1,7 +1,7 @@
 //! Bringing an existing translation up to date with its source.
 
-use lichen_core::{Language, Result};
-use lichen_formats::{FileFormat, Pair, Suggestion, Translatable};
+use lichen_core::{LanguagePair, Result};
+use lichen_formats::{FileFormat, Input, Pair, Suggestion, Translatable};
 
 use crate::documents::{both, shout};
 use crate::{assert_refused, damaged, folder, shown, strings};
@@ -16,8 +16,8 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn languages(&self) -> [Language; 2] {
-        ["en", self.to].map(|code| code.parse().unwrap())
+    fn languages(&self) -> LanguagePair {
+        crate::languages("en", self.to)
     }
 
     fn open(&self, existing: &[u8]) -> Result<Translatable> {
@@ -25,13 +25,13 @@ impl Job<'_> {
         let folder = folder(&[(&names[0], self.source.as_bytes()), (&names[1], existing)]);
         let read = |name: &str| {
             let path = folder.path().join(name);
-            Translatable::read(&path, FileFormat::of_path(&path)?).map(Option::unwrap)
+            Translatable::read(Input::File(&path), FileFormat::of_path(&path)?).map(Option::unwrap)
         };
-        read(&names[0])?.into_update_of(read(&names[1])?, self.languages().each_ref())
+        read(&names[0])?.into_update_of(read(&names[1])?, &self.languages())
     }
 
     fn pairs(&self, existing: &str) -> Vec<Pair> {
-        self.open(existing.as_bytes()).unwrap().pairs(self.languages().each_ref()).unwrap()
+        self.open(existing.as_bytes()).unwrap().pairs(&self.languages()).unwrap()
     }
 
     /// The existing file after the update. Its drafts get a `note` where the format has a place for one.
@@ -39,7 +39,7 @@ impl Job<'_> {
         let languages = self.languages();
         match self.open(existing)? {
             Translatable::Catalogue(mut catalogue) => {
-                catalogue.prepare_for(&languages[1], None)?;
+                catalogue.prepare_for(&languages.to, None)?;
                 let open = catalogue.untranslated().map(|(index, message)| (index, translate(&message.source)));
                 for (index, draft) in Vec::from_iter(open) {
                     catalogue.set_draft(index, vec![draft], note.map(str::to_owned));
@@ -49,7 +49,7 @@ impl Job<'_> {
             Translatable::Document(document) => {
                 let suggestion =
                     |source: &str| Suggestion { text: translate(source), note: note.map(|note| (0.5, note.into())) };
-                let draft = document.draft(languages.each_ref(), |passages| {
+                let draft = document.draft(&languages, |passages| {
                     Ok(passages.iter().map(|passage| suggestion(passage.source())).collect())
                 });
                 Ok(draft?.bytes)
@@ -303,7 +303,7 @@ fn a_source_that_is_already_in_the_target_language_is_refused() {
     let check = |name: &str, text: &str| {
         let folder = folder(&[(name, text.as_bytes())]);
         let path = folder.path().join(name);
-        Translatable::read(&path, FileFormat::of_path(&path)?)?.unwrap().check_languages(JSON.languages().each_ref())
+        Translatable::read(Input::File(&path), FileFormat::of_path(&path)?)?.unwrap().check_languages(&JSON.languages())
     };
     let english =
         r#"{"a": "The pot is empty", "b": "You have not poured the tea yet", "c": "Which of these is yours?"}"#;

@@ -49,10 +49,10 @@ pub struct Glossary {
 impl Glossary {
     /// With the files' terms too, which outrank its own.
     pub fn with_files(&self, paths: &[PathBuf], reporter: &Reporter) -> Result<Self> {
-        let LanguagePair { from, to } = &self.languages;
+        let from = &self.languages.from;
         let mut files = self.files.clone();
         for path in paths {
-            let file = read_glossary(path, from, to)?;
+            let file = read_glossary(path, &self.languages)?;
             let name = path.display();
             if file.lacks_header {
                 reporter.notice(format_args!("{name} has no header, so its first column is taken for {from}"));

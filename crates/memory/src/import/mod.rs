@@ -4,7 +4,7 @@ mod untranslated;
 
 use std::path::{Component, Path, PathBuf};
 
-use lichen_core::{Error, Language, Reporter, Result, counted};
+use lichen_core::{Error, Language, LanguagePair, Reporter, Result, counted};
 use lichen_formats::identify::{Mismatch, mismatch};
 use lichen_formats::{
     Catalogue, Pair, PluralForms, Tally, Translatable, has_spreadsheet_error, is_po, read_memory, read_parallel,
@@ -27,8 +27,8 @@ pub struct Import {
 
 impl Import {
     /// Adds a file of any format that holds translations, or a folder of them.
-    pub fn add_memory(&mut self, path: &Path, from: &Language, to: &Language, reporter: &Reporter) -> Result<()> {
-        let (files, mut passed_over) = read_memory(path, from, to)?;
+    pub fn add_memory(&mut self, path: &Path, languages: &LanguagePair, reporter: &Reporter) -> Result<()> {
+        let (files, mut passed_over) = read_memory(path, languages)?;
         let mut fit = Vec::new();
         let mut refusals = Vec::new();
         for mut file in files {
@@ -36,12 +36,12 @@ impl Import {
             read.lacks_header = file.lacks_header;
             read.plural_forms = file.plural_forms.take();
             read.pairs = file.into_pairs().collect();
-            self.skip_bad_pairs(&mut read, from, to);
-            match read.mismatch(from, to) {
+            self.skip_bad_pairs(&mut read, languages);
+            match read.mismatch(languages) {
                 Some(found) => {
                     passed_over.add(1, "in other languages");
                     refusals
-                        .push(Error::in_file(&read.path, problem(&found, from, to, "its columns or language codes")));
+                        .push(Error::in_file(&read.path, problem(&found, languages, "its columns or language codes")));
                 }
                 None => fit.push(read),
             }
@@ -57,7 +57,8 @@ impl Import {
         for file in fit {
             if file.lacks_header {
                 let path = file.path.display();
-                reporter.notice(format_args!("{path} has no header, so its first column is taken for {from}"));
+                reporter
+                    .notice(format_args!("{path} has no header, so its first column is taken for {}", languages.from));
             }
             self.add(file, reporter);
         }
@@ -69,8 +70,7 @@ impl Import {
         &mut self,
         source: &Path,
         target: &Path,
-        from: &Language,
-        to: &Language,
+        languages: &LanguagePair,
         reporter: &Reporter,
     ) -> Result<()> {
         let mut file = ReadFile::new(target);
@@ -81,20 +81,20 @@ impl Import {
                 file.pairs.push(Pair { source, target, ..Pair::default() });
             }
         }
-        self.skip_bad_pairs(&mut file, from, to);
-        if let Some(found) = file.mismatch(from, to) {
+        self.skip_bad_pairs(&mut file, languages);
+        if let Some(found) = file.mismatch(languages) {
             let path = if matches!(found, Mismatch::Sources(_)) { source } else { target };
-            return Err(Error::in_file(path, problem(&found, from, to, "the two files")));
+            return Err(Error::in_file(path, problem(&found, languages, "the two files")));
         }
         self.add(file, reporter);
         Ok(())
     }
 
     /// The translations that people have made in a file to translate.
-    pub fn own_entries(file: &Translatable, from: &Language, to: &Language) -> Result<Vec<Entry>> {
+    pub fn own_entries(file: &Translatable, languages: &LanguagePair) -> Result<Vec<Entry>> {
         let mut import = Self::default();
-        let mut read = ReadFile { pairs: file.pairs([from, to])?, ..ReadFile::new(file.path()) };
-        import.skip_bad_pairs(&mut read, from, to);
+        let mut read = ReadFile { pairs: file.pairs(languages)?, ..ReadFile::new(file.path()) };
+        import.skip_bad_pairs(&mut read, languages);
         import.add(read, Reporter::silent());
         Ok(import.entries)
     }
@@ -106,10 +106,10 @@ impl Import {
         self.entries.extend_from_slice(entries);
     }
 
-    fn skip_bad_pairs(&self, file: &mut ReadFile, from: &Language, to: &Language) {
+    fn skip_bad_pairs(&self, file: &mut ReadFile, languages: &LanguagePair) {
         let is_error = |pair: &mut Pair| !pair.is_correction && has_spreadsheet_error(&pair.source, &pair.target);
         file.skipped.add(file.pairs.extract_if(.., is_error).count(), "with a spreadsheet error");
-        let mut verdicts = untranslated(&file.pairs, self.stored.iter().chain(&self.entries), from, to).into_iter();
+        let mut verdicts = untranslated(&file.pairs, self.stored.iter().chain(&self.entries), languages).into_iter();
         let copies = file.pairs.extract_if(.., |_| verdicts.next() == Some(true)).count();
         file.skipped.add(copies, "with the source as their translation");
     }
@@ -139,14 +139,14 @@ impl ReadFile {
         Self { path: path.to_owned(), ..Self::default() }
     }
 
-    fn mismatch(&self, from: &Language, to: &Language) -> Option<Mismatch> {
+    fn mismatch(&self, languages: &LanguagePair) -> Option<Mismatch> {
         let texts: Vec<(&str, &str)> = self.pairs.iter().map(|pair| (&*pair.source, &*pair.target)).collect();
-        mismatch(&texts, from, to)
+        mismatch(&texts, languages)
     }
 }
 
 /// Says what is wrong with a file's languages. `sides` is what the user must swap if they are the wrong way round.
-fn problem(found: &Mismatch, from: &Language, to: &Language, sides: &str) -> String {
+fn problem(found: &Mismatch, LanguagePair { from, to }: &LanguagePair, sides: &str) -> String {
     let name = |language: &Language| match language.english_name() {
         Some(name) => format!("{name} ({language})"),
         None => language.to_string(),

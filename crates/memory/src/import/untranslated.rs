@@ -2,7 +2,7 @@
 //!
 //! A name, a word, a command or a pattern may rightly be the same in two languages. A sentence hardly ever is.
 
-use lichen_core::Language;
+use lichen_core::LanguagePair;
 use lichen_core::text::{Format, Kind, is_quote, is_unspaced, placeholders};
 use lichen_formats::Pair;
 use lichen_formats::identify::are_close;
@@ -38,8 +38,7 @@ enum Shape {
 pub(super) fn untranslated<'a>(
     pairs: &'a [Pair],
     earlier: impl DoubleEndedIterator<Item = &'a Entry>,
-    from: &Language,
-    to: &Language,
+    LanguagePair { from, to }: &LanguagePair,
 ) -> Vec<bool> {
     let mut verdicts = vec![false; pairs.len()];
     if from.current_code() == to.current_code() {
@@ -167,7 +166,8 @@ mod tests {
             |source: &str, target: &str| Pair { source: source.into(), target: target.into(), ..Pair::default() };
         let mut pairs: Vec<Pair> = copies.iter().map(|text| pair(text, text)).collect();
         pairs.extend(vec![pair("Feed the goats in the barn", "Die Ziegen im Stall füttern"); translations]);
-        let verdicts = untranslated(&pairs, [].iter(), &from.parse().unwrap(), &to.parse().unwrap());
+        let verdicts =
+            untranslated(&pairs, [].iter(), &LanguagePair { from: from.parse().unwrap(), to: to.parse().unwrap() });
         copies.iter().zip(verdicts).filter(|(_, is_skipped)| *is_skipped).map(|(text, _)| *text).collect()
     }
 

@@ -31,11 +31,10 @@ impl PackedLayers {
 
     fn write(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
         fs::create_dir_all(&self.0)?;
-        // Made as an ordinary file, since a temporary file's private mode would shut out a shared cache's users.
-        let mut file = tempfile::Builder::new().make_in(&self.0, |path| File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.write_all(&crc32fast::hash(bytes).to_ne_bytes())?;
-        Ok(file.persist(path).map(drop)?)
+        lichen_core::replace_file(path, &self.0, |file| {
+            file.write_all(bytes)?;
+            file.write_all(&crc32fast::hash(bytes).to_ne_bytes())
+        })
     }
 }
 

@@ -41,9 +41,10 @@ pub fn train_general_gate(
         let unnamed = || Error::in_file(path, "its header names no language; add a line such as \"Language: de\\n\"");
         let language = read_catalogue(path)?.language().ok_or_else(unnamed)?;
         let mut import = Import::default();
-        import.add_memory(path, from, &language, reporter)?;
+        let languages = LanguagePair { from: from.clone(), to: language.clone() };
+        import.add_memory(path, &languages, reporter)?;
         let base = lichen_hub::resolve(base, from, &language, reporter)?.required()?;
-        let memory = Memory::new(&LanguagePair { from: from.clone(), to: language.clone() }, false, import.entries);
+        let memory = Memory::new(&languages, false, import.entries);
         let model = TranslationModel::of_base(&base, &memory.languages, Precision::Int8)?;
         let examples = model.examples(&memory.sentences(memory.counted()));
         Ok(Project { examples, language, model })

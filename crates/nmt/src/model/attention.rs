@@ -35,6 +35,6 @@ impl TranslationModel {
         };
         let [source, target] = [(Side::Source, &source), (Side::Target, &target)]
             .map(|(side, all)| all.iter().map(|&piece| text(side, piece)).collect::<Vec<_>>());
-        Some(svg::shaded([&source, &target], &cells.filter(|cell| cell.1 > 0.02).collect::<Vec<_>>()))
+        Some(svg::shaded(&source, &target, &cells.filter(|cell| cell.1 > 0.02).collect::<Vec<_>>()))
     }
 }

@@ -6,15 +6,15 @@ mod xml;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use lichen_core::{Error, Language};
-use lichen_formats::{Document, Passage, Suggestion};
+use lichen_core::{Error, Language, LanguagePair};
+use lichen_formats::{Document, FileFormat, Input, Passage, Suggestion};
 
 pub use self::marked::Marked;
 pub use self::xml::TagRules;
 use crate::batcher::BATCH;
 use crate::engines::{Offered, Served, Wish};
 use crate::failure::{Answer, Failure};
-use crate::params::Upload;
+
 use crate::work::Work;
 
 const MOST_TEXTS: usize = 5000;
@@ -113,8 +113,7 @@ impl Prepared {
             Markup::Plain => Self::Stretches(vec![Marked::plain(text)]),
             Markup::Xml(rules) => Self::Stretches(xml::stretches(text, rules)),
             Markup::Html => {
-                let saved = Upload::new("text.html", text.to_owned().into()).save()?;
-                Self::Page(Document::read(&saved.path).map_err(|error| saved.blame(error))?.ok_or_else(Failure::bug)?)
+                Self::Page(FileFormat::HTML.read_document(Input::Bytes { name: "text.html", bytes: text.as_bytes() })?)
             }
         })
     }
@@ -142,7 +141,7 @@ fn write_page(page: &Document, served: &Served, drafts: &mut Drafts) -> Answer<S
         let suggestions = found.into_iter().map(|text| Some(Suggestion { text: text?, note: None }));
         suggestions.collect::<Option<_>>().ok_or_else(|| Error::new("a draft has yet to be made"))
     };
-    match page.draft([&served.from, &served.to], look_up) {
+    match page.draft(&LanguagePair { from: served.from.clone(), to: served.to.clone() }, look_up) {
         Ok(draft) => Ok(String::from_utf8_lossy(&draft.bytes).into_owned()),
         Err(_) if !drafts.wanted.is_empty() => Ok(String::new()),
         Err(error) => Err(error.into()),

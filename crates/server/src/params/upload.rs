@@ -4,6 +4,7 @@ use std::path::{MAIN_SEPARATOR, PathBuf};
 
 use axum::body::Bytes;
 use lichen_core::Error;
+use lichen_formats::Input;
 use tempfile::TempDir;
 
 use crate::failure::{Answer, Failure};
@@ -18,7 +19,7 @@ pub struct Upload {
     pub bytes: Bytes,
 }
 
-/// An upload on disk, where the readers of files want it. It is removed when this is dropped.
+/// An upload on disk, where the readers of memories want it. It is removed when this is dropped.
 pub struct Saved {
     pub path: PathBuf,
     folder: TempDir,
@@ -31,6 +32,12 @@ impl Upload {
         Self { name: if name.trim_matches('.').is_empty() { "upload" } else { name }.to_owned(), bytes }
     }
 
+    /// The upload as something that the readers of files to translate take.
+    pub fn input(&self) -> Input<'_> {
+        Input::Bytes { name: &self.name, bytes: &self.bytes }
+    }
+
+    /// Writes the upload to disk, for the readers of memories and glossaries, which stream from a path.
     pub fn save(&self) -> Answer<Saved> {
         let failed = |cause| Failure::internal(format_args!("cannot keep the upload: {cause}; check TMPDIR's room"));
         let mut builder = tempfile::Builder::new();

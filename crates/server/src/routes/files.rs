@@ -1,7 +1,7 @@
 //! LibreTranslate's API for files: an upload is drafted, and kept for a while at an address that nobody can guess.
 
 use std::collections::VecDeque;
-use std::path::Path;
+
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -14,7 +14,7 @@ use axum::{Extension, Json, Router};
 use lichen_core::text::on_one_line;
 use lichen_core::{Error, Reporter, Result};
 use lichen_engine::{Engine, Options};
-use lichen_formats::{FileFormat, Translatable, read_lines};
+use lichen_formats::{FileFormat, Input, Lines, Translatable};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -70,8 +70,7 @@ async fn translate_file(State(server): State<Shared>, request: Request) -> Answe
         &String::from_utf8_lossy(&file.bytes[..file.bytes.len().min(4096)]),
     )?;
     let job = move || {
-        let saved = file.save()?;
-        let bytes = draft(&*served.engine()?, &saved.path).map_err(|error| saved.blame(error))?;
+        let bytes = draft(&*served.engine()?, file.input())?;
         Ok(Upload::new(file.name.strip_suffix(".gz").unwrap_or(&file.name), bytes.into()))
     };
     let drafted = server.work.slow(job).await?;
@@ -87,20 +86,20 @@ fn site(headers: &HeaderMap) -> String {
     headers.get(HOST).and_then(|host| host.to_str().ok()).map_or(String::new(), |host| format!("{scheme}://{host}"))
 }
 
-fn draft(engine: &Engine, path: &Path) -> Result<Vec<u8>> {
+fn draft(engine: &Engine, input: Input) -> Result<Vec<u8>> {
+    let path = input.name();
     let options = Options::default();
     let reporter = Reporter::silent();
     let format = FileFormat::named_by(path).ok_or_else(|| {
         let known = "PO, XLIFF, Android's strings, JSON, HTML, Markdown or .txt";
         Error::in_file(path, format_args!("this kind of file is not translated; send {known}"))
     })?;
-    if let Some(file) = Translatable::read(path, format)? {
-        let info = engine.info();
-        file.check_languages([&info.from, &info.to])?;
+    if let Some(file) = Translatable::read(input, format)? {
+        file.check_languages(engine.languages())?;
         return Ok(lichen_engine::draft_file(engine, file, options, reporter)?.0);
     }
     let mut text = String::new();
-    for lines in read_lines(path)?.chunks(LINES_AT_ONCE) {
+    for lines in Lines::of_input(input)?.collect::<Result<Vec<_>>>()?.chunks(LINES_AT_ONCE) {
         text.extend(
             engine.translate(lines, options)?.iter().map(|line| on_one_line(&line.alternatives[0].text) + "\n"),
         );

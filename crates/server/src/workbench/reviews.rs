@@ -89,8 +89,7 @@ async fn open(Extension(reviews): Extension<Reviews>, Reader(params): Reader) ->
     let served = params.server.engines.named(params.needed("engine")?)?;
     let upload = params.uploads("file").next().ok_or_else(|| missing("file"))?;
     let job = move || {
-        let saved = upload.save()?;
-        let review = Review::open(&saved.path, &*served.engine()?).map_err(|error| saved.blame(error))?;
+        let review = Review::open(upload.input(), &*served.engine()?)?;
         if review.segments().len() > MOST_SEGMENTS {
             return Err(Failure::too_large(format_args!("the file has over {MOST_SEGMENTS} segments; split it")));
         }

@@ -23,7 +23,7 @@ fn models() -> (TranslationModel, Arc<PhraseSystem>) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let languages = LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
     let mut import = Import::default();
-    import.add_memory(&root.join("../../example/old.po"), &languages.from, &languages.to, Reporter::silent()).unwrap();
+    import.add_memory(&root.join("../../example/old.po"), &languages, Reporter::silent()).unwrap();
     let model = TranslationModel::open(
         &root.join("../neural/tests/fixtures/t5"),
         Provenance::default(),

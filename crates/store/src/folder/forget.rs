@@ -39,7 +39,7 @@ impl EngineFolder {
     /// Each pair whose source and translation are both in the file, even one that `learn` would skip or refuse today.
     pub fn forget_memory(&self, path: &Path) -> Result<Forgotten> {
         let info = Snapshot::take(&self.path)?.manifest.info;
-        let (files, _) = read_memory(path, &info.from, &info.to)?;
+        let (files, _) = read_memory(path, &info.languages())?;
         let pairs: Vec<Pair> = files.into_iter().flat_map(MemoryFile::into_pairs).collect();
         let wanted: FxHashSet<_> = pairs.iter().map(|pair| [key(&pair.source), key(&pair.target)]).collect();
         self.forget(|entry| wanted.contains(&[key(&entry.source), key(&entry.target)]))

@@ -101,7 +101,7 @@ impl EngineFolder {
         let snapshot = Snapshot::take(&self.path)?;
         let info = &snapshot.manifest.info;
         import.stored = snapshot.counted()?;
-        import.add_memory(path, &info.from, &info.to, &self.reporter)?;
+        import.add_memory(path, &info.languages(), &self.reporter)?;
         import.stored = Vec::new();
         let offer = |mut entry: Entry| {
             let is_reviewed = entry.is_correction() || is_reviewable(entry.origin.as_ref());
@@ -117,7 +117,7 @@ impl EngineFolder {
     pub fn learn_parallel(&self, source: &Path, target: &Path, rank: Option<Rank>) -> Result<Learned> {
         let info = Snapshot::take(&self.path)?.manifest.info;
         let mut import = Import { records_folders: true, ..Import::default() };
-        import.add_parallel(source, target, &info.from, &info.to, &self.reporter)?;
+        import.add_parallel(source, target, &info.languages(), &self.reporter)?;
         let learned = rank.or(Some(Rank::Import));
         let offer = |entry| Offer { entry: Entry { learned, ..entry }, kind: OfferKind::FromFile };
         self.add(import.entries.into_iter().map(offer).collect(), None, Snapshot::counted)

@@ -140,7 +140,7 @@ impl Extracted {
         let failed = self.0.states.len() as u32;
         let mut write = |from: u32, word: Option<Word>, (to, log_prob): (u32, f32)| match word {
             Some(word) if word == vocabulary.end => fst::write_final(output, from, log_prob),
-            _ => fst::write_arc(output, [from, to], word.map(|word| self.text(word)), log_prob),
+            _ => fst::write_arc(output, from, to, word.map(|word| self.text(word)), log_prob),
         };
         for state in [*start].into_iter().chain((0..failed).filter(|state| state != start)) {
             let node = &states[state as usize];

@@ -23,7 +23,7 @@ static END_TAG: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Whether a mask is a variable and no more, such as `{{ user.name }}` or `{count}`.
-pub(super) fn is_variable(written: &str) -> bool {
+pub(crate) fn is_variable(written: &str) -> bool {
     let name = written.trim_start_matches('{').trim_end_matches('}').trim_matches(' ');
     written.starts_with('{')
         && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '.')
@@ -32,7 +32,7 @@ pub(super) fn is_variable(written: &str) -> bool {
 
 /// The masks of the template tags in `text`. Tags inside `code` are passed over, since code is kept anyway, and a `{{`
 /// that it only shows would swallow what follows.
-pub(super) fn find(text: &str, code: &[Range<usize>]) -> Vec<Mask> {
+pub(crate) fn find(text: &str, code: &[Range<usize>]) -> Vec<Mask> {
     let mut scanner = Scanner::new(text);
     let mut masks: Vec<Mask> = Vec::new();
     // The last block that began, if no other statement has come since: its place among the masks, and where it ends.
@@ -89,7 +89,7 @@ pub(super) fn find(text: &str, code: &[Range<usize>]) -> Vec<Mask> {
 
 /// Makes boundaries of the masks that have lines to themselves, and returns those lines. A lone variable is left in its
 /// sentence, since wrapping may have put it there, and an address is left in its link's definition.
-pub(super) fn set_apart(text: &str, masks: &mut [Mask]) -> Vec<Range<usize>> {
+pub(crate) fn set_apart(text: &str, masks: &mut [Mask]) -> Vec<Range<usize>> {
     let mut lines = Vec::new();
     let are_neighbours = |a: &Mask, b: &Mask| text[a.span.end..b.span.start].bytes().all(|byte| byte == b' ');
     for run in masks.chunk_by_mut(are_neighbours) {

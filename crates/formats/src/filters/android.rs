@@ -6,38 +6,83 @@ use std::path::Path;
 use lichen_core::Result;
 use lichen_core::text::{Format, Kind, is_verbatim_tag, placeholders};
 
-use super::icu;
-use super::merge::{Container, Content, Entry, Key, Notation, Outline, margin};
-use super::passage::Setting;
-use super::plan::Plan;
-use super::syntax::Syntax;
 use crate::PluralForm;
 use crate::codes::{Code, Part, Piece, Role};
+use crate::document::filter::{self, Filter, Properties};
+use crate::document::icu;
+use crate::document::merge::{Container, Content, Entry, Key, Notation, Outline, margin};
+use crate::document::passage::Setting;
+use crate::document::plan::Plan;
+use crate::document::syntax::Syntax;
 use crate::xml::{Element, Node, Xml};
 
 const CDATA: [&str; 2] = ["<![CDATA[", "]]>"];
 
-/// A language's file overrides the default one, so whatever is not to be translated is left out of it. A copy there
-/// would hide each later change to the original.
-pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: &Element) -> Result<()> {
-    let file_name = plan.path.file_name().unwrap_or_default().to_string_lossy();
-    let translates_file = !is_kept(root) && !file_name.starts_with("donottranslate");
-    while let Some(element) = xml.start()? {
-        let resource = xml.filled(element)?;
-        let items: Vec<&Element> = match kind(&resource) {
-            "string" => vec![&resource],
-            "string-array" | "plurals" => resource.all("item").collect(),
-            _ => Vec::new(),
-        };
-        if items.iter().all(|item| is_reference(item) || is_colour(item)) || !translates_file || is_kept(&resource) {
-            plan.left_out += 1;
-            let start = resource.span.start - margin(plan.text, resource.span.start).len();
-            plan.replace(start..resource.span.end, Vec::new());
-            continue;
+/// The filter for Android's string resources.
+pub(super) struct Android;
+
+impl Filter for Android {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "android",
+            endings: &[],
+            description: "an Android strings file",
+            kind: filter::Kind::Strings,
+            xml_root: Some("resources"),
         }
-        add_items(plan, &resource, &items)?;
     }
-    Ok(())
+
+    /// A language's file overrides the default one, so whatever is not to be translated is left out of it. A copy there
+    /// would hide each later change to the original.
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let mut xml = Xml::of_text(plan.path, plan.text);
+        let root = xml.root()?;
+        let file_name = plan.path.file_name().unwrap_or_default().to_string_lossy();
+        let translates_file = !is_kept(&root) && !file_name.starts_with("donottranslate");
+        while let Some(element) = xml.start()? {
+            let resource = xml.filled(element)?;
+            let items: Vec<&Element> = match kind(&resource) {
+                "string" => vec![&resource],
+                "string-array" | "plurals" => resource.all("item").collect(),
+                _ => Vec::new(),
+            };
+            if items.iter().all(|item| is_reference(item) || is_colour(item)) || !translates_file || is_kept(&resource)
+            {
+                plan.left_out += 1;
+                let start = resource.span.start - margin(plan.text, resource.span.start).len();
+                plan.replace(start..resource.span.end, Vec::new());
+                continue;
+            }
+            add_items(plan, &resource, &items)?;
+        }
+        Ok(())
+    }
+
+    fn outline<'a>(&self, path: &Path, text: &'a str) -> Result<Outline<'a>> {
+        let leaf = |key: Key, element: &Element| {
+            // The value takes in the end of the start tag, so that it can replace that of `<string/>`.
+            let start = element.inner.start - if element.end_tag().is_empty() { "/>".len() } else { ">".len() };
+            let is_blank = text[element.inner.clone()].trim_ascii().is_empty();
+            let content = if is_blank { Content::Blank } else { Content::Filled };
+            Entry { key, span: element.span.clone(), value: start..element.span.end, content }
+        };
+        let entry = |resource: &Element| {
+            let whole = leaf(resource_key(resource), resource);
+            if !matches!(kind(resource), "string-array" | "plurals") {
+                return whole;
+            }
+            let key = |item: &Element, place| item_key(resource, item.get("quantity").unwrap_or_default(), place);
+            let items = resource.all("item").enumerate().map(|(place, item)| leaf(key(item, place), item)).collect();
+            let is_list = kind(resource) == "string-array";
+            Entry {
+                content: Content::Entries(Container { is_list, ..Container::of_element(resource, items) }),
+                ..whole
+            }
+        };
+        let root = Xml::of_text(path, text).whole()?;
+        let root = Container::of_element(&root, root.elements().map(entry).collect());
+        Ok(Outline { text, root, notation: Notation::Xml })
+    }
 }
 
 fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<()> {
@@ -70,29 +115,6 @@ fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<
         }
     }
     Ok(())
-}
-
-pub(super) fn outline<'a>(path: &Path, text: &'a str) -> Result<Outline<'a>> {
-    let leaf = |key: Key, element: &Element| {
-        // The value takes in the end of the start tag, so that it can replace that of `<string/>`.
-        let start = element.inner.start - if element.end_tag().is_empty() { "/>".len() } else { ">".len() };
-        let is_blank = text[element.inner.clone()].trim_ascii().is_empty();
-        let content = if is_blank { Content::Blank } else { Content::Filled };
-        Entry { key, span: element.span.clone(), value: start..element.span.end, content }
-    };
-    let entry = |resource: &Element| {
-        let whole = leaf(resource_key(resource), resource);
-        if !matches!(kind(resource), "string-array" | "plurals") {
-            return whole;
-        }
-        let key = |item: &Element, place| item_key(resource, item.get("quantity").unwrap_or_default(), place);
-        let items = resource.all("item").enumerate().map(|(place, item)| leaf(key(item, place), item)).collect();
-        let is_list = kind(resource) == "string-array";
-        Entry { content: Content::Entries(Container { is_list, ..Container::of_element(resource, items) }), ..whole }
-    };
-    let root = Xml::of_text(path, text).whole()?;
-    let root = Container::of_element(&root, root.elements().map(entry).collect());
-    Ok(Outline { text, root, notation: Notation::Android })
 }
 
 /// The type of a resource, such as `string`.

@@ -5,14 +5,14 @@ use std::ops::Range;
 use lichen_core::Result;
 
 use super::masks::{Kind, Mask, Masked, Stretch};
-use super::passage::Setting;
-use super::plan::Plan;
-use super::syntax::Syntax;
 use super::{tags, templates};
 use crate::codes::{Code, Part, Piece, Role, partners};
+use crate::document::passage::Setting;
+use crate::document::plan::Plan;
+use crate::document::syntax::Syntax;
 
 #[derive(Clone)]
-pub(super) struct Token {
+pub(crate) struct Token {
     pub span: Range<usize>,
     pub piece: Piece,
     /// Whether it is a part of the sentence that must not change, as code is. An icon or a comment is no part of it.
@@ -66,7 +66,7 @@ impl Token {
     }
 }
 
-pub(super) fn add_block(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<()> {
+pub(crate) fn add_block(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<()> {
     for edit in edits(plan, tokens, syntax)? {
         add_code(plan, edit.range, edit.parts);
     }
@@ -75,7 +75,7 @@ pub(super) fn add_block(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> 
 
 /// What is written for the value of an attribute or the title of a link, which is at `range` and reads as `value`. `None`
 /// if it has no words.
-pub(super) fn quoted(
+pub(crate) fn quoted(
     plan: &mut Plan,
     masked: &Masked,
     range: Range<usize>,
@@ -140,7 +140,7 @@ fn edits(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<Vec<Edit
 }
 
 /// For a code outside any passage. It may hold drafts of its own, as an image does.
-pub(super) fn add_code(plan: &mut Plan, span: Range<usize>, written: Vec<Part>) {
+pub(crate) fn add_code(plan: &mut Plan, span: Range<usize>, written: Vec<Part>) {
     if written.iter().any(|part| matches!(part, Part::Written(_))) {
         plan.replace(span, written);
     } else if written.iter().any(|part| matches!(part, Part::Draft(_))) {
@@ -149,7 +149,7 @@ pub(super) fn add_code(plan: &mut Plan, span: Range<usize>, written: Vec<Part>) 
 }
 
 /// The passage of some tokens, and the text that it stands for, which has no white space at its edges.
-pub(super) fn passage(plan: &mut Plan, tokens: &[Token], syntax: Syntax) -> Result<(Range<usize>, Part)> {
+pub(crate) fn passage(plan: &mut Plan, tokens: &[Token], syntax: Syntax) -> Result<(Range<usize>, Part)> {
     let mut pieces = Vec::new();
     let last = tokens.len() - 1;
     let mut range = tokens[0].span.start..tokens[last].span.end;

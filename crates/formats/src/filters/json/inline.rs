@@ -1,48 +1,11 @@
 //! What libraries write inside a JSON string that must come through as it is.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Dialect;
 use crate::codes::{Code, Part, Piece};
+use crate::document::library::{Library, ends_link};
 use crate::document::syntax::{Braces, Syntax};
-
-/// The library that reads a string, as far as that bears on its syntax.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(in crate::document) enum Library {
-    Chrome,
-    Vue,
-    /// Nothing in the file rules vue-i18n in or out.
-    Unknown,
-    #[default]
-    Other,
-}
-
-/// Besides white space, these end the key of vue-i18n's `@:key`.
-const AFTER_LINK: [char; 5] = ['{', '@', '|', '(', ')'];
-
-impl Library {
-    /// A stretch of a draft, written so that the library reads it as text. `previous` is the code before it.
-    pub fn escaped<'a>(self, text: &'a str, previous: Option<&Code>, source: &str) -> Cow<'a, str> {
-        let mut text = Cow::from(text);
-        let escapes: &[(char, &str)] = match self {
-            Self::Chrome => &[('$', "$$")],
-            Self::Vue => &[('@', "{'@'}"), ('|', "{'|'}")],
-            Self::Unknown | Self::Other => &[],
-        };
-        for &(character, escape) in escapes {
-            if text.contains(character) && !source.contains(character) {
-                text = text.replace(character, escape).into();
-            }
-        }
-        // A full stop or a comma straight after a link would become a part of its key.
-        let follows_link = previous.is_some_and(|code| code.key.starts_with('@') && !code.key.ends_with(['}', ')']));
-        if self == Self::Vue && follows_link && text.starts_with(|next| !ends_link(next)) {
-            text = format!(" {text}").into();
-        }
-        text
-    }
-}
 
 /// Whether a text has a link or a literal, which only vue-i18n writes so.
 pub(super) fn has_vue_syntax(text: &str) -> bool {
@@ -70,7 +33,7 @@ pub(super) fn pieces(text: &str, dialect: Dialect) -> Vec<Piece> {
         let span =
             if rest.starts_with("{'@'}") { address_around(text, at..at + length, done) } else { at..at + length };
         let code = &text[span.clone()];
-        let written = vec![Part::Written(Syntax::Json.escaped(code, ["", ""]))];
+        let written = vec![Part::Written(Syntax::Json.escaped_alone(code))];
         pieces.push(Piece::Text(text[done..span.start].into()));
         pieces.push(Piece::Code(Code { key: code.into(), written, ..Code::default() }));
         done = span.end;
@@ -87,10 +50,6 @@ fn chrome_placeholder(text: &str) -> Option<usize> {
     let after_last_sign = run.rfind('$')? + 1;
     let length = after_last_sign + run[after_last_sign..].bytes().take_while(u8::is_ascii_digit).count();
     (length > 1).then_some(length)
-}
-
-fn ends_link(character: char) -> bool {
-    character.is_whitespace() || AFTER_LINK.contains(&character)
 }
 
 /// The length of the link that `text` starts with: `@:key`, `@.lower:key`, `@:{'key'}` or the older `@:(key)`.

@@ -1,14 +1,11 @@
 //! Which library a JSON file of strings is for. No file says so, and each library has a syntax of its own in its strings.
 
-use std::path::Path;
-
 use jsonc_parser::ast::{Object, Value};
-use lichen_core::Result;
 
-use super::inline::{self, Library};
-use super::parse;
-use crate::document::icu;
+use super::{Dialect, inline};
+use crate::document::library::Library;
 use crate::document::syntax::Braces;
+use crate::document::{Document, icu};
 
 /// All that Chrome documents for a message, and the notes to translators that tools add.
 const CHROME_FIELDS: [&str; 7] = ["message", "description", "placeholders", "meaning", "example", "comment", "context"];
@@ -16,29 +13,23 @@ const CHROME_FIELDS: [&str; 7] = ["message", "description", "placeholders", "mea
 /// So many first letters make two words forms of one word.
 const STEM_LETTERS: usize = 3;
 
-#[derive(Clone, Copy, Default)]
-pub(in crate::document) struct Dialect {
-    pub(super) braces: Braces,
-    pub(super) library: Library,
-}
-
 impl Dialect {
-    pub fn of(path: &Path, text: &str, is_arb: bool) -> Result<Self> {
-        let root = parse(path, text)?;
-        let has_icu = any_string(&root, &icu::is_icu);
-        let library = if root.as_object().is_some_and(|root| is_chrome(root, path)) {
+    /// The dialect of `document`, whose parsed text is `root`.
+    pub(super) fn of(root: &Value, document: &Document, is_arb: bool) -> Self {
+        let has_icu = any_string(root, &icu::is_icu);
+        let library = if root.as_object().is_some_and(|root| is_chrome(root, document)) {
             Library::Chrome
         } else if is_arb || has_icu {
             Library::Other
-        } else if any_string(&root, &inline::has_vue_syntax) {
+        } else if any_string(root, &inline::has_vue_syntax) {
             Library::Vue
-        } else if any_string(&root, &|text| text.contains("{{")) {
+        } else if any_string(root, &|text| text.contains("{{")) {
             Library::Other
         } else {
             Library::Unknown
         };
         // In Flutter an apostrophe does not quote.
-        Ok(Self { braces: if has_icu && !is_arb { Braces::Icu } else { Braces::Fields }, library })
+        Self { braces: if has_icu && !is_arb { Braces::Icu } else { Braces::Fields }, library }
     }
 
     /// The choices of `a | b`, with the spaces around them, or else the whole text.
@@ -78,14 +69,14 @@ fn any_string(value: &Value, test: &impl Fn(&str) -> bool) -> bool {
 
 /// Chrome ignores fields that it does not know. But `{"title": ..., "message": ...}` is common in other libraries, so a
 /// file with such fields needs a further sign: Chrome's own folder, or its placeholders.
-fn is_chrome(root: &Object, path: &Path) -> bool {
+fn is_chrome(root: &Object, document: &Document) -> bool {
     let members = root.properties.iter().filter(|member| !member.name.as_str().starts_with('$'));
     let Some(messages) = members.map(|member| member.value.as_object()).collect::<Option<Vec<&Object>>>() else {
         return false;
     };
     let has_only_known_fields =
         |message: &&Object| message.properties.iter().all(|field| CHROME_FIELDS.contains(&field.name.as_str()));
-    let is_in_extension = std::path::absolute(path).is_ok_and(|path| path.iter().any(|name| name == "_locales"));
+    let is_in_extension = document.location.as_ref().is_some_and(|path| path.iter().any(|name| name == "_locales"));
     !messages.is_empty()
         && messages.iter().all(|message| message.get_string("message").is_some())
         && (is_in_extension

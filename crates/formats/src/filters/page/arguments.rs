@@ -6,10 +6,10 @@ use std::sync::LazyLock;
 use lichen_core::Result;
 use regex::Regex;
 
-use super::passage::Setting;
-use super::plan::Plan;
-use super::syntax::Syntax;
 use crate::codes::{Part, Piece};
+use crate::document::passage::Setting;
+use crate::document::plan::Plan;
+use crate::document::syntax::Syntax;
 
 const TEXT_NAMES: [&str; 11] =
     ["alt", "caption", "content", "description", "header", "heading", "label", "subtitle", "summary", "text", "title"];
@@ -21,7 +21,7 @@ static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The values that are text, among the arguments at `span`.
-pub(super) fn find(page: &str, span: Range<usize>) -> Vec<Range<usize>> {
+pub(crate) fn find(page: &str, span: Range<usize>) -> Vec<Range<usize>> {
     let texts = ARGUMENT.captures_iter(&page[span.clone()]).filter_map(|argument| {
         let quoted = argument.name("quoted").filter(|quoted| !quoted.as_str().starts_with('`'))?;
         let value = span.start + quoted.start() + 1..span.start + quoted.end() - 1;
@@ -37,7 +37,7 @@ fn is_text(value: &str) -> bool {
 }
 
 /// What is written for `span`, with a draft for each of the `values` in it.
-pub(super) fn written(plan: &mut Plan, span: Range<usize>, values: &[Range<usize>]) -> Result<Vec<Part>> {
+pub(crate) fn written(plan: &mut Plan, span: Range<usize>, values: &[Range<usize>]) -> Result<Vec<Part>> {
     let mut parts = Vec::new();
     let mut done = span.start;
     for value in values {

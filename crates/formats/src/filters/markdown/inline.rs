@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::document::masks::{FILLER, Kind, Mask, holding};
+use crate::filters::page::masks::{FILLER, Kind, Mask, holding};
 
 static EXTENSION: LazyLock<Regex> = LazyLock::new(|| {
     let alternatives = [

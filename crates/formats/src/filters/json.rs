@@ -10,18 +10,18 @@ use std::path::Path;
 use jsonc_parser::ast::{Object, ObjectProp, StringLit, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, Language, LanguagePair, Result};
 
-pub(super) use self::dialect::Dialect;
-pub(super) use self::inline::Library;
-use super::icu;
-use super::merge::{Container, Content, Entry, Key, Notation, Outline};
-use super::passage::Setting;
-use super::plan::Plan;
-use super::plurals::NAMES;
-use super::syntax::{Braces, Syntax};
 use crate::codes::Part;
-use crate::{PluralForm, PluralForms, input};
+use crate::document::filter::{Filter, Kind, Properties};
+use crate::document::icu;
+use crate::document::library::Library;
+use crate::document::merge::{Container, Content, Entry, Key, Notation, Outline};
+use crate::document::passage::Setting;
+use crate::document::plan::Plan;
+use crate::document::plurals::NAMES;
+use crate::document::syntax::{Braces, Syntax};
+use crate::{Document, PluralForm, PluralForms, input};
 
 /// A longer path of keys is no context that a memory would have.
 const MAX_CONTEXT: usize = 500;
@@ -31,6 +31,62 @@ const SEVERAL: u64 = 7;
 
 /// What FormatJS's extractor writes beside a `defaultMessage`.
 const FORMATJS_FIELDS: [&str; 8] = ["id", "description", "file", "start", "end", "line", "col", "meta"];
+
+/// The filter for JSON files of strings.
+#[derive(PartialEq)]
+pub(super) enum Json {
+    Plain,
+    /// Flutter's JSON, in which an apostrophe never quotes.
+    Arb,
+}
+
+/// The syntax inside the strings of one file.
+#[derive(Clone, Copy)]
+struct Dialect {
+    braces: Braces,
+    library: Library,
+}
+
+impl Filter for Json {
+    fn properties(&self) -> Properties {
+        let json = Properties {
+            name: "json",
+            endings: &["json", "jsonc"],
+            description: "JSON",
+            kind: Kind::Strings,
+            xml_root: None,
+        };
+        match self {
+            Self::Plain => json,
+            Self::Arb => Properties { name: "arb", endings: &["arb"], description: "an ARB file", ..json },
+        }
+    }
+
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let root = parse(plan.path, plan.text)?;
+        let is_arb = *self == Self::Arb;
+        let dialect = match plan.source {
+            // The translation alone may show too little of its library's syntax.
+            Some(source) => Dialect::of(&parse(&source.path, &source.text)?, source, is_arb),
+            None => Dialect::of(&root, plan.document, is_arb),
+        };
+        let gettext_rule = plan.languages.and_then(|languages| PluralForms::for_language(&languages.to));
+        Strings { plan, dialect, gettext_rule }.add(&root, &Place::default())
+    }
+
+    fn outline<'a>(&self, path: &Path, text: &'a str) -> Result<Outline<'a>> {
+        match content(&parse(path, text)?, Key::default()) {
+            Content::Entries(root) => Ok(Outline { text, root, notation: Notation::Json }),
+            _ => {
+                Err(Error::in_file(path, "it holds no JSON object, so its strings have no keys; choose another output"))
+            }
+        }
+    }
+
+    fn declared_language(&self, document: &Document) -> Option<Language> {
+        parse(&document.path, &document.text).ok()?.as_object()?.get_string("@@locale")?.value.parse().ok()
+    }
+}
 
 fn parse<'a>(path: &Path, text: &'a str) -> Result<Value<'a>> {
     // Comments and a last comma are usual in files that people edit.
@@ -45,24 +101,6 @@ fn parse<'a>(path: &Path, text: &'a str) -> Result<Value<'a>> {
         Error::at_line(path, line, format_args!("{}; correct the JSON", cause.kind()))
     })?;
     parsed.value.ok_or_else(|| Error::in_file(path, "it is empty; give a JSON object of strings"))
-}
-
-pub(super) fn read(plan: &mut Plan, dialect: Dialect) -> Result<()> {
-    let root = parse(plan.path, plan.text)?;
-    let gettext_rule = plan.languages.and_then(|[_, to]| PluralForms::for_language(to));
-    Strings { plan, dialect, gettext_rule }.add(&root, &Place::default())
-}
-
-/// The language that an ARB file names as its own.
-pub(super) fn declared_language(path: &Path, text: &str) -> Option<Language> {
-    parse(path, text).ok()?.as_object()?.get_string("@@locale")?.value.parse().ok()
-}
-
-pub(super) fn outline<'a>(path: &Path, text: &'a str) -> Result<Outline<'a>> {
-    match content(&parse(path, text)?, Key::default()) {
-        Content::Entries(root) => Ok(Outline { text, root, notation: Notation::Json }),
-        _ => Err(Error::in_file(path, "it holds no JSON object, so its strings have no keys; choose another output")),
-    }
 }
 
 fn content(value: &Value, key: Key) -> Content {
@@ -181,7 +219,7 @@ impl Strings<'_, '_> {
     }
 
     fn set_locale(&mut self, member: &ObjectProp) {
-        if let ("@@locale", Value::StringLit(string), Some([_, to])) =
+        if let ("@@locale", Value::StringLit(string), Some(LanguagePair { to, .. })) =
             (member.name.as_str(), &member.value, self.plan.languages)
         {
             let locale = format!("\"{}\"", to.tag().replace('-', "_"));
@@ -261,7 +299,7 @@ impl Strings<'_, '_> {
             3 => &[0, 1, SEVERAL],
             _ => &[],
         };
-        let as_written = |text: &str| Part::Written(Syntax::Json.escaped(text, ["", ""]));
+        let as_written = |text: &str| Part::Written(Syntax::Json.escaped_alone(text));
         let mut parts = Vec::new();
         for (index, choice) in choices.iter().enumerate() {
             let counterpart = choices[choices.len() - if index + 1 == choices.len() { 2 } else { 1 }].trim();

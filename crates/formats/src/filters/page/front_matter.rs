@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use lichen_core::{Language, Result};
+use lichen_core::{Language, LanguagePair, Result};
 use saphyr_parser::{Event, Parser, ScalarStyle};
 use toml::de::DeTable;
 
 use super::masks::{Kind, lines};
-use super::passage::Setting;
-use super::plan::Plan;
-use super::syntax::Syntax;
 use super::templates;
 use crate::codes::{Code, Part, Piece};
+use crate::document::passage::Setting;
+use crate::document::plan::Plan;
+use crate::document::syntax::Syntax;
 use crate::languages;
 
 const TEXT_KEYS: [&str; 7] = ["title", "linkTitle", "sidebar_label", "subtitle", "description", "excerpt", "summary"];
@@ -36,7 +36,7 @@ enum Style {
 }
 
 /// Plans the edits to the front matter, and returns where it ends. That is 0 if the page has none.
-pub(super) fn read(plan: &mut Plan) -> Result<usize> {
+pub(crate) fn read(plan: &mut Plan) -> Result<usize> {
     let text = plan.text;
     let mut lines = lines(text, 0..text.len()).skip_while(|(_, line)| line.trim_ascii().is_empty());
     let Some((first, opening)) = lines.next() else { return Ok(0) };
@@ -98,7 +98,7 @@ fn passage(plan: &mut Plan, value: &str, at: usize, syntax: Syntax) -> Result<Pa
     let mut pieces = Vec::new();
     let mut done = 0;
     for mask in templates::find(value, &[]) {
-        let written = vec![Part::Written(syntax.escaped(&value[mask.span.clone()], ["", ""]))];
+        let written = vec![Part::Written(syntax.escaped_alone(&value[mask.span.clone()]))];
         pieces.push(Piece::Text(value[done..mask.span.start].to_owned()));
         pieces.push(Piece::Code(Code { written, is_fixed: mask.kind != Kind::Value, ..Code::default() }));
         done = mask.span.end;
@@ -128,7 +128,7 @@ fn paragraphs(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
 
 /// Only a value that names the source language is changed, since `language: python` is about something else.
 fn set_language(plan: &mut Plan, entry: Entry) {
-    let Some([from, to]) = plan.languages else { return };
+    let Some(LanguagePair { from, to }) = plan.languages else { return };
     let names =
         |language: &Language| entry.value.parse().is_ok_and(|found| languages::nearness(&found, language).is_some());
     if !names(from) || entry.style == Style::Block {
@@ -136,7 +136,7 @@ fn set_language(plan: &mut Plan, entry: Entry) {
     }
     let tag = to.tag().replace('-', if entry.value.contains('_') { "_" } else { "-" });
     let written = match entry.style {
-        Style::Plain => Syntax::Yaml.escaped(&tag, ["", ""]),
+        Style::Plain => Syntax::Yaml.escaped_alone(&tag),
         _ if plan.text[entry.span.clone()].starts_with('\'') => format!("'{tag}'"),
         _ => format!("\"{tag}\""),
     };

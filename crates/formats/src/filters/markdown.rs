@@ -1,35 +1,28 @@
 //! CommonMark, with GitHub's tables, footnotes and formulas, and what site generators add.
 
-mod anchors;
 mod containers;
-mod generator;
 mod inline;
 mod view;
 
 use std::ops::Range;
 
 use lichen_core::Result;
-use pulldown_cmark::{BrokenLink, Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{BrokenLink, Event, LinkType, Parser, Tag, TagEnd};
 
-pub(super) use self::anchors::{Anchors, Heading};
 use self::containers::Containers;
-use self::generator::Generator;
 use self::view::{Dialect, View};
-use super::front_matter;
-use super::html::{self, Page};
-use super::masks::{FILLER, overlapping, overwrite};
-use super::plan::Plan;
-use super::prose::{self, Token};
-use super::syntax::Syntax;
+use super::html::Page;
+use super::page::front_matter;
+use super::page::generator::Generator;
+use super::page::masks::{FILLER, overlapping, overwrite};
+use super::page::prose::{self, Token};
+use super::page::tags::is_block;
 use crate::codes::{Code, Part, Piece, Role};
+use crate::document::filter::{Filter, Kind, Properties};
+use crate::document::plan::Plan;
+use crate::document::syntax::{MARKDOWN_OPTIONS, Syntax};
 use crate::input::{self, BARE_CR};
 use crate::xml::MAX_DEPTH;
-
-const OPTIONS: Options = Options::ENABLE_TABLES
-    .union(Options::ENABLE_FOOTNOTES)
-    .union(Options::ENABLE_STRIKETHROUGH)
-    .union(Options::ENABLE_TASKLISTS)
-    .union(Options::ENABLE_MATH);
 
 /// An inline element that is open.
 struct Open {
@@ -45,26 +38,41 @@ struct Open {
     has_words: bool,
 }
 
-pub(super) fn read(plan: &mut Plan) -> Result<()> {
-    let text = plan.text;
-    // The library does not always take that for the end of a line.
-    if let Some((at, _)) = text.match_indices('\r').find(|&(at, _)| !text[at + 1..].starts_with('\n')) {
-        return Err(plan.error(at, BARE_CR));
+/// The filter for Markdown pages.
+pub(super) struct Markdown;
+
+impl Filter for Markdown {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "markdown",
+            endings: &["md", "markdown", "mdx", "mdown", "mkd"],
+            description: "a Markdown page",
+            kind: Kind::Page,
+            xml_root: None,
+        }
     }
-    let body = front_matter::read(plan)?;
-    let containers = containers::find(text, body);
-    let generator = Generator::of(plan.path, text);
-    let dialect = Dialect {
-        is_mdx: containers.has_modules || input::extension(plan.path) == "mdx",
-        resumes_after_html: generator == Generator::MkDocs
-            || text.contains(" markdown>")
-            || text.contains(" markdown="),
-    };
-    let (view, masked) = view::of(text, body, &containers, dialect);
-    let mut reader = Reader { view: &view, page: Page::new(masked), open: Vec::new(), done: 0, quotes: 0 };
-    reader.read(plan, &containers)?;
-    reader.page.anchors.keep(plan, generator);
-    Ok(())
+
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let text = plan.text;
+        // The library does not always take that for the end of a line.
+        if let Some((at, _)) = text.match_indices('\r').find(|&(at, _)| !text[at + 1..].starts_with('\n')) {
+            return Err(plan.error(at, BARE_CR));
+        }
+        let body = front_matter::read(plan)?;
+        let containers = containers::find(text, body);
+        let generator = Generator::of(plan.document);
+        let dialect = Dialect {
+            is_mdx: containers.has_modules || input::extension(plan.path) == "mdx",
+            resumes_after_html: generator == Generator::MkDocs
+                || text.contains(" markdown>")
+                || text.contains(" markdown="),
+        };
+        let (view, masked) = view::of(text, body, &containers, dialect);
+        let mut reader = Reader { view: &view, page: Page::new(masked), open: Vec::new(), done: 0, quotes: 0 };
+        reader.read(plan, &containers)?;
+        reader.page.anchors.keep(plan, generator);
+        Ok(())
+    }
 }
 
 struct Reader<'a> {
@@ -87,7 +95,8 @@ impl<'a> Reader<'a> {
                 || containers.defines(&link.reference)
         };
         let resolve = |link: BrokenLink| is_link(&link).then(|| ("".into(), "".into()));
-        let mut events = Parser::new_with_broken_link_callback(view, OPTIONS, Some(resolve)).into_offset_iter();
+        let mut events =
+            Parser::new_with_broken_link_callback(view, MARKDOWN_OPTIONS, Some(resolve)).into_offset_iter();
         for (_, definition) in events.reference_definitions().iter() {
             // `[//]: # "…"` is a comment.
             if let Some(title) = definition.title.as_ref().filter(|_| !["#", ""].contains(&&*definition.dest)) {
@@ -215,7 +224,7 @@ impl<'a> Reader<'a> {
     fn add_tag(&mut self, plan: &mut Plan, span: Range<usize>) -> Result<()> {
         let written = &plan.text[span.clone()];
         // A tag that runs over lines may have the marks of a block quote in it, and one inside emphasis ends no block.
-        if self.quotes > 0 && written.contains('\n') || !self.open.is_empty() && html::is_block(written) {
+        if self.quotes > 0 && written.contains('\n') || !self.open.is_empty() && is_block(written) {
             self.add_whole(span, false);
             return Ok(());
         }
@@ -313,15 +322,4 @@ fn inline(tag: &Tag, written: &str) -> Option<(&'static str, usize, Option<LinkT
         Tag::Image { link_type, .. } => ("![", 2, Some(*link_type)),
         _ => return None,
     })
-}
-
-/// How many stretches of emphasis a reader would see in one paragraph, whether they are written as marks or as tags.
-pub(super) fn emphases(text: &str) -> usize {
-    let is_emphasis = |event: &Event| match event {
-        Event::Start(tag) => matches!(tag, Tag::Emphasis | Tag::Strong | Tag::Strikethrough),
-        Event::InlineHtml(tag) => matches!(&**tag, "<em>" | "<strong>" | "<del>"),
-        _ => false,
-    };
-    // The word keeps a tag at the start from beginning a block of HTML.
-    Parser::new_ext(&format!("a {text}"), OPTIONS).filter(is_emphasis).count()
 }

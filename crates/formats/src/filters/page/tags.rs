@@ -6,7 +6,13 @@ use std::ops::Range;
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
 
-pub(super) enum Markup {
+/// The elements that no sentence runs across.
+pub(crate) const BLOCKS: &str = "address article aside blockquote body br button caption center col colgroup datalist dd details \
+    dialog dir div dl dt fieldset figcaption figure footer form frame frameset h1 h2 h3 h4 h5 h6 head header hgroup hr \
+    html iframe legend li link main menu meta nav noscript ol optgroup option p pre script search section select style \
+    summary table tbody td template textarea tfoot th thead title tr ul";
+
+pub(crate) enum Markup {
     /// With its character references undone.
     Text(String),
     Start(Tag),
@@ -16,13 +22,13 @@ pub(super) enum Markup {
 }
 
 #[derive(Default)]
-pub(super) struct Tag {
+pub(crate) struct Tag {
     pub name: String,
     pub attributes: Vec<Attribute>,
     pub closes_itself: bool,
 }
 
-pub(super) struct Attribute {
+pub(crate) struct Attribute {
     pub name: String,
     pub value: String,
     /// Where its value is written, and in which quotation marks.
@@ -36,7 +42,7 @@ impl Tag {
 }
 
 /// They cover `range`, each starting where the last ends.
-pub(super) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Markup)> {
+pub(crate) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Markup)> {
     let mut all = Vec::new();
     let mut text = String::new();
     let mut tag = Tag::default();
@@ -59,7 +65,8 @@ pub(super) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Marku
                 match within {
                     CallbackEvent::String { value } => text += &string(value),
                     CallbackEvent::OpenStartTag { name } => {
-                        (tag_start, tag) = (span.start, Tag { name: string(name), ..Tag::default() })
+                        tag_start = span.start;
+                        tag = Tag { name: string(name), ..Tag::default() };
                     }
                     CallbackEvent::AttributeName { name } => {
                         let place = value_place(&whole[..range.end], span.start + name.len());
@@ -88,7 +95,7 @@ pub(super) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Marku
 }
 
 /// Some text with its character references undone.
-pub(super) fn unescaped(text: &str) -> String {
+pub(crate) fn unescaped(text: &str) -> String {
     let text = text.replace('<', "&lt;");
     match read(&text, 0..text.len()).pop() {
         Some((_, Markup::Text(words))) => words,
@@ -97,7 +104,7 @@ pub(super) fn unescaped(text: &str) -> String {
 }
 
 /// Whether a tag as it is written is that of a component of MDX or Vue, such as `<TabItem>`.
-pub(super) fn is_component(tag: &str) -> bool {
+pub(crate) fn is_component(tag: &str) -> bool {
     let name = tag.trim_start_matches(['<', '/']).split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or("");
     name.starts_with(|c: char| c.is_ascii_uppercase()) && name.contains(|c: char| c.is_ascii_lowercase())
 }
@@ -109,4 +116,17 @@ fn value_place(text: &str, at: usize) -> Option<(Range<usize>, Option<char>)> {
     let rest = &rest[usize::from(quote.is_some())..];
     let len = rest.find(|next: char| quote.map_or(next == '>' || next.is_ascii_whitespace(), |quote| next == quote))?;
     Some((text.len() - rest.len()..text.len() - rest.len() + len, quote))
+}
+
+/// Whether `name` is one of the space-separated `names`, in any letter case.
+pub(crate) fn is_among(names: &str, name: &str) -> bool {
+    names.split(' ').any(|known| known.eq_ignore_ascii_case(name))
+}
+
+/// Whether a tag as it is written is that of a block.
+pub(crate) fn is_block(tag: &str) -> bool {
+    tag.trim_start_matches(['<', '/'])
+        .split(|c: char| !c.is_alphanumeric())
+        .next()
+        .is_some_and(|name| is_among(BLOCKS, name))
 }

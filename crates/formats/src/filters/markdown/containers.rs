@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::document::arguments;
-use crate::document::masks::{Kind, Mask, lines};
+use crate::filters::page::arguments;
+use crate::filters::page::masks::{Kind, Mask, lines};
 
 /// MyST's directives whose argument is a title and whose body is prose.
 const TITLED_DIRECTIVES: &str = "admonition attention card caution danger dropdown error exercise grid-item-card hint \

@@ -1,18 +1,18 @@
 //! The segments of an XLIFF file for a translator to review, and the file with the results in it.
 
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, LanguagePair, Result};
 
-use super::passage::Setting;
-use super::plan::Plan;
-use super::{Document, Passage, xliff};
+use super::{Filler, Purpose, read_with, reason_to_keep};
 use crate::codes::{self, Part};
+use crate::document::passage::Setting;
+use crate::document::plan::{HAS_TARGET, Plan};
 use crate::xliff::{Segment, State, Unit};
-use crate::xml::Xml;
-use crate::{FileFormat, Target};
+
+use crate::{Document, Passage, Target};
 
 impl Document {
     /// Each with the target that it has. Those that are locked, signed off or not to be translated are left out.
-    pub fn segments(&self, languages: [&Language; 2]) -> Result<Vec<(Passage, Target)>> {
+    pub fn segments(&self, languages: &LanguagePair) -> Result<Vec<(Passage, Target)>> {
         let mut all = Vec::new();
         self.plan_review(languages, &mut |_, unit, segment, has_no_place| {
             let target = open_target(unit, segment).filter(|_| !has_no_place);
@@ -26,7 +26,7 @@ impl Document {
 
     /// The file with a target for each of its [segments](Self::segments), and the places of those that were not written,
     /// since they do not [fit](Passage::fits).
-    pub fn with_targets(&self, languages: [&Language; 2], targets: &[Target]) -> Result<(Vec<u8>, Vec<usize>)> {
+    pub fn with_targets(&self, languages: &LanguagePair, targets: &[Target]) -> Result<(Vec<u8>, Vec<usize>)> {
         let mut targets = targets.iter().enumerate();
         let mut texts = Vec::new();
         let mut misfits = Vec::new();
@@ -53,22 +53,20 @@ impl Document {
         Ok((self.encoded(&plan.written(&texts)), misfits))
     }
 
-    fn plan_review<'a>(&'a self, languages: [&'a Language; 2], filler: xliff::Filler) -> Result<Plan<'a>> {
-        if self.format != FileFormat::Xliff {
+    fn plan_review<'a>(&'a self, languages: &'a LanguagePair, filler: Filler) -> Result<Plan<'a>> {
+        if self.filter.properties().name != "xliff" {
             return Err(Error::in_file(&self.path, "this format has no place for a review; convert it to XLIFF"));
         }
-        let mut plan = self.empty_plan(Some(languages));
-        let mut xml = Xml::of_text(&self.path, &self.text);
-        let root = xml.root()?;
-        xliff::read_with(&mut plan, &mut xml, root, xliff::Purpose::Review, filler).map(|()| plan)
+        let mut plan = Plan::new(self, Some(languages));
+        read_with(&mut plan, Purpose::Review, filler).map(|()| plan)
     }
 }
 
 /// `None` if the segment is not a translator's to change.
 fn open_target(unit: &Unit, segment: &Segment) -> Option<Target> {
-    match (xliff::reason_to_keep(unit, segment), &segment.target) {
+    match (reason_to_keep(unit, segment), &segment.target) {
         (None, _) => Some(Target::default()),
-        (Some(xliff::HAS_TARGET), Some(target)) => Some(Target {
+        (Some(HAS_TARGET), Some(target)) => Some(Target {
             text: codes::pair(&segment.source.pieces, &target.pieces).target,
             is_confirmed: segment.state == State::Translated,
         }),

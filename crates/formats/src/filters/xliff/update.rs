@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, Language, LanguagePair, Result};
 
 use super::notes::{other_notes, reopened_segments};
-use super::{HAS_TARGET, other_language, reason_to_keep};
+use super::{other_language, reason_to_keep};
 use crate::Pair;
 use crate::codes::{self, Piece};
 use crate::document::merge::{Container, Content, Entry, Key, Merge, Notation, Optional, Outline, visit};
+use crate::document::plan::{HAS_TARGET, Plan};
 use crate::document::{Document, declarations};
 use crate::languages::nearness;
 use crate::xliff::{State, Unit, for_each_unit};
@@ -25,11 +26,7 @@ struct Summary {
 }
 
 /// `existing` with the units that only `source` has. A unit in which nobody has worked is replaced if its source has changed.
-pub(in crate::document) fn updated(
-    source: &Document,
-    existing: Document,
-    languages: [&Language; 2],
-) -> Result<Document> {
+pub(super) fn updated(source: &Document, existing: Document, languages: &LanguagePair) -> Result<Document> {
     source.plan(Some(languages))?;
     existing.plan(Some(languages))?;
     let source_root = whole(source)?;
@@ -39,7 +36,7 @@ pub(in crate::document) fn updated(
         return Err(Error::in_file(&existing.path, problem));
     }
 
-    let mut outliner = Outliner { to: languages[1], names_files: false };
+    let mut outliner = Outliner { to: &languages.to, names_files: false };
     let mut originals = outliner.summaries(source, &source_root)?;
     let mut current = outliner.summaries(&existing, &root)?;
     // Tools name a lone <file> as they please, so it is the same one if it has a unit in common.
@@ -77,8 +74,8 @@ pub(in crate::document) fn updated(
 }
 
 /// The confirmed translations of an XLIFF file.
-pub(in crate::document) fn pairs(document: &Document, languages: [&Language; 2]) -> Result<Vec<Pair>> {
-    let plan = document.empty_plan(Some(languages));
+pub(super) fn pairs(document: &Document, languages: &LanguagePair) -> Result<Vec<Pair>> {
+    let plan = Plan::new(document, Some(languages));
     let mut pairs = Vec::new();
     each_unit(document, |unit| {
         if !unit.translates() || other_language(&plan, unit).is_some() {

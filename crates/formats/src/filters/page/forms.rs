@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::html;
 use super::masks::Masked;
-use super::tags::{Markup, Tag};
+use super::tags::{Markup, Tag, is_block};
 
 /// Whether the `value` of an `<input>` is only its label. A submit button with a name sends its value too.
-pub(super) fn is_label(input: &Tag) -> bool {
+pub(crate) fn is_label(input: &Tag) -> bool {
     match input.get("type").map(str::to_ascii_lowercase).as_deref() {
         Some("button" | "reset") => true,
         Some("submit") => !has(input, "name"),
@@ -16,14 +15,14 @@ pub(super) fn is_label(input: &Tag) -> bool {
 }
 
 /// Whether an element submits its text, as an `<option>` with no value does.
-pub(super) fn submits_text(tag: &Tag) -> bool {
+pub(crate) fn submits_text(tag: &Tag) -> bool {
     tag.name == "option" && !has(tag, "value") && !has(tag, "ngvalue")
 }
 
 /// What an option submits, given the markup that follows its start tag. `None` unless that is one stretch of plain text.
-pub(super) fn option_value(masked: &Masked, following: &[(Range<usize>, Markup)]) -> Option<String> {
+pub(crate) fn option_value(masked: &Masked, following: &[(Range<usize>, Markup)]) -> Option<String> {
     let [(span, Markup::Text(text)), (next, _), ..] = following else { return None };
-    let is_whole = masked.within(span).is_empty() && html::is_block(&masked.text[next.clone()]);
+    let is_whole = masked.within(span).is_empty() && is_block(&masked.text[next.clone()]);
     is_whole.then(|| text.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
 }
 

@@ -4,26 +4,22 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
-use lichen_core::Result;
+use lichen_core::{LanguagePair, Result};
 use regex::Regex;
 
-use super::markdown::{Anchors, Heading};
-use super::masks::{Kind, Mask, Masked, Stretch, overwrite};
-use super::plan::Plan;
-use super::prose::{self, Token};
-use super::syntax::Syntax;
-use super::tags::{self, Markup, Tag};
-use super::{arguments, forms, front_matter, templates};
+use super::page::anchors::{Anchors, Heading};
+use super::page::masks::{Kind, Mask, Masked, Stretch, overwrite};
+use super::page::prose::{self, Token};
+use super::page::tags::{self, BLOCKS, Markup, Tag, is_among};
+use super::page::{arguments, forms, front_matter, templates};
 use crate::codes::{Code, Part, Piece, Role};
+use crate::document::filter::{self, Filter, Properties};
+use crate::document::plan::Plan;
+use crate::document::syntax::{Neighbours, Syntax};
 
 /// Pages leave many elements open.
 const MAX_DEPTH: usize = 1000;
 
-/// No sentence runs across these.
-const BLOCKS: &str = "address article aside blockquote body br button caption center col colgroup datalist dd details \
-    dialog dir div dl dt fieldset figcaption figure footer form frame frameset h1 h2 h3 h4 h5 h6 head header hgroup hr \
-    html iframe legend li link main menu meta nav noscript ol optgroup option p pre script search section select style \
-    summary table tbody td template textarea tfoot th thead title tr ul";
 const VOID: &str = "area base br col embed frame hr img input link meta param source track wbr";
 /// Their content is not HTML, whatever an attribute says.
 const FOREIGN: &str = "iframe math noembed plaintext script style svg textarea xmp";
@@ -46,31 +42,34 @@ static CODE_ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&elements.join("|")).expect("a valid pattern")
 });
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known.eq_ignore_ascii_case(name))
-}
+/// The filter for HTML pages.
+pub(super) struct Html;
 
-/// Whether a tag as it is written is that of a block.
-pub(super) fn is_block(tag: &str) -> bool {
-    tag.trim_start_matches(['<', '/'])
-        .split(|c: char| !c.is_alphanumeric())
-        .next()
-        .is_some_and(|name| is_among(BLOCKS, name))
-}
+impl Filter for Html {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "html",
+            endings: &["html", "htm"],
+            description: "an HTML page",
+            kind: filter::Kind::Page,
+            xml_root: None,
+        }
+    }
 
-pub(super) fn read(plan: &mut Plan, has_mark: bool) -> Result<()> {
-    let body = front_matter::read(plan)?;
-    let mut masked = Masked::new(plan.text);
-    overwrite(&mut masked.text, 0..body, ' ');
-    let code: Vec<_> = CODE_ELEMENT.find_iter(&masked.text).map(|element| element.range()).collect();
-    let mut masks = templates::find(&masked.text, &code);
-    templates::set_apart(&masked.text, &mut masks);
-    masked.hide(masks);
-    let mut page = Page::new(masked);
-    page.add_markup(plan, body..plan.text.len())?;
-    // The file is UTF-8, or it would not have been read. If it says otherwise, ASCII is right either way.
-    plan.is_ascii = page.declares_other_encoding && !has_mark;
-    page.end(plan)
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let body = front_matter::read(plan)?;
+        let mut masked = Masked::new(plan.text);
+        overwrite(&mut masked.text, 0..body, ' ');
+        let code: Vec<_> = CODE_ELEMENT.find_iter(&masked.text).map(|element| element.range()).collect();
+        let mut masks = templates::find(&masked.text, &code);
+        templates::set_apart(&masked.text, &mut masks);
+        masked.hide(masks);
+        let mut page = Page::new(masked);
+        page.add_markup(plan, body..plan.text.len())?;
+        // The file is UTF-8, or it would not have been read. If it says otherwise, ASCII is right either way.
+        plan.is_ascii = page.declares_other_encoding && plan.document.mark.is_empty();
+        page.end(plan)
+    }
 }
 
 /// What is open at a place in a page, and the tokens of its block so far. Markdown adds its own.
@@ -275,7 +274,7 @@ impl Page {
         self.start(plan, span.start..end, tag)?;
         match forms::option_value(&self.masked, following) {
             Some(value) if self.translates() && value.contains(char::is_alphabetic) => {
-                let value = plan.escaped(Syntax::Attribute('"'), &value, ["", ""]);
+                let value = plan.escaped(Syntax::Attribute('"'), &value, Neighbours::default());
                 let text = plan.passages.len();
                 plan.accompany(end, Part::Written(format!(" value=\"{value}\"")), text..text + 1);
             }
@@ -374,7 +373,7 @@ impl Page {
             let is_language = tag.name == "html" && is_among("lang xml:lang", &attribute.name);
             let value = match plan.languages {
                 _ if !has_words => None,
-                Some([_, to]) if is_language && self.masked.within(&range).is_empty() => {
+                Some(LanguagePair { to, .. }) if is_language && self.masked.within(&range).is_empty() => {
                     Some(vec![Part::Written(to.tag())])
                 }
                 _ if is_text && (quote.is_some() || self.masked.within(&range).is_empty()) => {

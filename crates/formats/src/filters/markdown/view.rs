@@ -7,10 +7,11 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 
 use super::containers::{Containers, Fence};
-use super::{OPTIONS, inline};
-use crate::document::masks::{FILLER, Kind, Mask, Masked, holding, lines, overwrite, own_line};
-use crate::document::tags::{self, Markup};
-use crate::document::templates;
+use super::inline;
+use crate::document::syntax::MARKDOWN_OPTIONS;
+use crate::filters::page::masks::{FILLER, Kind, Mask, Masked, holding, lines, overwrite, own_line};
+use crate::filters::page::tags::{self, Markup};
+use crate::filters::page::templates;
 
 /// Each level of components that is indented under another may take a pass.
 const MAX_PASSES: usize = 16;
@@ -117,7 +118,7 @@ fn code_spans(text: &str, is_mdx: bool) -> Vec<Range<usize>> {
         Event::Start(Tag::CodeBlock(kind)) => kind.is_fenced() || !is_mdx,
         _ => matches!(event, Event::Code(_) | Event::InlineMath(_) | Event::DisplayMath(_)),
     };
-    Parser::new_ext(text, OPTIONS)
+    Parser::new_ext(text, MARKDOWN_OPTIONS)
         .into_offset_iter()
         .filter(|(event, _)| is_code(event))
         .map(|(_, span)| span)
@@ -175,7 +176,7 @@ impl View {
     fn uncover_prose(&mut self, masked: &Masked, dialect: Dialect) -> bool {
         let mut hidden = Vec::new();
         let mut indented = Vec::new();
-        for (event, span) in Parser::new_ext(&self.text, OPTIONS).into_offset_iter() {
+        for (event, span) in Parser::new_ext(&self.text, MARKDOWN_OPTIONS).into_offset_iter() {
             match event {
                 Event::Start(Tag::HtmlBlock) => hidden.extend(tags_around_markdown(masked, span, dialect)),
                 Event::InlineHtml(tag) if tags::is_component(&tag) && own_line(&masked.text, &span).is_some() => {

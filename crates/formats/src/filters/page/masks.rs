@@ -6,11 +6,11 @@
 use std::ops::Range;
 
 /// It means nothing in HTML, in Markdown or in an address, and is punctuation, as the braces that it hides are.
-pub(super) const FILLER: char = '%';
+pub(crate) const FILLER: char = '%';
 
 /// What a mask is to the sentence around it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     /// It stands for words, as `{{ name }}` does.
     Value,
     /// It is no part of the sentence, as an icon or a comment is not.
@@ -24,7 +24,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone)]
-pub(super) struct Mask {
+pub(crate) struct Mask {
     pub span: Range<usize>,
     pub kind: Kind,
     /// The values of those of its arguments that are text.
@@ -37,13 +37,13 @@ impl Mask {
     }
 }
 
-pub(super) enum Stretch {
+pub(crate) enum Stretch {
     Text(Range<usize>),
     Mask(Mask),
 }
 
 /// A copy of a page, with [`FILLER`] in the place of each mask.
-pub(super) struct Masked {
+pub(crate) struct Masked {
     pub text: String,
     /// In order, and without overlap.
     masks: Vec<Mask>,
@@ -92,18 +92,18 @@ impl Masked {
 }
 
 /// The items whose spans overlap `range`. The spans are in order, and do not overlap each other.
-pub(super) fn overlapping<'a, T>(items: &'a [T], range: &Range<usize>, span: impl Fn(&T) -> &Range<usize>) -> &'a [T] {
+pub(crate) fn overlapping<'a, T>(items: &'a [T], range: &Range<usize>, span: impl Fn(&T) -> &Range<usize>) -> &'a [T] {
     let rest = &items[items.partition_point(|item| span(item).end <= range.start)..];
     &rest[..rest.partition_point(|item| span(item).start < range.end)]
 }
 
 /// The one of some ordered ranges that holds the byte at `at`.
-pub(super) fn holding(ranges: &[Range<usize>], at: usize) -> Option<&Range<usize>> {
+pub(crate) fn holding(ranges: &[Range<usize>], at: usize) -> Option<&Range<usize>> {
     overlapping(ranges, &(at..at + 1), |range| range).first()
 }
 
 /// If there is nothing but a margin beside `span` on its line, the start of that line.
-pub(super) fn own_line(text: &str, span: &Range<usize>) -> Option<usize> {
+pub(crate) fn own_line(text: &str, span: &Range<usize>) -> Option<usize> {
     let before = text[..span.start].trim_end_matches([' ', '\t', '>']);
     let after = text[span.end..].trim_start_matches([' ', '\t', '\r']);
     let is_alone = (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'));
@@ -111,13 +111,13 @@ pub(super) fn own_line(text: &str, span: &Range<usize>) -> Option<usize> {
 }
 
 /// Sets each byte of `range` to an ASCII character.
-pub(super) fn overwrite(text: &mut String, range: Range<usize>, filler: char) {
+pub(crate) fn overwrite(text: &mut String, range: Range<usize>, filler: char) {
     let filling = filler.to_string().repeat(range.len());
     text.replace_range(range, &filling);
 }
 
 /// The lines of `range` with their places, each without its line end.
-pub(super) fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &str)> + Clone {
+pub(crate) fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &str)> + Clone {
     text[range.clone()].split_inclusive('\n').scan(range.start, |next, whole| {
         let start = *next;
         *next += whole.len();

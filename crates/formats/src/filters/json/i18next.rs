@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use jsonc_parser::ast::{Object, ObjectProp};
 use jsonc_parser::common::Ranged;
-use lichen_core::{Language, Result};
+use lichen_core::{Language, LanguagePair, Result};
 
 use super::{Form, Place, SEVERAL, Strings, member_key, named, shows_count};
 use crate::codes::Part;
@@ -53,7 +53,7 @@ impl Strings<'_, '_> {
     /// Adds the plurals that are in i18next's version 3 format, and returns where each of their members starts.
     pub(super) fn add_older_plurals(&mut self, object: &Object, place: &Place) -> Result<HashSet<usize>> {
         let mut starts = HashSet::new();
-        let Some([from, to]) = self.plan.languages else { return Ok(starts) };
+        let Some(LanguagePair { from, to }) = self.plan.languages else { return Ok(starts) };
         let members: HashMap<&str, &ObjectProp> =
             object.properties.iter().map(|one| (one.name.as_str(), one)).collect();
         let given = suffixes(from);

@@ -6,9 +6,11 @@ use std::path::Path;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::Document;
+
 /// The programs that make different ids from the same heading.
 #[derive(Clone, Copy, PartialEq)]
-pub(in crate::document) enum Generator {
+pub(crate) enum Generator {
     /// Jekyll and Docusaurus agree with it.
     GitHub,
     Hugo,
@@ -18,10 +20,11 @@ pub(in crate::document) enum Generator {
 
 impl Generator {
     /// By the nearest configuration file above the page, or else by the syntax in the page.
-    pub fn of(path: &Path, page: &str) -> Self {
-        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-        let is_readme = path.file_stem().is_some_and(|stem| stem == "README");
-        match path.ancestors().skip(1).find_map(|folder| Self::configured_in(folder, &path)) {
+    pub fn of(document: &Document) -> Self {
+        let page = &document.text;
+        let is_readme = document.path.file_stem().is_some_and(|stem| stem == "README");
+        let configured = |path: &Path| path.ancestors().skip(1).find_map(|folder| Self::configured_in(folder, path));
+        match document.location.as_deref().and_then(configured) {
             Some(generator) => generator,
             // A README may only be describing a generator's syntax.
             None if is_readme => Self::GitHub,

@@ -8,13 +8,13 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::generator::Generator;
+use super::prose::Token;
 use crate::codes::{Part, Piece};
 use crate::document::plan::Plan;
-use crate::document::prose::Token;
 
 /// The headings of a page, and its ids and links.
 #[derive(Default)]
-pub(in crate::document) struct Anchors {
+pub(crate) struct Anchors {
     pub headings: Vec<Heading>,
     /// Those that the page spells out.
     pub ids: HashSet<String>,
@@ -22,7 +22,7 @@ pub(in crate::document) struct Anchors {
     fragments: Vec<String>,
 }
 
-pub(in crate::document) struct Heading {
+pub(crate) struct Heading {
     /// What a reader sees of it.
     text: String,
     /// Where its content ends, before any attribute list.

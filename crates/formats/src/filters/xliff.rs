@@ -1,20 +1,20 @@
 //! Fills the empty targets of an XLIFF file, and marks each for review.
 
 mod notes;
+mod review;
 mod update;
 
-use std::collections::HashSet;
+use lichen_core::{Error, Language, LanguagePair, Result};
 
-use lichen_core::{Error, Language, Result};
-
-pub(super) use self::update::{pairs, updated};
-use super::icu;
-use super::passage::Setting;
-use super::plan::Plan;
 use crate::codes::{self, Part, Piece};
+use crate::document::filter::{Filter, Kind, Properties};
+use crate::document::icu;
+use crate::document::passage::Setting;
+use crate::document::plan::{HAS_TARGET, Plan};
 use crate::languages::nearness;
 use crate::xliff::{DRAFT, Segment, State, Unit, for_each_unit, marks};
 use crate::xml::{Element, Xml};
+use crate::{Document, Pair};
 
 const FOR_REVIEW: [(&str, &str); 2] = [("state", "needs-review-translation"), ("state-qualifier", "mt-suggestion")];
 const FOR_REVIEW_2: [(&str, &str); 2] = [("state", "initial"), ("subState", DRAFT)];
@@ -23,43 +23,68 @@ const FOR_REVIEW_IN_TRADOS: [(&str, &str); 4] =
 const TRANSLATED: [(&str, &str); 2] = [("state", "translated"), ("state-qualifier", "")];
 const TRANSLATED_2: [(&str, &str); 2] = [("state", "translated"), ("subState", "")];
 const TRANSLATED_IN_TRADOS: [(&str, &str); 1] = [("conf", "Translated")];
-pub(super) const HAS_TARGET: &str = "translated";
 
 /// A target's new content, unless it is to stay as it is, and whether it is then confirmed.
-pub(super) type Filling = (Option<Vec<Part>>, bool);
+type Filling = (Option<Vec<Part>>, bool);
 /// The flag is whether the segment has no place for a target.
-pub(super) type Filler<'a> = &'a mut dyn FnMut(&mut Plan, &Unit, &Segment, bool) -> Result<Filling>;
+type Filler<'a> = &'a mut dyn FnMut(&mut Plan, &Unit, &Segment, bool) -> Result<Filling>;
 
 /// Why a file's targets are being written.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+enum Purpose {
     /// Lichen's own untouched drafts are made again, and new drafts get a note.
     Drafting,
     Review,
 }
 
-/// `not_in_source` has the starts of the units that are to stay as they are.
-pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element, not_in_source: &HashSet<usize>) -> Result<()> {
-    read_with(plan, xml, root, Purpose::Drafting, &mut |plan, unit, segment, has_no_place| {
-        let reason = not_in_source.contains(&unit.element.span.start).then_some("that the source no longer has");
-        let reason = reason.or_else(|| reason_to_keep(unit, segment));
-        if let Some(reason) = reason.or(has_no_place.then_some("with no place in their target")) {
-            plan.kept.add(1, reason);
-            return Ok((None, false));
+/// The filter for XLIFF 1.2 and 2.x.
+pub(super) struct Xliff;
+
+impl Filter for Xliff {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "xliff",
+            endings: &["xlf", "xliff", "sdlxliff", "mqxliff", "mxliff"],
+            description: "XLIFF",
+            kind: Kind::Bilingual,
+            xml_root: Some("xliff"),
         }
-        let at = segment.source.element.span.start;
-        let context = unit.name().map(str::to_owned);
-        let parts = icu::message(plan, segment.source.pieces.clone(), Setting { at, context, ..Setting::default() })?;
-        Ok((Some(parts), false))
-    })
+    }
+
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let not_in_source = &plan.document.not_in_source;
+        read_with(plan, Purpose::Drafting, &mut |plan, unit, segment, has_no_place| {
+            let reason = not_in_source.contains(&unit.element.span.start).then_some("that the source no longer has");
+            let reason = reason.or_else(|| reason_to_keep(unit, segment));
+            if let Some(reason) = reason.or(has_no_place.then_some("with no place in their target")) {
+                plan.kept.add(1, reason);
+                return Ok((None, false));
+            }
+            let at = segment.source.element.span.start;
+            let context = unit.name().map(str::to_owned);
+            let parts =
+                icu::message(plan, segment.source.pieces.clone(), Setting { at, context, ..Setting::default() })?;
+            Ok((Some(parts), false))
+        })
+    }
+
+    fn update(&self, source: Document, existing: Document, languages: &LanguagePair) -> Result<Document> {
+        update::updated(&source, existing, languages)
+    }
+
+    fn pairs(&self, document: &Document, languages: &LanguagePair) -> Result<Vec<Pair>> {
+        update::pairs(document, languages)
+    }
 }
 
-pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: Purpose, filler: Filler) -> Result<()> {
+fn read_with(plan: &mut Plan, purpose: Purpose, filler: Filler) -> Result<()> {
+    let mut xml = Xml::of_text(plan.path, plan.text);
+    let root = xml.root()?;
     let mut mismatch = None;
     let mut has_languages = false;
     let mut named = None;
     plan.is_marked = true;
-    for_each_unit(xml, root, |unit| {
+    for_each_unit(&mut xml, root, |unit| {
         if let Some(error) = other_language(plan, &unit) {
             plan.kept.add(unit.segments().len(), "in other languages");
             mismatch = Some(error);
@@ -77,7 +102,7 @@ pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: 
             notes::set_note(plan, &unit, before, drafts);
         }
         // Version 2 allows no target until the language is named.
-        if let Some([_, to]) =
+        if let Some(LanguagePair { to, .. }) =
             plan.languages.filter(|_| plan.passages.len() > before && unit.header.get(name).is_none())
             && named.replace(unit.header.span.start) != Some(unit.header.span.start)
         {
@@ -89,7 +114,8 @@ pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: 
 }
 
 fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
-    let wanted = plan.languages?;
+    let LanguagePair { from, to } = plan.languages?;
+    let wanted = [from, to];
     let found = unit.languages();
     (0..2).find_map(|side| {
         let found: Language = found[side]?.parse().ok().filter(|found| nearness(found, wanted[side]).is_none())?;
@@ -101,7 +127,7 @@ fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
     })
 }
 
-pub(super) fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
+fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
     let source = &segment.source.pieces;
     let target = segment.target.as_ref().map_or(&[][..], |target| &target.pieces);
     let is_empty = |pieces: &[Piece]| codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none());

@@ -1,0 +1,35 @@
+//! A message in ICU's syntax, by itself, as a small document.
+
+use std::path::Path;
+
+use lichen_core::Result;
+
+use super::filter::{Filter, Kind, Properties};
+use super::passage::Setting;
+use super::plan::Plan;
+use super::syntax::{Braces, Syntax};
+use super::{Document, icu};
+use crate::codes::Piece;
+
+/// The filter for one message. No file has this format, so it is not in the registry.
+struct Message;
+
+impl Filter for Message {
+    fn properties(&self) -> Properties {
+        Properties { name: "icu", endings: &[], description: "a message", kind: Kind::Page, xml_root: None }
+    }
+
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let setting = Setting { syntax: Syntax::Custom(str::to_owned), braces: Braces::Icu, ..Setting::default() };
+        let parts = icu::message(plan, vec![Piece::Text(plan.text.to_owned())], setting)?;
+        plan.translate(0..plan.text.len(), parts);
+        Ok(())
+    }
+}
+
+impl Document {
+    /// A document for a message in ICU's syntax that has come in some other format. `None` if the text is not one.
+    pub fn of_message(text: &str) -> Option<Self> {
+        icu::is_icu(text).then(|| Self::new(Path::new("a message"), &Message, text.to_owned()))
+    }
+}
