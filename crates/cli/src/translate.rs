@@ -7,7 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, LanguagePair, Reporter, Result};
 use lichen_engine::{Engine, GateRequest, LiveEngine, Method, Options, Precision};
-use lichen_formats::overwriting::{Content, Translating};
+use lichen_formats::overwriting::{Content, TranslationOutput};
 use lichen_formats::{FileFormat, Input, Lines, Output, Translatable};
 use rayon::prelude::*;
 
@@ -191,7 +191,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     };
     let chunks = file.is_none().then(|| Lines::of_input(input)).transpose()?.map(Chunks::new);
     let translating =
-        Translating { source: &source, content, is_format_named: format.is_some(), overwrites: overwrite };
+        TranslationOutput { source: &source, content, is_format_named: format.is_some(), overwrites: overwrite };
     let updated_path = match &output {
         Some(path) if translating.check(path)? => Some(path),
         _ => None,

@@ -81,8 +81,8 @@ fn is_same_pair(one: &Entry, other: &Entry) -> bool {
 
 fn summary(draft: &Draft, from_memory: usize) -> String {
     let mut summary = format!("Drafted {}, {from_memory} by exact match", counted(draft.passages, "text"));
-    if draft.pieced > 0 {
-        summary += &format!(" and {} in pieces, to keep their tags in place", draft.pieced);
+    if draft.in_pieces > 0 {
+        summary += &format!(" and {} in pieces, to keep their tags in place", draft.in_pieces);
     }
     summary += &draft.kept.clause("kept");
     if draft.left_out > 0 {

@@ -11,19 +11,20 @@ use lichen_core::{Error, Result};
 use crate::Lines;
 use crate::input::has_extension;
 
-/// How the format writes the logarithm of zero.
+/// The value that the format writes for the logarithm of zero.
 const NEVER: f32 = -99.0;
 
-/// What would part a word in an ARPA file, and the Unicode picture of each, which stands in for it there.
+/// The characters that would part a word in an ARPA file. Their Unicode pictures stand in for them there.
 const BLANKS: [char; 4] = ['\t', '\u{b}', '\u{c}', '\r'];
 const PICTURES: [char; 4] = ['␉', '␋', '␌', '␍'];
 
-/// Whether the name ends in `.arpa`, with or without `.gz`.
+/// Whether a file's name ends in `.arpa`, with or without `.gz`.
 pub fn is_named(path: &Path) -> bool {
     has_extension(path, "arpa") || has_extension(path, "gz") && has_extension(&path.with_extension(""), "arpa")
 }
 
-/// Shows `visit` each n-gram with its log probability and log backoff. Its complaint is given the line's number.
+/// Calls `visit` with each n-gram of a file, its log probability and its log backoff. An error from `visit` is reported
+/// at the n-gram's line.
 pub fn read<E: Display>(
     path: &Path,
     mut visit: impl FnMut(&[&str], f32, f32) -> std::result::Result<(), E>,
@@ -70,13 +71,13 @@ struct Reader {
     has_begun: bool,
     /// The header's number of n-grams for each order.
     sizes: Vec<usize>,
-    /// Of the current section, or zero in the header.
+    /// The order of the current section, or zero in the header.
     order: usize,
     seen: usize,
 }
 
 impl Reader {
-    /// Returns whether that was the end.
+    /// Reads one line, and returns whether it was the file's `\end\`.
     fn take<E: Display>(
         &mut self,
         line: &str,
@@ -138,15 +139,18 @@ fn swapped(word: &str, from: [char; 4], to: [char; 4]) -> Cow<'_, str> {
     if word.contains(from) { word.chars().map(swap).collect::<String>().into() } else { word.into() }
 }
 
+/// Writes the `\data\` section. `sizes` is the number of n-grams of each order, from unigrams up.
 pub fn write_header(output: &mut impl Write, sizes: &[usize]) -> io::Result<()> {
     writeln!(output, "\\data\\")?;
     (1..).zip(sizes).try_for_each(|(order, size)| writeln!(output, "ngram {order}={size}"))
 }
 
+/// Writes the heading under which the n-grams of `order` follow.
 pub fn write_section(output: &mut impl Write, order: usize) -> io::Result<()> {
     writeln!(output, "\n\\{order}-grams:")
 }
 
+/// Writes one n-gram, given natural logarithms. A backoff of zero is left out.
 pub fn write_ngram<'a>(
     output: &mut impl Write,
     words: impl Iterator<Item = &'a str>,
@@ -161,6 +165,7 @@ pub fn write_ngram<'a>(
     if log_backoff == 0.0 { writeln!(output) } else { writeln!(output, "\t{}", log_backoff * LOG10_E) }
 }
 
+/// Writes the `\end\` line that closes a file.
 pub fn write_end(output: &mut impl Write) -> io::Result<()> {
     writeln!(output, "\n\\end\\")
 }

@@ -23,7 +23,7 @@ pub(crate) enum Role {
 /// A stretch of a file that is being written.
 #[derive(Clone, Debug)]
 pub(crate) enum Part {
-    /// From the file as it was read.
+    /// These bytes of the file as it was read.
     Copied(Range<usize>),
     Written(String),
     /// The draft of the passage with this number.
@@ -44,14 +44,14 @@ pub(crate) struct Note {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Code {
     pub role: Role,
-    /// What the two halves of a pair share.
+    /// The name that the two halves of a pair share.
     pub pair: String,
-    /// What it shares with the same code in a translation.
+    /// The name that the code shares with the same code in a translation.
     pub key: String,
     /// Whether a draft must keep the codes in their order.
     pub is_fixed: bool,
     pub hides: Hidden,
-    /// Whether it opens an element such as `<code>`, whose content is not translated.
+    /// Whether the code opens an element such as `<code>`, whose content is not translated.
     pub is_verbatim: bool,
     pub written: Vec<Part>,
     /// A placeholder such as `%d` that tells the engine more than a stand-in would.
@@ -63,7 +63,8 @@ pub(crate) struct Code {
 pub(crate) enum Hidden {
     #[default]
     Movable,
-    /// The file does not say. A search keeps such codes in order, but a translator, who may know, need not.
+    /// The file does not say what the code holds. A search keeps such codes in order, but a translator, who may know,
+    /// need not.
     Unknown,
     /// A directive such as `%s`, which takes the next argument and so must pass no other that does.
     Sequential,
@@ -115,7 +116,7 @@ impl Display for StandIn {
     }
 }
 
-/// Whether there is nothing but codes and white space.
+/// Whether some pieces hold nothing but codes and white space.
 pub(crate) fn is_blank(pieces: &[Piece]) -> bool {
     pieces.iter().filter_map(Piece::text).all(|text| text.trim().is_empty())
 }
@@ -140,7 +141,7 @@ pub(crate) fn first_free(pieces: &[Piece]) -> usize {
     stand_ins(&text, 0).map(|found| found.1.number + 1).max().unwrap_or(1)
 }
 
-/// For each half of a well nested pair, the other half.
+/// For each piece that is half of a well nested pair, the place of the other half.
 pub(crate) fn partners<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<Option<usize>> {
     let mut open = Vec::<(usize, &str)>::new();
     let mut partners = Vec::new();
@@ -162,7 +163,8 @@ pub(crate) fn partners<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<Optio
     partners
 }
 
-/// With one code for each verbatim element and all that it holds, as in a page of HTML. Its text is written as XML.
+/// The pieces with one code for each verbatim element and all that it holds, as in a page of HTML. The element's text
+/// is written as XML.
 pub(crate) fn with_verbatim_joined(pieces: Vec<Piece>) -> Vec<Piece> {
     let partners = partners(pieces.iter());
     let mut joined = Vec::new();
@@ -202,6 +204,8 @@ pub(crate) fn marked(pieces: &[Piece], first: usize) -> (String, Vec<Option<Stan
     (text, marks)
 }
 
+/// A source and its translation as texts with stand-ins.
+///
 /// A code of the target takes the stand-in of the source's with the same key, or else of the first that is left. One
 /// that the source lacks could never be written again, and is left out.
 pub(crate) fn pair(source: &[Piece], target: &[Piece]) -> Pair {
@@ -249,4 +253,32 @@ pub(crate) fn pair(source: &[Piece], target: &[Piece]) -> Pair {
 fn keyed<'a>(pieces: &'a [Piece], marks: &'a [Option<StandIn>]) -> impl Iterator<Item = (&'a str, StandIn)> {
     let codes = pieces.iter().zip(marks).filter_map(|(piece, mark)| Some((&*piece.code()?.key, (*mark)?)));
     codes.filter(|code| code.1.role != Role::Closes)
+}
+
+/// What is written for `span` of a file when some ranges in it, which are in order, give way to other parts.
+pub(crate) fn spliced_parts(
+    span: Range<usize>,
+    edits: impl IntoIterator<Item = (Range<usize>, Vec<Part>)>,
+) -> Vec<Part> {
+    let mut parts = Vec::new();
+    let mut done = span.start;
+    for (range, written) in edits {
+        parts.push(Part::Copied(done..range.start));
+        parts.extend(written);
+        done = range.end;
+    }
+    parts.push(Part::Copied(done..span.end.max(done)));
+    parts
+}
+
+/// The pieces of a text in which some ranges, which are in order, are codes.
+pub(crate) fn with_codes(text: &str, codes: impl IntoIterator<Item = (Range<usize>, Code)>) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    let mut done = 0;
+    for (range, code) in codes {
+        pieces.extend([Piece::Text(text[done..range.start].into()), Piece::Code(code)]);
+        done = range.end;
+    }
+    pieces.push(Piece::Text(text[done..].into()));
+    pieces
 }

@@ -11,13 +11,16 @@ const FIELDS: usize = 10;
 /// Bounds the memory that a file with no blank lines can take.
 const MOST_LINES: usize = 100_000;
 
+/// A column of CoNLL-U that holds tags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
+    /// The universal part of speech.
     Upos = 3,
+    /// The treebank's own part of speech.
     Xpos = 4,
 }
 
-/// Written out, it is CoNLL-U, with all that was read.
+/// A sentence of tagged words. It is displayed as CoNLL-U, with every line and column that was read.
 #[derive(Default)]
 pub struct Sentence {
     lines: Vec<String>,
@@ -27,11 +30,12 @@ pub struct Sentence {
 }
 
 impl Sentence {
+    /// Adds a comment line.
     pub fn comment(&mut self, text: &str) {
         self.lines.push(format!("# {text}"));
     }
 
-    /// Neither the word nor its tag has a tab.
+    /// Adds a word that stands on `line` of its file. Neither the word nor its tag may hold a tab.
     pub fn push(&mut self, word: &str, tag: &str, has_space_after: bool, line: usize) {
         let id = self.words.len() + 1;
         let misc = if has_space_after { "_" } else { "SpaceAfter=No" };
@@ -43,16 +47,19 @@ impl Sentence {
         self.words.iter().map(move |word| self.lines[word[0]].split('\t').nth(column).unwrap_or_default())
     }
 
+    /// The sentence's words, without multiword tokens and empty nodes.
     pub fn words(&self) -> Vec<&str> {
         self.column(1).collect()
     }
 
-    /// A file of two columns has the same tags for either. The error is the line of a word that has none.
+    /// Each word's tag. A file of two columns has the same tags for either column. The error is the line of a word that
+    /// has no tag.
     pub fn tags(&self, column: Column) -> std::result::Result<Vec<&str>, usize> {
         let tags = self.column(if self.has_one_tag { Column::Upos } else { column } as usize).zip(&self.words);
         tags.map(|(tag, word)| if tag == "_" || tag.is_empty() { Err(word[1]) } else { Ok(tag) }).collect()
     }
 
+    /// Puts a tag for each word, in order, into `column`.
     pub fn set_tags(&mut self, column: Column, tags: &[&str]) {
         for (word, tag) in self.words.iter().zip(tags) {
             let mut fields: Vec<&str> = self.lines[word[0]].split('\t').collect();
@@ -96,14 +103,16 @@ enum Problem {
     Id(String),
 }
 
+/// An iterator over the sentences in some lines of CoNLL-U, or of words with their tags.
 pub struct Sentences<L = Lines> {
     lines: std::iter::Zip<std::ops::RangeFrom<usize>, L>,
     path: PathBuf,
-    /// Set by the first word.
+    /// Whether the file is CoNLL-U, which its first word decides.
     is_conllu: Option<bool>,
 }
 
 impl<L: Iterator<Item = Result<String>>> Sentences<L> {
+    /// Reads sentences from `lines`. `path` names their file in errors.
     pub fn new(lines: L, path: &Path) -> Self {
         Self { lines: (1..).zip(lines), path: path.to_owned(), is_conllu: None }
     }

@@ -1,8 +1,8 @@
 //! Tells Lichen's own untouched drafts from those that a person has worked on.
 //!
-//! A format's mark for review, such as `fuzzy`, cannot tell them apart, since people edit a draft and leave the mark. So
-//! the note on a draft ends in a checksum of each form or segment as it was written, and `-` for one that is a person's:
-//! `Lichen: no match, confidence 61%, checksum - 9d3f02ab`.
+//! A format's mark for review, such as `fuzzy`, cannot tell them apart, since people edit a draft and leave the mark.
+//! So the note on a draft ends in a checksum of each form or segment as it was written, and `-` for one that is a
+//! person's: `Lichen: no match, confidence 61%, checksum - 9d3f02ab`.
 
 const START: &str = "Lichen:";
 const LABEL: &str = ", checksum ";
@@ -18,7 +18,7 @@ pub(crate) fn with_checksums(note: &str, drafts: &[Option<impl AsRef<str>>]) -> 
 pub(crate) struct Checksums<'a>(Vec<&'a str>);
 
 impl<'a> Checksums<'a> {
-    /// `None` for any other note, and for one to which a person has added something.
+    /// The checksums that end a note. `None` if the note is not Lichen's, or if a person has added to it.
     pub fn of_note(note: &'a str) -> Option<Self> {
         let (_, list) = note.trim().strip_prefix(START)?.rsplit_once(LABEL)?;
         let all = Vec::from_iter(list.split(' '));

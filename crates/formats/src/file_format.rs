@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use lichen_core::{Error, Result};
 
-use crate::document::filter::{Filter, Kind};
+use crate::document::{Filter, FormatKind};
 use crate::filters::FILTERS;
 use crate::xml::Xml;
 use crate::{Document, Input, input};
@@ -49,7 +49,7 @@ const UNSUPPORTED: &[(&str, &str)] = &[
 ];
 
 /// The ending that gives a file's format, which in `config.yml.dist` and `app.desktop.in` is not the last.
-fn telling_extension(path: &Path) -> String {
+fn format_extension(path: &Path) -> String {
     let extension = input::extension(path);
     match &*extension {
         "in" | "dist" | "bak" | "orig" | "example" | "sample" | "template" => {
@@ -61,7 +61,7 @@ fn telling_extension(path: &Path) -> String {
 
 impl Named {
     pub fn of(path: &Path) -> Self {
-        let extension = telling_extension(path);
+        let extension = format_extension(path);
         let has_ending = |format: &FileFormat| format.filter().properties().endings.contains(&&*extension);
         if let Some(format) = FileFormat::all().find(has_ending) {
             return Self::Format(format);
@@ -77,7 +77,7 @@ impl Named {
         }
     }
 
-    /// Such as "a PO catalogue". `None` for a name that any text may have.
+    /// What such a file is, as in "a PO catalogue". `None` for a name that any text may have.
     pub fn description(self) -> Option<String> {
         match self {
             Self::Format(FileFormat::TEXT) | Self::Nothing => None,
@@ -121,7 +121,7 @@ impl FileFormat {
         let problem = match Named::of(path) {
             Named::Format(format) => return Ok(format),
             Named::Nothing => return Ok(Self::TEXT),
-            Named::Resource(description) => match &*telling_extension(path) {
+            Named::Resource(description) => match &*format_extension(path) {
                 "tmx" => format!("this is {description}; give it with --memory"),
                 "tbx" => format!("this is {description}; give it with --glossary"),
                 _ => format!("this is {description}; turn it into a PO file with msgunfmt"),
@@ -129,20 +129,20 @@ impl FileFormat {
             Named::Unsupported(description) => format!(
                 "by its name .{} this is {description}, a kind of file that is not translated; convert it to PO or \
                  XLIFF, or add --format text if it holds nothing but lines of text",
-                telling_extension(path)
+                format_extension(path)
             ),
         };
         Err(Error::in_file(path, problem))
     }
 
-    /// Whether its texts have keys, so that an existing translation can be brought up to date.
+    /// Whether the format's texts have keys, so that an existing translation can be brought up to date.
     pub fn has_keys(self) -> bool {
-        matches!(self.kind(), Kind::Strings | Kind::Bilingual)
+        matches!(self.kind(), FormatKind::Strings | FormatKind::Bilingual)
     }
 
     /// Whether one file holds both the source and its translation.
     pub fn is_bilingual(self) -> bool {
-        self.kind() == Kind::Bilingual
+        self.kind() == FormatKind::Bilingual
     }
 
     /// Reads and checks a file of this format, which must be neither plain text nor PO.
@@ -181,7 +181,7 @@ impl FileFormat {
         Self(filter.properties().name)
     }
 
-    pub(crate) fn kind(self) -> Kind {
+    pub(crate) fn kind(self) -> FormatKind {
         self.filter().properties().kind
     }
 

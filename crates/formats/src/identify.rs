@@ -1,8 +1,8 @@
 //! Identifies the language of a set of texts.
 //!
-//! `whatlang` always names one of the seventy languages that it knows, and is often wrong about short strings and lists of
-//! names. So another language is reported only if something else confirms it: the script, that language's function words,
-//! or the agreement of several samples.
+//! `whatlang` always names one of the seventy languages that it knows, and is often wrong about short strings and lists
+//! of names. So another language is reported only if something else confirms it: the script, that language's function
+//! words, or the agreement of several samples.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -16,15 +16,16 @@ const MOST_TEXTS: usize = 400;
 const MOST_TEXT_BYTES: usize = 400;
 /// With fewer letters than this, no language is picked from all that are known.
 const FEWEST_LETTERS: usize = 50;
-/// Less will do where both languages have lists of function words.
+/// The fewest letters that will do where both languages have lists of function words.
 const FEWEST_LETTERS_WITH_LISTS: usize = 30;
 /// This many words in another script, names among them, are enough by themselves.
 const FEWEST_IN_OTHER_SCRIPT: usize = 3;
-/// Choosing between two given languages takes less text.
+/// The fewest letters by which to choose between two given languages.
 const FEWEST_LETTERS_TO_CHOOSE: usize = 20;
 /// A language is confirmed by this many of its function words, and by two more for each of the expected language's.
 const FEWEST_FUNCTION_WORDS: usize = 3;
-/// A language with no list of function words is confirmed by this many samples, if the texts have so many words in sentences.
+/// A language with no list of function words is confirmed by this many samples, if the texts have so many words in
+/// sentences.
 const SAMPLES: usize = 3;
 const FEWEST_WORDS_IN_SENTENCES: usize = 20;
 /// A text with this many words that are no names is taken for a sentence.
@@ -50,7 +51,9 @@ const SEVERAL_SCRIPTS: [&str; 7] = ["az", "be", "jv", "pa", "sr", "tk", "uz"];
 pub enum Mismatch {
     /// The sources are in the target language, and the targets in the source language.
     Swapped,
+    /// The sources are in this language instead.
     Sources(Language),
+    /// The targets are in this language instead.
     Targets(Language),
 }
 
@@ -58,11 +61,11 @@ pub enum Mismatch {
 ///
 /// It is `None` whenever there is doubt: for too little text, for a close relative of `expected`, and for an `expected`
 /// that cannot be recognised.
-pub fn other_language(texts: &[&str], expected: &Language) -> Option<Language> {
+pub(crate) fn other_language(texts: &[&str], expected: &Language) -> Option<Language> {
     Evidence::new(spread(texts).map(|text| words(text))).other_than(expected)
 }
 
-/// Whether pairs, each a source and its target, are surely not from `from` to `to`.
+/// How some pairs, each a source and its target, surely differ from the given languages. `None` if there is any doubt.
 pub fn mismatch(pairs: &[(&str, &str)], LanguagePair { from, to }: &LanguagePair) -> Option<Mismatch> {
     // A word that both sides have is a name or a keyword, and says nothing of either language.
     let own_words = |text: &str, other: &str| {
@@ -96,7 +99,8 @@ pub(crate) fn is_surely_in(texts: &[&str], language: &Language, rival: &Language
         || evidence.other_than(rival).is_some_and(|found| are_close(&found, language))
 }
 
-/// The best guess between the same two, from however little text. It is often wrong, so something else must confirm it.
+/// Whether the texts are likelier in `language` than in `rival`, from however little text. It is often wrong, so
+/// something else must confirm it.
 pub(crate) fn is_likelier_in(texts: &[&str], language: &Language, rival: &Language) -> bool {
     let own = identified_as(language);
     let theirs = identified_as(rival);
@@ -135,7 +139,7 @@ fn language_of(lang: Lang) -> Option<Language> {
     code.parse().ok()
 }
 
-/// All that a text in the language may rightly be identified as.
+/// All the languages that `whatlang` may rightly take a text in `language` for.
 fn identified_as(language: &Language) -> Vec<Lang> {
     let listed = MISTAKEN_FOR.iter().filter(|(codes, _)| codes.contains(&language.current_code()));
     listed.flat_map(|(_, langs)| langs.iter().copied()).chain(recognised(language)).collect()
@@ -176,13 +180,13 @@ fn words(text: &str) -> Vec<String> {
 /// The distinct words of some texts. Each counts once, so that a word which every text repeats cannot decide.
 #[derive(Default)]
 struct Evidence {
-    /// Each with the number of times that it occurs.
+    /// Each word that is no name, with the number of times that it occurs.
     words: HashMap<String, usize>,
     words_in_sentences: usize,
-    /// The same words, dealt into samples that share none.
+    /// The distinct words, dealt into samples that share none.
     samples: [String; SAMPLES],
     whole: String,
-    /// Those with capitals too. A menu has little else, but so has a list of names.
+    /// The words including those with capitals. A menu has little else, but so has a list of names.
     all_words: BTreeSet<String>,
 }
 
@@ -209,8 +213,8 @@ impl Evidence {
         self.all_words.iter().flat_map(|word| [word, " "]).collect()
     }
 
-    /// The language of words that are all in another script than the expected one. Latin letters prove nothing, since any
-    /// language keeps names in them.
+    /// The language of words that are all in another script than the expected one. Latin letters prove nothing, since
+    /// any language keeps names in them.
     fn in_other_script(&self, expected: &Language) -> Option<Language> {
         let candidates = identified_as(expected);
         let is_other =
@@ -275,7 +279,7 @@ impl Evidence {
         10 * listed.filter_map(|word| self.words.get(*word)).sum::<usize>() >= self.words.values().sum()
     }
 
-    /// How many of one language's function words it has, of those that the other lacks.
+    /// How many of `language`'s function words the texts have, of those that `other` lacks.
     fn function_words(&self, language: &Language, other: &Language) -> usize {
         let is_telling = |word: &&&str| word.chars().count() > 1 && !function_words(other).contains(word);
         function_words(language).iter().filter(|word| self.words.contains_key(**word)).filter(is_telling).count()

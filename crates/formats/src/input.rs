@@ -11,9 +11,9 @@ use lichen_core::{Error, Result};
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-/// Of a file that is held in memory whole, unpacked.
+/// The most bytes, once unpacked, of a file that is held in memory whole.
 pub(crate) const MAX_BYTES: u64 = 256 << 20;
-/// Real memories pack some ten to thirty times.
+/// The most times its own size that a file may unpack to. Real memories pack some ten to thirty times.
 const MAX_PACKING: u64 = 200;
 
 /// Where a file's bytes come from. They may be gzipped.
@@ -82,7 +82,8 @@ pub(crate) fn open(path: &Path) -> Result<File> {
     File::open(path).map_err(|cause| Error::reading(path, cause))
 }
 
-/// Gzip is known by its first bytes, since a pipe has no name and browsers unpack files without renaming them.
+/// The bytes of `source`, with any gzip undone. Gzip is known by its first bytes, since a pipe has no name and browsers
+/// unpack files without renaming them.
 pub(crate) fn unpacked(mut source: impl Read + Send + 'static) -> io::Result<Box<dyn BufRead + Send>> {
     let mut start = Vec::new();
     source.by_ref().take(1).read_to_end(&mut start)?;
@@ -180,7 +181,7 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
-/// In lower case, and the one before `.gz` if the name ends in that.
+/// A file's ending in lower case. If the name ends in `.gz`, it is the ending before that.
 pub(crate) fn extension(path: &Path) -> String {
     let unpacked = if has_extension(path, "gz") { path.with_extension("") } else { path.to_owned() };
     unpacked.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()

@@ -6,24 +6,30 @@ use std::path::Path;
 use lichen_core::{Error, Result};
 
 use crate::read_lines;
-use crate::table::{self, FIRST_ROWS, Parsed, Problem, Row};
+use crate::table::{self, Layout, Parsed, Problem, Row};
 
 const MARK: &str = "__label__";
 const TEXT_NAMES: [&str; 7] = ["text", "sentence", "question", "review", "content", "message", "comment"];
 const LABEL_NAMES: [&str; 7] = ["label", "class", "category", "sentiment", "intent", "topic", "target"];
 
+/// A text with the label of its class.
 pub struct Example {
+    /// The text, without white space at its edges.
     pub text: String,
+    /// The label, without fastText's `__label__`.
     pub label: String,
 }
 
 /// The names of a table's columns, where they are not among the usual ones.
 #[derive(Clone, Debug, Default)]
 pub struct Columns {
+    /// The heading of the column of texts.
     pub text: Option<String>,
+    /// The heading of the column of labels.
     pub label: Option<String>,
 }
 
+/// Reads the examples of a file, which is taken for fastText's if its first line has a `__label__`.
 pub fn read(path: &Path, columns: &Columns) -> Result<Vec<Example>> {
     let lines = read_lines(path)?;
     let first = lines.iter().find(|line| !line.trim().is_empty());
@@ -69,21 +75,20 @@ fn table(content: &str, columns: &Columns) -> Parsed<Vec<Example>> {
         let names = name.as_deref().map_or(usual.to_vec(), |name| vec![name.trim()]);
         names.into_iter().find_map(|name| row.1.iter().position(|cell| cell.to_lowercase() == name.to_lowercase()))
     };
-    let places = |row: &Row| find(row, &columns.text, &TEXT_NAMES).zip(find(row, &columns.label, &LABEL_NAMES));
-    let header =
-        all.iter().take(FIRST_ROWS).enumerate().find_map(|(at, row)| Some((at + 1, row.1.len(), places(row)?)));
-    let (skipped, width, (text, label)) = header.map_or_else(|| headless(&all, columns), Ok)?;
+    let places = |row: &Row| Some([find(row, &columns.text, &TEXT_NAMES)?, find(row, &columns.label, &LABEL_NAMES)?]);
+    let Layout { skipped, width, columns } =
+        table::header(&all, places).map_or_else(|| layout_without_header(&all, columns), Ok)?;
     let read = |(line, cells): &Row| {
         table::check_width(*line, cells, width, separator)?;
-        let [text, label] = [text, label].map(|at| cells.get(at).map_or("", String::as_str));
+        let [text, label] = columns.map(|at| cells.get(at).map_or("", String::as_str));
         example(*line, text, label)
     };
     all[skipped..].iter().map(read).collect()
 }
 
-/// Of two columns with no usual names, the label's is the one that repeats itself. Returns the rows to skip, the width,
-/// and the places of the text and the label.
-fn headless(rows: &[Row], columns: &Columns) -> Parsed<(usize, usize, (usize, usize))> {
+/// The layout of a table of two columns with no usual names, in which the label's column is the one that repeats
+/// itself.
+fn layout_without_header(rows: &[Row], columns: &Columns) -> Parsed<Layout> {
     let (line, cells) = rows.first().map_or((1, 0), |row| (row.0, row.1.len()));
     if cells != 2 || columns.text.is_some() || columns.label.is_some() {
         return Err((line, Problem::UnclearLabelColumns));
@@ -93,9 +98,6 @@ fn headless(rows: &[Row], columns: &Columns) -> Parsed<(usize, usize, (usize, us
     let label = usize::from(variety(1) < variety(0));
     let is_header =
         rows[0].1.iter().any(|cell| TEXT_NAMES.iter().chain(&LABEL_NAMES).any(|name| cell.eq_ignore_ascii_case(name)));
-    Ok((
-        usize::from(is_header && column(label).filter(|&cell| *cell == rows[0].1[label]).count() == 1),
-        2,
-        (1 - label, label),
-    ))
+    let skipped = usize::from(is_header && column(label).filter(|&cell| *cell == rows[0].1[label]).count() == 1);
+    Ok(Layout { skipped, width: 2, columns: [1 - label, label] })
 }

@@ -1,10 +1,11 @@
 //! What CLDR knows of languages: their names and letters, and which of a file's languages is the one asked for.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use icu_locale::LanguageIdentifier;
 use icu_locale::names::LanguageIdentifierDisplayName;
-use lichen_core::{Language, LanguagePair, Nearness};
+use lichen_core::{Error, Language, LanguagePair, Nearness};
 
 /// How near a memory's language is to the wanted one. A bare label is a last resort for another script.
 pub(crate) fn nearness(found: &Language, wanted: &Language) -> Option<Nearness> {
@@ -25,13 +26,13 @@ pub(crate) fn names(language: &Language, writers: &[&Language]) -> Vec<String> {
 }
 
 /// Picks a source and a target from texts in several languages.
-pub(crate) struct Chooser<'a> {
+pub(crate) struct LanguageMatcher<'a> {
     wanted: &'a LanguagePair,
-    /// Each code so far, and how near it is to each of the two.
+    /// Each code so far, and how near it is to the source language and to the target language.
     seen: HashMap<String, [Option<Nearness>; 2]>,
 }
 
-impl<'a> Chooser<'a> {
+impl<'a> LanguageMatcher<'a> {
     pub fn new(wanted: &'a LanguagePair) -> Self {
         Self { wanted, seen: HashMap::new() }
     }
@@ -41,13 +42,17 @@ impl<'a> Chooser<'a> {
         self.seen.get(code).copied().unwrap_or_else(|| *self.seen.entry(code.to_owned()).or_insert_with(rate))
     }
 
-    /// The first few codes that it has met.
-    pub fn seen(&self) -> String {
+    /// The error for a file in which no `part`, such as "unit", has both languages. `None` if it names no language.
+    pub fn mismatch(&self, path: &Path, part: &str) -> Option<Error> {
+        let LanguagePair { from, to } = self.wanted;
         let mut codes: Vec<_> = self.seen.keys().map(|code| code.to_ascii_lowercase()).collect();
         codes.sort();
         codes.dedup();
         codes.truncate(12);
-        codes.join(", ")
+        let seen = codes.join(", ");
+        let problem =
+            format_args!("no {part} has both {from} and {to}, and its languages are {seen}; correct --from or --to");
+        (!seen.is_empty()).then(|| Error::in_file(path, problem))
     }
 }
 

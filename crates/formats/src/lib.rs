@@ -45,7 +45,7 @@ pub use memory::{MemoryFile, is_reviewable, read_memory, write_tmx};
 pub use output::Output;
 pub use pair::Pair;
 pub use plural_form::{PluralForm, sample_number};
-pub use po::{Catalogue, Message, PluralForms, Skipped, is_po};
+pub use po::{Catalogue, Message, PluralForms, is_po};
 pub use spreadsheet::has_spreadsheet_error;
 pub use tally::Tally;
 pub use target::Target;

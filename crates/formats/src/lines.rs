@@ -1,5 +1,6 @@
 //! Plain text, a line at a time.
 
+use std::fmt::Display;
 use std::io::{BufRead, Read};
 use std::mem;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use lichen_core::{Error, Result, counted};
 
 use crate::input::{self, BARE_CR, BYTE_ORDER_MARK, HAS_NUL, Input};
 
-/// Bounds the memory that a file with no line ends can take.
+/// The most bytes that a line may have. It bounds the memory that a file with no line ends can take.
 pub const MAX_LINE_BYTES: usize = 4 << 20;
 
 /// The lines of UTF-8 text, gzipped or not, without their LF or CRLF. The first error is the last item.
@@ -19,13 +20,14 @@ pub struct Lines {
 }
 
 enum State {
-    /// Looking for gzip blocks on a pipe, so it waits until a line is wanted.
+    /// Nothing has been read, since looking for gzip's first bytes would block on a pipe.
     Unread(Box<dyn Read + Send>),
     Reading(Box<dyn BufRead + Send>),
     Ended,
 }
 
 impl Lines {
+    /// The lines of the file at `path`.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::of_input(Input::File(path.as_ref()))
     }
@@ -35,7 +37,7 @@ impl Lines {
         Ok(Self { path: input.name().to_owned(), state: State::Unread(input.open()?), number: 0 })
     }
 
-    /// `-` is standard input.
+    /// The lines of the file at `path`, or of standard input if that is `-`.
     pub fn open_or_stdin(path: &Path) -> Result<Self> {
         Self::of_input(Input::of_argument(path))
     }
@@ -103,17 +105,18 @@ impl Iterator for Lines {
     }
 }
 
+/// All the lines of a file.
 pub fn read_lines(path: impl AsRef<Path>) -> Result<Vec<String>> {
     Lines::open(path)?.collect()
 }
 
-/// Line n of `source` with line n of `target`, blank ones included.
+/// Pairs line n of the file `source` with line n of the file `target`, blank lines included.
 pub fn read_parallel(source: impl AsRef<Path>, target: impl AsRef<Path>) -> Result<Vec<(String, String)>> {
     let mut pairs = Vec::new();
     for_each_pair(source.as_ref(), target.as_ref(), |source, target| pairs.push((source, target))).map(|()| pairs)
 }
 
-/// [`read_parallel`], a pair at a time.
+/// Calls `visit` with each pair that [`read_parallel`] would give, without holding them all in memory.
 pub fn for_each_pair(source: &Path, target: &Path, mut visit: impl FnMut(String, String)) -> Result<()> {
     let mut sources = Lines::open(source)?;
     let mut targets = Lines::open(target)?;
@@ -142,7 +145,8 @@ pub fn for_each_pair(source: &Path, target: &Path, mut visit: impl FnMut(String,
     )))
 }
 
-/// The two sides of each `source ||| target` line. A blank line is a pair with none. `-` is standard input.
+/// Calls `visit` with the two sides of each `source ||| target` line. A blank line gives two empty sides. The path `-`
+/// is standard input.
 pub fn for_each_joined_pair(path: &Path, mut visit: impl FnMut(&str, &str)) -> Result<()> {
     for (line, number) in Lines::open_or_stdin(path)?.zip(1..) {
         let line = format!(" {} ", line?);
@@ -160,6 +164,17 @@ pub fn for_each_joined_pair(path: &Path, mut visit: impl FnMut(&str, &str)) -> R
             _ => "this line has \" ||| \" more than once, so its sides are unclear; give the sides as two files",
         };
         return Err(Error::at_line(path, number, problem));
+    }
+    Ok(())
+}
+
+/// Calls `visit` with each line of a file. An error from `visit` is reported at that line.
+pub(crate) fn for_each_line<E: Display>(
+    path: &Path,
+    mut visit: impl FnMut(&str) -> std::result::Result<(), E>,
+) -> Result<()> {
+    for (line, number) in Lines::open(path)?.zip(1..) {
+        visit(&line?).map_err(|problem| Error::at_line(path, number, problem))?;
     }
     Ok(())
 }

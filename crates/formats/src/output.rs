@@ -14,14 +14,14 @@ use crate::input::has_extension;
 use crate::overwriting;
 use crate::terminal::guarded;
 
-/// Linux's own limit.
+/// The most symbolic links that are followed, which is Linux's own limit.
 const MAX_LINKS: usize = 40;
 
 /// A buffered writer. Dropping it without [`Output::finish`] leaves the file as it was.
 pub struct Output {
     name: PathBuf,
     writer: Writer,
-    /// `None` for a stream, which is written as it goes.
+    /// The file that is yet to be put in place. `None` for a stream, which is written as it goes.
     pending: Option<Pending>,
 }
 
@@ -33,7 +33,7 @@ enum Writer {
 }
 
 struct Pending {
-    /// Has no name, so a process that is killed half way leaves nothing behind.
+    /// What has been written so far. The file has no name, so a process that is killed half way leaves nothing behind.
     spool: File,
     destination: PathBuf,
     /// What the destination must still be like when it is replaced, if that matters.
@@ -48,8 +48,8 @@ fn version(path: &Path) -> Version {
 }
 
 impl Output {
-    /// `None` and `-` are standard output. A name that ends in `.gz` is gzipped. A read-only file and a part of an
-    /// engine are refused.
+    /// Opens an output. `None` and `-` are standard output, and a name that ends in `.gz` is gzipped. A read-only file
+    /// and a part of an engine are refused.
     pub fn create(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
             let writer = Writer::Plain(BufWriter::new(guarded(io::stdout())));
@@ -70,7 +70,7 @@ impl Output {
         Ok(Self { name: path.to_owned(), writer, pending })
     }
 
-    /// For an output that is written only if it is named.
+    /// Opens an output that is written only if the user has named it.
     pub fn optional(path: &Option<PathBuf>) -> Result<Option<Self>> {
         path.as_deref().map(|path| Self::create(Some(path))).transpose()
     }
@@ -85,7 +85,8 @@ impl Output {
         Error::writing(&self.name, cause)
     }
 
-    /// A reader that has stopped listening, such as `head`, is no error.
+    /// Flushes a stream, or puts the whole file in its place. A reader that has stopped listening, such as `head`, is
+    /// no error.
     pub fn finish(self) -> Result<()> {
         let has_changed = |pending: &Pending| pending.expected.is_some_and(|old| old != version(&pending.destination));
         if self.pending.as_ref().is_some_and(has_changed) {
@@ -120,7 +121,10 @@ impl Write for Output {
     }
 }
 
-/// Follows links one at a time: the last may dangle, and `/dev/stdout` may lead to a file that the shell holds open.
+/// The sink for `path`, and its pending file unless it is a stream.
+///
+/// Links are followed one at a time: the last may dangle, and `/dev/stdout` may lead to a file that the shell holds
+/// open.
 fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lichen_core::{Error, LanguagePair, Result, counted};
 
-use crate::document::filter::Kind;
+use crate::document::FormatKind;
 use crate::file_format::Named;
 use crate::xml::Xml;
 use crate::{FileFormat, MemoryFile, Pair, input, read_memory};
@@ -19,9 +19,11 @@ const ENGINE_PARTS: [&str; 6] = ["manifest.json", "manifest.next", "lock", "lock
 /// What a command is about to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
+    /// A translated file of this format.
     Translation(FileFormat),
     /// A JSON object for each translated line.
     JsonLines,
+    /// A translation memory in TMX.
     Tmx,
     /// The page that compares an engine's methods.
     Report,
@@ -100,7 +102,7 @@ pub fn check_format(path: &Path, content: Content) -> Result<()> {
     let is_plain_name = Named::of(path).description().is_none();
     let may_replace = match content {
         Content::Translation(FileFormat::TEXT) | Content::Other => !is_structured(&start),
-        Content::Translation(format) if format.kind() == Kind::Page => !is_plain_name || !is_structured(&start),
+        Content::Translation(format) if format.kind() == FormatKind::Page => !is_plain_name || !is_structured(&start),
         // These are read whole before they are replaced, and any fault is then found with its line.
         Content::Translation(_) | Content::Tmx => true,
         Content::JsonLines => is_translated_line(&start) || is_plain_name && !is_structured(&start),
@@ -118,9 +120,10 @@ pub fn check_format(path: &Path, content: Content) -> Result<()> {
 }
 
 /// How a file is to be translated into an output.
-pub struct Translating<'a> {
-    /// `-` is standard input.
+pub struct TranslationOutput<'a> {
+    /// The file to translate, where `-` is standard input.
     pub source: &'a Path,
+    /// What would be written.
     pub content: Content,
     /// Whether the user has named the format, so that the names of the files need not.
     pub is_format_named: bool,
@@ -128,7 +131,7 @@ pub struct Translating<'a> {
     pub overwrites: bool,
 }
 
-impl Translating<'_> {
+impl TranslationOutput<'_> {
     /// Refuses an `output` whose writing would lose anything. Returns whether it is an existing translation with keys,
     /// which is to be brought up to date.
     pub fn check(&self, output: &Path) -> Result<bool> {
@@ -176,7 +179,8 @@ pub fn check_memory(path: &Path, languages: &LanguagePair, is_kept: impl Fn(&Pai
     Err(Error::in_file(path, format_args!("{problem}; choose another name, or delete it first")))
 }
 
-/// How many translations a TMX file has besides the kept ones. `None` if it cannot be read as a memory for the languages.
+/// How many translations a TMX file has besides the kept ones. `None` if it cannot be read as a memory for the
+/// languages.
 fn count_lost(path: &Path, languages: &LanguagePair, is_kept: impl Fn(&Pair) -> bool) -> Option<usize> {
     let mut xml = Xml::open(path).ok()?;
     xml.root().ok().filter(|root| root.local_name() == "tmx")?;

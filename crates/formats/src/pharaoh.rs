@@ -8,7 +8,7 @@ use lichen_core::{Error, Result};
 
 use crate::Lines;
 
-/// Each line's links, sorted and listed once. `-` is standard input.
+/// Reads each line's links, sorted and listed once. The path `-` is standard input.
 pub fn read(path: &Path) -> Result<Vec<Vec<GoldLink>>> {
     let parse = |text: &str| {
         let (source, target) = text.split_once(['-', '?', 'p', 'P'])?;
@@ -28,6 +28,7 @@ pub fn read(path: &Path) -> Result<Vec<Vec<GoldLink>>> {
     Lines::open_or_stdin(path)?.zip(1..).map(of_line).collect()
 }
 
+/// One sentence pair's links as a line of text, with its line end.
 pub fn line(links: &[[u32; 2]]) -> String {
     let mut line = String::with_capacity(6 * links.len());
     for [source, target] in links {

@@ -5,9 +5,10 @@ use std::path::Path;
 use lichen_core::{Error, Result};
 
 use crate::read_lines;
-use crate::table::{self, FIRST_ROWS, Parsed, Problem, Row};
+use crate::table::{self, Layout, Parsed, Problem, Row};
 
-/// Headings come in pairs, since any one of them is also a word that a list may hold.
+/// The headings of the input's and the output's columns. They come in pairs, since any one of them is also a word that
+/// a list may hold.
 const HEADINGS: [[&str; 2]; 8] = [
     ["input", "output"],
     ["source", "target"],
@@ -19,7 +20,7 @@ const HEADINGS: [[&str; 2]; 8] = [
     ["graphemes", "phonemes"],
 ];
 
-/// Each pair with its line.
+/// Reads each input with its output, after the number of their line.
 pub fn read(path: &Path) -> Result<Vec<(usize, [String; 2])>> {
     let pairs = parse(&read_lines(path)?.join("\n")).map_err(|(line, problem)| Error::at_line(path, line, problem))?;
     if pairs.is_empty() {
@@ -35,11 +36,11 @@ fn parse(content: &str) -> Parsed<Vec<(usize, [String; 2])>> {
         let find = |name: &str| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
         HEADINGS.iter().find_map(|[input, output]| Some([find(input)?, find(output)?]))
     };
-    let header =
-        rows.iter().take(FIRST_ROWS).enumerate().find_map(|(at, row)| Some((at + 1, row.1.len(), places(row)?)));
-    let (skipped, width, columns) = header.unwrap_or((0, 2, [0, 1]));
+    let header = table::header(&rows, places);
+    let has_header = header.is_some();
+    let Layout { skipped, width, columns } = header.unwrap_or(Layout { skipped: 0, width: 2, columns: [0, 1] });
     let pair = |(line, cells): &Row| {
-        if header.is_none() && cells.iter().skip(2).any(|cell| !cell.is_empty()) {
+        if !has_header && cells.iter().skip(2).any(|cell| !cell.is_empty()) {
             return Err((*line, Problem::UnclearStringColumns(cells.len())));
         }
         table::check_width(*line, cells, width, separator)?;

@@ -3,9 +3,9 @@
 /// The rows in which a header is sought, and by which the separator is known.
 pub(crate) const FIRST_ROWS: usize = 20;
 
-/// Its line, and its cells.
+/// A row's line in its file, and its cells.
 pub(crate) type Row = (usize, Vec<String>);
-/// An error is a line and a message.
+/// A result whose error is a line and what is wrong there.
 pub(crate) type Parsed<T> = Result<T, (usize, Problem)>;
 
 /// What is wrong with a row of a table of pairs, labels or strings.
@@ -38,7 +38,7 @@ pub(crate) enum Problem {
     UnclearStringColumns(usize),
 }
 
-/// The one that most often gives the same number of cells. The last wins a tie.
+/// The separator that most often gives the first rows the same number of cells. The last wins a tie.
 pub(crate) fn separator(content: &str) -> u8 {
     let fit = |&separator: &u8| {
         let widths: Vec<usize> =
@@ -52,7 +52,7 @@ pub(crate) fn separator(content: &str) -> u8 {
     [b',', b';', b'\t'].into_iter().max_by_key(fit).unwrap_or(b',')
 }
 
-/// Those that are not blank, with their cells trimmed. `content` has LF line ends.
+/// The rows that are not blank, with their cells trimmed. `content` has LF line ends.
 pub(crate) fn rows(content: &str, separator: u8) -> Parsed<Vec<Row>> {
     // In TSV a quotation mark is text, unless the file is just as a spreadsheet would have quoted it.
     let quoting = separator != b'\t' || misquoted(content, separator).is_none();
@@ -107,4 +107,22 @@ pub(crate) fn records(content: &str, separator: u8, quoting: bool) -> impl Itera
         (line, record.iter().map(|cell| cell.trim().to_owned()).collect::<Vec<_>>())
     });
     rows.filter(|row| row.1.iter().any(|cell| !cell.is_empty()))
+}
+
+/// Where a table of two wanted columns has its data.
+pub(crate) struct Layout {
+    /// How many rows come before the data.
+    pub skipped: usize,
+    /// How many cells a row may have.
+    pub width: usize,
+    /// The places of the two columns.
+    pub columns: [usize; 2],
+}
+
+/// The layout under the first of the first rows in which `find` finds the headings of two columns.
+pub(crate) fn header(rows: &[Row], find: impl Fn(&Row) -> Option<[usize; 2]>) -> Option<Layout> {
+    rows.iter()
+        .take(FIRST_ROWS)
+        .zip(1..)
+        .find_map(|(row, skipped)| Some(Layout { skipped, width: row.1.len(), columns: find(row)? }))
 }

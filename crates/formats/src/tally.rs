@@ -2,11 +2,12 @@
 
 use std::fmt::{self, Display};
 
-/// Shows as `2 fuzzy, 1 obsolete`, in the order that the reasons first came.
+/// Counts by reason. It is displayed as `2 fuzzy, 1 obsolete`, in the order in which the reasons first came.
 #[derive(Clone, Debug, Default)]
 pub struct Tally(Vec<(&'static str, usize)>);
 
 impl Tally {
+    /// Adds `count` under `reason`, which is the words that follow the number.
     pub fn add(&mut self, count: usize, reason: &'static str) {
         match self.0.iter_mut().find(|known| known.0 == reason) {
             Some(known) => known.1 += count,
@@ -14,11 +15,12 @@ impl Tally {
         }
     }
 
-    pub fn add_all(&mut self, other: &Self) {
+    /// Adds each of another tally's counts.
+    pub(crate) fn add_all(&mut self, other: &Self) {
         other.0.iter().for_each(|&(reason, count)| self.add(count, reason));
     }
 
-    /// Such as `; skipped 2 fuzzy`, or nothing if nothing was counted.
+    /// The counts as the end of a sentence, such as `; skipped 2 fuzzy`. It is empty if nothing was counted.
     pub fn clause(&self, verb: &str) -> String {
         if self.0.is_empty() { String::new() } else { format!("; {verb} {self}") }
     }

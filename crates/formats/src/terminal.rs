@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use lichen_core::text::visible;
 
-/// The stream itself, unless it is a terminal.
+/// A writer to `stream` that spells out control characters if the stream is a terminal.
 pub(crate) fn guarded(stream: impl Write + IsTerminal + Send + 'static) -> Box<dyn Write + Send> {
     if stream.is_terminal() { Box::new(Terminal { stream, unfinished: Vec::new() }) } else { Box::new(stream) }
 }
@@ -16,7 +16,8 @@ struct Terminal<W: Write> {
 }
 
 impl<W: Write> Terminal<W> {
-    /// Bytes that are not UTF-8 are spelled out too, since some of them are controls in other encodings.
+    /// Writes bytes with their control characters spelled out. So are bytes that are not UTF-8, since some of them are
+    /// controls in other encodings.
     fn show(&mut self, bytes: &[u8]) -> io::Result<()> {
         let mut shown = String::new();
         for chunk in bytes.utf8_chunks() {

@@ -9,6 +9,7 @@ use crate::Lines;
 
 const WIDEST: usize = 4096;
 
+/// Calls `visit` with each word of a file and its vector. All the vectors have one length.
 pub fn read(path: &Path, mut visit: impl FnMut(&str, &[f32])) -> Result<()> {
     let mut promised = None;
     let mut width = None;
@@ -61,6 +62,7 @@ pub fn read(path: &Path, mut visit: impl FnMut(&str, &[f32])) -> Result<()> {
     }
 }
 
+/// Writes words and their vectors in word2vec's text format.
 pub fn write<'a>(
     output: &mut impl Write,
     vectors: impl ExactSizeIterator<Item = (&'a str, &'a [f32])>,

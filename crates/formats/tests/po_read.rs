@@ -3,7 +3,7 @@
 mod common;
 
 use common::{file, gzip};
-use lichen_formats::{Catalogue, Skipped, is_po};
+use lichen_formats::{Catalogue, is_po};
 
 const SAMPLE: &str = r#"# A field guide.
 #, fuzzy
@@ -79,7 +79,7 @@ fn only_approved_translations_are_memory() {
     let expected = ["%d trail = %d Weg Some(0)", "%d trails = %d Wege Some(1)", "Size:\t\"big\"\nC:\\ = Größe None"];
     assert_eq!(pairs(&catalogue), expected);
     assert_eq!(catalogue.pairs()[1].context.as_deref(), Some("map"));
-    assert_eq!(catalogue.skipped(), Skipped { fuzzy: 1, obsolete: 1, empty: 1 });
+    assert_eq!(catalogue.skipped().to_string(), "1 fuzzy, 1 obsolete, 1 untranslated");
 }
 
 #[test]

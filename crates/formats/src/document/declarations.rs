@@ -40,7 +40,7 @@ pub(crate) fn missing(added: &str, source: &str, existing: &str, path: &Path) ->
 
 struct Entity<'a> {
     name: &'a str,
-    /// Its whole declaration.
+    /// The place of the entity's whole declaration.
     span: Range<usize>,
 }
 

@@ -4,9 +4,7 @@ use std::collections::HashMap;
 
 use lichen_core::{LanguagePair, Result};
 
-use super::merge::{Merge, Optional};
-use super::plan::{HAS_TARGET, Plan};
-use super::{Document, Passage, declarations};
+use super::{Document, HAS_TARGET, Merge, Optional, Passage, Plan, declarations};
 use crate::Pair;
 use crate::codes::{self, Piece};
 
@@ -29,17 +27,17 @@ impl Document {
         let Some(existing) = &self.existing else { return Ok(Vec::new()) };
         let mut plan = self.plan(Some(languages))?;
         let merge = self.merge_untranslated(&mut plan, existing)?;
-        let id = |passage: &Passage| (passage.setting.entry, passage.setting.branch);
+        let id = |passage: &Passage| (passage.info.entry, passage.info.branch);
         let mut targets = Plan::new(existing, None);
         targets.source = Some(self);
         self.filter.read(&mut targets)?;
         let targets: HashMap<_, _> =
             targets.passages.iter().filter(|one| one.has_words).map(|one| (id(one), one)).collect();
-        let sources = plan.passages.iter().filter(|one| one.has_words && !merge.unaligned.contains(&one.setting.entry));
+        let sources = plan.passages.iter().filter(|one| one.has_words && !merge.unaligned.contains(&one.info.entry));
         Ok(sources.filter_map(|source| Some(pair(source, targets.get(&id(source))?))).collect())
     }
 
-    /// The texts of a file of strings, in whatever language it is.
+    /// The texts of a file of strings, in whatever language they are.
     pub(crate) fn texts(&self) -> Result<Vec<String>> {
         let passages = self.plan(None)?.passages;
         Ok(passages.iter().filter(|one| one.has_words).map(|one| one.source().to_owned()).collect())
@@ -50,8 +48,8 @@ impl Document {
         let Some(existing) = &self.existing else { return Ok(()) };
         let merge = self.merge_untranslated(plan, existing)?;
         for passage in plan.passages.iter_mut().filter(|one| one.has_words) {
-            passage.has_words = merge.taken.contains(&passage.setting.entry);
-            let is_translated = !passage.has_words && !plan.optional.contains_key(&passage.setting.entry);
+            passage.has_words = merge.taken.contains(&passage.info.entry);
+            let is_translated = !passage.has_words && !plan.optional.contains_key(&passage.info.entry);
             plan.kept.add(usize::from(is_translated), HAS_TARGET);
         }
         plan.kept.add_all(&merge.kept);
@@ -73,7 +71,8 @@ impl Document {
         Ok(existing.encoded(&text))
     }
 
-    /// Which entries are missing does not depend on their drafts, so each source text stands in for its own.
+    /// The merge that the drafts will need. Which entries are missing does not depend on their drafts, so each source
+    /// text stands in for its own.
     fn merge_untranslated(&self, plan: &mut Plan, existing: &Self) -> Result<Merge> {
         let sources = Vec::from_iter(plan.passages.iter().map(|passage| passage.text.clone()));
         self.merge(&plan.written(&sources), &plan.optional, existing)

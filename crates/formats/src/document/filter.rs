@@ -5,9 +5,7 @@ use std::path::Path;
 use encoding_rs::{Encoding, UTF_8};
 use lichen_core::{Error, Language, LanguagePair, Result};
 
-use super::Document;
-use super::merge::Outline;
-use super::plan::Plan;
+use super::{Document, Outline, Plan};
 use crate::{Pair, xml};
 
 /// What a format is called, and what its files hold.
@@ -19,7 +17,7 @@ pub(crate) struct Properties {
     pub endings: &'static [&'static str],
     /// The words that complete "this is …" in a message, such as "an ARB file".
     pub description: &'static str,
-    pub kind: Kind,
+    pub kind: FormatKind,
     /// For a format in XML, the local name of its root element. Its files may then be larger, may declare their
     /// encoding, and are also recognised under a name that ends in `.xml`.
     pub xml_root: Option<&'static str>,
@@ -27,7 +25,7 @@ pub(crate) struct Properties {
 
 /// What a format's files hold, which decides what becomes of an output that exists already.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum FormatKind {
     /// Plain text, which is translated line for line.
     Lines,
     /// Running text in one language. An existing translation is replaced only with `--overwrite`.
@@ -45,18 +43,18 @@ pub(crate) enum Kind {
 ///
 /// | Kind | What to implement |
 /// |---|---|
-/// | [`Kind::Page`] | `properties` and `read` |
-/// | [`Kind::Strings`] | those two, and `outline` |
-/// | [`Kind::Bilingual`] | those two, and `update` and `pairs` |
+/// | [`FormatKind::Page`] | `properties` and `read` |
+/// | [`FormatKind::Strings`] | those two, and `outline` |
+/// | [`FormatKind::Bilingual`] | those two, and `update` and `pairs` |
 pub(crate) trait Filter: Sync {
     /// The format's name, endings and kind.
     fn properties(&self) -> Properties;
 
     /// Finds the texts in `plan.text`, and plans the edits that put their drafts in.
     ///
-    /// For each text, call [`Plan::passage`], or [`message`](super::icu::message) if it may be in ICU's syntax, and give
-    /// the result to [`Plan::translate`]. Report a mistake in the file with [`Plan::error`]. A file is read several
-    /// times, at first with no `plan.languages`.
+    /// For each text, call [`Plan::passage`], or [`message`](super::icu::message) if it may be in ICU's syntax, and
+    /// give the result to [`Plan::translate`]. Report a mistake in the file with [`Plan::error`]. A file is read
+    /// several times, at first with no `plan.languages`.
     fn read(&self, plan: &mut Plan) -> Result<()>;
 
     /// The entries of a file of strings, by which drafts are merged into an existing translation.

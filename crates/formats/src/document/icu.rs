@@ -1,19 +1,17 @@
-//! ICU's `{n, plural, one {...} other {...}}` and its kin. Each branch is a passage, and the whole is a code in the text
-//! around it.
+//! ICU's `{n, plural, one {...} other {...}}` and its kin. Each branch is a passage, and the whole is a code in the
+//! text around it.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use lichen_core::Result;
 
-use super::passage::Setting;
-use super::plan::Plan;
-use super::syntax::{Braces, Neighbours};
+use super::{Braces, Neighbours, PassageInfo, Plan};
 use crate::codes::{self, Code, Part, Piece, Role, StandIn};
 
 const CHOICES: [&str; 3] = ["plural", "selectordinal", "select"];
 const TYPES: [&str; 6] = ["number", "date", "time", "spellout", "ordinal", "duration"];
-/// Each level may multiply the text by the number of plural forms.
+/// How deep choices may be nested. Each level may multiply the text by the number of plural forms.
 const MAX_CHOICES: usize = 4;
 
 enum Node {
@@ -49,28 +47,29 @@ fn argument(text: &str) -> &str {
     text.trim_start_matches('{').split([',', '}']).next().unwrap_or_default().trim()
 }
 
-/// A string of a program, which may be in ICU's syntax.
-pub(crate) fn message(plan: &mut Plan, pieces: Vec<Piece>, mut setting: Setting) -> Result<Vec<Part>> {
+/// Adds a program's string to the plan, and returns what is to be written for it. If the string is in ICU's syntax,
+/// each branch becomes a passage.
+pub(crate) fn message(plan: &mut Plan, pieces: Vec<Piece>, mut info: PassageInfo) -> Result<Vec<Part>> {
     let first_code = codes::first_free(&pieces);
     let (text, marks) = codes::marked(&pieces, first_code);
     let is_sure = is_icu(&text);
-    let quotes = setting.braces == Braces::Icu;
+    let quotes = info.braces == Braces::Icu;
     let mut parser = Parser { text: &text, at: 0, quotes };
     let nodes =
         (is_sure || quotes && !text.contains("{{")).then(|| parser.nodes(0, false).filter(|_| parser.at == text.len()));
     let Some(Some(nodes)) = nodes else {
-        setting.braces = if quotes { Braces::Fields } else { setting.braces };
-        let part = plan.passage(pieces, setting)?;
+        info.braces = if quotes { Braces::Fields } else { info.braces };
+        let part = plan.passage(pieces, info)?;
         if let (true, Some(passage)) = (is_sure, plan.passages.last_mut()) {
             passage.has_words = false;
             plan.kept.add(1, "with ICU syntax that is broken or nested too deep");
         }
         return Ok(vec![part]);
     };
-    setting.braces = if quotes { setting.braces } else { Braces::Fields };
+    info.braces = if quotes { info.braces } else { Braces::Fields };
     let codes = marks.into_iter().zip(&pieces).filter_map(|(mark, piece)| mark.zip(piece.code())).collect();
     let number = ["{count}", "{number}"].into_iter().find(|field| !text.contains(field));
-    Ok(vec![Message { text: &text, codes, first_code, number }.passage(plan, &nodes, setting)?])
+    Ok(vec![Message { text: &text, codes, first_code, number }.passage(plan, &nodes, info)?])
 }
 
 struct Parser<'a> {
@@ -89,7 +88,7 @@ impl<'a> Parser<'a> {
         self.at = self.text.len() - rest.len();
     }
 
-    /// Up to a closing brace or the end.
+    /// Reads the nodes up to a closing brace or the end.
     fn nodes(&mut self, depth: usize, is_plural: bool) -> Option<Vec<Node>> {
         let mut nodes = Vec::new();
         loop {
@@ -160,27 +159,23 @@ struct Message<'a> {
 impl Message<'_> {
     fn pieces(&self, range: Range<usize>) -> Vec<Piece> {
         let text = &self.text[range];
-        let mut pieces = Vec::new();
-        let mut done = 0;
-        for (range, mark) in codes::stand_ins(text, self.first_code) {
-            pieces.extend([Piece::Text(text[done..range.start].into()), Piece::Code(self.codes[&mark].clone())]);
-            done = range.end;
-        }
-        pieces.push(Piece::Text(text[done..].into()));
-        pieces
+        codes::with_codes(
+            text,
+            codes::stand_ins(text, self.first_code).map(|(range, mark)| (range, self.codes[&mark].clone())),
+        )
     }
 
-    fn kept(&self, plan: &Plan, range: Range<usize>, setting: &Setting) -> Vec<Part> {
+    fn kept(&self, plan: &Plan, range: Range<usize>, info: &PassageInfo) -> Vec<Part> {
         let parts = |piece| match piece {
             Piece::Text(text) => {
-                vec![Part::Written(plan.escaped(setting.syntax, &text, Neighbours { before: "{", after: "}" }))]
+                vec![Part::Written(plan.escaped(info.syntax, &text, Neighbours { before: "{", after: "}" }))]
             }
             Piece::Code(code) => code.written,
         };
         self.pieces(range).into_iter().flat_map(parts).collect()
     }
 
-    fn passage(&self, plan: &mut Plan, nodes: &[Node], setting: Setting) -> Result<Part> {
+    fn passage(&self, plan: &mut Plan, nodes: &[Node], info: PassageInfo) -> Result<Part> {
         let mut pieces = Vec::new();
         for node in nodes {
             let (span, written) = match node {
@@ -188,8 +183,8 @@ impl Message<'_> {
                     pieces.extend(self.pieces(range.clone()));
                     continue;
                 }
-                Node::Kept(span) => (span, self.kept(plan, span.clone(), &setting)),
-                Node::Choice { span, kind, branches } => (span, self.choice(plan, span, kind, branches, &setting)?),
+                Node::Kept(span) => (span, self.kept(plan, span.clone(), &info)),
+                Node::Choice { span, kind, branches } => (span, self.choice(plan, span, kind, branches, &info)?),
             };
             // It may hold half of a pair, or be a quotation that never ends.
             let text = &self.text[span.clone()];
@@ -199,7 +194,7 @@ impl Message<'_> {
             let alias = self.number.filter(|_| is_number).map(str::to_owned);
             pieces.push(Piece::Code(Code { key: argument(text).into(), written, is_fixed, alias, ..Code::default() }));
         }
-        plan.passage(pieces, setting)
+        plan.passage(pieces, info)
     }
 
     fn choice(
@@ -208,7 +203,7 @@ impl Message<'_> {
         span: &Range<usize>,
         kind: &str,
         branches: &[Branch],
-        setting: &Setting,
+        info: &PassageInfo,
     ) -> Result<Vec<Part>> {
         let given: Vec<_> =
             branches.iter().map(|branch| (&self.text[branch.name.clone()], &self.text[branch.body.clone()])).collect();
@@ -221,22 +216,21 @@ impl Message<'_> {
         let mut done = span.start;
         for form in forms {
             let branch = &branches[form.place];
-            let mut setting = setting.clone();
-            setting.plural_form = form.plural_form.or(setting.plural_form);
-            setting.branch = setting.branch.child((argument(&self.text[span.clone()]), form.name));
-            setting.is_counted |= kind != "select";
-            parts.extend(self.kept(plan, done..branch.name.start, &setting));
-            let draft = self.passage(plan, &branches[form.source].nodes, setting.clone())?;
+            let mut info = info.clone();
+            info.plural_form = form.plural_form.or(info.plural_form);
+            info.branch = info.branch.child((argument(&self.text[span.clone()]), form.name));
+            info.is_counted |= kind != "select";
+            parts.extend(self.kept(plan, done..branch.name.start, &info));
+            let draft = self.passage(plan, &branches[form.source].nodes, info.clone())?;
             if form.is_new {
                 parts.extend([Part::Written(format!("{} {{", form.name)), draft, Part::Written("} ".into())]);
                 done = branch.name.start;
             } else {
-                parts
-                    .extend(self.kept(plan, branch.name.start..branch.body.start, &setting).into_iter().chain([draft]));
+                parts.extend(self.kept(plan, branch.name.start..branch.body.start, &info).into_iter().chain([draft]));
                 done = branch.body.end;
             }
         }
-        parts.extend(self.kept(plan, done..span.end, setting));
+        parts.extend(self.kept(plan, done..span.end, info));
         Ok(parts)
     }
 }

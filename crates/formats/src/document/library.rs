@@ -15,7 +15,7 @@ pub(crate) enum Library {
     Other,
 }
 
-/// Besides white space, these end the key of vue-i18n's `@:key`.
+/// The characters that end the key of vue-i18n's `@:key`, besides white space.
 const AFTER_LINK: [char; 5] = ['{', '@', '|', '(', ')'];
 
 impl Library {

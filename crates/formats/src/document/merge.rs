@@ -19,6 +19,7 @@ use crate::{Tally, input};
 pub(crate) struct Key(u64);
 
 impl Key {
+    /// The key of the entry called `name` inside this one. The default key is that of the file itself.
     pub fn child(self, name: impl Hash) -> Self {
         let mut hasher = DefaultHasher::new();
         (self.0, name).hash(&mut hasher);
@@ -26,8 +27,8 @@ impl Key {
     }
 }
 
-/// Entries that a translation can do without, so that they are not added for their own sake. One that is mapped to a key
-/// is added if that key is missing too, as a description goes with its message.
+/// Entries that a translation can do without, so that they are not added for their own sake. One that is mapped to a
+/// key is added if that key is missing too, as a description goes with its message.
 pub(crate) type Optional = HashMap<Key, Option<Key>>;
 
 /// A file's entries.
@@ -37,6 +38,7 @@ pub(crate) struct Outline<'a> {
     pub notation: Notation,
 }
 
+/// How a format writes one entry after another.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Notation {
     /// Commas part the entries.
@@ -46,32 +48,35 @@ pub(crate) enum Notation {
     /// Each entry begins a line, as in `key=value`. Its span ends before its line end.
     #[allow(dead_code, reason = "so far only the example filter has such entries")]
     Lines,
-    /// White space inside an entry may be significant, so it is never indented anew.
+    /// The entries are elements in which white space may be significant, so they are never indented anew.
     Xliff,
 }
 
+/// A string, or a group of entries, under a key.
 pub(crate) struct Entry {
     pub key: Key,
-    /// The whole entry, with its name.
+    /// The place of the whole entry, with its name.
     pub span: Range<usize>,
-    /// The part of it that is replaced if it is blank.
+    /// The part of the entry that is replaced if it is blank.
     pub value: Range<usize>,
     pub content: Content,
 }
 
+/// What an entry holds.
 pub(crate) enum Content {
-    /// It holds nothing that a person has written.
+    /// The entry holds nothing that a person has written.
     Blank,
     Filled,
     Entries(Container),
 }
 
+/// A file's top level, or a group of entries in it.
 #[derive(Default)]
 pub(crate) struct Container {
     pub entries: Vec<Entry>,
-    /// From where its first entry may go to its closing bracket or tag.
+    /// The stretch from where the first entry may go to the closing bracket or tag.
     pub inside: Range<usize>,
-    /// Whether its entries are known by their places.
+    /// Whether the entries are known by their places.
     pub is_list: bool,
     /// The name of an XML element that is written as `<name/>`.
     pub empty_element: Option<String>,
@@ -309,7 +314,7 @@ impl Entry {
 }
 
 impl<'a> Outline<'a> {
-    /// One level of indentation, as its first entry has it.
+    /// One level of indentation, as the file's first entry has it.
     fn indent(&self) -> &'a str {
         let margin = self.root.entries.first().map_or("", |first| margin(self.text, first.span.start));
         margin.rsplit_once('\n').map_or("", |(_, indent)| indent)

@@ -4,11 +4,7 @@ use std::path::Path;
 
 use lichen_core::Result;
 
-use super::filter::{Filter, Kind, Properties};
-use super::passage::Setting;
-use super::plan::Plan;
-use super::syntax::{Braces, Syntax};
-use super::{Document, icu};
+use super::{Braces, Document, Filter, FormatKind, PassageInfo, Plan, Properties, Syntax, icu};
 use crate::codes::Piece;
 
 /// The filter for one message. No file has this format, so it is not in the registry.
@@ -16,12 +12,12 @@ struct Message;
 
 impl Filter for Message {
     fn properties(&self) -> Properties {
-        Properties { name: "icu", endings: &[], description: "a message", kind: Kind::Page, xml_root: None }
+        Properties { name: "icu", endings: &[], description: "a message", kind: FormatKind::Page, xml_root: None }
     }
 
     fn read(&self, plan: &mut Plan) -> Result<()> {
-        let setting = Setting { syntax: Syntax::Custom(str::to_owned), braces: Braces::Icu, ..Setting::default() };
-        let parts = icu::message(plan, vec![Piece::Text(plan.text.to_owned())], setting)?;
+        let info = PassageInfo { syntax: Syntax::Custom(str::to_owned), braces: Braces::Icu, ..PassageInfo::default() };
+        let parts = icu::message(plan, vec![Piece::Text(plan.text.to_owned())], info)?;
         plan.translate(0..plan.text.len(), parts);
         Ok(())
     }

@@ -1,29 +1,37 @@
-//! Files to translate. A reader plans edits to the file's text, with places for drafts, so all else stays byte for byte.
+//! Files to translate. A filter plans edits to the file's text, with places for drafts, so all else stays byte for
+//! byte.
 
 pub(crate) mod declarations;
 mod existing;
-pub(crate) mod filter;
+mod filter;
 pub(crate) mod icu;
-pub(crate) mod library;
-pub(crate) mod merge;
+mod library;
+mod merge;
 mod message;
-pub(crate) mod passage;
-pub(crate) mod plan;
-pub(crate) mod plurals;
-pub(crate) mod syntax;
+mod passage;
+mod plan;
+mod plurals;
+mod syntax;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use filter::{Filter, Kind};
 use lichen_core::{Error, LanguagePair, Result};
+
+pub(crate) use filter::{Filter, FormatKind, Properties};
+pub(crate) use library::{Library, ends_link};
+pub(crate) use merge::{Container, Content, Entry, Key, Merge, Notation, Optional, Outline, margin, visit};
 pub use passage::Passage;
-use plan::Plan;
+pub(crate) use passage::PassageInfo;
+pub(crate) use plan::{HAS_TARGET, Plan};
+pub(crate) use plurals::{PLURAL_CATEGORIES, Plurals};
+pub(crate) use syntax::{Braces, MARKDOWN_OPTIONS, Neighbours, Syntax};
 
 use crate::{Input, Tally, input};
 
-/// For all but XML, in which SDLXLIFF may hold a whole original. Dense markup takes many times its size in memory.
+/// The most bytes of a document that is not XML, since dense markup takes many times its size in memory. XML may be
+/// larger, as SDLXLIFF holds a whole original.
 const MAX_PAGE_BYTES: u64 = 16 << 20;
 
 /// A file to translate, in any format but plain text and PO.
@@ -48,18 +56,22 @@ pub struct Document {
 /// A passage's draft.
 #[derive(Default)]
 pub struct Suggestion {
+    /// The translation, with the passage's stand-ins.
     pub text: String,
-    /// A confidence, and a line for the reviewer that has no markup.
+    /// The draft's confidence, and a line for the reviewer that has no markup.
     pub note: Option<(f32, String)>,
 }
 
 /// A document with its drafts in it.
 pub struct Draft {
+    /// The file to write, in the encoding that it was read in.
     pub bytes: Vec<u8>,
     /// How many passages were drafted.
     pub passages: usize,
-    /// Of those, how many were drafted a stretch at a time, since the whole would have broken their codes.
-    pub pieced: usize,
+    /// How many of the drafted passages were drafted a stretch at a time, since the whole would have broken their
+    /// codes.
+    pub in_pieces: usize,
+    /// How many texts were left as they are, by reason.
     pub kept: Tally,
     /// How many resources were left out, as they are no text to translate.
     pub left_out: usize,
@@ -119,19 +131,23 @@ impl Document {
 
     /// Whether the file holds its sources together with their translations. Only such a file has a place for notes.
     pub fn is_bilingual(&self) -> bool {
-        self.filter.properties().kind == Kind::Bilingual
+        self.filter.properties().kind == FormatKind::Bilingual
     }
 
+    /// The file's name, as messages give it.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Those that [`Self::draft`] asks for first.
+    /// The passages that have words to translate, including any that an existing translation has.
     pub fn passages(&self, languages: &LanguagePair) -> Result<Vec<Passage>> {
         Ok(self.plan(Some(languages))?.passages.into_iter().filter(|passage| passage.has_words).collect())
     }
 
-    /// `translate` gives a draft for each passage. It is called once more if some draft does not [fit](Passage::fits).
+    /// Writes the document with a draft for each passage that needs one.
+    ///
+    /// `translate` gives a draft for each passage that it is shown. It is called once more, with the stretches between
+    /// their codes, if some drafts do not [fit](Passage::fits).
     pub fn draft(
         &self,
         languages: &LanguagePair,
@@ -158,7 +174,7 @@ impl Document {
         Ok(Draft {
             bytes: self.output(&plan.written(&drafts), &plan.optional)?,
             passages,
-            pieced: misfits.len() - failed,
+            in_pieces: misfits.len() - failed,
             kept: plan.kept,
             left_out: plan.left_out,
             appended: plan.appended,
@@ -186,7 +202,7 @@ impl Document {
     }
 }
 
-/// A passage with no words is its own draft.
+/// A draft for each passage. One with no words is its own draft, and `translate` is not asked for it.
 fn drafts_of(
     passages: &[Passage],
     translate: &mut impl FnMut(&[&Passage]) -> Result<Vec<Suggestion>>,

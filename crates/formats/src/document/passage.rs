@@ -4,41 +4,42 @@ use std::collections::{BTreeMap, HashSet};
 
 use lichen_core::text::{Format, sequence};
 
-use super::library::Library;
-use super::merge::Key;
-use super::syntax::{Braces, Syntax};
+use super::{Braces, Key, Library, Syntax};
 use crate::PluralForm;
 use crate::codes::{self, Code, Hidden, Piece, Role, StandIn, stand_ins};
 
-/// Each takes a pass over the text.
+/// The most codes of a passage that are shown by their aliases. Each takes a pass over the text.
 const MAX_ALIASES: usize = 10;
 
 /// What a file says about a text.
 #[derive(Clone, Default)]
-pub(crate) struct Setting {
-    /// Where it starts in the file.
+pub(crate) struct PassageInfo {
+    /// Where the text starts in the file.
     pub at: usize,
+    /// How a draft is escaped.
     pub syntax: Syntax,
     pub braces: Braces,
     pub library: Library,
-    /// Whether it is inside one of ICU's plurals, where `#` is the number.
+    /// Whether the text is inside one of ICU's plurals, where `#` is the number.
     pub is_counted: bool,
     pub format: Format,
+    /// The text's key or name, by which a memory tells it from others.
     pub context: Option<String>,
-    /// The entry that it belongs to, in a file of strings.
+    /// The entry that the text belongs to, in a file of strings.
     pub entry: Key,
     /// Tells apart the passages of one entry, such as the branches of an ICU message.
     pub branch: Key,
     pub plural_form: Option<PluralForm>,
 }
 
+/// One text of a document that is translated by itself, such as a string, a paragraph or a branch of a plural.
 pub struct Passage {
-    /// With a stand-in for each inline code.
+    /// The text, with a stand-in for each inline code.
     pub(crate) text: String,
-    /// The same, with each of `aliases` in the place of its stand-in.
+    /// The text that the engine sees, which has each of `aliases` in the place of its stand-in.
     shown: String,
     aliases: Vec<[String; 2]>,
-    pub(crate) setting: Setting,
+    pub(crate) info: PassageInfo,
     pub(crate) has_words: bool,
     codes: BTreeMap<StandIn, Code>,
     first_code: usize,
@@ -50,7 +51,7 @@ pub struct Passage {
 }
 
 impl Passage {
-    pub(crate) fn new(pieces: Vec<Piece>, setting: Setting) -> Self {
+    pub(crate) fn new(pieces: Vec<Piece>, info: PassageInfo) -> Self {
         let first_code = codes::first_free(&pieces);
         let (text, marks) = codes::marked(&pieces, first_code);
         let has_words = pieces.iter().filter_map(Piece::text).any(|text| text.contains(char::is_alphabetic));
@@ -76,31 +77,32 @@ impl Passage {
             |hidden| codes.iter().filter(move |(_, code)| code.hides == hidden).map(|(mark, _)| mark.to_string());
         let sequential: HashSet<String> = hiding(Hidden::Sequential).collect();
         let at_risk = sequential.len() + hiding(Hidden::Unknown).count();
-        let orders_codes = at_risk > 0 && at_risk + sequence(&text, setting.format, |_| false).len() > 1;
-        let format = if orders_codes { setting.format.with_ordered_codes() } else { setting.format };
-        Self { text, shown, aliases, setting, has_words, codes, first_code, keeps_order, sequential, format }
+        let orders_codes = at_risk > 0 && at_risk + sequence(&text, info.format, |_| false).len() > 1;
+        let format = if orders_codes { info.format.with_ordered_codes() } else { info.format };
+        Self { text, shown, aliases, info, has_words, codes, first_code, keeps_order, sequential, format }
     }
 
-    /// With `<g1>`, `</g1>` and `<x2/>` standing for its inline codes.
+    /// The text to translate, with `<g1>`, `</g1>` and `<x2/>` standing for its inline codes.
     pub fn source(&self) -> &str {
         &self.shown
     }
 
+    /// The syntax of the text's placeholders.
     pub fn format(&self) -> Format {
         self.format
     }
 
-    /// Its key or name in the file.
+    /// The passage's key or name in the file.
     pub fn context(&self) -> Option<&str> {
-        self.setting.context.as_deref()
+        self.info.context.as_deref()
     }
 
     /// The form of a plural message that the passage is to be translated into.
     pub fn plural_form(&self) -> Option<&PluralForm> {
-        self.setting.plural_form.as_ref()
+        self.info.plural_form.as_ref()
     }
 
-    /// If it has inline codes, the number of the first stand-in.
+    /// If the passage has inline codes, the number of the first stand-in.
     pub fn first_code(&self) -> Option<usize> {
         (!self.codes.is_empty()).then_some(self.first_code)
     }
@@ -109,15 +111,15 @@ impl Passage {
     /// directives in their order.
     pub fn fits(&self, draft: &str) -> bool {
         let draft = &self.without_aliases(draft);
-        let has_fields = || self.setting.braces == Braces::Text || fields(draft) == fields(&self.text);
-        let is_text = !(draft.trim().is_empty() || self.setting.is_counted && draft.contains('#'));
+        let has_fields = || self.info.braces == Braces::Text || fields(draft) == fields(&self.text);
+        let is_text = !(draft.trim().is_empty() || self.info.is_counted && draft.contains('#'));
         let has_order = || self.sequential.is_empty() || self.sequence(draft) == self.sequence(&self.text);
         *draft == self.text || is_text && self.shape(draft) == self.shape(&self.text) && has_fields() && has_order()
     }
 
     /// The directives that take their arguments in turn, whether they are in plain sight or behind a stand-in.
     fn sequence<'a>(&self, text: &'a str) -> Vec<&'a str> {
-        sequence(text, self.setting.format, |spelling| self.sequential.contains(spelling))
+        sequence(text, self.info.format, |spelling| self.sequential.contains(spelling))
     }
 
     pub(crate) fn without_aliases(&self, draft: &str) -> String {
@@ -153,13 +155,13 @@ impl Passage {
         all
     }
 
-    /// The text before, between and after its codes.
+    /// The text before, between and after the codes, each stretch as a passage.
     pub(crate) fn stretches(&self) -> impl Iterator<Item = Self> {
-        let setting = || Setting { format: self.format, ..self.setting.clone() };
-        self.split(&self.text).into_iter().map(move |(text, _)| Self::new(vec![Piece::Text(text.into())], setting()))
+        let info = || PassageInfo { format: self.format, ..self.info.clone() };
+        self.split(&self.text).into_iter().map(move |(text, _)| Self::new(vec![Piece::Text(text.into())], info()))
     }
 
-    /// With the next of `drafts` for each of its stretches.
+    /// A draft of the whole, made of the next of `drafts` for each stretch and of the codes between them.
     pub(crate) fn joined(&self, drafts: &mut impl Iterator<Item = String>) -> String {
         let marks = self.split(&self.text).into_iter().map(|(_, code)| code.map(|code| code.0.to_string()));
         marks.zip(drafts).map(|(mark, draft)| draft + &mark.unwrap_or_default()).collect()

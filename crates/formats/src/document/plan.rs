@@ -7,11 +7,8 @@ use encoding_rs::UTF_8;
 use lichen_core::text::hides_sequential;
 use lichen_core::{Error, LanguagePair, Result};
 
-use super::Document;
-use super::merge::{self, Optional};
-use super::passage::{Passage, Setting};
-use super::plurals::Plurals;
-use super::syntax::{Neighbours, Syntax, emphases};
+use super::syntax::emphases;
+use super::{Document, Neighbours, Optional, Passage, PassageInfo, Plurals, Syntax, merge};
 use crate::codes::{Code, Hidden, Part, Piece, Role, StandIn};
 use crate::draft_mark::with_checksums;
 use crate::{Tally, input};
@@ -21,24 +18,29 @@ const MAX_PASSAGE_BYTES: usize = 4 << 20;
 /// The reason under which [`Plan::kept`] counts a text that has a translation already.
 pub(crate) const HAS_TARGET: &str = "translated";
 
+/// What a filter finds in a document: its passages, and the edits that put their drafts in.
 pub(crate) struct Plan<'a> {
     pub document: &'a Document,
     /// While an existing translation is read for its pairs, the file that it translates.
     pub source: Option<&'a Document>,
+    /// The document's name in messages.
     pub path: &'a Path,
+    /// The document's text. All places and ranges are in bytes of it.
     pub text: &'a str,
-    /// `None` while the file is only being checked.
+    /// The languages of the translation. `None` while the file is only being checked.
     pub languages: Option<&'a LanguagePair>,
     pub plurals: Plurals,
     pub passages: Vec<Passage>,
+    /// How many texts are left as they are, by reason.
     pub kept: Tally,
+    /// Whether each draft is marked for review in the file.
     pub is_marked: bool,
     /// How many resources do not belong in a translation.
     pub left_out: usize,
     pub optional: Optional,
     /// How many entries go at the end of a list that an existing translation has a part of.
     pub appended: usize,
-    /// For each passage, once it is drafted.
+    /// Each passage's confidence and note, once it is drafted.
     pub notes: Vec<Option<(f32, String)>>,
     /// Whether drafts spell all but ASCII as character references.
     pub is_ascii: bool,
@@ -49,10 +51,10 @@ pub(crate) struct Plan<'a> {
 struct Edit {
     range: Range<usize>,
     parts: Vec<Part>,
-    /// If not, it is made only when a draft in it differs from its source.
+    /// Whether the edit is always made. If not, it is made only when a draft in it differs from its source.
     is_certain: bool,
-    /// It is also made when a draft of one of these passages differs from its source.
-    accompanies: Range<usize>,
+    /// Further passages, for whose changed drafts the edit is made too.
+    triggers: Range<usize>,
 }
 
 impl<'a> Plan<'a> {
@@ -79,11 +81,13 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// An error at the line that has the byte `at`.
     pub fn error(&self, at: usize, problem: impl std::fmt::Display) -> Error {
         Error::at_line(self.path, input::line_at(self.text, at), problem)
     }
 
-    pub fn passage(&mut self, mut pieces: Vec<Piece>, setting: Setting) -> Result<Part> {
+    /// Adds a text to translate, and returns the part that stands for its draft.
+    pub fn passage(&mut self, mut pieces: Vec<Piece>, info: PassageInfo) -> Result<Part> {
         for piece in &mut pieces {
             if let Piece::Code(code) = piece
                 && code.written.iter().any(|part| self.has_sequential(part))
@@ -91,10 +95,10 @@ impl<'a> Plan<'a> {
                 code.hides = Hidden::Sequential;
             }
         }
-        let passage = Passage::new(pieces, setting);
+        let passage = Passage::new(pieces, info);
         if passage.text.len() > MAX_PASSAGE_BYTES {
             let problem = format_args!("the text here is over {} MiB; split it", MAX_PASSAGE_BYTES >> 20);
-            return Err(self.error(passage.setting.at, problem));
+            return Err(self.error(passage.info.at, problem));
         }
         self.passages.push(passage);
         Ok(Part::Draft(self.passages.len() - 1))
@@ -110,19 +114,20 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Puts drafts in the place of their sources. An edit that starts inside another is left out.
+    /// Writes `parts` in the place of `range`, if a draft in them differs from its source. An edit that starts inside
+    /// another is left out.
     pub fn translate(&mut self, range: Range<usize>, parts: Vec<Part>) {
-        self.edits.push(Edit { range, parts, is_certain: false, accompanies: 0..0 });
+        self.edits.push(Edit { range, parts, is_certain: false, triggers: 0..0 });
     }
 
-    /// The same, for an edit that is made whatever the drafts are.
+    /// Writes `parts` in the place of `range`, whatever the drafts are.
     pub fn replace(&mut self, range: Range<usize>, parts: Vec<Part>) {
-        self.edits.push(Edit { range, parts, is_certain: true, accompanies: 0..0 });
+        self.edits.push(Edit { range, parts, is_certain: true, triggers: 0..0 });
     }
 
     /// Inserts `part` if a draft of one of `passages` differs from its source.
-    pub fn accompany(&mut self, at: usize, part: Part, passages: Range<usize>) {
-        self.edits.push(Edit { range: at..at, parts: vec![part], is_certain: false, accompanies: passages });
+    pub fn insert_if_changed(&mut self, at: usize, part: Part, passages: Range<usize>) {
+        self.edits.push(Edit { range: at..at, parts: vec![part], is_certain: false, triggers: passages });
     }
 
     /// The white space before `at`, from the last line break in it: what a new neighbour needs.
@@ -130,13 +135,14 @@ impl<'a> Plan<'a> {
         Part::Copied(at - merge::margin(self.text, at).len()..at)
     }
 
+    /// The document's text after the edits, given a draft for each passage.
     pub fn written(&mut self, drafts: &[String]) -> String {
         self.edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
         let mut done = 0;
         let made = self.edits.iter().filter(|edit| {
             let is_changed = |number: usize| drafts[number] != self.passages[number].text;
             let is_needed =
-                edit.is_certain || self.differs(&edit.parts, drafts) || edit.accompanies.clone().any(is_changed);
+                edit.is_certain || self.differs(&edit.parts, drafts) || edit.triggers.clone().any(is_changed);
             let is_made = is_needed && edit.range.start >= done;
             done = if is_made { edit.range.end } else { done };
             is_made
@@ -171,7 +177,7 @@ impl<'a> Plan<'a> {
     fn draft(&self, passage: &Passage, draft: &str, drafts: &[String]) -> String {
         let as_read = |_, code: &Code| self.parts(&code.written, drafts);
         let written = self.spelled(passage, draft, as_read);
-        if !matches!(passage.setting.syntax, Syntax::Markdown) {
+        if !matches!(passage.info.syntax, Syntax::Markdown) {
             return written;
         }
         // Whether `**` is emphasis depends on the characters beside it. Tags always are.
@@ -184,11 +190,11 @@ impl<'a> Plan<'a> {
     }
 
     fn spelled(&self, passage: &Passage, draft: &str, spell: impl Fn(StandIn, &Code) -> String) -> String {
-        let Setting { syntax, braces, .. } = &passage.setting;
+        let PassageInfo { syntax, braces, .. } = &passage.info;
         let mut written = String::new();
         let mut previous = None;
         for (text, code) in passage.split(draft) {
-            let text = &passage.setting.library.escaped(text, previous, &passage.text);
+            let text = &passage.info.library.escaped(text, previous, &passage.text);
             previous = code.map(|(_, code)| code);
             let after = code.map_or(String::new(), |(mark, code)| spell(mark, code));
             let text = self.escaped(
@@ -201,7 +207,7 @@ impl<'a> Plan<'a> {
         written
     }
 
-    /// `around` is what is written before and after it in its passage.
+    /// A stretch of a draft as it is written in this document, with its line ends and within its encoding.
     pub fn escaped(&self, syntax: Syntax, text: &str, neighbours: Neighbours) -> String {
         let text = syntax.escaped(text, neighbours);
         let text = if self.has_crlf { text.replace('\n', "\r\n") } else { text };

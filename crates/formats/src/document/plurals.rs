@@ -7,32 +7,32 @@ use lichen_core::Language;
 use crate::po::plural_rules::usual_rule;
 use crate::{PluralForm, PluralForms, sample_number};
 
-pub(crate) const NAMES: [&str; 6] = ["zero", "one", "two", "few", "many", "other"];
+pub(crate) const PLURAL_CATEGORIES: [&str; 6] = ["zero", "one", "two", "few", "many", "other"];
 
 const LAST_TRIED: u64 = 200;
 
 #[derive(Default)]
 pub(crate) struct Plurals {
-    /// For counts, and for ordinals.
+    /// The target language's categories for counts, and those for ordinals.
     needed: [Vec<Category>; 2],
 }
 
 struct Category {
     name: &'static str,
-    /// The small whole numbers that take it.
+    /// The small whole numbers that take the category.
     numbers: Vec<u64>,
-    /// The form that they take in gettext's customary rule, which has another order in Latvian.
+    /// The form that those numbers take in gettext's customary rule, which has another order in Latvian.
     plural_form: Option<usize>,
 }
 
 pub(crate) struct Form<'a> {
     pub name: &'a str,
-    /// The place of the given form that it stands for, or if it is new, that it goes before.
+    /// The place of the given form that this one stands for, or if it is new, that it goes before.
     pub place: usize,
     pub is_new: bool,
-    /// The place of the given form whose text it translates.
+    /// The place of the given form whose text this one translates.
     pub source: usize,
-    /// `None` for a branch that is no plural form, as those of ICU's `select` are.
+    /// What the engine is told of the form. `None` for a branch that is no plural form, as those of ICU's `select` are.
     pub plural_form: Option<PluralForm>,
 }
 
@@ -56,7 +56,7 @@ impl Plurals {
                 let plural_form = gettext.as_ref().zip(typical).and_then(|(rule, &number)| rule.form_of(number));
                 Some(Category { name, numbers, plural_form })
             };
-            NAMES.into_iter().filter_map(category).collect()
+            PLURAL_CATEGORIES.into_iter().filter_map(category).collect()
         };
         // ICU4X has only the languages that CLDR covers well, and gives any other a single form.
         let from_table = (counts.categories().count() == 1).then(|| usual_categories(language)).flatten();
@@ -64,7 +64,8 @@ impl Plurals {
         Self { needed: [counts, categories(ordinals, None)] }
     }
 
-    /// The new forms, and then the given ones. Each of `given` is a name, and its text as written.
+    /// The forms that a translation needs: the new ones, and then the given ones. Each of `given` is a name, and its
+    /// text as written.
     pub fn forms<'a>(&self, is_ordinal: bool, given: &[(&'a str, &str)]) -> Vec<Form<'a>> {
         let needed = &self.needed[usize::from(is_ordinal)];
         let other = given.iter().position(|form| form.0 == "other");

@@ -20,6 +20,7 @@ pub(crate) struct Neighbours<'a> {
     pub after: &'a str,
 }
 
+/// The rules by which a draft is escaped.
 #[derive(Clone, Copy, Default)]
 pub(crate) enum Syntax {
     #[default]
@@ -48,9 +49,9 @@ pub(crate) enum Syntax {
 pub(crate) enum Braces {
     #[default]
     Text,
-    /// They hold fields, in a dialect in which an apostrophe may or may not quote.
+    /// Braces hold fields, in a dialect in which an apostrophe may or may not quote.
     Fields,
-    /// ICU's MessageFormat, in which it does.
+    /// Braces are those of ICU's MessageFormat, in which an apostrophe quotes.
     Icu,
 }
 
@@ -60,7 +61,7 @@ impl Syntax {
         self.escaped(text, Neighbours::default())
     }
 
-    /// `before` and `after` are what is written on each side of it in its passage.
+    /// A stretch of a draft as the format writes it between its `neighbours`.
     pub fn escaped(self, text: &str, neighbours: Neighbours) -> String {
         let Neighbours { before, after } = neighbours;
         let on_one_line = || text.replace(['\n', '\r'], " ");
@@ -90,7 +91,8 @@ impl Syntax {
 }
 
 impl Braces {
-    /// In ICU, `l'{name}` has no field: the apostrophe quotes the brace.
+    /// A stretch of a draft with its apostrophes made harmless. In ICU, `l'{name}` has no field: the apostrophe quotes
+    /// the brace.
     pub fn escaped<'a>(self, text: &'a str, after: &str, source: &str) -> Cow<'a, str> {
         if self == Self::Text || !text.contains('\'') {
             return text.into();
@@ -115,7 +117,8 @@ impl Braces {
     }
 }
 
-/// Android drops quotation marks, trims and joins spaces, and takes a first `@` or `?` for a reference.
+/// Escapes a text for Android, which drops quotation marks, trims and joins spaces, and takes a first `@` or `?` for a
+/// reference.
 fn android(text: &str, before: &str, after: &str) -> String {
     let mut result = String::new();
     for (at, character) in text.char_indices() {
@@ -173,7 +176,7 @@ fn without_template_tags(text: &str, after: &str) -> String {
     }
 }
 
-/// Escapes no more than it must, since people read the source too.
+/// Escapes a text for Markdown, and no more than it must, since people read the source too.
 fn markdown(text: &str, before: &str, after: &str) -> String {
     let starts_line = before.is_empty() || before.ends_with(['\n', '\r']);
     let text = if starts_line { text.trim_ascii_start() } else { text };

@@ -7,13 +7,11 @@ use lichen_core::Result;
 use lichen_core::text::{Format, Kind, is_verbatim_tag, placeholders};
 
 use crate::PluralForm;
-use crate::codes::{Code, Part, Piece, Role};
-use crate::document::filter::{self, Filter, Properties};
-use crate::document::icu;
-use crate::document::merge::{Container, Content, Entry, Key, Notation, Outline, margin};
-use crate::document::passage::Setting;
-use crate::document::plan::Plan;
-use crate::document::syntax::Syntax;
+use crate::codes::{Code, Part, Piece, Role, spliced_parts};
+use crate::document::{
+    Container, Content, Entry, Filter, FormatKind, Key, Notation, Outline, PassageInfo, Plan, Properties, Syntax, icu,
+    margin,
+};
 use crate::xml::{Element, Node, Xml};
 
 const CDATA: [&str; 2] = ["<![CDATA[", "]]>"];
@@ -27,7 +25,7 @@ impl Filter for Android {
             name: "android",
             endings: &[],
             description: "an Android strings file",
-            kind: filter::Kind::Strings,
+            kind: FormatKind::Strings,
             xml_root: Some("resources"),
         }
     }
@@ -102,10 +100,11 @@ fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<
                 _ => {}
             }
         }
-        let setting = Setting { entry, plural_form: form.plural_form, ..Setting::default() };
-        let parts = value(plan, resource, items[form.source], setting)?;
+        let info = PassageInfo { entry, plural_form: form.plural_form, ..PassageInfo::default() };
+        let parts = value(plan, resource, items[form.source], info)?;
         if form.is_new {
-            let [start, end] = [format!("<item quantity=\"{}\">", form.name), "</item>".into()].map(Part::Written);
+            let start = Part::Written(format!("<item quantity=\"{}\">", form.name));
+            let end = Part::Written("</item>".into());
             let parts = [vec![start], parts, vec![end, plan.margin(item.span.start)]].concat();
             plan.replace(item.span.start..item.span.start, parts);
         } else if form.source != form.place && !item.end_tag().is_empty() {
@@ -133,7 +132,7 @@ fn resource_key(resource: &Element) -> Key {
     Key::default().child((kind, resource.get("name"), resource.get("product").unwrap_or("default")))
 }
 
-/// A string is its own only item.
+/// The key of one item of a resource. A string is its own only item.
 fn item_key(resource: &Element, quantity: &str, place: usize) -> Key {
     match kind(resource) {
         "plurals" => resource_key(resource).child(quantity),
@@ -159,7 +158,7 @@ fn is_wording(item: &Element) -> bool {
 }
 
 fn is_kept(element: &Element) -> bool {
-    element.says("translatable", &["false"]) || element.says("translate", &["no", "false"])
+    element.has_value("translatable", &["false"]) || element.has_value("translate", &["no", "false"])
 }
 
 fn is_verbatim(element: &Element) -> bool {
@@ -174,8 +173,8 @@ fn directives(text: &str) -> impl Iterator<Item = &str> {
     printing.map(|found| &text[found.range]).filter(|found| found.starts_with('%'))
 }
 
-/// All that goes between an item's tags.
-fn value(plan: &mut Plan, resource: &Element, item: &Element, setting: Setting) -> Result<Vec<Part>> {
+/// Plans an item's text, and returns all that goes between its tags.
+fn value(plan: &mut Plan, resource: &Element, item: &Element, info: PassageInfo) -> Result<Vec<Part>> {
     let whole = &plan.text[item.inner.clone()];
     let mut reader = Reader::default();
     let written = whole.trim_ascii();
@@ -191,12 +190,11 @@ fn value(plan: &mut Plan, resource: &Element, item: &Element, setting: Setting) 
     };
     reader.add_children(item);
     // A string goes through `String.format` only if it has arguments.
-    let is_formatted = directives(written).next().is_some() && !resource.says("formatted", &["false"]);
+    let is_formatted = directives(written).next().is_some() && !resource.has_value("formatted", &["false"]);
     let format = if is_formatted { Format::from_po_flags(&["java-printf-format".into()]) } else { Format::default() };
     let context = resource.get("name").map(str::to_owned);
-    let parts = icu::message(plan, reader.pieces, Setting { at: start, syntax, format, context, ..setting })?;
-    Ok([vec![Part::Copied(item.inner.start..range.start)], parts, vec![Part::Copied(range.end..item.inner.end)]]
-        .concat())
+    let parts = icu::message(plan, reader.pieces, PassageInfo { at: start, syntax, format, context, ..info })?;
+    Ok(spliced_parts(item.inner.clone(), [(range, parts)]))
 }
 
 #[derive(Default)]
@@ -212,7 +210,7 @@ impl Reader {
         for node in &parent.children {
             match node {
                 Node::Text(text) => self.add_text(text),
-                Node::Entity(span) | Node::Remark(span) => self.add_whole(span.clone(), None),
+                Node::Entity(span) | Node::Comment(span) => self.add_whole(span.clone(), None),
                 // <xliff:g> holds what is not to be translated.
                 Node::Element(element)
                     if element.name.ends_with(":g") || is_verbatim(element) || element.children.is_empty() =>
@@ -269,7 +267,7 @@ impl Reader {
         }
     }
 
-    /// A tag of style ends any quotation.
+    /// Adds a tag of style, which ends any quotation.
     fn add_tag(&mut self, code: Code) {
         self.add_space();
         self.pieces.push(Piece::Code(code));
@@ -288,7 +286,7 @@ impl Reader {
     }
 }
 
-/// What follows `\u`: four digits, and a second such escape if they are half of a character.
+/// Reads what follows `\u`: four digits, and a second such escape if they are half of a character.
 fn unicode(characters: &mut std::str::Chars) -> Option<char> {
     let rest = characters.as_str();
     let unit = |at: usize| u16::from_str_radix(rest.get(at..at + 4)?, 16).ok();

@@ -11,17 +11,15 @@ use super::page::anchors::{Anchors, Heading};
 use super::page::masks::{Kind, Mask, Masked, Stretch, overwrite};
 use super::page::prose::{self, Token};
 use super::page::tags::{self, BLOCKS, Markup, Tag, is_among};
-use super::page::{arguments, forms, front_matter, templates};
-use crate::codes::{Code, Part, Piece, Role};
-use crate::document::filter::{self, Filter, Properties};
-use crate::document::plan::Plan;
-use crate::document::syntax::{Neighbours, Syntax};
+use super::page::{arguments, forms, front_matter, pattern, templates};
+use crate::codes::{Code, Part, Piece, Role, spliced_parts};
+use crate::document::{Filter, FormatKind, Neighbours, Plan, Properties, Syntax};
 
-/// Pages leave many elements open.
+/// The most elements that may be open at once. Pages leave many open.
 const MAX_DEPTH: usize = 1000;
 
 const VOID: &str = "area base br col embed frame hr img input link meta param source track wbr";
-/// Their content is not HTML, whatever an attribute says.
+/// The elements whose content is not HTML, whatever an attribute says.
 const FOREIGN: &str = "iframe math noembed plaintext script style svg textarea xmp";
 const CODE: &str = "code codeblock kbd pre samp tt var";
 /// What the start of an element ends, where the end tag may be left out, and the elements that it does not look past.
@@ -39,7 +37,7 @@ const DESCRIPTIONS: &str = "description keywords og:description og:title twitter
 static CODE_ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let elements =
         ["code", "script", "style"].map(|name| format!(r"(?i-u:<{name})[ \t\r\n>](?s:.*?)(?:(?i-u:</{name})|\z)"));
-    Regex::new(&elements.join("|")).expect("a valid pattern")
+    pattern(&elements.join("|"))
 });
 
 /// The filter for HTML pages.
@@ -51,7 +49,7 @@ impl Filter for Html {
             name: "html",
             endings: &["html", "htm"],
             description: "an HTML page",
-            kind: filter::Kind::Page,
+            kind: FormatKind::Page,
             xml_root: None,
         }
     }
@@ -90,7 +88,7 @@ struct Open {
     name: String,
     translates: bool,
     is_foreign: bool,
-    /// Whether it may hold paragraphs of Markdown.
+    /// Whether the element may hold paragraphs of Markdown.
     is_block: bool,
 }
 
@@ -199,7 +197,8 @@ impl Page {
         prose::add_block(plan, std::mem::take(&mut self.tokens), syntax)
     }
 
-    /// At the end of a paragraph of Markdown, so that a stray `<code>` does not keep all that follows.
+    /// Closes the inline elements at the end of a paragraph of Markdown, so that a stray `<code>` does not keep all
+    /// that follows.
     pub fn close_inline(&mut self) {
         while self.open.pop_if(|open| !open.is_block).is_some() {}
     }
@@ -276,7 +275,7 @@ impl Page {
             Some(value) if self.translates() && value.contains(char::is_alphabetic) => {
                 let value = plan.escaped(Syntax::Attribute('"'), &value, Neighbours::default());
                 let text = plan.passages.len();
-                plan.accompany(end, Part::Written(format!(" value=\"{value}\"")), text..text + 1);
+                plan.insert_if_changed(end, Part::Written(format!(" value=\"{value}\"")), text..text + 1);
             }
             _ => self.open.last_mut().into_iter().for_each(|option| option.translates = false),
         }
@@ -361,8 +360,7 @@ impl Page {
                 tag.get("charset").or_else(in_content).and_then(|label| Encoding::for_label(label.as_bytes()));
             self.declares_other_encoding |= declared.is_some_and(|encoding| encoding.output_encoding() != UTF_8);
         }
-        let mut parts = Vec::new();
-        let mut done = span.start;
+        let mut edits = Vec::new();
         for attribute in &tag.attributes {
             let Some((range, quote)) = attribute.place.clone() else { continue };
             let is_text = match &*attribute.name {
@@ -384,10 +382,8 @@ impl Page {
             };
             let Some(value) = value else { continue };
             let added = || quote.is_none().then(|| Part::Written("\"".into()));
-            parts.extend([Part::Copied(done..range.start)].into_iter().chain(added()).chain(value).chain(added()));
-            done = range.end;
+            edits.push((range, added().into_iter().chain(value).chain(added()).collect()));
         }
-        parts.push(Part::Copied(done..span.end));
-        Ok(parts)
+        Ok(spliced_parts(span, edits))
     }
 }

@@ -13,17 +13,13 @@ use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use lichen_core::{Error, Language, LanguagePair, Result};
 
 use crate::codes::Part;
-use crate::document::filter::{Filter, Kind, Properties};
-use crate::document::icu;
-use crate::document::library::Library;
-use crate::document::merge::{Container, Content, Entry, Key, Notation, Outline};
-use crate::document::passage::Setting;
-use crate::document::plan::Plan;
-use crate::document::plurals::NAMES;
-use crate::document::syntax::{Braces, Syntax};
+use crate::document::{
+    Braces, Container, Content, Entry, Filter, FormatKind, Key, Library, Notation, Outline, PLURAL_CATEGORIES,
+    PassageInfo, Plan, Properties, Syntax, icu,
+};
 use crate::{Document, PluralForm, PluralForms, input};
 
-/// A longer path of keys is no context that a memory would have.
+/// The most bytes of a context. A longer path of keys is none that a memory would have.
 const MAX_CONTEXT: usize = 500;
 
 /// A number that stands for the general plural.
@@ -53,7 +49,7 @@ impl Filter for Json {
             name: "json",
             endings: &["json", "jsonc"],
             description: "JSON",
-            kind: Kind::Strings,
+            kind: FormatKind::Strings,
             xml_root: None,
         };
         match self {
@@ -126,7 +122,8 @@ fn content(value: &Value, key: Key) -> Content {
     Content::Entries(Container { entries, inside, is_list: matches!(value, Value::Array(_)), empty_element: None })
 }
 
-/// Libraries look `translation_options.open` up both as one name and as `open` within `translation_options`, so the two have the same key.
+/// The key of an object's member. Libraries look `menu.open` up both as one name and as `open` within `menu`, so the
+/// two have the same key.
 fn member_key(parent: Key, name: &str) -> Key {
     name.split('.').fold(parent, Key::child)
 }
@@ -135,9 +132,9 @@ fn member_key(parent: Key, name: &str) -> Key {
 #[derive(Clone, Default)]
 struct Place {
     key: Key,
-    /// The names that lead to it, joined by dots.
+    /// The names that lead to the value, joined by dots.
     context: String,
-    /// How many objects and lists hold it.
+    /// How many objects and lists hold the value.
     depth: usize,
 }
 
@@ -159,7 +156,7 @@ impl Place {
 struct Strings<'a, 'b> {
     plan: &'a mut Plan<'b>,
     dialect: Dialect,
-    /// The target language's, by which a memory numbers its plural forms.
+    /// The target language's plural rule, by which a memory numbers its plural forms.
     gettext_rule: Option<PluralForms>,
 }
 
@@ -197,7 +194,7 @@ impl Strings<'_, '_> {
         for member in object.properties.iter().filter(|member| !older_plurals.contains(&member.start())) {
             let name = member.name.as_str();
             let inner = place.member(name);
-            let plural = name.rsplit_once('_').filter(|(_, form)| NAMES.contains(form));
+            let plural = name.rsplit_once('_').filter(|(_, form)| PLURAL_CATEGORIES.contains(form));
             if name == message && matches!(member.value, Value::Array(_)) {
                 // FormatJS's syntax tree has the names of arguments under the same key as text.
                 self.plan.kept.add(1, "compiled by FormatJS");
@@ -272,7 +269,7 @@ impl Strings<'_, '_> {
 
     /// The draft of a string, with its quotation marks.
     fn draft(&mut self, string: &StringLit, place: &Place, plural_form: Option<PluralForm>) -> Result<Vec<Part>> {
-        let setting = Setting {
+        let info = PassageInfo {
             at: string.start(),
             syntax: Syntax::Json,
             braces: self.dialect.braces,
@@ -280,12 +277,12 @@ impl Strings<'_, '_> {
             context: Some(place.context.clone()),
             entry: place.key,
             plural_form,
-            ..Setting::default()
+            ..PassageInfo::default()
         };
         let mut parts = vec![Part::Written("\"".into())];
         match self.dialect.choices(&string.value) {
-            choices if choices.len() > 1 => parts.extend(self.draft_choices(&choices, &setting)?),
-            _ => parts.extend(icu::message(self.plan, inline::pieces(&string.value, self.dialect), setting)?),
+            choices if choices.len() > 1 => parts.extend(self.draft_choices(&choices, &info)?),
+            _ => parts.extend(icu::message(self.plan, inline::pieces(&string.value, self.dialect), info)?),
         }
         parts.push(Part::Written("\"".into()));
         Ok(parts)
@@ -293,7 +290,7 @@ impl Strings<'_, '_> {
 
     /// Drafts each choice of vue-i18n's `a | b` by itself. In every language, the library's own rule takes the first of
     /// two choices for 1, and the first two of three for 0 and 1.
-    fn draft_choices(&mut self, choices: &[&str], setting: &Setting) -> Result<Vec<Part>> {
+    fn draft_choices(&mut self, choices: &[&str], info: &PassageInfo) -> Result<Vec<Part>> {
         let numbers: &[u64] = match choices.len() {
             2 => &[1, SEVERAL],
             3 => &[0, 1, SEVERAL],
@@ -303,16 +300,16 @@ impl Strings<'_, '_> {
         let mut parts = Vec::new();
         for (index, choice) in choices.iter().enumerate() {
             let counterpart = choices[choices.len() - if index + 1 == choices.len() { 2 } else { 1 }].trim();
-            let setting = Setting {
+            let info = PassageInfo {
                 braces: Braces::Fields,
                 branch: Key::default().child((choices.len(), index)),
                 plural_form: numbers.get(index).map(|&number| self.form_for(number, counterpart)),
-                ..setting.clone()
+                ..info.clone()
             };
             let (space_before, rest) = choice.split_at(choice.len() - choice.trim_start().len());
             let (text, space_after) = rest.split_at(rest.trim_end().len());
             parts.extend((index > 0).then(|| as_written("|")));
-            let draft = self.plan.passage(inline::pieces(text, self.dialect), setting)?;
+            let draft = self.plan.passage(inline::pieces(text, self.dialect), info)?;
             parts.extend([as_written(space_before), draft, as_written(space_after)]);
         }
         Ok(parts)

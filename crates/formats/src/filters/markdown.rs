@@ -17,16 +17,14 @@ use super::page::generator::Generator;
 use super::page::masks::{FILLER, overlapping, overwrite};
 use super::page::prose::{self, Token};
 use super::page::tags::is_block;
-use crate::codes::{Code, Part, Piece, Role};
-use crate::document::filter::{Filter, Kind, Properties};
-use crate::document::plan::Plan;
-use crate::document::syntax::{MARKDOWN_OPTIONS, Syntax};
+use crate::codes::{Code, Part, Piece, Role, spliced_parts};
+use crate::document::{Filter, FormatKind, MARKDOWN_OPTIONS, Plan, Properties, Syntax};
 use crate::input::{self, BARE_CR};
 use crate::xml::MAX_DEPTH;
 
 /// An inline element that is open.
 struct Open {
-    /// Emphasis has `*` and the name of its HTML element.
+    /// The name that its two marks share. For emphasis, it is `*` and the name of the HTML element.
     pair: &'static str,
     /// The length of its opening mark.
     mark: usize,
@@ -47,7 +45,7 @@ impl Filter for Markdown {
             name: "markdown",
             endings: &["md", "markdown", "mdx", "mdown", "mkd"],
             description: "a Markdown page",
-            kind: Kind::Page,
+            kind: FormatKind::Page,
             xml_root: None,
         }
     }
@@ -300,19 +298,14 @@ impl<'a> Reader<'a> {
             let range = span.start + space + 2..span.start + quoted.len() - 1;
             if let Some(parts) = prose::quoted(plan, &self.page.masked, range.clone(), title, Syntax::LinkTitle(quote))?
             {
-                return Ok([
-                    vec![Part::Copied(span.start..range.start)],
-                    parts,
-                    vec![Part::Copied(range.end..span.end)],
-                ]
-                .concat());
+                return Ok(spliced_parts(span, [(range, parts)]));
             }
         }
         Ok(vec![Part::Copied(span)])
     }
 }
 
-/// Its pair, the length of its opening mark, and its kind of link.
+/// For an inline element, the name that its marks share, the length of its opening mark, and its kind of link.
 fn inline(tag: &Tag, written: &str) -> Option<(&'static str, usize, Option<LinkType>)> {
     Some(match tag {
         Tag::Emphasis => ("*em", 1, None),

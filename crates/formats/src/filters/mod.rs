@@ -1,18 +1,19 @@
 //! The registry of the formats of files to translate.
 //!
 //! To add a format, implement [`Filter`] in a new file in this folder, and name it below twice: as a module, and in
-//! [`FILTERS`]. `key_value.rs` is a small example.
+//! [`FILTERS`]. `tests.rs` has a small example.
 
 mod android;
 mod html;
 mod json;
-#[cfg(test)]
-mod key_value;
+
 mod markdown;
 mod page;
+#[cfg(test)]
+mod tests;
 mod xliff;
 
-use crate::document::filter::{Filter, Kind, Properties};
+use crate::document::{Filter, FormatKind, Properties};
 
 /// Every format, in the order in which `--format` lists them. If two share an ending, the first has it.
 pub(crate) const FILTERS: &[&dyn Filter] = &[
@@ -25,7 +26,7 @@ pub(crate) const FILTERS: &[&dyn Filter] = &[
     &html::Html,
     &markdown::Markdown,
     #[cfg(test)]
-    &key_value::KeyValue,
+    &tests::KeyValue,
     &ANY_XML,
 ];
 
@@ -34,7 +35,7 @@ const TEXT: Properties = Properties {
     name: "text",
     endings: &["txt", "text"],
     description: "plain text",
-    kind: Kind::Lines,
+    kind: FormatKind::Lines,
     xml_root: None,
 };
 
@@ -43,10 +44,10 @@ const PO: Properties = Properties {
     name: "po",
     endings: &["po", "pot"],
     description: "a PO catalogue",
-    kind: Kind::Bilingual,
+    kind: FormatKind::Bilingual,
     xml_root: None,
 };
 
 /// A file named `.xml`, until its root element says which of the formats above it has.
 const ANY_XML: Properties =
-    Properties { name: "xml", endings: &["xml"], description: "XML", kind: Kind::Strings, xml_root: Some("") };
+    Properties { name: "xml", endings: &["xml"], description: "XML", kind: FormatKind::Strings, xml_root: Some("") };

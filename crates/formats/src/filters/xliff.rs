@@ -7,10 +7,7 @@ mod update;
 use lichen_core::{Error, Language, LanguagePair, Result};
 
 use crate::codes::{self, Part, Piece};
-use crate::document::filter::{Filter, Kind, Properties};
-use crate::document::icu;
-use crate::document::passage::Setting;
-use crate::document::plan::{HAS_TARGET, Plan};
+use crate::document::{Filter, FormatKind, HAS_TARGET, PassageInfo, Plan, Properties, icu};
 use crate::languages::nearness;
 use crate::xliff::{DRAFT, Segment, State, Unit, for_each_unit, marks};
 use crate::xml::{Element, Xml};
@@ -26,7 +23,7 @@ const TRANSLATED_IN_TRADOS: [(&str, &str); 1] = [("conf", "Translated")];
 
 /// A target's new content, unless it is to stay as it is, and whether it is then confirmed.
 type Filling = (Option<Vec<Part>>, bool);
-/// The flag is whether the segment has no place for a target.
+/// Says what becomes of a segment's target. Its last argument is whether the segment has no place for a target.
 type Filler<'a> = &'a mut dyn FnMut(&mut Plan, &Unit, &Segment, bool) -> Result<Filling>;
 
 /// Why a file's targets are being written.
@@ -46,7 +43,7 @@ impl Filter for Xliff {
             name: "xliff",
             endings: &["xlf", "xliff", "sdlxliff", "mqxliff", "mxliff"],
             description: "XLIFF",
-            kind: Kind::Bilingual,
+            kind: FormatKind::Bilingual,
             xml_root: Some("xliff"),
         }
     }
@@ -62,8 +59,11 @@ impl Filter for Xliff {
             }
             let at = segment.source.element.span.start;
             let context = unit.name().map(str::to_owned);
-            let parts =
-                icu::message(plan, segment.source.pieces.clone(), Setting { at, context, ..Setting::default() })?;
+            let parts = icu::message(
+                plan,
+                segment.source.pieces.clone(),
+                PassageInfo { at, context, ..PassageInfo::default() },
+            )?;
             Ok((Some(parts), false))
         })
     }
@@ -142,7 +142,7 @@ fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
     })
 }
 
-/// Returns the new content of each segment's target, if it has any.
+/// Plans the edits to one unit, and returns the new content of each segment's target, if it has any.
 fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) -> Result<Vec<Option<Vec<Part>>>> {
     let whole_target = unit.element.first("target");
     let has_marks = whole_target.is_some_and(|target| !marks(target).is_empty());
@@ -173,7 +173,7 @@ fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) ->
             has_record = has_record || record.is_some();
         }
         match target {
-            None if is_mark && !has_marks => unplaced.push((source.element, parts)),
+            None if is_mark && !has_marks => unplaced.push((source.element.inner.clone(), parts)),
             _ if is_kept => {}
             Some(target) => set_content(plan, target.element, parts),
             None if has_record => add_target(plan, source.element, &[], parts),
@@ -191,13 +191,7 @@ fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) ->
     let state: &[_] = if has_record { &[] } else { state_of_target(is_whole_confirmed) };
     whole_target.into_iter().for_each(|target| set_attributes(plan, target, state));
     if let Some(segmented) = unit.element.first("seg-source").filter(|_| !unplaced.is_empty()) {
-        let mut parts = Vec::new();
-        let mut done = segmented.inner.start;
-        for (mark, content) in unplaced {
-            parts.extend([Part::Copied(done..mark.inner.start)].into_iter().chain(content));
-            done = mark.inner.end;
-        }
-        parts.push(Part::Copied(done..segmented.inner.end));
+        let parts = codes::spliced_parts(segmented.inner.clone(), unplaced);
         match whole_target {
             Some(target) => set_content(plan, target, parts),
             None => add_target(plan, segmented, state, parts),
@@ -212,7 +206,7 @@ fn state_of_target(is_confirmed: bool) -> &'static [(&'static str, &'static str)
 
 fn add_target(plan: &mut Plan, source: &Element, attributes: &[(&str, &str)], content: Vec<Part>) {
     let name = format!("{}target", source.name.strip_suffix(source.local_name()).unwrap_or_default());
-    let space = source.says("xml:space", &["preserve"]).then_some(&("xml:space", "preserve"));
+    let space = source.has_value("xml:space", &["preserve"]).then_some(&("xml:space", "preserve"));
     let attributes: String = attributes
         .iter()
         .chain(space)
@@ -230,11 +224,12 @@ fn set_content(plan: &mut Plan, element: &Element, content: Vec<Part>) {
     if !element.end_tag().is_empty() {
         return plan.replace(element.inner.clone(), content);
     }
-    let [start, end] = [">".to_owned(), format!("</{}>", element.name)].map(|tag| vec![Part::Written(tag)]);
+    let start = vec![Part::Written(">".into())];
+    let end = vec![Part::Written(format!("</{}>", element.name))];
     plan.replace(element.span.end - "/>".len()..element.span.end, [start, content, end].concat());
 }
 
-/// An empty value takes the attribute out.
+/// Plans new values for an element's attributes. An empty value takes the attribute out.
 fn set_attributes(plan: &mut Plan, element: &Element, attributes: &[(&str, &str)]) {
     for &(name, value) in attributes.iter().filter(|(name, value)| element.get(name).unwrap_or_default() != *value) {
         let written = (!value.is_empty()).then(|| Part::Written(format!(" {name}=\"{value}\"")));

@@ -6,7 +6,7 @@ use std::path::Path;
 use lichen_core::{Error, Graph, Result, Transition, Word, WordList};
 
 use super::{EPSILON, unescaped};
-use crate::Lines;
+use crate::lines::for_each_line;
 
 /// What is wrong with a line of a transducer or of a symbol table.
 #[derive(Debug, thiserror::Error)]
@@ -27,19 +27,15 @@ enum Problem {
     Fields(usize),
 }
 
-/// Shows `visit` the fields of each line that has any. Its error is the cause and the remedy.
+/// Calls `visit` with the fields of each line that has any.
 fn for_each_row(path: &Path, mut visit: impl FnMut(&[&str]) -> std::result::Result<(), Problem>) -> Result<()> {
-    for (line, number) in Lines::open(path)?.zip(1..) {
-        let line = line?;
+    for_each_line(path, |line| {
         let fields: Vec<&str> = line.split([' ', '\t']).filter(|field| !field.is_empty()).collect();
-        if !fields.is_empty() {
-            visit(&fields).map_err(|problem| Error::at_line(path, number, problem))?;
-        }
-    }
-    Ok(())
+        if fields.is_empty() { Ok(()) } else { visit(&fields) }
+    })
 }
 
-/// Each symbol with its number.
+/// Reads a symbol table: each symbol with its number.
 fn read_table(path: &Path) -> Result<Vec<(String, u64)>> {
     let mut table = Vec::new();
     for_each_row(path, |fields| {
@@ -54,7 +50,7 @@ fn read_table(path: &Path) -> Result<Vec<(String, u64)>> {
     Ok(table)
 }
 
-/// `None` for the weight of what cannot happen.
+/// The score of a weight, which is a cost. `None` for the weight of what cannot happen.
 fn score(weight: Option<&&str>) -> std::result::Result<Option<f32>, Problem> {
     match weight.map_or(Ok(0.0), |text| text.parse::<f32>()) {
         Ok(f32::INFINITY) => Ok(None),
@@ -63,7 +59,8 @@ fn score(weight: Option<&&str>) -> std::result::Result<Option<f32>, Problem> {
     }
 }
 
-/// The transducer, the symbols that it reads and those that it writes. With `tables`, its labels may be numbers.
+/// Reads a transducer, the symbols that it reads and those that it writes. With `tables` of those symbols, its labels
+/// may be numbers.
 pub fn read(path: &Path, tables: Option<[&Path; 2]>) -> Result<(Graph, [WordList; 2])> {
     let mut graph = Graph::default();
     let mut labels = <[WordList; 2]>::default();

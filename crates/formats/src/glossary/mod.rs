@@ -14,37 +14,47 @@ use self::status::Usage;
 use crate::memory::tables;
 use crate::{Tally, input};
 
-/// In characters. What is longer is a sentence or a definition.
+/// The most characters of a term. What is longer is a sentence or a definition.
 const LONGEST_TERM: usize = 120;
 
 /// A row of a table, or an entry of a termbase.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Concept {
+    /// The concept's terms in the source language.
     pub sources: Vec<String>,
-    /// One that is not to be translated has its source here.
+    /// The concept's terms in the target language, each with its status. A concept that is not to be translated has its
+    /// sources here.
     pub targets: Vec<(String, Status)>,
 }
 
+/// Whether a target term may be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
+    /// The term is the one to use.
     Preferred,
+    /// The term may be used.
     Admitted,
+    /// The term must not be used.
     Forbidden,
 }
 
+/// What was read from one glossary.
 #[derive(Debug, Default)]
 pub struct GlossaryFile {
+    /// The concepts, in the file's order.
     pub concepts: Vec<Concept>,
+    /// How many entries were left out, by reason.
     pub skipped: Tally,
-    /// Whether it is a table whose two columns were taken in their order.
+    /// Whether the file is a table with no header, whose two columns were taken for the source and the target.
     pub lacks_header: bool,
 }
 
+/// Reads a glossary in TBX, CSV, TSV or XLSX, whichever its name says.
 pub fn read_glossary(path: &Path, languages: &LanguagePair) -> Result<GlossaryFile> {
     let found = match &*input::extension(path) {
         "tbx" | "xml" => return tbx::read(path, languages),
-        "csv" | "tsv" | "txt" => tables::of_text(path, languages, true)?,
-        "xlsx" => tables::of_workbook(path, languages, true)?,
+        "csv" | "tsv" | "txt" | "xlsx" => tables::of_file(path, languages, true)?,
+
         _ => {
             input::open(path)?;
             let problem = "a glossary must be named .tbx, .csv, .tsv or .xlsx; save it as one of those";
@@ -91,7 +101,7 @@ fn tidy(term: String) -> Option<String> {
     (!term.is_empty()).then_some(term)
 }
 
-/// Its letters in lower case, so that `Do not translate` and `do_not_translate` agree.
+/// A heading's or a status's letters and digits in lower case, so that `Do not translate` and `do_not_translate` agree.
 fn label(text: &str) -> String {
     text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

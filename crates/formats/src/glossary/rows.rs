@@ -4,7 +4,7 @@ use std::path::Path;
 
 use lichen_core::{Error, Language, Result};
 
-use super::status::{Problem, Usage, tick, usage};
+use super::status::{Problem, Usage, parse_flag, usage};
 use super::{GlossaryFile, Status, label};
 use crate::has_spreadsheet_error;
 use crate::memory::tables::{Columns, Tables, heads};
@@ -73,11 +73,11 @@ impl UsageColumns {
     fn usage(&self, cells: &[String]) -> std::result::Result<Usage, Problem> {
         let stated = usage(cell(cells, self.status))?;
         let is_non_term = cell(cells, self.settings).split(';').any(|setting| label(setting) == "nonterm");
-        Ok(if tick(cell(cells, self.untranslated))? == Some(true) {
+        Ok(if parse_flag(cell(cells, self.untranslated))? == Some(true) {
             Usage::Untranslated
-        } else if is_non_term || tick(cell(cells, self.forbidden))? == Some(true) {
+        } else if is_non_term || parse_flag(cell(cells, self.forbidden))? == Some(true) {
             Usage::Rated(Status::Forbidden)
-        } else if tick(cell(cells, self.approved))? == Some(false) && stated != Usage::Rated(Status::Forbidden) {
+        } else if parse_flag(cell(cells, self.approved))? == Some(false) && stated != Usage::Rated(Status::Forbidden) {
             Usage::Unapproved
         } else {
             stated
@@ -87,7 +87,8 @@ impl UsageColumns {
 
 /// The column with one of these names that speaks of the target.
 ///
-/// A termbase's export has one for each language. Each then names its language, as in `Status [de]`, or follows its terms.
+/// A termbase's export has one for each language. Each then names its language, as in `Status [de]`, or follows its
+/// terms.
 fn target_column(headings: &[String], names: &[&str], target: usize, to: &Language) -> Option<usize> {
     let is_name = |text: &str| names.contains(&&*label(text));
     let names_target = |heading: &String| {

@@ -12,7 +12,7 @@ pub(super) enum Usage {
     Untranslated,
 }
 
-/// Those of TBX, IATE, Crowdin, MultiTerm and memoQ, and their everyday synonyms.
+/// The statuses of TBX, IATE, Crowdin, MultiTerm and memoQ, and their everyday synonyms.
 const KNOWN: [(Usage, &[&str]); 5] = [
     (Usage::Rated(Status::Preferred), &["preferred", "recommended"]),
     (
@@ -108,7 +108,7 @@ pub(super) fn usage(status: &str) -> Result<Usage, Problem> {
 }
 
 /// Reads a cell of a yes-or-no column, which is `None` if it is blank.
-pub(super) fn tick(cell: &str) -> Result<Option<bool>, Problem> {
+pub(super) fn parse_flag(cell: &str) -> Result<Option<bool>, Problem> {
     match &*cell.trim().to_lowercase() {
         "" => Ok(None),
         "true" | "yes" | "y" | "x" | "1" | "✓" | "✔" | "wahr" | "ja" | "vrai" | "oui" => Ok(Some(true)),

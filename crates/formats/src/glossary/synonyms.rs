@@ -11,9 +11,10 @@ const COMMAS: [char; 4] = [',', '，', '、', '،'];
 const SLASHES: [char; 2] = ['/', '／'];
 const LINE_BREAKS: [char; 1] = ['\n'];
 
-/// These follow a slash in a word for both genders, as in `utilisateur/trice`.
+/// The endings that follow a slash in a word for both genders, as in `utilisateur/trice`.
 const FEMININE_ENDINGS: [&str; 7] = ["innen", "trice", "rice", "euse", "ière", "enne", "essa"];
-/// A shorter part is an article, a gender or an abbreviation's tail, as in `Tresor, der` or `Acme, Inc.`
+/// The fewest letters of a synonym. A shorter part is an article, a gender or an abbreviation's tail, as in `Tresor,
+/// der` or `Acme, Inc.`
 const FEWEST_LETTERS: usize = 4;
 
 /// The terms in a source cell.
@@ -64,7 +65,8 @@ fn alternatives<'a>(term: &'a str, marks: &[char], sources: &[String]) -> Option
             && !part.ends_with(['-', '.'])
             && !FEMININE_ENDINGS.contains(part)
     };
-    // Synonyms are the same part of speech, unlike "Datei, temporäre". One that begins a cell may have a capital for that.
+    // Synonyms are the same part of speech, unlike "Datei, temporäre". One that begins a cell may have a capital for
+    // that.
     let is_lower = |part: &&str| part.split_whitespace().all(|word| word.starts_with(char::is_lowercase));
     let are_alike = parts.iter().all(is_lower) || !parts.iter().any(is_lower) || source.starts_with(char::is_uppercase);
     // An acronym is spelled out by the whole, and a name may gain a comma.

@@ -6,7 +6,7 @@ use lichen_core::{Error, LanguagePair, Result};
 
 use super::status::{Usage, usage};
 use super::{GlossaryFile, label};
-use crate::languages::{Chooser, choose};
+use crate::languages::{LanguageMatcher, choose};
 use crate::xml::{Element, Node, Xml};
 
 const STATUS_NAMES: [&str; 5] =
@@ -15,7 +15,7 @@ const STATUS_NAMES: [&str; 5] =
 pub(super) fn read(path: &Path, wanted: &LanguagePair) -> Result<GlossaryFile> {
     let mut xml = Xml::open(path)?;
     let mut file = GlossaryFile::default();
-    let mut chooser = Chooser::new(wanted);
+    let mut matcher = LanguageMatcher::new(wanted);
     let root = xml.root()?;
     let mut has_languages = false;
     if !matches!(root.local_name(), "martif" | "tbx" | "TBX") {
@@ -28,7 +28,7 @@ pub(super) fn read(path: &Path, wanted: &LanguagePair) -> Result<GlossaryFile> {
         }
         let entry = xml.filled(element)?;
         let sections = named(&entry, &["langSet", "langSec", "langGroup"]);
-        let ratings = Vec::from_iter(sections.iter().map(|one| chooser.rate(one.get("xml:lang").unwrap_or("none"))));
+        let ratings = Vec::from_iter(sections.iter().map(|one| matcher.rate(one.get("xml:lang").unwrap_or("none"))));
         // This is how Weblate marks a term that is not to be translated.
         let is_kept = note(&entry, &["translationnote"]).is_some_and(|value| label(&value) == "no");
         let alone = ratings.iter().position(|rating| is_kept && rating[0].is_some());
@@ -50,14 +50,7 @@ pub(super) fn read(path: &Path, wanted: &LanguagePair) -> Result<GlossaryFile> {
         };
         file.add(&Vec::from_iter(sources.into_iter().map(|term| term.0)), &targets);
     }
-    let LanguagePair { from, to } = wanted;
-    let seen = chooser.seen();
-    if has_languages || seen.is_empty() {
-        return Ok(file);
-    }
-    let problem =
-        format_args!("no entry has both {from} and {to}, and its languages are {seen}; correct --from or --to");
-    Err(Error::in_file(path, problem))
+    matcher.mismatch(path, "entry").filter(|_| !has_languages).map_or(Ok(file), Err)
 }
 
 /// A language's terms, each with the element that holds it and its notes.
@@ -66,7 +59,8 @@ fn terms(section: &Element) -> Vec<(String, &Element)> {
     groups.into_iter().filter_map(|group| Some((all_text(named(group, &["term"]).first()?), group))).collect()
 }
 
-/// A data category is an element's `type`, or in the DCT style its name.
+/// The first note in one of some data categories, at any depth. A category is an element's `type`, or in the DCT style
+/// its name.
 fn note(parent: &Element, categories: &[&str]) -> Option<String> {
     parent.elements().find_map(|element| note_in(element, categories))
 }
@@ -84,13 +78,13 @@ fn note_in(element: &Element, categories: &[&str]) -> Option<String> {
     if is_it { Some(element.text()) } else { note(element, categories) }
 }
 
-/// At any depth.
+/// The outermost elements with one of these names, at any depth.
 fn named<'a>(parent: &'a Element, names: &[&str]) -> Vec<&'a Element> {
     let within = |one: &'a Element| if names.contains(&one.local_name()) { vec![one] } else { named(one, names) };
     parent.elements().flat_map(within).collect()
 }
 
-/// With that of any `<hi>`.
+/// An element's text, with that of any `<hi>` in it.
 fn all_text(element: &Element) -> String {
     let text = |node: &Node| match node {
         Node::Text(text) => text.clone(),

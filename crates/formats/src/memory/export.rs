@@ -9,7 +9,7 @@ use super::tmx::{CHARACTER, CONTEXT, CORRECTION, PLURAL_FORM};
 use crate::codes::{Role, StandIn, stand_ins};
 use crate::xml::{escaped, is_allowed};
 
-/// The file's text, a unit at a time.
+/// The text of a TMX file that holds `pairs`, a unit at a time.
 pub fn write_tmx(pairs: impl Iterator<Item = Pair>, languages: &LanguagePair) -> impl Iterator<Item = String> {
     let version = env!("CARGO_PKG_VERSION");
     let from = languages.from.tag();
@@ -52,7 +52,8 @@ fn segment(text: &str, first_code: Option<usize>) -> String {
     written + &plain(&text[done..])
 }
 
-/// XML cannot hold a bell or an escape, which a program's messages may, so each becomes a code.
+/// Escapes text for a `<seg>`. XML cannot hold a bell or an escape, which a program's messages may, so each becomes a
+/// code.
 fn plain(text: &str) -> String {
     let run = |run: &str| {
         let control = run.chars().next_back().filter(|&last| !is_allowed(last));

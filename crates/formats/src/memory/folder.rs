@@ -8,7 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::{MemoryFile, OTHER_KINDS, read_file};
 use crate::{Tally, input};
 
-/// In the order of their names.
+/// Reads the memories under a folder in the order of their names, and counts the files that were passed over.
 pub(super) fn read(folder: &Path, wanted: &LanguagePair) -> Result<(Vec<MemoryFile>, Tally)> {
     let mut files = Vec::new();
     let mut passed_over = Tally::default();
@@ -29,7 +29,7 @@ pub(super) fn read(folder: &Path, wanted: &LanguagePair) -> Result<(Vec<MemoryFi
         } else {
             match read_file(path, wanted, Some(folder))? {
                 Ok(file) => files.push(file),
-                Err(unfit) => passed_over.add(1, unfit.reason),
+                Err(unusable) => passed_over.add(1, unusable.reason),
             }
         }
     }
@@ -42,7 +42,7 @@ pub(super) fn read(folder: &Path, wanted: &LanguagePair) -> Result<(Vec<MemoryFi
     Ok((files, passed_over))
 }
 
-/// As in `de.po` or `de/LC_MESSAGES/app.mo`.
+/// The language that a file's path inside `folder` names, as in `de.po` or `de/LC_MESSAGES/app.mo`.
 pub(super) fn language_of(path: &Path, folder: &Path, to: &Language) -> Option<Language> {
     let names = path.strip_prefix(folder).ok()?.iter().rev();
     let codes = names.filter_map(|name| name.to_str()?.split('.').next());

@@ -12,35 +12,38 @@ use std::path::{Path, PathBuf};
 pub use export::write_tmx;
 use lichen_core::{Error, LanguagePair, Nearness, Result};
 
-use crate::languages::{Chooser, nearness};
+use crate::languages::{LanguageMatcher, nearness};
 use crate::xml::Xml;
 use crate::{Catalogue, Pair, PluralForms, Tally, input, po};
 
-/// What one file gave.
+/// What was read from one memory file.
 #[derive(Debug, Default)]
 pub struct MemoryFile {
+    /// The file's path.
     pub path: PathBuf,
+    /// How many entries gave no pair, by reason.
     pub skipped: Tally,
+    /// The plural rule in a catalogue's header.
     pub plural_forms: Option<PluralForms>,
-    /// Whether it is a table whose two columns were taken in their order.
+    /// Whether the file is a table with no header, whose two columns were taken for the source and the target.
     pub lacks_header: bool,
-    /// Each with how near its target's language is, and a number that grows with its date.
+    /// The pairs, each after how near its target's language is and a number that grows with its date.
     found: Vec<((Nearness, u64), Pair)>,
 }
 
 /// Why a sound file is of no use. In a folder it is passed over, and named by itself it is an error.
-struct Unfit {
+struct Unusable {
     reason: &'static str,
     error: Error,
 }
 
-type Outcome = Result<std::result::Result<MemoryFile, Unfit>>;
+type Outcome = Result<std::result::Result<MemoryFile, Unusable>>;
 
 const OTHER_LANGUAGES: &str = "in other languages";
 const OTHER_KINDS: &str = "of other kinds";
 
 impl MemoryFile {
-    /// Of two with the same source, the later is the one to prefer.
+    /// The file's pairs. Of two with the same source, the later is the one to prefer.
     pub fn into_pairs(mut self) -> impl ExactSizeIterator<Item = Pair> {
         self.found.sort_by_cached_key(|found| found.0);
         self.found.into_iter().map(|found| found.1)
@@ -55,23 +58,22 @@ impl MemoryFile {
     }
 
     fn of_catalogue(catalogue: &Catalogue, nearness: Nearness) -> Self {
-        let mut file = Self::new(catalogue.path());
-        let skipped = catalogue.skipped();
-        file.found = catalogue.pairs().into_iter().map(|pair| ((nearness, 0), pair)).collect();
-        for (count, reason) in
-            [(skipped.fuzzy, "fuzzy"), (skipped.obsolete, "obsolete"), (skipped.empty, "untranslated")]
-        {
-            file.skipped.add(count, reason);
+        let found = catalogue.pairs().into_iter().map(|pair| ((nearness, 0), pair)).collect();
+        Self {
+            found,
+            skipped: catalogue.skipped(),
+            plural_forms: catalogue.plural_forms(),
+            ..Self::new(catalogue.path())
         }
-        Self { plural_forms: catalogue.plural_forms(), ..file }
     }
 }
 
-/// A file, or those in a folder with the files that were passed over. The later of two is the one to prefer.
+/// Reads a memory file, or all those in a folder, and counts the files that were passed over. Of two files, the later
+/// is the one to prefer.
 pub fn read_memory(path: &Path, languages: &LanguagePair) -> Result<(Vec<MemoryFile>, Tally)> {
     let (mut files, passed_over) = match path.is_dir() {
         true => folder::read(path, languages)?,
-        false => (vec![read_file(path, languages, None)?.map_err(|unfit| unfit.error)?], Tally::default()),
+        false => (vec![read_file(path, languages, None)?.map_err(|unusable| unusable.error)?], Tally::default()),
     };
     // Other regions and scripts serve only where the one that was asked for is missing.
     let enough = if languages.to.subtags().is_empty() { Nearness::OtherRegion } else { Nearness::Same };
@@ -85,7 +87,8 @@ pub fn read_memory(path: &Path, languages: &LanguagePair) -> Result<(Vec<MemoryF
     Ok((files, passed_over))
 }
 
-/// `folder` is the one that the file was found in, if the user did not name the file itself.
+/// Reads one memory, in the format that its name says. `folder` is the one that the file was found in, if the user did
+/// not name the file itself.
 fn read_file(path: &Path, wanted: &LanguagePair, folder: Option<&Path>) -> Outcome {
     let to = &wanted.to;
     let extension = input::extension(path);
@@ -94,15 +97,15 @@ fn read_file(path: &Path, wanted: &LanguagePair, folder: Option<&Path>) -> Outco
         "mo" | "gmo" => po::decompiled(path),
         "tmx" | "xlf" | "xliff" | "sdlxliff" => return read_xml(path, wanted),
         "xml" if folder.is_none() => return read_xml(path, wanted),
-        "csv" | "tsv" => return tables::read_text(path, wanted, folder.is_none()),
+        "csv" | "tsv" | "xlsx" => return tables::read(path, wanted, folder.is_none()),
         // Excel's name for a table with tabs.
-        "txt" if folder.is_none() => return tables::read_text(path, wanted, false),
-        "xlsx" => return tables::read_workbook(path, wanted, folder.is_none()),
+        "txt" if folder.is_none() => return tables::read(path, wanted, false),
+
         _ => {
             path.metadata().map_err(|cause| Error::reading(path, cause))?;
             let problem = "a memory must be a folder, or named .tmx, .xlf, .xliff, .sdlxliff, .po, .mo, .csv, .tsv or \
                            .xlsx; save it as one of those, or give plain text with --parallel SRC TGT";
-            return Ok(Err(Unfit { reason: OTHER_KINDS, error: Error::in_file(path, problem) }));
+            return Ok(Err(Unusable { reason: OTHER_KINDS, error: Error::in_file(path, problem) }));
         }
     };
     let by_path = folder.and_then(|folder| folder::language_of(path, folder, to));
@@ -113,35 +116,29 @@ fn read_file(path: &Path, wanted: &LanguagePair, folder: Option<&Path>) -> Outco
     let is_meant = folder.is_none() && found.admits(to);
     Ok(match nearness(&found, to).or(is_meant.then_some(Nearness::OtherScript)) {
         Some(nearness) => Ok(MemoryFile::of_catalogue(&catalogue?, nearness)),
-        None => Err(Unfit { reason: OTHER_LANGUAGES, error: po::wrong_language(path, &found, to) }),
+        None => Err(Unusable { reason: OTHER_LANGUAGES, error: po::wrong_language(path, &found, to) }),
     })
 }
 
-/// Whatever its name, its root says which format it is.
+/// Reads TMX or XLIFF, whichever the file's root says, whatever its name.
 fn read_xml(path: &Path, wanted: &LanguagePair) -> Outcome {
     let mut xml = Xml::open(path)?;
     let mut file = MemoryFile::new(path);
-    let mut chooser = Chooser::new(wanted);
+    let mut matcher = LanguageMatcher::new(wanted);
     let root = xml.root()?;
     let has_languages = match root.local_name() {
-        "tmx" => tmx::read(&mut xml, &mut chooser, &mut file)?,
-        "xliff" => xliff::read(&mut xml, root, &mut chooser, &mut file)?,
+        "tmx" => tmx::read(&mut xml, &mut matcher, &mut file)?,
+        "xliff" => xliff::read(&mut xml, root, &mut matcher, &mut file)?,
         name => {
             let problem = format_args!("its root is <{name}>, not <tmx> or <xliff>; export the memory as TMX");
-            return Ok(Err(Unfit { reason: OTHER_KINDS, error: Error::at_line(path, root.line, problem) }));
+            return Ok(Err(Unusable { reason: OTHER_KINDS, error: Error::at_line(path, root.line, problem) }));
         }
     };
-    let LanguagePair { from, to } = wanted;
-    let seen = chooser.seen();
-    if has_languages || seen.is_empty() {
-        return Ok(Ok(file));
-    }
-    let problem =
-        format_args!("no unit has both {from} and {to}, and its languages are {seen}; correct --from or --to");
-    Ok(Err(Unfit { reason: OTHER_LANGUAGES, error: Error::in_file(path, problem) }))
+    let mismatch = matcher.mismatch(path, "unit").filter(|_| !has_languages);
+    Ok(mismatch.map_or(Ok(file), |error| Err(Unusable { reason: OTHER_LANGUAGES, error })))
 }
 
-/// Whether it is named as a file that comes back from a reviewer: a catalogue or XLIFF.
+/// Whether a file is named as one that comes back from a reviewer: a catalogue or XLIFF.
 pub fn is_reviewable(path: &Path) -> bool {
     matches!(&*input::extension(path), "po" | "xlf" | "xliff" | "sdlxliff")
 }

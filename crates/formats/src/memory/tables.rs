@@ -6,7 +6,7 @@ use std::path::Path;
 use encoding_rs::UTF_8;
 use lichen_core::{Error, Language, LanguagePair, Nearness, Result};
 
-use super::{MemoryFile, Outcome, Pair, Unfit, workbook};
+use super::{MemoryFile, Outcome, Pair, Unusable, workbook};
 use crate::languages::{choose, names, nearness};
 use crate::table::{self, FIRST_ROWS, Parsed, Problem, Row};
 use crate::{Tally, input};
@@ -28,7 +28,7 @@ pub(crate) struct Tables {
     pub skipped: Tally,
 }
 
-/// Or else the line at which the columns are unclear.
+/// A file's tables, or else the line at which its columns are unclear.
 type Found = Result<std::result::Result<Tables, usize>>;
 
 impl Tables {
@@ -38,33 +38,35 @@ impl Tables {
     }
 }
 
-pub(super) fn read_text(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Outcome {
-    pairs(path, wanted, of_text(path, wanted, may_guess))
+/// The tables of a workbook, or of CSV or TSV, whichever the file's name says.
+pub(crate) fn of_file(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Found {
+    if input::extension(path) == "xlsx" {
+        of_workbook(path, wanted, may_guess)
+    } else {
+        of_text(path, wanted, may_guess)
+    }
 }
 
-pub(super) fn read_workbook(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Outcome {
-    pairs(path, wanted, of_workbook(path, wanted, may_guess))
-}
-
-fn pairs(path: &Path, wanted: &LanguagePair, tables: Found) -> Outcome {
+/// Reads a file of tables as a memory.
+pub(super) fn read(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Outcome {
     let read = |Tables { found, skipped }| {
         let mut file = MemoryFile { skipped, ..MemoryFile::new(path) };
         found.into_iter().for_each(|(rows, columns)| add(rows, &columns, &mut file));
         file
     };
-    Ok(tables?.map(read).map_err(|line| {
+    Ok(of_file(path, wanted, may_guess)?.map(read).map_err(|line| {
         let problem = format_args!("{}, or give plain text with --parallel SRC TGT", unclear(wanted));
-        Unfit { reason: "with no header for these languages", error: Error::at_line(path, line, problem) }
+        Unusable { reason: "with no header for these languages", error: Error::at_line(path, line, problem) }
     }))
 }
 
-/// With `may_guess`, two columns with no header are the source and the target.
-pub(crate) fn of_text(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Found {
+/// Reads CSV or TSV. With `may_guess`, two columns with no header are the source and the target.
+fn of_text(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Found {
     let content = input::decoded(path, &input::whole(path)?, UTF_8)?.replace("\r\n", "\n").replace('\r', "\n");
     let refuse = |(line, message): (usize, Problem)| Error::at_line(path, line, message);
     let gives_header = |&separator: &u8| {
         let rows: Vec<Row> = table::records(&content, separator, true).take(FIRST_ROWS).collect();
-        !matches!(headed(&rows, wanted), Ok(None))
+        !matches!(columns_by_header(&rows, wanted), Ok(None))
     };
     let separator = match [b'\t', b';', b',', b'|'].into_iter().find(gives_header) {
         Some(separator) => separator,
@@ -77,7 +79,9 @@ pub(crate) fn of_text(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Fo
             "a cell here goes on after its closing quotation mark; quote all of it, and double the marks inside";
         return Err(Error::at_line(path, input::line_at(&content, at), problem));
     }
-    let Some(columns) = headed(&rows, wanted).map_err(refuse)?.or_else(|| guessed(&rows, wanted)) else {
+    let Some(columns) =
+        columns_by_header(&rows, wanted).map_err(refuse)?.or_else(|| columns_without_header(&rows, wanted))
+    else {
         return Ok(Err(rows.iter().find(|row| row.1.len() > 2).map_or(1, |row| row.0)));
     };
     if let Some(header) = columns.header {
@@ -92,19 +96,19 @@ pub(crate) fn of_text(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Fo
     Ok(Ok(tables))
 }
 
-pub(crate) fn of_workbook(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Found {
+fn of_workbook(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Found {
     let mut tables = Tables::default();
     let mut others = Vec::new();
     for (name, rows) in workbook::sheets(path)?.into_iter().filter(|sheet| !sheet.1.is_empty()) {
         let refuse = |(row, message)| Error::in_file(path, format_args!("sheet {name}, row {row}: {message}"));
-        match headed(&rows, wanted).map_err(refuse)? {
+        match columns_by_header(&rows, wanted).map_err(refuse)? {
             Some(columns) => tables.add(rows, columns),
             None => others.push(rows),
         }
     }
     if tables.found.is_empty() {
         let only = others.pop().filter(|_| may_guess && others.is_empty());
-        let Some((columns, rows)) = only.and_then(|rows| Some((guessed(&rows, wanted)?, rows))) else {
+        let Some((columns, rows)) = only.and_then(|rows| Some((columns_without_header(&rows, wanted)?, rows))) else {
             return Ok(Err(1));
         };
         tables.add(rows, columns);
@@ -139,9 +143,9 @@ fn add(rows: Vec<Row>, &Columns { header, sides, nearness }: &Columns, file: &mu
     }
 }
 
-/// The first row that names both languages, or else both sides.
-fn headed(rows: &[Row], wanted: &LanguagePair) -> Parsed<Option<Columns>> {
-    let languages = Sought::both(wanted);
+/// The columns of the first row that names both languages, or else both sides.
+fn columns_by_header(rows: &[Row], wanted: &LanguagePair) -> Parsed<Option<Columns>> {
+    let languages = HeadingMatcher::both(wanted);
     for (at, (line, cells)) in rows.iter().take(FIRST_ROWS).enumerate() {
         let by_language =
             cells.iter().map(|cell| languages.each_ref().map(|one| nearness(&one.read(cell)?, one.language)));
@@ -168,22 +172,23 @@ fn headed(rows: &[Row], wanted: &LanguagePair) -> Parsed<Option<Columns>> {
 
 /// Whether a heading such as `de` or `German` names the language.
 pub(crate) fn heads(heading: &str, language: &Language) -> bool {
-    let sought = Sought { language, names: names(language, &[language]) };
+    let sought = HeadingMatcher { language, names: names(language, &[language]) };
     sought.read(heading).is_some_and(|found| nearness(&found, language).is_some())
 }
 
-struct Sought<'a> {
+struct HeadingMatcher<'a> {
     language: &'a Language,
     names: Vec<String>,
 }
 
-impl<'a> Sought<'a> {
+impl<'a> HeadingMatcher<'a> {
     fn both(wanted: &'a LanguagePair) -> [Self; 2] {
         let both = [&wanted.from, &wanted.to];
         both.map(|language| Self { language, names: names(language, &both) })
     }
 
-    /// What a heading such as `de_DE`, `Deutsch`, `German (CH)` or `Target [de]` names, unless it is another language's name.
+    /// What a heading such as `de_DE`, `Deutsch`, `German (CH)` or `Target [de]` names, unless it is another language's
+    /// name.
     fn read(&self, heading: &str) -> Option<Language> {
         let (name, note) = heading.split_once(['(', '[', ':']).unwrap_or((heading, ""));
         let name = name.trim().to_lowercase();
@@ -206,13 +211,13 @@ fn is_script(subtag: &str) -> bool {
 }
 
 /// The only two columns that are filled, unless their first row looks like a header for other languages.
-fn guessed(rows: &[Row], wanted: &LanguagePair) -> Option<Columns> {
+fn columns_without_header(rows: &[Row], wanted: &LanguagePair) -> Option<Columns> {
     let filled =
         rows.iter().flat_map(|row| row.1.iter().enumerate().filter(|cell| !cell.1.is_empty()).map(|cell| cell.0));
     let sides: [usize; 2] = filled.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().try_into().ok()?;
     let first = rows.iter().find(|row| sides.iter().all(|&at| row.1.get(at).is_some_and(|cell| !cell.is_empty())))?;
     let headings = sides.map(|at| &first.1[at]);
-    let languages = Sought::both(wanted);
+    let languages = HeadingMatcher::both(wanted);
     let is_wanted = |cell: &&String| {
         languages.iter().any(|one| one.read(cell).is_some_and(|found| found.nearness(one.language).is_some()))
     };

@@ -5,7 +5,7 @@ use lichen_core::text::is_verbatim_tag;
 
 use super::{MemoryFile, OTHER_LANGUAGES, Pair};
 use crate::codes::{self, Code, Piece, Role};
-use crate::languages::{Chooser, choose};
+use crate::languages::{LanguageMatcher, choose};
 use crate::xml::{Element, Node, Xml};
 
 /// The types of `<prop>` and `<ph>` in which an export keeps what TMX has no place for.
@@ -14,8 +14,8 @@ pub(super) const PLURAL_FORM: &str = "x-lichen-plural-form";
 pub(super) const CORRECTION: &str = "x-lichen-correction";
 pub(super) const CHARACTER: &str = "x-lichen-character";
 
-/// Returns whether any unit has the two languages.
-pub(super) fn read(xml: &mut Xml, chooser: &mut Chooser, file: &mut MemoryFile) -> Result<bool> {
+/// Adds the units of a TMX file to `file`, and returns whether any has the two languages.
+pub(super) fn read(xml: &mut Xml, matcher: &mut LanguageMatcher, file: &mut MemoryFile) -> Result<bool> {
     let mut has_languages = false;
     while let Some(element) = xml.start()? {
         if element.local_name() != "tu" {
@@ -24,7 +24,7 @@ pub(super) fn read(xml: &mut Xml, chooser: &mut Chooser, file: &mut MemoryFile) 
         let unit = xml.filled(element)?;
         let variants: Vec<&Element> = unit.all("tuv").collect();
         // Before 1.3 the attribute was `lang`.
-        let rate = |variant: &&Element| chooser.rate(variant.get("xml:lang").or(variant.get("lang")).unwrap_or("none"));
+        let rate = |variant: &&Element| matcher.rate(variant.get("xml:lang").or(variant.get("lang")).unwrap_or("none"));
         let Some((places, nearness)) = choose(&variants.iter().map(rate).collect::<Vec<_>>()) else {
             file.skipped.add(1, OTHER_LANGUAGES);
             continue;
@@ -46,7 +46,7 @@ pub(super) fn read(xml: &mut Xml, chooser: &mut Chooser, file: &mut MemoryFile) 
     Ok(has_languages)
 }
 
-/// The digits of `20240302T051308Z`.
+/// When an element was last changed, as the number that the digits of `20240302T051308Z` make.
 fn date(element: &Element) -> Option<u64> {
     let written = element.get("changedate").or(element.get("creationdate"))?;
     written.chars().filter(char::is_ascii_digit).chain(std::iter::repeat('0')).take(14).collect::<String>().parse().ok()
@@ -65,7 +65,7 @@ fn pieces(parent: &Element) -> Vec<Piece> {
                 all.push(Piece::Code(Code::default()));
                 continue;
             }
-            Node::Remark(_) => continue,
+            Node::Comment(_) => continue,
         };
         // `i` pairs the halves within one language, and `x` the same code across languages.
         let code = |role| {

@@ -10,7 +10,7 @@ use lichen_core::{Error, Result};
 use crate::input;
 use crate::table::Row;
 
-/// Each with its name. Rows are numbered as in Excel, and blank ones are left out.
+/// A workbook's sheets, each after its name. Rows are numbered as in Excel, and blank ones are left out.
 pub(super) fn sheets(path: &Path) -> Result<Vec<(String, Vec<Row>)>> {
     let unreadable = |cause: &dyn Display| {
         Error::in_file(path, format_args!("cannot read it as a workbook ({cause}); save it as .xlsx with no password"))
@@ -56,7 +56,7 @@ pub(super) fn sheets(path: &Path) -> Result<Vec<(String, Vec<Row>)>> {
     Ok(sheets)
 }
 
-/// A date is no longer the text that was typed, and counts as blank.
+/// A cell's text. A date is no longer the text that was typed, and counts as blank.
 fn shown(value: &DataRef) -> String {
     match value {
         DataRef::String(text) => text.trim().replace("\r\n", "\n"),

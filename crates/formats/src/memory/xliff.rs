@@ -4,16 +4,16 @@ use lichen_core::{Nearness, Result};
 
 use super::{MemoryFile, OTHER_LANGUAGES, Pair};
 use crate::codes;
-use crate::languages::{Chooser, choose};
+use crate::languages::{LanguageMatcher, choose};
 use crate::xliff::{Segment, State, for_each_unit};
 use crate::xml::{Element, Xml};
 
-/// Returns whether any unit has the two languages.
-pub(super) fn read(xml: &mut Xml, root: Element, chooser: &mut Chooser, file: &mut MemoryFile) -> Result<bool> {
+/// Adds the confirmed segments of an XLIFF file to `file`, and returns whether any unit has the two languages.
+pub(super) fn read(xml: &mut Xml, root: Element, matcher: &mut LanguageMatcher, file: &mut MemoryFile) -> Result<bool> {
     let mut has_languages = false;
     for_each_unit(xml, root, |unit| {
         // A language that the file does not name is taken to be the one that is missing.
-        let ratings = unit.languages().map(|code| code.map_or([Some(Nearness::Same); 2], |code| chooser.rate(code)));
+        let ratings = unit.languages().map(|code| code.map_or([Some(Nearness::Same); 2], |code| matcher.rate(code)));
         // The target comes first, so that a tie keeps the file's direction.
         let chosen = choose(&[ratings[1], ratings[0]]);
         has_languages |= chosen.is_some();

@@ -19,54 +19,78 @@ const IGNORED: &str = "alignment-output-file include-segmentation-in-n-best labe
 /// Sections of the syntax that Moses had before its release 2.
 const OLD: [&str; 4] = ["ttable-file", "lmodel-file", "ttable-limit", "distortion-file"];
 
-/// The defaults are Moses's.
+/// The features and the search options of a Moses system. An option that the file leaves out has Moses's default.
 #[derive(Default)]
 pub struct Config {
+    /// The features, in the order of `[feature]`.
     pub features: Vec<Feature>,
-    /// `None` for no limit.
+    /// How many source words the search may jump over. `None` for no limit.
     pub distortion_limit: Option<usize>,
+    /// Whether a jump's cost is charged as soon as it is unavoidable.
     pub early_distortion_cost: bool,
+    /// How many hypotheses each stack keeps.
     pub stack: usize,
-    /// With cube pruning.
+    /// With cube pruning, how many hypotheses are popped for each stack. `None` without it.
     pub pop_limit: Option<usize>,
+    /// The most words of a source phrase.
     pub longest_phrase: usize,
+    /// The names of the file's options that do not bear on the translations.
     pub ignored: Vec<String>,
 }
 
+/// A line of `[feature]`, with its weights.
 pub struct Feature {
+    /// The name by which `[weight]` refers to the feature.
     pub name: String,
+    /// What the feature scores, and its files.
     pub kind: FeatureKind,
+    /// A weight for each of the feature's scores.
     pub weights: Vec<f32>,
+    /// The feature's line in the file, from 1.
     pub line: usize,
 }
 
+/// The kinds of Moses's features that Lichen has.
 pub enum FeatureKind {
-    /// The order is there if it is to cut the model's own short.
+    /// An n-gram language model.
     LanguageModel {
+        /// The model's file.
         path: PathBuf,
+        /// The order to cut the model's own down to, if any.
         order: Option<usize>,
     },
-    /// A limit of 0 is none.
+    /// A phrase table.
     Phrases {
+        /// The table's file.
         path: PathBuf,
+        /// The most translations that are kept of a source phrase, or 0 for all.
         limit: usize,
     },
+    /// A lexicalised reordering model.
     Reordering(ReorderingTable),
+    /// The distance that the search jumps in the source.
     Distortion,
+    /// The number of target words.
     WordPenalty,
+    /// The number of phrases.
     PhrasePenalty,
+    /// The penalty for each source word that no phrase translates.
     UnknownWordPenalty,
 }
 
+/// A table of lexicalised reordering, and what its columns hold.
 pub struct ReorderingTable {
+    /// The table's file.
     pub path: PathBuf,
-    /// The column of each of a phrase's `Orientations`.
+    /// For the backward and then the forward direction, the column of each orientation, if the table has one.
     pub columns: [[Option<u8>; 4]; 2],
     /// Whether a row is for a phrase pair, rather than a source phrase.
     pub has_targets: bool,
 }
 
 impl Config {
+    /// Reads a `moses.ini`. A feature or an option that would change the translations, and that Lichen lacks, is an
+    /// error.
     pub fn read(path: &Path) -> Result<Self> {
         let reader = Reader(path);
         let sections = ini::read(path)?;
@@ -126,22 +150,23 @@ impl Config {
 struct Reader<'a>(&'a Path);
 
 impl Reader<'_> {
+    fn error(&self, line: usize, problem: impl std::fmt::Display) -> Error {
+        Error::at_line(self.0, line, problem)
+    }
+
     fn unsupported(&self, line: usize, what: &str) -> Error {
         let remedy = "take it out, or see docs/how-to/moses.md";
-        Error::at_line(self.0, line, format_args!("Lichen does not support {what}; {remedy}"))
+        self.error(line, format_args!("Lichen does not support {what}; {remedy}"))
     }
 
     fn number<T: FromStr>(&self, text: &str, line: usize) -> Result<T> {
-        text.parse()
-            .map_err(|_| Error::at_line(self.0, line, format_args!("{text:?} is not a fit number here; correct it")))
+        text.parse().map_err(|_| self.error(line, format_args!("{text:?} is not a fit number here; correct it")))
     }
 
     fn value<T: FromStr>(&self, Section { name: (name, number), lines }: &Section) -> Result<T> {
         match &lines[..] {
             [(text, line)] => self.number(text, *line),
-            _ => {
-                Err(Error::at_line(self.0, *number, format_args!("[{name}] takes one value; put it on the next line")))
-            }
+            _ => Err(self.error(*number, format_args!("[{name}] takes one value; put it on the next line"))),
         }
     }
 
@@ -149,9 +174,7 @@ impl Reader<'_> {
         match section.lines.first().map(|line| line.0.to_lowercase()).as_deref() {
             None | Some("1" | "true" | "yes" | "y") => Ok(true),
             Some("0" | "false" | "no" | "n") => Ok(false),
-            Some(_) => {
-                Err(Error::at_line(self.0, section.lines[0].1, "this is neither true nor false; write one of them"))
-            }
+            Some(_) => Err(self.error(section.lines[0].1, "this is neither true nor false; write one of them")),
         }
     }
 
@@ -167,11 +190,11 @@ impl Reader<'_> {
         let name = take("name");
         let path = take("path");
         let count = take("num-features");
-        let missing = |key: &str| Error::at_line(self.0, line, format_args!("{class} has no {key}=; add one"));
+        let missing = |key: &str| self.error(line, format_args!("{class} has no {key}=; add one"));
         let path = || {
             let written = path.ok_or_else(|| missing("path"))?;
             let problem = format!("there is no file {written}; correct the path, or put the file beside this one");
-            ini::locate(self.0, written).ok_or_else(|| Error::at_line(self.0, line, problem))
+            ini::locate(self.0, written).ok_or_else(|| self.error(line, problem))
         };
         let (kind, size) = match class {
             "KENLM" | "SRILM" | "IRSTLM" => {
@@ -201,11 +224,7 @@ impl Reader<'_> {
             return Err(self.unsupported(line, &format!("{key}={value} for {class}")));
         }
         if count.is_some_and(|count| count.parse() != Ok(size)) {
-            return Err(Error::at_line(
-                self.0,
-                line,
-                format_args!("this {class} has num-features={size}; correct that"),
-            ));
+            return Err(self.error(line, format_args!("this {class} has num-features={size}; correct that")));
         }
         let is_alike = |other: &Feature| std::mem::discriminant(&other.kind) == std::mem::discriminant(&kind);
         if features.iter().any(is_alike) && !matches!(kind, FeatureKind::LanguageModel { .. }) {
@@ -221,17 +240,17 @@ impl Reader<'_> {
     }
 
     fn set_weights(&self, &(ref text, line): &Line, features: &mut [Feature]) -> Result<()> {
-        let refuse = |problem: String| Error::at_line(self.0, line, problem);
         let (name, values) =
-            text.split_once('=').ok_or_else(|| refuse("this has no \"=\"; write NAME= WEIGHT...".into()))?;
+            text.split_once('=').ok_or_else(|| self.error(line, "this has no \"=\"; write NAME= WEIGHT..."))?;
         let feature = features.iter_mut().find(|feature| feature.name == name.trim());
-        let feature = feature.ok_or_else(|| refuse(format!("there is no feature {name}; name one from [feature]")))?;
+        let feature =
+            feature.ok_or_else(|| self.error(line, format!("there is no feature {name}; name one from [feature]")))?;
         let weights = values.split_whitespace().map(|value| self.number(value, line)).collect::<Result<Vec<f32>>>()?;
         if weights.len() != feature.weights.len() || weights.iter().any(|weight| !(-1e6..=1e6).contains(weight)) {
-            return Err(refuse(format!(
-                "{name} needs {} weights, each within a million of zero; correct them",
-                feature.weights.len()
-            )));
+            return Err(self.error(
+                line,
+                format!("{name} needs {} weights, each within a million of zero; correct them", feature.weights.len()),
+            ));
         }
         feature.weights = weights;
         Ok(())

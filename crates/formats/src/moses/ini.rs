@@ -35,8 +35,8 @@ pub fn read(path: &Path) -> Result<Vec<Section>> {
     Ok(sections)
 }
 
-/// A file that `ini` names. Systems get moved and gzipped, so it is sought from the ini's folder, from the current one,
-/// and then by ever fewer of its last parts from the ini's folder.
+/// Finds a file that `ini` names. Systems get moved and gzipped, so it is sought from the ini's folder, from the
+/// current one, and then by ever fewer of its last parts from the ini's folder.
 pub fn locate(ini: &Path, written: &str) -> Option<PathBuf> {
     let folder = ini.parent().unwrap_or(ini);
     let variable = written.strip_prefix("${").and_then(|rest| rest.split_once('}'));

@@ -4,26 +4,33 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::Path;
 
-use lichen_core::{Error, Result};
+use lichen_core::Result;
 
-use crate::Lines;
+use crate::lines::for_each_line;
 
 /// What Moses makes of the logarithm of zero.
 const LOWEST: f32 = -100.0;
 
+/// A row of a phrase table or of a reordering table.
 #[derive(Default)]
 pub struct Row<'a> {
+    /// The words of the source phrase.
     pub source: Vec<&'a str>,
+    /// The words of the target phrase, if the table has them.
     pub target: Vec<&'a str>,
+    /// The natural logarithms of the row's probabilities.
     pub scores: Vec<f32>,
+    /// The word links inside the pair, each a source and a target position from 0.
     pub links: Vec<[u8; 2]>,
 }
 
-/// Rows are `source ||| target ||| scores`, and then perhaps links and fields that no decoder needs.
+/// Calls `visit` with each row of a phrase table. A row is `source ||| target ||| scores`, and then perhaps links and
+/// fields that no decoder needs.
 pub fn read_phrases(path: &Path, scores: usize, visit: impl FnMut(Row)) -> Result<()> {
     read(path, Layout { has_target: true, scores, has_links: true }, visit)
 }
 
+/// Calls `visit` with each row of a reordering table, which must have that many `scores`.
 pub fn read_reordering(path: &Path, has_targets: bool, scores: usize, visit: impl FnMut(Row)) -> Result<()> {
     read(path, Layout { has_target: has_targets, scores, has_links: false }, visit)
 }
@@ -52,13 +59,7 @@ enum Problem {
 }
 
 fn read(path: &Path, layout: Layout, mut visit: impl FnMut(Row)) -> Result<()> {
-    for (line, number) in Lines::open(path)?.zip(1..) {
-        let line = line?;
-        if !line.trim().is_empty() {
-            visit(parse(&line, layout).map_err(|problem| Error::at_line(path, number, problem))?);
-        }
-    }
-    Ok(())
+    for_each_line(path, |line| if line.trim().is_empty() { Ok(()) } else { parse(line, layout).map(&mut visit) })
 }
 
 fn parse(line: &str, layout: Layout) -> std::result::Result<Row<'_>, Problem> {
@@ -69,9 +70,9 @@ fn parse(line: &str, layout: Layout) -> std::result::Result<Row<'_>, Problem> {
         row.target.extend(next()?);
     }
     for text in next()? {
-        let chance = text.parse::<f64>().ok().filter(|chance| (0.0..f64::INFINITY).contains(chance));
-        let chance = chance.ok_or_else(|| Problem::Probability(text.into()))?;
-        row.scores.push((chance.ln() as f32).max(LOWEST));
+        let probability = text.parse::<f64>().ok().filter(|probability| (0.0..f64::INFINITY).contains(probability));
+        let probability = probability.ok_or_else(|| Problem::Probability(text.into()))?;
+        row.scores.push((probability.ln() as f32).max(LOWEST));
     }
     if row.scores.len() != layout.scores {
         return Err(Problem::Scores { found: row.scores.len(), expected: layout.scores });
@@ -87,6 +88,7 @@ fn parse(line: &str, layout: Layout) -> std::result::Result<Row<'_>, Problem> {
     Ok(row)
 }
 
+/// Appends a row of a phrase table to `output`, with its line end.
 pub fn write_row(output: &mut String, row: &Row) {
     let [source, target] = [&row.source, &row.target].map(|words| escaped(&words.join(" ")).into_owned());
     let _ = write!(output, "{source} ||| {target} |||");
@@ -100,7 +102,7 @@ pub fn write_row(output: &mut String, row: &Row) {
     output.push('\n');
 }
 
-/// With the characters that Moses takes for syntax written as its own tokeniser writes them.
+/// A text with the characters that Moses takes for syntax written as its own tokeniser writes them.
 pub fn escaped(text: &str) -> Cow<'_, str> {
     const SYNTAX: [char; 4] = ['|', '[', ']', '\t'];
     let write = |c: char| if SYNTAX.contains(&c) { format!("&#{};", u32::from(c)) } else { c.into() };

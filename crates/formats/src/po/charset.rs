@@ -12,7 +12,7 @@ use crate::input::{self, BARE_CR, BYTE_ORDER_MARK, HAS_NUL};
 #[derive(Clone, Debug)]
 pub(super) struct Charset {
     encoding: &'static Encoding,
-    /// The header's name for it, in capitals.
+    /// The header's name for the charset, in capitals.
     name: String,
     /// Whether the header names the charset that the file is in.
     pub is_declared: bool,
@@ -92,8 +92,10 @@ impl Charset {
             })
     }
 
-    /// `encoding_rs` follows the web, where a name means a vendor's superset: its ISO-8859-1 has Windows's `€` and
-    /// `„`. Gettext means the standard, so the codes that the two disagree on are left unused.
+    /// Whether the charset, as gettext knows it, has a code.
+    ///
+    /// `encoding_rs` follows the web, where a name means a vendor's superset: its ISO-8859-1 has Windows's `€` and `„`.
+    /// Gettext means the standard, so the codes that the two disagree on are left unused.
     fn has_code(&self, code: &[u8]) -> bool {
         let encoding = self.encoding;
         match *code {
@@ -121,7 +123,7 @@ impl Charset {
     }
 }
 
-/// Signs whose code means a look-alike in the standard: the wave dash for the full-width tilde, and so on.
+/// Whether a code means a look-alike in the standard: the wave dash for the full-width tilde, and so on.
 fn is_disputed(encoding: &'static Encoding, code: &[u8]) -> bool {
     let signs = if encoding == GBK {
         "·—"

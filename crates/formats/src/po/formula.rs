@@ -1,9 +1,10 @@
 //! The C expression after `plural=`.
 
-/// Bounds the depth of recursion. The longest rules in use, such as Cornish's, are under 500 bytes.
+/// The most bytes of a formula, which bounds the depth of recursion. The longest rules in use, such as Cornish's, are
+/// under 500.
 const MAX_BYTES: usize = 1000;
 
-/// From the loosest binding to the tightest. Within a level, `<=` must be tried before `<`.
+/// C's binary operators, from the loosest binding to the tightest. Within a level, `<=` must be tried before `<`.
 const OPERATORS: [&[&str]; 6] =
     [&["||"], &["&&"], &["==", "!="], &["<=", ">=", "<", ">"], &["+", "-"], &["*", "/", "%"]];
 
@@ -21,7 +22,7 @@ impl Formula {
         choice(&mut rest).filter(|_| rest.trim().is_empty())
     }
 
-    /// `None` if it divides by zero.
+    /// The formula's value for `n`. `None` if it divides by zero.
     pub fn value(&self, n: u64) -> Option<u64> {
         match self {
             Self::N => Some(n),

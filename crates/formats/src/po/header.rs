@@ -7,7 +7,7 @@ use super::{Edit, literal};
 
 #[derive(Clone, Debug)]
 pub(super) struct Header {
-    /// All that follows its `msgstr`, or `None` if the file has no header.
+    /// The place of all that follows the header's `msgstr`, or `None` if the file has no header.
     span: Option<Range<usize>>,
     parts: Vec<Part>,
     newline: &'static str,
@@ -46,7 +46,7 @@ impl Header {
         Self { span: None, parts: Vec::new(), newline }
     }
 
-    /// Where it ends in the file, if the file has one.
+    /// Where the header ends in the file, if the file has one.
     pub fn end(&self) -> Option<usize> {
         self.span.as_ref().map(|span| span.end)
     }
@@ -87,7 +87,7 @@ impl Header {
         }
     }
 
-    /// Returns whether the field was there.
+    /// Replaces the field called `name`, or takes it out, and returns whether it was there.
     fn replace(&mut self, name: &str, field: Option<&str>) -> bool {
         let is_named = |line: &str| value_of(line, name).is_some();
         let Some(index) = self.parts.iter().position(|part| part.value.lines().any(is_named)) else { return false };

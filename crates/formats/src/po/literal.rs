@@ -95,7 +95,7 @@ fn escape(value: &str) -> String {
     text
 }
 
-/// As `msgcat --no-wrap` lays it out: text of several lines starts with `""`, and has a string for each line.
+/// Quotes a text as `msgcat --no-wrap` does: one of several lines starts with `""`, and has a string for each line.
 pub(super) fn quote_lines(value: &str, newline: &str) -> String {
     let lines: Vec<String> = value.split_inclusive('\n').map(quote).collect();
     match lines.len() {

@@ -19,8 +19,8 @@ fn id(message: &Message) -> Id<'_> {
 }
 
 impl Catalogue {
-    /// Makes each draft that is still just as Lichen wrote it count as untranslated. The file's text changes only if the
-    /// message is drafted again.
+    /// Makes each draft that is still just as Lichen wrote it count as untranslated. The file's text changes only if
+    /// the message is drafted again.
     pub(crate) fn reopen_drafts(&mut self) {
         for index in 0..self.messages.len() {
             let Some(line) = self.note_line(index).filter(|_| self.messages[index].is_fuzzy()) else { continue };
@@ -86,7 +86,8 @@ impl Catalogue {
                     edits.push((span, translators_comments + &self.copy_of(source, index)));
                 }
             } else if let Some(span) = obsolete.remove(&id(message)) {
-                // Gettext refuses a message that is both live and obsolete. As in msgmerge, the old translation returns.
+                // Gettext refuses a message that is both live and obsolete. As in msgmerge, the old translation
+                // returns.
                 edits.push((span.clone(), uncommented(&self.text[span.clone()])));
             } else {
                 let entry = self.copy_of(source, index);

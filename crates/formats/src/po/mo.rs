@@ -50,7 +50,7 @@ pub(crate) fn decompiled(path: &Path) -> Result<Catalogue> {
 struct Compiled<'a> {
     bytes: &'a [u8],
     is_big_endian: bool,
-    /// Strings may overlap, so a small file could give any amount of text.
+    /// How many more bytes may be taken. Strings may overlap, so a small file could give any amount of text.
     room: usize,
 }
 
@@ -69,7 +69,7 @@ impl<'a> Compiled<'a> {
         Some(entries)
     }
 
-    /// A string with directives that depend on the system, such as `%<PRIu64>`, is stored in parts.
+    /// Joins the parts of a string with directives that depend on the system, such as `%<PRIu64>`.
     fn segmented(&mut self, at: usize) -> Option<Vec<u8>> {
         let mut start = self.number(at)?;
         let mut string = Vec::new();
@@ -90,7 +90,7 @@ impl<'a> Compiled<'a> {
         Some(string)
     }
 
-    /// The one whose length and offset are at `at`.
+    /// The string whose length and offset are at `at`.
     fn string(&mut self, at: usize) -> Option<&'a [u8]> {
         self.take(self.number(at + 4)?, self.number(at)?)
     }

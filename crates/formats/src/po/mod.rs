@@ -22,7 +22,7 @@ use charset::Charset;
 use header::Header;
 use lichen_core::{Error, Language, Result};
 pub(crate) use mo::decompiled;
-pub use pairs::Skipped;
+
 use parser::{Layout, Parser};
 pub use plural::PluralForms;
 
@@ -31,7 +31,7 @@ use crate::input::{self, Input};
 /// Text to stand in place of a span of the file as read.
 type Edit = (Range<usize>, String);
 
-/// Whether the name ends in `.po` or `.pot`, in any letter case, with or without `.gz`.
+/// Whether a file's name ends in `.po` or `.pot`, in any letter case, with or without `.gz`.
 pub fn is_po(path: impl AsRef<Path>) -> bool {
     matches!(&*input::extension(path.as_ref()), "po" | "pot")
 }
@@ -45,14 +45,17 @@ pub(crate) fn wrong_language(path: &Path, found: &Language, to: &Language) -> Er
 /// An entry that is neither the header nor obsolete, with its escapes undone.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Message {
+    /// The message's `msgctxt`.
     pub context: Option<String>,
+    /// The message's `msgid`.
     pub source: String,
+    /// The message's `msgid_plural`.
     pub source_plural: Option<String>,
-    /// One, or one for each plural form.
+    /// The message's `msgstr`, or one for each plural form.
     pub translations: Vec<String>,
-    /// `fuzzy`, `c-format` and the like.
+    /// The message's flags, such as `fuzzy` and `c-format`.
     pub flags: Vec<String>,
-    /// The line of its `msgid` in the file as read, from 1.
+    /// The line of the message's `msgid` in the file as read, from 1.
     pub line: usize,
 }
 
@@ -62,6 +65,7 @@ impl Message {
         self.translations.iter().any(String::is_empty)
     }
 
+    /// Whether the message is flagged for review.
     pub fn is_fuzzy(&self) -> bool {
         self.flags.iter().any(|flag| flag == "fuzzy")
     }
@@ -81,9 +85,9 @@ pub struct Catalogue {
     header: Header,
     plural_forms: Option<PluralForms>,
     messages: Vec<Message>,
-    /// One for each message.
+    /// Where each message's parts lie in the text.
     layouts: Vec<Layout>,
-    /// Each with any note for its reviewer.
+    /// The indices of the messages that have changed, each with any note for its reviewer.
     drafted: BTreeMap<usize, Option<String>>,
     /// The line of the note on each earlier draft that is to be made again.
     old_notes: BTreeMap<usize, Range<usize>>,
@@ -95,6 +99,7 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
+    /// Reads the catalogue at `path`, in the charset that its header names.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         Self::of_input(Input::File(path.as_ref()))
     }
@@ -144,10 +149,12 @@ impl Catalogue {
         })
     }
 
+    /// The file's name, as messages give it.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
+    /// The messages, in the file's order.
     pub fn messages(&self) -> &[Message] {
         &self.messages
     }
@@ -171,12 +178,13 @@ impl Catalogue {
         self.header.get("Language")?.parse().ok()
     }
 
+    /// Refuses a catalogue whose header names a language other than `to`.
     pub fn check_language(&self, to: &Language) -> Result<()> {
         let other = self.language().filter(|found| !found.admits(to));
         other.map_or(Ok(()), |found| Err(wrong_language(&self.path, &found, to)))
     }
 
-    /// The header's rule, if it has a valid one.
+    /// The header's plural rule, if it has a valid one.
     pub fn plural_forms(&self) -> Option<PluralForms> {
         self.plural_forms.clone()
     }

@@ -1,16 +1,7 @@
 //! A catalogue as a translation memory.
 
 use super::{Catalogue, Message, PluralForms};
-use crate::Pair;
-
-/// How many entries give no pair, by reason. Each is counted once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Skipped {
-    pub fuzzy: usize,
-    pub obsolete: usize,
-    /// No translation at all, or no source.
-    pub empty: usize,
-}
+use crate::{Pair, Tally};
 
 impl Catalogue {
     /// The approved translations, in order. `msgid` goes with the form that n = 1 takes and `msgid_plural` with the
@@ -39,13 +30,13 @@ impl Catalogue {
         pairs
     }
 
-    /// What [`Catalogue::pairs`] leaves out.
-    pub fn skipped(&self) -> Skipped {
-        Skipped {
-            fuzzy: self.messages.iter().filter(|message| message.is_fuzzy() && !is_empty(message)).count(),
-            obsolete: self.obsolete,
-            empty: self.messages.iter().filter(|message| is_empty(message)).count(),
-        }
+    /// How many entries [`Catalogue::pairs`] leaves out, by reason. Each is counted once.
+    pub fn skipped(&self) -> Tally {
+        let mut skipped = Tally::default();
+        skipped.add(self.messages.iter().filter(|message| message.is_fuzzy() && !is_empty(message)).count(), "fuzzy");
+        skipped.add(self.obsolete, "obsolete");
+        skipped.add(self.messages.iter().filter(|message| is_empty(message)).count(), "untranslated");
+        skipped
     }
 }
 

@@ -12,12 +12,12 @@ use super::{Message, literal};
 pub(super) struct Entry {
     pub message: Message,
     pub layout: Layout,
-    /// The quoted strings of its last `msgstr`.
+    /// The quoted strings of the entry's last `msgstr`.
     pub strings: Vec<Quoted>,
 }
 
 pub(super) struct Quoted {
-    /// Takes in the white space before the string, so that a field's spans leave no gaps.
+    /// The string's place. It takes in the white space before the string, so that a field's spans leave no gaps.
     pub span: Range<usize>,
     pub value: String,
 }
@@ -28,7 +28,7 @@ pub(super) struct Layout {
     pub flag_place: FlagPlace,
     /// Where a `#.` comment goes: after those that it has, and before its other kinds.
     pub note_place: usize,
-    /// From the first `msgstr` to the last one's closing quote.
+    /// The stretch from the first `msgstr` to the last one's closing quote.
     pub translations: Range<usize>,
     /// For each form, its whole field, or `None` if it is empty.
     pub written: Vec<Option<Range<usize>>>,
@@ -60,7 +60,7 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    /// `encoding` gives numeric escapes their meaning.
+    /// A parser at the start of `text`. `encoding` gives numeric escapes their meaning.
     pub fn new(path: &'a Path, text: &'a str, encoding: &'static Encoding) -> Self {
         Self { path, text, encoding, at: 0, line: 1, obsolete: 0 }
     }
@@ -166,7 +166,7 @@ impl<'a> Parser<'a> {
         Ok(Some(joined(&self.strings()?)))
     }
 
-    /// One or more, and the white space after them.
+    /// Reads one or more quoted strings, and the white space after them.
     fn strings(&mut self) -> Result<Vec<Quoted>> {
         let mut strings = Vec::new();
         loop {
@@ -231,7 +231,8 @@ fn joined(strings: &[Quoted]) -> String {
     strings.iter().map(|string| string.value.as_str()).collect()
 }
 
-/// Gettext parts flags at spaces as well as commas. A flag with a value, such as `range: 1..9`, stays whole.
+/// The flags in a list. Gettext parts them at spaces as well as commas, but one with a value, such as `range: 1..9`,
+/// stays whole.
 fn split_flags(list: &str) -> Vec<String> {
     let mut flags = Vec::new();
     for item in list.split(',') {

@@ -8,13 +8,13 @@ use lichen_core::{Error, Language};
 use super::formula::Formula;
 use super::plural_rules::usual_rule;
 
-/// Languages have up to six.
+/// The most plural forms that a rule may have. Languages have up to six.
 const MAX_FORMS: usize = 100;
 /// `msgfmt` tries a rule on the numbers up to this one, and takes a form that five of them share to be a general one.
 const LAST_TRIED: u64 = 1000;
 const MANY: usize = 5;
 
-/// A rule that `msgfmt --check` accepts. The default is gettext's: English's two forms.
+/// A plural rule that `msgfmt --check` accepts. The default is gettext's: English's two forms.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PluralForms {
     formula: String,
@@ -25,11 +25,12 @@ pub struct PluralForms {
 
 impl PluralForms {
     /// The language's usual rule, if gettext or CLDR has one.
-    pub fn for_language(language: &Language) -> Option<Self> {
+    pub(crate) fn for_language(language: &Language) -> Option<Self> {
         let rule = usual_rule(language)?;
         Self::new(rule.names().count(), rule.formula)
     }
 
+    /// The number of plural forms, which is `nplurals`.
     pub fn count(&self) -> usize {
         self.uses.len()
     }
@@ -45,11 +46,12 @@ impl PluralForms {
         self.uses.get(form).is_some_and(|&uses| uses >= MANY)
     }
 
-    pub fn form_of(&self, number: u64) -> Option<usize> {
+    /// The form that a number takes. `None` if the formula divides by zero for it.
+    pub(crate) fn form_of(&self, number: u64) -> Option<usize> {
         Formula::parse(&self.formula)?.value(number).map(|form| form as usize)
     }
 
-    /// The numbers that take a form, from the lowest.
+    /// The numbers up to 1000 that take a form, from the lowest.
     pub fn numbers(&self, form: usize) -> impl Iterator<Item = u64> {
         let formula = Formula::parse(&self.formula);
         (0..=LAST_TRIED).filter(move |&n| formula.as_ref().and_then(|formula| formula.value(n)) == Some(form as u64))

@@ -4,14 +4,15 @@ use super::{Catalogue, Edit};
 use crate::Target;
 
 impl Catalogue {
-    /// One of a message's forms, as it stands.
+    /// The present translation of one form of message `index`.
     pub fn target(&self, index: usize, form: usize) -> Target {
         let message = &self.messages[index];
         let text = message.translations.get(form).cloned().unwrap_or_default();
         Target { is_confirmed: !text.is_empty() && !message.is_fuzzy(), text }
     }
 
-    /// The message is fuzzy unless all its forms are confirmed. A form that has not changed stays as it is written.
+    /// Gives message `index` a translation for each form. The message is fuzzy unless all its forms are confirmed. A
+    /// form that has not changed stays as it is written.
     ///
     /// # Panics
     /// If `index` is beyond [`Catalogue::messages`].

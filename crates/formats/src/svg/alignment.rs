@@ -8,12 +8,12 @@ use super::{GREEN, LETTER, escaped, picture};
 
 const CELL: usize = 22;
 
-/// A grid with the source down its side, the target along its top, and a square for each link.
+/// Draws a grid with the source's words down its side, the target's along its top, and a square for each link.
 pub fn alignment(source: &[&str], target: &[&str], links: &[[u32; 2]]) -> String {
     shaded(source, target, &links.iter().map(|&link| (link, 1.0)).collect::<Vec<_>>())
 }
 
-/// The same, with a weight from 0 to 1 for each square.
+/// Draws the grid of [`alignment`], with each square shaded by a weight from 0 to 1.
 pub fn shaded(source: &[&str], target: &[&str], links: &[([u32; 2], f32)]) -> String {
     let [left, top] =
         [source, target].map(|words| 20 + LETTER * words.iter().map(|word| columns(word)).max().unwrap_or(0));

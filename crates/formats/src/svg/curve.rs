@@ -3,11 +3,14 @@
 use super::{GREEN, picture, text};
 
 const PANEL: [f64; 2] = [380.0, 260.0];
-/// Left of a panel and above it, and the same again after it.
+/// The space to the left of a panel and above it, in pixels.
 const MARGIN: [f64; 2] = [70.0, 45.0];
 
+/// The measurements that make one curve.
 pub struct Series {
+    /// The heading of the curve's panel.
     pub title: String,
+    /// Each point's x and y, in the order in which they are joined.
     pub points: Vec<[f64; 2]>,
 }
 
@@ -25,6 +28,7 @@ pub(super) fn ticks(low: f64, high: f64) -> Vec<(f64, String)> {
         .collect()
 }
 
+/// Draws each curve in a panel of its own. `across` is the label of their horizontal axes.
 pub fn curves(all: &[Series], across: &str) -> String {
     let mut parts = Vec::new();
     let top = MARGIN[1];

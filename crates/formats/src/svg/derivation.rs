@@ -12,14 +12,19 @@ const COLOURS: [&str; 3] = ["#cfe6d6", "#f6dfb5", "#d3def5"];
 
 /// A phrase or a rule. Those that fill a rule's gaps come after it, one level deeper.
 pub struct RuleRow<'a> {
+    /// How many rules this one lies inside.
     pub depth: usize,
-    /// The gap that it is in.
+    /// The number of the gap in its parent that the rule fills.
     pub fills: Option<usize>,
+    /// The rule's source side and its target side.
     pub sides: [Vec<RulePart<'a>>; 2],
 }
 
+/// One symbol on a side of a rule.
 pub enum RulePart<'a> {
+    /// A terminal.
     Word(&'a str),
+    /// A nonterminal, by the number that it has on both sides.
     Gap(usize),
 }
 
@@ -28,7 +33,7 @@ impl RulePart<'_> {
         SPACE + if let Self::Word(word) = self { LETTER * columns(word) } else { CHIP }
     }
 
-    /// `x` is its left edge, and `y` its middle.
+    /// Draws the symbol with its left edge at `x`, and its middle at `y`.
     fn draw(&self, x: usize, y: usize) -> String {
         let middle = [x as f64 + (self.width() - SPACE) as f64 / 2.0, y as f64 + 5.0];
         match *self {
@@ -44,7 +49,7 @@ impl RulePart<'_> {
     }
 }
 
-/// An outline, with the sources on the left and their translations on the right.
+/// Draws a derivation as an outline, with the sources on the left and their translations on the right.
 pub fn derivation(rows: &[RuleRow]) -> String {
     let end =
         |row: &RuleRow, side: usize| INDENT * row.depth + row.sides[side].iter().map(RulePart::width).sum::<usize>();

@@ -1,4 +1,4 @@
-//! Pictures.
+//! Pictures in SVG: alignments, derivations, trees, automata and plots.
 
 mod alignment;
 mod curve;
@@ -14,7 +14,7 @@ pub use scatter::scatter;
 pub use states::states;
 pub use tree::tree;
 
-/// Of a terminal column of text, in pixels, with room to spare.
+/// The width of a terminal column of text, in pixels, with room to spare.
 const LETTER: usize = 9;
 const GREEN: &str = "#3d6b4f";
 
@@ -24,12 +24,12 @@ fn picture([width, height]: [usize; 2], parts: &[String]) -> String {
     format!("{head}\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{}\n</svg>\n", parts.join("\n"))
 }
 
-/// `anchor` is `start`, `middle` or `end`.
+/// A `<text>` element at a point. `anchor` is `start`, `middle` or `end`.
 fn text([x, y]: [f64; 2], anchor: &str, content: &str) -> String {
     format!(r#"<text x="{x:.1}" y="{y:.1}" text-anchor="{anchor}">{}</text>"#, escaped(content))
 }
 
-/// For an element's content. XML has no way to write most control characters.
+/// Escapes text for an element's content. Most control characters become U+FFFD, since XML has no way to write them.
 pub fn escaped(text: &str) -> String {
     let text = text.replace(|c: char| c.is_control() && c != '\t' || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")

@@ -5,9 +5,10 @@ use super::{GREEN, LETTER, picture, text};
 
 const PANEL: [f64; 2] = [560.0, 280.0];
 const MARGIN: [f64; 2] = [70.0, 35.0];
-/// Of a label, in pixels.
+/// The height of a label, in pixels.
 const HEIGHT: f64 = 15.0;
 
+/// Draws named points, each an x on a logarithmic scale and a y. `across` and `up` are the labels of the axes.
 pub fn scatter(points: &[(String, [f64; 2])], across: &str, up: &str) -> String {
     let values =
         |axis: usize| points.iter().map(move |point| if axis == 0 { point.1[0].max(1e-3).log10() } else { point.1[1] });

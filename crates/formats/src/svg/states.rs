@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::{GREEN, escaped, picture, text};
-use crate::fst::{Edge, Sketch};
+use crate::fst::{Edge, StateDiagram};
 
 const RADIUS: f64 = 52.0;
 const LONGEST_WORD: usize = 12;
@@ -18,7 +18,7 @@ fn bearing(from: Point, to: Point) -> f64 {
     (to[1] - from[1]).atan2(to[0] - from[0])
 }
 
-/// On a cubic Bézier curve.
+/// The point at `t` on a cubic Bézier curve.
 fn along(curve: [Point; 4], t: f64) -> Point {
     let shares = [(1.0 - t).powi(3), 3.0 * t * (1.0 - t).powi(2), 3.0 * t * t * (1.0 - t), t.powi(3)];
     [0, 1].map(|axis| curve.iter().zip(shares).map(|(point, share)| point[axis] * share).sum())
@@ -43,8 +43,9 @@ fn shortened(word: &str) -> String {
     }
 }
 
-pub fn states(sketch: &Sketch) -> String {
-    let count = sketch.states.len();
+/// Draws an automaton's states in a ring, with the arcs between them.
+pub fn states(diagram: &StateDiagram) -> String {
+    let count = diagram.states.len();
     let ring = if count == 1 { 0.0 } else { (30.0 * count as f64).max(150.0) };
     let middle = [ring + 230.0, ring + 160.0];
     let angle = |at: usize| TAU * (0.5 + at as f64 / count as f64);
@@ -53,7 +54,7 @@ pub fn states(sketch: &Sketch) -> String {
     let mut parts = vec![format!(r#"<marker id="head" {head}><path d="M0 0L10 5L0 10z" fill="{GREEN}"/></marker>"#)];
     let mut labels = Vec::new();
     let mut taken = Vec::from_iter((0..count).map(|at| [centre(at), [0.8 * RADIUS; 2]]));
-    for Edge { from, to, word, chance } in &sketch.edges {
+    for Edge { from, to, word, probability } in &diagram.edges {
         let a = centre(*from);
         let b = centre(*to);
         let (curve, spots) = if from == to {
@@ -72,10 +73,12 @@ pub fn states(sketch: &Sketch) -> String {
             (curve, [0.3, 0.2, 0.5, 0.14, 0.7, 0.09, 0.8].map(|t| along(curve, t)).to_vec())
         };
         let [start, first, second, end] = curve.map(|[x, y]| format!("{x:.1} {y:.1}"));
-        let style =
-            format!(r#"fill="none" stroke="{GREEN}" stroke-opacity="0.6" stroke-width="{:.1}""#, 0.7 + 4.0 * chance);
+        let style = format!(
+            r#"fill="none" stroke="{GREEN}" stroke-opacity="0.6" stroke-width="{:.1}""#,
+            0.7 + 4.0 * probability
+        );
         parts.push(format!(r#"<path d="M{start}C{first} {second} {end}" {style} marker-end="url(#head)"/>"#));
-        let label = format!("{} {:.0}%", shortened(word), 100.0 * chance);
+        let label = format!("{} {:.0}%", shortened(word), 100.0 * probability);
         let half = [3.6 * label.chars().count() as f64, 7.0];
         let spot = clearest(&spots, half, &taken);
         taken.push([spot, half]);
@@ -85,7 +88,7 @@ pub fn states(sketch: &Sketch) -> String {
     for rim in [r#" stroke="white" stroke-width="4""#, ""] {
         parts.push(format!(r#"<g font-size="12"{rim}>{}</g>"#, labels.concat()));
     }
-    for (at, state) in sketch.states.iter().enumerate() {
+    for (at, state) in diagram.states.iter().enumerate() {
         let [x, y] = centre(at);
         let fill = if state.is_start { "#f6e7b4" } else { "#e8f0ea" };
         for radius in [RADIUS, RADIUS - 4.0].into_iter().take(1 + usize::from(state.is_final)) {
@@ -107,7 +110,7 @@ pub fn states(sketch: &Sketch) -> String {
     let bottom = 2.0 * middle[1];
     let key = [
         "A state shows the words that lead to it. The start is yellow, and sentences end in a double ring.",
-        &sketch.caption,
+        &diagram.caption,
     ];
     let lines = key.into_iter().zip([0.0, 18.0]).map(|(line, down)| text([middle[0], bottom + down], "middle", line));
     parts.push(format!(r#"<g font-size="10">{}</g>"#, lines.collect::<String>()));

@@ -6,11 +6,11 @@ use super::{GREEN, LETTER, picture, text};
 use crate::Tree;
 
 const MARGIN: usize = 10;
-/// From a node to its parent, unless the tree would be taller than `TALLEST`.
+/// The height from a node to its parent, unless the tree would be taller than `TALLEST`.
 const RISE: usize = 20;
 const TALLEST: usize = 600;
 
-/// The words in a row, with each node as a bridge between its children.
+/// Draws a tree's words in a row, with each node as a bridge between its children.
 pub fn tree(tree: &Tree) -> String {
     let mut right = MARGIN;
     let middle = |word: &String| {

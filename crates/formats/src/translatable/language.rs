@@ -8,7 +8,8 @@ use lichen_core::{Error, Language, LanguagePair, Result};
 use crate::identify::{are_close, is_likelier_in, is_surely_in, other_language, recognised};
 use crate::{Catalogue, Document};
 
-/// Translating such a file would only garble the translations that people have made.
+/// Refuses a source that is already in the target language. Translating it would only garble the translations that
+/// people have made.
 pub(super) fn check_source(source: &Document, languages: &LanguagePair) -> Result<()> {
     let LanguagePair { from, to } = languages;
     if source.is_bilingual() || are_close(from, to) {

@@ -8,13 +8,16 @@ use lichen_core::{Error, LanguagePair, Result};
 
 use crate::{Catalogue, Document, FileFormat, Input, Pair, input};
 
+/// A file to translate, of any format but plain text.
 pub enum Translatable {
+    /// A gettext catalogue, which is drafted message by message.
     Catalogue(Box<Catalogue>),
+    /// A file of any other format.
     Document(Box<Document>),
 }
 
 impl Translatable {
-    /// `-` is standard input. `None` for plain text, which is read a few lines at a time.
+    /// Reads and checks a file. `None` for plain text, which is left unread, to be taken a few lines at a time.
     pub fn read(input: Input, format: FileFormat) -> Result<Option<Self>> {
         Ok(Some(match format {
             FileFormat::TEXT => return Ok(None),
@@ -27,7 +30,7 @@ impl Translatable {
         }))
     }
 
-    /// Never [`FileFormat::Xml`], since the file's root has by now said which format it is.
+    /// The file's format. For a file named `.xml`, it is the one that its root element stands for.
     pub fn format(&self) -> FileFormat {
         match self {
             Self::Catalogue(_) => FileFormat::PO,
@@ -35,7 +38,7 @@ impl Translatable {
         }
     }
 
-    /// The name of the file whose translations it has, which is the existing one if it updates one.
+    /// The name of the file that has the translations, which is the existing one if this is an update.
     pub fn path(&self) -> &Path {
         match self {
             Self::Catalogue(catalogue) => catalogue.path(),
@@ -51,7 +54,8 @@ impl Translatable {
         }
     }
 
-    /// The file whose draft is `existing` with only what is missing added. The format must [have keys](FileFormat::has_keys).
+    /// The file whose draft is `existing` with only what is missing added. The format must [have
+    /// keys](FileFormat::has_keys).
     pub fn into_update_of(self, existing: Self, languages: &LanguagePair) -> Result<Self> {
         if existing.format() != self.format() || !self.format().has_keys() {
             let problem =
@@ -75,8 +79,8 @@ impl Translatable {
         }
     }
 
-    /// The translations that people have made in the file, or in the existing one that it updates. Drafts that are marked
-    /// for review are left out.
+    /// The translations that people have made in the file, or in the existing one that it updates. Drafts that are
+    /// marked for review are left out.
     pub fn pairs(&self, languages: &LanguagePair) -> Result<Vec<Pair>> {
         match self {
             Self::Catalogue(catalogue) => Ok(catalogue.pairs()),

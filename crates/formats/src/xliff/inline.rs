@@ -49,7 +49,7 @@ impl Inline {
                 }
                 Node::Text(text) => Piece::Text(if keeps_space { text.clone() } else { unindented(text) }),
                 Node::Entity(span) => Piece::Code(Code::new(Role::Alone, "", span.clone())),
-                Node::Remark(_) => continue,
+                Node::Comment(_) => continue,
                 Node::Element(element) => {
                     self.add_element(element, keeps_space);
                     continue;
@@ -61,21 +61,21 @@ impl Inline {
 
     fn add_element(&mut self, element: &Element, keeps_space: bool) {
         let id = ["startRef", "id", "mid"].iter().find_map(|name| element.get(name)).unwrap_or_default();
-        let is_protected = element.says("translate", &["no"]) || element.says("mtype", &["protected"]);
+        let is_protected = element.has_value("translate", &["no"]) || element.has_value("mtype", &["protected"]);
         let is_verbatim = self.is_verbatim(element);
         let code = |role, span, hides| {
             let pair = element.get("rid").unwrap_or(id).to_owned();
             Piece::Code(Code {
                 pair,
                 is_verbatim,
-                is_fixed: element.says("canReorder", &["no", "firstNo"]),
+                is_fixed: element.has_value("canReorder", &["no", "firstNo"]),
                 hides,
                 ..Code::new(role, id, span)
             })
         };
         let role = match element.local_name() {
             // Trados's tracked changes and comments are no part of the text.
-            "mrk" if element.says("mtype", &["x-sdl-deleted", "x-sdl-feedback-deleted"]) => return,
+            "mrk" if element.has_value("mtype", &["x-sdl-deleted", "x-sdl-feedback-deleted"]) => return,
             "mrk" if element.get("mtype").is_some_and(|kind| kind.starts_with("x-sdl-")) => {
                 return self.add_children(element, keeps_space);
             }
@@ -110,7 +110,7 @@ impl Inline {
         self.pieces.push(code(role, element.span.clone(), hides));
     }
 
-    /// `content` is as much of the element's own text as belongs to the code.
+    /// What a code has inside it. `content` is as much of the element's own text as belongs to the code.
     fn hidden_by(&self, element: &Element, role: Role, content: String) -> Hidden {
         let referred = ["dataRef", "dataRefStart"].iter().filter_map(|name| self.original_data.get(element.get(name)?));
         let described =
@@ -124,7 +124,7 @@ impl Inline {
     }
 }
 
-/// A line break before an indent is the file's layout, and reads as a space.
+/// A text without its indentation. A line break before an indent is the file's layout, and reads as a space.
 fn unindented(text: &str) -> String {
     let mut result = String::new();
     for line in text.split_inclusive('\n') {

@@ -10,7 +10,7 @@ use lichen_core::Result;
 use crate::codes::{self, Piece};
 use crate::xml::{Element, Xml};
 
-/// XLIFF 2 leaves the states between "initial" and "translated" to each tool.
+/// The `subState` of Lichen's drafts. XLIFF 2 leaves the states between "initial" and "translated" to each tool.
 pub(crate) const DRAFT: &str = "lichen:draft";
 
 /// A `<trans-unit>` or a `<unit>`, with what it inherits.
@@ -69,7 +69,7 @@ pub(crate) fn for_each_unit(xml: &mut Xml, root: Element, mut visit: impl FnMut(
 }
 
 impl Segment<'_> {
-    /// Whether its target is a copy of its source, which is how many tools start one.
+    /// Whether the target is a copy of the source, which is how many tools start one.
     pub fn copies_source(&self) -> bool {
         let text = |side: &Side| codes::marked(&side.pieces, 1).0;
         self.target.as_ref().is_some_and(|target| text(target).trim() == text(&self.source).trim())
@@ -81,7 +81,7 @@ impl Scope {
         Self {
             translates: element
                 .get("translate")
-                .map_or(self.translates, |_| !element.says("translate", &["no", "false"])),
+                .map_or(self.translates, |_| !element.has_value("translate", &["no", "false"])),
             keeps_space: element.get("xml:space").map_or(self.keeps_space, |value| value == "preserve"),
         }
     }
@@ -115,7 +115,7 @@ impl<'a> Unit<'a> {
         let mut readers = [self.element; 2].map(Inline::of_unit);
         let target = unit.first("target");
         let is_unit_locked = is_locked(unit);
-        let is_approved = unit.says("approved", &["yes"]);
+        let is_approved = unit.has_value("approved", &["yes"]);
         let unit_state = target.and_then(|target| target.get("state"));
         let mut side = |which: usize, element: &'a Element| Side {
             element,
@@ -181,7 +181,7 @@ impl<'a> Unit<'a> {
 pub(crate) fn marks(element: &Element) -> Vec<&Element> {
     element
         .elements()
-        .flat_map(|child| if child.says("mtype", &["seg"]) { vec![child] } else { marks(child) })
+        .flat_map(|child| if child.has_value("mtype", &["seg"]) { vec![child] } else { marks(child) })
         .collect()
 }
 
@@ -189,7 +189,8 @@ fn has_text(element: &Element) -> bool {
     !codes::is_blank(&Inline::default().read(element, true))
 }
 
-/// XLIFF has no lock, so each tool has an attribute of that name under its own prefix.
+/// Whether a unit or a segment is locked. XLIFF has no lock, so each tool has an attribute of that name under its own
+/// prefix.
 fn is_locked(element: &Element) -> bool {
     let mut locks = element.attributes.iter().filter(|(name, _)| name.rsplit(':').next() == Some("locked"));
     locks.any(|(_, value)| matches!(&*value.to_ascii_lowercase(), "true" | "yes" | "locked" | "1"))

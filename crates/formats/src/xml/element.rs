@@ -3,25 +3,25 @@
 use std::ops::Range;
 
 pub(crate) struct Element {
-    /// With its prefix.
+    /// The element's name, with its prefix.
     pub name: String,
     pub attributes: Vec<(String, String)>,
     pub children: Vec<Node>,
     pub span: Range<usize>,
-    /// What lies between its tags.
+    /// The place of what lies between the element's tags.
     pub inner: Range<usize>,
     pub line: usize,
-    /// The root's is 0.
+    /// How many elements hold this one, which is 0 for the root.
     pub depth: usize,
 }
 
 pub(crate) enum Node {
     Element(Element),
     Text(String),
-    /// A reference to one that the file declares.
+    /// A reference to an entity that the file declares.
     Entity(Range<usize>),
     /// A comment or a processing instruction.
-    Remark(Range<usize>),
+    Comment(Range<usize>),
 }
 
 impl Element {
@@ -35,7 +35,7 @@ impl Element {
     }
 
     /// Whether an attribute has one of some values, in any letter case.
-    pub fn says(&self, name: &str, values: &[&str]) -> bool {
+    pub fn has_value(&self, name: &str, values: &[&str]) -> bool {
         self.get(name).is_some_and(|found| values.iter().any(|value| value.eq_ignore_ascii_case(found.trim())))
     }
 
@@ -51,7 +51,7 @@ impl Element {
         self.all(local_name).next()
     }
 
-    /// Its own text, without that of its elements.
+    /// The element's own text, without that of the elements in it.
     pub fn text(&self) -> String {
         self.children.iter().filter_map(|node| if let Node::Text(text) = node { Some(&**text) } else { None }).collect()
     }
@@ -75,18 +75,18 @@ impl Element {
         self.span.start + done..self.span.start + done
     }
 
-    /// Empty for `<x/>`.
+    /// The place of the end tag, which is empty for `<x/>`.
     pub fn end_tag(&self) -> Range<usize> {
         self.inner.end..self.span.end
     }
 }
 
-/// Whether XML 1.0 can hold it, even as a reference.
+/// Whether XML 1.0 can hold a character, even as a reference.
 pub(crate) fn is_allowed(character: char) -> bool {
     matches!(character, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
 }
 
-/// As an element's content, without what XML cannot hold.
+/// Escapes text for an element's content, and leaves out what XML cannot hold.
 pub(crate) fn escaped(text: &str) -> String {
     // A parser would read a bare CR as LF.
     quick_xml::escape::partial_escape(text.replace(|character| !is_allowed(character), "")).replace('\r', "&#13;")

@@ -12,22 +12,22 @@ use lichen_core::{Error, Result};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
-use source::Metered;
+use source::LimitedReader;
 pub(crate) use source::encoding;
 
 use crate::input::{self, MAX_BYTES};
 
 pub(crate) const MAX_DEPTH: usize = 200;
-/// Of an element that is read as a tree.
+/// The most bytes of an element that is read as a tree.
 const MAX_UNIT_BYTES: u64 = 4 << 20;
 
 pub(crate) struct Xml<'a> {
     pub path: &'a Path,
-    reader: Reader<Metered<'a>>,
+    reader: Reader<LimitedReader<'a>>,
     buffer: Vec<u8>,
     depth: usize,
     most_bytes: u64,
-    /// Whether its DOCTYPE declares some.
+    /// Whether the file's DOCTYPE declares entities.
     has_entities: bool,
 }
 
@@ -42,13 +42,13 @@ impl<'a> Xml<'a> {
         Ok(Self::new(path, source::utf8(path)?, input::most_unpacked(path)))
     }
 
-    /// Spans are then places in `text`.
+    /// A reader of `text`, whose spans are places in it. `path` names the file in errors.
     pub fn of_text(path: &'a Path, text: &'a str) -> Self {
         Self::new(path, Box::new(text.as_bytes()), u64::MAX)
     }
 
     fn new(path: &'a Path, source: Box<dyn BufRead + 'a>, most_bytes: u64) -> Self {
-        let mut reader = Reader::from_reader(Metered::new(source));
+        let mut reader = Reader::from_reader(LimitedReader::new(source));
         reader.config_mut().expand_empty_elements = true;
         Self { path, reader, buffer: Vec::new(), depth: 0, most_bytes, has_entities: false }
     }
@@ -155,9 +155,9 @@ impl<'a> Xml<'a> {
             }
             Ok(Event::DocType(text)) => {
                 self.has_entities = text.contains("<!ENTITY");
-                Node::Remark(span)
+                Node::Comment(span)
             }
-            Ok(_) => Node::Remark(span),
+            Ok(_) => Node::Comment(span),
             Err(quick_xml::Error::Io(cause)) => {
                 return Err(input::read_error(path, std::io::Error::new(cause.kind(), cause)));
             }

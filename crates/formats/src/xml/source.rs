@@ -11,10 +11,10 @@ use quick_xml::events::Event;
 
 use crate::input::{self, HAS_NUL};
 
-/// Enough for any declaration.
+/// How many bytes are read to find the encoding, which is enough for any declaration.
 const START: usize = 512;
 
-/// As XML's appendix F gives it: by the first bytes, and then by the declaration.
+/// A file's encoding, as XML's appendix F gives it: by the first bytes, and then by the declaration.
 pub(crate) fn encoding(path: &Path, bytes: &[u8]) -> Result<&'static Encoding> {
     let start = &bytes[..bytes.len().min(START)];
     let refuse = |problem| Err(Error::at_line(path, 1, problem));
@@ -49,20 +49,20 @@ pub(super) fn utf8(path: &Path) -> Result<Box<dyn BufRead>> {
     Ok(Box::new(decoding))
 }
 
-/// Seems to end when it has no `room` left, which bounds what the parser holds.
-pub(super) struct Metered<'a> {
+/// A reader that counts lines, and seems to end when it has no `room` left, which bounds what the parser holds.
+pub(super) struct LimitedReader<'a> {
     source: Box<dyn BufRead + 'a>,
     pub line: usize,
     pub room: u64,
 }
 
-impl<'a> Metered<'a> {
+impl<'a> LimitedReader<'a> {
     pub fn new(source: Box<dyn BufRead + 'a>) -> Self {
         Self { source, line: 1, room: 0 }
     }
 }
 
-impl BufRead for Metered<'_> {
+impl BufRead for LimitedReader<'_> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         let bytes = self.source.fill_buf()?;
         Ok(&bytes[..bytes.len().min(self.room as usize)])
@@ -80,7 +80,7 @@ impl BufRead for Metered<'_> {
     }
 }
 
-impl Read for Metered<'_> {
+impl Read for LimitedReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.fill_buf()?.read(buffer)?;
         self.consume(len);

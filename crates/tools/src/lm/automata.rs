@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::Path;
 
 use lichen_core::{Error, Reporter, Result, Word};
-use lichen_formats::fst::{Circle, Edge, Sketch};
+use lichen_formats::fst::{Edge, StateDiagram, StateNode};
 use lichen_formats::{fst, svg};
 use lichen_neural::states::Merging;
 use lichen_neural::{ModelFile, states};
@@ -154,7 +154,7 @@ impl Extracted {
     }
 
     /// So many states, grown from the start along the busiest arcs, each with a way in and its likeliest `ways` on.
-    pub fn sketch(&self, most: usize, ways: usize) -> Sketch {
+    pub fn sketch(&self, most: usize, ways: usize) -> StateDiagram {
         let Automaton { start, states, .. } = &self.0;
         let end = self.0.vocabulary.end;
         let arcs = |state: u32| states[state as usize].arcs.iter().filter(move |arc| arc.word != end);
@@ -180,7 +180,7 @@ impl Extracted {
             let mut words = Vec::from_iter(arrivals[number as usize].clone());
             words.sort_by_key(|&(word, count)| (Reverse(count), word));
             let words = words.iter().take(3).map(|word| self.text(word.0).to_owned()).collect();
-            Circle {
+            StateNode {
                 number,
                 words,
                 is_start: number == *start,
@@ -191,25 +191,26 @@ impl Extracted {
             let mut own: Vec<_> = arcs(state).filter(|arc| places.contains_key(&arc.next)).collect();
             own.sort_by_key(|arc| (arc.next, Reverse(arc.count)));
             let edge = |same: &[&lichen_symbolic::automaton::Arc]| {
-                let chance =
+                let probability =
                     same.iter().map(|arc| arc.count).sum::<u64>() as f64 / states[state as usize].visits as f64;
                 let words: Vec<_> = same.iter().take(2).map(|arc| self.text(arc.word)).collect();
                 let word = if same.len() > 2 { format!("{}…", words[0]) } else { words.join(", ") };
-                Edge { from, to: places[&same[0].next], word, chance }
+                Edge { from, to: places[&same[0].next], word, probability }
             };
             let mut edges: Vec<Edge> = own.chunk_by(|a, b| a.next == b.next).map(edge).collect();
-            edges.sort_by(|a, b| b.chance.total_cmp(&a.chance));
+            edges.sort_by(|a, b| b.probability.total_cmp(&a.probability));
             edges
         };
         let all: Vec<Vec<Edge>> = shown.iter().enumerate().map(edges).collect();
-        let flow = |edge: &&Edge| (edge.chance * states[shown[edge.from] as usize].visits as f64) as u64;
+        let flow = |edge: &&Edge| (edge.probability * states[shown[edge.from] as usize].visits as f64) as u64;
         let mut entries = vec![None; shown.len()];
         for edge in all.iter().flatten().filter(|edge| edge.from < edge.to) {
             entries[edge.to] = entries[edge.to].into_iter().chain([edge]).max_by_key(flow);
         }
         let entries: Vec<_> = entries.into_iter().map(|edge| edge.map(|edge| edge.from)).collect();
-        let is_drawn =
-            |(rank, edge): &(usize, Edge)| *rank < ways && edge.chance >= 0.005 || entries[edge.to] == Some(edge.from);
+        let is_drawn = |(rank, edge): &(usize, Edge)| {
+            *rank < ways && edge.probability >= 0.005 || entries[edge.to] == Some(edge.from)
+        };
         let edges =
             all.into_iter().flat_map(|own| own.into_iter().enumerate()).filter(is_drawn).map(|one| one.1).collect();
         let caption = format!(
@@ -217,6 +218,6 @@ impl Extracted {
             shown.len(),
             states.len()
         );
-        Sketch { states: shown.iter().map(circle).collect(), edges, caption }
+        StateDiagram { states: shown.iter().map(circle).collect(), edges, caption }
     }
 }

@@ -1,11 +1,10 @@
-//! Which library a JSON file of strings is for. No file says so, and each library has a syntax of its own in its strings.
+//! Which library a JSON file of strings is for. No file says so, and each library has a syntax of its own in its
+//! strings.
 
 use jsonc_parser::ast::{Object, Value};
 
 use super::{Dialect, inline};
-use crate::document::library::Library;
-use crate::document::syntax::Braces;
-use crate::document::{Document, icu};
+use crate::document::{Braces, Document, Library, icu};
 
 /// All that Chrome documents for a message, and the notes to translators that tools add.
 const CHROME_FIELDS: [&str; 7] = ["message", "description", "placeholders", "meaning", "example", "comment", "context"];
@@ -67,6 +66,8 @@ fn any_string(value: &Value, test: &impl Fn(&str) -> bool) -> bool {
     }
 }
 
+/// Whether a file holds a Chrome extension's messages.
+///
 /// Chrome ignores fields that it does not know. But `{"title": ..., "message": ...}` is common in other libraries, so a
 /// file with such fields needs a further sign: Chrome's own folder, or its placeholders.
 fn is_chrome(root: &Object, document: &Document) -> bool {

@@ -9,7 +9,7 @@ use lichen_core::{Language, LanguagePair, Result};
 
 use super::{Form, Place, SEVERAL, Strings, member_key, named, shows_count};
 use crate::codes::Part;
-use crate::document::plan::Plan;
+use crate::document::Plan;
 use crate::{PluralForm, PluralForms};
 
 /// The languages whose forms i18next numbers, and a count that takes each form. Its rules are older than CLDR's, and
@@ -116,7 +116,8 @@ struct OlderPlural<'a> {
     stem: &'a str,
     object: &'a Object<'a>,
     group: &'a [Form<'a>],
-    /// Without `{{count}}` a program may ask for the members by their own names, so they all stay.
+    /// Whether a form has `{{count}}`. Without it a program may ask for the members by their own names, so they all
+    /// stay.
     has_count: bool,
 }
 

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::Dialect;
-use crate::codes::{Code, Part, Piece};
-use crate::document::library::{Library, ends_link};
-use crate::document::syntax::{Braces, Syntax};
+use crate::codes::{Code, Part, Piece, with_codes};
+use crate::document::{Braces, Library, Syntax, ends_link};
 
 /// Whether a text has a link or a literal, which only vue-i18n writes so.
 pub(super) fn has_vue_syntax(text: &str) -> bool {
@@ -15,7 +14,7 @@ pub(super) fn has_vue_syntax(text: &str) -> bool {
 /// The text and the codes of a string.
 pub(super) fn pieces(text: &str, dialect: Dialect) -> Vec<Piece> {
     let last_bracket = text.rfind(')').unwrap_or(0);
-    let mut pieces = Vec::new();
+    let mut codes = Vec::new();
     let mut done = 0;
     for (at, _) in text.match_indices(['$', '@', '{']) {
         if at < done {
@@ -34,12 +33,10 @@ pub(super) fn pieces(text: &str, dialect: Dialect) -> Vec<Piece> {
             if rest.starts_with("{'@'}") { address_around(text, at..at + length, done) } else { at..at + length };
         let code = &text[span.clone()];
         let written = vec![Part::Written(Syntax::Json.escaped_alone(code))];
-        pieces.push(Piece::Text(text[done..span.start].into()));
-        pieces.push(Piece::Code(Code { key: code.into(), written, ..Code::default() }));
         done = span.end;
+        codes.push((span, Code { key: code.into(), written, ..Code::default() }));
     }
-    pieces.push(Piece::Text(text[done..].into()));
-    pieces
+    with_codes(text, codes)
 }
 
 /// The length of the `$NAME$`, `$1` or `$$` that `text` starts with. Those that touch one another are taken together,

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::filters::page::arguments;
 use crate::filters::page::masks::{Kind, Mask, lines};
+use crate::filters::page::{arguments, collapsed, pattern};
 
 /// MyST's directives whose argument is a title and whose body is prose.
 const TITLED_DIRECTIVES: &str = "admonition attention card caution danger dropdown error exercise grid-item-card hint \
@@ -15,10 +15,6 @@ const TITLED_DIRECTIVES: &str = "admonition attention card caution danger dropdo
 /// MyST's directives whose argument is not text, but whose body is prose.
 const UNTITLED_DIRECTIVES: &str = "card-carousel container deprecated div epigraph figure figure-md grid grid-item \
     highlights only pull-quote tab-set toggle versionadded versionchanged";
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a valid pattern")
-}
 
 /// The marks of the quotations, list items and definitions that a line is in.
 static MARGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:[ \t>]|[-+*:][ \t]|[0-9]{1,9}[.)][ \t])*"));
@@ -64,16 +60,16 @@ static MODULE: LazyLock<Regex> = LazyLock::new(|| {
 
 /// A line of syntax, or several, with perhaps a title in it.
 pub(super) struct Fence {
-    /// From its first mark to the end of its line.
+    /// The stretch from the fence's first mark to the end of its line.
     pub span: Range<usize>,
-    /// Its text, which is Markdown. It is empty, and at the end, if there is none.
+    /// The place of the title, which is Markdown. It is empty, and at the end, if there is none.
     pub title: Range<usize>,
     /// Whether the body is indented under it.
     pub indents: bool,
 }
 
 impl Fence {
-    /// What is on each side of the title. The second takes in the line end, so that it is never empty.
+    /// The masks on each side of the title. The second takes in the line end, so that it is never empty.
     pub fn masks(&self, text: &str) -> [Mask; 2] {
         let end = text[self.span.end..].find('\n').map_or(text.len(), |at| self.span.end + at + 1);
         [self.span.start..self.title.start, self.title.end..end].map(|span| {
@@ -100,7 +96,7 @@ impl Containers {
 }
 
 fn label(written: &str) -> String {
-    written.split_ascii_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    collapsed(written).to_lowercase()
 }
 
 /// The containers of the text from `start` on.
@@ -258,7 +254,7 @@ impl<'a> Finder<'a> {
         found.map(|between| between + 2)
     }
 
-    /// `title` is counted from the start of the line's content.
+    /// Adds a fence of one line. `title` is counted from the start of the line's content.
     fn add(&mut self, line: &Line, title: Option<Range<usize>>, indents: bool) {
         let title = title.unwrap_or(line.content.len()..line.content.len());
         let title = line.span.start + title.start..line.span.start + title.end;

@@ -1,4 +1,5 @@
-//! Finds what site generators add to Markdown inside a line: attribute lists, MDX's expressions, roles, emoji and the like.
+//! Finds what site generators add to Markdown inside a line: attribute lists, MDX's expressions, roles, emoji and the
+//! like.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -6,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::filters::page::masks::{FILLER, Kind, Mask, holding};
+use crate::filters::page::pattern;
 
 static EXTENSION: LazyLock<Regex> = LazyLock::new(|| {
     let alternatives = [
@@ -24,7 +26,7 @@ static EXTENSION: LazyLock<Regex> = LazyLock::new(|| {
         r"\\\((?<formula>(?:[^\n\\]|\\[^(\n])+?)\\\)",
         r"(?m:^[ \t]*\\\[\r?\n(?:[^\r\n\\]*(?:\\[^\[\r\n][^\r\n\\]*)*\r?\n)+?[ \t]*\\\])",
     ];
-    Regex::new(&alternatives.join("|")).expect("a valid pattern")
+    pattern(&alternatives.join("|"))
 });
 
 /// The masks of all that is in single braces, outside `code`. In MDX an expression may run over lines.

@@ -8,25 +8,23 @@ use regex::Regex;
 
 use super::containers::{Containers, Fence};
 use super::inline;
-use crate::document::syntax::MARKDOWN_OPTIONS;
+use crate::document::MARKDOWN_OPTIONS;
 use crate::filters::page::masks::{FILLER, Kind, Mask, Masked, holding, lines, overwrite, own_line};
 use crate::filters::page::tags::{self, Markup};
-use crate::filters::page::templates;
+use crate::filters::page::{pattern, templates};
 
 /// Each level of components that is indented under another may take a pass.
 const MAX_PASSES: usize = 16;
 
 /// The attributes of a start tag.
-static ATTRIBUTES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"<[A-Za-z][A-Za-z0-9.-]*([ \r\n%](?:[^<>`"]|"[^<"]*")*?)/?>"#).expect("a valid pattern")
-});
+static ATTRIBUTES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"<[A-Za-z][A-Za-z0-9.-]*([ \r\n%](?:[^<>`"]|"[^<"]*")*?)/?>"#));
 /// The colon that begins a definition under its term.
-static DEFINITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\n[ \t>]*:[ \t]").expect("a valid pattern"));
+static DEFINITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\n[ \t>]*:[ \t]"));
 
 /// A link's text and its label, with white space between them.
-static SPACED_LINK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[(?<text>[^\[\]]+)\](?<gap>(?: | *\r?\n[ \t>]*)\[)(?<label>[^\[\]]+)\]").expect("a valid pattern")
-});
+static SPACED_LINK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\[(?<text>[^\[\]]+)\](?<gap>(?: | *\r?\n[ \t>]*)\[)(?<label>[^\[\]]+)\]"));
 
 /// How a page departs from CommonMark.
 #[derive(Clone, Copy)]
@@ -41,7 +39,8 @@ pub(super) struct View {
     pub text: String,
     /// The HTML tags that are hidden from it, since the text between them is Markdown.
     pub tags: Vec<Range<usize>>,
-    /// Those that have a line to themselves. The parser sees a blank line there, and so may begin a list after it.
+    /// The hidden tags that have a line to themselves. The parser sees a blank line there, and so may begin a list
+    /// after it.
     pub block_tags: Vec<Range<usize>>,
 }
 

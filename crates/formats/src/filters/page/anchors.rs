@@ -10,24 +10,24 @@ use unicode_normalization::char::is_combining_mark;
 use super::generator::Generator;
 use super::prose::Token;
 use crate::codes::{Part, Piece};
-use crate::document::plan::Plan;
+use crate::document::Plan;
 
 /// The headings of a page, and its ids and links.
 #[derive(Default)]
 pub(crate) struct Anchors {
     pub headings: Vec<Heading>,
-    /// Those that the page spells out.
+    /// The ids that the page spells out.
     pub ids: HashSet<String>,
     /// What follows `#` in each link to the page itself.
     fragments: Vec<String>,
 }
 
 pub(crate) struct Heading {
-    /// What a reader sees of it.
+    /// The text that a reader sees in the heading.
     text: String,
     /// Where its content ends, before any attribute list.
     end: usize,
-    /// Its attribute list, such as `{#top}` or `{: .wide}`.
+    /// The heading's attribute list, such as `{#top}` or `{: .wide}`.
     attributes: Option<Range<usize>>,
     /// Whether it is written in HTML, as `<h2>`.
     pub is_html: bool,
@@ -35,7 +35,7 @@ pub(crate) struct Heading {
 }
 
 impl Heading {
-    /// `None` if there is nothing in it.
+    /// The heading that some tokens make up. `None` if there is nothing in it.
     pub fn of(page: &str, tokens: &[Token]) -> Option<Self> {
         let is_blank = |token: &Token| page[token.span.clone()].trim_ascii().is_empty();
         let last = tokens.iter().rposition(|token| !is_blank(token))?;
@@ -107,12 +107,12 @@ impl Anchors {
             let mut added: String = ids.iter().map(|id| format!("<a id=\"{id}\"></a>")).collect();
             match (attribute, &heading.attributes) {
                 (Some(id), Some(list)) => {
-                    plan.accompany(list.end - 1, Part::Written(format!(" #{id}")), heading.passages.clone());
+                    plan.insert_if_changed(list.end - 1, Part::Written(format!(" #{id}")), heading.passages.clone());
                 }
                 (Some(id), None) => added += &format!(" {{#{id}}}"),
                 (None, _) => {}
             }
-            plan.accompany(heading.end, Part::Written(added), heading.passages.clone());
+            plan.insert_if_changed(heading.end, Part::Written(added), heading.passages.clone());
         }
     }
 }

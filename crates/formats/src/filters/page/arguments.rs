@@ -6,19 +6,16 @@ use std::sync::LazyLock;
 use lichen_core::Result;
 use regex::Regex;
 
-use crate::codes::{Part, Piece};
-use crate::document::passage::Setting;
-use crate::document::plan::Plan;
-use crate::document::syntax::Syntax;
+use super::pattern;
+use crate::codes::{Part, Piece, spliced_parts};
+use crate::document::{PassageInfo, Plan, Syntax};
 
 const TEXT_NAMES: [&str; 11] =
     ["alt", "caption", "content", "description", "header", "heading", "label", "subtitle", "summary", "text", "title"];
 
 /// A quoted argument, with its name if it has one.
-static ARGUMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?:(?<name>[A-Za-z0-9_-]+) *[=:] *)?(?<quoted>"(?:[^"\\]|\\.)*"|'[^']*'|`[^`]*`)"#)
-        .expect("a valid pattern")
-});
+static ARGUMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?:(?<name>[A-Za-z0-9_-]+) *[=:] *)?(?<quoted>"(?:[^"\\]|\\.)*"|'[^']*'|`[^`]*`)"#));
 
 /// The values that are text, among the arguments at `span`.
 pub(crate) fn find(page: &str, span: Range<usize>) -> Vec<Range<usize>> {
@@ -30,7 +27,7 @@ pub(crate) fn find(page: &str, span: Range<usize>) -> Vec<Range<usize>> {
     texts.collect()
 }
 
-/// A switch is not text, and nor is a name such as `main.go` or `fig:pot`.
+/// Whether an argument's value is text. A switch is not, and nor is a name such as `main.go` or `fig:pot`.
 fn is_text(value: &str) -> bool {
     let is_name = !value.contains(' ') && value.trim_end_matches(['.', ':']).contains(['.', ':', '_', '/']);
     !is_name && !["true", "false"].contains(&value) && !value.contains(['\\', '{', '}', '\n'])
@@ -38,15 +35,11 @@ fn is_text(value: &str) -> bool {
 
 /// What is written for `span`, with a draft for each of the `values` in it.
 pub(crate) fn written(plan: &mut Plan, span: Range<usize>, values: &[Range<usize>]) -> Result<Vec<Part>> {
-    let mut parts = Vec::new();
-    let mut done = span.start;
+    let mut edits = Vec::new();
     for value in values {
         let quote = char::from(plan.text.as_bytes()[value.end]);
-        let setting = Setting { at: value.start, syntax: Syntax::Argument(quote), ..Setting::default() };
-        parts.push(Part::Copied(done..value.start));
-        parts.push(plan.passage(vec![Piece::Text(plan.text[value.clone()].to_owned())], setting)?);
-        done = value.end;
+        let info = PassageInfo { at: value.start, syntax: Syntax::Argument(quote), ..PassageInfo::default() };
+        edits.push((value.clone(), vec![plan.passage(vec![Piece::Text(plan.text[value.clone()].to_owned())], info)?]));
     }
-    parts.push(Part::Copied(done..span.end));
-    Ok(parts)
+    Ok(spliced_parts(span, edits))
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::collapsed;
 use super::masks::Masked;
 use super::tags::{Markup, Tag, is_block};
 
@@ -19,11 +20,12 @@ pub(crate) fn submits_text(tag: &Tag) -> bool {
     tag.name == "option" && !has(tag, "value") && !has(tag, "ngvalue")
 }
 
-/// What an option submits, given the markup that follows its start tag. `None` unless that is one stretch of plain text.
+/// What an option submits, given the markup that follows its start tag. `None` unless that is one stretch of plain
+/// text.
 pub(crate) fn option_value(masked: &Masked, following: &[(Range<usize>, Markup)]) -> Option<String> {
     let [(span, Markup::Text(text)), (next, _), ..] = following else { return None };
     let is_whole = masked.within(span).is_empty() && is_block(&masked.text[next.clone()]);
-    is_whole.then(|| text.split_ascii_whitespace().collect::<Vec<_>>().join(" "))
+    is_whole.then(|| collapsed(text))
 }
 
 /// Whether a tag has an attribute, or a framework's binding for it, such as `:value` or `[value]`.

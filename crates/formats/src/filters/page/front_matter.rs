@@ -1,4 +1,5 @@
-//! The metadata at the top of a page, in YAML, TOML or JSON. Its title and description are translated, and its language set.
+//! The metadata at the top of a page, in YAML, TOML or JSON. Its title and description are translated, and its language
+//! set.
 
 use std::ops::Range;
 
@@ -7,11 +8,9 @@ use saphyr_parser::{Event, Parser, ScalarStyle};
 use toml::de::DeTable;
 
 use super::masks::{Kind, lines};
-use super::templates;
-use crate::codes::{Code, Part, Piece};
-use crate::document::passage::Setting;
-use crate::document::plan::Plan;
-use crate::document::syntax::Syntax;
+use super::{collapsed, templates};
+use crate::codes::{Code, Part, with_codes};
+use crate::document::{PassageInfo, Plan, Syntax};
 use crate::languages;
 
 const TEXT_KEYS: [&str; 7] = ["title", "linkTitle", "sidebar_label", "subtitle", "description", "excerpt", "summary"];
@@ -76,7 +75,7 @@ pub(crate) fn read(plan: &mut Plan) -> Result<usize> {
 fn translate(plan: &mut Plan, entry: Entry) -> Result<()> {
     if entry.style == Style::Block {
         for paragraph in paragraphs(plan.text, entry.span) {
-            let words = plan.text[paragraph.clone()].split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+            let words = collapsed(&plan.text[paragraph.clone()]);
             let draft = passage(plan, &words, paragraph.start, Syntax::Line)?;
             plan.translate(paragraph, vec![draft]);
         }
@@ -95,16 +94,11 @@ fn translate(plan: &mut Plan, entry: Entry) -> Result<()> {
 
 /// The passage of a value, with a code for each template tag in it.
 fn passage(plan: &mut Plan, value: &str, at: usize, syntax: Syntax) -> Result<Part> {
-    let mut pieces = Vec::new();
-    let mut done = 0;
-    for mask in templates::find(value, &[]) {
+    let codes = templates::find(value, &[]).into_iter().map(|mask| {
         let written = vec![Part::Written(syntax.escaped_alone(&value[mask.span.clone()]))];
-        pieces.push(Piece::Text(value[done..mask.span.start].to_owned()));
-        pieces.push(Piece::Code(Code { written, is_fixed: mask.kind != Kind::Value, ..Code::default() }));
-        done = mask.span.end;
-    }
-    pieces.push(Piece::Text(value[done..].to_owned()));
-    plan.passage(pieces, Setting { at, syntax, ..Setting::default() })
+        (mask.span, Code { written, is_fixed: mask.kind != Kind::Value, ..Code::default() })
+    });
+    plan.passage(with_codes(value, codes), PassageInfo { at, syntax, ..PassageInfo::default() })
 }
 
 /// The paragraphs and list items of a block of lines, without the white space around them.
@@ -126,7 +120,8 @@ fn paragraphs(text: &str, block: Range<usize>) -> Vec<Range<usize>> {
     paragraphs
 }
 
-/// Only a value that names the source language is changed, since `language: python` is about something else.
+/// Puts the target language into an entry that names the source language. Any other stays, since `language: python` is
+/// about something else.
 fn set_language(plan: &mut Plan, entry: Entry) {
     let Some(LanguagePair { from, to }) = plan.languages else { return };
     let names =
@@ -143,7 +138,7 @@ fn set_language(plan: &mut Plan, entry: Entry) {
     plan.replace(entry.span, vec![Part::Written(written)]);
 }
 
-/// `None` if it is not TOML.
+/// The top-level strings of the TOML at `range`. `None` if it is not TOML.
 fn toml_entries(text: &str, range: Range<usize>) -> Option<Vec<Entry>> {
     let table = DeTable::parse(&text[range.clone()]).ok()?;
     let strings = table.get_ref().iter().filter_map(|(key, value)| {
@@ -157,7 +152,7 @@ fn toml_entries(text: &str, range: Range<usize>) -> Option<Vec<Entry>> {
     Some(strings.collect())
 }
 
-/// `None` if it is not a YAML mapping, and is not empty either.
+/// The top-level strings of the YAML at `range`. `None` if it is not a mapping, and is not empty either.
 fn yaml_entries(text: &str, range: Range<usize>) -> Option<Vec<Entry>> {
     let yaml = &text[range.clone()];
     // The parser counts characters.

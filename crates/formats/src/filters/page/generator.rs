@@ -11,7 +11,7 @@ use crate::Document;
 /// The programs that make different ids from the same heading.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Generator {
-    /// Jekyll and Docusaurus agree with it.
+    /// GitHub, with which Jekyll and Docusaurus agree.
     GitHub,
     Hugo,
     MkDocs,
@@ -19,7 +19,7 @@ pub(crate) enum Generator {
 }
 
 impl Generator {
-    /// By the nearest configuration file above the page, or else by the syntax in the page.
+    /// A page's generator, by the nearest configuration file above the page, or else by the syntax in it.
     pub fn of(document: &Document) -> Self {
         let page = &document.text;
         let is_readme = document.path.file_stem().is_some_and(|stem| stem == "README");

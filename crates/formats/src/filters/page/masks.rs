@@ -5,21 +5,22 @@
 
 use std::ops::Range;
 
-/// It means nothing in HTML, in Markdown or in an address, and is punctuation, as the braces that it hides are.
+/// The character that masks are overwritten with. It means nothing in HTML, in Markdown or in an address, and is
+/// punctuation, as the braces that it hides are.
 pub(crate) const FILLER: char = '%';
 
 /// What a mask is to the sentence around it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
-    /// It stands for words, as `{{ name }}` does.
+    /// The mask stands for words, as `{{ name }}` does.
     Value,
-    /// It is no part of the sentence, as an icon or a comment is not.
+    /// The mask is no part of the sentence, as an icon or a comment is not.
     Aside,
-    /// It belongs to the element before it, as `{: .wide}` does.
+    /// The mask belongs to the element before it, as `{: .wide}` does.
     Attributes,
     Opens,
     Closes,
-    /// No sentence runs across it.
+    /// No sentence runs across the mask.
     Boundary,
 }
 
@@ -27,7 +28,7 @@ pub(crate) enum Kind {
 pub(crate) struct Mask {
     pub span: Range<usize>,
     pub kind: Kind,
-    /// The values of those of its arguments that are text.
+    /// The values of those of the masked tag's arguments that are text.
     pub texts: Vec<Range<usize>>,
 }
 
@@ -45,7 +46,7 @@ pub(crate) enum Stretch {
 /// A copy of a page, with [`FILLER`] in the place of each mask.
 pub(crate) struct Masked {
     pub text: String,
-    /// In order, and without overlap.
+    /// The masks in order, without overlap.
     masks: Vec<Mask>,
 }
 
@@ -69,8 +70,8 @@ impl Masked {
         self.masks.sort_by_key(|mask| mask.span.start);
     }
 
-    /// The masks in `range`, and the stretches of text between them. A mask that began earlier is left out, unless it is a
-    /// boundary.
+    /// The masks in `range`, and the stretches of text between them. A mask that began earlier is left out, unless it
+    /// is a boundary.
     pub fn split(&self, range: Range<usize>) -> Vec<Stretch> {
         let mut stretches = Vec::new();
         let mut done = range.start;

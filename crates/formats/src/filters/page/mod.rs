@@ -9,3 +9,15 @@ pub(super) mod masks;
 pub(super) mod prose;
 pub(super) mod tags;
 pub(super) mod templates;
+
+use regex::Regex;
+
+/// Compiles a regular expression that is written in the source.
+pub(super) fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a valid pattern")
+}
+
+/// A text with one space for each run of white space, and none at its edges, as a browser shows it.
+pub(super) fn collapsed(text: &str) -> String {
+    Vec::from_iter(text.split_ascii_whitespace()).join(" ")
+}

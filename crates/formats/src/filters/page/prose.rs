@@ -5,17 +5,16 @@ use std::ops::Range;
 use lichen_core::Result;
 
 use super::masks::{Kind, Mask, Masked, Stretch};
-use super::{tags, templates};
-use crate::codes::{Code, Part, Piece, Role, partners};
-use crate::document::passage::Setting;
-use crate::document::plan::Plan;
-use crate::document::syntax::Syntax;
+use super::{collapsed, tags, templates};
+use crate::codes::{Code, Part, Piece, Role, partners, spliced_parts};
+use crate::document::{PassageInfo, Plan, Syntax};
 
 #[derive(Clone)]
 pub(crate) struct Token {
     pub span: Range<usize>,
     pub piece: Piece,
-    /// Whether it is a part of the sentence that must not change, as code is. An icon or a comment is no part of it.
+    /// Whether the token is a part of the sentence that must not change, as code is. An icon or a comment is no part of
+    /// it.
     pub is_kept: bool,
 }
 
@@ -26,7 +25,7 @@ struct Edit {
 }
 
 impl Token {
-    /// `None` for a boundary.
+    /// The code that stands for a mask. `None` for a boundary.
     pub fn of_mask(page: &str, mask: &Mask) -> Option<Self> {
         let role = match mask.kind {
             Kind::Boundary => return None,
@@ -73,8 +72,8 @@ pub(crate) fn add_block(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> 
     Ok(())
 }
 
-/// What is written for the value of an attribute or the title of a link, which is at `range` and reads as `value`. `None`
-/// if it has no words.
+/// What is written for the value of an attribute or the title of a link, which is at `range` and reads as `value`.
+/// `None` if it has no words.
 pub(crate) fn quoted(
     plan: &mut Plan,
     masked: &Masked,
@@ -95,18 +94,12 @@ pub(crate) fn quoted(
         found.extend(edits(plan, tokens.by_ref().map_while(|token| token).collect(), syntax)?);
     }
     found.sort_by_key(|edit| edit.range.start);
-    let mut parts = Vec::new();
-    let mut done = range.start;
-    for edit in found {
-        parts.push(Part::Copied(done..edit.range.start));
-        parts.extend(edit.parts);
-        done = edit.range.end;
-    }
-    parts.push(Part::Copied(done..range.end.max(done)));
+    let parts = spliced_parts(range, found.into_iter().map(|edit| (edit.range, edit.parts)));
     Ok(parts.iter().any(|part| matches!(part, Part::Draft(_))).then_some(parts))
 }
 
-/// A passage is as small as it can be without cutting a sentence: each link of a menu is one, without its tags.
+/// Cuts a block into passages, each as small as it can be without cutting a sentence: each link of a menu is one,
+/// without its tags.
 fn edits(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     let tokens = without_empty_pairs(tokens);
@@ -139,7 +132,7 @@ fn edits(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<Vec<Edit
     Ok(edits)
 }
 
-/// For a code outside any passage. It may hold drafts of its own, as an image does.
+/// Plans the edit for a code outside any passage. The code may hold drafts of its own, as an image does.
 pub(crate) fn add_code(plan: &mut Plan, span: Range<usize>, written: Vec<Part>) {
     if written.iter().any(|part| matches!(part, Part::Written(_))) {
         plan.replace(span, written);
@@ -165,7 +158,7 @@ pub(crate) fn passage(plan: &mut Plan, tokens: &[Token], syntax: Syntax) -> Resu
         let space = |is_kept: bool, edge: Option<char>| {
             if is_kept && edge.is_some_and(|edge| edge.is_ascii_whitespace()) { " " } else { "" }
         };
-        let words = text.split_ascii_whitespace().collect::<Vec<_>>().join(" ");
+        let words = collapsed(text);
         let after = space(at + 1 < count && !words.is_empty(), text.chars().next_back());
         *text = [space(at > 0, text.chars().next()), &words, after].concat();
     }
@@ -174,7 +167,7 @@ pub(crate) fn passage(plan: &mut Plan, tokens: &[Token], syntax: Syntax) -> Resu
     if tokens[last].piece.text().is_some() {
         range.end = range.start + plan.text[range.clone()].trim_ascii_end().len();
     }
-    Ok((range.clone(), plan.passage(pieces, Setting { at: range.start, syntax, ..Setting::default() })?))
+    Ok((range.clone(), plan.passage(pieces, PassageInfo { at: range.start, syntax, ..PassageInfo::default() })?))
 }
 
 /// Kept tokens that follow each other become one code, and so does a pair with no text in it.

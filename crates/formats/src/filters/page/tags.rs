@@ -13,7 +13,7 @@ pub(crate) const BLOCKS: &str = "address article aside blockquote body br button
     summary table tbody td template textarea tfoot th thead title tr ul";
 
 pub(crate) enum Markup {
-    /// With its character references undone.
+    /// Text, with its character references undone.
     Text(String),
     Start(Tag),
     End(String),
@@ -31,7 +31,7 @@ pub(crate) struct Tag {
 pub(crate) struct Attribute {
     pub name: String,
     pub value: String,
-    /// Where its value is written, and in which quotation marks.
+    /// Where the attribute's value is written, and in which quotation marks.
     pub place: Option<(Range<usize>, Option<char>)>,
 }
 
@@ -41,7 +41,7 @@ impl Tag {
     }
 }
 
-/// They cover `range`, each starting where the last ends.
+/// The tokens in `range` of `whole`. They cover it, each starting where the last ends.
 pub(crate) fn read(whole: &str, range: Range<usize>) -> Vec<(Range<usize>, Markup)> {
     let mut all = Vec::new();
     let mut text = String::new();
@@ -109,7 +109,7 @@ pub(crate) fn is_component(tag: &str) -> bool {
     name.starts_with(|c: char| c.is_ascii_uppercase()) && name.contains(|c: char| c.is_ascii_lowercase())
 }
 
-/// For the attribute whose name ends at `at`.
+/// Where the value of the attribute whose name ends at `at` is written, and in which quotation marks.
 fn value_place(text: &str, at: usize) -> Option<(Range<usize>, Option<char>)> {
     let rest = text.get(at..)?.trim_ascii_start().strip_prefix('=')?.trim_ascii_start();
     let quote = rest.chars().next().filter(|first| ['"', '\''].contains(first));

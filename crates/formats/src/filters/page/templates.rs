@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::arguments;
 use super::masks::{Kind, Mask, holding, own_line};
+use super::{arguments, pattern};
 
 /// Blocks whose bodies are not prose. So is any block with `code` or `highlight` in its name.
 const VERBATIM: &str = "chart comment goat javascript katex math mermaid plantuml schema style stylesheet";
@@ -17,10 +17,8 @@ const KEYWORDS: &str = "assign block break continue define elif else elseif elsi
 /// How many tags of a captured text are looked past for words.
 const NEARBY_TAGS: usize = 50;
 
-static END_TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\{%[-+]?\s*end(\w+)[\w\s]*[-+]?%\}|\{\{[<%]\s*/\s*([\w./-]+)\s*[>%]\}\}")
-        .expect("a valid pattern")
-});
+static END_TAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\{%[-+]?\s*end(\w+)[\w\s]*[-+]?%\}|\{\{[<%]\s*/\s*([\w./-]+)\s*[>%]\}\}"));
 
 /// Whether a mask is a variable and no more, such as `{{ user.name }}` or `{count}`.
 pub(crate) fn is_variable(written: &str) -> bool {
@@ -123,8 +121,8 @@ fn is_verbatim(name: &str, start_tag: &str, body: &str, tab_pane: Option<&str>) 
     }
 }
 
-/// A value with the rest of the address or HTML tag that it is a part of, as in `{{ site.url }}/docs` or `<{{ name }}>`.
-/// The span does not grow to before `earliest`.
+/// A value with the rest of the address or HTML tag that it is a part of, as in `{{ site.url }}/docs` or `<{{ name
+/// }}>`. The span does not grow to before `earliest`.
 fn with_surroundings(text: &str, earliest: usize, span: Range<usize>) -> Range<usize> {
     let is_address = |c: char| c.is_ascii_alphanumeric() || "/.:_-~?=&#%+@".contains(c);
     let before = &text[earliest..span.start];

@@ -2,8 +2,7 @@
 
 use super::{FOR_REVIEW, FOR_REVIEW_2, FOR_REVIEW_IN_TRADOS};
 use crate::codes::{Note, Part};
-use crate::document::merge::margin;
-use crate::document::plan::Plan;
+use crate::document::{Plan, margin};
 use crate::draft_mark::Checksums;
 use crate::xliff::{Segment, State, Unit};
 use crate::xml::Element;

@@ -4,28 +4,26 @@ use lichen_core::{Error, LanguagePair, Result};
 
 use super::{Filler, Purpose, read_with, reason_to_keep};
 use crate::codes::{self, Part};
-use crate::document::passage::Setting;
-use crate::document::plan::{HAS_TARGET, Plan};
+use crate::document::{HAS_TARGET, PassageInfo, Plan};
 use crate::xliff::{Segment, State, Unit};
 
 use crate::{Document, Passage, Target};
 
 impl Document {
-    /// Each with the target that it has. Those that are locked, signed off or not to be translated are left out.
+    /// The segments of an XLIFF file, each with the target that it has. Those that are locked, signed off or not to be
+    /// translated are left out. Any other format is an error.
     pub fn segments(&self, languages: &LanguagePair) -> Result<Vec<(Passage, Target)>> {
         let mut all = Vec::new();
         self.plan_review(languages, &mut |_, unit, segment, has_no_place| {
             let target = open_target(unit, segment).filter(|_| !has_no_place);
-            all.extend(
-                target.map(|target| (Passage::new(segment.source.pieces.clone(), setting(unit, segment)), target)),
-            );
+            all.extend(target.map(|target| (Passage::new(segment.source.pieces.clone(), info(unit, segment)), target)));
             Ok((None, false))
         })?;
         Ok(all)
     }
 
-    /// The file with a target for each of its [segments](Self::segments), and the places of those that were not written,
-    /// since they do not [fit](Passage::fits).
+    /// The file with a target for each of its [segments](Self::segments), and the places of those that were not
+    /// written, since they do not [fit](Passage::fits).
     pub fn with_targets(&self, languages: &LanguagePair, targets: &[Target]) -> Result<(Vec<u8>, Vec<usize>)> {
         let mut targets = targets.iter().enumerate();
         let mut texts = Vec::new();
@@ -38,13 +36,13 @@ impl Document {
             let parts = match &segment.target {
                 _ if text.is_empty() => Vec::new(),
                 Some(old) if *text == given.text => vec![Part::Copied(old.element.inner.clone())],
-                _ if !Passage::new(segment.source.pieces.clone(), setting(unit, segment)).fits(text) => {
+                _ if !Passage::new(segment.source.pieces.clone(), info(unit, segment)).fits(text) => {
                     misfits.push(place);
                     return Ok((None, given.is_confirmed));
                 }
                 _ => {
                     texts.push(text.clone());
-                    vec![plan.passage(segment.source.pieces.clone(), setting(unit, segment))?]
+                    vec![plan.passage(segment.source.pieces.clone(), info(unit, segment))?]
                 }
             };
             Ok((Some(parts), *is_confirmed && !text.is_empty()))
@@ -62,7 +60,7 @@ impl Document {
     }
 }
 
-/// `None` if the segment is not a translator's to change.
+/// A segment's present target. `None` if the segment is not a translator's to change.
 fn open_target(unit: &Unit, segment: &Segment) -> Option<Target> {
     match (reason_to_keep(unit, segment), &segment.target) {
         (None, _) => Some(Target::default()),
@@ -74,6 +72,10 @@ fn open_target(unit: &Unit, segment: &Segment) -> Option<Target> {
     }
 }
 
-fn setting(unit: &Unit, segment: &Segment) -> Setting {
-    Setting { at: segment.source.element.span.start, context: unit.name().map(str::to_owned), ..Setting::default() }
+fn info(unit: &Unit, segment: &Segment) -> PassageInfo {
+    PassageInfo {
+        at: segment.source.element.span.start,
+        context: unit.name().map(str::to_owned),
+        ..PassageInfo::default()
+    }
 }

@@ -8,24 +8,25 @@ use super::notes::{other_notes, reopened_segments};
 use super::{other_language, reason_to_keep};
 use crate::Pair;
 use crate::codes::{self, Piece};
-use crate::document::merge::{Container, Content, Entry, Key, Merge, Notation, Optional, Outline, visit};
-use crate::document::plan::{HAS_TARGET, Plan};
-use crate::document::{Document, declarations};
+use crate::document::{
+    Container, Content, Document, Entry, HAS_TARGET, Key, Merge, Notation, Optional, Outline, Plan, declarations, visit,
+};
 use crate::languages::nearness;
 use crate::xliff::{State, Unit, for_each_unit};
 use crate::xml::{Element, Xml};
 
 /// What decides whether a unit of the existing file gives way to the source's.
 struct Summary {
-    /// Its source's text and codes, without white space, which a tool's segmentation changes.
+    /// The text and codes of the unit's source, without white space, which a tool's segmentation changes.
     source: String,
     has_translation: bool,
-    /// Whether a person has translated, locked or finished any of it.
+    /// Whether a person has translated, locked or finished any of the unit.
     has_work: bool,
     notes: Vec<String>,
 }
 
-/// `existing` with the units that only `source` has. A unit in which nobody has worked is replaced if its source has changed.
+/// `existing` with the units that only `source` has. A unit in which nobody has worked is replaced if its source has
+/// changed.
 pub(super) fn updated(source: &Document, existing: Document, languages: &LanguagePair) -> Result<Document> {
     source.plan(Some(languages))?;
     existing.plan(Some(languages))?;
@@ -145,7 +146,7 @@ impl Outliner<'_> {
         Ok(summaries)
     }
 
-    /// The units in `blank` are those that may be replaced.
+    /// The files, groups and units under `root`. The units in `blank` are those that may be replaced.
     fn outline<'a>(&self, text: &'a str, root: &Element, blank: &HashSet<Key>) -> Outline<'a> {
         Outline {
             text,
@@ -154,7 +155,8 @@ impl Outliner<'_> {
         }
     }
 
-    /// `seen` counts each name so far, which tells apart elements that have the same id or none.
+    /// The entries inside `parent`. `seen` counts each name so far, which tells apart elements that have the same id or
+    /// none.
     fn container(
         &self,
         parent: &Element,
@@ -190,7 +192,7 @@ impl Outliner<'_> {
         Container { inside: start..parent.inner.end, ..Container::of_element(parent, entries) }
     }
 
-    /// Version 1 may have the same `<file>` once for each of several languages.
+    /// The key of a `<file>`. Version 1 may have the same one once for each of several languages.
     fn file_name(&self, file: &Element) -> Key {
         let name = file.get("original").or(file.get("id")).filter(|_| self.names_files);
         let is_other = |code: &&str| code.parse().is_ok_and(|found| nearness(&found, self.to).is_none());

@@ -6,12 +6,9 @@ use std::path::Path;
 use lichen_core::{Error, Result};
 
 use crate::codes::Piece;
-use crate::document::filter::{Filter, Kind, Properties};
-use crate::document::icu;
-use crate::document::merge::{Container, Content, Entry, Key, Notation, Outline};
-use crate::document::passage::Setting;
-use crate::document::plan::Plan;
-use crate::document::syntax::Syntax;
+use crate::document::{
+    Container, Content, Entry, Filter, FormatKind, Key, Notation, Outline, PassageInfo, Plan, Properties, Syntax, icu,
+};
 
 /// The filter for lines of `key=value`, in which `#` begins a comment and `\n` stands for a line break.
 pub(super) struct KeyValue;
@@ -44,22 +41,22 @@ impl Filter for KeyValue {
             name: "key-value",
             endings: &["lang"],
             description: "a file of key=value lines",
-            kind: Kind::Strings,
+            kind: FormatKind::Strings,
             xml_root: None,
         }
     }
 
     fn read(&self, plan: &mut Plan) -> Result<()> {
         for Line { name, value, .. } in parse(plan.path, plan.text)? {
-            let setting = Setting {
+            let info = PassageInfo {
                 at: value.start,
                 syntax: Syntax::Custom(|draft| draft.replace('\n', "\\n")),
                 context: Some(name.to_owned()),
                 entry: Key::default().child(name),
-                ..Setting::default()
+                ..PassageInfo::default()
             };
             let text = plan.text[value.clone()].replace("\\n", "\n");
-            let parts = icu::message(plan, vec![Piece::Text(text)], setting)?;
+            let parts = icu::message(plan, vec![Piece::Text(text)], info)?;
             plan.translate(value, parts);
         }
         Ok(())
@@ -78,8 +75,7 @@ impl Filter for KeyValue {
     }
 }
 
-#[cfg(test)]
-mod tests {
+mod through_the_registry {
     use lichen_core::LanguagePair;
 
     use super::*;
