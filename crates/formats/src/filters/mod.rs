@@ -6,7 +6,6 @@
 mod android;
 mod html;
 mod json;
-
 mod markdown;
 mod page;
 #[cfg(test)]

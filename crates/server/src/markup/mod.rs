@@ -14,7 +14,6 @@ pub use self::xml::TagRules;
 use crate::batcher::BATCH;
 use crate::engines::{Offered, Served, Wish};
 use crate::failure::{Answer, Failure};
-
 use crate::work::Work;
 
 const MOST_TEXTS: usize = 5000;

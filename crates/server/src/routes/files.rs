@@ -1,7 +1,6 @@
 //! LibreTranslate's API for files: an upload is drafted, and kept for a while at an address that nobody can guess.
 
 use std::collections::VecDeque;
-
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 

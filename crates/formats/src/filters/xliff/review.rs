@@ -6,7 +6,6 @@ use super::{Filler, Purpose, read_with, reason_to_keep};
 use crate::codes::{self, Part};
 use crate::document::{HAS_TARGET, PassageInfo, Plan};
 use crate::xliff::{Segment, State, Unit};
-
 use crate::{Document, Passage, Target};
 
 impl Document {
