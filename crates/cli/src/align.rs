@@ -129,8 +129,9 @@ pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> 
     for (number, links) in aligner.align(&corpus, arguments.symmetrize.into()).enumerate() {
         lexicon.iter_mut().for_each(|(_, lexicon)| lexicon.add(corpus.pair(number), &links));
         if let Some(file) = drawn.take_if(|_| number + 1 == arguments.line) {
-            let sides = corpus.pair(number).map(|side| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>());
-            send_all(file, svg::alignment([&sides[0], &sides[1]], &links).as_bytes())?;
+            let [source, target] =
+                corpus.pair(number).map(|side| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>());
+            send_all(file, svg::alignment(&source, &target, &links).as_bytes())?;
         }
         text += &pharaoh::line(&links);
         if text.len() > 1 << 16 {

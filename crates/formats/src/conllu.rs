@@ -11,13 +11,16 @@ const FIELDS: usize = 10;
 /// Bounds the memory that a file with no blank lines can take.
 const MOST_LINES: usize = 100_000;
 
+/// A column of CoNLL-U that holds tags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
+    /// The universal part of speech.
     Upos = 3,
+    /// The treebank's own part of speech.
     Xpos = 4,
 }
 
-/// Written out, it is CoNLL-U, with all that was read.
+/// A sentence of tagged words. It is displayed as CoNLL-U, with every line and column that was read.
 #[derive(Default)]
 pub struct Sentence {
     lines: Vec<String>,
@@ -27,11 +30,12 @@ pub struct Sentence {
 }
 
 impl Sentence {
+    /// Adds a comment line.
     pub fn comment(&mut self, text: &str) {
         self.lines.push(format!("# {text}"));
     }
 
-    /// Neither the word nor its tag has a tab.
+    /// Adds a word that stands on `line` of its file. Neither the word nor its tag may hold a tab.
     pub fn push(&mut self, word: &str, tag: &str, has_space_after: bool, line: usize) {
         let id = self.words.len() + 1;
         let misc = if has_space_after { "_" } else { "SpaceAfter=No" };
@@ -43,16 +47,19 @@ impl Sentence {
         self.words.iter().map(move |word| self.lines[word[0]].split('\t').nth(column).unwrap_or_default())
     }
 
+    /// The sentence's words, without multiword tokens and empty nodes.
     pub fn words(&self) -> Vec<&str> {
         self.column(1).collect()
     }
 
-    /// A file of two columns has the same tags for either. The error is the line of a word that has none.
+    /// Each word's tag. A file of two columns has the same tags for either column. The error is the line of a word that
+    /// has no tag.
     pub fn tags(&self, column: Column) -> std::result::Result<Vec<&str>, usize> {
         let tags = self.column(if self.has_one_tag { Column::Upos } else { column } as usize).zip(&self.words);
         tags.map(|(tag, word)| if tag == "_" || tag.is_empty() { Err(word[1]) } else { Ok(tag) }).collect()
     }
 
+    /// Puts a tag for each word, in order, into `column`.
     pub fn set_tags(&mut self, column: Column, tags: &[&str]) {
         for (word, tag) in self.words.iter().zip(tags) {
             let mut fields: Vec<&str> = self.lines[word[0]].split('\t').collect();
@@ -79,14 +86,33 @@ pub fn is_row(line: &str) -> bool {
     }
 }
 
+/// What is wrong with a line of tagged words.
+#[derive(Debug, thiserror::Error)]
+enum Problem {
+    #[error("this sentence has over {MOST_LINES} lines; put a blank line after each sentence")]
+    TooLong,
+    #[error("this line has {}; give a word, a tab and its tag", counted(*.0, "field"))]
+    NotTwoFields(usize),
+    #[error("this line has {}; CoNLL-U has ten, parted by tabs, or else give just a word and its tag", counted(*.0, "field"))]
+    NotTenFields(usize),
+    #[error("a new sentence starts here; put a blank line before it and its comments")]
+    NoBlankLine,
+    #[error("word {id} comes where {expected} is due; number the words in order")]
+    OutOfOrder { id: usize, expected: usize },
+    #[error("\"{0:.20}\" is no ID; give one such as 3, 3-4 or 3.1, or begin a comment with #")]
+    Id(String),
+}
+
+/// An iterator over the sentences in some lines of CoNLL-U, or of words with their tags.
 pub struct Sentences<L = Lines> {
     lines: std::iter::Zip<std::ops::RangeFrom<usize>, L>,
     path: PathBuf,
-    /// Set by the first word.
+    /// Whether the file is CoNLL-U, which its first word decides.
     is_conllu: Option<bool>,
 }
 
 impl<L: Iterator<Item = Result<String>>> Sentences<L> {
+    /// Reads sentences from `lines`. `path` names their file in errors.
     pub fn new(lines: L, path: &Path) -> Self {
         Self { lines: (1..).zip(lines), path: path.to_owned(), is_conllu: None }
     }
@@ -103,12 +129,12 @@ impl<L: Iterator<Item = Result<String>>> Sentences<L> {
         Ok((!sentence.lines.is_empty()).then_some(sentence))
     }
 
-    fn add(&mut self, sentence: &mut Sentence, line: String, number: usize) -> std::result::Result<(), String> {
+    fn add(&mut self, sentence: &mut Sentence, line: String, number: usize) -> std::result::Result<(), Problem> {
         let trimmed = line.trim_matches([' ', '\t']);
         let fields: Vec<&str> =
             trimmed.split(if trimmed.contains('\t') { '\t' } else { ' ' }).filter(|one| !one.is_empty()).collect();
         if sentence.lines.len() >= MOST_LINES {
-            return Err(format!("this sentence has over {MOST_LINES} lines; put a blank line after each sentence"));
+            return Err(Problem::TooLong);
         }
         if trimmed.trim().is_empty() {
             return Ok(());
@@ -122,10 +148,7 @@ impl<L: Iterator<Item = Result<String>>> Sentences<L> {
         }
         if !*self.is_conllu.get_or_insert(fields.len() > 2) {
             let [word, tag] = fields[..] else {
-                return Err(format!(
-                    "this line has {}; give a word, a tab and its tag",
-                    counted(fields.len(), "field")
-                ));
+                return Err(Problem::NotTwoFields(fields.len()));
             };
             sentence.has_one_tag = true;
             sentence.push(word.trim_matches(' '), tag.trim_matches(' '), true, number);
@@ -133,25 +156,15 @@ impl<L: Iterator<Item = Result<String>>> Sentences<L> {
         }
         let fields: Vec<&str> = line.split('\t').collect();
         if fields.len() < FIELDS || fields[FIELDS..].iter().any(|extra| !extra.trim().is_empty()) {
-            let found = counted(fields.len(), "field");
-            return Err(format!(
-                "this line has {found}; CoNLL-U has ten, parted by tabs, or else give just a word and its tag"
-            ));
+            return Err(Problem::NotTenFields(fields.len()));
         }
         let is_number = |text: &str| text.parse::<usize>().is_ok();
         match (fields[0].parse::<usize>(), sentence.words.len() + 1) {
             (Ok(id), expected) if id == expected => sentence.words.push([sentence.lines.len(), number]),
-            (Ok(1), _) => return Err("a new sentence starts here; put a blank line before it and its comments".into()),
-            (Ok(id), expected) => {
-                return Err(format!("word {id} comes where {expected} is due; number the words in order"));
-            }
+            (Ok(1), _) => return Err(Problem::NoBlankLine),
+            (Ok(id), expected) => return Err(Problem::OutOfOrder { id, expected }),
             _ if fields[0].split_once(['-', '.']).is_some_and(|(a, b)| is_number(a) && is_number(b)) => {}
-            _ => {
-                return Err(format!(
-                    "\"{:.20}\" is no ID; give one such as 3, 3-4 or 3.1, or begin a comment with #",
-                    fields[0]
-                ));
-            }
+            _ => return Err(Problem::Id(fields[0].into())),
         }
         sentence.lines.push(fields[..FIELDS].join("\t"));
         Ok(())

@@ -6,24 +6,30 @@ use std::path::Path;
 use lichen_core::{Error, Result};
 
 use crate::read_lines;
-use crate::table::{self, FIRST_ROWS, Parsed, Row};
+use crate::table::{self, Layout, Parsed, Problem, Row};
 
 const MARK: &str = "__label__";
 const TEXT_NAMES: [&str; 7] = ["text", "sentence", "question", "review", "content", "message", "comment"];
 const LABEL_NAMES: [&str; 7] = ["label", "class", "category", "sentiment", "intent", "topic", "target"];
 
+/// A text with the label of its class.
 pub struct Example {
+    /// The text, without white space at its edges.
     pub text: String,
+    /// The label, without fastText's `__label__`.
     pub label: String,
 }
 
 /// The names of a table's columns, where they are not among the usual ones.
 #[derive(Clone, Debug, Default)]
 pub struct Columns {
+    /// The heading of the column of texts.
     pub text: Option<String>,
+    /// The heading of the column of labels.
     pub label: Option<String>,
 }
 
+/// Reads the examples of a file, which is taken for fastText's if its first line has a `__label__`.
 pub fn read(path: &Path, columns: &Columns) -> Result<Vec<Example>> {
     let lines = read_lines(path)?;
     let first = lines.iter().find(|line| !line.trim().is_empty());
@@ -43,8 +49,8 @@ pub fn unlabelled(line: &str) -> &str {
 
 fn example(line: usize, text: &str, label: &str) -> Parsed<Example> {
     match [text, label].map(str::trim) {
-        ["", _] => Err((line, "this label has no text; add one, or remove the line".into())),
-        [_, ""] => Err((line, "this text has no label; add one, or remove the line".into())),
+        ["", _] => Err((line, Problem::NoText)),
+        [_, ""] => Err((line, Problem::NoLabel)),
         [text, label] => {
             Ok(Example { text: text.into(), label: label.split_whitespace().collect::<Vec<_>>().join(" ") })
         }
@@ -55,7 +61,7 @@ fn marked(lines: &[String]) -> Parsed<Vec<Example>> {
     let read = |(number, line): (usize, &String)| {
         let (labels, words): (Vec<_>, Vec<_>) = line.split_whitespace().partition(|word| word.starts_with(MARK));
         if labels.len() > 1 {
-            return Err((number, "this text has several labels; give each text one".into()));
+            return Err((number, Problem::SeveralLabels));
         }
         example(number, &words.join(" "), labels.first().map_or("", |label| &label[MARK.len()..]))
     };
@@ -69,34 +75,29 @@ fn table(content: &str, columns: &Columns) -> Parsed<Vec<Example>> {
         let names = name.as_deref().map_or(usual.to_vec(), |name| vec![name.trim()]);
         names.into_iter().find_map(|name| row.1.iter().position(|cell| cell.to_lowercase() == name.to_lowercase()))
     };
-    let places = |row: &Row| find(row, &columns.text, &TEXT_NAMES).zip(find(row, &columns.label, &LABEL_NAMES));
-    let header =
-        all.iter().take(FIRST_ROWS).enumerate().find_map(|(at, row)| Some((at + 1, row.1.len(), places(row)?)));
-    let (skipped, width, (text, label)) = header.map_or_else(|| headless(&all, columns), Ok)?;
+    let places = |row: &Row| Some([find(row, &columns.text, &TEXT_NAMES)?, find(row, &columns.label, &LABEL_NAMES)?]);
+    let Layout { skipped, width, columns } =
+        table::header(&all, places).map_or_else(|| layout_without_header(&all, columns), Ok)?;
     let read = |(line, cells): &Row| {
         table::check_width(*line, cells, width, separator)?;
-        let [text, label] = [text, label].map(|at| cells.get(at).map_or("", String::as_str));
+        let [text, label] = columns.map(|at| cells.get(at).map_or("", String::as_str));
         example(*line, text, label)
     };
     all[skipped..].iter().map(read).collect()
 }
 
-/// Of two columns with no usual names, the label's is the one that repeats itself. Returns the rows to skip, the width,
-/// and the places of the text and the label.
-fn headless(rows: &[Row], columns: &Columns) -> Parsed<(usize, usize, (usize, usize))> {
+/// The layout of a table of two columns with no usual names, in which the label's column is the one that repeats
+/// itself.
+fn layout_without_header(rows: &[Row], columns: &Columns) -> Parsed<Layout> {
     let (line, cells) = rows.first().map_or((1, 0), |row| (row.0, row.1.len()));
     if cells != 2 || columns.text.is_some() || columns.label.is_some() {
-        let remedy = "head them \"text\" and \"label\", or name them with --text-column and --label-column";
-        return Err((line, format!("cannot tell which columns hold the text and the label; {remedy}")));
+        return Err((line, Problem::UnclearLabelColumns));
     }
     let column = |at: usize| rows.iter().filter_map(move |row| row.1.get(at));
     let variety = |at: usize| column(at).collect::<HashSet<_>>().into_iter().map(String::len).sum::<usize>();
     let label = usize::from(variety(1) < variety(0));
     let is_header =
         rows[0].1.iter().any(|cell| TEXT_NAMES.iter().chain(&LABEL_NAMES).any(|name| cell.eq_ignore_ascii_case(name)));
-    Ok((
-        usize::from(is_header && column(label).filter(|&cell| *cell == rows[0].1[label]).count() == 1),
-        2,
-        (1 - label, label),
-    ))
+    let skipped = usize::from(is_header && column(label).filter(|&cell| *cell == rows[0].1[label]).count() == 1);
+    Ok(Layout { skipped, width: 2, columns: [1 - label, label] })
 }

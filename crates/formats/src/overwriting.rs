@@ -3,8 +3,9 @@
 use std::io::Read;
 use std::path::Path;
 
-use lichen_core::{Error, Language, Result, counted};
+use lichen_core::{Error, LanguagePair, Result, counted};
 
+use crate::document::FormatKind;
 use crate::file_format::Named;
 use crate::xml::Xml;
 use crate::{FileFormat, MemoryFile, Pair, input, read_memory};
@@ -18,9 +19,11 @@ const ENGINE_PARTS: [&str; 6] = ["manifest.json", "manifest.next", "lock", "lock
 /// What a command is about to write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
+    /// A translated file of this format.
     Translation(FileFormat),
     /// A JSON object for each translated line.
     JsonLines,
+    /// A translation memory in TMX.
     Tmx,
     /// The page that compares an engine's methods.
     Report,
@@ -98,8 +101,8 @@ pub fn check_format(path: &Path, content: Content) -> Result<()> {
     let start = start_of(path)?;
     let is_plain_name = Named::of(path).description().is_none();
     let may_replace = match content {
-        Content::Translation(FileFormat::Text) | Content::Other => !is_structured(&start),
-        Content::Translation(FileFormat::Html | FileFormat::Markdown) => !is_plain_name || !is_structured(&start),
+        Content::Translation(FileFormat::TEXT) | Content::Other => !is_structured(&start),
+        Content::Translation(format) if format.kind() == FormatKind::Page => !is_plain_name || !is_structured(&start),
         // These are read whole before they are replaced, and any fault is then found with its line.
         Content::Translation(_) | Content::Tmx => true,
         Content::JsonLines => is_translated_line(&start) || is_plain_name && !is_structured(&start),
@@ -117,9 +120,10 @@ pub fn check_format(path: &Path, content: Content) -> Result<()> {
 }
 
 /// How a file is to be translated into an output.
-pub struct Translating<'a> {
-    /// `-` is standard input.
+pub struct TranslationOutput<'a> {
+    /// The file to translate, where `-` is standard input.
     pub source: &'a Path,
+    /// What would be written.
     pub content: Content,
     /// Whether the user has named the format, so that the names of the files need not.
     pub is_format_named: bool,
@@ -127,11 +131,11 @@ pub struct Translating<'a> {
     pub overwrites: bool,
 }
 
-impl Translating<'_> {
+impl TranslationOutput<'_> {
     /// Refuses an `output` whose writing would lose anything. Returns whether it is an existing translation with keys,
     /// which is to be brought up to date.
     pub fn check(&self, output: &Path) -> Result<bool> {
-        let format = if let Content::Translation(format) = self.content { format } else { FileFormat::Text };
+        let format = if let Content::Translation(format) = self.content { format } else { FileFormat::TEXT };
         if !is_stream(output) && is_same_file(output, self.source) {
             if format.is_bilingual() {
                 return Ok(false);
@@ -151,7 +155,7 @@ impl Translating<'_> {
         if !is_meant {
             check_format(output, self.content)?;
         }
-        let is_plain_text = format == FileFormat::Text && !is_meant;
+        let is_plain_text = format == FileFormat::TEXT && !is_meant;
         let is_data = || Ok::<_, Error>(self.content != Content::JsonLines && is_table_or_json(&start_of(output)?));
         if exists && !format.has_keys() && !self.overwrites && (!is_plain_text || is_data()?) {
             let problem = "this file exists, and people may have worked on it; add --overwrite to replace it";
@@ -162,12 +166,12 @@ impl Translating<'_> {
 }
 
 /// Refuses to replace a memory that has any pair besides those for which `is_kept` holds.
-pub fn check_memory(path: &Path, languages: [&Language; 2], is_kept: impl Fn(&Pair) -> bool) -> Result<()> {
+pub fn check_memory(path: &Path, languages: &LanguagePair, is_kept: impl Fn(&Pair) -> bool) -> Result<()> {
     if !holds_something(path)? {
         return Ok(());
     }
-    let [from, to] = languages;
-    let problem = match count_lost(path, from, to, is_kept) {
+    let LanguagePair { from, to } = languages;
+    let problem = match count_lost(path, languages, is_kept) {
         Some(0) => return Ok(()),
         Some(count) => format!("this memory has {} that would be lost", counted(count, "translation")),
         None => format!("this file exists, and is no TMX memory from {from} to {to}"),
@@ -175,8 +179,9 @@ pub fn check_memory(path: &Path, languages: [&Language; 2], is_kept: impl Fn(&Pa
     Err(Error::in_file(path, format_args!("{problem}; choose another name, or delete it first")))
 }
 
-/// How many translations a TMX file has besides the kept ones. `None` if it cannot be read as a memory for the languages.
-fn count_lost(path: &Path, from: &Language, to: &Language, is_kept: impl Fn(&Pair) -> bool) -> Option<usize> {
+/// How many translations a TMX file has besides the kept ones. `None` if it cannot be read as a memory for the
+/// languages.
+fn count_lost(path: &Path, languages: &LanguagePair, is_kept: impl Fn(&Pair) -> bool) -> Option<usize> {
     let mut xml = Xml::open(path).ok()?;
     xml.root().ok().filter(|root| root.local_name() == "tmx")?;
     // A unit has its source once, and any number of other languages.
@@ -184,7 +189,7 @@ fn count_lost(path: &Path, from: &Language, to: &Language, is_kept: impl Fn(&Pai
     while let Some(element) = xml.start().ok()? {
         translations += isize::from(element.local_name() == "tuv") - isize::from(element.local_name() == "tu");
     }
-    let (files, _) = read_memory(path, from, to).ok()?;
+    let (files, _) = read_memory(path, languages).ok()?;
     let kept = files.into_iter().flat_map(MemoryFile::into_pairs).filter(is_kept).count();
     Some(usize::try_from(translations).unwrap_or(0).saturating_sub(kept))
 }
@@ -197,7 +202,7 @@ impl Content {
             (Self::Translation(_), _) => false,
             (Self::JsonLines, _) => ["json", "jsonl", "ndjson"].contains(&&*extension),
             (Self::Tmx, _) => ["tmx", "xml"].contains(&&*extension),
-            (Self::Report, named) => named == Named::Format(FileFormat::Html),
+            (Self::Report, named) => named == Named::Format(FileFormat::HTML),
             (Self::Lexicon, _) => ["tsv", "tab", "csv"].contains(&&*extension),
             (Self::Other, _) => extension == "svg",
         }

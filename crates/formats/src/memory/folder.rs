@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, Language, LanguagePair, Result};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{MemoryFile, OTHER_KINDS, read_file};
 use crate::{Tally, input};
 
-/// In the order of their names.
-pub(super) fn read(folder: &Path, wanted: [&Language; 2]) -> Result<(Vec<MemoryFile>, Tally)> {
+/// Reads the memories under a folder in the order of their names, and counts the files that were passed over.
+pub(super) fn read(folder: &Path, wanted: &LanguagePair) -> Result<(Vec<MemoryFile>, Tally)> {
     let mut files = Vec::new();
     let mut passed_over = Tally::default();
     // Office keeps a lock beside an open workbook, named ~$ and the workbook's name.
@@ -30,12 +30,12 @@ pub(super) fn read(folder: &Path, wanted: [&Language; 2]) -> Result<(Vec<MemoryF
         } else {
             match read_file(path, wanted, Some(folder))? {
                 Ok(file) => files.push(file),
-                Err(unfit) => passed_over.add(1, unfit.reason),
+                Err(unusable) => passed_over.add(1, unusable.reason),
             }
         }
     }
     if files.is_empty() {
-        let [from, to] = wanted;
+        let LanguagePair { from, to } = wanted;
         let others = passed_over.clause("its files are");
         let problem = format_args!("it holds no memory from {from} to {to}{others}; check the folder, --from and --to");
         return Err(Error::in_file(folder, problem));
@@ -43,7 +43,7 @@ pub(super) fn read(folder: &Path, wanted: [&Language; 2]) -> Result<(Vec<MemoryF
     Ok((files, passed_over))
 }
 
-/// As in `de.po` or `de/LC_MESSAGES/app.mo`.
+/// The language that a file's path inside `folder` names, as in `de.po` or `de/LC_MESSAGES/app.mo`.
 pub(super) fn language_of(path: &Path, folder: &Path, to: &Language) -> Option<Language> {
     let names = path.strip_prefix(folder).ok()?.iter().rev();
     let codes = names.filter_map(|name| name.to_str()?.split('.').next());

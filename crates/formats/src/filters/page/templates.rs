@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::arguments;
 use super::masks::{Kind, Mask, holding, own_line};
+use super::{arguments, pattern};
 
 /// Blocks whose bodies are not prose. So is any block with `code` or `highlight` in its name.
 const VERBATIM: &str = "chart comment goat javascript katex math mermaid plantuml schema style stylesheet";
@@ -17,13 +17,11 @@ const KEYWORDS: &str = "assign block break continue define elif else elseif elsi
 /// How many tags of a captured text are looked past for words.
 const NEARBY_TAGS: usize = 50;
 
-static END_TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\{%[-+]?\s*end(\w+)[\w\s]*[-+]?%\}|\{\{[<%]\s*/\s*([\w./-]+)\s*[>%]\}\}")
-        .expect("a valid pattern")
-});
+static END_TAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?-u)\{%[-+]?\s*end(\w+)[\w\s]*[-+]?%\}|\{\{[<%]\s*/\s*([\w./-]+)\s*[>%]\}\}"));
 
 /// Whether a mask is a variable and no more, such as `{{ user.name }}` or `{count}`.
-pub(super) fn is_variable(written: &str) -> bool {
+pub(crate) fn is_variable(written: &str) -> bool {
     let name = written.trim_start_matches('{').trim_end_matches('}').trim_matches(' ');
     written.starts_with('{')
         && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '.')
@@ -32,7 +30,7 @@ pub(super) fn is_variable(written: &str) -> bool {
 
 /// The masks of the template tags in `text`. Tags inside `code` are passed over, since code is kept anyway, and a `{{`
 /// that it only shows would swallow what follows.
-pub(super) fn find(text: &str, code: &[Range<usize>]) -> Vec<Mask> {
+pub(crate) fn find(text: &str, code: &[Range<usize>]) -> Vec<Mask> {
     let mut scanner = Scanner::new(text);
     let mut masks: Vec<Mask> = Vec::new();
     // The last block that began, if no other statement has come since: its place among the masks, and where it ends.
@@ -89,7 +87,7 @@ pub(super) fn find(text: &str, code: &[Range<usize>]) -> Vec<Mask> {
 
 /// Makes boundaries of the masks that have lines to themselves, and returns those lines. A lone variable is left in its
 /// sentence, since wrapping may have put it there, and an address is left in its link's definition.
-pub(super) fn set_apart(text: &str, masks: &mut [Mask]) -> Vec<Range<usize>> {
+pub(crate) fn set_apart(text: &str, masks: &mut [Mask]) -> Vec<Range<usize>> {
     let mut lines = Vec::new();
     let are_neighbours = |a: &Mask, b: &Mask| text[a.span.end..b.span.start].bytes().all(|byte| byte == b' ');
     for run in masks.chunk_by_mut(are_neighbours) {
@@ -123,8 +121,8 @@ fn is_verbatim(name: &str, start_tag: &str, body: &str, tab_pane: Option<&str>) 
     }
 }
 
-/// A value with the rest of the address or HTML tag that it is a part of, as in `{{ site.url }}/docs` or `<{{ name }}>`.
-/// The span does not grow to before `earliest`.
+/// A value with the rest of the address or HTML tag that it is a part of, as in `{{ site.url }}/docs` or `<{{ name
+/// }}>`. The span does not grow to before `earliest`.
 fn with_surroundings(text: &str, earliest: usize, span: Range<usize>) -> Range<usize> {
     let is_address = |c: char| c.is_ascii_alphanumeric() || "/.:_-~?=&#%+@".contains(c);
     let before = &text[earliest..span.start];

@@ -7,25 +7,24 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex::Regex;
 
 use super::containers::{Containers, Fence};
-use super::{OPTIONS, inline};
-use crate::document::masks::{FILLER, Kind, Mask, Masked, holding, lines, overwrite, own_line};
-use crate::document::tags::{self, Markup};
-use crate::document::templates;
+use super::inline;
+use crate::document::MARKDOWN_OPTIONS;
+use crate::filters::page::masks::{FILLER, Kind, Mask, Masked, holding, lines, overwrite, own_line};
+use crate::filters::page::tags::{self, Markup};
+use crate::filters::page::{pattern, templates};
 
 /// Each level of components that is indented under another may take a pass.
 const MAX_PASSES: usize = 16;
 
 /// The attributes of a start tag.
-static ATTRIBUTES: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"<[A-Za-z][A-Za-z0-9.-]*([ \r\n%](?:[^<>`"]|"[^<"]*")*?)/?>"#).expect("a valid pattern")
-});
+static ATTRIBUTES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"<[A-Za-z][A-Za-z0-9.-]*([ \r\n%](?:[^<>`"]|"[^<"]*")*?)/?>"#));
 /// The colon that begins a definition under its term.
-static DEFINITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\n[ \t>]*:[ \t]").expect("a valid pattern"));
+static DEFINITION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\n[ \t>]*:[ \t]"));
 
 /// A link's text and its label, with white space between them.
-static SPACED_LINK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[(?<text>[^\[\]]+)\](?<gap>(?: | *\r?\n[ \t>]*)\[)(?<label>[^\[\]]+)\]").expect("a valid pattern")
-});
+static SPACED_LINK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\[(?<text>[^\[\]]+)\](?<gap>(?: | *\r?\n[ \t>]*)\[)(?<label>[^\[\]]+)\]"));
 
 /// How a page departs from CommonMark.
 #[derive(Clone, Copy)]
@@ -40,7 +39,8 @@ pub(super) struct View {
     pub text: String,
     /// The HTML tags that are hidden from it, since the text between them is Markdown.
     pub tags: Vec<Range<usize>>,
-    /// Those that have a line to themselves. The parser sees a blank line there, and so may begin a list after it.
+    /// The hidden tags that have a line to themselves. The parser sees a blank line there, and so may begin a list
+    /// after it.
     pub block_tags: Vec<Range<usize>>,
 }
 
@@ -117,7 +117,7 @@ fn code_spans(text: &str, is_mdx: bool) -> Vec<Range<usize>> {
         Event::Start(Tag::CodeBlock(kind)) => kind.is_fenced() || !is_mdx,
         _ => matches!(event, Event::Code(_) | Event::InlineMath(_) | Event::DisplayMath(_)),
     };
-    Parser::new_ext(text, OPTIONS)
+    Parser::new_ext(text, MARKDOWN_OPTIONS)
         .into_offset_iter()
         .filter(|(event, _)| is_code(event))
         .map(|(_, span)| span)
@@ -175,7 +175,7 @@ impl View {
     fn uncover_prose(&mut self, masked: &Masked, dialect: Dialect) -> bool {
         let mut hidden = Vec::new();
         let mut indented = Vec::new();
-        for (event, span) in Parser::new_ext(&self.text, OPTIONS).into_offset_iter() {
+        for (event, span) in Parser::new_ext(&self.text, MARKDOWN_OPTIONS).into_offset_iter() {
             match event {
                 Event::Start(Tag::HtmlBlock) => hidden.extend(tags_around_markdown(masked, span, dialect)),
                 Event::InlineHtml(tag) if tags::is_component(&tag) && own_line(&masked.text, &span).is_some() => {

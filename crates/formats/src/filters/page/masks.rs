@@ -5,29 +5,30 @@
 
 use std::ops::Range;
 
-/// It means nothing in HTML, in Markdown or in an address, and is punctuation, as the braces that it hides are.
-pub(super) const FILLER: char = '%';
+/// The character that masks are overwritten with. It means nothing in HTML, in Markdown or in an address, and is
+/// punctuation, as the braces that it hides are.
+pub(crate) const FILLER: char = '%';
 
 /// What a mask is to the sentence around it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
-    /// It stands for words, as `{{ name }}` does.
+pub(crate) enum Kind {
+    /// The mask stands for words, as `{{ name }}` does.
     Value,
-    /// It is no part of the sentence, as an icon or a comment is not.
+    /// The mask is no part of the sentence, as an icon or a comment is not.
     Aside,
-    /// It belongs to the element before it, as `{: .wide}` does.
+    /// The mask belongs to the element before it, as `{: .wide}` does.
     Attributes,
     Opens,
     Closes,
-    /// No sentence runs across it.
+    /// No sentence runs across the mask.
     Boundary,
 }
 
 #[derive(Clone)]
-pub(super) struct Mask {
+pub(crate) struct Mask {
     pub span: Range<usize>,
     pub kind: Kind,
-    /// The values of those of its arguments that are text.
+    /// The values of those of the masked tag's arguments that are text.
     pub texts: Vec<Range<usize>>,
 }
 
@@ -37,15 +38,15 @@ impl Mask {
     }
 }
 
-pub(super) enum Stretch {
+pub(crate) enum Stretch {
     Text(Range<usize>),
     Mask(Mask),
 }
 
 /// A copy of a page, with [`FILLER`] in the place of each mask.
-pub(super) struct Masked {
+pub(crate) struct Masked {
     pub text: String,
-    /// In order, and without overlap.
+    /// The masks in order, without overlap.
     masks: Vec<Mask>,
 }
 
@@ -69,8 +70,8 @@ impl Masked {
         self.masks.sort_by_key(|mask| mask.span.start);
     }
 
-    /// The masks in `range`, and the stretches of text between them. A mask that began earlier is left out, unless it is a
-    /// boundary.
+    /// The masks in `range`, and the stretches of text between them. A mask that began earlier is left out, unless it
+    /// is a boundary.
     pub fn split(&self, range: Range<usize>) -> Vec<Stretch> {
         let mut stretches = Vec::new();
         let mut done = range.start;
@@ -92,18 +93,18 @@ impl Masked {
 }
 
 /// The items whose spans overlap `range`. The spans are in order, and do not overlap each other.
-pub(super) fn overlapping<'a, T>(items: &'a [T], range: &Range<usize>, span: impl Fn(&T) -> &Range<usize>) -> &'a [T] {
+pub(crate) fn overlapping<'a, T>(items: &'a [T], range: &Range<usize>, span: impl Fn(&T) -> &Range<usize>) -> &'a [T] {
     let rest = &items[items.partition_point(|item| span(item).end <= range.start)..];
     &rest[..rest.partition_point(|item| span(item).start < range.end)]
 }
 
 /// The one of some ordered ranges that holds the byte at `at`.
-pub(super) fn holding(ranges: &[Range<usize>], at: usize) -> Option<&Range<usize>> {
+pub(crate) fn holding(ranges: &[Range<usize>], at: usize) -> Option<&Range<usize>> {
     overlapping(ranges, &(at..at + 1), |range| range).first()
 }
 
 /// If there is nothing but a margin beside `span` on its line, the start of that line.
-pub(super) fn own_line(text: &str, span: &Range<usize>) -> Option<usize> {
+pub(crate) fn own_line(text: &str, span: &Range<usize>) -> Option<usize> {
     let before = text[..span.start].trim_end_matches([' ', '\t', '>']);
     let after = text[span.end..].trim_start_matches([' ', '\t', '\r']);
     let is_alone = (before.is_empty() || before.ends_with('\n')) && (after.is_empty() || after.starts_with('\n'));
@@ -111,13 +112,13 @@ pub(super) fn own_line(text: &str, span: &Range<usize>) -> Option<usize> {
 }
 
 /// Sets each byte of `range` to an ASCII character.
-pub(super) fn overwrite(text: &mut String, range: Range<usize>, filler: char) {
+pub(crate) fn overwrite(text: &mut String, range: Range<usize>, filler: char) {
     let filling = filler.to_string().repeat(range.len());
     text.replace_range(range, &filling);
 }
 
 /// The lines of `range` with their places, each without its line end.
-pub(super) fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &str)> + Clone {
+pub(crate) fn lines(text: &str, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, &str)> + Clone {
     text[range.clone()].split_inclusive('\n').scan(range.start, |next, whole| {
         let start = *next;
         *next += whole.len();

@@ -6,38 +6,81 @@ use std::path::Path;
 use lichen_core::Result;
 use lichen_core::text::{Format, Kind, is_verbatim_tag, placeholders};
 
-use super::icu;
-use super::merge::{Container, Content, Entry, Key, Notation, Outline, margin};
-use super::passage::Setting;
-use super::plan::Plan;
-use super::syntax::Syntax;
 use crate::PluralForm;
-use crate::codes::{Code, Part, Piece, Role};
+use crate::codes::{Code, Part, Piece, Role, spliced_parts};
+use crate::document::{
+    Container, Content, Entry, Filter, FormatKind, Key, Notation, Outline, PassageInfo, Plan, Properties, Syntax, icu,
+    margin,
+};
 use crate::xml::{Element, Node, Xml};
 
 const CDATA: [&str; 2] = ["<![CDATA[", "]]>"];
 
-/// A language's file overrides the default one, so whatever is not to be translated is left out of it. A copy there
-/// would hide each later change to the original.
-pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: &Element) -> Result<()> {
-    let file_name = plan.path.file_name().unwrap_or_default().to_string_lossy();
-    let translates_file = !is_kept(root) && !file_name.starts_with("donottranslate");
-    while let Some(element) = xml.start()? {
-        let resource = xml.filled(element)?;
-        let items: Vec<&Element> = match kind(&resource) {
-            "string" => vec![&resource],
-            "string-array" | "plurals" => resource.all("item").collect(),
-            _ => Vec::new(),
-        };
-        if items.iter().all(|item| is_reference(item) || is_colour(item)) || !translates_file || is_kept(&resource) {
-            plan.left_out += 1;
-            let start = resource.span.start - margin(plan.text, resource.span.start).len();
-            plan.replace(start..resource.span.end, Vec::new());
-            continue;
+/// The filter for Android's string resources.
+pub(super) struct Android;
+
+impl Filter for Android {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "android",
+            endings: &[],
+            description: "an Android strings file",
+            kind: FormatKind::Strings,
+            xml_root: Some("resources"),
         }
-        add_items(plan, &resource, &items)?;
     }
-    Ok(())
+
+    /// A language's file overrides the default one, so whatever is not to be translated is left out of it. A copy there
+    /// would hide each later change to the original.
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let mut xml = Xml::of_text(plan.path, plan.text);
+        let root = xml.root()?;
+        let file_name = plan.path.file_name().unwrap_or_default().to_string_lossy();
+        let translates_file = !is_kept(&root) && !file_name.starts_with("donottranslate");
+        while let Some(element) = xml.start()? {
+            let resource = xml.filled(element)?;
+            let items: Vec<&Element> = match kind(&resource) {
+                "string" => vec![&resource],
+                "string-array" | "plurals" => resource.all("item").collect(),
+                _ => Vec::new(),
+            };
+            if items.iter().all(|item| is_reference(item) || is_colour(item)) || !translates_file || is_kept(&resource)
+            {
+                plan.left_out += 1;
+                let start = resource.span.start - margin(plan.text, resource.span.start).len();
+                plan.replace(start..resource.span.end, Vec::new());
+                continue;
+            }
+            add_items(plan, &resource, &items)?;
+        }
+        Ok(())
+    }
+
+    fn outline<'a>(&self, path: &Path, text: &'a str) -> Result<Outline<'a>> {
+        let leaf = |key: Key, element: &Element| {
+            // The value takes in the end of the start tag, so that it can replace that of `<string/>`.
+            let start = element.inner.start - if element.end_tag().is_empty() { "/>".len() } else { ">".len() };
+            let is_blank = text[element.inner.clone()].trim_ascii().is_empty();
+            let content = if is_blank { Content::Blank } else { Content::Filled };
+            Entry { key, span: element.span.clone(), value: start..element.span.end, content }
+        };
+        let entry = |resource: &Element| {
+            let whole = leaf(resource_key(resource), resource);
+            if !matches!(kind(resource), "string-array" | "plurals") {
+                return whole;
+            }
+            let key = |item: &Element, place| item_key(resource, item.get("quantity").unwrap_or_default(), place);
+            let items = resource.all("item").enumerate().map(|(place, item)| leaf(key(item, place), item)).collect();
+            let is_list = kind(resource) == "string-array";
+            Entry {
+                content: Content::Entries(Container { is_list, ..Container::of_element(resource, items) }),
+                ..whole
+            }
+        };
+        let root = Xml::of_text(path, text).whole()?;
+        let root = Container::of_element(&root, root.elements().map(entry).collect());
+        Ok(Outline { text, root, notation: Notation::Xml })
+    }
 }
 
 fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<()> {
@@ -57,10 +100,11 @@ fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<
                 _ => {}
             }
         }
-        let setting = Setting { entry, plural_form: form.plural_form, ..Setting::default() };
-        let parts = value(plan, resource, items[form.source], setting)?;
+        let info = PassageInfo { entry, plural_form: form.plural_form, ..PassageInfo::default() };
+        let parts = value(plan, resource, items[form.source], info)?;
         if form.is_new {
-            let [start, end] = [format!("<item quantity=\"{}\">", form.name), "</item>".into()].map(Part::Written);
+            let start = Part::Written(format!("<item quantity=\"{}\">", form.name));
+            let end = Part::Written("</item>".into());
             let parts = [vec![start], parts, vec![end, plan.margin(item.span.start)]].concat();
             plan.replace(item.span.start..item.span.start, parts);
         } else if form.source != form.place && !item.end_tag().is_empty() {
@@ -70,29 +114,6 @@ fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<
         }
     }
     Ok(())
-}
-
-pub(super) fn outline<'a>(path: &Path, text: &'a str) -> Result<Outline<'a>> {
-    let leaf = |key: Key, element: &Element| {
-        // The value takes in the end of the start tag, so that it can replace that of `<string/>`.
-        let start = element.inner.start - if element.end_tag().is_empty() { "/>".len() } else { ">".len() };
-        let is_blank = text[element.inner.clone()].trim_ascii().is_empty();
-        let content = if is_blank { Content::Blank } else { Content::Filled };
-        Entry { key, span: element.span.clone(), value: start..element.span.end, content }
-    };
-    let entry = |resource: &Element| {
-        let whole = leaf(resource_key(resource), resource);
-        if !matches!(kind(resource), "string-array" | "plurals") {
-            return whole;
-        }
-        let key = |item: &Element, place| item_key(resource, item.get("quantity").unwrap_or_default(), place);
-        let items = resource.all("item").enumerate().map(|(place, item)| leaf(key(item, place), item)).collect();
-        let is_list = kind(resource) == "string-array";
-        Entry { content: Content::Entries(Container { is_list, ..Container::of_element(resource, items) }), ..whole }
-    };
-    let root = Xml::of_text(path, text).whole()?;
-    let root = Container::of_element(&root, root.elements().map(entry).collect());
-    Ok(Outline { text, root, notation: Notation::Android })
 }
 
 /// The type of a resource, such as `string`.
@@ -111,7 +132,7 @@ fn resource_key(resource: &Element) -> Key {
     Key::default().child((kind, resource.get("name"), resource.get("product").unwrap_or("default")))
 }
 
-/// A string is its own only item.
+/// The key of one item of a resource. A string is its own only item.
 fn item_key(resource: &Element, quantity: &str, place: usize) -> Key {
     match kind(resource) {
         "plurals" => resource_key(resource).child(quantity),
@@ -137,7 +158,7 @@ fn is_wording(item: &Element) -> bool {
 }
 
 fn is_kept(element: &Element) -> bool {
-    element.says("translatable", &["false"]) || element.says("translate", &["no", "false"])
+    element.has_value("translatable", &["false"]) || element.has_value("translate", &["no", "false"])
 }
 
 fn is_verbatim(element: &Element) -> bool {
@@ -152,8 +173,8 @@ fn directives(text: &str) -> impl Iterator<Item = &str> {
     printing.map(|found| &text[found.range]).filter(|found| found.starts_with('%'))
 }
 
-/// All that goes between an item's tags.
-fn value(plan: &mut Plan, resource: &Element, item: &Element, setting: Setting) -> Result<Vec<Part>> {
+/// Plans an item's text, and returns all that goes between its tags.
+fn value(plan: &mut Plan, resource: &Element, item: &Element, info: PassageInfo) -> Result<Vec<Part>> {
     let whole = &plan.text[item.inner.clone()];
     let mut reader = Reader::default();
     let written = whole.trim_ascii();
@@ -169,12 +190,11 @@ fn value(plan: &mut Plan, resource: &Element, item: &Element, setting: Setting) 
     };
     reader.add_children(item);
     // A string goes through `String.format` only if it has arguments.
-    let is_formatted = directives(written).next().is_some() && !resource.says("formatted", &["false"]);
+    let is_formatted = directives(written).next().is_some() && !resource.has_value("formatted", &["false"]);
     let format = if is_formatted { Format::from_po_flags(&["java-printf-format".into()]) } else { Format::default() };
     let context = resource.get("name").map(str::to_owned);
-    let parts = icu::message(plan, reader.pieces, Setting { at: start, syntax, format, context, ..setting })?;
-    Ok([vec![Part::Copied(item.inner.start..range.start)], parts, vec![Part::Copied(range.end..item.inner.end)]]
-        .concat())
+    let parts = icu::message(plan, reader.pieces, PassageInfo { at: start, syntax, format, context, ..info })?;
+    Ok(spliced_parts(item.inner.clone(), [(range, parts)]))
 }
 
 #[derive(Default)]
@@ -190,7 +210,7 @@ impl Reader {
         for node in &parent.children {
             match node {
                 Node::Text(text) => self.add_text(text),
-                Node::Entity(span) | Node::Remark(span) => self.add_whole(span.clone(), None),
+                Node::Entity(span) | Node::Comment(span) => self.add_whole(span.clone(), None),
                 // <xliff:g> holds what is not to be translated.
                 Node::Element(element)
                     if element.name.ends_with(":g") || is_verbatim(element) || element.children.is_empty() =>
@@ -247,7 +267,7 @@ impl Reader {
         }
     }
 
-    /// A tag of style ends any quotation.
+    /// Adds a tag of style, which ends any quotation.
     fn add_tag(&mut self, code: Code) {
         self.add_space();
         self.pieces.push(Piece::Code(code));
@@ -266,7 +286,7 @@ impl Reader {
     }
 }
 
-/// What follows `\u`: four digits, and a second such escape if they are half of a character.
+/// Reads what follows `\u`: four digits, and a second such escape if they are half of a character.
 fn unicode(characters: &mut std::str::Chars) -> Option<char> {
     let rest = characters.as_str();
     let unit = |at: usize| u16::from_str_radix(rest.get(at..at + 4)?, 16).ok();

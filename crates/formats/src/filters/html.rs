@@ -4,28 +4,22 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
-use lichen_core::Result;
+use lichen_core::{LanguagePair, Result};
 use regex::Regex;
 
-use super::markdown::{Anchors, Heading};
-use super::masks::{Kind, Mask, Masked, Stretch, overwrite};
-use super::plan::Plan;
-use super::prose::{self, Token};
-use super::syntax::Syntax;
-use super::tags::{self, Markup, Tag};
-use super::{arguments, forms, front_matter, templates};
-use crate::codes::{Code, Part, Piece, Role};
+use super::page::anchors::{Anchors, Heading};
+use super::page::masks::{Kind, Mask, Masked, Stretch, overwrite};
+use super::page::prose::{self, Token};
+use super::page::tags::{self, BLOCKS, Markup, Tag, is_among};
+use super::page::{arguments, forms, front_matter, pattern, templates};
+use crate::codes::{Code, Part, Piece, Role, spliced_parts};
+use crate::document::{Filter, FormatKind, Neighbours, Plan, Properties, Syntax};
 
-/// Pages leave many elements open.
+/// The most elements that may be open at once. Pages leave many open.
 const MAX_DEPTH: usize = 1000;
 
-/// No sentence runs across these.
-const BLOCKS: &str = "address article aside blockquote body br button caption center col colgroup datalist dd details \
-    dialog dir div dl dt fieldset figcaption figure footer form frame frameset h1 h2 h3 h4 h5 h6 head header hgroup hr \
-    html iframe legend li link main menu meta nav noscript ol optgroup option p pre script search section select style \
-    summary table tbody td template textarea tfoot th thead title tr ul";
 const VOID: &str = "area base br col embed frame hr img input link meta param source track wbr";
-/// Their content is not HTML, whatever an attribute says.
+/// The elements whose content is not HTML, whatever an attribute says.
 const FOREIGN: &str = "iframe math noembed plaintext script style svg textarea xmp";
 const CODE: &str = "code codeblock kbd pre samp tt var";
 /// What the start of an element ends, where the end tag may be left out, and the elements that it does not look past.
@@ -43,34 +37,37 @@ const DESCRIPTIONS: &str = "description keywords og:description og:title twitter
 static CODE_ELEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let elements =
         ["code", "script", "style"].map(|name| format!(r"(?i-u:<{name})[ \t\r\n>](?s:.*?)(?:(?i-u:</{name})|\z)"));
-    Regex::new(&elements.join("|")).expect("a valid pattern")
+    pattern(&elements.join("|"))
 });
 
-fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known.eq_ignore_ascii_case(name))
-}
+/// The filter for HTML pages.
+pub(super) struct Html;
 
-/// Whether a tag as it is written is that of a block.
-pub(super) fn is_block(tag: &str) -> bool {
-    tag.trim_start_matches(['<', '/'])
-        .split(|c: char| !c.is_alphanumeric())
-        .next()
-        .is_some_and(|name| is_among(BLOCKS, name))
-}
+impl Filter for Html {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "html",
+            endings: &["html", "htm"],
+            description: "an HTML page",
+            kind: FormatKind::Page,
+            xml_root: None,
+        }
+    }
 
-pub(super) fn read(plan: &mut Plan, has_mark: bool) -> Result<()> {
-    let body = front_matter::read(plan)?;
-    let mut masked = Masked::new(plan.text);
-    overwrite(&mut masked.text, 0..body, ' ');
-    let code: Vec<_> = CODE_ELEMENT.find_iter(&masked.text).map(|element| element.range()).collect();
-    let mut masks = templates::find(&masked.text, &code);
-    templates::set_apart(&masked.text, &mut masks);
-    masked.hide(masks);
-    let mut page = Page::new(masked);
-    page.add_markup(plan, body..plan.text.len())?;
-    // The file is UTF-8, or it would not have been read. If it says otherwise, ASCII is right either way.
-    plan.is_ascii = page.declares_other_encoding && !has_mark;
-    page.end(plan)
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let body = front_matter::read(plan)?;
+        let mut masked = Masked::new(plan.text);
+        overwrite(&mut masked.text, 0..body, ' ');
+        let code: Vec<_> = CODE_ELEMENT.find_iter(&masked.text).map(|element| element.range()).collect();
+        let mut masks = templates::find(&masked.text, &code);
+        templates::set_apart(&masked.text, &mut masks);
+        masked.hide(masks);
+        let mut page = Page::new(masked);
+        page.add_markup(plan, body..plan.text.len())?;
+        // The file is UTF-8, or it would not have been read. If it says otherwise, ASCII is right either way.
+        plan.is_ascii = page.declares_other_encoding && plan.document.mark.is_empty();
+        page.end(plan)
+    }
 }
 
 /// What is open at a place in a page, and the tokens of its block so far. Markdown adds its own.
@@ -91,7 +88,7 @@ struct Open {
     name: String,
     translates: bool,
     is_foreign: bool,
-    /// Whether it may hold paragraphs of Markdown.
+    /// Whether the element may hold paragraphs of Markdown.
     is_block: bool,
 }
 
@@ -200,7 +197,8 @@ impl Page {
         prose::add_block(plan, std::mem::take(&mut self.tokens), syntax)
     }
 
-    /// At the end of a paragraph of Markdown, so that a stray `<code>` does not keep all that follows.
+    /// Closes the inline elements at the end of a paragraph of Markdown, so that a stray `<code>` does not keep all
+    /// that follows.
     pub fn close_inline(&mut self) {
         while self.open.pop_if(|open| !open.is_block).is_some() {}
     }
@@ -275,9 +273,9 @@ impl Page {
         self.start(plan, span.start..end, tag)?;
         match forms::option_value(&self.masked, following) {
             Some(value) if self.translates() && value.contains(char::is_alphabetic) => {
-                let value = plan.escaped(Syntax::Attribute('"'), &value, ["", ""]);
+                let value = plan.escaped(Syntax::Attribute('"'), &value, Neighbours::default());
                 let text = plan.passages.len();
-                plan.accompany(end, Part::Written(format!(" value=\"{value}\"")), text..text + 1);
+                plan.insert_if_changed(end, Part::Written(format!(" value=\"{value}\"")), text..text + 1);
             }
             _ => self.open.last_mut().into_iter().for_each(|option| option.translates = false),
         }
@@ -362,8 +360,7 @@ impl Page {
                 tag.get("charset").or_else(in_content).and_then(|label| Encoding::for_label(label.as_bytes()));
             self.declares_other_encoding |= declared.is_some_and(|encoding| encoding.output_encoding() != UTF_8);
         }
-        let mut parts = Vec::new();
-        let mut done = span.start;
+        let mut edits = Vec::new();
         for attribute in &tag.attributes {
             let Some((range, quote)) = attribute.place.clone() else { continue };
             let is_text = match &*attribute.name {
@@ -374,7 +371,7 @@ impl Page {
             let is_language = tag.name == "html" && is_among("lang xml:lang", &attribute.name);
             let value = match plan.languages {
                 _ if !has_words => None,
-                Some([_, to]) if is_language && self.masked.within(&range).is_empty() => {
+                Some(LanguagePair { to, .. }) if is_language && self.masked.within(&range).is_empty() => {
                     Some(vec![Part::Written(to.tag())])
                 }
                 _ if is_text && (quote.is_some() || self.masked.within(&range).is_empty()) => {
@@ -385,10 +382,8 @@ impl Page {
             };
             let Some(value) = value else { continue };
             let added = || quote.is_none().then(|| Part::Written("\"".into()));
-            parts.extend([Part::Copied(done..range.start)].into_iter().chain(added()).chain(value).chain(added()));
-            done = range.end;
+            edits.push((range, added().into_iter().chain(value).chain(added()).collect()));
         }
-        parts.push(Part::Copied(done..span.end));
-        Ok(parts)
+        Ok(spliced_parts(span, edits))
     }
 }

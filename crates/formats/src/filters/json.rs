@@ -10,20 +10,16 @@ use std::path::Path;
 use jsonc_parser::ast::{Object, ObjectProp, StringLit, Value};
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
-use lichen_core::{Error, Language, Result};
+use lichen_core::{Error, Language, LanguagePair, Result};
 
-pub(super) use self::dialect::Dialect;
-pub(super) use self::inline::Library;
-use super::icu;
-use super::merge::{Container, Content, Entry, Key, Notation, Outline};
-use super::passage::Setting;
-use super::plan::Plan;
-use super::plurals::NAMES;
-use super::syntax::{Braces, Syntax};
 use crate::codes::Part;
-use crate::{PluralForm, PluralForms, input};
+use crate::document::{
+    Braces, Container, Content, Entry, Filter, FormatKind, Key, Library, Notation, Outline, PLURAL_CATEGORIES,
+    PassageInfo, Plan, Properties, Syntax, icu,
+};
+use crate::{Document, PluralForm, PluralForms, input};
 
-/// A longer path of keys is no context that a memory would have.
+/// The most bytes of a context. A longer path of keys is none that a memory would have.
 const MAX_CONTEXT: usize = 500;
 
 /// A number that stands for the general plural.
@@ -31,6 +27,62 @@ const SEVERAL: u64 = 7;
 
 /// What FormatJS's extractor writes beside a `defaultMessage`.
 const FORMATJS_FIELDS: [&str; 8] = ["id", "description", "file", "start", "end", "line", "col", "meta"];
+
+/// The filter for JSON files of strings.
+#[derive(PartialEq)]
+pub(super) enum Json {
+    Plain,
+    /// Flutter's JSON, in which an apostrophe never quotes.
+    Arb,
+}
+
+/// The syntax inside the strings of one file.
+#[derive(Clone, Copy)]
+struct Dialect {
+    braces: Braces,
+    library: Library,
+}
+
+impl Filter for Json {
+    fn properties(&self) -> Properties {
+        let json = Properties {
+            name: "json",
+            endings: &["json", "jsonc"],
+            description: "JSON",
+            kind: FormatKind::Strings,
+            xml_root: None,
+        };
+        match self {
+            Self::Plain => json,
+            Self::Arb => Properties { name: "arb", endings: &["arb"], description: "an ARB file", ..json },
+        }
+    }
+
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let root = parse(plan.path, plan.text)?;
+        let is_arb = *self == Self::Arb;
+        let dialect = match plan.source {
+            // The translation alone may show too little of its library's syntax.
+            Some(source) => Dialect::of(&parse(&source.path, &source.text)?, source, is_arb),
+            None => Dialect::of(&root, plan.document, is_arb),
+        };
+        let gettext_rule = plan.languages.and_then(|languages| PluralForms::for_language(&languages.to));
+        Strings { plan, dialect, gettext_rule }.add(&root, &Place::default())
+    }
+
+    fn outline<'a>(&self, path: &Path, text: &'a str) -> Result<Outline<'a>> {
+        match content(&parse(path, text)?, Key::default()) {
+            Content::Entries(root) => Ok(Outline { text, root, notation: Notation::Json }),
+            _ => {
+                Err(Error::in_file(path, "it holds no JSON object, so its strings have no keys; choose another output"))
+            }
+        }
+    }
+
+    fn declared_language(&self, document: &Document) -> Option<Language> {
+        parse(&document.path, &document.text).ok()?.as_object()?.get_string("@@locale")?.value.parse().ok()
+    }
+}
 
 fn parse<'a>(path: &Path, text: &'a str) -> Result<Value<'a>> {
     // Comments and a last comma are usual in files that people edit.
@@ -45,24 +97,6 @@ fn parse<'a>(path: &Path, text: &'a str) -> Result<Value<'a>> {
         Error::at_line(path, line, format_args!("{}; correct the JSON", cause.kind()))
     })?;
     parsed.value.ok_or_else(|| Error::in_file(path, "it is empty; give a JSON object of strings"))
-}
-
-pub(super) fn read(plan: &mut Plan, dialect: Dialect) -> Result<()> {
-    let root = parse(plan.path, plan.text)?;
-    let gettext_rule = plan.languages.and_then(|[_, to]| PluralForms::for_language(to));
-    Strings { plan, dialect, gettext_rule }.add(&root, &Place::default())
-}
-
-/// The language that an ARB file names as its own.
-pub(super) fn declared_language(path: &Path, text: &str) -> Option<Language> {
-    parse(path, text).ok()?.as_object()?.get_string("@@locale")?.value.parse().ok()
-}
-
-pub(super) fn outline<'a>(path: &Path, text: &'a str) -> Result<Outline<'a>> {
-    match content(&parse(path, text)?, Key::default()) {
-        Content::Entries(root) => Ok(Outline { text, root, notation: Notation::Json }),
-        _ => Err(Error::in_file(path, "it holds no JSON object, so its strings have no keys; choose another output")),
-    }
 }
 
 fn content(value: &Value, key: Key) -> Content {
@@ -88,7 +122,8 @@ fn content(value: &Value, key: Key) -> Content {
     Content::Entries(Container { entries, inside, is_list: matches!(value, Value::Array(_)), empty_element: None })
 }
 
-/// Libraries look `translation_options.open` up both as one name and as `open` within `translation_options`, so the two have the same key.
+/// The key of an object's member. Libraries look `menu.open` up both as one name and as `open` within `menu`, so the
+/// two have the same key.
 fn member_key(parent: Key, name: &str) -> Key {
     name.split('.').fold(parent, Key::child)
 }
@@ -97,9 +132,9 @@ fn member_key(parent: Key, name: &str) -> Key {
 #[derive(Clone, Default)]
 struct Place {
     key: Key,
-    /// The names that lead to it, joined by dots.
+    /// The names that lead to the value, joined by dots.
     context: String,
-    /// How many objects and lists hold it.
+    /// How many objects and lists hold the value.
     depth: usize,
 }
 
@@ -121,7 +156,7 @@ impl Place {
 struct Strings<'a, 'b> {
     plan: &'a mut Plan<'b>,
     dialect: Dialect,
-    /// The target language's, by which a memory numbers its plural forms.
+    /// The target language's plural rule, by which a memory numbers its plural forms.
     gettext_rule: Option<PluralForms>,
 }
 
@@ -159,7 +194,7 @@ impl Strings<'_, '_> {
         for member in object.properties.iter().filter(|member| !older_plurals.contains(&member.start())) {
             let name = member.name.as_str();
             let inner = place.member(name);
-            let plural = name.rsplit_once('_').filter(|(_, form)| NAMES.contains(form));
+            let plural = name.rsplit_once('_').filter(|(_, form)| PLURAL_CATEGORIES.contains(form));
             if name == message && matches!(member.value, Value::Array(_)) {
                 // FormatJS's syntax tree has the names of arguments under the same key as text.
                 self.plan.kept.add(1, "compiled by FormatJS");
@@ -181,7 +216,7 @@ impl Strings<'_, '_> {
     }
 
     fn set_locale(&mut self, member: &ObjectProp) {
-        if let ("@@locale", Value::StringLit(string), Some([_, to])) =
+        if let ("@@locale", Value::StringLit(string), Some(LanguagePair { to, .. })) =
             (member.name.as_str(), &member.value, self.plan.languages)
         {
             let locale = format!("\"{}\"", to.tag().replace('-', "_"));
@@ -234,7 +269,7 @@ impl Strings<'_, '_> {
 
     /// The draft of a string, with its quotation marks.
     fn draft(&mut self, string: &StringLit, place: &Place, plural_form: Option<PluralForm>) -> Result<Vec<Part>> {
-        let setting = Setting {
+        let info = PassageInfo {
             at: string.start(),
             syntax: Syntax::Json,
             braces: self.dialect.braces,
@@ -242,12 +277,12 @@ impl Strings<'_, '_> {
             context: Some(place.context.clone()),
             entry: place.key,
             plural_form,
-            ..Setting::default()
+            ..PassageInfo::default()
         };
         let mut parts = vec![Part::Written("\"".into())];
         match self.dialect.choices(&string.value) {
-            choices if choices.len() > 1 => parts.extend(self.draft_choices(&choices, &setting)?),
-            _ => parts.extend(icu::message(self.plan, inline::pieces(&string.value, self.dialect), setting)?),
+            choices if choices.len() > 1 => parts.extend(self.draft_choices(&choices, &info)?),
+            _ => parts.extend(icu::message(self.plan, inline::pieces(&string.value, self.dialect), info)?),
         }
         parts.push(Part::Written("\"".into()));
         Ok(parts)
@@ -255,26 +290,26 @@ impl Strings<'_, '_> {
 
     /// Drafts each choice of vue-i18n's `a | b` by itself. In every language, the library's own rule takes the first of
     /// two choices for 1, and the first two of three for 0 and 1.
-    fn draft_choices(&mut self, choices: &[&str], setting: &Setting) -> Result<Vec<Part>> {
+    fn draft_choices(&mut self, choices: &[&str], info: &PassageInfo) -> Result<Vec<Part>> {
         let numbers: &[u64] = match choices.len() {
             2 => &[1, SEVERAL],
             3 => &[0, 1, SEVERAL],
             _ => &[],
         };
-        let as_written = |text: &str| Part::Written(Syntax::Json.escaped(text, ["", ""]));
+        let as_written = |text: &str| Part::Written(Syntax::Json.escaped_alone(text));
         let mut parts = Vec::new();
         for (index, choice) in choices.iter().enumerate() {
             let counterpart = choices[choices.len() - if index + 1 == choices.len() { 2 } else { 1 }].trim();
-            let setting = Setting {
+            let info = PassageInfo {
                 braces: Braces::Fields,
                 branch: Key::default().child((choices.len(), index)),
                 plural_form: numbers.get(index).map(|&number| self.form_for(number, counterpart)),
-                ..setting.clone()
+                ..info.clone()
             };
             let (space_before, rest) = choice.split_at(choice.len() - choice.trim_start().len());
             let (text, space_after) = rest.split_at(rest.trim_end().len());
             parts.extend((index > 0).then(|| as_written("|")));
-            let draft = self.plan.passage(inline::pieces(text, self.dialect), setting)?;
+            let draft = self.plan.passage(inline::pieces(text, self.dialect), info)?;
             parts.extend([as_written(space_before), draft, as_written(space_after)]);
         }
         Ok(parts)

@@ -1,20 +1,17 @@
 //! Fills the empty targets of an XLIFF file, and marks each for review.
 
 mod notes;
+mod review;
 mod update;
 
-use std::collections::HashSet;
+use lichen_core::{Error, Language, LanguagePair, Result};
 
-use lichen_core::{Error, Language, Result};
-
-pub(super) use self::update::{pairs, updated};
-use super::icu;
-use super::passage::Setting;
-use super::plan::Plan;
 use crate::codes::{self, Part, Piece};
+use crate::document::{Filter, FormatKind, HAS_TARGET, PassageInfo, Plan, Properties, icu};
 use crate::languages::nearness;
 use crate::xliff::{DRAFT, Segment, State, Unit, for_each_unit, marks};
 use crate::xml::{Element, Xml};
+use crate::{Document, Pair};
 
 const FOR_REVIEW: [(&str, &str); 2] = [("state", "needs-review-translation"), ("state-qualifier", "mt-suggestion")];
 const FOR_REVIEW_2: [(&str, &str); 2] = [("state", "initial"), ("subState", DRAFT)];
@@ -23,43 +20,71 @@ const FOR_REVIEW_IN_TRADOS: [(&str, &str); 4] =
 const TRANSLATED: [(&str, &str); 2] = [("state", "translated"), ("state-qualifier", "")];
 const TRANSLATED_2: [(&str, &str); 2] = [("state", "translated"), ("subState", "")];
 const TRANSLATED_IN_TRADOS: [(&str, &str); 1] = [("conf", "Translated")];
-pub(super) const HAS_TARGET: &str = "translated";
 
 /// A target's new content, unless it is to stay as it is, and whether it is then confirmed.
-pub(super) type Filling = (Option<Vec<Part>>, bool);
-/// The flag is whether the segment has no place for a target.
-pub(super) type Filler<'a> = &'a mut dyn FnMut(&mut Plan, &Unit, &Segment, bool) -> Result<Filling>;
+type Filling = (Option<Vec<Part>>, bool);
+/// Says what becomes of a segment's target. Its last argument is whether the segment has no place for a target.
+type Filler<'a> = &'a mut dyn FnMut(&mut Plan, &Unit, &Segment, bool) -> Result<Filling>;
 
 /// Why a file's targets are being written.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
+enum Purpose {
     /// Lichen's own untouched drafts are made again, and new drafts get a note.
     Drafting,
     Review,
 }
 
-/// `not_in_source` has the starts of the units that are to stay as they are.
-pub(super) fn read(plan: &mut Plan, xml: &mut Xml, root: Element, not_in_source: &HashSet<usize>) -> Result<()> {
-    read_with(plan, xml, root, Purpose::Drafting, &mut |plan, unit, segment, has_no_place| {
-        let reason = not_in_source.contains(&unit.element.span.start).then_some("that the source no longer has");
-        let reason = reason.or_else(|| reason_to_keep(unit, segment));
-        if let Some(reason) = reason.or(has_no_place.then_some("with no place in their target")) {
-            plan.kept.add(1, reason);
-            return Ok((None, false));
+/// The filter for XLIFF 1.2 and 2.x.
+pub(super) struct Xliff;
+
+impl Filter for Xliff {
+    fn properties(&self) -> Properties {
+        Properties {
+            name: "xliff",
+            endings: &["xlf", "xliff", "sdlxliff", "mqxliff", "mxliff"],
+            description: "XLIFF",
+            kind: FormatKind::Bilingual,
+            xml_root: Some("xliff"),
         }
-        let at = segment.source.element.span.start;
-        let context = unit.name().map(str::to_owned);
-        let parts = icu::message(plan, segment.source.pieces.clone(), Setting { at, context, ..Setting::default() })?;
-        Ok((Some(parts), false))
-    })
+    }
+
+    fn read(&self, plan: &mut Plan) -> Result<()> {
+        let not_in_source = &plan.document.not_in_source;
+        read_with(plan, Purpose::Drafting, &mut |plan, unit, segment, has_no_place| {
+            let reason = not_in_source.contains(&unit.element.span.start).then_some("that the source no longer has");
+            let reason = reason.or_else(|| reason_to_keep(unit, segment));
+            if let Some(reason) = reason.or(has_no_place.then_some("with no place in their target")) {
+                plan.kept.add(1, reason);
+                return Ok((None, false));
+            }
+            let at = segment.source.element.span.start;
+            let context = unit.name().map(str::to_owned);
+            let parts = icu::message(
+                plan,
+                segment.source.pieces.clone(),
+                PassageInfo { at, context, ..PassageInfo::default() },
+            )?;
+            Ok((Some(parts), false))
+        })
+    }
+
+    fn update(&self, source: Document, existing: Document, languages: &LanguagePair) -> Result<Document> {
+        update::updated(&source, existing, languages)
+    }
+
+    fn pairs(&self, document: &Document, languages: &LanguagePair) -> Result<Vec<Pair>> {
+        update::pairs(document, languages)
+    }
 }
 
-pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: Purpose, filler: Filler) -> Result<()> {
+fn read_with(plan: &mut Plan, purpose: Purpose, filler: Filler) -> Result<()> {
+    let mut xml = Xml::of_text(plan.path, plan.text);
+    let root = xml.root()?;
     let mut mismatch = None;
     let mut has_languages = false;
     let mut named = None;
     plan.is_marked = true;
-    for_each_unit(xml, root, |unit| {
+    for_each_unit(&mut xml, root, |unit| {
         if let Some(error) = other_language(plan, &unit) {
             plan.kept.add(unit.segments().len(), "in other languages");
             mismatch = Some(error);
@@ -77,7 +102,7 @@ pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: 
             notes::set_note(plan, &unit, before, drafts);
         }
         // Version 2 allows no target until the language is named.
-        if let Some([_, to]) =
+        if let Some(LanguagePair { to, .. }) =
             plan.languages.filter(|_| plan.passages.len() > before && unit.header.get(name).is_none())
             && named.replace(unit.header.span.start) != Some(unit.header.span.start)
         {
@@ -89,7 +114,8 @@ pub(super) fn read_with(plan: &mut Plan, xml: &mut Xml, root: Element, purpose: 
 }
 
 fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
-    let wanted = plan.languages?;
+    let LanguagePair { from, to } = plan.languages?;
+    let wanted = [from, to];
     let found = unit.languages();
     (0..2).find_map(|side| {
         let found: Language = found[side]?.parse().ok().filter(|found| nearness(found, wanted[side]).is_none())?;
@@ -101,7 +127,7 @@ fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
     })
 }
 
-pub(super) fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
+fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
     let source = &segment.source.pieces;
     let target = segment.target.as_ref().map_or(&[][..], |target| &target.pieces);
     let is_empty = |pieces: &[Piece]| codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none());
@@ -116,7 +142,7 @@ pub(super) fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static 
     })
 }
 
-/// Returns the new content of each segment's target, if it has any.
+/// Plans the edits to one unit, and returns the new content of each segment's target, if it has any.
 fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) -> Result<Vec<Option<Vec<Part>>>> {
     let whole_target = unit.element.first("target");
     let has_marks = whole_target.is_some_and(|target| !marks(target).is_empty());
@@ -147,7 +173,7 @@ fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) ->
             has_record = has_record || record.is_some();
         }
         match target {
-            None if is_mark && !has_marks => unplaced.push((source.element, parts)),
+            None if is_mark && !has_marks => unplaced.push((source.element.inner.clone(), parts)),
             _ if is_kept => {}
             Some(target) => set_content(plan, target.element, parts),
             None if has_record => add_target(plan, source.element, &[], parts),
@@ -165,13 +191,7 @@ fn fill(plan: &mut Plan, unit: &Unit, segments: Vec<Segment>, filler: Filler) ->
     let state: &[_] = if has_record { &[] } else { state_of_target(is_whole_confirmed) };
     whole_target.into_iter().for_each(|target| set_attributes(plan, target, state));
     if let Some(segmented) = unit.element.first("seg-source").filter(|_| !unplaced.is_empty()) {
-        let mut parts = Vec::new();
-        let mut done = segmented.inner.start;
-        for (mark, content) in unplaced {
-            parts.extend([Part::Copied(done..mark.inner.start)].into_iter().chain(content));
-            done = mark.inner.end;
-        }
-        parts.push(Part::Copied(done..segmented.inner.end));
+        let parts = codes::spliced_parts(segmented.inner.clone(), unplaced);
         match whole_target {
             Some(target) => set_content(plan, target, parts),
             None => add_target(plan, segmented, state, parts),
@@ -186,7 +206,7 @@ fn state_of_target(is_confirmed: bool) -> &'static [(&'static str, &'static str)
 
 fn add_target(plan: &mut Plan, source: &Element, attributes: &[(&str, &str)], content: Vec<Part>) {
     let name = format!("{}target", source.name.strip_suffix(source.local_name()).unwrap_or_default());
-    let space = source.says("xml:space", &["preserve"]).then_some(&("xml:space", "preserve"));
+    let space = source.has_value("xml:space", &["preserve"]).then_some(&("xml:space", "preserve"));
     let attributes: String = attributes
         .iter()
         .chain(space)
@@ -204,11 +224,12 @@ fn set_content(plan: &mut Plan, element: &Element, content: Vec<Part>) {
     if !element.end_tag().is_empty() {
         return plan.replace(element.inner.clone(), content);
     }
-    let [start, end] = [">".to_owned(), format!("</{}>", element.name)].map(|tag| vec![Part::Written(tag)]);
+    let start = vec![Part::Written(">".into())];
+    let end = vec![Part::Written(format!("</{}>", element.name))];
     plan.replace(element.span.end - "/>".len()..element.span.end, [start, content, end].concat());
 }
 
-/// An empty value takes the attribute out.
+/// Plans new values for an element's attributes. An empty value takes the attribute out.
 fn set_attributes(plan: &mut Plan, element: &Element, attributes: &[(&str, &str)]) {
     for &(name, value) in attributes.iter().filter(|(name, value)| element.get(name).unwrap_or_default() != *value) {
         let written = (!value.is_empty()).then(|| Part::Written(format!(" {name}=\"{value}\"")));
