@@ -5,7 +5,8 @@ use std::fmt::Debug;
 use crate::{Columns, Piece, Prior, Scorer, State, Step};
 
 /// Panics unless probabilities over `vocabulary` sum to one, `best` lists the best, and stepwise, batched and
-/// whole-sentence scores agree: exactly, or on a GPU within rounding. Each case is a source and an output that includes its end.
+/// whole-sentence scores agree: exactly, or on a GPU within rounding. Each case is a source and an output that includes
+/// its end.
 pub fn check_scorer<S: Scorer + ?Sized>(scorer: &S, cases: &[(&S::Source, Vec<S::Token>)], vocabulary: &[S::Token])
 where
     S::Token: Debug,
@@ -44,7 +45,7 @@ where
 
 const WIDTH: usize = 3;
 
-/// cuBLAS orders its sums by the size of the batch.
+/// Whether two scores are equal, or on a GPU nearly so, since cuBLAS orders its sums by the size of the batch.
 fn agree(a: f32, b: f32) -> bool {
     a == b || std::env::var("LICHEN_DEVICE").is_ok_and(|device| device == "cuda") && (a - b).abs() < 1e-4
 }

@@ -4,16 +4,17 @@ mod budget;
 mod cancellation;
 pub mod conformance;
 mod error;
+mod fusion;
 mod graph;
 mod language;
 pub mod metrics;
-mod offers;
 mod phrase;
 mod piece;
 mod prior;
 mod progress;
 mod scorer;
 pub mod text;
+mod visible;
 mod vocabulary;
 mod word;
 mod word_list;
@@ -21,18 +22,19 @@ mod word_list;
 pub use budget::{Budget, Deadline};
 pub use cancellation::{Cancellation, checkpoint};
 pub use error::{Error, Result, counted, read_file};
+pub use fusion::{Candidate, Counts, FusionMethod};
 pub use graph::{Edge, Graph, Transition, Trellis};
 pub use language::{Closeness, Language, LanguagePair, Nearness, Notation, Profile, is_negation};
-pub use offers::{Counts, Offer, Way};
-pub use phrase::{Choice, Orientation, Orientations, Pattern, Rule};
+pub use phrase::{Orientation, Orientations, Pattern, Rule, TranslationOption};
 pub use piece::Piece;
 pub use prior::{Columns, Prior, Step};
 pub use progress::{Event, Progress, Reporter, Task, Unit};
-pub use scorer::{Arena, Cursor, Scorer, State, likeliest, read_through};
+pub use scorer::{Arena, Cursor, Scorer, State, force_decode, likeliest};
 pub use vocabulary::Vocabulary;
 pub use word::{Word, words};
 pub use word_list::WordList;
 
+/// The dot product of two vectors, over the length of the shorter.
 pub fn dot(a: &[f32], b: &[f32]) -> f32 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

@@ -1,24 +1,24 @@
-//! What a phrase table offers a phrase decoder.
+//! Translation options and hierarchical rules, which a phrase table gives a decoder.
 
 use std::ops::Range;
 
 use crate::Word;
 
-/// Where a phrase's source lies, beside that of the phrase written before it.
+/// A class of lexicalised reordering: where a phrase's source lies beside that of the phrase written before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Orientation {
-    /// Just after it.
+    /// Directly after the previous phrase.
     Monotone,
-    /// Just before it.
+    /// Directly before the previous phrase.
     Swap,
-    /// Further before it.
+    /// Discontinuous, and before the previous phrase.
     Left,
-    /// Further after it.
+    /// Discontinuous, and after the previous phrase.
     Right,
 }
 
 impl Orientation {
-    /// Before the first phrase, `last` is `0..0`.
+    /// The orientation of the source span `next` after the span `last`. Before the first phrase, `last` is `0..0`.
     pub fn between(last: &Range<usize>, next: &Range<usize>) -> Self {
         match (next.start >= last.end, next.start == last.end || next.end == last.start) {
             (true, true) => Self::Monotone,
@@ -29,18 +29,22 @@ impl Orientation {
     }
 }
 
-/// A phrase's log probability of each orientation, and then that of each for the phrase written after it.
+/// A phrase's reordering model, indexed by direction and then by [`Orientation`]. Direction 0 has the log probabilities
+/// of its own orientation, and direction 1 those of the phrase written after it.
 pub type Orientations = [[f32; 4]; 2];
 
-/// One way to translate some neighbouring words of a sentence.
+/// A target phrase for one span of a sentence.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Choice {
+pub struct TranslationOption {
+    /// The source words that it covers.
     pub span: Range<usize>,
+    /// The target phrase.
     pub words: Vec<Word>,
-    /// Positions in the span and in `words`.
+    /// The word alignment, as positions within `span` and within `words`.
     pub links: Vec<[u8; 2]>,
-    /// Those that need no context.
+    /// The features that need no context, such as the translation probabilities.
     pub features: Vec<f32>,
+    /// The phrase pair's lexicalised reordering scores.
     pub orientations: Orientations,
 }
 
@@ -49,44 +53,47 @@ pub struct Choice {
 pub struct Pattern {
     /// The words that the rule itself translates, from left to right. There is a gap between any two chunks.
     pub chunks: Vec<Range<usize>>,
-    /// In the order that they are written. Gap `k` lies just before chunk `k`, or after the last if there is no such
-    /// chunk. One at an edge may have any width.
+    /// The gaps in the order that they are written. Gap `k` lies just before chunk `k`, or after the last if there is
+    /// no such chunk, and a gap at an edge may have any width. `X0 de X1 → X1 of X0` has one chunk and the gaps `[1,
+    /// 0]`.
     pub gaps: Vec<usize>,
 }
 
-/// A way to translate some words together, around others that are translated inside it.
+/// A hierarchical rule, which translates some words together around gaps that other phrases fill.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Rule {
+    /// The source side.
     pub pattern: Pattern,
-    /// What is written before the first gap, and after each. A piece's span is only where its words come from, and is
-    /// empty if they come from nowhere.
-    pub pieces: Vec<Choice>,
+    /// The target side: what is written before the first gap, and after each. A piece's span says only where its words
+    /// come from, and is empty if they have no links.
+    pub pieces: Vec<TranslationOption>,
 }
 
 impl Pattern {
     /// The most words in a rule, with those in its gaps.
-    pub const WIDEST: usize = 15;
+    pub const MAX_SPAN: usize = 15;
 
+    /// The source positions of the rule's own words.
     pub fn positions(&self) -> impl Iterator<Item = usize> + Clone + '_ {
         self.chunks.iter().cloned().flatten()
     }
 
-    /// From its first chunk to its last.
+    /// The source span from the first chunk to the last.
     pub fn hull(&self) -> Range<usize> {
         self.chunks[0].start..self.chunks[self.chunks.len() - 1].end
     }
 
-    /// Each span that it can take in a sentence of `len` words.
+    /// Each span that the rule can cover, gaps included, in a sentence of `len` words.
     pub fn spans(&self, len: usize) -> impl Iterator<Item = Range<usize>> + use<> {
         let Range { start, end } = self.hull();
-        let starts = if self.gaps.contains(&0) { end.saturating_sub(Self::WIDEST)..start } else { start..start + 1 };
+        let starts = if self.gaps.contains(&0) { end.saturating_sub(Self::MAX_SPAN)..start } else { start..start + 1 };
         let ends = if self.gaps.contains(&self.chunks.len()) { end + 1..len + 1 } else { end..end + 1 };
         starts.flat_map(move |start| {
-            ends.clone().take_while(move |end| end - start <= Self::WIDEST).map(move |end| start..end)
+            ends.clone().take_while(move |end| end - start <= Self::MAX_SPAN).map(move |end| start..end)
         })
     }
 
-    /// The words of each gap, in the order that they are written, when it takes `span`.
+    /// The source words of each gap, in the order that they are written, when the rule covers `span`.
     pub fn gaps_in(&self, span: &Range<usize>) -> impl Iterator<Item = Range<usize>> + Clone + '_ {
         let Range { start, end } = *span;
         self.gaps.iter().map(move |&gap| {

@@ -5,6 +5,7 @@ use crate::Piece;
 /// Where one hypothesis stands. The slices of floats have an entry for each source piece, the end included.
 #[derive(Clone, Copy)]
 pub struct Step<'a> {
+    /// The target pieces that have been written so far.
     pub prefix: &'a [Piece],
     /// Where the network looks as it predicts the next piece. Sums to one.
     pub attention: &'a [f32],
@@ -29,7 +30,8 @@ pub trait Prior {
     /// Adds the pieces that this evidence favours.
     fn propose(&mut self, state: &[f32], step: Step, candidates: &mut Vec<Piece>);
 
-    /// Adds the same columns every time, each with a row for each candidate. Follows `propose` for the same step.
+    /// Adds the candidates' features: the same columns every time, with a row for each candidate. It is called after
+    /// `propose` for the same step.
     fn describe(&mut self, state: &[f32], step: Step, candidates: &[Piece], columns: &mut Columns);
 }
 
@@ -44,53 +46,60 @@ pub struct Columns {
 }
 
 impl Columns {
+    /// Removes every column, ready for a step with `rows` candidates.
     pub fn reset(&mut self, rows: usize) {
         self.rows = rows;
         self.names.clear();
         self.values.clear();
     }
 
+    /// Adds a column, with one value for each candidate.
     pub fn add(&mut self, name: &'static str, values: impl IntoIterator<Item = f32>) {
         self.names.push(name);
         self.values.extend(values);
         debug_assert_eq!(self.values.len(), self.rows * self.names.len(), "{name}");
     }
 
+    /// Adds a column of zeros and ones.
     pub fn add_flag(&mut self, name: &'static str, values: impl IntoIterator<Item = bool>) {
         self.add(name, values.into_iter().map(f32::from));
     }
 
-    /// A value that is the same for every candidate.
+    /// Adds a column whose value is the same for every candidate.
     pub fn add_shared(&mut self, name: &'static str, value: f32) {
         self.add(name, std::iter::repeat_n(value, self.rows));
     }
 
-    /// Probabilities on a log scale, on which zero stays zero and one is about two.
+    /// Adds a column of probabilities on a log scale, on which zero stays zero and one is about two.
     pub fn add_log(&mut self, name: &'static str, probabilities: impl IntoIterator<Item = f32>) {
         let first = self.values.len();
         self.add(name, probabilities);
         self.values[first..].iter_mut().for_each(|value| *value = rough_ln(1.0 + 1e4 * *value) / 5.0);
     }
 
+    /// The number of candidates.
     pub fn rows(&self) -> usize {
         self.rows
     }
 
+    /// The columns' names, in the order that they were added.
     pub fn names(&self) -> &[&'static str] {
         &self.names
     }
 
+    /// One candidate's value in each column.
     pub fn row(&self, row: usize) -> impl Iterator<Item = f32> {
         self.values[row..].iter().step_by(self.rows).copied()
     }
 
-    /// Column after column.
+    /// All values, column after column.
     pub fn values(&self) -> &[f32] {
         &self.values
     }
 }
 
-/// Within 0.006 of `ln`, from the float's own bits. It vectorises, and a step takes a thousand logarithms.
+/// A natural logarithm that is within 0.006, from the float's own bits. It vectorises, and a step takes a thousand
+/// logarithms.
 fn rough_ln(value: f32) -> f32 {
     let bits = value.to_bits() as i32;
     let fraction = (bits & 0x7f_ffff) as f32 / 8_388_608.0;

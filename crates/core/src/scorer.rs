@@ -7,6 +7,7 @@ use crate::Word;
 pub struct State(pub u32);
 
 impl State {
+    /// The state's place in its cursor's arena.
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -16,18 +17,19 @@ impl State {
 pub trait Scorer: Sync {
     /// What the output is conditioned on. A language model ignores it.
     type Source: ?Sized;
+    /// The unit of the output, such as a word or a subword piece.
     type Token: Copy + Eq;
 
     /// The token that ends a sentence.
     fn end(&self) -> Self::Token;
 
-    /// `width` is how many of each state's best tokens the caller will look at.
+    /// A cursor with no states yet. `width` is how many of each state's best tokens the caller will look at.
     fn cursor(&self, width: usize) -> Box<dyn Cursor<Self::Source, Self::Token> + '_>;
 }
 
 /// Scores the prefixes of any number of sentences at once. A state's scores never depend on its batch.
 pub trait Cursor<Source: ?Sized, Token: Copy> {
-    /// The empty prefix of each sentence.
+    /// The state of each sentence's empty prefix.
     fn start(&mut self, sources: &[&Source]) -> Vec<State>;
 
     /// A state that stands for any prefix, to guess at a phrase's score before its place is known. Few models have one.
@@ -38,11 +40,14 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
     /// The prefix one token longer. The work may wait for `predict`, so a known sentence is scored in a single pass.
     fn advance(&mut self, state: State, token: Token) -> State;
 
-    /// Does the work for these states in one batch. The methods that follow, up to `merge_key`, take only predicted states.
+    /// Runs the model on these states in one batch. The methods from `log_prob` to `merge_key` take only predicted
+    /// states.
     fn predict(&mut self, states: &[State]);
 
+    /// The log probability that `token` comes next.
     fn log_prob(&self, state: State, token: Token) -> f32;
 
+    /// The log probability of each of `tokens`, which some models find faster together.
     fn log_probs(&self, state: State, tokens: &[Token]) -> Vec<f32> {
         tokens.iter().map(|&token| self.log_prob(state, token)).collect()
     }
@@ -60,15 +65,16 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
         &[]
     }
 
-    /// Adds numbers that hint at how far the model can be trusted here. There are as many for every state.
+    /// Adds features that show how far the model can be trusted in this state. There are as many for every state.
     fn describe(&self, _state: State, _clues: &mut Vec<f32>) {}
 
-    /// States with the same key score every continuation alike, so a search may keep only the best of them.
+    /// The key for hypothesis recombination. States with the same key score every continuation alike, so a search may
+    /// keep only the best of them.
     fn merge_key(&self, state: State) -> u64 {
         state.0.into()
     }
 
-    /// Frees every other state. Their handles may be given out again.
+    /// Frees every state but those in `live`. The freed handles may be given out again.
     fn retain(&mut self, live: &[State]);
 
     /// For each state and token, the token's log probability and the state after it.
@@ -88,12 +94,12 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
     }
 }
 
-/// Takes known sentences in step, and shows `visit` the predicted state before each token, with the numbers of the case
-/// and the token. Memory does not grow with their length.
-pub fn read_through<Source: ?Sized, Token: Copy>(
+/// Follows known outputs in step, and shows `visit` the predicted state before each token, with the index of the case
+/// and the token's position. Memory does not grow with the outputs' length.
+pub fn force_decode<Source: ?Sized, Token: Copy>(
     cursor: &mut dyn Cursor<Source, Token>,
     cases: &[(&Source, &[Token])],
-    mut visit: impl FnMut(&dyn Cursor<Source, Token>, State, [usize; 2]),
+    mut visit: impl FnMut(&dyn Cursor<Source, Token>, State, usize, usize),
 ) {
     let mut states = cursor.start(&cases.iter().map(|case| case.0).collect::<Vec<_>>());
     let mut going = Vec::from_iter(0..cases.len());
@@ -103,7 +109,7 @@ pub fn read_through<Source: ?Sized, Token: Copy>(
         cursor.retain(&live);
         cursor.predict(&live);
         for &case in &going {
-            visit(cursor, states[case], [case, at]);
+            visit(cursor, states[case], case, at);
             states[case] = cursor.advance(states[case], cases[case].1[at]);
         }
     }
@@ -132,7 +138,7 @@ impl<Node> Default for Arena<Node> {
 }
 
 impl<Node: Default> Arena<Node> {
-    /// The node may hold whatever its last user left in it.
+    /// Allocates a state. Its node may hold whatever the node's last user left in it.
     pub fn add(&mut self, parent: Option<State>) -> State {
         let state = self.free.pop().unwrap_or_else(|| {
             self.nodes.push(Node::default());
@@ -145,6 +151,7 @@ impl<Node: Default> Arena<Node> {
         state
     }
 
+    /// The state that this one extends, or `None` for a root or a detached state.
     pub fn parent(&self, state: State) -> Option<State> {
         self.parents[state.index()]
     }

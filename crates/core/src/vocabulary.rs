@@ -4,21 +4,28 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Word, WordList, words};
 
+/// A language model's words, which always include the three markers.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(try_from = "Vec<Box<str>>", into = "Vec<Box<str>>")]
 pub struct Vocabulary {
     words: WordList,
+    /// The id of [`Self::START`].
     pub start: Word,
+    /// The id of [`Self::END`].
     pub end: Word,
+    /// The id of [`Self::UNKNOWN`].
     pub unknown: Word,
 }
 
 impl Vocabulary {
+    /// The marker before a sentence's first word.
     pub const START: &str = "<s>";
+    /// The marker after a sentence's last word.
     pub const END: &str = "</s>";
+    /// The marker for any word that is out of the vocabulary.
     pub const UNKNOWN: &str = "<unk>";
 
-    /// `None` without the markers.
+    /// Numbers `texts` in their order. Returns `None` if a marker is missing.
     pub fn of(texts: Vec<Box<str>>) -> Option<Self> {
         let words = WordList::from(texts);
         Some(Self {
@@ -29,12 +36,13 @@ impl Vocabulary {
         })
     }
 
+    /// The id of `text`, which is added if it is new.
     pub fn add(&mut self, text: &str) -> Word {
         self.words.add(text)
     }
 
-    /// The same words, and each old id's new one. Ids in order of arrival crowd the common words at one end; these
-    /// spread any list of words evenly, so that a search can guess where in it a word is.
+    /// Shuffles the ids, and also returns each old id's new one. Ids in order of arrival crowd the common words at one
+    /// end, whereas these spread any list of words evenly, as interpolation search needs.
     pub fn scattered(self) -> (Self, Vec<u32>) {
         let mut old: Vec<_> = (0u32..).zip(Vec::from(self.words)).collect();
         old.sort_unstable_by_key(|entry| entry.0.wrapping_mul(0x9e37_79b9));
@@ -43,14 +51,17 @@ impl Vocabulary {
         (Self::of(old.into_iter().map(|entry| entry.1).collect()).expect("the markers"), new)
     }
 
+    /// The words as a plain list, markers included.
     pub fn words(&self) -> &WordList {
         &self.words
     }
 
+    /// Each word's spelling, by id.
     pub fn texts(&self) -> &[Box<str>] {
         self.words.texts()
     }
 
+    /// The id of a word or marker, if the vocabulary has it.
     pub fn find(&self, text: &str) -> Option<Word> {
         self.words.find(text)
     }
@@ -63,18 +74,18 @@ impl Vocabulary {
         words(line.strip_suffix(Self::END).filter(|rest| rest.is_empty() || rest.ends_with(' ')).unwrap_or(line))
     }
 
-    /// `None` for what a sentence cannot hold: a word that is not here, or the marker of an edge.
+    /// The id of a word inside a sentence. It is `None` for an unknown word, and for the start and end markers.
     pub fn inner(&self, text: &str) -> Option<Word> {
         self.find(text).filter(|&word| word != self.start && word != self.end)
     }
 
-    /// The same, with the unknown word for `None`.
+    /// The id of a word inside a sentence, with the unknown word's where [`Self::inner`] has none.
     pub fn id(&self, text: &str) -> Word {
         self.inner(text).unwrap_or(self.unknown)
     }
 }
 
-/// Only the markers.
+/// A vocabulary of the three markers alone.
 impl Default for Vocabulary {
     fn default() -> Self {
         Self::of([Self::START, Self::END, Self::UNKNOWN].map(Box::from).into()).expect("the markers")

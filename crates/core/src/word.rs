@@ -5,12 +5,13 @@
 pub struct Word(pub u32);
 
 impl Word {
+    /// The id as an index into a vocabulary's tables.
     pub fn index(self) -> usize {
         self.0 as usize
     }
 }
 
-/// Only the ASCII space parts words. A tab or a no-break space is text.
+/// Splits a tokenised line into words. Only the ASCII space parts them, so a tab or a no-break space is text.
 pub fn words(line: &str) -> impl DoubleEndedIterator<Item = &str> {
     // Words are short, so a plain loop beats the search that a single character as the pattern starts.
     line.split([' ']).filter(|word| !word.is_empty())

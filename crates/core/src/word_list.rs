@@ -5,16 +5,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::Word;
 
+/// A two-way map between words and ids, which count up from zero.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(from = "Vec<Box<str>>", into = "Vec<Box<str>>")]
 pub struct WordList {
     texts: Vec<Box<str>>,
-    /// Most words fit in their key, which saves following a pointer to compare them.
+    /// The ids of words of up to 12 bytes. Such a word fits in its key, which saves following a pointer to compare it.
     short: FxHashMap<[u32; 4], Word>,
     long: FxHashMap<Box<str>, Word>,
 }
 
-/// Overlapping loads that cover every byte, and the length.
+/// The key of a word of up to 12 bytes: overlapping loads that cover every byte, and the length.
 #[inline]
 fn short_key(text: &str) -> Option<[u32; 4]> {
     let bytes = text.as_bytes();
@@ -29,6 +30,7 @@ fn short_key(text: &str) -> Option<[u32; 4]> {
 }
 
 impl WordList {
+    /// The id of `text`, which is added if it is new.
     pub fn add(&mut self, text: &str) -> Word {
         self.find(text).unwrap_or_else(|| self.push(text.into()))
     }
@@ -43,11 +45,13 @@ impl WordList {
         word
     }
 
+    /// The id of `text`, if it has been added.
     #[inline]
     pub fn find(&self, text: &str) -> Option<Word> {
         short_key(text).map_or_else(|| self.long.get(text), |key| self.short.get(&key)).copied()
     }
 
+    /// Each word's spelling, by id.
     pub fn texts(&self) -> &[Box<str>] {
         &self.texts
     }

@@ -15,7 +15,7 @@ const LONGEST_ENDING: usize = 3;
 /// in another in a sentence, so there each character is a word.
 pub fn term_words(text: &str, kept: &[Range<usize>]) -> Vec<Range<usize>> {
     let mut all = Vec::new();
-    for token in Spacing::Spaced.split(text, kept).into_iter().filter(|token| token.kept.is_none()) {
+    for token in Spacing::Spaced.split(text, kept).into_iter().filter(|token| token.protected.is_none()) {
         match &text[token.range.clone()] {
             word if word.contains(is_unspaced) => all.extend(
                 word.char_indices().map(|(at, one)| token.range.start + at..token.range.start + at + one.len_utf8()),

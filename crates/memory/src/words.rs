@@ -170,7 +170,7 @@ fn spans(text: &str) -> Vec<(Range<usize>, bool)> {
     let kept: Vec<_> = found.iter().map(|one| one.range.clone()).collect();
     let mut all: Vec<(Range<usize>, bool)> = Vec::new();
     for token in Spacing::Spaced.split(text, &kept) {
-        let is_placeholder = token.kept.is_some_and(|number| found[number].kind != Kind::Name);
+        let is_placeholder = token.protected.is_some_and(|number| found[number].kind != Kind::Name);
         let is_marker = |gap: &str| gap.len() == 1 && gap.starts_with(MARKERS);
         match all.last_mut() {
             _ if !is_placeholder && !text[token.range.clone()].contains(char::is_alphanumeric) => {}

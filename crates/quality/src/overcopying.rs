@@ -138,7 +138,7 @@ impl Overcopying<'_> {
     /// Whether the draft has what the memory usually has for a word, as where "Remove" and "Delete" share a translation.
     fn is_translated(&self, word: &Meaning, ours: &Sides) -> bool {
         let cooccurrences = self.0.index().cooccurrence(word.key, usize::MAX);
-        let best = cooccurrences.usual(|_| true).map_or(0.0, |(_, dice)| dice);
+        let best = cooccurrences.best_translation(|_| true).map_or(0.0, |(_, dice)| dice);
         let others = ours.source.iter().filter(|other| other.key != word.key);
         let others: Vec<_> = others.map(|other| self.0.index().cooccurrence(other.key, usize::MAX)).collect();
         ours.target.iter().any(|&key| {

@@ -2,15 +2,17 @@
 
 use lichen_core::{Cursor, Scorer, State};
 
-/// A loop is a run of up to so many tokens three times over, and at least the second number in all.
-const LONGEST_TURN: usize = 16;
+/// The longest run of tokens that counts as a loop when it comes three times over.
+const MAX_PERIOD: usize = 16;
+/// The fewest tokens in a loop, so that one token must come six times.
 const SHORTEST_LOOP: usize = 6;
 
+/// The settings of a batched beam search.
 #[derive(Clone, Copy)]
 pub struct Beam {
-    /// Hypotheses for each sentence. The beam narrows by one for each that ends.
+    /// The most hypotheses for one sentence. The beam narrows by one for each that ends.
     pub width: usize,
-    /// A hypothesis whose log probability is this far below the best one's is dropped.
+    /// The pruning threshold: a hypothesis whose log probability is this far below the best one's is dropped.
     pub margin: f32,
     /// The most sentences in a batch.
     pub sentences: usize,
@@ -18,20 +20,24 @@ pub struct Beam {
     pub tokens: usize,
 }
 
+/// One sentence to search for.
 pub struct Job<'a, Source: ?Sized> {
+    /// The caller's number for the sentence, which comes back with its hypotheses.
     pub id: usize,
+    /// What the scorer conditions the output on.
     pub source: &'a Source,
     /// The source's length in tokens.
     pub size: usize,
-    /// The longest output.
+    /// The most tokens in an output.
     pub limit: usize,
     /// Whether the output may fall into a loop. A weak network does, and a mean over its tokens rewards it.
     pub may_loop: bool,
 }
 
+/// A finished output of the search.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Hypothesis<Token> {
-    /// Without the end.
+    /// The output, without its end token.
     pub tokens: Vec<Token>,
     /// The mean, over the tokens and the end, of the log probability and the bonus.
     pub score: f32,
@@ -85,7 +91,8 @@ impl Beam {
         }
     }
 
-    /// Waits until a fifth of the batch is free, because an encoder is faster on several sentences than on one.
+    /// Takes the jobs that join the batch. It waits until a fifth of the batch is free, because an encoder is faster on
+    /// several sentences than on one.
     fn refill<'a, Source: ?Sized, Token>(
         &self,
         batch: &[Sentence<Token>],
@@ -145,9 +152,9 @@ impl Beam {
 
 fn closes_loop<Token: Copy + Eq>(tokens: &[Token], next: Token) -> bool {
     let back = |steps: usize| if steps == 0 { next } else { tokens[tokens.len() - steps] };
-    (1..=LONGEST_TURN).any(|turn| {
-        let span = SHORTEST_LOOP.max(3 * turn);
-        span <= tokens.len() + 1 && (turn..span).all(|steps| back(steps) == back(steps - turn))
+    (1..=MAX_PERIOD).any(|period| {
+        let span = SHORTEST_LOOP.max(3 * period);
+        span <= tokens.len() + 1 && (period..span).all(|steps| back(steps) == back(steps - period))
     })
 }
 

@@ -9,7 +9,7 @@ pub mod tuning;
 
 pub use beam::{Beam, Hypothesis, Job};
 
-/// A step of a hash that is good enough to stand for what was hashed.
+/// Adds a value to a hash, which is strong enough to stand for what was hashed.
 fn mix(hash: u64, value: u64) -> u64 {
     let product = u128::from(hash ^ value ^ 0x2545_f491_4f6c_dd1d) * 0x9e37_79b9_7f4a_7c15;
     product as u64 ^ (product >> 64) as u64

@@ -47,7 +47,7 @@ impl Work {
         let waiting = CancelOnDrop(Cancellation::default());
         let cancellation = waiting.0.clone();
         let cancellable = move || {
-            rayon::broadcast(|_| cancellation.obey_on_this_thread());
+            rayon::broadcast(|_| cancellation.bind_to_this_thread());
             job()
         };
         self.lasting(cancellable).await

@@ -1,6 +1,6 @@
 //! Guesses for a word that has no translation of its own, from known words that share its parts.
 
-use lichen_core::{Choice, Word};
+use lichen_core::{TranslationOption, Word};
 use lichen_symbolic::phrases::SuffixArrayTable;
 
 use super::casing::Initial;
@@ -14,13 +14,13 @@ const LONGEST_WORD: usize = 40;
 const TRIED: usize = 6;
 
 impl PhraseSystem {
-    pub(super) fn guesses(&self, text: &str, word: Word) -> Vec<Choice> {
+    pub(super) fn guesses(&self, text: &str, word: Word) -> Vec<TranslationOption> {
         let Table::Counted(suffix_array) = &self.table else { return Vec::new() };
         if suffix_array.count(word) > 0 {
             let ranked = suffix_array.linked_words(word).into_iter().zip(1..);
             let guess = |(word, rank): (Word, u8)| {
                 let mut choice = self.bare_choice(word);
-                choice.features[..SuffixArrayTable::CHANCES].fill(-f32::from(rank) - 1.0);
+                choice.features[..SuffixArrayTable::PROBABILITY_FEATURES].fill(-f32::from(rank) - 1.0);
                 choice
             };
             return ranked.map(guess).collect();
@@ -45,7 +45,7 @@ impl PhraseSystem {
     }
 
     /// Without those that only copy it, since a name's neighbour is another name.
-    fn translations(&self, suffix_array: &SuffixArrayTable, word: Word) -> Vec<Choice> {
+    fn translations(&self, suffix_array: &SuffixArrayTable, word: Word) -> Vec<TranslationOption> {
         let mut choices = suffix_array.translations_of(word);
         choices.truncate(if choices.first().is_some_and(|best| best.words == [word]) { 0 } else { TRIED });
         choices
@@ -95,10 +95,10 @@ impl PhraseSystem {
     }
 }
 
-fn joined(first: &Choice, second: &Choice) -> Choice {
+fn joined(first: &TranslationOption, second: &TranslationOption) -> TranslationOption {
     let words = [&first.words[..], &second.words].concat();
     let features = first.features.iter().zip(&second.features).map(|(a, b)| a + b).collect();
     let links = (0..words.len() as u8).map(|at| [0, at]).collect();
     let orientations = [first.orientations[0], second.orientations[1]];
-    Choice { span: 0..1, words, links, features, orientations }
+    TranslationOption { span: 0..1, words, links, features, orientations }
 }

@@ -1,6 +1,6 @@
 //! From a sentence to the decoder's problem: the table's choices that keep its slots whole, and one for every word.
 
-use lichen_core::{Choice, Word};
+use lichen_core::{TranslationOption, Word};
 use lichen_search::phrase::Problem;
 use lichen_symbolic::phrases::SuffixArrayTable;
 
@@ -35,8 +35,8 @@ impl PhraseSystem {
             Table::Counted(suffix_array) if self.settings.hierarchical => {
                 self.choices_and_rules(suffix_array, source, &sentence)
             }
-            Table::Counted(suffix_array) => (suffix_array.choices(&sentence), Vec::new()),
-            Table::Listed(listed) => (listed.choices(&sentence, self.settings.limits.choices), Vec::new()),
+            Table::Counted(suffix_array) => (suffix_array.options(&sentence), Vec::new()),
+            Table::Listed(listed) => (listed.options(&sentence, self.settings.limits.choices), Vec::new()),
         };
         choices.extend(self.learned_choices(&sentence));
         choices.retain(|choice| self.keeps_protected(source, choice));
@@ -51,7 +51,7 @@ impl PhraseSystem {
             let guesses = self
                 .guesses(&source.words[position], word)
                 .into_iter()
-                .map(|guess| Choice { span: span.clone(), ..guess });
+                .map(|guess| TranslationOption { span: span.clone(), ..guess });
             choices.extend(
                 guesses.filter(|guess| !is_protected(&source.words[position]) && self.keeps_protected(source, guess)),
             );
@@ -63,13 +63,13 @@ impl PhraseSystem {
             choices.push(name);
         }
         self.keep_to_terms(source, &sentence, &mut choices);
-        let mut problem = Problem { sentence, choices, rules: Vec::new(), in_order: source.in_order.clone() };
+        let mut problem = Problem { sentence, options: choices, rules: Vec::new(), in_order: source.in_order.clone() };
         rules.into_iter().for_each(|rule| problem.add_rule(rule));
         problem
     }
 
-    pub(super) fn copy(&self, position: usize, word: Word) -> Choice {
-        let mut copy = Choice { span: position..position + 1, ..self.bare_choice(word) };
+    pub(super) fn copy(&self, position: usize, word: Word) -> TranslationOption {
+        let mut copy = TranslationOption { span: position..position + 1, ..self.bare_choice(word) };
         self.add_penalties(&mut copy, Basis::Copy);
         copy
     }
@@ -88,13 +88,13 @@ impl PhraseSystem {
     }
 
     /// One word for another, with nothing counted in its favour.
-    pub(super) fn bare_choice(&self, word: Word) -> Choice {
+    pub(super) fn bare_choice(&self, word: Word) -> TranslationOption {
         let orientations = match &self.table {
             Table::Counted(suffix_array) => suffix_array.usual_orientations(),
             Table::Listed(_) => Default::default(),
         };
         let features = vec![0.0; self.table_features()];
-        Choice { span: 0..1, words: vec![word], links: vec![[0, 0]], features, orientations }
+        TranslationOption { span: 0..1, words: vec![word], links: vec![[0, 0]], features, orientations }
     }
 
     pub(super) fn table_features(&self) -> usize {
@@ -106,7 +106,7 @@ impl PhraseSystem {
         }
     }
 
-    fn add_penalties(&self, choice: &mut Choice, basis: Basis) {
+    fn add_penalties(&self, choice: &mut TranslationOption, basis: Basis) {
         let unknown = if matches!(self.table, Table::Listed(_)) { MOSES_UNKNOWN } else { -1.0 };
         let [copy, guess] =
             [(Basis::Copy, unknown), (Basis::Guess, -1.0)].map(|(one, value)| if one == basis { value } else { 0.0 });
@@ -116,13 +116,17 @@ impl PhraseSystem {
         choice.features.extend([-(choice.words.len() as f32), 1.0, copy, guess]);
     }
 
-    pub(super) fn with_penalties(&self, mut choice: Choice) -> Choice {
+    pub(super) fn with_penalties(&self, mut choice: TranslationOption) -> TranslationOption {
         self.add_penalties(&mut choice, Basis::Table);
         choice
     }
 
     /// Whether it writes each slot of its span once and in a valid order, no other, and no other digits than the span's.
-    fn keeps_protected(&self, source: &Source, Choice { span, words, links, .. }: &Choice) -> bool {
+    fn keeps_protected(
+        &self,
+        source: &Source,
+        TranslationOption { span, words, links, .. }: &TranslationOption,
+    ) -> bool {
         if self.is_tokenized() {
             return true;
         }
@@ -155,7 +159,8 @@ impl PhraseSystem {
         derivation: &[usize],
     ) -> Vec<Output<'a>> {
         let mut outputs = Vec::new();
-        for Choice { span, words, links, features, .. } in derivation.iter().map(|&at| &problem.choices[at]) {
+        for TranslationOption { span, words, links, features, .. } in derivation.iter().map(|&at| &problem.options[at])
+        {
             let is_copy = features[features.len() - 2] != 0.0;
             for (position, &word) in words.iter().enumerate() {
                 let origins = links

@@ -23,7 +23,7 @@ use std::sync::{Arc, OnceLock};
 use lichen_core::{Word, WordList};
 use lichen_search::phrase::{Limits, Member, Model, Reordering, Tokens};
 use lichen_symbolic::lm::NgramModel;
-use lichen_symbolic::phrases::{ListedPhrases, SuffixArrayTable};
+use lichen_symbolic::phrases::{StaticPhraseTable, SuffixArrayTable};
 use serde::{Deserialize, Serialize};
 
 pub use self::hybrid::{Hybrid, HybridDecoder, HybridTuner, LIST, Rescorer, SECOND_LIST};
@@ -57,7 +57,7 @@ pub struct PhraseSystem {
 #[derive(Clone, Serialize, Deserialize)]
 enum Table {
     Counted(Arc<SuffixArrayTable>),
-    Listed(Arc<ListedPhrases>),
+    Listed(Arc<StaticPhraseTable>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use lichen_core::{Choice, Error, Reporter, Result, Word, WordList};
+use lichen_core::{Error, Reporter, Result, TranslationOption, Word, WordList};
 use lichen_formats::moses;
 use lichen_formats::moses::{Config, Feature, FeatureKind, ReorderingTable, Row};
-use lichen_search::phrase::{Decoder, Limits, Reordering, WIDEST_JUMP};
-use lichen_symbolic::phrases::{ListedPhrases, SuffixArrayTable};
+use lichen_search::phrase::{Decoder, Limits, MAX_DISTORTION, Reordering};
+use lichen_symbolic::phrases::{StaticPhraseTable, SuffixArrayTable};
 use rayon::prelude::*;
 
 use super::{Group, PhraseSystem, Settings, Table};
 
 /// A source phrase, and one of its translations.
-type Entry = (Vec<Word>, Choice);
+type Entry = (Vec<Word>, TranslationOption);
 
 impl PhraseSystem {
     pub fn import(ini: &Path, reporter: &Reporter) -> Result<Self> {
@@ -21,8 +21,8 @@ impl PhraseSystem {
             reporter
                 .notice(format_args!("Ignored, as they do not change a translation: {}", config.ignored.join(", ")));
         }
-        if config.distortion_limit.is_none_or(|limit| limit > WIDEST_JUMP) {
-            reporter.notice(format_args!("The distortion limit will be {WIDEST_JUMP}, which is Lichen's highest"));
+        if config.distortion_limit.is_none_or(|limit| limit > MAX_DISTORTION) {
+            reporter.notice(format_args!("The distortion limit will be {MAX_DISTORTION}, which is Lichen's highest"));
         }
         let mut words = WordList::default();
         let mut entries = Vec::new();
@@ -44,7 +44,13 @@ impl PhraseSystem {
                 moses::read_phrases(path, weights.len(), |Row { source, target, scores, links }| {
                     let [source, words] =
                         [source, target].map(|side| side.into_iter().map(|text| words.add(text)).collect::<Vec<_>>());
-                    let choice = Choice { span: 0..source.len(), words, links, features: scores, ..Choice::default() };
+                    let choice = TranslationOption {
+                        span: 0..source.len(),
+                        words,
+                        links,
+                        features: scores,
+                        ..TranslationOption::default()
+                    };
                     entries.extend((source.len() <= config.longest_phrase).then_some((source, choice)));
                 })?;
                 if entries.is_empty() {
@@ -66,9 +72,9 @@ impl PhraseSystem {
     }
 
     /// Moses's table limit keeps the translations that score best out of context, so they are stored in that order.
-    fn ranked(&self, entries: &[Entry]) -> ListedPhrases {
+    fn ranked(&self, entries: &[Entry]) -> StaticPhraseTable {
         let model = self.model(self.weights());
-        let mut listed = ListedPhrases::default();
+        let mut listed = StaticPhraseTable::default();
         let mut decoder = Decoder::new(&model, self.settings.limits);
         for same in entries.chunk_by(|a, b| a.0 == b.0) {
             let choices: Vec<_> = same.iter().map(|entry| self.with_penalties(entry.1.clone())).collect();
@@ -81,9 +87,9 @@ impl PhraseSystem {
 
     /// Hands over the phrase table's text, a part at a time, for as long as `take` returns true.
     pub fn export(&self, mut take: impl FnMut(&str) -> Result<bool>) -> Result<()> {
-        let rows = |text: &mut String, source: &[Word], choices: Vec<Choice>, scores: usize| {
+        let rows = |text: &mut String, source: &[Word], choices: Vec<TranslationOption>, scores: usize| {
             let texts = |words: &[Word]| words.iter().filter_map(|&word| self.text(word)).collect();
-            for Choice { words, mut features, links, .. } in choices {
+            for TranslationOption { words, mut features, links, .. } in choices {
                 features.truncate(scores);
                 moses::write_row(text, &Row { source: texts(source), target: texts(&words), scores: features, links });
             }
@@ -91,9 +97,9 @@ impl PhraseSystem {
         let group = |number: u32| {
             let mut text = String::new();
             match &self.table {
-                Table::Counted(table) => table
-                    .group(number)
-                    .for_each(|(source, choices)| rows(&mut text, source, choices, SuffixArrayTable::CHANCES)),
+                Table::Counted(table) => table.group(number).for_each(|(source, choices)| {
+                    rows(&mut text, source, choices, SuffixArrayTable::PROBABILITY_FEATURES)
+                }),
                 Table::Listed(table) => {
                     let (source, choices) = table.group(number);
                     rows(&mut text, source, choices, usize::MAX);
@@ -135,7 +141,7 @@ fn settings(config: &Config) -> Settings {
     // Its cube pruning ranks candidates by their true scores, and ranking by estimates needs twice as many.
     let stack = if config.stack == 0 { 10_000 } else { config.stack.min(10_000) };
     let pops = config.pop_limit.map_or(20 * stack, |limit| 2 * limit.clamp(1, 100_000));
-    let limit = config.distortion_limit.unwrap_or(WIDEST_JUMP).min(WIDEST_JUMP);
+    let limit = config.distortion_limit.unwrap_or(MAX_DISTORTION).min(MAX_DISTORTION);
     let reordering = Reordering { limit, pays_early: config.early_distortion_cost, ..Reordering::default() };
     Settings { writing: None, features, reordering, limits: Limits { stack, pops, choices: 0 }, hierarchical: false }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use lichen_core::text::columns;
-use lichen_core::{Choice, Reporter, Result, Word, WordList, counted};
+use lichen_core::{Reporter, Result, TranslationOption, Word, WordList, counted};
 use lichen_decoding::morphology::capitalized;
 use lichen_neural::ModelFile;
 use lichen_store::{ModelPart, Snapshot};
@@ -155,7 +155,7 @@ impl Names {
 
 impl PhraseSystem {
     /// Their words are numbered past the sentence's and its terms', where the system lacks them.
-    pub(super) fn name_choices(&self, source: &Source, sentence: &[Word]) -> Vec<Choice> {
+    pub(super) fn name_choices(&self, source: &Source, sentence: &[Word]) -> Vec<TranslationOption> {
         let spell =
             || (0..sentence.len()).flat_map(|position| self.spellings(source, position, sentence[position])).collect();
         let mut next = self.first_name(source);
@@ -164,8 +164,8 @@ impl PhraseSystem {
                 words.iter().zip(next..).map(|(text, own)| self.words.find(text).unwrap_or(Word(own as u32)));
             let span = *position..position + 1;
             let links = (0..words.len() as u8).map(|at| [0, at]).collect();
-            let mut choice = Choice { span, words: numbered.collect(), links, ..self.bare_choice(Word(0)) };
-            choice.features[..SuffixArrayTable::CHANCES].fill(*log_prob);
+            let mut choice = TranslationOption { span, words: numbered.collect(), links, ..self.bare_choice(Word(0)) };
+            choice.features[..SuffixArrayTable::PROBABILITY_FEATURES].fill(*log_prob);
             next += words.len();
             choice
         };

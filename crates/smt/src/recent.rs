@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use lichen_core::{Choice, Reporter, Result, Word, WordList, words};
+use lichen_core::{Reporter, Result, TranslationOption, Word, WordList, words};
 use lichen_memory::{SentencePair, TrainingJob};
 use lichen_store::{ModelPart, Snapshot};
 use lichen_symbolic::align::Corpus;
@@ -78,10 +78,10 @@ impl PhraseSystem {
     }
 
     /// What an imported system has learned, with the features of its table.
-    pub(super) fn learned_choices(&self, sentence: &[Word]) -> Vec<Choice> {
-        let mut choices = self.beside.as_ref().map_or(Vec::new(), |beside| beside.choices(sentence));
-        for Choice { features, .. } in &mut choices {
-            features.truncate(SuffixArrayTable::CHANCES);
+    pub(super) fn learned_choices(&self, sentence: &[Word]) -> Vec<TranslationOption> {
+        let mut choices = self.beside.as_ref().map_or(Vec::new(), |beside| beside.options(sentence));
+        for TranslationOption { features, .. } in &mut choices {
+            features.truncate(SuffixArrayTable::PROBABILITY_FEATURES);
             features.resize(self.table_features(), 0.0);
         }
         choices

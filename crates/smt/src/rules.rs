@@ -1,6 +1,6 @@
 //! Rules with gaps: which of them a sentence may use, and how a translation was made of them.
 
-use lichen_core::{Choice, Rule, Word};
+use lichen_core::{Rule, TranslationOption, Word};
 use lichen_decoding::{Derivation, DerivationStep, RuleSymbol};
 use lichen_formats::svg;
 use lichen_search::phrase::{Node, Problem};
@@ -16,12 +16,12 @@ impl PhraseSystem {
         suffix_array: &SuffixArrayTable,
         source: &Source,
         sentence: &[Word],
-    ) -> (Vec<Choice>, Vec<Rule>) {
+    ) -> (Vec<TranslationOption>, Vec<Rule>) {
         let is_plain =
             |text: &str| self.is_tokenized() || !is_protected(text) && !text.contains(|c: char| c.is_ascii_digit());
         let mut allowed: Vec<bool> = source.words.iter().map(|text| is_plain(text)).collect();
         source.terms.iter().for_each(|term| allowed[term.0] = false);
-        let (choices, mut rules) = suffix_array.choices_and_rules(sentence, &allowed);
+        let (choices, mut rules) = suffix_array.options_and_rules(sentence, &allowed);
         rules.retain(|rule| {
             let mut texts = rule.pieces.iter().flat_map(|piece| &piece.words).filter_map(|&word| self.text(word));
             texts.all(|text| is_plain(text) && !text.contains(&source.banned[..]))
@@ -41,7 +41,7 @@ impl PhraseSystem {
         Vec::from_iter(self.settings.hierarchical.then(|| Derivation { source: source.texts.clone(), steps: steps() }))
     }
 
-    fn step(&self, source: &Source, problem: &Problem, Node { choice, span, gaps }: &Node) -> DerivationStep {
+    fn step(&self, source: &Source, problem: &Problem, Node { option: choice, span, gaps }: &Node) -> DerivationStep {
         let gap_at = |position| gaps.iter().position(|nodes| nodes.iter().any(|node| node.span.contains(&position)));
         let symbol = |position| {
             gap_at(position).map_or_else(|| RuleSymbol::Word(source.texts[position].clone()), RuleSymbol::Gap)

@@ -86,7 +86,7 @@ fn placed(
 }
 
 fn spelled(text: &str, token: &Token, spans: &[Span]) -> String {
-    let word = match token.kept.and_then(|number| spans[number].kind) {
+    let word = match token.protected.and_then(|number| spans[number].kind) {
         Some(Kind::Text) => PROTECTED[0],
         Some(Kind::Number) => PROTECTED[1],
         Some(Kind::Option) => PROTECTED[2],
@@ -141,7 +141,7 @@ impl Writing {
         let mut tokens = self.spacings[0].split(&text, &ranges(&spans));
         tokens.retain(|token| &text[token.range.clone()] != " ");
         let words: Vec<String> = tokens.iter().map(|token| spelled(&text, token, &spans)).collect();
-        let span_of = |position: usize| tokens[position].kept.map(|number| &spans[number]);
+        let span_of = |position: usize| tokens[position].protected.map(|number| &spans[number]);
         let is_tag = |span: &Span| matches!(span.kind, Some(Kind::OpeningTag | Kind::ClosingTag));
         let guarded = |position| match span_of(position).filter(|span| !is_tag(span)) {
             Some(Span { range, .. }) => {
@@ -189,8 +189,9 @@ impl Writing {
         let mut words = Vec::new();
         let mut links = Vec::new();
         for token in self.spacings[1].split(text, &ranges(&spans)) {
-            let same =
-                unseen.iter().position(|&at| token.kept.is_some() && source.texts[at] == text[token.range.clone()]);
+            let same = unseen
+                .iter()
+                .position(|&at| token.protected.is_some() && source.texts[at] == text[token.range.clone()]);
             links.extend(same.map(|index| [unseen.remove(index) as u32, words.len() as u32]));
             words.push(spelled(text, &token, &spans));
         }

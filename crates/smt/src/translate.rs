@@ -54,7 +54,7 @@ impl Translator for &PhraseSystem {
             let problem = self.problem(sentence);
             let lattice = decoder.decode(&problem);
             let derivations: Vec<_> =
-                lattice.best(&problem.choices, options.listed()).into_iter().map(|found| found.1).collect();
+                lattice.best(&problem.options, options.listed()).into_iter().map(|found| found.1).collect();
             let alternative = |(features, derivation): (Vec<f32>, &Vec<usize>)| Alternative {
                 text: self.write(sentence, &problem, derivation),
                 score: dot(&model.weights, &features),
@@ -81,7 +81,7 @@ impl PhraseSystem {
         let model = self.model(self.weights());
         let problem = self.problem(&source);
         let (_, derivation) =
-            Decoder::new(&model, self.settings.limits).decode(&problem).best(&problem.choices, 1).pop()?;
+            Decoder::new(&model, self.settings.limits).decode(&problem).best(&problem.options, 1).pop()?;
         let outputs = self.outputs(&source, &problem, &derivation);
         let links =
             (0..).zip(&outputs).flat_map(|(at, output)| output.origins.iter().map(move |&origin| [origin as u32, at]));
@@ -91,13 +91,15 @@ impl PhraseSystem {
     }
 
     fn shown(&self, source: &Source, problem: &Problem, arcs: Vec<lichen_search::phrase::Arc>) -> Lattice {
-        let show = |lichen_search::phrase::Arc { from, to, choices, score, .. }: lichen_search::phrase::Arc| {
-            let words = self.outputs(source, problem, choices).iter().map(|output| output.word.to_owned()).collect();
-            let span = problem
-                .rule_of(choices[0])
-                .map_or_else(|| problem.choices[choices[0]].span.clone(), |rule| rule.0.hull());
-            LatticeArc { from, to, span: [span.start, span.end], words, score }
-        };
+        let show =
+            |lichen_search::phrase::Arc { from, to, options: choices, score, .. }: lichen_search::phrase::Arc| {
+                let words =
+                    self.outputs(source, problem, choices).iter().map(|output| output.word.to_owned()).collect();
+                let span = problem
+                    .rule_of(choices[0])
+                    .map_or_else(|| problem.options[choices[0]].span.clone(), |rule| rule.0.hull());
+                LatticeArc { from, to, span: [span.start, span.end], words, score }
+            };
         Lattice { source: source.texts.clone(), arcs: arcs.into_iter().map(show).collect() }
     }
 }

@@ -103,7 +103,7 @@ impl PhraseSystem {
         metric: Metric,
     ) -> Statistics {
         let DevSentence { source, reference, problem, statistics, derivations } = one;
-        let found = decoder.decode(problem).best(&problem.choices, count);
+        let found = decoder.decode(problem).best(&problem.options, count);
         let mut judge = |derivation: &[usize]| {
             *statistics
                 .entry(self.write(source, problem, derivation))

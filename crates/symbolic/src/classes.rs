@@ -6,7 +6,8 @@ use crate::lists::Lists;
 
 const SWEEPS: usize = 8;
 
-/// A class for each of so many `words`, from 0 to `classes`. The last is for the words that were seen at most once.
+/// A class from 0 to `classes` for each word id below `words`. The last class is for the words that were seen at most
+/// once.
 pub fn word_classes<'a>(sentences: impl Iterator<Item = &'a [u32]>, words: usize, classes: usize) -> Vec<u8> {
     let mut bigrams: FxHashMap<[u32; 2], u32> = FxHashMap::default();
     for sentence in sentences {
@@ -30,7 +31,7 @@ pub fn word_classes<'a>(sentences: impl Iterator<Item = &'a [u32]>, words: usize
     let mut sizes = vec![0u32; classes];
     let mut class_of = vec![classes as u8; words];
     let mut gains = vec![0.0; classes];
-    let shift = |(follows, sizes): (&mut [u32], &mut [u32]), word: usize, class: usize, by: fn(u32, u32) -> u32| {
+    let shift = |follows: &mut [u32], sizes: &mut [u32], word: usize, class: usize, by: fn(u32, u32) -> u32| {
         sizes[class] = by(sizes[class], counts[word]);
         for &(before, count) in befores.get(word) {
             follows[before * classes + class] = by(follows[before * classes + class], count);
@@ -38,10 +39,10 @@ pub fn word_classes<'a>(sentences: impl Iterator<Item = &'a [u32]>, words: usize
     };
     for (rank, &word) in order.iter().enumerate() {
         class_of[word] = (rank % classes) as u8;
-        shift((&mut follows, &mut sizes), word, rank % classes, u32::saturating_add);
+        shift(&mut follows, &mut sizes, word, rank % classes, u32::saturating_add);
     }
     for &word in std::iter::repeat_n(&order, SWEEPS).flatten() {
-        shift((&mut follows, &mut sizes), word, class_of[word].into(), u32::saturating_sub);
+        shift(&mut follows, &mut sizes, word, class_of[word].into(), u32::saturating_sub);
         gains.iter_mut().zip(&sizes).for_each(|(gain, &size)| *gain = weigh(size) - weigh(size + counts[word]));
         for &(before, count) in befores.get(word) {
             let row = gains.iter_mut().zip(&follows[before * classes..]);
@@ -49,7 +50,7 @@ pub fn word_classes<'a>(sentences: impl Iterator<Item = &'a [u32]>, words: usize
         }
         let best = (0..classes).max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);
         class_of[word] = best as u8;
-        shift((&mut follows, &mut sizes), word, best, u32::saturating_add);
+        shift(&mut follows, &mut sizes, word, best, u32::saturating_add);
     }
     class_of
 }

@@ -9,41 +9,45 @@ use crate::lists::Lists;
 use crate::stems::{Stem, hash};
 
 pub(crate) const LONGEST_GRAM: usize = 3;
-/// Only a common gram's newest pairs are counted, so that a search costs the same in any memory.
+/// How many of a common n-gram's newest pairs are counted, so that a search costs the same in any memory.
 const MOST_POSTINGS: usize = 1500;
-/// Pairs compared in full, and how many of those are kept.
+/// How many pairs are compared in full.
 const SHORTLIST: usize = 48;
+/// How many of the shortlist are kept.
 const CLOSEST: usize = 12;
-/// Each phrase of the sentence is shown in this many pairs, if there are so many, up to `MOST_MATCHES` in all.
+/// How many matches should show each phrase of the sentence, up to `MOST_MATCHES` in all.
 const EXAMPLES: usize = 3;
 const MOST_MATCHES: usize = 56;
-/// Pairs enough to tell how familiar the memory's own sentences are.
+/// About how many pairs are read to tell how familiar the memory's own sentences are.
 const SAMPLE: usize = 500;
 
+/// An inverted index from n-grams of stems to the pairs whose sources have them.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct FuzzyIndex {
-    /// From a gram's hash to its list of pairs.
+    /// For each n-gram's hash, the number of its list in `postings`.
     grams: FxHashMap<u64, u32>,
     postings: Lists<u32>,
     sources: Lists<Stem>,
     /// What `Found::known` is as a rule for one of the memory's own sentences, were it left out.
     usual: [f32; LONGEST_GRAM],
-    /// The pairs before its own. A gram's list includes the older one's.
+    /// The layer of the pairs before this one's. An n-gram's list here includes that layer's.
     #[serde(skip)]
     older: Option<Arc<Self>>,
 }
 
+/// The fuzzy matches of one sentence.
 pub(crate) struct Found {
     /// Pairs and their similarities, closest first.
     pub matches: Vec<(usize, f32)>,
     /// For each length of gram, the share of the sentence's grams that the memory has.
     pub known: [f32; LONGEST_GRAM],
-    /// One for a sentence as familiar as the memory's own are, and near zero for a long one with nothing in common.
+    /// How well the memory covers the sentence: one if as well as its own sentences, and near zero for a long one with
+    /// nothing in common.
     pub familiarity: f32,
 }
 
 impl FuzzyIndex {
-    /// Each sentence includes its end. Grams have at most `longest` stems.
+    /// Indexes the n-grams of at most `longest` stems. Each sentence includes its end.
     pub fn new<'a>(sentences: impl Iterator<Item = &'a [Stem]>, longest: usize, older: Option<Arc<Self>>) -> Self {
         let mut grams = FxHashMap::default();
         let mut entries = Vec::new();
@@ -71,7 +75,7 @@ impl FuzzyIndex {
         index
     }
 
-    /// With the older pairs.
+    /// The number of pairs, with those of the older layer.
     pub fn len(&self) -> usize {
         self.older.as_ref().map_or(0, |older| older.sources.len()) + self.sources.len()
     }
@@ -80,7 +84,7 @@ impl FuzzyIndex {
         Lists::get_after(self.older.as_ref().map(|older| &older.sources), &self.sources, pair)
     }
 
-    /// Oldest first. `gram` is a hash.
+    /// The pairs that have the n-gram with this hash, oldest first.
     pub fn pairs_with(&self, gram: u64) -> &[u32] {
         let own = self.grams.get(&gram).map(|&list| self.postings.get(list as usize));
         own.or_else(|| Some(self.older.as_ref()?.pairs_with(gram))).unwrap_or_default()

@@ -5,8 +5,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::stem_links::Cell;
 use crate::stems::Stem;
+
+/// A source stem and a target stem that occur together.
+pub(crate) struct StemPair {
+    pub stems: [Stem; 2],
+    /// How often the source accounts for the target, and the target for the source.
+    pub counts: [f32; 2],
+}
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Translation {
@@ -14,26 +20,26 @@ pub(crate) struct Translation {
     /// How many of the target stem one occurrence of the source stem yields. As a stem often yields several pieces,
     /// these may sum to more than one.
     pub forward: f32,
-    /// The same from target to source.
+    /// How many of the source stem one occurrence of the target stem yields.
     pub backward: f32,
 }
 
-/// Added to a stem's occurrences, so that one sighting is no certainty.
-const DOUBT: f32 = 0.3;
+/// What is added to a stem's occurrences, so that one of them is no certainty.
+const SMOOTHING: f32 = 0.3;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Lexicon {
-    /// Likeliest first.
+    /// Each source stem's translations, likeliest first.
     translations: FxHashMap<Stem, Vec<Translation>>,
-    /// In the sources, and in the targets.
+    /// How often each stem occurs in the sources, and in the targets.
     occurrences: FxHashMap<Stem, [u32; 2]>,
-    /// For the stems that it lacks. Those that it has include the older counts.
+    /// An older layer, for the stems that this one lacks. Those that this one has include the older counts.
     #[serde(skip)]
     older: Option<Arc<Self>>,
 }
 
 impl Lexicon {
-    pub fn new(pairs: &[[Vec<Stem>; 2]], mut cells: Vec<Cell>, older: Option<Arc<Self>>) -> Self {
+    pub fn new(pairs: &[[Vec<Stem>; 2]], mut stem_pairs: Vec<StemPair>, older: Option<Arc<Self>>) -> Self {
         let mut occurrences: FxHashMap<Stem, [u32; 2]> = FxHashMap::default();
         let before = |stem| older.as_ref().map_or([0; 2], |older| older.occurrences(stem));
         for (side, stems) in pairs.iter().flat_map(|pair| pair.iter().enumerate()) {
@@ -41,16 +47,18 @@ impl Lexicon {
         }
         if let Some(older) = &older {
             let seen = occurrences.iter().filter(|&(&stem, now)| now[0] > before(stem)[0]);
-            cells.extend(seen.flat_map(|(&stem, _)| older.cells(stem)));
-            cells.sort_unstable_by_key(|cell| cell.stems);
-            cells.dedup_by(|cell, kept| {
-                let is_same = cell.stems == kept.stems;
-                kept.counts = [0, 1].map(|side| kept.counts[side] + f32::from(is_same) * cell.counts[side]);
+            stem_pairs.extend(seen.flat_map(|(&stem, _)| older.stem_pairs(stem)));
+            stem_pairs.sort_unstable_by_key(|stem_pair| stem_pair.stems);
+            stem_pairs.dedup_by(|stem_pair, kept| {
+                let is_same = stem_pair.stems == kept.stems;
+                kept.counts = [0, 1].map(|side| kept.counts[side] + f32::from(is_same) * stem_pair.counts[side]);
                 is_same
             });
         }
         let mut lexicon = Self { translations: FxHashMap::default(), occurrences, older };
-        for Cell { stems, counts } in cells.iter().filter(|cell| cell.counts[0].max(cell.counts[1]) > 0.01) {
+        for StemPair { stems, counts } in
+            stem_pairs.iter().filter(|stem_pair| stem_pair.counts[0].max(stem_pair.counts[1]) > 0.01)
+        {
             let [forward, backward] = [0, 1].map(|side| (counts[side] / lexicon.total(side, stems[side])).min(1.0));
             if forward > 1e-3 || backward > 1e-2 {
                 let translation = Translation { target: stems[1], forward, backward };
@@ -72,14 +80,14 @@ impl Lexicon {
     }
 
     /// A stem's translations as the counts that they came from.
-    pub fn cells(&self, source: Stem) -> impl Iterator<Item = Cell> {
-        self.translations(source).iter().map(move |&Translation { target, forward, backward }| Cell {
+    pub fn stem_pairs(&self, source: Stem) -> impl Iterator<Item = StemPair> {
+        self.translations(source).iter().map(move |&Translation { target, forward, backward }| StemPair {
             stems: [source, target],
             counts: [forward * self.total(0, source), backward * self.total(1, target)],
         })
     }
 
     fn total(&self, side: usize, stem: Stem) -> f32 {
-        self.occurrences(stem)[side] as f32 + DOUBT
+        self.occurrences(stem)[side] as f32 + SMOOTHING
     }
 }

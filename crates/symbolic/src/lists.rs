@@ -53,7 +53,7 @@ impl<T> Lists<T> {
             .filter_map(move |&end| rest.split_off_mut(..(end - std::mem::replace(&mut start, end)) as usize))
     }
 
-    /// Where the numbers of `own` go on from those of `older`.
+    /// One list of two layers, where the numbers of `own` go on from those of `older`.
     pub fn get_after<'a>(older: Option<&'a Self>, own: &'a Self, list: usize) -> &'a [T] {
         match older {
             Some(older) if list < older.len() => older.get(list),

@@ -8,11 +8,12 @@ use crate::fuzzy::FuzzyIndex;
 use crate::lists::Lists;
 use crate::stems::{Stem, hash};
 
-/// A word's company is measured in so many of its newest pairs.
+/// How many of a word's newest pairs its co-occurrence is measured in.
 const SAMPLE: usize = 64;
 const END: Stem = Stem(0);
 
-/// A word is any number that all of its forms share.
+/// An index of a translation memory, for fuzzy matching and co-occurrence. A word is any number that all of its forms
+/// share.
 pub struct MemoryIndex {
     sources: Arc<FuzzyIndex>,
     /// Each pair's distinct target words.
@@ -41,7 +42,8 @@ fn set_hash(sorted: &[u32]) -> u32 {
 }
 
 impl MemoryIndex {
-    /// Its pairs are numbered after those of `older`, which has none before its own.
+    /// Indexes some pairs of source and target words. They are numbered after those of `older`, which must have no
+    /// older layer itself.
     pub fn new(pairs: Vec<[Vec<u32>; 2]>, older: Option<Arc<Self>>) -> Self {
         let mut sources = Lists::default();
         let mut targets = Lists::default();
@@ -64,11 +66,13 @@ impl MemoryIndex {
         Self { sources, targets, counts, by_target, older }
     }
 
+    /// The number of pairs, with those of the older layer.
     pub fn pairs(&self) -> usize {
         self.sources.len()
     }
 
-    /// Pairs and their similarities, closest first. After the closest come examples of each word.
+    /// The fuzzy matches of a source, as pairs and their similarities, closest first. Besides the closest there are
+    /// examples of each word.
     pub fn matches(&self, source: &[u32]) -> Vec<(usize, f32)> {
         self.sources.find(&ended(source)).matches
     }
@@ -90,9 +94,9 @@ impl MemoryIndex {
         own.filter(|&pair| self.target(pair) == words).chain(older).take(SAMPLE).collect()
     }
 
-    /// How many translations have a word, and the first that does.
-    pub fn in_targets(&self, word: u32) -> Option<[u32; 2]> {
-        self.counts.get(&word).copied().or_else(|| self.older.as_ref()?.in_targets(word))
+    /// How many translations have a word, and the number of the first pair that does.
+    pub fn target_frequency(&self, word: u32) -> Option<[u32; 2]> {
+        self.counts.get(&word).copied().or_else(|| self.older.as_ref()?.target_frequency(word))
     }
 
     /// A translation's distinct words, sorted.
@@ -100,7 +104,7 @@ impl MemoryIndex {
         Lists::get_after(self.older.as_ref().map(|older| &older.targets), &self.targets, pair)
     }
 
-    /// Among the pairs `before` that one.
+    /// The target words that occur with a source word, among the pairs whose numbers are below `before`.
     pub fn cooccurrence(&self, source: u32, before: usize) -> Cooccurrence<'_> {
         let pairs = self.pairs_with(source);
         let mut together = FxHashMap::default();
@@ -118,15 +122,15 @@ impl Cooccurrence<'_> {
         self.together.get(&target).map_or(0.0, |&count| count as f32 / self.pairs.len().min(SAMPLE) as f32)
     }
 
-    /// Dice's coefficient, with a doubt that keeps one sighting from being a certainty.
+    /// The Dice coefficient of the source word and a target word, smoothed so that one pair is no certainty.
     pub fn dice(&self, target: u32) -> f32 {
         let own = self.pairs.len() as f32;
-        let other = self.index.in_targets(target).unwrap_or_default()[0] as f32;
+        let other = self.index.target_frequency(target).unwrap_or_default()[0] as f32;
         2.0 * (self.share(target) * own).min(other) / (own + other + 0.5)
     }
 
-    /// Of the target words that are `wanted`, the one with the strongest bond, and that bond.
-    pub fn usual(&self, wanted: impl Fn(u32) -> bool) -> Option<(u32, f32)> {
+    /// Of the target words that are `wanted`, the one with the highest Dice coefficient, and that coefficient.
+    pub fn best_translation(&self, wanted: impl Fn(u32) -> bool) -> Option<(u32, f32)> {
         self.together
             .keys()
             .filter(|&&word| wanted(word))
@@ -136,7 +140,7 @@ impl Cooccurrence<'_> {
 }
 
 #[test]
-fn bonds_are_those_of_a_worked_example_in_one_layer_or_two() {
+fn dice_scores_are_those_of_a_worked_example_in_one_layer_or_two() {
     let pairs = [[vec![1, 2], vec![11, 12]], [vec![1, 3], vec![11, 13]], [vec![1, 2, 2], vec![14, 12, 12]]];
     let layered = MemoryIndex::new(pairs[2..].into(), Some(MemoryIndex::new(pairs[..2].into(), None).into()));
     for index in [MemoryIndex::new(pairs.into(), None), layered] {
@@ -146,10 +150,10 @@ fn bonds_are_those_of_a_worked_example_in_one_layer_or_two() {
             (&[0, 1, 2][..], 2.0 / 3.0, 4.0 / 5.5)
         );
         assert_eq!(
-            (index.cooccurrence(2, 3).usual(|_| true), index.cooccurrence(1, 2).share(14)),
+            (index.cooccurrence(2, 3).best_translation(|_| true), index.cooccurrence(1, 2).share(14)),
             (Some((12, 4.0 / 4.5)), 0.0)
         );
-        assert_eq!((index.in_targets(12), index.in_targets(14)), (Some([2, 0]), Some([1, 2])));
+        assert_eq!((index.target_frequency(12), index.target_frequency(14)), (Some([2, 0]), Some([1, 2])));
         assert_eq!((index.pairs_with_target(&[12, 14, 12]), index.pairs_with_target(&[11])), (vec![2], vec![]));
         assert_eq!(index.matches(&[1, 2])[..2], [(0, 1.0), (2, 0.8)]);
     }

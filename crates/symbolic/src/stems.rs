@@ -8,24 +8,26 @@ use serde::{Deserialize, Serialize};
 
 use crate::lists::Lists;
 
-/// `▁File`, `▁file` and `file` share a stem, and so does the same text in the two languages.
+/// A piece without its letter case and leading space. `▁File`, `▁file` and `file` share a stem, and so does the same
+/// text in the two languages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Stem(pub u32);
 
-/// Stored with the tables, so it must not depend on the platform.
+/// The hash of an n-gram of stems. It is stored with the tables, so it must not depend on the platform.
 pub(crate) fn hash<'a>(run: impl IntoIterator<Item = &'a Stem>) -> u64 {
     run.into_iter()
         .fold(0, |hash: u64, stem| (hash.rotate_left(29) ^ (u64::from(stem.0) + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15))
 }
 
+/// What a piece looks like.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Shape {
     pub spaced: bool,
-    /// Whether it begins with a letter.
+    /// Whether the piece begins with a letter.
     pub letter: bool,
     pub capital: bool,
     pub digit: bool,
-    /// Whether it has a quotation mark in it.
+    /// Whether the piece has a quotation mark in it.
     pub quote: bool,
     pub characters: u8,
 }
@@ -50,6 +52,7 @@ impl Shape {
     }
 }
 
+/// The stem and shape of every piece in a model's source and target vocabularies.
 pub struct Stems {
     source: Vec<(Stem, Shape)>,
     target: Vec<(Stem, Shape)>,
@@ -63,7 +66,8 @@ impl Stems {
         source: impl Iterator<Item = Option<&'a str>>,
         target: impl Iterator<Item = Option<&'a str>>,
     ) -> Self {
-        let [source, target]: [Vec<_>; 2] = [source.collect(), target.collect()];
+        let source: Vec<_> = source.collect();
+        let target: Vec<_> = target.collect();
         let mut numbers = FxHashMap::with_capacity_and_hasher(source.len(), Default::default());
         let mut describe = |text: &Option<&'a str>| {
             let Some(text) = text else { return Default::default() };

@@ -6,7 +6,8 @@ use std::collections::BinaryHeap;
 use lichen_core::WordList;
 use rustc_hash::FxHashMap;
 
-/// In characters. A longer word is learned from in parts, as each join reads all of it.
+/// The most characters that are learned from as one word. A longer word is taken in parts, as each merge reads all of
+/// it.
 const LONGEST_WORD: usize = 64;
 const LONGEST_PIECE: usize = 20;
 

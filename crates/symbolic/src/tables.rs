@@ -7,68 +7,78 @@ use serde::{Deserialize, Serialize};
 
 use crate::Stems;
 use crate::fuzzy::{FuzzyIndex, LONGEST_GRAM};
+use crate::inverse_phrases::InversePhraseTable;
 use crate::lexicon::Lexicon;
 use crate::lists::Lists;
-use crate::sources::Sources;
 use crate::stem_links::{Link, align};
 use crate::stems::{Stem, opens_with_capital};
-use crate::wording::Wording;
+use crate::target_lm::TargetLm;
 
-/// Both sides include their end.
+/// A sentence pair as subword pieces.
 #[derive(Clone)]
 pub struct Pair {
+    /// The source's pieces, with its end.
     pub source: Vec<Piece>,
+    /// The translation's pieces, with its end.
     pub target: Vec<Piece>,
 }
 
+/// The count-based models of a memory that guide a network: a fuzzy-match index, a lexicon, phrases and target n-grams.
 #[derive(Serialize, Deserialize)]
 pub struct Tables {
     targets: Lists<Piece>,
     links: Lists<Link>,
     pub(crate) lexicon: Arc<Lexicon>,
     pub(crate) fuzzy: Arc<FuzzyIndex>,
-    wording: Wording,
-    /// Target pieces for each source piece.
-    pub(crate) growth: f32,
+    target_lm: TargetLm,
+    /// The mean number of target pieces for each source piece.
+    pub(crate) length_ratio: f32,
     /// How often a translation opens with a capital, when its source does not and when it does.
     pub(crate) capitals: [f32; 2],
-    pub(crate) sources: Arc<Sources>,
-    /// Those of the pairs before its own. They have none before theirs.
+    pub(crate) inverse_phrases: Arc<InversePhraseTable>,
+    /// The layer of the pairs before this one's, which has no older layer itself.
     #[serde(skip)]
     older: Option<Arc<Self>>,
 }
 
 impl Tables {
-    /// Of equally close pairs, later ones are preferred. `older` is shared, so the time goes by `pairs` alone.
+    /// Aligns and counts some pairs as a layer on `older`, which is shared, so the time goes by `pairs` alone. Of
+    /// equally close matches, later pairs are preferred.
     pub fn count(pairs: &[&Pair], stems: &Stems, end: Piece, older: Option<Arc<Self>>) -> Self {
         let source_stems = |pair: &Pair| pair.source.iter().map(|&piece| stems.source(piece).0).collect();
         let target_stems = |pair: &Pair| pair.target.iter().map(|&piece| stems.target(piece).0).collect();
         let stemmed: Vec<[Vec<Stem>; 2]> = pairs.iter().map(|pair| [source_stems(pair), target_stems(pair)]).collect();
         let older = older.filter(|older| older.targets.len() > 0);
-        let (alignment, (fuzzy, wording)) = rayon::join(
+        let (alignment, (fuzzy, target_lm)) = rayon::join(
             || align(&stemmed, older.as_ref().map(|older| &*older.lexicon)),
             || {
                 let sources = stemmed.iter().map(|pair| &pair[0][..]);
                 let fuzzy = FuzzyIndex::new(sources, LONGEST_GRAM, older.as_ref().map(|older| older.fuzzy.clone()));
-                (fuzzy, Wording::new(pairs.iter().map(|pair| &pair.target[..]), end))
+                (fuzzy, TargetLm::new(pairs.iter().map(|pair| &pair.target[..]), end))
             },
         );
         let mut targets = Lists::default();
         pairs.iter().for_each(|pair| targets.push(pair.target.iter().copied()));
         let [sources, pieces] =
             [0, 1].map(|side| 50.0 + stemmed.iter().map(|pair| pair[side].len()).sum::<usize>() as f32);
-        let (growth, capitals) = match older.as_ref().filter(|older| older.targets.len() > pairs.len()) {
-            Some(older) => (older.growth, older.capitals),
+        let (length_ratio, capitals) = match older.as_ref().filter(|older| older.targets.len() > pairs.len()) {
+            Some(older) => (older.length_ratio, older.capitals),
             None => (pieces / sources, capitals(pairs, stems)),
         };
         Self {
-            lexicon: Lexicon::new(&stemmed, alignment.cells, older.as_ref().map(|older| older.lexicon.clone())).into(),
-            sources: Sources::new(&stemmed, &alignment.links, older.as_ref().map(|older| older.sources.clone())).into(),
+            lexicon: Lexicon::new(&stemmed, alignment.stem_pairs, older.as_ref().map(|older| older.lexicon.clone()))
+                .into(),
+            inverse_phrases: InversePhraseTable::new(
+                &stemmed,
+                &alignment.links,
+                older.as_ref().map(|older| older.inverse_phrases.clone()),
+            )
+            .into(),
             targets,
             links: alignment.links,
             fuzzy: fuzzy.into(),
-            wording,
-            growth,
+            target_lm,
+            length_ratio,
             capitals,
             older,
         }
@@ -80,9 +90,9 @@ impl Tables {
         (Lists::get_after(targets, &self.targets, pair), Lists::get_after(links, &self.links, pair))
     }
 
-    /// Oldest first. Kneser-Ney counts do not add up, so each layer has a model of its own.
-    pub(crate) fn wordings(&self) -> impl Iterator<Item = &Wording> {
-        self.older.iter().map(|older| &older.wording).chain([&self.wording])
+    /// Each layer's n-gram model, oldest first. Kneser-Ney counts do not add up, so the layers cannot share one.
+    pub(crate) fn target_lms(&self) -> impl Iterator<Item = &TargetLm> {
+        self.older.iter().map(|older| &older.target_lm).chain([&self.target_lm])
     }
 }
 

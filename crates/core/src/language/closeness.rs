@@ -9,11 +9,11 @@ use super::Language;
 /// How near a tag is to the one that is wanted, from the farthest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Nearness {
-    /// `zh-TW` for `zh`.
+    /// The same language in another script: `zh-TW` for `zh`.
     OtherScript,
     /// Another region or variant: `de-CH` or `de@formal`, for `de` or `de-DE`.
     OtherRegion,
-    /// `de-DE` for `de`, `de` for `de-CH`, and `iw` for `he`.
+    /// The same variety under another tag: `de-DE` for `de`, `de` for `de-CH`, and `iw` for `he`.
     Same,
     /// The tag as it was asked for.
     Exact,

@@ -19,11 +19,12 @@ const SCRIPT_NAMES: [(&str, Script); 9] = [
 /// Variants that are written in Latin letters, though their languages usually are not.
 const LATIN_VARIANTS: [&str; 3] = ["hinglish", "iqtelif", "pinyin"];
 
+/// A language tag as CLDR understands it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Meaning {
     /// The language, and any script and region that the tag gives, with withdrawn codes replaced.
     pub stated: LanguageIdentifier,
-    /// The same with the script and the region filled in, if CLDR knows the language.
+    /// `stated` with the script and the region filled in, if CLDR knows the language.
     pub likely: LanguageIdentifier,
     pub variants: Vec<String>,
 }

@@ -55,6 +55,12 @@ pub struct Profile {
     pub abbreviations: BTreeMap<String, String>,
     /// The acronyms that are spelled like everyday words.
     pub acronyms: Words,
+    /// The abbreviations whose full stop ends no sentence although a capital follows, in lower case and of at most six
+    /// bytes. Those of every language apply to every text.
+    pub nonbreaking_prefixes: Words,
+    /// The words that italics stress, and that are seldom a parameter's name. Those of every language apply to every
+    /// text.
+    pub stressed_words: Words,
     /// How ".", ":" and "!" are written at the end of a sentence, with any space before them, if not just so.
     pub closing_marks: BTreeMap<String, String>,
     /// The mark that opens an exclamation, as in Spanish.
@@ -81,6 +87,11 @@ impl Profile {
     /// The profile of a language of which nothing is known.
     pub fn unknown() -> &'static Self {
         &PROFILES["und"]
+    }
+
+    /// The words that any language has in one of its lists, for a scanner that does not know its text's language.
+    pub(crate) fn in_any_language(list: fn(&Self) -> &Words) -> Vec<&'static str> {
+        PROFILES.values().flat_map(|profile| list(profile).iter()).collect()
     }
 }
 

@@ -1,20 +1,20 @@
 //! Alignment error rate (Och and Ney, 2003).
 
-/// A source and a target position, and whether the link is sure rather than only possible.
+/// A link of a reference alignment: its source and target position, and whether it is sure rather than only possible.
 pub type GoldLink = ([u32; 2], bool);
 
-/// Numbers of links, which add up over a text.
+/// The counts behind alignment error rate, which add up over a corpus.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LinkCounts {
     found: usize,
     sure: usize,
     found_sure: usize,
-    /// Sure links are possible too.
+    /// The links found that are possible in the reference, where sure links are possible too.
     found_possible: usize,
 }
 
 impl LinkCounts {
-    /// Both are sorted, and list a link once.
+    /// Counts one pair's links against its reference. Each of the two lists is sorted, and has a link only once.
     pub fn add(&mut self, found: impl Iterator<Item = [u32; 2]>, gold: &[GoldLink]) {
         self.sure += gold.iter().filter(|link| link.1).count();
         for link in found {

@@ -24,7 +24,7 @@ pub(super) fn score(orders: &[Overlap]) -> f64 {
     brevity(orders) * precisions(orders).iter().product::<f64>().sqrt().sqrt()
 }
 
-/// The figures behind the score.
+/// The precisions, brevity penalty and lengths behind a BLEU score, as sacreBLEU prints them.
 pub(super) fn detail(orders: &[Overlap]) -> String {
     let Overlap { hypothesis, reference, .. } = orders[0];
     let ratio = if reference == 0.0 { 0.0 } else { hypothesis / reference };
@@ -40,7 +40,8 @@ fn brevity(orders: &[Overlap]) -> f64 {
     if hypothesis < reference { (1.0 - reference / hypothesis).exp() } else { 1.0 }
 }
 
-/// With NIST's smoothing: the first order with no match gets half of one, the next a quarter.
+/// The n-gram precisions in per cent, with NIST's smoothing: the first order with no match gets half of one, the next a
+/// quarter.
 fn precisions(orders: &[Overlap]) -> [f64; ORDERS] {
     let mut credit = 1.0;
     let mut precisions = [0.0; ORDERS];

@@ -16,27 +16,32 @@ pub use aer::{GoldLink, LinkCounts};
 use ngrams::Overlap;
 pub use tokenize::Tokenize;
 
+/// A measure of how close translations are to their references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Metric {
+    /// BLEU, over the words that a tokeniser finds.
     Bleu(Tokenize),
+    /// chrF2, over character n-grams of up to six.
     Chrf,
-    /// chrF with words and pairs of words as well.
+    /// chrF++, which adds words and pairs of words to chrF.
     ChrfPlusPlus,
 }
 
 /// One metric's counts. A corpus's are the sum of its sentences', so a subset is scored without reading text again.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Statistics {
-    /// One for each order of n-gram. chrF++ has the most.
+    /// The counts for each order of n-gram. chrF++ has the most orders.
     orders: [Overlap; chrf::CHARACTER_ORDERS + chrf::WORD_ORDERS],
-    /// The most that any sentence had.
+    /// The most references that any sentence had.
     references: usize,
 }
 
+/// A metric's result, which prints in sacreBLEU's format.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Score {
+    /// The metric's name as it is reported: `BLEU`, `chrF2` or `chrF2++`.
     pub name: &'static str,
-    /// From 0 to 100.
+    /// The score, from 0 to 100.
     pub value: f64,
     /// The settings that two scores must share to be compared.
     pub signature: String,
@@ -45,10 +50,8 @@ pub struct Score {
 }
 
 impl Metric {
-    /// Each of `references` is a whole translation of the corpus. An empty line in one is a reference of no words.
-    ///
-    /// # Panics
-    /// If a reference has another number of lines than `hypotheses`.
+    /// Scores a corpus. Each of `references` is a whole translation of it, in which an empty line is a reference of no
+    /// words. Panics if a reference has another number of lines than `hypotheses`.
     pub fn corpus(self, hypotheses: &[impl AsRef<str>], references: &[Vec<String>]) -> Score {
         assert!(references.iter().all(|lines| lines.len() == hypotheses.len()), "a reference differs in length");
         let sentences = hypotheses.iter().enumerate().map(|(line, hypothesis)| {
@@ -71,12 +74,13 @@ impl Metric {
         statistics
     }
 
-    /// From 0 to 100. `statistics` must come from this same metric, here and below.
+    /// The score alone, from 0 to 100. `statistics` must come from this same metric.
     pub fn value(self, statistics: &Statistics) -> f64 {
         if let Self::Bleu(_) = self { bleu::score(&statistics.orders) } else { chrf::score(&statistics.orders) }
     }
 
-    /// About the best value that one choice from each list can reach. Each sentence in turn takes its best, given the rest.
+    /// Approximates the best value that one hypothesis from each n-best list can reach. Each sentence in turn takes its
+    /// best, given the rest.
     pub fn oracle(self, lists: &[Vec<Statistics>]) -> f64 {
         let mut chosen: Vec<Statistics> = lists.iter().map(|list| list[0]).collect();
         let mut total: Statistics = chosen.iter().copied().sum();
@@ -94,6 +98,7 @@ impl Metric {
         statistics.orders[0].reference / if let Self::Bleu(_) = self { 1.0 } else { 4.0 }
     }
 
+    /// The score with its name and signature. `statistics` must come from this same metric.
     pub fn score(self, statistics: &Statistics) -> Score {
         let chrf = |word_orders| format!("eff:yes|nc:{}|nw:{word_orders}|space:no", chrf::CHARACTER_ORDERS);
         let (name, settings, detail) = match self {

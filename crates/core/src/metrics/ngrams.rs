@@ -12,7 +12,7 @@ pub(super) struct Overlap {
     pub shared: f64,
 }
 
-/// An n-gram is shared at most as often as it occurs in any one reference.
+/// The clipped count of one order's n-grams: each counts at most as often as it occurs in any one reference.
 pub(super) fn shared<T: Eq + Hash>(hypothesis: &[T], references: &[impl AsRef<[T]>], order: usize) -> f64 {
     let references: Vec<_> = references.iter().map(|reference| counts(reference.as_ref(), order)).collect();
     let most = |ngram| references.iter().filter_map(|counts| counts.get(ngram).copied()).max().unwrap_or(0);

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::Error;
 
+/// The tokeniser that BLEU uses, as sacreBLEU names them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tokenize {
     /// `13a`: as NIST's mteval-v13a, the standard for languages that are written with spaces.
@@ -17,6 +18,7 @@ pub enum Tokenize {
 }
 
 impl Tokenize {
+    /// The tokens of `text`, whose n-grams BLEU counts.
     pub fn words(self, text: &str) -> Vec<String> {
         words(&self.spaced(text)).map(str::to_owned).collect()
     }

@@ -2,18 +2,19 @@
 
 use std::ops::Range;
 
-use super::chars::column_after;
+use super::chars::columns;
 use super::format::Format;
 use super::layout::{Block, Layout};
-use super::placeholder::{Kind, placeholders};
+use super::placeholder::placeholders;
 use super::spacing::{single_spaced, unwrapped};
+use super::span::Kind;
 
-/// From coarse to fine.
+/// A unit that a message can be cut into, from coarse to fine.
 #[derive(Clone, Copy)]
 enum Unit {
-    /// Lies between blank lines.
+    /// The text between blank lines.
     Section,
-    /// Starts on a new line: a paragraph, or a row of help with its columns.
+    /// What starts on a new line: a paragraph, or a row of help with its columns.
     Row,
     Block,
     Segment,
@@ -65,6 +66,7 @@ fn is_plausible(source: &Side, target: &Side, parts: &[Spans]) -> bool {
     })
 }
 
+/// One side of a pair, cut into segments.
 struct Side {
     layout: Layout,
     /// For each segment, the coarsest unit that starts with it.
@@ -98,7 +100,7 @@ impl Side {
     fn size(&self, span: &Range<usize>) -> (f64, usize) {
         let segments = &self.layout.segments()[span.clone()];
         let found = segments.iter().flat_map(|segment| placeholders(segment, Format::default()));
-        let width: usize = segments.iter().map(|segment| 1 + column_after(0, segment)).sum();
+        let width: usize = segments.iter().map(|segment| 1 + columns(segment)).sum();
         (width as f64, found.filter(|span| matches!(span.kind, Kind::Text | Kind::Number)).count())
     }
 

@@ -16,7 +16,7 @@ pub fn identifier(bytes: &[u8]) -> usize {
     if bytes.first().is_some_and(u8::is_ascii_digit) { 0 } else { run(bytes, is_identifier_byte) }
 }
 
-/// Chinese and Japanese characters and their punctuation, which are written without spaces.
+/// Whether `c` is a Chinese or Japanese character or their punctuation, which are written without spaces.
 pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{2e80}'..='\u{312f}' | '\u{3190}'..='\u{9fff}' | '\u{f900}'..='\u{faff}'
         | '\u{ff01}'..='\u{ff9f}' | '\u{20000}'..='\u{3ffff}')
@@ -27,7 +27,7 @@ pub fn extends_word(c: char) -> bool {
     c == '_' || (c.is_alphanumeric() && !is_unspaced(c) && !matches!(c, '\u{ac00}'..='\u{d7af}'))
 }
 
-/// Any quotation mark: which ones open and which close depends on the language.
+/// Whether `c` is a quotation mark of any kind. Which ones open and which close depends on the language.
 pub fn is_quote(c: char) -> bool {
     matches!(c, '"' | '\'' | '`' | '«' | '»' | '‹' | '›' | '‘'..='‟')
 }
@@ -40,7 +40,7 @@ pub fn is_closing_bracket(c: char) -> bool {
     matches!(c, ')' | ']' | '）' | '」' | '』' | '】' | '》')
 }
 
-/// Characters that belong to the layout wherever they stand. Escape does not, since a colour may be a word's.
+/// Whether `c` belongs to the layout wherever it stands. Escape does not, since a colour may be a word's.
 pub fn is_control(c: char) -> bool {
     (c.is_control() && c != '\u{1b}') || matches!(c, '\u{2028}' | '\u{2029}')
 }
@@ -49,7 +49,7 @@ pub fn is_blank(c: char) -> bool {
     c.is_whitespace() || is_control(c)
 }
 
-/// Accents, joiners and the like, which stay with the character before them.
+/// Whether `c` is an accent, a joiner or the like, which stays with the character before it.
 pub fn is_combining(c: char) -> bool {
     c.width() == Some(0)
 }

@@ -7,7 +7,8 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::{Format, protected_spans};
 
-/// Unicode's NFC, but for placeholders: they must come through as they are, and take no accent from what follows.
+/// The text in Unicode's NFC, except for its protected spans. They must come through as they are, and take no accent
+/// from what follows.
 pub fn composed(text: &str, format: Format) -> Cow<'_, str> {
     if text.is_ascii() || is_nfc(text) {
         return text.into();
@@ -23,6 +24,7 @@ pub fn composed(text: &str, format: Format) -> Cow<'_, str> {
     result.into()
 }
 
+/// The characters of `text` without their combining marks, so that "café" gives "cafe".
 pub fn unaccented(text: &str) -> impl Iterator<Item = char> {
     text.nfd().filter(|&character| !is_combining_mark(character))
 }

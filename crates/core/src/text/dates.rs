@@ -9,7 +9,8 @@ use super::chars::{extends_word, run};
 const MOST_FIELDS: usize = 16;
 const SEPARATORS: &str = " \u{a0}\u{202f}\u{2009},./:∶-–_年月日時时分秒년월일";
 
-/// The length of the conversion at the start of `text`, such as `%Y`, `%-d` or `%OB`, and whether printf has none like it.
+/// The length of the conversion at the start of `text`, such as `%Y`, `%-d` or `%OB`, and whether printf has none like
+/// it.
 fn conversion(text: &str) -> Option<(usize, bool)> {
     let rest = text.strip_prefix('%')?.as_bytes();
     // Only a fraction of a second takes a width, so that Qt's `%1y` is an argument before a word.
@@ -52,32 +53,33 @@ fn after_separator(text: &str) -> &str {
     rest.strip_prefix("'T'").unwrap_or(rest)
 }
 
-/// How sure a sign of a pattern a field is.
+/// How strongly a field suggests that its text is a date pattern.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
-enum Sign {
+enum Strength {
     #[default]
     Weak,
-    /// It takes another field beside it, as `dd` does.
+    /// Enough with another field beside it, as `dd` is.
     Fair,
     Sure,
 }
 
-/// A word of a pattern, which is several fields in `yyyyMMdd`.
-fn sign(word: &str) -> Option<Sign> {
+/// The strength of a word as a part of a pattern, or `None` if it cannot be one. `yyyyMMdd` is one word of several
+/// fields.
+fn strength(word: &str) -> Option<Strength> {
     let of_field = |field: &[u8]| match (field[0], field.len()) {
-        (b'y' | b'Y' | b'd', 4) | (b'M' | b'L' | b'E', 3..=5) => Some(Sign::Sure),
-        (b'y' | b'Y' | b'M' | b'd' | b'D' | b'H' | b'h', 2) | (b'd' | b'D' | b'y', 3) => Some(Sign::Fair),
+        (b'y' | b'Y' | b'd', 4) | (b'M' | b'L' | b'E', 3..=5) => Some(Strength::Sure),
+        (b'y' | b'Y' | b'M' | b'd' | b'D' | b'H' | b'h', 2) | (b'd' | b'D' | b'y', 3) => Some(Strength::Fair),
         (b'S' | b'f' | b'F', ..=9) | (b'm' | b'z' | b'Z' | b'x' | b'X' | b'v' | b'Q' | b'G' | b'E', ..=5) => {
-            Some(Sign::Weak)
+            Some(Strength::Weak)
         }
-        (b'c', 3..=4) | (b's', ..=3) | (b'k' | b'K' | b'w' | b'W' | b'L', ..=2) | (b't', 2) => Some(Sign::Weak),
-        (letter, 1) => b"yYMdDHhgijlnNTaA".contains(&letter).then_some(Sign::Weak),
+        (b'c', 3..=4) | (b's', ..=3) | (b'k' | b'K' | b'w' | b'W' | b'L', ..=2) | (b't', 2) => Some(Strength::Weak),
+        (letter, 1) => b"yYMdDHhgijlnNTaA".contains(&letter).then_some(Strength::Weak),
         _ => None,
     };
     let fields = || word.as_bytes().chunk_by(|a, b| a == b);
     match word {
-        "Do" | "AP" | "ap" => Some(Sign::Weak),
-        "LT" | "LTS" => Some(Sign::Fair),
+        "Do" | "AP" | "ap" => Some(Strength::Weak),
+        "LT" | "LTS" => Some(Strength::Fair),
         _ if fields().nth(1).is_none() => of_field(fields().next()?),
         _ => {
             // Only a few letters stand alone in such a word, or "Add" would be one.
@@ -86,7 +88,7 @@ fn sign(word: &str) -> Option<Sign> {
                 && !word.starts_with('a')
                 && fields().all(|field| is_joined(field) && of_field(field).is_some());
             let doubled = fields().filter(|field| field.len() > 1).count();
-            is_run.then_some(if doubled > 1 { Sign::Sure } else { Sign::Weak })
+            is_run.then_some(if doubled > 1 { Strength::Sure } else { Strength::Weak })
         }
     }
 }
@@ -95,7 +97,7 @@ fn sign(word: &str) -> Option<Sign> {
 #[derive(Default)]
 struct Fields {
     count: usize,
-    best: Sign,
+    best: Strength,
     /// A bit for each of year, month, day, hour, minute, week and half of the day.
     units: u8,
 }
@@ -107,19 +109,19 @@ impl Fields {
         let (word, after) = text.split_at(run(text.as_bytes(), |byte| byte.is_ascii_alphabetic()));
         // An underscore may part two fields, but in "A_dd" it marks an accelerator.
         let goes_on = |c: char| extends_word(c) && (c != '_' || word.len() == 1);
-        let sign = sign(word).filter(|_| !after.starts_with(goes_on))?;
+        let strength = strength(word).filter(|_| !after.starts_with(goes_on))?;
         let unit = UNITS.iter().position(|letters| letters.contains(&word[..1]));
         let is_half_of_day = matches!(word, "a" | "A") && self.units & (1 << 3) != 0;
         self.units |= unit.map_or(0, |unit| 1 << unit) | u8::from(is_half_of_day) << UNITS.len();
         self.count += 1;
-        self.best = if sign > self.best { sign } else { self.best };
+        self.best = if strength > self.best { strength } else { self.best };
         Some(word.len())
     }
 
     fn are_sure(&self, pattern: &str) -> bool {
         let is_time = ["h:mm", "H:mm", "m:ss", "H:i", "h:i", "g:i"].iter().any(|time| pattern.contains(time));
         let is_short_date = self.units.count_ones() > 2 && !pattern.contains(' ');
-        self.best == Sign::Sure || self.count > 1 && (self.best == Sign::Fair || is_time || is_short_date)
+        self.best == Strength::Sure || self.count > 1 && (self.best == Strength::Fair || is_time || is_short_date)
     }
 }
 
@@ -164,7 +166,7 @@ pub fn literals(text: &str) -> Option<Vec<Range<usize>>> {
             _ => return None,
         };
     }
-    (fields.best > Sign::Weak || fields.units.count_ones() > 1 || fields.are_sure(text)).then_some(literals)
+    (fields.best > Strength::Weak || fields.units.count_ones() > 1 || fields.are_sure(text)).then_some(literals)
 }
 
 /// The length of a literal's words. Two apostrophes stand for one.

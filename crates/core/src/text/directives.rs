@@ -9,7 +9,8 @@ pub fn same_directives(source: &str, target: &str, format: Format, may_omit: boo
     if format.reserved().is_empty() {
         return true;
     }
-    let [source, target] = [source, target].map(|text| Directives::of(text, format));
+    let source = Directives::of(source, format);
+    let target = Directives::of(target, format);
     let missing: Vec<_> = source.all.iter().filter(|one| target.all.binary_search(one).is_err()).collect();
     let last = target.all.last().and_then(|one| one.0);
     let can_go = |(argument, spelling): &&Directive| match format.percent {
@@ -24,14 +25,15 @@ pub fn same_directives(source: &str, target: &str, format: Format, may_omit: boo
         && (format.allows_numbering() || source.is_numbered || !target.is_numbered)
 }
 
-/// Its argument, if it takes one by position, and what must agree of its spelling.
+/// A directive's argument, if it takes one by position, and the part of its spelling that must agree.
 type Directive = (Option<usize>, String);
 
+/// What `msgfmt` compares of one text.
 #[derive(Default)]
 struct Directives {
-    /// Sorted.
+    /// The distinct directives, sorted.
     all: Vec<Directive>,
-    /// Characters that mean something in the format, outside its directives.
+    /// How many characters outside the directives mean something in the format.
     strays: usize,
     is_numbered: bool,
 }

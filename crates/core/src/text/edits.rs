@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// With each range replaced. They are in order, and none overlaps another.
+/// The text with each range replaced by its string. The ranges are in order, and none overlaps another.
 pub fn spliced(text: &str, edits: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
     let mut result = String::with_capacity(text.len());
     let mut copied = 0;
@@ -13,7 +13,8 @@ pub fn spliced(text: &str, edits: impl IntoIterator<Item = (Range<usize>, String
     result + &text[copied..]
 }
 
-/// For output that goes line for line. A stored translation may have line breaks that its source lacks.
+/// The text with spaces for its line breaks, for output that goes line for line. A stored translation may have breaks
+/// that its source lacks.
 pub fn on_one_line(text: &str) -> String {
     text.replace("\r\n", " ").replace(['\r', '\n'], " ")
 }

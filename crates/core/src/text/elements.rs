@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::chars::run;
 
-/// These can be a part of a sentence.
+/// The verbatim elements that can be a part of a sentence.
 const INLINE: [&str; 4] = ["code", "kbd", "samp", "tt"];
 const BLOCKS: [&str; 4] = ["pre", "script", "style", "textarea"];
 
@@ -38,7 +38,7 @@ fn name(text: &str) -> &str {
 /// The verbatim elements, comments and declarations of a text.
 pub(super) struct Elements<'a> {
     text: &'a str,
-    /// The end of each, by its start.
+    /// The end offset of each, by its start offset.
     ends: OnceCell<FxHashMap<usize, usize>>,
 }
 
@@ -47,7 +47,8 @@ impl<'a> Elements<'a> {
         Self { text, ends: OnceCell::new() }
     }
 
-    /// The end of the one that starts at `at`. One that is never closed has none, since `<code>` may be a metavariable.
+    /// The end of the element or comment that starts at `at`. One that is never closed has none, since `<code>` may be
+    /// a metavariable.
     pub fn end(&self, at: usize) -> Option<usize> {
         self.ends.get_or_init(|| ends(self.text)).get(&at).copied()
     }

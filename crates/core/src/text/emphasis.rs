@@ -3,12 +3,14 @@
 
 use std::ops::Range;
 
-use super::stretches::{partners, tags};
+use super::tags::{partners, tags};
 
+/// A pair of tags that was taken out of a sentence.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Emphasis {
+    /// The opening and the closing tag, as they were spelled.
     pub tags: [String; 2],
-    /// What it encloses, in the text without such tags.
+    /// The bytes that the pair encloses, in the text without such tags.
     pub range: Range<usize>,
 }
 
@@ -16,14 +18,14 @@ pub struct Emphasis {
 /// encloses nothing, or holds a directive that must keep its place among others.
 pub fn without_emphasis(text: &str) -> (String, Vec<Emphasis>) {
     let tags = tags(text);
-    let in_turn = arguments_in_turn(text);
+    let sequential = sequential_arguments(text);
     let mut found = Vec::new();
     let mut cuts = Vec::new();
     for (opening, partner) in tags.iter().zip(partners(text, &tags)) {
         let Some(closing) = partner.map(|partner| &tags[partner]) else { continue };
         let is_empty = text[opening.range.end..closing.range.start].trim_start().is_empty();
-        let own = [opening, closing].map(|tag| arguments_in_turn(&text[tag.range.clone()]));
-        if [0, in_turn].contains(&own.iter().sum()) && !is_empty {
+        let own = [opening, closing].map(|tag| sequential_arguments(&text[tag.range.clone()]));
+        if [0, sequential].contains(&own.iter().sum()) && !is_empty {
             cuts.extend([(opening.range.clone(), found.len(), false), (closing.range.clone(), found.len(), true)]);
             found.push(Emphasis { tags: [opening, closing].map(|tag| text[tag.range.clone()].into()), range: 0..0 });
         }
@@ -44,8 +46,8 @@ pub fn without_emphasis(text: &str) -> (String, Vec<Emphasis>) {
     (plain, found)
 }
 
-/// At most how many directives, in any format, take the next argument rather than one that they name.
-fn arguments_in_turn(text: &str) -> usize {
+/// An upper bound on the directives, in any format, that take the next argument rather than one that they name.
+fn sequential_arguments(text: &str) -> usize {
     let is_named = |rest: &str| {
         rest.starts_with(['(', '{']) || rest.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with('$')
     };

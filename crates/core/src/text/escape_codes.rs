@@ -1,7 +1,7 @@
 //! A terminal's escape sequences (ECMA-48), whether the text has the character Escape or spells it, as in `\033[1m`.
 
 use super::chars::run;
-use super::placeholder::Kind;
+use super::span::Kind;
 
 const ESCAPES: [&str; 9] = ["\u{1b}", "\\033", "\\33", "\\e", "\\E", "\\x1b", "\\x1B", "\\u001b", "\\u001B"];
 /// The parameters that end a colour or a style. An empty one is zero.

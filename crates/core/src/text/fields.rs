@@ -2,7 +2,7 @@
 
 use super::chars::{extends_word, identifier, is_identifier_byte, is_quote, is_unspaced, run};
 use super::format::Fields;
-use super::placeholder::Kind;
+use super::span::Kind;
 use super::{dates, inline};
 
 /// The longest field looked for, so that a text full of opening braces is still read in linear time.
@@ -70,12 +70,13 @@ fn balanced(bytes: &[u8]) -> Option<usize> {
     None
 }
 
-/// The inside of `{{ user.name }}`.
+/// Whether the text inside a pair of braces makes a template's field, as in `{{ user.name }}`.
 fn is_template(inside: &str) -> bool {
     inside.len() > 2 && inside.starts_with('{') && inside.ends_with('}') && !inside.contains('%')
 }
 
-/// The inside of `{}`, `{0}`, `{a.b[1]!r:>8}` or `{0,number}`, but not of a synopsis such as `{on|off}`.
+/// Whether the text inside a pair of braces makes a field such as `{}`, `{0}`, `{a.b[1]!r:>8}` or `{0,number}`, and not
+/// a synopsis such as `{on|off}`.
 fn is_plain_field(inside: &str) -> bool {
     let (name, rest) =
         inside.split_at(run(inside.as_bytes(), |byte| is_identifier_byte(byte) || b".[]".contains(&byte)));
@@ -103,12 +104,12 @@ pub fn names_a_count(name: &[u8]) -> bool {
         || name.starts_with(b"num_")
 }
 
-/// Scheme's `~a` and `~s` are unmistakable if no word goes on from them.
+/// Whether `text` starts with Scheme's `~a` or `~s`, which are unmistakable if no word goes on from them.
 pub fn is_lone_tilde(text: &str) -> bool {
     matches!(text.as_bytes(), [b'~', b'a' | b'A' | b's' | b'S', ..]) && !text[2..].starts_with(extends_word)
 }
 
-/// What follows `~` in `~a`, `~10,2f` or `~:@p`.
+/// The length and kind of a Lisp directive such as `~a`, `~10,2f` or `~:@p`, given what follows its tilde.
 fn tilde(bytes: &[u8]) -> Option<(usize, Kind)> {
     let mut at = 0;
     loop {

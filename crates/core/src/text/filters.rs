@@ -30,7 +30,8 @@ pub fn list(text: &str) -> Option<usize> {
     (text[1 + len..].starts_with(')') && is_list(&text[1..1 + len])).then_some(len + 2)
 }
 
-/// All of a filter but its descriptions. A dialog looks for the patterns at the end of each.
+/// The ranges of a filter that are not its descriptions. A dialog looks for the patterns at the end of each
+/// description.
 pub fn structure(text: &str) -> Vec<Range<usize>> {
     let is_qt = text.contains(";;") && (text.contains("(*") || text.contains(");;"));
     let is_windows = !is_qt && text.contains('|') && text.split('|').any(|part| part.contains("*.") && is_list(part));

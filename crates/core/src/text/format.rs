@@ -5,10 +5,11 @@
 pub struct Format {
     pub(super) percent: Percent,
     pub(super) fields: Fields,
+    /// Whether the stand-ins for inline codes must keep their order, as they may hide directives.
     pub(super) orders_codes: bool,
 }
 
-/// What `%` starts.
+/// The dialect of the directives that start with `%`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) enum Percent {
     #[default]
@@ -17,13 +18,13 @@ pub(super) enum Percent {
     Literal,
     C,
     Gcc,
-    /// Go's, which numbers an argument as `%[2]s`.
+    /// Go's printf, which numbers an argument as `%[2]s`.
     Go,
     Java,
     /// The printf of Lua and Modula-2, which cannot number arguments.
     Lua,
     Ocaml,
-    /// Object Pascal's, which numbers an argument as `%1:s`, from zero.
+    /// Object Pascal's format, which numbers an argument as `%1:s`, from zero.
     Pascal,
     Python,
     Ruby,
@@ -55,8 +56,9 @@ impl Percent {
 }
 
 impl Format {
-    /// Finds the directives that hold spaces, such as `% d`, for code that must not cut one and knows no flags.
-    pub(super) const WIDEST: Self = Self { percent: Percent::Python, fields: Fields::Guessed, orders_codes: false };
+    /// The format that also finds directives with spaces, such as `% d`, for code that must not cut one and knows no
+    /// flags.
+    pub(super) const PERMISSIVE: Self = Self { percent: Percent::Python, fields: Fields::Guessed, orders_codes: false };
 
     /// Reads the flags of a PO entry, one flag to a string. Unknown flags are ignored.
     pub fn from_po_flags(flags: &[String]) -> Self {
@@ -90,7 +92,8 @@ impl Format {
         format
     }
 
-    /// For a message whose inline codes may hide directives such as `%s`. A search then keeps their stand-ins in order.
+    /// This format for a message whose inline codes may hide directives such as `%s`. A search then keeps their
+    /// stand-ins in order.
     pub fn with_ordered_codes(self) -> Self {
         Self { orders_codes: true, ..self }
     }

@@ -1,20 +1,20 @@
 //! Splits a segment that is too long for a model.
 
 use super::chars::is_combining;
-use super::protected::Uncut;
-use super::stretches::{pairs, tags};
+use super::protected::Unbreakable;
+use super::tags::{pairs, tags};
 
 /// Splits `text` near its middle: after a clause if possible, else at a space, else between two characters.
 ///
 /// The spaces at the cut belong to neither half, so one stood there if the halves' lengths add up to less than the
 /// text's. Neither half is blank. A single character or placeholder gives `None`.
 pub fn halves(text: &str) -> Option<(&str, &str)> {
-    let mut uncut = Uncut::of(text);
+    let mut unbreakable = Unbreakable::of(text);
     let mut pairs = pairs(text, &tags(text)).into_iter().peekable();
     let content_end = text.trim_end().len();
     let places = text.char_indices().zip(text[..content_end].char_indices().skip(1));
     let costs = places.filter_map(|((_, previous), (at, next))| {
-        if previous.is_whitespace() || uncut.forbids(at) {
+        if previous.is_whitespace() || unbreakable.forbids(at) {
             return None;
         }
         let distance = at.abs_diff(text.len() / 2);

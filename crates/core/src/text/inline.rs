@@ -2,10 +2,11 @@
 //! complete counts: a mark with no partner is text.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::chars::{extends_word, identifier, is_identifier_byte, is_quote, run};
-use super::placeholder::{Kind, Placeholder};
-use super::rst::is_stress;
+use super::span::{Kind, Placeholder};
+use crate::Profile;
 
 /// Sphinx's roles whose text is a part of the sentence, and refers to nothing. A `guilabel` must match its program.
 const PROSE_ROLES: [&str; 2] = ["dfn", "strong"];
@@ -14,9 +15,12 @@ const TITLED_ROLES: [&str; 6] = ["any", "doc", "download", "numref", "ref", "ter
 /// Brackets are followed only so deep, which keeps the scan linear.
 const DEEPEST: usize = 3;
 
-/// What a text starts with.
+static STRESSED_WORDS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| Profile::in_any_language(|profile| &profile.stressed_words));
+
+/// The inline syntax that a text starts with.
 pub enum Inline {
-    /// So many bytes that stay as they are.
+    /// A span of so many bytes that stays as it is.
     Whole(usize, Kind),
     /// Words to translate, between two marks.
     Pair { inside: Range<usize>, len: usize },
@@ -26,12 +30,12 @@ fn name(len: usize) -> Inline {
     Inline::Whole(len, Kind::Name)
 }
 
-/// A mark that a backslash has made text.
+/// Reads a mark that a backslash has made text.
 pub fn escape(text: &str) -> Option<Inline> {
     text.strip_prefix('\\')?.starts_with(['*', '_', '`', '[', ']', '|', '#']).then_some(Inline::Whole(2, Kind::Symbol))
 }
 
-/// `<https://example.org>` or `<name@example.org>`.
+/// Reads `<https://example.org>` or `<name@example.org>`.
 pub fn autolink(text: &str) -> Option<Inline> {
     let len = run(&text.as_bytes()[1..], |byte| byte.is_ascii_graphic() && !b"<>".contains(&byte));
     let address = &text[1..1 + len];
@@ -57,7 +61,7 @@ fn between_backticks(text: &str) -> Option<Range<usize>> {
     (start > 2 || (is_trim || is_padded) && !inside.contains("\n\n")).then_some(start..end)
 }
 
-/// Code, a literal, or a reference such as `` `the guide <https://example.org>`_ ``.
+/// Reads code, a literal, or a reference such as `` `the guide <https://example.org>`_ ``.
 pub fn quoted(before: &str, text: &str) -> Option<Inline> {
     if before.ends_with('`') {
         return None;
@@ -74,7 +78,8 @@ pub fn quoted(before: &str, text: &str) -> Option<Inline> {
         let pair = |title| Inline::Pair { inside: 1..1 + title, len: len + underscores };
         return Some(title(&text[inside]).map_or(name(len + underscores), pair));
     }
-    // A backtick may also be an apostrophe, as in "don`t", or open a quotation that an apostrophe closes: "`%s' or `%s'".
+    // A backtick may also be an apostrophe, as in "don`t", or open a quotation that an apostrophe closes: "`%s' or
+    // `%s'".
     let is_quotation = text[inside].split_once('\'').is_some_and(|(quoted, after)| {
         !quoted.is_empty() && !quoted.ends_with([' ', '=', '(', '[']) && !after.starts_with(char::is_alphanumeric)
     });
@@ -97,7 +102,7 @@ pub fn role_name(text: &str) -> Option<&str> {
         .filter(|name| name.starts_with(char::is_alphabetic) && bytes.get(len) == Some(&b'`'))
 }
 
-/// A role stays whole if its text names its target, since a translation would refer to nothing.
+/// Reads a Sphinx role. It stays whole if its text names its target, since a translation would refer to nothing.
 pub fn role(text: &str) -> Option<Inline> {
     let role = role_name(text)?;
     let start = role.len() + 3;
@@ -111,7 +116,7 @@ pub fn role(text: &str) -> Option<Inline> {
     Some(words.map_or(name(len), |words| Inline::Pair { inside: start..start + words, len }))
 }
 
-/// An emoji by its name: `:tada:`.
+/// Reads an emoji's name, such as `:tada:`.
 pub fn shortcode(before: &str, text: &str) -> Option<Inline> {
     let len = 1 + run(&text.as_bytes()[1..], |byte| {
         byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"_+".contains(&byte)
@@ -120,7 +125,7 @@ pub fn shortcode(before: &str, text: &str) -> Option<Inline> {
     (!after.starts_with(|c| c == ':' || extends_word(c))).then_some(name(len + 1))
 }
 
-/// reStructuredText's `|name|`.
+/// Reads reStructuredText's `|name|`.
 pub fn substitution(before: &str, text: &str) -> Option<Inline> {
     let len = 1 + run(&text.as_bytes()[1..], |byte| is_identifier_byte(byte) || byte == b'-');
     let after = text[len..].strip_prefix('|').filter(|_| text[1..].starts_with(char::is_alphabetic))?;
@@ -129,7 +134,13 @@ pub fn substitution(before: &str, text: &str) -> Option<Inline> {
     (is_free && !after.starts_with(|c| "<[-".contains(c) || extends_word(c))).then_some(name(text.len() - after.len()))
 }
 
-/// `__init__` or `__FILE__`, but not Markdown's `__Warning__` or `__not__`.
+/// Whether emphasis on a word is likely to be stress, as in "*not*", rather than the sign of a name.
+pub fn is_stress(word: &str) -> bool {
+    let is_adverb = word.len() > 5 && word.ends_with("ly") && !word.contains('_') && word != "family";
+    is_adverb || word != "None" && STRESSED_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// Reads `__init__` or `__FILE__`, but not Markdown's `__Warning__` or `__not__`.
 pub fn dunder(text: &str) -> Option<Inline> {
     let len = identifier(text.as_bytes());
     let word =
@@ -139,7 +150,7 @@ pub fn dunder(text: &str) -> Option<Inline> {
 }
 
 /// The length up to the bracket that closes the one at the start.
-fn balanced(text: &str, [opening, closing]: [u8; 2]) -> Option<usize> {
+fn balanced(text: &str, opening: u8, closing: u8) -> Option<usize> {
     let mut depth = 0;
     for (at, byte) in text.bytes().enumerate() {
         depth += usize::from(byte == opening);
@@ -153,10 +164,10 @@ fn balanced(text: &str, [opening, closing]: [u8; 2]) -> Option<usize> {
     None
 }
 
-/// A link, an image, a footnote, a citation, or the `[!NOTE]` of an alert.
+/// Reads a link, an image, a footnote, a citation, or the `[!NOTE]` of an alert.
 pub fn bracketed(before: &str, text: &str) -> Option<Inline> {
     let start = 1 + usize::from(text.starts_with("!["));
-    let end = start - 1 + balanced(&text[start - 1..], *b"[]")?;
+    let end = start - 1 + balanced(&text[start - 1..], b'[', b']')?;
     let label = &text[start..end - 1];
     let after = &text[end..];
     let is_word =
@@ -172,9 +183,9 @@ pub fn bracketed(before: &str, text: &str) -> Option<Inline> {
         b'_' if is_word(label) && !before.ends_with('_') && !after[1..].starts_with(extends_word) => {
             return Some(name(end + 1));
         }
-        b'(' => balanced(after, *b"()").filter(|&len| is_destination(after[1..len - 1].trim()))?,
+        b'(' => balanced(after, b'(', b')').filter(|&len| is_destination(after[1..len - 1].trim()))?,
         b'[' => {
-            balanced(after, *b"[]").filter(|&len| is_reference(before, label, &after[1..len - 1], &after[len..]))?
+            balanced(after, b'[', b']').filter(|&len| is_reference(before, label, &after[1..len - 1], &after[len..]))?
         }
         _ => return None,
     };
@@ -182,7 +193,8 @@ pub fn bracketed(before: &str, text: &str) -> Option<Inline> {
     Some(if has_words { Inline::Pair { inside: start..end - 1, len: end + target } } else { name(end + target) })
 }
 
-/// An address has no spaces, outside a template's field, a stand-in for a file's code or a title in quotation marks.
+/// Whether `text` can be a link's address, which has no spaces outside a template's field, a stand-in for a file's code
+/// or a title in quotation marks.
 fn is_destination(text: &str) -> bool {
     let has_title = |(_, rest): (&str, &str)| rest.starts_with(['"', '\'']) && rest.ends_with(['"', '\'']);
     text.split_once(char::is_whitespace).is_none_or(has_title) || text.contains('{') || text.starts_with('<')
@@ -239,7 +251,7 @@ impl Delimiters {
         len
     }
 
-    /// A run may close several, or a part of one, as in `***a** b*`.
+    /// Pairs `run` with open runs of its mark. It may close several, or a part of one, as in `***a** b*`.
     fn close(&mut self, family: usize, run: &mut Range<usize>, found: &mut Vec<Placeholder>) {
         while let Some(opening) = self.open[family].last_mut().filter(|_| run.start < run.end) {
             let len = opening.len().min(run.len());

@@ -7,8 +7,8 @@ use super::dates;
 use super::lines::Paragraph;
 use super::sentences::sentences;
 use super::spacing::{Wrapping, single_spaced, unwrapped};
-use super::stretches::stretches;
 use super::structure::paragraphs;
+use super::tags::text_runs;
 
 /// A message as segments (sentences, labels, the cells of a table) and the whitespace, bullets and tags around them.
 #[derive(Clone, Debug)]
@@ -33,6 +33,7 @@ pub(super) struct Block {
 }
 
 impl Layout {
+    /// Cuts a message into its segments.
     pub fn of(text: &str) -> Self {
         let is_date_pattern = dates::literals(text).is_some();
         let mut layout = Self { text: text.to_owned(), segments: Vec::new(), blocks: Vec::new(), is_date_pattern };
@@ -42,12 +43,12 @@ impl Layout {
 
     fn push(&mut self, Paragraph { cells, width }: &Paragraph) {
         let text = unwrapped(cells.iter().map(|cell| &self.text[cell.range.clone()]));
-        let sentences = |stretch: Range<usize>| {
-            sentences(&text[stretch.clone()])
+        let sentences = |text_run: Range<usize>| {
+            sentences(&text[text_run.clone()])
                 .into_iter()
-                .map(move |range| stretch.start + range.start..stretch.start + range.end)
+                .map(move |range| text_run.start + range.start..text_run.start + range.end)
         };
-        let sentences: Vec<_> = stretches(&text).into_iter().flat_map(sentences).collect();
+        let sentences: Vec<_> = text_runs(&text).into_iter().flat_map(sentences).collect();
         let ends = [0].into_iter().chain(sentences.iter().map(|range| range.end));
         let gaps = ends.zip(sentences.iter().map(|range| range.start).chain([text.len()]));
         let first = self.segments.len();
@@ -66,7 +67,8 @@ impl Layout {
         });
     }
 
-    /// Each is trimmed, on one line and single-spaced. A text that is blank, or all syntax, has none.
+    /// The segments to translate, each trimmed, on one line and single-spaced. A text that is blank, or all syntax, has
+    /// none.
     pub fn segments(&self) -> &[String] {
         &self.segments
     }

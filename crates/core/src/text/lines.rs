@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::chars::{column_after, is_blank, is_control, is_quote, is_unspaced, run};
-use super::protected::Uncut;
+use super::protected::Unbreakable;
 use super::sentences::{ends_sentence, ends_with_stop};
 use super::spacing::ends_in_hyphen;
 
-/// Help text is wrapped for a terminal this wide.
+/// The width of the terminal that help text is wrapped for.
 const TERMINAL: usize = 80;
 
 /// A stretch of one line with no column gap or control character in it.
@@ -26,7 +26,7 @@ pub struct Paragraph {
     pub width: usize,
 }
 
-/// `masked` is the text with a control character for each byte that is to be in no cell.
+/// The paragraphs of `text`. `masked` is the same text with a control character for each byte that is to be in no cell.
 pub fn paragraphs(text: &str, masked: &str) -> Vec<Paragraph> {
     let cells = cells(text, masked);
     // A line that overflows the terminal says nothing of where the others were wrapped.
@@ -52,11 +52,11 @@ fn cells(text: &str, masked: &str) -> Vec<Cell> {
     for (line, shown) in masked.split_inclusive('\n').zip(text.split_inclusive('\n')) {
         let (mut start, has_bullet) = margin(line, is_multiline);
         let content = line.trim_end_matches(is_blank);
-        let mut uncut = None;
+        let mut unbreakable = None;
         let mut column = column_after(0, &shown[..start]);
         let mut starts_line = true;
         while start < content.len() {
-            let gap = next_gap(content, start, &mut uncut);
+            let gap = next_gap(content, start, &mut unbreakable);
             let end_column = column_after(column, &shown[start..gap.start]);
             let range = offset + start..offset + gap.start;
             cells.push(Cell { range, columns: column..end_column, starts_line, has_bullet });
@@ -93,13 +93,14 @@ fn margin(line: &str, is_multiline: bool) -> (usize, bool) {
 }
 
 /// The first column gap after `start`, or the empty range at the end of `line`.
-fn next_gap(line: &str, start: usize, uncut: &mut Option<Uncut>) -> Range<usize> {
+fn next_gap(line: &str, start: usize, unbreakable: &mut Option<Unbreakable>) -> Range<usize> {
     let mut at = start;
     while let Some(found) = line[at..].find(is_blank) {
         let gap = at + found..line.len() - line[at + found..].trim_start_matches(is_blank).len();
         let blanks = &line[gap.clone()];
         let is_wide = blanks.contains("  ") && !(blanks == "  " && is_in_prose(line, start, &gap));
-        if blanks.contains(is_control) || (is_wide && !uncut.get_or_insert_with(|| Uncut::of(line)).forbids(gap.start))
+        if blanks.contains(is_control)
+            || (is_wide && !unbreakable.get_or_insert_with(|| Unbreakable::of(line)).forbids(gap.start))
         {
             return gap;
         }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashSet;
 
 use super::chars::{is_identifier_byte, run};
-use super::placeholder::Kind;
+use super::span::Kind;
 
 /// Elements that are markup even when nothing closes them, because no synopsis names an argument so.
 const UNMISTAKABLE: &[&str] = &[
@@ -71,7 +71,9 @@ impl<'a> Tags<'a> {
         if attributes.ends_with('/') || is_among(EMPTY) {
             return Some((len, Kind::Symbol));
         }
-        let is_stand_in = after_stand_in(&self.text[at..], "<g", ">").is_some();
+        // `<g1>` stands for an inline code of a file.
+        let number = name.strip_prefix('g').filter(|number| !number.is_empty() && attributes.is_empty());
+        let is_stand_in = number.is_some_and(|number| number.bytes().all(|byte| byte.is_ascii_digit()));
         (has_attributes || is_stand_in || is_among(UNMISTAKABLE) || self.is_closed(name))
             .then_some((len, Kind::OpeningTag))
     }
@@ -79,13 +81,6 @@ impl<'a> Tags<'a> {
     fn is_closed(&self, name: &str) -> bool {
         self.closed.get_or_init(|| self.text.split("</").skip(1).filter_map(element_name).collect()).contains(name)
     }
-}
-
-/// What follows a `<g1>`, `</g1>` or `<x1/>` at the start of `text`. These stand for the inline codes of a file.
-fn after_stand_in<'a>(text: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
-    let rest = text.strip_prefix(opening)?;
-    let digits = run(rest.as_bytes(), |byte| byte.is_ascii_digit());
-    rest[digits..].strip_prefix(closing).filter(|_| digits > 0)
 }
 
 fn element_name(text: &str) -> Option<&str> {

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::chars::{extends_word, is_quote, is_unspaced};
 use super::format::Format;
-use super::placeholder::Kind;
 use super::protected::protected_spans;
+use super::span::Kind;
 
 const MARKERS: [char; 2] = ['_', '&'];
 
@@ -18,7 +18,7 @@ pub struct Mnemonics {
     pairs: usize,
     /// For each of the `MARKERS`, the pairs in which the translator gave it to another word.
     moved: [usize; 2],
-    /// Of those, the pairs that keep the source's key and append it: `ファイル(_F)`.
+    /// For each of the `MARKERS`, how many of the `moved` pairs keep the source's key and append it: `ファイル(_F)`.
     appended: [usize; 2],
 }
 
@@ -27,7 +27,7 @@ pub struct Mnemonics {
 pub struct Mnemonic {
     marker: char,
     key: char,
-    /// The key was the label's first letter, so nothing shows that it was chosen to avoid a clash.
+    /// Whether the key was the label's first letter, so that nothing shows that it was chosen to avoid a clash.
     leads: bool,
 }
 
@@ -38,7 +38,8 @@ struct Mark {
 }
 
 impl Mnemonics {
-    /// Adds the evidence of more pairs of source and target. An identifier is copied, whereas a marker moves to another word.
+    /// Adds the evidence of more pairs of source and target. An identifier is copied, whereas a marker moves to another
+    /// word.
     pub fn learn<'a>(mut self, pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         for (source, target) in pairs {
             self.pairs += 1;
@@ -157,7 +158,7 @@ fn marks(text: &str, marker: char) -> Vec<Mark> {
     marks.collect()
 }
 
-/// A label has one accelerator, so a text with several marks has none.
+/// The mark of a text that has just one, as a label does.
 fn only_mark(text: &str, marker: char) -> Option<Mark> {
     let mut marks = marks(text, marker);
     marks.pop().filter(|_| marks.is_empty())
@@ -191,7 +192,7 @@ fn is_plain(text: &str, mark: &Mark) -> bool {
     mark.is_appended() || ((mark.starts_word(text) || is_inner_ampersand) && is_label(text, 6) && is_likely(text, mark))
 }
 
-/// A label is short, starts with no small letter, and is no sentence.
+/// Whether a text is short, starts with no small letter, and is no sentence.
 fn is_label(text: &str, most_words: usize) -> bool {
     let text = text.trim().trim_start_matches(MARKERS);
     let is_sentence = text.contains('\n') || (text.ends_with('.') && !text.ends_with(".."));

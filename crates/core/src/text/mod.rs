@@ -1,6 +1,6 @@
 //! The parts of a message that are not words: placeholders, inline syntax, layout and keyboard accelerators.
 //!
-//! Every scanner here is linear in its input and needs no start-up.
+//! Every scanner here is linear in its input.
 
 mod align;
 mod chars;
@@ -28,12 +28,12 @@ mod protected;
 mod rst;
 mod sentences;
 mod spacing;
-mod stretches;
+mod span;
 mod structure;
+mod tags;
 #[cfg(test)]
 mod tests;
 mod tokens;
-mod visible;
 
 pub use align::aligned_segments;
 pub use chars::{columns, is_quote, is_unspaced};
@@ -48,10 +48,12 @@ pub use halves::halves;
 pub use layout::Layout;
 pub use mnemonics::{Mnemonic, Mnemonics};
 pub use order::{hides_sequential, keeps_code_order, sequence};
-pub use placeholder::{Kind, Placeholder, placeholders};
+pub use placeholder::placeholders;
 pub use printf::{numbered, unnumbered};
 pub use protected::protected_spans;
 pub use rst::{Italics, restored_rst};
 pub use spacing::{breakable, single_spaced, with_no_break_spaces};
+pub use span::{Kind, Placeholder};
 pub use tokens::{Spacing, Token};
-pub use visible::visible;
+
+pub use crate::visible::visible;

@@ -92,7 +92,7 @@ fn url(text: &str, format: Format) -> Option<usize> {
     Some(text[..end].trim_end_matches(['.', ',', ';', ':', '!', '?', '(']).len())
 }
 
-/// An e-mail address, a path, or a dotted name such as `setup.cfg`.
+/// The length of the e-mail address, path or dotted name such as `setup.cfg` at the start of `text`.
 fn address(before: &str, text: &str) -> Option<usize> {
     let home = usize::from(text.starts_with("~/"));
     let word = text[..home + run(&text.as_bytes()[home..], is_path_byte)].trim_end_matches(['.', '-', '+', '@']);
@@ -118,7 +118,8 @@ fn address(before: &str, text: &str) -> Option<usize> {
     is_address.then_some(word.len())
 }
 
-/// `setup.cfg` and `.profile`, but not "e.g", "3.5x" or two sentences that lack their space.
+/// Whether a word is a name like `setup.cfg` or `.profile`, and not "e.g", "3.5x" or two sentences that lack their
+/// space.
 fn is_dotted(word: &str, stands_free: bool) -> bool {
     let Some((stem, suffixes)) = word.split_once('.') else { return false };
     let is_suffix = |part: &str| part.starts_with(|c: char| c.is_ascii_lowercase());
@@ -127,7 +128,7 @@ fn is_dotted(word: &str, stands_free: bool) -> bool {
     is_stem && suffixes.len() > 1 && !suffixes.contains('-') && suffixes.split('.').all(is_suffix)
 }
 
-/// `snake_case` or `call()`.
+/// The length of the `snake_case` or `call()` at the start of `text`.
 fn code(before: &str, text: &str) -> Option<usize> {
     let (word, after) = text.split_at(identifier(text.as_bytes()));
     if !word.is_empty() && after.starts_with("()") {
@@ -136,7 +137,7 @@ fn code(before: &str, text: &str) -> Option<usize> {
     (word.trim_matches('_').contains('_') && !is_metavariable(before, word, after)).then_some(word.len())
 }
 
-/// The last key of a shortcut, as in `Ctrl+S` or `Strg + F4`. The names of the others are translated.
+/// The length of a shortcut's last key, as in `Ctrl+S` or `Strg + F4`. The names of the other keys are translated.
 fn key(before: &str, text: &str) -> Option<usize> {
     let modifier = before.strip_suffix(" + ").or_else(|| before.strip_suffix('+'))?;
     let modifier = &modifier[modifier.trim_end_matches(char::is_alphabetic).len()..];

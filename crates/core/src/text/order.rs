@@ -6,7 +6,8 @@
 use super::{Format, Placeholder, placeholders};
 
 impl Placeholder {
-    /// Whether it takes the next argument, or may hide one that does. `text` and `format` are those that it was found with.
+    /// Whether the placeholder takes the next argument, or may hide one that does. `text` and `format` are those that
+    /// it was found with.
     pub fn is_sequential(&self, text: &str, format: Format) -> bool {
         let spelling = &text[self.range.clone()];
         let is_unnamed_field = ["{}", "{:", "{!", "~"].iter().any(|start| spelling.starts_with(start));

@@ -1,43 +1,10 @@
 //! Finds a message's directives, tags and names.
 
-use std::ops::Range;
-
 use super::chars::{extends_word, is_control, is_identifier_byte, run};
 use super::format::{Fields, Format};
 use super::markup::{self, Tags};
+use super::span::{Kind, Placeholder};
 use super::{fields, names, printf};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Placeholder {
-    /// In bytes.
-    pub range: Range<usize>,
-    pub kind: Kind,
-    /// The first argument, counting from 1, that an unnamed printf directive consumes. A tag has that of the
-    /// directives inside it: `<a href="%s">` is one placeholder.
-    pub argument: Option<usize>,
-}
-
-impl Placeholder {
-    pub(super) fn new(range: Range<usize>, kind: Kind) -> Self {
-        Self { range, kind, argument: None }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
-    /// A directive that prints text, or does not say what it prints: `%s`, `{0}`, `$HOME`, `:name`.
-    Text,
-    /// A directive that prints a number: `%d`, `{size:.2f}`.
-    Number,
-    /// A command-line option, without its value.
-    Option,
-    /// An address, a path, an identifier or a key. Among protected spans, also code and date patterns.
-    Name,
-    OpeningTag,
-    ClosingTag,
-    /// `%%`, an entity, a backslash escape or an empty element.
-    Symbol,
-}
 
 /// The placeholders of `text`, in order and without overlap.
 pub fn placeholders(text: &str, format: Format) -> Vec<Placeholder> {

@@ -6,16 +6,18 @@ use std::ops::Range;
 use super::chars::{identifier, run};
 use super::fields::names_a_count;
 use super::format::Percent;
-use super::placeholder::Kind;
+use super::span::Kind;
 
+/// A directive that has been read, with its length in bytes.
 pub struct Directive {
     pub len: usize,
     pub kind: Kind,
     /// The arguments that it takes by position, in the order of consumption: width, precision, value.
-    slots: [Option<Slot>; 3],
+    arguments: [Option<Argument>; 3],
 }
 
-struct Slot {
+/// A directive's reference to one argument, which has a `number` if it is written with one.
+struct Argument {
     /// Where `n$` is written, or would be.
     range: Range<usize>,
     number: Option<usize>,
@@ -23,23 +25,23 @@ struct Slot {
 
 impl Directive {
     fn without_arguments(len: usize, kind: Kind) -> Self {
-        Self { len, kind, slots: [None, None, None] }
+        Self { len, kind, arguments: [None, None, None] }
     }
 
-    /// One that takes the next argument, and is not read any further.
-    fn in_turn(len: usize) -> Self {
-        Self { len, kind: Kind::Text, slots: [None, None, Some(Slot { range: 1..1, number: None })] }
+    /// A directive that takes the next argument, and is not read any further.
+    fn sequential(len: usize) -> Self {
+        Self { len, kind: Kind::Text, arguments: [None, None, Some(Argument { range: 1..1, number: None })] }
     }
 
     /// The first argument that it consumes. `consumed` counts those that earlier directives took in order.
     pub fn argument(&self, consumed: &mut usize) -> Option<usize> {
-        let number = |slot: &Slot| {
-            slot.number.unwrap_or_else(|| {
+        let number = |argument: &Argument| {
+            argument.number.unwrap_or_else(|| {
                 *consumed += 1;
                 *consumed
             })
         };
-        self.slots.iter().flatten().map(number).min()
+        self.arguments.iter().flatten().map(number).min()
     }
 }
 
@@ -51,7 +53,7 @@ pub fn directive(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         (Percent::Qt | Percent::Kde, b'%') if qt(&bytes[1..]).is_none() => Some(symbol(2)),
         (Percent::Qt | Percent::Kde, _) => qt(bytes),
         (Percent::Ocaml, b'!' | b'@' | b',') => Some(symbol(2)),
-        (Percent::Ocaml | Percent::Script, _) if let Some(len) = compound(bytes) => Some(Directive::in_turn(len)),
+        (Percent::Ocaml | Percent::Script, _) if let Some(len) = compound(bytes) => Some(Directive::sequential(len)),
         (_, b'%') | (Percent::Gcc, b'<' | b'>' | b'\'' | b'{' | b'}' | b'R') | (Percent::Java, b'n') => Some(symbol(2)),
         (Percent::Literal, _) => lone_letter(bytes).map(symbol),
         (Percent::Guessed | Percent::Ruby, b'{') => {
@@ -76,17 +78,17 @@ pub fn unreadable(bytes: &[u8], dialect: Percent) -> Option<Directive> {
     let len = 1 + joined.iter().rposition(|&byte| byte.is_ascii_alphanumeric() || byte == b'|').map_or(0, |at| at + 1);
     dialect.is_declared().then(|| match len == 1 || matches!(dialect, Percent::Qt | Percent::Kde) {
         true => Directive::without_arguments(1, Kind::Symbol),
-        false => Directive::in_turn(len),
+        false => Directive::sequential(len),
     })
 }
 
-/// The escapes of `strftime` and of many programs' own templates: `%Y`, `%-H`.
+/// The length of an escape of `strftime` or of a program's own template: `%Y`, `%-H`.
 fn lone_letter(bytes: &[u8]) -> Option<usize> {
     let start = 1 + usize::from(bytes[1] == b'-');
     (run(&bytes[start..], |byte| byte.is_ascii_alphabetic()) == 1).then_some(start + 1)
 }
 
-/// `%1` to `%99`, `%L1` and `%n`.
+/// Reads Qt's `%1` to `%99`, `%L1` and `%n`.
 fn qt(bytes: &[u8]) -> Option<Directive> {
     let start = 1 + usize::from(bytes.get(1) == Some(&b'L'));
     let (len, kind) = match run(&bytes[start..], |byte| byte.is_ascii_digit()) {
@@ -129,7 +131,7 @@ fn printf(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         _ => 0,
     };
     cursor.at += name;
-    let mut value = if dialect == Percent::Pascal { cursor.index(b"", b":", 0) } else { cursor.slot() };
+    let mut value = if dialect == Percent::Pascal { cursor.index(b"", b":", 0) } else { cursor.argument() };
     cursor.skip(match dialect {
         // Without the space flag, "50% of" is text.
         Percent::Guessed => b"-+#0'",
@@ -159,7 +161,7 @@ fn printf(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         _ => return None,
     };
     let takes_value = name == 0 && conversion != b'%' && (conversion != b'm' || dialect == Percent::Pascal);
-    Some(Directive { len: cursor.at, kind, slots: [width, precision, takes_value.then_some(value)] })
+    Some(Directive { len: cursor.at, kind, arguments: [width, precision, takes_value.then_some(value)] })
 }
 
 struct Cursor<'a> {
@@ -186,32 +188,32 @@ impl Cursor<'_> {
         self.at += run(self.rest(), |byte| set.contains(&byte));
     }
 
-    /// An optional `n$`.
-    fn slot(&mut self) -> Slot {
+    /// Reads an optional `n$`.
+    fn argument(&mut self) -> Argument {
         self.index(b"", b"$", 1)
     }
 
-    /// An optional number of an argument between two marks, in a dialect that counts from `first`.
-    fn index(&mut self, opening: &[u8], closing: &[u8], first: usize) -> Slot {
+    /// Reads an argument's optional number between two marks, in a dialect that counts from `first`.
+    fn index(&mut self, opening: &[u8], closing: &[u8], first: usize) -> Argument {
         let start = self.at;
         let inside = self.rest().strip_prefix(opening).unwrap_or_default();
         let (digits, after) = inside.split_at(run(inside, |byte| byte.is_ascii_digit()));
         let number = str::from_utf8(digits).ok().and_then(|digits| digits.parse::<usize>().ok());
         let number = number.filter(|&number| number >= first && after.starts_with(closing));
         self.at += number.map_or(0, |_| opening.len() + digits.len() + closing.len());
-        Slot { range: start..self.at, number: number.map(|number| (number - first).saturating_add(1)) }
+        Argument { range: start..self.at, number: number.map(|number| (number - first).saturating_add(1)) }
     }
 
-    /// A width or a precision, which takes an argument when it is `*`.
-    fn amount(&mut self, dialect: Percent) -> Option<Slot> {
+    /// Reads a width or a precision, which takes an argument when it is `*`.
+    fn amount(&mut self, dialect: Percent) -> Option<Argument> {
         if dialect == Percent::Go {
-            let slot = self.index(b"[", b"]*", 1);
-            if slot.number.is_some() {
-                return Some(slot);
+            let argument = self.index(b"[", b"]*", 1);
+            if argument.number.is_some() {
+                return Some(argument);
             }
         }
         if self.eat(b"*") {
-            return Some(self.slot());
+            return Some(self.argument());
         }
         self.skip(b"0123456789");
         None
@@ -266,7 +268,11 @@ fn renumbered(text: &str, mut number: impl FnMut() -> String) -> String {
     let mut edits = Vec::new();
     for (at, found) in directives(text, dialect) {
         edits.extend(
-            found.slots.into_iter().flatten().map(|slot| (at + slot.range.start..at + slot.range.end, number())),
+            found
+                .arguments
+                .into_iter()
+                .flatten()
+                .map(|argument| (at + argument.range.start..at + argument.range.end, number())),
         );
     }
     edits.sort_by_key(|edit| edit.0.start);

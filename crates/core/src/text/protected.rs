@@ -6,10 +6,11 @@ use super::chars::extends_word;
 use super::elements::Elements;
 use super::format::{Fields, Format};
 use super::inline::{self, Delimiters, Inline};
-use super::placeholder::{Kind, Placeholder, placeholders};
+use super::placeholder::placeholders;
+use super::span::{Kind, Placeholder};
 use super::{dates, escape_codes, filters};
 
-/// An image may be inside a link, and a role inside that.
+/// How deep pairs may nest: an image may be inside a link, and a role inside that.
 const DEEPEST: usize = 3;
 
 /// The placeholders of `text` and its syntax, in order and without overlap.
@@ -60,7 +61,7 @@ pub(super) fn syntax(text: &str, placeholders: &[Placeholder]) -> Vec<Placeholde
 
 struct Scanner<'a> {
     text: &'a str,
-    /// Those that the scan has not passed yet.
+    /// The placeholders that the scan has not passed yet.
     placeholders: &'a [Placeholder],
     elements: Elements<'a>,
     found: Vec<Placeholder>,
@@ -132,16 +133,16 @@ impl Scanner<'_> {
 }
 
 /// Answers, for offsets in rising order, whether a cut there would fall inside a protected span of any format.
-pub(super) struct Uncut {
+pub(super) struct Unbreakable {
     spans: Vec<Placeholder>,
     next: usize,
 }
 
-impl Uncut {
+impl Unbreakable {
     pub fn of(text: &str) -> Self {
         let mut spans = protected_spans(text, Format::default());
         if text.contains('%') {
-            spans.extend(placeholders(text, Format::WIDEST));
+            spans.extend(placeholders(text, Format::PERMISSIVE));
         }
         if text.contains('{') {
             // Only a numbered field, `{0, number}`, since other braces may hold a whole synopsis.

@@ -3,27 +3,18 @@
 use std::ops::Range;
 
 use super::chars::{identifier, is_unspaced};
-use super::inline::role_name;
+use super::inline::{is_stress, role_name};
 use super::{Format, Kind, protected_spans, spliced};
 
 /// The long spelling of `*word*`. As a role it is one protected span.
 const ROLE: &str = ":emphasis:`";
-/// These show that a text describes a program's interface.
+/// The roles which show that a text describes a program's interface.
 const API_ROLES: [&str; 6] = [":attr:`", ":class:`", ":data:`", ":exc:`", ":func:`", ":meth:`"];
 /// An escaped space, which lets markup touch a word and is not shown.
 const NULL_SPACE: &str = "\\ ";
-/// English words that italics stress, and that are seldom a parameter's name.
-const STRESSED: &str = "after all also always and any are before both but can cannot could did do does each either even \
-    every except first has have however if important inside instead is last least less may might more most much must \
-    neither never no none nor not nothing now once one optional or outside own same shall should some still that the \
-    this too unless until very was when will with within without would yet you your";
-/// A habit is known from at least so many words.
-const FEWEST: usize = 10;
 
-pub(super) fn is_stress(word: &str) -> bool {
-    let is_adverb = word.len() > 5 && word.ends_with("ly") && !word.contains('_') && word != "family";
-    is_adverb || word != "None" && STRESSED.split(' ').any(|known| known.eq_ignore_ascii_case(word))
-}
+/// The fewest copied words from which a team's convention is taken to be known.
+const MIN_COPIES: usize = 10;
 
 /// Whether a word in italics is the name of a parameter, as it mostly is in a reference manual, or a word to translate.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,16 +29,16 @@ impl Italics {
     /// Adds the evidence of more pairs of source and target. Italics are names if translators copy two in three.
     pub fn learn<'a>(self, pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         const ENOUGH: usize = 500;
-        let fates = pairs.flat_map(|(source, target)| {
+        let were_copied = pairs.flat_map(|(source, target)| {
             candidates(source).into_iter().map(move |word| target.contains(&source[word]))
         });
-        let fates: Vec<bool> = fates.take(ENOUGH - self.seen).collect();
-        let seen = self.seen + fates.len();
-        let copied = self.copied + fates.iter().filter(|&&is_copied| is_copied).count();
-        Self { are_names: copied >= FEWEST && copied * 3 >= seen * 2, seen, copied }
+        let were_copied: Vec<bool> = were_copied.take(ENOUGH - self.seen).collect();
+        let seen = self.seen + were_copied.len();
+        let copied = self.copied + were_copied.iter().filter(|&&is_copied| is_copied).count();
+        Self { are_names: copied >= MIN_COPIES && copied * 3 >= seen * 2, seen, copied }
     }
 
-    /// The same for the segments of one message, which may show by itself what it is.
+    /// The convention for the segments of one message, whose own roles may show that it describes an interface.
     pub fn within(self, message: &str) -> Self {
         Self {
             are_names: self.are_names || message.contains('*') && API_ROLES.iter().any(|role| message.contains(role)),
@@ -60,7 +51,7 @@ impl Italics {
         without_null_spaces(as_roles(segment, self.names(segment)))
     }
 
-    /// The same for a segment and its known translation.
+    /// A segment and its known translation as [`Self::prepared`] gives them, with the same names protected in both.
     pub fn prepared_pair(self, source: &str, target: &str) -> [String; 2] {
         let names = self.names(source);
         let mut copies = if names.is_empty() { Vec::new() } else { candidates(target) };
@@ -140,7 +131,7 @@ pub fn restored_rst(segment: &str, translation: String) -> String {
     translation
 }
 
-/// Markup counts only if no letter touches it.
+/// Parts each literal, role and reference from any letter that touches it, since Sphinx would not read it otherwise.
 fn with_valid_spans(segment: &str, translation: &str) -> String {
     let gap = |neighbour: Option<char>| match neighbour.filter(|c| c.is_alphanumeric()) {
         Some(letter) if is_unspaced(letter) || !segment.contains(NULL_SPACE) => " ",

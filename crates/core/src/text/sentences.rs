@@ -1,17 +1,17 @@
 //! Splits a paragraph into sentences. When in doubt it does not: a model copes with two sentences, not with half.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::chars::{is_closing_bracket, is_opening_bracket, is_quote, is_unspaced};
 use super::format::Format;
-use super::placeholder::{Kind, Placeholder};
-use super::protected::{Uncut, protected_spans};
-use super::stretches::pairs;
+use super::protected::{Unbreakable, protected_spans};
+use super::span::{Kind, Placeholder};
+use super::tags::pairs;
+use crate::Profile;
 
-/// Abbreviations of several European languages that a capital often follows, in lower case.
-const ABBREVIATIONS: &str = "abb abs approx apr aug ave bspw bzgl bzw ca capt cf co corp dec dept dr dra eg esp etc \
-    evtl ex feb fig ggf gov ie inc incl inkl jan jr lt ltd max min mlle mme mr mrs ms mt nov nr oct pp prof resp \
-    sen sept sgt sog sr sra st str usw vgl viz vol vs zzgl см ул";
+static NONBREAKING_PREFIXES: LazyLock<Vec<&str>> =
+    LazyLock::new(|| Profile::in_any_language(|profile| &profile.nonbreaking_prefixes));
 
 /// The byte ranges of the sentences of `text`, which is one trimmed line.
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
@@ -48,11 +48,11 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         }
     }
     if !cuts.is_empty() {
-        let mut uncut = Uncut::of(text);
+        let mut unbreakable = Unbreakable::of(text);
         let mut enclosures = enclosures(text, &spans).into_iter().peekable();
         cuts.retain(|cut| {
             while enclosures.next_if(|enclosure| enclosure.end <= cut.start).is_some() {}
-            !uncut.forbids(cut.start) && enclosures.peek().is_none_or(|enclosure| enclosure.start >= cut.start)
+            !unbreakable.forbids(cut.start) && enclosures.peek().is_none_or(|enclosure| enclosure.start >= cut.start)
         });
     }
     let starts = [0].into_iter().chain(cuts.iter().map(|cut| cut.end));
@@ -85,14 +85,11 @@ pub fn ends_sentence(text: &str) -> bool {
     let is_initials = word.split('.').all(|part| is_short(part) && part.chars().all(char::is_alphabetic))
         && (word.contains('.') || (word.chars().count() == 1 && !word.starts_with(is_unspaced)));
     let is_ordinal = is_short(word) && word.bytes().all(|byte| byte.is_ascii_digit());
-    let is_abbreviation = word.len() <= 6 && {
-        let lower = word.to_lowercase();
-        ABBREVIATIONS.split(' ').any(|known| known == lower)
-    };
+    let is_abbreviation = word.len() <= 6 && NONBREAKING_PREFIXES.contains(&word.to_lowercase().as_str());
     ends_with_stop(text) && !(stands_alone || is_initials || is_ordinal || is_abbreviation)
 }
 
-/// `span` is the protected one that `text` starts with, if any.
+/// Whether `text` looks like the start of a sentence. `span` is the protected span that it starts with, if any.
 fn starts_sentence(text: &str, span: Option<&Placeholder>) -> bool {
     let is_subject = span.is_some() && (text.starts_with(['`', ':']) || text.starts_with("<x"));
     let text = text.trim_start_matches(|c| is_quote(c) || is_opening_bracket(c) || "¿¡\u{a0}".contains(c));

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::chars::{column_after, is_closing_bracket, is_combining, is_opening_bracket, is_unspaced};
-use super::protected::Uncut;
+use super::protected::Unbreakable;
 
 /// Trims ASCII whitespace and makes each run of it one space. No-break spaces stay.
 pub fn single_spaced(text: &str) -> Cow<'_, str> {
@@ -17,7 +17,7 @@ pub fn single_spaced(text: &str) -> Cow<'_, str> {
 
 const NO_BREAK: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
 
-/// With plain spaces for no-break ones, which networks cannot read.
+/// The text with plain spaces for its no-break ones, which networks cannot read.
 pub fn breakable(text: &str) -> Cow<'_, str> {
     if text.contains(NO_BREAK) { single_spaced(&text.replace(NO_BREAK, " ")).into_owned().into() } else { text.into() }
 }
@@ -96,7 +96,7 @@ impl Wrapping {
 
 /// Cuts `text` wherever a line may break. Spaces go with the piece after them.
 fn unbreakable_pieces(text: &str) -> Vec<&str> {
-    let mut uncut = Uncut::of(text);
+    let mut unbreakable = Unbreakable::of(text);
     let mut pieces = Vec::new();
     let mut start = 0;
     let mut previous = ' ';
@@ -106,7 +106,7 @@ fn unbreakable_pieces(text: &str) -> Vec<&str> {
             ' ' => previous != '«' || !text[..at].ends_with(" «"),
             _ => is_unspaced(previous) && is_unspaced(c) && !is_opening_bracket(previous),
         };
-        if may_break && may_start_line(text[at..].trim_start_matches(' ')) && !uncut.forbids(at) {
+        if may_break && may_start_line(text[at..].trim_start_matches(' ')) && !unbreakable.forbids(at) {
             pieces.push(&text[start..at]);
             start = at;
         }
@@ -116,7 +116,8 @@ fn unbreakable_pieces(text: &str) -> Vec<&str> {
     pieces
 }
 
-/// French sets some punctuation off with a space, and a lone dash would be read as a bullet.
+/// Whether a line may start with `text`. French sets some punctuation off with a space, and a lone dash would be read
+/// as a bullet.
 fn may_start_line(text: &str) -> bool {
     let mut chars = text.chars();
     let Some(first) = chars.next() else { return false };

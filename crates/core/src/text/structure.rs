@@ -5,10 +5,11 @@ use std::ops::Range;
 use super::chars::is_control;
 use super::lines::{self, Paragraph};
 use super::protected::syntax;
-use super::stretches::{is_block, partners};
+use super::tags::{is_block, partners};
 use super::{Format, Placeholder, dates, elements, escape_codes, filters, placeholders};
 
-/// No cell has a style sheet, a block of code, a filter's patterns, a date's fields, or one half of a pair of marks.
+/// The paragraphs of a message. No cell has a style sheet, a block of code, a filter's patterns, a date's fields, or
+/// one half of a pair of marks.
 pub fn paragraphs(text: &str) -> Vec<Paragraph> {
     if let Some(literals) = dates::literals(text) {
         let starts = [0].into_iter().chain(literals.iter().map(|literal| literal.end));
@@ -70,7 +71,7 @@ fn table_bars(text: &str) -> Vec<Range<usize>> {
     bars
 }
 
-/// With a control character, which ends a cell, for each byte of the ranges but their line breaks.
+/// The text with a control character, which ends a cell, for each byte of the ranges but their line breaks.
 fn masked(text: &str, ranges: impl Iterator<Item = Range<usize>>) -> String {
     let mut bytes = text.as_bytes().to_vec();
     for range in ranges {

@@ -75,12 +75,15 @@ impl<'a> Reading<'a> {
         }
         let (keys, plain): (Vec<u32>, Vec<String>) =
             words[1].iter().map(|word| (word.key, letters(&texts[1][word.range.clone()]))).unzip();
-        let is_known: Vec<bool> =
-            keys.iter().map(|&key| index.in_targets(key).is_some_and(|[_, first]| (first as usize) < pair)).collect();
+        let is_known: Vec<bool> = keys
+            .iter()
+            .map(|&key| index.target_frequency(key).is_some_and(|[_, first]| (first as usize) < pair))
+            .collect();
         let mut is_explained: Vec<bool> = keys.iter().map(|&key| !is_content(key)).collect();
         let standing = |word: &Word| {
             let cooccurrence = index.cooccurrence(word.key, pair);
-            let usual = cooccurrence.usual(is_content).filter(|usual| is_content(word.key) && usual.1 >= USUAL_DICE);
+            let usual =
+                cooccurrence.best_translation(is_content).filter(|usual| is_content(word.key) && usual.1 >= USUAL_DICE);
             let stem = usual.and_then(|usual| usual_stem(memory, &cooccurrence, usual.0));
             // In another form or in a compound, or else the word itself, as the name of something.
             let is_usual = |at: usize| {
@@ -97,7 +100,7 @@ impl<'a> Reading<'a> {
                 _ => Standing::Settled,
             };
             let explains = |key: u32| {
-                let by_chance = index.in_targets(key).unwrap_or_default()[0] as f32 / (pair + 1) as f32;
+                let by_chance = index.target_frequency(key).unwrap_or_default()[0] as f32 / (pair + 1) as f32;
                 cooccurrence.dice(key) >= EXPLAINING_DICE && cooccurrence.share(key) >= ABOVE_CHANCE * by_chance
             };
             for at in (0..keys.len()).filter(|_| standing == Standing::Settled) {

@@ -2,40 +2,45 @@
 
 use std::collections::BinaryHeap;
 
-use lichen_core::Choice;
+use lichen_core::TranslationOption;
 use rustc_hash::FxHashSet;
 
-/// Arcs lead from earlier nodes to later ones. The first node is the start, and the last is the end.
+/// The search graph of one sentence. Arcs lead from earlier nodes to later ones; the first node is the start, and the
+/// last is the end.
 pub struct Lattice {
-    /// Each one's best score from the start, and its newest arrival.
+    /// Each node's best score from the start, and its newest incoming arc.
     nodes: Vec<(f32, u32)>,
-    /// The source words that each has covered.
+    /// How many source words each node has covered.
     covered: Vec<u32>,
-    arrivals: Vec<Arrival>,
-    /// The choices of every arc in turn.
+    incoming_arcs: Vec<IncomingArc>,
+    /// The options of every arc in turn.
     written: Vec<usize>,
 }
 
-struct Arrival {
+/// An arc as it is stored, in a linked list of those that enter one node.
+struct IncomingArc {
     from: u32,
     written: [u32; 2],
-    /// Of the best path from the start that ends with this arc.
+    /// The score of the best path from the start that ends with this arc.
     score: f32,
-    /// The arrival before it at the same node.
+    /// The previous arc into the same node.
     older: u32,
 }
 
 const NONE: u32 = u32::MAX;
 
+/// One step of a derivation, as [`Lattice::arcs`] lists it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Arc<'a> {
+    /// The node that it leaves.
     pub from: usize,
+    /// The node that it enters.
     pub to: usize,
-    /// A phrase or a rule's first piece, and then the pieces that were waiting for it.
-    pub choices: &'a [usize],
-    /// The source words that are covered at its end.
+    /// The options that it writes: a phrase or a rule's first piece, and then the pieces that were waiting for it.
+    pub options: &'a [usize],
+    /// How many source words are covered at its end.
     pub covered: usize,
-    /// What it adds to a path's score.
+    /// What the arc adds to a path's score.
     pub score: f32,
 }
 
@@ -44,15 +49,15 @@ struct Tail<'a> {
     node: u32,
     /// How far the best path with this tail falls short of the best of all.
     loss: f32,
-    /// A hash of its words.
+    /// A hash of the tail's target words.
     words: u64,
-    /// Its first arc's choices, and the tail after that.
+    /// The options of the tail's first arc, and the tail after that arc.
     rest: Option<(&'a [usize], usize)>,
 }
 
 impl Lattice {
     pub(super) fn new() -> Self {
-        Self { nodes: vec![(0.0, NONE)], covered: vec![0], arrivals: Vec::new(), written: Vec::new() }
+        Self { nodes: vec![(0.0, NONE)], covered: vec![0], incoming_arcs: Vec::new(), written: Vec::new() }
     }
 
     pub(super) fn add_node(&mut self, covered: usize) -> usize {
@@ -61,15 +66,15 @@ impl Lattice {
         self.nodes.len() - 1
     }
 
-    pub(super) fn add_arc(&mut self, from: usize, to: usize, choices: &[usize], score: f32) {
+    pub(super) fn add_arc(&mut self, from: usize, to: usize, options: &[usize], score: f32) {
         let (best, older) = self.nodes[to];
-        self.nodes[to] = (best.max(score), self.arrivals.len() as u32);
-        let written = [0, choices.len()].map(|offset| (self.written.len() + offset) as u32);
-        self.written.extend(choices);
-        self.arrivals.push(Arrival { from: from as u32, written, score, older });
+        self.nodes[to] = (best.max(score), self.incoming_arcs.len() as u32);
+        let written = [0, options.len()].map(|offset| (self.written.len() + offset) as u32);
+        self.written.extend(options);
+        self.incoming_arcs.push(IncomingArc { from: from as u32, written, score, older });
     }
 
-    fn choices(&self, &Arrival { written: [start, end], .. }: &Arrival) -> &[usize] {
+    fn options(&self, &IncomingArc { written: [start, end], .. }: &IncomingArc) -> &[usize] {
         &self.written[start as usize..end as usize]
     }
 
@@ -77,14 +82,14 @@ impl Lattice {
         self.nodes[node].0
     }
 
-    fn arrivals(&self, node: usize) -> impl Iterator<Item = &Arrival> {
-        let get = |at: u32| self.arrivals.get(at as usize);
-        std::iter::successors(get(self.nodes[node].1), move |arrival| get(arrival.older))
+    fn incoming_arcs(&self, node: usize) -> impl Iterator<Item = &IncomingArc> {
+        let get = |at: u32| self.incoming_arcs.get(at as usize);
+        std::iter::successors(get(self.nodes[node].1), move |incoming| get(incoming.older))
     }
 
     /// The best derivation of each of the `count` best distinct outputs, with its score. It is an A* search from the
     /// end, in which only the best of the tails with the same node and words goes on.
-    pub fn best(&self, choices: &[Choice], count: usize) -> Vec<(f32, Vec<usize>)> {
+    pub fn best(&self, options: &[TranslationOption], count: usize) -> Vec<(f32, Vec<usize>)> {
         let end = self.nodes.len() - 1;
         let mut tails = vec![Tail { node: end as u32, loss: 0.0, words: 0, rest: None }];
         // Losses are never negative, so their bits have their order. Among equals the newest goes first.
@@ -93,7 +98,7 @@ impl Lattice {
         let mut found = Vec::new();
         while let Some((_, at)) = queue.pop().filter(|_| found.len() < count) {
             let Tail { node, loss, mut words, rest } = tails[at];
-            let written = rest.iter().flat_map(|step| step.0).flat_map(|&choice| &choices[choice].words);
+            let written = rest.iter().flat_map(|step| step.0).flat_map(|&option| &options[option].words);
             words = written.rfold(words, |hash, word| crate::mix(hash, word.0.into()));
             if !seen.insert((node, words)) {
                 continue;
@@ -102,10 +107,10 @@ impl Lattice {
                 let steps = std::iter::successors(rest, |&(_, next)| tails[next].rest);
                 found.push((self.score(end) - loss, steps.flat_map(|step| step.0).copied().collect()));
             }
-            for arrival in self.arrivals(node as usize) {
-                let loss = loss + (self.score(node as usize) - arrival.score).abs();
+            for incoming in self.incoming_arcs(node as usize) {
+                let loss = loss + (self.score(node as usize) - incoming.score).abs();
                 queue.push((u32::MAX - loss.to_bits(), tails.len()));
-                tails.push(Tail { node: arrival.from, loss, words, rest: Some((self.choices(arrival), at)) });
+                tails.push(Tail { node: incoming.from, loss, words, rest: Some((self.options(incoming), at)) });
             }
         }
         found
@@ -117,17 +122,17 @@ impl Lattice {
         let mut arcs = Vec::new();
         losses[self.nodes.len() - 1] = 0.0;
         for to in (1..self.nodes.len()).rev() {
-            for arrival in self.arrivals(to) {
-                let from = arrival.from as usize;
-                let loss = losses[to] + (self.score(to) - arrival.score);
+            for incoming in self.incoming_arcs(to) {
+                let from = incoming.from as usize;
+                let loss = losses[to] + (self.score(to) - incoming.score);
                 if loss <= margin && loss.is_finite() {
                     losses[from] = losses[from].min(loss);
                     arcs.push(Arc {
                         from,
                         to,
-                        choices: self.choices(arrival),
+                        options: self.options(incoming),
                         covered: self.covered[to] as usize,
-                        score: arrival.score - self.score(from),
+                        score: incoming.score - self.score(from),
                     });
                 }
             }

@@ -1,5 +1,5 @@
-//! Phrase-based decoding (Koehn et al., 2003): the best way to cover a sentence with choices, under a log-linear model.
-//! Rules with gaps are among them, and the output still grows from the left (Watanabe et al., 2006).
+//! Phrase-based decoding (Koehn et al., 2003): the best way to cover a sentence with translation options, under a
+//! log-linear model. Rules with gaps are among them, and the output still grows from the left (Watanabe et al., 2006).
 
 mod coverage;
 mod decoder;
@@ -13,7 +13,7 @@ mod scoring;
 mod tests;
 mod translation_options;
 
-pub use coverage::WIDEST_JUMP;
+pub use coverage::MAX_DISTORTION;
 pub use decoder::Decoder;
 pub use derivation::Node;
 pub use lattice::{Arc, Lattice};

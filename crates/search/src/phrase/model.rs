@@ -2,89 +2,100 @@
 
 use std::ops::Range;
 
-use lichen_core::{Choice, Pattern, Rule, Scorer, Word};
+use lichen_core::{Pattern, Rule, Scorer, TranslationOption, Word};
 use serde::{Deserialize, Serialize};
 
 use super::coverage::Coverage;
 
-/// The features are, in order: each scorer's log probability, the distortion, the orientations, and the choices' own.
+/// A log-linear model. Its features are, in order: each scorer's log probability, the distortion, the orientations, and
+/// the options' own features.
 pub struct Model<'a> {
+    /// The language models and networks that score the output.
     pub scorers: Vec<Member<'a>>,
+    /// The distortion limit and the lexicalised reordering features.
     pub reordering: Reordering,
+    /// A weight for each feature.
     pub weights: Vec<f32>,
 }
 
+/// A scorer as one feature of a [`Model`].
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
+    /// The model whose log probability is the feature.
     pub scorer: &'a dyn Scorer<Source = [Word], Token = Word>,
+    /// How target phrases become that model's tokens.
     pub tokens: Tokens<'a>,
 }
 
-/// What a scorer reads for a choice.
+/// How a translation option is turned into a scorer's tokens.
 #[derive(Clone, Copy)]
 pub enum Tokens<'a> {
-    /// A token for each word, and one for the words past those.
+    /// Word by word: the token for each word id, and the token for any id past those.
     OfWords(&'a [Word], Word),
-    /// For one problem's choices.
-    OfChoices(&'a dyn Spelling),
+    /// Option by option, for the options of one [`Problem`].
+    OfOptions(&'a dyn Spelling),
 }
 
-/// Tokens that depend on more than the words, as a network's pieces do.
+/// Tokenises translation options for a scorer whose tokens depend on more than the words, as a network's pieces do.
 pub trait Spelling: Sync {
-    /// `after` is the choice written before it.
-    fn tokens(&self, after: Option<usize>, choice: usize) -> &[Word];
+    /// The tokens of the option at index `option`, when it is written directly after the option `after`.
+    fn tokens(&self, after: Option<usize>, option: usize) -> &[Word];
 
-    /// At their log probability, out of context.
-    fn guess(&self, choice: &Choice) -> f32;
+    /// An estimate of an option's log probability out of context, for future scores.
+    fn guess(&self, option: &TranslationOption) -> f32;
 }
 
+/// The decoder's reordering model.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Reordering {
-    /// The longest jump between two phrases, in words.
+    /// The distortion limit: the longest jump between two phrases, in words.
     pub limit: usize,
-    /// Whether a jump pays at once for the way back too (Moore and Quirk, 2007).
-    /// It is not for rules.
+    /// Whether a jump pays at once for the way back too, which is early distortion cost (Moore and Quirk, 2007). It
+    /// must be off where there are rules.
     pub pays_early: bool,
-    /// The feature that each of a choice's `Orientations` goes to, counted from the first such feature.
+    /// The feature that each of an option's `Orientations` goes to, counted from the first such feature.
     pub features: [[Option<u8>; 4]; 2],
 }
 
+/// The pruning limits of a search.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Limits {
-    /// Hypotheses that are kept for each number of words covered.
+    /// The stack size: how many hypotheses are kept for each number of words covered.
     pub stack: usize,
-    /// Hypotheses that are scored to fill one stack.
+    /// The cube-pruning pop limit: how many hypotheses are scored to fill one stack.
     pub pops: usize,
-    /// Choices for one span.
+    /// The table limit: how many translation options are tried for one span.
     pub choices: usize,
 }
 
+/// A sentence to decode, with its translation options and constraints.
 #[derive(Clone, Default)]
 pub struct Problem {
+    /// The source words.
     pub sentence: Vec<Word>,
-    /// First the phrases: those of one span are together, and each word has one of its own. Then the rules' pieces.
-    pub choices: Vec<Choice>,
-    /// Each with its first piece.
+    /// The phrases, and then the rules' pieces. The phrases of one span are together, and each word has one of its own.
+    pub options: Vec<TranslationOption>,
+    /// Each rule's source side, and the index of its first piece in `options`.
     pub rules: Vec<(Pattern, usize)>,
-    /// Positions that must be translated in this order, which is rising.
+    /// The source positions that must be translated from left to right, in rising order.
     pub in_order: Vec<usize>,
 }
 
 impl Problem {
-    /// After every phrase.
+    /// Adds a rule and its pieces. Every phrase must have been added before.
     pub fn add_rule(&mut self, Rule { pattern, pieces }: Rule) {
-        self.rules.push((pattern, self.choices.len()));
-        self.choices.extend(pieces);
+        self.rules.push((pattern, self.options.len()));
+        self.options.extend(pieces);
     }
 
-    pub(super) fn phrases(&self) -> &[Choice] {
-        &self.choices[..self.rules.first().map_or(self.choices.len(), |rule| rule.1)]
+    pub(super) fn phrases(&self) -> &[TranslationOption] {
+        &self.options[..self.rules.first().map_or(self.options.len(), |rule| rule.1)]
     }
 
-    /// The rule that a choice is a piece of, and its place there.
-    pub fn rule_of(&self, choice: usize) -> Option<(&Pattern, usize)> {
-        let (pattern, first) = self.rules[..self.rules.partition_point(|rule| rule.1 <= choice)].last()?;
-        Some((pattern, choice - first))
+    /// The rule that an option is a piece of, and the piece's index in that rule.
+    pub fn rule_of(&self, option: usize) -> Option<(&Pattern, usize)> {
+        let (pattern, first) = self.rules[..self.rules.partition_point(|rule| rule.1 <= option)].last()?;
+        Some((pattern, option - first))
     }
 }
 
@@ -93,11 +104,11 @@ impl Model<'_> {
         self.scorers.len()
     }
 
-    pub(super) fn orientation_feature(&self, way: usize, orientation: usize) -> Option<usize> {
-        self.reordering.features[way][orientation].map(|feature| self.scorers.len() + 1 + usize::from(feature))
+    pub(super) fn orientation_feature(&self, direction: usize, orientation: usize) -> Option<usize> {
+        self.reordering.features[direction][orientation].map(|feature| self.scorers.len() + 1 + usize::from(feature))
     }
 
-    pub(super) fn first_choice_feature(&self) -> usize {
+    pub(super) fn first_option_feature(&self) -> usize {
         let orientations = self.reordering.features.iter().flatten().flatten().max();
         self.scorers.len() + 1 + orientations.map_or(0, |&last| usize::from(last) + 1)
     }

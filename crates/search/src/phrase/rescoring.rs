@@ -5,28 +5,29 @@ use rustc_hash::FxHashMap;
 use super::scoring::{Phrase, Scoring};
 use super::{Arc, Lattice, Model, Problem};
 
-/// Arcs that lie on no path within this of the best are left out.
+/// How far below the best path an arc's own best path may score, for the arc to be rescored.
 const MARGIN: f32 = 12.0;
 
 /// A lattice's node, reached by some words.
 struct Visit {
     node: usize,
-    /// In the new lattice.
+    /// The visit's node in the new lattice.
     own: usize,
     state: lichen_core::State,
     last: Option<usize>,
 }
 
 impl Lattice {
-    /// `model` has one scorer, and three weights: for it, for this lattice's scores, and for each word. Visits of a node
-    /// merge when the scorer's keys agree, and `pops` arcs are followed for each number of source words covered.
+    /// Searches this lattice again with one more scorer. `model` has that scorer and three weights: for it, for this
+    /// lattice's scores, and for each word. Visits of a node merge when the scorer's keys agree, and `pops` arcs are
+    /// followed for each number of source words covered.
     pub fn rescored(&self, problem: &Problem, model: &Model, pops: usize) -> Self {
         let arcs = self.arcs(MARGIN);
         let mut scoring = Scoring::new(model);
         let len = problem.sentence.len();
         let count = arcs.iter().map(|arc| arc.to + 1).max().unwrap_or(1);
         let own = |arc: &Arc| {
-            let words: usize = arc.choices.iter().map(|&choice| problem.choices[choice].words.len()).sum();
+            let words: usize = arc.options.iter().map(|&option| problem.options[option].words.len()).sum();
             model.weights[1] * arc.score + model.weights[2] * words as f32
         };
         let mut onward = vec![f32::MIN; count];
@@ -42,8 +43,8 @@ impl Lattice {
         let mut first = 0;
         for words in 0..len {
             // Visits that cover more have paid the scorer more, so each is measured against the best of its own kind.
-            let outlook = |visit: &Visit| lattice.score(visit.own) + onward[visit.node];
-            let best = visits[first..].iter().map(outlook).fold(f32::MIN, f32::max);
+            let heuristic = |visit: &Visit| lattice.score(visit.own) + onward[visit.node];
+            let best = visits[first..].iter().map(heuristic).fold(f32::MIN, f32::max);
             for (number, visit) in visits.iter().enumerate().skip(first) {
                 for &arc in &leaving[visit.node] {
                     let loss = best - (lattice.score(visit.own) + model.weights[1] * arc.score + onward[arc.to]);
@@ -55,21 +56,21 @@ impl Lattice {
             taken.sort_by(|a, b| a.0.total_cmp(&b.0));
             taken.truncate(pops);
             let phrases =
-                taken.iter().map(|&(_, visit, arc)| Phrase { after: visits[visit].last, choices: arc.choices, ends });
+                taken.iter().map(|&(_, visit, arc)| Phrase { after: visits[visit].last, options: arc.options, ends });
             let phrases: Vec<_> = phrases.collect();
             let mut scores = vec![0.0; taken.len()];
             let mut states: Vec<_> = taken.iter().map(|one| visits[one.1].state).collect();
-            scoring.follow(0, &problem.choices, &mut states, &phrases, |at, log_prob| {
+            scoring.follow(0, &problem.options, &mut states, &phrases, |at, log_prob| {
                 scores[at] += model.weights[0] * log_prob
             });
             let mut nodes = FxHashMap::default();
             first = visits.len();
             for (((_, from, arc), state), score) in taken.into_iter().zip(states).zip(scores) {
                 let last = arc
-                    .choices
+                    .options
                     .iter()
                     .copied()
-                    .rfind(|&at| !problem.choices[at].words.is_empty())
+                    .rfind(|&at| !problem.options[at].words.is_empty())
                     .or(visits[from].last);
                 let from = visits[from].own;
                 let key = (!ends).then(|| (arc.to, scoring.merge_key(0, state)));
@@ -77,7 +78,7 @@ impl Lattice {
                     visits.push(Visit { node: arc.to, own: lattice.add_node(arc.covered), state, last });
                     visits[visits.len() - 1].own
                 });
-                lattice.add_arc(from, to, arc.choices, lattice.score(from) + own(arc) + score);
+                lattice.add_arc(from, to, arc.options, lattice.score(from) + own(arc) + score);
             }
         }
         lattice

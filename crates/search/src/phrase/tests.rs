@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use lichen_core::{Choice, Cursor, Pattern, Rule, Scorer, State, Word};
+use lichen_core::{Cursor, Pattern, Rule, Scorer, State, TranslationOption, Word};
 
 use super::*;
 
@@ -48,21 +48,21 @@ impl Cursor<[Word], Word> for Bigrams {
     fn retain(&mut self, _: &[State]) {}
 }
 
-fn choice(span: Range<usize>, random: &mut fastrand::Rng) -> Choice {
+fn option(span: Range<usize>, random: &mut fastrand::Rng) -> TranslationOption {
     let words = (0..random.usize(..3)).map(|_| Word(random.u32(..5))).collect();
     let orientations = [(); 2].map(|()| [(); 4].map(|()| -f32::from(random.u8(1..3))));
-    Choice { span, words, features: vec![-random.f32()], orientations, links: vec![] }
+    TranslationOption { span, words, features: vec![-random.f32()], orientations, links: vec![] }
 }
 
 fn problem(len: usize, random: &mut fastrand::Rng) -> Problem {
-    let mut choices = Vec::new();
+    let mut options = Vec::new();
     for span in (0..len).flat_map(|start| (start + 1..=len.min(start + 3)).map(move |end| start..end)) {
         for _ in 0..random.usize(usize::from(span.len() == 1)..=2) {
-            choices.push(choice(span.clone(), random));
+            options.push(option(span.clone(), random));
         }
     }
     let in_order = (0..len).filter(|_| random.u8(..3) == 0).collect();
-    Problem { sentence: vec![Word(0); len], choices, rules: Vec::new(), in_order }
+    Problem { sentence: vec![Word(0); len], options, rules: Vec::new(), in_order }
 }
 
 /// Two in three have rules. These have no words that must keep their order.
@@ -77,7 +77,7 @@ fn with_rules(mut problem: Problem, random: &mut fastrand::Rng) -> Problem {
         random.shuffle(&mut gaps);
         let pattern = Pattern { chunks, gaps };
         let spans = [pattern.hull(), pattern.chunks[0].clone(), start..start];
-        let pieces = (0..=pattern.gaps.len()).map(|_| choice(spans[random.usize(..3)].clone(), random)).collect();
+        let pieces = (0..=pattern.gaps.len()).map(|_| option(spans[random.usize(..3)].clone(), random)).collect();
         if !pattern.gaps.is_empty() && pattern.positions().all(|position| !problem.in_order.contains(&position)) {
             problem.add_rule(Rule { pattern, pieces });
         }
@@ -85,14 +85,15 @@ fn with_rules(mut problem: Problem, random: &mut fastrand::Rng) -> Problem {
     problem
 }
 
-/// Each way to translate some words first: the span, the choices, and the source words in the order translated.
-type Way = (Range<usize>, Vec<usize>, Vec<usize>);
+/// Each way to translate some words first: the span, the options, and the source words in the order translated.
+type FusionMethod = (Range<usize>, Vec<usize>, Vec<usize>);
 
 /// Every phrase within `within`, and every rule with every filling of its gaps.
-fn blocks(problem: &Problem, within: &Range<usize>) -> Vec<Way> {
+fn blocks(problem: &Problem, within: &Range<usize>) -> Vec<FusionMethod> {
     let is_within = |span: &Range<usize>| within.start <= span.start && span.end <= within.end;
     let phrases = problem.phrases().iter().enumerate().filter(|(_, one)| is_within(&one.span));
-    let mut all: Vec<Way> = phrases.map(|(at, one)| (one.span.clone(), vec![at], one.span.clone().collect())).collect();
+    let mut all: Vec<FusionMethod> =
+        phrases.map(|(at, one)| (one.span.clone(), vec![at], one.span.clone().collect())).collect();
     for (Pattern { chunks, gaps }, first) in &problem.rules {
         for (start, end) in within.clone().flat_map(|start| (start + 1..=within.end).map(move |end| (start, end))) {
             let edges =
@@ -106,10 +107,14 @@ fn blocks(problem: &Problem, within: &Range<usize>) -> Vec<Way> {
             let mut ways = vec![(start..end, vec![*first], chunks.iter().cloned().flatten().collect::<Vec<_>>())];
             for (&gap, piece) in gaps.iter().zip(first + 1..) {
                 let inner = fillings(problem, &between[gap], None);
-                let pairs = ways.iter().flat_map(|way| inner.iter().map(move |inner| (way, inner)));
+                let pairs = ways.iter().flat_map(|direction| inner.iter().map(move |inner| (direction, inner)));
                 ways = pairs
-                    .map(|(way, inner)| {
-                        (start..end, [&way.1[..], &inner.1, &[piece]].concat(), [&way.2[..], &inner.2].concat())
+                    .map(|(direction, inner)| {
+                        (
+                            start..end,
+                            [&direction.1[..], &inner.1, &[piece]].concat(),
+                            [&direction.2[..], &inner.2].concat(),
+                        )
                     })
                     .collect();
             }
@@ -120,22 +125,26 @@ fn blocks(problem: &Problem, within: &Range<usize>) -> Vec<Way> {
 }
 
 /// Every order of blocks that covers `within`.
-fn fillings(problem: &Problem, within: &Range<usize>, limit: Option<usize>) -> Vec<Way> {
+fn fillings(problem: &Problem, within: &Range<usize>, limit: Option<usize>) -> Vec<FusionMethod> {
     let blocks = blocks(problem, within);
     let mut done = Vec::new();
     let mut waiting = vec![(within.clone(), vec![], vec![])];
-    while let Some(way) = waiting.pop() {
-        let Some(free) = within.clone().find(|position| !way.2.contains(position)) else {
-            done.push(way);
+    while let Some(direction) = waiting.pop() {
+        let Some(free) = within.clone().find(|position| !direction.2.contains(position)) else {
+            done.push(direction);
             continue;
         };
-        let spans = way.1.iter().map(|&at: &usize| &problem.choices[at].span);
+        let spans = direction.1.iter().map(|&at: &usize| &problem.options[at].span);
         let last = spans.rev().find(|span| !span.is_empty()).map_or(0, |span| span.end);
-        for (span, choices, order) in blocks.iter().filter(|block| !way.2.iter().any(|at| block.0.contains(at))) {
+        for (span, options, order) in blocks.iter().filter(|block| !direction.2.iter().any(|at| block.0.contains(at))) {
             if span.start == free
                 || limit.is_none_or(|limit| span.start.abs_diff(last) <= limit && span.end <= free + limit)
             {
-                waiting.push((within.clone(), [&way.1[..], choices].concat(), [&way.2[..], order].concat()));
+                waiting.push((
+                    within.clone(),
+                    [&direction.1[..], options].concat(),
+                    [&direction.2[..], order].concat(),
+                ));
             }
         }
     }
@@ -150,14 +159,14 @@ fn exhaust(model: &Model, bigrams: &Bigrams, problem: &Problem) -> BTreeMap<Vec<
         if !order.iter().filter(|position| problem.in_order.contains(position)).is_sorted() {
             continue;
         }
-        let choices = derivation.iter().map(|&at| &problem.choices[at]);
-        let words: Vec<Word> = choices.clone().flat_map(|one| one.words.clone()).collect();
+        let options = derivation.iter().map(|&at| &problem.options[at]);
+        let words: Vec<Word> = options.clone().flat_map(|one| one.words.clone()).collect();
         let padded = [&[EDGE], &words[..], &[EDGE]].concat();
         let mut score =
             padded.windows(2).map(|two| weights[0] * bigrams.0[two[0].index()][two[1].index()]).sum::<f32>()
-                + choices.clone().map(|one| weights[10] * one.features[0]).sum::<f32>();
-        let mut last = &Choice::default();
-        for next @ Choice { span, .. } in choices.filter(|one| !one.span.is_empty()) {
+                + options.clone().map(|one| weights[10] * one.features[0]).sum::<f32>();
+        let mut last = &TranslationOption::default();
+        for next @ TranslationOption { span, .. } in options.filter(|one| !one.span.is_empty()) {
             let goes_right = span.start >= last.span.end;
             let touches = if goes_right { span.start == last.span.end } else { span.end == last.span.start };
             let own = [[2, 3], [1, 0]][usize::from(touches)][usize::from(goes_right)];
@@ -194,10 +203,10 @@ fn without_pruning_the_best_distinct_outputs_are_those_of_exhaustive_search() {
             scores.sort_by(|a, b| b.total_cmp(a));
             let mut decoder = Decoder::new(model, Limits { stack: 100_000, pops: 1_000_000, choices: 99 });
             let lattice = decoder.decode(&problem);
-            let found = lattice.best(&problem.choices, 30);
+            let found = lattice.best(&problem.options, 30);
             assert_eq!(found.len(), scores.len().min(30), "{seed}");
             for ((score, derivation), wanted) in found.into_iter().zip(&scores) {
-                let words: Vec<Word> = derivation.iter().flat_map(|&at| problem.choices[at].words.clone()).collect();
+                let words: Vec<Word> = derivation.iter().flat_map(|&at| problem.options[at].words.clone()).collect();
                 let rescored = lichen_core::dot(&model.weights, &decoder.features(&problem, &[derivation])[0]);
                 assert!([score, rescored, expected[&words]].iter().all(|one| (one - wanted).abs() < 1e-3), "{seed}");
             }
@@ -211,15 +220,15 @@ fn without_pruning_the_best_distinct_outputs_are_those_of_exhaustive_search() {
     }
 }
 
-/// Each choice's own words, so that a scorer reads what it would word by word.
+/// Each option's own words, so that a scorer reads what it would word by word.
 struct Plain<'a>(&'a Problem);
 
 impl Spelling for Plain<'_> {
-    fn tokens(&self, _: Option<usize>, choice: usize) -> &[Word] {
-        &self.0.choices[choice].words
+    fn tokens(&self, _: Option<usize>, option: usize) -> &[Word] {
+        &self.0.options[option].words
     }
 
-    fn guess(&self, _: &Choice) -> f32 {
+    fn guess(&self, _: &TranslationOption) -> f32 {
         -1.0
     }
 }
@@ -233,7 +242,7 @@ fn a_scorer_finds_the_same_best_inside_the_search_and_on_its_lattice() {
             let plain = Plain(&problem);
             let limits = Limits { stack: 100_000, pops: 1_000_000, choices: 99 };
             let with = |weights: &[f32]| {
-                let scorers = vec![Member { scorer: bigrams, tokens: Tokens::OfChoices(&plain) }];
+                let scorers = vec![Member { scorer: bigrams, tokens: Tokens::OfOptions(&plain) }];
                 Model { scorers, reordering: model.reordering, weights: weights.into() }
             };
             let inside = Decoder::new(&with(&model.weights), limits).decode(&problem);
@@ -244,7 +253,7 @@ fn a_scorer_finds_the_same_best_inside_the_search_and_on_its_lattice() {
                 100_000,
             );
             for lattice in [inside, after] {
-                assert!((lattice.best(&problem.choices, 1)[0].0 - expected).abs() < 1e-3, "{seed}");
+                assert!((lattice.best(&problem.options, 1)[0].0 - expected).abs() < 1e-3, "{seed}");
             }
         });
     }
@@ -254,7 +263,7 @@ fn a_scorer_finds_the_same_best_inside_the_search_and_on_its_lattice() {
 fn in_turn(problem: &Problem, nodes: &[Node]) -> Vec<usize> {
     let of_node = |node: &Node| {
         let mut all: Vec<_> =
-            problem.rule_of(node.choice).map_or(node.span.clone().collect(), |rule| rule.0.positions().collect());
+            problem.rule_of(node.option).map_or(node.span.clone().collect(), |rule| rule.0.positions().collect());
         all.extend(node.gaps.iter().flat_map(|nodes| in_turn(problem, nodes)));
         assert!(all.len() == node.span.len() && all.iter().all(|position| node.span.contains(position)));
         all
@@ -271,7 +280,7 @@ fn the_narrowest_search_covers_a_long_sentence_once_and_in_the_order_asked() {
             let flat = problem(150, random);
             let problem = if model.reordering.pays_early { flat } else { with_rules(flat, random) };
             let mut decoder = Decoder::new(model, Limits { stack: 1, pops: 1, choices: 1 });
-            let (score, derivation) = decoder.decode(&problem).best(&problem.choices, 1).remove(0);
+            let (score, derivation) = decoder.decode(&problem).best(&problem.options, 1).remove(0);
             let mut order = in_turn(&problem, &problem.tree(&derivation));
             assert!(order.iter().filter(|position| problem.in_order.contains(position)).is_sorted());
             order.sort_unstable();

@@ -1,7 +1,7 @@
 //! The best distinct outputs of a transducer for one input, and sums over its paths.
 //!
-//! The search is A*, guided by each node's best way to the end. A scorer adds its log probability of the symbols that an
-//! edge writes (Eq. 174-175). That is never above zero, so the guide stays a bound and the search exact.
+//! The search is A*, guided by each node's best way to the end. A scorer adds its log probability of the symbols that
+//! an edge writes (Eq. 174-175). That is never above zero, so the guide stays a bound and the search exact.
 
 mod prefixes;
 
@@ -13,19 +13,28 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::prefixes::Prefixes;
 
+/// A scorer whose weighted log probability of the output is added to a path's score.
 #[derive(Clone, Copy)]
 pub struct Member<'a> {
+    /// The model of the output symbols.
     pub scorer: &'a dyn Scorer<Source = [Word], Token = Word>,
+    /// What the scorer conditions on.
     pub source: &'a [Word],
-    /// The scorer's token for each output symbol, and for any beyond those.
-    pub tokens: (&'a [Word], Word),
-    /// Not below zero.
+    /// The scorer's token for each output symbol.
+    pub tokens: &'a [Word],
+    /// The scorer's token for any symbol past the end of `tokens`.
+    pub unknown: Word,
+    /// The weight of the scorer's log probability, which must not be negative.
     pub weight: f32,
 }
 
+/// One output, by its best path through a trellis.
 pub struct Path {
+    /// The symbols that the path writes.
     pub output: Vec<Word>,
+    /// The sum of the edges' scores and the members' weighted log probabilities.
     pub score: f32,
+    /// The indices of the path's edges, in order.
     pub edges: Vec<usize>,
 }
 
@@ -35,17 +44,17 @@ struct Item {
     /// The item that it extends, and by which edge.
     origin: Option<[u32; 2]>,
     node: u32,
-    /// Of its edges alone.
+    /// The score of the path's edges alone.
     score: f32,
-    /// What it has written. Until the item `is_scored`, that is without its last edge.
+    /// The output that the path has written. Until the item `is_scored`, that is without its last edge.
     prefix: u32,
     is_scored: bool,
-    /// No path through it scores higher.
+    /// An upper bound on the score of any complete path that begins so.
     bound: f32,
 }
 
-/// Up to `count` outputs, best first, each by its best path. With scorers, at most `beam` prefixes of any one length are
-/// followed, and only past that can the search miss one.
+/// Up to `count` outputs, best first, each by its best path. With scorers, at most `beam` prefixes of any one length
+/// are followed, and only past that can the search miss one.
 pub fn best(trellis: &Trellis, members: &[Member], count: usize, beam: usize) -> Vec<Path> {
     let edges = &trellis.edges;
     let last = trellis.nodes as u32 - 1;
@@ -130,7 +139,7 @@ pub fn log_sum(trellis: &Trellis, output: Option<&[Word]>) -> f64 {
     whole.map_or(f64::NEG_INFINITY, |one| one.1)
 }
 
-/// Among equals, the one nearer to the end.
+/// Items rank by their bounds, and among equals the one nearer to the end is greater.
 impl Ord for Item {
     fn cmp(&self, other: &Self) -> Ordering {
         self.bound.total_cmp(&other.bound).then(self.node.cmp(&other.node))

@@ -10,17 +10,17 @@ type Joined<'a> = (Member<'a>, Box<dyn Cursor<[Word], Word> + 'a>);
 
 pub struct Prefixes<'a> {
     members: Vec<Joined<'a>>,
-    /// The first is empty.
+    /// Every prefix, of which the first is the empty one.
     all: Vec<Prefix>,
     children: FxHashMap<(u32, Word), u32>,
-    /// For each length, how many have been admitted.
+    /// For each length, how many prefixes have been admitted to the beam.
     admitted: FxHashMap<usize, usize>,
     beam: usize,
 }
 
 struct Prefix {
     len: usize,
-    /// The members' weighted sum, and their states.
+    /// The weighted sum of the members' log probabilities.
     score: f32,
     states: Vec<State>,
     is_admitted: bool,
@@ -34,7 +34,7 @@ impl<'a> Prefixes<'a> {
         Self { members, all, children: FxHashMap::default(), admitted: FxHashMap::default(), beam }
     }
 
-    /// `None` for a new prefix whose beam is full.
+    /// The prefix with `symbols` added, or `None` if that is a new one whose beam is full.
     pub fn extend(&mut self, prefix: u32, symbols: &[Word]) -> Option<u32> {
         if self.admitted.get(&(self.all[prefix as usize].len + symbols.len())) == Some(&self.beam) {
             return symbols.iter().try_fold(prefix, |prefix, &symbol| self.children.get(&(prefix, symbol)).copied());
@@ -43,9 +43,10 @@ impl<'a> Prefixes<'a> {
             *self.children.entry((prefix, symbol)).or_insert_with(|| {
                 let old = &self.all[prefix as usize];
                 let mut new = Prefix { len: old.len + 1, score: old.score, states: Vec::new(), is_admitted: false };
-                for ((Member { tokens, weight, .. }, cursor), &state) in self.members.iter_mut().zip(&old.states) {
-                    let (log_prob, next) =
-                        cursor.extend(&[(state, *tokens.0.get(symbol.index()).unwrap_or(&tokens.1))])[0];
+                for ((Member { tokens, unknown, weight, .. }, cursor), &state) in
+                    self.members.iter_mut().zip(&old.states)
+                {
+                    let (log_prob, next) = cursor.extend(&[(state, *tokens.get(symbol.index()).unwrap_or(unknown))])[0];
                     new.score += *weight * log_prob;
                     new.states.push(next);
                 }
@@ -64,7 +65,8 @@ impl<'a> Prefixes<'a> {
         score + self.members.iter_mut().zip(states).filter(|_| has_ended).map(ending).sum::<f32>()
     }
 
-    /// Where there is a beam, lengths are kept apart, or a prefix might yield to one whose way on is full.
+    /// A prefix's recombination key. With scorers it includes the length, or a prefix might yield to one whose later
+    /// beams are full.
     pub fn merge_key(&mut self, prefix: u32) -> u64 {
         let Prefix { len, states, .. } = &self.all[prefix as usize];
         self.members.iter_mut().zip(states).fold(0, |key, ((_, cursor), &state)| {
@@ -73,13 +75,13 @@ impl<'a> Prefixes<'a> {
         })
     }
 
-    /// Whether it has a place in the beam of its length, which the first to ask get.
+    /// Whether a prefix has a place in the beam of its length. The first to ask get the places.
     pub fn admit(&mut self, prefix: u32) -> bool {
         let prefix = &mut self.all[prefix as usize];
         let admitted = self.admitted.entry(prefix.len).or_insert(0);
         if !prefix.is_admitted && *admitted < self.beam {
             prefix.is_admitted = true;
-            *admitted = *admitted + 1;
+            *admitted += 1;
         }
         prefix.is_admitted
     }

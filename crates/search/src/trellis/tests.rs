@@ -83,7 +83,8 @@ fn the_best_outputs_are_those_of_enumeration_with_any_scorers() {
     let mut random = fastrand::Rng::with_seed(1);
     let tokens = [0, 1, 2].map(Word);
     let scorers = [Arbitrary { forgets: true }, Arbitrary { forgets: false }];
-    let members = scorers.each_ref().map(|scorer| Member { scorer, source: &[], tokens: (&tokens, END), weight: 0.7 });
+    let members =
+        scorers.each_ref().map(|scorer| Member { scorer, source: &[], tokens: &tokens, unknown: END, weight: 0.7 });
     for round in 0..90 {
         let trellis = random_trellis(&mut random);
         let used = round % 3;

@@ -1,22 +1,22 @@
-//! Exact line searches, along each feature and in random directions.
+//! Minimum error rate training: exact line searches, along each feature and in random directions.
 
 use lichen_core::metrics::{Metric, Statistics};
 use rayon::prelude::*;
 
-use super::{Candidates, chosen};
+use super::{Candidates, one_best};
 
 const STARTS: usize = 2;
 const MOST_SWEEPS: usize = 4;
 const RANDOM_DIRECTIONS: usize = 8;
 
-/// The result is scaled as `start` is.
+/// The best weights found from `start` and from a random point near it, scaled to the L1 norm of `start`.
 pub(super) fn tune(lists: &[Candidates], metric: Metric, start: &[f32], random: &mut fastrand::Rng) -> Vec<f32> {
     let size = |weights: &[f32]| weights.iter().map(|weight| weight.abs()).sum::<f32>().max(1e-6);
     let mut best = (f64::MIN, start.to_vec());
     for attempt in 0..STARTS {
         let spread = if attempt == 0 { 0.0 } else { size(start) / start.len() as f32 };
         let mut weights: Vec<f32> = start.iter().map(|weight| weight + spread * (random.f32() - 0.5)).collect();
-        let mut value = metric.value(&chosen(lists, &weights));
+        let mut value = metric.value(&one_best(lists, &weights));
         for _ in 0..MOST_SWEEPS {
             let before = value;
             for axis in 0..start.len() + RANDOM_DIRECTIONS {

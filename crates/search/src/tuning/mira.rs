@@ -1,9 +1,10 @@
-//! Steps away from the translation that the model most overrates, towards a good one that it can reach.
+//! Batch MIRA, which steps from the translation that the model most overrates (fear) towards a good one that it can
+//! reach (hope).
 
 use lichen_core::dot;
 use lichen_core::metrics::Metric;
 
-use super::{Candidates, chosen, highest};
+use super::{Candidates, argmax, one_best};
 
 const EPOCHS: usize = 12;
 const LONGEST_STEP: f32 = 0.01;
@@ -16,7 +17,7 @@ pub(super) fn tune(lists: &[Candidates], metric: Metric, start: &[f32], random: 
     let mut order = Vec::from_iter(lists);
     let mut best = (f64::MIN, weights.clone());
     // A sentence is judged by what it would add to a document of the model's recent choices.
-    let mut document = chosen(lists, start);
+    let mut document = one_best(lists, start);
     let decay = 1.0 - 1.0 / (lists.len() + 1) as f64;
     let mut scores = Vec::new();
     let mut gains = Vec::new();
@@ -28,7 +29,7 @@ pub(super) fn tune(lists: &[Candidates], metric: Metric, start: &[f32], random: 
             let gain = |&statistics| (scale * (metric.value(&(document + statistics)) - base)) as f32;
             scores.splice(.., list.scores(&weights));
             gains.splice(.., list.statistics.iter().map(gain));
-            let pick = |sign: f32| highest(scores.iter().zip(&gains).map(|(score, gain)| score + sign * gain));
+            let pick = |sign: f32| argmax(scores.iter().zip(&gains).map(|(score, gain)| score + sign * gain));
             let hope = pick(1.0);
             let fear = pick(-1.0);
             let row = |index: usize| &list.features[index * start.len()..][..start.len()];
@@ -43,7 +44,7 @@ pub(super) fn tune(lists: &[Candidates], metric: Metric, start: &[f32], random: 
             document = document * decay + list.statistics[pick(0.0)];
         }
         let mean: Vec<f32> = sums.iter().map(|sum| (sum / steps) as f32).collect();
-        let value = metric.value(&chosen(lists, &mean));
+        let value = metric.value(&one_best(lists, &mean));
         if value > best.0 {
             best = (value, mean);
         }

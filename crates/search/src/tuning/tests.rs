@@ -25,7 +25,7 @@ fn a_line_search_is_as_good_as_a_fine_grid() {
     let lists = lists(metric, &mut random);
     let weights = [0.3, 1.0, -0.5];
     let direction = [-0.2, -1.0, 0.4];
-    let at = |step: f32| metric.value(&chosen(&lists, &[0, 1, 2].map(|one| weights[one] + step * direction[one])));
+    let at = |step: f32| metric.value(&one_best(&lists, &[0, 1, 2].map(|one| weights[one] + step * direction[one])));
     let (value, step) = mert::line_search(&lists, metric, &weights, &direction);
     assert_eq!(at(step), value);
     assert!((-500..500).all(|step| at(step as f32 / 100.0) <= value));
@@ -39,7 +39,7 @@ fn each_tuner_finds_the_telling_feature_for_each_metric() {
             let dev = lists(metric, &mut random);
             let test = lists(metric, &mut random);
             let tuned = || tuner.tune(&dev, metric, &[0.2, 0.2, -0.2], &mut fastrand::Rng::with_seed(3));
-            let value = |weights: &[f32]| metric.value(&chosen(&test, weights));
+            let value = |weights: &[f32]| metric.value(&one_best(&test, weights));
             let blind = value(&[0.0, 1.0, -1.0]);
             let ideal = value(&[-1.0, 0.0, 0.0]);
             assert!(value(&tuned()) > blind + 0.8 * (ideal - blind), "{tuner:?} {metric:?} {:?}", tuned());

@@ -42,7 +42,7 @@ impl HybridDecoder<'_> {
         let problem = self.system.problem(source);
         let settings = &self.hybrid.settings;
         let first = decoder.decode(&problem);
-        let best = |lattice: &Lattice, count| lattice.best(&problem.choices, count).into_iter().map(|found| found.1);
+        let best = |lattice: &Lattice, count| lattice.best(&problem.options, count).into_iter().map(|found| found.1);
         let [of_first, of_second] = match options.method {
             Method::Lattice => [1, SECOND_LIST.max(options.n_best)],
             _ => [LIST.max(options.n_best), SECOND_LIST],
@@ -62,7 +62,7 @@ impl HybridDecoder<'_> {
         let mut columns = Vec::from_iter(self.network.map(|_| vec![0.0; texts.len()]));
         if let Some(scorer) = &self.hybrid.joint {
             let spelling = ForJointModel::new(scorer, &problem);
-            let scorers = vec![Member { scorer, tokens: Tokens::OfChoices(&spelling) }];
+            let scorers = vec![Member { scorer, tokens: Tokens::OfOptions(&spelling) }];
             let model = Model { scorers, ..self.system.model(self.system.weights()) };
             columns.push(
                 Decoder::new(&model, self.system.settings.limits)
@@ -123,10 +123,10 @@ impl HybridDecoder<'_> {
         let mut members = Vec::from_iter(
             for_network
                 .iter()
-                .map(|(scorer, spelling)| Member { scorer: *scorer, tokens: Tokens::OfChoices(spelling) }),
+                .map(|(scorer, spelling)| Member { scorer: *scorer, tokens: Tokens::OfOptions(spelling) }),
         );
         members.extend(
-            for_joint.iter().map(|(scorer, spelling)| Member { scorer: *scorer, tokens: Tokens::OfChoices(spelling) }),
+            for_joint.iter().map(|(scorer, spelling)| Member { scorer: *scorer, tokens: Tokens::OfOptions(spelling) }),
         );
         let stack = options.beam.unwrap_or(if self.network.is_some() { STACK } else { usual.stack });
         let limits = Limits { stack, pops: POPS_FOR_EACH * stack, ..usual };

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use lichen_core::{Choice, Word};
+use lichen_core::{TranslationOption, Word};
 use lichen_neural::joint::JointModel;
 use lichen_search::phrase::{Problem, Spelling};
 
@@ -14,7 +14,7 @@ use super::pieces::Pieces;
 const DIRECT: usize = 2;
 
 /// Both models know the source, so the table's own probability is the nearest thing to theirs.
-fn guess(choice: &Choice) -> f32 {
+fn guess(choice: &TranslationOption) -> f32 {
     0.7 * choice.features[DIRECT] - 0.3 * choice.words.len() as f32
 }
 
@@ -30,7 +30,7 @@ pub struct ForNetwork<'a> {
 
 impl<'a> ForNetwork<'a> {
     pub fn new(system: &'a PhraseSystem, source: &'a Source, problem: &'a Problem, pieces: &'a Pieces) -> Self {
-        Self { system, source, problem, pieces, tokens: vec![Default::default(); problem.choices.len()] }
+        Self { system, source, problem, pieces, tokens: vec![Default::default(); problem.options.len()] }
     }
 }
 
@@ -50,7 +50,7 @@ impl Spelling for ForNetwork<'_> {
         })
     }
 
-    fn guess(&self, choice: &Choice) -> f32 {
+    fn guess(&self, choice: &TranslationOption) -> f32 {
         guess(choice)
     }
 }
@@ -59,11 +59,11 @@ pub struct ForJointModel(Vec<Vec<Word>>);
 
 impl ForJointModel {
     pub fn new(model: &JointModel, problem: &Problem) -> Self {
-        let tokens = |Choice { span, words, links, .. }: &Choice| {
+        let tokens = |TranslationOption { span, words, links, .. }: &TranslationOption| {
             let origins = affiliations(links.iter().map(|link| link.map(usize::from)), words.len());
             words.iter().zip(origins).map(|(&word, origin)| model.token(word, span.start + origin)).collect()
         };
-        Self(problem.choices.iter().map(tokens).collect())
+        Self(problem.options.iter().map(tokens).collect())
     }
 }
 
@@ -72,7 +72,7 @@ impl Spelling for ForJointModel {
         &self.0[choice]
     }
 
-    fn guess(&self, choice: &Choice) -> f32 {
+    fn guess(&self, choice: &TranslationOption) -> f32 {
         guess(choice)
     }
 }

@@ -49,9 +49,9 @@ fn phrase_by_phrase_a_network_scores_as_it_does_the_whole_sentence() {
         let problem = system.problem(&source);
         let spelling = ForNetwork::new(system, &source, &problem, &pieces);
         let mut joint = system.model([&[0.1], &system.weights()[..]].concat());
-        joint.scorers.insert(0, Member { scorer: &pieces, tokens: Tokens::OfChoices(&spelling) });
+        joint.scorers.insert(0, Member { scorer: &pieces, tokens: Tokens::OfOptions(&spelling) });
         let mut decoder = Decoder::new(&joint, system.settings.limits);
-        let (score, derivation) = decoder.decode(&problem).best(&problem.choices, 1).remove(0);
+        let (score, derivation) = decoder.decode(&problem).best(&problem.options, 1).remove(0);
         let written = system.write(&source, &problem, &derivation);
         let mut features = decoder.features(&problem, &[derivation]).remove(0);
         features[0] = super::pieces::log_probs(model, text, Format::default(), std::slice::from_ref(&written))[0];

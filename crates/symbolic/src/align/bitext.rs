@@ -1,11 +1,11 @@
-//! Sentence pairs as small numbers. Both sides draw on the same ones, so a word copied has one number.
+//! Sentence pairs as word ids. Both sides draw on the same ids, so a copied word has one id.
 
 use crate::lists::Lists;
 
 #[derive(Default)]
 pub struct Bitext {
     pub sides: [Lists<u32>; 2],
-    /// One more than the highest number.
+    /// The size of the vocabulary, which is one more than the highest id.
     pub words: usize,
 }
 

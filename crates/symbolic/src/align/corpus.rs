@@ -5,18 +5,22 @@ use lichen_core::{WordList, words};
 use super::Bitext;
 use super::spelling::stem;
 
-/// A pair with more words than this on a side gets no links. The work grows with the product of the two lengths.
+/// The most words on a side of a pair that is aligned. A longer pair gets no links, as the work grows with the product
+/// of the two lengths.
 pub const LONGEST_SENTENCE: usize = 1000;
 
+/// A tokenised parallel corpus to align.
 #[derive(Default)]
 pub struct Corpus {
+    /// The vocabulary, which both sides share.
     pub words: WordList,
     pub(super) bitext: Bitext,
-    /// Pairs over `LONGEST_SENTENCE`.
+    /// How many pairs were over [`LONGEST_SENTENCE`], and so are held as empty pairs.
     pub overlong: usize,
 }
 
 impl Corpus {
+    /// Adds a source and a target line, whose words are parted by spaces.
     pub fn push(&mut self, pair: [&str; 2]) {
         let mut number = |word: &str| self.words.add(word).0;
         let [source, target] =
@@ -26,20 +30,22 @@ impl Corpus {
         self.bitext.push(if is_overlong { [&[], &[]] } else { [&source, &target] });
     }
 
+    /// The number of sentence pairs.
     pub fn pairs(&self) -> usize {
         self.bitext.len()
     }
 
-    /// One pair's words, by their numbers.
+    /// The word ids of one pair's source and target.
     pub fn pair(&self, number: usize) -> [&[u32]; 2] {
         self.bitext.pair(number)
     }
 
+    /// The spelling of a word id.
     pub fn text(&self, word: u32) -> &str {
         &self.words.texts()[word as usize]
     }
 
-    /// Each word's stem's number. New stems are added to `stems`.
+    /// For each word, the id of its stem. New stems are added to `stems`.
     pub(super) fn stemmed(&self, letters: usize, stems: &mut WordList) -> Vec<u32> {
         self.words.texts().iter().map(|word| stems.add(&stem(word, letters)).0).collect()
     }

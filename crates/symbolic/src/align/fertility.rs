@@ -1,34 +1,35 @@
 //! The HMM with fertility (Östling and Tiedemann, 2016), whose posteriors are found by Gibbs sampling.
 
-use super::jumps::Jumps;
+use super::hmm::Jumps;
 use super::{normalize, sum};
 
-/// Higher fertilities count as the highest of these.
+/// How many fertilities are told apart. Higher ones count as the highest of these.
 pub const FERTILITIES: usize = 6;
 
 /// For one word, how likely it is to generate no word, one, and so on.
 pub type Fertility = [f32; FERTILITIES];
 
-/// A typical word's, which is the mean of each word's Dirichlet prior.
-pub const USUAL: Fertility = [0.2, 0.64, 0.11, 0.035, 0.01, 0.005];
+/// A typical word's fertility, which is the mean of each word's Dirichlet prior.
+pub const FERTILITY_PRIOR: Fertility = [0.2, 0.64, 0.11, 0.035, 0.01, 0.005];
 
 pub fn estimated(counts: &Fertility) -> Fertility {
-    let mut chances = std::array::from_fn(|fertility| counts[fertility] + 4.0 * USUAL[fertility]);
-    normalize(&mut chances);
-    chances
+    let mut probabilities = std::array::from_fn(|fertility| counts[fertility] + 4.0 * FERTILITY_PRIOR[fertility]);
+    normalize(&mut probabilities);
+    probabilities
 }
 
+/// A Gibbs sampler of one pair's links, in one direction.
 pub struct Sampler<'a> {
     pub jumps: &'a Jumps,
-    /// For each column.
+    /// The fertility of each column's word.
     pub fertilities: &'a [Fertility],
     pub emissions: &'a [f32],
     pub nulls: &'a [f32],
 }
 
 impl Sampler<'_> {
-    /// `links` are positions from 1, or 0 for no word; they are left at the last sample. Returns a grid and each row's
-    /// chance of no word, summed over the sweeps.
+    /// Returns a grid of link probabilities and each row's null probability, summed over the sweeps. `links` are
+    /// positions from 1, or 0 for the null word, and are left at the last sample.
     pub fn posteriors(&self, links: &mut [usize], sweeps: usize, random: &mut fastrand::Rng) -> (Vec<f32>, Vec<f32>) {
         let width = self.fertilities.len();
         let mut grid = vec![0.0; self.emissions.len()];
@@ -37,9 +38,9 @@ impl Sampler<'_> {
         let mut weights = vec![0.0; width + 1];
         links.iter().for_each(|&link| used[link] += 1);
         let gain = |position: usize, used: usize| {
-            let chances = &self.fertilities[position - 1];
+            let probabilities = &self.fertilities[position - 1];
             let used = used.min(FERTILITIES - 2);
-            chances[used + 1] / chances[used]
+            probabilities[used + 1] / probabilities[used]
         };
         let mut gains: Vec<f32> = (0..=width).map(|at| if at == 0 { 0.0 } else { gain(at, used[at]) }).collect();
         // The weight of a jump from `a` to `b` is at `width + 1 + b - a`.
@@ -91,8 +92,9 @@ fn the_samples_agree_with_a_sum_over_every_alignment() {
             .iter()
             .enumerate()
             .map(|(row, &link)| if link == 0 { nulls[row] } else { emissions[row * words + link - 1] });
-        let fertile =
-            (1..).zip(&fertilities).map(|(at, chances)| chances[links.iter().filter(|&&link| link == at).count()]);
+        let fertile = (1..)
+            .zip(&fertilities)
+            .map(|(at, probabilities)| probabilities[links.iter().filter(|&&link| link == at).count()]);
         let weight: f32 =
             emitted.chain(fertile).chain(path.windows(2).map(|pair| jumps.weight(pair[0], pair[1]))).product();
         expected.iter_mut().zip(&links).for_each(|(row, &link)| row[link] += weight);

@@ -5,23 +5,26 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+/// A lexical translation table, as the counts of links between words. Side 0 is the source, and side 1 the target.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Lexicon {
     counts: FxHashMap<[u32; 2], u32>,
     /// For each side and word: its links, and the times that it had none.
     totals: [Vec<[u32; 2]>; 2],
-    /// For each side, the words that had none.
+    /// For each side, how many word occurrences had no link.
     unlinked: [u32; 2],
-    /// Its counts add to these.
+    /// An older layer, whose counts add to these.
     #[serde(skip)]
     older: Option<Arc<Self>>,
 }
 
 impl Lexicon {
+    /// An empty table whose counts will add to those of `older`.
     pub fn after(older: Option<Arc<Self>>) -> Self {
         Self { older, ..Self::default() }
     }
 
+    /// Counts the links of one sentence pair, which is given as word ids.
     pub fn add(&mut self, pair: [&[u32]; 2], links: &[[u32; 2]]) {
         links
             .iter()
@@ -37,6 +40,7 @@ impl Lexicon {
         }
     }
 
+    /// Each source and target word that this layer has linked, with the number of their links.
     pub fn entries(&self) -> impl Iterator<Item = ([u32; 2], u32)> {
         self.counts.iter().map(|(&words, &count)| (words, count))
     }
@@ -53,14 +57,14 @@ impl Lexicon {
         self.sum(|one| Some(one.totals[side].get(word as usize)?.iter().sum()))
     }
 
-    /// For two words that have been linked: the target's chance given the source, and the reverse. Having no link is
-    /// one of the outcomes.
-    pub fn chances(&self, words: [u32; 2]) -> [f32; 2] {
+    /// For two words that have been linked: the target's probability given the source, and the reverse. Having no link
+    /// is one of the outcomes.
+    pub fn probabilities(&self, words: [u32; 2]) -> [f32; 2] {
         let count = self.count(words) as f32;
         [0, 1].map(|side| count / self.total(side, words[side]) as f32)
     }
 
-    /// A word's share of those on its side that had no link.
+    /// A word's probability given the null word: its share of the unlinked occurrences on its side.
     pub fn unlinked_share(&self, side: usize, word: u32) -> f32 {
         let own = self.sum(|one| Some(one.totals[side].get(word as usize)?[1]));
         own.max(1) as f32 / self.sum(|one| Some(one.unlinked[side])).max(1) as f32

@@ -2,25 +2,32 @@
 
 use super::Posteriors;
 
-/// Source and target positions, from 0, sorted.
+/// A word alignment, as sorted pairs of a source and a target position, from 0.
 pub type Links = Vec<[u32; 2]>;
 
+/// How the alignments of the two directions are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Symmetrization {
     /// The links whose two posteriors have a geometric mean above a half.
     Posterior,
-    /// Each target word has at most one link.
+    /// The forward direction alone, so each target word has at most one link.
     Forward,
+    /// The reverse direction alone, so each source word has at most one link.
     Reverse,
+    /// The links that both directions have.
     Intersection,
+    /// The links that either direction has.
     Union,
-    /// The heuristics of Koehn et al. (2005).
+    /// The intersection, grown by neighbouring links of the union that reach an unlinked word (Koehn et al., 2005).
     GrowDiag,
+    /// `GrowDiag`, and then any link of the union that still has an unlinked word.
     GrowDiagFinal,
+    /// `GrowDiag`, and then any link of the union whose two words are both still unlinked.
     GrowDiagFinalAnd,
 }
 
 impl Symmetrization {
+    /// One pair's links, from the posteriors of the forward and the reverse direction.
     pub fn links(self, [forward, reverse]: &[Posteriors; 2]) -> Links {
         if self == Self::Posterior {
             let sources = reverse.nulls.len();
@@ -42,7 +49,7 @@ impl Symmetrization {
         union.sort_unstable();
         let both: Links = union.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0]).collect();
         union.dedup();
-        let mut grown = Grown { links: Links::new(), linked: size.map(|len| vec![false; len]) };
+        let mut grown = GrowingAlignment { links: Links::new(), linked: size.map(|len| vec![false; len]) };
         both.iter().for_each(|&link| grown.add(link));
         let [forward, reverse] = directions;
         let least_free = match self {
@@ -75,12 +82,12 @@ impl Symmetrization {
     }
 }
 
-struct Grown {
+struct GrowingAlignment {
     links: Links,
     linked: [Vec<bool>; 2],
 }
 
-impl Grown {
+impl GrowingAlignment {
     fn add(&mut self, link: [u32; 2]) {
         self.links.push(link);
         (0..2).for_each(|side| self.linked[side][link[side] as usize] = true);

@@ -6,7 +6,7 @@
 mod bitext;
 mod corpus;
 mod fertility;
-mod jumps;
+mod hmm;
 mod link_counts;
 mod links;
 mod model;
@@ -19,7 +19,7 @@ pub use corpus::{Corpus, LONGEST_SENTENCE};
 pub use link_counts::Lexicon;
 pub use links::{Links, Symmetrization};
 pub use model::Posteriors;
-pub(crate) use model::{Aligner, Known, Recipe, Stage};
+pub(crate) use model::{Aligner, AlignerSettings, PriorCounts, Stage};
 pub use spelling::stem;
 pub use words::{Kind, WordAligner};
 
@@ -31,7 +31,7 @@ fn normalize(weights: &mut [f32]) {
     weights.iter_mut().for_each(|weight| *weight *= share);
 }
 
-/// In four lanes, which the compiler may not choose for floats by itself.
+/// Sums in four lanes, which the compiler may not choose for floats by itself.
 fn sum(values: &[f32]) -> f32 {
     let (fours, rest) = values.as_chunks::<4>();
     let lanes = fours.iter().fold([0.0; 4], |sums, four| std::array::from_fn(|lane| sums[lane] + four[lane]));
@@ -39,6 +39,6 @@ fn sum(values: &[f32]) -> f32 {
 }
 
 /// The position of the highest weight.
-pub(crate) fn heaviest(weights: &[f32]) -> usize {
+pub(crate) fn argmax(weights: &[f32]) -> usize {
     (1..weights.len()).fold(0, |best, index| if weights[index] > weights[best] { index } else { best })
 }

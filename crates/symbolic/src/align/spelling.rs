@@ -2,7 +2,7 @@
 
 use lichen_core::text::unaccented;
 
-/// Lower case, and at most `letters` long unless that is zero. Numbers stay whole.
+/// A word in lower case, cut to at most `letters` characters unless that is zero. A word with a digit stays whole.
 pub fn stem(word: &str, letters: usize) -> String {
     let is_whole = letters == 0 || word.contains(|character: char| character.is_ascii_digit());
     word.to_lowercase().chars().take(if is_whole { usize::MAX } else { letters }).collect()
@@ -22,14 +22,15 @@ impl Spelling {
         let mut spelling = Self { letters: Default::default(), len: 0, set: 0 };
         for letter in unaccented(stem).take(8).filter(|letter| letter.is_alphabetic()) {
             spelling.letters[spelling.len] = letter;
-            spelling.len = spelling.len + 1;
-            spelling.set = spelling.set | 1 << (u32::from(letter) % 64);
+            spelling.len += 1;
+            spelling.set |= 1 << (u32::from(letter) % 64);
         }
         spelling
     }
 
-    /// From 0 to 1, by the longest common subsequence. Short words are alike by chance, so they never count.
-    pub fn likeness(&self, other: &Self) -> f32 {
+    /// How alike two stems are spelled, from 0 to 1, by their longest common subsequence. Short words are alike by
+    /// chance, so they score zero.
+    pub fn similarity(&self, other: &Self) -> f32 {
         if (self.set & other.set).count_ones() < 3 || self.len.min(other.len) < 4 {
             return 0.0;
         }

@@ -1,36 +1,38 @@
-//! The chance that one word translates another, both ways: a small hash table for each source word.
+//! The translation table of both directions: a small hash table for each source word.
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Bitext;
 
+/// The entry for one source word and one target word.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Cell {
     pub target: u32,
-    /// In each direction.
-    pub chances: [f32; 2],
-    /// How alike the two are spelled, from 0 to 1.
-    pub likeness: f32,
+    /// The target's probability given the source, and the reverse.
+    pub probabilities: [f32; 2],
+    /// How alike the two words are spelled, from 0 to 1.
+    pub similarity: f32,
 }
 
-/// The chance of words that were never seen together, or have been dropped.
+/// The probability for two words that were never seen together, or have been dropped.
 pub const UNSEEN: f32 = 1e-7;
-const EMPTY: Cell = Cell { target: u32::MAX, chances: [UNSEEN; 2], likeness: 0.0 };
+const EMPTY: Cell = Cell { target: u32::MAX, probabilities: [UNSEEN; 2], similarity: 0.0 };
 
 #[derive(Serialize, Deserialize)]
 pub struct Table {
     /// For each source word, its first slot and one less than its number of slots, which is a power of two.
     rows: Vec<[u32; 2]>,
-    /// Slot 0 is empty, and is the row of every word that has no other.
+    /// The hash tables of all rows, end to end. Slot 0 is empty, and is the row of every word that has no other.
     pub slots: Vec<Cell>,
 }
 
 impl Table {
     /// A cell for each two words that come together. `start` is given their numbers and their Dice coefficient.
     pub fn of(bitext: &Bitext, start: impl Fn([u32; 2], f32) -> Option<([f32; 2], f32)> + Sync) -> Self {
-        let in_targets = bitext.postings(1);
-        let in_targets: Vec<f32> = (0..bitext.words).map(|word| in_targets.get(word).len() as f32).collect();
+        let target_frequency = bitext.postings(1);
+        let target_frequency: Vec<f32> =
+            (0..bitext.words).map(|word| target_frequency.get(word).len() as f32).collect();
         let postings = bitext.postings(0);
         // For each target word: the pairs that it shares with the source word, and the last of them.
         let row = |together: &mut Vec<[u32; 2]>, source: usize| {
@@ -44,8 +46,12 @@ impl Table {
             }
             let cell = |target: u32| {
                 let count = std::mem::take(&mut together[target as usize][0]) as f32;
-                let dice = 2.0 * count / (postings.get(source).len() as f32 + in_targets[target as usize] + 1.0);
-                start([source as u32, target], dice).map(|(chances, likeness)| Cell { target, chances, likeness })
+                let dice = 2.0 * count / (postings.get(source).len() as f32 + target_frequency[target as usize] + 1.0);
+                start([source as u32, target], dice).map(|(probabilities, similarity)| Cell {
+                    target,
+                    probabilities,
+                    similarity,
+                })
             };
             targets.into_iter().filter_map(cell).collect::<Vec<_>>()
         };

@@ -47,7 +47,7 @@ fn spelling_draws_a_link_off_the_diagonal_in_a_single_pair() {
 fn the_heuristics_give_a_worked_example() {
     // Both have 0-0. 1-1 is at its corner, and 1-2 beside that. 4-4 stands apart, as does 3-0, whose target is taken.
     let directions = [vec![[0, 0], [1, 1], [1, 2], [4, 4]], vec![[0, 0], [3, 0]]];
-    let found = |way: Symmetrization| way.combine([5, 5], directions.clone());
+    let found = |direction: Symmetrization| direction.combine([5, 5], directions.clone());
     assert_eq!(found(Symmetrization::Intersection), [[0, 0]]);
     assert_eq!(found(Symmetrization::GrowDiag), [[0, 0], [1, 1], [1, 2]]);
     assert_eq!(found(Symmetrization::GrowDiagFinalAnd), [[0, 0], [1, 1], [1, 2], [4, 4]]);

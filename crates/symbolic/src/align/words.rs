@@ -5,32 +5,37 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::spelling::Spelling;
-use super::{Aligner, Bitext, Corpus, Known, Lexicon, Links, Posteriors, Recipe, Stage, Symmetrization};
+use super::{Aligner, AlignerSettings, Bitext, Corpus, Lexicon, Links, Posteriors, PriorCounts, Stage, Symmetrization};
 
+/// The alignment model to train.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// HMMs that are trained to agree.
+    /// HMMs of both directions that are trained to agree (Liang et al., 2006).
     Joint,
+    /// IBM Model 1, which ignores word order.
     Ibm1,
+    /// IBM Model 2 with a prior that favours the diagonal, as in fast_align.
     Ibm2,
+    /// An HMM for each direction, trained apart.
     Hmm,
+    /// The HMM with fertility, by Gibbs sampling.
     Fertility,
 }
 
 impl Kind {
-    fn recipe(self, seed: u64) -> Recipe {
+    fn settings(self, seed: u64) -> AlignerSettings {
         let first = (Stage::Diagonal(1.0), 4);
         let rounds: &[(Stage, usize)] = match self {
-            Self::Ibm1 => &[(Stage::Nothing, 5)],
+            Self::Ibm1 => &[(Stage::Model1, 5)],
             Self::Ibm2 => &[(Stage::Diagonal(6.0), 5)],
             Self::Hmm | Self::Joint => &[first, (Stage::Jumps, 3)],
             Self::Fertility => &[first, (Stage::Jumps, 2), (Stage::Fertility, 3)],
         };
-        Recipe {
+        AlignerSettings {
             stages: rounds.iter().flat_map(|&(stage, count)| std::iter::repeat_n(stage, count)).collect(),
             null: 0.15,
             agreement: (self == Self::Joint).then_some(0.05),
-            likeness: 0.2,
+            similarity: 0.2,
             is_sparse: matches!(self, Self::Ibm2 | Self::Fertility),
             learns_jumps: true,
             seed,
@@ -38,7 +43,8 @@ impl Kind {
     }
 }
 
-/// Models of the same text with stems of different lengths. They err differently, so their posteriors are averaged.
+/// A word aligner: an ensemble of models with stems of different lengths. They err differently, so their posteriors are
+/// averaged.
 #[derive(Serialize, Deserialize)]
 pub struct WordAligner(Vec<Member>);
 
@@ -50,8 +56,8 @@ struct Member {
 }
 
 impl WordAligner {
-    /// Words are cut to so many `letters`: by default, as suits the amount of text. Zero keeps them whole. `progress` is given the rounds
-    /// done and the rounds in all.
+    /// Trains on a corpus whose words are cut to so many `letters`. `None` suits the length to the amount of text, and
+    /// zero keeps words whole. `progress` is given the rounds done and the rounds in all.
     pub fn train(
         corpus: &Corpus,
         kind: Kind,
@@ -66,7 +72,7 @@ impl WordAligner {
             _ => &[5],
         };
         let lengths = letters.map_or(usual.to_vec(), |given| vec![given]);
-        let recipe = kind.recipe(seed);
+        let settings = kind.settings(seed);
         let mut done = 0;
         let member = |&letters: &usize| {
             let mut stems = WordList::default();
@@ -76,11 +82,10 @@ impl WordAligner {
                 bitext.push(corpus.stemmed_pair(number, &stem_of).each_ref().map(Vec::as_slice));
             }
             let spellings: Vec<Spelling> = stems.texts().iter().map(|stem| Spelling::of(stem)).collect();
-            let likeness =
-                |[a, b]: [u32; 2]| if a == b { 1.0 } else { spellings[a as usize].likeness(&spellings[b as usize]) };
-            let aligner = Aligner::train(&bitext, recipe.clone(), None, likeness, |_| {
+
+            let aligner = Aligner::train(&bitext, settings.clone(), None, by_spelling(&spellings), |_| {
                 done += 1;
-                progress(done, lengths.len() * recipe.stages.len());
+                progress(done, lengths.len() * settings.stages.len());
             });
             Member { letters, stems, aligner }
         };
@@ -111,13 +116,19 @@ impl WordAligner {
     }
 }
 
+/// The orthographic similarity of two words, by their ids. A word is fully similar to itself, however short.
+fn by_spelling(spellings: &[Spelling]) -> impl Fn([u32; 2]) -> f32 + Sync {
+    |[a, b]| if a == b { 1.0 } else { spellings[a as usize].similarity(&spellings[b as usize]) }
+}
+
 impl Lexicon {
-    /// The links of a few more pairs, with its counts as evidence. `numbers` are its own for their words.
+    /// Aligns a few more pairs, with this table's counts as evidence. `numbers` has the table's id for each word of
+    /// `corpus`.
     pub fn align(&self, corpus: &Corpus, numbers: &[u32]) -> Vec<Links> {
         let spellings: Vec<_> = corpus.words.texts().iter().map(|text| Spelling::of(&text.to_lowercase())).collect();
         let each =
             |of: &dyn Fn(usize, u32) -> f32| [0, 1].map(|side| numbers.iter().map(|&word| of(side, word)).collect());
-        let known = Known {
+        let prior_counts = PriorCounts {
             counts: &|words| [self.count(words.map(|word| numbers[word as usize])) as f32; 2],
             totals: each(&|side, word| self.total(side, word) as f32),
             // A small lexicon makes any word seem likely to have no link.
@@ -125,10 +136,9 @@ impl Lexicon {
                 self.unlinked_share(side, word).min(1e-3 * (1 + self.total(side, word)) as f32)
             }),
         };
-        let likeness =
-            |[a, b]: [u32; 2]| if a == b { 1.0 } else { spellings[a as usize].likeness(&spellings[b as usize]) };
-        let recipe = Recipe { learns_jumps: false, ..Kind::Joint.recipe(0) };
-        let aligner = Aligner::train(&corpus.bitext, recipe, Some(&known), likeness, |_| ());
+
+        let settings = AlignerSettings { learns_jumps: false, ..Kind::Joint.settings(0) };
+        let aligner = Aligner::train(&corpus.bitext, settings, Some(&prior_counts), by_spelling(&spellings), |_| ());
         let links = |pair| Symmetrization::GrowDiagFinalAnd.links(&aligner.posteriors(corpus.pair(pair)));
         (0..corpus.pairs()).into_par_iter().map(links).collect()
     }

@@ -22,9 +22,9 @@ fn majorities<K: Hash + Eq + Copy>(votes: impl Iterator<Item = (K, u32)>) -> FxH
 }
 
 impl Automaton {
-    /// `text` is whole sentences with their ends, and `labels` has the state before each word.
-    ///
-    /// An arc leads where its word most often led. The text is then read again by those arcs alone, and that is counted.
+    /// Builds an automaton from `text`, which is whole sentences with their ends, and `labels`, the state before each
+    /// word. An arc leads where its word most often led. The text is then read again by those arcs alone, and that is
+    /// counted.
     pub fn induce(vocabulary: Vocabulary, text: &[Word], labels: &[u32]) -> Self {
         let steps = || (0..text.len()).map(|at| (labels[at], text[at], labels[(at + 1) % text.len()]));
         let by_word = majorities(steps().map(|(_, word, next)| (word, next)));
@@ -39,7 +39,7 @@ impl Automaton {
         Self::counted(vocabulary, start, counts)
     }
 
-    /// `counts` are by state, word and next state. A state and a word have one next state.
+    /// Builds an automaton from counts by state, word and next state. A state and a word have one next state.
     pub(super) fn counted(vocabulary: Vocabulary, start: u32, counts: BTreeMap<(u32, Word, u32), u64>) -> Self {
         let mut visits = BTreeMap::new();
         counts.iter().for_each(|(arc, count)| *visits.entry(arc.0).or_insert(0) += count);
@@ -50,7 +50,7 @@ impl Automaton {
         for ((state, word, next), count) in counts {
             states[numbers[&state] as usize].arcs.push(Arc { word, next: numbers[&next], count });
         }
-        // As in Kneser-Ney smoothing, a word's chance after a failure goes by the states that it was seen in.
+        // As in Kneser-Ney smoothing, a word's probability after a failure goes by the states that it was seen in.
         let arcs = states.iter().flat_map(|node| &node.arcs);
         let mut spreads = vec![0.5; vocabulary.texts().len()];
         arcs.clone().for_each(|arc| spreads[arc.word.index()] += 1.0);

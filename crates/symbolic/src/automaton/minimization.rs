@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::Automaton;
 
 impl Automaton {
-    /// A merged state has the counts of all its members.
+    /// The automaton with its equivalent states merged. A merged state has the counts of all its members.
     pub fn minimized(self) -> Self {
         // No text shows whether the empty sentence is in the language, so it is whichever needs fewer states.
         let choices = [false, true].map(|may_be_empty| self.classes(may_be_empty));

@@ -12,28 +12,37 @@ use serde::{Deserialize, Serialize};
 
 const DISCOUNT: f32 = 0.75;
 
+/// A deterministic automaton over words, whose arcs have counts.
 #[derive(Serialize, Deserialize)]
 pub struct Automaton {
+    /// The words that it reads.
     pub vocabulary: Vocabulary,
+    /// The state before a sentence's first word.
     pub start: u32,
-    /// Most visited first.
+    /// The states, most visited first.
     pub states: Vec<Node>,
     /// For each word after a failure: the next state, and the log probability.
     pub fallback: Vec<(u32, f32)>,
 }
 
+/// A state of an [`Automaton`].
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Node {
-    /// Sorted by word. That of a sentence's end leads to the start.
+    /// The arcs that leave the state, sorted by word. That of a sentence's end leads to the start.
     pub arcs: Vec<Arc>,
+    /// How often the training text was in this state, which is the sum of its arcs' counts.
     pub visits: u64,
 }
 
+/// A transition that was seen in the training text.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(from = "(Word, u32, u64)", into = "(Word, u32, u64)")]
 pub struct Arc {
+    /// The word that it reads.
     pub word: Word,
+    /// The state that it enters.
     pub next: u32,
+    /// How often it was taken.
     pub count: u64,
 }
 
@@ -50,11 +59,13 @@ impl From<Arc> for (Word, u32, u64) {
 }
 
 impl Node {
+    /// The state's own arc for a word, if the word was seen here.
     pub fn arc(&self, word: Word) -> Option<&Arc> {
         self.arcs.binary_search_by_key(&word, |arc| arc.word).ok().map(|at| &self.arcs[at])
     }
 
-    pub fn failure_chance(&self) -> f32 {
+    /// The probability of the failure arc, which is what discounting took from the state's own arcs.
+    pub fn failure_probability(&self) -> f32 {
         DISCOUNT * self.arcs.len() as f32 / self.visits as f32
     }
 }
@@ -65,7 +76,7 @@ impl Automaton {
         let node = &self.states[state as usize];
         let (next, log_prob) = self.fallback[word.index()];
         let (next, kept) = node.arc(word).map_or((next, 0.0), |arc| (arc.next, arc.count as f32 - DISCOUNT));
-        (next, (kept / node.visits as f32 + node.failure_chance() * log_prob.exp()).ln())
+        (next, (kept / node.visits as f32 + node.failure_probability() * log_prob.exp()).ln())
     }
 }
 

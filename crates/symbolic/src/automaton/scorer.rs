@@ -47,9 +47,9 @@ impl Cursor<[Word], Word> for AutomatonCursor<'_> {
         self.best[state.index()].get_or_init(|| likeliest(all, self.width))
     }
 
-    fn describe(&self, state: State, clues: &mut Vec<f32>) {
+    fn describe(&self, state: State, features: &mut Vec<f32>) {
         let node = &self.automaton.states[state.index()];
-        clues.extend([node.failure_chance().ln(), (node.visits as f32).ln()]);
+        features.extend([node.failure_probability().ln(), (node.visits as f32).ln()]);
     }
 
     fn retain(&mut self, _: &[State]) {}

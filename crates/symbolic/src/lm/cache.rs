@@ -1,23 +1,25 @@
-//! A model of recent text alone (Kuhn and De Mori, 1990). It is of use in a mixture, as most words get no chance.
+//! A model of recent text alone (Kuhn and De Mori, 1990). It is of use only in a mixture, as most words have
+//! probability zero.
 
 use std::cell::OnceCell;
 
 use lichen_core::{Arena, Cursor, Scorer, State, Word, likeliest};
 use rustc_hash::FxHashMap;
 
-/// Its source is the text before the sentence, ends included.
+/// A cache language model. As a scorer, its source is the text before the sentence, ends included.
 #[derive(Clone, Copy)]
 pub struct Cache {
-    /// 1 counts every recent word. 2 counts those after the last word, if it has come before.
+    /// The n-gram order. 1 counts every recent word, and 2 counts those after the last word, if it has come before.
     pub order: usize,
-    /// In the vocabulary, and the one that ends a sentence.
+    /// The size of the vocabulary.
     pub words: usize,
+    /// The word that ends a sentence.
     pub end: Word,
 }
 
 impl Cache {
-    /// The words that it remembers.
-    pub const REACH: usize = 1000;
+    /// How many recent words the cache remembers.
+    pub const WINDOW: usize = 1000;
 }
 
 impl Scorer for Cache {
@@ -72,11 +74,11 @@ fn last(words: &[Word], count: usize) -> &[Word] {
 
 impl Cursor<[Word], Word> for CacheCursor<'_> {
     fn start(&mut self, sources: &[&[Word]]) -> Vec<State> {
-        sources.iter().map(|source| self.add(last(source, Cache::REACH).into())).collect()
+        sources.iter().map(|source| self.add(last(source, Cache::WINDOW).into())).collect()
     }
 
     fn advance(&mut self, state: State, word: Word) -> State {
-        self.add([last(&self.nodes[state].recent, Cache::REACH - 1), &[word]].concat())
+        self.add([last(&self.nodes[state].recent, Cache::WINDOW - 1), &[word]].concat())
     }
 
     fn predict(&mut self, _: &[State]) {}
@@ -95,10 +97,10 @@ impl Cursor<[Word], Word> for CacheCursor<'_> {
         self.nodes[state].best.get_or_init(|| likeliest(all, self.width))
     }
 
-    fn describe(&self, state: State, clues: &mut Vec<f32>) {
+    fn describe(&self, state: State, features: &mut Vec<f32>) {
         let Node { weights, total, has_context, .. } = &self.nodes[state];
         let most = weights.values().copied().fold(0.0, f32::max);
-        clues.extend([f32::from(*has_context), total.ln_1p(), (weights.len() as f32).ln_1p(), most.ln_1p()]);
+        features.extend([f32::from(*has_context), total.ln_1p(), (weights.len() as f32).ln_1p(), most.ln_1p()]);
     }
 
     fn retain(&mut self, live: &[State]) {

@@ -6,17 +6,19 @@ use serde::{Deserialize, Serialize};
 
 use super::HIGHEST_ORDER;
 
+/// A node in the tree of contexts.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Context {
-    /// Its oldest word. Its parent has the others.
+    /// The context's oldest word. Its parent has the others.
     pub word: u32,
     pub backoff: f32,
-    /// Where its children end in the next level, and its followers in this one.
+    /// Where the context's children end in the next level, and its successors in this one.
     ends: [u32; 2],
 }
 
+/// A word that was seen after a context, which makes one n-gram.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Follower {
+pub struct Successor {
     pub word: u32,
     pub count: u32,
     /// Kneser-Ney's count: the distinct words seen before the n-gram, or `count` if the context cannot be longer.
@@ -24,11 +26,11 @@ pub struct Follower {
     pub probability: f32,
 }
 
-/// The contexts of one length. Children and followers are sorted by word.
+/// The contexts of one length. Children and successors are sorted by word.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Level {
     pub contexts: Vec<Context>,
-    pub followers: Vec<Follower>,
+    pub successors: Vec<Successor>,
 }
 
 impl Level {
@@ -36,7 +38,7 @@ impl Level {
         self.span(context, 0)
     }
 
-    pub fn followers(&self, context: usize) -> Range<usize> {
+    pub fn successors(&self, context: usize) -> Range<usize> {
         self.span(context, 1)
     }
 
@@ -46,9 +48,9 @@ impl Level {
     }
 }
 
-/// The entry of `word` in one context's followers.
-pub fn find(followers: &[Follower], word: u32) -> Option<&Follower> {
-    followers.binary_search_by_key(&word, |follower| follower.word).ok().map(|index| &followers[index])
+/// The entry of `word` in one context's successors.
+pub fn find(successors: &[Successor], word: u32) -> Option<&Successor> {
+    successors.binary_search_by_key(&word, |successor| successor.word).ok().map(|index| &successors[index])
 }
 
 /// Shows `visit` a window for each word: the words before it, newest first and padded with `start`, and then itself.
@@ -77,33 +79,33 @@ pub fn count(windows: &mut [u32], order: usize, start: u32) -> Vec<Level> {
 struct Counter {
     levels: Vec<Level>,
     start: u32,
-    /// Words and their counts, to be merged into followers.
+    /// Words and their counts, to be merged into successors.
     gathered: Vec<(u32, u32)>,
 }
 
 impl Counter {
-    /// `windows` are those that begin with the context.
+    /// Counts a context and all its descendants. `windows` are those that begin with the context.
     fn add_context(&mut self, length: usize, word: u32, mut windows: &[u32]) {
         let order = self.levels.len();
-        let follower =
-            |word, count, adjusted: usize| Follower { word, count, adjusted: adjusted as u32, probability: 0.0 };
+        let successor =
+            |word, count, adjusted: usize| Successor { word, count, adjusted: adjusted as u32, probability: 0.0 };
         let is_leaf = length == order - 1 || length > 0 && word == self.start;
-        let first = self.levels.get(length + 1).map_or(0, |next| next.followers.len());
+        let first = self.levels.get(length + 1).map_or(0, |next| next.successors.len());
         let column = if is_leaf { order - 1 } else { length };
         while let Some(&next) = windows.get(column) {
             let count = windows.chunks_exact(order).take_while(|window| window[column] == next).count();
             let run = windows.split_off(..count * order).unwrap_or_default();
             match is_leaf {
-                true => self.levels[length].followers.push(follower(next, count as u32, count)),
+                true => self.levels[length].successors.push(successor(next, count as u32, count)),
                 false => self.add_context(length + 1, next, run),
             }
         }
         if !is_leaf {
             self.gathered.clear();
-            self.gathered.extend(self.levels[length + 1].followers[first..].iter().map(|one| (one.word, one.count)));
+            self.gathered.extend(self.levels[length + 1].successors[first..].iter().map(|one| (one.word, one.count)));
             self.gathered.sort_unstable_by_key(|entry| entry.0);
             for run in self.gathered.chunk_by(|a, b| a.0 == b.0) {
-                self.levels[length].followers.push(follower(
+                self.levels[length].successors.push(successor(
                     run[0].0,
                     run.iter().map(|entry| entry.1).sum(),
                     run.len(),
@@ -112,6 +114,6 @@ impl Counter {
         }
         let children = self.levels.get(length + 1).map_or(0, |next| next.contexts.len());
         let level = &mut self.levels[length];
-        level.contexts.push(Context { word, backoff: 1.0, ends: [children as u32, level.followers.len() as u32] });
+        level.contexts.push(Context { word, backoff: 1.0, ends: [children as u32, level.successors.len() as u32] });
     }
 }

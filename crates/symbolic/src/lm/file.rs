@@ -7,10 +7,12 @@ use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
 use super::packed::{Coding, Field, Packer, Widths, bytes_for, width_for};
+use crate::lm::ModelError;
 
 const SIGNATURE: &[u8] = b"lichen n-gram model\n";
 const FORMAT: u64 = 1;
 
+/// Whether a file that begins with `start` is one of Lichen's own n-gram models.
 pub fn is_model(start: &[u8]) -> bool {
     start.starts_with(SIGNATURE)
 }
@@ -18,9 +20,9 @@ pub fn is_model(start: &[u8]) -> bool {
 #[derive(Serialize, Deserialize)]
 struct Header {
     format: u64,
-    /// Of the words, each of which ends in a line feed.
+    /// The length of the words, each of which ends in a line feed.
     vocabulary_bytes: usize,
-    /// For each level, its contexts and its followers.
+    /// For each level, its contexts and its successors.
     levels: Vec<[Shape; 2]>,
     /// Whether every n-gram that is short enough, and does not end a sentence, is a context too.
     #[serde(default)]
@@ -34,17 +36,17 @@ struct Shape {
     coding: Coding,
 }
 
-/// Contexts or followers of one level. A last record, beyond `len`, marks where the lists of the one before it end.
+/// Contexts or successors of one level. A last record, beyond `len`, marks where the lists of the one before it end.
 #[derive(Clone, Copy)]
 pub struct Table {
     pub len: u32,
     pub word: Field,
-    /// A context's log backoff, or a follower's log probability.
+    /// A context's log backoff, or a successor's log probability.
     value: Field,
     coding: Coding,
-    /// Where a context's children begin in the next level, and its followers in this one.
+    /// Where a context's children begin in the next level, and its successors in this one.
     pub children: Field,
-    pub followers: Field,
+    pub successors: Field,
 }
 
 impl Table {
@@ -54,14 +56,14 @@ impl Table {
     }
 }
 
-/// The vocabulary, each level's two tables and whether they are nested, or else the cause and the remedy.
-pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), String> {
-    let damaged = || "this model is damaged or cut short; get a whole copy, or train it again".to_owned();
+/// Reads a model's vocabulary, each level's two tables, and whether the levels are nested.
+pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), ModelError> {
+    let damaged = || ModelError::Damaged;
     let (body, checksum) = file.split_last_chunk().ok_or_else(damaged)?;
     let mut values = serde_json::Deserializer::from_slice(body.get(SIGNATURE.len()..).ok_or_else(damaged)?).into_iter();
     let header: serde_json::Value = values.next().and_then(Result::ok).ok_or_else(damaged)?;
     if let Some(found) = header["format"].as_u64().filter(|&found| found > FORMAT) {
-        return Err(format!("this model has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen"));
+        return Err(ModelError::NewerFormat { found, known: FORMAT });
     }
     let header = Header::deserialize(header).ok().filter(|_| crc32fast::hash(body) == u32::from_le_bytes(*checksum));
     let header = header.ok_or_else(damaged)?;
@@ -70,25 +72,27 @@ pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), String> 
     let vocabulary = words.and_then(|words| Vocabulary::of(words.split_terminator('\n').map(Box::from).collect()));
     at += header.vocabulary_bytes;
     let mut table = |Shape { len, widths, coding }| {
-        let [word, value, children, followers] = Field::all(at, widths);
+        let [word, value, children, successors] = Field::all(at, widths);
         at += bytes_for(len as usize + 1, widths);
-        Table { len, word, value, coding, children, followers }
+        Table { len, word, value, coding, children, successors }
     };
     let levels = header.levels.into_iter().map(|shapes| shapes.map(&mut table)).collect();
     Ok((vocabulary.filter(|_| at == body.len()).ok_or_else(damaged)?, levels, header.is_nested))
 }
 
-/// A context: its word, its log backoff's bits, and its numbers of children and followers. A follower has the first two.
+/// A context: its word, its log backoff's bits, and its numbers of children and successors. A successor has the first
+/// two.
 pub type Record = [u32; 4];
 
-/// Records wait here, in the model's order, until their numbers and ranges are known and they can be packed.
+/// Writes a model file. Records wait here, in the model's order, until their numbers and ranges are known and they can
+/// be packed.
 pub struct Writer {
-    levels: Vec<[Waiting; 2]>,
-    /// As in the header.
+    levels: Vec<[Spool; 2]>,
+    /// The value for [`Header::is_nested`].
     pub is_nested: bool,
 }
 
-struct Waiting {
+struct Spool {
     spool: BufWriter<SpooledTempFile>,
     /// How many of a record's fields are in use.
     fields: usize,
@@ -96,10 +100,10 @@ struct Waiting {
     range: [f32; 2],
 }
 
-impl Waiting {
+impl Spool {
     fn push(&mut self, record: Record) -> io::Result<()> {
         let value = f32::from_bits(record[1]);
-        self.len = self.len + 1;
+        self.len += 1;
         self.range = [self.range[0].min(value), self.range[1].max(value)];
         self.spool.write_all(bytemuck::cast_slice(&record[..self.fields]))
     }
@@ -122,55 +126,63 @@ impl Waiting {
 }
 
 impl Writer {
-    /// Past about `memory` bytes, records wait on disk.
+    /// A writer whose records wait on disk past about `memory` bytes.
     pub fn new(order: usize, memory: usize) -> Self {
-        let waiting = |fields| {
+        let records = |fields| {
             let spool = BufWriter::with_capacity(1 << 16, SpooledTempFile::new(memory / (2 * order)));
-            Waiting { spool, fields, len: 0, range: [0.0; 2] }
+            Spool { spool, fields, len: 0, range: [0.0; 2] }
         };
-        Self { levels: (0..order).map(|_| [waiting(4), waiting(2)]).collect(), is_nested: false }
+        Self { levels: (0..order).map(|_| [records(4), records(2)]).collect(), is_nested: false }
     }
 
-    pub fn context(&mut self, length: usize, word: u32, log_backoff: f32, lists: [usize; 2]) -> io::Result<()> {
-        self.levels[length][0].push([word, log_backoff.to_bits(), lists[0] as u32, lists[1] as u32])
+    pub fn context(
+        &mut self,
+        length: usize,
+        word: u32,
+        log_backoff: f32,
+        children: usize,
+        successors: usize,
+    ) -> io::Result<()> {
+        self.levels[length][0].push([word, log_backoff.to_bits(), children as u32, successors as u32])
     }
 
-    pub fn follower(&mut self, length: usize, word: u32, log_prob: f32) -> io::Result<()> {
+    pub fn successor(&mut self, length: usize, word: u32, log_prob: f32) -> io::Result<()> {
         self.levels[length][1].push([word, log_prob.to_bits(), 0, 0])
     }
 
-    /// Adds the empty context, to which all of level 0's followers and level 1's contexts belong. Single words are never
-    /// quantised to `bits`. Returns the number of n-grams of each order.
+    /// Adds the empty context, to which all of level 0's successors and level 1's contexts belong. Single words are
+    /// never quantised to `bits`. Returns the number of n-grams of each order.
     pub fn finish(mut self, words: &Vocabulary, bits: Option<u32>, output: &mut dyn Write) -> io::Result<Vec<usize>> {
         self.levels.retain(|level| level[0].len > 0 || level[1].len > 0);
         let mut sizes: Vec<[u32; 2]> = self.levels.iter().map(|level| [level[0].len, level[1].len]).collect();
         sizes.push([0; 2]);
-        self.context(0, 0, 0.0, [sizes[1][0] as usize, sizes[0][1] as usize])?;
-        let shape = |length: usize, waiting: &Waiting, lists: [u32; 2]| {
-            let coding = Coding::covering(waiting.range, bits.filter(|_| length > 0));
-            let [word, children, followers] = [words.texts().len() as u32, lists[0], lists[1]].map(width_for);
-            Shape { len: waiting.len, widths: [word, coding.width(), children, followers], coding }
+        self.context(0, 0, 0.0, sizes[1][0] as usize, sizes[0][1] as usize)?;
+        let shape = |length: usize, records: &Spool, children: u32, successors: u32| {
+            let coding = Coding::covering(records.range, bits.filter(|_| length > 0));
+            let widths =
+                [width_for(words.texts().len() as u32), coding.width(), width_for(children), width_for(successors)];
+            Shape { len: records.len, widths, coding }
         };
-        let shapes = |(length, [contexts, followers]): (usize, &[Waiting; 2])| {
-            [shape(length, contexts, [sizes[length + 1][0], sizes[length][1]]), shape(length, followers, [0; 2])]
+        let shapes = |(length, [contexts, successors]): (usize, &[Spool; 2])| {
+            [shape(length, contexts, sizes[length + 1][0], sizes[length][1]), shape(length, successors, 0, 0)]
         };
         let vocabulary: String = words.texts().iter().flat_map(|text| [text, "\n"]).collect();
         let levels = self.levels.iter().enumerate().map(shapes).collect();
         let header = Header { format: FORMAT, vocabulary_bytes: vocabulary.len(), levels, is_nested: self.is_nested };
 
-        let mut output = Summed(output, crc32fast::Hasher::new());
+        let mut output = Checksummed(output, crc32fast::Hasher::new());
         output.write_all(&[SIGNATURE, &serde_json::to_vec(&header)?, vocabulary.as_bytes()].concat())?;
-        for (waiting, &shape) in self.levels.into_iter().flatten().zip(header.levels.as_flattened()) {
-            waiting.pack(shape, &mut output)?;
+        for (records, &shape) in self.levels.into_iter().flatten().zip(header.levels.as_flattened()) {
+            records.pack(shape, &mut output)?;
         }
         output.0.write_all(&output.1.finalize().to_le_bytes())?;
         Ok(header.levels.iter().map(|level| level[1].len as usize).collect())
     }
 }
 
-struct Summed<'a>(&'a mut dyn Write, crc32fast::Hasher);
+struct Checksummed<'a>(&'a mut dyn Write, crc32fast::Hasher);
 
-impl Write for Summed<'_> {
+impl Write for Checksummed<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.0.write(bytes).inspect(|&written| self.1.update(&bytes[..written]))
     }

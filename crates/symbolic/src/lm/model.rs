@@ -5,31 +5,35 @@ use std::ops::Range;
 
 use lichen_core::{Vocabulary, Word};
 
-use super::HIGHEST_ORDER;
 use super::file::{self, Table};
 use super::packed::Field;
+use super::{HIGHEST_ORDER, ModelError};
 
+/// A backoff n-gram model, which is queried in the bytes of its file.
 pub struct NgramModel {
     file: Box<dyn AsRef<[u8]> + Send + Sync>,
+    /// The model's words, whose ids every query uses.
     pub vocabulary: Vocabulary,
-    /// For each length of context, the contexts and their followers.
+    /// For each length of context, the contexts and their successors.
     pub(super) levels: Vec<[Table; 2]>,
     is_nested: bool,
     /// Each word's record as a context.
-    singles: Vec<u32>,
+    unigrams: Vec<u32>,
 }
 
 /// The contexts of a history that the model has.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Path {
-    /// Of the longest.
+    /// The length of the longest context.
     pub length: usize,
-    /// Each one's record in its level.
+    /// Each context's record in its level.
     pub records: [u32; HIGHEST_ORDER],
 }
 
+/// What a model says of one word after its history.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Prediction {
+    /// The word's natural log probability, with any backoff.
     pub log_prob: f32,
     /// The length of the n-gram that was found.
     pub order: usize,
@@ -58,26 +62,28 @@ impl Search {
     }
 }
 
-/// Enough queries to hide the memory's latency, and few enough that what they load stays in the cache.
+/// How many queries go together: enough to hide the memory's latency, and few enough that what they load stays in the
+/// cache.
 const BATCH: usize = 256;
 const ABSENT: u32 = u32::MAX;
 
 impl NgramModel {
-    /// The error gives the cause and the remedy.
-    pub fn new(file: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, String> {
+    /// Opens a model from the bytes of its file, which may be a memory map.
+    pub fn new(file: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, ModelError> {
         let (vocabulary, levels, is_nested) = file::read(file.as_ref())?;
-        let mut singles = vec![ABSENT; vocabulary.texts().len()];
+        let mut unigrams = vec![ABSENT; vocabulary.texts().len()];
         if let Some([contexts, _]) = levels.get(1) {
-            (0..contexts.len).for_each(|record| singles[contexts.word.get(file.as_ref(), record) as usize] = record);
+            (0..contexts.len).for_each(|record| unigrams[contexts.word.get(file.as_ref(), record) as usize] = record);
         }
-        Ok(Self { file: Box::new(file), vocabulary, levels, is_nested, singles })
+        Ok(Self { file: Box::new(file), vocabulary, levels, is_nested, unigrams })
     }
 
+    /// The length of the model's longest n-grams.
     pub fn order(&self) -> usize {
         self.levels.len()
     }
 
-    /// `text` is whole sentences, each with its end. There is a prediction for each word.
+    /// A prediction for each word of `text`, which is whole sentences, each with its end.
     pub fn score(&self, text: &[Word]) -> Vec<Prediction> {
         let Vocabulary { start, end, .. } = self.vocabulary;
         let mut predictions = Vec::with_capacity(text.len());
@@ -87,7 +93,8 @@ impl NgramModel {
                 let word = |at: usize| at.checked_sub(1).map(|at| text[at]).filter(|&word| word != end);
                 (back == 1 || word(at + 1).is_some()).then(|| word(at).unwrap_or(start))
             };
-            // The longest context after a word is the n-gram that will be found for it, unless that is too long to be one.
+            // The longest context after a word is the n-gram that will be found for it, unless that is too long to be
+            // one.
             let paths = self.paths(words.len() + 1, before);
             let is_bound =
                 |query: usize| self.is_nested && words[query] != end && paths[query + 1].length + 1 < self.order();
@@ -106,17 +113,18 @@ impl NgramModel {
     pub(super) fn distribution(&self, path: &Path) -> Vec<f32> {
         let file = self.file();
         let mut log_probs = vec![0.0; self.vocabulary.texts().len()];
-        for ([contexts, followers], &context) in self.levels.iter().zip(&path.records[..=path.length]) {
+        for ([contexts, successors], &context) in self.levels.iter().zip(&path.records[..=path.length]) {
             let backoff = contexts.value(file, context);
             log_probs.iter_mut().for_each(|log_prob| *log_prob += backoff);
-            for record in self.list(contexts.followers, context) {
-                log_probs[followers.word.get(file, record) as usize] = followers.value(file, record);
+            for record in self.list(contexts.successors, context) {
+                log_probs[successors.word.get(file, record) as usize] = successors.value(file, record);
             }
         }
         log_probs
     }
 
-    /// `before(query, 1)` is the newest word of a history, `before(query, 2)` the one before it, and so on.
+    /// Finds the contexts of `count` histories. `before(query, 1)` is the newest word of one, `before(query, 2)` the
+    /// word before it, and so on.
     pub(super) fn paths(&self, count: usize, before: impl Fn(usize, usize) -> Option<Word>) -> Vec<Path> {
         let mut paths = vec![Path::default(); count];
         let mut found = vec![ABSENT; count];
@@ -130,10 +138,10 @@ impl NgramModel {
                 found[query] = ABSENT;
                 let Some(word) = before(query, length) else { continue };
                 if length == 1 {
-                    found[query] = self.singles[word.index()];
+                    found[query] = self.unigrams[word.index()];
                 } else {
                     let list = parents.children.span(file, paths[query].records[length - 1]);
-                    searches.extend(self.search(query, word, list, (contexts.word, file)));
+                    searches.extend(self.search(query, word, list, contexts.word, file));
                 }
             }
             self.run(contexts.word, &mut searches, &mut found);
@@ -149,7 +157,7 @@ impl NgramModel {
         self.predict_up_to(paths, words, |_| HIGHEST_ORDER)
     }
 
-    /// `highest` gives an order above which a query is known to find nothing.
+    /// Predicts a word after each path. `highest` gives an order above which a query is known to find nothing.
     fn predict_up_to(&self, paths: &[Path], words: &[Word], highest: impl Fn(usize) -> usize) -> Vec<Prediction> {
         let file = self.file();
         let mut found = vec![ABSENT; words.len()];
@@ -158,18 +166,18 @@ impl NgramModel {
         let longest = |(query, path): (usize, &Path)| path.length.min(highest(query).saturating_sub(1));
         let longest: Vec<usize> = paths.iter().enumerate().map(longest).collect();
         let mut going = vec![0; words.len()];
-        for (length, [contexts, followers]) in self.levels.iter().enumerate().skip(1).rev() {
+        for (length, [contexts, successors]) in self.levels.iter().enumerate().skip(1).rev() {
             let mut count = 0;
             for (query, (&longest, &found)) in longest.iter().zip(&found).enumerate() {
                 going[count] = query;
                 count += usize::from((longest >= length) & (found == ABSENT));
             }
             for &query in &going[..count] {
-                let list = contexts.followers.span(file, paths[query].records[length]);
-                searches.extend(self.search(query, words[query], list, (followers.word, file)));
+                let list = contexts.successors.span(file, paths[query].records[length]);
+                searches.extend(self.search(query, words[query], list, successors.word, file));
                 orders[query] = length + 1;
             }
-            self.run(followers.word, &mut searches, &mut found);
+            self.run(successors.word, &mut searches, &mut found);
         }
         let finish = |(((path, word), record), order): (((&Path, &Word), u32), usize)| {
             // Every word follows the empty context, so its id is its record.
@@ -181,6 +189,7 @@ impl NgramModel {
         paths.iter().zip(words).zip(found).zip(orders).map(finish).collect()
     }
 
+    /// The bytes of the model's file.
     pub fn file(&self) -> &[u8] {
         (*self.file).as_ref()
     }
@@ -191,9 +200,9 @@ impl NgramModel {
     }
 
     #[inline]
-    fn search(&self, query: usize, word: Word, list: Range<u32>, (field, file): (Field, &[u8])) -> Option<Search> {
+    fn search(&self, query: usize, word: Word, list: Range<u32>, field: Field, file: &[u8]) -> Option<Search> {
         let records = [list.start, list.end];
-        let words = [0, self.singles.len() as u32];
+        let words = [0, self.unigrams.len() as u32];
         let mut search = Search { query: query as u32, word: word.0, records, words, guess: 0 };
         search.aim(field, file);
         (!list.is_empty()).then_some(search)

@@ -85,7 +85,7 @@ impl Field {
         }
     }
 
-    /// From this record's value to the next one's.
+    /// The range from this record's value to the next record's.
     #[inline]
     pub fn span(self, file: &[u8], record: u32) -> std::ops::Range<u32> {
         self.get(file, record)..self.get(file, record + 1)
@@ -103,7 +103,7 @@ impl Field {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Coding {
     Float,
-    /// On an even grid that has zero on it.
+    /// Quantised on an even grid that has zero on it.
     Grid {
         bits: u32,
         step: f32,

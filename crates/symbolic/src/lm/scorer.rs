@@ -18,19 +18,24 @@ impl Scorer for NgramModel {
     }
 
     fn cursor(&self, width: usize) -> Box<dyn Cursor<[Word], Word> + '_> {
-        let (nodes, states, steps) = Default::default();
-        Box::new(NgramCursor { model: self, width, nodes, states, steps })
+        Box::new(NgramCursor {
+            model: self,
+            width,
+            nodes: Vec::new(),
+            states: FxHashMap::default(),
+            steps: FxHashMap::default(),
+        })
     }
 }
 
-/// Newest first.
+/// The last words of a prefix, newest first.
 type History = [Word; HIGHEST_ORDER - 1];
 
 struct Node {
-    /// Only as much of it counts as the path is long.
+    /// The words of the context. Only as many count as the path is long.
     history: History,
     path: Path,
-    /// Ranked only on demand, as it takes a pass over the vocabulary.
+    /// The likeliest next words, which are ranked only on demand, as that takes a pass over the vocabulary.
     best: OnceCell<Box<[(Word, f32)]>>,
 }
 
@@ -38,9 +43,9 @@ struct NgramCursor<'a> {
     model: &'a NgramModel,
     width: usize,
     nodes: Vec<Node>,
-    /// By the length and record of the context.
+    /// Each state, by the length and record of its context.
     states: FxHashMap<[u32; 2], State>,
-    /// By state and word.
+    /// The log probability and next state of each step taken, by state and word.
     steps: FxHashMap<u64, (f32, State)>,
 }
 
@@ -114,17 +119,17 @@ impl Cursor<[Word], Word> for NgramCursor<'_> {
         node.best.get_or_init(|| likeliest(self.model.distribution(&node.path), self.width))
     }
 
-    /// For each length of context: whether the model has it, its backoff, and the log of its followers' number.
-    fn describe(&self, state: State, clues: &mut Vec<f32>) {
+    /// For each length of context: whether the model has it, its backoff, and the log of its successors' number.
+    fn describe(&self, state: State, features: &mut Vec<f32>) {
         let Path { length, records } = self.nodes[state.index()].path;
         for ([contexts, _], &record) in self.model.levels.iter().zip(&records).take(length + 1).skip(1) {
-            let followers = self.model.list(contexts.followers, record).len() as f32;
-            clues.extend([1.0, contexts.value(self.model.file(), record).max(-10.0), followers.ln_1p()]);
+            let successors = self.model.list(contexts.successors, record).len() as f32;
+            features.extend([1.0, contexts.value(self.model.file(), record).max(-10.0), successors.ln_1p()]);
         }
-        clues.extend(std::iter::repeat_n(0.0, 3 * (self.model.order() - 1 - length)));
+        features.extend(std::iter::repeat_n(0.0, 3 * (self.model.order() - 1 - length)));
     }
 
-    /// While any state lives they all do, which is at most one for each of the model's contexts.
+    /// Frees states only when none is live. Until then there is at most one for each of the model's contexts.
     fn retain(&mut self, live: &[State]) {
         self.steps.clear();
         if live.is_empty() {

@@ -141,23 +141,23 @@ fn spilling_changes_nothing_and_pruning_drops_just_the_rare() {
 }
 
 #[test]
-fn a_listing_and_quantising_keep_the_scores() {
+fn an_ngram_list_and_quantising_keep_the_scores() {
     let train_text = text(2000, 5);
     let test = text(300, 6);
     let usual = settings(5, Smoothing::KneserNey);
     let model = train(&train_text, usual);
-    let mut listing = Listing::default();
+    let mut list = NgramList::default();
     for order in 1..=5 {
         let add = |ngram: &[Word], log_prob, backoff| {
             let texts: Vec<&str> = ngram.iter().map(|word| &*model.vocabulary.texts()[word.index()]).collect();
-            listing.add(&texts, log_prob, backoff).map_err(std::io::Error::other)
+            list.add(&texts, log_prob, backoff).map_err(std::io::Error::other)
         };
         model.list_ngrams(order, add).unwrap();
     }
-    listing.complete().unwrap();
+    list.complete().unwrap();
     for (bits, tolerance) in [(None, 0.0), (Some(8), 0.06)] {
         let mut file = Vec::new();
-        assert_eq!(listing.write(bits, &mut file).unwrap(), model.sizes());
+        assert_eq!(list.write(bits, &mut file).unwrap(), model.sizes());
         let found = scores(&NgramModel::new(file).unwrap(), &test);
         let expected = scores(&model, &test);
         let worst = found.iter().zip(expected).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);

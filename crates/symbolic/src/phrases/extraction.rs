@@ -6,14 +6,14 @@ use lichen_core::Orientation;
 
 use super::LONGEST_PAIR;
 
-/// A target phrase may take in so many unlinked words at each edge.
+/// How many unlinked words a target phrase may take in at each edge.
 const LOOSE_WORDS: usize = 2;
 const LONGEST_TARGET: usize = 12;
 
 const UNLINKED: [u8; 2] = [u8::MAX, 0];
 
-/// One pair's links.
-pub struct Linked<'a> {
+/// One pair's word alignment, arranged for phrase extraction.
+pub struct PairAlignment<'a> {
     links: &'a [[u8; 2]],
     /// For each target word, the first and the last source word that it is linked to.
     sources: [[u8; 2]; LONGEST_PAIR],
@@ -23,7 +23,7 @@ pub struct Linked<'a> {
     source_len: usize,
 }
 
-impl<'a> Linked<'a> {
+impl<'a> PairAlignment<'a> {
     pub fn new(links: &'a [[u8; 2]], [source_len, len]: [usize; 2]) -> Self {
         let mut sources = [UNLINKED; LONGEST_PAIR];
         let mut linked = 1 << source_len;
@@ -35,11 +35,16 @@ impl<'a> Linked<'a> {
         Self { links, sources, len, linked, source_len }
     }
 
+    /// The narrowest target span that has all of a source span's links, if there are any.
+    fn projection(&self, span: &Range<usize>) -> Option<Range<usize>> {
+        let own = self.links.iter().filter(|link| span.contains(&link[0].into())).map(|link| usize::from(link[1]));
+        Some(own.clone().min()?..own.max()? + 1)
+    }
+
     /// The narrowest target span with all of the source span's links, unless it has a link that leads elsewhere.
     pub fn tight(&self, span: &Range<usize>) -> Option<Range<usize>> {
         let ends = |target: usize| self.sources[target].map(usize::from);
-        let own = self.links.iter().filter(|link| span.contains(&link[0].into())).map(|link| usize::from(link[1]));
-        let targets = own.clone().min()?..own.max()? + 1;
+        let targets = self.projection(span)?;
         let is_inside = |target: usize| ends(target)[0] >= span.start && ends(target)[1] < span.end;
         let is_whole = targets.clone().all(|target| self.sources[target] == UNLINKED || is_inside(target));
         (is_whole && targets.len() <= LONGEST_TARGET).then_some(targets)
@@ -48,8 +53,7 @@ impl<'a> Linked<'a> {
     /// The narrowest source span around `span` that no link leaves, and its target span.
     pub fn closure(&self, mut span: Range<usize>, widest: usize) -> Option<[Range<usize>; 2]> {
         while span.len() <= widest {
-            let own = self.links.iter().filter(|link| span.contains(&link[0].into())).map(|link| usize::from(link[1]));
-            let targets = own.clone().min()?..own.max()? + 1;
+            let targets = self.projection(&span)?;
             let wider = self.origin(&targets).map(|from| from.start.min(span.start)..from.end.max(span.end))?;
             if wider == span {
                 return Some([span, targets]);
@@ -59,7 +63,7 @@ impl<'a> Linked<'a> {
         None
     }
 
-    /// From the first to the last source word that some target words are linked to.
+    /// The source span from the first to the last word that some target words are linked to.
     pub fn origin(&self, targets: &Range<usize>) -> Option<Range<usize>> {
         let [first, last] =
             self.sources[targets.clone()].iter().fold(UNLINKED, |all, one| [all[0].min(one[0]), all[1].max(one[1])]);

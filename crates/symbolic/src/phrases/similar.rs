@@ -1,24 +1,30 @@
-//! The pairs of a concordance whose sources are most like a sentence.
+//! The pairs of a suffix-array table whose sources are most like a sentence.
 
 use lichen_core::Word;
 use rustc_hash::FxHashMap;
 
 use super::LONGEST_PAIR;
-use super::suffixes::{Indexed, Run};
+use super::suffixes::{SuffixArray, SuffixRange};
 use crate::fuzzy::first;
 use crate::subsequence;
 
-/// A phrase with more places than this says little, and would take long to count.
-const MOST_PLACES: usize = 400;
+/// The most occurrences of a phrase that is counted. A commoner one says little, and would take long.
+const MAX_OCCURRENCES: usize = 400;
 const SHORTLIST: usize = 32;
 const CLOSEST: usize = 8;
 
-/// Pairs and their similarities. `runs` are the places of the sentence's phrases.
-pub fn similar<'a>(sources: &Indexed, sentence: &[Word], runs: impl Iterator<Item = Run<'a>>) -> Vec<(usize, f32)> {
+/// The closest pairs and their similarities. `runs` are the occurrences of the sentence's phrases.
+pub fn similar<'a>(
+    sources: &SuffixArray,
+    sentence: &[Word],
+    runs: impl Iterator<Item = SuffixRange<'a>>,
+) -> Vec<(usize, f32)> {
     let mut votes: FxHashMap<usize, f32> = FxHashMap::default();
-    for places in runs.filter(|places| places.len() <= MOST_PLACES && sentence.len() <= 2 * LONGEST_PAIR) {
-        let weight = 1.0 + (sources.len() as f32 / places.len() as f32).max(1.0).ln();
-        places.iter().for_each(|place| *votes.entry(place.sentence()).or_default() += weight);
+    for occurrences in
+        runs.filter(|occurrences| occurrences.len() <= MAX_OCCURRENCES && sentence.len() <= 2 * LONGEST_PAIR)
+    {
+        let weight = 1.0 + (sources.len() as f32 / occurrences.len() as f32).max(1.0).ln();
+        occurrences.iter().for_each(|occurrence| *votes.entry(occurrence.sentence()).or_default() += weight);
     }
     let source = |pair: usize| sources.sentence(pair);
     let share = |pair: usize, amount: f32| (pair, 2.0 * amount / (sentence.len() + source(pair).len()) as f32);

@@ -3,9 +3,9 @@ use std::ops::Range;
 use lichen_core::{Orientation, Pattern, Rule, Word};
 
 use super::SuffixArrayTable;
-use super::extraction::Linked;
-use super::gapped::{Gapped, MOST_GAPS};
-use super::suffixes::{DEPTH, Indexed};
+use super::extraction::PairAlignment;
+use super::gapped::{GappedRule, MOST_GAPS};
+use super::suffixes::{DEPTH, SuffixArray};
 use crate::lists::Lists;
 
 #[test]
@@ -16,7 +16,7 @@ fn the_suffix_array_finds_what_a_scan_does() {
     let index = |texts: &[Vec<Word>], older| {
         let mut sentences = Lists::default();
         texts.iter().for_each(|text| sentences.push(text.iter().copied()));
-        Indexed::new(sentences, older)
+        SuffixArray::new(sentences, older)
     };
     let both = [index(&texts, None), index(&texts[200..], Some(index(&texts[..200], None).into()))];
     for indexed in both.iter().cycle().take(600) {
@@ -24,7 +24,9 @@ fn the_suffix_array_finds_what_a_scan_does() {
         let scanned =
             texts.iter().flat_map(|text| text.windows(phrase.len())).filter(|&window| window == phrase).count();
         let found = indexed.find(&phrase);
-        assert!(found.len() == scanned && found.iter().all(|place| indexed.words(place, phrase.len()) == phrase));
+        assert!(
+            found.len() == scanned && found.iter().all(|occurrence| indexed.words(occurrence, phrase.len()) == phrase)
+        );
     }
 }
 
@@ -35,7 +37,7 @@ fn the_phrases_are_those_that_no_link_leaves() {
         let links: Vec<[u8; 2]> = (0..random.usize(..7)).map(|_| [random.u8(..5), random.u8(..6)]).collect();
         let start = random.usize(..5);
         let span = start..random.usize(start + 1..=5);
-        let linked = Linked::new(&links, [5, 6]);
+        let linked = PairAlignment::new(&links, [5, 6]);
         let is_pair = |targets: &Range<usize>| {
             let sides = |link: &[u8; 2]| [span.contains(&link[0].into()), targets.contains(&link[1].into())];
             let inside: Vec<usize> = links.iter().filter(|link| sides(link)[1]).map(|link| link[1].into()).collect();
@@ -53,7 +55,7 @@ fn the_phrases_are_those_that_no_link_leaves() {
 #[test]
 fn orientations_are_those_of_a_worked_example() {
     // The source is "a b c d", and it is written as "c d b a".
-    let linked = Linked::new(&[[0, 3], [1, 2], [2, 0], [3, 1]], [4, 4]);
+    let linked = PairAlignment::new(&[[0, 3], [1, 2], [2, 0], [3, 1]], [4, 4]);
     assert_eq!(linked.orientations(&(2..3), &(0..1)), [Orientation::Right, Orientation::Monotone]);
     assert_eq!(linked.orientations(&(1..2), &(2..3)), [Orientation::Left, Orientation::Swap]);
     assert_eq!(linked.orientations(&(3..4), &(1..2)), [Orientation::Monotone, Orientation::Left]);
@@ -68,19 +70,19 @@ fn the_features_are_those_of_a_worked_example() {
     // Counts add up across layers.
     let older = SuffixArrayTable::new(pairs[..1].iter().copied(), None);
     let suffix_array = SuffixArrayTable::new(pairs[1..].iter().copied(), Some(older.into()));
-    let choices = suffix_array.choices(&[Word(1)]);
-    assert_eq!(choices.iter().map(|choice| choice.words[0].0).collect::<Vec<_>>(), [5, 6]);
-    for (choice, expected) in
-        choices.iter().zip([[1.5 / 3.0, 2.0 / 3.0, 1.5 / 3.0, 2.0 / 3.0], [0.5, 1.0, 0.5 / 3.0, 1.0 / 3.0]])
+    let options = suffix_array.options(&[Word(1)]);
+    assert_eq!(options.iter().map(|option| option.words[0].0).collect::<Vec<_>>(), [5, 6]);
+    for (option, expected) in
+        options.iter().zip([[1.5 / 3.0, 2.0 / 3.0, 1.5 / 3.0, 2.0 / 3.0], [0.5, 1.0, 0.5 / 3.0, 1.0 / 3.0]])
     {
         assert!(
-            choice.features.iter().zip(expected).all(|(found, wanted)| (found.exp() - wanted).abs() < 1e-5),
-            "{choice:?}"
+            option.features.iter().zip(expected).all(|(found, wanted)| (found.exp() - wanted).abs() < 1e-5),
+            "{option:?}"
         );
     }
     // Beside word 3, the pair that has both speaks for the rarer translation.
     let fuzzy: Vec<_> =
-        suffix_array.choices(&[Word(3), Word(1)]).into_iter().filter(|choice| choice.span == (1..2)).collect();
+        suffix_array.options(&[Word(3), Word(1)]).into_iter().filter(|option| option.span == (1..2)).collect();
     assert!(fuzzy[1].features[7] > fuzzy[0].features[7] && fuzzy[1].features[8] == 1.0);
 }
 
@@ -123,7 +125,7 @@ fn a_rule_is_the_smallest_phrase_pair_around_its_words_less_smaller_ones() {
             (is_linked && (1..=MOST_GAPS).contains(&gaps.len()))
                 .then(|| (gaps.iter().map(|gap| gap.0).collect::<Vec<_>>(), words))
         };
-        let found = Gapped::new(&Linked::new(&links, [6, 7]), chunks);
+        let found = GappedRule::new(&PairAlignment::new(&links, [6, 7]), chunks);
         rules += usize::from(found.is_some());
         assert_eq!(
             found.map(|rule| (rule.gaps.to_vec(), rule.pieces.into_iter().flatten().collect())),
@@ -142,7 +144,7 @@ fn a_rule_is_placed_around_a_gap_of_another_width() {
     let pairs = [straight, straight, ([&[1, 4, 2], &[5, 6]], &[[0, 0], [2, 1]])];
     let sentence = [8, 1, 9, 9, 2].map(Word);
     let suffix_array = SuffixArrayTable::new(pairs.into_iter(), None);
-    let [Rule { pattern, pieces }] = &suffix_array.choices_and_rules(&sentence, &[true; 5]).1[..] else { panic!() };
+    let [Rule { pattern, pieces }] = &suffix_array.options_and_rules(&sentence, &[true; 5]).1[..] else { panic!() };
     assert_eq!(*pattern, Pattern { chunks: vec![1..2, 4..5], gaps: vec![1] });
     let found: Vec<_> = pieces.iter().map(|piece| (piece.span.clone(), &piece.words[..], &piece.links[..])).collect();
     assert_eq!(found, [(1..2, &[Word(5)][..], &[[0, 0]][..]), (4..5, &[Word(6)], &[[0, 0]])]);
@@ -152,5 +154,5 @@ fn a_rule_is_placed_around_a_gap_of_another_width() {
             .zip([1.5 / 2.0, 1.5 / 3.0])
             .all(|(&at, wanted)| (pieces[0].features[at].exp() - wanted).abs() < 1e-5)
     );
-    assert!(suffix_array.choices_and_rules(&sentence, &[true, true, true, true, false]).1.is_empty());
+    assert!(suffix_array.options_and_rules(&sentence, &[true, true, true, true, false]).1.is_empty());
 }

@@ -5,20 +5,22 @@ use lichen_core::{Columns, Piece, Prior, Step};
 use crate::Stems;
 use crate::stems::{Shape, Stem};
 
+/// A piece of the source, as the target side would write it.
 struct Original {
     piece: Piece,
     stem: Stem,
     position: usize,
-    /// Whether it goes on with the word before it.
+    /// Whether the piece goes on with the word before it.
     inner: bool,
-    /// Whether its word has a digit or an inner capital, as names do.
+    /// Whether the piece's word has a digit or an inner capital, as names do.
     name: bool,
-    /// Whether it is in a short quotation that opens with a small letter, as keywords and commands are.
+    /// Whether the piece is in a short quotation that opens with a small letter, as keywords and commands are.
     literal: bool,
 }
 
-/// The state holds, for each piece of the source, how many of those just before it end the prefix.
-pub struct Copying<'a> {
+/// The evidence for copying a source piece. The state holds, for each piece of the source, how many of those just
+/// before it end the prefix.
+pub struct CopyPrior<'a> {
     stems: &'a Stems,
     originals: Vec<Original>,
 }
@@ -36,7 +38,7 @@ struct Row {
     owed: f32,
 }
 
-impl<'a> Copying<'a> {
+impl<'a> CopyPrior<'a> {
     pub fn new(stems: &'a Stems, copy: &[(Piece, usize)]) -> Self {
         let mut originals = Vec::new();
         let mut before = Shape { characters: 1, ..Shape::default() };
@@ -71,7 +73,7 @@ fn literals(shapes: &[Shape]) -> impl Iterator<Item = std::ops::Range<usize>> {
     })
 }
 
-impl Prior for Copying<'_> {
+impl Prior for CopyPrior<'_> {
     fn start(&self) -> Vec<f32> {
         (0..self.originals.len()).map(|index| f32::from(index == 0)).collect()
     }

@@ -1,11 +1,11 @@
 //! What the tables say of one sentence, as priors.
 
 mod copying;
-mod fluency;
+mod match_tokens;
 mod matches;
+mod ngram;
 mod phrases;
 mod surface;
-mod witnesses;
 mod words;
 
 use lichen_core::{Piece, Prior};
@@ -13,6 +13,7 @@ use lichen_core::{Piece, Prior};
 use crate::stems::{Shape, Stem};
 use crate::{Stems, Tables};
 
+/// A source sentence to gather evidence for.
 pub struct Query<'a> {
     /// The source, with its end.
     pub pieces: &'a [Piece],
@@ -20,23 +21,26 @@ pub struct Query<'a> {
     pub copy: &'a [(Piece, usize)],
 }
 
+/// What a memory says about one sentence.
 pub struct Evidence<'a> {
+    /// The priors of the fuzzy matches, the lexicon, phrases, n-grams, copying and surface form, in that order.
     pub priors: Vec<Box<dyn Prior + 'a>>,
     /// How much of the sentence the memory has seen. It is about one for the memory's own kind of text.
     pub familiarity: f32,
 }
 
 impl Tables {
+    /// Looks a sentence up in the memory, and makes its priors.
     pub fn evidence<'a>(&'a self, stems: &'a Stems, query: Query) -> Evidence<'a> {
         let (source, shapes): (Vec<Stem>, Vec<Shape>) = query.pieces.iter().map(|&piece| stems.source(piece)).unzip();
         let found = self.fuzzy.find(&source);
         let priors: Vec<Box<dyn Prior>> = vec![
-            Box::new(matches::Matches::new(self, stems, (&source, &shapes), &found)),
-            Box::new(words::Words::new(&self.lexicon, stems, &source)),
-            Box::new(phrases::Phrases::new(self, stems, &source)),
-            Box::new(fluency::Fluency::new(self.wordings())),
-            Box::new(copying::Copying::new(stems, query.copy)),
-            Box::new(surface::Surface::new(self, stems, shapes)),
+            Box::new(matches::MatchPrior::new(self, stems, &source, &shapes, &found)),
+            Box::new(words::LexiconPrior::new(&self.lexicon, stems, &source)),
+            Box::new(phrases::PhrasePrior::new(self, stems, &source)),
+            Box::new(ngram::NgramPrior::new(self.target_lms())),
+            Box::new(copying::CopyPrior::new(stems, query.copy)),
+            Box::new(surface::SurfacePrior::new(self, stems, shapes)),
         ];
         Evidence { priors, familiarity: found.familiarity }
     }

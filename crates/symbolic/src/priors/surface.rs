@@ -5,20 +5,26 @@ use lichen_core::{Columns, Piece, Prior, Step, dot};
 use crate::stems::{Shape, opens_with_capital};
 use crate::{Stems, Tables};
 
-pub struct Surface<'a> {
+pub struct SurfacePrior<'a> {
     stems: &'a Stems,
     source: Vec<Shape>,
     expected_len: f32,
     opens_with_capital: bool,
-    /// The chance that its translation does.
-    capital_chance: f32,
+    /// The probability that the translation opens with a capital.
+    capital_probability: f32,
 }
 
-impl<'a> Surface<'a> {
+impl<'a> SurfacePrior<'a> {
     pub fn new(tables: &Tables, stems: &'a Stems, source: Vec<Shape>) -> Self {
         let opens_with_capital = opens_with_capital(source.iter().copied()).unwrap_or(false);
-        let capital_chance = tables.capitals[usize::from(opens_with_capital)];
-        Self { stems, expected_len: source.len() as f32 * tables.growth, source, opens_with_capital, capital_chance }
+        let capital_probability = tables.capitals[usize::from(opens_with_capital)];
+        Self {
+            stems,
+            expected_len: source.len() as f32 * tables.length_ratio,
+            source,
+            opens_with_capital,
+            capital_probability,
+        }
     }
 }
 
@@ -26,7 +32,7 @@ fn is_mark(shape: Shape) -> bool {
     !shape.letter && !shape.digit && shape.characters > 0
 }
 
-impl Prior for Surface<'_> {
+impl Prior for SurfacePrior<'_> {
     fn propose(&mut self, _: &[f32], _: Step, _: &mut Vec<Piece>) {}
 
     fn describe(&mut self, _: &[f32], step: Step, candidates: &[Piece], columns: &mut Columns) {
@@ -42,8 +48,8 @@ impl Prior for Surface<'_> {
         columns.add_flag("piece.character", candidates.iter().map(|piece| piece.as_character().is_some()));
         for (name, length) in [("piece.repeats_two", 1), ("piece.repeats_three", 2), ("piece.repeats_five", 4)] {
             let earlier = prefix.windows(length + 1).filter(|window| prefix.ends_with(&window[..length]));
-            let followers: Vec<Piece> = earlier.map(|window| window[length]).collect();
-            columns.add_flag(name, candidates.iter().map(|piece| followers.contains(piece)));
+            let successors: Vec<Piece> = earlier.map(|window| window[length]).collect();
+            columns.add_flag(name, candidates.iter().map(|piece| successors.contains(piece)));
         }
         let attended = |test: fn(Shape) -> bool| {
             self.source.iter().zip(attention).filter(|(shape, _)| test(**shape)).map(|entry| entry.1).sum()
@@ -62,9 +68,9 @@ impl Prior for Surface<'_> {
                 -1.0
             },
         );
-        let [lower, capital] =
-            [1.0 - self.capital_chance, self.capital_chance].map(|chance| (2.0 * chance + 0.01).ln() / 2.0);
-        let habit = |shape: &Shape| {
+        let [lower, capital] = [1.0 - self.capital_probability, self.capital_probability]
+            .map(|probability| (2.0 * probability + 0.01).ln() / 2.0);
+        let opening_case = |shape: &Shape| {
             if begun || !shape.letter {
                 0.0
             } else if shape.capital {
@@ -73,7 +79,7 @@ impl Prior for Surface<'_> {
                 lower
             }
         };
-        columns.add("piece.opening_habit", shapes.iter().map(habit));
+        columns.add("piece.opening_habit", shapes.iter().map(opening_case));
         columns.add_shared("source.length", (self.source.len() as f32).ln() / 3.0);
         columns.add_shared("last.letter", f32::from(last.letter));
         columns.add_shared("last.mark", f32::from(is_mark(last)));

@@ -10,8 +10,9 @@ use crate::stems::Stem;
 
 const PROPOSALS: usize = 5;
 
-/// The state holds, for each source piece, the chance that nothing in the prefix accounts for it.
-pub struct Words<'a> {
+/// The evidence of the lexicon. The state holds, for each source piece, the probability that nothing in the prefix
+/// accounts for it.
+pub struct LexiconPrior<'a> {
     lexicon: &'a Lexicon,
     stems: &'a Stems,
     source: Vec<Stem>,
@@ -19,8 +20,9 @@ pub struct Words<'a> {
     rows: FxHashMap<Stem, usize>,
     /// For each target stem, `forward` and then `backward` for each source piece.
     table: Vec<f32>,
-    /// For each source piece: how often the memory has it, and how surely it leaves a trace in a translation.
+    /// For each source piece, how often the memory has it, on a log scale.
     counts: Vec<f32>,
+    /// For each source piece, how surely something in a translation accounts for it.
     weights: Vec<f32>,
 }
 
@@ -39,7 +41,7 @@ struct Row {
     count: u32,
 }
 
-impl<'a> Words<'a> {
+impl<'a> LexiconPrior<'a> {
     pub fn new(lexicon: &'a Lexicon, stems: &'a Stems, source: &[Stem]) -> Self {
         let len = source.len();
         let mut rows = FxHashMap::default();
@@ -71,10 +73,10 @@ impl<'a> Words<'a> {
         let mut row = Row { count: self.lexicon.occurrences(stem)[1], ..Row::default() };
         let (forward, backward) = self.row(stem);
         for (i, (&f, &b)) in forward.iter().zip(backward).enumerate().filter(|(_, (f, b))| **f + **b > 0.0) {
-            for (side, chance) in [f, b].into_iter().enumerate() {
-                row.attended[side] += chance * step.attention[i];
-                row.due[side] = row.due[side].max(chance * step.uncovered[i]);
-                row.best[side] = row.best[side].max(chance);
+            for (side, probability) in [f, b].into_iter().enumerate() {
+                row.attended[side] += probability * step.attention[i];
+                row.due[side] = row.due[side].max(probability * step.uncovered[i]);
+                row.best[side] = row.best[side].max(probability);
             }
             row.mutual = row.mutual.max(f * b * step.uncovered[i].max(step.focus[i]));
             row.unexplained = row.unexplained.max(b * unexplained[i]);
@@ -87,7 +89,7 @@ impl<'a> Words<'a> {
     }
 }
 
-impl Prior for Words<'_> {
+impl Prior for LexiconPrior<'_> {
     fn start(&self) -> Vec<f32> {
         vec![1.0; self.source.len()]
     }

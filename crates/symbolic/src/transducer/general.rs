@@ -15,11 +15,12 @@ const PATHS_OF_LOOPS: usize = 2000;
 
 const SOUND: &str = "every state is in range, and the arcs are sorted";
 
+/// A weighted transducer of any shape, with its arcs sorted for composition.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(from = "Graph", into = "Graph")]
 pub struct General(Fst);
 
-/// Label 0 is the empty one.
+/// A symbol's label in rustfst, where 0 is epsilon.
 fn label(symbol: Option<Word>) -> u32 {
     symbol.map_or(0, |symbol| symbol.0 + 1)
 }
@@ -68,12 +69,13 @@ impl From<General> for Graph {
 }
 
 impl General {
-    /// `None` if a path might gain without end, by a loop that reads nothing.
+    /// Prepares a graph for use. Returns `None` if a path might gain without end, by a loop that reads nothing.
     pub fn new(graph: Graph) -> Option<Self> {
         let idle = || graph.transitions.iter().filter(|one| one.symbols[0].is_none());
         (idle().all(|one| one.score <= 0.0) || sort(&mut fst_of(graph.states, idle()))).then(|| graph.into())
     }
 
+    /// Composes the transducer with `input`. Where a loop gives endless paths, only the best are kept.
     pub fn unroll(&self, input: &[Word]) -> Trellis {
         let labels: Vec<u32> = input.iter().map(|&symbol| label(Some(symbol))).collect();
         let string: Fst = rustfst::utils::acceptor(&labels, TropicalWeight::one());

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Units;
 use crate::lm::{NgramModel, Settings, Smoothing, Trainer};
 
-/// They stand where a unit's number would.
+/// The marker for the end of a string. Like `UNKNOWN`, it stands where a unit's number would.
 pub(super) const END: u32 = u32::MAX;
 pub(super) const UNKNOWN: u32 = u32::MAX - 1;
 
@@ -18,8 +18,10 @@ pub(super) const START: u32 = 0;
 /// The state with no context.
 pub(super) const ROOT: u32 = 1;
 
+/// A joint-sequence model of an input string and its output.
 #[derive(Serialize, Deserialize)]
 pub struct Joint {
+    /// The inventory of units that the n-grams are made of.
     pub units: Units,
     pub(super) contexts: Vec<Context>,
     arcs: Vec<Arc>,
@@ -30,7 +32,7 @@ pub(super) struct Context {
     /// Where a unit with no arc here is sought, and the log probability of going there.
     pub shorter: u32,
     pub backoff: f32,
-    /// Sorted by unit.
+    /// The range of the state's arcs, which are sorted by unit.
     arcs: Range<u32>,
 }
 
@@ -42,9 +44,10 @@ pub(super) struct Arc {
 }
 
 impl Joint {
-    /// There is at least one cut. `order` is 2 or more, so that a state knows the unit that led to it.
-    pub fn count<'a>(units: Units, cuts: impl Iterator<Item = &'a [u32]>, order: usize) -> io::Result<Self> {
-        Self::compile(units, &estimate(cuts, order)?)
+    /// Estimates a model from one or more segmentations. `order` is 2 or more, so that a state knows the unit that led
+    /// to it.
+    pub fn count<'a>(units: Units, segmentations: impl Iterator<Item = &'a [u32]>, order: usize) -> io::Result<Self> {
+        Self::compile(units, &estimate(segmentations, order)?)
     }
 
     fn compile(units: Units, model: &NgramModel) -> io::Result<Self> {
@@ -97,7 +100,7 @@ impl Joint {
         &all[all.partition_point(|arc| arc.unit < units.start)..all.partition_point(|arc| arc.unit < units.end)]
     }
 
-    /// Of `END` or `UNKNOWN`, which the root always has.
+    /// The log probability of `END` or `UNKNOWN`, which the root always has.
     pub(super) fn log_prob(&self, state: u32, marker: u32) -> f32 {
         let Context { shorter, backoff, .. } = self.contexts[state as usize];
         match self.arcs(state).iter().rev().take(2).find(|arc| arc.unit == marker) {
@@ -106,32 +109,33 @@ impl Joint {
         }
     }
 
-    /// Backing off is a transition that reads nothing, so a path may also take it where the model would not.
+    /// The model as a plain transducer. Backing off is a transition that reads nothing, so a path may also take it
+    /// where the model would not.
     pub fn graph(&self) -> Graph {
         let mut graph = Graph { states: self.contexts.len() as u32, ..Graph::default() };
         for (state, context) in (0..).zip(&self.contexts) {
             for &Arc { unit, next, log_prob } in self.arcs(state) {
                 match self.units.0.get(unit as usize) {
-                    Some([read, written]) => graph.connect([state, next], [read, written], log_prob),
+                    Some([read, written]) => graph.connect(state, next, read, written, log_prob),
                     None => graph.finals.extend((unit == END).then_some((state, log_prob))),
                 }
             }
             if state != ROOT {
-                graph.connect([state, context.shorter], [&[]; 2], context.backoff);
+                graph.connect(state, context.shorter, &[], &[], context.backoff);
             }
         }
         graph
     }
 }
 
-/// Each unit's word is its number.
-pub(super) fn estimate<'a>(cuts: impl Iterator<Item = &'a [u32]>, order: usize) -> io::Result<NgramModel> {
+/// Trains the n-gram model of some segmentations, in which each unit is spelled as its number.
+pub(super) fn estimate<'a>(segmentations: impl Iterator<Item = &'a [u32]>, order: usize) -> io::Result<NgramModel> {
     let settings =
         Settings { order, smoothing: Smoothing::KneserNey, prune: Vec::new(), quantize: None, memory: 800 << 20 };
     let mut trainer = Trainer::new(settings);
     let mut file = Vec::new();
-    for cut in cuts {
-        trainer.add(&cut.iter().map(u32::to_string).collect::<Vec<_>>().join(" "))?;
+    for segmentation in segmentations {
+        trainer.add(&segmentation.iter().map(u32::to_string).collect::<Vec<_>>().join(" "))?;
     }
     trainer.finish(&mut file)?;
     NgramModel::new(file).map_err(io::Error::other)

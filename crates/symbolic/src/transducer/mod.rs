@@ -1,14 +1,14 @@
 //! Transducers, for strings that keep their order.
 //!
-//! A pair is cut into *units*, each a few input symbols with the output that they stand for: `ph:F o:OW n:N e:`. An
-//! n-gram model of the units is a joint model of both strings (Bisani and Ney, 2008). Every unit reads something, so an
-//! input has finitely many paths.
+//! A pair is segmented into *units*, each a few input symbols with the output that they stand for: `ph:F o:OW n:N e:`.
+//! An n-gram model of the units is a joint model of both strings (Bisani and Ney, 2008). Every unit reads something, so
+//! an input has finitely many paths.
 
 mod alignment;
-mod cuts;
 mod general;
 mod joint;
 mod mining;
+mod segmentation;
 mod unrolling;
 
 use std::ops::Range;
@@ -20,19 +20,21 @@ pub use self::alignment::{Aligned, align};
 pub use self::general::General;
 pub use self::joint::Joint;
 pub use self::mining::mine;
-pub use self::unrolling::{NO_CELL, Place, Unrolled};
+pub use self::unrolling::{NO_CELL, PositionTable, Unrolled};
 
-/// In symbols. The sums over a pair's cuts are plain products, which stay within a float's range up to here.
+/// The most symbols in a string. The sums over a pair's segmentations are plain products, which stay within a float's
+/// range up to here.
 pub const LONGEST: usize = 100;
 
 /// An input and its output.
 pub type Strings = [Vec<Word>; 2];
 
-/// Sorted, so those that read the same symbols lie together.
+/// An inventory of units (graphones). They are sorted, so those that read the same symbols lie together.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Units(Vec<Strings>);
 
 impl Units {
+    /// Each unit's input and output symbols, by its number.
     pub fn all(&self) -> &[Strings] {
         &self.0
     }

@@ -1,7 +1,7 @@
 use lichen_core::{Graph, Trellis, Word};
 
-use super::cuts::Cuts;
 use super::joint::estimate;
+use super::segmentation::Segmentations;
 use super::*;
 
 fn string(random: &mut fastrand::Rng, lengths: std::ops::Range<usize>, letters: u32) -> Vec<Word> {
@@ -23,8 +23,8 @@ fn enciphered(input: &[Word]) -> Vec<Word> {
 fn spellings(units: &[Strings], input: &[Word]) -> Vec<(Vec<u32>, Vec<Word>)> {
     let mut all = Vec::from_iter(input.is_empty().then(Default::default));
     for (number, [read, written]) in (0..).zip(units) {
-        for (cut, output) in input.strip_prefix(&read[..]).map_or(Vec::new(), |rest| spellings(units, rest)) {
-            all.push(([vec![number], cut].concat(), [written.clone(), output].concat()));
+        for (segmentation, output) in input.strip_prefix(&read[..]).map_or(Vec::new(), |rest| spellings(units, rest)) {
+            all.push(([vec![number], segmentation].concat(), [written.clone(), output].concat()));
         }
     }
     all
@@ -52,22 +52,24 @@ fn assert_alike(found: &[(Vec<Word>, f32)], expected: &[(Vec<Word>, f32)]) {
 fn sums_shares_and_best_cuts_are_those_of_enumeration() {
     let mut random = fastrand::Rng::with_seed(1);
     let pairs: Vec<Strings> = (0..30).map(|_| [string(&mut random, 2..5, 3), string(&mut random, 1..5, 2)]).collect();
-    let cuts = Cuts::new(&pairs);
-    let units: Vec<Strings> = cuts.units.iter().map(|unit| unit.map(Vec::from)).collect();
+    let segmentations = Segmentations::new(&pairs);
+    let units: Vec<Strings> = segmentations.units.iter().map(|unit| unit.map(Vec::from)).collect();
     let weights: Vec<f64> = units.iter().map(|_| 0.1 + random.f64()).collect();
     let scores: Vec<f64> = weights.iter().map(|weight| weight.ln()).collect();
-    let weight = |cut: &[u32]| cut.iter().map(|&unit| weights[unit as usize]).product::<f64>();
+    let weight = |segmentation: &[u32]| segmentation.iter().map(|&unit| weights[unit as usize]).product::<f64>();
     for pair in &pairs {
         let all = spellings(&units, &pair[0]).into_iter().filter(|one| one.1 == pair[1]);
         let all = Vec::from_iter(all.map(|one| one.0));
-        let (total, shares) = cuts.expect(pair, &weights);
-        assert!((total / all.iter().map(|cut| weight(cut)).sum::<f64>() - 1.0).abs() < 1e-9);
+        let (total, shares) = segmentations.expect(pair, &weights);
+        assert!((total / all.iter().map(|segmentation| weight(segmentation)).sum::<f64>() - 1.0).abs() < 1e-9);
         let mut counts = vec![0.0; units.len()];
         shares.into_iter().for_each(|(unit, share)| counts[unit as usize] += share);
-        all.iter().for_each(|cut| cut.iter().for_each(|&unit| counts[unit as usize] -= weight(cut) / total));
+        all.iter().for_each(|segmentation| {
+            segmentation.iter().for_each(|&unit| counts[unit as usize] -= weight(segmentation) / total)
+        });
         assert!(counts.iter().all(|left: &f64| left.abs() < 1e-9));
-        let best = weight(&cuts.best(pair, &scores).unwrap());
-        assert!(all.iter().all(|cut| weight(cut) < best + 1e-9));
+        let best = weight(&segmentations.best(pair, &scores).unwrap());
+        assert!(all.iter().all(|segmentation| weight(segmentation) < best + 1e-9));
     }
 }
 
@@ -77,15 +79,16 @@ fn an_unrolled_model_has_every_path_with_its_ngram_score() {
     let unit = |read: &[u32], written: &[u32]| [read, written].map(|side| side.iter().copied().map(Word).collect());
     let units: Vec<Strings> =
         vec![unit(&[0], &[]), unit(&[0], &[5]), unit(&[0, 1], &[6]), unit(&[1], &[5, 6]), unit(&[1], &[6])];
-    let cuts: Vec<Vec<u32>> = (0..40).map(|_| string(&mut random, 1..7, 5).iter().map(|id| id.0).collect()).collect();
+    let segmentations: Vec<Vec<u32>> =
+        (0..40).map(|_| string(&mut random, 1..7, 5).iter().map(|id| id.0).collect()).collect();
     for order in [2, 3, 5] {
-        let ngrams = estimate(cuts.iter().map(Vec::as_slice), order).unwrap();
-        let joint = Joint::count(Units(units.clone()), cuts.iter().map(Vec::as_slice), order).unwrap();
+        let ngrams = estimate(segmentations.iter().map(Vec::as_slice), order).unwrap();
+        let joint = Joint::count(Units(units.clone()), segmentations.iter().map(Vec::as_slice), order).unwrap();
         let with_copy = [&units[..], &[unit(&[2], &[2])]].concat();
         for _ in 0..15 {
             let input = string(&mut random, 1..6, 3);
-            let score = |(cut, output): (Vec<u32>, Vec<Word>)| {
-                let words = cut.iter().map(|unit| ngrams.vocabulary.id(&unit.to_string()));
+            let score = |(segmentation, output): (Vec<u32>, Vec<Word>)| {
+                let words = segmentation.iter().map(|unit| ngrams.vocabulary.id(&unit.to_string()));
                 let found = ngrams.score(&Vec::from_iter(words.chain([ngrams.vocabulary.end])));
                 (output, found.iter().map(|one| one.log_prob).sum())
             };
@@ -100,17 +103,17 @@ fn an_unrolled_model_has_every_path_with_its_ngram_score() {
 fn a_general_transducer_is_composed_with_its_input() {
     let [a, b, x, y] = [0, 1, 7, 8].map(Word);
     let mut graph = Graph { states: 2, ..Graph::default() };
-    graph.connect([0, 0], [&[a], &[x, x]], -1.0);
-    graph.connect([0, 1], [&[a, b], &[y]], -2.0);
-    graph.connect([0, 1], [&[], &[y]], -4.0);
-    graph.connect([1, 1], [&[b], &[]], -0.5);
+    graph.connect(0, 0, &[a], &[x, x], -1.0);
+    graph.connect(0, 1, &[a, b], &[y], -2.0);
+    graph.connect(0, 1, &[], &[y], -4.0);
+    graph.connect(1, 1, &[b], &[], -0.5);
     graph.finals.push((1, -0.25));
     let general = General::new(graph.clone()).unwrap();
     assert_alike(&paths(&general.unroll(&[a, b]), 0), &[(vec![x, x, y], -5.75), (vec![y], -2.25)]);
     assert!(paths(&general.unroll(&[b, a]), 0).is_empty());
 
     let mut gaining = graph.clone();
-    gaining.connect([1, 0], [&[]; 2], 5.0);
+    gaining.connect(1, 0, &[], &[], 5.0);
     assert!(General::new(gaining).is_none());
 }
 
@@ -123,7 +126,8 @@ fn mining_tells_a_cipher_from_unrelated_strings() {
         let output = enciphered(if number.is_multiple_of(3) { &input } else { &other });
         [input, output]
     };
-    let beliefs = mine(&Vec::from_iter((0..450).map(pair)));
-    let wrong = beliefs.iter().enumerate().filter(|&(number, &belief)| number.is_multiple_of(3) != (belief > 0.5));
+    let posteriors = mine(&Vec::from_iter((0..450).map(pair)));
+    let wrong =
+        posteriors.iter().enumerate().filter(|&(number, &posterior)| number.is_multiple_of(3) != (posterior > 0.5));
     assert!(wrong.count() < 15);
 }

@@ -8,22 +8,26 @@ use rustc_hash::FxHashMap;
 use super::Joint;
 use super::joint::{END, ROOT, START, UNKNOWN};
 
-/// For an edge that is no unit's: a copy, or the end.
+/// The entry in [`Unrolled::cells`] of an edge that is no unit's: a copy, or the end.
 pub const NO_CELL: u32 = u32::MAX;
 
+/// A joint model composed with one input, with the tables by which a network can score its edges.
 pub struct Unrolled {
+    /// Every path that reads the input.
     pub trellis: Trellis,
-    /// One for each input symbol.
-    pub places: Vec<Place>,
-    /// Each edge's cell, where the places' tables lie end to end.
+    /// A table for each input symbol.
+    pub places: Vec<PositionTable>,
+    /// Each edge's cell, where the tables of `places` lie end to end.
     pub cells: Vec<u32>,
 }
 
-/// What can happen at one input symbol: a table with a row for each unit before it, and a column for each that reads it.
+/// What can happen at one input symbol: a table with a row for each unit before it, and a column for each that reads
+/// it.
 #[derive(Default)]
-pub struct Place {
-    /// At the start and after a copy, the number of units stands for one.
+pub struct PositionTable {
+    /// The unit of each row. At the start and after a copy, the number of units in the inventory stands for one.
     pub before: Vec<u32>,
+    /// The unit of each column.
     pub units: Vec<u32>,
 }
 
@@ -32,12 +36,12 @@ type Move = (f32, u32);
 
 struct Unroller<'a> {
     joint: &'a Joint,
-    /// For each position, its nodes in order of arrival: the node, its state and its row among `Place::before`.
+    /// For each position, its nodes in order of arrival: the node, its state and its row among `PositionTable::before`.
     arrivals: Vec<Vec<[u32; 3]>>,
-    /// By position and state.
+    /// Each node, by its position and state.
     nodes: FxHashMap<[u32; 2], u32>,
-    places: Vec<Place>,
-    /// Of the current position: where each state's moves begin among `moves`.
+    places: Vec<PositionTable>,
+    /// For the current position, where each state's moves begin among `moves`.
     rows: FxHashMap<u32, usize>,
     moves: Vec<Move>,
 }
@@ -54,7 +58,8 @@ impl Unroller<'_> {
         })
     }
 
-    /// A state's moves are its shorter context's, but for the few that it has arcs for. So most need no search.
+    /// The range of a state's moves. They are its shorter context's, except for the few units that it has arcs for, so
+    /// most need no search.
     fn row(&mut self, position: usize, state: u32, units: &[Range<u32>; 2]) -> Range<usize> {
         let joint = self.joint;
         let width = units[0].len() + units[1].len();
@@ -83,12 +88,19 @@ impl Unroller<'_> {
 }
 
 impl Joint {
-    /// A symbol that no unit reads by itself may be copied, as its counterpart in `copies`.
+    /// Composes the model with `input`. A symbol that no unit reads by itself may be copied, as its counterpart in
+    /// `copies`.
     pub fn unroll(&self, input: &[Word], copies: &[Word]) -> Unrolled {
-        let (nodes, rows, moves) = Default::default();
-        let places = std::iter::repeat_with(Place::default).take(input.len() + 1).collect();
+        let places = std::iter::repeat_with(PositionTable::default).take(input.len() + 1).collect();
         let arrivals = vec![Vec::new(); input.len() + 1];
-        let mut unroller = Unroller { joint: self, arrivals, nodes, places, rows, moves };
+        let mut unroller = Unroller {
+            joint: self,
+            arrivals,
+            nodes: FxHashMap::default(),
+            places,
+            rows: FxHashMap::default(),
+            moves: Vec::new(),
+        };
         let no_unit = self.units.0.len() as u32;
         unroller.node(0, START, no_unit);
         // The first label writes nothing.

@@ -1,8 +1,8 @@
 use super::super::{Italics, Kind, Layout, halves, is_strftime, protected_spans, restored_rst, without_emphasis};
 use super::format;
 
-/// Checks that the protected spans of each text are those that it shows: an opening mark between ⟪ and ⟫, as is a closing
-/// one, and any other between ⟦ and ⟧.
+/// Checks that the protected spans of each text are those that it shows: an opening mark between ⟪ and ⟫, as is a
+/// closing one, and any other between ⟦ and ⟧.
 #[track_caller]
 fn check(examples: &[&str]) {
     for expected in examples {

@@ -1,33 +1,34 @@
-//! Trains an aligner by expectation and maximisation.
+//! Trains an aligner by expectation maximisation.
 
 use rayon::prelude::*;
 
 use super::super::fertility::{self, FERTILITIES, Fertility};
-use super::super::jumps::{self, JumpCounts, Jumps, Leanings, bucket};
+use super::super::hmm::{self, JumpCounts, JumpFactors, Jumps, bucket};
 use super::super::table::{Cell, Table, UNSEEN};
 use super::super::{Bitext, normalize};
-use super::{Aligner, Recipe, Stage};
+use super::{Aligner, AlignerSettings, Stage};
 
-/// A posterior below this adds nothing to the counts, so the table thins out as the model sharpens.
+/// The posterior below which a link adds nothing to the counts, so that the table thins out as the model sharpens.
 const NEGLIGIBLE: f32 = 0.002;
 
-/// Pairs in one thread's task.
+/// How many pairs are in one thread's task.
 const TASK: usize = 64;
 
 /// The counts of older pairs, to which those of the bitext are added.
-pub struct Known<'a> {
+pub struct PriorCounts<'a> {
     /// How often each of two words accounted for the other.
     pub counts: &'a (dyn Fn([u32; 2]) -> [f32; 2] + Sync),
-    /// For each side and word: how often it came, and its share of the words that had no link.
+    /// For each side and word, how often the word occurred.
     pub totals: [Vec<f32>; 2],
+    /// For each side and word, its share of the occurrences that had no link.
     pub unlinked: [Vec<f32>; 2],
 }
 
 /// What some pairs add to the counts.
 #[derive(Default)]
-struct Expected {
+struct ExpectedCounts {
     cells: Vec<(u32, [f32; 2])>,
-    /// For each direction: words and their chances of coming from no word, words and their fertilities, and jumps.
+    /// For each direction, words and their probabilities of coming from the null word.
     nulls: [Vec<(u32, f32)>; 2],
     fertilities: [Vec<(u32, usize)>; 2],
     /// Each jump, with the word that it leads to and any word before that.
@@ -35,52 +36,61 @@ struct Expected {
 }
 
 struct Counts {
-    /// For each of the table's slots.
+    /// The expected counts in both directions, for each of the table's slots.
     cells: Vec<[f32; 2]>,
     nulls: [Vec<f32>; 2],
     fertilities: [Vec<Fertility>; 2],
     jumps: [JumpCounts; 2],
-    leanings: [Vec<Leanings>; 2],
+    jump_factors: [Vec<JumpFactors>; 2],
 }
 
 impl Aligner {
-    /// `likeness` says how alike two words are spelled, from 0 to 1. `on_round` is shown, after each round, every two
-    /// words with how often each accounted for the other.
+    /// Trains both directions at once. `similarity` says how alike two words are spelled, from 0 to 1. After each
+    /// round, `on_round` is shown every two words with how often each accounted for the other.
     pub fn train(
         bitext: &Bitext,
-        recipe: Recipe,
-        known: Option<&Known>,
-        likeness: impl Fn([u32; 2]) -> f32 + Sync,
+        settings: AlignerSettings,
+        prior_counts: Option<&PriorCounts>,
+        similarity: impl Fn([u32; 2]) -> f32 + Sync,
         mut on_round: impl FnMut(&mut dyn Iterator<Item = ([u32; 2], [f32; 2])>),
     ) -> Self {
         // Starting from how surely two words come together saves rounds.
         let start = |words: [u32; 2], dice: f32| {
-            let likeness = likeness(words);
+            let similarity = similarity(words);
             let own = 0.1 * dice * dice + 1e-5;
-            let chances = known.map_or([own; 2], |Known { counts, totals, .. }| {
+            let probabilities = prior_counts.map_or([own; 2], |PriorCounts { counts, totals, .. }| {
                 let counts = counts(words);
                 [0, 1].map(|side| (own + counts[side]) / (1.0 + totals[side][words[side] as usize]))
             });
-            Some((chances.map(|chance| chance + recipe.likeness * likeness), likeness))
+            Some((probabilities.map(|probability| probability + settings.similarity * similarity), similarity))
         };
         let table = Table::of(bitext, start);
-        let stages = recipe.stages.clone();
-        let nulls =
-            [1, 0].map(|side| known.map_or_else(|| vec![1e-3; bitext.words], |known| known.unlinked[side].clone()));
-        let (jumps, leanings, fertilities) = Default::default();
-        let mut aligner = Self { recipe, table, nulls, jumps, leanings, fertilities };
+        let stages = settings.stages.clone();
+        let nulls = [1, 0].map(|side| {
+            prior_counts.map_or_else(|| vec![1e-3; bitext.words], |prior_counts| prior_counts.unlinked[side].clone())
+        });
+
+        let mut aligner = Self {
+            settings,
+            table,
+            nulls,
+            jumps: Default::default(),
+            jump_factors: Default::default(),
+            fertilities: Default::default(),
+        };
         for (round, stage) in (1..).zip(stages) {
             let counts = aligner.count(bitext, stage, round);
             let table = &aligner.table;
             let cells = &counts.cells;
             let row = |source| table.cells(source).map(move |(slot, cell)| ([source, cell.target], cells[slot]));
             on_round(&mut (0..table.sources()).flat_map(row));
-            aligner.maximize(counts, stage, known);
+            aligner.maximize(counts, stage, prior_counts);
         }
         aligner
     }
 
-    /// Expectations are found in parallel and summed in order, so the result is the same on any number of threads.
+    /// The E-step. Expectations are found in parallel and summed in order, so the result is the same on any number of
+    /// threads.
     fn count(&self, bitext: &Bitext, stage: Stage, round: usize) -> Counts {
         let mut counts = Counts {
             cells: vec![[0.0; 2]; self.table.slots.len()],
@@ -88,19 +98,19 @@ impl Aligner {
             fertilities: [0, 1]
                 .map(|_| vec![Fertility::default(); if stage == Stage::Fertility { bitext.words } else { 0 }]),
             jumps: Default::default(),
-            leanings: [0, 1]
-                .map(|_| vec![Leanings::default(); if self.learns_jumps(stage) { bitext.words } else { 0 }]),
+            jump_factors: [0, 1]
+                .map(|_| vec![JumpFactors::default(); if self.learns_jumps(stage) { bitext.words } else { 0 }]),
         };
         let task = |first: usize| {
             let pairs = (first..bitext.len().min(first + TASK)).map(|number| bitext.pair(number));
-            let mut expected = Expected::default();
+            let mut expected = ExpectedCounts::default();
             pairs
                 .filter(|pair| pair.iter().all(|side| !side.is_empty()))
                 .for_each(|pair| self.gather(pair, stage, round, &mut expected));
             expected
         };
         let firsts: Vec<usize> = (0..bitext.len()).step_by(TASK).collect();
-        let mut done: Vec<Expected> = Vec::new();
+        let mut done: Vec<ExpectedCounts> = Vec::new();
         for firsts in firsts.chunks(8 * rayon::current_num_threads()).chain([&[][..]]) {
             let add = || done.iter().for_each(|expected| counts.add(expected));
             done = rayon::join(add, || firsts.par_iter().copied().map(task).collect()).1;
@@ -108,7 +118,7 @@ impl Aligner {
         counts
     }
 
-    fn gather(&self, pair: [&[u32]; 2], stage: Stage, round: usize, expected: &mut Expected) {
+    fn gather(&self, pair: [&[u32]; 2], stage: Stage, round: usize, expected: &mut ExpectedCounts) {
         let (slots, both) = self.expect(pair, stage, round);
         for (i, (backward, slots)) in both[1].rows().zip(slots.chunks_exact(pair[1].len())).enumerate() {
             let forward = both[0].grid[i..].iter().step_by(pair[0].len());
@@ -130,7 +140,7 @@ impl Aligner {
                 for (row, column) in found.best().enumerate().filter_map(|(row, best)| Some((row, best?))) {
                     expected.jumps[direction].push((bucket(last, column + 1), rows[row], rows[..row].last().copied()));
                     last = column + 1;
-                    used[column] = used[column] + 1;
+                    used[column] += 1;
                 }
                 let words = pair[direction].iter().copied().zip(used);
                 expected.fertilities[direction].extend(words.filter(|_| stage == Stage::Fertility));
@@ -139,12 +149,14 @@ impl Aligner {
     }
 
     fn learns_jumps(&self, stage: Stage) -> bool {
-        self.recipe.learns_jumps && matches!(stage, Stage::Jumps | Stage::Fertility)
+        self.settings.learns_jumps && matches!(stage, Stage::Jumps | Stage::Fertility)
     }
 
-    fn maximize(&mut self, counts: Counts, stage: Stage, known: Option<&Known>) {
+    fn maximize(&mut self, counts: Counts, stage: Stage, prior_counts: Option<&PriorCounts>) {
         let mut totals = [0, 1].map(|_| vec![0.5; counts.nulls[0].len()]);
-        for (totals, older) in totals.iter_mut().zip(known.into_iter().flat_map(|known| &known.totals)) {
+        for (totals, older) in
+            totals.iter_mut().zip(prior_counts.into_iter().flat_map(|prior_counts| &prior_counts.totals))
+        {
             totals.iter_mut().zip(older).for_each(|(total, &older)| *total += f64::from(older));
         }
         for source in 0..self.table.sources() {
@@ -153,21 +165,22 @@ impl Aligner {
                 totals[1][cell.target as usize] += f64::from(counts.cells[slot][1]);
             }
         }
-        let weight = |count: f32| if self.recipe.is_sparse { exp_digamma(count + 0.01) } else { count };
+        let weight = |count: f32| if self.settings.is_sparse { exp_digamma(count + 0.01) } else { count };
         let row = |source: u32| {
             let estimate = |(slot, cell): (usize, Cell)| {
                 let count = counts.cells[slot];
                 let words = [source, cell.target];
-                let older = known.map_or([0.0; 2], |known| (known.counts)(words));
-                let chance =
+                let older = prior_counts.map_or([0.0; 2], |prior_counts| (prior_counts.counts)(words));
+                let probability =
                     |side: usize| weight(count[side] + older[side]) / totals[side][words[side] as usize] as f32;
-                let chances = [0, 1].map(|side| chance(side) + self.recipe.likeness * cell.likeness + UNSEEN);
-                (count != [0.0; 2]).then_some(Cell { chances, ..cell })
+                let probabilities =
+                    [0, 1].map(|side| probability(side) + self.settings.similarity * cell.similarity + UNSEEN);
+                (count != [0.0; 2]).then_some(Cell { probabilities, ..cell })
             };
             self.table.cells(source).filter_map(estimate).collect::<Vec<_>>()
         };
         self.table = Table::from_rows((0..self.table.sources()).into_par_iter().map(row).collect::<Vec<_>>());
-        if known.is_some() {
+        if prior_counts.is_some() {
             return;
         }
         self.nulls = counts.nulls;
@@ -177,35 +190,38 @@ impl Aligner {
         }
         if self.learns_jumps(stage) {
             self.jumps = counts.jumps.each_ref().map(Jumps::estimated);
-            let of_words =
-                |side: usize| counts.leanings[side].iter().map(move |word| jumps::leanings(word, &counts.jumps[side]));
-            self.leanings = [0, 1].map(|side| of_words(side).collect());
+            let of_words = |side: usize| {
+                counts.jump_factors[side].iter().map(move |word| hmm::jump_factors(word, &counts.jumps[side]))
+            };
+            self.jump_factors = [0, 1].map(|side| of_words(side).collect());
         }
         self.fertilities = counts.fertilities.map(|words| words.iter().map(fertility::estimated).collect());
     }
 }
 
 impl Counts {
-    fn add(&mut self, expected: &Expected) {
+    fn add(&mut self, expected: &ExpectedCounts) {
         for &(slot, [forward, backward]) in &expected.cells {
             let count = &mut self.cells[slot as usize];
             *count = [count[0] + forward, count[1] + backward];
         }
         for direction in 0..2 {
-            expected.nulls[direction].iter().for_each(|&(word, chance)| self.nulls[direction][word as usize] += chance);
+            expected.nulls[direction]
+                .iter()
+                .for_each(|&(word, probability)| self.nulls[direction][word as usize] += probability);
             for &(word, fertility) in &expected.fertilities[direction] {
                 self.fertilities[direction][word as usize][fertility.min(FERTILITIES - 1)] += 1.0;
             }
             for &(jump, word, before) in &expected.jumps[direction] {
                 self.jumps[direction][jump] += 1.0;
-                self.leanings[direction][word as usize][0][jump] += 1.0;
-                before.into_iter().for_each(|before| self.leanings[direction][before as usize][1][jump] += 1.0);
+                self.jump_factors[direction][word as usize][0][jump] += 1.0;
+                before.into_iter().for_each(|before| self.jump_factors[direction][before as usize][1][jump] += 1.0);
             }
         }
     }
 }
 
-/// About `count - 0.5` for a large count, and far less than the count for a small one.
+/// `exp(ψ(count))`, which is about `count - 0.5` for a large count, and far less than the count for a small one.
 fn exp_digamma(count: f32) -> f32 {
     let shifted = count + 1.5;
     (shifted + (24.0 * shifted).recip()) * (-count.recip() - (count + 1.0).recip()).exp()

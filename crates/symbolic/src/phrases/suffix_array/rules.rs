@@ -2,27 +2,32 @@
 
 use std::ops::Range;
 
-use lichen_core::{Choice, Pattern, Rule, Word};
+use lichen_core::{Pattern, Rule, TranslationOption, Word};
 
-use super::super::extraction::Linked;
-use super::super::gapped::{Few, Gapped, around};
-use super::super::kept::Kept;
-use super::super::suffixes::{Indexed, Place, Run};
-use super::{FUZZY_DOUBT, FUZZY_SHARE, Found, SuffixArrayTable, Totals, orientation_chances, sampled, say, vote};
+use super::super::cache::ExtractionCache;
+use super::super::extraction::PairAlignment;
+use super::super::gapped::{ChunkVec, GappedRule, around};
+use super::super::suffixes::{CorpusPosition, SuffixArray, SuffixRange};
+use super::{
+    FUZZY_SHARE, FUZZY_SMOOTHING, Found, SuffixArrayTable, Totals, match_weight, orientation_probabilities, sampled,
+    vote,
+};
 
-/// Of a rule's own source words.
+/// The most source words of a rule, outside its gaps.
 const MOST_WORDS: usize = 6;
 const MOST_CHUNKS: usize = 2;
-/// For the same chunks, beside those of the closest pairs.
+/// The most rules for the same chunks, besides those of the closest pairs.
 const MOST_RULES: usize = 8;
-/// Places of the rarest chunk that are searched for the others, and the finds whose links are then read.
+/// How many occurrences of a source side's rarest chunk are searched for the other chunks.
 const SOURCES_SCANNED: usize = 400;
+/// How many occurrences of a target side's rarest chunk are searched for the other chunks.
 const TARGETS_SCANNED: usize = 100;
+/// How many of the pairs that have all the chunks are extracted from.
 const PAIRS_READ: usize = 100;
 
-type Chunks = Few<Range<usize>>;
+type Chunks = ChunkVec<Range<usize>>;
 
-pub(super) type KeptRules = Kept<Few<(Place, usize)>, Templates>;
+pub(super) type RuleCache = ExtractionCache<ChunkVec<(CorpusPosition, usize)>, Templates>;
 
 /// The rules for some chunks of words. Their pieces' spans count just the chunks' words, as if there were no gaps.
 pub(super) struct Templates {
@@ -30,44 +35,47 @@ pub(super) struct Templates {
     rules: Vec<Rule>,
 }
 
-/// A rule, where it was seen.
-struct Sighting<'a> {
+/// One occurrence of a rule in the corpus.
+struct Instance<'a> {
     pair: usize,
     chunks: Chunks,
-    gapped: Gapped,
-    words: Few<&'a [Word]>,
+    gapped: GappedRule,
+    words: ChunkVec<&'a [Word]>,
 }
 
-/// Chunks of words, and the places of each.
+/// Chunks of words, and the occurrences of each.
 struct Query<'a> {
-    words: Few<&'a [Word]>,
-    places: Few<Run<'a>>,
+    words: ChunkVec<&'a [Word]>,
+    occurrences: ChunkVec<SuffixRange<'a>>,
 }
 
 impl Query<'_> {
     fn rarest(&self) -> usize {
-        (0..self.places.len()).min_by_key(|&chunk| self.places[chunk].len()).unwrap_or(0)
+        (0..self.occurrences.len()).min_by_key(|&chunk| self.occurrences[chunk].len()).unwrap_or(0)
     }
 
-    /// The pairs that have all of its chunks, among `most` with the rarest, and an estimate of how many there are in all.
-    fn sample(&self, side: &Indexed, most: usize) -> (Vec<(usize, Chunks)>, f32) {
+    /// The pairs that have all the chunks, among `most` with the rarest, and an estimate of how many there are in all.
+    fn sample(&self, side: &SuffixArray, most: usize) -> (Vec<(usize, Chunks)>, f32) {
         let rarest = self.rarest();
-        let places = self.places[self.rarest()];
-        let find = |place: Place| {
-            Some((place.sentence(), around(side.sentence(place.sentence()), &self.words, rarest, place.position())?))
+        let occurrences = self.occurrences[rarest];
+        let find = |occurrence: CorpusPosition| {
+            Some((
+                occurrence.sentence(),
+                around(side.sentence(occurrence.sentence()), &self.words, rarest, occurrence.position())?,
+            ))
         };
-        let found: Vec<_> = sampled(places, most).filter_map(find).collect();
-        let all = found.len() as f32 * (places.len() as f32 / most as f32).max(1.0);
+        let found: Vec<_> = sampled(occurrences, most).filter_map(find).collect();
+        let all = found.len() as f32 * (occurrences.len() as f32 / most as f32).max(1.0);
         (found, all)
     }
 }
 
 impl SuffixArrayTable {
-    /// After `FEATURES`, a rule's first piece has these.
+    /// How many features a rule's first piece has after [`Self::FEATURES`].
     pub const RULE_FEATURES: usize = 6;
 
-    /// Its `choices`, and the rules whose own words are all at positions that are `allowed`.
-    pub fn choices_and_rules(&self, sentence: &[Word], allowed: &[bool]) -> (Vec<Choice>, Vec<Rule>) {
+    /// A sentence's [options](Self::options), and the rules whose own words are all at positions that are `allowed`.
+    pub fn options_and_rules(&self, sentence: &[Word], allowed: &[bool]) -> (Vec<TranslationOption>, Vec<Rule>) {
         let found = self.look_up(sentence);
         let mut rules = Vec::new();
         let runs: Vec<_> = found
@@ -75,51 +83,53 @@ impl SuffixArrayTable {
             .iter()
             .filter(|run| run.0.len() <= MOST_WORDS && !allowed[run.0.clone()].contains(&false))
             .collect();
-        let mut waiting: Vec<Few<_>> = runs.iter().rev().map(|&run| Few::from_iter([run])).collect();
+        let mut waiting: Vec<ChunkVec<_>> = runs.iter().rev().map(|&run| ChunkVec::from_iter([run])).collect();
         while let Some(chunks) = waiting.pop() {
             if self.add_rules(&found, &chunks, &mut rules) && chunks.len() < MOST_CHUNKS {
                 let start = chunks[0].0.start;
                 let end = chunks[chunks.len() - 1].0.end;
                 let room = MOST_WORDS - chunks.iter().map(|chunk| chunk.0.len()).sum::<usize>();
                 let later = runs[runs.partition_point(|run| run.0.start <= end)..].iter();
-                let near = later.take_while(|run| run.0.start < start + Pattern::WIDEST);
-                let fitting = near.filter(|run| run.0.len() <= room && run.0.end <= start + Pattern::WIDEST);
+                let near = later.take_while(|run| run.0.start < start + Pattern::MAX_SPAN);
+                let fitting = near.filter(|run| run.0.len() <= room && run.0.end <= start + Pattern::MAX_SPAN);
                 waiting.extend(fitting.map(|&run| chunks.iter().copied().chain([run]).collect()));
             }
         }
-        (self.choices_of(&found), rules)
+        (self.options_of(&found), rules)
     }
 
-    /// Returns whether any pair has these chunks.
+    /// Adds the rules for some chunks of the sentence, and returns whether any pair has those chunks.
     fn add_rules(
         &self,
         Found { sentence, matches, .. }: &Found,
-        chunks: &[&(Range<usize>, Run)],
+        chunks: &[&(Range<usize>, SuffixRange)],
         all: &mut Vec<Rule>,
     ) -> bool {
         let words = chunks.iter().map(|chunk| &sentence[chunk.0.clone()]).collect();
-        let query = Query { words, places: chunks.iter().map(|chunk| chunk.1).collect() };
+        let query = Query { words, occurrences: chunks.iter().map(|chunk| chunk.1).collect() };
         let first = all.len();
-        let key = || chunks.iter().map(|(span, places)| (places.get(0), span.len())).collect();
-        let templates = self.kept_rules.get(query.places[query.rarest()].len(), key, || self.templates(&query));
+        let key = || chunks.iter().map(|(span, occurrences)| (occurrences.get(0), span.len())).collect();
+        let templates = self.rule_cache.get(query.occurrences[query.rarest()].len(), key, || self.templates(&query));
         all.extend_from_slice(&templates.rules);
 
         let len = query.words.iter().map(|words| words.len()).sum();
-        let mut total = FUZZY_DOUBT;
+        let mut total = FUZZY_SMOOTHING;
         for &(pair, similarity) in matches {
             let source = self.pair(pair)[0];
             let starts = (0..source.len())
                 .filter(|&at| source[at] == query.words[0][0] && source[at..].starts_with(query.words[0]));
-            let places = starts.filter_map(|start| around(source, &query.words, 0, start));
-            let Some(nearest) = places.min_by_key(|own| own[0].start.abs_diff(chunks[0].0.start)) else { continue };
-            total += say(similarity);
-            let Some(sighting) = self.rule_at(pair, nearest) else { continue };
+            let occurrences = starts.filter_map(|start| around(source, &query.words, 0, start));
+            let Some(nearest) = occurrences.min_by_key(|own| own[0].start.abs_diff(chunks[0].0.start)) else {
+                continue;
+            };
+            total += match_weight(similarity);
+            let Some(instance) = self.rule_at(pair, nearest) else { continue };
             let is_it = |rule: &Rule| {
-                rule.pattern.gaps[..] == sighting.gapped.gaps[..]
-                    && rule.pieces.iter().map(|piece| &piece.words).eq(&sighting.words)
+                rule.pattern.gaps[..] == instance.gapped.gaps[..]
+                    && rule.pieces.iter().map(|piece| &piece.words).eq(&instance.words)
             };
             let at = (first..all.len()).find(|&at| is_it(&all[at])).unwrap_or_else(|| {
-                all.push(self.template(&query, &[sighting], templates.totals));
+                all.push(self.template(&query, &[instance], templates.totals));
                 all.len() - 1
             });
             vote(&mut all[at].pieces[0], len, similarity);
@@ -130,7 +140,7 @@ impl SuffixArrayTable {
         for Rule { pattern, pieces } in &mut all[first..] {
             pieces[0].features[FUZZY_SHARE] *= len as f32 / total;
             pattern.chunks.clone_from(&spans);
-            for Choice { span, links, .. } in pieces {
+            for TranslationOption { span, links, .. } in pieces {
                 let start = positions[span.start];
                 links
                     .iter_mut()
@@ -138,29 +148,29 @@ impl SuffixArrayTable {
                 *span = start..if span.end == span.start { start } else { positions[span.end - 1] + 1 };
             }
         }
-        templates.totals.places > 1.0 || total > FUZZY_DOUBT || !templates.rules.is_empty()
+        templates.totals.occurrences > 1.0 || total > FUZZY_SMOOTHING || !templates.rules.is_empty()
     }
 
-    fn linked(&self, pair: usize) -> Linked<'_> {
-        Linked::new(self.links(Place::new(pair, 0)), self.pair(pair).map(<[Word]>::len))
+    fn linked(&self, pair: usize) -> PairAlignment<'_> {
+        PairAlignment::new(self.links(CorpusPosition::new(pair, 0)), self.pair(pair).map(<[Word]>::len))
     }
 
-    fn rule_at(&self, pair: usize, chunks: Chunks) -> Option<Sighting<'_>> {
-        let gapped = Gapped::new(&self.linked(pair), &chunks)?;
+    fn rule_at(&self, pair: usize, chunks: Chunks) -> Option<Instance<'_>> {
+        let gapped = GappedRule::new(&self.linked(pair), &chunks)?;
         let words = gapped.pieces.iter().map(|piece| &self.pair(pair)[1][piece.clone()]).collect();
-        Some(Sighting { pair, chunks, gapped, words })
+        Some(Instance { pair, chunks, gapped, words })
     }
 
     fn templates(&self, query: &Query) -> Templates {
-        let (found, places) = query.sample(&self.sides[0], SOURCES_SCANNED);
+        let (found, occurrences) = query.sample(&self.sides[0], SOURCES_SCANNED);
         let stride = found.len().div_ceil(PAIRS_READ).max(1);
         let read = found.into_iter().step_by(stride);
         // One of the closest pairs may have them, though the sample does not.
-        let totals = Totals { places: places.max(1.0), sampled: read.len().max(1) as f32, usual: self.usual };
-        let mut sightings: Vec<_> = read.filter_map(|(pair, chunks)| self.rule_at(pair, chunks)).collect();
-        sightings.sort_by(|a, b| (&a.words, &a.gapped.gaps).cmp(&(&b.words, &b.gapped.gaps)));
+        let totals = Totals { occurrences: occurrences.max(1.0), sampled: read.len().max(1) as f32, usual: self.usual };
+        let mut instances: Vec<_> = read.filter_map(|(pair, chunks)| self.rule_at(pair, chunks)).collect();
+        instances.sort_by(|a, b| (&a.words, &a.gapped.gaps).cmp(&(&b.words, &b.gapped.gaps)));
         let mut groups: Vec<_> =
-            sightings.chunk_by(|a, b| a.words == b.words && a.gapped.gaps == b.gapped.gaps).collect();
+            instances.chunk_by(|a, b| a.words == b.words && a.gapped.gaps == b.gapped.gaps).collect();
         groups.sort_by_key(|group| {
             (usize::MAX - group.len(), group[0].words.iter().map(|words| words.len()).sum::<usize>())
         });
@@ -168,36 +178,30 @@ impl SuffixArrayTable {
         Templates { totals, rules: rules.collect() }
     }
 
-    /// `sightings` are those of one rule. Its links are the last one's.
-    fn template(&self, query: &Query, sightings: &[Sighting], totals: Totals) -> Rule {
-        let Sighting { pair, chunks, gapped, words } = &sightings[sightings.len() - 1];
+    /// Scores one rule from its instances. Its links are those of the last instance.
+    fn template(&self, query: &Query, instances: &[Instance], totals: Totals) -> Rule {
+        let Instance { pair, chunks, gapped, words } = &instances[instances.len() - 1];
         let number = |spans: &[Range<usize>], position: u8| {
             spans.iter().cloned().flatten().position(|at| at == usize::from(position))
         };
         let inside = |&[i, j]: &[u8; 2]| Some([number(chunks, i)? as u8, number(&gapped.pieces, j)? as u8]);
-        let links: Vec<_> = self.links(Place::new(*pair, 0)).iter().filter_map(inside).collect();
+        let links: Vec<_> = self.links(CorpusPosition::new(*pair, 0)).iter().filter_map(inside).collect();
 
-        let written: Few<_> = words.iter().copied().filter(|words| !words.is_empty()).collect();
-        let target = Query { places: written.iter().map(|words| self.sides[1].find(words)).collect(), words: written };
+        let written: ChunkVec<_> = words.iter().copied().filter(|words| !words.is_empty()).collect();
+        let target =
+            Query { occurrences: written.iter().map(|words| self.sides[1].find(words)).collect(), words: written };
         let of_target = if target.words.len() == 1 {
-            target.places[0].len() as f32
+            target.occurrences[0].len() as f32
         } else {
             target.sample(&self.sides[1], TARGETS_SCANNED).1
         };
         let pair = [&query.words.concat()[..], &words.concat()];
-        let shared = self.features((pair, &links), [sightings.len() as f32, of_target], totals);
+        let shared = self.features(pair, &links, instances.len() as f32, of_target, totals);
         let is_reordered = !gapped.gaps.is_sorted();
-        let own = [
-            1.0,
-            shared[0],
-            shared[2],
-            shared[4],
-            f32::from(u8::from(is_reordered)),
-            f32::from(u8::from(words[0].is_empty())),
-        ];
+        let own = [1.0, shared[0], shared[2], shared[4], f32::from(is_reordered), f32::from(words[0].is_empty())];
 
         let turns: Vec<_> =
-            sightings.iter().rev().take(8).map(|one| (self.linked(one.pair), &one.gapped.pieces)).collect();
+            instances.iter().rev().take(8).map(|one| (self.linked(one.pair), &one.gapped.pieces)).collect();
         let positions: Vec<_> = chunks.iter().cloned().flatten().collect();
         // As in a phrase, a word with no link goes with its neighbour.
         let joins = |loose: usize, beside: usize| {
@@ -224,10 +228,10 @@ impl SuffixArrayTable {
             let seen = turns
                 .iter()
                 .filter_map(|(linked, pieces)| Some(linked.orientations(&linked.origin(&pieces[at])?, &pieces[at])));
-            let orientations =
-                orientation_chances(seen.collect::<Vec<_>>().into_iter(), self.usual).map(|way| way.map(f32::ln));
+            let orientations = orientation_probabilities(seen.collect::<Vec<_>>().into_iter(), self.usual)
+                .map(|direction| direction.map(f32::ln));
             let links = own.map(|link| [link[0] - span.start as u8, link[1] - targets.start]).collect();
-            Choice { span, words: words.to_vec(), links, features, orientations }
+            TranslationOption { span, words: words.to_vec(), links, features, orientations }
         };
         Rule {
             pattern: Pattern { chunks: Vec::new(), gaps: gapped.gaps.to_vec() },

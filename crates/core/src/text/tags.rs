@@ -1,4 +1,4 @@
-//! Finds the text between tags that are structure rather than part of a sentence.
+//! Pairs the tags of a text, and finds the text between those that are structure rather than part of a sentence.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ const BLOCKS: &str = "blockquote body br dd div dl dt h1 h2 h3 h4 h5 h6 head hr 
 
 /// The trimmed ranges of `text` between block tags, each without the tags that enclose the whole of it. A text that
 /// would have none is one itself.
-pub fn stretches(text: &str) -> Vec<Range<usize>> {
+pub fn text_runs(text: &str) -> Vec<Range<usize>> {
     let tags = tags(text);
     let is_block = |tag: &Placeholder| is_plain(text, tag) && is_block(&text[tag.range.clone()]);
     let trimmed = |range: Range<usize>| {
@@ -58,7 +58,7 @@ pub fn tags(text: &str) -> Vec<Placeholder> {
     tags
 }
 
-/// A tag that holds a directive is not: it must stay among the other directives.
+/// Whether a tag holds no directive. One that does must stay among the other directives.
 fn is_plain(text: &str, tag: &Placeholder) -> bool {
     !text[tag.range.clone()].contains(['%', '{', '$'])
 }

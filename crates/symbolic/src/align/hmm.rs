@@ -1,20 +1,23 @@
-//! How far each link lies from the one before, and the hidden Markov model that this makes (Vogel et al., 1996).
+//! The HMM alignment model (Vogel et al., 1996), whose transitions depend on how far each link jumps from the one
+//! before.
 
 use serde::{Deserialize, Serialize};
 
 use super::{normalize, sum};
 
-/// Jumps of up to this length have weights of their own.
-const REACH: usize = 6;
-const TAPS: usize = 2 * REACH + 1;
+/// The longest jump that has a weight of its own.
+const MAX_JUMP: usize = 6;
+const TAPS: usize = 2 * MAX_JUMP + 1;
 
-/// For each jump from `-REACH` to `REACH`, and then for all the longer ones together.
+/// A count for each jump from `-MAX_JUMP` to `MAX_JUMP`, and then one for all the longer jumps together.
 pub type JumpCounts = [f32; TAPS + 1];
 
+/// The HMM's transition weights, by the width of the jump.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Jumps {
-    /// Added to `anywhere`.
+    /// The weight that each short jump has beyond `anywhere`.
     near: [f32; TAPS],
+    /// The weight that every jump has.
     anywhere: f32,
 }
 
@@ -26,12 +29,13 @@ impl Default for Jumps {
 
 /// How much likelier than usual each jump is, on the way to one word's link and on the way from it. A French
 /// adjective's link, for one, tends to lie just before the last.
-pub type Leanings = [JumpCounts; 2];
+pub type JumpFactors = [JumpCounts; 2];
 
-pub const NO_LEANINGS: Leanings = [[1.0; TAPS + 1]; 2];
+pub const NEUTRAL_FACTORS: JumpFactors = [[1.0; TAPS + 1]; 2];
 
-/// `all` are the counts over every word. The root is taken because two words bear on each jump.
-pub fn leanings(counts: &Leanings, all: &JumpCounts) -> Leanings {
+/// Estimates one word's factors from its counts and from `all`, the counts over every word. The square root is taken
+/// because two words bear on each jump.
+pub fn jump_factors(counts: &JumpFactors, all: &JumpCounts) -> JumpFactors {
     const PRIOR: f32 = 20.0;
     let total = sum(all) + 1.0;
     counts.map(|counts| {
@@ -41,7 +45,7 @@ pub fn leanings(counts: &Leanings, all: &JumpCounts) -> Leanings {
 }
 
 pub fn bucket(from: usize, to: usize) -> usize {
-    (to + REACH).wrapping_sub(from).min(TAPS)
+    (to + MAX_JUMP).wrapping_sub(from).min(TAPS)
 }
 
 impl Jumps {
@@ -55,12 +59,12 @@ impl Jumps {
         Self { near: std::array::from_fn(near), anywhere }
     }
 
-    /// Positions count from 1, as a sentence starts at 0.
+    /// The weight of a jump between two positions. They count from 1, as a sentence starts at 0.
     pub fn weight(&self, from: usize, to: usize) -> f32 {
         self.anywhere + self.near.get(bucket(from, to)).unwrap_or(&0.0)
     }
 
-    fn leaning(&self, to: &JumpCounts, from: &JumpCounts) -> Self {
+    fn scaled(&self, to: &JumpCounts, from: &JumpCounts) -> Self {
         let anywhere = self.anywhere * to[TAPS] * from[TAPS];
         let near = |tap: usize| (self.near[tap] + self.anywhere) * to[tap] * from[tap] - anywhere;
         Self { near: std::array::from_fn(|tap| near(tap).max(-0.99 * anywhere)), anywhere }
@@ -71,26 +75,31 @@ impl Jumps {
         self
     }
 
-    /// Forward-backward. It turns a grid of emissions, and the chance that each row comes from no word, into posteriors
-    /// up to a factor for each row. A row from no word leaves the position as it was (Och and Ney, 2003).
-    pub fn weigh<'a>(&self, grid: &mut [f32], nulls: &mut [f32], leanings: impl Iterator<Item = &'a Leanings>) {
+    /// Turns a grid of emission probabilities, and each row's null probability, into posteriors up to a factor for each
+    /// row. A row from the null word leaves the position as it was (Och and Ney, 2003).
+    pub fn forward_backward<'a>(
+        &self,
+        grid: &mut [f32],
+        nulls: &mut [f32],
+        jump_factors: impl Iterator<Item = &'a JumpFactors>,
+    ) {
         let width = grid.len() / nulls.len() + 1;
-        let mut spreader = Spreader::new(width);
-        let mut last = &NO_LEANINGS;
+        let mut convolution = Convolution::new(width);
+        let mut last = &NEUTRAL_FACTORS;
         let own: Vec<Self> =
-            leanings.map(|word| self.leaning(&word[0], &std::mem::replace(&mut last, word)[1])).collect();
+            jump_factors.map(|word| self.scaled(&word[0], &std::mem::replace(&mut last, word)[1])).collect();
         let ones = (0..width).map(|position| f32::from(position > 0));
-        let shares: Vec<f32> = spreader.spread(self, ones).iter().map(|total| total.recip()).collect();
+        let shares: Vec<f32> = convolution.spread(self, ones).iter().map(|total| total.recip()).collect();
 
-        // Each row's chance of standing at each position before it, and of arriving there by a jump.
+        // Each row's probability of standing at each position before it, and of arriving there by a jump.
         let mut befores = vec![0.0; (nulls.len() + 1) * width];
         let mut arrivals = vec![0.0; grid.len()];
         befores[0] = 1.0;
         let rows = grid.chunks_exact(width - 1).zip(arrivals.chunks_exact_mut(width - 1));
         for (time, ((emissions, arrivals), null)) in rows.zip(&*nulls).enumerate() {
             let (before, after) = befores[time * width..][..2 * width].split_at_mut(width);
-            let leaving = before.iter().zip(&shares).map(|(chance, share)| chance * share);
-            let reached = spreader.spread(&own[time].reversed(), leaving);
+            let leaving = before.iter().zip(&shares).map(|(probability, share)| probability * share);
+            let reached = convolution.spread(&own[time].reversed(), leaving);
             after[0] = null * before[0];
             let cells =
                 arrivals.iter_mut().zip(&mut after[1..]).zip(emissions.iter().zip(&reached[1..])).zip(&before[1..]);
@@ -104,15 +113,15 @@ impl Jumps {
         let rows = grid.chunks_exact_mut(width - 1).zip(arrivals.chunks_exact(width - 1));
         for ((((row, arrivals), null), before), own) in rows.zip(nulls).zip(befores.chunks_exact(width)).zip(&own).rev()
         {
-            spreader.input()[0] = 0.0;
+            convolution.input()[0] = 0.0;
             let mut stays = before[0] * rest[0];
-            let cells = row.iter_mut().zip(&mut spreader.input()[1..]).zip(arrivals.iter().zip(&rest[1..]));
+            let cells = row.iter_mut().zip(&mut convolution.input()[1..]).zip(arrivals.iter().zip(&rest[1..]));
             for ((cell, input), (arrival, rest)) in cells {
                 *input = *cell * rest;
                 *cell = arrival * rest;
             }
             stays += before[1..].iter().zip(&rest[1..]).map(|(before, rest)| before * rest).sum::<f32>();
-            for ((rest, onward), share) in rest.iter_mut().zip(spreader.run(own)).zip(&shares) {
+            for ((rest, onward), share) in rest.iter_mut().zip(convolution.run(own)).zip(&shares) {
                 *rest = onward * share + *null * *rest + 1e-25;
             }
             normalize(&mut rest);
@@ -121,14 +130,15 @@ impl Jumps {
     }
 }
 
-/// `output[i] = anywhere * sum(input) + sum(near[k] * input[i + k - REACH])`
-struct Spreader {
+/// Applies the transition weights to a vector: `output[i] = anywhere * sum(input) + sum(near[k] * input[i + k -
+/// MAX_JUMP])`.
+struct Convolution {
     width: usize,
     padded: Vec<f32>,
     output: Vec<[f32; 8]>,
 }
 
-impl Spreader {
+impl Convolution {
     fn new(width: usize) -> Self {
         let padded = vec![0.0; width.next_multiple_of(8) + TAPS];
         let output = vec![[0.0; 8]; width.div_ceil(8)];
@@ -136,7 +146,7 @@ impl Spreader {
     }
 
     fn input(&mut self) -> &mut [f32] {
-        &mut self.padded[REACH..][..self.width]
+        &mut self.padded[MAX_JUMP..][..self.width]
     }
 
     fn spread(&mut self, jumps: &Jumps, input: impl Iterator<Item = f32>) -> &[f32] {
@@ -164,7 +174,8 @@ fn forward_backward_agrees_with_a_sum_over_every_path() {
     let times = 3;
     let mut random = fastrand::Rng::with_seed(1);
     let jumps = Jumps { near: std::array::from_fn(|_| random.f32()), anywhere: 0.1 };
-    let leanings: Vec<Leanings> = (0..times).map(|_| NO_LEANINGS.map(|way| way.map(|_| 0.5 + random.f32()))).collect();
+    let jump_factors: Vec<JumpFactors> =
+        (0..times).map(|_| NEUTRAL_FACTORS.map(|direction| direction.map(|_| 0.5 + random.f32()))).collect();
     // Column 0 is no word.
     let emissions: Vec<Vec<f32>> = (0..times).map(|_| (0..=words).map(|_| random.f32()).collect()).collect();
     let mut expected = vec![vec![0.0; words + 1]; times];
@@ -177,7 +188,7 @@ fn forward_backward_agrees_with_a_sum_over_every_path() {
             if next > 0 {
                 weight *= jumps.weight(last, next) / (1..=words).map(|other| jumps.weight(last, other)).sum::<f32>();
                 let jump = bucket(last, next);
-                weight *= leanings[time][0][jump] * if time > 0 { leanings[time - 1][1][jump] } else { 1.0 };
+                weight *= jump_factors[time][0][jump] * if time > 0 { jump_factors[time - 1][1][jump] } else { 1.0 };
                 last = next;
             }
         }
@@ -185,7 +196,7 @@ fn forward_backward_agrees_with_a_sum_over_every_path() {
     }
     let mut grid: Vec<f32> = emissions.iter().flat_map(|row| &row[1..]).copied().collect();
     let mut nulls: Vec<f32> = emissions.iter().map(|row| row[0]).collect();
-    jumps.weigh(&mut grid, &mut nulls, leanings.iter());
+    jumps.forward_backward(&mut grid, &mut nulls, jump_factors.iter());
     for ((row, null), mut expected) in grid.chunks(words).zip(nulls).zip(expected) {
         let mut found = [&[null], row].concat();
         normalize(&mut found);

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use lichen_core::{Choice, Orientations, Word};
+use lichen_core::{Orientations, TranslationOption, Word};
 use serde::{Deserialize, Serialize};
 
 use crate::lists::Lists;
 
+/// A phrase table that lists its phrase pairs, such as one imported from Moses.
 #[derive(Default, Serialize, Deserialize)]
-pub struct ListedPhrases {
-    /// Sorted.
+pub struct StaticPhraseTable {
+    /// The source phrases, sorted.
     sources: Lists<Word>,
     /// Where each source's translations end in the lists below.
     ends: Vec<u32>,
@@ -19,21 +20,21 @@ pub struct ListedPhrases {
     orientations: Vec<Orientations>,
 }
 
-impl ListedPhrases {
-    /// Sources come in rising order, and each one's translations best first.
-    pub fn push(&mut self, source: &[Word], choices: impl Iterator<Item = Choice>) {
-        for choice in choices {
-            self.words.push(choice.words);
-            self.links.push(choice.links);
-            self.features.push(choice.features);
-            self.orientations.push(choice.orientations);
+impl StaticPhraseTable {
+    /// Adds a source phrase with its translations, best first. Source phrases must come in rising order.
+    pub fn push(&mut self, source: &[Word], options: impl Iterator<Item = TranslationOption>) {
+        for option in options {
+            self.words.push(option.words);
+            self.links.push(option.links);
+            self.features.push(option.features);
+            self.orientations.push(option.orientations);
         }
         self.sources.push(source.iter().copied());
         self.ends.push(self.words.len() as u32);
     }
 
     /// The first `most` translations of each of a sentence's phrases.
-    pub fn choices(&self, sentence: &[Word], most: usize) -> Vec<Choice> {
+    pub fn options(&self, sentence: &[Word], most: usize) -> Vec<TranslationOption> {
         let mut all = Vec::new();
         for start in 0..sentence.len() {
             for end in start + 1..=sentence.len() {
@@ -55,22 +56,26 @@ impl ListedPhrases {
         all
     }
 
+    /// The numbers that [`Self::group`] takes, one for each source phrase.
     pub fn groups(&self) -> Range<u32> {
         0..self.ends.len() as u32
     }
 
-    pub fn group(&self, number: u32) -> (&[Word], Vec<Choice>) {
+    /// One source phrase with all its translations.
+    pub fn group(&self, number: u32) -> (&[Word], Vec<TranslationOption>) {
         let source = self.sources.get(number as usize);
         (source, self.translations(number as usize, 0..source.len()).collect())
     }
 
-    fn translations(&self, source: usize, span: Range<usize>) -> impl Iterator<Item = Choice> {
-        (self.ends[..source].last().map_or(0, |&end| end as usize)..self.ends[source] as usize).map(move |at| Choice {
-            span: span.clone(),
-            words: self.words.get(at).into(),
-            links: self.links.get(at).into(),
-            features: self.features.get(at).into(),
-            orientations: self.orientations[at],
+    fn translations(&self, source: usize, span: Range<usize>) -> impl Iterator<Item = TranslationOption> {
+        (self.ends[..source].last().map_or(0, |&end| end as usize)..self.ends[source] as usize).map(move |at| {
+            TranslationOption {
+                span: span.clone(),
+                words: self.words.get(at).into(),
+                links: self.links.get(at).into(),
+                features: self.features.get(at).into(),
+                orientations: self.orientations[at],
+            }
         })
     }
 }

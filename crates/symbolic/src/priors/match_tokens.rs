@@ -6,18 +6,18 @@ use crate::stems::{Shape, Stem};
 use crate::{Stems, Tables};
 
 /// One piece of one match's translation.
-pub struct Witness {
+pub struct MatchToken {
     pub piece: Piece,
     pub stem: Stem,
-    /// The position in our sentence of what it translates, or of what stands in its place.
+    /// The position in our sentence of what the token translates, or of what stands in its place.
     pub pointer: usize,
-    /// The chance that what it translates is in our sentence too.
+    /// The probability that what the token translates is in our sentence too.
     pub support: f32,
-    /// How many source pieces agree before and after that one.
+    /// How many source pieces agree before and after the one at `pointer`.
     pub context: [u8; 2],
     /// Whether the whole source word agrees.
     pub whole_word: bool,
-    /// Whether it begins the translation of its source piece.
+    /// Whether the token begins the translation of its source piece.
     pub opens: bool,
 }
 
@@ -29,25 +29,26 @@ struct Counterpart {
     whole_word: bool,
 }
 
-/// The witnesses of one match, and for each piece of our sentence, one if the match has nothing for it.
-pub fn witnesses(
+/// The tokens of one match, and for each piece of our sentence, one if the match has nothing for it.
+pub fn match_tokens(
     tables: &Tables,
     stems: &Stems,
-    ours: (&[Stem], &[Shape]),
+    ours: &[Stem],
+    shapes: &[Shape],
     pair: usize,
-) -> (impl Iterator<Item = Witness>, Vec<f32>) {
+) -> (impl Iterator<Item = MatchToken>, Vec<f32>) {
     let theirs = tables.fuzzy.source(pair);
     let (target, links) = tables.target(pair);
-    let counterparts = counterparts(theirs, ours);
+    let counterparts = counterparts(theirs, ours, shapes);
     let shared = counterparts.iter().filter(|counterpart| counterpart.shared).count() as f32 / theirs.len() as f32;
-    let mut novel = vec![1.0; ours.0.len()];
+    let mut novel = vec![1.0; ours.len()];
     for counterpart in counterparts.iter().filter(|counterpart| counterpart.shared) {
         novel[counterpart.position] = if counterpart.whole_word { 0.0 } else { 0.6 };
     }
-    let witnesses = target.iter().zip(links).enumerate().map(move |(index, (&piece, link))| {
+    let match_tokens = target.iter().zip(links).enumerate().map(move |(index, (&piece, link))| {
         let counterpart = counterparts[usize::from(link.source)];
         let confidence = f32::from(link.confidence) / 255.0;
-        Witness {
+        MatchToken {
             piece,
             stem: stems.target(piece).0,
             pointer: counterpart.position,
@@ -57,11 +58,11 @@ pub fn witnesses(
             opens: index == 0 || links[index - 1].source != link.source,
         }
     });
-    (witnesses, novel)
+    (match_tokens, novel)
 }
 
-/// For each of their source pieces, the equal one of ours with the most context in common.
-fn counterparts(theirs: &[Stem], (ours, shapes): (&[Stem], &[Shape])) -> Vec<Counterpart> {
+/// For each piece of a match's source, the equal piece of our sentence with the most context in common.
+fn counterparts(theirs: &[Stem], ours: &[Stem], shapes: &[Shape]) -> Vec<Counterpart> {
     let inner =
         |position: usize| position > 0 && position < ours.len() && shapes[position].continues(shapes[position - 1]);
     let mut next = 0;

@@ -5,43 +5,43 @@ use std::io::{self, Write};
 use lichen_core::{Vocabulary, Word};
 use rayon::prelude::*;
 
-use super::HIGHEST_ORDER;
 use super::file::Writer;
 use super::model::NgramModel;
-use super::train::NEVER;
+use super::train::LOG_ZERO;
+use super::{HIGHEST_ORDER, ModelError};
 
-/// A context from its newest word back, then any follower, then zeros.
+/// An n-gram or context as a sort key: the context from its newest word back, then any successor, then zeros.
 type Key = [u32; HIGHEST_ORDER];
 
 /// What other toolkits give an unknown word where the model has none.
 const MISSING_UNKNOWN: f32 = -100.0 * std::f32::consts::LN_10;
 
-/// N-grams that are being gathered into a model, shortest first.
-pub struct Listing {
+/// Builds a model from its n-grams, which must be added shortest first.
+pub struct NgramList {
     vocabulary: Vocabulary,
     /// Each word's log probability, once it has been listed.
-    singles: Vec<Option<f32>>,
-    /// For each length of context: the contexts' backoffs, and the followers.
+    unigrams: Vec<Option<f32>>,
+    /// For each length of context: the contexts' backoffs, and the successors.
     levels: Vec<[Vec<(Key, f32)>; 2]>,
 }
 
-impl Default for Listing {
+impl Default for NgramList {
     fn default() -> Self {
-        Self { vocabulary: Vocabulary::default(), singles: vec![None; 3], levels: Vec::new() }
+        Self { vocabulary: Vocabulary::default(), unigrams: vec![None; 3], levels: Vec::new() }
     }
 }
 
-impl Listing {
-    /// An error gives the cause and the remedy.
-    pub fn add(&mut self, ngram: &[&str], log_prob: f32, log_backoff: f32) -> Result<(), String> {
+impl NgramList {
+    /// Adds an n-gram with its log probability and log backoff, as natural logarithms.
+    pub fn add(&mut self, ngram: &[&str], log_prob: f32, log_backoff: f32) -> Result<(), ModelError> {
         if ngram.len() > HIGHEST_ORDER {
-            return Err(format!("the highest order that Lichen reads is {HIGHEST_ORDER}; use a model of lower order"));
+            return Err(ModelError::OrderTooHigh);
         }
         if let [text] = ngram {
             let word = self.vocabulary.add(text);
-            self.singles.resize(self.vocabulary.texts().len(), None);
-            if self.singles[word.index()].replace(log_prob).is_some() {
-                return Err(format!("the word {text:?} is listed twice; remove one"));
+            self.unigrams.resize(self.vocabulary.texts().len(), None);
+            if self.unigrams[word.index()].replace(log_prob).is_some() {
+                return Err(ModelError::RepeatedWord(text.to_string()));
             }
         }
         let mut key = Key::default();
@@ -49,8 +49,8 @@ impl Listing {
             let listed = self
                 .vocabulary
                 .find(text)
-                .filter(|&word| self.singles[word.index()].is_some() || *text == Vocabulary::UNKNOWN);
-            *id = listed.ok_or_else(|| format!("the word {text:?} is not among the 1-grams; add it there"))?.0;
+                .filter(|&word| self.unigrams[word.index()].is_some() || *text == Vocabulary::UNKNOWN);
+            *id = listed.ok_or_else(|| ModelError::MissingUnigram(text.to_string()))?.0;
         }
         self.levels.resize_with(self.levels.len().max(ngram.len() + 1), Default::default);
         self.levels[ngram.len()][0].extend((log_backoff != 0.0).then_some((key, log_backoff)));
@@ -59,24 +59,27 @@ impl Listing {
         Ok(())
     }
 
+    /// Whether the end marker has been listed as a unigram.
     pub fn has_end(&self) -> bool {
-        self.singles[self.vocabulary.end.index()].is_some()
+        self.unigrams[self.vocabulary.end.index()].is_some()
     }
 
+    /// Whether the unknown word has been listed as a unigram.
     pub fn has_unknown(&self) -> bool {
-        self.singles[self.vocabulary.unknown.index()].is_some()
+        self.unigrams[self.vocabulary.unknown.index()].is_some()
     }
 
-    /// Checks the whole, and gives the contexts that it only implies a backoff of one.
-    pub fn complete(&mut self) -> Result<(), String> {
+    /// Checks the finished list, adds any missing markers, and gives a backoff of one to each context that is only
+    /// implied.
+    pub fn complete(&mut self) -> Result<(), ModelError> {
         if self.levels.is_empty() {
-            return Err("it has no n-grams; get a whole copy".into());
+            return Err(ModelError::Empty);
         }
-        let unknown = self.singles[self.vocabulary.unknown.index()].unwrap_or(MISSING_UNKNOWN);
+        let unknown = self.unigrams[self.vocabulary.unknown.index()].unwrap_or(MISSING_UNKNOWN);
         for (marker, log_prob) in
-            [(Vocabulary::START, NEVER), (Vocabulary::UNKNOWN, unknown), (Vocabulary::END, unknown)]
+            [(Vocabulary::START, LOG_ZERO), (Vocabulary::UNKNOWN, unknown), (Vocabulary::END, unknown)]
         {
-            if self.vocabulary.find(marker).is_some_and(|word| self.singles[word.index()].is_none()) {
+            if self.vocabulary.find(marker).is_some_and(|word| self.unigrams[word.index()].is_none()) {
                 self.add(&[marker], log_prob, 0.0)?;
             }
         }
@@ -85,17 +88,17 @@ impl Listing {
         let ids;
         (self.vocabulary, ids) = std::mem::take(&mut self.vocabulary).scattered();
         let mut longer: Vec<Key> = Vec::new();
-        for (length, [contexts, followers]) in self.levels.iter_mut().enumerate().rev() {
-            for (list, used) in [(&mut *contexts, length), (&mut *followers, length + 1)] {
+        for (length, [contexts, successors]) in self.levels.iter_mut().enumerate().rev() {
+            for (list, used) in [(&mut *contexts, length), (&mut *successors, length + 1)] {
                 list.iter_mut().flat_map(|entry| &mut entry.0[..used]).for_each(|id| *id = ids[*id as usize]);
             }
-            followers.par_sort_unstable_by_key(|entry| entry.0);
-            if let Some(pair) = followers.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            successors.par_sort_unstable_by_key(|entry| entry.0);
+            if let Some(pair) = successors.windows(2).find(|pair| pair[0].0 == pair[1].0) {
                 let ids = pair[0].0[..length].iter().rev().chain([&pair[0].0[length]]);
                 let ngram: Vec<&str> = ids.map(|&id| &*self.vocabulary.texts()[id as usize]).collect();
-                return Err(format!("the n-gram {:?} is listed twice; remove one", ngram.join(" ")));
+                return Err(ModelError::RepeatedNgram(ngram.join(" ")));
             }
-            let mut implied: Vec<Key> = followers.iter().map(|entry| entry.0).chain(longer).collect();
+            let mut implied: Vec<Key> = successors.iter().map(|entry| entry.0).chain(longer).collect();
             implied.iter_mut().for_each(|key| key[length] = 0);
             implied.dedup();
             contexts.extend(implied.into_iter().map(|key| (key, 0.0)));
@@ -106,16 +109,17 @@ impl Listing {
         Ok(())
     }
 
-    /// Follows `complete`. Returns the number of n-grams of each order.
+    /// Writes the model file after [`Self::complete`], with values of `quantize` bits if that is given. Returns the
+    /// number of n-grams of each order.
     pub fn write(&self, quantize: Option<u32>, output: &mut dyn Write) -> io::Result<Vec<usize>> {
         let mut writer = Writer::new(self.levels.len(), usize::MAX);
-        for (length, [contexts, followers]) in self.levels.iter().enumerate() {
-            followers.iter().try_for_each(|&(key, log_prob)| writer.follower(length, key[length], log_prob))?;
-            let mut lists = [self.levels.get(length + 1).map_or(&[][..], |longer| &longer[0]), followers];
+        for (length, [contexts, successors]) in self.levels.iter().enumerate() {
+            successors.iter().try_for_each(|&(key, log_prob)| writer.successor(length, key[length], log_prob))?;
+            let mut lists = [self.levels.get(length + 1).map_or(&[][..], |longer| &longer[0]), successors];
             for &(key, backoff) in contexts.iter().filter(|_| length > 0) {
                 let own = lists.map(|list| list.iter().take_while(|entry| entry.0[..length] == key[..length]).count());
                 lists = [&lists[0][own[0]..], &lists[1][own[1]..]];
-                writer.context(length, key[length - 1], backoff, own)?;
+                writer.context(length, key[length - 1], backoff, own[0], own[1])?;
             }
         }
         writer.finish(&self.vocabulary, quantize, output)
@@ -135,15 +139,15 @@ impl NgramModel {
         mut visit: impl FnMut(&[Word], f32, f32) -> io::Result<()>,
     ) -> io::Result<()> {
         let file = self.file();
-        let [contexts, followers] = &self.levels[order - 1];
-        // The current follower's context, and each of that one's ancestors. They only move forwards.
+        let [contexts, successors] = &self.levels[order - 1];
+        // The current successor's context, and each of that one's ancestors. They only move forwards.
         let mut records = [0; HIGHEST_ORDER];
         let mut ngrams = Vec::new();
-        for first in (0..followers.len).step_by(1024) {
-            let batch = first..followers.len.min(first + 1024);
+        for first in (0..successors.len).step_by(1024) {
+            let batch = first..successors.len.min(first + 1024);
             ngrams.clear();
             for record in batch.clone() {
-                let mut starts = contexts.followers;
+                let mut starts = contexts.successors;
                 let mut owned = record;
                 for length in (1..order).rev() {
                     while self.list(starts, records[length]).end <= owned {
@@ -153,14 +157,14 @@ impl NgramModel {
                     starts = self.levels[length - 1][0].children;
                     owned = records[length];
                 }
-                ngrams.push(Word(followers.word.get(file, record)));
+                ngrams.push(Word(successors.word.get(file, record)));
             }
             let before = |query: usize, back: usize| order.checked_sub(back).map(|at| ngrams[query * order + at]);
             let paths = self.paths(if order < self.order() { batch.len() } else { 0 }, before);
             for (index, (record, ngram)) in batch.zip(ngrams.chunks(order)).enumerate() {
                 let as_context = paths.get(index).filter(|path| path.length == order);
                 let backoff = as_context.map_or(0.0, |path| self.levels[order][0].value(file, path.records[order]));
-                visit(ngram, followers.value(file, record), backoff)?;
+                visit(ngram, successors.value(file, record), backoff)?;
             }
         }
         Ok(())
