@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use lichen_core::{Reporter, Result};
 use lichen_formats::Output;
 use lichen_tools::lm;
-use lichen_tools::lm::{AutomatonSettings, Fidelity, Merging};
+use lichen_tools::lm::{AutomatonSettings, Discretization, Fidelity};
 use serde_json::json;
 
 use crate::{between_one_and, print};
@@ -65,10 +65,10 @@ enum Method {
 
 pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let Arguments { model, text, output, states, dev, draw, dot, fst, .. } = arguments;
-    let merging = match arguments.by {
-        Method::Quantize => Merging::Quantize,
-        Method::Cluster => Merging::Cluster,
-        Method::Hmm => Merging::Hmm,
+    let discretization = match arguments.by {
+        Method::Quantize => Discretization::Quantize,
+        Method::Cluster => Discretization::Cluster,
+        Method::Hmm => Discretization::Hmm,
     };
     let symbols = fst.as_ref().map(|path| path.with_added_extension("syms"));
     let [draw, dot, fst, symbols] = [draw, dot, fst, &symbols].map(Output::optional);
@@ -76,9 +76,8 @@ pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> 
     let dot = dot?;
     let fst = fst?;
     let symbols = symbols?;
-    let settings = AutomatonSettings { merging, states: *states, is_minimized: arguments.minimize, seed };
-    let (automaton, fidelity) =
-        lm::extract([model, text, output].map(PathBuf::as_path), dev.as_deref(), settings, reporter)?;
+    let settings = AutomatonSettings { discretization, states: *states, is_minimized: arguments.minimize, seed };
+    let (automaton, fidelity) = lm::extract(model, text, output, dev.as_deref(), settings, reporter)?;
     write(draw, |file| file.write_all(automaton.picture().as_bytes()))?;
     write(dot, |file| file.write_all(automaton.sketch(*states, WAYS_IN_DOT).dot().as_bytes()))?;
     write(fst, |file| automaton.write_fst(file, !arguments.unsmoothed))?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use lichen_core::{Error, Language, LanguagePair, Reporter, Result, Way};
+use lichen_core::{Error, FusionMethod, Language, LanguagePair, Reporter, Result};
 use lichen_engine::{
     Architecture, BaseRequest, BuildConfig, Destination, Existing, GateRequest, Objective, Precision, Tuning,
 };
@@ -161,13 +161,13 @@ enum Counts {
 }
 
 impl Counts {
-    fn way(self) -> Option<Way> {
+    fn way(self) -> Option<FusionMethod> {
         match self {
-            Self::Bias => Some(Way::Bias),
-            Self::Lexicon => Some(Way::Lexicon),
-            Self::Copy => Some(Way::Copy),
-            Self::Phrases => Some(Way::Phrases),
-            Self::Ngram => Some(Way::Ngram),
+            Self::Bias => Some(FusionMethod::Bias),
+            Self::Lexicon => Some(FusionMethod::Lexicon),
+            Self::Copy => Some(FusionMethod::Copy),
+            Self::Phrases => Some(FusionMethod::Phrases),
+            Self::Ngram => Some(FusionMethod::Ngram),
             Self::None => None,
         }
     }

@@ -8,7 +8,7 @@ use lichen_core::{Error, Reporter, Result};
 use lichen_formats::labelled::Columns;
 use lichen_formats::{Lines, Output, svg};
 use lichen_tools::classifying;
-use lichen_tools::classifying::{Branching, Classifier, Design, Tally, Verdict};
+use lichen_tools::classifying::{Architecture, Branching, Classifier, LabelCounts, Prediction};
 use serde_json::json;
 
 use crate::stream::Chunks;
@@ -100,7 +100,8 @@ pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
         Command::Train { table, output, dev, encoder, rationales, training } => classifying::train(
             &table.file,
             dev.as_deref(),
-            (&table.columns(), design(encoder, rationales)?),
+            &table.columns(),
+            design(encoder, rationales)?,
             &training.course(output, seed),
             reporter,
         ),
@@ -111,13 +112,13 @@ pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     }
 }
 
-fn design(encoder: Encoder, rationales: Option<f32>) -> Result<Design> {
+fn design(encoder: Encoder, rationales: Option<f32>) -> Result<Architecture> {
     match (encoder, rationales) {
-        (Encoder::Bidirectional, aim) => Ok(aim.map_or(Design::Bidirectional, Design::Rationales)),
+        (Encoder::Bidirectional, aim) => Ok(aim.map_or(Architecture::Bidirectional, Architecture::Rationales)),
         (_, Some(_)) => Err(Error::new("a Tree-LSTM reads every word; leave out --rationales or --encoder")),
-        (Encoder::Tree, None) => Ok(Design::Tree(Branching::Learned)),
-        (Encoder::LeftBranching, None) => Ok(Design::Tree(Branching::Left)),
-        (Encoder::RightBranching, None) => Ok(Design::Tree(Branching::Right)),
+        (Encoder::Tree, None) => Ok(Architecture::Tree(Branching::Learned)),
+        (Encoder::LeftBranching, None) => Ok(Architecture::Tree(Branching::Left)),
+        (Encoder::RightBranching, None) => Ok(Architecture::Tree(Branching::Right)),
     }
 }
 
@@ -148,7 +149,7 @@ fn label(Run { model, file, json, draw, line }: &Run) -> Result<()> {
     drawn.map_or(Ok(()), |_| Err(Error::new(format_args!("line {line} {problem}; give --line one that has words"))))
 }
 
-fn show(Verdict { labels, rationale, tree }: &Verdict, as_json: bool) -> String {
+fn show(Prediction { labels, rationale, tree }: &Prediction, as_json: bool) -> String {
     if as_json {
         let mut object = json!({"label": labels.first().map(|best| best.0), "probabilities": labels.iter().copied().collect::<BTreeMap<_, _>>()});
         rationale.iter().for_each(|words| object["rationale"] = json!(words));
@@ -160,7 +161,7 @@ fn show(Verdict { labels, rationale, tree }: &Verdict, as_json: bool) -> String 
     labels.first().map_or(String::new(), |(label, chance)| format!("{label}\t{chance:.4}{reason}"))
 }
 
-pub fn report(tallies: &BTreeMap<String, Tally>, as_json: bool) -> String {
+pub fn report(tallies: &BTreeMap<String, LabelCounts>, as_json: bool) -> String {
     let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
     let texts = tallies.values().map(|tally| tally.wanted).sum();
     let accuracy = percent(tallies.values().map(|tally| tally.right).sum(), texts);

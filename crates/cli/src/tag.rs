@@ -105,7 +105,7 @@ pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
                 Kind::Bidirectional => tagging::Kind::Bidirectional,
             };
             let column = if column == ColumnName::Xpos { Column::Xpos } else { Column::Upos };
-            tagging::train(&text, dev.as_deref(), (kind, column), &training.course(output, seed), reporter)
+            tagging::train(&text, dev.as_deref(), kind, column, &training.course(output, seed), reporter)
         }
         Command::Run { tagger, file, output, tokenized } => {
             let tagger = tagger.open()?;
@@ -143,8 +143,11 @@ fn sentences(path: &Path, tokenized: bool) -> Result<Box<dyn Iterator<Item = Res
         let mut sentence = Sentence::default();
         let parts = line.split_whitespace().collect::<Vec<_>>();
         sentence.comment(&format!("text = {}", parts.join(" ")));
-        let words =
-            if tokenized { parts.into_iter().map(|word| (word, true)).collect() } else { tagging::split(&line) };
+        let words = if tokenized {
+            parts.into_iter().map(|word| (word, true)).collect()
+        } else {
+            lichen_tools::text::tokenize(&line)
+        };
         words.into_iter().for_each(|(word, has_space)| sentence.push(word, "_", has_space, 0));
         sentence
     };

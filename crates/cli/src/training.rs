@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use lichen_tools::training::{Arithmetic, Plan, Rule, TrainingOptions};
+use lichen_tools::training::{Arithmetic, OptimizerKind, Plan, TrainingOptions};
 
 use crate::{above_zero, between_one_and};
 
@@ -82,7 +82,7 @@ impl Training {
             Some(Precision::F32) => Arithmetic::F32,
             Some(Precision::Bf16) => Arithmetic::Bf16,
         };
-        let rule = if self.optimizer == Some(Optimizer::Sgd) { Rule::Sgd } else { Rule::AdamW };
+        let rule = if self.optimizer == Some(Optimizer::Sgd) { OptimizerKind::Sgd } else { OptimizerKind::AdamW };
         let plan = Plan { epochs, minutes, rule, rate, decay, clip: self.clip.unwrap_or(1.0), batch, arithmetic, seed };
         TrainingOptions { model, plan, layers, hidden, embedding, dropout, vectors, curve }
     }

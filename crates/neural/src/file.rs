@@ -8,12 +8,15 @@ use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+/// A network's files, each with its name and contents.
+pub type Files = Vec<(&'static str, Vec<u8>)>;
+
 const FORMAT: u32 = 1;
 const HEADER: &str = "lichen";
 const DESCRIPTION: &str = "description.json";
 const DAMAGED: &str = "it is damaged or cut short; get a whole copy, or train it again";
 
-/// Every error gives the cause and the remedy.
+/// The contents of a model's file, in memory: its kind, its description and its tensors.
 pub struct ModelFile {
     kind: String,
     tensors: BTreeMap<String, (Dtype, Vec<usize>, Vec<u8>)>,
@@ -27,16 +30,19 @@ struct Header {
 }
 
 impl ModelFile {
+    /// A file with no tensors yet. `kind` names the type of model, and `description` is stored as JSON.
     pub fn new(kind: &str, description: &impl Serialize) -> Self {
         let file = Self { kind: kind.to_owned(), tensors: BTreeMap::new() };
         file.with_bytes(DESCRIPTION, serde_json::to_vec(description).expect("plain data"))
     }
 
+    /// Adds opaque data under `name`.
     pub fn with_bytes(mut self, name: &str, bytes: Vec<u8>) -> Self {
         self.tensors.insert(name.to_owned(), (Dtype::U8, vec![bytes.len()], bytes));
         self
     }
 
+    /// Adds every parameter, under its name after `prefix`.
     pub fn with_weights(mut self, prefix: &str, weights: &Weights) -> Self {
         for var in weights.vars() {
             let bytes: Vec<[u8; 4]> = weights[var].iter().map(|value| value.to_le_bytes()).collect();
@@ -46,6 +52,7 @@ impl ModelFile {
         self
     }
 
+    /// The file in the safetensors format, with the format's version and a checksum in its header.
     pub fn to_bytes(&self) -> Vec<u8> {
         let header = Header { format: FORMAT, kind: self.kind.clone(), crc32: self.checksum() };
         let metadata = HashMap::from([(HEADER.to_owned(), serde_json::to_string(&header).expect("plain data"))]);
@@ -56,13 +63,14 @@ impl ModelFile {
     }
 
     /// Whether a file begins as a safetensors file does. No text has a NUL.
-    pub fn is_one(bytes: &[u8]) -> bool {
+    pub fn has_signature(bytes: &[u8]) -> bool {
         matches!(bytes, [_, _, _, _, 0, 0, 0, 0, b'{', ..])
     }
 
+    /// Parses a file, and checks its version and its checksum.
     pub fn read(bytes: &[u8]) -> Result<Self, String> {
         const FOREIGN: &str = "it is not a model that Lichen trained; name the file that train wrote";
-        if !Self::is_one(bytes) {
+        if !Self::has_signature(bytes) {
             return Err(FOREIGN.into());
         }
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|_| DAMAGED)?;
@@ -76,10 +84,12 @@ impl ModelFile {
         Some(Self { kind, tensors: tensors.collect() }).filter(|file| file.checksum() == crc32).ok_or(DAMAGED.into())
     }
 
+    /// The type of model that the file holds, such as "tagger".
     pub fn kind(&self) -> &str {
         &self.kind
     }
 
+    /// The description, or an error if the file holds another `kind` of model.
     pub fn description<T: DeserializeOwned>(&self, kind: &str) -> Result<T, String> {
         if self.kind != kind {
             return Err(format!("its kind is \"{}\", where \"{kind}\" is needed; name another file", self.kind));
@@ -87,10 +97,12 @@ impl ModelFile {
         serde_json::from_slice(self.bytes(DESCRIPTION)?).map_err(|_| DAMAGED.into())
     }
 
+    /// The data that [`Self::with_bytes`] stored under `name`.
     pub fn bytes(&self, name: &str) -> Result<&[u8], String> {
         self.tensors.get(name).map(|tensor| &tensor.2[..]).ok_or(DAMAGED.into())
     }
 
+    /// Overwrites every parameter with the stored tensor of its name after `prefix`, which must have its shape.
     pub fn fill(&self, prefix: &str, weights: &mut Weights) -> Result<(), String> {
         for var in weights.vars() {
             let tensor = self.tensors.get(&format!("{prefix}{}", weights.name(var)));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ModelFile;
 use crate::layers::Builder;
-use crate::training::{Habits, Task};
+use crate::training::{Hyperparameters, Task};
 
 const KIND: &str = "joint model";
 
@@ -20,18 +20,20 @@ const REACH: usize = 3;
 const PLACES: usize = HISTORY + 2 * REACH + 1;
 const EMBEDDING: usize = 48;
 const HIDDEN: usize = 192;
-/// The commonest words of each side have a class of their own, and the rest share one.
-const MOST_WORDS: usize = 4000;
-/// How much a total's logarithm is held to zero.
+/// How many of each side's commonest words have a class of their own. The rest share one.
+const MAX_WORDS: usize = 4000;
+/// The weight of the penalty that holds the log of the softmax's normaliser near zero.
 const SELF_NORMALIZATION: f32 = 0.1;
 
 const EDGE: u32 = 0;
 const RARE: u32 = 1;
 
-/// A pair, with the source position that each target word comes from.
+/// A sentence pair in which each target word has its affiliation: the source position that it comes from.
 #[derive(Hash)]
-pub struct Affiliated {
+pub struct AffiliatedPair {
+    /// The source words.
     pub source: Vec<Word>,
+    /// The target words, each with its source position.
     pub target: Vec<(Word, usize)>,
 }
 
@@ -41,25 +43,28 @@ struct Description {
     words: [Vec<u32>; 2],
 }
 
+/// A self-normalised feed-forward model of a target word, given the three before it and seven source words.
 pub struct JointModel {
     description: Description,
     classes: [FxHashMap<u32, u32>; 2],
     embeddings: [Var; 2],
     hidden: [Var; 2],
     output: [Var; 2],
+    /// The parameters, which training replaces.
     pub weights: Weights,
-    /// For each place in the context, each class's share of the hidden layer's sum.
+    /// For each position in the context, each class's precomputed term of the hidden layer's sum.
     sums: Vec<lichen_tensor::autodiff::Tensor>,
 }
 
 impl JointModel {
-    pub fn new(pairs: &[Affiliated], seed: u64) -> Self {
+    /// An untrained model with the vocabulary of `pairs`.
+    pub fn new(pairs: &[AffiliatedPair], seed: u64) -> Self {
         let commonest = |words: &mut dyn Iterator<Item = Word>| {
             let mut counts: FxHashMap<u32, u32> = FxHashMap::default();
             words.for_each(|word| *counts.entry(word.0).or_default() += 1);
             let mut ranked: Vec<_> = counts.into_iter().filter(|one| one.1 > 1).collect();
             ranked.sort_unstable_by_key(|&(word, count)| (u32::MAX - count, word));
-            ranked.into_iter().take(MOST_WORDS).map(|one| one.0).collect()
+            ranked.into_iter().take(MAX_WORDS).map(|one| one.0).collect()
         };
         let sources = commonest(&mut pairs.iter().flat_map(|pair| &pair.source).copied());
         let targets = commonest(&mut pairs.iter().flat_map(|pair| &pair.target).map(|one| one.0));
@@ -78,11 +83,11 @@ impl JointModel {
         Self { description, classes, embeddings, hidden, output, weights: builder.weights, sums: Vec::new() }
     }
 
-    /// Only a model from its file can score.
+    /// Reads a model, and precomputes its first layer. Only a model that was read in this way can score.
     pub fn from_file(file: &ModelFile) -> Result<Self, String> {
         let mut model = Self::of(file.description(KIND)?, 0);
         file.fill("", &mut model.weights)?;
-        let mut tape = Tape::off(&model.weights);
+        let mut tape = Tape::inference(&model.weights);
         let sums = (0..PLACES).map(|place| {
             let weight = tape.columns(model.hidden[0], place * EMBEDDING..(place + 1) * EMBEDDING);
             let sums = tape.affine(
@@ -95,13 +100,14 @@ impl JointModel {
         Ok(Self { sums: sums.collect(), ..model })
     }
 
-    /// For a phrase system whose words have new numbers, or are gone.
+    /// The model's file for a phrase system whose words have new numbers, or are gone.
     pub fn renumbered(mut self, number: impl Fn(Word) -> Option<Word>) -> ModelFile {
         let words = self.description.words.iter_mut().flatten();
         words.for_each(|word| *word = number(Word(*word)).map_or(u32::MAX, |now| now.0));
         self.to_file()
     }
 
+    /// The model with its vocabulary, ready to be saved.
     pub fn to_file(&self) -> ModelFile {
         ModelFile::new(KIND, &self.description).with_weights("", &self.weights)
     }
@@ -110,12 +116,12 @@ impl JointModel {
         self.classes[side].get(&word.0).copied().unwrap_or(RARE)
     }
 
-    /// What its Scorer reads for a word that comes from a source position.
+    /// The token that the model's [`Scorer`] takes for a word that comes from a source position.
     pub fn token(&self, word: Word, position: usize) -> Word {
         Word((position as u32) << 16 | self.class(1, word))
     }
 
-    /// The end comes from just past the source.
+    /// The classes that the network reads before a token, and the token's own. The end comes from just past the source.
     fn context(history: [u32; HISTORY], source: &[u32], token: Word) -> ([u32; PLACES], u32) {
         let class = token.0 & 0xffff;
         let position = if token.0 == EDGE { source.len() } else { token.index() >> 16 };
@@ -123,11 +129,11 @@ impl JointModel {
         (std::array::from_fn(|place| history.get(place).or_else(|| word(place)).copied().unwrap_or(EDGE)), class)
     }
 
-    /// Minus each word's log probability, and the log of each total.
-    fn surprises<'a>(&self, tape: &mut Tape, pairs: impl Iterator<Item = &'a Affiliated>) -> [Var; 2] {
+    /// Each word's negative log-likelihood, and the log of its softmax's normaliser.
+    fn nll<'a>(&self, tape: &mut Tape, pairs: impl Iterator<Item = &'a AffiliatedPair>) -> [Var; 2] {
         let mut contexts = Vec::new();
         let mut answers = Vec::new();
-        for Affiliated { source, target } in pairs {
+        for AffiliatedPair { source, target } in pairs {
             let source = source.iter().map(|&word| self.class(0, word)).collect::<Vec<_>>();
             let mut history = [EDGE; HISTORY];
             for token in target.iter().map(|&(word, position)| self.token(word, position)).chain([Word(EDGE)]) {
@@ -138,7 +144,10 @@ impl JointModel {
             }
         }
         let column = |place: usize| {
-            tape.rows(self.embeddings[usize::from(place < HISTORY)], contexts.iter().map(|all| all[place]).collect())
+            tape.gather_rows(
+                self.embeddings[usize::from(place < HISTORY)],
+                contexts.iter().map(|all| all[place]).collect(),
+            )
         };
         let columns: Vec<_> = (0..PLACES).map(column).collect();
         let x = tape.concat(&columns);
@@ -148,8 +157,8 @@ impl JointModel {
         let logits = tape.affine(x, self.output[0], self.output[1]);
         let classes = tape[logits].width();
         let chosen =
-            tape.cells(logits, (0..).zip(&answers).map(|(row, &class)| row * classes + class as usize).collect(), 1);
-        let totals = tape.log_sum_exp(logits, &Segments::even(answers.len(), classes));
+            tape.take(logits, (0..).zip(&answers).map(|(row, &class)| row * classes + class as usize).collect(), 1);
+        let totals = tape.log_sum_exp(logits, &Segments::uniform(answers.len(), classes));
         [tape.subtract(totals, chosen), totals]
     }
 }
@@ -158,18 +167,21 @@ fn shifted(history: [u32; HISTORY], class: u32) -> [u32; HISTORY] {
     std::array::from_fn(|at| history.get(at + 1).copied().unwrap_or(class))
 }
 
+/// The [`Task`] of training a joint model.
 pub struct Examples<'a> {
+    /// The model to train.
     pub model: &'a JointModel,
-    pub train: &'a [Affiliated],
+    /// The training set.
+    pub train: &'a [AffiliatedPair],
 }
 
 impl Task for Examples<'_> {
-    fn measure(&self) -> &'static str {
+    fn metric(&self) -> &'static str {
         "perplexity"
     }
 
-    fn habits(&self) -> Habits {
-        Habits { rate: 0.005, decay: 0.05, batch: 500, epochs: 5 }
+    fn defaults(&self) -> Hyperparameters {
+        Hyperparameters { rate: 0.005, decay: 0.05, batch: 500, epochs: 5 }
     }
 
     fn sizes(&self) -> Vec<usize> {
@@ -177,14 +189,10 @@ impl Task for Examples<'_> {
     }
 
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
-        let [surprises, totals] = self.model.surprises(tape, examples.iter().map(|&at| &self.train[at]));
+        let [nll, totals] = self.model.nll(tape, examples.iter().map(|&at| &self.train[at]));
         let squares = tape.multiply(totals, totals);
-        let penalties = tape.times(squares, SELF_NORMALIZATION);
-        (tape.add(surprises, penalties), tape[totals].len())
-    }
-
-    fn judge(&self, _: &Weights) -> Option<f64> {
-        None
+        let penalties = tape.scale(squares, SELF_NORMALIZATION);
+        (tape.add(nll, penalties), tape[totals].len())
     }
 }
 
@@ -201,11 +209,11 @@ impl Scorer for JointModel {
     }
 }
 
-/// It only scores what it is given: the next word's source position is the search's to choose.
+/// A cursor that proposes no tokens, since the next word's source position is the search's to choose.
 struct JointCursor<'a> {
     model: &'a JointModel,
     sources: Vec<Vec<u32>>,
-    /// Each one's sentence and history.
+    /// Each state's sentence and history.
     states: Vec<(usize, [u32; HISTORY])>,
 }
 
@@ -255,7 +263,8 @@ impl Cursor<[Word], Word> for JointCursor<'_> {
 
     fn retain(&mut self, live: &[State]) {
         if live.is_empty() {
-            (self.sources, self.states) = Default::default();
+            self.sources = Vec::new();
+            self.states = Vec::new();
         }
     }
 }
@@ -266,22 +275,22 @@ fn its_raw_scores_are_nearly_normalised_and_follow_the_source() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut pair = || {
         let source: Vec<Word> = (0..4).map(|_| Word(random.u32(..6))).collect();
-        Affiliated { target: (0..4).rev().map(|at| (Word(source[at].0 + 10), at)).collect(), source }
+        AffiliatedPair { target: (0..4).rev().map(|at| (Word(source[at].0 + 10), at)).collect(), source }
     };
     let pairs: Vec<_> = (0..200).map(|_| pair()).collect();
     let mut model = JointModel::new(&pairs, 0);
-    let lessons = Examples { model: &model, train: &pairs };
-    let plan = Plan { epochs: Some(12), batch: Some(50), ..Plan::usual(0) };
-    model.weights = Run::new(&lessons, model.weights.clone(), plan, std::time::Instant::now()).complete().unwrap();
+    let examples = Examples { model: &model, train: &pairs };
+    let plan = Plan { epochs: Some(12), batch: Some(50), ..Plan::with_seed(0) };
+    model.weights = Run::new(&examples, model.weights.clone(), plan, std::time::Instant::now()).train().unwrap();
     let model = JointModel::from_file(&model.to_file()).unwrap();
     let case = pair();
     let mut cursor = model.cursor(1);
-    let mut tape = Tape::off(&model.weights);
-    let [surprises, totals] = model.surprises(&mut tape, [&case].into_iter());
+    let mut tape = Tape::inference(&model.weights);
+    let [nll, totals] = model.nll(&mut tape, [&case].into_iter());
     let tokens: Vec<_> = case.target.iter().map(|&(word, at)| model.token(word, at)).chain([model.end()]).collect();
     let start = cursor.start(&[&case.source])[0];
     for (row, (state, token)) in cursor.follow(start, &tokens).into_iter().zip(tokens).enumerate() {
-        assert!((cursor.log_prob(state, token) + tape[surprises][row] - tape[totals][row]).abs() < 1e-3);
-        assert!(tape[surprises][row] < 0.3 && tape[totals][row].abs() < 1.0, "{row}");
+        assert!((cursor.log_prob(state, token) + tape[nll][row] - tape[totals][row]).abs() < 1e-3);
+        assert!(tape[nll][row] < 0.3 && tape[totals][row].abs() < 1.0, "{row}");
     }
 }

@@ -1,7 +1,7 @@
 //! The layers that Lichen's own networks are made of.
 
 use lichen_core::Piece;
-use lichen_tensor::Leaders;
+use lichen_tensor::TopK;
 use lichen_tensor::autodiff::{Cell, Segments, Tape, Tensor, Var, Weights};
 
 /// Names a model's weights, and gives them their first values.
@@ -15,12 +15,12 @@ impl Builder {
         Self { weights: Weights::default(), random: Some(fastrand::Rng::with_seed(seed)) }
     }
 
-    /// For weights that are about to be read, and need no first values.
+    /// A builder for weights that are about to be read, and need no first values.
     pub fn blank() -> Self {
         Self { weights: Weights::default(), random: None }
     }
 
-    /// Uniform, with `spread` as the standard deviation.
+    /// Adds a parameter of uniform random values, with `spread` as their standard deviation.
     pub fn table(&mut self, name: &str, shape: [usize; 2], spread: f32) -> Var {
         let mut tensor = Tensor::zeros(shape);
         self.random.iter_mut().for_each(|random| tensor.fill_with(|| spread * 12f32.sqrt() * (random.f32() - 0.5)));
@@ -36,13 +36,13 @@ impl Builder {
         Dense { weight, bias: self.table(&format!("{name}.bias"), [1, outputs], 0.0) }
     }
 
-    pub fn norm(&mut self, name: &str, width: usize) -> Norm {
+    pub fn norm(&mut self, name: &str, width: usize) -> LayerNorm {
         self.any_norm(name, width, true, 1e-5)
     }
 
-    pub fn any_norm(&mut self, name: &str, width: usize, has_bias: bool, epsilon: f32) -> Norm {
+    pub fn any_norm(&mut self, name: &str, width: usize, has_bias: bool, epsilon: f32) -> LayerNorm {
         let gain = self.weights.add(format!("{name}.weight"), Tensor::new(&vec![1.0; width], width));
-        Norm { gain, bias: has_bias.then(|| self.table(&format!("{name}.bias"), [1, width], 0.0)), epsilon }
+        LayerNorm { gain, bias: has_bias.then(|| self.table(&format!("{name}.bias"), [1, width], 0.0)), epsilon }
     }
 
     pub fn recurrent(&mut self, name: &str, cell: Cell, inputs: usize, hidden: usize) -> Recurrent {
@@ -70,15 +70,15 @@ impl Dense {
     }
 }
 
-pub(crate) struct Norm {
+pub(crate) struct LayerNorm {
     gain: Var,
     bias: Option<Var>,
     epsilon: f32,
 }
 
-impl Norm {
+impl LayerNorm {
     pub fn apply(&self, tape: &mut Tape, x: Var) -> Var {
-        tape.normalize(x, (self.gain, self.bias), self.epsilon)
+        tape.layer_norm(x, self.gain, self.bias, self.epsilon)
     }
 }
 
@@ -92,20 +92,20 @@ pub(crate) struct Recurrent {
 
 /// How a recurrent layer runs. The default is forwards from its learned initial state.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Pass {
+pub(crate) struct RnnOptions {
     pub from: Option<Var>,
     pub is_reversed: bool,
-    /// Of the recurrent matrix (Merity et al., 2018).
+    /// The dropout probability of the recurrent matrix's weights (Merity et al., 2018).
     pub dropout: f32,
 }
 
 impl Recurrent {
     /// The output and the whole state, after each row.
-    pub fn apply(&self, tape: &mut Tape, x: Var, sequences: &Segments, pass: Pass) -> [Var; 2] {
-        let initial = pass.from.unwrap_or_else(|| tape.rows(self.initial, vec![0; sequences.count()]));
+    pub fn apply(&self, tape: &mut Tape, x: Var, sequences: &Segments, pass: RnnOptions) -> [Var; 2] {
+        let initial = pass.from.unwrap_or_else(|| tape.gather_rows(self.initial, vec![0; sequences.count()]));
         let inputs = self.input.apply(tape, x);
         let matrix = tape.dropout(self.matrix, pass.dropout);
-        let states = tape.recur(self.cell, [inputs, matrix, initial], sequences, pass.is_reversed);
+        let states = tape.rnn(self.cell, inputs, matrix, initial, sequences, pass.is_reversed);
         [tape.columns(states, 0..self.hidden), states]
     }
 }
@@ -114,46 +114,55 @@ pub(crate) struct Bidirectional([Recurrent; 2]);
 
 impl Bidirectional {
     fn each_way(&self, tape: &mut Tape, x: Var, sequences: &Segments) -> [Var; 2] {
-        [0, 1].map(|way| self.0[way].apply(tape, x, sequences, Pass { is_reversed: way == 1, ..Pass::default() })[0])
+        [0, 1].map(|way| {
+            self.0[way].apply(tape, x, sequences, RnnOptions { is_reversed: way == 1, ..RnnOptions::default() })[0]
+        })
     }
 
-    /// `[rows, 2 × hidden]`
+    /// Both directions' outputs side by side, `[rows, 2 × hidden]`.
     pub fn apply(&self, tape: &mut Tape, x: Var, sequences: &Segments) -> Var {
         let both = self.each_way(tape, x, sequences);
         tape.concat(&both)
     }
 
-    /// `[sequences, 2 × hidden]`: each way's last output. No sequence is empty.
+    /// Each direction's last output, `[sequences, 2 × hidden]`. No sequence is empty.
     pub fn summarize(&self, tape: &mut Tape, x: Var, sequences: &Segments) -> Var {
         let [forward, backward] = self.each_way(tape, x, sequences);
         let (lasts, firsts) = sequences.ranges().map(|rows| (rows.end as u32 - 1, rows.start as u32)).unzip();
-        let both = [tape.rows(forward, lasts), tape.rows(backward, firsts)];
+        let both = [tape.gather_rows(forward, lasts), tape.gather_rows(backward, firsts)];
         tape.concat(&both)
     }
 }
 
+/// Turns scores into log probabilities, in place.
+pub fn log_softmax(scores: &mut [f32]) {
+    let highest = scores.iter().copied().fold(f32::MIN, f32::max);
+    let total = highest + scores.iter().map(|score| (score - highest).exp()).sum::<f32>().ln();
+    scores.iter_mut().for_each(|score| *score -= total);
+}
+
 /// Each row of `logits` as log probabilities.
 pub(crate) fn log_softmax_rows(tape: &mut Tape, logits: Var) -> Tensor {
-    let totals = tape.log_sum_exp(logits, &Segments::even(tape[logits].height(), tape[logits].width()));
+    let totals = tape.log_sum_exp(logits, &Segments::uniform(tape[logits].height(), tape[logits].width()));
     let mut rows = tape[logits].clone();
     rows.rows_mut().zip(&*tape[totals]).for_each(|(row, total)| row.iter_mut().for_each(|value| *value -= total));
     rows
 }
 
-/// The place of the highest value, the first if several tie.
-pub(crate) fn highest(values: &[f32]) -> usize {
+/// The index of the highest value, the first if several tie.
+pub(crate) fn argmax(values: &[f32]) -> usize {
     (0..values.len()).rev().max_by(|&a, &b| values[a].total_cmp(&values[b])).unwrap_or(0)
 }
 
-/// Fills `best` with the leaders' log probabilities by their `exact` logits, and returns the log of the total.
-pub(crate) fn settle(leaders: &Leaders, exact: impl Fn(Piece) -> f32, best: &mut Vec<(Piece, f32)>) -> f32 {
-    best.splice(.., leaders.best().iter().map(|&(_, index)| (Piece(index), exact(Piece(index)))));
+/// Fills `best` with the top pieces' log probabilities by their `exact` logits, and returns the log of the normaliser.
+pub(crate) fn rescore_top_k(top_k: &TopK, exact: impl Fn(Piece) -> f32, best: &mut Vec<(Piece, f32)>) -> f32 {
+    best.splice(.., top_k.best().iter().map(|&(_, index)| (Piece(index), exact(Piece(index)))));
     best.sort_by(|a, b| b.1.total_cmp(&a.1));
-    // The leaders hold most of the mass, so swapping in their exact logits mends the normaliser too.
-    let highest = leaders.best().first().map_or(0.0, |leader| leader.0);
-    let rough: f32 = leaders.best().iter().map(|leader| (leader.0 - highest).exp()).sum();
-    let exact: f32 = best.iter().map(|leader| (leader.1 - highest).exp()).sum();
-    let log_total = highest + ((leaders.total() - rough).max(0.0) + exact).ln();
-    best.iter_mut().for_each(|leader| leader.1 -= log_total);
+    // The top pieces hold most of the mass, so swapping in their exact logits mends the normaliser too.
+    let highest = top_k.best().first().map_or(0.0, |entry| entry.0);
+    let rough: f32 = top_k.best().iter().map(|entry| (entry.0 - highest).exp()).sum();
+    let exact: f32 = best.iter().map(|entry| (entry.1 - highest).exp()).sum();
+    let log_total = highest + ((top_k.total() - rough).max(0.0) + exact).ln();
+    best.iter_mut().for_each(|entry| entry.1 -= log_total);
     log_total
 }

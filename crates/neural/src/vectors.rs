@@ -4,6 +4,7 @@ use lichen_core::WordList;
 use lichen_tensor::autodiff::Tensor;
 use lichen_tensor::dot;
 
+/// A table of word embeddings.
 #[derive(Default)]
 pub struct Vectors {
     words: WordList,
@@ -11,7 +12,7 @@ pub struct Vectors {
 }
 
 impl Vectors {
-    /// All have the same length. Of a word that comes twice, the first counts.
+    /// Adds a word's vector, which is as long as the others. Of a word that comes twice, the first counts.
     pub fn add(&mut self, word: &str, vector: &[f32]) {
         if self.words.find(word).is_none() {
             self.words.add(word);
@@ -19,15 +20,17 @@ impl Vectors {
         }
     }
 
+    /// The length of each vector, or 0 if there are none.
     pub fn width(&self) -> usize {
         self.values.len() / self.words().len().max(1)
     }
 
+    /// The words, in the order that they were added.
     pub fn words(&self) -> &[Box<str>] {
         self.words.texts()
     }
 
-    /// The word's own, or else that of its lower case.
+    /// The word's vector, or else that of its lower case.
     pub fn of(&self, word: &str) -> Option<&[f32]> {
         let word = self.words.find(word).or_else(|| self.words.find(&word.to_lowercase()))?;
         Some(&self.values[word.index() * self.width()..][..self.width()])

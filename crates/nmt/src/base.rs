@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use lichen_core::{Piece, Result, Scorer};
 use lichen_neural::tokenizer::Tokenizer;
-use lichen_neural::translator::{RECURRENT_FILE, TapedNetwork};
+use lichen_neural::translator::{AutodiffNetwork, RECURRENT_FILE};
 use lichen_neural::{Device, Network, Precision};
 use lichen_tools::training::open_model;
 
@@ -26,7 +26,7 @@ impl BaseModel for Network {
     }
 }
 
-impl BaseModel for TapedNetwork {
+impl BaseModel for AutodiffNetwork {
     fn longest(&self) -> usize {
         self.longest
     }
@@ -41,8 +41,8 @@ pub(crate) fn open_base(
 ) -> Result<Arc<dyn BaseModel>> {
     let recurrent = folder.join(RECURRENT_FILE);
     Ok(match Device::current() {
-        _ if recurrent.exists() => Arc::new(open_model(&recurrent, TapedNetwork::recurrent)?),
+        _ if recurrent.exists() => Arc::new(open_model(&recurrent, AutodiffNetwork::recurrent)?),
         Device::Cpu => Arc::new(Network::open_cached(folder, tokenizer, precision, cache)?),
-        _ => Arc::new(TapedNetwork::transformer(folder, tokenizer, precision)?),
+        _ => Arc::new(AutodiffNetwork::transformer(folder, tokenizer, precision)?),
     })
 }

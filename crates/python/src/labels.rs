@@ -6,7 +6,7 @@ use std::sync::Arc;
 use lichen_formats::labelled::Columns;
 use lichen_formats::{Tree, svg};
 use lichen_mt::{classifier_report, tagger_report};
-use lichen_tools::classifying::{self, Verdict};
+use lichen_tools::classifying::{self, Prediction};
 use lichen_tools::tagging;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -38,7 +38,7 @@ impl Tagger {
 
 #[pyfunction]
 pub fn split_words(text: &str) -> Vec<String> {
-    tagging::split(text).into_iter().map(|word| word.0.to_owned()).collect()
+    lichen_tools::text::tokenize(text).into_iter().map(|word| word.0.to_owned()).collect()
 }
 
 fn tree(words: Vec<String>, spans: Vec<[usize; 2]>) -> PyResult<Tree> {
@@ -72,7 +72,7 @@ impl Classifier {
     }
 
     fn classify(&self, py: Python, texts: Vec<String>) -> PyResult<Vec<Judged>> {
-        let owned = |Verdict { labels, rationale, tree }: Verdict| {
+        let owned = |Prediction { labels, rationale, tree }: Prediction| {
             let tree = tree.map(|tree| (tree.words().to_vec(), tree.spans().iter().map(|&span| span.into()).collect()));
             (labels.into_iter().map(|(label, chance)| (label.to_owned(), chance)).collect(), rationale, tree)
         };

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use lichen_tensor::autodiff::{Arithmetic, Gradients, Tape, Tensor, Weights};
 
-/// Rows, inputs and outputs.
+/// The layers that are timed, each with its `[rows, inputs, outputs]`.
 const SHAPES: [(&str, [usize; 3]); 4] = [
     ("An LSTM's inputs", [700, 256, 1024]),
     ("A softmax layer", [700, 256, 10_000]),
@@ -23,7 +23,7 @@ fn nanoseconds(work: impl FnOnce()) -> f64 {
     began.elapsed().as_nanos() as f64
 }
 
-/// Of sums that do not wait for one another, with nothing to load.
+/// The core's peak GFLOP/s, on independent multiply-adds that load nothing.
 #[cfg(target_arch = "x86_64")]
 fn peak(arithmetic: Arithmetic) -> f64 {
     const TURNS: usize = 1_000_000;
@@ -52,7 +52,8 @@ fn peak(_: Arithmetic) -> f64 {
     f64::NAN
 }
 
-/// A layer's product and those of its two derivatives, with their packing. The peak is timed in turn with it.
+/// The median GFLOP/s of a layer's forward and backward products, packing included, and of the peak, which is timed in
+/// turn with them.
 fn medians([rows, inputs, outputs]: [usize; 3], arithmetic: Arithmetic) -> [f64; 2] {
     let mut weights = Weights::default();
     let [x, matrix] = [rows, outputs].map(|height| {

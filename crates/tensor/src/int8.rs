@@ -19,13 +19,13 @@ pub(crate) const TILE_ROWS: usize = 6;
 /// Weights to fetch into the cache during a tile: so many cache lines for each group that it reads.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
-pub(crate) struct Upcoming<'a> {
+pub(crate) struct Prefetch<'a> {
     groups: &'a [Group],
     lines: usize,
 }
 
-impl<'a> Upcoming<'a> {
-    /// A panel's tiles share out the next one, of `depth` groups. A lone tile waits on memory, and must fetch it all.
+impl<'a> Prefetch<'a> {
+    /// One tile's share of the next panel, of `depth` groups. A lone tile waits on memory, and must fetch it all.
     pub fn share(next: &'a [Group], depth: usize, tile: usize, tiles: usize) -> Self {
         let lines = 4usize.div_ceil(tiles);
         Self { groups: next.get((tile * lines).min(4 - lines) * depth / 4..).unwrap_or(next), lines }
@@ -43,21 +43,22 @@ impl<'a> Upcoming<'a> {
     }
 }
 
-/// A quantised row stands for `(byte - zero) * scale`.
+/// A quantised row's scale and zero point: a byte stands for `(byte - zero) * scale`.
 #[derive(Clone, Copy)]
 pub(crate) struct Range {
     pub scale: f32,
     pub zero: i32,
 }
 
-/// x86 multiplies unsigned activations; the other kernels take them signed, 128 lower.
+/// Whether activations are unsigned bytes, as x86 multiplies them. The other kernels take them signed, 128 lower.
 pub(crate) fn is_unsigned() -> bool {
     cfg!(target_arch = "x86_64") && Isa::current() != Isa::Portable
 }
 
 kernel! {
     fn extremes<V>(values: &[f32]) -> (f32, f32) {
-        let (mut low, mut high) = (V::splat(0.0), V::splat(0.0));
+        let mut low = V::splat(0.0);
+        let mut high = V::splat(0.0);
         for line in lines(values) {
             (low, high) = (low.min(V::load(line)), high.max(V::load(line)));
         }
@@ -73,7 +74,7 @@ kernel! {
     }
 }
 
-/// Asymmetric, because a row after ReLU then keeps all eight bits.
+/// Quantises a row asymmetrically, so that a row after ReLU keeps all eight bits.
 pub(crate) fn quantize_activations(values: &[f32], bytes: &mut [u8]) -> Range {
     let (low, high) = extremes(values);
     let scale = ((high - low) / 254.0).max(1e-30);
@@ -86,7 +87,7 @@ pub(crate) fn quantize_activations(values: &[f32], bytes: &mut [u8]) -> Range {
 kernel! {
     /// The most that the weights of one sixteen-bit sum come to, counting those of one sign.
     #[cfg(target_arch = "x86_64")]
-    fn heaviest_quartet<V>(values: &[f32]) -> f32 {
+    fn max_quartet_sum<V>(values: &[f32]) -> f32 {
         let mut heaviest = 0u32;
         for eight in values.as_chunks::<8>().0 {
             for [a, b, c, d] in [[eight[0], eight[1], eight[4], eight[5]], [eight[2], eight[3], eight[6], eight[7]]] {
@@ -98,7 +99,7 @@ kernel! {
     }
 }
 
-/// Symmetric. Returns the scale and the bytes' sum.
+/// Quantises a row symmetrically, and returns the scale and the bytes' sum.
 pub(crate) fn quantize_weights(values: &[f32], bytes: &mut [u8]) -> (f32, i32) {
     kernel! {
         fn signed_sum<V>(bytes: &[u8]) -> i32 {
@@ -112,7 +113,7 @@ pub(crate) fn quantize_weights(values: &[f32], bytes: &mut [u8]) -> (f32, i32) {
     let scale = match Isa::current() {
         // After rounding a quartet is within 128, and 128 times any activation fits in sixteen bits.
         #[cfg(target_arch = "x86_64")]
-        Isa::Avx512 | Isa::Avx2 => heaviest_quartet(values) / 126.5,
+        Isa::Avx512 | Isa::Avx2 => max_quartet_sum(values) / 126.5,
         _ => {
             let (low, high) = extremes(values);
             high.max(-low) / 127.0
@@ -124,8 +125,8 @@ pub(crate) fn quantize_weights(values: &[f32], bytes: &mut [u8]) -> (f32, i32) {
 }
 
 /// Multiplies each row of `rows` (up to `TILE_ROWS`) with `panel`, while `upcoming` is fetched into the cache.
-pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]]) {
-    fn sized<const M: usize>(rows: &[u8], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]]) {
+pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]]) {
+    fn sized<const M: usize>(rows: &[u8], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]]) {
         assert_eq!(rows.len(), M * 4 * panel.len());
         let rows: [&[[u8; 4]]; M] = std::array::from_fn(|row| &rows.as_chunks().0[row * panel.len()..][..panel.len()]);
         let sums = sums.try_into().expect("a row of sums for each row");
@@ -163,7 +164,7 @@ fn portable<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512vnni")]
-fn vnni<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]; M]) {
+fn vnni<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]; M]) {
     let mut totals = [[_mm512_setzero_si512(); 4]; M];
     for (depth, group) in panel.iter().enumerate() {
         upcoming.fetch(depth);
@@ -209,7 +210,7 @@ macro_rules! add_two_groups {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw")]
-fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]; M]) {
+fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]; M]) {
     let ones = _mm512_set1_epi16(1);
     let mut totals = [[_mm512_setzero_si512(); 4]; M];
     for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
@@ -227,7 +228,7 @@ fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upco
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]; M]) {
+fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]; M]) {
     for (rows, sums) in rows.chunks(2).zip(sums.chunks_mut(2)) {
         match *rows {
             [a, b] => avx2_block([a, b], panel, upcoming, sums),
@@ -238,7 +239,7 @@ fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcomi
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Upcoming, sums: &mut [[i32; PANEL]]) {
+fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]]) {
     let ones = _mm256_set1_epi16(1);
     for half in 0..2 {
         let mut totals = [[_mm256_setzero_si256(); 4]; M];

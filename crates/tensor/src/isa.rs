@@ -2,14 +2,19 @@
 
 use std::sync::OnceLock;
 
+/// An instruction set that the kernels are compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isa {
+    /// AVX-512 with the 8-bit dot products of VNNI.
     #[cfg(target_arch = "x86_64")]
     Avx512Vnni,
+    /// AVX-512 F, BW and VL.
     #[cfg(target_arch = "x86_64")]
     Avx512,
+    /// AVX2 with FMA.
     #[cfg(target_arch = "x86_64")]
     Avx2,
+    /// Arm's NEON with 8-bit dot products.
     #[cfg(target_arch = "aarch64")]
     NeonDot,
     /// Whatever the compiler makes of plain loops: SSE2, or NEON without dot products.
@@ -17,7 +22,7 @@ pub enum Isa {
 }
 
 impl Isa {
-    /// What this processor runs, fastest first.
+    /// The instruction sets that this processor runs, fastest first.
     pub(crate) fn available() -> Vec<Self> {
         let mut found = Vec::new();
         #[cfg(target_arch = "x86_64")]
@@ -36,7 +41,7 @@ impl Isa {
         found
     }
 
-    /// The fastest available, or a slower available one that `LICHEN_ISA` names.
+    /// The fastest available instruction set, or a slower available one that `LICHEN_ISA` names.
     pub fn current() -> Self {
         #[cfg(test)]
         if let Some(isa) = crate::tests::FORCED.get() {
@@ -50,6 +55,7 @@ impl Isa {
         })
     }
 
+    /// The name by which `LICHEN_ISA` chooses the instruction set.
     pub fn name(self) -> &'static str {
         match self {
             #[cfg(target_arch = "x86_64")]

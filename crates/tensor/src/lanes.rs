@@ -7,7 +7,7 @@ use crate::LANES;
 
 pub(crate) type Line = [f32; LANES];
 
-/// Adding this leaves the nearest integer in a float's lowest bits.
+/// A number that, added to a float, leaves the nearest integer in its lowest bits.
 pub(crate) const ROUNDER: f32 = 12_582_912.0;
 
 #[inline(always)]
@@ -42,7 +42,7 @@ pub(crate) fn prefetch_all<T>(values: &[T]) {
     (0..size_of_val(values)).step_by(64).for_each(|at| prefetch(values.as_ptr().wrapping_byte_add(at)));
 }
 
-/// Into the first cache, for use at once.
+/// Prefetches values into the L1 cache, for use at once.
 #[inline(always)]
 pub(crate) fn prefetch_near(_values: &[f32]) {
     #[cfg(target_arch = "x86_64")]
@@ -52,10 +52,10 @@ pub(crate) fn prefetch_near(_values: &[f32]) {
     }
 }
 
-/// Only `kernel!` names the implementations, each after checking for its instructions.
+/// A SIMD vector of sixteen floats. Only `kernel!` names the implementations, each after checking for its instructions.
 pub(crate) trait Lanes: Copy {
-    /// Whether 24 of these fit in registers.
-    const ROOMY: bool = false;
+    /// Whether 24 vectors fit in registers.
+    const HAS_MANY_REGISTERS: bool = false;
 
     fn load(line: &Line) -> Self;
     fn line(self) -> Line;
@@ -79,7 +79,7 @@ pub(crate) trait Lanes: Copy {
         Self::load(&[value; LANES])
     }
 
-    /// The values from `at` on, with `filler` past their end.
+    /// Loads the values from `at` on, with `filler` past their end.
     #[inline(always)]
     fn read_or(values: &[f32], at: usize, filler: f32) -> Self {
         if let Some(line) = values[at..].first_chunk() {
@@ -95,7 +95,7 @@ pub(crate) trait Lanes: Copy {
         Self::read_or(values, at, 0.0)
     }
 
-    /// As many lanes as there is room for.
+    /// Stores the lanes from `at` on, as far as there is room.
     #[inline(always)]
     fn write(self, values: &mut [f32], at: usize) {
         let rest = &mut values[at..];
@@ -105,8 +105,7 @@ pub(crate) trait Lanes: Copy {
         }
     }
 
-    /// The first of the two bf16 in each lane.
-    /// The lanes of the two in turn.
+    /// Interleaves the lanes of the two vectors.
     #[inline(always)]
     fn zip(self, other: Self) -> [Self; 2] {
         let both = [self.line(), other.line()];
@@ -117,6 +116,7 @@ pub(crate) trait Lanes: Copy {
         [Self::load(&zipped[0]), Self::load(&zipped[1])]
     }
 
+    /// The first of the two bf16 in each lane.
     #[inline(always)]
     fn low_half(self) -> Self {
         Self::load(&self.line().map(|lane| f32::from_bits(lane.to_bits() << 16)))
@@ -240,7 +240,7 @@ pub(crate) struct Avx512(pub __m512);
 
 #[cfg(target_arch = "x86_64")]
 impl Lanes for Avx512 {
-    const ROOMY: bool = true;
+    const HAS_MANY_REGISTERS: bool = true;
 
     #[inline(always)]
     fn load(line: &Line) -> Self {

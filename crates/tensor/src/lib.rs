@@ -11,19 +11,19 @@ pub mod autodiff;
 mod int8;
 mod lanes;
 mod linear;
-mod logits;
 mod matmul;
 mod matrix;
 mod sparse;
+mod top_k;
 mod vector;
 
-pub use attention::{Heads, Keys, attend_to_rows};
+pub use attention::{Heads, PackedKv, StridedMut, attend_to_rows};
 pub use isa::Isa;
-pub use linear::{Finish, Linear, Precision, Scratch};
-pub use logits::Leaders;
+pub use linear::{Epilogue, Linear, Precision, Scratch};
 pub use matmul::{Strided, matmul};
 pub use matrix::{Aligned, LANES, Matrix};
-pub use vector::{Activation, Norm, dot, softmax};
+pub use top_k::TopK;
+pub use vector::{Activation, LayerNorm, dot, softmax};
 
 #[cfg(test)]
 mod tests;

@@ -3,25 +3,30 @@
 use bytemuck::{Pod, Zeroable};
 use memmap2::{Mmap, MmapMut};
 
-use crate::int8::{self, Group, Range, TILE_ROWS, Upcoming};
+use crate::int8::{self, Group, Prefetch, Range, TILE_ROWS};
 use crate::lanes::prefetch_all;
 use crate::matrix::PANEL;
 use crate::sparse::Sparse;
 use crate::{Aligned, Matrix, Strided, matmul};
 
+/// The number type in which a pretrained network's weights are multiplied.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Precision {
+    /// Weights and activations quantised to eight bits, with a scale for each row.
     #[default]
     Int8,
+    /// Unquantised 32-bit floats.
     F32,
 }
 
-/// What becomes of a layer's result.
+/// How a layer's result is written to its output.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Finish {
+pub enum Epilogue {
+    /// Overwrites the output.
     Store,
+    /// Overwrites the output with the ReLU of the result.
     StoreRelu,
-    /// Added to what the output holds: a residual connection.
+    /// Adds to the output, as a residual connection does.
     Add,
 }
 
@@ -44,17 +49,17 @@ struct Columns {
     biases: [f32; PANEL],
 }
 
-/// `y = W x + b`
+/// A dense layer for inference, `y = W x + b`.
 pub struct Linear {
     precision: Precision,
-    /// Panel after panel: `Group`s for int8, `[inputs][PANEL]` for f32. Then each panel's `Columns`.
+    /// Each panel's weights, as `Group`s for int8 or `[inputs][PANEL]` for f32, and then each panel's `Columns`.
     packed: Mmap,
     inputs: usize,
     outputs: usize,
 }
 
 impl Linear {
-    /// `read(output, weights)` writes one output's weights over zeros, and returns its bias.
+    /// Packs a layer. `read(output, weights)` writes one output's weights over zeros, and returns its bias.
     pub fn new(
         outputs: usize,
         inputs: usize,
@@ -88,12 +93,12 @@ impl Linear {
         Self { precision, packed: packed.make_read_only().expect("its own map"), inputs: depth, outputs }
     }
 
-    /// They suit only this [`Isa`](crate::Isa) and byte order.
+    /// The packed weights, which suit only this [`Isa`](crate::Isa) and byte order.
     pub fn bytes(&self) -> &[u8] {
         &self.packed
     }
 
-    /// From the `bytes` of a layer of this shape, unless their number is wrong.
+    /// Restores a layer from its [`Self::bytes`], or returns `None` if their number does not fit the shape.
     pub fn from_bytes(outputs: usize, inputs: usize, precision: Precision, packed: Mmap) -> Option<Self> {
         let fits = packed.len() == sizes(outputs, inputs, precision).iter().sum::<usize>();
         fits.then(|| Self { precision, packed, inputs: inputs.next_multiple_of(PANEL), outputs })
@@ -103,16 +108,17 @@ impl Linear {
         self.outputs.div_ceil(PANEL)
     }
 
-    pub fn apply(&self, x: &Matrix, y: &mut Matrix, finish: Finish, scratch: &mut Scratch) {
-        if finish != Finish::Add {
+    /// Computes `y[rows, outputs]` from `x[rows, inputs]`.
+    pub fn apply(&self, x: &Matrix, y: &mut Matrix, epilogue: Epilogue, scratch: &mut Scratch) {
+        if epilogue != Epilogue::Add {
             y.reshape(x.rows(), self.outputs);
         }
         self.prepare(x, scratch);
-        self.multiply(x, 0..self.panels(), y, finish, scratch);
+        self.multiply(x, 0..self.panels(), y, epilogue, scratch);
     }
 
-    /// For an output layer too wide for the cache: hands `visit` a slab of columns at a time, with the first one's
-    /// index. Columns past the last output hold minus infinity.
+    /// Computes an output layer that is too wide for the cache, handing `visit` a slab of columns at a time with the
+    /// first one's index. Columns past the last output hold minus infinity.
     pub fn apply_in_slabs(
         &self,
         x: &Matrix,
@@ -125,7 +131,7 @@ impl Linear {
         for first in (0..self.panels()).step_by(SLAB_PANELS) {
             let panels = first..(first + SLAB_PANELS).min(self.panels());
             slab.reshape(x.rows(), panels.len() * PANEL);
-            self.multiply(x, panels, slab, Finish::Store, scratch);
+            self.multiply(x, panels, slab, Epilogue::Store, scratch);
             let real = self.outputs - first * PANEL;
             if real < slab.stride() {
                 (0..x.rows()).for_each(|row| slab.row_mut(row)[real..].fill(f32::NEG_INFINITY));
@@ -152,7 +158,7 @@ impl Linear {
         x: &Matrix,
         panels: std::ops::Range<usize>,
         y: &mut Matrix,
-        finish: Finish,
+        epilogue: Epilogue,
         scratch: &mut Scratch,
     ) {
         let stride = y.stride();
@@ -167,7 +173,7 @@ impl Linear {
                 let a = Strided::rows(x.tail(0, 0), x.stride());
                 let b = Strided::rows(weights, PANEL);
                 matmul(a, b, &mut scratch.products, PANEL, [x.rows(), self.inputs, PANEL]);
-                finish_floats(scratch.products.as_chunks().0, columns, finish, y.tail_mut(0, column), stride);
+                finish_floats(scratch.products.as_chunks().0, columns, epilogue, y.tail_mut(0, column), stride);
                 continue;
             }
             let groups: &[Group] = bytemuck::cast_slice(packed);
@@ -189,21 +195,29 @@ impl Linear {
                         *sums = scratch.sparse.product(row, weights);
                     }
                 } else {
-                    int8::tile(rows, weights, Upcoming::share(upcoming, depth, tile, tiles), sums);
+                    int8::tile(rows, weights, Prefetch::share(upcoming, depth, tile, tiles), sums);
                 }
-                finish_integers(sums, &scratch.ranges[start..end], columns, finish, y.tail_mut(start, column), stride);
+                finish_integers(
+                    sums,
+                    &scratch.ranges[start..end],
+                    columns,
+                    epilogue,
+                    y.tail_mut(start, column),
+                    stride,
+                );
             }
         }
     }
 }
 
-/// In bytes: a layer's weights, and its columns.
+/// The bytes that a layer's weights take, and the bytes of its `Columns`.
 fn sizes(outputs: usize, inputs: usize, precision: Precision) -> [usize; 2] {
     let panel = PANEL * inputs.next_multiple_of(PANEL) * if precision == Precision::F32 { 4 } else { 1 };
     [panel, size_of::<Columns>()].map(|bytes| bytes * outputs.div_ceil(PANEL))
 }
 
-/// Decoding streams every weight at every step, and with small pages it waits on address translation.
+/// Memory in huge pages. Decoding streams every weight at every step, and with small pages it waits on address
+/// translation.
 fn huge_pages(bytes: usize) -> MmapMut {
     let map = MmapMut::map_anon(bytes).expect("memory for the weights");
     #[cfg(target_os = "linux")]
@@ -212,35 +226,35 @@ fn huge_pages(bytes: usize) -> MmapMut {
 }
 
 #[inline(always)]
-fn finish_row(values: [f32; PANEL], finish: Finish, y: &mut [f32]) {
+fn finish_row(values: [f32; PANEL], epilogue: Epilogue, y: &mut [f32]) {
     let outputs = y[..PANEL].iter_mut().zip(values);
-    match finish {
-        Finish::Store => outputs.for_each(|(y, value)| *y = value),
-        Finish::StoreRelu => outputs.for_each(|(y, value)| *y = if value > 0.0 { value } else { 0.0 }),
-        Finish::Add => outputs.for_each(|(y, value)| *y += value),
+    match epilogue {
+        Epilogue::Store => outputs.for_each(|(y, value)| *y = value),
+        Epilogue::StoreRelu => outputs.for_each(|(y, value)| *y = if value > 0.0 { value } else { 0.0 }),
+        Epilogue::Add => outputs.for_each(|(y, value)| *y += value),
     }
 }
 
 kernel! {
-    fn finish_floats<V>(products: &[[f32; PANEL]], columns: &Columns, finish: Finish, y: &mut [f32], stride: usize) {
+    fn finish_floats<V>(products: &[[f32; PANEL]], columns: &Columns, epilogue: Epilogue, y: &mut [f32], stride: usize) {
         for (row, mut values) in products.iter().copied().enumerate() {
             for (value, bias) in values.iter_mut().zip(&columns.biases) {
                 *value += bias;
             }
-            finish_row(values, finish, &mut y[row * stride..]);
+            finish_row(values, epilogue, &mut y[row * stride..]);
         }
     }
 }
 
 kernel! {
-    fn finish_integers<V>(sums: &[[i32; PANEL]], ranges: &[Range], columns: &Columns, finish: Finish, y: &mut [f32], stride: usize) {
+    fn finish_integers<V>(sums: &[[i32; PANEL]], ranges: &[Range], columns: &Columns, epilogue: Epilogue, y: &mut [f32], stride: usize) {
         for (row, (sums, range)) in sums.iter().zip(ranges).enumerate() {
             let mut values = [0.0; PANEL];
             for (i, value) in values.iter_mut().enumerate() {
                 let centred = sums[i].wrapping_sub(range.zero.wrapping_mul(columns.weight_sums[i]));
                 *value = centred as f32 * (range.scale * columns.scales[i]) + columns.biases[i];
             }
-            finish_row(values, finish, &mut y[row * stride..]);
+            finish_row(values, epilogue, &mut y[row * stride..]);
         }
     }
 }

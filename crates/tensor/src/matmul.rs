@@ -12,10 +12,12 @@ pub struct Strided<'a> {
 }
 
 impl<'a> Strided<'a> {
+    /// A row-major matrix whose rows start `row_step` apart.
     pub fn rows(values: &'a [f32], row_step: usize) -> Self {
         Self { values, row_step, column_step: 1 }
     }
 
+    /// The transpose, without copying.
     pub fn transposed(self) -> Self {
         Self { values: self.values, row_step: self.column_step, column_step: self.row_step }
     }
@@ -37,9 +39,9 @@ kernel! {
         let mut column = 0;
         while column < shape[2] {
             column += LANES * match (shape[2] - column) / LANES {
-                4.. if V::ROOMY => strip::<V, 4>(a, b, c, c_step, shape, column),
-                3 if V::ROOMY => strip::<V, 3>(a, b, c, c_step, shape, column),
-                2 if V::ROOMY => strip::<V, 2>(a, b, c, c_step, shape, column),
+                4.. if V::HAS_MANY_REGISTERS => strip::<V, 4>(a, b, c, c_step, shape, column),
+                3 if V::HAS_MANY_REGISTERS => strip::<V, 3>(a, b, c, c_step, shape, column),
+                2 if V::HAS_MANY_REGISTERS => strip::<V, 2>(a, b, c, c_step, shape, column),
                 _ => strip::<V, 1>(a, b, c, c_step, shape, column),
             };
         }

@@ -22,13 +22,14 @@ pub struct Aligned {
 }
 
 impl Aligned {
+    /// A buffer of `len` zeros.
     pub fn zeros(len: usize) -> Self {
         let mut values = Self::default();
         values.resize(len);
         values
     }
 
-    /// Keeps the allocation and whatever was in it.
+    /// Changes the length, and keeps the allocation and whatever was in it.
     pub fn resize(&mut self, len: usize) {
         let lines = len.div_ceil(LANES);
         if lines > self.lines.len() {
@@ -71,25 +72,29 @@ impl Matrix {
         self.values.resize(rows * self.stride);
     }
 
+    /// Reshapes, and fills with zeros.
     pub fn reshape_zeroed(&mut self, rows: usize, width: usize) {
         self.reshape(rows, width);
         self.values.fill(0.0);
     }
 
+    /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows
     }
 
+    /// The floats in a row with its padding.
     pub fn stride(&self) -> usize {
         self.stride
     }
 
-    /// The row with its padding.
+    /// One row, with its padding.
     #[inline]
     pub fn row(&self, row: usize) -> &[f32] {
         &self.values[row * self.stride..][..self.stride]
     }
 
+    /// One row to change, with its padding.
     #[inline]
     pub fn row_mut(&mut self, row: usize) -> &mut [f32] {
         &mut self.values[row * self.stride..][..self.stride]
@@ -101,6 +106,7 @@ impl Matrix {
         &self.values[row * self.stride + column..]
     }
 
+    /// Everything from one cell to the matrix's end, to be written with `stride`.
     #[inline]
     pub fn tail_mut(&mut self, row: usize, column: usize) -> &mut [f32] {
         &mut self.values[row * self.stride + column..]

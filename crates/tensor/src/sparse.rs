@@ -9,23 +9,24 @@ use crate::Isa;
 use crate::int8::Group;
 use crate::matrix::PANEL;
 
-/// A group costs up to so many times as much here, since no other row shares the load of its weights.
-const DEARER: usize = 3;
+/// How many times more a group may cost here than in a dense kernel, where other rows share the load of its weights.
+const COST_RATIO: usize = 3;
 
 /// A group's place in its row, and its inputs.
-type Live = (u32, i32);
+type NonZeroGroup = (u32, i32);
 
 /// The groups of some rows that are not all zero.
 #[derive(Default)]
 pub(crate) struct Sparse {
-    groups: Vec<Live>,
+    groups: Vec<NonZeroGroup>,
     bounds: Vec<usize>,
 }
 
 impl Sparse {
-    /// Returns whether they are few enough to pay.
+    /// Collects the non-zero groups of some rows, and returns whether they are few enough for the sparse product to
+    /// pay.
     pub fn gather(&mut self, bytes: &[u8], width: usize) -> bool {
-        let most = bytes.len() / 4 / DEARER;
+        let most = bytes.len() / 4 / COST_RATIO;
         let mut count = 0;
         self.groups.resize(self.groups.len().max(most + width / 4 + 1), (0, 0));
         self.bounds.splice(.., [0]);
@@ -45,14 +46,14 @@ impl Sparse {
 
     #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
     pub fn product(&self, row: usize, panel: &[Group]) -> [i32; PANEL] {
-        let live = &self.groups[self.bounds[row]..self.bounds[row + 1]];
+        let non_zero = &self.groups[self.bounds[row]..self.bounds[row + 1]];
         match Isa::current() {
             // SAFETY: `current` names only instruction sets that the processor has.
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx512Vnni => unsafe { vnni(live, panel) },
+            Isa::Avx512Vnni => unsafe { vnni(non_zero, panel) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx512 | Isa::Avx2 => unsafe { avx2(live, panel) },
+            Isa::Avx512 | Isa::Avx2 => unsafe { avx2(non_zero, panel) },
             _ => unreachable!("only unsigned rows are gathered"),
         }
     }
@@ -60,9 +61,9 @@ impl Sparse {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512vnni")]
-fn vnni(live: &[Live], panel: &[Group]) -> [i32; PANEL] {
+fn vnni(non_zero: &[NonZeroGroup], panel: &[Group]) -> [i32; PANEL] {
     let mut totals = [_mm512_setzero_si512(); 4];
-    for &(place, inputs) in live {
+    for &(place, inputs) in non_zero {
         let inputs = _mm512_set1_epi32(inputs);
         let weights: [__m512i; 4] = bytemuck::cast(panel[place as usize]);
         for (total, weights) in totals.iter_mut().zip(weights) {
@@ -74,10 +75,10 @@ fn vnni(live: &[Live], panel: &[Group]) -> [i32; PANEL] {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn avx2(live: &[Live], panel: &[Group]) -> [i32; PANEL] {
+fn avx2(non_zero: &[NonZeroGroup], panel: &[Group]) -> [i32; PANEL] {
     let ones = _mm256_set1_epi16(1);
     let mut totals = [_mm256_setzero_si256(); 8];
-    for &(place, inputs) in live {
+    for &(place, inputs) in non_zero {
         let inputs = _mm256_set1_epi32(inputs);
         let weights: [__m256i; 8] = bytemuck::cast(panel[place as usize]);
         for (total, weights) in totals.iter_mut().zip(weights) {

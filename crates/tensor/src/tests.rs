@@ -57,8 +57,8 @@ fn linear_layers_of_awkward_sizes() {
             for (precision, tolerance) in [(Precision::F32, 1e-4), (Precision::Int8, 0.15)] {
                 let layer = layer(&weights, &biases, precision);
                 let mut y = Matrix::default();
-                layer.apply(&matrix(&x, inputs), &mut y, Finish::StoreRelu, &mut Scratch::default());
-                layer.apply(&matrix(&x, inputs), &mut y, Finish::Add, &mut Scratch::default());
+                layer.apply(&matrix(&x, inputs), &mut y, Epilogue::StoreRelu, &mut Scratch::default());
+                layer.apply(&matrix(&x, inputs), &mut y, Epilogue::Add, &mut Scratch::default());
                 for (row, x) in x.chunks(inputs).enumerate() {
                     for (output, weights) in weights.chunks(inputs).enumerate() {
                         let value = plain_dot(x, weights) + biases[output];
@@ -77,11 +77,13 @@ fn a_sparse_row_gives_the_same_bits_alone_and_among_dense_ones() {
         let layer = layer(&random(rng, 150 * 300), &random(rng, 150), Precision::Int8);
         for rows in [1, 5, 14] {
             let mut x = Vec::from_iter(random(rng, rows * 300).into_iter().map(|value| (value - 0.92).max(0.0)));
-            let (mut alone, mut among, mut scratch): (Matrix, Matrix, Scratch) = Default::default();
-            layer.apply(&matrix(&x, 300), &mut alone, Finish::Store, &mut scratch);
+            let mut alone = Matrix::default();
+            let mut among = Matrix::default();
+            let mut scratch = Scratch::default();
+            layer.apply(&matrix(&x, 300), &mut alone, Epilogue::Store, &mut scratch);
             assert_eq!(scratch.is_sparse, int8::is_unsigned());
             x.extend(random(rng, 300));
-            layer.apply(&matrix(&x, 300), &mut among, Finish::Store, &mut scratch);
+            layer.apply(&matrix(&x, 300), &mut among, Epilogue::Store, &mut scratch);
             assert!(!scratch.is_sparse && (0..rows).all(|row| alone.row(row) == among.row(row)));
         }
     });
@@ -92,20 +94,20 @@ fn int8_does_not_saturate_at_the_extremes() {
     on_each_isa(|_| {
         let x: Vec<f32> = (0..256).map(|i| if i < 128 { -1.0 } else { 1.0 }).collect();
         let mut y = Matrix::default();
-        layer(&x, &[0.0], Precision::Int8).apply(&matrix(&x, 256), &mut y, Finish::Store, &mut Scratch::default());
+        layer(&x, &[0.0], Precision::Int8).apply(&matrix(&x, 256), &mut y, Epilogue::Store, &mut Scratch::default());
         assert_close(y.row(0)[0], 256.0, 4.0);
     });
 }
 
 #[test]
-fn leaders_and_normaliser_of_a_wide_layer() {
+fn top_k_and_normaliser_of_a_wide_layer() {
     on_each_isa(|rng| {
         let x = random(rng, 20);
         let weights = random(rng, 1001 * 20);
         let biases = random(rng, 1001);
-        let mut leaders = Leaders::new(5);
+        let mut top_k = TopK::new(5);
         let mut slab = Matrix::default();
-        let visit = |first, slab: &Matrix| leaders.absorb(first, slab.row(0));
+        let visit = |first, slab: &Matrix| top_k.update(first, slab.row(0));
         layer(&weights, &biases, Precision::F32).apply_in_slabs(
             &matrix(&x, 20),
             &mut slab,
@@ -115,8 +117,8 @@ fn leaders_and_normaliser_of_a_wide_layer() {
         let mut logits: Vec<_> =
             weights.chunks(20).zip(biases).map(|(w, b)| plain_dot(&x, w) + b).zip(0u32..).collect();
         logits.sort_by(|a, b| b.0.total_cmp(&a.0));
-        assert!(leaders.best().iter().map(|leader| leader.1).eq(logits[..5].iter().map(|logit| logit.1)));
-        assert_close(leaders.total(), logits.iter().map(|logit| (logit.0 - logits[0].0).exp()).sum(), 1e-3);
+        assert!(top_k.best().iter().map(|entry| entry.1).eq(logits[..5].iter().map(|logit| logit.1)));
+        assert_close(top_k.total(), logits.iter().map(|logit| (logit.0 - logits[0].0).exp()).sum(), 1e-3);
     });
 }
 
@@ -159,9 +161,9 @@ fn norms_of_a_worked_example() {
     on_each_isa(|_| {
         let x = matrix(&[1.0, 7.0], 2);
         let mut y = Matrix::default();
-        Norm::new(vec![1.0, 2.0], None, 0.0).apply(&x, &mut y);
+        LayerNorm::new(vec![1.0, 2.0], None, 0.0).apply(&x, &mut y);
         assert_close(y.row(0)[1], 2.0 * 7.0 / 5.0, 1e-6);
-        Norm::new(vec![1.0, 2.0], Some(vec![0.5, 0.0]), 0.0).apply(&x, &mut y);
+        LayerNorm::new(vec![1.0, 2.0], Some(vec![0.5, 0.0]), 0.0).apply(&x, &mut y);
         assert_close(y.row(0)[0], 0.5 - 1.0, 1e-5);
     });
 }
@@ -172,30 +174,37 @@ fn both_attention_kernels_follow_the_formula() {
     attention_follows_the_formula(true, 5e-3);
 }
 
-fn attention_follows_the_formula(are_halved: bool, tolerance: f32) {
+fn attention_follows_the_formula(is_bf16: bool, tolerance: f32) {
     on_each_isa(|rng| {
-        let heads = Heads { count: 2, size: 32, are_halved };
+        let heads = Heads { count: 2, size: 32, is_bf16 };
         let len = 19;
         let query = random(rng, 64);
         let rows = random(rng, len * 128);
         let bias = random(rng, len * 2);
-        let mut keys = Keys::default();
+        let mut keys = PackedKv::default();
         let mut weights = Aligned::default();
         let mut scattered = vec![0.0; 64];
         let mut blocked = vec![0.0; 32];
         keys.fill(heads, &rows, 128, len);
-        let mut kept = vec![0.0; len * heads.kept_width()];
-        rows.chunks(128).zip(kept.chunks_mut(heads.kept_width())).for_each(|(both, kept)| heads.keep(both, kept));
+        let mut kept = vec![0.0; len * heads.cache_width()];
+        rows.chunks(128).zip(kept.chunks_mut(heads.cache_width())).for_each(|(both, kept)| heads.store(both, kept));
         attend_to_rows(
             heads,
             &query,
-            &Vec::from_iter(kept.chunks(heads.kept_width())),
+            &Vec::from_iter(kept.chunks(heads.cache_width())),
             &bias,
             &mut weights,
             &mut scattered,
         );
         let add_bias = |_, scores: &mut [f32]| scores.iter_mut().zip(bias.chunks(2)).for_each(|(s, b)| *s += b[1]);
-        keys.attend((heads, 1), (Strided::rows(&query[32..], 64), 1), (&mut blocked, 32), &mut weights, add_bias);
+        keys.attend(
+            1,
+            Strided::rows(&query[32..], 64),
+            1,
+            StridedMut { values: &mut blocked, row_step: 32 },
+            &mut weights,
+            add_bias,
+        );
         let score = |(row, bias): (&[f32], &[f32])| (plain_dot(&query[32..], &row[32..64]) + bias[1]).exp();
         let scores: Vec<f32> = rows.chunks(128).zip(bias.chunks(2)).map(score).collect();
         for i in 0..32 {

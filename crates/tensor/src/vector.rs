@@ -5,6 +5,7 @@ use crate::matrix::PANEL;
 use crate::{LANES, Matrix};
 
 kernel! {
+    /// The dot product of two vectors, over the length of the shorter.
     pub fn dot<V>(a: &[f32], b: &[f32]) -> f32 {
         let whole = a.len().min(b.len()) / PANEL * PANEL;
         let mut sums = [V::splat(0.0); PANEL / LANES];
@@ -46,16 +47,21 @@ pub(crate) fn softmax_inline<V: Lanes>(values: &mut [f32], len: usize) {
     }
 }
 
+/// The activation function of a transformer's feed-forward block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activation {
+    /// `max(x, 0)`
     Relu,
+    /// `x` times its sigmoid, also called SiLU.
     Swish,
+    /// `x` times the standard normal CDF at `x`.
     Gelu,
     /// GELU by its tanh approximation.
     GeluTanh,
 }
 
 impl Activation {
+    /// Applies the function to every value in place.
     pub fn apply(self, x: &mut Matrix) {
         activate(self, x.tail_mut(0, 0));
     }
@@ -85,9 +91,9 @@ impl Activation {
         }
     }
 
-    /// GELU's is that of its approximation, which is within 0.001.
+    /// The derivative at `x`. GELU's is that of its tanh approximation, which is within 0.001.
     #[inline(always)]
-    pub(crate) fn slope<V: Lanes>(self, x: V) -> V {
+    pub(crate) fn derivative<V: Lanes>(self, x: V) -> V {
         let one = V::splat(1.0);
         // The smooth ones are `x` times the sigmoid of something, and `rise` is the slope of that.
         let (inner, rise) = match self {
@@ -113,7 +119,7 @@ kernel! {
 }
 
 /// Layer normalisation; without a bias, T5's kind, which does not subtract the mean.
-pub struct Norm {
+pub struct LayerNorm {
     gain: Vec<f32>,
     bias: Vec<f32>,
     centred: bool,
@@ -121,7 +127,8 @@ pub struct Norm {
     epsilon: f32,
 }
 
-impl Norm {
+impl LayerNorm {
+    /// A norm for rows as wide as `gain`. `epsilon` is added to the variance.
     pub fn new(mut gain: Vec<f32>, bias: Option<Vec<f32>>, epsilon: f32) -> Self {
         let width = gain.len();
         let centred = bias.is_some();
@@ -131,6 +138,7 @@ impl Norm {
         Self { gain, bias, centred, width, epsilon }
     }
 
+    /// Normalises each row of `x` into `y`.
     pub fn apply(&self, x: &Matrix, y: &mut Matrix) {
         y.reshape(x.rows(), self.width);
         normalize(self, x, y);
@@ -138,10 +146,12 @@ impl Norm {
 }
 
 kernel! {
-    fn normalize<V>(norm: &Norm, x: &Matrix, y: &mut Matrix) {
+    fn normalize<V>(norm: &LayerNorm, x: &Matrix, y: &mut Matrix) {
         for row in 0..x.rows() {
-            let (values, width) = (lines(x.row(row)), norm.width as f32);
-            let (mut sum, mut squares) = (V::splat(0.0), V::splat(0.0));
+            let values = lines(x.row(row));
+            let width = norm.width as f32;
+            let mut sum = V::splat(0.0);
+            let mut squares = V::splat(0.0);
             if norm.centred {
                 for line in values {
                     sum = sum.add(V::load(line));

@@ -6,46 +6,49 @@ use std::path::Path;
 use lichen_core::{Error, Reporter, Result, counted};
 use lichen_formats::labelled::{Columns, Example};
 use lichen_formats::{Tree, labelled};
-pub use lichen_neural::classifier::{Branching, Design};
-use lichen_neural::classifier::{Examples, Labelled};
+pub use lichen_neural::classifier::{Architecture, Branching};
+use lichen_neural::classifier::{Examples, LabelledText};
 use lichen_neural::{Size, classifier};
 
-use crate::tagging::{spelled, split};
+use crate::lm::size_and_vectors;
+use crate::text::{normalized, tokenize};
 use crate::training::{Trainer, TrainingOptions, hold_out, open_model};
 
-const MOST_LABELS: usize = 2000;
+const MAX_LABELS: usize = 2000;
 
 fn words(text: &str) -> Vec<String> {
-    split(text).into_iter().map(|word| spelled(word.0)).collect()
+    tokenize(text).into_iter().map(|word| normalized(word.0)).collect()
 }
 
-fn read(path: &Path, columns: &Columns) -> Result<Vec<Labelled>> {
+fn read(path: &Path, columns: &Columns) -> Result<Vec<LabelledText>> {
     let all = labelled::read(path, columns)?
         .into_iter()
-        .map(|Example { text, label }| Labelled { words: words(&text), label: spelled(&label) });
+        .map(|Example { text, label }| LabelledText { words: words(&text), label: normalized(&label) });
     Some(all.collect::<Vec<_>>())
         .filter(|all| !all.is_empty())
         .ok_or_else(|| Error::in_file(path, "it has only a header; add some rows"))
 }
 
+/// Trains a classifier on a table of texts and labels, and writes it to `options.model`.
 pub fn train(
     path: &Path,
     dev: Option<&Path>,
-    (columns, design): (&Columns, Design),
-    course: &TrainingOptions,
+    columns: &Columns,
+    design: Architecture,
+    options: &TrainingOptions,
     reporter: &Reporter,
 ) -> Result<()> {
-    if matches!(design, Design::Tree(_)) && course.layers.is_some_and(|layers| layers > 1) {
+    if matches!(design, Architecture::Tree(_)) && options.layers.is_some_and(|layers| layers > 1) {
         return Err(Error::new("a Tree-LSTM has one layer; leave out --layers, or raise --hidden"));
     }
-    let mut trainer = Trainer::new(course, reporter)?;
+    let mut trainer = Trainer::new(options, reporter)?;
     let mut train = read(path, columns)?;
     let labels: BTreeSet<String> = train.iter().map(|one| one.label.clone()).collect();
-    if !(2..=MOST_LABELS).contains(&labels.len()) {
+    if !(2..=MAX_LABELS).contains(&labels.len()) {
         let found = counted(labels.len(), "label");
         return Err(Error::in_file(
             path,
-            format_args!("it has {found}; give from 2 to {MOST_LABELS}, and check which column holds them"),
+            format_args!("it has {found}; give from 2 to {MAX_LABELS}, and check which column holds them"),
         ));
     }
     let mut spellings = BTreeMap::new();
@@ -66,68 +69,77 @@ pub fn train(
     reporter.notice(format_args!("Read {texts} with {labels} labels, of which the rarest, \"{rarest}\", has {count}"));
     let dev = dev.map_or_else(|| Ok(hold_out(&mut train, reporter)), |dev| read(dev, columns))?;
     let words = train.iter().flat_map(|one| &one.words).map(String::as_str);
-    let (size, vectors) = trainer.size_and_vectors(Size { layers: 1, hidden: 96, embedding: 64 }, words)?;
-    let mut classifier = classifier::Classifier::new(size, design, &train, vectors.as_ref(), course.plan.seed);
-    let lessons =
-        Examples { classifier: &classifier, train: &train, dev: &dev, dropout: course.dropout.unwrap_or(0.3) };
-    classifier.weights = trainer.train(&lessons, &classifier.weights, (&train, &dev, format!("{design:?}")))?;
+    let (size, vectors) = size_and_vectors(Size { layers: 1, hidden: 96, embedding: 64 }, words, options, reporter)?;
+    let mut classifier = classifier::Classifier::new(size, design, &train, vectors.as_ref(), options.plan.seed);
+    let examples =
+        Examples { classifier: &classifier, train: &train, dev: &dev, dropout: options.dropout.unwrap_or(0.3) };
+    classifier.weights = trainer.train(&examples, &classifier.weights, (&train, &dev, format!("{design:?}")))?;
     trainer.finish(&classifier.to_file())
 }
 
+/// A trained classifier that takes raw lines of text.
 pub struct Classifier(classifier::Classifier);
 
-pub struct Verdict<'a> {
+/// What a classifier makes of one line.
+pub struct Prediction<'a> {
     /// Each label with its probability, likeliest first. A blank line has none.
     pub labels: Vec<(&'a str, f32)>,
-    /// With hard attention, the only words that the verdict rests on.
+    /// The only words that the prediction rests on, if the model has hard attention.
     pub rationale: Option<Vec<String>>,
-    /// With a Tree-LSTM, its tree over the words that it read.
+    /// A Tree-LSTM's tree over the words that it read.
     pub tree: Option<Tree>,
 }
 
-/// For one label.
+/// The counts behind one label's precision and recall.
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct LabelCounts {
+    /// The texts that have the label and were given it.
     pub right: usize,
+    /// The texts that were given the label.
     pub found: usize,
+    /// The texts that have the label.
     pub wanted: usize,
 }
 
 impl Classifier {
+    /// Reads the model that [`train`] wrote.
     pub fn open(path: &Path) -> Result<Self> {
         open_model(path, classifier::Classifier::from_file).map(Self)
     }
 
+    /// Whether the model is a Tree-LSTM, whose predictions come with a tree.
     pub fn makes_trees(&self) -> bool {
         self.0.makes_trees()
     }
 
-    pub fn classify(&self, lines: &[String]) -> Vec<Verdict<'_>> {
+    /// Tokenises and classifies each line.
+    pub fn classify(&self, lines: &[String]) -> Vec<Prediction<'_>> {
         let texts: Vec<Vec<String>> = lines.iter().map(|line| words(labelled::unlabelled(line))).collect();
         let filled: Vec<&[String]> = texts.iter().filter(|words| !words.is_empty()).map(Vec::as_slice).collect();
-        let mut verdicts = self.0.classify(&filled).into_iter();
-        let verdict = |words: &Vec<String>| {
-            let found = if words.is_empty() { None } else { verdicts.next() };
-            let classifier::Verdict { labels, rationale, tree } = found.unwrap_or_default();
-            Verdict {
+        let mut predictions = self.0.classify(&filled).into_iter();
+        let prediction = |words: &Vec<String>| {
+            let found = if words.is_empty() { None } else { predictions.next() };
+            let classifier::Prediction { labels, rationale, tree } = found.unwrap_or_default();
+            Prediction {
                 labels,
                 rationale: rationale.map(|places| places.into_iter().map(|at| words[at].clone()).collect()),
                 tree: tree.and_then(|spans| Tree::new(words[..=spans.len()].to_vec(), spans)),
             }
         };
-        texts.iter().map(verdict).collect()
+        texts.iter().map(prediction).collect()
     }
 
-    /// A label is the model's if it differs only in case.
-    pub fn evaluate(&self, path: &Path, columns: &Columns) -> Result<BTreeMap<String, Tally>> {
+    /// Counts the hits and misses for each label on a labelled table. A label is the model's if it differs only in
+    /// case.
+    pub fn evaluate(&self, path: &Path, columns: &Columns) -> Result<BTreeMap<String, LabelCounts>> {
         let text = read(path, columns)?;
-        let mut tallies = BTreeMap::<String, Tally>::new();
-        for (one, verdict) in
+        let mut tallies = BTreeMap::<String, LabelCounts>::new();
+        for (one, prediction) in
             text.iter().zip(self.0.classify(&text.iter().map(|one| &one.words[..]).collect::<Vec<_>>()))
         {
             let lower = one.label.to_lowercase();
-            let found = verdict.labels[0].0;
-            let wanted = verdict
+            let found = prediction.labels[0].0;
+            let wanted = prediction
                 .labels
                 .iter()
                 .map(|label| label.0)

@@ -7,5 +7,6 @@ pub mod classifying;
 pub mod lm;
 
 pub mod tagging;
+pub mod text;
 pub mod training;
 pub mod transducing;

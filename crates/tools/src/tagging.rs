@@ -3,28 +3,24 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lichen_core::text::{Format, Spacing, composed};
 use lichen_core::{Error, Reporter, Result, counted};
 use lichen_formats::Lines;
 use lichen_formats::conllu::{Column, Sentence, Sentences};
 pub use lichen_neural::tagger::Kind;
-use lichen_neural::tagger::{Examples, Tagged};
+use lichen_neural::tagger::{Examples, TaggedSentence};
 use lichen_neural::{Size, tagger};
 
+use crate::lm::size_and_vectors;
+use crate::text::normalized;
 use crate::training::{Trainer, TrainingOptions, hold_out, open_model};
 
-const MOST_TAGS: usize = 2000;
-
-/// The same for either way of encoding an accent.
-pub(crate) fn spelled(word: &str) -> String {
-    composed(word, Format::default()).into_owned()
-}
+const MAX_TAGS: usize = 2000;
 
 fn name(column: Column) -> &'static str {
     if column == Column::Xpos { "XPOS" } else { "UPOS" }
 }
 
-fn read(path: &Path, column: Column) -> Result<Vec<Tagged>> {
+fn read(path: &Path, column: Column) -> Result<Vec<TaggedSentence>> {
     let tagged = |sentence: Result<Sentence>| {
         let sentence = sentence?;
         let name = name(column);
@@ -36,10 +32,11 @@ fn read(path: &Path, column: Column) -> Result<Vec<Tagged>> {
             )
         };
         let [words, tags] = [sentence.words(), sentence.tags(column).map_err(untagged)?]
-            .map(|all| all.into_iter().map(spelled).collect());
-        Ok(Tagged { words, tags })
+            .map(|all| all.into_iter().map(normalized).collect());
+        Ok(TaggedSentence { words, tags })
     };
-    let mut all: Vec<Tagged> = Sentences::new(Lines::open_or_stdin(path)?, path).map(tagged).collect::<Result<_>>()?;
+    let mut all: Vec<TaggedSentence> =
+        Sentences::new(Lines::open_or_stdin(path)?, path).map(tagged).collect::<Result<_>>()?;
     all.retain(|one| !one.words.is_empty());
     if all.is_empty() {
         return Err(Error::in_file(path, "it has no words; give CoNLL-U, or a word and its tag on each line"));
@@ -47,57 +44,51 @@ fn read(path: &Path, column: Column) -> Result<Vec<Tagged>> {
     Ok(all)
 }
 
+/// Trains a tagger on one column of a CoNLL-U file, and writes it to `options.model`.
 pub fn train(
     path: &Path,
     dev: Option<&Path>,
-    (kind, column): (Kind, Column),
-    course: &TrainingOptions,
+    kind: Kind,
+    column: Column,
+    options: &TrainingOptions,
     reporter: &Reporter,
 ) -> Result<()> {
-    let mut trainer = Trainer::new(course, reporter)?;
+    let mut trainer = Trainer::new(options, reporter)?;
     let mut text = read(path, column)?;
     let tags = text.iter().flat_map(|one| &one.tags).collect::<rustc_hash::FxHashSet<_>>().len();
-    if tags > MOST_TAGS {
+    if tags > MAX_TAGS {
         return Err(Error::in_file(
             path,
-            format_args!("it has {tags} tags, and the most is {MOST_TAGS}; check that each word comes before its tag"),
+            format_args!("it has {tags} tags, and the most is {MAX_TAGS}; check that each word comes before its tag"),
         ));
     }
     let dev = dev.map_or_else(|| Ok(hold_out(&mut text, reporter)), |dev| read(dev, column))?;
     let words = text.iter().flat_map(|one| &one.words).map(String::as_str);
     reporter.notice(format_args!("Read {} with {}", counted(words.clone().count(), "word"), counted(tags, "tag")));
-    let (size, vectors) = trainer.size_and_vectors(Size { layers: 1, hidden: 128, embedding: 64 }, words)?;
-    let mut tagger = tagger::Tagger::new((kind, size), name(column), &text, vectors.as_ref(), course.plan.seed);
-    let lessons = Examples::new(&tagger, [&text, &dev], course.dropout.unwrap_or(0.35));
-    tagger.weights = trainer.train(&lessons, &tagger.weights, (&text, &dev, kind as u8))?;
+    let (size, vectors) = size_and_vectors(Size { layers: 1, hidden: 128, embedding: 64 }, words, options, reporter)?;
+    let mut tagger = tagger::Tagger::new(kind, size, name(column), &text, vectors.as_ref(), options.plan.seed);
+    let examples = Examples::new(&tagger, &text, &dev, options.dropout.unwrap_or(0.35));
+    tagger.weights = trainer.train(&examples, &tagger.weights, (&text, &dev, kind as u8))?;
     trainer.finish(&tagger.to_file())
 }
 
-/// A line's words, cut at spaces and at Unicode's word boundaries, each with whether a space follows it.
-pub fn split(line: &str) -> Vec<(&str, bool)> {
-    let mut words = Vec::new();
-    for part in line.split_whitespace() {
-        let tokens = Spacing::Spaced.split(part, &[]).into_iter();
-        words.extend(tokens.map(|token| (&part[token.range.clone()], token.range.end == part.len())));
-    }
-    words
-}
-
+/// A trained tagger with the beam of its search.
 pub struct Tagger {
     model: tagger::Tagger,
     beam: usize,
 }
 
+/// A tagger's accuracy and its mistakes.
 #[derive(Default)]
 pub struct Evaluation {
-    /// Of the known words and of the unknown ones: how many were right, and how many there were.
+    /// For the known words and then the unknown ones: how many were right, and how many there were.
     pub counts: [[usize; 2]; 2],
     /// The right tag, the one found, and how often. Commonest first.
     pub confusions: Vec<(String, String, usize)>,
 }
 
 impl Tagger {
-    /// With no `beam`, the search is Viterbi's.
+    /// Reads the model that [`train`] wrote. With no `beam`, the search is Viterbi's.
     pub fn open(path: &Path, beam: Option<usize>) -> Result<Self> {
         let model = open_model(path, tagger::Tagger::from_file)?;
         if beam.is_none() && !model.is_searched_exactly() {
@@ -113,17 +104,20 @@ impl Tagger {
         if self.model.column() == name(Column::Xpos) { Column::Xpos } else { Column::Upos }
     }
 
+    /// Fills in the column that the model was trained on.
     pub fn tag(&self, sentences: &mut [Sentence]) {
         let tags = self.tags(&sentences.iter().map(Sentence::words).collect::<Vec<_>>());
         sentences.iter_mut().zip(tags).for_each(|(sentence, tags)| sentence.set_tags(self.column(), &tags));
     }
 
+    /// The best tag for each word of each sentence.
     pub fn tags(&self, sentences: &[Vec<impl AsRef<str>>]) -> Vec<Vec<&str>> {
         let words: Vec<Vec<_>> =
-            sentences.iter().map(|one| one.iter().map(|word| spelled(word.as_ref())).collect()).collect();
+            sentences.iter().map(|one| one.iter().map(|word| normalized(word.as_ref())).collect()).collect();
         self.model.tag(&words.iter().map(Vec::as_slice).collect::<Vec<_>>(), self.beam)
     }
 
+    /// Tags the words of a tagged file, and compares.
     pub fn evaluate(&self, path: &Path) -> Result<Evaluation> {
         let text = read(path, self.column())?;
         let mut counts = [[0; 2]; 2];

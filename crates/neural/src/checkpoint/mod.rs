@@ -16,7 +16,8 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 pub use tensor::Tensor;
 
-/// In order of preference. Each may instead be split into shards that `NAME.index.json` lists.
+/// The files that may hold the weights, in order of preference. Each may be split into shards that `NAME.index.json`
+/// lists.
 const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
 
 /// What is wrong inside a file, before the path and the remedy are added.
@@ -29,6 +30,7 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    /// Maps the safetensors or PyTorch files of a model folder.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let mut tensors = FxHashMap::default();
@@ -38,6 +40,7 @@ impl Checkpoint {
         Ok(Self { tensors })
     }
 
+    /// The tensor of this name, if the checkpoint has one.
     pub fn tensor(&self, name: &str) -> Option<Tensor> {
         self.tensors.get(name).cloned()
     }

@@ -5,7 +5,7 @@ use safetensors::{Dtype, SafeTensors};
 use super::Parsed;
 use super::tensor::{Layout, Number};
 
-/// The header's length comes first, as a `u64`.
+/// The size of the `u64` at the start of the file, which gives the header's length.
 const LENGTH_BYTES: usize = 8;
 
 pub(super) fn layouts(file: &[u8]) -> Parsed<Vec<(String, Layout)>> {

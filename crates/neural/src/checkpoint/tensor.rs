@@ -22,10 +22,10 @@ impl Number {
 /// Where a file says that a tensor is. Nothing in it is trusted until [`Tensor::new`] accepts it.
 pub(super) struct Layout {
     pub number: Number,
-    /// From the first element to the end of the data that the tensor may use.
+    /// The file's bytes from the first element to the end of the data that the tensor may use.
     pub bytes: Range<usize>,
     pub shape: Vec<usize>,
-    /// In elements; `None` is row-major without gaps.
+    /// Each dimension's stride in elements, or `None` for row-major without gaps.
     pub strides: Option<Vec<usize>>,
 }
 
@@ -44,7 +44,7 @@ pub struct Tensor {
 }
 
 impl Tensor {
-    /// `None` if any element would lie outside `layout.bytes` or the file.
+    /// Checks a layout, and returns `None` if any element would lie outside `layout.bytes` or the file.
     pub(super) fn new(map: Arc<Mmap>, layout: Layout) -> Option<Self> {
         let Layout { number, bytes, shape, strides } = layout;
         let (&columns, outer) = shape.split_last().unwrap_or((&1, &[]));
@@ -66,6 +66,7 @@ impl Tensor {
         Some(Self { map, number, shape: shape.into(), rows, columns, start: bytes.start, row_step, column_step })
     }
 
+    /// The size of each dimension, outermost first.
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
@@ -95,6 +96,7 @@ impl Tensor {
         scratch
     }
 
+    /// All the values as `f32`, row by row.
     pub fn to_vec(&self) -> Vec<f32> {
         let mut values = vec![0.0; self.rows * self.columns];
         for (index, row) in values.chunks_exact_mut(self.columns.max(1)).enumerate() {
@@ -108,7 +110,7 @@ impl Tensor {
         self.release_rows(0..self.rows);
     }
 
-    /// Like [`Self::release`], for some rows. Rows past the last are ignored.
+    /// Gives some rows' pages back to the system. Rows past the last are ignored.
     #[allow(unsafe_code)]
     pub fn release_rows(&self, rows: Range<usize>) {
         let span = self.span(rows.start..rows.end.min(self.rows));
@@ -135,7 +137,8 @@ impl Tensor {
     }
 }
 
-/// PyTorch saves views as they are, so a matrix may be transposed. `None` if the rows are unevenly spaced.
+/// The strides of rows and columns, or `None` if the rows are unevenly spaced. PyTorch saves views as they are, so a
+/// matrix may be transposed.
 fn row_and_column_strides(shape: &[usize], strides: &[usize]) -> Option<(usize, usize)> {
     if shape.len() != strides.len() {
         return None;

@@ -26,7 +26,7 @@ pub(super) fn layouts(file: &[u8]) -> Parsed<Vec<(String, Layout)>> {
     state_dict(&Pickle::read(&mut description)?, &storages.collect())
 }
 
-/// Members by their paths below the archive's one top folder.
+/// The byte range of each member, by its path below the archive's one top folder.
 fn zip_members(file: &[u8]) -> Parsed<FxHashMap<String, Range<usize>>> {
     let archive = ZipArchive::from_slice(file).map_err(|cause| cause.to_string())?;
     let mut members = FxHashMap::default();
@@ -44,7 +44,8 @@ fn zip_members(file: &[u8]) -> Parsed<FxHashMap<String, Range<usize>>> {
     Ok(members)
 }
 
-/// Five pickles (magic, version, system, the tensors, the storages' keys), then each storage after its length.
+/// Reads the format before PyTorch 1.6: five pickles (magic, version, system, the tensors, the storages' keys), then
+/// each storage after its length.
 fn read_legacy(file: &[u8]) -> Parsed<(Pickle<'_>, Storages<'_>)> {
     if !file.windows(LEGACY_MAGIC.len()).take(16).any(|window| window == LEGACY_MAGIC) {
         return Err("it does not start like a PyTorch file".into());

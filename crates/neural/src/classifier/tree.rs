@@ -12,36 +12,39 @@ use crate::layers::{Builder, Dense};
 /// Hidden units of the policy.
 const POLICY: usize = 32;
 
+/// How a Tree-LSTM's tree is chosen.
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Branching {
+    /// By a shift-reduce policy that is trained with REINFORCE.
     Learned,
-    /// `((a b) c)`
+    /// Always `((a b) c)`.
     Left,
-    /// `(a (b c))`
+    /// Always `(a (b c))`.
     Right,
 }
 
 /// A node's first word, and the one after its last.
 pub type Span = [usize; 2];
 
-/// A node's state is its output and then its memory, as in an LSTM.
+/// A Tree-LSTM with its parser. A node's state is its output and then its memory, as in an LSTM.
 pub(super) struct TreeEncoder {
     pub branching: Branching,
     hidden: usize,
-    /// From a word to its output gate and its memory.
+    /// The layer from a word to its output gate and its memory.
     leaf: Dense,
-    /// From two children's outputs to the gates input, forget left, forget right and output, and the candidate.
+    /// The layer from two children's outputs to the gates input, forget left, forget right and output, and the
+    /// candidate.
     node: Dense,
-    /// From the outputs of the stack's top two and of the next word, to the logits of shifting and reducing.
+    /// The layers from the outputs of the stack's top two and of the next word, to the logits of shifting and reducing.
     policy: Option<[Dense; 2]>,
 }
 
 pub(super) struct Forest {
-    /// `[texts, hidden]`
+    /// The output of each tree's root, `[texts, hidden]`.
     pub roots: Var,
-    /// A column: minus the log of each tree's probability.
-    pub surprises: Var,
+    /// The negative log probability of each tree, `[texts, 1]`.
+    pub nll: Var,
     /// Each tree's inner nodes, children first.
     pub trees: Vec<Vec<Span>>,
 }
@@ -54,13 +57,13 @@ struct Place {
 }
 
 struct Parser {
-    /// Its rows of the leaves.
+    /// The text's rows among the leaves.
     words: Range<usize>,
     shifted: usize,
     /// Each subtree, with its first word.
     stack: Vec<(Place, usize)>,
     spans: Vec<Span>,
-    /// Its choices' numbers among the batch's.
+    /// The indices of this parser's actions among the batch's.
     choices: Vec<u32>,
 }
 
@@ -75,7 +78,7 @@ impl Parser {
         self.shifted += 1;
     }
 
-    /// What a reduction would cover.
+    /// The words that a reduction would cover.
     fn span(&self) -> Span {
         [self.stack[self.stack.len() - 2].1, self.shifted]
     }
@@ -86,7 +89,7 @@ impl Parser {
         self.spans.push(span);
     }
 
-    /// Shifts while it has no other action. Returns whether any is left.
+    /// Shifts while there is no other action, and returns whether any action is left.
     fn is_open(&mut self) -> bool {
         while self.stack.len() < 2 && self.next_word().is_some() {
             self.shift();
@@ -95,18 +98,19 @@ impl Parser {
     }
 }
 
-/// Whether to reduce: a draw in training, and otherwise the likelier action.
-pub(super) fn by_policy(tape: &mut Tape, _: (usize, Span), chance: f32) -> bool {
-    tape.random().map_or(0.5, |random| random.f32()) < chance
+/// Whether to reduce: sampled in training, and otherwise the likelier action.
+pub(super) fn by_policy(tape: &mut Tape, _: usize, _: Span, probability: f32) -> bool {
+    tape.random().map_or(0.5, |random| random.f32()) < probability
 }
 
-/// A row for each place. Values on a tape never change, so each step's states stay where they were made.
+/// The state at each place, a row for each. Values on a tape never change, so each step's states stay where they were
+/// made.
 fn gather(tape: &mut Tape, steps: &[Var], places: &[Place]) -> Var {
     let mut rows = BTreeMap::new();
     for (at, place) in places.iter().enumerate() {
         rows.entry(place.step).or_insert_with(|| vec![NO_ROW; places.len()])[at] = place.row;
     }
-    let parts: Vec<Var> = rows.into_iter().map(|(step, rows)| tape.rows(steps[step], rows)).collect();
+    let parts: Vec<Var> = rows.into_iter().map(|(step, rows)| tape.gather_rows(steps[step], rows)).collect();
     parts.into_iter().reduce(|sum, part| tape.add(sum, part)).expect("a place")
 }
 
@@ -130,13 +134,13 @@ impl TreeEncoder {
         tape: &mut Tape,
         words: Var,
         texts: impl Iterator<Item = Range<usize>>,
-        mut reduces: impl FnMut(&mut Tape, (usize, Span), f32) -> bool,
+        mut reduces: impl FnMut(&mut Tape, usize, Span, f32) -> bool,
     ) -> Forest {
         let start = |words| Parser { words, shifted: 0, stack: Vec::new(), spans: Vec::new(), choices: Vec::new() };
         let mut parsers: Vec<Parser> = texts.map(start).collect();
         let mut open = Vec::from_iter(0..parsers.len());
         let mut steps = vec![self.leaves(tape, words)];
-        let mut surprises = Vec::new();
+        let mut nll = Vec::new();
         let mut numbers = 0..;
         loop {
             open.retain(|&text| parsers[text].is_open());
@@ -148,11 +152,11 @@ impl TreeEncoder {
             if let Some(logits) = self.action_logits(tape, &steps, free.iter().map(|&text| &parsers[text])) {
                 for (row, &text) in free.iter().enumerate() {
                     let [shift, reduce] = [0, 1].map(|action| tape[logits].row(row)[action]);
-                    let chance = (1.0 + (shift - reduce).exp()).recip();
-                    actions[row] = reduces(tape, (text, parsers[text].span()), chance).into();
+                    let probability = (1.0 + (shift - reduce).exp()).recip();
+                    actions[row] = reduces(tape, text, parsers[text].span(), probability).into();
                     parsers[text].choices.extend(numbers.next());
                 }
-                surprises.push(tape.cross_entropy(logits, &actions));
+                nll.push(tape.cross_entropy(logits, &actions));
             }
             let (shifting, reducing): (Vec<usize>, Vec<usize>) =
                 open.iter().partition(|text| free.binary_search(text).is_ok_and(|row| actions[row] == 0));
@@ -166,7 +170,7 @@ impl TreeEncoder {
         let roots = gather(tape, &steps, &parsers.iter().map(|parser| parser.stack[0].0).collect::<Vec<_>>());
         Forest {
             roots: tape.columns(roots, 0..self.hidden),
-            surprises: totals(tape, &surprises, &parsers),
+            nll: totals(tape, &nll, &parsers),
             trees: parsers.into_iter().map(|parser| parser.spans).collect(),
         }
     }
@@ -196,7 +200,7 @@ impl TreeEncoder {
         state(tape, output, memory)
     }
 
-    /// `None` with no policy, or no parser.
+    /// The logits of shifting and reducing, `[parsers, 2]`, or `None` if there is no policy or no parser.
     fn action_logits<'a>(
         &self,
         tape: &mut Tape,
@@ -204,7 +208,7 @@ impl TreeEncoder {
         parsers: impl ExactSizeIterator<Item = &'a Parser> + Clone,
     ) -> Option<Var> {
         let [hidden, output] = self.policy.as_ref().filter(|_| parsers.len() > 0)?;
-        let next = tape.rows(steps[0], parsers.clone().filter_map(Parser::next_word).collect());
+        let next = tape.gather_rows(steps[0], parsers.clone().filter_map(Parser::next_word).collect());
         let [left, right] = top_two(tape, steps, parsers);
         let outputs = [left, right, next].map(|state| self.part(tape, state, 0));
         let x = tape.concat(&outputs); // [parsers, 3 × hidden]
@@ -232,12 +236,12 @@ fn state(tape: &mut Tape, output_gate: Var, memory: Var) -> Var {
     tape.concat(&[output, memory])
 }
 
-/// From the surprises of each step's choices to those of each parser's.
-fn totals(tape: &mut Tape, surprises: &[Var], parsers: &[Parser]) -> Var {
-    if surprises.is_empty() {
+/// Sums the negative log probabilities of each parser's actions, `[parsers, 1]`.
+fn totals(tape: &mut Tape, nll: &[Var], parsers: &[Parser]) -> Var {
+    if nll.is_empty() {
         return tape.constant(Tensor::zeros([parsers.len(), 1]));
     }
-    let all = tape.chain(surprises);
+    let all = tape.flatten(nll);
     let own = parsers.iter().map(|parser| &parser.choices);
-    tape.bags(all, own.clone().flatten().map(|&choice| (choice, 1.0)), &own.map(Vec::len).collect())
+    tape.embedding_bag(all, own.clone().flatten().map(|&choice| (choice, 1.0)), &own.map(Vec::len).collect())
 }

@@ -9,10 +9,11 @@ use safetensors::{Dtype, SafeTensors};
 use super::Gate;
 
 const WEIGHTS: &str = "gate.v1";
-/// The critic's weights and then its offsets.
+/// The name of the tensor with the reranker's weights and then its offsets.
 const RERANKER: &str = "critic.v1";
 
 impl Gate {
+    /// The gate and its reranker as a safetensors file, rounded to half precision.
     pub fn to_bytes(&self) -> Vec<u8> {
         let halves =
             |floats: &[f32]| floats.iter().flat_map(|&float| f16::from_f32(float).to_le_bytes()).collect::<Vec<u8>>();
@@ -25,7 +26,7 @@ impl Gate {
         safetensors::serialize(views, Some(metadata)).expect("a small header")
     }
 
-    /// `None` if the bytes are not a gate's.
+    /// Reads what [`Self::to_bytes`] wrote, or returns `None` if the bytes are not a gate's.
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         let (_, header) = SafeTensors::read_metadata(bytes).ok()?;
         let tensors = SafeTensors::deserialize(bytes).ok()?;

@@ -1,11 +1,11 @@
-//! The gate: a small network that scores each candidate piece from its columns of evidence.
+//! The gate: a small network that scores each candidate piece from its features.
 
+mod examples;
 mod file;
-mod lessons;
 mod reranker;
 mod train;
 
-pub use lessons::Examples;
+pub use examples::Examples;
 use lichen_core::Columns;
 use lichen_tensor::{Aligned, Strided, dot, matmul};
 pub use reranker::RankedHypothesis;
@@ -17,9 +17,10 @@ pub use train::Schedule;
 const FIRST: usize = 96;
 const SECOND: usize = 32;
 
+/// A feed-forward network that fuses the translation network's scores with the priors', and a sequence-level reranker.
 #[derive(Clone)]
 pub struct Gate {
-    /// The columns that it reads, in order.
+    /// The names of the features that the gate reads, in order.
     inputs: Vec<String>,
     /// The five `Parts`, one after another.
     weights: Aligned,
@@ -52,7 +53,7 @@ fn parts_mut(mut weights: &mut [f32]) -> Parts<&mut [f32]> {
     Parts { first, first_bias, second, second_bias, last }
 }
 
-/// What a forward pass leaves behind.
+/// The buffers of a gate's forward pass, which are reused from call to call.
 #[derive(Default)]
 pub struct Activations {
     first: Aligned,
@@ -69,15 +70,15 @@ impl Gate {
         }
     }
 
-    /// A gate whose score is `weight` times one column.
-    pub fn following(column: &str, weight: f32) -> Self {
+    /// A gate whose score is `weight` times one feature.
+    pub fn from_feature(column: &str, weight: f32) -> Self {
         let mut gate = Self::zeros(vec![column.to_owned()]);
         gate.weights[0] = weight;
         gate
     }
 
-    /// The same gate for other columns, or another order of them. It ignores those that are new to it.
-    pub fn reading(&self, columns: &[&str]) -> Self {
+    /// The same gate for other features, or another order of them. It ignores those that are new to it.
+    pub fn with_inputs(&self, columns: &[&str]) -> Self {
         let mut gate = Self::zeros(columns.iter().map(|&name| name.to_owned()).collect());
         let (first, rest) = gate.weights.split_at_mut(columns.len() * FIRST);
         rest.copy_from_slice(&self.weights[self.inputs.len() * FIRST..]);
@@ -91,7 +92,7 @@ impl Gate {
         gate
     }
 
-    /// An unnormalised log probability for each row. The columns are those given to `reading`.
+    /// An unnormalised log probability for each candidate. The features are those given to [`Self::with_inputs`].
     pub fn score<'a>(&self, columns: &Columns, activations: &'a mut Activations) -> &'a [f32] {
         debug_assert_eq!(self.inputs, columns.names());
         self.forward(Strided::rows(columns.values(), columns.rows()).transposed(), columns.rows(), activations);
@@ -124,11 +125,4 @@ impl Gate {
             *score += dot(row, weights.last);
         }
     }
-}
-
-/// Turns scores into log probabilities.
-pub fn log_softmax(scores: &mut [f32]) {
-    let highest = scores.iter().copied().fold(f32::MIN, f32::max);
-    let total = highest + scores.iter().map(|score| (score - highest).exp()).sum::<f32>().ln();
-    scores.iter_mut().for_each(|score| *score -= total);
 }

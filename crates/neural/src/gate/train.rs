@@ -1,54 +1,57 @@
-//! Fits a gate to lessons on the softmax over each step's candidates.
+//! Fits a gate by cross-entropy over each step's candidates.
 
 use std::time::Instant;
 
 use half::slice::HalfFloatSliceExt;
 use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Tensor, Var, Weights};
 
-use super::lessons::Examples;
+use super::examples::Examples;
 use super::{FIRST, Gate, Parts, SECOND, parts, parts_mut};
-use crate::training::{Habits, Plan, Run, Task};
+use crate::training::{Hyperparameters, Plan, Run, Task};
 
-/// Lessons in an update.
+/// The steps in an update.
 const BATCH: usize = 48;
 
+/// The hyperparameters of a gate's training.
 #[derive(Clone, Copy)]
 pub struct Schedule {
+    /// The number of passes over the examples.
     pub epochs: usize,
     /// The peak learning rate.
     pub rate: f32,
-    /// How hard the weights are pulled back to where they began.
+    /// The weight decay, which pulls the weights back to where they began.
     pub decay: f32,
+    /// The seed for new weights and for the order of the examples.
     pub seed: u64,
 }
 
-/// What is trained is the change from the anchor, so that weight decay pulls back to that.
-struct Refinement<'a> {
-    lessons: &'a Examples,
+/// Trains the change from the anchor weights, so that weight decay pulls back to those.
+struct FineTuning<'a> {
+    examples: &'a Examples,
     schedule: Schedule,
     anchor: [Tensor; 5],
     changes: [Var; 5],
 }
 
 impl Gate {
-    /// If the training breaks down, the gate is as it was.
-    pub fn trained(&self, lessons: &Examples, schedule: Schedule) -> Self {
-        if lessons.steps.is_empty() {
+    /// A copy that is fine-tuned on the examples. If there are none, or the loss diverges, the copy is unchanged.
+    pub fn trained(&self, examples: &Examples, schedule: Schedule) -> Self {
+        if examples.steps.is_empty() {
             return self.clone();
         }
-        let mut gate = self.reading(&lessons.names);
+        let mut gate = self.with_inputs(&examples.names);
         let anchor = gate.tensors();
         let mut weights = Weights::default();
-        gate.wake(&mut fastrand::Rng::with_seed(schedule.seed));
+        gate.initialize_hidden_layers(&mut fastrand::Rng::with_seed(schedule.seed));
         let mut starts = gate.tensors();
         starts
             .iter_mut()
             .zip(&anchor)
             .for_each(|(start, anchor)| start.iter_mut().zip(&**anchor).for_each(|(a, b)| *a -= b));
-        let task = Refinement { lessons, schedule, anchor, changes: starts.map(|start| weights.add("", start)) };
-        let plan = Plan { epochs: Some(schedule.epochs), clip: f32::MAX, ..Plan::usual(schedule.seed) };
-        let Ok(weights) = Run::new(&task, weights, plan, Instant::now()).complete() else { return self.clone() };
-        let mut tape = Tape::off(&weights);
+        let task = FineTuning { examples, schedule, anchor, changes: starts.map(|start| weights.add("", start)) };
+        let plan = Plan { epochs: Some(schedule.epochs), clip: f32::MAX, ..Plan::with_seed(schedule.seed) };
+        let Ok(weights) = Run::new(&task, weights, plan, Instant::now()).train() else { return self.clone() };
+        let mut tape = Tape::inference(&weights);
         let trained = task.parts(&mut tape);
         let Parts { first, first_bias, second, second_bias, last } = parts_mut(&mut gate.weights);
         for (part, var) in [first, first_bias, second, second_bias, last].into_iter().zip(trained) {
@@ -65,7 +68,7 @@ impl Gate {
     }
 
     /// Gives random weights to hidden layers that have none, since zeros never learn.
-    fn wake(&mut self, random: &mut fastrand::Rng) {
+    fn initialize_hidden_layers(&mut self, random: &mut fastrand::Rng) {
         let weights = parts_mut(&mut self.weights);
         if weights.last.iter().all(|&weight| weight == 0.0) {
             let hidden = weights.first.chunks_exact_mut(FIRST).flat_map(|row| &mut row[1..]);
@@ -79,7 +82,7 @@ fn transposed(values: &[f32], width: usize) -> Tensor {
     Tensor::new(&columns.copied().collect::<Vec<_>>(), values.len() / width)
 }
 
-impl Refinement<'_> {
+impl FineTuning<'_> {
     fn parts(&self, tape: &mut Tape) -> [Var; 5] {
         std::array::from_fn(|part| {
             let anchor = tape.constant(self.anchor[part].clone());
@@ -88,28 +91,33 @@ impl Refinement<'_> {
     }
 }
 
-impl Task for Refinement<'_> {
-    fn measure(&self) -> &'static str {
+impl Task for FineTuning<'_> {
+    fn metric(&self) -> &'static str {
         "loss"
     }
 
-    fn habits(&self) -> Habits {
-        Habits { rate: self.schedule.rate, decay: self.schedule.decay, batch: BATCH, epochs: self.schedule.epochs }
+    fn defaults(&self) -> Hyperparameters {
+        Hyperparameters {
+            rate: self.schedule.rate,
+            decay: self.schedule.decay,
+            batch: BATCH,
+            epochs: self.schedule.epochs,
+        }
     }
 
     fn sizes(&self) -> Vec<usize> {
-        vec![1; self.lessons.steps.len()]
+        vec![1; self.examples.steps.len()]
     }
 
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
-        let width = self.lessons.names.len();
-        let batch = examples.iter().map(|&example| &self.lessons.steps[example]);
-        let steps: Segments = batch.clone().map(|lesson| lesson.values.len() / width).collect();
+        let width = self.examples.names.len();
+        let batch = examples.iter().map(|&example| &self.examples.steps[example]);
+        let steps: Segments = batch.clone().map(|step| step.values.len() / width).collect();
         let mut inputs = Tensor::zeros([steps.total(), width]);
         let mut offsets = Vec::new();
-        for (lesson, rows) in batch.clone().zip(steps.ranges()) {
-            lesson.values.convert_to_f32_slice(&mut inputs[rows.start * width..rows.end * width]);
-            offsets.extend((0..rows.len()).map(|row| lesson.offset(row)));
+        for (step, rows) in batch.clone().zip(steps.ranges()) {
+            step.values.convert_to_f32_slice(&mut inputs[rows.start * width..rows.end * width]);
+            offsets.extend((0..rows.len()).map(|row| step.offset(row)));
         }
         let [first, first_bias, second, second_bias, last] = self.parts(tape);
         let [inputs, offsets, zero] =
@@ -123,12 +131,8 @@ impl Task for Refinement<'_> {
         let x = tape.affine(x, second, second_bias);
         let x = tape.activate(x, Nonlinearity::Relu);
         let scores = [linear, offsets].into_iter().fold(tape.affine(x, last, zero), |sum, term| tape.add(sum, term));
-        let surprises = tape.surprises(scores, &steps, &vec![0; examples.len()]);
-        (tape.scale(surprises, batch.map(|lesson| lesson.weight).collect()), examples.len())
-    }
-
-    fn judge(&self, _: &Weights) -> Option<f64> {
-        None
+        let nll = tape.segment_cross_entropy(scores, &steps, &vec![0; examples.len()]);
+        (tape.scale_rows(nll, batch.map(|step| step.weight).collect()), examples.len())
     }
 }
 
@@ -139,7 +143,7 @@ mod tests {
     use super::*;
     use crate::gate::Activations;
 
-    /// The answer is the row whose two columns differ most, which no linear score can find.
+    /// A step whose answer is the row whose two features differ most, which no linear score can find.
     fn step(random: &mut fastrand::Rng) -> (Columns, usize) {
         let rows: Vec<[f32; 2]> = (0..14).map(|_| [random.f32(), random.f32()]).collect();
         let mut columns = Columns::default();
@@ -153,22 +157,22 @@ mod tests {
         (0..scores.len()).max_by(|&a, &b| scores[a].total_cmp(&scores[b])).unwrap()
     }
 
-    fn lessons(count: usize, random: &mut fastrand::Rng) -> Examples {
-        let mut lessons = Examples::default();
+    fn examples(count: usize, random: &mut fastrand::Rng) -> Examples {
+        let mut examples = Examples::default();
         for _ in 0..count {
             let (columns, answer) = step(random);
-            lessons.add(&columns, &[-2.6; 14], answer, random);
+            examples.add(&columns, &[-2.6; 14], answer, random);
         }
-        lessons
+        examples
     }
 
     #[test]
     fn a_gate_learns_and_survives_its_file_with_columns_reordered() {
         let mut random = fastrand::Rng::with_seed(2);
         let schedule = Schedule { epochs: 8, rate: 0.01, decay: 0.0, seed: 0 };
-        let trained = Gate::following("a", 1.0).trained(&lessons(1000, &mut random), schedule);
-        let stored = trained.reading(&["new", "b", "a"]).to_bytes();
-        let gate = Gate::from_bytes(&stored).unwrap().reading(&["a", "b"]);
+        let trained = Gate::from_feature("a", 1.0).trained(&examples(1000, &mut random), schedule);
+        let stored = trained.with_inputs(&["new", "b", "a"]).to_bytes();
+        let gate = Gate::from_bytes(&stored).unwrap().with_inputs(&["a", "b"]);
         let steps = std::iter::repeat_with(|| step(&mut random)).take(200);
         let right = steps.filter(|(columns, answer)| best(gate.score(columns, &mut Activations::default())) == *answer);
         assert!(right.count() > 180);

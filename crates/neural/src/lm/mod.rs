@@ -1,56 +1,77 @@
 //! Neural language models. Each reads a sentence from its start, and its output layer shares the words' embeddings.
 
-mod lessons;
 mod network;
 mod output;
 mod scorer;
+mod train;
 mod tree;
 
 use lichen_core::{Vocabulary, Word};
 use lichen_tensor::autodiff::{Cell, Nonlinearity, Segments, Tape, Tensor, Weights};
 use serde::{Deserialize, Serialize};
 
-pub use self::lessons::Examples;
 use self::network::{Dropout, Network};
+pub use self::train::Examples;
 use crate::layers::Builder;
 use crate::{ModelFile, Vectors};
 
-pub const KIND: &str = "language model";
+/// The kind that a neural language model's file states.
+const KIND: &str = "language model";
 
+/// The hidden layers of a neural language model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
+    /// Dense layers over a fixed number of previous words.
     FeedForward,
+    /// Plain recurrent layers.
     Elman,
+    /// Gated recurrent units.
     Gru,
+    /// Long short-term memory.
     Lstm,
 }
 
+/// The nonlinearity of a feed-forward model's hidden layers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Activation {
+    /// The hyperbolic tangent.
     Tanh,
+    /// The logistic function.
     Sigmoid,
+    /// `max(x, 0)`
     Relu,
 }
 
+/// How a model turns its hidden vector into word probabilities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum OutputLayer {
+    /// A softmax over the whole vocabulary.
     Softmax,
+    /// A full softmax that is trained on a sample of the vocabulary.
     Sampled,
+    /// A product of softmaxes along a Huffman tree.
     Hierarchical,
 }
 
+/// The architecture of a neural language model.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Shape {
+    /// The type of the hidden layers.
     pub kind: Kind,
-    /// These two are for a feed-forward model.
+    /// The n-gram order of a feed-forward model, which reads one word fewer.
     pub order: usize,
+    /// The nonlinearity of a feed-forward model.
     pub activation: Activation,
+    /// The number of hidden layers.
     pub layers: usize,
+    /// The units in each hidden layer.
     pub hidden: usize,
+    /// The length of a word's vector.
     pub embedding: usize,
+    /// The type of the output layer.
     pub output: OutputLayer,
 }
 
@@ -58,17 +79,20 @@ pub struct Shape {
 struct Description {
     shape: Shape,
     vocabulary: Vocabulary,
-    /// Of each word in the training text. They decide the hierarchy.
+    /// How often each word came in the training text. The hierarchical softmax is built from these.
     counts: Vec<u64>,
 }
 
+/// A neural language model with its vocabulary.
 pub struct NeuralModel {
     description: Description,
     network: Network,
+    /// The parameters, which training replaces.
     pub weights: Weights,
 }
 
 impl NeuralModel {
+    /// An untrained model, given each word's count in the training text. Its embeddings start from `vectors`, if given.
     pub fn new(shape: Shape, vocabulary: Vocabulary, counts: Vec<u64>, vectors: Option<&Vectors>, seed: u64) -> Self {
         let mut builder = Builder::new(seed);
         let network = Network::new(&mut builder, shape, &counts);
@@ -78,24 +102,29 @@ impl NeuralModel {
         Self { description: Description { shape, vocabulary, counts }, network, weights: builder.weights }
     }
 
+    /// Reads a model that [`Self::to_file`] wrote.
     pub fn from_file(file: &ModelFile) -> Result<Self, String> {
         let Description { shape, vocabulary, counts } = file.description(KIND)?;
         let mut model = Self::new(shape, vocabulary, counts, None, 0);
         file.fill("", &mut model.weights).map(|()| model)
     }
 
+    /// The model with its vocabulary, ready to be saved.
     pub fn to_file(&self) -> ModelFile {
         ModelFile::new(KIND, &self.description).with_weights("", &self.weights)
     }
 
+    /// The words that the model reads and predicts.
     pub fn vocabulary(&self) -> &Vocabulary {
         &self.description.vocabulary
     }
 
+    /// Whether the model carries a state through the sentence, as all but a feed-forward one do.
     pub fn is_recurrent(&self) -> bool {
         self.description.shape.kind != Kind::FeedForward
     }
 
+    /// A copy of the word embeddings.
     pub fn vectors(&self) -> Vectors {
         let mut vectors = Vectors::default();
         let rows = self.vocabulary().texts().iter().zip(self.weights[self.network.output.table].rows());
@@ -103,18 +132,18 @@ impl NeuralModel {
         vectors
     }
 
-    /// Every recurrent layer's output, side by side, before each word. Each sentence has its end.
-    pub(crate) fn trajectories(&self, sentences: &[&[Word]]) -> Tensor {
-        let mut tape = Tape::off(&self.weights);
+    /// Every recurrent layer's output before each word, `[words, layers × hidden]`. Each sentence has its end.
+    pub(crate) fn hidden_states(&self, sentences: &[&[Word]]) -> Tensor {
+        let mut tape = Tape::inference(&self.weights);
         let (contexts, bounds) = self.contexts(sentences);
-        let states = self.network.read(&mut tape, &contexts, &bounds, None, Dropout::default()).states;
+        let states = self.network.forward(&mut tape, &contexts, &bounds, None, Dropout::default()).states;
         let outputs: Vec<_> =
             states.into_iter().map(|one| tape.columns(one, 0..self.description.shape.hidden)).collect();
         let all = tape.concat(&outputs);
         tape[all].clone()
     }
 
-    /// What the network reads before each word, oldest first.
+    /// The words that the network reads before each word, oldest first, and the sentences' bounds.
     fn contexts(&self, sentences: &[&[Word]]) -> (Vec<Word>, Segments) {
         let reach = self.network.reach;
         let start = self.vocabulary().start;

@@ -5,13 +5,13 @@ use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Var};
 
 use super::Shape;
 use super::output::Output;
-use crate::layers::{Builder, Dense, Pass, Recurrent};
+use crate::layers::{Builder, Dense, Recurrent, RnnOptions};
 
 pub(super) struct Network {
-    /// The words that it reads at each step.
+    /// How many previous words the network reads at each step.
     pub reach: usize,
     layers: Vec<Layer>,
-    /// To the embeddings' size.
+    /// The layer from the hidden size to the embeddings' size, if they differ.
     projection: Option<Dense>,
     pub output: Output,
 }
@@ -27,10 +27,10 @@ pub(super) struct Dropout {
     pub recurrent: f32,
 }
 
-pub(super) struct Reading {
-    /// `[words, embedding]`
+pub(super) struct HiddenStates {
+    /// The input of the output layer, `[words, embedding]`.
     pub vectors: Var,
-    /// Each recurrent layer's.
+    /// Each recurrent layer's state after each word.
     pub states: Vec<Var>,
 }
 
@@ -53,17 +53,18 @@ impl Network {
         Self { reach, layers, projection, output }
     }
 
-    /// `contexts` has `reach` words for each row. `from` has each layer's state for each sequence.
-    pub fn read(
+    /// Runs the hidden layers. `contexts` has `reach` words for each row, and `from` each layer's state for each
+    /// sequence.
+    pub fn forward(
         &self,
         tape: &mut Tape,
         contexts: &[Word],
         sequences: &Segments,
         from: Option<&[Var]>,
         dropout: Dropout,
-    ) -> Reading {
+    ) -> HiddenStates {
         let column = |at: usize| contexts.iter().skip(at).step_by(self.reach).map(|word| word.0).collect();
-        let embeddings: Vec<_> = (0..self.reach).map(|at| tape.rows(self.output.table, column(at))).collect();
+        let embeddings: Vec<_> = (0..self.reach).map(|at| tape.gather_rows(self.output.table, column(at))).collect();
         let mut x = tape.concat(&embeddings);
         let mut states = Vec::new();
         for (number, layer) in self.layers.iter().enumerate() {
@@ -74,8 +75,11 @@ impl Network {
                     x = tape.activate(x, *function);
                 }
                 Layer::Recurrent(recurrent) => {
-                    let pass =
-                        Pass { from: from.map(|all| all[number]), is_reversed: false, dropout: dropout.recurrent };
+                    let pass = RnnOptions {
+                        from: from.map(|all| all[number]),
+                        is_reversed: false,
+                        dropout: dropout.recurrent,
+                    };
                     let [output, state] = recurrent.apply(tape, x, sequences, pass);
                     x = output;
                     states.push(state);
@@ -83,6 +87,6 @@ impl Network {
             }
         }
         x = tape.dropout(x, dropout.units);
-        Reading { vectors: self.projection.as_ref().map_or(x, |dense| dense.apply(tape, x)), states }
+        HiddenStates { vectors: self.projection.as_ref().map_or(x, |dense| dense.apply(tape, x)), states }
     }
 }

@@ -14,7 +14,7 @@ pub(super) struct Output {
     /// A row for each node of the tree. The words' rows are their embeddings.
     pub table: Var,
     pub bias: Var,
-    /// A plain softmax has one group.
+    /// The hierarchy of softmaxes. A plain softmax has one group.
     pub tree: Tree,
 }
 
@@ -51,38 +51,40 @@ impl Output {
             sizes.push(group.len());
             answers.push(answer);
         }
-        let biases = tape.rows(self.bias, pairs.iter().map(|pair| pair[1]).collect());
+        let biases = tape.gather_rows(self.bias, pairs.iter().map(|pair| pair[1]).collect());
         let products = tape.dots(vectors, self.table, pairs);
         let logits = tape.add(products, biases);
-        tape.surprises(logits, &sizes.into_iter().collect::<Segments>(), &answers)
+        tape.segment_cross_entropy(logits, &sizes.into_iter().collect::<Segments>(), &answers)
     }
 
     /// A softmax over the batch's own words and some drawn ones, each corrected by its chance of being among them
     /// (Jean et al., 2015), so that the logits tend to those of the full softmax.
     pub fn sampled_loss(&self, tape: &mut Tape, vectors: Var, words: &[Word], noise: &Noise) -> Var {
-        let mut rivals: Vec<u32> = words.iter().map(|word| word.0).collect();
+        let mut candidates: Vec<u32> = words.iter().map(|word| word.0).collect();
         if let Some(random) = tape.random() {
-            rivals.extend((0..SAMPLES).map(|_| noise.draw(random)));
+            candidates.extend((0..SAMPLES).map(|_| noise.draw(random)));
         }
-        rivals.sort_unstable();
-        rivals.dedup();
+        candidates.sort_unstable();
+        candidates.dedup();
         let answers: Vec<u32> =
-            words.iter().map(|word| rivals.partition_point(|&rival| rival < word.0) as u32).collect();
-        let chances: Vec<f32> = rivals.iter().map(|&word| noise.log_chance(word as usize, words.len())).collect();
-        let chances = tape.constant(Tensor::new(&chances, 1));
-        let biases = tape.rows(self.bias, rivals.clone());
-        let table = tape.rows(self.table, rivals);
-        let biases = tape.subtract(biases, chances);
+            words.iter().map(|word| candidates.partition_point(|&candidate| candidate < word.0) as u32).collect();
+        let probabilities: Vec<f32> =
+            candidates.iter().map(|&word| noise.log_chance(word as usize, words.len())).collect();
+        let probabilities = tape.constant(Tensor::new(&probabilities, 1));
+        let biases = tape.gather_rows(self.bias, candidates.clone());
+        let table = tape.gather_rows(self.table, candidates);
+        let biases = tape.subtract(biases, probabilities);
         let logits = tape.affine(vectors, table, biases);
         tape.cross_entropy(logits, &answers)
     }
 }
 
-/// Words are drawn by the square root of their counts, as the common ones are in the batch anyway.
+/// The sampled softmax's proposal: words by the square root of their counts, as the common ones are in the batch
+/// anyway.
 pub(super) struct Noise {
     /// Each word's share of the text, and of the draws.
     shares: Vec<[f64; 2]>,
-    /// The running sum of the second.
+    /// The running sum of the shares of the draws.
     sums: Vec<f64>,
 }
 

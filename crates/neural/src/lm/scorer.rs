@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::NeuralModel;
 use super::network::Dropout;
-use crate::gate::log_softmax;
+use crate::log_softmax;
 
 /// Rows of logits at a time.
 const BATCH: usize = 192;
@@ -31,7 +31,7 @@ impl Scorer for NeuralModel {
 struct Node {
     /// The last words, oldest first.
     context: Vec<Word>,
-    /// These are empty until it is predicted.
+    /// The input of the output layer. It and `states` are empty until the node is predicted.
     vector: Vec<f32>,
     states: Vec<Vec<f32>>,
     /// The log of the total of a plain softmax.
@@ -54,10 +54,10 @@ impl NeuralCursor<'_> {
         state
     }
 
-    /// Either all have a predicted parent, or none has a parent.
+    /// Predicts a batch of states, of which either all have a predicted parent or none has a parent.
     fn run(&mut self, states: &[State]) {
         let network = &self.model.network;
-        let mut tape = Tape::off(&self.model.weights);
+        let mut tape = Tape::inference(&self.model.weights);
         let contexts: Vec<Word> = states.iter().flat_map(|&state| &self.nodes[state].context).copied().collect();
         let parents: Vec<&Node> =
             states.iter().filter_map(|&state| Some(&self.nodes[self.nodes.parent(state)?])).collect();
@@ -67,16 +67,21 @@ impl NeuralCursor<'_> {
             let layers = first.states.iter().enumerate();
             layers.map(|(layer, state)| tape.constant(Tensor::new(&values(layer), state.len()))).collect::<Vec<_>>()
         });
-        let reading =
-            network.read(&mut tape, &contexts, &Segments::even(states.len(), 1), from.as_deref(), Dropout::default());
+        let hidden = network.forward(
+            &mut tape,
+            &contexts,
+            &Segments::uniform(states.len(), 1),
+            from.as_deref(),
+            Dropout::default(),
+        );
         let totals = network.output.is_flat().then(|| {
-            let logits = tape.affine(reading.vectors, network.output.table, network.output.bias);
-            tape.log_sum_exp(logits, &Segments::even(states.len(), tape[logits].width()))
+            let logits = tape.affine(hidden.vectors, network.output.table, network.output.bias);
+            tape.log_sum_exp(logits, &Segments::uniform(states.len(), tape[logits].width()))
         });
         for (row, &state) in states.iter().enumerate() {
             let node = &mut self.nodes[state];
-            node.vector = tape[reading.vectors].row(row).into();
-            node.states = reading.states.iter().map(|&layer| tape[layer].row(row).into()).collect();
+            node.vector = tape[hidden.vectors].row(row).into();
+            node.states = hidden.states.iter().map(|&layer| tape[layer].row(row).into()).collect();
             node.total = totals.map_or(0.0, |totals| tape[totals][row]);
             self.nodes.detach(state);
         }
@@ -127,8 +132,8 @@ impl Cursor<[Word], Word> for NeuralCursor<'_> {
         self.nodes[state].best.get_or_init(|| likeliest(words.map(|word| self.log_prob(state, Word(word))), self.width))
     }
 
-    fn describe(&self, state: State, clues: &mut Vec<f32>) {
-        clues.extend(self.nodes[state].vector.iter().chain([&self.nodes[state].total]));
+    fn describe(&self, state: State, features: &mut Vec<f32>) {
+        features.extend(self.nodes[state].vector.iter().chain([&self.nodes[state].total]));
     }
 
     fn retain(&mut self, live: &[State]) {

@@ -1,5 +1,5 @@
 use lichen_core::conformance::check_scorer;
-use lichen_core::{Scorer, read_through};
+use lichen_core::{Scorer, force_decode};
 
 use super::*;
 use crate::training::Task;
@@ -17,7 +17,8 @@ fn text(sentences: usize, seed: u64) -> Vec<Word> {
 
 #[test]
 fn each_kind_learns_a_language_of_known_entropy_and_conforms() {
-    let (text, dev) = (text(1500, 1), text(100, 2));
+    let dev = text(100, 2);
+    let text = text(1500, 1);
     let cases = [
         (Kind::FeedForward, OutputLayer::Softmax, 2),
         (Kind::Elman, OutputLayer::Sampled, 1),
@@ -31,17 +32,17 @@ fn each_kind_learns_a_language_of_known_entropy_and_conforms() {
         text.iter().for_each(|word| counts[word.index()] += 1);
         let shape = Shape { kind, order: 4, activation: Activation::Tanh, layers, hidden: 20, embedding: 12, output };
         let mut model = NeuralModel::new(shape, vocabulary, counts, None, 0);
-        model.weights = train(&Examples::new(&model, [&text, &[]], 0.0), &model.weights, 9);
+        model.weights = train(&Examples::new(&model, &text, &[], 0.0), &model.weights, 9);
         let model = NeuralModel::from_file(&ModelFile::read(&model.to_file().to_bytes()).unwrap()).unwrap();
-        let judged = Examples::new(&model, [&text, &dev], 0.5).judge(&model.weights).unwrap();
-        assert!((judged / 400f64.powf(0.25) - 1.0).abs() < 0.05, "{kind:?}: {judged}");
+        let perplexity = Examples::new(&model, &text, &dev, 0.5).validate(&model.weights).unwrap();
+        assert!((perplexity / 400f64.powf(0.25) - 1.0).abs() < 0.05, "{kind:?}: {perplexity}");
 
         let cases: Vec<_> = dev.chunks(4).map(|words| (&[][..], words)).collect();
         let mut total = 0.0;
-        read_through(&mut *model.cursor(1), &cases, |cursor, state, [case, at]| {
+        force_decode(&mut *model.cursor(1), &cases, |cursor, state, case, at| {
             total += cursor.log_prob(state, cases[case].1[at])
         });
-        assert!((f64::from(-total / 400.0).exp() - judged).abs() < 1e-3, "{kind:?}");
+        assert!((f64::from(-total / 400.0).exp() - perplexity).abs() < 1e-3, "{kind:?}");
         let cases = [0..4, 4..12].map(|words| (&[][..], dev[words].to_vec()));
         check_scorer(&model, &cases, &Vec::from_iter((0..107).map(Word)));
     }

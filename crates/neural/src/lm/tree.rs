@@ -3,17 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// The words are the first nodes. Each group but the last, the root, is a node too.
+/// A hierarchical softmax's tree. The words are the first nodes. Each group but the last, the root, is a node too.
 pub(super) struct Tree {
     pub groups: Vec<Vec<u32>>,
     /// Each node's group, and its place there.
     places: Vec<[u32; 2]>,
-    /// Of each node's words.
+    /// The total count of the words under each node.
     pub counts: Vec<u64>,
 }
 
 impl Tree {
-    /// Huffman's, so that common words are few choices away.
+    /// Builds a Huffman tree, so that common words are few choices away.
     pub fn new(counts: &[u64], arity: usize) -> Self {
         let mut tree = Self { groups: Vec::new(), places: vec![[0; 2]; counts.len()], counts: counts.into() };
         let mut loose: BinaryHeap<_> = counts.iter().copied().zip(0u32..).map(Reverse).collect();

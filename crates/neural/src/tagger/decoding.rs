@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Tagger;
-use super::lessons::LONGEST;
-use crate::layers::{highest, log_softmax_rows};
+use super::train::LONGEST;
+use crate::layers::{argmax, log_softmax_rows};
 use crate::training::batches;
 
 const BATCH: usize = 1500;
@@ -18,16 +18,18 @@ struct Hypothesis {
     score: f32,
     /// The last tag, and the one before it.
     earlier: [u32; 2],
-    /// In the step before.
+    /// The index of the hypothesis that this one extends, in the step before.
     parent: usize,
 }
 
 impl Tagger {
-    /// A window tagger keeps one hypothesis for each last two tags, so with no limit to the `beam` this is Viterbi's search.
+    /// Each sentence's best tags, by beam search. A window tagger keeps one hypothesis for each last two tags, so with
+    /// no limit to the `beam` this is Viterbi's search.
     pub fn tag<S: AsRef<str> + Sync>(&self, sentences: &[&[S]], beam: usize) -> Vec<Vec<&str>> {
         self.tag_with(&self.weights, sentences, beam)
     }
 
+    /// Whether a tag depends on at most the two before it, so that Viterbi's search applies.
     pub fn is_searched_exactly(&self) -> bool {
         self.network.history.as_ref().is_none_or(|history| history.recurrent.is_none())
     }
@@ -47,15 +49,15 @@ impl Tagger {
     }
 
     fn decode<S: AsRef<str>>(&self, weights: &Weights, batch: &[&[S]], beam: usize) -> Vec<Word> {
-        let mut tape = Tape::off(weights);
+        let mut tape = Tape::inference(weights);
         let sentences = batch.iter().map(|words| words.len()).collect::<Segments>();
         let words: Vec<&str> = batch.iter().copied().flatten().map(S::as_ref).collect();
-        let context = self.network.read(&mut tape, &self.description, (&words, &sentences), &[], 0.0);
+        let context = self.network.forward(&mut tape, &self.description, &words, &sentences, &[], 0.0);
         if self.network.history.is_some() {
             return self.search(weights, &tape[context], &sentences, beam);
         }
         let logits = self.network.logits(&mut tape, context, &[], &sentences, None).0;
-        tape[logits].rows().map(|row| Word(highest(row) as u32)).collect()
+        tape[logits].rows().map(|row| Word(argmax(row) as u32)).collect()
     }
 
     fn search(&self, weights: &Weights, context: &Tensor, sentences: &Segments, beam: usize) -> Vec<Word> {
@@ -67,7 +69,7 @@ impl Tagger {
             let live =
                 steps[position].iter().enumerate().filter(|one| position < sentences.range(one.1.sentence).len());
             let live: Vec<_> = live.collect();
-            let mut tape = Tape::off(weights);
+            let mut tape = Tape::inference(weights);
             let mut gather = |table: &Tensor, row: &dyn Fn(&Hypothesis) -> usize| {
                 let values: Vec<f32> = live.iter().flat_map(|one| table.row(row(one.1))).copied().collect();
                 tape.constant(Tensor::new(&values, table.width()))
@@ -75,7 +77,8 @@ impl Tagger {
             let rows = gather(context, &|one| sentences.range(one.sentence).start + position);
             let from = states.as_ref().map(|states| gather(states, &|one| one.parent));
             let earlier: Vec<_> = live.iter().map(|one| one.1.earlier).collect();
-            let (logits, after) = self.network.logits(&mut tape, rows, &earlier, &Segments::even(live.len(), 1), from);
+            let (logits, after) =
+                self.network.logits(&mut tape, rows, &earlier, &Segments::uniform(live.len(), 1), from);
             states = after.map(|after| {
                 let mut all = Tensor::zeros([steps[position].len(), tape[after].width()]);
                 live.iter().zip(tape[after].rows()).for_each(|(one, row)| all.row_mut(one.0).copy_from_slice(row));
@@ -94,7 +97,7 @@ impl Tagger {
             }
             steps.push(
                 next.chunk_by_mut(|a, b| a.sentence == b.sentence)
-                    .flat_map(|rivals| self.prune(rivals, beam))
+                    .flat_map(|candidates| self.prune(candidates, beam))
                     .collect(),
             );
         }
@@ -110,11 +113,11 @@ impl Tagger {
         tags
     }
 
-    /// Best first.
-    fn prune(&self, rivals: &mut [Hypothesis], beam: usize) -> Vec<Hypothesis> {
+    /// The best `beam` hypotheses of a sentence after recombination, best first.
+    fn prune(&self, candidates: &mut [Hypothesis], beam: usize) -> Vec<Hypothesis> {
         let mut seen = FxHashSet::default();
-        rivals.sort_unstable_by(|a, b| b.score.total_cmp(&a.score));
-        rivals
+        candidates.sort_unstable_by(|a, b| b.score.total_cmp(&a.score));
+        candidates
             .iter()
             .filter(|one| !self.is_searched_exactly() || seen.insert(one.earlier))
             .take(beam)

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use lichen_core::WordList;
 use serde::{Deserialize, Serialize};
 
-use crate::reader::{prefix, suffix};
+use crate::embedder::{prefix, suffix};
 
-/// The ways that a word is looked up.
+/// The number of keys that a word is looked up by.
 pub(super) const KEYS: usize = 8;
-/// Those that count every token. The others count a word once for each of its tags, so that rare words decide them.
+/// How many of the keys are whole words, which count every token. The others count a word once for each of its tags, so
+/// that rare words decide them.
 const WHOLE: usize = 2;
-const MOST_TAGS: usize = 8;
+const MAX_TAGS: usize = 8;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Lexicon {
@@ -24,11 +25,9 @@ fn keys(word: &str) -> [Option<String>; KEYS] {
     let lower = word.to_lowercase();
     let case = if word.starts_with(char::is_uppercase) { "A" } else { "a" };
     let key = |marks: &str, part: Option<&str>| Some([marks, case, part?].concat());
-    let whole = [Some(["0", word].concat()), Some(["1", &lower].concat())];
-    let [a, b] = whole;
     [
-        a,
-        b,
+        Some(["0", word].concat()),
+        Some(["1", &lower].concat()),
         key("2", suffix(&lower, 2)),
         key("3", suffix(&lower, 3)),
         key("4", suffix(&lower, 5)),
@@ -75,7 +74,7 @@ impl Lexicon {
         for (way, tags) in lists.into_iter().enumerate() {
             let left = |&[tag, count]: &[u32; 2]| count - u32::from(Some(tag) == own && (way < WHOLE || is_only_one));
             let total = tags.iter().map(left).sum::<u32>() as f32 + 0.7;
-            let seen = tags.iter().filter(|known| left(known) > 0).take(MOST_TAGS);
+            let seen = tags.iter().filter(|known| left(known) > 0).take(MAX_TAGS);
             features
                 .extend(seen.map(|known| (known[0] * KEYS as u32 + way as u32, (left(known) as f32 / total).sqrt())));
         }

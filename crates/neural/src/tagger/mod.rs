@@ -1,23 +1,24 @@
 //! Taggers: a tag for each word of a sentence.
 
 mod decoding;
-mod lessons;
 mod lexicon;
 mod network;
+mod train;
 
 use lichen_core::WordList;
 use lichen_tensor::autodiff::Weights;
 use serde::{Deserialize, Serialize};
 
-pub use self::lessons::Examples;
 use self::lexicon::Lexicon;
 use self::network::Network;
+pub use self::train::Examples;
+use crate::embedder::Inventory;
 use crate::layers::Builder;
-use crate::reader::Inventory;
 use crate::{ModelFile, Size, Vectors};
 
 const KIND: &str = "tagger";
 
+/// The context from which a tagger predicts a word's tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -25,13 +26,16 @@ pub enum Kind {
     Window,
     /// One recurrent layer over the words so far, and one over the tags.
     Recurrent,
+    /// Bidirectional LSTMs over the whole sentence, with each tag predicted by itself.
     Bidirectional,
 }
 
 /// A sentence and its tags.
 #[derive(Clone, Debug, Default, Hash)]
-pub struct Tagged {
+pub struct TaggedSentence {
+    /// The sentence's tokens.
     pub words: Vec<String>,
+    /// A tag for each word.
     pub tags: Vec<String>,
 }
 
@@ -46,17 +50,21 @@ struct Description {
     lexicon: Lexicon,
 }
 
+/// A neural sequence labeller with its vocabulary and tag set.
 pub struct Tagger {
     description: Description,
     network: Network,
+    /// The parameters, which training replaces.
     pub weights: Weights,
 }
 
 impl Tagger {
+    /// An untrained tagger with the words and tags of `text`. Its embeddings start from `vectors`, if given.
     pub fn new(
-        (kind, size): (Kind, Size),
+        kind: Kind,
+        size: Size,
         column: &str,
-        text: &[Tagged],
+        text: &[TaggedSentence],
         vectors: Option<&Vectors>,
         seed: u64,
     ) -> Self {
@@ -73,15 +81,18 @@ impl Tagger {
         Self { network: Network::new(&mut builder, &description, vectors), description, weights: builder.weights }
     }
 
+    /// Reads a tagger that [`Self::to_file`] wrote.
     pub fn from_file(file: &ModelFile) -> Result<Self, String> {
         let mut tagger = Self::of(file.description(KIND)?, None, 0);
         file.fill("", &mut tagger.weights).map(|()| tagger)
     }
 
+    /// The tagger with its vocabulary and tag set, ready to be saved.
     pub fn to_file(&self) -> ModelFile {
         ModelFile::new(KIND, &self.description).with_weights("", &self.weights)
     }
 
+    /// The name of the column that the training tags came from, such as `UPOS`.
     pub fn column(&self) -> &str {
         &self.description.column
     }

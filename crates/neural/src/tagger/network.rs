@@ -4,15 +4,15 @@ use lichen_tensor::autodiff::{Cell, Nonlinearity, Segments, Tape, Var};
 
 use super::lexicon::KEYS;
 use super::{Description, Kind};
-use crate::layers::{Builder, Dense, Pass, Recurrent};
-use crate::reader::{Encoder, Reader};
+use crate::embedder::{StackedBiLstm, WordEmbedder};
+use crate::layers::{Builder, Dense, Recurrent, RnnOptions};
 use crate::{Size, Vectors};
 
 const COUNTS: usize = 48;
 const TAG: usize = 32;
 
 pub(super) struct Network {
-    reader: Reader,
+    embedder: WordEmbedder,
     counts: Var,
     context: Context,
     pub history: Option<History>,
@@ -22,13 +22,13 @@ pub(super) struct Network {
 enum Context {
     Window(Dense),
     Recurrent(Vec<Recurrent>, Dense),
-    Bidirectional(Encoder),
+    Bidirectional(StackedBiLstm),
 }
 
 pub(super) struct History {
-    /// The last row stands before a sentence.
+    /// The tags' embeddings. The last row stands before a sentence.
     tags: Var,
-    /// Without it, the last two tags are read side by side.
+    /// The layer over all earlier tags. Without it, the last two tags are read side by side.
     pub recurrent: Option<Recurrent>,
     projection: Dense,
 }
@@ -37,8 +37,8 @@ impl Network {
     pub fn new(builder: &mut Builder, description: &Description, vectors: Option<&Vectors>) -> Self {
         let Size { hidden, layers, .. } = description.size;
         let tags = description.tags.texts().len();
-        let reader = Reader::new(builder, &description.inventory, vectors);
-        let width = reader.width + COUNTS;
+        let embedder = WordEmbedder::new(builder, &description.inventory, vectors);
+        let width = embedder.width + COUNTS;
         let counts = builder.table("counts", [tags * KEYS, COUNTS], 0.15);
         let context = match description.kind {
             Kind::Window => Context::Window(builder.dense("window", 3 * width, 2 * hidden)),
@@ -53,7 +53,9 @@ impl Network {
                 };
                 Context::Recurrent((0..layers).map(layer).collect(), builder.dense("context", hidden, 2 * hidden))
             }
-            Kind::Bidirectional => Context::Bidirectional(Encoder::new(builder, "encoder", width, description.size)),
+            Kind::Bidirectional => {
+                Context::Bidirectional(StackedBiLstm::new(builder, "encoder", width, description.size))
+            }
         };
         let history = (description.kind != Kind::Bidirectional).then(|| History {
             tags: builder.table("tags", [tags + 1, TAG], 0.3),
@@ -61,35 +63,39 @@ impl Network {
                 .then(|| builder.recurrent("history", Cell::Gru, TAG, 2 * TAG)),
             projection: builder.dense("history.projection", 2 * TAG, 2 * hidden),
         });
-        Self { reader, counts, context, history, output: builder.dense("output", 2 * hidden, tags) }
+        Self { embedder, counts, context, history, output: builder.dense("output", 2 * hidden, tags) }
     }
 
-    /// `[words, 2 × hidden]`. Words of the training text come with their `tags`.
-    pub fn read(
+    /// Each word's context, `[words, 2 × hidden]`. Words of the training text come with their `tags`.
+    pub fn forward(
         &self,
         tape: &mut Tape,
         model: &Description,
-        (words, sentences): (&[&str], &Segments),
+        words: &[&str],
+        sentences: &Segments,
         tags: &[u32],
         dropout: f32,
     ) -> Var {
         let features: Vec<_> =
             (0..words.len()).map(|at| model.lexicon.features(words[at], tags.get(at).copied())).collect();
-        let counts =
-            tape.bags(self.counts, features.iter().flatten().copied(), &features.iter().map(Vec::len).collect());
-        let spelled = self.reader.read(tape, &model.inventory, words);
+        let counts = tape.embedding_bag(
+            self.counts,
+            features.iter().flatten().copied(),
+            &features.iter().map(Vec::len).collect(),
+        );
+        let spelled = self.embedder.embed(tape, &model.inventory, words);
         let x = tape.concat(&[spelled, counts]);
         match &self.context {
             Context::Bidirectional(encoder) => encoder.encode(tape, x, sentences, dropout),
             Context::Window(dense) => {
-                let [before, after] = [-1, 1].map(|shift| tape.rows(x, sentences.neighbours(shift).collect()));
+                let [before, after] = [-1, 1].map(|shift| tape.gather_rows(x, sentences.neighbours(shift).collect()));
                 let x = tape.concat(&[before, x, after]);
                 let x = tape.dropout(x, dropout);
                 dense.apply(tape, x)
             }
             Context::Recurrent(layers, dense) => {
                 let x = layers.iter().fold(tape.dropout(x, dropout), |x, layer| {
-                    let [y, _] = layer.apply(tape, x, sentences, Pass::default());
+                    let [y, _] = layer.apply(tape, x, sentences, RnnOptions::default());
                     tape.dropout(y, dropout)
                 });
                 dense.apply(tape, x)
@@ -110,9 +116,10 @@ impl Network {
         let Some(History { tags, recurrent, projection }) = &self.history else {
             return (self.output.apply(tape, context), None);
         };
-        let both = [0, 1].map(|back| tape.rows(*tags, earlier.iter().map(|two| two[back]).collect()));
-        let state =
-            recurrent.as_ref().map(|layer| layer.apply(tape, both[0], sequences, Pass { from, ..Pass::default() })[1]);
+        let both = [0, 1].map(|back| tape.gather_rows(*tags, earlier.iter().map(|two| two[back]).collect()));
+        let state = recurrent
+            .as_ref()
+            .map(|layer| layer.apply(tape, both[0], sequences, RnnOptions { from, ..RnnOptions::default() })[1]);
         let x = state.unwrap_or_else(|| tape.concat(&both));
         let x = projection.apply(tape, x);
         let x = tape.add(x, context);

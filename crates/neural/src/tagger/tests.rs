@@ -7,10 +7,10 @@ use crate::training::tests::train;
 const SIZE: Size = Size { layers: 1, hidden: 12, embedding: 8 };
 
 /// Invented words, which are verbs if they end in "ed" or come after "to".
-fn text(sentences: usize, seed: u64) -> Vec<Tagged> {
+fn text(sentences: usize, seed: u64) -> Vec<TaggedSentence> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut sentence = || {
-        let mut one = Tagged::default();
+        let mut one = TaggedSentence::default();
         for _ in 0..random.usize(1..7) {
             let stem: String = (0..3).map(|_| random.char('f'..='s')).collect();
             let (word, tag) = match random.u8(..3) {
@@ -28,12 +28,13 @@ fn text(sentences: usize, seed: u64) -> Vec<Tagged> {
 
 #[test]
 fn each_kind_tags_unknown_words_by_spelling_and_context() {
-    let (text, dev) = (text(300, 1), text(50, 2));
+    let dev = text(50, 2);
+    let text = text(300, 1);
     for kind in [Kind::Window, Kind::Recurrent, Kind::Bidirectional] {
-        let mut tagger = Tagger::new((kind, SIZE), "upos", &text, None, 0);
-        tagger.weights = train(&Examples::new(&tagger, [&text, &[]], 0.1), &tagger.weights, 5);
+        let mut tagger = Tagger::new(kind, SIZE, "upos", &text, None, 0);
+        tagger.weights = train(&Examples::new(&tagger, &text, &[], 0.1), &tagger.weights, 5);
         let tagger = Tagger::from_file(&ModelFile::read(&tagger.to_file().to_bytes()).unwrap()).unwrap();
-        let error = Examples::new(&tagger, [&text, &dev], 0.1).judge(&tagger.weights).unwrap();
+        let error = Examples::new(&tagger, &text, &dev, 0.1).validate(&tagger.weights).unwrap();
         assert!(error < 2.0, "{kind:?}: {error}");
     }
 }
@@ -43,15 +44,15 @@ fn a_wide_search_finds_what_trying_every_sequence_does() {
     let text = text(12, 3);
     let sentences: Vec<&[String]> = text.iter().map(|one| &one.words[..one.words.len().min(4)]).collect();
     for (kind, beam) in [(Kind::Window, 9), (Kind::Recurrent, 81)] {
-        let mut tagger = Tagger::new((kind, SIZE), "upos", &text, None, 0);
+        let mut tagger = Tagger::new(kind, SIZE, "upos", &text, None, 0);
         tagger.weights.vars().for_each(|var| tagger.weights[var].iter_mut().for_each(|weight| *weight *= 3.0));
         for (words, found) in sentences.iter().zip(tagger.tag(&sentences, beam)) {
-            let (words, bounds) =
-                (words.iter().map(String::as_str).collect::<Vec<_>>(), Segments::even(1, words.len()));
-            let mut tape = Tape::off(&tagger.weights);
-            let context = tagger.network.read(&mut tape, &tagger.description, (&words, &bounds), &[], 0.0);
+            let words: Vec<_> = words.iter().map(String::as_str).collect();
+            let bounds = Segments::uniform(1, words.len());
+            let mut tape = Tape::inference(&tagger.weights);
+            let context = tagger.network.forward(&mut tape, &tagger.description, &words, &bounds, &[], 0.0);
             let mut cost = |tags: Vec<u32>| {
-                let terms = tagger.surprises(&mut tape, context, &tags, &bounds);
+                let terms = tagger.nll(&mut tape, context, &tags, &bounds);
                 tape[terms].iter().sum::<f32>()
             };
             let every = (0..81).map(|code| (0..words.len() as u32).map(|at| code / 3u32.pow(at) % 3).collect());

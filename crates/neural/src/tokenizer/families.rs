@@ -12,7 +12,7 @@ use super::vocabulary::{Token, Vocabulary};
 use super::{Codec, Tokenizer, languages};
 
 /// How many languages an error names before it only counts them.
-const MOST_LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
 pub(super) fn open(folder: &Path, from: &Language, to: &Language) -> Result<Tokenizer> {
     open_in(folder, from, to, Scripts::Same).or_else(|error| match open_in(folder, from, to, Scripts::Any) {
@@ -54,8 +54,8 @@ pub fn vocabulary_mismatch(folder: &Path) -> Result<Option<Error>> {
     Ok(check_coverage(&entries, &vocabulary, folder).err())
 }
 
-/// Some Marian models were trained with a vocabulary for each side and published with the target's alone. They read
-/// most of a sentence as unknown pieces, and write fluent text that has nothing to do with it.
+/// Refuses a Marian model that was trained with a vocabulary for each side and published with the target's alone. It
+/// reads most of a sentence as unknown pieces, and writes fluent text that has nothing to do with it.
 fn check_coverage(source_pieces: &[Entry], vocabulary: &Vocabulary, folder: &Path) -> Result<()> {
     let texts = || source_pieces.iter().filter(|entry| entry.is_text());
     let total = texts().count();
@@ -169,7 +169,7 @@ impl Model<'_> {
         self.multilingual(model, &path, tokens, |name| name.contains('_').then_some(name))
     }
 
-    /// Each side starts with its own language's token.
+    /// The tokeniser of a model in which each side starts with its own language's token.
     fn multilingual(
         &self,
         model: SentencePiece,
@@ -220,8 +220,8 @@ fn language_tokens(vocabulary: &Vocabulary, language_of: fn(&str) -> Option<&str
 }
 
 fn list(tokens: &[(&str, Piece)]) -> String {
-    let names = tokens.iter().take(MOST_LISTED).map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
-    match tokens.len().saturating_sub(MOST_LISTED) {
+    let names = tokens.iter().take(MAX_LISTED).map(|&(name, _)| name).collect::<Vec<_>>().join(", ");
+    match tokens.len().saturating_sub(MAX_LISTED) {
         0 => names,
         more => format!("{names} and {more} more"),
     }

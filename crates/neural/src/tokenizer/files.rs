@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::vocabulary::Token;
 use crate::checkpoint::broken;
 
-/// `config.json`.
+/// The fields of `config.json` that a tokeniser needs.
 #[derive(Deserialize)]
 pub(super) struct ModelConfig {
     #[serde(default)]
@@ -28,7 +28,7 @@ pub(super) struct ModelConfig {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct TokenizerConfig {
-    /// These two only serve a check, so a value of any type is accepted.
+    /// The source language. It and the target only serve a check, so a value of any type is accepted.
     pub source_lang: Value,
     pub target_lang: Value,
     pub separate_vocabs: bool,
@@ -98,7 +98,7 @@ pub(super) fn added_tokens(folder: &Path, first: u32) -> Result<Vec<Token>> {
     Ok(tokens)
 }
 
-/// A token is written as a string, or as an object with options.
+/// A token's text, which is written as a string or as an object with options.
 fn name(token: &Value) -> Option<&str> {
     token.get("content").unwrap_or(token).as_str()
 }

@@ -16,15 +16,17 @@ const SPECIALS: [&str; 2] = ["</s>", "<unk>"];
 /// need logits.
 #[derive(Serialize, Deserialize)]
 pub struct Subwords {
-    /// Each with its log probability. A word is cut in the likeliest way.
+    /// The pieces with their log probabilities. A word is cut in the likeliest way.
     pieces: Vec<(String, f32)>,
     writable: usize,
 }
 
 impl Subwords {
+    /// The name of the vocabulary's file in a model's folder.
     pub const FILE: &str = "subwords.json";
 
-    /// `counted` has every character. The target side gets the characters, what `targets` are cut into, and `needed`.
+    /// A unigram vocabulary from counted pieces, which include every character. The target side gets the characters,
+    /// the pieces of `targets`, and `needed`.
     pub fn new<'a>(mut counted: Vec<(String, u64)>, targets: impl Iterator<Item = &'a str>, needed: &[String]) -> Self {
         counted.retain(|(text, uses)| *uses > 0 || text.chars().count() == 1);
         let missing: Vec<_> = needed.iter().filter(|&text| counted.iter().all(|one| one.0 != *text)).collect();
@@ -51,10 +53,12 @@ impl Subwords {
         files::json(&folder.join(Self::FILE))
     }
 
+    /// The contents of [`Self::FILE`].
     pub fn to_bytes(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("plain data")
     }
 
+    /// A tokeniser with these pieces, which normalises nothing and adds no prefix.
     pub fn tokenizer(&self) -> Tokenizer {
         let codec = |count: usize| {
             let pieces = &self.pieces[..count.min(self.pieces.len())];

@@ -7,7 +7,7 @@ mod files;
 mod languages;
 mod learned;
 mod normalizer;
-mod renaming;
+mod replacement;
 mod scores;
 mod segmenter;
 mod spm;
@@ -20,19 +20,23 @@ use std::sync::Arc;
 pub use families::{is_nllb, vocabulary_mismatch};
 pub use learned::Subwords;
 use lichen_core::{Error, Language, Piece, Result};
-pub use renaming::Renaming;
+pub use replacement::PieceReplacement;
 use spm::SentencePiece;
 use vocabulary::Vocabulary;
 
 /// SentencePiece's stand-in for the space before a word.
 const SPACE_MARK: char = '▁';
 
+/// One of the two languages of a translation model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
+    /// The language that the model reads.
     Source,
+    /// The language that the model writes.
     Target,
 }
 
+/// A model's subword tokeniser, set to one language pair.
 #[derive(Clone)]
 pub struct Tokenizer {
     source: Codec,
@@ -104,7 +108,7 @@ impl Tokenizer {
         self.codec(side).model.normalizer.apply(text)
     }
 
-    /// The inverse of [`Self::text`].
+    /// The piece with this spelling, the inverse of [`Self::text`].
     pub fn piece(&self, side: Side, text: &str) -> Option<Piece> {
         self.codec(side).vocabulary.piece(text)
     }
@@ -139,7 +143,8 @@ impl Codec {
         pieces
     }
 
-    /// Normalising can put a space even inside a word: `´` becomes a space and a combining accent.
+    /// Appends the pieces of `text`. Normalising can put a space even inside a word: `´` becomes a space and a
+    /// combining accent.
     fn encode_into(&self, text: &str, spaced: bool, out: &mut Vec<Piece>) {
         let text = self.model.normalizer.apply(text);
         let words = text.split(|character: char| character.is_whitespace() || character == SPACE_MARK);

@@ -11,7 +11,7 @@ pub(super) struct Normalizer {
 }
 
 impl Normalizer {
-    /// `rules` must leave whitespace as it is: no dummy prefix, trimming or `▁`.
+    /// Wraps `rules`, which must leave whitespace as it is: no dummy prefix, trimming or `▁`.
     pub fn new(rules: SentencePieceProcessor) -> Self {
         let stable = std::array::from_fn(|byte| {
             let text = char::from(byte as u8).to_string();

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-/// Trying each length is a little slower than walking a trie, but a trie is slow to build, and every start pays for that.
+/// Each piece's score, in a hash map. Trying each length is a little slower than walking a trie, but a trie is slow to
+/// build, and every start pays for that.
 pub(super) struct Scores {
     scores: FxHashMap<Box<str>, f32>,
-    /// In characters.
+    /// The length of the longest piece, in characters.
     longest: usize,
 }
 

@@ -47,7 +47,7 @@ impl Segmenter {
             let before = best[from].map_or(0.0, |arrival| arrival.score);
             let mut arrive = |length: usize, score: f32, known| {
                 let score = before + f64::from(score);
-                if best[from + length].is_none_or(|rival| score > rival.score) {
+                if best[from + length].is_none_or(|candidate| score > candidate.score) {
                     best[from + length] = Some(Arrival { score, from, known });
                 }
             };

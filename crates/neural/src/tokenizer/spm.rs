@@ -126,7 +126,8 @@ fn segmenter(entries: &[Entry], algorithm: i32) -> Option<Segmenter> {
     Some(Segmenter { pieces, algorithm })
 }
 
-/// `sentencepiece-rs` applies the rules exactly but is slow to index pieces, so it gets a model with the rules alone.
+/// A normaliser for these rules. `sentencepiece-rs` applies them exactly but is slow to index pieces, so it gets a
+/// model with the rules alone.
 fn normalizer(precompiled_charsmap: Vec<u8>) -> sentencepiece_rs::Result<Normalizer> {
     let rules = ModelFile {
         entries: vec![Entry { text: "<unk>".into(), score: 0.0, kind: Some(UNKNOWN) }],

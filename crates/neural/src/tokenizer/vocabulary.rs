@@ -6,8 +6,8 @@ use std::sync::Arc;
 use lichen_core::{Error, Piece, Result};
 use rustc_hash::FxHashMap;
 
-/// Far above any real vocabulary. It keeps a damaged id from asking for gigabytes.
-const MOST_IDS: usize = 1 << 22;
+/// A limit far above any real vocabulary, which keeps a damaged id from asking for gigabytes.
+const MAX_IDS: usize = 1 << 22;
 
 /// One id of a vocabulary. `is_text` is false for `</s>`, language tokens and the like.
 pub(super) struct Token {
@@ -26,11 +26,11 @@ pub(super) struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// `rows` is the size of the network's embedding, if known. It may have spare rows that no token uses.
+    /// Indexes the tokens. `rows` is the size of the network's embedding, if known, which may have spare rows.
     pub fn new(path: &Path, tokens: Vec<Token>, rows: Option<usize>) -> Result<Self> {
         let needed = tokens.iter().map(|token| token.piece.index() + 1).max().unwrap_or(0);
         let size = rows.unwrap_or(needed);
-        if needed > size || size > MOST_IDS {
+        if needed > size || size > MAX_IDS {
             let found = format!("has {needed} ids, which does not fit the {size} of config.json");
             return Err(Error::in_file(path, format_args!("{found}; use the tokeniser that came with the model")));
         }

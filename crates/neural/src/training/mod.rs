@@ -3,26 +3,29 @@
 mod plan;
 mod run;
 
-pub use lichen_tensor::autodiff::{Arithmetic, Rule, Weights};
+pub use lichen_tensor::autodiff::{Arithmetic, OptimizerKind, Weights};
 use lichen_tensor::autodiff::{Tape, Var};
-pub use plan::{Habits, Plan};
-pub use run::{Check, Diverged, Run};
+pub use plan::{Hyperparameters, Plan};
+pub use run::{Diverged, Run, Validation};
 
-/// A model with its examples.
+/// A model with its examples: all that the training loop needs to know of either.
 pub trait Task: Sync {
-    /// What `judge` measures.
-    fn measure(&self) -> &'static str;
+    /// The name of the figure that [`Self::validate`] returns, such as "perplexity".
+    fn metric(&self) -> &'static str;
 
-    fn habits(&self) -> Habits;
+    /// The hyperparameters for whatever the [`Plan`] leaves open.
+    fn defaults(&self) -> Hyperparameters;
 
-    /// Each example's tokens.
+    /// The number of tokens in each training example.
     fn sizes(&self) -> Vec<usize>;
 
-    /// The terms of the examples' loss, and how many predictions that is for.
+    /// The terms of the loss on the examples with these indices, and the number of predictions that they cover.
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize);
 
-    /// On the dev examples, if there are any. Lower is better.
-    fn judge(&self, weights: &Weights) -> Option<f64>;
+    /// The metric on the validation set, or `None` if there is no such set. Lower is better.
+    fn validate(&self, _weights: &Weights) -> Option<f64> {
+        None
+    }
 }
 
 /// Cuts examples into runs of at least `size` tokens, but for the last.

@@ -6,7 +6,11 @@ use lichen_core::{Error, Piece, Result};
 use lichen_tensor::Activation;
 use serde::Deserialize;
 
-use super::names::Half;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StackKind {
+    Encoder,
+    Decoder,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Family {
@@ -37,8 +41,10 @@ pub struct Config {
     pub input_scale: f32,
     pub output_scale: f32,
     pub positions: usize,
-    /// T5's buckets of relative position, and the distance at which they stop growing.
-    pub buckets: (usize, usize),
+    /// The number of T5's buckets of relative position.
+    pub buckets: usize,
+    /// The distance at which those buckets stop growing.
+    pub max_distance: usize,
     pub start: Piece,
     pub padding: usize,
     /// Whether a stored output layer is to be passed over for the embeddings. Some of OPUS-MT's hold a stale one.
@@ -62,7 +68,7 @@ struct T5 {
     decoder_start_token_id: Option<u32>,
 }
 
-/// Marian and M2M share BART's names.
+/// The `config.json` of Marian and M2M-100, which share BART's names.
 #[derive(Deserialize)]
 struct Bart {
     d_model: usize,
@@ -82,8 +88,8 @@ struct Bart {
 
 impl Config {
     /// The most pieces in a source or an output, after what goes before each.
-    pub fn longest(&self, prefixes: [&[Piece]; 2]) -> usize {
-        self.positions.saturating_sub(prefixes[0].len().max(prefixes[1].len()) + 2)
+    pub fn longest(&self, source_prefix: &[Piece], target_prefix: &[Piece]) -> usize {
+        self.positions.saturating_sub(source_prefix.len().max(target_prefix.len()) + 2)
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
@@ -94,11 +100,11 @@ impl Config {
         })
     }
 
-    pub fn shape(&self, half: Half) -> StackShape {
-        if half == Half::Encoder { self.encoder } else { self.decoder }
+    pub fn shape(&self, stack_kind: StackKind) -> StackShape {
+        if stack_kind == StackKind::Encoder { self.encoder } else { self.decoder }
     }
 
-    /// The middle layers' cross-attention is the nearest to a word alignment.
+    /// The middle decoder layers, whose cross-attention is the nearest to a word alignment.
     pub fn aligning_layers(&self) -> std::ops::Range<usize> {
         self.decoder.layers / 3..(self.decoder.layers - 1).max(1)
     }
@@ -113,7 +119,7 @@ impl Config {
         };
         let sizes =
             [config.encoder, config.decoder].map(|stack| [stack.layers, stack.heads, stack.head_size, stack.hidden]);
-        if sizes.as_flattened().contains(&0) || config.width < 4 || config.positions < 32 || config.buckets.0 < 4 {
+        if sizes.as_flattened().contains(&0) || config.width < 4 || config.positions < 32 || config.buckets < 4 {
             return Err("a size in it is too small for a real model".into());
         }
         Ok(config)
@@ -138,10 +144,8 @@ impl Config {
             input_scale: 1.0,
             output_scale: if scaled { (t5.d_model as f32).sqrt().recip() } else { 1.0 },
             positions: 512,
-            buckets: (
-                t5.relative_attention_num_buckets.unwrap_or(32),
-                t5.relative_attention_max_distance.unwrap_or(128),
-            ),
+            buckets: t5.relative_attention_num_buckets.unwrap_or(32),
+            max_distance: t5.relative_attention_max_distance.unwrap_or(128),
             start: Piece(t5.decoder_start_token_id.unwrap_or(0)),
             padding: 0,
             is_always_tied: false,
@@ -163,7 +167,8 @@ impl Config {
             input_scale: if scaled { (bart.d_model as f32).sqrt() } else { 1.0 },
             output_scale: 1.0,
             positions: bart.max_position_embeddings.min(512),
-            buckets: (32, 128),
+            buckets: 32,
+            max_distance: 128,
             start: Piece(bart.decoder_start_token_id),
             padding: bart.pad_token_id,
             is_always_tied: family == Family::Marian && bart.tie_word_embeddings != Some(false),

@@ -4,12 +4,12 @@
 use std::rc::Rc;
 
 use lichen_core::{Arena, Cursor, Piece, State};
-use lichen_tensor::{Aligned, LANES, Leaders, Matrix, Strided, attend_to_rows};
+use lichen_tensor::{Aligned, LANES, Matrix, Strided, StridedMut, TopK, attend_to_rows};
 
 use super::encoder::{Encoded, encode};
-use super::layers::Pass;
+use super::layers::ForwardPass;
 use super::{Network, normalize_attention};
-use crate::layers::settle;
+use crate::layers::rescore_top_k;
 
 /// Rows in a pass. More would push the activations out of the cache.
 const ROWS: usize = 256;
@@ -17,13 +17,13 @@ const ROWS: usize = 256;
 #[derive(Default)]
 struct Node {
     sentence: Option<Rc<Encoded>>,
-    /// Counts the cursor's sentences, to keep each one's rows together.
+    /// The number of the node's sentence in the cursor, which keeps each sentence's rows together.
     serial: usize,
     /// The piece that the decoder reads here.
     piece: Piece,
     position: usize,
     predicted: bool,
-    /// `[layers, key and value]`
+    /// This position's part of the KV cache, `[layers, key and value]`.
     cache: Aligned,
     hidden: Aligned,
     log_total: f32,
@@ -34,17 +34,23 @@ struct Node {
 pub struct Decoder<'a> {
     network: &'a Network,
     nodes: Arena<Node>,
-    pass: Pass,
+    pass: ForwardPass,
     slab: Matrix,
     /// How many of the packed output layer's best logits are worked out again exactly.
-    leaders: usize,
+    top_k: usize,
     sentences: usize,
 }
 
 impl<'a> Decoder<'a> {
     pub fn new(network: &'a Network, width: usize) -> Self {
-        let (nodes, pass, slab) = Default::default();
-        Self { network, nodes, pass, slab, leaders: 2 * width + 4, sentences: 0 }
+        Self {
+            network,
+            nodes: Arena::default(),
+            pass: ForwardPass::default(),
+            slab: Matrix::default(),
+            top_k: 2 * width + 4,
+            sentences: 0,
+        }
     }
 
     fn add(
@@ -52,7 +58,8 @@ impl<'a> Decoder<'a> {
         parent: Option<State>,
         piece: Piece,
         position: usize,
-        (sentence, serial): (Option<Rc<Encoded>>, usize),
+        sentence: Option<Rc<Encoded>>,
+        serial: usize,
     ) -> State {
         assert!(position < self.network.config.positions, "callers stop outputs at `longest`");
         let state = self.nodes.add(parent);
@@ -65,7 +72,7 @@ impl<'a> Decoder<'a> {
         state
     }
 
-    /// `rows` holds ancestors before their descendants, and each sentence's rows together.
+    /// Predicts `rows`, which has ancestors before their descendants, and each sentence's rows together.
     fn run(&mut self, rows: &[State]) {
         let network = self.network;
         let stack = &self.network.decoder;
@@ -73,15 +80,15 @@ impl<'a> Decoder<'a> {
         self.pass.embed(network, stack, &inputs);
         for &row in rows {
             let node = &mut self.nodes[row];
-            node.cache.resize(stack.layers.len() * stack.heads.kept_width());
+            node.cache.resize(stack.layers.len() * stack.heads.cache_width());
             node.attention.clear();
             node.attention
                 .resize(node.sentence.as_ref().map_or(0, |source| source.len - network.source_prefix.len()), 0.0);
         }
         for (number, layer) in stack.layers.iter().enumerate() {
-            self.pass.begin_attention(network, &layer.own);
+            self.pass.begin_attention(network, &layer.self_attention);
             self.attend_to_ancestors(rows, number);
-            self.pass.end_attention(network, &layer.own);
+            self.pass.end_attention(network, &layer.self_attention);
             if let Some(cross) = &layer.cross {
                 self.pass.begin_attention(network, cross);
                 self.attend_to_sources(rows, number);
@@ -97,10 +104,10 @@ impl<'a> Decoder<'a> {
         let stack = &self.network.decoder;
         let pass = &mut self.pass;
         let width = stack.heads.width();
-        let kept = stack.heads.kept_width();
+        let kept = stack.heads.cache_width();
         let span = layer * kept..(layer + 1) * kept;
         for (row, &state) in rows.iter().enumerate() {
-            stack.heads.keep(&pass.projected.row(row)[width..3 * width], &mut self.nodes[state].cache[span.clone()]);
+            stack.heads.store(&pass.projected.row(row)[width..3 * width], &mut self.nodes[state].cache[span.clone()]);
         }
         let mut ancestors = Vec::new();
         for (row, &state) in rows.iter().enumerate() {
@@ -117,7 +124,7 @@ impl<'a> Decoder<'a> {
         let heads = self.network.decoder.heads;
         let pass = &mut self.pass;
         let stride = pass.projected.stride();
-        let out_step = pass.attended.stride();
+        let row_step = pass.attended.stride();
         let mut first = 0;
         while first < rows.len() {
             let serial = self.nodes[rows[first]].serial;
@@ -125,8 +132,8 @@ impl<'a> Decoder<'a> {
             let source = self.nodes[rows[first]].sentence.clone().expect("a live state");
             for head in 0..heads.count {
                 let queries = Strided::rows(pass.projected.tail(first, head * heads.size), stride);
-                let out = (pass.attended.tail_mut(first, head * heads.size), out_step);
-                source.keys[layer].attend((heads, head), (queries, count), out, &mut pass.weights, |_, _| ());
+                let out = StridedMut { values: pass.attended.tail_mut(first, head * heads.size), row_step };
+                source.keys[layer].attend(head, queries, count, out, &mut pass.weights, |_, _| ());
                 if network.config.aligning_layers().contains(&layer) {
                     for (&row, weights) in
                         rows[first..].iter().zip(pass.weights.chunks(source.len.next_multiple_of(LANES)))
@@ -143,15 +150,15 @@ impl<'a> Decoder<'a> {
     fn choose_best(&mut self, rows: &[State]) {
         let output = &self.network.output;
         let pass = &mut self.pass;
-        let mut leaders = vec![Leaders::new(self.leaders); rows.len()];
+        let mut top_k = vec![TopK::new(self.top_k); rows.len()];
         output.packed.apply_in_slabs(&pass.stream, &mut self.slab, &mut pass.scratch, |first, slab| {
-            leaders.iter_mut().enumerate().for_each(|(row, leaders)| leaders.absorb(first, slab.row(row)));
+            top_k.iter_mut().enumerate().for_each(|(row, top_k)| top_k.update(first, slab.row(row)));
         });
-        for (row, (&state, leaders)) in rows.iter().zip(leaders).enumerate() {
+        for (row, (&state, top_k)) in rows.iter().zip(top_k).enumerate() {
             let node = &mut self.nodes[state];
             node.hidden.resize(self.network.config.width);
             node.hidden.copy_from_slice(&pass.stream.row(row)[..self.network.config.width]);
-            node.log_total = settle(&leaders, |piece| output.exact_logit(&node.hidden, piece), &mut node.best);
+            node.log_total = rescore_top_k(&top_k, |piece| output.exact_logit(&node.hidden, piece), &mut node.best);
             normalize_attention(&mut node.attention);
         }
     }
@@ -171,7 +178,7 @@ impl Cursor<[Piece], Piece> for Decoder<'_> {
         let encoded = encode(network, &mut self.pass, sources);
         let begin = |encoded| {
             self.sentences += 1;
-            let root = self.add(None, network.config.start, 0, (Some(Rc::new(encoded)), self.sentences));
+            let root = self.add(None, network.config.start, 0, Some(Rc::new(encoded)), self.sentences);
             network.target_prefix.iter().fold(root, |state, &piece| self.advance(state, piece))
         };
         encoded.into_iter().map(begin).collect()
@@ -179,7 +186,7 @@ impl Cursor<[Piece], Piece> for Decoder<'_> {
 
     fn advance(&mut self, state: State, piece: Piece) -> State {
         let parent = &self.nodes[state];
-        self.add(Some(state), piece, parent.position + 1, (parent.sentence.clone(), parent.serial))
+        self.add(Some(state), piece, parent.position + 1, parent.sentence.clone(), parent.serial)
     }
 
     fn predict(&mut self, states: &[State]) {
@@ -210,8 +217,8 @@ impl Cursor<[Piece], Piece> for Decoder<'_> {
         &self.nodes[state].attention
     }
 
-    fn describe(&self, state: State, clues: &mut Vec<f32>) {
-        clues.extend(&*self.nodes[state].hidden);
+    fn describe(&self, state: State, features: &mut Vec<f32>) {
+        features.extend(&*self.nodes[state].hidden);
     }
 
     fn retain(&mut self, live: &[State]) {

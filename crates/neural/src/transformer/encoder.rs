@@ -1,22 +1,22 @@
 //! Encodes sentences, unpadded, into the keys and values that the decoder attends to.
 
 use lichen_core::Piece;
-use lichen_tensor::{Finish, Keys, Strided};
+use lichen_tensor::{Epilogue, PackedKv, Strided, StridedMut};
 
 use super::Network;
-use super::layers::Pass;
+use super::layers::ForwardPass;
 
 pub struct Encoded {
-    /// For each decoder layer. All of a sentence's hypotheses share them.
-    pub keys: Vec<Keys>,
-    /// Positions, with the prefix and the end.
+    /// The cross-attention keys and values for each decoder layer, which all of a sentence's hypotheses share.
+    pub keys: Vec<PackedKv>,
+    /// The number of positions, with the prefix and the end.
     pub len: usize,
 }
 
 /// Rows in a pass: enough to keep the kernels busy, and few enough to stay in the cache.
 const ROWS: usize = 192;
 
-pub fn encode(network: &Network, pass: &mut Pass, mut sources: &[&[Piece]]) -> Vec<Encoded> {
+pub fn encode(network: &Network, pass: &mut ForwardPass, mut sources: &[&[Piece]]) -> Vec<Encoded> {
     let mut encoded = Vec::with_capacity(sources.len());
     while !sources.is_empty() {
         let mut rows = Vec::new();
@@ -33,9 +33,9 @@ pub fn encode(network: &Network, pass: &mut Pass, mut sources: &[&[Piece]]) -> V
         let first_new = encoded.len();
         encoded.extend(spans.iter().map(|&(_, len)| Encoded { keys: Vec::new(), len }));
         for projection in network.decoder.layers.iter().filter_map(|layer| layer.cross.as_ref()?.source.as_ref()) {
-            projection.apply(&pass.stream, &mut pass.projected, Finish::Store, &mut pass.scratch);
+            projection.apply(&pass.stream, &mut pass.projected, Epilogue::Store, &mut pass.scratch);
             for (sentence, &(first, len)) in encoded[first_new..].iter_mut().zip(&spans) {
-                let mut keys = Keys::default();
+                let mut keys = PackedKv::default();
                 keys.fill(network.decoder.heads, pass.projected.tail(first, 0), pass.projected.stride(), len);
                 sentence.keys.push(keys);
             }
@@ -44,26 +44,26 @@ pub fn encode(network: &Network, pass: &mut Pass, mut sources: &[&[Piece]]) -> V
     encoded
 }
 
-/// `spans` gives each sentence's first row and length.
-fn run_layers(network: &Network, pass: &mut Pass, rows: &[(Piece, usize)], spans: &[(usize, usize)]) {
+/// Leaves the encoder's output in `pass.stream`. `spans` gives each sentence's first row and length.
+fn run_layers(network: &Network, pass: &mut ForwardPass, rows: &[(Piece, usize)], spans: &[(usize, usize)]) {
     let stack = &network.encoder;
     let heads = network.encoder.heads;
-    let mut keys = Keys::default();
+    let mut keys = PackedKv::default();
     pass.embed(network, stack, rows);
     for layer in &stack.layers {
-        pass.begin_attention(network, &layer.own);
+        pass.begin_attention(network, &layer.self_attention);
         let stride = pass.projected.stride();
-        let out_step = pass.attended.stride();
+        let row_step = pass.attended.stride();
         for &(first, len) in spans {
             keys.fill(heads, pass.projected.tail(first, heads.width()), stride, len);
             for head in 0..heads.count {
                 let queries = Strided::rows(pass.projected.tail(first, head * heads.size), stride);
-                let out = (pass.attended.tail_mut(first, head * heads.size), out_step);
+                let out = StridedMut { values: pass.attended.tail_mut(first, head * heads.size), row_step };
                 let bias = |query, scores: &mut [f32]| stack.bias.add(head, query, scores);
-                keys.attend((heads, head), (queries, len), out, &mut pass.weights, bias);
+                keys.attend(head, queries, len, out, &mut pass.weights, bias);
             }
         }
-        pass.end_attention(network, &layer.own);
+        pass.end_attention(network, &layer.self_attention);
         pass.feed_forward(network, &layer.feed_forward);
     }
     pass.finish(stack);

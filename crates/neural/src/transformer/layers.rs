@@ -1,7 +1,7 @@
 //! The transformer's blocks, shared by the encoder and the decoder.
 
 use lichen_core::Piece;
-use lichen_tensor::{Activation, Aligned, Finish, Heads, Linear, Matrix, Norm, Scratch, dot};
+use lichen_tensor::{Activation, Aligned, Epilogue, Heads, LayerNorm, Linear, Matrix, Scratch, dot};
 
 use super::Network;
 use super::config::Family;
@@ -9,31 +9,31 @@ use super::positions::RelativeBias;
 use crate::checkpoint::Tensor;
 
 pub struct Stack {
-    /// Read from the checkpoint's memory map, so only the rows in use take memory.
+    /// The embeddings in the checkpoint's memory map, so that only the rows in use take memory.
     pub embeddings: Tensor,
     pub layers: Vec<Layer>,
     pub heads: Heads,
-    pub last_norm: Option<Norm>,
+    pub last_norm: Option<LayerNorm>,
     pub bias: RelativeBias,
 }
 
 pub struct Layer {
-    pub own: Attention,
+    pub self_attention: Attention,
     pub cross: Option<Attention>,
     pub feed_forward: FeedForward,
 }
 
 pub struct Attention {
-    pub norm: Norm,
-    /// Makes queries, and for self-attention keys and values after them.
+    pub norm: LayerNorm,
+    /// The projection to queries, and for self-attention to keys and values after them.
     pub input: Linear,
-    /// For cross-attention, makes keys and values from the encoder's output.
+    /// Cross-attention's projection from the encoder's output to keys and values.
     pub source: Option<Linear>,
     pub output: Linear,
 }
 
 pub struct FeedForward {
-    pub norm: Norm,
+    pub norm: LayerNorm,
     pub up: Linear,
     pub gate: Option<Linear>,
     pub down: Linear,
@@ -56,7 +56,7 @@ impl Output {
 
 /// The rows of one pass through a stack, and the buffers that it reuses.
 #[derive(Default)]
-pub struct Pass {
+pub struct ForwardPass {
     /// The residual stream: `[rows, width]`.
     pub stream: Matrix,
     /// What a block projects the stream to: queries, keys and values, or the feed-forward's hidden layer.
@@ -69,7 +69,7 @@ pub struct Pass {
     gates: Matrix,
 }
 
-impl Pass {
+impl ForwardPass {
     /// Starts a row for each piece and position.
     pub fn embed(&mut self, network: &Network, stack: &Stack, rows: &[(Piece, usize)]) {
         let width = network.config.width;
@@ -80,40 +80,40 @@ impl Pass {
             let values = &mut self.stream.row_mut(row)[..width];
             stack.embeddings.read_row(piece.index(), values);
             values.iter_mut().for_each(|value| *value *= scale);
-            let waves = network.sinusoids.get(position * width..).unwrap_or_default();
-            values.iter_mut().zip(waves).for_each(|(value, wave)| *value += wave);
+            let encodings = network.sinusoids.get(position * width..).unwrap_or_default();
+            values.iter_mut().zip(encodings).for_each(|(value, wave)| *value += wave);
         }
     }
 
     /// Fills `projected` for the caller to attend with.
     pub fn begin_attention(&mut self, network: &Network, attention: &Attention) {
         let input = Self::block_input(network, &attention.norm, &self.stream, &mut self.normed);
-        attention.input.apply(input, &mut self.projected, Finish::Store, &mut self.scratch);
+        attention.input.apply(input, &mut self.projected, Epilogue::Store, &mut self.scratch);
     }
 
     /// Adds `attended` to the stream.
     pub fn end_attention(&mut self, network: &Network, attention: &Attention) {
-        attention.output.apply(&self.attended, &mut self.stream, Finish::Add, &mut self.scratch);
+        attention.output.apply(&self.attended, &mut self.stream, Epilogue::Add, &mut self.scratch);
         self.end_block(network, &attention.norm);
     }
 
     pub fn feed_forward(&mut self, network: &Network, block: &FeedForward) {
         let input = Self::block_input(network, &block.norm, &self.stream, &mut self.normed);
         if network.config.activation == Activation::Relu {
-            block.up.apply(input, &mut self.projected, Finish::StoreRelu, &mut self.scratch);
+            block.up.apply(input, &mut self.projected, Epilogue::StoreRelu, &mut self.scratch);
         } else {
-            block.up.apply(input, &mut self.projected, Finish::Store, &mut self.scratch);
+            block.up.apply(input, &mut self.projected, Epilogue::Store, &mut self.scratch);
             network.config.activation.apply(&mut self.projected);
         }
         if let Some(gate) = &block.gate {
-            gate.apply(input, &mut self.gates, Finish::Store, &mut self.scratch);
+            gate.apply(input, &mut self.gates, Epilogue::Store, &mut self.scratch);
             self.projected
                 .tail_mut(0, 0)
                 .iter_mut()
                 .zip(self.gates.tail(0, 0))
                 .for_each(|(value, gate)| *value *= gate);
         }
-        block.down.apply(&self.projected, &mut self.stream, Finish::Add, &mut self.scratch);
+        block.down.apply(&self.projected, &mut self.stream, Epilogue::Add, &mut self.scratch);
         self.end_block(network, &block.norm);
     }
 
@@ -123,8 +123,8 @@ impl Pass {
         }
     }
 
-    /// Marian normalises after each block, and the others before it.
-    fn block_input<'a>(network: &Network, norm: &Norm, stream: &'a Matrix, normed: &'a mut Matrix) -> &'a Matrix {
+    /// The stream as a block reads it. Marian normalises after each block, and the others before it.
+    fn block_input<'a>(network: &Network, norm: &LayerNorm, stream: &'a Matrix, normed: &'a mut Matrix) -> &'a Matrix {
         if network.config.family == Family::Marian {
             return stream;
         }
@@ -132,13 +132,13 @@ impl Pass {
         normed
     }
 
-    fn end_block(&mut self, network: &Network, norm: &Norm) {
+    fn end_block(&mut self, network: &Network, norm: &LayerNorm) {
         if network.config.family == Family::Marian {
             self.normalize_stream(norm);
         }
     }
 
-    fn normalize_stream(&mut self, norm: &Norm) {
+    fn normalize_stream(&mut self, norm: &LayerNorm) {
         norm.apply(&self.stream, &mut self.normed);
         std::mem::swap(&mut self.stream, &mut self.normed);
     }

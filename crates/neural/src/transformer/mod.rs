@@ -1,42 +1,40 @@
 //! One encoder-decoder transformer, configured as T5, Marian or M2M-100.
 
-mod config;
+pub(crate) mod config;
 mod decoder;
 mod encoder;
 mod layers;
-mod names;
+pub(crate) mod names;
 mod packed;
-mod positions;
-mod taught;
-mod weights;
+pub(crate) mod positions;
+pub(crate) mod weights;
 
 use std::path::Path;
 
 use lichen_core::{Cursor, Piece, Result, Scorer};
 use lichen_tensor::Precision;
 
-use self::config::Config;
+use self::config::{Config, StackKind};
 use self::decoder::Decoder;
 use self::layers::{Output, Stack};
-use self::names::Half;
 use self::packed::PackedLayers;
-pub(crate) use self::taught::Taught;
 use self::weights::Loader;
 use crate::checkpoint::Checkpoint;
 use crate::tokenizer::Tokenizer;
 
-/// Heads with nothing to look at rest on the source's end, so only this much of its weight counts as attention.
-const LOOK_AT_END: f32 = 0.1;
+/// The share of the source end's weight that counts as attention, since heads with nothing to attend to rest there.
+pub(crate) const END_ATTENTION_WEIGHT: f32 = 0.1;
 
-fn normalize_attention(attention: &mut [f32]) {
+pub(crate) fn normalize_attention(attention: &mut [f32]) {
     if let Some(end) = attention.last_mut() {
-        *end = LOOK_AT_END * *end + 1e-9;
+        *end = END_ATTENTION_WEIGHT * *end + 1e-9;
     }
     let total: f32 = attention.iter().sum();
     attention.iter_mut().for_each(|weight| *weight /= total);
 }
 
-/// A network, set to one language pair. Its sources are bare text: it adds prompts and language tokens.
+/// A pretrained transformer for inference on the CPU, set to one language pair. Its sources are bare text: it adds
+/// prompts and language tokens.
 pub struct Network {
     config: Config,
     encoder: Stack,
@@ -49,11 +47,12 @@ pub struct Network {
 }
 
 impl Network {
+    /// Loads the model in a folder of the Hugging Face layout, and packs its weights in `precision`.
     pub fn open(folder: &Path, tokenizer: &Tokenizer, precision: Precision) -> Result<Self> {
         Self::open_cached(folder, tokenizer, precision, None)
     }
 
-    /// `cache` is a folder for this checkpoint alone, in which its int8 layers are kept.
+    /// Loads a model as [`Self::open`] does, and keeps its int8 layers in `cache`, a folder for this checkpoint alone.
     pub fn open_cached(
         folder: &Path,
         tokenizer: &Tokenizer,
@@ -63,14 +62,15 @@ impl Network {
         let config = Config::read(folder)?;
         let cache = cache.filter(|_| precision == Precision::Int8).map(PackedLayers::new);
         let loader = Loader { folder, checkpoint: Checkpoint::open(folder)?, config: &config, precision, cache };
-        let stacks = || rayon::join(|| loader.stack(Half::Encoder), || loader.stack(Half::Decoder));
+        let stacks = || rayon::join(|| loader.stack(StackKind::Encoder), || loader.stack(StackKind::Decoder));
         let (output, (encoder, decoder)) = rayon::join(|| loader.output(), stacks);
         let encoder = encoder?;
         let decoder = decoder?;
         let output = output?;
         loader.check_size(
             tokenizer,
-            [encoder.embeddings.shape()[0], decoder.embeddings.shape()[0].min(output.biases.len())],
+            encoder.embeddings.shape()[0],
+            decoder.embeddings.shape()[0].min(output.biases.len()),
         )?;
         Ok(Self {
             sinusoids: positions::sinusoids(&config),
@@ -86,7 +86,7 @@ impl Network {
 
     /// The most pieces in a source or an output.
     pub fn longest(&self) -> usize {
-        self.config.longest([&self.source_prefix, &self.target_prefix])
+        self.config.longest(&self.source_prefix, &self.target_prefix)
     }
 
     /// The logits before each piece of `target` and before its end, to compare with other implementations.

@@ -1,25 +1,19 @@
 //! What each family calls its tensors.
 
-use super::config::{Config, Family};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Half {
-    Encoder,
-    Decoder,
-}
+use super::config::{Config, Family, StackKind};
 
 pub const OUTPUT: &str = "lm_head.weight";
 pub const OUTPUT_BIAS: &str = "final_logits_bias";
 
-/// Like those below, these take `.weight` and `.bias`.
+/// The names of an attention block's layers. Each takes `.weight` and `.bias`, as those of [`LayerNames`] do.
 pub struct AttentionNames {
-    /// Queries, keys, values and output.
+    /// The projections of queries, keys, values and output.
     pub parts: [String; 4],
     pub norm: String,
 }
 
 pub struct LayerNames {
-    pub own: AttentionNames,
+    pub self_attention: AttentionNames,
     pub cross: Option<AttentionNames>,
     pub up: String,
     pub gate: Option<String>,
@@ -32,41 +26,43 @@ impl Config {
         if self.family == Family::T5 { "" } else { "model." }
     }
 
-    fn stack(&self, half: Half) -> String {
-        [self.root(), if half == Half::Encoder { "encoder" } else { "decoder" }].concat()
+    fn stack(&self, stack_kind: StackKind) -> String {
+        [self.root(), if stack_kind == StackKind::Encoder { "encoder" } else { "decoder" }].concat()
     }
 
-    /// Of a half's own table, or of the one that both share.
-    pub fn embeddings_name(&self, half: Option<Half>) -> String {
-        half.map_or(format!("{}shared.weight", self.root()), |half| self.stack(half) + ".embed_tokens.weight")
+    /// The name of one stack's own embeddings, or with `None` of those that both share.
+    pub fn embeddings_name(&self, stack_kind: Option<StackKind>) -> String {
+        stack_kind.map_or(format!("{}shared.weight", self.root()), |stack_kind| {
+            self.stack(stack_kind) + ".embed_tokens.weight"
+        })
     }
 
-    pub fn last_norm_name(&self, half: Half) -> Option<String> {
+    pub fn last_norm_name(&self, stack_kind: StackKind) -> Option<String> {
         match self.family {
-            Family::T5 => Some(self.stack(half) + ".final_layer_norm"),
+            Family::T5 => Some(self.stack(stack_kind) + ".final_layer_norm"),
             Family::Marian => None,
-            Family::M2m => Some(self.stack(half) + ".layer_norm"),
+            Family::M2m => Some(self.stack(stack_kind) + ".layer_norm"),
         }
     }
 
-    pub fn relative_bias_name(&self, half: Half) -> Option<String> {
-        let name = self.stack(half) + ".block.0.layer.0.SelfAttention.relative_attention_bias.weight";
+    pub fn relative_bias_name(&self, stack_kind: StackKind) -> Option<String> {
+        let name = self.stack(stack_kind) + ".block.0.layer.0.SelfAttention.relative_attention_bias.weight";
         (self.family == Family::T5).then_some(name)
     }
 
-    pub fn layer_names(&self, half: Half, layer: usize) -> LayerNames {
-        let stack = self.stack(half);
-        let is_decoder = half == Half::Decoder;
+    pub fn layer_names(&self, stack_kind: StackKind, layer: usize) -> LayerNames {
+        let stack = self.stack(stack_kind);
+        let is_decoder = stack_kind == StackKind::Decoder;
         if self.family != Family::T5 {
             let name = |part: &str| format!("{stack}.layers.{layer}.{part}");
             let attention = |kind: &str| AttentionNames {
                 parts: ["q", "k", "v", "out"].map(|part| name(&format!("{kind}.{part}_proj"))),
                 norm: name(&format!("{kind}_layer_norm")),
             };
-            let own = attention("self_attn");
+            let self_attention = attention("self_attn");
             let cross = is_decoder.then(|| attention("encoder_attn"));
             return LayerNames {
-                own,
+                self_attention,
                 cross,
                 up: name("fc1"),
                 gate: None,
@@ -82,7 +78,7 @@ impl Config {
         let last = 1 + usize::from(is_decoder);
         let dense = |part: &str| name(last, &format!("DenseReluDense.{part}"));
         LayerNames {
-            own: attention(0, "SelfAttention"),
+            self_attention: attention(0, "SelfAttention"),
             cross: is_decoder.then(|| attention(1, "EncDecAttention")),
             up: dense(if self.gated { "wi_0" } else { "wi" }),
             gate: self.gated.then(|| dense("wi_1")),

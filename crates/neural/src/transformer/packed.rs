@@ -7,19 +7,21 @@ use std::path::{Path, PathBuf};
 use lichen_tensor::{Isa, Linear, Precision};
 use memmap2::MmapOptions;
 
-/// Goes up whenever a layer's bytes would change: their layout, the quantising, or what the loader puts in them.
+/// The cache's version. It goes up whenever a layer's bytes would change: their layout, the quantising, or what the
+/// loader puts in them.
 const VERSION: u32 = 1;
 
 /// A file for each layer, which ends with the CRC-32 of the rest.
 pub struct PackedLayers(PathBuf);
 
 impl PackedLayers {
-    /// `folder` serves one checkpoint, which never changes.
+    /// The cache in `folder`, which serves one checkpoint that never changes.
     pub fn new(folder: &Path) -> Self {
         Self(folder.join(format!("{VERSION}-{}", Isa::current().name())))
     }
 
-    /// A file that is missing or damaged is made again, and one that cannot be written is done without.
+    /// The cached layer, or else the one that `pack` makes. A file that is missing or damaged is made again, and one
+    /// that cannot be written is done without.
     pub fn get(&self, name: &str, [outputs, inputs]: [usize; 2], pack: impl FnOnce() -> Linear) -> Linear {
         let path = self.0.join(name);
         read(&path).and_then(|bytes| Linear::from_bytes(outputs, inputs, Precision::Int8, bytes)).unwrap_or_else(|| {

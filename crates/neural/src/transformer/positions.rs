@@ -1,7 +1,6 @@
 //! How each family tells positions apart.
 
-use super::config::{Config, Family};
-use super::names::Half;
+use super::config::{Config, Family, StackKind};
 
 /// What is added to the embedding at each position: `[positions, width]`, sines and then cosines. Empty for T5.
 pub fn sinusoids(config: &Config) -> Vec<f32> {
@@ -32,25 +31,26 @@ pub struct RelativeBias {
 }
 
 impl RelativeBias {
-    /// `weights` is `[buckets, heads]`. The result is `[heads, 2 * reach + 1]`, from the farthest key behind.
+    /// The encoder's bias from `weights[buckets, heads]`: `[heads, 2 * reach + 1]`, from the farthest key behind.
     pub fn both_ways(weights: &[f32], config: &Config) -> Self {
         let reach = config.positions;
         let heads = config.encoder.heads;
-        let buckets = buckets(config, Half::Encoder, reach);
+        let buckets = buckets(config, StackKind::Encoder, reach);
         let values = (0..heads).flat_map(|head| buckets.iter().map(move |bucket| weights[bucket * heads + head]));
         Self { values: values.collect(), reach, heads }
     }
 
-    /// The result is `[reach + 1, heads]`, from the query's own position backwards.
+    /// The decoder's bias from `weights[buckets, heads]`: `[reach + 1, heads]`, from the query's own position
+    /// backwards.
     pub fn backwards(weights: &[f32], config: &Config) -> Self {
         let reach = config.positions;
         let heads = config.decoder.heads;
-        let (buckets, limit) = config.buckets;
+        let Config { buckets, max_distance: limit, .. } = *config;
         let values = (0..=reach).flat_map(|distance| &weights[bucket(distance, buckets, limit) * heads..][..heads]);
         Self { values: values.copied().collect(), reach, heads }
     }
 
-    /// For `both_ways`: adds one head's bias to the scores of the query at a position.
+    /// Adds one head's encoder bias to the scores of the query at a position.
     pub fn add(&self, head: usize, query: usize, scores: &mut [f32]) {
         if self.heads > 0 {
             let biases = &self.values[head * (2 * self.reach + 1) + self.reach - query..];
@@ -58,23 +58,23 @@ impl RelativeBias {
         }
     }
 
-    /// For `backwards`: the whole table.
+    /// The decoder's whole table, `[reach + 1, heads]`.
     pub fn by_distance(&self) -> &[f32] {
         &self.values
     }
 }
 
-/// For each key from `reach` before a query to `reach` after it.
-pub fn buckets(config: &Config, half: Half, reach: usize) -> Vec<usize> {
-    let (count, limit) = config.buckets;
-    let of_key = |key: usize| match half {
-        Half::Encoder => bucket(key.abs_diff(reach), count / 2, limit) + if key > reach { count / 2 } else { 0 },
-        Half::Decoder => bucket(reach.saturating_sub(key), count, limit),
+/// The bucket of each key from `reach` before a query to `reach` after it.
+pub fn buckets(config: &Config, stack_kind: StackKind, reach: usize) -> Vec<usize> {
+    let Config { buckets: count, max_distance: limit, .. } = *config;
+    let of_key = |key: usize| match stack_kind {
+        StackKind::Encoder => bucket(key.abs_diff(reach), count / 2, limit) + if key > reach { count / 2 } else { 0 },
+        StackKind::Decoder => bucket(reach.saturating_sub(key), count, limit),
     };
     (0..=2 * reach).map(of_key).collect()
 }
 
-/// Half of the buckets hold one distance each; the rest widen logarithmically up to `limit`.
+/// A distance's bucket. Half of the buckets hold one distance each; the rest widen logarithmically up to `limit`.
 fn bucket(distance: usize, buckets: usize, limit: usize) -> usize {
     let exact = buckets / 2;
     if distance < exact {

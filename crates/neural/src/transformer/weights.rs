@@ -3,19 +3,19 @@
 use std::path::Path;
 
 use lichen_core::{Error, Result};
-use lichen_tensor::{Heads, LANES, Linear, Norm, Precision};
+use lichen_tensor::{Heads, LANES, LayerNorm, Linear, Precision};
 use rayon::prelude::*;
 
-use super::config::{Config, Family, StackShape};
+use super::config::{Config, Family, StackKind, StackShape};
 use super::layers::{Attention, FeedForward, Layer, Output, Stack};
-use super::names::{AttentionNames, Half, OUTPUT, OUTPUT_BIAS};
+use super::names::{AttentionNames, OUTPUT, OUTPUT_BIAS};
 use super::packed::PackedLayers;
 use super::positions::RelativeBias;
 use crate::checkpoint::{Checkpoint, Tensor};
 use crate::tokenizer::{Side, Tokenizer};
 
 /// The bias of a piece that is never written. It is finite, so that it can be trained.
-const NEVER: f32 = -100.0;
+const MASKED_LOGIT: f32 = -100.0;
 
 pub struct Loader<'a> {
     pub folder: &'a Path,
@@ -33,21 +33,24 @@ struct Dense {
 }
 
 impl Loader<'_> {
-    pub fn stack(&self, half: Half) -> Result<Stack> {
-        let shape = self.config.shape(half);
-        let layers = (0..shape.layers).into_par_iter().map(|layer| self.layer(half, layer));
-        let last_norm = self.config.last_norm_name(half).map(|name| self.norm(&name)).transpose()?;
-        let table =
-            self.config.relative_bias_name(half).map(|name| self.tensor(&name, &[self.config.buckets.0, shape.heads]));
-        let bias = if half == Half::Encoder { RelativeBias::both_ways } else { RelativeBias::backwards };
+    pub fn stack(&self, stack_kind: StackKind) -> Result<Stack> {
+        let shape = self.config.shape(stack_kind);
+        let layers = (0..shape.layers).into_par_iter().map(|layer| self.layer(stack_kind, layer));
+        let last_norm = self.config.last_norm_name(stack_kind).map(|name| self.norm(&name)).transpose()?;
+        let table = self
+            .config
+            .relative_bias_name(stack_kind)
+            .map(|name| self.tensor(&name, &[self.config.buckets, shape.heads]));
+        let bias = if stack_kind == StackKind::Encoder { RelativeBias::both_ways } else { RelativeBias::backwards };
         let bias = table.transpose()?.map(|table| bias(&table.to_vec(), self.config)).unwrap_or_default();
-        let embeddings = self.embeddings(half)?;
-        let heads = Heads { are_halved: half == Half::Decoder && self.precision == Precision::Int8, ..padded(shape) };
+        let embeddings = self.embeddings(stack_kind)?;
+        let heads =
+            Heads { is_bf16: stack_kind == StackKind::Decoder && self.precision == Precision::Int8, ..padded(shape) };
         Ok(Stack { embeddings, layers: layers.collect::<Result<_>>()?, heads, last_norm, bias })
     }
 
-    /// Given the pieces that the weights can read, and that they can write.
-    pub fn check_size(&self, tokenizer: &Tokenizer, [read, written]: [usize; 2]) -> Result<()> {
+    /// Fails if the tokeniser has more pieces than the weights can `read`, or than can be `written`.
+    pub fn check_size(&self, tokenizer: &Tokenizer, read: usize, written: usize) -> Result<()> {
         if tokenizer.size(Side::Source) > read
             || tokenizer.size(Side::Target).max(self.config.start.index() + 1) > written
         {
@@ -60,7 +63,7 @@ impl Loader<'_> {
     }
 
     pub fn output_table(&self) -> Result<Tensor> {
-        let tied = self.embeddings(Half::Decoder)?;
+        let tied = self.embeddings(StackKind::Decoder)?;
         match self.checkpoint.tensor(OUTPUT) {
             Some(own) if !self.config.is_always_tied || own.shape() != tied.shape() => self.table(OUTPUT),
             _ => Ok(tied),
@@ -75,7 +78,7 @@ impl Loader<'_> {
         // Marian has no padding, and its converter adds a last row of zeros, whose logit can be among the highest.
         let Config { family, padding, start, .. } = *self.config;
         if family == Family::Marian && padding + 1 == size && start.index() == padding {
-            biases[padding] = NEVER;
+            biases[padding] = MASKED_LOGIT;
         }
         Ok(biases)
     }
@@ -96,9 +99,10 @@ impl Loader<'_> {
         Ok(Output { packed, weights: dense.weights, biases: dense.biases, scale })
     }
 
-    /// Tied copies of one table are saved under whichever of its names came first.
-    pub fn embeddings(&self, half: Half) -> Result<Tensor> {
-        let names = [Some(half), None, Some(Half::Encoder)].map(|half| self.config.embeddings_name(half));
+    /// A stack's embeddings. Tied copies of one table are saved under whichever of its names came first.
+    pub fn embeddings(&self, stack_kind: StackKind) -> Result<Tensor> {
+        let names = [Some(stack_kind), None, Some(StackKind::Encoder)]
+            .map(|stack_kind| self.config.embeddings_name(stack_kind));
         let saved =
             names.iter().map(String::as_str).chain([OUTPUT]).find(|name| self.checkpoint.tensor(name).is_some());
         self.table(saved.unwrap_or(&names[1]))
@@ -109,12 +113,12 @@ impl Loader<'_> {
         self.tensor(name, &[rows.unwrap_or(0).max(1), self.config.width])
     }
 
-    fn layer(&self, half: Half, layer: usize) -> Result<Layer> {
-        let names = self.config.layer_names(half, layer);
-        let shape = self.config.shape(half);
+    fn layer(&self, stack_kind: StackKind, layer: usize) -> Result<Layer> {
+        let names = self.config.layer_names(stack_kind, layer);
+        let shape = self.config.shape(stack_kind);
         let width = self.config.width;
         Ok(Layer {
-            own: self.attention(names.own, shape, true)?,
+            self_attention: self.attention(names.self_attention, shape, true)?,
             cross: names.cross.map(|names| self.attention(names, shape, false)).transpose()?,
             feed_forward: FeedForward {
                 norm: self.norm(&names.norm)?,
@@ -125,7 +129,7 @@ impl Loader<'_> {
         })
     }
 
-    /// `joint` makes queries, keys and values in one product, as self-attention can.
+    /// Packs an attention block. `joint` makes queries, keys and values in one product, as self-attention can.
     fn attention(
         &self,
         AttentionNames { parts: names, norm }: AttentionNames,
@@ -174,7 +178,7 @@ impl Loader<'_> {
         Ok(linear)
     }
 
-    /// As [`Linear::new`] does, unless the cache has a layer of this name.
+    /// Packs a layer with [`Linear::new`], unless the cache has one of this name.
     fn pack(&self, name: &str, shape: [usize; 2], read: impl FnMut(usize, &mut [f32]) -> f32) -> Linear {
         let pack = || Linear::new(shape[0], shape[1], self.precision, read);
         match &self.cache {
@@ -188,9 +192,9 @@ impl Loader<'_> {
         Ok(Dense { weights, biases: self.bias(name, outputs)?.unwrap_or_else(|| vec![0.0; outputs]), scale: 1.0 })
     }
 
-    fn norm(&self, name: &str) -> Result<Norm> {
+    fn norm(&self, name: &str) -> Result<LayerNorm> {
         let gain = self.tensor(&format!("{name}.weight"), &[self.config.width])?.to_vec();
-        Ok(Norm::new(gain, self.bias(name, self.config.width)?, self.config.epsilon))
+        Ok(LayerNorm::new(gain, self.bias(name, self.config.width)?, self.config.epsilon))
     }
 
     fn bias(&self, name: &str, len: usize) -> Result<Option<Vec<f32>>> {
@@ -218,7 +222,7 @@ impl Dense {
     }
 }
 
-/// The attention kernels take heads of whole vectors, and zeros change nothing.
+/// The heads, padded with zeros to the whole vectors that the attention kernels take.
 fn padded(shape: StackShape) -> Heads {
-    Heads { count: shape.heads, size: shape.head_size.next_multiple_of(LANES), are_halved: false }
+    Heads { count: shape.heads, size: shape.head_size.next_multiple_of(LANES), is_bf16: false }
 }

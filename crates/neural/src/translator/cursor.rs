@@ -8,24 +8,25 @@ use lichen_tensor::autodiff::{Arithmetic, Device, Tape, Tensor, Weights};
 use lichen_tensor::{Precision, dot};
 
 use super::recurrent::{Description, KIND, Rnn};
-use super::steps::{Row, Shelves, Step, layer};
-use super::{Body, Output, Reading};
+use super::steps::{DecoderCaches, Row, Step, layer};
+use super::transformer::Transformer;
+use super::{DecoderOutput, EncoderDecoder, Output};
 use crate::ModelFile;
-use crate::layers::{Builder, settle};
+use crate::layers::{Builder, rescore_top_k};
 use crate::tokenizer::Tokenizer;
-use crate::transformer::Taught;
 
 /// Rows in a pass. On the CPU, more would push the activations out of the cache.
 const ROWS: usize = 192;
 const ROWS_ON_A_GPU: usize = 4096;
 
-/// An RNN has no limit of its own.
+/// The most pieces in an RNN's source or output. The architecture has no limit of its own.
 const LONGEST_FOR_RNN: usize = 500;
 
-pub struct TapedNetwork {
-    body: Box<dyn Body>,
+/// A translation network that decodes with the operations that train it, on the current device.
+pub struct AutodiffNetwork {
+    body: Box<dyn EncoderDecoder>,
     weights: Weights,
-    /// Its table has just the pieces that are written.
+    /// The output layer, whose table has just the target's pieces.
     output: Output,
     arithmetic: Arithmetic,
     end: Piece,
@@ -33,7 +34,8 @@ pub struct TapedNetwork {
     pub longest: usize,
 }
 
-impl TapedNetwork {
+impl AutodiffNetwork {
+    /// Reads an attentional RNN that Lichen trained.
     pub fn recurrent(file: &ModelFile) -> Result<Self, String> {
         let Description { shape, sizes, end } = file.description(KIND)?;
         let mut builder = Builder::new(0);
@@ -47,10 +49,10 @@ impl TapedNetwork {
         Ok(Self { body: Box::new(rnn), weights, output, arithmetic, end, longest: LONGEST_FOR_RNN })
     }
 
-    /// A GPU's counterpart of int8 is bf16.
+    /// Loads a transformer from a model's folder. A GPU's counterpart of int8 is bf16.
     pub fn transformer(folder: &Path, tokenizer: &Tokenizer, precision: Precision) -> lichen_core::Result<Self> {
         let mut builder = Builder::blank();
-        let body = Taught::open(&mut builder, folder, tokenizer, &[])?;
+        let body = Transformer::open(&mut builder, folder, tokenizer, &[])?;
         let arithmetic = if precision == Precision::F32 { Arithmetic::F32 } else { Arithmetic::Bf16 };
         let output = body.output();
         let longest = body.longest();
@@ -58,7 +60,7 @@ impl TapedNetwork {
     }
 
     fn tape(&self) -> Tape<'_> {
-        Tape::off_in(&self.weights, self.arithmetic)
+        Tape::inference_in(&self.weights, self.arithmetic)
     }
 
     fn logit(&self, vector: &[f32], piece: Piece) -> f32 {
@@ -68,7 +70,7 @@ impl TapedNetwork {
     }
 }
 
-impl Scorer for TapedNetwork {
+impl Scorer for AutodiffNetwork {
     type Source = [Piece];
     type Token = Piece;
 
@@ -77,35 +79,42 @@ impl Scorer for TapedNetwork {
     }
 
     fn cursor(&self, width: usize) -> Box<dyn Cursor<[Piece], Piece> + '_> {
-        let (nodes, shelves, free, source_rows) = Default::default();
-        Box::new(TapedCursor { network: self, leaders: 2 * width + 4, nodes, shelves, free, source_rows })
+        Box::new(AutodiffCursor {
+            network: self,
+            top_k: 2 * width + 4,
+            nodes: Arena::default(),
+            caches: DecoderCaches::default(),
+            free: Vec::new(),
+            source_rows: 0,
+        })
     }
 }
 
-/// A state's number is its slot on the shelves.
+/// A prefix. Its state's number is its slot in the KV cache.
 #[derive(Default)]
 struct Node {
-    /// The slots of its sentence.
+    /// The slots of the prefix's source sentence.
     source: Option<Rc<Vec<u32>>>,
     piece: Piece,
-    /// Empty until it is predicted, as the rest are stale.
+    /// The decoder's output. Until the node is predicted it is empty, and the fields below are stale.
     vector: Vec<f32>,
     attention: Vec<f32>,
     best: Vec<(Piece, f32)>,
     log_total: f32,
 }
 
-struct TapedCursor<'a> {
-    network: &'a TapedNetwork,
-    leaders: usize,
+struct AutodiffCursor<'a> {
+    network: &'a AutodiffNetwork,
+    top_k: usize,
     nodes: Arena<Node>,
-    shelves: Shelves,
-    /// The sources' slots that are to be had again, and all that there are.
+    caches: DecoderCaches,
+    /// The source slots that can be used again.
     free: Vec<u32>,
+    /// The number of source slots, used or free.
     source_rows: u32,
 }
 
-impl TapedCursor<'_> {
+impl AutodiffCursor<'_> {
     fn add(&mut self, parent: Option<State>, source: Option<Rc<Vec<u32>>>, piece: Piece) -> State {
         let state = self.nodes.add(parent);
         let node = &mut self.nodes[state];
@@ -130,17 +139,18 @@ impl TapedCursor<'_> {
             Row { piece: nodes[state].piece, slots: &slots[own[0]..own[1]], source }
         };
         let rows: Vec<Row> = states.iter().zip(bounds.windows(2)).map(row).collect();
-        let Reading { vectors, attention } = network.body.step(&mut tape, &mut Step::new(&rows, &mut self.shelves));
-        let scaled = tape.times(vectors, network.output.scale);
+        let DecoderOutput { vectors, attention } =
+            network.body.step(&mut tape, &mut Step::new(&rows, &mut self.caches));
+        let scaled = tape.scale(vectors, network.output.scale);
         let logits = tape.affine(scaled, network.output.table, network.output.bias);
         let attention = &tape[attention.expect("a step has it")];
-        for (row, (&state, leaders)) in states.iter().zip(tape.leaders(logits, self.leaders)).enumerate() {
+        for (row, (&state, top_k)) in states.iter().zip(tape.top_k(logits, self.top_k)).enumerate() {
             let node = &mut self.nodes[state];
             node.vector.extend(tape[vectors].row(row));
             node.attention
                 .splice(.., attention.row(row)[..node.source.as_ref().map_or(0, |own| own.len())].iter().copied());
-            network.body.tidy(&mut node.attention);
-            node.log_total = settle(&leaders, |piece| network.logit(&node.vector, piece), &mut node.best);
+            network.body.trim_attention(&mut node.attention);
+            node.log_total = rescore_top_k(&top_k, |piece| network.logit(&node.vector, piece), &mut node.best);
             if network.body.is_recurrent() {
                 self.nodes.detach(state);
             }
@@ -148,26 +158,26 @@ impl TapedCursor<'_> {
     }
 }
 
-impl Cursor<[Piece], Piece> for TapedCursor<'_> {
+impl Cursor<[Piece], Piece> for AutodiffCursor<'_> {
     fn start(&mut self, sources: &[&[Piece]]) -> Vec<State> {
         if sources.is_empty() {
             return Vec::new();
         }
         let body = &self.network.body;
         let mut tape = self.network.tape();
-        let (layers, bounds) = body.begin(&mut tape, sources);
+        let (layers, bounds) = body.encode_sources(&mut tape, sources);
         let mut slots = self.free.split_off(self.free.len().saturating_sub(bounds.total()));
         let fresh = self.source_rows..self.source_rows + (bounds.total() - slots.len()) as u32;
         self.source_rows = fresh.end;
         slots.extend(fresh);
         let all = slots.iter().copied().collect();
         for (number, values) in layers.into_iter().enumerate() {
-            let shelves = layer(&mut self.shelves.sources, number);
-            values.into_iter().zip(shelves).for_each(|(value, kv_cache)| tape.shelve(value, kv_cache, &all));
+            let caches = layer(&mut self.caches.sources, number);
+            values.into_iter().zip(caches).for_each(|(value, kv_cache)| tape.write_cache(value, kv_cache, &all));
         }
         let begin = |rows: std::ops::Range<usize>| {
-            let root = self.add(None, Some(Rc::new(slots[rows].into())), body.opening()[0]);
-            body.opening()[1..].iter().fold(root, |state, &piece| self.advance(state, piece))
+            let root = self.add(None, Some(Rc::new(slots[rows].into())), body.decoder_prefix()[0]);
+            body.decoder_prefix()[1..].iter().fold(root, |state, &piece| self.advance(state, piece))
         };
         bounds.ranges().map(begin).collect()
     }
@@ -201,8 +211,8 @@ impl Cursor<[Piece], Piece> for TapedCursor<'_> {
         &self.nodes[state].attention
     }
 
-    fn describe(&self, state: State, clues: &mut Vec<f32>) {
-        clues.extend(&self.nodes[state].vector);
+    fn describe(&self, state: State, features: &mut Vec<f32>) {
+        features.extend(&self.nodes[state].vector);
     }
 
     fn retain(&mut self, live: &[State]) {

@@ -1,6 +1,6 @@
-//! Counts inside a network, in training. `joined.rs` gives the same probabilities a step at a time.
+//! The fusion of counts with a network, in training. `fused_model.rs` gives the same probabilities a step at a time.
 
-use lichen_core::{Counts, Offer, Piece, Way};
+use lichen_core::{Candidate, Counts, FusionMethod, Piece};
 use lichen_tensor::autodiff::{Segments, Tape, Tensor, Var, Weights};
 use serde::{Deserialize, Serialize};
 
@@ -12,18 +12,19 @@ const KIND: &str = "joiner";
 
 /// Keeps the logarithm of an attention weight finite.
 const LEAST_ATTENTION: f32 = 1e-12;
-pub(super) const CLUES: usize = 3;
+pub(super) const NGRAM_FEATURES: usize = 3;
 
 pub(super) struct FusionLayer {
-    /// Sorted.
-    pub ways: Vec<Way>,
-    /// Eq. 180's β: from the network's vector and the n-gram clues, a logit for the network and for each alternative.
-    pub chooser: Dense,
+    /// The methods by which the counts are fused, sorted.
+    pub methods: Vec<FusionMethod>,
+    /// Eq. 180's β: from the network's vector and the n-gram features, a logit for the network and for each
+    /// alternative.
+    pub gating: Dense,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Description {
-    ways: Vec<Way>,
+    ways: Vec<FusionMethod>,
     width: usize,
 }
 
@@ -31,77 +32,82 @@ struct Description {
 pub(super) type Case<'a> = (&'a Example, Option<usize>);
 
 impl FusionLayer {
-    pub fn new(builder: &mut Builder, ways: &[Way], width: usize) -> Self {
-        let mut ways = ways.to_vec();
-        ways.sort_unstable();
-        ways.dedup();
-        let choices = 1 + ways.iter().filter(|&&way| way != Way::Bias).count();
-        let weight = builder.table("chooser.weight", [choices, width + CLUES], 0.0);
+    pub fn new(builder: &mut Builder, methods: &[FusionMethod], width: usize) -> Self {
+        let mut methods = methods.to_vec();
+        methods.sort_unstable();
+        methods.dedup();
+        let choices = 1 + methods.iter().filter(|&&method| method != FusionMethod::Bias).count();
+        let weight = builder.table("chooser.weight", [choices, width + NGRAM_FEATURES], 0.0);
         let bias = builder.table("chooser.bias", [1, choices], 0.0);
         builder.weights[bias][0] = 1.0;
-        Self { ways, chooser: Dense { weight, bias } }
+        Self { methods, gating: Dense { weight, bias } }
     }
 
     pub fn from_file(file: &ModelFile) -> Result<(Self, Weights), String> {
-        let Description { ways, width } = file.description(KIND)?;
+        let Description { ways: methods, width } = file.description(KIND)?;
         let mut builder = Builder::new(0);
-        let fusion_layer = Self::new(&mut builder, &ways, width);
+        let fusion_layer = Self::new(&mut builder, &methods, width);
         file.fill("", &mut builder.weights).map(|()| (fusion_layer, builder.weights))
     }
 
     pub fn to_file(&self, weights: &Weights) -> ModelFile {
         let mut own = Weights::default();
-        let width = weights[self.chooser.weight].width() - CLUES;
-        for var in [self.chooser.weight, self.chooser.bias] {
+        let width = weights[self.gating.weight].width() - NGRAM_FEATURES;
+        for var in [self.gating.weight, self.gating.bias] {
             own.add(weights.name(var), weights[var].clone());
         }
-        ModelFile::new(KIND, &Description { ways: self.ways.clone(), width }).with_weights("", &own)
+        ModelFile::new(KIND, &Description { ways: self.methods.clone(), width }).with_weights("", &own)
     }
 
-    /// In the order of the chooser's logits, after the network's.
-    pub fn alternatives(&self) -> &[Way] {
-        self.ways.strip_prefix(&[Way::Bias]).unwrap_or(&self.ways)
+    /// The distributions that are mixed with the network's, in the order of the gating logits after the network's.
+    pub fn alternatives(&self) -> &[FusionMethod] {
+        self.methods.strip_prefix(&[FusionMethod::Bias]).unwrap_or(&self.methods)
     }
 
-    /// Eq. 177-179, less `ln ε`, which the output's own bias takes up, so that only the lexicon's pieces change. `spared` cases go without it.
+    /// Adds the lexicon's bias of Eq. 177-179 to the logits, but for the cases in `skips_bias`. It leaves out `ln ε`,
+    /// which the output's own bias takes up, so that only the lexicon's pieces change.
     pub fn bias(
         tape: &mut Tape,
-        [logits, attention]: [Var; 2],
+        logits: Var,
+        attention: Var,
         cases: &[Case],
-        spared: &[bool],
+        skips_bias: &[bool],
         counts: &dyn Counts,
     ) -> Var {
         let [rows, pieces] = tape[logits].shape();
-        let attention = tape.chain(&[attention]);
+        let attention = tape.flatten(&[attention]);
         let longest = tape[attention].len() / rows;
         let bounds = rows_of(cases);
         let mut places = Vec::new();
         let mut members = Vec::new();
         let mut sizes = Vec::new();
-        for (((example, number), rows), _) in cases.iter().zip(bounds.ranges()).zip(spared).filter(|one| !one.1) {
-            let mut offers = counts.offers(Way::Bias, &example.source, *number);
+        for (((example, number), rows), _) in cases.iter().zip(bounds.ranges()).zip(skips_bias).filter(|one| !one.1) {
+            let mut offers = counts.candidates(FusionMethod::Bias, &example.source, *number);
             offers.sort_by_key(|offer| offer.pieces[0]);
             for row in rows {
                 for same in offers.chunk_by(|a, b| a.pieces[0] == b.pieces[0]) {
                     places.push(row * pieces + same[0].pieces[0].index());
                     let epsilon = counts.epsilon(same[0].pieces[0]);
-                    members
-                        .extend(same.iter().map(|one| ((row * longest + one.position) as u32, one.chance / epsilon)));
+                    members.extend(
+                        same.iter().map(|one| ((row * longest + one.position) as u32, one.probability / epsilon)),
+                    );
                     sizes.push(same.len());
                 }
             }
         }
-        let chances = tape.bags(attention, members.into_iter(), &sizes.into_iter().collect());
+        let chances = tape.embedding_bag(attention, members.into_iter(), &sizes.into_iter().collect());
         let boosts = tape.log(chances, 1.0);
         tape.add_at(logits, places, boosts)
     }
 
-    /// Each case's log probability under Eq. 180, summed over all the ways to cut it into pieces and phrases.
-    /// `surprises` are the network's own.
+    /// Each case's log probability under Eq. 180, summed over all the ways to cut it into pieces and phrases. `nll` is
+    /// the network's own loss on each piece.
     pub fn mix(
         &self,
         tape: &mut Tape,
-        [vectors, attention, surprises]: [Var; 3],
+        vectors: Var,
+        attention: Var,
+        nll: Var,
         cases: &[Case],
         counts: &dyn Counts,
     ) -> Var {
@@ -111,20 +117,21 @@ impl FusionLayer {
         let choices = 1 + alternatives.len();
         let prefixes =
             cases.iter().flat_map(|(one, number)| (0..one.target.len()).map(|at| (&one.target[..at], *number)));
-        let clues: Vec<f32> = prefixes.flat_map(|(prefix, number)| self.context(counts, prefix, number).0).collect();
-        let clues = tape.constant(Tensor::new(&clues, CLUES));
-        let inputs = tape.concat(&[vectors, clues]);
-        let logits = self.chooser.apply(tape, inputs);
-        let totals = tape.log_sum_exp(logits, &Segments::even(rows, choices));
-        let looks = tape.log(attention, LEAST_ATTENTION);
-        // An arc's score is its choice's logit, less their total, and one more term, which each way has its own place for.
-        let pool = tape.chain(&[logits, totals, surprises, looks]);
-        let longest = tape[looks].len() / rows;
+        let features: Vec<f32> = prefixes.flat_map(|(prefix, number)| self.context(counts, prefix, number).0).collect();
+        let features = tape.constant(Tensor::new(&features, NGRAM_FEATURES));
+        let inputs = tape.concat(&[vectors, features]);
+        let logits = self.gating.apply(tape, inputs);
+        let totals = tape.log_sum_exp(logits, &Segments::uniform(rows, choices));
+        let log_attention = tape.log(attention, LEAST_ATTENTION);
+        // An arc's score is its choice's logit, less their total, and one more term, which each method has its own place for.
+        let pool = tape.flatten(&[logits, totals, nll, log_attention]);
+        let longest = tape[log_attention].len() / rows;
         let mut arcs = Vec::new();
         let mut members = Vec::new();
         let mut constants = Vec::new();
         for (case, ((Example { source, target }, number), own)) in cases.iter().zip(bounds.ranges()).enumerate() {
-            let offers: Vec<Vec<Offer>> = alternatives.iter().map(|&way| counts.offers(way, source, *number)).collect();
+            let offers: Vec<Vec<Candidate>> =
+                alternatives.iter().map(|&method| counts.candidates(method, source, *number)).collect();
             for (at, row) in own.enumerate() {
                 let mut arc = |choice: usize, len: usize, term: (usize, f32), chance: f32| {
                     arcs.push([row + case, row + case + len]);
@@ -132,26 +139,35 @@ impl FusionLayer {
                     constants.push(chance.ln());
                 };
                 arc(0, 1, (rows * (choices + 1) + row, -1.0), 1.0);
-                for (choice, (way, offers)) in (1..).zip(alternatives.iter().zip(&offers)) {
-                    if *way == Way::Ngram {
-                        arc(choice, 1, (0, 0.0), counts.fluency(&target[..at], target[at], *number));
+                for (choice, (method, offers)) in (1..).zip(alternatives.iter().zip(&offers)) {
+                    if *method == FusionMethod::Ngram {
+                        arc(choice, 1, (0, 0.0), counts.ngram_probability(&target[..at], target[at], *number));
                     }
                     for offer in offers.iter().filter(|offer| target[at..].starts_with(offer.pieces)) {
                         let look = rows * (choices + 2) + row * longest + offer.position;
-                        arc(choice, offer.pieces.len(), (look, 1.0), offer.chance);
+                        arc(choice, offer.pieces.len(), (look, 1.0), offer.probability);
                     }
                 }
             }
         }
         let members = members.into_iter().map(|(place, factor)| (place as u32, factor));
-        let sums = tape.bags(pool, members, &Segments::even(arcs.len(), 3));
+        let sums = tape.embedding_bag(pool, members, &Segments::uniform(arcs.len(), 3));
         let constants = tape.constant(Tensor::new(&constants, 1));
         let scores = tape.add(sums, constants);
-        tape.paths(scores, arcs, &bounds.ranges().map(|rows| rows.len() + 1).collect())
+        tape.log_sum_paths(scores, arcs, &bounds.ranges().map(|rows| rows.len() + 1).collect())
     }
 
-    pub fn context(&self, counts: &dyn Counts, prefix: &[Piece], without: Option<usize>) -> ([f32; CLUES], Vec<Piece>) {
-        if self.ways.contains(&Way::Ngram) { counts.context(prefix, without) } else { Default::default() }
+    pub fn context(
+        &self,
+        counts: &dyn Counts,
+        prefix: &[Piece],
+        without: Option<usize>,
+    ) -> ([f32; NGRAM_FEATURES], Vec<Piece>) {
+        if self.methods.contains(&FusionMethod::Ngram) {
+            counts.ngram_context(prefix, without)
+        } else {
+            Default::default()
+        }
     }
 }
 

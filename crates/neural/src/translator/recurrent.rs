@@ -4,19 +4,19 @@
 //! remembers what an earlier one attended to.
 
 use lichen_core::Piece;
-use lichen_tensor::autodiff::{Cell, Gaze, Segments, Tape, Tensor, Var, Weights};
+use lichen_tensor::autodiff::{AttentionMask, Cell, Segments, Tape, Tensor, Var, Weights};
 use serde::{Deserialize, Serialize};
 
-use super::{Body, Dropout, Example, Files, Output, RECURRENT_FILE, Reading, Shape, Step, embed};
-use crate::ModelFile;
-use crate::layers::{Bidirectional, Builder, Dense, Norm, Pass, Recurrent, highest};
+use super::{DecoderOutput, Dropout, EncoderDecoder, Example, Output, RECURRENT_FILE, Shape, Step, embed};
+use crate::layers::{Bidirectional, Builder, Dense, LayerNorm, Recurrent, RnnOptions, argmax};
+use crate::{Files, ModelFile};
 
 pub(super) const KIND: &str = "translation network";
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Description {
     pub shape: Shape,
-    /// Of the source's vocabulary, and of the part of it that is the target's.
+    /// The size of the source's vocabulary, and of the part of it that is the target's.
     pub sizes: [usize; 2],
     pub end: Piece,
 }
@@ -26,20 +26,20 @@ pub(super) struct Rnn {
     output: Output,
     encoder: Vec<Bidirectional>,
     decoder: Vec<Layer>,
-    /// After the encoder, and after the decoder.
-    norms: [Norm; 2],
+    /// The norms after the encoder and after the decoder.
+    norms: [LayerNorm; 2],
 }
 
 struct Layer {
     recurrent: Recurrent,
-    norm: Norm,
+    norm: LayerNorm,
     query: Dense,
     context: Dense,
 }
 
 struct Decoded {
     vectors: Var,
-    /// The last layer's.
+    /// The last layer's attention over the source.
     attention: Var,
     states: Vec<Var>,
 }
@@ -68,11 +68,11 @@ impl Rnn {
 
     fn embed(&self, tape: &mut Tape, sentences: &[Vec<Piece>], dropout: Dropout) -> (Var, Segments) {
         let (x, bounds) = embed(tape, self.output.table, sentences, dropout.pieces);
-        let x = tape.times(x, 0.5 * (self.description.shape.width as f32).sqrt());
+        let x = tape.scale(x, 0.5 * (self.description.shape.width as f32).sqrt());
         (tape.dropout(x, dropout.units), bounds)
     }
 
-    /// `[pieces and ends, width]`
+    /// The encoder's output, `[pieces and ends, width]`, and the sentences' bounds.
     fn encode(&self, tape: &mut Tape, sources: &[&[Piece]], dropout: Dropout) -> (Var, Segments) {
         let sources: Vec<_> = sources.iter().map(|&source| [source, &[self.description.end]].concat()).collect();
         let (mut x, bounds) = self.embed(tape, &sources, dropout);
@@ -88,25 +88,28 @@ impl Rnn {
     fn decode(
         &self,
         tape: &mut Tape,
-        (inputs, from): (&[Vec<Piece>], Option<&[Var]>),
-        (source, gaze): (Var, &Gaze),
+        inputs: &[Vec<Piece>],
+        from: Option<&[Var]>,
+        source: Var,
+        mask: &AttentionMask,
         dropout: Dropout,
     ) -> Decoded {
         let (mut x, bounds) = self.embed(tape, inputs, dropout);
         let mut states = Vec::new();
         let mut attention = x;
         for (number, layer) in self.decoder.iter().enumerate() {
-            let pass = Pass { from: from.map(|all| all[number]), ..Pass::default() };
+            let pass = RnnOptions { from: from.map(|all| all[number]), ..RnnOptions::default() };
             let [y, state] = layer.recurrent.apply(tape, x, &bounds, pass);
             states.push(state);
             let y = tape.dropout(y, dropout.units);
             x = tape.add(x, y);
             let normed = layer.norm.apply(tape, x);
             let queries = layer.query.apply(tape, normed);
-            let scores = tape.scores(queries, source, gaze);
-            attention = tape.weigh(scores, 0.5 / (self.description.shape.width as f32).sqrt(), gaze);
-            let weights = if self.description.shape.has_hard_attention { harden(tape, attention) } else { attention };
-            let context = tape.attend(weights, source, gaze);
+            let scores = tape.attention_scores(queries, source, mask);
+            attention = tape.masked_softmax(scores, 0.5 / (self.description.shape.width as f32).sqrt(), mask);
+            let weights =
+                if self.description.shape.has_hard_attention { hard_attention(tape, attention) } else { attention };
+            let context = tape.attend(weights, source, mask);
             let context = layer.context.apply(tape, context);
             let context = tape.dropout(context, dropout.units);
             x = tape.add(x, context);
@@ -115,45 +118,45 @@ impl Rnn {
     }
 }
 
-/// One position for each row: drawn in training, and else the likeliest. The derivative passes straight through to the
+/// Makes each row one-hot: sampled in training, and else the likeliest. The gradient passes straight through to the
 /// soft weights (Bengio et al., 2013), which is far less noisy than REINFORCE.
-fn harden(tape: &mut Tape, soft: Var) -> Var {
+fn hard_attention(tape: &mut Tape, soft: Var) -> Var {
     let weights = tape[soft].clone();
     let mut rest = Tensor::zeros(tape[soft].shape());
     for (row, rest) in weights.rows().zip(rest.rows_mut()) {
         let mut race = |weight: &f32| tape.random().map_or(*weight, |random| weight / -(0.999 * random.f32()).ln());
         rest.copy_from_slice(row);
-        rest[highest(&row.iter().map(&mut race).collect::<Vec<_>>())] -= 1.0;
+        rest[argmax(&row.iter().map(&mut race).collect::<Vec<_>>())] -= 1.0;
     }
     let rest = tape.constant(rest);
     tape.subtract(soft, rest)
 }
 
-impl Body for Rnn {
-    fn read(&self, tape: &mut Tape, batch: &[&Example], dropout: Dropout, _: bool) -> Reading {
+impl EncoderDecoder for Rnn {
+    fn forward(&self, tape: &mut Tape, batch: &[&Example], dropout: Dropout, _: bool) -> DecoderOutput {
         let (source, keys) = self.encode(tape, &batch.iter().map(|one| &one.source[..]).collect::<Vec<_>>(), dropout);
         let input = |one: &&Example| [&[self.description.end], &one.target[..one.target.len() - 1]].concat();
         let inputs: Vec<_> = batch.iter().map(input).collect();
-        let gaze = Gaze::new(&inputs.iter().map(Vec::len).collect(), &keys, 1, false);
-        let Decoded { vectors, attention, .. } = self.decode(tape, (&inputs, None), (source, &gaze), dropout);
-        Reading { vectors, attention: Some(attention) }
+        let mask = AttentionMask::new(&inputs.iter().map(Vec::len).collect(), &keys, 1, false);
+        let Decoded { vectors, attention, .. } = self.decode(tape, &inputs, None, source, &mask, dropout);
+        DecoderOutput { vectors, attention: Some(attention) }
     }
 
-    fn begin(&self, tape: &mut Tape, sources: &[&[Piece]]) -> (Vec<Vec<Var>>, Segments) {
+    fn encode_sources(&self, tape: &mut Tape, sources: &[&[Piece]]) -> (Vec<Vec<Var>>, Segments) {
         let (encoded, bounds) = self.encode(tape, sources, Dropout::default());
         (vec![vec![encoded]], bounds)
     }
 
-    fn opening(&self) -> &[Piece] {
+    fn decoder_prefix(&self) -> &[Piece] {
         std::slice::from_ref(&self.description.end)
     }
 
-    fn step(&self, tape: &mut Tape, step: &mut Step) -> Reading {
-        let (source, gaze) = step.sources(tape);
-        let from = step.recall(tape);
-        let decoded = self.decode(tape, (&step.pieces(), from.as_deref()), (source, &gaze), Dropout::default());
-        decoded.states.into_iter().enumerate().for_each(|(layer, state)| step.keep(tape, layer, &[state]));
-        Reading { vectors: decoded.vectors, attention: Some(decoded.attention) }
+    fn step(&self, tape: &mut Tape, step: &mut Step) -> DecoderOutput {
+        let (source, mask) = step.sources(tape);
+        let from = step.parent_states(tape);
+        let decoded = self.decode(tape, &step.pieces(), from.as_deref(), source, &mask, Dropout::default());
+        decoded.states.into_iter().enumerate().for_each(|(layer, state)| step.store(tape, layer, &[state]));
+        DecoderOutput { vectors: decoded.vectors, attention: Some(decoded.attention) }
     }
 
     fn is_recurrent(&self) -> bool {

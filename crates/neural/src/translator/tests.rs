@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lichen_core::conformance::check_scorer;
-use lichen_core::{Counts, Cursor, Offer, Piece, Scorer, State, Way};
+use lichen_core::{Candidate, Counts, Cursor, FusionMethod, Piece, Scorer, State};
 use lichen_tensor::Precision;
 use lichen_tensor::autodiff::Tape;
 
@@ -14,28 +14,30 @@ use crate::{ModelFile, Network};
 
 type AnyNetwork = Arc<dyn Scorer<Source = [Piece], Token = Piece> + Send>;
 
-const ALL_WAYS: [Way; 5] = [Way::Bias, Way::Lexicon, Way::Copy, Way::Phrases, Way::Ngram];
+const ALL_METHODS: [FusionMethod; 5] =
+    [FusionMethod::Bias, FusionMethod::Lexicon, FusionMethod::Copy, FusionMethod::Phrases, FusionMethod::Ngram];
 
-/// Whatever a source piece is, it offers the same. The source's end offers the end.
+/// Counts that propose the same for every source piece. The source's end proposes the end.
 struct Toy {
     end: [Piece; 1],
     pieces: usize,
 }
 
 impl Counts for Toy {
-    fn offers(&self, way: Way, source: &[Piece], _: Option<usize>) -> Vec<Offer<'_>> {
-        let own: &[(&[Piece], f32)] = match way {
-            Way::Bias | Way::Lexicon => &[(&[Piece(2)], 0.8), (&[Piece(3)], 0.2)],
-            Way::Copy => &[(&[Piece(1)], 1.0)],
+    fn candidates(&self, method: FusionMethod, source: &[Piece], _: Option<usize>) -> Vec<Candidate<'_>> {
+        let own: &[(&[Piece], f32)] = match method {
+            FusionMethod::Bias | FusionMethod::Lexicon => &[(&[Piece(2)], 0.8), (&[Piece(3)], 0.2)],
+            FusionMethod::Copy => &[(&[Piece(1)], 1.0)],
             // No phrase goes on past the end, which is this piece in M2M-100's vocabulary.
-            Way::Phrases if self.end == [Piece(2)] => &[(&[Piece(5), Piece(3)], 1.0)],
-            Way::Phrases => &[(&[Piece(2), Piece(3)], 1.0)],
-            Way::Ngram => return Vec::new(),
+            FusionMethod::Phrases if self.end == [Piece(2)] => &[(&[Piece(5), Piece(3)], 1.0)],
+            FusionMethod::Phrases => &[(&[Piece(2), Piece(3)], 1.0)],
+            FusionMethod::Ngram => return Vec::new(),
         };
-        let at = |position| own.iter().map(move |&(pieces, chance)| Offer { position, pieces, chance });
+        let at =
+            |position| own.iter().map(move |&(pieces, chance)| Candidate { position, pieces, probability: chance });
         (0..source.len())
             .flat_map(at)
-            .chain([Offer { position: source.len(), pieces: &self.end, chance: 1.0 }])
+            .chain([Candidate { position: source.len(), pieces: &self.end, probability: 1.0 }])
             .collect()
     }
 
@@ -43,16 +45,16 @@ impl Counts for Toy {
         0.001
     }
 
-    fn fluency(&self, _: &[Piece], _: Piece, _: Option<usize>) -> f32 {
+    fn ngram_probability(&self, _: &[Piece], _: Piece, _: Option<usize>) -> f32 {
         1.0 / self.pieces as f32
     }
 
-    fn context(&self, prefix: &[Piece], _: Option<usize>) -> ([f32; 3], Vec<Piece>) {
+    fn ngram_context(&self, prefix: &[Piece], _: Option<usize>) -> ([f32; 3], Vec<Piece>) {
         ([prefix.len() as f32 / 3.0, 0.5, 0.0], Vec::new())
     }
 }
 
-/// After any prefix its four pieces have 0.1, 0.2, 0.3 and 0.4, and a quarter of its attention is on the source's end.
+/// A network whose four pieces always have 0.1, 0.2, 0.3 and 0.4, with a quarter of its attention on the source's end.
 struct Steady;
 
 impl Scorer for Steady {
@@ -91,8 +93,8 @@ impl Cursor<[Piece], Piece> for Steady {
         &[0.75, 0.25]
     }
 
-    fn describe(&self, _: State, clues: &mut Vec<f32>) {
-        clues.push(0.0);
+    fn describe(&self, _: State, features: &mut Vec<f32>) {
+        features.push(0.0);
     }
 
     fn retain(&mut self, _: &[State]) {}
@@ -106,15 +108,15 @@ fn log_prob(scorer: &dyn Scorer<Source = [Piece], Token = Piece>, source: &[Piec
     states.into_iter().zip(target).map(|(state, &piece)| cursor.log_prob(state, piece)).sum()
 }
 
-/// An alternative to the softmax has a weight of 0.4.
+/// Checks a target's probability when an alternative to the softmax has a weight of 0.4.
 #[track_caller]
-fn check_chance(way: Way, target: &[u32], expected: f32) {
+fn check_chance(method: FusionMethod, target: &[u32], expected: f32) {
     let mut builder = Builder::new(0);
-    let fusion_layer = FusionLayer::new(&mut builder, &[way], 1);
-    builder.weights[fusion_layer.chooser.bias][0] = 1.5f32.ln();
+    let fusion_layer = FusionLayer::new(&mut builder, &[method], 1);
+    builder.weights[fusion_layer.gating.bias][0] = 1.5f32.ln();
     let counts = Box::new(Toy { end: [Piece(0)], pieces: 4 });
-    let joined = Joined::new(Arc::new(Steady), counts, &fusion_layer.to_file(&builder.weights)).unwrap();
-    let found = log_prob(&joined, &[Piece(1)], &Vec::from_iter(target.iter().copied().map(Piece))).exp();
+    let fused = FusedModel::new(Arc::new(Steady), counts, &fusion_layer.to_file(&builder.weights)).unwrap();
+    let found = log_prob(&fused, &[Piece(1)], &Vec::from_iter(target.iter().copied().map(Piece))).exp();
     assert!((found - expected).abs() < 1e-5, "{found} is not {expected}");
 }
 
@@ -122,21 +124,21 @@ fn check_chance(way: Way, target: &[u32], expected: f32) {
 #[test]
 fn the_bias_is_equation_177() {
     let products = [0.1 * 0.251, 0.2 * 0.001, 0.3 * 0.601, 0.4 * 0.151];
-    (0..).zip(products).for_each(|(piece, product)| check_chance(Way::Bias, &[piece], product / 0.266));
+    (0..).zip(products).for_each(|(piece, product)| check_chance(FusionMethod::Bias, &[piece], product / 0.266));
 }
 
 #[test]
 fn each_alternative_is_equation_180() {
-    check_chance(Way::Lexicon, &[2], 0.6 * 0.3 + 0.4 * 0.6);
-    check_chance(Way::Lexicon, &[1], 0.6 * 0.2);
-    check_chance(Way::Copy, &[1], 0.6 * 0.2 + 0.4 * 0.75);
-    check_chance(Way::Ngram, &[3], 0.6 * 0.4 + 0.4 * 0.25);
+    check_chance(FusionMethod::Lexicon, &[2], 0.6 * 0.3 + 0.4 * 0.6);
+    check_chance(FusionMethod::Lexicon, &[1], 0.6 * 0.2);
+    check_chance(FusionMethod::Copy, &[1], 0.6 * 0.2 + 0.4 * 0.75);
+    check_chance(FusionMethod::Ngram, &[3], 0.6 * 0.4 + 0.4 * 0.25);
 }
 
 #[test]
 fn a_phrase_that_is_begun_is_written_whole() {
-    check_chance(Way::Phrases, &[2, 3], (0.6 * 0.3) * (0.6 * 0.4) + 0.4 * 0.75);
-    check_chance(Way::Phrases, &[2, 1], (0.6 * 0.3) * (0.6 * 0.2));
+    check_chance(FusionMethod::Phrases, &[2, 3], (0.6 * 0.3) * (0.6 * 0.4) + 0.4 * 0.75);
+    check_chance(FusionMethod::Phrases, &[2, 1], (0.6 * 0.3) * (0.6 * 0.2));
 }
 
 /// The tape and the stored network are separate code, and so are the sum over cuts and the stepwise chances.
@@ -148,11 +150,11 @@ fn check_agreement(mut trainable: TrainableModel, tokenizer: &Tokenizer, folder:
     trainable.files().into_iter().for_each(|(name, bytes)| std::fs::write(folder.join(name), bytes).unwrap());
     let file = |name: &str| ModelFile::read(&std::fs::read(folder.join(name)).unwrap()).unwrap();
     let network: AnyNetwork = match folder.join(RECURRENT_FILE).exists() {
-        true => Arc::new(TapedNetwork::recurrent(&file(RECURRENT_FILE)).unwrap()),
+        true => Arc::new(AutodiffNetwork::recurrent(&file(RECURRENT_FILE)).unwrap()),
         false => Arc::new(Network::open(folder, tokenizer, Precision::F32).unwrap()),
     };
     let toy = || Toy { end: [tokenizer.end()], pieces: trainable.body.output().pieces };
-    let joined = Joined::new(network.clone(), Box::new(toy()), &file(FUSION_FILE)).unwrap();
+    let fused = FusedModel::new(network.clone(), Box::new(toy()), &file(FUSION_FILE)).unwrap();
 
     let pieces = |ids: &[u32]| Vec::from_iter(ids.iter().copied().map(Piece));
     let examples = [(&[4, 5, 6][..], &[5, 3, 4][..]), (&[7], &[4, 4, 7, 6, 3])];
@@ -161,17 +163,17 @@ fn check_agreement(mut trainable: TrainableModel, tokenizer: &Tokenizer, folder:
     examples.iter_mut().for_each(|one| one.target.push(tokenizer.end()));
     let counts = toy();
     // The counts are weighed by attention, so this checks that too.
-    let taped = TapedNetwork::transformer(folder, tokenizer, Precision::F32).ok();
+    let taped = AutodiffNetwork::transformer(folder, tokenizer, Precision::F32).ok();
     assert_eq!(taped.is_none(), folder.join(RECURRENT_FILE).exists());
-    let taped = taped.map(|taped| Joined::new(Arc::new(taped), Box::new(toy()), &file(FUSION_FILE)).unwrap());
-    let all = [(&*network as &dyn Scorer<Source = _, Token = _>, None), (&joined, Some(&counts as _))];
+    let taped = taped.map(|taped| FusedModel::new(Arc::new(taped), Box::new(toy()), &file(FUSION_FILE)).unwrap());
+    let all = [(&*network as &dyn Scorer<Source = _, Token = _>, None), (&fused, Some(&counts as _))];
     for (scorer, counts) in all.into_iter().chain(taped.iter().map(|taped| (taped as _, Some(&counts as _)))) {
-        let lessons = Examples::new(&trainable, [&[]; 2], counts, Dropout::default());
-        let mut tape = Tape::off(&trainable.weights);
-        let terms = lessons.terms(&mut tape, &examples.each_ref().map(|one| (one, None)));
-        let taught: f32 = tape[terms].iter().sum();
+        let task = Examples::new(&trainable, &[], &[], counts, Dropout::default());
+        let mut tape = Tape::inference(&trainable.weights);
+        let terms = task.terms(&mut tape, &examples.each_ref().map(|one| (one, None)));
+        let trained: f32 = tape[terms].iter().sum();
         let searched: f32 = examples.iter().map(|one| log_prob(scorer, &one.source, &one.target)).sum();
-        assert!((taught + searched).abs() < 2e-3, "{name}, counts {}: {taught} {searched}", counts.is_some());
+        assert!((trained + searched).abs() < 2e-3, "{name}, counts {}: {trained} {searched}", counts.is_some());
         let cases = examples.each_ref().map(|one| (&one.source[..], one.target.clone()));
         check_scorer(scorer, &cases, &Vec::from_iter((0..toy().pieces as u32).map(Piece)));
     }
@@ -183,9 +185,9 @@ fn a_new_network_scores_in_the_search_as_it_did_in_training() {
     let tokenizer = Subwords::new(letters, ["a b"].into_iter(), &[]).tokenizer();
     let shape = |has_hard_attention| Shape { layers: 2, width: 32, has_hard_attention };
     for (name, trainable) in [
-        ("soft", TrainableModel::recurrent(shape(false), &tokenizer, &ALL_WAYS, 1)),
-        ("hard", TrainableModel::recurrent(shape(true), &tokenizer, &ALL_WAYS, 1)),
-        ("transformer", TrainableModel::transformer(shape(false), &tokenizer, &ALL_WAYS, 1)),
+        ("soft", TrainableModel::recurrent(shape(false), &tokenizer, &ALL_METHODS, 1)),
+        ("hard", TrainableModel::recurrent(shape(true), &tokenizer, &ALL_METHODS, 1)),
+        ("transformer", TrainableModel::transformer(shape(false), &tokenizer, &ALL_METHODS, 1)),
     ] {
         check_agreement(trainable, &tokenizer, tempfile::tempdir().unwrap().path(), name);
     }
@@ -199,7 +201,7 @@ fn so_does_a_pretrained_one_of_each_family() {
         let tokenizer = Tokenizer::open(&base, &"en".parse().unwrap(), &"de".parse().unwrap()).unwrap();
         std::fs::copy(base.join("config.json"), folder.path().join("config.json")).unwrap();
         check_agreement(
-            TrainableModel::pretrained(&base, &tokenizer, &[], &ALL_WAYS).unwrap(),
+            TrainableModel::pretrained(&base, &tokenizer, &[], &ALL_METHODS).unwrap(),
             &tokenizer,
             folder.path(),
             name,

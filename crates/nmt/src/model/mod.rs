@@ -10,7 +10,7 @@ use lichen_core::{LanguagePair, Result, read_file};
 use lichen_hub::{Base, packed_folder};
 use lichen_memory::SentencePair;
 use lichen_neural::tokenizer::Tokenizer;
-use lichen_neural::translator::{FUSION_FILE, Joined};
+use lichen_neural::translator::{FUSION_FILE, FusedModel};
 use lichen_neural::{Precision, translator};
 use lichen_store::{Provenance, damaged};
 use lichen_symbolic::{Pair, PieceCounts, Stems, Tables};
@@ -78,8 +78,9 @@ impl TranslationModel {
         if provenance.network.is_some() && path.exists() {
             let bytes = read_file(&path)?;
             let counts: PieceCounts = postcard::from_bytes(&bytes).map_err(|cause| damaged(&path, cause))?;
-            joined =
-                Arc::new(open_model(&folder.join(FUSION_FILE), |file| Joined::new(joined, Box::new(counts), file))?);
+            joined = Arc::new(open_model(&folder.join(FUSION_FILE), |file| {
+                FusedModel::new(joined, Box::new(counts), file)
+            })?);
         }
         Ok(Self { network, joined, longest, codec, stems, provenance, folder: Box::new(folder.to_owned()) })
     }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use lichen_core::{Columns, Piece, Prior, Step};
-use lichen_neural::gate::{Activations, Gate, log_softmax};
+use lichen_neural::gate::{Activations, Gate};
+use lichen_neural::log_softmax;
 use lichen_symbolic::{Query, Stems, Tables};
 
 use super::View;
@@ -48,7 +49,7 @@ impl<'a> Guide<'a> {
 
     /// A gate that only follows the network, from which others are trained.
     pub fn untrained_gate() -> Gate {
-        Gate::following("network.log", 5.0)
+        Gate::from_feature("network.log", 5.0)
     }
 }
 
@@ -157,7 +158,7 @@ impl<'a> Fusion<'a> {
         describe_protected(view, step, choices, columns);
         priors.iter_mut().for_each(|(prior, span)| prior.describe(&states[span.clone()], step, &pieces, columns));
 
-        let gate = self.guide.gate.get_or_init(|| self.guide.stored.reading(columns.names()));
+        let gate = self.guide.gate.get_or_init(|| self.guide.stored.with_inputs(columns.names()));
         let mut scores = gate.score(columns, &mut workspace.activations).to_vec();
         scores
             .iter_mut()

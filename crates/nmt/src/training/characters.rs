@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lichen_core::{Piece, Result, Way, counted};
+use lichen_core::{FusionMethod, Piece, Result, counted};
 use lichen_memory::TrainingJob;
 use lichen_neural::tokenizer::{Side, Tokenizer};
 use lichen_neural::translator::TrainableModel;
@@ -21,7 +21,7 @@ pub(super) fn add_missing(
     model: TranslationModel,
     base: &Path,
     trainer: &NetworkTrainer,
-    ways: &[Way],
+    ways: &[FusionMethod],
 ) -> Result<(TranslationModel, TrainableModel)> {
     let TrainingJob { languages, texts, reporter, .. } = trainer.job;
     let old = &model.codec.tokenizer;
@@ -43,8 +43,8 @@ pub(super) fn add_missing(
         missing.keys().copied().filter(|one| missing[one] >= FEWEST_USES && is_fit(one)).collect();
     characters.sort_by_key(|one| Reverse(missing[one]));
     characters.truncate(MOST_ADDED);
-    let renamings = old.renamings(&characters, &used);
-    trainer.write(old.renamed_files(base, &renamings)?)?;
+    let renamings = old.replacements(&characters, &used);
+    trainer.write(old.files_with_replacements(base, &renamings)?)?;
     if !renamings.is_empty() {
         let some: Vec<String> = renamings.iter().take(20).map(|one| one.character.to_string()).collect();
         reporter.notice(format_args!(

@@ -5,13 +5,13 @@ mod subwords;
 
 use std::path::{Path, PathBuf};
 
-use lichen_core::{Counts, Deadline, Error, Piece, Result, Way, counted};
+use lichen_core::{Counts, Deadline, Error, FusionMethod, Piece, Result, counted};
 use lichen_hub::Base;
 use lichen_memory::{SentencePair, TrainingJob, set_aside};
 use lichen_neural::gate::Gate;
 use lichen_neural::tokenizer::{Side, Subwords};
-use lichen_neural::translator::{Dropout, Examples, Files, Shape, TrainableModel};
-use lichen_neural::{Precision, translator};
+use lichen_neural::translator::{Dropout, Examples, Shape, TrainableModel};
+use lichen_neural::{Files, Precision, translator};
 use lichen_store::{GateKind, NetworkKind, Provenance};
 use lichen_symbolic::{Pair, PieceCounts, Tables};
 use lichen_tools::training::{Arithmetic, Plan, Trainer, TrainingOptions};
@@ -35,7 +35,7 @@ pub struct NetworkOptions {
     pub hidden: Option<usize>,
     pub dropout: Option<f32>,
     pub rate: Option<f32>,
-    pub counts: Vec<Way>,
+    pub counts: Vec<FusionMethod>,
     pub hard_attention: bool,
     pub curve: Option<PathBuf>,
 }
@@ -127,11 +127,12 @@ impl<'a> NetworkTrainer<'a> {
 
         let (minutes, afterwards) = self.job.budget.around_training(if self.job.compares { 1.0 } else { 0.5 });
         let course = self.course(minutes);
-        let mut trainer = Trainer::of_part(&course, self.job.budget.began, reporter)?;
+        let mut trainer = Trainer::for_engine(&course, self.job.budget.began, reporter)?;
         reporter.notice(format_args!("Training the network on {}", counted(train.len(), "pair")));
         let lessons = Examples::new(
             &trainable,
-            [&train, &judged],
+            &train,
+            &judged,
             counts.as_ref().map(|counts| counts as &dyn Counts),
             self.dropout(train.len()),
         );
@@ -164,7 +165,7 @@ impl<'a> NetworkTrainer<'a> {
     }
 
     /// A new network, and a model that cuts text for it.
-    fn new_network(&self, texts: &[SentencePair], ways: &[Way]) -> Result<(TranslationModel, TrainableModel)> {
+    fn new_network(&self, texts: &[SentencePair], ways: &[FusionMethod]) -> Result<(TranslationModel, TrainableModel)> {
         let TrainingJob { seed, budget, reporter, .. } = self.job;
         let subwords = subwords::learn(texts);
         let tokenizer = subwords.tokenizer();
@@ -202,7 +203,7 @@ impl<'a> NetworkTrainer<'a> {
 
     fn course(&self, minutes: Option<f32>) -> TrainingOptions {
         let lessons = &self.options;
-        let usual = Plan::usual(self.job.seed);
+        let usual = Plan::with_seed(self.job.seed);
         let batch = (self.kind == NetworkKind::FineTuned).then_some(FINE_TUNING_BATCH);
         let plan = Plan {
             minutes,
@@ -251,7 +252,7 @@ impl Deferred {
     }
 }
 
-fn piece_counts(model: &TranslationModel, train: &[translator::Example], ways: &[Way]) -> PieceCounts {
+fn piece_counts(model: &TranslationModel, train: &[translator::Example], ways: &[FusionMethod]) -> PieceCounts {
     let tokenizer = &model.codec.tokenizer;
     let end = model.codec.tokenizer.end();
     let pairs = train.iter().map(|one| Pair { source: [&one.source[..], &[end]].concat(), target: one.target.clone() });

@@ -4,7 +4,7 @@ use lichen_core::metrics::{Metric, Statistics};
 use lichen_core::{Deadline, Error, Result, Word, dot};
 use lichen_decoding::{Method, Options};
 use lichen_memory::{FEWEST_TO_TUNE, SentencePair, TrainingJob};
-use lichen_neural::joint::{Affiliated, Examples, JointModel};
+use lichen_neural::joint::{AffiliatedPair, Examples, JointModel};
 use lichen_neural::training::{Arithmetic, Plan, Run};
 use lichen_nmt::TranslationModel;
 use lichen_search::tuning::{Candidates, Tuner};
@@ -180,7 +180,7 @@ impl PhraseTrainer {
             let [source, target] = self.pairs.corpus.pair(number);
             let links = &self.pairs.links[number];
             let origins = affiliations(links.iter().map(|link| link.map(|at| at as usize)), target.len());
-            Affiliated {
+            AffiliatedPair {
                 source: source.iter().copied().map(Word).collect(),
                 target: target.iter().copied().map(Word).zip(origins).collect(),
             }
@@ -195,7 +195,7 @@ impl PhraseTrainer {
             minutes: deadline.minutes(),
             epochs: Some(5),
             arithmetic: Arithmetic::fastest(),
-            ..Plan::usual(job.seed)
+            ..Plan::with_seed(job.seed)
         };
         let run = Run::new(
             &Examples { model: &model, train: &train },
@@ -203,7 +203,7 @@ impl PhraseTrainer {
             plan,
             std::time::Instant::now(),
         )
-        .complete();
+        .train();
         model.weights = run.map_err(|_| Error::new("the joint model's loss became NaN; try another --seed"))?;
         JointModel::from_file(&model.to_file()).map_err(Error::new)
     }

@@ -2,21 +2,24 @@
 
 use std::sync::OnceLock;
 
-use super::backend::Backend;
+use super::backend::{Arithmetic, Backend};
 use super::cpu::{self, Cpu};
 use super::cuda::Cuda;
 
+/// The hardware that trains networks and runs those on the tape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Device {
+    /// The processor, on rayon's threads.
     Cpu,
+    /// The first NVIDIA GPU.
     Cuda,
 }
 
 static CHOSEN: OnceLock<Device> = OnceLock::new();
 
 impl Device {
-    /// Only the first choice counts. An error says what is missing.
+    /// Selects the device for the process, and checks that it can be used. Only the first choice counts.
     pub fn choose(self) -> Result<(), &'static str> {
         match CHOSEN.get_or_init(|| self) {
             Self::Cpu => Ok(()),
@@ -24,7 +27,7 @@ impl Device {
         }
     }
 
-    /// Without a choice it is the CPU, unless `LICHEN_DEVICE` is `cuda`.
+    /// The chosen device. Without a choice it is the CPU, unless `LICHEN_DEVICE` is `cuda`.
     pub fn current() -> Self {
         *CHOSEN.get_or_init(|| match std::env::var("LICHEN_DEVICE").as_deref() {
             Ok("cuda") => Self::Cuda,
@@ -40,19 +43,13 @@ pub(super) fn backend() -> &'static dyn Backend {
     }
     match Device::current() {
         Device::Cpu => &Cpu,
-        Device::Cuda => Cuda::shared().unwrap_or_else(|problem| super::cuda::give_up(problem)),
+        Device::Cuda => Cuda::shared().unwrap_or_else(|problem| super::cuda::exit_with_error(problem)),
     }
 }
 
-/// What a matrix product rounds its factors to. Sums, weights and everything else are f32.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arithmetic {
-    F32,
-    Bf16,
-}
-
 impl Arithmetic {
+    /// Bf16 on a GPU or a processor where that is faster, and otherwise f32.
     pub fn fastest() -> Self {
-        if Device::current() == Device::Cuda || cpu::gains_by_bf16() { Self::Bf16 } else { Self::F32 }
+        if Device::current() == Device::Cuda || cpu::has_fast_bf16() { Self::Bf16 } else { Self::F32 }
     }
 }

@@ -1,31 +1,34 @@
-//! What a search keeps from one step to the next, on the device that it runs on. Nothing here has a derivative.
+//! The KV cache: what a search keeps on its device from one step to the next. Nothing here has a gradient.
 
-use super::backend::{Terms, Window};
-use super::list::List;
-use super::{Tape, Tensor, Var};
+use super::Tensor;
+use super::list::IndexList;
 
-/// Numbered rows. It grows to hold any number.
+/// One layer's keys, values or recurrent states, in rows that are numbered by slot. It grows on demand.
 #[derive(Default)]
-pub struct KvCache(Option<Tensor>);
+pub struct KvCache(pub(super) Option<Tensor>);
 
-/// Rows of a shelf.
-pub struct Slots(pub(super) List<u32>);
+/// Row numbers in a [`KvCache`].
+pub struct Slots(pub(super) IndexList<u32>);
 
-/// The rows of a shelf that each query attends to.
-pub struct Sight {
-    pub(super) slots: List<u32>,
+/// The slots of a [`KvCache`] that each query attends to.
+pub struct SlotTable {
+    pub(super) slots: IndexList<u32>,
     /// For each query, the first of its slots and their number.
-    pub(super) spans: List<[u32; 2]>,
+    pub(super) spans: IndexList<[u32; 2]>,
+    /// The most slots that any query attends to.
     pub longest: usize,
 }
 
-/// Attention over shelved keys and values, which are never copied.
+/// Attention over cached keys and values, which are never copied.
 #[derive(Clone, Copy)]
-pub struct Lookup<'a> {
-    pub shelves: &'a [KvCache; 2],
-    pub sight: &'a Sight,
+pub struct CachedAttention<'a> {
+    /// The keys and the values.
+    pub caches: &'a [KvCache; 2],
+    /// The slots that each query attends to.
+    pub slot_table: &'a SlotTable,
+    /// The number of attention heads.
     pub heads: usize,
-    /// Of the dot products.
+    /// The scale of the dot products.
     pub factor: f32,
 }
 
@@ -35,8 +38,8 @@ impl FromIterator<u32> for Slots {
     }
 }
 
-impl Sight {
-    /// From runs of queries that see the same slots, each with its length.
+impl SlotTable {
+    /// Builds the table from runs of queries that see the same slots: each run's length, and those slots.
     pub fn new(runs: impl Iterator<Item = (usize, impl Iterator<Item = u32>)>) -> Self {
         let mut slots = Vec::new();
         let mut spans = Vec::new();
@@ -52,38 +55,6 @@ impl Sight {
 
 impl KvCache {
     pub(super) fn rows(&self) -> &Tensor {
-        self.0.as_ref().expect("rows were shelved")
-    }
-}
-
-impl Tape<'_> {
-    /// Each row of `x` takes its slot.
-    pub fn shelve(&self, x: Var, kv_cache: &mut KvCache, Slots(slots): &Slots) {
-        let needed = slots.iter().max().map_or(0, |&last| last as usize + 1);
-        let width = self[x].width();
-        assert_eq!(slots.len(), self[x].height());
-        let rows = kv_cache.0.get_or_insert_with(|| self.backend.stale([needed, width]));
-        if rows.height() < needed {
-            let mut larger = self.backend.stale([2 * needed, width]);
-            let all = Window { start: 0, step: 0 };
-            self.backend.move_block((&mut larger, all), (rows, all), [1, rows.len()], false);
-            *rows = larger;
-        }
-        self.backend.place_rows(rows, &self[x], slots);
-    }
-
-    pub fn unshelve(&mut self, kv_cache: &KvCache, slots: impl Iterator<Item = u32>) -> Var {
-        let pairs = (0..).zip(slots).map(<[u32; 2]>::from).collect::<List<_>>();
-        let width = kv_cache.rows().width();
-        let mut y = Tensor::zeros([pairs.len(), width]);
-        self.backend.scatter(&mut y, kv_cache.rows(), Terms { pairs: &pairs, side: 0, factors: None, width });
-        self.constant(y)
-    }
-
-    /// `scores`, `weigh` and `attend` at once. `bias[longest, heads]` is added to the scores, and every head's weights
-    /// are added to `looks[queries, longest]`.
-    pub fn look_up(&mut self, lookup: &Lookup, queries: Var, bias: Option<Var>, looks: Option<&mut Tensor>) -> Var {
-        assert_eq!(self[queries].height(), lookup.sight.spans.len());
-        self.constant(self.backend.look_up(lookup, &self[queries], bias.map(|bias| &self[bias]), looks))
+        self.0.as_ref().expect("rows were cached")
     }
 }

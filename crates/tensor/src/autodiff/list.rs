@@ -2,21 +2,21 @@
 
 use std::sync::OnceLock;
 
-use super::cuda::Buffer;
+use super::gpu_memory::Buffer;
 
-/// It is sent to a GPU once, however many kernels read it.
-pub struct List<T> {
+/// A list of indices that is sent to a GPU once, however many kernels read it.
+pub struct IndexList<T> {
     values: Vec<T>,
     pub(super) on_gpu: OnceLock<Buffer>,
 }
 
-impl<T> FromIterator<T> for List<T> {
+impl<T> FromIterator<T> for IndexList<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
         Self { values: values.into_iter().collect(), on_gpu: OnceLock::new() }
     }
 }
 
-impl<T> std::ops::Deref for List<T> {
+impl<T> std::ops::Deref for IndexList<T> {
     type Target = [T];
 
     fn deref(&self) -> &[T] {

@@ -6,13 +6,16 @@
 
 mod attention;
 mod backend;
+mod cell;
 mod cpu;
 mod cuda;
 mod device;
 mod elementwise;
+mod gpu_memory;
 mod gradients;
 mod kv_cache;
 mod list;
+mod mask;
 mod normalization;
 mod optimizer;
 mod products;
@@ -22,20 +25,21 @@ mod segments;
 mod selection;
 mod tape;
 mod tensor;
+mod update;
 mod weights;
 
-pub use attention::Gaze;
-pub use device::{Arithmetic, Device};
-pub use elementwise::Nonlinearity;
+pub use backend::{Arithmetic, Nonlinearity};
+pub use cell::Cell;
+pub use device::Device;
 pub use gradients::Gradients;
-pub use kv_cache::{KvCache, Lookup, Sight, Slots};
-pub use optimizer::{Optimizer, Rule};
-pub use recurrence::Cell;
-pub use segments::Segments;
-pub use selection::NO_ROW;
-pub use tape::{Tape, Var};
+pub use kv_cache::{CachedAttention, KvCache, SlotTable, Slots};
+pub use mask::AttentionMask;
+pub use optimizer::Optimizer;
+pub use segments::{NO_ROW, Segments};
+pub use tape::Tape;
 pub use tensor::Tensor;
-pub use weights::Weights;
+pub use update::OptimizerKind;
+pub use weights::{Var, Weights};
 
 #[cfg(test)]
 mod tests;

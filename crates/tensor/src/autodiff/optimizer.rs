@@ -2,60 +2,37 @@
 
 use std::ops::Range;
 
+use super::backend::chunks;
 use super::device::backend;
 use super::gradients::Gradient;
-use super::{Gradients, Weights};
+use super::update::Update;
+use super::{Gradients, OptimizerKind, Weights};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Rule {
-    Sgd,
-    AdamW,
-}
-
-/// A table's rows that a batch did not read are left alone, moments and decay included.
+/// SGD or AdamW, with gradient clipping. The rows of a table that a batch did not read are left alone, moments and
+/// decay included.
 pub struct Optimizer {
-    pub rule: Rule,
-    /// The gradient is scaled down to at most this length.
-    pub clip: f32,
-    /// Each weight shrinks by this share of the learning rate.
-    pub decay: f32,
-    /// The running means of each derivative and of its square.
+    rule: OptimizerKind,
+    /// The L2 norm that the gradient is scaled down to, if it is longer.
+    clip: f32,
+    /// The weight decay: each weight shrinks by this share of the learning rate.
+    decay: f32,
+    /// The running means of the gradient and of its square.
     pub moments: [Weights; 2],
+    /// The number of steps taken so far.
     pub updates: u64,
 }
 
-/// Of AdamW's two moments.
-pub const MEMORIES: [f32; 2] = [0.9, 0.99];
-
-#[derive(Clone, Copy)]
-pub struct Update {
-    pub rule: Rule,
-    pub scale: f32,
-    pub rate: f32,
-    pub kept: f32,
-}
-
-impl Update {
-    fn new(rule: Rule, count: u64, scale: f32, rate: f32, decay: f32) -> Self {
-        let [first, second] = MEMORIES.map(|memory| 1.0 - memory.powf(count as f32));
-        let unbias = if rule == Rule::AdamW { second.sqrt() / first } else { 1.0 };
-        Self { rule, scale, rate: rate * unbias, kept: 1.0 - rate * decay }
-    }
-}
-
-/// Values that one thread takes at a time.
-const STRETCH: usize = 1 << 14;
-
 impl Optimizer {
-    pub fn new(rule: Rule, weights: &Weights, clip: f32, decay: f32) -> Self {
+    /// An optimiser for `weights` that has taken no step.
+    pub fn new(rule: OptimizerKind, weights: &Weights, clip: f32, decay: f32) -> Self {
         Self { rule, clip, decay, moments: [weights.zeroed(), weights.zeroed()], updates: 0 }
     }
 
     /// Takes a step on `scale` times the gradients, and clears them. If they are not finite, it returns `false` and
     /// changes no weight.
     pub fn step(&mut self, weights: &mut Weights, gradients: &mut Gradients, scale: f32, rate: f32) -> bool {
-        let stretches: Vec<_> = gradients.0.iter_mut().map(Gradient::take_stretches).collect();
-        let parts = gradients.0.iter().zip(&stretches).map(|(gradient, own)| (&gradient.tensor, &own[..]));
+        let chunks: Vec<_> = gradients.0.iter_mut().map(Gradient::take_chunks).collect();
+        let parts = gradients.0.iter().zip(&chunks).map(|(gradient, own)| (&gradient.tensor, &own[..]));
         let length = scale * backend().squares(&parts.collect::<Vec<_>>()).sqrt() as f32;
         if !length.is_finite() {
             return false;
@@ -66,23 +43,19 @@ impl Optimizer {
         let parts = weights.tensors_mut().zip(&mut gradients.0).zip(means.tensors_mut().zip(squares.tensors_mut()));
         let parts =
             parts.map(|((weights, gradient), (means, squares))| [weights, &mut gradient.tensor, means, squares]);
-        backend().update(&update, parts.zip(stretches.iter().map(Vec::as_slice)).collect());
+        backend().update(&update, parts.zip(chunks.iter().map(Vec::as_slice)).collect());
         true
     }
 }
 
-pub(super) fn stretches(len: usize) -> Vec<Range<usize>> {
-    (0..len).step_by(STRETCH).map(|start| start..len.min(start + STRETCH)).collect()
-}
-
 impl Gradient {
-    /// Where it may be other than zero, in order.
-    fn take_stretches(&mut self) -> Vec<Range<usize>> {
+    /// The ranges in which the gradient may be non-zero, in order. It then forgets them.
+    fn take_chunks(&mut self) -> Vec<Range<usize>> {
         let mut rows = std::mem::take(&mut self.rows);
         let len = self.tensor.len();
         let width = self.tensor.width();
         if std::mem::take(&mut self.is_dense) {
-            return stretches(len);
+            return chunks(len);
         }
         rows.sort_unstable();
         rows.dedup();

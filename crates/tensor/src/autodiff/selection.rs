@@ -2,66 +2,68 @@
 
 use std::ops::Range;
 
-use super::backend::{Terms, Window};
-use super::list::List;
-use super::{Segments, Tape, Tensor, Var};
-
-/// Stands for a row of zeros.
-pub const NO_ROW: u32 = u32::MAX;
+use super::backend::{ScatterIndex, Window};
+use super::list::IndexList;
+use super::{NO_ROW, Segments, Tape, Tensor, Var};
 
 impl Tape<'_> {
-    /// These rows of `table`, such as words' embeddings.
-    pub fn rows(&mut self, table: Var, ids: Vec<u32>) -> Var {
+    /// The rows of `table` with these numbers, as in an embedding lookup. [`NO_ROW`] gives zeros.
+    pub fn gather_rows(&mut self, table: Var, ids: Vec<u32>) -> Var {
         let count = ids.len();
         let pairs = (0..).zip(ids).map(<[u32; 2]>::from);
         self.sums_of_rows(table, count, pairs.filter(|pair| pair[1] != NO_ROW).collect(), None)
     }
 
-    /// For each bag of `members`, the sum of its rows of `table`, each times its factor.
-    pub fn bags(&mut self, table: Var, members: impl Iterator<Item = (u32, f32)>, bags: &Segments) -> Var {
-        let terms = bags.owners().into_iter().zip(members).map(|(bag, (id, factor))| ([bag, id], factor));
+    /// For each bag of `members`, the weighted sum of its rows of `table`, `[bags, width]`. A member is a row's number
+    /// and its weight.
+    pub fn embedding_bag(&mut self, table: Var, members: impl Iterator<Item = (u32, f32)>, bags: &Segments) -> Var {
+        let terms = bags.segment_ids().into_iter().zip(members).map(|(bag, (id, factor))| ([bag, id], factor));
         let (pairs, factors): (Vec<_>, Vec<_>) = terms.filter(|term| term.0[1] != NO_ROW).unzip();
         self.sums_of_rows(table, bags.count(), pairs.into_iter().collect(), Some(Tensor::new(&factors, 1)))
     }
 
-    fn sums_of_rows(&mut self, table: Var, count: usize, pairs: List<[u32; 2]>, factors: Option<Tensor>) -> Var {
+    fn sums_of_rows(&mut self, table: Var, count: usize, pairs: IndexList<[u32; 2]>, factors: Option<Tensor>) -> Var {
         let width = self[table].width();
         let mut y = Tensor::zeros([count, width]);
-        self.backend.scatter(&mut y, &self[table], Terms { pairs: &pairs, side: 0, factors: factors.as_ref(), width });
-        self.record(y, move |tape, dy, slopes| {
-            let Some(slope) = slopes.sum_in_rows(table, pairs.iter().map(|pair| pair[1])) else { return };
-            tape.backend.scatter(slope, dy, Terms { pairs: &pairs, side: 1, factors: factors.as_ref(), width });
+        self.backend.scatter(
+            &mut y,
+            &self[table],
+            ScatterIndex { pairs: &pairs, side: 0, factors: factors.as_ref(), width },
+        );
+        self.record(y, move |tape, dy, grads| {
+            let Some(grad) = grads.sparse_grad_mut(table, pairs.iter().map(|pair| pair[1])) else { return };
+            tape.backend.scatter(grad, dy, ScatterIndex { pairs: &pairs, side: 1, factors: factors.as_ref(), width });
         })
     }
 
-    /// The cells of `x` at these places, counted row by row, in rows of `width`.
-    pub fn cells(&mut self, x: Var, places: Vec<usize>, width: usize) -> Var {
+    /// The values at these indices of the flattened `x`, in rows of `width`.
+    pub fn take(&mut self, x: Var, places: Vec<usize>, width: usize) -> Var {
         let mut y = Tensor::zeros([places.len() / width, width]);
         let pairs = numbered(places);
         self.backend.scatter(&mut y, &self[x], of_cells(&pairs, 0));
-        self.record(y, move |tape, dy, slopes| {
-            slopes.sum(x).into_iter().for_each(|dx| tape.backend.scatter(dx, dy, of_cells(&pairs, 1)));
+        self.record(y, move |tape, dy, grads| {
+            grads.grad_mut(x).into_iter().for_each(|dx| tape.backend.scatter(dx, dy, of_cells(&pairs, 1)));
         })
     }
 
-    /// `x`, with each of `values` added at its place.
+    /// `x`, with each of `values` added at its index in the flattened `x`.
     pub fn add_at(&mut self, x: Var, places: Vec<usize>, values: Var) -> Var {
         let mut y = self[x].clone();
         let pairs = numbered(places);
         self.backend.scatter(&mut y, &self[values], of_cells(&pairs, 1));
-        self.record(y, move |tape, dy, slopes| {
-            slopes.sum(x).into_iter().for_each(|dx| tape.backend.add(dx, dy, 1.0));
-            slopes.sum(values).into_iter().for_each(|slope| tape.backend.scatter(slope, dy, of_cells(&pairs, 0)));
+        self.record(y, move |tape, dy, grads| {
+            grads.grad_mut(x).into_iter().for_each(|dx| tape.backend.add(dx, dy, 1.0));
+            grads.grad_mut(values).into_iter().for_each(|grad| tape.backend.scatter(grad, dy, of_cells(&pairs, 0)));
         })
     }
 
-    /// Every cell of each part in turn, as one column.
-    pub fn chain(&mut self, parts: &[Var]) -> Var {
+    /// Every value of each part in turn, as one column.
+    pub fn flatten(&mut self, parts: &[Var]) -> Var {
         let bounds: Segments = parts.iter().map(|&part| self[part].len()).collect();
-        self.join(parts, [bounds.total(), 1], (1, bounds))
+        self.join(parts, [bounds.total(), 1], 1, bounds)
     }
 
-    /// Each column's highest value in each segment of rows. No segment is empty.
+    /// Each column's highest value in each segment of rows, `[segments, width]`. No segment is empty.
     pub fn max_pool(&mut self, x: Var, segments: &Segments) -> Var {
         let values = &self[x];
         let width = self[x].width();
@@ -75,9 +77,10 @@ impl Tape<'_> {
                 }
             }
         }
-        self.cells(x, places, width)
+        self.take(x, places, width)
     }
 
+    /// A range of the columns of `x`.
     pub fn columns(&mut self, x: Var, columns: Range<usize>) -> Var {
         if columns.len() == self[x].width() {
             return x;
@@ -85,48 +88,48 @@ impl Tape<'_> {
         let shape = [self[x].height(), columns.len()];
         let own = Window { start: 0, step: shape[1] };
         let within = Window { start: columns.start, step: self[x].width() };
-        let mut y = self.backend.stale(shape);
-        self.backend.move_block((&mut y, own), (&self[x], within), shape, false);
-        self.record(y, move |tape, dy, slopes| {
-            slopes.sum(x).into_iter().for_each(|dx| tape.backend.move_block((dx, within), (dy, own), shape, true));
+        let mut y = self.backend.uninitialized(shape);
+        self.backend.move_block(&mut y, own, &self[x], within, shape, false);
+        self.record(y, move |tape, dy, grads| {
+            grads.grad_mut(x).into_iter().for_each(|dx| tape.backend.move_block(dx, within, dy, own, shape, true));
         })
     }
 
-    /// Side by side.
+    /// Joins tensors of the same height side by side.
     pub fn concat(&mut self, parts: &[Var]) -> Var {
         if let [only] = parts {
             return *only;
         }
         let rows = self[parts[0]].height();
         let bounds = parts.iter().map(|&part| self[part].width()).collect::<Segments>();
-        self.join(parts, [rows, bounds.total()], (rows, bounds))
+        self.join(parts, [rows, bounds.total()], rows, bounds)
     }
 
-    /// Each part is taken as so many rows, and has its segment of the columns.
-    fn join(&mut self, parts: &[Var], shape: [usize; 2], (rows, bounds): (usize, Segments)) -> Var {
+    /// Copies each part, read as `rows` rows, into its segment of the columns, and gives the result `shape`.
+    fn join(&mut self, parts: &[Var], shape: [usize; 2], rows: usize, bounds: Segments) -> Var {
         let block = |(&part, columns): (&Var, Range<usize>)| {
             let within = Window { start: columns.start, step: bounds.total() };
             (part, Window { start: 0, step: columns.len() }, within, [rows, columns.len()])
         };
-        let mut y = self.backend.stale(shape);
+        let mut y = self.backend.uninitialized(shape);
         let blocks = Vec::from_iter(parts.iter().zip(bounds.ranges()).map(block));
         for &(part, own, within, shape) in &blocks {
             assert_eq!(self[part].len(), shape[0] * shape[1]);
-            self.backend.move_block((&mut y, within), (&self[part], own), shape, false);
+            self.backend.move_block(&mut y, within, &self[part], own, shape, false);
         }
-        self.record(y, move |tape, dy, slopes| {
+        self.record(y, move |tape, dy, grads| {
             for (part, own, within, shape) in blocks {
-                let Some(slope) = slopes.sum(part) else { continue };
-                tape.backend.move_block((slope, own), (dy, within), shape, true);
+                let Some(grad) = grads.grad_mut(part) else { continue };
+                tape.backend.move_block(grad, own, dy, within, shape, true);
             }
         })
     }
 }
 
-fn numbered(places: Vec<usize>) -> List<[u32; 2]> {
+fn numbered(places: Vec<usize>) -> IndexList<[u32; 2]> {
     (0..).zip(places).map(|(number, place)| [number, place.try_into().expect("under 2^32 cells")]).collect()
 }
 
-fn of_cells(pairs: &List<[u32; 2]>, side: usize) -> Terms<'_> {
-    Terms { pairs, side, factors: None, width: 1 }
+fn of_cells(pairs: &IndexList<[u32; 2]>, side: usize) -> ScatterIndex<'_> {
+    ScatterIndex { pairs, side, factors: None, width: 1 }
 }

@@ -1,79 +1,78 @@
 //! The record of a forward pass.
 
-use std::borrow::Cow;
 use std::ops::Index;
 
-use super::backend::Backend;
-use super::cpu::Packed;
-use super::gradients::Slopes;
-use super::{Arithmetic, Gradients, Tensor, Weights};
+use super::backend::{Backend, WeightMatrix};
+use super::gradients::BackwardGradients;
+use super::{Arithmetic, Gradients, Tensor, Var, Weights};
 
-/// A weight, or a value on a tape.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Var(pub(super) usize);
+/// Given the gradient of an operation's result, adds to the gradients of its inputs.
+type Backward = Box<dyn FnOnce(&Tape, &Tensor, &mut BackwardGradients)>;
 
-/// Given the derivative by an operation's result, adds those by its inputs.
-type Backward = Box<dyn FnOnce(&Tape, &Tensor, &mut Slopes)>;
-
+/// Computes operations at once, and in training records them for a backward pass. Indexing it by a [`Var`] gives the
+/// value.
 pub struct Tape<'a> {
     weights: &'a Weights,
     values: Vec<Tensor>,
-    /// For each value. A constant has none, and nor has anything outside training.
+    /// Each value's backward step. A constant has none, and nor has anything outside training.
     steps: Vec<Option<Backward>>,
     pub(super) arithmetic: Arithmetic,
     pub(super) backend: &'static dyn Backend,
-    /// Only in training.
+    /// The source of dropout masks and samples, which only training has.
     random: Option<fastrand::Rng>,
 }
 
 impl<'a> Tape<'a> {
-    /// For inference: in f32, with no dropout, and with nothing recorded.
-    pub fn off(weights: &'a Weights) -> Self {
+    /// A tape that computes in f32, with no dropout, and records nothing.
+    pub fn inference(weights: &'a Weights) -> Self {
         let values = Vec::new();
         let steps = Vec::new();
         let backend = super::device::backend();
         Self { weights, values, steps, arithmetic: Arithmetic::F32, backend, random: None }
     }
 
-    pub fn off_in(weights: &'a Weights, arithmetic: Arithmetic) -> Self {
-        Self { arithmetic, ..Self::off(weights) }
+    /// A tape for inference whose matrix products may round to `arithmetic`. The CPU keeps the parameters in f32.
+    pub fn inference_in(weights: &'a Weights, arithmetic: Arithmetic) -> Self {
+        Self { arithmetic, ..Self::inference(weights) }
     }
 
+    /// A tape that records each operation, and draws its dropout masks from `seed`.
     pub fn training(weights: &'a Weights, arithmetic: Arithmetic, seed: u64) -> Self {
-        Self { random: Some(fastrand::Rng::with_seed(seed)), ..Self::off_in(weights, arithmetic) }
+        Self { random: Some(fastrand::Rng::with_seed(seed)), ..Self::inference_in(weights, arithmetic) }
     }
 
-    /// `None` outside training.
+    /// The random number generator of a training tape, or `None` in inference.
     pub fn random(&mut self) -> Option<&mut fastrand::Rng> {
         self.random.as_mut()
     }
 
+    /// Puts a tensor on the tape that gets no gradient.
     pub fn constant(&mut self, tensor: Tensor) -> Var {
         self.values.push(tensor);
         self.steps.push(None);
         Var(self.weights.vars().len() + self.values.len() - 1)
     }
 
-    /// Adds the derivatives of the sum of `loss`.
+    /// Adds the gradient of the sum of `loss` to `gradients`.
     pub fn backward(mut self, loss: Var, gradients: &mut Gradients) {
         let steps = std::mem::take(&mut self.steps);
         let own =
             self.values.iter().zip(&steps).map(|(value, step)| step.as_ref().map(|_| Tensor::zeros(value.shape())));
-        let mut slopes = Slopes { weights: gradients, own: own.collect() };
-        slopes.sum(loss).into_iter().for_each(|slope| slope.fill(1.0));
+        let mut grads = BackwardGradients { weights: gradients, own: own.collect() };
+        grads.grad_mut(loss).into_iter().for_each(|grad| grad.fill(1.0));
         for (index, step) in steps.into_iter().enumerate().rev() {
-            if let Some((step, slope)) = step.zip(slopes.own[index].take().filter(|slope| !slope.is_blank())) {
-                step(&self, &slope, &mut slopes);
+            if let Some((step, grad)) = step.zip(grads.own[index].take().filter(|grad| !grad.is_blank())) {
+                step(&self, &grad, &mut grads);
             }
             self.values.pop();
         }
     }
 
-    /// While `backward` runs, the result is the tape's last value.
+    /// Puts an operation's result on the tape. While `backward` runs, the result is the tape's last value.
     pub(super) fn record(
         &mut self,
         result: Tensor,
-        backward: impl FnOnce(&Tape, &Tensor, &mut Slopes) + 'static,
+        backward: impl FnOnce(&Tape, &Tensor, &mut BackwardGradients) + 'static,
     ) -> Var {
         let var = self.constant(result);
         if self.random.is_some() {
@@ -86,11 +85,10 @@ impl<'a> Tape<'a> {
         &self.values[self.values.len() - 1]
     }
 
-    pub(super) fn packed_transpose(&self, matrix: Var) -> Cow<'a, Packed> {
-        match self.random.is_none().then(|| self.weights.packed_transpose(matrix)).flatten() {
-            Some(packed) => Cow::Borrowed(packed),
-            None => Cow::Owned(Packed::new(self[matrix].view().transposed(), self.arithmetic)),
-        }
+    /// `var` as the weights of a product. In training they change at every update, so their packing is not cached.
+    pub(super) fn weight_matrix(&self, var: Var) -> WeightMatrix<'_> {
+        let packed = self.weights.packed(var).filter(|_| self.random.is_none());
+        WeightMatrix { tensor: &self[var], packed, arithmetic: self.arithmetic }
     }
 }
 

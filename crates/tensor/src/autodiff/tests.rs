@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::backend::Backend;
-use super::cpu::{self, Cpu, Onto, Packed};
+use super::backend::{Backend, Packed};
+use super::cpu::{self, Addend, Cpu};
 use super::*;
 use crate::Activation;
 use crate::tests::{assert_close, on_each_isa, random};
@@ -12,7 +12,7 @@ thread_local! {
     pub static FORCED: std::cell::Cell<Option<&'static dyn Backend>> = const { std::cell::Cell::new(None) };
 }
 
-/// Off the CPU, the results must be the CPU's.
+/// On another backend, checks that `work` gives what it does on the CPU.
 #[track_caller]
 fn as_on_the_cpu(work: impl Fn() -> Vec<f32>) {
     if FORCED.get().is_some() || Device::current() != Device::Cpu {
@@ -39,17 +39,18 @@ fn weights<const N: usize>(rng: &mut Rng, shapes: [[usize; 2]; N]) -> (Weights, 
 /// The operation runs on the weights and again on copies of them, twice, since a derivative by a weight is added and
 /// one by a value is first written and then added. Returns the terms of a loss.
 fn run<const N: usize>(
-    (weights, vars): (&Weights, [Var; N]),
+    weights: &Weights,
+    vars: [Var; N],
     operation: &impl Fn(&mut Tape, [Var; N]) -> Var,
     gradients: Option<&mut Gradients>,
 ) -> Vec<f32> {
     let mut tape = Tape::training(weights, Arithmetic::F32, 5);
     let mut rng = Rng::with_seed(7);
-    let copies = vars.map(|var| tape.scale(var, vec![1.0; weights[var].height()]));
+    let copies = vars.map(|var| tape.scale_rows(var, vec![1.0; weights[var].height()]));
     let results = [vars, copies, copies].map(|inputs| operation(&mut tape, inputs));
     let all = tape.concat(&results);
-    let cells = tape.cells(all, (0..tape[all].len()).collect(), 1);
-    let loss = tape.scale(cells, random(&mut rng, tape[cells].len()));
+    let cells = tape.take(all, (0..tape[all].len()).collect(), 1);
+    let loss = tape.scale_rows(cells, random(&mut rng, tape[cells].len()));
     let terms = tape[loss].to_vec();
     if let Some(gradients) = gradients {
         tape.backward(loss, gradients);
@@ -60,10 +61,10 @@ fn run<const N: usize>(
 #[track_caller]
 fn compare<const N: usize>(shapes: [[usize; 2]; N], operation: impl Fn(&mut Tape, [Var; N]) -> Var) {
     let (weights, vars) = weights(&mut Rng::with_seed(3), shapes);
-    as_on_the_cpu(|| run((&weights, vars), &operation, None));
+    as_on_the_cpu(|| run(&weights, vars, &operation, None));
     as_on_the_cpu(|| {
         let mut gradients = Gradients::new(&weights);
-        run((&weights, vars), &operation, Some(&mut gradients));
+        run(&weights, vars, &operation, Some(&mut gradients));
         vars.iter().flat_map(|&var| gradients.of(var).to_vec()).collect()
     });
 }
@@ -74,16 +75,16 @@ fn check<const N: usize>(shapes: [[usize; 2]; N], operation: impl Fn(&mut Tape, 
     let rng = &mut Rng::with_seed(3);
     let (mut weights, vars) = weights(rng, shapes);
     let mut gradients = Gradients::new(&weights);
-    run((&weights, vars), &operation, Some(&mut gradients));
+    run(&weights, vars, &operation, Some(&mut gradients));
     for var in vars {
-        assert!(gradients.of(var).iter().any(|&slope| slope != 0.0));
+        assert!(gradients.of(var).iter().any(|&grad| grad != 0.0));
         for _ in 0..20 {
             let at = rng.usize(..weights[var].len());
             let step = 2e-3;
             let old = weights[var][at];
             let [low, high] = [-step, step].map(|change| {
                 weights[var][at] = old + change;
-                run((&weights, vars), &operation, None).into_iter().map(f64::from).sum::<f64>()
+                run(&weights, vars, &operation, None).into_iter().map(f64::from).sum::<f64>()
             });
             weights[var][at] = old;
             let expected = (high - low) as f32 / (2.0 * step);
@@ -105,13 +106,13 @@ fn products_have_their_derivatives() {
 
 #[test]
 fn selections_have_their_derivatives() {
-    check([[4, 18]], |tape, [table]| tape.rows(table, vec![3, 0, NO_ROW, 3]));
+    check([[4, 18]], |tape, [table]| tape.gather_rows(table, vec![3, 0, NO_ROW, 3]));
     check([[4, 1]], |tape, [table]| {
-        tape.bags(table, [3, 0, 1, 3, 3].into_iter().zip([1.0, 2.0, -1.0, 0.5, 1.0]), &segments(&[2, 0, 3]))
+        tape.embedding_bag(table, [3, 0, 1, 3, 3].into_iter().zip([1.0, 2.0, -1.0, 0.5, 1.0]), &segments(&[2, 0, 3]))
     });
-    check([[2, 3]], |tape, [x]| tape.cells(x, vec![5, 0, 5, 1], 2));
+    check([[2, 3]], |tape, [x]| tape.take(x, vec![5, 0, 5, 1], 2));
     check([[2, 3], [3, 1]], |tape, [x, values]| tape.add_at(x, vec![5, 0, 5], values));
-    check([[2, 3], [3, 1]], |tape, [a, b]| tape.chain(&[a, b, a]));
+    check([[2, 3], [3, 1]], |tape, [a, b]| tape.flatten(&[a, b, a]));
     check([[5, 3]], |tape, [x]| tape.max_pool(x, &segments(&[1, 4])));
     check([[3, 5]], |tape, [x]| tape.columns(x, 1..4));
     check([[3, 5], [3, 2]], |tape, [a, b]| tape.concat(&[a, b, a]));
@@ -121,35 +122,35 @@ fn selections_have_their_derivatives() {
 fn elementwise_operations_have_their_derivatives() {
     check([[3, 5], [3, 5]], |tape, [a, b]| tape.add(a, b));
     check([[3, 5], [3, 5]], |tape, [a, b]| tape.subtract(a, b));
-    check([[3, 5]], |tape, [x]| tape.scale(x, vec![2.0, 0.0, -0.5]));
+    check([[3, 5]], |tape, [x]| tape.scale_rows(x, vec![2.0, 0.0, -0.5]));
     for function in [Nonlinearity::Tanh, Nonlinearity::Sigmoid, Nonlinearity::Relu] {
         check([[3, 7]], |tape, [x]| tape.activate(x, function));
     }
     check([[3, 20]], |tape, [x]| tape.dropout(x, 0.3));
     check([[3, 5], [3, 5]], |tape, [a, b]| tape.multiply(a, b));
-    check([[3, 5]], |tape, [x]| tape.times(x, -2.0));
+    check([[3, 5]], |tape, [x]| tape.scale(x, -2.0));
     check([[3, 5]], |tape, [x]| tape.log(x, 1.5));
     for activation in [Activation::Relu, Activation::Swish, Activation::Gelu, Activation::GeluTanh] {
-        check([[3, 7]], |tape, [x]| tape.rectify(x, activation));
+        check([[3, 7]], |tape, [x]| tape.transformer_activation(x, activation));
     }
 }
 
 #[test]
 fn normalization_has_its_derivatives() {
-    check([[3, 19], [1, 19], [1, 19]], |tape, [x, gain, bias]| tape.normalize(x, (gain, Some(bias)), 1e-5));
-    check([[3, 19], [1, 19]], |tape, [x, gain]| tape.normalize(x, (gain, None), 1e-5));
+    check([[3, 19], [1, 19], [1, 19]], |tape, [x, gain, bias]| tape.layer_norm(x, gain, Some(bias), 1e-5));
+    check([[3, 19], [1, 19]], |tape, [x, gain]| tape.layer_norm(x, gain, None, 1e-5));
 }
 
 #[test]
 fn attention_has_its_derivatives() {
     let queries = segments(&[2, 3]);
     let keys = segments(&[4, 2]);
-    let across = Gaze::new(&queries, &keys, 2, false);
-    let within = Gaze::new(&queries, &queries, 2, true);
-    check([[5, 6], [6, 6]], |tape, [queries, keys]| tape.scores(queries, keys, &across));
-    check([[5, 8]], |tape, [scores]| tape.weigh(scores, 0.7, &across));
-    check([[5, 6]], |tape, [scores]| tape.weigh(scores, 2.0, &within));
-    check([[40, 1]], |tape, [column]| tape.weigh(column, 1.0, &across));
+    let across = AttentionMask::new(&queries, &keys, 2, false);
+    let within = AttentionMask::new(&queries, &queries, 2, true);
+    check([[5, 6], [6, 6]], |tape, [queries, keys]| tape.attention_scores(queries, keys, &across));
+    check([[5, 8]], |tape, [scores]| tape.masked_softmax(scores, 0.7, &across));
+    check([[5, 6]], |tape, [scores]| tape.masked_softmax(scores, 2.0, &within));
+    check([[40, 1]], |tape, [column]| tape.masked_softmax(column, 1.0, &across));
     check([[5, 8], [6, 6]], |tape, [weights, values]| tape.attend(weights, values, &across));
 }
 
@@ -157,11 +158,11 @@ fn attention_has_its_derivatives() {
 fn paths_are_summed() {
     let arcs = vec![[0, 1], [0, 2], [0, 1], [1, 2], [3, 4]];
     let nodes = segments(&[3, 2]);
-    check([[5, 1]], |tape, [scores]| tape.paths(scores, arcs.clone(), &nodes));
+    check([[5, 1]], |tape, [scores]| tape.log_sum_paths(scores, arcs.clone(), &nodes));
     let weights = Weights::default();
-    let mut tape = Tape::off(&weights);
+    let mut tape = Tape::inference(&weights);
     let scores = tape.constant(Tensor::new(&[2.0, 3.0, 5.0, 7.0, 11.0].map(f32::ln), 1));
-    let totals = tape.paths(scores, arcs, &nodes);
+    let totals = tape.log_sum_paths(scores, arcs, &nodes);
     assert_close(tape[totals][0].exp(), (2.0 + 5.0) * 7.0 + 3.0, 1e-3);
     assert_close(tape[totals][1].exp(), 11.0, 1e-3);
 }
@@ -169,7 +170,7 @@ fn paths_are_summed() {
 #[test]
 fn losses_have_their_derivatives() {
     check([[3, 9]], |tape, [x]| tape.log_sum_exp(x, &segments(&[1, 20, 6])));
-    check([[27, 1]], |tape, [x]| tape.surprises(x, &segments(&[21, 6]), &[17, 0]));
+    check([[27, 1]], |tape, [x]| tape.segment_cross_entropy(x, &segments(&[21, 6]), &[17, 0]));
     check([[2, 18]], |tape, [x]| tape.cross_entropy(x, &[17, 3]));
 }
 
@@ -182,7 +183,7 @@ fn recurrent_layers_have_their_derivatives() {
         let hidden = 17;
         let gates = 17 * cell.gates();
         let shapes = [[sequences.total(), gates], [gates, hidden], [sequences.count(), cell.state_width(hidden)]];
-        check(shapes, |tape, vars| tape.recur(cell, vars, &sequences, reversed));
+        check(shapes, |tape, [inputs, matrix, initial]| tape.rnn(cell, inputs, matrix, initial, &sequences, reversed));
     }
 }
 
@@ -192,8 +193,8 @@ fn cells_follow_their_equations() {
     on_each_isa(|rng| {
         for cell in [Cell::Elman, Cell::Gru, Cell::Lstm] {
             let (weights, vars) = weights(rng, [[3, cell.gates()], [cell.gates(), 1], [1, cell.state_width(1)]]);
-            let mut tape = Tape::off(&weights);
-            let states = tape.recur(cell, vars, &segments(&[3]), true);
+            let mut tape = Tape::inference(&weights);
+            let states = tape.rnn(cell, vars[0], vars[1], vars[2], &segments(&[3]), true);
             let [x, u, mut state] = vars.map(|var| weights[var].clone());
             for time in (0..3).rev() {
                 let x = x.row(time);
@@ -230,7 +231,7 @@ fn the_product_agrees_with_plain_sums_in_every_layout() {
             let before = tensor(rng, [m, n]);
             let arithmetic = if is_rounded { Arithmetic::Bf16 } else { Arithmetic::F32 };
             let mut c = before.clone();
-            cpu::multiply_alone(left, &Packed::new(right, arithmetic), &mut c, Onto::Output);
+            cpu::multiply_serial(left, &Packed::new(right, arithmetic), &mut c, Addend::Output);
             // To eight significant bits.
             let round = |x: f32| if is_rounded { f32::from_bits((x.to_bits() + 0x8000) & !0xffff) } else { x };
             for (i, j) in (0..m * n).map(|at| (at / n, at % n)) {
@@ -252,21 +253,21 @@ fn dropout_keeps_the_mean_and_is_off_in_inference() {
     let dropped = tape.dropout(ones, 0.3);
     assert_close(tape[dropped].iter().filter(|&&value| value == 0.0).count() as f32 / 4e4, 0.3, 0.01);
     assert_close(tape[dropped].iter().sum::<f32>() / 4e4, 1.0, 0.02);
-    assert_eq!(Tape::off(&weights).dropout(ones, 0.3), ones);
+    assert_eq!(Tape::inference(&weights).dropout(ones, 0.3), ones);
 }
 
 #[test]
 fn updates_follow_their_rules_and_leave_unread_rows_alone() {
     // The gradient is 3 and 4, and is clipped to 0.6 and 0.8. Adam's first step is the rate itself.
-    for (rule, expected) in [(Rule::Sgd, [0.89, 1.0, 0.87]), (Rule::AdamW, [0.85, 1.0, 0.85])] {
+    for (rule, expected) in [(OptimizerKind::Sgd, [0.89, 1.0, 0.87]), (OptimizerKind::AdamW, [0.85, 1.0, 0.85])] {
         let mut weights = Weights::default();
         let table = weights.add("", Tensor::new(&[1.0; 3], 1));
         let mut optimizer = Optimizer::new(rule, &weights, 1.0, 0.5);
         let mut gradients = Gradients::new(&weights);
         for factor in [4.0, f32::NAN] {
             let mut tape = Tape::training(&weights, Arithmetic::F32, 0);
-            let rows = tape.rows(table, vec![0, 2]);
-            let loss = tape.scale(rows, vec![3.0, factor]);
+            let rows = tape.gather_rows(table, vec![0, 2]);
+            let loss = tape.scale_rows(rows, vec![3.0, factor]);
             tape.backward(loss, &mut gradients);
             assert_eq!(optimizer.step(&mut weights, &mut gradients, 1.0, 0.1), factor.is_finite());
             weights[table].iter().zip(expected).for_each(|(&found, expected)| assert_close(found, expected, 1e-5));
@@ -275,87 +276,89 @@ fn updates_follow_their_rules_and_leave_unread_rows_alone() {
 }
 
 #[test]
-fn shelved_rows_are_attended_to_as_any_others() {
+fn cached_rows_are_attended_to_as_any_others() {
     for (depth, len) in [(3, 4), (64, 70)] {
         let (weights, [queries, keys, values, bias]) =
             weights(&mut Rng::with_seed(1), [[2, 2 * depth], [len, 2 * depth], [len, 2 * depth], [len, 2]]);
-        let mut tape = Tape::off(&weights);
-        let mut shelves = <[KvCache; 2]>::default();
+        let mut tape = Tape::inference(&weights);
+        let mut caches = <[KvCache; 2]>::default();
         let slot = |row: u32| 3 * row + 1;
-        // In two lots, so that the shelves grow.
+        // In two lots, so that the caches grow.
         for rows in [0..1, 1..len as u32] {
-            for (var, kv_cache) in [keys, values].into_iter().zip(&mut shelves) {
-                let part = tape.rows(var, rows.clone().collect());
-                tape.shelve(part, kv_cache, &rows.clone().map(slot).collect());
+            for (var, kv_cache) in [keys, values].into_iter().zip(&mut caches) {
+                let part = tape.gather_rows(var, rows.clone().collect());
+                tape.write_cache(part, kv_cache, &rows.clone().map(slot).collect());
             }
         }
-        let fetched = tape.unshelve(&shelves[0], (0..len as u32).map(slot));
+        let fetched = tape.read_cache(&caches[0], (0..len as u32).map(slot));
         assert_eq!(*tape[fetched], *weights[keys]);
 
-        let sight = Sight::new([(2, (0..len as u32).map(slot))].into_iter());
-        let lookup = Lookup { shelves: &shelves, sight: &sight, heads: 2, factor: 0.5 };
-        let mut looks = Tensor::zeros([2, len]);
-        let found = tape.look_up(&lookup, queries, Some(bias), Some(&mut looks));
-        let gaze = Gaze::new(&segments(&[2]), &segments(&[len]), 2, false);
-        let scores = tape.scores(queries, keys, &gaze);
-        let scores = tape.times(scores, 0.5);
-        let bias = tape.cells(bias, (0..4 * len).map(|at| at % len * 2 + at / len % 2).collect(), 2 * len);
+        let slot_table = SlotTable::new([(2, (0..len as u32).map(slot))].into_iter());
+        let lookup = CachedAttention { caches: &caches, slot_table: &slot_table, heads: 2, factor: 0.5 };
+        let mut attention_sums = Tensor::zeros([2, len]);
+        let found = tape.cached_attention(&lookup, queries, Some(bias), Some(&mut attention_sums));
+        let mask = AttentionMask::new(&segments(&[2]), &segments(&[len]), 2, false);
+        let scores = tape.attention_scores(queries, keys, &mask);
+        let scores = tape.scale(scores, 0.5);
+        let bias = tape.take(bias, (0..4 * len).map(|at| at % len * 2 + at / len % 2).collect(), 2 * len);
         let scores = tape.add(scores, bias);
-        let shares = tape.weigh(scores, 1.0, &gaze);
-        let expected = tape.attend(shares, values, &gaze);
+        let shares = tape.masked_softmax(scores, 1.0, &mask);
+        let expected = tape.attend(shares, values, &mask);
         tape[found].iter().zip(&*tape[expected]).for_each(|(&a, &b)| assert_close(a, b, 1e-5));
         (0..len).for_each(|key| {
-            assert_close(looks.row(1)[key], tape[shares].row(1)[key] + tape[shares].row(1)[len + key], 1e-5)
+            assert_close(attention_sums.row(1)[key], tape[shares].row(1)[key] + tape[shares].row(1)[len + key], 1e-5)
         });
     }
 }
 
 #[test]
-fn the_leaders_are_the_first_when_sorted() {
+fn the_top_k_are_the_first_when_sorted() {
     for width in [2, 21, 5000] {
         let (mut weights, [logits]) = weights(&mut Rng::with_seed(1), [[2, width]]);
         weights[logits][width] = 1.0;
         weights[logits][width + 1] = 1.0;
-        for (leaders, row) in Tape::off(&weights).leaders(logits, 5).iter().zip(weights[logits].rows()) {
+        for (top_k, row) in Tape::inference(&weights).top_k(logits, 5).iter().zip(weights[logits].rows()) {
             let mut sorted: Vec<(f32, u32)> = row.iter().copied().zip(0..).collect();
             sorted.sort_by(|a, b| b.0.total_cmp(&a.0));
-            assert_eq!(leaders.best(), &sorted[..width.min(5)]);
-            assert_close(leaders.total() / row.iter().map(|logit| (logit - sorted[0].0).exp()).sum::<f32>(), 1.0, 1e-4);
+            assert_eq!(top_k.best(), &sorted[..width.min(5)]);
+            assert_close(top_k.total() / row.iter().map(|logit| (logit - sorted[0].0).exp()).sum::<f32>(), 1.0, 1e-4);
         }
     }
 }
 
-/// Large enough for several warps in a block, and several terms for a thread.
+/// Compares operations that are large enough for several warps in a block, and several terms for a thread.
 fn large_operations_are_as_on_the_cpu() {
     let lengths = segments(&[150, 1, 49]);
     compare([[200, 33], [700, 33], [1, 700]], |tape, [x, w, b]| tape.affine(x, w, b));
-    compare([[40, 600], [1, 600], [1, 600]], |tape, [x, gain, bias]| tape.normalize(x, (gain, Some(bias)), 1e-5));
+    compare([[40, 600], [1, 600], [1, 600]], |tape, [x, gain, bias]| tape.layer_norm(x, gain, Some(bias), 1e-5));
     compare([[3, 9000]], |tape, [x]| tape.cross_entropy(x, &[8999, 0, 77]));
-    compare([[50, 300]], |tape, [table]| tape.bags(table, (0..2000).map(|at| (at % 47, 0.1)), &segments(&[1500, 500])));
+    compare([[50, 300]], |tape, [table]| {
+        tape.embedding_bag(table, (0..2000).map(|at| (at % 47, 0.1)), &segments(&[1500, 500]))
+    });
     compare([[200, 16], [200, 16]], |tape, [queries, keys]| {
-        let gaze = Gaze::new(&lengths, &lengths, 2, true);
-        let scores = tape.scores(queries, keys, &gaze);
-        let weights = tape.weigh(scores, 1.0, &gaze);
-        tape.attend(weights, keys, &gaze)
+        let mask = AttentionMask::new(&lengths, &lengths, 2, true);
+        let scores = tape.attention_scores(queries, keys, &mask);
+        let weights = tape.masked_softmax(scores, 1.0, &mask);
+        tape.attend(weights, keys, &mask)
     });
     as_on_the_cpu(|| {
         let (mut weights, [x, w]) = weights(&mut Rng::with_seed(1), [[9, 130], [300, 130]]);
-        let mut optimizer = Optimizer::new(Rule::AdamW, &weights, 1.0, 0.1);
+        let mut optimizer = Optimizer::new(OptimizerKind::AdamW, &weights, 1.0, 0.1);
         let mut gradients = Gradients::new(&weights);
         let mut average = weights.clone();
         for rows in [vec![0, 5], vec![5, 8], vec![1]] {
             let mut tape = Tape::training(&weights, Arithmetic::F32, 0);
-            let rows = tape.rows(x, rows);
+            let rows = tape.gather_rows(x, rows);
             let loss = tape.affine(rows, w, None);
             tape.backward(loss, &mut gradients);
             assert!(optimizer.step(&mut weights, &mut gradients, 1.0, 0.01));
-            average.approach(&weights.clone(), 0.3);
+            average.lerp(&weights.clone(), 0.3);
         }
         [&average[x][..], &average[w]].concat()
     });
 }
 
-/// With `LICHEN_DEVICE=cuda`, on the GPU.
+/// Runs on the GPU with `LICHEN_DEVICE=cuda`, and otherwise on the shim.
 #[test]
 #[ignore = "needs a C++ compiler, or a GPU"]
 fn the_kernels_do_as_the_cpu_does() {
@@ -371,7 +374,7 @@ fn the_kernels_do_as_the_cpu_does() {
     losses_have_their_derivatives();
     recurrent_layers_have_their_derivatives();
     updates_follow_their_rules_and_leave_unread_rows_alone();
-    shelved_rows_are_attended_to_as_any_others();
-    the_leaders_are_the_first_when_sorted();
+    cached_rows_are_attended_to_as_any_others();
+    the_top_k_are_the_first_when_sorted();
     large_operations_are_as_on_the_cpu();
 }

@@ -17,7 +17,7 @@ pub use self::shards::{Sharding, align_shard, phrase_links};
 /// A saved aligner of counts is this line, the model, and a CRC-32 of the model.
 const SIGNATURE: &str = "lichen aligner, format 1\n";
 
-/// With no `target`, each line of `source` is `source ||| target`.
+/// Reads a parallel corpus. With no `target`, each line of `source` is `source ||| target`.
 pub fn read_corpus(source: &Path, target: Option<&Path>, reporter: &Reporter) -> Result<Corpus> {
     let mut corpus = Corpus::default();
     match target {
@@ -31,11 +31,14 @@ pub fn read_corpus(source: &Path, target: Option<&Path>, reporter: &Reporter) ->
     Ok(corpus)
 }
 
+/// A type of word aligner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Model {
+    /// A statistical model, such as IBM Model 1 or the HMM.
     Counted(Kind),
-    /// It learns from the default model's links.
+    /// A recurrent network, trained on the default model's links.
     Recurrent,
+    /// A network over windows of words, trained without links.
     Aggregation,
 }
 
@@ -45,6 +48,7 @@ impl Default for Model {
     }
 }
 
+/// A trained word aligner of any type.
 pub struct Aligner(Inner);
 
 enum Inner {
@@ -52,6 +56,7 @@ enum Inner {
     Neural(Box<NeuralAligner>),
 }
 
+/// Trains an aligner on a corpus. With `letters`, a statistical model reads words by so many of their first letters.
 pub fn train(corpus: &Corpus, model: Model, letters: Option<usize>, seed: u64, reporter: &Reporter) -> Result<Aligner> {
     let counted = |kind| {
         let task = reporter.task_in(Unit::Share, "Training the aligner", 1000);
@@ -86,6 +91,7 @@ impl Aligner {
     }
 }
 
+/// The aligner as the contents of a file that [`load`] reads.
 pub fn to_bytes(aligner: &Aligner) -> Vec<u8> {
     let body = match &aligner.0 {
         Inner::Counted(aligner) => postcard::to_stdvec(aligner).expect("plain data"),
@@ -94,9 +100,10 @@ pub fn to_bytes(aligner: &Aligner) -> Vec<u8> {
     [SIGNATURE.as_bytes(), &body, &crc32fast::hash(&body).to_le_bytes()].concat()
 }
 
+/// Reads an aligner that was saved from [`to_bytes`].
 pub fn load(path: &Path) -> Result<Aligner> {
     let bytes = read_file(path)?;
-    if ModelFile::is_one(&bytes) {
+    if ModelFile::has_signature(&bytes) {
         let aligner = ModelFile::read(&bytes).and_then(|file| NeuralAligner::from_file(&file));
         return aligner
             .map(|aligner| Aligner(Inner::Neural(aligner.into())))
@@ -121,7 +128,7 @@ pub fn lexicon_lines(lexicon: &Lexicon, corpus: &Corpus) -> String {
     let mut entries: Vec<_> = lexicon.entries().collect();
     entries.sort_unstable_by_key(|&(words, count)| (corpus.text(words[0]), u32::MAX - count, corpus.text(words[1])));
     let line = |(words, count): ([u32; 2], u32)| {
-        let [forward, reverse] = lexicon.chances(words);
+        let [forward, reverse] = lexicon.probabilities(words);
         format!("{} {} {forward:.7} {reverse:.7} {count}\n", corpus.text(words[0]), corpus.text(words[1]))
     };
     entries.into_iter().map(line).collect()

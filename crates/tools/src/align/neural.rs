@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 
 pub(super) const KIND: &str = "aligner";
 
-/// A word is read by its lower case and by so many of its first letters.
+/// The letters in a word's stem. A word is read by its lower case and by its stem.
 const STEM: usize = 4;
-/// In words. A longer pair is aligned, but not learned from.
-const LONGEST_LESSON: usize = 100;
+/// The most words on a side of a training pair. A longer pair is aligned, but not learned from.
+const MAX_TRAINING_LENGTH: usize = 100;
 /// About the most tokens to train on, counting each epoch's.
 const TOKENS: usize = 16_000_000;
 
@@ -45,7 +45,7 @@ fn pair(corpus: &Corpus, ids: &[[Option<u32>; 2]], number: usize, links: Links) 
 }
 
 impl NeuralAligner {
-    /// `links` has each pair's, for a kind that learns from them.
+    /// Trains a network. `links` has each pair's links, for a kind that learns from them.
     pub(super) fn train(
         corpus: &Corpus,
         kind: Kind,
@@ -58,17 +58,17 @@ impl NeuralAligner {
         let ids = description.ids(corpus);
         let mut pairs: Vec<_> =
             (0..corpus.pairs()).zip(links).map(|(number, links)| pair(corpus, &ids, number, links)).collect();
-        pairs.retain(|pair| pair.sides.iter().all(|side| (1..=LONGEST_LESSON).contains(&side.len())));
+        pairs.retain(|pair| pair.sides.iter().all(|side| (1..=MAX_TRAINING_LENGTH).contains(&side.len())));
         let mut network = Aligner::new(kind, description.keys.texts().len(), seed);
         if !pairs.is_empty() {
             let tokens: usize = pairs.iter().flat_map(|pair| &pair.sides).map(Vec::len).sum();
             let epochs = Some((TOKENS / tokens).clamp(1, 30));
             let batch = Some((tokens / 20).clamp(100, 2000));
-            let plan = Plan { epochs, batch, arithmetic: Arithmetic::fastest(), ..Plan::usual(seed) };
-            let lessons = Examples { aligner: &network, pairs: &pairs };
+            let plan = Plan { epochs, batch, arithmetic: Arithmetic::fastest(), ..Plan::with_seed(seed) };
+            let examples = Examples { aligner: &network, pairs: &pairs };
             let task = reporter.task_in(Unit::Share, "Training the network", 1000);
-            let run = Run::new(&lessons, network.weights.clone(), plan, Instant::now());
-            let weights = run.complete_watched(|progress| task.set((1000.0 * progress) as u64));
+            let run = Run::new(&examples, network.weights.clone(), plan, Instant::now());
+            let weights = run.train_with_progress(|progress| task.set((1000.0 * progress) as u64));
             network.weights = weights.map_err(|_| Error::new("the aligner's loss became NaN; try another --seed"))?;
         }
         Ok(Self { description, network })

@@ -11,10 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Corpus, Kind, Links, Model, Symmetrization, train};
 
-/// A shard borrows pairs for each of its words until it has seen the word so often.
+/// How often a shard should see each of its words. It borrows other pairs until it does.
 const ENOUGH: u32 = 5;
 
-/// A shard names its model by its place here.
+/// The models, in the order by which a shard names its own.
 const MODELS: [Model; 7] = {
     use Kind::*;
     use Model::*;
@@ -24,19 +24,22 @@ const MODELS: [Model; 7] = {
 /// Has [`align_shard`] called on each shard, anywhere, and returns the answers in the same order.
 pub type Workers = dyn Fn(Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> + Send + Sync;
 
+/// How the alignment of a corpus is spread over workers.
 #[derive(Clone)]
 pub struct Sharding {
+    /// The number of parts to cut the corpus into.
     pub shards: usize,
+    /// The function that has the parts aligned.
     pub workers: Arc<Workers>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Shard {
-    /// The first field in every release, so that a worker of another can refuse it.
+    /// The driver's version. It is the first field in every release, so that a worker of another can refuse the shard.
     version: String,
     model: usize,
     seed: u64,
-    /// Its own, and then those that it borrows to learn from.
+    /// The shard's own pairs, and then those that it borrows to learn from.
     pairs: Vec<[String; 2]>,
     own: usize,
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use lichen_core::{Error, Reporter, Result, Word};
 use lichen_formats::fst::{Circle, Edge, Sketch};
 use lichen_formats::{fst, svg};
-use lichen_neural::states::Merging;
+use lichen_neural::states::Discretization;
 use lichen_neural::{ModelFile, states};
 use lichen_symbolic::automaton::Automaton;
 use rustc_hash::FxHashMap;
@@ -19,38 +19,51 @@ use crate::training::{create_model, save_model};
 
 /// Tokens at which the two models' likeliest words are compared, which takes a pass over the vocabulary for each.
 const COMPARED: usize = 2000;
-/// A longer sentence is refused, as all its hidden vectors are held at once.
+/// The most words in a sentence, as all its hidden vectors are held at once.
 const LONGEST: usize = 100_000;
-/// States in a picture, and ways on from each.
-const DRAWN: [usize; 2] = [12, 2];
+/// The most states in a picture.
+const DRAWN_STATES: usize = 12;
+/// How many of each state's likeliest arcs a picture shows.
+const DRAWN_ARCS: usize = 2;
 
+/// How an automaton is extracted from a network.
 #[derive(Clone, Copy, Debug)]
 pub struct AutomatonSettings {
-    pub merging: Merging,
+    /// How hidden vectors become states.
+    pub discretization: Discretization,
+    /// The most states to make.
     pub states: usize,
+    /// Whether equivalent states are merged afterwards.
     pub is_minimized: bool,
+    /// The seed for sampling and clustering the hidden vectors.
     pub seed: u64,
 }
 
-pub struct Extracted(Automaton);
+/// A weighted automaton that approximates a network, to be drawn or exported.
+pub struct ExtractedAutomaton(Automaton);
 
-/// How like its network an automaton is.
+/// An automaton's size, and how closely it follows its network.
 pub struct Fidelity {
+    /// The number of states.
     pub states: usize,
+    /// The number of arcs, without those that end a sentence.
     pub arcs: usize,
-    /// The automaton's, the network's, and that of an automaton with one state: a unigram model.
+    /// The perplexity of the automaton, of the network, and of a unigram model.
     pub perplexities: [f64; 3],
-    /// The share of places at which the two expect the same word.
+    /// The share of positions at which the automaton and the network predict the same word.
     pub agreement: f64,
 }
 
-/// The fidelity is on `dev`, or else on the text itself.
+/// Extracts an automaton from the recurrent `model` as it reads `text`, and saves it to `output`. The fidelity is
+/// measured on `dev`, or else on the text itself.
 pub fn extract(
-    [model, text, output]: [&Path; 3],
+    model: &Path,
+    text: &Path,
+    output: &Path,
     dev: Option<&Path>,
     settings: AutomatonSettings,
     reporter: &Reporter,
-) -> Result<(Extracted, Fidelity)> {
+) -> Result<(ExtractedAutomaton, Fidelity)> {
     let output = create_model(output)?;
     let opened = LanguageModel::open(model, reporter)?.model;
     let network = match &opened {
@@ -71,7 +84,7 @@ pub fn extract(
             format_args!("a line has over {LONGEST} words; put each sentence on its own line"),
         ));
     }
-    let labels = states::label(network, &sentences, settings.merging, settings.states, settings.seed);
+    let labels = states::label(network, &sentences, settings.discretization, settings.states, settings.seed);
     let automaton = Automaton::induce(vocabulary.clone(), &words, &labels);
     let automaton = if settings.is_minimized { automaton.minimized() } else { automaton };
     save_model(output, &ModelFile::new(AUTOMATON, &automaton))?;
@@ -83,19 +96,19 @@ pub fn extract(
     let perplexity =
         |log_probs: Vec<f32>| (-log_probs.iter().map(|&one| f64::from(one)).sum::<f64>() / dev.len() as f64).exp();
     let [own, theirs] =
-        scorers.map(|one| perplexity(map_words(one, (dev, 0), |cursor, state, word| cursor.log_prob(state, word))));
+        scorers.map(|one| perplexity(map_words(one, dev, 0, |cursor, state, word| cursor.log_prob(state, word))));
     let [a, b] = scorers
-        .map(|one| map_words(one, (&dev[..dev.len().min(COMPARED)], 0), |cursor, state, _| cursor.best(state)[0].0));
+        .map(|one| map_words(one, &dev[..dev.len().min(COMPARED)], 0, |cursor, state, _| cursor.best(state)[0].0));
     let fidelity = Fidelity {
         states: automaton.states.len(),
         arcs: automaton.states.iter().flat_map(|node| &node.arcs).filter(|arc| arc.word != end).count(),
         perplexities: [own, theirs, perplexity(dev.iter().map(|word| unigram[word.index()]).collect())],
         agreement: a.iter().zip(&b).filter(|(a, b)| a == b).count() as f64 / a.len() as f64,
     };
-    Ok((Extracted(automaton), fidelity))
+    Ok((ExtractedAutomaton(automaton), fidelity))
 }
 
-/// Log probabilities, with a half added to each count.
+/// Each word's unigram log probability, with a half added to each count.
 fn unigram(text: &[Word], words: usize) -> Vec<f32> {
     let mut counts = vec![0.5; words];
     text.iter().for_each(|word| counts[word.index()] += 1.0);
@@ -103,20 +116,20 @@ fn unigram(text: &[Word], words: usize) -> Vec<f32> {
 }
 
 impl LanguageModel {
-    /// A copy to show, if it is an automaton.
-    pub fn automaton(&self) -> Option<Extracted> {
+    /// A copy of the model to draw or export, if it is an automaton.
+    pub fn automaton(&self) -> Option<ExtractedAutomaton> {
         let Model::Automaton(Automaton { start, states, fallback, vocabulary }) = &self.model else { return None };
         let states = states.clone();
         let fallback = fallback.clone();
         let vocabulary = vocabulary.clone();
-        Some(Extracted(Automaton { start: *start, states, fallback, vocabulary }))
+        Some(ExtractedAutomaton(Automaton { start: *start, states, fallback, vocabulary }))
     }
 }
 
-impl Extracted {
-    /// The busiest states, as SVG.
+impl ExtractedAutomaton {
+    /// An SVG diagram of the busiest states.
     pub fn picture(&self) -> String {
-        svg::states(&self.sketch(DRAWN[0], DRAWN[1]))
+        svg::states(&self.sketch(DRAWN_STATES, DRAWN_ARCS))
     }
 
     fn text(&self, word: Word) -> &str {
@@ -130,11 +143,13 @@ impl Extracted {
             .filter(|&word| word != vocabulary.start && word != vocabulary.end)
     }
 
+    /// Writes OpenFst's symbol table for [`Self::write_fst`].
     pub fn write_symbols(&self, output: &mut impl Write) -> io::Result<()> {
         fst::write_symbols(output, self.inner_words().map(|word| self.text(word)))
     }
 
-    /// Without `smoothing` there are only the arcs that were seen. With it, the last state is the one for failures.
+    /// Writes the automaton in OpenFst's text format. Without `smoothing` there are only the arcs that were seen. With
+    /// it, the last state is the one for failures.
     pub fn write_fst(&self, output: &mut impl Write, smoothing: bool) -> io::Result<()> {
         let Automaton { start, states, fallback, vocabulary } = &self.0;
         let failed = self.0.states.len() as u32;
@@ -146,14 +161,15 @@ impl Extracted {
             let node = &states[state as usize];
             node.arcs.iter().try_for_each(|arc| write(state, Some(arc.word), self.0.step(state, arc.word)))?;
             if smoothing {
-                write(state, None, (failed, node.failure_chance().ln()))?;
+                write(state, None, (failed, node.failure_probability().ln()))?;
             }
         }
         let mut words = self.inner_words().chain([vocabulary.end]).filter(|_| smoothing);
         words.try_for_each(|word| write(failed, Some(word), fallback[word.index()]))
     }
 
-    /// So many states, grown from the start along the busiest arcs, each with a way in and its likeliest `ways` on.
+    /// A diagram of up to `most` states, grown from the start along the busiest arcs, each with an arc into it and its
+    /// `ways` likeliest arcs out.
     pub fn sketch(&self, most: usize, ways: usize) -> Sketch {
         let Automaton { start, states, .. } = &self.0;
         let end = self.0.vocabulary.end;

@@ -8,14 +8,14 @@ use std::path::Path;
 use lichen_core::{Error, Reporter, Result, counted};
 use lichen_formats::{Lines, Output, arpa, vectors};
 use lichen_neural::ModelFile;
-use lichen_symbolic::lm::{Listing, NgramModel, Settings, Trainer, is_model};
+use lichen_symbolic::lm::{NgramList, NgramModel, Settings, Trainer, is_model};
 use memmap2::Mmap;
 
 use super::model::Model;
 use super::{LanguageModel, no_words};
 use crate::training::create_model;
 
-/// `model` is written as an ARPA file if it is named as one.
+/// Estimates an n-gram model from a text. `model` is written as an ARPA file if it is named as one.
 pub fn train(text: &Path, model: &Path, settings: Settings, reporter: &Reporter) -> Result<()> {
     let lines = Lines::open_or_stdin(text)?;
     let output = create(model)?;
@@ -27,8 +27,8 @@ pub fn train(text: &Path, model: &Path, settings: Settings, reporter: &Reporter)
         return Err(no_words(text));
     }
     let report = save(model, output, |output| trainer.finish(output))?;
-    if !report.guessed_orders.is_empty() {
-        let orders = listed(&report.guessed_orders);
+    if !report.fallback_orders.is_empty() {
+        let orders = listed(&report.fallback_orders);
         reporter.notice(format_args!(
             "The text is too small or repetitive to estimate discounts for order {orders}; used the usual ones"
         ));
@@ -51,7 +51,7 @@ pub fn import(source: &Path, model: &Path, quantize: Option<u32>, reporter: &Rep
 }
 
 impl LanguageModel {
-    /// A file that Lichen wrote, or an ARPA file.
+    /// Opens a model of any kind that Lichen wrote, or an ARPA file.
     pub fn open(path: &Path, reporter: &Reporter) -> Result<Self> {
         let model = match stored_model(path)? {
             Some(file) => Model::from_bytes(file).map_err(|problem| Error::in_file(path, problem))?,
@@ -60,15 +60,17 @@ impl LanguageModel {
         Ok(Self { model, path: path.to_owned() })
     }
 
+    /// Reads what [`Self::to_bytes`] returned.
     pub fn from_bytes(bytes: Vec<u8>) -> std::result::Result<Self, String> {
         Model::from_bytes(bytes).map(|model| Self { model, path: Default::default() })
     }
 
+    /// The model in Lichen's own format for its kind.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.model.to_bytes()
     }
 
-    /// An n-gram model as an ARPA file, or a network's word vectors in word2vec's text format.
+    /// Writes an n-gram model as an ARPA file, or a network's word vectors in word2vec's text format.
     pub fn export(&self, path: Option<&Path>) -> Result<()> {
         let mut output = Output::create(path)?;
         let written = match &self.model {
@@ -92,18 +94,18 @@ impl LanguageModel {
     }
 }
 
-/// Only a plain file can be mapped, and a pipe can be opened only once.
+/// Maps the file if it holds a model that Lichen wrote. A pipe is left alone, as it can be opened only once.
 fn stored_model(path: &Path) -> Result<Option<Mmap>> {
     let mapped =
         path.is_file().then(|| map(&File::open(path)?)).transpose().map_err(|cause| Error::reading(path, cause))?;
-    Ok(mapped.filter(|file| is_model(file) || ModelFile::is_one(file)))
+    Ok(mapped.filter(|file| is_model(file) || ModelFile::has_signature(file)))
 }
 
-pub fn is_stored_model(path: &Path) -> Result<bool> {
+pub(super) fn is_stored_model(path: &Path) -> Result<bool> {
     stored_model(path).map(|file| file.is_some())
 }
 
-/// An n-gram model.
+/// Opens an n-gram model, in Lichen's format or as an ARPA file.
 pub fn open(path: &Path, reporter: &Reporter) -> Result<NgramModel> {
     match stored_model(path)?.filter(|file| is_model(file)) {
         Some(file) => NgramModel::new(file),
@@ -126,9 +128,11 @@ fn map(file: &File) -> io::Result<Mmap> {
     Ok(map)
 }
 
-fn read_arpa(path: &Path, reporter: &Reporter) -> Result<Listing> {
-    let mut listing = Listing::default();
-    arpa::read(path, |ngram, log_prob, backoff| listing.add(ngram, log_prob, backoff))?;
+fn read_arpa(path: &Path, reporter: &Reporter) -> Result<NgramList> {
+    let mut listing = NgramList::default();
+    arpa::read(path, |ngram, log_prob, backoff| {
+        listing.add(ngram, log_prob, backoff).map_err(|problem| problem.to_string())
+    })?;
     if !listing.has_unknown() {
         reporter
             .notice(format_args!("{} has no <unk>, so an unknown word gets the probability 1e-100", path.display()));

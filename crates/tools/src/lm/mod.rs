@@ -2,10 +2,9 @@
 
 mod automata;
 mod files;
-mod mixture;
 mod model;
 mod networks;
-mod pretrained;
+mod word_vectors;
 
 use std::path::{Path, PathBuf};
 
@@ -13,46 +12,54 @@ use lichen_core::{Error, Result, State, Vocabulary, Word};
 use lichen_formats::Lines;
 use lichen_neural::Vectors;
 pub use lichen_neural::lm::{Activation, Kind, OutputLayer};
-pub use lichen_neural::states::Merging;
+pub use lichen_neural::states::Discretization;
 use lichen_symbolic::lm::Cache;
 pub use lichen_symbolic::lm::{HIGHEST_ORDER, Settings, Smoothing};
 use rayon::prelude::*;
 
-pub use self::automata::{AutomatonSettings, Extracted, Fidelity, extract};
+pub use self::automata::{AutomatonSettings, ExtractedAutomaton, Fidelity, extract};
 pub use self::files::{import, open, train};
-pub use self::mixture::{MixtureSettings, mix};
+pub use self::model::mixture::{MixtureSettings, mix};
 use self::model::{Model, WordCursor, map_words};
 pub use self::networks::{NetworkSettings, train_network};
+pub(crate) use self::word_vectors::size_and_vectors;
 
-/// A sampled sentence stops here, as a model may all but never end one.
+/// The most words in a sampled sentence, as a model may all but never end one.
 const LONGEST_SAMPLE: usize = 1000;
 
+/// An n-gram model, a network, a mixture or an automaton, to be queried with text.
 pub struct LanguageModel {
     model: Model,
     path: PathBuf,
 }
 
-/// A word of a sentence, or its end.
+/// A word of a sentence, or its end, with its score.
 #[derive(Clone, Copy, Debug)]
 pub struct Scored<'a> {
+    /// The word as the line spells it, or `</s>`.
     pub text: &'a str,
+    /// The natural logarithm of the word's probability.
     pub log_prob: f32,
     /// The length of the n-gram that the model had, or 1 for another kind of model.
     pub order: usize,
+    /// Whether the word is in the model's vocabulary.
     pub is_known: bool,
 }
 
-/// Statistics that add up over a text.
+/// The statistics behind perplexity, which add up over a text.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Evaluation {
+    /// The sum of the tokens' log probabilities.
     pub log_prob: f64,
-    /// With an end for each sentence.
+    /// The number of words, and one for each sentence's end.
     pub tokens: usize,
+    /// The number of words outside the vocabulary.
     pub unknown: usize,
     unknown_log_prob: f64,
 }
 
 impl Evaluation {
+    /// Counts one sentence.
     pub fn add(&mut self, words: &[Scored]) {
         self.tokens += words.len();
         for word in words {
@@ -64,22 +71,25 @@ impl Evaluation {
         }
     }
 
+    /// The perplexity over all tokens, unknown words included.
     pub fn perplexity(&self) -> f64 {
         (-self.log_prob / self.tokens as f64).exp()
     }
 
+    /// The perplexity over the tokens that are in the vocabulary.
     pub fn perplexity_of_known(&self) -> f64 {
         ((self.unknown_log_prob - self.log_prob) / (self.tokens - self.unknown) as f64).exp()
     }
 }
 
 impl LanguageModel {
+    /// The model as a search takes it, and the vocabulary that numbers its words.
     pub fn scorer(&self) -> (&dyn lichen_core::Scorer<Source = [Word], Token = Word>, &Vocabulary) {
         (self.model.scorer(), self.model.vocabulary())
     }
 
-    /// Each line's words and its end. A blank line has neither. `recent` carries a text's last words from one call to
-    /// the next, for a cache.
+    /// Scores each line's words and its end. A blank line has neither. `recent` carries a text's last words from one
+    /// call to the next, for a cache model.
     pub fn score<'a>(&self, lines: &'a [String], recent: &mut Vec<Word>) -> Vec<Vec<Scored<'a>>> {
         let vocabulary = self.model.vocabulary();
         if let Model::Ngram(model) = &self.model {
@@ -96,13 +106,13 @@ impl LanguageModel {
         }
         let first = recent.len();
         let mut sentences = unscored(vocabulary, lines, recent);
-        let found = map_words(self.model.scorer(), (recent, first), |cursor, state, word| cursor.log_prob(state, word));
+        let found = map_words(self.model.scorer(), recent, first, |cursor, state, word| cursor.log_prob(state, word));
         sentences.iter_mut().flatten().zip(found).for_each(|(word, log_prob)| word.log_prob = log_prob);
-        recent.drain(..recent.len().saturating_sub(Cache::REACH));
+        recent.drain(..recent.len().saturating_sub(Cache::WINDOW));
         sentences
     }
 
-    /// Of each line by itself.
+    /// The log probability of each line by itself, with each word's floored at -100.
     pub fn log_probs(&self, lines: &[String]) -> Vec<f32> {
         let mut ids = Vec::new();
         let scorer = self.model.scorer();
@@ -110,7 +120,7 @@ impl LanguageModel {
         let cases: Vec<(&[Word], &[Word])> =
             ids.split_inclusive(|&word| word == scorer.end()).map(|words| (&[][..], words)).collect();
         let mut totals = vec![0.0; lines.len()];
-        lichen_core::read_through(&mut *scorer.cursor(1), &cases, |cursor, state, [case, at]| {
+        lichen_core::force_decode(&mut *scorer.cursor(1), &cases, |cursor, state, case, at| {
             totals[case] += cursor.log_prob(state, cases[case].1[at]).max(-100.0)
         });
         totals
@@ -160,6 +170,7 @@ impl LanguageModel {
         Ok(others.take(count).map(|(word, cosine)| (word.to_owned(), cosine)).collect())
     }
 
+    /// A network's word embeddings, or an error for another kind of model.
     pub fn vectors(&self) -> Result<Vectors> {
         match &self.model {
             Model::Network(network) => Ok(network.vectors()),
@@ -211,6 +222,7 @@ fn read_text(path: &Path, end: Word, mut id: impl FnMut(&str) -> Word) -> Result
     if text.is_empty() { Err(no_words(path)) } else { Ok(text) }
 }
 
+/// The error for a text that is empty or blank.
 pub fn no_words(path: &Path) -> Error {
     Error::in_file(path, "it has no words; give a text with a sentence on each line")
 }

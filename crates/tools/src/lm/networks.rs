@@ -7,31 +7,36 @@ use lichen_core::{Reporter, Result, Vocabulary, Word, counted};
 use lichen_neural::Size;
 use lichen_neural::lm::{Activation, Examples, Kind, NeuralModel, OutputLayer, Shape};
 
-use super::read_text;
+use super::{read_text, size_and_vectors};
 use crate::training::{Trainer, TrainingOptions, hold_out};
 
-/// Past so many words, sampling gets further than the full softmax in the same time.
-const MOST_FOR_SOFTMAX: usize = 4000;
+/// The largest vocabulary for a full softmax. Past it, sampling gets further in the same time.
+const MAX_FOR_SOFTMAX: usize = 4000;
 
+/// The options that are particular to a neural language model.
 #[derive(Clone, Copy, Debug)]
 pub struct NetworkSettings {
+    /// The type of the hidden layers.
     pub kind: Kind,
+    /// The n-gram order of a feed-forward model.
     pub order: usize,
+    /// The nonlinearity of a feed-forward model.
     pub activation: Activation,
-    /// `None` goes by the size of the vocabulary.
+    /// The type of the output layer, or `None` to choose by the size of the vocabulary.
     pub output: Option<OutputLayer>,
     /// The most words to keep, commonest first.
     pub words: usize,
 }
 
+/// Trains a neural language model on a text, and writes it to `options.model`.
 pub fn train_network(
     text: &Path,
     dev: Option<&Path>,
     settings: NetworkSettings,
-    course: &TrainingOptions,
+    options: &TrainingOptions,
     reporter: &Reporter,
 ) -> Result<()> {
-    let mut trainer = Trainer::new(course, reporter)?;
+    let mut trainer = Trainer::new(options, reporter)?;
     let mut all = Vocabulary::default();
     let end = all.end;
     let unknown = all.unknown;
@@ -57,20 +62,20 @@ pub fn train_network(
         counted(counts.len() - 3, "word")
     ));
 
-    let usual = Size { layers: 1, hidden: 256, embedding: course.hidden.unwrap_or(256).min(256) };
+    let default_size = Size { layers: 1, hidden: 256, embedding: options.hidden.unwrap_or(256).min(256) };
     let (Size { layers, hidden, embedding }, vectors) =
-        trainer.size_and_vectors(usual, vocabulary.texts().iter().map(|text| &**text))?;
+        size_and_vectors(default_size, vocabulary.texts().iter().map(|text| &**text), options, reporter)?;
     let NetworkSettings { kind, order, activation, output, .. } = settings;
     let output =
-        output.unwrap_or(if counts.len() > MOST_FOR_SOFTMAX { OutputLayer::Sampled } else { OutputLayer::Softmax });
+        output.unwrap_or(if counts.len() > MAX_FOR_SOFTMAX { OutputLayer::Sampled } else { OutputLayer::Softmax });
     let shape = Shape { kind, order, activation, layers, hidden, embedding, output };
-    let mut model = NeuralModel::new(shape, vocabulary, counts, vectors.as_ref(), course.plan.seed);
-    let lessons = Examples::new(&model, [&train, &dev], course.dropout.unwrap_or(0.2));
-    model.weights = trainer.train(&lessons, &model.weights, (&train, &dev, all.texts(), format!("{settings:?}")))?;
+    let mut model = NeuralModel::new(shape, vocabulary, counts, vectors.as_ref(), options.plan.seed);
+    let examples = Examples::new(&model, &train, &dev, options.dropout.unwrap_or(0.2));
+    model.weights = trainer.train(&examples, &model.weights, (&train, &dev, all.texts(), format!("{settings:?}")))?;
     trainer.finish(&model.to_file())
 }
 
-/// The words that are left out count as the unknown word.
+/// A vocabulary of the `most` commonest words, with their counts. Those that are left out count as the unknown word.
 fn commonest(all: &Vocabulary, text: &[Word], most: usize) -> (Vocabulary, Vec<u64>) {
     let mut seen = vec![0; all.texts().len()];
     let mut vocabulary = Vocabulary::default();

@@ -23,7 +23,7 @@ impl Interruption {
         Self
     }
 
-    pub fn has_come(&self) -> bool {
+    pub fn is_requested(&self) -> bool {
         !IS_WATCHED.load(SeqCst)
     }
 }

@@ -10,79 +10,89 @@ use std::time::{Duration, Instant};
 use lichen_core::{Error, Reporter, Result, Unit, counted, read_file};
 use lichen_formats::svg::Series;
 use lichen_formats::{Output, svg};
-pub use lichen_neural::training::{Arithmetic, Plan, Rule};
-use lichen_neural::training::{Check, Diverged, Run, Task, Weights};
+pub use lichen_neural::training::{Arithmetic, OptimizerKind, Plan};
+use lichen_neural::training::{Diverged, Run, Task, Validation, Weights};
 use lichen_neural::{Device, ModelFile};
 
 use self::interruption::Interruption;
 
-const FEWEST_TOKENS: usize = 10_000;
+const MIN_TOKENS: usize = 10_000;
 const STEPS: usize = 1000;
-/// Training holds about 32 bytes for each.
-const MOST_WEIGHTS: usize = 250_000_000;
+/// The most weights in a network. Training holds about 32 bytes for each.
+const MAX_WEIGHTS: usize = 250_000_000;
 
-/// What the user asked of a training.
+/// What the user asked of a training. A size or dropout of `None` takes the model's default.
 #[derive(Clone, Debug)]
 pub struct TrainingOptions {
+    /// The file to write the model to.
     pub model: PathBuf,
+    /// The optimiser's settings, and when to stop.
     pub plan: Plan,
+    /// The number of hidden layers.
     pub layers: Option<usize>,
+    /// The units in each hidden layer.
     pub hidden: Option<usize>,
+    /// The length of a word's or symbol's vector.
     pub embedding: Option<usize>,
+    /// The dropout probability.
     pub dropout: Option<f32>,
+    /// A file of word vectors, or a neural language model, to start the embeddings from.
     pub vectors: Option<PathBuf>,
+    /// The file to draw the learning curve in, as SVG.
     pub curve: Option<PathBuf>,
 }
 
 /// A training whose outputs are open, so that a wrong path shows before the work and not after it.
 pub struct Trainer<'a> {
-    pub(crate) course: &'a TrainingOptions,
-    pub(crate) reporter: &'a Reporter,
+    options: &'a TrainingOptions,
+    reporter: &'a Reporter,
     began: Instant,
-    /// `None` for a network that is part of an engine.
+    /// The model's file, or `None` for a network that is part of an engine.
     model: Option<Output>,
     curve: Option<Output>,
-    /// Why it was cut short, if it was.
+    /// Why the training was cut short, if it was.
     failure: Option<Error>,
     keeps_checkpoint: bool,
 }
 
 impl<'a> Trainer<'a> {
-    pub fn new(course: &'a TrainingOptions, reporter: &'a Reporter) -> Result<Self> {
-        Ok(Self { model: Some(create_model(&course.model)?), ..Self::of_part(course, Instant::now(), reporter)? })
+    /// Opens the outputs of a training whose model is a file of its own.
+    pub fn new(options: &'a TrainingOptions, reporter: &'a Reporter) -> Result<Self> {
+        Ok(Self { model: Some(create_model(&options.model)?), ..Self::for_engine(options, Instant::now(), reporter)? })
     }
 
-    /// `course.model` only names the checkpoint.
-    pub fn of_part(course: &'a TrainingOptions, began: Instant, reporter: &'a Reporter) -> Result<Self> {
-        let curve = Output::optional(&course.curve)?;
-        Ok(Self { course, reporter, began, model: None, curve, failure: None, keeps_checkpoint: false })
+    /// A trainer for a network that is part of an engine, where `options.model` only names the checkpoint.
+    pub fn for_engine(options: &'a TrainingOptions, began: Instant, reporter: &'a Reporter) -> Result<Self> {
+        let curve = Output::optional(&options.curve)?;
+        Ok(Self { options, reporter, began, model: None, curve, failure: None, keeps_checkpoint: false })
     }
 
-    /// For the caller to delete when its work is safe. It fails if the training was cut short.
+    /// The checkpoint's path, for the caller to delete when its work is safe. It fails if the training was cut short.
     pub fn into_checkpoint(self) -> Result<PathBuf> {
         let checkpoint = self.checkpoint();
         self.failure.map_or(Ok(checkpoint), Err)
     }
 
     fn checkpoint(&self) -> PathBuf {
-        self.course.model.with_added_extension("checkpoint")
+        self.options.model.with_added_extension("checkpoint")
     }
 
-    /// The best weights, even if the training was cut short. A checkpoint is resumed only if `inputs` are as they were.
+    /// Trains, and returns the best weights even if it was cut short. A checkpoint is resumed only if `inputs` are as
+    /// they were.
     pub fn train(&mut self, task: &dyn Task, weights: &Weights, inputs: impl Hash) -> Result<Weights> {
         let count: usize = weights.vars().map(|var| weights[var].len()).sum();
-        if count > MOST_WEIGHTS {
+        if count > MAX_WEIGHTS {
             let remedy = "use a smaller one";
             return Err(Error::new(format_args!(
-                "the network has {count} weights, and the most is {MOST_WEIGHTS}; {remedy}"
+                "the network has {count} weights, and the most is {MAX_WEIGHTS}; {remedy}"
             )));
         }
         let mut hasher = crc32fast::Hasher::new();
         // The arithmetic follows the device, and a training may go on on another.
-        let plan = Plan { arithmetic: Arithmetic::F32, ..self.course.plan };
-        (inputs, format!("{:?}", TrainingOptions { curve: None, plan, ..self.course.clone() })).hash(&mut hasher);
+        let plan = Plan { arithmetic: Arithmetic::F32, ..self.options.plan };
+        (inputs, format!("{:?}", TrainingOptions { curve: None, plan, ..self.options.clone() })).hash(&mut hasher);
         let identity = hasher.finish();
-        let mut run = Run::new(task, weights.clone(), self.course.plan, self.began);
+        let mut run = Run::new(task, weights.clone(), self.options.plan, self.began);
         if self.checkpoint().is_file() {
             let path = self.checkpoint();
             let resume = |file: &ModelFile| run.resume(file, identity);
@@ -99,25 +109,25 @@ impl<'a> Trainer<'a> {
             self.reporter.notice("Training on the GPU");
         }
         // On one of the pool's threads, so that an operation need not wake one.
-        rayon::scope(|_| self.follow(&mut run, task.measure(), identity))?;
+        rayon::scope(|_| self.follow(&mut run, task.metric(), identity))?;
         if let Some(mut output) = self.curve.take() {
-            let points = |value: fn(&Check) -> Option<f64>| {
-                run.checks().iter().filter_map(|one| Some([one.epochs, value(one)?])).collect()
+            let points = |value: fn(&Validation) -> Option<f64>| {
+                run.validations().iter().filter_map(|one| Some([one.epochs, value(one)?])).collect()
             };
-            let dev = Series { title: format!("dev {}", task.measure()), points: points(|one| one.dev) };
+            let dev = Series { title: format!("dev {}", task.metric()), points: points(|one| one.dev) };
             let mut series = vec![Series { title: "training loss".into(), points: points(|one| Some(one.loss)) }];
             series.extend((!dev.points.is_empty()).then_some(dev));
             output.write_all(svg::curves(&series, "epochs").as_bytes()).map_err(|cause| output.error(cause))?;
             output.finish()?;
         }
-        if let Some(Check { dev: Some(dev), epochs, .. }) = run.best_check() {
-            let why = if run.has_stalled() { "Stopped early, and trained" } else { "In all it trained" };
+        if let Some(Validation { dev: Some(dev), epochs, .. }) = run.best_validation() {
+            let why = if run.should_stop_early() { "Stopped early, and trained" } else { "In all it trained" };
             let why = format!("{why} on {}. ", counted(run.tokens() as usize, "token"));
             self.reporter
-                .notice(format_args!("{why}The best dev {} was {dev:.2}, after {epochs:.1} epochs", task.measure()));
+                .notice(format_args!("{why}The best dev {} was {dev:.2}, after {epochs:.1} epochs", task.metric()));
         }
-        if (run.tokens() as usize) < FEWEST_TOKENS
-            && run.checks().last().is_some_and(|last| last.epochs < 0.5)
+        if (run.tokens() as usize) < MIN_TOKENS
+            && run.validations().last().is_some_and(|last| last.epochs < 0.5)
             && self.failure.is_none()
         {
             self.reporter.notice("The time ran out before the network could learn much; raise --minutes");
@@ -125,20 +135,20 @@ impl<'a> Trainer<'a> {
         Ok(run.into_best())
     }
 
-    fn follow(&mut self, run: &mut Run, measure: &str, identity: u64) -> Result<()> {
+    fn follow(&mut self, run: &mut Run, metric: &str, identity: u64) -> Result<()> {
         let mut task = self.reporter.task_in(Unit::Share, "", STEPS as u64);
         let interruption = Interruption::watch();
-        let model = self.course.model.display();
+        let model = self.options.model.display();
         let mut next_save = Instant::now();
         let mut shown = None;
-        while !run.is_over() {
+        while !run.is_finished() {
             let loss = match run.step() {
                 Ok(loss) => shown.map_or(loss, |shown| 0.95 * shown + 0.05 * loss),
                 Err(Diverged { update, rate }) => {
                     let cause = format!(
                         "the loss overflowed or became NaN at update {update}, with a learning rate of {rate:.2e}"
                     );
-                    run.best_check()
+                    run.best_validation()
                         .filter(|_| self.model.is_some())
                         .ok_or_else(|| Error::new(format_args!("{cause}; train with a lower --rate")))?;
                     self.failure = Some(Error::new(format_args!(
@@ -150,19 +160,19 @@ impl<'a> Trainer<'a> {
             shown = Some(loss);
             task.set((run.progress() * STEPS as f64) as u64);
             task.name = format!("loss {loss:.3}");
-            let is_interrupted = interruption.has_come();
-            if run.is_due() || is_interrupted {
-                let Check { epochs, seconds, loss, dev } = run.check();
-                let dev = dev.map_or(String::new(), |dev| format!(", dev {measure} {dev:.2}"));
+            let is_interrupted = interruption.is_requested();
+            if run.is_validation_due() || is_interrupted {
+                let Validation { epochs, seconds, loss, dev } = run.validate();
+                let dev = dev.map_or(String::new(), |dev| format!(", dev {metric} {dev:.2}"));
                 self.reporter.notice(format_args!("Epoch {epochs:.2}, {seconds:.0} s: loss {loss:.3}{dev}"));
                 let now = Instant::now();
-                if !run.is_over() && (is_interrupted || now >= next_save) {
+                if !run.is_finished() && (is_interrupted || now >= next_save) {
                     save_model(Output::create(Some(&self.checkpoint()))?, &run.checkpoint(identity))?;
                     // So that checkpoints take a small share of the time.
                     next_save = now + Duration::from_secs(1).max(50 * now.elapsed());
                 }
             }
-            if is_interrupted && !run.is_over() {
+            if is_interrupted && !run.is_finished() {
                 let kept =
                     self.model.as_ref().map_or(String::new(), |_| format!("{model} is the best model so far, and "));
                 self.failure = Some(Error::new(format_args!("interrupted; {kept}the same command goes on from here")));
@@ -200,18 +210,21 @@ pub fn hold_out<T>(examples: &mut Vec<T>, reporter: &Reporter) -> Vec<T> {
     held
 }
 
-pub fn create_model(path: &Path) -> Result<Output> {
+/// Opens a model's file for writing. It refuses a `.gz` name, since a model is used in place.
+pub(crate) fn create_model(path: &Path) -> Result<Output> {
     if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
         return Err(Error::in_file(path, "a model is used in place, so it cannot be gzipped; leave out .gz"));
     }
     Output::create(Some(path))
 }
 
-pub fn save_model(mut output: Output, model: &ModelFile) -> Result<()> {
+/// Writes a model to the file that [`create_model`] opened, and closes it.
+pub(crate) fn save_model(mut output: Output, model: &ModelFile) -> Result<()> {
     output.write_all(&model.to_bytes()).map_err(|cause| output.error(cause))?;
     output.finish()
 }
 
+/// Reads a model's file and hands it to `read`. An error names the file.
 pub fn open_model<T>(path: &Path, read: impl FnOnce(&ModelFile) -> std::result::Result<T, String>) -> Result<T> {
     let bytes = read_file(path)?;
     ModelFile::read(&bytes).and_then(|file| read(&file)).map_err(|problem| Error::in_file(path, problem))

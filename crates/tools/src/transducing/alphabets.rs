@@ -7,21 +7,22 @@ use lichen_formats::string_pairs;
 use lichen_symbolic::transducer::{LONGEST, Strings};
 use serde::{Deserialize, Serialize};
 
-use crate::tagging::spelled;
+use crate::text::normalized;
 
-/// Of the input, and of the output.
+/// The symbols of a transducer's input and output.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Alphabets {
-    /// Whether spaces part the symbols. If not, each character is one.
+    /// For each side, whether spaces part the symbols. If not, each character is one.
     pub spaced: [bool; 2],
     pub symbols: [WordList; 2],
 }
 
 #[derive(Default)]
 pub struct Input {
-    /// Any unknown one has the number after the last.
+    /// The input symbols. Any unknown one has the number after the last.
     pub symbols: Vec<Word>,
-    /// Each as an output symbol. Those that the output lacks are numbered on from its last, as `foreign` lists them.
+    /// Each input symbol as an output symbol. Those that the output lacks are numbered on from its last, as `foreign`
+    /// lists them.
     pub copies: Vec<Word>,
     pub foreign: WordList,
     pub unknown: Vec<String>,
@@ -30,9 +31,9 @@ pub struct Input {
 pub type Split = [Vec<String>; 2];
 
 impl Alphabets {
-    /// The error gives the cause and the remedy.
+    /// Cuts one side's text into symbols.
     pub fn split(&self, side: usize, text: &str) -> std::result::Result<Vec<String>, String> {
-        let text = spelled(text.trim());
+        let text = normalized(text.trim());
         let symbols: Vec<String> = match self.spaced[side] {
             true => text.split_whitespace().take(LONGEST + 1).map(str::to_owned).collect(),
             false => text.chars().take(LONGEST + 1).map(String::from).collect(),
@@ -59,7 +60,7 @@ impl Alphabets {
         self.split(0, text).map(|symbols| self.input(&symbols))
     }
 
-    /// A symbol that is known only in its other case is read as that.
+    /// Numbers an input's symbols. One that is known only in its other case is read as that.
     pub fn input(&self, symbols: &[String]) -> Input {
         let [inputs, outputs] = &self.symbols;
         let mut input = Input::default();

@@ -9,15 +9,18 @@ use rustc_hash::FxHashMap;
 use super::alphabets::Split;
 use super::{Search, Transducer};
 
-/// Statistics that add up over the inputs.
+/// The statistics behind the error rates, which add up over the inputs.
 #[derive(Default)]
 pub struct Evaluation {
+    /// The number of different inputs.
     pub inputs: usize,
-    /// The inputs whose best output is wrong, and those whose every output is.
+    /// The inputs whose best output is wrong.
     pub wrong: usize,
+    /// The inputs whose every output is wrong.
     pub missed: usize,
-    /// From each best output to the nearest right one, and the length of those.
+    /// The total edit distance from each best output to the nearest reference.
     pub edits: usize,
+    /// The total length of those references.
     pub symbols: usize,
 }
 
@@ -34,8 +37,9 @@ pub fn grouped<'a>(pairs: impl Iterator<Item = &'a Split>) -> Vec<(&'a [String],
 }
 
 impl Transducer {
+    /// Transduces the inputs of a file of pairs, and compares with its outputs.
     pub fn evaluate(&self, path: &Path, search: Search) -> Result<Evaluation> {
-        let judge = |(input, references): (&[String], Vec<&[String]>)| {
+        let evaluate = |(input, references): (&[String], Vec<&[String]>)| {
             let found = self.search(self.alphabets.input(input), search).outputs;
             // An output that is too long to be read is wrong in every symbol.
             let found: Vec<_> =
@@ -48,7 +52,7 @@ impl Transducer {
             Evaluation { inputs: 1, wrong: usize::from(edits > 0), missed: missed.into(), edits, symbols }
         };
         let pairs = self.alphabets.read_pairs(path)?;
-        Ok(grouped(pairs.iter()).into_par_iter().map(judge).reduce(Evaluation::default, |a, b| Evaluation {
+        Ok(grouped(pairs.iter()).into_par_iter().map(evaluate).reduce(Evaluation::default, |a, b| Evaluation {
             inputs: a.inputs + b.inputs,
             wrong: a.wrong + b.wrong,
             missed: a.missed + b.missed,

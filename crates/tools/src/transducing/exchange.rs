@@ -10,10 +10,11 @@ use lichen_symbolic::transducer::General;
 
 use super::alphabets::Alphabets;
 use super::{Machine, Transducer};
-use crate::tagging::spelled;
+use crate::text::normalized;
 use crate::training::{create_model, save_model};
 
-/// `tables` are the symbol tables of the input and the output.
+/// Converts a transducer in OpenFst's text format to a `model` file. `tables` are the symbol tables of the input and
+/// the output, and `spaced` says for each whether spaces part its symbols.
 pub fn import(
     path: &Path,
     tables: Option<[&Path; 2]>,
@@ -24,7 +25,8 @@ pub fn import(
     let output = create_model(model)?;
     let (graph, symbols) = fst::read(path, tables)?;
     // Inputs are composed before they are looked up.
-    let symbols = symbols.map(|side| Vec::from_iter(side.texts().iter().map(|symbol| spelled(symbol).into())).into());
+    let symbols =
+        symbols.map(|side| Vec::from_iter(side.texts().iter().map(|symbol| normalized(symbol).into())).into());
     let alphabets = Alphabets { spaced, symbols };
     let is_long = |symbol: &&str| !spaced[0] && symbol.chars().count() > 1;
     if let Some(long) = alphabets.symbols[0].texts().iter().map(|symbol| &**symbol).find(is_long) {

@@ -10,16 +10,17 @@ use super::alphabets::{Alphabets, Split};
 use super::evaluation::grouped;
 use super::{mix, network_scores};
 
-const USUAL: [f32; 2] = [0.4, 0.6];
-const FEWEST_INPUTS: usize = 20;
-const MOST_INPUTS: usize = 1000;
+const DEFAULT_FACTORS: [f32; 2] = [0.4, 0.6];
+const MIN_INPUTS: usize = 20;
+const MAX_INPUTS: usize = 1000;
 const LIST: usize = 20;
 
 /// An output's scores by the n-grams and by the network, and whether it is right.
 type Candidate = ([f32; 2], bool);
 
 pub fn fit<'a>(
-    (joint, arc_scorer): (&Joint, &ArcScorer),
+    joint: &Joint,
+    arc_scorer: &ArcScorer,
     alphabets: &Alphabets,
     dev: impl Iterator<Item = &'a Split>,
     reporter: &Reporter,
@@ -31,7 +32,7 @@ pub fn fit<'a>(
             unrolled.trellis.edges.iter().map(|edge| edge.score).collect(),
             network_scores(arc_scorer, &input, &unrolled),
         ];
-        mix(&mut unrolled.trellis, &scores[1], USUAL);
+        mix(&mut unrolled.trellis, &scores[1], DEFAULT_FACTORS);
         let candidate = |path: trellis::Path| {
             let is_right = references
                 .iter()
@@ -40,15 +41,15 @@ pub fn fit<'a>(
         };
         trellis::best(&unrolled.trellis, &[], LIST, LIST).into_iter().map(candidate).collect()
     };
-    let lists: Vec<_> = grouped(dev).into_par_iter().take(MOST_INPUTS).map(candidates).collect();
+    let lists: Vec<_> = grouped(dev).into_par_iter().take(MAX_INPUTS).map(candidates).collect();
     let useful: Vec<_> = lists.iter().filter(|list| list.iter().any(|one| one.1)).collect();
-    if useful.len() < FEWEST_INPUTS {
-        return USUAL;
+    if useful.len() < MIN_INPUTS {
+        return DEFAULT_FACTORS;
     }
     let grid =
         (1..=20).flat_map(|counts| (1..=20).map(move |network| [counts, network].map(|steps| steps as f32 / 20.0)));
     let fits = grid.map(|factors| (useful.iter().map(|list| log_likelihood(list, factors)).sum::<f32>(), factors));
-    let factors = fits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(USUAL, |best| best.1);
+    let factors = fits.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(DEFAULT_FACTORS, |best| best.1);
     let error = |factors: [f32; 2]| {
         let is_right = |list: &&Vec<Candidate>| {
             list.iter().max_by(|a, b| dot(&a.0, &factors).total_cmp(&dot(&b.0, &factors))).is_some_and(|best| best.1)

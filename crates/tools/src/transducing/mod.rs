@@ -29,12 +29,13 @@ use crate::training::open_model;
 const KIND: &str = "transducer";
 const MACHINE: &str = "machine";
 
+/// A weighted finite-state transducer from strings to strings, with any network and language models that rescore it.
 pub struct Transducer {
     alphabets: Alphabets,
     machine: Machine,
-    /// With the factors of the n-grams' scores and of its own.
+    /// The network that scores arcs, with the weights of the n-grams' scores and of its own.
     network: Option<(ArcScorer, [f32; 2])>,
-    /// Each with its word for every output symbol, and its weight.
+    /// The language models, each with its word for every output symbol, and its weight.
     scorers: Vec<(LanguageModel, Vec<Word>, f32)>,
 }
 
@@ -50,36 +51,44 @@ struct Description {
     network: Option<(Shape, [f32; 2])>,
 }
 
+/// The settings of the search for an input's outputs.
 #[derive(Clone, Copy)]
 pub struct Search {
-    /// Of outputs.
+    /// The most outputs to return.
     pub count: usize,
-    /// It matters only with scorers.
+    /// The beam size, which matters only with language models.
     pub beam: usize,
+    /// Whether to compute each output's probability.
     pub with_probabilities: bool,
 }
 
 impl Search {
+    /// The default beam size.
     pub const BEAM: usize = 100;
 
+    /// A search for the `count` best outputs, with the default beam and no probabilities.
     pub fn for_best(count: usize) -> Self {
         Self { count, beam: Self::BEAM, with_probabilities: false }
     }
 }
 
+/// What a transducer makes of one input.
 #[derive(Default)]
 pub struct Transduction {
-    /// Best first. A blank input has none, and nor has one that an imported transducer rejects.
+    /// The outputs, best first. A blank input has none, and nor has one that an imported transducer rejects.
     pub outputs: Vec<Output>,
     /// The input's symbols that the model lacks.
     pub unknown: Vec<String>,
 }
 
+/// One output string with its scores.
 pub struct Output {
+    /// The output symbols, joined.
     pub text: String,
-    /// Of its best path, with the scorers' part.
+    /// The log weight of the output's best path, with the language models' part.
     pub score: f32,
-    /// Given the input, summed over its paths. The scorers have no part in it.
+    /// The output's probability given the input, summed over its paths, if it was asked for. The language models have
+    /// no part in it.
     pub probability: Option<f64>,
 }
 
@@ -88,10 +97,12 @@ impl Transducer {
         Self { alphabets, machine, network: None, scorers: Vec::new() }
     }
 
+    /// Reads a transducer that was trained or imported.
     pub fn open(path: &Path) -> Result<Self> {
         open_model(path, Self::from_file)
     }
 
+    /// Reads a transducer that [`Self::to_file`] wrote.
     pub fn from_file(file: &ModelFile) -> std::result::Result<Self, String> {
         let Description { alphabets, network } = file.description(KIND)?;
         let machine = postcard::from_bytes(file.bytes(MACHINE)?).map_err(|cause| format!("{cause}; train it again"))?;
@@ -100,6 +111,7 @@ impl Transducer {
         Ok(Self { network: network.transpose()?, ..Self::new(alphabets, machine) })
     }
 
+    /// The transducer with its network, ready to be saved. Its language models are left out.
     pub fn to_file(&self) -> ModelFile {
         let network = self.network.as_ref().map(|(arc_scorer, factors)| (arc_scorer.shape, *factors));
         let file = ModelFile::new(KIND, &Description { alphabets: self.alphabets.clone(), network })
@@ -142,7 +154,7 @@ impl Transducer {
         }
         let members = self.scorers.iter().map(|(model, tokens, weight)| {
             let (scorer, vocabulary) = model.scorer();
-            Member { scorer, source: &[], tokens: (tokens, vocabulary.unknown), weight: *weight }
+            Member { scorer, source: &[], tokens, unknown: vocabulary.unknown, weight: *weight }
         });
         let paths = self.trellis(&input);
         let total = with_probabilities.then(|| trellis::log_sum(&paths, None));
@@ -169,9 +181,9 @@ impl Transducer {
     }
 }
 
-/// For each edge.
+/// The network's log probability for each edge of the trellis.
 fn network_scores(arc_scorer: &ArcScorer, input: &Input, Unrolled { places, cells, .. }: &Unrolled) -> Vec<f32> {
-    let table = arc_scorer.weigh(&input.symbols, places.iter().map(|place| [&place.before[..], &place.units]));
+    let table = arc_scorer.score_arcs(&input.symbols, places.iter().map(|place| [&place.before[..], &place.units]));
     cells.iter().map(|&cell| if cell == NO_CELL { 0.0 } else { table[cell as usize] }).collect()
 }
 

@@ -10,36 +10,40 @@ use rustc_hash::FxHashSet;
 
 use super::alphabets::{Alphabets, Split};
 use super::{Machine, Transducer, mixing};
+use crate::lm::size_and_vectors;
 use crate::training::{Trainer, TrainingOptions};
 
-/// With no dev pairs of the user's, so many inputs at most are held out, and none from fewer than the second figure.
-const MOST_HELD: usize = 1000;
-const FEWEST_TO_SPARE: usize = 400;
+/// The most inputs to hold out, where the user gives no dev pairs.
+const MAX_HELD: usize = 1000;
+/// The fewest inputs from which any are held out.
+const MIN_TO_SPARE: usize = 400;
 
+/// The options that are particular to training a transducer.
 #[derive(Clone, Copy)]
 pub struct Settings {
     /// For the input and the output, whether spaces part the symbols.
     pub spaced: [bool; 2],
-    /// Of the n-grams, and at least 2.
+    /// The order of the joint n-gram model, at least 2.
     pub order: usize,
 }
 
-/// There is a network if the course has a number of minutes or epochs. Only a network uses `dev`.
+/// Trains a transducer on a file of pairs, and writes it to `options.model`. It gets a network if the options have a
+/// number of minutes or epochs. Only a network uses `dev`.
 pub fn train(
     path: &Path,
     dev: Option<&Path>,
     settings: Settings,
-    course: &TrainingOptions,
+    options: &TrainingOptions,
     reporter: &Reporter,
 ) -> Result<()> {
-    let mut trainer = Trainer::new(course, reporter)?;
+    let mut trainer = Trainer::new(options, reporter)?;
     let mut alphabets = Alphabets { spaced: settings.spaced, ..Default::default() };
     let own = alphabets.read_pairs(path)?;
     let dev = dev.map(|dev| alphabets.read_pairs(dev)).transpose()?;
     describe(&own, reporter);
     let texts: Vec<&Split> = own.iter().chain(dev.iter().flatten()).collect();
     let pairs: Vec<Strings> = texts.iter().map(|pair| alphabets.add(pair)).collect();
-    let Aligned { units, cuts } = align(&pairs);
+    let Aligned { units, segmentations: cuts } = align(&pairs);
     let cuts_of = |numbers: &[usize]| Vec::from_iter(numbers.iter().filter_map(|&at| cuts[at].as_deref()));
     let all = Vec::from_iter(0..own.len());
     if let Some(first) = cuts[..own.len()].iter().position(Option::is_none) {
@@ -57,37 +61,44 @@ pub fn train(
     let mut transducer = Transducer::new(alphabets, Machine::Joint(count(&all)?));
     reporter.notice(format_args!("Aligned them with {}", counted(units.all().len(), "unit")));
 
-    if course.plan.minutes.is_some() || course.plan.epochs.is_some() {
-        let (held, taught) = match dev {
+    if options.plan.minutes.is_some() || options.plan.epochs.is_some() {
+        let (held, training_pairs) = match dev {
             Some(_) => (Vec::from_iter(own.len()..pairs.len()), all),
             None => held_out(&pairs, reporter),
         };
         // The factors are fitted on pairs that the n-grams have not seen either.
-        let unaware = count(&taught)?;
+        let held_out_joint = count(&training_pairs)?;
         let examples = |numbers: &[usize]| -> Vec<Example> {
             numbers.iter().filter_map(|&at| Some(example(&units, &pairs[at], cuts[at].as_ref()?))).collect()
         };
-        let train = examples(&taught);
+        let train = examples(&training_pairs);
         let dev = examples(&held);
-        let (size, _) = trainer.size_and_vectors(Size { layers: 2, hidden: 128, embedding: 48 }, std::iter::empty())?;
+        let (size, _) =
+            size_and_vectors(Size { layers: 2, hidden: 128, embedding: 48 }, std::iter::empty(), options, reporter)?;
         let shape = Shape { size, symbols: transducer.alphabets.symbols[0].texts().len(), units: units.all().len() };
-        let mut arc_scorer = ArcScorer::new(shape, course.plan.seed);
-        let dropout = course.dropout.unwrap_or(if train.len() < 20_000 { 0.3 } else { 0.1 });
-        let lessons = Examples { arc_scorer: &arc_scorer, train: &train, dev: &dev, dropout };
-        arc_scorer.weights = trainer.train(&lessons, &arc_scorer.weights, (&train, &dev))?;
-        let factors =
-            mixing::fit((&unaware, &arc_scorer), &transducer.alphabets, held.iter().map(|&at| texts[at]), reporter);
+        let mut arc_scorer = ArcScorer::new(shape, options.plan.seed);
+        let dropout = options.dropout.unwrap_or(if train.len() < 20_000 { 0.3 } else { 0.1 });
+        let examples = Examples { arc_scorer: &arc_scorer, train: &train, dev: &dev, dropout };
+        arc_scorer.weights = trainer.train(&examples, &arc_scorer.weights, (&train, &dev))?;
+        let factors = mixing::fit(
+            &held_out_joint,
+            &arc_scorer,
+            &transducer.alphabets,
+            held.iter().map(|&at| texts[at]),
+            reporter,
+        );
         transducer.network = Some((arc_scorer, factors));
     }
     trainer.finish(&transducer.to_file())
 }
 
 impl Transducer {
-    /// From counts alone, with a character for a symbol. `None` if no pair can be aligned.
+    /// A joint n-gram transducer with no network and a character for a symbol, or `None` if no pair can be aligned.
     pub fn of_words(pairs: &[[&str; 2]], order: usize) -> Result<Option<Self>> {
         let mut alphabets = Alphabets::default();
         let split = |pair: &[&str; 2]| pair.map(|word| word.chars().map(String::from).collect());
-        let Aligned { units, cuts } = align(&Vec::from_iter(pairs.iter().map(|pair| alphabets.add(&split(pair)))));
+        let Aligned { units, segmentations: cuts } =
+            align(&Vec::from_iter(pairs.iter().map(|pair| alphabets.add(&split(pair)))));
         let joint = counted_from(&units, &Vec::from_iter(cuts.iter().flatten().map(Vec::as_slice)), order)?;
         Ok(joint.map(|joint| Self::new(alphabets, Machine::Joint(joint))))
     }
@@ -117,10 +128,10 @@ fn describe(pairs: &[Split], reporter: &Reporter) {
 fn held_out(pairs: &[Strings], reporter: &Reporter) -> (Vec<usize>, Vec<usize>) {
     let mut seen = FxHashSet::default();
     let inputs: Vec<_> = pairs.iter().map(|pair| &pair[0]).filter(|&input| seen.insert(input)).collect();
-    if inputs.len() < FEWEST_TO_SPARE {
+    if inputs.len() < MIN_TO_SPARE {
         return (Vec::new(), (0..pairs.len()).collect());
     }
-    let held: FxHashSet<_> = inputs.iter().copied().step_by(inputs.len().div_ceil(MOST_HELD).max(20)).collect();
+    let held: FxHashSet<_> = inputs.iter().copied().step_by(inputs.len().div_ceil(MAX_HELD).max(20)).collect();
     reporter.notice(format_args!("With no --dev, {} inputs are held out to judge the network by", held.len()));
     (0..pairs.len()).partition(|&at| held.contains(&pairs[at][0]))
 }
@@ -129,7 +140,7 @@ fn example(units: &Units, [input, _]: &Strings, cut: &[u32]) -> Example {
     let mut position = 0;
     let mut before = units.all().len() as u32;
     let choice = |&unit: &u32| {
-        let choice = Choice { position: position as u32, before, unit, rivals: units.reading(&input[position..]) };
+        let choice = Choice { position: position as u32, before, unit, candidates: units.reading(&input[position..]) };
         position = position + units.all()[unit as usize][0].len();
         before = unit;
         choice

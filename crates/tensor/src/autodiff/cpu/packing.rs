@@ -2,9 +2,11 @@
 //!
 //! A *cell* is 32 bits along the depth of the product: one f32, or two bf16.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::LANES;
+use crate::autodiff::backend::{Packed, WeightMatrix};
 use crate::autodiff::{Arithmetic, Tensor};
 use crate::lanes::{Lanes, pair, prefetch_all};
 
@@ -42,19 +44,30 @@ impl<'a> View<'a> {
     }
 }
 
-/// The right factor, in strips of `LANES` columns: `[strips][cells][LANES]`.
-#[derive(Clone)]
-pub struct Packed {
-    pub(super) strips: Tensor,
-    pub(super) shape: [usize; 2],
-    pub(super) arithmetic: Arithmetic,
+impl Tensor {
+    pub(in crate::autodiff) fn view(&self) -> View<'_> {
+        View::new(self, self.shape(), self.width())
+    }
+}
+
+impl<'a> WeightMatrix<'a> {
+    /// The transpose of the weights, packed. The cached one is always in f32.
+    pub(super) fn packed_transpose(self) -> Cow<'a, Packed> {
+        let pack = |arithmetic| Packed::new(self.tensor.view().transposed(), arithmetic);
+        let Some(cache) = self.packed else { return Cow::Owned(pack(self.arithmetic)) };
+        // Not `get_or_init`: packing is threaded, and a thread that waits may take up a job that needs this matrix.
+        if cache.get().is_none() {
+            let _ = cache.set(pack(Arithmetic::F32));
+        }
+        Cow::Borrowed(cache.get().expect("just packed"))
+    }
 }
 
 impl Packed {
     pub fn new(matrix: View, arithmetic: Arithmetic) -> Self {
         let shape = matrix.shape();
         let cells = arithmetic.cells(matrix.shape()[0]);
-        let mut strips = Tensor::stale([shape[1].div_ceil(LANES), cells * LANES]);
+        let mut strips = Tensor::uninitialized([shape[1].div_ceil(LANES), cells * LANES]);
         super::by_rows(&mut strips, cells * LANES, cells * LANES, |first, part| {
             let columns = first * LANES..shape[1].min(first * LANES + part.len() / cells);
             pack_strips(matrix, arithmetic, columns, part);
@@ -71,7 +84,8 @@ kernel! {
         }
         let mut rows = Tensor::zeros([LANES, cells]);
         for (first, strip) in columns.clone().step_by(LANES).zip(to.chunks_exact_mut(cells * LANES)) {
-            let (mut values, mut step) = (&matrix.values[first * matrix.step..], matrix.step);
+            let mut values = &matrix.values[first * matrix.step..];
+            let mut step = matrix.step;
             if arithmetic == Arithmetic::Bf16 || first + LANES > columns.end {
                 along(matrix, arithmetic, 0..cells, first..columns.end.min(first + LANES), &mut rows);
                 (values, step) = (&rows, cells);
@@ -89,7 +103,7 @@ kernel! {
     }
 }
 
-/// Four of these transpose a square.
+/// Interleaves the two halves of a square. Four rounds of it transpose the square.
 #[inline(always)]
 fn shuffled<V: Lanes>(square: [V; LANES]) -> [V; LANES] {
     let mut next = square;
@@ -99,7 +113,7 @@ fn shuffled<V: Lanes>(square: [V; LANES]) -> [V; LANES] {
     next
 }
 
-/// Where the depth runs along the stored rows. Makes `[rows][cells]`.
+/// Packs a matrix whose depth runs along its stored rows, as `[rows][cells]`.
 #[inline(always)]
 pub(super) fn along(matrix: View, arithmetic: Arithmetic, cells: Range<usize>, rows: Range<usize>, to: &mut [f32]) {
     for (row, to) in rows.zip(to.chunks_exact_mut(cells.len())) {
@@ -117,7 +131,8 @@ pub(super) fn along(matrix: View, arithmetic: Arithmetic, cells: Range<usize>, r
     }
 }
 
-/// Where the depth runs down the stored columns. Makes `[strips][cells][WIDTH]`, with zeros past the last column.
+/// Packs a matrix whose depth runs down its stored columns, as `[strips][cells][WIDTH]`, with zeros past the last
+/// column.
 #[inline(always)]
 pub(super) fn across<const WIDTH: usize>(
     matrix: View,

@@ -4,32 +4,34 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::packing::{Packed, View, across, along};
+use super::Packed;
+use super::packing::{View, across, along};
 use crate::LANES;
 use crate::autodiff::{Arithmetic, Tensor};
 use crate::lanes::{Lanes, Line, lines_mut, prefetch};
 
-/// Rows in registers, and the most rows and cells of the left factor that stay in the second cache.
+/// The rows whose sums are held in registers.
 const TILE: usize = 6;
+/// The most rows, and below the most cells, of the left factor that stay in the L2 cache.
 const BLOCK_ROWS: usize = 240;
 const BLOCK_CELLS: usize = 256;
 
 /// What the product is added to.
 #[derive(Clone, Copy)]
-pub enum Onto<'a> {
+pub enum Addend<'a> {
     Zero,
-    /// The same for every row, as a bias is.
+    /// One row that is added to every row, as a bias is.
     Row(&'a [f32]),
     Output,
 }
 
-impl From<bool> for Onto<'_> {
+impl From<bool> for Addend<'_> {
     fn from(adds: bool) -> Self {
         if adds { Self::Output } else { Self::Zero }
     }
 }
 
-pub fn multiply(a: View, b: &Packed, c: &mut [f32], onto: Onto) {
+pub fn multiply(a: View, b: &Packed, c: &mut [f32], addend: Addend) {
     let [rows, depth] = a.shape();
     let columns = b.shape[1];
     let threads = rayon::current_num_threads().min(rows * depth * columns / 2_000_000).max(1);
@@ -37,40 +39,41 @@ pub fn multiply(a: View, b: &Packed, c: &mut [f32], onto: Onto) {
     c[..rows * columns]
         .par_chunks_mut(block * columns)
         .enumerate()
-        .for_each(|(at, c)| rows_of(a, at * block, b, c, onto));
+        .for_each(|(at, c)| rows_of(a, at * block, b, c, addend));
 }
 
-/// On this thread.
-pub fn multiply_alone(a: View, b: &Packed, c: &mut [f32], onto: Onto) {
+/// Computes `a b` plus the addend into `c`, on the calling thread alone.
+pub fn multiply_serial(a: View, b: &Packed, c: &mut [f32], addend: Addend) {
     let blocks = c[..a.shape()[0] * b.shape[1]].chunks_mut(BLOCK_ROWS * b.shape[1]);
-    blocks.enumerate().for_each(|(at, c)| rows_of(a, at * BLOCK_ROWS, b, c, onto));
+    blocks.enumerate().for_each(|(at, c)| rows_of(a, at * BLOCK_ROWS, b, c, addend));
 }
 
 /// Computes all of `c`, from `a`'s rows from `first` on.
-fn rows_of(a: View, first: usize, b: &Packed, c: &mut [f32], onto: Onto) {
+fn rows_of(a: View, first: usize, b: &Packed, c: &mut [f32], addend: Addend) {
     assert!(a.shape()[1] == b.shape[0] && b.shape[0] > 0);
     #[cfg(target_arch = "x86_64")]
     if b.arithmetic == Arithmetic::Bf16 && has_bf16() {
         #[target_feature(enable = "avx2,fma,avx512f,avx512bw,avx512vl,avx512bf16")]
-        fn native(a: View, first: usize, b: &Packed, c: &mut [f32], onto: Onto) {
-            block::<crate::lanes::Avx512, NativePairs>(a, first, b, c, onto);
+        fn native(a: View, first: usize, b: &Packed, c: &mut [f32], addend: Addend) {
+            block::<crate::lanes::Avx512, NativePairs>(a, first, b, c, addend);
         }
         // SAFETY: `has_bf16` checked for the instructions.
-        return unsafe { native(a, first, b, c, onto) };
+        return unsafe { native(a, first, b, c, addend) };
     }
     kernel! {
-        fn anywhere<V>(a: View, first: usize, b: &Packed, c: &mut [f32], onto: Onto) {
+        fn anywhere<V>(a: View, first: usize, b: &Packed, c: &mut [f32], addend: Addend) {
             match b.arithmetic {
-                Arithmetic::F32 => block::<V, Floats>(a, first, b, c, onto),
-                Arithmetic::Bf16 => block::<V, Pairs>(a, first, b, c, onto),
+                Arithmetic::F32 => block::<V, Floats>(a, first, b, c, addend),
+                Arithmetic::Bf16 => block::<V, Pairs>(a, first, b, c, addend),
             }
         }
     }
-    anywhere(a, first, b, c, onto);
+    anywhere(a, first, b, c, addend);
 }
 
-/// AMD's bf16 instruction does twice the work of an f32 one, and Intel's no more. Only AMD has SSE4a.
-pub fn gains_by_bf16() -> bool {
+/// Whether bf16 products are faster here. AMD's instruction does twice the work of an f32 one, and Intel's no more.
+/// Only AMD has SSE4a.
+pub fn has_fast_bf16() -> bool {
     #[cfg(target_arch = "x86_64")]
     if has_bf16() && is_x86_feature_detected!("sse4a") {
         return true;
@@ -97,7 +100,7 @@ impl<V: Lanes> Cells<V> for Floats {
     }
 }
 
-/// Slower than f32. It gives bf16's results where there is no instruction for them.
+/// Emulates bf16 products where there is no instruction for them, more slowly than f32.
 struct Pairs;
 
 impl<V: Lanes> Cells<V> for Pairs {
@@ -136,16 +139,16 @@ struct Left<'a> {
 struct Target<'a> {
     values: &'a mut [f32],
     width: usize,
-    onto: Onto<'a>,
+    addend: Addend<'a>,
 }
 
 #[inline(always)]
-fn block<V: Lanes, C: Cells<V>>(a: View, first: usize, b: &Packed, c: &mut [f32], onto: Onto) {
+fn block<V: Lanes, C: Cells<V>>(a: View, first: usize, b: &Packed, c: &mut [f32], addend: Addend) {
     let width = b.shape[1];
     let depth = b.arithmetic.cells(b.shape[0]);
     let rows = first..first + c.len() / width;
-    let mut target = Target { values: c, width, onto };
-    let mut buffer = Tensor::stale([rows.len().next_multiple_of(TILE), depth.min(BLOCK_CELLS)]);
+    let mut target = Target { values: c, width, addend };
+    let mut buffer = Tensor::uninitialized([rows.len().next_multiple_of(TILE), depth.min(BLOCK_CELLS)]);
     let span = depth.div_ceil(depth.div_ceil(BLOCK_CELLS));
     for start in (0..depth).step_by(span) {
         let cells = start..depth.min(start + span);
@@ -161,16 +164,16 @@ fn block<V: Lanes, C: Cells<V>>(a: View, first: usize, b: &Packed, c: &mut [f32]
         let mut strip = 0;
         while strip < b.strips.height() {
             strip += match b.strips.height() - strip {
-                4.. if V::ROOMY => strips::<V, C, 4>(left, b, strip, cells.clone(), &mut target),
-                2.. if V::ROOMY => strips::<V, C, 2>(left, b, strip, cells.clone(), &mut target),
+                4.. if V::HAS_MANY_REGISTERS => strips::<V, C, 4>(left, b, strip, cells.clone(), &mut target),
+                2.. if V::HAS_MANY_REGISTERS => strips::<V, C, 2>(left, b, strip, cells.clone(), &mut target),
                 _ => strips::<V, C, 1>(left, b, strip, cells.clone(), &mut target),
             };
         }
-        target.onto = Onto::Output;
+        target.addend = Addend::Output;
     }
 }
 
-/// Every row, by `N` strips. Returns `N`.
+/// Multiplies every row by `N` strips, and returns `N`.
 #[inline(always)]
 fn strips<V: Lanes, C: Cells<V>, const N: usize>(
     left: Left,
@@ -198,7 +201,7 @@ fn strips<V: Lanes, C: Cells<V>, const N: usize>(
     N
 }
 
-/// `M` rows by `N` strips, in registers. Returns `M`.
+/// Multiplies `M` rows by `N` strips in registers, and returns `M`.
 #[inline(always)]
 fn tile<V: Lanes, C: Cells<V>, const M: usize, const N: usize>(
     left: Left,
@@ -235,10 +238,10 @@ fn tile<V: Lanes, C: Cells<V>, const M: usize, const N: usize>(
     if first_column + N * LANES <= target.width {
         for (row, sums) in (first_row..).zip(sums) {
             let lines = lines_mut(&mut target.values[row * target.width + first_column..][..N * LANES]);
-            let before: [Line; N] = match target.onto {
-                Onto::Zero => [[0.0; LANES]; N],
-                Onto::Row(bias) => *bias[first_column..].as_chunks().0.first_chunk().expect("a bias for each column"),
-                Onto::Output => *lines.first_chunk().expect("as cut"),
+            let before: [Line; N] = match target.addend {
+                Addend::Zero => [[0.0; LANES]; N],
+                Addend::Row(bias) => *bias[first_column..].as_chunks().0.first_chunk().expect("a bias for each column"),
+                Addend::Output => *lines.first_chunk().expect("as cut"),
             };
             for ((line, sum), before) in lines.iter_mut().zip(sums).zip(&before) {
                 *line = sum.add(V::load(before)).line();
@@ -256,10 +259,10 @@ fn tile<V: Lanes, C: Cells<V>, const M: usize, const N: usize>(
     for (row, lines) in (first_row..).zip(&done) {
         let values = &mut target.values[row * target.width..][..target.width];
         for (at, line) in (first_column..).step_by(LANES).zip(lines) {
-            match target.onto {
-                Onto::Zero => V::load(line),
-                Onto::Row(bias) => V::load(line).add(V::read(bias, at)),
-                Onto::Output => V::load(line).add(V::read(values, at)),
+            match target.addend {
+                Addend::Zero => V::load(line),
+                Addend::Row(bias) => V::load(line).add(V::read(bias, at)),
+                Addend::Output => V::load(line).add(V::read(values, at)),
             }
             .write(values, at);
         }

@@ -1,7 +1,7 @@
-//! Kernels over a stretch of values. Where two stretches differ in length, the shorter counts.
+//! Kernels over slices of values. Where two slices differ in length, the shorter counts.
 
-use crate::autodiff::optimizer::{MEMORIES, Update};
-use crate::autodiff::{Nonlinearity, Rule};
+use crate::autodiff::update::{BETAS, Update};
+use crate::autodiff::{Nonlinearity, OptimizerKind};
 use crate::{Activation, LANES};
 
 kernel! {
@@ -33,7 +33,7 @@ kernel! {
 }
 
 kernel! {
-    pub fn activate<V>(function: Nonlinearity, values: &mut [f32]) {
+    pub fn apply_nonlinearity<V>(function: Nonlinearity, values: &mut [f32]) {
         for at in (0..values.len()).step_by(LANES) {
             let x = V::read(values, at);
             match function {
@@ -47,7 +47,7 @@ kernel! {
 }
 
 kernel! {
-    pub fn add_activation_slopes<V>(function: Nonlinearity, y: &[f32], dy: &[f32], dx: &mut [f32]) {
+    pub fn nonlinearity_backward<V>(function: Nonlinearity, y: &[f32], dy: &[f32], dx: &mut [f32]) {
         for ((dx, &y), dy) in dx.iter_mut().zip(y).zip(dy) {
             *dx += dy * match function {
                 Nonlinearity::Tanh => 1.0 - y * y,
@@ -59,9 +59,10 @@ kernel! {
 }
 
 kernel! {
-    /// `first` is the place of the stretch in its tensor.
-    pub fn add_kept<V>(to: &mut [f32], from: &[f32], first: usize, chance: f32, seed: u32) {
-        let (threshold, scale) = ((f64::from(chance) * f64::from(u32::MAX)) as u32, (1.0 - chance).recip());
+    /// Adds `from` to `to` through the dropout mask. `first` is the slice's offset in its tensor.
+    pub fn add_dropout<V>(to: &mut [f32], from: &[f32], first: usize, probability: f32, seed: u32) {
+        let threshold = (f64::from(probability) * f64::from(u32::MAX)) as u32;
+        let scale = (1.0 - probability).recip();
         for (at, (to, from)) in to.iter_mut().zip(from).enumerate() {
             let mut hash = seed ^ (first as u32).wrapping_add(at as u32).wrapping_mul(0x9e37_79b9);
             hash = (hash ^ hash >> 16).wrapping_mul(0x85eb_ca6b);
@@ -73,7 +74,8 @@ kernel! {
 
 kernel! {
     pub fn log_sum_exp<V>(values: &[f32]) -> f32 {
-        let (mut high, mut total) = (V::splat(f32::MIN), V::splat(0.0));
+        let mut high = V::splat(f32::MIN);
+        let mut total = V::splat(0.0);
         for at in (0..values.len()).step_by(LANES) {
             high = high.max(V::read_or(values, at, f32::MIN));
         }
@@ -97,18 +99,19 @@ kernel! {
 }
 
 kernel! {
-    /// `parts` are the weights, their derivatives, and the two moments.
+    /// Takes an optimiser step. `parts` are the weights, their gradient, and the two moments.
     pub fn update<V>(update: &Update, parts: [&mut [f32]; 4]) {
-        let (Update { rule, scale, rate, kept }, [weights, slopes, means, squares]) = (*update, parts);
-        for ((weight, slope), (mean, square)) in weights.iter_mut().zip(slopes).zip(means.iter_mut().zip(squares)) {
+        let Update { rule, scale, rate, decay_factor } = *update;
+        let [weights, grads, means, squares] = parts;
+        for ((weight, grad), (mean, square)) in weights.iter_mut().zip(grads).zip(means.iter_mut().zip(squares)) {
             // The tiny term keeps an idle weight's moments out of the slow subnormal range.
-            let mut step = scale * std::mem::take(slope) + 1e-15;
-            if rule == Rule::AdamW {
-                *mean = MEMORIES[0] * *mean + (1.0 - MEMORIES[0]) * step;
-                *square = MEMORIES[1] * *square + (1.0 - MEMORIES[1]) * step * step;
+            let mut step = scale * std::mem::take(grad) + 1e-15;
+            if rule == OptimizerKind::AdamW {
+                *mean = BETAS[0] * *mean + (1.0 - BETAS[0]) * step;
+                *square = BETAS[1] * *square + (1.0 - BETAS[1]) * step * step;
                 step = *mean / (square.sqrt() + 1e-8);
             }
-            *weight = kept * *weight - rate * step;
+            *weight = decay_factor * *weight - rate * step;
         }
     }
 }
@@ -122,9 +125,10 @@ kernel! {
 }
 
 kernel! {
-    /// Returns the factor that gave the row a mean square of one.
+    /// Scales a row to a mean square of one, after centring it if asked, and returns the factor.
     pub fn standardize<V>(row: &mut [f32], is_centred: bool, epsilon: f32) -> f32 {
-        let (mut sum, width) = (V::splat(0.0), row.len() as f32);
+        let mut sum = V::splat(0.0);
+        let width = row.len() as f32;
         for at in (0..if is_centred { row.len() } else { 0 }).step_by(LANES) {
             sum = sum.add(V::read(row, at));
         }
@@ -137,14 +141,15 @@ kernel! {
 }
 
 kernel! {
-    /// `seen` are the standardised row, the derivative by the result, and the gain.
-    pub fn add_standard_slopes<V>(dx: &mut [f32], seen: [&[f32]; 3], is_centred: bool, scale: f32) {
-        let ([row, dy, gain], mut sums) = (seen, [V::splat(0.0); 2]);
+    /// Adds one row's gradient to `dx`, given the standardised `row` and the `scale` that made it.
+    pub fn layer_norm_backward<V>(dx: &mut [f32], row: &[f32], dy: &[f32], gain: &[f32], is_centred: bool, scale: f32) {
+        let mut sums = [V::splat(0.0); 2];
         for at in (0..row.len()).step_by(LANES) {
-            let slope = V::read(dy, at).mul(V::read(gain, at));
-            sums = [sums[0].add(slope), slope.mul_add(V::read(row, at), sums[1])];
+            let grad = V::read(dy, at).mul(V::read(gain, at));
+            sums = [sums[0].add(grad), grad.mul_add(V::read(row, at), sums[1])];
         }
-        let (mean, along) = (if is_centred { sums[0].sum() / row.len() as f32 } else { 0.0 }, sums[1].sum() / row.len() as f32);
+        let mean = if is_centred { sums[0].sum() / row.len() as f32 } else { 0.0 };
+        let along = sums[1].sum() / row.len() as f32;
         for ((dx, value), (dy, gain)) in dx.iter_mut().zip(row).zip(dy.iter().zip(gain)) {
             *dx += scale * (dy * gain - mean - value * along);
         }
@@ -152,7 +157,7 @@ kernel! {
 }
 
 kernel! {
-    pub fn rectify<V>(activation: Activation, values: &mut [f32]) {
+    pub fn activate<V>(activation: Activation, values: &mut [f32]) {
         for at in (0..values.len()).step_by(LANES) {
             activation.of(V::read(values, at)).write(values, at);
         }
@@ -160,9 +165,9 @@ kernel! {
 }
 
 kernel! {
-    pub fn add_rectifier_slopes<V>(activation: Activation, x: &[f32], dy: &[f32], dx: &mut [f32]) {
+    pub fn activation_backward<V>(activation: Activation, x: &[f32], dy: &[f32], dx: &mut [f32]) {
         for at in (0..dx.len()).step_by(LANES) {
-            activation.slope(V::read(x, at)).mul_add(V::read(dy, at), V::read(dx, at)).write(dx, at);
+            activation.derivative(V::read(x, at)).mul_add(V::read(dy, at), V::read(dx, at)).write(dx, at);
         }
     }
 }

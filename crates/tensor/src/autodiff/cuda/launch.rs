@@ -1,7 +1,7 @@
 //! A kernel's threads and arguments.
 
 use super::{Address, Cuda};
-use crate::autodiff::list::List;
+use crate::autodiff::list::IndexList;
 use crate::autodiff::{Segments, Tensor};
 
 /// `launch!(gpu, kernel, grid, arguments...)`
@@ -22,13 +22,13 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// For a kernel with an `EACH` loop.
+    /// The grid for a kernel with an `EACH` loop over `count` values.
     pub fn each(count: usize) -> Self {
         Self { blocks: count.div_ceil(256).min(1 << 16), threads: 256 }
     }
 
-    /// A block for each item, whose threads `SHARE` about `len` values. They are whole warps.
-    pub fn teams(items: usize, len: usize) -> Self {
+    /// A grid with a block of whole warps for each item, whose threads `SHARE` about `len` values.
+    pub fn block_per_item(items: usize, len: usize) -> Self {
         Self { blocks: items, threads: (len / 4).clamp(1, 512).next_multiple_of(32) }
     }
 }
@@ -38,7 +38,7 @@ impl Grid {
 #[repr(C)]
 pub struct Argument {
     pub bits: u64,
-    /// `p`, `s` or `f`, for the tests to check.
+    /// The argument's type, for the tests to check: `p` for a pointer, `s` for a size or `f` for a float.
     kind: u8,
 }
 
@@ -82,7 +82,7 @@ impl Pass for &mut Tensor {
     }
 }
 
-impl<T: bytemuck::Pod> Pass for &List<T> {
+impl<T: bytemuck::Pod> Pass for &IndexList<T> {
     fn pass(self, gpu: &'static Cuda) -> Argument {
         self.on_gpu.get_or_init(|| gpu.send(self)).address.pass(gpu)
     }

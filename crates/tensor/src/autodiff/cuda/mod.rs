@@ -13,9 +13,10 @@ pub(super) mod shim;
 use std::sync::OnceLock;
 
 use self::launch::{Argument, Grid};
+use super::gpu_memory::{Address, Buffer, GpuMemory};
 use super::{Arithmetic, Tensor};
 
-/// Without what they need of the device, which is in `prelude.cuh`.
+/// The kernels' source, without the device's macros and helpers, which are in `prelude.cuh`.
 const KERNELS: &str = concat!(
     include_str!("kernels/vectors.cu"),
     include_str!("kernels/rows.cu"),
@@ -24,10 +25,6 @@ const KERNELS: &str = concat!(
 );
 
 pub struct Cuda(Box<dyn Driver>);
-
-/// Of the device's memory. Zero is none.
-#[derive(Clone, Copy)]
-struct Address(u64);
 
 /// A matrix whose stored rows are `step` apart.
 #[derive(Clone, Copy)]
@@ -38,27 +35,14 @@ struct Matrix {
 }
 
 /// What a GPU must do, so that tests can stand the CPU in for one.
-trait Driver: Send + Sync {
-    fn allocate(&self, bytes: usize) -> Address;
-    fn free(&self, address: Address);
-    fn clear(&self, address: Address, bytes: usize);
-    fn copy(&self, to: Address, from: Address, bytes: usize);
-    fn write(&self, to: Address, from: &[u8]);
-    /// Waits for all that was asked for before.
-    fn read(&self, to: &mut [u8], from: Address);
+trait Driver: GpuMemory {
     fn launch(&self, kernel: &str, grid: Grid, arguments: &[Argument]);
-    /// As BLAS has it, with matrices stored by columns: `c[m, n]` gets or gains `a[m, k] b[k, n]`.
-    fn gemm(&self, m_n_k: [usize; 3], a_b_c: [Matrix; 3], adds: bool, arithmetic: Arithmetic);
+    /// Writes or adds `a[m, k] b[k, n]` to `c[m, n]`. Matrices are stored by columns, as in BLAS.
+    fn gemm(&self, m_n_k: [usize; 3], a: Matrix, b: Matrix, c: Matrix, adds: bool, arithmetic: Arithmetic);
 }
 
-pub struct Buffer {
-    driver: &'static dyn Driver,
-    address: Address,
-    bytes: usize,
-}
-
-/// No operation returns an error, so a GPU's failure ends the process, as the CPU's lack of memory does.
-pub fn give_up(problem: impl std::fmt::Display) -> ! {
+/// Ends the process on a GPU's failure, as the CPU's lack of memory does, since no operation returns an error.
+pub fn exit_with_error(problem: impl std::fmt::Display) -> ! {
     eprintln!("error: {problem}");
     std::process::exit(1)
 }
@@ -95,7 +79,7 @@ impl Cuda {
         address
     }
 
-    /// For a kernel that reaches every value: whether it is to add to them, or write them.
+    /// The address of a tensor that a kernel reaches in full, and whether the kernel is to add to it or write it.
     fn open(&'static self, tensor: &mut Tensor) -> (Address, bool) {
         let adds = !tensor.is_blank();
         if !adds {
@@ -108,39 +92,19 @@ impl Cuda {
         Matrix { address: self.readable(tensor), step: tensor.width(), is_transposed }
     }
 
-    /// The first `[rows, columns]` of `to` get or gain the product. Read by columns, it is that of `b` and `a`.
+    /// Writes or adds `a b` to the first `[rows, columns]` of `to`. To BLAS, which reads by columns, that is `b a`.
     fn multiply(
         &'static self,
         to: &mut Tensor,
         [rows, depth, columns]: [usize; 3],
-        [a, b]: [Matrix; 2],
+        a: Matrix,
+        b: Matrix,
         adds: bool,
         arithmetic: Arithmetic,
     ) {
         let c = Matrix { address: self.writable(to), step: to.width(), is_transposed: false };
         if rows * columns > 0 {
-            self.0.gemm([columns, rows, depth], [b, a, c], adds, arithmetic);
+            self.0.gemm([columns, rows, depth], b, a, c, adds, arithmetic);
         }
-    }
-}
-
-impl Buffer {
-    pub fn read(&self, to: &mut [f32]) {
-        assert_eq!(size_of_val(to), self.bytes);
-        self.driver.read(bytemuck::cast_slice_mut(to), self.address);
-    }
-}
-
-impl Clone for Buffer {
-    fn clone(&self) -> Self {
-        let address = self.driver.allocate(self.bytes.max(1));
-        self.driver.copy(address, self.address, self.bytes);
-        Self { address, ..*self }
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        self.driver.free(self.address);
     }
 }

@@ -12,11 +12,11 @@ use cudarc::driver::sys::{CUdevice_attribute, CUmemPool_attribute, CUresult};
 use cudarc::driver::{DriverError, result as cu};
 use cudarc::{cublas, driver, nvrtc};
 
-use super::{Address, Argument, Driver, Grid, KERNELS, Matrix, give_up};
+use super::{Address, Argument, Driver, GpuMemory, Grid, KERNELS, Matrix, exit_with_error};
 use crate::autodiff::Arithmetic;
 
 const PRELUDE: &str = include_str!("kernels/prelude.cuh");
-const MOST_ARGUMENTS: usize = 16;
+const MAX_ARGUMENTS: usize = 16;
 
 pub struct Nvidia {
     context: driver::sys::CUcontext,
@@ -33,7 +33,7 @@ fn failed(cause: impl Debug) -> String {
     format!("the GPU cannot be used: {cause:?}; check its driver with nvidia-smi, or use --device cpu")
 }
 
-/// Machine code, which unlike PTX also loads on a driver that is a little older than NVRTC.
+/// Compiles the kernels to machine code, which unlike PTX also loads on a driver that is a little older than NVRTC.
 fn compile(architecture: &str) -> Result<Vec<u8>, String> {
     let source = CString::new([PRELUDE, KERNELS].concat()).expect("text");
     let program = nvrtc::result::create_program(&source, None).map_err(failed)?;
@@ -110,14 +110,14 @@ impl Nvidia {
         let bound = if IS_BOUND.replace(true) { Ok(()) } else { unsafe { cu::ctx::set_current(self.context) } };
         bound.and_then(|()| call()).unwrap_or_else(|cause| match cause.0 {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-                give_up("the GPU is out of memory; lower --batch or --threads, or use --device cpu")
+                exit_with_error("the GPU is out of memory; lower --batch or --threads, or use --device cpu")
             }
-            _ => give_up(failed(cause)),
+            _ => exit_with_error(failed(cause)),
         })
     }
 }
 
-impl Driver for Nvidia {
+impl GpuMemory for Nvidia {
     fn allocate(&self, bytes: usize) -> Address {
         // SAFETY: the null stream is always there, and it is the only one that is used.
         Address(self.call(|| unsafe { cu::malloc_async(null_mut(), bytes) }))
@@ -147,16 +147,18 @@ impl Driver for Nvidia {
         // SAFETY: `Buffer::read` checked the size.
         self.call(|| unsafe { cu::memcpy_dtoh_sync(to, from.0) });
     }
+}
 
+impl Driver for Nvidia {
     fn launch(&self, kernel: &str, Grid { blocks, threads }: Grid, arguments: &[Argument]) {
-        let mut pointers = [null_mut::<c_void>(); MOST_ARGUMENTS];
+        let mut pointers = [null_mut::<c_void>(); MAX_ARGUMENTS];
         (0..arguments.len()).for_each(|at| pointers[at] = (&raw const arguments[at].bits).cast_mut().cast());
         let [blocks, threads] = [blocks, threads].map(|count| (count as u32, 1, 1));
         // SAFETY: the shim checks each kernel's arguments against its parameters. It touches only the GPU's memory.
         self.call(|| unsafe { cu::launch_kernel(self.kernels[kernel], blocks, threads, 0, null_mut(), &mut pointers) });
     }
 
-    fn gemm(&self, shape: [usize; 3], [a, b, c]: [Matrix; 3], adds: bool, arithmetic: Arithmetic) {
+    fn gemm(&self, shape: [usize; 3], a: Matrix, b: Matrix, c: Matrix, adds: bool, arithmetic: Arithmetic) {
         let [m, n, k] = shape.map(|len| len as i32);
         let one = 1f32;
         let kept = f32::from(adds);
@@ -181,7 +183,7 @@ impl Driver for Nvidia {
                 any,
             ))
         });
-        done.unwrap_or_else(|cause| give_up(failed(cause)));
+        done.unwrap_or_else(|cause| exit_with_error(failed(cause)));
     }
 }
 

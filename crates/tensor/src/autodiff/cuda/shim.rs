@@ -3,7 +3,7 @@
 
 use std::process::Command;
 
-use super::{Address, Argument, Cuda, Driver, Grid, KERNELS, Matrix};
+use super::{Address, Argument, Cuda, Driver, GpuMemory, Grid, KERNELS, Matrix};
 use crate::autodiff::Arithmetic;
 
 struct Shim(libloading::Library);
@@ -19,9 +19,9 @@ pub fn open() -> &'static Cuda {
     Box::leak(Box::new(Cuda(Box::new(Shim(unsafe { libloading::Library::new(library) }.unwrap())))))
 }
 
-/// After each buffer, to show a write past its end.
+/// The guard bytes after each buffer, which show a write past its end.
 const FENCE: usize = 64;
-/// Before it, with its size.
+/// The bytes before each buffer, which hold its size.
 const HEADER: usize = 16;
 
 fn bytes<'a>(address: Address, len: usize) -> &'a mut [u8] {
@@ -29,8 +29,8 @@ fn bytes<'a>(address: Address, len: usize) -> &'a mut [u8] {
     unsafe { std::slice::from_raw_parts_mut(address.0 as *mut u8, len) }
 }
 
-impl Driver for Shim {
-    /// All NaN, so that a value that was never written shows.
+impl GpuMemory for Shim {
+    /// Fills the buffer with NaN, so that a value that was never written shows.
     fn allocate(&self, bytes: usize) -> Address {
         let words = vec![u64::MAX; (HEADER + bytes + FENCE).div_ceil(8)].leak();
         words[0] = bytes as u64;
@@ -58,7 +58,9 @@ impl Driver for Shim {
     fn read(&self, to: &mut [u8], from: Address) {
         to.copy_from_slice(bytes(from, to.len()));
     }
+}
 
+impl Driver for Shim {
     fn launch(&self, kernel: &str, grid: Grid, arguments: &[Argument]) {
         // SAFETY: `shim.h` gives every kernel this type, and runs it only if the arguments are of its parameters' kinds.
         let fits = unsafe {
@@ -70,7 +72,7 @@ impl Driver for Shim {
         assert!(fits && grid.threads.is_multiple_of(32), "{kernel}");
     }
 
-    fn gemm(&self, [m, n, k]: [usize; 3], [a, b, c]: [Matrix; 3], adds: bool, _: Arithmetic) {
+    fn gemm(&self, [m, n, k]: [usize; 3], a: Matrix, b: Matrix, c: Matrix, adds: bool, _: Arithmetic) {
         let cell = |matrix: Matrix, row: usize, column: usize| {
             let place = if matrix.is_transposed { row * matrix.step + column } else { column * matrix.step + row };
             bytemuck::from_bytes_mut::<f32>(bytes(Address(matrix.address.0 + 4 * place as u64), 4))

@@ -1,31 +1,33 @@
 //! Any network with counts inside it, as a Scorer (Eq. 177-180).
 //!
-//! A phrase that is chosen is written to its end, so a prefix may lie within several. A state keeps the chance of each,
+//! A phrase that is chosen is written to its end, so a prefix may lie within several. A state keeps the probability of each,
 //! and of being free to choose again.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use lichen_core::{Arena, Counts, Cursor, Offer, Piece, Scorer, State, Way};
+use lichen_core::{Arena, Candidate, Counts, Cursor, FusionMethod, Piece, Scorer, State};
 use lichen_tensor::autodiff::Weights;
 use lichen_tensor::dot;
 use rustc_hash::FxHashMap;
 
 use super::fusion_layer::FusionLayer;
 use crate::ModelFile;
-use crate::gate::log_softmax;
+use crate::log_softmax;
 
 type Network = dyn Scorer<Source = [Piece], Token = Piece> + Send;
 
-pub struct Joined {
+/// A translation network whose probabilities are biased by, or mixed with, those of counts.
+pub struct FusedModel {
     network: Arc<Network>,
     counts: Box<dyn Counts>,
     fusion_layer: FusionLayer,
     weights: Weights,
 }
 
-impl Joined {
+impl FusedModel {
+    /// Joins a network and its counts by the fusion layer that was trained with them.
     pub fn new(network: Arc<Network>, counts: Box<dyn Counts>, fusion_layer: &ModelFile) -> Result<Self, String> {
         FusionLayer::from_file(fusion_layer).map(|(fusion_layer, weights)| Self {
             network,
@@ -36,7 +38,7 @@ impl Joined {
     }
 }
 
-impl Scorer for Joined {
+impl Scorer for FusedModel {
     type Source = [Piece];
     type Token = Piece;
 
@@ -45,36 +47,36 @@ impl Scorer for Joined {
     }
 
     fn cursor(&self, width: usize) -> Box<dyn Cursor<[Piece], Piece> + '_> {
-        Box::new(JoinedCursor { model: self, network: self.network.cursor(width), width, nodes: Arena::default() })
+        Box::new(FusedCursor { model: self, network: self.network.cursor(width), width, nodes: Arena::default() })
     }
 }
 
-/// One sentence's offers.
+/// What the counts propose for one sentence.
 struct TranslationOptions<'a> {
-    /// Each with its alternative's number, which is 0 for the bias, and the number of its first piece.
-    offers: Vec<(Offer<'a>, usize, usize)>,
+    /// The proposals, each with its alternative's number, which is 0 for the bias, and the number of its first piece.
+    offers: Vec<(Candidate<'a>, usize, usize)>,
     firsts: FxHashMap<Piece, usize>,
 }
 
 #[derive(Default)]
 struct Node<'a> {
-    /// The sentence's menu, and the network's state.
+    /// The sentence's translation options, and the network's state.
     origin: Option<(Rc<TranslationOptions<'a>>, State)>,
     prefix: Vec<Piece>,
-    /// The chance of being free and choosing each of the network and the alternatives. Empty until it is predicted.
+    /// The probability of being free and choosing each of the network and the alternatives. Empty until it is predicted.
     shares: Vec<f32>,
-    /// What is left of each phrase under way, with its chance.
-    under_way: Vec<(&'a [Piece], f32)>,
+    /// What is left of each phrase under way, with its probability.
+    pending_phrases: Vec<(&'a [Piece], f32)>,
     /// For each first piece: what the bias multiplies it by, and what the offers add.
     firsts: Vec<[f32; 2]>,
-    /// Of the network's probabilities after the bias.
+    /// The sum of the network's probabilities after the bias.
     total: f32,
     attention: Vec<f32>,
     best: OnceCell<Vec<(Piece, f32)>>,
 }
 
-struct JoinedCursor<'a> {
-    model: &'a Joined,
+struct FusedCursor<'a> {
+    model: &'a FusedModel,
     network: Box<dyn Cursor<[Piece], Piece> + 'a>,
     width: usize,
     nodes: Arena<Node<'a>>,
@@ -85,12 +87,12 @@ impl<'a> Node<'a> {
         self.origin.as_ref().map(|origin| (&*origin.0, origin.1)).expect("a live state")
     }
 
-    fn chance_of(&self, offer: &Offer, choice: usize) -> f32 {
-        self.shares[choice] * self.attention[offer.position] * offer.chance
+    fn chance_of(&self, offer: &Candidate, choice: usize) -> f32 {
+        self.shares[choice] * self.attention[offer.position] * offer.probability
     }
 }
 
-impl<'a> JoinedCursor<'a> {
+impl<'a> FusedCursor<'a> {
     fn add(&mut self, parent: Option<State>, origin: (Rc<TranslationOptions<'a>>, State), prefix: Vec<Piece>) -> State {
         let state = self.nodes.add(parent);
         self.nodes[state] = Node { origin: Some(origin), prefix, ..Node::default() };
@@ -101,32 +103,36 @@ impl<'a> JoinedCursor<'a> {
         let (translation_options, state) = node.origin();
         let [boost, offered] = translation_options.firsts.get(&piece).map_or([1.0, 0.0], |&first| node.firsts[first]);
         let mut chance = node.shares[0] * self.network.log_prob(state, piece).exp() * boost / node.total + offered;
-        if self.model.fusion_layer.ways.last() == Some(&Way::Ngram) {
-            chance += node.shares[node.shares.len() - 1] * self.model.counts.fluency(&node.prefix, piece, None);
+        if self.model.fusion_layer.methods.last() == Some(&FusionMethod::Ngram) {
+            chance +=
+                node.shares[node.shares.len() - 1] * self.model.counts.ngram_probability(&node.prefix, piece, None);
         }
-        chance + node.under_way.iter().filter(|(rest, _)| rest[0] == piece).map(|phrase| phrase.1).sum::<f32>() + 1e-35
+        chance
+            + node.pending_phrases.iter().filter(|(rest, _)| rest[0] == piece).map(|phrase| phrase.1).sum::<f32>()
+            + 1e-35
     }
 
-    /// The phrases that go on past `piece`, with their chances given that it was written.
-    fn under_way_after(&self, parent: &Node<'a>, piece: Piece) -> Vec<(&'a [Piece], f32)> {
+    /// The phrases that go on past `piece`, with their probabilities given that it was written.
+    fn pending_phrases_after(&self, parent: &Node<'a>, piece: Piece) -> Vec<(&'a [Piece], f32)> {
         let begun =
             parent.origin().0.offers.iter().filter(|(offer, choice, _)| *choice > 0 && offer.pieces[0] == piece);
         let all = begun.map(|(offer, choice, _)| (offer.pieces, parent.chance_of(offer, *choice)));
-        let going = all.chain(parent.under_way.iter().copied()).filter(|(rest, _)| rest.len() > 1 && rest[0] == piece);
+        let going =
+            all.chain(parent.pending_phrases.iter().copied()).filter(|(rest, _)| rest.len() > 1 && rest[0] == piece);
         let total = self.chance(parent, piece);
         going.map(|(rest, chance)| (&rest[1..], chance / total)).collect()
     }
 
-    fn work_out(&self, node: &mut Node<'a>) {
-        let Joined { fusion_layer, weights, counts, .. } = self.model;
+    fn evaluate(&self, node: &mut Node<'a>) {
+        let FusedModel { fusion_layer, weights, counts, .. } = self.model;
         let mut inputs = Vec::new();
         let (translation_options, state) = node.origin.clone().expect("a live state");
         self.network.describe(state, &mut inputs);
         inputs.extend(fusion_layer.context(&**counts, &node.prefix, None).0);
-        let rows = weights[fusion_layer.chooser.weight].rows().zip(&*weights[fusion_layer.chooser.bias]);
+        let rows = weights[fusion_layer.gating.weight].rows().zip(&*weights[fusion_layer.gating.bias]);
         node.shares = rows.map(|(row, bias)| dot(row, &inputs) + bias).collect();
         log_softmax(&mut node.shares);
-        let free = (1.0 - node.under_way.iter().map(|phrase| phrase.1).sum::<f32>()).max(1e-7);
+        let free = (1.0 - node.pending_phrases.iter().map(|phrase| phrase.1).sum::<f32>()).max(1e-7);
         node.shares.iter_mut().for_each(|share| *share = free * share.exp());
         node.attention = self.network.attention(state).into();
         node.firsts = vec![[1.0, 0.0]; translation_options.firsts.len()];
@@ -134,7 +140,7 @@ impl<'a> JoinedCursor<'a> {
             match choice {
                 0 => {
                     node.firsts[first][0] +=
-                        node.attention[offer.position] * offer.chance / counts.epsilon(offer.pieces[0])
+                        node.attention[offer.position] * offer.probability / counts.epsilon(offer.pieces[0])
                 }
                 _ => node.firsts[first][1] += node.chance_of(&offer, choice),
             }
@@ -148,14 +154,16 @@ impl<'a> JoinedCursor<'a> {
     }
 }
 
-impl Cursor<[Piece], Piece> for JoinedCursor<'_> {
+impl Cursor<[Piece], Piece> for FusedCursor<'_> {
     fn start(&mut self, sources: &[&[Piece]]) -> Vec<State> {
-        let Joined { fusion_layer, counts, .. } = self.model;
+        let FusedModel { fusion_layer, counts, .. } = self.model;
         let starts = self.network.start(sources);
         let begin = |(source, start): (&&[Piece], State)| {
             let mut translation_options = TranslationOptions { offers: Vec::new(), firsts: FxHashMap::default() };
-            for (choice, &way) in (usize::from(fusion_layer.ways[0] != Way::Bias)..).zip(&fusion_layer.ways) {
-                for offer in counts.offers(way, source, None) {
+            for (choice, &method) in
+                (usize::from(fusion_layer.methods[0] != FusionMethod::Bias)..).zip(&fusion_layer.methods)
+            {
+                for offer in counts.candidates(method, source, None) {
                     let count = translation_options.firsts.len();
                     translation_options.offers.push((
                         offer,
@@ -182,9 +190,9 @@ impl Cursor<[Piece], Piece> for JoinedCursor<'_> {
         for state in waiting {
             let mut node = std::mem::take(&mut self.nodes[state]);
             if let Some((parent, &piece)) = self.nodes.parent(state).zip(node.prefix.last()) {
-                node.under_way = self.under_way_after(&self.nodes[parent], piece);
+                node.pending_phrases = self.pending_phrases_after(&self.nodes[parent], piece);
             }
-            self.work_out(&mut node);
+            self.evaluate(&mut node);
             self.nodes[state] = node;
             self.nodes.detach(state);
         }
@@ -198,7 +206,7 @@ impl Cursor<[Piece], Piece> for JoinedCursor<'_> {
         let node = &self.nodes[state];
         node.best.get_or_init(|| {
             let (translation_options, inner) = node.origin();
-            let Joined { fusion_layer, counts, .. } = self.model;
+            let FusedModel { fusion_layer, counts, .. } = self.model;
             let mut pieces = fusion_layer.context(&**counts, &node.prefix, None).1;
             let is_favoured = |[boost, offered]: [f32; 2]| boost > 1.1 || offered > 1e-5;
             pieces.extend(
@@ -208,7 +216,7 @@ impl Cursor<[Piece], Piece> for JoinedCursor<'_> {
                     .filter(|(_, first)| is_favoured(node.firsts[**first]))
                     .map(|one| one.0),
             );
-            pieces.extend(node.under_way.iter().map(|(rest, _)| rest[0]));
+            pieces.extend(node.pending_phrases.iter().map(|(rest, _)| rest[0]));
             pieces.extend(self.network.best(inner).iter().map(|best| best.0));
             pieces.sort_unstable();
             pieces.dedup();

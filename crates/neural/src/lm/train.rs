@@ -7,11 +7,12 @@ use rayon::prelude::*;
 use super::network::Dropout;
 use super::output::Noise;
 use super::{Kind, NeuralModel, OutputLayer};
-use crate::training::{Habits, Task, batches};
+use crate::training::{Hyperparameters, Task, batches};
 
-/// A longer sentence is taught in parts, which bounds the memory that a batch takes.
+/// The most words in an example. A longer sentence is split, which bounds the memory that a batch takes.
 const LONGEST: usize = 256;
 
+/// The [`Task`] of training a language model.
 pub struct Examples<'a> {
     model: &'a NeuralModel,
     train: Vec<&'a [Word]>,
@@ -21,19 +22,19 @@ pub struct Examples<'a> {
 }
 
 impl<'a> Examples<'a> {
-    /// The two texts are whole sentences, each with its end.
-    pub fn new(model: &'a NeuralModel, texts: [&'a [Word]; 2], dropout: f32) -> Self {
+    /// A task on two texts of whole sentences, each sentence with its end. `dev` may be empty.
+    pub fn new(model: &'a NeuralModel, train: &'a [Word], dev: &'a [Word], dropout: f32) -> Self {
         let sentences = |text: &'a [Word]| text.split_inclusive(|&word| word == model.vocabulary().end);
-        let [train, dev] = texts.map(|text| sentences(text).flat_map(|words| words.chunks(LONGEST)).collect());
+        let [train, dev] = [train, dev].map(|text| sentences(text).flat_map(|words| words.chunks(LONGEST)).collect());
         let is_sampled = model.description.shape.output == OutputLayer::Sampled;
         Self { model, train, dev, dropout, noise: is_sampled.then(|| Noise::new(&model.description.counts)) }
     }
 
-    fn surprises(&self, tape: &mut Tape, sentences: &[&[Word]], noise: Option<&Noise>) -> Var {
+    fn nll(&self, tape: &mut Tape, sentences: &[&[Word]], noise: Option<&Noise>) -> Var {
         let network = &self.model.network;
         let (contexts, bounds) = self.model.contexts(sentences);
         let dropout = Dropout { units: self.dropout, recurrent: self.dropout / 2.0 };
-        let vectors = network.read(tape, &contexts, &bounds, None, dropout).vectors;
+        let vectors = network.forward(tape, &contexts, &bounds, None, dropout).vectors;
         match noise {
             Some(noise) => network.output.sampled_loss(tape, vectors, &sentences.concat(), noise),
             None => network.output.loss(tape, vectors, &sentences.concat()),
@@ -42,18 +43,18 @@ impl<'a> Examples<'a> {
 }
 
 impl Task for Examples<'_> {
-    fn measure(&self) -> &'static str {
+    fn metric(&self) -> &'static str {
         "perplexity"
     }
 
-    fn habits(&self) -> Habits {
+    fn defaults(&self) -> Hyperparameters {
         // With no gates, a large step saturates the units, or makes the recurrence chaotic.
         let rate = match self.model.description.shape.kind {
             Kind::Elman => 0.003,
             Kind::FeedForward => 0.004,
             Kind::Gru | Kind::Lstm => 0.006,
         };
-        Habits { rate, decay: 0.1, batch: 700, epochs: 10 }
+        Hyperparameters { rate, decay: 0.1, batch: 700, epochs: 10 }
     }
 
     fn sizes(&self) -> Vec<usize> {
@@ -70,13 +71,13 @@ impl Task for Examples<'_> {
             rare.filter(|word| **word != self.model.vocabulary().end && random.bool()).for_each(|word| *word = unknown);
         }
         let sentences: Vec<&[Word]> = sentences.iter().map(Vec::as_slice).collect();
-        (self.surprises(tape, &sentences, self.noise.as_ref()), sentences.iter().map(|words| words.len()).sum())
+        (self.nll(tape, &sentences, self.noise.as_ref()), sentences.iter().map(|words| words.len()).sum())
     }
 
-    fn judge(&self, weights: &Weights) -> Option<f64> {
+    fn validate(&self, weights: &Weights) -> Option<f64> {
         let total = |sentences: &[&[Word]]| {
-            let mut tape = Tape::off(weights);
-            let terms = self.surprises(&mut tape, sentences, None);
+            let mut tape = Tape::inference(weights);
+            let terms = self.nll(&mut tape, sentences, None);
             tape[terms].iter().map(|&term| f64::from(term)).sum::<f64>()
         };
         let totals: Vec<f64> = batches(&self.dev, 200, |words| words.len()).into_par_iter().map(total).collect();

@@ -9,14 +9,14 @@ use lichen_tensor::autodiff::{Tensor, Var, Weights};
 use safetensors::Dtype;
 use safetensors::tensor::TensorView;
 
-use super::super::config::{Config, Family};
-use super::super::names::{AttentionNames, Half, OUTPUT, OUTPUT_BIAS};
-use super::super::positions::sinusoids;
-use super::super::weights::Loader;
-use super::Taught;
+use super::Transformer;
 use crate::checkpoint::Checkpoint;
-use crate::layers::{Builder, Norm};
-use crate::tokenizer::{Renaming, Side, Tokenizer};
+use crate::layers::{Builder, LayerNorm};
+use crate::tokenizer::{PieceReplacement, Side, Tokenizer};
+use crate::transformer::config::{Config, Family, StackKind};
+use crate::transformer::names::{AttentionNames, OUTPUT, OUTPUT_BIAS};
+use crate::transformer::positions::sinusoids;
+use crate::transformer::weights::Loader;
 use crate::translator::{Output, Shape, sizes};
 
 const HEAD_SIZE: usize = 64;
@@ -24,22 +24,22 @@ const HEAD_SIZE: usize = 64;
 pub struct Stack {
     pub embeddings: Var,
     pub layers: Vec<Layer>,
-    pub last_norm: Option<Norm>,
+    pub last_norm: Option<LayerNorm>,
     pub relative_bias: Option<Var>,
 }
 
 pub struct Layer {
-    pub own: Attention,
+    pub self_attention: Attention,
     pub cross: Option<Attention>,
     pub up: Linear,
     pub gate: Option<Linear>,
     pub down: Linear,
-    pub norm: Norm,
+    pub norm: LayerNorm,
 }
 
 pub struct Attention {
     pub parts: [Linear; 4],
-    pub norm: Norm,
+    pub norm: LayerNorm,
 }
 
 pub struct Linear(Var, Option<Var>);
@@ -50,8 +50,8 @@ impl Linear {
     }
 }
 
-fn stack(builder: &mut Builder, config: &Config, half: Half, embeddings: Var) -> Stack {
-    let shape = config.shape(half);
+fn stack(builder: &mut Builder, config: &Config, stack_kind: StackKind, embeddings: Var) -> Stack {
+    let shape = config.shape(stack_kind);
     let width = config.width;
     let has_bias = config.family != Family::T5;
     let linear = |builder: &mut Builder, name: &str, inputs, outputs| {
@@ -67,9 +67,9 @@ fn stack(builder: &mut Builder, config: &Config, half: Half, embeddings: Var) ->
         Attention { parts: std::array::from_fn(part), norm: norm(builder, &name) }
     };
     let layer = |number| {
-        let names = config.layer_names(half, number);
+        let names = config.layer_names(stack_kind, number);
         Layer {
-            own: attention(builder, names.own),
+            self_attention: attention(builder, names.self_attention),
             cross: names.cross.map(|names| attention(builder, names)),
             up: linear(builder, &names.up, width, shape.hidden),
             gate: names.gate.map(|name| linear(builder, &name, width, shape.hidden)),
@@ -79,21 +79,22 @@ fn stack(builder: &mut Builder, config: &Config, half: Half, embeddings: Var) ->
     };
     Stack {
         layers: (0..shape.layers).map(layer).collect(),
-        last_norm: config.last_norm_name(half).map(|name| norm(builder, &name)),
+        last_norm: config.last_norm_name(stack_kind).map(|name| norm(builder, &name)),
         relative_bias: config
-            .relative_bias_name(half)
-            .map(|name| builder.table(&name, [config.buckets.0, shape.heads], 0.0)),
+            .relative_bias_name(stack_kind)
+            .map(|name| builder.table(&name, [config.buckets, shape.heads], 0.0)),
         embeddings,
     }
 }
 
-/// As a checkpoint has it.
+/// A parameter's shape in a checkpoint, where biases and norms' gains are vectors.
 fn stored_shape(name: &str, [rows, width]: [usize; 2]) -> Vec<usize> {
     if name.ends_with(".bias") || name.ends_with("norm.weight") { vec![width] } else { vec![rows, width] }
 }
 
-impl Taught {
-    /// In M2M-100's layout, which normalises before each block and so trains steadily from the start.
+impl Transformer {
+    /// An untrained transformer in M2M-100's layout, which normalises before each block and so trains steadily from the
+    /// start.
     pub fn new(builder: &mut Builder, Shape { layers, width, .. }: Shape, tokenizer: &Tokenizer) -> Self {
         let heads = (width / HEAD_SIZE).max(1);
         let [read, written] = sizes(tokenizer);
@@ -107,10 +108,18 @@ impl Taught {
         let table = builder.table(&config.embeddings_name(None), [read, width], 0.7 / (width as f32).sqrt());
         let output =
             Output { table, pieces: written, bias: Some(builder.table(OUTPUT_BIAS, [1, written], 0.0)), scale: 1.0 };
-        Self { own_config: Some(format!("{text:#}\n")), ..Self::around(builder, config, [table; 2], output, tokenizer) }
+        Self {
+            own_config: Some(format!("{text:#}\n")),
+            ..Self::around(builder, config, table, table, output, tokenizer)
+        }
     }
 
-    pub fn open(builder: &mut Builder, folder: &Path, tokenizer: &Tokenizer, renamings: &[Renaming]) -> Result<Self> {
+    pub fn open(
+        builder: &mut Builder,
+        folder: &Path,
+        tokenizer: &Tokenizer,
+        replacements: &[PieceReplacement],
+    ) -> Result<Self> {
         let config = Config::read(folder)?;
         let loader = Loader {
             folder,
@@ -119,27 +128,32 @@ impl Taught {
             precision: Precision::F32,
             cache: None,
         };
-        let tables = [loader.embeddings(Half::Encoder)?, loader.embeddings(Half::Decoder)?, loader.output_table()?];
+        let tables =
+            [loader.embeddings(StackKind::Encoder)?, loader.embeddings(StackKind::Decoder)?, loader.output_table()?];
         let [encoder, decoder, head] = tables.map(|table| Tensor::new(&table.to_vec(), config.width));
-        loader.check_size(tokenizer, [encoder.height(), decoder.height().min(head.height())])?;
+        loader.check_size(tokenizer, encoder.height(), decoder.height().min(head.height()))?;
         let is_shared = *encoder == *decoder;
         let is_tied = *decoder == *head;
         let pieces = head.height();
         let mut add = |name: &str, mut table: Tensor, side: Side| {
-            for Renaming { piece, likeness, .. } in renamings.iter().filter(|_| side == Side::Target) {
-                let row = table.row(likeness.index()).to_vec();
+            for PieceReplacement { piece, initialized_from, .. } in replacements.iter().filter(|_| side == Side::Target)
+            {
+                let row = table.row(initialized_from.index()).to_vec();
                 table.row_mut(piece.index()).copy_from_slice(&row);
             }
             builder.weights.add(name, table)
         };
-        let target = add(&config.embeddings_name((!is_shared).then_some(Half::Decoder)), decoder, Side::Target);
-        let source =
-            if is_shared { target } else { add(&config.embeddings_name(Some(Half::Encoder)), encoder, Side::Source) };
+        let target = add(&config.embeddings_name((!is_shared).then_some(StackKind::Decoder)), decoder, Side::Target);
+        let source = if is_shared {
+            target
+        } else {
+            add(&config.embeddings_name(Some(StackKind::Encoder)), encoder, Side::Source)
+        };
         let table = if is_tied { target } else { add(OUTPUT, head, Side::Target) };
         let read = builder.weights.vars().len();
         let bias = loader.checkpoint.tensor(OUTPUT_BIAS).map(|_| builder.table(OUTPUT_BIAS, [1, pieces], 0.0));
         let output = Output { table, pieces, bias, scale: config.output_scale };
-        let taught = Self::around(builder, config.clone(), [source, target], output, tokenizer);
+        let trained = Self::around(builder, config.clone(), source, target, output, tokenizer);
         for var in builder.weights.vars().skip(read) {
             let name = builder.weights.name(var);
             let values = loader.tensor(name, &stored_shape(name, builder.weights[var].shape()))?.to_vec();
@@ -148,12 +162,22 @@ impl Taught {
         if let Some(bias) = bias {
             builder.weights[bias].copy_from_slice(&loader.output_biases(pieces)?);
         }
-        Ok(taught)
+        Ok(trained)
     }
 
-    fn around(builder: &mut Builder, config: Config, tables: [Var; 2], output: Output, tokenizer: &Tokenizer) -> Self {
+    fn around(
+        builder: &mut Builder,
+        config: Config,
+        source: Var,
+        target: Var,
+        output: Output,
+        tokenizer: &Tokenizer,
+    ) -> Self {
         Self {
-            stacks: [Half::Encoder, Half::Decoder].map(|half| stack(builder, &config, half, tables[half as usize])),
+            stacks: [
+                stack(builder, &config, StackKind::Encoder, source),
+                stack(builder, &config, StackKind::Decoder, target),
+            ],
             prefixes: [tokenizer.source_prefix().into(), [&[config.start], tokenizer.target_prefix()].concat()],
             sinusoids: sinusoids(&config),
             end: tokenizer.end(),

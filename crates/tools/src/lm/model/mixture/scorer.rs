@@ -24,7 +24,7 @@ impl Scorer for Mixture {
 #[derive(Default)]
 struct Node {
     states: Vec<State>,
-    /// Empty until it is predicted.
+    /// The members' log weights, which are empty until the node is predicted.
     log_weights: Vec<f32>,
     best: OnceCell<Box<[(Word, f32)]>>,
 }
@@ -69,11 +69,14 @@ impl Cursor<[Word], Word> for MixtureCursor<'_> {
         let new: Vec<State> =
             states.iter().copied().filter(|&state| self.nodes[state].log_weights.is_empty()).collect();
         self.pass_on(&new, |cursor, own| cursor.predict(own));
-        let mut clues = vec![Vec::new(); new.len()];
-        for (clues, &state) in clues.iter_mut().zip(&new) {
-            self.cursors.iter().zip(&self.nodes[state].states).for_each(|(cursor, &own)| cursor.describe(own, clues));
+        let mut features = vec![Vec::new(); new.len()];
+        for (features, &state) in features.iter_mut().zip(&new) {
+            self.cursors
+                .iter()
+                .zip(&self.nodes[state].states)
+                .for_each(|(cursor, &own)| cursor.describe(own, features));
         }
-        for (state, log_weights) in new.into_iter().zip(self.mixture.mixer.weigh(&clues)) {
+        for (state, log_weights) in new.into_iter().zip(self.mixture.mixer.log_weights(&features)) {
             self.nodes[state].log_weights = log_weights;
         }
     }

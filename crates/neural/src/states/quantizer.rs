@@ -5,18 +5,18 @@ use lichen_tensor::autodiff::Tensor;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::FEWEST_VECTORS;
+use super::MIN_VECTORS;
 
-pub(super) struct Signs {
+pub(super) struct BinaryQuantizer {
     /// Each unit that counts, with its mean.
     units: Vec<(usize, f32)>,
-    /// Sorted.
+    /// The bit patterns that are states, sorted.
     codes: Vec<u64>,
 }
 
-impl Signs {
-    /// Of the units that vary most, takes one by one whichever says most about the `words` that come next, while the
-    /// codes are few enough.
+impl BinaryQuantizer {
+    /// Chooses greedily, among the units that vary most, those that say most about the `words` that come next, while
+    /// there are at most `most` codes.
     pub fn fit(vectors: &Tensor, words: &[Word], most: usize) -> Self {
         let moments = |unit: usize| {
             let values = || vectors.rows().map(move |vector| vector[unit]);
@@ -36,21 +36,21 @@ impl Signs {
                     .map(|(code, vector)| code << 1 | u64::from(vector[unit] > mean))
                     .collect()
             };
-            let mut judged: Vec<_> = left.par_iter().map(|&unit| (unit, fit_of(&longer(unit), words))).collect();
-            judged.retain(|(_, (count, _))| *count <= most);
-            judged.sort_by(|a, b| a.1.1.total_cmp(&b.1.1));
-            let Some((best, _)) = judged.pop() else { break };
+            let mut scored: Vec<_> = left.par_iter().map(|&unit| (unit, fit_of(&longer(unit), words))).collect();
+            scored.retain(|(_, (count, _))| *count <= most);
+            scored.sort_by(|a, b| a.1.1.total_cmp(&b.1.1));
+            let Some((best, _)) = scored.pop() else { break };
             codes = longer(best);
-            left = judged.into_iter().map(|one| one.0).collect();
+            left = scored.into_iter().map(|one| one.0).collect();
             units.push(best);
         }
         codes.sort_unstable();
         let groups = codes.chunk_by(|a, b| a == b);
-        let fewest = FEWEST_VECTORS.min(groups.clone().map(<[u64]>::len).max().unwrap_or(0));
+        let fewest = MIN_VECTORS.min(groups.clone().map(<[u64]>::len).max().unwrap_or(0));
         Self { units, codes: groups.filter(|same| same.len() >= fewest).map(|same| same[0]).collect() }
     }
 
-    /// Any other code goes to the one that differs in the fewest bits.
+    /// The state whose code differs from the vector's in the fewest bits.
     pub fn label(&self, vector: &[f32]) -> u32 {
         let code = self.units.iter().fold(0, |code, &(unit, mean)| code << 1 | u64::from(vector[unit] > mean));
         let nearest = |_| (0..self.codes.len()).min_by_key(|&at| (self.codes[at] ^ code).count_ones()).unwrap_or(0);

@@ -3,17 +3,17 @@
 use lichen_tensor::autodiff::{Tape, Tensor, Var, Weights};
 use lichen_tensor::dot;
 
-use super::FEWEST_VECTORS;
-use crate::layers::highest;
+use super::MIN_VECTORS;
+use crate::layers::argmax;
 
 const ROUNDS: usize = 12;
 /// Rows whose closeness to every centre is held at once.
 const BATCH: usize = 2048;
 
 /// The centres, and minus half of each one's squared length.
-pub(super) struct Clusters(Weights, [Var; 2]);
+pub(super) struct KMeans(Weights, [Var; 2]);
 
-impl Clusters {
+impl KMeans {
     fn new(centres: Tensor) -> Self {
         let halves: Vec<f32> = centres.rows().map(|centre| -dot(centre, centre) / 2.0).collect();
         let mut weights = Weights::default();
@@ -43,7 +43,7 @@ impl Clusters {
         let fitted = (0..ROUNDS).fold(seeds, |old, _| old.refit(vectors, &old.label(vectors)));
         let mut sizes = vec![0; fitted.centres().height()];
         fitted.label(vectors).into_iter().for_each(|label| sizes[label as usize] += 1);
-        let fewest = FEWEST_VECTORS.min(sizes.iter().copied().max().unwrap_or(0));
+        let fewest = MIN_VECTORS.min(sizes.iter().copied().max().unwrap_or(0));
         let kept = fitted.centres().rows().zip(sizes).filter(|one| one.1 >= fewest).flat_map(|one| one.0);
         Self::new(Tensor::new(&kept.copied().collect::<Vec<_>>(), vectors.width()))
     }
@@ -52,7 +52,7 @@ impl Clusters {
         &self.0[self.1[0]]
     }
 
-    /// A centre with no vectors stays where it is.
+    /// Moves each centre to the mean of its vectors. A centre with no vectors stays where it is.
     pub fn refit(&self, vectors: &Tensor, labels: &[u32]) -> Self {
         let mut centres = self.centres().clone();
         let mut counts = vec![0.0; self.centres().height()];
@@ -71,7 +71,7 @@ impl Clusters {
     /// For each vector and centre, minus half their squared distance, but for a term that is the vector's own.
     pub fn map_closeness<T>(&self, vectors: &Tensor, mut map: impl FnMut(&[f32]) -> T) -> Vec<T> {
         let batch = |values: &[f32]| {
-            let mut tape = Tape::off(&self.0);
+            let mut tape = Tape::inference(&self.0);
             let x = tape.constant(Tensor::new(values, vectors.width()));
             let closeness = tape.affine(x, self.1[0], self.1[1]);
             tape[closeness].rows().map(&mut map).collect::<Vec<_>>()
@@ -80,6 +80,6 @@ impl Clusters {
     }
 
     pub fn label(&self, vectors: &Tensor) -> Vec<u32> {
-        self.map_closeness(vectors, |row| highest(row) as u32)
+        self.map_closeness(vectors, |row| argmax(row) as u32)
     }
 }

@@ -1,4 +1,4 @@
-//! Teaches a pretrained tokeniser new characters, by giving them the ids of its rarest pieces.
+//! Adds characters to a pretrained tokeniser, by giving them the ids of its rarest pieces.
 //!
 //! Appending would move the ids of T5's sentinels and M2M-100's languages, and change the network's shape.
 
@@ -11,21 +11,23 @@ use serde_json::Value;
 
 use super::spm::Entry;
 use super::{Side, Tokenizer, files};
+use crate::Files;
 use crate::checkpoint::broken;
-use crate::translator::Files;
 
 const MODELS: [&str; 4] = ["spiece.model", "source.spm", "target.spm", "sentencepiece.bpe.model"];
 const VOCABULARIES: [&str; 2] = ["vocab.json", "target_vocab.json"];
-/// `tokenizer.json` is left out: `transformers` makes it again from the others.
+/// The files that are copied as they are. `tokenizer.json` is left out: `transformers` makes it again from the others.
 const UNCHANGED: [&str; 5] =
     ["config.json", "generation_config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"];
 
-/// On the target side.
-pub struct Renaming {
+/// A rare target piece whose id is given to a character that the vocabulary lacks.
+pub struct PieceReplacement {
+    /// The id that changes its meaning.
     pub piece: Piece,
+    /// The character that the id is to spell.
     pub character: char,
-    /// A piece that the network knows, and that is used much as the character is.
-    pub likeness: Piece,
+    /// The piece whose embedding the character starts from: its lower case, or else the unknown piece.
+    pub initialized_from: Piece,
 }
 
 /// A SentencePiece file, with all but its pieces left as bytes.
@@ -42,23 +44,25 @@ struct Whole {
 }
 
 impl Tokenizer {
-    /// The last pieces are the rarest. One that is in `used` is kept, and so is any shorter than four characters.
-    pub fn renamings(&self, characters: &[char], used: &FxHashSet<Piece>) -> Vec<Renaming> {
+    /// Chooses a piece for each character, from the last and so rarest. A piece in `used` is kept, and so is any
+    /// shorter than four characters.
+    pub fn replacements(&self, characters: &[char], used: &FxHashSet<Piece>) -> Vec<PieceReplacement> {
         let is_spare = |piece: &Piece| {
             !used.contains(piece) && self.text(Side::Target, *piece).is_some_and(|text| text.chars().count() > 3)
         };
         let spare = (0..self.size(Side::Target) as u32).rev().map(Piece).filter(is_spare);
-        let renaming = |(&character, piece): (&char, Piece)| {
+        let replacement = |(&character, piece): (&char, Piece)| {
             let lower = self.piece(Side::Target, &character.to_lowercase().to_string());
-            Renaming { piece, character, likeness: lower.unwrap_or(self.unknown()) }
+            PieceReplacement { piece, character, initialized_from: lower.unwrap_or(self.unknown()) }
         };
-        characters.iter().zip(spare).map(renaming).collect()
+        characters.iter().zip(spare).map(replacement).collect()
     }
 
-    /// The files of its model in `folder`, but for the weights, with the pieces renamed.
-    pub fn renamed_files(&self, folder: &Path, renamings: &[Renaming]) -> Result<Files> {
-        let old_and_new = |one: &Renaming| Some((self.text(Side::Target, one.piece)?, one.character.to_string()));
-        let names: FxHashMap<&str, String> = renamings.iter().filter_map(old_and_new).collect();
+    /// The files of the model in `folder`, but for the weights, with the pieces replaced.
+    pub fn files_with_replacements(&self, folder: &Path, replacements: &[PieceReplacement]) -> Result<Files> {
+        let old_and_new =
+            |one: &PieceReplacement| Some((self.text(Side::Target, one.piece)?, one.character.to_string()));
+        let names: FxHashMap<&str, String> = replacements.iter().filter_map(old_and_new).collect();
         let rename = |text: &mut String| names.get(&text[..]).into_iter().for_each(|new| text.clone_from(new));
         let is_source = |name: &str| !self.shares_vocabulary() && ["source.spm", "vocab.json"].contains(&name);
         let mut written = Files::new();

@@ -12,31 +12,36 @@ use lichen_neural::training::{Plan, Run};
 use lichen_symbolic::lm::Cache;
 use serde::{Deserialize, Serialize};
 
-use super::model::{Model, WordScorer, map_words};
-use super::{LanguageModel, read_text};
+use super::{Model, WordScorer, map_words};
+use crate::lm::{LanguageModel, read_text};
 use crate::training::{create_model, save_model};
 
 pub(super) const KIND: &str = "mixture";
 
-/// Dev tokens: fewer than the first teach a network nothing, and more than the second add little.
-const FEWEST_FOR_CONTEXT: usize = 2000;
-const MOST_TO_FIT: usize = 300_000;
+/// The fewest dev tokens from which a network can learn context-dependent weights.
+const MIN_FOR_CONTEXT: usize = 2000;
+/// The most dev tokens to fit the weights to. More add little.
+const MAX_TO_FIT: usize = 300_000;
 
+/// How language models are interpolated.
 #[derive(Clone, Copy, Debug)]
 pub struct MixtureSettings {
+    /// Whether the weights are constants, and not predicted from the context.
     pub is_fixed: bool,
+    /// Whether cache models of the recent words and word pairs join the mixture.
     pub has_cache: bool,
+    /// The seed for training the network that predicts the weights.
     pub seed: u64,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Description {
-    /// For each model, as in its view.
+    /// Each model's `View::novelty`.
     novelties: Vec<f32>,
     has_cache: bool,
 }
 
-pub(super) struct Mixture {
+pub(in crate::lm) struct Mixture {
     members: Members,
     mixer: Mixer,
 }
@@ -45,7 +50,7 @@ struct Members {
     vocabulary: Vocabulary,
     models: Vec<Model>,
     caches: Vec<Cache>,
-    /// For each model, and then each cache.
+    /// A view for each model, and then for each cache.
     views: Vec<View>,
 }
 
@@ -54,16 +59,18 @@ struct View {
     words: Vec<Word>,
     unknown: Word,
     joint_unknown: Word,
-    /// The joint vocabulary's words that it lacks.
+    /// The number of the joint vocabulary's words that the member lacks.
     lacking: usize,
-    /// Of its unknown word's probability, the part that stays with the joint one. The words that it lacks share the rest.
+    /// The share of the member's unknown word's probability that stays with the joint one. The words that it lacks
+    /// share the rest.
     novelty: f32,
-    /// Only a cache reads the text before a sentence.
+    /// Whether the member reads the text before a sentence, as only a cache does.
     reads_source: bool,
 }
 
 impl View {
-    /// A logarithm, to add to the member's own.
+    /// The log of a word's share of the probability that the member gives it, which is below one for a word that it
+    /// lacks.
     fn share(&self, word: Word) -> f32 {
         match self.words[word.index()] == self.unknown {
             false => 0.0,
@@ -104,18 +111,18 @@ impl Members {
             .zip(&self.views)
     }
 
-    fn observe(&self, text: &[Word], with_clues: bool) -> Observations {
-        let mut seen = Observations { log_probs: vec![Vec::new(); text.len()], clues: vec![Vec::new(); text.len()] };
+    fn observe(&self, text: &[Word], with_features: bool) -> Observations {
+        let mut seen = Observations { log_probs: vec![Vec::new(); text.len()], features: vec![Vec::new(); text.len()] };
         for (scorer, view) in self.each() {
             let own: Vec<Word> = text.iter().map(|word| view.words[word.index()]).collect();
-            let found = map_words(scorer, (&own, 0), |cursor, state, word| {
-                let mut clues = Vec::new();
-                with_clues.then(|| cursor.describe(state, &mut clues));
-                (cursor.log_prob(state, word), clues)
+            let found = map_words(scorer, &own, 0, |cursor, state, word| {
+                let mut features = Vec::new();
+                with_features.then(|| cursor.describe(state, &mut features));
+                (cursor.log_prob(state, word), features)
             });
-            for (at, (log_prob, clues)) in found.into_iter().enumerate() {
+            for (at, (log_prob, features)) in found.into_iter().enumerate() {
                 seen.log_probs[at].push(log_prob + view.share(text[at]));
-                seen.clues[at].extend(clues);
+                seen.features[at].extend(features);
             }
         }
         seen
@@ -152,9 +159,9 @@ impl Mixture {
         let seen = members.observe(text, !settings.is_fixed);
         let mut mixer = Mixer::new(&seen, settings.seed);
         if !mixer.is_fixed() {
-            let lessons = Examples(&mixer, &seen);
+            let examples = Examples(&mixer, &seen);
             let trained =
-                Run::new(&lessons, mixer.weights.clone(), Plan::usual(settings.seed), Instant::now()).complete();
+                Run::new(&examples, mixer.weights.clone(), Plan::with_seed(settings.seed), Instant::now()).train();
             // Untrained, it gives the fixed weights.
             mixer.weights = trained.unwrap_or(mixer.weights);
         }
@@ -162,6 +169,7 @@ impl Mixture {
     }
 }
 
+/// Interpolates the models at `paths` with weights fitted to `dev`, and saves the mixture to `output`.
 pub fn mix(
     paths: &[PathBuf],
     dev: &Path,
@@ -176,10 +184,10 @@ pub fn mix(
     let output = create_model(output)?;
     let members = Members::new(paths.iter().map(open).collect::<Result<_>>()?, settings.has_cache);
     let mut text = read_text(dev, members.vocabulary.end, |text| members.vocabulary.id(text))?;
-    text.truncate(MOST_TO_FIT);
-    if !settings.is_fixed && text.len() < FEWEST_FOR_CONTEXT {
+    text.truncate(MAX_TO_FIT);
+    if !settings.is_fixed && text.len() < MIN_FOR_CONTEXT {
         reporter
-            .notice(format_args!("With under {FEWEST_FOR_CONTEXT} tokens in {}, the weights are fixed", dev.display()));
+            .notice(format_args!("With under {MIN_FOR_CONTEXT} tokens in {}, the weights are fixed", dev.display()));
         settings.is_fixed = true;
     }
     let mixture = Mixture::fit(members, &text, settings);

@@ -3,99 +3,106 @@
 use lichen_tensor::autodiff::{Segments, Tape, Tensor, Var, Weights};
 
 use super::tree::{Forest, by_policy};
-use super::{Body, Branching, Classifier, Labelled, read_part};
+use super::{Body, Branching, Classifier, LabelledText, read_part};
 use crate::layers::log_softmax_rows;
-use crate::training::{Habits, Task};
+use crate::training::{Hyperparameters, Task};
 
-/// In nats: for reading all of a text's words beyond the aim, and for turning on or off at each of them.
-const EXCESS: f32 = 1.0;
-const BREAKS: f32 = 0.1;
+/// The cost in nats of a rationale, times the distance of its share of the words from the aim.
+const LENGTH_PENALTY: f32 = 1.0;
+/// The cost in nats of a rationale that turns on or off at every word.
+const CONTINUITY_PENALTY: f32 = 0.1;
 
+/// The [`Task`] of training a classifier.
 pub struct Examples<'a> {
+    /// The model to train.
     pub classifier: &'a Classifier,
-    /// What the classifier was made from.
-    pub train: &'a [Labelled],
-    pub dev: &'a [Labelled],
+    /// The training set, which the classifier was made from.
+    pub train: &'a [LabelledText],
+    /// The validation set, which may be empty.
+    pub dev: &'a [LabelledText],
+    /// The dropout probability.
     pub dropout: f32,
 }
 
-/// One draw of each text's discrete choices. Each field has a row for each text.
-struct Draw {
-    /// Minus the log of the right label's probability, given the choices.
-    surprises: Var,
-    /// Minus the log of the choices' own probability.
+/// One sample of each text's discrete choices. Each field has a row for each text.
+struct Sample {
+    /// The negative log-likelihood of the right label, given the choices.
+    nll: Var,
+    /// The negative log probability of the choices themselves.
     choices: Var,
-    /// What the choices are to make small.
+    /// The cost that the policy is to minimise.
     costs: Vec<f32>,
 }
 
-/// The mean surprise of two draws. Its gradient has REINFORCE's term too, with each draw as the other's baseline.
-fn reinforced(tape: &mut Tape, [first, second]: [Draw; 2]) -> Var {
+/// The mean loss of two samples. Its gradient has REINFORCE's term too, with each sample as the other's baseline.
+fn reinforce_loss(tape: &mut Tape, [first, second]: [Sample; 2]) -> Var {
     let gains: Vec<f32> = first.costs.iter().zip(&second.costs).map(|(first, second)| second - first).collect();
     let choices = tape.subtract(first.choices, second.choices);
-    let surprises = tape.add(first.surprises, second.surprises);
+    let nll = tape.add(first.nll, second.nll);
     // That term's value means nothing, so it is kept out of the loss that is shown.
     let value = tape.constant(tape[choices].clone());
     let choices = tape.subtract(choices, value);
-    let choices = tape.scale(choices, gains);
-    let total = tape.add(surprises, choices);
-    tape.times(total, 0.5)
+    let choices = tape.scale_rows(choices, gains);
+    let total = tape.add(nll, choices);
+    tape.scale(total, 0.5)
 }
 
 impl Examples<'_> {
-    /// `forest` has a tree for each text, and then another for each.
+    /// The REINFORCE loss of a `forest` that has a sampled tree for each text, and then another for each.
     pub(super) fn tree_loss(&self, tape: &mut Tape, forest: &Forest, labels: &[u32]) -> Var {
         // The same dropout for both trees, so that they differ in nothing else.
         let count = labels.len() as u32;
         let width = tape[forest.roots].width();
         let ones = tape.constant(Tensor::new(&vec![1.0; labels.len() * width], width));
         let kept = tape.dropout(ones, self.dropout);
-        let draws = [0..count, count..2 * count].map(|rows| {
-            let [roots, choices] = [forest.roots, forest.surprises].map(|all| tape.rows(all, rows.clone().collect()));
+        let samples = [0..count, count..2 * count].map(|rows| {
+            let [roots, choices] = [forest.roots, forest.nll].map(|all| tape.gather_rows(all, rows.clone().collect()));
             let roots = tape.multiply(roots, kept);
             let answers = self.classifier.output.apply(tape, roots);
-            let surprises = tape.cross_entropy(answers, labels);
-            Draw { surprises, choices, costs: tape[surprises].to_vec() }
+            let nll = tape.cross_entropy(answers, labels);
+            Sample { nll, choices, costs: tape[nll].to_vec() }
         });
-        reinforced(tape, draws)
+        reinforce_loss(tape, samples)
     }
 
     fn attended_loss(
         &self,
         tape: &mut Tape,
-        [words, logits]: [Var; 2],
+        words: Var,
+        logits: Var,
         texts: &Segments,
         labels: &[u32],
         aim: f32,
     ) -> Var {
-        let chances = log_softmax_rows(tape, logits);
-        let draws = [(); 2].map(|()| {
+        let probabilities = log_softmax_rows(tape, logits);
+        let samples = [(); 2].map(|()| {
             let mut is_read = |row: &[f32]| tape.random().map_or(0.5, |random| random.f32()) < row[1].exp();
-            let mask: Vec<u32> = chances.rows().map(|row| is_read(row).into()).collect();
-            let seen = tape.scale(words, mask.iter().map(|&one| one as f32).collect());
+            let mask: Vec<u32> = probabilities.rows().map(|row| is_read(row).into()).collect();
+            let seen = tape.scale_rows(words, mask.iter().map(|&one| one as f32).collect());
             let answers = self.classifier.deep_logits(tape, seen, texts, 0.0).0;
-            let surprises = tape.cross_entropy(answers, labels);
-            let cost = |(words, surprise): (std::ops::Range<usize>, &f32)| {
+            let nll = tape.cross_entropy(answers, labels);
+            let cost = |(words, loss): (std::ops::Range<usize>, &f32)| {
                 let own = &mask[words.clone()];
                 let len = words.len() as f32;
                 let breaks = own.windows(2).filter(|two| two[0] != two[1]).count() as f32;
-                surprise + EXCESS * (own.iter().sum::<u32>() as f32 / len - aim).abs() + BREAKS * breaks / len
+                loss + LENGTH_PENALTY * (own.iter().sum::<u32>() as f32 / len - aim).abs()
+                    + CONTINUITY_PENALTY * breaks / len
             };
-            let costs: Vec<f32> = texts.ranges().zip(&*tape[surprises]).map(cost).collect();
+            let costs: Vec<f32> = texts.ranges().zip(&*tape[nll]).map(cost).collect();
             let choices = tape.cross_entropy(logits, &mask);
-            Draw { surprises, choices: tape.bags(choices, (0..).map(|word| (word, 1.0)), texts), costs }
+            Sample { nll, choices: tape.embedding_bag(choices, (0..).map(|word| (word, 1.0)), texts), costs }
         });
-        reinforced(tape, draws)
+        reinforce_loss(tape, samples)
     }
 }
 
 impl Task for Examples<'_> {
-    fn measure(&self) -> &'static str {
+    fn metric(&self) -> &'static str {
         "error %"
     }
 
-    fn habits(&self) -> Habits {
-        Habits { rate: 0.003, decay: 0.05, batch: 350, epochs: 12 }
+    fn defaults(&self) -> Hyperparameters {
+        Hyperparameters { rate: 0.003, decay: 0.05, batch: 350, epochs: 12 }
     }
 
     fn sizes(&self) -> Vec<usize> {
@@ -108,12 +115,12 @@ impl Task for Examples<'_> {
         let labels: Vec<u32> =
             batch.clone().filter_map(|one| Some(model.description.labels.find(&one.label)?.0)).collect();
         let texts: Vec<&[String]> = batch.map(|one| &one.words[..]).collect();
-        let (words, bounds) = model.read(tape, &texts);
+        let (words, bounds) = model.embed(tape, &texts);
         if let Some(aim) = model.description.attention {
             // The same dropout for both rationales, so that they differ in nothing else.
             let words = tape.dropout(words, self.dropout);
             let logits = model.select(tape, words, &bounds, 0.0).expect("a selector with the aim");
-            return (self.attended_loss(tape, [words, logits], &bounds, &labels, aim), labels.len());
+            return (self.attended_loss(tape, words, logits, &bounds, &labels, aim), labels.len());
         }
         let deep = match &model.body {
             Body::Tree(encoder) if encoder.branching == Branching::Learned => {
@@ -131,11 +138,11 @@ impl Task for Examples<'_> {
         (tape.concat(&losses), 2 * labels.len())
     }
 
-    fn judge(&self, weights: &Weights) -> Option<f64> {
-        let verdicts =
+    fn validate(&self, weights: &Weights) -> Option<f64> {
+        let predictions =
             self.classifier.classify_with(weights, &self.dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>());
-        let wrong = self.dev.iter().zip(&verdicts).filter(|(right, found)| right.label != found.labels[0].0);
-        (!verdicts.is_empty()).then(|| 100.0 * wrong.count() as f64 / verdicts.len() as f64)
+        let wrong = self.dev.iter().zip(&predictions).filter(|(right, found)| right.label != found.labels[0].0);
+        (!predictions.is_empty()).then(|| 100.0 * wrong.count() as f64 / predictions.len() as f64)
     }
 }
 
@@ -145,23 +152,23 @@ fn hard_attention_finds_the_word_that_decides() {
     let mut example = |label: &str| {
         let mut words: Vec<String> = (0..5).map(|_| random.char('a'..='h').into()).collect();
         words[random.usize(..5)] = label.into();
-        Labelled { words, label: label.into() }
+        LabelledText { words, label: label.into() }
     };
     let all: Vec<_> = (0..450).map(|at| example(["x", "y", "z"][at % 3])).collect();
     let (train, dev) = all.split_at(400);
     let mut classifier = Classifier::new(
         crate::Size { layers: 1, hidden: 8, embedding: 8 },
-        super::Design::Rationales(0.2),
+        super::Architecture::Rationales(0.2),
         train,
         None,
         0,
     );
-    let lessons = Examples { classifier: &classifier, train, dev: &[], dropout: 0.0 };
-    classifier.weights = crate::training::tests::train(&lessons, &classifier.weights, 16);
-    let verdicts = classifier.classify(&dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>());
-    let is_right = |(one, verdict): &(&Labelled, super::Verdict)| {
-        let read: Vec<_> = verdict.rationale.iter().flatten().map(|&at| &one.words[at]).collect();
-        verdict.labels[0].0 == one.label && read.contains(&&one.label) && read.len() <= 2
+    let examples = Examples { classifier: &classifier, train, dev: &[], dropout: 0.0 };
+    classifier.weights = crate::training::tests::train(&examples, &classifier.weights, 16);
+    let predictions = classifier.classify(&dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>());
+    let is_right = |(one, prediction): &(&LabelledText, super::Prediction)| {
+        let read: Vec<_> = prediction.rationale.iter().flatten().map(|&at| &one.words[at]).collect();
+        prediction.labels[0].0 == one.label && read.contains(&&one.label) && read.len() <= 2
     };
-    assert!(dev.iter().zip(verdicts).filter(is_right).count() >= 45);
+    assert!(dev.iter().zip(predictions).filter(is_right).count() >= 45);
 }

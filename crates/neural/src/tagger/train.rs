@@ -2,30 +2,31 @@
 
 use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
 
-use super::{Tagged, Tagger};
-use crate::training::{Habits, Task};
+use super::{TaggedSentence, Tagger};
+use crate::training::{Hyperparameters, Task};
 
-/// A longer sentence is taught and tagged in parts, which bounds the memory that a batch takes.
+/// The most words that are tagged as one sequence. Splitting a longer sentence bounds the memory that a batch takes.
 pub(super) const LONGEST: usize = 500;
 
+/// The [`Task`] of training a tagger.
 pub struct Examples<'a> {
     tagger: &'a Tagger,
     train: Vec<(&'a [String], &'a [String])>,
-    dev: &'a [Tagged],
+    dev: &'a [TaggedSentence],
     dropout: f32,
 }
 
 impl<'a> Examples<'a> {
-    /// `train` is what the tagger was made from.
-    pub fn new(tagger: &'a Tagger, [train, dev]: [&'a [Tagged]; 2], dropout: f32) -> Self {
+    /// A task on `train`, which the tagger was made from, and `dev`, which may be empty.
+    pub fn new(tagger: &'a Tagger, train: &'a [TaggedSentence], dev: &'a [TaggedSentence], dropout: f32) -> Self {
         let train = train.iter().flat_map(|one| one.words.chunks(LONGEST).zip(one.tags.chunks(LONGEST))).collect();
         Self { tagger, train, dev, dropout }
     }
 }
 
 impl Tagger {
-    /// Minus each tag's log probability after those before it.
-    pub(super) fn surprises(&self, tape: &mut Tape, context: Var, tags: &[u32], sentences: &Segments) -> Var {
+    /// The negative log-likelihood of each tag after those before it, `[words, 1]`.
+    pub(super) fn nll(&self, tape: &mut Tape, context: Var, tags: &[u32], sentences: &Segments) -> Var {
         let tag = |row: u32| tags.get(row as usize).copied().unwrap_or(self.description.tags.texts().len() as u32);
         let earlier: Vec<_> =
             sentences.neighbours(-1).zip(sentences.neighbours(-2)).map(|(a, b)| [a, b].map(tag)).collect();
@@ -35,12 +36,12 @@ impl Tagger {
 }
 
 impl Task for Examples<'_> {
-    fn measure(&self) -> &'static str {
+    fn metric(&self) -> &'static str {
         "error %"
     }
 
-    fn habits(&self) -> Habits {
-        Habits { rate: 0.004, decay: 0.05, batch: 400, epochs: 20 }
+    fn defaults(&self) -> Hyperparameters {
+        Hyperparameters { rate: 0.004, decay: 0.05, batch: 400, epochs: 20 }
     }
 
     fn sizes(&self) -> Vec<usize> {
@@ -54,11 +55,11 @@ impl Task for Examples<'_> {
         let tags: Vec<u32> =
             batch.clone().flat_map(|one| one.1).filter_map(|tag| Some(description.tags.find(tag)?.0)).collect();
         let sentences: Segments = batch.map(|one| one.0.len()).collect();
-        let context = network.read(tape, description, (&words, &sentences), &tags, self.dropout);
-        (self.tagger.surprises(tape, context, &tags, &sentences), tags.len())
+        let context = network.forward(tape, description, &words, &sentences, &tags, self.dropout);
+        (self.tagger.nll(tape, context, &tags, &sentences), tags.len())
     }
 
-    fn judge(&self, weights: &Weights) -> Option<f64> {
+    fn validate(&self, weights: &Weights) -> Option<f64> {
         let found =
             self.tagger.tag_with(weights, &self.dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>(), 2).concat();
         let wrong = self.dev.iter().flat_map(|one| &one.tags).zip(&found).filter(|(right, found)| right != found);

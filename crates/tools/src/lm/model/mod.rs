@@ -1,14 +1,15 @@
 //! A language model of any kind.
 
-use lichen_core::{Scorer, Vocabulary, Word, read_through};
+pub(super) mod mixture;
+
+use lichen_core::{Scorer, Vocabulary, Word, force_decode};
 use lichen_neural::ModelFile;
 use lichen_neural::lm::NeuralModel;
 use lichen_symbolic::automaton::Automaton;
 use lichen_symbolic::lm::{NgramModel, is_model};
 use rayon::prelude::*;
 
-use super::mixture;
-use super::mixture::Mixture;
+use self::mixture::Mixture;
 
 pub(super) const AUTOMATON: &str = "automaton";
 
@@ -26,10 +27,10 @@ pub(super) enum Model {
 }
 
 impl Model {
-    /// The error gives the cause and the remedy.
+    /// Reads a model of whichever kind the bytes hold.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, String> {
         if is_model(bytes.as_ref()) {
-            return NgramModel::new(bytes).map(Self::Ngram);
+            return NgramModel::new(bytes).map(Self::Ngram).map_err(|problem| problem.to_string());
         }
         let file = ModelFile::read(bytes.as_ref())?;
         Ok(match file.kind() {
@@ -67,10 +68,12 @@ impl Model {
     }
 }
 
-/// Something for each word of `text` from `first` on. Those are whole sentences, and each has all before it as its source.
+/// Maps each word of `text` from `first` on, given the state before it. Those words are whole sentences, and each has
+/// all before it as its source.
 pub(super) fn map_words<T: Send>(
     scorer: &WordScorer,
-    (text, first): (&[Word], usize),
+    text: &[Word],
+    first: usize,
     map: impl Fn(&WordCursor, lichen_core::State, Word) -> T + Sync,
 ) -> Vec<T> {
     let mut done = first;
@@ -84,7 +87,7 @@ pub(super) fn map_words<T: Send>(
     let size = cases.len().div_ceil(rayon::current_num_threads()).clamp(1, BATCH);
     let batch = |cases: &[(&[Word], &[Word])]| {
         let mut found: Vec<Vec<T>> = cases.iter().map(|_| Vec::new()).collect();
-        read_through(&mut *scorer.cursor(1), cases, |cursor, state, [case, at]| {
+        force_decode(&mut *scorer.cursor(1), cases, |cursor, state, case, at| {
             found[case].push(map(cursor, state, cases[case].1[at]))
         });
         found.into_iter().flatten()

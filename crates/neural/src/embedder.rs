@@ -1,4 +1,4 @@
-//! Reads words in any spelling: a vector for each from the word, its letters and its affixes, and then in its sentence.
+//! Embeds words in any spelling, from the word, its letters and its affixes, and encodes them in their sentence.
 
 use lichen_core::WordList;
 use lichen_tensor::autodiff::{NO_ROW, Segments, Tape, Var};
@@ -10,16 +10,17 @@ use crate::layers::{Bidirectional, Builder};
 
 const LETTER: usize = 32;
 const SPELLING: usize = 64;
-/// Of a longer word, half are from each end.
-const MOST_LETTERS: usize = 20;
-/// Words that only the pretrained vectors have.
-const MOST_BORROWED: usize = 50_000;
+/// The most letters that are read of a word. A longer word gives half of them from each end.
+const MAX_LETTERS: usize = 20;
+/// The most words to take from pretrained vectors besides those of the training text.
+const MAX_BORROWED: usize = 50_000;
 const SPREAD: f32 = 0.3;
 
-/// What was seen at least twice in training.
+/// The words, letters and affixes that have embeddings: those seen twice in training, and words with pretrained
+/// vectors.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Inventory {
-    /// In lower case.
+    /// The words, in lower case.
     words: WordList,
     counts: Vec<u32>,
     letters: WordList,
@@ -27,15 +28,15 @@ pub(crate) struct Inventory {
     embedding: usize,
 }
 
-pub(crate) struct Reader {
+pub(crate) struct WordEmbedder {
     words: Var,
     letters: Var,
     affixes: Var,
-    speller: Bidirectional,
+    char_lstm: Bidirectional,
     pub width: usize,
 }
 
-/// Those that come at least twice, with their counts.
+/// The strings that come at least twice, with their counts.
 pub(crate) fn repeated<T: AsRef<str>>(texts: impl Iterator<Item = T>) -> (WordList, Vec<u32>) {
     let mut all = WordList::default();
     let mut counts = Vec::new();
@@ -56,7 +57,7 @@ pub(crate) fn suffix(word: &str, letters: usize) -> Option<&str> {
     word.char_indices().nth_back(letters - 1).map(|(at, _)| &word[at..])
 }
 
-/// Its beginnings, its endings, and its shape, such as `Aa-0`.
+/// A word's prefixes, its suffixes, and its shape, such as `Aa-0`.
 fn affixes(word: &str) -> Vec<String> {
     let class = |c: char| {
         if c.is_uppercase() {
@@ -70,7 +71,7 @@ fn affixes(word: &str) -> Vec<String> {
         }
     };
     let lower = word.to_lowercase();
-    let mut shape = word.chars().take(MOST_LETTERS).map(class).collect::<Vec<_>>();
+    let mut shape = word.chars().take(MAX_LETTERS).map(class).collect::<Vec<_>>();
     shape.dedup();
     let starts = (2..=5).filter_map(|letters| Some(["<", prefix(&lower, letters)?].concat()));
     let ends = (1..=5).filter_map(|letters| Some([">", suffix(&lower, letters)?].concat()));
@@ -83,7 +84,7 @@ impl Inventory {
         if let Some(vectors) = vectors {
             let own = text.clone().filter(|word| vectors.of(word).is_some());
             own.for_each(|word| _ = words.add(&word.to_lowercase()));
-            vectors.words().iter().take(MOST_BORROWED).for_each(|word| _ = words.add(&word.to_lowercase()));
+            vectors.words().iter().take(MAX_BORROWED).for_each(|word| _ = words.add(&word.to_lowercase()));
             counts.resize(words.texts().len(), 1);
         }
         let mut forms = WordList::default();
@@ -101,14 +102,14 @@ impl Inventory {
     fn spell(&self, word: &str) -> Vec<u32> {
         let id = |letter| self.letters.find(letter).map_or(NO_ROW, |letter| letter.0);
         let mut ids: Vec<u32> = word.split_inclusive(|_| true).map(id).collect();
-        if ids.len() > MOST_LETTERS {
-            ids.drain(MOST_LETTERS / 2..ids.len() - MOST_LETTERS / 2);
+        if ids.len() > MAX_LETTERS {
+            ids.drain(MAX_LETTERS / 2..ids.len() - MAX_LETTERS / 2);
         }
         if ids.is_empty() { vec![NO_ROW] } else { ids }
     }
 }
 
-impl Reader {
+impl WordEmbedder {
     pub fn new(builder: &mut Builder, inventory: &Inventory, vectors: Option<&Vectors>) -> Self {
         let rows = |list: &WordList| list.texts().len().max(1);
         let words = builder.table("words", [rows(&inventory.words), inventory.embedding], 0.03);
@@ -119,52 +120,60 @@ impl Reader {
             words,
             letters: builder.table("letters", [rows(&inventory.letters), LETTER], SPREAD),
             affixes: builder.table("affixes", [rows(&inventory.affixes), SPELLING], 0.03),
-            speller: builder.bidirectional("speller", LETTER, SPELLING),
+            char_lstm: builder.bidirectional("speller", LETTER, SPELLING),
             width: inventory.embedding + 3 * SPELLING,
         }
     }
 
-    /// `[words, width]`. In training, the rarer a word, the more often it is read by its spelling alone.
-    pub fn read(&self, tape: &mut Tape, inventory: &Inventory, words: &[&str]) -> Var {
+    /// The words' vectors, `[words, width]`. In training, the rarer a word, the more often it is read by its spelling
+    /// alone.
+    pub fn embed(&self, tape: &mut Tape, inventory: &Inventory, words: &[&str]) -> Var {
         let mut numbers = FxHashMap::default();
         let mut forms = Vec::new();
         let number = |&word| *numbers.entry(word).or_insert_with(|| (forms.len() as u32, forms.push(word)).0);
         let tokens: Vec<u32> = words.iter().map(number).collect();
 
         let spelled: Vec<_> = forms.iter().map(|word| inventory.spell(word)).collect();
-        let letters = tape.rows(self.letters, spelled.concat());
+        let letters = tape.gather_rows(self.letters, spelled.concat());
         let letters = tape.dropout(letters, 0.1);
-        let spelling = self.speller.summarize(tape, letters, &spelled.iter().map(Vec::len).collect());
+        let spelling = self.char_lstm.summarize(tape, letters, &spelled.iter().map(Vec::len).collect());
         let known =
             |word: &&str| affixes(word).iter().filter_map(|affix| Some(inventory.affixes.find(affix)?.0)).collect();
         let mut bags: Vec<Vec<u32>> = forms.iter().map(known).collect();
         tape.random()
             .into_iter()
             .for_each(|random| bags.iter_mut().for_each(|bag| bag.retain(|_| random.f32() > 0.25)));
-        let affixes =
-            tape.bags(self.affixes, bags.iter().flatten().map(|&id| (id, 1.0)), &bags.iter().map(Vec::len).collect());
+        let affixes = tape.embedding_bag(
+            self.affixes,
+            bags.iter().flatten().map(|&id| (id, 1.0)),
+            &bags.iter().map(Vec::len).collect(),
+        );
 
         let ids: Vec<_> = forms.iter().map(|word| inventory.words.find(&word.to_lowercase())).collect();
         let mut is_hidden =
             |count: u32| tape.random().is_some_and(|random| random.f32() < 0.1 + 1.0 / (1.0 + count as f32));
         let ids = tokens.iter().map(|&form| ids[form as usize].filter(|id| !is_hidden(inventory.counts[id.index()])));
         let ids = ids.map(|id| id.map_or(NO_ROW, |id| id.0)).collect();
-        let parts = [tape.rows(self.words, ids), tape.rows(spelling, tokens.clone()), tape.rows(affixes, tokens)];
+        let parts = [
+            tape.gather_rows(self.words, ids),
+            tape.gather_rows(spelling, tokens.clone()),
+            tape.gather_rows(affixes, tokens),
+        ];
         tape.concat(&parts)
     }
 }
 
 /// Stacked bidirectional LSTMs.
-pub(crate) struct Encoder(Vec<Bidirectional>);
+pub(crate) struct StackedBiLstm(Vec<Bidirectional>);
 
-impl Encoder {
+impl StackedBiLstm {
     pub fn new(builder: &mut Builder, name: &str, inputs: usize, Size { layers, hidden, .. }: Size) -> Self {
         let layer =
             |at| builder.bidirectional(&format!("{name}.{at}"), if at == 0 { inputs } else { 2 * hidden }, hidden);
         Self((0..layers).map(layer).collect())
     }
 
-    /// `[words, 2 × hidden]`
+    /// The last layer's output, `[words, 2 × hidden]`.
     pub fn encode(&self, tape: &mut Tape, words: Var, sentences: &Segments, dropout: f32) -> Var {
         let x = tape.dropout(words, dropout);
         self.0.iter().fold(x, |x, layer| {
@@ -174,9 +183,13 @@ impl Encoder {
     }
 }
 
+/// The dimensions of a recurrent network.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Size {
+    /// The number of hidden layers.
     pub layers: usize,
+    /// The units in each layer, for each direction.
     pub hidden: usize,
+    /// The length of a word's or symbol's vector.
     pub embedding: usize,
 }
