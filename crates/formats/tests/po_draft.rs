@@ -189,3 +189,19 @@ fn the_rule_is_the_headers_then_the_fallback_then_the_usual_one() {
     let error = count(plural, "tlh", None).unwrap_err().to_string();
     assert!(error.contains(":2: this message has plural forms, and the plural rule of tlh is not known"), "{error}");
 }
+
+#[test]
+fn a_drafted_catalogue_is_read_back_in_the_charset_that_it_was_written_in() {
+    let cases = [
+        // The first field lacks its line end.
+        (r"Project-Id-Version: 1Content-Type: text/plain; charset=ISO-8859-1\n", "ж"),
+        // The field that has the charset is replaced.
+        (r"Language: Content-Type: text/plain; charset=ISO-8859-1\n", "é"),
+        // In GBK this character is C4 BF, which is also valid UTF-8.
+        (r"Content-Type: text/plain; charset=GBK\n", "目"),
+    ];
+    for (header, draft) in cases {
+        let file = format!("msgid \"\"\nmsgstr \"{header}\"\n\nmsgid \"a\"\nmsgstr \"\"\n");
+        assert_eq!(read(drafted(file, "de", &[draft])).messages()[0].translations, [draft]);
+    }
+}

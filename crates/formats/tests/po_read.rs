@@ -146,3 +146,9 @@ fn names_of_catalogues() {
     assert!(["de.po", "app.POT", "old/de.Po.GZ", "app.pot.gz"].into_iter().all(is_po));
     assert!(!["po", "de.gz", "de.po.txt", "de.po/notes", "de.mo"].into_iter().any(is_po));
 }
+
+#[test]
+fn comments_that_differ_only_in_malformed_bytes_each_keep_their_own() {
+    let file = b"# Ren\xe9\n# Ren\xe8\n# Ren\xef\xbf\xbd\nmsgid \"a\"\nmsgstr \"b\"\n";
+    assert_eq!(read(file).to_bytes(), file);
+}

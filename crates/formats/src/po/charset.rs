@@ -17,8 +17,9 @@ pub(super) struct Charset {
     /// Whether the header names the charset that the file is in.
     pub is_declared: bool,
     pub has_mark: bool,
-    /// Lines that would encode to other bytes than they came from: Shift_JIS has two codes for some characters.
-    irregular: HashMap<String, Vec<u8>>,
+    /// The bytes of each occurrence of a line that might encode to other bytes than it came from. Shift_JIS has two codes
+    /// for some characters, and all malformed bytes decode alike.
+    originals: HashMap<String, Vec<Vec<u8>>>,
 }
 
 impl Charset {
@@ -41,7 +42,7 @@ impl Charset {
         }
         // `UTF8` is understood here, but not by gettext.
         let is_declared = encoding != UTF_8 || name == "UTF-8";
-        let mut charset = Self { encoding, name, is_declared, has_mark, irregular: HashMap::new() };
+        let mut charset = Self { encoding, name, is_declared, has_mark, originals: HashMap::new() };
 
         let mut text = String::with_capacity(bytes.len());
         for (index, raw) in bytes.split_inclusive(|&byte| byte == b'\n').enumerate() {
@@ -54,8 +55,8 @@ impl Charset {
                 );
                 return Err(Error::at_line(path, index + 1, problem));
             }
-            if encoding.encode(&line).0 != raw {
-                charset.irregular.insert(line.to_string(), raw.to_vec());
+            if line.as_bytes() != raw || line.contains(char::REPLACEMENT_CHARACTER) {
+                charset.originals.entry(line.to_string()).or_default().push(raw.to_vec());
             }
             text += &line;
         }
@@ -68,14 +69,23 @@ impl Charset {
 
     pub fn encode(&self, text: &str) -> Option<Vec<u8>> {
         let mut bytes = Vec::from(if self.has_mark { BYTE_ORDER_MARK } else { "" });
+        let mut originals = HashMap::new();
         for line in text.split_inclusive('\n') {
-            match (self.irregular.get(line), self.encoding.encode(line)) {
+            let original =
+                self.originals.get(line).and_then(|all| originals.entry(line).or_insert(all.iter().cycle()).next());
+            match (original, self.encoding.encode(line)) {
                 (Some(raw), _) => bytes.extend_from_slice(raw),
                 (None, (encoded, _, false)) => bytes.extend_from_slice(&encoded),
                 (None, _) => return None,
             }
         }
         Some(bytes)
+    }
+
+    /// Whether a file would be read in this charset. It would not if the header has lost the charset's name, or if the
+    /// bytes of another charset happen to be valid UTF-8.
+    pub fn is_read_in(&self, bytes: &[u8]) -> bool {
+        self.encoding == UTF_8 || Self::decode(Path::new(""), bytes).is_ok_and(|read| read.0.encoding == self.encoding)
     }
 
     /// Whether gettext would read `text` back unchanged from this charset.

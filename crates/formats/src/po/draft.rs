@@ -57,6 +57,7 @@ impl Catalogue {
         if !self.needs_utf8
             && drafts.all(|draft| self.charset.can_write(draft))
             && let Some(bytes) = self.charset.encode(&self.render(&self.header))
+            && self.charset.is_read_in(&bytes)
         {
             return bytes;
         }

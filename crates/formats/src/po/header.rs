@@ -1,6 +1,9 @@
 //! The header entry's `Name: value` fields, which can be changed one at a time.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::draft::Edit;
 use super::literal;
@@ -74,6 +77,14 @@ impl Header {
             self.set("MIME-Version", "1.0");
         }
         self.set("Content-Type", "text/plain; charset=UTF-8");
+        // The first `charset=` is the declaration, even where a missing line end has put it in another field.
+        static CHARSET: LazyLock<Regex> = LazyLock::new(|| Regex::new("(?i-u:charset=)[^;\n]*").expect("a pattern"));
+        for index in 0..self.parts.len() {
+            let value = CHARSET.replace_all(&self.parts[index].value, "charset=UTF-8");
+            if value != self.parts[index].value {
+                self.parts[index] = self.part(index, value.lines());
+            }
+        }
         if self.get("Content-Transfer-Encoding").is_none_or(|value| value == "ENCODING") {
             self.set("Content-Transfer-Encoding", "8bit");
         }
