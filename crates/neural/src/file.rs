@@ -13,6 +13,11 @@ const HEADER: &str = "lichen";
 const DESCRIPTION: &str = "description.json";
 const DAMAGED: &str = "it is damaged or cut short; get a whole copy, or train it again";
 
+/// Refuses a description that disagrees with itself. A checksum cannot show that, since anyone can compute one.
+pub(crate) fn require(is_sound: bool) -> Result<(), String> {
+    is_sound.then_some(()).ok_or(DAMAGED.into())
+}
+
 /// Every error gives the cause and the remedy.
 pub struct ModelFile {
     kind: String,
@@ -95,7 +100,7 @@ impl ModelFile {
         for var in weights.vars() {
             let tensor = self.tensors.get(&format!("{prefix}{}", weights.name(var)));
             let tensor = tensor.filter(|tensor| tensor.0 == Dtype::F32 && tensor.1 == weights[var].shape());
-            let stored = tensor.ok_or(DAMAGED)?.2.as_chunks().0;
+            let stored = tensor.filter(|tensor| !tensor.2.is_empty()).ok_or(DAMAGED)?.2.as_chunks().0;
             weights[var].iter_mut().zip(stored).for_each(|(value, bytes)| *value = f32::from_le_bytes(*bytes));
         }
         Ok(())
@@ -107,3 +112,6 @@ impl ModelFile {
         hasher.finalize()
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -4,6 +4,12 @@ use lichen_core::Piece;
 use lichen_tensor::Leaders;
 use lichen_tensor::autodiff::{Cell, Segments, Tape, Tensor, Var, Weights};
 
+use crate::file::require;
+
+/// The limits on a stored network's shape, which are far above any that is trained.
+const MOST_LAYERS: usize = 64;
+const MOST_WIDTH: usize = 1 << 16;
+
 /// Names a model's weights, and gives them their first values.
 pub(crate) struct Builder {
     pub weights: Weights,
@@ -18,6 +24,13 @@ impl Builder {
     /// For weights that are about to be read, and need no first values.
     pub fn blank() -> Self {
         Self { weights: Weights::default(), random: None }
+    }
+
+    /// A blank builder for a shape that a file gives. A blank table takes no memory until the file's own values fill
+    /// it, so a false shape costs little.
+    pub fn stored(layers: usize, widths: &[usize]) -> Result<Self, String> {
+        require((1..=MOST_LAYERS).contains(&layers) && widths.iter().all(|width| (1..=MOST_WIDTH).contains(width)))?;
+        Ok(Self::blank())
     }
 
     /// Uniform, with `spread` as the standard deviation.

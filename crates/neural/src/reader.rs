@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Vectors;
+use crate::file::require;
 use crate::layers::{Bidirectional, Builder};
 
 const LETTER: usize = 32;
@@ -96,6 +97,12 @@ impl Inventory {
             affixes: repeated(forms.texts().iter().flat_map(|word| affixes(word))).0,
             embedding,
         }
+    }
+
+    /// The builder for a stored network of this inventory and `size`.
+    pub fn stored(&self, size: Size) -> Result<Builder, String> {
+        require(self.counts.len() == self.words.texts().len())?;
+        Builder::stored(size.layers, &[size.hidden, self.embedding])
     }
 
     fn spell(&self, word: &str) -> Vec<u32> {

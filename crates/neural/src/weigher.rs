@@ -8,6 +8,7 @@ use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Var, Weights};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use crate::file::require;
 use crate::layers::{Builder, Dense, log_softmax_rows};
 use crate::reader::Encoder;
 use crate::training::{Habits, Task};
@@ -53,7 +54,9 @@ impl Weigher {
     }
 
     pub fn from_file(shape: Shape, file: &ModelFile) -> Result<Self, String> {
-        let mut weigher = Self::of(shape, Builder::blank());
+        let Size { layers, hidden, embedding } = shape.size;
+        require(shape.symbols.max(shape.units) < u32::MAX as usize)?;
+        let mut weigher = Self::of(shape, Builder::stored(layers, &[hidden, embedding])?);
         file.fill("", &mut weigher.weights).map(|()| weigher)
     }
 

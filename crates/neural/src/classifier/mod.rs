@@ -100,11 +100,10 @@ impl Classifier {
         let inventory = Inventory::new(texts.clone().flatten().map(String::as_str), size.embedding, vectors);
         // Hard attention must be the only way from the words to the label.
         let phrases = repeated(texts.filter(|_| attention.is_none()).flat_map(phrases)).0;
-        Self::of(Description { size, attention, tree, labels, inventory, phrases }, vectors, seed)
+        Self::of(Description { size, attention, tree, labels, inventory, phrases }, vectors, Builder::new(seed))
     }
 
-    fn of(description: Description, vectors: Option<&Vectors>, seed: u64) -> Self {
-        let mut builder = Builder::new(seed);
+    fn of(description: Description, vectors: Option<&Vectors>, mut builder: Builder) -> Self {
         let size = description.size;
         let labels = description.labels.texts().len();
         let reader = Reader::new(&mut builder, &description.inventory, vectors);
@@ -130,7 +129,9 @@ impl Classifier {
     }
 
     pub fn from_file(file: &ModelFile) -> Result<Self, String> {
-        let mut classifier = Self::of(file.description(KIND)?, None, 0);
+        let description: Description = file.description(KIND)?;
+        let builder = description.inventory.stored(description.size)?;
+        let mut classifier = Self::of(description, None, builder);
         file.fill("", &mut classifier.weights).map(|()| classifier)
     }
 

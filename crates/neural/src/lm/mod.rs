@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::lessons::Lessons;
 use self::network::{Dropout, Network};
+use crate::file::require;
 use crate::layers::Builder;
 use crate::{ModelFile, Vectors};
 
@@ -70,17 +71,25 @@ pub struct NeuralModel {
 
 impl NeuralModel {
     pub fn new(shape: Shape, vocabulary: Vocabulary, counts: Vec<u64>, vectors: Option<&Vectors>, seed: u64) -> Self {
-        let mut builder = Builder::new(seed);
-        let network = Network::new(&mut builder, shape, &counts);
+        Self::of(Description { shape, vocabulary, counts }, vectors, Builder::new(seed))
+    }
+
+    fn of(description: Description, vectors: Option<&Vectors>, mut builder: Builder) -> Self {
+        let network = Network::new(&mut builder, description.shape, &description.counts);
         if let Some(vectors) = vectors {
-            vectors.copy_into(&mut builder.weights[network.output.table], vocabulary.words(), 0.1);
+            vectors.copy_into(&mut builder.weights[network.output.table], description.vocabulary.words(), 0.1);
         }
-        Self { description: Description { shape, vocabulary, counts }, network, weights: builder.weights }
+        Self { description, network, weights: builder.weights }
     }
 
     pub fn from_file(file: &ModelFile) -> Result<Self, String> {
-        let Description { shape, vocabulary, counts } = file.description(KIND)?;
-        let mut model = Self::new(shape, vocabulary, counts, None, 0);
+        let description: Description = file.description(KIND)?;
+        let Description { shape, vocabulary, counts } = &description;
+        let total = counts.iter().copied().try_fold(0, u64::checked_add);
+        require(counts.len() == vocabulary.texts().len() && total.is_some())?;
+        let reach = if shape.kind == Kind::FeedForward { shape.order.saturating_sub(1) } else { 1 };
+        let builder = Builder::stored(shape.layers, &[shape.hidden, shape.embedding, reach])?;
+        let mut model = Self::of(description, None, builder);
         file.fill("", &mut model.weights).map(|()| model)
     }
 

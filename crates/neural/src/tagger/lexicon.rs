@@ -59,6 +59,12 @@ impl Lexicon {
         lexicon
     }
 
+    /// Whether each key has its counts, and they are of the first `tags` tags.
+    pub fn is_sound(&self, tags: usize) -> bool {
+        self.counts.len() == self.keys.texts().len()
+            && self.counts.iter().flatten().all(|known| (known[0] as usize) < tags)
+    }
+
     pub fn has(&self, word: &str) -> bool {
         keys(word)[1].as_ref().is_some_and(|key| self.keys.find(key).is_some())
     }
@@ -74,7 +80,7 @@ impl Lexicon {
         let mut features = Vec::new();
         for (way, tags) in lists.into_iter().enumerate() {
             let left = |&[tag, count]: &[u32; 2]| count - u32::from(Some(tag) == own && (way < WHOLE || is_only_one));
-            let total = tags.iter().map(left).sum::<u32>() as f32 + 0.7;
+            let total = tags.iter().map(left).map(u64::from).sum::<u64>() as f32 + 0.7;
             let seen = tags.iter().filter(|known| left(known) > 0).take(MOST_TAGS);
             features
                 .extend(seen.map(|known| (known[0] * KEYS as u32 + way as u32, (left(known) as f32 / total).sqrt())));

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::lessons::Lessons;
 use self::lexicon::Lexicon;
 use self::network::Network;
+use crate::file::require;
 use crate::layers::Builder;
 use crate::reader::Inventory;
 use crate::{ModelFile, Size, Vectors};
@@ -65,16 +66,22 @@ impl Tagger {
         let ids = text.iter().flat_map(|one| &one.tags).map(|tag| tags.add(tag).0);
         let lexicon = Lexicon::new(words.clone().zip(ids));
         let inventory = Inventory::new(words, size.embedding, vectors);
-        Self::of(Description { kind, size, column: column.into(), tags, inventory, lexicon }, vectors, seed)
+        Self::of(
+            Description { kind, size, column: column.into(), tags, inventory, lexicon },
+            vectors,
+            Builder::new(seed),
+        )
     }
 
-    fn of(description: Description, vectors: Option<&Vectors>, seed: u64) -> Self {
-        let mut builder = Builder::new(seed);
+    fn of(description: Description, vectors: Option<&Vectors>, mut builder: Builder) -> Self {
         Self { network: Network::new(&mut builder, &description, vectors), description, weights: builder.weights }
     }
 
     pub fn from_file(file: &ModelFile) -> Result<Self, String> {
-        let mut tagger = Self::of(file.description(KIND)?, None, 0);
+        let description: Description = file.description(KIND)?;
+        require(description.lexicon.is_sound(description.tags.texts().len()))?;
+        let builder = description.inventory.stored(description.size)?;
+        let mut tagger = Self::of(description, None, builder);
         file.fill("", &mut tagger.weights).map(|()| tagger)
     }
 

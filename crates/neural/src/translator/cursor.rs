@@ -11,6 +11,7 @@ use super::recurrent::{Description, KIND, Rnn};
 use super::steps::{Row, Shelves, Step, layer};
 use super::{Body, Output, Reading};
 use crate::ModelFile;
+use crate::file::require;
 use crate::layers::{Builder, settle};
 use crate::tokenizer::Tokenizer;
 use crate::transformer::Taught;
@@ -36,7 +37,8 @@ pub struct TapedNetwork {
 impl TapedNetwork {
     pub fn recurrent(file: &ModelFile) -> Result<Self, String> {
         let Description { shape, sizes, end } = file.description(KIND)?;
-        let mut builder = Builder::new(0);
+        require(shape.width.is_multiple_of(2) && end.index() < sizes[1] && sizes[1] <= sizes[0])?;
+        let mut builder = Builder::stored(shape.layers, &[shape.width])?;
         let rnn = Rnn::new(&mut builder, shape, sizes, end);
         file.fill("", &mut builder.weights)?;
         let mut weights = builder.weights;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Example;
 use crate::ModelFile;
+use crate::file::require;
 use crate::layers::{Builder, Dense};
 
 const KIND: &str = "joiner";
@@ -44,7 +45,8 @@ impl Joiner {
 
     pub fn from_file(file: &ModelFile) -> Result<(Self, Weights), String> {
         let Description { ways, width } = file.description(KIND)?;
-        let mut builder = Builder::new(0);
+        require(!ways.is_empty())?;
+        let mut builder = Builder::stored(1, &[width])?;
         let joiner = Self::new(&mut builder, &ways, width);
         file.fill("", &mut builder.weights).map(|()| (joiner, builder.weights))
     }
