@@ -2,6 +2,7 @@
 
 pub mod align;
 pub mod automaton;
+mod checked;
 mod classes;
 mod fuzzy;
 mod lexicon;

@@ -10,9 +10,12 @@ mod scorer;
 use lichen_core::{Vocabulary, Word};
 use serde::{Deserialize, Serialize};
 
+use crate::checked::checked_serde;
+
 const DISCOUNT: f32 = 0.75;
 
 #[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Automaton {
     pub vocabulary: Vocabulary,
     pub start: u32,
@@ -59,7 +62,19 @@ impl Node {
     }
 }
 
+checked_serde!(Automaton);
+
 impl Automaton {
+    /// Whether every word and state that it refers to exists.
+    fn is_sound(&self) -> bool {
+        let words = self.vocabulary.texts().len();
+        let is_state = |state: u32| (state as usize) < self.states.len();
+        is_state(self.start)
+            && self.fallback.len() == words
+            && self.fallback.iter().all(|step| is_state(step.0))
+            && self.states.iter().flat_map(|node| &node.arcs).all(|arc| is_state(arc.next) && arc.word.index() < words)
+    }
+
     /// The next state, and the word's log probability.
     pub fn step(&self, state: u32, word: Word) -> (u32, f32) {
         let node = &self.states[state as usize];

@@ -1,6 +1,8 @@
 use lichen_core::conformance::check_scorer;
+use serde_json::json;
 
 use super::*;
+use crate::checked::check_refusals;
 
 /// Sentences with an even number of `a`, whose prefixes are labelled by that number modulo four.
 fn even() -> Automaton {
@@ -40,4 +42,11 @@ fn minimising_leaves_the_two_states_of_parity() {
 fn an_automaton_conforms() {
     let cases = [[3, 2, 4, 1], [4, 4, 3, 1]].map(|words| (&[][..], words.map(Word).to_vec()));
     check_scorer(&even(), &cases, &Vec::from_iter((0..5).map(Word)));
+}
+
+#[test]
+fn a_stored_automaton_that_refers_to_nothing_is_refused() {
+    let changes = ["/start", "/fallback/0/0", "/states/0/arcs/0/0", "/states/0/arcs/0/1"].map(|at| (at, json!(99)));
+    check_refusals(&even(), &changes);
+    check_refusals(&even(), &[("/fallback", json!([]))]);
 }

@@ -6,6 +6,7 @@ use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
+use super::HIGHEST_ORDER;
 use super::packed::{Coding, Field, Packer, Widths, bytes_for, width_for};
 
 const SIGNATURE: &[u8] = b"lichen n-gram model\n";
@@ -52,6 +53,24 @@ impl Table {
     pub fn value(&self, file: &[u8], record: u32) -> f32 {
         self.coding.decode(self.value.get(file, record))
     }
+
+    /// Whether `starts` parts `total` items among this table's records, in order and with none left over.
+    fn divides(&self, file: &[u8], starts: Field, total: u32) -> bool {
+        let start = |record| starts.get(file, record);
+        start(0) == 0 && start(self.len) == total && (0..self.len + 1).map(start).is_sorted()
+    }
+}
+
+/// Whether every word and record that the tables refer to exists. Queries rely on that, and a checksum cannot show it.
+fn is_sound(file: &[u8], levels: &[[Table; 2]], words: usize) -> bool {
+    let has_words = |table: &Table| (0..table.len).all(|record| (table.word.get(file, record) as usize) < words);
+    let has_lists = |(length, [contexts, followers]): (usize, &[Table; 2])| {
+        let children = levels.get(length + 1).map_or(0, |longer| longer[0].len);
+        contexts.divides(file, contexts.children, children) && contexts.divides(file, contexts.followers, followers.len)
+    };
+    levels.first().is_some_and(|[empty, singles]| empty.len == 1 && singles.len as usize == words)
+        && levels.as_flattened().iter().all(has_words)
+        && levels.iter().enumerate().all(has_lists)
 }
 
 /// The vocabulary, each level's two tables and whether they are nested, or else the cause and the remedy.
@@ -64,18 +83,26 @@ pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), String> 
         return Err(format!("this model has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen"));
     }
     let header = Header::deserialize(header).ok().filter(|_| crc32fast::hash(body) == u32::from_le_bytes(*checksum));
-    let header = header.ok_or_else(damaged)?;
+    // Records of no width would let a small file hold any number of them.
+    let is_packed = |shape: &Shape| shape.widths[0] > 0 && shape.widths.iter().all(|&width| width <= u32::BITS);
+    let fits =
+        |header: &Header| header.levels.len() <= HIGHEST_ORDER && header.levels.as_flattened().iter().all(is_packed);
+    let header = header.filter(fits).ok_or_else(damaged)?;
     let mut at = SIGNATURE.len() + values.byte_offset();
     let words = body[at..].get(..header.vocabulary_bytes).and_then(|bytes| str::from_utf8(bytes).ok());
     let vocabulary = words.and_then(|words| Vocabulary::of(words.split_terminator('\n').map(Box::from).collect()));
+    let vocabulary = vocabulary.ok_or_else(damaged)?;
     at += header.vocabulary_bytes;
     let mut table = |Shape { len, widths, coding }| {
         let [word, value, children, followers] = Field::all(at, widths);
         at += bytes_for(len as usize + 1, widths);
         Table { len, word, value, coding, children, followers }
     };
-    let levels = header.levels.into_iter().map(|shapes| shapes.map(&mut table)).collect();
-    Ok((vocabulary.filter(|_| at == body.len()).ok_or_else(damaged)?, levels, header.is_nested))
+    let levels: Vec<_> = header.levels.into_iter().map(|shapes| shapes.map(&mut table)).collect();
+    if at != body.len() || !is_sound(file, &levels, vocabulary.texts().len()) {
+        return Err(damaged());
+    }
+    Ok((vocabulary, levels, header.is_nested))
 }
 
 /// A context: its word, its log backoff's bits, and its numbers of children and followers. A follower has the first two.

@@ -174,3 +174,28 @@ fn any_damage_is_noticed() {
         assert!(NgramModel::new(flipped).is_err() && NgramModel::new(file[..at].to_vec()).is_err());
     }
 }
+
+#[test]
+fn damage_under_a_right_checksum_is_refused_or_harmless() {
+    let file = file(&text(5, 7), settings(3, Smoothing::KneserNey));
+    let mut refused = 0;
+    for bit in 0..8 * (file.len() - 4) {
+        let mut body = file[..file.len() - 4].to_vec();
+        body[bit / 8] ^= 1 << (bit % 8);
+        body.extend(crc32fast::hash(&body).to_le_bytes());
+        let Ok(model) = NgramModel::new(body) else {
+            refused += 1;
+            continue;
+        };
+        let words = model.vocabulary.texts().len();
+        assert_eq!(model.score(&Vec::from_iter((0..words as u32).map(Word))).len(), words);
+        for order in 1..=model.order() {
+            let visit = |ngram: &[Word], _, _| {
+                assert!(ngram.iter().all(|word| word.index() < words));
+                Ok(())
+            };
+            model.list_ngrams(order, visit).unwrap();
+        }
+    }
+    assert!(refused > 0);
+}

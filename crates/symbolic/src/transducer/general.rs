@@ -13,10 +13,13 @@ type Fst = VectorFst<TropicalWeight>;
 /// A loop that reads nothing gives an input endless paths, of which the best so many are kept.
 const PATHS_OF_LOOPS: usize = 2000;
 
+/// How many of a stored transducer's states may be without any transition or final weight. Each takes memory.
+const MOST_UNUSED_STATES: usize = 1 << 16;
+
 const SOUND: &str = "every state is in range, and the arcs are sorted";
 
 #[derive(Clone, Serialize, Deserialize)]
-#[serde(from = "Graph", into = "Graph")]
+#[serde(try_from = "Graph", into = "Graph")]
 pub struct General(Fst);
 
 /// Label 0 is the empty one.
@@ -52,12 +55,21 @@ fn graph_of(fst: &Fst) -> Graph {
     graph
 }
 
-impl From<Graph> for General {
-    fn from(graph: Graph) -> Self {
-        let mut fst = fst_of(graph.states, graph.transitions.iter());
-        graph.finals.iter().for_each(|&(state, score)| fst.set_final(state, -score).expect(SOUND));
-        tr_sort(&mut fst, ILabelCompare {});
-        Self(fst)
+impl TryFrom<Graph> for General {
+    type Error = &'static str;
+
+    /// For a graph from a file, of which nothing is trusted.
+    fn try_from(graph: Graph) -> Result<Self, Self::Error> {
+        let Graph { states, transitions, finals } = &graph;
+        // rustfst gives the highest label a meaning of its own.
+        let is_symbol = |symbol: &Word| symbol.0 < u32::MAX - 1;
+        let fits = |one: &Transition| {
+            one.from.max(one.to) < *states && !one.score.is_nan() && one.symbols.iter().flatten().all(is_symbol)
+        };
+        let is_sound = *states as usize <= 2 * transitions.len() + finals.len() + MOST_UNUSED_STATES
+            && transitions.iter().all(fits)
+            && finals.iter().all(|(state, score)| state < states && !score.is_nan());
+        Some(graph).filter(|_| is_sound).and_then(Self::new).ok_or("its parts disagree")
     }
 }
 
@@ -71,7 +83,13 @@ impl General {
     /// `None` if a path might gain without end, by a loop that reads nothing.
     pub fn new(graph: Graph) -> Option<Self> {
         let idle = || graph.transitions.iter().filter(|one| one.symbols[0].is_none());
-        (idle().all(|one| one.score <= 0.0) || sort(&mut fst_of(graph.states, idle()))).then(|| graph.into())
+        if !idle().all(|one| one.score <= 0.0) && !sort(&mut fst_of(graph.states, idle())) {
+            return None;
+        }
+        let mut fst = fst_of(graph.states, graph.transitions.iter());
+        graph.finals.iter().for_each(|&(state, score)| fst.set_final(state, -score).expect(SOUND));
+        tr_sort(&mut fst, ILabelCompare {});
+        Some(Self(fst))
     }
 
     pub fn unroll(&self, input: &[Word]) -> Trellis {

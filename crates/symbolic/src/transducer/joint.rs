@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Units;
-use crate::lm::{NgramModel, Settings, Smoothing, Trainer};
+use crate::checked::checked_serde;
+use crate::lm::{HIGHEST_ORDER, NgramModel, Settings, Smoothing, Trainer};
 
 /// They stand where a unit's number would.
 pub(super) const END: u32 = u32::MAX;
@@ -19,6 +20,7 @@ pub(super) const START: u32 = 0;
 pub(super) const ROOT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Joint {
     pub units: Units,
     pub(super) contexts: Vec<Context>,
@@ -40,6 +42,8 @@ pub(super) struct Arc {
     pub next: u32,
     pub log_prob: f32,
 }
+
+checked_serde!(Joint);
 
 impl Joint {
     /// There is at least one cut. `order` is 2 or more, so that a state knows the unit that led to it.
@@ -84,6 +88,26 @@ impl Joint {
             done += own.len() as u32;
         }
         Ok(Self { units, contexts, arcs: arcs.into_iter().map(|entry| entry.1).collect() })
+    }
+
+    /// Whether its lists are sorted, all that they refer to exists, and backing off soon reaches a root with the markers.
+    fn is_sound(&self) -> bool {
+        let is_state = |state: u32| (state as usize) < self.contexts.len();
+        let has_arcs = |context: &Context| {
+            let arcs = self.arcs.get(context.arcs.start as usize..context.arcs.end as usize);
+            arcs.is_some_and(|arcs| arcs.is_sorted_by_key(|arc| arc.unit))
+        };
+        let reaches_root = |state: u32| {
+            let shorter = |&state: &u32| Some(self.contexts.get(state as usize)?.shorter);
+            std::iter::successors(Some(state), shorter).take(HIGHEST_ORDER + 1).any(|state| state == ROOT)
+        };
+        is_state(ROOT)
+            && self.units.0.is_sorted_by_key(|unit| &unit[0])
+            && self.arcs.iter().all(|arc| is_state(arc.next))
+            && self.contexts.iter().map(|context| context.arcs.len()).sum::<usize>() == self.arcs.len()
+            && self.contexts.iter().all(has_arcs)
+            && (0..self.contexts.len() as u32).all(reaches_root)
+            && matches!(self.arcs(ROOT), [.., Arc { unit: UNKNOWN, .. }, Arc { unit: END, .. }])
     }
 
     fn arcs(&self, state: u32) -> &[Arc] {

@@ -1,8 +1,10 @@
 use lichen_core::{Graph, Trellis, Word};
+use serde_json::json;
 
 use super::cuts::Cuts;
 use super::joint::estimate;
 use super::*;
+use crate::checked::check_refusals;
 
 fn string(random: &mut fastrand::Rng, lengths: std::ops::Range<usize>, letters: u32) -> Vec<Word> {
     (0..random.usize(lengths)).map(|_| Word(random.u32(..letters))).collect()
@@ -126,4 +128,29 @@ fn mining_tells_a_cipher_from_unrelated_strings() {
     let beliefs = mine(&Vec::from_iter((0..450).map(pair)));
     let wrong = beliefs.iter().enumerate().filter(|&(number, &belief)| number.is_multiple_of(3) != (belief > 0.5));
     assert!(wrong.count() < 15);
+}
+
+#[test]
+fn a_stored_transducer_that_refers_to_nothing_or_never_ends_is_refused() {
+    let units = Units(vec![[vec![Word(0)], vec![Word(1)]], [vec![Word(1)], Vec::new()]]);
+    let joint = Joint::count(units, [&[0, 1, 0][..]].into_iter(), 3).unwrap();
+    let changes = [
+        ("/contexts", json!([])),
+        ("/contexts/2/shorter", json!(2)),
+        ("/contexts/0/arcs/end", json!(999)),
+        ("/arcs/0/next", json!(999)),
+        ("/units/0/0/0", json!(5)),
+    ];
+    check_refusals(&joint, &changes);
+
+    let mut graph = Graph { states: 2, transitions: Vec::new(), finals: vec![(1, 0.0)] };
+    graph.connect([0, 1], [&[], &[Word(0)]], 1.0);
+    let changes = [
+        ("/states", json!(u32::MAX)),
+        ("/transitions/0/to", json!(2)),
+        ("/transitions/0/to", json!(0)),
+        ("/transitions/0/symbols/1", json!(u32::MAX)),
+        ("/finals/0/0", json!(2)),
+    ];
+    check_refusals(&General::new(graph).unwrap(), &changes);
 }
