@@ -69,7 +69,7 @@ impl TryFrom<Graph> for General {
         let is_sound = *states as usize <= 2 * transitions.len() + finals.len() + MOST_UNUSED_STATES
             && transitions.iter().all(fits)
             && finals.iter().all(|(state, score)| state < states && !score.is_nan());
-        Some(graph).filter(|_| is_sound).and_then(Self::new).ok_or("its parts disagree")
+        is_sound.then_some(graph).and_then(Self::new).ok_or("its parts disagree")
     }
 }
 
