@@ -1,4 +1,7 @@
 //! Cuts a word into pieces, by SentencePiece's unigram model or its byte-pair encoding.
+//!
+//! `sentencepiece-rs` cuts far more slowly. `kitoken` takes twice as long to load, and keeps a word whole if it is a
+//! piece even where no joins lead to it, so it departs from SentencePiece once pieces have been renamed.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
