@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::embedder::StackedBiLstm;
+use crate::file::require;
 use crate::layers::{Builder, Dense, log_softmax_rows};
 use crate::training::{Hyperparameters, Task};
 use crate::{ModelFile, Size};
@@ -67,7 +68,9 @@ impl ArcScorer {
 
     /// Reads the weights of a network of `shape` from a transducer's file.
     pub fn from_file(shape: Shape, file: &ModelFile) -> Result<Self, String> {
-        let mut arc_scorer = Self::of(shape, Builder::blank());
+        let Size { layers, hidden, embedding } = shape.size;
+        require(shape.symbols.max(shape.units) < u32::MAX as usize)?;
+        let mut arc_scorer = Self::of(shape, Builder::stored(layers, &[hidden, embedding])?);
         file.fill("", &mut arc_scorer.weights).map(|()| arc_scorer)
     }
 

@@ -12,6 +12,7 @@ use super::steps::{DecoderCaches, Row, Step, layer};
 use super::transformer::Transformer;
 use super::{DecoderOutput, EncoderDecoder, Output};
 use crate::ModelFile;
+use crate::file::require;
 use crate::layers::{Builder, rescore_top_k};
 use crate::tokenizer::Tokenizer;
 
@@ -38,7 +39,8 @@ impl AutodiffNetwork {
     /// Reads an attentional RNN that Lichen trained.
     pub fn recurrent(file: &ModelFile) -> Result<Self, String> {
         let Description { shape, sizes, end } = file.description(KIND)?;
-        let mut builder = Builder::new(0);
+        require(shape.width.is_multiple_of(2) && end.index() < sizes[1] && sizes[1] <= sizes[0])?;
+        let mut builder = Builder::stored(shape.layers, &[shape.width])?;
         let rnn = Rnn::new(&mut builder, shape, sizes, end);
         file.fill("", &mut builder.weights)?;
         let mut weights = builder.weights;

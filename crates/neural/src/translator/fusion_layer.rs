@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Example;
 use crate::ModelFile;
+use crate::file::require;
 use crate::layers::{Builder, Dense};
 
 const KIND: &str = "joiner";
@@ -45,7 +46,8 @@ impl FusionLayer {
 
     pub fn from_file(file: &ModelFile) -> Result<(Self, Weights), String> {
         let Description { ways: methods, width } = file.description(KIND)?;
-        let mut builder = Builder::new(0);
+        require(!methods.is_empty())?;
+        let mut builder = Builder::stored(1, &[width])?;
         let fusion_layer = Self::new(&mut builder, &methods, width);
         file.fill("", &mut builder.weights).map(|()| (fusion_layer, builder.weights))
     }
