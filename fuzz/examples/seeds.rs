@@ -5,12 +5,12 @@ use std::path::Path;
 
 use lichen_core::{Graph, Vocabulary, Word};
 use lichen_fuzz::Outline;
-use lichen_neural::classifier::{Branching, Classifier, Design, Labelled};
+use lichen_neural::arc_scorer::{self, ArcScorer};
+use lichen_neural::classifier::{Architecture, Branching, Classifier, LabelledText};
 use lichen_neural::joint::JointModel;
 use lichen_neural::lm::{self, Activation, NeuralModel, OutputLayer};
 use lichen_neural::mixer::{Mixer, Observations};
-use lichen_neural::tagger::{self, Tagged, Tagger};
-use lichen_neural::weigher::{self, Weigher};
+use lichen_neural::tagger::{self, TaggedSentence, Tagger};
 use lichen_neural::{ModelFile, Size};
 use lichen_symbolic::transducer::Joint;
 use serde_json::json;
@@ -98,12 +98,12 @@ fn stored_models() {
 
 fn networks() {
     let words = WORDS.map(String::from).to_vec();
-    let tagged = [Tagged { words: words.clone(), tags: words.clone() }];
+    let tagged = [TaggedSentence { words: words.clone(), tags: words.clone() }];
     for kind in [tagger::Kind::Window, tagger::Kind::Recurrent, tagger::Kind::Bidirectional] {
-        seed_outline(&Tagger::new((kind, SIZE), "upos", &tagged, None, 0).to_file());
+        seed_outline(&Tagger::new(kind, SIZE, "upos", &tagged, None, 0).to_file());
     }
-    let labelled = ["yes", "no"].map(|label| Labelled { words: words.clone(), label: label.to_owned() });
-    for design in [Design::Bidirectional, Design::Rationales(0.5), Design::Tree(Branching::Learned)] {
+    let labelled = ["yes", "no"].map(|label| LabelledText { words: words.clone(), label: label.to_owned() });
+    for design in [Architecture::Bidirectional, Architecture::Rationales(0.5), Architecture::Tree(Branching::Learned)] {
         seed_outline(&Classifier::new(SIZE, design, &labelled, None, 0).to_file());
     }
     let Size { layers, hidden, embedding } = SIZE;
@@ -113,21 +113,21 @@ fn networks() {
         vocabulary.add("cat");
         seed_outline(&NeuralModel::new(shape, vocabulary, vec![0, 2, 1, 7], None, 0).to_file());
     }
-    let seen = Observations { log_probs: vec![vec![-1.0, -2.0]], clues: vec![vec![0.5; 3]] };
+    let seen = Observations { log_probs: vec![vec![-1.0, -2.0]], features: vec![vec![0.5; 3]] };
     seed_outline(&Mixer::new(&seen, 0).to_file());
     seed_outline(&JointModel::new(&[], 0).to_file());
 }
 
 fn transducers() {
-    let shape = weigher::Shape { size: SIZE, symbols: 2, units: 3 };
-    seed_outline(&ModelFile::new("weigher", &shape).with_weights("", &Weigher::new(shape, 0).weights));
+    let shape = arc_scorer::Shape { size: SIZE, symbols: 2, units: 3 };
+    seed_outline(&ModelFile::new("weigher", &shape).with_weights("", &ArcScorer::new(shape, 0).weights));
 
     let units = serde_json::from_value(json!([[[0], [1]], [[0, 1], [2]], [[1], []]])).unwrap();
     let joint = Joint::count(units, [&[0, 2, 0][..], &[1, 0]].into_iter(), 3).unwrap();
     seed_outline(&ModelFile::new("joint transducer", &joint));
 
     let mut graph = Graph { states: 2, transitions: Vec::new(), finals: vec![(1, 0.0)] };
-    graph.connect([0, 1], [&[Word(0)], &[Word(1), Word(1)]], -1.0);
-    graph.connect([1, 0], [&[Word(1)], &[]], -1.0);
+    graph.connect(0, 1, &[Word(0)], &[Word(1), Word(1)], -1.0);
+    graph.connect(1, 0, &[Word(1)], &[], -1.0);
     seed_outline(&ModelFile::new("general transducer", &graph));
 }

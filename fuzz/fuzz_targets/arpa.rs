@@ -5,10 +5,10 @@
 use libfuzzer_sys::fuzz_target;
 use lichen_formats::arpa;
 use lichen_fuzz::{file_with, use_ngrams};
-use lichen_symbolic::lm::{Listing, NgramModel};
+use lichen_symbolic::lm::{NgramList, NgramModel};
 
 fuzz_target!(|bytes: &[u8]| {
-    let mut listing = Listing::default();
+    let mut listing = NgramList::default();
     let read = arpa::read(&file_with("input.arpa", bytes), |ngram, log_prob, log_backoff| {
         listing.add(ngram, log_prob, log_backoff)
     });

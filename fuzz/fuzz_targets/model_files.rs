@@ -6,16 +6,16 @@
 use std::sync::Arc;
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target, fuzzer_mutate};
-use lichen_core::{Counts, Offer, Piece, Scorer, Way, Word};
+use lichen_core::{Candidate, Counts, FusionMethod, Piece, Scorer, Word};
 use lichen_fuzz::{Outline, score, sentence, use_ngrams};
-use lichen_neural::ModelFile;
+use lichen_neural::arc_scorer::ArcScorer;
 use lichen_neural::classifier::Classifier;
 use lichen_neural::joint::JointModel;
 use lichen_neural::lm::NeuralModel;
 use lichen_neural::mixer::Mixer;
 use lichen_neural::tagger::Tagger;
-use lichen_neural::translator::{Joined, TapedNetwork};
-use lichen_neural::weigher::Weigher;
+use lichen_neural::translator::{AutodiffNetwork, FusedModel};
+use lichen_neural::{ModelFile, ModelFileError};
 use lichen_symbolic::automaton::Automaton;
 use lichen_symbolic::lm::{NgramModel, is_model};
 use lichen_symbolic::transducer::{General, Joint};
@@ -49,7 +49,7 @@ fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     fuzzer_mutate(data, size, max_size)
 });
 
-fn open_and_use(file: &ModelFile) -> Result<(), String> {
+fn open_and_use(file: &ModelFile) -> Result<(), ModelFileError> {
     match file.kind() {
         "language model" => {
             let model = NeuralModel::from_file(file)?;
@@ -59,7 +59,7 @@ fn open_and_use(file: &ModelFile) -> Result<(), String> {
             let model: Automaton = file.description("automaton")?;
             score(&model, &[], &sentence(&model.vocabulary));
         }
-        "mixer" => _ = Mixer::from_file(file)?.weigh(&[vec![0.5; 1024]]),
+        "mixer" => _ = Mixer::from_file(file)?.log_weights(&[vec![0.5; 1024]]),
         "tagger" => _ = Tagger::from_file(file)?.tag(&[&WORDS], 2),
         "classifier" => _ = Classifier::from_file(file)?.classify(&[&WORDS.map(String::from)]),
         "joint model" => {
@@ -67,20 +67,20 @@ fn open_and_use(file: &ModelFile) -> Result<(), String> {
             score(&model, &SYMBOLS, &[model.token(Word(1), 0), model.end()]);
         }
         "translation network" => {
-            let network = TapedNetwork::recurrent(file)?;
+            let network = AutodiffNetwork::recurrent(file)?;
             score(&network, &[network.end()], &[network.end(); 2]);
         }
         "joiner" => {
             let network =
                 include_bytes!("../../crates/cli/tests/engines/format-1-trained/models/network/rnn.safetensors");
-            let network = TapedNetwork::recurrent(&ModelFile::read(network)?)?;
-            let joined = Joined::new(Arc::new(network), Box::new(NoCounts), file)?;
+            let network = AutodiffNetwork::recurrent(&ModelFile::read(network)?)?;
+            let joined = FusedModel::new(Arc::new(network), Box::new(NoCounts), file)?;
             score(&joined, &[joined.end()], &[joined.end(); 2]);
         }
         // The last three are the parts of a transducer's file, each by itself.
         "weigher" => {
-            let weigher = Weigher::from_file(file.description("weigher")?, file)?;
-            weigher.weigh(&SYMBOLS[..1], [[&[0][..], &[0]]].into_iter());
+            let arc_scorer = ArcScorer::from_file(file.description("weigher")?, file)?;
+            arc_scorer.score_arcs(&SYMBOLS[..1], [[&[0][..], &[0]]].into_iter());
         }
         "joint transducer" => {
             let joint: Joint = file.description("joint transducer")?;
@@ -95,7 +95,7 @@ fn open_and_use(file: &ModelFile) -> Result<(), String> {
 struct NoCounts;
 
 impl Counts for NoCounts {
-    fn offers(&self, _: Way, _: &[Piece], _: Option<usize>) -> Vec<Offer<'_>> {
+    fn candidates(&self, _: FusionMethod, _: &[Piece], _: Option<usize>) -> Vec<Candidate<'_>> {
         Vec::new()
     }
 
@@ -103,11 +103,11 @@ impl Counts for NoCounts {
         1.0
     }
 
-    fn fluency(&self, _: &[Piece], _: Piece, _: Option<usize>) -> f32 {
+    fn ngram_probability(&self, _: &[Piece], _: Piece, _: Option<usize>) -> f32 {
         0.5
     }
 
-    fn context(&self, _: &[Piece], _: Option<usize>) -> ([f32; 3], Vec<Piece>) {
+    fn ngram_context(&self, _: &[Piece], _: Option<usize>) -> ([f32; 3], Vec<Piece>) {
         Default::default()
     }
 }

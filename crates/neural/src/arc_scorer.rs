@@ -12,7 +12,7 @@ use crate::embedder::StackedBiLstm;
 use crate::file::require;
 use crate::layers::{Builder, Dense, log_softmax_rows};
 use crate::training::{Hyperparameters, Task};
-use crate::{ModelFile, Size};
+use crate::{ModelFile, ModelFileError, Size};
 
 /// The dimensions of an [`ArcScorer`].
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -67,7 +67,7 @@ impl ArcScorer {
     }
 
     /// Reads the weights of a network of `shape` from a transducer's file.
-    pub fn from_file(shape: Shape, file: &ModelFile) -> Result<Self, String> {
+    pub fn from_file(shape: Shape, file: &ModelFile) -> Result<Self, ModelFileError> {
         let Size { layers, hidden, embedding } = shape.size;
         require(shape.symbols.max(shape.units) < u32::MAX as usize)?;
         let mut arc_scorer = Self::of(shape, Builder::stored(layers, &[hidden, embedding])?);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Vectors;
-use crate::file::require;
+use crate::file::{ModelFileError, require};
 use crate::layers::{Bidirectional, Builder};
 
 const LETTER: usize = 32;
@@ -101,7 +101,7 @@ impl Inventory {
     }
 
     /// The builder for a stored network of this inventory and `size`.
-    pub fn stored(&self, size: Size) -> Result<Builder, String> {
+    pub fn stored(&self, size: Size) -> Result<Builder, ModelFileError> {
         require(self.counts.len() == self.words.texts().len())?;
         Builder::stored(size.layers, &[size.hidden, self.embedding])
     }

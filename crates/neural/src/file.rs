@@ -8,17 +8,40 @@ use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use self::ModelFileError::{Damaged, Foreign};
+
 /// A network's files, each with its name and contents.
 pub type Files = Vec<(&'static str, Vec<u8>)>;
 
 const FORMAT: u32 = 1;
 const HEADER: &str = "lichen";
 const DESCRIPTION: &str = "description.json";
-const DAMAGED: &str = "it is damaged or cut short; get a whole copy, or train it again";
+
+/// Why a model's file cannot be read. Each message gives the cause and the remedy.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ModelFileError {
+    /// The file is not in the safetensors format, or lacks Lichen's header.
+    #[error("it is not a model that Lichen trained; name the file that train wrote")]
+    Foreign,
+    /// The checksum is wrong, or the description and the tensors disagree.
+    #[error("it is damaged or cut short; get a whole copy, or train it again")]
+    Damaged,
+    /// A later release wrote the file, in this version of the format.
+    #[error("it has format {0}, and this Lichen reads up to {FORMAT}; upgrade Lichen")]
+    NewerFormat(u32),
+    /// The file holds another type of model.
+    #[error("its kind is \"{found}\", where \"{needed}\" is needed; name another file")]
+    WrongKind {
+        /// The kind that the file states.
+        found: String,
+        /// The kind that the caller asked for.
+        needed: String,
+    },
+}
 
 /// Refuses a description that disagrees with itself. A checksum cannot show that, since anyone can compute one.
-pub(crate) fn require(is_sound: bool) -> Result<(), String> {
-    is_sound.then_some(()).ok_or(DAMAGED.into())
+pub(crate) fn require(is_sound: bool) -> Result<(), ModelFileError> {
+    is_sound.then_some(()).ok_or(Damaged)
 }
 
 /// The contents of a model's file, in memory: its kind, its description and its tensors.
@@ -73,20 +96,19 @@ impl ModelFile {
     }
 
     /// Parses a file, and checks its version and its checksum.
-    pub fn read(bytes: &[u8]) -> Result<Self, String> {
-        const FOREIGN: &str = "it is not a model that Lichen trained; name the file that train wrote";
+    pub fn read(bytes: &[u8]) -> Result<Self, ModelFileError> {
         if !Self::has_signature(bytes) {
-            return Err(FOREIGN.into());
+            return Err(Foreign);
         }
-        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|_| DAMAGED)?;
-        let header = metadata.metadata().as_ref().and_then(|all| all.get(HEADER)).ok_or(FOREIGN)?;
-        let Header { format, kind, crc32 } = serde_json::from_str(header).map_err(|_| DAMAGED)?;
+        let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(|_| Damaged)?;
+        let header = metadata.metadata().as_ref().and_then(|all| all.get(HEADER)).ok_or(Foreign)?;
+        let Header { format, kind, crc32 } = serde_json::from_str(header).map_err(|_| Damaged)?;
         if format > FORMAT {
-            return Err(format!("it has format {format}, and this Lichen reads up to {FORMAT}; upgrade Lichen"));
+            return Err(ModelFileError::NewerFormat(format));
         }
-        let tensors = SafeTensors::deserialize(bytes).map_err(|_| DAMAGED)?.tensors().into_iter();
+        let tensors = SafeTensors::deserialize(bytes).map_err(|_| Damaged)?.tensors().into_iter();
         let tensors = tensors.map(|(name, view)| (name, (view.dtype(), view.shape().into(), view.data().into())));
-        Some(Self { kind, tensors: tensors.collect() }).filter(|file| file.checksum() == crc32).ok_or(DAMAGED.into())
+        Some(Self { kind, tensors: tensors.collect() }).filter(|file| file.checksum() == crc32).ok_or(Damaged)
     }
 
     /// The type of model that the file holds, such as "tagger".
@@ -95,24 +117,24 @@ impl ModelFile {
     }
 
     /// The description, or an error if the file holds another `kind` of model.
-    pub fn description<T: DeserializeOwned>(&self, kind: &str) -> Result<T, String> {
+    pub fn description<T: DeserializeOwned>(&self, kind: &str) -> Result<T, ModelFileError> {
         if self.kind != kind {
-            return Err(format!("its kind is \"{}\", where \"{kind}\" is needed; name another file", self.kind));
+            return Err(ModelFileError::WrongKind { found: self.kind.clone(), needed: kind.into() });
         }
-        serde_json::from_slice(self.bytes(DESCRIPTION)?).map_err(|_| DAMAGED.into())
+        serde_json::from_slice(self.bytes(DESCRIPTION)?).map_err(|_| Damaged)
     }
 
     /// The data that [`Self::with_bytes`] stored under `name`.
-    pub fn bytes(&self, name: &str) -> Result<&[u8], String> {
-        self.tensors.get(name).map(|tensor| &tensor.2[..]).ok_or(DAMAGED.into())
+    pub fn bytes(&self, name: &str) -> Result<&[u8], ModelFileError> {
+        self.tensors.get(name).map(|tensor| &tensor.2[..]).ok_or(Damaged)
     }
 
     /// Overwrites every parameter with the stored tensor of its name after `prefix`, which must have its shape.
-    pub fn fill(&self, prefix: &str, weights: &mut Weights) -> Result<(), String> {
+    pub fn fill(&self, prefix: &str, weights: &mut Weights) -> Result<(), ModelFileError> {
         for var in weights.vars() {
             let tensor = self.tensors.get(&format!("{prefix}{}", weights.name(var)));
             let tensor = tensor.filter(|tensor| tensor.0 == Dtype::F32 && tensor.1 == weights[var].shape());
-            let stored = tensor.filter(|tensor| !tensor.2.is_empty()).ok_or(DAMAGED)?.2.as_chunks().0;
+            let stored = tensor.filter(|tensor| !tensor.2.is_empty()).ok_or(Damaged)?.2.as_chunks().0;
             weights[var].iter_mut().zip(stored).for_each(|(value, bytes)| *value = f32::from_le_bytes(*bytes));
         }
         Ok(())

@@ -8,9 +8,9 @@ use lichen_tensor::dot;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::ModelFile;
 use crate::layers::Builder;
 use crate::training::{Hyperparameters, Task};
+use crate::{ModelFile, ModelFileError};
 
 const KIND: &str = "joint model";
 
@@ -84,7 +84,7 @@ impl JointModel {
     }
 
     /// Reads a model, and precomputes its first layer. Only a model that was read in this way can score.
-    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
+    pub fn from_file(file: &ModelFile) -> Result<Self, ModelFileError> {
         let mut model = Self::of(file.description(KIND)?, 0);
         file.fill("", &mut model.weights)?;
         let mut tape = Tape::inference(&model.weights);

@@ -4,7 +4,7 @@ use lichen_core::Piece;
 use lichen_tensor::TopK;
 use lichen_tensor::autodiff::{Cell, Segments, Tape, Tensor, Var, Weights};
 
-use crate::file::require;
+use crate::file::{ModelFileError, require};
 
 /// The limits on a stored network's shape, which are far above any that is trained.
 const MAX_LAYERS: usize = 64;
@@ -28,7 +28,7 @@ impl Builder {
 
     /// A blank builder for a shape that a file gives. A blank table takes no memory until the file's own values fill
     /// it, so a false shape costs little.
-    pub fn stored(layers: usize, widths: &[usize]) -> Result<Self, String> {
+    pub fn stored(layers: usize, widths: &[usize]) -> Result<Self, ModelFileError> {
         require((1..=MAX_LAYERS).contains(&layers) && widths.iter().all(|width| (1..=MAX_WIDTH).contains(width)))?;
         Ok(Self::blank())
     }

@@ -20,7 +20,7 @@ pub mod translator;
 mod vectors;
 
 pub use embedder::Size;
-pub use file::{Files, ModelFile};
+pub use file::{Files, ModelFile, ModelFileError};
 pub use layers::log_softmax;
 pub use lichen_tensor::autodiff::Device;
 pub use lichen_tensor::{Isa, Precision};

@@ -3,10 +3,10 @@
 use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Tensor, Var, Weights};
 use serde::{Deserialize, Serialize};
 
-use crate::ModelFile;
 use crate::layers::{Builder, Dense, log_softmax_rows};
 use crate::log_softmax;
 use crate::training::{Hyperparameters, Task};
+use crate::{ModelFile, ModelFileError};
 
 const KIND: &str = "mixer";
 const HIDDEN: usize = 64;
@@ -72,7 +72,7 @@ impl Mixer {
     }
 
     /// Reads a mixer that [`Self::to_file`] wrote.
-    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
+    pub fn from_file(file: &ModelFile) -> Result<Self, ModelFileError> {
         let mut mixer = Self::of(file.description(KIND)?, 0);
         file.fill("", &mut mixer.weights).map(|()| mixer)
     }

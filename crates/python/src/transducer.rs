@@ -36,7 +36,9 @@ impl Transducer {
     ) -> PyResult<Vec<Outputs>> {
         let transducer = self.0.clone();
         let search = Search { with_probabilities, ..Search::for_best(count) };
-        let named = |texts: &[String], (at, problem): (usize, String)| format!("\"{:.20}...\": {problem}", texts[at]);
+        let named = |texts: &[String], (at, problem): (usize, transducing::TooLong)| {
+            format!("\"{:.20}...\": {problem}", texts[at])
+        };
         let found =
             work::run(py, move || Ok(transducer.transduce(&texts, search).map_err(|error| named(&texts, error))))?;
         let owned = |Transduction { outputs, .. }| {

@@ -111,9 +111,9 @@ impl Activation {
 }
 
 kernel! {
-    fn activate<V>(activation: Activation, values: &mut [f32]) {
-        for line in lines_mut(values) {
-            *line = activation.of(V::load(line)).line();
+    pub(crate) fn activate<V>(activation: Activation, values: &mut [f32]) {
+        for at in (0..values.len()).step_by(LANES) {
+            activation.of(V::read(values, at)).write(values, at);
         }
     }
 }

@@ -147,8 +147,8 @@ impl Classifier {
                 .unwrap_or(&one.label);
             tallies.entry(wanted.into()).or_default().wanted += 1;
             let tally = tallies.entry(found.into()).or_default();
-            tally.found = tally.found + 1;
-            tally.right = tally.right + usize::from(wanted == found);
+            tally.found += 1;
+            tally.right += usize::from(wanted == found);
         }
         Ok(tallies)
     }

@@ -4,9 +4,12 @@
 
 pub mod align;
 pub mod classifying;
+mod error;
 pub mod lm;
 
 pub mod tagging;
 pub mod text;
 pub mod training;
 pub mod transducing;
+
+pub use error::LoadError;

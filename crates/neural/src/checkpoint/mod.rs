@@ -21,7 +21,35 @@ pub use tensor::Tensor;
 const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
 
 /// What is wrong inside a file, before the path and the remedy are added.
-type Parsed<T> = std::result::Result<T, String>;
+#[derive(Debug, thiserror::Error)]
+enum ParseError {
+    #[error(transparent)]
+    Safetensors(#[from] ::safetensors::SafeTensorError),
+    #[error(transparent)]
+    Zip(#[from] rawzip::Error),
+    #[error("the pickle ends early")]
+    PickleEndsEarly,
+    #[error("the pickle is empty")]
+    EmptyPickle,
+    #[error("no data.pkl")]
+    NoPickle,
+    #[error("it was compressed after PyTorch wrote it")]
+    Compressed,
+    #[error("it does not start like a PyTorch file")]
+    NotPyTorch,
+    #[error("some tensors' data is missing")]
+    MissingStorage,
+    #[error("it holds no dictionary of weights")]
+    NoStateDict,
+    #[error("the pickle is unreadable at opcode {0:#04x}")]
+    Opcode(u8),
+    #[error("tensor {0} has no data")]
+    NoData(String),
+    #[error("tensor {0} does not fit its data")]
+    OutOfBounds(String),
+}
+
+type Parsed<T> = std::result::Result<T, ParseError>;
 
 /// The floating-point tensors of a model folder, by name.
 #[derive(Debug)]
@@ -73,7 +101,7 @@ fn read(path: &Path) -> Result<Vec<(String, Tensor)>> {
     let layouts = if is_safetensors { safetensors::layouts(&map) } else { torch::layouts(&map) };
     let place = |(name, layout)| match Tensor::new(map.clone(), layout) {
         Some(tensor) => Ok((name, tensor)),
-        None => Err(format!("tensor {name} does not fit its data")),
+        None => Err(ParseError::OutOfBounds(name)),
     };
     layouts.and_then(|layouts| layouts.into_iter().map(place).collect()).map_err(|cause| broken(path, &map, cause))
 }

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Parsed;
+use super::{ParseError, Parsed};
 
 /// An index into a pickle's values. Containers hold these, so a cycle or deep nesting costs nothing.
 pub(super) type Id = usize;
@@ -35,12 +35,12 @@ impl<'a> Pickle<'a> {
     pub fn read(input: &mut &'a [u8]) -> Parsed<Self> {
         let mut reader = Reader { input, ..Reader::default() };
         loop {
-            let [opcode] = reader.array().ok_or("the pickle ends early")?;
+            let [opcode] = reader.array().ok_or(ParseError::PickleEndsEarly)?;
             if opcode == b'.' {
                 *input = reader.input;
-                return Ok(Self { root: reader.stack.pop().ok_or("the pickle is empty")?, values: reader.values });
+                return Ok(Self { root: reader.stack.pop().ok_or(ParseError::EmptyPickle)?, values: reader.values });
             }
-            reader.step(opcode).ok_or_else(|| format!("the pickle is unreadable at opcode {opcode:#04x}"))?;
+            reader.step(opcode).ok_or(ParseError::Opcode(opcode))?;
         }
     }
 

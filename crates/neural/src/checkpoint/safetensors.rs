@@ -9,7 +9,7 @@ use super::tensor::{Layout, Number};
 const LENGTH_BYTES: usize = 8;
 
 pub(super) fn layouts(file: &[u8]) -> Parsed<Vec<(String, Layout)>> {
-    let (header_bytes, metadata) = SafeTensors::read_metadata(file).map_err(|cause| cause.to_string())?;
+    let (header_bytes, metadata) = SafeTensors::read_metadata(file)?;
     let data = LENGTH_BYTES + header_bytes;
     let layouts = metadata.tensors().into_iter().filter_map(|(name, info)| {
         let number = match info.dtype {

@@ -5,9 +5,9 @@ use std::ops::Range;
 use rawzip::{CompressionMethod, ZipArchive};
 use rustc_hash::FxHashMap;
 
-use super::Parsed;
 use super::pickle::{Id, Pickle, Value};
 use super::tensor::{Layout, Number};
+use super::{ParseError, Parsed};
 
 /// The number that PyTorch before 1.6 pickles first, as its bytes in the file.
 const LEGACY_MAGIC: &[u8] = b"\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
@@ -21,21 +21,22 @@ pub(super) fn layouts(file: &[u8]) -> Parsed<Vec<(String, Layout)>> {
         return state_dict(&pickle, &storages);
     }
     let members = zip_members(file)?;
-    let mut description = members.get("data.pkl").and_then(|range| file.get(range.clone())).ok_or("no data.pkl")?;
+    let mut description =
+        members.get("data.pkl").and_then(|range| file.get(range.clone())).ok_or(ParseError::NoPickle)?;
     let storages = members.iter().filter_map(|(name, range)| Some((name.strip_prefix("data/")?, range.clone())));
     state_dict(&Pickle::read(&mut description)?, &storages.collect())
 }
 
 /// The byte range of each member, by its path below the archive's one top folder.
 fn zip_members(file: &[u8]) -> Parsed<FxHashMap<String, Range<usize>>> {
-    let archive = ZipArchive::from_slice(file).map_err(|cause| cause.to_string())?;
+    let archive = ZipArchive::from_slice(file)?;
     let mut members = FxHashMap::default();
     for header in archive.entries() {
-        let header = header.map_err(|cause| cause.to_string())?;
+        let header = header?;
         if header.compression_method() != CompressionMethod::STORE {
-            return Err("it was compressed after PyTorch wrote it".into());
+            return Err(ParseError::Compressed);
         }
-        let entry = archive.get_entry(header.wayfinder()).map_err(|cause| cause.to_string())?;
+        let entry = archive.get_entry(header.wayfinder())?;
         let (start, end) = entry.compressed_data_range();
         if let Some((_, name)) = String::from_utf8_lossy(header.file_path().as_ref()).split_once('/') {
             members.insert(name.to_owned(), start as usize..end as usize);
@@ -48,7 +49,7 @@ fn zip_members(file: &[u8]) -> Parsed<FxHashMap<String, Range<usize>>> {
 /// each storage after its length.
 fn read_legacy(file: &[u8]) -> Parsed<(Pickle<'_>, Storages<'_>)> {
     if !file.windows(LEGACY_MAGIC.len()).take(16).any(|window| window == LEGACY_MAGIC) {
-        return Err("it does not start like a PyTorch file".into());
+        return Err(ParseError::NotPyTorch);
     }
     let mut rest = file;
     for _ in 0..3 {
@@ -65,7 +66,7 @@ fn read_legacy(file: &[u8]) -> Parsed<(Pickle<'_>, Storages<'_>)> {
         rest.split_off(..length).map(|_| (key, start..start + length))
     };
     let storages = keys.items(keys.root).and_then(|keys| keys.iter().map(locate).collect());
-    Ok((pickle, storages.ok_or("some tensors' data is missing")?))
+    Ok((pickle, storages.ok_or(ParseError::MissingStorage)?))
 }
 
 /// The key and class in a persistent id, which reads `("storage", class, key, device, length)`.
@@ -85,11 +86,11 @@ fn element_bytes(class: &str) -> Option<usize> {
 }
 
 fn state_dict(pickle: &Pickle, storages: &Storages) -> Parsed<Vec<(String, Layout)>> {
-    let entries = pickle.items(pickle.root).ok_or("it holds no dictionary of weights")?;
+    let entries = pickle.items(pickle.root).ok_or(ParseError::NoStateDict)?;
     let mut layouts = Vec::new();
     for &[name, value] in entries.as_chunks().0 {
         let Some((name, arguments)) = pickle.text(name).zip(tensor_arguments(pickle, value)) else { continue };
-        let damaged = || format!("tensor {name} has no data");
+        let damaged = || ParseError::NoData(name.into());
         let &[data, offset, shape, strides, ..] = arguments else { return Err(damaged()) };
         let &Value::Persistent(data) = pickle.value(data) else { return Err(damaged()) };
         let (key, class) = storage(pickle, data).ok_or_else(damaged)?;

@@ -16,7 +16,7 @@ use self::tree::{TreeEncoder, by_policy};
 use crate::embedder::{Inventory, StackedBiLstm, WordEmbedder, repeated};
 use crate::layers::{Builder, Dense, log_softmax_rows};
 use crate::training::batches;
-use crate::{ModelFile, Size, Vectors};
+use crate::{ModelFile, ModelFileError, Size, Vectors};
 
 const KIND: &str = "classifier";
 
@@ -140,7 +140,7 @@ impl Classifier {
     }
 
     /// Reads a classifier that [`Self::to_file`] wrote.
-    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
+    pub fn from_file(file: &ModelFile) -> Result<Self, ModelFileError> {
         let description: Description = file.description(KIND)?;
         let builder = description.inventory.stored(description.size)?;
         let mut classifier = Self::of(description, None, builder);

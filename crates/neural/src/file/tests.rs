@@ -15,14 +15,14 @@ const SIZE: Size = Size { layers: 1, hidden: 4, embedding: 4 };
 
 /// `file` must open, and must be refused after any one of the `changes`, each a JSON pointer and a new value.
 #[track_caller]
-fn check<T>(file: ModelFile, open: impl Fn(&ModelFile) -> Result<T, String>, changes: &[(&str, Value)]) {
+fn check<T>(file: ModelFile, open: impl Fn(&ModelFile) -> Result<T, ModelFileError>, changes: &[(&str, Value)]) {
     assert!(open(&file).is_ok());
     for (pointer, value) in changes {
         let mut description: Value = file.description(file.kind()).unwrap();
         *description.pointer_mut(pointer).unwrap() = value.clone();
         let changed =
             ModelFile::read(&file.to_bytes()).unwrap().with_bytes(DESCRIPTION, description.to_string().into());
-        assert_eq!(open(&changed).err().as_deref(), Some(DAMAGED), "{pointer} as {value}");
+        assert_eq!(open(&changed).err(), Some(Damaged), "{pointer} as {value}");
     }
 }
 
@@ -71,5 +71,5 @@ fn a_mixer_of_no_models_is_refused() {
     builder.dense("hidden", 1, 64);
     builder.dense("output", 64, 0);
     let file = ModelFile::new("mixer", &json!({ "shares": [], "scales": [] })).with_weights("", &builder.weights);
-    assert_eq!(Mixer::from_file(&file).err().as_deref(), Some(DAMAGED));
+    assert_eq!(Mixer::from_file(&file).err(), Some(Damaged));
 }

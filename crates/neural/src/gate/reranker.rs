@@ -38,8 +38,8 @@ impl RankedHypothesis {
     pub fn add_step(&mut self, columns: &Columns, row: usize, log_prob: f32) {
         self.values.resize(columns.names().len(), [0.0; 2]);
         self.values.iter_mut().zip(columns.row(row)).for_each(|(sum, value)| *sum = [sum[0] + value, value]);
-        self.log_prob = self.log_prob + log_prob;
-        self.steps = self.steps + 1.0;
+        self.log_prob += log_prob;
+        self.steps += 1.0;
     }
 }
 

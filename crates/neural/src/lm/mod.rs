@@ -14,7 +14,7 @@ use self::network::{Dropout, Network};
 pub use self::train::Examples;
 use crate::file::require;
 use crate::layers::Builder;
-use crate::{ModelFile, Vectors};
+use crate::{ModelFile, ModelFileError, Vectors};
 
 /// The kind that a neural language model's file states.
 const KIND: &str = "language model";
@@ -107,7 +107,7 @@ impl NeuralModel {
     }
 
     /// Reads a model that [`Self::to_file`] wrote.
-    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
+    pub fn from_file(file: &ModelFile) -> Result<Self, ModelFileError> {
         let description: Description = file.description(KIND)?;
         let Description { shape, vocabulary, counts } = &description;
         let total = counts.iter().copied().try_fold(0, u64::checked_add);

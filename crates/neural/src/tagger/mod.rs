@@ -15,7 +15,7 @@ pub use self::train::Examples;
 use crate::embedder::Inventory;
 use crate::file::require;
 use crate::layers::Builder;
-use crate::{ModelFile, Size, Vectors};
+use crate::{ModelFile, ModelFileError, Size, Vectors};
 
 const KIND: &str = "tagger";
 
@@ -86,7 +86,7 @@ impl Tagger {
     }
 
     /// Reads a tagger that [`Self::to_file`] wrote.
-    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
+    pub fn from_file(file: &ModelFile) -> Result<Self, ModelFileError> {
         let description: Description = file.description(KIND)?;
         require(description.lexicon.is_sound(description.tags.texts().len()))?;
         let builder = description.inventory.stored(description.size)?;

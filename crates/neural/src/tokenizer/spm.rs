@@ -79,11 +79,10 @@ impl SentencePiece {
     pub fn of(pieces: &[(String, f32)]) -> Self {
         let entries: Vec<_> =
             pieces.iter().map(|(text, score)| Entry { text: text.clone(), score: *score, kind: None }).collect();
-        let segmenter = segmenter(&entries, UNIGRAM);
-        let normalizer = normalizer(Vec::new());
+
         Self {
-            segmenter: segmenter.expect("a known algorithm"),
-            normalizer: normalizer.expect("no rules"),
+            segmenter: segmenter(&entries, UNIGRAM).expect("a known algorithm"),
+            normalizer: normalizer(Vec::new()).expect("no rules"),
             marks_first_word: true,
         }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::plan::lr_schedule;
 use super::{Plan, Task, Weights, batches};
-use crate::ModelFile;
+use crate::{ModelFile, ModelFileError};
 
 /// The fewest and the most updates between validations. Within these bounds there is one for each epoch.
 const VALIDATE_EVERY: [usize; 2] = [50, 3000];
@@ -301,7 +301,7 @@ impl<'a> Run<'a> {
     }
 
     /// Continues from a checkpoint. Returns `false`, and changes nothing, if its `identity` is another training's.
-    pub fn resume(&mut self, file: &ModelFile, identity: u64) -> Result<bool, String> {
+    pub fn resume(&mut self, file: &ModelFile, identity: u64) -> Result<bool, ModelFileError> {
         let record: Record = file.description(KIND)?;
         if record.identity != identity {
             return Ok(false);

@@ -86,6 +86,19 @@ struct Bart {
     pad_token_id: usize,
 }
 
+/// Why a `config.json` describes no model that can be run.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error("the model type {0:?} is not supported")]
+    ModelType(String),
+    #[error("the activation {0:?} is not supported")]
+    Activation(String),
+    #[error("a size in it is too small for a real model")]
+    TooSmall,
+}
+
 impl Config {
     /// The most pieces in a source or an output, after what goes before each.
     pub fn longest(&self, source_prefix: &[Piece], target_prefix: &[Piece]) -> usize {
@@ -109,23 +122,23 @@ impl Config {
         self.decoder.layers / 3..(self.decoder.layers - 1).max(1)
     }
 
-    pub fn parse(text: &str) -> std::result::Result<Self, Box<dyn std::error::Error>> {
+    pub fn parse(text: &str) -> std::result::Result<Self, ConfigError> {
         let json: serde_json::Value = serde_json::from_str(text)?;
         let config = match json["model_type"].as_str().unwrap_or_default() {
             "t5" => Self::t5(T5::deserialize(&json)?)?,
             "marian" => Self::bart(Family::Marian, Bart::deserialize(&json)?)?,
             "m2m_100" => Self::bart(Family::M2m, Bart::deserialize(&json)?)?,
-            other => return Err(format!("the model type {other:?} is not supported").into()),
+            other => return Err(ConfigError::ModelType(other.into())),
         };
         let sizes =
             [config.encoder, config.decoder].map(|stack| [stack.layers, stack.heads, stack.head_size, stack.hidden]);
         if sizes.as_flattened().contains(&0) || config.width < 4 || config.positions < 32 || config.buckets < 4 {
-            return Err("a size in it is too small for a real model".into());
+            return Err(ConfigError::TooSmall);
         }
         Ok(config)
     }
 
-    fn t5(t5: T5) -> std::result::Result<Self, String> {
+    fn t5(t5: T5) -> std::result::Result<Self, ConfigError> {
         let projection = t5.feed_forward_proj.as_deref().unwrap_or("relu");
         let encoder = StackShape { layers: t5.num_layers, heads: t5.num_heads, head_size: t5.d_kv, hidden: t5.d_ff };
         let scaled = t5.scale_decoder_outputs.or(t5.tie_word_embeddings).unwrap_or(true);
@@ -152,7 +165,7 @@ impl Config {
         })
     }
 
-    fn bart(family: Family, bart: Bart) -> std::result::Result<Self, String> {
+    fn bart(family: Family, bart: Bart) -> std::result::Result<Self, ConfigError> {
         let stack =
             |layers, heads: usize, hidden| StackShape { layers, heads, head_size: bart.d_model / heads.max(1), hidden };
         let scaled = bart.scale_embedding.unwrap_or(family == Family::M2m);
@@ -176,12 +189,12 @@ impl Config {
     }
 }
 
-fn activation(name: &str) -> std::result::Result<Activation, String> {
+fn activation(name: &str) -> std::result::Result<Activation, ConfigError> {
     match name {
         "relu" => Ok(Activation::Relu),
         "swish" | "silu" => Ok(Activation::Swish),
         "gelu" => Ok(Activation::Gelu),
         "gelu_new" | "gelu_pytorch_tanh" => Ok(Activation::GeluTanh),
-        _ => Err(format!("the activation {name:?} is not supported")),
+        _ => Err(ConfigError::Activation(name.into())),
     }
 }

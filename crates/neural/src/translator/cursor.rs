@@ -11,10 +11,10 @@ use super::recurrent::{Description, KIND, Rnn};
 use super::steps::{DecoderCaches, Row, Step, layer};
 use super::transformer::Transformer;
 use super::{DecoderOutput, EncoderDecoder, Output};
-use crate::ModelFile;
 use crate::file::require;
 use crate::layers::{Builder, rescore_top_k};
 use crate::tokenizer::Tokenizer;
+use crate::{ModelFile, ModelFileError};
 
 /// Rows in a pass. On the CPU, more would push the activations out of the cache.
 const ROWS: usize = 192;
@@ -37,7 +37,7 @@ pub struct AutodiffNetwork {
 
 impl AutodiffNetwork {
     /// Reads an attentional RNN that Lichen trained.
-    pub fn recurrent(file: &ModelFile) -> Result<Self, String> {
+    pub fn recurrent(file: &ModelFile) -> Result<Self, ModelFileError> {
         let Description { shape, sizes, end } = file.description(KIND)?;
         require(shape.width.is_multiple_of(2) && end.index() < sizes[1] && sizes[1] <= sizes[0])?;
         let mut builder = Builder::stored(shape.layers, &[shape.width])?;
@@ -47,8 +47,8 @@ impl AutodiffNetwork {
         let output = rnn.output();
         let table = weights.add("", Tensor::new(&weights[output.table][..sizes[1] * shape.width], shape.width));
         let output = Output { table, ..output };
-        let arithmetic = Arithmetic::F32;
-        Ok(Self { body: Box::new(rnn), weights, output, arithmetic, end, longest: LONGEST_FOR_RNN })
+
+        Ok(Self { body: Box::new(rnn), weights, output, arithmetic: Arithmetic::F32, end, longest: LONGEST_FOR_RNN })
     }
 
     /// Loads a transformer from a model's folder. A GPU's counterpart of int8 is bf16.

@@ -13,8 +13,8 @@ use lichen_tensor::dot;
 use rustc_hash::FxHashMap;
 
 use super::fusion_layer::FusionLayer;
-use crate::ModelFile;
 use crate::log_softmax;
+use crate::{ModelFile, ModelFileError};
 
 type Network = dyn Scorer<Source = [Piece], Token = Piece> + Send;
 
@@ -28,7 +28,11 @@ pub struct FusedModel {
 
 impl FusedModel {
     /// Joins a network and its counts by the fusion layer that was trained with them.
-    pub fn new(network: Arc<Network>, counts: Box<dyn Counts>, fusion_layer: &ModelFile) -> Result<Self, String> {
+    pub fn new(
+        network: Arc<Network>,
+        counts: Box<dyn Counts>,
+        fusion_layer: &ModelFile,
+    ) -> Result<Self, ModelFileError> {
         FusionLayer::from_file(fusion_layer).map(|(fusion_layer, weights)| Self {
             network,
             counts,
@@ -53,8 +57,8 @@ impl Scorer for FusedModel {
 
 /// What the counts propose for one sentence.
 struct TranslationOptions<'a> {
-    /// The proposals, each with its alternative's number, which is 0 for the bias, and the number of its first piece.
-    offers: Vec<(Candidate<'a>, usize, usize)>,
+    /// The candidates, each with its alternative's number, which is 0 for the bias, and the number of its first piece.
+    candidates: Vec<(Candidate<'a>, usize, usize)>,
     firsts: FxHashMap<Piece, usize>,
 }
 
@@ -67,7 +71,7 @@ struct Node<'a> {
     shares: Vec<f32>,
     /// What is left of each phrase under way, with its probability.
     pending_phrases: Vec<(&'a [Piece], f32)>,
-    /// For each first piece: what the bias multiplies it by, and what the offers add.
+    /// For each first piece: what the bias multiplies it by, and what the other methods add.
     firsts: Vec<[f32; 2]>,
     /// The sum of the network's probabilities after the bias.
     total: f32,
@@ -87,8 +91,8 @@ impl<'a> Node<'a> {
         self.origin.as_ref().map(|origin| (&*origin.0, origin.1)).expect("a live state")
     }
 
-    fn chance_of(&self, offer: &Candidate, choice: usize) -> f32 {
-        self.shares[choice] * self.attention[offer.position] * offer.probability
+    fn probability_of(&self, candidate: &Candidate, choice: usize) -> f32 {
+        self.shares[choice] * self.attention[candidate.position] * candidate.probability
     }
 }
 
@@ -99,28 +103,32 @@ impl<'a> FusedCursor<'a> {
         state
     }
 
-    fn chance(&self, node: &Node, piece: Piece) -> f32 {
+    fn probability(&self, node: &Node, piece: Piece) -> f32 {
         let (translation_options, state) = node.origin();
-        let [boost, offered] = translation_options.firsts.get(&piece).map_or([1.0, 0.0], |&first| node.firsts[first]);
-        let mut chance = node.shares[0] * self.network.log_prob(state, piece).exp() * boost / node.total + offered;
+        let [boost, added] = translation_options.firsts.get(&piece).map_or([1.0, 0.0], |&first| node.firsts[first]);
+        let mut probability = node.shares[0] * self.network.log_prob(state, piece).exp() * boost / node.total + added;
         if self.model.fusion_layer.methods.last() == Some(&FusionMethod::Ngram) {
-            chance +=
+            probability +=
                 node.shares[node.shares.len() - 1] * self.model.counts.ngram_probability(&node.prefix, piece, None);
         }
-        chance
+        probability
             + node.pending_phrases.iter().filter(|(rest, _)| rest[0] == piece).map(|phrase| phrase.1).sum::<f32>()
             + 1e-35
     }
 
     /// The phrases that go on past `piece`, with their probabilities given that it was written.
     fn pending_phrases_after(&self, parent: &Node<'a>, piece: Piece) -> Vec<(&'a [Piece], f32)> {
-        let begun =
-            parent.origin().0.offers.iter().filter(|(offer, choice, _)| *choice > 0 && offer.pieces[0] == piece);
-        let all = begun.map(|(offer, choice, _)| (offer.pieces, parent.chance_of(offer, *choice)));
+        let begun = parent
+            .origin()
+            .0
+            .candidates
+            .iter()
+            .filter(|(candidate, choice, _)| *choice > 0 && candidate.pieces[0] == piece);
+        let all = begun.map(|(candidate, choice, _)| (candidate.pieces, parent.probability_of(candidate, *choice)));
         let going =
             all.chain(parent.pending_phrases.iter().copied()).filter(|(rest, _)| rest.len() > 1 && rest[0] == piece);
-        let total = self.chance(parent, piece);
-        going.map(|(rest, chance)| (&rest[1..], chance / total)).collect()
+        let total = self.probability(parent, piece);
+        going.map(|(rest, probability)| (&rest[1..], probability / total)).collect()
     }
 
     fn evaluate(&self, node: &mut Node<'a>) {
@@ -136,13 +144,13 @@ impl<'a> FusedCursor<'a> {
         node.shares.iter_mut().for_each(|share| *share = free * share.exp());
         node.attention = self.network.attention(state).into();
         node.firsts = vec![[1.0, 0.0]; translation_options.firsts.len()];
-        for &(offer, choice, first) in &translation_options.offers {
+        for &(candidate, choice, first) in &translation_options.candidates {
             match choice {
                 0 => {
                     node.firsts[first][0] +=
-                        node.attention[offer.position] * offer.probability / counts.epsilon(offer.pieces[0])
+                        node.attention[candidate.position] * candidate.probability / counts.epsilon(candidate.pieces[0])
                 }
-                _ => node.firsts[first][1] += node.chance_of(&offer, choice),
+                _ => node.firsts[first][1] += node.probability_of(&candidate, choice),
             }
         }
         let boosted = translation_options
@@ -159,16 +167,16 @@ impl Cursor<[Piece], Piece> for FusedCursor<'_> {
         let FusedModel { fusion_layer, counts, .. } = self.model;
         let starts = self.network.start(sources);
         let begin = |(source, start): (&&[Piece], State)| {
-            let mut translation_options = TranslationOptions { offers: Vec::new(), firsts: FxHashMap::default() };
+            let mut translation_options = TranslationOptions { candidates: Vec::new(), firsts: FxHashMap::default() };
             for (choice, &method) in
                 (usize::from(fusion_layer.methods[0] != FusionMethod::Bias)..).zip(&fusion_layer.methods)
             {
-                for offer in counts.candidates(method, source, None) {
+                for candidate in counts.candidates(method, source, None) {
                     let count = translation_options.firsts.len();
-                    translation_options.offers.push((
-                        offer,
+                    translation_options.candidates.push((
+                        candidate,
                         choice,
-                        *translation_options.firsts.entry(offer.pieces[0]).or_insert(count),
+                        *translation_options.firsts.entry(candidate.pieces[0]).or_insert(count),
                     ));
                 }
             }
@@ -199,7 +207,7 @@ impl Cursor<[Piece], Piece> for FusedCursor<'_> {
     }
 
     fn log_prob(&self, state: State, piece: Piece) -> f32 {
-        self.chance(&self.nodes[state], piece).ln().min(0.0)
+        self.probability(&self.nodes[state], piece).ln().min(0.0)
     }
 
     fn best(&self, state: State) -> &[(Piece, f32)] {
@@ -208,7 +216,7 @@ impl Cursor<[Piece], Piece> for FusedCursor<'_> {
             let (translation_options, inner) = node.origin();
             let FusedModel { fusion_layer, counts, .. } = self.model;
             let mut pieces = fusion_layer.context(&**counts, &node.prefix, None).1;
-            let is_favoured = |[boost, offered]: [f32; 2]| boost > 1.1 || offered > 1e-5;
+            let is_favoured = |[boost, added]: [f32; 2]| boost > 1.1 || added > 1e-5;
             pieces.extend(
                 translation_options
                     .firsts

@@ -5,9 +5,9 @@ use lichen_tensor::autodiff::{Segments, Tape, Tensor, Var, Weights};
 use serde::{Deserialize, Serialize};
 
 use super::Example;
-use crate::ModelFile;
 use crate::file::require;
 use crate::layers::{Builder, Dense};
+use crate::{ModelFile, ModelFileError};
 
 const KIND: &str = "joiner";
 
@@ -44,7 +44,7 @@ impl FusionLayer {
         Self { methods, gating: Dense { weight, bias } }
     }
 
-    pub fn from_file(file: &ModelFile) -> Result<(Self, Weights), String> {
+    pub fn from_file(file: &ModelFile) -> Result<(Self, Weights), ModelFileError> {
         let Description { ways: methods, width } = file.description(KIND)?;
         require(!methods.is_empty())?;
         let mut builder = Builder::stored(1, &[width])?;
@@ -84,10 +84,10 @@ impl FusionLayer {
         let mut members = Vec::new();
         let mut sizes = Vec::new();
         for (((example, number), rows), _) in cases.iter().zip(bounds.ranges()).zip(skips_bias).filter(|one| !one.1) {
-            let mut offers = counts.candidates(FusionMethod::Bias, &example.source, *number);
-            offers.sort_by_key(|offer| offer.pieces[0]);
+            let mut candidates = counts.candidates(FusionMethod::Bias, &example.source, *number);
+            candidates.sort_by_key(|candidate| candidate.pieces[0]);
             for row in rows {
-                for same in offers.chunk_by(|a, b| a.pieces[0] == b.pieces[0]) {
+                for same in candidates.chunk_by(|a, b| a.pieces[0] == b.pieces[0]) {
                     places.push(row * pieces + same[0].pieces[0].index());
                     let epsilon = counts.epsilon(same[0].pieces[0]);
                     members.extend(
@@ -97,8 +97,8 @@ impl FusionLayer {
                 }
             }
         }
-        let chances = tape.embedding_bag(attention, members.into_iter(), &sizes.into_iter().collect());
-        let boosts = tape.log(chances, 1.0);
+        let probabilities = tape.embedding_bag(attention, members.into_iter(), &sizes.into_iter().collect());
+        let boosts = tape.log(probabilities, 1.0);
         tape.add_at(logits, places, boosts)
     }
 
@@ -132,22 +132,22 @@ impl FusionLayer {
         let mut members = Vec::new();
         let mut constants = Vec::new();
         for (case, ((Example { source, target }, number), own)) in cases.iter().zip(bounds.ranges()).enumerate() {
-            let offers: Vec<Vec<Candidate>> =
+            let candidates: Vec<Vec<Candidate>> =
                 alternatives.iter().map(|&method| counts.candidates(method, source, *number)).collect();
             for (at, row) in own.enumerate() {
-                let mut arc = |choice: usize, len: usize, term: (usize, f32), chance: f32| {
+                let mut arc = |choice: usize, len: usize, term: (usize, f32), probability: f32| {
                     arcs.push([row + case, row + case + len]);
                     members.extend([(row * choices + choice, 1.0), (rows * choices + row, -1.0), term]);
-                    constants.push(chance.ln());
+                    constants.push(probability.ln());
                 };
                 arc(0, 1, (rows * (choices + 1) + row, -1.0), 1.0);
-                for (choice, (method, offers)) in (1..).zip(alternatives.iter().zip(&offers)) {
+                for (choice, (method, candidates)) in (1..).zip(alternatives.iter().zip(&candidates)) {
                     if *method == FusionMethod::Ngram {
                         arc(choice, 1, (0, 0.0), counts.ngram_probability(&target[..at], target[at], *number));
                     }
-                    for offer in offers.iter().filter(|offer| target[at..].starts_with(offer.pieces)) {
-                        let look = rows * (choices + 2) + row * longest + offer.position;
-                        arc(choice, offer.pieces.len(), (look, 1.0), offer.probability);
+                    for candidate in candidates.iter().filter(|candidate| target[at..].starts_with(candidate.pieces)) {
+                        let look = rows * (choices + 2) + row * longest + candidate.position;
+                        arc(choice, candidate.pieces.len(), (look, 1.0), candidate.probability);
                     }
                 }
             }

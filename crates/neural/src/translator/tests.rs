@@ -33,8 +33,7 @@ impl Counts for Toy {
             FusionMethod::Phrases => &[(&[Piece(2), Piece(3)], 1.0)],
             FusionMethod::Ngram => return Vec::new(),
         };
-        let at =
-            |position| own.iter().map(move |&(pieces, chance)| Candidate { position, pieces, probability: chance });
+        let at = |position| own.iter().map(move |&(pieces, probability)| Candidate { position, pieces, probability });
         (0..source.len())
             .flat_map(at)
             .chain([Candidate { position: source.len(), pieces: &self.end, probability: 1.0 }])
@@ -110,7 +109,7 @@ fn log_prob(scorer: &dyn Scorer<Source = [Piece], Token = Piece>, source: &[Piec
 
 /// Checks a target's probability when an alternative to the softmax has a weight of 0.4.
 #[track_caller]
-fn check_chance(method: FusionMethod, target: &[u32], expected: f32) {
+fn check_probability(method: FusionMethod, target: &[u32], expected: f32) {
     let mut builder = Builder::new(0);
     let fusion_layer = FusionLayer::new(&mut builder, &[method], 1);
     builder.weights[fusion_layer.gating.bias][0] = 1.5f32.ln();
@@ -124,21 +123,21 @@ fn check_chance(method: FusionMethod, target: &[u32], expected: f32) {
 #[test]
 fn the_bias_is_equation_177() {
     let products = [0.1 * 0.251, 0.2 * 0.001, 0.3 * 0.601, 0.4 * 0.151];
-    (0..).zip(products).for_each(|(piece, product)| check_chance(FusionMethod::Bias, &[piece], product / 0.266));
+    (0..).zip(products).for_each(|(piece, product)| check_probability(FusionMethod::Bias, &[piece], product / 0.266));
 }
 
 #[test]
 fn each_alternative_is_equation_180() {
-    check_chance(FusionMethod::Lexicon, &[2], 0.6 * 0.3 + 0.4 * 0.6);
-    check_chance(FusionMethod::Lexicon, &[1], 0.6 * 0.2);
-    check_chance(FusionMethod::Copy, &[1], 0.6 * 0.2 + 0.4 * 0.75);
-    check_chance(FusionMethod::Ngram, &[3], 0.6 * 0.4 + 0.4 * 0.25);
+    check_probability(FusionMethod::Lexicon, &[2], 0.6 * 0.3 + 0.4 * 0.6);
+    check_probability(FusionMethod::Lexicon, &[1], 0.6 * 0.2);
+    check_probability(FusionMethod::Copy, &[1], 0.6 * 0.2 + 0.4 * 0.75);
+    check_probability(FusionMethod::Ngram, &[3], 0.6 * 0.4 + 0.4 * 0.25);
 }
 
 #[test]
 fn a_phrase_that_is_begun_is_written_whole() {
-    check_chance(FusionMethod::Phrases, &[2, 3], (0.6 * 0.3) * (0.6 * 0.4) + 0.4 * 0.75);
-    check_chance(FusionMethod::Phrases, &[2, 1], (0.6 * 0.3) * (0.6 * 0.2));
+    check_probability(FusionMethod::Phrases, &[2, 3], (0.6 * 0.3) * (0.6 * 0.4) + 0.4 * 0.75);
+    check_probability(FusionMethod::Phrases, &[2, 1], (0.6 * 0.3) * (0.6 * 0.2));
 }
 
 /// The tape and the stored network are separate code, and so are the sum over cuts and the stepwise chances.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::backend::{Arithmetic, Backend};
 use super::cpu::{self, Cpu};
-use super::cuda::Cuda;
+use super::cuda::{Cuda, CudaError};
 
 /// The hardware that trains networks and runs those on the tape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ static CHOSEN: OnceLock<Device> = OnceLock::new();
 
 impl Device {
     /// Selects the device for the process, and checks that it can be used. Only the first choice counts.
-    pub fn choose(self) -> Result<(), &'static str> {
+    pub fn choose(self) -> Result<(), &'static CudaError> {
         match CHOSEN.get_or_init(|| self) {
             Self::Cpu => Ok(()),
             Self::Cuda => Cuda::shared().map(|_| ()),

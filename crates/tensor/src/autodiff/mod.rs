@@ -30,6 +30,7 @@ mod weights;
 
 pub use backend::{Arithmetic, Nonlinearity};
 pub use cell::Cell;
+pub use cuda::CudaError;
 pub use device::Device;
 pub use gradients::Gradients;
 pub use kv_cache::{CachedAttention, KvCache, SlotTable, Slots};

@@ -48,8 +48,8 @@ impl Tape<'_> {
             nodes.ranges().zip(&**dy).for_each(|(range, &grad)| flows[range.end - 1] = grad);
             for (arc, &[from, to]) in arcs.iter().enumerate().rev() {
                 let flow = flows[to] * (sums[from] + tape[scores][arc] - sums[to]).clamp(-30.0, 0.0).exp();
-                dx[arc] = dx[arc] + flow;
-                flows[from] = flows[from] + flow;
+                dx[arc] += flow;
+                flows[from] += flow;
             }
         })
     }

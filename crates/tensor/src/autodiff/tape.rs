@@ -25,10 +25,8 @@ pub struct Tape<'a> {
 impl<'a> Tape<'a> {
     /// A tape that computes in f32, with no dropout, and records nothing.
     pub fn inference(weights: &'a Weights) -> Self {
-        let values = Vec::new();
-        let steps = Vec::new();
         let backend = super::device::backend();
-        Self { weights, values, steps, arithmetic: Arithmetic::F32, backend, random: None }
+        Self { weights, values: Vec::new(), steps: Vec::new(), arithmetic: Arithmetic::F32, backend, random: None }
     }
 
     /// A tape for inference whose matrix products may round to `arithmetic`. The CPU keeps the parameters in f32.

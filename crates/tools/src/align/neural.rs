@@ -3,9 +3,9 @@
 use std::time::Instant;
 
 use lichen_core::{Error, Reporter, Result, Unit, WordList};
-use lichen_neural::ModelFile;
 use lichen_neural::aligner::{Aligner, Examples, Kind, Pair};
 use lichen_neural::training::{Arithmetic, Plan, Run};
+use lichen_neural::{ModelFile, ModelFileError};
 use lichen_symbolic::align::{Corpus, Links, Posteriors, Symmetrization, stem};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -78,7 +78,7 @@ impl NeuralAligner {
         ModelFile::new(KIND, &self.description).with_weights("", &self.network.weights)
     }
 
-    pub(super) fn from_file(file: &ModelFile) -> std::result::Result<Self, String> {
+    pub(super) fn from_file(file: &ModelFile) -> std::result::Result<Self, ModelFileError> {
         let description: Description = file.description(KIND)?;
         let mut network = Aligner::new(description.kind, description.keys.texts().len(), 0);
         file.fill("", &mut network.weights).map(|()| Self { description, network })

@@ -119,10 +119,13 @@ impl LanguageModel {
     /// A copy of the model to draw or export, if it is an automaton.
     pub fn automaton(&self) -> Option<ExtractedAutomaton> {
         let Model::Automaton(Automaton { start, states, fallback, vocabulary }) = &self.model else { return None };
-        let states = states.clone();
-        let fallback = fallback.clone();
-        let vocabulary = vocabulary.clone();
-        Some(ExtractedAutomaton(Automaton { start: *start, states, fallback, vocabulary }))
+
+        Some(ExtractedAutomaton(Automaton {
+            start: *start,
+            states: states.clone(),
+            fallback: fallback.clone(),
+            vocabulary: vocabulary.clone(),
+        }))
     }
 }
 

@@ -13,6 +13,7 @@ use memmap2::Mmap;
 
 use super::model::Model;
 use super::{LanguageModel, no_words};
+use crate::LoadError;
 use crate::training::create_model;
 
 /// Estimates an n-gram model from a text. `model` is written as an ARPA file if it is named as one.
@@ -61,7 +62,7 @@ impl LanguageModel {
     }
 
     /// Reads what [`Self::to_bytes`] returned.
-    pub fn from_bytes(bytes: Vec<u8>) -> std::result::Result<Self, String> {
+    pub fn from_bytes(bytes: Vec<u8>) -> std::result::Result<Self, LoadError> {
         Model::from_bytes(bytes).map(|model| Self { model, path: Default::default() })
     }
 

@@ -65,8 +65,8 @@ impl Evaluation {
         for word in words {
             self.log_prob += f64::from(word.log_prob);
             if !word.is_known {
-                self.unknown = self.unknown + 1;
-                self.unknown_log_prob = self.unknown_log_prob + f64::from(word.log_prob);
+                self.unknown += 1;
+                self.unknown_log_prob += f64::from(word.log_prob);
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod interruption;
 
+use std::fmt::Display;
 use std::hash::{Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -12,7 +13,7 @@ use lichen_formats::svg::Series;
 use lichen_formats::{Output, svg};
 pub use lichen_neural::training::{Arithmetic, OptimizerKind, Plan};
 use lichen_neural::training::{Diverged, Run, Task, Validation, Weights};
-use lichen_neural::{Device, ModelFile};
+use lichen_neural::{Device, ModelFile, ModelFileError};
 
 use self::interruption::Interruption;
 
@@ -93,8 +94,8 @@ impl<'a> Trainer<'a> {
         (inputs, format!("{:?}", TrainingOptions { curve: None, plan, ..self.options.clone() })).hash(&mut hasher);
         let identity = hasher.finish();
         let mut run = Run::new(task, weights.clone(), self.options.plan, self.began);
-        if self.checkpoint().is_file() {
-            let path = self.checkpoint();
+        let path = self.checkpoint();
+        if path.is_file() {
             let resume = |file: &ModelFile| run.resume(file, identity);
             let remedy = "run the same command as before, or delete this file to start afresh";
             if !open_model(&path, resume)? {
@@ -225,7 +226,13 @@ pub(crate) fn save_model(mut output: Output, model: &ModelFile) -> Result<()> {
 }
 
 /// Reads a model's file and hands it to `read`. An error names the file.
-pub fn open_model<T>(path: &Path, read: impl FnOnce(&ModelFile) -> std::result::Result<T, String>) -> Result<T> {
+pub fn open_model<T, E: From<ModelFileError> + Display>(
+    path: &Path,
+    read: impl FnOnce(&ModelFile) -> std::result::Result<T, E>,
+) -> Result<T> {
     let bytes = read_file(path)?;
-    ModelFile::read(&bytes).and_then(|file| read(&file)).map_err(|problem| Error::in_file(path, problem))
+    ModelFile::read(&bytes)
+        .map_err(E::from)
+        .and_then(|file| read(&file))
+        .map_err(|problem| Error::in_file(path, problem))
 }

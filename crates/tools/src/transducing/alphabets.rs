@@ -30,16 +30,21 @@ pub struct Input {
 
 pub type Split = [Vec<String>; 2];
 
+/// The error for an input or an output that has more symbols than a transducer takes.
+#[derive(Debug, thiserror::Error)]
+#[error("this {0} has over {LONGEST} symbols; cut it into words")]
+pub struct TooLong(&'static str);
+
 impl Alphabets {
     /// Cuts one side's text into symbols.
-    pub fn split(&self, side: usize, text: &str) -> std::result::Result<Vec<String>, String> {
+    pub fn split(&self, side: usize, text: &str) -> std::result::Result<Vec<String>, TooLong> {
         let text = normalized(text.trim());
         let symbols: Vec<String> = match self.spaced[side] {
             true => text.split_whitespace().take(LONGEST + 1).map(str::to_owned).collect(),
             false => text.chars().take(LONGEST + 1).map(String::from).collect(),
         };
         if symbols.len() > LONGEST {
-            return Err(format!("this {} has over {LONGEST} symbols; cut it into words", ["input", "output"][side]));
+            return Err(TooLong(["input", "output"][side]));
         }
         Ok(symbols)
     }
@@ -56,7 +61,7 @@ impl Alphabets {
         [0, 1].map(|side| pair[side].iter().map(|symbol| self.symbols[side].add(symbol)).collect())
     }
 
-    pub fn read(&self, text: &str) -> std::result::Result<Input, String> {
+    pub fn read(&self, text: &str) -> std::result::Result<Input, TooLong> {
         self.split(0, text).map(|symbols| self.input(&symbols))
     }
 

@@ -19,10 +19,12 @@ use lichen_symbolic::transducer::{General, Joint, NO_CELL, Unrolled};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::alphabets::TooLong;
 use self::alphabets::{Alphabets, Input};
 pub use self::evaluation::Evaluation;
 pub use self::exchange::import;
 pub use self::train::{Settings, train};
+use crate::LoadError;
 use crate::lm::LanguageModel;
 use crate::training::open_model;
 
@@ -103,9 +105,9 @@ impl Transducer {
     }
 
     /// Reads a transducer that [`Self::to_file`] wrote.
-    pub fn from_file(file: &ModelFile) -> std::result::Result<Self, String> {
+    pub fn from_file(file: &ModelFile) -> std::result::Result<Self, LoadError> {
         let Description { alphabets, network } = file.description(KIND)?;
-        let machine = postcard::from_bytes(file.bytes(MACHINE)?).map_err(|cause| format!("{cause}; train it again"))?;
+        let machine = postcard::from_bytes(file.bytes(MACHINE)?)?;
         let network =
             network.map(|(shape, factors)| ArcScorer::from_file(shape, file).map(|arc_scorer| (arc_scorer, factors)));
         Ok(Self { network: network.transpose()?, ..Self::new(alphabets, machine) })
@@ -119,7 +121,7 @@ impl Transducer {
         self.network.iter().fold(file, |file, (arc_scorer, _)| file.with_weights("", &arc_scorer.weights))
     }
 
-    /// Has a language model of the output's symbols join the search. `weight` is not below zero.
+    /// Adds a language model of the output's symbols to the search. `weight` is not below zero.
     pub fn add_scorer(&mut self, path: &Path, weight: f32, reporter: &Reporter) -> Result<()> {
         let model = LanguageModel::open(path, reporter)?;
         let vocabulary = model.scorer().1;
@@ -136,12 +138,12 @@ impl Transducer {
         Ok(())
     }
 
-    /// An error is the position of an input that is too long, and the cause and the remedy.
+    /// Finds each input's best outputs, in parallel. An error comes with the index of the input that is too long.
     pub fn transduce(
         &self,
         texts: &[impl AsRef<str> + Sync],
         search: Search,
-    ) -> std::result::Result<Vec<Transduction>, (usize, String)> {
+    ) -> std::result::Result<Vec<Transduction>, (usize, TooLong)> {
         let read = |(at, text): (usize, &str)| self.alphabets.read(text).map_err(|problem| (at, problem));
         let inputs =
             texts.iter().map(AsRef::as_ref).enumerate().map(read).collect::<std::result::Result<Vec<_>, _>>()?;

@@ -141,7 +141,7 @@ fn example(units: &Units, [input, _]: &Strings, cut: &[u32]) -> Example {
     let mut before = units.all().len() as u32;
     let choice = |&unit: &u32| {
         let choice = Choice { position: position as u32, before, unit, candidates: units.reading(&input[position..]) };
-        position = position + units.all()[unit as usize][0].len();
+        position += units.all()[unit as usize][0].len();
         before = unit;
         choice
     };

@@ -84,7 +84,7 @@ impl Backend for Cpu {
         let mut y = x.clone();
         by_rows(&mut y, 1, 4, |_, values| match function {
             Function::Nonlinearity(function) => vectors::apply_nonlinearity(function, values),
-            Function::Activation(function) => vectors::activate(function, values),
+            Function::Activation(function) => crate::vector::activate(function, values),
             Function::Log { floor } => values.iter_mut().for_each(|value| *value = (floor + *value).ln()),
         });
         y

@@ -157,14 +157,6 @@ kernel! {
 }
 
 kernel! {
-    pub fn activate<V>(activation: Activation, values: &mut [f32]) {
-        for at in (0..values.len()).step_by(LANES) {
-            activation.of(V::read(values, at)).write(values, at);
-        }
-    }
-}
-
-kernel! {
     pub fn activation_backward<V>(activation: Activation, x: &[f32], dy: &[f32], dx: &mut [f32]) {
         for at in (0..dx.len()).step_by(LANES) {
             activation.derivative(V::read(x, at)).mul_add(V::read(dy, at), V::read(dx, at)).write(dx, at);

@@ -9,7 +9,7 @@ use crate::autodiff::mask::Block;
 use crate::autodiff::list::IndexList;
 use crate::autodiff::update::{BETAS, Update};
 use crate::autodiff::{
-    Arithmetic, AttentionMask, CachedAttention, KvCache, Nonlinearity, OptimizerKind, Segments, Tensor,
+    Arithmetic, AttentionMask, CachedAttention, KvCache, Nonlinearity, OptimizerKind, Segments, SlotTable, Tensor,
 };
 use crate::{Activation, TopK};
 
@@ -287,9 +287,7 @@ impl Backend for Cuda {
         let CachedAttention { caches, slot_table, heads, factor } = *lookup;
         let [rows, width] = queries.shape();
         let [keys, values] = caches.each_ref().map(KvCache::rows);
-        let slots = &slot_table.slots;
-        let spans = &slot_table.spans;
-        let longest = slot_table.longest;
+        let SlotTable { slots, spans, longest } = slot_table;
         let [mut y, mut weights] = [width, heads * longest].map(|width| self.uninitialized([rows, width]));
         let grid = Grid::block_per_item(rows * heads, 1);
         let size = width / heads;
@@ -309,7 +307,7 @@ impl Backend for Cuda {
             factor,
             heads,
             size,
-            longest
+            *longest
         );
         y
     }

@@ -5,6 +5,7 @@
 #[macro_use]
 mod launch;
 mod backend;
+mod error;
 mod nvidia;
 mod recurrence;
 #[cfg(test)]
@@ -12,6 +13,7 @@ pub(super) mod shim;
 
 use std::sync::OnceLock;
 
+pub use self::error::CudaError;
 use self::launch::{Argument, Grid};
 use super::gpu_memory::{Address, Buffer, GpuMemory};
 use super::{Arithmetic, Tensor};
@@ -49,9 +51,9 @@ pub fn exit_with_error(problem: impl std::fmt::Display) -> ! {
 
 impl Cuda {
     /// The first GPU, or what is missing.
-    pub fn shared() -> Result<&'static Self, &'static str> {
-        static SHARED: OnceLock<Result<Cuda, String>> = OnceLock::new();
-        SHARED.get_or_init(|| nvidia::Nvidia::open().map(|gpu| Self(Box::new(gpu)))).as_ref().map_err(String::as_str)
+    pub fn shared() -> Result<&'static Self, &'static CudaError> {
+        static SHARED: OnceLock<Result<Cuda, CudaError>> = OnceLock::new();
+        SHARED.get_or_init(|| nvidia::Nvidia::open().map(|gpu| Self(Box::new(gpu)))).as_ref()
     }
 
     fn buffer(&'static self, bytes: usize) -> Buffer {

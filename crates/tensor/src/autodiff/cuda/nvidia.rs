@@ -12,7 +12,7 @@ use cudarc::driver::sys::{CUdevice_attribute, CUmemPool_attribute, CUresult};
 use cudarc::driver::{DriverError, result as cu};
 use cudarc::{cublas, driver, nvrtc};
 
-use super::{Address, Argument, Driver, GpuMemory, Grid, KERNELS, Matrix, exit_with_error};
+use super::{Address, Argument, CudaError, Driver, GpuMemory, Grid, KERNELS, Matrix, exit_with_error};
 use crate::autodiff::Arithmetic;
 
 const PRELUDE: &str = include_str!("kernels/prelude.cuh");
@@ -29,12 +29,12 @@ unsafe impl Send for Nvidia {}
 // SAFETY: as above.
 unsafe impl Sync for Nvidia {}
 
-fn failed(cause: impl Debug) -> String {
-    format!("the GPU cannot be used: {cause:?}; check its driver with nvidia-smi, or use --device cpu")
+fn failed(cause: impl Debug) -> CudaError {
+    CudaError::Call(format!("{cause:?}"))
 }
 
 /// Compiles the kernels to machine code, which unlike PTX also loads on a driver that is a little older than NVRTC.
-fn compile(architecture: &str) -> Result<Vec<u8>, String> {
+fn compile(architecture: &str) -> Result<Vec<u8>, CudaError> {
     let source = CString::new([PRELUDE, KERNELS].concat()).expect("text");
     let program = nvrtc::result::create_program(&source, None).map_err(failed)?;
     // SAFETY: the program is live until its last use, and the buffer has the size that NVRTC gave.
@@ -42,7 +42,7 @@ fn compile(architecture: &str) -> Result<Vec<u8>, String> {
         if nvrtc::result::compile_program(program, &[format!("--gpu-architecture={architecture}")]).is_err() {
             let log = nvrtc::result::get_program_log(program).map_err(failed)?;
             let log = CStr::from_ptr(log.as_ptr()).to_string_lossy();
-            return Err(format!("NVRTC cannot compile for this GPU: {}; update CUDA, or use --device cpu", log.trim()));
+            return Err(CudaError::Compilation(log.trim().into()));
         }
         let mut size = 0;
         nvrtc::sys::nvrtcGetCUBINSize(program, &mut size).result().map_err(failed)?;
@@ -58,11 +58,11 @@ fn kernel_names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Nvidia {
-    pub fn open() -> Result<Self, String> {
+    pub fn open() -> Result<Self, CudaError> {
         // SAFETY: loading runs only NVIDIA's own initialisers, and every handle is used as the call that made it says.
         unsafe {
             if !driver::sys::is_culib_present() {
-                return Err("NVIDIA's driver (libcuda) was not found; install it, or use --device cpu".into());
+                return Err(CudaError::NoDriver);
             }
             cu::init().map_err(failed)?;
             let device = cu::device::get(0).map_err(failed)?;
@@ -70,21 +70,17 @@ impl Nvidia {
                 [("cuBLAS", cublas::sys::is_culib_present()), ("NVRTC", nvrtc::sys::is_culib_present())]
             {
                 if !is_found {
-                    return Err(format!(
-                        "{name} was not found; install CUDA 12 or 13 and add its libraries' folder to LD_LIBRARY_PATH, or use --device cpu"
-                    ));
+                    return Err(CudaError::NoLibrary(name));
                 }
             }
             let attribute = |name| cu::device::get_attribute(device, name).map_err(failed);
             let major = attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
             let minor = attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
             if major < 8 {
-                return Err(format!(
-                    "the GPU has compute capability {major}.{minor}, and bf16 needs 8.0; use --device cpu"
-                ));
+                return Err(CudaError::TooOld(major, minor));
             }
             if attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
-                return Err("the GPU has no memory pools, as some virtual ones do not; use --device cpu".into());
+                return Err(CudaError::NoMemoryPools);
             }
             let code = std::thread::spawn(move || compile(&format!("sm_{major}{minor}")));
             let context = cu::primary_ctx::retain(device).map_err(failed)?;

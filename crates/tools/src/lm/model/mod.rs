@@ -10,6 +10,7 @@ use lichen_symbolic::lm::{NgramModel, is_model};
 use rayon::prelude::*;
 
 use self::mixture::Mixture;
+use crate::LoadError;
 
 pub(super) const AUTOMATON: &str = "automaton";
 
@@ -28,9 +29,9 @@ pub(super) enum Model {
 
 impl Model {
     /// Reads a model of whichever kind the bytes hold.
-    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, String> {
+    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, LoadError> {
         if is_model(bytes.as_ref()) {
-            return NgramModel::new(bytes).map(Self::Ngram).map_err(|problem| problem.to_string());
+            return Ok(Self::Ngram(NgramModel::new(bytes)?));
         }
         let file = ModelFile::read(bytes.as_ref())?;
         Ok(match file.kind() {

@@ -13,6 +13,7 @@ use lichen_symbolic::lm::Cache;
 use serde::{Deserialize, Serialize};
 
 use super::{Model, WordScorer, map_words};
+use crate::LoadError;
 use crate::lm::{LanguageModel, read_text};
 use crate::training::{create_model, save_model};
 
@@ -130,7 +131,7 @@ impl Members {
 }
 
 impl Mixture {
-    pub fn from_file(file: &ModelFile) -> std::result::Result<Self, String> {
+    pub fn from_file(file: &ModelFile) -> std::result::Result<Self, LoadError> {
         let Description { novelties, has_cache } = file.description(KIND)?;
         let models =
             (0..novelties.len()).map(|number| Model::from_bytes(file.bytes(&format!("model.{number}"))?.to_vec()));
