@@ -48,7 +48,7 @@ impl Work {
         let waiting = CancelOnDrop(Cancellation::default());
         let cancellation = waiting.0.clone();
         let cancellable = move || {
-            rayon::broadcast(|_| cancellation.obey_on_this_thread());
+            rayon::broadcast(|_| cancellation.bind_to_this_thread());
             job()
         };
         self.uncancellable(cancellable).await

@@ -2,8 +2,10 @@
 
 pub mod align;
 pub mod automaton;
+mod checked;
 mod classes;
 mod fuzzy;
+mod inverse_phrases;
 mod lexicon;
 mod lists;
 pub mod lm;
@@ -11,14 +13,13 @@ mod memory_index;
 pub mod phrases;
 mod piece_counts;
 mod priors;
-mod sources;
 mod stem_links;
 mod stems;
 mod subsequence;
 mod subwords;
 mod tables;
+mod target_lm;
 pub mod transducer;
-mod wording;
 
 pub use classes::word_classes;
 pub use memory_index::{Cooccurrence, MemoryIndex};

@@ -16,11 +16,40 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 pub use tensor::Tensor;
 
-/// In order of preference. Each may instead be split into shards that `NAME.index.json` lists.
+/// The files that may hold the weights, in order of preference. Each may be split into shards that `NAME.index.json`
+/// lists.
 const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
 
 /// What is wrong inside a file, before the path and the remedy are added.
-type Parsed<T> = std::result::Result<T, String>;
+#[derive(Debug, thiserror::Error)]
+enum ParseError {
+    #[error(transparent)]
+    Safetensors(#[from] ::safetensors::SafeTensorError),
+    #[error(transparent)]
+    Zip(#[from] rawzip::Error),
+    #[error("the pickle ends early")]
+    PickleEndsEarly,
+    #[error("the pickle is empty")]
+    EmptyPickle,
+    #[error("no data.pkl")]
+    NoPickle,
+    #[error("it was compressed after PyTorch wrote it")]
+    Compressed,
+    #[error("it does not start like a PyTorch file")]
+    NotPyTorch,
+    #[error("some tensors' data is missing")]
+    MissingStorage,
+    #[error("it holds no dictionary of weights")]
+    NoStateDict,
+    #[error("the pickle is unreadable at opcode {0:#04x}")]
+    Opcode(u8),
+    #[error("tensor {0} has no data")]
+    NoData(String),
+    #[error("tensor {0} does not fit its data")]
+    OutOfBounds(String),
+}
+
+type Parsed<T> = std::result::Result<T, ParseError>;
 
 /// The floating-point tensors of a model folder, by name.
 #[derive(Debug)]
@@ -29,6 +58,7 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    /// Maps the safetensors or PyTorch files of a model folder.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
         let folder = folder.as_ref();
         let mut tensors = FxHashMap::default();
@@ -38,6 +68,7 @@ impl Checkpoint {
         Ok(Self { tensors })
     }
 
+    /// The tensor of this name, if the checkpoint has one.
     pub fn tensor(&self, name: &str) -> Option<Tensor> {
         self.tensors.get(name).cloned()
     }
@@ -70,7 +101,7 @@ fn read(path: &Path) -> Result<Vec<(String, Tensor)>> {
     let layouts = if is_safetensors { safetensors::layouts(&map) } else { torch::layouts(&map) };
     let place = |(name, layout)| match Tensor::new(map.clone(), layout) {
         Some(tensor) => Ok((name, tensor)),
-        None => Err(format!("tensor {name} does not fit its data")),
+        None => Err(ParseError::OutOfBounds(name)),
     };
     layouts.and_then(|layouts| layouts.into_iter().map(place).collect()).map_err(|cause| broken(path, &map, cause))
 }

@@ -5,11 +5,11 @@ use safetensors::{Dtype, SafeTensors};
 use super::Parsed;
 use super::tensor::{Layout, Number};
 
-/// The header's length comes first, as a `u64`.
+/// The size of the `u64` at the start of the file, which gives the header's length.
 const LENGTH_BYTES: usize = 8;
 
 pub(super) fn layouts(file: &[u8]) -> Parsed<Vec<(String, Layout)>> {
-    let (header_bytes, metadata) = SafeTensors::read_metadata(file).map_err(|cause| cause.to_string())?;
+    let (header_bytes, metadata) = SafeTensors::read_metadata(file)?;
     let data = LENGTH_BYTES + header_bytes;
     let layouts = metadata.tensors().into_iter().filter_map(|(name, info)| {
         let number = match info.dtype {

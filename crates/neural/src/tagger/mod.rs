@@ -1,23 +1,25 @@
 //! Taggers: a tag for each word of a sentence.
 
 mod decoding;
-mod lessons;
 mod lexicon;
 mod network;
+mod train;
 
 use lichen_core::WordList;
 use lichen_tensor::autodiff::Weights;
 use serde::{Deserialize, Serialize};
 
-pub use self::lessons::Examples;
 use self::lexicon::Lexicon;
 use self::network::Network;
+pub use self::train::Examples;
+use crate::embedder::Inventory;
+use crate::file::require;
 use crate::layers::Builder;
-use crate::reader::Inventory;
-use crate::{ModelFile, Size, Vectors};
+use crate::{ModelFile, ModelFileError, Size, Vectors};
 
 const KIND: &str = "tagger";
 
+/// The context from which a tagger predicts a word's tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -25,13 +27,16 @@ pub enum Kind {
     Window,
     /// One recurrent layer over the words so far, and one over the tags.
     Recurrent,
+    /// Bidirectional LSTMs over the whole sentence, with each tag predicted by itself.
     Bidirectional,
 }
 
 /// A sentence and its tags.
 #[derive(Clone, Debug, Default, Hash)]
-pub struct Tagged {
+pub struct TaggedSentence {
+    /// The sentence's tokens.
     pub words: Vec<String>,
+    /// A tag for each word.
     pub tags: Vec<String>,
 }
 
@@ -46,17 +51,21 @@ struct Description {
     lexicon: Lexicon,
 }
 
+/// A neural sequence labeller with its vocabulary and tag set.
 pub struct Tagger {
     description: Description,
     network: Network,
+    /// The parameters, which training replaces.
     pub weights: Weights,
 }
 
 impl Tagger {
+    /// An untrained tagger with the words and tags of `text`. Its embeddings start from `vectors`, if given.
     pub fn new(
-        (kind, size): (Kind, Size),
+        kind: Kind,
+        size: Size,
         column: &str,
-        text: &[Tagged],
+        text: &[TaggedSentence],
         vectors: Option<&Vectors>,
         seed: u64,
     ) -> Self {
@@ -65,23 +74,32 @@ impl Tagger {
         let ids = text.iter().flat_map(|one| &one.tags).map(|tag| tags.add(tag).0);
         let lexicon = Lexicon::new(words.clone().zip(ids));
         let inventory = Inventory::new(words, size.embedding, vectors);
-        Self::of(Description { kind, size, column: column.into(), tags, inventory, lexicon }, vectors, seed)
+        Self::of(
+            Description { kind, size, column: column.into(), tags, inventory, lexicon },
+            vectors,
+            Builder::new(seed),
+        )
     }
 
-    fn of(description: Description, vectors: Option<&Vectors>, seed: u64) -> Self {
-        let mut builder = Builder::new(seed);
+    fn of(description: Description, vectors: Option<&Vectors>, mut builder: Builder) -> Self {
         Self { network: Network::new(&mut builder, &description, vectors), description, weights: builder.weights }
     }
 
-    pub fn from_file(file: &ModelFile) -> Result<Self, String> {
-        let mut tagger = Self::of(file.description(KIND)?, None, 0);
+    /// Reads a tagger that [`Self::to_file`] wrote.
+    pub fn from_file(file: &ModelFile) -> Result<Self, ModelFileError> {
+        let description: Description = file.description(KIND)?;
+        require(description.lexicon.is_sound(description.tags.texts().len()))?;
+        let builder = description.inventory.stored(description.size)?;
+        let mut tagger = Self::of(description, None, builder);
         file.fill("", &mut tagger.weights).map(|()| tagger)
     }
 
+    /// The tagger with its vocabulary and tag set, ready to be saved.
     pub fn to_file(&self) -> ModelFile {
         ModelFile::new(KIND, &self.description).with_weights("", &self.weights)
     }
 
+    /// The name of the column that the training tags came from, such as `UPOS`.
     pub fn column(&self) -> &str {
         &self.description.column
     }

@@ -1,4 +1,7 @@
 //! Cuts a word into pieces, by SentencePiece's unigram model or its byte-pair encoding.
+//!
+//! `sentencepiece-rs` cuts far more slowly. `kitoken` takes twice as long to load, and keeps a word whole if it is a
+//! piece even where no joins lead to it, so it departs from SentencePiece once pieces have been renamed.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -47,7 +50,7 @@ impl Segmenter {
             let before = best[from].map_or(0.0, |arrival| arrival.score);
             let mut arrive = |length: usize, score: f32, known| {
                 let score = before + f64::from(score);
-                if best[from + length].is_none_or(|rival| score > rival.score) {
+                if best[from + length].is_none_or(|candidate| score > candidate.score) {
                     best[from + length] = Some(Arrival { score, from, known });
                 }
             };

@@ -79,11 +79,10 @@ impl SentencePiece {
     pub fn of(pieces: &[(String, f32)]) -> Self {
         let entries: Vec<_> =
             pieces.iter().map(|(text, score)| Entry { text: text.clone(), score: *score, kind: None }).collect();
-        let segmenter = segmenter(&entries, UNIGRAM);
-        let normalizer = normalizer(Vec::new());
+
         Self {
-            segmenter: segmenter.expect("a known algorithm"),
-            normalizer: normalizer.expect("no rules"),
+            segmenter: segmenter(&entries, UNIGRAM).expect("a known algorithm"),
+            normalizer: normalizer(Vec::new()).expect("no rules"),
             marks_first_word: true,
         }
     }
@@ -126,7 +125,8 @@ fn segmenter(entries: &[Entry], algorithm: i32) -> Option<Segmenter> {
     Some(Segmenter { pieces, algorithm })
 }
 
-/// `sentencepiece-rs` applies the rules exactly but is slow to index pieces, so it gets a model with the rules alone.
+/// A normaliser for these rules. `sentencepiece-rs` applies them exactly but is slow to index pieces, so it gets a
+/// model with the rules alone.
 fn normalizer(precompiled_charsmap: Vec<u8>) -> sentencepiece_rs::Result<Normalizer> {
     let rules = ModelFile {
         entries: vec![Entry { text: "<unk>".into(), score: 0.0, kind: Some(UNKNOWN) }],

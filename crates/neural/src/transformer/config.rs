@@ -6,7 +6,11 @@ use lichen_core::{Error, Piece, Result};
 use lichen_tensor::Activation;
 use serde::Deserialize;
 
-use super::names::Half;
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StackKind {
+    Encoder,
+    Decoder,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Family {
@@ -37,8 +41,10 @@ pub struct Config {
     pub input_scale: f32,
     pub output_scale: f32,
     pub positions: usize,
-    /// T5's buckets of relative position, and the distance at which they stop growing.
-    pub buckets: (usize, usize),
+    /// The number of T5's buckets of relative position.
+    pub buckets: usize,
+    /// The distance at which those buckets stop growing.
+    pub max_distance: usize,
     pub start: Piece,
     pub padding: usize,
     /// Whether a stored output layer is to be passed over for the embeddings. Some of OPUS-MT's hold a stale one.
@@ -62,7 +68,7 @@ struct T5 {
     decoder_start_token_id: Option<u32>,
 }
 
-/// Marian and M2M share BART's names.
+/// The `config.json` of Marian and M2M-100, which share BART's names.
 #[derive(Deserialize)]
 struct Bart {
     d_model: usize,
@@ -80,10 +86,23 @@ struct Bart {
     pad_token_id: usize,
 }
 
+/// Why a `config.json` describes no model that can be run.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error("the model type {0:?} is not supported")]
+    ModelType(String),
+    #[error("the activation {0:?} is not supported")]
+    Activation(String),
+    #[error("a size in it is too small for a real model")]
+    TooSmall,
+}
+
 impl Config {
     /// The most pieces in a source or an output, after what goes before each.
-    pub fn longest(&self, prefixes: [&[Piece]; 2]) -> usize {
-        self.positions.saturating_sub(prefixes[0].len().max(prefixes[1].len()) + 2)
+    pub fn longest(&self, source_prefix: &[Piece], target_prefix: &[Piece]) -> usize {
+        self.positions.saturating_sub(source_prefix.len().max(target_prefix.len()) + 2)
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
@@ -94,32 +113,32 @@ impl Config {
         })
     }
 
-    pub fn shape(&self, half: Half) -> StackShape {
-        if half == Half::Encoder { self.encoder } else { self.decoder }
+    pub fn shape(&self, stack_kind: StackKind) -> StackShape {
+        if stack_kind == StackKind::Encoder { self.encoder } else { self.decoder }
     }
 
-    /// The middle layers' cross-attention is the nearest to a word alignment.
+    /// The middle decoder layers, whose cross-attention is the nearest to a word alignment.
     pub fn aligning_layers(&self) -> std::ops::Range<usize> {
         self.decoder.layers / 3..(self.decoder.layers - 1).max(1)
     }
 
-    pub fn parse(text: &str) -> std::result::Result<Self, Box<dyn std::error::Error>> {
+    pub fn parse(text: &str) -> std::result::Result<Self, ConfigError> {
         let json: serde_json::Value = serde_json::from_str(text)?;
         let config = match json["model_type"].as_str().unwrap_or_default() {
             "t5" => Self::t5(T5::deserialize(&json)?)?,
             "marian" => Self::bart(Family::Marian, Bart::deserialize(&json)?)?,
             "m2m_100" => Self::bart(Family::M2m, Bart::deserialize(&json)?)?,
-            other => return Err(format!("the model type {other:?} is not supported").into()),
+            other => return Err(ConfigError::ModelType(other.into())),
         };
         let sizes =
             [config.encoder, config.decoder].map(|stack| [stack.layers, stack.heads, stack.head_size, stack.hidden]);
-        if sizes.as_flattened().contains(&0) || config.width < 4 || config.positions < 32 || config.buckets.0 < 4 {
-            return Err("a size in it is too small for a real model".into());
+        if sizes.as_flattened().contains(&0) || config.width < 4 || config.positions < 32 || config.buckets < 4 {
+            return Err(ConfigError::TooSmall);
         }
         Ok(config)
     }
 
-    fn t5(t5: T5) -> std::result::Result<Self, String> {
+    fn t5(t5: T5) -> std::result::Result<Self, ConfigError> {
         let projection = t5.feed_forward_proj.as_deref().unwrap_or("relu");
         let encoder = StackShape { layers: t5.num_layers, heads: t5.num_heads, head_size: t5.d_kv, hidden: t5.d_ff };
         let scaled = t5.scale_decoder_outputs.or(t5.tie_word_embeddings).unwrap_or(true);
@@ -138,17 +157,15 @@ impl Config {
             input_scale: 1.0,
             output_scale: if scaled { (t5.d_model as f32).sqrt().recip() } else { 1.0 },
             positions: 512,
-            buckets: (
-                t5.relative_attention_num_buckets.unwrap_or(32),
-                t5.relative_attention_max_distance.unwrap_or(128),
-            ),
+            buckets: t5.relative_attention_num_buckets.unwrap_or(32),
+            max_distance: t5.relative_attention_max_distance.unwrap_or(128),
             start: Piece(t5.decoder_start_token_id.unwrap_or(0)),
             padding: 0,
             is_always_tied: false,
         })
     }
 
-    fn bart(family: Family, bart: Bart) -> std::result::Result<Self, String> {
+    fn bart(family: Family, bart: Bart) -> std::result::Result<Self, ConfigError> {
         let stack =
             |layers, heads: usize, hidden| StackShape { layers, heads, head_size: bart.d_model / heads.max(1), hidden };
         let scaled = bart.scale_embedding.unwrap_or(family == Family::M2m);
@@ -163,7 +180,8 @@ impl Config {
             input_scale: if scaled { (bart.d_model as f32).sqrt() } else { 1.0 },
             output_scale: 1.0,
             positions: bart.max_position_embeddings.min(512),
-            buckets: (32, 128),
+            buckets: 32,
+            max_distance: 128,
             start: Piece(bart.decoder_start_token_id),
             padding: bart.pad_token_id,
             is_always_tied: family == Family::Marian && bart.tie_word_embeddings != Some(false),
@@ -171,12 +189,12 @@ impl Config {
     }
 }
 
-fn activation(name: &str) -> std::result::Result<Activation, String> {
+fn activation(name: &str) -> std::result::Result<Activation, ConfigError> {
     match name {
         "relu" => Ok(Activation::Relu),
         "swish" | "silu" => Ok(Activation::Swish),
         "gelu" => Ok(Activation::Gelu),
         "gelu_new" | "gelu_pytorch_tanh" => Ok(Activation::GeluTanh),
-        _ => Err(format!("the activation {name:?} is not supported")),
+        _ => Err(ConfigError::Activation(name.into())),
     }
 }

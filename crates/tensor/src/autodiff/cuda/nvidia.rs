@@ -12,11 +12,11 @@ use cudarc::driver::sys::{CUdevice_attribute, CUmemPool_attribute, CUresult};
 use cudarc::driver::{DriverError, result as cu};
 use cudarc::{cublas, driver, nvrtc};
 
-use super::{Address, Argument, Driver, Grid, KERNELS, Matrix, give_up};
+use super::{Address, Argument, CudaError, Driver, GpuMemory, Grid, KERNELS, Matrix, exit_with_error};
 use crate::autodiff::Arithmetic;
 
 const PRELUDE: &str = include_str!("kernels/prelude.cuh");
-const MOST_ARGUMENTS: usize = 16;
+const MAX_ARGUMENTS: usize = 16;
 
 pub struct Nvidia {
     context: driver::sys::CUcontext,
@@ -29,12 +29,12 @@ unsafe impl Send for Nvidia {}
 // SAFETY: as above.
 unsafe impl Sync for Nvidia {}
 
-fn failed(cause: impl Debug) -> String {
-    format!("the GPU cannot be used: {cause:?}; check its driver with nvidia-smi, or use --device cpu")
+fn failed(cause: impl Debug) -> CudaError {
+    CudaError::Call(format!("{cause:?}"))
 }
 
-/// Machine code, which unlike PTX also loads on a driver that is a little older than NVRTC.
-fn compile(architecture: &str) -> Result<Vec<u8>, String> {
+/// Compiles the kernels to machine code, which unlike PTX also loads on a driver that is a little older than NVRTC.
+fn compile(architecture: &str) -> Result<Vec<u8>, CudaError> {
     let source = CString::new([PRELUDE, KERNELS].concat()).expect("text");
     let program = nvrtc::result::create_program(&source, None).map_err(failed)?;
     // SAFETY: the program is live until its last use, and the buffer has the size that NVRTC gave.
@@ -42,7 +42,7 @@ fn compile(architecture: &str) -> Result<Vec<u8>, String> {
         if nvrtc::result::compile_program(program, &[format!("--gpu-architecture={architecture}")]).is_err() {
             let log = nvrtc::result::get_program_log(program).map_err(failed)?;
             let log = CStr::from_ptr(log.as_ptr()).to_string_lossy();
-            return Err(format!("NVRTC cannot compile for this GPU: {}; update CUDA, or use --device cpu", log.trim()));
+            return Err(CudaError::Compilation(log.trim().into()));
         }
         let mut size = 0;
         nvrtc::sys::nvrtcGetCUBINSize(program, &mut size).result().map_err(failed)?;
@@ -58,11 +58,11 @@ fn kernel_names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Nvidia {
-    pub fn open() -> Result<Self, String> {
+    pub fn open() -> Result<Self, CudaError> {
         // SAFETY: loading runs only NVIDIA's own initialisers, and every handle is used as the call that made it says.
         unsafe {
             if !driver::sys::is_culib_present() {
-                return Err("NVIDIA's driver (libcuda) was not found; install it, or use --device cpu".into());
+                return Err(CudaError::NoDriver);
             }
             cu::init().map_err(failed)?;
             let device = cu::device::get(0).map_err(failed)?;
@@ -70,21 +70,17 @@ impl Nvidia {
                 [("cuBLAS", cublas::sys::is_culib_present()), ("NVRTC", nvrtc::sys::is_culib_present())]
             {
                 if !is_found {
-                    return Err(format!(
-                        "{name} was not found; install CUDA 12 or 13 and add its libraries' folder to LD_LIBRARY_PATH, or use --device cpu"
-                    ));
+                    return Err(CudaError::NoLibrary(name));
                 }
             }
             let attribute = |name| cu::device::get_attribute(device, name).map_err(failed);
             let major = attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
             let minor = attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
             if major < 8 {
-                return Err(format!(
-                    "the GPU has compute capability {major}.{minor}, and bf16 needs 8.0; use --device cpu"
-                ));
+                return Err(CudaError::TooOld(major, minor));
             }
             if attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0 {
-                return Err("the GPU has no memory pools, as some virtual ones do not; use --device cpu".into());
+                return Err(CudaError::NoMemoryPools);
             }
             let code = std::thread::spawn(move || compile(&format!("sm_{major}{minor}")));
             let context = cu::primary_ctx::retain(device).map_err(failed)?;
@@ -110,14 +106,14 @@ impl Nvidia {
         let bound = if IS_BOUND.replace(true) { Ok(()) } else { unsafe { cu::ctx::set_current(self.context) } };
         bound.and_then(|()| call()).unwrap_or_else(|cause| match cause.0 {
             CUresult::CUDA_ERROR_OUT_OF_MEMORY => {
-                give_up("the GPU is out of memory; lower --batch or --threads, or use --device cpu")
+                exit_with_error("the GPU is out of memory; lower --batch or --threads, or use --device cpu")
             }
-            _ => give_up(failed(cause)),
+            _ => exit_with_error(failed(cause)),
         })
     }
 }
 
-impl Driver for Nvidia {
+impl GpuMemory for Nvidia {
     fn allocate(&self, bytes: usize) -> Address {
         // SAFETY: the null stream is always there, and it is the only one that is used.
         Address(self.call(|| unsafe { cu::malloc_async(null_mut(), bytes) }))
@@ -147,16 +143,18 @@ impl Driver for Nvidia {
         // SAFETY: `Buffer::read` checked the size.
         self.call(|| unsafe { cu::memcpy_dtoh_sync(to, from.0) });
     }
+}
 
+impl Driver for Nvidia {
     fn launch(&self, kernel: &str, Grid { blocks, threads }: Grid, arguments: &[Argument]) {
-        let mut pointers = [null_mut::<c_void>(); MOST_ARGUMENTS];
+        let mut pointers = [null_mut::<c_void>(); MAX_ARGUMENTS];
         (0..arguments.len()).for_each(|at| pointers[at] = (&raw const arguments[at].bits).cast_mut().cast());
         let [blocks, threads] = [blocks, threads].map(|count| (count as u32, 1, 1));
         // SAFETY: the shim checks each kernel's arguments against its parameters. It touches only the GPU's memory.
         self.call(|| unsafe { cu::launch_kernel(self.kernels[kernel], blocks, threads, 0, null_mut(), &mut pointers) });
     }
 
-    fn gemm(&self, shape: [usize; 3], [a, b, c]: [Matrix; 3], adds: bool, arithmetic: Arithmetic) {
+    fn gemm(&self, shape: [usize; 3], a: Matrix, b: Matrix, c: Matrix, adds: bool, arithmetic: Arithmetic) {
         let [m, n, k] = shape.map(|len| len as i32);
         let one = 1f32;
         let kept = f32::from(adds);
@@ -181,7 +179,7 @@ impl Driver for Nvidia {
                 any,
             ))
         });
-        done.unwrap_or_else(|cause| give_up(failed(cause)));
+        done.unwrap_or_else(|cause| exit_with_error(failed(cause)));
     }
 }
 
