@@ -77,8 +77,7 @@ pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> 
     let symbols = Output::optional(&symbols)?;
 
     let settings = AutomatonSettings { discretization, states: *states, is_minimized: arguments.minimize, seed };
-    let (automaton, fidelity) =
-        lm::extract(model, text, output, dev.as_deref(), settings, reporter)?;
+    let (automaton, fidelity) = lm::extract(model, text, output, dev.as_deref(), settings, reporter)?;
     write(draw, |file| file.write_all(automaton.picture().as_bytes()))?;
     write(dot, |file| file.write_all(automaton.sketch(*states, WAYS_IN_DOT).dot().as_bytes()))?;
     write(fst, |file| automaton.write_fst(file, !arguments.unsmoothed))?;

@@ -221,8 +221,8 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         let file = update(stored.languages())?;
         (with_glossaries(&followed.insert((live, stored)).1)?, file)
     } else {
-let mut config = build_options.config(seed)?;
-let file = update(&config.languages)?;
+        let mut config = build_options.config(seed)?;
+        let file = update(&config.languages)?;
         file.iter().try_for_each(|file| config.learn_from(file))?;
         config.glossaries.clone_from(&glossary);
         match options.method {

@@ -3,7 +3,6 @@
 use lichen_core::Task;
 use lichen_core::text::Format;
 
-use crate::constraint::Enforcement;
 use crate::drafts::Drafts;
 use crate::options::{Options, Trust};
 use crate::sentence::Sentence;
@@ -19,10 +18,5 @@ pub trait Translator: Sync {
     /// Whether it can search with this much [`Options::trust`] in the memory.
     fn supports(&self, trust: Trust) -> bool {
         trust == Trust::Full
-    }
-
-    /// The gentlest way of enforcing a term that suits it.
-    fn gentlest(&self) -> Enforcement {
-        Enforcement::Hinted
     }
 }

@@ -4,9 +4,8 @@ use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Tensor, Var, Weights
 use serde::{Deserialize, Serialize};
 
 use crate::layers::{Builder, Dense, log_softmax_rows};
-use crate::log_softmax;
 use crate::training::{Hyperparameters, Task};
-use crate::{ModelFile, ModelFileError};
+use crate::{ModelFile, ModelFileError, log_softmax};
 
 const KIND: &str = "mixer";
 const HIDDEN: usize = 64;

@@ -5,8 +5,7 @@ use std::ops::Range;
 use lichen_core::Task;
 use lichen_core::text::{Emphasis, Format};
 use lichen_decoding::{
-    Alternative, Constraint, Drafts, Enforcement, Options, Origin, Sentence, TagPair, Translator, Trust, plain,
-    protection,
+    Alternative, Constraint, Drafts, Options, Origin, Sentence, TagPair, Translator, Trust, plain, protection,
 };
 use lichen_memory::{ForcedDecoder, ForcedWord, Word, WordPair};
 use lichen_search::Hypothesis;
@@ -94,11 +93,6 @@ impl Translator for NeuralDecoder<'_> {
             Trust::None => self.is_guided() && self.guided.model.provenance.external_base().is_some(),
         }
     }
-
-    /// A memory that sees the source term adds its own word for it to the glossary's.
-    fn gentlest(&self) -> Enforcement {
-        if self.is_guided() { Enforcement::Hinted } else { Enforcement::Offered }
-    }
 }
 
 impl NeuralDecoder<'_> {
@@ -131,7 +125,8 @@ impl NeuralDecoder<'_> {
         let source = |end: usize| codec.beginning(&reworded, end, format);
         let mut sentence = source(reworded.text.len());
         sentence.banned.extend(marks);
-        codec.add_terms(&mut sentence, &reworded, format, longest / 4);
+        let only_forbid = enforced.iter().filter(|term| term.targets.is_empty());
+        sentence.forbidden = only_forbid.flat_map(|term| &term.forbidden).map(|word| word.to_lowercase()).collect();
         if !self.prefix.is_empty() {
             sentence.typed = codec.continuation(&sentence, self.prefix, true).1;
             sentence.typed.truncate(longest / 2);

@@ -59,7 +59,7 @@ impl TranslationModel {
                 id,
                 source: sentences[id],
                 size,
-                limit: (3 * size + 12).min(self.longest - sentences[id].extra_pieces() - sentences[id].typed.len()),
+                limit: (3 * size + 12).min(self.longest - sentences[id].typed.len()),
                 may_loop,
             })
         };

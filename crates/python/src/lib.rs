@@ -15,7 +15,6 @@ mod transducer;
 mod work;
 
 use clap::ValueEnum;
-
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

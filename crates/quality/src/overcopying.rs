@@ -23,11 +23,6 @@ pub struct Copied {
 }
 
 impl Copied {
-    /// Stray.
-    pub fn stray() -> Self {
-        Self { source: String::new(), difference: Difference::StrayWord, added: Vec::new() }
-    }
-
     /// Whether the new source has gained nothing but words such as "from" and "up".
     pub fn gains_only_function_words(&self) -> bool {
         !self.added.is_empty() && self.added.iter().all(|word| !is_content(word.key))
@@ -43,8 +38,6 @@ pub enum Difference {
     Wording,
     /// Words were only added, or have changed places.
     Meaning,
-    /// The draft has kept a word of a match whose source word it lacks.
-    StrayWord,
 }
 
 /// The words of one sentence and of its translation that carry their meaning.

@@ -63,9 +63,9 @@ impl Frequencies {
             for (word, [written, wanted]) in counts {
                 let band = &mut bands
                     [BANDS.partition_point(|&least| least <= self.counts.get(&word).copied().unwrap_or(0)) - 1];
-                band.words = band.words + wanted;
-                band.written = band.written + written;
-                band.found = band.found + written.min(wanted);
+                band.words += wanted;
+                band.written += written;
+                band.found += written.min(wanted);
             }
         }
         bands.into()

@@ -1,77 +1,61 @@
-//! Catches a draft that has kept a close match's word, though that word's source is not in the sentence.
+//! Catches over-copying of a single word: a draft has a correction's word, though its source word is not in the sentence.
 //!
-//! Counts cannot align a pair whose words they have seen once, as is usual in a correction or a small memory. A pretrained
-//! network can.
+//! After "Add a pancake" is corrected to "Palatschinke hinzufügen", "Add a fox" may get "Palatschinke" too. Counts cannot
+//! align words that they have seen once, as is usual in a correction. A pretrained network can.
 
-use lichen_memory::{ForcedDecoder, Memory, Word, is_content};
+use lichen_memory::{ForcedDecoder, Memory, WordPair, is_content};
 
-/// In a larger memory only corrections are suspected, since the check takes two runs of the network.
-const SMALL_MEMORY: usize = 1000;
-/// In a larger memory, counts do align a word that more pairs have.
+/// Counts do align a source word that more pairs than this have.
 const RARE: usize = 3;
+/// A correction is suspected if it is among this many of the closest matches, and at least this similar.
 const CLOSEST: usize = 3;
 const CLOSE: f32 = 0.4;
-/// With this bond to a word of the sentence, apart from the match, a word has its own reason to be there.
+/// With this Dice score for a word of the sentence, apart from the correction, a word has its own reason to be there.
 const OWN_DICE: f32 = 0.2;
 /// The network would not have written a word whose log probability is below this.
 const UNTHINKABLE: f32 = -6.0;
 
-/// Stray words.
-pub struct StrayWords<'a> {
-    pub memory: &'a Memory,
-    pub network: &'a dyn ForcedDecoder,
+/// Whether a draft has a word that comes from a similar correction alone, and that `network` would not have written.
+pub fn has_stray_word(memory: &Memory, network: &dyn ForcedDecoder, source: &str, draft: &str) -> bool {
+    if memory.first_correction().is_none() {
+        return false;
+    }
+    let ours = memory.words(source, draft);
+    let matches = memory.index().matches(&memory.source_reader.keys(source)).into_iter().take(CLOSEST);
+    let corrections = matches.filter(|&(pair, similarity)| similarity >= CLOSE && memory.entry(pair).is_correction());
+    let suspects = Vec::from_iter(corrections.flat_map(|(pair, _)| suspects(memory, network, pair, &ours)));
+    !suspects.is_empty()
+        && network.force_decode(&ours).is_some_and(|forced| suspects.iter().any(|&at| forced[at].own < UNTHINKABLE))
 }
-impl StrayWords<'_> {
-    pub fn are_in(&self, source: &str, draft: &str) -> bool {
-        let memory = self.memory;
-        let both = memory.words(source, draft);
-        let words = &both.words;
-        let keys: Vec<u32> = words[0].iter().map(|word| word.key).collect();
-        let mut suspects = Vec::new();
-        for (pair, similarity) in self.memory.index().matches(&keys).into_iter().take(CLOSEST) {
-            if similarity >= CLOSE && (memory.len() < SMALL_MEMORY || memory.entry(pair).is_correction()) {
-                suspects.extend(self.suspects(pair, &keys, &words[1]));
-            }
-        }
-        let trace = || self.network.force_decode(&both);
-        !suspects.is_empty() && trace().is_some_and(|traced| suspects.iter().any(|&at| traced[at].own < UNTHINKABLE))
-    }
 
-    /// The places of the draft's words that, in a match, translate something that the sentence lacks.
-    fn suspects(&self, pair: usize, source: &[u32], draft: &[Word]) -> Vec<usize> {
-        let memory = self.memory;
-        let cooccurrences: Vec<_> = source
-            .iter()
-            .filter(|&&key| is_content(key))
-            .map(|&key| self.memory.index().cooccurrence(key, pair))
-            .collect();
-        // In a small memory two words are soon together by chance, so a bond is weighed against those within the match.
-        let matched = memory.source_reader.words(&memory.entry(pair).source);
-        let absent = matched.iter().map(|word| word.key).filter(|key| is_content(*key) && !source.contains(key));
-        let rivals: Vec<_> = absent.map(|key| self.memory.index().cooccurrence(key, pair)).collect();
-        let is_borrowed = |key: u32| {
-            let needed = rivals.iter().map(|one| one.dice(key) / 2.0).fold(OWN_DICE, f32::max);
-            is_content(key)
-                && self.memory.index().target(pair).contains(&key)
-                && !source.contains(&key)
-                && cooccurrences.iter().all(|one| one.dice(key) < needed)
-        };
-        let mut places: Vec<usize> = (0..draft.len()).filter(|&at| is_borrowed(draft[at].key)).collect();
-        let mut foreign = Vec::new();
-        for texts in memory.sentences(std::slice::from_ref(memory.entry(pair))).iter().filter(|_| !places.is_empty()) {
-            let both = memory.words(&texts[0], &texts[1]);
-            let words = &both.words;
-            let traced = self.network.force_decode(&both).unwrap_or_default();
-            let is_foreign = |at: &usize| {
-                traced[*at].source(&words[0]).is_some_and(|origin| {
-                    let key = words[0][origin].key;
-                    !source.contains(&key)
-                        && (memory.len() < SMALL_MEMORY || self.memory.index().pairs_with(key).len() <= RARE)
-                })
-            };
-            foreign.extend((0..traced.len()).filter(is_foreign).map(|at| words[1][at].key));
+/// The places of the draft's words that, in the correction numbered `pair`, translate something that the sentence lacks.
+fn suspects(memory: &Memory, network: &dyn ForcedDecoder, pair: usize, ours: &WordPair) -> Vec<usize> {
+    let index = memory.index();
+    let draft = &ours.words[1];
+    let source = Vec::from_iter(ours.words[0].iter().map(|word| word.key));
+    let is_absent = |key: &u32| is_content(*key) && !source.contains(key);
+    let own: Vec<_> = source.iter().filter(|&&key| is_content(key)).map(|&key| index.cooccurrence(key, pair)).collect();
+    // In a small memory two words are soon together by chance, so a score is weighed against those within the correction.
+    let absent = memory.source_reader.keys(&memory.entry(pair).source).into_iter().filter(is_absent);
+    let rivals: Vec<_> = absent.map(|key| index.cooccurrence(key, pair)).collect();
+    let is_borrowed = |key: u32| {
+        let needed = rivals.iter().map(|one| one.dice(key) / 2.0).fold(OWN_DICE, f32::max);
+        is_absent(&key) && index.target(pair).contains(&key) && own.iter().all(|one| one.dice(key) < needed)
+    };
+    let mut places: Vec<usize> = (0..draft.len()).filter(|&at| is_borrowed(draft[at].key)).collect();
+    let mut foreign = Vec::new();
+    for [source, target] in
+        memory.sentences(std::slice::from_ref(memory.entry(pair))).iter().filter(|_| !places.is_empty())
+    {
+        let stored = memory.words(source, target);
+        let [sources, targets] = &stored.words;
+        for (forced, target) in network.force_decode(&stored).iter().flatten().zip(targets) {
+            let origin = forced.source(sources).map(|at| sources[at].key);
+            foreign.extend(
+                origin.filter(|key| is_absent(key) && index.pairs_with(*key).len() <= RARE).map(|_| target.key),
+            );
         }
-        places.retain(|&at| foreign.contains(&draft[at].key));
-        places
     }
+    places.retain(|&at| foreign.contains(&draft[at].key));
+    places
 }

@@ -12,7 +12,6 @@ use crate::engines::Engines;
 use crate::glossaries::Glossaries;
 use crate::guard::Guard;
 use crate::metrics::Metrics;
-
 use crate::work::Work;
 
 /// The most bytes of all the request bodies that are being read or answered.

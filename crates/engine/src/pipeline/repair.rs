@@ -7,7 +7,7 @@
 use lichen_core::is_negation;
 use lichen_core::text::without_emphasis;
 use lichen_decoding::{Alternative, ConstraintKind, Drafts, Enforcement, Options, Sentence, Trust, plain};
-use lichen_quality::{Copied, Difference, Overcopying, validate};
+use lichen_quality::{Copied, Difference, Overcopying, has_stray_word, validate};
 use rayon::prelude::*;
 
 use super::{Pipeline, Scope};
@@ -36,11 +36,13 @@ enum Remedy {
 /// One sentence in the loop.
 pub struct Case {
     pub sentence: Sentence,
+    /// The sentence's text without its pairs of tags.
+    source: String,
     /// The best drafts so far.
     pub drafts: Drafts,
     /// The stored pair that the best draft repeats, if it is over-copied.
     pub copied: Option<Copied>,
-    /// The remedies for that which are still to be tried, the next one last.
+    /// The remedies for over-copying that are still to be tried, the next one last.
     remedies: Vec<Remedy>,
     /// Drafts that are not over-copied, to be taken if no remedy gives better.
     fallback: Option<Drafts>,
@@ -55,7 +57,7 @@ pub fn repair(pipeline: &Pipeline, sentences: Vec<Sentence>, drafts: Vec<Drafts>
     let mut cases: Vec<_> =
         sentences.into_par_iter().zip(drafts).map(|(sentence, drafts)| Case::new(pipeline, sentence, drafts)).collect();
     for search in 2..=MOST_SEARCHES {
-        let plans: Vec<_> = cases.par_iter_mut().map(|case| case.plan(pipeline, search == MOST_SEARCHES)).collect();
+        let plans: Vec<_> = cases.par_iter_mut().map(|case| case.plan(search == MOST_SEARCHES)).collect();
         for remedy in [Remedy::Enforce, Remedy::NetworkAlone, Remedy::LessTrust, Remedy::LongList] {
             let planned = cases.iter_mut().zip(&plans).filter(|(_, plan)| **plan == Some(remedy));
             let chosen: Vec<&mut Case> = planned.map(|(case, _)| case).collect();
@@ -92,8 +94,9 @@ impl Case {
         let words = sentence.constraints.iter().filter(|one| !one.kind.is_markup());
         let room =
             room_after(&drafts) + words.filter_map(|one| one.targets.iter().map(String::len).max()).sum::<usize>();
+        let source = plain(&sentence.text, pipeline.memory.is_tokenized).0;
         let mut case =
-            Self { sentence, drafts, copied: None, remedies: Vec::new(), fallback: None, unforced: None, room };
+            Self { sentence, source, drafts, copied: None, remedies: Vec::new(), fallback: None, unforced: None, room };
         let broken = case.broken(&case.drafts.alternatives[0]);
         if broken.is_empty() {
             // A runner-up of the first search is a worse way to a missing term than a second search is.
@@ -109,7 +112,7 @@ impl Case {
     fn broken(&self, draft: &Alternative) -> Vec<usize> {
         let constraints = &self.sentence.constraints;
         let broken = Vec::from_iter(validate(&self.sentence, &draft.text).into_iter().filter_map(|one| one.constraint));
-        let is_loose = |&at: &usize| matches!(constraints[at].enforcement, Enforcement::Offered | Enforcement::Hinted);
+        let is_loose = |&at: &usize| constraints[at].enforcement == Enforcement::Hinted;
         if broken.is_empty() && draft.text.len() > self.room {
             (0..constraints.len()).filter(is_loose).collect()
         } else {
@@ -127,29 +130,36 @@ impl Case {
     }
 
     fn copied_by(&self, pipeline: &Pipeline, draft: &Alternative) -> Option<Copied> {
-        let source = plain(&self.sentence.text, pipeline.memory.is_tokenized).0;
-        Overcopying(pipeline.memory).copied(&source, &without_emphasis(&draft.text).0)
+        Overcopying(pipeline.memory).copied(&self.source, &without_emphasis(&draft.text).0)
     }
 
-    /// Finds out whether the best draft is over-copied, and lines up the remedies that suit the case and the decoder.
+    /// Finds out whether the best draft is over-copied, wholly or in one word of a correction, and lines up the remedies that suit the case and the decoder.
     fn diagnose(&mut self, pipeline: &Pipeline) {
         if pipeline.scope == Scope::WithoutMemory || pipeline.memory.is_empty() {
             return;
         }
-        self.copied = self.copied_by(pipeline, &self.drafts.alternatives[0]);
-        //STRAY
+        let draft = without_emphasis(&self.drafts.alternatives[0].text).0;
+        self.copied = Overcopying(pipeline.memory).copied(&self.source, &draft);
+
         self.remedies = match self.copied.as_ref().map(|copied| copied.difference) {
             None => Vec::new(),
             // "Fehler" is rightly the same in both numbers, so only a network that is given more say may change the draft.
-            Some(Difference::Number | Difference::StrayWord) => vec![Remedy::LessTrust],
+            Some(Difference::Number) => vec![Remedy::LessTrust],
             Some(Difference::Wording) => vec![Remedy::LongList, Remedy::NetworkAlone],
             Some(Difference::Meaning) => vec![Remedy::LessTrust, Remedy::LongList],
         };
-        self.remedies.retain(|remedy| pipeline.translator.supports(remedy.options(pipeline.options).trust));
+        let supports = |remedy: &Remedy| pipeline.translator.supports(remedy.options(pipeline.options).trust);
+        self.remedies.retain(supports);
+        let network =
+            pipeline.validator.preferences.and_then(|one| one.network).filter(|_| supports(&Remedy::LessTrust));
+        if network.is_some_and(|network| has_stray_word(pipeline.memory, network, &self.source, &draft)) {
+            self.remedies.retain(|&remedy| remedy != Remedy::LessTrust);
+            self.remedies.push(Remedy::LessTrust);
+        }
     }
 
     /// The next search, if the sentence needs one. A broken constraint comes before over-copying.
-    fn plan(&mut self, pipeline: &Pipeline, is_last: bool) -> Option<Remedy> {
+    fn plan(&mut self, is_last: bool) -> Option<Remedy> {
         let mut broken = self.broken(&self.drafts.alternatives[0]);
         broken.retain(|&at| self.sentence.constraints[at].enforcement < Enforcement::Protected);
         if broken.is_empty() {
@@ -159,7 +169,7 @@ impl Case {
             // Enforcing one term can lose another, so the last search leaves nothing to chance.
             if is_last || broken.contains(&at) {
                 let is_firm = is_last || constraint.is_kept;
-                constraint.enforcement = if is_firm { Enforcement::Protected } else { pipeline.translator.gentlest() };
+                constraint.enforcement = if is_firm { Enforcement::Protected } else { Enforcement::Hinted };
             }
         }
         Some(Remedy::Enforce)
@@ -173,7 +183,7 @@ impl Case {
             return self.diagnose(pipeline);
         }
         let best = &drafts.alternatives[0];
-        let Some(copied) = &self.copied else { return };
+
         let has_negation = |text: &str| text.split(|letter: char| !letter.is_alphabetic()).any(is_negation);
         let needs_negation = has_negation(&self.sentence.text) && has_negation(&self.drafts.alternatives[0].text);
         let is_sound = |draft: &&Alternative| {
@@ -195,10 +205,9 @@ impl Case {
         let (mended, fallback) = match remedy {
             Remedy::NetworkAlone if self.copied_by(pipeline, best).is_some() => (Some(self.drafts.clone()), None),
             Remedy::NetworkAlone => (None, within(0.0)),
-            Remedy::LongList => {
-                let source = plain(&self.sentence.text, pipeline.memory.is_tokenized).0;
+            Remedy::LongList if let Some(copied) = &self.copied => {
                 let has_new_word = |draft: &Alternative| {
-                    Overcopying(pipeline.memory).is_mended(copied, &source, &without_emphasis(&draft.text).0)
+                    Overcopying(pipeline.memory).is_mended(copied, &self.source, &without_emphasis(&draft.text).0)
                 };
                 // For the sake of a "from", any other draft is likelier to be wrong than the stored one.
                 let fallback =
@@ -228,6 +237,6 @@ impl Case {
         {
             self.adopt(drafts);
         }
-        self.copied.take_if(|copied| matches!(copied.difference, Difference::Number | Difference::StrayWord));
+        self.copied.take_if(|copied| copied.difference == Difference::Number);
     }
 }

@@ -2,8 +2,8 @@
 
 use std::sync::Mutex;
 
-use lichen_core::{LanguagePair, Reporter};
 use lichen_core::text::Format;
+use lichen_core::{LanguagePair, Reporter};
 use lichen_decoding::{Alternative, Enforcement, Origin, Trust};
 use lichen_memory::Entry;
 
@@ -28,7 +28,8 @@ impl Translator for Scripted<'_> {
         let mut searches = self.searches.lock().unwrap();
         let list = self.lists[searches.len().min(self.lists.len() - 1)];
         searches.push((sentence.constraints.iter().map(|one| one.enforcement).collect(), options.trust));
-        let alternatives = (0u8..).zip(list.split('|')).map(|(rank, text)| Alternative::new(text, -0.1 * f32::from(rank)));
+        let alternatives =
+            (0u8..).zip(list.split('|')).map(|(rank, text)| Alternative::new(text, -0.1 * f32::from(rank)));
         vec![Drafts { alternatives: alternatives.collect(), origin: Origin::Guided, lattice: None }]
     }
 
@@ -45,13 +46,16 @@ fn run(source: &str, lists: &[&str]) -> (Translation, Vec<(Vec<Enforcement>, Tru
     let engine = Engine::new(Memory::new(&languages, false, vec![stored]), Models::default()).with_terms(&terms);
     let translator = Scripted { lists, searches: Mutex::default() };
     let task = Reporter::silent().task("", 0);
-    let found = engine.pipeline(&translator, Scope::Everything, Options::default(), &task).run(&[Request::new(source); 2]);
+    let found =
+        engine.pipeline(&translator, Scope::Everything, Options::default(), &task).run(&[Request::new(source); 2]);
     (found.unwrap().swap_remove(1), translator.searches.into_inner().unwrap())
 }
 
 #[test]
 fn a_match_takes_no_search_and_a_valid_draft_one() {
-    for (source, origin, count) in [("Close project", Origin::Memory, 0), ("Vault", Origin::Glossary, 0), ("a vault", Origin::Guided, 1)] {
+    for (source, origin, count) in
+        [("Close project", Origin::Memory, 0), ("Vault", Origin::Glossary, 0), ("a vault", Origin::Guided, 1)]
+    {
         let (found, searches) = run(source, &["ein Tresor"]);
         assert_eq!((found.origin, searches.len()), (origin, count), "{source}");
     }

@@ -17,10 +17,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use lichen_core::{Error, LanguagePair, Result};
-
 pub(crate) use filter::{Filter, FormatKind, Properties};
 pub(crate) use library::{Library, ends_link};
+use lichen_core::{Error, LanguagePair, Result};
 pub(crate) use merge::{Container, Content, Entry, Key, Merge, Notation, Optional, Outline, margin, visit};
 pub use passage::Passage;
 pub(crate) use passage::PassageInfo;

@@ -22,7 +22,6 @@ use charset::Charset;
 use header::Header;
 use lichen_core::{Error, Language, Result};
 pub(crate) use mo::decompiled;
-
 use parser::{Layout, Parser};
 pub use plural::PluralForms;
 

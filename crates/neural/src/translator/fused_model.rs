@@ -13,8 +13,7 @@ use lichen_tensor::dot;
 use rustc_hash::FxHashMap;
 
 use super::fusion_layer::FusionLayer;
-use crate::log_softmax;
-use crate::{ModelFile, ModelFileError};
+use crate::{ModelFile, ModelFileError, log_softmax};
 
 type Network = dyn Scorer<Source = [Piece], Token = Piece> + Send;
 

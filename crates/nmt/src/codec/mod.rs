@@ -14,7 +14,7 @@ use std::ops::Range;
 
 use lichen_core::Piece;
 use lichen_core::text::{Format, Kind};
-use lichen_decoding::morphology::capitalized;
+
 use lichen_decoding::{TagPair, TokenizedDraft, protection};
 use lichen_neural::tokenizer::{Side, Tokenizer};
 use lichen_symbolic::Stems;
@@ -221,7 +221,7 @@ impl Codec {
             tokens.iter().any(|token| matches!(token, Token::Protected { index: other, .. } if *other == index))
         };
         let missing = (0..sentence.spans.len())
-            .filter(|&index| sentence.spans[index].offer.is_none() && !written(index))
+            .filter(|&index| !written(index))
             .map(|index| Token::Protected { index, spaced: true });
         let mut text = String::new();
         let mut ends = Vec::new();
@@ -229,9 +229,8 @@ impl Codec {
         for token in tokens.iter().copied().chain(missing) {
             match token {
                 Token::Protected { index, spaced } => {
-                    let ProtectedSpan { text: protected, hugs, offer, .. } = &sentence.spans[index];
-                    let begins = offer.as_ref().is_some_and(|term| term.is_capital) && text.trim().is_empty();
-                    let protected = &*if begins { capitalized(protected) } else { protected.into() };
+                    let ProtectedSpan { text: protected, hugs, .. } = &sentence.spans[index];
+
                     if hugs[0] {
                         text.truncate(text.trim_end_matches(' ').len());
                         ends.iter_mut().for_each(|end| *end = text.len().min(*end));
@@ -263,12 +262,8 @@ impl Codec {
     pub fn read_as_number(&self, sentence: &mut EncodedSentence, protected: usize, number: &str) {
         let Some(wanted) = stand_in(&self.tokenizer, number) else { return };
         let old = self.numbers.iter().chain(&self.letters).find(|one| one[1] == sentence.spans[protected].stand_in);
-        for (index, ProtectedSpan { position, stand_in, offer, .. }) in sentence.spans.iter_mut().enumerate() {
-            let new = if index == protected {
-                Some(&wanted)
-            } else {
-                old.filter(|_| offer.is_none() && *stand_in == wanted[1])
-            };
+        for (index, ProtectedSpan { position, stand_in, .. }) in sentence.spans.iter_mut().enumerate() {
+            let new = if index == protected { Some(&wanted) } else { old.filter(|_| *stand_in == wanted[1]) };
             if let Some([source, target]) = new {
                 let is_spaced = self
                     .tokenizer

@@ -1,11 +1,8 @@
 //! Which tokens may come next, so that every output holds each slot once, intact and in a valid order.
 
 use lichen_core::Piece;
-use lichen_core::text::is_unspaced;
 use lichen_decoding::spoils;
 
-use super::alphabet::is_quote;
-use super::sentence::Offer;
 use super::{Codec, EncodedSentence, Token};
 
 /// What a prefix has written, as far as the rules care.
@@ -16,7 +13,7 @@ pub struct PrefixState {
     /// Whether the last token was a slot that no letter or digit may touch.
     guarded: bool,
     has_text: bool,
-    /// In lower case, and from the last slot or term. It is kept only if the sentence has terms.
+    /// The text since the last protected span, in lower case. It is kept only if the sentence has forbidden words.
     text: String,
 }
 
@@ -35,19 +32,11 @@ impl PrefixState {
             }
         };
         match token {
-            _ if sentence.forbidden.is_empty() && sentence.spans.iter().all(|protected| protected.offer.is_none()) => {}
+            _ if sentence.forbidden.is_empty() => {}
             Token::Piece(piece) => next.text.extend(codec.characters(piece).flat_map(char::to_lowercase)),
             Token::Protected { .. } => next.text.clear(),
         }
-        // The network may spell out a term by itself.
-        let is_spelled = |&index: &usize| {
-            let protected = &sentence.spans[index];
-            protected.offer.is_some() && begins_word(&next.text, &protected.text.to_lowercase())
-        };
-        if let Some(index) = self.pending().find(is_spelled) {
-            next.written[index] = true;
-            next.text = String::new();
-        }
+
         next.has_text |= next.last.is_some_and(|last| !last.is_whitespace());
         next
     }
@@ -60,25 +49,11 @@ impl PrefixState {
     pub fn spans(&self, sentence: &EncodedSentence) -> impl Iterator<Item = Token> {
         let ready =
             self.pending().filter(|&index| sentence.spans[index].follows.iter().all(|&earlier| self.written[earlier]));
-        ready.filter(|&index| sentence.spans[index].offer.is_none()).flat_map(move |index| {
+        ready.flat_map(move |index| {
             let protected = &sentence.spans[index];
             let spaced = protected.class.as_character().is_none().then_some(true);
             let unspaced = (protected.touches[0] || !self.last.is_some_and(spoils)).then_some(false);
             spaced.into_iter().chain(unspaced).map(move |spaced| Token::Protected { index, spaced })
-        })
-    }
-
-    /// The offered terms that are still to be written.
-    pub fn terms<'a>(&self, sentence: &'a EncodedSentence) -> impl Iterator<Item = (Token, &'a Offer)> {
-        let offer = self.pending().filter_map(|index| Some((index, sentence.spans[index].offer.as_ref()?)));
-        offer.flat_map(move |(index, term)| {
-            let opens = |last: char| is_quote(last) || "([-/ ".contains(last);
-            let spacings: &[bool] = match self.last {
-                _ if sentence.spans[index].text.starts_with(is_unspaced) => &[false],
-                Some(last) if opens(last) => &[true, false],
-                _ => &[true],
-            };
-            spacings.iter().map(move |&spaced| (Token::Protected { index, spaced }, term))
         })
     }
 
@@ -91,7 +66,7 @@ impl PrefixState {
 
     pub fn allows(&self, codec: &Codec, sentence: &EncodedSentence, piece: Piece) -> bool {
         if piece == codec.tokenizer.end() {
-            return self.has_text && self.pending().all(|index| sentence.spans[index].offer.is_some());
+            return self.has_text && self.pending().next().is_none();
         }
         let Some(first) = codec.characters(piece).next() else { return false };
         let banned = |character: char| sentence.banned.contains(&character) || character.is_control();

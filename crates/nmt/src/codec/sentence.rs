@@ -1,7 +1,5 @@
 //! A segment, ready to be translated.
 
-use std::ops::Range;
-
 use lichen_core::Piece;
 use lichen_core::text::Kind;
 use lichen_decoding::Span;
@@ -55,7 +53,7 @@ pub struct ProtectedSpan {
     pub hugs: [bool; 2],
     /// The earlier slots that must be written before it.
     pub follows: Vec<usize>,
-    pub offer: Option<Offer>,
+
     sequential: bool,
     tag: bool,
 }
@@ -91,42 +89,11 @@ impl EncodedSentence {
                 span.kind == Some(Kind::OpeningTag) && !after.starts_with(' '),
             ],
             follows: orders.iter().filter_map(|binds| self.spans.iter().rposition(binds)).collect(),
-            offer: None,
+
             sequential: span.sequential,
             tag,
         });
         self.pieces.push(with_space(class, spaced));
-    }
-
-    pub(super) fn add_term(&mut self, text: String, class: Piece, term: Offer) {
-        let position = term.pieces.start;
-        let stand_in = [0, 1].map(|at| term.spellings[at].first().copied().unwrap_or_default());
-        self.spans.push(ProtectedSpan {
-            text,
-            class,
-            position,
-            stand_in,
-            touches: [false, true],
-            offer: Some(term),
-            ..ProtectedSpan::default()
-        });
-    }
-
-    /// What the network is given for a token, after its stand-in.
-    pub fn rest(&self, token: Token) -> &[Piece] {
-        let Token::Protected { index, spaced } = token else { return &[] };
-        self.spans[index]
-            .offer
-            .as_ref()
-            .and_then(|term| term.spellings[usize::from(spaced)].get(1..))
-            .unwrap_or_default()
-    }
-
-    /// At most how many more pieces the network is given than the search writes tokens.
-    pub fn extra_pieces(&self) -> usize {
-        let longer =
-            |index| [false, true].map(|spaced| self.rest(Token::Protected { index, spaced }).len()).into_iter().max();
-        (0..self.spans.len()).filter_map(longer).sum()
     }
 
     pub fn protected_texts(&self) -> impl Iterator<Item = &str> {
@@ -142,17 +109,6 @@ impl EncodedSentence {
     }
 
     pub fn is_stand_in(&self, piece: Piece) -> bool {
-        self.spans.iter().any(|protected| protected.offer.is_none() && protected.stand_in.contains(&piece))
+        self.spans.iter().any(|protected| protected.stand_in.contains(&piece))
     }
-}
-
-/// A slot that the network reads and writes as its own words, may give an ending, and may leave out at a cost.
-#[derive(Clone)]
-pub struct Offer {
-    /// Of the source.
-    pub pieces: Range<usize>,
-    /// Without and with a space before it.
-    pub spellings: [Vec<Piece>; 2],
-    /// Whether it takes a capital if it comes first.
-    pub is_capital: bool,
 }

@@ -104,8 +104,8 @@ impl Codec {
         let next = tokens.get(word.end).map_or(self.tokenizer.end(), |&token| self.read_back(sentence, token));
         let mut cursor = network.cursor(1);
         let start = cursor.start(&[&sentence.input])[0];
-        let read = |&token: &Token| [&[self.read_back(sentence, token)], sentence.rest(token)].concat();
-        let prefix = Vec::from_iter(tokens[..word.start].iter().flat_map(read));
+
+        let prefix = Vec::from_iter(tokens[..word.start].iter().map(|&token| self.read_back(sentence, token)));
         let before = prefix.iter().fold(start, |state, &piece| cursor.advance(state, piece));
         let spell = |letter: &&Lacking| {
             let mut pieces = Vec::new();

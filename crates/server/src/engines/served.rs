@@ -1,6 +1,5 @@
 //! One engine in service: its queue, its clients' glossaries, and its merges.
 
-use crate::options::{RequestOptions, Terms, are_same};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
@@ -13,6 +12,7 @@ use crate::batcher::{BATCH, Batcher, Translated, weight};
 use crate::failure::{Answer, Failure};
 use crate::locked;
 use crate::metrics::Metrics;
+use crate::options::{RequestOptions, Terms, are_same};
 use crate::work::{Work, in_own_pool};
 
 /// How many copies of an engine with clients' glossaries are kept ready.

@@ -1,8 +1,6 @@
 //! Builds engines from uploads, and says how far each has come.
 
-use crate::locked;
 use std::collections::BTreeMap;
-
 use std::sync::{Arc, Mutex};
 
 use axum::routing::get;
@@ -12,6 +10,7 @@ use lichen_engine::{BaseRequest, BuildConfig, Destination, Existing, Precision};
 use serde_json::{Value, json};
 
 use crate::failure::{Answer, Failure};
+use crate::locked;
 use crate::params::{BodyLimit, Reader, Upload, Writer};
 use crate::server::Shared;
 

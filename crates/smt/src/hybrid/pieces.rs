@@ -108,7 +108,7 @@ pub(super) fn race(
         let steps: Vec<_> = going.iter().map(|runner| (runner.1, tokens[runner.0][at])).collect();
         for (runner, (log_prob, next)) in going.into_iter().zip(cursor.extend(&steps)) {
             runner.1 = next;
-            runner.2 = runner.2 + log_prob;
+            runner.2 += log_prob;
         }
         let standing = |&(number, _, log_prob): &(usize, State, f32)| {
             race.others[number] / race.weight + log_prob + pace * tokens[number].len().saturating_sub(at + 1) as f32

@@ -87,7 +87,7 @@ fn a_list_that_shares_its_prefixes_is_scored_as_each_translation_alone() {
             for token in tokens {
                 let (log_prob, next) = cursor.extend(&[(state, model.codec.read_back(&sentence, token))])[0];
                 state = next;
-                total = total + log_prob;
+                total += log_prob;
             }
             assert!((one.features.last().unwrap() - total).abs() < 1e-2, "{method}: {}", one.text);
         }

@@ -68,7 +68,8 @@ fn is_sound(file: &[u8], levels: &[[Table; 2]], words: usize) -> bool {
     let has_words = |table: &Table| (0..table.len).all(|record| (table.word.get(file, record) as usize) < words);
     let has_lists = |(length, [contexts, followers]): (usize, &[Table; 2])| {
         let children = levels.get(length + 1).map_or(0, |longer| longer[0].len);
-        contexts.divides(file, contexts.children, children) && contexts.divides(file, contexts.successors, followers.len)
+        contexts.divides(file, contexts.children, children)
+            && contexts.divides(file, contexts.successors, followers.len)
     };
     levels.first().is_some_and(|[empty, singles]| empty.len == 1 && singles.len as usize == words)
         && levels.as_flattened().iter().all(has_words)

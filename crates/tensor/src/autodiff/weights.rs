@@ -3,10 +3,9 @@
 use std::ops::{Index, IndexMut};
 use std::sync::OnceLock;
 
+use super::Tensor;
 use super::backend::{Packed, chunks};
 use super::device::backend;
-
-use super::Tensor;
 
 /// A handle on a parameter, or on a value of a tape.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

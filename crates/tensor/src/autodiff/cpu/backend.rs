@@ -8,9 +8,8 @@ use super::{Addend, Cpu, Packed, View, attention, by_rows, multiply, recurrence,
 use crate::autodiff::backend::{
     Backend, Chunks, Function, RnnArguments, RnnBackward, ScatterIndex, WeightMatrix, Window,
 };
-use crate::autodiff::mask::Block;
-
 use crate::autodiff::list::IndexList;
+use crate::autodiff::mask::Block;
 use crate::autodiff::update::Update;
 use crate::autodiff::{Arithmetic, AttentionMask, CachedAttention, Segments, Tensor};
 use crate::{LANES, TopK, dot};

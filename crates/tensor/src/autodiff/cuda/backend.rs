@@ -4,9 +4,8 @@ use super::{Cuda, Grid, recurrence};
 use crate::autodiff::backend::{
     Backend, Chunks, Function, RnnArguments, RnnBackward, ScatterIndex, WeightMatrix, Window,
 };
-use crate::autodiff::mask::Block;
-
 use crate::autodiff::list::IndexList;
+use crate::autodiff::mask::Block;
 use crate::autodiff::update::{BETAS, Update};
 use crate::autodiff::{
     Arithmetic, AttentionMask, CachedAttention, KvCache, Nonlinearity, OptimizerKind, Segments, SlotTable, Tensor,
