@@ -40,7 +40,7 @@ pub fn run(
     let mut engine = Engine::open(&engine, Precision::Int8, reporter)?;
     let methods = Vec::from_iter(methods.into_iter().map(Method::from));
     lichen_engine::prepare_for(&mut engine, &methods, seed, reporter)?;
-    let comparison = lichen_engine::compare::compare(&engine, &source, &reference, &methods, seed, reporter)?;
+    let comparison = lichen_engine::compare(&engine, &source, &reference, &methods, seed, reporter)?;
     page.map_or(Ok(()), |page| crate::send_all(page, comparison.report(&engine).as_bytes()))?;
     crate::print(&if json { serde_json::json!(comparison).to_string() } else { comparison.to_string() })
 }

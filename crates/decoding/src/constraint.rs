@@ -13,9 +13,9 @@ use crate::morphology::{changes_ending, extends, folded, inflects, is_in_capital
 pub struct Constraint {
     /// Where the constraint comes from.
     pub kind: ConstraintKind,
-    /// Its bytes in the text that it was found in.
+    /// The bytes that the constraint covers in the text that it was found in.
     pub range: Range<usize>,
-    /// The source's own words there.
+    /// The source's words in `range`.
     pub source: String,
     /// The translations that will do, the first of which is enforced. There are none if a glossary only forbids.
     pub targets: Vec<String>,
@@ -25,7 +25,7 @@ pub struct Constraint {
     pub is_kept: bool,
     /// Whether the source has the term in another form than the glossary does, such as its plural.
     pub is_inflected: bool,
-    /// How the next search is to keep to the constraint.
+    /// How the next search is to enforce the constraint.
     pub enforcement: Enforcement,
     /// The target language's profile, which says what counts as a form of a target.
     pub profile: &'static Profile,
@@ -38,9 +38,9 @@ pub enum ConstraintKind {
     Placeholder,
     /// An HTML tag, or the stand-in of an inline code such as `<g1>`.
     Tag,
-    /// A term of the glossary.
+    /// A glossary term, with the translations that it requires or forbids.
     Term,
-    /// A choice of words that a correction has shown. It is given up if enforcing it spoils the draft.
+    /// A choice of words learned from a correction. It is given up if enforcing it makes the draft run on.
     Preference,
     /// A number, which must keep its value in any notation.
     Number,
@@ -114,6 +114,7 @@ impl Constraint {
         })
     }
 
+    /// Whether a `word` of a translation counts as a form of `own`, which is a word of a target.
     fn is_form(&self, word: &str, own: &str) -> bool {
         if self.is_kept {
             return word == own;

@@ -10,14 +10,16 @@ pub struct Translation {
     pub alternatives: Vec<Alternative>,
     /// What made the translation.
     pub origin: Origin,
-    /// What a reviewer should check: how it goes against the glossary, as an exact match may, or what it repeats.
+    /// What a reviewer should check: a glossary term that the translation goes against, or a stored pair that it
+    /// repeats.
     pub notes: Vec<String>,
     /// A lattice for each sentence that was searched, if lattices were asked for.
     pub lattices: Vec<Lattice>,
-    /// The confidence and the line that a draft in PO or XLIFF is given, if that was asked for.
+    /// The confidence and the reviewer's note for a draft in PO or XLIFF, if [`Options::notes`](crate::Options::notes)
+    /// asked for them.
     pub estimate: Option<(f32, String)>,
-    /// Whether `alternatives` has all the runners-up that the search found.
-    pub is_listed: bool,
+    /// Whether enough alternatives were asked for to hold the [`RUNNERS_UP`](crate::RUNNERS_UP) that a confidence uses.
+    pub has_runners_up: bool,
     /// Whether every search gave the stored translation of a source that says something else.
     pub is_overcopied: bool,
 }
@@ -27,7 +29,7 @@ pub struct Translation {
 pub struct Drafts {
     /// The candidates, best first. There is always one.
     pub alternatives: Vec<Alternative>,
-    /// The method that found them.
+    /// The method that found the candidates.
     pub origin: Origin,
     /// The phrase decoder's lattice, if it was asked for.
     pub lattice: Option<Lattice>,
@@ -38,7 +40,8 @@ pub struct Drafts {
 pub struct Alternative {
     /// The translated text.
     pub text: String,
-    /// A network's mean log probability of a piece, or a phrase model's score. It is zero for what is stored or copied.
+    /// A network's mean log probability of a piece, a phrase model's score, or after minimum Bayes risk the expected
+    /// chrF. It is zero for a text that is stored or copied.
     pub score: f32,
     /// The values of a phrase model's features.
     pub features: Vec<f32>,
@@ -56,7 +59,7 @@ pub enum Origin {
     Adapted,
     /// The glossary, since the text was nothing but a term.
     Glossary,
-    /// The network, steered by the memory.
+    /// The network, guided by the memory.
     Guided,
     /// The network alone.
     Neural,
@@ -68,50 +71,63 @@ pub enum Origin {
     Lattice,
     /// The phrase decoder, with a network inside its search.
     Joint,
-    /// Nothing, since the text had no words.
+    /// The source itself, which has no words to translate.
     Copied,
 }
 
 /// One sentence's translations as a graph. Node 0 is the start, and the highest node is the end.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Lattice {
+    /// The source words, which the arcs' spans index.
     pub source: Vec<String>,
+    /// The phrases that lead from node to node.
     pub arcs: Vec<LatticeArc>,
 }
 
+/// One phrase of a [`Lattice`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct LatticeArc {
+    /// The node that the arc leaves.
     pub from: usize,
+    /// The node that the arc reaches.
     pub to: usize,
-    /// The first source word that it translates, and the one after its last.
+    /// The first source word that the phrase translates, and the one after its last.
     pub span: [usize; 2],
+    /// The target words of the phrase.
     pub words: Vec<String>,
+    /// What the arc adds to the model's score of a path.
     pub score: f32,
 }
 
-/// How one sentence was translated.
+/// The phrases and rules by which one sentence was translated.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Derivation {
+    /// The source words, which the steps' spans index.
     pub source: Vec<String>,
-    /// In the order that they are written.
+    /// The outermost phrases and rules, in the order of the translation.
     pub steps: Vec<DerivationStep>,
 }
 
 /// A phrase, or a rule with the steps that fill its gaps.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct DerivationStep {
-    /// Its first source word, and the one after its last.
+    /// The first source word that the step covers, and the one after its last.
     pub span: [usize; 2],
+    /// The source side of the phrase or rule.
     pub source: Vec<RuleSymbol>,
+    /// The target side, in which the gaps may come in another order.
     pub target: Vec<RuleSymbol>,
+    /// For each gap of a rule, the steps that fill it.
     pub gaps: Vec<Vec<DerivationStep>>,
 }
 
+/// One item on either side of a hierarchical rule.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum RuleSymbol {
+    /// A terminal, as it is spelled.
     Word(String),
-    /// Its place in `gaps`.
+    /// A non-terminal, as its index in [`DerivationStep::gaps`].
     Gap(usize),
 }
 
@@ -124,7 +140,7 @@ impl Translation {
             notes: Vec::new(),
             lattices: Vec::new(),
             estimate: None,
-            is_listed: false,
+            has_runners_up: false,
             is_overcopied: false,
         }
     }
@@ -134,7 +150,7 @@ impl Translation {
         &self.alternatives[0].text
     }
 
-    /// Reports each of its notes, after the `place` of its source.
+    /// Reports each of the translation's notes, after the `place` of its source.
     pub fn report(&self, place: impl std::fmt::Display, reporter: &Reporter) {
         let kind = if self.origin == Origin::Memory { "exact match" } else { "draft" };
         self.notes.iter().for_each(|note| reporter.notice(format_args!("{place}: check the {kind}, as {note}")));

@@ -11,12 +11,12 @@ mod sentence;
 mod tags;
 mod translator;
 
-pub use self::constraint::{Constraint, ConstraintKind, Enforcement};
-pub use self::drafts::{
+pub use constraint::{Constraint, ConstraintKind, Enforcement};
+pub use drafts::{
     Alternative, Derivation, DerivationStep, Drafts, Lattice, LatticeArc, Origin, RuleSymbol, Translation,
 };
-pub use self::options::{Method, Options, RUNNERS_UP, Trust};
-pub use self::protection::{Span, UNKNOWN_LETTER, spoils};
-pub use self::sentence::{Count, SEVERAL, Sentence, arguments, plain};
-pub use self::tags::{TagPair, TokenizedDraft};
-pub use self::translator::Translator;
+pub use options::{Method, Options, RUNNERS_UP, Trust};
+pub use protection::{Span, UNKNOWN_LETTER, extends_placeholder};
+pub use sentence::{Count, SEVERAL, Sentence, arguments, plain};
+pub use tags::{TagPair, TokenizedDraft};
+pub use translator::Translator;

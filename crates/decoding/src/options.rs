@@ -15,7 +15,7 @@ pub enum Method {
     Phrase,
     /// The network alone, without the memory.
     Neural,
-    /// The network, steered by the memory through the gate.
+    /// The network, guided by the memory through the gate.
     Guided,
     /// The network rescores the phrase decoder's n-best list.
     Rerank,
@@ -47,14 +47,15 @@ pub struct Options {
     pub beam: Option<usize>,
     /// The most alternatives for a text. The beam is at least as wide.
     pub n_best: usize,
-    /// Whether the few next best that the search finds anyway are given too. They make a confidence more telling.
+    /// Whether the few next-best drafts that the search finds anyway are returned too. They improve the confidence.
     pub runners_up: bool,
-    /// The most sentences that a thread works on at once, or 0 for what suits the device. On the CPU it never changes
-    /// the output.
+    /// The most sentences that a thread works on at once, or 0 for what suits the device. On the CPU the batch size
+    /// never changes the output.
     pub batch: usize,
     /// Asks `Phrase` for lattices of the paths that score within this margin of the best.
     pub lattice: Option<f32>,
-    /// In `Joint` and `Lattice`, a network's states merge when this many of their last pieces agree, or with 0 all.
+    /// The number of last pieces that must agree for a network's states to merge in `Joint` and `Lattice`. With 0, all
+    /// must.
     pub recombine: usize,
     /// The memory's say in a guided search.
     pub trust: Trust,

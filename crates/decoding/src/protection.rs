@@ -4,35 +4,35 @@ use std::ops::Range;
 
 use lichen_core::text::{Format, Kind, placeholders, protected_spans, sequence, spliced};
 
+/// A word of a text, or a protected span, which a decoder must copy unchanged.
 #[derive(Clone)]
 pub struct Span {
+    /// The span's bytes in its text.
     pub range: Range<usize>,
-    /// `None` for a word.
+    /// What kind of protected span this is, or `None` for a word.
     pub kind: Option<Kind>,
-    /// Whether it takes the next argument, and so cannot change places with another that does.
+    /// Whether the span takes the next argument, as `%s` does, and so cannot change places with another such span.
     pub sequential: bool,
 }
 
-/// A letter yet to be chosen. It is a noncharacter, which a network reads as its unknown piece; U+FFFD would be a space.
+/// A letter yet to be chosen. It is a noncharacter, which a network reads as its unknown piece; U+FFFD would be a
+/// space.
 pub const UNKNOWN_LETTER: char = '\u{fdd0}';
 
-/// They bind emoji and the letters of some scripts, though a network may read them as spaces.
+/// The zero-width joiners, which bind emoji and the letters of some scripts, though a network may read them as spaces.
 const JOINERS: [char; 2] = ['\u{200c}', '\u{200d}'];
 
-/// Unicode's blocks of pictographs, and the marks that make an emoji of another character.
-fn is_emoji(character: char) -> bool {
-    matches!(character, '\u{2600}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}' | '\u{fe0f}' | '\u{20e3}' | '\u{e0020}'..='\u{e007f}')
-}
-
-/// Whether it is three words or more, all in capitals.
-pub fn shouts(text: &str, format: Format) -> bool {
+/// Whether a text has three words or more outside its protected spans, and all of them in capitals.
+pub fn is_all_caps(text: &str, format: Format) -> bool {
     let words = with_words(text, &of_source(text, format, |_| true)).into_iter().filter(|word| word.0.kind.is_none());
     let words: Vec<&str> = words.map(|word| &text[word.0.range]).collect();
     !words.iter().any(|word| word.contains(char::is_lowercase))
         && words.iter().filter(|word| word.contains(char::is_uppercase)).count() > 2
 }
 
-/// The protected spans, emoji, and whatever `reads` refuses: a run of symbols, or the whole of a cased word.
+/// The protected spans of a source, in order: placeholders, code, emoji, and whatever the decoder cannot read.
+///
+/// A character that `reads` refuses protects its whole word if it has case, and otherwise its run of symbols.
 pub fn of_source(text: &str, format: Format, reads: impl Fn(char) -> bool + Copy) -> Vec<Span> {
     let mut spans = Vec::new();
     let mut done = 0;
@@ -63,36 +63,15 @@ pub fn keep(spans: &mut Vec<Span>, ranges: &[Range<usize>], kind: Option<Kind>) 
     spans.sort_by_key(|span| span.range.start);
 }
 
-fn add_unreadable(text: &str, mut within: Range<usize>, reads: impl Fn(char) -> bool, spans: &mut Vec<Span>) {
-    let cased = |character: char| character.is_lowercase() || character.is_uppercase();
-    while let Some(found) = text[within.clone()].find(|character| !reads(character)) {
-        let (before, rest) = text[within.clone()].split_at(found);
-        let (start, after, kind) = match rest.chars().next() {
-            Some(first) if cased(first) => {
-                (before.trim_end_matches(cased).len(), rest.trim_start_matches(cased), Kind::Name)
-            }
-            Some(first) if first.is_ascii() => (found, &rest[1..], Kind::Symbol),
-            _ => (
-                found,
-                rest.trim_start_matches(|next: char| !next.is_ascii() && (!reads(next) || JOINERS.contains(&next))),
-                Kind::Symbol,
-            ),
-        };
-        let range = within.start + start..within.end - after.len();
-        within.start = range.end;
-        spans.push(Span { range, kind: Some(kind), sequential: false });
-    }
-}
-
-/// Where a translation has its source's slots, and any directive of its own.
-pub fn of_target<'a>(text: &str, slots: impl Iterator<Item = &'a str>) -> Vec<Span> {
+/// Where a translation has the `protected` texts of its source, and any directive of its own.
+pub fn of_target<'a>(text: &str, protected: impl Iterator<Item = &'a str>) -> Vec<Span> {
     let mut spans: Vec<Span> = Vec::new();
     let mut add = |range: Range<usize>, kind| {
         let free = spans.iter().all(|span| span.range.end <= range.start || range.end <= span.range.start);
         spans.extend(free.then_some(Span { range, kind: Some(kind), sequential: false }));
         free
     };
-    let mut unseen: Vec<&str> = slots.collect();
+    let mut unseen: Vec<&str> = protected.collect();
     // Code that is none of the source's may still hold a placeholder that is.
     for found in protected_spans(text, Format::default()).into_iter().chain(placeholders(text, Format::default())) {
         let spelling = unseen.iter().position(|spelling| **spelling == text[found.range.clone()]);
@@ -134,15 +113,17 @@ pub fn with_words(text: &str, spans: &[Span]) -> Vec<(Span, bool)> {
     all.into_iter().map(with_spacing).collect()
 }
 
-/// Scripts without spaces put their words right beside placeholders, so only Latin letters and digits can spoil one.
-pub fn spoils(character: char) -> bool {
+/// Whether a character would run into a placeholder that it touches, as "s" does in "$names".
+///
+/// Scripts without spaces put their words right beside placeholders, so only Latin letters, digits and `_` count.
+pub fn extends_placeholder(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | 'À'..='ɏ' | UNKNOWN_LETTER)
 }
 
-/// The characters that a translation may have only inside its slots. Text of unknown format that has a directive is
-/// taken to be a format string.
-pub fn banned<'a>(format: Format, slots: impl Iterator<Item = &'a str>) -> Vec<char> {
-    let openers = slots.filter(|spelling| spelling.len() > 1).flat_map(|spelling| {
+/// The characters that a translation may have only inside its `protected` spans. Text of unknown format that has a
+/// directive is taken to be a format string.
+pub fn banned<'a>(format: Format, protected: impl Iterator<Item = &'a str>) -> Vec<char> {
+    let openers = protected.filter(|spelling| spelling.len() > 1).flat_map(|spelling| {
         let inner =
             placeholders(spelling, format).into_iter().filter(|one| one.range.len() > 1).map(|one| one.range.start);
         inner.chain([0]).filter_map(|at| spelling[at..].chars().next())
@@ -163,4 +144,31 @@ pub fn banned_marks(text: &str, format: Format) -> Vec<char> {
     }
     let prose = spliced(text, protected_spans(text, format).into_iter().map(|span| (span.range, String::new())));
     ['*', '`'].into_iter().filter(|&mark| !prose.contains(mark)).collect()
+}
+
+/// Adds a span for each stretch of `within` that has a character which `reads` refuses.
+fn add_unreadable(text: &str, mut within: Range<usize>, reads: impl Fn(char) -> bool, spans: &mut Vec<Span>) {
+    let cased = |character: char| character.is_lowercase() || character.is_uppercase();
+    while let Some(found) = text[within.clone()].find(|character| !reads(character)) {
+        let (before, rest) = text[within.clone()].split_at(found);
+        let (start, after, kind) = match rest.chars().next() {
+            Some(first) if cased(first) => {
+                (before.trim_end_matches(cased).len(), rest.trim_start_matches(cased), Kind::Name)
+            }
+            Some(first) if first.is_ascii() => (found, &rest[1..], Kind::Symbol),
+            _ => (
+                found,
+                rest.trim_start_matches(|next: char| !next.is_ascii() && (!reads(next) || JOINERS.contains(&next))),
+                Kind::Symbol,
+            ),
+        };
+        let range = within.start + start..within.end - after.len();
+        within.start = range.end;
+        spans.push(Span { range, kind: Some(kind), sequential: false });
+    }
+}
+
+/// Whether a character is in Unicode's blocks of pictographs, or is a mark that makes an emoji of another.
+fn is_emoji(character: char) -> bool {
+    matches!(character, '\u{2600}'..='\u{27bf}' | '\u{2b00}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}' | '\u{fe0f}' | '\u{20e3}' | '\u{e0020}'..='\u{e007f}')
 }

@@ -5,36 +5,42 @@ use std::ops::Range;
 use lichen_core::is_negation;
 use lichen_core::text::{is_unspaced, single_spaced};
 
+/// A token is worth enclosing if more than this share of it comes from the enclosed pieces.
+const SHARE: f32 = 0.35;
+
 /// A pair of tags, and the source pieces between them.
 pub struct TagPair {
+    /// The opening and the closing tag.
     pub tags: [String; 2],
+    /// The indices of the source pieces that the tags enclose.
     pub pieces: Range<usize>,
-    /// The source text between them.
+    /// The source text that the tags enclose.
     pub text: String,
 }
 
-/// A token is worth enclosing if more than this share of it comes from the enclosed pieces.
-const SHARE: f32 = 0.35;
+/// A translation, token by token.
+pub struct TokenizedDraft<'a> {
+    /// The translation, without the pairs of tags.
+    pub text: String,
+    /// The byte of `text` at which each token ends.
+    pub ends: Vec<usize>,
+    /// Whether the token with an index is a protected span, and so never continues the word before it.
+    pub is_protected: &'a dyn Fn(usize) -> bool,
+    /// How much of the token with an index comes from a range of source pieces, from 0 to 1.
+    pub share: &'a dyn Fn(usize, &Range<usize>) -> f32,
+}
 
 /// A word, a placeholder or a mark of the translation.
 struct Unit {
     bytes: Range<usize>,
     tokens: Range<usize>,
-    /// The innermost enclosure so far.
+    /// The index of the innermost pair of tags that has been put around the unit so far.
     owner: Option<usize>,
 }
 
-/// A translation, token by token.
-pub struct TokenizedDraft<'a> {
-    pub text: String,
-    pub ends: Vec<usize>,
-    pub is_protected: &'a dyn Fn(usize) -> bool,
-    /// How much of a token comes from some source pieces.
-    pub share: &'a dyn Fn(usize, &Range<usize>) -> f32,
-}
-
 impl TokenizedDraft<'_> {
-    /// `tag_pairs` are in the order that they open.
+    /// The text with each pair of tags around the words that translate its content. `tag_pairs` are in the order that
+    /// they open.
     pub fn enclosed(self, tag_pairs: &[TagPair]) -> String {
         let mut units = if tag_pairs.is_empty() { Vec::new() } else { self.units() };
         let Self { mut text, share, .. } = self;
@@ -53,7 +59,8 @@ impl TokenizedDraft<'_> {
                 wanted.max_by(|one, other| one.1.total_cmp(&other.1)).map(|(at, _)| at..at + 1)
             };
             let is_word = |text: &str| text.contains(char::is_alphabetic);
-            // Attention is vague about a negation, which languages place so differently, and it is what people stress most.
+            // Attention is vague about a negation, which languages place so differently, and it is what people stress
+            // most.
             if stresses_negation(inside) && !chosen.clone().any(|at| is_negation(spelling(at))) {
                 chosen = best_of(&is_negation).unwrap_or(chosen);
             }
@@ -110,7 +117,8 @@ fn stresses_negation(text: &str) -> bool {
     text.split_whitespace().count() <= 2 && text.split_whitespace().next_back().is_some_and(is_negation)
 }
 
-/// Without any punctuation at its edges that touches a word outside. Markdown reads no emphasis in `**l'**eau`.
+/// A `run` of units without any punctuation at its edges that touches a word outside. Markdown reads no emphasis in
+/// `**l'**eau`.
 fn flanked(text: &str, units: &[Unit], mut run: Range<usize>) -> Range<usize> {
     let is_mark = |unit: &Unit| !text[unit.bytes.clone()].contains(char::is_alphanumeric);
     if run.len() > 1
@@ -131,16 +139,18 @@ fn flanked(text: &str, units: &[Unit], mut run: Range<usize>) -> Range<usize> {
 /// The run with the highest sum that passes over no `None`.
 fn best_run(gains: &[Option<f32>]) -> Option<Range<usize>> {
     let mut best: Option<(f32, Range<usize>)> = None;
-    let mut run = (0.0, 0);
+    let mut sum = 0.0;
+    let mut start = 0;
     for (index, gain) in gains.iter().enumerate() {
         if let Some(gain) = gain {
-            run.0 += gain;
-            if best.as_ref().is_none_or(|best| run.0 > best.0) {
-                best = Some((run.0, run.1..index + 1));
+            sum += gain;
+            if best.as_ref().is_none_or(|best| sum > best.0) {
+                best = Some((sum, start..index + 1));
             }
         }
-        if gain.is_none() || run.0 <= 0.0 {
-            run = (0.0, index + 1);
+        if gain.is_none() || sum <= 0.0 {
+            sum = 0.0;
+            start = index + 1;
         }
     }
     best.map(|best| best.1)

@@ -15,7 +15,7 @@ pub trait Translator: Sync {
     /// Searches once for each sentence, and advances `task` by one for each. No sentence's drafts depend on the others.
     fn translate(&self, sentences: &[&Sentence], options: Options, task: &Task) -> Vec<Drafts>;
 
-    /// Whether it can search with this much [`Options::trust`] in the memory.
+    /// Whether the decoder can search with this much [`Options::trust`] in the memory.
     fn supports(&self, trust: Trust) -> bool {
         trust == Trust::Full
     }

@@ -7,7 +7,7 @@ use lichen_memory::Request;
 
 use crate::engine::Engine;
 
-/// Fills the messages, and returns a line that says what was done.
+/// Fills the untranslated messages, and returns a line that says what was done.
 pub fn draft_catalogue(
     engine: &Engine,
     catalogue: &mut Catalogue,

@@ -8,11 +8,12 @@ use lichen_memory::Request;
 use crate::engine::Engine;
 use crate::pipeline::Scope;
 
-/// Translations that are searched for one that goes on with what was typed: a network's, and the phrase decoder's.
-const OF_NETWORK: usize = 6;
-const OF_PHRASES: usize = 100;
-/// Only so many characters at the end of what was typed are compared.
-const COMPARED: usize = 200;
+/// The number of a network's translations among which one that goes on from the typed text is sought.
+const NETWORK_LIST: usize = 6;
+/// The number of the phrase decoder's translations among which such a one is sought.
+const PHRASE_LIST: usize = 100;
+/// Only this many characters at the end of the typed text are compared.
+const MAX_COMPARED_CHARACTERS: usize = 200;
 
 /// A whole translation that begins with `typed`.
 pub fn complete(engine: &Engine, source: &str, typed: &str) -> Result<String> {
@@ -36,12 +37,12 @@ pub fn complete(engine: &Engine, source: &str, typed: &str) -> Result<String> {
             Some(guided) => {
                 let mut decoder = guided.decoder(Origin::Guided, !engine.memory.is_empty());
                 decoder.prefix = &beginning;
-                let options = Options { n_best: OF_NETWORK, notes: false, ..Options::default() };
+                let options = Options { n_best: NETWORK_LIST, notes: false, ..Options::default() };
                 engine.pipeline(&decoder, Scope::Completion, options, &task).run(&[request])?
             }
             None if engine.models.phrases.is_some() => engine
-                .translate(&[source], Options { method: Method::Phrase, n_best: OF_PHRASES, ..Options::default() })?,
-            None => engine.translate(&[source], Options { n_best: OF_NETWORK, ..Options::default() })?,
+                .translate(&[source], Options { method: Method::Phrase, n_best: PHRASE_LIST, ..Options::default() })?,
+            None => engine.translate(&[source], Options { n_best: NETWORK_LIST, ..Options::default() })?,
         };
         found.extend(searched.swap_remove(0).alternatives.into_iter().map(|one| one.text));
     }
@@ -51,7 +52,7 @@ pub fn complete(engine: &Engine, source: &str, typed: &str) -> Result<String> {
 /// `typed`, and then the rest of the translation whose beginning is the fewest edits from it.
 fn spliced(typed: &str, translations: &[String]) -> String {
     let letters: Vec<char> = typed.chars().collect();
-    let (skipped, letters) = letters.split_at(letters.len().saturating_sub(COMPARED));
+    let (skipped, letters) = letters.split_at(letters.len().saturating_sub(MAX_COMPARED_CHARACTERS));
     let nearest = |(rank, text): (usize, &'_ String)| {
         // For each beginning of what was typed, its edits from the translation so far.
         let mut edits: Vec<usize> = (0..=letters.len()).collect();

@@ -31,26 +31,6 @@ pub fn draft_file(
     }
 }
 
-/// A few labels are too little to tell their language by, but the memory may know them as its translations.
-fn check_is_untranslated(engine: &Engine, document: &Document) -> Result<()> {
-    if document.is_bilingual() || are_close(&engine.languages().from, &engine.languages().to) {
-        return Ok(());
-    }
-    let passages = document.passages(engine.languages())?;
-    let texts: FxHashSet<&str> = passages.iter().map(|passage| passage.source().trim()).collect();
-    let mut known: FxHashSet<&str> =
-        engine.memory.entries().filter_map(|entry| texts.get(entry.target.trim()).copied()).collect();
-    known.retain(|text| engine.memory.ranked(Request::new(text)).is_empty());
-    if known.len() < 2 || 2 * known.len() <= texts.len() {
-        return Ok(());
-    }
-    let problem = format_args!(
-        "most of its texts are the memory's translations; give the file that is in {} as the input",
-        engine.languages().from
-    );
-    Err(Error::in_file(document.path(), problem))
-}
-
 fn draft_document(
     engine: &Engine,
     document: &Document,
@@ -73,6 +53,27 @@ fn draft_document(
     let draft = document.draft(engine.languages(), translate)?;
     let summary = summary(&draft, from_memory.unwrap_or(0));
     Ok((draft.bytes, summary))
+}
+
+/// Refuses a document that is mostly the memory's translations. A few labels are too little to tell their language by,
+/// but the memory may know them.
+fn check_is_untranslated(engine: &Engine, document: &Document) -> Result<()> {
+    if document.is_bilingual() || are_close(&engine.languages().from, &engine.languages().to) {
+        return Ok(());
+    }
+    let passages = document.passages(engine.languages())?;
+    let texts: FxHashSet<&str> = passages.iter().map(|passage| passage.source().trim()).collect();
+    let mut known: FxHashSet<&str> =
+        engine.memory.entries().filter_map(|entry| texts.get(entry.target.trim()).copied()).collect();
+    known.retain(|text| engine.memory.ranked(Request::new(text)).is_empty());
+    if known.len() < 2 || 2 * known.len() <= texts.len() {
+        return Ok(());
+    }
+    let problem = format_args!(
+        "most of its texts are the memory's translations; give the file that is in {} as the input",
+        engine.languages().from
+    );
+    Err(Error::in_file(document.path(), problem))
 }
 
 fn is_same_pair(one: &Entry, other: &Entry) -> bool {

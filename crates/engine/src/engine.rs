@@ -65,7 +65,7 @@ impl Engine {
             plural_forms: self.plural_forms.as_ref().map(ToString::to_string),
             memory: &self.memory,
             parts,
-            tables_key: models.guided.as_ref().map(|guided| guided.model.tables_key()),
+            tables_key: models.network().map(|model| model.tables_key()),
         };
         destination.publish(contents, &ModelFiles)
     }
@@ -88,20 +88,20 @@ impl Engine {
             terms: self.glossary.len(),
             base,
             network,
-            gate: self.models.guided.as_ref().and_then(|guided| Some(guided.gate.as_ref()?.1)),
+            gate: self.models.guided.as_ref().and_then(|guided| guided.gate_kind),
             tokenized: self.memory.is_tokenized,
             method: self.models.chosen.map(|choice| choice.method),
             compared_on: self.models.chosen.and_then(|choice| choice.compared_on),
         }
     }
 
-    /// The same engine with a snapshot's recent pairs in place of its own. The time goes by their number.
+    /// A copy of the engine with a snapshot's recent pairs in place of its own. The time taken grows with their number.
     pub(crate) fn with_recent(&self, snapshot: &Snapshot) -> Result<Self> {
         let plural_forms = snapshot.manifest.plural_forms.as_ref().and_then(|rule| rule.parse().ok());
         Ok(Self { plural_forms, ..self.with_recent_entries(snapshot.recent()?)? })
     }
 
-    /// The same engine with more pairs, which are newer than all that it has. Its folder is not changed.
+    /// A copy of the engine with more pairs, which are newer than all that it has. Its folder is not changed.
     pub(crate) fn with_more_entries(&self, entries: Vec<Entry>) -> Result<Self> {
         let mut engine = self.clone();
         // Phrases that were counted for this call alone are not among the stored models.
@@ -120,14 +120,14 @@ impl Engine {
         Ok(Self { memory, models, counted, preferences: Arc::default(), ..self.clone() })
     }
 
-    /// The same engine with the terms of more files, which outrank those that it has. Its folder is not changed.
+    /// A copy of the engine with the terms of more files, which outrank those that it has. Its folder is not changed.
     pub fn with_glossaries(&self, paths: &[PathBuf], reporter: &Reporter) -> Result<Self> {
         let glossary =
             if paths.is_empty() { self.glossary.clone() } else { self.glossary.with_files(paths, reporter)?.into() };
         Ok(Self { glossary, ..self.clone() })
     }
 
-    /// The same engine with more terms, each a source and its target, which outrank those that it has.
+    /// A copy of the engine with more terms, each a source and its target, which outrank those that it has.
     pub fn with_terms(&self, terms: &[(String, String)]) -> Self {
         Self { glossary: self.glossary.with_terms(terms).into(), ..self.clone() }
     }
@@ -155,14 +155,14 @@ impl Engine {
         self.models.translator(options, !self.memory.is_empty())
     }
 
-    /// One translation for each text. It is the same for any number of threads, and whichever texts come with it.
+    /// One translation for each text. A translation depends neither on the number of threads nor on the other texts.
     pub fn translate(&self, texts: &[impl AsRef<str>], options: Options) -> Result<Vec<Translation>> {
         let request = |text| Request { format: Format::of_bare_text(text), ..Request::new(text) };
         let requests: Vec<_> = texts.iter().map(|text| request(text.as_ref())).collect();
         self.answer(&requests, Options { notes: false, ..options }, &Reporter::silent().task("", 0))
     }
 
-    /// The same for texts that come with what their files say about them.
+    /// One translation for each request, which is a text with what its file says about it.
     pub(crate) fn answer(&self, requests: &[Request], options: Options, task: &Task) -> Result<Vec<Translation>> {
         // Only the network alone, asked for by name, does without the memory.
         let scope = if options.method == Method::Neural { Scope::WithoutMemory } else { Scope::Everything };
@@ -193,8 +193,12 @@ impl Engine {
     }
 
     fn preferences(&self) -> Preferences<'_> {
-        let pretrained = self.models.network().filter(|model| model.provenance.base.is_some());
-        let network = self.models.guided.as_ref().filter(|_| pretrained.is_some()).map(|guided| guided as _);
+        let network = self
+            .models
+            .guided
+            .as_ref()
+            .filter(|guided| guided.model.provenance.base.is_some())
+            .map(|guided| guided as _);
         Preferences { memory: &self.memory, network, cache: &self.preferences }
     }
 
@@ -215,7 +219,7 @@ impl Engine {
     /// An alternative's feature values, by name.
     pub fn named_features<'a>(&'a self, values: &'a [f32]) -> Vec<(&'a str, &'a [f32])> {
         let Models { phrases, hybrid, .. } = &self.models;
-        let mut named = phrases.as_ref().map_or(Vec::new(), |system| system.named(values));
+        let mut named = phrases.as_ref().map_or(Vec::new(), |system| system.named_features(values));
         let rest = values.get(phrases.as_deref().map_or(0, PhraseSystem::feature_count)..).unwrap_or_default();
         named.extend(hybrid.iter().flat_map(|hybrid| hybrid.names()).zip(rest.chunks(1)));
         named

@@ -4,7 +4,7 @@
 
 mod build;
 mod catalogue;
-pub mod compare;
+mod compare;
 mod completion;
 mod document;
 mod engine;
@@ -17,17 +17,18 @@ mod review;
 mod tests;
 
 pub use build::{Architecture, BuildConfig, GateRequest, build, prepare_for};
+pub use compare::{Comparison, compare};
 pub use completion::complete;
 pub use document::draft_file;
 pub use engine::Engine;
-pub use lichen_decoding::{Alternative, Method, Options, Origin, Translation};
+pub use lichen_decoding::{Alternative, Method, Options, Translation};
 pub use lichen_hub::BaseRequest;
 pub use lichen_memory::{Rank, Request, check_export, export_tmx};
 pub use lichen_neural::{Device, Precision};
-pub use lichen_nmt::gate::train_general_gate;
+pub use lichen_nmt::train_general_gate;
 pub use lichen_quality::check_markup;
 pub use lichen_smt::{Objective, Tuning, draw_derivation};
-pub use lichen_store::{Correction, Destination, EngineFolder, Existing, Forgotten, Info, Learned};
+pub use lichen_store::{Correction, Destination, EngineFolder, Existing, Info, Learned};
 pub use live::LiveEngine;
 pub use models::{open_folder, verify_folder};
 pub use review::{Proposal, Review, Segment, propose};

@@ -10,26 +10,23 @@ use lichen_store::{EngineFolder, Fingerprints, Manifest, Snapshot};
 use crate::engine::Engine;
 use crate::models::open_folder;
 
+/// An engine that takes in whatever is learned or rebuilt in its folder, by this process or another.
 pub struct LiveEngine {
     folder: EngineFolder,
     precision: Precision,
     reporter: Reporter,
-    seen: Mutex<Seen>,
+    loaded: Mutex<Loaded>,
 }
 
-struct Seen {
+/// The engine as it was last loaded, and the state of the folder at that time.
+struct Loaded {
     manifest: Vec<u8>,
     fingerprints: Fingerprints,
     engine: Arc<Engine>,
 }
 
-impl Seen {
-    fn new(snapshot: Snapshot, engine: Engine) -> Self {
-        Self { fingerprints: snapshot.fingerprints(), manifest: snapshot.bytes, engine: engine.into() }
-    }
-}
-
 impl LiveEngine {
+    /// Loads the engine in `folder`, and keeps `precision` and `reporter` for loading it again.
     pub fn open(folder: &Path, precision: Precision, reporter: &Reporter) -> Result<Self> {
         let snapshot = Snapshot::take(folder)?;
         let engine = Engine::of(&snapshot, precision, reporter)?;
@@ -37,32 +34,39 @@ impl LiveEngine {
             folder: open_folder(folder, reporter),
             precision,
             reporter: reporter.clone(),
-            seen: Seen::new(snapshot, engine).into(),
+            loaded: Loaded::new(snapshot, engine).into(),
         })
     }
 
+    /// The engine's folder, through which it learns and forgets.
     pub fn folder(&self) -> &EngineFolder {
         &self.folder
     }
 
-    /// As the folder is now, whoever wrote to it. It is the same one for as long as nothing changes.
+    /// The engine as its folder is now, whoever wrote there. The same one is returned for as long as nothing changes.
     pub fn engine(&self) -> Result<Arc<Engine>> {
         let path = &self.folder.path;
-        let mut seen = self.seen.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        if Manifest::read_bytes(path)? != seen.manifest {
+        let mut loaded = self.loaded.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if Manifest::read_bytes(path)? != loaded.manifest {
             let snapshot = Snapshot::take(path)?;
             let Fingerprints { terms, counts } = snapshot.fingerprints();
-            let mut engine = Engine::clone(&seen.engine);
-            if counts != seen.fingerprints.counts {
+            let mut engine = Engine::clone(&loaded.engine);
+            if counts != loaded.fingerprints.counts {
                 engine = Engine::of(&snapshot, self.precision, &self.reporter)?;
             } else {
-                if terms != seen.fingerprints.terms {
+                if terms != loaded.fingerprints.terms {
                     engine.glossary = snapshot.glossary()?.into();
                 }
                 engine = engine.with_recent(&snapshot)?;
             }
-            *seen = Seen::new(snapshot, engine);
+            *loaded = Loaded::new(snapshot, engine);
         }
-        Ok(seen.engine.clone())
+        Ok(loaded.engine.clone())
+    }
+}
+
+impl Loaded {
+    fn new(snapshot: Snapshot, engine: Engine) -> Self {
+        Self { fingerprints: snapshot.fingerprints(), manifest: snapshot.bytes, engine: engine.into() }
     }
 }

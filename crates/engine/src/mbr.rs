@@ -1,16 +1,16 @@
 //! Minimum Bayes risk decoding (Kumar and Byrne, 2004) over the drafts of several methods.
 
 use lichen_core::Task;
-use lichen_core::metrics::Metric;
 use lichen_core::text::Format;
 use lichen_decoding::{Alternative, Drafts, Method, Options, Origin, Sentence, Translator};
 use lichen_nmt::NeuralDecoder;
+use lichen_quality::sentence_chrf;
 use lichen_smt::HybridDecoder;
 use rayon::prelude::*;
 
-/// The methods that are drawn on.
+/// The methods whose drafts are pooled.
 pub const POOL: [Method; 3] = [Method::Guided, Method::Rerank, Method::Joint];
-/// The number of drafts that each of them gives.
+/// The number of drafts that each method of the [`POOL`] gives.
 pub const POOLED: usize = 4;
 
 /// Searches with each method of the [`POOL`], and ranks all their drafts by [`consensus`].
@@ -47,9 +47,7 @@ pub fn consensus<'a>(lists: impl Iterator<Item = (&'a [Alternative], Origin)>) -
     let mut ranked: Vec<(Alternative, Origin)> = Vec::new();
     for &(text, _, origin) in &drafts {
         if ranked.iter().all(|(other, _)| other.text != *text) {
-            let gains = drafts
-                .iter()
-                .map(|(other, weight, _)| weight * Metric::Chrf.value(&Metric::Chrf.statistics(text, &[other])));
+            let gains = drafts.iter().map(|(other, weight, _)| weight * sentence_chrf(text, other));
             ranked.push((Alternative::new(text, (gains.sum::<f64>() / total) as f32), origin));
         }
     }

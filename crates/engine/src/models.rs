@@ -13,11 +13,11 @@ use lichen_store::{EngineFolder, Info, ModelPart, Provenance, Recounted, Snapsho
 
 use crate::mbr::MbrDecoder;
 
-const WIDEST_BEAM: usize = 100;
+const MAX_BEAM: usize = 100;
 
 /// A network, a phrase system, or both.
 #[derive(Clone, Default)]
-pub(crate) struct Models {
+pub struct Models {
     pub guided: Option<Guided>,
     pub phrases: Option<Arc<PhraseSystem>>,
     /// What joins networks to the phrase system.
@@ -27,7 +27,7 @@ pub(crate) struct Models {
 
 /// The method that a build chose for `Auto`.
 #[derive(Clone, Copy)]
-pub(crate) struct ChosenMethod {
+pub struct ChosenMethod {
     pub method: Method,
     /// The number of held-out pairs on which the methods were compared, if they were.
     pub compared_on: Option<usize>,
@@ -73,7 +73,7 @@ impl Models {
         Ok(parts)
     }
 
-    /// The same models with a layer of counts for some recent pairs. They must have none yet.
+    /// A copy of the models with a layer of counts for some recent pairs. The models must have no such layer yet.
     pub fn with_recent(&self, texts: &[SentencePair]) -> Result<Self> {
         let mut models = self.clone();
         if !texts.is_empty() {
@@ -121,8 +121,8 @@ impl Models {
             _ if options.lattice.is_some() && options.method != Method::Phrase => {
                 "only --method phrase makes lattices; use it, or leave out --lattice"
             }
-            _ if !options.method.needs_phrases() && options.beam.unwrap_or(0).max(options.n_best) > WIDEST_BEAM => {
-                &format!("a network's beam and list are at most {WIDEST_BEAM}; lower --beam or --n-best")
+            _ if !options.method.needs_phrases() && options.beam.unwrap_or(0).max(options.n_best) > MAX_BEAM => {
+                &format!("a network's beam and list are at most {MAX_BEAM}; lower --beam or --n-best")
             }
             Some(translator) => return Ok(translator),
         };
@@ -131,7 +131,7 @@ impl Models {
 }
 
 /// Tells the store what it needs to know of the models' files.
-pub(crate) struct ModelFiles;
+pub struct ModelFiles;
 
 impl StoredModels for ModelFiles {
     fn recount(&self, snapshot: &Snapshot, memory: &Memory, reporter: &Reporter) -> Result<Recounted> {
@@ -140,11 +140,8 @@ impl StoredModels for ModelFiles {
         let mut counts = Recounted::default();
         if let Some(provenance) = info.provenance() {
             let model = TranslationModel::reopen(snapshot, NETWORK, provenance, Precision::Int8, reporter)?;
-            counts.parts.push(tables_part(&model.tables(&model.examples(if info.gate.is_some() {
-                &texts
-            } else {
-                &[]
-            }))));
+            let texts = if info.gate.is_some() { &texts[..] } else { &[] };
+            counts.parts.push(tables_part(&model.tables(&model.examples(texts))));
             counts.tables_key = Some(model.tables_key());
         }
         if PhraseSystem::is_among(snapshot) {

@@ -13,9 +13,10 @@ use rayon::prelude::*;
 
 use crate::engine::Engine;
 
-/// So many of the numbers that take a plural form are given as examples.
+/// This many of the numbers that take a plural form are given as examples.
 const EXAMPLES: usize = 4;
 
+/// A PO, XLIFF or text file that has been read as segments, and can be written again with their translations.
 pub struct Review {
     file: File,
     languages: LanguagePair,
@@ -23,7 +24,7 @@ pub struct Review {
 }
 
 enum File {
-    /// With each message's number of forms.
+    /// A catalogue, with the number of segments of each message.
     Po(Box<Catalogue>, Vec<usize>),
     Xliff(Document),
     Lines(Vec<String>),
@@ -32,12 +33,13 @@ enum File {
 /// A message or one of its plural forms, a segment of XLIFF, or a line that is not blank.
 #[derive(Default)]
 pub struct Segment {
-    /// With `<g1>`, `</g1>` and `<x2/>` standing for inline codes.
+    /// The source text, with `<g1>`, `</g1>` and `<x2/>` standing for inline codes.
     pub source: String,
+    /// What tells equal sources apart, such as gettext's `msgctxt`.
     pub context: Option<String>,
     /// For a plural form, the first numbers that take it.
     pub numbers: Vec<u64>,
-    /// As the file has it.
+    /// The translation and its state, as the file has them.
     pub target: Target,
     format: Format,
     plural_form: Option<PluralForm>,
@@ -46,13 +48,15 @@ pub struct Segment {
     is_gettext: bool,
 }
 
-/// What an engine makes of a segment.
+/// An engine's draft of a segment, with its quality estimate.
 pub struct Proposal {
+    /// The draft and its runners-up.
     pub translation: Translation,
-    pub reasons: QualityEstimate,
+    /// The estimate for the best draft. Its confidence is zero if the draft's inline codes do not fit the file.
+    pub estimate: QualityEstimate,
 }
 
-/// One for each segment, with its runners-up.
+/// Drafts each segment by the engine's usual method, and estimates the draft's quality.
 pub fn propose(engine: &Engine, segments: &[&Segment]) -> Result<Vec<Proposal>> {
     let requests = Vec::from_iter(segments.iter().map(|segment| segment.request()));
     let found = engine.answer(
@@ -61,17 +65,18 @@ pub fn propose(engine: &Engine, segments: &[&Segment]) -> Result<Vec<Proposal>> 
         &Reporter::silent().task("", 0),
     )?;
     let explained = |(translation, segment): (Translation, &&Segment)| {
-        let mut reasons = engine.explain(&segment.source, &translation);
-        if segment.passage.as_ref().is_some_and(|passage| !passage.fits(&translation.alternatives[0].text)) {
-            reasons.confidence = 0.0;
+        let mut estimate = engine.explain(&segment.source, &translation);
+        if segment.passage.as_ref().is_some_and(|passage| !passage.fits(translation.text())) {
+            estimate.confidence = 0.0;
         }
-        Proposal { translation, reasons }
+        Proposal { translation, estimate }
     };
     Ok(found.into_par_iter().zip(segments).map(explained).collect())
 }
 
 impl Review {
-    /// PO, XLIFF or plain text, by its name. It then serves any engine for the same languages.
+    /// Reads PO, XLIFF or plain text, as the input's name says. The review then serves any engine for the same
+    /// languages.
     pub fn open(input: Input, engine: &Engine) -> Result<Self> {
         let path = input.name();
         engine.check_takes_raw_text(path)?;
@@ -99,7 +104,7 @@ impl Review {
         Ok(Self { file, languages: engine.languages().clone(), segments })
     }
 
-    /// In the file's order.
+    /// The segments, in the file's order.
     pub fn segments(&self) -> &[Segment] {
         &self.segments
     }
@@ -132,39 +137,8 @@ impl Review {
     }
 }
 
-fn of_catalogue(mut catalogue: Catalogue, engine: &Engine) -> Result<(File, Vec<Segment>)> {
-    catalogue.check_language(&engine.languages().to)?;
-    let rule = catalogue.prepare_for(&engine.languages().to, engine.plural_forms.clone())?;
-    let numbers = Vec::from_iter((0..rule.count()).map(|form| Vec::from_iter(rule.numbers(form).take(EXAMPLES))));
-    let mut segments = Vec::new();
-    let mut counts = Vec::new();
-    for (index, message) in catalogue.messages().iter().enumerate() {
-        let forms = if message.source.trim().is_empty() { Vec::new() } else { Request::of_message(message, &rule) };
-        counts.push(forms.len());
-        segments.extend(forms.into_iter().map(
-            |Request { text, format, plural_form, plural, is_lone_number, .. }| Segment {
-                source: text.to_owned(),
-                context: message.context.clone(),
-                numbers: plural_form.map_or(Vec::new(), |form| numbers[form].clone()),
-                target: catalogue.target(index, plural_form.unwrap_or(0)),
-                format,
-                plural_form: plural_form.map(|index| PluralForm {
-                    index: Some(index),
-                    sample: plural.map(|plural| plural.sample),
-                    counterpart: plural.map_or("", |plural| plural.counterpart).to_owned(),
-                    is_borrowed: plural.is_some_and(|plural| plural.is_borrowed),
-                }),
-                is_lone_number,
-                passage: None,
-                is_gettext: true,
-            },
-        ));
-    }
-    Ok((File::Po(catalogue.into(), counts), segments))
-}
-
 impl Segment {
-    /// What teaches an engine this translation.
+    /// The correction that teaches an engine `text` as this segment's translation.
     pub fn correction(&self, text: &str) -> Correction {
         let context = self.context.clone();
         let plural_form = self.request().plural_form;
@@ -208,4 +182,35 @@ impl Segment {
             is_gettext,
         }
     }
+}
+
+fn of_catalogue(mut catalogue: Catalogue, engine: &Engine) -> Result<(File, Vec<Segment>)> {
+    catalogue.check_language(&engine.languages().to)?;
+    let rule = catalogue.prepare_for(&engine.languages().to, engine.plural_forms.clone())?;
+    let numbers = Vec::from_iter((0..rule.count()).map(|form| Vec::from_iter(rule.numbers(form).take(EXAMPLES))));
+    let mut segments = Vec::new();
+    let mut counts = Vec::new();
+    for (index, message) in catalogue.messages().iter().enumerate() {
+        let forms = if message.source.trim().is_empty() { Vec::new() } else { Request::of_message(message, &rule) };
+        counts.push(forms.len());
+        segments.extend(forms.into_iter().map(
+            |Request { text, format, plural_form, plural, is_lone_number, .. }| Segment {
+                source: text.to_owned(),
+                context: message.context.clone(),
+                numbers: plural_form.map_or(Vec::new(), |form| numbers[form].clone()),
+                target: catalogue.target(index, plural_form.unwrap_or(0)),
+                format,
+                plural_form: plural_form.map(|index| PluralForm {
+                    index: Some(index),
+                    sample: plural.map(|plural| plural.sample),
+                    counterpart: plural.map_or("", |plural| plural.counterpart).to_owned(),
+                    is_borrowed: plural.is_some_and(|plural| plural.is_borrowed),
+                }),
+                is_lone_number,
+                passage: None,
+                is_gettext: true,
+            },
+        ));
+    }
+    Ok((File::Po(catalogue.into(), counts), segments))
 }

@@ -30,13 +30,13 @@ fn texts(fragments: &str, count: usize) -> Vec<String> {
 fn drafts_keep_directives_edges_and_unwritable_characters() {
     let format = Format::from_po_flags(&["c-format".to_owned()]);
     let texts = texts("the vault |is full|file|%s|%d|%5.2f|%%|<b>|</b>| --all | |\n|\t|. |^|~|水|\"|￭", 120);
-    let requests: Vec<_> = texts.iter().map(|text| Request { text, format, ..Request::default() }).collect();
+    let requests: Vec<_> = texts.iter().map(|text| Request { format, ..Request::new(text) }).collect();
     for (base, method) in [(Some("t5"), Method::Neural), (Some("t5"), Method::Guided), (None, Method::Phrase)] {
         let options = Options { method, beam: Some(2), ..Options::default() };
         for (text, found) in
             texts.iter().zip(engine(base).answer(&requests, options, &Reporter::silent().task("", 0)).unwrap())
         {
-            let draft = &found.alternatives[0].text;
+            let draft = found.text();
             let edges = |text: &str| [text.len() - text.trim_start().len(), text.len() - text.trim_end().len()];
             assert!(same_directives(text, draft, format, false) && edges(text) == edges(draft), "{text:?} {draft:?}");
             for kept in ["<b>", "</b>", "--all", "^", "~", "水", "%"] {

@@ -10,22 +10,27 @@ use serde::{Deserialize, Serialize};
 
 use crate::request::Request;
 
+/// A source and its translation, with where they came from.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
+    /// The source text, as its file had it.
     pub source: String,
+    /// The translation, as its file had it.
     pub target: String,
+    /// What tells equal sources apart, such as gettext's `msgctxt`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
+    /// For one form of a plural message, its index as gettext numbers them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plural_form: Option<usize>,
-    /// If it has inline codes, the number of the first stand-in for one.
+    /// If the pair has inline codes, the number of the first stand-in for one, such as the 1 of `<g1>`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub first_code: Option<usize>,
-    /// The name of the file that it came from.
+    /// The name of the file that the pair came from.
     pub origin: String,
-    /// When it was added, in seconds since 1970.
+    /// When the pair was added, in seconds since 1970.
     pub time: u64,
-    /// `None` if the engine was built with it.
+    /// What the pair was learned as, or `None` if the engine was built with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub learned: Option<Rank>,
     /// For a pair that was learned from a file, the checksum of the path of that file's folder.
@@ -40,13 +45,14 @@ pub struct Entry {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Rank {
+    /// A pair like those that the engine was built with.
     Import,
-    /// It outranks any import, and its choice of words is kept to in other sentences.
+    /// A pair that outranks any import, and whose choice of words is enforced in other sentences.
     Correction,
 }
 
 impl Entry {
-    /// With no text yet.
+    /// An entry with no text yet, stamped with the file name `origin` and the present time.
     pub fn from_now(origin: &str) -> Self {
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         Self { origin: origin.to_owned(), time, ..Self::default() }
@@ -66,11 +72,12 @@ impl Entry {
         }
     }
 
+    /// Whether the pair has the rank of a [correction](Rank::Correction).
     pub fn is_correction(&self) -> bool {
         self.learned == Some(Rank::Correction)
     }
 
-    /// Whether its translation is in the plural form that a request wants, as far as can be told.
+    /// Whether the translation is in the plural form that a request wants, as far as can be told.
     pub fn suits(&self, request: Request) -> bool {
         match (self.plural_form, request.plural_form) {
             (Some(own), Some(wanted)) => own == wanted,
@@ -80,18 +87,13 @@ impl Entry {
         }
     }
 
-    /// One that it would answer.
+    /// A request to which this entry is an exact match.
     pub fn request(&self) -> Request<'_> {
-        Request {
-            text: &self.source,
-            context: self.context.as_deref(),
-            plural_form: self.plural_form,
-            ..Request::default()
-        }
+        Request { context: self.context.as_deref(), plural_form: self.plural_form, ..Request::new(&self.source) }
     }
 }
 
-/// What must agree for an exact match.
+/// A source in the form that exact matches are compared in: trimmed, and with its accents composed.
 pub fn key(source: &str) -> Cow<'_, str> {
     composed(source.trim(), Format::default())
 }

@@ -14,16 +14,18 @@ mod preferences;
 mod request;
 mod words;
 
-pub use self::conventions::{Conventions, without_numbers};
-pub use self::entry::{Entry, Rank, key};
-pub use self::export::{check_export, export_tmx};
-pub use self::glossary::{Glossary, GlossaryEntry};
-pub use self::import::{Import, read_catalogue};
-pub use self::lookup::{lone_term, near_exact_matches};
-pub use self::memory::Memory;
-pub use self::pairs::{FEWEST_TO_COMPARE, FEWEST_TO_TUNE, SentencePair, TrainingJob, set_aside};
-pub use self::paradigms::Paradigms;
-pub use self::plural::{Plural, with_count_for_one};
-pub use self::preferences::{PreferenceCache, Preferences};
-pub use self::request::Request;
-pub use self::words::{ForcedDecoder, ForcedWord, MOST_COMPARED, Meaning, Word, WordPair, is_content, singular_of};
+pub use conventions::{Conventions, without_numbers};
+pub use entry::{Entry, Rank, key};
+pub use export::{check_export, export_tmx};
+pub use glossary::{Glossary, GlossaryEntry};
+pub use import::{Import, read_catalogue};
+pub use lookup::{lone_term, near_exact_matches};
+pub use memory::Memory;
+pub use pairs::{MIN_TO_COMPARE, MIN_TO_TUNE, SentencePair, TrainingJob, set_aside};
+pub use paradigms::Paradigms;
+pub use plural::{Plural, with_count_for_one};
+pub use preferences::{PreferenceCache, Preferences};
+pub use request::Request;
+pub use words::{
+    ForcedDecoder, ForcedWord, MAX_COMPARED_WORDS, Meaning, Word, WordPair, WordReader, is_content, singular_of,
+};

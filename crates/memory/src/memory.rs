@@ -1,6 +1,5 @@
 //! The user's translations as they were given, and the exact matches among them.
 
-use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use lichen_core::LanguagePair;
@@ -14,47 +13,22 @@ use crate::pairs::SentencePair;
 use crate::request::{Request, with_edges_of};
 use crate::words::{WordPair, WordReader};
 
-const MOST_CONSULTED: usize = 20_000;
+/// The most pairs that [`Memory::newest`] gives.
+const MAX_CONSULTED: usize = 20_000;
 
 /// A translation memory, whose pairs are numbered from the oldest. A clone shares the pairs.
 #[derive(Clone)]
 pub struct Memory {
     /// The source and the target language.
     pub languages: LanguagePair,
-    /// Whether its texts are split into tokens at spaces already, and are to be left so.
+    /// Whether the texts are split into tokens at spaces already, and are to be left so.
     pub is_tokenized: bool,
     /// Reads the words of a source.
     pub source_reader: Arc<WordReader>,
     /// Reads the words of a translation.
     pub target_reader: Arc<WordReader>,
-    /// Those that the stored models were counted from, and those learned since.
+    /// The counted pairs, and then the recent ones.
     layers: [Arc<Layer>; 2],
-}
-
-#[derive(Default)]
-struct Layer {
-    entries: Vec<Entry>,
-    /// The entries' positions, by their source's `key` and then oldest first.
-    order: Vec<usize>,
-    first_correction: Option<usize>,
-    /// These two cover the layer before it too, and are made when they are first needed.
-    index: OnceLock<Arc<MemoryIndex>>,
-    conventions: OnceLock<Conventions>,
-}
-
-impl Layer {
-    fn new(entries: Vec<Entry>) -> Arc<Self> {
-        let mut order: Vec<usize> = (0..entries.len()).collect();
-        order.sort_by_cached_key(|&index| key(&entries[index].source));
-        let first_correction = entries.iter().position(Entry::is_correction);
-        Arc::new(Self { entries, order, first_correction, ..Self::default() })
-    }
-
-    fn with_key(&self, wanted: &str) -> impl Iterator<Item = &Entry> {
-        let first = self.order.partition_point(|&index| *key(&self.entries[index].source) < *wanted);
-        let rest = self.order[first..].iter().map(|&index| &self.entries[index]);
-        rest.take_while(move |entry| key(&entry.source) == wanted && !wanted.is_empty())
-    }
 }
 
 impl Memory {
@@ -69,58 +43,66 @@ impl Memory {
         }
     }
 
-    /// The same memory with these recent pairs, in place of any that it had.
+    /// A copy of the memory with these recent pairs, in place of any that it had.
     pub fn with_recent(&self, entries: Vec<Entry>) -> Self {
         Self { layers: [self.layers[0].clone(), Layer::new(entries)], ..self.clone() }
     }
 
+    /// The pairs that the stored models were counted from, oldest first.
     pub fn counted(&self) -> &[Entry] {
         &self.layers[0].entries
     }
 
+    /// The pairs that have been learned since the models were counted, oldest first.
     pub fn recent(&self) -> &[Entry] {
         &self.layers[1].entries
     }
 
+    /// The counted and then the recent pairs.
     pub fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
         self.counted().iter().chain(self.recent())
     }
 
+    /// The pair at a position in [`Memory::entries`], which is how the index numbers it. Panics if there is none.
     pub fn entry(&self, number: usize) -> &Entry {
         self.counted().get(number).unwrap_or_else(|| &self.recent()[number - self.counted().len()])
     }
 
+    /// The number of pairs, counted and recent.
     pub fn len(&self) -> usize {
         self.counted().len() + self.recent().len()
     }
 
+    /// Whether the memory has neither counted nor recent pairs.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// The number of the oldest pair that is a correction.
     pub fn first_correction(&self) -> Option<usize> {
         self.layers[0].first_correction.or(self.layers[1].first_correction.map(|at| self.counted().len() + at))
     }
 
-    /// The newest pairs, newest first. A convention is read from these alone, so that it takes no longer in a large memory.
+    /// The newest pairs up to a fixed limit, newest first. What is read from them takes no longer in a large memory.
     pub fn newest(&self) -> impl Iterator<Item = &Entry> {
-        (0..self.len()).rev().take(MOST_CONSULTED).map(|number| self.entry(number))
+        (0..self.len()).rev().take(MAX_CONSULTED).map(|number| self.entry(number))
     }
 
-    /// The conventions that all its pairs show.
+    /// The conventions that all the pairs show.
     pub fn conventions(&self) -> Conventions {
         let learn = |older: Conventions, layer: &Layer| *layer.conventions.get_or_init(|| older.learn(&layer.entries));
         self.layers.iter().map(Arc::as_ref).fold(Conventions::default(), learn)
     }
 
-    /// Some entries as pairs of sentences, in the form that models are counted from and that messages are translated in.
+    /// Some entries as pairs of sentences, in the form that models are counted from and that messages are translated
+    /// in.
     pub fn sentences<'a>(&self, entries: &'a [Entry]) -> Vec<SentencePair<'a>> {
         if self.is_tokenized {
-            return entries.iter().map(|entry| [&entry.source, &entry.target].map(Cow::from)).collect();
+            return entries.iter().map(|entry| SentencePair::new(&entry.source, &entry.target)).collect();
         }
         let conventions = self.conventions();
         let segments = entries.par_iter().flat_map_iter(|entry| conventions.segments(&entry.source, &entry.target));
-        segments.map(|(source, target)| [source.into(), target.into()]).collect()
+        segments.map(|(source, target)| SentencePair::new(source, target)).collect()
     }
 
     /// The words of a source and of its translation.
@@ -131,7 +113,7 @@ impl Memory {
         }
     }
 
-    /// The index of fuzzy matches and of the words that occur together.
+    /// The index of fuzzy matches and co-occurrences, which is built on first use.
     pub fn index(&self) -> &MemoryIndex {
         // This keeps to one thread. While waiting for others, that one could take up work that needs the index.
         let index = |layer: &Layer, older| {
@@ -144,7 +126,7 @@ impl Memory {
         recent.index.get_or_init(|| index(recent, Some(older.clone())))
     }
 
-    /// The entries with the request's text, best first.
+    /// The entries with the request's text, best first: by plural form, context, rank, exact spelling and then newness.
     pub fn ranked(&self, request: Request) -> Vec<&Entry> {
         let wanted = key(request.text);
         let mut same: Vec<&Entry> = self.layers.iter().flat_map(|layer| layer.with_key(&wanted)).collect();
@@ -177,5 +159,32 @@ impl Memory {
             let is_as_stored = entry.source == text && newlines(&entry.target) == newlines(text);
             if is_as_stored { entry.target.clone() } else { with_edges_of(text, &entry.target) }
         })
+    }
+}
+
+#[derive(Default)]
+struct Layer {
+    entries: Vec<Entry>,
+    /// The entries' positions, by their source's `key` and then oldest first.
+    order: Vec<usize>,
+    first_correction: Option<usize>,
+    /// The index of this layer and the one before it, made when it is first needed.
+    index: OnceLock<Arc<MemoryIndex>>,
+    /// The conventions of this layer and the one before it, learned when they are first needed.
+    conventions: OnceLock<Conventions>,
+}
+
+impl Layer {
+    fn new(entries: Vec<Entry>) -> Arc<Self> {
+        let mut order: Vec<usize> = (0..entries.len()).collect();
+        order.sort_by_cached_key(|&index| key(&entries[index].source));
+        let first_correction = entries.iter().position(Entry::is_correction);
+        Arc::new(Self { entries, order, first_correction, ..Self::default() })
+    }
+
+    fn with_key(&self, wanted: &str) -> impl Iterator<Item = &Entry> {
+        let first = self.order.partition_point(|&index| *key(&self.entries[index].source) < *wanted);
+        let rest = self.order[first..].iter().map(|&index| &self.entries[index]);
+        rest.take_while(move |entry| key(&entry.source) == wanted && !wanted.is_empty())
     }
 }

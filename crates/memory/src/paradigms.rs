@@ -1,7 +1,7 @@
 //! Inflects the words after a count as the memory's plural messages show.
 //!
-//! Russian has "%d файла" for 2 and "%d файлов" for 7, and both translate "%d files". A phrase system cannot tell the two
-//! apart, and a fuzzy match in one form pulls a network away from the other.
+//! Russian has "%d файла" for 2 and "%d файлов" for 7, and both translate "%d files". A phrase system cannot tell the
+//! two apart, and a fuzzy match in one form pulls a network away from the other.
 
 use std::ops::Range;
 
@@ -14,9 +14,18 @@ use crate::memory::Memory;
 use crate::plural::REACH;
 use crate::words::{WordReader, is_content};
 
-/// In letters: the shortest stem that may take another word's endings, and the longest ending.
-const SHORTEST_STEM: usize = 3;
-const LONGEST_ENDING: usize = 3;
+/// The fewest letters of a stem that may take another word's endings.
+const MIN_STEM_LEN: usize = 3;
+/// The most letters of an ending.
+const MAX_ENDING_LEN: usize = 3;
+
+/// The inflections that a memory's plural messages show for the words after a count.
+pub struct Paradigms<'a> {
+    all: Vec<Paradigm>,
+    /// The words of the memory's translations. No other word is ever written.
+    vocabulary: FxHashSet<&'a str>,
+    reader: &'a WordReader,
+}
 
 /// One word in each plural form.
 struct Paradigm {
@@ -28,17 +37,10 @@ struct Paradigm {
     is_modifier: bool,
 }
 
-pub struct Paradigms<'a> {
-    all: Vec<Paradigm>,
-    /// The words of the memory's translations. No other word is ever written.
-    vocabulary: FxHashSet<&'a str>,
-    reader: &'a WordReader,
-}
-
 /// The words around one count.
 struct Phrase {
     preposition: Option<String>,
-    /// Those after the count, up to the first mark or placeholder.
+    /// The words after the count, up to the first mark or placeholder.
     words: Vec<Range<usize>>,
 }
 
@@ -50,27 +52,8 @@ struct Evidence {
     attested_forms: usize,
 }
 
-impl Phrase {
-    fn around(text: &str, count: &Range<usize>, reader: &WordReader) -> Self {
-        let before = reader.words(&text[..count.start]).pop();
-        let before = before.filter(|word| !word.is_placeholder && !is_content(word.key));
-        let before = before.filter(|word| text[word.range.end..count.start].trim().is_empty());
-        let mut words = Vec::new();
-        let mut end = count.end;
-        while words.len() < REACH {
-            let start = text.len() - text[end..].trim_start().len();
-            let next_end = text.len() - text[start..].trim_start_matches(char::is_alphabetic).len();
-            if start == end || next_end == start || text[next_end..].starts_with(['-', '_']) {
-                break;
-            }
-            words.push(start..next_end);
-            end = next_end;
-        }
-        Self { preposition: before.map(|word| text[word.range].to_lowercase()), words }
-    }
-}
-
 impl<'a> Paradigms<'a> {
+    /// Learns from each plural message of the memory whose forms are stored in order.
     pub fn of(memory: &'a Memory) -> Self {
         let forms: Vec<&Entry> = memory.entries().filter(|entry| entry.plural_form.is_some()).collect();
         let messages = forms.chunk_by(|one, next| one.plural_form.map(|form| form + 1) == next.plural_form);
@@ -101,7 +84,7 @@ impl<'a> Paradigms<'a> {
 
     /// A word in the wanted form, and whether the next word agrees with the count too.
     fn form_of(&self, word: &str, preposition: &Option<String>, form: usize) -> Option<(String, bool)> {
-        let cuts = word.char_indices().map(|(at, _)| at).chain([word.len()]).rev().take(LONGEST_ENDING + 1);
+        let cuts = word.char_indices().map(|(at, _)| at).chain([word.len()]).rev().take(MAX_ENDING_LEN + 1);
         let stems: Vec<&str> = cuts.map(|at| &word[..at]).collect();
         let mut votes: FxHashMap<(Evidence, String, bool), usize> = FxHashMap::default();
         for paradigm in self.all.iter().filter(|one| one.preposition == *preposition && form < one.endings.len()) {
@@ -120,7 +103,7 @@ impl<'a> Paradigms<'a> {
         votes.into_iter().max_by_key(rank).map(|((_, new, is_modifier), _)| (new, is_modifier))
     }
 
-    /// `None` if the word is not likely to be this stem with the paradigm's endings.
+    /// How well a paradigm explains `word` as `stem` with an ending, or `None` if that is unlikely.
     fn evidence(&self, paradigm: &Paradigm, word: &str, stem: &str, form: usize) -> Option<Evidence> {
         let ending = &word[stem.len()..];
         let is_same_stem = stem == paradigm.stem;
@@ -136,13 +119,33 @@ impl<'a> Paradigms<'a> {
         }
         // With two forms the source shows which is meant, and a guess would give German's "%d Fehler" the dative's "n".
         let may_guess = paradigm.endings.len() > 2
-            && [stem, &paradigm.stem].iter().all(|stem| stem.chars().count() >= SHORTEST_STEM)
-            && ending.chars().count() <= LONGEST_ENDING;
+            && [stem, &paradigm.stem].iter().all(|stem| stem.chars().count() >= MIN_STEM_LEN)
+            && ending.chars().count() <= MAX_ENDING_LEN;
         let is_likely = || match has_the_word {
             true => is_attested(&paradigm.endings[form]),
-            false => paradigm.endings.iter().all(is_attested) && ending.chars().count() < LONGEST_ENDING,
+            false => paradigm.endings.iter().all(is_attested) && ending.chars().count() < MAX_ENDING_LEN,
         };
         (may_guess && is_likely()).then(evidence)
+    }
+}
+
+impl Phrase {
+    fn around(text: &str, count: &Range<usize>, reader: &WordReader) -> Self {
+        let before = reader.words(&text[..count.start]).pop();
+        let before = before.filter(|word| !word.is_placeholder && !is_content(word.key));
+        let before = before.filter(|word| text[word.range.end..count.start].trim().is_empty());
+        let mut words = Vec::new();
+        let mut end = count.end;
+        while words.len() < REACH {
+            let start = text.len() - text[end..].trim_start().len();
+            let next_end = text.len() - text[start..].trim_start_matches(char::is_alphabetic).len();
+            if start == end || next_end == start || text[next_end..].starts_with(['-', '_']) {
+                break;
+            }
+            words.push(start..next_end);
+            end = next_end;
+        }
+        Self { preposition: before.map(|word| text[word.range].to_lowercase()), words }
     }
 }
 

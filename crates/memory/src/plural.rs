@@ -14,66 +14,40 @@ use lichen_formats::PluralForm;
 
 use crate::words::{Word, WordReader, singular_of};
 
-/// A count's noun is among so many words after it, as in "%d new text files".
-pub(crate) const REACH: usize = 3;
+/// A count's noun is among this many words after it, as in "%d new text files".
+pub const REACH: usize = 3;
 
 /// What programs call a count, where placeholders have names.
 const COUNT_NAMES: [&str; 6] = ["count", "n", "nb", "num", "number", "total"];
 
-/// What a request says of its plural form. The fields are those of [`PluralForm`].
+/// What a request says of a plural form whose wording depends on its number.
 #[derive(Clone, Copy)]
 pub struct Plural<'a> {
+    /// A number that takes the form, such as 1 for German's singular.
     pub sample: u64,
+    /// The source text of the other grammatical number: "%d days" beside "%d day". It may be empty.
     pub counterpart: &'a str,
+    /// Whether the form is a singular that must be drafted from the plural's text, as where the source's singular is
+    /// "One day" and lacks the count.
     pub is_borrowed: bool,
 }
 
-/// Puts the count where a network has spelled its 1 out, so that "Vor einem Tag %d" becomes "Vor %d Tag".
-///
-/// A search cannot end without its placeholders, so one that was not written in its place is at the draft's end.
-pub fn with_count_for_one(count: Count, source: &str, draft: &str, format: Format, languages: &LanguagePair) -> String {
-    let own = arguments(source, format).swap_remove(count.argument).range;
-    let is_last = |text: &str, range: &Range<usize>| !text[range.end..].contains(char::is_alphanumeric);
-    let late = count.find(source, draft, format).filter(|range| is_last(draft, range) && !is_last(source, &own));
-    let (Some(late), 1) = (late, count.sample) else {
-        return draft.to_owned();
-    };
-    let before = draft[..late.start].trim_end();
-    let mut start = 0;
-    let mut ones = Vec::new();
-    for word in before.split(' ') {
-        if languages.to.profile().one.contains(&word.to_lowercase()) {
-            ones.push(start..start + word.len());
-        }
-        start += word.len() + 1;
-    }
-    // The source's own articles before the count have been translated by the same words.
-    let articles = source[..own.start]
-        .split(' ')
-        .filter(|word| languages.from.profile().indefinite_articles.contains(&word.to_lowercase()))
-        .count();
-    let Some(one) = ones.get(articles).or(ones.last()).cloned() else { return draft.to_owned() };
-    // A placeholder that comes between them would change places with the count.
-    if arguments(draft, format).iter().any(|other| (one.end..late.start).contains(&other.range.start)) {
-        return draft.to_owned();
-    }
-    spliced(draft, [(one, draft[late.clone()].to_owned()), (before.len()..late.end, String::new())])
-}
-
 impl<'a> Plural<'a> {
+    /// The plural form that a file describes, or `None` if its wording does not depend on the number.
     pub fn of(form: &'a PluralForm) -> Option<Self> {
         // A form that gettext lacks is for fractions or millions, and is worded like the commonest plural.
         let sample = form.sample.or(form.index.is_none().then_some(SEVERAL))?;
         Some(Self { sample, counterpart: &form.counterpart, is_borrowed: form.is_borrowed })
     }
 
-    /// Whether a translation that names no form, as in a table, is likely to be in this one. Such a translation is in the
-    /// singular if its source is, and otherwise in the commonest plural.
-    pub fn is_usual(self) -> bool {
+    /// Whether a translation that names no form, as in a table, is likely to be in this form. Such a translation is in
+    /// the singular if its source is, and otherwise in the commonest plural.
+    pub(crate) fn is_usual(self) -> bool {
         !self.is_borrowed && [1, SEVERAL].contains(&self.sample)
     }
 
-    /// The text to translate. A borrowed one takes the singular's words, so that "%d days" and "One day" give "%d day".
+    /// The text to translate. A borrowed form takes the singular's words, so that "%d days" and "One day" give "%d
+    /// day".
     pub fn source<'t>(self, text: &'t str, reader: &WordReader) -> Cow<'t, str> {
         if !self.is_borrowed {
             return text.into();
@@ -133,6 +107,38 @@ impl<'a> Plural<'a> {
         let argument = argument.or_else(|| all().find(has_noun)).or_else(|| all().find(is_first))?;
         Some(Count { argument, sample: self.sample, form })
     }
+}
+
+/// Puts the count where a network has spelled its 1 out, so that "Vor einem Tag %d" becomes "Vor %d Tag".
+///
+/// A search cannot end without its placeholders, so one that was not written in its place is at the draft's end.
+pub fn with_count_for_one(count: Count, source: &str, draft: &str, format: Format, languages: &LanguagePair) -> String {
+    let own = arguments(source, format).swap_remove(count.argument).range;
+    let is_last = |text: &str, range: &Range<usize>| !text[range.end..].contains(char::is_alphanumeric);
+    let late = count.find(source, draft, format).filter(|range| is_last(draft, range) && !is_last(source, &own));
+    let (Some(late), 1) = (late, count.sample) else {
+        return draft.to_owned();
+    };
+    let before = draft[..late.start].trim_end();
+    let mut start = 0;
+    let mut ones = Vec::new();
+    for word in before.split(' ') {
+        if languages.to.profile().one.contains(&word.to_lowercase()) {
+            ones.push(start..start + word.len());
+        }
+        start += word.len() + 1;
+    }
+    // The source's own articles before the count have been translated by the same words.
+    let articles = source[..own.start]
+        .split(' ')
+        .filter(|word| languages.from.profile().indefinite_articles.contains(&word.to_lowercase()))
+        .count();
+    let Some(one) = ones.get(articles).or(ones.last()).cloned() else { return draft.to_owned() };
+    // A placeholder that comes between them would change places with the count.
+    if arguments(draft, format).iter().any(|other| (one.end..late.start).contains(&other.range.start)) {
+        return draft.to_owned();
+    }
+    spliced(draft, [(one, draft[late.clone()].to_owned()), (before.len()..late.end, String::new())])
 }
 
 #[cfg(test)]

@@ -8,15 +8,19 @@ use crate::plural::Plural;
 /// One text to translate, with what its file says about it.
 #[derive(Clone, Copy, Default)]
 pub struct Request<'a> {
+    /// The source text, with its tags, placeholders and accelerator.
     pub text: &'a str,
+    /// The syntax of the text's placeholders.
     pub format: Format,
+    /// What tells equal sources apart, such as gettext's `msgctxt`.
     pub context: Option<&'a str>,
+    /// For one form of a plural message, its index as gettext numbers them.
     pub plural_form: Option<usize>,
-    /// For a plural form whose wording depends on its number.
+    /// What the translation must agree with, in a plural form whose wording depends on its number.
     pub plural: Option<Plural<'a>>,
     /// Whether the translation may leave out a count, as in "one file".
     pub is_lone_number: bool,
-    /// In a document, a stored translation must have the same inline codes.
+    /// The passage of a document that the text is. A stored translation must have the same inline codes.
     pub passage: Option<&'a Passage>,
     /// Whether the translation must begin and end with a line break just where the source does, as gettext demands.
     pub is_gettext: bool,

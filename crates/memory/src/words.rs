@@ -7,11 +7,14 @@ use lichen_core::{Language, Notation, Profile};
 use lichen_decoding::morphology::{folded, is_in_capitals, stem};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+/// A word, a number or a placeholder of a text.
 #[derive(Clone)]
 pub struct Word {
+    /// The word's bytes in its text.
     pub range: Range<usize>,
-    /// All of its forms have the same.
+    /// A hash of the stem, which all forms of the word share. Its lowest bit is what [`is_content`] reads.
     pub key: u32,
+    /// Whether the word is a protected span other than a name, such as `%s` or a tag.
     pub is_placeholder: bool,
 }
 
@@ -35,32 +38,33 @@ pub struct Meaning {
 pub struct WordPair<'a> {
     /// The source and the translation.
     pub texts: [&'a str; 2],
-    /// The words of each.
+    /// The words of the source, and of the translation.
     pub words: [Vec<Word>; 2],
 }
 
-/// A network that can be led along a known translation, to see what it makes of each word.
+/// A network that can score a known translation word by word, which is called forced decoding.
 pub trait ForcedDecoder: Sync {
-    /// A verdict on each word of the translation, or `None` if the pair is too long.
+    /// The scores and the attention of each word of the translation, or `None` if the pair is too long.
     fn force_decode(&self, pair: &WordPair) -> Option<Vec<ForcedWord>>;
 }
 
-/// What a network makes of a word of a translation.
+/// What forced decoding gives for one word of a translation.
 #[derive(Clone)]
 pub struct ForcedWord {
-    /// Its log probability to the network, and after any guide has had its say.
-    pub own: f32,
-    pub steered: f32,
-    /// How much of it comes from each source word.
-    pub origin: Vec<f32>,
+    /// The word's log probability to the network alone.
+    pub network_log_prob: f32,
+    /// The word's log probability once the memory, if it guides the network, has had its say.
+    pub guided_log_prob: f32,
+    /// The share of the word's attention that each source word gets.
+    pub attention: Vec<f32>,
 }
 
 impl ForcedWord {
-    /// The place of the content word that it comes from most.
+    /// The index among the source's `words` of the content word that gets the most attention.
     pub fn source(&self, words: &[Word]) -> Option<usize> {
         (0..words.len())
             .filter(|&at| is_content(words[at].key))
-            .max_by(|&a, &b| self.origin[a].total_cmp(&self.origin[b]))
+            .max_by(|&a, &b| self.attention[a].total_cmp(&self.attention[b]))
     }
 }
 
@@ -91,7 +95,7 @@ impl WordReader {
             let key = |(range, is_placeholder): (Range<usize>, bool)| {
                 *known.entry(&text[range]).or_insert_with_key(|word| self.key(word, is_placeholder))
             };
-            spans(text).into_iter().take(MOST_COMPARED).map(key).collect()
+            spans(text).into_iter().take(MAX_COMPARED_WORDS).map(key).collect()
         })
     }
 
@@ -119,9 +123,10 @@ impl WordReader {
             let counts = word.contains(char::is_alphabetic) && !dispensable.contains(&word);
             counts.then(|| Meaning { key: self.key(&word, false), text: word, follows_direction })
         };
-        words.filter_map(meaning).take(MOST_COMPARED).collect()
+        words.filter_map(meaning).take(MAX_COMPARED_WORDS).collect()
     }
 
+    /// All the words, numbers and placeholders of a text, in order.
     pub fn words(&self, text: &str) -> Vec<Word> {
         let word = |(range, is_placeholder): (Range<usize>, bool)| Word {
             key: self.key(&text[range.clone()], is_placeholder),
@@ -133,9 +138,10 @@ impl WordReader {
 
     /// The keys of the words by which a text is compared with others.
     pub fn keys(&self, text: &str) -> Vec<u32> {
-        self.words(text).into_iter().take(MOST_COMPARED).map(|word| word.key).collect()
+        self.words(text).into_iter().take(MAX_COMPARED_WORDS).map(|word| word.key).collect()
     }
 
+    /// Whether a word is on the language's list of stop words.
     pub fn is_function_word(&self, word: &str) -> bool {
         self.function_words.contains(&folded(word))
     }
@@ -183,8 +189,8 @@ fn spans(text: &str) -> Vec<(Range<usize>, bool)> {
     all
 }
 
-/// Texts are compared by no more than their first so many words.
-pub const MOST_COMPARED: usize = 250;
+/// Texts are compared by no more than this many of their first words.
+pub const MAX_COMPARED_WORDS: usize = 250;
 
 #[test]
 fn a_word_is_the_same_with_an_ending_a_capital_or_an_accelerator() {

@@ -8,10 +8,10 @@ mod statistics;
 mod stray_words;
 mod validator;
 
-pub use self::debris::without_debris;
-pub use self::estimate::{Estimator, QualityEstimate};
-pub use self::numbers::renotated;
-pub use self::overcopying::{Copied, Difference, Overcopying};
-pub use self::statistics::{Frequencies, WordRecall, bootstrap};
-pub use self::stray_words::has_stray_word;
-pub use self::validator::{Validator, Violation, check_markup, markup_constraints, validate};
+pub use debris::without_debris;
+pub use estimate::{ConfidenceInputs, Estimator, QualityEstimate, WordEstimate, WordOrigin, WordSpan};
+pub use numbers::renotated;
+pub use overcopying::{Copied, Difference, Overcopying};
+pub use statistics::{Frequencies, WordRecall, bootstrap, sentence_chrf};
+pub use stray_words::has_stray_word;
+pub use validator::{Validator, Violation, check_markup, markup_constraints, validate};

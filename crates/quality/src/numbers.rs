@@ -27,7 +27,7 @@ pub fn find(text: &str, format: Format) -> Vec<Range<usize>> {
     runs(text, false).into_iter().filter(is_free).collect()
 }
 
-/// With `spaces`, one may stand before three digits.
+/// The runs of digits and separators in a text. With `spaces`, a plain space may stand before three digits.
 fn runs(text: &str, spaces: bool) -> Vec<Range<usize>> {
     let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
     let mut all = Vec::new();

@@ -16,7 +16,9 @@ const SHORTEST_RESPELLED: usize = 5;
 
 /// A stored pair whose translation a draft repeats.
 pub struct Copied {
+    /// The source of the stored pair.
     pub source: String,
+    /// How the new source differs from the stored one.
     pub difference: Difference,
     /// The words that the new source has gained.
     added: Vec<Meaning>,

@@ -11,15 +11,17 @@ use lichen_smt::{PhraseOptions, PhraseTrainer};
 use crate::engine::Engine;
 use crate::models::Models;
 
-/// A minute's training is enough for about so many pairs. Past that, made-up ones would only take the place of real ones.
+/// About how many pairs a minute's training is enough for. Past that, synthetic pairs would only displace real ones.
 const PAIRS_A_MINUTE: f32 = 2500.0;
-const MOST_FOR_EACH_PAIR: usize = 3;
+/// The most synthetic pairs for each real one.
+const MAX_FOR_EACH_PAIR: usize = 3;
 
-/// A phrase system makes the sources, since it takes seconds where a second network would take half of the time.
-pub(super) fn pairs(texts: &[SentencePair], mono: &[PathBuf], job: TrainingJob) -> Result<Vec<SentencePair<'static>>> {
+/// Synthetic pairs for the lines of the `mono` files. A phrase system makes their sources, since it takes seconds where
+/// a second network would take half of the time.
+pub fn pairs(texts: &[SentencePair], mono: &[PathBuf], job: TrainingJob) -> Result<Vec<SentencePair<'static>>> {
     let TrainingJob { languages: LanguagePair { from, to }, budget, reporter, .. } = job;
     let room = budget.minutes.map_or(usize::MAX, |minutes| (PAIRS_A_MINUTE * minutes) as usize);
-    let wanted = room.saturating_sub(texts.len()).min(MOST_FOR_EACH_PAIR * texts.len());
+    let wanted = room.saturating_sub(texts.len()).min(MAX_FOR_EACH_PAIR * texts.len());
     let hidden = job.dev_translations();
     let is_fit = |line: &str| (2..=400).contains(&line.len()) && !hidden.contains(line);
     let mut lines = Vec::new();
@@ -28,12 +30,12 @@ pub(super) fn pairs(texts: &[SentencePair], mono: &[PathBuf], job: TrainingJob) 
         lines.extend(fit.take(wanted / mono.len()).collect::<Result<Vec<_>>>()?);
     }
     if lines.is_empty() {
-        mono.iter()
-            .take(1)
-            .for_each(|_| reporter.notice("The pairs fill the training's time, so --mono is not back-translated"));
+        if !mono.is_empty() {
+            reporter.notice("The pairs fill the training's time, so --mono is not back-translated");
+        }
         return Ok(Vec::new());
     }
-    let reversed: Vec<SentencePair> = texts.iter().map(|[source, target]| [target.clone(), source.clone()]).collect();
+    let reversed: Vec<SentencePair> = texts.iter().map(|pair| SentencePair::new(&*pair.target, &pair.source)).collect();
     let languages = &LanguagePair { from: to.clone(), to: from.clone() };
     let job = TrainingJob::new(languages, job.is_tokenized, &reversed, Reporter::silent());
     let phrases = Some(PhraseTrainer::new(job, &PhraseOptions::default(), Deadline::default())?.system);
@@ -41,6 +43,6 @@ pub(super) fn pairs(texts: &[SentencePair], mono: &[PathBuf], job: TrainingJob) 
         Engine::new(Memory::new(languages, job.is_tokenized, Vec::new()), Models { phrases, ..Models::default() });
     let sources = engine.translate(&lines, Options { beam: Some(10), ..Options::default() })?;
     reporter.notice(format_args!("Back-translated {}", counted(lines.len(), "line")));
-    let plain = |text: &str| lichen_core::text::single_spaced(text.trim()).into_owned().into();
-    Ok(sources.iter().zip(lines).map(|(source, line)| [plain(&source.alternatives[0].text), plain(&line)]).collect())
+    let plain = |text: &str| lichen_core::text::single_spaced(text.trim()).into_owned();
+    Ok(sources.iter().zip(lines).map(|(source, line)| SentencePair::new(plain(source.text()), plain(&line))).collect())
 }

@@ -10,60 +10,72 @@ use lichen_nmt::NetworkOptions;
 use lichen_smt::PhraseOptions;
 use lichen_store::NetworkKind;
 
-/// Start from [`BuildConfig::new`].
+/// The time limit for a new network, if neither minutes nor epochs are given.
+const USUAL_MINUTES: f32 = 10.0;
+
+/// The data and the settings of one build. Start from [`BuildConfig::new`].
 #[derive(Clone, Debug)]
 pub struct BuildConfig {
     /// The source and the target language.
     pub languages: LanguagePair,
-    /// With neither this nor `train`, the engine is phrase-based.
+    /// The pretrained model to start from. With neither this nor `train`, the engine is phrase-based.
     pub base: Option<BaseRequest>,
+    /// The kind of network to train from scratch.
     pub train: Option<Architecture>,
-    /// Oldest first. They count as newer than `parallel`.
+    /// Files or folders of translations, oldest first. They count as newer than `parallel`.
     pub memories: Vec<PathBuf>,
+    /// Text files that translate each other line for line, each a source and then its target.
     pub parallel: Vec<[PathBuf; 2]>,
-    /// Oldest first.
+    /// Files of terms, oldest first. A later file outranks an earlier one.
     pub glossaries: Vec<PathBuf>,
-    /// Pairs like those to be translated. They refine the gate or tune the weights, and do not join the memory.
+    /// A source and a target file like the text to be translated. Their pairs refine the gate or tune the weights, and
+    /// do not join the memory.
     pub dev: Option<[PathBuf; 2]>,
+    /// Which gate weighs the memory against the network.
     pub gate: GateRequest,
     /// A gate from [`crate::train_general_gate`], to stand in for the shipped one.
     pub gate_file: Option<PathBuf>,
 
-    /// Whether its text is split at spaces already, and is to be left so.
+    /// Whether the text is split into tokens at spaces already, and is to be left so.
     pub tokenized: bool,
     /// How any phrase system is built. Rules with gaps imply `phrases`.
     pub phrase_options: PhraseOptions,
-    /// For the whole build. With a base, this or `network_options.epochs` asks for fine-tuning.
+    /// The time limit of the whole build. With a base, this or `network_options.epochs` asks for fine-tuning.
     pub minutes: Option<f32>,
+    /// How any network is shaped and trained.
     pub network_options: NetworkOptions,
     /// Whether an engine with a base gets a phrase system too.
     pub phrases: bool,
 
-    /// More to rerank with: language models' files, engines' folders, or pretrained models.
+    /// More models to rerank with: language models' files, engines' folders, or pretrained models.
     pub rescorers: Vec<String>,
+    /// Whether to train a neural joint model as a feature of the phrase decoder.
     pub joint_model: bool,
+    /// The seed of every random choice.
     pub seed: u64,
     /// The translations in the file that the engine is built for. They are newer than any other.
     pub(crate) own_entries: Vec<Entry>,
 }
 
+/// The kind of network that a build trains from scratch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Architecture {
+    /// A recurrent encoder and decoder with attention.
     Rnn,
+    /// An encoder and a decoder made of self-attention layers.
     Transformer,
 }
 
+/// Which gate a build gives its network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GateRequest {
+    /// The general gate, unchanged.
     Shipped,
-    /// Refined if the memory is large enough.
+    /// The general gate, refined on the memory if that is large enough.
     Refined,
-    /// `guided` is then the network with just the counts that it was trained with.
+    /// No gate. `guided` is then the network with just the counts that it was trained with.
     None,
 }
-
-/// For a new network, if neither minutes nor epochs are given.
-const USUAL_MINUTES: f32 = 10.0;
 
 impl BuildConfig {
     /// The defaults, with nothing yet to learn from.
@@ -96,7 +108,7 @@ impl BuildConfig {
         Ok(())
     }
 
-    /// The network that it asks to have trained.
+    /// The kind of network that the build is to train, if any.
     pub(crate) fn network(&self) -> Option<NetworkKind> {
         match self.train {
             Some(Architecture::Rnn) => Some(NetworkKind::Rnn),
@@ -106,7 +118,7 @@ impl BuildConfig {
         }
     }
 
-    /// Whether it asks for a phrase system even beside a base.
+    /// Whether the build is to make a phrase system even beside a base.
     pub(crate) fn asks_for_phrases(&self) -> bool {
         self.phrases || self.phrase_options.hierarchical || self.joint_model || !self.rescorers.is_empty()
     }
@@ -115,6 +127,7 @@ impl BuildConfig {
         self.minutes.or((self.train.is_some() && self.network_options.epochs.is_none()).then_some(USUAL_MINUTES))
     }
 
+    /// Refuses settings that contradict each other.
     pub(crate) fn check(&self) -> Result<()> {
         let Self { languages: LanguagePair { from, to }, network_options, .. } = self;
         let has_base = self.base.is_some();

@@ -12,7 +12,7 @@ use lichen_decoding::Method;
 use lichen_hub::{Base, Found};
 use lichen_memory::{Entry, Glossary, Import, Memory, TrainingJob, set_aside};
 use lichen_neural::Precision;
-use lichen_nmt::{Guided, NetworkTrainer, TranslationModel, gate};
+use lichen_nmt::{Guided, NetworkTrainer, TranslationModel, read_gate, shipped_gate};
 use lichen_smt::{Hybrid, HybridTuner, PhraseOptions, PhraseTrainer, Rescorer, Tuning};
 use lichen_store::Destination;
 
@@ -38,7 +38,7 @@ pub fn build(
     // The user's own files come first, so that a mistake in one does not wait for a download.
     let (Import { mut entries, plural_forms, .. }, dev) = read_pairs(config, reporter)?;
     let glossary = Glossary::new(Vec::new(), languages).with_files(&config.glossaries, reporter)?;
-    let gate = config.gate_file.as_deref().map_or_else(|| Ok(gate::shipped()), gate::read)?;
+    let gate = config.gate_file.as_deref().map_or_else(|| Ok(shipped_gate()), read_gate)?;
     let terms = if entries.is_empty() && config.network().is_none() { glossary.pairs() } else { Vec::new() };
     let has_pairs = !entries.is_empty() || !terms.is_empty();
     if let Some(destination) = place {
@@ -178,7 +178,8 @@ fn add_hybrid(
     models.hybrid = Some(hybrid.into());
 }
 
-/// Counts phrases for an engine that was built without them, if one of the methods needs them. Its folder is not changed.
+/// Counts phrases for an engine that was built without them, if one of the methods needs them. The engine's folder is
+/// not changed.
 pub fn prepare_for(engine: &mut Engine, methods: &[Method], seed: u64, reporter: &Reporter) -> Result<()> {
     let Engine { memory, glossary, models, .. } = engine;
     if !methods.iter().any(|method| method.needs_phrases()) || models.phrases.is_some() {

@@ -3,7 +3,7 @@
 use lichen_core::Deadline;
 use lichen_core::metrics::{Metric, Statistics};
 use lichen_decoding::{Method, Options, Translation};
-use lichen_memory::{Entry, FEWEST_TO_COMPARE, Memory, SentencePair, TrainingJob};
+use lichen_memory::{Entry, MIN_TO_COMPARE, Memory, SentencePair, TrainingJob};
 use lichen_quality::bootstrap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -52,13 +52,13 @@ impl Trial {
 /// The models must be neither counted, trained nor tuned on those pairs, which are left out of `memory` for the trial.
 pub fn choose_method(models: Models, memory: &Memory, job: TrainingJob, deadline: Deadline) -> Option<ChosenMethod> {
     let pairs = unseen_pairs(job);
-    if pairs.len() < FEWEST_TO_COMPARE {
+    if pairs.len() < MIN_TO_COMPARE {
         return None;
     }
-    let hidden: FxHashSet<&str> = pairs.iter().map(|pair| &*pair[0]).collect();
+    let hidden: FxHashSet<&str> = pairs.iter().map(|pair| &*pair.source).collect();
     let is_hidden = |entry: &Entry| {
         let own = memory.sentences(std::slice::from_ref(entry));
-        own.iter().any(|pair| hidden.contains(&*pair[0]))
+        own.iter().any(|pair| hidden.contains(&*pair.source))
     };
     let entries = memory.counted().par_iter().filter(|entry| !is_hidden(entry)).cloned().collect();
     let engine = Engine::new(Memory::new(job.languages, job.is_tokenized, entries), models);
@@ -66,7 +66,7 @@ pub fn choose_method(models: Models, memory: &Memory, job: TrainingJob, deadline
     let bleu = engine.bleu();
     let trials = run_trials(&engine, &pairs, job, deadline)?;
     let compared = trials.first()?.bleu.len();
-    if compared < FEWEST_TO_COMPARE {
+    if compared < MIN_TO_COMPARE {
         // With so little time, a new network has had too little of it to be trusted untried.
         return (engine.usual_method() == Method::Rerank).then(|| {
             job.reporter.notice("There was no time to compare the methods, so auto is phrase; raise --minutes");
@@ -80,11 +80,12 @@ pub fn choose_method(models: Models, memory: &Memory, job: TrainingJob, deadline
     Some(ChosenMethod { method, compared_on: Some(compared) })
 }
 
-/// A user's dev set may repeat its own first half or the training text, and such pairs would flatter some methods.
+/// The comparison pairs whose sources no model has seen. A user's dev set may repeat its own first half or the training
+/// text, and such pairs would flatter some methods.
 fn unseen_pairs<'a>(job: TrainingJob<'a>) -> Vec<&'a SentencePair<'a>> {
     let training = if job.has_own_dev { job.texts } else { &[] };
-    let seen: FxHashSet<&str> = training.iter().chain(job.tuning_pairs()).map(|pair| &*pair[0]).collect();
-    job.comparison_pairs().iter().filter(|pair| !seen.contains(&*pair[0])).collect()
+    let seen: FxHashSet<&str> = training.iter().chain(job.tuning_pairs()).map(|pair| &*pair.source).collect();
+    job.comparison_pairs().iter().filter(|pair| !seen.contains(&*pair.source)).collect()
 }
 
 fn run_trials(engine: &Engine, pairs: &[&SentencePair], job: TrainingJob, deadline: Deadline) -> Option<Vec<Trial>> {
@@ -93,7 +94,7 @@ fn run_trials(engine: &Engine, pairs: &[&SentencePair], job: TrainingJob, deadli
     let mut trials: Vec<Trial> = methods.map(Trial::new).collect();
     let task = job.reporter.task("Comparing the methods", pairs.len());
     for chunk in deadline.pace(pairs.chunks(16 * rayon::current_num_threads())) {
-        let sources: Vec<&str> = chunk.iter().map(|pair| &*pair[0]).collect();
+        let sources: Vec<&str> = chunk.iter().map(|pair| &*pair.source).collect();
         let mut pool: Vec<Vec<Translation>> = Vec::new();
         for trial in &mut trials {
             let found = match trial.method {
@@ -106,7 +107,7 @@ fn run_trials(engine: &Engine, pairs: &[&SentencePair], job: TrainingJob, deadli
                 method => engine.translate(&sources, Options { method, n_best: POOLED, ..Options::default() }).ok()?,
             };
             for (translation, pair) in found.iter().zip(chunk) {
-                trial.add(&translation.alternatives[0].text, &pair[1], bleu);
+                trial.add(translation.text(), &pair.target, bleu);
             }
             if POOL.contains(&trial.method) {
                 pool.push(found);
@@ -128,7 +129,7 @@ fn winner(trials: &[Trial], bleu: Metric, seed: u64) -> Option<Method> {
     let mbr_wins = trials
         .iter()
         .filter(|trial| trial.method == Method::Mbr)
-        .any(|mbr| mean(mbr) > best + NEAR_TIE && bootstrap(bleu, [&single.bleu, &mbr.bleu], seed) < SIGNIFICANT);
+        .any(|mbr| mean(mbr) > best + NEAR_TIE && bootstrap(bleu, &single.bleu, &mbr.bleu, seed) < SIGNIFICANT);
     Some(if mbr_wins { Method::Mbr } else { single.method })
 }
 

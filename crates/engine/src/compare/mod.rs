@@ -1,4 +1,4 @@
-//! Every method of an engine on one test set.
+//! Compares the methods of an engine on one test set.
 
 mod report;
 
@@ -11,52 +11,56 @@ use lichen_decoding::{Method, Options};
 use lichen_formats::read_parallel;
 use lichen_memory::Request;
 use lichen_quality::{Frequencies, WordRecall, bootstrap};
-use lichen_smt::{LIST, SECOND_LIST};
+use lichen_smt::{RERANK_N_BEST, SECOND_PASS_N_BEST};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::engine::Engine;
 
-/// What an oracle chooses from. A network's beam must be as wide as its list.
-const LIST_OF_A_BEAM: usize = 4;
+/// The length of the list that the oracle chooses from for a network, whose beam must be as wide as its list.
+const NETWORK_ORACLE_LIST: usize = 4;
 
+const HEADINGS: [&str; 7] = ["method", "BLEU", "chrF", "sentences/s", "p", "oracle", "rare words"];
+
+/// The scores of several methods on one test set. It displays as a table, and serialises as JSON.
 #[derive(Serialize)]
 pub struct Comparison {
-    pub sentences: usize,
-    /// Of those, how many the memory has.
-    pub in_memory: usize,
-    /// What `auto` stands for.
-    pub auto: Method,
-    /// The one with the highest BLEU, which the others are tested against.
-    pub best: Method,
-    pub methods: Vec<Outcome>,
-    pub signatures: [String; 2],
+    sentences: usize,
+    /// The number of test sentences that the memory has.
+    in_memory: usize,
+    /// The method that `auto` stands for.
+    auto: Method,
+    /// The method with the highest BLEU, which the others are tested against.
+    best: Method,
+    methods: Vec<MethodResult>,
+    /// The signatures of BLEU and of chrF.
+    signatures: [String; 2],
     #[serde(skip)]
     pairs: Vec<(String, String)>,
 }
 
+/// The translations and the scores of one method.
 #[derive(Serialize)]
-pub struct Outcome {
-    pub method: Method,
-    pub bleu: f64,
-    pub chrf: f64,
-    /// Of wall time, without loading.
-    pub seconds: f64,
-    /// The share of resampled test sets on which its BLEU is no lower than the best method's.
-    pub p: Option<f64>,
+struct MethodResult {
+    method: Method,
+    bleu: f64,
+    chrf: f64,
+    /// The wall time of translating, without loading.
+    seconds: f64,
+    /// The share of resampled test sets on which the method's BLEU is no lower than the best method's.
+    p: Option<f64>,
     /// The BLEU of the best choices from lists of `list` translations.
-    pub oracle: f64,
-    pub list: usize,
-    pub words: Vec<WordRecall>,
+    oracle: f64,
+    list: usize,
+    words: Vec<WordRecall>,
     #[serde(skip)]
     texts: Vec<String>,
     #[serde(skip)]
     statistics: Vec<Statistics>,
 }
 
-const HEADINGS: [&str; 7] = ["method", "BLEU", "chrF", "sentences/s", "p", "oracle", "rare words"];
-
-/// With no `methods`, all that the engine has.
+/// Translates the lines of `source` by each method, and scores them against those of `reference`. With no `methods`,
+/// all that the engine has are compared.
 pub fn compare(
     engine: &Engine,
     source: &Path,
@@ -84,12 +88,12 @@ pub fn compare(
     let mut signatures = Default::default();
     let outcome = |&method: &Method| {
         // A list takes a wider search than is timed, so all but one of the methods run twice.
-        let (list, has_list) = match method {
-            Method::Neural | Method::Guided => (LIST_OF_A_BEAM, false),
-            Method::Mbr => (LIST_OF_A_BEAM, true),
-            Method::Lattice => (SECOND_LIST, false),
-            _ => (LIST, false),
+        let list = match method {
+            Method::Neural | Method::Guided | Method::Mbr => NETWORK_ORACLE_LIST,
+            Method::Lattice => SECOND_PASS_N_BEST,
+            _ => RERANK_N_BEST,
         };
+        let has_list = method == Method::Mbr;
 
         let answer = |n_best| {
             engine.answer(
@@ -114,29 +118,26 @@ pub fn compare(
         let [bleu, chrf] = scores.each_ref().map(|score| score.value);
         let statistics = lists.iter().map(|list| list[0]).collect();
         signatures = scores.map(|score| format!("{}|{}", score.name, score.signature));
-        Ok(Outcome { method, bleu, chrf, seconds, p: None, oracle, list, words, texts, statistics })
+        Ok(MethodResult { method, bleu, chrf, seconds, p: None, oracle, list, words, texts, statistics })
     };
     let mut methods = if methods.is_empty() { engine.methods() } else { methods.into() }
         .iter()
         .map(outcome)
         .collect::<Result<Vec<_>>>()?;
     let best = methods.iter().rev().max_by(|a, b| a.bleu.total_cmp(&b.bleu)).expect("a method");
-    let (best, theirs) = (best.method, best.statistics.clone());
+    let theirs = best.statistics.clone();
+    let best = best.method;
     methods
         .par_iter_mut()
         .filter(|one| one.method != best)
-        .for_each(|one| one.p = Some(bootstrap(bleu, [&one.statistics, &theirs], seed)));
+        .for_each(|one| one.p = Some(bootstrap(bleu, &one.statistics, &theirs, seed)));
     Ok(Comparison { sentences: pairs.len(), in_memory, auto: engine.usual_method(), best, methods, signatures, pairs })
 }
 
 impl Comparison {
-    /// Under `HEADINGS`.
-    fn cells(&self, one: &Outcome) -> [String; 7] {
-        let (found, all) = one
-            .words
-            .iter()
-            .filter(|band| band.is_rare())
-            .fold((0, 0), |sum, band| (sum.0 + band.found, sum.1 + band.words));
+    /// A method's row of the table, in the order of [`HEADINGS`].
+    fn cells(&self, one: &MethodResult) -> [String; 7] {
+        let rare = || one.words.iter().filter(|band| band.is_rare());
         [
             format!("{}{}", one.method, if one.method == self.auto { " (auto)" } else { "" }),
             format!("{:.2}", one.bleu),
@@ -144,7 +145,7 @@ impl Comparison {
             format!("{:.1}", self.sentences as f64 / one.seconds),
             one.p.map_or("best".into(), |p| if p < 0.001 { "<0.001".into() } else { format!("{p:.3}") }),
             format!("{:.1} of {}", one.oracle, one.list),
-            percent(found, all),
+            percent(rare().map(|band| band.found).sum(), rare().map(|band| band.words).sum()),
         ]
     }
 }

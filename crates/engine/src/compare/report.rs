@@ -1,37 +1,21 @@
 //! A comparison as one page of HTML, with no script and nothing to fetch.
 
-use lichen_core::metrics::Metric;
 use lichen_decoding::{Method, Options};
 use lichen_formats::svg;
 use lichen_formats::svg::escaped;
+use lichen_quality::sentence_chrf;
 use lichen_smt::draw_derivation;
 
-use super::{Comparison, HEADINGS, Outcome, percent};
+use super::{Comparison, HEADINGS, MethodResult, percent};
 use crate::engine::Engine;
 
+/// The number of sentences that are shown in every method's translation.
 const DIFFERING: usize = 12;
 /// The sentence that is drawn is the nearest to this length, in bytes.
 const DRAWN_LENGTH: usize = 50;
 
-fn table(headings: &[String], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let row = |tag: &str, cells: &[String]| {
-        format!(
-            "<tr>{}</tr>\n",
-            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell))).collect::<String>()
-        )
-    };
-    format!(
-        "<div class=\"wide\"><table>\n{}{}</table></div>",
-        row("th", headings),
-        rows.map(|cells| row("td", &cells)).collect::<String>()
-    )
-}
-
-fn chrf(text: &str, reference: &str) -> f64 {
-    Metric::Chrf.value(&Metric::Chrf.statistics(text, &[reference]))
-}
-
 impl Comparison {
+    /// The comparison as a page of HTML. `engine` is the one that was compared, and draws the pictures.
     pub fn report(&self, engine: &Engine) -> String {
         let title = escaped(&format!(
             "{} to {}: {} methods on {} sentences",
@@ -65,6 +49,7 @@ impl Comparison {
         )
     }
 
+    /// A table of each method's recall of words, by their frequency in the training data.
     fn words(&self) -> String {
         let bands = &self.methods[0].words;
         let heading = |at: usize| match (bands[at].seen, bands.get(at + 1).map(|next| next.seen - 1)) {
@@ -76,7 +61,7 @@ impl Comparison {
         let counts = std::iter::once("words in the references".into())
             .chain(bands.iter().map(|band| band.words.to_string()))
             .collect();
-        let row = |one: &Outcome| {
+        let row = |one: &MethodResult| {
             std::iter::once(one.method.to_string())
                 .chain(one.words.iter().map(|band| percent(band.found, band.words)))
                 .collect()
@@ -84,6 +69,7 @@ impl Comparison {
         table(&headings, self.methods.iter().map(row).chain([counts]))
     }
 
+    /// The attention, the word links and the derivation of one sentence, as far as the engine has them.
     fn pictures(&self, engine: &Engine) -> String {
         let fit = (0..self.sentences).filter(|&at| (1..=4 * DRAWN_LENGTH).contains(&self.pairs[at].0.trim().len()));
         let Some(at) = fit.min_by_key(|&at| self.pairs[at].0.len().abs_diff(DRAWN_LENGTH)) else {
@@ -91,8 +77,7 @@ impl Comparison {
         };
         let source = self.pairs[at].0.trim();
         let best = self.methods.iter().find(|one| one.method == self.best).expect("a method");
-        let attention =
-            engine.models.guided.as_ref().and_then(|guided| guided.model.draw_attention(source, &best.texts[at]));
+        let attention = engine.models.network().and_then(|model| model.draw_attention(source, &best.texts[at]));
         let links = engine.models.phrases.as_ref().and_then(|system| system.draw_links(source));
         let options = Options { method: Method::Phrase, ..Options::default() };
         let by_phrases = engine.translate(&[source], options).unwrap_or_default();
@@ -111,8 +96,9 @@ impl Comparison {
             .collect()
     }
 
+    /// The sentences on which the methods' chrF differs most.
     fn differences(&self) -> String {
-        let scores = |at: usize| self.methods.iter().map(move |one| chrf(&one.texts[at], &self.pairs[at].1));
+        let scores = |at: usize| self.methods.iter().map(move |one| sentence_chrf(&one.texts[at], &self.pairs[at].1));
         // In characters, so that one word of a short sentence does not come first.
         let spread = |at: usize| {
             (scores(at).fold(0.0, f64::max) - scores(at).fold(100.0, f64::min))
@@ -135,4 +121,18 @@ impl Comparison {
         };
         order.iter().take(DIFFERING).map(show).collect()
     }
+}
+
+fn table(headings: &[String], rows: impl Iterator<Item = Vec<String>>) -> String {
+    let row = |tag: &str, cells: &[String]| {
+        format!(
+            "<tr>{}</tr>\n",
+            cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell))).collect::<String>()
+        )
+    };
+    format!(
+        "<div class=\"wide\"><table>\n{}{}</table></div>",
+        row("th", headings),
+        rows.map(|cells| row("td", &cells)).collect::<String>()
+    )
 }

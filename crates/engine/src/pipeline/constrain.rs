@@ -24,13 +24,13 @@ pub struct Message<'a> {
 /// A sentence, or a part of one that was too long for the decoder.
 pub struct Part {
     pub text: String,
-    /// The place of its sentence in the layout.
+    /// The index of the part's sentence in the layout.
     pub segment: usize,
-    /// Whether a space comes between it and the part before it in that sentence.
+    /// Whether a space comes between this part and the one before it in that sentence.
     pub is_spaced: bool,
-    /// Its translation, if it has no words or is a lone term.
+    /// The part's translation, if it has no words or is a lone term.
     pub known: Option<Drafts>,
-    /// If it is not known, its place among the [`sentences`] that are searched.
+    /// If the translation is not known, the part's index among the [`sentences`] that are searched.
     pub searched: usize,
     count: Option<Count>,
 }

@@ -1,4 +1,4 @@
-//! Look up: the translations that are known without a search, which could only spoil them.
+//! Look up: the translations that are known without a search, which could only make them worse.
 
 use std::collections::BTreeSet;
 

@@ -34,6 +34,7 @@ pub struct Pipeline<'a> {
 /// What has a say besides the decoder and the constraints of the glossary.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
+    /// The memory gives exact matches, adapted matches and preferences.
     Everything,
     /// The memory gives no match and no preference.
     WithoutMemory,

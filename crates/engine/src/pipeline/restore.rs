@@ -63,7 +63,7 @@ fn translation(pipeline: &Pipeline, message: &Message, cases: &[Case]) -> Transl
     Translation {
         notes: searched().flat_map(violations).chain(repeats).collect(),
         lattices: drafts.iter().filter_map(|drafts| drafts.lattice.clone()).collect(),
-        is_listed: pipeline.options.listed() > RUNNERS_UP,
+        has_runners_up: pipeline.options.listed() > RUNNERS_UP,
         is_overcopied: copies().next().is_some(),
         ..Translation::new(assemble(pipeline, message, &drafts), origin)
     }
@@ -73,7 +73,7 @@ fn translation(pipeline: &Pipeline, message: &Message, cases: &[Case]) -> Transl
 fn assemble(pipeline: &Pipeline, message: &Message, drafts: &[&Drafts]) -> Vec<Alternative> {
     // Runners-up differ from the best in one part, which keeps the work linear in the message.
     let draft = |part: usize, rank: usize| &drafts[part].alternatives[rank];
-    let loss = |(part, rank): (usize, usize)| draft(part, 0).score - draft(part, rank).score;
+    let loss = |(part, rank)| draft(part, 0).score - draft(part, rank).score;
     let mut changes: Vec<_> =
         (0..).zip(drafts).flat_map(|(part, all)| (1..all.alternatives.len()).map(move |rank| (part, rank))).collect();
     changes.retain(|&(part, rank)| draft(part, rank).text != draft(part, 0).text);

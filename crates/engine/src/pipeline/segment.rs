@@ -53,7 +53,8 @@ impl<'a> Segments<'a> {
     }
 }
 
-/// The document asks first for its branches, and then for the pieces of any branch whose draft does not fit.
+/// Puts an ICU message together. Its document asks first for the branches, and then for the pieces of any branch whose
+/// draft does not fit.
 fn join_branches(pipeline: &Pipeline, message: &Document, mut branches: Vec<Translation>) -> Result<Translation> {
     let mut all = Vec::new();
     let translate = |passages: &[&Passage]| {

@@ -9,18 +9,18 @@ use lichen_core::text::{
     unnumbered, without_emphasis,
 };
 
-use self::initials::Initials;
+use self::initials::InitialCase;
 use crate::entry::Entry;
 
 /// The conventions of a project. They are counts that add up, so learning a pair takes the same time in any memory.
 #[derive(Clone, Copy, Default)]
 pub struct Conventions {
-    /// How it marks a keyboard accelerator.
+    /// How the project marks a keyboard accelerator.
     pub mnemonics: Mnemonics,
-    initials: Initials,
-    /// Whether it translates a word in italics.
+    initials: InitialCase,
+    /// Whether the project translates a word in italics.
     pub italics: Italics,
-    /// Whether its translations write `%2$s`, which shows that its printf can.
+    /// Whether any translation writes `%2$s`, which shows that the project's printf accepts it.
     numbers_arguments: bool,
 }
 
@@ -37,14 +37,15 @@ impl Conventions {
         }
     }
 
-    /// A draft that begins in lower case, if its source does and the project keeps to that.
+    /// A `draft` that begins in lower case, if its source does and that is the project's convention.
     pub fn with_initial(&self, source: &str, draft: String) -> String {
         self.initials.follow(source, draft)
     }
 
-    /// A pair without its accelerators.
+    /// A source and its translation, in that order, without their accelerators.
     pub fn unmarked(&self, source: &str, target: &str) -> [String; 2] {
-        let [source, target] = [source, target].map(|text| composed(text, Format::default()));
+        let source = composed(source, Format::default());
+        let target = composed(target, Format::default());
         let (source, mnemonic) = self.mnemonics.strip(&source);
         let target = &*target;
         let target = mnemonic.map_or(Cow::Borrowed(target), |mnemonic| self.mnemonics.strip_target(target, &mnemonic));
@@ -63,7 +64,8 @@ impl Conventions {
             .collect()
     }
 
-    /// The text with `%1$s` and `%2$d` for `%s` and `%d`, so that a translation may reorder them, if the project can use that.
+    /// The text with `%1$s` and `%2$d` for `%s` and `%d`, so that a translation may reorder them, if the project can
+    /// use that.
     pub fn with_numbers(&self, text: &str, format: Format) -> Option<String> {
         let allowed = format.allows_numbering() || self.numbers_arguments && format == Format::default();
         let positional = positional(text, format);
@@ -83,6 +85,7 @@ pub fn without_numbers(text: String, format: Format) -> String {
     }
 }
 
+/// The bytes of a directive, and the number of the argument that it prints.
 type Argument = (std::ops::Range<usize>, usize);
 
 fn positional(text: &str, format: Format) -> Vec<Argument> {

@@ -9,7 +9,7 @@ use lichen_decoding::{Constraint, ConstraintKind, protection};
 use super::{Glossary, Rule};
 
 impl Glossary {
-    /// In order and without overlap. Of two that overlap, the one with more words wins.
+    /// The terms in a text, in order and without overlap. Of two that overlap, the one with more words wins.
     pub fn find(&self, text: &str, format: Format) -> Vec<Constraint> {
         if self.is_empty() {
             return Vec::new();
@@ -43,8 +43,8 @@ impl Glossary {
             let range = all[span.start].start..all[span.end - 1].end;
             let written = &text[range.clone()];
             let is_kept = !rule.targets.is_empty() && rule.targets.iter().all(|one| *one == rule.source);
-            let shouts = is_in_capitals(written) && !is_in_capitals(&rule.source);
-            let cased = |target: &String| if shouts { target.to_uppercase() } else { target.clone() };
+            let is_all_caps = is_in_capitals(written) && !is_in_capitals(&rule.source);
+            let cased = |target: &String| if is_all_caps { target.to_uppercase() } else { target.clone() };
             let targets = if is_kept {
                 vec![written.to_owned()]
             } else {
@@ -62,7 +62,8 @@ impl Glossary {
         found.into_iter().map(term).collect()
     }
 
-    /// If the words are a form of its term: whether they have no ending, and whether they have the same capitals.
+    /// `None` unless the `found` words are a form of the rule's term. Otherwise whether they are uninflected, and
+    /// whether they begin in the same case. The greater of two results is the better fit.
     fn fit(&self, rule: &Rule, text: &str, found: &[Range<usize>]) -> Option<[bool; 2]> {
         let mut fit = [true; 2];
         for (own, found) in term_words(&rule.source, &[]).into_iter().zip(found) {

@@ -15,23 +15,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::pairs::SentencePair;
 
-/// A row or an entry, as an engine stores it.
+/// One row of a glossary table or one concept of a term base, as an engine stores it.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GlossaryEntry {
+    /// The source term and its synonyms.
     pub sources: Vec<String>,
     preferred: Vec<String>,
     admitted: Vec<String>,
-    forbidden: Vec<String>,
-}
-
-/// All that is said of one source term.
-#[derive(Clone)]
-struct Rule {
-    source: String,
-    /// Whether it is found only with its capitals.
-    is_name: bool,
-    targets: Vec<String>,
     forbidden: Vec<String>,
 }
 
@@ -39,15 +30,25 @@ struct Rule {
 #[derive(Clone)]
 pub struct Glossary {
     languages: LanguagePair,
-    /// Oldest first.
+    /// The entries of each file, oldest file first.
     files: Vec<Vec<GlossaryEntry>>,
 
-    /// By the keys of their words. Each beginning of a term is here too, if only with no rule.
+    /// The rules by the stems of their words. Each beginning of a term is a key too, if only with no rule.
     rules: FxHashMap<Vec<String>, Vec<Rule>>,
 }
 
+/// All that the glossary's files together say of one source term.
+#[derive(Clone)]
+struct Rule {
+    source: String,
+    /// Whether the term is found only with its capitals.
+    is_name: bool,
+    targets: Vec<String>,
+    forbidden: Vec<String>,
+}
+
 impl Glossary {
-    /// With the files' terms too, which outrank its own.
+    /// A copy of the glossary with the terms of more files, which outrank those that it has.
     pub fn with_files(&self, paths: &[PathBuf], reporter: &Reporter) -> Result<Self> {
         let from = &self.languages.from;
         let mut files = self.files.clone();
@@ -72,7 +73,7 @@ impl Glossary {
         Ok(Self::new(files, &self.languages))
     }
 
-    /// The same for some sources and their targets.
+    /// A copy of the glossary with more terms, each a source and its target, which outrank those that it has.
     pub fn with_terms(&self, terms: &[(String, String)]) -> Self {
         let entry = |(source, target): &(String, String)| GlossaryEntry {
             sources: vec![source.trim().to_owned()],
@@ -83,7 +84,7 @@ impl Glossary {
         Self::new(self.files.iter().cloned().chain([given.map(entry).collect()]).collect(), &self.languages)
     }
 
-    /// Without a source term in any letter case, and how many entries had it.
+    /// The glossary without a source term in any letter case, and the number of entries that had the term.
     pub fn without(mut self, source: &str) -> (Self, usize) {
         let source = folded(source);
         let mut count = 0;
@@ -97,16 +98,17 @@ impl Glossary {
         (Self::new(self.files, &self.languages), count)
     }
 
+    /// Merges the entries of some `files`, which are oldest first. A later file's targets replace an earlier one's.
     pub fn new(files: Vec<Vec<GlossaryEntry>>, languages: &LanguagePair) -> Self {
         let profile = languages.from.profile();
         let mut rules: FxHashMap<_, Vec<Rule>> = FxHashMap::default();
         for file in &files {
             let capitals_count = capitals_count(file);
-            for (source, said) in by_source(file) {
+            for (source, merged) in by_source(file) {
                 let keys: Vec<_> =
                     term_words(source, &[]).into_iter().map(|at| stem(profile, &folded(&source[at]))).collect();
                 (1..keys.len()).for_each(|len| _ = rules.entry(keys[..len].to_vec()).or_default());
-                let GlossaryEntry { preferred, admitted, mut forbidden, .. } = said;
+                let GlossaryEntry { preferred, admitted, mut forbidden, .. } = merged;
                 let alike = rules.entry(keys).or_default();
                 let mut targets = if preferred.is_empty() { admitted } else { preferred };
                 let is_name = capitals_count || is_in_capitals(source) || targets.iter().any(|one| one == source);
@@ -124,23 +126,28 @@ impl Glossary {
         Self { languages: languages.clone(), files, rules }
     }
 
+    /// The entries of each file, oldest file first, as [`Glossary::new`] takes them.
     pub fn files(&self) -> &[Vec<GlossaryEntry>] {
         &self.files
     }
 
+    /// The number of entries in all the files. A term that two files have counts twice.
     pub fn len(&self) -> usize {
         self.files.iter().map(Vec::len).sum()
     }
 
+    /// Whether the glossary has no term to find.
     pub fn is_empty(&self) -> bool {
         self.rules.is_empty()
     }
 
-    /// For an engine with no memory to count phrases in. Each text is its own translation, since a part of a term says
-    /// little of a word by itself. They show how the languages are written, and the terms are then insisted on.
+    /// Training pairs for an engine that has no memory to count phrases in.
+    ///
+    /// Each text is paired with itself, since a part of a term says little of a word by itself. The pairs show how the
+    /// languages are written, and the terms are then enforced as usual.
     pub fn pairs(&self) -> Vec<SentencePair<'static>> {
         let texts = self.rules.values().flatten().flat_map(|rule| rule.targets.iter().chain([&rule.source]));
-        let mut pairs: Vec<_> = texts.map(|text| [text.clone().into(), text.clone().into()]).collect();
+        let mut pairs: Vec<_> = texts.map(|text| SentencePair::new(text.clone(), text.clone())).collect();
         pairs.sort();
         pairs
     }
@@ -149,12 +156,17 @@ impl Glossary {
 impl GlossaryEntry {
     fn of(Concept { sources, targets }: Concept) -> Self {
         let with = |status| targets.iter().filter(|one| one.1 == status).map(|one| one.0.clone()).collect();
-        let [preferred, admitted, forbidden] = [Status::Preferred, Status::Admitted, Status::Forbidden].map(with);
-        Self { sources, preferred, admitted, forbidden }
+        Self {
+            sources,
+            preferred: with(Status::Preferred),
+            admitted: with(Status::Admitted),
+            forbidden: with(Status::Forbidden),
+        }
     }
 }
 
-/// Some people begin every line of a list with a capital.
+/// Whether a capital in a file's term is meant. It is not if no term begins in lower case, since some people begin
+/// every line of a list with one.
 fn capitals_count(file: &[GlossaryEntry]) -> bool {
     file.iter().flat_map(|entry| &entry.sources).any(|source| source.starts_with(char::is_lowercase))
 }
@@ -166,14 +178,14 @@ fn by_source(file: &[GlossaryEntry]) -> Vec<(&str, GlossaryEntry)> {
     for (entry, source) in file.iter().flat_map(|entry| entry.sources.iter().map(move |source| (entry, source))) {
         let at = *places.entry(source).or_insert(all.len());
         all.extend((at == all.len()).then(|| (&source[..], GlossaryEntry::default())));
-        let said = &mut all[at].1;
+        let merged = &mut all[at].1;
         // A synonym that both languages have, such as an acronym, is its own translation.
         let is_shared =
             entry.preferred.contains(source) || entry.preferred.is_empty() && entry.admitted.contains(source);
         let others = |all: &[String]| Vec::from_iter(all.iter().filter(|one| !is_shared || *one == source).cloned());
-        said.preferred.extend(others(&entry.preferred));
-        said.admitted.extend(others(&entry.admitted));
-        said.forbidden.extend_from_slice(&entry.forbidden);
+        merged.preferred.extend(others(&entry.preferred));
+        merged.admitted.extend(others(&entry.admitted));
+        merged.forbidden.extend_from_slice(&entry.forbidden);
     }
     all
 }

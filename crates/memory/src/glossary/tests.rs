@@ -4,7 +4,7 @@ use lichen_decoding::Constraint;
 use super::*;
 
 /// A line is `source=target`, with `!` before a forbidden target and `*` before a preferred one.
-fn glossary(languages: [&str; 2], files: &[&str]) -> Glossary {
+fn glossary(from: &str, to: &str, files: &[&str]) -> Glossary {
     let entry = |line: &str| {
         let (source, target) = line.split_once('=').unwrap();
         let target = match target.split_at_checked(1) {
@@ -15,7 +15,7 @@ fn glossary(languages: [&str; 2], files: &[&str]) -> Glossary {
         GlossaryEntry::of(Concept { sources: vec![source.into()], targets: vec![target] })
     };
     let files = files.iter().map(|file| file.split('|').map(entry).collect()).collect();
-    Glossary::new(files, &LanguagePair { from: languages[0].parse().unwrap(), to: languages[1].parse().unwrap() })
+    Glossary::new(files, &LanguagePair { from: from.parse().unwrap(), to: to.parse().unwrap() })
 }
 
 fn found(glossary: &Glossary, text: &str) -> String {
@@ -27,7 +27,7 @@ fn found(glossary: &Glossary, text: &str) -> String {
 fn a_term_is_found_inflected_capitalised_and_longest_first() {
     let terms = "vault=Tresor|key=Taste|vault key=Schlüssel|key ring holder=Haken|copy=Kopie|stop=Halt|cover=Deckel|\
                  IT=EDV|Turkey=Türkei|Lichen=Lichen|rate=100 %s";
-    let glossary = glossary(["en", "de"], &[terms]);
+    let glossary = glossary("en", "de", &[terms]);
     for (text, wanted) in [
         ("Vaults, the vault's keys", "Vaults=Tresor|vault=Tresor|keys=Taste"),
         ("two vault-keys in a VAULT", "vault-keys=Schlüssel|VAULT=TRESOR"),
@@ -50,13 +50,13 @@ fn terms_are_found_in_other_languages() {
         ("pl", "kopia=a|plik=b", "kopie plików i plisa", "kopie=a|plików=b"),
         ("ja", "保管庫=a", "この保管庫を開く", "保管庫=a"),
     ] {
-        assert_eq!(found(&glossary([language, "fr"], &[terms]), text), wanted);
+        assert_eq!(found(&glossary(language, "fr", &[terms]), text), wanted);
     }
 }
 
 #[test]
 fn status_and_later_files_choose_among_targets() {
     let first = "vault=Gewölbe|vault=*Tresor|key=Taste|key=Schlüssel|lock=Schloss|door=Tür|door=!Pforte";
-    let glossary = glossary(["en", "de"], &[first, "key=!Taste|Lock=Sperre|door=Pforte"]);
+    let glossary = glossary("en", "de", &[first, "key=!Taste|Lock=Sperre|door=Pforte"]);
     assert_eq!(found(&glossary, "vault key Lock door"), "vault=Tresor|key=Schlüssel|Lock=Sperre|door=Pforte");
 }

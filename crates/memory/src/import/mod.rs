@@ -14,14 +14,16 @@ use rustc_hash::FxHashSet;
 use self::untranslated::untranslated;
 use crate::entry::Entry;
 
-/// Pairs as they are read, oldest first.
+/// Gathers the pairs of a user's files.
 #[derive(Default)]
 pub struct Import {
+    /// The pairs that have been read, oldest first.
     pub entries: Vec<Entry>,
+    /// The plural rule of the last file that had one.
     pub plural_forms: Option<PluralForms>,
     /// Whether each entry is to record its file's folder, so that a later reading of the same file can be recognised.
     pub records_folders: bool,
-    /// The pairs of the engine that is to learn these. They show which words the team translates.
+    /// The pairs of the engine that is to learn the new ones. They show which words the team translates.
     pub stored: Vec<Entry>,
 }
 
@@ -99,7 +101,7 @@ impl Import {
         Ok(import.entries)
     }
 
-    /// Adds entries as the newest. Any of them that it has already, from a file that is also a memory, counts once.
+    /// Adds entries as the newest. One that was read already, from a file that is also a memory, counts once.
     pub fn put_last(&mut self, entries: &[Entry]) {
         let newest: FxHashSet<_> = entries.iter().map(|entry| (&entry.source, &entry.target, &entry.context)).collect();
         self.entries.retain(|entry| !newest.contains(&(&entry.source, &entry.target, &entry.context)));
@@ -124,7 +126,7 @@ impl Import {
     }
 }
 
-/// What one file gave.
+/// The pairs of one file, and a tally of those that were skipped.
 #[derive(Default)]
 struct ReadFile {
     path: PathBuf,
@@ -166,9 +168,10 @@ fn problem(found: &Mismatch, LanguagePair { from, to }: &LanguagePair, sides: &s
     }
 }
 
-/// Tells apart files of one name, such as `po/de.po` and `po-plugins/de.po`, without storing anybody's paths.
+/// A checksum of a file's folder, which tells `po/de.po` from `po-plugins/de.po` without storing anybody's paths.
 ///
-/// A folder below the working directory is named from there, so another checkout of the project gives the same checksum.
+/// A folder below the working directory is named from there, so another checkout of the project gives the same
+/// checksum.
 fn folder_checksum(file: &Path) -> u32 {
     let absolute = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
     let relative = absolute.strip_prefix(std::env::current_dir().unwrap_or_default()).unwrap_or(&absolute);
@@ -180,6 +183,7 @@ fn folder_checksum(file: &Path) -> u32 {
     hasher.finalize()
 }
 
+/// Reads a gettext catalogue, and refuses a file that is not named as one.
 pub fn read_catalogue(path: &Path) -> Result<Catalogue> {
     if !is_po(path) && path.is_file() {
         return Err(Error::in_file(path, "this must be a gettext catalogue; name it .po or .po.gz"));

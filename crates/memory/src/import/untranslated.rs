@@ -11,14 +11,15 @@ use rustc_hash::FxHashSet;
 use crate::entry::Entry;
 use crate::words::{MARKERS, WordReader};
 
-/// If one in so many of a file's longer texts is a copy, its exporter fills every gap with the source.
+/// If one in this many of a file's longer texts is a copy, its exporter fills every gap with the source.
 const FILLED_ONE_IN: usize = 20;
-const FEWEST_SENTENCE_WORDS: usize = 3;
-const MOST_COMMAND_WORDS: usize = 5;
+const MIN_SENTENCE_WORDS: usize = 3;
+const MAX_COMMAND_WORDS: usize = 5;
 /// In Chinese and Japanese, a word is taken to have this many characters.
 const UNSPACED_WORD: usize = 3;
-/// A file's copies are judged by the words of this many other pairs at most, so a folder of small files takes linear time.
-const MOST_CONSULTED: usize = 5000;
+/// A file's copies are judged by the words of this many other pairs at most, so a folder of small files takes linear
+/// time.
+const MAX_CONSULTED: usize = 5000;
 
 /// What a text that is its own translation looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,11 +32,12 @@ enum Shape {
     Fragment,
     /// A few words of which only the first has a capital, such as "Delete file".
     Phrase,
+    /// Several words that read as prose, such as "The barn is empty".
     Sentence,
 }
 
-/// For each of one file's pairs, whether it was left untranslated. The `earlier` ones show which words get translated.
-pub(super) fn untranslated<'a>(
+/// For each of one file's pairs, whether it was left untranslated. The `earlier` pairs show which words get translated.
+pub fn untranslated<'a>(
     pairs: &'a [Pair],
     earlier: impl DoubleEndedIterator<Item = &'a Entry>,
     LanguagePair { from, to }: &LanguagePair,
@@ -53,7 +55,7 @@ pub(super) fn untranslated<'a>(
     if copies.is_empty() {
         return verdicts;
     }
-    let is_long = |pair: &Pair| word_count(pair.source.split_whitespace()) >= FEWEST_SENTENCE_WORDS;
+    let is_long = |pair: &Pair| word_count(pair.source.split_whitespace()) >= MIN_SENTENCE_WORDS;
     let long_texts = pairs.iter().filter(|pair| is_long(pair)).count();
     let is_prose = |shape| matches!(shape, Shape::Phrase | Shape::Sentence);
     let long_copies = copies.iter().filter(|&&(at, shape)| is_prose(shape) && is_long(&pairs[at])).count();
@@ -63,7 +65,7 @@ pub(super) fn untranslated<'a>(
     }
     let is_filled = long_copies > 0 && long_copies * FILLED_ONE_IN >= long_texts || 2 * copies.len() > pairs.len();
     let own = pairs.iter().map(|pair| (&*pair.source, &*pair.target));
-    let others = earlier.rev().take(MOST_CONSULTED).map(|entry| (&*entry.source, &*entry.target));
+    let others = earlier.rev().take(MAX_CONSULTED).map(|entry| (&*entry.source, &*entry.target));
     let translated = if is_filled { translated_words(own.chain(others)) } else { FxHashSet::default() };
     for (at, shape) in copies {
         let mut words = lower_words(&pairs[at].source);
@@ -88,7 +90,7 @@ pub(super) fn untranslated<'a>(
 fn is_copy(source: &str, target: &str) -> bool {
     // A word may rightly differ in nothing but its capital or its marks. A sentence that does was only tidied.
     let is_tidied =
-        || source.split_whitespace().count() >= FEWEST_SENTENCE_WORDS && lower_words(source).eq(lower_words(target));
+        || source.split_whitespace().count() >= MIN_SENTENCE_WORDS && lower_words(source).eq(lower_words(target));
     source.split_whitespace().eq(target.split_whitespace()) || is_tidied()
 }
 
@@ -123,11 +125,11 @@ fn shape(text: &str, reader: &WordReader) -> Shape {
     let small_words = word_count(words.iter().filter(is_uncapitalised).copied());
     let is_title =
         words.iter().filter(is_uncapitalised).all(|word| reader.is_function_word(word)) && 2 * small_words <= count;
-    let may_be_command = words[0].starts_with(char::is_lowercase) && small_words <= MOST_COMMAND_WORDS;
-    let is_wordy = small_words > FEWEST_SENTENCE_WORDS && !may_be_command;
+    let may_be_command = words[0].starts_with(char::is_lowercase) && small_words <= MAX_COMMAND_WORDS;
+    let is_wordy = small_words > MIN_SENTENCE_WORDS && !may_be_command;
     if is_title || count == 1 {
         Shape::Title
-    } else if count >= FEWEST_SENTENCE_WORDS && (has_function_word || has_full_stop || is_wordy) {
+    } else if count >= MIN_SENTENCE_WORDS && (has_function_word || has_full_stop || is_wordy) {
         Shape::Sentence
     } else if may_be_command {
         Shape::Fragment

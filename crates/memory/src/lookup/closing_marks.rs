@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::memory::Memory;
 
-/// The spelling of a mark is decided by so many of the newest translations that end in it.
+/// The spelling of a mark is decided by this many of the newest translations that end in it.
 const VOTERS: usize = 25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ impl<'a> Closed<'a> {
 }
 
 /// A translation's `body` with the mark that closes its `source`.
-pub(super) fn close(memory: &Memory, body: &str, source: Closed) -> String {
+pub fn close(memory: &Memory, body: &str, source: Closed) -> String {
     let Some(mark) = source.mark else { return body.to_owned() };
     // The full stop of an abbreviation also ends its sentence.
     if mark == Mark::FullStop && Closed::of(body).mark == Some(mark) {

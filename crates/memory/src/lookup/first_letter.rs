@@ -43,7 +43,7 @@ pub fn in_other_case(source: &str, format: Format) -> Option<String> {
     (changed != word).then(|| spliced(source, [(range, changed)]))
 }
 
-/// With `has_dotted_i`, the two cases of Turkish's "i" and "ı" are kept apart.
+/// A word with its first letter in one case. With `has_dotted_i`, Turkish's "i" and "ı" are kept apart.
 fn with_case(word: &str, is_capital: bool, has_dotted_i: bool) -> String {
     let mut letters = word.chars();
     let first: String = match (letters.next(), is_capital) {
@@ -58,7 +58,7 @@ fn with_case(word: &str, is_capital: bool, has_dotted_i: bool) -> String {
 }
 
 /// A translation that begins in the case that its `source` does, unless its first word must keep its own.
-pub(super) fn begin_as(memory: &Memory, translation: &str, source: &str, format: Format) -> String {
+pub fn begin_as(memory: &Memory, translation: &str, source: &str, format: Format) -> String {
     let (Some(range), Some(in_source)) = (first_word(translation, format), first_word(source, format)) else {
         return translation.to_owned();
     };

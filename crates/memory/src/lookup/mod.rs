@@ -1,4 +1,4 @@
-//! Translations that are known without a search, which could only spoil them.
+//! Translations that are known without a search, which could only make them worse.
 
 mod closing_marks;
 mod first_letter;

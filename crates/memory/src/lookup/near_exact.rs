@@ -8,7 +8,7 @@ use crate::entry::Entry;
 use crate::memory::Memory;
 use crate::request::{Request, with_edges_of};
 
-/// In letters, without its full stop.
+/// The most letters that an abbreviation is taken to have, without its full stop.
 const LONGEST_ABBREVIATION: usize = 5;
 
 /// The adapted translations, best first. They have yet to be validated.

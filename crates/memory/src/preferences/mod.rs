@@ -1,6 +1,6 @@
-//! The words that corrections prefer. One pair is outvoted in the counts, so they are enforced as a glossary's are.
+//! The words that corrections prefer. One pair is outvoted in the counts, so these words are enforced as terms are.
 
-mod reading;
+mod analysis;
 mod report;
 
 use std::sync::{Arc, Mutex};
@@ -9,33 +9,25 @@ use lichen_core::text::{Format, is_quote};
 use lichen_decoding::{Constraint, ConstraintKind};
 use rustc_hash::FxHashMap;
 
-use self::reading::{Preference, Reading};
+use self::analysis::{Analysis, Preference};
 use crate::glossary::Glossary;
 use crate::memory::Memory;
 use crate::words::{ForcedDecoder, is_content, singular_of};
 
-/// Of the corrections that have a word, only so many of the newest are heeded.
-const MOST_HEEDED: usize = 50;
-/// The similarity of a sentence that is like a correction's.
+/// Of the corrections that have a word, only this many of the newest are heeded.
+const MAX_HEEDED: usize = 50;
+/// The least similarity to a correction's source at which a local preference holds.
 const ALIKE: f32 = 0.6;
 
-/// What has been worked out of each correction so far, by its number.
+/// The analyses of a memory's corrections so far, by the number of the pair.
 #[derive(Default)]
 pub struct PreferenceCache {
-    open: Cache<u32>,
+    /// The keys of the source words that may have a preference. They are found without the network.
+    candidates: Cache<u32>,
     found: Cache<Preference>,
 }
 
 type Cache<T> = Mutex<FxHashMap<usize, Arc<[T]>>>;
-
-fn cached<T>(cache: &Cache<T>, pair: usize, work: impl FnOnce() -> Vec<T>) -> Arc<[T]> {
-    let lock = || cache.lock().expect("no thread panics while it holds the lock");
-    let known = lock().get(&pair).cloned();
-    known.unwrap_or_else(|| {
-        let made = work().into();
-        lock().entry(pair).or_insert(made).clone()
-    })
-}
 
 /// Finds the words of a sentence that corrections have shown a translation for.
 #[derive(Clone, Copy)]
@@ -44,7 +36,7 @@ pub struct Preferences<'a> {
     pub memory: &'a Memory,
     /// A pretrained network, which can align a correction's words. One that knows only this memory cannot.
     pub network: Option<&'a dyn ForcedDecoder>,
-    /// What has been worked out for this very memory.
+    /// The analyses so far, which must be of this very memory.
     pub cache: &'a PreferenceCache,
 }
 
@@ -59,7 +51,8 @@ impl Preferences<'_> {
         let preferred: Vec<_> =
             keys.iter().filter(|&&key| is_content(key)).filter_map(|&key| self.of_word(key, &keys)).collect();
         let mut terms = Glossary::new(Vec::new(), languages).with_terms(&preferred).find(text, format);
-        // Another form of a verb needs another form of its translation, and a word in capitals or quotes may be a keyword.
+        // Another form of a verb needs another form of its translation, and a word in capitals or quotes may be a
+        // keyword.
         terms.retain(|Constraint { range, is_inflected, .. }| {
             let written = &text[range.clone()];
             let is_quoted = text[..range.start].ends_with(is_quote) && text[range.end..].starts_with(is_quote);
@@ -81,7 +74,7 @@ impl Preferences<'_> {
         let mut agreed = None::<Vec<u32>>;
         let mut is_repeated = false;
         let pairs = index.pairs_with(key).iter().rev().map(|&pair| pair as usize).take_while(|&pair| pair >= first);
-        for pair in pairs.filter(|&pair| memory.entry(pair).is_correction()).take(MOST_HEEDED) {
+        for pair in pairs.filter(|&pair| memory.entry(pair).is_correction()).take(MAX_HEEDED) {
             let target = index.target(pair);
             let agreed = agreed.get_or_insert_with(|| target.to_vec());
             agreed.retain(|&word| is_content(word) && target.contains(&word));
@@ -89,13 +82,13 @@ impl Preferences<'_> {
                 break;
             }
             let sentences = || memory.sentences(std::slice::from_ref(memory.entry(pair)));
-            if cached(&cache.open, pair, || {
-                Reading::all(memory, pair, &sentences()).flat_map(|one| one.open_keys()).collect()
+            if cached(&cache.candidates, pair, || {
+                Analysis::all(memory, pair, &sentences()).flat_map(|one| one.candidate_keys()).collect()
             })
             .contains(&key)
             {
                 let found = cached(&cache.found, pair, || {
-                    Reading::all(memory, pair, &sentences()).flat_map(|one| one.preferences(memory, network)).collect()
+                    Analysis::all(memory, pair, &sentences()).flat_map(|one| one.preferences(memory, network)).collect()
                 });
                 let Some(Preference { texts, keys, is_local }) = found.iter().find(|one| one.keys[0].contains(&key))
                 else {
@@ -113,4 +106,13 @@ impl Preferences<'_> {
         }
         None
     }
+}
+
+fn cached<T>(cache: &Cache<T>, pair: usize, work: impl FnOnce() -> Vec<T>) -> Arc<[T]> {
+    let lock = || cache.lock().expect("no thread panics while it holds the lock");
+    let known = lock().get(&pair).cloned();
+    known.unwrap_or_else(|| {
+        let made = work().into();
+        lock().entry(pair).or_insert(made).clone()
+    })
 }

@@ -11,14 +11,14 @@ use crate::glossary::Glossary;
 use crate::words::is_content;
 
 /// A network may have to read each correction, so only this many of the newest are examined.
-const MOST_EXAMINED: usize = 200;
+const MAX_EXAMINED: usize = 200;
 
 impl Preferences<'_> {
     /// A line for each translation that corrections enforce for a word of these source texts, which are oldest first.
     pub fn describe(&self, glossary: &Glossary, sources: &[String]) -> Vec<String> {
-        let (older, newest) = sources.split_at(sources.len().saturating_sub(MOST_EXAMINED));
+        let (older, newest) = sources.split_at(sources.len().saturating_sub(MAX_EXAMINED));
         let mut lines: Vec<String> =
-            newest.par_iter().flat_map_iter(|source| describe(self, glossary, source)).collect();
+            newest.par_iter().flat_map_iter(|source| self.describe_one(glossary, source)).collect();
         let mut seen = FxHashSet::default();
         lines.retain(|line| seen.insert(line.clone()));
         if !older.is_empty() {
@@ -26,24 +26,24 @@ impl Preferences<'_> {
         }
         lines
     }
-}
 
-fn describe(preferences: &Preferences, glossary: &Glossary, text: &str) -> Vec<String> {
-    let words = preferences.memory.source_reader.words(text);
-    let keys: Vec<u32> = words.iter().map(|word| word.key).collect();
-    let enforced = preferences.find(text, Format::default());
-    // The glossary comes before any correction.
-    let overruled = glossary.find(text, Format::default());
-    let mut lines = Vec::new();
-    for word in words.iter().filter(|word| is_content(word.key)) {
-        let covers = |term: &Constraint| term.range.contains(&word.range.start);
-        if !enforced.iter().any(covers) || overruled.iter().any(covers) {
-            continue;
+    fn describe_one(&self, glossary: &Glossary, text: &str) -> Vec<String> {
+        let words = self.memory.source_reader.words(text);
+        let keys: Vec<u32> = words.iter().map(|word| word.key).collect();
+        let enforced = self.find(text, Format::default());
+        // The glossary comes before any correction.
+        let overruled = glossary.find(text, Format::default());
+        let mut lines = Vec::new();
+        for word in words.iter().filter(|word| is_content(word.key)) {
+            let covers = |term: &Constraint| term.range.contains(&word.range.start);
+            if !enforced.iter().any(covers) || overruled.iter().any(covers) {
+                continue;
+            }
+            let Some((source, target)) = self.of_word(word.key, &keys) else { continue };
+            let holds_everywhere = self.of_word(word.key, &[]).is_some();
+            let scope = if holds_everywhere { "in any sentence" } else { "in sentences much like this one" };
+            lines.push(format!("Will enforce \"{target}\" for \"{source}\" {scope}"));
         }
-        let Some((source, target)) = preferences.of_word(word.key, &keys) else { continue };
-        let holds_everywhere = preferences.of_word(word.key, &[]).is_some();
-        let scope = if holds_everywhere { "in any sentence" } else { "in sentences much like this one" };
-        lines.push(format!("Will enforce \"{target}\" for \"{source}\" {scope}"));
+        lines
     }
-    lines
 }

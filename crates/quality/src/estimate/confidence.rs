@@ -5,12 +5,12 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use lichen_core::metrics::Metric;
 use lichen_decoding::{Origin, RUNNERS_UP, Translation};
 use lichen_memory::{ForcedWord, is_content};
 use serde::{Deserialize, Serialize};
 
-use super::evidence::{Evidence, LEAST_DICE};
+use super::evidence::{Evidence, MIN_DICE};
+use crate::statistics::sentence_chrf;
 
 /// The confidence of an exact match that goes against the glossary.
 const DISPUTED: f32 = 0.5;
@@ -23,36 +23,27 @@ static WEIGHTS: LazyLock<Weights> =
     LazyLock::new(|| serde_json::from_str(include_str!("weights.json")).expect("the file is from fit_confidence.py"));
 
 /// Numbers by the name of their feature.
-pub type Features = BTreeMap<&'static str, f32>;
+type Features = BTreeMap<&'static str, f32>;
 
 #[derive(Deserialize)]
 #[serde(bound = "'de: 'static")]
 struct Weights {
-    /// By [`ConfidenceInputs::model`] and then by level, which is `text` or `word`. A feature that is left out weighs nothing.
+    /// The weights by [`ConfidenceInputs::model`] and then by level, which is `text` or `word`. A feature that is left
+    /// out weighs nothing.
     models: BTreeMap<&'static str, BTreeMap<&'static str, Features>>,
     /// The means of the features that need runners-up, for a translation that was asked for without them.
     usual: Features,
 }
 
 /// What the confidences of one translation were computed from.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct ConfidenceInputs {
     /// The set of weights that applies: `guided`, `neural`, or `phrase` for every other method.
-    pub model: &'static str,
+    model: &'static str,
     /// The features of the whole text.
-    pub text: Features,
-    /// The features of each word that the same weights apply to, or `None` for a word that the network could not read.
-    pub words: Vec<Option<Features>>,
-}
-
-fn logistic(model: &str, level: &str, features: &Features) -> f32 {
-    let sum: f32 = WEIGHTS.models[model][level].iter().map(|(name, weight)| weight * features[name]).sum();
-    1.0 / (1.0 + (-sum).exp())
-}
-
-fn mean(values: impl Iterator<Item = f32>) -> f32 {
-    let (sum, count) = values.fold((0.0, 0.0f32), |(sum, count), value| (sum + value, count + 1.0));
-    sum / count.max(1.0)
+    text: Features,
+    /// The features of each word, or `None` for a word that another set of weights applies to.
+    words: Vec<Option<Features>>,
 }
 
 /// The confidence of a translation that no search made.
@@ -74,11 +65,8 @@ impl ConfidenceInputs {
             (0..targets.len()).map(|at| length(at) * value(at)).sum::<f32>()
                 / (0..targets.len()).map(length).sum::<f32>().max(1.0)
         };
-        let agreement = |rank: usize| {
-            runners_up.get(rank).map_or(1.0, |other| {
-                Metric::Chrf.value(&Metric::Chrf.statistics(target, &[&other.text])) as f32 / 100.0
-            })
-        };
+        let agreement =
+            |rank: usize| runners_up.get(rank).map_or(1.0, |other| sentence_chrf(target, &other.text) as f32 / 100.0);
         let mut text = Features::from([
             ("bias", 1.0),
             ("score", best.score.clamp(-3.0, 0.5)),
@@ -94,9 +82,9 @@ impl ConfidenceInputs {
             ("agreement", mean((0..RUNNERS_UP).map(agreement))),
             ("runners_up", runners_up.len().min(RUNNERS_UP) as f32 / RUNNERS_UP as f32),
             ("length", ((target.len().min(300) + 5) as f32).ln() - 3.7),
-            ("unsupported", by_length(&|at| f32::from(evidence.support(at) < LEAST_DICE && !evidence.is_copied(at)))),
+            ("unsupported", by_length(&|at| f32::from(evidence.support(at) < MIN_DICE && !evidence.is_copied(at)))),
         ]);
-        if !translation.is_listed {
+        if !translation.has_runners_up {
             text.extend(&WEIGHTS.usual);
         }
         let model = match translation.origin {
@@ -119,8 +107,8 @@ impl ConfidenceInputs {
         let features = Features::from([
             ("bias", 1.0),
             ("text", whole),
-            ("network_probability", forced.map_or(0.0, |word| (word.own / 2.0).exp())),
-            ("guided_probability", forced.map_or(0.0, |word| (word.steered / 2.0).exp())),
+            ("network_probability", forced.map_or(0.0, |word| (word.network_log_prob / 2.0).exp())),
+            ("guided_probability", forced.map_or(0.0, |word| (word.guided_log_prob / 2.0).exp())),
             ("support", evidence.support(at)),
             ("left_bigram", evidence.bigrams[at].into()),
             ("right_bigram", evidence.bigrams[at + 1].into()),
@@ -136,4 +124,14 @@ impl ConfidenceInputs {
         self.words.push((model == self.model).then_some(features));
         confidence
     }
+}
+
+fn logistic(model: &str, level: &str, features: &Features) -> f32 {
+    let sum: f32 = WEIGHTS.models[model][level].iter().map(|(name, weight)| weight * features[name]).sum();
+    1.0 / (1.0 + (-sum).exp())
+}
+
+fn mean(values: impl Iterator<Item = f32>) -> f32 {
+    let (sum, count) = values.fold((0.0, 0.0f32), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count.max(1.0)
 }

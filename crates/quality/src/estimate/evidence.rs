@@ -3,30 +3,25 @@
 use std::ops::Range;
 
 use lichen_decoding::Constraint;
-use lichen_memory::{MOST_COMPARED, Memory, Word, WordPair, is_content};
+use lichen_memory::{MAX_COMPARED_WORDS, Memory, Word, WordPair, is_content};
 use lichen_symbolic::Cooccurrence;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A word's counterpart is sought within so many words of its own place in the text, which keeps the work linear.
+/// A word's counterpart is sought within this many words of its own place in the text, which keeps the work linear.
 const REACH: usize = 60;
 
 /// Two words with a lower Dice score come together by chance.
-pub const LEAST_DICE: f32 = 0.1;
+pub const MIN_DICE: f32 = 0.1;
 
+/// The words of a source and its translation, with their fuzzy matches and co-occurrences. Side 0 is the source.
 pub struct Evidence<'a> {
     pub texts: [&'a str; 2],
     pub words: [Vec<Word>; 2],
-    /// Pairs and their similarities, closest first.
+    /// The numbers of the fuzzy matches and their similarities, closest first.
     pub matches: Vec<(usize, f32)>,
     cooccurrences: FxHashMap<u32, Cooccurrence<'a>>,
     /// For each gap before, between and after the target words, whether a match has the same two neighbours.
     pub bigrams: Vec<bool>,
-}
-
-/// Each word with the one before it, and then the end.
-fn neighbours(words: &[Word]) -> impl Iterator<Item = [Option<u32>; 2]> {
-    let keys = || words.iter().map(|word| Some(word.key));
-    [None].into_iter().chain(keys()).zip(keys().chain([None])).map(Into::into)
 }
 
 impl<'a> Evidence<'a> {
@@ -37,7 +32,7 @@ impl<'a> Evidence<'a> {
         let mut cooccurrences = FxHashMap::default();
         keys.iter()
             .for_each(|&key| _ = cooccurrences.entry(key).or_insert_with(|| index.cooccurrence(key, usize::MAX)));
-        let matches = index.matches(&keys[..keys.len().min(MOST_COMPARED)]);
+        let matches = index.matches(&keys[..keys.len().min(MAX_COMPARED_WORDS)]);
         let translations = matches.iter().map(|found| memory.target_reader.words(&memory.entry(found.0).target));
         let runs: FxHashSet<_> = translations.flat_map(|words| Vec::from_iter(neighbours(&words))).collect();
         let bigrams = neighbours(&words[1]).map(|both| runs.contains(&both)).collect();
@@ -63,13 +58,14 @@ impl<'a> Evidence<'a> {
         &self.cooccurrences[&self.words[0][source].key]
     }
 
-    pub fn is_same(&self, [source, target]: [usize; 2]) -> bool {
+    /// Whether a source word and a target word are the same text or the same placeholder.
+    pub fn is_same(&self, source: usize, target: usize) -> bool {
         self.words[0][source].key == self.words[1][target].key && self.words[0][source].is_placeholder
             || self.text(0, source) == self.text(1, target)
     }
 
     pub fn is_copied(&self, target: usize) -> bool {
-        self.near(1, target).any(|source| self.is_same([source, target]))
+        self.near(1, target).any(|source| self.is_same(source, target))
     }
 
     /// If a target word is a part of one of these terms, which are in order, the places of that term's source words.
@@ -85,21 +81,27 @@ impl<'a> Evidence<'a> {
             .collect()
     }
 
-    pub fn dice(&self, [source, target]: [usize; 2]) -> f32 {
+    pub fn dice(&self, source: usize, target: usize) -> f32 {
         self.cooccurrence(source).dice(self.words[1][target].key)
     }
 
-    /// A target word's strongest bond.
+    /// A target word's highest Dice score with any source word near it.
     pub fn support(&self, target: usize) -> f32 {
-        self.near(1, target).map(|source| self.dice([source, target])).fold(0.0, f32::max)
+        self.near(1, target).map(|source| self.dice(source, target)).fold(0.0, f32::max)
     }
 
     /// How often the memory gives a source word the content word that it most likely has here.
     pub fn expectedness(&self, source: usize) -> f32 {
         let targets = self.near(0, source).filter(|&target| is_content(self.words[1][target].key));
-        let best = targets.max_by(|&a, &b| self.dice([source, a]).total_cmp(&self.dice([source, b])));
+        let best = targets.max_by(|&a, &b| self.dice(source, a).total_cmp(&self.dice(source, b)));
         let cooccurrence = self.cooccurrence(source);
-        let sightings = self.cooccurrence(source).pairs.len() as f32;
-        best.map_or(0.0, |best| cooccurrence.share(self.words[1][best].key) * sightings / (sightings + 1.0))
+        let frequency = cooccurrence.pairs.len() as f32;
+        best.map_or(0.0, |best| cooccurrence.share(self.words[1][best].key) * frequency / (frequency + 1.0))
     }
+}
+
+/// The keys of each bigram of some words, with `None` for the start and the end.
+fn neighbours(words: &[Word]) -> impl Iterator<Item = [Option<u32>; 2]> {
+    let keys = || words.iter().map(|word| Some(word.key));
+    [None].into_iter().chain(keys()).zip(keys().chain([None])).map(Into::into)
 }

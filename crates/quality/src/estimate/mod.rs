@@ -13,90 +13,89 @@ use lichen_memory::{Entry, ForcedDecoder, Glossary, Memory, Request, Word, is_co
 use serde::{Serialize, Serializer};
 
 pub use self::confidence::ConfidenceInputs;
-use self::evidence::{Evidence, LEAST_DICE};
+use self::evidence::{Evidence, MIN_DICE};
 
-/// So many of the closest matches are given if they are this close, besides any that a word comes from.
+/// This many of the closest matches are listed if they are [`CLOSE`], besides any that a word comes from.
 const CLOSEST: usize = 3;
+/// The least similarity of a match that is worth naming.
 const CLOSE: f32 = 0.3;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// How far to trust a translation and each of its words, and which matches and terms they come from.
+#[derive(Debug, Serialize)]
 pub struct QualityEstimate {
     /// The chrF to expect against a translator's version, from 0 to 1.
     #[serde(serialize_with = "rounded")]
     pub confidence: f32,
+    /// The words of the translation, in order.
     pub words: Vec<WordEstimate>,
-    pub source_words: Vec<WordSpan>,
-    /// Closest first.
-    pub matches: Vec<Match>,
-    pub terms: Vec<FoundTerm>,
+    source_words: Vec<WordSpan>,
+    /// The exact and fuzzy matches, closest first.
+    matches: Vec<Match>,
+    terms: Vec<FoundTerm>,
     /// What the confidences were computed from, if a search made the translation.
     #[serde(skip)]
     pub inputs: Option<ConfidenceInputs>,
 }
 
-/// Places count Unicode characters.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// A word and its place in its text.
+#[derive(Debug, Serialize)]
 pub struct WordSpan {
-    pub text: String,
+    text: String,
+    /// The index of the word's first Unicode character.
     pub start: usize,
+    /// The index of the Unicode character after the word.
     pub end: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// The confidence and the provenance of one word of a translation.
+#[derive(Debug, Serialize)]
 pub struct WordEstimate {
+    /// The word and its place in the translation.
     #[serde(flatten)]
     pub span: WordSpan,
-    /// The chance that a translator's version has it.
+    /// The chance that a translator's version has the word.
     #[serde(serialize_with = "rounded")]
     pub confidence: f32,
+    /// Where the word most likely comes from.
     pub origin: WordOrigin,
-    /// The place among the matches of one that has it.
-    pub pair: Option<usize>,
-    /// Places among the source's words.
-    pub links: Vec<usize>,
+    /// The index in [`QualityEstimate::matches`] of a match that has the word.
+    pair: Option<usize>,
+    /// The indices of the source words that the word translates.
+    links: Vec<usize>,
 }
 
+/// Where a word of a translation comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum WordOrigin {
+    /// A stored translation, or the phrases that were counted from the memory.
     Memory,
+    /// The target of a term in the source.
     Glossary,
+    /// The source, which has the same word or placeholder.
     Copy,
+    /// The network, with no match to account for the word.
     Network,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Match {
-    pub source: String,
-    pub target: String,
+/// A stored pair whose source resembles the one that was translated.
+#[derive(Debug, Serialize)]
+struct Match {
+    source: String,
+    target: String,
     /// The words that the two sources have in common and in order, as a share of both. Only an exact match has 1.
     #[serde(serialize_with = "rounded")]
-    pub similarity: f32,
-    /// The name of its file.
-    pub origin: String,
-    pub is_correction: bool,
+    similarity: f32,
+    /// The name of the file that the pair came from.
+    origin: String,
+    is_correction: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct FoundTerm {
-    pub source: String,
-    pub target: String,
-}
-
-fn rounded<S: Serializer>(share: &f32, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_f64((f64::from(*share) * 1000.0).round() / 1000.0)
-}
-
-impl Match {
-    fn of(entry: &Entry, similarity: f32) -> Self {
-        let Entry { source, target, origin, .. } = entry.clone();
-        Self { source, target, similarity, origin, is_correction: entry.is_correction() }
-    }
-}
-
-/// The same words may differ in their endings or marks.
-fn inexact(similarity: f32) -> f32 {
-    similarity.min(0.99)
+/// A glossary term in the source, with its first target.
+#[derive(Debug, Serialize)]
+struct FoundTerm {
+    source: String,
+    target: String,
 }
 
 /// Estimates the quality of the translations that an engine has made.
@@ -108,7 +107,8 @@ pub struct Estimator<'a> {
 }
 
 impl Estimator<'_> {
-    /// The whole estimate for the best alternative. `network` is the one that had a part in the translation, if any did.
+    /// The whole estimate for the best alternative. `network` is the one that had a part in the translation, if any
+    /// did.
     pub fn explain(
         &self,
         source: &str,
@@ -125,18 +125,19 @@ impl Estimator<'_> {
         let links = links::links(&evidence, &forced);
         let estimate = |(at, span): (usize, WordSpan)| {
             let of_term = evidence.term_words(&terms, at);
-            let witness = self.witness(&evidence, at, links[at], evidence.bigrams[at] || evidence.bigrams[at + 1]);
+            let supporting_match =
+                self.supporting_match(&evidence, at, links[at], evidence.bigrams[at] || evidence.bigrams[at + 1]);
             let origin = match translation.origin {
                 Origin::Memory | Origin::Adapted => WordOrigin::Memory,
                 _ if !of_term.is_empty() => WordOrigin::Glossary,
                 _ if evidence.is_copied(at) || evidence.words[1][at].is_placeholder => WordOrigin::Copy,
                 Origin::Neural => WordOrigin::Network,
-                Origin::Guided if witness.is_none() => WordOrigin::Network,
+                Origin::Guided if supporting_match.is_none() => WordOrigin::Network,
                 _ => WordOrigin::Memory,
             };
             let confidence =
                 given.unwrap_or_else(|| inputs.add_word(&evidence, forced[at].as_ref().map(|word| &word.0), whole));
-            let pair = witness.filter(|_| origin == WordOrigin::Memory && given.is_none());
+            let pair = supporting_match.filter(|_| origin == WordOrigin::Memory && given.is_none());
             let links = if of_term.is_empty() { links[at].into_iter().collect() } else { of_term };
             WordEstimate { span, confidence, origin, pair, links }
         };
@@ -157,12 +158,17 @@ impl Estimator<'_> {
 
     /// A draft's confidence, and a line for its reviewer. No network runs for this.
     pub fn summarize(&self, source: &str, translation: &Translation) -> (f32, String) {
-        let (confidence, matched) = match (confidence::of_given(translation), translation.origin) {
-            (Some(confidence), Origin::Memory) => (confidence, "exact match".to_owned()),
-            (Some(confidence), Origin::Adapted) => (confidence, "adapted match".to_owned()),
-            (Some(confidence), Origin::Glossary) => (confidence, "term".to_owned()),
-            (Some(confidence), _) => (confidence, "copied".to_owned()),
-            (None, _) => {
+        let (confidence, matched) = match confidence::of_given(translation) {
+            Some(confidence) => {
+                let matched = match translation.origin {
+                    Origin::Memory => "exact match",
+                    Origin::Adapted => "adapted match",
+                    Origin::Glossary => "term",
+                    _ => "copied",
+                };
+                (confidence, matched.to_owned())
+            }
+            None => {
                 let evidence = Evidence::new(self.memory, source, translation.text());
                 let similarity = Some(inexact(evidence.similarity())).filter(|&one| one >= CLOSE);
                 let matched = similarity.map_or("no match".to_owned(), |one| format!("{:.0}% match", 100.0 * one));
@@ -177,7 +183,7 @@ impl Estimator<'_> {
         (confidence, format!("Lichen: {matched}, confidence {:.0}%{caution}", 100.0 * confidence))
     }
 
-    /// Each word's `pair` goes from a place among the evidence's matches to one among these.
+    /// The matches to list. Each word's `pair` is renumbered from the evidence's matches to these.
     fn shown_matches(&self, evidence: &Evidence, method: Origin, words: &mut [WordEstimate]) -> Vec<Match> {
         let mut ranked = self.memory.ranked(Request::new(evidence.texts[0])).into_iter();
         let exact = ranked.find(|entry| method == Origin::Memory && entry.target.trim() == evidence.texts[1].trim());
@@ -195,13 +201,19 @@ impl Estimator<'_> {
         shown
     }
 
-    /// The rank of the closest match that has a target word for the same reason. `is_joined` is whether any has it beside
-    /// the same neighbour.
-    fn witness(&self, evidence: &Evidence, target: usize, link: Option<usize>, is_joined: bool) -> Option<usize> {
+    /// The rank of the closest match that has a target word and either one of its source words or, if any match has the
+    /// word beside the same neighbour, a [`CLOSE`] source.
+    fn supporting_match(
+        &self,
+        evidence: &Evidence,
+        target: usize,
+        link: Option<usize>,
+        is_joined: bool,
+    ) -> Option<usize> {
         let key = evidence.words[1][target].key;
         let sources = evidence
             .near(1, target)
-            .filter(|&at| Some(at) == link || is_content(key) && evidence.dice([at, target]) >= LEAST_DICE);
+            .filter(|&at| Some(at) == link || is_content(key) && evidence.dice(at, target) >= MIN_DICE);
         let sources: Vec<usize> = sources.collect();
         evidence.matches.iter().position(|&(pair, similarity)| {
             let shares_source =
@@ -221,4 +233,20 @@ fn spans(evidence: &Evidence, side: usize) -> Vec<WordSpan> {
         WordSpan { text: text[range.clone()].to_owned(), start, end }
     };
     evidence.words[side].iter().map(span).collect()
+}
+
+impl Match {
+    fn of(entry: &Entry, similarity: f32) -> Self {
+        let Entry { source, target, origin, .. } = entry.clone();
+        Self { source, target, similarity, origin, is_correction: entry.is_correction() }
+    }
+}
+
+/// Keeps a fuzzy match's similarity below 1, since the same words may differ in their endings or marks.
+fn inexact(similarity: f32) -> f32 {
+    similarity.min(0.99)
+}
+
+fn rounded<S: Serializer>(share: &f32, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64((f64::from(*share) * 1000.0).round() / 1000.0)
 }

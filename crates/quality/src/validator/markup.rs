@@ -22,7 +22,7 @@ pub fn markup_constraints(text: &str, format: Format) -> Vec<Constraint> {
 }
 
 /// The markup among `constraints` that a translation lacks, and whatever else of its markup would break its file.
-pub(super) fn violations(request: Request, constraints: &[Constraint], translation: &str) -> Vec<Violation> {
+pub fn violations(request: Request, constraints: &[Constraint], translation: &str) -> Vec<Violation> {
     let Request { text: source, format, passage, .. } = request;
     let breaks_format = !same_directives(source, translation, format, request.is_lone_number);
     let breaks_codes =

@@ -22,12 +22,12 @@ pub struct Violation {
     pub message: String,
     /// Whether the file would be invalid with this translation. Any other violation is the translator's to overrule.
     pub is_fatal: bool,
-    /// A placeholder or a tag whose insertion would mend it.
+    /// A placeholder or a tag whose insertion would mend the translation.
     pub missing: Option<String>,
     /// The kind of constraint that is broken.
     #[serde(skip)]
     pub kind: ConstraintKind,
-    /// The place among the constraints of the one that is broken, if a firmer search could mend that.
+    /// The index of the broken constraint, if a search that enforces it could mend the translation.
     #[serde(skip)]
     pub constraint: Option<usize>,
 }
@@ -43,7 +43,7 @@ impl Violation {
 pub struct Validator<'a> {
     /// The memory, which shows how the project marks accelerators.
     pub memory: &'a Memory,
-    /// The terms.
+    /// The terms that a translation must use or avoid.
     pub glossary: &'a Glossary,
     /// The words that corrections prefer. They bind the engine's own drafts, and not what a person has written.
     pub preferences: Option<Preferences<'a>>,

@@ -10,7 +10,7 @@ use super::Violation;
 use crate::numbers;
 
 /// The constraints on words that a translation goes against. One that comes twice must be kept twice.
-pub(super) fn violations(request: Request, constraints: &[Constraint], translation: &str) -> Vec<Violation> {
+pub fn violations(request: Request, constraints: &[Constraint], translation: &str) -> Vec<Violation> {
     let mut alike: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (at, constraint) in constraints.iter().enumerate().filter(|(_, one)| !one.kind.is_markup()) {
         alike.entry((&constraint.targets, &constraint.forbidden)).or_default().push(at);

@@ -106,13 +106,13 @@ async fn open(Extension(reviews): Extension<Reviews>, Reader(params): Reader) ->
 }
 
 /// A draft as its row in the workbench shows it.
-fn draft(Proposal { translation, reasons, .. }: &Proposal) -> Value {
-    let words = reasons.words.iter().map(|word| {
+fn draft(Proposal { translation, estimate }: &Proposal) -> Value {
+    let words = estimate.words.iter().map(|word| {
         json!({"start": word.span.start, "end": word.span.end, "origin": word.origin, "confidence": word.confidence})
     });
     let text = &translation.alternatives[0].text;
     let origin = translation.origin;
-    json!({"text": text, "origin": origin, "confidence": reasons.confidence, "words": Value::from_iter(words)})
+    json!({"text": text, "origin": origin, "confidence": estimate.confidence, "words": Value::from_iter(words)})
 }
 
 async fn drafts(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
@@ -130,7 +130,7 @@ async fn details(Extension(reviews): Extension<Reviews>, Reader(params): Reader)
     let job = move || {
         let proposal = open.propose(&[place])?.swap_remove(0);
         let texts = Vec::from_iter(proposal.translation.alternatives.iter().map(|one| &one.text));
-        Ok(Json(json!({"draft": draft(&proposal), "alternatives": texts, "reasons": proposal.reasons})))
+        Ok(Json(json!({"draft": draft(&proposal), "alternatives": texts, "reasons": proposal.estimate})))
     };
     params.server.work.quick(job).await
 }
