@@ -81,6 +81,7 @@ impl From<Model> for align::Model {
 
 /// The names of the ways to symmetrize word links.
 #[derive(Clone, Copy, ValueEnum)]
+#[allow(missing_docs, reason = "clap would print the comments in --help; `Symmetrization` describes each")]
 pub enum Way {
     Posterior,
     Forward,

@@ -15,25 +15,71 @@ use crate::text::visible;
 #[error("{}", one_line(.message))]
 pub enum Error {
     /// An option or a request is wrong, or asks for something that the engine or model does not have.
-    InvalidRequest { message: String },
+    InvalidRequest {
+        /// The whole text for the user.
+        message: String,
+    },
     /// A file that the user named is malformed, or does not suit its purpose. `line` counts from 1.
-    InvalidFile { path: PathBuf, line: Option<usize>, message: String },
+    InvalidFile {
+        /// The file at fault.
+        path: PathBuf,
+        /// The line at fault, unless the file as a whole is.
+        line: Option<usize>,
+        /// The whole text for the user.
+        message: String,
+    },
     /// A file or folder is missing, or the system refused to read it.
-    Read { path: PathBuf, kind: ErrorKind, message: String },
+    Read {
+        /// The file or folder that could not be read.
+        path: PathBuf,
+        /// The reason that the system gave.
+        kind: ErrorKind,
+        /// The whole text for the user.
+        message: String,
+    },
     /// The system refused to write a file or folder, as it does when the disk is full.
-    Write { path: PathBuf, kind: ErrorKind, message: String },
+    Write {
+        /// The file or folder that could not be written.
+        path: PathBuf,
+        /// The reason that the system gave.
+        kind: ErrorKind,
+        /// The whole text for the user.
+        message: String,
+    },
     /// An engine's files, or those of its base model, are no longer as they were when it was written.
-    DamagedEngine { path: PathBuf, message: String },
+    DamagedEngine {
+        /// The damaged file, or its folder.
+        path: PathBuf,
+        /// The whole text for the user.
+        message: String,
+    },
     /// An engine was written by a later version of Lichen, in a `format` that this one cannot read.
-    NewerEngine { format: u64, message: String },
+    NewerEngine {
+        /// The version of the format that the engine has.
+        format: u64,
+        /// The whole text for the user.
+        message: String,
+    },
     /// A pretrained model is not cached, and the hub did not supply it.
-    Download { message: String },
+    Download {
+        /// The whole text for the user.
+        message: String,
+    },
     /// A network's training diverged.
-    Training { message: String },
+    Training {
+        /// The whole text for the user.
+        message: String,
+    },
     /// A signal stopped the work before its end.
-    Interrupted { message: String },
+    Interrupted {
+        /// The whole text for the user.
+        message: String,
+    },
     /// The system lacks something that the work needs, such as threads or a port, or Lichen itself is at fault.
-    Internal { message: String },
+    Internal {
+        /// The whole text for the user.
+        message: String,
+    },
 }
 
 /// The result of anything in Lichen that can fail.

@@ -1,4 +1,5 @@
-//! The seam for base models. Guided decoding, reranking and forced decoding use a network only through [`BaseModel`].
+//! The interface to base models. Guided decoding, reranking and forced decoding use a network only through
+//! [`BaseModel`].
 
 use std::path::Path;
 use std::sync::Arc;
@@ -33,7 +34,7 @@ impl BaseModel for AutodiffNetwork {
 }
 
 /// Opens whichever kind of network a folder holds. `cache` is a folder for its packed weights.
-pub(crate) fn open_base(
+pub fn open_base(
     folder: &Path,
     tokenizer: &Tokenizer,
     precision: Precision,

@@ -23,7 +23,7 @@ pub struct NeuralDecoder<'a> {
     guided: &'a Guided,
     /// Whether the memory steers the network.
     uses_memory: bool,
-    /// The method that its drafts are credited to.
+    /// The method that the drafts are credited to.
     origin: Origin,
     /// The text with which each translation is to begin.
     pub prefix: &'a str,
@@ -36,13 +36,13 @@ struct Input {
 }
 
 impl Guided {
-    /// The decoder of the method that `origin` names. Only `Neural` does without the memory, if there is one.
+    /// The decoder of the method that `origin` names. It is guided if `has_memory`, unless that method is `Neural`.
     pub fn decoder(&self, origin: Origin, has_memory: bool) -> NeuralDecoder<'_> {
         NeuralDecoder { guided: self, uses_memory: has_memory && origin != Origin::Neural, origin, prefix: "" }
     }
 }
 
-/// The network by itself, so that its verdicts owe nothing to the memory.
+/// Forced decoding by the network alone, so that its scores owe nothing to the memory.
 impl ForcedDecoder for Guided {
     fn force_decode(&self, pair: &WordPair) -> Option<Vec<ForcedWord>> {
         self.decoder(Origin::Neural, false).force_decode(pair)
@@ -100,9 +100,10 @@ impl NeuralDecoder<'_> {
         self.uses_memory && self.guided.gate.is_some()
     }
 
+    /// The memory's guidance at a level of trust, or `None` if the network is to decode alone.
     fn guide(&self, trust: Trust) -> Option<Guide<'_>> {
-        let Guided { model, tables, gate } = self.guided;
-        let guide = Guide::new(tables, &model.stems, &gate.as_deref().filter(|_| self.uses_memory)?.0);
+        let Guided { model, tables, gate, .. } = self.guided;
+        let guide = Guide::new(tables, &model.stems, gate.as_deref().filter(|_| self.uses_memory)?);
         match trust {
             // A network with no base knows no more than the memory does.
             Trust::Full if model.provenance.base.is_none() => Some(guide.fully_trusted()),
@@ -121,17 +122,17 @@ impl NeuralDecoder<'_> {
         let TranslationModel { codec, longest, .. } = &*self.guided.model;
         let marks = if codec.is_tokenized { Vec::new() } else { protection::banned_marks(text, format) };
         let (text, emphases) = plain(text, codec.is_tokenized);
-        let reworded = codec.reworded(&text, format, enforced);
-        let source = |end: usize| codec.beginning(&reworded, end, format);
-        let mut sentence = source(reworded.text.len());
+        let substituted = codec.substituted(&text, format, enforced);
+        let source = |end: usize| codec.source_up_to(&substituted, end, format);
+        let mut sentence = source(substituted.text.len());
         sentence.banned.extend(marks);
         let only_forbid = enforced.iter().filter(|term| term.targets.is_empty());
         sentence.forbidden = only_forbid.flat_map(|term| &term.forbidden).map(|word| word.to_lowercase()).collect();
         if !self.prefix.is_empty() {
-            sentence.typed = codec.continuation(&sentence, self.prefix, true).1;
-            sentence.typed.truncate(longest / 2);
+            sentence.forced_prefix = codec.continuation(&sentence, self.prefix, true);
+            sentence.forced_prefix.truncate(longest / 2);
         }
-        let before = |end: usize| source(reworded.moved(end)).input.len().min(sentence.input.len());
+        let before = |end: usize| source(substituted.moved(end)).input.len().min(sentence.input.len());
         let tag_pair = |Emphasis { tags, range }| {
             let first = before(range.start);
             TagPair { tags, pieces: first..before(range.end).max(first), text: text[range].to_owned() }
@@ -141,16 +142,16 @@ impl NeuralDecoder<'_> {
 
     fn render(&self, scorer: ConstrainedScorer, Input { sentence, tag_pairs }: &Input, tokens: &[Token]) -> String {
         let TranslationModel { codec, network, longest, .. } = &*self.guided.model;
-        let tokens = &mut [&sentence.typed, tokens].concat();
-        codec.replace_unknown((&**network, *longest), sentence, tokens);
+        let tokens = &mut [&sentence.forced_prefix, tokens].concat();
+        codec.replace_unknown(&**network, *longest, sentence, tokens);
         if tag_pairs.is_empty() {
             return codec.render(sentence, tokens);
         }
-        let whole = EncodedSentence { typed: Vec::new(), ..sentence.clone() };
+        let whole = EncodedSentence { forced_prefix: Vec::new(), ..sentence.clone() };
         let origins = Vec::from_iter(
             ConstrainedCursor::new(scorer, 1).force_decode(&whole, tokens).into_iter().map(|one| one.origin),
         );
-        codec.render_enclosed(sentence, (tokens, &origins), tag_pairs)
+        codec.render_enclosed(sentence, tokens, &origins, tag_pairs)
     }
 }
 
@@ -173,14 +174,14 @@ impl ForcedDecoder for NeuralDecoder<'_> {
         let pieces: Vec<_> = words[0].iter().map(|word| span(word, source, &of_source, sentence.input.len())).collect();
         let of_word = |word: &Word| {
             let own =
-                &forced[span(word, target, &|text| codec.continuation(&sentence, text, true).1.len(), forced.len())];
+                &forced[span(word, target, &|text| codec.continuation(&sentence, text, true).len(), forced.len())];
             let share = |pieces: &Range<usize>| {
                 own.iter().flat_map(|one| &one.origin[pieces.clone()]).sum::<f32>() / own.len().max(1) as f32
             };
             ForcedWord {
-                own: own.iter().map(|one| one.own).sum(),
-                steered: own.iter().map(|one| one.steered).sum(),
-                origin: pieces.iter().map(share).collect(),
+                network_log_prob: own.iter().map(|one| one.network_log_prob).sum(),
+                guided_log_prob: own.iter().map(|one| one.guided_log_prob).sum(),
+                attention: pieces.iter().map(share).collect(),
             }
         };
         Some(words[1].iter().map(of_word).collect())

@@ -3,7 +3,7 @@
 mod base;
 mod codec;
 mod decoder;
-pub mod gate;
+mod gate;
 mod guided;
 mod model;
 mod scorer;
@@ -12,8 +12,9 @@ mod search;
 mod tests;
 mod training;
 
-pub use self::codec::EncodedSentence;
+pub use self::codec::{Codec, EncodedSentence, ProtectedSpan, Token};
 pub use self::decoder::NeuralDecoder;
+pub use self::gate::{read_gate, shipped_gate, train_general_gate};
 pub use self::guided::{Guided, NETWORK, tables_part};
-pub use self::model::TranslationModel;
-pub use self::training::{NetworkOptions, NetworkTrainer};
+pub use self::model::{Example, TranslationModel};
+pub use self::training::{Deferred, NetworkOptions, NetworkTrainer, TrainedNetwork};

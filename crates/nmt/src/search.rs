@@ -11,32 +11,33 @@ use crate::codec::{EncodedSentence, Token};
 use crate::model::TranslationModel;
 use crate::scorer::{ConstrainedScorer, Guide};
 
-const USUAL_BEAM: usize = 4;
+const DEFAULT_BEAM: usize = 4;
 
 /// A hypothesis this far below the best, in log probability, all but never wins, and dropping it saves time.
 const MARGIN: f32 = 5.0;
 
-/// With this many source pieces in its batch at a beam of four, a thread takes no more sentences.
+/// The number of source pieces in a thread's batch, at a beam of four, past which it takes no more sentences.
 const BATCH_PIECES: usize = 900;
 const BATCH_SENTENCES: usize = 48;
-/// A GPU's batches are so many times as large.
+/// The factor by which a GPU's batches are larger than a CPU's.
 const GPU_BATCHES: usize = 16;
 
 impl TranslationModel {
-    /// With any counts that the network was trained with.
-    pub fn scorer<'a>(&'a self, guide: Option<&'a Guide>) -> ConstrainedScorer<'a> {
-        ConstrainedScorer { network: &*self.joined, codec: &self.codec, guide }
+    /// The scorer of the fused network, with or without a guide.
+    pub(crate) fn scorer<'a>(&'a self, guide: Option<&'a Guide>) -> ConstrainedScorer<'a> {
+        ConstrainedScorer { network: &*self.fused, codec: &self.codec, guide }
     }
 
-    /// Each sentence's hypotheses, best first. The threads take from one queue, longest first, so they finish together.
-    pub fn search(
+    /// Finds each sentence's hypotheses, best first. The threads take from one queue, longest first, so they finish
+    /// together.
+    pub(crate) fn search(
         &self,
         scorer: ConstrainedScorer,
         sentences: &[&EncodedSentence],
         options: Options,
         task: &Task,
     ) -> Vec<Vec<Hypothesis<Token>>> {
-        let width = options.beam.unwrap_or(USUAL_BEAM).max(options.n_best).max(1);
+        let width = options.beam.unwrap_or(DEFAULT_BEAM).max(options.n_best).max(1);
         // In pieces and not sentences, since the first thread takes the longest ones.
         let share = sentences.iter().map(|one| one.input.len()).sum::<usize>().div_ceil(rayon::current_num_threads());
         let room = if Device::current() == Device::Cpu { 1 } else { GPU_BATCHES };
@@ -53,15 +54,10 @@ impl TranslationModel {
         let job = || {
             checkpoint();
             let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
-            let size = sentences[id].input.len();
-            let may_loop = has_repeat(&sentences[id].pieces);
-            Some(Job {
-                id,
-                source: sentences[id],
-                size,
-                limit: (3 * size + 12).min(self.longest - sentences[id].typed.len()),
-                may_loop,
-            })
+            let source = sentences[id];
+            let size = source.input.len();
+            let limit = (3 * size + 12).min(self.longest - source.forced_prefix.len());
+            Some(Job { id, source, size, limit, may_loop: has_repeat(&source.pieces) })
         };
         let work = |_: rayon::BroadcastContext| {
             let mut done = Vec::new();

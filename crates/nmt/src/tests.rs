@@ -37,7 +37,7 @@ fn guided(base: &str) -> Guided {
     let texts = memory.sentences(memory.counted());
     Guided::of_base(
         model,
-        Some(crate::gate::shipped()),
+        Some(crate::shipped_gate()),
         false,
         TrainingJob::new(&memory.languages, false, &texts, Reporter::silent()),
     )
@@ -57,7 +57,7 @@ fn the_codec_writes_any_text_back() {
         for text in texts(fragments, 2000) {
             let text = single_spaced(&text);
             let sentence = codec.source(text.trim(), Format::default());
-            let tokens = codec.target(&sentence, text.trim()).1;
+            let tokens = codec.target(&sentence, text.trim());
             assert_eq!(codec.render(&sentence, &tokens), text.trim(), "{base}");
         }
     }
@@ -89,7 +89,7 @@ fn a_mark_that_the_vocabulary_lacks_is_read_as_the_plain_one_of_its_kind() {
 fn tags_go_around_what_their_words_became() {
     let codec = &guided("t5").model.codec;
     let sentence = codec.source("a b c %s", Format::default());
-    let tokens = codec.target(&sentence, "%s c, b a").1;
+    let tokens = codec.target(&sentence, "%s c, b a");
     let width = sentence.pieces.len();
     let origin = |token: &Token| {
         let same = |position: usize| sentence.piece(*token) == sentence.pieces[position];
@@ -102,13 +102,13 @@ fn tags_go_around_what_their_words_became() {
         |name, pieces| TagPair { tags: [format!("<{name}>"), format!("</{name}>")], pieces, text: String::new() };
     let tag_pairs =
         [tag_pair("i", 0..before("a b")), tag_pair("b", 0..before("a")), tag_pair("u", width - 2..width - 1)];
-    assert_eq!(codec.render_enclosed(&sentence, (&tokens, &origins), &tag_pairs), "<u>%s</u> c, <i>b <b>a</b></i>");
+    assert_eq!(codec.render_enclosed(&sentence, &tokens, &origins, &tag_pairs), "<u>%s</u> c, <i>b <b>a</b></i>");
 }
 
 #[test]
 fn the_guided_decoder_is_a_scorer() {
     let Guided { model, tables, gate, .. } = guided("marian");
-    let guide = Guide::new(&tables, &model.stems, &gate.as_ref().unwrap().0);
+    let guide = Guide::new(&tables, &model.stems, gate.as_ref().unwrap());
     let scorer = model.scorer(Some(&guide));
     let sentences = ["the vault %s is empty", "Show --all"].map(|text| model.codec.source(text, Format::default()));
     let greedily = |sentence| {
@@ -124,7 +124,8 @@ fn the_guided_decoder_is_a_scorer() {
     };
     let pieces = (0..model.codec.tokenizer.size(Side::Target) as u32).map(Piece);
     let spans = [true, false].map(|spaced| Token::Protected { index: 0, spaced });
-    let characters = ('¡'..='ÿ').map(Piece::character).chain([model.codec.writing(model.codec.tokenizer.unknown())]);
+    let characters =
+        ('¡'..='ÿ').map(Piece::character).chain([model.codec.output_piece(model.codec.tokenizer.unknown())]);
     let vocabulary: Vec<_> = pieces.chain(characters).map(Token::Piece).chain(spans).collect();
     check_scorer(&scorer, &sentences.iter().map(greedily).collect::<Vec<_>>(), &vocabulary);
 }

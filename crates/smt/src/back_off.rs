@@ -3,31 +3,33 @@
 use lichen_core::{TranslationOption, Word};
 use lichen_symbolic::phrases::SuffixArrayTable;
 
-use super::casing::Initial;
-use super::{PhraseSystem, Table};
+use crate::casing::Initial;
+use crate::system::{PhraseSystem, Table};
 
-/// In letters: the shortest part that says something of a word, and the longest word that is taken apart.
-const SHORTEST_PART: usize = 4;
-const LONGEST_WORD: usize = 40;
+/// The length of the shortest part that says something of a word.
+const MIN_PART_LETTERS: usize = 4;
+const MAX_WORD_LETTERS: usize = 40;
 
-/// Translations that are tried for each known word.
-const TRIED: usize = 6;
+/// The most translations that are tried for each known word.
+const MAX_TRANSLATIONS: usize = 6;
 
 impl PhraseSystem {
-    pub(super) fn guesses(&self, text: &str, word: Word) -> Vec<TranslationOption> {
+    /// Options for a word that no phrase covers by itself: the words that it is linked to, or else the translations of
+    /// a similar word or of its two halves.
+    pub(crate) fn guesses(&self, text: &str, word: Word) -> Vec<TranslationOption> {
         let Table::Counted(suffix_array) = &self.table else { return Vec::new() };
         if suffix_array.count(word) > 0 {
             let ranked = suffix_array.linked_words(word).into_iter().zip(1..);
             let guess = |(word, rank): (Word, u8)| {
-                let mut choice = self.bare_choice(word);
-                choice.features[..SuffixArrayTable::PROBABILITY_FEATURES].fill(-f32::from(rank) - 1.0);
-                choice
+                let mut option = self.word_option(word);
+                option.features[..SuffixArrayTable::PROBABILITY_FEATURES].fill(-f32::from(rank) - 1.0);
+                option
             };
             return ranked.map(guess).collect();
         }
         // A word with a capital or a digit inside it is a name.
         let is_plain = text.chars().skip(1).all(|letter| !letter.is_uppercase() && !letter.is_numeric());
-        if self.is_tokenized() || !is_plain || text.chars().count() > LONGEST_WORD {
+        if self.is_tokenized() || !is_plain || text.chars().count() > MAX_WORD_LETTERS {
             return Vec::new();
         }
         let lower = text.to_lowercase();
@@ -44,11 +46,11 @@ impl PhraseSystem {
         guesses
     }
 
-    /// Without those that only copy it, since a name's neighbour is another name.
+    /// A known word's best translations, or none if the best is a copy, since a name's neighbour is another name.
     fn translations(&self, suffix_array: &SuffixArrayTable, word: Word) -> Vec<TranslationOption> {
-        let mut choices = suffix_array.translations_of(word);
-        choices.truncate(if choices.first().is_some_and(|best| best.words == [word]) { 0 } else { TRIED });
-        choices
+        let mut options = suffix_array.translations_of(word);
+        options.truncate(if options.first().is_some_and(|best| best.words == [word]) { 0 } else { MAX_TRANSLATIONS });
+        options
     }
 
     fn forms(&self, suffix_array: &SuffixArrayTable) -> &[(String, Word)] {
@@ -60,14 +62,14 @@ impl PhraseSystem {
         })
     }
 
-    /// The commonest word that is spelled so in lower case, and its count.
+    /// The commonest source word whose lower-case form is `lower`, and its count.
     fn known(&self, suffix_array: &SuffixArrayTable, lower: &str) -> Option<(Word, usize)> {
         let forms = self.forms(suffix_array);
         let same = forms[forms.partition_point(|form| *form.0 < *lower)..].iter().take_while(|form| form.0 == lower);
         same.map(|form| (form.1, suffix_array.count(form.1))).max_by_key(|found| found.1)
     }
 
-    /// The known word that shares the longest beginning with it, if little of either is left over.
+    /// The known word that shares the longest beginning with `lower`, if little of either is left over.
     fn neighbour(&self, suffix_array: &SuffixArrayTable, lower: &str, initial: Initial) -> Option<Word> {
         let forms = self.forms(suffix_array);
         let len = lower.chars().count();
@@ -75,23 +77,23 @@ impl PhraseSystem {
         let shared = |(form, word): &(String, Word)| {
             let shared = form.chars().zip(lower.chars()).take_while(|(a, b)| a == b).count();
             let is_alike = initial != Initial::Upper || self.text(*word).map(Initial::of) == Some(initial);
-            let is_close = shared >= SHORTEST_PART && 2 * shared >= len && form.chars().count() <= shared + 3;
+            let is_close = shared >= MIN_PART_LETTERS && 2 * shared >= len && form.chars().count() <= shared + 3;
             (is_alike && is_close).then_some((shared, suffix_array.count(*word), *word))
         };
         forms[at.saturating_sub(30)..forms.len().min(at + 30)].iter().filter_map(shared).max().map(|best| best.2)
     }
 
-    /// The two commonest known words that make it up, with at most a letter between them (Koehn and Knight, 2003).
+    /// The two commonest known words that make up `lower`, with at most a letter between them (Koehn and Knight, 2003).
     fn halves(&self, suffix_array: &SuffixArrayTable, lower: &str) -> Option<[Word; 2]> {
         let cuts: Vec<usize> = lower.char_indices().map(|letter| letter.0).collect();
-        let ends =
-            (SHORTEST_PART..=cuts.len().saturating_sub(SHORTEST_PART)).flat_map(|end| [[end, end], [end, end + 1]]);
+        let ends = (MIN_PART_LETTERS..=cuts.len().saturating_sub(MIN_PART_LETTERS))
+            .flat_map(|end| [[end, end], [end, end + 1]]);
         let split = |[end, start]: [usize; 2]| {
             let first = self.known(suffix_array, &lower[..cuts[end]])?;
             let second = self.known(suffix_array, &lower[cuts[start]..])?;
             Some((first.1 * second.1, [first.0, second.0]))
         };
-        ends.filter(|cut| cut[1] + SHORTEST_PART <= cuts.len()).filter_map(split).max().map(|best| best.1)
+        ends.filter(|cut| cut[1] + MIN_PART_LETTERS <= cuts.len()).filter_map(split).max().map(|best| best.1)
     }
 }
 

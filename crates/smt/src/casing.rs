@@ -1,4 +1,5 @@
-//! A sentence's first word is counted as it is written in the middle of one, and gets its capital back afterwards.
+//! Truecasing: a sentence's first word is counted as it is written in the middle of one, and gets its capital back
+//! afterwards.
 
 use std::borrow::Cow;
 
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub enum Initial {
     Upper,
     Lower,
-    /// It is a number or a placeholder, or its script has no case.
+    /// The word is a number or a placeholder, or its script has no case.
     #[default]
     Caseless,
 }
@@ -30,6 +31,7 @@ impl Initial {
 }
 
 impl Capitals {
+    /// Whether a translation begins with a capital when its source begins as `source` says.
     pub fn follow(self, source: Initial) -> bool {
         self.0[source as usize]
     }
@@ -40,23 +42,24 @@ pub fn first_word(tokens: &[impl AsRef<str>]) -> Option<usize> {
     tokens.iter().position(|token| token.as_ref().contains(char::is_alphanumeric))
 }
 
-/// `word` without its capital, if that is its commoner form.
-pub fn usual_form(word: &str, count: impl Fn(&str) -> usize) -> Cow<'_, str> {
+/// Returns `word` without its capital, if that is its commoner form.
+pub fn truecased(word: &str, count: impl Fn(&str) -> usize) -> Cow<'_, str> {
     if Initial::of(word) != Initial::Upper || word.chars().skip(1).any(char::is_uppercase) {
         return word.into();
     }
     Some(word.to_lowercase()).filter(|lower| count(lower) > count(word)).map_or(word.into(), Cow::Owned)
 }
 
-/// What some pairs of sentences show of their words' usual forms.
+/// Learns each word's usual case from sentence pairs, and when a translation begins with a capital.
 #[derive(Default)]
-pub struct Usage {
-    /// For each side, the words that were not first.
+pub struct Truecaser {
+    /// For each side, the count of each word where it was not the first of its sentence.
     counts: [FxHashMap<Box<str>, usize>; 2],
+    /// For each `Initial` of a source, how many more translations added a capital than did not.
     votes: [i64; 3],
 }
 
-impl Usage {
+impl Truecaser {
     pub fn count(&mut self, side: usize, tokens: &[&str]) {
         for &token in tokens.iter().skip(first_word(tokens).map_or(usize::MAX, |first| first + 1)) {
             match self.counts[side].get_mut(token) {
@@ -71,7 +74,7 @@ impl Usage {
         let mut initials = [[Initial::Caseless; 2]; 2];
         let recased = [0, 1].map(|side| {
             let Some(first) = first_word(&pair[side]) else { return pair[side].join(" ") };
-            let usual = usual_form(pair[side][first], |word| self.counts[side].get(word).copied().unwrap_or(0));
+            let usual = truecased(pair[side][first], |word| self.counts[side].get(word).copied().unwrap_or(0));
             initials[side] = [pair[side][first], &usual].map(Initial::of);
             [&pair[side][..first], &[&*usual], &pair[side][first + 1..]].concat().join(" ")
         });
@@ -81,7 +84,7 @@ impl Usage {
         recased
     }
 
-    /// With no evidence, a capital follows a capital.
+    /// The rule for capitals that most pairs followed. With no evidence, a capital follows a capital.
     pub fn capitals(&self) -> Capitals {
         Capitals([self.votes[0] >= 0, self.votes[1] > 0, self.votes[2] > 0])
     }

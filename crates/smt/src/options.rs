@@ -13,7 +13,7 @@ pub struct PhraseOptions {
     pub no_transliteration: bool,
     /// How the weights are fitted.
     pub tuning: Tuning,
-    /// The metric that they are fitted to.
+    /// The metric that the weights are fitted to.
     pub objective: Objective,
     /// The model whose word links the phrases are extracted from.
     pub aligner: align::Model,
@@ -23,17 +23,24 @@ pub struct PhraseOptions {
     pub hierarchical: bool,
 }
 
+/// The algorithm that fits the feature weights to the dev pairs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tuning {
+    /// Batch MIRA, a large-margin method on n-best lists.
     #[default]
     Mira,
+    /// Minimum error rate training.
     Mert,
+    /// No tuning, which leaves the default weights.
     None,
 }
 
+/// The metric that tuning maximises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Objective {
+    /// Corpus BLEU, tokenized as suits the target language.
     #[default]
     Bleu,
+    /// chrF, the F-score of character n-grams.
     Chrf,
 }

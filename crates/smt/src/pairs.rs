@@ -8,30 +8,36 @@ use lichen_symbolic::phrases::{LONGEST_PAIR, MOST_PAIRS};
 use lichen_tools::align::phrase_links;
 use rayon::prelude::*;
 
-use super::casing::Usage;
-use super::text::{Writing, is_protected};
+use crate::casing::Truecaser;
 use crate::options::PhraseOptions;
+use crate::text::{Orthography, is_protected};
 
-/// A side may be so many times as long as the other leads one to expect, and a few words more.
-const LOPSIDED: f32 = 3.0;
-const SLACK: f32 = 6.0;
+/// A side may be this many times as long as the other leads one to expect, and [`LENGTH_SLACK`] words more.
+const MAX_LENGTH_RATIO: f32 = 3.0;
+const LENGTH_SLACK: f32 = 6.0;
 
-pub struct Pairs {
+/// The usable pairs of a memory, split into words, truecased and word-aligned.
+pub struct AlignedCorpus {
     pub corpus: Corpus,
     pub links: Vec<Links>,
     /// The position of each pair among those that were given.
     pub numbers: Vec<usize>,
-    /// With what the pairs showed of capitals.
-    pub writing: Option<Writing>,
-    pub usage: Usage,
+    /// The spacing and capitals that the pairs showed, or `None` for tokenized text.
+    pub orthography: Option<Orthography>,
+    pub truecaser: Truecaser,
 }
 
-/// Each side's words with spaces between, and the links between its slots.
-type Split = ([String; 2], Links);
+/// A pair that has been split into a table's words.
+pub struct Split {
+    /// The source's words and the target's, with spaces between.
+    pub sides: [String; 2],
+    /// The links between the two sides' protected spans.
+    pub links: Links,
+}
 
-impl Pairs {
+impl AlignedCorpus {
     pub fn align(
-        TrainingJob { texts, is_tokenized: tokenized, seed, reporter, .. }: TrainingJob,
+        TrainingJob { texts, is_tokenized, seed, reporter, .. }: TrainingJob,
         options: &PhraseOptions,
     ) -> Result<Self> {
         if texts.len() > MOST_PAIRS {
@@ -40,67 +46,70 @@ impl Pairs {
             )));
         }
 
-        let spacing =
-            |side: usize| Spacing::of(texts.iter().step_by(texts.len() / 2000 + 1).map(|pair| pair[side].as_ref()));
-        let mut writing = (!tokenized).then(|| Writing { spacings: [0, 1].map(spacing), ..Writing::default() });
-        let splits: Vec<Option<Split>> =
-            texts.par_iter().map(|pair| split(writing, pair.each_ref().map(AsRef::as_ref))).collect();
-        let numbers = fit_to_learn_from(&splits, reporter);
+        let spacing = |side: usize| {
+            Spacing::of(texts.iter().step_by(texts.len() / 2000 + 1).map(|pair| [&*pair.source, &pair.target][side]))
+        };
+        let mut orthography =
+            (!is_tokenized).then(|| Orthography { spacings: [0, 1].map(spacing), ..Orthography::default() });
+        let splits: Vec<_> = texts.par_iter().map(|pair| split(orthography, &pair.source, &pair.target)).collect();
+        let numbers = usable_pairs(&splits, reporter);
         let mut corpus = Corpus::default();
-        let mut usage = Usage::default();
+        let mut truecaser = Truecaser::default();
         let kept = || numbers.iter().filter_map(|&number| splits[number].as_ref());
-        for (pair, _) in kept().filter(|_| !tokenized) {
-            (0..2).for_each(|side| usage.count(side, &words(&pair[side]).collect::<Vec<_>>()));
+        for Split { sides, .. } in kept().filter(|_| !is_tokenized) {
+            (0..2).for_each(|side| truecaser.count(side, &words(&sides[side]).collect::<Vec<_>>()));
         }
-        for (pair, _) in kept() {
-            let recased = (!tokenized).then(|| usage.recase(pair.each_ref().map(|side| words(side).collect())));
-            corpus.push(recased.as_ref().unwrap_or(pair).each_ref().map(String::as_str));
+        for Split { sides, .. } in kept() {
+            let recased = (!is_tokenized).then(|| truecaser.recase(sides.each_ref().map(|side| words(side).collect())));
+            corpus.push(recased.as_ref().unwrap_or(sides).each_ref().map(String::as_str));
         }
-        writing.iter_mut().for_each(|writing| writing.capitals = usage.capitals());
-        let protected_links: Vec<Links> = kept().map(|split| split.1.clone()).collect();
+        orthography.iter_mut().for_each(|orthography| orthography.capitals = truecaser.capitals());
+        let span_links = kept().map(|split| split.links.clone()).collect();
         drop(splits);
 
-        let links = with_protected(
+        let links = with_span_links(
             &corpus,
             phrase_links(&corpus, options.aligner, options.sharding.as_ref(), seed, reporter)?,
-            protected_links,
-            tokenized,
+            span_links,
+            is_tokenized,
         );
-        Ok(Self { corpus, links, numbers, writing, usage })
+        Ok(Self { corpus, links, numbers, orthography, truecaser })
     }
 }
 
-/// A slot is linked to itself on the other side, and to nothing else.
-pub fn with_protected(
+/// Corrects an aligner's links, so that a protected span is linked to itself on the other side and to nothing else.
+pub fn with_span_links(
     corpus: &Corpus,
     found: impl IntoIterator<Item = Links>,
-    protected_links: Vec<Links>,
-    tokenized: bool,
+    span_links: Vec<Links>,
+    is_tokenized: bool,
 ) -> Vec<Links> {
-    let spans: Vec<bool> = corpus.words.texts().iter().map(|word| !tokenized && is_protected(word)).collect();
+    let spans: Vec<bool> = corpus.words.texts().iter().map(|word| !is_tokenized && is_protected(word)).collect();
     let mended = |((number, mut links), known): ((usize, Links), Links)| {
         links.retain(|link| (0..2).all(|side| !spans[corpus.pair(number)[side][link[side] as usize] as usize]));
         links.extend(known);
         links
     };
-    found.into_iter().enumerate().zip(protected_links).map(mended).collect()
+    found.into_iter().enumerate().zip(span_links).map(mended).collect()
 }
 
-/// `None` for what is far too long to be worth splitting.
-pub fn split(writing: Option<Writing>, [source, target]: [&str; 2]) -> Option<Split> {
+/// Splits a pair into words, or returns `None` if it is far too long to be worth splitting.
+pub fn split(orthography: Option<Orthography>, source: &str, target: &str) -> Option<Split> {
     if source.len().max(target.len()) > 30 * LONGEST_PAIR {
         return None;
     }
-    let Some(writing) = writing else { return Some(([source, target].map(str::to_owned), Links::new())) };
-    let source = writing.read(source, Format::default());
-    let (target, links) = writing.read_target(&source, target);
-    Some(([source.words.join(" "), target.join(" ")], links))
+    let Some(orthography) = orthography else {
+        return Some(Split { sides: [source, target].map(str::to_owned), links: Links::new() });
+    };
+    let source = orthography.read(source, Format::default(), &[]);
+    let (target, links) = orthography.read_target(&source, target);
+    Some(Split { sides: [source.words.join(" "), target.join(" ")], links })
 }
 
 /// The positions of the pairs that are neither empty, overlong nor badly mismatched.
-pub fn fit_to_learn_from(splits: &[Option<Split>], reporter: &Reporter) -> Vec<usize> {
+pub fn usable_pairs(splits: &[Option<Split>], reporter: &Reporter) -> Vec<usize> {
     let length = |split: &Option<Split>| {
-        split.as_ref().map_or([usize::MAX; 2], |split| split.0.each_ref().map(|side| words(side).count()))
+        split.as_ref().map_or([usize::MAX; 2], |split| split.sides.each_ref().map(|side| words(side).count()))
     };
     let lengths: Vec<[usize; 2]> = splits.par_iter().map(length).collect();
     let fitting = lengths.iter().filter(|pair| pair[0].max(pair[1]) <= LONGEST_PAIR);
@@ -110,7 +119,7 @@ pub fn fit_to_learn_from(splits: &[Option<Split>], reporter: &Reporter) -> Vec<u
     let mut is_fit = |[source, target]: [usize; 2]| {
         let expected = source as f32 * ratio;
         let found = target as f32;
-        let is_lopsided = expected.max(found) > LOPSIDED * expected.min(found) + SLACK;
+        let is_lopsided = expected.max(found) > MAX_LENGTH_RATIO * expected.min(found) + LENGTH_SLACK;
         let fault =
             [source.min(target) == 0, source.max(target) > LONGEST_PAIR, is_lopsided].iter().position(|&has| has);
         fault.inspect(|&fault| skipped[fault] += 1).is_none()

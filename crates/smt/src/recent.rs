@@ -9,85 +9,84 @@ use lichen_symbolic::align::Corpus;
 use lichen_symbolic::phrases::SuffixArrayTable;
 use rayon::prelude::*;
 
-use super::blend::Blend;
-use super::casing::{first_word, usual_form};
-use super::names::Names;
-use super::pairs::{Pairs, fit_to_learn_from, split, with_protected};
-use super::train::{WORD_ORDER, language_model};
-use super::{Hybrid, PhraseSystem, Settings, Table};
+use crate::casing::{first_word, truecased};
+use crate::hybrid::Hybrid;
+use crate::language_model::{InterpolatedModel, language_model};
 use crate::options::PhraseOptions;
+use crate::pairs::{AlignedCorpus, Split, split, usable_pairs, with_span_links};
+use crate::system::{PhraseSystem, Settings, Table};
+use crate::train::WORD_ORDER;
+use crate::transliterator::Transliterator;
 
 impl PhraseSystem {
-    /// It has no recent pairs yet.
+    /// A copy of the system with a layer of counts for some recent pairs. The system must have no such layer yet.
     pub fn with_recent(&self, texts: &[SentencePair]) -> Result<Self> {
         let splits: Vec<_> =
-            texts.par_iter().map(|[source, target]| split(self.settings.writing, [source, target])).collect();
+            texts.par_iter().map(|pair| split(self.settings.writing, &pair.source, &pair.target)).collect();
         let mut corpus = Corpus::default();
-        let mut protected_links = Vec::new();
-        let fit = fit_to_learn_from(&splits, Reporter::silent());
-        for (pair, links) in fit.into_iter().filter_map(|number| splits[number].as_ref()) {
-            corpus.push([&self.recased(0, &pair[0]), &self.recased(1, &pair[1])]);
-            protected_links.push(links.clone());
+        let mut span_links = Vec::new();
+        let fit = usable_pairs(&splits, Reporter::silent());
+        for Split { sides, links } in fit.into_iter().filter_map(|number| splits[number].as_ref()) {
+            corpus.push([&self.recased(0, &sides[0]), &self.recased(1, &sides[1])]);
+            span_links.push(links.clone());
         }
         let mut words = self.words.clone();
         let numbers: Vec<u32> = corpus.words.texts().iter().map(|text| words.add(text).0).collect();
         let older = if let Table::Counted(older) = &self.table { Some(older.clone()) } else { None };
         let found = older.as_ref().map(|older| older.lexicon.clone()).unwrap_or_default().align(&corpus, &numbers);
-        let links = with_protected(&corpus, found, protected_links, self.is_tokenized());
+        let links = with_span_links(&corpus, found, span_links, self.is_tokenized());
         let renumbered =
             |pair| corpus.pair(pair).map(|side| Vec::from_iter(side.iter().map(|&word| numbers[word as usize])));
         let pairs: Vec<_> = (0..corpus.pairs()).map(renumbered).collect();
         let pairs = pairs.iter().zip(&links).map(|([source, target], links)| ([&source[..], target], &links[..]));
-        let (table, beside) = match older {
+        let (table, learned_table) = match older {
             Some(_) => (Table::Counted(SuffixArrayTable::new(pairs, older).into()), None),
             None => (self.table.clone(), Some(SuffixArrayTable::new(pairs, None))),
         };
-        let settings = self.settings.clone();
-        let classes = self.classes.clone();
-        let models = self.models.clone();
-        let blend = self.blend(&corpus, &words)?;
         Ok(Self {
-            settings,
+            settings: self.settings.clone(),
+            interpolated: self.interpolated(&corpus, &words)?,
             words,
             table,
-            beside,
-            classes,
-            models,
-            blend,
-            names: self.names.clone(),
+            learned_table,
+            classes: self.classes.clone(),
+            models: self.models.clone(),
+            transliterator: self.transliterator.clone(),
             forms: OnceLock::new(),
         })
     }
 
-    fn blend(&self, corpus: &Corpus, words: &WordList) -> Result<Option<Blend>> {
+    /// The first language model of words, interpolated with one of the targets of `corpus`.
+    fn interpolated(&self, corpus: &Corpus, words: &WordList) -> Result<Option<InterpolatedModel>> {
         let targets = || (0..corpus.pairs()).map(|pair| corpus.pair(pair)[1]);
         let lines = targets().map(|target| Ok(Vec::from_iter(target.iter().map(|&word| corpus.text(word))).join(" ")));
-        let both = self.models.get(self.first_of_words()).cloned().zip(language_model(lines, WORD_ORDER)?);
-        Ok(both.map(|(frozen, small)| Blend::new(frozen, small, targets().map(<[u32]>::len).sum(), words)))
+        let both = self.models.get(self.first_word_model()).cloned().zip(language_model(lines, WORD_ORDER)?);
+        Ok(both.map(|(frozen, small)| InterpolatedModel::new(frozen, small, targets().map(<[u32]>::len).sum(), words)))
     }
 
-    /// With its first word in the form that the counts have most.
+    /// A line of one side, with its first word in the form that the counts have most.
     fn recased(&self, side: usize, line: &str) -> String {
-        let (all, Table::Counted(suffix_array)) = (Vec::from_iter(words(line)), &self.table) else {
-            return line.to_owned();
-        };
+        let Table::Counted(suffix_array) = &self.table else { return line.to_owned() };
+        let all = Vec::from_iter(words(line));
         let Some(first) = first_word(&all).filter(|_| !self.is_tokenized()) else { return line.to_owned() };
         let usual =
-            usual_form(all[first], |form| self.words.find(form).map_or(0, |word| suffix_array.counts(word)[side]));
+            truecased(all[first], |form| self.words.find(form).map_or(0, |word| suffix_array.counts(word)[side]));
         [&all[..first], &[&*usual], &all[first + 1..]].concat().join(" ")
     }
 
-    /// What an imported system has learned, with the features of its table.
-    pub(super) fn learned_choices(&self, sentence: &[Word]) -> Vec<TranslationOption> {
-        let mut choices = self.beside.as_ref().map_or(Vec::new(), |beside| beside.options(sentence));
-        for TranslationOption { features, .. } in &mut choices {
+    /// The options from the pairs that an imported system has learned, with as many features as its table has.
+    pub(crate) fn learned_options(&self, sentence: &[Word]) -> Vec<TranslationOption> {
+        let Some(table) = &self.learned_table else { return Vec::new() };
+        let mut options = table.options(sentence);
+        for TranslationOption { features, .. } in &mut options {
             features.truncate(SuffixArrayTable::PROBABILITY_FEATURES);
             features.resize(self.table_features(), 0.0);
         }
-        choices
+        options
     }
 
-    /// The files of a stored system that has been counted from other pairs.
+    /// Counts a stored system again from `texts`, and returns its new files. Its weights and its models of monolingual
+    /// text are kept.
     pub fn recounted(
         snapshot: &Snapshot,
         texts: &[SentencePair],
@@ -98,18 +97,18 @@ impl PhraseSystem {
         let settings = old.settings.clone();
         let others = old.other_models();
         let old_words = old.words.clone();
-        let names = old.names.clone();
+        let transliterator = old.transliterator.clone();
         drop(old);
         let languages = info.languages();
         let job = TrainingJob::new(&languages, info.tokenized, texts, reporter);
-        let mut pairs = Pairs::align(job, &PhraseOptions::default())?;
+        let mut pairs = AlignedCorpus::align(job, &PhraseOptions::default())?;
         if pairs.numbers.is_empty() {
             // A language model needs some text.
-            let terms = [snapshot.glossary()?.pairs(), vec![[".".into(), ".".into()]]].concat();
-            pairs = Pairs::align(TrainingJob { texts: &terms, ..job }, &PhraseOptions::default())?;
+            let terms = [snapshot.glossary()?.pairs(), vec![SentencePair::new(".", ".")]].concat();
+            pairs = AlignedCorpus::align(TrainingJob { texts: &terms, ..job }, &PhraseOptions::default())?;
         }
-        let mut new = Self::counted(Settings { writing: pairs.writing, ..settings }, &pairs, &[], others)?;
-        new.names = names.map(|_| Names::mine_again(&pairs)).transpose()?;
+        let mut new = Self::counted(Settings { writing: pairs.orthography, ..settings }, &pairs, &[], others)?;
+        new.transliterator = transliterator.map(|_| Transliterator::mine_again(&pairs)).transpose()?;
         let mut parts: Vec<_> = new.parts().into_iter().map(ModelPart::into_owned).collect();
         parts.extend(Hybrid::renumbered(snapshot, |word| new.words.find(old_words.texts().get(word.index())?))?);
         Ok(parts)

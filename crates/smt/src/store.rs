@@ -4,8 +4,9 @@ use lichen_core::Result;
 use lichen_store::{ModelPart, Snapshot};
 use lichen_symbolic::lm::NgramModel;
 
-use super::names::Names;
-use super::{PhraseSystem, Settings};
+use crate::system::{PhraseSystem, Settings};
+use crate::train::CLASS_MODEL_NAME;
+use crate::transliterator::Transliterator;
 
 const SETTINGS: &str = "phrase_settings";
 const TABLE: &str = "phrase_table";
@@ -15,6 +16,7 @@ fn model_role(number: usize) -> String {
 }
 
 impl PhraseSystem {
+    /// The files to store: the settings, the table, the language models and any transliterator.
     pub fn parts(&self) -> Vec<ModelPart<'_>> {
         let settings = serde_json::to_vec_pretty(&self.settings).expect("plain data");
         let table = postcard::to_stdvec(&((&self.words, &self.classes), &self.table)).expect("plain data");
@@ -24,20 +26,23 @@ impl PhraseSystem {
         parts.extend(
             models.map(|(number, one)| ModelPart::new(&model_role(number), &format!("{number}.lm"), one.model.file())),
         );
-        parts.extend(self.names.iter().map(|names| names.part()));
+        parts.extend(self.transliterator.iter().map(|transliterator| transliterator.part()));
         parts
     }
 
+    /// Whether a stored engine has a phrase system.
     pub fn is_among(parts: &Snapshot) -> bool {
         parts.has(SETTINGS)
     }
 
-    /// Whether its table was given, and so cannot be counted again. Only such a system has no model of classes.
+    /// Whether a stored system came from Moses, and so cannot be counted again. Only such a system has no model of
+    /// classes.
     pub fn is_imported(parts: &Snapshot) -> bool {
         let settings = parts.load(SETTINGS).ok().and_then(|bytes| serde_json::from_slice::<Settings>(&bytes).ok());
-        settings.is_some_and(|settings| settings.features[0].name.as_deref() != Some(super::train::OF_CLASSES))
+        settings.is_some_and(|settings| settings.features[0].name.as_deref() != Some(CLASS_MODEL_NAME))
     }
 
+    /// Reads the files that [`PhraseSystem::parts`] gave.
     pub fn open(parts: &Snapshot) -> Result<Self> {
         let settings: Settings =
             serde_json::from_slice(&parts.load(SETTINGS)?).map_err(|cause| parts.damaged(cause))?;
@@ -49,7 +54,7 @@ impl PhraseSystem {
                 .collect::<Result<_>>()
         };
         let (table, models) = rayon::join(read_table, read_models);
-        let (words, table) = table?;
-        Ok(Self { names: Names::open(parts)?, ..Self::new(settings, words, table, models?) })
+        let ((words, classes), table) = table?;
+        Ok(Self { transliterator: Transliterator::open(parts)?, ..Self::new(settings, words, classes, table, models?) })
     }
 }

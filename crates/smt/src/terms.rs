@@ -1,43 +1,39 @@
-//! Leaves a glossary's term only the choices that keep to it, and adds the glossary's own.
+//! Enforces glossary terms by filtering and adding translation options.
 
 use lichen_core::{TranslationOption, Word};
 
-use super::PhraseSystem;
-use super::text::{Source, plain_text};
+use crate::system::PhraseSystem;
+use crate::text::{Source, Term, plain_text};
 
 impl PhraseSystem {
-    /// A word that the system lacks gets a number past those of the sentence's.
-    pub(super) fn keep_to_terms(&self, source: &Source, sentence: &[Word], choices: &mut Vec<TranslationOption>) {
+    /// Drops the options that cover a term without using it, and adds the glossary's own. A target word that the system
+    /// lacks gets a number past those of the sentence's words.
+    pub(crate) fn enforce_terms(&self, source: &Source, sentence: &[Word], options: &mut Vec<TranslationOption>) {
         let mut next = self.words.texts().len() + source.words.len();
-        for (position, term, targets) in &source.terms {
-            let keeps_to_it = |choice: &TranslationOption| {
-                let text = plain_text(choice.words.iter().filter_map(|&word| self.text(word)));
-                let is_alone = source.terms.iter().all(|other| other.0 == *position || !choice.span.contains(&other.0));
-                is_alone && !term.is_kept && term.is_used_in(&text, 1)
+        for Term { position, constraint, targets } in &source.terms {
+            let uses_term = |option: &TranslationOption| {
+                let text = plain_text(option.words.iter().filter_map(|&word| self.text(word)));
+                let is_alone = source
+                    .terms
+                    .iter()
+                    .all(|other| other.position == *position || !option.span.contains(&other.position));
+                is_alone && !constraint.is_kept && constraint.is_used_in(&text, 1)
             };
-            choices.retain(|choice| !choice.span.contains(position) || keeps_to_it(choice));
+            options.retain(|option| !option.span.contains(position) || uses_term(option));
             let span = *position..position + 1;
             for target in targets {
-                let numbered = target.iter().zip(next..);
-                let words = numbered.map(|(text, own)| self.words.find(text).unwrap_or(Word(own as u32))).collect();
-                let links = (0..target.len() as u8).map(|at| [0, at]).collect();
-                choices.push(self.with_penalties(TranslationOption {
-                    span: span.clone(),
-                    words,
-                    links,
-                    ..self.bare_choice(Word(0))
-                }));
+                options.push(self.with_penalties(self.text_option(*position, target, next)));
                 next += target.len();
             }
-            if choices.iter().all(|choice| choice.span != span) {
-                choices.push(self.copy(*position, sentence[*position]));
+            if options.iter().all(|option| option.span != span) {
+                options.push(self.copy(*position, sentence[*position]));
             }
         }
     }
 
-    /// The text of a word that `keep_to_terms` numbered.
-    pub(super) fn term_word<'a>(&self, source: &'a Source, word: Word) -> Option<&'a str> {
+    /// The text of a word that `enforce_terms` numbered.
+    pub(crate) fn term_word<'a>(&self, source: &'a Source, word: Word) -> Option<&'a str> {
         let at = word.index().checked_sub(self.words.texts().len() + source.words.len())?;
-        source.terms.iter().flat_map(|term| &term.2).flatten().nth(at).map(String::as_str)
+        source.terms.iter().flat_map(|term| &term.targets).flatten().nth(at).map(String::as_str)
     }
 }

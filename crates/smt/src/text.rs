@@ -1,7 +1,7 @@
 //! Raw text as the words of a phrase table, and back.
 //!
-//! A word carries a `JOINER` at each edge that has no space. A placeholder is a slot, whose word is just its kind, so
-//! that what is learned of one holds for the others.
+//! A word carries a `JOINER` at each edge that has no space. A protected span's word is just its kind, so that what is
+//! learned of one placeholder holds for the others.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -12,57 +12,75 @@ use lichen_decoding::morphology::capitalized;
 use lichen_decoding::{Constraint, Span, TagPair, TokenizedDraft, protection};
 use serde::{Deserialize, Serialize};
 
-use super::casing::{Capitals, Initial, first_word};
+use crate::casing::{Capitals, Initial, first_word};
 
 const JOINER: char = '￭';
 const SPACE: &str = "｟space｠";
 const PROTECTED: [&str; 5] = ["｟text｠", "｟number｠", "｟option｠", "｟name｠", "｟symbol｠"];
 
-/// How a system's two languages are written.
+/// How a system's two languages are written, which decides how text is split into words and joined again.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Writing {
+pub struct Orthography {
+    /// Whether the source language, and the target language, put spaces between words.
     pub spacings: [Spacing; 2],
     pub capitals: Capitals,
 }
 
-/// A sentence to be translated.
+/// A sentence to be translated, split into words.
 #[derive(Default)]
 pub struct Source {
-    /// As a table would have them.
+    /// The words as a table has them, with joiners and with each protected span as its kind.
     pub words: Vec<String>,
-    /// As the text has them.
+    /// The words as the sentence spells them.
     pub texts: Vec<String>,
-    /// The slots that must keep their order.
+    /// The positions of the protected spans that must keep their order.
     pub in_order: Vec<usize>,
-    /// The slots that no letter or digit may touch, before and after.
+    /// For each word, whether it is protected from a letter or digit right before it, and right after it.
     guarded: Vec<[bool; 2]>,
+    /// The characters that may appear only inside protected spans.
     pub banned: Vec<char>,
     pub format: Format,
     pub initial: Initial,
-    /// Whether it is several words, all in capitals.
-    pub shouts: bool,
+    /// Whether the sentence has three or more words with case, all in capitals.
+    pub is_all_caps: bool,
     pub tag_pairs: Vec<TagPair>,
-    /// Each term that is insisted on is one word. Here are its position, and the words of each of its targets.
-    pub terms: Vec<(usize, Constraint, Vec<Vec<String>>)>,
-    /// The transliterations of its unseen words, once they are wanted.
-    pub names: OnceLock<Vec<Spelled>>,
+    /// The terms that are enforced.
+    pub terms: Vec<Term>,
+    /// The transliterations of the unseen words, which are found on first use.
+    pub transliterations: OnceLock<Vec<Transliteration>>,
 }
 
-/// A way to spell the word at a position of a sentence.
-pub struct Spelled {
+/// An enforced term, which is one word of its sentence however many it is written with.
+pub struct Term {
+    /// The term's index among the sentence's words.
+    pub position: usize,
+    pub constraint: Constraint,
+    /// The words of each allowed translation. A term that is kept untranslated has none.
+    pub targets: Vec<Vec<String>>,
+}
+
+impl Term {
+    fn new(position: usize, constraint: &Constraint, split: impl Fn(&str) -> Vec<String>) -> Self {
+        let targets = constraint.targets.iter().filter(|_| !constraint.is_kept).map(|target| split(target)).collect();
+        Self { position, constraint: constraint.clone(), targets }
+    }
+}
+
+/// A way to spell the word at a position of a sentence in the target's script.
+pub struct Transliteration {
     pub position: usize,
     pub words: Vec<String>,
     pub log_prob: f32,
 }
 
-/// A word of a translation, and the source words that it comes from.
-pub struct Output<'a> {
+/// A word of a translation, and the positions of the source words that it comes from.
+pub struct TargetWord<'a> {
     pub word: &'a str,
     pub origins: Vec<usize>,
     pub is_copy: bool,
 }
 
-/// A word without its joiners, and whether it had each.
+/// A word without its joiners, and whether it had one before and after.
 fn bare(word: &str) -> (&str, [bool; 2]) {
     (word.trim_matches(JOINER), [word.starts_with(JOINER), word.ends_with(JOINER)])
 }
@@ -76,16 +94,8 @@ pub fn plain_text<'a>(words: impl Iterator<Item = &'a str>) -> String {
     Spacing::Spaced.join(words.filter(|&word| !is_protected(word) && bare(word).0 != SPACE).map(bare)).0
 }
 
-/// As [`Source::terms`] has it.
-fn placed(
-    position: usize,
-    term: &Constraint,
-    split: impl Fn(&str) -> Vec<String>,
-) -> (usize, Constraint, Vec<Vec<String>>) {
-    (position, term.clone(), term.targets.iter().filter(|_| !term.is_kept).map(|target| split(target)).collect())
-}
-
-fn spelled(text: &str, token: &Token, spans: &[Span]) -> String {
+/// A token of `text` as a phrase table has it.
+fn table_word(text: &str, token: &Token, spans: &[Span]) -> String {
     let word = match token.protected.and_then(|number| spans[number].kind) {
         Some(Kind::Text) => PROTECTED[0],
         Some(Kind::Number) => PROTECTED[1],
@@ -103,57 +113,46 @@ fn ranges(spans: &[Span]) -> Vec<Range<usize>> {
 }
 
 impl Source {
-    pub fn tokenized(line: &str) -> Self {
-        let words: Vec<String> = words(line).map(str::to_owned).collect();
-        Self { texts: words.clone(), words, ..Self::default() }
-    }
-
-    /// `line` is single-spaced. A term that is only a part of a word is taken out of it.
-    pub fn tokenized_with(line: &str, terms: &[&Constraint]) -> Self {
+    /// Reads a single-spaced line of tokenized text. A term that is only a part of a word is split from it.
+    pub fn tokenized(line: &str, terms: &[&Constraint]) -> Self {
         let mut source = Self::default();
         let mut done = 0;
-        let split = |text: &str| Self::tokenized(text).words;
-        for term in terms.iter() {
+        let split = |text: &str| words(text).map(str::to_owned).collect::<Vec<_>>();
+        for term in terms {
             source.words.extend(split(&line[std::mem::replace(&mut done, term.range.end)..term.range.start]));
-            source.terms.push(placed(source.words.len(), term, split));
+            source.terms.push(Term::new(source.words.len(), term, split));
             source.words.push(line[term.range.clone()].to_owned());
         }
         source.words.extend(split(&line[done..]));
         Self { texts: source.words.clone(), ..source }
     }
-
-    pub fn has_words(&self) -> bool {
-        self.words.iter().any(|word| !is_protected(word) && word.contains(char::is_alphabetic))
-    }
 }
 
-impl Writing {
-    pub fn read(&self, text: &str, format: Format) -> Source {
-        self.read_with(text, format, &[])
-    }
-
-    pub fn read_with(&self, text: &str, format: Format, terms: &[&Constraint]) -> Source {
+impl Orthography {
+    /// Splits raw text into words, with each protected span and each of `terms` as one word.
+    pub fn read(&self, text: &str, format: Format, terms: &[&Constraint]) -> Source {
         let marks = protection::banned_marks(text, format);
         let (text, emphases) = without_emphasis(&breakable(text));
-        // A joiner in the text itself is a slot, so that it is never taken for one of ours.
+        // A joiner in the text itself is protected, so that it is never taken for one of ours.
         let mut spans = protection::of_source(&text, format, |character| character != JOINER);
         protection::keep(&mut spans, &Vec::from_iter(terms.iter().map(|term| term.range.clone())), None);
         let mut tokens = self.spacings[0].split(&text, &ranges(&spans));
         tokens.retain(|token| &text[token.range.clone()] != " ");
-        let words: Vec<String> = tokens.iter().map(|token| spelled(&text, token, &spans)).collect();
+        let words: Vec<String> = tokens.iter().map(|token| table_word(&text, token, &spans)).collect();
         let span_of = |position: usize| tokens[position].protected.map(|number| &spans[number]);
         let is_tag = |span: &Span| matches!(span.kind, Some(Kind::OpeningTag | Kind::ClosingTag));
         let guarded = |position| match span_of(position).filter(|span| !is_tag(span)) {
-            Some(Span { range, .. }) => {
-                [!text[..range.start].ends_with(protection::spoils), !text[range.end..].starts_with(protection::spoils)]
-            }
+            Some(Span { range, .. }) => [
+                !text[..range.start].ends_with(protection::extends_placeholder),
+                !text[range.end..].starts_with(protection::extends_placeholder),
+            ],
             None => [false; 2],
         };
         let position = |byte: usize| tokens.partition_point(|token| token.range.end <= byte);
         let cased: Vec<_> = words.iter().filter(|word| Initial::of(word) != Initial::Caseless).collect();
         let split = |target: &str| self.target_words(target);
         Source {
-            terms: terms.iter().map(|term| placed(position(term.range.start), term, split)).collect(),
+            terms: terms.iter().map(|term| Term::new(position(term.range.start), term, split)).collect(),
             texts: tokens.iter().map(|token| text[token.range.clone()].to_owned()).collect(),
             in_order: (0..tokens.len())
                 .filter(|&at| span_of(at).is_some_and(|span| span.sequential || is_tag(span)))
@@ -161,7 +160,7 @@ impl Writing {
             guarded: (0..tokens.len()).map(guarded).collect(),
             banned: [protection::banned(format, spans.iter().map(|span| &text[span.range.clone()])), marks].concat(),
             initial: first_word(&words).map(|first| Initial::of(&words[first])).unwrap_or_default(),
-            shouts: cased.len() > 2 && cased.iter().all(|word| !word.contains(char::is_lowercase)),
+            is_all_caps: cased.len() > 2 && cased.iter().all(|word| !word.contains(char::is_lowercase)),
             tag_pairs: emphases
                 .into_iter()
                 .map(|one| TagPair {
@@ -170,18 +169,18 @@ impl Writing {
                     text: text[one.range].to_owned(),
                 })
                 .collect(),
-            names: OnceLock::new(),
+            transliterations: OnceLock::new(),
             format,
             words,
         }
     }
 
-    /// Of a text that has no placeholders.
+    /// Splits target text that has no placeholders into a table's words.
     pub fn target_words(&self, text: &str) -> Vec<String> {
-        self.spacings[1].split(text, &[]).iter().map(|token| spelled(text, token, &[])).collect()
+        self.spacings[1].split(text, &[]).iter().map(|token| table_word(text, token, &[])).collect()
     }
 
-    /// A known translation's words, and the links between its slots and its source's.
+    /// A known translation's words, and the links between its protected spans and its source's.
     pub fn read_target(&self, source: &Source, text: &str) -> (Vec<String>, Vec<[u32; 2]>) {
         let mut unseen: Vec<usize> = (0..source.words.len()).filter(|&at| is_protected(&source.words[at])).collect();
         let texts = unseen.iter().map(|&at| &source.texts[at][..]).chain(text.matches(JOINER));
@@ -193,21 +192,22 @@ impl Writing {
                 .iter()
                 .position(|&at| token.protected.is_some() && source.texts[at] == text[token.range.clone()]);
             links.extend(same.map(|index| [unseen.remove(index) as u32, words.len() as u32]));
-            words.push(spelled(text, &token, &spans));
+            words.push(table_word(text, &token, &spans));
         }
         (words, links)
     }
 
-    /// Each word's text and glue. `begins` is whether the first of them begins the sentence.
-    fn pieces(&self, source: &Source, outputs: &[Output], begins: bool) -> Vec<(String, [bool; 2])> {
-        let is_kept = |output: &Output| output.is_copy || is_protected(output.word);
+    /// Each word's text, and whether it is joined to the word before and after. `begins` is whether the first word
+    /// begins the sentence.
+    fn pieces(&self, source: &Source, outputs: &[TargetWord], begins: bool) -> Vec<(String, [bool; 2])> {
+        let is_kept = |output: &TargetWord| output.is_copy || is_protected(output.word);
         let first = outputs.iter().position(|output| output.word.contains(char::is_alphanumeric)).filter(|_| begins);
-        let piece = |(index, output): (usize, &Output<'_>)| {
+        let piece = |(index, output): (usize, &TargetWord<'_>)| {
             let (word, glue) = bare(output.word);
             let text = match word {
                 _ if is_kept(output) => source.texts[output.origins[0]].clone(),
                 SPACE => " ".into(),
-                _ if source.shouts => word.to_uppercase(),
+                _ if source.is_all_caps => word.to_uppercase(),
                 _ if Some(index) == first && self.capitals.follow(source.initial) => capitalized(word).into(),
                 _ => word.into(),
             };
@@ -217,12 +217,12 @@ impl Writing {
     }
 
     /// A part of a translation, without its tags.
-    pub fn fragment(&self, source: &Source, outputs: &[Output], begins: bool) -> String {
+    pub fn fragment(&self, source: &Source, outputs: &[TargetWord], begins: bool) -> String {
         self.spacings[1].join(self.pieces(source, outputs, begins).iter().map(|(text, glue)| (&text[..], *glue))).0
     }
 
     /// Whether a space comes between two parts.
-    pub fn is_spaced(&self, source: &Source, first: &[Output], second: &[Output]) -> bool {
+    pub fn is_spaced(&self, source: &Source, first: &[TargetWord], second: &[TargetWord]) -> bool {
         let edges = [&first[first.len().saturating_sub(1)..], &second[..second.len().min(1)]]
             .map(|edge| self.pieces(source, edge, false))
             .concat();
@@ -230,14 +230,15 @@ impl Writing {
         edges.len() < 2 || text.len() > edges[0].0.len() + edges[1].0.len()
     }
 
-    /// Each slot of `outputs` has its source's as its one origin.
-    pub fn write(&self, source: &Source, outputs: &[Output]) -> String {
+    /// The text of a whole translation, with its tags. A protected span in `outputs` must have the source's as its one
+    /// origin.
+    pub fn write(&self, source: &Source, outputs: &[TargetWord]) -> String {
         let mut pieces = self.pieces(source, outputs, true);
         for at in 1..pieces.len() {
             let guards =
                 |at: usize, edge: usize| is_protected(outputs[at].word) && source.guarded[outputs[at].origins[0]][edge];
-            if guards(at - 1, 1) && pieces[at].0.starts_with(protection::spoils)
-                || guards(at, 0) && pieces[at - 1].0.ends_with(protection::spoils)
+            if guards(at - 1, 1) && pieces[at].0.starts_with(protection::extends_placeholder)
+                || guards(at, 0) && pieces[at - 1].0.ends_with(protection::extends_placeholder)
             {
                 pieces[at - 1].1[1] = false;
                 pieces[at].1[0] = false;
@@ -256,7 +257,7 @@ impl Writing {
         }
         let (text, ends) = self.spacings[1].join(pieces.iter().map(|(text, glue)| (&text[..], *glue)));
         let share = |at: usize, enclosed: &Range<usize>| {
-            let Output { word, origins, .. } = &outputs[at];
+            let TargetWord { word, origins, .. } = &outputs[at];
             let inside = origins.iter().filter(|origin| enclosed.contains(origin)).count() as f32;
             if is_protected(word) { 10.0 * inside - 1.0 } else { inside / origins.len().max(1) as f32 }
         };

@@ -5,44 +5,71 @@ use lichen_core::{Task, checkpoint, dot};
 use lichen_decoding::{
     Alternative, Constraint, Drafts, Lattice, LatticeArc, Options, Origin, Sentence, Translator, plain,
 };
-use lichen_search::phrase::{Decoder, Limits, Problem};
+use lichen_formats::svg;
+use lichen_search::phrase::{Arc, Decoder, Limits, Problem};
 use rayon::prelude::*;
 
-use super::PhraseSystem;
-use super::text::Source;
+use crate::system::PhraseSystem;
+use crate::text::{Source, is_protected};
 
-/// In words. Raw text is split past the first, and tokenized text only past the second, to bound a search's memory.
-const LONGEST_SENTENCE: usize = 120;
-const LONGEST_TOKENIZED: usize = 1000;
+/// Raw text of more words than this is split before it is translated.
+const MAX_SENTENCE_WORDS: usize = 120;
+/// Tokenized text is split only past this many words, to bound a search's memory.
+const MAX_TOKENIZED_WORDS: usize = 1000;
 
 impl PhraseSystem {
-    pub(super) fn limits(&self, beam: Option<usize>) -> Limits {
+    /// The search's limits with `beam` as the stack size, and the pop limit in proportion.
+    pub(crate) fn limits(&self, beam: Option<usize>) -> Limits {
         let usual = self.settings.limits;
         beam.map_or(usual, |stack| Limits { stack, pops: (usual.pops * stack).div_ceil(usual.stack), ..usual })
     }
-}
 
-impl PhraseSystem {
     /// A sentence as words, with the constraints that are enforced in it.
-    pub(super) fn read(&self, text: &str, format: Format, enforced: &[&Constraint]) -> Source {
+    pub(crate) fn read(&self, text: &str, format: Format, enforced: &[&Constraint]) -> Source {
         match self.settings.writing {
-            Some(writing) => writing.read_with(text, format, enforced),
-            None => Source::tokenized_with(&plain(text, true).0, enforced),
+            Some(orthography) => orthography.read(text, format, enforced),
+            None => Source::tokenized(&plain(text, true).0, enforced),
         }
     }
 
-    /// The same with no constraints, if the sentence has words and is not too long.
-    pub(super) fn read_if_fit(&self, text: &str) -> Option<Source> {
+    /// A sentence as words with no constraints, if it has words to translate and is not too long.
+    pub(crate) fn read_if_usable(&self, text: &str) -> Option<Source> {
         self.has_words(text, Format::default())?.then(|| self.read(text, Format::default(), &[]))
+    }
+    /// Draws the word links of a sentence's best translation as SVG, or returns `None` if the sentence has no words or
+    /// is too long.
+    pub fn draw_links(&self, text: &str) -> Option<String> {
+        let source = self.read_if_usable(text)?;
+        let model = self.model(self.weights());
+        let problem = self.problem(&source);
+        let (_, derivation) =
+            Decoder::new(&model, self.settings.limits).decode(&problem).best(&problem.options, 1).pop()?;
+        let outputs = self.outputs(&source, &problem, &derivation);
+        let links =
+            (0..).zip(&outputs).flat_map(|(at, output)| output.origins.iter().map(move |&origin| [origin as u32, at]));
+        let words: Vec<String> = outputs.iter().map(|output| self.word_of(&source, output)).collect();
+        let [source, target] = [&source.texts, &words].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
+        Some(svg::alignment(&source, &target, &links.collect::<Vec<_>>()))
+    }
+
+    fn output_lattice(&self, source: &Source, problem: &Problem, arcs: Vec<Arc>) -> Lattice {
+        let show = |Arc { from, to, options, score, .. }| {
+            let words = self.outputs(source, problem, options).iter().map(|output| output.word.to_owned()).collect();
+            let span = problem
+                .rule_of(options[0])
+                .map_or_else(|| problem.options[options[0]].span.clone(), |rule| rule.0.hull());
+            LatticeArc { from, to, span: [span.start, span.end], words, score }
+        };
+        Lattice { source: source.texts.clone(), arcs: arcs.into_iter().map(show).collect() }
     }
 }
 
 impl Translator for &PhraseSystem {
     fn has_words(&self, text: &str, format: Format) -> Option<bool> {
-        let longest = if self.is_tokenized() { LONGEST_TOKENIZED } else { LONGEST_SENTENCE };
+        let longest = if self.is_tokenized() { MAX_TOKENIZED_WORDS } else { MAX_SENTENCE_WORDS };
         let source = (text.len() <= 30 * longest).then(|| self.read(text, format, &[]))?;
-        (source.words.len() <= longest)
-            .then(|| if self.is_tokenized() { !source.words.is_empty() } else { source.has_words() })
+        let is_word = |word: &String| self.is_tokenized() || !is_protected(word) && word.contains(char::is_alphabetic);
+        (source.words.len() <= longest).then(|| source.words.iter().any(is_word))
     }
 
     fn translate(&self, sentences: &[&Sentence], options: Options, task: &Task) -> Vec<Drafts> {
@@ -67,39 +94,9 @@ impl Translator for &PhraseSystem {
             Drafts {
                 alternatives,
                 origin: Origin::Phrase,
-                lattice: options.lattice.map(|margin| self.shown(sentence, &problem, lattice.arcs(margin))),
+                lattice: options.lattice.map(|margin| self.output_lattice(sentence, &problem, lattice.arcs(margin))),
             }
         };
         sentences.par_iter().map_init(|| Decoder::new(&model, limits), translate).collect()
-    }
-}
-
-impl PhraseSystem {
-    /// The word links within its best translation of one sentence, as a picture.
-    pub fn draw_links(&self, text: &str) -> Option<String> {
-        let source = self.read_if_fit(text)?;
-        let model = self.model(self.weights());
-        let problem = self.problem(&source);
-        let (_, derivation) =
-            Decoder::new(&model, self.settings.limits).decode(&problem).best(&problem.options, 1).pop()?;
-        let outputs = self.outputs(&source, &problem, &derivation);
-        let links =
-            (0..).zip(&outputs).flat_map(|(at, output)| output.origins.iter().map(move |&origin| [origin as u32, at]));
-        let words: Vec<String> = outputs.iter().map(|output| self.word_of(&source, output)).collect();
-        let [source, target] = [&source.texts, &words].map(|all| all.iter().map(String::as_str).collect::<Vec<_>>());
-        Some(lichen_formats::svg::alignment(&source, &target, &links.collect::<Vec<_>>()))
-    }
-
-    fn shown(&self, source: &Source, problem: &Problem, arcs: Vec<lichen_search::phrase::Arc>) -> Lattice {
-        let show =
-            |lichen_search::phrase::Arc { from, to, options: choices, score, .. }: lichen_search::phrase::Arc| {
-                let words =
-                    self.outputs(source, problem, choices).iter().map(|output| output.word.to_owned()).collect();
-                let span = problem
-                    .rule_of(choices[0])
-                    .map_or_else(|| problem.options[choices[0]].span.clone(), |rule| rule.0.hull());
-                LatticeArc { from, to, span: [span.start, span.end], words, score }
-            };
-        Lattice { source: source.texts.clone(), arcs: arcs.into_iter().map(show).collect() }
     }
 }

@@ -3,21 +3,31 @@
 use lichen_core::Deadline;
 use lichen_core::metrics::{Metric, Statistics, Tokenize};
 use lichen_core::text::Spacing;
-use lichen_memory::TrainingJob;
+use lichen_memory::{SentencePair, TrainingJob};
 use lichen_search::phrase::{Decoder, Limits, Problem};
 use lichen_search::tuning::{Candidates, Tuner};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::PhraseSystem;
-use super::text::Source;
 use crate::options::{Objective, PhraseOptions, Tuning};
+use crate::system::PhraseSystem;
+use crate::text::Source;
 
 const ROUNDS: usize = 5;
 const N_BEST: usize = 50;
 
-/// A dev pair, and what has been seen of its translations.
-struct DevSentence<'a> {
+/// The most dev pairs to tune on. More add little.
+const MAX_DEV_PAIRS: usize = 2000;
+
+/// A pair to tune on, with its source both as words and as `text`.
+pub struct DevPair<'a> {
+    pub source: Source,
+    pub text: &'a str,
+    pub reference: &'a str,
+}
+
+/// A dev pair, and the translations of it that earlier rounds have found.
+struct TuningState<'a> {
     source: &'a Source,
     reference: &'a str,
     problem: Problem,
@@ -25,7 +35,7 @@ struct DevSentence<'a> {
     derivations: FxHashSet<Vec<usize>>,
 }
 
-/// For translations that are written so, or tokenized.
+/// The BLEU that suits translations with some spacing, or with `None` tokenized ones.
 pub fn bleu_for(spacing: Option<Spacing>) -> Metric {
     Metric::Bleu(match spacing {
         None => Tokenize::None,
@@ -35,18 +45,26 @@ pub fn bleu_for(spacing: Option<Spacing>) -> Metric {
 }
 
 impl PhraseSystem {
-    pub(super) fn metric(&self, objective: Objective) -> Metric {
+    /// The dev pairs that have something to translate and are not too long.
+    pub(crate) fn dev_pairs<'a>(&self, dev: &'a [SentencePair]) -> Vec<DevPair<'a>> {
+        let read = |SentencePair { source: text, target: reference }: &'a SentencePair| {
+            Some(DevPair { source: self.read_if_usable(text)?, text, reference })
+        };
+        dev.iter().filter_map(read).take(MAX_DEV_PAIRS).collect()
+    }
+
+    pub(crate) fn metric(&self, objective: Objective) -> Metric {
         if objective == Objective::Chrf {
             Metric::Chrf
         } else {
-            bleu_for(self.settings.writing.map(|writing| writing.spacings[1]))
+            bleu_for(self.settings.writing.map(|orthography| orthography.spacings[1]))
         }
     }
 
-    /// Keeps the weights that did best. `dev` is sources and their translations.
-    pub(super) fn tune(
+    /// Tunes the weights in rounds, and keeps those that did best on `dev`.
+    pub(crate) fn tune(
         &mut self,
-        dev: &[(Source, [&str; 2])],
+        dev: &[DevPair],
         TrainingJob { seed, reporter, .. }: TrainingJob,
         options: &PhraseOptions,
         deadline: Deadline,
@@ -56,11 +74,14 @@ impl PhraseSystem {
 
         let task = reporter.task("Tuning", ROUNDS + 1);
         let mut random = fastrand::Rng::with_seed(seed);
-        let dev_sentences = dev.par_iter().map(|(source, [_, reference])| {
-            let (statistics, derivations) = Default::default();
-            DevSentence { source, reference, problem: self.problem(source), statistics, derivations }
+        let dev_pairs = dev.par_iter().map(|DevPair { source, reference, .. }| TuningState {
+            source,
+            reference,
+            problem: self.problem(source),
+            statistics: FxHashMap::default(),
+            derivations: FxHashSet::default(),
         });
-        let mut dev_sentences: Vec<_> = dev_sentences.collect();
+        let mut dev_pairs: Vec<_> = dev_pairs.collect();
         let mut lists: Vec<_> = dev.iter().map(|_| Candidates::default()).collect();
         let mut weights = self.weights();
         let mut tried = Vec::new();
@@ -68,7 +89,7 @@ impl PhraseSystem {
             let model = self.model(weights.clone());
             let count = if round < ROUNDS { N_BEST } else { 1 };
             let limits = Limits { stack: 40, pops: 200, ..self.settings.limits };
-            let each = dev_sentences.par_iter_mut().zip(&mut lists);
+            let each = dev_pairs.par_iter_mut().zip(&mut lists);
             let total: Statistics = each
                 .map_init(
                     || Decoder::new(&model, limits),
@@ -97,23 +118,23 @@ impl PhraseSystem {
     fn extend_list(
         &self,
         decoder: &mut Decoder,
-        one: &mut DevSentence,
+        one: &mut TuningState,
         list: &mut Candidates,
         count: usize,
         metric: Metric,
     ) -> Statistics {
-        let DevSentence { source, reference, problem, statistics, derivations } = one;
+        let TuningState { source, reference, problem, statistics, derivations } = one;
         let found = decoder.decode(problem).best(&problem.options, count);
-        let mut judge = |derivation: &[usize]| {
+        let mut statistics_of = |derivation: &[usize]| {
             *statistics
                 .entry(self.write(source, problem, derivation))
                 .or_insert_with_key(|text| metric.statistics(text, &[&reference]))
         };
-        let best = judge(&found[0].1);
+        let best = statistics_of(&found[0].1);
         let new: Vec<_> =
             found.into_iter().map(|found| found.1).filter(|new| derivations.insert(new.clone())).collect();
         for (features, derivation) in decoder.features(problem, &new).iter().zip(&new) {
-            list.push(features, judge(derivation));
+            list.push(features, statistics_of(derivation));
         }
         best
     }

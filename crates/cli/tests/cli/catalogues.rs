@@ -1,6 +1,6 @@
 use lichen_formats::{Catalogue, Message};
 
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 const HEADER: &str = "msgid \"\"\nmsgstr \"Content-Type: text/plain; charset=UTF-8\\n\"\n\n";
 
@@ -39,7 +39,7 @@ fn exact_matches_go_by_context_and_then_by_age() {
     desk.write("2.po", [HEADER, &entry("", "Öffnen"), &ignored.concat()].concat());
     let kept = format!("# A comment\n#: main.c:1\n{}", entry("msgctxt \"done\"\n", "Auf"));
     desk.write("new.po", [HEADER, &entry("msgctxt \"state\"\n", ""), &kept, &entry("", "")].concat());
-    let messages = draft(&desk, &format!("{RECIPE} --memory 1.po --memory 2.po"));
+    let messages = draft(&desk, &format!("{BUILD_OPTIONS} --memory 1.po --memory 2.po"));
     let found: Vec<_> = messages.iter().map(|message| (&*message.translations[0], message.is_fuzzy())).collect();
     assert_eq!(found, [("Offen", true), ("Auf", false), ("Öffnen", true)]);
     assert!(desk.read("draft.po").contains(&kept));

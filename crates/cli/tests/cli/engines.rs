@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 fn edit_manifest(desk: &Desk, edit: impl FnOnce(&mut Value)) {
     let mut manifest: Value = serde_json::from_str(&desk.read("engine/manifest.json")).unwrap();
@@ -13,14 +13,14 @@ fn edit_manifest(desk: &Desk, edit: impl FnOnce(&mut Value)) {
 
 fn with_engine() -> Desk {
     let desk = Desk::new();
-    desk.run(&format!("build engine {RECIPE} --memory old.po"));
+    desk.run(&format!("build engine {BUILD_OPTIONS} --memory old.po"));
     desk
 }
 
 #[test]
 fn a_stored_engine_drafts_as_one_made_on_the_spot() {
     let desk = with_engine();
-    let expected = desk.run(&format!("translate {RECIPE} --memory old.po new.po"));
+    let expected = desk.run(&format!("translate {BUILD_OPTIONS} --memory old.po new.po"));
     fs::remove_file(desk.path("old.po")).unwrap();
     assert_eq!(desk.run("translate --engine engine new.po"), expected);
     edit_manifest(&desk, |manifest| manifest["tables_key"] = json!("so that they are counted again"));
@@ -60,11 +60,11 @@ fn an_engine_of_format_1_keeps_its_rules_names_corrections_and_terms() {
 #[test]
 fn build_replaces_only_an_engine_and_only_when_asked() {
     let desk = with_engine();
-    desk.refuses(&format!("build engine {RECIPE}"), "--force");
-    desk.refuses(&format!("build marian {RECIPE} --force"), "not an engine's");
-    desk.refuses(&format!("build engine {RECIPE} --force --memory missing.po"), "missing.po");
+    desk.refuses(&format!("build engine {BUILD_OPTIONS}"), "--force");
+    desk.refuses(&format!("build marian {BUILD_OPTIONS} --force"), "not an engine's");
+    desk.refuses(&format!("build engine {BUILD_OPTIONS} --force --memory missing.po"), "missing.po");
     assert_eq!(desk.json("info engine --json")["pairs"], 22);
-    desk.run(&format!("build engine {RECIPE} --force"));
+    desk.run(&format!("build engine {BUILD_OPTIONS} --force"));
     assert_eq!(desk.json("info engine --json")["pairs"], 0);
 }
 
@@ -117,7 +117,7 @@ fn a_base_folder_whose_weights_have_changed_is_noticed() {
         desk.refuses(&format!("info {engine}"), "weights have changed");
         desk.refuses(&format!("translate --engine {engine} new.po"), "weights have changed");
     }
-    desk.run(&format!("build rescored {RECIPE} --force"));
+    desk.run(&format!("build rescored {BUILD_OPTIONS} --force"));
     desk.run("info rescored");
     desk.write("t5/model.safetensors", weights);
     desk.run("translate --engine engine new.po");

@@ -1,4 +1,4 @@
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 const TMX: &str = r#"<tmx version="1.4"><header srclang="de-DE"/><body><tu>
 <tuv xml:lang="de-DE"><seg><bpt i="1">{</bpt>Tee<ept i="1">}</ept> jetzt eingießen</seg></tuv>
@@ -51,8 +51,9 @@ fn every_method_keeps_the_codes_of_a_document() {
     );
     desk.write("a.json", r#"{"a": "{who} has {n, plural, one {# key} other {# keys}}"}"#);
     for method in ["guided", "neural", "phrase"] {
-        let translate =
-            |name| desk.run(&format!("translate {RECIPE} --memory old.po --memory a.csv --method {method} {name}"));
+        let translate = |name| {
+            desk.run(&format!("translate {BUILD_OPTIONS} --memory old.po --memory a.csv --method {method} {name}"))
+        };
         let page = translate("a.html");
         for code in ["<img src=a>", "<a href=b>", "</a>", "<b>", "</b>", "<code>c</code>"] {
             assert_eq!(page.matches(code).count(), 1, "{page}");
@@ -64,5 +65,5 @@ fn every_method_keeps_the_codes_of_a_document() {
         assert!(forms.split("} other {").map(|form| form.matches('#').count()).eq([1, 1]), "{message}");
         assert_eq!(message.matches("{who}").count(), 1, "{message}");
     }
-    desk.refuses(&format!("translate {RECIPE} a.html --json"), "leave out --json");
+    desk.refuses(&format!("translate {BUILD_OPTIONS} a.html --json"), "leave out --json");
 }

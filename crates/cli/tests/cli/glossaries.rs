@@ -1,7 +1,7 @@
 //! Terms, with every method.
 
 use crate::phrases::with_pairs;
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 const TERMS: &str = "en,de,status\nvault,Öltruhe\nvault key,Dietrich\nsnapshot,roter Abzug\nWaldo,,do not translate\n";
 
@@ -9,8 +9,8 @@ const TERMS: &str = "en,de,status\nvault,Öltruhe\nvault key,Dietrich\nsnapshot,
 fn every_method_uses_the_terms_with_a_memory_or_only_a_glossary() {
     let desk = Desk::new();
     desk.write("terms.csv", TERMS);
-    desk.run(&format!("build both {RECIPE} --memory old.po --phrases --gate shipped --glossary terms.csv"));
-    desk.run(&format!("build alone {RECIPE} --glossary terms.csv"));
+    desk.run(&format!("build both {BUILD_OPTIONS} --memory old.po --phrases --gate shipped --glossary terms.csv"));
+    desk.run(&format!("build alone {BUILD_OPTIONS} --glossary terms.csv"));
     assert!(desk.json("info both --json")["terms"] == 4 && desk.json("info alone --json")["pairs"] == 0);
     let input = "Waldo has <b>vault keys</b> for %s\nthe vault and --vault, a snapshot\n";
     let wanted: [&[&str]; 2] = [&["Waldo", "Dietrich", "<b>", "</b>", "%s"], &["Öltruhe", "--vault", "oter Abzug"]];
@@ -59,10 +59,10 @@ fn a_term_takes_its_place_among_phrases() {
 #[test]
 fn a_network_cannot_write_what_is_forbidden() {
     let desk = Desk::new();
-    let free = desk.translate(RECIPE, "the vault\n");
+    let free = desk.translate(BUILD_OPTIONS, "the vault\n");
     let word = free.split(|letter: char| !letter.is_alphabetic()).max_by_key(|word| word.len()).unwrap();
     desk.write("terms.csv", format!("source,target,forbidden\nvault,{word},yes\n"));
-    let held = desk.translate(&format!("{RECIPE} --glossary terms.csv"), "the vault\n");
+    let held = desk.translate(&format!("{BUILD_OPTIONS} --glossary terms.csv"), "the vault\n");
     assert!(!word.is_empty() && !held.split(' ').any(|other| other == word), "{free} {held}");
 }
 

@@ -1,13 +1,13 @@
 //! What every translation keeps, whatever translates it.
 
 use crate::phrases::with_pairs;
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 #[test]
 fn numbers_keep_their_value_in_the_targets_notation() {
     let desk = Desk::new();
     for method in ["neural", "guided", "phrase", "joint"] {
-        let options = format!("{RECIPE} --memory old.po --gate shipped --method {method}");
+        let options = format!("{BUILD_OPTIONS} --memory old.po --gate shipped --method {method}");
         let found =
             desk.translate(&options, "the vault has 1,234.5 files and 407 keys\nversion 2.5 takes 0.75 seconds\n");
         assert!(["1.234,5", "407", "2.5", "0,75"].iter().all(|number| found.contains(number)), "{method}: {found}");
@@ -38,8 +38,10 @@ fn no_sentence_is_dropped_and_none_is_invented() {
         "Le chat mange. Le chien dort. Le renard court.\nha ha ha ha ha\n-\nchat\n12\n"
     );
     // A random network writes as much as it is allowed to, for each sentence by itself.
-    let lines = desk
-        .translate(RECIPE, "It rains. We stay home. Nobody minds.\nIt rains.\nWe stay home.\nNobody minds.\n-\n12\n");
+    let lines = desk.translate(
+        BUILD_OPTIONS,
+        "It rains. We stay home. Nobody minds.\nIt rains.\nWe stay home.\nNobody minds.\n-\n12\n",
+    );
     let lines: Vec<_> = lines.lines().collect();
     assert!(lines[0] == lines[1..4].join(" ") && lines[4..] == ["-", "12"], "{lines:?}");
 }

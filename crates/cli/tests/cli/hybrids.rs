@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Duration;
 
 use crate::phrases::with_pairs;
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 const PAIRS: &str = "--from en --to fr --parallel en fr --hidden 32 --layers 1";
 const UNSEEN: [&str; 2] = ["The black horse eats, says the horse.\n", "Le cheval noir mange, dit le cheval.\n"];
@@ -86,8 +86,8 @@ fn a_fine_tuned_base_learns_new_characters_and_is_exported() {
 #[test]
 fn an_engine_with_a_base_makes_its_phrases_when_they_are_asked_for() {
     let desk = Desk::new();
-    desk.run(&format!("build engine {RECIPE} --memory old.po"));
-    desk.run(&format!("build both {RECIPE} --memory old.po --phrases"));
+    desk.run(&format!("build engine {BUILD_OPTIONS} --memory old.po"));
+    desk.run(&format!("build both {BUILD_OPTIONS} --memory old.po --phrases"));
     for method in ["phrase", "joint"] {
         let [late, early] =
             ["engine", "both"].map(|name| desk.run(&format!("translate --engine {name} --method {method} new.po")));

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
 use crate::phrases::with_pairs;
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 pub fn with_engine() -> Desk {
     let desk = with_pairs();
@@ -80,14 +80,14 @@ fn a_later_correction_and_the_glossary_overrule_it() {
 fn every_kind_of_engine_learns_and_forgets() {
     let desk = Desk::new();
     desk.write("terms.csv", "en,de\nvault,Tresor\n");
-    let with_memory = format!("{RECIPE} --memory old.po --phrases --gate shipped");
-    for (recipe, methods) in [
+    let with_memory = format!("{BUILD_OPTIONS} --memory old.po --phrases --gate shipped");
+    for (build_options, methods) in [
         (&with_memory[..], &["guided", "phrase", "rerank", "lattice", "joint", "mbr"][..]),
-        (RECIPE, &["auto"]),
+        (BUILD_OPTIONS, &["auto"]),
         ("--from en --to de --glossary terms.csv", &["auto"]),
         ("--from en --to de --memory old.po --joint-model", &["auto", "joint"]),
     ] {
-        desk.run(&format!("build engine --force {recipe}"));
+        desk.run(&format!("build engine --force {build_options}"));
         desk.run("learn engine --pair the·hedgehog das·Stacheltier");
         for (step, method) in ["info engine", "learn engine --merge"]
             .into_iter()
@@ -98,7 +98,7 @@ fn every_kind_of_engine_learns_and_forgets() {
                 desk.translate(&format!("--engine engine --method {method}"), "the hedgehog\nthe hedgehog is full\n");
             assert!(
                 found.starts_with("das Stacheltier\n") && found.matches("Stacheltier").count() >= 2,
-                "{recipe} {method}: {found}"
+                "{build_options} {method}: {found}"
             );
         }
         desk.run("forget engine --source the·hedgehog");

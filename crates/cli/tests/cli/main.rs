@@ -37,7 +37,7 @@ use std::process::{Command, Output};
 use tempfile::TempDir;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-const RECIPE: &str = "--from en --to de --base t5";
+const BUILD_OPTIONS: &str = "--from en --to de --base t5";
 
 /// A folder to work in, with the bases `t5`, `marian` and `nllb`, and the example's `old.po` and `new.po`.
 struct Desk(TempDir);

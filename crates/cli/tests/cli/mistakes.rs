@@ -1,6 +1,6 @@
 use std::fs;
 
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 #[test]
 fn each_mistake_gets_one_line_and_leaves_every_file_as_it_was() {
@@ -21,19 +21,19 @@ fn each_mistake_gets_one_line_and_leaves_every_file_as_it_was() {
         ("--from en --to de --base auto", "HF_HUB_OFFLINE"),
         ("--from en --to de --base ./nowhere", "no such folder"),
         ("--from en --to fr --base t5 --memory old.po", "Language: de"),
-        (&format!("{RECIPE} --memory missing.po"), "missing.po"),
-        (&format!("{RECIPE} --memory broken.po"), "broken.po:2"),
-        (&format!("{RECIPE} --memory one"), "--parallel"),
-        (&format!("{RECIPE} --parallel one two"), "two"),
-        (&format!("{RECIPE} --gate-file one"), "not a gate"),
+        (&format!("{BUILD_OPTIONS} --memory missing.po"), "missing.po"),
+        (&format!("{BUILD_OPTIONS} --memory broken.po"), "broken.po:2"),
+        (&format!("{BUILD_OPTIONS} --memory one"), "--parallel"),
+        (&format!("{BUILD_OPTIONS} --parallel one two"), "two"),
+        (&format!("{BUILD_OPTIONS} --gate-file one"), "not a gate"),
     ] {
         desk.refuses(&format!("translate {options} new.po -o out.po"), words);
         desk.refuses(&format!("build engine {options}"), words);
     }
-    desk.refuses(&format!("translate {RECIPE} latin1 -o out"), "latin1:2");
-    desk.refuses(&format!("translate {RECIPE} --method guided one -o out"), "--memory");
+    desk.refuses(&format!("translate {BUILD_OPTIONS} latin1 -o out"), "latin1:2");
+    desk.refuses(&format!("translate {BUILD_OPTIONS} --method guided one -o out"), "--memory");
     desk.refuses("translate --engine t5 one -o out", "not an engine");
-    desk.refuses(&format!("translate {RECIPE} po.txt -o out"), "po.txt:3: this is a gettext catalogue");
+    desk.refuses(&format!("translate {BUILD_OPTIONS} po.txt -o out"), "po.txt:3: this is a gettext catalogue");
     desk.refuses("score one two", "numbers of lines differ");
     assert_eq!((listing(), &*desk.read("out")), (before, "precious"));
     assert_eq!(desk.read("out.po"), "# precious\n");
@@ -44,7 +44,7 @@ fn without_a_gpu_cuda_is_refused_and_auto_is_the_cpu() {
     let desk = Desk::new();
     desk.write("one", "the vault is empty\n");
     let [cuda, auto, cpu] = ["cuda", "auto", "cpu"].map(|device| {
-        let mut command = desk.command(&format!("translate {RECIPE} --device {device} one"));
+        let mut command = desk.command(&format!("translate {BUILD_OPTIONS} --device {device} one"));
         command.env("CUDA_VISIBLE_DEVICES", "").output().unwrap()
     });
     let message = String::from_utf8(cuda.stderr).unwrap();

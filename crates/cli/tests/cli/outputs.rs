@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 const ENGLISH: &str = r#"{"a": "Move to the bin", "b": "Open the vault", "c": "Move to the bin"}"#;
 
@@ -11,7 +11,7 @@ fn an_existing_translation_stays_and_serves_as_memory() {
     let desk = Desk::new();
     desk.write("en.json", ENGLISH);
     desk.run("build engine --from en --to de --memory old.po");
-    for options in [RECIPE, "--engine engine", "--from en --to de"] {
+    for options in [BUILD_OPTIONS, "--engine engine", "--from en --to de"] {
         desk.write("de.json", r#"{ "a": "Ab in die Tonne", "b": "Tresor \u00f6ffnen"}"#);
         desk.run(&format!("translate {options} en.json -o de.json --overwrite"));
         let expected = r#"{ "a": "Ab in die Tonne", "b": "Tresor \u00f6ffnen", "c": "Ab in die Tonne"}"#;
@@ -35,13 +35,13 @@ fn a_sentence_that_was_left_untranslated_stays_and_is_no_memory() {
 fn a_catalogue_may_be_drafted_in_place_or_into_its_own_memory() {
     let desk = Desk::new();
     let old = desk.read("old.po");
-    desk.run(&format!("translate {RECIPE} --memory old.po new.po -o old.po"));
+    desk.run(&format!("translate {BUILD_OPTIONS} --memory old.po new.po -o old.po"));
     let updated = desk.read("old.po");
     assert!(updated.contains("#, fuzzy") && old.split("\n\n").all(|entry| updated.contains(entry)), "{updated}");
-    desk.run(&format!("translate {RECIPE} new.po -o new.po"));
+    desk.run(&format!("translate {BUILD_OPTIONS} new.po -o new.po"));
     let drafted = desk.read("new.po");
     assert!(drafted.contains("#, fuzzy"));
-    desk.run(&format!("translate {RECIPE} new.po -o ./new.po"));
+    desk.run(&format!("translate {BUILD_OPTIONS} new.po -o ./new.po"));
     assert_eq!(desk.read("new.po"), drafted);
 }
 

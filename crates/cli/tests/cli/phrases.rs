@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::Desk;
 
-const RECIPE: &str = "--from en --to fr --parallel en fr";
+const BUILD_OPTIONS: &str = "--from en --to fr --parallel en fr";
 
 /// Sentences of a noun, an adjective and a verb. French puts the adjective second, and never has "black horse" here.
 pub fn with_pairs() -> Desk {
@@ -34,11 +34,11 @@ pub fn with_pairs() -> Desk {
 #[test]
 fn raw_text_comes_back_reordered_cased_and_spaced() {
     let desk = with_pairs();
-    desk.run(&format!("build engine {RECIPE}"));
+    desk.run(&format!("build engine {BUILD_OPTIONS}"));
     let input = "The black horse eats.\n\n  The Zorg sleeps. The fox runs!\nTHE GREY DOG JUMPS.\nThe horses run.\nThe <b>shy</b> cat\n";
     let output = "Le cheval noir mange.\n\n  Le Zorg dort. Le renard court!\nLE CHIEN GRIS SAUTE.\nLe cheval run.\nLe chat <b>timide</b>\n";
     assert_eq!(desk.translate("--engine engine", input), output);
-    assert_eq!(desk.translate(&format!("{RECIPE} --threads 1"), input), output);
+    assert_eq!(desk.translate(&format!("{BUILD_OPTIONS} --threads 1"), input), output);
     assert_eq!(desk.json("info engine --json")["base"], Value::Null);
     desk.refuses("translate --engine engine --method neural en", "--base");
 }
@@ -66,9 +66,9 @@ fn tokenized_text_is_left_as_it_is() {
     let desk = Desk::new();
     desk.write("en", "a b\nb c\na c\nA .\n");
     desk.write("fr", "x y\ny z\nx z\nX ,\n");
-    let output = desk.translate(&format!("{RECIPE} --tokenized"), "a b c . A\n||| [\u{a0}] q\tr\n");
+    let output = desk.translate(&format!("{BUILD_OPTIONS} --tokenized"), "a b c . A\n||| [\u{a0}] q\tr\n");
     assert_eq!(output, "x y z , X\n||| [\u{a0}] q\tr\n");
-    let long = desk.translate(&format!("{RECIPE} --tokenized --beam 2"), &"a b ".repeat(1200));
+    let long = desk.translate(&format!("{BUILD_OPTIONS} --tokenized --beam 2"), &"a b ".repeat(1200));
     assert_eq!(long, "x y ".repeat(1200).trim_end().to_owned() + "\n");
 }
 
@@ -79,10 +79,10 @@ fn a_second_language_model_settles_a_tie() {
     desk.write("fr", "grand\ngrande\nmaison\n");
     for wanted in ["grand maison\n", "grande maison\n"] {
         desk.write("mono", wanted);
-        assert_eq!(desk.translate(&format!("{RECIPE} --mono mono"), "big house\n"), wanted);
+        assert_eq!(desk.translate(&format!("{BUILD_OPTIONS} --mono mono"), "big house\n"), wanted);
     }
     desk.write("mono", "\n");
-    desk.refuses(&format!("build engine {RECIPE} --mono mono"), "no words");
+    desk.refuses(&format!("build engine {BUILD_OPTIONS} --mono mono"), "no words");
 }
 
 #[test]
@@ -101,7 +101,7 @@ fn tuning_is_seeded_and_changes_the_weights() {
     desk.write("fr", mixed.collect::<String>());
     desk.write("odd", rarer(&french).lines().map(unswapped).collect::<String>());
     let weights = |options: &str| {
-        desk.run(&format!("build engine {RECIPE} --dev en odd --force {options}"));
+        desk.run(&format!("build engine {BUILD_OPTIONS} --dev en odd --force {options}"));
         desk.read("engine/models/phrases.json")
     };
     for options in ["--tune mira", "--tune mert --tune-for chrf"] {
@@ -114,7 +114,7 @@ fn tuning_is_seeded_and_changes_the_weights() {
 fn lists_are_distinct_and_the_lattice_holds_the_best() {
     let desk = with_pairs();
     let found: Value = serde_json::from_str(
-        &desk.translate(&format!("{RECIPE} --json --n-best 20 --lattice 0.001"), "the black horse eats"),
+        &desk.translate(&format!("{BUILD_OPTIONS} --json --n-best 20 --lattice 0.001"), "the black horse eats"),
     )
     .unwrap();
     let list = found["n_best"].as_array().unwrap();
@@ -133,7 +133,11 @@ fn pairs_that_cannot_be_learned_from_are_counted() {
     desk.write("en", desk.read("en") + "yes\n" + &"on ".repeat(200));
     desk.write("fr", desk.read("fr") + &"oui ".repeat(30) + "\nencore");
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_lichen"));
-    let notices =
-        command.args(format!("build engine {RECIPE}").split(' ')).current_dir(desk.path("")).output().unwrap().stderr;
+    let notices = command
+        .args(format!("build engine {BUILD_OPTIONS}").split(' '))
+        .current_dir(desk.path(""))
+        .output()
+        .unwrap()
+        .stderr;
     assert!(String::from_utf8(notices).unwrap().contains("2 pairs: 0 empty, 1 of over 120 words, 1 badly mismatched"));
 }

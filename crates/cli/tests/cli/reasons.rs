@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::learning::with_engine;
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 fn explained(desk: &Desk, options: &str, line: &str) -> Value {
     serde_json::from_str(&desk.translate(&format!("{options} --json"), line)).unwrap()
@@ -43,7 +43,7 @@ fn confidence_falls_as_the_memory_knows_less() {
 #[test]
 fn a_networks_words_are_its_own_and_reasons_change_no_translation() {
     let desk = Desk::new();
-    let options = format!("{RECIPE} --memory old.po");
+    let options = format!("{BUILD_OPTIONS} --memory old.po");
     let line = "Öffne <b>the vault</b>. Keep %s!\n";
     for method in ["neural", "guided"] {
         let options = format!("{options} --method {method}");

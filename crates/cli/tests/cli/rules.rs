@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::Desk;
 
-const RECIPE: &str = "--from en --to de --parallel en de --hierarchical --tune none";
+const BUILD_OPTIONS: &str = "--from en --to de --parallel en de --hierarchical --tune none";
 
 /// The German verb depends on a word that comes after its object, which is never "sock" here.
 fn with_parted_verbs() -> Desk {
@@ -45,7 +45,7 @@ fn written(steps: &Value) -> Vec<&str> {
 #[test]
 fn a_rule_joins_words_across_a_gap_and_each_derivation_writes_its_translation() {
     let desk = with_parted_verbs();
-    desk.run(&format!("build engine {RECIPE}"));
+    desk.run(&format!("build engine {BUILD_OPTIONS}"));
     desk.write("input", "we take the old sock off\n");
     let found = desk.json("translate --engine engine input --json --n-best 30");
     assert_eq!(found["translation"], "wir ziehen die alte Socke aus");
@@ -64,7 +64,7 @@ fn a_rule_joins_words_across_a_gap_and_each_derivation_writes_its_translation() 
 #[test]
 fn placeholders_and_corrections_hold_as_with_phrases() {
     let desk = with_parted_verbs();
-    desk.run(&format!("build engine {RECIPE}"));
+    desk.run(&format!("build engine {BUILD_OPTIONS}"));
     let list = desk.translate("--engine engine --n-best 30", "we take %s the <b>old</b> 12 sock off\n");
     for line in list.lines() {
         assert!(["%s", "<b>", "</b>", " 12"].iter().all(|kept| line.matches(kept).count() >= 1), "{line}");
@@ -76,7 +76,7 @@ fn placeholders_and_corrections_hold_as_with_phrases() {
 #[test]
 fn the_report_draws_a_derivation() {
     let desk = with_parted_verbs();
-    desk.run(&format!("build engine {RECIPE}"));
+    desk.run(&format!("build engine {BUILD_OPTIONS}"));
     desk.write("source", "we take the old sock off\n");
     desk.write("reference", "wir ziehen die alte Socke aus\n");
     desk.run("compare --engine engine source reference --report report.html");

@@ -4,7 +4,7 @@ use lichen_formats::Catalogue;
 use regex::Regex;
 
 use crate::phrases::with_pairs;
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 /// Each source, and a pattern that its translation must match.
 const STRINGS: [[&str; 2]; 9] = [
@@ -36,7 +36,7 @@ fn every_method_keeps_the_syntax() {
     let desk = Desk::new();
     let lines: String = STRINGS.iter().flat_map(|[source, _]| [source, "\n"]).collect();
     for method in ["neural", "guided", "phrase", "rerank", "lattice", "joint", "mbr"] {
-        let options = format!("{RECIPE} --memory old.po --gate shipped --method {method}");
+        let options = format!("{BUILD_OPTIONS} --memory old.po --gate shipped --method {method}");
         check(desk.translate(&options, &lines).lines(), method);
     }
 }
@@ -45,14 +45,14 @@ fn every_method_keeps_the_syntax() {
 fn a_catalogue_and_a_json_file_keep_the_syntax() {
     let desk = Desk::new();
     desk.write("in.po", String::from_iter(STRINGS.map(|[source, _]| format!("msgid {source:?}\nmsgstr \"\"\n\n"))));
-    desk.run(&format!("translate {RECIPE} in.po -o out.po"));
+    desk.run(&format!("translate {BUILD_OPTIONS} in.po -o out.po"));
     let catalogue = Catalogue::read(desk.path("out.po")).unwrap();
     let messages = catalogue.messages().iter().filter(|message| !message.source.is_empty());
     check(messages.map(|message| &*message.translations[0]), "PO");
 
     let strings = STRINGS.iter().zip(0..).map(|([source, _], number)| (format!("k{number}"), (*source).into()));
     desk.write("in.json", serde_json::Value::Object(strings.collect()).to_string());
-    let drafts = desk.json(&format!("translate {RECIPE} in.json"));
+    let drafts = desk.json(&format!("translate {BUILD_OPTIONS} in.json"));
     check(drafts.as_object().unwrap().values().map(|draft| draft.as_str().unwrap()), "JSON");
 }
 

@@ -1,7 +1,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 /// Pairs in a toy language that is translated word for word, with the verb moved to the end.
 fn toy_pairs(count: usize, seed: u64) -> [String; 2] {
@@ -31,7 +31,7 @@ fn the_memory_alone_teaches_a_random_network_a_language() {
     for (name, text) in [("old.en", sources), ("old.de", targets), ("new.en", new), ("new.de", expected)] {
         desk.write(name, text);
     }
-    desk.run(&format!("build engine {RECIPE} --parallel old.en old.de"));
+    desk.run(&format!("build engine {BUILD_OPTIONS} --parallel old.en old.de"));
     assert_eq!(desk.json("info engine --json")["gate"], "refined");
     let [neural, guided] = ["neural", "guided"].map(|method| {
         desk.run(&format!("translate --engine engine --method {method} new.en -o out"));
@@ -45,7 +45,7 @@ fn lines_stay_in_place_whatever_the_threads_and_batches() {
     let desk = Desk::new();
     desk.write("in", format!("\n  \n12:30\n\tthe vault is full \r\n{}", toy_pairs(12, 3)[0]));
     let outputs = ["--threads 1", "--threads 3", "--batch 1"]
-        .map(|options| desk.run(&format!("translate {RECIPE} --memory old.po {options} in")));
+        .map(|options| desk.run(&format!("translate {BUILD_OPTIONS} --memory old.po {options} in")));
     assert!(outputs[0].starts_with("\n  \n12:30\n\tder Tresor ist voll \n"), "{}", outputs[0]);
     assert_eq!(outputs[0].lines().filter(|line| !line.trim().is_empty()).count(), 14);
     assert!(outputs.iter().all(|output| *output == outputs[0]));
@@ -66,7 +66,7 @@ fn a_line_too_long_for_the_network_loses_nothing() {
 fn n_best_lists_are_distinct_and_in_order() {
     let desk = Desk::new();
     desk.write("in", "the file is full\n");
-    let found = desk.json(&format!("translate {RECIPE} --memory old.po --n-best 5 --json in"));
+    let found = desk.json(&format!("translate {BUILD_OPTIONS} --memory old.po --n-best 5 --json in"));
     let list = found["n_best"].as_array().unwrap();
     assert!((2..=5).contains(&list.len()) && list[0]["translation"] == found["translation"], "{found}");
     for pair in list.windows(2) {
@@ -78,7 +78,7 @@ fn n_best_lists_are_distinct_and_in_order() {
 #[test]
 fn a_line_is_answered_before_the_input_ends() {
     let desk = Desk::new();
-    let mut command = desk.command(&format!("translate {RECIPE} --memory old.po"));
+    let mut command = desk.command(&format!("translate {BUILD_OPTIONS} --memory old.po"));
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
     for (source, target) in [("wrong passphrase", "falsches Kennwort"), ("Open the vault", "Den Tresor öffnen")] {
@@ -102,7 +102,9 @@ fn what_users_fear_to_lose_comes_through_networks_and_phrases() {
     ];
     let desk = Desk::new();
     let input: String = rows.iter().flat_map(|row| [row.0, "\n"]).collect();
-    for options in [RECIPE, &format!("{RECIPE} --memory old.po --gate shipped"), "--from en --to de --memory old.po"] {
+    for options in
+        [BUILD_OPTIONS, &format!("{BUILD_OPTIONS} --memory old.po --gate shipped"), "--from en --to de --memory old.po"]
+    {
         let output = desk.translate(options, &format!("{input}-\n\n42\n"));
         let lines: Vec<&str> = output.lines().collect();
         for ((_, kept), line) in rows.iter().zip(&lines) {

@@ -121,9 +121,9 @@ fn an_engine_spells_an_unseen_name_in_the_targets_script() {
         let lines = names().zip(frames.iter().cycle()).map(|(name, frame)| format!("{} {}\n", frame[side], name[side]));
         desk.write(file, String::from_iter(lines));
     }
-    let recipe = "--from en --to ru --parallel en ru --tune none";
+    let build_options = "--from en --to ru --parallel en ru --tune none";
     let input = "we saw shochami\nthey call KaMi\n";
-    desk.run(&format!("build engine {recipe}"));
+    desk.run(&format!("build engine {build_options}"));
     assert_eq!(desk.translate("--engine engine", input), "мы видели шочами\nони зовут KaMi\n");
-    assert!(!desk.translate(&format!("{recipe} --no-transliteration"), input).contains("шочами"));
+    assert!(!desk.translate(&format!("{build_options} --no-transliteration"), input).contains("шочами"));
 }

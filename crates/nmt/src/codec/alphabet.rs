@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 /// The characters that one side of a vocabulary holds.
 pub struct Alphabet {
-    /// Those that come back unchanged.
+    /// The characters that survive encoding and decoding unchanged.
     exact: FxHashSet<char>,
-    /// Those and what normalises to them, among the characters of common text.
+    /// The characters of common text that the tokenizer normalises to exact ones, such as a full-width comma.
     near: FxHashSet<char>,
 }
 
@@ -40,10 +40,12 @@ impl Alphabet {
         }
     }
 
+    /// Whether the network can write the character as it is.
     pub fn writes(&self, character: char) -> bool {
         self.exact.contains(&character)
     }
 
+    /// Whether the network can be given the character or a near equivalent, so that it need not be protected.
     pub fn reads(&self, character: char) -> bool {
         character == ' '
             || self.writes(character)
@@ -63,7 +65,7 @@ pub fn substitutes(character: char) -> &'static [&'static str] {
     }
 }
 
-/// Each language has its own, so they are translated rather than copied.
+/// Whether a character is a quotation mark. Each language has its own, so they are translated rather than copied.
 pub fn is_quote(character: char) -> bool {
     lichen_core::text::is_quote(character) || "「」『』".contains(character)
 }

@@ -1,8 +1,8 @@
 //! Turns text into pieces and back without losing anything that a network cannot read or write.
 //!
-//! A placeholder becomes a slot: one token that the output must hold exactly once. The network reads and writes a
-//! short stand-in for it, and the tables count its class. Any other character that the vocabulary lacks or would
-//! normalise away is a piece of its own.
+//! A placeholder becomes a protected span: one token that the output must hold exactly once. The network reads and
+//! writes a short stand-in for it, and the tables count its class. Any other character that the vocabulary lacks or
+//! would normalise away is a piece of its own.
 
 mod alphabet;
 mod rules;
@@ -13,8 +13,7 @@ mod unknown;
 use std::ops::Range;
 
 use lichen_core::Piece;
-use lichen_core::text::{Format, Kind};
-
+use lichen_core::text::{Format, Kind, single_spaced};
 use lichen_decoding::{TagPair, TokenizedDraft, protection};
 use lichen_neural::tokenizer::{Side, Tokenizer};
 use lichen_symbolic::Stems;
@@ -27,44 +26,47 @@ pub use self::sentence::{EncodedSentence, ProtectedSpan, Token};
 const NUMBERS: [&str; 14] = ["7", "9", "8", "6", "13", "17", "14", "16", "19", "18", "23", "21", "27", "26"];
 const LETTERS: [&str; 12] = ["Q", "Y", "J", "Z", "V", "W", "H", "K", "R", "N", "G", "F"];
 
+/// The text of every stand-in. A new network's vocabulary must have each as one piece.
 pub fn stand_in_texts() -> impl Iterator<Item = &'static str> {
     NUMBERS.into_iter().chain(LETTERS)
 }
 
+/// Converts between text and one network's pieces, and keeps placeholders intact on the way.
 pub struct Codec {
+    /// The network's subword tokenizer, for both sides.
     pub tokenizer: Tokenizer,
-    /// Such text has no slots.
+    /// Whether the text comes already split at spaces. Nothing in such text is protected.
     pub is_tokenized: bool,
+    /// The source's alphabet, and then the target's.
     alphabets: [Alphabet; 2],
-    lacking: Vec<unknown::Lacking>,
+    /// The target language's letters for which the network writes its unknown piece.
+    missing_letters: Vec<unknown::MissingLetter>,
     numbers: Vec<StandIn>,
     letters: Vec<StandIn>,
-    /// The target's pieces that have an `&`.
-    ampersands: Vec<Piece>,
 }
 
-/// On each side, the piece without and with a space before it.
-type StandIn = [[Piece; 2]; 2];
+/// What the network reads and writes in place of a protected span: on each side, the piece without and with a space
+/// before it, such as `7` and `▁7`.
+struct StandIn {
+    source: [Piece; 2],
+    target: [Piece; 2],
+}
 
-/// `None` unless each side has the text as one piece.
+/// The stand-in that is spelled `text`, if each side has both of its forms as single pieces.
 fn stand_in(tokenizer: &Tokenizer, text: &str) -> Option<StandIn> {
     let forms = |side| Some([tokenizer.piece(side, text)?, tokenizer.piece(side, &format!("▁{text}"))?]);
-    Some([forms(Side::Source)?, forms(Side::Target)?])
+    Some(StandIn { source: forms(Side::Source)?, target: forms(Side::Target)? })
 }
 
 impl Codec {
-    /// `script` has the letters for which the network may write its unknown piece.
-    pub fn new(tokenizer: Tokenizer, is_tokenized: bool, script: &[char]) -> Self {
+    /// Makes the codec of a tokenizer. `script` has the letters for which the network may write its unknown piece.
+    pub(crate) fn new(tokenizer: Tokenizer, is_tokenized: bool, script: &[char]) -> Self {
         let stand_in = |text: &&str| stand_in(&tokenizer, text);
         let numbers = NUMBERS.iter().filter_map(stand_in).collect();
         let letters = LETTERS.iter().filter_map(stand_in).collect();
         let alphabets = [Side::Source, Side::Target].map(|side| Alphabet::of(&tokenizer, side));
-        let pieces = (0..tokenizer.size(Side::Target) as u32).map(Piece);
-        let has_ampersand = |&piece: &Piece| tokenizer.text(Side::Target, piece).is_some_and(|text| text.contains('&'));
-        let ampersands = pieces.filter(has_ampersand).collect();
         Self {
-            ampersands,
-            lacking: unknown::lacking(script, &alphabets[1]),
+            missing_letters: unknown::missing_letters(script, &alphabets[1]),
             alphabets,
             numbers,
             letters,
@@ -73,21 +75,23 @@ impl Codec {
         }
     }
 
-    pub fn texts(&self, side: Side) -> impl Iterator<Item = Option<&str>> {
+    /// The text of each piece of one side, in the order of their ids.
+    pub(crate) fn texts(&self, side: Side) -> impl Iterator<Item = Option<&str>> {
         (0..self.tokenizer.size(side) as u32).map(move |id| self.tokenizer.text(side, Piece(id)))
     }
 
-    pub fn stems(&self) -> Stems {
+    pub(crate) fn stems(&self) -> Stems {
         Stems::new(self.texts(Side::Source), self.texts(Side::Target))
     }
 
-    /// `text` is trimmed and single-spaced.
+    /// Encodes a source sentence, which must be trimmed and single-spaced.
     pub fn source(&self, text: &str, format: Format) -> EncodedSentence {
         self.source_with(text, format, &[], false)
     }
 
-    /// The `kept` ranges are slots. A network can make little of capitals, so it gets a text that `shouts` in lower case.
-    fn source_with(&self, text: &str, format: Format, kept: &[Range<usize>], shouts: bool) -> EncodedSentence {
+    /// Encodes a source in which the `kept` ranges are protected too. A network can make little of capitals, so it gets
+    /// a text that `is_all_caps` in lower case.
+    fn source_with(&self, text: &str, format: Format, kept: &[Range<usize>], is_all_caps: bool) -> EncodedSentence {
         let reads = |character| self.alphabets[0].reads(character);
         let mut spans = if self.is_tokenized { Vec::new() } else { protection::of_source(text, format, reads) };
         for range in kept {
@@ -99,7 +103,7 @@ impl Codec {
             );
         }
         let mut sentence = EncodedSentence {
-            shouts,
+            is_all_caps,
             has_ampersand: self.is_tokenized || text.contains('&'),
             ..EncodedSentence::default()
         };
@@ -121,8 +125,8 @@ impl Codec {
                 }
                 None => {
                     let capital = part.chars().next().filter(|_| span.range.start == 0).map_or(0, char::len_utf8);
-                    let quiet = shouts.then(|| part[..capital].to_owned() + &part[capital..].to_lowercase());
-                    let part = quiet.as_deref().unwrap_or(part);
+                    let lowered = is_all_caps.then(|| part[..capital].to_owned() + &part[capital..].to_lowercase());
+                    let part = lowered.as_deref().unwrap_or(part);
                     self.add_word(Side::Source, part, spaced, &mut sentence.pieces);
                     self.add_word(Side::Target, part, spaced, &mut copy);
                     sentence.has_words |= self.is_tokenized || part.contains(char::is_alphabetic);
@@ -133,7 +137,7 @@ impl Codec {
                 .copy
                 .extend(copy.iter().enumerate().map(|(index, &piece)| (piece, first + index * count / copy.len())));
         }
-        sentence.input = sentence.pieces.iter().map(|&piece| self.reading(Side::Source, piece)).collect();
+        sentence.input = sentence.pieces.iter().map(|&piece| self.input_piece(Side::Source, piece)).collect();
         self.choose_stand_ins(&mut sentence, &forms);
         sentence.copy.push((self.tokenizer.end(), sentence.pieces.len()));
         sentence.pieces.push(self.tokenizer.end());
@@ -144,22 +148,22 @@ impl Codec {
         sentence
     }
 
-    /// A known translation of `source`, with its end: as the tables count it, and as the search would write it.
-    pub fn target(&self, source: &EncodedSentence, text: &str) -> (Vec<Piece>, Vec<Token>) {
-        let (mut pieces, mut tokens) = self.continuation(source, text, true);
-        pieces.push(self.tokenizer.end());
+    /// Encodes a known translation of `source` as the search would write it, with the end token.
+    pub fn target(&self, source: &EncodedSentence, text: &str) -> Vec<Token> {
+        let mut tokens = self.continuation(source, text, true);
         tokens.push(Token::Piece(self.tokenizer.end()));
-        (pieces, tokens)
+        tokens
     }
 
-    pub fn read_pair(&self, source: &str, target: &str) -> (EncodedSentence, Vec<Token>) {
+    /// Encodes a source in the default format, and its translation.
+    pub(crate) fn read_pair(&self, source: &str, target: &str) -> (EncodedSentence, Vec<Token>) {
         let sentence = self.source(source, Format::default());
-        let tokens = self.target(&sentence, target).1;
+        let tokens = self.target(&sentence, target);
         (sentence, tokens)
     }
 
-    /// The same for a part of a translation. `is_spaced` is whether a space, or the start, comes before it.
-    pub fn continuation(&self, source: &EncodedSentence, text: &str, is_spaced: bool) -> (Vec<Piece>, Vec<Token>) {
+    /// Encodes a part of a translation of `source`. `is_spaced` is whether a space, or the start, comes before it.
+    pub fn continuation(&self, source: &EncodedSentence, text: &str, is_spaced: bool) -> Vec<Token> {
         let spans = if self.is_tokenized { Vec::new() } else { protection::of_target(text, source.protected_texts()) };
         let mut pieces = Vec::new();
         let mut tokens = Vec::new();
@@ -184,21 +188,24 @@ impl Codec {
             }
         }
         tokens.extend(pieces[tokens.len()..].iter().map(|&piece| Token::Piece(piece)));
-        (pieces, tokens)
+        tokens
     }
 
-    pub fn render(&self, sentence: &EncodedSentence, tokens: &[Token]) -> String {
-        lichen_core::text::single_spaced(&self.write(sentence, tokens).0).into_owned()
+    /// The single-spaced text of an output.
+    pub(crate) fn render(&self, sentence: &EncodedSentence, tokens: &[Token]) -> String {
+        single_spaced(&self.write(sentence, tokens).0).into_owned()
     }
 
-    /// `origins` gives each token's share of each source piece.
-    pub fn render_enclosed(
+    /// The text of an output, with each pair of tags put back around the translation of what it enclosed. `origins`
+    /// gives each token's share of each source piece.
+    pub(crate) fn render_enclosed(
         &self,
         sentence: &EncodedSentence,
-        (tokens, origins): (&[Token], &[Vec<f32>]),
+        tokens: &[Token],
+        origins: &[Vec<f32>],
         tag_pairs: &[TagPair],
     ) -> String {
-        let is_protected = |piece: usize| sentence.spans.iter().any(|protected| protected.position == piece);
+        let is_protected = |piece: usize| sentence.spans.iter().any(|span| span.position == piece);
         let share = |token: usize, pieces: &Range<usize>| match tokens[token] {
             Token::Protected { index, .. } => 10.0 * f32::from(pieces.contains(&sentence.spans[index].position)) - 1.0,
             Token::Piece(_) if pieces.clone().all(is_protected) => 0.0,
@@ -215,8 +222,9 @@ impl Codec {
         .enclosed(tag_pairs)
     }
 
-    /// The text of an output, and where each token ends in it. Slots that a search ran out of room for go at the end.
-    pub fn write(&self, sentence: &EncodedSentence, tokens: &[Token]) -> (String, Vec<usize>) {
+    /// The text of an output, and the byte at which each token ends in it. Protected spans that the search had no room
+    /// for go at the end.
+    pub(crate) fn write(&self, sentence: &EncodedSentence, tokens: &[Token]) -> (String, Vec<usize>) {
         let written = |index| {
             tokens.iter().any(|token| matches!(token, Token::Protected { index: other, .. } if *other == index))
         };
@@ -225,29 +233,29 @@ impl Codec {
             .map(|index| Token::Protected { index, spaced: true });
         let mut text = String::new();
         let mut ends = Vec::new();
-        let mut hugged = false;
+        let mut is_glued = false;
         for token in tokens.iter().copied().chain(missing) {
             match token {
                 Token::Protected { index, spaced } => {
-                    let ProtectedSpan { text: protected, hugs, .. } = &sentence.spans[index];
+                    let ProtectedSpan { text: span_text, glued, .. } = &sentence.spans[index];
 
-                    if hugs[0] {
+                    if glued[0] {
                         text.truncate(text.trim_end_matches(' ').len());
                         ends.iter_mut().for_each(|end| *end = text.len().min(*end));
                     }
-                    text.extend([if spaced && !hugged && !hugs[0] { " " } else { "" }, protected]);
-                    hugged = hugs[1];
+                    text.extend([if spaced && !is_glued && !glued[0] { " " } else { "" }, span_text]);
+                    is_glued = glued[1];
                 }
                 Token::Piece(piece) => {
                     for character in self.characters(piece) {
-                        hugged &= character == ' ';
+                        is_glued &= character == ' ';
                         match character {
-                            _ if hugged => {}
+                            _ if is_glued => {}
                             // A memory in that format has them doubled already, and the network does not.
                             '\'' if sentence.doubles_apostrophes => {
                                 text.push_str(if text.ends_with("''") { "" } else { "''" })
                             }
-                            _ if sentence.shouts => text.extend(character.to_uppercase()),
+                            _ if sentence.is_all_caps => text.extend(character.to_uppercase()),
                             _ => text.push(character),
                         }
                     }
@@ -258,13 +266,14 @@ impl Codec {
         (text, ends)
     }
 
-    /// Makes a number the stand-in of a slot, if the vocabulary has it. Any other slot that had it takes this one's.
-    pub fn read_as_number(&self, sentence: &mut EncodedSentence, protected: usize, number: &str) {
+    /// Makes `number` the stand-in of the `chosen` span, if the vocabulary has it, so that the words around it agree
+    /// with that number. Any other span that had this stand-in takes the chosen one's old one.
+    pub(crate) fn read_as_number(&self, sentence: &mut EncodedSentence, chosen: usize, number: &str) {
         let Some(wanted) = stand_in(&self.tokenizer, number) else { return };
-        let old = self.numbers.iter().chain(&self.letters).find(|one| one[1] == sentence.spans[protected].stand_in);
+        let old = self.numbers.iter().chain(&self.letters).find(|one| one.target == sentence.spans[chosen].stand_in);
         for (index, ProtectedSpan { position, stand_in, .. }) in sentence.spans.iter_mut().enumerate() {
-            let new = if index == protected { Some(&wanted) } else { old.filter(|_| *stand_in == wanted[1]) };
-            if let Some([source, target]) = new {
+            let new = if index == chosen { Some(&wanted) } else { old.filter(|_| *stand_in == wanted.target) };
+            if let Some(StandIn { source, target }) = new {
                 let is_spaced = self
                     .tokenizer
                     .text(Side::Source, sentence.input[*position])
@@ -275,17 +284,17 @@ impl Codec {
         }
     }
 
-    /// Whether a piece has an ampersand that its source lacks. OPUS-MT has learned to scatter them from KDE's accelerators,
-    /// as in "& Datei" and "Spei & chern", so only the memory may propose one.
-    pub fn is_stray(&self, sentence: &EncodedSentence, piece: Piece) -> bool {
-        !sentence.has_ampersand && self.ampersands.contains(&piece)
+    /// Whether a piece has an ampersand that its source lacks. OPUS-MT has learned to scatter them from KDE's
+    /// accelerators, as in "& Datei" and "Spei & chern", so only the memory may propose one.
+    pub(crate) fn is_stray_ampersand(&self, sentence: &EncodedSentence, piece: Piece) -> bool {
+        !sentence.has_ampersand && self.tokenizer.text(Side::Target, piece).is_some_and(|text| text.contains('&'))
     }
 
     /// What the network is given for a token that has been written.
     pub fn read_back(&self, sentence: &EncodedSentence, token: Token) -> Piece {
         match token {
             Token::Protected { index, spaced } => sentence.spans[index].stand_in[usize::from(spaced)],
-            Token::Piece(piece) => self.reading(Side::Target, piece),
+            Token::Piece(piece) => self.input_piece(Side::Target, piece),
         }
     }
 
@@ -294,7 +303,8 @@ impl Codec {
         text.chars().map(|character| if character == '▁' { ' ' } else { character }).chain(piece.as_character())
     }
 
-    fn reading(&self, side: Side, piece: Piece) -> Piece {
+    /// The vocabulary's nearest piece to one that may lie outside it, or else the unknown piece.
+    fn input_piece(&self, side: Side, piece: Piece) -> Piece {
         let piece_of = |text: &str| self.tokenizer.piece(side, &self.tokenizer.normalize(side, text).replace(' ', "▁"));
         let nearest = |character: char| match alphabet::substitutes(character) {
             [] => piece_of(&character.to_string()),
@@ -307,7 +317,8 @@ impl Codec {
         }
     }
 
-    /// A lone character is its own class, unless it is a number or a name that must be kept.
+    /// The piece that the tables count for a protected span: its kind, or the character itself if it is a single one
+    /// other than an ASCII letter or digit.
     fn class(&self, text: &str, kind: Kind) -> Piece {
         let class = match kind {
             Kind::Text => 0,
@@ -326,6 +337,7 @@ impl Codec {
         pieces.push(self.tokenizer.piece(side, "▁").unwrap_or(Piece::character(' ')));
     }
 
+    /// Appends a word's pieces. Each character that the vocabulary cannot write is a piece of its own.
     fn add_word(&self, side: Side, mut word: &str, mut spaced: bool, pieces: &mut Vec<Piece>) {
         let alphabet = &self.alphabets[side as usize];
         while let Some(first) = word.chars().next() {
@@ -343,21 +355,23 @@ impl Codec {
         }
     }
 
-    /// Gives each slot a stand-in that the sentence does not use itself, and a different one while they last.
+    /// Gives each protected span a stand-in that the sentence does not use itself, and a different one while they last.
+    /// `forms` has each span's kind, and whether a space comes before it.
     fn choose_stand_ins(&self, sentence: &mut EncodedSentence, forms: &[(Kind, bool)]) {
-        let unknown = [[self.tokenizer.unknown(); 2]; 2];
-        let free = |stand_in: &&StandIn| !stand_in[0].iter().any(|piece| sentence.pieces.contains(piece));
+        let unknown = [self.tokenizer.unknown(); 2];
+        let unknown = StandIn { source: unknown, target: unknown };
+        let free = |stand_in: &&StandIn| !stand_in.source.iter().any(|piece| sentence.pieces.contains(piece));
         let mut numbers = self.numbers.iter().filter(free).cycle();
         let mut letters = self.letters.iter().filter(free).cycle();
-        for (protected, &(kind, spaced)) in sentence.spans.iter_mut().zip(forms) {
+        for (span, &(kind, spaced)) in sentence.spans.iter_mut().zip(forms) {
             let stand_in = match kind {
-                _ if protected.class.as_character().is_some() => None,
+                _ if span.class.as_character().is_some() => None,
                 Kind::Number => numbers.next(),
                 _ => letters.next(),
             };
-            let [source, target] = stand_in.unwrap_or(&unknown);
-            sentence.input[protected.position] = source[usize::from(spaced)];
-            protected.stand_in = *target;
+            let StandIn { source, target } = stand_in.unwrap_or(&unknown);
+            sentence.input[span.position] = source[usize::from(spaced)];
+            span.stand_in = *target;
         }
     }
 }

@@ -1,16 +1,17 @@
-//! Which tokens may come next, so that every output holds each slot once, intact and in a valid order.
+//! Which tokens may come next, so that every output holds each protected span once, intact and in a valid order.
 
 use lichen_core::Piece;
-use lichen_decoding::spoils;
+use lichen_decoding::extends_placeholder;
 
 use super::{Codec, EncodedSentence, Token};
 
 /// What a prefix has written, as far as the rules care.
 #[derive(Clone, Default)]
 pub struct PrefixState {
+    /// For each protected span, whether the prefix has it.
     written: Vec<bool>,
     last: Option<char>,
-    /// Whether the last token was a slot that no letter or digit may touch.
+    /// Whether the last token was a protected span that no letter or digit may touch.
     guarded: bool,
     has_text: bool,
     /// The text since the last protected span, in lower case. It is kept only if the sentence has forbidden words.
@@ -28,7 +29,7 @@ impl PrefixState {
             Token::Piece(piece) => (codec.characters(piece).next_back(), false),
             Token::Protected { index, .. } => {
                 next.written[index] = true;
-                (sentence.spans[index].text.chars().next_back(), !sentence.spans[index].touches[1])
+                (sentence.spans[index].text.chars().next_back(), !sentence.spans[index].may_touch[1])
             }
         };
         match token {
@@ -41,18 +42,19 @@ impl PrefixState {
         next
     }
 
+    /// The indices of the protected spans that are still to be written.
     pub fn pending(&self) -> impl Iterator<Item = usize> {
         (0..self.written.len()).filter(|&index| !self.written[index])
     }
 
-    /// The slots that may come next, in the source's order.
+    /// The tokens of the protected spans that may come next, in the source's order.
     pub fn spans(&self, sentence: &EncodedSentence) -> impl Iterator<Item = Token> {
         let ready =
             self.pending().filter(|&index| sentence.spans[index].follows.iter().all(|&earlier| self.written[earlier]));
         ready.flat_map(move |index| {
-            let protected = &sentence.spans[index];
-            let spaced = protected.class.as_character().is_none().then_some(true);
-            let unspaced = (protected.touches[0] || !self.last.is_some_and(spoils)).then_some(false);
+            let span = &sentence.spans[index];
+            let spaced = span.class.as_character().is_none().then_some(true);
+            let unspaced = (span.may_touch[0] || !self.last.is_some_and(extends_placeholder)).then_some(false);
             spaced.into_iter().chain(unspaced).map(move |spaced| Token::Protected { index, spaced })
         })
     }
@@ -64,21 +66,22 @@ impl PrefixState {
         })
     }
 
+    /// Whether `piece` may come next. The end needs some text and every protected span before it.
     pub fn allows(&self, codec: &Codec, sentence: &EncodedSentence, piece: Piece) -> bool {
         if piece == codec.tokenizer.end() {
             return self.has_text && self.pending().next().is_none();
         }
         let Some(first) = codec.characters(piece).next() else { return false };
         let banned = |character: char| sentence.banned.contains(&character) || character.is_control();
-        // A lone character that is a slot is written only as that slot.
-        let is_protected = !piece.in_vocabulary() && sentence.spans.iter().any(|protected| protected.class == piece);
+        // A lone character that is protected is written only as its span.
+        let is_protected = !piece.in_vocabulary() && sentence.spans.iter().any(|span| span.class == piece);
         !(is_protected
-            || self.guarded && spoils(first)
+            || self.guarded && extends_placeholder(first)
             || codec.characters(piece).any(banned)
             || self.is_forbidden(codec, sentence, piece))
     }
 }
 
 fn begins_word(text: &str, part: &str) -> bool {
-    text.match_indices(part).any(|(at, _)| !text[..at].ends_with(spoils))
+    text.match_indices(part).any(|(at, _)| !text[..at].ends_with(extends_placeholder))
 }

@@ -1,63 +1,81 @@
-//! A segment, ready to be translated.
+//! A source sentence as pieces, with its protected spans and the constraints on its translation.
 
 use lichen_core::Piece;
 use lichen_core::text::Kind;
 use lichen_decoding::Span;
 
+/// One step of a translation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Token {
+    /// A piece of the target vocabulary, or a single character outside it.
     Piece(Piece),
-    Protected { index: usize, spaced: bool },
+    /// A protected span, copied from the source.
+    Protected {
+        /// The span's place in [`EncodedSentence::spans`].
+        index: usize,
+        /// Whether a space comes before the span.
+        spaced: bool,
+    },
 }
 
 impl Token {
-    pub fn as_piece(self) -> Option<Piece> {
+    pub(crate) fn as_piece(self) -> Option<Piece> {
         if let Self::Piece(piece) = self { Some(piece) } else { None }
     }
 }
 
+/// A source sentence, encoded for the network, the memory's tables and the constraints of the search.
+///
+/// For "Open %s", the network's `input` has a stand-in such as `▁Q` where the tables' `pieces` have the class of `%s`.
 #[derive(Clone, Default)]
 pub struct EncodedSentence {
-    /// As the tables count it, with the end.
-    pub pieces: Vec<Piece>,
-    /// As the network reads it, without the end.
+    /// The pieces that the tables count, with the end piece.
+    pub(crate) pieces: Vec<Piece>,
+    /// The pieces that the network reads, without the end piece.
     pub input: Vec<Piece>,
-    /// As the target side would write it, each piece with its position in `pieces`.
-    pub copy: Vec<(Piece, usize)>,
+    /// The source in the target's vocabulary, for copying, each piece with its position in `pieces`.
+    pub(crate) copy: Vec<(Piece, usize)>,
+    /// The protected spans, in the source's order.
     pub spans: Vec<ProtectedSpan>,
-    /// Characters that may appear only inside slots.
-    pub banned: Vec<char>,
-    /// In lower case. No word may begin with one.
-    pub forbidden: Vec<String>,
-    pub doubles_apostrophes: bool,
-    pub has_ampersand: bool,
-    /// Whether its translation is written in capitals.
-    pub shouts: bool,
-    /// How its translation must begin. A search finds the rest.
-    pub typed: Vec<Token>,
+    /// The characters that may appear only inside protected spans.
+    pub(crate) banned: Vec<char>,
+    /// The glossary's forbidden translations, in lower case. No word may begin with one.
+    pub(crate) forbidden: Vec<String>,
+    /// Whether the message's format writes an apostrophe as two.
+    pub(crate) doubles_apostrophes: bool,
+    /// Whether the network may write an `&`, as it may if the source has one or is tokenized.
+    pub(crate) has_ampersand: bool,
+    /// Whether the translation is to be written in capitals.
+    pub(crate) is_all_caps: bool,
+    /// The tokens with which the translation must begin. The search finds the rest.
+    pub(crate) forced_prefix: Vec<Token>,
     /// Whether there is anything to translate.
-    pub has_words: bool,
+    pub(crate) has_words: bool,
 }
 
+/// A part of the source, such as a placeholder, that the translation must contain once and unchanged.
 #[derive(Clone, Default)]
 pub struct ProtectedSpan {
+    /// The span exactly as the source has it.
     pub text: String,
-    /// As the tables count it, unspaced. The space before a lone character is a piece of its own.
-    pub class: Piece,
-    pub position: usize,
-    /// What the network writes for it, without and with a space.
+    /// The piece that the tables count for the span, unspaced. The space before a lone character is a piece of its own.
+    pub(crate) class: Piece,
+    /// The span's index among the sentence's pieces.
+    pub(crate) position: usize,
+    /// The piece that the network writes for the span, without and with a space before it.
     pub stand_in: [Piece; 2],
-    /// Whether a letter or digit may touch it, before and after.
-    pub touches: [bool; 2],
-    /// Whether it is a tag with no space on its inner side, before and after.
-    pub hugs: [bool; 2],
-    /// The earlier slots that must be written before it.
-    pub follows: Vec<usize>,
+    /// Whether a letter or digit may come right before the span, and right after it.
+    pub(crate) may_touch: [bool; 2],
+    /// Whether a space is barred before the span, and after it. In `<b>bold`, the tag has `[false, true]`.
+    pub(crate) glued: [bool; 2],
+    /// The indices of the earlier spans that must be written before this one.
+    pub(crate) follows: Vec<usize>,
 
     sequential: bool,
     tag: bool,
 }
 
+/// A span's class with or without a space before it. A lone character has only one form.
 pub fn with_space(class: Piece, spaced: bool) -> Piece {
     class.as_placeholder().map_or(class, |(class, _)| Piece::placeholder(class, spaced))
 }
@@ -70,12 +88,12 @@ impl EncodedSentence {
         let before = &text[..span.range.start];
         let after = &text[span.range.end..];
         let touched = [before.ends_with(char::is_alphanumeric), after.starts_with(char::is_alphanumeric)];
-        let same = |protected: &ProtectedSpan| protected.text == part;
+
         let orders: [&dyn Fn(&ProtectedSpan) -> bool; 4] = [
-            &same,
-            &|protected| span.sequential && protected.sequential,
-            &|protected| tag && protected.tag,
-            &|protected| lone && protected.class.as_character().is_some(),
+            &|earlier| earlier.text == part,
+            &|earlier| span.sequential && earlier.sequential,
+            &|earlier| tag && earlier.tag,
+            &|earlier| lone && earlier.class.as_character().is_some(),
         ];
         self.spans.push(ProtectedSpan {
             text: part.to_owned(),
@@ -83,8 +101,8 @@ impl EncodedSentence {
             position: self.pieces.len(),
             stand_in: Default::default(),
             // A network writes the same piece for a lone character as for a letter that it lacks, so none may begin a word.
-            touches: [touched[0] || lone || tag, touched[1] || tag],
-            hugs: [
+            may_touch: [touched[0] || lone || tag, touched[1] || tag],
+            glued: [
                 span.kind == Some(Kind::ClosingTag) && !before.ends_with(' '),
                 span.kind == Some(Kind::OpeningTag) && !after.starts_with(' '),
             ],
@@ -96,19 +114,19 @@ impl EncodedSentence {
         self.pieces.push(with_space(class, spaced));
     }
 
-    pub fn protected_texts(&self) -> impl Iterator<Item = &str> {
-        self.spans.iter().map(|protected| &protected.text[..])
+    pub(crate) fn protected_texts(&self) -> impl Iterator<Item = &str> {
+        self.spans.iter().map(|span| &span.text[..])
     }
 
-    /// A token as the tables count it.
-    pub fn piece(&self, token: Token) -> Piece {
+    /// The piece that the tables count for a token.
+    pub(crate) fn piece(&self, token: Token) -> Piece {
         match token {
             Token::Piece(piece) => piece,
             Token::Protected { index, spaced } => with_space(self.spans[index].class, spaced),
         }
     }
 
-    pub fn is_stand_in(&self, piece: Piece) -> bool {
-        self.spans.iter().any(|protected| protected.stand_in.contains(&piece))
+    pub(crate) fn is_stand_in(&self, piece: Piece) -> bool {
+        self.spans.iter().any(|span| span.stand_in.contains(&piece))
     }
 }

@@ -1,4 +1,4 @@
-//! A source whose glossary terms the network is to use.
+//! Enforces glossary terms by writing their translations into the source.
 
 use std::ops::Range;
 
@@ -8,28 +8,29 @@ use lichen_decoding::{Constraint, Enforcement, protection};
 
 use super::{Codec, EncodedSentence};
 
-/// A text with some of its terms replaced by their targets.
-pub struct Reworded<'a> {
+/// A source with its enforced terms replaced by their translations.
+pub struct Substituted<'a> {
     pub text: String,
-    shouts: bool,
-    /// Each term that is insisted on, and where it now is.
+    is_all_caps: bool,
+    /// Each enforced term, and its bytes in the new text.
     terms: Vec<(&'a Constraint, Range<usize>)>,
 }
 
-impl Reworded<'_> {
-    /// Where a place of the original now is. One inside a term goes to its end.
+impl Substituted<'_> {
+    /// Maps a byte offset of the original source into the new text. One inside a term goes to the term's end.
     pub fn moved(&self, at: usize) -> usize {
-        let last = self.terms.iter().rfind(|(term, ..)| term.range.start < at);
+        let last = self.terms.iter().rfind(|(term, _)| term.range.start < at);
         last.map_or(at, |(term, range)| range.end + at.saturating_sub(term.range.end))
     }
 }
 
 impl Codec {
-    pub fn reworded<'a>(&self, source: &str, format: Format, terms: &[&'a Constraint]) -> Reworded<'a> {
-        let shouts = !self.is_tokenized && protection::shouts(source, format);
-        let mut reworded = Reworded { text: String::new(), shouts, terms: Vec::new() };
+    /// Replaces each of `terms`, which are in the source's order, by its first translation.
+    pub(crate) fn substituted<'a>(&self, source: &str, format: Format, terms: &[&'a Constraint]) -> Substituted<'a> {
+        let is_all_caps = !self.is_tokenized && protection::is_all_caps(source, format);
+        let mut substituted = Substituted { text: String::new(), is_all_caps, terms: Vec::new() };
         let mut done = 0;
-        for term in terms.iter().copied() {
+        for &term in terms {
             let written = &source[term.range.clone()];
 
             let text = match term.targets.first().filter(|_| !term.is_kept) {
@@ -39,30 +40,31 @@ impl Codec {
             };
             let is_doubled =
                 term.enforcement == Enforcement::Protected && format.doubles_apostrophes() && text != written;
-            reworded.text += &source[std::mem::replace(&mut done, term.range.end)..term.range.start];
-            let start = reworded.text.len();
-            reworded.text += &if is_doubled { text.replace('\'', "''").into() } else { text };
-            reworded.terms.push((term, start..reworded.text.len()));
+            substituted.text += &source[std::mem::replace(&mut done, term.range.end)..term.range.start];
+            let start = substituted.text.len();
+            substituted.text += &if is_doubled { text.replace('\'', "''").into() } else { text };
+            substituted.terms.push((term, start..substituted.text.len()));
         }
-        reworded.text += &source[done..];
-        reworded
+        substituted.text += &source[done..];
+        substituted
     }
 
-    /// The text up to `end`, with its fixed terms as slots.
-    pub fn beginning(
+    /// Encodes a substituted source up to the byte `end`. Terms under [`Enforcement::Protected`] become protected
+    /// spans.
+    pub(crate) fn source_up_to(
         &self,
-        Reworded { text, shouts, terms }: &Reworded,
+        Substituted { text, is_all_caps, terms }: &Substituted,
         end: usize,
         format: Format,
     ) -> EncodedSentence {
-        let fixed = terms
-            .iter()
-            .filter(|one| one.0.enforcement == Enforcement::Protected && !one.0.targets.is_empty() && one.1.end <= end);
+        let fixed = terms.iter().filter(|(term, range)| {
+            term.enforcement == Enforcement::Protected && !term.targets.is_empty() && range.end <= end
+        });
         self.source_with(
             text[..end].trim_end_matches(' '),
             format,
-            &Vec::from_iter(fixed.map(|one| one.1.clone())),
-            *shouts,
+            &Vec::from_iter(fixed.map(|(_, range)| range.clone())),
+            *is_all_caps,
         )
     }
 }

@@ -1,4 +1,4 @@
-//! Makes lessons for a gate by leading the guided decoder along known translations.
+//! Makes a gate's training examples by forced decoding of known translations.
 
 use std::hash::BuildHasher;
 
@@ -12,11 +12,11 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::model::{Example, TranslationModel};
 use crate::scorer::{ConstrainedCursor, Guide};
 
-/// Sentences in a pass of the network.
+/// The number of sentences in one pass of the network.
 const BATCH: usize = 10;
 
-/// Tables are counted again for each share of the memory that is held out. Smaller shares would cost more counting,
-/// and larger ones would make the memory look poorer than it is.
+/// About one in this many of the memory's examples is held out at a time, and the tables are counted again for each
+/// fold. Smaller folds would cost more counting, and larger ones would make the memory look poorer than it is.
 const HELD_SHARE: usize = 10;
 
 impl Example {
@@ -25,20 +25,20 @@ impl Example {
     }
 }
 
-/// Random examples with words in them, up to so many pieces in all.
-pub fn draw<'a>(examples: &'a [Example], pieces: usize, random: &mut fastrand::Rng) -> Vec<&'a Example> {
-    let mut drawn: Vec<_> = examples.iter().filter(|example| example.source.contains(char::is_alphabetic)).collect();
-    random.shuffle(&mut drawn);
+/// A random sample of the examples that have words, with at most `pieces` pieces in all.
+pub fn sample<'a>(examples: &'a [Example], pieces: usize, random: &mut fastrand::Rng) -> Vec<&'a Example> {
+    let mut sampled: Vec<_> = examples.iter().filter(|example| example.source.contains(char::is_alphabetic)).collect();
+    random.shuffle(&mut sampled);
     let mut total = 0;
-    drawn.retain(|example| {
+    sampled.retain(|example| {
         total += example.pieces();
         total <= pieces
     });
-    drawn
+    sampled
 }
 
-/// Calls `visit` with shares of `held`, each with tables that lack its sources. Else a gate would learn to trust the
-/// tables blindly.
+/// Calls `visit` with each fold of `held`, and with tables of `memory` that lack the fold's sources. A gate would
+/// otherwise learn to trust the tables blindly.
 pub fn hold_out(
     model: &TranslationModel,
     memory: &[Example],
@@ -54,7 +54,8 @@ pub fn hold_out(
     }
 }
 
-/// `gate` tells hard steps and close rivals from the rest.
+/// The gate's training examples from the steps of some translations. The current `gate` picks the hard steps and the
+/// close competitors.
 pub fn collect_examples(
     model: &TranslationModel,
     gate: &Gate,
@@ -66,17 +67,17 @@ pub fn collect_examples(
     let guide = Guide::new(tables, &model.stems, gate).fully_trusted();
     let scorer = model.scorer(Some(&guide));
     let batches = examples.par_chunks(BATCH).enumerate().with_min_len(4);
-    let teach = |cursor: &mut ConstrainedCursor, (number, batch): (usize, &[&Example])| {
+    let of_batch = |cursor: &mut ConstrainedCursor, (number, batch): (usize, &[&Example])| {
         task.advance(batch.len());
-        follow(model, cursor, batch, fastrand::Rng::with_seed(seed ^ number as u64))
+        batch_examples(model, cursor, batch, fastrand::Rng::with_seed(seed ^ number as u64))
     };
-    let parts: Vec<Examples> = batches.map_init(|| ConstrainedCursor::new(scorer, 4), teach).collect();
-    let mut collect_examples = Examples::default();
-    parts.into_iter().for_each(|part| collect_examples.append(part));
-    collect_examples
+    let parts: Vec<Examples> = batches.map_init(|| ConstrainedCursor::new(scorer, 4), of_batch).collect();
+    let mut all = Examples::default();
+    parts.into_iter().for_each(|part| all.append(part));
+    all
 }
 
-fn follow(
+fn batch_examples(
     model: &TranslationModel,
     cursor: &mut ConstrainedCursor,
     batch: &[&Example],
@@ -89,22 +90,17 @@ fn follow(
     for ((start, sentence), example) in
         cursor.start(&sentences.iter().collect::<Vec<_>>()).into_iter().zip(&sentences).zip(batch)
     {
-        let tokens = model.codec.target(sentence, &example.target).1;
+        let tokens = model.codec.target(sentence, &example.target);
         let chain = cursor.follow(start, &tokens);
         answers.extend(chain.iter().copied().zip(tokens));
         states.extend(chain);
     }
-    let mut collect_examples = Examples::default();
-    cursor.predict_observed(&states, |state, choices, columns| {
-        if let Some(answer) = choices.iter().position(|choice| choice.0 == answers[&state]) {
-            collect_examples.add(
-                columns,
-                &choices.iter().map(|choice| choice.1).collect::<Vec<_>>(),
-                answer,
-                &mut random,
-            );
+    let mut all = Examples::default();
+    cursor.predict_observed(&states, |state, candidates, columns| {
+        if let Some(answer) = candidates.iter().position(|candidate| candidate.0 == answers[&state]) {
+            all.add(columns, &candidates.iter().map(|candidate| candidate.1).collect::<Vec<_>>(), answer, &mut random);
         }
     });
     cursor.retain(&[]);
-    collect_examples
+    all
 }

@@ -9,15 +9,16 @@ use lichen_neural::Precision;
 use lichen_neural::gate::{Examples, Schedule};
 use lichen_symbolic::Tables;
 
-use super::examples::{collect_examples, draw, hold_out};
+use super::examples::{collect_examples, hold_out, sample};
 use super::ranking::ranking_lists;
 use crate::model::{Example, TranslationModel};
 use crate::scorer::Guide;
 
-/// From each catalogue: the pieces of a first, small round, whose gate then picks the rivals for the large one.
+/// The pieces taken from each catalogue in each round of training. The first round's gate picks the competing
+/// candidates for the second.
 const ROUNDS: [usize; 2] = [25_000, 600_000];
 
-/// From each catalogue, the pieces that are translated to fit the critic.
+/// The pieces of each catalogue that are translated to fit the sequence-level reranker.
 const RERANKER_PIECES: usize = 50_000;
 
 /// Sizes of memory that stand for a project that has just begun.
@@ -29,7 +30,9 @@ struct Project {
     examples: Vec<Example>,
 }
 
-/// Returns the gate's file. Each catalogue's header gives its language.
+/// Trains a gate and its reranker on catalogues whose sources are in `from`, and returns the gate's file.
+///
+/// Each catalogue's header must give its target language.
 pub fn train_general_gate(
     catalogues: &[PathBuf],
     from: &Language,
@@ -55,21 +58,21 @@ pub fn train_general_gate(
     for pieces in ROUNDS {
         let mut all = Examples::default();
         let seed = random.u64(..);
-        survey(&projects, pieces, &mut random, reporter, |model, tables, held, task| {
+        visit_held_out(&projects, pieces, &mut random, reporter, |model, tables, held, task| {
             all.append(collect_examples(model, &gate, tables, held, seed, task))
         });
         gate = gate.trained(&all, Schedule { epochs: 10, rate: 4e-3, decay: 0.01, seed });
     }
     let mut all = Vec::new();
-    survey(&projects, RERANKER_PIECES, &mut random, reporter, |model, tables, held, task| {
+    visit_held_out(&projects, RERANKER_PIECES, &mut random, reporter, |model, tables, held, task| {
         all.extend(ranking_lists(model, &gate, tables, held, task))
     });
     Ok(gate.with_reranker(&all, 0.3).to_bytes())
 }
 
-/// Draws so many pieces from each project, and hands them to `visit` with tables that have not seen them: mostly the
-/// rest of the catalogue, but also a small part of it, and another project's.
-fn survey(
+/// Samples `pieces` pieces of examples from each project, and hands them to `visit` with tables that have not seen
+/// them: mostly the rest of the catalogue, but also a small part of it, and another project's.
+fn visit_held_out(
     projects: &[Project],
     pieces: usize,
     random: &mut fastrand::Rng,
@@ -77,18 +80,18 @@ fn survey(
     mut visit: impl FnMut(&TranslationModel, &Tables, &[&Example], &Task),
 ) {
     for project @ Project { model, examples, language } in projects {
-        let drawn = draw(examples, pieces, random);
-        let task = reporter.task("Reading a catalogue", drawn.len());
-        let stranger = projects.iter().find(|other| other.language == *language && !std::ptr::eq(*other, project));
-        let (misled, rest) = drawn.split_at(stranger.map_or(0, |_| drawn.len() / 16));
-        let (early, usual) = rest.split_at(drawn.len() / 4);
+        let sampled = sample(examples, pieces, random);
+        let task = reporter.task("Reading a catalogue", sampled.len());
+        let other_project = projects.iter().find(|other| other.language == *language && !std::ptr::eq(*other, project));
+        let (out_of_domain, rest) = sampled.split_at(other_project.map_or(0, |_| sampled.len() / 16));
+        let (early, usual) = rest.split_at(sampled.len() / 4);
         hold_out(model, examples, usual, |tables, held| visit(model, tables, held, &task));
         for (held, size) in early.chunks(early.len().div_ceil(SMALL_MEMORIES.len()).max(1)).zip(SMALL_MEMORIES) {
             let others = examples.iter().filter(|example| held.iter().all(|held| held.source != example.source));
             visit(model, &model.tables(random.choose_multiple(others, size)), held, &task);
         }
-        if let Some(stranger) = stranger {
-            visit(model, &model.tables(&stranger.examples), misled, &task);
+        if let Some(other_project) = other_project {
+            visit(model, &model.tables(&other_project.examples), out_of_domain, &task);
         }
     }
 }

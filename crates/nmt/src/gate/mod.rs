@@ -11,28 +11,30 @@ use lichen_memory::TrainingJob;
 use lichen_neural::gate::{Examples, Gate, Schedule};
 use lichen_symbolic::Tables;
 
-pub use self::examples::draw;
+pub use self::examples::sample;
 use self::examples::{collect_examples, hold_out};
 pub use self::general::train_general_gate;
 use crate::model::{Example, TranslationModel};
 
-/// With fewer examples than this, refining does more harm than good.
-pub const FEWEST_TO_REFINE: usize = 500;
+/// With fewer examples than this, refining a gate does more harm than good.
+pub const MIN_REFINING_EXAMPLES: usize = 500;
 
 /// The pieces, on both sides, that the network reads to refine a gate. They set the time that it takes.
 const REFINING_PIECES: usize = 70_000;
 
 /// Reads a gate that `lichen gate` has written.
-pub fn read(path: &Path) -> Result<Gate> {
+pub fn read_gate(path: &Path) -> Result<Gate> {
     Gate::from_bytes(&read_file(path)?)
         .ok_or_else(|| Error::in_file(path, "this is not a gate; make one with `lichen gate`"))
 }
 
-pub fn shipped() -> Gate {
+/// The general-purpose gate that is built into Lichen.
+pub fn shipped_gate() -> Gate {
     Gate::from_bytes(include_bytes!("shipped.safetensors")).expect("the file is from `lichen gate`")
 }
 
-/// Trains on `dev`, guided by the whole memory's `tables`, and on examples held out of tables of their own.
+/// Trains a gate further: on `dev`, guided by the whole memory's `tables`, and on examples that are held out of the
+/// tables that guide them.
 pub fn refined(
     gate: &Gate,
     model: &TranslationModel,
@@ -43,8 +45,9 @@ pub fn refined(
 ) -> Gate {
     let mut random = fastrand::Rng::with_seed(seed);
 
-    let dev = draw(dev, REFINING_PIECES / 2, &mut random);
-    let held = draw(examples, REFINING_PIECES - dev.iter().map(|example| example.pieces()).sum::<usize>(), &mut random);
+    let dev = sample(dev, REFINING_PIECES / 2, &mut random);
+    let held =
+        sample(examples, REFINING_PIECES - dev.iter().map(|example| example.pieces()).sum::<usize>(), &mut random);
     let task = reporter.task("Refining the gate", dev.len() + held.len());
     let mut all = collect_examples(model, gate, tables, &dev, random.u64(..), &task);
     hold_out(model, examples, &held, |tables, held| {
@@ -53,7 +56,8 @@ pub fn refined(
     gate.trained(&all, Schedule { epochs: 3, rate: 1e-3, decay: 0.3, seed })
 }
 
-/// For a network that was trained on the memory. Neither it nor `tables` has seen the pairs.
+/// Fits a gate to a network that was trained on the memory. Neither the network nor `tables` has seen the `unseen`
+/// pairs.
 pub fn adapted(
     gate: &Gate,
     model: &TranslationModel,

@@ -1,4 +1,5 @@
-//! Makes material for a gate's critic: several translations of known sentences, each with its quality.
+//! Makes the training data of the sequence-level reranker: n-best lists of known sentences, with each hypothesis's
+//! quality.
 
 use lichen_core::metrics::{Metric, Statistics, Tokenize};
 use lichen_core::text::Format;
@@ -14,11 +15,12 @@ use crate::codec::{EncodedSentence, Token};
 use crate::model::{Example, TranslationModel};
 use crate::scorer::{ConstrainedCursor, Guide};
 
-const ATTEMPTS: usize = 6;
+const N_BEST: usize = 6;
 
-/// A sentence is scored among this many average ones, as its own n-grams are too few for BLEU.
-const COMPANY: usize = 10;
+/// A hypothesis is scored as if among this many average sentences, as its own n-grams are too few for BLEU.
+const BACKGROUND_SENTENCES: usize = 10;
 
+/// An n-best list for each example, in which a hypothesis's quality is the sum of its BLEU and chrF.
 pub fn ranking_lists(
     model: &TranslationModel,
     gate: &Gate,
@@ -30,11 +32,11 @@ pub fn ranking_lists(
     let scorer = model.scorer(Some(&guide));
     let sentences: Vec<_> =
         examples.iter().map(|example| model.codec.source(&example.source, Format::default())).collect();
-    let options = Options { n_best: ATTEMPTS, ..Options::default() };
+    let options = Options { n_best: N_BEST, ..Options::default() };
     let found = model.search(scorer, &sentences.iter().collect::<Vec<_>>(), options, task);
-    let mut ranking_lists: Vec<_> = (sentences.par_iter().zip(&found))
+    let mut lists: Vec<_> = (sentences.par_iter().zip(&found))
         .map_init(
-            || ConstrainedCursor::new(scorer, ATTEMPTS),
+            || ConstrainedCursor::new(scorer, N_BEST),
             |cursor, (sentence, found)| replay(cursor, sentence, found, scorer.end()),
         )
         .collect();
@@ -44,16 +46,16 @@ pub fn ranking_lists(
             texts.map(|text| metric.statistics(&text, &[&example.target])).collect::<Vec<_>>()
         };
         let statistics: Vec<_> = sentences.par_iter().zip(&found).zip(examples).map(measure).collect();
-        let everyone: Statistics = statistics.iter().map(|all| all[0]).sum();
-        for (attempt, &own) in ranking_lists.iter_mut().flatten().zip(statistics.iter().flatten()) {
-            let own = std::iter::repeat_n(own, examples.len().div_ceil(COMPANY)).sum();
-            attempt.quality += metric.score(&(everyone + own)).value as f32;
+        let background: Statistics = statistics.iter().map(|all| all[0]).sum();
+        for (hypothesis, &own) in lists.iter_mut().flatten().zip(statistics.iter().flatten()) {
+            let own = std::iter::repeat_n(own, examples.len().div_ceil(BACKGROUND_SENTENCES)).sum();
+            hypothesis.quality += metric.score(&(background + own)).value as f32;
         }
     }
-    ranking_lists
+    lists
 }
 
-/// Goes along the hypotheses again to see their columns, and along each shared prefix once.
+/// Force-decodes the hypotheses to collect the gate's features along them. A shared prefix is decoded once.
 fn replay(
     cursor: &mut ConstrainedCursor,
     sentence: &EncodedSentence,
@@ -63,24 +65,24 @@ fn replay(
     let start = cursor.start(&[sentence])[0];
     let mut states = Vec::new();
     let mut children = FxHashMap::default();
-    let mut takers: FxHashMap<State, Vec<(usize, Token)>> = FxHashMap::default();
+    let mut continuations: FxHashMap<State, Vec<(usize, Token)>> = FxHashMap::default();
     for (number, hypothesis) in found.iter().enumerate() {
         let mut state = start;
         for &token in &hypothesis.tokens {
-            takers.entry(state).or_default().push((number, token));
+            continuations.entry(state).or_default().push((number, token));
             state = *children.entry((state, token)).or_insert_with(|| cursor.advance(state, token));
         }
-        takers.entry(state).or_default().push((number, end));
+        continuations.entry(state).or_default().push((number, end));
         states.push(state);
     }
-    let mut attempts: Vec<RankedHypothesis> = found.iter().map(|_| RankedHypothesis::default()).collect();
-    cursor.predict_observed(&states, |state, choices, columns| {
-        for &(number, token) in &takers[&state] {
-            if let Some(row) = choices.iter().position(|choice| choice.0 == token) {
-                attempts[number].add_step(columns, row, choices[row].1);
+    let mut ranked: Vec<RankedHypothesis> = found.iter().map(|_| RankedHypothesis::default()).collect();
+    cursor.predict_observed(&states, |state, candidates, columns| {
+        for &(number, token) in &continuations[&state] {
+            if let Some(row) = candidates.iter().position(|candidate| candidate.0 == token) {
+                ranked[number].add_step(columns, row, candidates[row].1);
             }
         }
     });
     cursor.retain(&[]);
-    attempts
+    ranked
 }

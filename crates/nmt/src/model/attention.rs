@@ -1,32 +1,25 @@
 //! A picture of a network's attention.
 
-use lichen_core::text::Format;
 use lichen_formats::svg;
 use lichen_neural::tokenizer::Side;
+use lichen_neural::translator::Example;
 
 use super::TranslationModel;
 
 impl TranslationModel {
-    /// The attention along a known translation as SVG, unless the pair is too long.
+    /// Draws the attention along a known translation as SVG, or returns `None` if the pair is too long.
     pub fn draw_attention(&self, source: &str, translation: &str) -> Option<String> {
-        let sentence = self.codec.source(source, Format::default());
-        let target: Vec<_> = self
-            .codec
-            .target(&sentence, translation)
-            .1
-            .into_iter()
-            .map(|token| self.codec.read_back(&sentence, token))
-            .collect();
-        (sentence.input.len().max(target.len()) <= self.longest).then_some(())?;
-        let mut cursor = self.joined.cursor(1);
-        let start = cursor.start(&[&sentence.input])[0];
+        let Example { source, target } = self.training_example(source, translation);
+        (source.len().max(target.len()) <= self.longest).then_some(())?;
+        let mut cursor = self.fused.cursor(1);
+        let start = cursor.start(&[&source])[0];
         let states = cursor.follow(start, &target);
         cursor.predict(&states);
         let cells = (0..).zip(&states).flat_map(|(column, &state)| {
             (0..).zip(cursor.attention(state)).map(move |(row, &weight)| ([row, column], weight))
         });
         let tokenizer = &self.codec.tokenizer;
-        let source = [&sentence.input[..], &[self.joined.end()]].concat();
+        let source = [&source[..], &[self.fused.end()]].concat();
         let text = |side, piece| {
             tokenizer
                 .text(side, piece)

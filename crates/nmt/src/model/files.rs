@@ -11,6 +11,7 @@ use lichen_store::{ModelPart, Provenance, Snapshot};
 use super::{COUNTS_FILE, TranslationModel};
 
 impl TranslationModel {
+    /// The name and contents of each file of a network that Lichen trained. A base that is used as it is has none.
     fn own_files(&self) -> Result<Vec<(String, Vec<u8>)>> {
         let folder = (*self.folder).as_ref();
         let read = |entry: std::io::Result<fs::DirEntry>| {
@@ -24,12 +25,14 @@ impl TranslationModel {
         }
     }
 
-    /// They go in the folder `role`.
+    /// The network's files, to be stored in the folder `role`. A base that is used as it is has none.
     pub fn parts(&self, role: &str) -> Result<Vec<ModelPart<'static>>> {
         let named = self.own_files()?.into_iter().map(|(name, bytes)| (format!("{role}/{name}"), bytes));
         Ok(named.map(|(name, bytes)| ModelPart::new(&name, &name, bytes)).collect())
     }
 
+    /// Opens a stored engine's network: from its folder `role`, or else the base that `provenance` names, whose weights
+    /// are checked.
     pub fn reopen(
         parts: &Snapshot,
         role: &str,
@@ -56,7 +59,8 @@ impl TranslationModel {
         checked.and(model)
     }
 
-    /// Without the counts, which are Lichen's own. The folder appears whole or not at all.
+    /// Writes a trained network's files to a new folder, which appears whole or not at all. The counts and the fusion
+    /// layer, which only Lichen can use, are left out.
     pub fn export(&self, folder: &Path) -> Result<()> {
         if folder.exists() {
             return Err(Error::in_file(folder, "this exists already; choose another name"));

@@ -1,4 +1,4 @@
-//! A network with its codec, and a memory as that network's pieces.
+//! A network with its codec, and a memory's pairs as that network's pieces.
 
 mod attention;
 mod files;
@@ -23,35 +23,44 @@ use crate::base::{BaseScorer, open_base};
 use crate::codec::Codec;
 
 /// Networks are trained on sentences, and past this many pieces they begin to leave things out.
-const LONGEST_SENTENCE: usize = 120;
+const MAX_SENTENCE_PIECES: usize = 120;
 
+/// The file, in a trained network's folder, of the counts that it was trained with.
 pub const COUNTS_FILE: &str = "counts.bin";
 
+/// A loaded translation network, with the codec that turns text into its pieces.
 pub struct TranslationModel {
-    /// By itself, and with any counts that it was trained with.
+    /// The network alone, without any counts.
     pub network: Arc<BaseScorer>,
-    pub joined: Arc<BaseScorer>,
+    /// The network fused with the counts that it was trained with. If there were none, this is `network`.
+    pub fused: Arc<BaseScorer>,
     /// The most pieces in a source or an output.
     pub longest: usize,
+    /// The conversion between text and the network's pieces.
     pub codec: Codec,
-    pub stems: Stems,
+    pub(crate) stems: Stems,
+    /// The base that the network came from, and how Lichen trained it.
     pub provenance: Provenance,
-    pub folder: Box<dyn AsRef<Path> + Send + Sync>,
+    /// Where the network's files are. A temporary folder is removed when the model is dropped.
+    pub(crate) folder: Box<dyn AsRef<Path> + Send + Sync>,
 }
 
 /// A sentence or line of the memory, with its translation.
 pub struct Example {
-    pub source: String,
-    pub target: String,
-    pub pair: Pair,
+    pub(crate) source: String,
+    pub(crate) target: String,
+    /// Both sides as the pieces that the tables count.
+    pub(crate) pair: Pair,
 }
 
 impl TranslationModel {
+    /// Opens a pretrained base, to translate raw text.
     pub fn of_base(base: &Base, languages: &LanguagePair, precision: Precision) -> Result<Self> {
         let provenance = Provenance { base: Some(base.record()?), network: None };
         Self::open(&base.folder, provenance, languages, false, precision)
     }
 
+    /// Opens the network in `folder`, with the counts and the fusion layer of one that was trained with them.
     pub fn open(
         folder: &Path,
         provenance: Provenance,
@@ -74,62 +83,64 @@ impl TranslationModel {
         let longest = base.longest();
         let network: Arc<BaseScorer> = base;
         let path = folder.join(COUNTS_FILE);
-        let mut joined = network.clone();
+        let mut fused = network.clone();
         if provenance.network.is_some() && path.exists() {
             let bytes = read_file(&path)?;
             let counts: PieceCounts = postcard::from_bytes(&bytes).map_err(|cause| damaged(&path, cause))?;
-            joined = Arc::new(open_model(&folder.join(FUSION_FILE), |file| {
-                FusedModel::new(joined, Box::new(counts), file)
-            })?);
+            fused =
+                Arc::new(open_model(&folder.join(FUSION_FILE), |file| FusedModel::new(fused, Box::new(counts), file))?);
         }
-        Ok(Self { network, joined, longest, codec, stems, provenance, folder: Box::new(folder.to_owned()) })
+        Ok(Self { network, fused, longest, codec, stems, provenance, folder: Box::new(folder.to_owned()) })
     }
 
-    /// The folder lasts as long as the model.
-    pub fn kept_in(self, folder: TempDir) -> Self {
+    /// Hands the model the temporary folder of its files, which then lasts as long as the model.
+    pub(crate) fn kept_in(self, folder: TempDir) -> Self {
         Self { folder: Box::new(folder), ..self }
     }
 
-    pub fn with_tokenizer(self, tokenizer: Tokenizer) -> Self {
+    pub(crate) fn with_tokenizer(self, tokenizer: Tokenizer) -> Self {
         let codec = Codec::new(tokenizer, self.codec.is_tokenized, &[]);
         Self { stems: codec.stems(), codec, ..self }
     }
 
     /// The most pieces that are translated in one go. It leaves room for a translation twice as long.
-    pub fn longest_source(&self) -> usize {
-        LONGEST_SENTENCE.min(self.longest / 2)
+    pub(crate) fn longest_source(&self) -> usize {
+        MAX_SENTENCE_PIECES.min(self.longest / 2)
     }
 
-    /// The distinct examples, oldest first. What is too long to be translated in one go is left out.
+    /// Encodes the distinct pairs, oldest first. A pair with an empty or overlong side is left out.
     pub fn examples(&self, texts: &[SentencePair]) -> Vec<Example> {
         let mut seen = FxHashSet::default();
         let distinct: Vec<_> = texts.iter().rev().filter(|&pair| seen.insert(pair)).collect();
-        distinct.into_par_iter().rev().filter_map(|[source, target]| self.example(source, target)).collect()
+        distinct.into_par_iter().rev().filter_map(|pair| self.example(&pair.source, &pair.target)).collect()
     }
 
     fn example(&self, source: &str, target: &str) -> Option<Example> {
-        let longest = self.longest.min(2 * LONGEST_SENTENCE);
+        let longest = self.longest.min(2 * MAX_SENTENCE_PIECES);
         if [source, target].iter().any(|text| text.is_empty() || text.len() > 20 * longest) {
             return None;
         }
         let sentence = self.codec.source(source, Default::default());
-        let pair = Pair { target: self.codec.target(&sentence, target).0, source: sentence.pieces };
+        let pieces = self.codec.target(&sentence, target).into_iter().map(|token| sentence.piece(token));
+        let pair = Pair { target: pieces.collect(), source: sentence.pieces };
         let fits = pair.source.len().max(pair.target.len()) <= longest;
         fits.then(|| Example { source: source.to_owned(), target: target.to_owned(), pair })
     }
 
-    /// As the network reads and writes it.
-    pub fn training_example(&self, example: &Example) -> translator::Example {
-        let (sentence, tokens) = self.codec.read_pair(&example.source, &example.target);
+    /// A pair as the network reads and writes it, with stand-ins for the protected spans.
+    pub(crate) fn training_example(&self, source: &str, target: &str) -> translator::Example {
+        let (sentence, tokens) = self.codec.read_pair(source, target);
         let target = tokens.into_iter().map(|token| self.codec.read_back(&sentence, token)).collect();
         translator::Example { source: sentence.input, target }
     }
 
+    /// Counts the tables by which some examples can guide the network.
     pub fn tables<'a>(&self, examples: impl IntoIterator<Item = &'a Example>) -> Tables {
         self.tables_after(None, examples)
     }
 
-    pub fn tables_after<'a>(
+    /// Counts tables as a layer over any `older` ones.
+    pub(crate) fn tables_after<'a>(
         &self,
         older: Option<Arc<Tables>>,
         examples: impl IntoIterator<Item = &'a Example>,

@@ -9,10 +9,11 @@ use std::rc::Rc;
 use lichen_core::{Arena, Columns, Cursor, Piece, Scorer, State, checkpoint};
 
 pub use self::fusion::Guide;
-use self::fusion::{Fusion, Trail, Workspace};
+use self::fusion::{Fusion, GuideState, Workspace};
 use crate::base::BaseScorer;
 use crate::codec::{Codec, EncodedSentence, PrefixState, Token};
 
+/// A network whose outputs keep to the codec's rules, and which a guide may steer.
 #[derive(Clone, Copy)]
 pub struct ConstrainedScorer<'a> {
     pub network: &'a BaseScorer,
@@ -38,27 +39,30 @@ impl Scorer for ConstrainedScorer<'_> {
 struct View<'v> {
     codec: &'v Codec,
     sentence: &'v EncodedSentence,
-    progress: &'v PrefixState,
+    prefix_state: &'v PrefixState,
     network: &'v dyn Cursor<[Piece], Piece>,
     state: State,
 }
 
+/// What all the prefixes of one sentence share.
 struct Context<'a> {
     sentence: EncodedSentence,
     fusion: Option<Fusion<'a>>,
 }
 
+/// One prefix of a translation.
 #[derive(Default)]
 struct Node<'a> {
     /// The sentence, and the network's state for this prefix.
     origin: Option<(Rc<Context<'a>>, State)>,
-    /// The token after its parent, until the node is predicted and stands alone.
+    /// The prefix's last token, or `None` at the start.
     token: Option<Token>,
     predicted: bool,
-    progress: PrefixState,
-    trail: Trail,
-    /// Best first. No other token is possible.
-    choices: Vec<(Token, f32)>,
+    prefix_state: PrefixState,
+    guide_state: GuideState,
+    /// The tokens that may come next, with their log probabilities, best first.
+    candidates: Vec<(Token, f32)>,
+    /// The reranker's bonus for each candidate.
     bonuses: Vec<(Token, f32)>,
 }
 
@@ -66,13 +70,19 @@ impl<'a> Node<'a> {
     fn origin(&self) -> (Rc<Context<'a>>, State) {
         self.origin.clone().expect("a live state")
     }
+
+    fn network_state(&self) -> State {
+        self.origin().1
+    }
 }
 
+/// What forced decoding finds for one token of a translation.
 pub struct ForcedToken {
-    /// Its log probability to the network, and after any guide has had its say.
-    pub own: f32,
-    pub steered: f32,
-    /// How much of it comes from each source piece.
+    /// The token's log probability under the network alone.
+    pub network_log_prob: f32,
+    /// The token's log probability after any guidance.
+    pub guided_log_prob: f32,
+    /// How much of the token comes from each source piece.
     pub origin: Vec<f32>,
 }
 
@@ -88,21 +98,26 @@ impl<'a> ConstrainedCursor<'a> {
         Self { scorer, network: scorer.network.cursor(width), nodes: Arena::default(), workspace: Workspace::default() }
     }
 
-    /// What it makes of each token of a translation.
+    /// Scores and aligns each token of a given translation.
     pub fn force_decode(&mut self, sentence: &EncodedSentence, tokens: &[Token]) -> Vec<ForcedToken> {
         let start = self.start(&[sentence])[0];
         let states = self.follow(start, &[tokens, &[self.scorer.end()]].concat());
         self.predict(&states);
         let forced = |(step, &token): (&[State], &Token)| {
-            let own =
-                self.network.log_prob(self.nodes[step[0]].origin().1, self.scorer.codec.read_back(sentence, token));
+            let network_log_prob = self
+                .network
+                .log_prob(self.nodes[step[0]].network_state(), self.scorer.codec.read_back(sentence, token));
             match self.scorer.guide {
                 Some(_) => ForcedToken {
-                    own,
-                    steered: self.log_prob(step[0], token),
-                    origin: self.nodes[step[1]].trail.focus.clone(),
+                    network_log_prob,
+                    guided_log_prob: self.log_prob(step[0], token),
+                    origin: self.nodes[step[1]].guide_state.focus.clone(),
                 },
-                None => ForcedToken { own, steered: own, origin: self.attention(step[0]).to_vec() },
+                None => ForcedToken {
+                    network_log_prob,
+                    guided_log_prob: network_log_prob,
+                    origin: self.attention(step[0]).to_vec(),
+                },
             }
         };
         let all = states.windows(2).zip(tokens).map(forced).collect();
@@ -110,8 +125,8 @@ impl<'a> ConstrainedCursor<'a> {
         all
     }
 
-    /// `predict`, showing `observe` each state's choices in the order of the rows that the gate scored. Training
-    /// looks through this, so it sees just what decoding does.
+    /// Predicts `states`, and shows `observe` each one's candidates in the order of the rows that the gate scored. The
+    /// gate's training uses this, so that it sees just what decoding does.
     pub fn predict_observed(&mut self, states: &[State], mut observe: impl FnMut(State, &[(Token, f32)], &Columns)) {
         let mut waiting = Vec::new();
         for &state in states {
@@ -120,7 +135,7 @@ impl<'a> ConstrainedCursor<'a> {
             waiting[first..].reverse();
             waiting[first..].iter().for_each(|&state| self.nodes[state].predicted = true);
         }
-        self.network.predict(&waiting.iter().map(|&state| self.nodes[state].origin().1).collect::<Vec<_>>());
+        self.network.predict(&waiting.iter().map(|&state| self.nodes[state].network_state()).collect::<Vec<_>>());
         for state in waiting {
             let mut node = std::mem::take(&mut self.nodes[state]);
             let (context, network_state) = node.origin();
@@ -128,29 +143,39 @@ impl<'a> ConstrainedCursor<'a> {
             let sentence = &context.sentence;
             if let Some((parent, token)) = self.nodes.parent(state).zip(node.token) {
                 let parent = &self.nodes[parent];
-                node.progress = parent.progress.after(codec, sentence, token);
+                node.prefix_state = parent.prefix_state.after(codec, sentence, token);
                 if let Some(fusion) = &context.fusion {
-                    let before = parent.origin().1;
+                    let before = parent.network_state();
                     let read = codec.read_back(sentence, token);
                     fusion.advance(
                         sentence,
-                        (&parent.trail, self.network.attention(before), self.network.log_prob(before, read)),
+                        &parent.guide_state,
+                        self.network.attention(before),
+                        self.network.log_prob(before, read),
                         token,
-                        &mut node.trail,
+                        &mut node.guide_state,
                     );
                 }
                 self.nodes.detach(state);
             }
-            let view =
-                View { codec, sentence, progress: &node.progress, network: &*self.network, state: network_state };
-            node.choices.clear();
+            let view = View {
+                codec,
+                sentence,
+                prefix_state: &node.prefix_state,
+                network: &*self.network,
+                state: network_state,
+            };
+            node.candidates.clear();
             match &context.fusion {
-                Some(fusion) => node.bonuses = fusion.choose(view, &node.trail, &mut self.workspace, &mut node.choices),
-                None => unguided::choose(view, &mut node.choices),
+                Some(fusion) => {
+                    node.bonuses =
+                        fusion.score_candidates(view, &node.guide_state, &mut self.workspace, &mut node.candidates)
+                }
+                None => unguided::score_candidates(view, &mut node.candidates),
             }
-            observe(state, &node.choices, &self.workspace.columns);
+            observe(state, &node.candidates, &self.workspace.columns);
 
-            node.choices.sort_by(|a, b| b.1.total_cmp(&a.1));
+            node.candidates.sort_by(|a, b| b.1.total_cmp(&a.1));
             self.nodes[state] = node;
         }
     }
@@ -161,18 +186,18 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
         let starts = self.network.start(&sentences.iter().map(|sentence| &sentence.input[..]).collect::<Vec<_>>());
         let begin = |(&sentence, start): (&&EncodedSentence, State)| {
             let fusion = self.scorer.guide.map(|guide| Fusion::new(guide, sentence));
-            let trail = fusion.as_ref().map(Fusion::start).unwrap_or_default();
-            let progress = PrefixState::start(sentence);
+            let guide_state = fusion.as_ref().map(Fusion::start).unwrap_or_default();
+            let prefix_state = PrefixState::start(sentence);
             let origin = Some((Rc::new(Context { sentence: sentence.clone(), fusion }), start));
             let state = self.nodes.add(None);
-            self.nodes[state] = Node { origin, progress, trail, ..Node::default() };
+            self.nodes[state] = Node { origin, prefix_state, guide_state, ..Node::default() };
             state
         };
         let starts: Vec<State> = sentences.iter().zip(starts).map(begin).collect();
-        let typed = |(sentence, start): (&&EncodedSentence, State)| {
-            sentence.typed.iter().fold(start, |state, &token| self.advance(state, token))
+        let forced_prefix = |(sentence, start): (&&EncodedSentence, State)| {
+            sentence.forced_prefix.iter().fold(start, |state, &token| self.advance(state, token))
         };
-        sentences.iter().zip(starts).map(typed).collect()
+        sentences.iter().zip(starts).map(forced_prefix).collect()
     }
 
     fn advance(&mut self, parent: State, token: Token) -> State {
@@ -193,11 +218,14 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
     }
 
     fn log_prob(&self, state: State, token: Token) -> f32 {
-        self.best(state).iter().find(|choice| choice.0 == token).map_or(f32::NEG_INFINITY, |choice| choice.1)
+        self.best(state)
+            .iter()
+            .find(|candidate| candidate.0 == token)
+            .map_or(f32::NEG_INFINITY, |candidate| candidate.1)
     }
 
     fn best(&self, state: State) -> &[(Token, f32)] {
-        &self.nodes[state].choices
+        &self.nodes[state].candidates
     }
 
     fn bonus(&self, state: State, token: Token) -> f32 {
@@ -205,11 +233,11 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
     }
 
     fn attention(&self, state: State) -> &[f32] {
-        self.network.attention(self.nodes[state].origin().1)
+        self.network.attention(self.nodes[state].network_state())
     }
 
     fn retain(&mut self, live: &[State]) {
         self.nodes.retain(live, |node| node.origin = None);
-        self.network.retain(&live.iter().map(|&state| self.nodes[state].origin().1).collect::<Vec<_>>());
+        self.network.retain(&live.iter().map(|&state| self.nodes[state].network_state()).collect::<Vec<_>>());
     }
 }

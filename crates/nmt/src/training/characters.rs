@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use lichen_core::{FusionMethod, Piece, Result, counted};
+use lichen_core::{FusionMethod, Result, counted};
 use lichen_memory::TrainingJob;
 use lichen_neural::tokenizer::{Side, Tokenizer};
 use lichen_neural::translator::TrainableModel;
@@ -13,19 +13,21 @@ use rustc_hash::FxHashSet;
 use super::NetworkTrainer;
 use crate::model::TranslationModel;
 
-/// A rarer character is left to be copied.
-const FEWEST_USES: usize = 3;
-const MOST_ADDED: usize = 3000;
+/// A character that is used fewer times than this is not added to the vocabulary, and is left to be copied.
+const MIN_COUNT: usize = 3;
+const MAX_ADDED: usize = 3000;
 
+/// Gives unused pieces of the base's vocabulary to the missing characters, and returns the model with its new tokenizer
+/// and the network to train.
 pub(super) fn add_missing(
     model: TranslationModel,
     base: &Path,
     trainer: &NetworkTrainer,
-    ways: &[FusionMethod],
+    fusion_methods: &[FusionMethod],
 ) -> Result<(TranslationModel, TrainableModel)> {
     let TrainingJob { languages, texts, reporter, .. } = trainer.job;
     let old = &model.codec.tokenizer;
-    let mut used = FxHashSet::<Piece>::default();
+    let mut used = FxHashSet::default();
     let mut missing = BTreeMap::<char, usize>::new();
     for example in model.examples(texts) {
         let (sentence, tokens) = model.codec.read_pair(&example.source, &example.target);
@@ -40,20 +42,20 @@ pub(super) fn add_missing(
         !one.is_whitespace() && *one != '▁' && old.normalize(Side::Target, &one.to_string()) == one.to_string()
     };
     let mut characters: Vec<char> =
-        missing.keys().copied().filter(|one| missing[one] >= FEWEST_USES && is_fit(one)).collect();
+        missing.keys().copied().filter(|one| missing[one] >= MIN_COUNT && is_fit(one)).collect();
     characters.sort_by_key(|one| Reverse(missing[one]));
-    characters.truncate(MOST_ADDED);
-    let renamings = old.replacements(&characters, &used);
-    trainer.write(old.files_with_replacements(base, &renamings)?)?;
-    if !renamings.is_empty() {
-        let some: Vec<String> = renamings.iter().take(20).map(|one| one.character.to_string()).collect();
+    characters.truncate(MAX_ADDED);
+    let replacements = old.replacements(&characters, &used);
+    trainer.write(old.files_with_replacements(base, &replacements)?)?;
+    if !replacements.is_empty() {
+        let some: Vec<String> = replacements.iter().take(20).map(|one| one.character.to_string()).collect();
         reporter.notice(format_args!(
             "Added {} to the vocabulary: {}",
-            counted(renamings.len(), "character"),
+            counted(replacements.len(), "character"),
             some.join(" ")
         ));
     }
     let tokenizer = Tokenizer::open(trainer.folder.path(), &languages.from, &languages.to)?;
-    let trainable = TrainableModel::pretrained(base, &tokenizer, &renamings, ways)?;
+    let trainable = TrainableModel::pretrained(base, &tokenizer, &replacements, fusion_methods)?;
     Ok((model.with_tokenizer(tokenizer), trainable))
 }

@@ -22,21 +22,29 @@ use crate::gate;
 use crate::guided::Guided;
 use crate::model::{COUNTS_FILE, Example, TranslationModel};
 
-/// The pieces of the dev pairs that each check of the training reads.
-const JUDGED_PIECES: usize = 8000;
-/// A base is so large that minutes buy few updates, and more small ones teach it more.
+/// The most pieces of the dev pairs that each validation during training reads.
+const VALIDATION_PIECES: usize = 8000;
+/// The batch size for fine-tuning. A base is so large that minutes buy few updates, and many small ones do more.
 const FINE_TUNING_BATCH: usize = 400;
 
-/// How the network is trained. What is `None` goes by the amount of text and time.
+/// How an engine's network is trained. An option that is `None` is chosen by the amount of text and time.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NetworkOptions {
+    /// The most passes over the pairs.
     pub epochs: Option<usize>,
+    /// The number of layers of a new network.
     pub layers: Option<usize>,
+    /// The width of a new network's layers.
     pub hidden: Option<usize>,
+    /// The share of units that are dropped in training.
     pub dropout: Option<f32>,
+    /// The peak learning rate.
     pub rate: Option<f32>,
+    /// The count-based models that are fused with the network, and trained with it.
     pub counts: Vec<FusionMethod>,
+    /// Whether a recurrent network attends to just one source piece at each step.
     pub hard_attention: bool,
+    /// The SVG file in which to draw the learning curve.
     pub curve: Option<PathBuf>,
 }
 
@@ -48,25 +56,30 @@ pub struct NetworkTrainer<'a> {
     kind: NetworkKind,
     /// The network's files, until the engine is saved.
     folder: TempDir,
-    /// The checkpoint is named after it.
+    /// The path after which the checkpoint is named.
     place: PathBuf,
 }
 
+/// A trained network and its gate, with what the rest of the build needs from the training.
 pub struct TrainedNetwork {
-    /// Its tables lack the pairs that were set aside.
+    /// The network and its gate, with tables that still lack the pairs that were set aside.
     pub guided: Guided,
-    /// Of the build.
+    /// The deadline of the build's remaining steps.
     pub deadline: Deadline,
+    /// The steps to take once those pairs are no longer needed for tuning.
     pub deferred: Deferred,
 }
 
-/// What waits until all tuning is done.
+/// The last steps of a network's training, which wait until all tuning is done.
 pub struct Deferred {
+    /// The tables of all the pairs, if some were set aside.
     tables: Option<Tables>,
     checkpoint: PathBuf,
 }
 
 impl<'a> NetworkTrainer<'a> {
+    /// Prepares to train a network of some `kind`. With a `place`, its checkpoint is kept beside that path, so that an
+    /// interrupted build can go on.
     pub fn new(
         job: TrainingJob<'a>,
         kind: NetworkKind,
@@ -92,16 +105,16 @@ impl<'a> NetworkTrainer<'a> {
         let TrainingJob { texts, dev, has_own_dev, reporter, .. } = self.job;
         let mut held = if has_own_dev { set_aside(texts) } else { dev.to_vec() };
         held.truncate(if has_own_dev { usize::from(gate.is_some()) * held.len() / 2 } else { usize::MAX });
-        let hidden: FxHashSet<&str> = held.iter().map(|pair| &*pair[0]).collect();
-        let seen: Vec<SentencePair> = texts.iter().filter(|pair| !hidden.contains(&*pair[0])).cloned().collect();
+        let hidden: FxHashSet<&str> = held.iter().map(|pair| &*pair.source).collect();
+        let seen: Vec<SentencePair> = texts.iter().filter(|pair| !hidden.contains(&*pair.source)).cloned().collect();
 
-        let ways = &self.options.counts[..];
+        let fusion_methods = &self.options.counts[..];
         let synthetic = if base.is_none() { back_translate(&seen)? } else { Vec::new() };
         let record = base.as_ref().and_then(|(_, model)| model.provenance.base.clone());
         let provenance = Provenance { base: record, network: Some(self.kind) };
         let (untrained, mut trainable) = match base {
-            Some((base, model)) => characters::add_missing(model, &base.folder, &self, ways)?,
-            None => self.new_network(&[&seen[..], &synthetic].concat(), ways)?,
+            Some((base, model)) => characters::add_missing(model, &base.folder, &self, fusion_methods)?,
+            None => self.new_network(&[&seen[..], &synthetic].concat(), fusion_methods)?,
         };
         let [seen, synthetic, held, dev] = [&seen[..], &synthetic, &held, dev].map(|texts| untrained.examples(texts));
         let tuning = untrained.examples(self.job.tuning_pairs());
@@ -117,29 +130,28 @@ impl<'a> NetworkTrainer<'a> {
             }
             None => (untrained.tables([]), None),
         };
-        let train: Vec<_> = seen.iter().chain(&synthetic).map(|one| untrained.training_example(one)).collect();
-        let counts = (!ways.is_empty()).then(|| piece_counts(&untrained, &train, ways));
-        let judged: Vec<_> = gate::draw(&dev, JUDGED_PIECES, &mut fastrand::Rng::with_seed(0))
-            .into_iter()
-            .map(|one| untrained.training_example(one))
-            .collect();
+        let encode = |one: &Example| untrained.training_example(&one.source, &one.target);
+        let train: Vec<_> = seen.iter().chain(&synthetic).map(encode).collect();
+        let counts = (!fusion_methods.is_empty()).then(|| piece_counts(&untrained, &train, fusion_methods));
+        let validation: Vec<_> =
+            gate::sample(&dev, VALIDATION_PIECES, &mut fastrand::Rng::with_seed(0)).into_iter().map(encode).collect();
         drop(untrained);
 
         let (minutes, afterwards) = self.job.budget.around_training(if self.job.compares { 1.0 } else { 0.5 });
-        let course = self.course(minutes);
-        let mut trainer = Trainer::for_engine(&course, self.job.budget.began, reporter)?;
+        let options = self.training_options(minutes);
+        let mut trainer = Trainer::for_engine(&options, self.job.budget.began, reporter)?;
         reporter.notice(format_args!("Training the network on {}", counted(train.len(), "pair")));
-        let lessons = Examples::new(
+        let examples = Examples::new(
             &trainable,
             &train,
-            &judged,
+            &validation,
             counts.as_ref().map(|counts| counts as &dyn Counts),
             self.dropout(train.len()),
         );
         trainable.weights = trainer.train(
-            &lessons,
+            &examples,
             &trainable.weights,
-            (&train, &judged, ways, format!("{:?}", (self.kind, &self.options))),
+            (&train, &validation, fusion_methods, format!("{:?}", (self.kind, &self.options))),
         )?;
         let checkpoint = trainer.into_checkpoint()?;
         let deadline = afterwards();
@@ -164,8 +176,12 @@ impl<'a> NetworkTrainer<'a> {
         })
     }
 
-    /// A new network, and a model that cuts text for it.
-    fn new_network(&self, texts: &[SentencePair], ways: &[FusionMethod]) -> Result<(TranslationModel, TrainableModel)> {
+    /// A new network to train, after a model whose codec encodes text for it.
+    fn new_network(
+        &self,
+        texts: &[SentencePair],
+        fusion_methods: &[FusionMethod],
+    ) -> Result<(TranslationModel, TrainableModel)> {
         let TrainingJob { seed, budget, reporter, .. } = self.job;
         let subwords = subwords::learn(texts);
         let tokenizer = subwords.tokenizer();
@@ -184,10 +200,10 @@ impl<'a> NetworkTrainer<'a> {
         let make = if is_rnn { TrainableModel::recurrent } else { TrainableModel::transformer };
         reporter.notice(format_args!("Learned {}", counted(tokenizer.size(Side::Source), "subword")));
         self.write([make(shape, &tokenizer, &[], 0).files(), vec![(Subwords::FILE, subwords.to_bytes())]].concat())?;
-        Ok((self.open(Provenance::default())?, make(shape, &tokenizer, ways, seed)))
+        Ok((self.open(Provenance::default())?, make(shape, &tokenizer, fusion_methods, seed)))
     }
 
-    /// The fewer the pairs for the time, the more often each is seen.
+    /// The dropout, which is higher when there are few pairs for the time, since each is then seen more often.
     fn dropout(&self, pairs: usize) -> Dropout {
         let usual = match (self.kind, pairs as f32 / self.job.budget.minutes.unwrap_or(20.0)) {
             (NetworkKind::FineTuned, _) => {
@@ -201,14 +217,13 @@ impl<'a> NetworkTrainer<'a> {
         Dropout { units, pieces: 0.3 * units }
     }
 
-    fn course(&self, minutes: Option<f32>) -> TrainingOptions {
-        let lessons = &self.options;
+    fn training_options(&self, minutes: Option<f32>) -> TrainingOptions {
         let usual = Plan::with_seed(self.job.seed);
         let batch = (self.kind == NetworkKind::FineTuned).then_some(FINE_TUNING_BATCH);
         let plan = Plan {
             minutes,
-            epochs: lessons.epochs,
-            rate: lessons.rate,
+            epochs: self.options.epochs,
+            rate: self.options.rate,
             batch,
             arithmetic: Arithmetic::fastest(),
             ..usual
@@ -222,7 +237,7 @@ impl<'a> NetworkTrainer<'a> {
             embedding: None,
             dropout: None,
             vectors: None,
-            curve: lessons.curve.clone(),
+            curve: self.options.curve.clone(),
         }
     }
 
@@ -243,6 +258,7 @@ impl<'a> NetworkTrainer<'a> {
 }
 
 impl Deferred {
+    /// Gives `guided` the tables of all the pairs, and removes the checkpoint.
     pub fn finish(self, guided: &mut Guided) -> Result<()> {
         self.tables.into_iter().for_each(|tables| guided.tables = tables.into());
         match self.checkpoint.is_file() {
@@ -252,9 +268,14 @@ impl Deferred {
     }
 }
 
-fn piece_counts(model: &TranslationModel, train: &[translator::Example], ways: &[FusionMethod]) -> PieceCounts {
+/// The counts of the training pairs that the network is to be fused with.
+fn piece_counts(
+    model: &TranslationModel,
+    train: &[translator::Example],
+    fusion_methods: &[FusionMethod],
+) -> PieceCounts {
     let tokenizer = &model.codec.tokenizer;
-    let end = model.codec.tokenizer.end();
+    let end = tokenizer.end();
     let pairs = train.iter().map(|one| Pair { source: [&one.source[..], &[end]].concat(), target: one.target.clone() });
     let spelling = |id: usize| {
         let piece = Piece(id as u32);
@@ -270,7 +291,7 @@ fn piece_counts(model: &TranslationModel, train: &[translator::Example], ways: &
     };
     PieceCounts::new(
         pairs.collect(),
-        ways,
+        fusion_methods,
         (0..tokenizer.size(Side::Source)).map(spelling).collect(),
         tokenizer.size(Side::Target),
         end,

@@ -1,4 +1,5 @@
-//! Networks inside the phrase decoder (section 19.2): as features of its n-best lists, of its lattices, and of its search.
+//! Networks inside the phrase decoder (section 19.2): as features of its n-best lists, of its lattices, and of its
+//! search.
 
 mod pieces;
 mod rescorers;
@@ -15,13 +16,15 @@ use lichen_store::{ModelPart, Provenance, Snapshot};
 use serde::{Deserialize, Serialize};
 
 pub use self::rescorers::Rescorer;
-pub use self::search::{HybridDecoder, LIST, SECOND_LIST};
+pub use self::search::{HybridDecoder, RERANK_N_BEST, SECOND_PASS_N_BEST};
 pub use self::tune::HybridTuner;
 
 const SETTINGS: &str = "hybrid_settings";
 const JOINT_MODEL: &str = "joint_model";
 
-/// Its own features follow the phrase system's: the engine's network, the joint model, and then each rescorer.
+/// The models that add features to a phrase system, and the weights of all the features together.
+///
+/// The added features follow the phrase system's: the engine's network, the joint model, and then each rescorer.
 pub struct Hybrid {
     settings: Settings,
     rescorers: Vec<Rescorer>,
@@ -30,13 +33,15 @@ pub struct Hybrid {
 
 #[derive(Serialize, Deserialize)]
 struct Settings {
+    /// The names of the added features.
     names: Vec<String>,
-    /// Of all the features: for n-best lists, and for a search that the networks take part in.
+    /// The weights of all the features, for reranking n-best lists.
     rerank: Vec<f32>,
+    /// The weights of all the features, for a search that the networks take part in.
     joint: Vec<f32>,
-    /// Of the first of its own features, of the phrase system's score, and of a word.
+    /// The weights for lattice rescoring: of the first added feature, of the phrase system's score, and of a word.
     lattice: [f32; 3],
-    /// `None` for a language model.
+    /// Where each rescorer's network comes from, or `None` for a language model.
     rescorers: Vec<Option<Provenance>>,
 }
 
@@ -62,6 +67,7 @@ fn read_joint(parts: &Snapshot) -> Result<Option<JointModel>> {
 }
 
 impl Hybrid {
+    /// Whether a stored engine has a joint model, the one part of a hybrid that is trained on the memory's pairs.
     pub fn is_trained(parts: &Snapshot) -> bool {
         parts.has(JOINT_MODEL)
     }
@@ -71,14 +77,17 @@ impl Hybrid {
         Ok(read_settings(parts)?.into_iter().flat_map(|settings| settings.rescorers).flatten().collect())
     }
 
+    /// The names of the added features in their order, such as `Network0`.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.settings.names.iter().map(String::as_str)
     }
 
+    /// Whether the hybrid has a neural joint model (Devlin et al., 2014), which can take part in the search.
     pub fn has_joint_model(&self) -> bool {
         self.joint.is_some()
     }
 
+    /// The files to store: the weights, any joint model, and the rescorers.
     pub fn parts(&self) -> Result<Vec<ModelPart<'_>>> {
         let mut parts = vec![ModelPart::new(
             SETTINGS,
@@ -92,6 +101,7 @@ impl Hybrid {
         Ok(parts)
     }
 
+    /// Reads a stored engine's hybrid, if it has one.
     pub fn open(parts: &Snapshot, precision: Precision, reporter: &Reporter) -> Result<Option<Self>> {
         let Some(settings) = read_settings(parts)? else { return Ok(None) };
         let reopen = |(number, provenance): (usize, &Option<Provenance>)| {
@@ -101,8 +111,11 @@ impl Hybrid {
         Ok(Some(Self { joint: read_joint(parts)?, settings, rescorers }))
     }
 
-    /// The one file that has the phrase system's words by their numbers, if there is one.
-    pub fn renumbered(parts: &Snapshot, number: impl Fn(Word) -> Option<Word>) -> Result<Option<ModelPart<'static>>> {
+    /// The stored joint model, if there is one, with its words mapped by `number` to those of a recounted system.
+    pub(crate) fn renumbered(
+        parts: &Snapshot,
+        number: impl Fn(Word) -> Option<Word>,
+    ) -> Result<Option<ModelPart<'static>>> {
         Ok(read_joint(parts)?.map(|model| joint_part(model.renumbered(number))))
     }
 }

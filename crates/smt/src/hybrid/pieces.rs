@@ -10,67 +10,73 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 /// A translation that is this far behind, in the network's log probability, seldom catches up.
 const MARGIN: f32 = 9.0;
 
-/// What decides among some translations, beside the network.
-#[derive(Clone, Copy)]
-pub struct Race<'a> {
-    /// Each one's score from its other features.
+/// What is needed to drop translations from a list before the network has scored them whole.
+pub struct Pruning<'a> {
+    /// Each translation's score from its other features.
     pub others: &'a [f32],
-    /// The network's.
+    /// The weight of the network's feature.
     pub weight: f32,
-    /// How many are wanted.
-    pub winners: usize,
+    /// The number of translations that must survive.
+    pub n_best: usize,
 }
 
-/// For one sentence. A prefix is worked out once, however many derivations lead to it.
-pub struct Pieces<'a> {
+/// The translation with some `number` in a list, as far as it has been scored.
+struct Partial {
+    number: usize,
+    state: State,
+    log_prob: f32,
+}
+
+/// A network that scores translations of one sentence. A prefix is computed once, however many derivations lead to it.
+pub struct PieceScorer<'a> {
     model: &'a TranslationModel,
     sentence: EncodedSentence,
-    /// States merge when so many of their last pieces agree (Auli and Gao, 2014), or with 0 only when all do.
+    /// States merge when this many of their last pieces agree (Auli and Gao, 2014). With 0, all must agree.
     context: usize,
 }
 
-impl<'a> Pieces<'a> {
+impl<'a> PieceScorer<'a> {
     pub fn new(model: &'a TranslationModel, source: &str, format: Format, context: usize) -> Self {
         let mut sentence = model.codec.source(&plain(model, source), format);
         sentence.input.truncate(model.longest);
         Self { model, sentence, context }
     }
 
-    /// For some text of a translation. `spaced` is whether a space, or the start, comes before it.
+    /// The pieces of a part of a translation. `spaced` is whether a space, or the start, comes before it.
     pub fn tokens(&self, text: &str, spaced: bool) -> Vec<Word> {
         let codec = &self.model.codec;
         let sentence = &self.sentence;
-        let tokens = codec.continuation(sentence, &plain(self.model, text), spaced).1;
+        let tokens = codec.continuation(sentence, &plain(self.model, text), spaced);
         tokens.into_iter().map(|token| Word(codec.read_back(sentence, token).0)).collect()
     }
 
+    /// The pieces of each complete translation, with the end piece.
     fn whole(&self, translations: &[String]) -> Vec<Vec<Word>> {
         translations.iter().map(|text| [self.tokens(text, true), vec![self.end()]].concat()).collect()
     }
 
-    /// A phrase cannot tell which of several like slots it has, so it gets the first that `prefix` lacks.
-    fn in_turn(&self, prefix: &[Word], token: Word) -> Word {
+    /// Maps a stand-in to that of the first identical protected span that `prefix` lacks, since a phrase cannot tell
+    /// which of two `%s` it has. Any other token stays as it is.
+    fn next_stand_in(&self, prefix: &[Word], token: Word) -> Word {
         let spans = &self.sentence.spans;
-        let form = |protected: usize, word: Word| spans[protected].stand_in.iter().position(|piece| piece.0 == word.0);
-        let Some((first, spacing)) = (0..spans.len()).find_map(|protected| Some((protected, form(protected, token)?)))
-        else {
+        let form = |index: usize, word: Word| spans[index].stand_in.iter().position(|piece| piece.0 == word.0);
+        let Some((first, spacing)) = (0..spans.len()).find_map(|index| Some((index, form(index, token)?))) else {
             return token;
         };
-        let is_unused = |protected: usize| prefix.iter().all(|&word| form(protected, word).is_none());
-        let unused =
-            (first..spans.len()).find(|&protected| spans[protected].text == spans[first].text && is_unused(protected));
-        unused.map_or(token, |protected| Word(spans[protected].stand_in[spacing].0))
+        let is_unused = |index: usize| prefix.iter().all(|&word| form(index, word).is_none());
+        let unused = (first..spans.len()).find(|&index| spans[index].text == spans[first].text && is_unused(index));
+        unused.map_or(token, |index| Word(spans[index].stand_in[spacing].0))
     }
 }
 
-/// Without the pairs of tags, which the network never sees.
+/// A text without its pairs of tags, which the network never sees.
 fn plain(model: &TranslationModel, text: &str) -> String {
     if model.codec.is_tokenized { text.to_owned() } else { without_emphasis(&breakable(text)).0.trim().to_owned() }
 }
 
-/// Eq. 173, in one batch.
-pub(super) fn log_probs(model: &TranslationModel, source: &str, format: Format, translations: &[String]) -> Vec<f32> {
-    let pieces = Pieces::new(model, source, format, 0);
+/// The network's log probability of each translation (Eq. 173), computed in one batch.
+pub fn log_probs(model: &TranslationModel, source: &str, format: Format, translations: &[String]) -> Vec<f32> {
+    let pieces = PieceScorer::new(model, source, format, 0);
     let mut cursor = pieces.cursor(1);
     let start = cursor.start(&[&[]])[0];
     let tokens = pieces.whole(translations);
@@ -82,18 +88,18 @@ pub(super) fn log_probs(model: &TranslationModel, source: &str, format: Format, 
     states.iter().zip(tokens).map(total).collect()
 }
 
-/// The same a piece at a time, with `None` for a translation that falls too far behind on the way.
-pub(super) fn race(
+/// The scores of [`log_probs`], computed a piece at a time, with `None` for a translation that falls too far behind.
+pub fn pruned_log_probs(
     model: &TranslationModel,
     source: &str,
     format: Format,
     translations: &[String],
-    race: Race,
+    pruning: Pruning,
 ) -> Vec<Option<f32>> {
-    if race.winners >= translations.len() || race.weight <= 0.0 {
+    if pruning.n_best >= translations.len() || pruning.weight <= 0.0 {
         return log_probs(model, source, format, translations).into_iter().map(Some).collect();
     }
-    let pieces = Pieces::new(model, source, format, 0);
+    let pieces = PieceScorer::new(model, source, format, 0);
     let mut cursor = pieces.cursor(1);
     let tokens = pieces.whole(translations);
     let start = cursor.start(&[&[]])[0];
@@ -101,77 +107,93 @@ pub(super) fn race(
     let states = cursor.follow(start, &tokens[0]);
     cursor.predict(&states);
     let total: f32 = states.iter().zip(&tokens[0]).map(|(&state, &token)| cursor.log_prob(state, token)).sum();
-    let pace = total / states.len() as f32;
-    let mut runners = Vec::from_iter((0..tokens.len()).map(|number| (number, start, 0.0)));
+    let per_piece = total / states.len() as f32;
+    let mut live = Vec::from_iter((0..tokens.len()).map(|number| Partial { number, state: start, log_prob: 0.0 }));
     for at in 0..tokens.iter().map(Vec::len).max().unwrap_or(0) {
-        let going: Vec<_> = runners.iter_mut().filter(|runner| at < tokens[runner.0].len()).collect();
-        let steps: Vec<_> = going.iter().map(|runner| (runner.1, tokens[runner.0][at])).collect();
-        for (runner, (log_prob, next)) in going.into_iter().zip(cursor.extend(&steps)) {
-            runner.1 = next;
-            runner.2 += log_prob;
+        let unfinished: Vec<_> = live.iter_mut().filter(|partial| at < tokens[partial.number].len()).collect();
+        let steps: Vec<_> = unfinished.iter().map(|partial| (partial.state, tokens[partial.number][at])).collect();
+        for (partial, (log_prob, next)) in unfinished.into_iter().zip(cursor.extend(&steps)) {
+            partial.state = next;
+            partial.log_prob += log_prob;
         }
-        let standing = |&(number, _, log_prob): &(usize, State, f32)| {
-            race.others[number] / race.weight + log_prob + pace * tokens[number].len().saturating_sub(at + 1) as f32
+        let estimate = |&Partial { number, log_prob, .. }: &Partial| {
+            pruning.others[number] / pruning.weight
+                + log_prob
+                + per_piece * tokens[number].len().saturating_sub(at + 1) as f32
         };
-        runners.sort_by(|a, b| standing(b).total_cmp(&standing(a)));
-        let floor = standing(&runners[race.winners - 1]) - MARGIN;
-        runners.truncate(race.winners.max(runners.partition_point(|runner| standing(runner) >= floor)));
+        live.sort_by(|a, b| estimate(b).total_cmp(&estimate(a)));
+        let floor = estimate(&live[pruning.n_best - 1]) - MARGIN;
+        live.truncate(pruning.n_best.max(live.partition_point(|partial| estimate(partial) >= floor)));
     }
     let mut found = vec![None; tokens.len()];
-    runners.into_iter().for_each(|(number, _, log_prob)| found[number] = Some(log_prob));
+    live.into_iter().for_each(|Partial { number, log_prob, .. }| found[number] = Some(log_prob));
     found
 }
 
-impl Scorer for Pieces<'_> {
+impl Scorer for PieceScorer<'_> {
     type Source = [Word];
     type Token = Word;
 
     fn end(&self) -> Word {
-        Word(self.model.joined.end().0)
+        Word(self.model.fused.end().0)
     }
 
     fn cursor(&self, width: usize) -> Box<dyn Cursor<[Word], Word> + '_> {
-        let (prefixes, children) = Default::default();
-        Box::new(PiecesCursor { pieces: self, network: self.model.joined.cursor(width), prefixes, children })
+        Box::new(PieceCursor {
+            pieces: self,
+            network: self.model.fused.cursor(width),
+            prefixes: Vec::new(),
+            children: FxHashMap::default(),
+        })
     }
 }
 
-struct PiecesCursor<'a> {
-    pieces: &'a Pieces<'a>,
+/// The start of a translation, and the network's state after it.
+struct Prefix {
+    state: State,
+    tokens: Vec<Word>,
+}
+
+struct PieceCursor<'a> {
+    pieces: &'a PieceScorer<'a>,
     network: Box<dyn Cursor<[Piece], Piece> + 'a>,
-    /// The first is the empty one.
-    prefixes: Vec<(State, Vec<Word>)>,
+    /// The prefix of each of this cursor's states. The first is empty.
+    prefixes: Vec<Prefix>,
     children: FxHashMap<(State, Word), State>,
 }
 
-impl Cursor<[Word], Word> for PiecesCursor<'_> {
+impl Cursor<[Word], Word> for PieceCursor<'_> {
     fn start(&mut self, sources: &[&[Word]]) -> Vec<State> {
         if self.prefixes.is_empty() {
-            self.prefixes.push((self.network.start(&[&self.pieces.sentence.input])[0], Vec::new()));
+            self.prefixes
+                .push(Prefix { state: self.network.start(&[&self.pieces.sentence.input])[0], tokens: Vec::new() });
         }
         vec![State(0); sources.len()]
     }
 
     /// Past the network's longest output, the state stays as it is.
     fn advance(&mut self, state: State, token: Word) -> State {
-        if self.prefixes[state.index()].1.len() >= self.pieces.model.longest {
+        if self.prefixes[state.index()].tokens.len() >= self.pieces.model.longest {
             return state;
         }
-        let token = self.pieces.in_turn(&self.prefixes[state.index()].1, token);
+        let token = self.pieces.next_stand_in(&self.prefixes[state.index()].tokens, token);
         *self.children.entry((state, token)).or_insert_with(|| {
-            let (before, prefix) = &self.prefixes[state.index()];
-            self.prefixes.push((self.network.advance(*before, Piece(token.0)), [prefix, &[token][..]].concat()));
+            let before = &self.prefixes[state.index()];
+            self.prefixes.push(Prefix {
+                state: self.network.advance(before.state, Piece(token.0)),
+                tokens: [&before.tokens, &[token][..]].concat(),
+            });
             State(self.prefixes.len() as u32 - 1)
         })
     }
 
     fn predict(&mut self, states: &[State]) {
-        self.network.predict(&states.iter().map(|state| self.prefixes[state.index()].0).collect::<Vec<_>>());
+        self.network.predict(&states.iter().map(|state| self.prefixes[state.index()].state).collect::<Vec<_>>());
     }
 
     fn log_prob(&self, state: State, token: Word) -> f32 {
-        let (state, prefix) = &self.prefixes[state.index()];
-        self.network.log_prob(*state, Piece(self.pieces.in_turn(prefix, token).0))
+        let Prefix { state, tokens } = &self.prefixes[state.index()];
+        self.network.log_prob(*state, Piece(self.pieces.next_stand_in(tokens, token).0))
     }
 
     fn best(&self, _: State) -> &[(Word, f32)] {
@@ -179,14 +201,15 @@ impl Cursor<[Word], Word> for PiecesCursor<'_> {
     }
 
     fn merge_key(&self, state: State) -> u64 {
-        let prefix = &self.prefixes[state.index()].1;
+        let prefix = &self.prefixes[state.index()].tokens;
         let context = self.pieces.context;
         FxBuildHasher.hash_one(&prefix[if context == 0 { 0 } else { prefix.len().saturating_sub(context) }..])
     }
 
     fn retain(&mut self, live: &[State]) {
         if live.is_empty() {
-            (self.prefixes, self.children) = Default::default();
+            self.prefixes.clear();
+            self.children.clear();
             self.network.retain(&[]);
         }
     }

@@ -10,14 +10,18 @@ use lichen_nmt::{NETWORK, TranslationModel};
 use lichen_store::{Info, ModelPart, Provenance, Snapshot};
 use lichen_tools::lm::LanguageModel;
 
+use super::pieces::log_probs;
+
+/// A model whose score of a whole translation is one more feature of the hybrid.
 pub enum Rescorer {
-    /// It reads a translation as it is written, split at spaces.
+    /// A language model, which reads a translation as it is written, split at spaces.
     Language(Box<LanguageModel>),
+    /// A translation network, which reads the source too.
     Network(Arc<TranslationModel>),
 }
 
 impl Rescorer {
-    /// `name` is a language model's file, an engine's folder, or anything that `--base` takes.
+    /// Opens what `name` refers to: a language model's file, an engine's folder, or anything that `--base` takes.
     pub fn open(
         name: &str,
         languages @ LanguagePair { from, to }: &LanguagePair,
@@ -31,7 +35,7 @@ impl Rescorer {
         }
         if !Info::is_in(path) {
             let base = lichen_hub::resolve(&name.parse()?, from, to, reporter)?.required()?;
-            return TranslationModel::of_base(&base, languages, precision).map(|model| Self::Network(model.into()));
+            return Ok(Self::Network(TranslationModel::of_base(&base, languages, precision)?.into()));
         }
         let other = Snapshot::take(path)?;
         let info = &other.manifest.info;
@@ -40,8 +44,7 @@ impl Rescorer {
         let problem =
             "a rescorer needs a network for the same languages and kind of text; build it with --train or --base";
         let provenance = info.provenance().filter(|_| suits).ok_or_else(|| Error::in_file(path, problem))?;
-        TranslationModel::reopen(&other, NETWORK, provenance, precision, reporter)
-            .map(|model| Self::Network(model.into()))
+        Self::reopen(&other, NETWORK, Some(provenance), precision, reporter)
     }
 
     pub(super) fn provenance(&self) -> Option<Provenance> {
@@ -51,7 +54,7 @@ impl Rescorer {
     pub(super) fn log_probs(&self, source: &str, format: Format, translations: &[String]) -> Vec<f32> {
         match self {
             Self::Language(model) => model.log_probs(translations),
-            Self::Network(model) => super::pieces::log_probs(model, source, format, translations),
+            Self::Network(model) => log_probs(model, source, format, translations),
         }
     }
 

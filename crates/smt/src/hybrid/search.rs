@@ -1,4 +1,4 @@
-//! Finds candidates by one of the three methods, and scores each whole.
+//! Finds candidates by n-best reranking, lattice rescoring or joint search, and scores each whole.
 
 use lichen_core::text::Format;
 use lichen_core::{Task, checkpoint, dot};
@@ -8,29 +8,35 @@ use lichen_search::phrase::{Decoder, Lattice, Limits, Member, Model, Problem, To
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::super::PhraseSystem;
-use super::super::text::Source;
 use super::Hybrid;
-use super::pieces::{Pieces, Race};
-use super::spelling::{ForJointModel, ForNetwork};
+use super::pieces::{PieceScorer, Pruning, pruned_log_probs};
+use super::spelling::{JointSpelling, NetworkSpelling};
+use crate::system::PhraseSystem;
+use crate::text::Source;
 
-/// Translations of the phrase system's that are scored again, and of a search that a network took part in.
-pub const LIST: usize = 100;
-pub const SECOND_LIST: usize = 12;
+/// The length of the phrase system's n-best list that the networks score again.
+pub const RERANK_N_BEST: usize = 100;
+/// The length of the n-best list from lattice rescoring or from the joint search.
+pub const SECOND_PASS_N_BEST: usize = 12;
 
-/// A network's state costs a thousand times an n-gram model's, so a search with one is narrow.
+/// The stack size of a search with a network, whose states cost a thousand times an n-gram model's.
 const STACK: usize = 12;
-const POPS_FOR_EACH: usize = 4;
+const POPS_PER_HYPOTHESIS: usize = 4;
 
+/// Translates with a phrase system and the networks together, by the method `rerank`, `lattice` or `joint`.
 #[derive(Clone, Copy)]
 pub struct HybridDecoder<'a> {
+    /// The added models, and the weights of all the features.
     pub hybrid: &'a Hybrid,
+    /// The phrase system that the hybrid was tuned with.
     pub system: &'a PhraseSystem,
+    /// The engine's network. It must be given if and only if the hybrid was made with one.
     pub network: Option<&'a TranslationModel>,
 }
 
 impl HybridDecoder<'_> {
-    /// Best first, and at least `wanted` if there are so many. `decoder` is the phrase system's own.
+    /// A sentence's translations with all their features, best first. Pruning leaves at least `wanted` of them, if
+    /// there are that many. `decoder` is the phrase system's own.
     pub(super) fn candidates(
         &self,
         decoder: &mut Decoder,
@@ -44,12 +50,12 @@ impl HybridDecoder<'_> {
         let first = decoder.decode(&problem);
         let best = |lattice: &Lattice, count| lattice.best(&problem.options, count).into_iter().map(|found| found.1);
         let [of_first, of_second] = match options.method {
-            Method::Lattice => [1, SECOND_LIST.max(options.n_best)],
-            _ => [LIST.max(options.n_best), SECOND_LIST],
+            Method::Lattice => [1, SECOND_PASS_N_BEST.max(options.n_best)],
+            _ => [RERANK_N_BEST.max(options.n_best), SECOND_PASS_N_BEST],
         };
         let mut derivations: Vec<_> = best(&first, of_first).collect();
         if options.method != Method::Rerank {
-            derivations.extend(best(&self.search_again(text, source, &problem, &first, options), of_second));
+            derivations.extend(best(&self.second_pass(text, source, &problem, &first, options), of_second));
         }
         let mut seen = FxHashSet::default();
         let mut texts = Vec::new();
@@ -61,7 +67,7 @@ impl HybridDecoder<'_> {
         // The network comes last, as the others show which translations it need not finish.
         let mut columns = Vec::from_iter(self.network.map(|_| vec![0.0; texts.len()]));
         if let Some(scorer) = &self.hybrid.joint {
-            let spelling = ForJointModel::new(scorer, &problem);
+            let spelling = JointSpelling::new(scorer, &problem);
             let scorers = vec![Member { scorer, tokens: Tokens::OfOptions(&spelling) }];
             let model = Model { scorers, ..self.system.model(self.system.weights()) };
             columns.push(
@@ -79,12 +85,12 @@ impl HybridDecoder<'_> {
         if let Some(model) = self.network {
             let at = self.system.feature_count();
             let others = Vec::from_iter(rows.iter().map(|row| dot(weights, row)));
-            let found = super::pieces::race(
+            let found = pruned_log_probs(
                 model,
                 text,
                 source.format,
                 &texts,
-                Race { others: &others, weight: weights[at], winners: wanted },
+                Pruning { others: &others, weight: weights[at], n_best: wanted },
             );
             for (row, log_prob) in rows.iter_mut().zip(found) {
                 match log_prob {
@@ -106,8 +112,9 @@ impl HybridDecoder<'_> {
         all.into_iter().enumerate().map(alternative).collect()
     }
 
-    /// With the engine's network and the joint model (Eq. 174-175). A lattice is rescored by the first of them alone.
-    fn search_again(
+    /// Searches again with the engine's network and the joint model (Eq. 174-175). Lattice rescoring uses only the
+    /// first of the two that there is.
+    fn second_pass(
         &self,
         text: &str,
         source: &Source,
@@ -117,9 +124,10 @@ impl HybridDecoder<'_> {
     ) -> Lattice {
         let settings = &self.hybrid.settings;
         let usual = self.system.settings.limits;
-        let pieces = self.network.map(|model| Pieces::new(model, text, source.format, options.recombine));
-        let for_network = pieces.as_ref().map(|pieces| (pieces, ForNetwork::new(self.system, source, problem, pieces)));
-        let for_joint = self.hybrid.joint.as_ref().map(|model| (model, ForJointModel::new(model, problem)));
+        let pieces = self.network.map(|model| PieceScorer::new(model, text, source.format, options.recombine));
+        let for_network =
+            pieces.as_ref().map(|pieces| (pieces, NetworkSpelling::new(self.system, source, problem, pieces)));
+        let for_joint = self.hybrid.joint.as_ref().map(|model| (model, JointSpelling::new(model, problem)));
         let mut members = Vec::from_iter(
             for_network
                 .iter()
@@ -129,7 +137,7 @@ impl HybridDecoder<'_> {
             for_joint.iter().map(|(scorer, spelling)| Member { scorer: *scorer, tokens: Tokens::OfOptions(spelling) }),
         );
         let stack = options.beam.unwrap_or(if self.network.is_some() { STACK } else { usual.stack });
-        let limits = Limits { stack, pops: POPS_FOR_EACH * stack, ..usual };
+        let limits = Limits { stack, pops: POPS_PER_HYPOTHESIS * stack, ..usual };
         if options.method == Method::Lattice {
             let model = Model { scorers: members[..1].into(), ..self.system.model(settings.lattice.into()) };
             return first.rescored(problem, &model, limits.pops);
@@ -140,7 +148,7 @@ impl HybridDecoder<'_> {
         Decoder::new(&model, limits).decode(problem)
     }
 
-    /// Each thread has a decoder of its own for `work`.
+    /// Runs `work` on the items in parallel, with a phrase decoder for each thread.
     pub(super) fn map<T: Sync, U: Send>(
         &self,
         items: &[T],

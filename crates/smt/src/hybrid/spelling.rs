@@ -1,4 +1,4 @@
-//! A sentence's choices as the tokens of a network or of the joint model.
+//! A sentence's translation options as the tokens of a network or of the joint model.
 
 use std::sync::OnceLock;
 
@@ -6,58 +6,60 @@ use lichen_core::{TranslationOption, Word};
 use lichen_neural::joint::JointModel;
 use lichen_search::phrase::{Problem, Spelling};
 
-use super::super::PhraseSystem;
-use super::super::text::Source;
-use super::pieces::Pieces;
+use super::pieces::PieceScorer;
+use crate::system::PhraseSystem;
+use crate::text::Source;
 
-/// The position of `log p(target | source)` among a choice's features.
+/// The position of `log p(target | source)` among an option's features.
 const DIRECT: usize = 2;
 
-/// Both models know the source, so the table's own probability is the nearest thing to theirs.
-fn guess(choice: &TranslationOption) -> f32 {
-    0.7 * choice.features[DIRECT] - 0.3 * choice.words.len() as f32
+/// Estimates either model's score of an option. Both know the source, so the table's direct probability is the nearest
+/// thing to theirs.
+fn guess(option: &TranslationOption) -> f32 {
+    0.7 * option.features[DIRECT] - 0.3 * option.words.len() as f32
 }
 
-/// Few of the choices are ever tried, so each is spelled when it is.
-pub struct ForNetwork<'a> {
+/// The options as a network's pieces. Few options are ever tried, so each is encoded on first use.
+pub struct NetworkSpelling<'a> {
     system: &'a PhraseSystem,
     source: &'a Source,
     problem: &'a Problem,
-    pieces: &'a Pieces<'a>,
-    /// At the start, after a space, and after none.
+    pieces: &'a PieceScorer<'a>,
+    /// Each option's pieces at the start of the sentence, after a space, and after none.
     tokens: Vec<[OnceLock<Vec<Word>>; 3]>,
 }
 
-impl<'a> ForNetwork<'a> {
-    pub fn new(system: &'a PhraseSystem, source: &'a Source, problem: &'a Problem, pieces: &'a Pieces) -> Self {
+impl<'a> NetworkSpelling<'a> {
+    pub fn new(system: &'a PhraseSystem, source: &'a Source, problem: &'a Problem, pieces: &'a PieceScorer) -> Self {
         Self { system, source, problem, pieces, tokens: vec![Default::default(); problem.options.len()] }
     }
 }
 
-impl Spelling for ForNetwork<'_> {
-    fn tokens(&self, after: Option<usize>, choice: usize) -> &[Word] {
-        let writing = self.system.settings.writing;
-        let outputs = |choice| self.system.outputs(self.source, self.problem, &[choice]);
+impl Spelling for NetworkSpelling<'_> {
+    fn tokens(&self, after: Option<usize>, option: usize) -> &[Word] {
+        let orthography = self.system.settings.writing;
+        let outputs = |option| self.system.outputs(self.source, self.problem, &[option]);
         let is_spaced = after
-            .zip(writing)
-            .is_none_or(|(after, writing)| writing.is_spaced(self.source, &outputs(after), &outputs(choice)));
-        self.tokens[choice][usize::from(after.is_some()) + usize::from(!is_spaced)].get_or_init(|| {
-            let text = match writing {
-                Some(writing) => writing.fragment(self.source, &outputs(choice), after.is_none()),
-                None => self.system.write(self.source, self.problem, &[choice]),
+            .zip(orthography)
+            .is_none_or(|(after, orthography)| orthography.is_spaced(self.source, &outputs(after), &outputs(option)));
+        self.tokens[option][usize::from(after.is_some()) + usize::from(!is_spaced)].get_or_init(|| {
+            let text = match orthography {
+                Some(orthography) => orthography.fragment(self.source, &outputs(option), after.is_none()),
+                None => self.system.write(self.source, self.problem, &[option]),
             };
             self.pieces.tokens(&text, is_spaced)
         })
     }
 
-    fn guess(&self, choice: &TranslationOption) -> f32 {
-        guess(choice)
+    fn guess(&self, option: &TranslationOption) -> f32 {
+        guess(option)
     }
 }
 
-pub struct ForJointModel(Vec<Vec<Word>>);
+/// The options as the joint model's tokens, each of which is a target word and its affiliated source position.
+pub struct JointSpelling(Vec<Vec<Word>>);
 
-impl ForJointModel {
+impl JointSpelling {
     pub fn new(model: &JointModel, problem: &Problem) -> Self {
         let tokens = |TranslationOption { span, words, links, .. }: &TranslationOption| {
             let origins = affiliations(links.iter().map(|link| link.map(usize::from)), words.len());
@@ -67,17 +69,18 @@ impl ForJointModel {
     }
 }
 
-impl Spelling for ForJointModel {
-    fn tokens(&self, _: Option<usize>, choice: usize) -> &[Word] {
-        &self.0[choice]
+impl Spelling for JointSpelling {
+    fn tokens(&self, _: Option<usize>, option: usize) -> &[Word] {
+        &self.0[option]
     }
 
-    fn guess(&self, choice: &TranslationOption) -> f32 {
-        guess(choice)
+    fn guess(&self, option: &TranslationOption) -> f32 {
+        guess(option)
     }
 }
 
-/// For each target word, its middle link's source. One with no link takes its nearest neighbour's, the right one first.
+/// For each target word, the source position of its middle link. A word with no link takes its nearest neighbour's, the
+/// right one first.
 pub fn affiliations(links: impl Iterator<Item = [usize; 2]>, len: usize) -> Vec<usize> {
     let mut linked = vec![Vec::new(); len];
     links.for_each(|[source, target]| linked[target].push(source));

@@ -12,11 +12,11 @@ use lichen_nmt::TranslationModel;
 use lichen_search::phrase::{Decoder, Member, Tokens};
 use lichen_store::Provenance;
 
-use super::pieces::{Pieces, Race};
-use super::spelling::ForNetwork;
+use super::pieces::{PieceScorer, Pruning, log_probs, pruned_log_probs};
+use super::spelling::NetworkSpelling;
 use super::{Hybrid, HybridDecoder};
-use crate::PhraseSystem;
 use crate::options::PhraseOptions;
+use crate::system::PhraseSystem;
 use crate::train::PhraseTrainer;
 
 fn models() -> (TranslationModel, Arc<PhraseSystem>) {
@@ -45,16 +45,16 @@ fn phrase_by_phrase_a_network_scores_as_it_does_the_whole_sentence() {
 
     for text in SOURCES {
         let source = system.read(text, Format::default(), &[]);
-        let pieces = Pieces::new(model, text, Format::default(), 0);
+        let pieces = PieceScorer::new(model, text, Format::default(), 0);
         let problem = system.problem(&source);
-        let spelling = ForNetwork::new(system, &source, &problem, &pieces);
+        let spelling = NetworkSpelling::new(system, &source, &problem, &pieces);
         let mut joint = system.model([&[0.1], &system.weights()[..]].concat());
         joint.scorers.insert(0, Member { scorer: &pieces, tokens: Tokens::OfOptions(&spelling) });
         let mut decoder = Decoder::new(&joint, system.settings.limits);
         let (score, derivation) = decoder.decode(&problem).best(&problem.options, 1).remove(0);
         let written = system.write(&source, &problem, &derivation);
         let mut features = decoder.features(&problem, &[derivation]).remove(0);
-        features[0] = super::pieces::log_probs(model, text, Format::default(), std::slice::from_ref(&written))[0];
+        features[0] = log_probs(model, text, Format::default(), std::slice::from_ref(&written))[0];
         assert!((score - lichen_core::dot(&joint.weights, &features)).abs() < 1e-2, "{written}");
     }
 }
@@ -80,7 +80,7 @@ fn a_list_that_shares_its_prefixes_is_scored_as_each_translation_alone() {
             SOURCES.iter().zip(&found).flat_map(|(source, all)| all.alternatives.iter().map(move |one| (source, one)))
         {
             let sentence = model.codec.source(source, Format::default());
-            let tokens = model.codec.target(&sentence, &one.text).1;
+            let tokens = model.codec.target(&sentence, &one.text);
             let mut cursor = model.network.cursor(1);
             let mut state = cursor.start(&[&sentence.input])[0];
             let mut total = 0.0;
@@ -95,19 +95,19 @@ fn a_list_that_shares_its_prefixes_is_scored_as_each_translation_alone() {
 }
 
 #[test]
-fn a_race_drops_only_what_is_far_behind() {
+fn pruning_drops_only_what_is_far_behind() {
     let (model, _) = &models();
     let texts = ["Tresor zeigen", "den Tresor öffnen", "Tresor zeigen und beenden"].map(String::from);
-    let whole = super::pieces::log_probs(model, SOURCES[1], Format::default(), &texts);
-    let race = |winners| {
-        super::pieces::race(
+    let whole = log_probs(model, SOURCES[1], Format::default(), &texts);
+    let best = |n_best| {
+        pruned_log_probs(
             model,
             SOURCES[1],
             Format::default(),
             &texts,
-            Race { others: &[0.0, -900.0, 900.0], weight: 0.5, winners },
+            Pruning { others: &[0.0, -900.0, 900.0], weight: 0.5, n_best },
         )
     };
-    assert_eq!(race(1), [None, None, Some(whole[2])]);
-    assert_eq!(race(2), [Some(whole[0]), None, Some(whole[2])]);
+    assert_eq!(best(1), [None, None, Some(whole[2])]);
+    assert_eq!(best(2), [Some(whole[0]), None, Some(whole[2])]);
 }

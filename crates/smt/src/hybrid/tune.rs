@@ -3,25 +3,32 @@
 use lichen_core::metrics::{Metric, Statistics};
 use lichen_core::{Deadline, Error, Result, Word, dot};
 use lichen_decoding::{Method, Options};
-use lichen_memory::{FEWEST_TO_TUNE, SentencePair, TrainingJob};
+use lichen_memory::{MIN_TO_TUNE, SentencePair, TrainingJob};
 use lichen_neural::joint::{AffiliatedPair, Examples, JointModel};
 use lichen_neural::training::{Arithmetic, Plan, Run};
 use lichen_nmt::TranslationModel;
 use lichen_search::tuning::{Candidates, Tuner};
 
-use super::super::text::Source;
-use super::super::{PENALTIES, PhraseSystem, PhraseTrainer, Tuning};
 use super::spelling::affiliations;
 use super::{Hybrid, HybridDecoder, Rescorer, Settings};
-use crate::options::PhraseOptions;
+use crate::options::{PhraseOptions, Tuning};
+use crate::system::{PENALTIES, PhraseSystem};
+use crate::train::PhraseTrainer;
+use crate::tune::DevPair;
 
-/// A pretrained network scores few lists a second, and a few dozen weights need no more than these.
-const MOST_PAIRS: usize = 1000;
-const MOST_WITH_A_BASE: usize = 300;
-const MOST_SEARCHED: usize = 300;
+/// The most dev pairs to tune on. A few dozen weights need no more.
+const MAX_PAIRS: usize = 1000;
+/// The most dev pairs with a pretrained network, which scores few lists a second.
+const MAX_PAIRS_WITH_BASE: usize = 300;
+/// The most dev pairs that the joint search translates.
+const MAX_SEARCHED: usize = 300;
 
-/// Its features, and its counts against the reference.
-type Candidate = (Vec<f32>, Statistics);
+/// A translation of a dev pair: its feature values, and the metric's statistics against the reference.
+struct Candidate {
+    features: Vec<f32>,
+    statistics: Statistics,
+}
+
 type List = Vec<Candidate>;
 
 impl Hybrid {
@@ -73,11 +80,12 @@ pub struct HybridTuner<'a> {
 /// The candidates for one dev pair.
 struct PairLists {
     reranked: List,
-    /// Those of the joint search, if there was time for it.
+    /// The joint search's list, if there was time for it.
     searched: Option<List>,
 }
 
 impl<'a> HybridTuner<'a> {
+    /// Prepares to tune a hybrid with `network`, by the objective in `options`.
     pub fn new(network: Option<&'a TranslationModel>, job: TrainingJob<'a>, options: &'a PhraseOptions) -> Self {
         Self { network, job, options, lists: Vec::new() }
     }
@@ -86,10 +94,10 @@ impl<'a> HybridTuner<'a> {
     pub fn tune(&mut self, hybrid: &mut Hybrid, system: &PhraseSystem, pairs: &[SentencePair], deadline: Deadline) {
         let Self { network, job, options, .. } = *self;
         let has_base = network.is_some_and(|model| model.provenance.base.is_some());
-        let mut dev = system.dev_sentences(pairs);
-        let most_pairs = if has_base { MOST_WITH_A_BASE } else { MOST_PAIRS };
-        dev.truncate(most_pairs - self.lists.len());
-        if self.lists.len() + dev.len() < FEWEST_TO_TUNE / 2 || options.tuning == Tuning::None {
+        let mut dev = system.dev_pairs(pairs);
+        let max_pairs = if has_base { MAX_PAIRS_WITH_BASE } else { MAX_PAIRS };
+        dev.truncate(max_pairs - self.lists.len());
+        if self.lists.len() + dev.len() < MIN_TO_TUNE / 2 || options.tuning == Tuning::None {
             return;
         }
         let metric = system.metric(options.objective);
@@ -101,7 +109,7 @@ impl<'a> HybridTuner<'a> {
         self.fit_reranking(&mut hybrid.settings, &system.weights(), metric, &mut random);
 
         if network.is_some() || hybrid.joint.is_some() {
-            let room = MOST_SEARCHED - self.lists.iter().filter(|lists| lists.searched.is_some()).count();
+            let room = MAX_SEARCHED - self.lists.iter().filter(|lists| lists.searched.is_some()).count();
             let dev = &dev[..room.min(self.lists.len() - earlier)];
             let searched =
                 HybridDecoder { hybrid, system, network }.lists(dev, Method::Joint, metric, job, deadline.part(0.8));
@@ -112,7 +120,8 @@ impl<'a> HybridTuner<'a> {
         }
     }
 
-    /// `own` are the phrase system's weights. MERT fits a summary of the weights, and MIRA goes on from there.
+    /// Fits the weights for reranking, given the phrase system's `own`. MERT fits a summary of them, and MIRA goes on
+    /// from there.
     fn fit_reranking(&self, settings: &mut Settings, own: &[f32], metric: Metric, random: &mut fastrand::Rng) {
         let lists = || self.lists.iter().map(|lists| &lists.reranked);
         let summarise = |all: &[f32]| {
@@ -126,11 +135,12 @@ impl<'a> HybridTuner<'a> {
         settings.lattice = lattice;
 
         let score_with = |weights: &[f32]| {
-            let key = |candidate: &Candidate| dot(weights, &candidate.0[..weights.len()]);
+            let key = |candidate: &Candidate| dot(weights, &candidate.features[..weights.len()]);
             let best = lists().filter_map(|list| list.iter().max_by(|a, b| key(a).total_cmp(&key(b))));
-            metric.value(&best.map(|candidate| candidate.1).sum())
+            metric.value(&best.map(|candidate| candidate.statistics).sum())
         };
-        let oracle = metric.oracle(&lists().map(|list| list.iter().map(|one| one.1).collect()).collect::<Vec<_>>());
+        let oracle =
+            metric.oracle(&lists().map(|list| list.iter().map(|one| one.statistics).collect()).collect::<Vec<_>>());
         self.job.reporter.notice(format_args!(
             "Tuned reranking on {} pairs: {} {:.1}, from {:.1}; the oracle is {oracle:.1}",
             self.lists.len(),
@@ -145,17 +155,17 @@ impl<'a> HybridTuner<'a> {
 fn candidates<'a>(lists: impl Iterator<Item = &'a List>, features: impl Fn(&[f32]) -> Vec<f32>) -> Vec<Candidates> {
     let of_list = |list: &List| {
         let mut all = Candidates::default();
-        list.iter().for_each(|(values, statistics)| all.push(&features(values), *statistics));
+        list.iter().for_each(|one| all.push(&features(&one.features), one.statistics));
         all
     };
     lists.map(of_list).collect()
 }
 
 impl HybridDecoder<'_> {
-    /// For as many of the pairs as there is time for.
+    /// The n-best lists of `method`, for as many of the dev pairs as there is time for.
     fn lists(
         &self,
-        dev: &[(Source, [&str; 2])],
+        dev: &[DevPair],
         method: Method,
         metric: Metric,
         job: TrainingJob,
@@ -164,10 +174,15 @@ impl HybridDecoder<'_> {
         let task = job.reporter.task("Tuning the hybrid", dev.len());
         let options = Options { method, ..Options::default() };
         let of_chunk = |chunk| {
-            self.map(chunk, None, |decoder, (source, [text, reference]): &(Source, [&str; 2])| {
+            self.map(chunk, None, |decoder, DevPair { source, text, reference }: &DevPair| {
                 task.advance(1);
                 let found = self.candidates(decoder, text, source, options, usize::MAX).into_iter();
-                found.map(|one| (one.features, metric.statistics(&one.text, &[reference]))).collect()
+                found
+                    .map(|one| Candidate {
+                        features: one.features,
+                        statistics: metric.statistics(&one.text, &[reference]),
+                    })
+                    .collect()
             })
         };
         deadline.pace(dev.chunks(8 * rayon::current_num_threads())).flat_map(of_chunk).collect()
@@ -175,6 +190,7 @@ impl HybridDecoder<'_> {
 }
 
 impl PhraseTrainer {
+    /// Trains a neural joint model (Devlin et al., 2014) on the aligned pairs that were not set aside.
     pub fn joint_model(&self, job: TrainingJob, deadline: Deadline) -> Result<JointModel> {
         let affiliated = |number: usize| {
             let [source, target] = self.pairs.corpus.pair(number);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use super::{JSON, Reply, Running, with_engines};
-use crate::{Desk, RECIPE};
+use crate::{BUILD_OPTIONS, Desk};
 
 #[test]
 #[cfg(unix)]
@@ -33,7 +33,7 @@ fn no_stalled_client_holds_up_a_signal() {
 #[test]
 fn a_long_job_stops_when_its_client_has_gone() {
     let desk = Desk::new();
-    desk.run(&format!("build vault {RECIPE} --memory old.po"));
+    desk.run(&format!("build vault {BUILD_OPTIONS} --memory old.po"));
     let server = Running::start(&desk, "vault --threads 1");
     let texts = (0..4000).map(|number| format!("{}{number}", "the vault is empty and ".repeat(10)));
     let long = json!({"texts": Vec::from_iter(texts), "alternatives": 19}).to_string();
@@ -58,7 +58,7 @@ fn hidden_placeholders_keep_their_order_in_every_protocol() {
     desk.write("en", "move <x1/> to <x2/>\ncopy <x1/> to %d\n");
     desk.write("de", "nach <x2/> kommt <x1/>\nnach %d kopiere <x1/>\n");
     desk.run("build phrases --from en --to de --parallel en de");
-    desk.run(&format!("build network {RECIPE} --parallel en de"));
+    desk.run(&format!("build network {BUILD_OPTIONS} --parallel en de"));
     for engine in ["phrases", "network"] {
         let server = Running::start(&desk, engine);
         for (verb, [first, second]) in [

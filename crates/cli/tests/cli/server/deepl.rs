@@ -71,7 +71,7 @@ fn tags_and_escapes_come_back_as_they_were_sent() {
 #[test]
 fn a_network_with_random_weights_keeps_weblates_placeholders() {
     let desk = crate::Desk::new();
-    desk.run(&format!("build engine {} --memory old.po", crate::RECIPE));
+    desk.run(&format!("build engine {} --memory old.po", crate::BUILD_OPTIONS));
     let server = Running::start(&desk, "engine");
     let sent = "<x id=\"0\"></x>open &quot;<x id=\"12\"></x>&quot; now<x id=\"20\"></x><x id=\"22\"></x>";
     let found = texts(&server, json!({"text": [sent], "target_lang": "DE", "tag_handling": "xml"})).remove(0);

@@ -1,94 +1,99 @@
-//! From a sentence to the decoder's problem: the table's choices that keep its slots whole, and one for every word.
+//! From a sentence to the decoder's problem and back: translation options that keep its protected spans whole and cover
+//! every word, and the text of a derivation.
 
 use lichen_core::{TranslationOption, Word};
 use lichen_search::phrase::Problem;
 use lichen_symbolic::phrases::SuffixArrayTable;
 
-use super::casing::{first_word, usual_form};
-use super::text::{Output, Source, is_protected};
-use super::{PENALTIES, PhraseSystem, Table};
+use crate::casing::{first_word, truecased};
+use crate::system::{PENALTIES, PhraseSystem, Table};
+use crate::text::{Source, TargetWord, is_protected};
 
 /// The value that Moses gives its feature for unknown words.
 const MOSES_UNKNOWN: f32 = -100.0;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Basis {
+/// Where a translation option comes from, which decides its penalties.
+enum OptionKind {
     Table,
     Copy,
     Guess,
 }
 
 impl PhraseSystem {
-    pub(super) fn text(&self, word: Word) -> Option<&str> {
+    pub(crate) fn text(&self, word: Word) -> Option<&str> {
         self.words.texts().get(word.index()).map(|text| &**text)
     }
 
-    /// How often a word is in the sources that were counted.
-    pub(super) fn count(&self, text: &str) -> usize {
+    /// How often a word occurs in the sources that were counted.
+    pub(crate) fn count(&self, text: &str) -> usize {
         let Table::Counted(suffix_array) = &self.table else { return 0 };
         self.words.find(text).map_or(0, |word| suffix_array.count(word))
     }
 
-    pub(super) fn problem(&self, source: &Source) -> Problem {
+    /// Collects a sentence's translation options and rules. A word that has no option of its own gets guesses and a
+    /// copy.
+    pub(crate) fn problem(&self, source: &Source) -> Problem {
         let sentence = self.sentence(source);
-        let (mut choices, rules) = match &self.table {
+        let (mut options, rules) = match &self.table {
             Table::Counted(suffix_array) if self.settings.hierarchical => {
-                self.choices_and_rules(suffix_array, source, &sentence)
+                self.options_and_rules(suffix_array, source, &sentence)
             }
             Table::Counted(suffix_array) => (suffix_array.options(&sentence), Vec::new()),
             Table::Listed(listed) => (listed.options(&sentence, self.settings.limits.choices), Vec::new()),
         };
-        choices.extend(self.learned_choices(&sentence));
-        choices.retain(|choice| self.keeps_protected(source, choice));
-        let mut is_served = vec![false; sentence.len()];
-        for choice in &mut choices {
-            is_served[choice.span.start] |= choice.span.len() == 1;
-            self.add_penalties(choice, Basis::Table);
+        options.extend(self.learned_options(&sentence));
+        options.retain(|option| self.keeps_protected(source, option));
+        let mut is_covered = vec![false; sentence.len()];
+        for option in &mut options {
+            is_covered[option.span.start] |= option.span.len() == 1;
+            self.add_penalties(option, OptionKind::Table);
         }
-        for (position, &word) in sentence.iter().enumerate().filter(|entry| !is_served[entry.0]) {
+        for (position, &word) in sentence.iter().enumerate().filter(|entry| !is_covered[entry.0]) {
             let span = position..position + 1;
-            let first = choices.len();
+            let first = options.len();
             let guesses = self
                 .guesses(&source.words[position], word)
                 .into_iter()
                 .map(|guess| TranslationOption { span: span.clone(), ..guess });
-            choices.extend(
+            options.extend(
                 guesses.filter(|guess| !is_protected(&source.words[position]) && self.keeps_protected(source, guess)),
             );
-            choices[first..].iter_mut().for_each(|guess| self.add_penalties(guess, Basis::Guess));
-            choices.push(self.copy(position, word));
+            options[first..].iter_mut().for_each(|guess| self.add_penalties(guess, OptionKind::Guess));
+            options.push(self.copy(position, word));
         }
-        for mut name in self.name_choices(source, &sentence) {
-            self.add_penalties(&mut name, Basis::Guess);
-            choices.push(name);
+        for mut option in self.transliteration_options(source, &sentence) {
+            self.add_penalties(&mut option, OptionKind::Guess);
+            options.push(option);
         }
-        self.keep_to_terms(source, &sentence, &mut choices);
-        let mut problem = Problem { sentence, options: choices, rules: Vec::new(), in_order: source.in_order.clone() };
+        self.enforce_terms(source, &sentence, &mut options);
+        let mut problem = Problem { sentence, options, rules: Vec::new(), in_order: source.in_order.clone() };
         rules.into_iter().for_each(|rule| problem.add_rule(rule));
         problem
     }
 
-    pub(super) fn copy(&self, position: usize, word: Word) -> TranslationOption {
-        let mut copy = TranslationOption { span: position..position + 1, ..self.bare_choice(word) };
-        self.add_penalties(&mut copy, Basis::Copy);
+    /// The option that passes a source word through untranslated.
+    pub(crate) fn copy(&self, position: usize, word: Word) -> TranslationOption {
+        let mut copy = TranslationOption { span: position..position + 1, ..self.word_option(word) };
+        self.add_penalties(&mut copy, OptionKind::Copy);
         copy
     }
 
-    /// A word that the system lacks gets a number past its own.
+    /// The numbers of a source's words, truecased. A word that the system lacks gets a number past the vocabulary.
     fn sentence(&self, source: &Source) -> Vec<Word> {
         let first = first_word(&source.words).filter(|_| !self.is_tokenized());
         let word = |(position, text): (usize, &String)| {
-            let quiet = source.shouts.then(|| text.to_lowercase()).filter(|lower| self.count(lower) > self.count(text));
-            let usual = if Some(position) == first { usual_form(text, |form| self.count(form)) } else { text.into() };
+            let lowered =
+                source.is_all_caps.then(|| text.to_lowercase()).filter(|lower| self.count(lower) > self.count(text));
+            let usual = if Some(position) == first { truecased(text, |form| self.count(form)) } else { text.into() };
             self.words
-                .find(quiet.as_deref().unwrap_or(&usual))
+                .find(lowered.as_deref().unwrap_or(&usual))
                 .unwrap_or(Word((self.words.texts().len() + position) as u32))
         };
         source.words.iter().enumerate().map(word).collect()
     }
 
-    /// One word for another, with nothing counted in its favour.
-    pub(super) fn bare_choice(&self, word: Word) -> TranslationOption {
+    /// An option that translates one word as `word`, with no evidence from the table.
+    pub(crate) fn word_option(&self, word: Word) -> TranslationOption {
         let orientations = match &self.table {
             Table::Counted(suffix_array) => suffix_array.usual_orientations(),
             Table::Listed(_) => Default::default(),
@@ -97,7 +102,20 @@ impl PhraseSystem {
         TranslationOption { span: 0..1, words: vec![word], links: vec![[0, 0]], features, orientations }
     }
 
-    pub(super) fn table_features(&self) -> usize {
+    /// An option that translates the word at `position` as `texts`. If the system lacks `texts[i]`, it gets the number
+    /// `first_new + i`.
+    pub(crate) fn text_option(&self, position: usize, texts: &[String], first_new: usize) -> TranslationOption {
+        let words = texts
+            .iter()
+            .zip(first_new..)
+            .map(|(text, new)| self.words.find(text).unwrap_or(Word(new as u32)))
+            .collect();
+        let links = (0..texts.len() as u8).map(|at| [0, at]).collect();
+        TranslationOption { span: position..position + 1, words, links, ..self.word_option(Word(0)) }
+    }
+
+    /// The number of an option's features that come from the phrase table.
+    pub(crate) fn table_features(&self) -> usize {
         match &self.table {
             Table::Counted(_) => SuffixArrayTable::FEATURES.len(),
             Table::Listed(_) => {
@@ -106,22 +124,26 @@ impl PhraseSystem {
         }
     }
 
-    fn add_penalties(&self, choice: &mut TranslationOption, basis: Basis) {
+    fn add_penalties(&self, option: &mut TranslationOption, kind: OptionKind) {
         let unknown = if matches!(self.table, Table::Listed(_)) { MOSES_UNKNOWN } else { -1.0 };
-        let [copy, guess] =
-            [(Basis::Copy, unknown), (Basis::Guess, -1.0)].map(|(one, value)| if one == basis { value } else { 0.0 });
+        let [copy, guess] = match kind {
+            OptionKind::Table => [0.0, 0.0],
+            OptionKind::Copy => [unknown, 0.0],
+            OptionKind::Guess => [0.0, -1.0],
+        };
         if self.settings.hierarchical {
-            choice.features.resize(SuffixArrayTable::FEATURES.len() + SuffixArrayTable::RULE_FEATURES, 0.0);
+            option.features.resize(SuffixArrayTable::FEATURES.len() + SuffixArrayTable::RULE_FEATURES, 0.0);
         }
-        choice.features.extend([-(choice.words.len() as f32), 1.0, copy, guess]);
+        option.features.extend([-(option.words.len() as f32), 1.0, copy, guess]);
     }
 
-    pub(super) fn with_penalties(&self, mut choice: TranslationOption) -> TranslationOption {
-        self.add_penalties(&mut choice, Basis::Table);
-        choice
+    pub(crate) fn with_penalties(&self, mut option: TranslationOption) -> TranslationOption {
+        self.add_penalties(&mut option, OptionKind::Table);
+        option
     }
 
-    /// Whether it writes each slot of its span once and in a valid order, no other, and no other digits than the span's.
+    /// Whether an option writes just the protected spans that it covers, once each and in a valid order, and no banned
+    /// character. If its source has digits, it must have the same ones.
     fn keeps_protected(
         &self,
         source: &Source,
@@ -151,13 +173,13 @@ impl PhraseSystem {
             && (given.is_empty() || given == kept)
     }
 
-    /// The words of some choices in turn.
-    pub(super) fn outputs<'a>(
+    /// The target words of a derivation, which is a list of indices into the problem's options.
+    pub(crate) fn outputs<'a>(
         &'a self,
         source: &'a Source,
         problem: &Problem,
         derivation: &[usize],
-    ) -> Vec<Output<'a>> {
+    ) -> Vec<TargetWord<'a>> {
         let mut outputs = Vec::new();
         for TranslationOption { span, words, links, features, .. } in derivation.iter().map(|&at| &problem.options[at])
         {
@@ -167,11 +189,11 @@ impl PhraseSystem {
                     .iter()
                     .filter(|link| usize::from(link[1]) == position)
                     .map(|link| span.start + usize::from(link[0]));
-                outputs.push(Output {
+                outputs.push(TargetWord {
                     word: self
                         .text(word)
                         .or_else(|| self.term_word(source, word))
-                        .or_else(|| self.name_word(source, word))
+                        .or_else(|| self.transliterated_word(source, word))
                         .unwrap_or(&source.words[span.start]),
                     origins: origins.collect(),
                     is_copy,
@@ -181,18 +203,19 @@ impl PhraseSystem {
         outputs
     }
 
-    /// As it is written, but by itself.
-    pub(super) fn word_of(&self, source: &Source, output: &Output) -> String {
+    /// A target word's text by itself, without joiners.
+    pub(crate) fn word_of(&self, source: &Source, output: &TargetWord) -> String {
         match self.settings.writing {
-            Some(writing) => writing.fragment(source, std::slice::from_ref(output), false),
+            Some(orthography) => orthography.fragment(source, std::slice::from_ref(output), false),
             None => output.word.to_owned(),
         }
     }
 
-    pub(super) fn write(&self, source: &Source, problem: &Problem, derivation: &[usize]) -> String {
+    /// The finished text of a derivation.
+    pub(crate) fn write(&self, source: &Source, problem: &Problem, derivation: &[usize]) -> String {
         let outputs = self.outputs(source, problem, derivation);
         match &self.settings.writing {
-            Some(writing) => writing.write(source, &outputs),
+            Some(orthography) => orthography.write(source, &outputs),
             None => outputs.iter().map(|output| output.word).collect::<Vec<_>>().join(" "),
         }
     }
