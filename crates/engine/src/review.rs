@@ -95,6 +95,8 @@ impl Review {
                 source: passage.source().to_owned(),
                 context: passage.context().map(str::to_owned),
                 target,
+                format: passage.format(),
+                plural_form: passage.plural_form().cloned(),
                 passage: Some(passage),
                 ..Segment::default()
             };

@@ -98,7 +98,10 @@ impl Memory {
     /// in.
     pub fn sentences<'a>(&self, entries: &'a [Entry]) -> Vec<SentencePair<'a>> {
         if self.is_tokenized {
-            return entries.iter().map(|entry| SentencePair::new(&entry.source, &entry.target)).collect();
+            // A line break inside a word would break a language model's file, which has a word on each line.
+            let line =
+                |text: &'a str| if text.contains('\n') { Cow::from(text.replace('\n', " ")) } else { text.into() };
+            return entries.iter().map(|entry| SentencePair::new(line(&entry.source), line(&entry.target))).collect();
         }
         let conventions = self.conventions();
         let segments = entries.par_iter().flat_map_iter(|entry| conventions.segments(&entry.source, &entry.target));

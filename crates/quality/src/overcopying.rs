@@ -9,10 +9,8 @@ use rustc_hash::FxHashSet;
 /// A draft that only leaves out words of a stored translation is suspected if their sources share this much.
 const CLOSE: f32 = 0.5;
 /// The memory shows that a word has a translation if their Dice score is this high, and this share of the word's best.
-const LEAST_DICE: f32 = 0.25;
+const MIN_DICE: f32 = 0.25;
 const SHARE_OF_BEST: f32 = 0.5;
-/// In a shorter word, one letter more or less often makes another word.
-const SHORTEST_RESPELLED: usize = 5;
 
 /// A stored pair whose translation a draft repeats.
 pub struct Copied {
@@ -20,15 +18,6 @@ pub struct Copied {
     pub source: String,
     /// How the new source differs from the stored one.
     pub difference: Difference,
-    /// The words that the new source has gained.
-    added: Vec<Meaning>,
-}
-
-impl Copied {
-    /// Whether the new source has gained nothing but words such as "from" and "up".
-    pub fn gains_only_function_words(&self) -> bool {
-        !self.added.is_empty() && self.added.iter().all(|word| !is_content(word.key))
-    }
 }
 
 /// How a source differs from the stored one.
@@ -73,7 +62,7 @@ impl Overcopying<'_> {
                     let difference = difference_of_form(self.0.source_reader.profile, &stored.source, &ours.source);
                     // One pair that means the same and has this translation vouches for it.
                     let difference = difference.filter(|_| ours.spelled == stored.spelled)?;
-                    copied = copied.or(Some(Copied { source: stored_source, difference, added: Vec::new() }));
+                    copied = copied.or(Some(Copied { source: stored_source, difference }));
                     continue;
                 }
                 // A source that has lost several words rightly leaves out some of the stored translation.
@@ -88,21 +77,11 @@ impl Overcopying<'_> {
                     && change.removed.iter().any(|word| self.is_translated(word, &ours));
                 if lacks_a_word || keeps_a_word {
                     let difference = if change.removed.is_empty() { Difference::Meaning } else { Difference::Wording };
-                    copied = Some(Copied {
-                        source: stored_source,
-                        difference,
-                        added: change.added.into_iter().cloned().collect(),
-                    });
+                    copied = Some(Copied { source: stored_source, difference });
                 }
             }
         }
         copied
-    }
-
-    /// Whether another `draft` has a word that the source has gained, or what the memory usually has for one.
-    pub fn is_mended(&self, copied: &Copied, source: &str, draft: &str) -> bool {
-        let ours = self.sides(source, draft);
-        copied.added.iter().any(|word| ours.spelled.contains(&word.text) || self.is_translated(word, &ours))
     }
 
     fn sides(&self, source: &str, target: &str) -> Sides {
@@ -138,7 +117,7 @@ impl Overcopying<'_> {
         let others: Vec<_> = others.map(|other| self.0.index().cooccurrence(other.key, usize::MAX)).collect();
         ours.target.iter().any(|&key| {
             let dice = cooccurrences.dice(key);
-            dice >= LEAST_DICE.max(SHARE_OF_BEST * best) && others.iter().all(|other| other.dice(key) <= dice)
+            dice >= MIN_DICE.max(SHARE_OF_BEST * best) && others.iter().all(|other| other.dice(key) <= dice)
         })
     }
 }
@@ -152,9 +131,7 @@ struct Change<'a> {
 impl<'a> Change<'a> {
     fn between(stored: &'a [Meaning], ours: &'a [Meaning]) -> Self {
         let only_in = |one: &'a [Meaning], other: &[Meaning]| -> Vec<&'a Meaning> {
-            one.iter()
-                .filter(|word| other.iter().all(|own| own.key != word.key && !is_respelled(&own.text, &word.text)))
-                .collect()
+            one.iter().filter(|word| other.iter().all(|own| own.key != word.key)).collect()
         };
         let change = Self { added: only_in(ours, stored), removed: only_in(stored, ours) };
         // "File name" and "filename" are one word.
@@ -181,20 +158,6 @@ fn difference_of_form(profile: &Profile, stored: &[Meaning], ours: &[Meaning]) -
     let is_plural = |word: &Meaning| singular_of(profile, &word.text).is_some();
     let is_other_number = |(one, other)| is_plural(one) != is_plural(other);
     (moved.is_empty() && stored.iter().zip(ours).any(is_other_number)).then_some(Difference::Number)
-}
-
-/// Whether two words differ as "colour" and "color" or a slip and its correction do, and not as "sync" and "async".
-fn is_respelled(one: &str, other: &str) -> bool {
-    let [one, other] = [one, other].map(|word| word.replace('z', "s"));
-    let sorted = |word: &str| {
-        let mut letters: Vec<char> = word.chars().collect();
-        letters.sort_unstable();
-        letters
-    };
-    let is_alike = one.chars().count().min(other.chars().count()) >= SHORTEST_RESPELLED
-        && one.chars().next() == other.chars().next()
-        && one.len().abs_diff(other.len()) <= 1;
-    is_alike && (one.len() != other.len() || sorted(&one) == sorted(&other)) && strsim::osa_distance(&one, &other) <= 1
 }
 
 /// Dice's coefficient of two sentences' words.

@@ -4,7 +4,7 @@ use lichen_core::text::{Format, Spacing};
 use lichen_core::{Error, Reporter, Result, counted, words};
 use lichen_memory::TrainingJob;
 use lichen_symbolic::align::{Corpus, Links};
-use lichen_symbolic::phrases::{LONGEST_PAIR, MOST_PAIRS};
+use lichen_symbolic::phrases::{MAX_PAIR_WORDS, MAX_PAIRS};
 use lichen_tools::align::phrase_links;
 use rayon::prelude::*;
 
@@ -40,9 +40,9 @@ impl AlignedCorpus {
         TrainingJob { texts, is_tokenized, seed, reporter, .. }: TrainingJob,
         options: &PhraseOptions,
     ) -> Result<Self> {
-        if texts.len() > MOST_PAIRS {
+        if texts.len() > MAX_PAIRS {
             return Err(Error::new(format_args!(
-                "a phrase-based engine takes at most {MOST_PAIRS} pairs; give it fewer"
+                "a phrase-based engine takes at most {MAX_PAIRS} pairs; give it fewer"
             )));
         }
 
@@ -95,7 +95,7 @@ pub fn with_span_links(
 
 /// Splits a pair into words, or returns `None` if it is far too long to be worth splitting.
 pub fn split(orthography: Option<Orthography>, source: &str, target: &str) -> Option<Split> {
-    if source.len().max(target.len()) > 30 * LONGEST_PAIR {
+    if source.len().max(target.len()) > 30 * MAX_PAIR_WORDS {
         return None;
     }
     let Some(orthography) = orthography else {
@@ -112,7 +112,7 @@ pub fn usable_pairs(splits: &[Option<Split>], reporter: &Reporter) -> Vec<usize>
         split.as_ref().map_or([usize::MAX; 2], |split| split.sides.each_ref().map(|side| words(side).count()))
     };
     let lengths: Vec<[usize; 2]> = splits.par_iter().map(length).collect();
-    let fitting = lengths.iter().filter(|pair| pair[0].max(pair[1]) <= LONGEST_PAIR);
+    let fitting = lengths.iter().filter(|pair| pair[0].max(pair[1]) <= MAX_PAIR_WORDS);
     let [sources, targets] = fitting.fold([1, 1], |sums, pair| [sums[0] + pair[0], sums[1] + pair[1]]);
     let ratio = targets as f32 / sources as f32;
     let mut skipped = [0; 3];
@@ -121,14 +121,14 @@ pub fn usable_pairs(splits: &[Option<Split>], reporter: &Reporter) -> Vec<usize>
         let found = target as f32;
         let is_lopsided = expected.max(found) > MAX_LENGTH_RATIO * expected.min(found) + LENGTH_SLACK;
         let fault =
-            [source.min(target) == 0, source.max(target) > LONGEST_PAIR, is_lopsided].iter().position(|&has| has);
+            [source.min(target) == 0, source.max(target) > MAX_PAIR_WORDS, is_lopsided].iter().position(|&has| has);
         fault.inspect(|&fault| skipped[fault] += 1).is_none()
     };
     let numbers: Vec<usize> = (0..lengths.len()).filter(|&number| is_fit(lengths[number])).collect();
     if numbers.len() < lengths.len() {
         let [empty, overlong, lopsided] = skipped;
         reporter.notice(format_args!(
-            "Set aside {}: {empty} empty, {overlong} of over {LONGEST_PAIR} words, {lopsided} badly mismatched in length",
+            "Set aside {}: {empty} empty, {overlong} of over {MAX_PAIR_WORDS} words, {lopsided} badly mismatched in length",
             counted(lengths.len() - numbers.len(), "pair")
         ));
     }

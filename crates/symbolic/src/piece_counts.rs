@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Pair;
-use crate::phrases::{LONGEST_PAIR, PairAlignment};
+use crate::phrases::{MAX_PAIR_WORDS, PairAlignment};
 use crate::stem_links::{Link, align};
 use crate::stems::Stem;
 use crate::target_lm::TargetLm;
@@ -155,7 +155,7 @@ fn instances<'a>(method: FusionMethod, Pair { source, target }: &'a Pair, links:
         };
         return target.chunks(1).zip(links).map(instance).collect();
     }
-    if source.len().max(target.len()) > LONGEST_PAIR {
+    if source.len().max(target.len()) > MAX_PAIR_WORDS {
         return Vec::new();
     }
     let sure = (0..).zip(links).filter(|(_, link)| link.confidence >= SURE);

@@ -8,7 +8,10 @@ const TMX: &str = r#"<tmx version="1.4"><header srclang="de-DE"/><body><tu>
 #[test]
 fn a_folder_of_memories_is_read_reported_and_exported() {
     let desk = Desk::new();
-    desk.copy("example", "memories");
+    std::fs::create_dir(desk.path("memories")).unwrap();
+    for name in ["old.po", "new.po"] {
+        desk.write(&format!("memories/{name}"), desk.read(name));
+    }
     desk.write("memories/a.tmx", TMX);
     desk.write("memories/b.csv", "German;English\nDie Kanne ist leer;The pot is empty\n");
     desk.write("memories/c.pdf", "");

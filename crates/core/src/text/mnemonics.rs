@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::chars::{extends_word, is_quote, is_unspaced};
 use super::format::Format;
 use super::protected::protected_spans;
@@ -13,7 +11,7 @@ use super::span::Kind;
 const MARKERS: [char; 2] = ['_', '&'];
 
 /// How a project marks accelerators. The default knows of no marker, and takes only the plainest cases for one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Mnemonics {
     pairs: usize,
     /// For each of the `MARKERS`, the pairs in which the translator gave it to another word.

@@ -2,7 +2,7 @@
 //!
 //! A draft is repaired if it breaks a constraint, such as a glossary term or a number, or if it is over-copied, which
 //! means that it is the stored translation of a source that says something else. Each round gives every such sentence
-//! one more search, until [`MOST_SEARCHES`] are spent.
+//! one more search, until [`MAX_SEARCHES`] are spent.
 
 use lichen_core::is_negation;
 use lichen_core::text::without_emphasis;
@@ -13,11 +13,11 @@ use rayon::prelude::*;
 use super::{Pipeline, Scope};
 
 /// The budget of searches for one sentence: the first, and two repairs.
-pub const MOST_SEARCHES: usize = 3;
+pub const MAX_SEARCHES: usize = 3;
 /// The number of drafts among which one that is not over-copied is sought.
 const LONG_LIST: usize = 12;
 /// A guided runner-up that scores within this of the best is the match with the changed words mended. One further behind
-/// tends to have a stray word of another match.
+/// tends to have a stray word of another match, and is taken only if nothing better turns up.
 const CLOSE_RUNNER_UP: f32 = 0.4;
 
 /// A way to search a sentence again.
@@ -48,16 +48,14 @@ pub struct Case {
     fallback: Option<Drafts>,
     /// The first search's drafts, if they break nothing but preferences.
     unforced: Option<Drafts>,
-    /// The length in bytes past which a draft has run on, as a search that cannot place a term may.
-    room: usize,
 }
 
 /// Validates each sentence's first drafts, and repairs those that fail.
 pub fn repair(pipeline: &Pipeline, sentences: Vec<Sentence>, drafts: Vec<Drafts>) -> Vec<Case> {
     let mut cases: Vec<_> =
         sentences.into_par_iter().zip(drafts).map(|(sentence, drafts)| Case::new(pipeline, sentence, drafts)).collect();
-    for search in 2..=MOST_SEARCHES {
-        let plans: Vec<_> = cases.par_iter_mut().map(|case| case.plan(search == MOST_SEARCHES)).collect();
+    for search in 2..=MAX_SEARCHES {
+        let plans: Vec<_> = cases.par_iter_mut().map(|case| case.plan(search == MAX_SEARCHES)).collect();
         for remedy in [Remedy::Enforce, Remedy::NetworkAlone, Remedy::LessTrust, Remedy::LongList] {
             let planned = cases.iter_mut().zip(&plans).filter(|(_, plan)| **plan == Some(remedy));
             let chosen: Vec<&mut Case> = planned.map(|(case, _)| case).collect();
@@ -84,19 +82,11 @@ impl Remedy {
     }
 }
 
-/// The length in bytes past which another translation of the same text has run on.
-fn room_after(drafts: &Drafts) -> usize {
-    drafts.alternatives[0].text.len() * 4 / 3 + 30
-}
-
 impl Case {
     fn new(pipeline: &Pipeline, sentence: Sentence, drafts: Drafts) -> Self {
-        let words = sentence.constraints.iter().filter(|one| !one.kind.is_markup());
-        let room =
-            room_after(&drafts) + words.filter_map(|one| one.targets.iter().map(String::len).max()).sum::<usize>();
         let source = plain(&sentence.text, pipeline.memory.is_tokenized).0;
         let mut case =
-            Self { sentence, source, drafts, copied: None, remedies: Vec::new(), fallback: None, unforced: None, room };
+            Self { sentence, source, drafts, copied: None, remedies: Vec::new(), fallback: None, unforced: None };
         let broken = case.broken(&case.drafts.alternatives[0]);
         if broken.is_empty() {
             // A runner-up of the first search is a worse way to a missing term than a second search is.
@@ -110,14 +100,7 @@ impl Case {
 
     /// The places of the constraints that a draft breaks, and that a firmer search could mend.
     fn broken(&self, draft: &Alternative) -> Vec<usize> {
-        let constraints = &self.sentence.constraints;
-        let broken = Vec::from_iter(validate(&self.sentence, &draft.text).into_iter().filter_map(|one| one.constraint));
-        let is_loose = |&at: &usize| constraints[at].enforcement == Enforcement::Hinted;
-        if broken.is_empty() && draft.text.len() > self.room {
-            (0..constraints.len()).filter(is_loose).collect()
-        } else {
-            broken
-        }
+        validate(&self.sentence, &draft.text).into_iter().filter_map(|violation| violation.constraint).collect()
     }
 
     /// Drops the drafts that break a constraint, unless all do.
@@ -127,10 +110,6 @@ impl Case {
         if !valid.is_empty() {
             self.drafts.alternatives = valid;
         }
-    }
-
-    fn copied_by(&self, pipeline: &Pipeline, draft: &Alternative) -> Option<Copied> {
-        Overcopying(pipeline.memory).copied(&self.source, &without_emphasis(&draft.text).0)
     }
 
     /// Finds out whether the best draft is over-copied, wholly or in one word of a correction, and lines up the remedies that suit the case and the decoder.
@@ -145,8 +124,8 @@ impl Case {
             None => Vec::new(),
             // "Fehler" is rightly the same in both numbers, so only a network that is given more say may change the draft.
             Some(Difference::Number) => vec![Remedy::LessTrust],
-            Some(Difference::Wording) => vec![Remedy::LongList, Remedy::NetworkAlone],
-            Some(Difference::Meaning) => vec![Remedy::LessTrust, Remedy::LongList],
+            Some(Difference::Wording) => vec![Remedy::NetworkAlone, Remedy::LongList],
+            Some(Difference::Meaning) => vec![Remedy::LongList],
         };
         let supports = |remedy: &Remedy| pipeline.translator.supports(remedy.options(pipeline.options).trust);
         self.remedies.retain(supports);
@@ -176,49 +155,30 @@ impl Case {
     }
 
     /// Takes what a remedy has found, if that is better.
-    fn review(&mut self, pipeline: &Pipeline, remedy: Remedy, drafts: Drafts) {
+    fn review(&mut self, pipeline: &Pipeline, remedy: Remedy, mut drafts: Drafts) {
         if remedy == Remedy::Enforce {
             self.drafts = drafts;
             self.keep_valid();
             return self.diagnose(pipeline);
         }
-        let best = &drafts.alternatives[0];
-
+        let best = drafts.alternatives[0].score;
+        let is_copy = |draft: &Alternative| {
+            Overcopying(pipeline.memory).copied(&self.source, &without_emphasis(&draft.text).0).is_some()
+        };
+        if remedy == Remedy::NetworkAlone && is_copy(&drafts.alternatives[0]) {
+            return self.adopt(self.drafts.clone());
+        }
         let has_negation = |text: &str| text.split(|letter: char| !letter.is_alphabetic()).any(is_negation);
-        let needs_negation = has_negation(&self.sentence.text) && has_negation(&self.drafts.alternatives[0].text);
-        let is_sound = |draft: &&Alternative| {
-            draft.text.len() <= room_after(&self.drafts) + 2 * self.sentence.text.len()
-                && (!needs_negation || has_negation(&draft.text))
-                && self.broken(draft).is_empty()
-                && self.copied_by(pipeline, draft).is_none()
-        };
-        let sound: Vec<&Alternative> = drafts.alternatives.iter().filter(is_sound).collect();
-        let from_first = |is_eligible: &dyn Fn(&Alternative) -> bool| {
-            let rest = &sound[sound.iter().position(|draft| is_eligible(draft))?..];
-            Some(Drafts {
-                alternatives: rest.iter().take(pipeline.options.listed()).copied().cloned().collect(),
-                origin: drafts.origin,
-                lattice: drafts.lattice.clone(),
-            })
-        };
-        let within = |margin: f32| from_first(&|draft| draft.score >= best.score - margin);
-        let (mended, fallback) = match remedy {
-            Remedy::NetworkAlone if self.copied_by(pipeline, best).is_some() => (Some(self.drafts.clone()), None),
-            Remedy::NetworkAlone => (None, within(0.0)),
-            Remedy::LongList if let Some(copied) = &self.copied => {
-                let has_new_word = |draft: &Alternative| {
-                    Overcopying(pipeline.memory).is_mended(copied, &self.source, &without_emphasis(&draft.text).0)
-                };
-                // For the sake of a "from", any other draft is likelier to be wrong than the stored one.
-                let fallback =
-                    from_first(&has_new_word).or_else(|| from_first(&|_| !copied.gains_only_function_words()));
-                (within(CLOSE_RUNNER_UP).filter(|_| pipeline.translator.supports(Trust::Reduced)), fallback)
-            }
-            _ => (within(0.0), None),
-        };
-        self.fallback = self.fallback.take().or(fallback);
-        if let Some(drafts) = mended {
-            self.adopt(drafts);
+        let needs_negation = has_negation(&self.source) && has_negation(&self.drafts.alternatives[0].text);
+        drafts.alternatives.retain(|draft| {
+            (!needs_negation || has_negation(&draft.text)) && self.broken(draft).is_empty() && !is_copy(draft)
+        });
+        let Some(behind) = drafts.alternatives.first().map(|draft| best - draft.score) else { return };
+        match remedy {
+            Remedy::LessTrust if behind == 0.0 => self.adopt(drafts),
+            Remedy::LongList if behind <= CLOSE_RUNNER_UP => self.adopt(drafts),
+            Remedy::LessTrust => {}
+            _ => _ = self.fallback.get_or_insert(drafts),
         }
     }
 
@@ -232,10 +192,11 @@ impl Case {
     fn settle(&mut self) {
         if let Some(drafts) = self.fallback.take().filter(|_| self.copied.is_some()) {
             self.adopt(drafts);
-        } else if let Some(drafts) =
-            self.unforced.take_if(|first| self.drafts.alternatives[0].text.len() > room_after(first))
-        {
-            self.adopt(drafts);
+        }
+        // A search that cannot place a word may ramble until it can. A preference is not worth that.
+        let length = |drafts: &Drafts| drafts.alternatives[0].text.len();
+        if let Some(first) = self.unforced.take_if(|first| length(&self.drafts) > length(first) * 4 / 3 + 30) {
+            self.adopt(first);
         }
         self.copied.take_if(|copied| copied.difference == Difference::Number);
     }

@@ -91,10 +91,10 @@ fn assemble(pipeline: &Pipeline, message: &Message, drafts: &[&Drafts]) -> Vec<A
 fn render(conventions: &Conventions, message: &Message, chosen: &[&Alternative]) -> Alternative {
     let Message { request, parts, layout, mnemonic, is_numbered } = message;
     let mut segments = vec![String::new(); layout.as_ref().map_or(1, |layout| layout.segments().len())];
-    for (number, (Part { text, segment, is_spaced, .. }, draft)) in parts.iter().zip(chosen).enumerate() {
+    for (Part { text, segment, is_spaced, .. }, draft) in parts.iter().zip(chosen) {
         let source = if layout.is_some() { text } else { "" };
         let text = with_no_break_spaces(source, draft.text.clone());
-        let text = if number == 0 { conventions.with_initial(source, text) } else { text };
+
         segments[*segment].extend([if *is_spaced { " " } else { "" }, &text]);
     }
     let mut text = match layout {

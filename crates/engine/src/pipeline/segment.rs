@@ -72,5 +72,9 @@ fn join_branches(pipeline: &Pipeline, message: &Document, mut branches: Vec<Tran
     });
     let (origin, score) = worst.map_or((Origin::Copied, 0.0), |one| (one.origin, one.alternatives[0].score));
     let whole = Translation::new(vec![Alternative::new(String::from_utf8_lossy(&bytes), score)], origin);
-    Ok(Translation { notes: all.into_iter().flat_map(|one| one.notes).collect(), ..whole })
+    Ok(Translation {
+        is_overcopied: all.iter().any(|one| one.is_overcopied),
+        notes: all.into_iter().flat_map(|one| one.notes).collect(),
+        ..whole
+    })
 }

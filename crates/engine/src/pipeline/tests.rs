@@ -7,7 +7,7 @@ use lichen_core::{LanguagePair, Reporter};
 use lichen_decoding::{Alternative, Enforcement, Origin, Trust};
 use lichen_memory::Entry;
 
-use super::repair::MOST_SEARCHES;
+use super::repair::MAX_SEARCHES;
 use super::*;
 use crate::Engine;
 use crate::models::Models;
@@ -72,9 +72,23 @@ fn only_a_missing_term_is_hinted_and_the_last_search_protects_all() {
 
 #[test]
 fn a_draft_that_no_search_mends_is_flagged_when_the_budget_is_spent() {
-    for (source, note) in [("Close 3 project vaults", "the glossary has"), ("Open project", "it repeats")] {
+    for (source, note) in [("Close 3 project vaults", "the glossary has"), ("Close project and quit", "it repeats")] {
         let (found, searches) = run(source, &["Projekt schließen"; 2]);
-        assert!((2..=MOST_SEARCHES).contains(&searches.len()), "{source}: {searches:?}");
+        assert!((2..=MAX_SEARCHES).contains(&searches.len()), "{source}: {searches:?}");
         assert!(found.notes[0].starts_with(note), "{source}: {:?}", found.notes);
     }
+}
+
+#[test]
+fn an_overcopied_draft_gives_way_to_a_close_runner_up_unless_the_network_alone_agrees_with_it() {
+    let (found, searches) = run("Open project", &["Projekt schließen", "Projekt schließen|Projekt öffnen"]);
+    assert_eq!((found.text(), searches.len()), ("Projekt öffnen", 2));
+    let (found, searches) = run("Shut project", &["Projekt schließen"]);
+    assert_eq!((found.text(), found.is_overcopied, searches[2].1), ("Projekt schließen", false, Trust::None));
+}
+
+#[test]
+fn a_message_is_overcopied_if_one_of_its_branches_is() {
+    let (found, _) = run("{n, select, other {Close project and quit}}", &["Projekt schließen"]);
+    assert!(found.is_overcopied && found.estimate.unwrap().0 <= 0.2);
 }

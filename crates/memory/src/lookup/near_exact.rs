@@ -9,7 +9,7 @@ use crate::memory::Memory;
 use crate::request::{Request, with_edges_of};
 
 /// The most letters that an abbreviation is taken to have, without its full stop.
-const LONGEST_ABBREVIATION: usize = 5;
+const MAX_ABBREVIATION: usize = 5;
 
 /// The adapted translations, best first. They have yet to be validated.
 pub fn near_exact_matches(memory: &Memory, request: Request) -> Vec<String> {
@@ -49,7 +49,7 @@ fn has_own_mark(text: &str, format: Format) -> bool {
 fn ends_in_abbreviation(source: &str, target: &str) -> bool {
     let last = |text: &str| text.split_whitespace().next_back().unwrap_or_default().to_owned();
     let letters = last(target).chars().count();
-    let is_clipped = letters <= LONGEST_ABBREVIATION && letters + 2 <= last(source).chars().count();
+    let is_clipped = letters <= MAX_ABBREVIATION && letters + 2 <= last(source).chars().count();
     last(target).contains('.') || is_clipped && source.split_whitespace().count() <= 2
 }
 

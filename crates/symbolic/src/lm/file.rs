@@ -93,7 +93,10 @@ pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), ModelErr
     let header = header.filter(fits).ok_or_else(damaged)?;
     let mut at = SIGNATURE.len() + values.byte_offset();
     let words = body[at..].get(..header.vocabulary_bytes).and_then(|bytes| str::from_utf8(bytes).ok());
-    let vocabulary = words.and_then(|words| Vocabulary::of(words.split_terminator('\n').map(Box::from).collect()));
+    // Lichen 0.1.0 could write a word with a line break in it, and so more lines than the model has words.
+    let count = header.levels.first().map_or(0, |[_, unigrams]| unigrams.len as usize);
+    let vocabulary =
+        words.and_then(|words| Vocabulary::of(words.split_terminator('\n').take(count).map(Box::from).collect()));
     let vocabulary = vocabulary.ok_or_else(damaged)?;
     at += header.vocabulary_bytes;
     let mut table = |Shape { len, widths, coding }| {

@@ -199,3 +199,10 @@ fn damage_under_a_right_checksum_is_refused_or_harmless() {
     }
     assert!(refused > 0);
 }
+
+#[test]
+fn a_model_whose_word_has_a_line_break_still_opens() {
+    let lines = [text(20, 1), vec!["the\nend".to_owned()]].concat();
+    let model = train(&lines, settings(3, Smoothing::KneserNey));
+    assert!(scores(&model, &lines).iter().all(|score| score.is_finite()));
+}

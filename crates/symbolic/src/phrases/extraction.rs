@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use lichen_core::Orientation;
 
-use super::LONGEST_PAIR;
+use super::MAX_PAIR_WORDS;
 
 /// How many unlinked words a target phrase may take in at each edge.
 const LOOSE_WORDS: usize = 2;
@@ -16,7 +16,7 @@ const UNLINKED: [u8; 2] = [u8::MAX, 0];
 pub struct PairAlignment<'a> {
     links: &'a [[u8; 2]],
     /// For each target word, the first and the last source word that it is linked to.
-    sources: [[u8; 2]; LONGEST_PAIR],
+    sources: [[u8; 2]; MAX_PAIR_WORDS],
     len: usize,
     /// A bit for each source word that has a link, and one for the end.
     linked: u128,
@@ -25,7 +25,7 @@ pub struct PairAlignment<'a> {
 
 impl<'a> PairAlignment<'a> {
     pub fn new(links: &'a [[u8; 2]], [source_len, len]: [usize; 2]) -> Self {
-        let mut sources = [UNLINKED; LONGEST_PAIR];
+        let mut sources = [UNLINKED; MAX_PAIR_WORDS];
         let mut linked = 1 << source_len;
         for &[source, target] in links {
             let [first, last] = sources[usize::from(target)];

@@ -18,7 +18,7 @@ pub use suffix_array::SuffixArrayTable;
 const LONGEST_PHRASE: usize = 7;
 
 /// The most words on a side of a pair in a [`SuffixArrayTable`].
-pub const LONGEST_PAIR: usize = 120;
+pub const MAX_PAIR_WORDS: usize = 120;
 
 /// The most pairs in a [`SuffixArrayTable`]. A position in its corpus then fits in 32 bits.
-pub const MOST_PAIRS: usize = 1 << 24;
+pub const MAX_PAIRS: usize = 1 << 24;

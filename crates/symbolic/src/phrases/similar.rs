@@ -3,7 +3,7 @@
 use lichen_core::Word;
 use rustc_hash::FxHashMap;
 
-use super::LONGEST_PAIR;
+use super::MAX_PAIR_WORDS;
 use super::suffixes::{SuffixArray, SuffixRange};
 use crate::fuzzy::first;
 use crate::subsequence;
@@ -21,7 +21,7 @@ pub fn similar<'a>(
 ) -> Vec<(usize, f32)> {
     let mut votes: FxHashMap<usize, f32> = FxHashMap::default();
     for occurrences in
-        runs.filter(|occurrences| occurrences.len() <= MAX_OCCURRENCES && sentence.len() <= 2 * LONGEST_PAIR)
+        runs.filter(|occurrences| occurrences.len() <= MAX_OCCURRENCES && sentence.len() <= 2 * MAX_PAIR_WORDS)
     {
         let weight = 1.0 + (sources.len() as f32 / occurrences.len() as f32).max(1.0).ln();
         occurrences.iter().for_each(|occurrence| *votes.entry(occurrence.sentence()).or_default() += weight);

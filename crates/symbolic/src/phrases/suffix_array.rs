@@ -92,7 +92,7 @@ impl SuffixArrayTable {
         "FuzzySimilarity",
     ];
 
-    /// Indexes pairs of word ids with their links. Each has from 1 to `LONGEST_PAIR` words on each side. Their counts
+    /// Indexes pairs of word ids with their links. Each has from 1 to `MAX_PAIR_WORDS` words on each side. Their counts
     /// add to those of `older`, which is shared.
     pub fn new<'a>(pairs: impl Iterator<Item = ([&'a [u32]; 2], &'a [[u32; 2]])>, older: Option<Arc<Self>>) -> Self {
         let mut sides = <[Lists<Word>; 2]>::default();

@@ -26,7 +26,12 @@ fn without_a_memory_only_plain_cases_count() {
 
 #[test]
 fn copied_identifiers_teach_no_marker() {
-    assert_eq!(learn(&[("Set max_heat", "Setze max_heat"), ("Call _start", "Rufe _start")]), Mnemonics::default());
+    let label = "Fore_ground";
+    assert_eq!(
+        learn(&[("Set max_heat", "Setze max_heat"), ("Call _start", "Rufe _start")]).strip(label),
+        (label.into(), None)
+    );
+    assert_eq!(underscores().strip(label).0, "Foreground");
 }
 
 #[test]

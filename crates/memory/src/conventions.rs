@@ -1,6 +1,4 @@
-//! A project's conventions, as its memory shows them: accelerators, italics, first letters and numbered arguments.
-
-mod initials;
+//! A project's conventions, as its memory shows them: accelerators, italics and numbered arguments.
 
 use std::borrow::Cow;
 
@@ -9,7 +7,6 @@ use lichen_core::text::{
     unnumbered, without_emphasis,
 };
 
-use self::initials::InitialCase;
 use crate::entry::Entry;
 
 /// The conventions of a project. They are counts that add up, so learning a pair takes the same time in any memory.
@@ -17,7 +14,7 @@ use crate::entry::Entry;
 pub struct Conventions {
     /// How the project marks a keyboard accelerator.
     pub mnemonics: Mnemonics,
-    initials: InitialCase,
+
     /// Whether the project translates a word in italics.
     pub italics: Italics,
     /// Whether any translation writes `%2$s`, which shows that the project's printf accepts it.
@@ -31,15 +28,10 @@ impl Conventions {
         let pairs = entries.iter().map(|entry| (entry.source.as_str(), entry.target.as_str()));
         Self {
             mnemonics: self.mnemonics.learn(pairs.clone()),
-            italics: self.italics.learn(pairs.clone()),
-            initials: self.initials.learn(pairs),
+            italics: self.italics.learn(pairs),
+
             numbers_arguments: self.numbers_arguments || entries.iter().any(numbers),
         }
-    }
-
-    /// A `draft` that begins in lower case, if its source does and that is the project's convention.
-    pub fn with_initial(&self, source: &str, draft: String) -> String {
-        self.initials.follow(source, draft)
     }
 
     /// A source and its translation, in that order, without their accelerators.
