@@ -1,5 +1,6 @@
 //! The user's translations as they were given, and the exact matches among them.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use lichen_core::LanguagePair;

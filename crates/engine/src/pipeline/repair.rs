@@ -62,7 +62,8 @@ pub fn repair(pipeline: &Pipeline, sentences: Vec<Sentence>, drafts: Vec<Drafts>
             let found = pipeline
                 .decode(&Vec::from_iter(chosen.iter().map(|case| &case.sentence)), remedy.options(pipeline.options));
             chosen.into_par_iter().zip(found).for_each(|(case, drafts)| {
-                tracing::debug!(target: "lichen_text", search, ?remedy, source = case.sentence.text, draft = drafts.alternatives[0].text);
+                let draft = &drafts.alternatives[0].text;
+                tracing::debug!(target: "lichen_text", search, ?remedy, source = case.source, draft, "repairing");
                 case.review(pipeline, remedy, drafts);
             });
         }
@@ -87,7 +88,7 @@ impl Case {
         let source = plain(&sentence.text, pipeline.memory.is_tokenized).0;
         let mut case =
             Self { sentence, source, drafts, copied: None, remedies: Vec::new(), fallback: None, unforced: None };
-        let broken = case.broken(&case.drafts.alternatives[0]);
+        let broken = case.broken();
         if broken.is_empty() {
             // A runner-up of the first search is a worse way to a missing term than a second search is.
             case.keep_valid();
@@ -98,21 +99,31 @@ impl Case {
         case
     }
 
-    /// The places of the constraints that a draft breaks, and that a firmer search could mend.
-    fn broken(&self, draft: &Alternative) -> Vec<usize> {
-        validate(&self.sentence, &draft.text).into_iter().filter_map(|violation| violation.constraint).collect()
+    /// The places of the constraints that the best draft breaks, and that a firmer search could mend.
+    fn broken(&self) -> Vec<usize> {
+        validate(&self.sentence, &self.drafts.alternatives[0].text)
+            .into_iter()
+            .filter_map(|violation| violation.constraint)
+            .collect()
     }
 
-    /// Drops the drafts that break a constraint, unless all do.
+    /// Whether a draft keeps every constraint on its words, and would not break its file.
+    fn is_valid(&self, draft: &Alternative) -> bool {
+        validate(&self.sentence, &draft.text)
+            .iter()
+            .all(|violation| !violation.is_fatal && violation.constraint.is_none())
+    }
+
+    /// Drops the drafts that are not valid, unless none is.
     fn keep_valid(&mut self) {
-        let valid =
-            Vec::from_iter(self.drafts.alternatives.iter().filter(|draft| self.broken(draft).is_empty()).cloned());
+        let valid = Vec::from_iter(self.drafts.alternatives.iter().filter(|draft| self.is_valid(draft)).cloned());
         if !valid.is_empty() {
             self.drafts.alternatives = valid;
         }
     }
 
-    /// Finds out whether the best draft is over-copied, wholly or in one word of a correction, and lines up the remedies that suit the case and the decoder.
+    /// Finds out whether the best draft is over-copied, wholly or in one word of a correction, and lines up the
+    /// remedies that suit the case and the decoder.
     fn diagnose(&mut self, pipeline: &Pipeline) {
         if pipeline.scope == Scope::WithoutMemory || pipeline.memory.is_empty() {
             return;
@@ -139,7 +150,7 @@ impl Case {
 
     /// The next search, if the sentence needs one. A broken constraint comes before over-copying.
     fn plan(&mut self, is_last: bool) -> Option<Remedy> {
-        let mut broken = self.broken(&self.drafts.alternatives[0]);
+        let mut broken = self.broken();
         broken.retain(|&at| self.sentence.constraints[at].enforcement < Enforcement::Protected);
         if broken.is_empty() {
             return self.remedies.pop();
@@ -170,9 +181,9 @@ impl Case {
         }
         let has_negation = |text: &str| text.split(|letter: char| !letter.is_alphabetic()).any(is_negation);
         let needs_negation = has_negation(&self.source) && has_negation(&self.drafts.alternatives[0].text);
-        drafts.alternatives.retain(|draft| {
-            (!needs_negation || has_negation(&draft.text)) && self.broken(draft).is_empty() && !is_copy(draft)
-        });
+        drafts
+            .alternatives
+            .retain(|draft| (!needs_negation || has_negation(&draft.text)) && self.is_valid(draft) && !is_copy(draft));
         let Some(behind) = drafts.alternatives.first().map(|draft| best - draft.score) else { return };
         match remedy {
             Remedy::LessTrust if behind == 0.0 => self.adopt(drafts),
