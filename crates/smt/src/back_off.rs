@@ -1,16 +1,21 @@
-//! Guesses for a word that has no translation of its own.
+//! Guesses for a word that has no translation of its own, from known words that are spelled like it.
 
 use lichen_core::{TranslationOption, Word};
 use lichen_symbolic::phrases::SuffixArrayTable;
 
+use crate::casing::Initial;
 use crate::system::{PhraseSystem, Table};
+
+/// The length of the shortest part that says something of a word.
+const MIN_PART_LETTERS: usize = 4;
+const MAX_WORD_LETTERS: usize = 40;
 
 /// The most translations that are tried for each known word.
 const MAX_TRANSLATIONS: usize = 6;
 
 impl PhraseSystem {
     /// Options for a word that no phrase covers by itself: the words that it is linked to, or else the translations of
-    /// the same word in another letter case.
+    /// a similar word .
     pub(crate) fn guesses(&self, text: &str, word: Word) -> Vec<TranslationOption> {
         let Table::Counted(suffix_array) = &self.table else { return Vec::new() };
         if suffix_array.count(word) > 0 {
@@ -24,15 +29,19 @@ impl PhraseSystem {
         }
         // A word with a capital or a digit inside it is a name.
         let is_plain = text.chars().skip(1).all(|letter| !letter.is_uppercase() && !letter.is_numeric());
-        let known =
-            (is_plain && !self.is_tokenized()).then(|| self.known(suffix_array, &text.to_lowercase())).flatten();
-        let mut options = known.map_or(Vec::new(), |word| suffix_array.translations_of(word));
-        // A word that is usually copied is a name, and the source's own spelling of it is the one to copy.
-        options.truncate(if options.first().is_some_and(|best| best.words == known.as_slice()) {
-            0
-        } else {
-            MAX_TRANSLATIONS
-        });
+        if self.is_tokenized() || !is_plain || text.chars().count() > MAX_WORD_LETTERS {
+            return Vec::new();
+        }
+        let lower = text.to_lowercase();
+        let similar =
+            self.known(suffix_array, &lower).or_else(|| self.neighbour(suffix_array, &lower, Initial::of(text)));
+        similar.map_or(Vec::new(), |word| self.translations(suffix_array, word))
+    }
+
+    /// A known word's best translations, or none if the best is a copy, since a name's neighbour is another name.
+    fn translations(&self, suffix_array: &SuffixArrayTable, word: Word) -> Vec<TranslationOption> {
+        let mut options = suffix_array.translations_of(word);
+        options.truncate(if options.first().is_some_and(|best| best.words == [word]) { 0 } else { MAX_TRANSLATIONS });
         options
     }
 
@@ -50,5 +59,19 @@ impl PhraseSystem {
         let forms = self.forms(suffix_array);
         let same = forms[forms.partition_point(|form| *form.0 < *lower)..].iter().take_while(|form| form.0 == lower);
         same.map(|form| form.1).max_by_key(|&word| suffix_array.count(word))
+    }
+
+    /// The known word that shares the longest beginning with `lower`, if little of either is left over.
+    fn neighbour(&self, suffix_array: &SuffixArrayTable, lower: &str, initial: Initial) -> Option<Word> {
+        let forms = self.forms(suffix_array);
+        let len = lower.chars().count();
+        let at = forms.partition_point(|form| *form.0 < *lower);
+        let shared = |(form, word): &(String, Word)| {
+            let shared = form.chars().zip(lower.chars()).take_while(|(a, b)| a == b).count();
+            let is_alike = initial != Initial::Upper || self.text(*word).map(Initial::of) == Some(initial);
+            let is_close = shared >= MIN_PART_LETTERS && 2 * shared >= len && form.chars().count() <= shared + 3;
+            (is_alike && is_close).then_some((shared, suffix_array.count(*word), *word))
+        };
+        forms[at.saturating_sub(30)..forms.len().min(at + 30)].iter().filter_map(shared).max().map(|best| best.2)
     }
 }

@@ -194,7 +194,9 @@ fn gather(view: View, mut proposed: Vec<Piece>, candidates: &mut Vec<(Token, f32
         .iter()
         .map(|best| best.0)
         .filter(|&piece| !sentence.is_stand_in(piece) && !codec.is_stray_ampersand(sentence, piece));
-    proposed.extend(own.map(|piece| codec.output_piece(piece)));
+    // The unknown piece would only take from the chance of the memory's letter.
+    let has_letter = proposed.iter().any(|&piece| codec.is_missing_letter(piece));
+    proposed.extend(own.map(|piece| if has_letter { piece } else { codec.output_piece(piece) }));
     proposed.push(codec.tokenizer.end());
     proposed.sort_unstable();
     proposed.dedup();
