@@ -8,7 +8,7 @@ import json
 import math
 import re
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import mean
@@ -23,14 +23,17 @@ WEIGHTS = ROOT / "crates/quality/src/estimate/weights.json"
 BASE_LANGUAGES = ["de", "fr"]
 
 Features = dict[str, float]
-# A line of `translate --json`, and the translator's version.
-Draft = tuple[Any, str]
+# A line of `translate --json`, the translator's version, and the name of their set.
+Draft = tuple[Any, str, str]
+# Some features, the share of success that they are to predict, and the name of their set.
+Example = tuple[Features, float, str]
 
 
 def translated(output: Path, split: tuple[Path, Path], *options: Argument) -> Iterator[Draft]:
     if not output.exists():
         lichen("translate", *options, split[0], "--json", "--confidence-inputs", "-o", output)
-    return zip(map(json.loads, lines(output)), lines(split[1]), strict=True)
+    for line, reference in zip(lines(output), lines(split[1]), strict=True):
+        yield json.loads(line), reference, output.name
 
 
 def dev_drafts(data: Path, work: Path) -> Iterator[Draft]:
@@ -48,13 +51,21 @@ def dev_drafts(data: Path, work: Path) -> Iterator[Draft]:
         yield from translated(work / f"neural-{catalogue.name}", catalogue.split("dev"), *options)
 
 
-def fitted(names: list[str], examples: list[tuple[Features, float]]) -> Features:
-    """A logistic regression whose targets are shares: each example counts as a success by its share."""
-    rows = [[features[name] for name in names] for features, _ in examples]
-    shares = [share for _, share in examples]
+def fitted(names: list[str], examples: list[Example]) -> Features:
+    """A logistic regression whose targets are shares: each example counts as a success by its share.
+
+    Drafts are ranked within one project, and chrF runs lower in some languages than in others. So each set has an
+    intercept of its own, which is centred on zero and then dropped.
+    """
+    sizes = Counter(example[2] for example in examples)
+    rows = [
+        [features[name] for name in names] + [(own == other) - size / len(examples) for other, size in sizes.items()]
+        for features, _, own in examples
+    ]
+    shares = [example[1] for example in examples]
     model = LogisticRegression(C=10, fit_intercept=False, max_iter=1000)
     model.fit(rows + rows, [1] * len(rows) + [0] * len(rows), sample_weight=shares + [1 - one for one in shares])
-    return {name: round(float(weight), 2) for name, weight in zip(names, model.coef_[0], strict=True)}
+    return {name: round(float(weight), 2) for name, weight in zip(names, model.coef_[0], strict=False)}
 
 
 def predicted(weights: Features, features: Features) -> float:
@@ -71,14 +82,18 @@ def has_word(reference: str, word: str) -> bool:
 def fit(drafts: list[Draft], model: dict[str, Features]) -> dict[str, Features]:
     """A text's target is its chrF, and a word's is whether the translator's version has it."""
     texts = [
-        (draft["confidence_inputs"]["text"], sacrebleu.sentence_chrf(draft["translation"], [reference]).score / 100)
-        for draft, reference in drafts
+        (
+            draft["confidence_inputs"]["text"],
+            sacrebleu.sentence_chrf(draft["translation"], [reference]).score / 100,
+            name,
+        )
+        for draft, reference, name in drafts
     ]
     of_text = fitted(list(model["text"]), texts)
     words = [
         # A word's features have its text's confidence, which the new weights change.
-        (features | {"text": predicted(of_text, inputs)}, float(has_word(reference, word["text"])))
-        for (draft, reference), (inputs, _) in zip(drafts, texts, strict=True)
+        (features | {"text": predicted(of_text, inputs)}, float(has_word(reference, word["text"])), name)
+        for (draft, reference, name), (inputs, _, _) in zip(drafts, texts, strict=True)
         for word, features in zip(draft["words"], draft["confidence_inputs"]["words"], strict=True)
         if features
     ]
@@ -92,15 +107,15 @@ def main() -> None:
     arguments = parser.parse_args()
     by_model: dict[str, list[Draft]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as temporary:
-        for draft, reference in dev_drafts(arguments.data, arguments.work or Path(temporary)):
+        for draft in dev_drafts(arguments.data, arguments.work or Path(temporary)):
             # A match, a lone term or a copy has a fixed confidence, and no inputs.
-            if draft["confidence_inputs"]:
-                by_model[draft["confidence_inputs"]["model"]].append((draft, reference))
+            if inputs := draft[0]["confidence_inputs"]:
+                by_model[inputs["model"]].append(draft)
     weights = json.loads(WEIGHTS.read_text())
     for name, model in weights["models"].items():
         weights["models"][name] = fit(by_model[name], model)
         print(f"{name}: fitted on {len(by_model[name])} drafts")
-    texts = [draft["confidence_inputs"]["text"] for drafts in by_model.values() for draft, _ in drafts]
+    texts = [draft["confidence_inputs"]["text"] for drafts in by_model.values() for draft, _, _ in drafts]
     weights["usual"] = {name: round(mean(text[name] for text in texts), 2) for name in weights["usual"]}
     WEIGHTS.write_text(json.dumps(weights, indent=2) + "\n")
 

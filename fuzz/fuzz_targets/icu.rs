@@ -9,10 +9,10 @@ use lichen_fuzz::languages;
 fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);
     let Some(document) = Document::of_message(&text) else { return };
-    let [from, to] = languages(bytes.len());
-    let Ok(passages) = document.passages([&from, &to]) else { return };
+    let languages = &languages(bytes.len());
+    let Ok(passages) = document.passages(languages) else { return };
     let copy = |passage: &&Passage| Suggestion { text: passage.source().to_owned(), note: None };
-    let draft = document.draft([&from, &to], |wanted| Ok(wanted.iter().map(copy).collect()));
+    let draft = document.draft(languages, |wanted| Ok(wanted.iter().map(copy).collect()));
     let draft = draft.expect("a message that has passages has a draft");
     assert!(draft.passages <= passages.len());
     String::from_utf8(draft.bytes).expect("a draft is text");

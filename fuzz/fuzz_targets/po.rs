@@ -10,9 +10,9 @@ use lichen_fuzz::{file_with, languages};
 const DRAFTS: [&str; 2] = ["a \"draft\"\\\nof two lines", "é ж 表 🌿"];
 
 fuzz_target!(|bytes: &[u8]| {
-    let [from, to] = languages(bytes.len());
+    let languages = &languages(bytes.len());
     if matches!(bytes, [0xde, 0x12, ..] | [0x95, 0x04, ..]) {
-        let _ = read_memory(&file_with("input.mo", bytes), &from, &to);
+        let _ = read_memory(&file_with("input.mo", bytes), languages);
         return;
     }
     // A gzipped catalogue is written back unpacked.
@@ -23,8 +23,8 @@ fuzz_target!(|bytes: &[u8]| {
     assert!(catalogue.to_bytes() == bytes, "an untouched catalogue changed");
     catalogue.pairs();
 
-    let Ok(rule) = catalogue.prepare_for(&to, None) else { return };
-    rule.form_of(u64::MAX);
+    let Ok(rule) = catalogue.prepare_for(&languages.to, None) else { return };
+    rule.numbers(0).next();
     let open: Vec<usize> = catalogue.untranslated().map(|(index, _)| index).collect();
     for index in open {
         let draft = DRAFTS[bytes.len() % DRAFTS.len()];

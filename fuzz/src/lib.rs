@@ -5,7 +5,7 @@ mod outline;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use lichen_core::{Language, Scorer, Vocabulary, Word, read_through};
+use lichen_core::{LanguagePair, Scorer, Vocabulary, Word, force_decode};
 use lichen_symbolic::lm::NgramModel;
 use tempfile::TempDir;
 
@@ -20,9 +20,9 @@ pub fn file_with(name: &str, bytes: &[u8]) -> PathBuf {
 }
 
 /// English, and one of some target languages that differ in their plural rules. `choice` may be any number.
-pub fn languages(choice: usize) -> [Language; 2] {
+pub fn languages(choice: usize) -> LanguagePair {
     const TARGETS: [&str; 5] = ["en", "fr", "ru", "ar", "ja"];
-    ["en", TARGETS[choice % TARGETS.len()]].map(|tag| tag.parse().unwrap())
+    LanguagePair { from: "en".parse().unwrap(), to: TARGETS[choice % TARGETS.len()].parse().unwrap() }
 }
 
 /// A sentence of some of a vocabulary's words, with its end.
@@ -37,7 +37,7 @@ pub fn score<Token: Copy + Eq>(
     source: &[Token],
     target: &[Token],
 ) {
-    read_through(&mut *model.cursor(2), &[(source, target)], |cursor, state, [_, at]| {
+    force_decode(&mut *model.cursor(2), &[(source, target)], |cursor, state, _, at| {
         cursor.log_prob(state, target[at]);
         cursor.best(state);
         cursor.describe(state, &mut Vec::new());
