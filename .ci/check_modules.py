@@ -1,8 +1,8 @@
 """Fails if the modules of a crate import one another in a cycle.
 
-Each module counts together with the modules inside it. A module may use what its parent defines, but two siblings may not
-lead back to each other, at any depth. A name that a parent re-exports counts as the module's that defines it. Tests are
-left out.
+Each module counts together with the modules inside it. A module may use what its parent defines, but two siblings may
+not lead back to each other, at any depth. A name that a parent re-exports counts as the module's that defines it. Tests
+are left out.
 """
 
 import sys

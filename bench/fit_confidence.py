@@ -37,7 +37,7 @@ def translated(output: Path, split: tuple[Path, Path], *options: Argument) -> It
 
 
 def dev_drafts(data: Path, work: Path) -> Iterator[Draft]:
-    """Each catalogue's dev lines by phrases and, where the base has the language, guided; and captions with no memory."""
+    """Each catalogue's dev lines by phrases and, where the base has the language, guided; and captions unguided."""
     for catalogue in map(Catalogue, sorted((data / "l10n").iterdir())):
         split = catalogue.split("dev")
         options: list[Argument] = ["--from", "en", "--to", catalogue.language, "--memory", catalogue.memory]

@@ -23,7 +23,7 @@ pub fn reporter(quiet: bool) -> Reporter {
                 shown.as_ref().map_or_else(write, |bar| bar.suspend(write));
             }
             Event::Progress(name, Progress { done, total, unit }) => {
-                let bar = shown.get_or_insert_with(|| new_bar(unit));
+                let bar = shown.get_or_insert_with(|| new_bar(unit).with_message(name.to_owned()));
                 bar.set_length(total);
                 bar.set_position(done);
                 if bar.message() != name {

@@ -51,7 +51,8 @@ pub enum ConstraintKind {
 pub enum Enforcement {
     /// The search is free, and its draft is only checked. Most terms and numbers come by themselves.
     Checked,
-
+    /// A network's search offers the target term at each step.
+    Offered,
     /// A network reads the target term in place of the source term, and as a rule copies and inflects it. The
     /// phrase decoder keeps only the phrases that have the target.
     Hinted,

@@ -3,6 +3,7 @@
 use lichen_core::Task;
 use lichen_core::text::Format;
 
+use crate::constraint::Enforcement;
 use crate::drafts::Drafts;
 use crate::options::{Options, Trust};
 use crate::sentence::Sentence;
@@ -18,5 +19,10 @@ pub trait Translator: Sync {
     /// Whether the decoder can search with this much [`Options::trust`] in the memory.
     fn supports(&self, trust: Trust) -> bool {
         trust == Trust::Full
+    }
+
+    /// The gentlest way of enforcing a term that works with this translator.
+    fn gentlest(&self) -> Enforcement {
+        Enforcement::Hinted
     }
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use lichen_core::Task;
 use lichen_core::text::{Emphasis, Format};
 use lichen_decoding::{
-    Alternative, Constraint, Drafts, Options, Origin, Sentence, TagPair, Translator, Trust, plain, protection,
+    Alternative, Constraint, Drafts, Enforcement, Options, Origin, Sentence, TagPair, Translator, Trust, plain,
+    protection,
 };
 use lichen_memory::{ForcedDecoder, ForcedWord, Word, WordPair};
 use lichen_search::Hypothesis;
@@ -93,6 +94,12 @@ impl Translator for NeuralDecoder<'_> {
             Trust::None => self.is_guided() && self.guided.model.provenance.external_base().is_some(),
         }
     }
+
+    /// A network alone takes a hint for foreign text, and may leave the words around it untranslated. A memory that
+    /// sees the source term adds its own word to an offered one.
+    fn gentlest(&self) -> Enforcement {
+        if self.is_guided() { Enforcement::Hinted } else { Enforcement::Offered }
+    }
 }
 
 impl NeuralDecoder<'_> {
@@ -126,8 +133,7 @@ impl NeuralDecoder<'_> {
         let source = |end: usize| codec.source_up_to(&substituted, end, format);
         let mut sentence = source(substituted.text.len());
         sentence.banned.extend(marks);
-        let only_forbid = enforced.iter().filter(|term| term.targets.is_empty());
-        sentence.forbidden = only_forbid.flat_map(|term| &term.forbidden).map(|word| word.to_lowercase()).collect();
+        codec.add_terms(&mut sentence, &substituted, format, longest / 4);
         if !self.prefix.is_empty() {
             sentence.forced_prefix = codec.continuation(&sentence, self.prefix, true);
             sentence.forced_prefix.truncate(longest / 2);

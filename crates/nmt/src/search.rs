@@ -56,7 +56,7 @@ impl TranslationModel {
             let id = *order.get(next.fetch_add(1, Ordering::Relaxed))?;
             let source = sentences[id];
             let size = source.input.len();
-            let limit = (3 * size + 12).min(self.longest - source.forced_prefix.len());
+            let limit = (3 * size + 12).min(self.longest - source.extra_pieces() - source.forced_prefix.len());
             Some(Job { id, source, size, limit, may_loop: has_repeat(&source.pieces) })
         };
         let work = |_: rayon::BroadcastContext| {

@@ -13,5 +13,5 @@ pub use estimate::{ConfidenceInputs, Estimator, QualityEstimate, WordEstimate, W
 pub use numbers::renotated;
 pub use overcopying::{Copied, Difference, Overcopying};
 pub use statistics::{Frequencies, WordRecall, bootstrap, sentence_chrf};
-pub use stray_words::has_stray_word;
+pub use stray_words::StrayWords;
 pub use validator::{Validator, Violation, check_markup, markup_constraints, validate};

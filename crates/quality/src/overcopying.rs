@@ -11,6 +11,8 @@ const CLOSE: f32 = 0.5;
 /// The memory shows that a word has a translation if their Dice score is this high, and this share of the word's best.
 const MIN_DICE: f32 = 0.25;
 const SHARE_OF_BEST: f32 = 0.5;
+/// In a shorter word, one letter more or less often makes another word.
+const SHORTEST_RESPELLED: usize = 5;
 
 /// A stored pair whose translation a draft repeats.
 pub struct Copied {
@@ -131,7 +133,9 @@ struct Change<'a> {
 impl<'a> Change<'a> {
     fn between(stored: &'a [Meaning], ours: &'a [Meaning]) -> Self {
         let only_in = |one: &'a [Meaning], other: &[Meaning]| -> Vec<&'a Meaning> {
-            one.iter().filter(|word| other.iter().all(|own| own.key != word.key)).collect()
+            one.iter()
+                .filter(|word| other.iter().all(|own| own.key != word.key && !is_respelled(&own.text, &word.text)))
+                .collect()
         };
         let change = Self { added: only_in(ours, stored), removed: only_in(stored, ours) };
         // "File name" and "filename" are one word.
@@ -158,6 +162,16 @@ fn difference_of_form(profile: &Profile, stored: &[Meaning], ours: &[Meaning]) -
     let is_plural = |word: &Meaning| singular_of(profile, &word.text).is_some();
     let is_other_number = |(one, other)| is_plural(one) != is_plural(other);
     (moved.is_empty() && stored.iter().zip(ours).any(is_other_number)).then_some(Difference::Number)
+}
+
+/// Whether two words differ as "colour" and "color" or a slip and its correction do, and not as "sync" and "async".
+fn is_respelled(one: &str, other: &str) -> bool {
+    // A letter in place of another makes a new word too often: "lower" and "lover".
+    let is_exchanged = one.len() == other.len() && strsim::levenshtein(one, other) == 1;
+    one.chars().count().min(other.chars().count()) >= SHORTEST_RESPELLED
+        && one.chars().next() == other.chars().next()
+        && strsim::osa_distance(one, other) == 1
+        && !is_exchanged
 }
 
 /// Dice's coefficient of two sentences' words.

@@ -7,7 +7,7 @@
 use lichen_core::is_negation;
 use lichen_core::text::without_emphasis;
 use lichen_decoding::{Alternative, ConstraintKind, Drafts, Enforcement, Options, Sentence, Trust, plain};
-use lichen_quality::{Copied, Difference, Overcopying, has_stray_word, validate};
+use lichen_quality::{Copied, Difference, Overcopying, StrayWords, validate};
 use rayon::prelude::*;
 
 use super::{Pipeline, Scope};
@@ -16,8 +16,8 @@ use super::{Pipeline, Scope};
 pub const MAX_SEARCHES: usize = 3;
 /// The number of drafts among which one that is not over-copied is sought.
 const LONG_LIST: usize = 12;
-/// A guided runner-up that scores within this of the best is the match with the changed words mended. One further behind
-/// tends to have a stray word of another match, and is taken only if nothing better turns up.
+/// The largest gap, in mean log probability of a piece, at which a runner-up replaces an over-copied draft. So close a
+/// runner-up is as a rule the stored translation with the changed word put right.
 const CLOSE_RUNNER_UP: f32 = 0.4;
 
 /// A way to search a sentence again.
@@ -55,7 +55,7 @@ pub fn repair(pipeline: &Pipeline, sentences: Vec<Sentence>, drafts: Vec<Drafts>
     let mut cases: Vec<_> =
         sentences.into_par_iter().zip(drafts).map(|(sentence, drafts)| Case::new(pipeline, sentence, drafts)).collect();
     for search in 2..=MAX_SEARCHES {
-        let plans: Vec<_> = cases.par_iter_mut().map(|case| case.plan(search == MAX_SEARCHES)).collect();
+        let plans: Vec<_> = cases.par_iter_mut().map(|case| case.plan(pipeline, search == MAX_SEARCHES)).collect();
         for remedy in [Remedy::Enforce, Remedy::NetworkAlone, Remedy::LessTrust, Remedy::LongList] {
             let planned = cases.iter_mut().zip(&plans).filter(|(_, plan)| **plan == Some(remedy));
             let chosen: Vec<&mut Case> = planned.map(|(case, _)| case).collect();
@@ -68,7 +68,7 @@ pub fn repair(pipeline: &Pipeline, sentences: Vec<Sentence>, drafts: Vec<Drafts>
             });
         }
     }
-    cases.iter_mut().for_each(Case::settle);
+    cases.iter_mut().for_each(|case| case.settle(pipeline));
     cases
 }
 
@@ -122,7 +122,7 @@ impl Case {
         }
     }
 
-    /// Finds out whether the best draft is over-copied, wholly or in one word of a correction, and lines up the
+    /// Finds out whether the best draft is over-copied, wholly or in one stray word, and lines up the
     /// remedies that suit the case and the decoder.
     fn diagnose(&mut self, pipeline: &Pipeline) {
         if pipeline.scope == Scope::WithoutMemory || pipeline.memory.is_empty() {
@@ -135,21 +135,26 @@ impl Case {
             None => Vec::new(),
             // "Fehler" is rightly the same in both numbers, so only a network that is given more say may change the draft.
             Some(Difference::Number) => vec![Remedy::LessTrust],
-            Some(Difference::Wording) => vec![Remedy::NetworkAlone, Remedy::LongList],
-            Some(Difference::Meaning) => vec![Remedy::LongList],
+            Some(Difference::Wording) => vec![Remedy::LongList, Remedy::NetworkAlone],
+            Some(Difference::Meaning) => vec![Remedy::LessTrust, Remedy::LongList],
         };
-        let supports = |remedy: &Remedy| pipeline.translator.supports(remedy.options(pipeline.options).trust);
-        self.remedies.retain(supports);
-        let network =
-            pipeline.validator.preferences.and_then(|one| one.network).filter(|_| supports(&Remedy::LessTrust));
-        if network.is_some_and(|network| has_stray_word(pipeline.memory, network, &self.source, &draft)) {
-            self.remedies.retain(|&remedy| remedy != Remedy::LessTrust);
+        if self.copied.is_none() && self.has_stray_word(pipeline, &draft) {
             self.remedies.push(Remedy::LessTrust);
         }
+        self.remedies.retain(|remedy| pipeline.translator.supports(remedy.options(pipeline.options).trust));
+    }
+
+    /// Only a guided search can borrow a single word of a match.
+    fn has_stray_word(&self, pipeline: &Pipeline, draft: &str) -> bool {
+        let network = pipeline.validator.preferences.and_then(|one| one.network);
+        network.filter(|_| pipeline.translator.supports(Trust::Reduced)).is_some_and(|network| {
+            StrayWords { memory: pipeline.memory, network, is_misled: self.copied.is_some() }
+                .are_in(&self.source, draft)
+        })
     }
 
     /// The next search, if the sentence needs one. A broken constraint comes before over-copying.
-    fn plan(&mut self, is_last: bool) -> Option<Remedy> {
+    fn plan(&mut self, pipeline: &Pipeline, is_last: bool) -> Option<Remedy> {
         let mut broken = self.broken();
         broken.retain(|&at| self.sentence.constraints[at].enforcement < Enforcement::Protected);
         if broken.is_empty() {
@@ -159,7 +164,7 @@ impl Case {
             // Enforcing one term can lose another, so the last search leaves nothing to chance.
             if is_last || broken.contains(&at) {
                 let is_firm = is_last || constraint.is_kept;
-                constraint.enforcement = if is_firm { Enforcement::Protected } else { Enforcement::Hinted };
+                constraint.enforcement = if is_firm { Enforcement::Protected } else { pipeline.translator.gentlest() };
             }
         }
         Some(Remedy::Enforce)
@@ -173,21 +178,26 @@ impl Case {
             return self.diagnose(pipeline);
         }
         let best = drafts.alternatives[0].score;
-        let is_copy = |draft: &Alternative| {
-            Overcopying(pipeline.memory).copied(&self.source, &without_emphasis(&draft.text).0).is_some()
+        let copied = |draft: &Alternative| {
+            Overcopying(pipeline.memory).copied(&self.source, &without_emphasis(&draft.text).0).map(|pair| pair.source)
         };
-        if remedy == Remedy::NetworkAlone && is_copy(&drafts.alternatives[0]) {
+        if remedy == Remedy::NetworkAlone && copied(&drafts.alternatives[0]) == copied(&self.drafts.alternatives[0]) {
             return self.adopt(self.drafts.clone());
         }
         let has_negation = |text: &str| text.split(|letter: char| !letter.is_alphabetic()).any(is_negation);
         let needs_negation = has_negation(&self.source) && has_negation(&self.drafts.alternatives[0].text);
-        drafts
-            .alternatives
-            .retain(|draft| (!needs_negation || has_negation(&draft.text)) && self.is_valid(draft) && !is_copy(draft));
-        let Some(behind) = drafts.alternatives.first().map(|draft| best - draft.score) else { return };
+        drafts.alternatives.retain(|draft| {
+            (!needs_negation || has_negation(&draft.text)) && self.is_valid(draft) && copied(draft).is_none()
+        });
+        let Some(first) = drafts.alternatives.first() else { return };
+        let behind = best - first.score;
         match remedy {
             Remedy::LessTrust if behind == 0.0 => self.adopt(drafts),
-            Remedy::LongList if behind <= CLOSE_RUNNER_UP => self.adopt(drafts),
+            Remedy::LongList
+                if behind <= CLOSE_RUNNER_UP && !self.has_stray_word(pipeline, &without_emphasis(&first.text).0) =>
+            {
+                self.adopt(drafts)
+            }
             Remedy::LessTrust => {}
             _ => _ = self.fallback.get_or_insert(drafts),
         }
@@ -200,14 +210,15 @@ impl Case {
     }
 
     /// Makes the best of what has been found, once the budget is spent.
-    fn settle(&mut self) {
+    fn settle(&mut self, pipeline: &Pipeline) {
         if let Some(drafts) = self.fallback.take().filter(|_| self.copied.is_some()) {
             self.adopt(drafts);
         }
         // A search that cannot place a word may ramble until it can. A preference is not worth that.
         let length = |drafts: &Drafts| drafts.alternatives[0].text.len();
         if let Some(first) = self.unforced.take_if(|first| length(&self.drafts) > length(first) * 4 / 3 + 30) {
-            self.adopt(first);
+            self.drafts = first;
+            self.diagnose(pipeline);
         }
         self.copied.take_if(|copied| copied.difference == Difference::Number);
     }

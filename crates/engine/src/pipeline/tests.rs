@@ -81,10 +81,11 @@ fn a_draft_that_no_search_mends_is_flagged_when_the_budget_is_spent() {
 
 #[test]
 fn an_overcopied_draft_gives_way_to_a_close_runner_up_unless_the_network_alone_agrees_with_it() {
-    let (found, searches) = run("Open project", &["Projekt schließen", "Projekt schließen|Projekt öffnen"]);
-    assert_eq!((found.text(), searches.len()), ("Projekt öffnen", 2));
+    let (found, searches) =
+        run("Open project", &["Projekt schließen", "Vorhaben öffnen", "Projekt schließen|Projekt öffnen"]);
+    assert_eq!((found.text(), searches.len()), ("Projekt öffnen", 3));
     let (found, searches) = run("Shut project", &["Projekt schließen"]);
-    assert_eq!((found.text(), found.is_overcopied, searches[2].1), ("Projekt schließen", false, Trust::None));
+    assert_eq!((found.text(), found.is_overcopied, searches[1].1), ("Projekt schließen", false, Trust::None));
 }
 
 #[test]

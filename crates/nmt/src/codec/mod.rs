@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use lichen_core::Piece;
 use lichen_core::text::{Format, Kind, single_spaced};
+use lichen_decoding::morphology::capitalized;
 use lichen_decoding::{TagPair, TokenizedDraft, protection};
 use lichen_neural::tokenizer::{Side, Tokenizer};
 use lichen_symbolic::Stems;
@@ -229,7 +230,7 @@ impl Codec {
             tokens.iter().any(|token| matches!(token, Token::Protected { index: other, .. } if *other == index))
         };
         let missing = (0..sentence.spans.len())
-            .filter(|&index| !written(index))
+            .filter(|&index| sentence.spans[index].offer.is_none() && !written(index))
             .map(|index| Token::Protected { index, spaced: true });
         let mut text = String::new();
         let mut ends = Vec::new();
@@ -237,7 +238,9 @@ impl Codec {
         for token in tokens.iter().copied().chain(missing) {
             match token {
                 Token::Protected { index, spaced } => {
-                    let ProtectedSpan { text: span_text, glued, .. } = &sentence.spans[index];
+                    let ProtectedSpan { text: span_text, glued, offer, .. } = &sentence.spans[index];
+                    let begins = offer.as_ref().is_some_and(|term| term.is_capital) && text.trim().is_empty();
+                    let span_text = &*if begins { capitalized(span_text) } else { span_text.into() };
 
                     if glued[0] {
                         text.truncate(text.trim_end_matches(' ').len());
@@ -271,8 +274,12 @@ impl Codec {
     pub(crate) fn read_as_number(&self, sentence: &mut EncodedSentence, chosen: usize, number: &str) {
         let Some(wanted) = stand_in(&self.tokenizer, number) else { return };
         let old = self.numbers.iter().chain(&self.letters).find(|one| one.target == sentence.spans[chosen].stand_in);
-        for (index, ProtectedSpan { position, stand_in, .. }) in sentence.spans.iter_mut().enumerate() {
-            let new = if index == chosen { Some(&wanted) } else { old.filter(|_| *stand_in == wanted.target) };
+        for (index, ProtectedSpan { position, stand_in, offer, .. }) in sentence.spans.iter_mut().enumerate() {
+            let new = if index == chosen {
+                Some(&wanted)
+            } else {
+                old.filter(|_| offer.is_none() && *stand_in == wanted.target)
+            };
             if let Some(StandIn { source, target }) = new {
                 let is_spaced = self
                     .tokenizer

@@ -1,5 +1,7 @@
 //! A source sentence as pieces, with its protected spans and the constraints on its translation.
 
+use std::ops::Range;
+
 use lichen_core::Piece;
 use lichen_core::text::Kind;
 use lichen_decoding::Span;
@@ -70,9 +72,28 @@ pub struct ProtectedSpan {
     pub(crate) glued: [bool; 2],
     /// The indices of the earlier spans that must be written before this one.
     pub(crate) follows: Vec<usize>,
-
+    /// Set if the span is a term that is only offered.
+    pub(crate) offer: Option<Offer>,
     sequential: bool,
     tag: bool,
+}
+
+/// A term that the network writes as its own words, may give an ending, and may leave out at a cost.
+#[derive(Clone)]
+pub(crate) struct Offer {
+    /// The source term's place among the pieces that the network reads.
+    pub source: Range<usize>,
+    /// The target term's pieces, without and with a space before it.
+    pub spellings: [Vec<Piece>; 2],
+    /// Whether it takes a capital if it comes first.
+    pub is_capital: bool,
+}
+
+impl Offer {
+    /// The pieces of its longer spelling, less the first.
+    pub fn extra_pieces(&self) -> usize {
+        self.spellings[0].len().max(self.spellings[1].len()).saturating_sub(1)
+    }
 }
 
 /// A span's class with or without a space before it. A lone character has only one form.
@@ -99,7 +120,7 @@ impl EncodedSentence {
             text: part.to_owned(),
             class,
             position: self.pieces.len(),
-            stand_in: Default::default(),
+
             // A network writes the same piece for a lone character as for a letter that it lacks, so none may begin a word.
             may_touch: [touched[0] || lone || tag, touched[1] || tag],
             glued: [
@@ -110,8 +131,36 @@ impl EncodedSentence {
 
             sequential: span.sequential,
             tag,
+            ..ProtectedSpan::default()
         });
         self.pieces.push(with_space(class, spaced));
+    }
+
+    pub(super) fn add_offer(&mut self, text: String, class: Piece, offer: Offer) {
+        self.spans.push(ProtectedSpan {
+            text,
+            class,
+            position: offer.source.start,
+            stand_in: offer.spellings.each_ref().map(|pieces| pieces.first().copied().unwrap_or_default()),
+            may_touch: [false, true],
+            offer: Some(offer),
+            ..ProtectedSpan::default()
+        });
+    }
+
+    /// The pieces of an offered term after its first, which the network is given when the term has been written.
+    pub(crate) fn rest(&self, token: Token) -> &[Piece] {
+        let Token::Protected { index, spaced } = token else { return &[] };
+        self.spans[index]
+            .offer
+            .as_ref()
+            .and_then(|term| term.spellings[usize::from(spaced)].get(1..))
+            .unwrap_or_default()
+    }
+
+    /// At most how many more pieces the network is given than the search writes tokens.
+    pub(crate) fn extra_pieces(&self) -> usize {
+        self.spans.iter().flat_map(|span| &span.offer).map(Offer::extra_pieces).sum()
     }
 
     pub(crate) fn protected_texts(&self) -> impl Iterator<Item = &str> {
@@ -127,6 +176,6 @@ impl EncodedSentence {
     }
 
     pub(crate) fn is_stand_in(&self, piece: Piece) -> bool {
-        self.spans.iter().any(|span| span.stand_in.contains(&piece))
+        self.spans.iter().any(|span| span.offer.is_none() && span.stand_in.contains(&piece))
     }
 }

@@ -118,7 +118,8 @@ impl Codec {
         let mut cursor = network.cursor(1);
         let start = cursor.start(&[&sentence.input])[0];
 
-        let prefix = Vec::from_iter(tokens[..word.start].iter().map(|&token| self.read_back(sentence, token)));
+        let read = |&token: &Token| [&[self.read_back(sentence, token)], sentence.rest(token)].concat();
+        let prefix = Vec::from_iter(tokens[..word.start].iter().flat_map(read));
         let before = prefix.iter().fold(start, |state, &piece| cursor.advance(state, piece));
         let spell = |letter: &&MissingLetter| {
             let mut pieces = Vec::new();

@@ -1,7 +1,7 @@
 //! The scorer that beam search runs on: a network held to the codec's rules and, given a guide, steered by a memory.
 
 mod fusion;
-
+mod terms;
 mod unguided;
 
 use std::rc::Rc;
@@ -174,6 +174,7 @@ impl<'a> ConstrainedCursor<'a> {
                 None => unguided::score_candidates(view, &mut node.candidates),
             }
             observe(state, &node.candidates, &self.workspace.columns);
+            terms::offer(view, &mut node.candidates);
 
             node.candidates.sort_by(|a, b| b.1.total_cmp(&a.1));
             self.nodes[state] = node;
@@ -203,6 +204,7 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
     fn advance(&mut self, parent: State, token: Token) -> State {
         let (context, before) = self.nodes[parent].origin();
         let after = self.network.advance(before, self.scorer.codec.read_back(&context.sentence, token));
+        let after = context.sentence.rest(token).iter().fold(after, |state, &piece| self.network.advance(state, piece));
 
         let state = self.nodes.add(Some(parent));
         let node = &mut self.nodes[state];
