@@ -26,7 +26,7 @@ pub struct Arguments {
     model: Model,
     /// How the two directions are combined
     #[arg(long, value_enum, default_value = "posterior", ignore_case = true)]
-    symmetrize: Way,
+    symmetrize: Symmetrization,
     /// Cut words to so many letters, or 0 for whole words [default: by the amount of text]
     #[arg(long, value_name = "N")]
     stem: Option<usize>,
@@ -79,35 +79,6 @@ impl From<Model> for align::Model {
     }
 }
 
-/// The names of the ways to symmetrize word links.
-#[derive(Clone, Copy, ValueEnum)]
-#[allow(missing_docs, reason = "clap would print the comments in --help; `Symmetrization` describes each")]
-pub enum Way {
-    Posterior,
-    Forward,
-    Reverse,
-    Intersection,
-    Union,
-    GrowDiag,
-    GrowDiagFinal,
-    GrowDiagFinalAnd,
-}
-
-impl From<Way> for Symmetrization {
-    fn from(way: Way) -> Self {
-        match way {
-            Way::Posterior => Self::Posterior,
-            Way::Forward => Self::Forward,
-            Way::Reverse => Self::Reverse,
-            Way::Intersection => Self::Intersection,
-            Way::Union => Self::Union,
-            Way::GrowDiag => Self::GrowDiag,
-            Way::GrowDiagFinal => Self::GrowDiagFinal,
-            Way::GrowDiagFinalAnd => Self::GrowDiagFinalAnd,
-        }
-    }
-}
-
 pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     // The outputs are opened first, so that a wrong path costs no wait.
     let saved = Output::optional(&arguments.save)?;
@@ -127,7 +98,7 @@ pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> 
 
     let mut lexicon = listed.map(|file| (file, Lexicon::default()));
     let mut text = String::new();
-    for (number, links) in aligner.align(&corpus, arguments.symmetrize.into()).enumerate() {
+    for (number, links) in aligner.align(&corpus, arguments.symmetrize).enumerate() {
         lexicon.iter_mut().for_each(|(_, lexicon)| lexicon.add(corpus.pair(number), &links));
         if let Some(file) = drawn.take_if(|_| number + 1 == arguments.line) {
             let [source, target] =

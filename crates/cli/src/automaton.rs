@@ -4,7 +4,7 @@ use std::io;
 use std::io::Write;
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use lichen_core::{Reporter, Result};
 use lichen_formats::Output;
 use lichen_tools::lm;
@@ -26,7 +26,7 @@ pub struct Arguments {
     output: PathBuf,
     /// How hidden vectors are merged into states
     #[arg(long, value_enum, default_value = "cluster", ignore_case = true)]
-    by: Method,
+    by: Discretization,
     /// The most states
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = between_one_and(5000))]
     states: usize,
@@ -53,23 +53,9 @@ pub struct Arguments {
     json: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Method {
-    /// A bit for each of the most telling units
-    Quantize,
-    /// k-means
-    Cluster,
-    /// A hidden Markov model of the vectors
-    Hmm,
-}
-
 pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let Arguments { model, text, output, states, dev, draw, dot, fst, .. } = arguments;
-    let discretization = match arguments.by {
-        Method::Quantize => Discretization::Quantize,
-        Method::Cluster => Discretization::Cluster,
-        Method::Hmm => Discretization::Hmm,
-    };
+    let discretization = arguments.by;
     let symbols = fst.as_ref().map(|path| path.with_added_extension("syms"));
     let draw = Output::optional(draw)?;
     let dot = Output::optional(dot)?;

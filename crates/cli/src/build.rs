@@ -62,7 +62,7 @@ pub struct BuildOptions {
     base: Option<BaseRequest>,
     /// Train a network from scratch, and join it to a phrase system
     #[arg(long, value_enum, value_name = "NETWORK", ignore_case = true)]
-    train: Option<Network>,
+    train: Option<Architecture>,
     /// The time for the whole build [default with --train: 10]. With --base, it fine-tunes the network
     #[arg(long, value_name = "N", value_parser = above_zero)]
     minutes: Option<f32>,
@@ -77,7 +77,7 @@ pub struct BuildOptions {
     dev: Vec<PathBuf>,
     /// The gate, which weighs the memory against the network
     #[arg(long, value_enum, default_value = "refined", ignore_case = true)]
-    gate: Gate,
+    gate: GateRequest,
     /// A gate from `lichen gate`, in place of the shipped one
     #[arg(long, value_name = "FILE")]
     gate_file: Option<PathBuf>,
@@ -92,10 +92,10 @@ pub struct BuildOptions {
     no_transliteration: bool,
     /// How a phrase-based engine's weights are fitted
     #[arg(long, value_enum, default_value = "mira", ignore_case = true)]
-    tune: Tuner,
+    tune: Tuning,
     /// The metric that they are fitted to
     #[arg(long, value_enum, default_value = "bleu", ignore_case = true)]
-    tune_for: Metric,
+    tune_for: Objective,
     /// The model whose word links the phrases come from
     #[arg(long, value_enum, default_value = "joint", ignore_case = true)]
     aligner: align::Model,
@@ -140,12 +140,6 @@ pub struct BuildOptions {
 const TRAINING: &str = "How its network is trained";
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Network {
-    Rnn,
-    Transformer,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
 enum Counts {
     /// The lexicon, added to the logits
     Bias,
@@ -173,29 +167,6 @@ impl Counts {
     }
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Gate {
-    /// As it comes, at once
-    Shipped,
-    /// Trained further on the memory, if that is large enough
-    Refined,
-    /// Guided then has just the counts that the network was trained with
-    None,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Tuner {
-    Mira,
-    Mert,
-    None,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Metric {
-    Bleu,
-    Chrf,
-}
-
 impl BuildOptions {
     pub fn config(self, seed: u64) -> Result<BuildConfig> {
         let missing = || Error::new("a language is missing; give both, as in --from en --to de");
@@ -203,31 +174,17 @@ impl BuildOptions {
             BuildConfig::new(LanguagePair { from: self.from.ok_or_else(missing)?, to: self.to.ok_or_else(missing)? });
         config.parallel = self.parallel.as_chunks().0.to_vec();
         config.dev = self.dev.try_into().ok();
-        config.gate = match self.gate {
-            Gate::Shipped => GateRequest::Shipped,
-            Gate::Refined => GateRequest::Refined,
-            Gate::None => GateRequest::None,
-        };
+        config.gate = self.gate;
         config.base = self.base;
         config.memories = self.memory;
         config.gate_file = self.gate_file;
         config.seed = seed;
         config.phrase_options.mono = self.mono;
         config.tokenized = self.tokenized;
-        config.phrase_options.tuning = match self.tune {
-            Tuner::Mira => Tuning::Mira,
-            Tuner::Mert => Tuning::Mert,
-            Tuner::None => Tuning::None,
-        };
+        config.phrase_options.tuning = self.tune;
         config.phrase_options.no_transliteration = self.no_transliteration;
-        config.phrase_options.objective = match self.tune_for {
-            Metric::Bleu => Objective::Bleu,
-            Metric::Chrf => Objective::Chrf,
-        };
-        config.train = self.train.map(|network| match network {
-            Network::Rnn => Architecture::Rnn,
-            Network::Transformer => Architecture::Transformer,
-        });
+        config.phrase_options.objective = self.tune_for;
+        config.train = self.train;
         config.minutes = self.minutes;
         config.phrase_options.aligner = self.aligner.into();
         config.phrases = self.phrases;

@@ -7,8 +7,6 @@ use lichen_core::{Reporter, Result};
 use lichen_engine::{Engine, Method, Precision};
 use lichen_formats::Output;
 
-use crate::translate::MethodName;
-
 #[derive(Args)]
 pub struct Arguments {
     /// The test set, a sentence to a line
@@ -22,7 +20,7 @@ pub struct Arguments {
     engine: PathBuf,
     /// The methods to compare [default: all that the engine has]
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
-    methods: Vec<MethodName>,
+    methods: Vec<Method>,
     /// Write a page with plots, pictures and examples
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
@@ -38,7 +36,7 @@ pub fn run(
 ) -> Result<()> {
     let page = Output::optional(&report)?;
     let mut engine = Engine::open(&engine, Precision::Int8, reporter)?;
-    let methods = Vec::from_iter(methods.into_iter().map(Method::from));
+
     lichen_engine::prepare_for(&mut engine, &methods, seed, reporter)?;
     let comparison = lichen_engine::compare(&engine, &source, &reference, &methods, seed, reporter)?;
     page.map_or(Ok(()), |page| crate::send_all(page, comparison.report(&engine).as_bytes()))?;

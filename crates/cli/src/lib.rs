@@ -35,12 +35,10 @@ use lichen_engine::Device;
 use lichen_formats::Output;
 use lichen_tools::align::Sharding;
 
-pub use crate::align::Way as SymmetrizationName;
 pub use crate::classify::report as classifier_report;
 pub use crate::score::Tokenizer as TokenizerName;
 pub use crate::tag::report as tagger_report;
 pub use crate::transduce::report as transducer_report;
-pub use crate::translate::MethodName;
 
 /// Machine translation that writes in the wording of your translation memory
 #[derive(Parser)]

@@ -40,7 +40,7 @@ pub struct Arguments {
     glossary: Vec<PathBuf>,
     /// How to translate
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
-    method: MethodName,
+    method: Method,
     /// Hypotheses that the search keeps [default: 4 for a network, and the engine's own number for phrases]
     #[arg(long, value_name = "N", value_parser = between_one_and(MOST_FOR_PHRASES))]
     beam: Option<usize>,
@@ -73,42 +73,6 @@ pub struct Arguments {
     precision: PrecisionName,
     #[command(flatten)]
     build_options: BuildOptions,
-}
-
-/// The names of the translation methods.
-#[derive(Clone, Copy, ValueEnum)]
-pub enum MethodName {
-    /// The method that the build chose, or else the usual one for such an engine
-    Auto,
-    /// The memory steers the network
-    Guided,
-    /// The network alone
-    Neural,
-    /// Counts alone
-    Phrase,
-    /// The network scores the phrase decoder's best 100
-    Rerank,
-    /// The network scores the phrase decoder's lattice
-    Lattice,
-    /// The network scores inside the phrase decoder's search
-    Joint,
-    /// Of what guided, rerank and joint find, the translation most like the rest
-    Mbr,
-}
-
-impl From<MethodName> for Method {
-    fn from(name: MethodName) -> Self {
-        match name {
-            MethodName::Auto => Self::Auto,
-            MethodName::Guided => Self::Guided,
-            MethodName::Neural => Self::Neural,
-            MethodName::Phrase => Self::Phrase,
-            MethodName::Rerank => Self::Rerank,
-            MethodName::Lattice => Self::Lattice,
-            MethodName::Joint => Self::Joint,
-            MethodName::Mbr => Self::Mbr,
-        }
-    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -150,7 +114,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         build_options,
     } = arguments;
     let options = Options {
-        method: method.into(),
+        method,
         beam,
         n_best: n_best.unwrap_or(1),
         batch: batch.unwrap_or(0),

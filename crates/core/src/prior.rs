@@ -28,7 +28,7 @@ pub trait Prior {
     fn advance(&self, _state: &mut [f32], _piece: Piece, _links: &mut [f32]) {}
 
     /// Adds the pieces that this evidence favours.
-    fn propose(&mut self, state: &[f32], step: Step, candidates: &mut Vec<Piece>);
+    fn propose(&mut self, _state: &[f32], _step: Step, _candidates: &mut Vec<Piece>) {}
 
     /// Adds the candidates' features: the same columns every time, with a row for each candidate. It is called after
     /// `propose` for the same step.

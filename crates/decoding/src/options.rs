@@ -8,6 +8,7 @@ pub const RUNNERS_UP: usize = 3;
 /// A way to translate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Method {
     /// The method that the build chose, or else the usual one for such an engine.
     Auto,
@@ -23,7 +24,7 @@ pub enum Method {
     Lattice,
     /// The network is a feature of the phrase decoder's search.
     Joint,
-    /// Minimum Bayes risk: of what `Guided`, `Rerank` and `Joint` find, the translation most like the rest.
+    /// Minimum Bayes risk: of what the guided, rerank and joint methods find, the translation most like the rest.
     Mbr,
 }
 

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use lichen_core::words;
 use lichen_formats::svg;
-use lichen_mt::SymmetrizationName;
 use lichen_tools::align::{self, Corpus};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -24,11 +23,11 @@ impl Aligner {
 
     fn align(&self, py: Python, pairs: Vec<(String, String)>, symmetrize: &str) -> PyResult<Vec<Vec<(u32, u32)>>> {
         let aligner = self.0.clone();
-        let way = named::<SymmetrizationName>("symmetrize", symmetrize)?;
+        let way = named("symmetrize", symmetrize)?;
         work::run(py, move || {
             let mut corpus = Corpus::default();
             pairs.iter().for_each(|(source, target)| corpus.push([source, target]));
-            Ok(aligner.align(&corpus, way.into()).map(|links| links.into_iter().map(Into::into).collect()).collect())
+            Ok(aligner.align(&corpus, way).map(|links| links.into_iter().map(Into::into).collect()).collect())
         })
     }
 }

@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 
 use lichen_core::Result;
 use lichen_engine::{Alternative, Correction, LiveEngine, Options, Precision, Translation};
-use lichen_mt::MethodName;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -120,7 +119,7 @@ impl Engine {
         work: impl FnOnce(&lichen_engine::Engine, Options) -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let open = self.0.clone();
-        let options = Options { method: named::<MethodName>("method", &method)?.into(), beam, ..Options::default() };
+        let options = Options { method: named("method", &method)?, beam, ..Options::default() };
         work::run(py, move || work(&*open.engine(terms)?, options))
     }
 }

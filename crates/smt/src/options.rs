@@ -25,6 +25,7 @@ pub struct PhraseOptions {
 
 /// The algorithm that fits the feature weights to the dev pairs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Tuning {
     /// Batch MIRA, a large-margin method on n-best lists.
     #[default]
@@ -37,6 +38,7 @@ pub enum Tuning {
 
 /// The metric that tuning maximises.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Objective {
     /// Corpus BLEU, tokenized as suits the target language.
     #[default]

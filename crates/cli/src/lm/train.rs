@@ -56,7 +56,7 @@ struct Counts {
 struct Network {
     /// The output layer. The last two train faster [default: softmax up to 4,000 words, and then sampled]
     #[arg(long = "output", value_name = "LAYER", value_enum, ignore_case = true)]
-    output_layer: Option<OutputName>,
+    output_layer: Option<OutputLayer>,
     /// Of a feed-forward model's hidden layers [default: tanh]
     #[arg(long, value_enum, ignore_case = true)]
     activation: Option<ActivationName>,
@@ -82,13 +82,6 @@ enum Kind {
     Elman,
     Gru,
     Lstm,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum OutputName {
-    Softmax,
-    Sampled,
-    Hierarchical,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -130,11 +123,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         }
         _ => {}
     }
-    let output = network.output_layer.map(|name| match name {
-        OutputName::Softmax => OutputLayer::Softmax,
-        OutputName::Sampled => OutputLayer::Sampled,
-        OutputName::Hierarchical => OutputLayer::Hierarchical,
-    });
+    let output = network.output_layer;
     let activation = match network.activation {
         None | Some(ActivationName::Tanh) => Activation::Tanh,
         Some(ActivationName::Sigmoid) => Activation::Sigmoid,

@@ -59,6 +59,7 @@ pub struct BuildConfig {
 
 /// The kind of network that a build trains from scratch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Architecture {
     /// A recurrent encoder and decoder with attention.
     Rnn,
@@ -68,6 +69,7 @@ pub enum Architecture {
 
 /// Which gate a build gives its network.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum GateRequest {
     /// The general gate, unchanged.
     Shipped,

@@ -48,6 +48,7 @@ pub enum Activation {
 /// How a model turns its hidden vector into word probabilities.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum OutputLayer {
     /// A softmax over the whole vocabulary.
     Softmax,

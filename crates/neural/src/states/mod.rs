@@ -23,6 +23,7 @@ const MIN_VECTORS: usize = 10;
 
 /// How hidden vectors become discrete states.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Discretization {
     /// By one bit for each of the most informative units.
     Quantize,

@@ -3,8 +3,10 @@
 //! `sentencepiece-rs` cuts far more slowly. `kitoken` takes twice as long to load, and keeps a word whole if it is a
 //! piece even where no joins lead to it, so it departs from SentencePiece once pieces have been renamed.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+
+use ordered_float::OrderedFloat;
 
 use super::scores::Scores;
 
@@ -88,10 +90,15 @@ impl Segmenter {
         let join_at = |symbols: &[Option<Symbol>], start: usize| {
             let left = symbols[start].filter(|symbol| !symbol.fixed)?;
             let end = symbols[left.end].filter(|symbol| !symbol.fixed)?.end;
-            Some(Join { score: self.pieces.score(&word[start..end])?, start, middle: left.end, end })
+            Some(Join {
+                score: self.pieces.score(&word[start..end])?.into(),
+                start: Reverse(start),
+                middle: left.end,
+                end,
+            })
         };
         let mut joins: BinaryHeap<Join> = (0..word.len()).filter_map(|start| join_at(&symbols, start)).collect();
-        while let Some(Join { start, middle, end, .. }) = joins.pop() {
+        while let Some(Join { start: Reverse(start), middle, end, .. }) = joins.pop() {
             let (Some(left), Some(right)) = (symbols[start], symbols[middle]) else { continue };
             if right.end != end {
                 continue;
@@ -122,29 +129,10 @@ struct Symbol {
 }
 
 /// Two neighbours that spell a piece. The greatest has the best score and, among equals, comes first in the word.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Join {
-    score: f32,
-    start: usize,
+    score: OrderedFloat<f32>,
+    start: Reverse<usize>,
     middle: usize,
     end: usize,
 }
-
-impl Ord for Join {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.score.total_cmp(&other.score).then(other.start.cmp(&self.start))
-    }
-}
-
-impl PartialOrd for Join {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Join {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Join {}

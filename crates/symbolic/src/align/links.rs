@@ -7,6 +7,7 @@ pub type Links = Vec<[u32; 2]>;
 
 /// How the alignments of the two directions are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Symmetrization {
     /// The links whose two posteriors have a geometric mean above a half.
     Posterior,
@@ -20,9 +21,9 @@ pub enum Symmetrization {
     Union,
     /// The intersection, grown by neighbouring links of the union that reach an unlinked word (Koehn et al., 2005).
     GrowDiag,
-    /// `GrowDiag`, and then any link of the union that still has an unlinked word.
+    /// The grown intersection, and then any link of the union that still has an unlinked word.
     GrowDiagFinal,
-    /// `GrowDiag`, and then any link of the union whose two words are both still unlinked.
+    /// The grown intersection, and then any link of the union whose two words are both still unlinked.
     GrowDiagFinalAnd,
 }
 

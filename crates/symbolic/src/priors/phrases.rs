@@ -58,8 +58,6 @@ impl<'a> PhrasePrior<'a> {
 }
 
 impl Prior for PhrasePrior<'_> {
-    fn propose(&mut self, _: &[f32], _: Step, _: &mut Vec<Piece>) {}
-
     fn describe(&mut self, _: &[f32], step: Step, candidates: &[Piece], columns: &mut Columns) {
         self.ours.values_mut().for_each(|entry| entry.1 = 0.0);
         for (i, stem) in self.source.iter().enumerate() {

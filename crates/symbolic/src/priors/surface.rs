@@ -33,8 +33,6 @@ fn is_mark(shape: Shape) -> bool {
 }
 
 impl Prior for SurfacePrior<'_> {
-    fn propose(&mut self, _: &[f32], _: Step, _: &mut Vec<Piece>) {}
-
     fn describe(&mut self, _: &[f32], step: Step, candidates: &[Piece], columns: &mut Columns) {
         let Step { prefix, attention, focus, uncovered } = step;
         let shapes: Vec<Shape> = candidates.iter().map(|&piece| self.stems.target(piece).1).collect();
