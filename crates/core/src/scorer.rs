@@ -32,7 +32,7 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
     /// The state of each sentence's empty prefix.
     fn start(&mut self, sources: &[&Source]) -> Vec<State>;
 
-    /// A state that stands for any prefix, to guess at a phrase's score before its place is known. Few models have one.
+    /// A state that stands for any prefix, for the future-cost estimate of a phrase. Few models have one.
     fn anywhere(&mut self) -> Option<State> {
         None
     }

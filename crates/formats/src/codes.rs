@@ -70,8 +70,9 @@ pub(crate) enum Hidden {
     Sequential,
 }
 
+/// A stretch of a passage: either text to translate, or an inline code.
 #[derive(Clone, Debug)]
-pub(crate) enum Piece {
+pub(crate) enum Fragment {
     Text(String),
     Code(Code),
 }
@@ -96,7 +97,7 @@ pub(crate) fn half_of_pair(native: &str) -> Option<(Role, &str)> {
     tag.split_whitespace().next().filter(|name| !["br", "hr", "img", "input"].contains(name)).map(|name| (role, name))
 }
 
-impl Piece {
+impl Fragment {
     pub fn text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
@@ -117,8 +118,8 @@ impl Display for StandIn {
 }
 
 /// Whether some pieces hold nothing but codes and white space.
-pub(crate) fn is_blank(pieces: &[Piece]) -> bool {
-    pieces.iter().filter_map(Piece::text).all(|text| text.trim().is_empty())
+pub(crate) fn is_blank(pieces: &[Fragment]) -> bool {
+    pieces.iter().filter_map(Fragment::text).all(|text| text.trim().is_empty())
 }
 
 /// The stand-ins of a text, from the number `first` on.
@@ -136,13 +137,13 @@ pub(crate) fn stand_ins(text: &str, first: usize) -> impl Iterator<Item = (Range
 }
 
 /// The lowest number above any in text that only looks like a stand-in.
-pub(crate) fn first_free(pieces: &[Piece]) -> usize {
-    let text: String = pieces.iter().filter_map(Piece::text).collect();
+pub(crate) fn first_free(pieces: &[Fragment]) -> usize {
+    let text: String = pieces.iter().filter_map(Fragment::text).collect();
     stand_ins(&text, 0).map(|found| found.1.number + 1).max().unwrap_or(1)
 }
 
 /// For each piece that is half of a well nested pair, the place of the other half.
-pub(crate) fn partners<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<Option<usize>> {
+pub(crate) fn partners<'a>(pieces: impl Iterator<Item = &'a Fragment>) -> Vec<Option<usize>> {
     let mut open = Vec::<(usize, &str)>::new();
     let mut partners = Vec::new();
     for (index, piece) in pieces.enumerate() {
@@ -165,20 +166,20 @@ pub(crate) fn partners<'a>(pieces: impl Iterator<Item = &'a Piece>) -> Vec<Optio
 
 /// The pieces with one code for each verbatim element and all that it holds, as in a page of HTML. The element's text
 /// is written as XML.
-pub(crate) fn with_verbatim_joined(pieces: Vec<Piece>) -> Vec<Piece> {
+pub(crate) fn with_verbatim_joined(pieces: Vec<Fragment>) -> Vec<Fragment> {
     let partners = partners(pieces.iter());
     let mut joined = Vec::new();
     let mut pieces = pieces.into_iter().enumerate();
     while let Some((at, piece)) = pieces.next() {
         match (piece, partners[at]) {
-            (Piece::Code(mut code), Some(end)) if code.is_verbatim && at < end => {
+            (Fragment::Code(mut code), Some(end)) if code.is_verbatim && at < end => {
                 for (_, inner) in pieces.by_ref().take(end - at) {
                     match inner {
-                        Piece::Text(text) => code.written.push(Part::Written(escaped(&text))),
-                        Piece::Code(inner) => code.written.extend(inner.written),
+                        Fragment::Text(text) => code.written.push(Part::Written(escaped(&text))),
+                        Fragment::Code(inner) => code.written.extend(inner.written),
                     }
                 }
-                joined.push(Piece::Code(Code { role: Role::Alone, ..code }));
+                joined.push(Fragment::Code(Code { role: Role::Alone, ..code }));
             }
             (piece, _) => joined.push(piece),
         }
@@ -187,7 +188,7 @@ pub(crate) fn with_verbatim_joined(pieces: Vec<Piece>) -> Vec<Piece> {
 }
 
 /// The text with its stand-ins, and the stand-in of each piece that is a code. Half of a pair stands alone.
-pub(crate) fn marked(pieces: &[Piece], first: usize) -> (String, Vec<Option<StandIn>>) {
+pub(crate) fn marked(pieces: &[Fragment], first: usize) -> (String, Vec<Option<StandIn>>) {
     let mut text = String::new();
     let mut marks = Vec::<Option<StandIn>>::new();
     let mut numbers = first..;
@@ -208,7 +209,7 @@ pub(crate) fn marked(pieces: &[Piece], first: usize) -> (String, Vec<Option<Stan
 ///
 /// A code of the target takes the stand-in of the source's with the same key, or else of the first that is left. One
 /// that the source lacks could never be written again, and is left out.
-pub(crate) fn pair(source: &[Piece], target: &[Piece]) -> Pair {
+pub(crate) fn pair(source: &[Fragment], target: &[Fragment]) -> Pair {
     let first = first_free(source).max(first_free(target));
     let (source_text, source_marks) = marked(source, first);
     let (_, own_marks) = marked(target, first);
@@ -250,7 +251,7 @@ pub(crate) fn pair(source: &[Piece], target: &[Piece]) -> Pair {
     Pair { source: source_text, target: text, first_code, ..Pair::default() }
 }
 
-fn keyed<'a>(pieces: &'a [Piece], marks: &'a [Option<StandIn>]) -> impl Iterator<Item = (&'a str, StandIn)> {
+fn keyed<'a>(pieces: &'a [Fragment], marks: &'a [Option<StandIn>]) -> impl Iterator<Item = (&'a str, StandIn)> {
     let codes = pieces.iter().zip(marks).filter_map(|(piece, mark)| Some((&*piece.code()?.key, (*mark)?)));
     codes.filter(|code| code.1.role != Role::Closes)
 }
@@ -272,13 +273,13 @@ pub(crate) fn spliced_parts(
 }
 
 /// The pieces of a text in which some ranges, which are in order, are codes.
-pub(crate) fn with_codes(text: &str, codes: impl IntoIterator<Item = (Range<usize>, Code)>) -> Vec<Piece> {
+pub(crate) fn with_codes(text: &str, codes: impl IntoIterator<Item = (Range<usize>, Code)>) -> Vec<Fragment> {
     let mut pieces = Vec::new();
     let mut done = 0;
     for (range, code) in codes {
-        pieces.extend([Piece::Text(text[done..range.start].into()), Piece::Code(code)]);
+        pieces.extend([Fragment::Text(text[done..range.start].into()), Fragment::Code(code)]);
         done = range.end;
     }
-    pieces.push(Piece::Text(text[done..].into()));
+    pieces.push(Fragment::Text(text[done..].into()));
     pieces
 }

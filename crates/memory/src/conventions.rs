@@ -47,7 +47,7 @@ impl Conventions {
     /// A stored translation as pairs of segments, in the form that messages are translated in.
     pub fn segments(&self, source: &str, target: &str) -> Vec<(String, String)> {
         let [source, target] =
-            self.unmarked(source, target).map(|text| self.with_numbers(&text, Format::default()).unwrap_or(text));
+            self.unmarked(source, target).map(|text| self.with_positions(&text, Format::default()).unwrap_or(text));
         let plain = |text: String| without_emphasis(&text).0.trim_end_matches(' ').to_owned();
         let italics = self.italics.within(&source);
         aligned_segments(&breakable(&source), &target)
@@ -58,7 +58,7 @@ impl Conventions {
 
     /// The text with `%1$s` and `%2$d` for `%s` and `%d`, so that a translation may reorder them, if the project can
     /// use that.
-    pub fn with_numbers(&self, text: &str, format: Format) -> Option<String> {
+    pub fn with_positions(&self, text: &str, format: Format) -> Option<String> {
         let allowed = format.allows_numbering() || self.numbers_arguments && format == Format::default();
         let positional = positional(text, format);
         let can_number = |directive: &str| !directive.contains('$') && numbered(directive, 1).contains('$');
@@ -68,8 +68,8 @@ impl Conventions {
     }
 }
 
-/// Undoes [`Conventions::with_numbers`], unless the translation has reordered its arguments.
-pub fn without_numbers(text: String, format: Format) -> String {
+/// Undoes [`Conventions::with_positions`], unless the translation has reordered its arguments.
+pub fn without_positions(text: String, format: Format) -> String {
     let found = positional(&text, format);
     match found.is_sorted_by_key(|(_, argument)| *argument) {
         true => rewrite(&text, &found, |directive, _| unnumbered(directive).into_owned()),

@@ -14,7 +14,7 @@ mod preferences;
 mod request;
 mod words;
 
-pub use conventions::{Conventions, without_numbers};
+pub use conventions::{Conventions, without_positions};
 pub use entry::{Entry, Rank, key};
 pub use export::{check_export, export_tmx};
 pub use glossary::{Glossary, GlossaryEntry};

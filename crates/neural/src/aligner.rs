@@ -142,8 +142,8 @@ impl Aligner {
         tape.flatten(&losses)
     }
 
-    /// For each pair and side, `[words, other side's words + 1]`: the probability of each link, and last of having
-    /// none.
+    /// For each pair and side, `[words, other side's words + 1]`: the probability of each link. The last column is the
+    /// null alignment.
     pub fn posteriors(&self, pairs: &[&Pair]) -> Vec<[Vec<Vec<f32>>; 2]> {
         let mut tape = Tape::inference(&self.weights);
         let encoded = [0, 1].map(|side| self.encode(&mut tape, pairs, side));

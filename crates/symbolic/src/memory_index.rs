@@ -12,8 +12,8 @@ use crate::stems::{Stem, hash};
 const SAMPLE: usize = 64;
 const END: Stem = Stem(0);
 
-/// An index of a translation memory, for fuzzy matching and co-occurrence. A word is any number that all of its forms
-/// share.
+/// An index of a translation memory, for fuzzy matching and co-occurrence. Words are ids, and all forms of a word
+/// share one.
 pub struct MemoryIndex {
     sources: Arc<FuzzyIndex>,
     /// Each pair's distinct target words.

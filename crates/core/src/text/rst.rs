@@ -6,7 +6,7 @@ use super::chars::{identifier, is_unspaced};
 use super::inline::{is_stress, role_name};
 use super::{Format, Kind, protected_spans, spliced};
 
-/// The long spelling of `*word*`. As a role it is one protected span.
+/// reStructuredText's `:emphasis:` role, which means what `*word*` does but is kept whole as one protected span.
 const ROLE: &str = ":emphasis:`";
 /// The roles which show that a text describes a program's interface.
 const API_ROLES: [&str; 6] = [":attr:`", ":class:`", ":data:`", ":exc:`", ":func:`", ":meth:`"];

@@ -25,7 +25,7 @@ pub struct Message<'a> {
 pub struct Part {
     pub text: String,
     /// The index of the part's sentence in the layout.
-    pub segment: usize,
+    pub sentence: usize,
     /// Whether a space comes between this part and the one before it in that sentence.
     pub is_spaced: bool,
     /// The part's translation, if it has no words or is a lone term.
@@ -48,20 +48,20 @@ impl<'a> Message<'a> {
         let conventions = pipeline.memory.conventions();
         let text = composed(&source, format);
         let (text, mnemonic) = conventions.mnemonics.strip(&text);
-        let with_numbers = conventions.with_numbers(&text, format);
-        let layout = Layout::of(with_numbers.as_deref().unwrap_or(&text));
+        let with_positions = conventions.with_numbers(&text, format);
+        let layout = Layout::of(with_positions.as_deref().unwrap_or(&text));
         let italics = conventions.italics.within(&text);
-        for (segment, text) in layout.segments().iter().enumerate() {
-            message.add_parts(pipeline, &italics.prepared(text), segment);
+        for (sentence, text) in layout.segments().iter().enumerate() {
+            message.add_parts(pipeline, &italics.prepared(text), sentence);
         }
         if let Some(count) = plural.and_then(|plural| plural.count(&source, format, request.plural_form, reader)) {
             message.set_count(count);
         }
-        Self { layout: Some(layout), mnemonic, is_numbered: with_numbers.is_some(), ..message }
+        Self { layout: Some(layout), mnemonic, is_numbered: with_positions.is_some(), ..message }
     }
 
     /// Adds a sentence, halving it until each part is short enough for the decoder.
-    fn add_parts(&mut self, pipeline: &Pipeline, text: &str, segment: usize) {
+    fn add_parts(&mut self, pipeline: &Pipeline, text: &str, sentence: usize) {
         let format = self.request.format;
         let mut waiting = vec![(text, false)];
         while let Some((text, is_spaced)) = waiting.pop() {
@@ -77,7 +77,7 @@ impl<'a> Message<'a> {
                 true => look_up::term(pipeline, text, format),
                 false => Some(Drafts::given(text, Origin::Copied)),
             };
-            self.parts.push(Part { text: text.to_owned(), segment, is_spaced, known, searched: 0, count: None });
+            self.parts.push(Part { text: text.to_owned(), sentence, is_spaced, known, searched: 0, count: None });
         }
     }
 

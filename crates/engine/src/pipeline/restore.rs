@@ -2,7 +2,7 @@
 
 use lichen_core::text::{restored_rst, with_no_break_spaces};
 use lichen_decoding::{Alternative, Drafts, Origin, RUNNERS_UP, Sentence, Translation};
-use lichen_memory::{Conventions, Memory, Paradigms, with_count_for_one, without_numbers};
+use lichen_memory::{Conventions, Memory, Paradigms, with_count_for_one, without_positions};
 use lichen_quality::{renotated, validate, without_debris};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -27,7 +27,8 @@ pub fn translations(pipeline: &Pipeline, messages: &[Message], mut cases: Vec<Ca
     messages.par_iter().map(|message| translation(pipeline, message, &cases)).collect()
 }
 
-/// A draft without debris, with its count's noun inflected, and with its numbers in the target's notation.
+/// Removes the catalogue markers that OPUS-MT adds, inflects the noun after a plural's count, and writes numbers in the
+/// target's notation.
 fn finished(memory: &Memory, paradigms: Option<&Paradigms>, sentence: &Sentence, draft: &str) -> String {
     let &Sentence { text: ref source, format, count, .. } = sentence;
     let is_attested = |text: &str| {
@@ -91,11 +92,11 @@ fn assemble(pipeline: &Pipeline, message: &Message, drafts: &[&Drafts]) -> Vec<A
 fn render(conventions: &Conventions, message: &Message, chosen: &[&Alternative]) -> Alternative {
     let Message { request, parts, layout, mnemonic, is_numbered } = message;
     let mut segments = vec![String::new(); layout.as_ref().map_or(1, |layout| layout.segments().len())];
-    for (Part { text, segment, is_spaced, .. }, draft) in parts.iter().zip(chosen) {
+    for (Part { text, sentence, is_spaced, .. }, draft) in parts.iter().zip(chosen) {
         let source = if layout.is_some() { text } else { "" };
         let text = with_no_break_spaces(source, draft.text.clone());
 
-        segments[*segment].extend([if *is_spaced { " " } else { "" }, &text]);
+        segments[*sentence].extend([if *is_spaced { " " } else { "" }, &text]);
     }
     let mut text = match layout {
         Some(layout) => {
@@ -105,7 +106,7 @@ fn render(conventions: &Conventions, message: &Message, chosen: &[&Alternative])
         None => segments.concat(),
     };
     if *is_numbered {
-        text = without_numbers(text, request.format);
+        text = without_positions(text, request.format);
     }
     if let Some(mnemonic) = mnemonic {
         text = conventions.mnemonics.restore(&text, mnemonic);

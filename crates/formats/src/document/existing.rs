@@ -6,7 +6,7 @@ use lichen_core::{LanguagePair, Result};
 
 use super::{Document, HAS_TARGET, Merge, Optional, Passage, Plan, declarations};
 use crate::Pair;
-use crate::codes::{self, Piece};
+use crate::codes::{self, Fragment};
 
 impl Document {
     /// The document whose [draft](Self::draft) is `existing` with only what is missing added. Both have one format.
@@ -98,11 +98,11 @@ fn pair(source: &Passage, target: &Passage) -> Pair {
     Pair { context: source.context().map(str::to_owned), plural_form, ..pair }
 }
 
-fn pieces(passage: &Passage) -> Vec<Piece> {
+fn pieces(passage: &Passage) -> Vec<Fragment> {
     let mut pieces = Vec::new();
     for (text, code) in passage.split(&passage.text) {
-        pieces.push(Piece::Text(text.to_owned()));
-        pieces.extend(code.map(|(_, code)| Piece::Code(code.clone())));
+        pieces.push(Fragment::Text(text.to_owned()));
+        pieces.extend(code.map(|(_, code)| Fragment::Code(code.clone())));
     }
     pieces
 }

@@ -38,8 +38,9 @@ pub(crate) enum FormatKind {
 
 /// A format of files to translate.
 ///
-/// A filter never writes a file. It says where the texts are, and all else is copied byte for byte. Gzip, byte order
-/// marks, line ends and limits on size are dealt with before it is called.
+/// A filter never writes a file. It says where the texts are and how a draft is escaped, and all else is copied byte
+/// for byte. Gzip, byte order marks and limits on size are dealt with before it is called. The text keeps its line
+/// ends, which may be `\r\n`, and a draft is given the same ones.
 ///
 /// | Kind | What to implement |
 /// |---|---|
@@ -64,7 +65,8 @@ pub(crate) trait Filter: Sync {
         Err(Error::in_file(path, "its texts have no keys; choose another output"))
     }
 
-    /// The encoding of a file that has no byte order mark. The translation is written in it too.
+    /// The encoding of a file that has no byte order mark. The translation is written in it too, with XML's
+    /// character references for what it lacks, so only a format of markup may choose another than UTF-8.
     fn encoding(&self, path: &Path, bytes: &[u8]) -> Result<&'static Encoding> {
         if self.properties().xml_root.is_some() { xml::encoding(path, bytes) } else { Ok(UTF_8) }
     }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use lichen_core::Result;
 
 use super::{Braces, Neighbours, PassageInfo, Plan};
-use crate::codes::{self, Code, Part, Piece, Role, StandIn};
+use crate::codes::{self, Code, Fragment, Part, Role, StandIn};
 
 const CHOICES: [&str; 3] = ["plural", "selectordinal", "select"];
 const TYPES: [&str; 6] = ["number", "date", "time", "spellout", "ordinal", "duration"];
@@ -49,7 +49,7 @@ fn argument(text: &str) -> &str {
 
 /// Adds a program's string to the plan, and returns what is to be written for it. If the string is in ICU's syntax,
 /// each branch becomes a passage.
-pub(crate) fn message(plan: &mut Plan, pieces: Vec<Piece>, mut info: PassageInfo) -> Result<Vec<Part>> {
+pub(crate) fn message(plan: &mut Plan, pieces: Vec<Fragment>, mut info: PassageInfo) -> Result<Vec<Part>> {
     let first_code = codes::first_free(&pieces);
     let (text, marks) = codes::marked(&pieces, first_code);
     let is_sure = is_icu(&text);
@@ -157,7 +157,7 @@ struct Message<'a> {
 }
 
 impl Message<'_> {
-    fn pieces(&self, range: Range<usize>) -> Vec<Piece> {
+    fn pieces(&self, range: Range<usize>) -> Vec<Fragment> {
         let text = &self.text[range];
         codes::with_codes(
             text,
@@ -167,10 +167,10 @@ impl Message<'_> {
 
     fn kept(&self, plan: &Plan, range: Range<usize>, info: &PassageInfo) -> Vec<Part> {
         let parts = |piece| match piece {
-            Piece::Text(text) => {
+            Fragment::Text(text) => {
                 vec![Part::Written(plan.escaped(info.syntax, &text, Neighbours { before: "{", after: "}" }))]
             }
-            Piece::Code(code) => code.written,
+            Fragment::Code(code) => code.written,
         };
         self.pieces(range).into_iter().flat_map(parts).collect()
     }
@@ -192,7 +192,13 @@ impl Message<'_> {
                 || codes::stand_ins(text, self.first_code).any(|found| found.1.role != Role::Alone);
             let is_number = text == "#" || head(&text[1..]).is_some_and(|(kind, _)| kind == "number");
             let alias = self.number.filter(|_| is_number).map(str::to_owned);
-            pieces.push(Piece::Code(Code { key: argument(text).into(), written, is_fixed, alias, ..Code::default() }));
+            pieces.push(Fragment::Code(Code {
+                key: argument(text).into(),
+                written,
+                is_fixed,
+                alias,
+                ..Code::default()
+            }));
         }
         plan.passage(pieces, info)
     }

@@ -74,7 +74,8 @@ pub(crate) enum Content {
 #[derive(Default)]
 pub(crate) struct Container {
     pub entries: Vec<Entry>,
-    /// The stretch from where the first entry may go to the closing bracket or tag.
+    /// The stretch from where the first entry may go to the closing bracket or tag. It must not reach past the
+    /// `span` of the entry that holds it, so for an empty `[section]` it begins before the header's line end.
     pub inside: Range<usize>,
     /// Whether the entries are known by their places.
     pub is_list: bool,

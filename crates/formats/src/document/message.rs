@@ -5,7 +5,7 @@ use std::path::Path;
 use lichen_core::Result;
 
 use super::{Braces, Document, Filter, FormatKind, PassageInfo, Plan, Properties, Syntax, icu};
-use crate::codes::Piece;
+use crate::codes::Fragment;
 
 /// The filter for one message. No file has this format, so it is not in the registry.
 struct Message;
@@ -17,7 +17,7 @@ impl Filter for Message {
 
     fn read(&self, plan: &mut Plan) -> Result<()> {
         let info = PassageInfo { syntax: Syntax::Custom(str::to_owned), braces: Braces::Icu, ..PassageInfo::default() };
-        let parts = icu::message(plan, vec![Piece::Text(plan.text.to_owned())], info)?;
+        let parts = icu::message(plan, vec![Fragment::Text(plan.text.to_owned())], info)?;
         plan.translate(0..plan.text.len(), parts);
         Ok(())
     }

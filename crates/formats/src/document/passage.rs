@@ -6,7 +6,7 @@ use lichen_core::text::{Format, sequence};
 
 use super::{Braces, Key, Library, Syntax};
 use crate::PluralForm;
-use crate::codes::{self, Code, Hidden, Piece, Role, StandIn, stand_ins};
+use crate::codes::{self, Code, Fragment, Hidden, Role, StandIn, stand_ins};
 
 /// The most codes of a passage that are shown by their aliases. Each takes a pass over the text.
 const MAX_ALIASES: usize = 10;
@@ -16,12 +16,15 @@ const MAX_ALIASES: usize = 10;
 pub(crate) struct PassageInfo {
     /// Where the text starts in the file.
     pub at: usize,
-    /// How a draft is escaped.
+    /// How a draft is escaped. The default is XML's way.
     pub syntax: Syntax,
+    /// What braces mean. By default they are text.
     pub braces: Braces,
+    /// The program library that reads the string. By default it has no syntax of its own.
     pub library: Library,
     /// Whether the text is inside one of ICU's plurals, where `#` is the number.
     pub is_counted: bool,
+    /// Which kinds of placeholder the text has. By default every usual kind is looked for.
     pub format: Format,
     /// The text's key or name, by which a memory tells it from others.
     pub context: Option<String>,
@@ -46,17 +49,17 @@ pub struct Passage {
     keeps_order: bool,
     /// The stand-ins of the codes that hide a directive such as `%s`.
     sequential: HashSet<String>,
-    /// The setting's format, and whether a search must keep the codes in order.
+    /// The format in `info`, with the codes bound to their order if a search must keep it.
     format: Format,
 }
 
 impl Passage {
-    pub(crate) fn new(pieces: Vec<Piece>, info: PassageInfo) -> Self {
+    pub(crate) fn new(pieces: Vec<Fragment>, info: PassageInfo) -> Self {
         let first_code = codes::first_free(&pieces);
         let (text, marks) = codes::marked(&pieces, first_code);
-        let has_words = pieces.iter().filter_map(Piece::text).any(|text| text.contains(char::is_alphabetic));
+        let has_words = pieces.iter().filter_map(Fragment::text).any(|text| text.contains(char::is_alphabetic));
         let coded = pieces.into_iter().zip(marks).filter_map(|found| match found {
-            (Piece::Code(code), Some(mark)) => Some((mark, code)),
+            (Fragment::Code(code), Some(mark)) => Some((mark, code)),
             _ => None,
         });
         let codes: BTreeMap<_, _> = coded.collect();
@@ -158,7 +161,7 @@ impl Passage {
     /// The text before, between and after the codes, each stretch as a passage.
     pub(crate) fn stretches(&self) -> impl Iterator<Item = Self> {
         let info = || PassageInfo { format: self.format, ..self.info.clone() };
-        self.split(&self.text).into_iter().map(move |(text, _)| Self::new(vec![Piece::Text(text.into())], info()))
+        self.split(&self.text).into_iter().map(move |(text, _)| Self::new(vec![Fragment::Text(text.into())], info()))
     }
 
     /// A draft of the whole, made of the next of `drafts` for each stretch and of the codes between them.

@@ -9,7 +9,7 @@ use lichen_core::{Error, LanguagePair, Result};
 
 use super::syntax::emphases;
 use super::{Document, Neighbours, Optional, Passage, PassageInfo, Plurals, Syntax, merge};
-use crate::codes::{Code, Hidden, Part, Piece, Role, StandIn};
+use crate::codes::{Code, Fragment, Hidden, Part, Role, StandIn};
 use crate::draft_mark::with_checksums;
 use crate::{Tally, input};
 
@@ -87,9 +87,9 @@ impl<'a> Plan<'a> {
     }
 
     /// Adds a text to translate, and returns the part that stands for its draft.
-    pub fn passage(&mut self, mut pieces: Vec<Piece>, info: PassageInfo) -> Result<Part> {
+    pub fn passage(&mut self, mut pieces: Vec<Fragment>, info: PassageInfo) -> Result<Part> {
         for piece in &mut pieces {
-            if let Piece::Code(code) = piece
+            if let Fragment::Code(code) = piece
                 && code.written.iter().any(|part| self.has_sequential(part))
             {
                 code.hides = Hidden::Sequential;

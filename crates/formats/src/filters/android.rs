@@ -7,7 +7,7 @@ use lichen_core::Result;
 use lichen_core::text::{Format, Kind, is_verbatim_tag, placeholders};
 
 use crate::PluralForm;
-use crate::codes::{Code, Part, Piece, Role, spliced_parts};
+use crate::codes::{Code, Fragment, Part, Role, spliced_parts};
 use crate::document::{
     Container, Content, Entry, Filter, FormatKind, Key, Notation, Outline, PassageInfo, Plan, Properties, Syntax, icu,
     margin,
@@ -199,7 +199,7 @@ fn value(plan: &mut Plan, resource: &Element, item: &Element, info: PassageInfo)
 
 #[derive(Default)]
 struct Reader {
-    pieces: Vec<Piece>,
+    pieces: Vec<Fragment>,
     is_quoted: bool,
     /// Whether white space has come that counts only if something follows it.
     has_space: bool,
@@ -256,8 +256,8 @@ impl Reader {
 
     fn add_character(&mut self, character: char) {
         match self.pieces.last_mut() {
-            Some(Piece::Text(text)) => text.push(character),
-            _ => self.pieces.push(Piece::Text(character.into())),
+            Some(Fragment::Text(text)) => text.push(character),
+            _ => self.pieces.push(Fragment::Text(character.into())),
         }
     }
 
@@ -270,7 +270,7 @@ impl Reader {
     /// Adds a tag of style, which ends any quotation.
     fn add_tag(&mut self, code: Code) {
         self.add_space();
-        self.pieces.push(Piece::Code(code));
+        self.pieces.push(Fragment::Code(code));
         self.is_quoted = false;
     }
 
@@ -282,7 +282,7 @@ impl Reader {
             code.written = [vec![Part::Written("\"".into())], code.written, vec![Part::Written("\"".into())]].concat();
         }
         self.add_space();
-        self.pieces.push(Piece::Code(code));
+        self.pieces.push(Fragment::Code(code));
     }
 }
 

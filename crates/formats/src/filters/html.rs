@@ -12,7 +12,7 @@ use super::page::masks::{Kind, Mask, Masked, Stretch, overwrite};
 use super::page::prose::{self, Token};
 use super::page::tags::{self, BLOCKS, Markup, Tag, is_among};
 use super::page::{arguments, forms, front_matter, pattern, templates};
-use crate::codes::{Code, Part, Piece, Role, spliced_parts};
+use crate::codes::{Code, Fragment, Part, Role, spliced_parts};
 use crate::document::{Filter, FormatKind, Neighbours, Plan, Properties, Syntax};
 
 /// The most elements that may be open at once. Pages leave many open.
@@ -110,14 +110,14 @@ impl Page {
         self.open.last().is_none_or(|open| open.translates)
     }
 
-    pub fn add(&mut self, span: Range<usize>, piece: Piece, is_kept: bool) {
+    pub fn add(&mut self, span: Range<usize>, piece: Fragment, is_kept: bool) {
         self.tokens.push(Token { span, piece, is_kept: is_kept || !self.translates() });
     }
 
     /// Adds the text at `span`, which reads as `words` if there is no mask in it.
     pub fn add_text(&mut self, plan: &mut Plan, span: Range<usize>, words: String) -> Result<()> {
         if self.masked.within(&span).is_empty() && self.masked.text[span.clone()] == plan.text[span.clone()] {
-            self.add(span, Piece::Text(words), false);
+            self.add(span, Fragment::Text(words), false);
             return Ok(());
         }
         for stretch in self.masked.split(span) {
@@ -132,7 +132,7 @@ impl Page {
                         [span.start..start, start..end, end..span.end].into_iter().filter(|part| !part.is_empty())
                     {
                         let words = tags::unescaped(&self.masked.text[part.clone()]);
-                        self.add(part, Piece::Text(words), false);
+                        self.add(part, Fragment::Text(words), false);
                     }
                 }
             }
@@ -142,7 +142,7 @@ impl Page {
 
     fn add_mask(&mut self, plan: &mut Plan, mask: Mask) -> Result<()> {
         if mask.kind == Kind::Attributes
-            && let Some(Token { span, piece: Piece::Code(code), .. }) = self.tokens.last_mut()
+            && let Some(Token { span, piece: Fragment::Code(code), .. }) = self.tokens.last_mut()
             && span.end == mask.span.start
         {
             span.end = mask.span.end;
@@ -151,7 +151,7 @@ impl Page {
             return Ok(());
         }
         let Some(mut token) = Token::of_mask(plan.text, &mask) else { return self.end_block(plan) };
-        if let Piece::Code(code) = &mut token.piece
+        if let Fragment::Code(code) = &mut token.piece
             && self.translates()
         {
             code.written = arguments::written(plan, mask.span, &mask.texts)?;
@@ -229,7 +229,7 @@ impl Page {
                     self.is_in_noscript = false;
                 }
                 Markup::Text(text) => self.add_text(plan, span, text)?,
-                Markup::Other => self.add(span.clone(), Piece::Code(Code::new(Role::Alone, "", span)), false),
+                Markup::Other => self.add(span.clone(), Fragment::Code(Code::new(Role::Alone, "", span)), false),
                 Markup::Start(tag) if forms::submits_text(&tag) && !self.is_foreign(self.open.len()) => {
                     self.start_option(plan, span, tag, all.as_slice())?
                 }
@@ -248,7 +248,7 @@ impl Page {
                     match is_block {
                         true if is_among("h1 h2 h3 h4 h5 h6", &name) => self.end_heading(plan, true)?,
                         true => self.end_block(plan)?,
-                        false => self.add(span.clone(), Piece::Code(Code::new(Role::Closes, &name, span)), is_kept),
+                        false => self.add(span.clone(), Fragment::Code(Code::new(Role::Closes, &name, span)), is_kept),
                     }
                 }
             }
@@ -321,7 +321,7 @@ impl Page {
                 is_fixed,
                 ..Code::new(if is_empty { Role::Alone } else { Role::Opens }, &tag.name, span.clone())
             };
-            self.add(span.clone(), Piece::Code(code), !translates);
+            self.add(span.clone(), Fragment::Code(code), !translates);
         }
         if self.open.len() == MAX_DEPTH {
             return Err(plan.error(

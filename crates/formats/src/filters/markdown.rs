@@ -17,7 +17,7 @@ use super::page::generator::Generator;
 use super::page::masks::{FILLER, overlapping, overwrite};
 use super::page::prose::{self, Token};
 use super::page::tags::is_block;
-use crate::codes::{Code, Part, Piece, Role, spliced_parts};
+use crate::codes::{Code, Fragment, Part, Role, spliced_parts};
 use crate::document::{Filter, FormatKind, MARKDOWN_OPTIONS, Plan, Properties, Syntax};
 use crate::input::{self, BARE_CR};
 use crate::xml::MAX_DEPTH;
@@ -158,7 +158,7 @@ impl<'a> Reader<'a> {
                 self.open.push(element);
                 self.done = span.start + mark;
                 let code = Code::new(Role::Opens, pair, span.start..self.done);
-                self.page.add(span.start..self.done, Piece::Code(code), false);
+                self.page.add(span.start..self.done, Fragment::Code(code), false);
             }
             Event::End(_) if let Some(element) = self.open.pop() => self.close(plan, &element, span)?,
             block => {
@@ -183,12 +183,12 @@ impl<'a> Reader<'a> {
 
     fn add_space(&mut self, span: Range<usize>) {
         self.done = span.end;
-        self.page.add(span, Piece::Text(" ".into()), false);
+        self.page.add(span, Fragment::Text(" ".into()), false);
     }
 
     fn add_whole(&mut self, span: Range<usize>, is_kept: bool) {
         self.done = span.end;
-        self.page.add(span.clone(), Piece::Code(Code::new(Role::Alone, "", span)), is_kept);
+        self.page.add(span.clone(), Fragment::Code(Code::new(Role::Alone, "", span)), is_kept);
     }
 
     fn add_text(&mut self, plan: &mut Plan, span: Range<usize>, words: String) -> Result<()> {
@@ -269,7 +269,7 @@ impl<'a> Reader<'a> {
         }
         self.done = mark.end;
         let page = &mut self.page;
-        page.add(mark, Piece::Code(code), false);
+        page.add(mark, Fragment::Code(code), false);
         // An image's description is no part of the sentence. A template's statement in it may have ended the block.
         let is_whole = page.tokens.get(element.token).is_some_and(|first| first.span.start == span.start);
         if element.pair == "![" && page.translates() && is_whole {
@@ -277,7 +277,7 @@ impl<'a> Reader<'a> {
             if element.has_words && tokens.len() > 2 {
                 let inside: Vec<Token> = tokens.drain(1..tokens.len() - 1).collect();
                 let (span, part) = prose::passage(plan, &inside, Syntax::Markdown)?;
-                let piece = Piece::Code(Code { written: vec![part], ..Code::default() });
+                let piece = Fragment::Code(Code { written: vec![part], ..Code::default() });
                 tokens.insert(1, Token { span, piece, is_kept: false });
             }
             page.tokens.push(Token::of_all(&tokens));

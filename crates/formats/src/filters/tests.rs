@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lichen_core::{Error, Result};
 
-use crate::codes::Piece;
+use crate::codes::Fragment;
 use crate::document::{
     Container, Content, Entry, Filter, FormatKind, Key, Notation, Outline, PassageInfo, Plan, Properties, Syntax, icu,
 };
@@ -56,7 +56,7 @@ impl Filter for KeyValue {
                 ..PassageInfo::default()
             };
             let text = plan.text[value.clone()].replace("\\n", "\n");
-            let parts = icu::message(plan, vec![Piece::Text(text)], info)?;
+            let parts = icu::message(plan, vec![Fragment::Text(text)], info)?;
             plan.translate(value, parts);
         }
         Ok(())

@@ -6,7 +6,7 @@ mod update;
 
 use lichen_core::{Error, Language, LanguagePair, Result};
 
-use crate::codes::{self, Part, Piece};
+use crate::codes::{self, Fragment, Part};
 use crate::document::{Filter, FormatKind, HAS_TARGET, PassageInfo, Plan, Properties, icu};
 use crate::languages::nearness;
 use crate::xliff::{DRAFT, Segment, State, Unit, for_each_unit, marks};
@@ -130,7 +130,7 @@ fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
 fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
     let source = &segment.source.pieces;
     let target = segment.target.as_ref().map_or(&[][..], |target| &target.pieces);
-    let is_empty = |pieces: &[Piece]| codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none());
+    let is_empty = |pieces: &[Fragment]| codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none());
     let is_copy = || segment.state == State::New && segment.copies_source();
     Some(match segment.state {
         _ if !unit.translates() => "not to be translated",

@@ -4,7 +4,7 @@ use lichen_core::Result;
 use lichen_core::text::is_verbatim_tag;
 
 use super::{MemoryFile, OTHER_LANGUAGES, Pair};
-use crate::codes::{self, Code, Piece, Role};
+use crate::codes::{self, Code, Fragment, Role};
 use crate::languages::{LanguageMatcher, choose};
 use crate::xml::{Element, Node, Xml};
 
@@ -52,17 +52,17 @@ fn date(element: &Element) -> Option<u64> {
     written.chars().filter(char::is_ascii_digit).chain(std::iter::repeat('0')).take(14).collect::<String>().parse().ok()
 }
 
-fn pieces(parent: &Element) -> Vec<Piece> {
+fn pieces(parent: &Element) -> Vec<Fragment> {
     let mut all = Vec::new();
     for node in &parent.children {
         let element = match node {
             Node::Element(element) => element,
             Node::Text(text) => {
-                all.push(Piece::Text(text.clone()));
+                all.push(Fragment::Text(text.clone()));
                 continue;
             }
             Node::Entity(_) => {
-                all.push(Piece::Code(Code::default()));
+                all.push(Fragment::Code(Code::default()));
                 continue;
             }
             Node::Comment(_) => continue,
@@ -72,18 +72,18 @@ fn pieces(parent: &Element) -> Vec<Piece> {
             let key = element.get("x").map_or_else(|| element.text(), str::to_owned);
             let pair = element.get("i").unwrap_or_default().to_owned();
             let is_verbatim = element.local_name() == "bpt" && is_verbatim_tag(&element.text());
-            Piece::Code(Code { role, pair, key, is_verbatim, ..Code::default() })
+            Fragment::Code(Code { role, pair, key, is_verbatim, ..Code::default() })
         };
         let character = || char::from_u32(u32::from_str_radix(&element.text(), 16).ok()?);
         match element.local_name() {
             "bpt" => all.push(code(Role::Opens)),
             "ept" => all.push(code(Role::Closes)),
             "ph" if element.get("type") == Some(CHARACTER) => {
-                all.extend(character().map(|found| Piece::Text(found.into())))
+                all.extend(character().map(|found| Fragment::Text(found.into())))
             }
             "ph" | "ut" if let Some((role, name)) = codes::half_of_pair(&element.text()) => {
                 let is_verbatim = is_verbatim_tag(&element.text());
-                all.push(Piece::Code(Code {
+                all.push(Fragment::Code(Code {
                     role,
                     pair: name.into(),
                     key: element.text(),

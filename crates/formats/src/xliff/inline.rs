@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use lichen_core::text::{hides_sequential, is_verbatim_tag};
 
-use crate::codes::{Code, Hidden, Part, Piece, Role, half_of_pair, with_verbatim_joined};
+use crate::codes::{Code, Fragment, Hidden, Part, Role, half_of_pair, with_verbatim_joined};
 use crate::xml::{Element, Node, escaped};
 
 /// Reads one side of a unit, segment after segment.
@@ -14,7 +14,7 @@ pub(super) struct Inline {
     protecting: HashSet<String>,
     /// The native codes that version 2 keeps apart from the text, by their ids.
     original_data: HashMap<String, String>,
-    pieces: Vec<Piece>,
+    pieces: Vec<Fragment>,
 }
 
 impl Inline {
@@ -24,7 +24,7 @@ impl Inline {
         Self { original_data, ..Self::default() }
     }
 
-    pub fn read(&mut self, element: &Element, keeps_space: bool) -> Vec<Piece> {
+    pub fn read(&mut self, element: &Element, keeps_space: bool) -> Vec<Fragment> {
         self.add_children(element, keeps_space);
         with_verbatim_joined(std::mem::take(&mut self.pieces))
     }
@@ -44,11 +44,13 @@ impl Inline {
     fn add_children(&mut self, parent: &Element, keeps_space: bool) {
         for node in &parent.children {
             let piece = match node {
-                Node::Text(text) if !self.protecting.is_empty() => {
-                    Piece::Code(Code { is_fixed: true, written: vec![Part::Written(escaped(text))], ..Code::default() })
-                }
-                Node::Text(text) => Piece::Text(if keeps_space { text.clone() } else { unindented(text) }),
-                Node::Entity(span) => Piece::Code(Code::new(Role::Alone, "", span.clone())),
+                Node::Text(text) if !self.protecting.is_empty() => Fragment::Code(Code {
+                    is_fixed: true,
+                    written: vec![Part::Written(escaped(text))],
+                    ..Code::default()
+                }),
+                Node::Text(text) => Fragment::Text(if keeps_space { text.clone() } else { unindented(text) }),
+                Node::Entity(span) => Fragment::Code(Code::new(Role::Alone, "", span.clone())),
                 Node::Comment(_) => continue,
                 Node::Element(element) => {
                     self.add_element(element, keeps_space);
@@ -65,7 +67,7 @@ impl Inline {
         let is_verbatim = self.is_verbatim(element);
         let code = |role, span, hides| {
             let pair = element.get("rid").unwrap_or(id).to_owned();
-            Piece::Code(Code {
+            Fragment::Code(Code {
                 pair,
                 is_verbatim,
                 is_fixed: element.has_value("canReorder", &["no", "firstNo"]),
@@ -95,7 +97,7 @@ impl Inline {
             {
                 let hides = self.hidden_by(element, role, element.text());
                 let half = Code { pair: name.into(), hides, is_verbatim, ..Code::new(role, id, element.span.clone()) };
-                return self.pieces.push(Piece::Code(half));
+                return self.pieces.push(Fragment::Code(half));
             }
             "ph" | "it" => Role::Alone,
             _ if is_protected || element.children.is_empty() => Role::Alone,

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use inline::Inline;
 use lichen_core::Result;
 
-use crate::codes::{self, Piece};
+use crate::codes::{self, Fragment};
 use crate::xml::{Element, Xml};
 
 /// The `subState` of Lichen's drafts. XLIFF 2 leaves the states between "initial" and "translated" to each tool.
@@ -48,7 +48,7 @@ pub(crate) struct Segment<'a> {
 pub(crate) struct Side<'a> {
     /// A `<source>`, a `<target>`, or a `<mrk>` in one.
     pub element: &'a Element,
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<Fragment>,
 }
 
 pub(crate) fn for_each_unit(xml: &mut Xml, root: Element, mut visit: impl FnMut(Unit) -> Result<()>) -> Result<()> {

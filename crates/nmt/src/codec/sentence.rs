@@ -28,7 +28,8 @@ impl Token {
 
 /// A source sentence, encoded for the network, the memory's tables and the constraints of the search.
 ///
-/// For "Open %s", the network's `input` has a stand-in such as `▁Q` where the tables' `pieces` have the class of `%s`.
+/// In "Open %s", the network reads an ordinary piece such as `▁Q` for the `%s`. The memory's count tables see one
+/// piece for all placeholders of that kind, which is called their class.
 #[derive(Clone, Default)]
 pub struct EncodedSentence {
     /// The pieces that the tables count, with the end piece.

@@ -21,7 +21,8 @@ pub struct NgramList {
     vocabulary: Vocabulary,
     /// Each word's log probability, once it has been listed.
     unigrams: Vec<Option<f32>>,
-    /// For each length of context: the contexts' backoffs, and the successors.
+    /// For each length of context, two lists: the contexts with their backoff weights, and the n-grams that are one
+    /// word longer with their log probabilities.
     levels: Vec<[Vec<(Key, f32)>; 2]>,
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Dialect;
-use crate::codes::{Code, Part, Piece, with_codes};
+use crate::codes::{Code, Fragment, Part, with_codes};
 use crate::document::{Braces, Library, Syntax, ends_link};
 
 /// Whether a text has a link or a literal, which only vue-i18n writes so.
@@ -12,7 +12,7 @@ pub(super) fn has_vue_syntax(text: &str) -> bool {
 }
 
 /// The text and the codes of a string.
-pub(super) fn pieces(text: &str, dialect: Dialect) -> Vec<Piece> {
+pub(super) fn pieces(text: &str, dialect: Dialect) -> Vec<Fragment> {
     let last_bracket = text.rfind(')').unwrap_or(0);
     let mut codes = Vec::new();
     let mut done = 0;

@@ -9,7 +9,7 @@ use unicode_normalization::char::is_combining_mark;
 
 use super::generator::Generator;
 use super::prose::Token;
-use crate::codes::{Part, Piece};
+use crate::codes::{Fragment, Part};
 use crate::document::Plan;
 
 /// The headings of a page, and its ids and links.
@@ -47,12 +47,12 @@ impl Heading {
         let visible = tokens[..last + usize::from(!has_attributes)].iter().map(|token| {
             let written = &page[token.span.clone()];
             match &token.piece {
-                Piece::Text(text) => text,
-                Piece::Code(_) if written.starts_with('`') => written.trim_matches('`').trim_ascii(),
-                Piece::Code(_) if written.starts_with(':') => written,
-                Piece::Code(_) if ["{%", "{{%", "{{<"].iter().any(|tag| written.starts_with(tag)) => "",
-                Piece::Code(_) if written.starts_with('{') && token.is_kept => written,
-                Piece::Code(_) => "",
+                Fragment::Text(text) => text,
+                Fragment::Code(_) if written.starts_with('`') => written.trim_matches('`').trim_ascii(),
+                Fragment::Code(_) if written.starts_with(':') => written,
+                Fragment::Code(_) if ["{%", "{{%", "{{<"].iter().any(|tag| written.starts_with(tag)) => "",
+                Fragment::Code(_) if written.starts_with('{') && token.is_kept => written,
+                Fragment::Code(_) => "",
             }
         });
         let text: String = visible.collect();

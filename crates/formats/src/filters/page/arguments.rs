@@ -7,7 +7,7 @@ use lichen_core::Result;
 use regex::Regex;
 
 use super::pattern;
-use crate::codes::{Part, Piece, spliced_parts};
+use crate::codes::{Fragment, Part, spliced_parts};
 use crate::document::{PassageInfo, Plan, Syntax};
 
 const TEXT_NAMES: [&str; 11] =
@@ -39,7 +39,10 @@ pub(crate) fn written(plan: &mut Plan, span: Range<usize>, values: &[Range<usize
     for value in values {
         let quote = char::from(plan.text.as_bytes()[value.end]);
         let info = PassageInfo { at: value.start, syntax: Syntax::Argument(quote), ..PassageInfo::default() };
-        edits.push((value.clone(), vec![plan.passage(vec![Piece::Text(plan.text[value.clone()].to_owned())], info)?]));
+        edits.push((
+            value.clone(),
+            vec![plan.passage(vec![Fragment::Text(plan.text[value.clone()].to_owned())], info)?],
+        ));
     }
     Ok(spliced_parts(span, edits))
 }

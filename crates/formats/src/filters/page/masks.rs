@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-/// The character that masks are overwritten with. It means nothing in HTML, in Markdown or in an address, and is
+/// The character that overwrites template syntax. It means nothing in HTML, in Markdown or in an address, and is
 /// punctuation, as the braces that it hides are.
 pub(crate) const FILLER: char = '%';
 

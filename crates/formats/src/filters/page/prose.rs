@@ -6,13 +6,13 @@ use lichen_core::Result;
 
 use super::masks::{Kind, Mask, Masked, Stretch};
 use super::{collapsed, tags, templates};
-use crate::codes::{Code, Part, Piece, Role, partners, spliced_parts};
+use crate::codes::{Code, Fragment, Part, Role, partners, spliced_parts};
 use crate::document::{PassageInfo, Plan, Syntax};
 
 #[derive(Clone)]
 pub(crate) struct Token {
     pub span: Range<usize>,
-    pub piece: Piece,
+    pub piece: Fragment,
     /// Whether the token is a part of the sentence that must not change, as code is. An icon or a comment is no part of
     /// it.
     pub is_kept: bool,
@@ -37,7 +37,7 @@ impl Token {
         // A memory of string files spells a variable out.
         let alias = templates::is_variable(written).then(|| written.to_owned());
         let code = Code { alias, ..Code::new(role, "{", mask.span.clone()) };
-        Some(Self { span: mask.span.clone(), piece: Piece::Code(code), is_kept: mask.kind == Kind::Value })
+        Some(Self { span: mask.span.clone(), piece: Fragment::Code(code), is_kept: mask.kind == Kind::Value })
     }
 
     fn has_words(&self) -> bool {
@@ -59,7 +59,7 @@ impl Token {
             done = token.span.end;
         }
         let is_fixed = tokens.iter().any(|token| token.piece.code().is_some_and(|code| code.is_fixed));
-        let piece = Piece::Code(Code { written, is_fixed, ..Code::default() });
+        let piece = Fragment::Code(Code { written, is_fixed, ..Code::default() });
         let is_kept = tokens.iter().any(|token| token.is_kept);
         Self { span: tokens[0].span.start..done, piece, is_kept }
     }
@@ -85,7 +85,7 @@ pub(crate) fn quoted(
         Stretch::Mask(mask) => Token::of_mask(plan.text, &mask),
         Stretch::Text(span) => {
             let words = if span == range { value.to_owned() } else { tags::unescaped(&plan.text[span.clone()]) };
-            Some(Token { span, piece: Piece::Text(words), is_kept: false })
+            Some(Token { span, piece: Fragment::Text(words), is_kept: false })
         }
     };
     let mut tokens = masked.split(range.clone()).into_iter().map(token).collect::<Vec<_>>().into_iter();
@@ -125,7 +125,7 @@ fn edits(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<Vec<Edit
         is_taken[first..=last].fill(true);
     }
     for (token, _) in tokens.into_iter().zip(is_taken).filter(|token| !token.1) {
-        if let Piece::Code(code) = token.piece {
+        if let Fragment::Code(code) = token.piece {
             edits.push(Edit { range: token.span, parts: code.written });
         }
     }
@@ -148,13 +148,13 @@ pub(crate) fn passage(plan: &mut Plan, tokens: &[Token], syntax: Syntax) -> Resu
     let mut range = tokens[0].span.start..tokens[last].span.end;
     for token in tokens {
         match (pieces.last_mut(), &token.piece) {
-            (Some(Piece::Text(text)), Piece::Text(more)) => *text += more,
+            (Some(Fragment::Text(text)), Fragment::Text(more)) => *text += more,
             (_, piece) => pieces.push(piece.clone()),
         }
     }
     let count = pieces.len();
     for (at, piece) in pieces.iter_mut().enumerate() {
-        let Piece::Text(text) = piece else { continue };
+        let Fragment::Text(text) = piece else { continue };
         let space = |is_kept: bool, edge: Option<char>| {
             if is_kept && edge.is_some_and(|edge| edge.is_ascii_whitespace()) { " " } else { "" }
         };

@@ -7,7 +7,7 @@ use lichen_core::{Error, Language, LanguagePair, Result};
 use super::notes::{other_notes, reopened_segments};
 use super::{other_language, reason_to_keep};
 use crate::Pair;
-use crate::codes::{self, Piece};
+use crate::codes::{self, Fragment};
 use crate::document::{
     Container, Content, Document, Entry, HAS_TARGET, Key, Merge, Notation, Optional, Outline, Plan, declarations, visit,
 };
@@ -113,8 +113,8 @@ impl Summary {
         let reasons = Vec::from_iter(segments.iter().filter_map(|segment| reason_to_keep(unit, segment)));
         let pieces = segments.iter().flat_map(|segment| &segment.source.pieces);
         let words = pieces.flat_map(|piece| match piece {
-            Piece::Text(text) => text.split_whitespace(),
-            Piece::Code(code) => code.key.split_whitespace(),
+            Fragment::Text(text) => text.split_whitespace(),
+            Fragment::Code(code) => code.key.split_whitespace(),
         });
         let mut targets = segments.iter().filter_map(|segment| segment.target.as_ref());
         let has_target = targets.any(|target| !codes::is_blank(&target.pieces));
