@@ -15,7 +15,8 @@ def notice(line: str) -> None:
 def status(line: str) -> None:
     """Draws a line over the last such line, in a terminal or a notebook. An empty line clears it."""
     global _width
-    is_log = sys.stderr is sys.__stderr__ and not sys.stderr.isatty()
+    original = sys.__stderr__
+    is_log = sys.stderr is original and not (original and original.isatty())
     if (line or _width) and not is_log:
         print(f"\r{line.ljust(_width)}", end="" if line else "\r", file=sys.stderr, flush=True)
         _width = len(line)

@@ -48,7 +48,7 @@ impl<'a> Message<'a> {
         let conventions = pipeline.memory.conventions();
         let text = composed(&source, format);
         let (text, mnemonic) = conventions.mnemonics.strip(&text);
-        let with_positions = conventions.with_numbers(&text, format);
+        let with_positions = conventions.with_positions(&text, format);
         let layout = Layout::of(with_positions.as_deref().unwrap_or(&text));
         let italics = conventions.italics.within(&text);
         for (sentence, text) in layout.segments().iter().enumerate() {

@@ -24,7 +24,7 @@ pub(crate) struct PassageInfo {
     pub library: Library,
     /// Whether the text is inside one of ICU's plurals, where `#` is the number.
     pub is_counted: bool,
-    /// Which kinds of placeholder the text has. By default every usual kind is looked for.
+    /// Which kinds of placeholder the text has. By default only unmistakable directives count.
     pub format: Format,
     /// The text's key or name, by which a memory tells it from others.
     pub context: Option<String>,
