@@ -28,7 +28,7 @@ pub enum Command {
         #[arg(short, long, value_name = "MODEL")]
         output: PathBuf,
         #[arg(long, value_enum, default_value = "bidirectional", ignore_case = true)]
-        kind: Kind,
+        kind: tagging::Kind,
         /// The tags to learn, and where `run` writes them
         #[arg(long, value_enum, default_value = "upos", ignore_case = true)]
         column: ColumnName,
@@ -74,16 +74,6 @@ pub struct Search {
     viterbi: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Kind {
-    /// Three words and two tags
-    Window,
-    /// One recurrent layer over the words so far, and one over the tags
-    Recurrent,
-    /// The whole sentence
-    Bidirectional,
-}
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum ColumnName {
     Upos,
@@ -99,11 +89,6 @@ impl Search {
 pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     match command {
         Command::Train { text, output, kind, column, dev, training } => {
-            let kind = match kind {
-                Kind::Window => tagging::Kind::Window,
-                Kind::Recurrent => tagging::Kind::Recurrent,
-                Kind::Bidirectional => tagging::Kind::Bidirectional,
-            };
             let column = if column == ColumnName::Xpos { Column::Xpos } else { Column::Upos };
             tagging::train(&text, dev.as_deref(), kind, column, &training.options(output, seed), reporter)
         }

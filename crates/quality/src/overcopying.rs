@@ -20,6 +20,8 @@ pub struct Copied {
     pub source: String,
     /// How the new source differs from the stored one.
     pub difference: Difference,
+    /// The words that the new source has gained.
+    added: Vec<Meaning>,
 }
 
 /// How a source differs from the stored one.
@@ -64,7 +66,7 @@ impl Overcopying<'_> {
                     let difference = difference_of_form(self.0.source_reader.profile, &stored.source, &ours.source);
                     // One pair that means the same and has this translation vouches for it.
                     let difference = difference.filter(|_| ours.spelled == stored.spelled)?;
-                    copied = copied.or(Some(Copied { source: stored_source, difference }));
+                    copied = copied.or(Some(Copied { source: stored_source, difference, added: Vec::new() }));
                     continue;
                 }
                 // A source that has lost several words rightly leaves out some of the stored translation.
@@ -79,11 +81,21 @@ impl Overcopying<'_> {
                     && change.removed.iter().any(|word| self.is_translated(word, &ours));
                 if lacks_a_word || keeps_a_word {
                     let difference = if change.removed.is_empty() { Difference::Meaning } else { Difference::Wording };
-                    copied = Some(Copied { source: stored_source, difference });
+                    copied = Some(Copied {
+                        source: stored_source,
+                        difference,
+                        added: change.added.into_iter().cloned().collect(),
+                    });
                 }
             }
         }
         copied
+    }
+
+    /// Whether another `draft` has a word that the source has gained, or what the memory usually has for one.
+    pub fn has_new_word(&self, copied: &Copied, source: &str, draft: &str) -> bool {
+        let ours = self.sides(source, draft);
+        copied.added.iter().any(|word| ours.spelled.contains(&word.text) || self.is_translated(word, &ours))
     }
 
     fn sides(&self, source: &str, target: &str) -> Sides {

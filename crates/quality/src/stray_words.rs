@@ -1,7 +1,7 @@
 //! Catches over-copying of one word: a draft has a fuzzy match's word, though the sentence lacks its source word.
 //!
 //! With "Add a pancake" stored as "Palatschinke hinzufügen", "Add a fox" may get "Palatschinke" too. Counts cannot align
-//! words that they have seen once, as is usual in a correction or a small memory. A pretrained network can.
+//! words that they have seen once, as is usual in a correction. A pretrained network can.
 
 use lichen_memory::{ForcedDecoder, Memory, WordPair, is_content};
 
@@ -23,17 +23,22 @@ pub struct StrayWords<'a> {
     pub memory: &'a Memory,
     /// The network that aligns a pair and scores a draft.
     pub network: &'a dyn ForcedDecoder,
-    /// Whether the memory is known to have misled this sentence. If not, only the translations of rare source words
-    /// are suspected, which spares most sentences a run of the network.
+    /// Whether the memory is known to have misled this sentence. If not, only a correction's translations of rare
+    /// source words are suspected, since a wider search mends no more drafts than it spoils.
     pub is_misled: bool,
 }
 
 impl StrayWords<'_> {
     /// Whether `draft` has a stray word.
     pub fn are_in(&self, source: &str, draft: &str) -> bool {
+        if !self.is_misled && self.memory.first_correction().is_none() {
+            return false;
+        }
         let ours = self.memory.words(source, draft);
         let matches = self.memory.index().matches(&self.memory.source_reader.keys(source)).into_iter().take(CLOSEST);
-        let close = matches.filter(|&(_, similarity)| similarity >= CLOSE);
+        let close = matches.filter(|&(pair, similarity)| {
+            similarity >= CLOSE && (self.is_misled || self.memory.entry(pair).is_correction())
+        });
         let suspects = Vec::from_iter(close.flat_map(|(pair, _)| self.suspects(pair, &ours)));
         !suspects.is_empty()
             && (self.network.force_decode(&ours))
@@ -49,9 +54,7 @@ impl StrayWords<'_> {
         let is_absent = |key: &u32| is_content(*key) && !source.contains(key);
         let is_suspect = |key: &u32| is_absent(key) && (is_misled || index.pairs_with(*key).len() <= RARE);
         let matched = memory.source_reader.keys(&memory.entry(pair).source);
-        if !matched.iter().any(is_suspect) {
-            return Vec::new();
-        }
+
         let own: Vec<_> =
             source.iter().filter(|&&key| is_content(key)).map(|&key| index.cooccurrence(key, pair)).collect();
         // In a small memory two words are soon together by chance, so a score is weighed against those within the match.

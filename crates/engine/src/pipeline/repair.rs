@@ -17,7 +17,8 @@ pub const MAX_SEARCHES: usize = 3;
 /// The number of drafts among which one that is not over-copied is sought.
 const LONG_LIST: usize = 12;
 /// The largest gap, in mean log probability of a piece, at which a runner-up replaces an over-copied draft. So close a
-/// runner-up is as a rule the stored translation with the changed word put right.
+/// runner-up is as a rule the stored translation with the changed word put right. One further behind may
+/// say the opposite of the source, and must show that it has the new word.
 const CLOSE_RUNNER_UP: f32 = 0.4;
 
 /// A way to search a sentence again.
@@ -189,16 +190,19 @@ impl Case {
         drafts.alternatives.retain(|draft| {
             (!needs_negation || has_negation(&draft.text)) && self.is_valid(draft) && copied(draft).is_none()
         });
-        let Some(first) = drafts.alternatives.first() else { return };
-        let behind = best - first.score;
-        match remedy {
-            Remedy::LessTrust if behind == 0.0 => self.adopt(drafts),
-            Remedy::LongList
-                if behind <= CLOSE_RUNNER_UP && !self.has_stray_word(pipeline, &without_emphasis(&first.text).0) =>
-            {
-                self.adopt(drafts)
+        let is_mended = |draft: &Alternative| {
+            let text = &without_emphasis(&draft.text).0;
+            let has_new_word = |copied| Overcopying(pipeline.memory).has_new_word(copied, &self.source, text);
+            (best - draft.score <= CLOSE_RUNNER_UP || self.copied.as_ref().is_some_and(has_new_word))
+                && !self.has_stray_word(pipeline, text)
+        };
+        match (remedy, drafts.alternatives.first()) {
+            (Remedy::LongList, _) if let Some(at) = drafts.alternatives.iter().position(is_mended) => {
+                drafts.alternatives.drain(..at);
+                self.adopt(drafts);
             }
-            Remedy::LessTrust => {}
+            (Remedy::LessTrust, Some(first)) if first.score == best => self.adopt(drafts),
+            (Remedy::LessTrust, _) | (_, None) => {}
             _ => _ = self.fallback.get_or_insert(drafts),
         }
     }

@@ -22,6 +22,7 @@ const KIND: &str = "tagger";
 /// The context from which a tagger predicts a word's tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Kind {
     /// The word, its two neighbours, and the two tags before it.
     Window,

@@ -5,10 +5,10 @@
 
 mod prefixes;
 
-use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
 use lichen_core::{Scorer, Trellis, Word};
+use ordered_float::OrderedFloat;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::prefixes::Prefixes;
@@ -38,19 +38,19 @@ pub struct Path {
     pub edges: Vec<usize>,
 }
 
-/// A path from the start.
-#[derive(Clone, Copy)]
+/// A path from the start. Items rank by their bounds, and among equals the one nearer to the end is greater.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Item {
+    /// An upper bound on the score of any complete path that begins so.
+    bound: OrderedFloat<f32>,
+    node: u32,
     /// The item that it extends, and by which edge.
     origin: Option<[u32; 2]>,
-    node: u32,
     /// The score of the path's edges alone.
-    score: f32,
+    score: OrderedFloat<f32>,
     /// The output that the path has written. Until the item `is_scored`, that is without its last edge.
     prefix: u32,
     is_scored: bool,
-    /// An upper bound on the score of any complete path that begins so.
-    bound: f32,
 }
 
 /// Up to `count` outputs, best first, each by its best path. With scorers, at most `beam` prefixes of any one length
@@ -64,7 +64,7 @@ pub fn best(trellis: &Trellis, members: &[Member], count: usize, beam: usize) ->
         ahead[edge.from as usize] = ahead[edge.from as usize].max(edge.score + ahead[edge.to as usize]);
     }
     let mut prefixes = Prefixes::new(members, if members.is_empty() { usize::MAX } else { beam.max(count) });
-    let first = Item { origin: None, node: 0, score: 0.0, prefix: 0, is_scored: true, bound: ahead[0] };
+    let first = Item { origin: None, node: 0, score: 0.0.into(), prefix: 0, is_scored: true, bound: ahead[0].into() };
     let mut agenda = BinaryHeap::from([first]);
     let mut followed = Vec::<Option<[u32; 2]>>::new();
     let mut found = Vec::new();
@@ -88,7 +88,7 @@ pub fn best(trellis: &Trellis, members: &[Member], count: usize, beam: usize) ->
             let mut path: Vec<usize> = trail.map(|origin| origin[1] as usize).collect();
             path.reverse();
             let output = path.iter().flat_map(|&edge| trellis.writes(&edges[edge])).copied().collect();
-            found.push(Path { output, score: item.bound, edges: path });
+            found.push(Path { output, score: *item.bound, edges: path });
             continue;
         }
         // Whatever follows here, so many better prefixes can be followed by it too.
@@ -138,27 +138,6 @@ pub fn log_sum(trellis: &Trellis, output: Option<&[Word]>) -> f64 {
     let whole = sums[trellis.nodes - 1].iter().find(|one| one.0 == output.unwrap_or_default().len());
     whole.map_or(f64::NEG_INFINITY, |one| one.1)
 }
-
-/// Items rank by their bounds, and among equals the one nearer to the end is greater.
-impl Ord for Item {
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.bound.total_cmp(&other.bound).then(self.node.cmp(&other.node))
-    }
-}
-
-impl PartialOrd for Item {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Item {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Item {}
 
 #[cfg(test)]
 mod tests;
