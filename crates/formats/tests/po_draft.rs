@@ -197,6 +197,8 @@ fn a_drafted_catalogue_is_read_back_in_the_charset_that_it_was_written_in() {
         (r"Project-Id-Version: 1Content-Type: text/plain; charset=ISO-8859-1\n", "ж"),
         // The field that has the charset is replaced.
         (r"Language: Content-Type: text/plain; charset=ISO-8859-1\n", "é"),
+        // Replacing that field uncovers a second declaration.
+        (r"Language: ; charset=UTF-8\nContent-Type: text/plain; charset=SHIFT_JIS\n", "é"),
         // In GBK this character is C4 BF, which is also valid UTF-8.
         (r"Content-Type: text/plain; charset=GBK\n", "目"),
     ];

@@ -85,7 +85,7 @@ impl Charset {
     /// Whether a file would be read in this charset. It would not if the header has lost the charset's name, or if the
     /// bytes of another charset happen to be valid UTF-8.
     pub fn is_read_in(&self, bytes: &[u8]) -> bool {
-        self.encoding == UTF_8 || Self::decode(Path::new(""), bytes).is_ok_and(|read| read.0.encoding == self.encoding)
+        Self::decode(Path::new(""), bytes).is_ok_and(|read| read.0.encoding == self.encoding)
     }
 
     /// Whether gettext would read `text` back unchanged from this charset.
