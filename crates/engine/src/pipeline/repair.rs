@@ -164,8 +164,10 @@ impl Case {
         for (at, constraint) in self.sentence.constraints.iter_mut().enumerate() {
             // Enforcing one term can lose another, so the last search leaves nothing to chance.
             if is_last || broken.contains(&at) {
-                let is_firm = is_last || constraint.is_kept;
-                constraint.enforcement = if is_firm { Enforcement::Protected } else { pipeline.translator.gentlest() };
+                // The first of a term's translations is the one enforced, so one that the draft has chosen goes first.
+                constraint.targets.sort_by_key(|target| !self.drafts.alternatives[0].text.contains(target));
+                constraint.enforcement =
+                    if is_last || constraint.is_kept { Enforcement::Protected } else { pipeline.translator.gentlest() };
             }
         }
         Some(Remedy::Enforce)
