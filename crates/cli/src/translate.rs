@@ -70,7 +70,7 @@ pub struct Arguments {
     batch: Option<usize>,
     /// The network's arithmetic. A GPU has bf16 in place of int8
     #[arg(long, value_enum, default_value = "int8", ignore_case = true)]
-    precision: PrecisionName,
+    precision: Precision,
     #[command(flatten)]
     build_options: BuildOptions,
 }
@@ -80,12 +80,6 @@ enum ListFormat {
     Plain,
     /// With the features' values, as Moses writes them
     Moses,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum PrecisionName {
-    Int8,
-    F32,
 }
 
 fn format_names() -> impl TypedValueParser<Value = FileFormat> {
@@ -133,10 +127,6 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         (_, ListFormat::Moses) => Form::MosesList,
     };
 
-    let precision = match precision {
-        PrecisionName::Int8 => Precision::Int8,
-        PrecisionName::F32 => Precision::F32,
-    };
     let fitted = |mut engine: Engine| {
         lichen_engine::prepare_for(&mut engine, &[options.method], seed, reporter)?;
         // Options that do not suit the engine are refused even if no line comes.

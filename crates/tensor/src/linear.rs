@@ -11,6 +11,7 @@ use crate::{Aligned, Matrix, Strided, matmul};
 
 /// The number type in which a pretrained network's weights are multiplied.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Precision {
     /// Weights and activations quantised to eight bits, with a scale for each row.
     #[default]

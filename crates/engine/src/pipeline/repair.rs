@@ -162,8 +162,8 @@ impl Case {
             return self.remedies.pop();
         }
         for (at, constraint) in self.sentence.constraints.iter_mut().enumerate() {
-            // Enforcing one term can lose another, so the last search leaves nothing to chance.
-            if is_last || broken.contains(&at) {
+            // A term that came by itself stays free, because protecting it would cost the grammar around it.
+            if broken.contains(&at) || is_last && constraint.enforcement > Enforcement::Checked {
                 // The first of a term's translations is the one enforced, so one that the draft has chosen goes first.
                 constraint.targets.sort_by_key(|target| !self.drafts.alternatives[0].text.contains(target));
                 constraint.enforcement =

@@ -62,12 +62,14 @@ fn a_match_takes_no_search_and_a_valid_draft_one() {
 }
 
 #[test]
-fn only_a_missing_term_is_hinted_and_the_last_search_protects_all() {
+fn only_a_missing_term_is_hinted_and_only_a_hinted_or_missing_one_is_protected() {
     use Enforcement::*;
     let (found, searches) = run("the vault has a key", &["Gruft Schlüssel", "Tresor Taste", "Tresor Schlüssel"]);
     let asked = Vec::from_iter(searches.into_iter().map(|search| search.0));
     assert_eq!(asked, [[Checked, Checked], [Hinted, Checked], [Protected, Protected]]);
     assert_eq!((found.text(), found.notes.len()), ("Tresor Schlüssel", 0));
+    let (_, searches) = run("the vault has a key", &["Gruft Schlüssel"]);
+    assert_eq!(searches[2].0, [Protected, Checked]);
 }
 
 #[test]
