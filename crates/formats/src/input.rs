@@ -143,6 +143,20 @@ pub(crate) fn line_at(text: &str, at: usize) -> usize {
     1 + text.bytes().take(at).filter(|&byte| byte == b'\n').count()
 }
 
+/// Finds the lines of many places in one text, each without counting from the start.
+pub(crate) struct LineCounter(Vec<usize>);
+
+impl LineCounter {
+    pub fn new(text: &str) -> Self {
+        Self(text.match_indices('\n').map(|(at, _)| at).collect())
+    }
+
+    /// The line, from 1, that has the byte at `at`.
+    pub fn line_at(&self, at: usize) -> usize {
+        1 + self.0.partition_point(|&end| end < at)
+    }
+}
+
 pub(crate) fn read_error(path: &Path, cause: io::Error) -> Error {
     let from_gzip = cause.raw_os_error().is_none()
         && matches!(cause.kind(), ErrorKind::UnexpectedEof | ErrorKind::InvalidInput | ErrorKind::InvalidData);

@@ -36,7 +36,10 @@ pub mod vectors;
 mod xliff;
 mod xml;
 
-pub use document::{Document, Draft, Passage, Suggestion};
+pub use document::{
+    Change, Changes, Document, Draft, FileLanguages, Form, FormSource, Obsolete, Passage, Suggestion, Unit, UnitText,
+    Units,
+};
 pub use file_format::FileFormat;
 pub use glossary::{Concept, GlossaryFile, Status, read_glossary};
 pub use input::Input;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use lichen_core::{LanguagePair, Result};
 
-use super::{Document, HAS_TARGET, Merge, Optional, Passage, Plan, declarations};
+use super::{Document, HAS_TARGET, Merge, Optional, Outline, Passage, Plan, declarations};
 use crate::Pair;
 use crate::codes::{self, Fragment};
 
@@ -60,7 +60,19 @@ impl Document {
     /// The bytes to write, given this document's text with its drafts.
     pub(crate) fn output(&self, drafted: &str, optional: &Optional) -> Result<Vec<u8>> {
         let Some(existing) = &self.existing else { return Ok(self.encoded(drafted)) };
-        let merge = self.merge(drafted, optional, existing)?;
+        let outline = self.filter.outline(&existing.path, &existing.text)?;
+        Ok(existing.encoded(&self.merged(drafted, optional, existing, &outline)?))
+    }
+
+    /// The text of `existing`, whose outline is given, with what it lacks taken from `drafted`.
+    pub(super) fn merged(
+        &self,
+        drafted: &str,
+        optional: &Optional,
+        existing: &Self,
+        outline: &Outline,
+    ) -> Result<String> {
+        let merge = Merge::new(&self.filter.outline(&self.path, drafted)?, outline, optional, &existing.path)?;
         let declarations = match self.filter.properties().xml_root {
             Some(_) => declarations::missing(&merge.added_text(), drafted, &existing.text, &existing.path)?,
             None => Vec::new(),
@@ -68,24 +80,21 @@ impl Document {
         let text = merge.applied(&existing.text, declarations);
         // People's file is never replaced by one that cannot be read.
         self.filter.outline(&existing.path, &text)?;
-        Ok(existing.encoded(&text))
+        Ok(text)
     }
 
     /// The merge that the drafts will need. Which entries are missing does not depend on their drafts, so each source
     /// text stands in for its own.
     fn merge_untranslated(&self, plan: &mut Plan, existing: &Self) -> Result<Merge> {
         let sources = Vec::from_iter(plan.passages.iter().map(|passage| passage.text.clone()));
-        self.merge(&plan.written(&sources), &plan.optional, existing)
-    }
-
-    fn merge(&self, drafted: &str, optional: &Optional, existing: &Self) -> Result<Merge> {
-        let source = self.filter.outline(&self.path, drafted)?;
-        Merge::new(&source, &self.filter.outline(&existing.path, &existing.text)?, optional, &existing.path)
+        let drafted = plan.written(&sources);
+        let outline = self.filter.outline(&existing.path, &existing.text)?;
+        Merge::new(&self.filter.outline(&self.path, &drafted)?, &outline, &plan.optional, &existing.path)
     }
 }
 
 /// A passage and its translation, written as the engine would be asked for that passage.
-fn pair(source: &Passage, target: &Passage) -> Pair {
+pub(crate) fn pair(source: &Passage, target: &Passage) -> Pair {
     let mut pair = codes::pair(&pieces(source), &pieces(target));
     for (mark, code) in source.split(&source.text).into_iter().filter_map(|(_, code)| code) {
         let mark = mark.to_string();

@@ -1,11 +1,12 @@
 //! The trait that a format of files to translate implements. CAT tools call such a reader and writer a filter.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
 use lichen_core::{Error, Language, LanguagePair, Result};
 
-use super::{Document, Outline, Plan};
+use super::{Changes, Document, FilePair, Outline, Plan, Units, keyed};
 use crate::{Pair, xml};
 
 /// What a format is called, and what its files hold.
@@ -34,6 +35,15 @@ pub(crate) enum FormatKind {
     Strings,
     /// Sources together with their translations, so that a file can be drafted in place.
     Bilingual,
+}
+
+/// The languages that a file names.
+#[derive(Default)]
+pub struct FileLanguages {
+    /// The language of the file's sources.
+    pub source: Option<Language>,
+    /// The languages that the file has translations into, or a place for them.
+    pub targets: Vec<Language>,
 }
 
 /// A format of files to translate.
@@ -84,6 +94,27 @@ pub(crate) trait Filter: Sync {
     /// The translations that people have made. The default takes them from the existing translation, by their keys.
     fn pairs(&self, document: &Document, languages: &LanguagePair) -> Result<Vec<Pair>> {
         document.existing_pairs(languages)
+    }
+
+    /// The source's messages, with what the translation has for each. The default goes by `outline`, and takes the
+    /// passages that share a `context` for one message.
+    fn units(&self, files: FilePair) -> Result<Units> {
+        keyed::units(files)
+    }
+
+    /// The bytes of the translation after some changes to its [units](Self::units).
+    fn written(&self, files: FilePair, changes: &Changes) -> Result<Vec<u8>> {
+        keyed::written(files, changes)
+    }
+
+    /// Whether a translation may rightly have a key that is not among its source's, so that it is never obsolete.
+    fn is_local_key(&self, _key: &str, _source_keys: &HashSet<&str>) -> bool {
+        false
+    }
+
+    /// The languages that a bilingual file names: that of its sources, and those that it has translations into.
+    fn languages(&self, _document: &Document) -> FileLanguages {
+        FileLanguages::default()
     }
 }
 

@@ -309,7 +309,7 @@ impl Container {
 }
 
 impl Entry {
-    fn container(&self) -> Option<&Container> {
+    pub fn container(&self) -> Option<&Container> {
         if let Content::Entries(container) = &self.content { Some(container) } else { None }
     }
 }
@@ -322,7 +322,7 @@ impl<'a> Outline<'a> {
     }
 
     /// Passes over a comment on the rest of the line, which belongs to what comes before it.
-    fn after_line_comment(&self, at: usize) -> usize {
+    pub(super) fn after_line_comment(&self, at: usize) -> usize {
         let rest = self.text[at..].trim_start_matches([' ', '\t']);
         let through = |end: &str| rest.find(end).map(|found| found + end.len());
         let length = match self.notation {
@@ -351,7 +351,7 @@ pub(crate) fn margin(text: &str, at: usize) -> &str {
     &space[line_break.unwrap_or(0)..]
 }
 
-fn skip_json_comments(mut text: &str) -> &str {
+pub(super) fn skip_json_comments(mut text: &str) -> &str {
     loop {
         text = text.trim_start();
         let end = match text.as_bytes() {

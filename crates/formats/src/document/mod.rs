@@ -5,18 +5,22 @@ pub(crate) mod declarations;
 mod existing;
 mod filter;
 pub(crate) mod icu;
+mod keyed;
 mod library;
 mod merge;
 mod message;
 mod passage;
 mod plan;
 mod plurals;
+mod removal;
 mod syntax;
+mod unit;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+pub use filter::FileLanguages;
 pub(crate) use filter::{Filter, FormatKind, Properties};
 pub(crate) use library::{Library, ends_link};
 use lichen_core::{Error, LanguagePair, Result};
@@ -26,6 +30,9 @@ pub(crate) use passage::PassageInfo;
 pub(crate) use plan::{HAS_TARGET, Plan};
 pub(crate) use plurals::{PLURAL_CATEGORIES, Plurals};
 pub(crate) use syntax::{Braces, MARKDOWN_OPTIONS, Neighbours, Syntax};
+
+pub(crate) use unit::FilePair;
+pub use unit::{Change, Changes, Form, FormSource, Obsolete, Unit, UnitText, Units};
 
 use crate::{Input, Tally, input};
 

@@ -28,6 +28,12 @@ pub(crate) struct PassageInfo {
     pub format: Format,
     /// The text's key or name, by which a memory tells it from others.
     pub context: Option<String>,
+    /// The name of the message that the text is one form of, if that is not its `context`.
+    pub unit: Option<String>,
+    /// The developer's comment on the text.
+    pub comment: Option<String>,
+    /// The most characters that a translation may have.
+    pub max_length: Option<usize>,
     /// The entry that the text belongs to, in a file of strings.
     pub entry: Key,
     /// Tells apart the passages of one entry, such as the branches of an ICU message.
@@ -88,6 +94,11 @@ impl Passage {
     /// The text to translate, with `<g1>`, `</g1>` and `<x2/>` standing for its inline codes.
     pub fn source(&self) -> &str {
         &self.shown
+    }
+
+    /// Whether the text has anything to translate. If not, it is its own translation.
+    pub fn has_words(&self) -> bool {
+        self.has_words
     }
 
     /// The syntax of the text's placeholders.

@@ -21,6 +21,8 @@ pub(crate) const HAS_TARGET: &str = "translated";
 /// What a filter finds in a document: its passages, and the edits that put their drafts in.
 pub(crate) struct Plan<'a> {
     pub document: &'a Document,
+    /// The file that the drafts go into, whose style they follow. It is `document` unless a translation exists.
+    pub output: &'a Document,
     /// While an existing translation is read for its pairs, the file that it translates.
     pub source: Option<&'a Document>,
     /// The document's name in messages.
@@ -60,8 +62,14 @@ struct Edit {
 impl<'a> Plan<'a> {
     /// A plan with no passages and no edits yet.
     pub fn new(document: &'a Document, languages: Option<&'a LanguagePair>) -> Self {
+        Self::for_output(document, document.existing.as_deref().unwrap_or(document), languages)
+    }
+
+    /// An empty plan for drafts that go into `output`.
+    pub fn for_output(document: &'a Document, output: &'a Document, languages: Option<&'a LanguagePair>) -> Self {
         Self {
             document,
+            output,
             source: None,
             path: &document.path,
             text: &document.text,
@@ -75,7 +83,7 @@ impl<'a> Plan<'a> {
             appended: 0,
             notes: Vec::new(),
             // `encoding_rs` follows the web, whose ISO-8859-1 has a € that an XML parser's lacks.
-            is_ascii: document.existing.as_deref().unwrap_or(document).encoding.output_encoding() != UTF_8,
+            is_ascii: output.encoding.output_encoding() != UTF_8,
             edits: Vec::new(),
             has_crlf: input::newline_of(&document.text) == "\r\n",
         }

@@ -85,6 +85,11 @@ impl Filter for Android {
 
 fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<()> {
     let text = plan.text;
+    let before = text[..resource.span.start].trim_ascii_end().strip_suffix("-->");
+    // A comment that follows another resource on its line is that one's.
+    let comment = before.and_then(|before| before.rsplit_once("<!--"));
+    let comment =
+        comment.filter(|found| found.0.trim_end_matches([' ', '\t']).ends_with('\n')).map(|found| found.1.trim());
     let given: Vec<_> =
         items.iter().map(|item| (item.get("quantity").unwrap_or_default(), &text[item.inner.clone()])).collect();
     for form in plan.plurals.forms(false, &given) {
@@ -100,7 +105,13 @@ fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<
                 _ => {}
             }
         }
-        let info = PassageInfo { entry, plural_form: form.plural_form, ..PassageInfo::default() };
+        let info = PassageInfo {
+            entry,
+            plural_form: form.plural_form,
+            comment: comment.map(str::to_owned),
+            max_length: comment.and_then(length_limit),
+            ..PassageInfo::default()
+        };
         let parts = value(plan, resource, items[form.source], info)?;
         if form.is_new {
             let start = Part::Written(format!("<item quantity=\"{}\">", form.name));
@@ -114,6 +125,13 @@ fn add_items(plan: &mut Plan, resource: &Element, items: &[&Element]) -> Result<
         }
     }
     Ok(())
+}
+
+/// The limit in a comment, as Android's own sources write it: `[CHAR LIMIT=20]`.
+fn length_limit(comment: &str) -> Option<usize> {
+    let rest =
+        comment.split_once("CHAR LIMIT").or(comment.split_once("CHAR_LIMIT"))?.1.trim_start_matches([' ', '=', ':']);
+    rest.split(|next: char| !next.is_ascii_digit()).next()?.parse().ok()
 }
 
 /// The type of a resource, such as `string`.

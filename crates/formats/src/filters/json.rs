@@ -4,7 +4,7 @@ mod dialect;
 mod i18next;
 mod inline;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use jsonc_parser::ast::{Object, ObjectProp, StringLit, Value};
@@ -79,6 +79,15 @@ impl Filter for Json {
         }
     }
 
+    /// i18next looks for `friend_female` before `friend`, in the languages that need it.
+    fn is_local_key(&self, key: &str, source_keys: &HashSet<&str>) -> bool {
+        let Some((stem, variant)) = key.rsplit_once('_') else { return false };
+        let is_variant = ["male", "female", "masculine", "feminine", "neuter", "plural", "ordinal"].contains(&variant)
+            || PLURAL_CATEGORIES.contains(&variant)
+            || variant.parse::<u8>().is_ok_and(|form| form < 6);
+        is_variant && (source_keys.contains(stem) || self.is_local_key(stem, source_keys))
+    }
+
     fn declared_language(&self, document: &Document) -> Option<Language> {
         parse(&document.path, &document.text).ok()?.as_object()?.get_string("@@locale")?.value.parse().ok()
     }
@@ -136,20 +145,29 @@ struct Place {
     context: String,
     /// How many objects and lists hold the value.
     depth: usize,
+    /// For one form of a plural, the names that lead to it without the form's suffix.
+    plural: Option<String>,
+    /// The description that the file gives the value.
+    comment: Option<String>,
 }
 
 impl Place {
+    /// The place of the member that holds one form of the plural called `stem`.
+    fn form(&self, stem: &str, suffix: &str) -> Self {
+        Self { plural: Some(self.member(stem).context), ..self.member(&format!("{stem}{suffix}")) }
+    }
+
     fn member(&self, name: &str) -> Self {
         let context = match self.context.len() {
             length if length + name.len() > MAX_CONTEXT => String::new(),
             0 => name.to_owned(),
             _ => format!("{}.{name}", self.context),
         };
-        Self { key: member_key(self.key, name), context, depth: self.depth + 1 }
+        Self { key: member_key(self.key, name), context, depth: self.depth + 1, ..Self::default() }
     }
 
     fn element(&self, index: usize) -> Self {
-        Self { key: self.key.child(index), context: self.context.clone(), depth: self.depth + 1 }
+        Self { key: self.key.child(index), context: self.context.clone(), depth: self.depth + 1, ..Self::default() }
     }
 }
 
@@ -190,10 +208,16 @@ impl Strings<'_, '_> {
         let message = if is_chrome_message { "message" } else { "defaultMessage" };
         let has_message = object.get(message).is_some();
         let older_plurals = self.add_older_plurals(object, place)?;
+        let own_description = description(object).filter(|_| has_message);
+        // ARB describes `key` under `@key`.
+        let descriptions: HashMap<&str, &str> = (object.properties.iter())
+            .filter_map(|one| Some((one.name.as_str().strip_prefix('@')?, description(one.value.as_object()?)?)))
+            .collect();
         let mut groups = BTreeMap::<&str, Vec<Form>>::new();
         for member in object.properties.iter().filter(|member| !older_plurals.contains(&member.start())) {
             let name = member.name.as_str();
-            let inner = place.member(name);
+            let comment = descriptions.get(name).copied().or(own_description).map(str::to_owned);
+            let inner = Place { comment, ..place.member(name) };
             let plural = name.rsplit_once('_').filter(|(_, form)| PLURAL_CATEGORIES.contains(form));
             if name == message && matches!(member.value, Value::Array(_)) {
                 // FormatJS's syntax tree has the names of arguments under the same key as text.
@@ -238,7 +262,7 @@ impl Strings<'_, '_> {
         for form in self.plan.plurals.forms(stem.ends_with("_ordinal"), &given) {
             let Form { member, string, .. } = group[form.place];
             let name = format!("{stem}_{}", form.name);
-            let inner = place.member(&name);
+            let inner = place.form(stem, &name[stem.len()..]);
             // i18next looks `_zero` up in every language, and without a count a program may ask for any member by name.
             if has_count && form.plural_form.is_none() && !["zero", "other"].contains(&form.name) {
                 self.plan.optional.insert(inner.key, None);
@@ -275,6 +299,8 @@ impl Strings<'_, '_> {
             braces: self.dialect.braces,
             library: self.dialect.library,
             context: Some(place.context.clone()),
+            unit: place.plural.clone(),
+            comment: place.comment.clone(),
             entry: place.key,
             plural_form,
             ..PassageInfo::default()
@@ -314,6 +340,10 @@ impl Strings<'_, '_> {
         }
         Ok(parts)
     }
+}
+
+fn description<'a>(object: &'a Object) -> Option<&'a str> {
+    object.get_string("description").map(|string| &*string.value)
 }
 
 /// Whether a text has the field `count` in braces, with or without spaces or a format.

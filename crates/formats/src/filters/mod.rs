@@ -4,13 +4,22 @@
 //! [`FILTERS`]. `tests.rs` has a small example.
 
 mod android;
+mod apple_strings;
+mod csv;
+mod fluent;
 mod html;
 mod json;
 mod markdown;
 mod page;
+mod properties;
+mod qt;
+mod resx;
+mod stringsdict;
 #[cfg(test)]
 mod tests;
+mod xcstrings;
 mod xliff;
+mod yaml;
 
 use crate::document::{Filter, FormatKind, Properties};
 
@@ -22,6 +31,15 @@ pub(crate) const FILTERS: &[&dyn Filter] = &[
     &android::Android,
     &json::Json::Plain,
     &json::Json::Arb,
+    &apple_strings::AppleStrings,
+    &stringsdict::Stringsdict,
+    &xcstrings::Xcstrings,
+    &properties::JavaProperties,
+    &yaml::Yaml,
+    &qt::Qt,
+    &fluent::Fluent,
+    &resx::Resx,
+    &csv::Csv,
     &html::Html,
     &markdown::Markdown,
     #[cfg(test)]

@@ -1,6 +1,7 @@
 //! A file to translate, of any format but plain text, and the existing translation that it may bring up to date.
 
 mod language;
+mod units;
 
 use std::path::Path;
 

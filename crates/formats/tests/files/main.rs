@@ -1,18 +1,31 @@
 //! Memories and documents in every format. All of their text is model-written.
 
+mod apple;
+mod bilingual_units;
 #[path = "../common/mod.rs"]
 #[expect(dead_code)]
 mod common;
+mod csv;
 mod documents;
+mod fluent;
 mod glossaries;
 mod memories;
+mod office;
 mod order;
+mod page_units;
 mod pages;
+mod properties;
+mod qt;
+mod resx;
 mod reviews;
 mod sites;
 mod strings;
+mod subtitles;
 mod tables;
+mod units;
 mod updates;
+mod xcstrings;
+mod yaml;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -87,7 +87,7 @@ impl Strings<'_, '_> {
             for suffix in &needed {
                 let is_singular = suffix.number == 1 && (shows_count(&singular.string.value) || !self.one_recurs());
                 let (source, other) = if is_singular { (singular, plural) } else { (plural, singular) };
-                let inner = place.member(&format!("{stem}{}", suffix.text));
+                let inner = place.form(stem, suffix.text);
                 if needed.len() == 1 && has_count {
                     // i18next falls back on the bare key, and a draft beside that would hide a person's translation.
                     self.plan.optional.insert(inner.key, Some(member_key(place.key, stem)));

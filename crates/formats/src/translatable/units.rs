@@ -1,0 +1,43 @@
+//! A source file and its translation as units, in any format.
+
+use lichen_core::{Error, LanguagePair, Result};
+
+use super::Translatable;
+use crate::document::FilePair;
+use crate::{Changes, FileLanguages, Units};
+
+impl Translatable {
+    /// This source file's messages, with what `target` has for each. A bilingual file with no template is its own
+    /// source and target.
+    pub fn units(&self, target: Option<&Self>, languages: &LanguagePair) -> Result<Units> {
+        let files = self.beside(target, languages)?;
+        files.source.filter.units(files)
+    }
+
+    /// The bytes of `target` after some changes to its [units](Self::units), or of a new file if there is no target.
+    pub fn written(&self, target: Option<&Self>, languages: &LanguagePair, changes: &Changes) -> Result<Vec<u8>> {
+        let files = self.beside(target, languages)?;
+        files.source.filter.written(files, changes)
+    }
+
+    /// The languages that a bilingual file names.
+    pub fn languages(&self) -> FileLanguages {
+        match self {
+            Self::Catalogue(catalogue) => FileLanguages { source: None, targets: Vec::from_iter(catalogue.language()) },
+            Self::Document(document) => document.filter.languages(document),
+        }
+    }
+
+    fn beside<'a>(&'a self, target: Option<&'a Self>, languages: &'a LanguagePair) -> Result<FilePair<'a>> {
+        match (self, target) {
+            (Self::Document(source), None) => Ok(FilePair { source, target: None, languages }),
+            (Self::Document(source), Some(other @ Self::Document(target))) if other.format() == self.format() => {
+                Ok(FilePair { source, target: Some(target), languages })
+            }
+            _ => {
+                let problem = format_args!("this is not {}, as its source is; check its name", self.format());
+                Err(Error::in_file(target.unwrap_or(self).path(), problem))
+            }
+        }
+    }
+}

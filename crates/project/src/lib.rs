@@ -1,0 +1,5 @@
+//! A repository's locale files: finding them, and keeping their translations up to date.
+
+mod layout;
+
+pub use layout::{Project, Settings, SourceFile, init};
