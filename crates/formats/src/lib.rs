@@ -37,8 +37,8 @@ mod xliff;
 mod xml;
 
 pub use document::{
-    Change, Changes, Document, Draft, FileLanguages, Form, FormSource, Obsolete, Passage, Suggestion, Unit, UnitText,
-    Units,
+    Change, Changes, Document, Draft, FileLanguages, Form, FormSource, Known, Obsolete, Passage, Suggestion, Unit,
+    UnitText, Units,
 };
 pub use file_format::FileFormat;
 pub use glossary::{Concept, GlossaryFile, Status, read_glossary};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use lichen_core::LanguagePair;
 
-use super::{Document, Passage};
+use super::{Document, Known, Passage};
 use crate::{Message, Pair, PluralForms};
 
 /// A source file beside its translation into one language.
@@ -15,6 +15,7 @@ pub(crate) struct FilePair<'a> {
     /// The translation. `None` if the language has no file yet.
     pub target: Option<&'a Document>,
     pub languages: &'a LanguagePair,
+    pub known: &'a Known,
 }
 
 /// The messages of a source file, with what its translation has for each.
@@ -107,6 +108,8 @@ pub struct Changes {
     pub units: BTreeMap<usize, Change>,
     /// Whether the [obsolete](Units::obsolete) messages are removed.
     pub prunes: bool,
+    /// What the units were found with.
+    pub known: Known,
 }
 
 /// A change to one unit.
@@ -132,6 +135,12 @@ impl UnitText {
             whole.texts.push(passage.source().to_owned());
         }
         if whole.texts.iter().all(|text| text.trim().is_empty()) { Self::default() } else { whole }
+    }
+
+    /// A checksum that stays the same when a file is only laid out anew, or its forms are put in another order.
+    pub fn checksum(&self) -> u32 {
+        let of_words = |text: &str| crc32fast::hash(Vec::from_iter(text.split_ascii_whitespace()).join(" ").as_bytes());
+        self.texts.iter().map(String::as_str).chain(self.codes.lines()).map(of_words).fold(0, u32::wrapping_add)
     }
 
     /// Whether there is no text.

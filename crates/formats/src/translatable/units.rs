@@ -4,19 +4,24 @@ use lichen_core::{Error, LanguagePair, Result};
 
 use super::Translatable;
 use crate::document::FilePair;
-use crate::{Changes, FileLanguages, Units};
+use crate::{Changes, FileLanguages, Known, Units};
 
 impl Translatable {
     /// This source file's messages, with what `target` has for each. A bilingual file with no template is its own
     /// source and target.
     pub fn units(&self, target: Option<&Self>, languages: &LanguagePair) -> Result<Units> {
-        let files = self.beside(target, languages)?;
+        self.units_with(target, languages, &Known::default())
+    }
+
+    /// The [units](Self::units), given what is known of them from the last sync.
+    pub fn units_with(&self, target: Option<&Self>, languages: &LanguagePair, known: &Known) -> Result<Units> {
+        let files = self.beside(target, languages, known)?;
         files.source.filter.units(files)
     }
 
     /// The bytes of `target` after some changes to its [units](Self::units), or of a new file if there is no target.
     pub fn written(&self, target: Option<&Self>, languages: &LanguagePair, changes: &Changes) -> Result<Vec<u8>> {
-        let files = self.beside(target, languages)?;
+        let files = self.beside(target, languages, &changes.known)?;
         files.source.filter.written(files, changes)
     }
 
@@ -28,11 +33,16 @@ impl Translatable {
         }
     }
 
-    fn beside<'a>(&'a self, target: Option<&'a Self>, languages: &'a LanguagePair) -> Result<FilePair<'a>> {
+    fn beside<'a>(
+        &'a self,
+        target: Option<&'a Self>,
+        languages: &'a LanguagePair,
+        known: &'a Known,
+    ) -> Result<FilePair<'a>> {
         match (self, target) {
-            (Self::Document(source), None) => Ok(FilePair { source, target: None, languages }),
+            (Self::Document(source), None) => Ok(FilePair { source, target: None, languages, known }),
             (Self::Document(source), Some(other @ Self::Document(target))) if other.format() == self.format() => {
-                Ok(FilePair { source, target: Some(target), languages })
+                Ok(FilePair { source, target: Some(target), languages, known })
             }
             _ => {
                 let problem = format_args!("this is not {}, as its source is; check its name", self.format());
