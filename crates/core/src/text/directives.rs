@@ -53,8 +53,11 @@ impl Directives {
             done = found.range.end;
             let is_directive =
                 matches!(found.kind, Kind::Text | Kind::Number) && spelling.starts_with(format.reserved());
-            let conversion =
-                || unnumbered(spelling).replace(|c: char| c.is_ascii_digit() || "-+ #.'[]:".contains(c), "");
+            let conversion = || match unnumbered(spelling) {
+                // The digit in `%#@arg1@` is a part of a name, and no width.
+                variable if variable.starts_with("%#@") => variable.into_owned(),
+                plain => plain.replace(|c: char| c.is_ascii_digit() || "-+ #.'[]:".contains(c), ""),
+            };
             result.all.extend(match found.argument {
                 Some(_) => Some((found.argument, if is_directive { conversion() } else { String::new() })),
                 None => is_directive.then(|| (None, spelling.to_owned())),

@@ -23,6 +23,8 @@ pub(super) enum Percent {
     Java,
     /// The printf of Lua and Modula-2, which cannot number arguments.
     Lua,
+    /// Foundation's, which adds to C's the variables of Apple's plurals: `%#@name@`, and `%arg` within one.
+    Objc,
     Ocaml,
     /// Object Pascal's format, which numbers an argument as `%1:s`, from zero.
     Pascal,
@@ -66,7 +68,8 @@ impl Format {
         for name in flags.iter().filter_map(|flag| flag.trim().strip_suffix("-format")) {
             // msgfmt checks `possible-c-format` as it does `c-format`.
             match name.strip_prefix("possible-").unwrap_or(name) {
-                "c" | "objc" => format.percent = Percent::C,
+                "c" => format.percent = Percent::C,
+                "objc" => format.percent = Percent::Objc,
                 "gcc-internal" | "gfc-internal" => format.percent = Percent::Gcc,
                 "java-printf" => format.percent = Percent::Java,
                 "go" => format.percent = Percent::Go,
@@ -108,7 +111,13 @@ impl Format {
         !self.orders_codes
             && matches!(
                 self.percent,
-                Percent::C | Percent::Gcc | Percent::Java | Percent::Ocaml | Percent::Ruby | Percent::Script
+                Percent::C
+                    | Percent::Gcc
+                    | Percent::Java
+                    | Percent::Objc
+                    | Percent::Ocaml
+                    | Percent::Ruby
+                    | Percent::Script
             )
     }
 

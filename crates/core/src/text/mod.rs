@@ -34,6 +34,7 @@ mod tags;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod undeclared;
 
 pub use align::aligned_segments;
 pub use chars::{columns, is_quote, is_unspaced};

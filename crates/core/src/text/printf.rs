@@ -55,6 +55,13 @@ pub fn directive(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         (Percent::Ocaml, b'!' | b'@' | b',') => Some(symbol(2)),
         (Percent::Ocaml | Percent::Script, _) if let Some(len) = compound(bytes) => Some(Directive::sequential(len)),
         (_, b'%') | (Percent::Gcc, b'<' | b'>' | b'\'' | b'{' | b'}' | b'R') | (Percent::Java, b'n') => Some(symbol(2)),
+        (Percent::Guessed | Percent::Objc, b'a') if identifier(&bytes[1..]) == 3 && bytes.starts_with(b"%arg") => {
+            Some(Directive::without_arguments(4, Kind::Number))
+        }
+        (Percent::Guessed, _) if let Some(len) = windows_variable(bytes) => {
+            Some(Directive::without_arguments(len, Kind::Text))
+        }
+        (Percent::Guessed, b'<') if let Some(found) = ruby_reference(bytes) => Some(found),
         (Percent::Literal, _) => lone_letter(bytes).map(symbol),
         (Percent::Guessed | Percent::Ruby, b'{') => {
             Some(Directive::without_arguments(1 + enclosed(&bytes[1..], b'}')?, Kind::Text))
@@ -86,6 +93,22 @@ pub fn unreadable(bytes: &[u8], dialect: Percent) -> Option<Directive> {
 fn lone_letter(bytes: &[u8]) -> Option<usize> {
     let start = 1 + usize::from(bytes[1] == b'-');
     (run(&bytes[start..], |byte| byte.is_ascii_alphabetic()) == 1).then_some(start + 1)
+}
+
+/// The length of a variable such as `%PATH%`. One of two letters could be a part of an address, as in `%EF%BB`.
+fn windows_variable(bytes: &[u8]) -> Option<usize> {
+    let name = run(&bytes[1..], |byte| byte.is_ascii_uppercase() || byte == b'_');
+    (name > 2 && bytes.get(1 + name) == Some(&b'%')).then_some(name + 2)
+}
+
+/// Reads Ruby's `%<name>d`, unless it may be a percent sign before a tag, as in `%<b>off</b>`.
+fn ruby_reference(bytes: &[u8]) -> Option<Directive> {
+    let name = identifier(&bytes[2..]);
+    let is_named = name > 0 && bytes.get(2 + name) == Some(&b'>') && !bytes[2..].starts_with(b"PRI");
+    let found = is_named.then(|| printf(bytes, Percent::Ruby))??;
+    let spelling = &bytes[..found.len];
+    let ends_word = !bytes.get(found.len).is_some_and(u8::is_ascii_alphabetic);
+    (b"sdif".contains(spelling.last()?) && !spelling.contains(&b' ') && ends_word).then_some(found)
 }
 
 /// Reads Qt's `%1` to `%99`, `%L1` and `%n`.
@@ -132,6 +155,10 @@ fn printf(bytes: &[u8], dialect: Percent) -> Option<Directive> {
     };
     cursor.at += name;
     let mut value = if dialect == Percent::Pascal { cursor.index(b"", b":", 0) } else { cursor.argument() };
+    // Xcode may give an argument a name as well, as in `%1$(count)lld`.
+    if dialect == Percent::Objc && cursor.peek() == b'(' {
+        cursor.at += enclosed(cursor.rest(), b')')?;
+    }
     cursor.skip(match dialect {
         // Without the space flag, "50% of" is text.
         Percent::Guessed => b"-+#0'",
@@ -145,11 +172,18 @@ fn printf(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         value = cursor.index(b"[", b"]", 1);
     }
     let conversion = cursor.conversion(dialect)?;
+    if matches!(dialect, Percent::Objc | Percent::Guessed) && bytes[..cursor.at].ends_with(b"#@") {
+        let variable = run(cursor.rest(), |byte| byte > b' ' && !b"%@".contains(&byte));
+        cursor.at += if cursor.rest().get(variable) == Some(&b'@') { variable + 1 } else { 0 };
+    }
     let is_word = !declared && bytes[1] == b'\'' && cursor.peek().is_ascii_alphabetic();
     let kind = match conversion {
         _ if is_word => return None,
         b'd' | b'i' | b'o' | b'u' | b'x' | b'X' | b'e' | b'f' | b'g' => Kind::Number,
-        b'E' | b'F' | b'G' | b'a' | b'A' if matches!(dialect, Percent::C | Percent::Script) => Kind::Number,
+        b'E' | b'F' | b'G' | b'a' | b'A' if matches!(dialect, Percent::C | Percent::Objc | Percent::Script) => {
+            Kind::Number
+        }
+        b'D' | b'O' | b'U' if dialect == Percent::Objc => Kind::Number,
         b'n' | b'm' if dialect == Percent::Pascal => Kind::Number,
         b's' if name > 2 && names_a_count(&bytes[2..name]) => Kind::Number,
         b's' | b'c' | b'p' | b'm' | b'@' => Kind::Text,
@@ -157,7 +191,9 @@ fn printf(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         b'r' if !declared && !cursor.peek().is_ascii_alphabetic() => Kind::Text,
         b'%' if declared => Kind::Symbol,
         b'n' | b'S' | b'C' if declared => Kind::Text,
-        letter if declared && dialect != Percent::C && letter.is_ascii_alphabetic() => Kind::Text,
+        letter if declared && !matches!(dialect, Percent::C | Percent::Objc) && letter.is_ascii_alphabetic() => {
+            Kind::Text
+        }
         _ => return None,
     };
     let takes_value = name == 0 && conversion != b'%' && (conversion != b'm' || dialect == Percent::Pascal);
@@ -228,7 +264,7 @@ impl Cursor<'_> {
             return self.eat(b">").then_some(letter);
         }
         let modifiers: &[u8] = match dialect {
-            Percent::C | Percent::Guessed | Percent::Python => b"hlLqjzZt",
+            Percent::C | Percent::Guessed | Percent::Objc | Percent::Python => b"hlLqjzZt",
             // Perl's `%vd` prints a version.
             Percent::Script => b"hlLqjzZtvV",
             Percent::Ocaml => b"lLn",
@@ -264,7 +300,7 @@ fn renumbered(text: &str, mut number: impl FnMut() -> String) -> String {
     }
     let reads_whole =
         |&dialect: &Percent| directives(text, dialect).next().is_some_and(|(_, found)| found.len == text.len());
-    let dialect = [Percent::Script, Percent::Gcc, Percent::Java].into_iter().find(reads_whole).unwrap_or(Percent::C);
+    let dialect = [Percent::Script, Percent::Gcc, Percent::Java].into_iter().find(reads_whole).unwrap_or(Percent::Objc);
     let mut edits = Vec::new();
     for (at, found) in directives(text, dialect) {
         edits.extend(

@@ -1,4 +1,4 @@
-use super::super::{Kind, numbered, placeholders, unnumbered};
+use super::super::{Format, Kind, numbered, placeholders, same_directives, unnumbered};
 use super::format;
 
 /// Checks that the placeholders of each text are the spans that it shows between ⟦ and ⟧.
@@ -76,6 +76,41 @@ fn other_formats_have_their_own_directives() {
     check("d-format", &["⟦%-(%s, %)⟧ in ⟦%,3d⟧"]);
     check("ycp-format", &["⟦%1⟧⟦%%⟧ of it"]);
     check("ruby-format", &["⟦%<size>.1f⟧ ⟦%{name}⟧"]);
+}
+
+#[test]
+fn the_directives_of_string_files_are_found_with_a_flag_and_without() {
+    for (flags, example) in [
+        ("objc-format", "⟦%@⟧ ⟦%lld⟧ ⟦%1$lld⟧ ⟦%2$@⟧ ⟦%#@n_1@⟧s ⟦%3$#@x@⟧ ⟦%arg⟧개 ⟦%#@⟧ a@b"),
+        ("qt-format", "⟦%0⟧/⟦%1⟧ ⟦%n⟧ ⟦%L1⟧ ⟦%Ln⟧ '⟦%2⟧'"),
+        ("ruby-format", "⟦%{x}⟧ ⟦%<x>d⟧ ⟦%<x>s⟧, ⟦%<size>.1f⟧"),
+        ("csharp-format", "⟦{0}⟧ ⟦{1,-8:N2}⟧"),
+    ] {
+        check(flags, &[example]);
+        check("", &[example]);
+    }
+    check("objc-format", &["⟦%1$(count)lld⟧ ⟦%(name)@⟧ ⟦%D⟧"]);
+    check("", &["in ⟦%DIR%⟧, 9 %⟦<b>⟧off⟦</b>⟧ 9 %⟦<br>⟧ in"]);
+    let allows = |target| same_directives("%#@a1@ %#@a2@", target, format("objc-format"), false);
+    assert!(allows("%2$#@a2@ %1$#@a1@") && !allows("%#@a2@ %#@a1@"));
+}
+
+#[test]
+fn a_string_is_a_format_string_only_if_its_directives_show_it() {
+    for (dialect, text, flags) in [
+        ("objc", "%@ has %lld%%", "objc-format"),
+        ("objc", "%arg days", "objc-format"),
+        ("objc", "100% of it", ""),
+        ("objc", "100% of %@", ""),
+        ("objc", "%d %B", ""),
+        ("objc", "%0% left", "qt-format"),
+        ("java-printf", "%,d of %1$tY", "java-printf-format"),
+        ("java-printf", "'%0' of %1", "qt-format"),
+        ("java-printf", "%0 of %s", ""),
+        ("java-printf", "%DIR% and %50", ""),
+    ] {
+        assert_eq!(Format::of_undeclared(text, dialect), format(flags), "{text}");
+    }
 }
 
 #[test]
@@ -166,6 +201,8 @@ fn numbering_is_reversible() {
         ("%<PRIu64>", 3, "%3$<PRIu64>"),
         ("%q.*s", 1, "%2$q.*1$s"),
         ("%,d", 2, "%2$,d"),
+        ("%#@days@", 2, "%2$#@days@"),
+        ("%arg", 1, "%arg"),
         ("<a href=\"%s#%d\">", 2, "<a href=\"%2$s#%3$d\">"),
         ("%m", 1, "%m"),
         ("%-(%s, %)", 1, "%-(%s, %)"),
