@@ -14,6 +14,12 @@ pub(crate) fn with_checksums(note: &str, drafts: &[Option<impl AsRef<str>>]) -> 
     format!("{note}{LABEL}{}", Vec::from_iter(each).join(" "))
 }
 
+/// A note that begins as all of Lichen's do, so that it is known again.
+pub(crate) fn signed(note: &str) -> String {
+    let note = note.replace(['\r', '\n'], " ");
+    if note.starts_with(START) { note } else { format!("{START} {note}") }
+}
+
 /// The checksums in one of Lichen's notes.
 pub(crate) struct Checksums<'a>(Vec<&'a str>);
 

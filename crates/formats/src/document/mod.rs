@@ -1,6 +1,7 @@
 //! Files to translate. A filter plans edits to the file's text, with places for drafts, so all else stays byte for
 //! byte.
 
+pub(crate) mod bilingual;
 pub(crate) mod declarations;
 mod existing;
 mod filter;

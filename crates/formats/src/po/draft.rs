@@ -68,6 +68,7 @@ impl Catalogue {
             let line = note.as_ref().map_or(String::new(), |note| format!("#. {note}{}", self.newline));
             edits.push((self.old_notes.get(&index).cloned().unwrap_or(at..at), line));
             edits.extend(if self.messages[index].is_fuzzy() { self.flag_edit(index) } else { self.approval(index) });
+            edits.extend(self.previous_source_edits(index));
             edits.push(self.translation_edit(index));
         }
         // Stable, so a new header stays ahead of a flag that is also put at the very start.

@@ -6,17 +6,11 @@ use std::ops::Range;
 use lichen_core::Result;
 use lichen_core::text::spliced;
 
+use super::comments::is_note;
 use super::parser::Parser;
-use super::{Catalogue, Edit, Message, literal};
+use super::{Catalogue, Edit, Id, Message, literal};
 use crate::Target;
 use crate::draft_mark::Checksums;
-
-/// A message's context and source, which no two messages of a catalogue share.
-type Id<'a> = (Option<&'a str>, &'a str);
-
-fn id(message: &Message) -> Id<'_> {
-    (message.context.as_deref(), &message.source)
-}
 
 impl Catalogue {
     /// Makes each draft that is still just as Lichen wrote it count as untranslated. The file's text changes only if
@@ -42,16 +36,16 @@ impl Catalogue {
     /// This catalogue with the entries that only `source` has, each after the one that it follows there. The entries
     /// that `source` lacks stay as they are, and are not drafted.
     pub(crate) fn updated_from(&self, source: &Self) -> Result<Self> {
-        let edits = self.additions_from(source);
-        let needs_utf8 = edits.iter().any(|(_, added)| !self.charset.can_write(added));
-        let mut updated = Self::of_text(&self.path, self.charset.clone(), spliced(&self.text, edits))?;
-        updated.needs_utf8 = needs_utf8;
+        let mut updated = self.edited(self.additions_from(source, |index, own| {
+            let is_blank = own.is_none_or(|own| own.translations.iter().all(String::is_empty));
+            is_blank.then(|| source.text[source.entry_span(index)].to_owned())
+        }))?;
         updated.reopen_drafts();
 
-        let originals: HashMap<Id, usize> = source.messages.iter().map(id).zip(0..).collect();
+        let originals: HashMap<Id, usize> = source.messages.iter().map(Message::id).zip(0..).collect();
         for index in 0..updated.messages.len() {
             let message = &updated.messages[index];
-            let Some(&original) = originals.get(&id(message)) else {
+            let Some(&original) = originals.get(&message.id()) else {
                 updated.not_in_source.insert(index);
                 continue;
             };
@@ -66,65 +60,88 @@ impl Catalogue {
         Ok(updated)
     }
 
-    /// The edits that add the entries which only `source` has, and renew an untranslated one whose plural has changed.
-    /// They are in the order of the text.
-    fn additions_from(&self, source: &Self) -> Vec<Edit> {
-        let places: HashMap<Id, usize> = self.messages.iter().map(id).zip(0..).collect();
+    /// The catalogue that some edits make of this one's text.
+    pub(super) fn edited(&self, mut edits: Vec<Edit>) -> Result<Self> {
+        edits.sort_by_key(|(span, _)| (span.start, span.end));
+        // Two entries that are cut may both claim the white space between them.
+        let mut done = 0;
+        for (span, _) in &mut edits {
+            *span = span.start.max(done)..span.end.max(done);
+            done = span.end;
+        }
+        let needs_utf8 = self.needs_utf8 || edits.iter().any(|(_, added)| !self.charset.can_write(added));
+        Ok(Self { needs_utf8, ..Self::of_text(&self.path, self.charset.clone(), spliced(&self.text, edits))? })
+    }
+
+    /// The edits that add the entries which only `source` has, and renew those whose plural has changed. `entry` is
+    /// given the index of each in `source`, and any message that it would replace. It returns the entry's text, or
+    /// `None` to do without it.
+    pub(super) fn additions_from(
+        &self,
+        source: &Self,
+        entry: impl Fn(usize, Option<&Message>) -> Option<String>,
+    ) -> Vec<Edit> {
+        let entry = |index, own| entry(index, own).map(|text| self.restyled(source, &text));
+        let places: HashMap<Id, usize> = self.messages.iter().map(Message::id).zip(0..).collect();
         let obsolete = self.obsolete_entries();
-        let mut obsolete: HashMap<Id, &Range<usize>> = obsolete.iter().map(|(entry, span)| (id(entry), span)).collect();
+        let mut obsolete: HashMap<Id, &Range<usize>> =
+            obsolete.iter().map(|(entry, span)| (entry.id(), span)).collect();
         let blank_line = self.newline.repeat(2);
         let mut previous_end = self.header.end();
         let mut edits = Vec::new();
         for (index, message) in source.messages.iter().enumerate() {
-            if let Some(&place) = places.get(&id(message)) {
+            if let Some(&place) = places.get(&message.id()) {
                 previous_end = Some(self.layouts[place].translations.end);
                 let own = &self.messages[place];
-                if own.source_plural != message.source_plural && own.translations.iter().all(String::is_empty) {
+                if own.source_plural != message.source_plural
+                    && let Some(entry) = entry(index, Some(own))
+                {
                     let span = self.entry_span(place);
                     let lines = self.text[span.clone()].split_inclusive('\n');
                     let translators_comments: String = lines.filter(|line| line.starts_with("# ")).collect();
-                    edits.push((span, translators_comments + &self.copy_of(source, index)));
+                    edits.push((span, translators_comments + &entry));
                 }
-            } else if let Some(span) = obsolete.remove(&id(message)) {
+                continue;
+            }
+            let Some(entry) = entry(index, None) else { continue };
+            if let Some(span) = obsolete.remove(&message.id()) {
                 // Gettext refuses a message that is both live and obsolete. As in msgmerge, the old translation
                 // returns.
                 edits.push((span.clone(), uncommented(&self.text[span.clone()])));
             } else {
-                let entry = self.copy_of(source, index);
                 edits.push(match previous_end.map(|end| self.after_comment(end)) {
                     Some(at) => (at..at, format!("{blank_line}{entry}")),
                     None => (0..0, entry + &blank_line),
                 });
             }
         }
-        edits.sort_by_key(|(span, _)| (span.start, span.end));
         edits
     }
 
-    /// One of the source's messages, written for this catalogue.
-    fn copy_of(&self, source: &Self, index: usize) -> String {
-        let entry = source.text[source.entry_span(index)].replace("\r\n", "\n").replace('\n', self.newline);
+    /// An entry of `source`, with this catalogue's line ends and charset.
+    fn restyled(&self, source: &Self, entry: &str) -> String {
+        let entry = entry.replace("\r\n", "\n").replace('\n', self.newline);
         let encoding = source.charset.encoding();
         if encoding == self.charset.encoding() { entry } else { literal::spell_out_bytes(&entry, encoding) }
     }
 
     /// Passes over spaces and a comment on the rest of the line.
-    fn after_comment(&self, at: usize) -> usize {
+    pub(super) fn after_comment(&self, at: usize) -> usize {
         let rest = self.text[at..].trim_start_matches([' ', '\t']);
         let comment = if rest.starts_with('#') { rest.lines().next().unwrap_or_default() } else { "" };
         self.text.len() - rest.len() + comment.len()
     }
 
     /// Where a message is written, with its comments.
-    fn entry_span(&self, index: usize) -> Range<usize> {
+    pub(super) fn entry_span(&self, index: usize) -> Range<usize> {
         let layout = &self.layouts[index];
         let start = self.first_comments(index).last().map_or(layout.note_place, |line| line.start);
         start..layout.translations.end
     }
 
     /// The line that has Lichen's note on a message, with its line end.
-    fn note_line(&self, index: usize) -> Option<Range<usize>> {
-        self.first_comments(index).find(|line| self.text[line.clone()].starts_with("#. Lichen:"))
+    pub(super) fn note_line(&self, index: usize) -> Option<Range<usize>> {
+        self.first_comments(index).find(|line| is_note(&self.text[line.clone()]))
     }
 
     /// The lines of a message's comments that come before its references and flags, from the last to the first.
@@ -139,7 +156,7 @@ impl Catalogue {
     }
 
     /// Each `#~` entry that can be read, and the lines that it takes.
-    fn obsolete_entries(&self) -> Vec<(Message, Range<usize>)> {
+    pub(super) fn obsolete_entries(&self) -> Vec<(Message, Range<usize>)> {
         let mut spans: Vec<Range<usize>> = Vec::new();
         let mut has_translation = false;
         let mut start = 0;

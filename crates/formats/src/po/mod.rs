@@ -1,7 +1,9 @@
 //! Gettext catalogues. A catalogue keeps its text and where each part lies in it, so writing it back changes only
 //! the drafts and the header fields that were filled in.
 
+mod changes;
 mod charset;
+mod comments;
 mod draft;
 mod formula;
 mod header;
@@ -18,6 +20,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+pub(crate) use changes::Revision;
 use charset::Charset;
 use header::Header;
 use lichen_core::{Error, Language, Result};
@@ -29,6 +32,9 @@ use crate::input::{self, Input};
 
 /// Text to stand in place of a span of the file as read.
 type Edit = (Range<usize>, String);
+
+/// A message's `msgctxt` and `msgid`.
+pub(crate) type Id<'a> = (Option<&'a str>, &'a str);
 
 /// Whether a file's name ends in `.po` or `.pot`, in any letter case, with or without `.gz`.
 pub fn is_po(path: impl AsRef<Path>) -> bool {
@@ -69,6 +75,16 @@ impl Message {
         self.flags.iter().any(|flag| flag == "fuzzy")
     }
 
+    /// The message's context and source, which no two messages of a catalogue share.
+    pub(crate) fn id(&self) -> Id<'_> {
+        (self.context.as_deref(), &self.source)
+    }
+
+    /// The message's `msgid`, and its `msgid_plural` if it has one.
+    pub(crate) fn sources(&self) -> Vec<String> {
+        [&self.source].into_iter().chain(&self.source_plural).cloned().collect()
+    }
+
     fn is_header(&self) -> bool {
         self.context.is_none() && self.source.is_empty() && self.source_plural.is_none()
     }
@@ -90,6 +106,8 @@ pub struct Catalogue {
     drafted: BTreeMap<usize, Option<String>>,
     /// The line of the note on each earlier draft that is to be made again.
     old_notes: BTreeMap<usize, Range<usize>>,
+    /// The new `#|` lines of each message whose previous source has changed.
+    previous_lines: BTreeMap<usize, String>,
     /// The messages that the catalogue's source no longer has.
     not_in_source: HashSet<usize>,
     /// Whether an entry that came from the source has a character that the charset lacks.
@@ -142,6 +160,7 @@ impl Catalogue {
             layouts,
             drafted: BTreeMap::new(),
             old_notes: BTreeMap::new(),
+            previous_lines: BTreeMap::new(),
             not_in_source: HashSet::new(),
             needs_utf8: false,
             obsolete,
@@ -191,16 +210,8 @@ impl Catalogue {
     /// Fills in what a template's header leaves open, and returns the plural rule for drafts to follow: the header's
     /// own, else `fallback`, else the language's usual one. A language or a rule that is there already stays.
     pub fn prepare_for(&mut self, language: &Language, fallback: Option<PluralForms>) -> Result<PluralForms> {
-        let first_plural = self.messages.iter().find(|message| message.source_plural.is_some());
-        let rule = self.plural_forms().or(fallback).or_else(|| PluralForms::for_language(language));
-        if let (None, Some(message)) = (&rule, first_plural) {
-            let problem = format_args!(
-                "this message has plural forms, and the plural rule of {language} is not known; \
-                 put it in the header, in the form \"Plural-Forms: {}\\n\"",
-                PluralForms::default()
-            );
-            return Err(Error::at_line(&self.path, message.line, problem));
-        }
+        let has_plurals = self.messages.iter().any(|message| message.source_plural.is_some());
+        let rule = self.plural_rule(language, self.plural_forms().or(fallback))?;
         let is_template = self.language().is_none();
         if is_template {
             self.header.set("Language", &language.locale_name());
@@ -212,7 +223,7 @@ impl Catalogue {
         }
         if self.plural_forms.is_none() {
             match &rule {
-                Some(rule) if is_template || first_plural.is_some() || self.header.get("Plural-Forms").is_some() => {
+                Some(rule) if is_template || has_plurals || self.header.get("Plural-Forms").is_some() => {
                     self.header.set("Plural-Forms", &rule.to_string());
                     self.plural_forms = Some(rule.clone());
                 }
@@ -220,5 +231,20 @@ impl Catalogue {
             }
         }
         Ok(rule.unwrap_or_default())
+    }
+
+    /// The `given` rule, or else the language's usual one. Having neither is an error if a message has plural forms.
+    pub(crate) fn plural_rule(&self, language: &Language, given: Option<PluralForms>) -> Result<Option<PluralForms>> {
+        let first_plural = self.messages.iter().find(|message| message.source_plural.is_some());
+        let rule = given.or_else(|| PluralForms::for_language(language));
+        if let (None, Some(message)) = (&rule, first_plural) {
+            let problem = format_args!(
+                "this message has plural forms, and the plural rule of {language} is not known; \
+                 put it in the header, in the form \"Plural-Forms: {}\\n\"",
+                PluralForms::default()
+            );
+            return Err(Error::at_line(&self.path, message.line, problem));
+        }
+        Ok(rule)
     }
 }

@@ -1,6 +1,6 @@
 //! Putting a translator's own texts into a catalogue, in place of any that it has.
 
-use super::{Catalogue, Edit};
+use super::Catalogue;
 use crate::Target;
 
 impl Catalogue {
@@ -35,27 +35,5 @@ impl Catalogue {
             message.flags.insert(0, "fuzzy".to_owned());
         }
         self.drafted.insert(index, None);
-    }
-
-    /// Takes out the flag `fuzzy`, and the previous source that goes with it.
-    pub(super) fn approval(&self, index: usize) -> Option<Edit> {
-        let start = self.layouts[index].note_place;
-        let lines = self.text[start..].split_inclusive('\n');
-        let mut end = start;
-        let mut kept = String::new();
-        for line in lines.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#')) {
-            end += line.len();
-            match line.trim_start().split_at_checked(2) {
-                Some(("#|", _)) => {}
-                Some((mark @ ("#," | "#=" | "#!"), list)) if list.contains("fuzzy") => {
-                    let without =
-                        |item: &str| Vec::from_iter(item.split_whitespace().filter(|&flag| flag != "fuzzy")).join(" ");
-                    let flags = Vec::from_iter(list.split(',').map(without).filter(|item| !item.is_empty()));
-                    kept.extend((!flags.is_empty()).then(|| format!("{mark} {}{}", flags.join(", "), self.newline)));
-                }
-                _ => kept += line,
-            }
-        }
-        (end > start).then_some((start..end, kept))
     }
 }

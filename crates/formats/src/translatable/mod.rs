@@ -1,5 +1,6 @@
 //! A file to translate, of any format but plain text, and the existing translation that it may bring up to date.
 
+mod catalogue;
 mod language;
 mod units;
 
