@@ -21,8 +21,9 @@ MAY_USE = {
     "nmt": {*FOUNDATIONS, "hub", "tools", "memory", "store"},
     "smt": {*FOUNDATIONS, "hub", "tools", "memory", "store", "nmt"},
     "engine": {"core", "formats", "decoding", "neural", "hub", "memory", "quality", "store", "nmt", "smt"},
+    "project": {"core", "formats", "hub", "memory", "engine"},
     "server": {"core", "formats", "engine"},
-    "mt": {"core", "formats", "tools", "engine", "server"},
+    "mt": {"core", "formats", "tools", "engine", "project", "server"},
     "python": {"core", "formats", "tools", "engine", "mt"},
 }
 

@@ -76,7 +76,7 @@ pub struct BuildOptions {
     #[arg(long, num_args = 2, value_names = ["SRC", "TGT"], action = clap::ArgAction::Set)]
     dev: Vec<PathBuf>,
     /// The gate, which weighs the memory against the network
-    #[arg(long, value_enum, default_value = "refined", ignore_case = true)]
+    #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     gate: GateRequest,
     /// A gate from `lichen gate`, in place of the shipped one
     #[arg(long, value_name = "FILE")]

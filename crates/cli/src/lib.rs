@@ -13,6 +13,7 @@ mod lm;
 mod logging;
 mod moses;
 mod outputs;
+mod project;
 mod score;
 mod serve;
 mod shown;
@@ -73,6 +74,14 @@ enum DeviceName {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find a repository's locale files, and write lichen.toml
+    Init(project::Init),
+    /// Draft what is new or changed in a repository, in every language
+    Sync(project::Sync),
+    /// Count each language's translated, drafted, stale and missing messages
+    Status(project::Status),
+    /// Accept drafts as translations, to be learned from and never overwritten
+    Approve(project::Approve),
     /// Translate a catalogue, a document, a text file or standard input
     Translate(translate::Arguments),
     /// Make an engine from a memory, with or without a pretrained model, to translate with later
@@ -163,6 +172,10 @@ fn run(Arguments { command, threads, device, seed, quiet, .. }: Arguments, repor
     device.choose().map_err(Error::new)?;
 
     match command {
+        Command::Init(arguments) => project::init(&arguments, reporter),
+        Command::Sync(arguments) => project::sync(&arguments, reporter),
+        Command::Status(arguments) => project::status(&arguments, reporter),
+        Command::Approve(arguments) => project::approve(&arguments, reporter),
         Command::Translate(arguments) => translate::run(arguments, seed, reporter),
         Command::Build(arguments) => build::run(arguments, seed, reporter),
         Command::Learn(arguments) => learn::learn(arguments, quiet, reporter),

@@ -55,7 +55,7 @@ pub fn check(matches: &ArgMatches) -> Result<()> {
         check_writable(path)?;
         match (command, output.argument) {
             // What it writes depends on the file that it reads.
-            ("translate", "output") => {}
+            ("translate", "output") | ("sync", "report") => {}
             (_, "memory") => check_format(path, Content::Tmx)?,
             (_, "lexicon") => check_format(path, Content::Lexicon)?,
             (_, "report") => check_format(path, Content::Report)?,

@@ -102,7 +102,7 @@ impl Engine {
     }
 
     /// A copy of the engine with more pairs, which are newer than all that it has. Its folder is not changed.
-    pub(crate) fn with_more_entries(&self, entries: Vec<Entry>) -> Result<Self> {
+    pub fn with_more_entries(&self, entries: Vec<Entry>) -> Result<Self> {
         let mut engine = self.clone();
         // Phrases that were counted for this call alone are not among the stored models.
         if let Some(counted) = engine.counted.as_mut().filter(|counted| counted.phrases.is_none()) {

@@ -18,7 +18,7 @@ pub use conventions::{Conventions, without_positions};
 pub use entry::{Entry, Rank, key};
 pub use export::{check_export, export_tmx};
 pub use glossary::{Glossary, GlossaryEntry};
-pub use import::{Import, read_catalogue};
+pub use import::{Import, copied_sentences, read_catalogue};
 pub use lookup::{lone_term, near_exact_matches};
 pub use memory::Memory;
 pub use pairs::{MIN_TO_COMPARE, MIN_TO_TUNE, SentencePair, TrainingJob, set_aside};

@@ -1,7 +1,7 @@
 //! What the engine is asked to translate.
 
 use lichen_core::text::{Format, same_directives};
-use lichen_formats::{Message, Passage, PluralForms, sample_number};
+use lichen_formats::{Form, FormSource, Message, Passage, PluralForms, sample_number};
 
 use crate::plural::Plural;
 
@@ -41,6 +41,17 @@ impl<'a> Request<'a> {
             plural: passage.plural_form().and_then(Plural::of),
             passage: Some(passage),
             ..Self::new(passage.source())
+        }
+    }
+
+    /// A request for one form of a unit.
+    pub fn of_form(form: &'a Form) -> Self {
+        match &form.source {
+            FormSource::Passage(passage) => Self::of_passage(passage),
+            FormSource::Message { message, rule, form } => {
+                let all = Self::of_message(message, rule);
+                all[(*form).min(all.len() - 1)]
+            }
         }
     }
 

@@ -25,6 +25,7 @@ mod rebuilding;
 mod rules;
 mod safety;
 mod server;
+mod sync;
 mod syntax;
 mod terminal;
 mod text;
@@ -87,7 +88,7 @@ impl Desk {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lichen"));
         command.args(line.split(' ').map(|word| word.replace('·', " "))).arg("--quiet").current_dir(self.0.path());
         command.env("LICHEN_DEVICE", "cpu").env("HF_HUB_OFFLINE", "1").env("HF_HUB_CACHE", self.path("hub"));
-        command.env_remove("RUST_LOG");
+        command.env("XDG_CACHE_HOME", self.path("cache")).env_remove("RUST_LOG");
         command
     }
 

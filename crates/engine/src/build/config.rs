@@ -53,8 +53,8 @@ pub struct BuildConfig {
     pub joint_model: bool,
     /// The seed of every random choice.
     pub seed: u64,
-    /// The translations in the file that the engine is built for. They are newer than any other.
-    pub(crate) own_entries: Vec<Entry>,
+    /// The translations in the file or the project that the engine is built for. They are newer than any other.
+    pub own_entries: Vec<Entry>,
 }
 
 /// The kind of network that a build trains from scratch.
@@ -71,6 +71,8 @@ pub enum Architecture {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum GateRequest {
+    /// The shipped gate for t5-small with no dev pairs, where refining gains nothing, and otherwise the refined one.
+    Auto,
     /// The general gate, unchanged.
     Shipped,
     /// The general gate, refined on the memory if that is large enough.
@@ -90,7 +92,7 @@ impl BuildConfig {
             parallel: Vec::new(),
             glossaries: Vec::new(),
             dev: None,
-            gate: GateRequest::Refined,
+            gate: GateRequest::Auto,
             gate_file: None,
             tokenized: false,
             phrase_options: PhraseOptions::default(),

@@ -21,6 +21,9 @@ use self::selection::choose_method;
 use crate::engine::Engine;
 use crate::models::Models;
 
+/// The names on the hub of the one base on which the shipped gate has been shown to equal a refined one.
+const SHIPPED_GATE_BASES: [&str; 2] = ["google-t5/t5-small", "t5-small"];
+
 /// Builds the engine that `config` describes.
 ///
 /// While a network trains, its checkpoint is kept beside `place`, and the same build goes on from it. The pairs that an
@@ -80,7 +83,9 @@ pub fn build(
     let mut deadline = budget.by(0.97);
     let mut deferred = None;
     let gate = Some(gate).filter(|_| config.gate != GateRequest::None);
-    let refines = config.gate == GateRequest::Refined;
+    let suits_gate = base.as_ref().is_some_and(|(base, _)| SHIPPED_GATE_BASES.contains(&&*base.name));
+    let is_gate_proven = suits_gate && kind.is_none() && !has_own_dev && config.gate_file.is_none();
+    let refines = config.gate == GateRequest::Refined || config.gate == GateRequest::Auto && !is_gate_proven;
     if let Some(kind) = kind {
         let trainer = NetworkTrainer::new(job, kind, &config.network_options, precision, place.map(Destination::path))?;
         let trained =

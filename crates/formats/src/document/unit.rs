@@ -1,8 +1,9 @@
 //! Translation units: a source file and its translation seen message by message, whatever their format.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use lichen_core::LanguagePair;
+use lichen_core::{LanguagePair, Result};
 
 use super::{Document, Known, Passage};
 use crate::{Message, Pair, PluralForms};
@@ -123,6 +124,33 @@ pub struct Change {
     pub previous_source: Option<Vec<String>>,
     /// A line of ASCII for the reviewer, where the format has a place for it.
     pub note: Option<String>,
+}
+
+impl Form {
+    /// Whether the form has anything to translate. If not, it is its own translation.
+    pub fn has_words(&self) -> bool {
+        match &self.source {
+            FormSource::Passage(passage) => passage.has_words,
+            FormSource::Message { .. } => true,
+        }
+    }
+}
+
+impl Passage {
+    /// A draft that is made a stretch at a time between the inline codes, for when that of the whole does not fit.
+    pub fn in_pieces(&self, translate: impl FnOnce(&[&Self]) -> Result<Vec<String>>) -> Result<String> {
+        let stretches = Vec::from_iter(self.stretches());
+        let mut drafts = translate(&Vec::from_iter(stretches.iter().filter(|one| one.has_words)))?.into_iter();
+        let draft = |one: &Self| if one.has_words { drafts.next().unwrap_or_default() } else { one.text.clone() };
+        Ok(self.joined(&mut stretches.iter().map(draft)))
+    }
+}
+
+impl Document {
+    /// Says where a file lies that was read from memory, since the folders around it can show its dialect.
+    pub fn set_location(&mut self, path: PathBuf) {
+        self.location = Some(path);
+    }
 }
 
 impl UnitText {

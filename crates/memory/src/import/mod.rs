@@ -1,5 +1,6 @@
 //! Reads users' files of translations, and leaves out the pairs that are no translations.
 
+mod pairs;
 mod untranslated;
 
 use std::path::{Component, Path, PathBuf};
@@ -11,6 +12,7 @@ use lichen_formats::{
 };
 use rustc_hash::FxHashSet;
 
+pub use self::untranslated::copied_sentences;
 use self::untranslated::untranslated;
 use crate::entry::Entry;
 

@@ -87,6 +87,19 @@ pub fn untranslated<'a>(
     verdicts
 }
 
+/// For each of one file's pairs, whether its translation is a whole sentence of its source again. A name or a word that
+/// is the same in both languages is a translation.
+pub fn copied_sentences(pairs: &[Pair], languages: &LanguagePair) -> Vec<bool> {
+    let mut verdicts = untranslated(pairs, [].iter(), languages);
+    let mut reader = None;
+    for (pair, is_copied) in pairs.iter().zip(&mut verdicts).filter(|(_, is_copied)| **is_copied) {
+        let reader = reader.get_or_insert_with(|| WordReader::of(&languages.from));
+        *is_copied = word_count(pair.source.split_whitespace()) >= MIN_SENTENCE_WORDS
+            && matches!(shape(&pair.source, reader), Shape::Sentence | Shape::Phrase);
+    }
+    verdicts
+}
+
 fn is_copy(source: &str, target: &str) -> bool {
     // A word may rightly differ in nothing but its capital or its marks. A sentence that does was only tidied.
     let is_tidied =

@@ -1,0 +1,111 @@
+//! Drafts the open units of one language.
+
+use std::collections::HashSet;
+
+use lichen_core::{Reporter, Result, Task};
+use lichen_engine::{FormDraft, FormRequest};
+use lichen_formats::Unit;
+
+use crate::lock::{Checksum, DraftRecord, DraftState, OldPair};
+use crate::translation::Translation;
+use crate::{Project, engines, memory};
+
+/// The least share of their words that a new source and a lost one have in common, if the one rewords the other.
+const REWORDED: f32 = 0.6;
+/// The most obsolete messages of a file that are compared with each new one.
+const MAX_COMPARED: usize = 500;
+
+/// The reason under which a draft waits if it would break its file. Such a draft cannot be approved.
+pub const BROKEN: &str = "it breaks a placeholder or a tag";
+
+/// A unit to draft.
+pub struct Job {
+    /// The place of the unit's translation among those of its language.
+    pub translation: usize,
+    pub unit: usize,
+    /// For each form, whether it is drafted.
+    pub forms: Vec<bool>,
+}
+
+/// A waiting record and a note for each job. `None` if the language has neither a base nor a memory.
+pub fn drafts(
+    project: &Project,
+    translations: &[Translation],
+    jobs: &[Job],
+    task: &Task,
+    reporter: &Reporter,
+) -> Result<Option<Vec<(DraftRecord, String)>>> {
+    let entries = memory::entries(&project.settings, translations, reporter);
+    let Some(engine) = engines::engine(project, &translations[0].languages, entries, reporter)? else {
+        return Ok(None);
+    };
+    let lost = Vec::from_iter(translations.iter().map(Lost::of));
+    let unit = |job: &Job| &translations[job.translation].units[job.unit];
+    let previous = |job: &Job| {
+        let known = translations[job.translation].assessments[job.unit].previous.as_ref();
+        known.or_else(|| lost[job.translation].reworded_as(unit(job))).cloned()
+    };
+    let previous = Vec::from_iter(jobs.iter().map(previous));
+    let mut requests = Vec::new();
+    for job in jobs {
+        let forms = unit(job).forms.iter().zip(&job.forms).filter(|(_, is_wanted)| **is_wanted);
+        requests.extend(forms.map(|(form, _)| FormRequest { form }));
+    }
+    let mut found = engine.draft_forms(&requests, task)?.into_iter();
+    let record = |(job, previous): (&Job, _)| {
+        let drafts = Vec::from_iter(job.forms.iter().map(|&is_wanted| is_wanted.then(|| found.next()).flatten()));
+        record(unit(job), drafts, previous)
+    };
+    Ok(Some(jobs.iter().zip(previous).map(record).collect()))
+}
+
+/// The record of a unit's drafts, and the note of the least confident.
+fn record(unit: &Unit, drafts: Vec<Option<FormDraft>>, replaces: Option<OldPair>) -> (DraftRecord, String) {
+    let all = || drafts.iter().flatten();
+    let is_too_long = |draft: &FormDraft| unit.max_length.is_some_and(|most| draft.text.chars().count() > most);
+    let problem = if all().any(|draft| !draft.is_valid) {
+        Some(BROKEN)
+    } else if all().any(|draft| draft.is_untranslated) {
+        Some("it is the source again")
+    } else {
+        all().any(is_too_long).then_some("it is over the length limit")
+    };
+    let least = all().min_by(|one, other| one.confidence.total_cmp(&other.confidence));
+    let record = DraftRecord {
+        state: DraftState::Waiting,
+        source: Checksum::of(&unit.source),
+        translation: None,
+        confidence: least.map_or(0, |least| (100.0 * least.confidence).round() as u8),
+        draft: drafts.iter().map(|draft| Some(draft.as_ref()?.text.clone())).collect(),
+        problem: problem.map(str::to_owned),
+        replaces,
+    };
+    (record, least.map_or(String::new(), |least| least.note.clone()))
+}
+
+/// A file's obsolete messages, each with its source's words. Where the source is the key, as in gettext, a reworded
+/// message is a new one beside an obsolete one.
+struct Lost(Vec<(OldPair, HashSet<String>)>);
+
+impl Lost {
+    fn of(translation: &Translation) -> Self {
+        let with_words = |(_, old): (&str, OldPair)| {
+            let words = words(&old.source);
+            (old, words)
+        };
+        Self(translation.obsolete_pairs().take(MAX_COMPARED).map(with_words).collect())
+    }
+
+    fn reworded_as(&self, unit: &Unit) -> Option<&OldPair> {
+        let own = words(&unit.source.texts);
+        let share = |old: &HashSet<String>| 2.0 * own.intersection(old).count() as f32 / (own.len() + old.len()) as f32;
+        let others = self.0.iter().filter(|(old, _)| old.source != unit.source.texts);
+        let close = others.map(|(old, words)| (old, share(words))).filter(|found| found.1 >= REWORDED);
+        close.max_by(|one, other| one.1.total_cmp(&other.1)).map(|found| found.0)
+    }
+}
+
+fn words(texts: &[String]) -> HashSet<String> {
+    let words = texts.iter().flat_map(|text| text.split(|character: char| !character.is_alphanumeric()));
+    words.filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+}

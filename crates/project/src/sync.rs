@@ -1,0 +1,222 @@
+//! `lichen sync`: drafts what is new or changed, and decides which drafts go into the files.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use lichen_core::{Error, Reporter, Result, counted};
+use lichen_engine::is_valid_draft;
+use lichen_formats::{Change, Unit};
+use rayon::prelude::*;
+
+use crate::Project;
+use crate::commit::{Edit, Edits, Rewrite, claim, commit, rewrites};
+use crate::draft::{BROKEN, Job, drafts};
+use crate::lock::{DraftRecord, DraftState};
+use crate::report::{Row, report};
+use crate::state::{Assessment, State};
+use crate::survey::Survey;
+use crate::translation::Translation;
+
+/// How a sync departs from the usual one.
+#[derive(Clone, Copy, Default)]
+pub struct SyncOptions {
+    /// Whether drafts under the threshold are written too.
+    pub writes_all: bool,
+    /// Whether the messages that the source has lost are removed.
+    pub prunes: bool,
+    /// Whether the drafts that nobody has touched are made again.
+    pub redrafts: bool,
+    /// Whether the project is left as it is, and the changes are only shown.
+    pub is_dry_run: bool,
+}
+
+/// What a sync has done.
+pub struct Synced {
+    /// A line for each language that had work.
+    pub summary: Vec<String>,
+    /// For a dry run, the changes to the translations as a unified diff.
+    pub diff: String,
+    /// Markdown for a pull request, with the least confident drafts first.
+    pub report: String,
+    /// What is wrong with the files that were left as they are.
+    pub errors: Vec<Error>,
+}
+
+/// The notes on the drafts that this run has made, by the places of their translation and their unit.
+type Notes = HashMap<(usize, usize), String>;
+
+/// Brings a project's translations up to date with their sources.
+pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Result<Synced> {
+    let _claim = claim(project, reporter)?;
+    let mut survey = Survey::take(project)?;
+    let notes = draft_all(&mut survey, options, reporter);
+    let edits = |(at, translation): (usize, &Translation)| -> Edits {
+        let edit = |(place, (unit, assessment)): (usize, (&Unit, &Assessment))| {
+            let record = writable(project, translation, unit, assessment, options.writes_all)?;
+            let note = notes.get(&(at, place)).cloned();
+            let change = Change {
+                forms: record.draft.clone(),
+                is_approved: false,
+                previous_source: record.replaces.as_ref().map(|old| old.source.clone()),
+                note: note.or_else(|| Some(format!("Lichen: confidence {}%", record.confidence))),
+            };
+            Some((place, Edit { change, record: DraftRecord { state: DraftState::Drafted, ..record.clone() } }))
+        };
+        translation.assessed().enumerate().filter_map(edit).collect()
+    };
+    let mut edits: Vec<Edits> = survey.translations.par_iter().enumerate().map(edits).collect();
+    let (mut rewrites, errors) = rewrites(&survey, &edits, options.prunes);
+    survey.errors.extend(errors);
+    if !options.is_dry_run {
+        for (path, error) in commit(&survey, &rewrites, options.prunes)? {
+            rewrites.retain(|rewrite| rewrite.path != path);
+            survey.errors.push(error);
+        }
+    }
+    let mut pruned = Vec::new();
+    for (translation, edits) in survey.translations.iter().zip(&mut edits) {
+        let is_written = rewrites.iter().any(|rewrite| rewrite.path == translation.path);
+        edits.retain(|_, _| is_written);
+        pruned.push(if is_written && options.prunes { translation.obsolete.len() } else { 0 });
+    }
+    let rows = rows(&survey, &edits, &notes);
+    Ok(Synced {
+        summary: summary(&survey, &rows, &pruned),
+        diff: if options.is_dry_run { rewrites.iter().map(diff).collect() } else { String::new() },
+        report: report(rows),
+        errors: survey.errors,
+    })
+}
+
+/// The waiting draft of a unit, if it may go into its file without a person's approval.
+pub fn writable<'a>(
+    project: &Project,
+    translation: &Translation,
+    unit: &Unit,
+    assessment: &'a Assessment,
+    writes_all: bool,
+) -> Option<&'a DraftRecord> {
+    let record = assessment.waiting.as_ref()?;
+    let is_confident = f32::from(record.confidence) >= (100.0 * project.settings.threshold).round();
+    let is_allowed = translation.has_review_mark || assessment.state != State::Stale && (is_confident || writes_all);
+    let is_sound = record.problem.as_deref().is_none_or(|problem| writes_all && problem != BROKEN);
+    (is_allowed && is_sound && is_valid(unit, record)).then_some(record)
+}
+
+/// Whether a draft keeps its source's placeholders and tags. One from the lock may have been edited or merged.
+pub fn is_valid(unit: &Unit, record: &DraftRecord) -> bool {
+    unit.forms.iter().zip(&record.draft).all(|(form, text)| text.as_ref().is_none_or(|text| is_valid_draft(form, text)))
+}
+
+/// Gives a waiting draft to each unit that needs one. The languages run side by side.
+fn draft_all(survey: &mut Survey, options: SyncOptions, reporter: &Reporter) -> Notes {
+    let mut first = 0;
+    let mut work = Vec::new();
+    for translations in survey.by_language() {
+        let jobs = jobs(translations, options.redrafts);
+        work.extend((!jobs.is_empty()).then_some((first, translations, jobs)));
+        first += translations.len();
+    }
+    if work.is_empty() {
+        return Notes::new();
+    }
+    let task = reporter.task("Drafting", 0);
+    let draft = |(first, translations, jobs): (usize, &[Translation], Vec<Job>)| {
+        let found = drafts(survey.project, translations, &jobs, &task, reporter);
+        if let Ok(None) = found {
+            reporter.warn(format_args!(
+                "{}: there is neither a base model nor a translation to learn from, so nothing is drafted; translate \
+                 some strings first, or add the language to exclude_languages in lichen.toml",
+                translations[0].languages.to
+            ));
+        }
+        found.map(|found| (first, jobs, found.unwrap_or_default()))
+    };
+    let outcomes: Vec<_> = work.into_iter().par_bridge().map(draft).collect();
+    let mut notes = Notes::new();
+    for outcome in outcomes {
+        match outcome {
+            Ok((first, jobs, found)) => {
+                for (job, (record, note)) in jobs.into_iter().zip(found) {
+                    let assessment = &mut survey.translations[first + job.translation].assessments[job.unit];
+                    // A draft that is in its file already gives way only to another, and to one that is no worse.
+                    let is_needless = |old: &DraftRecord| {
+                        let is_worse = record.problem.is_some() || record.confidence < old.confidence;
+                        old.source == record.source && (old.draft == record.draft || options.redrafts && is_worse)
+                    };
+                    if !assessment.record.as_ref().is_some_and(is_needless) {
+                        assessment.waiting = Some(record);
+                        notes.insert((first + job.translation, job.unit), note);
+                    }
+                }
+            }
+            Err(error) if survey.errors.contains(&error) => {}
+            Err(error) => survey.errors.push(error),
+        }
+    }
+    notes
+}
+
+fn jobs(translations: &[Translation], redrafts: bool) -> Vec<Job> {
+    let mut jobs = Vec::new();
+    for (at, translation) in translations.iter().enumerate() {
+        for (place, (unit, assessment)) in translation.assessed().enumerate() {
+            let mut forms = assessment.wanted_forms(unit);
+            if let Some(record) = assessment.record.as_ref().filter(|_| redrafts && assessment.state == State::Drafted)
+            {
+                forms.iter_mut().zip(&record.draft).for_each(|(is_wanted, draft)| *is_wanted |= draft.is_some());
+            }
+            if forms.contains(&true) && (redrafts || assessment.waiting.is_none()) {
+                jobs.push(Job { translation: at, unit: place, forms });
+            }
+        }
+    }
+    jobs
+}
+
+/// The drafts that this run has made or written.
+fn rows<'a>(survey: &'a Survey, edits: &[Edits], notes: &Notes) -> Vec<Row<'a>> {
+    let mut rows = Vec::new();
+    for (at, (translation, edits)) in survey.translations.iter().zip(edits).enumerate() {
+        for (place, (unit, assessment)) in translation.assessed().enumerate() {
+            let is_written = edits.contains_key(&place);
+            let record = assessment.waiting.as_ref().filter(|_| is_written || notes.contains_key(&(at, place)));
+            rows.extend(record.map(|record| Row { translation, unit, record, is_written, state: assessment.state }));
+        }
+    }
+    rows
+}
+
+fn summary(survey: &Survey, rows: &[Row], pruned: &[usize]) -> Vec<String> {
+    let mut pruned = pruned.iter();
+    let line = |translations: &[Translation]| {
+        let languages = &translations[0].languages;
+        let own = || rows.iter().filter(|row| row.translation.languages == *languages);
+        let written = own().filter(|row| row.is_written).count();
+        let stale = own().filter(|row| !row.is_written && row.state == State::Stale).count();
+        let waiting = own().count() - written - stale;
+        let pruned: usize = pruned.by_ref().take(translations.len()).sum();
+        let mut line = format!("{}: wrote {}", languages.to, counted(written, "draft"));
+        let more = [(waiting, "waiting for review"), (stale, "waiting beside a stale translation"), (pruned, "pruned")];
+        more.iter().filter(|(count, _)| *count > 0).for_each(|(count, what)| _ = write!(line, ", {count} {what}"));
+        (written + waiting + stale + pruned > 0).then_some(line)
+    };
+    survey.by_language().filter_map(line).collect()
+}
+
+fn diff(rewrite: &Rewrite) -> String {
+    let text = |bytes| encoding_rs::UTF_8.decode(bytes).0;
+    let old = text(rewrite.old.as_ref().map_or(&[], |old| &old.bytes));
+    let name = rewrite.path.to_string_lossy().replace('\\', "/");
+    let old_name = if rewrite.old.is_some() { format!("a/{name}") } else { "/dev/null".to_owned() };
+    let new = text(&rewrite.new.bytes);
+    similar::TextDiff::from_lines(&*old, &*new).unified_diff().header(&old_name, &format!("b/{name}")).to_string()
+}
+
+/// Records a project's present sources and translations in its lock, so that the next change to a source is noticed.
+/// It returns what is wrong with any files.
+pub fn start_lock(project: &Project, reporter: &Reporter) -> Result<Vec<Error>> {
+    let _claim = claim(project, reporter)?;
+    let survey = Survey::take(project)?;
+    commit(&survey, &[], false).map(|_| survey.errors)
+}
