@@ -1,9 +1,20 @@
 //! Which files a project has: `lichen.toml`, and the conventions by which `lichen init` writes it.
 
+mod config;
+mod entry;
+mod listing;
+mod naming;
+mod pattern;
+mod root;
+
 use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, Language, Result};
 use lichen_formats::FileFormat;
+
+use self::config::{Config, FILE_NAME};
+use self::listing::Listing;
+use self::root::Root;
 
 /// A repository, as its `lichen.toml` describes it.
 pub struct Project {
@@ -13,6 +24,9 @@ pub struct Project {
     pub settings: Settings,
     /// The files to translate, ordered by name.
     pub files: Vec<SourceFile>,
+    /// The mistakes that concern one file and need not stop the others, for the caller to report. They are that a file
+    /// which holds every language cannot be read, and that a new language has no template to start from.
+    pub problems: Vec<Error>,
 }
 
 /// The settings in `lichen.toml` that apply to every file.
@@ -38,7 +52,8 @@ pub struct SourceFile {
     /// The source file. `None` for bilingual files with no template, each of which is its own source.
     pub source: Option<PathBuf>,
     /// Each language that the file is translated into, with the path of that translation, which need not exist yet. A
-    /// file that holds every language has its own path here.
+    /// file that holds every language has its own path here. A language is as this file's path spells it, so one file's
+    /// `de-DE` may be [equivalent](Language::is_equivalent) to another's `de`. With no source, every path exists.
     pub targets: Vec<(Language, PathBuf)>,
 }
 
@@ -46,8 +61,25 @@ impl Project {
     /// Reads the `lichen.toml` in `folder` or in the nearest folder above it, and finds the files that it describes.
     ///
     /// If `languages` names any, only those are among the files' targets. One that no file has yet is added to all.
-    pub fn open(folder: &Path, _languages: &[Language]) -> Result<Self> {
-        Err(Error::in_file(folder, "there is no lichen.toml here or above; run `lichen init`"))
+    pub fn open(folder: &Path, languages: &[Language]) -> Result<Self> {
+        let start = Root::new(folder)?;
+        let Some(found) = start.path.ancestors().find(|folder| folder.join(FILE_NAME).symlink_metadata().is_ok())
+        else {
+            return Err(Error::in_file(&start.path, "there is no lichen.toml here or above; run `lichen init`"));
+        };
+        let root = Root::new(found)?;
+        let config = Config::read(&root)?;
+        let mut listing = Listing::new(&root, &config)?;
+        if !languages.is_empty() {
+            listing.limit_to(languages)?;
+        }
+        let mut files = Vec::from_iter(listing.files.into_iter().map(|listed| listed.file));
+        files.sort_by(|one, other| one.name.cmp(&other.name));
+        for file in &mut files {
+            file.targets.sort_by_cached_key(|(language, _)| language.to_string());
+        }
+        let problems = listing.problems;
+        Ok(Self { root: root.path, settings: config.settings, files, problems })
     }
 }
 
