@@ -6,6 +6,7 @@ pub(crate) mod declarations;
 mod existing;
 mod filter;
 pub(crate) mod icu;
+pub(crate) mod java;
 mod keyed;
 mod known;
 mod library;

@@ -89,6 +89,11 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// The existing translation that the drafts go into, if there is one.
+    pub fn existing(&self) -> Option<&'a Document> {
+        Some(self.output).filter(|&output| !std::ptr::eq(output, self.document))
+    }
+
     /// An error at the line that has the byte `at`.
     pub fn error(&self, at: usize, problem: impl std::fmt::Display) -> Error {
         Error::at_line(self.path, input::line_at(self.text, at), problem)

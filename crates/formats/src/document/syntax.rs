@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
+use super::java;
 use crate::xml;
 
 /// The extensions of CommonMark that pages are read with.
@@ -28,6 +29,8 @@ pub(crate) enum Syntax {
     Android,
     AndroidCdata,
     Json,
+    /// A value in a Java properties file.
+    Java(java::Style),
     Html,
     /// An HTML attribute's value, between these quotation marks.
     Attribute(char),
@@ -51,6 +54,8 @@ pub(crate) enum Braces {
     Text,
     /// Braces hold fields, in a dialect in which an apostrophe may or may not quote.
     Fields,
+    /// Braces hold fields, and an apostrophe is either text or left to the [`Syntax`].
+    FieldsOnly,
     /// Braces are those of ICU's MessageFormat, in which an apostrophe quotes.
     Icu,
 }
@@ -74,6 +79,7 @@ impl Syntax {
                 let quoted = serde_json::Value::from(text).to_string();
                 quoted[1..quoted.len() - 1].to_owned()
             }
+            Self::Java(style) => style.escaped(text, before.is_empty()),
             Self::Html => without_template_tags(&xml::escaped(&on_one_line()).replace('\u{a0}', "&nbsp;"), after),
             Self::Attribute(quote) => {
                 Self::Html.escaped(text, neighbours).replace(quote, if quote == '"' { "&quot;" } else { "&#39;" })
@@ -94,7 +100,7 @@ impl Braces {
     /// A stretch of a draft with its apostrophes made harmless. In ICU, `l'{name}` has no field: the apostrophe quotes
     /// the brace.
     pub fn escaped<'a>(self, text: &'a str, after: &str, source: &str) -> Cow<'a, str> {
-        if self == Self::Text || !text.contains('\'') {
+        if matches!(self, Self::Text | Self::FieldsOnly) || !text.contains('\'') {
             return text.into();
         }
         let mut result = String::new();

@@ -9,6 +9,7 @@ mod csv;
 mod fluent;
 mod html;
 mod json;
+mod line_entries;
 mod markdown;
 mod page;
 mod properties;
