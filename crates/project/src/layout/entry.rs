@@ -50,6 +50,8 @@ impl Entry {
         };
         let by_name =
             [&target, &source].into_iter().flatten().find_map(|one| FileFormat::named_by(Path::new(&one.text)));
+        let is_android = named.convention == Some(Convention::Android) && named.text.ends_with(".xml");
+        let by_name = if is_android { "android".parse().ok() } else { by_name };
         let Some(format) = format.or(by_name).filter(|&format| format != FileFormat::TEXT) else {
             let names = Vec::from_iter(FileFormat::names().filter(|&name| name != "text")).join(", ");
             return Err(format!("{:?} is in no format that sync updates; set format to one of {names}", named.text));

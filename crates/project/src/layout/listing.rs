@@ -78,7 +78,12 @@ impl<'a> Listing<'a> {
             if language.is_equivalent(&self.config.settings.source_language) {
                 return Err(Error::new(format_args!("{language} is the source language; name one to translate into")));
             }
-            if self.meant_by(language).iter().all(Vec::is_empty) {
+            let found = self.meant_by(language).concat();
+            if !found.iter().any(|found| found.is_equivalent(language)) && self.is_excluded(language) {
+                let remedy = format!("take it out of exclude_languages in {FILE_NAME}");
+                return Err(Error::new(format_args!("{language} is excluded; {remedy}")));
+            }
+            if found.is_empty() {
                 self.start(language)?;
             }
             kept.iter_mut().zip(self.meant_by(language)).for_each(|(kept, found)| kept.extend(found));
@@ -142,10 +147,6 @@ impl<'a> Listing<'a> {
 
     /// Adds a language to every file.
     fn start(&mut self, language: &Language) -> Result<()> {
-        if self.is_excluded(language) {
-            let remedy = format!("take it out of exclude_languages in {FILE_NAME}");
-            return Err(Error::new(format_args!("{language} is excluded; {remedy}")));
-        }
         let mut translations = Vec::new();
         for (place, Listed { entry, file, .. }) in self.files.iter_mut().enumerate() {
             match (&file.source, &entry.target) {

@@ -2,6 +2,7 @@
 
 mod config;
 mod entry;
+mod init;
 mod listing;
 mod naming;
 mod pattern;
@@ -13,6 +14,7 @@ use lichen_core::{Error, Language, Result};
 use lichen_formats::FileFormat;
 
 use self::config::{Config, FILE_NAME};
+pub use self::init::init;
 use self::listing::Listing;
 use self::root::Root;
 
@@ -81,9 +83,4 @@ impl Project {
         let problems = listing.problems;
         Ok(Self { root: root.path, settings: config.settings, files, problems })
     }
-}
-
-/// Finds the locale files in `folder` and writes its `lichen.toml`. It returns a description of what was found.
-pub fn init(folder: &Path, _source_language: Option<&Language>) -> Result<String> {
-    Err(Error::in_file(folder, "no locale files were found; write lichen.toml by hand"))
 }
