@@ -22,6 +22,7 @@ import page
 import phrases
 import python_api
 import quality
+import repositories
 import server
 import speed
 import transducers
@@ -41,6 +42,10 @@ PARTS = {
     "memories": files.memories,
     "documents": files.documents,
     "large-tmx": files.large_tmx,
+    "sync": repositories.held_out,
+    "sync-stale": repositories.reworded,
+    "sync-speed": repositories.speed,
+    "sync-kills": repositories.kills,
     "termbases": glossaries.termbases,
     "terms": glossaries.news,
     "dev-terms": glossaries.captions,
