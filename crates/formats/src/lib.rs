@@ -35,6 +35,7 @@ mod tree;
 pub mod vectors;
 mod xliff;
 mod xml;
+mod yaml;
 
 pub use document::{
     Change, Changes, Document, Draft, FileLanguages, Form, FormSource, Known, Obsolete, Passage, Suggestion, Unit,

@@ -2,86 +2,22 @@
 //!
 //! Each format describes a file as an [`Outline`]: a tree of entries with keys. The merge works on those trees alone.
 
+mod outline;
+mod yaml;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::path::Path;
 
 use lichen_core::text::spliced;
 use lichen_core::{Error, Result};
+pub(crate) use outline::{Container, Content, Entry, Key, Notation, Outline, margin, visit};
 
-use crate::xml::Element;
 use crate::{Tally, input};
-
-/// Identifies an entry in a file and in its translations. It is a hash of the entry's path, so that long names and deep
-/// nesting cost no memory.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Key(u64);
-
-impl Key {
-    /// The key of the entry called `name` inside this one. The default key is that of the file itself.
-    pub fn child(self, name: impl Hash) -> Self {
-        let mut hasher = DefaultHasher::new();
-        (self.0, name).hash(&mut hasher);
-        Self(hasher.finish())
-    }
-}
 
 /// Entries that a translation can do without, so that they are not added for their own sake. One that is mapped to a
 /// key is added if that key is missing too, as a description goes with its message.
 pub(crate) type Optional = HashMap<Key, Option<Key>>;
-
-/// A file's entries.
-pub(crate) struct Outline<'a> {
-    pub text: &'a str,
-    pub root: Container,
-    pub notation: Notation,
-}
-
-/// How a format writes one entry after another.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Notation {
-    /// Commas part the entries.
-    Json,
-    /// The entries are elements.
-    Xml,
-    /// Each entry begins a line, as in `key=value`. Its span ends before its line end.
-    #[allow(dead_code, reason = "so far only the example filter has such entries")]
-    Lines,
-    /// The entries are elements in which white space may be significant, so they are never indented anew.
-    Xliff,
-}
-
-/// A string, or a group of entries, under a key.
-pub(crate) struct Entry {
-    pub key: Key,
-    /// The place of the whole entry, with its name.
-    pub span: Range<usize>,
-    /// The part of the entry that is replaced if it is blank.
-    pub value: Range<usize>,
-    pub content: Content,
-}
-
-/// What an entry holds.
-pub(crate) enum Content {
-    /// The entry holds nothing that a person has written.
-    Blank,
-    Filled,
-    Entries(Container),
-}
-
-/// A file's top level, or a group of entries in it.
-#[derive(Default)]
-pub(crate) struct Container {
-    pub entries: Vec<Entry>,
-    /// The stretch from where the first entry may go to the closing bracket or tag. It must not reach past the
-    /// `span` of the entry that holds it, so for an empty `[section]` it begins before the header's line end.
-    pub inside: Range<usize>,
-    /// Whether the entries are known by their places.
-    pub is_list: bool,
-    /// The name of an XML element that is written as `<name/>`.
-    pub empty_element: Option<String>,
-}
 
 /// The changes to an existing file.
 #[derive(Default)]
@@ -99,7 +35,8 @@ pub(crate) struct Merge {
 impl Merge {
     /// `path` names the existing file in errors.
     pub fn new(source: &Outline, existing: &Outline, optional: &Optional, path: &Path) -> Result<Self> {
-        if source.root.is_list != existing.root.is_list {
+        let has_no_shape = existing.notation == Notation::Yaml && existing.root.entries.is_empty();
+        if source.root.is_list != existing.root.is_list && !has_no_shape {
             let problem = "one of this file and its source is a list, and the other is not; choose another output";
             return Err(Error::in_file(path, problem));
         }
@@ -118,9 +55,11 @@ impl Merge {
             source_indent: source.indent(),
             indent: existing.indent(),
             newline,
+            yaml: yaml::Transfers::default(),
             merge: Self::default(),
         };
         merger.merge_containers(&source.root, &existing.root)?;
+        merger.merge.edits.extend(merger.yaml.edits(source.text, existing.text, path)?);
         Ok(merger.merge)
     }
 
@@ -149,6 +88,8 @@ struct Merger<'a> {
     /// One level of indentation in the existing file.
     indent: &'a str,
     newline: &'static str,
+    /// What is taken from a source in YAML, whose layout depends on where it goes.
+    yaml: yaml::Transfers,
     merge: Merge,
 }
 
@@ -187,6 +128,7 @@ impl<'a> Merger<'a> {
         }
         for (previous, entries) in additions {
             match previous {
+                _ if self.existing.notation == Notation::Yaml => self.yaml.add(&entries, existing, previous),
                 Some(place) => self.insert_after(&entries, existing, place),
                 None => self.insert_first(&entries, source, existing),
             }
@@ -202,7 +144,12 @@ impl<'a> Merger<'a> {
             (Content::Blank, _) | (Content::Filled, Content::Filled) => {}
             (_, Content::Blank) if self.is_wanted(source.key) => {
                 self.take(source);
-                self.merge.edits.push((existing.value.clone(), self.restyled(&self.source.text[source.value.clone()])));
+                if self.existing.notation == Notation::Yaml {
+                    self.yaml.fill(source, existing);
+                } else {
+                    let value = self.restyled(&self.source.text[source.value.clone()]);
+                    self.merge.edits.push((existing.value.clone(), value));
+                }
             }
             (_, Content::Blank) => {}
             _ => self.merge.kept.add(1, "of another structure than in the source"),
@@ -231,21 +178,20 @@ impl<'a> Merger<'a> {
     fn insert_after(&mut self, entries: &[&Entry], existing: &Container, place: usize) {
         let text = self.existing.text;
         let previous = &existing.entries[place];
-        let mut end = previous.span.end;
-        let mut has_comma = false;
-        if self.existing.notation == Notation::Json {
-            let next = skip_json_comments(&text[end..]);
-            has_comma = next.starts_with(',');
-            match has_comma {
-                true => end = text.len() - next.len() + 1,
-                false => self.merge.edits.push((end..end, ",".to_owned())),
-            }
+        let comma = self.existing.comma_after(previous);
+        let end = comma.map_or(previous.span.end, |at| at + 1);
+        if self.existing.notation == Notation::Json && comma.is_none() {
+            self.merge.edits.push((end..end, ",".to_owned()));
         }
-        let mut margin = margin(text, previous.span.start).to_owned();
-        if self.existing.notation == Notation::Lines && !margin.contains('\n') {
-            margin.insert_str(0, self.newline);
+        let mut before = margin(text, previous.span.start).to_owned();
+        if self.existing.notation == Notation::Lines && !before.contains('\n') {
+            // An entry that does not begin a line shows no indentation to follow, as Fluent's value does not for an
+            // attribute.
+            let own = margin(self.source.text, entries[0].span.start).rsplit_once('\n');
+            let own = own.filter(|_| previous.span.start > before.len());
+            before = [self.newline, own.map_or(&before, |(_, indent)| indent)].concat();
         }
-        let added = self.listed(entries, &margin, has_comma);
+        let added = self.listed(entries, &before, comma.is_some());
         let at = self.existing.after_line_comment(end);
         self.merge.edits.push((at..at, added));
     }
@@ -298,67 +244,5 @@ impl<'a> Merger<'a> {
             restyled.extend([self.newline, &self.indent.repeat(levels), rest]);
         }
         restyled
-    }
-}
-
-impl Container {
-    pub fn of_element(element: &Element, entries: Vec<Entry>) -> Self {
-        let empty_element = element.end_tag().is_empty().then(|| element.name.clone());
-        Self { entries, inside: element.inner.clone(), is_list: false, empty_element }
-    }
-}
-
-impl Entry {
-    pub fn container(&self) -> Option<&Container> {
-        if let Content::Entries(container) = &self.content { Some(container) } else { None }
-    }
-}
-
-impl<'a> Outline<'a> {
-    /// One level of indentation, as the file's first entry has it.
-    fn indent(&self) -> &'a str {
-        let margin = self.root.entries.first().map_or("", |first| margin(self.text, first.span.start));
-        margin.rsplit_once('\n').map_or("", |(_, indent)| indent)
-    }
-
-    /// Passes over a comment on the rest of the line, which belongs to what comes before it.
-    pub(super) fn after_line_comment(&self, at: usize) -> usize {
-        let rest = self.text[at..].trim_start_matches([' ', '\t']);
-        let through = |end: &str| rest.find(end).map(|found| found + end.len());
-        let length = match self.notation {
-            Notation::Json if rest.starts_with("/*") => through("*/"),
-            Notation::Json if rest.starts_with("//") => rest.lines().next().map(str::len),
-            Notation::Xml | Notation::Xliff if rest.starts_with("<!--") => through("-->"),
-            Notation::Lines => Some(rest.lines().next().map_or(0, str::len)),
-            _ => None,
-        };
-        length.map_or(at, |length| self.text.len() - rest.len() + length)
-    }
-}
-
-/// Calls `action` for each entry, at any depth.
-pub(crate) fn visit(entries: &[Entry], action: &mut impl FnMut(&Entry)) {
-    for entry in entries {
-        action(entry);
-        entry.container().into_iter().for_each(|inner| visit(&inner.entries, action));
-    }
-}
-
-/// The white space before `at`, from the last line break in it.
-pub(crate) fn margin(text: &str, at: usize) -> &str {
-    let space = &text[text[..at].trim_ascii_end().len()..at];
-    let line_break = space.rfind('\n').map(|found| found - usize::from(space[..found].ends_with('\r')));
-    &space[line_break.unwrap_or(0)..]
-}
-
-pub(super) fn skip_json_comments(mut text: &str) -> &str {
-    loop {
-        text = text.trim_start();
-        let end = match text.as_bytes() {
-            [b'/', b'/', ..] => "\n",
-            [b'/', b'*', ..] => "*/",
-            _ => return text,
-        };
-        text = text[2..].split_once(end).map_or("", |(_, rest)| rest);
     }
 }

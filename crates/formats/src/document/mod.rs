@@ -15,6 +15,7 @@ mod message;
 mod passage;
 mod plan;
 mod plurals;
+mod prepared;
 mod removal;
 mod syntax;
 mod unit;

@@ -36,6 +36,13 @@ pub(crate) struct Form<'a> {
     pub plural_form: Option<PluralForm>,
 }
 
+impl Form<'_> {
+    /// Whether only fractions or millions take the form, as they do French `many` and Russian `other`.
+    pub fn is_rare(&self) -> bool {
+        matches!(self.plural_form, Some(PluralForm { index: None, sample: None, .. }))
+    }
+}
+
 impl Plurals {
     pub fn of(language: Option<&Language>) -> Self {
         let Some(language) = language else { return Self::default() };

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use lichen_core::text::spliced;
 
-use super::merge::skip_json_comments;
 use super::{Container, Entry, Notation, Outline, margin};
+use crate::yaml;
 
 /// The outline's text without the entries that `is_removed` chooses. It is given each entry and the one that holds it.
 /// The items of a list are known by their places, so a list stays whole or goes whole.
@@ -30,17 +30,23 @@ fn cut_from(
     cuts: &mut Vec<Range<usize>>,
 ) {
     let text = outline.text;
-    let comma_after = |entry: &Entry| {
-        let rest = skip_json_comments(&text[entry.span.end..]);
-        (outline.notation == Notation::Json && rest.starts_with(',')).then_some(text.len() - rest.len())
-    };
+    let comma_after = |entry: &Entry| outline.comma_after(entry);
+    let is_yaml_block = outline.notation == Notation::Yaml && !text[..container.inside.start].ends_with(['{', '[']);
     let mut last_kept = None;
     // Where the lines that are cut from the very start of the file end.
     let mut head = 0;
     for entry in &container.entries {
+        // What YAML has through an alias is written elsewhere.
+        if outline.notation == Notation::Yaml && entry.span.is_empty() {
+            continue;
+        }
         if container.is_list || !is_removed(entry, parent) {
             last_kept = Some(entry);
             entry.container().into_iter().for_each(|inner| cut_from(outline, inner, Some(entry), is_removed, cuts));
+            continue;
+        }
+        if is_yaml_block {
+            cuts.push(yaml_lines(text, entry));
             continue;
         }
         let start = entry.span.start - margin(text, entry.span.start).len();
@@ -56,4 +62,23 @@ fn cut_from(
             cuts.extend(last_kept.and_then(comma_after).map(|at| at..at + 1));
         }
     }
+}
+
+/// The lines of an entry in a block of YAML, with the comments under it that are indented further. Left behind, those
+/// could become text of a block scalar above them.
+fn yaml_lines(text: &str, entry: &Entry) -> Range<usize> {
+    // The first entry of a list's item shares its line with the dash.
+    let Some(start) = yaml::line_start(text, entry.span.start) else { return entry.span.clone() };
+    let mut lines = text[entry.span.end..].split_inclusive('\n');
+    let mut end = entry.span.end + lines.next().map_or(0, str::len);
+    let mut seen = end;
+    for line in lines {
+        seen += line.len();
+        match line.trim_ascii().chars().next() {
+            None => {}
+            Some('#') if yaml::indentation(line) > entry.span.start - start => end = seen,
+            Some(_) => break,
+        }
+    }
+    start..end
 }

@@ -1,0 +1,118 @@
+//! Writes aliases out in full where an edit to one entry would otherwise show in another.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use lichen_core::text::spliced;
+
+use super::items::{Item, Items};
+use crate::document::{Key, PLURAL_CATEGORIES};
+use crate::yaml::{Member, Node, Writer};
+
+/// The entries that are to be written or removed, and all that hold them, each with the names of such entries in it.
+#[derive(Default)]
+pub(super) struct Touched(HashMap<Key, HashSet<String>>);
+
+impl Touched {
+    /// What is touched when the `changed` entries of a source are written.
+    pub fn by_drafts(source: &Items, changed: &HashSet<Key>) -> Self {
+        let mut touched = Self::default();
+        for (place, item) in source.all.iter().enumerate() {
+            // The target language may have plural forms that the source lacks.
+            for form in PLURAL_CATEGORIES.into_iter().filter(|&form| changed.contains(&item.key.child(form))) {
+                touched.add(source, place);
+                touched.0.entry(item.key).or_default().insert(form.to_owned());
+                touched.0.entry(item.key.child(form)).or_default();
+            }
+            if changed.contains(&item.key) {
+                touched.add(source, place);
+            }
+        }
+        touched
+    }
+
+    /// Adds the messages of a translation that are to be removed.
+    pub fn add_pruned(&mut self, items: &Items, paths: &HashSet<&str>) {
+        for place in 0..items.all.len() {
+            if items.ancestry(place).any(|outer| paths.contains(&*items.all[outer].path)) {
+                self.add(items, place);
+            }
+        }
+    }
+
+    fn add(&mut self, items: &Items, place: usize) {
+        let mut inner: Option<&Item> = None;
+        for item in items.ancestry(place).map(|place| &items.all[place]) {
+            self.0.entry(item.key).or_default().extend(inner.map(|inner| inner.member.name.clone()));
+            inner = Some(item);
+        }
+    }
+
+    pub fn has(&self, key: Key) -> bool {
+        self.0.contains_key(&key)
+    }
+}
+
+/// The file's text with every alias and merge key written out.
+pub(super) fn all_written_out(items: &Items) -> String {
+    with_sites(items, |_| true, |_, _| true)
+}
+
+/// The file's text with those aliases and merge keys written out that lead to a touched entry, or through which a
+/// touched entry would show in another.
+pub(super) fn written_out(items: &Items, touched: &Touched) -> String {
+    let edited: HashMap<*const Node, &HashSet<String>> = (items.all.iter().filter(|item| !item.is_aliased))
+        .filter_map(|item| Some((Rc::as_ptr(&item.member.node), touched.0.get(&item.key)?)))
+        .collect();
+    let is_shared = |item: &Item| touched.has(item.key) || edited.contains_key(&Rc::as_ptr(&item.member.node));
+    // What a merged mapping gains does no harm to one that has, or is to get, its own entry of that name.
+    let would_inherit = |item: &Item, merge: &Member| {
+        let members = &item.member.node.members;
+        let gained = touched.0.get(&item.key);
+        // Ruby lets a merge key override the keys before it.
+        let own: HashSet<&str> =
+            members.iter().filter(|own| own.span.start > merge.span.start).map(|own| &*own.name).collect();
+        let is_first = std::ptr::eq(&members[0], merge);
+        let is_hidden =
+            |name: &String| own.contains(&**name) || is_first && gained.is_some_and(|all| all.contains(name));
+        let mut waiting = Vec::from_iter(merge.merged());
+        while let Some(merged) = waiting.pop() {
+            if edited.get(&Rc::as_ptr(&merged.node)).is_some_and(|names| !names.iter().all(is_hidden)) {
+                return true;
+            }
+            waiting.extend(merged.node.members.iter().filter(|one| one.is_merge).flat_map(Member::merged));
+        }
+        false
+    };
+    with_sites(items, is_shared, would_inherit)
+}
+
+/// Writes out the aliases and merge keys that lead to a chosen item, and the chosen merge keys of each item.
+fn with_sites(
+    items: &Items,
+    is_chosen: impl Fn(&Item) -> bool,
+    is_chosen_merge: impl Fn(&Item, &Member) -> bool,
+) -> String {
+    let mut sites = BTreeMap::new();
+    // For each merge key, the members that its mapping has through it.
+    let mut inherited = HashMap::<usize, Vec<&Member>>::new();
+    for item in &items.all {
+        let merges = item.member.node.members.iter().filter(|member| member.is_merge && is_chosen_merge(item, member));
+        let chosen = merges.map(|merge| item.site.unwrap_or(merge)).chain(item.site.filter(|_| is_chosen(item)));
+        sites.extend(chosen.map(|site| (site.span.start, site)));
+        if item.parent.is_none_or(|parent| items.all[parent].site.is_none()) {
+            let merge = item.site.filter(|site| site.is_merge);
+            merge.into_iter().for_each(|merge| inherited.entry(merge.span.start).or_default().push(item.member));
+        }
+    }
+    let writer = Writer::new(items.text, items.text, items.tree);
+    let edit = |site: &Member| {
+        let writer = writer.ending_at(site.span.end, site.position);
+        match inherited.remove(&site.span.start) {
+            Some(members) => (site.span.clone(), writer.members(members, site.position)),
+            None if site.is_merge => (site.value.clone(), " {}".to_owned()),
+            None => (site.value.clone(), writer.value(site, site.position)),
+        }
+    };
+    spliced(items.text, sites.into_values().map(edit))
+}
