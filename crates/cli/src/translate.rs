@@ -29,7 +29,7 @@ pub struct Arguments {
     /// The format of the input [default: what its name says, or else text]
     #[arg(long, value_name = "NAME", value_parser = format_names(), ignore_case = true)]
     format: Option<FileFormat>,
-    /// Replace an existing HTML or Markdown page
+    /// Replace an existing page, subtitle file or office document
     #[arg(long)]
     overwrite: bool,
     /// A folder made by `lichen build`, in place of --from, --to, --base and the memory
@@ -157,6 +157,9 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let mut output = Output::create(output.as_deref())?;
     let mut existing = None;
     if let Some(file) = &file {
+        if file.format().is_binary() && output.is_terminal() {
+            return Err(Error::in_file(file.path(), "its translation is not text to show; name a file with -o"));
+        }
         output.expect_no_change();
         existing = updated_path.map_or(Ok(None), |path| Translatable::read(Input::File(path), file.format()))?;
     }

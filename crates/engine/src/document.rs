@@ -1,4 +1,4 @@
-//! Drafts a file: a catalogue, XLIFF, a file of strings, HTML or Markdown.
+//! Drafts a file: a catalogue, or a document of any format.
 
 use lichen_core::{Error, Reporter, Result, counted};
 use lichen_decoding::{Options, Origin};

@@ -6,8 +6,8 @@ use std::str::FromStr;
 
 use lichen_core::{Error, Result};
 
-use crate::document::{Filter, FormatKind};
-use crate::filters::FILTERS;
+use crate::document::{Filter, FormatKind, Typesetter};
+use crate::filters::{FILTERS, TYPESETTERS};
 use crate::xml::Xml;
 use crate::{Document, Input, input};
 
@@ -21,7 +21,7 @@ pub(crate) enum Named {
     Format(FileFormat),
     /// A memory or a glossary, by a description such as "a TMX memory".
     Resource(&'static str),
-    /// A format that has a structure of its own and no reader, by a description such as "YAML".
+    /// A format that has a structure of its own and no reader, by a description such as "a template".
     Unsupported(&'static str),
     /// The name says nothing, as with a corpus's `test.en`.
     Nothing,
@@ -29,24 +29,23 @@ pub(crate) enum Named {
 
 /// The endings that are refused unless the registry has a format for them, with what such a file is.
 ///
-/// No ending here is a two-letter language code, since corpora are named `train.pl` and `dev.cs`. The one exception is
-/// `ts`, which is Qt's far more often than Tsonga's.
+/// No ending here is a two-letter language code, since corpora are named `train.pl` and `dev.cs`.
 const UNSUPPORTED: &[(&str, &str)] = &[
-    ("yml yaml", "YAML"),
-    ("properties", "a Java properties file"),
-    ("strings stringsdict xcstrings plist storyboard xib", "one of Apple's resource files"),
-    ("ts", "a Qt translation file or TypeScript"),
-    ("ftl", "a Fluent file"),
-    ("resx resw resjson xaml wxl rc", "a Windows or .NET resource file"),
-    ("csv tsv tab xls xlsx xlsm ods", "a table"),
-    ("srt vtt ass ssa sbv sub lrc ttml dfxp", "a subtitle file"),
-    ("doc docx ppt pptx odt odp odg rtf pdf epub idml", "an office document or a publication"),
+    ("plist storyboard xib", "one of Apple's resource files"),
+    ("resjson xaml wxl rc", "a Windows or .NET resource file"),
+    ("tab xls xlsx xlsm ods", "a table"),
+    ("ass ssa sbv sub lrc ttml dfxp", OTHER_SUBTITLES),
+    ("doc docm dot dotx ppt pptm pps ppsx potx ott fodt odp rtf", OTHER_OFFICE),
+    ("odg pdf epub idml", "a drawing or a publication"),
     ("ini toml cfg conf desktop lang dtd neon isl nsh", "a file of keys and values"),
     ("json5 jsonl ndjson hjson webmanifest", "a variant of JSON"),
     ("php js mjs cjs jsx tsx vue svelte astro py rb java kt swift dart go rs c h cpp lua css sql rpy", "source code"),
     ("erb haml twig jinja j2 liquid hbs njk ejs jsp cshtml mustache tpl tmpl", "a template"),
     ("rst tex latex adoc asciidoc rmd qmd ipynb texi pod dita ditamap xhtml svg ui", "a document with markup"),
 ];
+
+const OTHER_SUBTITLES: &str = "a subtitle file other than SRT and WebVTT";
+const OTHER_OFFICE: &str = "an office document other than DOCX, PPTX and ODT";
 
 /// The ending that gives a file's format, which in `config.yml.dist` and `app.desktop.in` is not the last.
 fn format_extension(path: &Path) -> String {
@@ -110,6 +109,11 @@ impl FileFormat {
         Self::named().map(|format| format.0)
     }
 
+    /// The endings of the names of all the files that have a reader, without their dots.
+    pub fn endings() -> impl Iterator<Item = &'static str> {
+        FILTERS.iter().flat_map(|filter| filter.properties().endings).copied()
+    }
+
     /// The format that a file's name stands for, if it names one that has a reader.
     pub fn named_by(path: &Path) -> Option<Self> {
         if let Named::Format(format) = Named::of(path) { Some(format) } else { None }
@@ -126,6 +130,9 @@ impl FileFormat {
                 "tbx" => format!("this is {description}; give it with --glossary"),
                 _ => format!("this is {description}; turn it into a PO file with msgunfmt"),
             },
+            Named::Unsupported(description @ (OTHER_SUBTITLES | OTHER_OFFICE)) => {
+                format!("by its name .{} this is {description}; save it as one of those", format_extension(path))
+            }
             Named::Unsupported(description) => format!(
                 "by its name .{} this is {description}, a kind of file that is not translated; convert it to PO or \
                  XLIFF, or add --format text if it holds nothing but lines of text",
@@ -145,8 +152,22 @@ impl FileFormat {
         self.kind() == FormatKind::Bilingual
     }
 
+    /// Whether the format's files are not text, as office documents are not.
+    pub fn is_binary(self) -> bool {
+        self.typesetter().is_some_and(|typesetter| typesetter.parts().is_some())
+    }
+
+    /// Whether a file is only ever translated whole, as subtitles and office documents are. Its translation can be
+    /// neither brought up to date nor read as a memory.
+    pub fn is_translated_whole(self) -> bool {
+        self.typesetter().is_some()
+    }
+
     /// Reads and checks a file of this format, which must be neither plain text nor PO.
     pub fn read_document(self, input: Input) -> Result<Document> {
+        if let Some(typesetter) = self.typesetter() {
+            return Document::read_typeset(input, typesetter);
+        }
         Document::read(input, self.filter(), |text| self.by_root(input.name(), text).map(Self::filter))
     }
 
@@ -161,11 +182,10 @@ impl FileFormat {
             Some(format) if format.may_be_named(self) => return Ok(format),
             Some(format) => format!("this is {format}, where {self} was expected; check the names of the files"),
             None if name == "tmx" => return Err(Error::in_file(path, "this is a memory; give it with --memory")),
-            None => {
-                let roots = Vec::from_iter(Self::named().filter_map(Self::xml_root)).join("> or <");
-                let roots = roots.replace("<resources", "Android's <resources");
-                format!("its root is <{name}>, not <{roots}>; convert it to XLIFF")
-            }
+            None => match self.xml_root().filter(|_| self != Self::ANY_XML) {
+                Some(expected) => format!("its root is <{name}>, where {self} has <{expected}>; convert it to XLIFF"),
+                None => format!("its root is <{name}>, and no such XML is translated; convert it to XLIFF"),
+            },
         };
         Err(Error::at_line(path, root.line, problem))
     }
@@ -187,6 +207,10 @@ impl FileFormat {
 
     fn xml_root(self) -> Option<&'static str> {
         self.filter().properties().xml_root
+    }
+
+    fn typesetter(self) -> Option<&'static dyn Typesetter> {
+        TYPESETTERS.iter().copied().find(|&typesetter| Self::of_filter(typesetter) == self)
     }
 
     fn filter(self) -> &'static dyn Filter {
@@ -233,5 +257,6 @@ fn xml_is_known_by_its_root() {
         read(FileFormat("xliff"), "<resources/>"),
         "a.xml:1: this is an Android strings file, where XLIFF was expected; check the names of the files"
     );
-    assert!(read(FileFormat::ANY_XML, "<a/>").contains("its root is <a>, not <xliff> or Android's <resources>"));
+    assert!(read(FileFormat::ANY_XML, "<a/>").contains("its root is <a>, and no such XML is translated"));
+    assert!(read(FileFormat("xliff"), "<a/>").contains("its root is <a>, where XLIFF has <xliff>"));
 }

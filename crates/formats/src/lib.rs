@@ -1,5 +1,6 @@
 //! Readers and writers of users' files.
 
+mod archive;
 pub mod arpa;
 mod codes;
 pub mod conllu;

@@ -1,7 +1,7 @@
 //! Where results go: a file that appears whole or not at all, or a stream.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, ErrorKind, Seek, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -22,6 +22,20 @@ pub struct Output {
     writer: Writer,
     /// The file that is yet to be put in place. `None` for a stream, which is written as it goes.
     pending: Option<Pending>,
+    is_terminal: bool,
+}
+
+/// Where an output's bytes go, before any buffering or packing.
+struct Opened {
+    sink: Box<dyn Write + Send>,
+    pending: Option<Pending>,
+    is_terminal: bool,
+}
+
+impl Opened {
+    fn stream(stream: impl Write + IsTerminal + Send + 'static) -> Self {
+        Self { is_terminal: stream.is_terminal(), sink: guarded(stream), pending: None }
+    }
 }
 
 type Sink = BufWriter<Box<dyn Write + Send>>;
@@ -51,13 +65,14 @@ impl Output {
     /// and a part of an engine are refused.
     pub fn create(path: Option<&Path>) -> Result<Self> {
         let Some(path) = path.filter(|path| *path != Path::new("-")) else {
-            let writer = Writer::Plain(BufWriter::new(guarded(io::stdout())));
-            return Ok(Self { name: "standard output".into(), writer, pending: None });
+            let Opened { sink, pending, is_terminal } = Opened::stream(io::stdout());
+            let writer = Writer::Plain(BufWriter::new(sink));
+            return Ok(Self { name: "standard output".into(), writer, pending, is_terminal });
         };
         if path.is_dir() || path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator) {
             return Err(Error::in_file(path, "this names a folder; name a file to write"));
         }
-        let (sink, pending) = open(path).map_err(|cause| Error::writing(path, cause))?;
+        let Opened { sink, pending, is_terminal } = open(path).map_err(|cause| Error::writing(path, cause))?;
         if pending.is_some() {
             overwriting::check_writable(path)?;
         }
@@ -66,7 +81,12 @@ impl Output {
             true => Writer::Gzip(Box::new(GzEncoder::new(sink, Compression::default()))),
             false => Writer::Plain(sink),
         };
-        Ok(Self { name: path.to_owned(), writer, pending })
+        Ok(Self { name: path.to_owned(), writer, pending, is_terminal })
+    }
+
+    /// Whether what is written is shown on a terminal.
+    pub fn is_terminal(&self) -> bool {
+        self.is_terminal
     }
 
     /// Opens an output that is written only if the user has named it.
@@ -124,15 +144,15 @@ impl Write for Output {
 ///
 /// Links are followed one at a time: the last may dangle, and `/dev/stdout` may lead to a file that the shell holds
 /// open.
-fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
+fn open(path: &Path) -> io::Result<Opened> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         if path == Path::new("/dev/stdout") {
-            return Ok((guarded(io::stdout()), None));
+            return Ok(Opened::stream(io::stdout()));
         }
         let is_descriptor = path.starts_with("/dev/fd") || (path.starts_with("/proc") && folder(&path).ends_with("fd"));
         if is_descriptor || path.metadata().is_ok_and(|found| !found.is_file()) {
-            return Ok((guarded(File::options().append(true).open(&path)?), None));
+            return Ok(Opened::stream(File::options().append(true).open(&path)?));
         }
         match fs::read_link(&path) {
             Ok(target) => path = folder(&path).join(target),
@@ -141,7 +161,9 @@ fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Pending>)> {
                 folder(&path).metadata()?;
                 // The library's own message would name a temporary file that the user never asked for.
                 let spool = tempfile::tempfile_in(folder(&path)).map_err(|cause| cause.kind())?;
-                return Ok((Box::new(spool.try_clone()?), Some(Pending { spool, destination: path, expected: None })));
+                let sink = Box::new(spool.try_clone()?);
+                let pending = Some(Pending { spool, destination: path, expected: None });
+                return Ok(Opened { sink, pending, is_terminal: false });
             }
         }
     }

@@ -156,7 +156,7 @@ impl TranslationOutput<'_> {
             check_format(output, self.content)?;
         }
         let is_plain_text = format == FileFormat::TEXT && !is_meant;
-        let is_data = || Ok::<_, Error>(self.content != Content::JsonLines && is_table_or_json(&start_of(output)?));
+        let is_data = || Ok::<_, Error>(self.content != Content::JsonLines && may_be_data(&start_of(output)?));
         if exists && !format.has_keys() && !self.overwrites && (!is_plain_text || is_data()?) {
             let problem = "this file exists, and people may have worked on it; add --overwrite to replace it";
             return Err(Error::in_file(output, problem));
@@ -239,15 +239,18 @@ fn start_of(path: &Path) -> Result<String> {
 /// Whether a file that begins so is a catalogue, a memory, a glossary or a file of strings, whatever its name.
 fn is_structured(start: &str) -> bool {
     let has_line = |beginning: &str| start.lines().any(|line| line.starts_with(beginning));
-    let roots = ["<tmx", "<xliff", "<resources", "<martif", "<tbx"];
+    let roots = ["<tmx", "<xliff", "<resources", "<martif", "<tbx", "<TS", "<plist", "<resheader"];
     has_line("msgid \"") && has_line("msgstr")
         || start.starts_with('<') && roots.iter().any(|root| start.contains(root))
         || start.lines().next().is_some_and(|line| line.trim_end() == "{")
 }
 
-/// Whether a file begins as tab-separated pairs do, or as JSON on one line. A translated text may look so too.
-fn is_table_or_json(start: &str) -> bool {
+/// Whether a file begins as tab-separated pairs do, as JSON on one line, as subtitles or as an office document. An
+/// earlier translation may look so too.
+fn may_be_data(start: &str) -> bool {
     start.starts_with("{\"") && !is_translated_line(start)
+        || ["PK\x03\x04", "WEBVTT"].iter().any(|signature| start.starts_with(signature))
+        || start.lines().nth(1).is_some_and(|line| line.starts_with(char::is_numeric) && line.contains(" --> "))
         || start.lines().take(2).all(|line| line.trim().contains('\t'))
 }
 

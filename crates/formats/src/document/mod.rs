@@ -12,12 +12,14 @@ mod known;
 mod library;
 mod merge;
 mod message;
+mod package;
 mod passage;
 mod plan;
 mod plurals;
 mod prepared;
 mod removal;
 mod syntax;
+mod typeset;
 mod unit;
 
 use std::collections::HashSet;
@@ -36,6 +38,7 @@ pub(crate) use plan::{HAS_TARGET, Plan};
 pub(crate) use plurals::{PLURAL_CATEGORIES, Plurals};
 pub(crate) use syntax::{Braces, MARKDOWN_OPTIONS, Neighbours, Syntax};
 
+pub(crate) use typeset::{Drafts, FindParts, Inline, Typesetter};
 pub(crate) use unit::FilePair;
 pub use unit::{Change, Changes, Form, FormSource, Obsolete, Unit, UnitText, Units};
 
@@ -62,6 +65,10 @@ pub struct Document {
     pub(crate) not_in_source: HashSet<usize>,
     /// How many units of such a file have people's work in them, and another text than the source now has.
     pub(crate) changed_sources: usize,
+    /// The filter again, if it lays out the drafts itself.
+    pub(crate) typesetter: Option<&'static dyn Typesetter>,
+    /// The parts of an office document, which has no text of its own.
+    pub(crate) package: Option<Box<package::Package>>,
 }
 
 /// A passage's draft.
@@ -104,26 +111,35 @@ impl Document {
         let path = input.name();
         let bytes =
             input.read(if filter.properties().xml_root.is_some() { input::MAX_BYTES } else { MAX_PAGE_BYTES })?;
-        let encoding = filter.encoding(path, &bytes)?;
-        let text = input::decoded(path, &bytes, encoding)?;
-        let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((encoding, 0));
+        let document = Self::decoded(path, &bytes, filter.encoding(path, &bytes)?, identify)?;
+        Self { location: input.location(), ..document }.checked()
+    }
+
+    /// The document that some bytes hold, which are in `encoding` unless they have a byte order mark.
+    fn decoded(
+        path: &Path,
+        bytes: &[u8],
+        encoding: &'static Encoding,
+        identify: impl FnOnce(&str) -> Result<&'static dyn Filter>,
+    ) -> Result<Self> {
+        let text = input::decoded(path, bytes, encoding)?;
+        let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((encoding, 0));
         if text.starts_with(input::BYTE_ORDER_MARK) {
             return Err(Error::at_line(path, 1, "it begins with two byte order marks; take one out"));
         }
-        let document = Self {
-            location: input.location(),
-            encoding,
-            mark: bytes[..mark].to_vec(),
-            ..Self::new(path, identify(&text)?, text)
-        };
+        let document = Self { encoding, mark: bytes[..mark].to_vec(), ..Self::new(path, identify(&text)?, text) };
         if encoding.output_encoding() != UTF_8 && document.encoded(&document.text) != bytes {
             let problem =
                 "some of its bytes would change if it were written again; convert it to UTF-8, and declare that";
             return Err(Error::in_file(path, problem));
         }
-        // So that a mistake in it does not wait for an engine.
-        document.plan(None)?;
         Ok(document)
+    }
+
+    /// Reads the document through once, so that a mistake in it does not wait for an engine.
+    fn checked(self) -> Result<Self> {
+        self.plan(None)?;
+        Ok(self)
     }
 
     fn new(path: &Path, filter: &'static dyn Filter, text: String) -> Self {
@@ -137,6 +153,8 @@ impl Document {
             existing: None,
             not_in_source: HashSet::new(),
             changed_sources: 0,
+            typesetter: None,
+            package: None,
         }
     }
 
@@ -182,8 +200,12 @@ impl Document {
         }
         plan.kept.add(failed, "whose drafts broke their placeholders");
         let passages = plan.passages.iter().filter(|passage| passage.has_words).count() - failed;
+        let bytes = match self.typesetter {
+            Some(typesetter) => self.typeset(typesetter, languages, &drafts)?,
+            None => self.output(&plan.written(&drafts), &plan.optional)?,
+        };
         Ok(Draft {
-            bytes: self.output(&plan.written(&drafts), &plan.optional)?,
+            bytes,
             passages,
             in_pieces: misfits.len() - failed,
             kept: plan.kept,
@@ -197,7 +219,11 @@ impl Document {
     /// The file's passages and edits, as its filter finds them.
     pub(crate) fn plan<'a>(&'a self, languages: Option<&'a LanguagePair>) -> Result<Plan<'a>> {
         let mut plan = Plan::new(self, languages);
-        self.filter.read(&mut plan).map(|()| plan)
+        let Some(package) = &self.package else { return self.filter.read(&mut plan).map(|()| plan) };
+        for (_, part) in &package.parts {
+            plan.passages.extend(part.plan(languages)?.passages);
+        }
+        Ok(plan)
     }
 
     /// `text` in the file's encoding, after its byte order mark.

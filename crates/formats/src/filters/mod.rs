@@ -11,18 +11,20 @@ mod html;
 mod json;
 mod line_entries;
 mod markdown;
+mod office;
 mod page;
 mod properties;
 mod qt;
 mod resx;
 mod stringsdict;
+mod subtitles;
 #[cfg(test)]
 mod tests;
 mod xcstrings;
 mod xliff;
 mod yaml;
 
-use crate::document::{Filter, FormatKind, Properties};
+use crate::document::{Filter, FormatKind, Properties, Typesetter};
 
 /// Every format, in the order in which `--format` lists them. If two share an ending, the first has it.
 pub(crate) const FILTERS: &[&dyn Filter] = &[
@@ -43,9 +45,23 @@ pub(crate) const FILTERS: &[&dyn Filter] = &[
     &csv::Csv,
     &html::Html,
     &markdown::Markdown,
+    &subtitles::Subtitles::Srt,
+    &subtitles::Subtitles::WebVtt,
+    &office::Office::Docx,
+    &office::Office::Pptx,
+    &office::Office::Odt,
     #[cfg(test)]
     &tests::KeyValue,
     &ANY_XML,
+];
+
+/// The formats among [`FILTERS`] that lay out their drafts themselves.
+pub(crate) const TYPESETTERS: &[&dyn Typesetter] = &[
+    &subtitles::Subtitles::Srt,
+    &subtitles::Subtitles::WebVtt,
+    &office::Office::Docx,
+    &office::Office::Pptx,
+    &office::Office::Odt,
 ];
 
 /// Plain text, which is read as [`Lines`](crate::Lines).

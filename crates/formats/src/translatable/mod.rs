@@ -10,6 +10,8 @@ use lichen_core::{Error, LanguagePair, Result};
 
 use crate::{Catalogue, Document, FileFormat, Input, Pair, input};
 
+const SAMPLE_BYTES: usize = 4096;
+
 /// A file to translate, of any format but plain text.
 pub enum Translatable {
     /// A gettext catalogue, which is drafted message by message.
@@ -46,6 +48,17 @@ impl Translatable {
             Self::Catalogue(catalogue) => catalogue.path(),
             Self::Document(document) => document.existing.as_deref().unwrap_or(document).path(),
         }
+    }
+
+    /// The first few KiB of the texts to translate, or of a bilingual file, by which to detect the source language.
+    pub fn sample(&self) -> Result<String> {
+        let mut text = match self {
+            Self::Catalogue(catalogue) => String::from_utf8_lossy(&catalogue.to_bytes()).into_owned(),
+            Self::Document(document) if document.is_bilingual() => document.text.clone(),
+            Self::Document(document) => document.texts()?.join("\n"),
+        };
+        text.truncate(text.floor_char_boundary(SAMPLE_BYTES));
+        Ok(text)
     }
 
     /// Refuses a file that is already in the target language, or a catalogue for another.
