@@ -12,10 +12,10 @@ use crate::layout::root::Root;
 /// The endings of files that are all for translation, so that `*` may take in a source with no language in its path.
 /// Beside `Messages.properties` there may be a `log4j.properties`, and beside `strings.xml` a `keys.xml`.
 const ALL_TEXT_ENDINGS: &str = "htm html markdown md mdx po resw resx";
-/// So many sets get a wildcard even if it takes in many untranslated files.
+/// This many sets get a wildcard even if it takes in many untranslated files.
 const MANY_SETS: usize = 10;
-/// With the language in the files' names, `**` is written only for so many folders, as it costs a walk at each run.
-const MANY_FOLDERS: usize = 5;
+/// With the language in the files' names, `**` needs this many folders, as it costs a walk at each run.
+const MANY_FOLDERS: usize = 3;
 
 /// The two patterns of an entry.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -15,6 +15,7 @@ use std::io::Write as _;
 use std::path::Path;
 
 use lichen_core::{Error, Language, Result, counted, read_file, replace_file};
+use lichen_formats::FileFormat;
 
 use self::entries::Patterns;
 use self::groups::ending;
@@ -107,7 +108,8 @@ fn describe(config: &Config, listing: &Listing) -> String {
         let targets = files.iter().flat_map(|listed| &listed.file.targets);
         let languages = BTreeSet::from_iter(targets.map(|(language, _)| language.to_string()));
         let _ = writeln!(shown, "{}", patterns.join(" -> "));
-        let mut line = format!("  {} ({}), ", counted(files.len(), "file"), entry.format);
+        let format = FileFormat::names().find(|name| name.parse() == Ok(entry.format)).unwrap_or("xml");
+        let mut line = format!("  {} in the format {format}, ", counted(files.len(), "file"));
         line +=
             &if languages.is_empty() { "no language yet".into() } else { counted(languages.len(), "language") + ":" };
         for language in languages {

@@ -55,7 +55,7 @@ pub(super) struct Sets<'a> {
     pub sets: Vec<Set>,
     /// The paths of the files in `sets`.
     pub taken: HashSet<String>,
-    /// What looks like translations and has no source in the source language. Each is a path up to the language.
+    /// What looks like translations and has no source in the source language, with `*` for the language.
     pub left_out: BTreeSet<String>,
 }
 
@@ -98,7 +98,7 @@ impl<'a> Sets<'a> {
         } else {
             let Some(source) = self.source(group, marked.clone()) else {
                 if majors > 1 {
-                    self.left_out.insert(up_to_language(&group.path));
+                    self.left_out.insert(group.path_of("*"));
                 }
                 return None;
             };
@@ -109,7 +109,7 @@ impl<'a> Sets<'a> {
         let needed = if is_general && source != marked && !group.path.ends_with("_{}.properties") { 2 } else { 1 };
         let is_translated =
             if group.is_of_pages() { self.has_translated_page(group, &marked) } else { majors >= needed };
-        // A bilingual file and a page are not read for this, since only a file of strings may be all numbers or colours.
+        // A file of strings may hold nothing but numbers or colours. One that is broken is kept, for a sync to report.
         let has_text = |source: &String| match self.tree.texts(source, self.source_language) {
             Some(texts) => !texts.is_empty(),
             None => is_sure || majors > 1,
@@ -199,12 +199,11 @@ impl<'a> Sets<'a> {
                 all.find(|language| language.closeness(self.source_language).is_some())?;
                 None
             }
-            "pot" => Some(format!("{}{HOLE}.po", folder_of(path))).filter(|_| self.is_only_catalogue(path))?.into(),
+            "pot" => Some(self.is_only_catalogue(path).then(|| format!("{}{HOLE}.po", folder_of(path)))?),
             _ => {
-                let rooted = format!("/{path}");
-                let (source, target) = LONE_SOURCES.iter().find(|(source, _)| rooted.ends_with(source))?;
+                let target = lone_target(path)?;
                 self.tree.texts(path, self.source_language).filter(|texts| !texts.is_empty())?;
-                Some([rooted.strip_suffix(source)?, target].concat()[1..].to_owned())
+                Some(target)
             }
         };
         Some(Set { source: Some(path.to_owned()), target, spellings: Vec::new() })
@@ -222,8 +221,15 @@ impl<'a> Sets<'a> {
     }
 }
 
+/// Where the translations go, if `path` is one of [`LONE_SOURCES`].
+pub(super) fn lone_target(path: &str) -> Option<String> {
+    let rooted = format!("/{path}");
+    let target = |(source, target): &(&str, &str)| Some([rooted.strip_suffix(source)?, target].concat());
+    LONE_SOURCES.iter().find_map(target).map(|target| target[1..].to_owned())
+}
+
 /// Whether a group's path marks it as locale files, however few and small its languages are.
-fn is_unmistakable(group: &Group) -> bool {
+pub(super) fn is_unmistakable(group: &Group) -> bool {
     let rooted = format!("/{}", group.path);
     if group.is_of_pages() {
         return rooted.contains("/content/{}/");
@@ -240,10 +246,4 @@ fn is_unmistakable(group: &Group) -> bool {
 /// A path's folder with its last `/`, which is empty at the root.
 pub(super) fn folder_of(path: &str) -> &str {
     &path[..path.rfind('/').map_or(0, |at| at + 1)]
-}
-
-/// A path as far as the end of the first name that has a language in it.
-fn up_to_language(path: &str) -> String {
-    let at = path.find(HOLE).unwrap_or(0);
-    path[..path[at..].find('/').map_or(path.len(), |end| at + end + 1)].replace(HOLE, "*")
 }

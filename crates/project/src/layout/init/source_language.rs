@@ -3,6 +3,7 @@
 use lichen_core::Language;
 
 use super::groups::{Group, ending};
+use super::sets::{is_unmistakable, lone_target};
 use super::tree::Tree;
 
 /// How many groups are asked, from the largest. Each may have a file read.
@@ -27,7 +28,9 @@ pub(super) fn infer(tree: &Tree, groups: &[Group]) -> Language {
         votes.iter().filter(|(other, _)| other.is_equivalent(language)).map(|(_, weight)| weight).sum()
     };
     let elected = votes.iter().map(|(language, _)| language).max_by_key(|one| (total(one), one.subtags().is_empty()));
-    elected.cloned().or_else(|| fullest(tree, voters().find(|group| group.members.len() > 1)?)).unwrap_or(english)
+    let of_lone_source = || tree.other_language(tree.paths.iter().find(|path| lone_target(path).is_some())?, &english);
+    let of_fullest = || fullest(tree, voters().find(|group| group.members.len() > 1 || is_unmistakable(group))?);
+    elected.cloned().or_else(of_fullest).or_else(of_lone_source).unwrap_or(english)
 }
 
 /// The language that a group's files declare as their source, or that its unmarked file is in, or else its English.

@@ -35,7 +35,10 @@ impl<'a> Tree<'a> {
         // A submodule has a file named `.git`, and is another repository's to translate.
         let skips = |folder: &Path| {
             let name = folder.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-            lists(SKIPPED, &name) || folder.join(".git").is_file() || folder.join(FILE_NAME).exists()
+            lists(SKIPPED, &name)
+                || name.ends_with(".framework")
+                || folder.join(".git").is_file()
+                || folder.join(FILE_NAME).exists()
         };
         // A pattern has no way to spell `*` or `{` as themselves.
         let is_candidate =
