@@ -3,7 +3,7 @@
 //! A comment that stands straight above a lone entry is that entry's own, and is added and removed with it. Any other
 //! is a heading. It is never added or removed, but a translation that has it gets the entries below it in their place.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
@@ -57,6 +57,10 @@ pub(super) fn check_lines(path: &Path, text: &str) -> Result<()> {
 }
 
 impl Comment {
+    fn has_words(&self) -> bool {
+        self.text.contains(char::is_alphanumeric)
+    }
+
     fn key(&self) -> Key {
         Key::default().child(("comment", &self.text))
     }
@@ -95,15 +99,14 @@ impl<'a> LineFile<'a> {
         plan.optional.extend(self.comments().map(|comment| (comment.key(), None)));
         let Some(output) = output else { return };
         let counts = self.comment_counts();
-        let known: HashSet<&str> = output.comments().map(|comment| &*comment.text).collect();
+        let known = output.comment_counts();
+        let is_known = |line: &Comment| known.get(&*line.text) >= counts.get(&*line.text);
         let separators: HashMap<&str, &str> =
             output.entries.iter().map(|entry| (&*entry.name, &output.text[entry.separator()])).collect();
         for entry in &self.entries {
             // A blank line makes a heading of a comment that the translation has, so that it is not added again.
-            if let Some(name) = named_by(self.above(entry))
-                && counts[&*name.text] == 1
-                && known.contains(&*name.text)
-                && let Some(last) = entry.comments.last()
+            let comment = self.above(entry);
+            if let Some(last) = comment.last().filter(|_| comment.iter().filter(|line| line.has_words()).all(is_known))
             {
                 plan.replace(last.span.end..last.span.end, vec![Part::Written("\n\n".into())]);
             }
@@ -191,11 +194,11 @@ impl<'a> LineFile<'a> {
         start.filter(|&start| Some(start) > previous_end).unwrap_or(comment.span.start)
     }
 
-    /// The headings among some comments, which are those that a translation can be known to share.
+    /// The headings among some comments. Each is known by its last line that the file has only once.
     fn headings(&self, comments: &[Comment], counts: &HashMap<&str, usize>) -> Vec<Entry> {
         let heading = |paragraph: &[Comment]| {
             let span = paragraph.first()?.span.start..paragraph.last()?.span.end;
-            let name = named_by(paragraph).filter(|name| counts[&*name.text] == 1)?;
+            let name = paragraph.iter().rfind(|line| line.has_words() && counts[&*line.text] == 1)?;
             let ends_line = self.text[span.end..].trim_start_matches([' ', '\t', '\r']).starts_with('\n');
             let is_heading = ends_line && !self.begins_file(&paragraph[0]);
             is_heading.then(|| Entry { key: name.key(), value: span.end..span.end, span, content: Content::Filled })
@@ -208,9 +211,4 @@ impl<'a> LineFile<'a> {
         self.comments().for_each(|comment| *counts.entry(&*comment.text).or_default() += 1);
         counts
     }
-}
-
-/// The line by which a comment is recognised in another file: its last that has words.
-fn named_by(paragraph: &[Comment]) -> Option<&Comment> {
-    paragraph.iter().rfind(|line| line.text.contains(char::is_alphanumeric))
 }
