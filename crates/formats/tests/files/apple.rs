@@ -204,7 +204,8 @@ fn a_translated_message_gains_only_the_forms_that_it_needs() {
 
 #[test]
 fn variations_by_device_and_width_are_one_unit_each() {
-    let messages = "tap{NSStringDeviceSpecificRuleType{mac=Click;iphone{FORMAT=Tap %#@n@;n{PLURAL;one=once;other=%d times;}}}}\
+    let messages = "tap{NSStringDeviceSpecificRuleType{mac=Click;\
+        iphone{FORMAT=Tap %#@n@;n{PLURAL;one=once;other=%d times;}}}}\
         hi{NSStringVariableWidthRuleType{1=Hi;20=Hay &amp, oats;}}";
     let source = plist(messages).replace("&amp,", "&amp;").replace("<key>hi", "<!-- A title --><key>hi");
     let files = stringsdict("ja", &source, None);

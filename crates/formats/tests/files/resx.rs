@@ -32,7 +32,7 @@ fn form() -> String {
         &string("&gt;&gt;feed.Name", "feed"),
         &string("logo.ImageLocation", "goat picture.png"),
         &string("strip1.Text", "strip1"),
-        r#"<data name="$this.Icon" mimetype="application/x-microsoft.net.object.binary.base64"><value>AAAA</value></data>"#,
+        r#"<data name="$this.Icon" mimetype="application/x-microsoft.net.object.binary.base64">AAAA</data>"#,
         r#"<metadata name="tip.TrayLocation"><value>17, 17</value></metadata>"#,
         &string("kinds.Items1", "Oats"),
     ])

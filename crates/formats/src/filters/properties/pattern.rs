@@ -87,7 +87,7 @@ impl Pattern {
     }
 }
 
-/// The length of a quotation of braces at the start of `text`. `'{0}'` is far more often an argument in quotation marks.
+/// The length of a quotation of braces at the start of `text`. `'{0}'` is more often meant as an argument.
 fn quotation(text: &str) -> Option<usize> {
     if !matches!(text.as_bytes(), [_, b'{' | b'}', next, ..] if !next.is_ascii_digit()) {
         return None;
@@ -119,7 +119,7 @@ fn argument_length(text: &str) -> Option<usize> {
     None
 }
 
-/// The branches of a choice. `None` if one has a quotation or another choice, which makes the whole too risky to change.
+/// The branches of a choice. `None` if one has a quotation or another choice, so that the whole is copied.
 fn branches(style: &str) -> Option<Vec<Branch>> {
     let has_choice = style.split(',').skip(1).any(|part| part.trim().eq_ignore_ascii_case("choice"));
     if has_choice || style.replace("''", "").contains('\'') {
