@@ -1,17 +1,121 @@
-//! The filter for a table.
+//! Tables of strings in CSV or TSV, with a column for each language.
 
-use lichen_core::Result;
+mod cells;
+mod headings;
+mod sheet;
+mod update;
 
-use crate::document::{Filter, FormatKind, Plan, Properties};
+use std::collections::HashMap;
 
+use cells::{Row, Spelling};
+use lichen_core::{LanguagePair, Result};
+use sheet::Sheet;
+
+use crate::codes::{Fragment, Part};
+use crate::document::bilingual::{self, Bilingual, Filling, Message, Messages, Slot};
+use crate::document::{FilePair, Filter, FormatKind, PassageInfo, Plan, Properties};
+use crate::input::LineCounter;
+use crate::{Changes, Document, FileLanguages, Pair, Units};
+
+/// The filter for tables of strings.
 pub(super) struct Csv;
 
 impl Filter for Csv {
     fn properties(&self) -> Properties {
-        Properties { name: "csv", endings: &[], description: "a table", kind: FormatKind::Bilingual, xml_root: None }
+        Properties {
+            name: "csv",
+            endings: &["csv", "tsv"],
+            description: "a table",
+            kind: FormatKind::Bilingual,
+            xml_root: None,
+        }
     }
 
     fn read(&self, plan: &mut Plan) -> Result<()> {
-        Err(plan.error(0, "this format is not read yet; convert it to XLIFF"))
+        match plan.languages {
+            Some(languages) => bilingual::read(self, plan, languages),
+            None => Sheet::read(plan.document).map(drop),
+        }
+    }
+
+    fn update(&self, source: Document, existing: Document, languages: &LanguagePair) -> Result<Document> {
+        update::updated(&source, &existing, languages)
+    }
+
+    fn pairs(&self, document: &Document, languages: &LanguagePair) -> Result<Vec<Pair>> {
+        bilingual::pairs(self, document, languages)
+    }
+
+    fn units(&self, files: FilePair) -> Result<Units> {
+        bilingual::units(self, files)
+    }
+
+    fn written(&self, files: FilePair, changes: &Changes) -> Result<Vec<u8>> {
+        bilingual::written(self, files, changes)
+    }
+
+    fn languages(&self, document: &Document) -> FileLanguages {
+        Sheet::read(document).map(|sheet| sheet.languages()).unwrap_or_default()
+    }
+}
+
+impl Bilingual for Csv {
+    fn messages(&self, files: FilePair) -> Result<Messages> {
+        let document = files.target.unwrap_or(files.source);
+        let sheet = Sheet::read(document)?;
+        let columns = sheet.columns(files.languages)?;
+        let lines = LineCounter::new(&document.text);
+        let message = |(key, row): (String, &Row)| {
+            let text = |column| row.text(column).map(|text| vec![Fragment::Text(text.to_owned())]);
+            let trimmed = |column| row.text(column).map(|text| text.trim().to_owned());
+            let source = text(Some(columns.source)).unwrap_or_default();
+            let target = text(columns.target);
+            let info = PassageInfo {
+                at: row.start(),
+                syntax: Spelling::of(sheet.dialect, &row.cells[columns.source]).inside,
+                context: trimmed(columns.context).or_else(|| trimmed(columns.key)),
+                ..PassageInfo::default()
+            };
+            let limit = trimmed(columns.max_length);
+            Message {
+                key,
+                line: lines.line_at(row.start()),
+                start: Some(row.start()),
+                comment: trimmed(columns.comment),
+                max_length: limit.and_then(|text| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()),
+                source: vec![source.clone()],
+                translation: Vec::from_iter(target.clone()),
+                slots: vec![Slot { source, info, is_missing: target.is_none(), target, old_source: None }],
+                ..Message::default()
+            }
+        };
+        Ok(Messages { live: sheet.keyed_rows(&columns)?.into_iter().map(message).collect(), ..Messages::default() })
+    }
+
+    fn fill(&self, plan: &mut Plan, languages: &LanguagePair, fillings: Vec<Filling>) -> Result<()> {
+        let sheet = Sheet::read(plan.document)?;
+        let columns = sheet.columns(languages)?;
+        let contents = fillings.into_iter().filter_map(|one| Some((one.start, one.slots.into_iter().next()??)));
+        let mut contents: HashMap<usize, Vec<Part>> = contents.collect();
+        let adds_column = columns.target.is_none() && !contents.is_empty();
+        let column = columns.target.unwrap_or(sheet.header().cells.len());
+        for row in &sheet.rows {
+            let content = match contents.remove(&row.start()) {
+                Some(draft) => Spelling::of(sheet.dialect, &row.cells[columns.source]).cell(plan, draft),
+                None if adds_column && sheet.is_header(row) => {
+                    vec![Part::Written(sheet.new_heading(&columns, &languages.to))]
+                }
+                // Many readers want all rows to be as wide as the header.
+                None if adds_column && row.cells.len() == column => Vec::new(),
+                None => continue,
+            };
+            if let Some(cell) = row.cells.get(column) {
+                plan.replace(cell.span.clone(), content);
+            } else {
+                let separators = sheet.dialect.separator.to_string().repeat(column + 1 - row.cells.len());
+                plan.replace(row.end()..row.end(), [vec![Part::Written(separators)], content].concat());
+            }
+        }
+        Ok(())
     }
 }

@@ -1,17 +1,20 @@
 //! Fills the empty targets of an XLIFF file, and marks each for review.
 
 mod notes;
+mod record;
 mod review;
+mod template;
+mod units;
 mod update;
 
 use lichen_core::{Error, Language, LanguagePair, Result};
 
 use crate::codes::{self, Fragment, Part};
-use crate::document::{Filter, FormatKind, HAS_TARGET, PassageInfo, Plan, Properties, icu};
+use crate::document::{FilePair, Filter, FormatKind, HAS_TARGET, PassageInfo, Plan, Properties, bilingual, icu};
 use crate::languages::nearness;
 use crate::xliff::{DRAFT, Segment, State, Unit, for_each_unit, marks};
 use crate::xml::{Element, Xml};
-use crate::{Document, Pair};
+use crate::{Changes, Document, FileLanguages, Pair, Units};
 
 const FOR_REVIEW: [(&str, &str); 2] = [("state", "needs-review-translation"), ("state-qualifier", "mt-suggestion")];
 const FOR_REVIEW_2: [(&str, &str); 2] = [("state", "initial"), ("subState", DRAFT)];
@@ -75,6 +78,18 @@ impl Filter for Xliff {
     fn pairs(&self, document: &Document, languages: &LanguagePair) -> Result<Vec<Pair>> {
         update::pairs(document, languages)
     }
+
+    fn units(&self, files: FilePair) -> Result<Units> {
+        bilingual::units(self, files)
+    }
+
+    fn written(&self, files: FilePair, changes: &Changes) -> Result<Vec<u8>> {
+        bilingual::written(self, files, changes)
+    }
+
+    fn languages(&self, document: &Document) -> FileLanguages {
+        record::languages(document)
+    }
 }
 
 fn read_with(plan: &mut Plan, purpose: Purpose, filler: Filler) -> Result<()> {
@@ -99,7 +114,7 @@ fn read_with(plan: &mut Plan, purpose: Purpose, filler: Filler) -> Result<()> {
         };
         let drafts = fill(plan, &unit, segments, filler)?;
         if purpose == Purpose::Drafting && plan.passages.len() > before {
-            notes::set_note(plan, &unit, before, drafts);
+            notes::set_note(plan, &unit, before..plan.passages.len(), drafts);
         }
         // Version 2 allows no target until the language is named.
         if let Some(LanguagePair { to, .. }) =
@@ -130,7 +145,6 @@ fn other_language(plan: &Plan, unit: &Unit) -> Option<Error> {
 fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
     let source = &segment.source.pieces;
     let target = segment.target.as_ref().map_or(&[][..], |target| &target.pieces);
-    let is_empty = |pieces: &[Fragment]| codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none());
     let is_copy = || segment.state == State::New && segment.copies_source();
     Some(match segment.state {
         _ if !unit.translates() => "not to be translated",
@@ -140,6 +154,11 @@ fn reason_to_keep(unit: &Unit, segment: &Segment) -> Option<&'static str> {
         _ if codes::is_blank(source) && !is_empty(target) || !codes::is_blank(target) && !is_copy() => HAS_TARGET,
         _ => return None,
     })
+}
+
+/// Whether a text has neither words nor codes.
+fn is_empty(pieces: &[Fragment]) -> bool {
+    codes::is_blank(pieces) && pieces.iter().all(|piece| piece.code().is_none())
 }
 
 /// Plans the edits to one unit, and returns the new content of each segment's target, if it has any.

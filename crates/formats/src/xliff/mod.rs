@@ -18,6 +18,8 @@ pub(crate) struct Unit<'a> {
     pub element: &'a Element,
     /// The `<file>` of version 1, or the root of version 2.
     pub header: &'a Element,
+    /// The name of the `<file>` that holds the unit.
+    pub file_name: &'a str,
     scope: Scope,
 }
 
@@ -55,17 +57,28 @@ pub(crate) fn for_each_unit(xml: &mut Xml, root: Element, mut visit: impl FnMut(
     let mut scopes = vec![Scope { translates: true, keeps_space: false }.inside(&root)];
     let is_version_2 = root.get("srcLang").is_some();
     let mut header = root;
+    let mut file_name = String::new();
     while let Some(element) = xml.start()? {
         scopes.truncate(element.depth.max(1));
         let scope = scopes[scopes.len() - 1].inside(&element);
         scopes.push(scope);
+        if element.local_name() == "file" && element.depth == 1 {
+            file_name = name_of_file(&element).unwrap_or_default().to_owned();
+        }
         match element.local_name() {
             "file" if !is_version_2 && element.depth == 1 => header = element,
-            "trans-unit" | "unit" => visit(Unit { element: &xml.filled(element)?, header: &header, scope })?,
+            "trans-unit" | "unit" => {
+                visit(Unit { element: &xml.filled(element)?, header: &header, file_name: &file_name, scope })?
+            }
             _ => {}
         }
     }
     Ok(())
+}
+
+/// The name of a `<file>`, by which it is found in another language's document.
+pub(crate) fn name_of_file(file: &Element) -> Option<&str> {
+    file.get("original").or(file.get("id"))
 }
 
 impl Segment<'_> {

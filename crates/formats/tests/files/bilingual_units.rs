@@ -1,9 +1,10 @@
 //! PO and XLIFF as units: what is found in them, and how single units are written, approved and removed.
 
-use lichen_formats::{Change, Changes, Unit};
+use lichen_core::Result;
+use lichen_formats::{Change, Changes, FileFormat, FormSource, Input, Passage, Suggestion, Translatable, Unit};
 
-use crate::assert_refused;
 use crate::units::Files;
+use crate::{assert_refused, damaged, languages, shown};
 
 impl Files<'_> {
     pub fn unit(&self, key: &str) -> Unit {
@@ -23,6 +24,63 @@ impl Files<'_> {
 
     pub fn obsolete(&self) -> Vec<String> {
         self.units().unwrap().obsolete.into_iter().map(|one| one.key).collect()
+    }
+
+    /// What `lichen translate` makes of the source, with the target as its existing output.
+    pub fn translated(&self) -> String {
+        let Translatable::Document(document) = self.update().unwrap() else { panic!("no document") };
+        let draft = |passage: &&Passage| Suggestion { text: format!("Ü{}", passage.source()), note: None };
+        let draft = document.draft(&languages("en", self.to), |passages| Ok(passages.iter().map(draft).collect()));
+        String::from_utf8(draft.unwrap().bytes).unwrap()
+    }
+
+    pub fn pairs(&self) -> Vec<String> {
+        shown(&self.update().unwrap().pairs(&languages("en", self.to)).unwrap())
+    }
+
+    /// The source language that the source names, and then its target languages.
+    pub fn named_languages(&self) -> String {
+        let found = self.parsed(self.source.as_bytes()).unwrap().languages();
+        let targets = Vec::from_iter(found.targets.iter().map(ToString::to_string)).join(" ");
+        format!("{}: {targets}", found.source.map_or(String::new(), |source| source.to_string()))
+    }
+
+    /// Damages the target in many ways. Each is refused, or else takes its drafts and then lacks none of them.
+    pub fn check_damaged(&self) {
+        let pair = languages("en", self.to);
+        let mut random = fastrand::Rng::with_seed(7);
+        let mut written = 0;
+        for _ in 0..300 {
+            let bytes = damaged(self.target.unwrap().as_bytes(), &mut random);
+            let Ok(target) = self.parsed(&bytes) else { continue };
+            let source = self.parsed(if self.target == Some(self.source) { &bytes } else { self.source.as_bytes() });
+            let source = source.unwrap();
+            let Ok(units) = source.units(Some(&target), &pair) else { continue };
+            let draft = |form: &lichen_formats::Form| match &form.source {
+                FormSource::Passage(passage) => Some(passage.source().to_owned()),
+                FormSource::Message { message, .. } => Some(message.source.clone()),
+            };
+            let change = |unit: &Unit| Change { forms: unit.forms.iter().map(draft).collect(), ..Change::default() };
+            let changes = (0..).zip(units.units.iter().map(change)).collect();
+            let changes = Changes { units: changes, prunes: true, ..Changes::default() };
+            let Ok(result) = source.written(Some(&target), &pair, &changes) else { continue };
+            let units = source.units(Some(&self.parsed(&result).unwrap()), &pair).unwrap().units;
+            let is_whole = units.iter().all(|unit| unit.forms.iter().all(|form| !form.is_missing));
+            assert!(is_whole, "{}\n{}", String::from_utf8_lossy(&bytes), String::from_utf8_lossy(&result));
+            written += 1;
+        }
+        assert!(written > 10, "{written}");
+    }
+
+    fn update(&self) -> Result<Translatable> {
+        let source = self.parsed(self.source.as_bytes())?;
+        let Some(target) = self.target.filter(|&target| target != self.source) else { return Ok(source) };
+        source.into_update_of(self.parsed(target.as_bytes())?, &languages("en", self.to))
+    }
+
+    fn parsed(&self, bytes: &[u8]) -> Result<Translatable> {
+        let format = FileFormat::of_path(self.name.as_ref())?;
+        Translatable::read(Input::Bytes { name: self.name, bytes }, format).map(Option::unwrap)
     }
 }
 
@@ -62,7 +120,7 @@ msgstr[1] ""
 
 const HEADER: &str = "msgid \"\"\nmsgstr \"Language: de\\nContent-Type: text/plain; charset=UTF-8\\n\"\n";
 
-fn po<'a>(target: &'a str) -> Files<'a> {
+fn po(target: &str) -> Files<'_> {
     Files { name: "a.po", to: "de", source: TEMPLATE, target: Some(target) }
 }
 
@@ -150,4 +208,96 @@ fn a_po_file_with_a_message_twice_or_for_another_language_is_refused() {
         "a.po:3: line 1 has this message",
     );
     assert_refused(Files { to: "fr", ..po(HEADER) }.units(), "but the target is fr");
+}
+
+fn version_1(language: &str, units: &[&str]) -> String {
+    let units: String = units.iter().map(|unit| format!("\n  {unit}")).collect();
+    format!(
+        "<xliff version=\"1.2\"><file original=\"barn\" source-language=\"en\"{language}><body>{units}\n</body></file></xliff>"
+    )
+}
+
+const GERMAN: &str = " target-language=\"de\"";
+const MARK: &str = "state=\"needs-review-translation\" state-qualifier=\"mt-suggestion\"";
+const OPEN: &str = r#"<trans-unit id="1" resname="open" maxwidth="9" size-unit="char"><source>Open</source><note>A verb</note></trans-unit>"#;
+const FEED: &str = r#"<trans-unit id="feed"><source>Feed <g id="b">all</g> goats</source></trans-unit>"#;
+const SHUT: &str = r#"<group id="g"><trans-unit id="shut"><source>Shut</source></trans-unit><trans-unit id="lock"><source>Lock</source></trans-unit></group>"#;
+const FED: &str =
+    r#"<trans-unit id="feed"><source>Feed the goats</source><target state="final">Füttern</target></trans-unit>"#;
+
+fn xliff<'a>(source: &'a str, target: Option<&'a str>) -> Files<'a> {
+    Files { name: "a.xlf", to: "de", source, target }
+}
+
+#[test]
+fn xliff_gains_only_the_chosen_units_and_loses_those_that_its_source_lacks() {
+    let source = version_1("", &[OPEN, FEED, SHUT]);
+    let old = r#"<trans-unit id="old"><source>Shear</source><target>Scheren</target></trans-unit>"#;
+    let target = version_1(GERMAN, &[FED, old]);
+    let files = xliff(&source, Some(&target));
+    assert_eq!(
+        (files.missing(), files.obsolete()),
+        (vec!["open".into(), "shut".into(), "lock".into()], vec!["old".into()])
+    );
+    let unit = files.unit("open");
+    assert_eq!((unit.comment.as_deref(), unit.max_length, unit.line), (Some("A verb"), Some(9), 2));
+    assert_eq!(files.drafted(&[]), target);
+    let lock = format!(
+        r#"<group id="g"><trans-unit id="lock"><source>Lock</source><target {MARK}>ÜLock</target></trans-unit></group>"#
+    );
+    assert_eq!(files.drafted(&["lock"]), version_1(GERMAN, &[FED, &lock, old]));
+    assert_eq!(files.pruned(), version_1(GERMAN, &[FED]));
+    assert_eq!(xliff(&target, None).named_languages(), "en: de");
+}
+
+#[test]
+fn a_draft_for_a_changed_xliff_unit_renews_its_source_and_approval_takes_its_note() {
+    let source = version_1("", &[FEED]);
+    let target = version_1(GERMAN, &[FED]);
+    let unit = xliff(&source, Some(&target)).unit("feed");
+    assert_eq!(unit.previous_source.unwrap(), ["Feed the goats"]);
+    assert_eq!(unit.forms[0].pair.as_ref().unwrap().source, "Feed the goats");
+    let drafted = xliff(&source, Some(&target)).changed("feed", redraft("<g1>Alle</g1> füttern", "Feed the goats"));
+    let files = xliff(&source, Some(&drafted));
+    assert!(drafted.contains("<note from=\"Lichen\">Lichen: 80% match, checksum"), "{drafted}");
+    assert!(files.unit("feed").is_unreviewed && files.unit("feed").previous_source.is_none());
+    let approved =
+        FEED.replace("</source>", "</source><target state=\"translated\"><g id=\"b\">Alle</g> füttern</target>");
+    assert_eq!(files.approved("feed"), version_1(GERMAN, &[&approved]));
+}
+
+#[test]
+fn a_new_xliff_file_takes_its_wording_from_the_source_languages_targets() {
+    let unit = |target: &str| format!(r#"<trans-unit id="1"><source>barn.open</source>{target}</trans-unit>"#);
+    let source = version_1(" target-language=\"en\"", &[&unit("<target>Open</target>")]);
+    let expected = version_1(GERMAN, &[&unit(&format!("<target {MARK}>ÜOpen</target>"))]);
+    assert_eq!(xliff(&source, None).drafted(&["1"]), expected);
+    assert_eq!(xliff(&source, Some(&expected)).unit("1").forms[0].pair.as_ref().unwrap().source, "Open");
+}
+
+#[test]
+fn xliff_2_is_drafted_by_segment_and_an_icu_message_by_branch() {
+    let file = |language: &str, units: &str| {
+        format!(
+            r#"<xliff version="2.0" srcLang="en"{language}><file id="f"><unit id="a">{units}</unit></file></xliff>"#
+        )
+    };
+    let source = file(
+        "",
+        "<segment><source>Hay.</source></segment><segment><source>{n, plural, other {# goats}}</source></segment>",
+    );
+    let target = file(" trgLang=\"de\"", "<segment><source>Oats.</source><target>Hafer.</target></segment>");
+    let drafted = xliff(&source, Some(&target)).drafted(&["a"]);
+    assert!(drafted.contains("<source>Hay.</source><target>ÜHay.</target>") && !drafted.contains("Oats"), "{drafted}");
+    assert!(drafted.contains("<target>{n, plural, one {Ü# goats} other {Ü# goats}}</target>"), "{drafted}");
+    let approved = xliff(&source, Some(&drafted)).approved("a");
+    assert_eq!(approved, drafted.replace("state=\"initial\" subState=\"lichen:draft\"", "state=\"translated\""));
+    assert_ne!(approved, drafted);
+}
+
+#[test]
+fn damaged_po_and_xliff_are_refused_or_written_whole() {
+    let entries = "\n# Ask\n#, fuzzy\n#| msgid \"Feed\"\nmsgid \"Feed the goats\"\nmsgstr \"Alt\"\n\n#~ msgid \"Milk\"\n#~ msgstr \"Melken\"\n";
+    po(&[HEADER, entries].concat()).check_damaged();
+    xliff(&version_1("", &[OPEN, FEED, SHUT]), Some(&version_1(GERMAN, &[OPEN, FED]))).check_damaged();
 }

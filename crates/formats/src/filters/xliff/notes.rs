@@ -1,7 +1,10 @@
 //! Lichen's note on a drafted unit, by which it later knows its own untouched drafts.
 
+use std::ops::Range;
+
 use super::{FOR_REVIEW, FOR_REVIEW_2, FOR_REVIEW_IN_TRADOS};
 use crate::codes::{Note, Part};
+use crate::document::bilingual::with_margin;
 use crate::document::{Plan, margin};
 use crate::draft_mark::Checksums;
 use crate::xliff::{Segment, State, Unit};
@@ -36,9 +39,9 @@ pub(super) fn other_notes(unit: &Unit) -> Vec<String> {
     all_notes(unit).map(Element::text).filter(|text| Checksums::of_note(text).is_none()).collect()
 }
 
-/// Notes the drafts of the passages from `first` on, in place of any earlier note of Lichen's, or else where each
+/// Notes the drafts of some `passages`, in place of any earlier note of Lichen's, or else where each
 /// version's schema has notes. `drafts` has the new content of each segment's target.
-pub(super) fn set_note(plan: &mut Plan, unit: &Unit, first: usize, drafts: Vec<Option<Vec<Part>>>) {
+pub(super) fn set_note(plan: &mut Plan, unit: &Unit, passages: Range<usize>, drafts: Vec<Option<Vec<Part>>>) {
     let text = plan.text;
     let element = unit.element;
     let prefix = element.name.strip_suffix(element.local_name()).unwrap_or_default();
@@ -53,9 +56,7 @@ pub(super) fn set_note(plan: &mut Plan, unit: &Unit, first: usize, drafts: Vec<O
     let content = element.elements().find(|one| ["originalData", "segment", "ignorable"].contains(&one.local_name()));
     let (range, before, after) = match (own_note(unit), sibling, content) {
         (Some(old), ..) => {
-            // Version 2 allows no empty list, so with no new note the list goes too.
-            let whole = list.filter(|list| list.elements().count() == 1).unwrap_or(old);
-            let range = whole.span.start - margin(text, whole.span.start).len()..whole.span.end;
+            let range = span_of(old, unit, text);
             (range.clone(), text[range.start..old.inner.start].to_owned(), text[old.inner.end..range.end].to_owned())
         }
         (None, Some(Element { span, .. }), _) => {
@@ -67,8 +68,19 @@ pub(super) fn set_note(plan: &mut Plan, unit: &Unit, first: usize, drafts: Vec<O
         }
         (None, None, None) => return,
     };
-    let note = Note { passages: first..plan.passages.len(), drafts, before, after };
+    let note = Note { passages, drafts, before, after };
     plan.replace(range, vec![Part::Note(note.into())]);
+}
+
+/// The span whose removal takes Lichen's note out of a unit, if it has one.
+pub(super) fn own_note_span(unit: &Unit, text: &str) -> Option<Range<usize>> {
+    own_note(unit).map(|note| span_of(note, unit, text))
+}
+
+fn span_of(note: &Element, unit: &Unit, text: &str) -> Range<usize> {
+    // Version 2 allows no empty list, so with no new note the list goes too.
+    let list = unit.element.first("notes").filter(|list| unit.is_version_2() && list.elements().count() == 1);
+    with_margin(text, &list.unwrap_or(note).span)
 }
 
 fn all_notes<'a>(unit: &Unit<'a>) -> impl Iterator<Item = &'a Element> {

@@ -12,7 +12,7 @@ use crate::document::{
     Container, Content, Document, Entry, HAS_TARGET, Key, Merge, Notation, Optional, Outline, Plan, declarations, visit,
 };
 use crate::languages::nearness;
-use crate::xliff::{State, Unit, for_each_unit};
+use crate::xliff::{State, Unit, for_each_unit, name_of_file};
 use crate::xml::{Element, Xml};
 
 /// What decides whether a unit of the existing file gives way to the source's.
@@ -32,10 +32,7 @@ pub(super) fn updated(source: &Document, existing: Document, languages: &Languag
     existing.plan(Some(languages))?;
     let source_root = whole(source)?;
     let root = whole(&existing)?;
-    if root.name != source_root.name || root.get("srcLang").is_some() != source_root.get("srcLang").is_some() {
-        let problem = "this is XLIFF of another version than its source, or with another prefix; choose another output";
-        return Err(Error::in_file(&existing.path, problem));
-    }
+    check_version(&existing, &root, &source_root)?;
 
     let mut outliner = Outliner { to: &languages.to, names_files: false };
     let mut originals = outliner.summaries(source, &source_root)?;
@@ -74,6 +71,15 @@ pub(super) fn updated(source: &Document, existing: Document, languages: &Languag
     Ok(updated)
 }
 
+/// Refuses a translation that could not take its source's units as they are written.
+pub(super) fn check_version(existing: &Document, root: &Element, source_root: &Element) -> Result<()> {
+    if root.name != source_root.name || root.get("srcLang").is_some() != source_root.get("srcLang").is_some() {
+        let problem = "this is XLIFF of another version than its source, or with another prefix; choose another output";
+        return Err(Error::in_file(&existing.path, problem));
+    }
+    Ok(())
+}
+
 /// The confirmed translations of an XLIFF file.
 pub(super) fn pairs(document: &Document, languages: &LanguagePair) -> Result<Vec<Pair>> {
     let plan = Plan::new(document, Some(languages));
@@ -94,11 +100,11 @@ pub(super) fn pairs(document: &Document, languages: &LanguagePair) -> Result<Vec
     Ok(pairs)
 }
 
-fn whole(document: &Document) -> Result<Element> {
+pub(super) fn whole(document: &Document) -> Result<Element> {
     Xml::of_text(&document.path, &document.text).whole()
 }
 
-fn each_unit(document: &Document, mut action: impl FnMut(&Unit)) -> Result<()> {
+pub(super) fn each_unit(document: &Document, mut action: impl FnMut(&Unit)) -> Result<()> {
     let mut xml = Xml::of_text(&document.path, &document.text);
     let root = xml.root()?;
     for_each_unit(&mut xml, root, |unit| {
@@ -129,10 +135,10 @@ impl Summary {
 }
 
 /// Gives keys to files, groups and units.
-struct Outliner<'a> {
-    to: &'a Language,
+pub(super) struct Outliner<'a> {
+    pub to: &'a Language,
     /// Whether the name of a `<file>` is a part of its key.
-    names_files: bool,
+    pub names_files: bool,
 }
 
 impl Outliner<'_> {
@@ -147,7 +153,7 @@ impl Outliner<'_> {
     }
 
     /// The files, groups and units under `root`. The units in `blank` are those that may be replaced.
-    fn outline<'a>(&self, text: &'a str, root: &Element, blank: &HashSet<Key>) -> Outline<'a> {
+    pub fn outline<'a>(&self, text: &'a str, root: &Element, blank: &HashSet<Key>) -> Outline<'a> {
         Outline {
             text,
             root: self.container(root, Key::default(), blank, &mut HashMap::new()),
@@ -194,7 +200,7 @@ impl Outliner<'_> {
 
     /// The key of a `<file>`. Version 1 may have the same one once for each of several languages.
     fn file_name(&self, file: &Element) -> Key {
-        let name = file.get("original").or(file.get("id")).filter(|_| self.names_files);
+        let name = name_of_file(file).filter(|_| self.names_files);
         let is_other = |code: &&str| code.parse().is_ok_and(|found| nearness(&found, self.to).is_none());
         Key::default().child((name, file.get("target-language").filter(is_other)))
     }
