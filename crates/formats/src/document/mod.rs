@@ -26,9 +26,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+pub(crate) use existing::pair;
 pub use filter::FileLanguages;
 pub(crate) use filter::{Filter, FormatKind, Properties};
 pub use known::Known;
+pub(crate) use known::fingerprint;
 pub(crate) use library::{Library, ends_link};
 use lichen_core::{Error, LanguagePair, Result};
 pub(crate) use merge::{Container, Content, Entry, Key, Merge, Notation, Optional, Outline, margin, visit};

@@ -1,5 +1,6 @@
 //! CommonMark, with GitHub's tables, footnotes and formulas, and what site generators add.
 
+mod blocks;
 mod containers;
 mod inline;
 mod view;
@@ -11,14 +12,15 @@ use pulldown_cmark::{BrokenLink, Event, LinkType, Parser, Tag, TagEnd};
 
 use self::containers::Containers;
 use self::view::{Dialect, View};
-use super::html::Page;
-use super::page::front_matter;
 use super::page::generator::Generator;
-use super::page::masks::{FILLER, overlapping, overwrite};
+use super::page::masks::{FILLER, Masked, overlapping, overwrite};
 use super::page::prose::{self, Token};
+use super::page::structure::Structure;
 use super::page::tags::is_block;
+use super::page::walker::Page;
+use super::page::{collapsed, front_matter, units};
 use crate::codes::{Code, Fragment, Part, Role, spliced_parts};
-use crate::document::{Filter, FormatKind, MARKDOWN_OPTIONS, Plan, Properties, Syntax};
+use crate::document::{Changes, FilePair, Filter, FormatKind, MARKDOWN_OPTIONS, Plan, Properties, Syntax, Units};
 use crate::input::{self, BARE_CR};
 use crate::xml::MAX_DEPTH;
 
@@ -51,26 +53,58 @@ impl Filter for Markdown {
     }
 
     fn read(&self, plan: &mut Plan) -> Result<()> {
-        let text = plan.text;
-        // The library does not always take that for the end of a line.
-        if let Some((at, _)) = text.match_indices('\r').find(|&(at, _)| !text[at + 1..].starts_with('\n')) {
-            return Err(plan.error(at, BARE_CR));
-        }
-        let body = front_matter::read(plan)?;
-        let containers = containers::find(text, body);
-        let generator = Generator::of(plan.document);
-        let dialect = Dialect {
-            is_mdx: containers.has_modules || input::extension(plan.path) == "mdx",
-            resumes_after_html: generator == Generator::MkDocs
-                || text.contains(" markdown>")
-                || text.contains(" markdown="),
-        };
-        let (view, masked) = view::of(text, body, &containers, dialect);
-        let mut reader = Reader { view: &view, page: Page::new(masked), open: Vec::new(), done: 0, quotes: 0 };
-        reader.read(plan, &containers)?;
-        reader.page.anchors.keep(plan, generator);
-        Ok(())
+        read(plan).map(drop)
     }
+
+    fn units(&self, files: FilePair) -> Result<Units> {
+        units::units(files, structure)
+    }
+
+    fn written(&self, files: FilePair, changes: &Changes) -> Result<Vec<u8>> {
+        units::written(files, changes, structure)
+    }
+}
+
+/// What is left of a page once its passages have been planned.
+struct Reading {
+    view: View,
+    masked: Masked,
+    containers: Containers,
+    /// The page's front matter and its elements of HTML.
+    structure: Structure,
+}
+
+fn read(plan: &mut Plan) -> Result<Reading> {
+    let text = plan.text;
+    // The library does not always take that for the end of a line.
+    if let Some((at, _)) = text.match_indices('\r').find(|&(at, _)| !text[at + 1..].starts_with('\n')) {
+        return Err(plan.error(at, BARE_CR));
+    }
+    let front_matter = front_matter::read(plan)?;
+    let body = front_matter.end;
+    let containers = containers::find(text, body);
+    let generator = Generator::of(plan.document);
+    let dialect = Dialect {
+        is_mdx: containers.has_modules || input::extension(plan.path) == "mdx",
+        resumes_after_html: generator == Generator::MkDocs
+            || text.contains(" markdown>")
+            || text.contains(" markdown="),
+    };
+    let (view, masked) = view::of(text, body, &containers, dialect);
+    let mut reader = Reader { view: &view, page: Page::new(masked), open: Vec::new(), done: 0, quotes: 0 };
+    reader.read(plan, &containers)?;
+    let Page { anchors, masked, structure, .. } = reader.page;
+    anchors.keep(plan, generator);
+    Ok(Reading { view, masked, containers, structure: Structure { front_matter, ..structure } })
+}
+
+/// Plans the page's passages, and finds its elements.
+fn structure(plan: &mut Plan) -> Result<Structure> {
+    let Reading { view, masked, containers, mut structure } = read(plan)?;
+    blocks::add(&mut structure, plan.text, &view, &containers.fences);
+    let fences = Vec::from_iter(containers.fences.iter().map(|fence| fence.span.clone()));
+    structure.add_statements(plan.text, &masked, &fences);
+    Ok(structure)
 }
 
 struct Reader<'a> {
@@ -151,13 +185,14 @@ impl<'a> Reader<'a> {
                 }
                 let mut element =
                     Open { pair, mark, token: self.page.tokens.len(), link, title: String::new(), has_words: false };
+                self.done = span.start + mark;
+                let mut code = Code::new(Role::Opens, pair, span.start..self.done);
                 if let Tag::Link { dest_url, title, .. } | Tag::Image { dest_url, title, .. } = tag {
+                    code.key += &dest_url;
                     self.page.anchors.add_link(&dest_url);
                     element.title = title.into_string();
                 }
                 self.open.push(element);
-                self.done = span.start + mark;
-                let code = Code::new(Role::Opens, pair, span.start..self.done);
                 self.page.add(span.start..self.done, Fragment::Code(code), false);
             }
             Event::End(_) if let Some(element) = self.open.pop() => self.close(plan, &element, span)?,
@@ -188,7 +223,8 @@ impl<'a> Reader<'a> {
 
     fn add_whole(&mut self, span: Range<usize>, is_kept: bool) {
         self.done = span.end;
-        self.page.add(span.clone(), Fragment::Code(Code::new(Role::Alone, "", span)), is_kept);
+        let key = collapsed(&self.view.text[span.clone()]);
+        self.page.add(span.clone(), Fragment::Code(Code::new(Role::Alone, &key, span)), is_kept);
     }
 
     fn add_text(&mut self, plan: &mut Plan, span: Range<usize>, words: String) -> Result<()> {

@@ -16,9 +16,29 @@ use crate::languages;
 const TEXT_KEYS: [&str; 7] = ["title", "linkTitle", "sidebar_label", "subtitle", "description", "excerpt", "summary"];
 const LANGUAGE_KEYS: [&str; 3] = ["lang", "language", "locale"];
 
+/// Where a page's front matter is, and the strings in it.
+#[derive(Clone, Default)]
+pub(crate) struct FrontMatter {
+    /// The first line, which tells the syntax. It is empty if the page has no front matter that parses.
+    pub opening: String,
+    pub first_line_end: usize,
+    /// Where the front matter ends, which is 0 if the page has none.
+    pub end: usize,
+    /// The strings under top-level keys, in the page's order.
+    pub fields: Vec<Field>,
+}
+
+/// A string's key, and the place of the two together.
+#[derive(Clone)]
+pub(crate) struct Field {
+    pub key: String,
+    pub range: Range<usize>,
+}
+
 /// A string under a top-level key.
 struct Entry {
     key: String,
+    key_start: usize,
     value: String,
     /// Where the value is written, with its quotation marks.
     span: Range<usize>,
@@ -34,19 +54,21 @@ enum Style {
     Block,
 }
 
-/// Plans the edits to the front matter, and returns where it ends. That is 0 if the page has none.
-pub(crate) fn read(plan: &mut Plan) -> Result<usize> {
+/// Plans the edits to the front matter.
+pub(crate) fn read(plan: &mut Plan) -> Result<FrontMatter> {
     let text = plan.text;
     let mut lines = lines(text, 0..text.len()).skip_while(|(_, line)| line.trim_ascii().is_empty());
-    let Some((first, opening)) = lines.next() else { return Ok(0) };
+    let Some((first, opening)) = lines.next() else { return Ok(FrontMatter::default()) };
     let opening = opening.trim_ascii_end();
     let closings: &[&str] = match opening {
         "---" => &["---", "..."],
         "+++" => &["+++"],
         "{" => &["}"],
-        _ => return Ok(0),
+        _ => return Ok(FrontMatter::default()),
     };
-    let Some((last, _)) = lines.find(|(_, line)| closings.contains(&line.trim_ascii_end())) else { return Ok(0) };
+    let Some((last, _)) = lines.find(|(_, line)| closings.contains(&line.trim_ascii_end())) else {
+        return Ok(FrontMatter::default());
+    };
     let inside = first.end..last.start;
     let entries = match opening {
         "+++" => toml_entries(text, inside.clone()),
@@ -57,11 +79,17 @@ pub(crate) fn read(plan: &mut Plan) -> Result<usize> {
         // Two rules with prose between them are no front matter.
         let first_word = text[inside].split_ascii_whitespace().next().unwrap_or("");
         if opening == "{" || opening == "---" && !first_word.contains(':') {
-            return Ok(0);
+            return Ok(FrontMatter::default());
         }
         plan.kept.add(1, "block of front matter that does not parse");
-        return Ok(last.end);
+        return Ok(FrontMatter { end: last.end, ..FrontMatter::default() });
     };
+    let field = |entry: &Entry| Field {
+        key: entry.key.clone(),
+        range: entry.key_start..text[..entry.span.end].trim_ascii_end().len(),
+    };
+    let mut fields = Vec::from_iter(entries.iter().map(field));
+    fields.sort_by_key(|field| field.range.start);
     for entry in entries {
         if TEXT_KEYS.iter().any(|key| key.eq_ignore_ascii_case(&entry.key)) {
             translate(plan, entry)?;
@@ -69,7 +97,7 @@ pub(crate) fn read(plan: &mut Plan) -> Result<usize> {
             set_language(plan, entry);
         }
     }
-    Ok(last.end)
+    Ok(FrontMatter { opening: opening.to_owned(), first_line_end: first.end, end: last.end, fields })
 }
 
 fn translate(plan: &mut Plan, entry: Entry) -> Result<()> {
@@ -144,6 +172,7 @@ fn toml_entries(text: &str, range: Range<usize>) -> Option<Vec<Entry>> {
     let strings = table.get_ref().iter().filter_map(|(key, value)| {
         Some(Entry {
             key: key.get_ref().to_string(),
+            key_start: range.start + key.span().start,
             value: value.get_ref().as_str()?.to_owned(),
             span: range.start + value.span().start..range.start + value.span().end,
             style: Style::Quoted,
@@ -162,6 +191,7 @@ fn yaml_entries(text: &str, range: Range<usize>) -> Option<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut depth = 0;
     let mut key: Option<String> = None;
+    let mut key_start = 0;
     for event in Parser::new_from_str(yaml) {
         let (event, span) = event.ok()?;
         let span = offset(span.start.index())..offset(span.end.index());
@@ -171,6 +201,9 @@ fn yaml_entries(text: &str, range: Range<usize>) -> Option<Vec<Entry>> {
             return None;
         }
         if is_node && depth == 1 {
+            if key.is_none() {
+                key_start = span.start;
+            }
             match (key.take(), &event) {
                 (None, Event::Scalar(name, ..)) => key = Some(name.to_string()),
                 (None, _) => key = Some(String::new()),
@@ -181,7 +214,7 @@ fn yaml_entries(text: &str, range: Range<usize>) -> Option<Vec<Entry>> {
                         ScalarStyle::Literal | ScalarStyle::Folded => (Style::Block, span),
                         _ => (Style::Quoted, span.start..span.start + quoted_length(&text[span])?),
                     };
-                    entries.push(Entry { key, value: value.to_string(), span, style });
+                    entries.push(Entry { key, key_start, value: value.to_string(), span, style });
                 }
                 (Some(_), _) => {}
             }

@@ -1,14 +1,18 @@
-//! What the filters for HTML and Markdown pages share: prose, front matter, and the syntax of site generators.
+//! What the filters for HTML and Markdown pages share: prose, front matter, site generators' syntax, and units.
 
 pub(super) mod anchors;
 pub(super) mod arguments;
+mod attributes;
 pub(super) mod forms;
 pub(super) mod front_matter;
 pub(super) mod generator;
 pub(super) mod masks;
 pub(super) mod prose;
+pub(super) mod structure;
 pub(super) mod tags;
 pub(super) mod templates;
+pub(super) mod units;
+pub(super) mod walker;
 
 use regex::Regex;
 

@@ -36,7 +36,8 @@ impl Token {
         let written = &page[mask.span.clone()];
         // A memory of string files spells a variable out.
         let alias = templates::is_variable(written).then(|| written.to_owned());
-        let code = Code { alias, ..Code::new(role, "{", mask.span.clone()) };
+        let code =
+            Code { alias, key: written.replace(char::is_whitespace, ""), ..Code::new(role, "{", mask.span.clone()) };
         Some(Self { span: mask.span.clone(), piece: Fragment::Code(code), is_kept: mask.kind == Kind::Value })
     }
 
@@ -59,7 +60,9 @@ impl Token {
             done = token.span.end;
         }
         let is_fixed = tokens.iter().any(|token| token.piece.code().is_some_and(|code| code.is_fixed));
-        let piece = Fragment::Code(Code { written, is_fixed, ..Code::default() });
+        let names = tokens.iter().filter_map(|token| token.piece.text().or(token.piece.code().map(|code| &*code.key)));
+        let key = collapsed(&names.collect::<String>());
+        let piece = Fragment::Code(Code { written, is_fixed, key, ..Code::default() });
         let is_kept = tokens.iter().any(|token| token.is_kept);
         Self { span: tokens[0].span.start..done, piece, is_kept }
     }
