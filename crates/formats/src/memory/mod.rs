@@ -2,6 +2,7 @@
 
 mod export;
 mod folder;
+mod locale;
 pub(crate) mod tables;
 mod tmx;
 mod workbook;
@@ -11,10 +12,11 @@ use std::path::{Path, PathBuf};
 
 pub use export::write_tmx;
 use lichen_core::{Error, LanguagePair, Nearness, Result};
+pub use locale::read_translation;
 
 use crate::languages::{LanguageMatcher, nearness};
 use crate::xml::Xml;
-use crate::{Catalogue, Pair, PluralForms, Tally, input, po};
+use crate::{Catalogue, FileFormat, Pair, PluralForms, Tally, input, po};
 
 /// What was read from one memory file.
 #[derive(Debug, Default)]
@@ -100,11 +102,14 @@ fn read_file(path: &Path, wanted: &LanguagePair, folder: Option<&Path>) -> Outco
         "csv" | "tsv" | "xlsx" => return tables::read(path, wanted, folder.is_none()),
         // Excel's name for a table with tabs.
         "txt" if folder.is_none() => return tables::read(path, wanted, false),
-
         _ => {
             path.metadata().map_err(|cause| Error::reading(path, cause))?;
-            let problem = "a memory must be a folder, or named .tmx, .xlf, .xliff, .sdlxliff, .po, .mo, .csv, .tsv or \
-                           .xlsx; save it as one of those, or give plain text with --parallel SRC TGT";
+            if let Some(format) = FileFormat::named_by(path).filter(|&format| format != FileFormat::TEXT) {
+                return locale::read(path, format, wanted, folder);
+            }
+            let problem = "a memory must be a folder, or named .tmx, .xlf, .xliff, .sdlxliff, .po, .mo, .ts, \
+                           .xcstrings, .csv, .tsv or .xlsx; save it as one of those, or give plain text with \
+                           --parallel SRC TGT";
             return Ok(Err(Unusable { reason: OTHER_KINDS, error: Error::in_file(path, problem) }));
         }
     };
@@ -129,6 +134,10 @@ fn read_xml(path: &Path, wanted: &LanguagePair) -> Outcome {
     let has_languages = match root.local_name() {
         "tmx" => tmx::read(&mut xml, &mut matcher, &mut file)?,
         "xliff" => xliff::read(&mut xml, root, &mut matcher, &mut file)?,
+        "resources" => {
+            let error = Error::in_file(path, locale::has_one_side("an Android strings file"));
+            return Ok(Err(Unusable { reason: OTHER_KINDS, error }));
+        }
         name => {
             let problem = format_args!("its root is <{name}>, not <tmx> or <xliff>; export the memory as TMX");
             return Ok(Err(Unusable { reason: OTHER_KINDS, error: Error::at_line(path, root.line, problem) }));

@@ -236,3 +236,65 @@ fn a_damaged_memory_gives_pairs_or_an_error_that_names_it() {
         }
     }
 }
+
+#[test]
+fn a_file_of_strings_or_a_page_is_a_memory_beside_its_source() {
+    let files = folder(&[
+        ("en.json", br#"{"a": "Open", "b": "Shut", "c": "Help"}"#),
+        ("de.json", br#"{"c": "Hilfe", "a": "Auf"}"#),
+        ("en.md", b"# Hay\n\nCut it\non day 3.\n"),
+        ("de.md", b"Heu\n===\n\nSchneide es an Tag 3.\n"),
+        ("de.xml", b"<resources/>"),
+        ("de.po", b""),
+    ]);
+    let read = |source: &str, target: &str| {
+        lichen_formats::read_translation(
+            &files.path().join(source),
+            &files.path().join(target),
+            &crate::languages("en", "de"),
+        )
+    };
+    let pairs = |file: lichen_formats::MemoryFile| shown(&Vec::from_iter(file.into_pairs()));
+    let strings = read("en.json", "de.json").unwrap().unwrap();
+    assert_eq!(strings.skipped.to_string(), "1 untranslated");
+    assert_eq!(pairs(strings), ["Open = Auf", "Help = Hilfe"]);
+    assert_eq!(
+        pairs(read("en.md", "de.md").unwrap().unwrap()),
+        ["Hay = Heu", "Cut it on day 3. = Schneide es an Tag 3."]
+    );
+    for [source, target] in [["train.en", "train.de"], ["train.en", "train.ts"], ["en.txt", "de.txt"]] {
+        assert!(read(source, target).unwrap().is_none());
+    }
+    assert_refused(read("en.json", "de.md"), "de.md: this is not ");
+    assert_refused(read("en.json", "de.po"), "which has both sides; give it with --memory");
+    for name in ["de.json", "de.md", "de.xml"] {
+        assert_refused(memory_at(&files.path().join(name), ["en", "de"]), "as --parallel SOURCE TRANSLATION");
+    }
+}
+
+#[test]
+fn qts_and_xcodes_files_are_memories_and_typescript_is_passed_over() {
+    let qt = |language: &str| {
+        format!(
+            "<TS version=\"2.1\" language=\"{language}\"><context><name>Barn</name>\
+             <message><source>Open</source><translation>Auf</translation></message>\
+             <message><source>Shut</source><translation type=\"unfinished\">Zu</translation></message>\
+             </context></TS>"
+        )
+    };
+    let xcode = r#"{"sourceLanguage": "en", "version": "1.0", "strings": {"Hay": {"localizations":
+        {"de": {"stringUnit": {"state": "translated", "value": "Heu"}}}}}}"#;
+    let files = folder(&[
+        ("app.xcstrings", xcode.as_bytes()),
+        ("app_de.ts", qt("de_DE").as_bytes()),
+        ("app_fr.ts", qt("fr").as_bytes()),
+        ("index.ts", b"export const barn = <Barn>{};"),
+    ]);
+    let (pairs, left_out) = memory_at(files.path(), ["en", "de"]).unwrap();
+    let mut pairs = shown(&pairs);
+    pairs.sort();
+    assert_eq!(pairs, ["Hay = Heu", "Open = Auf"]);
+    assert!(left_out.contains("1 in other languages") && left_out.contains("1 of other kinds"), "{left_out}");
+    assert_refused(memory_at(&files.path().join("app_fr.ts"), ["en", "de"]), "its translations are in fr, not de");
+    assert_refused(memory_at(&files.path().join("index.ts"), ["en", "de"]), "TypeScript holds no memory");
+}

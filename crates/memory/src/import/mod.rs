@@ -9,6 +9,7 @@ use lichen_core::{Error, Language, LanguagePair, Reporter, Result, counted};
 use lichen_formats::identify::{Mismatch, mismatch};
 use lichen_formats::{
     Catalogue, Pair, PluralForms, Tally, Translatable, has_spreadsheet_error, is_po, read_memory, read_parallel,
+    read_translation,
 };
 use rustc_hash::FxHashSet;
 
@@ -69,7 +70,8 @@ impl Import {
         Ok(())
     }
 
-    /// Adds two text files that translate each other line for line.
+    /// Adds a file and its translation. Files of strings are paired by their keys, pages block by block, and any others
+    /// line for line.
     pub fn add_parallel(
         &mut self,
         source: &Path,
@@ -78,12 +80,14 @@ impl Import {
         reporter: &Reporter,
     ) -> Result<()> {
         let mut file = ReadFile::new(target);
-        for (source, target) in read_parallel(source, target)? {
-            if source.trim().is_empty() || target.trim().is_empty() {
-                file.skipped.add(1, "with a blank side");
-            } else {
-                file.pairs.push(Pair { source, target, ..Pair::default() });
-            }
+        if let Some(mut paired) = read_translation(source, target, languages)? {
+            file.skipped = std::mem::take(&mut paired.skipped);
+            file.pairs = paired.into_pairs().collect();
+        } else {
+            let lines = read_parallel(source, target)?.into_iter();
+            file.pairs = lines.map(|(source, target)| Pair { source, target, ..Pair::default() }).collect();
+            let has_blank_side = |pair: &mut Pair| pair.source.trim().is_empty() || pair.target.trim().is_empty();
+            file.skipped.add(file.pairs.extract_if(.., has_blank_side).count(), "with a blank side");
         }
         self.skip_bad_pairs(&mut file, languages);
         if let Some(found) = file.mismatch(languages) {
