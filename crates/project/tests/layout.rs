@@ -2,6 +2,8 @@
 
 #[path = "layout/config.rs"]
 mod config;
+#[path = "layout/init.rs"]
+mod init;
 #[path = "layout/languages.rs"]
 mod languages;
 

@@ -47,7 +47,7 @@ pub struct Settings {
 
 /// One file to translate, with its translations. Every path is relative to the project's root, and stays inside it.
 pub struct SourceFile {
-    /// The name under which the lock knows the file: its path with `/`, or its translations' pattern if it has no source.
+    /// The file's name in the lock: its path with `/`, or its translations' pattern if it has no source.
     pub name: String,
     /// The format of the source and of its translations.
     pub format: FileFormat,

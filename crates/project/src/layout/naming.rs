@@ -7,11 +7,11 @@ use lichen_core::Language;
 
 /// Three-letter codes of ISO 639 that are far more often words or abbreviations in a path.
 const WORDS: &str = "abc acl act add ads all alt api app apt arc art aws bad bak ban bin bio biz bot box bug buy car \
-    cdn cfg cli cmd com con cms crm css csv dao day def dep des dev dir div doc dom dto end env err esm etc exp ext faq \
-    fix foo gen geo git gui hub ids img inc int ios job jpa key kit lab lib log mac map max min mis mod msg mul nav \
-    net new nls npm old one ops opt org out pay pdf pkg pod pre pro pub pwa raw ref res run sdk sec seo set sms sql src \
-    srv sso ssr sub svg sys tab tag tax tip tmp top tos tpl two txt uat umd und url use usr val var vue web win www xml \
-    zip zxx";
+    cdn cfg cli cmd com con cms crm css csv dao day def dep des dev dir div doc dom dto end env err esm etc exp ext \
+    faq fix foo gen geo git gui hub ids img inc int ios job jpa key kit lab lib log mac map max min mis mod msg mul \
+    nav net new nls npm old one ops opt org out pay pdf pkg pod pre pro pub pwa raw ref res run sdk sec seo set sms \
+    sql src srv sso ssr sub svg sys tab tag tax tip tmp top tos tpl two txt uat umd und url use usr val var vue web \
+    win www xml zip zxx";
 /// The scripts that tags name. Any other four letters, as in `de-land` and `my-page`, are a word.
 const SCRIPTS: &str = "adlm arab aran beng cans cyrl deva ethi geor grek guru hang hans hant hebr hira jpan kana kore \
     latn mong mtei olck orya qaag rohg shaw syrc taml tfng thai tibt";

@@ -237,8 +237,11 @@ pub(super) fn is_unmistakable(group: &Group) -> bool {
     // Only the folder above the language counts, with the names from there on.
     let start = rooted.find(HOLE).map_or(0, |at| folder_of(folder_of(&rooted[..at]).trim_end_matches('/')).len());
     let near = &rooted[start..];
-    let is_named = near.rsplit('/').next().is_some_and(|name| name.contains(HOLE));
-    speaks_of_locales(near)
+    let (folders, name) = near.split_at(folder_of(near).len());
+    let is_named = name.contains(HOLE);
+    // `messages.en.yaml` is a locale file, and the package manifest `App.locale.en-US.yaml` is not.
+    speaks_of_locales(folders)
+        || name.split(['.', '_', '-']).next().is_some_and(speaks_of_locales)
         || ["values-{}/", "{}.lproj/", "{}/LC_MESSAGES/"].iter().any(|shape| near.contains(shape))
         || !lists(GENERAL_ENDINGS, ending(near)) && (is_named || group.major_members().next().is_some())
 }

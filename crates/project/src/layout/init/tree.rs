@@ -15,8 +15,8 @@ use crate::layout::naming::lists;
 use crate::layout::root::{Root, check_spelling};
 
 /// The endings of locale files and of pages.
-const ENDINGS: &str = "arb csv ftl htm html json markdown md mdx po pot properties resw resx strings stringsdict ts tsv \
-    xcstrings xlf xliff xml yaml yml";
+const ENDINGS: &str = "arb csv ftl htm html json markdown md mdx po pot properties resw resx strings stringsdict ts \
+    tsv xcstrings xlf xliff xml yaml yml";
 /// Folders of other people's code, of build output and of tests' data, in lower case.
 const SKIPPED: &str = "3rdparty __fixtures__ __tests__ _build _site androidtest bower_components build carthage \
     coverage deriveddata dist fixtures obj out pods site-packages spec target test testdata tests third-party \
