@@ -216,6 +216,7 @@ fn with_text(document: &Document, text: String) -> Document {
         mark: document.mark.clone(),
         existing: None,
         not_in_source: HashSet::new(),
+        package: None,
         ..*document
     }
 }
