@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use cells::{Row, Spelling};
 use lichen_core::{LanguagePair, Result};
 use sheet::Sheet;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::codes::{Fragment, Part};
 use crate::document::bilingual::{self, Bilingual, Filling, Message, Messages, Slot};
@@ -76,13 +77,12 @@ impl Bilingual for Csv {
                 context: trimmed(columns.context).or_else(|| trimmed(columns.key)),
                 ..PassageInfo::default()
             };
-            let limit = trimmed(columns.max_length);
             Message {
                 key,
                 line: lines.line_at(row.start()),
                 start: Some(row.start()),
                 comment: trimmed(columns.comment),
-                max_length: limit.and_then(|text| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()),
+                max_length: row.text(columns.max_length).and_then(limit),
                 source: vec![source.clone()],
                 translation: Vec::from_iter(target.clone()),
                 slots: vec![Slot { source, info, is_missing: target.is_none(), target, old_source: None }],
@@ -118,4 +118,10 @@ impl Bilingual for Csv {
         }
         Ok(())
     }
+}
+
+/// The number that a cell such as `20`, `20.0` or `20 characters` begins with.
+fn limit(cell: &str) -> Option<usize> {
+    let number: f64 = cell.nfkc().collect::<String>().split_whitespace().next()?.parse().ok()?;
+    (number.is_finite() && number >= 1.0).then_some(number as usize)
 }

@@ -12,7 +12,7 @@ use catalogue::{Catalogue, Entry};
 use jsonc_parser::common::Ranged;
 use lichen_core::text::Format;
 use lichen_core::{LanguagePair, Result};
-use localization::{Comparison, SUBSTITUTIONS};
+use localization::{Comparison, Need, SUBSTITUTIONS, source_texts};
 use patch::{Layout, Patch};
 use regex::Regex;
 
@@ -79,7 +79,7 @@ impl Bilingual for Xcstrings {
         for entry in catalogue.entries().filter(Entry::is_translated) {
             let comparison = Comparison::new(&catalogue, &entry, &code, &plurals);
             let start = entry.member.start();
-            let slot = |need: &localization::Need| Slot {
+            let slot = |need: &Need| Slot {
                 source: pieces(need.text),
                 info: PassageInfo {
                     at: start,
@@ -98,7 +98,7 @@ impl Bilingual for Xcstrings {
                 line: lines.line_at(start),
                 start: Some(start),
                 comment: entry.string("comment").map(str::to_owned),
-                source: catalogue.source_texts(&entry).into_iter().map(pieces).collect(),
+                source: source_texts(&catalogue, &entry).into_iter().map(pieces).collect(),
                 translation: comparison.filled().map(|leaf| pieces(leaf.text)).collect(),
                 is_unreviewed: comparison.filled().any(|leaf| !leaf.is_reviewed()),
                 ..Message::default()

@@ -213,15 +213,18 @@ fn a_po_file_with_a_message_twice_or_for_another_language_is_refused() {
 fn version_1(language: &str, units: &[&str]) -> String {
     let units: String = units.iter().map(|unit| format!("\n  {unit}")).collect();
     format!(
-        "<xliff version=\"1.2\"><file original=\"barn\" source-language=\"en\"{language}><body>{units}\n</body></file></xliff>"
+        "<xliff version=\"1.2\"><file original=\"barn\" source-language=\"en\"{language}>\
+            <body>{units}\n</body></file></xliff>"
     )
 }
 
 const GERMAN: &str = " target-language=\"de\"";
 const MARK: &str = "state=\"needs-review-translation\" state-qualifier=\"mt-suggestion\"";
-const OPEN: &str = r#"<trans-unit id="1" resname="open" maxwidth="9" size-unit="char"><source>Open</source><note>A verb</note></trans-unit>"#;
+const OPEN: &str = "<trans-unit id=\"1\" resname=\"open\" maxwidth=\"9\" size-unit=\"char\">\
+    <source>Open</source><note>A verb</note></trans-unit>";
 const FEED: &str = r#"<trans-unit id="feed"><source>Feed <g id="b">all</g> goats</source></trans-unit>"#;
-const SHUT: &str = r#"<group id="g"><trans-unit id="shut"><source>Shut</source></trans-unit><trans-unit id="lock"><source>Lock</source></trans-unit></group>"#;
+const SHUT: &str = "<group id=\"g\"><trans-unit id=\"shut\"><source>Shut</source></trans-unit>\
+    <trans-unit id=\"lock\"><source>Lock</source></trans-unit></group>";
 const FED: &str =
     r#"<trans-unit id="feed"><source>Feed the goats</source><target state="final">Füttern</target></trans-unit>"#;
 
@@ -297,7 +300,8 @@ fn xliff_2_is_drafted_by_segment_and_an_icu_message_by_branch() {
 
 #[test]
 fn damaged_po_and_xliff_are_refused_or_written_whole() {
-    let entries = "\n# Ask\n#, fuzzy\n#| msgid \"Feed\"\nmsgid \"Feed the goats\"\nmsgstr \"Alt\"\n\n#~ msgid \"Milk\"\n#~ msgstr \"Melken\"\n";
+    let entries = "\n# Ask\n#, fuzzy\n#| msgid \"Feed\"\nmsgid \"Feed the goats\"\nmsgstr \"Alt\"\n\
+        \n#~ msgid \"Milk\"\n#~ msgstr \"Melken\"\n";
     po(&[HEADER, entries].concat()).check_damaged();
     xliff(&version_1("", &[OPEN, FEED, SHUT]), Some(&version_1(GERMAN, &[OPEN, FED]))).check_damaged();
 }

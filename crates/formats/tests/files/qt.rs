@@ -66,7 +66,8 @@ fn a_plural_has_as_many_forms_as_qt_gives_its_language() {
 fn an_english_file_gives_the_singular_and_the_plural_and_a_persons_form_stays() {
     let plural = |mark: &str, one: &str, other: &str| {
         format!(
-            "<source>%n goat(s)</source>|<translation{mark}>|    <numerusform>{one}</numerusform>|    <numerusform>{other}</numerusform>|</translation>"
+            "<source>%n goat(s)</source>|<translation{mark}>|    <numerusform>{one}</numerusform>\
+                |    <numerusform>{other}</numerusform>|</translation>"
         )
     };
     let source = file(" language=\"en\"", &[("Barn", &[&plural("", "%n goat", "%n goats")])]);

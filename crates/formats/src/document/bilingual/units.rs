@@ -35,8 +35,7 @@ pub(crate) fn pairs(format: &impl Bilingual, document: &Document, languages: &La
     let mut pairs = Vec::new();
     for message in own_messages(format, document, languages)?.live.iter().filter(|one| !one.is_unreviewed) {
         for slot in message.slots.iter().filter(|slot| slot.target.is_some()) {
-            let has_words = |form: &Form| matches!(&form.source, FormSource::Passage(passage) if passage.has_words);
-            pairs.extend(reader.forms(message, slot)?.into_iter().filter(has_words).filter_map(|form| form.pair));
+            pairs.extend(reader.forms(message, slot)?.into_iter().filter(Form::has_words).filter_map(|form| form.pair));
         }
     }
     Ok(pairs)

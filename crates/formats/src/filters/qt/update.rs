@@ -77,7 +77,8 @@ fn merged(
     let originals = source.entries()?;
     let own = file.entries()?;
     let mut unmatched = file::by_id(&own);
-    let contexts: HashMap<&str, &Element> = own.iter().rev().map(|entry| (&*entry.class, entry.parent)).collect();
+    let contexts = file.root.all("context").filter_map(|context| Some((context.first("name")?.text(), context)));
+    let contexts: HashMap<String, &Element> = contexts.collect();
     let mut update =
         Update { source: source.document, target, items: Vec::new(), edits: Vec::new(), restored: HashSet::new() };
 

@@ -8,7 +8,6 @@ use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 use lichen_core::{Error, Language, LanguagePair, Result};
 
 use super::LOCALIZATIONS;
-use super::localization::leaves;
 use crate::{Document, input};
 
 /// How deep objects may be nested in one language's part of an entry. A plural in a substitution for one device takes
@@ -117,12 +116,6 @@ impl<'a> Catalogue<'a> {
         let codes = self.target_codes().into_iter().filter_map(|code| Some((code, code.parse::<Language>().ok()?)));
         let nearest = codes.filter(|(_, found)| found.is_equivalent(to)).max_by_key(|(_, found)| found == to);
         Ok(nearest.map_or_else(|| to.tag(), |(code, _)| code.to_owned()))
-    }
-
-    /// An entry's texts in the source language. If it has none, its key is its text.
-    pub fn source_texts<'b>(&self, entry: &Entry<'b>) -> Vec<&'b str> {
-        let own = entry.localization(&self.source_code).map(leaves).unwrap_or_default();
-        if own.is_empty() { vec![entry.key] } else { own.iter().map(|leaf| leaf.text).collect() }
     }
 }
 

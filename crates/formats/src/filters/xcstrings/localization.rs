@@ -107,8 +107,14 @@ fn groups<'a, 'b: 'a>(paths: impl Iterator<Item = &'a Path<'b>>) -> HashSet<&'a 
     paths.map(|path| &path[..path.len().saturating_sub(1)]).collect()
 }
 
+/// An entry's texts in the source language. If it has none, its key is its text.
+pub(super) fn source_texts<'a>(catalogue: &Catalogue, entry: &Entry<'a>) -> Vec<&'a str> {
+    let own = entry.localization(&catalogue.source_code).map(leaves).unwrap_or_default();
+    if own.is_empty() { vec![entry.key] } else { own.iter().map(|leaf| leaf.text).collect() }
+}
+
 /// The strings of a localization, in the file's order.
-pub(super) fn leaves<'a>(localization: &'a Object<'a>) -> Vec<Leaf<'a>> {
+fn leaves<'a>(localization: &'a Object<'a>) -> Vec<Leaf<'a>> {
     let mut all = Vec::new();
     add_leaves(localization, Vec::new(), &mut all);
     all

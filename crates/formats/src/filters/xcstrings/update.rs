@@ -7,6 +7,7 @@ use lichen_core::{LanguagePair, Result};
 
 use super::Xcstrings;
 use super::catalogue::{Catalogue, Entry};
+use super::localization::source_texts;
 use crate::Document;
 use crate::document::bilingual::{self, edited};
 use crate::document::margin;
@@ -32,7 +33,7 @@ pub(super) fn updated(source: &Document, existing: &Document, languages: &Langua
             continue;
         };
         previous_end = Some(known.member.end());
-        let is_changed = from.source_texts(&entry) != into.source_texts(known);
+        let is_changed = source_texts(&from, &entry) != source_texts(&into, known);
         if is_changed && known.codes().all(|code| code == into.source_code) {
             edits.push((known.member.start()..known.member.end(), copy()));
         } else {
