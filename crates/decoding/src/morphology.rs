@@ -66,8 +66,11 @@ pub fn inflects(profile: &Profile, word: &str, term: &str) -> bool {
     let term_len = term.chars().count();
     let is_near = match profile.stemmer {
         _ if profile.inflections.iter().next().is_some() => {
-            let ending = &word[shared(word, term).map(char::len_utf8).sum()..];
-            len >= term_len && profile.inflections.contains(undoubled(ending, term))
+            let start: usize = shared(word, term).map(char::len_utf8).sum();
+            // A term that has an ending of its own takes no other in its place: "united" is no form of "units".
+            len >= term_len
+                && profile.inflections.contains(undoubled(&word[start..], term))
+                && !profile.inflections.contains(&term[start..])
         }
         _ if profile.is_agglutinative => len >= term_len,
         Some(_) => len + 2 >= term_len && len <= term_len + MAX_ENDING_LEN,

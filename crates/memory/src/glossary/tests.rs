@@ -45,6 +45,7 @@ fn a_term_is_found_inflected_capitalised_and_longest_first() {
 fn terms_are_found_in_other_languages() {
     for (language, terms, text, wanted) in [
         ("en", "Vault=a|Snapshot=b", "snapshots of a vault", "snapshots=b|vault=a"),
+        ("en", "units=a|saved=b", "United States saving units", "units=a"),
         ("de", "Haus=a|rote Karte=b", "Häuser mit roten Karten", "Häuser=a|roten Karten=b"),
         ("ru", "книга=a", "Книги и книжка", "Книги=a"),
         ("pl", "kopia=a|plik=b", "kopie plików i plisa", "kopie=a|plików=b"),
