@@ -1,11 +1,13 @@
 """Runs DeepL's and LibreTranslate's own Python clients against `lichen serve`. Its argument is the binary."""
 
+import io
 import os
 import subprocess
 import sys
 import tempfile
 import unittest
 import urllib.error
+import zipfile
 from pathlib import Path
 
 import deepl
@@ -15,6 +17,19 @@ from libretranslatepy import LibreTranslateAPI
 
 LICHEN = Path(sys.argv[1]).resolve()
 MEMORY = Path(__file__).resolve().parent.parent / "example/old.po"
+
+
+def word_document(runs: str) -> bytes:
+    """A DOCX file of one paragraph."""
+    main = "application/vnd.openxmlformats-officedocument.wordprocessingml.document.main+xml"
+    namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    types = f'<Types><Override PartName="/word/document.xml" ContentType="{main}"/></Types>'
+    body = f'<w:document xmlns:w="{namespace}"><w:body><w:p>{runs}</w:p></w:body></w:document>'
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("[Content_Types].xml", types)
+        archive.writestr("word/document.xml", body)
+    return file.getvalue()
 
 
 class Clients(unittest.TestCase):
@@ -46,6 +61,36 @@ class Clients(unittest.TestCase):
         self.assertEqual([one.name for one in self.deepl.get_target_languages()], ["German"])
         usage = self.deepl.get_usage()
         self.assertTrue(usage.character.valid and not usage.any_limit_reached)
+
+    def document(self, name: str, content: bytes, glossary: deepl.GlossaryInfo | None = None) -> bytes:
+        output = io.BytesIO()
+        source = "EN" if glossary else None
+        self.deepl.translate_document(
+            content, output, filename=name, source_lang=source, target_lang="DE", glossary=glossary
+        )
+        return output.getvalue()
+
+    def test_deepl_documents(self) -> None:
+        letter = word_document("<w:r><w:t>the va</w:t></w:r><w:r><w:t>ult is full</w:t></w:r>")
+        with zipfile.ZipFile(io.BytesIO(self.document("letter.docx", letter))) as archive:
+            self.assertIn(">der Tresor ist voll<", archive.read("word/document.xml").decode())
+        cue = b"1\n00:00:01,000 --> 00:00:02,000\n"
+        glossary = self.deepl.create_glossary("Tresore", "EN", "DE", {"vault": "Safe"})
+        self.assertRegex(self.document("film.srt", cue + b"the vault is empty\n", glossary), cue + b".*Safe")
+        with self.assertRaisesRegex(deepl.DocumentTranslationException, "letter.docx: its zip archive is damaged"):
+            self.document("letter.docx", letter[:100])
+        with self.assertRaisesRegex(deepl.DeepLException, "not translated; send one of"):
+            self.document("letter.pdf", b"%PDF")
+
+        handle = self.deepl.translate_document_upload("wrong passphrase", filename="a.txt", target_lang="DE")
+        with self.assertRaisesRegex(deepl.DeepLException, "Not found"):
+            self.deepl.translate_document_get_status(deepl.DocumentHandle(handle.document_id, "0"))
+        self.assertTrue(self.deepl.translate_document_wait_until_done(handle).done)
+        output = io.BytesIO()
+        self.deepl.translate_document_download(handle, output)
+        self.assertEqual(output.getvalue(), b"falsches Kennwort\n")
+        with self.assertRaisesRegex(deepl.DeepLException, "Not found"):
+            self.deepl.translate_document_download(handle, output)
 
     def test_deepl_refusals(self) -> None:
         with self.assertRaises(deepl.AuthorizationException):

@@ -115,8 +115,14 @@ impl FileFormat {
     }
 
     /// The format that a file's name stands for, if it names one that has a reader.
-    pub fn named_by(path: &Path) -> Option<Self> {
+    pub fn of_ending(path: &Path) -> Option<Self> {
         if let Named::Format(format) = Named::of(path) { Some(format) } else { None }
+    }
+
+    /// The [format that a file's name stands for](Self::of_ending), if a project or a memory may have such a file.
+    /// Subtitles and office documents are only ever translated whole, so they have none.
+    pub fn named_by(path: &Path) -> Option<Self> {
+        Self::of_ending(path).filter(|format| format.typesetter().is_none())
     }
 
     /// The format that a file's name stands for, which is plain text if the name says nothing. A format that has no
@@ -155,12 +161,6 @@ impl FileFormat {
     /// Whether the format's files are not text, as office documents are not.
     pub fn is_binary(self) -> bool {
         self.typesetter().is_some_and(|typesetter| typesetter.parts().is_some())
-    }
-
-    /// Whether a file is only ever translated whole, as subtitles and office documents are. Its translation can be
-    /// neither brought up to date nor read as a memory.
-    pub fn is_translated_whole(self) -> bool {
-        self.typesetter().is_some()
     }
 
     /// Reads and checks a file of this format, which must be neither plain text nor PO.
@@ -241,7 +241,7 @@ fn each_registered_format_has_a_name_and_endings_of_its_own() {
         let format = FileFormat::of_filter(*filter);
         assert_eq!(FileFormat::all().position(|other| other == format), Some(place));
         for ending in filter.properties().endings {
-            assert_eq!(FileFormat::named_by(Path::new(&format!("a.{ending}"))), Some(format));
+            assert_eq!(FileFormat::of_ending(Path::new(&format!("a.{ending}"))), Some(format));
         }
     }
 }

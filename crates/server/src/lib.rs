@@ -2,6 +2,8 @@
 
 mod batcher;
 mod connections;
+mod downloads;
+mod drafting;
 mod engines;
 mod failure;
 mod glossaries;

@@ -8,6 +8,7 @@ use tokio::sync::Semaphore;
 
 use crate::Settings;
 use crate::connections::Shutdown;
+use crate::downloads::Downloads;
 use crate::engines::Engines;
 use crate::glossaries::Glossaries;
 use crate::guard::Guard;
@@ -22,7 +23,7 @@ pub type Shared = Arc<Server>;
 pub struct Server {
     pub engines: Engines,
     pub glossaries: Glossaries,
-
+    pub downloads: Arc<Downloads>,
     pub guard: Guard,
     pub work: Arc<Work>,
     pub metrics: Arc<Metrics>,
@@ -40,7 +41,7 @@ impl Server {
         Ok(Self {
             engines,
             glossaries,
-
+            downloads: Arc::default(),
             guard,
             work,
             metrics,

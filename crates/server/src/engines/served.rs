@@ -109,7 +109,8 @@ impl Served {
         Ok(Translated { engine, translations })
     }
 
-    fn engine_with(&self, glossaries: &[Terms]) -> Answer<Arc<Engine>> {
+    /// The [engine](Self::engine) with the terms of clients' glossaries, which outrank its own.
+    pub fn engine_with(&self, glossaries: &[Terms]) -> Answer<Arc<Engine>> {
         let plain = self.engine()?;
         let mut kept = locked(&self.with_terms);
         if kept.plain.as_ptr() != Arc::as_ptr(&plain) {

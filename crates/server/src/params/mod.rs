@@ -141,7 +141,8 @@ impl Params {
         let mut parts = Multipart::from_request(request, &()).await.map_err(|cause| wrong(cause.body_text()))?;
         while let Some(part) = parts.next_field().await.map_err(|cause| wrong(cause.body_text()))? {
             let name = part.name().unwrap_or_default().to_owned();
-            let file = part.file_name().map(str::to_owned);
+            // DeepL lets a parameter give the file's name instead.
+            let file = part.file_name().or((name == "file").then_some("")).map(str::to_owned);
             let bytes = part.bytes().await.map_err(|cause| wrong(cause.body_text()))?;
             match file {
                 Some(file) => self.uploads.push((name, Upload::new(&file, bytes))),

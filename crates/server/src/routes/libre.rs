@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::own::{MOST_ALTERNATIVES, correct};
 use super::{apertium, weblate_probe};
+use crate::drafting;
 use crate::engines::Offered;
 use crate::failure::{Answer, Failure, Protocol};
 use crate::guard::Access;
@@ -20,12 +21,16 @@ use crate::options::RequestOptions;
 use crate::params::{Params, Reader, Writer, unfit};
 use crate::server::Shared;
 
+/// How many milliseconds a client should wait after the last keystroke before it asks for a translation.
+const FRONTEND_TIMEOUT: u32 = 500;
+
 pub fn routes() -> Router<Shared> {
     Router::new()
         .route("/translate", post(either_translate))
         .route("/languages", get(languages).post(languages))
         .route("/detect", post(detect))
         .route("/suggest", post(suggest))
+        .route("/frontend/settings", get(settings))
 }
 
 /// Answers `POST /translate`, which Apertium has too. Its requests are known by the parameter `langpair`.
@@ -81,6 +86,18 @@ async fn languages(params: Params) -> Answer<Json<Value>> {
     Ok(Json(
         targets.iter().map(|(code, targets)| json!({"code": code, "name": name(code), "targets": targets})).collect(),
     ))
+}
+
+/// Says what the server offers, such as the kinds of file. It needs no key, since it tells a client whether one is needed.
+async fn settings(params: Params) -> Answer<Json<Value>> {
+    let needs_key = params.server.guard.admit(None, Access::Read).is_err();
+    let show = |language: &Language| codes(language).last().map(|code| json!({"code": code, "name": name(code)}));
+    let first =
+        params.engines()?.0.first().map(|served| json!({"source": show(&served.from), "target": show(&served.to)}));
+    Ok(Json(json!({
+        "charLimit": -1, "frontendTimeout": FRONTEND_TIMEOUT, "apiKeys": needs_key, "keyRequired": needs_key,
+        "suggestions": true, "filesTranslation": true, "supportedFilesFormat": drafting::endings(), "language": first,
+    })))
 }
 
 /// Detects a text's language, among all those that the engines read or write.

@@ -94,7 +94,7 @@ fn protocol(method: &Method, path: &str) -> Protocol {
         "v1" | "v2" | "v3" => Protocol::DeepL,
         "listPairs" => Protocol::Apertium,
         "translate" if method == Method::GET => Protocol::Apertium,
-        "translate" | "languages" | "detect" | "suggest" | "translate_file" | "download_file" => {
+        "translate" | "languages" | "detect" | "suggest" | "translate_file" | "download_file" | "frontend" => {
             Protocol::LibreTranslate
         }
         _ => Protocol::Lichen,

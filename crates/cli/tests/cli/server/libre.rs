@@ -55,7 +55,16 @@ fn a_file_comes_back_as_the_command_line_drafts_it() {
     let broken = server.upload(route, ["file", "broken.po", "msgid \"a"]);
     broken.refuses(400, "error", "broken.po:1");
     assert!(!broken.body.contains("/broken.po"), "{}", broken.body);
-    server.upload(route, ["file", "letter.docx", "PK"]).refuses(400, "error", "XLIFF");
+    server.upload(route, ["file", "letter.docx", "PK"]).refuses(
+        400,
+        "error",
+        "letter.docx: its zip archive is damaged",
+    );
+    server.upload(route, ["file", "letter.pdf", "%PDF"]).refuses(400, "error", ".docx");
+    let settings = server.get("/frontend/settings").json();
+    let endings = settings["supportedFilesFormat"].as_array().unwrap();
+    assert!([".txt", ".po", ".srt", ".odt"].iter().all(|&ending| endings.contains(&ending.into())), "{endings:?}");
+    assert_eq!((&settings["keyRequired"], &settings["language"]["target"]["code"]), (&json!(false), &json!("de")));
     server.get("/download_file/0.new.po").refuses(404, "error", "expired");
 }
 

@@ -2,6 +2,7 @@
 
 mod clients;
 mod deepl;
+mod documents;
 mod guards;
 mod languages;
 mod libre;

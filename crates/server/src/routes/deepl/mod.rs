@@ -1,5 +1,6 @@
-//! DeepL's API for text.
+//! DeepL's API for text, and the routes of its other parts.
 
+mod documents;
 mod entries;
 mod glossaries;
 mod languages;
@@ -14,6 +15,7 @@ use serde_json::{Value, json};
 use super::weblate_probe;
 use crate::engines::Served;
 use crate::failure::Answer;
+use crate::glossaries::Glossary;
 use crate::guard::Access;
 use crate::languages::{is_formal, name};
 use crate::markup::{self, Markup, TagRules};
@@ -36,6 +38,7 @@ pub fn routes() -> Router<Shared> {
         .route("/v2/glossary-language-pairs", get(glossary_pairs))
         .route("/v3/languages", get(languages_by_resource))
         .merge(glossaries::routes())
+        .merge(documents::routes())
 }
 
 fn markup(params: &Params) -> Answer<Markup> {
@@ -52,6 +55,14 @@ fn markup(params: &Params) -> Answer<Markup> {
     })
 }
 
+fn named_glossaries(params: &Params) -> Answer<Vec<Glossary>> {
+    let ids = [params.list("glossary_id")?, params.list("glossary_ids")?].concat();
+    if ids.len() > 5 {
+        return Err(unfit("glossary_ids", "at most five"));
+    }
+    ids.iter().map(|id| params.server.glossaries.get(id)).collect()
+}
+
 async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
     let texts = params.texts("text")?;
     let markup = markup(&params)?;
@@ -66,11 +77,7 @@ async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
             json!({"translations": [{"detected_source_language": "EN", "text": texts[0], "billed_characters": 0}]}),
         ));
     }
-    let ids = [params.list("glossary_id")?, params.list("glossary_ids")?].concat();
-    if ids.len() > 5 {
-        return Err(unfit("glossary_ids", "at most five"));
-    }
-    let glossaries = ids.iter().map(|id| params.server.glossaries.get(id)).collect::<Answer<Vec<_>>>()?;
+    let glossaries = named_glossaries(&params)?;
     let options = |served: &Served| {
         let glossaries = glossaries.iter().map(|glossary| glossary.terms_for(served)).collect::<Answer<_>>()?;
         Ok(RequestOptions { glossaries, ..RequestOptions::default() })
@@ -129,6 +136,7 @@ async fn languages_by_resource(Reader(params): Reader) -> Answer<Json<Value>> {
     let stable = json!({"status": "stable"});
     let features = match params.needed("resource")? {
         "translate_text" => json!({"tag_handling": stable, "glossary": stable, "auto_detection": stable}),
+        "translate_document" => json!({"glossary": stable, "auto_detection": stable}),
         "glossary" if offers_glossaries(&params) => json!({}),
         _ => return Ok(Json(json!([]))),
     };
