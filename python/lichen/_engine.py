@@ -90,10 +90,10 @@ class Engine:
         return self._native.alternatives(text, bounded("count", count, WIDEST_BEAM), _request(method, beam, terms))
 
     def translate_file(self, file: File, output: File, *, glossary: Sources = (), **options: Option) -> None:
-        """Drafts a catalogue, a document or a text file. The options are those of `lichen translate`.
+        """Drafts a file of any format that `lichen translate` takes, and with its options.
 
-        An existing PO, XLIFF, Android or JSON output keeps its translations. A page is replaced only with
-        `overwrite=True`.
+        An existing catalogue or file of strings keeps its translations. A page, a subtitle file or an office document
+        is replaced only with `overwrite=True`.
         """
         with Scratch() as scratch:
             words = ["translate", "--engine", self._path, existing(file), "-o", named(output)]

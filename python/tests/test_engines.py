@@ -2,6 +2,7 @@ import json
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
+import zipfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -106,6 +107,18 @@ def test_a_base_drafts_a_catalogue_as_the_command_does() -> None:
     text = written("text", ["no %s here"])
     expected = command("translate", "--engine", "engine", text, "--method", "neural", "--precision", "f32")
     assert lichen.Engine(engine, precision="f32").translate(text, method="neural") == expected.splitlines()
+
+
+def test_subtitles_and_office_documents_are_files_too(engine: lichen.Engine) -> None:
+    cue = ["1", "00:00:01,000 --> 00:00:02,000"]
+    engine.translate_file(written("en.srt", [*cue, SOURCES[-1]]), "eo.srt")
+    assert Path("eo.srt").read_text().splitlines() == [*cue, TARGETS[-1]]
+    with zipfile.ZipFile("en.odt", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.text")
+        archive.writestr("content.xml", f"<office:text><text:p>{SOURCES[-1]}</text:p></office:text>")
+    engine.translate_file("en.odt", "eo.odt")
+    with zipfile.ZipFile("eo.odt") as archive:
+        assert archive.read("content.xml").decode() == f"<office:text><text:p>{TARGETS[-1]}</text:p></office:text>"
 
 
 def test_no_output_loses_what_people_have_written(engine: lichen.Engine) -> None:

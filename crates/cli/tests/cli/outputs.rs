@@ -59,6 +59,13 @@ fn a_page_is_replaced_only_on_request() {
         desk.run(&format!("{line} --overwrite"));
         assert_eq!(desk.read(&output), "Tresor auf\n");
     }
+    let cue = "1\n00:00:01,000 --> 00:00:02,000\n";
+    desk.write("en.srt", format!("{cue}Open the vault\n"));
+    for (source, output) in [("en.srt", "de.srt"), ("a.txt", "subtitles")] {
+        desk.write("a.txt", "Open the vault\n");
+        desk.write(output, format!("{cue}Handarbeit\n"));
+        desk.refuses(&format!("translate --from en --to de --memory a.csv {source} -o {output}"), "--overwrite");
+    }
 }
 
 #[test]
@@ -83,7 +90,10 @@ fn an_output_that_would_lose_something_is_refused() {
         ("translate --engine engine en.json -o", "./en.json", "its text would be lost"),
         ("translate --engine engine page.md --overwrite -o", "page.md", "its text would be lost"),
         ("translate --engine engine text --glossary terms.tsv -o", "terms.tsv", "as its glossary"),
-        ("translate --engine engine text -o", "terms.tsv", "a table"),
+        ("translate --engine engine text -o", "terms.tsv", "what would be written is plain text"),
+        ("translate --engine engine text --format text --overwrite -o", "terms.tsv", "choose another name"),
+        ("translate --engine engine en.json -o", "terms.tsv", "choose another name"),
+        ("lm train text -o", "terms.tsv", "choose another name"),
         ("translate --engine engine text -o", "old.po", "a PO catalogue"),
         ("translate --engine engine text -o", "catalogue", "something other than plain text"),
         ("translate --engine engine new.po -o", "all.tmx", "a TMX memory"),
@@ -129,11 +139,14 @@ fn a_format_is_known_by_its_name_or_named_outright() {
     let desk = Desk::new();
     desk.write("a.csv", "en,de\nOpen the vault,Tresor auf\n");
     let translate = "translate --from en --to de --memory a.csv";
-    for extension in ["yml", "YAML", "properties", "strings", "ts", "ftl", "tsv", "resx", "srt"] {
+    for extension in ["toml", "INI", "plist", "tsx", "rst", "xaml", "tab"] {
         desk.write(&format!("en.{extension}"), "Open the vault\n");
         desk.refuses(&format!("{translate} en.{extension}"), "--format text");
         assert_eq!(desk.run(&format!("{translate} en.{extension} --format text")), "Tresor auf\n");
     }
+    desk.write("en.yml", "Open the vault\n");
+    desk.run(&format!("{translate} en.yml --format text -o de.yml"));
+    assert_eq!(desk.read("de.yml"), "Tresor auf\n");
     desk.write("en.lang", r#"{"key": "Open the vault"}"#);
     desk.run(&format!("{translate} en.lang --format json -o de.lang"));
     assert_eq!(desk.read("de.lang"), r#"{"key": "Tresor auf"}"#);

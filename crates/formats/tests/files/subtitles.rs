@@ -1,5 +1,7 @@
 //! SRT and WebVTT.
 
+use lichen_formats::FileFormat;
+
 use crate::documents::{assert_shouts, draft_with, shout, written};
 use crate::{assert_refused, damaged, utf16};
 
@@ -83,6 +85,7 @@ fn a_sentence_is_asked_for_whole_and_without_what_is_around_it() {
         asked("a.srt", &srt(&["HARBOUR", "Stop!", "[gulls]", "and then"])),
         ["HARBOUR", "Stop!", "[gulls]", "and then"]
     );
+    assert_eq!(asked("a.srt", &srt(&["<font color=red>Who</font>\n<font color=tan>Me</font>"])), ["Who", "Me"]);
     assert_eq!(asked("a.srt", &srt(&["and on"; 8])).len(), 2);
     let paused = "00:00:01,000 --> 00:00:02,000\nso we\n\n00:00:09,000 --> 00:00:10,000\nleft";
     assert_eq!(asked("a.srt", paused), ["so we", "left"]);
@@ -159,5 +162,12 @@ fn a_damaged_file_is_refused_or_keeps_its_cues() {
             };
             assert_eq!(times(&draft.bytes), times(&bytes));
         }
+    }
+}
+
+#[test]
+fn a_project_or_a_memory_has_no_subtitles_or_office_documents() {
+    for name in ["de/film.srt", "de/letter.docx"] {
+        assert!(FileFormat::named_by(name.as_ref()).is_none() && FileFormat::of_ending(name.as_ref()).is_some());
     }
 }

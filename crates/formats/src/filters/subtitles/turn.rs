@@ -55,6 +55,15 @@ fn voice_of(text: &str) -> Option<&str> {
     text[start..].split('>').next()
 }
 
+/// Whether a line that is complete is followed by one in another style. Colours and italics tell speakers apart.
+fn changes_style(line: &str, next: &str) -> bool {
+    fn first_tag(line: &str) -> Option<&str> {
+        line.strip_prefix('<')?.split('>').next()
+    }
+    let is_wholly_tagged = line.starts_with('<') && line.ends_with('>');
+    (is_wholly_tagged || has_final_stop(line)) && first_tag(line) != first_tag(next)
+}
+
 /// Whether a text is all a description of a sound, such as `[door slams]`.
 fn is_sound(text: &str) -> bool {
     text.starts_with(['[', '(', '（']) && text.ends_with([']', ')', '）'])
@@ -71,6 +80,7 @@ impl<'a> Turn<'a> {
                 && is_speech(&plain(next))
                 && lead_of(&plain(next)) == 0
                 && voice_of(&text[next.clone()]).is_none()
+                && !changes_style(text[line.clone()].trim(), text[next.clone()].trim())
         };
         let mut groups: Vec<&[Range<usize>]> = cue.lines.chunk_by(is_same_turn).collect();
         groups.retain(|lines| !plain(&lines[0]).is_empty());
