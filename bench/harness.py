@@ -210,10 +210,10 @@ class Bench:
         return self.data / "multi30k/test.en", self.data / "multi30k/test.de"
 
     def engine(self, catalogue: Catalogue) -> Path:
-        """With the default options, built once in a run."""
+        """With the refined gate, built once in a run."""
         folder = self.work / catalogue.name
         if not folder.exists():
-            lichen("build", folder, *catalogue.recipe)
+            lichen("build", folder, *catalogue.recipe, "--gate", "refined")
         return folder
 
     def translated_bleu(self, split: tuple[Path, Path], *options: Argument) -> float:

@@ -177,14 +177,15 @@ def reworded(bench: Bench) -> None:
     edit_json(path, changes)
     for language in ["de-DE", "fr-FR", "pl-PL", "es-ES"]:
         checkout.run("sync", "--language", language)
-        kept = total = 0
+        kept = total = drafts = changed = 0
         for record in (record for record in checkout.drafts(language) if record["key"] in changes):
             if "replaces" in record:
                 old, new = (re.findall(r"\w+", texts[0]) for texts in [record["replaces"]["translation"], record["draft"]])
                 same = sum(block.size for block in difflib.SequenceMatcher(None, old, new, False).get_matching_blocks())
                 kept, total = kept + min(same, len(old) - 1), total + len(old) - 1
+                drafts, changed = drafts + 1, changed + (old != new)
         what = f"The old translation's other words that a draft keeps, {language}"
-        report(what, f"{kept / total:.1%} of {total}", "90%", kept >= 0.9 * total)
+        report(what, f"{kept / total:.1%}; {changed} of {drafts} drafts differ from it", "90%", kept >= 0.9 * total)
 
 
 def thirty_languages(bench: Bench) -> Checkout:

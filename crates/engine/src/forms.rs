@@ -8,12 +8,6 @@ use lichen_quality::check_markup;
 
 use crate::engine::Engine;
 
-/// A form to draft.
-pub struct FormRequest<'a> {
-    /// The form, with what its file says about it.
-    pub form: &'a Form,
-}
-
 /// The draft of one form.
 pub struct FormDraft {
     /// The translation, with the form's stand-ins.
@@ -37,12 +31,12 @@ pub fn is_valid_draft(form: &Form, text: &str) -> bool {
 }
 
 impl Engine {
-    /// A draft for each request. A form that has no words is its own draft.
-    pub fn draft_forms(&self, requests: &[FormRequest], task: &Task) -> Result<Vec<FormDraft>> {
+    /// A draft for each form. One that has no words is its own draft.
+    pub fn draft_forms(&self, forms: &[&Form], task: &Task) -> Result<Vec<FormDraft>> {
         let options = Options { notes: true, runners_up: true, ..Options::default() };
-        let asked = requests.iter().filter(|one| one.form.has_words()).map(|one| Request::of_form(one.form));
+        let asked = forms.iter().filter(|form| form.has_words()).map(|form| Request::of_form(form));
         let mut found = self.answer(&Vec::from_iter(asked), options, task)?.into_iter();
-        let draft = |&FormRequest { form }: &FormRequest| {
+        let draft = |form: &Form| {
             let source = Request::of_form(form).text.to_owned();
             let translation = form.has_words().then(|| found.next()).flatten();
             let mut text = translation.as_ref().map_or(&*source, Translation::text).to_owned();
@@ -63,6 +57,6 @@ impl Engine {
             let is_untranslated = copied_sentences(&pair, self.languages())[0];
             Ok(FormDraft { text, confidence, note, is_valid, is_untranslated })
         };
-        requests.iter().map(draft).collect()
+        forms.iter().copied().map(draft).collect()
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use lichen_core::{Reporter, Result, Task};
-use lichen_engine::{FormDraft, FormRequest};
+use lichen_engine::FormDraft;
 use lichen_formats::Unit;
 
 use crate::lock::{Checksum, DraftRecord, DraftState, OldPair};
@@ -46,12 +46,12 @@ pub fn drafts(
         known.or_else(|| lost[job.translation].reworded_as(unit(job))).cloned()
     };
     let previous = Vec::from_iter(jobs.iter().map(previous));
-    let mut requests = Vec::new();
+    let mut wanted = Vec::new();
     for job in jobs {
         let forms = unit(job).forms.iter().zip(&job.forms).filter(|(_, is_wanted)| **is_wanted);
-        requests.extend(forms.map(|(form, _)| FormRequest { form }));
+        wanted.extend(forms.map(|(form, _)| form));
     }
-    let mut found = engine.draft_forms(&requests, task)?.into_iter();
+    let mut found = engine.draft_forms(&wanted, task)?.into_iter();
     let record = |(job, previous): (&Job, _)| {
         let drafts = Vec::from_iter(job.forms.iter().map(|&is_wanted| is_wanted.then(|| found.next()).flatten()));
         record(unit(job), drafts, previous)

@@ -116,7 +116,7 @@ impl Assessment {
         let is_own = self.state == State::Drafted && self.record.as_ref().is_some_and(|record| !record.is_partial());
         let is_whole = matches!(self.state, State::Missing | State::Stale | State::Outdated)
             || is_own && unit.forms.iter().any(|form| form.is_missing);
-        unit.forms.iter().map(|form| is_whole || form.is_missing).collect()
+        unit.forms.iter().map(|form| !unit.source.is_empty() && (is_whole || form.is_missing)).collect()
     }
 
     /// Whether the file lacks a translation of the present source, or a form of one.

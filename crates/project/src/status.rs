@@ -56,7 +56,7 @@ fn count(project: &Project, translations: &[Translation], options: SyncOptions) 
     let mut counts = LanguageStatus { language: translations[0].languages.to.tag(), ..LanguageStatus::default() };
     for translation in translations {
         counts.obsolete += translation.obsolete.len();
-        for (unit, assessment) in translation.assessed() {
+        for (unit, assessment) in translation.assessed().filter(|(unit, _)| !unit.source.is_empty()) {
             let is_open = assessment.is_open(unit);
             let is_waiting =
                 assessment.waiting.as_ref().is_some_and(|record| record.problem.as_deref() != Some(BROKEN));

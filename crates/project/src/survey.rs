@@ -1,10 +1,10 @@
 //! Reads a project's files and its lock, and finds the state of every unit in every language.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lichen_core::{Error, LanguagePair, Result};
+use lichen_core::{Error, Language, LanguagePair, Result};
 use lichen_formats::FileFormat;
 use rayon::prelude::*;
 
@@ -45,7 +45,7 @@ impl<'a> Survey<'a> {
             Translation::new(Sides { file, languages, path, source, target: files[path].clone()? }, records).map(Some)
         });
         let mut translations = Vec::new();
-        let mut errors = Vec::new();
+        let mut errors = project.problems.clone();
         for outcome in read.collect::<Vec<_>>() {
             match outcome {
                 Ok(translation) => translations.extend(translation),
@@ -54,7 +54,12 @@ impl<'a> Survey<'a> {
                 Err(error) => errors.push(error),
             }
         }
-        translations.sort_by_cached_key(|translation| translation.languages.to.tag());
+        // The tags that mean the same, such as `de` and `de-DE`, come together, at the place of the first of them.
+        let tags = BTreeSet::from_iter(translations.iter().map(|one: &Translation| one.languages.to.tag()));
+        let languages = Vec::from_iter(tags.iter().filter_map(|tag| tag.parse::<Language>().ok()));
+        translations.sort_by_cached_key(|Translation { languages: LanguagePair { to, .. }, .. }| {
+            (languages.iter().position(|other| other.is_equivalent(to)), to.tag())
+        });
 
         let vanished = vanished(project, &lock, &translations);
         translations.par_iter_mut().for_each(|translation| {
@@ -64,9 +69,9 @@ impl<'a> Survey<'a> {
         Ok(Self { project, lock, translations, errors })
     }
 
-    /// The translations of each language.
+    /// The translations of each language, which share a memory and an engine.
     pub fn by_language(&self) -> impl Iterator<Item = &[Translation<'a>]> {
-        self.translations.chunk_by(|one, other| one.languages == other.languages)
+        self.translations.chunk_by(|one, other| one.languages.to.is_equivalent(&other.languages.to))
     }
 }
 

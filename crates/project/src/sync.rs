@@ -191,7 +191,7 @@ fn summary(survey: &Survey, rows: &[Row], pruned: &[usize]) -> Vec<String> {
     let mut pruned = pruned.iter();
     let line = |translations: &[Translation]| {
         let languages = &translations[0].languages;
-        let own = || rows.iter().filter(|row| row.translation.languages == *languages);
+        let own = || rows.iter().filter(|row| row.translation.languages.to.is_equivalent(&languages.to));
         let written = own().filter(|row| row.is_written).count();
         let stale = own().filter(|row| !row.is_written && row.state == State::Stale).count();
         let waiting = own().count() - written - stale;

@@ -47,7 +47,8 @@ pub(crate) struct Plan<'a> {
     /// Whether drafts spell all but ASCII as character references.
     pub is_ascii: bool,
     edits: Vec<Edit>,
-    has_crlf: bool,
+    /// Whether a line break in a draft is written as `\r\n`.
+    pub has_crlf: bool,
 }
 
 struct Edit {

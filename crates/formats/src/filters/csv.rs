@@ -95,6 +95,9 @@ impl Bilingual for Csv {
     fn fill(&self, plan: &mut Plan, languages: &LanguagePair, fillings: Vec<Filling>) -> Result<()> {
         let sheet = Sheet::read(plan.document)?;
         let columns = sheet.columns(languages)?;
+        // Spreadsheets end their rows with CRLF, and the lines within a cell with LF.
+        let mut cells = sheet.rows.iter().flat_map(|row| &row.cells);
+        plan.has_crlf &= cells.any(|cell| plan.text[cell.span.clone()].contains("\r\n"));
         let contents = fillings.into_iter().filter_map(|one| Some((one.start, one.slots.into_iter().next()??)));
         let mut contents: HashMap<usize, Vec<Part>> = contents.collect();
         let adds_column = columns.target.is_none() && !contents.is_empty();

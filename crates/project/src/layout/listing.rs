@@ -71,8 +71,9 @@ impl<'a> Listing<'a> {
         Ok(listing)
     }
 
-    /// Keeps only the `wanted` languages, and starts those that no file has.
-    pub fn limit_to(&mut self, wanted: &[Language]) -> Result<()> {
+    /// Keeps only the `wanted` languages. One that no file has is started in all, and any other in the files for which
+    /// `was_started` says that an earlier run meant to.
+    pub fn limit_to(&mut self, wanted: &[Language], was_started: impl Fn(&str, &Language) -> bool) -> Result<()> {
         let mut kept = vec![Vec::new(); self.files.len()];
         for language in wanted {
             if language.is_equivalent(&self.config.settings.source_language) {
@@ -83,9 +84,10 @@ impl<'a> Listing<'a> {
                 let remedy = format!("take it out of exclude_languages in {FILE_NAME}");
                 return Err(Error::new(format_args!("{language} is excluded; {remedy}")));
             }
-            if found.is_empty() {
-                self.start(language)?;
-            }
+            let is_due = |(listed, own): (&Listed, Vec<_>)| {
+                found.is_empty() || own.is_empty() && was_started(&listed.file.name, language)
+            };
+            self.start(language, &Vec::from_iter(self.files.iter().zip(self.meant_by(language)).map(is_due)))?;
             kept.iter_mut().zip(self.meant_by(language)).for_each(|(kept, found)| kept.extend(found));
         }
         for (listed, kept) in self.files.iter_mut().zip(kept) {
@@ -145,10 +147,10 @@ impl<'a> Listing<'a> {
         Ok(())
     }
 
-    /// Adds a language to every file.
-    fn start(&mut self, language: &Language) -> Result<()> {
+    /// Adds a language to each file for which `is_due` holds.
+    fn start(&mut self, language: &Language, is_due: &[bool]) -> Result<()> {
         let mut translations = Vec::new();
-        for (place, Listed { entry, file, .. }) in self.files.iter_mut().enumerate() {
+        for (place, Listed { entry, file, .. }) in self.files.iter_mut().enumerate().filter(|file| is_due[file.0]) {
             match (&file.source, &entry.target) {
                 (Some(source), None) if language.english_name().is_some() => {
                     file.targets.push((language.clone(), source.clone()));

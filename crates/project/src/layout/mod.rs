@@ -17,6 +17,7 @@ use self::config::{Config, FILE_NAME};
 pub use self::init::init;
 use self::listing::Listing;
 use self::root::Root;
+use crate::lock::Lock;
 
 /// A repository, as its `lichen.toml` describes it.
 pub struct Project {
@@ -73,7 +74,8 @@ impl Project {
         let config = Config::read(&root)?;
         let mut listing = Listing::new(&root, &config)?;
         if !languages.is_empty() {
-            listing.limit_to(languages)?;
+            let lock = Lock::read(&root.path)?;
+            listing.limit_to(languages, |file, language| lock.0.contains_key(&(file.to_owned(), language.tag())))?;
         }
         let mut files = Vec::from_iter(listing.files.into_iter().map(|listed| listed.file));
         files.sort_by(|one, other| one.name.cmp(&other.name));
