@@ -67,6 +67,8 @@ fn record(unit: &Unit, drafts: Vec<Option<FormDraft>>, replaces: Option<OldPair>
         Some(BROKEN)
     } else if all().any(|draft| draft.is_untranslated) {
         Some("it is the source again")
+    } else if all().any(|draft| draft.has_unknown_word) {
+        Some("the memory lacks one of its words")
     } else {
         all().any(is_too_long).then_some("it is over the length limit")
     };

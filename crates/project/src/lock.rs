@@ -67,7 +67,7 @@ pub struct DraftRecord {
     /// The draft of each form, with `None` for a form that is a person's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub draft: Vec<Option<String>>,
-    /// Why the draft is not written unless it is approved, whatever its confidence.
+    /// Why an app must not show the draft unreviewed, whatever its confidence.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub problem: Option<String>,
     /// The stale translation that the draft takes the place of.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::Project;
 use crate::commit::{Edit, Edits, Rewrite, claim, commit, rewrites};
-use crate::draft::{BROKEN, Job, drafts};
+use crate::draft::{Job, drafts};
 use crate::lock::{DraftRecord, DraftState};
 use crate::report::{Row, report};
 use crate::state::{Assessment, State};
@@ -98,9 +98,9 @@ pub fn writable<'a>(
 ) -> Option<&'a DraftRecord> {
     let record = assessment.waiting.as_ref()?;
     let is_confident = f32::from(record.confidence) >= (100.0 * project.settings.threshold).round();
-    let is_allowed = translation.has_review_mark || assessment.state != State::Stale && (is_confident || writes_all);
-    let is_sound = record.problem.as_deref().is_none_or(|problem| writes_all && problem != BROKEN);
-    (is_allowed && is_sound && is_valid(unit, record)).then_some(record)
+    let is_fit = writes_all || is_confident && record.problem.is_none();
+    let is_allowed = translation.has_review_mark || assessment.state != State::Stale && is_fit;
+    (is_allowed && is_valid(unit, record)).then_some(record)
 }
 
 /// Whether a draft keeps its source's placeholders and tags. One from the lock may have been edited or merged.
