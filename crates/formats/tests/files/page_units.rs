@@ -197,6 +197,21 @@ fn a_quotation_of_the_original_is_not_taken_for_the_translation() {
 }
 
 #[test]
+fn a_page_about_something_else_is_neither_paired_nor_completed() {
+    let other = [
+        "Diese Seite wird gerade neu geschrieben, weil sich unser Hof verändert hat und vieles nicht mehr stimmt.",
+        "Bis bald!",
+        "- Montags ist zu",
+        "- Sonntags auch",
+        "### Anfahrt",
+        "Der Bus hält gleich hinter der Kirche.",
+        "> Hunde bleiben draußen",
+        "Parken kannst du am Weiher, solange dort kein Markt ist.",
+    ];
+    assert_eq!(markdown(&page(&english()), &page(&other)).states(), "????????");
+}
+
+#[test]
 fn a_block_that_has_moved_is_not_missing() {
     let mut blocks = english();
     let moved = blocks.remove(5);
@@ -261,6 +276,8 @@ fn code_and_definitions_come_with_the_new_text_that_needs_them() {
     assert_eq!(pages.drafted(&["run"]), expected);
     assert_eq!(pages.drafted(&["or"]), "Mähe 10.\n\nÜOr this:\n\n    rake\n\nVerkaufe 30.\n");
     assert_eq!(pages.drafted(&[]), pages.target);
+    let pages = markdown("- Cut 10\n- Dry 20\n\n  [a]: a.md\n", "- Mähe 10\n\n  [a]: a.md\n");
+    assert_eq!(pages.completed(), "- Mähe 10\n- ÜDry 20\n\n  [a]: a.md\n");
 }
 
 #[test]
@@ -302,6 +319,7 @@ fn html_is_updated_element_by_element() {
                     <table><tr><td>ÜNanny</td><td>30</td></tr><tr><td>Bock</td><td>40</td></tr></table>\n</body>";
     assert_eq!(html(source, target).completed(), expected);
     assert_eq!(html("<body><p>Cut it.</p></body>", "<body></body>").states(), "?");
+    assert_eq!(html("<p>Cut 10</p><ul><li>Dry 20</li></ul>", "<p>Mähe 10</p><ul></ul>").states(), "=?");
 }
 
 #[test]

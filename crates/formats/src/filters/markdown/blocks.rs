@@ -1,5 +1,6 @@
 //! Finds where the headings, list items, quotations, tables and paragraphs of a Markdown page begin and end.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag};
@@ -18,8 +19,11 @@ pub(super) fn add(structure: &mut Structure, page: &str, view: &View, fences: &[
     structure.cuts.extend(lines.flat_map(|tags| [tags[0].start, tags[tags.len() - 1].end]));
     let view = &*view.text;
     let events = Parser::new_ext(view, MARKDOWN_OPTIONS).into_offset_iter();
+    let mut definitions = HashMap::new();
     for (_, definition) in events.reference_definitions().iter() {
-        structure.regions.push(Region::leaf("definition", trimmed(view, definition.span.clone())));
+        let range = trimmed(view, definition.span.clone());
+        definitions.insert(range.end, range.start);
+        structure.regions.push(Region::leaf("definition", range));
     }
     for (event, span) in events {
         let tag = match event {
@@ -64,7 +68,11 @@ pub(super) fn add(structure: &mut Structure, page: &str, view: &View, fences: &[
             }
             Tag::Item => {
                 let content = view[span.clone()].trim_start_matches([' ', '\t', '\r', '\n', '>']);
-                let range = trimmed(view, span.end - content.len()..span.end);
+                let mut range = trimmed(view, span.end - content.len()..span.end);
+                // Links that are defined, with some indentation, under a list have nothing to do with its last item.
+                while let Some(&start) = definitions.get(&range.end).filter(|&&start| start > range.start) {
+                    range = trimmed(view, range.start..start);
+                }
                 let digits = content.bytes().take_while(u8::is_ascii_digit).count();
                 match fence(range.start) {
                     Some(Fence { span, .. }) => {

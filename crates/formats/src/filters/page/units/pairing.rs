@@ -21,8 +21,10 @@ const SURE_IF_STALE: f64 = 0.34;
 const LEAST_SCORE: f64 = -3.5;
 /// The score from which a target elsewhere on the page may be a block's translation that has moved.
 const MOVED_SCORE: f64 = 3.0;
-/// The least mean score of the pairs of two pages that translate each other.
-const LEAST_MEAN_SCORE: f64 = 1.0;
+/// How many blocks on each side of a pair show whether the pages agree there.
+const NEIGHBOURS: usize = 5;
+/// The score from which a pair stands even where the pages do not agree.
+const PROVEN_SCORE: f64 = 9.0;
 /// How often the gaps between the pairs found so far are aligned again.
 const MAX_ROUNDS: usize = 5;
 
@@ -84,15 +86,15 @@ impl Pairing {
             is_copy: (0..target.body().len()).map(|at| aligner.evidence.is_copy(at)).collect(),
             obsolete: BTreeMap::new(),
         };
-        if certain.is_empty() && aligner.are_unrelated(&rough) {
-            return pairing;
-        }
         // The next sync will take each pair as given, so this one does too, and the two come to the same result.
         let mut gaps = aligner.gaps();
         for _ in 0..MAX_ROUNDS {
             if !aligner.add_anchors(&gaps) {
                 break;
             }
+            gaps = aligner.gaps();
+        }
+        if aligner.drop_isolated_anchors() {
             gaps = aligner.gaps();
         }
         aligner.find_lone_blocks(&gaps, &mut pairing);
@@ -155,13 +157,27 @@ impl Aligner<'_> {
         stretches.map(|(start, end)| gap(start.0..end.0, start.1..end.1)).collect()
     }
 
-    /// Whether the best links between two pages are no better than those between any two pages would be.
-    fn are_unrelated(&self, links: &[Link]) -> bool {
-        let is_telling = |link: &&Link| self.source.all[link.source].has_words() && !self.evidence.is_copy(link.target);
-        let score = |link: &Link| self.pair_score(link.source, link.target).min(6.0);
-        let scores = Vec::from_iter(links.iter().filter(is_telling).map(score));
-        // A few blocks prove nothing either way.
-        scores.iter().sum::<f64>() + 8.0 < LEAST_MEAN_SCORE * scores.len() as f64
+    /// Drops the pairs that lie among targets which translate nothing, and returns whether there were any. Where one
+    /// page has been rewritten, some blocks still agree by chance.
+    fn drop_isolated_anchors(&mut self) -> bool {
+        let sources: HashMap<usize, usize> = self.anchors.iter().map(|(&source, &target)| (target, source)).collect();
+        let is_own =
+            |&at: &usize| self.target.all[at].has_words() && !self.evidence.is_copy(at) && !self.history.knows(at);
+        let targets = Vec::from_iter((0..self.target.body().len()).filter(is_own));
+        let unpaired = |targets: &[usize]| targets.iter().filter(|at| !sources.contains_key(at)).count();
+        let mut isolated = Vec::new();
+        for (place, &target) in targets.iter().enumerate() {
+            let Some(&source) = sources.get(&target) else { continue };
+            let before = &targets[place.saturating_sub(NEIGHBOURS)..place];
+            let after = &targets[place + 1..targets.len().min(place + 1 + NEIGHBOURS)];
+            // A section of the translator's own lies on one side only.
+            let is_amid = [before, after].iter().all(|side| unpaired(side) > 0 || side.len() < 2);
+            if is_amid && unpaired(before) + unpaired(after) >= 4 && self.pair_score(source, target) < PROVEN_SCORE {
+                isolated.push(source);
+            }
+        }
+        isolated.iter().for_each(|source| _ = self.anchors.remove(source));
+        !isolated.is_empty()
     }
 
     /// Takes the links that are sure enough as anchors, and returns whether there were any.

@@ -67,5 +67,9 @@ fn place(source: &Tree, target: &Tree, pairing: &Pairing, at: usize) -> Option<P
     let would_merge = !source.is_markdown
         && node.name == TEXT
         && neighbours.clone().any(|neighbour| target.nodes[neighbour.target].name == TEXT);
-    (neighbours.count() > 0 && !would_merge).then_some(Place { previous, next })
+    // The translation may have the element already, with nothing in it.
+    let beside = [previous.and_then(|one| target.next(one.target)), next.and_then(|one| target.previous(one.target))];
+    let is_emptied =
+        beside.into_iter().flatten().any(|at| target.nodes[at].path == node.path && target.nodes[at].leaves.is_empty());
+    (neighbours.count() > 0 && !would_merge && !is_emptied).then_some(Place { previous, next })
 }
