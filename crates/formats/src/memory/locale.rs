@@ -101,7 +101,7 @@ fn is_table(path: &Path) -> bool {
     matches!(&*input::extension(path), "csv" | "tsv")
 }
 
-/// Whether a file's first character, in UTF-8 or UTF-16, is a `<`. No more is read, since `.ts` is also a kind of video.
+/// Whether a file's first character, in UTF-8 or UTF-16, is a `<`. No more is read, as `.ts` is also a kind of video.
 fn begins_as_xml(path: &Path) -> Result<bool> {
     let mut start = Vec::new();
     let read = input::unpacked(input::open(path)?).and_then(|file| file.take(256).read_to_end(&mut start));

@@ -10,13 +10,15 @@ const GUIDE: [[&str; 2]; 8] = [
     ["# Keeping goats", "# Ziegen halten"],
     [
         "Goats are curious animals. They test every fence, and they remember each gap that they have ever found in it.",
-        "Ziegen sind neugierige Tiere. Sie prüfen jeden Zaun und merken sich jede Lücke, die sie je darin gefunden haben.",
+        "Ziegen sind neugierige Tiere. Sie prüfen jeden Zaun und merken sich jede Lücke, die sie je darin \
+         gefunden haben.",
     ],
     ["Never keep one alone, since it will pine.", "Halte nie eine allein, denn sie verkümmert."],
     [
         "A shelter must be dry and out of the wind. Put straw on the floor, change it every week, and leave a bench or \
          a crate in a corner, since they like to sleep above the ground. Air it well in summer.",
-        "Ein Unterstand muss trocken und windgeschützt sein. Streue Stroh auf den Boden, wechsle es jede Woche, und lass \
+        "Ein Unterstand muss trocken und windgeschützt sein. Streue Stroh auf den Boden, wechsle es jede \
+         Woche, und lass \
          eine Bank oder Kiste in einer Ecke stehen, denn sie schlafen gern erhöht. Lüfte im Sommer gut.",
     ],
     ["## Feeding", "## Fütterung"],
@@ -311,15 +313,20 @@ fn equal_texts_stay_with_their_own_elements() {
 
 #[test]
 fn html_is_updated_element_by_element() {
-    let source = "<body>\n  <ul>\n    <li>Cut 10\n    <li>Dry <b>20</b>\n  </ul>\n  <a href=\"x\"><p>Rake 25</p></a>\n  \
+    let source = "<body>\n  <ul>\n    <li>Cut 10\n    <li>Dry <b>20</b>\n  </ul>\n  <a href=\"x\"><p>Rake \
+                  25</p></a>\n  \
                   <table><tr><td>Nanny</td><td>30</td></tr><tr><td>Billy</td><td>40</td></tr></table>\n</body>";
     let target =
         "<body>\n\t<ul>\n\t\t<li>Mähe 10\n\t</ul>\n\t<table><tr><td>Bock</td><td>40</td></tr></table>\n</body>";
-    let expected = "<body>\n\t<ul>\n\t\t<li>Mähe 10\n\t\t<li>ÜDry <b>20</b>\n\t</ul>\n\t<a href=\"x\"><p>ÜRake 25</p></a>\n\t\
+    let expected = "<body>\n\t<ul>\n\t\t<li>Mähe 10\n\t\t<li>ÜDry <b>20</b>\n\t</ul>\n\t<a href=\"x\"><p>ÜRake \
+                    25</p></a>\n\t\
                     <table><tr><td>ÜNanny</td><td>30</td></tr><tr><td>Bock</td><td>40</td></tr></table>\n</body>";
     assert_eq!(html(source, target).completed(), expected);
     assert_eq!(html("<body><p>Cut it.</p></body>", "<body></body>").states(), "?");
     assert_eq!(html("<p>Cut 10</p><ul><li>Dry 20</li></ul>", "<p>Mähe 10</p><ul></ul>").states(), "=?");
+    // Half of the link would come with the sentence.
+    let pages = html("<a href=x><p>Cut 10</p>Dry 20</a> and sell 30", "<a href=x><p>Mähe 10</p></a>");
+    assert_eq!(pages.states(), "=?");
 }
 
 #[test]
@@ -361,8 +368,10 @@ fn what_cannot_be_done_is_refused() {
 
 #[test]
 fn a_damaged_translation_only_ever_gains_text() {
-    let sample = "---\ntitle: Hä\n---\n# Hay 1\n\n> - Cut [it][a] 2\n>   1. Dry 3\n\n:::tip Rake 4\n<div title=\"Bä\">\n\nTurn 5\n\n\
-                  </div>\n:::\n\n| Goat 6 |\n|-|\n| Kid 7 |\n\n{% if a %}\n<ul><li>Sell 8</ul>\n{% endif %}\n\n[a]: b \"Cé\"\n";
+    let sample = "---\ntitle: Hä\n---\n# Hay 1\n\n> - Cut [it][a] 2\n>   1. Dry 3\n\n:::tip Rake 4\n<div \
+                  title=\"Bä\">\n\nTurn 5\n\n\
+                  </div>\n:::\n\n| Goat 6 |\n|-|\n| Kid 7 |\n\n{% if a %}\n<ul><li>Sell 8</ul>\n{% endif %}\n\n\
+                  [a]: b \"Cé\"\n";
     let mut random = fastrand::Rng::with_seed(17);
     let mut grown = 0;
     for round in 0..200 {

@@ -68,11 +68,14 @@ impl Token {
     }
 }
 
-pub(crate) fn add_block(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<()> {
+/// Plans the edits for a block, and returns the stretches that its passages stand for.
+pub(crate) fn add_block(plan: &mut Plan, tokens: Vec<Token>, syntax: Syntax) -> Result<Vec<Range<usize>>> {
+    let mut sentences = Vec::new();
     for edit in edits(plan, tokens, syntax)? {
+        sentences.extend(matches!(edit.parts[..], [Part::Draft(_)]).then(|| edit.range.clone()));
         add_code(plan, edit.range, edit.parts);
     }
-    Ok(())
+    Ok(sentences)
 }
 
 /// What is written for the value of an attribute or the title of a link, which is at `range` and reads as `value`.

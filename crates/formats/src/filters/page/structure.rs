@@ -21,9 +21,9 @@ const MAX_OPEN_STATEMENTS: usize = 100;
 
 /// The start of a template's tag or of a fence, up to its name.
 static STATEMENT_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(?:(?<fence>:{3,}|/{3,}|`{3,}|~{3,})[ \t]*(?<info>.?)|\{[{%][-+<%~]? *#?(?<slash>/)? *(?<name>[A-Za-z0-9_.-]+))",
-    )
+    let fence = r"(?<fence>:{3,}|/{3,}|`{3,}|~{3,})[ \t]*(?<info>.?)";
+    let tag = r"\{[{%][-+<%~]? *#?(?<slash>/)? *(?<name>[A-Za-z0-9_.-]+)";
+    pattern(&format!("^(?:{fence}|{tag})"))
 });
 
 /// How an element holds others.
@@ -61,6 +61,8 @@ pub(crate) struct Structure {
     pub cuts: Vec<usize>,
     /// The stretches of text and inline markup, in order. No block begins or ends inside one.
     pub runs: Vec<Range<usize>>,
+    /// The stretches of prose that are each translated as one passage.
+    pub sentences: Vec<Range<usize>>,
     /// The end tags that close nothing.
     pub stray_tags: Vec<Range<usize>>,
 }

@@ -174,7 +174,8 @@ impl Page {
         let syntax = if self.is_markdown { Syntax::Markdown } else { Syntax::Html };
         let run = self.tokens.first().zip(self.tokens.last());
         self.structure.runs.extend(run.map(|(first, last)| first.span.start..last.span.end));
-        prose::add_block(plan, std::mem::take(&mut self.tokens), syntax)
+        self.structure.sentences.extend(prose::add_block(plan, std::mem::take(&mut self.tokens), syntax)?);
+        Ok(())
     }
 
     /// Closes the inline elements at the end of a paragraph of Markdown, so that a stray `<code>` does not keep all

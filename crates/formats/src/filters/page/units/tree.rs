@@ -3,6 +3,7 @@
 use std::iter::Peekable;
 use std::ops::Range;
 
+use crate::filters::page::masks::overlapping;
 use crate::filters::page::structure::{Region, Shape, Structure};
 
 /// The node of the whole body.
@@ -43,12 +44,22 @@ pub(super) struct Tree<'a> {
 impl<'a> Tree<'a> {
     /// `passages` has the places at which the page's passages start, in order.
     pub fn new(text: &'a str, structure: Structure, passages: &[usize]) -> Self {
-        let Structure { mut regions, mut cuts, mut stray_tags, is_markdown, front_matter, .. } = structure;
+        let Structure { mut regions, mut cuts, mut sentences, mut stray_tags, is_markdown, front_matter, .. } =
+            structure;
         let mut starts = cuts.clone();
         starts.extend(regions.iter().filter(|one| one.shape != Shape::Inline).map(|one| one.range.start));
         starts.sort_unstable();
         cuts.sort_unstable();
         regions.retain(|one| one.shape != Shape::Inline || !within(&starts, &one.inside).is_empty());
+        // A link may hold a block and then end in the middle of a sentence, which cannot be cut there.
+        sentences.sort_by_key(|sentence| sentence.start);
+        regions.retain(|one| {
+            let tags = [one.range.start..one.inside.start, one.inside.end..one.range.end];
+            let is_in_sentence = |tag: &Range<usize>| !overlapping(&sentences, tag, |sentence| sentence).is_empty();
+            let cuts_sentence = one.shape == Shape::Inline && tags.iter().any(is_in_sentence);
+            stray_tags.extend(tags.into_iter().filter(|_| cuts_sentence));
+            !cuts_sentence
+        });
         regions.sort_by_key(|one| (one.range.start, std::cmp::Reverse(one.range.end), one.shape == Shape::Leaf));
 
         let mut builder = Builder {
