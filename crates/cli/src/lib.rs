@@ -7,6 +7,7 @@ mod classify;
 mod compare;
 mod completions;
 mod gate;
+mod help;
 mod info;
 mod learn;
 mod lm;
@@ -94,12 +95,14 @@ enum Command {
     Serve(serve::Arguments),
     /// Check an engine and describe it
     Info(info::Arguments),
-    /// Score a translation against references by BLEU, chrF and chrF++, or word links by AER
-    Score(score::Arguments),
     /// Score every method of an engine on a test set
     Compare(compare::Arguments),
     /// Train a gate for any memory, as the shipped one was
     Gate(gate::Arguments),
+    /// Make an engine from a phrase-based Moses system
+    Import(moses::Import),
+    /// Write an engine's memory as TMX, its phrase table in Moses's format, or its fine-tuned network
+    Export(moses::Export),
     /// Train, mix and use language models
     #[command(subcommand)]
     Lm(lm::Command),
@@ -116,10 +119,8 @@ enum Command {
     Transduce(transduce::Command),
     /// Link the words of sentence pairs
     Align(align::Arguments),
-    /// Make an engine from a phrase-based Moses system
-    Import(moses::Import),
-    /// Write an engine's memory as TMX, its phrase table in Moses's format, or its fine-tuned network
-    Export(moses::Export),
+    /// Score a translation against references by BLEU, chrF and chrF++, or word links by AER
+    Score(score::Arguments),
     /// Write the script that completes these commands in a shell
     Completions(completions::Arguments),
 }
@@ -145,9 +146,9 @@ pub fn attempt(
     let words = Vec::from_iter(words);
     // A mistake quotes its argument, which may be the name of any file that a shell's pattern has found.
     let shown = words.iter().map(|word| word.to_str().map_or(word.clone(), |word| visible(word).into_owned().into()));
-    let matches = Arguments::command().try_get_matches_from(&words);
-    let matches =
-        matches.map_err(|mistake| Arguments::command().try_get_matches_from(shown).err().unwrap_or(mistake))?;
+    let matches = help::grouped(Arguments::command()).try_get_matches_from(&words);
+    let matches = matches
+        .map_err(|mistake| help::grouped(Arguments::command()).try_get_matches_from(shown).err().unwrap_or(mistake))?;
     let mut arguments = Arguments::from_arg_matches(&matches)?;
     if let Command::Build(build) = &mut arguments.command {
         build.sharding = sharding;

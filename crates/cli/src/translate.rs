@@ -21,9 +21,9 @@ const MOST_FOR_PHRASES: u64 = 5000;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// PO, XLIFF, Android strings, JSON, HTML or Markdown, or UTF-8 text to translate line for line [default: standard input]
+    /// A locale file, a page, subtitles or an office document, or UTF-8 text to translate line for line [default: standard input]
     file: Option<PathBuf>,
-    /// Where to write. An existing PO, XLIFF, Android or JSON file keeps its translations [default: standard output]
+    /// Where to write. An existing locale file keeps its translations [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// The format of the input [default: what its name says, or else text]

@@ -92,7 +92,7 @@ impl Engine {
             first.is_some()
                 && !letters.as_str().is_empty()
                 && is_lower(letters.as_str())
-                && self.memory.index().cooccurrence(word.key, usize::MAX).pairs.is_empty()
+                && self.memory.index().pairs_with(word.key).is_empty()
                 && !terms.iter().any(|term| term.range.contains(&word.range.start))
         };
         let length = |word: &Word| word.range.len();

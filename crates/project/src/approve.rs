@@ -84,6 +84,6 @@ fn stands(unit: &Unit, assessment: &Assessment, is_named: bool, keeps_stale: boo
         State::Drafted => !keeps_stale,
         State::Corrected => unit.is_unreviewed,
         State::Unreviewed => is_named,
-        State::Missing | State::Translated => false,
+        State::Missing | State::Translated | State::Unpaired => false,
     }
 }

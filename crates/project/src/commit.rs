@@ -93,10 +93,18 @@ fn edited<'a>(
 
     let mut records = before.records();
     let edits: HashMap<&str, &Edit> = edits.iter().map(|(&place, edit)| (&*before.units[place].key, edit)).collect();
-    // What the lock knew of an edited block would mislead the pairing of a page.
-    records.retain(|key, _| edits.get(&**key).is_none_or(|edit| edit.change.forms.iter().all(Option::is_none)));
-    let mut after =
-        Translation::new(Sides { file, languages: languages.clone(), path, source, target: Some(target) }, &records)?;
+    let mut known = before.known.clone();
+    for unit in before.units.iter().filter(|_| !file.format.has_keys()) {
+        let drafts = edits.get(&*unit.key).map(|edit| Vec::from_iter(edit.change.forms.iter().flatten()));
+        match drafts.filter(|drafts| !drafts.is_empty()) {
+            Some(drafts) => known.add_draft(&unit.key, drafts.into_iter().map(String::as_str)),
+            None if unit.translation.is_empty() => {}
+            None => known.insert(&unit.key, unit.translation.checksum()),
+        }
+    }
+    records.retain(|key, _| !edits.contains_key(&**key));
+    let sides = Sides { file, languages: languages.clone(), path, source, target: Some(target) };
+    let mut after = Translation::new(sides, known)?;
     let old: HashMap<&str, _> = before.units.iter().map(|unit| (&*unit.key, &unit.translation)).collect();
     let mut found = 0;
     for unit in &after.units {

@@ -21,6 +21,8 @@ pub enum State {
     Outdated,
     /// A text with the format's mark for review that the lock knows nothing of. It is neither learned nor replaced.
     Unreviewed,
+    /// The file has another structure than its source at this place, so it is not known what translates the unit.
+    Unpaired,
 }
 
 /// A unit's state, with the records that still hold.
@@ -71,9 +73,16 @@ impl Assessment {
         let of_text = |state| records.in_state(state).filter(move |record| record.translation == Some(text));
 
         if unit.translation.is_empty() {
-            let previous = records.drafts.iter().find_map(|record| record.replaces.clone());
-            let is_missing = unit.forms.iter().any(|form| form.is_missing);
-            return Self { previous, ..plain(if is_missing { State::Missing } else { State::Translated }) };
+            return match unit.forms.iter().any(|form| form.is_missing) {
+                true => {
+                    let previous = records.drafts.iter().find_map(|record| record.replaces.clone());
+                    Self { previous, ..plain(State::Missing) }
+                }
+                // A draft that is out of sight for now must still be known when it is paired again.
+                false => {
+                    Self { record: records.in_state(DraftState::Drafted).next().cloned(), ..plain(State::Unpaired) }
+                }
+            };
         }
         if of_text(DraftState::Approved).any(|record| record.source == source) {
             return corrected();
@@ -129,7 +138,8 @@ impl Assessment {
         let translation = (!unit.translation.is_empty()).then(|| Checksum::of(&unit.translation));
         let source = match &self.made_for {
             Some(source) if translation.is_some() => Some(source.clone()),
-            _ => (pairs_blocks && translation.is_none()).then(|| Source::of(&unit.source)),
+            _ => (pairs_blocks && self.state == State::Missing && translation.is_none())
+                .then(|| Source::of(&unit.source)),
         };
         KeyRecords {
             pairings: source

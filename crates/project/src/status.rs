@@ -24,7 +24,7 @@ pub struct Status {
     pub errors: Vec<Error>,
 }
 
-/// The messages of one language. Each is translated, drafted, stale or missing.
+/// The messages of one language. Each is translated, drafted, stale, missing or unpaired.
 #[derive(Default, Serialize)]
 pub struct LanguageStatus {
     /// The language's tag.
@@ -37,6 +37,8 @@ pub struct LanguageStatus {
     pub stale: usize,
     /// The messages that lack a translation, or one of its plural forms.
     pub missing: usize,
+    /// The messages at whose place the translation has another structure than its source, as parts of a page may.
+    pub unpaired: usize,
     /// How many of the drafted and the stale messages have a draft that waits in the lock.
     pub waiting: usize,
     /// The messages of the language's files that the source does not have.
@@ -62,6 +64,7 @@ fn count(project: &Project, translations: &[Translation], options: SyncOptions) 
                 assessment.waiting.as_ref().is_some_and(|record| record.problem.as_deref() != Some(BROKEN));
             *match assessment.state {
                 State::Stale | State::Outdated => &mut counts.stale,
+                State::Unpaired => &mut counts.unpaired,
                 _ if is_waiting => &mut counts.drafted,
                 _ if is_open => &mut counts.missing,
                 State::Drafted | State::Unreviewed => &mut counts.drafted,
@@ -84,10 +87,13 @@ impl Display for Status {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.languages.iter().map(|one| one.language.len()).fold("language".len(), usize::max);
         write!(formatter, "{:width$}  translated  drafted  stale  missing", "language")?;
-        for LanguageStatus { language, translated, drafted, stale, missing, waiting, .. } in &self.languages {
+        for LanguageStatus { language, translated, drafted, stale, missing, unpaired, waiting, .. } in &self.languages {
             write!(formatter, "\n{language:width$}  {translated:10}  {drafted:7}  {stale:5}  {missing:7}")?;
             if *waiting > 0 {
                 write!(formatter, "  ({waiting} waiting in the lock)")?;
+            }
+            if *unpaired > 0 {
+                write!(formatter, "  ({unpaired} unpaired)")?;
             }
         }
         Ok(())

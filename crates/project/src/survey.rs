@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::Project;
 use crate::files::read_if_present;
 use crate::lock::{Lock, Records};
-use crate::translation::{Parsed, Sides, Translation, Vanished, add_records};
+use crate::translation::{Parsed, Sides, Translation, Vanished, add_records, known};
 
 /// A project as it is on disk.
 pub struct Survey<'a> {
@@ -42,7 +42,11 @@ impl<'a> Survey<'a> {
             };
             let languages = LanguagePair { from: project.settings.source_language.clone(), to: to.clone() };
             let records = lock.0.get(&(file.name.clone(), to.tag())).unwrap_or(&none);
-            Translation::new(Sides { file, languages, path, source, target: files[path].clone()? }, records).map(Some)
+            Translation::new(
+                Sides { file, languages, path, source, target: files[path].clone()? },
+                known(file.format, records),
+            )
+            .map(Some)
         });
         let mut translations = Vec::new();
         let mut errors = project.problems.clone();

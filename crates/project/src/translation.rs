@@ -67,15 +67,9 @@ impl Parsed {
 }
 
 impl<'a> Translation<'a> {
-    /// Finds the units. `records` is what the lock has for this file and language.
-    pub fn new(sides: Sides<'a>, records: &Records) -> Result<Self> {
+    /// Finds the units.
+    pub fn new(sides: Sides<'a>, known: Known) -> Result<Self> {
         let Sides { file, languages, path, source, target } = sides;
-        let checksum = |records: &KeyRecords| {
-            let drafts = records.drafts.iter().filter_map(|record| record.translation);
-            drafts.chain(records.pairings.iter().filter_map(|pairing| pairing.translation)).next()
-        };
-        let of_pages = records.iter().filter(|_| !file.format.has_keys());
-        let known = Known::new(of_pages.map(|(key, records)| (key.clone(), checksum(records).map(|found| found.0))));
         let Units { units, obsolete, has_review_mark } =
             source.file.units_with(target.as_ref().map(|target| &target.file), &languages, &known)?;
         Ok(Self {
@@ -168,6 +162,16 @@ impl<'a> Translation<'a> {
             Some((&*one.key, OldPair { source: source.clone(), translation: one.translation.texts.clone() }))
         })
     }
+}
+
+/// What the lock's records for a file and a language tell the pairing of its units. Only a page needs that.
+pub fn known(format: FileFormat, records: &Records) -> Known {
+    let checksum = |records: &KeyRecords| {
+        let drafts = records.drafts.iter().filter_map(|record| record.translation);
+        drafts.chain(records.pairings.iter().filter_map(|pairing| pairing.translation)).next()
+    };
+    let of_pages = records.iter().filter(|_| !format.has_keys());
+    Known::new(of_pages.map(|(key, records)| (key.clone(), checksum(records).map(|found| found.0))))
 }
 
 /// Files each record under the checksum of its translation.

@@ -20,6 +20,11 @@ impl Known {
         Self { translations: units.into_iter().collect(), drafts: HashMap::new() }
     }
 
+    /// Records the checksum of a unit's translation, in place of any that it had.
+    pub fn insert(&mut self, key: &str, translation: u32) {
+        self.translations.insert(key.to_owned(), Some(translation));
+    }
+
     /// Records the texts that have just been written for a unit, one for each form. Their checksum is not known until
     /// the file is read again, and this lets that reading find them, however poor they are as translations.
     pub fn add_draft<'a>(&mut self, key: &str, forms: impl IntoIterator<Item = &'a str>) {
