@@ -49,9 +49,15 @@ fn cut_from(
             cuts.push(yaml_lines(text, entry));
             continue;
         }
-        let start = entry.span.start - margin(text, entry.span.start).len();
+        let mut start = entry.span.start - margin(text, entry.span.start).len();
         let comma = comma_after(entry);
         let mut end = outline.after_line_comment(comma.map_or(entry.span.end, |at| at + 1));
+        // What follows on the entry's line must not move up to the line before, which may end in a comment.
+        let ends_line = text[end..].trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
+        let has_line_comments = matches!(outline.notation, Notation::Json | Notation::Yaml);
+        if has_line_comments && !ends_line && text[start..entry.span.start].contains('\n') {
+            start = entry.span.start;
+        }
         // The first line has no line end before it to take along.
         if start <= head && outline.notation == Notation::Lines {
             end += text[end..].find('\n').map_or(0, |at| at + 1);

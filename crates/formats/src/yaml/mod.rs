@@ -1,5 +1,6 @@
 //! YAML as a tree that knows where each of its parts is written.
 
+mod padding;
 mod parser;
 mod scalars;
 mod writer;

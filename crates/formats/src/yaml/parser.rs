@@ -7,8 +7,9 @@ use std::path::Path;
 use std::rc::Rc;
 
 use lichen_core::{Error, Result};
-use saphyr_parser::{Event, Marker, Parser, Span, StrInput};
+use saphyr_parser::{Event, Parser, Span, StrInput};
 
+use super::padding::{Offsets, Padded};
 use super::{Kind, Member, Node, Position, ScalarStyle, line_end, skip_comments};
 use crate::input;
 
@@ -21,12 +22,13 @@ const MAX_ALIASED_BYTES: usize = 4 << 20;
 
 /// The root of the one document in `text`, which is a null if there is none. `path` names the file in errors.
 pub(crate) fn parse(path: &Path, text: &str) -> Result<Rc<Node>> {
+    let padded = Padded::new(text);
     let mut builder = Builder {
         path,
         text,
-        events: Parser::new_from_str(text),
+        events: Parser::new_from_str(&padded.text),
         done: 0,
-        last_marker: (0, 0),
+        offsets: padded.offsets(),
         anchors: HashMap::new(),
         aliased: Size::default(),
     };
@@ -38,7 +40,7 @@ pub(crate) fn parse(path: &Path, text: &str) -> Result<Rc<Node>> {
         match builder.next()? {
             (Event::StreamEnd, _) => return Ok(root.unwrap_or_else(|| Rc::new(null(text.len())))),
             (Event::DocumentStart(is_marked), span) => {
-                builder.done = if is_marked { builder.offset(span.end) } else { builder.done };
+                builder.done = if is_marked { builder.offsets.of(span.end) } else { builder.done };
                 let (event, content) = builder.next()?;
                 // A last `---` with nothing under it loses nothing.
                 if root.is_none() {
@@ -87,8 +89,7 @@ struct Builder<'a> {
     events: Parser<'a, StrInput<'a>>,
     /// Where the last token ends that has been dealt with.
     done: usize,
-    /// The last place that was asked for, in characters and in bytes.
-    last_marker: (usize, usize),
+    offsets: Offsets<'a>,
     anchors: HashMap<usize, Built>,
     /// What the aliases so far stand for.
     aliased: Size,
@@ -103,16 +104,12 @@ impl<'a> Builder<'a> {
         let event = self.events.next().ok_or_else(|| self.error(self.done, "it ends too soon; correct the YAML"))?;
         event.map_err(|cause| {
             let line = cause.marker().line().min(self.text.lines().count()).max(1);
-            Error::at_line(self.path, line, format_args!("{}; correct the YAML", cause.info()))
+            let remedy = match cause.info().starts_with("invalid indentation in") {
+                true => "indent each of the value's lines further than its key",
+                false => "correct the YAML",
+            };
+            Error::at_line(self.path, line, format_args!("{}; {remedy}", cause.info()))
         })
-    }
-
-    /// The byte of a marker, which counts characters. Markers are asked for in their order.
-    fn offset(&mut self, marker: Marker) -> usize {
-        let (characters, bytes) = self.last_marker;
-        let next = self.text[bytes..].char_indices().nth(marker.index().saturating_sub(characters));
-        self.last_marker = (marker.index().max(characters), next.map_or(self.text.len(), |(at, _)| bytes + at));
-        self.last_marker.1
     }
 
     /// Where the next token starts.
@@ -187,7 +184,7 @@ impl<'a> Builder<'a> {
             return Err(self.error(at, problem));
         }
         self.check_depth(depth + built.size.depth)?;
-        self.done = self.offset(span.end).max(at);
+        self.done = self.offsets.of(span.end).max(at);
         Ok(built)
     }
 
@@ -202,7 +199,7 @@ impl<'a> Builder<'a> {
         node.span = self.done..self.done;
         if !(node.kind == Kind::Scalar(ScalarStyle::Plain) && node.text.is_empty()) {
             let start = self.ahead();
-            let written = &self.text[start..self.offset(span.end).max(start)];
+            let written = &self.text[start..self.offsets.of(span.end).max(start)];
             let length = match node.kind {
                 Kind::Scalar(ScalarStyle::Plain) => written.len(),
                 _ if node.is_block_scalar() => block_length(written, &node.text),

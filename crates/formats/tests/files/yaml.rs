@@ -141,6 +141,19 @@ fn a_text_reads_the_same_however_it_is_written() {
 }
 
 #[test]
+fn a_closing_quote_may_begin_its_line_as_ruby_writes_it() {
+    let target = "de:\n  a: 'Süßes Heu\n\n'\n  c: Stall\n";
+    let files = german("en:\n  a: Hay\n  b: Rye\n  c: Barn\n", target);
+    assert_eq!(files.units().unwrap().units[0].translation.texts, ["Süßes Heu\n"]);
+    assert_eq!(files.drafted(&["b", "c"]), target.replace("c: Stall", "b: ÜRye\n  c: ÜBarn"));
+}
+
+#[test]
+fn an_empty_text_is_missing_unless_rails_allows_for_it() {
+    assert_eq!(german("en:\n  a: Hay\n  time: {am: am}\n", "de:\n  a: ''\n  time: {am: ''}\n").missing(), ["a"]);
+}
+
+#[test]
 fn a_draft_is_quoted_where_it_would_be_read_as_something_else() {
     let source = "a: Hay\nb: [Hay]\nc: 'Hay'\nd: |\n  Hay\n";
     for (draft, expected) in [
@@ -191,6 +204,7 @@ fn flow_collections_gain_and_lose_members() {
     let target = "m: {\n  a: Heu # trocken\n  }\n";
     assert_eq!(german(source, target).drafted(&["m.b"]), "m: {\n  a: Heu, # trocken\n  b: ÜRye\n  }\n");
     assert_eq!(german(source, "m: {b: Roggen, x: Alt}\n").pruned(), "m: {b: Roggen}\n");
+    assert_eq!(german(source, "m: {a: Heu, # so\n x: Alt, b: R}\n").pruned(), "m: {a: Heu, # so\n  b: R}\n");
     assert_eq!(german("m: {a: Hay, b: Rye}", "m:\n  a: Heu\n").drafted(&["m.b"]), "m:\n  a: Heu\n  b: ÜRye\n");
 }
 

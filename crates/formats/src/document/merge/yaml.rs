@@ -107,9 +107,15 @@ impl Layout<'_> {
         };
 
         let mut value = writer.value(source, existing.position);
-        let anchor = own.and_then(|node| node.anchor.clone()).filter(|_| source.node.is_scalar());
+        // After a dash, an anchor would be that of the mapping's first key.
+        let has_place = existing.key.is_some() || source.node.is_scalar() || source.node.is_flow;
+        let anchor = own.and_then(|node| node.anchor.clone()).filter(|_| has_place);
         if let Some(anchor) = anchor.map(|anchor| &self.text[anchor]) {
-            value = if value.starts_with(' ') { format!(" {anchor}{value}") } else { format!("{anchor} {value}") };
+            value = if value.starts_with([' ', '\r', '\n']) {
+                format!(" {anchor}{value}")
+            } else {
+                format!("{anchor} {value}")
+            };
         }
         if has_comments {
             value += &format!(" {comments}");

@@ -96,11 +96,20 @@ impl<'a> Items<'a> {
         std::iter::successors(Some(place), |&place| self.all[place].parent)
     }
 
+    /// Whether an item is one of Rails's words that a language may do without, as one with a 24-hour clock does `am`.
+    fn is_empty_on_purpose(&self, item: &Item) -> bool {
+        let node = &item.member.node;
+        let is_empty_string = node.is_scalar() && node.text.is_empty() && !node.span.is_empty();
+        let may_be_empty = ["time.am", "time.pm", "number.", "support.array."];
+        self.has_root && is_empty_string && may_be_empty.iter().any(|start| item.path.starts_with(start))
+    }
+
     fn container(&self, node: &Node, parent: Option<usize>) -> Container {
         let entry = |place: usize| {
             let item = &self.all[place];
             let member = item.member;
             let content = match &*member.node {
+                _ if self.is_empty_on_purpose(item) => Content::Filled,
                 node if node.is_blank() => Content::Blank,
                 node if node.is_scalar() => Content::Filled,
                 node if self.children(Some(place)).next().is_none() && node.kind == Kind::Mapping => Content::Blank,
