@@ -15,9 +15,10 @@ use std::path::Path;
 use lichen_core::{Error, Language, LanguagePair, Result};
 
 use self::items::{Items, outline};
+use self::roles::Role;
 use self::sharing::Touched;
-use crate::document::{Changes, FilePair, Filter, FormatKind, Known, Outline, Plan, Properties, Units};
-use crate::input::LineCounter;
+use crate::document::{Changes, FilePair, Filter, FormatKind, Key, Known, Outline, Plan, Properties, Units};
+use crate::input::{LineCounter, line_at, newline_of};
 use crate::yaml::{Position, Writer, parse};
 use crate::{Document, Form, FormSource};
 
@@ -182,7 +183,8 @@ impl PreparedFiles {
         let tree = parse(&target.path, &target.text)?;
         let items = Items::of(target, &tree, has_root)?;
         let mut touched = Touched::by_drafts(&source, &changed.filter_map(entry).collect());
-        touched.add_pruned(&items, pruned);
+        let roles = roles::of_translation(&items, &source);
+        touched.add_pruned(&items, pruned, |place| roles[place] == Role::Text);
 
         let unshared = target.prepared(self.filter, sharing::written_out(&items, &touched));
         let tree = parse(&unshared.path, &unshared.text)?;
@@ -211,12 +213,12 @@ impl PreparedFiles {
         });
         let Some(start) = altered.map(|item| item.start()).min() else { return Ok(()) };
         let problem = "the entries next to this one cannot be changed without changing it; put its text in quotes";
-        Err(Error::at_line(&before.path, crate::input::line_at(&before.text, start), problem))
+        Err(Error::at_line(&before.path, line_at(&before.text, start), problem))
     }
 }
 
 /// The key of the entry that a form is written in.
-fn entry(form: &Form) -> Option<crate::document::Key> {
+fn entry(form: &Form) -> Option<Key> {
     if let FormSource::Passage(passage) = &form.source { Some(passage.info.entry) } else { None }
 }
 
@@ -226,5 +228,5 @@ fn without_comments(source: &Document, text: &str) -> Result<String> {
     if tree.members.is_empty() {
         return Ok(String::new());
     }
-    Ok(Writer::new(text, text, &tree).children(&tree, Position::Block(0)) + crate::input::newline_of(text))
+    Ok(Writer::new(text, text, &tree).children(&tree, Position::Block(0)) + newline_of(text))
 }

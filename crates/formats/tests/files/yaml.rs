@@ -289,6 +289,7 @@ fn a_change_shows_through_no_alias_of_the_translation() {
     assert_eq!(files.drafted(&["form.send"]), target.replace("&s Los", "&s ÜSend").replace("*s", "Los"));
     assert_eq!(files.drafted(&["post"]), target.replace("*s", "ÜSend"));
     assert_eq!(german(SHARED, "old: &o {save: Sichern}\nbase: *o\n").pruned(), "base: {save: Sichern}\n");
+    assert_eq!(german("a: Hay", "old: {x: Alt, size: &s 3}\na: Heu\nsize: *s\n").pruned(), "a: Heu\nsize: 3\n");
 }
 
 #[test]

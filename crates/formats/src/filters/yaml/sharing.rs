@@ -9,9 +9,13 @@ use super::items::{Item, Items};
 use crate::document::{Key, PLURAL_CATEGORIES};
 use crate::yaml::{Member, Node, Writer};
 
-/// The entries that are to be written or removed, and all that hold them, each with the names of such entries in it.
+/// The entries that are to be written or removed, and all that hold them.
 #[derive(Default)]
-pub(super) struct Touched(HashMap<Key, HashSet<String>>);
+pub(super) struct Touched {
+    /// Each such entry, with the names of the others that it holds directly.
+    entries: HashMap<Key, HashSet<String>>,
+    removed: HashSet<Key>,
+}
 
 impl Touched {
     /// What is touched when the `changed` entries of a source are written.
@@ -21,8 +25,8 @@ impl Touched {
             // The target language may have plural forms that the source lacks.
             for form in PLURAL_CATEGORIES.into_iter().filter(|&form| changed.contains(&item.key.child(form))) {
                 touched.add(source, place);
-                touched.0.entry(item.key).or_default().insert(form.to_owned());
-                touched.0.entry(item.key.child(form)).or_default();
+                touched.entries.entry(item.key).or_default().insert(form.to_owned());
+                touched.entries.entry(item.key.child(form)).or_default();
             }
             if changed.contains(&item.key) {
                 touched.add(source, place);
@@ -31,11 +35,18 @@ impl Touched {
         touched
     }
 
-    /// Adds the messages of a translation that are to be removed.
-    pub fn add_pruned(&mut self, items: &Items, paths: &HashSet<&str>) {
-        for place in 0..items.all.len() {
-            if items.ancestry(place).any(|outer| paths.contains(&*items.all[outer].path)) {
+    /// Adds the messages of a translation that are to be removed, and the groups that have no other texts.
+    pub fn add_pruned(&mut self, items: &Items, paths: &HashSet<&str>, is_text: impl Fn(usize) -> bool) {
+        let mut losing = HashSet::new();
+        let mut staying = HashSet::new();
+        for place in (0..items.all.len()).filter(|&place| is_text(place)) {
+            let is_pruned = items.ancestry(place).any(|outer| paths.contains(&*items.all[outer].path));
+            (if is_pruned { &mut losing } else { &mut staying }).extend(items.ancestry(place));
+        }
+        for (place, item) in items.all.iter().enumerate() {
+            if items.ancestry(place).any(|outer| losing.contains(&outer) && !staying.contains(&outer)) {
                 self.add(items, place);
+                self.removed.insert(item.key);
             }
         }
     }
@@ -43,13 +54,13 @@ impl Touched {
     fn add(&mut self, items: &Items, place: usize) {
         let mut inner: Option<&Item> = None;
         for item in items.ancestry(place).map(|place| &items.all[place]) {
-            self.0.entry(item.key).or_default().extend(inner.map(|inner| inner.member.name.clone()));
+            self.entries.entry(item.key).or_default().extend(inner.map(|inner| inner.member.name.clone()));
             inner = Some(item);
         }
     }
 
     pub fn has(&self, key: Key) -> bool {
-        self.0.contains_key(&key)
+        self.entries.contains_key(&key)
     }
 }
 
@@ -61,23 +72,23 @@ pub(super) fn all_written_out(items: &Items) -> String {
 /// The file's text with those aliases and merge keys written out that lead to a touched entry, or through which a
 /// touched entry would show in another.
 pub(super) fn written_out(items: &Items, touched: &Touched) -> String {
-    let edited: HashMap<*const Node, &HashSet<String>> = (items.all.iter().filter(|item| !item.is_aliased))
-        .filter_map(|item| Some((Rc::as_ptr(&item.member.node), touched.0.get(&item.key)?)))
-        .collect();
+    let edited = items.all.iter().filter(|item| !item.is_aliased && touched.has(item.key));
+    let edited: HashMap<*const Node, Key> = edited.map(|item| (Rc::as_ptr(&item.member.node), item.key)).collect();
     let is_shared = |item: &Item| touched.has(item.key) || edited.contains_key(&Rc::as_ptr(&item.member.node));
     // What a merged mapping gains does no harm to one that has, or is to get, its own entry of that name.
     let would_inherit = |item: &Item, merge: &Member| {
         let members = &item.member.node.members;
-        let gained = touched.0.get(&item.key);
+        let gained = touched.entries.get(&item.key);
         // Ruby lets a merge key override the keys before it.
         let own: HashSet<&str> =
             members.iter().filter(|own| own.span.start > merge.span.start).map(|own| &*own.name).collect();
         let is_first = std::ptr::eq(&members[0], merge);
         let is_hidden =
             |name: &String| own.contains(&**name) || is_first && gained.is_some_and(|all| all.contains(name));
+        let shows = |key: &Key| touched.removed.contains(key) || !touched.entries[key].iter().all(is_hidden);
         let mut waiting = Vec::from_iter(merge.merged());
         while let Some(merged) = waiting.pop() {
-            if edited.get(&Rc::as_ptr(&merged.node)).is_some_and(|names| !names.iter().all(is_hidden)) {
+            if edited.get(&Rc::as_ptr(&merged.node)).is_some_and(shows) {
                 return true;
             }
             waiting.extend(merged.node.members.iter().filter(|one| one.is_merge).flat_map(Member::merged));
