@@ -95,7 +95,15 @@ struct Merger<'a> {
 
 impl<'a> Merger<'a> {
     fn merge_containers(&mut self, source: &'a Container, existing: &Container) -> Result<()> {
-        let places: HashMap<Key, usize> = existing.entries.iter().map(|entry| entry.key).zip(0..).collect();
+        let mut places = HashMap::<Key, usize>::new();
+        // The blank entries that a later one has the key of. They are filled with it, so that the two stay alike.
+        let mut twins = HashMap::<Key, Vec<&Entry>>::new();
+        for (place, entry) in existing.entries.iter().enumerate() {
+            let earlier = places.insert(entry.key, place).map(|earlier| &existing.entries[earlier]);
+            if let Some(earlier) = earlier.filter(|earlier| matches!(earlier.content, Content::Blank)) {
+                twins.entry(entry.key).or_default().push(earlier);
+            }
+        }
         if source.is_list && source.entries.len() != existing.entries.len() {
             visit(&source.entries, &mut |entry| self.merge.unaligned.extend([entry.key]));
         }
@@ -112,6 +120,9 @@ impl<'a> Merger<'a> {
             if let Some(&place) = places.get(&entry.key) {
                 previous = Some(place);
                 self.merge_entries(entry, &existing.entries[place])?;
+                if matches!(existing.entries[place].content, Content::Blank) {
+                    twins.get(&entry.key).into_iter().flatten().try_for_each(|twin| self.merge_entries(entry, twin))?;
+                }
             } else if let Some(inner) = entry.container().filter(|inner| self.has_any(inner)) {
                 if self.source.notation == Notation::Json {
                     let problem = "keys that are joined by dots here are nested in the source; write both files alike";

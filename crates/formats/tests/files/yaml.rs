@@ -36,10 +36,13 @@ pub fn translated(files: Files, draft: impl Fn(&str) -> String) -> Result<String
 pub fn survivors(files: Files, rounds: usize) -> usize {
     let mut random = fastrand::Rng::with_seed(7);
     let survives = |round: &usize| {
-        let sample = if round % 2 == 0 { files.source } else { files.target.unwrap() };
+        let sample = if round.is_multiple_of(2) { files.source } else { files.target.unwrap() };
         let text = String::from_utf8_lossy(&damaged(sample.as_bytes(), &mut random)).into_owned();
-        let files =
-            if round % 2 == 0 { Files { source: &text, ..files } } else { Files { target: Some(&text), ..files } };
+        let files = if round.is_multiple_of(2) {
+            Files { source: &text, ..files }
+        } else {
+            Files { target: Some(&text), ..files }
+        };
         files.units().is_ok() && translated(files, marked).is_ok()
     };
     (0..rounds).filter(survives).count()
@@ -154,6 +157,11 @@ fn an_empty_text_is_missing_unless_rails_allows_for_it() {
 }
 
 #[test]
+fn a_key_that_is_repeated_with_one_text_is_replaced_in_both_places() {
+    assert_eq!(german("a: Hay\n", "a: Heu\na: Heu\n").drafted(&["a"]), "a: ÜHay\na: ÜHay\n");
+}
+
+#[test]
 fn a_draft_is_quoted_where_it_would_be_read_as_something_else() {
     let source = "a: Hay\nb: [Hay]\nc: 'Hay'\nd: |\n  Hay\n";
     for (draft, expected) in [
@@ -260,7 +268,7 @@ fn a_form_that_people_rightly_leave_out_is_not_missing() {
 #[test]
 fn pruning_leaves_settings_and_the_namespaces_of_rails() {
     let source = "en:\n  a: Hay\n  stamp: \"%d %B\"\n";
-    let kept = "de:\n  a: Heu\n  stamp: am %d. des Monats %B im Jahr\n  size: 3\n  errors:\n    format: Fehler\n";
+    let kept = "de:\n  a: Heu\n  stamp: am %d. des Monats %B im Jahr\n  size: 3\n  widget: {locale: de-AT}\n  errors:\n    format: Fehler\n";
     assert_eq!(german(source, &format!("{kept}  old:\n    x: Alt # weg\n    y: [Eins]\n")).pruned(), kept);
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use lichen_core::Language;
 use lichen_core::text::{is_strftime, spliced};
 
 use super::items::{Item, Items};
@@ -138,6 +139,13 @@ fn is_setting(item: &Item, has_root: bool) -> bool {
         || ["ltr", "rtl"].contains(&text)
         || is_token && (is_address || TECHNICAL_KEYS.contains(&last_word) && text.is_ascii() && !is_label)
         || is_date_pattern(text)
+        || is_locale(item)
+}
+
+/// Whether an item is a `locale` key with a language's tag.
+pub(super) fn is_locale(item: &Item) -> bool {
+    let text = &item.member.node.text;
+    item.member.name == "locale" && text.starts_with(char::is_lowercase) && text.parse::<Language>().is_ok()
 }
 
 fn is_date_pattern(text: &str) -> bool {

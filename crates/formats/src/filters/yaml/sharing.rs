@@ -66,7 +66,7 @@ impl Touched {
 
 /// The file's text with every alias and merge key written out.
 pub(super) fn all_written_out(items: &Items) -> String {
-    with_sites(items, |_| true, |_, _| true)
+    with_sites(items, sites(items, |_| true, |_, _| true))
 }
 
 /// The file's text with those aliases and merge keys written out that lead to a touched entry, or through which a
@@ -95,25 +95,34 @@ pub(super) fn written_out(items: &Items, touched: &Touched) -> String {
         }
         false
     };
-    with_sites(items, is_shared, would_inherit)
+    let sites = sites(items, is_shared, would_inherit);
+    // In `<<: &name {…}` the anchor goes with the merge key, and other aliases may need it.
+    let has_anchor = sites.values().any(|site| site.is_merge && items.text[site.span.clone()].contains('&'));
+    if has_anchor { all_written_out(items) } else { with_sites(items, sites) }
 }
 
-/// Writes out the aliases and merge keys that lead to a chosen item, and the chosen merge keys of each item.
-fn with_sites(
-    items: &Items,
+/// The aliases and merge keys that lead to a chosen item, and the chosen merge keys of each item, by where they start.
+fn sites<'a>(
+    items: &Items<'a>,
     is_chosen: impl Fn(&Item) -> bool,
     is_chosen_merge: impl Fn(&Item, &Member) -> bool,
-) -> String {
+) -> BTreeMap<usize, &'a Member> {
     let mut sites = BTreeMap::new();
-    // For each merge key, the members that its mapping has through it.
-    let mut inherited = HashMap::<usize, Vec<&Member>>::new();
     for item in &items.all {
         let merges = item.member.node.members.iter().filter(|member| member.is_merge && is_chosen_merge(item, member));
         let chosen = merges.map(|merge| item.site.unwrap_or(merge)).chain(item.site.filter(|_| is_chosen(item)));
         sites.extend(chosen.map(|site| (site.span.start, site)));
-        if item.parent.is_none_or(|parent| items.all[parent].site.is_none()) {
-            let merge = item.site.filter(|site| site.is_merge);
-            merge.into_iter().for_each(|merge| inherited.entry(merge.span.start).or_default().push(item.member));
+    }
+    sites
+}
+
+/// The file's text with some aliases and merge keys written out.
+fn with_sites(items: &Items, sites: BTreeMap<usize, &Member>) -> String {
+    // For each merge key, the members that its mapping has through it.
+    let mut inherited = HashMap::<usize, Vec<&Member>>::new();
+    for item in items.all.iter().filter(|item| item.parent.is_none_or(|parent| items.all[parent].site.is_none())) {
+        if let Some(merge) = item.site.filter(|site| site.is_merge) {
+            inherited.entry(merge.span.start).or_default().push(item.member);
         }
     }
     let writer = Writer::new(items.text, items.text, items.tree);

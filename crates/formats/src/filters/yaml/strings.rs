@@ -106,6 +106,7 @@ impl Strings<'_, '_> {
             }
             ("separator", _) if is_number_format => Notation::of(to).decimal.to_string(),
             ("delimiter", _) if is_number_format => Notation::of(to).group.to_string(),
+            _ if roles::is_locale(item) => to.to_string(),
             _ => return,
         };
         if node.is_scalar() && value != node.text {
