@@ -64,7 +64,11 @@ pub fn directive(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         (Percent::Guessed, b'<') if let Some(found) = ruby_reference(bytes) => Some(found),
         (Percent::Literal, _) => lone_letter(bytes).map(symbol),
         (Percent::Guessed | Percent::Ruby, b'{') => {
-            Some(Directive::without_arguments(1 + enclosed(&bytes[1..], b'}')?, Kind::Text))
+            let len = 1 + enclosed(&bytes[1..], b'}')?;
+            Some(Directive::without_arguments(
+                len,
+                if names_a_count(&bytes[2..len - 1]) { Kind::Number } else { Kind::Text },
+            ))
         }
         // In plain text `%50` is a Turkish percentage.
         (Percent::Guessed, _) => printf(bytes, dialect)

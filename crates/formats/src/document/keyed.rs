@@ -38,22 +38,22 @@ pub(super) fn units(files: FilePair) -> Result<Units> {
     let own_language = LanguagePair { from: languages.from.clone(), to: languages.from.clone() };
     let original = Source::new(FilePair { languages: &own_language, ..files })?;
     let as_written = document.filter.outline(&document.path, &document.text)?;
-    check_duplicates(document, &as_written, &original.plan)?;
+    hidden_copies(&as_written, &original.plan, None)?;
     let originals: HashMap<&str, &Group> = original.groups.iter().map(|group| (&*group.key, group)).collect();
 
     let source = Source::new(files)?;
     let outline = document.filter.outline(&document.path, &source.text)?;
     let target = files.target.map(|target| Translation::new(target, document)).transpose()?;
-    let merge = target.as_ref().map(|target| {
-        check_duplicates(target.plan.document, &target.outline, &target.plan)?;
-        Merge::new(&outline, &target.outline, &source.plan.optional, target.plan.path)
-    });
+    let hidden = target.as_ref().map(|target| hidden_copies(&target.outline, &target.plan, Some(&original.plan)));
+    let hidden = hidden.transpose()?.unwrap_or_default();
+    let merge =
+        target.as_ref().map(|target| Merge::new(&outline, &target.outline, &source.plan.optional, target.plan.path));
     let merge = merge.transpose()?;
     let mut translations = vec![Vec::new(); source.groups.len()];
     let mut obsolete = Vec::new();
     if let Some(target) = &target {
         for (group, owner) in target.groups.iter().zip(target.owners(&source)) {
-            let passages = group.passages.iter().map(|&at| &target.plan.passages[at]);
+            let passages = group.passages.iter().filter(|at| !hidden.contains(at)).map(|&at| &target.plan.passages[at]);
             match owner {
                 Some(owner) => translations[owner].extend(passages),
                 None => {
@@ -231,22 +231,38 @@ fn groups(plan: &Plan, outline: &Outline) -> Vec<Group> {
     groups
 }
 
-/// Refuses a key that has two different texts, as programs disagree about which of them counts.
-fn check_duplicates(document: &Document, outline: &Outline, plan: &Plan) -> Result<()> {
+/// The places of the passages under a key that comes again later, with the same text or after a copy of `source`. Readers
+/// take the later text, and nobody's work is hidden. Any other key with two texts is refused.
+fn hidden_copies(outline: &Outline, plan: &Plan, source: Option<&Plan>) -> Result<HashSet<usize>> {
     let texts: HashSet<Key> = plan.passages.iter().map(|passage| passage.info.entry).collect();
     let mut seen = HashMap::new();
-    let mut duplicate = None;
+    let mut duplicates = Vec::new();
     visit(&outline.root.entries, &mut |entry| {
-        if let Some((start, value)) = seen.insert(entry.key, (entry.span.start, &outline.text[entry.value.clone()]))
-            && value != &outline.text[entry.value.clone()]
-            && has_any(entry, &texts)
-        {
-            duplicate.get_or_insert([start, entry.span.start]);
+        let value = &outline.text[entry.value.clone()];
+        if let Some((span, earlier)) = seen.insert(entry.key, (entry.span.clone(), value)) {
+            duplicates.push((entry.key, span, entry.span.start, earlier == value));
         }
     });
-    let Some(starts) = duplicate else { return Ok(()) };
-    let [first, second] = starts.map(|at| crate::input::line_at(outline.text, at));
-    Err(Error::at_line(&document.path, second, format_args!("line {first} has this key too; remove one of the two")))
+    if duplicates.is_empty() {
+        return Ok(HashSet::new());
+    }
+    let text = |passage: &Passage| (passage.info.entry, passage.text.clone());
+    let sources: HashSet<_> = source.iter().flat_map(|source| &source.passages).map(text).collect();
+    let mut starts = Vec::from_iter(plan.passages.iter().map(|passage| passage.info.at).zip(0..));
+    starts.sort_unstable();
+    let mut hidden = HashSet::new();
+    for (key, span, later, is_repeated) in duplicates {
+        let inside =
+            starts[starts.partition_point(|one| one.0 < span.start)..].iter().take_while(|one| one.0 < span.end);
+        let inside = Vec::from_iter(inside.map(|one| one.1));
+        let is_copy = texts.contains(&key) && inside.iter().all(|&at| sources.contains(&text(&plan.passages[at])));
+        if !(is_repeated || is_copy || inside.is_empty()) {
+            let first = crate::input::line_at(outline.text, span.start);
+            return Err(plan.error(later, format_args!("line {first} has this key too; remove one of the two")));
+        }
+        hidden.extend(inside);
+    }
+    Ok(hidden)
 }
 
 /// Whether an entry, or any that it holds, has one of `keys`.

@@ -112,3 +112,9 @@ fn a_description_travels_with_its_message() {
 fn a_key_with_two_texts_is_refused() {
     assert_refused(json(NESTED, Some("{\"a\": \"Auf\",\n\"a\": \"Zu\"}")).units(), "a.json:2: line 1 has this key too");
 }
+
+#[test]
+fn a_translation_may_follow_a_copy_of_its_source_under_the_same_key() {
+    let units = json(NESTED, Some(r#"{"a": "Open", "a": "Auf", "f": "Hilfe", "f": "Hilfe"}"#)).units().unwrap().units;
+    assert_eq!([&units[0].translation.texts[..], &units[4].translation.texts], [["Auf"], ["Hilfe"]]);
+}
