@@ -179,6 +179,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         (with_glossaries(&followed.insert((live, stored)).1)?, file)
     } else {
         let mut config = build_options.config(seed)?;
+        updated_path.iter().try_for_each(|path| translating.check_is_no_memory(path, &config.memories))?;
         let file = update(&config.languages)?;
         file.iter().try_for_each(|file| config.learn_from(file))?;
         config.glossaries.clone_from(&glossary);

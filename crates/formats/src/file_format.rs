@@ -93,6 +93,7 @@ impl FileFormat {
     pub const PO: Self = Self("po");
     /// An HTML page.
     pub const HTML: Self = Self("html");
+    pub(crate) const TABLE: Self = Self("csv");
     const ANY_XML: Self = Self("xml");
 
     fn all() -> impl Iterator<Item = Self> {

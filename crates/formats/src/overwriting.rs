@@ -1,7 +1,7 @@
 //! Refuses an output whose writing would destroy something that people have made.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, LanguagePair, Result, counted};
 
@@ -162,6 +162,21 @@ impl TranslationOutput<'_> {
             return Err(Error::in_file(output, problem));
         }
         Ok(exists && format.has_keys())
+    }
+
+    /// Refuses to add another table's rows to an existing `output` that is one of `memories`, or lies in one. A table
+    /// has no mark for a draft, so the next build would take the drafts for people's translations.
+    pub fn check_is_no_memory(&self, output: &Path, memories: &[PathBuf]) -> Result<()> {
+        let holds_output = |memory: &PathBuf| {
+            let real = output.canonicalize().ok().zip(memory.canonicalize().ok());
+            is_same_file(output, memory) || real.is_some_and(|(output, folder)| output.starts_with(folder))
+        };
+        if self.content == Content::Translation(FileFormat::TABLE) && memories.iter().any(holds_output) {
+            let problem = "the command reads this table as a memory, in which drafts would pass for people's \
+                           translations; choose another output";
+            return Err(Error::in_file(output, problem));
+        }
+        Ok(())
     }
 }
 

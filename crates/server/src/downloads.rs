@@ -7,7 +7,7 @@ use std::time::Duration;
 use subtle::ConstantTimeEq;
 
 use crate::failure::Failure;
-use crate::params::Upload;
+use crate::upload::Upload;
 use crate::{locked, random_id};
 
 const KEPT_FOR: Duration = Duration::from_secs(30 * 60);

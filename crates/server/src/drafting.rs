@@ -13,7 +13,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use crate::engines::Offered;
 use crate::failure::Answer;
 use crate::glossaries::Glossary;
-use crate::params::Upload;
+use crate::upload::Upload;
 
 const LINES_AT_ONCE: usize = 4096;
 /// How many lines of plain text its language is detected by.

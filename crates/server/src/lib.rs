@@ -15,6 +15,7 @@ mod options;
 mod params;
 mod routes;
 mod server;
+mod upload;
 mod work;
 mod workbench;
 

@@ -54,8 +54,8 @@ impl Work {
         self.uncancellable(cancellable).await
     }
 
-    /// Runs a build, a change to an engine, or a job whose client does not wait. Once begun, the job is finished even if
-    /// its client disconnects.
+    /// Runs a build, a change to an engine, or a job whose client does not wait. Once begun, the job is finished even
+    /// if its client disconnects.
     pub async fn uncancellable<T: Send + 'static>(
         &self,
         job: impl FnOnce() -> Answer<T> + Send + 'static,

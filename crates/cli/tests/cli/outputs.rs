@@ -75,6 +75,7 @@ fn an_output_that_would_lose_something_is_refused() {
     desk.write("text", "the vault\n");
     desk.write("other", "der Tresor\n");
     desk.write("terms.tsv", "en\tde\nvault\tTresor\n");
+    desk.write("rows.csv", "en,de\nthe vault is full,\n");
     desk.write("page.md", "the vault\n");
     desk.write("catalogue", desk.read("old.po"));
     desk.write("locked", "kept\n");
@@ -90,9 +91,12 @@ fn an_output_that_would_lose_something_is_refused() {
         ("translate --engine engine en.json -o", "./en.json", "its text would be lost"),
         ("translate --engine engine page.md --overwrite -o", "page.md", "its text would be lost"),
         ("translate --engine engine text --glossary terms.tsv -o", "terms.tsv", "as its glossary"),
-        ("translate --engine engine text -o", "terms.tsv", "what would be written is plain text"),
+        ("translate --engine engine text -o", "terms.tsv", "a table"),
         ("translate --engine engine text --format text --overwrite -o", "terms.tsv", "choose another name"),
         ("translate --engine engine en.json -o", "terms.tsv", "choose another name"),
+        ("translate --engine engine rows.csv --glossary terms.tsv -o", "terms.tsv", "as its glossary"),
+        ("translate --from en --to de rows.csv --memory terms.tsv -o", "terms.tsv", "as a memory"),
+        ("translate --from en --to de rows.csv --memory . -o", "terms.tsv", "as a memory"),
         ("lm train text -o", "terms.tsv", "choose another name"),
         ("translate --engine engine text -o", "old.po", "a PO catalogue"),
         ("translate --engine engine text -o", "catalogue", "something other than plain text"),

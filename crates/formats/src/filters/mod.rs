@@ -1,7 +1,7 @@
 //! The registry of the formats of files to translate.
 //!
 //! To add a format, implement [`Filter`] in a new file in this folder, and name it below twice: as a module, and in
-//! [`FILTERS`]. `tests.rs` has a small example.
+//! [`FILTERS`]. `tests.rs` has a small example. A filter that is also a [`Typesetter`] goes in [`TYPESETTERS`] too.
 
 mod android;
 mod apple_strings;

@@ -80,7 +80,8 @@ fn translated(name: &str, bytes: &[u8], drafts: &[(&str, &str)]) -> Vec<u8> {
 
 #[test]
 fn runs_that_look_the_same_are_one_text_and_the_dominant_formatting_needs_no_code() {
-    let split = "[The gre]<w:proofErr w:type='spellStart'/><w:r w:rsidR='1'><w:rPr><w:noProof/></w:rPr><w:t>y go</w:t></w:r>[at]";
+    let split = "[The gre]<w:proofErr w:type='spellStart'/>\
+                 <w:r w:rsidR='1'><w:rPr><w:noProof/></w:rPr><w:t>y go</w:t></w:r>[at]";
     assert_word(split, &[("The grey goat", "Ziege & <Bock>")], "[Ziege &amp; &lt;Bock&gt;]");
     assert_word(
         "[The ][*grey ][goat]",
@@ -185,11 +186,9 @@ fn slides_and_their_notes_are_translated() {
     let link = "<a:r><a:rPr><a:hlinkClick r:id='a'/></a:rPr><a:t>";
     let end = "</a:t></a:r>";
     let number = "<a:fld type='slidenum'><a:t>two</a:t></a:fld>";
-    let [slide, expected] = both(&format!(
-        "<p:sld><a:p><a:pPr/>{plain}⟦Se{end}<a:r><a:rPr err='1'/><a:t>e →⟧⟦{end}→⟧⟦{link}→⟧⟦the whole herd→⟧⟦{end}→⟧</a:p></p:sld>"
-    ));
-    let slide = slide.replace("</a:p>", &format!("{number}<a:endParaRPr/></a:p>"));
-    let expected = expected.replace("</a:p>", &format!("Zur {end}{link}Herde{end}{number}<a:endParaRPr/></a:p>"));
+    let slide = |runs: String| format!("<p:sld><a:p><a:pPr/>{runs}{number}<a:endParaRPr/></a:p></p:sld>");
+    let [_, expected] = both(&slide(format!("{plain}Zur {end}{link}Herde{end}")));
+    let [slide, _] = both(&slide(format!("{plain}Se{end}<a:r><a:rPr err='1'/><a:t>e {end}{link}the whole herd{end}")));
     let source = ooxml(&[
         ("ppt/presentation.xml", "presentationml.presentation.main", b"<p:presentation/>"),
         ("ppt/s.xml", "presentationml.slide", slide.as_bytes()),
@@ -201,11 +200,15 @@ fn slides_and_their_notes_are_translated() {
 
 const ODT: &str = r#"<office:document-content>
 <style:style style:name="T1"><style:text-properties officeooo:rsid="01"/></style:style>
-<style:style style:name="T2"><style:text-properties fo:font-weight="bold" fo:language="⟦en→de⟧" fo:country="⟦GB→DE⟧"/></style:style>
+<style:style style:name="T2">
+<style:text-properties fo:font-weight="bold" fo:language="⟦en→de⟧" fo:country="⟦GB→DE⟧"/></style:style>
 <text:changed-region><text:deletion><text:p>sheep</text:p></text:deletion></text:changed-region>
 <text:h>⟦The go<text:span text:style-name="T1">ats</text:span>
    eat→THE GOATS EAT⟧ <text:s/>⟦hay→HAY⟧<text:tab/>⟦now→NOW⟧</text:h>
-<text:p>⟦Feed the→FEED THE⟧ <text:span text:style-name="T2">⟦old→OLD⟧</text:span> <text:a xlink:href="a">⟦one→ONE⟧</text:a><text:note><text:note-body><text:p>⟦twice→TWICE⟧</text:p></text:note-body></text:note><office:annotation><text:p>really</text:p></office:annotation></text:p>
+<text:p>⟦Feed the→FEED THE⟧ <text:span text:style-name="T2">⟦old→OLD⟧</text:span> <text:a
+xlink:href="a">⟦one→ONE⟧</text:a><text:note>
+<text:note-body><text:p>⟦twice→TWICE⟧</text:p></text:note-body></text:note><office:annotation>
+<text:p>really</text:p></office:annotation></text:p>
 </office:document-content>"#;
 
 #[test]
@@ -249,6 +252,8 @@ fn an_archive_past_a_limit_is_refused_before_it_is_unpacked() {
     for (size, words) in [(200 << 20, "over 128 MiB"), (5 << 20, "over 200 times its size"), (9, "damaged")] {
         assert_refused(draft_with("a.docx", &with_size(size), "de", shout), words);
     }
+    let repeated = format!("<w:r><w:rPr>{}</w:rPr>{}</w:r>", "<w:b/>".repeat(900), "<w:tab/>".repeat(900));
+    assert_refused(draft_with("a.docx", &docx(word_part(&paragraph(&repeated))), "de", shout), "32 times as large");
     let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
     let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
     (0..10_001).for_each(|number| writer.start_file(number, stored).unwrap());

@@ -1,7 +1,6 @@
 //! A request's parameters, whether they came in its path, its query, JSON, a form or an upload.
 
 mod body;
-mod upload;
 
 use axum::extract::{FromRequest, FromRequestParts, Multipart, RawPathParams, Request};
 use axum::http::{StatusCode, header};
@@ -11,12 +10,12 @@ use serde_json::{Map, Value};
 use tokio::sync::OwnedSemaphorePermit;
 
 pub use self::body::{BodyLimit, discard};
-pub use self::upload::Upload;
 use crate::engines::Offered;
 use crate::failure::{Answer, Failure};
 use crate::guard::{Access, key_in};
 use crate::languages;
 use crate::server::Shared;
+use crate::upload::Upload;
 
 /// The parameters in which DeepL, LibreTranslate and Apertium put a key.
 const KEYS: [&str; 3] = ["auth_key", "api_key", "key"];

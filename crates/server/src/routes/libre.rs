@@ -88,7 +88,7 @@ async fn languages(params: Params) -> Answer<Json<Value>> {
     ))
 }
 
-/// Says what the server offers, such as the kinds of file. It needs no key, since it tells a client whether one is needed.
+/// Says what the server offers, such as the kinds of file. It needs no key, as it says whether one is needed.
 async fn settings(params: Params) -> Answer<Json<Value>> {
     let needs_key = params.server.guard.admit(None, Access::Read).is_err();
     let show = |language: &Language| codes(language).last().map(|code| json!({"code": code, "name": name(code)}));

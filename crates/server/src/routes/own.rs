@@ -16,8 +16,9 @@ use crate::engines::Served;
 use crate::failure::{Answer, Failure};
 use crate::metrics;
 use crate::options::RequestOptions;
-use crate::params::{BodyLimit, Params, Reader, Upload, Writer};
+use crate::params::{BodyLimit, Params, Reader, Writer};
 use crate::server::Shared;
+use crate::upload::Upload;
 
 pub const MOST_ALTERNATIVES: usize = 20;
 

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 
 use crate::failure::{Answer, Failure};
 use crate::locked;
-use crate::params::{BodyLimit, Reader, Upload, Writer};
+use crate::params::{BodyLimit, Reader, Writer};
 use crate::server::Shared;
+use crate::upload::Upload;
 
 const LONGEST_NAME: usize = 64;
 

@@ -1,6 +1,7 @@
 //! Word processors' documents and presentations: DOCX, PPTX and ODT. Each XML part is translated a paragraph at a
 //! time, with its runs as inline codes.
 
+mod growth;
 mod item;
 mod language;
 mod odf;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use lichen_core::Result;
 
 use super::Part;
+use super::growth::Growth;
 use super::item::{self, Formatting, Item, attribute, local};
 use crate::xml::{Element, Node};
 
@@ -33,6 +34,7 @@ pub(super) fn is_left_alone(element: &Element) -> bool {
 struct Reader<'a, 'b, 'c, 'd> {
     part: &'d mut Part<'a, 'b, 'c>,
     items: Vec<Item>,
+    growth: Growth<'a>,
     /// Whether white space would be dropped here, as it is at a paragraph's start and after other white space.
     drops_space: bool,
 }
@@ -41,13 +43,15 @@ struct Reader<'a, 'b, 'c, 'd> {
 pub(super) fn items(part: &mut Part, paragraph: &Element) -> Result<Vec<Item>> {
     // Under any other prefix than the usual one, a second space cannot be spelled, and collapses.
     let plain = Formatting { collapses_spaces: paragraph.name.starts_with("text:"), ..Formatting::default() };
-    let mut reader = Reader { part, items: Vec::new(), drops_space: true };
+    let growth = Growth::of(paragraph, part.drafts.path());
+    let mut reader = Reader { part, items: Vec::new(), growth, drops_space: true };
     reader.children(paragraph, &plain.into())?;
     Ok(reader.items)
 }
 
 impl Reader<'_, '_, '_, '_> {
     fn children(&mut self, parent: &Element, formatting: &Rc<Formatting>) -> Result<()> {
+        self.growth.add(parent.children.len().max(1), formatting)?;
         for node in &parent.children {
             match node {
                 Node::Text(text) => self.text(text, formatting),

@@ -1,10 +1,11 @@
-//! The paragraphs of Office Open XML. Word's and those of slides, charts and diagrams differ in little but their prefix.
+//! The paragraphs of Office Open XML. Word's differ in little from those of slides, charts and diagrams.
 
 use std::rc::Rc;
 
 use lichen_core::Result;
 
 use super::Part;
+use super::growth::Growth;
 use super::item::{self, Formatting, Item, attribute, local};
 use crate::xml::{self, Element, MAX_DEPTH, Node};
 
@@ -29,6 +30,7 @@ struct Reader<'a, 'b, 'c, 'd> {
     /// Whether the paragraph is in WordprocessingML, and not in DrawingML.
     is_word: bool,
     items: Vec<Item>,
+    growth: Growth<'a>,
     /// The fields that have begun in this paragraph and not yet ended.
     fields: Vec<Field>,
 }
@@ -38,7 +40,8 @@ pub(super) fn items(part: &mut Part, paragraph: &Element) -> Result<Vec<Item>> {
     let declaration =
         paragraph.name.split_once(':').map_or("xmlns".to_owned(), |(prefix, _)| format!("xmlns:{prefix}"));
     let is_word = part.root.get(&declaration).is_some_and(|namespace| namespace.contains("wordprocessingml"));
-    let mut reader = Reader { part, is_word, items: Vec::new(), fields: Vec::new() };
+    let growth = Growth::of(paragraph, part.drafts.path());
+    let mut reader = Reader { part, is_word, items: Vec::new(), growth, fields: Vec::new() };
     paragraph.elements().try_for_each(|element| reader.read(element))?;
     Ok(reader.items)
 }
@@ -100,7 +103,8 @@ impl Reader<'_, '_, '_, '_> {
             collapses_spaces: false,
         });
         // Each child that is not text gets a run of its own, so that it can move by itself.
-        for child in run.elements() {
+        for child in run.elements().filter(|child| child.local_name() != "rPr") {
+            self.growth.add(1 + child.text().matches(['\t', '\n', '\r']).count(), &formatting)?;
             let item: fn(String) -> Item = match child.local_name() {
                 "t" if child.children.iter().all(|node| matches!(node, Node::Text(_))) => {
                     self.text(&child.text(), &formatting);
@@ -110,7 +114,7 @@ impl Reader<'_, '_, '_, '_> {
                     self.text("\u{2011}", &formatting);
                     continue;
                 }
-                name if name == "rPr" || STALE.contains(&name) => continue,
+                name if STALE.contains(&name) => continue,
                 "br" if attribute(child, "type").is_some_and(|kind| kind != "textWrapping") => Item::Stop,
                 "br" | "cr" => Item::Break,
                 "tab" | "ptab" | "fldChar" | "instrText" | "footnoteRef" | "endnoteRef" => Item::Stop,

@@ -196,7 +196,10 @@ impl Source {
 
 /// The items of a draft, whose text has the `dominant` formatting unless a code gives it another.
 fn items_of(draft: &[Inline<Code>], dominant: Rc<Formatting>) -> Vec<Item> {
-    let is_break = |at: Option<usize>| matches!(at.and_then(|at| draft.get(at)), Some(Inline::Code(_, code)) if matches!(code.items[..], [Item::Break(_)]));
+    let is_break = |at: Option<usize>| match at.and_then(|at| draft.get(at)) {
+        Some(Inline::Code(_, code)) => matches!(code.items[..], [Item::Break(_)]),
+        _ => false,
+    };
     let mut items = Vec::new();
     let mut outer = Vec::new();
     let mut current = dominant;

@@ -12,6 +12,8 @@ use crate::document::Inline;
 
 /// The most pairs of tags around a letter. Any further tags are kept as if they had no partner.
 const MAX_NESTING: usize = 16;
+/// The longest tag that may be half of a pair, in bytes, since the pairs of neighbouring letters are compared.
+const MAX_TAG_BYTES: usize = 256;
 
 /// A tag, a timestamp inside a cue, or one of the SubStation codes that players also take in SRT, such as `{\an8}`.
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
@@ -44,6 +46,7 @@ pub(super) struct LoneTag<'a> {
 fn role_of(tag: &str) -> (Role, String) {
     let name = |rest: &str| rest.chars().take_while(char::is_ascii_alphabetic).collect::<String>().to_lowercase();
     match tag.as_bytes() {
+        _ if tag.len() > MAX_TAG_BYTES => (Role::Alone, String::new()),
         [b'<', b'/', ..] => (Role::Closes, name(&tag[2..])),
         [b'<', b'A'..=b'Z' | b'a'..=b'z', ..] => (Role::Opens, name(&tag[1..])),
         [b'{', b'\\', b'i' | b'b' | b'u' | b's', b'1', b'}'] => (Role::Opens, tag[..3].to_owned()),

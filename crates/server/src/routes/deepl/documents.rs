@@ -13,8 +13,9 @@ use super::{languages, named_glossaries};
 use crate::downloads::{Stage, Ticket};
 use crate::drafting::{FileRequest, attachment};
 use crate::failure::{Answer, Failure};
-use crate::params::{BodyLimit, Params, Reader, Upload, missing, unfit};
+use crate::params::{BodyLimit, Params, Reader, missing, unfit};
 use crate::server::Shared;
+use crate::upload::Upload;
 
 /// How long an upload's answer waits for the translation. DeepL's clients sleep for five seconds if it is not done when
 /// they first ask.
