@@ -161,7 +161,7 @@ fn a_document_that_cannot_be_drafted_says_why() {
         ("a.xlf", xliff("<g>"), "a.xlf:2: "),
         ("a.xml", "<svg/>".into(), "its root is <svg>"),
         ("a.tmx", "<tmx/>".into(), "--memory"),
-        ("a.YML.gz", "a: b".into(), "this is YAML"),
+        ("a.TOML.gz", "a = 1".into(), "this is a file of keys and values"),
         ("a.json", "{\n\"a\": \"b\"\n\"c\": \"d\"}".into(), "a.json:2: "),
         ("a.json", "[".repeat(100_000), "a.json:1: Maximum nesting"),
         ("a.json", format!("[\n\"{}\"]", "a".repeat(5 << 20)), "a.json:2: the text here is over 4 MiB"),
