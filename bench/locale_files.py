@@ -66,7 +66,8 @@ def string_catalog(path: Path, language: str) -> Texts:
     texts = {}
     for key, entry in json.loads(path.read_bytes())["strings"].items():
         own = entry.get("localizations", {}).get(language, {"value": key} if language == "en" else {})
-        for place, text in leaves(own):
+        # Xcode calls a key stale once the code no longer uses it.
+        for place, text in leaves({} if entry.get("extractionState") == "stale" else own):
             if place.endswith("value"):
                 texts[key + "".join(f".{form}" for form in re.findall(r"(?:plural|device)\.(\w+)", place))] = text
     return texts

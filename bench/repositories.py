@@ -78,10 +78,11 @@ def is_unchanged(repository: Repository, source: Texts, before: Texts, after: Te
     return all(after.get(key) == before[key] for key in human)
 
 
-def lost_lines(before: bytes, after: bytes, texts: Texts) -> int:
-    """The lines that have changed and that held a translation. A line may gain a comma."""
+def lost_lines(before: bytes, after: bytes, texts: list[str], replaced: list[str]) -> int:
+    """The lines that have changed and that held one of the texts, and no replaced copy. A line may gain a comma."""
     old, new = (Counter(line.rstrip(",") for line in text.decode().split("\n")) for text in [before, after])
-    return sum(any(text in line for text in texts.values() if len(text) > 3) for line in old - new)
+    changed = [line for line in old - new if not any(text in line for text in replaced)]
+    return sum(any(text in line for text in texts if len(text) > 3) for line in changed)
 
 
 def chrf_as_po(bench: Bench, source: Texts, memory: Texts, keys: list[str], references: list[str]) -> float:
@@ -112,7 +113,7 @@ def held_out(bench: Bench) -> None:
         checkout.run("init")
         checkout.run("sync")
         after = {code: repository.load(path, code) for code, path in paths.items()}
-        missing = sum(language["missing"] for language in checkout.status())
+        missing = sum(language["missing"] for language in checkout.status() if language["translated"])
         report(name, str(missing), "0 missing", missing == 0, "Left missing")
 
         kept = before[repository.german]
@@ -124,10 +125,10 @@ def held_out(bench: Bench) -> None:
 
         is_sound = True
         for code, path in paths.items():
-            human = {key: text for key, text in before[code].items() if after[code].get(key) == text}
-            human = {key: text for key, text in human.items() if text not in source.values()}
+            same = [text for key, text in before[code].items() if after[code].get(key) == text]
+            replaced = [text for key, text in before[code].items() if text and after[code].get(key) != text]
             is_sound &= is_unchanged(repository, source, before[code], after[code])
-            is_sound &= not lost_lines(old_files[path], path.read_bytes(), human)
+            is_sound &= not lost_lines(old_files[path], path.read_bytes(), same, replaced)
         files, seconds = checkout.files(), checkout.run("sync")
         is_idle = files == checkout.files()
         report(name, f"{seconds:.2f} s", "1 s", is_idle and seconds < 1, "Second sync")

@@ -99,6 +99,7 @@ pub fn sync(arguments: &Sync, reporter: &Reporter) -> Result<()> {
         writes_all: arguments.all,
         prunes: arguments.prune,
         redrafts: arguments.redraft,
+        names_languages: !arguments.language.is_empty(),
         is_dry_run: arguments.dry_run,
     };
     if arguments.check {

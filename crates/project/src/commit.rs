@@ -144,12 +144,12 @@ fn edited<'a>(
 pub fn commit<'a>(survey: &Survey, rewrites: &[Rewrite<'a>], prunes: bool) -> Result<Vec<(&'a PathBuf, Error)>> {
     let root = &survey.project.root;
     let mut lock = survey.lock.clone();
-    lock.0.retain(|(name, _), _| !prunes || survey.project.files.iter().any(|file| file.name == *name));
-    lock.0.extend(survey.translations.par_iter().map(|one| (one.lock_key(), one.records())).collect::<Vec<_>>());
+    lock.records.retain(|(name, _), _| !prunes || survey.project.files.iter().any(|file| file.name == *name));
+    lock.records.extend(survey.translations.par_iter().map(|one| (one.lock_key(), one.records())).collect::<Vec<_>>());
     if !rewrites.is_empty() {
         let mut both = lock.clone();
         for (key, records) in rewrites.iter().flat_map(|rewrite| &rewrite.records) {
-            both.0.insert(key.clone(), joined(records.clone(), &lock.0[key]));
+            both.records.insert(key.clone(), joined(records.clone(), &lock.records[key]));
         }
         write_lock(root, &both)?;
     }
@@ -164,7 +164,7 @@ pub fn commit<'a>(survey: &Survey, rewrites: &[Rewrite<'a>], prunes: bool) -> Re
     let mut failures = Vec::new();
     for (rewrite, outcome) in rewrites.iter().zip(rewrites.par_iter().map(write).collect::<Vec<_>>()) {
         match outcome {
-            Ok(()) => lock.0.extend(rewrite.records.iter().cloned()),
+            Ok(()) => lock.records.extend(rewrite.records.iter().cloned()),
             Err(error) => failures.push((rewrite.path, error)),
         }
     }

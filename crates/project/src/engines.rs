@@ -35,8 +35,8 @@ pub fn engine(
                 Some(Ok(Found::Base(base))) => Some(BaseRequest::Named(base.name)),
                 None | Some(Ok(Found::NoModel(_))) => None,
                 // The engine is cached as one without a base, so the next run asks the hub again.
-                Some(Err(Error::Download { .. })) if request == Some(BaseRequest::Auto) && !entries.is_empty() => {
-                    reporter.notice(format_args!("{}: the hub gave no base, so phrases are used", languages.to));
+                Some(Err(Error::Download { .. })) if request == Some(BaseRequest::Auto) => {
+                    reporter.notice(format_args!("{}: the model hub could not be asked for a base", languages.to));
                     setting = None;
                     None
                 }

@@ -25,9 +25,14 @@ pub struct Checksum(pub u32);
 /// All that the lock says of one file in one language, by key.
 pub type Records = BTreeMap<String, KeyRecords>;
 
-/// The lock's records, by file and then by language.
+/// The content of a lock.
 #[derive(Clone, Default, PartialEq)]
-pub struct Lock(pub BTreeMap<(String, String), Records>);
+pub struct Lock {
+    /// The records, by file and then by language.
+    pub records: BTreeMap<(String, String), Records>,
+    /// The languages for which a sync has found neither a base nor a memory.
+    pub without_engine: BTreeSet<String>,
+}
 
 /// All that the lock says of one key in one language.
 #[derive(Clone, Default, PartialEq)]
@@ -110,6 +115,14 @@ struct SourceLine {
     translations: String,
 }
 
+/// The line that heads a language's drafts.
+#[derive(Serialize, Deserialize)]
+struct LanguageLine {
+    drafts: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    no_engine: bool,
+}
+
 #[derive(Serialize, Deserialize)]
 struct DraftLine {
     language: String,
@@ -146,15 +159,18 @@ impl Lock {
         } else if value.get("language").is_some() {
             let DraftLine { language, file, key, record } =
                 serde_json::from_value(value).map_err(|cause| damaged(&cause))?;
-            self.0.entry((file, language)).or_default().entry(key).or_default().drafts.insert(record);
-        } else if value.get("drafts").is_none() {
+            self.records.entry((file, language)).or_default().entry(key).or_default().drafts.insert(record);
+        } else if value.get("drafts").is_some() {
+            let LanguageLine { drafts, no_engine } = serde_json::from_value(value).map_err(|cause| damaged(&cause))?;
+            self.without_engine.extend(no_engine.then_some(drafts));
+        } else {
             let SourceLine { file, key, source, translations } =
                 serde_json::from_value(value).map_err(|cause| damaged(&cause))?;
             for word in translations.split_whitespace() {
                 let (language, checksum) = word.split_once(':').ok_or_else(|| damaged(&"a colon is missing"))?;
                 let translation = (checksum != "-").then(|| Checksum::try_from(checksum.to_owned()));
                 let translation = translation.transpose().map_err(|cause| damaged(&cause))?;
-                let records = self.0.entry((file.clone(), language.to_owned())).or_default();
+                let records = self.records.entry((file.clone(), language.to_owned())).or_default();
                 records
                     .entry(key.clone())
                     .or_default()
@@ -170,7 +186,7 @@ impl Lock {
     pub fn text(&self) -> String {
         let mut sources = BTreeMap::<_, Vec<String>>::new();
         let mut drafts = BTreeSet::new();
-        for ((file, language), records) in &self.0 {
+        for ((file, language), records) in &self.records {
             for (key, records) in records {
                 for Pairing { source, translation } in &records.pairings {
                     let checksum = translation.map_or("-".to_owned(), String::from);
@@ -185,8 +201,13 @@ impl Lock {
             json(&SourceLine { file: file.clone(), key: key.clone(), source: source.clone(), translations })
         }));
         // Two branches that give two languages their first drafts would otherwise add lines at the same place.
-        for language in BTreeSet::from_iter(self.0.keys().map(|(_, language)| language)) {
-            lines.push(json(&serde_json::json!({ "drafts": language })));
+        for language in
+            BTreeSet::from_iter(self.records.keys().map(|(_, language)| language).chain(&self.without_engine))
+        {
+            lines.push(json(&LanguageLine {
+                drafts: language.clone(),
+                no_engine: self.without_engine.contains(language),
+            }));
             lines.extend(drafts.iter().filter(|line| line.0 == language).map(|&(language, file, key, record)| {
                 let record = record.clone();
                 json(&DraftLine { language: language.clone(), file: file.clone(), key: key.clone(), record })

@@ -37,10 +37,21 @@ pub fn entries(settings: &Settings, translations: &[Translation], reporter: &Rep
             let is_correction = assessment.state == State::Corrected;
             pairs.extend(forms.filter_map(|(_, form)| Some(Pair { is_correction, ..form.pair.clone()? })));
         }
+        // Front matter may spell its letters as `&oacute;`, which a page's own text would show as it stands.
+        let has_reference = |text: &str| text.split('&').skip(1).any(is_reference);
+        pairs.retain(|pair| {
+            translation.file.format.has_keys() || has_reference(&pair.source) || !has_reference(&pair.target)
+        });
         import.add_pairs(translation.path, pairs, languages);
     }
     import.entries.sort_by_key(Entry::is_correction);
     import.entries
+}
+
+/// Whether what follows an `&` makes it a character reference of HTML.
+fn is_reference(rest: &str) -> bool {
+    let name = rest.split_once(';').map_or("", |found| found.0.trim_start_matches('#'));
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 /// The pairs of an earlier source and its translation. If they have different numbers of forms, the first of each is

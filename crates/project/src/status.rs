@@ -50,7 +50,11 @@ pub struct LanguageStatus {
 /// Counts a project's messages, and changes nothing. `options` are those of the sync whose work is counted.
 pub fn status(project: &Project, options: SyncOptions) -> Result<Status> {
     let survey = Survey::take(project)?;
-    let languages = Vec::from_iter(survey.by_language().map(|translations| count(project, translations, options)));
+    let count = |translations| {
+        let counts = count(project, translations, options);
+        LanguageStatus { work: if survey.lacks_engine(translations) { 0 } else { counts.work }, ..counts }
+    };
+    let languages = Vec::from_iter(survey.by_language().map(count));
     Ok(Status { has_work: languages.iter().any(|language| language.work > 0), languages, errors: survey.errors })
 }
 

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use crate::Project;
 use crate::files::read_if_present;
 use crate::lock::{Lock, Records};
+use crate::state::State;
 use crate::translation::{Parsed, Sides, Translation, Vanished, add_records, known};
 
 /// A project as it is on disk.
@@ -41,7 +42,7 @@ impl<'a> Survey<'a> {
                 }
             };
             let languages = LanguagePair { from: project.settings.source_language.clone(), to: to.clone() };
-            let records = lock.0.get(&(file.name.clone(), to.tag())).unwrap_or(&none);
+            let records = lock.records.get(&(file.name.clone(), to.tag())).unwrap_or(&none);
             Translation::new(
                 Sides { file, languages, path, source, target: files[path].clone()? },
                 known(file.format, records),
@@ -68,9 +69,17 @@ impl<'a> Survey<'a> {
         let vanished = vanished(project, &lock, &translations);
         translations.par_iter_mut().for_each(|translation| {
             let key = translation.lock_key();
-            translation.assess(lock.0.get(&key).unwrap_or(&none), vanished.get(&key.1).unwrap_or(&Vanished::new()));
+            translation
+                .assess(lock.records.get(&key).unwrap_or(&none), vanished.get(&key.1).unwrap_or(&Vanished::new()));
         });
         Ok(Self { project, lock, translations, errors })
+    }
+
+    /// Whether a language had no engine at the last sync, and still has no translation to make one from.
+    pub fn lacks_engine(&self, translations: &[Translation]) -> bool {
+        let mut states = translations.iter().flat_map(|one| &one.assessments).map(|assessment| assessment.state);
+        self.lock.without_engine.contains(&translations[0].languages.to.tag())
+            && !states.any(|state| matches!(state, State::Translated | State::Corrected))
     }
 
     /// The translations of each language, which share a memory and an engine.
@@ -99,12 +108,12 @@ fn vanished(project: &Project, lock: &Lock, translations: &[Translation]) -> Has
     let mut by_language = HashMap::<String, Vanished>::new();
     for translation in translations {
         let key = translation.lock_key();
-        if let Some(records) = lock.0.get(&key) {
+        if let Some(records) = lock.records.get(&key) {
             translation.add_vanished(records, by_language.entry(key.1).or_default());
         }
     }
     let names: HashSet<&String> = project.files.iter().map(|file| &file.name).collect();
-    for ((_, language), records) in lock.0.iter().filter(|((file, _), _)| !names.contains(file)) {
+    for ((_, language), records) in lock.records.iter().filter(|((file, _), _)| !names.contains(file)) {
         let vanished = by_language.entry(language.clone()).or_default();
         records.values().for_each(|records| add_records(records, vanished));
     }

@@ -26,6 +26,8 @@ pub struct SyncOptions {
     pub prunes: bool,
     /// Whether the drafts that nobody has touched are made again.
     pub redrafts: bool,
+    /// Whether the user has asked for these very languages, so that one which cannot be drafted is an error.
+    pub names_languages: bool,
     /// Whether the project is left as it is, and the changes are only shown.
     pub is_dry_run: bool,
 }
@@ -99,7 +101,10 @@ pub fn writable<'a>(
     let record = assessment.waiting.as_ref()?;
     let is_confident = f32::from(record.confidence) >= (100.0 * project.settings.threshold).round();
     let is_fit = writes_all || is_confident && record.problem.is_none();
-    let is_allowed = translation.has_review_mark || assessment.state != State::Stale && is_fit;
+    let is_allowed = match assessment.state {
+        State::Stale => translation.has_review_mark && record.problem.is_none(),
+        _ => translation.has_review_mark || is_fit,
+    };
     (is_allowed && is_valid(unit, record)).then_some(record)
 }
 
@@ -117,26 +122,34 @@ fn draft_all(survey: &mut Survey, options: SyncOptions, reporter: &Reporter) -> 
         work.extend((!jobs.is_empty()).then_some((first, translations, jobs)));
         first += translations.len();
     }
-    if work.is_empty() {
+    // Asking the hub again for a base that it lacked takes time, so that waits until there is other work.
+    let is_urgent = options.names_languages || options.redrafts;
+    if work.iter().all(|(_, translations, _)| !is_urgent && survey.lacks_engine(translations)) {
         return Notes::new();
     }
     let task = reporter.task("Drafting", 0);
     let draft = |(first, translations, jobs): (usize, &[Translation], Vec<Job>)| {
+        let language = translations[0].languages.to.tag();
         let found = drafts(survey.project, translations, &jobs, &task, reporter);
-        if let Ok(None) = found {
-            reporter.warn(format_args!(
-                "{}: there is neither a base model nor a translation to learn from, so nothing is drafted; translate \
-                 some strings first, or add the language to exclude_languages in lichen.toml",
-                translations[0].languages.to
-            ));
-        }
-        found.map(|found| (first, jobs, found.unwrap_or_default()))
+        (language, found.map(|found| found.map(|found| (first, jobs, found))))
     };
     let outcomes: Vec<_> = work.into_iter().par_bridge().map(draft).collect();
     let mut notes = Notes::new();
-    for outcome in outcomes {
+    for (language, outcome) in outcomes {
         match outcome {
-            Ok((first, jobs, found)) => {
+            Ok(None) => {
+                let problem = format!(
+                    "{language} has no translation to learn from, and no base model could be had for it; translate some \
+                     strings first, or name a base in lichen.toml"
+                );
+                match options.names_languages {
+                    true => survey.errors.push(Error::new(problem)),
+                    false => reporter.warn(format_args!("Warning: {problem}")),
+                }
+                survey.lock.without_engine.insert(language);
+            }
+            Ok(Some((first, jobs, found))) => {
+                survey.lock.without_engine.remove(&language);
                 for (job, (record, note)) in jobs.into_iter().zip(found) {
                     let assessment = &mut survey.translations[first + job.translation].assessments[job.unit];
                     // A draft that is in its file already gives way only to another, and to one that is no worse.

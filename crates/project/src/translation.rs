@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lichen_core::{Error, LanguagePair, Result};
-use lichen_formats::{FileFormat, Input, Known, Obsolete, Translatable, Unit, UnitText, Units};
+use lichen_formats::{FileFormat, Input, Known, Obsolete, Pair, Translatable, Unit, UnitText, Units};
 use lichen_memory::copied_sentences;
 
 use crate::SourceFile;
@@ -104,7 +104,11 @@ impl<'a> Translation<'a> {
     /// Works out each unit's state.
     pub fn assess(&mut self, records: &Records, vanished: &Vanished) {
         let none = KeyRecords::default();
-        let pairs = Vec::from_iter(self.units.iter().flat_map(|unit| &unit.forms).filter_map(|form| form.pair.clone()));
+        let is_page = !self.file.format.has_keys();
+        let pairs = self.units.iter().flat_map(|unit| &unit.forms).filter_map(|form| form.pair.as_ref());
+        let judged = |text: &str| if is_page { without_citations(text) } else { text.to_owned() };
+        let judged = |pair: &Pair| Pair { source: judged(&pair.source), target: judged(&pair.target), ..pair.clone() };
+        let pairs = Vec::from_iter(pairs.map(judged));
         let mut copies = copied_sentences(&pairs, &self.languages).into_iter();
         let mut own = Vanished::new();
         if self.has_review_mark {
@@ -116,8 +120,10 @@ impl<'a> Translation<'a> {
                 && pairs.iter().all(|(pair, is_copy)| *is_copy || unit.source.texts.contains(&pair.target));
             // `msgmerge` gives a new message the translation of any similar one, which may be a draft.
             let others = if unit.is_unreviewed { &own } else { vanished };
-            let inherited = || others.get(&Checksum::of(&unit.translation));
-            let records = records.get(&unit.key).or_else(inherited).unwrap_or(&none);
+            let mut inherited = others.get(&Checksum::of(&unit.translation)).cloned();
+            // Two sources may well have one translation. Only in a page does that show that one became the other.
+            inherited.iter_mut().filter(|_| !is_page).for_each(|records| records.pairings.clear());
+            let records = records.get(&unit.key).or(inherited.as_ref()).unwrap_or(&none);
             Assessment::of(unit, &Evidence { records, has_review_mark: self.has_review_mark, is_copy })
         };
         self.assessments = self.units.iter().map(assess).collect();
@@ -172,6 +178,13 @@ pub fn known(format: FileFormat, records: &Records) -> Known {
     };
     let of_pages = records.iter().filter(|_| !format.has_keys());
     Known::new(of_pages.map(|(key, records)| (key.clone(), checksum(records).map(|found| found.0))))
+}
+
+/// A block without its links and emphases. Translators rightly leave the title of a work in its own language.
+fn without_citations(text: &str) -> String {
+    let mut parts = text.split("<g");
+    let start = parts.next().unwrap_or_default();
+    [start].into_iter().chain(parts.filter_map(|part| Some(part.rsplit_once("</g")?.1.split_once('>')?.1))).collect()
 }
 
 /// Files each record under the checksum of its translation.

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use lichen_core::{Error, LanguagePair, Result};
+use lichen_core::{LanguagePair, Result};
 
 use super::existing::pair;
 use super::removal::without;

@@ -16,7 +16,7 @@ use super::root::Root;
 /// The name of a project's file of settings.
 pub(super) const FILE_NAME: &str = "lichen.toml";
 /// The [threshold](Settings::threshold) of a project that sets none.
-pub(super) const DEFAULT_THRESHOLD: f32 = 0.5;
+pub(super) const DEFAULT_THRESHOLD: f32 = 0.45;
 
 const MAX_BYTES: u64 = 1 << 20;
 const KEYS: [&str; 7] =

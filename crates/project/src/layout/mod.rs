@@ -75,7 +75,8 @@ impl Project {
         let mut listing = Listing::new(&root, &config)?;
         if !languages.is_empty() {
             let lock = Lock::read(&root.path)?;
-            listing.limit_to(languages, |file, language| lock.0.contains_key(&(file.to_owned(), language.tag())))?;
+            listing
+                .limit_to(languages, |file, language| lock.records.contains_key(&(file.to_owned(), language.tag())))?;
         }
         let mut files = Vec::from_iter(listing.files.into_iter().map(|listed| listed.file));
         files.sort_by(|one, other| one.name.cmp(&other.name));
