@@ -1,4 +1,4 @@
-"""Runs README.md's first example and the tutorial's commands, and fails if a page shows other output.
+"""Runs the commands of README.md, the tutorial and the guide to sync, and fails if a page shows other output.
 
 Its argument is the `lichen` binary. Confidence percentages are not compared, since they differ between processors.
 """
@@ -15,6 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 README = ROOT / "README.md"
 TUTORIAL = ROOT / "docs/tutorial.md"
+GUIDE = ROOT / "docs/how-to/sync.md"
 BASE = "google-t5/t5-small"
 
 
@@ -41,28 +42,32 @@ def run(command: str, folder: Path) -> str:
     return done.stdout
 
 
+def with_base(command: str) -> str:
+    """The command, made to name t5-small in any lichen.toml that it writes, since the pages show that base's drafts."""
+    return command.replace("lichen init", f"lichen init && sed -i 's|^# base = .*|base = \"{BASE}\"|' lichen.toml")
+
+
 def check_readme(folder: Path) -> None:
-    """The first shell block must write a draft.po that holds the entry of the first PO block."""
+    """The first shell block must report each draft of the README's first table."""
     shutil.copytree(ROOT / "example", folder / "example")
-    command = blocks(README, "sh")[0].replace("cargo run --release --", "lichen")
-    run(command.replace("--base auto", f"--base {BASE}"), folder)
-    shown = blocks(README, "po")[0]
-    draft = (folder / "draft.po").read_text("utf-8")
-    if shown not in draft:
-        sys.exit(f"{README} shows this entry:\n\n{shown}\nBut its command drafted:\n\n{draft}")
+    command = blocks(README, "sh")[0].replace("cargo install --locked --path crates/cli", "true")
+    report = run(with_base(command), folder)
+    shown = re.findall(r"^\| `.*` \|$", README.read_text("utf-8"), re.MULTILINE)
+    if not shown or any(row not in report for row in shown):
+        sys.exit(f"{README} shows these drafts:\n\n{shown}\n\nBut its command printed:\n\n{report}")
 
 
 def comparable(transcript: str) -> list[str]:
     return re.sub(r"confidence \d+%", "confidence N%", transcript).splitlines(keepends=True)
 
 
-def check_tutorial(folder: Path) -> None:
+def check_page(page: Path, example: str, folder: Path) -> None:
     """In a console block, a line that starts with `$ ` is a command, and the lines below it are its output."""
-    shutil.copytree(ROOT / "example", folder)
-    shown = "".join(blocks(TUTORIAL, "console"))
+    shutil.copytree(ROOT / example, folder)
+    shown = "".join(blocks(page, "console"))
     commands = re.findall(r"^\$ (.*)$", shown, re.MULTILINE)
-    printed = "".join(f"$ {command}\n{run(command, folder)}" for command in commands)
-    if difference := "".join(difflib.unified_diff(comparable(shown), comparable(printed), str(TUTORIAL), "printed")):
+    printed = "".join(f"$ {command}\n{run(with_base(command), folder)}" for command in commands)
+    if difference := "".join(difflib.unified_diff(comparable(shown), comparable(printed), str(page), "printed")):
         sys.exit(difference)
 
 
@@ -77,8 +82,9 @@ def main() -> None:
         os.environ.pop("RUST_LOG", None)
         # This goes first because it downloads the base, and the tutorial shows the notices of a cached base.
         check_readme(scratch / "readme")
-        check_tutorial(scratch / "tutorial")
-    print("The examples of README.md and the tutorial print what their pages show")
+        check_page(TUTORIAL, "example", scratch / "tutorial")
+        check_page(GUIDE, "example/app", scratch / "guide")
+    print("The examples of README.md, the tutorial and the guide to sync print what their pages show")
 
 
 if __name__ == "__main__":

@@ -83,7 +83,9 @@ def qt(path: Path, language: str) -> Texts:
     texts = {}
     for context in ElementTree.parse(path).getroot().findall("context"):
         for message in context.findall("message"):
-            key = "|".join([context.findtext("name", ""), message.findtext("source", ""), message.findtext("comment", "")])
+            key = "|".join(
+                [context.findtext("name", ""), message.findtext("source", ""), message.findtext("comment", "")]
+            )
             forms = [form.text or "" for form in message.iter("numerusform")] if language != "en" else []
             texts |= {f"{key}.{at}": form for at, form in enumerate(forms)}
             if not forms:
@@ -205,7 +207,11 @@ REPOSITORIES = [
         "src/lang/qbittorrent_{}.ts",
     ),
     Repository(
-        "send", fluent_file, cut_by(r"^\w.*=.*\n(?: .*\n)*"), "public/locales/en-US/send.ftl", "public/locales/{}/send.ftl"
+        "send",
+        fluent_file,
+        cut_by(r"^\w.*=.*\n(?: .*\n)*"),
+        "public/locales/en-US/send.ftl",
+        "public/locales/{}/send.ftl",
     ),
     Repository(
         "redmine", rails, cut_by(r"^  \w+: [^|>\s].*\n(?!   )"), "config/locales/en.yml", "config/locales/{}.yml"

@@ -43,7 +43,9 @@ class Checkout:
         for folder in [self.root, cache]:
             shutil.rmtree(folder, ignore_errors=True)
         shutil.copytree(bench.data / "repos" / repository.name, self.root, copy_function=shutil.copyfile)
-        hub = os.environ.get("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")))
+        hub = os.environ.get(
+            "HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface"))
+        )
         self.variables = os.environ | {"XDG_CACHE_HOME": str(cache), "HF_HOME": hub}
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
@@ -139,7 +141,9 @@ def held_out(bench: Bench) -> None:
             drafted = [key for key, text in texts.items() if text != before[code].get(key) and key in source]
             is_plural = re.compile(r"[._](one|other)$|->").search
             for key in (key for key in drafted if not is_plural(key) and not is_plural(source[key]) and texts[key]):
-                found = [{re.sub(r"\d\$|\s", "", one) for one in PLACEHOLDER.findall(text[key])} for text in [source, texts]]
+                found = [
+                    {re.sub(r"\d\$|\s", "", one) for one in PLACEHOLDER.findall(text[key])} for text in [source, texts]
+                ]
                 is_sound &= found[0] == found[1]
         report(name, "yes" if is_sound else "no", "sound", is_sound, "Sound")
         if not is_page:
@@ -181,7 +185,9 @@ def reworded(bench: Bench) -> None:
         kept = total = drafts = changed = 0
         for record in (record for record in checkout.drafts(language) if record["key"] in changes):
             if "replaces" in record:
-                old, new = (re.findall(r"\w+", texts[0]) for texts in [record["replaces"]["translation"], record["draft"]])
+                old, new = (
+                    re.findall(r"\w+", texts[0]) for texts in [record["replaces"]["translation"], record["draft"]]
+                )
                 same = sum(block.size for block in difflib.SequenceMatcher(None, old, new, False).get_matching_blocks())
                 kept, total = kept + min(same, len(old) - 1), total + len(old) - 1
                 drafts, changed = drafts + 1, changed + (old != new)

@@ -71,17 +71,17 @@ impl Desk {
 #[test]
 fn a_new_string_is_drafted_at_its_place_and_a_second_sync_changes_nothing() {
     let desk = project(0.0);
-    desk.add_source("new", "Open the key");
+    desk.add_source("new", "The key is full");
     assert_eq!(desk.counts(), json!([6, 0, 0, 1]));
     desk.refuses("sync --check", "not up to date");
     let lock = desk.read("lichen.lock");
-    assert!(desk.run("sync --dry-run").contains("\n+\t\"new\": \"Schlüssel öffnen\",\n"));
+    assert!(desk.run("sync --dry-run").contains("\n+\t\"new\": \"Der Schlüssel ist voll\",\n"));
     assert_eq!((desk.read("locales/de.json"), desk.read("lichen.lock")), (german(), lock));
 
     desk.run("sync --report report.md");
-    let drafted = german().replace("\t\"d\"", "\t\"new\": \"Schlüssel öffnen\",\n\t\"d\"");
+    let drafted = german().replace("\t\"d\"", "\t\"new\": \"Der Schlüssel ist voll\",\n\t\"d\"");
     assert_eq!((desk.read("locales/de.json"), desk.counts()), (drafted.clone(), json!([6, 1, 0, 0])));
-    assert!(desk.read("report.md").contains("| de | `new` | `Open the key` | `Schlüssel öffnen` |"));
+    assert!(desk.read("report.md").contains("| de | `new` | `The key is full` | `Der Schlüssel ist voll` |"));
     let lock = desk.read("lichen.lock");
     desk.run("sync --check");
     desk.run("sync --report report.md");
@@ -92,17 +92,17 @@ fn a_new_string_is_drafted_at_its_place_and_a_second_sync_changes_nothing() {
 #[test]
 fn a_draft_is_learned_only_once_a_person_has_edited_or_approved_it() {
     let desk = project(1.0);
-    desk.add_source("new", "Open the key");
+    desk.add_source("new", "The key is full");
     desk.run("sync --all");
     // An exact match would have had the confidence to be written.
-    desk.add_source("again", "Open the key");
+    desk.add_source("again", "The key is full");
     desk.run("sync");
     assert_eq!((desk.german("again"), desk.counts()), (Value::Null, json!([6, 2, 0, 0])));
     desk.run("sync --check");
 
-    desk.edit("locales/de.json", "Schlüssel öffnen", "Schlüssel aufmachen");
+    desk.edit("locales/de.json", "Der Schlüssel ist voll", "Der Schlüssel ist belegt");
     desk.run("sync --redraft");
-    assert_eq!([desk.german("new"), desk.german("again")], ["Schlüssel aufmachen"; 2]);
+    assert_eq!([desk.german("new"), desk.german("again")], ["Der Schlüssel ist belegt"; 2]);
     assert_eq!(desk.counts(), json!([7, 1, 0, 0]));
     desk.refuses("approve --language de nothing", "no message has the key");
     desk.run("approve --language de again");
@@ -135,11 +135,11 @@ fn a_translation_that_changes_with_its_source_is_not_stale() {
 #[test]
 fn an_untouched_draft_follows_its_source_and_its_key() {
     let desk = project(0.0);
-    desk.add_source("new", "Open the key");
+    desk.add_source("new", "The key is full");
     desk.run("sync");
-    desk.edit("locales/en.json", "Open the key", "The key is full");
+    desk.edit("locales/en.json", "The key is full", "The vault is empty");
     desk.run("sync");
-    assert_eq!(desk.german("new"), "Der Schlüssel ist voll");
+    assert_eq!(desk.german("new"), "Der Tresor ist leer");
     ["locales/en.json", "locales/de.json"].iter().for_each(|name| desk.edit(name, "\"new\"", "\"renamed\""));
     desk.run("sync");
     assert_eq!(desk.counts(), json!([6, 1, 0, 0]));
@@ -159,7 +159,7 @@ fn an_empty_text_and_a_copied_sentence_are_missing_and_a_shared_word_is_not() {
 #[test]
 fn a_deleted_translation_does_not_come_back_from_the_cache() {
     let desk = project(1.0);
-    desk.add_source("new", "Open the key");
+    desk.add_source("new", "The key is full");
     desk.run("sync");
     desk.edit("locales/de.json", "Der Tresor ist voll", "");
     desk.run("sync");
@@ -185,21 +185,21 @@ fn a_broken_file_gets_its_line_and_the_other_languages_are_done() {
         ("\tb", "nl.json:3: "),
     ] {
         let desk = project(0.0);
-        desk.add_source("new", "Open the key");
+        desk.add_source("new", "The key is full");
         desk.edit("locales/nl.json", "\t\"b\"", broken);
         let dutch = desk.read("locales/nl.json");
         desk.refuses("sync", words);
-        assert_eq!((desk.german("new"), desk.read("locales/nl.json")), (json!("Schlüssel öffnen"), dutch));
+        assert_eq!((desk.german("new"), desk.read("locales/nl.json")), (json!("Der Schlüssel ist voll"), dutch));
     }
 }
 
 #[test]
 fn the_lines_of_two_locks_together_take_no_draft_for_a_translation() {
     let desk = project(0.0);
-    desk.add_source("new", "Open the key");
+    desk.add_source("new", "The key is full");
     desk.run("sync");
     let earlier = [desk.read("lichen.lock"), desk.read("locales/de.json")];
-    desk.edit("locales/en.json", "Open the key", "The key is full");
+    desk.edit("locales/en.json", "The key is full", "The vault is empty");
     desk.run("sync");
     let later = [desk.read("lichen.lock"), desk.read("locales/de.json")];
     // This is what a merge leaves, and what a run leaves that stops before or after it writes the file.
@@ -216,7 +216,7 @@ fn the_lines_of_two_locks_together_take_no_draft_for_a_translation() {
 #[test]
 fn a_file_that_cannot_be_written_is_done_by_the_next_run() {
     let desk = project(0.0);
-    desk.add_source("new", "Open the key");
+    desk.add_source("new", "The key is full");
     let writable = fs::metadata(desk.path("locales/de.json")).unwrap().permissions();
     let mut read_only = writable.clone();
     read_only.set_readonly(true);
@@ -225,7 +225,7 @@ fn a_file_that_cannot_be_written_is_done_by_the_next_run() {
     fs::set_permissions(desk.path("locales/de.json"), writable).unwrap();
     desk.refuses("sync --check", "not up to date");
     desk.run("sync");
-    assert_eq!((desk.german("new"), desk.counts()), (json!("Schlüssel öffnen"), json!([6, 1, 0, 0])));
+    assert_eq!((desk.german("new"), desk.counts()), (json!("Der Schlüssel ist voll"), json!([6, 1, 0, 0])));
 }
 
 #[test]
@@ -247,4 +247,22 @@ fn a_catalogue_gets_every_draft_as_fuzzy_and_taking_the_flag_away_approves_it() 
     assert_eq!(desk.counts(), json!([5, 1, 0, 0]));
     desk.edit("de.po", "#, fuzzy\n", "");
     assert_eq!(desk.counts(), json!([6, 0, 0, 0]));
+}
+
+#[test]
+fn a_word_that_phrases_can_only_copy_makes_its_draft_wait() {
+    let desk = project(0.0);
+    desk.add_source("new", "The vault is yellow");
+    desk.run("sync");
+    assert_eq!((desk.german("new"), desk.counts()), (Value::Null, json!([6, 1, 0, 0])));
+}
+
+#[test]
+fn a_language_with_nothing_to_learn_from_is_no_work_until_it_has_a_translation() {
+    let desk = project(0.0);
+    desk.write("locales/pl.json", "{}");
+    desk.refuses("sync --language pl", "no translation to learn from");
+    desk.run("sync --check");
+    desk.write("locales/pl.json", object([("a", "Usuń sejf")]));
+    desk.refuses("sync --check", "not up to date");
 }
