@@ -80,7 +80,7 @@ def properties(path: Path, _: str) -> Texts:
 
 def qt(path: Path, language: str) -> Texts:
     tool("/usr/lib/qt6/bin/lrelease", "-silent", path, "-qm", "out.qm")
-    texts = {}
+    texts: Texts = {}
     for context in ElementTree.parse(path).getroot().findall("context"):
         for message in context.findall("message"):
             key = "|".join(

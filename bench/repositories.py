@@ -15,7 +15,7 @@ from typing import Any
 
 import polib
 import sacrebleu
-from harness import BASE, LICHEN, Bench, lichen, report
+from harness import BASE, LICHEN, Argument, Bench, lichen, report
 from locale_files import REPOSITORIES, Repository, Texts, leaves
 
 PLACEHOLDER = re.compile(r"%(?:\d+\$)?(?:l*[ds]|@)|%\d|%\{\w+\}|\{\{?\s?[$-]?[\w-]+\s?\}\}?")
@@ -95,7 +95,7 @@ def chrf_as_po(bench: Bench, source: Texts, memory: Texts, keys: list[str], refe
             if source.get(key):
                 catalogue.append(polib.POEntry(msgctxt=key, msgid=source[key], msgstr=text))
         catalogue.save(str(bench.work / name))
-    recipe = ["--from", "en", "--to", "de", "--base", BASE, "--memory", bench.work / "memory.po"]
+    recipe: list[Argument] = ["--from", "en", "--to", "de", "--base", BASE, "--memory", bench.work / "memory.po"]
     lichen("translate", *recipe, bench.work / "new.po", "-o", bench.work / "new.po")
     drafts = [entry.msgstr for entry in polib.pofile(str(bench.work / "new.po"))]
     return float(sacrebleu.corpus_chrf(drafts, [references]).score)

@@ -28,6 +28,11 @@ pub enum Error {
         /// The whole text for the user.
         message: String,
     },
+    /// A memory or a glossary has nothing that is labelled with the languages that were asked for.
+    OtherLanguages {
+        /// The whole text for the user.
+        message: String,
+    },
     /// A file or folder is missing, or the system refused to read it.
     Read {
         /// The file or folder that could not be read.
@@ -136,10 +141,16 @@ impl Error {
         Self::Internal { message: message.to_string() }
     }
 
+    /// This error's message as an [`Error::OtherLanguages`].
+    pub fn of_other_languages(self) -> Self {
+        Self::OtherLanguages { message: self.to_string() }
+    }
+
     /// Rewrites the message and keeps the kind, as a caller does that adds context or a remedy.
     pub fn map_message(mut self, rewrite: impl FnOnce(String) -> String) -> Self {
         let (Self::InvalidRequest { message }
         | Self::InvalidFile { message, .. }
+        | Self::OtherLanguages { message }
         | Self::Read { message, .. }
         | Self::Write { message, .. }
         | Self::DamagedEngine { message, .. }

@@ -52,7 +52,7 @@ impl<'a> LanguageMatcher<'a> {
         let seen = codes.join(", ");
         let problem =
             format_args!("no {part} has both {from} and {to}, and its languages are {seen}; correct --from or --to");
-        (!seen.is_empty()).then(|| Error::in_file(path, problem))
+        (!seen.is_empty()).then(|| Error::in_file(path, problem).of_other_languages())
     }
 }
 

@@ -3,6 +3,7 @@
 mod archive;
 pub mod arpa;
 mod codes;
+mod conflict;
 pub mod conllu;
 mod document;
 mod draft_mark;
@@ -38,6 +39,7 @@ mod xliff;
 mod xml;
 mod yaml;
 
+pub use conflict::check_conflict_markers;
 pub use document::{
     Change, Changes, Document, Draft, FileLanguages, Form, FormSource, Known, Obsolete, Passage, Suggestion, Unit,
     UnitText, Units,

@@ -21,7 +21,7 @@ pub struct Approved {
 
 /// Approves the drafts under `keys`, or all of Lichen's if there are none. A waiting draft goes into its file.
 ///
-/// With `keeps_stale`, it approves the stale translations as they stand instead, and drops their waiting drafts.
+/// With `keeps_stale`, it approves the stale translations and any named copies as they stand instead, and drops their waiting drafts.
 pub fn approve(project: &Project, keys: &[String], keeps_stale: bool, reporter: &Reporter) -> Result<Approved> {
     let _claim = claim(project, reporter)?;
     let mut survey = Survey::take(project)?;
@@ -62,7 +62,7 @@ pub fn approve(project: &Project, keys: &[String], keeps_stale: bool, reporter: 
     let edits = Vec::from_iter(survey.translations.iter().map(&mut edits_of));
     let (mut rewrites, failures) = rewrites(&survey, &edits, false);
     errors.extend(failures);
-    for (path, error) in commit(&survey, &rewrites, false)? {
+    for (path, error) in commit(&survey, &rewrites)? {
         rewrites.retain(|rewrite| rewrite.path != path);
         errors.push(error);
     }
@@ -84,6 +84,7 @@ fn stands(unit: &Unit, assessment: &Assessment, is_named: bool, keeps_stale: boo
         State::Drafted => !keeps_stale,
         State::Corrected => unit.is_unreviewed,
         State::Unreviewed => is_named,
-        State::Missing | State::Translated | State::Unpaired => false,
+        State::Missing => is_named && keeps_stale && !unit.translation.is_empty(),
+        State::Translated | State::Unpaired => false,
     }
 }

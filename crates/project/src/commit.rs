@@ -102,7 +102,7 @@ fn edited<'a>(
             None => known.insert(&unit.key, unit.translation.checksum()),
         }
     }
-    records.retain(|key, _| !edits.contains_key(&**key));
+
     let sides = Sides { file, languages: languages.clone(), path, source, target: Some(target) };
     let mut after = Translation::new(sides, known)?;
     let old: HashMap<&str, _> = before.units.iter().map(|unit| (&*unit.key, &unit.translation)).collect();
@@ -140,11 +140,11 @@ fn edited<'a>(
 }
 
 /// Writes the files and the lock. A file that cannot be written keeps its old records, and its error is returned after
-/// its path. With `prunes`, the lock forgets the files that the project no longer has.
-pub fn commit<'a>(survey: &Survey, rewrites: &[Rewrite<'a>], prunes: bool) -> Result<Vec<(&'a PathBuf, Error)>> {
+/// its path.
+pub fn commit<'a>(survey: &Survey, rewrites: &[Rewrite<'a>]) -> Result<Vec<(&'a PathBuf, Error)>> {
     let root = &survey.project.root;
     let mut lock = survey.lock.clone();
-    lock.records.retain(|(name, _), _| !prunes || survey.project.files.iter().any(|file| file.name == *name));
+
     lock.records.extend(survey.translations.par_iter().map(|one| (one.lock_key(), one.records())).collect::<Vec<_>>());
     if !rewrites.is_empty() {
         let mut both = lock.clone();

@@ -35,7 +35,7 @@ pub fn drafts(
     task: &Task,
     reporter: &Reporter,
 ) -> Result<Option<Vec<(DraftRecord, String)>>> {
-    let entries = memory::entries(&project.settings, translations, reporter);
+    let entries = memory::entries(&project.settings, translations, reporter)?;
     let Some(engine) = engines::engine(project, &translations[0].languages, entries, reporter)? else {
         return Ok(None);
     };

@@ -58,7 +58,7 @@ pub fn engine(
 fn with_terms(engine: Engine, glossaries: &[PathBuf], reporter: &Reporter) -> Result<Engine> {
     glossaries.iter().try_fold(engine, |engine, path| {
         match engine.with_glossaries(std::slice::from_ref(path), Reporter::silent()) {
-            Err(error @ Error::InvalidFile { line: None, .. }) => {
+            Err(error @ Error::OtherLanguages { .. }) => {
                 reporter.notice(format_args!("{}: passed over {error}", engine.languages().to));
                 Ok(engine)
             }
@@ -95,7 +95,9 @@ fn built(
     entries: Vec<Entry>,
     folder: Option<PathBuf>,
 ) -> Result<Engine> {
-    let config = BuildConfig { base, own_entries: entries, ..BuildConfig::new(languages.clone()) };
+    let mut config = BuildConfig { base, own_entries: entries, ..BuildConfig::new(languages.clone()) };
+    // An app's unknown words are mostly ordinary ones, keys and brands, and none of those is to be spelled by its sound.
+    config.phrase_options.no_transliteration = true;
     let engine = lichen_engine::build(&config, None, Precision::Int8, Reporter::silent())?;
     let save = |folder: PathBuf| {
         let mut builder = DirBuilder::new();

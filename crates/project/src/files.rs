@@ -58,15 +58,3 @@ fn is_abandoned(path: &Path) -> bool {
     let age = path.symlink_metadata().and_then(|found| found.modified()).map(|time| time.elapsed());
     matches!(age, Ok(Ok(age)) if age.as_secs() >= 10)
 }
-
-/// Refuses a text that still has the marks of a merge conflict. A page may show such marks in a fenced block of code.
-pub fn check_conflict_marks(path: &Path, text: &str, remedy: &str) -> Result<()> {
-    let mut is_fenced = false;
-    for (line, number) in text.lines().zip(1..) {
-        is_fenced ^= line.starts_with("```");
-        if !is_fenced && (line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ")) {
-            return Err(Error::at_line(path, number, format_args!("this is the mark of a merge conflict; {remedy}")));
-        }
-    }
-    Ok(())
-}

@@ -8,10 +8,10 @@ use std::fmt::{self, Display};
 use std::path::Path;
 
 use lichen_core::{Error, Result};
-use lichen_formats::UnitText;
+use lichen_formats::{UnitText, check_conflict_markers};
 use serde::{Deserialize, Serialize};
 
-use crate::files::{check_conflict_marks, read_if_present};
+use crate::files::read_if_present;
 
 pub const LOCK_NAME: &str = "lichen.lock";
 const VERSION: u32 = 1;
@@ -30,8 +30,8 @@ pub type Records = BTreeMap<String, KeyRecords>;
 pub struct Lock {
     /// The records, by file and then by language.
     pub records: BTreeMap<(String, String), Records>,
-    /// The languages for which a sync has found neither a base nor a memory.
-    pub without_engine: BTreeSet<String>,
+    /// The languages for which a sync has found neither a base nor a memory, each with the settings that it had.
+    pub without_engine: BTreeMap<String, Checksum>,
 }
 
 /// All that the lock says of one key in one language.
@@ -119,8 +119,8 @@ struct SourceLine {
 #[derive(Serialize, Deserialize)]
 struct LanguageLine {
     drafts: String,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    no_engine: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    no_engine: Option<Checksum>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -136,9 +136,15 @@ impl Lock {
     /// Reads the lock of the project at `root`, which is empty if there is no such file.
     pub fn read(root: &Path) -> Result<Self> {
         let path = Path::new(LOCK_NAME);
-        let bytes = read_if_present(root, path)?.unwrap_or_default();
+        let Some(bytes) = read_if_present(root, path)? else { return Ok(Self::default()) };
         let text = encoding_rs::UTF_8.decode(&bytes).0;
-        check_conflict_marks(path, &text, "keep the lines of both sides, and delete only the marks")?;
+        let with_remedy = |message: String| message + ": keep the lines of both sides, and delete only the markers";
+        check_conflict_markers(path, &text).map_err(|error| error.map_message(with_remedy))?;
+        if text.trim().is_empty() {
+            let problem =
+                "it is empty, so drafts would be taken for translations; restore it from version control, or delete it";
+            return Err(Error::in_file(path, problem));
+        }
         let mut lock = Self::default();
         for (line, number) in text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty()) {
             lock.add_line(line).map_err(|problem| Error::at_line(path, number, problem))?;
@@ -162,7 +168,7 @@ impl Lock {
             self.records.entry((file, language)).or_default().entry(key).or_default().drafts.insert(record);
         } else if value.get("drafts").is_some() {
             let LanguageLine { drafts, no_engine } = serde_json::from_value(value).map_err(|cause| damaged(&cause))?;
-            self.without_engine.extend(no_engine.then_some(drafts));
+            self.without_engine.extend(no_engine.map(|settings| (drafts, settings)));
         } else {
             let SourceLine { file, key, source, translations } =
                 serde_json::from_value(value).map_err(|cause| damaged(&cause))?;
@@ -202,11 +208,11 @@ impl Lock {
         }));
         // Two branches that give two languages their first drafts would otherwise add lines at the same place.
         for language in
-            BTreeSet::from_iter(self.records.keys().map(|(_, language)| language).chain(&self.without_engine))
+            BTreeSet::from_iter(self.records.keys().map(|(_, language)| language).chain(self.without_engine.keys()))
         {
             lines.push(json(&LanguageLine {
                 drafts: language.clone(),
-                no_engine: self.without_engine.contains(language),
+                no_engine: self.without_engine.get(language).copied(),
             }));
             lines.extend(drafts.iter().filter(|line| line.0 == language).map(|&(language, file, key, record)| {
                 let record = record.clone();

@@ -1,6 +1,6 @@
 //! A language's translation memory: all that people have translated into it, across the project's files.
 
-use lichen_core::{LanguagePair, Reporter};
+use lichen_core::{Error, LanguagePair, Reporter, Result};
 use lichen_formats::Pair;
 use lichen_memory::{Entry, Import};
 
@@ -11,13 +11,16 @@ use crate::translation::Translation;
 
 /// The entries of one language, oldest first: other memories, translations of earlier sources, present ones, and last
 /// the corrections. No draft is among them.
-pub fn entries(settings: &Settings, translations: &[Translation], reporter: &Reporter) -> Vec<Entry> {
+pub fn entries(settings: &Settings, translations: &[Translation], reporter: &Reporter) -> Result<Vec<Entry>> {
     let languages: &LanguagePair = &translations[0].languages;
     let mut import = Import::default();
     for path in &settings.memories {
         // A memory need not have every language of the project.
-        if let Err(error) = import.add_memory(path, languages, Reporter::silent()) {
-            reporter.notice(format_args!("{}: passed over {error}", languages.to));
+        match import.add_memory(path, languages, Reporter::silent()) {
+            Err(error @ Error::OtherLanguages { .. }) => {
+                reporter.notice(format_args!("{}: passed over {error}", languages.to))
+            }
+            outcome => outcome?,
         }
     }
     for translation in translations {
@@ -27,7 +30,8 @@ pub fn entries(settings: &Settings, translations: &[Translation], reporter: &Rep
         }
         for (unit, assessment) in translation.assessed() {
             let is_human = |place: usize| match assessment.state {
-                State::Translated | State::Corrected => true,
+                // The file's pair would have the old source.
+                State::Translated | State::Corrected => unit.previous_source.is_none(),
                 State::Drafted => {
                     assessment.record.as_ref().is_some_and(|record| record.draft.get(place) == Some(&None))
                 }
@@ -45,7 +49,7 @@ pub fn entries(settings: &Settings, translations: &[Translation], reporter: &Rep
         import.add_pairs(translation.path, pairs, languages);
     }
     import.entries.sort_by_key(Entry::is_correction);
-    import.entries
+    Ok(import.entries)
 }
 
 /// Whether what follows an `&` makes it a character reference of HTML.
@@ -64,5 +68,5 @@ fn old_pairs(key: &str, old: &OldPair) -> Vec<Pair> {
         let first_code = (source.contains("<g1>") || source.contains("<x1/>")).then_some(1);
         Some(Pair { context: Some(key.to_owned()), source, target: target.clone(), first_code, ..Pair::default() })
     };
-    translation.iter().enumerate().filter_map(pair).collect()
+    translation.iter().enumerate().filter(|(_, text)| !text.is_empty()).filter_map(pair).collect()
 }

@@ -1,18 +1,20 @@
 //! Reads a project's files and its lock, and finds the state of every unit in every language.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lichen_core::{Error, Language, LanguagePair, Result};
-use lichen_formats::FileFormat;
+use lichen_formats::{FileFormat, UnitText};
 use rayon::prelude::*;
 
-use crate::Project;
 use crate::files::read_if_present;
-use crate::lock::{Lock, Records};
+use crate::lock::{Checksum, KeyRecords, Lock, Records};
 use crate::state::State;
 use crate::translation::{Parsed, Sides, Translation, Vanished, add_records, known};
+use crate::{Project, Settings};
+
+type Files<'a> = HashMap<&'a PathBuf, Result<Option<Arc<Parsed>>>>;
 
 /// A project as it is on disk.
 pub struct Survey<'a> {
@@ -28,7 +30,8 @@ impl<'a> Survey<'a> {
     /// Only a lock that cannot be read is an error, since without it no draft can be told from a translation.
     pub fn take(project: &'a Project) -> Result<Self> {
         let (lock, files) = rayon::join(|| Lock::read(&project.root), || read_files(project));
-        let lock = lock?;
+        let mut lock = lock?;
+        follow_renames(project, &files, &mut lock);
         let none = Records::new();
         let targets = project.files.iter().flat_map(|file| file.targets.iter().map(move |target| (file, target)));
         let read = Vec::from_iter(targets).into_par_iter().map(|(file, (to, path))| {
@@ -75,10 +78,21 @@ impl<'a> Survey<'a> {
         Ok(Self { project, lock, translations, errors })
     }
 
+    /// Drops the records of earlier texts, and those of the files that the project has lost. A language that was not
+    /// read whole keeps the latter, as they may belong to a file that has moved.
+    pub fn forget_history(&mut self) {
+        let assessments = self.translations.iter_mut().flat_map(|one| &mut one.assessments);
+        assessments.for_each(|assessment| assessment.history = KeyRecords::default());
+        let read = self.translations.iter().filter(|_| self.errors.is_empty());
+        let languages: HashSet<String> = read.map(|one| one.languages.to.tag()).collect();
+        let names: HashSet<&String> = self.project.files.iter().map(|file| &file.name).collect();
+        self.lock.records.retain(|(file, language), _| names.contains(file) || !languages.contains(language));
+    }
+
     /// Whether a language had no engine at the last sync, and still has no translation to make one from.
     pub fn lacks_engine(&self, translations: &[Translation]) -> bool {
         let mut states = translations.iter().flat_map(|one| &one.assessments).map(|assessment| assessment.state);
-        self.lock.without_engine.contains(&translations[0].languages.to.tag())
+        self.lock.without_engine.get(&translations[0].languages.to.tag()) == Some(&engine_settings(self.project))
             && !states.any(|state| matches!(state, State::Translated | State::Corrected))
     }
 
@@ -88,8 +102,50 @@ impl<'a> Survey<'a> {
     }
 }
 
+/// A checksum of the settings that decide whether a language has an engine.
+pub fn engine_settings(project: &Project) -> Checksum {
+    let Settings { base, memories, .. } = &project.settings;
+    let paths = base.iter().map(Path::new).chain(memories.iter().map(PathBuf::as_path));
+    let name = |path: &Path| path.strip_prefix(&project.root).unwrap_or(path).to_string_lossy().replace('\\', "/");
+    Checksum::of(&UnitText { texts: paths.map(name).collect(), ..UnitText::default() })
+}
+
+/// Gives a translation that the lock does not know the records of its earlier name: those of its file under a tag that
+/// means the same, or those of a lost file, most of whose keys its source has.
+fn follow_renames(project: &Project, files: &Files, lock: &mut Lock) {
+    let names: HashSet<&String> = project.files.iter().map(|file| &file.name).collect();
+    for file in &project.files {
+        for (to, path) in &file.targets {
+            let own = (file.name.clone(), to.tag());
+            if lock.records.contains_key(&own) {
+                continue;
+            }
+            let is_same = |tag: &String| tag.parse().is_ok_and(|old: Language| old.is_equivalent(to));
+            let is_target = |tag: &String| file.targets.iter().any(|target| target.0.tag() == *tag);
+            let mut of_file =
+                lock.records.range((file.name.clone(), String::new())..).take_while(|one| one.0.0 == file.name);
+            let retagged = of_file.find(|((_, tag), _)| is_same(tag) && !is_target(tag));
+            let moved = || {
+                let mut lost =
+                    lock.records.iter().filter(|((name, tag), _)| !names.contains(name) && is_same(tag)).peekable();
+                lost.peek()?;
+                let source = files[file.source.as_ref().unwrap_or(path)].as_ref().ok()?.as_ref()?;
+                let languages = LanguagePair { from: project.settings.source_language.clone(), to: to.clone() };
+                let units = source.file.units(None, &languages).ok()?.units;
+                let shared = |records: &Records| units.iter().filter(|unit| records.contains_key(&unit.key)).count();
+                lost.filter(|(_, records)| 2 * shared(records) > records.len())
+                    .max_by_key(|(_, records)| shared(records))
+            };
+            if let Some(old) = retagged.or_else(moved).map(|(old, _)| old.clone()) {
+                let records = lock.records.remove(&old).unwrap_or_default();
+                lock.records.insert(own, records);
+            }
+        }
+    }
+}
+
 /// Each source and each translation, read once. A file that is absent or holds only white space is `None`.
-fn read_files(project: &Project) -> HashMap<&PathBuf, Result<Option<Arc<Parsed>>>> {
+fn read_files(project: &Project) -> Files<'_> {
     let mut formats = BTreeMap::<&PathBuf, FileFormat>::new();
     for file in project.files.iter().filter(|file| !file.targets.is_empty()) {
         formats.extend(

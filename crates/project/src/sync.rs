@@ -14,7 +14,7 @@ use crate::draft::{Job, drafts};
 use crate::lock::{DraftRecord, DraftState};
 use crate::report::{Row, report};
 use crate::state::{Assessment, State};
-use crate::survey::Survey;
+use crate::survey::{Survey, engine_settings};
 use crate::translation::Translation;
 
 /// How a sync departs from the usual one.
@@ -51,18 +51,33 @@ type Notes = HashMap<(usize, usize), String>;
 pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Result<Synced> {
     let _claim = claim(project, reporter)?;
     let mut survey = Survey::take(project)?;
+    if options.prunes {
+        survey.forget_history();
+    }
     let notes = draft_all(&mut survey, options, reporter);
     let edits = |(at, translation): (usize, &Translation)| -> Edits {
         let edit = |(place, (unit, assessment)): (usize, (&Unit, &Assessment))| {
             let record = writable(project, translation, unit, assessment, options.writes_all)?;
             let note = notes.get(&(at, place)).cloned();
+            // A source that has been changed back gets a person's own translation back.
+            let is_restored = record.replaces.as_ref().is_some_and(|old| {
+                old.source == unit.source.texts && old.translation.iter().eq(record.draft.iter().flatten())
+            });
+            let is_approved = is_restored && assessment.state == State::Outdated;
             let change = Change {
                 forms: record.draft.clone(),
-                is_approved: false,
-                previous_source: record.replaces.as_ref().map(|old| old.source.clone()),
-                note: note.or_else(|| Some(format!("Lichen: confidence {}%", record.confidence))),
+                is_approved,
+                previous_source: record
+                    .replaces
+                    .as_ref()
+                    .map(|old| old.source.clone())
+                    .filter(|old| !is_approved && !old.is_empty()),
+                note: note
+                    .or_else(|| Some(format!("Lichen: confidence {}%", record.confidence)))
+                    .filter(|_| !is_approved),
             };
-            Some((place, Edit { change, record: DraftRecord { state: DraftState::Drafted, ..record.clone() } }))
+            let state = if is_approved { DraftState::Approved } else { DraftState::Drafted };
+            Some((place, Edit { change, record: DraftRecord { state, ..record.clone() } }))
         };
         translation.assessed().enumerate().filter_map(edit).collect()
     };
@@ -70,7 +85,7 @@ pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Res
     let (mut rewrites, errors) = rewrites(&survey, &edits, options.prunes);
     survey.errors.extend(errors);
     if !options.is_dry_run {
-        for (path, error) in commit(&survey, &rewrites, options.prunes)? {
+        for (path, error) in commit(&survey, &rewrites)? {
             rewrites.retain(|rewrite| rewrite.path != path);
             survey.errors.push(error);
         }
@@ -146,7 +161,7 @@ fn draft_all(survey: &mut Survey, options: SyncOptions, reporter: &Reporter) -> 
                     true => survey.errors.push(Error::new(problem)),
                     false => reporter.warn(format_args!("Warning: {problem}")),
                 }
-                survey.lock.without_engine.insert(language);
+                survey.lock.without_engine.insert(language, engine_settings(survey.project));
             }
             Ok(Some((first, jobs, found))) => {
                 survey.lock.without_engine.remove(&language);
@@ -231,5 +246,5 @@ fn diff(rewrite: &Rewrite) -> String {
 pub fn start_lock(project: &Project, reporter: &Reporter) -> Result<Vec<Error>> {
     let _claim = claim(project, reporter)?;
     let survey = Survey::take(project)?;
-    commit(&survey, &[], false).map(|_| survey.errors)
+    commit(&survey, &[]).map(|_| survey.errors)
 }

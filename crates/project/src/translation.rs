@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lichen_core::{Error, LanguagePair, Result};
-use lichen_formats::{FileFormat, Input, Known, Obsolete, Pair, Translatable, Unit, UnitText, Units};
+use lichen_formats::{
+    FileFormat, Input, Known, Obsolete, Pair, Translatable, Unit, UnitText, Units, check_conflict_markers,
+};
 use lichen_memory::copied_sentences;
 
 use crate::SourceFile;
-use crate::files::check_conflict_marks;
+
 use crate::lock::{Checksum, DraftState, KeyRecords, OldPair, Records, joined};
 use crate::state::{Assessment, Evidence};
 
@@ -55,7 +57,10 @@ pub type Vanished = HashMap<Checksum, KeyRecords>;
 impl Parsed {
     /// Parses the bytes of the file at `path` under `root`.
     pub fn new(root: &Path, path: &Path, format: FileFormat, bytes: Vec<u8>) -> Result<Self> {
-        check_conflict_marks(path, &String::from_utf8_lossy(&bytes), "resolve it, and run again")?;
+        // Any other format's reader refuses them by itself.
+        if !format.has_keys() {
+            check_conflict_markers(path, &String::from_utf8_lossy(&bytes))?;
+        }
         let input = Input::Bytes { name: &path.to_string_lossy(), bytes: &bytes };
         let problem = "plain text has no keys to pair its lines by; take it out of lichen.toml";
         let mut file = Translatable::read(input, format)?.ok_or_else(|| Error::in_file(path, problem))?;
@@ -111,7 +116,7 @@ impl<'a> Translation<'a> {
         let pairs = Vec::from_iter(pairs.map(judged));
         let mut copies = copied_sentences(&pairs, &self.languages).into_iter();
         let mut own = Vanished::new();
-        if self.has_review_mark {
+        if self.units.iter().any(|unit| unit.is_unreviewed && !records.contains_key(&unit.key)) {
             records.values().for_each(|records| add_records(records, &mut own));
         }
         let assess = |unit: &Unit| {
@@ -121,10 +126,13 @@ impl<'a> Translation<'a> {
             // `msgmerge` gives a new message the translation of any similar one, which may be a draft.
             let others = if unit.is_unreviewed { &own } else { vanished };
             let mut inherited = others.get(&Checksum::of(&unit.translation)).cloned();
-            // Two sources may well have one translation. Only in a page does that show that one became the other.
-            inherited.iter_mut().filter(|_| !is_page).for_each(|records| records.pairings.clear());
+            // People may well give two sources one translation, so elsewhere that does not show where it came from.
+            inherited
+                .iter_mut()
+                .filter(|_| !is_page && !unit.is_unreviewed)
+                .for_each(|records| records.pairings.clear());
             let records = records.get(&unit.key).or(inherited.as_ref()).unwrap_or(&none);
-            Assessment::of(unit, &Evidence { records, has_review_mark: self.has_review_mark, is_copy })
+            Assessment::of(unit, &Evidence { records, has_review_mark: self.has_review_mark, is_page, is_copy })
         };
         self.assessments = self.units.iter().map(assess).collect();
         let of_obsolete = |one: &Obsolete| {
@@ -144,12 +152,8 @@ impl<'a> Translation<'a> {
 
     /// The records that the lock is to have for this file and language.
     pub fn records(&self) -> Records {
-        let pairs_blocks = !self.file.format.has_keys();
-        // A file with a review mark that is for one language alone says itself what each translation was made for.
-        let keeps_sources = !self.has_review_mark || self.file.source.as_ref() == Some(self.path);
-        let records = |(unit, assessment): (&Unit, &Assessment)| {
-            (unit.key.clone(), assessment.records(unit, keeps_sources, pairs_blocks))
-        };
+        let is_page = !self.file.format.has_keys();
+        let records = |(unit, assessment): (&Unit, &Assessment)| (unit.key.clone(), assessment.records(unit, is_page));
         let mut records = joined(self.assessed().map(records).collect(), &self.obsolete_records);
         records.retain(|_, records| !records.is_empty());
         records

@@ -22,7 +22,7 @@ pub fn raised(error: lichen_core::Error) -> PyErr {
     use lichen_core::Error::*;
     let new_err = match error {
         InvalidRequest { .. } => RequestError::new_err,
-        InvalidFile { .. } => FileError::new_err,
+        InvalidFile { .. } | OtherLanguages { .. } => FileError::new_err,
         Read { .. } => ReadError::new_err,
         Write { .. } => WriteError::new_err,
         DamagedEngine { .. } | NewerEngine { .. } => EngineError::new_err,

@@ -91,7 +91,9 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error {
-            Error::InvalidRequest { .. } | Error::InvalidFile { .. } => StatusCode::BAD_REQUEST,
+            Error::InvalidRequest { .. } | Error::InvalidFile { .. } | Error::OtherLanguages { .. } => {
+                StatusCode::BAD_REQUEST
+            }
             // `FileTooLarge` comes from a limit on the size of the process's files, which is a quota too.
             Error::Write { kind: StorageFull | QuotaExceeded | FileTooLarge, .. } => StatusCode::INSUFFICIENT_STORAGE,
             Error::Download { .. } => StatusCode::BAD_GATEWAY,

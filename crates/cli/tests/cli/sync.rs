@@ -180,7 +180,7 @@ fn only_prune_removes_a_lost_key() {
 #[test]
 fn a_broken_file_gets_its_line_and_the_other_languages_are_done() {
     for (broken, words) in [
-        ("<<<<<<< HEAD\n\t\"b\"", "nl.json:3: this is the mark of a merge conflict"),
+        ("<<<<<<< HEAD\n\t\"b\"", "nl.json:3: this is the marker of a merge conflict"),
         ("\t\"a\"", "nl.json:3: line 2 has this key too"),
         ("\tb", "nl.json:3: "),
     ] {
@@ -265,4 +265,47 @@ fn a_language_with_nothing_to_learn_from_is_no_work_until_it_has_a_translation()
     desk.run("sync --check");
     desk.write("locales/pl.json", object([("a", "Usuń sejf")]));
     desk.refuses("sync --check", "not up to date");
+}
+
+#[test]
+fn a_text_that_version_control_brings_back_is_known_again() {
+    let desk = project(0.0);
+    desk.add_source("new", "The key is full");
+    desk.run("sync");
+    let earlier = desk.read("locales/de.json");
+    desk.edit("locales/en.json", "The key is full", "The vault is empty");
+    desk.edit("locales/en.json", "The key is empty", "The vault is full");
+    desk.run("sync");
+    desk.run("approve --language de e");
+    desk.write("locales/de.json", earlier);
+    assert_eq!(desk.counts(), json!([5, 0, 2, 0]));
+}
+
+#[test]
+fn drafts_stay_drafts_when_their_files_move() {
+    let desk = project(0.0);
+    desk.add_source("new", "The key is full");
+    desk.run("sync");
+    fs::rename(desk.path("locales/de.json"), desk.path("locales/de-DE.json")).unwrap();
+    assert_eq!(desk.counts(), json!([6, 1, 0, 0]));
+    fs::rename(desk.path("locales"), desk.path("texts")).unwrap();
+    configure(&desk, 0.0, "source = \"texts/en.json\"\ntarget = \"texts/{language}.json\"");
+    desk.run("sync --prune --language nl");
+    assert_eq!(desk.counts(), json!([6, 1, 0, 0]));
+}
+
+#[test]
+fn a_translation_that_msgmerge_gives_another_message_is_stale_even_if_it_was_approved() {
+    let desk = Desk(tempfile::tempdir().unwrap());
+    let header = "msgid \"\"\nmsgstr \"Language: de\\nContent-Type: text/plain; charset=UTF-8\\n\"\n";
+    let entry = |((_, source), target)| format!("\nmsgid \"{source}\"\nmsgstr \"{target}\"\n");
+    let entries: String = SOURCE.into_iter().zip(GERMAN).map(entry).collect();
+    desk.write("de.po", format!("{header}{entries}\nmsgid \"The key is full\"\nmsgstr \"\"\n"));
+    configure(&desk, 0.0, "target = \"{locale}.po\"");
+    desk.run("sync");
+    desk.run("approve");
+    desk.edit("de.po", "msgid \"The key is full\"", "#, fuzzy\nmsgid \"The vault is empty\"");
+    assert_eq!(desk.counts(), json!([6, 0, 1, 0]));
+    desk.run("sync");
+    assert!(desk.read("de.po").contains("msgstr \"Der Tresor ist leer\""));
 }

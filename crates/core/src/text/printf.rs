@@ -58,8 +58,9 @@ pub fn directive(bytes: &[u8], dialect: Percent) -> Option<Directive> {
         (Percent::Guessed | Percent::Objc, b'a') if identifier(&bytes[1..]) == 3 && bytes.starts_with(b"%arg") => {
             Some(Directive::without_arguments(4, Kind::Number))
         }
-        (Percent::Guessed, _) if let Some(len) = windows_variable(bytes) => {
-            Some(Directive::without_arguments(len, Kind::Text))
+        (Percent::Guessed, _) if let Some(len) = enclosed_variable(bytes) => {
+            let kind = if names_a_count(&bytes[1..len - 1]) { Kind::Number } else { Kind::Text };
+            Some(Directive::without_arguments(len, kind))
         }
         (Percent::Guessed, b'<') if let Some(found) = ruby_reference(bytes) => Some(found),
         (Percent::Literal, _) => lone_letter(bytes).map(symbol),
@@ -99,10 +100,21 @@ fn lone_letter(bytes: &[u8]) -> Option<usize> {
     (run(&bytes[start..], |byte| byte.is_ascii_alphabetic()) == 1).then_some(start + 1)
 }
 
-/// The length of a variable such as `%PATH%`. One of two letters could be a part of an address, as in `%EF%BB`.
-fn windows_variable(bytes: &[u8]) -> Option<usize> {
-    let name = run(&bytes[1..], |byte| byte.is_ascii_uppercase() || byte == b'_');
-    (name > 2 && bytes.get(1 + name) == Some(&b'%')).then_some(name + 2)
+/// The length of a variable such as Windows's `%PATH%` or Symfony's `%name%`.
+fn enclosed_variable(bytes: &[u8]) -> Option<usize> {
+    let name = &bytes[1..][..identifier(&bytes[1..])];
+    let after = bytes[1 + name.len()..].strip_prefix(b"%")?;
+    let is_variable = if name.iter().all(|&byte| byte.is_ascii_uppercase() || byte == b'_') {
+        // One of two letters could be a part of an address, as in `%EF%BB`.
+        name.len() > 2
+    } else {
+        // In `%dx%d` and `%ld%%` the second sign begins a directive of its own.
+        let is_directive = after.first().is_some_and(|byte| byte.is_ascii_alphanumeric() || b"%(*@#".contains(byte))
+            || matches!(after, [b'.' | b'-', b'0'..=b'9' | b'*', ..]);
+
+        name.len() > 1 && name[0].is_ascii_alphabetic() && !is_directive
+    };
+    is_variable.then_some(name.len() + 2)
 }
 
 /// Reads Ruby's `%<name>d`, unless it may be a percent sign before a tag, as in `%<b>off</b>`.

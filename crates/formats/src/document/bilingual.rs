@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use lichen_core::text::spliced;
-use lichen_core::{Error, Language, LanguagePair, Result};
+use lichen_core::{Language, LanguagePair, Result};
 pub(crate) use units::{pairs, units, written};
 
 use super::{Changes, Document, FilePair, HAS_TARGET, Known, PassageInfo, Plan, icu, margin};
@@ -160,15 +160,6 @@ impl Document {
     /// A document with this one's name, format and encoding, and another text.
     pub(crate) fn with_text(&self, text: String) -> Self {
         Self { encoding: self.encoding, mark: self.mark.clone(), ..Self::new(&self.path, self.filter, text) }
-    }
-
-    /// Refuses a file in which a merge has left a conflict.
-    pub(crate) fn check_has_no_conflict(&self) -> Result<()> {
-        let text = &self.text;
-        let start = if text.starts_with("<<<<<<< ") { Some(0) } else { text.find("\n<<<<<<< ").map(|at| at + 1) };
-        let Some(start) = start.filter(|&start| text[start..].contains("\n=======")) else { return Ok(()) };
-        let problem = "this is the marker of a merge conflict; resolve the conflict first";
-        Err(Error::at_line(&self.path, input::line_at(text, start), problem))
     }
 
     /// A stretch of another file, with this one's line ends.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use lichen_core::Result;
 
-use super::{Braces, Neighbours, PassageInfo, Plan};
+use super::{Braces, Neighbours, PassageInfo, Plan, choices};
 use crate::codes::{self, Code, Fragment, Part, Role, StandIn};
 
 const CHOICES: [&str; 3] = ["plural", "selectordinal", "select"];
@@ -53,6 +53,9 @@ pub(crate) fn message(plan: &mut Plan, pieces: Vec<Fragment>, mut info: PassageI
     let first_code = codes::first_free(&pieces);
     let (text, marks) = codes::marked(&pieces, first_code);
     let is_sure = is_icu(&text);
+    if !is_sure && marks.iter().all(Option::is_none) && choices::has_choices(&text) {
+        return choices::message(plan, &text, info);
+    }
     let quotes = info.braces == Braces::Icu;
     let mut parser = Parser { text: &text, at: 0, quotes };
     let nodes =

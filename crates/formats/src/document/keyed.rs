@@ -98,7 +98,7 @@ pub(super) fn units(files: FilePair) -> Result<Units> {
     Ok(Units { units, obsolete, has_review_mark: false })
 }
 
-pub(super) fn written(files: FilePair, changes: &Changes) -> Result<Vec<u8>> {
+pub(crate) fn written(files: FilePair, changes: &Changes) -> Result<Vec<u8>> {
     let document = files.source;
     let Units { units, obsolete, .. } = units(files)?;
     let Source { mut plan, groups, .. } = Source::new(files)?;

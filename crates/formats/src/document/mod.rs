@@ -2,12 +2,13 @@
 //! byte.
 
 pub(crate) mod bilingual;
+pub(crate) mod choices;
 pub(crate) mod declarations;
 mod existing;
 mod filter;
 pub(crate) mod icu;
 pub(crate) mod java;
-mod keyed;
+pub(crate) mod keyed;
 mod known;
 mod library;
 mod merge;
@@ -16,7 +17,7 @@ mod package;
 mod passage;
 mod plan;
 mod plurals;
-mod prepared;
+
 mod removal;
 mod syntax;
 mod typeset;
@@ -113,7 +114,12 @@ impl Document {
         let path = input.name();
         let bytes =
             input.read(if filter.properties().xml_root.is_some() { input::MAX_BYTES } else { MAX_PAGE_BYTES })?;
-        let document = Self::decoded(path, &bytes, filter.encoding(path, &bytes)?, identify)?;
+        let document = Self::decoded(path, &bytes, filter.encoding(path, &bytes)?, |text| {
+            if filter.properties().kind != FormatKind::Page {
+                crate::check_conflict_markers(path, text)?;
+            }
+            identify(text)
+        })?;
         Self { location: input.location(), ..document }.checked()
     }
 
@@ -126,6 +132,7 @@ impl Document {
     ) -> Result<Self> {
         let text = input::decoded(path, bytes, encoding)?;
         let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or((encoding, 0));
+
         if text.starts_with(input::BYTE_ORDER_MARK) {
             return Err(Error::at_line(path, 1, "it begins with two byte order marks; take one out"));
         }
@@ -144,7 +151,7 @@ impl Document {
         Ok(self)
     }
 
-    fn new(path: &Path, filter: &'static dyn Filter, text: String) -> Self {
+    pub(crate) fn new(path: &Path, filter: &'static dyn Filter, text: String) -> Self {
         Self {
             path: path.to_owned(),
             location: None,

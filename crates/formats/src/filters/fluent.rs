@@ -12,7 +12,7 @@ use self::patterns::{Patterns, Setting};
 use self::tree::{Field, Message, parse};
 use crate::document::{
     Change, Changes, Container, Content, Entry, FilePair, Filter, FormatKind, Key, Notation, Outline, PassageInfo,
-    Plan, Properties,
+    Plan, Properties, keyed,
 };
 use crate::{Form, FormSource};
 
@@ -99,7 +99,7 @@ impl Filter for Fluent {
                 }
             }
         }
-        files.written_by_keys(&Changes { units: all, prunes: changes.prunes, known: changes.known.clone() })
+        keyed::written(files, &Changes { units: all, prunes: changes.prunes, known: changes.known.clone() })
     }
 
     /// A language may have terms of its own, for the grammar that its messages need.

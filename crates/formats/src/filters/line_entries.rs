@@ -42,13 +42,9 @@ pub(super) struct Comment {
     pub text: String,
 }
 
-/// Refuses the marks of a merge conflict, and a CR that ends a line by itself.
+/// Refuses a CR that ends a line by itself.
 pub(super) fn check_lines(path: &Path, text: &str) -> Result<()> {
     for (line, number) in text.lines().zip(1..) {
-        if line.starts_with("<<<<<<<") || line.starts_with(">>>>>>>") {
-            let problem = "this is the marker of a merge conflict; resolve the conflict first";
-            return Err(Error::at_line(path, number, problem));
-        }
         if line.contains('\r') {
             return Err(Error::at_line(path, number, BARE_CR));
         }

@@ -139,7 +139,10 @@ impl Dialect {
     /// Whether a `<data>` is a string to translate.
     fn is_text(self, data: &Element) -> bool {
         let is_string = data.get("type").is_none_or(|kind| kind.split(',').next() == Some("System.String"));
-        if !is_string || data.get("mimetype").is_some() || comment(data).is_some_and(|text| text.contains("{Locked}")) {
+        if !is_string
+            || data.get("mimetype").is_some()
+            || comment(data).is_some_and(|text| text.contains("{Locked}") || text.contains("@Invariant"))
+        {
             return false;
         }
         match (self, name(data).rsplit_once('.')) {

@@ -17,7 +17,7 @@ use lichen_core::{Error, Language, LanguagePair, Result};
 use self::items::{Items, outline};
 use self::roles::Role;
 use self::sharing::Touched;
-use crate::document::{Changes, FilePair, Filter, FormatKind, Key, Known, Outline, Plan, Properties, Units};
+use crate::document::{Changes, FilePair, Filter, FormatKind, Key, Known, Outline, Plan, Properties, Units, keyed};
 use crate::input::{LineCounter, line_at, newline_of};
 use crate::yaml::{Position, Writer, parse};
 use crate::{Document, Form, FormSource};
@@ -91,7 +91,7 @@ impl Filter for Yaml {
             return prepared.filter.units(prepared.pair(files));
         }
         // Writing the aliases out has moved the lines, so errors and units take theirs from the file as it is.
-        let original = files.source.prepared(prepared.filter, files.source.text.clone());
+        let original = Document::new(&files.source.path, prepared.filter, files.source.text.clone());
         prepared.filter.units(FilePair { source: &original, target: None, ..files })?;
         let tree = parse(&original.path, &original.text)?;
         let items = Items::of(&original, &tree, prepared.filter.has_root)?;
@@ -111,14 +111,15 @@ impl Filter for Yaml {
         let changed = changed.filter_map(|(form, text)| text.as_ref().map(|_| form));
         let pruned = obsolete.iter().filter(|_| changes.prunes).map(|one| &*one.key).collect();
         let text = prepared.editable_target(changed.clone(), &pruned)?;
-        prepared.target = files.target.zip(text).map(|(target, text)| target.prepared(prepared.filter, text));
+        prepared.target =
+            files.target.zip(text).map(|(target, text)| Document::new(&target.path, prepared.filter, text));
 
-        let bytes = prepared.pair(files).written_by_keys(changes)?;
+        let bytes = keyed::written(prepared.pair(files), changes)?;
         let text = String::from_utf8_lossy(&bytes);
         let Some((target, before)) = files.target.zip(prepared.target.as_ref()) else {
             return Ok(files.source.encoded(&without_comments(files.source, &text)?));
         };
-        prepared.check_others(before, &target.prepared(prepared.filter, text.to_string()), changed)?;
+        prepared.check_others(before, &Document::new(&target.path, prepared.filter, text.to_string()), changed)?;
         Ok(target.encoded(&text))
     }
 }
@@ -160,8 +161,8 @@ impl PreparedFiles {
         let text = sharing::all_written_out(&Items::of(source, &tree, has_root)?);
         Ok(Self {
             filter,
-            source: source.prepared(filter, text),
-            target: target.map(|target| target.prepared(filter, target.text.clone())),
+            source: Document::new(&source.path, filter, text),
+            target: target.map(|target| Document::new(&target.path, filter, target.text.clone())),
         })
     }
 
@@ -186,7 +187,7 @@ impl PreparedFiles {
         let roles = roles::of_translation(&items, &source);
         touched.add_pruned(&items, pruned, |place| roles[place] == Role::Text);
 
-        let unshared = target.prepared(self.filter, sharing::written_out(&items, &touched));
+        let unshared = Document::new(&target.path, self.filter, sharing::written_out(&items, &touched));
         let tree = parse(&unshared.path, &unshared.text)?;
         Ok(Some(roles::reshaped(&Items::of(&unshared, &tree, has_root)?, &source, &touched)))
     }

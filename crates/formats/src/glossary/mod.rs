@@ -61,7 +61,11 @@ pub fn read_glossary(path: &Path, languages: &LanguagePair) -> Result<GlossaryFi
             return Err(Error::in_file(path, problem));
         }
     };
-    rows::read(path, found.map_err(|line| Error::at_line(path, line, tables::unclear(languages)))?, &languages.to)
+    rows::read(
+        path,
+        found.map_err(|line| Error::at_line(path, line, tables::unclear(languages)).of_other_languages())?,
+        &languages.to,
+    )
 }
 
 impl GlossaryFile {

@@ -44,6 +44,12 @@ type Outcome = Result<std::result::Result<MemoryFile, Unusable>>;
 const OTHER_LANGUAGES: &str = "in other languages";
 const OTHER_KINDS: &str = "of other kinds";
 
+impl Unusable {
+    fn into_error(self) -> Error {
+        if self.reason == OTHER_LANGUAGES { self.error.of_other_languages() } else { self.error }
+    }
+}
+
 impl MemoryFile {
     /// The file's pairs. Of two with the same source, the later is the one to prefer.
     pub fn into_pairs(mut self) -> impl ExactSizeIterator<Item = Pair> {
@@ -75,7 +81,7 @@ impl MemoryFile {
 pub fn read_memory(path: &Path, languages: &LanguagePair) -> Result<(Vec<MemoryFile>, Tally)> {
     let (mut files, passed_over) = match path.is_dir() {
         true => folder::read(path, languages)?,
-        false => (vec![read_file(path, languages, None)?.map_err(|unusable| unusable.error)?], Tally::default()),
+        false => (vec![read_file(path, languages, None)?.map_err(Unusable::into_error)?], Tally::default()),
     };
     // Other regions and scripts serve only where the one that was asked for is missing.
     let enough = if languages.to.subtags().is_empty() { Nearness::OtherRegion } else { Nearness::Same };

@@ -56,7 +56,10 @@ pub(super) fn read(path: &Path, wanted: &LanguagePair, may_guess: bool) -> Outco
     };
     Ok(of_file(path, wanted, may_guess)?.map(read).map_err(|line| {
         let problem = format_args!("{}, or give plain text with --parallel SRC TGT", unclear(wanted));
-        Unusable { reason: "with no header for these languages", error: Error::at_line(path, line, problem) }
+        Unusable {
+            reason: "with no header for these languages",
+            error: Error::at_line(path, line, problem).of_other_languages(),
+        }
     }))
 }
 

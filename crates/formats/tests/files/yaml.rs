@@ -329,3 +329,12 @@ fn damaged_files_cause_no_panic() {
     let target = "de:\n  x: &x {owner: Bär}\n  barn:\n    <<: *x\n    notice: |\n      Tür zu.\n  goats: {one: a}\n";
     assert!(survivors(files("de", FARM, Some(target)), 400) > 50);
 }
+
+#[test]
+fn each_form_of_a_symfony_plural_is_drafted_by_itself() {
+    let source = "a: '{0} No goat|]0,Inf[ %count% goats'\nb: One goat|%count% goats\n";
+    let files = Files { name: "a.yml", to: "pl", source, target: None };
+    let expected = "a: \"{0} ÜNo goat|]0,Inf[ Ü%count% goats\"\nb: \"ÜOne goat|Ü%count% goats|Ü%count% goats\"\n";
+    assert_eq!(files.drafted(&["a", "b"]), expected);
+    assert!(Files { target: Some(expected), ..files }.missing().is_empty());
+}

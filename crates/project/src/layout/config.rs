@@ -52,10 +52,8 @@ impl Config {
     pub fn parse(root: &Root, text: &str) -> Result<Self> {
         let line_ends = text.match_indices('\n').map(|(at, _)| at).collect();
         let reader = Reader { root, path: root.path.join(FILE_NAME), line_ends };
+        lichen_formats::check_conflict_markers(&reader.path, text)?;
         let table = DeTable::parse(text).map_err(|cause| {
-            if let Some(line) = text.lines().position(|line| line.starts_with("<<<<<<<")) {
-                return Error::at_line(&reader.path, line + 1, "a merge conflict begins here; resolve it");
-            }
             let problem = format!("this is not valid TOML ({}); correct it", cause.message());
             reader.error(cause.span().unwrap_or_default(), problem)
         })?;

@@ -213,3 +213,14 @@ fn numbering_is_reversible() {
         assert_eq!(unnumbered(explicit), plain);
     }
 }
+
+#[test]
+fn a_name_between_percent_signs_is_one_placeholder_unless_the_second_begins_a_directive() {
+    let found = |text: &'static str| {
+        Vec::from_iter(
+            crate::text::placeholders(text, crate::text::Format::default()).into_iter().map(|one| &text[one.range]),
+        )
+    };
+    assert_eq!(found("User \"%username%\" read %id%."), ["%username%", "%id%"]);
+    assert_eq!(found("%dx%d at %ld%%"), ["%d", "%d", "%ld", "%%"]);
+}

@@ -42,7 +42,6 @@ struct Candidate {
 
 impl<'a> Sheet<'a> {
     pub fn read(document: &'a Document) -> Result<Self> {
-        document.check_has_no_conflict()?;
         let Document { path, text, .. } = document;
         let Some(Candidate { separator, place, headings, .. }) = header(document) else {
             let problem = "no row names a language; head the columns with codes such as \"en\" and \"de\", or add \

@@ -46,7 +46,6 @@ pub(super) enum Id<'a> {
 
 impl<'a> File<'a> {
     pub fn read(document: &'a Document) -> Result<Self> {
-        document.check_has_no_conflict()?;
         Ok(Self { document, root: Xml::of_text(&document.path, &document.text).whole()? })
     }
 

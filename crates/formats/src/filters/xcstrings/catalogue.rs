@@ -39,7 +39,6 @@ impl<'a> Catalogue<'a> {
             ..ParseOptions::default()
         };
         let parsed = parse_to_ast(text, &CollectOptions::default(), &options).or_else(|cause| {
-            document.check_has_no_conflict()?;
             let line = input::line_at(text, cause.range().start);
             Err(Error::at_line(path, line, format_args!("{}; correct the JSON", cause.kind())))
         })?;

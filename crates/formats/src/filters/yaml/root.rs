@@ -50,6 +50,8 @@ pub(super) fn check_translation(target: &Document, source: &Node, has_root: bool
     let tree = parse(&target.path, &target.text)?;
     let is_target = |member: &Member| {
         language(member).is_some_and(|found| found.current_code() == to.current_code() || are_close(&found, to))
+            || member.name.parse().is_ok_and(|found: Language| found == *to)
+                && is_named_after(&target.path, &member.name)
     };
     let is_in_source = |member: &Member| source.members.iter().any(|one| one.name == member.name);
     match &tree.members[..] {

@@ -5,7 +5,7 @@ use lichen_core::{Language, Notation, Result};
 use super::items::{Item, Items};
 use super::roles::{self, Role};
 use crate::codes::{Fragment, Part};
-use crate::document::{PassageInfo, Plan, Syntax, icu};
+use crate::document::{PassageInfo, Plan, Syntax, choices, icu};
 use crate::yaml::{self, Kind, Member, Node, Position, ScalarStyle, Writer};
 
 /// The scripts that are written from right to left.
@@ -194,7 +194,7 @@ impl Strings<'_, '_> {
     /// Plans a text whose draft is written in the style of `model`'s value, where that style can hold it.
     fn draft(&mut self, text: &str, model: &Member, info: PassageInfo) -> Result<Vec<Part>> {
         let pieces = vec![Fragment::Text(text.to_owned())];
-        if icu::is_icu(text) {
+        if icu::is_icu(text) || choices::has_choices(text) {
             let quote = || vec![Part::Written("\"".into())];
             let info = PassageInfo { syntax: Syntax::Custom(yaml::escaped), ..info };
             return Ok([quote(), icu::message(self.plan, pieces, info)?, quote()].concat());

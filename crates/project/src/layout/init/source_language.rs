@@ -9,6 +9,9 @@ use super::tree::Tree;
 /// How many groups are asked, from the largest. Each may have a file read.
 const MOST_VOTERS: usize = 20;
 
+/// How many of a group's bilingual files are asked for their source language.
+const MOST_ASKED: usize = 5;
+
 /// The language that most files point to. English is the default.
 pub(super) fn infer(tree: &Tree, groups: &[Group]) -> Language {
     let english: Language = "en".parse().expect("a language code");
@@ -36,8 +39,11 @@ pub(super) fn infer(tree: &Tree, groups: &[Group]) -> Language {
 /// The language that a group's files declare as their source, or that its unmarked file is in, or else its English.
 fn vote(tree: &Tree, group: &Group, english: &Language) -> Option<Language> {
     if group.format.is_bilingual() {
-        let declared = tree.read(&group.path_of(&group.members[0].spelling)).and_then(|file| file.languages().source);
-        return declared.or(Some(english.clone()));
+        // A single file may name its own language by mistake.
+        let files = group.members.iter().take(MOST_ASKED).filter_map(|one| tree.read(&group.path_of(&one.spelling)));
+        let declared = Vec::from_iter(files.filter_map(|file| file.languages().source));
+        let commonest = declared.iter().max_by_key(|one| declared.iter().filter(|other| other == one).count());
+        return commonest.or(Some(english)).cloned();
     }
     let languages = group.members.iter().map(|member| &member.language);
     match group.unmarked_paths().iter().find(|path| tree.paths.contains(*path)) {
