@@ -119,9 +119,9 @@ def paragraphs(path: Path, _: str) -> Texts:
     return {block: block for block in path.read_text("utf-8").split("\n\n")}
 
 
-def cut_from_json(path: Path, _: str) -> None:
+def cut_from_json(path: Path, _: str, first: int) -> None:
     tree = json.loads(path.read_bytes())
-    for key, _text in list(leaves(tree))[4::10]:
+    for key, _text in list(leaves(tree))[first::10]:
         *parents, name = key.split(".")
         holder = tree
         for parent in parents:
@@ -130,19 +130,19 @@ def cut_from_json(path: Path, _: str) -> None:
     path.write_text(json.dumps(tree, indent=2, ensure_ascii=False) + "\n", "utf-8")
 
 
-def cut_from_catalog(path: Path, language: str) -> None:
+def cut_from_catalog(path: Path, language: str, first: int) -> None:
     tree = json.loads(path.read_bytes())
-    for entry in [one for one in tree["strings"].values() if language in one.get("localizations", {})][4::10]:
+    for entry in [one for one in tree["strings"].values() if language in one.get("localizations", {})][first::10]:
         del entry["localizations"][language]
     text = json.dumps(tree, indent=2, ensure_ascii=False, separators=(",", " : "))
     path.write_text(text, "utf-8")
 
 
-def cut_by(pattern: str, replacement: str = "") -> Callable[[Path, str], None]:
-    def cut(path: Path, _: str) -> None:
+def cut_by(pattern: str, replacement: str = "") -> Callable[[Path, str, int], None]:
+    def cut(path: Path, _: str, first: int) -> None:
         places = iter(range(1 << 30))
         text = path.read_bytes().decode()
-        text = re.sub(pattern, lambda found: replacement if next(places) % 10 == 4 else found[0], text, flags=re.M)
+        text = re.sub(pattern, lambda found: replacement if next(places) % 10 == first else found[0], text, flags=re.M)
         path.write_bytes(text.encode())
 
     return cut
@@ -152,8 +152,8 @@ def cut_by(pattern: str, replacement: str = "") -> Callable[[Path, str], None]:
 class Repository:
     name: str
     load: Callable[[Path, str], Texts]
-    # Takes every tenth entry of a language out.
-    cut: Callable[[Path, str], None]
+    # Takes every tenth entry of a language out, from the one at a given place.
+    cut: Callable[[Path, str, int], None]
     # The paths of a source and of its translation, with {} for the language as the repository spells it.
     source: str
     target: str

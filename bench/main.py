@@ -43,6 +43,7 @@ PARTS = {
     "documents": files.documents,
     "large-tmx": files.large_tmx,
     "sync": repositories.held_out,
+    "sync-threshold": repositories.threshold,
     "sync-stale": repositories.reworded,
     "sync-speed": repositories.speed,
     "sync-kills": repositories.kills,

@@ -19,6 +19,10 @@ from harness import BASE, LICHEN, Argument, Bench, lichen, report
 from locale_files import REPOSITORIES, Repository, Texts, leaves
 
 PLACEHOLDER = re.compile(r"%(?:\d+\$)?(?:l*[ds]|@)|%\d|%\{\w+\}|\{\{?\s?[$-]?[\w-]+\s?\}\}?")
+# Which of each ten entries is taken out: for measuring, and for choosing the threshold.
+TEST, DEV = 4, 9
+# A draft with a lower chrF has next to nothing of the translator's version.
+POOR = 30
 EXCALIDRAW = REPOSITORIES[1]
 # Model-written, in the manner of excalidraw's own strings.
 NEW_STRINGS = [
@@ -110,7 +114,7 @@ def held_out(bench: Bench) -> None:
         source = repository.load(checkout.root / repository.source, "en")
         whole = repository.load(german, repository.german)
         for code, path in paths.items():
-            repository.cut(path, code)
+            repository.cut(path, code, TEST)
         before, old_files = {code: repository.load(path, code) for code, path in paths.items()}, checkout.files()
         checkout.run("init")
         checkout.run("sync")
@@ -153,6 +157,33 @@ def held_out(bench: Bench) -> None:
             ours = float(sacrebleu.corpus_chrf(drafts, [references]).score)
             as_po = chrf_as_po(bench, source, kept, keys, references)
             report(name, f"{ours:.1f} against {as_po:.1f}", "0.5 below PO", ours >= as_po - 0.5, "chrF")
+
+
+def threshold(bench: Bench) -> None:
+    """How the drafts that are written differ from those that wait, in the formats with plain keys and no review mark."""
+    scores: dict[tuple[str, str], list[float]] = {}
+    for repository in (
+        one for one in REPOSITORIES if one.name in ["newpipe", "excalidraw", "stats", "jabref", "redmine"]
+    ):
+        checkout = Checkout(bench, repository)
+        engines = {repository.german: "German, with t5-small", repository.other: "Polish, with phrases"}
+        paths = {code: checkout.root / repository.target.format(code) for code in engines}
+        source = repository.load(checkout.root / repository.source, "en")
+        whole = {code: repository.load(path, code) for code, path in paths.items()}
+        for code, path in paths.items():
+            repository.cut(path, code, DEV)
+        checkout.run("init")
+        checkout.run("sync", "--language", ",".join(engines))
+        for code, engine in engines.items():
+            for record in checkout.drafts(code):
+                reference = whole[code].get(record["key"])
+                if reference and reference != source.get(record["key"]) and len(record["draft"]) == 1:
+                    score = sacrebleu.sentence_chrf(record["draft"][0], [reference]).score
+                    scores.setdefault((engine, record["state"]), []).append(score)
+    for (engine, state), found in sorted(scores.items()):
+        poor = sum(score < POOR for score in found) / len(found)
+        measured = f"{len(found)} drafts, chrF {sum(found) / len(found):.0f}, {poor:.0%} poor"
+        report(engine, measured, column="Written" if state == "drafted" else "Waiting")
 
 
 def edit_json(path: Path, changes: Texts) -> None:

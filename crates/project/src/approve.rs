@@ -44,6 +44,7 @@ pub fn approve(project: &Project, keys: &[String], keeps_stale: bool, reporter: 
                 continue;
             }
             let forms = match assessment.waiting.as_ref().filter(|_| !keeps_stale) {
+                Some(record) if record.problem.is_some() && !is_chosen => continue,
                 Some(record) if is_valid(unit, record) => record.draft.clone(),
                 Some(_) if is_chosen => {
                     let problem =

@@ -65,6 +65,8 @@ fn record(unit: &Unit, drafts: Vec<Option<FormDraft>>, replaces: Option<OldPair>
     let is_too_long = |draft: &FormDraft| unit.max_length.is_some_and(|most| draft.text.chars().count() > most);
     let problem = if all().any(|draft| !draft.is_valid) {
         Some(BROKEN)
+    } else if names_a_font(&unit.key) && unit.source.texts.iter().any(|text| is_font(text)) {
+        Some("it seems to be the name of a font")
     } else if all().any(|draft| draft.is_untranslated) {
         Some("it is the source again")
     } else if all().any(|draft| draft.has_unknown_word) {
@@ -83,6 +85,17 @@ fn record(unit: &Unit, drafts: Vec<Option<FormDraft>>, replaces: Option<OldPair>
         replaces,
     };
     (record, least.map_or(String::new(), |least| least.note.clone()))
+}
+
+fn names_a_font(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    key.contains("font") || key.contains("typeface")
+}
+
+/// Whether a text ends in one of the generic families of CSS and Android, or in a weight of one.
+fn is_font(text: &str) -> bool {
+    let last = text.rsplit(',').next().unwrap_or_default().trim();
+    ["sans-serif", "serif", "monospace"].iter().any(|family| last.starts_with(family)) && !last.contains(' ')
 }
 
 /// A file's obsolete messages, each with its source's words. Where the source is the key, as in gettext, a reworded

@@ -174,7 +174,8 @@ fn is_item(above: &str, below: &str) -> bool {
     let has_value = |line: &str| line.rsplit_once(": ").is_some_and(|(_, value)| !value.contains(' '));
     let is_repeated =
         above_key == below_key && !ends_with_stop(below) && (above.contains(['[', '<']) || above.len() < 40);
-    let are_options = above.starts_with('-') && below.starts_with('-');
+    // Options, or keys such as `<Shift>`.
+    let are_options = ['-', '<'].iter().any(|&mark| above.starts_with(mark) && below.starts_with(mark));
     below.starts_with("$ ")
         || is_legend
         || is_repeated
