@@ -84,11 +84,11 @@ def is_unchanged(repository: Repository, source: Texts, before: Texts, after: Te
     return all(after.get(key) == before[key] for key in human)
 
 
-def lost_lines(before: bytes, after: bytes, texts: list[str], replaced: list[str]) -> int:
-    """The lines that have changed and that held one of the texts, and no replaced copy. A line may gain a comma."""
+def lost_lines(before: bytes, after: bytes, texts: set[str]) -> int:
+    """The lines that have changed and whose whole value was one of the texts. A line may gain a comma."""
     old, new = (Counter(line.rstrip(",") for line in text.decode().split("\n")) for text in [before, after])
-    changed = [line for line in old - new if not any(text in line for text in replaced)]
-    return sum(any(text in line for text in texts if len(text) > 3) for line in changed)
+    values = (re.sub(r"(\";?|'|</\w+>)$", "", line.rstrip()) for line in old - new)
+    return sum(any(value[start.end() :] in texts for start in re.finditer(r"[=>\"']|: |^", value)) for value in values)
 
 
 def chrf_as_po(bench: Bench, source: Texts, memory: Texts, keys: list[str], references: list[str]) -> float:
@@ -131,10 +131,9 @@ def held_out(bench: Bench) -> None:
 
         is_sound = True
         for code, path in paths.items():
-            same = [text for key, text in before[code].items() if after[code].get(key) == text]
-            replaced = [text for key, text in before[code].items() if text and after[code].get(key) != text]
+            same = {text for key, text in before[code].items() if text and after[code].get(key) == text}
             is_sound &= is_unchanged(repository, source, before[code], after[code])
-            is_sound &= not lost_lines(old_files[path], path.read_bytes(), same, replaced)
+            is_sound &= not lost_lines(old_files[path], path.read_bytes(), same - set(source.values()))
         files, seconds = checkout.files(), checkout.run("sync")
         is_idle = files == checkout.files()
         report(name, f"{seconds:.2f} s", "1 s", is_idle and seconds < 1, "Second sync")
@@ -160,7 +159,7 @@ def held_out(bench: Bench) -> None:
 
 
 def threshold(bench: Bench) -> None:
-    """How the drafts that are written differ from those that wait, in the formats with plain keys and no review mark."""
+    """How the written drafts differ from those that wait, in the formats with plain keys and no review mark."""
     scores: dict[tuple[str, str], list[float]] = {}
     for repository in (
         one for one in REPOSITORIES if one.name in ["newpipe", "excalidraw", "stats", "jabref", "redmine"]

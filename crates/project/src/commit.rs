@@ -143,9 +143,12 @@ fn edited<'a>(
 /// its path.
 pub fn commit<'a>(survey: &Survey, rewrites: &[Rewrite<'a>]) -> Result<Vec<(&'a PathBuf, Error)>> {
     let root = &survey.project.root;
-    let mut lock = survey.lock.clone();
-
-    lock.records.extend(survey.translations.par_iter().map(|one| (one.lock_key(), one.records())).collect::<Vec<_>>());
+    let mut records: BTreeMap<_, _> =
+        survey.translations.par_iter().map(|one| (one.lock_key(), one.records())).collect();
+    for (key, old) in &survey.lock.records {
+        records.entry(key.clone()).or_insert_with(|| old.clone());
+    }
+    let mut lock = Lock { records, without_engine: survey.lock.without_engine.clone() };
     if !rewrites.is_empty() {
         let mut both = lock.clone();
         for (key, records) in rewrites.iter().flat_map(|rewrite| &rewrite.records) {

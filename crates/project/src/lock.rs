@@ -9,6 +9,7 @@ use std::path::Path;
 
 use lichen_core::{Error, Result};
 use lichen_formats::{UnitText, check_conflict_markers};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::files::read_if_present;
@@ -191,14 +192,15 @@ impl Lock {
     /// conflict, so a blank line parts the records.
     pub fn text(&self) -> String {
         let mut sources = BTreeMap::<_, Vec<String>>::new();
-        let mut drafts = BTreeSet::new();
+        let mut drafts = BTreeMap::<_, Vec<_>>::new();
         for ((file, language), records) in &self.records {
+            let drafts = drafts.entry(language).or_default();
             for (key, records) in records {
                 for Pairing { source, translation } in &records.pairings {
                     let checksum = translation.map_or("-".to_owned(), String::from);
                     sources.entry((file, key, source)).or_default().push(format!("{language}:{checksum}"));
                 }
-                drafts.extend(records.drafts.iter().map(|record| (language, file, key, record)));
+                drafts.extend(records.drafts.iter().map(|record| (file, key, record)));
             }
         }
         let mut lines = vec![json(&Header { lock: VERSION, about: ABOUT.to_owned() })];
@@ -207,14 +209,13 @@ impl Lock {
             json(&SourceLine { file: file.clone(), key: key.clone(), source: source.clone(), translations })
         }));
         // Two branches that give two languages their first drafts would otherwise add lines at the same place.
-        for language in
-            BTreeSet::from_iter(self.records.keys().map(|(_, language)| language).chain(self.without_engine.keys()))
-        {
+        self.without_engine.keys().for_each(|language| _ = drafts.entry(language).or_default());
+        for (language, drafts) in drafts {
             lines.push(json(&LanguageLine {
                 drafts: language.clone(),
                 no_engine: self.without_engine.get(language).copied(),
             }));
-            lines.extend(drafts.iter().filter(|line| line.0 == language).map(|&(language, file, key, record)| {
+            lines.par_extend(drafts.into_par_iter().map(|(file, key, record)| {
                 let record = record.clone();
                 json(&DraftLine { language: language.clone(), file: file.clone(), key: key.clone(), record })
             }));
