@@ -38,9 +38,9 @@ impl<'a> Catalogue<'a> {
             allow_single_quoted_strings: false,
             ..ParseOptions::default()
         };
-        let parsed = parse_to_ast(text, &CollectOptions::default(), &options).or_else(|cause| {
+        let parsed = parse_to_ast(text, &CollectOptions::default(), &options).map_err(|cause| {
             let line = input::line_at(text, cause.range().start);
-            Err(Error::at_line(path, line, format_args!("{}; correct the JSON", cause.kind())))
+            Error::at_line(path, line, format_args!("{}; correct the JSON", cause.kind()))
         })?;
         if let Some(Value::Object(root)) = parsed.value
             && root.get_object("strings").is_some()
