@@ -61,7 +61,7 @@ pub enum Mismatch {
 ///
 /// It is `None` whenever there is doubt: for too little text, for a close relative of `expected`, and for an `expected`
 /// that cannot be recognised.
-pub(crate) fn other_language(texts: &[&str], expected: &Language) -> Option<Language> {
+pub fn other_language(texts: &[&str], expected: &Language) -> Option<Language> {
     Evidence::new(spread(texts).map(|text| words(text))).other_than(expected)
 }
 

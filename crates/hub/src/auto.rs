@@ -8,9 +8,9 @@ use lichen_core::{Error, Language, Result};
 
 use super::failure::{Failure, Outcome};
 use super::hub::{Hub, Snapshot};
-use super::{Found, contents};
+use super::{Base, Found, contents};
 
-const FALLBACK: &str = "google-t5/t5-small";
+pub(super) const FALLBACK: &str = "google-t5/t5-small";
 const FALLBACK_PAIRS: [(&str, &str); 3] = [("en", "de"), ("en", "fr"), ("en", "ro")];
 
 /// How long a model's absence is remembered, so that a cached fallback needs no network.
@@ -75,6 +75,14 @@ pub(super) fn choose(hub: &Hub, from: &Language, to: &Language) -> Result<Found>
         )))),
         Err(failure) => Err(undecided(&failure, second)),
     }
+}
+
+/// The fallback, for a pair that it covers, in place of a model that has failed its trial.
+pub(super) fn fallback(hub: &Hub, from: &Language, to: &Language) -> Option<Base> {
+    let snapshot = FALLBACK_PAIRS
+        .contains(&(from.model_code(), to.model_code()))
+        .then(|| hub.cached(FALLBACK, None).or_else(|| hub.get(FALLBACK, None).ok()));
+    Some(snapshot??.into_base(FALLBACK, "in place of a model that failed its trial"))
 }
 
 /// Checks a cached model's vocabulary. The cache is shared with other programs, so it may hold a model that Lichen

@@ -78,6 +78,11 @@ impl Found {
 }
 
 impl Base {
+    /// Whether this is t5-small from the hub, the one base that Lichen has been measured with.
+    pub fn is_proven(&self) -> bool {
+        [auto::FALLBACK, "t5-small"].contains(&&*self.name)
+    }
+
     /// What an engine keeps in order to find this base again. A folder has no revision, so its weights are hashed.
     pub fn record(&self) -> Result<BaseRecord> {
         let weights = self.revision.is_none().then(|| weights::hash_weights(&self.folder)).transpose()?;
@@ -109,6 +114,11 @@ pub fn resolve(request: &BaseRequest, from: &Language, to: &Language, reporter: 
         state_licence(&base.folder, reporter);
     }
     Ok(found)
+}
+
+/// The [proven](Base::is_proven) base, if it covers the pair of languages and can be had.
+pub fn proven(from: &Language, to: &Language, reporter: &Reporter) -> Option<Base> {
+    auto::fallback(&Hub::from_environment(reporter), from, to)
 }
 
 /// The folder of a base that an engine recorded. A revision that has left the cache is downloaded again.

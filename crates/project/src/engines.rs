@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
 
-use lichen_core::{Error, LanguagePair, Reporter, Result};
+use lichen_core::{Error, Event, LanguagePair, Reporter, Result};
 use lichen_engine::{BaseRequest, BuildConfig, Destination, Engine, Existing, Precision};
 use lichen_hub::Found;
 use lichen_memory::Entry;
@@ -32,7 +32,8 @@ pub fn engine(
         None => {
             let found = request.as_ref().map(|one| lichen_hub::resolve(one, &languages.from, &languages.to, reporter));
             let base = match found {
-                Some(Ok(Found::Base(base))) => Some(BaseRequest::Named(base.name)),
+                // The build finds it again, in the cache, and tries it if `auto` chose it.
+                Some(Ok(Found::Base(_))) => request.clone(),
                 None | Some(Ok(Found::NoModel(_))) => None,
                 // The engine is cached as one without a base, so the next run asks the hub again.
                 Some(Err(Error::Download { .. })) if request == Some(BaseRequest::Auto) => {
@@ -47,7 +48,7 @@ pub fn engine(
             }
             match cached(setting).filter(|_| setting != settings.base.as_deref()) {
                 Some(engine) => engine,
-                None => built(languages, base, entries, folder(project, languages, setting))?,
+                None => built(languages, base, entries, folder(project, languages, setting), reporter)?,
             }
         }
     };
@@ -94,11 +95,18 @@ fn built(
     base: Option<BaseRequest>,
     entries: Vec<Entry>,
     folder: Option<PathBuf>,
+    reporter: &Reporter,
 ) -> Result<Engine> {
     let mut config = BuildConfig { base, own_entries: entries, ..BuildConfig::new(languages.clone()) };
     // An app's unknown words are mostly ordinary ones, keys and brands, and none of those is to be spelled by its sound.
     config.phrase_options.no_transliteration = true;
-    let engine = lichen_engine::build(&config, None, Precision::Int8, Reporter::silent())?;
+    let reporter = reporter.clone();
+    let of_warnings = Reporter::new(move |event| {
+        if let Event::Warning(line) = event {
+            reporter.warn(line);
+        }
+    });
+    let engine = lichen_engine::build(&config, None, Precision::Int8, &of_warnings)?;
     let save = |folder: PathBuf| {
         let mut builder = DirBuilder::new();
         // The engines hold the project's text.

@@ -3,13 +3,14 @@
 mod back_translation;
 mod config;
 mod selection;
+mod trial;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use lichen_core::{Budget, Deadline, Error, LanguagePair, Reporter, Result};
 use lichen_decoding::Method;
-use lichen_hub::{Base, Found};
+use lichen_hub::{Base, BaseRequest, Found};
 use lichen_memory::{Entry, Glossary, Import, Memory, TrainingJob, set_aside};
 use lichen_neural::Precision;
 use lichen_nmt::{Guided, NetworkTrainer, TranslationModel, read_gate, shipped_gate};
@@ -18,11 +19,9 @@ use lichen_store::Destination;
 
 pub use self::config::{Architecture, BuildConfig, GateRequest};
 use self::selection::choose_method;
+use self::trial::{Verdict, try_base};
 use crate::engine::Engine;
 use crate::models::Models;
-
-/// The names on the hub of the one base on which the shipped gate has been shown to equal a refined one.
-const SHIPPED_GATE_BASES: [&str; 2] = ["google-t5/t5-small", "t5-small"];
 
 /// Builds the engine that `config` describes.
 ///
@@ -48,7 +47,7 @@ pub fn build(
         entries = destination.with_learned(entries, languages)?;
     }
     log("files");
-    let base = open_base(config, has_pairs, precision, reporter)?;
+    let base = open_base(config, &entries, has_pairs, precision, reporter)?;
     let wants_phrases = base.is_none() || config.asks_for_phrases();
     let kind = config.network().filter(|_| base.is_some() || config.train.is_some());
     if !wants_phrases && !phrase_options.mono.is_empty() {
@@ -83,7 +82,7 @@ pub fn build(
     let mut deadline = budget.by(0.97);
     let mut deferred = None;
     let gate = Some(gate).filter(|_| config.gate != GateRequest::None);
-    let suits_gate = base.as_ref().is_some_and(|(base, _)| SHIPPED_GATE_BASES.contains(&&*base.name));
+    let suits_gate = base.as_ref().is_some_and(|(base, _)| base.is_proven());
     let is_gate_proven = suits_gate && kind.is_none() && !has_own_dev && config.gate_file.is_none();
     let refines = config.gate == GateRequest::Refined || config.gate == GateRequest::Auto && !is_gate_proven;
     if let Some(kind) = kind {
@@ -126,9 +125,10 @@ fn read_pairs(config: &BuildConfig, reporter: &Reporter) -> Result<(Import, Vec<
     Ok((import, dev.entries))
 }
 
-/// The base that was asked for, unless there is none for the languages and the pairs can serve alone.
+/// The base that was asked for, unless there is no sound one for the languages and the pairs can serve alone.
 fn open_base(
     config: &BuildConfig,
+    entries: &[Entry],
     has_pairs: bool,
     precision: Precision,
     reporter: &Reporter,
@@ -138,6 +138,21 @@ fn open_base(
         Some(Found::NoModel(cause)) if has_pairs => {
             reporter.notice(format_args!("Base: none, so the engine is phrase-based. The cause: {cause}"));
             None
+        }
+        Some(Found::Base(base)) if config.base == Some(BaseRequest::Auto) && !base.is_proven() => {
+            let Verdict { is_passed, reason } = try_base(&base, &config.languages, entries, precision)?;
+            if is_passed {
+                Some(Base { reason: format!("{}. It passed its trial: {reason}", base.reason), ..base })
+            } else {
+                let refusal = format!("{} failed its trial: {reason}", base.name);
+                let other = lichen_hub::proven(from, to, reporter);
+                if other.is_none() && !has_pairs {
+                    return Err(Error::new(format_args!("{refusal}; give --base another model, or add --memory")));
+                }
+                let substitute = other.as_ref().map_or("phrases", |other| &other.name);
+                reporter.warn(format_args!("Warning: {refusal}. The engine for {to} uses {substitute} instead"));
+                other
+            }
         }
         found => found.map(Found::required).transpose()?,
     };

@@ -126,10 +126,8 @@ fn is_setting(item: &Item, has_root: bool) -> bool {
     let names = Vec::from_iter(item.path.split('.'));
     let is_rails_setting = match &names[..] {
         ["date" | "time", "formats", _, ..] | ["date", "order"] | ["i18n", "plural" | "transliterate", ..] => true,
-        // The names of days and months are fixed, and the `rails-i18n` gem has them. A guess would hide those.
-        ["time", "am" | "pm"] | ["date", "day_names" | "abbr_day_names" | "month_names" | "abbr_month_names", ..] => {
-            true
-        }
+        // A network takes "Sun" for the star, and "pm" for a prime minister.
+        ["time", "am" | "pm"] | ["date", "abbr_day_names" | "abbr_month_names", ..] => true,
         ["number", rest @ ..] => rest.contains(&"format"),
         _ => false,
     };
