@@ -52,7 +52,7 @@ fn a_wrong_setting_is_given_with_its_line() {
         ("threshold = '0.5'", "the threshold is not a number"),
         ("threshold = 0,5", "this is not valid TOML"),
         ("source_language = 'de'", "this is not valid TOML"),
-        ("<<<<<<< HEAD", "the marker of a merge conflict;"),
+        ("<<<<<<< HEAD", "this is the marker of a merge conflict;"),
         ("exclude_languages = ['German']", "\"German\" is not a language code;"),
         ("glossaries = 'terms.csv'", "glossaries is not a list;"),
         ("memories = ['old.tmx']", "there is no file \"old.tmx\";"),
