@@ -22,7 +22,7 @@ pub use compare::{Comparison, compare};
 pub use completion::complete;
 pub use document::draft_file;
 pub use engine::Engine;
-pub use forms::{FormDraft, is_valid_draft};
+pub use forms::{FormDraft, draft_forms, is_valid_draft};
 pub use lichen_decoding::{Alternative, Method, Options, Translation};
 pub use lichen_hub::BaseRequest;
 pub use lichen_memory::{Rank, Request, check_export, export_tmx};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use lichen_core::{Reporter, Result, Task};
-use lichen_engine::FormDraft;
+use lichen_engine::{FormDraft, draft_forms};
 use lichen_formats::Unit;
 
 use crate::lock::{Checksum, DraftRecord, DraftState, OldPair};
@@ -51,7 +51,7 @@ pub fn drafts(
         let forms = unit(job).forms.iter().zip(&job.forms).filter(|(_, is_wanted)| **is_wanted);
         wanted.extend(forms.map(|(form, _)| form));
     }
-    let mut found = engine.draft_forms(&wanted, task)?.into_iter();
+    let mut found = draft_forms(&engine, &wanted, task)?.into_iter();
     let record = |(job, previous): (&Job, _)| {
         let drafts = Vec::from_iter(job.forms.iter().map(|&is_wanted| is_wanted.then(|| found.next()).flatten()));
         record(unit(job), drafts, previous)
