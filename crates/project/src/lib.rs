@@ -12,6 +12,7 @@ mod layout;
 mod lock;
 mod memory;
 mod report;
+mod siblings;
 mod state;
 mod status;
 mod survey;

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::files::read_if_present;
 use crate::lock::{Checksum, KeyRecords, Lock, Records};
+use crate::siblings::skip_translated_elsewhere;
 use crate::state::State;
 use crate::translation::{Parsed, Sides, Translation, Vanished, add_records, known};
 use crate::{Project, Settings};
@@ -71,6 +72,7 @@ impl<'a> Survey<'a> {
 
         let vanished = vanished(project, &lock, &translations);
         translations.par_iter_mut().for_each(|translation| {
+            skip_translated_elsewhere(&project.root, translation);
             let key = translation.lock_key();
             translation
                 .assess(lock.records.get(&key).unwrap_or(&none), vanished.get(&key.1).unwrap_or(&Vanished::new()));

@@ -309,3 +309,20 @@ fn a_translation_that_msgmerge_gives_another_message_is_stale_even_if_it_was_app
     desk.run("sync");
     assert!(desk.read("de.po").contains("msgstr \"Der Tresor ist leer\""));
 }
+
+#[test]
+fn an_android_string_that_another_file_of_the_folder_translates_is_not_added_again() {
+    let desk = Desk(tempfile::tempdir().unwrap());
+    let resources = |strings: &[(&str, &str)]| {
+        let string = |(name, text): &(&str, &str)| format!("  <string name=\"{name}\">{text}</string>\n");
+        format!("<resources>\n{}</resources>\n", strings.iter().map(string).collect::<String>())
+    };
+    let german = Vec::from_iter(SOURCE.iter().map(|member| member.0).zip(GERMAN));
+    ["values", "values-de"].iter().for_each(|folder| fs::create_dir(desk.path(folder)).unwrap());
+    desk.write("values/strings.xml", resources(&SOURCE));
+    desk.write("values-de/strings.xml", resources(&german[1..]));
+    desk.write("values-de/more.xml", resources(&german[..1]));
+    configure(&desk, 0.0, "source = \"values/strings.xml\"\ntarget = \"values-{android}/strings.xml\"");
+    desk.run("sync --all");
+    assert_eq!((desk.read("values-de/strings.xml"), desk.counts()), (resources(&german[1..]), json!([5, 0, 0, 0])));
+}
