@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use lichen_core::{Error, FusionMethod, Language, LanguagePair, Reporter, Result};
 use lichen_engine::{
     Architecture, BaseRequest, BuildConfig, Destination, Existing, GateRequest, Objective, Precision, Tuning,
+    background_paths,
 };
 
 use crate::training::share;
@@ -69,6 +70,9 @@ pub struct BuildOptions {
     /// Translations in TMX, XLIFF, PO, MO, CSV, TSV or XLSX, or a folder of such files. Give several oldest first
     #[arg(long, value_name = "FILE")]
     memory: Vec<PathBuf>,
+    /// Other projects' translations, which teach the language and never outrank the memory [default: $LICHEN_BACKGROUND]
+    #[arg(long, value_name = "FILE|FOLDER")]
+    background: Vec<PathBuf>,
     /// Two text files that translate each other line for line, to add to the memory
     #[arg(long, num_args = 2, value_names = ["SRC", "TGT"])]
     parallel: Vec<PathBuf>,
@@ -177,6 +181,8 @@ impl BuildOptions {
         config.gate = self.gate;
         config.base = self.base;
         config.memories = self.memory;
+        // The environment's background is raw text, of which an engine for tokenized text could learn nothing.
+        config.backgrounds = if self.tokenized { self.background } else { background_paths(self.background) };
         config.gate_file = self.gate_file;
         config.seed = seed;
         config.phrase_options.mono = self.mono;

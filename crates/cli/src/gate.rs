@@ -12,6 +12,9 @@ pub struct Arguments {
     /// Translated gettext catalogues, each of one project and with its language in its header
     #[arg(required = true, value_name = "MEMORY")]
     memories: Vec<PathBuf>,
+    /// Other projects' translations into those languages, to train a gate for engines that have a background
+    #[arg(long, value_name = "FILE|FOLDER")]
+    background: Vec<PathBuf>,
     /// The file to write, for --gate-file
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
@@ -25,5 +28,6 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let output = Output::create(Some(&arguments.output))?;
-    crate::send_all(output, &train_general_gate(&arguments.memories, &arguments.from, &arguments.base, seed, reporter)?)
+    let Arguments { memories, background, from, base, .. } = arguments;
+    crate::send_all(output, &train_general_gate(memories, background, from, base, seed, reporter)?)
 }

@@ -20,11 +20,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.json {
         return crate::print(&serde_json::json!(info).to_string());
     }
-    let Info { format, from, to, pairs, terms, base, network, gate, tokenized, method, compared_on, .. } = info;
+    let Info {
+        format, from, to, pairs, background, terms, base, network, gate, tokenized, method, compared_on, ..
+    } = info;
     let base = base.map_or("none".to_owned(), |base| match base.revision {
         Some(revision) => format!("{} at {revision}", base.name),
         None => base.name,
     });
+    let background = if background == 0 { String::new() } else { format!(", and {background} in the background") };
     let network = network.map_or("none".into(), |kind| kind.to_string());
     let gate = gate.map_or("none".into(), |kind| kind.to_string());
     let reason =
@@ -32,6 +35,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let method = method.map_or(String::new(), |method| format!("\nmethod     {method}{reason}"));
     let text = if tokenized { "tokenized" } else { "raw" };
     crate::print(&format!(
-        "languages  {from} to {to}\npairs      {pairs}\nterms      {terms}\nbase       {base}\ntrained    {network}\ngate       {gate}{method}\ntext       {text}\nformat     {format}"
+        "languages  {from} to {to}\npairs      {pairs}{background}\nterms      {terms}\nbase       {base}\ntrained    {network}\ngate       {gate}{method}\ntext       {text}\nformat     {format}"
     ))
 }

@@ -36,6 +36,9 @@ pub struct Sync {
     /// Make the drafts that nobody has touched again, with what has been learned since
     #[arg(long)]
     redraft: bool,
+    /// Other projects' translations, besides those of lichen.toml [default: $LICHEN_BACKGROUND]
+    #[arg(long, value_name = "FILE|FOLDER")]
+    background: Vec<PathBuf>,
     /// Describe the drafts in Markdown for a pull request, the least confident first
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -69,8 +72,9 @@ fn working_folder() -> Result<PathBuf> {
 }
 
 /// The project that the working folder is in. Only `sync` may start a language.
-fn open(languages: &[Language], may_start: bool) -> Result<Project> {
-    let project = Project::open(&working_folder()?, languages)?;
+fn open(languages: &[Language], backgrounds: &[PathBuf], may_start: bool) -> Result<Project> {
+    let mut project = Project::open(&working_folder()?, languages)?;
+    project.settings.backgrounds.extend(lichen_engine::background_paths(backgrounds.to_vec()));
     let is_known = |language: &Language| {
         let project = Project::open(&project.root, std::slice::from_ref(language));
         project.is_ok_and(|one| {
@@ -94,7 +98,7 @@ pub fn init(arguments: &Init, reporter: &Reporter) -> Result<()> {
 }
 
 pub fn sync(arguments: &Sync, reporter: &Reporter) -> Result<()> {
-    let project = open(&arguments.language, true)?;
+    let project = open(&arguments.language, &arguments.background, true)?;
     let options = SyncOptions {
         writes_all: arguments.all,
         prunes: arguments.prune,
@@ -124,7 +128,7 @@ pub fn sync(arguments: &Sync, reporter: &Reporter) -> Result<()> {
 }
 
 pub fn status(arguments: &Status, reporter: &Reporter) -> Result<()> {
-    let status = lichen_project::status(&open(&arguments.language, false)?, SyncOptions::default())?;
+    let status = lichen_project::status(&open(&arguments.language, &[], false)?, SyncOptions::default())?;
     print(&if arguments.json {
         serde_json::to_string_pretty(&status).expect("plain data")
     } else {
@@ -134,7 +138,7 @@ pub fn status(arguments: &Status, reporter: &Reporter) -> Result<()> {
 }
 
 pub fn approve(arguments: &Approve, reporter: &Reporter) -> Result<()> {
-    let project = open(&arguments.language, false)?;
+    let project = open(&arguments.language, &[], false)?;
     let approved = lichen_project::approve(&project, &arguments.keys, arguments.keep, reporter)?;
     approved.summary.iter().for_each(|line| reporter.notice(line));
     if approved.summary.is_empty() && approved.errors.is_empty() {

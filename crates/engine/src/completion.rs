@@ -35,7 +35,7 @@ pub fn complete(engine: &Engine, source: &str, typed: &str) -> Result<String> {
         let beginning = single_spaced(beginning.trim());
         let mut searched = match network {
             Some(guided) => {
-                let mut decoder = guided.decoder(Origin::Guided, !engine.memory.is_empty());
+                let mut decoder = guided.decoder(Origin::Guided, engine.memory.can_guide());
                 decoder.prefix = &beginning;
                 let options = Options { n_best: NETWORK_LIST, notes: false, ..Options::default() };
                 engine.pipeline(&decoder, Scope::Completion, options, &task).run(&[request])?

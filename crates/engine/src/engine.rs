@@ -85,6 +85,7 @@ impl Engine {
             from,
             to,
             pairs: self.memory.len(),
+            background: self.memory.background().map_or(0, Memory::len),
             terms: self.glossary.len(),
             base,
             network,
@@ -141,18 +142,18 @@ impl Engine {
 
     /// The method that `Auto` stands for.
     pub fn usual_method(&self) -> Method {
-        self.models.usual_method(!self.memory.is_empty())
+        self.models.usual_method(self.memory.can_guide())
     }
 
     fn translator(&self, options: Options) -> Result<Box<dyn Translator + '_>> {
         if options.method == Method::Guided
             && self.models.guided.is_some()
-            && self.memory.is_empty()
+            && !self.memory.can_guide()
             && self.glossary.is_empty()
         {
             return Err(Error::new("--method guided needs a memory with pairs in it; add --memory or --parallel"));
         }
-        self.models.translator(options, !self.memory.is_empty())
+        self.models.translator(options, self.memory.can_guide())
     }
 
     /// One translation for each text. A translation depends neither on the number of threads nor on the other texts.
@@ -211,7 +212,7 @@ impl Engine {
     pub fn explain(&self, source: &str, translation: &Translation) -> QualityEstimate {
         let origin = translation.origin;
         let guided = self.models.guided.as_ref().filter(|_| !origin.is_given() && origin != Origin::Phrase);
-        let network = guided.map(|guided| guided.decoder(origin, !self.memory.is_empty()));
+        let network = guided.map(|guided| guided.decoder(origin, self.memory.can_guide()));
         let estimator = Estimator { memory: &self.memory, glossary: &self.glossary };
         estimator.explain(source, translation, network.as_ref().map(|network| network as _))
     }

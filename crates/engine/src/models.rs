@@ -7,7 +7,7 @@ use lichen_core::{Error, Reporter, Result};
 use lichen_decoding::{Method, Options, Origin, Translator};
 use lichen_memory::{Memory, SentencePair};
 use lichen_neural::Precision;
-use lichen_nmt::{Guided, NETWORK, TranslationModel, tables_part};
+use lichen_nmt::{Guided, NETWORK, TranslationModel, open_tables, tables_parts};
 use lichen_smt::{Hybrid, HybridDecoder, PhraseSystem};
 use lichen_store::{EngineFolder, Info, ModelPart, Provenance, Recounted, Snapshot, StoredModels};
 
@@ -39,7 +39,7 @@ impl Models {
         let info = &snapshot.manifest.info;
         let has_network = info.provenance().is_some();
         let read_memory = || -> Result<Memory> {
-            let memory = Memory::new(&info.languages(), info.tokenized, snapshot.counted()?);
+            let memory = snapshot.memory_of(snapshot.counted()?)?;
             // They are worked out now, while the network is still loading.
             memory.conventions();
             Ok(memory)
@@ -57,7 +57,7 @@ impl Models {
         let guided = model.transpose()?.zip(stored).map(|(model, (gate, tables))| {
             // The stored tables are only a cache.
             let tables = tables.filter(|_| snapshot.manifest.tables_key == Some(model.tables_key()));
-            let tables = tables.unwrap_or_else(|| model.tables(&model.examples(&memory.sentences(memory.counted()))));
+            let tables = tables.unwrap_or_else(|| model.tables_of(&memory, &snapshot.manifest.info, None));
             Guided::new(model, tables, gate.zip(info.gate))
         });
         let hybrid = Hybrid::open(snapshot, precision, reporter)?.map(Arc::new);
@@ -136,16 +136,16 @@ pub struct ModelFiles;
 impl StoredModels for ModelFiles {
     fn recount(&self, snapshot: &Snapshot, memory: &Memory, reporter: &Reporter) -> Result<Recounted> {
         let info = &snapshot.manifest.info;
-        let texts = memory.sentences(memory.counted());
         let mut counts = Recounted::default();
         if let Some(provenance) = info.provenance() {
             let model = TranslationModel::reopen(snapshot, NETWORK, provenance, Precision::Int8, reporter)?;
-            let texts = if info.gate.is_some() { &texts[..] } else { &[] };
-            counts.parts.push(tables_part(&model.tables(&model.examples(texts))));
             counts.tables_key = Some(model.tables_key());
+            let keeps_background = info.background > 0 && snapshot.manifest.tables_key == counts.tables_key;
+            let stored = if keeps_background { open_tables(snapshot)? } else { None };
+            counts.parts.extend(tables_parts(&model.tables_of(memory, info, stored)));
         }
         if PhraseSystem::is_among(snapshot) {
-            counts.parts.extend(PhraseSystem::recounted(snapshot, &texts, reporter)?);
+            counts.parts.extend(PhraseSystem::recounted(snapshot, &memory.sentences(memory.counted()), reporter)?);
         }
         Ok(counts)
     }

@@ -48,7 +48,7 @@ pub use file_format::FileFormat;
 pub use glossary::{Concept, GlossaryFile, Status, read_glossary};
 pub use input::Input;
 pub use lines::{Lines, MAX_LINE_BYTES, for_each_joined_pair, for_each_pair, read_lines, read_parallel};
-pub use memory::{MemoryFile, is_reviewable, read_memory, read_translation, write_tmx};
+pub use memory::{MemoryFile, is_reviewable, read_background, read_memory, read_translation, write_tmx};
 pub use output::Output;
 pub use pair::Pair;
 pub use plural_form::{PluralForm, sample_number};

@@ -1,5 +1,6 @@
 //! The translation memory and the glossary: exact and fuzzy matches, terms, and the words that corrections prefer.
 
+mod background;
 mod conventions;
 mod entry;
 mod export;
@@ -14,6 +15,7 @@ mod preferences;
 mod request;
 mod words;
 
+pub use background::{background_paths, read_backgrounds};
 pub use conventions::{Conventions, without_positions};
 pub use entry::{Entry, Rank, key};
 pub use export::{check_export, export_tmx};

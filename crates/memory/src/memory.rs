@@ -30,6 +30,7 @@ pub struct Memory {
     pub target_reader: Arc<WordReader>,
     /// The counted pairs, and then the recent ones.
     layers: [Arc<Layer>; 2],
+    background: Option<Arc<Self>>,
 }
 
 impl Memory {
@@ -41,7 +42,31 @@ impl Memory {
             source_reader: WordReader::of(&languages.from).into(),
             target_reader: WordReader::of(&languages.to).into(),
             layers: [Layer::new(entries), Arc::default()],
+            background: None,
         }
+    }
+
+    /// The same memory, with other projects' pairs as its [background](Memory::background).
+    pub fn with_background(self, entries: Vec<Entry>) -> Self {
+        let background = (!entries.is_empty()).then(|| Self::new(&self.languages, self.is_tokenized, entries).into());
+        Self { background, ..self }
+    }
+
+    /// Other projects' pairs, if the engine has any. Models learn the language from them, but they are not among this
+    /// memory's entries, and so are never a match.
+    pub fn background(&self) -> Option<&Self> {
+        self.background.as_deref()
+    }
+
+    /// The background's pairs, which are stored as sentences already.
+    pub fn background_sentences(&self) -> Vec<SentencePair<'_>> {
+        let entries = self.background().map(Self::counted).unwrap_or_default();
+        entries.iter().map(|entry| SentencePair::new(&*entry.source, &*entry.target)).collect()
+    }
+
+    /// Whether there are pairs, of the team's own or in the background, that could guide a network.
+    pub fn can_guide(&self) -> bool {
+        !self.is_empty() || self.background.is_some()
     }
 
     /// A copy of the memory with these recent pairs, in place of any that it had.

@@ -37,6 +37,8 @@ pub struct TrainingJob<'a> {
     pub is_tokenized: bool,
     /// The training pairs.
     pub texts: &'a [SentencePair<'a>],
+    /// Other projects' pairs, which teach the language and must not outrank `texts`.
+    pub background: &'a [SentencePair<'a>],
     /// The pairs to tune on: the user's dev pairs, or else some of `texts` that are set aside.
     pub dev: &'a [SentencePair<'a>],
     /// Whether `dev` is the user's, and so is no part of `texts`.
@@ -64,6 +66,7 @@ impl<'a> TrainingJob<'a> {
             languages,
             is_tokenized,
             texts,
+            background: &[],
             dev: &[],
             has_own_dev: false,
             compares: false,

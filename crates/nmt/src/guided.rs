@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use lichen_core::Result;
-use lichen_memory::{SentencePair, TrainingJob};
+use lichen_memory::{Memory, SentencePair, TrainingJob};
 use lichen_neural::gate::Gate;
 use lichen_neural::tokenizer::Side;
-use lichen_store::{GateKind, ModelPart, Snapshot, checksum};
-use lichen_symbolic::Tables;
+use lichen_store::{GateKind, Info, ModelPart, Snapshot, checksum};
+use lichen_symbolic::{Tables, Underlay};
 
 use crate::gate;
 use crate::gate::MIN_REFINING_EXAMPLES;
@@ -31,9 +31,26 @@ pub struct Guided {
     pub gate_kind: Option<GateKind>,
 }
 
-/// The file in which an engine stores its tables.
-pub fn tables_part(tables: &Tables) -> ModelPart<'static> {
-    ModelPart::new("tables", "tables.bin", postcard::to_stdvec(tables).expect("plain data"))
+const TABLES: &str = "tables";
+const BACKGROUND_TABLES: &str = "background-tables";
+
+/// The files in which an engine stores its tables, and those of any background.
+pub fn tables_parts(tables: &Tables) -> Vec<ModelPart<'static>> {
+    let part =
+        |role, tables| ModelPart::new(role, &format!("{role}.bin"), postcard::to_stdvec(tables).expect("plain data"));
+    let background = tables.background.as_deref().map(|background| part(BACKGROUND_TABLES, background));
+    [part(TABLES, tables)].into_iter().chain(background).collect()
+}
+
+/// A stored engine's tables, if they are in a layout that can be read.
+pub fn open_tables(parts: &Snapshot) -> Result<Option<Tables>> {
+    let read = |role| parts.load(role).map(|bytes| postcard::from_bytes::<Tables>(&bytes).ok());
+    let (own, background) =
+        rayon::join(|| read(TABLES), || parts.has(BACKGROUND_TABLES).then(|| read(BACKGROUND_TABLES)).transpose());
+    let Some(mut tables) = own? else { return Ok(None) };
+    let Some(background) = background? else { return Ok(Some(tables)) };
+    tables.background = background.map(Arc::new);
+    Ok(tables.background.is_some().then_some(tables))
 }
 
 impl Guided {
@@ -45,7 +62,8 @@ impl Guided {
 
     /// Adds a layer of counts for some recent pairs. The tables must have no such layer yet.
     pub fn with_recent(self, texts: &[SentencePair]) -> Self {
-        Self { tables: self.model.tables_after(Some(self.tables), &self.model.examples(texts)).into(), ..self }
+        let underlay = Underlay { background: self.tables.background.clone(), older: Some(self.tables) };
+        Self { tables: self.model.tables_over(underlay, &self.model.examples(texts)).into(), ..self }
     }
 
     /// The neural half for a base that is used as it is. With `refines`, the gate is trained further on the job's
@@ -53,7 +71,8 @@ impl Guided {
     pub fn of_base(model: TranslationModel, gate: Option<Gate>, refines: bool, job: TrainingJob) -> Self {
         let examples = model.examples(job.texts);
         let dev = model.examples(if job.has_own_dev { job.dev } else { &[] });
-        let tables = model.tables(&examples);
+        let background = model.background_tables(if gate.is_some() { job.background } else { &[] });
+        let tables = model.tables_beside(background.as_ref(), &examples);
         let refines = refines && !examples.is_empty() && examples.len() + dev.len() >= MIN_REFINING_EXAMPLES;
         let gate = gate.map(|gate| match refines {
             true => (gate::refined(&gate, &model, &examples, &tables, &dev, job), GateKind::Refined),
@@ -66,18 +85,28 @@ impl Guided {
     pub fn parts(&self) -> Result<Vec<ModelPart<'_>>> {
         let mut parts = self.model.parts(NETWORK)?;
         parts.extend(self.gate.iter().map(|gate| ModelPart::new("gate", "gate.safetensors", gate.to_bytes())));
-        parts.push(tables_part(&self.tables));
+        parts.extend(tables_parts(&self.tables));
         Ok(parts)
     }
 
     /// Reads a stored engine's gate, if it has one, and its tables, if they are in a layout that can be read.
     pub fn open_parts(parts: &Snapshot) -> Result<(Option<Gate>, Option<Tables>)> {
         let read = || Gate::from_bytes(&parts.load("gate")?).ok_or_else(|| parts.damaged("its gate is unreadable"));
-        Ok((parts.has("gate").then(read).transpose()?, postcard::from_bytes(&parts.load("tables")?).ok()))
+        Ok((parts.has("gate").then(read).transpose()?, open_tables(parts)?))
     }
 }
 
 impl TranslationModel {
+    /// Counts a stored engine's tables again. A background never changes, so that of any `stored` tables is kept.
+    pub fn tables_of(&self, memory: &Memory, info: &Info, stored: Option<Tables>) -> Tables {
+        if info.gate.is_none() {
+            return self.tables([]);
+        }
+        let texts = if info.network.is_none() { memory.background_sentences() } else { Vec::new() };
+        let background = stored.and_then(|tables| tables.background).or_else(|| self.background_tables(&texts));
+        self.tables_beside(background.as_ref(), &self.examples(&memory.sentences(memory.counted())))
+    }
+
     /// A key that changes whenever stored tables must be counted again. It covers the vocabulary, since a base in a
     /// folder can be swapped for another.
     pub fn tables_key(&self) -> String {

@@ -9,14 +9,14 @@ use std::path::{Path, PathBuf};
 use lichen_core::{Error, Event, LanguagePair, Reporter, Result};
 use lichen_engine::{BaseRequest, BuildConfig, Destination, Engine, Existing, Precision};
 use lichen_hub::Found;
-use lichen_memory::Entry;
+use lichen_memory::{Entry, Memory, read_backgrounds};
 
 use crate::Project;
 
 /// An engine is built again once more than one in this many of its pairs are new.
 const REBUILT_AT_ONE_IN: usize = 10;
 
-/// The engine for one language, with `entries` as its memory. `None` if there is neither a base nor a memory.
+/// The engine for one language, with `entries` as its memory. `None` if there is no base, memory or background.
 pub fn engine(
     project: &Project,
     languages: &LanguagePair,
@@ -25,7 +25,8 @@ pub fn engine(
 ) -> Result<Option<Engine>> {
     let settings = &project.settings;
     let request = settings.base.as_deref().map(str::parse::<BaseRequest>).transpose()?;
-    let cached = |base: Option<&str>| updated(&folder(project, languages, base)?, &entries);
+    let background = read_backgrounds(&settings.backgrounds, languages, false, Reporter::silent())?;
+    let cached = |base: Option<&str>| updated(&folder(project, languages, base)?, &entries, &background);
     let mut setting = settings.base.as_deref();
     let engine = match cached(setting) {
         Some(engine) => engine,
@@ -43,12 +44,20 @@ pub fn engine(
                 }
                 Some(Err(error)) => return Err(error),
             };
-            if base.is_none() && entries.is_empty() {
+            if base.is_none() && entries.is_empty() && background.is_empty() {
                 return Ok(None);
             }
             match cached(setting).filter(|_| setting != settings.base.as_deref()) {
                 Some(engine) => engine,
-                None => built(languages, base, entries, folder(project, languages, setting), reporter)?,
+                None => {
+                    let config = BuildConfig {
+                        base,
+                        own_entries: entries,
+                        background_entries: background,
+                        ..BuildConfig::new(languages.clone())
+                    };
+                    built(config, folder(project, languages, setting), reporter)?
+                }
             }
         }
     };
@@ -68,9 +77,9 @@ fn with_terms(engine: Engine, glossaries: &[PathBuf], reporter: &Reporter) -> Re
     })
 }
 
-/// The cached engine with the entries that it lacks. `None` if it has to be built again: because much is new, or because
-/// it has a pair that is gone and that no newer one outranks.
-fn updated(folder: &Path, entries: &[Entry]) -> Option<Engine> {
+/// The cached engine with the entries that it lacks. `None` if it has to be built again: because much is new, because its
+/// background is another, or because it has a pair that is gone and that no newer one outranks.
+fn updated(folder: &Path, entries: &[Entry], background: &[Entry]) -> Option<Engine> {
     fn id(entry: &Entry) -> (&str, Option<&str>, Option<usize>) {
         (&entry.source, entry.context.as_deref(), entry.plural_form)
     }
@@ -78,6 +87,9 @@ fn updated(folder: &Path, entries: &[Entry]) -> Option<Engine> {
         (id(entry), &entry.target, entry.is_correction())
     }
     let engine = Engine::open(folder, Precision::Int8, Reporter::silent()).ok()?;
+    if engine.memory.background().map(Memory::counted).unwrap_or_default() != background {
+        return None;
+    }
     let stored: HashSet<_> = engine.memory.entries().map(whole).collect();
     let wanted: HashSet<_> = entries.iter().map(whole).collect();
     let new = Vec::from_iter(entries.iter().filter(|entry| !stored.contains(&whole(entry))).cloned());
@@ -90,14 +102,7 @@ fn updated(folder: &Path, entries: &[Entry]) -> Option<Engine> {
     if new.is_empty() { Some(engine.clone()) } else { engine.with_more_entries(new).ok() }
 }
 
-fn built(
-    languages: &LanguagePair,
-    base: Option<BaseRequest>,
-    entries: Vec<Entry>,
-    folder: Option<PathBuf>,
-    reporter: &Reporter,
-) -> Result<Engine> {
-    let mut config = BuildConfig { base, own_entries: entries, ..BuildConfig::new(languages.clone()) };
+fn built(mut config: BuildConfig, folder: Option<PathBuf>, reporter: &Reporter) -> Result<Engine> {
     // An app's unknown words are mostly ordinary ones, keys and brands, and none of those is to be spelled by its sound.
     config.phrase_options.no_transliteration = true;
     let reporter = reporter.clone();

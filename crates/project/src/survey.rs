@@ -106,8 +106,8 @@ impl<'a> Survey<'a> {
 
 /// A checksum of the settings that decide whether a language has an engine.
 pub fn engine_settings(project: &Project) -> Checksum {
-    let Settings { base, memories, .. } = &project.settings;
-    let paths = base.iter().map(Path::new).chain(memories.iter().map(PathBuf::as_path));
+    let Settings { base, memories, backgrounds, .. } = &project.settings;
+    let paths = base.iter().map(Path::new).chain(memories.iter().chain(backgrounds).map(PathBuf::as_path));
     let name = |path: &Path| path.strip_prefix(&project.root).unwrap_or(path).to_string_lossy().replace('\\', "/");
     Checksum::of(&UnitText { texts: paths.map(name).collect(), ..UnitText::default() })
 }

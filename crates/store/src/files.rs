@@ -8,6 +8,8 @@ use crate::manifest::{Info, Manifest};
 
 pub(crate) const GLOSSARY: &str = "glossary";
 
+pub(crate) const BACKGROUND: &str = "background";
+
 pub(crate) const GLOSSARY_FILE: &str = "glossary.json";
 
 /// A file of `models/`, to be written.
@@ -55,7 +57,9 @@ pub struct Contents<'a> {
 impl<'a> Contents<'a> {
     /// Each file's name and bytes, with the manifest last.
     pub(crate) fn into_files(self) -> Vec<(String, Cow<'a, [u8]>)> {
-        let Self { info, plural_forms, memory, parts, tables_key } = self;
+        let Self { info, plural_forms, memory, mut parts, tables_key } = self;
+        let background = memory.background().map(|background| segment(background.counted()));
+        parts.extend(background.map(|bytes| ModelPart::new(BACKGROUND, "background.jsonl", bytes)));
         let layers = [memory.counted()].into_iter().chain(Some(memory.recent()).filter(|recent| !recent.is_empty()));
         let mut files: Vec<(String, Cow<[u8]>)> = (1..)
             .zip(layers)

@@ -27,6 +27,9 @@ pub struct Info {
     pub to: Language,
     /// The number of pairs in the memory.
     pub pairs: usize,
+    /// The number of pairs in the background.
+    #[serde(default)]
+    pub background: usize,
     /// The number of terms in the glossary.
     pub terms: usize,
     /// The pretrained model that the engine builds on, if any.

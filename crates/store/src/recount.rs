@@ -43,8 +43,7 @@ impl Recount {
         reporter: &Reporter,
     ) -> Result<Self> {
         reporter.notice(format_args!("Counting the models again from {}", counted(entries.len(), "pair")));
-        let info = &snapshot.manifest.info;
-        let memory = Memory::new(&info.languages(), info.tokenized, entries);
+        let memory = snapshot.memory_of(entries)?;
         Ok(Self { counts: models.recount(snapshot, &memory, reporter)?, memory })
     }
 

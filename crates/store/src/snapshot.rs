@@ -8,9 +8,9 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 
 use lichen_core::{Error, Result};
-use lichen_memory::{Entry, Glossary};
+use lichen_memory::{Entry, Glossary, Memory};
 
-use crate::files::{GLOSSARY, GLOSSARY_FILE};
+use crate::files::{BACKGROUND, GLOSSARY, GLOSSARY_FILE};
 use crate::manifest::{Manifest, NAME, damaged};
 
 /// An engine's files as they were at one moment.
@@ -108,6 +108,13 @@ impl Snapshot {
     /// The pairs that were learned after the models were counted.
     pub fn recent(&self) -> Result<Vec<Entry>> {
         self.entries(&self.manifest.segments[1..])
+    }
+
+    /// A memory of these pairs, in the engine's languages and with its background.
+    pub fn memory_of(&self, entries: Vec<Entry>) -> Result<Memory> {
+        let info = &self.manifest.info;
+        let background = self.entries(self.manifest.models.get(BACKGROUND).cloned().as_slice())?;
+        Ok(Memory::new(&info.languages(), info.tokenized, entries).with_background(background))
     }
 
     fn entries(&self, segments: &[String]) -> Result<Vec<Entry>> {

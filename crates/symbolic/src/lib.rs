@@ -27,7 +27,7 @@ pub use piece_counts::PieceCounts;
 pub use priors::{Evidence, Query};
 pub use stems::Stems;
 pub use subwords::learn_subwords;
-pub use tables::{Pair, Tables};
+pub use tables::{Pair, Tables, Underlay};
 
 #[cfg(test)]
 mod tests;

@@ -39,18 +39,31 @@ pub struct Tables {
     /// The layer of the pairs before this one's, which has no older layer itself.
     #[serde(skip)]
     older: Option<Arc<Self>>,
+    /// The tables of other projects' translations. They are stored apart, as they outlast the memory's.
+    #[serde(skip)]
+    pub background: Option<Arc<Self>>,
+}
+
+/// The tables that new ones are counted over.
+#[derive(Clone, Default)]
+pub struct Underlay {
+    /// The layer of the memory's earlier pairs.
+    pub older: Option<Arc<Tables>>,
+    /// The tables of other projects' translations.
+    pub background: Option<Arc<Tables>>,
 }
 
 impl Tables {
-    /// Aligns and counts some pairs as a layer on `older`, which is shared, so the time goes by `pairs` alone. Of
+    /// Aligns and counts some pairs as a layer on tables that are shared, so the time goes by `pairs` alone. Of
     /// equally close matches, later pairs are preferred.
-    pub fn count(pairs: &[&Pair], stems: &Stems, end: Piece, older: Option<Arc<Self>>) -> Self {
+    pub fn count(pairs: &[&Pair], stems: &Stems, end: Piece, Underlay { older, background }: Underlay) -> Self {
         let source_stems = |pair: &Pair| pair.source.iter().map(|&piece| stems.source(piece).0).collect();
         let target_stems = |pair: &Pair| pair.target.iter().map(|&piece| stems.target(piece).0).collect();
         let stemmed: Vec<[Vec<Stem>; 2]> = pairs.iter().map(|pair| [source_stems(pair), target_stems(pair)]).collect();
         let older = older.filter(|older| older.targets.len() > 0);
         let (alignment, (fuzzy, target_lm)) = rayon::join(
-            || align(&stemmed, older.as_ref().map(|older| &*older.lexicon)),
+            // A few pairs cannot be aligned by themselves.
+            || align(&stemmed, older.as_ref().or(background.as_ref()).map(|known| &*known.lexicon)),
             || {
                 let sources = stemmed.iter().map(|pair| &pair[0][..]);
                 let fuzzy = FuzzyIndex::new(sources, LONGEST_GRAM, older.as_ref().map(|older| older.fuzzy.clone()));
@@ -81,6 +94,7 @@ impl Tables {
             length_ratio,
             capitals,
             older,
+            background,
         }
     }
 

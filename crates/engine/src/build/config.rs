@@ -24,6 +24,10 @@ pub struct BuildConfig {
     pub train: Option<Architecture>,
     /// Files or folders of translations, oldest first. They count as newer than `parallel`.
     pub memories: Vec<PathBuf>,
+    /// Files or folders of other projects' translations, which teach the language and are never a match.
+    pub backgrounds: Vec<PathBuf>,
+    /// Other projects' pairs that have been read already.
+    pub background_entries: Vec<Entry>,
     /// Text files that translate each other line for line, each a source and then its target.
     pub parallel: Vec<[PathBuf; 2]>,
     /// Files of terms, oldest first. A later file outranks an earlier one.
@@ -89,6 +93,8 @@ impl BuildConfig {
             base: None,
             train: None,
             memories: Vec::new(),
+            backgrounds: Vec::new(),
+            background_entries: Vec::new(),
             parallel: Vec::new(),
             glossaries: Vec::new(),
             dev: None,

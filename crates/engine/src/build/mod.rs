@@ -11,9 +11,9 @@ use std::time::Instant;
 use lichen_core::{Budget, Deadline, Error, LanguagePair, Reporter, Result};
 use lichen_decoding::Method;
 use lichen_hub::{Base, BaseRequest, Found};
-use lichen_memory::{Entry, Glossary, Import, Memory, TrainingJob, set_aside};
+use lichen_memory::{Entry, Glossary, Import, Memory, TrainingJob, read_backgrounds, set_aside};
 use lichen_neural::Precision;
-use lichen_nmt::{Guided, NetworkTrainer, TranslationModel, read_gate, shipped_gate};
+use lichen_nmt::{Guided, NetworkTrainer, TranslationModel, read_gate, shipped_background_gate, shipped_gate};
 use lichen_smt::{Hybrid, HybridTuner, PhraseOptions, PhraseTrainer, Rescorer, Tuning};
 use lichen_store::Destination;
 
@@ -39,10 +39,15 @@ pub fn build(
     config.check()?;
     // The user's own files come first, so that a mistake in one does not wait for a download.
     let (Import { mut entries, plural_forms, .. }, dev) = read_pairs(config, reporter)?;
+    let mut background = read_backgrounds(&config.backgrounds, languages, config.tokenized, reporter)?;
+    background.extend_from_slice(&config.background_entries);
     let glossary = Glossary::new(Vec::new(), languages).with_files(&config.glossaries, reporter)?;
-    let gate = config.gate_file.as_deref().map_or_else(|| Ok(shipped_gate()), read_gate)?;
+    // A network that the build trains takes no evidence from a background.
+    let shipped =
+        if background.is_empty() || config.network().is_some() { shipped_gate } else { shipped_background_gate };
+    let gate = config.gate_file.as_deref().map_or_else(|| Ok(shipped()), read_gate)?;
     let terms = if entries.is_empty() && config.network().is_none() { glossary.pairs() } else { Vec::new() };
-    let has_pairs = !entries.is_empty() || !terms.is_empty();
+    let has_pairs = !entries.is_empty() || !terms.is_empty() || !background.is_empty() && config.network().is_none();
     if let Some(destination) = place {
         entries = destination.with_learned(entries, languages)?;
     }
@@ -53,11 +58,16 @@ pub fn build(
     if !wants_phrases && !phrase_options.mono.is_empty() {
         reporter.notice("Only an engine with phrases uses --mono, so it was not read");
     }
+    if !wants_phrases && kind.is_some() && !background.is_empty() {
+        reporter.notice("A fine-tuned network does not use a background, so it was left out");
+        background.clear();
+    }
     let rescorers =
         config.rescorers.iter().map(|name| Rescorer::open(name, languages, config.tokenized, precision, reporter));
     let rescorers = rescorers.collect::<Result<Vec<_>>>()?;
 
-    let memory = Memory::new(languages, config.tokenized, entries);
+    let memory = Memory::new(languages, config.tokenized, entries).with_background(background);
+    let background = memory.background_sentences();
     let texts = if memory.is_empty() && wants_phrases { terms } else { memory.sentences(memory.counted()) };
     let dev = memory.sentences(&dev);
     let has_own_dev = !dev.is_empty();
@@ -66,7 +76,8 @@ pub fn build(
     let needs_dev = compares || kind.is_some() || wants_phrases && phrase_options.tuning != Tuning::None;
     let dev = if needs_dev && !has_own_dev && !memory.is_empty() { set_aside(&texts) } else { dev };
     let job = TrainingJob::new(languages, config.tokenized, &texts, reporter);
-    let job = TrainingJob { dev: &dev, has_own_dev, compares, budget, seed: config.seed, ..job };
+    let job =
+        TrainingJob { background: &background, dev: &dev, has_own_dev, compares, budget, seed: config.seed, ..job };
 
     let phrases = wants_phrases
         .then(|| PhraseTrainer::new(job, phrase_options, budget.by(if is_alone { 0.8 } else { 0.1 })))
@@ -207,13 +218,13 @@ pub fn prepare_for(engine: &mut Engine, methods: &[Method], seed: u64, reporter:
     }
     let of_layers = [memory.counted(), memory.recent()].into_iter().flat_map(|layer| memory.sentences(layer));
     let texts = if memory.is_empty() { glossary.pairs() } else { of_layers.collect() };
-    if memory.is_empty() && texts.is_empty() {
+    if !memory.can_guide() && texts.is_empty() {
         return Ok(());
     }
     reporter.notice("This engine has no phrase table, so one is made now. To keep it, build the engine with --phrases");
     let dev = if memory.is_empty() { Vec::new() } else { set_aside(&texts) };
-    let job =
-        TrainingJob { dev: &dev, seed, ..TrainingJob::new(&memory.languages, memory.is_tokenized, &texts, reporter) };
+    let job = TrainingJob::new(&memory.languages, memory.is_tokenized, &texts, reporter);
+    let job = TrainingJob { background: &memory.background_sentences(), dev: &dev, seed, ..job };
     let options = &PhraseOptions::default();
     let phrases = PhraseTrainer::new(job, options, Deadline::default())?;
     if methods.iter().any(|&method| method.needs_phrases() && method != Method::Phrase) {

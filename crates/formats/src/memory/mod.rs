@@ -39,6 +39,15 @@ struct Unusable {
     error: Error,
 }
 
+/// Whose translations a folder holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Owner {
+    /// The user's team, who can mend a damaged file and would miss its pairs.
+    Team,
+    /// Other projects, such as all those of a Linux system, in hundreds of languages.
+    Others,
+}
+
 type Outcome = Result<std::result::Result<MemoryFile, Unusable>>;
 
 const OTHER_LANGUAGES: &str = "in other languages";
@@ -79,8 +88,18 @@ impl MemoryFile {
 /// Reads a memory file, or all those in a folder, and counts the files that were passed over. Of two files, the later
 /// is the one to prefer.
 pub fn read_memory(path: &Path, languages: &LanguagePair) -> Result<(Vec<MemoryFile>, Tally)> {
+    read(path, languages, Owner::Team)
+}
+
+/// Reads other projects' memories as [`read_memory`] does. A folder may have none in these languages, and a file in it
+/// that cannot be read is passed over.
+pub fn read_background(path: &Path, languages: &LanguagePair) -> Result<(Vec<MemoryFile>, Tally)> {
+    read(path, languages, Owner::Others)
+}
+
+fn read(path: &Path, languages: &LanguagePair, owner: Owner) -> Result<(Vec<MemoryFile>, Tally)> {
     let (mut files, passed_over) = match path.is_dir() {
-        true => folder::read(path, languages)?,
+        true => folder::read(path, languages, owner)?,
         false => (vec![read_file(path, languages, None)?.map_err(Unusable::into_error)?], Tally::default()),
     };
     // Other regions and scripts serve only where the one that was asked for is missing.

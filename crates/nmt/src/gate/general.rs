@@ -1,16 +1,18 @@
 //! Trains a gate for any memory, as the shipped one is, from several catalogues.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use lichen_core::{Error, Language, LanguagePair, Reporter, Result, Task};
 use lichen_hub::BaseRequest;
-use lichen_memory::{Import, Memory, read_catalogue};
+use lichen_memory::{Import, Memory, read_backgrounds, read_catalogue};
 use lichen_neural::Precision;
 use lichen_neural::gate::{Examples, Schedule};
 use lichen_symbolic::Tables;
 
 use super::examples::{collect_examples, hold_out, sample};
 use super::ranking::ranking_lists;
+use super::shipped_gate;
 use crate::model::{Example, TranslationModel};
 use crate::scorer::Guide;
 
@@ -28,13 +30,16 @@ struct Project {
     language: Language,
     model: TranslationModel,
     examples: Vec<Example>,
+    background: Option<Arc<Tables>>,
 }
 
 /// Trains a gate and its reranker on catalogues whose sources are in `from`, and returns the gate's file.
 ///
-/// Each catalogue's header must give its target language.
+/// Each catalogue's header must give its target language. With `backgrounds`, the gate is one for engines that have a
+/// background, and starts from the shipped one.
 pub fn train_general_gate(
     catalogues: &[PathBuf],
+    backgrounds: &[PathBuf],
     from: &Language,
     base: &BaseRequest,
     seed: u64,
@@ -47,13 +52,17 @@ pub fn train_general_gate(
         let languages = LanguagePair { from: from.clone(), to: language.clone() };
         import.add_memory(path, &languages, reporter)?;
         let base = lichen_hub::resolve(base, from, &language, reporter)?.required()?;
-        let memory = Memory::new(&languages, false, import.entries);
+        let background = read_backgrounds(backgrounds, &languages, false, reporter)?;
+        if background.is_empty() && !backgrounds.is_empty() {
+            return Err(Error::in_file(path, "no background is in its language; give one for each language"));
+        }
+        let memory = Memory::new(&languages, false, import.entries).with_background(background);
         let model = TranslationModel::of_base(&base, &memory.languages, Precision::Int8)?;
         let examples = model.examples(&memory.sentences(memory.counted()));
-        Ok(Project { examples, language, model })
+        Ok(Project { examples, language, background: model.background_tables(&memory.background_sentences()), model })
     };
     let projects = catalogues.iter().map(open).collect::<Result<Vec<_>>>()?;
-    let mut gate = Guide::untrained_gate();
+    let mut gate = if backgrounds.is_empty() { Guide::untrained_gate() } else { shipped_gate() };
     let mut random = fastrand::Rng::with_seed(seed);
     for pieces in ROUNDS {
         let mut all = Examples::default();
@@ -79,19 +88,20 @@ fn visit_held_out(
     reporter: &Reporter,
     mut visit: impl FnMut(&TranslationModel, &Tables, &[&Example], &Task),
 ) {
-    for project @ Project { model, examples, language } in projects {
+    for project @ Project { model, examples, language, background } in projects {
+        let background = background.as_ref();
         let sampled = sample(examples, pieces, random);
         let task = reporter.task("Reading a catalogue", sampled.len());
         let other_project = projects.iter().find(|other| other.language == *language && !std::ptr::eq(*other, project));
         let (out_of_domain, rest) = sampled.split_at(other_project.map_or(0, |_| sampled.len() / 16));
         let (early, usual) = rest.split_at(sampled.len() / 4);
-        hold_out(model, examples, usual, |tables, held| visit(model, tables, held, &task));
+        hold_out(model, examples, background, usual, |tables, held| visit(model, tables, held, &task));
         for (held, size) in early.chunks(early.len().div_ceil(SMALL_MEMORIES.len()).max(1)).zip(SMALL_MEMORIES) {
             let others = examples.iter().filter(|example| held.iter().all(|held| held.source != example.source));
-            visit(model, &model.tables(random.choose_multiple(others, size)), held, &task);
+            visit(model, &model.tables_beside(background, random.choose_multiple(others, size)), held, &task);
         }
         if let Some(other_project) = other_project {
-            visit(model, &model.tables(&other_project.examples), out_of_domain, &task);
+            visit(model, &model.tables_beside(background, &other_project.examples), out_of_domain, &task);
         }
     }
 }

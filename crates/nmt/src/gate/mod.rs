@@ -33,6 +33,11 @@ pub fn shipped_gate() -> Gate {
     Gate::from_bytes(include_bytes!("shipped.safetensors")).expect("the file is from `lichen gate`")
 }
 
+/// The built-in gate for an engine with a background, whose evidence it reads beside the memory's.
+pub fn shipped_background_gate() -> Gate {
+    Gate::from_bytes(include_bytes!("background.safetensors")).expect("the file is from `lichen gate`")
+}
+
 /// Trains a gate further: on `dev`, guided by the whole memory's `tables`, and on examples that are held out of the
 /// tables that guide them.
 pub fn refined(
@@ -50,7 +55,7 @@ pub fn refined(
         sample(examples, REFINING_PIECES - dev.iter().map(|example| example.pieces()).sum::<usize>(), &mut random);
     let task = reporter.task("Refining the gate", dev.len() + held.len());
     let mut all = collect_examples(model, gate, tables, &dev, random.u64(..), &task);
-    hold_out(model, examples, &held, |tables, held| {
+    hold_out(model, examples, tables.background.as_ref(), &held, |tables, held| {
         all.append(collect_examples(model, gate, tables, held, random.u64(..), &task))
     });
     gate.trained(&all, Schedule { epochs: 3, rate: 1e-3, decay: 0.3, seed })

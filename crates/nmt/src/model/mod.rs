@@ -13,7 +13,7 @@ use lichen_neural::tokenizer::Tokenizer;
 use lichen_neural::translator::{FUSION_FILE, FusedModel};
 use lichen_neural::{Precision, translator};
 use lichen_store::{Provenance, damaged};
-use lichen_symbolic::{Pair, PieceCounts, Stems, Tables};
+use lichen_symbolic::{Pair, PieceCounts, Stems, Tables, Underlay};
 use lichen_tools::training::open_model;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -136,16 +136,30 @@ impl TranslationModel {
 
     /// Counts the tables by which some examples can guide the network.
     pub fn tables<'a>(&self, examples: impl IntoIterator<Item = &'a Example>) -> Tables {
-        self.tables_after(None, examples)
+        self.tables_over(Underlay::default(), examples)
     }
 
-    /// Counts tables as a layer over any `older` ones.
-    pub(crate) fn tables_after<'a>(
+    /// Counts the tables of a background, if there is one.
+    pub fn background_tables(&self, texts: &[SentencePair]) -> Option<Arc<Tables>> {
+        (!texts.is_empty()).then(|| self.tables(&self.examples(texts)).into())
+    }
+
+    /// Counts the tables of some examples, beside those of any background.
+    pub fn tables_beside<'a>(
         &self,
-        older: Option<Arc<Tables>>,
+        background: Option<&Arc<Tables>>,
+        examples: impl IntoIterator<Item = &'a Example>,
+    ) -> Tables {
+        self.tables_over(Underlay { older: None, background: background.cloned() }, examples)
+    }
+
+    /// Counts tables as a layer over others.
+    pub(crate) fn tables_over<'a>(
+        &self,
+        underlay: Underlay,
         examples: impl IntoIterator<Item = &'a Example>,
     ) -> Tables {
         let pairs: Vec<&Pair> = examples.into_iter().map(|example| &example.pair).collect();
-        Tables::count(&pairs, &self.stems, self.codec.tokenizer.end(), older)
+        Tables::count(&pairs, &self.stems, self.codec.tokenizer.end(), underlay)
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use ignore::WalkBuilder;
 use lichen_core::{Error, Language, Result, read_file};
 use lichen_formats::FileFormat;
 use toml::Spanned;
@@ -19,8 +20,8 @@ pub(super) const FILE_NAME: &str = "lichen.toml";
 pub(super) const DEFAULT_THRESHOLD: f32 = 0.45;
 
 const MAX_BYTES: u64 = 1 << 20;
-const KEYS: [&str; 7] =
-    ["source_language", "threshold", "base", "glossaries", "memories", "exclude_languages", "files"];
+const KEYS: [&str; 8] =
+    ["source_language", "threshold", "base", "glossaries", "memories", "background", "exclude_languages", "files"];
 const ENTRY_KEYS: [&str; 3] = ["source", "target", "format"];
 
 /// What a `lichen.toml` says.
@@ -80,6 +81,7 @@ impl Reader<'_> {
             base: table.get("base").map_or(Ok(Some("auto".into())), |value| self.base(value))?,
             glossaries: self.list(table, "glossaries", "[\"terms.csv\"]", Self::file)?,
             memories: self.list(table, "memories", "[\"old.tmx\"]", Self::file)?,
+            backgrounds: self.list(table, "background", "[\"other-projects\"]", Self::file_or_folder)?,
         };
         let excluded = self.list(table, "exclude_languages", "[\"ja\"]", Self::language)?;
         let entries = self.list(table, "files", "[[files]] above each entry", Self::entry)?;
@@ -165,6 +167,21 @@ impl Reader<'_> {
         let text = self.text(value)?;
         let problem = format!("there is no file {text:?}; give the path of one, relative to {FILE_NAME}");
         Some(self.inside(text, value)?).filter(|path| path.is_file()).ok_or_else(|| self.error(value.span(), problem))
+    }
+
+    fn file_or_folder(&self, value: &Value) -> Result<PathBuf> {
+        let text = self.text(value)?.trim_start_matches("./").trim_end_matches('/');
+        let path = self.inside(text, value)?;
+        if !path.exists() {
+            let problem = format!("there is no file or folder {text:?}; give the path of one, relative to {FILE_NAME}");
+            return Err(self.error(value.span(), problem));
+        }
+        let entries = WalkBuilder::new(&path).standard_filters(false).build().flatten();
+        for link in entries.filter(|entry| entry.path_is_symlink()) {
+            let names = link.path().strip_prefix(&path).into_iter().flatten().map(|name| name.to_string_lossy());
+            self.inside(&format!("{text}/{}", Vec::from_iter(names).join("/")), value)?;
+        }
+        Ok(path)
     }
 
     fn base(&self, value: &Value) -> Result<Option<String>> {

@@ -44,6 +44,8 @@ pub struct Settings {
     pub glossaries: Vec<PathBuf>,
     /// The absolute paths of translation memories besides the project's own translations, oldest first.
     pub memories: Vec<PathBuf>,
+    /// Files and folders of other projects' translations.
+    pub backgrounds: Vec<PathBuf>,
 }
 
 /// One file to translate, with its translations. Every path is relative to the project's root, and stays inside it.

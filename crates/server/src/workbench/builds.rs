@@ -95,6 +95,7 @@ async fn build(Extension(builds): Extension<Builds>, Writer(params): Writer) -> 
         builds.claim(name).filter(|_| server.engines.named(name).is_err() && !folder.exists()).ok_or_else(taken)?;
     let mut config = BuildConfig::new(LanguagePair { from: params.language("from")?, to: params.language("to")? });
     config.base = params.flag("base")?.then_some(BaseRequest::Auto);
+    config.backgrounds = lichen_engine::background_paths(Vec::new());
     let mut uploads = Vec::from_iter(params.uploads("memory"));
     let memories = uploads.len();
     uploads.extend(params.uploads("glossary"));
