@@ -12,6 +12,7 @@ mod info;
 mod learn;
 mod lm;
 mod logging;
+mod models;
 mod moses;
 mod outputs;
 mod project;
@@ -95,6 +96,8 @@ enum Command {
     Serve(serve::Arguments),
     /// Check an engine and describe it
     Info(info::Arguments),
+    /// List the pretrained models that --base auto and --base best would try
+    Models(models::Arguments),
     /// Score every method of an engine on a test set
     Compare(compare::Arguments),
     /// Train a gate for any memory, as the shipped one was
@@ -183,6 +186,7 @@ fn run(Arguments { command, threads, device, seed, quiet, .. }: Arguments, repor
         Command::Forget(arguments) => learn::forget(arguments, reporter),
         Command::Serve(arguments) => serve::run(arguments, reporter),
         Command::Info(arguments) => info::run(&arguments),
+        Command::Models(arguments) => models::run(arguments),
         Command::Score(arguments) => score::run(&arguments),
         Command::Compare(arguments) => compare::run(arguments, seed, reporter),
         Command::Gate(arguments) => gate::run(&arguments, seed, reporter),

@@ -24,7 +24,7 @@ pub use document::draft_file;
 pub use engine::Engine;
 pub use forms::{FormDraft, draft_forms, is_valid_draft};
 pub use lichen_decoding::{Alternative, Method, Options, Translation};
-pub use lichen_hub::BaseRequest;
+pub use lichen_hub::{BaseRequest, Listing, list as list_bases, listed_pairs};
 pub use lichen_memory::{Rank, Request, background_paths, check_export, export_tmx};
 pub use lichen_neural::{Device, Precision};
 pub use lichen_nmt::train_general_gate;

@@ -1,88 +1,101 @@
-//! `--base auto`: OPUS-MT for the pair if the hub has it, else t5-small where that covers the pair.
+//! `--base auto` and `--base best`: takes the first candidate that the cache or the hub has.
 
-use std::fs;
-use std::path::PathBuf;
-use std::time::Duration;
+use lichen_core::{Error, Language, LanguagePair, Result};
 
-use lichen_core::{Error, Language, Result};
-
+use super::absence::Absence;
+use super::candidates::{M2M_100, candidates};
 use super::failure::{Failure, Outcome};
 use super::hub::{Hub, Snapshot};
-use super::{Base, Found, contents};
+use super::table::Candidate;
+use super::{Base, BaseRequest, Found, contents};
 
-pub(super) const FALLBACK: &str = "google-t5/t5-small";
-const FALLBACK_PAIRS: [(&str, &str); 3] = [("en", "de"), ("en", "fr"), ("en", "ro")];
+/// How a search through the candidates ended.
+enum Search<'a> {
+    Found(Base),
+    /// No candidate can serve, for these causes.
+    Exhausted(Vec<String>),
+    /// This candidate may exist, so no later one may be downloaded in its place.
+    Undecided(&'a str, Failure),
+}
 
-/// How long a model's absence is remembered, so that a cached fallback needs no network.
-pub(super) const ABSENCE_LIFE: Duration = Duration::from_hours(4 * 7 * 24);
-
-/// Chooses the base for a pair of languages. A model is passed over only if it definitely cannot serve, or if this
-/// machine is offline and has the fallback cached.
-pub(super) fn choose(hub: &Hub, from: &Language, to: &Language) -> Result<Found> {
-    let source = from.model_code();
-    let target = to.model_code();
-    let opus = format!("Helsinki-NLP/opus-mt-{source}-{target}");
-    // Some pairs, such as en to tr, have only a newer and larger model.
-    let large = format!("Helsinki-NLP/opus-mt-tc-big-{source}-{target}");
-    let preferred = format!("the OPUS-MT model for {source} to {target}");
-    let found = |snapshot: Snapshot, name: &str, why: &str| Ok(Found::Base(snapshot.into_base(name, why)));
-    for name in [&opus, &large] {
-        if let Some(Ok(snapshot)) = hub.cached(name, None).map(usable) {
-            return found(snapshot, name, &format!("{preferred}, from the cache"));
+/// Chooses the base for a pair of languages.
+pub(super) fn choose(hub: &Hub, request: &BaseRequest, from: &Language, to: &Language) -> Result<Found> {
+    let models = candidates(request, from, to);
+    match search(hub, &models, &format!("the first choice for {from} to {to}")) {
+        Search::Found(base) => Ok(Found::Base(base)),
+        Search::Undecided(model, failure) => Err(undecided(&failure, model)),
+        Search::Exhausted(causes) => {
+            let has_more = candidates(&BaseRequest::Best, from, to).iter().any(|model| !models.contains(model));
+            let more = if has_more { ", or try --base best" } else { "" };
+            Ok(Found::NoModel(Error::new(format_args!(
+                "no model for {from} to {to} ({}); give --base a hub id or folder that covers the pair{more}",
+                causes.join(". ")
+            ))))
         }
-    }
-
-    let has_fallback = FALLBACK_PAIRS.contains(&(source, target));
-    let cached_fallback = || hub.cached(FALLBACK, None).filter(|_| has_fallback);
-    let absence = Absence::of(hub, &opus);
-    if absence.is_remembered()
-        && let Some(snapshot) = cached_fallback()
-    {
-        return found(snapshot, FALLBACK, &format!("from the cache, as the hub did not offer {opus} when last asked"));
-    }
-
-    let failure = match hub.get(&opus, None).and_then(usable) {
-        Ok(snapshot) => return found(snapshot, &opus, &preferred),
-        Err(failure) => failure,
-    };
-    let passed_over = format!("{opus}: {failure}");
-    if matches!(failure, Failure::Offline | Failure::Unreachable(_))
-        && let Some(snapshot) = cached_fallback()
-    {
-        let base = snapshot.into_base(FALLBACK, &format!("from the cache, in place of {passed_over}"));
-        // The user did not ask to work offline and may get another base tomorrow, so even a quiet run says so.
-        if !hub.settings.offline {
-            hub.reporter.warn(format_args!("Warning: the base is {}", base.reason));
-        }
-        return Ok(Found::Base(base));
-    }
-    if !failure.is_definite() {
-        return Err(undecided(&failure, &opus));
-    }
-
-    let second = if has_fallback { FALLBACK } else { &large };
-    match hub.get(second, None).and_then(usable) {
-        Ok(snapshot) if has_fallback => {
-            if matches!(failure, Failure::Absent(_)) {
-                absence.remember();
-            }
-            found(snapshot, FALLBACK, &format!("in place of {passed_over}"))
-        }
-        Ok(snapshot) => found(snapshot, &large, &preferred),
-        Err(failure) if failure.is_definite() => Ok(Found::NoModel(Error::new(format_args!(
-            "no model for {from} to {to} ({passed_over}. {second}: {failure}); give --base a hub id or folder that \
-             covers the pair, such as facebook/m2m100_418M"
-        )))),
-        Err(failure) => Err(undecided(&failure, second)),
     }
 }
 
-/// The fallback, for a pair that it covers, in place of a model that has failed its trial.
-pub(super) fn fallback(hub: &Hub, from: &Language, to: &Language) -> Option<Base> {
-    let snapshot = FALLBACK_PAIRS
-        .contains(&(from.model_code(), to.model_code()))
-        .then(|| hub.cached(FALLBACK, None).or_else(|| hub.get(FALLBACK, None).ok()));
-    Some(snapshot??.into_base(FALLBACK, "in place of a model that failed its trial"))
+/// Chooses among the candidates after one that has failed its trial. With no network, only a cached one serves.
+pub(super) fn choose_after(
+    hub: &Hub,
+    request: &BaseRequest,
+    refused: &str,
+    LanguagePair { from, to }: &LanguagePair,
+) -> Result<Option<Base>> {
+    let later = candidates(request, from, to).into_iter().skip_while(|model| model.name != refused).skip(1);
+    // Where a better model has lost, M2M-100 is seldom worth its download to someone who did not ask for the best.
+    let is_worthwhile = |model: &Candidate| {
+        *request == BaseRequest::Best || model.name != M2M_100 || hub.cached(M2M_100, None).is_some()
+    };
+    match search(hub, &Vec::from_iter(later.filter(is_worthwhile)), "in place of a model that failed its trial") {
+        Search::Found(base) => Ok(Some(base)),
+        Search::Exhausted(_) | Search::Undecided(_, Failure::Offline | Failure::Unreachable(_)) => Ok(None),
+        Search::Undecided(model, failure) => Err(undecided(&failure, model)),
+    }
+}
+
+/// Takes the first of `models` that can be had. One is passed over only if it definitely cannot serve, or if this
+/// machine is offline and has a later one cached. `why_first` is the reason to give if the very first is taken.
+fn search<'a>(hub: &Hub, models: &'a [Candidate], why_first: &str) -> Search<'a> {
+    let mut causes = Vec::new();
+    let mut absent = Vec::new();
+    let reason = |causes: &[String], is_cached| {
+        let why = if causes.is_empty() { why_first.to_owned() } else { format!("in place of {}", causes.join(". ")) };
+        if is_cached { format!("from the cache, {why}") } else { why }
+    };
+    for (place, Candidate { name, .. }) in models.iter().enumerate() {
+        let is_cached = hub.cached(name, None).is_some();
+        let mut stand_ins =
+            models[place + 1..].iter().filter_map(|later| Some((later, hub.cached(&later.name, None)?)));
+        if !is_cached && stand_ins.clone().any(|(later, _)| Absence::of(hub, name, &later.name).is_remembered()) {
+            causes.push(format!("{name}: the hub did not offer it when last asked"));
+            continue;
+        }
+        let failure = match hub.get(name, None).and_then(usable) {
+            Ok(snapshot) => {
+                absent.into_iter().for_each(|model| Absence::of(hub, model, name).remember());
+                return Search::Found(snapshot.into_base(name, &reason(&causes, is_cached)));
+            }
+            Err(failure) => failure,
+        };
+        causes.push(format!("{name}: {failure}"));
+        if matches!(failure, Failure::Offline | Failure::Unreachable(_))
+            && let Some((later, snapshot)) = stand_ins.find_map(|(later, cached)| Some((later, usable(cached).ok()?)))
+        {
+            let base = snapshot.into_base(&later.name, &reason(&causes, true));
+            // The user did not ask to work offline and may get another base tomorrow, so even a quiet run says so.
+            if !hub.settings.offline {
+                hub.reporter.warn(format_args!("Warning: the base is {}", base.reason));
+            }
+            return Search::Found(base);
+        }
+        match failure {
+            Failure::Absent(_) => absent.push(name.as_str()),
+            _ if failure.is_definite() => {}
+            _ => return Search::Undecided(name, failure),
+        }
+    }
+    Search::Exhausted(causes)
 }
 
 /// Checks a cached model's vocabulary. The cache is shared with other programs, so it may hold a model that Lichen
@@ -93,33 +106,4 @@ fn usable(snapshot: Snapshot) -> Outcome<Snapshot> {
 
 fn undecided(failure: &Failure, model: &str) -> Error {
     failure.explain(model).map_message(|message| message + ". For a phrase-based engine, leave out --base")
-}
-
-/// A file that records that a hub does not have a model.
-pub(super) struct Absence {
-    pub path: PathBuf,
-    /// The hub's address and whether it was sent a token, since either can change what it offers.
-    request: String,
-}
-
-impl Absence {
-    /// The file sits beside the fallback's: it goes when they do, and Python's cache tools ignore it there.
-    ///
-    /// Lichen 0.1.0 wrote `.lichen-refused--MODEL` for an expired token too, so that name must not be used again.
-    pub fn of(hub: &Hub, model: &str) -> Self {
-        let path = hub.cache(FALLBACK).root.join(format!(".lichen-absent--{}", model.replace('/', "--")));
-        let token = if hub.settings.token().is_some() { "with" } else { "without" };
-        Self { path, request: format!("{} {token} a token", hub.settings.endpoint) }
-    }
-
-    fn is_remembered(&self) -> bool {
-        let written = fs::metadata(&self.path).and_then(|file| file.modified());
-        written.is_ok_and(|time| time.elapsed().unwrap_or_default() < ABSENCE_LIFE)
-            && fs::read_to_string(&self.path).is_ok_and(|request| request == self.request)
-    }
-
-    fn remember(&self) {
-        // With a read-only cache, the hub is just asked again next time.
-        let _ = fs::write(&self.path, &self.request);
-    }
 }

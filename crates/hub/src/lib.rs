@@ -1,14 +1,18 @@
 //! Chooses the pretrained model that an engine builds on, and finds it in a folder or on the Hugging Face hub.
 
+mod absence;
 mod auto;
 mod cache;
+mod candidates;
 mod client;
 mod connection;
 mod contents;
 mod failure;
 mod hub;
+mod listing;
 mod retry;
 mod settings;
+mod table;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -19,9 +23,11 @@ use std::str::FromStr;
 pub use cache::packed_folder;
 use failure::Failure;
 use hub::Hub;
-use lichen_core::{Error, Language, Reporter, Result};
+use lichen_core::{Error, Language, LanguagePair, Reporter, Result};
 use lichen_neural::tokenizer::is_nllb;
+pub use listing::{Listing, list};
 use serde::{Deserialize, Serialize};
+pub use table::{Candidate, listed_pairs};
 pub use weights::check_weights;
 
 /// What an engine stores of its base, in order to find the same model again.
@@ -39,8 +45,10 @@ pub struct BaseRecord {
 /// The value of `--base`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum BaseRequest {
-    /// The model that suits the pair of languages best.
+    /// The smallest model whose published score for the pair of languages is near the highest.
     Auto,
+    /// The model with the highest published score for the pair of languages, whatever its size.
+    Best,
     /// A folder if there is one of that name, else a hub id such as `google-t5/t5-small`.
     Named(String),
 }
@@ -63,7 +71,7 @@ pub struct Base {
 pub enum Found {
     /// The model that was found.
     Base(Base),
-    /// `auto` is certain that the hub has no usable model for the pair. The error says why.
+    /// It is certain that the hub has no usable model for the pair. The error says why.
     NoModel(Error),
 }
 
@@ -78,9 +86,9 @@ impl Found {
 }
 
 impl Base {
-    /// Whether this is t5-small from the hub, the one base that Lichen has been measured with.
+    /// Whether this is t5-small or t5-base from the hub, the bases that Lichen has been measured with.
     pub fn is_proven(&self) -> bool {
-        [auto::FALLBACK, "t5-small"].contains(&&*self.name)
+        candidates::has_been_run(&self.name)
     }
 
     /// What an engine keeps in order to find this base again. A folder has no revision, so its weights are hashed.
@@ -90,13 +98,23 @@ impl Base {
     }
 }
 
+impl BaseRequest {
+    /// Whether Lichen chooses the model, and so must try it before it relies on it.
+    pub fn is_automatic(&self) -> bool {
+        !matches!(self, Self::Named(_))
+    }
+}
+
 impl FromStr for BaseRequest {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
         match text {
-            "" => Err(Error::new("the base is empty; give auto, a hub id such as google-t5/t5-small, or a folder")),
+            "" => {
+                Err(Error::new("the base is empty; give auto, best, a hub id such as google-t5/t5-small, or a folder"))
+            }
             "auto" => Ok(Self::Auto),
+            "best" => Ok(Self::Best),
             name => Ok(Self::Named(name.to_owned())),
         }
     }
@@ -106,7 +124,7 @@ impl FromStr for BaseRequest {
 pub fn resolve(request: &BaseRequest, from: &Language, to: &Language, reporter: &Reporter) -> Result<Found> {
     let hub = Hub::from_environment(reporter);
     let found = match request {
-        BaseRequest::Auto => auto::choose(&hub, from, to)?,
+        BaseRequest::Auto | BaseRequest::Best => auto::choose(&hub, request, from, to)?,
         BaseRequest::Named(name) => Found::Base(named(&hub, name)?),
     };
     if let Found::Base(base) = &found {
@@ -116,9 +134,14 @@ pub fn resolve(request: &BaseRequest, from: &Language, to: &Language, reporter: 
     Ok(found)
 }
 
-/// The [proven](Base::is_proven) base, if it covers the pair of languages and can be had.
-pub fn proven(from: &Language, to: &Language, reporter: &Reporter) -> Option<Base> {
-    auto::fallback(&Hub::from_environment(reporter), from, to)
+/// The next base that an [automatic](BaseRequest::is_automatic) request can have, after one that has failed its trial.
+pub fn resolve_after(
+    request: &BaseRequest,
+    refused: &Base,
+    languages: &LanguagePair,
+    reporter: &Reporter,
+) -> Result<Option<Base>> {
+    auto::choose_after(&Hub::from_environment(reporter), request, &refused.name, languages)
 }
 
 /// The folder of a base that an engine recorded. A revision that has left the cache is downloaded again.
@@ -146,7 +169,7 @@ fn named(hub: &Hub, name: &str) -> Result<Base> {
     if !is_hub_id(name) {
         return Err(Error::in_file(
             path,
-            "no such folder; give --base a folder, a hub id such as owner/model, or auto",
+            "no such folder; give --base a folder, a hub id such as owner/model, auto or best",
         ));
     }
     if let Some(snapshot) = hub.cached(name, None) {

@@ -33,11 +33,11 @@ pub fn engine(
         None => {
             let found = request.as_ref().map(|one| lichen_hub::resolve(one, &languages.from, &languages.to, reporter));
             let base = match found {
-                // The build finds it again, in the cache, and tries it if `auto` chose it.
+                // The build finds it again, in the cache, and tries it if `auto` or `best` chose it.
                 Some(Ok(Found::Base(_))) => request.clone(),
                 None | Some(Ok(Found::NoModel(_))) => None,
                 // The engine is cached as one without a base, so the next run asks the hub again.
-                Some(Err(Error::Download { .. })) if request == Some(BaseRequest::Auto) => {
+                Some(Err(Error::Download { .. })) if request.as_ref().is_some_and(BaseRequest::is_automatic) => {
                     reporter.notice(format_args!("{}: the model hub could not be asked for a base", languages.to));
                     setting = None;
                     None

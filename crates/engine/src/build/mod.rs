@@ -145,28 +145,32 @@ fn open_base(
     reporter: &Reporter,
 ) -> Result<Option<(Base, TranslationModel)>> {
     let LanguagePair { from, to } = &config.languages;
-    let base = match config.base.as_ref().map(|request| lichen_hub::resolve(request, from, to, reporter)).transpose()? {
-        Some(Found::NoModel(cause)) if has_pairs => {
-            reporter.notice(format_args!("Base: none, so the engine is phrase-based. The cause: {cause}"));
-            None
-        }
-        Some(Found::Base(base)) if config.base == Some(BaseRequest::Auto) && !base.is_proven() => {
-            let Verdict { is_passed, reason } = try_base(&base, &config.languages, entries, precision)?;
-            if is_passed {
-                Some(Base { reason: format!("{}. It passed its trial: {reason}", base.reason), ..base })
-            } else {
-                let refusal = format!("{} failed its trial: {reason}", base.name);
-                let other = lichen_hub::proven(from, to, reporter);
-                if other.is_none() && !has_pairs {
-                    return Err(Error::new(format_args!("{refusal}; give --base another model, or add --memory")));
-                }
-                let substitute = other.as_ref().map_or("phrases", |other| &other.name);
-                reporter.warn(format_args!("Warning: {refusal}. The engine for {to} uses {substitute} instead"));
-                other
+    let mut base =
+        match config.base.as_ref().map(|request| lichen_hub::resolve(request, from, to, reporter)).transpose()? {
+            Some(Found::NoModel(cause)) if has_pairs => {
+                reporter.notice(format_args!("Base: none, so the engine is phrase-based. The cause: {cause}"));
+                None
             }
+            found => found.map(Found::required).transpose()?,
+        };
+    while let Some(request) = config.base.as_ref().filter(|request| BaseRequest::is_automatic(request))
+        && let Some(tried) = base.as_mut().filter(|base| !base.is_proven())
+    {
+        let Verdict { is_passed, reason } = try_base(tried, &config.languages, entries, precision)?;
+        if is_passed {
+            tried.reason += &format!(". It passed its trial: {reason}");
+            break;
         }
-        found => found.map(Found::required).transpose()?,
-    };
+        let refusal = format!("{} failed its trial: {reason}", tried.name);
+        base = lichen_hub::resolve_after(request, tried, &config.languages, reporter)?;
+        let sequel = match &base {
+            Some(next) if next.is_proven() => format!("uses {}", next.name),
+            Some(next) => format!("tries {}", next.name),
+            None if has_pairs => "uses phrases".to_owned(),
+            None => return Err(Error::new(format_args!("{refusal}; give --base another model, or add --memory"))),
+        };
+        reporter.warn(format_args!("Warning: {refusal}. The engine for {to} {sequel} instead"));
+    }
     if !has_pairs && (base.is_none() || config.asks_for_phrases() || config.network().is_some()) {
         let has_model = config.base.is_some() || config.train.is_some();
         let remedy = if has_model { "--memory or --parallel" } else { "--memory, --parallel or --base auto" };

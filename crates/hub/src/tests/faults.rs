@@ -82,7 +82,7 @@ fn only_a_definite_absence_brings_the_fallback() {
         world.fail(Some(fault));
         let name = choose(&hub, "de").ok().map(|found| found.required().unwrap().name);
         assert_eq!(name.as_deref(), is_absent.then_some(T5), "{fault:?} {token}");
-        assert_eq!(Absence::of(&hub, OPUS).path.exists(), is_absent);
+        assert_eq!(Absence::of(&hub, OPUS, T5).path.exists(), is_absent);
         assert_eq!(matches!(choose(&hub, "ja"), Ok(Found::NoModel(_))), is_absent);
     }
 }
@@ -123,7 +123,7 @@ fn with_no_connection_only_a_cached_base_serves() {
     named(&world.hub(), T5).unwrap();
     let base = choose(&hub, "de").unwrap().required().unwrap();
     assert!(base.name == T5 && base.reason.contains("from the cache") && base.reason.contains("cannot be reached"));
-    assert!(choose(&hub, "ja").is_err() && !Absence::of(&hub, OPUS).path.exists());
+    assert!(choose(&hub, "ja").is_err() && !Absence::of(&hub, OPUS, T5).path.exists());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod faults;
 mod mock;
+mod table;
 
 use std::cell::RefCell;
 use std::fs;
@@ -12,7 +13,7 @@ use std::time::SystemTime;
 use mock::{COMMIT, Fault, MockHub};
 use tempfile::TempDir;
 
-use super::auto::{ABSENCE_LIFE, Absence};
+use super::absence::{ABSENCE_LIFE, Absence};
 use super::settings::Settings;
 use super::*;
 
@@ -78,7 +79,7 @@ impl World {
 }
 
 fn choose(hub: &Hub, to: &str) -> Result<Found> {
-    auto::choose(hub, &"en".parse()?, &to.parse()?)
+    auto::choose(hub, &BaseRequest::Auto, &"en".parse()?, &to.parse()?)
 }
 
 fn listing(folder: &Path) -> String {
@@ -135,7 +136,7 @@ fn an_absence_is_remembered_for_a_while() {
     world.server.take_requests();
     assert_eq!(world.auto("de").unwrap().name, T5);
     assert!(world.server.take_requests().is_empty());
-    let note = File::options().write(true).open(Absence::of(&world.hub(), OPUS).path).unwrap();
+    let note = File::options().write(true).open(Absence::of(&world.hub(), OPUS, T5).path).unwrap();
     note.set_modified(SystemTime::now() - 2 * ABSENCE_LIFE).unwrap();
     assert_eq!(world.auto("de").unwrap().name, OPUS);
 }
@@ -143,12 +144,12 @@ fn an_absence_is_remembered_for_a_while() {
 #[test]
 fn auto_passes_over_a_model_whose_vocabulary_does_not_fit() {
     let world = World::new();
-    let large = "Helsinki-NLP/opus-mt-tc-big-en-ko";
+    let large = "Helsinki-NLP/opus-mt-tc-big-en-rw";
     for model in [OPUS, large] {
         world.publish_opus(model);
         world.server.publish(model, &[("vocab.json", r#"{"</s>": 0, "<unk>": 1, "▁파일": 2, "e": 3}"#)]);
     }
-    let has_no_model = || matches!(choose(&world.hub(), "ko"), Ok(Found::NoModel(error)) if error.to_string().contains("vocab.json lacks"));
+    let has_no_model = || matches!(choose(&world.hub(), "rw"), Ok(Found::NoModel(error)) if error.to_string().contains("vocab.json lacks"));
     assert!(has_no_model() && world.error(large).contains("vocab.json lacks"));
     assert!(!world.server.take_requests().concat().contains("pytorch_model.bin"));
     let base = world.auto("de").unwrap();
@@ -159,8 +160,8 @@ fn auto_passes_over_a_model_whose_vocabulary_does_not_fit() {
     fs::write(cache.snapshot(COMMIT).join("pytorch_model.bin"), WEIGHTS).unwrap();
     cache.set_main_commit(COMMIT).unwrap();
     assert!(world.hub().cached(large, None).is_some() && has_no_model());
-    world.publish_opus("Helsinki-NLP/opus-mt-en-ko");
-    assert_eq!(world.auto("ko").unwrap().name, "Helsinki-NLP/opus-mt-en-ko");
+    world.publish_opus("Helsinki-NLP/opus-mt-en-rw");
+    assert_eq!(world.auto("rw").unwrap().name, "Helsinki-NLP/opus-mt-en-rw");
 }
 
 #[test]

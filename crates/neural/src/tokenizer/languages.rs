@@ -7,6 +7,10 @@ use lichen_core::{Language, Nearness};
 /// Models' names that CLDR's aliases do not explain, and the language that each stands for.
 const OWN_NAMES: [(&str, &str); 5] = [("fuv", "ff"), ("ns", "nso"), ("pbt", "ps"), ("pob", "pt-BR"), ("quy", "qu")];
 
+/// Macrolanguages whose text mixes several standards. A model that also has a name for the wanted standard, such as
+/// `hrv` beside `hbs` or `nob` beside `nor`, writes it more reliably under that name.
+const MIXED_NAMES: [&str; 5] = ["fas", "hbs", "nor", "sh", "zho"];
+
 /// Whether a name in another script than the wanted one may be chosen.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Scripts {
@@ -20,13 +24,18 @@ pub(super) fn choose<'a, T>(
     scripts: Scripts,
     names: impl Iterator<Item = (&'a str, T)>,
 ) -> Option<T> {
-    let ranked = names.filter_map(|(name, value)| {
-        let offered = read(name, wanted)?;
+    let offers = Vec::from_iter(names.filter_map(|(name, value)| Some((name, read(name, wanted)?, value))));
+    let has_other_script = offers.iter().any(|(_, offered, _)| offered.nearness(wanted) == Some(Nearness::OtherScript));
+    let ranked = offers.into_iter().filter_map(|(name, offered, value)| {
         let nearness =
             offered.nearness(wanted).filter(|&near| near > Nearness::OtherScript || scripts == Scripts::Any)?;
-        // A model that has both `cmn` and `cmn_Hans` learned the former from text in mixed scripts. The name itself
-        // comes last only to make the choice repeatable.
-        let rank = (nearness.min(Nearness::Same), offered.states_script(), offered.closeness(wanted), Reverse(name));
+        let is_one_standard = !MIXED_NAMES.contains(&split(name).0);
+        // A model that has `cmn_Hans` and `cmn_Hant` learned the bare `cmn` from text in mixed scripts. Where it has one
+        // script, as with `pan` and `pan_Guru`, the bare name is the one that its published scores are for.
+        let suits_scripts = offered.states_script() == has_other_script;
+        // The name itself comes last only to make the choice repeatable.
+        let rank =
+            (nearness.min(Nearness::Same), is_one_standard, suits_scripts, offered.closeness(wanted), Reverse(name));
         Some((rank, value))
     });
     ranked.max_by_key(|&(rank, _)| rank).map(|(_, value)| value)
@@ -38,8 +47,13 @@ pub(super) fn contradicts(stated: &str, wanted: &Language, scripts: Scripts) -> 
     is_one_language && choose(wanted, scripts, [(stated, ())].into_iter()).is_none()
 }
 
+/// A name's language code, and the rest of it.
+fn split(name: &str) -> (&str, &str) {
+    name.split_at(name.find(['_', '-']).unwrap_or(name.len()))
+}
+
 fn read(name: &str, wanted: &Language) -> Option<Language> {
-    let (code, subtags) = name.split_at(name.find(['_', '-']).unwrap_or(name.len()));
+    let (code, subtags) = split(name);
     let code = match code {
         _ if code == wanted.code() => code,
         // CLDR takes Serbo-Croatian for Serbian, but a model of it writes Bosnian and Croatian as well.
@@ -76,6 +90,9 @@ mod tests {
             ("pbt", "pbt_Arab pes_Arab", "pbt_Arab"),
             ("tw", "aka_Latn twi_Latn", "twi_Latn"),
             ("hr", "sh sl", "sh"),
+            ("hr", "hbs hrv", "hrv"),
+            ("no", "nno nob nor", "nob"),
+            ("pa", "pan pan_Guru", "pan"),
             ("sr@latin", "srp_Cyrl srp_Latn", "srp_Latn"),
             ("ar", "ary_Arab arb_Arab", "arb_Arab"),
             ("nb", "nl no", "no"),
