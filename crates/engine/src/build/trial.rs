@@ -18,8 +18,13 @@ use crate::models::Models;
 /// The most pairs that are set aside, and the fewest on which two scores are worth comparing.
 const MOST_HELD: usize = 40;
 const FEWEST_HELD: usize = 20;
-/// The most pairs that the two engines are counted from, so that a trial takes no longer with a large memory.
-const MOST_COUNTED: usize = 3000;
+/// The most text, in both languages, that the two engines are counted from, so that a trial takes no longer with a large
+/// memory or with long pairs.
+const MOST_COUNTED_BYTES: usize = 160_000;
+/// A longer entry is left out, so that a few of them cannot be the whole sample.
+const MOST_ENTRY_BYTES: usize = 2000;
+/// The most source text that is set aside, which bounds the network's work.
+const MOST_HELD_BYTES: usize = 1600;
 /// The number of sources that the network translates alone.
 const PROBED: usize = 8;
 
@@ -44,9 +49,8 @@ pub struct Verdict {
 
 /// Checks what the base writes by itself. With enough pairs, it must then also beat phrases on some that are set aside.
 pub fn try_base(base: &Base, languages: &LanguagePair, entries: &[Entry], precision: Precision) -> Result<Verdict> {
-    let newest = &entries[entries.len().saturating_sub(MOST_COUNTED)..];
-    let texts = Memory::new(languages, false, Vec::new()).sentences(newest);
-    let texts = &texts[texts.len().saturating_sub(MOST_COUNTED)..];
+    let sample = sample(entries);
+    let texts = &Memory::new(languages, false, Vec::new()).sentences(&sample);
     let held = held_out(texts, languages);
     let compares = held.len() >= FEWEST_HELD && texts.len() >= 2 * held.len();
     let hidden: FxHashSet<&str> = held.iter().map(|pair| &*pair.source).collect();
@@ -86,6 +90,20 @@ pub fn try_base(base: &Base, languages: &LanguagePair, entries: &[Entry], precis
     Ok(Verdict { is_passed: guided > phrase, reason })
 }
 
+/// The newest entries, up to a fixed amount of text, oldest first.
+fn sample(entries: &[Entry]) -> Vec<Entry> {
+    let size = |entry: &Entry| entry.source.len() + entry.target.len();
+    let mut total = 0;
+    let fits = |entry: &&Entry| {
+        total += size(entry);
+        total <= MOST_COUNTED_BYTES
+    };
+    let usual = entries.iter().rev().filter(|entry| size(entry) <= MOST_ENTRY_BYTES);
+    let mut newest = Vec::from_iter(usual.take_while(fits).cloned());
+    newest.reverse();
+    newest
+}
+
 fn memory_of(texts: &[SentencePair], languages: &LanguagePair) -> Memory {
     let entry = |pair: &SentencePair| Entry {
         source: pair.source.to_string(),
@@ -109,8 +127,12 @@ fn held_out<'a>(texts: &'a [SentencePair<'a>], languages: &LanguagePair) -> Vec<
         let other = matches.into_iter().find(|&(number, _)| memory.entry(number).source != pair.source);
         other.map_or(0, |(_, similarity)| (1000.0 * similarity) as u32)
     });
-    fit.truncate(MOST_HELD);
-    fit
+    let mut total = 0;
+    let is_wanted = |&(rank, pair): &(usize, &SentencePair)| {
+        total += pair.source.len();
+        rank < FEWEST_HELD || total <= MOST_HELD_BYTES
+    };
+    fit.into_iter().enumerate().take(MOST_HELD).take_while(is_wanted).map(|(_, pair)| pair).collect()
 }
 
 fn translations(engine: &Engine, sources: &[&str], method: Method) -> Result<Vec<String>> {
@@ -177,4 +199,22 @@ fn noise_another_script_and_another_language_are_faults() {
         judged(&["el el el el", "Elllllllllllll", "de de de de", "El disco."], "es").unwrap(),
         "it writes noise"
     );
+}
+
+#[test]
+fn a_trial_is_bounded_by_its_text_and_not_by_its_pairs() {
+    let entries = |count: usize, bytes: usize| {
+        let entry =
+            |at| Entry { source: format!("{at:a>bytes$}"), target: format!("{at:b>bytes$}"), ..Entry::default() };
+        Vec::from_iter((0..count).map(entry))
+    };
+    let languages = LanguagePair { from: "en".parse().unwrap(), to: "es".parse().unwrap() };
+    for (bytes, counted, held) in [(20, 4000, 40), (50, 1600, 32), (100, 800, 20)] {
+        let all = [entries(5000, bytes), entries(1, 100_000)].concat();
+        let sample = sample(&all);
+        assert_eq!(sample.len(), counted);
+        assert_eq!(sample[counted - 1].source, all[4999].source);
+        let texts = Memory::new(&languages, false, Vec::new()).sentences(&sample);
+        assert_eq!(held_out(&texts, &languages).len(), held);
+    }
 }
