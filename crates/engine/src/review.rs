@@ -41,6 +41,7 @@ pub struct Segment {
     pub numbers: Vec<u64>,
     /// The translation and its state, as the file has them.
     pub target: Target,
+    comment: Option<String>,
     format: Format,
     plural_form: Option<PluralForm>,
     is_lone_number: bool,
@@ -94,6 +95,7 @@ impl Review {
             let segment = |(passage, target): (Passage, Target)| Segment {
                 source: passage.source().to_owned(),
                 context: passage.context().map(str::to_owned),
+                comment: passage.comment().map(str::to_owned),
                 target,
                 format: passage.format(),
                 plural_form: passage.plural_form().cloned(),
@@ -177,6 +179,7 @@ impl Segment {
             text: &self.source,
             format,
             context: self.context.as_deref(),
+            comment: self.comment.as_deref(),
             plural_form,
             plural,
             is_lone_number,
@@ -199,6 +202,7 @@ fn of_catalogue(mut catalogue: Catalogue, engine: &Engine) -> Result<(File, Vec<
             |Request { text, format, plural_form, plural, is_lone_number, .. }| Segment {
                 source: text.to_owned(),
                 context: message.context.clone(),
+                comment: message.comment.clone(),
                 numbers: plural_form.map_or(Vec::new(), |form| numbers[form].clone()),
                 target: catalogue.target(index, plural_form.unwrap_or(0)),
                 format,

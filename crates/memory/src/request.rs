@@ -14,6 +14,8 @@ pub struct Request<'a> {
     pub format: Format,
     /// What tells equal sources apart, such as gettext's `msgctxt`.
     pub context: Option<&'a str>,
+    /// The developer's comment on the text.
+    pub comment: Option<&'a str>,
     /// For one form of a plural message, its index as gettext numbers them.
     pub plural_form: Option<usize>,
     /// What the translation must agree with, in a plural form whose wording depends on its number.
@@ -37,6 +39,7 @@ impl<'a> Request<'a> {
         Self {
             format: passage.format(),
             context: passage.context(),
+            comment: passage.comment(),
             plural_form: passage.plural_form().and_then(|form| form.index),
             plural: passage.plural_form().and_then(Plural::of),
             passage: Some(passage),
@@ -60,8 +63,13 @@ impl<'a> Request<'a> {
     /// gettext holds every form to the directives of `msgid_plural`, so `msgid` is the source only where that is safe.
     pub fn of_message(message: &'a Message, rule: &PluralForms) -> Vec<Self> {
         let format = Format::from_po_flags(&message.flags);
-        let singular =
-            Self { format, context: message.context.as_deref(), is_gettext: true, ..Self::new(&message.source) };
+        let singular = Self {
+            format,
+            context: message.context.as_deref(),
+            comment: message.comment.as_deref(),
+            is_gettext: true,
+            ..Self::new(&message.source)
+        };
         let Some(plural) = &message.source_plural else { return vec![singular] };
         let request = |form: usize| {
             let is_lone_number = !rule.covers_many(form);

@@ -111,6 +111,11 @@ impl Passage {
         self.info.context.as_deref()
     }
 
+    /// The developer's comment on the text.
+    pub fn comment(&self) -> Option<&str> {
+        self.info.comment.as_deref()
+    }
+
     /// The form of a plural message that the passage is to be translated into.
     pub fn plural_form(&self) -> Option<&PluralForm> {
         self.info.plural_form.as_ref()

@@ -65,7 +65,7 @@ impl Filter for Xliff {
             let parts = icu::message(
                 plan,
                 segment.source.pieces.clone(),
-                PassageInfo { at, context, ..PassageInfo::default() },
+                PassageInfo { at, context, comment: notes::comment(unit), ..PassageInfo::default() },
             )?;
             Ok((Some(parts), false))
         })

@@ -2,17 +2,10 @@
 
 use std::ops::Range;
 
-use super::parser::Parser;
+use super::parser::{Parser, is_note};
 use super::{Catalogue, Edit, literal};
 
 impl Catalogue {
-    /// The `#.` comments of message `index`, without Lichen's note.
-    pub(crate) fn developer_comment(&self, index: usize) -> Option<String> {
-        let lines = self.text[self.comment_span(index)].lines().filter(|line| !is_note(line));
-        let lines = Vec::from_iter(lines.filter_map(|line| line.strip_prefix("#.")).map(str::trim));
-        Some(lines.join("\n")).filter(|comment| !comment.trim().is_empty())
-    }
-
     /// The `#| msgid` of message `index`, and its `#| msgid_plural` if it has one.
     pub(crate) fn previous_source(&self, index: usize) -> Option<Vec<String>> {
         let lines = self.text[self.comment_span(index)].split_inclusive('\n');
@@ -85,9 +78,4 @@ impl Catalogue {
         }
         kept
     }
-}
-
-/// Whether a line is Lichen's note on a draft.
-pub(super) fn is_note(line: &str) -> bool {
-    line.starts_with("#. Lichen:")
 }

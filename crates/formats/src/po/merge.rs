@@ -6,8 +6,8 @@ use std::ops::Range;
 use lichen_core::Result;
 use lichen_core::text::spliced;
 
-use super::comments::is_note;
 use super::parser::Parser;
+use super::parser::is_note;
 use super::{Catalogue, Edit, Id, Message, literal};
 use crate::Target;
 use crate::draft_mark::Checksums;

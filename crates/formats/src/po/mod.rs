@@ -60,6 +60,8 @@ pub struct Message {
     pub translations: Vec<String>,
     /// The message's flags, such as `fuzzy` and `c-format`.
     pub flags: Vec<String>,
+    /// The developer's comment, from the `#.` lines.
+    pub comment: Option<String>,
     /// The line of the message's `msgid` in the file as read, from 1.
     pub line: usize,
 }

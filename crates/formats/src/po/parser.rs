@@ -66,10 +66,12 @@ impl<'a> Parser<'a> {
     }
 
     pub fn entry(&mut self) -> Result<Option<Entry>> {
+        let start = self.at;
         let (flags, flag_place, note_place) = self.preamble()?;
         if self.rest().is_empty() {
             return Ok(None);
         }
+        let comment = developer_comment(&self.text[start..self.at]);
         let context = self.field("msgctxt")?;
         self.skip_space();
         let line = self.line;
@@ -89,7 +91,7 @@ impl<'a> Parser<'a> {
             layout.written.push((!translation.is_empty()).then_some(start..layout.translations.end));
             translations.push(translation);
         }
-        let message = Message { context, source, source_plural, translations, flags, line };
+        let message = Message { context, source, source_plural, translations, flags, comment, line };
         Ok(Some(Entry { message, layout, strings }))
     }
 
@@ -221,6 +223,19 @@ impl<'a> Parser<'a> {
     fn error(&self, message: impl Display) -> Error {
         Error::at_line(self.path, self.line, message)
     }
+}
+
+/// The `#.` comments among the lines before an entry, without Lichen's note and those of any obsolete entry.
+fn developer_comment(preamble: &str) -> Option<String> {
+    let own = preamble.lines().rev().map(str::trim_start).take_while(|line| !line.starts_with("#~"));
+    let mut lines = Vec::from_iter(own.filter(|line| !is_note(line)).filter_map(|line| line.strip_prefix("#.")));
+    lines.reverse();
+    Some(Vec::from_iter(lines.into_iter().map(str::trim)).join("\n")).filter(|comment| !comment.trim().is_empty())
+}
+
+/// Whether a line is Lichen's note on a draft.
+pub(super) fn is_note(line: &str) -> bool {
+    line.starts_with("#. Lichen:")
 }
 
 fn first_word(text: &str) -> &str {

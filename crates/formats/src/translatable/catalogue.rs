@@ -19,7 +19,7 @@ pub(super) fn units(source: &Catalogue, target: Option<&Catalogue>, languages: &
 
     let mut keys = Keys::default();
     let mut units = Vec::new();
-    for (index, given) in translatable(source) {
+    for (_, given) in translatable(source) {
         let message = if has_wording { worded(given) } else { given.clone() };
         let found = target.zip(places.get(&given.id()).copied());
         let own = found.map(|(target, place)| &target.messages()[place]);
@@ -39,7 +39,7 @@ pub(super) fn units(source: &Catalogue, target: Option<&Catalogue>, languages: &
         units.push(Unit {
             key: key(&mut keys, given),
             line: given.line,
-            comment: source.developer_comment(index),
+            comment: given.comment.clone(),
             max_length: given.flags.iter().find_map(|flag| flag.strip_prefix("max-length:")?.trim().parse().ok()),
             source: text(message.sources()),
             translation: own.map(translation).unwrap_or_default(),

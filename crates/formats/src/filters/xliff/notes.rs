@@ -39,6 +39,13 @@ pub(super) fn other_notes(unit: &Unit) -> Vec<String> {
     all_notes(unit).map(Element::text).filter(|text| Checksums::of_note(text).is_none()).collect()
 }
 
+/// The developer's comment on a unit, which is made of its [other notes](other_notes).
+pub(super) fn comment(unit: &Unit) -> Option<String> {
+    let notes = other_notes(unit);
+    let notes = Vec::from_iter(notes.iter().map(|note| note.trim()).filter(|note| !note.is_empty()));
+    (!notes.is_empty()).then(|| notes.join("\n"))
+}
+
 /// Notes the drafts of some `passages`, in place of any earlier note of Lichen's, or else where each
 /// version's schema has notes. `drafts` has the new content of each segment's target.
 pub(super) fn set_note(plan: &mut Plan, unit: &Unit, passages: Range<usize>, drafts: Vec<Option<Vec<Part>>>) {

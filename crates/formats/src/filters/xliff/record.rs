@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use lichen_core::{Language, LanguagePair, Result};
 
-use super::notes::other_notes;
+use super::notes::comment;
 use super::update::each_unit;
 use super::{is_empty, other_language, reason_to_keep};
 use crate::codes::{self, Fragment, Part};
@@ -107,8 +107,6 @@ impl Record {
             }
         };
         let segments = Vec::from_iter(unit.segments().into_iter().filter(is_slot).map(segment));
-        let notes = other_notes(unit);
-        let notes = Vec::from_iter(notes.iter().map(|note| note.trim()).filter(|note| !note.is_empty()));
         // The standard's default unit is the pixel, but tools that count characters often name none.
         let counts_characters = element.get("size-unit").is_none_or(|unit| unit == "char");
         let restriction = element.attributes.iter().find(|(name, _)| name.ends_with(":sizeRestriction"));
@@ -121,7 +119,7 @@ impl Record {
             start: element.span.start,
             line: element.line,
             is_open: unit.translates() && !segments.is_empty(),
-            comment: (!notes.is_empty()).then(|| notes.join("\n")),
+            comment: comment(unit),
             max_length: limit.and_then(|limit| limit.rsplit(',').next()?.trim().parse().ok()),
             segments,
         }

@@ -75,6 +75,7 @@ fn info(unit: &Unit, segment: &Segment) -> PassageInfo {
     PassageInfo {
         at: segment.source.element.span.start,
         context: unit.name().map(str::to_owned),
+        comment: super::notes::comment(unit),
         ..PassageInfo::default()
     }
 }
