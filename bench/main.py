@@ -16,6 +16,7 @@ import growth
 import hybrids
 import labels
 import learning
+import llm
 import networks
 import ngrams
 import page
@@ -52,6 +53,8 @@ PARTS = {
     "dev-terms": glossaries.captions,
     "online": learning.online,
     "confidence": learning.confidence,
+    "llm-mocks": llm.mocks,
+    "llm-real": llm.real,
     "learning-time": learning.learning_time,
     "kills": learning.kills,
     "full-disk": learning.full_disk,
@@ -109,6 +112,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which the peers' models last between runs")
     parser.add_argument("--labelled", type=Path, help="a folder of NAME.train and NAME.test, in fastText's format")
     parser.add_argument("--weblate", type=Path, help="a virtual environment that has Weblate")
+    parser.add_argument("--llama-server", type=Path, help="llama.cpp's server")
     parser.add_argument("--load-minutes", type=float, default=10, help="the length of server-load")
     parser.add_argument("--quick", action="store_true", help="the hybrids get a tenth of the time and 200 test lines")
     arguments = parser.parse_args()
@@ -120,6 +124,7 @@ def main() -> None:
     os.environ["LICHEN_DEVICE"] = "cpu"
     with tempfile.TemporaryDirectory() as work:
         peers = {"kenlm": arguments.kenlm, "moses": arguments.moses, "labelled": arguments.labelled}
+        peers["llama-server"] = arguments.llama_server
         peers["weblate"], kept = arguments.weblate, (arguments.keep or Path(work)).resolve()
         bench = Bench(data.resolve(), Path(work), kept, peers, arguments.quick, arguments.load_minutes)
         bench.kept.mkdir(exist_ok=True)

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, Self, overload
+from typing import Any, Literal, NamedTuple, Self, overload
 
 from lichen import _command, _lichen
 from lichen._command import Option
@@ -16,16 +16,42 @@ from lichen._inputs import File, Pairs, Scratch, Text, batches, bounded, existin
 Sources = File | Iterable[File] | Pairs
 
 TEXTS_FOR_A_THREAD = 512
+# Ctrl-C leaves a batch running, and a language model may charge for each text.
+TEXTS_FOR_A_THREAD_WITH_LLM = 16
 WIDEST_BEAM = 5000
+
+
+class _Llm(NamedTuple):
+    url: str
+    model: str
+    timeout: int
+    parallel: int
 
 
 class Engine:
     """An engine's folder, kept open. It follows what any process teaches that folder, and threads may share it."""
 
-    def __init__(self, path: File, *, precision: Literal["int8", "f32"] = "int8") -> None:
-        """Opens what `build` or `lichen build` made."""
+    def __init__(
+        self,
+        path: File,
+        *,
+        precision: Literal["int8", "f32"] = "int8",
+        llm: str | None = None,
+        llm_model: str | None = None,
+        llm_timeout: int = 60,
+        llm_parallel: int = 4,
+    ) -> None:
+        """Opens what `build` or `lichen build` made.
+
+        With `llm`, the URL of an OpenAI-compatible server, the language model `llm_model` revises the drafts. The texts
+        and some of the memory are then sent there, with the key that LICHEN_LLM_KEY holds.
+        """
+        if (llm is None) != (llm_model is None):
+            raise TypeError("a language model needs a URL and a name; give both llm and llm_model")
+        limits = bounded("llm_timeout", llm_timeout, 86400), bounded("llm_parallel", llm_parallel, 64)
+        self._llm = None if llm is None or llm_model is None else _Llm(llm, llm_model, *limits)
         self._path, self._precision = os.path.abspath(existing(path)), precision
-        self._native = _lichen.Engine(self._path, precision)
+        self._native = _lichen.Engine(self._path, precision, self._llm)
         info = self.info()
         self._languages: tuple[str, str] = info["from"], info["to"]
 
@@ -64,7 +90,7 @@ class Engine:
     ) -> str | list[str]:
         """One text, each of a list, or each line of the file at a Path. `terms` outrank the engine's, for this call."""
         request = _request(method, beam, terms)
-        found = [one for batch in _batches(text) for one in self._native.translate(batch, request)]
+        found = [one for batch in self._batches(text) for one in self._native.translate(batch, request)]
         return found[0] if isinstance(text, str) else found
 
     @overload
@@ -79,7 +105,9 @@ class Engine:
         """`translate`, with where each word came from and how sure it is."""
         request = _request(method, beam, terms)
         found = [
-            explanation(one) for batch in _batches(text) for one in json.loads(self._native.explain(batch, request))
+            explanation(one)
+            for batch in self._batches(text)
+            for one in json.loads(self._native.explain(batch, request))
         ]
         return found[0] if isinstance(text, str) else found
 
@@ -97,9 +125,8 @@ class Engine:
         """
         with Scratch() as scratch:
             words = ["translate", "--engine", self._path, existing(file), "-o", named(output)]
-            _command.run(
-                words, {"precision": self._precision, "glossary": scratch.glossaries(glossary), **options}, scratch
-            )
+            own: dict[str, Option] = {"precision": self._precision, "glossary": scratch.glossaries(glossary)}
+            _command.run(words, own | _llm_options(self._llm) | options, scratch)
 
     def complete(self, text: str, typed: str) -> str:
         """A whole translation that begins with what a translator has typed."""
@@ -149,6 +176,10 @@ class Engine:
         """What `lichen info --json` prints, such as `from`, `to`, `pairs` and `terms`."""
         return dict(json.loads(self._native.info()))
 
+    def llm_counts(self) -> dict[str, int]:
+        """Whose the drafts have been and how the requests fared, apart from `translate_file`, which prints that."""
+        return dict(json.loads(self._native.llm_counts()) or {})
+
     @property
     def path(self) -> Path:
         return Path(self._path)
@@ -157,12 +188,20 @@ class Engine:
         return self._path
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle holds the folder's path, and not its content."""
-        return type(self)._reopened, (self._path, self._precision)
+        """A pickle holds the folder's path and any language model's URL, and neither the content nor a key."""
+        return type(self)._reopened, (self._path, self._precision, self._llm)
 
     @classmethod
-    def _reopened(cls, path: str, precision: Literal["int8", "f32"]) -> Self:
-        return cls(path, precision=precision)
+    def _reopened(cls, path: str, precision: Literal["int8", "f32"], llm: _Llm | None = None) -> Self:
+        return cls(path, precision=precision, **_llm_options(llm))
+
+    def _batches(self, text: Text) -> Iterator[list[str]]:
+        if isinstance(text, str):
+            return iter([[text]])
+        if isinstance(text, os.PathLike):
+            _lichen.check_plain_text(existing(text))
+        texts = lines("text", text) if isinstance(text, os.PathLike) else strings("text", text)
+        return batches(texts, TEXTS_FOR_A_THREAD if self._llm is None else TEXTS_FOR_A_THREAD_WITH_LLM)
 
     def __repr__(self) -> str:
         return f"<lichen.Engine {self._path!r}>"
@@ -190,9 +229,5 @@ def _request(method: str, beam: int | None, terms: Pairs) -> tuple[str, int | No
     return method, None if beam is None else bounded("beam", beam, WIDEST_BEAM), pairs("terms", terms)
 
 
-def _batches(text: Text) -> Iterator[list[str]]:
-    if isinstance(text, str):
-        return iter([[text]])
-    if isinstance(text, os.PathLike):
-        _lichen.check_plain_text(existing(text))
-    return batches(lines("text", text) if isinstance(text, os.PathLike) else strings("text", text), TEXTS_FOR_A_THREAD)
+def _llm_options(llm: _Llm | None) -> dict[str, Any]:
+    return dict(zip(["llm", "llm_model", "llm_timeout", "llm_parallel"], llm or (), strict=False))

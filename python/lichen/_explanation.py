@@ -59,7 +59,7 @@ class Explanation:
     source: str
     translation: str
     origin: str
-    """memory for an exact match, copied for a text with no words, and otherwise the method."""
+    """memory for an exact match, copied for a text with no words, llm for a language model, or else the method."""
     confidence: float
     """From 0 to 1."""
     words: list[Word]

@@ -48,6 +48,8 @@ def translate(
     Each task takes `threads` CPUs: by default all those of the smallest node, so that a node opens the engine once.
     """
     engine, terms = engine if isinstance(engine, Engine) else Engine(engine), pairs("terms", terms)
+    if engine._llm is not None:
+        raise ValueError("a cluster's tasks do not ask a language model; open the engine without llm")
     # A mistake shows here, and not in every task.
     engine.translate("", method=method, beam=beam, terms=terms)
     threads, parcel = _threads(threads), _Parcel(engine)

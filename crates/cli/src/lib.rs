@@ -10,6 +10,7 @@ mod gate;
 mod help;
 mod info;
 mod learn;
+mod llm;
 mod lm;
 mod logging;
 mod models;

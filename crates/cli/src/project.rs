@@ -7,6 +7,7 @@ use lichen_core::{Error, Language, Reporter, Result, counted};
 use lichen_formats::Output;
 use lichen_project::{Project, SyncOptions};
 
+use crate::llm::LlmOptions;
 use crate::{print, send_all};
 
 #[derive(Args)]
@@ -28,7 +29,7 @@ pub struct Sync {
     #[arg(long)]
     dry_run: bool,
     /// Draft nothing, and exit with 1 if there is work
-    #[arg(long, conflicts_with_all = ["dry_run", "report", "redraft"])]
+    #[arg(long, conflicts_with_all = ["dry_run", "report", "redraft", "llm"])]
     check: bool,
     /// Remove the translations of keys that the source has lost
     #[arg(long)]
@@ -42,6 +43,8 @@ pub struct Sync {
     /// Describe the drafts in Markdown for a pull request, the least confident first
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    #[command(flatten)]
+    llm: LlmOptions,
 }
 
 #[derive(Args)]
@@ -99,7 +102,9 @@ pub fn init(arguments: &Init, reporter: &Reporter) -> Result<()> {
 
 pub fn sync(arguments: &Sync, reporter: &Reporter) -> Result<()> {
     let project = open(&arguments.language, &arguments.background, true)?;
+    let llm = arguments.llm.open(reporter)?;
     let options = SyncOptions {
+        llm: llm.as_ref(),
         writes_all: arguments.all,
         prunes: arguments.prune,
         redrafts: arguments.redraft,
@@ -118,6 +123,7 @@ pub fn sync(arguments: &Sync, reporter: &Reporter) -> Result<()> {
     let synced = lichen_project::sync(&project, options, reporter)?;
     send_all(Output::create(None)?, synced.diff.as_bytes())?;
     synced.summary.iter().for_each(|line| reporter.notice(line));
+    llm.iter().for_each(|llm| llm.report());
     if synced.summary.is_empty() && synced.errors.is_empty() {
         reporter.notice("Nothing to draft");
     } else if arguments.dry_run {

@@ -6,6 +6,8 @@ use clap::Args;
 use lichen_core::{Reporter, Result};
 use lichen_server::{Settings, serve};
 
+use crate::llm::LlmOptions;
+
 #[derive(Args)]
 pub struct Arguments {
     /// Folders made by `lichen build`. Of several for one pair of languages, the first is the default
@@ -32,6 +34,8 @@ pub struct Arguments {
     /// A name that the server is reached by, besides localhost and its addresses
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
+    #[command(flatten)]
+    llm: LlmOptions,
 }
 
 pub fn run(arguments: Arguments, reporter: &Reporter) -> Result<()> {
@@ -44,7 +48,9 @@ pub fn run(arguments: Arguments, reporter: &Reporter) -> Result<()> {
         read_key: read_keys,
         allow_anyone: allows_anyone,
         allow_host: allowed_hosts,
+        llm,
     } = arguments;
+    let llm = llm.open(reporter)?;
     let settings = Settings {
         engines,
         dir,
@@ -54,7 +60,10 @@ pub fn run(arguments: Arguments, reporter: &Reporter) -> Result<()> {
         read_keys,
         allows_anyone,
         allowed_hosts,
+        llm: llm.clone(),
         reporter: reporter.clone(),
     };
-    serve(settings, |address| crate::print(&format!("http://{address}")))
+    serve(settings, |address| crate::print(&format!("http://{address}")))?;
+    llm.iter().for_each(|llm| llm.report());
+    Ok(())
 }

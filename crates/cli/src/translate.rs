@@ -6,12 +6,13 @@ use std::sync::Arc;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, LanguagePair, Reporter, Result};
-use lichen_engine::{Engine, GateRequest, LiveEngine, Method, Options, Precision};
+use lichen_engine::{BuildConfig, Engine, GateRequest, LiveEngine, Method, Options, Precision};
 use lichen_formats::overwriting::{Content, TranslationOutput};
 use lichen_formats::{FileFormat, Input, Lines, Output, Translatable};
 use rayon::prelude::*;
 
 use crate::build::BuildOptions;
+use crate::llm::LlmOptions;
 use crate::shown::Form;
 use crate::stream::Chunks;
 use crate::{above_zero, between_one_and, send, send_all};
@@ -51,7 +52,7 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value = "plain", ignore_case = true, requires = "n_best", conflicts_with = "json")]
     n_best_format: ListFormat,
     /// Add each sentence's lattice of phrases to the JSON, with the paths that score within MARGIN of the best
-    #[arg(long, value_name = "MARGIN", value_parser = above_zero, requires = "json")]
+    #[arg(long, value_name = "MARGIN", value_parser = above_zero, requires = "json", conflicts_with = "llm")]
     lattice: Option<f32>,
     /// In joint and lattice, merge a network's states when their last N pieces agree, or with 0 only when all do
     #[arg(long, value_name = "N", default_value_t = Options::default().recombine)]
@@ -71,6 +72,8 @@ pub struct Arguments {
     /// The network's arithmetic. A GPU has bf16 in place of int8
     #[arg(long, value_enum, default_value = "int8", ignore_case = true)]
     precision: Precision,
+    #[command(flatten)]
+    llm: LlmOptions,
     #[command(flatten)]
     build_options: BuildOptions,
 }
@@ -105,8 +108,11 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         no_notes,
         batch,
         precision,
+        llm,
         build_options,
     } = arguments;
+    let llm = llm.open(reporter)?;
+    let report_llm = || llm.iter().for_each(|llm| llm.report());
     let options = Options {
         method,
         beam,
@@ -129,6 +135,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
 
     let fitted = |mut engine: Engine| {
         lichen_engine::prepare_for(&mut engine, &[options.method], seed, reporter)?;
+        let engine = engine.with_llm(llm.clone())?;
         // Options that do not suit the engine are refused even if no line comes.
         engine.translate(&[""; 0], options).map(|_| engine)
     };
@@ -193,11 +200,18 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
             _ => {}
         }
         config.phrases |= options.method.needs_phrases();
-        (fitted(lichen_engine::build(&config, None, precision, reporter)?)?, file)
+        let engine = match llm.is_some() && has_nothing_to_build(&config) {
+            true => with_glossaries(&Engine::empty(&config.languages))?,
+            false => fitted(lichen_engine::build(&config, None, precision, reporter)?)?,
+        };
+        (engine, file)
     };
     if let Some(file) = file {
         let (bytes, summary) = lichen_engine::draft_file(&engine, file, options, reporter)?;
-        return send_all(output, &bytes).map(|()| reporter.notice(summary));
+        send_all(output, &bytes)?;
+        reporter.notice(summary);
+        report_llm();
+        return Ok(());
     }
 
     let name = input.name();
@@ -233,5 +247,11 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         }
         done += lines.len();
     }
-    output.finish()
+    output.finish().map(|()| report_llm())
+}
+
+/// Whether a build would have neither a network nor any pairs, so that only a language model can translate.
+fn has_nothing_to_build(config: &BuildConfig) -> bool {
+    let has_files = !(config.memories.is_empty() && config.parallel.is_empty() && config.backgrounds.is_empty());
+    config.base.is_none() && config.train.is_none() && !has_files && config.own_entries.is_empty()
 }

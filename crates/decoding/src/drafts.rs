@@ -16,7 +16,7 @@ pub struct Translation {
     /// A lattice for each sentence that was searched, if lattices were asked for.
     pub lattices: Vec<Lattice>,
     /// The confidence and the reviewer's note for a draft in PO or XLIFF, if [`Options::notes`](crate::Options::notes)
-    /// asked for them.
+    /// asked for them or a language model has had a say.
     pub estimate: Option<(f32, String)>,
     /// Whether enough alternatives were asked for to hold the [`RUNNERS_UP`](crate::RUNNERS_UP) that a confidence uses.
     pub has_runners_up: bool,
@@ -71,6 +71,8 @@ pub enum Origin {
     Lattice,
     /// The phrase decoder, with a network inside its search.
     Joint,
+    /// The language model that the user has named, whose answer was chosen over the engine's own draft.
+    Llm,
     /// The source itself, which has no words to translate.
     Copied,
 }

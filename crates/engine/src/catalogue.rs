@@ -43,7 +43,7 @@ pub fn suggestions(
         engine.answer(requests, Options { runners_up: options.notes, ..options }, &reporter.task("Drafting", 0))?;
     let suggest = |(one, request): (Translation, &Request)| {
         one.report(format_args!("{:?}", request.text), reporter);
-        (one.origin, Suggestion { text: one.text().to_owned(), note: one.estimate })
+        (one.origin, Suggestion { text: one.text().to_owned(), note: one.estimate.filter(|_| options.notes) })
     };
     Ok(found.into_iter().zip(requests).map(suggest).collect())
 }

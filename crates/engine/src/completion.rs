@@ -21,6 +21,8 @@ pub fn complete(engine: &Engine, source: &str, typed: &str) -> Result<String> {
         let best = engine.translate(&[source], Options::default())?.swap_remove(0).alternatives.swap_remove(0).text;
         return Ok(if best.starts_with(typed) { best } else { [typed, best.trim_start()].concat() });
     }
+    // A language model would take too long for each key that is typed.
+    let engine = &engine.with_llm(None)?;
     let request = Request::new(source);
     let mut found: Vec<String> = engine.memory.exact_matches(request).collect();
     let goes_on = |found: &[String]| found.iter().find(|one| one.starts_with(typed)).cloned();

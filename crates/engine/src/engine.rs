@@ -8,12 +8,14 @@ use lichen_core::text::{Format, Spacing};
 use lichen_core::{Error, LanguagePair, Reporter, Result, Task};
 use lichen_decoding::{Method, Options, Origin, Translation, Translator};
 use lichen_formats::PluralForms;
+use lichen_llm::{Llm, Reviser};
 use lichen_memory::{Entry, Glossary, Memory, PreferenceCache, Preferences, Request};
 use lichen_neural::Precision;
 use lichen_quality::{Estimator, QualityEstimate, Validator};
 use lichen_smt::{PhraseSystem, bleu_for};
 use lichen_store::{Contents, Destination, FORMAT, Info, ModelPart, NetworkKind, Provenance, Snapshot};
 
+use crate::llm::{Copying, OwnModels};
 use crate::models::{ModelFiles, Models};
 use crate::pipeline::{Pipeline, Scope};
 
@@ -25,6 +27,8 @@ pub struct Engine {
     pub(crate) glossary: Arc<Glossary>,
     pub(crate) plural_forms: Option<PluralForms>,
     pub(crate) models: Models,
+    /// The language model that revises the drafts, if the user has named one.
+    pub(crate) llm: Option<Arc<Llm>>,
     /// The models without the memory's recent pairs, if it has any.
     counted: Option<Models>,
     preferences: Arc<PreferenceCache>,
@@ -34,7 +38,12 @@ impl Engine {
     /// An engine with no terms. The memory must have no recent pairs.
     pub(crate) fn new(memory: Memory, models: Models) -> Self {
         let glossary = Glossary::new(Vec::new(), &memory.languages).into();
-        Self { memory, glossary, plural_forms: None, models, counted: None, preferences: Arc::default() }
+        Self { memory, glossary, plural_forms: None, models, llm: None, counted: None, preferences: Arc::default() }
+    }
+
+    /// An engine with neither pairs nor models, which translates only once it has a [language model](Self::with_llm).
+    pub fn empty(languages: &LanguagePair) -> Self {
+        Self::new(Memory::new(languages, false, Vec::new()), Models::default())
     }
 
     /// Opens a folder that [`Engine::save`] has written.
@@ -133,6 +142,30 @@ impl Engine {
         Self { glossary: self.glossary.with_terms(terms).into(), ..self.clone() }
     }
 
+    /// A copy of the engine that has a language model revise its drafts, or that has none do so.
+    pub fn with_llm(&self, llm: Option<Arc<Llm>>) -> Result<Self> {
+        if llm.is_some() && self.memory.is_tokenized {
+            return Err(Error::new("a language model writes raw text; leave it out, or build without --tokenized"));
+        }
+        Ok(Self { llm, ..self.clone() })
+    }
+
+    /// Runs the trial of the engine's language model now, unless its result is cached.
+    pub fn try_llm(&self, reporter: &Reporter) -> Result<()> {
+        let rival = OwnModels { models: &self.models, method: self.usual_method(), memory: &self.memory };
+        self.reviser(&rival).map_or(Ok(()), |reviser| reviser.prepare(&reporter.task("Trying the language model", 0)))
+    }
+
+    /// The pipeline's step for the engine's language model, if it has one.
+    fn reviser<'a>(&'a self, rival: &'a OwnModels) -> Option<Reviser<'a>> {
+        let rival = self.has_models().then_some(rival as _);
+        Some(Reviser { llm: self.llm.as_deref()?, validator: self.binding_validator(), rival })
+    }
+
+    fn has_models(&self) -> bool {
+        self.models.guided.is_some() || self.models.phrases.is_some()
+    }
+
     /// Every method that the engine has, except `Auto`.
     pub fn methods(&self) -> Vec<Method> {
         use Method::*;
@@ -146,6 +179,9 @@ impl Engine {
     }
 
     fn translator(&self, options: Options) -> Result<Box<dyn Translator + '_>> {
+        if self.llm.is_some() && !self.has_models() {
+            return Ok(Box::new(Copying));
+        }
         if options.method == Method::Guided
             && self.models.guided.is_some()
             && !self.memory.can_guide()
@@ -165,11 +201,13 @@ impl Engine {
 
     /// One translation for each request, which is a text with what its file says about it.
     pub(crate) fn answer(&self, requests: &[Request], options: Options, task: &Task) -> Result<Vec<Translation>> {
-        // Only the network alone, asked for by name, does without the memory.
-        let scope = if options.method == Method::Neural { Scope::WithoutMemory } else { Scope::Everything };
+        let scope = Scope::of(options.method);
         let method = if options.method == Method::Auto { self.usual_method() } else { options.method };
         let options = Options { method, ..options };
-        let translations = self.pipeline(&*self.translator(options)?, scope, options, task).run(requests)?;
+        let translator = self.translator(options)?;
+        let rival = OwnModels { models: &self.models, method, memory: &self.memory };
+        let pipeline = Pipeline { reviser: self.reviser(&rival), ..self.pipeline(&*translator, scope, options, task) };
+        let translations = pipeline.run(requests)?;
         for (request, Translation { alternatives, origin, .. }) in requests.iter().zip(&translations) {
             tracing::debug!(target: "lichen_text", source = request.text, translation = alternatives[0].text, ?origin);
         }
@@ -183,9 +221,13 @@ impl Engine {
         options: Options,
         task: &'a Task,
     ) -> Pipeline<'a> {
-        let preferences = (scope != Scope::WithoutMemory).then(|| self.preferences());
-        let validator = Validator { preferences, ..self.validator() };
-        Pipeline { memory: &self.memory, validator, translator, scope, options, task }
+        let validator = if scope == Scope::WithoutMemory { self.validator() } else { self.binding_validator() };
+        Pipeline { memory: &self.memory, validator, translator, reviser: None, scope, options, task }
+    }
+
+    /// The validator for drafts, which must use the words that corrections prefer.
+    fn binding_validator(&self) -> Validator<'_> {
+        Validator { preferences: Some(self.preferences()), ..self.validator() }
     }
 
     /// The validator for what a person has written, which corrections do not bind.
@@ -211,9 +253,19 @@ impl Engine {
     /// The confidence and the provenance of a translation that this engine has made.
     pub fn explain(&self, source: &str, translation: &Translation) -> QualityEstimate {
         let origin = translation.origin;
+        let estimator = Estimator { memory: &self.memory, glossary: &self.glossary };
+        if let (Origin::Llm, Some((confidence, _))) = (origin, &translation.estimate) {
+            // Its words are traced as a guided network's are: to a match that has them, or else to the network.
+            let traced = Translation { origin: Origin::Guided, ..translation.clone() };
+            let mut estimate = estimator.explain(source, &traced, None);
+            estimate.confidence = *confidence;
+            estimate.inputs = None;
+            // A word that the memory lacks is no reason to doubt a model that knows the language.
+            estimate.words.iter_mut().for_each(|word| word.confidence = word.confidence.max(*confidence));
+            return estimate;
+        }
         let guided = self.models.guided.as_ref().filter(|_| !origin.is_given() && origin != Origin::Phrase);
         let network = guided.map(|guided| guided.decoder(origin, self.memory.can_guide()));
-        let estimator = Estimator { memory: &self.memory, glossary: &self.glossary };
         estimator.explain(source, translation, network.as_ref().map(|network| network as _))
     }
 

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use lichen_core::{Reporter, Result};
+use lichen_llm::Llm;
 use lichen_neural::Precision;
 use lichen_store::{EngineFolder, Fingerprints, Manifest, Snapshot};
 
@@ -38,6 +39,13 @@ impl LiveEngine {
         })
     }
 
+    /// The same engine with a language model, which it keeps whenever it is loaded again.
+    pub fn with_llm(mut self, llm: Option<Arc<Llm>>) -> Result<Self> {
+        let loaded = self.loaded.get_mut().unwrap_or_else(|poisoned| poisoned.into_inner());
+        loaded.engine = loaded.engine.with_llm(llm)?.into();
+        Ok(self)
+    }
+
     /// The engine's folder, through which it learns and forgets.
     pub fn folder(&self) -> &EngineFolder {
         &self.folder
@@ -52,7 +60,7 @@ impl LiveEngine {
             let Fingerprints { terms, counts } = snapshot.fingerprints();
             let mut engine = Engine::clone(&loaded.engine);
             if counts != loaded.fingerprints.counts {
-                engine = Engine::of(&snapshot, self.precision, &self.reporter)?;
+                engine = Engine::of(&snapshot, self.precision, &self.reporter)?.with_llm(engine.llm)?;
             } else {
                 if terms != loaded.fingerprints.terms {
                     engine.glossary = snapshot.glossary()?.into();

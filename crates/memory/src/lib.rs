@@ -4,7 +4,9 @@ mod background;
 mod conventions;
 mod entry;
 mod export;
+mod formality;
 mod glossary;
+mod held_out;
 mod import;
 mod lookup;
 mod memory;
@@ -19,7 +21,9 @@ pub use background::{background_paths, read_backgrounds};
 pub use conventions::{Conventions, without_positions};
 pub use entry::{Entry, Rank, key};
 pub use export::{check_export, export_tmx};
+pub use formality::Formality;
 pub use glossary::{Glossary, GlossaryEntry};
+pub use held_out::unusual_entries;
 pub use import::{Import, copied_sentences, read_catalogue};
 pub use lookup::{lone_term, near_exact_matches};
 pub use memory::Memory;
@@ -27,7 +31,7 @@ pub use pairs::{MIN_TO_COMPARE, MIN_TO_TUNE, SentencePair, TrainingJob, set_asid
 pub use paradigms::Paradigms;
 pub use plural::{Plural, with_count_for_one};
 pub use preferences::{PreferenceCache, Preferences};
-pub use request::Request;
+pub use request::{Request, with_edges_of};
 pub use words::{
     ForcedDecoder, ForcedWord, MAX_COMPARED_WORDS, Meaning, Word, WordPair, WordReader, is_content, singular_of,
 };

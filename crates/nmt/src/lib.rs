@@ -6,6 +6,7 @@ mod decoder;
 mod gate;
 mod guided;
 mod model;
+mod recount;
 mod scorer;
 mod search;
 #[cfg(test)]

@@ -1,9 +1,11 @@
 //! Drafts the open units of one language.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
 
-use lichen_core::{Reporter, Result, Task};
-use lichen_engine::{FormDraft, draft_forms};
+use lichen_core::{Error, Reporter, Result, Task};
+use lichen_engine::{Engine, FormDraft, Llm, draft_forms};
 use lichen_formats::Unit;
 
 use crate::lock::{Checksum, DraftRecord, DraftState, OldPair};
@@ -27,18 +29,24 @@ pub struct Job {
     pub forms: Vec<bool>,
 }
 
-/// A waiting record and a note for each job. `None` if the language has neither a base nor a memory.
+/// A waiting record and a note for each job. `None` if the language has neither a base nor a memory, and there is
+/// no language model.
 pub fn drafts(
     project: &Project,
     translations: &[Translation],
     jobs: &[Job],
+    llm: Option<&Arc<Llm>>,
     task: &Task,
     reporter: &Reporter,
 ) -> Result<Option<Vec<(DraftRecord, String)>>> {
     let entries = memory::entries(&project.settings, translations, reporter)?;
-    let Some(engine) = engines::engine(project, &translations[0].languages, entries, reporter)? else {
-        return Ok(None);
+    let languages = &translations[0].languages;
+    let engine = match engines::engine(project, languages, entries, reporter)? {
+        Some(engine) => engine,
+        None if llm.is_none() => return Ok(None),
+        None => project.settings.glossaries.iter().try_fold(Engine::empty(languages), with_any_terms)?,
     };
+    let engine = engine.with_llm(llm.cloned())?;
     let lost = Vec::from_iter(translations.iter().map(Lost::of));
     let unit = |job: &Job| &translations[job.translation].units[job.unit];
     let previous = |job: &Job| {
@@ -57,6 +65,14 @@ pub fn drafts(
         record(unit(job), drafts, previous)
     };
     Ok(Some(jobs.iter().zip(previous).map(record).collect()))
+}
+
+/// An engine with the terms of a glossary, which need not have its language.
+fn with_any_terms(engine: Engine, glossary: &PathBuf) -> Result<Engine> {
+    match engine.with_glossaries(std::slice::from_ref(glossary), Reporter::silent()) {
+        Err(Error::OtherLanguages { .. }) => Ok(engine),
+        outcome => outcome,
+    }
 }
 
 /// The record of a unit's drafts, and the note of the least confident.

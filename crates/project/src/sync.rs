@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::sync::Arc;
 
 use lichen_core::{Error, Reporter, Result, counted};
-use lichen_engine::is_valid_draft;
+use lichen_engine::{Llm, is_valid_draft};
 use lichen_formats::{Change, Unit};
 use rayon::prelude::*;
 
@@ -19,7 +20,7 @@ use crate::translation::Translation;
 
 /// How a sync departs from the usual one.
 #[derive(Clone, Copy, Default)]
-pub struct SyncOptions {
+pub struct SyncOptions<'a> {
     /// Whether drafts under the threshold are written too.
     pub writes_all: bool,
     /// Whether the messages that the source has lost are removed.
@@ -30,6 +31,8 @@ pub struct SyncOptions {
     pub names_languages: bool,
     /// Whether the project is left as it is, and the changes are only shown.
     pub is_dry_run: bool,
+    /// The language model that revises the drafts. It comes from the command line, and never from the project's files.
+    pub llm: Option<&'a Arc<Llm>>,
 }
 
 /// What a sync has done.
@@ -114,13 +117,16 @@ pub fn writable<'a>(
     writes_all: bool,
 ) -> Option<&'a DraftRecord> {
     let record = assessment.waiting.as_ref()?;
-    let is_confident = f32::from(record.confidence) >= (100.0 * project.settings.threshold).round();
-    let is_fit = writes_all || is_confident && record.problem.is_none();
     let is_allowed = match assessment.state {
         State::Stale => translation.has_review_mark && record.problem.is_none(),
-        _ => translation.has_review_mark || is_fit,
+        _ => translation.has_review_mark || writes_all || is_fit(project, record),
     };
     (is_allowed && is_valid(unit, record)).then_some(record)
+}
+
+/// Whether a draft reaches the project's threshold, and has nothing else against it.
+fn is_fit(project: &Project, record: &DraftRecord) -> bool {
+    f32::from(record.confidence) >= (100.0 * project.settings.threshold).round() && record.problem.is_none()
 }
 
 /// Whether a draft keeps its source's placeholders and tags. One from the lock may have been edited or merged.
@@ -133,19 +139,19 @@ fn draft_all(survey: &mut Survey, options: SyncOptions, reporter: &Reporter) -> 
     let mut first = 0;
     let mut work = Vec::new();
     for translations in survey.by_language() {
-        let jobs = jobs(translations, options.redrafts);
+        let jobs = jobs(survey.project, translations, options);
         work.extend((!jobs.is_empty()).then_some((first, translations, jobs)));
         first += translations.len();
     }
     // Asking the hub again for a base that it lacked takes time, so that waits until there is other work.
-    let is_urgent = options.names_languages || options.redrafts;
+    let is_urgent = options.names_languages || options.redrafts || options.llm.is_some();
     if work.iter().all(|(_, translations, _)| !is_urgent && survey.lacks_engine(translations)) {
         return Notes::new();
     }
     let task = reporter.task("Drafting", 0);
     let draft = |(first, translations, jobs): (usize, &[Translation], Vec<Job>)| {
         let language = translations[0].languages.to.tag();
-        let found = drafts(survey.project, translations, &jobs, &task, reporter);
+        let found = drafts(survey.project, translations, &jobs, options.llm, &task, reporter);
         (language, found.map(|found| found.map(|found| (first, jobs, found))))
     };
     let outcomes: Vec<_> = work.into_iter().par_bridge().map(draft).collect();
@@ -172,7 +178,14 @@ fn draft_all(survey: &mut Survey, options: SyncOptions, reporter: &Reporter) -> 
                         let is_worse = record.problem.is_some() || record.confidence < old.confidence;
                         old.source == record.source && (old.draft == record.draft || options.redrafts && is_worse)
                     };
-                    if !assessment.record.as_ref().is_some_and(is_needless) {
+                    // One that was held back gives way, unless it is redrafted, only to one that is better.
+                    let is_no_better = |old: &DraftRecord| {
+                        let rank = |one: &DraftRecord| (one.problem.is_none(), one.confidence);
+                        !options.redrafts && rank(&record) <= rank(old)
+                    };
+                    if !assessment.record.as_ref().is_some_and(is_needless)
+                        && !assessment.waiting.as_ref().is_some_and(is_no_better)
+                    {
                         assessment.waiting = Some(record);
                         notes.insert((first + job.translation, job.unit), note);
                     }
@@ -185,7 +198,8 @@ fn draft_all(survey: &mut Survey, options: SyncOptions, reporter: &Reporter) -> 
     notes
 }
 
-fn jobs(translations: &[Translation], redrafts: bool) -> Vec<Job> {
+fn jobs(project: &Project, translations: &[Translation], options: SyncOptions) -> Vec<Job> {
+    let redrafts = options.redrafts;
     let mut jobs = Vec::new();
     for (at, translation) in translations.iter().enumerate() {
         for (place, (unit, assessment)) in translation.assessed().enumerate() {
@@ -194,7 +208,9 @@ fn jobs(translations: &[Translation], redrafts: bool) -> Vec<Job> {
             {
                 forms.iter_mut().zip(&record.draft).for_each(|(is_wanted, draft)| *is_wanted |= draft.is_some());
             }
-            if forms.contains(&true) && (redrafts || assessment.waiting.is_none()) {
+            // A draft that was held back is what a language model is most wanted for.
+            let is_open = |waiting: &DraftRecord| redrafts || options.llm.is_some() && !is_fit(project, waiting);
+            if forms.contains(&true) && assessment.waiting.as_ref().is_none_or(is_open) {
                 jobs.push(Job { translation: at, unit: place, forms });
             }
         }

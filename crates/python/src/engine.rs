@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use lichen_core::Result;
-use lichen_engine::{Alternative, Correction, LiveEngine, Options, Precision, Translation};
+use lichen_engine::{Alternative, Correction, LiveEngine, Llm, LlmSettings, Options, Precision, Translation};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rayon::prelude::*;
@@ -19,6 +20,7 @@ pub struct Engine(Arc<Open>);
 
 struct Open {
     live: LiveEngine,
+    llm: Option<Arc<Llm>>,
     /// The engine with the last call's terms, since a caller mostly gives the same terms again.
     last: Mutex<Option<Arc<WithTerms>>>,
 }
@@ -33,17 +35,39 @@ struct WithTerms {
 #[derive(FromPyObject)]
 pub struct Request(String, Option<usize>, Terms);
 
+/// A language model's settings, as the attributes of a Python object.
+#[derive(FromPyObject)]
+pub struct NamedLlm {
+    url: String,
+    model: String,
+    timeout: u64,
+    parallel: usize,
+}
+
 #[pymethods]
 impl Engine {
     #[new]
-    fn open(py: Python, path: PathBuf, precision: &str) -> PyResult<Self> {
+    #[pyo3(signature = (path, precision, llm))]
+    fn open(py: Python, path: PathBuf, precision: &str, llm: Option<NamedLlm>) -> PyResult<Self> {
         let precision = match precision {
             "int8" => Precision::Int8,
             "f32" => Precision::F32,
             _ => return Err(PyValueError::new_err(format!("precision cannot be {precision:?}; give int8 or f32"))),
         };
-        let live = work::run(py, move || LiveEngine::open(&path, precision, &crate::reporter()))?;
-        Ok(Self(Open { live, last: Mutex::default() }.into()))
+        work::run(py, move || {
+            let reporter = crate::reporter();
+            let open = |NamedLlm { url, model, timeout, parallel }| {
+                Llm::new(&LlmSettings { url, model, timeout: Duration::from_secs(timeout), parallel }, &reporter)
+            };
+            let llm = llm.map(open).transpose()?.map(Arc::new);
+            let live = LiveEngine::open(&path, precision, &reporter)?.with_llm(llm.clone())?;
+            Ok(Self(Open { live, llm, last: Mutex::default() }.into()))
+        })
+    }
+
+    /// What has come of the language model's work so far, as JSON.
+    fn llm_counts(&self) -> String {
+        json!(self.0.llm.as_ref().map(|llm| llm.counts())).to_string()
     }
 
     fn translate(&self, py: Python, texts: Vec<String>, request: Request) -> PyResult<Vec<String>> {

@@ -1,6 +1,7 @@
 //! Which engines answer for a client's language, how languages are listed, and the language of a text.
 
 use lichen_core::{Closeness, Language, Result};
+use lichen_engine::Formality;
 use lichen_formats::identify::recognised;
 use whatlang::Detector;
 
@@ -20,11 +21,7 @@ pub fn closeness_as_target(own: &Language, asked: &Language) -> Option<Closeness
 
 /// Whether the tag asks for formal or informal address, as Weblate's `de@formal` and `de@informal` do.
 pub fn is_formal(language: &Language) -> Option<bool> {
-    language.variants().iter().find_map(|variant| match variant.as_str() {
-        "formal" => Some(true),
-        "informal" => Some(false),
-        _ => None,
-    })
+    Formality::of_tag(language).map(|formality| formality == Formality::Formal)
 }
 
 /// Whether two codes name one language, in whatever script or region.

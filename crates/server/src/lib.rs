@@ -24,6 +24,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lichen_core::{Error, Reporter, Result};
+use lichen_engine::Llm;
 use tokio::net::TcpListener;
 
 use crate::server::Server;
@@ -46,6 +47,8 @@ pub struct Settings {
     pub allows_anyone: bool,
     /// Host names by which the server may be reached, besides `localhost` and its addresses.
     pub allowed_hosts: Vec<String>,
+    /// The language model that revises every engine's drafts. No client can name or change it.
+    pub llm: Option<Arc<Llm>>,
     /// Where the server's notices and warnings go.
     pub reporter: Reporter,
 }

@@ -14,6 +14,7 @@ mod known_answers;
 mod labels;
 mod language_models;
 mod learning;
+mod llm;
 mod logs;
 mod mistakes;
 mod moses;

@@ -1,7 +1,7 @@
 //! The one way that every text takes through an engine:
 //!
 //! ```text
-//! segment → look up → constrain → decode → validate ⇄ repair → restore → estimate
+//! segment → look up → constrain → decode → validate ⇄ repair → restore → revise → estimate
 //! ```
 
 mod constrain;
@@ -13,7 +13,8 @@ mod segment;
 mod tests;
 
 use lichen_core::{Result, Task};
-use lichen_decoding::{Drafts, Options, Sentence, Translation, Translator};
+use lichen_decoding::{Drafts, Method, Options, Origin, Sentence, Translation, Translator};
+use lichen_llm::Reviser;
 use lichen_memory::{Memory, Request};
 use lichen_quality::{Estimator, Validator};
 use rayon::prelude::*;
@@ -26,6 +27,8 @@ pub struct Pipeline<'a> {
     pub memory: &'a Memory,
     pub validator: Validator<'a>,
     pub translator: &'a dyn Translator,
+    /// The language model that may replace a draft, if the user has named one.
+    pub reviser: Option<Reviser<'a>>,
     pub scope: Scope,
     pub options: Options,
     pub task: &'a Task<'a>,
@@ -42,22 +45,30 @@ pub enum Scope {
     Completion,
 }
 
+impl Scope {
+    /// Only the network alone, asked for by name, does without the memory.
+    pub fn of(method: Method) -> Self {
+        if method == Method::Neural { Self::WithoutMemory } else { Self::Everything }
+    }
+}
+
 impl Pipeline<'_> {
     /// One translation for each request.
     pub fn run(&self, requests: &[Request]) -> Result<Vec<Translation>> {
         let segments = Segments::split(self, requests)?;
-        let mut translations = segments.join(self, self.translate(&segments.requests()))?;
+        let mut translations = segments.join(self, self.translate(&segments.requests())?)?;
         if self.options.notes {
             let estimator = Estimator { memory: self.memory, glossary: self.validator.glossary };
-            translations.par_iter_mut().zip(requests).for_each(|(translation, request)| {
+            let own = translations.par_iter_mut().zip(requests).filter(|(one, _)| one.origin != Origin::Llm);
+            own.for_each(|(translation, request)| {
                 translation.estimate = Some(estimator.summarize(request.text, translation));
             });
         }
         Ok(translations)
     }
 
-    /// The steps from "look up" to "restore".
-    fn translate(&self, segments: &[Request]) -> Vec<Translation> {
+    /// The steps from "look up" to "revise".
+    fn translate(&self, segments: &[Request]) -> Result<Vec<Translation>> {
         let matches: Vec<_> = segments.par_iter().map(|&segment| look_up::stored(self, segment)).collect();
         let unmatched = segments.par_iter().zip(&matches).filter(|(_, found)| found.is_none());
         let mut messages: Vec<_> = unmatched.map(|(&segment, _)| Message::new(self, segment)).collect();
@@ -65,7 +76,12 @@ impl Pipeline<'_> {
         let drafts = self.decode(&Vec::from_iter(&sentences), self.options);
         let repaired = repair::repair(self, sentences, drafts);
         let mut restored = restore::translations(self, &messages, repaired).into_iter();
-        matches.into_iter().filter_map(|found| found.or_else(|| restored.next())).collect()
+        let mut all = Vec::from_iter(matches.into_iter().filter_map(|found| found.or_else(|| restored.next())));
+        if let Some(reviser) = &self.reviser {
+            reviser.revise(segments, &mut all, self.task)?;
+            all.iter_mut().for_each(|one| one.alternatives.truncate(self.options.listed()));
+        }
+        Ok(all)
     }
 
     /// Searches once for each sentence. Every search of the pipeline goes through here.

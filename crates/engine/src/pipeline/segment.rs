@@ -59,7 +59,8 @@ fn join_branches(pipeline: &Pipeline, message: &Document, mut branches: Vec<Tran
     let mut all = Vec::new();
     let translate = |passages: &[&Passage]| {
         if branches.is_empty() {
-            branches = pipeline.translate(&Vec::from_iter(passages.iter().map(|passage| Request::of_passage(passage))));
+            branches =
+                pipeline.translate(&Vec::from_iter(passages.iter().map(|passage| Request::of_passage(passage))))?;
         }
         let texts = branches.iter().map(|one| Suggestion { text: one.text().to_owned(), note: None }).collect();
         all.append(&mut branches);
@@ -71,7 +72,12 @@ fn join_branches(pipeline: &Pipeline, message: &Document, mut branches: Vec<Tran
             .then(a.alternatives[0].score.total_cmp(&b.alternatives[0].score))
     });
     let (origin, score) = worst.map_or((Origin::Copied, 0.0), |one| (one.origin, one.alternatives[0].score));
-    let whole = Translation::new(vec![Alternative::new(String::from_utf8_lossy(&bytes), score)], origin);
+    let mut whole = Translation::new(vec![Alternative::new(String::from_utf8_lossy(&bytes), score)], origin);
+    if all.iter().any(|one| one.origin == Origin::Llm) {
+        let confidences = all.iter().filter_map(|one| Some(one.estimate.as_ref()?.0));
+        whole.origin = Origin::Llm;
+        whole.estimate = pipeline.reviser.map(|reviser| reviser.estimate(confidences.fold(1.0, f32::min)));
+    }
     Ok(Translation {
         is_overcopied: all.iter().any(|one| one.is_overcopied),
         notes: all.into_iter().flat_map(|one| one.notes).collect(),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use lichen_core::{Error, Language, Reporter, Result};
-use lichen_engine::Info;
+use lichen_engine::{Info, Llm};
 
 pub use self::served::Served;
 use crate::failure::{Answer, Failure};
@@ -20,6 +20,7 @@ pub struct Engines {
     /// The folder in which new engines are built, if the server has one. It is created at start-up.
     pub dir: Option<PathBuf>,
     all: Mutex<Vec<Arc<Served>>>,
+    llm: Option<Arc<Llm>>,
     work: Arc<Work>,
     metrics: Arc<Metrics>,
     /// Where the server tells its operator what happens.
@@ -31,6 +32,7 @@ impl Engines {
         let engines = Self {
             dir: settings.dir.clone(),
             all: Mutex::default(),
+            llm: settings.llm.clone(),
             work: work.clone(),
             metrics: metrics.clone(),
             reporter: settings.reporter.clone(),
@@ -41,6 +43,11 @@ impl Engines {
             if let Err(error) = engines.add(&folder) {
                 engines.reporter.warn(format_args!("Not served: {error}"));
             }
+        }
+        if let Some(llm) = &engines.llm {
+            // No client is to wait for a trial, or to be refused because the model's key has since expired.
+            engines.all().iter().try_for_each(|served| served.try_llm(&engines.reporter))?;
+            llm.tolerate_refusals();
         }
         Ok(engines)
     }

@@ -44,7 +44,7 @@ struct WithTerms {
 impl Served {
     pub(super) fn open(folder: &Path, engines: &Engines) -> Result<Arc<Self>> {
         // Its notices would quote users' text.
-        let live = LiveEngine::open(folder, Precision::Int8, Reporter::silent())?;
+        let live = LiveEngine::open(folder, Precision::Int8, Reporter::silent())?.with_llm(engines.llm.clone())?;
         let info = live.engine()?.info();
         let path = folder.canonicalize().map_err(|cause| Error::reading(folder, cause))?;
         let name = folder.file_name().or(path.file_name()).unwrap_or_default().to_string_lossy().into_owned();
@@ -84,6 +84,11 @@ impl Served {
             true => Ok(engine),
             false => Err(Error::internal("the engine was built again for other languages; restart the server").into()),
         }
+    }
+
+    /// Runs the language model's trial for this engine, unless its result is cached.
+    pub(super) fn try_llm(&self, reporter: &Reporter) -> Result<()> {
+        self.live.engine()?.try_llm(reporter)
     }
 
     /// The engine's folder, through which it learns and forgets. The folder's methods block.

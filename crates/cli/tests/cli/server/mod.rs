@@ -6,6 +6,7 @@ mod documents;
 mod guards;
 mod languages;
 mod libre;
+mod llm;
 mod own;
 
 use std::io::{BufRead, BufReader, Read, Write};
