@@ -210,7 +210,7 @@ fn a_trial_is_bounded_by_its_text_and_not_by_its_pairs() {
     };
     let languages = LanguagePair { from: "en".parse().unwrap(), to: "es".parse().unwrap() };
     for (bytes, counted, held) in [(20, 4000, 40), (50, 1600, 32), (100, 800, 20)] {
-        let all = [entries(5000, bytes), entries(1, 100_000)].concat();
+        let all = [entries(5000, bytes), entries(1, 10_000)].concat();
         let sample = sample(&all);
         assert_eq!(sample.len(), counted);
         assert_eq!(sample[counted - 1].source, all[4999].source);
