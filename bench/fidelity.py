@@ -13,8 +13,8 @@ LOGITS = ROOT / "target/release/examples/logits"
 TOKENISERS = ["13a", "char", "none"]
 
 
-def worst_difference(folder: Path, source: str, target: str, expected: list[list[float]]) -> float:
-    ours = json.loads(subprocess.check_output([LOGITS, folder, "en", "de", source, target]))
+def worst_difference(folder: Path, source: str, target: str, expected: list[list[float]], to: str = "de") -> float:
+    ours = json.loads(subprocess.check_output([LOGITS, folder, "en", to, source, target]))
     # `expected` also has rows for the language token that some families are made to begin with.
     rows = zip(ours, expected[-len(ours) :], strict=True)
     # The last piece is Marian's padding, which Lichen bars.

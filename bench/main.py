@@ -17,6 +17,8 @@ import hybrids
 import labels
 import learning
 import llm
+import marian
+import marian_trial
 import networks
 import ngrams
 import page
@@ -40,6 +42,9 @@ PARTS = {
     "building": speed.building,
     "tenfold": growth.tenfold,
     "gates": quality.gates,
+    "marian": marian.quality,
+    "marian-speed": marian.speed,
+    "trial": marian_trial.trial,
     "memories": files.memories,
     "documents": files.documents,
     "large-tmx": files.large_tmx,

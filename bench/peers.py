@@ -49,6 +49,28 @@ def translate(folder: str, source: str, output: str, batch: str, kind: str = "in
     Path(output).write_text("".join(pieces.decode(one.hypotheses[0]) + "\n" for one in results), encoding="utf-8")
 
 
+def convert_marian(model: str, folder: str) -> None:
+    import ctranslate2.converters
+
+    converter = ctranslate2.converters.TransformersConverter(model, copy_files=["source.spm", "target.spm"])
+    converter.convert(folder, quantization="int8")
+
+
+def translate_marian(folder: str, source: str, output: str, most_pieces: str = "256") -> None:
+    """CTranslate2 as in `translate`, in batches of 32."""
+    sys.modules["torch"] = sys.modules["transformers"] = None  # type: ignore[assignment]
+    import ctranslate2
+    import sentencepiece
+
+    pieces = sentencepiece.SentencePieceProcessor(model_file=f"{folder}/source.spm")
+    translator = ctranslate2.Translator(folder, compute_type="int8", intra_threads=1)
+    with open(source, encoding="utf-8") as file:
+        inputs = [[*pieces.encode(line.strip(), out_type=str), "</s>"] for line in file]
+    results = translator.translate_batch(inputs, beam_size=4, max_batch_size=32, max_decoding_length=int(most_pieces))
+    texts = ("".join(one.hypotheses[0]).replace("▁", " ").strip() for one in results)
+    Path(output).write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
+
+
 def epoch(folder: str) -> None:
     """Prints the CPU seconds of a fine-tuning epoch, from a sample of its batches of 16, which are sorted by length."""
     import torch
