@@ -33,5 +33,6 @@ pub use plural::{Plural, with_count_for_one};
 pub use preferences::{PreferenceCache, Preferences};
 pub use request::{Request, with_edges_of};
 pub use words::{
-    ForcedDecoder, ForcedWord, MAX_COMPARED_WORDS, Meaning, Word, WordPair, WordReader, is_content, singular_of,
+    ForcedDecoder, ForcedWord, MARKERS, MAX_COMPARED_WORDS, Meaning, Word, WordPair, WordReader, is_content,
+    singular_of,
 };

@@ -10,6 +10,7 @@ use lichen_memory::{ForcedWord, is_content};
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Evidence, MIN_DICE};
+use super::unknown::UnknownWords;
 use crate::statistics::sentence_chrf;
 
 /// The confidence of an exact match that goes against the glossary.
@@ -18,6 +19,10 @@ const DISPUTED: f32 = 0.5;
 const KNOWN: f32 = 0.9;
 /// The most that a draft gets if it repeats the translation of another source.
 const OVERCOPIED: f32 = 0.2;
+/// The most that a draft gets if phrases could not translate one of its words, however small a part of it that is.
+const HAS_UNKNOWN_WORD: f32 = 0.5;
+/// The most that such a word gets.
+pub const UNKNOWN_WORD: f32 = 0.1;
 
 static WEIGHTS: LazyLock<Weights> =
     LazyLock::new(|| serde_json::from_str(include_str!("weights.json")).expect("the file is from fit_confidence.py"));
@@ -52,6 +57,11 @@ pub fn of_given(translation: &Translation) -> Option<f32> {
         Origin::Adapted | Origin::Glossary => Some(KNOWN),
         origin => origin.is_given().then_some(if translation.notes.is_empty() { 1.0 } else { DISPUTED }),
     }
+}
+
+/// A draft's confidence, lowered for its source's unknown words.
+pub(super) fn with_unknown_words(confidence: f32, unknown: &UnknownWords) -> f32 {
+    if unknown.places.is_empty() { confidence } else { HAS_UNKNOWN_WORD * (1.0 - unknown.share) * confidence }
 }
 
 impl ConfidenceInputs {

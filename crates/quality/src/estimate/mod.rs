@@ -5,6 +5,7 @@
 mod confidence;
 mod evidence;
 mod links;
+mod unknown;
 
 use lichen_core::checkpoint;
 use lichen_core::text::Format;
@@ -14,6 +15,7 @@ use serde::{Serialize, Serializer};
 
 pub use self::confidence::ConfidenceInputs;
 use self::evidence::{Evidence, MIN_DICE};
+use self::unknown::UnknownWords;
 
 /// This many of the closest matches are listed if they are [`CLOSE`], besides any that a word comes from.
 const CLOSEST: usize = 3;
@@ -120,6 +122,7 @@ impl Estimator<'_> {
         let given = confidence::of_given(translation);
         let mut inputs = ConfidenceInputs::of(&evidence, translation);
         let whole = given.unwrap_or_else(|| inputs.confidence(translation));
+        let unknown = UnknownWords::of(self.memory, self.glossary, &evidence, translation.origin);
         let forced = links::force_decode(self.memory, network, &evidence);
         let terms = self.glossary.find(source, Format::default());
         let links = links::links(&evidence, &forced);
@@ -137,6 +140,8 @@ impl Estimator<'_> {
             };
             let confidence =
                 given.unwrap_or_else(|| inputs.add_word(&evidence, forced[at].as_ref().map(|word| &word.0), whole));
+            let is_unknown = links[at].is_some_and(|source| unknown.places.contains(&source));
+            let confidence = if is_unknown { confidence.min(confidence::UNKNOWN_WORD) } else { confidence };
             let pair = supporting_match.filter(|_| origin == WordOrigin::Memory && given.is_none());
             let links = if of_term.is_empty() { links[at].into_iter().collect() } else { of_term };
             WordEstimate { span, confidence, origin, pair, links }
@@ -147,7 +152,7 @@ impl Estimator<'_> {
             .into_iter()
             .filter_map(|term| Some(FoundTerm { source: term.source, target: term.targets.first()?.clone() }));
         QualityEstimate {
-            confidence: whole,
+            confidence: confidence::with_unknown_words(whole, &unknown),
             words,
             source_words: spans(&evidence, 0),
             matches,
@@ -171,8 +176,14 @@ impl Estimator<'_> {
             None => {
                 let evidence = Evidence::new(self.memory, source, translation.text());
                 let similarity = Some(inexact(evidence.similarity())).filter(|&one| one >= CLOSE);
-                let matched = similarity.map_or("no match".to_owned(), |one| format!("{:.0}% match", 100.0 * one));
-                (ConfidenceInputs::of(&evidence, translation).confidence(translation), matched)
+                let unknown = UnknownWords::of(self.memory, self.glossary, &evidence, translation.origin);
+                let matched = match similarity {
+                    _ if !unknown.places.is_empty() => "has an unknown word".to_owned(),
+                    Some(similarity) => format!("{:.0}% match", 100.0 * similarity),
+                    None => "no match".to_owned(),
+                };
+                let fitted = ConfidenceInputs::of(&evidence, translation).confidence(translation);
+                (confidence::with_unknown_words(fitted, &unknown), matched)
             }
         };
         let caution = match translation.notes.is_empty() {
@@ -181,6 +192,15 @@ impl Estimator<'_> {
             false => ", goes against the glossary",
         };
         (confidence, format!("Lichen: {matched}, confidence {:.0}%{caution}", 100.0 * confidence))
+    }
+
+    /// Whether phrases made a draft, and could not translate one of its source's ordinary words.
+    pub fn has_unknown_word(&self, source: &str, translation: &Translation) -> bool {
+        if !unknown::is_of_phrases(translation.origin) {
+            return false;
+        }
+        let evidence = Evidence::new(self.memory, source, translation.text());
+        !UnknownWords::of(self.memory, self.glossary, &evidence, translation.origin).places.is_empty()
     }
 
     /// The matches to list. Each word's `pair` is renumbered from the evidence's matches to these.
