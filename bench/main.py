@@ -70,6 +70,7 @@ PARTS = {
     "aligners": alignment.aligners,
     "aligner-full": alignment.full,
     "imported": phrases.imported,
+    "phrase-languages": phrases.languages,
     "phrases": phrases.quality,
     "search": phrases.search,
     "japanese": phrases.japanese,

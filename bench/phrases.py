@@ -1,4 +1,4 @@
-"""The phrase-based engine, beside Moses."""
+"""The phrase-based engine, by itself and beside Moses."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from harness import Argument, Bench, Catalogue, Usage, bleu, compare, lichen, li
 from moses import Moses
 
 SPEED_LINES = 400
+WITHOUT_BASE = ["gimp-es", "gimp-ru", "gimp-zh", "postgresql-ja"]
 
 
 def imported(bench: Bench) -> None:
@@ -88,6 +89,22 @@ def japanese(bench: Bench) -> None:
         "10 above",
         ours >= fuzzy + 10,
     )
+
+
+def languages(bench: Bench) -> None:
+    """The catalogues whose languages t5-small lacks, alone and with LibreOffice's translations as the background."""
+    for what, target, has_background in [("BLEU", 54, False), ("  with the background", 55.5, True)]:
+        scores = []
+        for catalogue in (Catalogue(bench.data / "l10n" / name) for name in WITHOUT_BASE):
+            (source, reference), language = catalogue.split("test"), catalogue.language
+            options: list[Argument] = ["--from", "en", "--to", language, "--memory", catalogue.memory]
+            if has_background:
+                options += ["--background", bench.data / f"background/libreoffice-{language}.po.gz"]
+            lichen("--threads", 1, "translate", *options, source, "-o", bench.work / "output")
+            scores.append(bleu(bench.work / "output", reference, "char" if language in ["zh", "ja"] else "13a"))
+            report(what, f"{scores[-1]:.1f}", column=catalogue.name)
+        mean = statistics.mean(scores)
+        report(what, f"{mean:.1f}", f"≥ {target}", mean >= target, "mean")
 
 
 def scaling(bench: Bench) -> None:

@@ -17,8 +17,8 @@ impl PhraseSystem {
     /// Options for a word that no phrase covers by itself: the words that it is linked to, or else the translations of
     /// a similar word .
     pub(crate) fn guesses(&self, text: &str, word: Word) -> Vec<TranslationOption> {
-        let Table::Counted(suffix_array) = &self.table else { return Vec::new() };
-        if suffix_array.count(word) > 0 {
+        let Table::Counted(_) = &self.table else { return Vec::new() };
+        if let Some(suffix_array) = self.tables().find(|table| table.count(word) > 0) {
             let ranked = suffix_array.linked_words(word).into_iter().zip(1..);
             let guess = |(word, rank): (Word, u8)| {
                 let mut option = self.word_option(word);
@@ -33,21 +33,22 @@ impl PhraseSystem {
             return Vec::new();
         }
         let lower = text.to_lowercase();
-        let similar =
-            self.known(suffix_array, &lower).or_else(|| self.neighbour(suffix_array, &lower, Initial::of(text)));
-        similar.map_or(Vec::new(), |word| self.translations(suffix_array, word))
+        let initial = if self.folds_case() { Initial::Lower } else { Initial::of(text) };
+        let similar = self.known(&lower).or_else(|| self.neighbour(&lower, initial));
+        similar.map_or(Vec::new(), |word| self.translations(word))
     }
 
     /// A known word's best translations, or none if the best is a copy, since a name's neighbour is another name.
-    fn translations(&self, suffix_array: &SuffixArrayTable, word: Word) -> Vec<TranslationOption> {
-        let mut options = suffix_array.translations_of(word);
+    fn translations(&self, word: Word) -> Vec<TranslationOption> {
+        let table = self.tables().find(|table| table.count(word) > 0);
+        let mut options = table.map_or(Vec::new(), |table| table.translations_of(&[word]));
         options.truncate(if options.first().is_some_and(|best| best.words == [word]) { 0 } else { MAX_TRANSLATIONS });
         options
     }
 
-    fn forms(&self, suffix_array: &SuffixArrayTable) -> &[(String, Word)] {
+    fn forms(&self) -> &[(String, Word)] {
         self.forms.get_or_init(|| {
-            let known = (0..).map(Word).zip(self.words.texts()).filter(|entry| suffix_array.count(entry.0) > 0);
+            let known = (0..).map(Word).zip(self.words.texts()).filter(|entry| self.count_of(entry.0) > 0);
             let mut forms: Vec<_> = known.map(|(word, text)| (text.to_lowercase(), word)).collect();
             forms.sort_unstable();
             forms
@@ -55,22 +56,22 @@ impl PhraseSystem {
     }
 
     /// The commonest source word whose lower-case form is `lower`.
-    fn known(&self, suffix_array: &SuffixArrayTable, lower: &str) -> Option<Word> {
-        let forms = self.forms(suffix_array);
+    pub(crate) fn known(&self, lower: &str) -> Option<Word> {
+        let forms = self.forms();
         let same = forms[forms.partition_point(|form| *form.0 < *lower)..].iter().take_while(|form| form.0 == lower);
-        same.map(|form| form.1).max_by_key(|&word| suffix_array.count(word))
+        same.map(|form| form.1).max_by_key(|&word| self.count_of(word))
     }
 
     /// The known word that shares the longest beginning with `lower`, if little of either is left over.
-    fn neighbour(&self, suffix_array: &SuffixArrayTable, lower: &str, initial: Initial) -> Option<Word> {
-        let forms = self.forms(suffix_array);
+    fn neighbour(&self, lower: &str, initial: Initial) -> Option<Word> {
+        let forms = self.forms();
         let len = lower.chars().count();
         let at = forms.partition_point(|form| *form.0 < *lower);
         let shared = |(form, word): &(String, Word)| {
             let shared = form.chars().zip(lower.chars()).take_while(|(a, b)| a == b).count();
             let is_alike = initial != Initial::Upper || self.text(*word).map(Initial::of) == Some(initial);
             let is_close = shared >= MIN_PART_LETTERS && 2 * shared >= len && form.chars().count() <= shared + 3;
-            (is_alike && is_close).then_some((shared, suffix_array.count(*word), *word))
+            (is_alike && is_close).then_some((shared, self.count_of(*word), *word))
         };
         forms[at.saturating_sub(30)..forms.len().min(at + 30)].iter().filter_map(shared).max().map(|best| best.2)
     }

@@ -1,24 +1,39 @@
 //! Statistical translation: building and tuning a phrase-based system, translating with it, and the networks inside it.
 
 mod back_off;
+mod background;
 mod casing;
+mod chart;
+mod deletion;
+mod discriminative;
+mod discriminative_features;
+mod endings;
+mod features;
 mod hybrid;
+mod inflection;
 mod language_model;
+mod linear;
+mod morphology;
 mod moses;
 mod options;
 mod pairs;
 mod problem;
+mod punctuation;
 mod recent;
 mod rules;
 mod store;
 mod system;
 mod terms;
 mod text;
+mod tokens;
 mod train;
 mod translate;
 mod transliteration;
 mod transliterator;
 mod tune;
+mod typography;
+mod word_choice;
+mod word_order;
 
 pub use self::hybrid::{Hybrid, HybridDecoder, HybridTuner, RERANK_N_BEST, Rescorer, SECOND_PASS_N_BEST};
 pub use self::options::{Objective, PhraseOptions, Tuning};

@@ -9,7 +9,8 @@ use lichen_search::phrase::{Decoder, Limits, MAX_DISTORTION, Reordering};
 use lichen_symbolic::phrases::{StaticPhraseTable, SuffixArrayTable};
 use rayon::prelude::*;
 
-use crate::system::{FeatureGroup, PhraseSystem, Settings, Table};
+use crate::features::FeatureGroup;
+use crate::system::{PhraseSystem, Settings, Table};
 
 /// A source phrase, and one of its translations.
 struct Entry {
@@ -149,7 +150,14 @@ fn settings(config: &Config) -> Settings {
     let pops = config.pop_limit.map_or(20 * stack, |limit| 2 * limit.clamp(1, 100_000));
     let limit = config.distortion_limit.unwrap_or(MAX_DISTORTION).min(MAX_DISTORTION);
     let reordering = Reordering { limit, pays_early: config.early_distortion_cost, ..Reordering::default() };
-    Settings { writing: None, features, reordering, limits: Limits { stack, pops, choices: 0 }, hierarchical: false }
+    Settings {
+        writing: None,
+        features,
+        reordering,
+        limits: Limits { stack, pops, choices: 0 },
+        hierarchical: false,
+        generalizes: false,
+    }
 }
 
 /// Gives the sorted `entries` their lexicalised reordering scores. One that the table lacks has no score for any

@@ -1,8 +1,8 @@
 //! A memory as aligned sentences of words.
 
-use lichen_core::text::{Format, Spacing};
-use lichen_core::{Error, Reporter, Result, counted, words};
-use lichen_memory::TrainingJob;
+use lichen_core::text::{Format, Spacing, is_unspaced};
+use lichen_core::{Error, LanguagePair, Profile, Reporter, Result, counted, words};
+use lichen_memory::{SentencePair, TrainingJob};
 use lichen_symbolic::align::{Corpus, Links};
 use lichen_symbolic::phrases::{MAX_PAIR_WORDS, MAX_PAIRS};
 use lichen_tools::align::phrase_links;
@@ -11,20 +11,26 @@ use rayon::prelude::*;
 use crate::casing::Truecaser;
 use crate::options::PhraseOptions;
 use crate::text::{Orthography, is_protected};
+use crate::typography::Typography;
 
 /// A side may be this many times as long as the other leads one to expect, and [`LENGTH_SLACK`] words more.
 const MAX_LENGTH_RATIO: f32 = 3.0;
 const LENGTH_SLACK: f32 = 6.0;
 
-/// The usable pairs of a memory, split into words, truecased and word-aligned.
+/// The most pairs that spacing and typography are judged from.
+const SAMPLE: usize = 2000;
+
+/// The usable pairs of a memory and then of its background, split into words, truecased and word-aligned.
 pub struct AlignedCorpus {
     pub corpus: Corpus,
     pub links: Vec<Links>,
-    /// The position of each pair among those that were given.
+    /// The position of each of the memory's pairs among those that were given. The rest are the background's.
     pub numbers: Vec<usize>,
     /// The spacing and capitals that the pairs showed, or `None` for tokenized text.
     pub orthography: Option<Orthography>,
     pub truecaser: Truecaser,
+    /// The profile of the source language.
+    pub source_profile: &'static Profile,
 }
 
 /// A pair that has been split into a table's words.
@@ -36,34 +42,39 @@ pub struct Split {
 }
 
 impl AlignedCorpus {
-    pub fn align(
-        TrainingJob { texts, is_tokenized, seed, reporter, .. }: TrainingJob,
-        options: &PhraseOptions,
-    ) -> Result<Self> {
-        if texts.len() > MAX_PAIRS {
+    /// Aligns the job's pairs together with its background, so that each improves the other's links.
+    pub fn align(job: TrainingJob, options: &PhraseOptions) -> Result<Self> {
+        let TrainingJob { languages, texts, background, is_tokenized, seed, reporter, .. } = job;
+        if texts.len().max(background.len()) > MAX_PAIRS {
             return Err(Error::new(format_args!(
                 "a phrase-based engine takes at most {MAX_PAIRS} pairs; give it fewer"
             )));
         }
 
-        let spacing = |side: usize| {
-            Spacing::of(texts.iter().step_by(texts.len() / 2000 + 1).map(|pair| [&*pair.source, &pair.target][side]))
+        let mut orthography = (!is_tokenized).then(|| orthography(texts, background, languages));
+        let split_all = |texts: &[SentencePair]| -> Vec<_> {
+            texts.par_iter().map(|pair| split(orthography, &pair.source, &pair.target)).collect()
         };
-        let mut orthography =
-            (!is_tokenized).then(|| Orthography { spacings: [0, 1].map(spacing), ..Orthography::default() });
-        let splits: Vec<_> = texts.par_iter().map(|pair| split(orthography, &pair.source, &pair.target)).collect();
-        let numbers = usable_pairs(&splits, reporter);
+        let splits = [texts, background].map(split_all);
+        let numbers = usable_pairs(&splits[0], reporter);
+        let of_background = usable_pairs(&splits[1], Reporter::silent());
         let mut corpus = Corpus::default();
-        let mut truecaser = Truecaser::default();
-        let kept = || numbers.iter().filter_map(|&number| splits[number].as_ref());
+        let mut truecaser = Truecaser::new(languages.to.profile());
+        let kept = || {
+            let each = [&numbers, &of_background].into_iter().zip(&splits);
+            each.flat_map(|(numbers, splits)| numbers.iter().filter_map(|&number| splits[number].as_ref()))
+        };
         for Split { sides, .. } in kept().filter(|_| !is_tokenized) {
             (0..2).for_each(|side| truecaser.count(side, &words(&sides[side]).collect::<Vec<_>>()));
         }
         for Split { sides, .. } in kept() {
             let recased = (!is_tokenized).then(|| truecaser.recase(sides.each_ref().map(|side| words(side).collect())));
             corpus.push(recased.as_ref().unwrap_or(sides).each_ref().map(String::as_str));
+            // Whether a draft has a capital is for the memory alone to say.
+            if corpus.pairs() == numbers.len() {
+                orthography.iter_mut().for_each(|orthography| orthography.capitals = truecaser.capitals());
+            }
         }
-        orthography.iter_mut().for_each(|orthography| orthography.capitals = truecaser.capitals());
         let span_links = kept().map(|split| split.links.clone()).collect();
         drop(splits);
 
@@ -73,8 +84,25 @@ impl AlignedCorpus {
             span_links,
             is_tokenized,
         );
-        Ok(Self { corpus, links, numbers, orthography, truecaser })
+        Ok(Self { corpus, links, numbers, orthography, truecaser, source_profile: languages.from.profile() })
     }
+}
+
+/// The spacing and the typography of some pairs, with the usual rule for capitals.
+fn orthography(memory: &[SentencePair], background: &[SentencePair], languages: &LanguagePair) -> Orthography {
+    let samples = [memory, background].map(|pairs| Vec::from_iter(pairs.iter().step_by(pairs.len() / SAMPLE + 1)));
+    let spacing = |side: usize| Spacing::of(samples.iter().flatten().map(|pair| [&*pair.source, &pair.target][side]));
+    let capitals = Truecaser::new(languages.to.profile()).capitals();
+    let plain = Orthography { spacings: [0, 1].map(spacing), capitals, folds_case: true, typography: None };
+    let has_characters = samples.iter().flatten().any(|pair| pair.target.contains(is_unspaced));
+    let typography = (plain.spacings[1] == Spacing::Unspaced && has_characters).then(|| {
+        let target = |pair: &&SentencePair| {
+            Some(words(&split(Some(plain), &pair.source, &pair.target)?.sides[1]).map(str::to_owned).collect())
+        };
+        let [memory, background] = samples.each_ref().map(|pairs| Vec::from_iter(pairs.iter().filter_map(target)));
+        Typography::of(&memory, &background, languages.to.profile())
+    });
+    Orthography { typography, ..plain }
 }
 
 /// Corrects an aligner's links, so that a protected span is linked to itself on the other side and to nothing else.

@@ -1,12 +1,17 @@
 //! From a sentence to the decoder's problem and back: translation options that keep its protected spans whole and cover
 //! every word, and the text of a derivation.
 
+use std::borrow::Cow;
+
 use lichen_core::{TranslationOption, Word};
 use lichen_search::phrase::Problem;
 use lichen_symbolic::phrases::SuffixArrayTable;
 
-use crate::casing::{first_word, truecased};
-use crate::system::{PENALTIES, PhraseSystem, Table};
+use crate::casing::{first_word, truecased, uncapitalized};
+use crate::chart::Chart;
+use crate::features::{EXTRAS, Extra, PENALTIES};
+use crate::punctuation;
+use crate::system::{PhraseSystem, Table};
 use crate::text::{Source, TargetWord, is_protected};
 
 /// The value that Moses gives its feature for unknown words.
@@ -24,10 +29,22 @@ impl PhraseSystem {
         self.words.texts().get(word.index()).map(|text| &**text)
     }
 
-    /// How often a word occurs in the sources that were counted.
+    /// The text of an option's word, unless it is the copy of a source word that the system lacks.
+    pub(crate) fn target_text<'a>(&'a self, source: &'a Source, word: Word) -> Option<&'a str> {
+        self.text(word)
+            .or_else(|| self.term_word(source, word))
+            .or_else(|| self.new_form_text(source, word))
+            .or_else(|| self.transliterated_word(source, word))
+    }
+
+    /// How often a word occurs in the sources that were counted, with the background's.
     pub(crate) fn count(&self, text: &str) -> usize {
-        let Table::Counted(suffix_array) = &self.table else { return 0 };
-        self.words.find(text).map_or(0, |word| suffix_array.count(word))
+        self.words.find(text).map_or(0, |word| self.count_of(word))
+    }
+
+    /// The [count](Self::count) of a word by its number.
+    pub(crate) fn count_of(&self, word: Word) -> usize {
+        self.tables().map(|table| table.count(word)).sum()
     }
 
     /// Collects a sentence's translation options and rules. A word that has no option of its own gets guesses and a
@@ -42,6 +59,16 @@ impl PhraseSystem {
             Table::Listed(listed) => (listed.options(&sentence, self.settings.limits.choices), Vec::new()),
         };
         options.extend(self.learned_options(&sentence));
+        if let Some(table) = self.tables().next().filter(|_| self.settings.generalizes) {
+            options.retain(|option| self.keeps_protected(source, option));
+            let mut chart = Chart::new(sentence.len(), options.into_iter().map(|option| self.widened(option)));
+            if !self.is_tokenized() {
+                source.new_forms.get_or_init(|| self.new_forms(table, source, &sentence));
+                self.add_other_forms(table, source, &sentence, &mut chart);
+            }
+            self.add_background(table, source, &sentence, &mut chart);
+            options = chart.into_options();
+        }
         options.retain(|option| self.keeps_protected(source, option));
         let mut is_covered = vec![false; sentence.len()];
         for option in &mut options {
@@ -61,14 +88,39 @@ impl PhraseSystem {
             options[first..].iter_mut().for_each(|guess| self.add_penalties(guess, OptionKind::Guess));
             options.push(self.copy(position, word));
         }
-        for mut option in self.transliteration_options(source, &sentence) {
+        let spellings = self.transliteration_options(source, &sentence);
+        for mut option in spellings.into_iter().filter(|option| !is_covered[option.span.start]) {
             self.add_penalties(&mut option, OptionKind::Guess);
             options.push(option);
         }
         self.enforce_terms(source, &sentence, &mut options);
-        let mut problem = Problem { sentence, options, rules: Vec::new(), in_order: source.in_order.clone() };
+        if self.settings.generalizes && !self.is_tokenized() {
+            let mut chart = Chart::new(sentence.len(), options);
+            self.add_deletions(source, &sentence, &mut chart);
+            options = chart.into_options();
+            self.add_endings(source, &mut options);
+        }
+        let word_order = self.add_discriminative(source, &sentence, &mut options);
+        let in_order = source.in_order.clone();
+        let mut problem = Problem { sentence, options, rules: Vec::new(), in_order, word_order };
         rules.into_iter().for_each(|rule| problem.add_rule(rule));
         problem
+    }
+
+    /// The number of an option's features that come before any [`Extra`] ones.
+    fn first_extra(&self) -> usize {
+        self.table_features() + if self.settings.hierarchical { SuffixArrayTable::RULE_FEATURES } else { 0 }
+    }
+
+    /// The position of an extra feature among an option's.
+    pub(crate) fn extra(&self, feature: Extra) -> usize {
+        self.first_extra() + feature as usize
+    }
+
+    /// An option with zeros for the features between its table's and the penalties.
+    pub(crate) fn widened(&self, mut option: TranslationOption) -> TranslationOption {
+        option.features.resize(self.first_extra() + if self.settings.generalizes { EXTRAS.len() } else { 0 }, 0.0);
+        option
     }
 
     /// The option that passes a source word through untranslated.
@@ -85,6 +137,7 @@ impl PhraseSystem {
             let lowered =
                 source.is_all_caps.then(|| text.to_lowercase()).filter(|lower| self.count(lower) > self.count(text));
             let usual = if Some(position) == first { truecased(text, |form| self.count(form)) } else { text.into() };
+            let usual = if self.folds_case() { uncapitalized(&usual) } else { Cow::Borrowed(&*usual) };
             self.words
                 .find(lowered.as_deref().unwrap_or(&usual))
                 .unwrap_or(Word((self.words.texts().len() + position) as u32))
@@ -94,10 +147,7 @@ impl PhraseSystem {
 
     /// An option that translates one word as `word`, with no evidence from the table.
     pub(crate) fn word_option(&self, word: Word) -> TranslationOption {
-        let orientations = match &self.table {
-            Table::Counted(suffix_array) => suffix_array.usual_orientations(),
-            Table::Listed(_) => Default::default(),
-        };
+        let orientations = self.tables().last().map(SuffixArrayTable::usual_orientations).unwrap_or_default();
         let features = vec![0.0; self.table_features()];
         TranslationOption { span: 0..1, words: vec![word], links: vec![[0, 0]], features, orientations }
     }
@@ -131,9 +181,7 @@ impl PhraseSystem {
             OptionKind::Copy => [unknown, 0.0],
             OptionKind::Guess => [0.0, -1.0],
         };
-        if self.settings.hierarchical {
-            option.features.resize(SuffixArrayTable::FEATURES.len() + SuffixArrayTable::RULE_FEATURES, 0.0);
-        }
+        *option = self.widened(std::mem::take(option));
         option.features.extend([-(option.words.len() as f32), 1.0, copy, guess]);
     }
 
@@ -143,7 +191,8 @@ impl PhraseSystem {
     }
 
     /// Whether an option writes just the protected spans that it covers, once each and in a valid order, and no banned
-    /// character. If its source has digits, it must have the same ones.
+    /// character. If its source has digits, it must have the same ones. It may not open or close a quotation or a
+    /// bracket by itself.
     fn keeps_protected(
         &self,
         source: &Source,
@@ -167,8 +216,9 @@ impl PhraseSystem {
         let is_in_order = written.iter().filter(|position| source.in_order.contains(position)).is_sorted();
         written.sort_unstable();
         let given = digits(own.iter().map(String::as_str));
-        let kept = digits(texts);
+        let kept = digits(texts.clone());
         is_in_order
+            && !(self.settings.generalizes && punctuation::has_stray_mark(&source.words, span, texts))
             && written.into_iter().eq(span.clone().filter(|&at| is_protected(&source.words[at])))
             && (given.is_empty() || given == kept)
     }
@@ -191,10 +241,8 @@ impl PhraseSystem {
                     .map(|link| span.start + usize::from(link[0]));
                 outputs.push(TargetWord {
                     word: self
-                        .text(word)
-                        .or_else(|| self.term_word(source, word))
-                        .or_else(|| self.transliterated_word(source, word))
-                        .unwrap_or(&source.words[span.start]),
+                        .target_text(source, word)
+                        .unwrap_or_else(|| &source.words[origins.clone().next().unwrap_or(span.start)]),
                     origins: origins.collect(),
                     is_copy,
                 });

@@ -9,7 +9,7 @@ use lichen_symbolic::align::Corpus;
 use lichen_symbolic::phrases::SuffixArrayTable;
 use rayon::prelude::*;
 
-use crate::casing::{first_word, truecased};
+use crate::casing::{first_word, folded_line, truecased};
 use crate::hybrid::Hybrid;
 use crate::language_model::{InterpolatedModel, language_model};
 use crate::options::PhraseOptions;
@@ -48,11 +48,16 @@ impl PhraseSystem {
             interpolated: self.interpolated(&corpus, &words)?,
             words,
             table,
+            background: self.background.clone(),
+            discriminative: self.discriminative.clone(),
             learned_table,
             classes: self.classes.clone(),
             models: self.models.clone(),
             transliterator: self.transliterator.clone(),
             forms: OnceLock::new(),
+            source_profile: self.source_profile,
+            families: OnceLock::new(),
+            inflections: self.inflections.clone(),
         })
     }
 
@@ -66,12 +71,13 @@ impl PhraseSystem {
 
     /// A line of one side, with its first word in the form that the counts have most.
     fn recased(&self, side: usize, line: &str) -> String {
-        let Table::Counted(suffix_array) = &self.table else { return line.to_owned() };
+        let Table::Counted(_) = &self.table else { return line.to_owned() };
         let all = Vec::from_iter(words(line));
         let Some(first) = first_word(&all).filter(|_| !self.is_tokenized()) else { return line.to_owned() };
-        let usual =
-            truecased(all[first], |form| self.words.find(form).map_or(0, |word| suffix_array.counts(word)[side]));
-        [&all[..first], &[&*usual], &all[first + 1..]].concat().join(" ")
+        let count = |word: Word| self.tables().map(|table| table.counts(word)[side]).sum();
+        let usual = truecased(all[first], |form| self.words.find(form).map_or(0, count));
+        let words = [&all[..first], &[&*usual], &all[first + 1..]].concat();
+        if side == 0 && self.folds_case() { folded_line(&words) } else { words.join(" ") }
     }
 
     /// The options from the pairs that an imported system has learned, with as many features as its table has.
@@ -100,9 +106,11 @@ impl PhraseSystem {
         let transliterator = old.transliterator.clone();
         drop(old);
         let languages = info.languages();
-        let job = TrainingJob::new(&languages, info.tokenized, texts, reporter);
+        let others_pairs = snapshot.memory_of(Vec::new())?;
+        let background = &others_pairs.background_sentences();
+        let job = TrainingJob { background, ..TrainingJob::new(&languages, info.tokenized, texts, reporter) };
         let mut pairs = AlignedCorpus::align(job, &PhraseOptions::default())?;
-        if pairs.numbers.is_empty() {
+        if pairs.corpus.pairs() == 0 {
             // A language model needs some text.
             let terms = [snapshot.glossary()?.pairs(), vec![SentencePair::new(".", ".")]].concat();
             pairs = AlignedCorpus::align(TrainingJob { texts: &terms, ..job }, &PhraseOptions::default())?;

@@ -6,7 +6,8 @@ use lichen_formats::svg;
 use lichen_search::phrase::{Node, Problem};
 use lichen_symbolic::phrases::SuffixArrayTable;
 
-use crate::system::{PENALTIES, PhraseSystem};
+use crate::features::PENALTIES;
+use crate::system::PhraseSystem;
 use crate::text::{Source, is_protected};
 
 impl PhraseSystem {

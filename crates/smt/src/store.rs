@@ -1,31 +1,46 @@
 //! A phrase system's files in an engine's folder.
 
-use lichen_core::Result;
+use lichen_core::{Error, Result};
 use lichen_store::{ModelPart, Snapshot};
 use lichen_symbolic::lm::NgramModel;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
+use crate::features::CLASS_MODEL;
 use crate::system::{PhraseSystem, Settings};
-use crate::train::CLASS_MODEL_NAME;
 use crate::transliterator::Transliterator;
 
 const SETTINGS: &str = "phrase_settings";
 const TABLE: &str = "phrase_table";
+const BACKGROUND_TABLE: &str = "background_phrase_table";
+const DISCRIMINATIVE: &str = "discriminative_models";
 
 fn model_role(number: usize) -> String {
     format!("language_model_{number}")
 }
 
+fn packed(role: &str, name: &str, value: &impl Serialize) -> ModelPart<'static> {
+    ModelPart::new(role, name, postcard::to_stdvec(value).expect("plain data"))
+}
+
+/// The value of a part that not every system has.
+fn unpacked<T: DeserializeOwned>(parts: &Snapshot, role: &str) -> Result<Option<T>> {
+    let read = || postcard::from_bytes(&parts.load(role)?).map_err(|cause| parts.damaged(cause));
+    parts.has(role).then(read).transpose()
+}
+
 impl PhraseSystem {
-    /// The files to store: the settings, the table, the language models and any transliterator.
+    /// The files to store: the settings, the tables, the language models, and any other models.
     pub fn parts(&self) -> Vec<ModelPart<'_>> {
         let settings = serde_json::to_vec_pretty(&self.settings).expect("plain data");
-        let table = postcard::to_stdvec(&((&self.words, &self.classes), &self.table)).expect("plain data");
-        let mut parts =
-            vec![ModelPart::new(SETTINGS, "phrases.json", settings), ModelPart::new(TABLE, "phrases.bin", table)];
+        let table = packed(TABLE, "phrases.bin", &((&self.words, &self.classes), &self.table));
+        let mut parts = vec![ModelPart::new(SETTINGS, "phrases.json", settings), table];
         let models = self.models.iter().enumerate();
         parts.extend(
             models.map(|(number, one)| ModelPart::new(&model_role(number), &format!("{number}.lm"), one.model.file())),
         );
+        parts.extend(self.background.iter().map(|table| packed(BACKGROUND_TABLE, "background-phrases.bin", table)));
+        parts.extend(self.discriminative.iter().map(|models| packed(DISCRIMINATIVE, "discriminative.bin", models)));
         parts.extend(self.transliterator.iter().map(|transliterator| transliterator.part()));
         parts
     }
@@ -39,7 +54,7 @@ impl PhraseSystem {
     /// classes.
     pub fn is_imported(parts: &Snapshot) -> bool {
         let settings = parts.load(SETTINGS).ok().and_then(|bytes| serde_json::from_slice::<Settings>(&bytes).ok());
-        settings.is_some_and(|settings| settings.features[0].name.as_deref() != Some(CLASS_MODEL_NAME))
+        settings.is_some_and(|settings| !settings.features[0].is_named(CLASS_MODEL))
     }
 
     /// Reads the files that [`PhraseSystem::parts`] gave.
@@ -53,8 +68,16 @@ impl PhraseSystem {
                 .map(|role| NgramModel::new(parts.load(&role)?).map(Into::into).map_err(|cause| parts.damaged(cause)))
                 .collect::<Result<_>>()
         };
-        let (table, models) = rayon::join(read_table, read_models);
+        let read_others = || Ok::<_, Error>((unpacked(parts, BACKGROUND_TABLE)?, unpacked(parts, DISCRIMINATIVE)?));
+        let (table, (models, others)) = rayon::join(read_table, || rayon::join(read_models, read_others));
         let ((words, classes), table) = table?;
-        Ok(Self { transliterator: Transliterator::open(parts)?, ..Self::new(settings, words, classes, table, models?) })
+        let (background, discriminative) = others?;
+        Ok(Self {
+            background,
+            discriminative,
+            transliterator: Transliterator::open(parts)?,
+            source_profile: parts.manifest.info.languages().from.profile(),
+            ..Self::new(settings, words, classes, table, models?)
+        })
     }
 }

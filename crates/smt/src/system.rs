@@ -2,13 +2,17 @@
 
 use std::sync::{Arc, OnceLock};
 
-use lichen_core::{Word, WordList};
+use lichen_core::{Profile, Word, WordList};
 use lichen_search::phrase::{Limits, Member, Model, Reordering, Tokens};
 use lichen_symbolic::lm::NgramModel;
 use lichen_symbolic::phrases::{StaticPhraseTable, SuffixArrayTable};
 use serde::{Deserialize, Serialize};
 
+use crate::discriminative::Discriminative;
+use crate::endings::ending;
+use crate::features::{ENDING_MODEL, FeatureGroup};
 use crate::language_model::{InterpolatedModel, LanguageModel};
+use crate::morphology::{Families, Inflections};
 use crate::text::Orthography;
 use crate::transliterator::Transliterator;
 
@@ -21,6 +25,10 @@ pub struct PhraseSystem {
     /// The words of both languages, and then those that only a language model has.
     pub(crate) words: WordList,
     pub(crate) table: Table,
+    /// The table of the background's pairs, if the engine has any.
+    pub(crate) background: Option<Arc<SuffixArrayTable>>,
+    /// The models of word order and word choice, if the system generalises.
+    pub(crate) discriminative: Option<Arc<Discriminative>>,
     /// The table of the pairs that an imported system has learned.
     pub(crate) learned_table: Option<SuffixArrayTable>,
     /// Each word's class. Unless this is empty, the first language model is of the classes.
@@ -32,6 +40,12 @@ pub struct PhraseSystem {
     pub(crate) transliterator: Option<Arc<Transliterator>>,
     /// The known source words in lower case, sorted. Only an unknown word needs them.
     pub(crate) forms: OnceLock<Vec<(String, Word)>>,
+    /// The profile of the source language.
+    pub(crate) source_profile: &'static Profile,
+    /// The known source words by their stems, which are found on first use.
+    pub(crate) families: OnceLock<Families>,
+    /// The target language's inflections, which are learned on first use and shared with any layer of recent pairs.
+    pub(crate) inflections: Arc<OnceLock<Inflections>>,
 }
 
 /// A phrase table: counted from aligned pairs, or listed in an imported Moses system.
@@ -53,17 +67,10 @@ pub struct Settings {
     /// Whether the system has rules with gaps. Their own features come before the `PENALTIES`.
     #[serde(default)]
     pub hierarchical: bool,
-}
-
-/// The names of an option's last features: its length, a constant, and whether it copies an unknown word or guesses at
-/// one.
-pub const PENALTIES: [&str; 4] = ["WordPenalty0", "PhrasePenalty0", "UnknownWordPenalty0", "BackOff0"];
-
-/// The weights of features that share a name. A group with no name is not in the model, and weighs nothing.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct FeatureGroup {
-    pub name: Option<String>,
-    pub weights: Vec<f32>,
+    /// Whether the system generalises beyond the phrases of its memory, as one with a background does, and one
+    /// for raw text without rules. It then has the [`Extra`](crate::features::Extra) features.
+    #[serde(default)]
+    pub generalizes: bool,
 }
 
 impl PhraseSystem {
@@ -75,11 +82,17 @@ impl PhraseSystem {
         models: Vec<Arc<NgramModel>>,
     ) -> Self {
         let of_classes = usize::from(!classes.is_empty());
-        models.iter().skip(of_classes).flat_map(|model| model.vocabulary.texts()).for_each(|text| _ = words.add(text));
+        let is_of_endings = |number: usize| settings.features[number].is_named(ENDING_MODEL);
+        let of_words = (of_classes..models.len()).filter(|&number| !is_of_endings(number));
+        of_words.flat_map(|number| models[number].vocabulary.texts()).for_each(|text| _ = words.add(text));
         let mapped = |(number, model): (usize, Arc<NgramModel>)| {
             let token = |text: &str| model.vocabulary.inner(text).unwrap_or(model.vocabulary.unknown);
             let tokens = match number < of_classes {
                 true => classes.iter().map(|&class| token(&class_name(class))).collect(),
+                false if is_of_endings(number) => {
+                    let token = |text: &str| model.vocabulary.inner(text).unwrap_or_else(|| token(&ending(text)));
+                    words.texts().iter().map(|text| token(text)).collect()
+                }
                 false => words.texts().iter().map(|text| token(text)).collect(),
             };
             LanguageModel { tokens, model }
@@ -89,17 +102,33 @@ impl PhraseSystem {
             settings,
             words,
             table,
+            background: None,
+            discriminative: None,
             learned_table: None,
             classes,
             models,
             interpolated: None,
             transliterator: None,
             forms: OnceLock::new(),
+            source_profile: Profile::unknown(),
+            families: OnceLock::new(),
+            inflections: Arc::default(),
         }
     }
 
     pub(crate) fn is_tokenized(&self) -> bool {
         self.settings.writing.is_none()
+    }
+
+    /// Whether source words are counted without their first capital.
+    pub(crate) fn folds_case(&self) -> bool {
+        self.settings.writing.is_some_and(|orthography| orthography.folds_case)
+    }
+
+    /// The counted tables: the memory's, and then any background's.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = &SuffixArrayTable> {
+        let own = if let Table::Counted(own) = &self.table { Some(own) } else { None };
+        own.into_iter().chain(&self.background).map(|table| &**table)
     }
 
     /// The number of the system's features. A hybrid's added ones come after them.
@@ -142,14 +171,4 @@ impl PhraseSystem {
 /// A class as a word of the class model. The class of the rarest words is the unknown word's too.
 pub fn class_name(class: u8) -> String {
     if usize::from(class) == CLASSES { "<unk>".to_owned() } else { class.to_string() }
-}
-
-impl FeatureGroup {
-    pub fn new(name: impl Into<String>, weights: &[f32]) -> Self {
-        Self { name: Some(name.into()), weights: weights.into() }
-    }
-
-    pub fn absent() -> Self {
-        Self { name: None, weights: vec![0.0] }
-    }
 }

@@ -13,10 +13,8 @@ use lichen_decoding::{Constraint, Span, TagPair, TokenizedDraft, protection};
 use serde::{Deserialize, Serialize};
 
 use crate::casing::{Capitals, Initial, first_word};
-
-const JOINER: char = '￭';
-const SPACE: &str = "｟space｠";
-const PROTECTED: [&str; 5] = ["｟text｠", "｟number｠", "｟option｠", "｟name｠", "｟symbol｠"];
+use crate::tokens::{JOINER, PROTECTED, SPACE, bare};
+use crate::typography::{Piece, Typography};
 
 /// How a system's two languages are written, which decides how text is split into words and joined again.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -24,6 +22,12 @@ pub struct Orthography {
     /// Whether the source language, and the target language, put spaces between words.
     pub spacings: [Spacing; 2],
     pub capitals: Capitals,
+    /// Whether every source word is counted without its first capital, and not only a sentence's first word.
+    #[serde(default)]
+    pub folds_case: bool,
+    /// How Chinese or Japanese translations are set.
+    #[serde(default)]
+    pub typography: Option<Typography>,
 }
 
 /// A sentence to be translated, split into words.
@@ -46,6 +50,8 @@ pub struct Source {
     pub tag_pairs: Vec<TagPair>,
     /// The terms that are enforced.
     pub terms: Vec<Term>,
+    /// The target forms that no pair has and the sentence may need, which are found on first use.
+    pub new_forms: OnceLock<Vec<String>>,
     /// The transliterations of the unseen words, which are found on first use.
     pub transliterations: OnceLock<Vec<Transliteration>>,
 }
@@ -78,11 +84,6 @@ pub struct TargetWord<'a> {
     pub word: &'a str,
     pub origins: Vec<usize>,
     pub is_copy: bool,
-}
-
-/// A word without its joiners, and whether it had one before and after.
-fn bare(word: &str) -> (&str, [bool; 2]) {
-    (word.trim_matches(JOINER), [word.starts_with(JOINER), word.ends_with(JOINER)])
 }
 
 pub fn is_protected(word: &str) -> bool {
@@ -169,6 +170,7 @@ impl Orthography {
                     text: text[one.range].to_owned(),
                 })
                 .collect(),
+            new_forms: OnceLock::new(),
             transliterations: OnceLock::new(),
             format,
             words,
@@ -185,21 +187,26 @@ impl Orthography {
         let mut unseen: Vec<usize> = (0..source.words.len()).filter(|&at| is_protected(&source.words[at])).collect();
         let texts = unseen.iter().map(|&at| &source.texts[at][..]).chain(text.matches(JOINER));
         let spans = protection::of_target(text, texts);
+        let tokens = self.spacings[1].split(text, &ranges(&spans));
+        let all = Vec::from_iter(tokens.iter().map(|token| table_word(text, token, &spans)));
         let mut words = Vec::new();
         let mut links = Vec::new();
-        for token in self.spacings[1].split(text, &ranges(&spans)) {
+        for (at, token) in tokens.iter().enumerate() {
+            if self.typography.is_some() && Typography::is_optional_space(&all, at) {
+                continue;
+            }
             let same = unseen
                 .iter()
                 .position(|&at| token.protected.is_some() && source.texts[at] == text[token.range.clone()]);
             links.extend(same.map(|index| [unseen.remove(index) as u32, words.len() as u32]));
-            words.push(table_word(text, &token, &spans));
+            words.push(all[at].clone());
         }
         (words, links)
     }
 
     /// Each word's text, and whether it is joined to the word before and after. `begins` is whether the first word
     /// begins the sentence.
-    fn pieces(&self, source: &Source, outputs: &[TargetWord], begins: bool) -> Vec<(String, [bool; 2])> {
+    fn pieces(&self, source: &Source, outputs: &[TargetWord], begins: bool) -> Vec<Piece> {
         let is_kept = |output: &TargetWord| output.is_copy || is_protected(output.word);
         let first = outputs.iter().position(|output| output.word.contains(char::is_alphanumeric)).filter(|_| begins);
         let piece = |(index, output): (usize, &TargetWord<'_>)| {
@@ -213,7 +220,11 @@ impl Orthography {
             };
             (text, glue)
         };
-        outputs.iter().enumerate().map(piece).collect()
+        let mut pieces: Vec<Piece> = outputs.iter().enumerate().map(piece).collect();
+        if let Some(typography) = self.typography {
+            typography.apply(&Vec::from_iter(outputs.iter().map(|output| output.word)), &mut pieces);
+        }
+        pieces
     }
 
     /// A part of a translation, without its tags.
@@ -227,7 +238,9 @@ impl Orthography {
             .map(|edge| self.pieces(source, edge, false))
             .concat();
         let (text, _) = self.spacings[1].join(edges.iter().map(|(text, glue)| (&text[..], *glue)));
-        edges.len() < 2 || text.len() > edges[0].0.len() + edges[1].0.len()
+        edges.len() < 2
+            || edges[1].0.len() > 1 && edges[1].0.starts_with(' ')
+            || text.len() > edges[0].0.len() + edges[1].0.len()
     }
 
     /// The text of a whole translation, with its tags. A protected span in `outputs` must have the source's as its one

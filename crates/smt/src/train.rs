@@ -1,5 +1,6 @@
 //! Builds a phrase system from a memory.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -13,28 +14,21 @@ use lichen_symbolic::phrases::SuffixArrayTable;
 use lichen_symbolic::word_classes;
 use rustc_hash::FxHashSet;
 
+use crate::discriminative::Discriminative;
+use crate::endings::ending_model;
+use crate::features::{BACKGROUND_MODEL, Layout};
 use crate::language_model::language_model;
 use crate::options::{PhraseOptions, Tuning};
 use crate::pairs::AlignedCorpus;
-use crate::system::{CLASSES, FeatureGroup, PENALTIES, PhraseSystem, Settings, Table, class_name};
+use crate::system::{CLASSES, PhraseSystem, Settings, Table, class_name};
 use crate::transliterator::Transliterator;
 
-/// The name of the class model's feature.
-pub const CLASS_MODEL_NAME: &str = "ClassLM0";
-
 pub const WORD_ORDER: usize = 5;
+const BACKGROUND_ORDER: usize = 4;
 const CLASS_ORDER: usize = 7;
 
-/// The most sentences that classes and their model are learned from.
+/// The most sentences of the memory, and of the background, that classes and endings are learned from.
 const CLASS_SAMPLE: usize = 150_000;
-
-/// This weight and the following ones are those that tuning starts from.
-const LANGUAGE_MODEL: f32 = 1.2;
-const CLASS_MODEL: f32 = 0.5;
-const DISTORTION: f32 = 0.15;
-const ORIENTATION: f32 = 0.9;
-const TABLE: [f32; SuffixArrayTable::FEATURES.len()] = [0.8, 0.7, 0.7, 0.2, 1.3, 1.0, 0.3, 2.0, 2.0];
-const PENALTY: [f32; PENALTIES.len()] = [-2.0, 0.5, 5.0, 0.5];
 
 /// Builds a phrase system in two steps: without the dev pairs, to tune it, and then with them.
 pub struct PhraseTrainer {
@@ -55,7 +49,7 @@ impl PhraseTrainer {
         let mono =
             options.mono.iter().map(|path| Ok((path.as_path(), Lines::open(path)?))).collect::<Result<Vec<_>>>()?;
         let mut pairs = AlignedCorpus::align(job, options)?;
-        if pairs.numbers.is_empty() {
+        if pairs.corpus.pairs() == 0 {
             return Err(Error::new(
                 "no pair is fit to learn from; give sentences with their translations, line for line",
             ));
@@ -117,62 +111,74 @@ impl PhraseTrainer {
 impl PhraseSystem {
     /// The language models of the `--mono` texts.
     pub(crate) fn other_models(&self) -> Vec<Arc<NgramModel>> {
-        self.models.iter().skip(2).map(|one| one.model.clone()).collect()
+        let named = self.models.iter().zip(&self.settings.features).skip(2);
+        let of_texts = named.filter(|(_, group)| group.name.as_ref().is_some_and(|name| name.starts_with("LM")));
+        of_texts.map(|(one, _)| one.model.clone()).collect()
     }
 
-    /// Counts the phrase table and the language models of words and of classes. The pairs of `without`, which is
-    /// sorted, are left out.
+    /// Counts the phrase tables and the language models that `settings` has weights for. The pairs of `without`, which
+    /// is sorted, are left out.
     pub(crate) fn counted(
         settings: Settings,
         pairs: &AlignedCorpus,
         without: &[usize],
         others: Vec<Arc<NgramModel>>,
     ) -> Result<Self> {
-        let AlignedCorpus { corpus, links, .. } = pairs;
+        let AlignedCorpus { corpus, links, numbers, .. } = pairs;
         let is_used = |pair: &usize| without.binary_search(pair).is_err();
-        let used = || (0..corpus.pairs()).filter(is_used);
-        let sample = || used().step_by(corpus.pairs() / CLASS_SAMPLE + 1).map(|pair| corpus.pair(pair)[1]);
+        let own = || (0..numbers.len()).filter(is_used);
+        let all = || (0..corpus.pairs()).filter(is_used);
+        let sampled = |pairs: Range<usize>| pairs.clone().filter(is_used).step_by(pairs.len() / CLASS_SAMPLE + 1);
+        let sample = Vec::from_iter(sampled(0..numbers.len()).chain(sampled(numbers.len()..corpus.pairs())));
+        let has_background_model = settings.features.iter().any(|group| group.is_named(BACKGROUND_MODEL));
+        let line =
+            |pair: usize| corpus.pair(pair)[1].iter().map(|&word| corpus.text(word)).collect::<Vec<_>>().join(" ");
         let of_words = || {
-            let line =
-                |pair: usize| corpus.pair(pair)[1].iter().map(|&word| corpus.text(word)).collect::<Vec<_>>().join(" ");
-            language_model(used().map(line).map(Ok), WORD_ORDER)
+            // A language model needs some text.
+            let filler = own().next().is_none().then(|| ".".to_owned());
+            let of_memory = language_model(own().map(line).chain(filler).map(Ok), WORD_ORDER);
+            let of_all = has_background_model.then(|| language_model(all().map(line).map(Ok), BACKGROUND_ORDER));
+            (of_memory, settings.generalizes.then(|| ending_model(corpus, &sample)), of_all)
         };
         let of_classes = || {
-            let classes = word_classes(sample(), corpus.words.texts().len(), CLASSES);
+            let targets = || sample.iter().map(|&pair| corpus.pair(pair)[1]);
+            let classes = word_classes(targets(), corpus.words.texts().len(), CLASSES);
             let names: Vec<String> = (0..=u8::MAX).map(class_name).collect();
             let line = |words: &[u32]| {
                 Ok(words.iter().flat_map(|&word| [&names[usize::from(classes[word as usize])], " "]).collect())
             };
-            (language_model(sample().map(line), CLASS_ORDER), classes)
+            (language_model(targets().map(line), CLASS_ORDER), classes)
         };
-        let suffix_array = || SuffixArrayTable::new(used().map(|pair| (corpus.pair(pair), &links[pair][..])), None);
-        let (suffix_array, (of_words, (of_classes, classes))) =
-            rayon::join(suffix_array, || rayon::join(of_words, of_classes));
-        let models = of_classes?
-            .zip(of_words?)
-            .ok_or_else(|| Error::new("the translations have no words; give some that do"))?;
-        let models = [models.0, models.1].map(Arc::new).into_iter().chain(others).collect();
-        Ok(Self::new(settings, corpus.words.clone(), classes, Table::Counted(suffix_array.into()), models))
+        let tables = || {
+            let aligned = |pair: usize| (corpus.pair(pair), &links[pair][..]);
+            let background = numbers.len()..corpus.pairs();
+            let background = (!background.is_empty()).then(|| SuffixArrayTable::new(background.map(aligned), None));
+            let table = SuffixArrayTable::new(own().map(aligned), None);
+            let train = || Discriminative::train(pairs, &sample, [Some(&table), background.as_ref()]).into();
+            (settings.generalizes.then(train), table, background)
+        };
+        let ((discriminative, table, background), ((of_memory, of_endings, of_all), (of_classes, classes))) =
+            rayon::join(tables, || rayon::join(of_words, of_classes));
+        let made = |model: Result<Option<NgramModel>>| {
+            model?.map(Arc::new).ok_or_else(|| Error::new("the translations have no words; give some that do"))
+        };
+        let models = [of_classes, of_memory].map(made).into_iter().chain(others.into_iter().map(Ok));
+        let models = models.chain(of_endings.into_iter().chain(of_all).map(made)).collect::<Result<_>>()?;
+        Ok(Self {
+            discriminative,
+            background: background.map(Arc::new),
+            source_profile: pairs.source_profile,
+            ..Self::new(settings, corpus.words.clone(), classes, Table::Counted(table.into()), models)
+        })
     }
 }
 
 /// The settings of a new system, with the default weights.
 fn untuned(pairs: &AlignedCorpus, other_models: usize, hierarchical: bool) -> Settings {
-    let share = LANGUAGE_MODEL / (1 + other_models) as f32;
-    let mut features = vec![FeatureGroup::new(CLASS_MODEL_NAME, &[CLASS_MODEL])];
-    features.extend((0..=other_models).map(|number| FeatureGroup::new(format!("LM{number}"), &[share])));
-    features.extend([
-        FeatureGroup::new("Distortion0", &[DISTORTION]),
-        FeatureGroup::new("LexicalReordering0", &[ORIENTATION; 8]),
-    ]);
-    features.extend(
-        SuffixArrayTable::FEATURES
-            .iter()
-            .zip(TABLE)
-            .map(|(name, weight)| FeatureGroup::new(format!("{name}0"), &[weight])),
-    );
-    features.extend(hierarchical.then(|| FeatureGroup::new("Rule0", &[0.0; SuffixArrayTable::RULE_FEATURES])));
-    features.extend(PENALTIES.iter().zip(PENALTY).map(|(&name, weight)| FeatureGroup::new(name, &[weight])));
+    let has_background = pairs.corpus.pairs() > pairs.numbers.len();
+    let generalizes = pairs.orthography.is_some() && !hierarchical || has_background;
+    let features =
+        Layout { pairs: pairs.numbers.len(), other_models, has_background, generalizes, hierarchical }.features();
     let orientations = [[0, 1, 2, 3].map(Some), [4, 5, 6, 7].map(Some)];
     let reordering = Reordering { limit: distortion_limit(pairs), pays_early: false, features: orientations };
     Settings {
@@ -181,6 +187,7 @@ fn untuned(pairs: &AlignedCorpus, other_models: usize, hierarchical: bool) -> Se
         reordering,
         limits: Limits { stack: 100, pops: 600, choices: 20 },
         hierarchical,
+        generalizes,
     }
 }
 

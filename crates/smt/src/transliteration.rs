@@ -21,7 +21,7 @@ const PART_COST: f32 = 2.0;
 
 impl PhraseSystem {
     /// The options that transliterate a sentence's unseen words. Target words that the system lacks are numbered past
-    /// those of the sentence and of its terms.
+    /// those of the sentence, of its terms and of its new forms.
     pub(crate) fn transliteration_options(&self, source: &Source, sentence: &[Word]) -> Vec<TranslationOption> {
         let spell = || {
             (0..sentence.len()).flat_map(|position| self.transliterate(source, position, sentence[position])).collect()
@@ -37,9 +37,7 @@ impl PhraseSystem {
     }
 
     fn first_transliterated(&self, source: &Source) -> usize {
-        self.words.texts().len()
-            + source.words.len()
-            + source.terms.iter().flat_map(|term| &term.targets).flatten().count()
+        self.first_new_form(source) + source.new_forms.get().map_or(0, Vec::len)
     }
 
     /// The text of a word that `transliteration_options` numbered.
@@ -62,7 +60,7 @@ impl PhraseSystem {
         let is_plain = LENGTHS.contains(&text.chars().count())
             && text.chars().all(is_letter)
             && !text.chars().skip(1).any(char::is_uppercase);
-        let is_unseen = || self.count(self.text(word).unwrap_or(text)) + self.count(&text.to_lowercase()) == 0;
+        let is_unseen = || self.count_of(word) == 0 && self.known(&text.to_lowercase()).is_none();
         let is_word =
             !is_protected(&source.words[position]) && source.terms.iter().all(|term| term.position != position);
         let usable = transducer.zip(self.settings.writing).filter(|_| is_plain && is_word && is_unseen());

@@ -20,6 +20,8 @@ mod mistakes;
 mod moses;
 mod networks;
 mod outputs;
+mod phrase_background;
+mod phrase_quality;
 mod phrases;
 mod reasons;
 mod rebuilding;

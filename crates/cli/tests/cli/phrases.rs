@@ -36,7 +36,7 @@ fn raw_text_comes_back_reordered_cased_and_spaced() {
     let desk = with_pairs();
     desk.run(&format!("build engine {BUILD_OPTIONS}"));
     let input = "The black horse eats.\n\n  The Zorg sleeps. The fox runs!\nTHE GREY DOG JUMPS.\nThe horses run.\nThe <b>shy</b> cat\n";
-    let output = "Le cheval noir mange.\n\n  Le Zorg dort. Le renard court!\nLE CHIEN GRIS SAUTE.\nLe cheval run.\nLe chat <b>timide</b>\n";
+    let output = "Le cheval noir mange.\n\n  Le Zorg dort. Le renard court!\nLE CHIEN GRIS SAUTE.\nLe cheval court.\nLe chat <b>timide</b>\n";
     assert_eq!(desk.translate("--engine engine", input), output);
     assert_eq!(desk.translate(&format!("{BUILD_OPTIONS} --threads 1"), input), output);
     assert_eq!(desk.json("info engine --json")["base"], Value::Null);

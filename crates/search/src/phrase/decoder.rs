@@ -173,7 +173,7 @@ impl Search<'_> {
     /// Moses, the first free word must stay within one jump.
     fn queue_expansions(&mut self, hypothesis: Hypothesis, words: usize) {
         let &Hypothesis { node, covered, ref last, future, .. } = &hypothesis;
-        let Expander { model, translation_options, .. } = &self.expander;
+        let Expander { model, problem, translation_options, .. } = &self.expander;
         let len = translation_options.spans.len();
         let limit = model.reordering.limit.min(MAX_DISTORTION);
         let onward = self.expander.onward(&hypothesis);
@@ -199,8 +199,9 @@ impl Search<'_> {
                 }
                 let jump = model.reordering.distortion(covered, last, span) as f32;
                 let orientation = Orientation::between(last, span) as usize;
-                let base =
-                    self.lattice.score(node) - model.weights[model.distortion_feature()] * jump + onward[orientation];
+                let base = self.lattice.score(node) - model.weights[model.distortion_feature()] * jump
+                    + onward[orientation]
+                    + model.word_order_score(problem, covered, span);
                 let future = others + translation_options.future(span.end..free.end);
                 let best = &translation_options.items[items.start];
                 let heuristic =

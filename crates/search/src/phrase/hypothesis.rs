@@ -117,7 +117,8 @@ impl<'a> Expander<'a> {
             let orientation = Orientation::between(&next.last, &option.span) as usize;
             let jump = model.reordering.distortion(next.covered, &next.last, &option.span) as f32;
             score += self.onward(next)[orientation] + item.orientations[0][orientation]
-                - model.weights[model.distortion_feature()] * jump;
+                - model.weights[model.distortion_feature()] * jump
+                + model.word_order_score(self.problem, next.covered, &option.span);
             next.last = option.span.clone();
             next.item = Some(at as u32);
         }

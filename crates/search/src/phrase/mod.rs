@@ -12,9 +12,11 @@ mod scoring;
 #[cfg(test)]
 mod tests;
 mod translation_options;
+mod word_order;
 
 pub use coverage::MAX_DISTORTION;
 pub use decoder::Decoder;
 pub use derivation::Node;
 pub use lattice::{Arc, Lattice};
 pub use model::{Limits, Member, Model, Problem, Reordering, Spelling, Tokens};
+pub use word_order::WordOrder;

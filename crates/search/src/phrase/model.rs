@@ -5,6 +5,7 @@ use std::ops::Range;
 use lichen_core::{Pattern, Rule, Scorer, TranslationOption, Word};
 use serde::{Deserialize, Serialize};
 
+use super::WordOrder;
 use super::coverage::Coverage;
 
 /// A log-linear model. Its features are, in order: each scorer's log probability, the distortion, the orientations, and
@@ -79,6 +80,8 @@ pub struct Problem {
     pub rules: Vec<(Pattern, usize)>,
     /// The source positions that must be translated from left to right, in rising order.
     pub in_order: Vec<usize>,
+    /// The costs of the order of each two words. A problem with rules has none.
+    pub word_order: Option<WordOrder>,
 }
 
 impl Problem {
@@ -106,6 +109,12 @@ impl Model<'_> {
 
     pub(super) fn orientation_feature(&self, direction: usize, orientation: usize) -> Option<usize> {
         self.reordering.features[direction][orientation].map(|feature| self.scorers.len() + 1 + usize::from(feature))
+    }
+
+    /// What the order of its words adds to the score when `span` comes next.
+    pub(super) fn word_order_score(&self, problem: &Problem, covered: Coverage, span: &Range<usize>) -> f32 {
+        let score = |order: &WordOrder| -self.weights[self.weights.len() - order.feature] * order.cost(covered, span);
+        problem.word_order.as_ref().map_or(0.0, score)
     }
 
     pub(super) fn first_option_feature(&self) -> usize {

@@ -182,7 +182,14 @@ impl<'a> Scoring<'a> {
                     features[feature] += option.orientations[direction][orientation];
                 }
             }
-            covered = if model.reordering.pays_early { covered.with(&next.span) } else { covered };
+            if let Some(order) = &problem.word_order {
+                features[model.weights.len() - order.feature] -= order.cost(covered, &next.span);
+            }
+            covered = if model.reordering.pays_early || problem.word_order.is_some() {
+                covered.with(&next.span)
+            } else {
+                covered
+            };
             last = next;
         }
         features

@@ -62,7 +62,7 @@ fn problem(len: usize, random: &mut fastrand::Rng) -> Problem {
         }
     }
     let in_order = (0..len).filter(|_| random.u8(..3) == 0).collect();
-    Problem { sentence: vec![Word(0); len], options, rules: Vec::new(), in_order }
+    Problem { sentence: vec![Word(0); len], options, rules: Vec::new(), in_order, ..Problem::default() }
 }
 
 /// Two in three have rules. These have no words that must keep their order.
@@ -153,6 +153,16 @@ fn fillings(problem: &Problem, within: &Range<usize>, limit: Option<usize>) -> V
 
 /// Each output's best score.
 fn exhaust(model: &Model, bigrams: &Bigrams, problem: &Problem) -> BTreeMap<Vec<Word>, f32> {
+    exhaust_with(model, bigrams, problem, |_| 0.0)
+}
+
+/// Each output's best score, with `more` added for each derivation.
+fn exhaust_with(
+    model: &Model,
+    bigrams: &Bigrams,
+    problem: &Problem,
+    more: impl Fn(&[usize]) -> f32,
+) -> BTreeMap<Vec<Word>, f32> {
     let weights = &model.weights;
     let mut best = BTreeMap::new();
     for (_, derivation, order) in fillings(problem, &(0..problem.sentence.len()), Some(model.reordering.limit)) {
@@ -175,7 +185,7 @@ fn exhaust(model: &Model, bigrams: &Bigrams, problem: &Problem) -> BTreeMap<Vec<
             last = next;
         }
         let entry = best.entry(words).or_insert(f32::MIN);
-        *entry = entry.max(score);
+        *entry = entry.max(score + more(&derivation));
     }
     best
 }
@@ -216,6 +226,32 @@ fn without_pruning_the_best_distinct_outputs_are_those_of_exhaustive_search() {
                 best[to] = best[to].max(best[from] + score);
             }
             assert!((best[best.len() - 1] - scores[0]).abs() < 1e-3, "{seed}");
+        });
+    }
+}
+
+#[test]
+fn each_two_words_pay_for_their_order_once() {
+    for seed in 0..60 {
+        with_model(seed, |model, bigrams, random| {
+            let mut problem = problem(random.usize(1..=5), random);
+            let len = problem.sentence.len();
+            let costs = Vec::from_iter((0..len).map(|_| Vec::from_iter((0..len).map(|_| random.f32()))));
+            model.weights.push(2.0);
+            problem.options.iter_mut().for_each(|option| option.features.push(0.0));
+            let cost = |derivation: &[usize]| {
+                let spans = Vec::from_iter(derivation.iter().map(|&at| problem.options[at].span.clone()));
+                let later = |turn: usize| spans[turn + 1..].iter().cloned().flatten();
+                let of_word = |turn: usize, word: usize| later(turn).map(|other| costs[word][other]).sum::<f32>();
+                (0..spans.len()).flat_map(|turn| spans[turn].clone().map(move |word| of_word(turn, word))).sum::<f32>()
+            };
+            let best = exhaust_with(model, bigrams, &problem, |derivation| -2.0 * cost(derivation));
+            let problem = Problem { word_order: Some(WordOrder::new(&costs, 1)), ..problem.clone() };
+            let mut decoder = Decoder::new(model, Limits { stack: 100_000, pops: 1_000_000, choices: 99 });
+            let (score, derivation) = decoder.decode(&problem).best(&problem.options, 1).remove(0);
+            assert!((score - best.into_values().fold(f32::MIN, f32::max)).abs() < 1e-3, "{seed}");
+            let expected = -cost(&derivation);
+            assert!((decoder.features(&problem, &[derivation])[0][11] - expected).abs() < 1e-3, "{seed}");
         });
     }
 }

@@ -5,18 +5,16 @@ use std::sync::OnceLock;
 use lichen_core::{TranslationOption, Word};
 use lichen_neural::joint::JointModel;
 use lichen_search::phrase::{Problem, Spelling};
+use lichen_symbolic::phrases::SuffixArrayTable;
 
 use super::pieces::PieceScorer;
 use crate::system::PhraseSystem;
 use crate::text::Source;
 
-/// The position of `log p(target | source)` among an option's features.
-const DIRECT: usize = 2;
-
 /// Estimates either model's score of an option. Both know the source, so the table's direct probability is the nearest
 /// thing to theirs.
 fn guess(option: &TranslationOption) -> f32 {
-    0.7 * option.features[DIRECT] - 0.3 * option.words.len() as f32
+    0.7 * option.features[SuffixArrayTable::DIRECT] - 0.3 * option.words.len() as f32
 }
 
 /// The options as a network's pieces. Few options are ever tried, so each is encoded on first use.

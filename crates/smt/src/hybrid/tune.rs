@@ -11,8 +11,9 @@ use lichen_search::tuning::{Candidates, Tuner};
 
 use super::spelling::affiliations;
 use super::{Hybrid, HybridDecoder, Rescorer, Settings};
+use crate::features::PENALTIES;
 use crate::options::{PhraseOptions, Tuning};
-use crate::system::{PENALTIES, PhraseSystem};
+use crate::system::PhraseSystem;
 use crate::train::PhraseTrainer;
 use crate::tune::DevPair;
 
@@ -201,7 +202,7 @@ impl PhraseTrainer {
                 target: target.iter().copied().map(Word).zip(origins).collect(),
             }
         };
-        let train: Vec<_> = (0..self.pairs.corpus.pairs())
+        let train: Vec<_> = (0..self.pairs.numbers.len())
             .filter(|pair| self.held.binary_search(pair).is_err())
             .map(affiliated)
             .collect();

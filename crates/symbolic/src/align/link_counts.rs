@@ -64,6 +64,11 @@ impl Lexicon {
         [0, 1].map(|side| count / self.total(side, words[side]) as f32)
     }
 
+    /// How often a source word had no link, and how often it was counted in all.
+    pub fn unlinked_of(&self, word: u32) -> [u32; 2] {
+        [self.sum(|one| Some(one.totals[0].get(word as usize)?[1])), self.total(0, word)]
+    }
+
     /// A word's probability given the null word: its share of the unlinked occurrences on its side.
     pub fn unlinked_share(&self, side: usize, word: u32) -> f32 {
         let own = self.sum(|one| Some(one.totals[side].get(word as usize)?[1]));

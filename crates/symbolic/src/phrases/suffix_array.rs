@@ -79,6 +79,8 @@ struct Instance<'a> {
 impl SuffixArrayTable {
     /// How many of the first features are log probabilities. They are those of a Moses table, in its order.
     pub const PROBABILITY_FEATURES: usize = 4;
+    /// The position of `log p(target | source)` among the features.
+    pub const DIRECT: usize = 2;
     /// The names of a translation option's features, in their order.
     pub const FEATURES: [&str; 9] = [
         "InversePhrase",
@@ -140,9 +142,14 @@ impl SuffixArrayTable {
         self.usual.map(|direction| direction.map(f32::ln))
     }
 
-    /// The translation options of a single source word, commonest first.
-    pub fn translations_of(&self, word: Word) -> Vec<TranslationOption> {
-        self.translations(self.sides[0].of_word(word), 1).options.clone()
+    /// How often a phrase is in the sources.
+    pub fn occurrences(&self, phrase: &[Word]) -> usize {
+        self.sides[0].find(phrase).len()
+    }
+
+    /// The translation options of one source phrase, commonest first.
+    pub fn translations_of(&self, phrase: &[Word]) -> Vec<TranslationOption> {
+        self.translations(self.sides[0].find(phrase), phrase.len()).options.clone()
     }
 
     /// The words that a source word is most often linked to, whether or not they make a phrase pair with it.
