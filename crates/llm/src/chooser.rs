@@ -26,6 +26,12 @@ const USUAL_GAIN: f32 = 0.15;
 const UNTRIED_TRUST: f32 = 3.0;
 /// The chrF to expect of the answers of a model that could not be tried.
 const UNTRIED_QUALITY: f32 = 0.6;
+/// A model has nothing to offer if its better answers gain less than this for each pair of a trial, and its worse ones
+/// lose [`LOPSIDED`] times as much.
+const LEAST_GAIN: f32 = 0.015;
+const LOPSIDED: f32 = 5.0;
+/// A trust that no features can make up for.
+const NO_TRUST: f32 = -100.0;
 const STEPS: usize = 200;
 
 pub const WEIGHTS_FILE: &str = include_str!("weights.json");
@@ -106,6 +112,12 @@ impl Chooser {
                 curvature += importance * features[at].powi(2) / 4.0;
             }
             weights[at] += slope / curvature;
+        }
+        // The measures explain a useless model's losses, and so leave its trust high enough for nonsense to slip by.
+        let gains: f32 = examples.iter().map(|one| (one.answer - one.draft).max(0.0)).sum();
+        let losses: f32 = examples.iter().map(|one| (one.draft - one.answer).max(0.0)).sum();
+        if gains < LEAST_GAIN * (examples.len() + unusable) as f32 && losses > LOPSIDED * gains {
+            weights[0] = NO_TRUST;
         }
         let mut chooser = Self { weights, quality: 0.0 };
         let taken = Vec::from_iter(examples.iter().filter(|one| chooser.takes(&one.comparison)).map(|one| one.answer));
