@@ -14,7 +14,7 @@ import llm_mocks
 import numpy as np
 import polib
 import sacrebleu
-from harness import ROOT, Catalogue, lines
+from harness import ROOT, Argument, Catalogue, lines
 
 SETS = ["postgresql-de", "git-fr", "gimp-es", "gimp-ru", "gimp-zh", "postgresql-ja"]
 WEIGHTS = ROOT / "crates/llm/src/weights.json"
@@ -37,7 +37,7 @@ def examples(catalogue: Catalogue, work: Path) -> list[dict[str, Any]]:
         return answers.wrong(kind, source) if kind in llm_mocks.KINDS else answers.references.get(source, source)
 
     with llm_mocks.serving(model) as url:
-        options = ["--engine", llm.engine(work, catalogue), "--llm", url, "--llm-model", "fitting"]
+        options: list[Argument] = ["--engine", llm.engine(work, catalogue), "--llm", url, "--llm-model", "fitting"]
         run = llm.translate(work, *options, work / "dev.po")
     found = {(one["source"], one["context"]): one for one in run.answers if one["source"] in sources}
     for one in found.values():

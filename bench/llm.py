@@ -13,10 +13,10 @@ import llm_mocks
 import llm_server
 import sacrebleu
 from harness import BASE, LICHEN, Argument, Bench, Catalogue, lichen, lines, report, write_lines
-from huggingface_hub.constants import HF_HOME
+from huggingface_hub import constants
 
 SETS = ["postgresql-de", "gimp-es"]
-REAL_LINES = 300
+LINES = 300
 # They are model-written, from the words that each memory uses.
 TERMS = {
     "de": "table Tabelle, column Spalte, file Datei, function Funktion, role Rolle, subscription Subskription",
@@ -49,7 +49,8 @@ def engine(folder: Path, catalogue: Catalogue) -> Path:
 
 
 def translate(cache: Path, *arguments: Argument) -> Run:
-    variables = os.environ | {"XDG_CACHE_HOME": str(cache), "HF_HOME": HF_HOME, "RUST_LOG": "lichen_text=debug"}
+    variables = os.environ | {"XDG_CACHE_HOME": str(cache), "HF_HOME": constants.HF_HOME}
+    variables["RUST_LOG"] = "lichen_text=debug"
     command = [str(LICHEN), "translate", *map(str, arguments)]
     done = subprocess.run(command, env=variables, capture_output=True, check=True, encoding="utf-8")
     answers = [json.loads(found) for found in re.findall(r"the language model answered (\{.*\})", done.stderr)]
@@ -60,11 +61,11 @@ def chrf(texts: list[str], references: list[str]) -> float:
     return float(sacrebleu.corpus_chrf(texts, [references]).score)
 
 
-def mocks(bench: Bench, names: list[str] = SETS, split: str = "test") -> None:
-    for catalogue in (Catalogue(bench.data / "l10n" / name) for name in names):
-        file = catalogue.split(split)[0]
-        sources, references = map(lines, catalogue.split(split))
-        options: list[Argument] = ["--engine", engine(bench.kept, catalogue), file]
+def mocks(bench: Bench) -> None:
+    for catalogue in (Catalogue(bench.data / "l10n" / name) for name in SETS):
+        sources, references = (lines(path)[:LINES] for path in catalogue.split("test"))
+        write_lines(bench.work / "input", sources)
+        options: list[Argument] = ["--engine", engine(bench.kept, catalogue), bench.work / "input"]
         alone = chrf(translate(bench.work, *options).lines, references)
         answers = llm_mocks.Answers(catalogue)
 
@@ -90,19 +91,21 @@ def mocks(bench: Bench, names: list[str] = SETS, split: str = "test") -> None:
 def real(bench: Bench) -> None:
     with llm_server.serving(bench.peer("llama-server"), bench.kept) as url:
         for catalogue in (Catalogue(bench.data / "l10n" / name) for name in SETS):
-            sources, references = (lines(path)[:REAL_LINES] for path in catalogue.split("test"))
+            sources, references = (lines(path)[:LINES] for path in catalogue.split("test"))
             terms = [term.split() for term in TERMS[catalogue.language].split(", ")]
             write_lines(bench.work / "input", sources)
             write_lines(bench.work / "terms.tsv", map("\t".join, [["en", catalogue.language], *terms]))
-            options = ["--engine", engine(bench.kept, catalogue), "--glossary", bench.work / "terms.tsv"]
-            options.append(bench.work / "input")
+            options: list[Argument] = ["--engine", engine(bench.kept, catalogue), bench.work / "input"]
+            options += ["--glossary", bench.work / "terms.tsv"]
             alone = translate(bench.kept, *options).lines
             run = translate(bench.kept, *options, "--llm", url, "--llm-model", "smollm2", "--llm-timeout", 600)
             print(*run.notices, sep="\n")
 
             ours, theirs = chrf(alone, references), chrf(run.lines, references)
-            what = f"SmolLM2 on {REAL_LINES} lines, with a glossary: chrF"
-            report(what, f"{theirs:.1f}; Lichen {ours:.1f}", "at most 0.5 lower", theirs >= ours - 0.5, catalogue.name)
+            report("SmolLM2, with a glossary: lines", str(len(sources)), "300", len(sources) >= 300, catalogue.name)
+            report(
+                "  chrF", f"{theirs:.1f}; Lichen {ours:.1f}", "at most 0.5 lower", theirs >= ours - 0.5, catalogue.name
+            )
             pairs = list(zip(sources, run.lines, strict=True))
             checks = {
                 "placeholders": [

@@ -4,7 +4,7 @@ import json
 import random
 import re
 import threading
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -24,10 +24,10 @@ class Answers:
     """Right and wrong translations of every source of a set. The wrong ones keep the placeholders."""
 
     def __init__(self, catalogue: Catalogue) -> None:
-        self.references = {entry.msgid: entry.msgstr for entry in catalogue.entries() if entry.msgstr}
+        self.references: dict[str, str] = {one.msgid: one.msgstr for one in catalogue.entries() if one.msgstr}
         for split in ["dev", "test"]:
             self.references.update(zip(*map(lines, catalogue.split(split)), strict=True))
-        self.words = [word for target in self.references.values() for word in WORD.findall(target)]
+        self.words: list[str] = [word for target in self.references.values() for word in WORD.findall(target)]
         self.sources_with: dict[str, list[str]] = defaultdict(list)
         for source in self.references:
             for word in sorted(set(re.findall(r"\w+", source.lower()))):
@@ -35,7 +35,7 @@ class Answers:
 
     def similar(self, source: str, _: random.Random) -> str:
         """The translation of the most similar other message."""
-        shared: dict[str, float] = Counter()
+        shared: dict[str, float] = defaultdict(float)
         for word in sorted(set(re.findall(r"\w+", source.lower()))):
             for other in self.sources_with[word]:
                 shared[other] += len(self.sources_with[word]) ** -0.25
