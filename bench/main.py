@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 import alignment
+import background
 import fidelity
 import figures
 import files
@@ -36,6 +37,8 @@ PARTS = {
     "catalogues": quality.catalogues,
     "strangers": quality.strangers,
     "drafts": quality.drafts,
+    "background": background.guided,
+    "best": background.best,
     "decoding": speed.decoding,
     "avx2": speed.avx2,
     "starting": speed.starting,

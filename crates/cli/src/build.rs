@@ -58,8 +58,8 @@ pub struct BuildOptions {
     /// The target language, such as de or pt-BR
     #[arg(long, value_name = "L")]
     to: Option<Language>,
-    /// The pretrained model: auto, a Hugging Face id or a folder. With neither this nor --train, the engine is phrase-based
-    #[arg(long, value_name = "auto|HUB_ID|DIR")]
+    /// The pretrained model: auto, best, a Hugging Face id or a folder. With neither this nor --train, the engine is phrase-based
+    #[arg(long, value_name = "auto|best|HUB_ID|DIR")]
     base: Option<BaseRequest>,
     /// Train a network from scratch, and join it to a phrase system
     #[arg(long, value_enum, value_name = "NETWORK", ignore_case = true)]

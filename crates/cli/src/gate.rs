@@ -21,8 +21,8 @@ pub struct Arguments {
     /// The catalogues' source language
     #[arg(long, value_name = "L")]
     from: Language,
-    /// The pretrained model: auto, a Hugging Face id or a folder
-    #[arg(long, value_name = "auto|HUB_ID|DIR")]
+    /// The pretrained model: auto, best, a Hugging Face id or a folder
+    #[arg(long, value_name = "auto|best|HUB_ID|DIR")]
     base: BaseRequest,
 }
 

@@ -38,7 +38,8 @@ fn memory(size: usize, older: usize) -> (Stems, Tables) {
 fn every_prior_conforms_on_any_memory() {
     let cases = [(8, "open the red file"), (8, "zebra"), (1, "open the file"), (0, "open the file")];
     for ((size, source), layers) in cases.into_iter().flat_map(|case| [(case, 1), (case, 2)]) {
-        let (stems, tables) = memory(size, size - size / layers);
+        let (stems, mut tables) = memory(size, size - size / layers);
+        tables.background = Some(memory(8, 0).1.into());
         let source = pieces(source);
         let copy: Vec<_> = source.iter().copied().zip(0..).collect();
         for mut prior in tables.evidence(&stems, Query { pieces: &source, copy: &copy }).priors {

@@ -2,6 +2,7 @@
 //! right is the work of the memory and the rules.
 
 mod alignment;
+mod background;
 mod bad_pairs;
 mod bases;
 mod catalogues;
@@ -91,7 +92,7 @@ impl Desk {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lichen"));
         command.args(line.split(' ').map(|word| word.replace('·', " "))).arg("--quiet").current_dir(self.0.path());
         command.env("LICHEN_DEVICE", "cpu").env("HF_HUB_OFFLINE", "1").env("HF_HUB_CACHE", self.path("hub"));
-        command.env("XDG_CACHE_HOME", self.path("cache")).env_remove("RUST_LOG");
+        command.env("XDG_CACHE_HOME", self.path("cache")).env_remove("RUST_LOG").env_remove("LICHEN_BACKGROUND");
         command
     }
 

@@ -75,7 +75,7 @@ pub enum Architecture {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum GateRequest {
-    /// The shipped gate for t5-small with no dev pairs, where refining gains nothing, and otherwise the refined one.
+    /// The shipped gate for t5-small or t5-base with no dev pairs, where refining gains nothing, else the refined one.
     Auto,
     /// The general gate, unchanged.
     Shipped,

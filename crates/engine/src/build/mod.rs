@@ -11,7 +11,7 @@ use std::time::Instant;
 use lichen_core::{Budget, Deadline, Error, LanguagePair, Reporter, Result};
 use lichen_decoding::Method;
 use lichen_hub::{Base, BaseRequest, Found};
-use lichen_memory::{Entry, Glossary, Import, Memory, TrainingJob, read_backgrounds, set_aside};
+use lichen_memory::{Entry, Glossary, Import, MIN_TO_TUNE, Memory, TrainingJob, read_backgrounds, set_aside};
 use lichen_neural::Precision;
 use lichen_nmt::{Guided, NetworkTrainer, TranslationModel, read_gate, shipped_background_gate, shipped_gate};
 use lichen_smt::{Hybrid, HybridTuner, PhraseOptions, PhraseTrainer, Rescorer, Tuning};
@@ -52,7 +52,10 @@ pub fn build(
         entries = destination.with_learned(entries, languages)?;
     }
     log("files");
-    let base = open_base(config, &entries, has_pairs, precision, reporter)?;
+    // The background stands in for a memory that is too small to try a base on.
+    let trial_pairs =
+        if entries.len() < MIN_TO_TUNE && background.len() > entries.len() { &background } else { &entries };
+    let base = open_base(config, trial_pairs, has_pairs, precision, reporter)?;
     let wants_phrases = base.is_none() || config.asks_for_phrases();
     let kind = config.network().filter(|_| base.is_some() || config.train.is_some());
     if !wants_phrases && !phrase_options.mono.is_empty() {

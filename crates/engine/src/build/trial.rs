@@ -6,7 +6,7 @@ use lichen_core::{Deadline, Error, Language, LanguagePair, Reporter, Result};
 use lichen_decoding::{Method, Options};
 use lichen_formats::identify::{are_close, other_language};
 use lichen_hub::Base;
-use lichen_memory::{Entry, Memory, SentencePair, TrainingJob};
+use lichen_memory::{Entry, Memory, SentencePair, TrainingJob, unusual_entries};
 use lichen_neural::Precision;
 use lichen_nmt::{Guided, TranslationModel, shipped_gate};
 use lichen_smt::{PhraseOptions, PhraseTrainer, Tuning};
@@ -51,7 +51,8 @@ pub struct Verdict {
 pub fn try_base(base: &Base, languages: &LanguagePair, entries: &[Entry], precision: Precision) -> Result<Verdict> {
     let sample = sample(entries);
     let texts = &Memory::new(languages, false, Vec::new()).sentences(&sample);
-    let held = held_out(texts, languages);
+    let all = memory_of(texts, languages);
+    let held = held_out(&all);
     let compares = held.len() >= FEWEST_HELD && texts.len() >= 2 * held.len();
     let hidden: FxHashSet<&str> = held.iter().map(|pair| &*pair.source).collect();
     let counted = Vec::from_iter(texts.iter().filter(|pair| compares && !hidden.contains(&*pair.source)).cloned());
@@ -113,26 +114,14 @@ fn memory_of(texts: &[SentencePair], languages: &LanguagePair) -> Memory {
     Memory::new(languages, false, texts.iter().map(entry).collect())
 }
 
-/// Short pairs that are unlike the others, as new strings are. Most pairs of a memory have a near twin in it, from which
-/// phrases alone translate as well as any network.
-fn held_out<'a>(texts: &'a [SentencePair<'a>], languages: &LanguagePair) -> Vec<&'a SentencePair<'a>> {
-    let mut seen = FxHashSet::default();
-    let is_fit = |pair: &&SentencePair| (15..=100).contains(&pair.source.len()) && pair.source != pair.target;
-    let mut fit = Vec::from_iter(texts.iter().filter(is_fit).filter(|pair| seen.insert(&pair.source)));
-    fit.sort_by_cached_key(|pair| lichen_store::checksum(pair.source.as_bytes()));
-    fit.truncate(3 * MOST_HELD);
-    let memory = memory_of(texts, languages);
-    fit.sort_by_cached_key(|pair| {
-        let matches = memory.index().matches(&memory.source_reader.keys(&pair.source));
-        let other = matches.into_iter().find(|&(number, _)| memory.entry(number).source != pair.source);
-        other.map_or(0, |(_, similarity)| (1000.0 * similarity) as u32)
-    });
+/// Unusual pairs, as many as the network can translate in its share of the time.
+fn held_out(memory: &Memory) -> Vec<&Entry> {
     let mut total = 0;
-    let is_wanted = |&(rank, pair): &(usize, &SentencePair)| {
-        total += pair.source.len();
+    let is_wanted = |&(rank, entry): &(usize, &Entry)| {
+        total += entry.source.len();
         rank < FEWEST_HELD || total <= MOST_HELD_BYTES
     };
-    fit.into_iter().enumerate().take(MOST_HELD).take_while(is_wanted).map(|(_, pair)| pair).collect()
+    unusual_entries(memory, MOST_HELD).into_iter().enumerate().take_while(is_wanted).map(|(_, entry)| entry).collect()
 }
 
 fn translations(engine: &Engine, sources: &[&str], method: Method) -> Result<Vec<String>> {

@@ -7,6 +7,7 @@
 use lichen_core::is_negation;
 use lichen_core::text::without_emphasis;
 use lichen_decoding::{Alternative, ConstraintKind, Drafts, Enforcement, Options, Sentence, Trust, plain};
+use lichen_memory::Memory;
 use lichen_quality::{Copied, Difference, Overcopying, StrayWords, validate};
 use rayon::prelude::*;
 
@@ -126,11 +127,11 @@ impl Case {
     /// Finds out whether the best draft is over-copied, wholly or in one stray word, and lines up the
     /// remedies that suit the case and the decoder.
     fn diagnose(&mut self, pipeline: &Pipeline) {
-        if pipeline.scope == Scope::WithoutMemory || pipeline.memory.is_empty() {
+        if pipeline.scope == Scope::WithoutMemory || !pipeline.memory.can_guide() {
             return;
         }
         let draft = without_emphasis(&self.drafts.alternatives[0].text).0;
-        self.copied = Overcopying(pipeline.memory).copied(&self.source, &draft);
+        self.copied = overcopied(pipeline.memory, &self.source, &draft);
 
         self.remedies = match self.copied.as_ref().map(|copied| copied.difference) {
             None => Vec::new(),
@@ -182,7 +183,7 @@ impl Case {
         }
         let best = drafts.alternatives[0].score;
         let copied = |draft: &Alternative| {
-            Overcopying(pipeline.memory).copied(&self.source, &without_emphasis(&draft.text).0).map(|pair| pair.source)
+            overcopied(pipeline.memory, &self.source, &without_emphasis(&draft.text).0).map(|pair| pair.source)
         };
         if remedy == Remedy::NetworkAlone && copied(&drafts.alternatives[0]) == copied(&self.drafts.alternatives[0]) {
             return self.adopt(self.drafts.clone());
@@ -194,7 +195,7 @@ impl Case {
         });
         let is_mended = |draft: &Alternative| {
             let text = &without_emphasis(&draft.text).0;
-            let has_new_word = |copied| Overcopying(pipeline.memory).has_new_word(copied, &self.source, text);
+            let has_new_word = |copied| guides(pipeline.memory).any(|one| one.has_new_word(copied, &self.source, text));
             (best - draft.score <= CLOSE_RUNNER_UP || self.copied.as_ref().is_some_and(has_new_word))
                 && !self.has_stray_word(pipeline, text)
         };
@@ -228,4 +229,13 @@ impl Case {
         }
         self.copied.take_if(|copied| copied.difference == Difference::Number);
     }
+}
+
+/// The tests for over-copying from the memory, and then from any background, whose pairs mislead a search as easily.
+fn guides(memory: &Memory) -> impl Iterator<Item = Overcopying<'_>> {
+    [memory].into_iter().chain(memory.background()).map(Overcopying)
+}
+
+fn overcopied(memory: &Memory, source: &str, draft: &str) -> Option<Copied> {
+    guides(memory).find_map(|one| one.copied(source, draft))
 }

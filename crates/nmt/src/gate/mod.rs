@@ -2,6 +2,7 @@
 
 mod examples;
 mod general;
+mod held_out;
 mod ranking;
 
 use std::path::Path;

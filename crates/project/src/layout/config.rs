@@ -187,7 +187,7 @@ impl Reader<'_> {
     fn base(&self, value: &Value) -> Result<Option<String>> {
         let text = match self.text(value)? {
             "none" => return Ok(None),
-            "auto" => return Ok(Some("auto".into())),
+            name @ ("auto" | "best") => return Ok(Some(name.into())),
             text => text.trim_end_matches('/'),
         };
         let folder = self.inside(text, value)?;
@@ -206,7 +206,8 @@ impl Reader<'_> {
         if text.split('/').count() <= 2 && text.split('/').all(is_plain) && !Path::new(text).exists() {
             return Ok(Some(text.to_owned()));
         }
-        let remedy = "write \"auto\", \"none\", an id such as \"google-t5/t5-small\", or a folder in the repository";
+        let remedy =
+            "write \"auto\", \"best\", \"none\", an id such as \"google-t5/t5-small\", or a folder in the repository";
         Err(self.error(value.span(), format!("{text:?} is neither a hub id nor a folder; {remedy}")))
     }
 

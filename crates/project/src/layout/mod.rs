@@ -38,7 +38,7 @@ pub struct Settings {
     pub source_language: Language,
     /// The least confidence at which a draft is written into a file that has no mark for review.
     pub threshold: f32,
-    /// The pretrained model: `auto`, a hub id or the absolute path of a folder. `None` for phrases alone.
+    /// The pretrained model: `auto`, `best`, a hub id or the absolute path of a folder. `None` for phrases alone.
     pub base: Option<String>,
     /// The absolute paths of files of terms, oldest first.
     pub glossaries: Vec<PathBuf>,
