@@ -204,6 +204,6 @@ fn a_trial_is_bounded_by_its_text_and_not_by_its_pairs() {
         assert_eq!(sample.len(), counted);
         assert_eq!(sample[counted - 1].source, all[4999].source);
         let texts = Memory::new(&languages, false, Vec::new()).sentences(&sample);
-        assert_eq!(held_out(&texts, &languages).len(), held);
+        assert_eq!(held_out(&memory_of(&texts, &languages)).len(), held);
     }
 }
