@@ -1,21 +1,14 @@
 //! Single requests to the hub: who is sent the token, where a redirect leads, and what an error status means.
 
 use std::cell::Cell;
-use std::io::ErrorKind;
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
+use lichen_http::{agent_config, asked_wait, is_unreachable, origin};
 use ureq::http::{HeaderMap, Method, Request, Response, Uri};
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Body, Timeout};
+use ureq::{Agent, Body};
 
 use super::failure::{Failure, Outcome};
-use super::retry::asked_wait;
 use super::settings::Settings;
-
-/// How long a connection may take. It is short, because `auto` waits this long for each try before it uses a cached
-/// model.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Connection<'a> {
     endpoint: &'a str,
@@ -28,23 +21,7 @@ pub(super) struct Connection<'a> {
 
 impl<'a> Connection<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        // Deprecated for lacking post-quantum key exchange. The other provider, AWS-LC, is a far larger C build.
-        #[allow(deprecated)]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls =
-            TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).unversioned_rustls_crypto_provider(provider);
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
-            .proxy(settings.proxy.clone())
-            .user_agent(concat!("lichen/", env!("CARGO_PKG_VERSION")))
-            .accept_encoding("identity")
-            .http_status_as_error(false)
-            // Redirects are followed by the caller: their headers describe a file, and ureq's rule for passing on the
-            // token ignores the port.
-            .max_redirects(0)
-            .timeout_resolve(Some(CONNECT_TIMEOUT))
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_per_read(Some(settings.timeout));
+        let config = agent_config(settings.proxy.clone()).timeout_per_read(Some(settings.timeout));
         Self {
             endpoint: &settings.endpoint,
             agent: config.build().into(),
@@ -106,37 +83,6 @@ fn failure_of(status: u16, headers: &HeaderMap, origin: &str, had_token: bool) -
     }
 }
 
-/// Whether no connection was made, as opposed to one that was made and then broke.
-fn is_unreachable(error: &ureq::Error) -> bool {
-    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, InvalidData, TimedOut, UnexpectedEof};
-    match error {
-        // A failed name lookup has no kind of its own, so the other kinds are listed.
-        ureq::Error::Io(cause) => !matches!(
-            cause.kind(),
-            BrokenPipe | ConnectionAborted | ConnectionReset | InvalidData | TimedOut | UnexpectedEof
-        ),
-        ureq::Error::Timeout(phase) => matches!(phase, Timeout::Resolve | Timeout::Connect),
-        ureq::Error::HostNotFound | ureq::Error::ConnectionFailed | ureq::Error::ConnectProxyFailed(_) => true,
-        _ => false,
-    }
-}
-
-/// The scheme, host and port of an HTTP address, in a form that can be compared and shown.
-fn origin(url: &str) -> Option<String> {
-    let uri: Uri = url.parse().ok()?;
-    let scheme = uri.scheme_str()?;
-    let usual_port = match scheme {
-        "http" => 80,
-        "https" => 443,
-        _ => return None,
-    };
-    let host = uri.host()?.to_lowercase();
-    Some(match uri.port_u16().filter(|&port| port != usual_port) {
-        Some(port) => format!("{scheme}://{host}:{port}"),
-        None => format!("{scheme}://{host}"),
-    })
-}
-
 /// Where the response to a request for `url` redirects, if it does.
 pub(super) fn redirect_target(url: &str, response: &Response<Body>) -> Option<String> {
     let location = header(response.headers(), "location").filter(|_| response.status().is_redirection())?;
@@ -172,15 +118,6 @@ mod tests {
             ("other", "https://hub.example:8443/model/other"),
         ] {
             assert_eq!(resolve_location("https://hub.example:8443/model/file?a=b", location).unwrap(), target);
-        }
-    }
-
-    #[test]
-    fn origins_differ_by_scheme_host_and_port() {
-        let hub = origin("https://hub.example/mirror");
-        assert_eq!(origin("https://HUB.example:443/model"), hub);
-        for other in ["http://hub.example", "https://hub.example:8443", "https://hub.example@cdn.example/"] {
-            assert_ne!(origin(other), hub, "{other}");
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Drafts the open units of one language.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
-use lichen_core::{Error, Reporter, Result, Task};
+use lichen_core::{Reporter, Result, Task};
 use lichen_engine::{Engine, FormDraft, Llm, draft_forms};
 use lichen_formats::Unit;
 
@@ -44,7 +44,7 @@ pub fn drafts(
     let engine = match engines::engine(project, languages, entries, reporter)? {
         Some(engine) => engine,
         None if llm.is_none() => return Ok(None),
-        None => project.settings.glossaries.iter().try_fold(Engine::empty(languages), with_any_terms)?,
+        None => engines::with_terms(Engine::empty(languages), &project.settings.glossaries, reporter)?,
     };
     let engine = engine.with_llm(llm.cloned())?;
     let lost = Vec::from_iter(translations.iter().map(Lost::of));
@@ -65,14 +65,6 @@ pub fn drafts(
         record(unit(job), drafts, previous)
     };
     Ok(Some(jobs.iter().zip(previous).map(record).collect()))
-}
-
-/// An engine with the terms of a glossary, which need not have its language.
-fn with_any_terms(engine: Engine, glossary: &PathBuf) -> Result<Engine> {
-    match engine.with_glossaries(std::slice::from_ref(glossary), Reporter::silent()) {
-        Err(Error::OtherLanguages { .. }) => Ok(engine),
-        outcome => outcome,
-    }
 }
 
 /// The record of a unit's drafts, and the note of the least confident.

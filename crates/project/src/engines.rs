@@ -65,7 +65,7 @@ pub fn engine(
 }
 
 /// A glossary need not have every language of the project.
-fn with_terms(engine: Engine, glossaries: &[PathBuf], reporter: &Reporter) -> Result<Engine> {
+pub fn with_terms(engine: Engine, glossaries: &[PathBuf], reporter: &Reporter) -> Result<Engine> {
     glossaries.iter().try_fold(engine, |engine, path| {
         match engine.with_glossaries(std::slice::from_ref(path), Reporter::silent()) {
             Err(error @ Error::OtherLanguages { .. }) => {

@@ -67,8 +67,8 @@ impl PhraseTrainer {
         );
         let mut system = PhraseSystem::counted(settings, &pairs, &held, others)?;
         // Han characters stand for meanings, so a word that is spelled in them by its sound reads as other words.
-let spells_sounds = !options.no_transliteration && !matches!(job.languages.to.script(), Some("Hans" | "Hant"));
-system.transliterator = if spells_sounds { Transliterator::mine(&pairs, &held, reporter)? } else { None };
+        let spells_sounds = !options.no_transliteration && !matches!(job.languages.to.script(), Some("Hans" | "Hant"));
+        system.transliterator = if spells_sounds { Transliterator::mine(&pairs, &held, reporter)? } else { None };
         let dev = system.dev_pairs(dev);
         let default_weights = system.weights();
         let is_compared = !job.comparison_pairs().is_empty();
