@@ -13,6 +13,7 @@ use lichen_search::Hypothesis;
 use rayon::prelude::*;
 
 use crate::codec::{EncodedSentence, Token};
+use crate::gate::BACKGROUND_GATE;
 use crate::guided::Guided;
 use crate::model::TranslationModel;
 use crate::scorer::{ConstrainedCursor, ConstrainedScorer, Guide};
@@ -111,6 +112,7 @@ impl NeuralDecoder<'_> {
     fn guide(&self, trust: Trust) -> Option<Guide<'_>> {
         let Guided { model, tables, gate, .. } = self.guided;
         let guide = Guide::new(tables, &model.stems, gate.as_deref().filter(|_| self.uses_memory)?);
+        let guide = if tables.background.is_some() { guide.with_background_gate(&BACKGROUND_GATE) } else { guide };
         match trust {
             // A network with no base knows no more than the memory does.
             Trust::Full if model.provenance.base.is_none() => Some(guide.fully_trusted()),

@@ -72,12 +72,15 @@ impl Guided {
         let examples = model.examples(job.texts);
         let dev = model.examples(if job.has_own_dev { job.dev } else { &[] });
         let background = model.background_tables(if gate.is_some() { job.background } else { &[] });
-        let tables = model.tables_beside(background.as_ref(), &examples);
+        let mut tables = model.tables_beside(background.as_ref(), &examples);
+        // The engine's own gate is refined on the memory's evidence alone.
+        tables.background = None;
         let refines = refines && !examples.is_empty() && examples.len() + dev.len() >= MIN_REFINING_EXAMPLES;
         let gate = gate.map(|gate| match refines {
             true => (gate::refined(&gate, &model, &examples, &tables, &dev, job), GateKind::Refined),
             false => (gate, GateKind::Shipped),
         });
+        tables.background = background;
         Self::new(model, tables, gate)
     }
 

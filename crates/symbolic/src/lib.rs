@@ -24,7 +24,7 @@ pub mod transducer;
 pub use classes::word_classes;
 pub use memory_index::{Cooccurrence, MemoryIndex};
 pub use piece_counts::PieceCounts;
-pub use priors::{Evidence, Query};
+pub use priors::{Coverage, Evidence, Query};
 pub use stems::Stems;
 pub use subwords::learn_subwords;
 pub use tables::{Pair, Tables, Underlay};

@@ -87,3 +87,11 @@ fn two_layers_count_as_one_memory() {
     }
     assert!((0..8).all(|pair| whole.target(pair).0 == layered.target(pair).0));
 }
+
+#[test]
+fn beside_a_background_each_word_is_marked_as_known_to_the_memory_or_not() {
+    let (stems, mut tables) = memory(1, 0);
+    tables.background = Some(memory(8, 0).1.into());
+    let coverage = tables.evidence(&stems, Query { pieces: &pieces("close the file"), copy: &[] }).background.unwrap();
+    assert_eq!(coverage.is_known, [Some(false), Some(true), Some(true), None]);
+}

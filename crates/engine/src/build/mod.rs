@@ -13,7 +13,7 @@ use lichen_decoding::Method;
 use lichen_hub::{Base, BaseRequest, Found};
 use lichen_memory::{Entry, Glossary, Import, MIN_TO_TUNE, Memory, TrainingJob, read_backgrounds, set_aside};
 use lichen_neural::Precision;
-use lichen_nmt::{Guided, NetworkTrainer, TranslationModel, read_gate, shipped_background_gate, shipped_gate};
+use lichen_nmt::{Guided, NetworkTrainer, TranslationModel, read_gate, shipped_gate};
 use lichen_smt::{Hybrid, HybridTuner, PhraseOptions, PhraseTrainer, Rescorer, Tuning};
 use lichen_store::Destination;
 
@@ -42,10 +42,7 @@ pub fn build(
     let mut background = read_backgrounds(&config.backgrounds, languages, config.tokenized, reporter)?;
     background.extend_from_slice(&config.background_entries);
     let glossary = Glossary::new(Vec::new(), languages).with_files(&config.glossaries, reporter)?;
-    // A network that the build trains takes no evidence from a background.
-    let shipped =
-        if background.is_empty() || config.network().is_some() { shipped_gate } else { shipped_background_gate };
-    let gate = config.gate_file.as_deref().map_or_else(|| Ok(shipped()), read_gate)?;
+    let gate = config.gate_file.as_deref().map_or_else(|| Ok(shipped_gate()), read_gate)?;
     let terms = if entries.is_empty() && config.network().is_none() { glossary.pairs() } else { Vec::new() };
     let has_pairs = !entries.is_empty() || !terms.is_empty() || !background.is_empty() && config.network().is_none();
     if let Some(destination) = place {

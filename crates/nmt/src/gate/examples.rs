@@ -1,7 +1,6 @@
 //! Makes a gate's training examples by forced decoding of known translations.
 
 use std::hash::BuildHasher;
-use std::sync::Arc;
 
 use lichen_core::text::Format;
 use lichen_core::{Cursor, Task};
@@ -43,7 +42,7 @@ pub fn sample<'a>(examples: &'a [Example], pieces: usize, random: &mut fastrand:
 pub fn hold_out(
     model: &TranslationModel,
     memory: &[Example],
-    background: Option<&Arc<Tables>>,
+
     held: &[&Example],
     mut visit: impl FnMut(&Tables, &[&Example]),
 ) {
@@ -52,10 +51,7 @@ pub fn hold_out(
         let in_fold = |example: &&Example| FxBuildHasher.hash_one(&example.source) % folds == fold;
         let held: Vec<_> = held.iter().copied().filter(in_fold).collect();
         let hidden: FxHashSet<_> = held.iter().map(|example| &example.source).collect();
-        visit(
-            &model.tables_beside(background, memory.iter().filter(|example| !hidden.contains(&example.source))),
-            &held,
-        );
+        visit(&model.tables(memory.iter().filter(|example| !hidden.contains(&example.source))), &held);
     }
 }
 

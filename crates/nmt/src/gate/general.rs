@@ -24,8 +24,8 @@ const RERANKER_PIECES: usize = 50_000;
 
 /// Trains a gate and its reranker on catalogues whose sources are in `from`, and returns the gate's file.
 ///
-/// Each catalogue's header must give its target language. With `backgrounds`, the gate is one for engines that have a
-/// background, and starts from the shipped one.
+/// Each catalogue's header must give its target language. With `backgrounds`, the gate reads their evidence
+/// too, as the built-in one for backgrounds does, and starts from the shipped one.
 pub fn train_general_gate(
     catalogues: &[PathBuf],
     backgrounds: &[PathBuf],

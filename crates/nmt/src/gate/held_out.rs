@@ -103,7 +103,7 @@ pub fn visit_held_out(
         let other_project = projects.iter().find(|other| other.language == *language && !std::ptr::eq(*other, project));
         let (out_of_domain, rest) = sampled.split_at(other_project.map_or(0, |_| sampled.len() / 16));
         let (early, usual) = rest.split_at(sampled.len() / 4);
-        hold_out(model, examples, None, usual, &mut visit);
+        hold_out(model, examples, usual, &mut visit);
         project.visit_small(early, &SMALL_MEMORIES, None, random, &mut visit);
         if let Some(other_project) = other_project {
             visit(&model.tables(&other_project.examples), out_of_domain);

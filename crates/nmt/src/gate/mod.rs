@@ -6,6 +6,7 @@ mod held_out;
 mod ranking;
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use lichen_core::{Deadline, Error, Result, read_file};
 use lichen_memory::TrainingJob;
@@ -34,10 +35,10 @@ pub fn shipped_gate() -> Gate {
     Gate::from_bytes(include_bytes!("shipped.safetensors")).expect("the file is from `lichen gate`")
 }
 
-/// The built-in gate for an engine with a background, whose evidence it reads beside the memory's.
-pub fn shipped_background_gate() -> Gate {
+/// The built-in gate that reads a background's evidence beside the memory's.
+pub static BACKGROUND_GATE: LazyLock<Gate> = LazyLock::new(|| {
     Gate::from_bytes(include_bytes!("background.safetensors")).expect("the file is from `lichen gate`")
-}
+});
 
 /// Trains a gate further: on `dev`, guided by the whole memory's `tables`, and on examples that are held out of the
 /// tables that guide them.
@@ -56,7 +57,7 @@ pub fn refined(
         sample(examples, REFINING_PIECES - dev.iter().map(|example| example.pieces()).sum::<usize>(), &mut random);
     let task = reporter.task("Refining the gate", dev.len() + held.len());
     let mut all = collect_examples(model, gate, tables, &dev, random.u64(..), &task);
-    hold_out(model, examples, tables.background.as_ref(), &held, |tables, held| {
+    hold_out(model, examples, &held, |tables, held| {
         all.append(collect_examples(model, gate, tables, held, random.u64(..), &task))
     });
     gate.trained(&all, Schedule { epochs: 3, rate: 1e-3, decay: 0.3, seed })

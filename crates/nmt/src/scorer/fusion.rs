@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use lichen_core::{Columns, Piece, Prior, Step};
 use lichen_neural::gate::{Activations, Gate};
 use lichen_neural::log_softmax;
-use lichen_symbolic::{Query, Stems, Tables};
+use lichen_symbolic::{Coverage, Query, Stems, Tables};
 
 use super::View;
 use crate::codec::{EncodedSentence, Token};
@@ -22,20 +22,45 @@ const HIGH_FAMILIARITY: f32 = 0.8;
 const MIN_TRUST: f32 = 0.1;
 const REDUCED_TRUST: f32 = 0.3;
 
+/// As the share of the attention that is on words which the memory has goes from the first of these to the second, the
+/// background's say falls to nothing.
+const UNKNOWN_WORD: f32 = 0.2;
+const KNOWN_WORD: f32 = 0.6;
+
+/// A stored gate, and the same with its inputs in the order of the priors' columns, which the first step reveals.
+struct OrderedGate<'a>(&'a Gate, OnceLock<Gate>);
+
+impl OrderedGate<'_> {
+    fn for_columns(&self, columns: &Columns) -> &Gate {
+        self.1.get_or_init(|| self.0.with_inputs(columns.names()))
+    }
+}
+
 /// A memory's tables and a gate, with bounds on the gate's weight against the network.
 pub struct Guide<'a> {
     tables: &'a Tables,
     stems: &'a Stems,
-    stored: &'a Gate,
-    /// The stored gate with its inputs in the order of the priors' columns, which the first step reveals.
-    gate: OnceLock<Gate>,
+    gate: OrderedGate<'a>,
+    /// The gate that reads the background's evidence too, and takes over at words that the memory lacks.
+    background_gate: Option<OrderedGate<'a>>,
     min_trust: f32,
     max_trust: f32,
 }
 
 impl<'a> Guide<'a> {
     pub fn new(tables: &'a Tables, stems: &'a Stems, gate: &'a Gate) -> Self {
-        Self { tables, stems, stored: gate, gate: OnceLock::new(), min_trust: MIN_TRUST, max_trust: 1.0 }
+        let gate = OrderedGate(gate, OnceLock::new());
+        Self { tables, stems, gate, background_gate: None, min_trust: MIN_TRUST, max_trust: 1.0 }
+    }
+
+    /// Adds the gate for the tables' background, if they have one.
+    pub fn with_background_gate(self, gate: &'a Gate) -> Self {
+        Self { background_gate: Some(OrderedGate(gate, OnceLock::new())), ..self }
+    }
+
+    /// A gate's weight against the network alone.
+    fn trust(&self, familiarity: f32) -> f32 {
+        ((familiarity - LOW_FAMILIARITY) / (HIGH_FAMILIARITY - LOW_FAMILIARITY)).clamp(self.min_trust, self.max_trust)
     }
 
     /// Gives the gate its full weight even on unfamiliar sentences, as its training requires.
@@ -86,6 +111,7 @@ pub(super) struct Fusion<'a> {
     start: GuideState,
     /// The gate's weight against the network alone.
     trust: f32,
+    coverage: Option<Coverage>,
 }
 
 impl<'a> Fusion<'a> {
@@ -99,9 +125,20 @@ impl<'a> Fusion<'a> {
             (prior, first..start.states.len())
         };
         let priors = RefCell::new(evidence.priors.into_iter().map(with_range).collect());
-        let trust = ((evidence.familiarity - LOW_FAMILIARITY) / (HIGH_FAMILIARITY - LOW_FAMILIARITY))
-            .clamp(guide.min_trust, guide.max_trust);
-        Self { guide, priors, start, trust }
+        Self { guide, priors, start, trust: guide.trust(evidence.familiarity), coverage: evidence.background }
+    }
+
+    /// The gates that have a say at a step, each with its weight. The network has what is left of one.
+    fn gates(&self, attention: &[f32]) -> impl Iterator<Item = (&OrderedGate<'a>, f32)> {
+        let background = self.guide.background_gate.as_ref().zip(self.coverage.as_ref());
+        let share = background.map_or(0.0, |(_, Coverage { is_known, .. })| {
+            let on =
+                |wanted| is_known.iter().zip(attention).filter(|one| *one.0 == Some(wanted)).map(|one| one.1).sum();
+            let [known, unknown]: [f32; 2] = [true, false].map(on);
+            ((KNOWN_WORD - known / (known + unknown).max(1e-9)) / (KNOWN_WORD - UNKNOWN_WORD)).clamp(0.0, 1.0)
+        });
+        let background = background.map(|(gate, coverage)| (gate, share * self.guide.trust(coverage.familiarity)));
+        [(&self.guide.gate, (1.0 - share) * self.trust)].into_iter().chain(background).filter(|gate| gate.1 > 0.0)
     }
 
     pub fn start(&self) -> GuideState {
@@ -168,20 +205,19 @@ impl<'a> Fusion<'a> {
         describe_protected(view, step, candidates, columns);
         priors.iter_mut().for_each(|(prior, range)| prior.describe(&states[range.clone()], step, &pieces, columns));
 
-        let gate = self.guide.gate.get_or_init(|| self.guide.stored.with_inputs(columns.names()));
-        let mut scores = gate.score(columns, &mut workspace.activations).to_vec();
-        scores
-            .iter_mut()
-            .zip(&*candidates)
-            .for_each(|(score, candidate)| *score = self.trust * *score + (1.0 - self.trust) * candidate.1);
+        let end = pieces.iter().position(|&piece| piece == view.codec.tokenizer.end());
+        let network_weight = 1.0 - self.gates(step.attention).map(|gate| gate.1).sum::<f32>();
+        let mut scores = Vec::from_iter(candidates.iter().map(|candidate| network_weight * candidate.1));
+        let mut bonuses = Vec::from_iter(candidates.iter().map(|candidate| (candidate.0, 0.0)));
+        for (gate, weight) in self.gates(step.attention) {
+            let gate = gate.for_columns(columns);
+            let own = gate.score(columns, &mut workspace.activations);
+            scores.iter_mut().zip(own).for_each(|(score, own)| *score += weight * own);
+            bonuses.iter_mut().zip(gate.rerank(columns, end)).for_each(|(bonus, own)| bonus.1 += weight * own);
+        }
         log_softmax(&mut scores);
         candidates.iter_mut().zip(scores).for_each(|(candidate, score)| candidate.1 = score);
-        let end = pieces.iter().position(|&piece| piece == view.codec.tokenizer.end());
-        candidates
-            .iter()
-            .zip(gate.rerank(columns, end))
-            .map(|(candidate, bonus)| (candidate.0, self.trust * bonus))
-            .collect()
+        bonuses
     }
 }
 

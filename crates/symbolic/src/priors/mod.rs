@@ -11,7 +11,8 @@ mod words;
 
 use lichen_core::{Piece, Prior};
 
-use crate::stems::{Shape, Stem};
+use crate::fuzzy::LONGEST_GRAM;
+use crate::stems::{Shape, Stem, hash};
 use crate::{Stems, Tables};
 
 /// A source sentence to gather evidence for.
@@ -29,6 +30,16 @@ pub struct Evidence<'a> {
     pub priors: Vec<Box<dyn Prior + 'a>>,
     /// How much of the sentence the memory has seen. It is about one for the memory's own kind of text.
     pub familiarity: f32,
+    /// What is needed to weigh a background against the memory, if there is one.
+    pub background: Option<Coverage>,
+}
+
+/// How a sentence's words are divided between a memory and its background.
+pub struct Coverage {
+    /// The greater of the sentence's familiarity to the memory and to the background.
+    pub familiarity: f32,
+    /// For each source piece, whether the memory has its word. `None` for a piece that is no part of a word.
+    pub is_known: Vec<Option<bool>>,
 }
 
 impl Tables {
@@ -38,12 +49,23 @@ impl Tables {
         let mut evidence = self.counted_evidence(stems, &source, &shapes);
         let background = self.background.as_ref().map(|tables| tables.counted_evidence(stems, &source, &shapes));
         evidence.priors.push(Box::new(copying::CopyPrior::new(stems, query.copy)));
+        evidence.background = background.as_ref().map(|background| Coverage {
+            familiarity: evidence.familiarity.max(background.familiarity),
+            is_known: self.known_words(&source, &shapes),
+        });
         evidence.priors.push(Box::new(surface::SurfacePrior::new(self, stems, shapes)));
-        if let Some(Evidence { priors, familiarity }) = background {
-            evidence.priors.push(Box::new(background::BackgroundPrior::new(priors)));
-            evidence.familiarity = evidence.familiarity.max(familiarity);
-        }
+        evidence.priors.extend(background.map(|found| Box::new(background::BackgroundPrior::new(found.priors)) as _));
         evidence
+    }
+
+    fn known_words(&self, source: &[Stem], shapes: &[Shape]) -> Vec<Option<bool>> {
+        let mut known = Vec::new();
+        for word in shapes.chunk_by(|&before, piece| before.letter && piece.letter && !piece.spaced) {
+            let mut grams = source[known.len()..][..word.len()].windows(word.len().min(LONGEST_GRAM));
+            let is_known = word[0].letter.then(|| grams.all(|gram| !self.fuzzy.pairs_with(hash(gram)).is_empty()));
+            known.extend(std::iter::repeat_n(is_known, word.len()));
+        }
+        known
     }
 
     /// The priors that are read from counts, which a background has as well as a memory.
@@ -55,7 +77,7 @@ impl Tables {
             Box::new(phrases::PhrasePrior::new(self, stems, source)),
             Box::new(ngram::NgramPrior::new(self.target_lms())),
         ];
-        Evidence { priors, familiarity: found.familiarity }
+        Evidence { priors, familiarity: found.familiarity, background: None }
     }
 }
 
