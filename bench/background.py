@@ -79,22 +79,25 @@ def whole_memory(bench: Bench) -> None:
     report("The least gain", f"{min(gains):+.2f}", "≥ −0.3", min(gains) >= -0.3, "Whole memory, BLEU")
 
 
-def little_memory(bench: Bench) -> None:
-    for column, has_memory, target in [(f"{FEW_PAIRS} pairs, chrF", True, 4), ("No memory, chrF", False, 6)]:
-        gains = []
-        for catalogue in panel(bench):
-            options: list[Argument] = ["--base", BASE]
-            options += ["--memory", sampled(bench, catalogue)] if has_memory else []
-            without = translated(bench, catalogue, *options)
-            beside = translated(bench, catalogue, *options, *background_of(bench, catalogue))
-            gains.append(beside.chrf - without.chrf)
-            report(catalogue.name, f"{beside.chrf:.1f} against {without.chrf:.1f}", column=column)
-        report("The mean gain", f"{mean(gains):+.2f}", f"≥ {target}", mean(gains) >= target, column)
+def little_memory(bench: Bench, column: str, has_memory: bool, target: float) -> None:
+    gains = []
+    for catalogue in panel(bench):
+        options: list[Argument] = ["--base", BASE]
+        options += ["--memory", sampled(bench, catalogue)] if has_memory else []
+        without = translated(bench, catalogue, *options)
+        beside = translated(bench, catalogue, *options, *background_of(bench, catalogue))
+        gains.append(beside.chrf - without.chrf)
+        report(catalogue.name, f"{beside.chrf:.1f} against {without.chrf:.1f}", column=column)
+    report("The mean gain", f"{mean(gains):+.2f}", f"≥ {target}", mean(gains) >= target, column)
 
 
 def guided(bench: Bench) -> None:
     whole_memory(bench)
-    little_memory(bench)
+    little_memory(bench, f"{FEW_PAIRS} pairs, chrF", True, 4)
+
+
+def no_memory(bench: Bench) -> None:
+    little_memory(bench, "No memory, chrF", False, 6)
 
 
 def best(bench: Bench) -> None:

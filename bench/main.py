@@ -38,6 +38,7 @@ PARTS = {
     "strangers": quality.strangers,
     "drafts": quality.drafts,
     "background": background.guided,
+    "background-alone": background.no_memory,
     "best": background.best,
     "decoding": speed.decoding,
     "avx2": speed.avx2,
