@@ -98,7 +98,7 @@ fn every_project_s_accelerators_are_removed_and_identifiers_stay() {
         ("_Open file", "Datei ö_ffnen"),
         ("~Close window", "Fenster ~schließen"),
         ("Degree of the curve", "G_rad der Kurve"),
-        ("Set max_size first", "Zuerst max_size setzen"),
+        ("Set max_file_size first", "Zuerst max_file_size setzen"),
         ("Look in ~/tmp", "In ~/tmp suchen"),
     ];
     let pairs = pairs.map(|(source, target)| Pair { source: source.into(), target: target.into(), ..Pair::default() });
@@ -110,7 +110,7 @@ fn every_project_s_accelerators_are_removed_and_identifiers_stay() {
             ("Open file", "Datei öffnen"),
             ("Close window", "Fenster schließen"),
             ("Degree of the curve", "Grad der Kurve"),
-            ("Set max_size first", "Zuerst max_size setzen"),
+            ("Set max_file_size first", "Zuerst max_file_size setzen"),
             ("Look in ~/tmp", "In ~/tmp suchen"),
         ]
     );

@@ -95,7 +95,8 @@ fn sync_starts_a_language_from_the_background_of_lichen_toml() {
 
     // The cached engine has the old background, and must not be used.
     desk.write("system/de/LC_MESSAGES/office.po", catalogue("de", &OTHERS).replace("Seite", "Blatt"));
-    desk.run("sync --all --redraft");
+    ["locales/de.json", "lichen.lock"].iter().for_each(|name| fs::remove_file(desk.path(name)).unwrap());
+    desk.run("sync --all --language de");
     assert!(desk.read("locales/de.json").contains("Blatt drucken"));
 
     #[cfg(unix)]
