@@ -12,7 +12,7 @@ pub struct Arguments {
     /// Translated gettext catalogues, each of one project and with its language in its header
     #[arg(required = true, value_name = "MEMORY")]
     memories: Vec<PathBuf>,
-    /// Other projects' translations into those languages, to train a gate for engines that have a background
+    /// Other projects' translations into those languages, to train a gate that reads them too, as Lichen's second built-in gate does
     #[arg(long, value_name = "FILE|FOLDER")]
     background: Vec<PathBuf>,
     /// The file to write, for --gate-file

@@ -38,6 +38,8 @@ pub struct Row<'a> {
     pub unit: &'a Unit,
     pub record: &'a DraftRecord,
     pub is_written: bool,
+    /// Whether the draft was to go into a file that could not be written.
+    pub is_blocked: bool,
     /// The unit's state before the draft.
     pub state: State,
 }
@@ -78,6 +80,7 @@ fn line(row: &Row) -> String {
     let old = record.replaces.as_ref();
     let place = match &record.problem {
         _ if row.is_written => code(&translation.path.to_string_lossy()),
+        _ if row.is_blocked => "waiting: its file could not be written".to_owned(),
         Some(problem) => format!("waiting: {}", code(problem)),
         None if row.state == State::Stale => "waiting: the old translation stays until this is approved".to_owned(),
         None => "waiting: under the threshold".to_owned(),

@@ -84,7 +84,7 @@ pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Res
         };
         translation.assessed().enumerate().filter_map(edit).collect()
     };
-    let mut edits: Vec<Edits> = survey.translations.par_iter().enumerate().map(edits).collect();
+    let edits: Vec<Edits> = survey.translations.par_iter().enumerate().map(edits).collect();
     let (mut rewrites, errors) = rewrites(&survey, &edits, options.prunes);
     survey.errors.extend(errors);
     if !options.is_dry_run {
@@ -93,13 +93,11 @@ pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Res
             survey.errors.push(error);
         }
     }
-    let mut pruned = Vec::new();
-    for (translation, edits) in survey.translations.iter().zip(&mut edits) {
-        let is_written = rewrites.iter().any(|rewrite| rewrite.path == translation.path);
-        edits.retain(|_, _| is_written);
-        pruned.push(if is_written && options.prunes { translation.obsolete.len() } else { 0 });
-    }
-    let rows = rows(&survey, &edits, &notes);
+    let is_saved = |translation: &Translation| rewrites.iter().any(|rewrite| rewrite.path == translation.path);
+    let pruned =
+        survey.translations.iter().map(|one| if options.prunes && is_saved(one) { one.obsolete.len() } else { 0 });
+    let pruned = Vec::from_iter(pruned);
+    let rows = rows(&survey, &edits, &notes, is_saved);
     Ok(Synced {
         summary: summary(&survey, &rows, &pruned),
         diff: if options.is_dry_run { rewrites.iter().map(diff).collect() } else { String::new() },
@@ -219,13 +217,27 @@ fn jobs(project: &Project, translations: &[Translation], options: SyncOptions) -
 }
 
 /// The drafts that this run has made or written.
-fn rows<'a>(survey: &'a Survey, edits: &[Edits], notes: &Notes) -> Vec<Row<'a>> {
+fn rows<'a>(
+    survey: &'a Survey,
+    edits: &[Edits],
+    notes: &Notes,
+    is_saved: impl Fn(&Translation) -> bool,
+) -> Vec<Row<'a>> {
     let mut rows = Vec::new();
     for (at, (translation, edits)) in survey.translations.iter().zip(edits).enumerate() {
+        let is_saved = is_saved(translation);
         for (place, (unit, assessment)) in translation.assessed().enumerate() {
-            let is_written = edits.contains_key(&place);
+            let is_edited = edits.contains_key(&place);
+            let (is_written, is_blocked) = (is_edited && is_saved, is_edited && !is_saved);
             let record = assessment.waiting.as_ref().filter(|_| is_written || notes.contains_key(&(at, place)));
-            rows.extend(record.map(|record| Row { translation, unit, record, is_written, state: assessment.state }));
+            rows.extend(record.map(|record| Row {
+                translation,
+                unit,
+                record,
+                is_written,
+                is_blocked,
+                state: assessment.state,
+            }));
         }
     }
     rows

@@ -221,7 +221,8 @@ fn a_file_that_cannot_be_written_is_done_by_the_next_run() {
     let mut read_only = writable.clone();
     read_only.set_readonly(true);
     fs::set_permissions(desk.path("locales/de.json"), read_only).unwrap();
-    desk.refuses("sync", "read-only");
+    desk.refuses("sync --report report.md", "read-only");
+    assert!(desk.read("report.md").contains("waiting: its file could not be written"));
     fs::set_permissions(desk.path("locales/de.json"), writable).unwrap();
     desk.refuses("sync --check", "not up to date");
     desk.run("sync");
