@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, FusionMethod, Language, LanguagePair, Reporter, Result};
 use lichen_engine::{
-    Architecture, BaseRequest, BuildConfig, Destination, Existing, GateRequest, Objective, Precision, Tuning,
-    background_paths,
+    Architecture, BaseRequest, BuildConfig, Destination, Existing, Formality, GateRequest, Objective, Precision,
+    Tuning, background_paths,
 };
 
 use crate::training::share;
@@ -21,6 +21,9 @@ pub struct Arguments {
     /// Terms in TBX, CSV, TSV or XLSX, which every translation is to use. Give several oldest first
     #[arg(long, value_name = "FILE")]
     glossary: Vec<PathBuf>,
+    /// How drafts address the reader [default: as the memory does]
+    #[arg(long, value_name = "formal|informal")]
+    formality: Option<Formality>,
     #[command(flatten)]
     build_options: BuildOptions,
     /// Only a program can give this.
@@ -213,6 +216,7 @@ impl BuildOptions {
 pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let mut config = arguments.build_options.config(seed)?;
     config.glossaries = arguments.glossary;
+    config.formality = arguments.formality;
     config.phrase_options.sharding = arguments.sharding;
     let destination = Destination::claim(&arguments.engine, arguments.replacing.existing(), reporter)?;
     let engine = lichen_engine::build(&config, Some(&destination), Precision::Int8, reporter)?;

@@ -20,6 +20,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if arguments.json {
         return crate::print(&serde_json::json!(info).to_string());
     }
+    let formality = info.formality.map_or(String::new(), |formality| format!("\nformality  {formality}"));
     let Info {
         format, from, to, pairs, background, terms, base, network, gate, tokenized, method, compared_on, ..
     } = info;
@@ -35,6 +36,6 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let method = method.map_or(String::new(), |method| format!("\nmethod     {method}{reason}"));
     let text = if tokenized { "tokenized" } else { "raw" };
     crate::print(&format!(
-        "languages  {from} to {to}\npairs      {pairs}{background}\nterms      {terms}\nbase       {base}\ntrained    {network}\ngate       {gate}{method}\ntext       {text}\nformat     {format}"
+        "languages  {from} to {to}\npairs      {pairs}{background}\nterms      {terms}\nbase       {base}\ntrained    {network}\ngate       {gate}{method}\ntext       {text}{formality}\nformat     {format}"
     ))
 }

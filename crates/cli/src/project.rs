@@ -1,5 +1,6 @@
 //! `lichen init`, `sync`, `status` and `approve`.
 
+use lichen_engine::Formality;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -40,6 +41,9 @@ pub struct Sync {
     /// Other projects' translations, besides those of lichen.toml [default: $LICHEN_BACKGROUND]
     #[arg(long, value_name = "FILE|FOLDER")]
     background: Vec<PathBuf>,
+    /// How drafts address the reader [default: as the translations do, unless lichen.toml says]
+    #[arg(long, value_name = "formal|informal")]
+    formality: Option<Formality>,
     /// Describe the drafts in Markdown for a pull request, the least confident first
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
@@ -101,7 +105,8 @@ pub fn init(arguments: &Init, reporter: &Reporter) -> Result<()> {
 }
 
 pub fn sync(arguments: &Sync, reporter: &Reporter) -> Result<()> {
-    let project = open(&arguments.language, &arguments.background, true)?;
+    let mut project = open(&arguments.language, &arguments.background, true)?;
+    project.settings.formality = arguments.formality.or(project.settings.formality);
     let llm = arguments.llm.open(reporter)?;
     let options = SyncOptions {
         llm: llm.as_ref(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, LanguagePair, Reporter, Result};
-use lichen_engine::{BuildConfig, Engine, GateRequest, LiveEngine, Method, Options, Precision};
+use lichen_engine::{BuildConfig, Engine, Formality, GateRequest, LiveEngine, Method, Options, Precision};
 use lichen_formats::overwriting::{Content, TranslationOutput};
 use lichen_formats::{FileFormat, Input, Lines, Output, Translatable};
 use rayon::prelude::*;
@@ -39,6 +39,9 @@ pub struct Arguments {
     /// Terms in TBX, CSV, TSV or XLSX, which outrank the engine's own. Give several oldest first
     #[arg(long, value_name = "FILE")]
     glossary: Vec<PathBuf>,
+    /// How drafts address the reader [default: as the engine or its memory does]
+    #[arg(long, value_name = "formal|informal")]
+    formality: Option<Formality>,
     /// How to translate
     #[arg(long, value_enum, default_value = "auto", ignore_case = true)]
     method: Method,
@@ -97,6 +100,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         overwrite,
         engine,
         glossary,
+        formality,
         method,
         beam,
         n_best,
@@ -135,7 +139,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
 
     let fitted = |mut engine: Engine| {
         lichen_engine::prepare_for(&mut engine, &[options.method], seed, reporter)?;
-        let engine = engine.with_llm(llm.clone())?;
+        let engine = engine.with_formality(formality).with_llm(llm.clone())?;
         // Options that do not suit the engine are refused even if no line comes.
         engine.translate(&[""; 0], options).map(|_| engine)
     };

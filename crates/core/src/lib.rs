@@ -25,7 +25,7 @@ pub use cancellation::{Cancellation, checkpoint};
 pub use error::{Error, Result, counted, read_file};
 pub use fusion::{Candidate, Counts, FusionMethod};
 pub use graph::{Edge, Graph, Transition, Trellis};
-pub use language::{Closeness, Language, LanguagePair, Nearness, Notation, Profile, is_negation};
+pub use language::{Closeness, Language, LanguagePair, Nearness, Notation, Profile, Words, is_negation};
 pub use phrase::{Orientation, Orientations, Pattern, Rule, TranslationOption};
 pub use piece::Piece;
 pub use prior::{Columns, Prior, Step};

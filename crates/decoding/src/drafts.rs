@@ -10,8 +10,7 @@ pub struct Translation {
     pub alternatives: Vec<Alternative>,
     /// What made the translation.
     pub origin: Origin,
-    /// What a reviewer should check: a glossary term that the translation goes against, or a stored pair that it
-    /// repeats.
+    /// What a reviewer should check, such as a term that the translation goes against or a word that it lacks.
     pub notes: Vec<String>,
     /// A lattice for each sentence that was searched, if lattices were asked for.
     pub lattices: Vec<Lattice>,
@@ -20,8 +19,21 @@ pub struct Translation {
     pub estimate: Option<(f32, String)>,
     /// Whether enough alternatives were asked for to hold the [`RUNNERS_UP`](crate::RUNNERS_UP) that a confidence uses.
     pub has_runners_up: bool,
-    /// Whether every search gave the stored translation of a source that says something else.
-    pub is_overcopied: bool,
+    /// Whether the draft still does not say what its source says, or not as the project would, after every repair.
+    pub is_faulty: bool,
+    /// How far an exact match can be trusted where it is now used.
+    pub context_fit: ContextFit,
+}
+
+/// How the context of an exact match compares with that of the text that it is used for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ContextFit {
+    /// The context is the same, or the text is long enough to mean the same anywhere.
+    Same,
+    /// The text is short, and was translated for another context.
+    Other,
+    /// As `Other`, and the memory has different translations for different contexts.
+    Ambiguous,
 }
 
 /// What one search found for one sentence.
@@ -143,7 +155,8 @@ impl Translation {
             lattices: Vec::new(),
             estimate: None,
             has_runners_up: false,
-            is_overcopied: false,
+            is_faulty: false,
+            context_fit: ContextFit::Same,
         }
     }
 

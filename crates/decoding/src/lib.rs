@@ -13,7 +13,7 @@ mod translator;
 
 pub use constraint::{Constraint, ConstraintKind, Enforcement};
 pub use drafts::{
-    Alternative, Derivation, DerivationStep, Drafts, Lattice, LatticeArc, Origin, RuleSymbol, Translation,
+    Alternative, ContextFit, Derivation, DerivationStep, Drafts, Lattice, LatticeArc, Origin, RuleSymbol, Translation,
 };
 pub use options::{Method, Options, RUNNERS_UP, Trust};
 pub use protection::{Span, UNKNOWN_LETTER, extends_placeholder};

@@ -15,9 +15,15 @@ pub struct Sentence {
     pub format: Format,
     /// In a plural form, the placeholder that the translation must agree with.
     pub count: Option<Count>,
+    /// The most characters that the translation may have.
+    pub max_length: Option<usize>,
     /// What the translation must keep to. The constraints on words are in order, and their ranges lie in the [`plain`]
     /// text.
     pub constraints: Vec<Constraint>,
+    /// The words of the [`plain`] text that an earlier draft has lost. A guided search lets the network translate them.
+    pub lost_words: Vec<Range<usize>>,
+    /// The words that an earlier draft has added. A network's search begins no word with one.
+    pub added_words: Vec<String>,
 }
 
 /// The placeholder that prints the number of a plural message, such as the `%d` of "%d files".

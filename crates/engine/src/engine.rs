@@ -9,7 +9,7 @@ use lichen_core::{Error, LanguagePair, Reporter, Result, Task};
 use lichen_decoding::{Method, Options, Origin, Translation, Translator};
 use lichen_formats::PluralForms;
 use lichen_llm::{Llm, Reviser};
-use lichen_memory::{Entry, Glossary, Memory, PreferenceCache, Preferences, Request};
+use lichen_memory::{Entry, Formality, Glossary, Memory, PreferenceCache, Preferences, Request};
 use lichen_neural::Precision;
 use lichen_quality::{Estimator, QualityEstimate, Validator};
 use lichen_smt::{PhraseSystem, bleu_for};
@@ -100,6 +100,7 @@ impl Engine {
             network,
             gate: self.models.guided.as_ref().and_then(|guided| guided.gate_kind),
             tokenized: self.memory.is_tokenized,
+            formality: self.memory.stated_formality,
             method: self.models.chosen.map(|choice| choice.method),
             compared_on: self.models.chosen.and_then(|choice| choice.compared_on),
         }
@@ -140,6 +141,13 @@ impl Engine {
     /// A copy of the engine with more terms, each a source and its target, which outrank those that it has.
     pub fn with_terms(&self, terms: &[(String, String)]) -> Self {
         Self { glossary: self.glossary.with_terms(terms).into(), ..self.clone() }
+    }
+
+    /// A copy of the engine whose drafts have this form of address, if one is given. Its folder is not changed.
+    pub fn with_formality(&self, formality: Option<Formality>) -> Self {
+        let mut engine = self.clone();
+        engine.memory.stated_formality = formality.or(self.memory.stated_formality);
+        engine
     }
 
     /// A copy of the engine that has a language model revise its drafts, or that has none do so.

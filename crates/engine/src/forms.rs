@@ -22,6 +22,8 @@ pub struct FormDraft {
     pub is_untranslated: bool,
     /// Whether phrases made the draft, and could not translate one of the source's ordinary words.
     pub has_unknown_word: bool,
+    /// A fault of meaning or of address that no repair has mended.
+    pub fault: Option<String>,
 }
 
 /// Whether a text keeps the placeholders and the tags of a form's source, so that it may be written into the file.
@@ -43,6 +45,7 @@ pub fn draft_forms(engine: &Engine, forms: &[&Form], task: &Task) -> Result<Vec<
         let translation = form.has_words().then(|| found.next()).flatten();
         let mut text = translation.as_ref().map_or(&*source, Translation::text).to_owned();
         let has_unknown_word = translation.as_ref().is_some_and(|one| estimator.has_unknown_word(&source, one));
+        let fault = translation.as_ref().filter(|one| one.is_faulty).and_then(|one| one.notes.first().cloned());
         let (mut confidence, mut note) = translation.and_then(|one| one.estimate).unwrap_or((1.0, String::new()));
         if let FormSource::Passage(passage) = &form.source
             && !passage.fits(&text)
@@ -58,7 +61,7 @@ pub fn draft_forms(engine: &Engine, forms: &[&Form], task: &Task) -> Result<Vec<
         let is_valid = is_valid_draft(form, &text);
         let pair = [Pair { source, target: text.clone(), ..Pair::default() }];
         let is_untranslated = copied_sentences(&pair, engine.languages())[0];
-        Ok(FormDraft { text, confidence, note, is_valid, is_untranslated, has_unknown_word })
+        Ok(FormDraft { text, confidence, note, is_valid, is_untranslated, has_unknown_word, fault })
     };
     forms.iter().copied().map(draft).collect()
 }

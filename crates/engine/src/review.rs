@@ -176,6 +176,7 @@ impl Segment {
         // Without one, a message in ICU's syntax is drafted branch by branch.
         let passage = self.passage.as_ref().filter(|passage| passage.first_code().is_some());
         Request {
+            max_length: None,
             text: &self.source,
             format,
             context: self.context.as_deref(),

@@ -38,7 +38,7 @@ pub fn instructions(memory: &Memory) -> String {
         name(&memory.languages.from),
         name(to)
     );
-    if let Some(formality) = Formality::of(memory) {
+    if let Some(formality) = memory.formality() {
         text += if formality == Formality::Formal {
             " Address the reader formally"
         } else {

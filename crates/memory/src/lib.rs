@@ -1,5 +1,6 @@
 //! The translation memory and the glossary: exact and fuzzy matches, terms, and the words that corrections prefer.
 
+mod agreement;
 mod background;
 mod conventions;
 mod entry;
@@ -17,6 +18,7 @@ mod preferences;
 mod request;
 mod words;
 
+pub use agreement::with_agreement;
 pub use background::{background_paths, read_backgrounds};
 pub use conventions::{Conventions, without_positions};
 pub use entry::{Entry, Rank, key};
@@ -25,7 +27,7 @@ pub use formality::Formality;
 pub use glossary::{Glossary, GlossaryEntry};
 pub use held_out::unusual_entries;
 pub use import::{Import, copied_sentences, read_catalogue};
-pub use lookup::{lone_term, near_exact_matches};
+pub use lookup::{context_fit, lone_term, near_exact_matches};
 pub use memory::Memory;
 pub use pairs::{MIN_TO_COMPARE, MIN_TO_TUNE, SentencePair, TrainingJob, set_aside};
 pub use paradigms::Paradigms;

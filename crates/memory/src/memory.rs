@@ -8,8 +8,11 @@ use lichen_decoding::arguments;
 use lichen_symbolic::MemoryIndex;
 use rayon::prelude::*;
 
+use crate::agreement::Genders;
 use crate::conventions::Conventions;
 use crate::entry::{Entry, key};
+use crate::formality::Formality;
+use crate::lookup::shared_words;
 use crate::pairs::SentencePair;
 use crate::request::{Request, with_edges_of};
 use crate::words::{WordPair, WordReader};
@@ -28,6 +31,8 @@ pub struct Memory {
     pub source_reader: Arc<WordReader>,
     /// Reads the words of a translation.
     pub target_reader: Arc<WordReader>,
+    /// The form of address that the user has asked for, whatever the pairs show.
+    pub stated_formality: Option<Formality>,
     /// The counted pairs, and then the recent ones.
     layers: [Arc<Layer>; 2],
     background: Option<Arc<Self>>,
@@ -43,6 +48,7 @@ impl Memory {
             target_reader: WordReader::of(&languages.to).into(),
             layers: [Layer::new(entries), Arc::default()],
             background: None,
+            stated_formality: None,
         }
     }
 
@@ -120,6 +126,24 @@ impl Memory {
         self.layers.iter().map(Arc::as_ref).fold(Conventions::default(), learn)
     }
 
+    /// The form of address that drafts are to have: the one that the user or the language's tag states, or else the one
+    /// that the translations clearly show.
+    pub fn formality(&self) -> Option<Formality> {
+        let language = &self.languages.to;
+        let count = |layer: &Layer| {
+            *layer.formality.get_or_init(|| Formality::count(layer.newest().map(|entry| &*entry.target), language))
+        };
+        self.stated_formality.or(Formality::of_tag(language)).or_else(|| {
+            let [counted, recent] = self.layers.each_ref().map(|layer| count(layer));
+            Formality::leading([counted[0] + recent[0], counted[1] + recent[1]])
+        })
+    }
+
+    /// What the counted and the recent pairs show of their nouns' genders.
+    pub(crate) fn genders(&self) -> [&Genders; 2] {
+        self.layers.each_ref().map(|layer| layer.genders.get_or_init(|| Genders::count(self, layer.newest())))
+    }
+
     /// Some entries as pairs of sentences, in the form that models are counted from and that messages are translated
     /// in.
     pub fn sentences<'a>(&self, entries: &'a [Entry]) -> Vec<SentencePair<'a>> {
@@ -155,15 +179,17 @@ impl Memory {
         recent.index.get_or_init(|| index(recent, Some(older.clone())))
     }
 
-    /// The entries with the request's text, best first: by plural form, context, rank, exact spelling and then newness.
+    /// The entries with the request's text, best first: by plural form, context, rank, likeness of context, exact
+    /// spelling and then newness.
     pub fn ranked(&self, request: Request) -> Vec<&Entry> {
         let wanted = key(request.text);
         let mut same: Vec<&Entry> = self.layers.iter().flat_map(|layer| layer.with_key(&wanted)).collect();
-        same.sort_by_key(|entry| {
+        same.sort_by_cached_key(|entry| {
             (
                 entry.plural_form == request.plural_form,
                 entry.context.as_deref() == request.context,
                 entry.is_correction(),
+                shared_words(entry, request),
                 entry.source == request.text,
             )
         });
@@ -201,6 +227,10 @@ struct Layer {
     index: OnceLock<Arc<MemoryIndex>>,
     /// The conventions of this layer and the one before it, learned when they are first needed.
     conventions: OnceLock<Conventions>,
+    /// How many of this layer's translations show each form of address, counted when that is first needed.
+    formality: OnceLock<[usize; 2]>,
+    /// The genders that this layer's translations show, counted when they are first needed.
+    genders: OnceLock<Genders>,
 }
 
 impl Layer {
@@ -209,6 +239,10 @@ impl Layer {
         order.sort_by_cached_key(|&index| key(&entries[index].source));
         let first_correction = entries.iter().position(Entry::is_correction);
         Arc::new(Self { entries, order, first_correction, ..Self::default() })
+    }
+
+    fn newest(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().rev().take(MAX_CONSULTED)
     }
 
     fn with_key(&self, wanted: &str) -> impl Iterator<Item = &Entry> {

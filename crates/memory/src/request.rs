@@ -16,6 +16,8 @@ pub struct Request<'a> {
     pub context: Option<&'a str>,
     /// The developer's comment on the text.
     pub comment: Option<&'a str>,
+    /// The most characters that the translation may have.
+    pub max_length: Option<usize>,
     /// For one form of a plural message, its index as gettext numbers them.
     pub plural_form: Option<usize>,
     /// What the translation must agree with, in a plural form whose wording depends on its number.
@@ -40,6 +42,7 @@ impl<'a> Request<'a> {
             format: passage.format(),
             context: passage.context(),
             comment: passage.comment(),
+            max_length: passage.max_length(),
             plural_form: passage.plural_form().and_then(|form| form.index),
             plural: passage.plural_form().and_then(Plural::of),
             passage: Some(passage),
@@ -67,6 +70,7 @@ impl<'a> Request<'a> {
             format,
             context: message.context.as_deref(),
             comment: message.comment.as_deref(),
+            max_length: message.max_length(),
             is_gettext: true,
             ..Self::new(&message.source)
         };

@@ -26,6 +26,8 @@ pub fn is_content(key: u32) -> bool {
 /// A word that a text cannot lose or exchange and still mean the same.
 #[derive(Clone)]
 pub struct Meaning {
+    /// The word's bytes in its text. A negation that is an ending has those of its last letters.
+    pub range: Range<usize>,
     /// The word's key, as a [`Word`] has it.
     pub key: u32,
     /// The word in lower case, with any abbreviation written out.
@@ -46,6 +48,9 @@ pub struct WordPair<'a> {
 pub trait ForcedDecoder: Sync {
     /// The scores and the attention of each word of the translation, or `None` if the pair is too long.
     fn force_decode(&self, pair: &WordPair) -> Option<Vec<ForcedWord>>;
+
+    /// The network's own log probability of each pair's translation given its source, or `None` if one is too long.
+    fn log_probs(&self, pairs: &[[&str; 2]]) -> Option<Vec<f32>>;
 }
 
 /// What forced decoding gives for one word of a translation.
@@ -110,6 +115,7 @@ impl WordReader {
             // "IT" and "US" are not "it" and "us", unless the whole sentence is in capitals.
             if acronyms.contains(written) && !(is_in_capitals(text) && text.trim().contains(' ')) {
                 return Some(Meaning {
+                    range,
                     key: self.key(written, false) ^ 2,
                     text: written.to_owned(),
                     follows_direction,
@@ -121,7 +127,7 @@ impl WordReader {
             let word =
                 abbreviations.get(&singular_of(self.profile, &word).unwrap_or(word.clone())).cloned().unwrap_or(word);
             let counts = word.contains(char::is_alphabetic) && !dispensable.contains(&word);
-            counts.then(|| Meaning { key: self.key(&word, false), text: word, follows_direction })
+            counts.then(|| Meaning { range, key: self.key(&word, false), text: word, follows_direction })
         };
         words.filter_map(meaning).take(MAX_COMPARED_WORDS).collect()
     }
@@ -139,6 +145,21 @@ impl WordReader {
     /// The keys of the words by which a text is compared with others.
     pub fn keys(&self, text: &str) -> Vec<u32> {
         self.words(text).into_iter().take(MAX_COMPARED_WORDS).map(|word| word.key).collect()
+    }
+
+    /// The keys of all the words that a word could be a compound of, in a language that joins compounds.
+    pub fn part_keys(&self, word: &str) -> Vec<u32> {
+        let cuts = Vec::from_iter(word.char_indices().map(|(at, _)| at).chain([word.len()]));
+        if !self.profile.joins_compounds || cuts.len() > LONGEST_COMPOUND {
+            return Vec::new();
+        }
+        // What is left on either side is a word too, so "deaktivieren" is no compound of "aktivieren".
+        let inner = cuts.get(SHORTEST_PART..cuts.len().saturating_sub(SHORTEST_PART)).unwrap_or_default();
+        let parts = inner.iter().enumerate().flat_map(|(place, &cut)| {
+            let middles = inner.iter().skip(place + SHORTEST_PART + 1).map(move |&end| &word[cut..end]);
+            [&word[..cut], &word[cut..]].into_iter().chain(middles)
+        });
+        parts.map(|part| self.key(part, false)).filter(|&key| is_content(key)).collect()
     }
 
     /// Whether a word is on the language's list of stop words.
@@ -166,6 +187,10 @@ impl WordReader {
 pub fn singular_of(profile: &Profile, word: &str) -> Option<String> {
     profile.plural_endings.iter().find_map(|(plural, singular)| Some([word.strip_suffix(plural)?, singular].concat()))
 }
+
+/// The fewest letters in a part of a compound, and the most in one that is taken apart.
+const SHORTEST_PART: usize = 3;
+const LONGEST_COMPOUND: usize = 40;
 
 /// What may mark an accelerator within a word.
 pub const MARKERS: [char; 3] = ['_', '&', '~'];

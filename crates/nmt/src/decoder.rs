@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use lichen_core::Task;
 use lichen_core::text::{Emphasis, Format};
+use lichen_core::{Piece, State, Task};
 use lichen_decoding::{
     Alternative, Constraint, Drafts, Enforcement, Options, Origin, Sentence, TagPair, Translator, Trust, plain,
     protection,
@@ -49,24 +49,43 @@ impl ForcedDecoder for Guided {
     fn force_decode(&self, pair: &WordPair) -> Option<Vec<ForcedWord>> {
         self.decoder(Origin::Neural, false).force_decode(pair)
     }
+
+    fn log_probs(&self, pairs: &[[&str; 2]]) -> Option<Vec<f32>> {
+        let TranslationModel { codec, network, .. } = &*self.model;
+        let encode = |&[source, target]: &[&str; 2]| {
+            let (sentence, tokens) = self.model.read_pair(source, target)?;
+            let output = Vec::from_iter(tokens.into_iter().map(|token| codec.read_back(&sentence, token)));
+            Some((sentence.input, output))
+        };
+        let pairs: Vec<_> = pairs.iter().map(encode).collect::<Option<_>>()?;
+        let mut cursor = network.cursor(1);
+        let starts = cursor.start(&Vec::from_iter(pairs.iter().map(|pair| &pair.0[..])));
+        let chains = Vec::from_iter(starts.into_iter().zip(&pairs).map(|(start, pair)| cursor.follow(start, &pair.1)));
+        cursor.predict(&chains.concat());
+        let total = |(states, (_, output)): (&Vec<State>, &(_, Vec<Piece>))| {
+            states.iter().zip(output).map(|(&state, &piece)| cursor.log_prob(state, piece)).sum()
+        };
+        Some(chains.iter().zip(&pairs).map(total).collect())
+    }
 }
 
 impl Translator for NeuralDecoder<'_> {
     fn has_words(&self, text: &str, format: Format) -> Option<bool> {
         // No piece has twenty bytes on average, so longer text is refused without being encoded first.
         let longest = self.guided.model.longest_source();
-        let sentence = (text.len() <= 20 * longest).then(|| self.encode(text, format, &[]).sentence)?;
+        let sentence = (text.len() <= 20 * longest).then(|| self.encode(text, format, &[], &[]).sentence)?;
         (sentence.input.len() <= longest).then_some(sentence.has_words)
     }
 
     fn translate(&self, sentences: &[&Sentence], options: Options, task: &Task) -> Vec<Drafts> {
         let model = &self.guided.model;
         let encode = |sentence: &&Sentence| {
-            let mut input = self.encode(&sentence.text, sentence.format, &sentence.enforced());
+            let mut input = self.encode(&sentence.text, sentence.format, &sentence.enforced(), &sentence.lost_words);
             if input.sentence.input.len() > model.longest {
                 // The terms have made the sentence too long for the network, so they cannot be enforced.
-                input = self.encode(&sentence.text, sentence.format, &[]);
+                input = self.encode(&sentence.text, sentence.format, &[], &sentence.lost_words);
             }
+            input.sentence.forbidden.extend(sentence.added_words.iter().map(|word| word.to_lowercase()));
             if let Some(count) = sentence.count {
                 let (spelling, earlier) = count.spelling(&sentence.text, sentence.format);
                 let found =
@@ -127,7 +146,7 @@ impl NeuralDecoder<'_> {
         if self.uses_memory { scorer } else { ConstrainedScorer { network: &*self.guided.model.network, ..scorer } }
     }
 
-    fn encode(&self, text: &str, format: Format, enforced: &[&Constraint]) -> Input {
+    fn encode(&self, text: &str, format: Format, enforced: &[&Constraint], lost_words: &[Range<usize>]) -> Input {
         let TranslationModel { codec, longest, .. } = &*self.guided.model;
         let marks = if codec.is_tokenized { Vec::new() } else { protection::banned_marks(text, format) };
         let (text, emphases) = plain(text, codec.is_tokenized);
@@ -145,7 +164,11 @@ impl NeuralDecoder<'_> {
             let first = before(range.start);
             TagPair { tags, pieces: first..before(range.end).max(first), text: text[range].to_owned() }
         };
-        Input { tag_pairs: emphases.into_iter().map(tag_pair).collect(), sentence }
+        let lost = lost_words.iter().flat_map(|word| before(word.start)..before(word.end)).collect();
+        Input {
+            tag_pairs: emphases.into_iter().map(tag_pair).collect(),
+            sentence: EncodedSentence { lost, ..sentence },
+        }
     }
 
     fn render(&self, scorer: ConstrainedScorer, Input { sentence, tag_pairs }: &Input, tokens: &[Token]) -> String {
@@ -163,14 +186,23 @@ impl NeuralDecoder<'_> {
     }
 }
 
+impl TranslationModel {
+    /// Encodes a source and its translation, unless one is too long for the network.
+    fn read_pair(&self, source: &str, target: &str) -> Option<(EncodedSentence, Vec<Token>)> {
+        let pair =
+            (source.len().max(target.len()) <= 20 * self.longest).then(|| self.codec.read_pair(source, target))?;
+        (pair.0.pieces.len().max(pair.1.len()) < self.longest).then_some(pair)
+    }
+}
+
 impl ForcedDecoder for NeuralDecoder<'_> {
+    fn log_probs(&self, pairs: &[[&str; 2]]) -> Option<Vec<f32>> {
+        self.guided.log_probs(pairs)
+    }
+
     fn force_decode(&self, WordPair { texts: [source, target], words }: &WordPair) -> Option<Vec<ForcedWord>> {
-        let TranslationModel { codec, longest, .. } = &*self.guided.model;
-        let (sentence, tokens) =
-            (source.len().max(target.len()) <= 20 * longest).then(|| codec.read_pair(source, target))?;
-        if sentence.pieces.len().max(tokens.len()) >= *longest {
-            return None;
-        }
+        let codec = &self.guided.model.codec;
+        let (sentence, tokens) = self.guided.model.read_pair(source, target)?;
         let guide = self.guide(Trust::Full);
         let forced = ConstrainedCursor::new(self.scorer(guide.as_ref()), 1).force_decode(&sentence, &tokens);
         let span = |word: &Word, text: &str, count: &dyn Fn(&str) -> usize, most: usize| {

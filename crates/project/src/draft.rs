@@ -46,7 +46,7 @@ pub fn drafts(
         None if llm.is_none() => return Ok(None),
         None => engines::with_terms(Engine::empty(languages), &project.settings.glossaries, reporter)?,
     };
-    let engine = engine.with_llm(llm.cloned())?;
+    let engine = engine.with_formality(project.settings.formality).with_llm(llm.cloned())?;
     let lost = Vec::from_iter(translations.iter().map(Lost::of));
     let unit = |job: &Job| &translations[job.translation].units[job.unit];
     let previous = |job: &Job| {
@@ -79,6 +79,8 @@ fn record(unit: &Unit, drafts: Vec<Option<FormDraft>>, replaces: Option<OldPair>
         Some("it is the source again")
     } else if all().any(|draft| draft.has_unknown_word) {
         Some("the memory lacks one of its words")
+    } else if let Some(fault) = all().find_map(|draft| draft.fault.as_deref()) {
+        Some(fault)
     } else {
         all().any(is_too_long).then_some("it is over the length limit")
     };

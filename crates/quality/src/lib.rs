@@ -1,4 +1,6 @@
-//! Judges translations: the validator, the test for over-copying, and quality estimation.
+//! Judges translations: the validator, the tests for adequacy and over-copying, and quality estimation.
+
+mod adequacy;
 
 mod debris;
 mod estimate;
@@ -8,6 +10,7 @@ mod statistics;
 mod stray_words;
 mod validator;
 
+pub use adequacy::{Adequacy, Fault};
 pub use debris::without_debris;
 pub use estimate::{ConfidenceInputs, Estimator, QualityEstimate, WordEstimate, WordOrigin, WordSpan};
 pub use numbers::renotated;

@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use lichen_core::Notation;
 use lichen_core::text::{Format, is_unspaced, protected_spans};
-use lichen_memory::Memory;
+use lichen_memory::{Memory, is_content};
 
 /// After these, or after a name, `2.5` is a label and no quantity. A language's profile may list more.
 const LABELS: [&str; 4] = ["version", "v", "rev", "§"];
 /// These scripts count in ten thousands, so a number may rightly have other digits.
 const MYRIADS: [char; 8] = ['万', '萬', '億', '亿', '兆', '千', '만', '억'];
+
+/// A word stands for a number if the memory gives them this Dice score.
+const SPELLED_OUT: f32 = 0.5;
 
 /// Runs of digits, with any separators between them, that are not a part of a word or a placeholder.
 pub fn find(text: &str, format: Format) -> Vec<Range<usize>> {
@@ -85,6 +88,38 @@ pub fn is_kept(number: &str, after: &str, translation: &str, times: usize) -> bo
         || runs(translation, false).iter().any(|run| translation[run.end..].trim_start().starts_with(MYRIADS))
         || has_all(false)
         || has_all(true)
+}
+
+/// The numbers of a translation for which its source has neither digits nor a word.
+pub fn added<'a>(source: &str, translation: &'a str, format: Format, memory: &Memory) -> Vec<&'a str> {
+    let found = find(translation, format);
+    if found.is_empty() || translation.contains(MYRIADS) {
+        return Vec::new();
+    }
+    let own = runs(source, false);
+    let words = memory.source_reader.words(source);
+    let is_spelled_out = |number: &str| {
+        let listed = &memory.source_reader.profile.number_words;
+        // In a language whose words for numbers are not listed, any word may be one.
+        let unlisted = listed.is_empty() && number.len() < 3;
+        let spellings = number.parse::<u64>().ok().and_then(|value| listed.get(&value.to_string()));
+        let key = memory.target_reader.keys(number).first().copied().unwrap_or_default();
+        unlisted
+            || words.iter().any(|word| {
+                spellings.is_some_and(|spellings| spellings.contains(&source[word.range.clone()].to_lowercase()))
+                    || is_content(word.key)
+                        && memory.index().cooccurrence(word.key, usize::MAX).dice(key) >= SPELLED_OUT
+            })
+    };
+    let is_in_source = |number: &str| {
+        is_kept(number, "", source, 1)
+            || own.iter().any(|run| is_kept(&source[run.clone()], &source[run.end..], number, 1))
+    };
+    // A date or a time may be joined up in another way, and "3 pm" may be "15:00".
+    let is_accounted = |part: &str| is_in_source(part) || is_spelled_out(part) || part == "00";
+    let is_added =
+        |number: &&str| !is_in_source(number) && !number.split(|one: char| !one.is_ascii_digit()).all(is_accounted);
+    found.into_iter().map(|range| &translation[range]).filter(is_added).collect()
 }
 
 /// A number's digits before and after the point, and whether they were grouped, if it is well written so.
@@ -199,4 +234,18 @@ fn a_value_is_known_in_any_notation() {
     assert!(
         !is_kept("100", "", "1000 Dateien", 1) && !is_kept("3", "", "15 Uhr", 1) && !is_kept("2", "", "2 Dateien", 2)
     );
+}
+
+#[test]
+fn a_number_is_added_if_the_source_has_neither_its_digits_nor_its_name() {
+    let languages = lichen_core::LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
+    let memory = Memory::new(&languages, false, Vec::new());
+    for (source, draft, expected) in [
+        ("Wait 10 seconds", "10 oder 30 Sekunden warten", &["30"][..]),
+        ("Show the grid", "Raster 3 anzeigen, %1$s und mp4", &["3"]),
+        ("Ten percent of one file at 3 pm on 5 May", "10 % von 1 Datei am 05.05. um 15:00 Uhr", &[]),
+        ("1,000 items in RGB565", "1.000 Einträge in RGB 565", &[]),
+    ] {
+        assert_eq!(added(source, draft, Format::default(), &memory), expected, "{draft}");
+    }
 }

@@ -1,12 +1,10 @@
 //! Drafts an uploaded file, for whichever protocol brought it.
 
-use std::sync::Arc;
-
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use lichen_core::text::on_one_line;
 use lichen_core::{Error, Language, Reporter, Result};
-use lichen_engine::{Engine, Options};
+use lichen_engine::{Engine, Formality, Options};
 use lichen_formats::{FileFormat, Input, Lines, Translatable};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
@@ -27,6 +25,7 @@ pub struct FileRequest {
     pub from: Option<Language>,
     pub to: Language,
     pub glossaries: Vec<Glossary>,
+    pub formality: Option<Formality>,
 }
 
 /// The endings of the files that are translated, each with its dot.
@@ -64,10 +63,10 @@ impl FileRequest {
     }
 
     /// The engine for a file that has the text `sample`, with the client's glossaries.
-    fn engine(&self, sample: &str) -> Answer<Arc<Engine>> {
+    fn engine(&self, sample: &str) -> Answer<Engine> {
         let served = self.engines.choose(self.from.as_ref(), &self.to, sample)?;
         let terms = self.glossaries.iter().map(|glossary| glossary.terms_for(&served));
-        served.engine_with(&terms.collect::<Answer<Vec<_>>>()?)
+        Ok(served.engine_with(&terms.collect::<Answer<Vec<_>>>()?)?.with_formality(self.formality))
     }
 
     fn draft_lines(&self, input: Input) -> Answer<String> {

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use lichen_engine::Formality;
+
 /// A glossary's source terms, each with its translation.
 pub type Terms = Arc<[(String, String)]>;
 
@@ -14,11 +16,14 @@ pub struct RequestOptions {
     pub needs_estimate: bool,
     /// The client's glossaries, whose terms outrank the engine's own.
     pub glossaries: Vec<Terms>,
+    /// The form of address that the client has asked for.
+    pub formality: Option<Formality>,
 }
 
 impl RequestOptions {
     pub fn is_same(&self, other: &Self) -> bool {
-        (self.n_best.max(1), self.needs_estimate) == (other.n_best.max(1), other.needs_estimate)
+        (self.n_best.max(1), self.needs_estimate, self.formality)
+            == (other.n_best.max(1), other.needs_estimate, other.formality)
             && are_same(&self.glossaries, &other.glossaries)
     }
 }

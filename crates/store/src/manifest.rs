@@ -1,5 +1,6 @@
 //! `manifest.json`: what an engine holds, and the checksum of each of its files.
 
+use lichen_memory::Formality;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::Path;
@@ -41,6 +42,9 @@ pub struct Info {
     pub gate: Option<GateKind>,
     /// Whether the engine takes and gives text that is split at spaces.
     pub tokenized: bool,
+    /// The form of address that the build was asked for, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub formality: Option<Formality>,
     /// The method that `auto` stands for, if the build chose one.
     #[serde(default)]
     pub method: Option<Method>,

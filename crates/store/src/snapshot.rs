@@ -114,7 +114,9 @@ impl Snapshot {
     pub fn memory_of(&self, entries: Vec<Entry>) -> Result<Memory> {
         let info = &self.manifest.info;
         let background = self.entries(self.manifest.models.get(BACKGROUND).cloned().as_slice())?;
-        Ok(Memory::new(&info.languages(), info.tokenized, entries).with_background(background))
+        let mut memory = Memory::new(&info.languages(), info.tokenized, entries).with_background(background);
+        memory.stated_formality = info.formality;
+        Ok(memory)
     }
 
     fn entries(&self, segments: &[String]) -> Result<Vec<Entry>> {

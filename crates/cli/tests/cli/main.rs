@@ -1,6 +1,7 @@
 //! The command line, run as a user runs it. The bases are tiny networks with random weights, so whatever comes out
 //! right is the work of the memory and the rules.
 
+mod address;
 mod alignment;
 mod background;
 mod bad_pairs;

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use self::closeness::{Closeness, Nearness};
 use self::meaning::Meaning;
 pub use self::notation::Notation;
-pub use self::profile::{Profile, is_negation};
+pub use self::profile::{Profile, Words, is_negation};
 use self::spelling::Spelling;
 use crate::Error;
 

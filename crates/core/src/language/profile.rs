@@ -41,6 +41,14 @@ pub struct Profile {
     pub negations: Words,
     /// The endings that make a word a negation, such as "n't".
     pub negative_endings: Words,
+    /// What each such ending becomes if the negation is taken away. The longest that fits is taken.
+    pub affirmatives: BTreeMap<String, String>,
+    /// The first part of a negation in two parts, as French "ne" is.
+    pub negative_particles: Words,
+    /// The words of which one must follow such a particle.
+    pub particle_partners: Words,
+    /// For each number, the words that a translation may write as its digits, as Japanese does "a" and "May".
+    pub number_words: BTreeMap<String, Words>,
     /// The words for "and" and "or", whose two sides may change places.
     pub conjunctions: Words,
     /// The prepositions that give two nouns a direction, with any article: "text to image" is not "image to text".

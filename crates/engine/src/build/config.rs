@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use lichen_core::{Error, LanguagePair, Result};
 use lichen_formats::Translatable;
 use lichen_hub::BaseRequest;
-use lichen_memory::{Entry, Import};
+use lichen_memory::{Entry, Formality, Import};
 use lichen_nmt::NetworkOptions;
 use lichen_smt::PhraseOptions;
 use lichen_store::NetworkKind;
@@ -32,6 +32,8 @@ pub struct BuildConfig {
     pub parallel: Vec<[PathBuf; 2]>,
     /// Files of terms, oldest first. A later file outranks an earlier one.
     pub glossaries: Vec<PathBuf>,
+    /// The form of address for drafts, in place of the one that the memory shows.
+    pub formality: Option<Formality>,
     /// A source and a target file like the text to be translated. Their pairs refine the gate or tune the weights, and
     /// do not join the memory.
     pub dev: Option<[PathBuf; 2]>,
@@ -97,6 +99,7 @@ impl BuildConfig {
             background_entries: Vec::new(),
             parallel: Vec::new(),
             glossaries: Vec::new(),
+            formality: None,
             dev: None,
             gate: GateRequest::Auto,
             gate_file: None,

@@ -121,7 +121,7 @@ pub fn build(
     let mut engine = Engine::new(memory.clone(), models);
     engine.glossary = glossary.into();
     engine.plural_forms = plural_forms;
-    Ok(engine)
+    Ok(engine.with_formality(config.formality))
 }
 
 /// The pairs of the memory, and the dev pairs.

@@ -96,14 +96,21 @@ impl<'a> Message<'a> {
 pub fn sentences(pipeline: &Pipeline, messages: &mut [Message]) -> Vec<Sentence> {
     let mut places = FxHashMap::default();
     let mut sentences = Vec::new();
-    for Message { request: Request { format, .. }, parts, .. } in messages {
+    for Message { request: Request { format, text: whole, max_length, .. }, parts, .. } in messages {
+        // The limit is on the whole message, so it binds a search only if nothing else in the message is translated.
+        let around = |part: &Part| whole.chars().count().saturating_sub(part.text.chars().count());
+        let max_length =
+            if let [only] = &parts[..] { max_length.map(|most| most.saturating_sub(around(only))) } else { None };
         for Part { text, count, searched, .. } in parts.iter_mut().filter(|part| part.known.is_none()) {
-            *searched = *places.entry((&*text, *format, *count)).or_insert_with(|| {
+            *searched = *places.entry((&*text, *format, *count, max_length)).or_insert_with(|| {
                 sentences.push(Sentence {
                     text: text.clone(),
                     format: *format,
                     count: *count,
+                    max_length,
                     constraints: Vec::new(),
+                    lost_words: Vec::new(),
+                    added_words: Vec::new(),
                 });
                 sentences.len() - 1
             });

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use lichen_core::text::Format;
 use lichen_decoding::{Alternative, ConstraintKind, Drafts, Origin, Translation};
-use lichen_memory::{Request, lone_term, near_exact_matches};
+use lichen_memory::{Request, context_fit, lone_term, near_exact_matches};
 use lichen_quality::{Validator, Violation, check_markup};
 
 use super::{Pipeline, Scope};
@@ -19,6 +19,7 @@ pub fn stored(pipeline: &Pipeline, request: Request) -> Option<Translation> {
 pub fn exact(pipeline: &Pipeline, request: Request) -> Option<Translation> {
     let is_valid = |text: &String| check_markup(request, text).iter().all(|violation| !violation.is_fatal);
     let mut found = listed(pipeline, pipeline.memory.exact_matches(request).filter(is_valid), Origin::Memory)?;
+    found.context_fit = context_fit(pipeline.memory, request);
     if !pipeline.validator.glossary.is_empty() {
         found.notes =
             glossary_notes(Validator { preferences: None, ..pipeline.validator }.check(request, found.text()));

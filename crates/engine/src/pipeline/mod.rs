@@ -5,14 +5,16 @@
 //! ```
 
 mod constrain;
+
 mod look_up;
 mod repair;
 mod restore;
 mod segment;
 #[cfg(test)]
 mod tests;
+mod verdict;
 
-use lichen_core::{Result, Task};
+use lichen_core::{Result, Task, counted};
 use lichen_decoding::{Drafts, Method, Options, Origin, Sentence, Translation, Translator};
 use lichen_llm::Reviser;
 use lichen_memory::{Memory, Request};
@@ -80,6 +82,10 @@ impl Pipeline<'_> {
         if let Some(reviser) = &self.reviser {
             reviser.revise(segments, &mut all, self.task)?;
             all.iter_mut().for_each(|one| one.alternatives.truncate(self.options.listed()));
+        }
+        for (one, segment) in all.iter_mut().zip(segments) {
+            let exceeded = segment.max_length.filter(|&most| one.text().chars().count() > most);
+            one.notes.extend(exceeded.map(|most| format!("it is over the limit of {}", counted(most, "character"))));
         }
         Ok(all)
     }

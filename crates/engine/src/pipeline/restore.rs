@@ -20,7 +20,8 @@ pub fn translations(pipeline: &Pipeline, messages: &[Message], mut cases: Vec<Ca
         let paradigms = has_plurals.then(|| Paradigms::of(pipeline.memory));
         cases.par_iter_mut().for_each(|Case { sentence, drafts, .. }| {
             for draft in &mut drafts.alternatives {
-                draft.text = finished(pipeline.memory, paradigms.as_ref(), sentence, &draft.text);
+                let text = pipeline.reworded(sentence, &draft.text);
+                draft.text = finished(pipeline.memory, paradigms.as_ref(), sentence, &text);
             }
         });
     }
@@ -59,13 +60,14 @@ fn translation(pipeline: &Pipeline, message: &Message, cases: &[Case]) -> Transl
     };
     let searched = || message.parts.iter().filter(|part| part.known.is_none()).map(|part| &cases[part.searched]);
     let violations = |case: &Case| glossary_notes(validate(&case.sentence, &case.drafts.alternatives[0].text));
-    let copies = || searched().filter_map(|case| case.copied.as_ref());
-    let repeats = copies().map(|copied| format!("it repeats the translation of \"{}\"", copied.source));
+    let faults = Vec::from_iter(searched().flat_map(Case::faults));
+
     Translation {
-        notes: searched().flat_map(violations).chain(repeats).collect(),
+        is_faulty: !faults.is_empty(),
+        notes: faults.into_iter().chain(searched().flat_map(violations)).collect(),
         lattices: drafts.iter().filter_map(|drafts| drafts.lattice.clone()).collect(),
         has_runners_up: pipeline.options.listed() > RUNNERS_UP,
-        is_overcopied: copies().next().is_some(),
+
         ..Translation::new(assemble(pipeline, message, &drafts), origin)
     }
 }

@@ -79,7 +79,8 @@ fn join_branches(pipeline: &Pipeline, message: &Document, mut branches: Vec<Tran
         whole.estimate = pipeline.reviser.map(|reviser| reviser.estimate(confidences.fold(1.0, f32::min)));
     }
     Ok(Translation {
-        is_overcopied: all.iter().any(|one| one.is_overcopied),
+        is_faulty: all.iter().any(|one| one.is_faulty),
+        context_fit: all.iter().map(|one| one.context_fit).max().unwrap_or(whole.context_fit),
         notes: all.into_iter().flat_map(|one| one.notes).collect(),
         ..whole
     })

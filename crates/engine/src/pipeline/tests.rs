@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use lichen_core::text::Format;
 use lichen_core::{LanguagePair, Reporter};
 use lichen_decoding::{Alternative, Enforcement, Origin, Trust};
-use lichen_memory::Entry;
+use lichen_memory::{Entry, Formality};
 
 use super::repair::MAX_SEARCHES;
 use super::*;
@@ -38,16 +38,25 @@ impl Translator for Scripted<'_> {
     }
 }
 
-/// Translates a source twice over, with one stored pair and two terms.
 fn run(source: &str, lists: &[&str]) -> (Translation, Vec<(Vec<Enforcement>, Trust)>) {
+    run_request(Request::new(source), None, lists)
+}
+
+/// Translates a request twice over, with one stored pair and two terms.
+fn run_request(
+    request: Request,
+    formality: Option<Formality>,
+    lists: &[&str],
+) -> (Translation, Vec<(Vec<Enforcement>, Trust)>) {
     let languages = LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
     let stored = Entry { source: "Close project".into(), target: "Projekt schließen".into(), ..Entry::default() };
     let terms = [("vault".into(), "Tresor".into()), ("key".into(), "Schlüssel".into())];
-    let engine = Engine::new(Memory::new(&languages, false, vec![stored]), Models::default()).with_terms(&terms);
+    let engine = Engine::new(Memory::new(&languages, false, vec![stored]), Models::default())
+        .with_terms(&terms)
+        .with_formality(formality);
     let translator = Scripted { lists, searches: Mutex::default() };
     let task = Reporter::silent().task("", 0);
-    let found =
-        engine.pipeline(&translator, Scope::Everything, Options::default(), &task).run(&[Request::new(source); 2]);
+    let found = engine.pipeline(&translator, Scope::Everything, Options::default(), &task).run(&[request; 2]);
     (found.unwrap().swap_remove(1), translator.searches.into_inner().unwrap())
 }
 
@@ -77,7 +86,7 @@ fn a_draft_that_no_search_mends_is_flagged_when_the_budget_is_spent() {
     for (source, note) in [("Close 3 project vaults", "the glossary has"), ("Close project and quit", "it repeats")] {
         let (found, searches) = run(source, &["Projekt schließen"; 2]);
         assert!((2..=MAX_SEARCHES).contains(&searches.len()), "{source}: {searches:?}");
-        assert!(found.notes[0].starts_with(note), "{source}: {:?}", found.notes);
+        assert!(found.notes.iter().any(|one| one.starts_with(note)), "{source}: {:?}", found.notes);
     }
 }
 
@@ -87,11 +96,40 @@ fn an_overcopied_draft_gives_way_to_a_close_runner_up_unless_the_network_alone_a
         run("Open project", &["Projekt schließen", "Vorhaben öffnen", "Projekt schließen|Projekt öffnen"]);
     assert_eq!((found.text(), searches.len()), ("Projekt öffnen", 3));
     let (found, searches) = run("Shut project", &["Projekt schließen"]);
-    assert_eq!((found.text(), found.is_overcopied, searches[1].1), ("Projekt schließen", false, Trust::None));
+    assert_eq!((found.text(), found.is_faulty, searches[1].1), ("Projekt schließen", false, Trust::None));
 }
 
 #[test]
-fn a_message_is_overcopied_if_one_of_its_branches_is() {
+fn a_message_is_faulty_if_one_of_its_branches_is() {
     let (found, _) = run("{n, select, other {Close project and quit}}", &["Projekt schließen"]);
-    assert!(found.is_overcopied && found.estimate.unwrap().0 <= 0.2);
+    assert!(found.is_faulty && found.estimate.unwrap().0 <= 0.2);
+}
+
+#[test]
+fn a_draft_that_adds_a_number_gives_way_to_one_that_does_not_or_is_marked() {
+    let (found, searches) = run("Wait a moment", &["5 Sekunden warten", "7 Sekunden warten|Kurz warten"]);
+    assert_eq!((found.text(), found.is_faulty, searches.len()), ("Kurz warten", false, 2));
+    let (found, searches) = run("Wait a moment", &["5 Sekunden warten"]);
+    assert_eq!((&*found.notes, searches[2].1), (&["it seems to add \"5\"".to_owned()][..], Trust::None));
+    assert!(found.estimate.unwrap().0 <= 0.2);
+}
+
+#[test]
+fn a_length_limit_counts_the_whole_message_and_is_kept_where_a_draft_can() {
+    let request = |most| Request { max_length: Some(most), ..Request::new("Options ") };
+    let lists = ["Einstellungen", "Einstellungen|Optionen"];
+    assert_eq!(run_request(request(14), None, &lists).0.text(), "Einstellungen ");
+    assert_eq!(run_request(request(13), None, &lists).0.text(), "Optionen ");
+    let (found, _) = run_request(request(5), None, &lists);
+    assert_eq!((found.text(), &*found.notes[0]), ("Einstellungen ", "it is over the limit of 5 characters"));
+}
+
+#[test]
+fn the_form_of_address_is_imposed_by_rule_or_else_sought_among_the_drafts() {
+    let request = Request::new("Check your name");
+    let (found, searches) = run_request(request, Some(Formality::Informal), &["Prüfen Sie Ihren Namen"]);
+    assert_eq!((found.text(), searches.len()), ("Prüfe deinen Namen", 1));
+    let lists = ["Prüfe deinen Namen", "Prüfe deinen Namen|Prüfen Sie Ihren Namen"];
+    assert_eq!(run_request(request, Some(Formality::Formal), &lists).0.text(), "Prüfen Sie Ihren Namen");
+    assert_eq!(run_request(request, None, &lists).0.text(), "Prüfe deinen Namen");
 }

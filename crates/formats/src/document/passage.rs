@@ -116,6 +116,11 @@ impl Passage {
         self.info.comment.as_deref()
     }
 
+    /// The most characters that the translation may have.
+    pub fn max_length(&self) -> Option<usize> {
+        self.info.max_length
+    }
+
     /// The form of a plural message that the passage is to be translated into.
     pub fn plural_form(&self) -> Option<&PluralForm> {
         self.info.plural_form.as_ref()

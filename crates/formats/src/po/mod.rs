@@ -67,6 +67,11 @@ pub struct Message {
 }
 
 impl Message {
+    /// The most characters that the translation may have, from Weblate's flag `max-length`.
+    pub fn max_length(&self) -> Option<usize> {
+        self.flags.iter().find_map(|flag| flag.strip_prefix("max-length:")?.trim().parse().ok())
+    }
+
     /// Whether the translation, or any one of its plural forms, is empty. A fuzzy translation is a translation.
     pub fn is_untranslated(&self) -> bool {
         self.translations.iter().any(String::is_empty)

@@ -40,7 +40,7 @@ pub(super) fn units(source: &Catalogue, target: Option<&Catalogue>, languages: &
             key: key(&mut keys, given),
             line: given.line,
             comment: given.comment.clone(),
-            max_length: given.flags.iter().find_map(|flag| flag.strip_prefix("max-length:")?.trim().parse().ok()),
+            max_length: given.max_length(),
             source: text(message.sources()),
             translation: own.map(translation).unwrap_or_default(),
             forms: (0..count).map(form).collect(),

@@ -42,7 +42,7 @@ pub struct EncodedSentence {
     pub spans: Vec<ProtectedSpan>,
     /// The characters that may appear only inside protected spans.
     pub(crate) banned: Vec<char>,
-    /// The glossary's forbidden translations, in lower case. No word may begin with one.
+    /// The forbidden translations, in lower case. No word may begin with one.
     pub(crate) forbidden: Vec<String>,
     /// Whether the message's format writes an apostrophe as two.
     pub(crate) doubles_apostrophes: bool,
@@ -52,6 +52,8 @@ pub struct EncodedSentence {
     pub(crate) is_all_caps: bool,
     /// The tokens with which the translation must begin. The search finds the rest.
     pub(crate) forced_prefix: Vec<Token>,
+    /// The positions of the pieces that an earlier draft has lost.
+    pub(crate) lost: Vec<usize>,
     /// Whether there is anything to translate.
     pub(crate) has_words: bool,
 }

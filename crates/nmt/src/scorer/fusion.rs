@@ -27,6 +27,11 @@ const REDUCED_TRUST: f32 = 0.3;
 const UNKNOWN_WORD: f32 = 0.2;
 const KNOWN_WORD: f32 = 0.6;
 
+/// As the attention on words that an earlier draft has lost rises towards the first of these, the gates' weights fall to
+/// the second share of what they were. The memory keeps its say everywhere but where it led the network past a word.
+const LOST_WORD: f32 = 0.3;
+const LOST_WORD_TRUST: f32 = 0.4;
+
 /// A stored gate, and the same with its inputs in the order of the priors' columns, which the first step reveals.
 struct OrderedGate<'a>(&'a Gate, OnceLock<Gate>);
 
@@ -206,10 +211,13 @@ impl<'a> Fusion<'a> {
         priors.iter_mut().for_each(|(prior, range)| prior.describe(&states[range.clone()], step, &pieces, columns));
 
         let end = pieces.iter().position(|&piece| piece == view.codec.tokenizer.end());
-        let network_weight = 1.0 - self.gates(step.attention).map(|gate| gate.1).sum::<f32>();
+        let on_lost: f32 = view.sentence.lost.iter().map(|&at| step.attention[at]).sum();
+        let kept = (1.0 - on_lost / LOST_WORD).max(LOST_WORD_TRUST);
+        let gates = || self.gates(step.attention).map(|(gate, weight)| (gate, kept * weight));
+        let network_weight = 1.0 - gates().map(|gate| gate.1).sum::<f32>();
         let mut scores = Vec::from_iter(candidates.iter().map(|candidate| network_weight * candidate.1));
         let mut bonuses = Vec::from_iter(candidates.iter().map(|candidate| (candidate.0, 0.0)));
-        for (gate, weight) in self.gates(step.attention) {
+        for (gate, weight) in gates() {
             let gate = gate.for_columns(columns);
             let own = gate.score(columns, &mut workspace.activations);
             scores.iter_mut().zip(own).for_each(|(score, own)| *score += weight * own);

@@ -1,7 +1,9 @@
 //! Reads `lichen.toml`. The file comes with a clone, so it can name only paths inside the repository.
 
+use std::fmt::Display;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
 use ignore::WalkBuilder;
 use lichen_core::{Error, Language, Result, read_file};
@@ -20,8 +22,17 @@ pub(super) const FILE_NAME: &str = "lichen.toml";
 pub(super) const DEFAULT_THRESHOLD: f32 = 0.45;
 
 const MAX_BYTES: u64 = 1 << 20;
-const KEYS: [&str; 8] =
-    ["source_language", "threshold", "base", "glossaries", "memories", "background", "exclude_languages", "files"];
+const KEYS: [&str; 9] = [
+    "source_language",
+    "threshold",
+    "base",
+    "glossaries",
+    "memories",
+    "background",
+    "formality",
+    "exclude_languages",
+    "files",
+];
 const ENTRY_KEYS: [&str; 3] = ["source", "target", "format"];
 
 /// What a `lichen.toml` says.
@@ -76,14 +87,15 @@ impl Reader<'_> {
             return Err(self.error(0..0, "source_language is missing; begin the file with source_language = \"en\""));
         };
         let settings = Settings {
-            source_language: self.language(source_language)?,
+            source_language: self.parsed(source_language)?,
             threshold: table.get("threshold").map_or(Ok(DEFAULT_THRESHOLD), |value| self.threshold(value))?,
             base: table.get("base").map_or(Ok(Some("auto".into())), |value| self.base(value))?,
             glossaries: self.list(table, "glossaries", "[\"terms.csv\"]", Self::file)?,
             memories: self.list(table, "memories", "[\"old.tmx\"]", Self::file)?,
             backgrounds: self.list(table, "background", "[\"other-projects\"]", Self::file_or_folder)?,
+            formality: table.get("formality").map(|value| self.parsed(value)).transpose()?,
         };
-        let excluded = self.list(table, "exclude_languages", "[\"ja\"]", Self::language)?;
+        let excluded = self.list(table, "exclude_languages", "[\"ja\"]", Self::parsed)?;
         let entries = self.list(table, "files", "[[files]] above each entry", Self::entry)?;
         if entries.is_empty() {
             return Err(self.error(0..0, "no files are named; add a [[files]] with a source and a target"));
@@ -103,11 +115,10 @@ impl Reader<'_> {
             }
             Ok(pattern)
         };
-        let format =
-            |value: &Value| self.text(value)?.parse::<FileFormat>().map_err(|cause| self.error(value.span(), cause));
+
         let source = table.get("source").map(pattern).transpose()?;
         let target = table.get("target").map(pattern).transpose()?;
-        let format = table.get("format").map(format).transpose()?;
+        let format = table.get("format").map(|value| self.parsed::<FileFormat>(value)).transpose()?;
         Entry::new(self.line(value.span()), source, target, format).map_err(|problem| self.error(value.span(), problem))
     }
 
@@ -143,7 +154,7 @@ impl Reader<'_> {
         value.get_ref().as_str().ok_or_else(|| self.error(value.span(), "this is not a text; write one in quotes"))
     }
 
-    fn language(&self, value: &Value) -> Result<Language> {
+    fn parsed<T: FromStr<Err: Display>>(&self, value: &Value) -> Result<T> {
         self.text(value)?.parse().map_err(|cause| self.error(value.span(), cause))
     }
 

@@ -8,6 +8,7 @@ mod naming;
 mod pattern;
 mod root;
 
+use lichen_memory::Formality;
 use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, Language, Result};
@@ -46,6 +47,8 @@ pub struct Settings {
     pub memories: Vec<PathBuf>,
     /// Files and folders of other projects' translations.
     pub backgrounds: Vec<PathBuf>,
+    /// The form of address for drafts, in place of the one that each language's translations show.
+    pub formality: Option<Formality>,
 }
 
 /// One file to translate, with its translations. Every path is relative to the project's root, and stays inside it.

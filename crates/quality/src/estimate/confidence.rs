@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use lichen_decoding::{Origin, RUNNERS_UP, Translation};
+use lichen_decoding::{ContextFit, Origin, RUNNERS_UP, Translation};
 use lichen_memory::{ForcedWord, is_content};
 use serde::{Deserialize, Serialize};
 
@@ -15,10 +15,13 @@ use crate::statistics::sentence_chrf;
 
 /// The confidence of an exact match that goes against the glossary.
 const DISPUTED: f32 = 0.5;
-/// The confidence of an adapted match or a lone term. The words are the team's, but nobody has seen them in this place.
+/// The confidence of an adapted match, a lone term, or a short exact match from another context. The words are the
+/// team's, but nobody has seen them in this place.
 const KNOWN: f32 = 0.9;
-/// The most that a draft gets if it repeats the translation of another source.
-const OVERCOPIED: f32 = 0.2;
+/// The confidence of a short exact match that has different translations in other contexts.
+const AMBIGUOUS: f32 = 0.6;
+/// The most that a draft gets if it has a fault that no repair has mended.
+const FAULTY: f32 = 0.2;
 /// The most that a draft gets if phrases could not translate one of its words, however small a part of it that is.
 const HAS_UNKNOWN_WORD: f32 = 0.5;
 /// The most that such a word gets.
@@ -55,7 +58,12 @@ pub struct ConfidenceInputs {
 pub fn of_given(translation: &Translation) -> Option<f32> {
     match translation.origin {
         Origin::Adapted | Origin::Glossary => Some(KNOWN),
-        origin => origin.is_given().then_some(if translation.notes.is_empty() { 1.0 } else { DISPUTED }),
+        origin => origin.is_given().then_some(match translation.context_fit {
+            _ if !translation.notes.is_empty() => DISPUTED,
+            ContextFit::Same => 1.0,
+            ContextFit::Other => KNOWN,
+            ContextFit::Ambiguous => AMBIGUOUS,
+        }),
     }
 }
 
@@ -108,7 +116,7 @@ impl ConfidenceInputs {
 
     /// The chrF to expect against a translator's version, from 0 to 1.
     pub(super) fn confidence(&self, translation: &Translation) -> f32 {
-        logistic(self.model, "text", &self.text).min(if translation.is_overcopied { OVERCOPIED } else { 1.0 })
+        logistic(self.model, "text", &self.text).min(if translation.is_faulty { FAULTY } else { 1.0 })
     }
 
     /// Adds the next word, and returns the chance that a translator's version has it. `whole` is the text's confidence.

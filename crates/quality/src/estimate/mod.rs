@@ -9,7 +9,7 @@ mod unknown;
 
 use lichen_core::checkpoint;
 use lichen_core::text::Format;
-use lichen_decoding::{Origin, Translation};
+use lichen_decoding::{ContextFit, Origin, Translation};
 use lichen_memory::{Entry, ForcedDecoder, Glossary, Memory, Request, Word, is_content};
 use serde::{Serialize, Serializer};
 
@@ -166,6 +166,7 @@ impl Estimator<'_> {
         let (confidence, matched) = match confidence::of_given(translation) {
             Some(confidence) => {
                 let matched = match translation.origin {
+                    Origin::Memory if translation.context_fit != ContextFit::Same => "exact match from another context",
                     Origin::Memory => "exact match",
                     Origin::Adapted => "adapted match",
                     Origin::Glossary => "term",
@@ -186,11 +187,9 @@ impl Estimator<'_> {
                 (confidence::with_unknown_words(fitted, &unknown), matched)
             }
         };
-        let caution = match translation.notes.is_empty() {
-            true => "",
-            false if translation.is_overcopied => ", repeats the translation of another text",
-            false => ", goes against the glossary",
-        };
+        // A note may quote the user's text, and must stay on one line of a PO file's comment.
+        let on_one_line = |note: &String| note.replace(|one: char| one.is_control(), " ");
+        let caution = translation.notes.first().map_or(String::new(), |note| format!(", {}", on_one_line(note)));
         (confidence, format!("Lichen: {matched}, confidence {:.0}%{caution}", 100.0 * confidence))
     }
 

@@ -106,7 +106,7 @@ impl Served {
     }
 
     fn translate_now(&self, texts: &[&str], options: &RequestOptions) -> Answer<Translated> {
-        let engine = self.engine_with(&options.glossaries)?;
+        let engine = Arc::new(self.engine_with(&options.glossaries)?.with_formality(options.formality));
         let search =
             Options { n_best: options.n_best.max(1), runners_up: options.needs_estimate, ..Options::default() };
         let translations = engine.translate(texts, search)?;

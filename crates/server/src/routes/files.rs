@@ -25,6 +25,7 @@ async fn translate_file(State(server): State<Shared>, request: Request) -> Answe
     let site = site(request.headers());
     let Reader(params) = Reader::from_request(request, &server).await?;
     let request = FileRequest {
+        formality: None,
         file: params.uploads("file").next().ok_or_else(|| missing("file"))?,
         from: params.source_language("source")?,
         to: params.language("target")?,

@@ -107,10 +107,6 @@ impl Record {
             }
         };
         let segments = Vec::from_iter(unit.segments().into_iter().filter(is_slot).map(segment));
-        // The standard's default unit is the pixel, but tools that count characters often name none.
-        let counts_characters = element.get("size-unit").is_none_or(|unit| unit == "char");
-        let restriction = element.attributes.iter().find(|(name, _)| name.ends_with(":sizeRestriction"));
-        let limit = element.get("maxwidth").filter(|_| counts_characters).or(restriction.map(|(_, value)| &**value));
         Self {
             file_name: unit.file_name.to_owned(),
             id: element.get("id").or(unit.name()).unwrap_or_default().to_owned(),
@@ -120,7 +116,7 @@ impl Record {
             line: element.line,
             is_open: unit.translates() && !segments.is_empty(),
             comment: comment(unit),
-            max_length: limit.and_then(|limit| limit.rsplit(',').next()?.trim().parse().ok()),
+            max_length: max_length(unit),
             segments,
         }
     }
@@ -212,4 +208,14 @@ pub(super) fn languages(document: &Document) -> FileLanguages {
         }
     }
     found
+}
+
+/// The most characters that a unit's translation may have.
+pub(super) fn max_length(unit: &Unit) -> Option<usize> {
+    let element = unit.element;
+    // The standard's default unit is the pixel, but tools that count characters often name none.
+    let counts_characters = element.get("size-unit").is_none_or(|unit| unit == "char");
+    let restriction = element.attributes.iter().find(|(name, _)| name.ends_with(":sizeRestriction"));
+    let limit = element.get("maxwidth").filter(|_| counts_characters).or(restriction.map(|(_, value)| &**value));
+    limit?.rsplit(',').next()?.trim().parse().ok()
 }

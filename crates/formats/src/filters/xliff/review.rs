@@ -76,6 +76,7 @@ fn info(unit: &Unit, segment: &Segment) -> PassageInfo {
         at: segment.source.element.span.start,
         context: unit.name().map(str::to_owned),
         comment: super::notes::comment(unit),
+        max_length: super::record::max_length(unit),
         ..PassageInfo::default()
     }
 }

@@ -36,7 +36,8 @@ fn request_of(params: &Params) -> Answer<FileRequest> {
     let engines = params.engines()?;
     let to = languages::target(params, &engines)?;
     let from = params.source_language("source_lang")?.map(|from| languages::source(from, &to, &engines));
-    let request = FileRequest { file, engines, from, to, glossaries: named_glossaries(params)? };
+    let formality = languages::formality(params)?;
+    let request = FileRequest { file, engines, from, to, formality, glossaries: named_glossaries(params)? };
     let format = request.check()?;
     let is_other = |ending: &str| FileFormat::of_ending(format!("a.{ending}").as_ref()) != Some(format);
     if params.text("output_format")?.is_some_and(is_other) {

@@ -1,20 +1,26 @@
 //! Where DeepL's protocol names languages in its own way.
 
 use lichen_core::Language;
+use lichen_engine::Formality;
 
 use crate::engines::Offered;
 use crate::failure::Answer;
 use crate::languages::{closeness_as_target, codes};
 use crate::params::Params;
 
+/// The form of address that a request asks for.
+pub fn formality(params: &Params) -> Answer<Option<Formality>> {
+    Ok(match params.text("formality")? {
+        Some("more" | "prefer_more") => Some(Formality::Formal),
+        Some("less" | "prefer_less") => Some(Formality::Informal),
+        _ => None,
+    })
+}
+
 /// The target language. `formality` makes it a variant such as `de@formal`, if an engine can answer for that.
 pub fn target(params: &Params, offered: &Offered) -> Answer<Language> {
     let plain = params.language("target_lang")?;
-    let variant = match params.text("formality")? {
-        Some("more" | "prefer_more") => "formal",
-        Some("less" | "prefer_less") => "informal",
-        _ => return Ok(plain),
-    };
+    let Some(variant) = formality(params)? else { return Ok(plain) };
     let asked: Language = format!("{plain}@{variant}").parse()?;
     let is_served = offered.0.iter().any(|served| closeness_as_target(&served.to, &asked).is_some());
     Ok(if is_served { asked } else { plain })

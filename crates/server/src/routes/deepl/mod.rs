@@ -5,6 +5,7 @@ mod entries;
 mod glossaries;
 mod languages;
 
+use lichen_engine::Formality;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -78,9 +79,10 @@ async fn translate(Reader(params): Reader) -> Answer<Json<Value>> {
         ));
     }
     let glossaries = named_glossaries(&params)?;
+    let formality = languages::formality(&params)?;
     let options = |served: &Served| {
         let glossaries = glossaries.iter().map(|glossary| glossary.terms_for(served)).collect::<Answer<_>>()?;
-        Ok(RequestOptions { glossaries, ..RequestOptions::default() })
+        Ok(RequestOptions { glossaries, formality, ..RequestOptions::default() })
     };
     let found =
         markup::translate_each(&params.server.work, &offered, (from.as_ref(), &to), &texts, markup, options).await?;
@@ -117,7 +119,9 @@ async fn languages(Reader(params): Reader) -> Answer<Json<Value>> {
         Some(_) => return Err(unfit("type", "source or target")),
     };
     let engines = params.engines()?.0;
-    let with_formality = engines.iter().filter(|served| is_formal(&served.to).is_some());
+    let with_formality = engines
+        .iter()
+        .filter(|served| is_formal(&served.to).is_some() || Formality::Formal.pronoun(&served.to).is_some());
     let with_formality = Vec::from_iter(with_formality.flat_map(|served| languages::target_codes(&served.to)));
     let show = |code: String| {
         let supports_formality = with_formality.contains(&code);

@@ -1,24 +1,26 @@
-//! How a translation addresses its reader: with "Sie" or "du", "vous" or "tu". The words are in `formality.toml`.
+//! How a translation addresses its reader: with "Sie" or "du", "vous" or "tu". The words are in `addresses.toml`.
+
+mod german;
 
 use std::collections::BTreeMap;
+use std::str::FromStr;
 use std::sync::LazyLock;
 
-use lichen_core::Language;
+use lichen_core::{Error, Language};
 use rustc_hash::FxHashSet;
-use serde::Deserialize;
-
-use crate::memory::Memory;
+use serde::{Deserialize, Serialize};
 
 /// The fewest translations that show a form of address.
 const FEWEST_SHOWING: usize = 3;
 /// A form of address is the team's if it is this many times as common as the other.
-const LEAD: usize = 4;
+const LEAD: usize = 3;
 
 static ADDRESSES: LazyLock<BTreeMap<String, Address>> =
-    LazyLock::new(|| toml::from_str(include_str!("formality.toml")).expect("a test reads this file"));
+    LazyLock::new(|| toml::from_str(include_str!("addresses.toml")).expect("a test reads this file"));
 
 /// One of the two ways in which many languages address a reader.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Formality {
     /// As with "Sie", "vous" and "usted".
     Formal,
@@ -35,13 +37,6 @@ struct Address {
 }
 
 impl Formality {
-    /// The form of address that a memory's translations are to have: the one that their language's tag states, or else
-    /// the one that they clearly show.
-    pub fn of(memory: &Memory) -> Option<Self> {
-        let language = &memory.languages.to;
-        Self::of_tag(language).or_else(|| Self::shown_in(memory.newest().map(|entry| &*entry.target), language))
-    }
-
     /// The form of address that a tag states, as Weblate's `de@formal` and `de@informal` do.
     pub fn of_tag(language: &Language) -> Option<Self> {
         language.variants().iter().find_map(|variant| match variant.as_str() {
@@ -62,7 +57,26 @@ impl Formality {
         list.into_iter().flat_map(|list| list.split_whitespace())
     }
 
-    fn shown_in<'a>(texts: impl Iterator<Item = &'a str>, language: &Language) -> Option<Self> {
+    /// Whether a text has a word that shows this form of address.
+    pub fn is_shown_in(self, text: &str, language: &Language) -> bool {
+        has_any(text, &self.words(language).collect())
+    }
+
+    /// The other form of address.
+    pub fn other(self) -> Self {
+        if self == Self::Formal { Self::Informal } else { Self::Formal }
+    }
+
+    /// A draft of `source` rewritten in this form of address, if the language's rules for that are known and leave no doubt.
+    pub fn imposed(self, source: &str, draft: &str, language: &Language) -> Option<String> {
+        match (self, language.current_code()) {
+            (Self::Informal, "de") => german::informal(source, draft),
+            _ => None,
+        }
+    }
+
+    /// How many of some texts show each form of address, the formal first.
+    pub(crate) fn count<'a>(texts: impl Iterator<Item = &'a str>, language: &Language) -> [usize; 2] {
         let formal_words = FxHashSet::from_iter(Self::Formal.words(language));
         let informal_words = FxHashSet::from_iter(Self::Informal.words(language));
         let mut formal = 0;
@@ -71,8 +85,28 @@ impl Formality {
             formal += usize::from(has_any(text, &formal_words));
             informal += usize::from(has_any(text, &informal_words));
         }
+        [formal, informal]
+    }
+
+    /// The form of address that clearly leads in such counts.
+    pub(crate) fn leading([formal, informal]: [usize; 2]) -> Option<Self> {
         let leads = |own: usize, other: usize| own >= FEWEST_SHOWING.max(LEAD * other);
         leads(formal, informal).then_some(Self::Formal).or(leads(informal, formal).then_some(Self::Informal))
+    }
+}
+
+impl FromStr for Formality {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let found = [Self::Formal, Self::Informal].into_iter().find(|one| one.to_string().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| Error::new(format_args!("{name:?} is not a formality; write formal or informal")))
+    }
+}
+
+impl std::fmt::Display for Formality {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.pad(if *self == Self::Formal { "formal" } else { "informal" })
     }
 }
 
@@ -98,13 +132,17 @@ fn a_form_of_address_counts_only_where_it_clearly_leads() {
         ("de", "Wollen Sie speichern?|Geben Sie es ein|Das ist Ihre Datei", Some(Formal)),
         ("de", "Sie ist leer.|Sie fehlt|Die Datei fehlt. Sie wurde gelöscht.", None),
         ("de", "Willst du speichern?|Deine Datei|Wir helfen dir", Some(Informal)),
-        ("de", "Willst du speichern?|Deine Datei|Wir helfen dir|Wählen Sie eine", None),
+        ("de", "Willst du speichern?|Deine Datei|Wir helfen dir|Wählen Sie eine|Ihr Name ist Ihrer", None),
         ("fr", "Voulez-vous quitter ?|Votre nom|Veuillez patienter", Some(Formal)),
         ("es", "¿Quieres salir?|Tu nombre|Elige una carpeta y haz clic", Some(Informal)),
         ("zh", "请输入您的姓名|您确定吗？|感谢您", Some(Formal)),
         ("ja", "保存しますか|名前|開く", None),
     ] {
-        assert_eq!(Formality::shown_in(texts.split('|'), &language.parse().unwrap()), shown, "{texts}");
+        assert_eq!(
+            Formality::leading(Formality::count(texts.split('|'), &language.parse().unwrap())),
+            shown,
+            "{texts}"
+        );
     }
     assert!(ADDRESSES.keys().all(|code| code.parse::<Language>().unwrap().current_code() == code));
     assert_eq!(Formality::of_tag(&"de@informal".parse().unwrap()), Some(Informal));

@@ -1,0 +1,69 @@
+//! Repairs a draft that has lost or added a word, is too long, or has the wrong form of address.
+
+use lichen_core::text::without_emphasis;
+use lichen_decoding::{Alternative, Drafts, Trust};
+
+use lichen_quality::Adequacy;
+
+use super::overcopying::overcopied;
+use super::{Case, Remedy};
+use crate::pipeline::Pipeline;
+
+/// The most drafts of one search that are judged in place of a faulty one, since the network reads each again.
+const MAX_JUDGED: usize = 3;
+
+impl Case {
+    /// Judges the best draft, and lines up the remedies if it is not clean.
+    pub(super) fn judge(&mut self, pipeline: &Pipeline) {
+        let draft = &self.drafts.alternatives[0].text;
+        self.verdict = pipeline.judge(&self.sentence, &self.source, draft);
+        if self.verdict.is_clean() {
+            return;
+        }
+        let faults = Vec::from_iter(self.verdict.faults.iter().map(|fault| &fault.message));
+        tracing::debug!(target: "lichen_text", source = self.source, draft, ?faults, "found a faulty draft");
+        self.judged.push(draft.clone());
+        self.sentence.lost_words = self.verdict.faults.iter().filter_map(|fault| fault.lost.clone()).collect();
+        self.sentence.added_words = self.verdict.faults.iter().filter_map(|fault| fault.added.clone()).collect();
+        let has_target = !(self.sentence.lost_words.is_empty() && self.sentence.added_words.is_empty());
+        let supports = |trust| pipeline.translator.supports(trust);
+        self.remedies = match has_target {
+            _ if !supports(Trust::Reduced) => vec![Remedy::LongList],
+            true if supports(Trust::None) => vec![Remedy::NetworkAlone, Remedy::Targeted],
+            true => vec![Remedy::LessTrust, Remedy::Targeted],
+            false => vec![Remedy::LessTrust, Remedy::LongList],
+        };
+    }
+
+    /// Takes the first of a search's drafts with which nothing is wrong, or else one with fewer faults than the best so far.
+    pub(super) fn review_faults(&mut self, pipeline: &Pipeline, mut drafts: Drafts) {
+        drafts.alternatives.retain(|draft| {
+            self.is_valid(draft)
+                && overcopied(pipeline.memory, &self.source, &without_emphasis(&draft.text).0).is_none()
+        });
+        if self.copied.is_some() && !drafts.alternatives.is_empty() {
+            self.fallback.get_or_insert_with(|| drafts.clone());
+        }
+        // A network is no judge of its own nonsense, so a new draft must keep half of the words that the memory vouches for.
+        let adequacy = Adequacy { memory: pipeline.memory, network: None };
+        let accounted = |draft: &Alternative| adequacy.accounted_words(&self.source, &draft.text);
+        let least = accounted(&self.drafts.alternatives[0]).div_ceil(2);
+        drafts.alternatives.retain(|draft| {
+            !self.judged.contains(&draft.text)
+                && !pipeline.is_too_long(&self.sentence, &draft.text)
+                && accounted(draft) >= least
+        });
+        for (at, draft) in drafts.alternatives.iter().enumerate().take(MAX_JUDGED) {
+            self.judged.push(draft.text.clone());
+            let verdict = pipeline.judge(&self.sentence, &self.source, &draft.text);
+            if verdict.is_clean() || verdict.faults.len() < self.verdict.faults.len() {
+                self.drafts = Drafts { alternatives: drafts.alternatives[at..].into(), ..drafts.clone() };
+                self.copied = None;
+                self.verdict = verdict;
+            }
+            if self.verdict.is_clean() {
+                return self.remedies.clear();
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! How well the context of a stored pair suits a request: "Open" on a button is not "Open" as a ticket's state.
+
+use lichen_decoding::ContextFit;
+
+use crate::entry::Entry;
+use crate::memory::Memory;
+use crate::request::Request;
+
+/// A text of more words than this means the same in any context.
+const SHORT: usize = 3;
+
+/// The number of words in a stored pair's key or `msgctxt` that the request's own, or its comment, has too.
+pub fn shared_words(entry: &Entry, request: Request) -> usize {
+    let own = Vec::from_iter([request.context, request.comment].into_iter().flatten().flat_map(words));
+    let mut stored = Vec::from_iter(entry.context.as_deref().into_iter().flat_map(words));
+    // Every key of "Open" has "open" in it, which tells none from another.
+    let of_text = words(request.text);
+    stored.retain(|word| own.contains(word) && !of_text.contains(word));
+    stored.len()
+}
+
+/// How far the best exact match can be trusted in the request's context.
+pub fn context_fit(memory: &Memory, request: Request) -> ContextFit {
+    let mut entries = memory.ranked(request);
+    entries.retain(|entry| entry.suits(request));
+    let Some(best) = entries.first().filter(|best| best.context.as_deref() != request.context) else {
+        return ContextFit::Same;
+    };
+    if memory.source_reader.words(request.text).iter().filter(|word| !word.is_placeholder).count() > SHORT {
+        return ContextFit::Same;
+    }
+    let letters = |entry: &Entry| entry.target.replace(|one: char| !one.is_alphanumeric(), "").to_lowercase();
+    // A correction settles the matter for every context that has no pair of its own.
+    let is_rival =
+        |other: &&Entry| !best.is_correction() && other.context != best.context && letters(other) != letters(best);
+    if entries.iter().any(is_rival) { ContextFit::Ambiguous } else { ContextFit::Other }
+}
+
+/// The words of a key such as `toolBar.open_button`, in lower case.
+fn words(key: &str) -> Vec<String> {
+    let letters = Vec::from_iter(key.chars());
+    let is_joined =
+        |a: &char, b: &char| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase());
+    letters
+        .chunk_by(is_joined)
+        .filter(|word| word.len() > 2)
+        .map(|word| String::from_iter(word).to_lowercase())
+        .collect()
+}
+
+#[test]
+fn the_nearest_context_chooses_a_short_match_and_leaves_a_doubt() {
+    let entry = |(context, source, target): (&str, &str, &str)| Entry {
+        context: Some(context.into()),
+        source: source.into(),
+        target: target.into(),
+        ..Entry::default()
+    };
+    let pairs = [
+        ("toolbar.openButton", "Open", "Öffnen"),
+        ("ticket_status_open", "Open", "Offen"),
+        ("menu.save", "Save", "Speichern"),
+        ("error", "The file is not open", "Die Datei ist nicht offen"),
+    ];
+    let languages = lichen_core::LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
+    let memory = Memory::new(&languages, false, pairs.map(entry).into());
+    for (context, comment, text, target, fit) in [
+        ("dialog.open_button", None, "Open", "Öffnen", ContextFit::Ambiguous),
+        ("open2", Some("The label of a button"), "Open", "Öffnen", ContextFit::Ambiguous),
+        ("task.status.open", None, "Open", "Offen", ContextFit::Ambiguous),
+        ("toolbar.openButton", None, "Open", "Öffnen", ContextFit::Same),
+        ("dialog.save", None, "Save", "Speichern", ContextFit::Other),
+        ("warning", None, "The file is not open", "Die Datei ist nicht offen", ContextFit::Same),
+    ] {
+        let request = Request { context: Some(context), comment, ..Request::new(text) };
+        let found = (memory.exact_matches(request).next().unwrap(), context_fit(&memory, request));
+        assert_eq!(found, (target.to_owned(), fit), "{context}");
+    }
+}
