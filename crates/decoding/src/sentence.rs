@@ -22,8 +22,9 @@ pub struct Sentence {
     pub constraints: Vec<Constraint>,
     /// The words of the [`plain`] text that an earlier draft has lost. A guided search lets the network translate them.
     pub lost_words: Vec<Range<usize>>,
-    /// The words that an earlier draft has added. A network's search begins no word with one.
-    pub added_words: Vec<String>,
+    /// The words that an earlier draft has added, and any marks that it has rightly done without. A network's search
+    /// writes none of them.
+    pub avoided: Vec<String>,
 }
 
 /// The placeholder that prints the number of a plural message, such as the `%d` of "%d files".

@@ -87,6 +87,15 @@ impl Entry {
         }
     }
 
+    /// The number of words in the pair's key or `msgctxt` that a request's own, or its comment, has too.
+    pub(crate) fn shared_context(&self, request: Request) -> usize {
+        let asked = Vec::from_iter([request.context, request.comment].into_iter().flatten().flat_map(key_words));
+        // Every key of "Open" has "open" in it, which tells none from another.
+        let of_text = key_words(request.text);
+        let own = self.context.as_deref().into_iter().flat_map(key_words);
+        own.filter(|word| asked.contains(word) && !of_text.contains(word)).count()
+    }
+
     /// A request to which this entry is an exact match.
     pub fn request(&self) -> Request<'_> {
         Request { context: self.context.as_deref(), plural_form: self.plural_form, ..Request::new(&self.source) }
@@ -96,4 +105,16 @@ impl Entry {
 /// A source in the form that exact matches are compared in: trimmed, and with its accents composed.
 pub fn key(source: &str) -> Cow<'_, str> {
     composed(source.trim(), Format::default())
+}
+
+/// The words of a key such as `toolBar.open_button`, in lower case.
+fn key_words(key: &str) -> Vec<String> {
+    let letters = Vec::from_iter(key.chars());
+    let is_joined =
+        |a: &char, b: &char| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase());
+    letters
+        .chunk_by(is_joined)
+        .filter(|word| word.len() > 2)
+        .map(|word| String::from_iter(word).to_lowercase())
+        .collect()
 }

@@ -3,9 +3,11 @@
 mod agreement;
 mod background;
 mod conventions;
+mod declension;
 mod entry;
 mod export;
 mod formality;
+mod genders;
 mod glossary;
 mod held_out;
 mod import;

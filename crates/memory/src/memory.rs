@@ -8,11 +8,11 @@ use lichen_decoding::arguments;
 use lichen_symbolic::MemoryIndex;
 use rayon::prelude::*;
 
-use crate::agreement::Genders;
 use crate::conventions::Conventions;
 use crate::entry::{Entry, key};
 use crate::formality::Formality;
-use crate::lookup::shared_words;
+use crate::genders::Genders;
+
 use crate::pairs::SentencePair;
 use crate::request::{Request, with_edges_of};
 use crate::words::{WordPair, WordReader};
@@ -141,7 +141,9 @@ impl Memory {
 
     /// What the counted and the recent pairs show of their nouns' genders.
     pub(crate) fn genders(&self) -> [&Genders; 2] {
-        self.layers.each_ref().map(|layer| layer.genders.get_or_init(|| Genders::count(self, layer.newest())))
+        self.layers.each_ref().map(|layer| {
+            layer.genders.get_or_init(|| Genders::count(&self.source_reader, &self.languages.to, layer.newest()))
+        })
     }
 
     /// Some entries as pairs of sentences, in the form that models are counted from and that messages are translated
@@ -189,7 +191,7 @@ impl Memory {
                 entry.plural_form == request.plural_form,
                 entry.context.as_deref() == request.context,
                 entry.is_correction(),
-                shared_words(entry, request),
+                entry.shared_context(request),
                 entry.source == request.text,
             )
         });

@@ -85,7 +85,12 @@ impl Translator for NeuralDecoder<'_> {
                 // The terms have made the sentence too long for the network, so they cannot be enforced.
                 input = self.encode(&sentence.text, sentence.format, &[], &sentence.lost_words);
             }
-            input.sentence.forbidden.extend(sentence.added_words.iter().map(|word| word.to_lowercase()));
+            for word in &sentence.avoided {
+                match word.parse::<char>() {
+                    Ok(mark) if !mark.is_alphanumeric() => input.sentence.banned.push(mark),
+                    _ => input.sentence.forbidden.push(word.to_lowercase()),
+                }
+            }
             if let Some(count) = sentence.count {
                 let (spelling, earlier) = count.spelling(&sentence.text, sentence.format);
                 let found =

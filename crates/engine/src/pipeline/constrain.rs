@@ -110,7 +110,7 @@ pub fn sentences(pipeline: &Pipeline, messages: &mut [Message]) -> Vec<Sentence>
                     max_length,
                     constraints: Vec::new(),
                     lost_words: Vec::new(),
-                    added_words: Vec::new(),
+                    avoided: Vec::new(),
                 });
                 sentences.len() - 1
             });

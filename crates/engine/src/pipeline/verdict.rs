@@ -35,8 +35,8 @@ impl Pipeline<'_> {
             Adequacy { memory: self.memory, network: self.validator.preferences.and_then(|one| one.network) };
         let mut faults = adequacy.faults(sentence, source, &plain);
         // A network that is at a loss copies its source, in which every word is then accounted for.
-        let pair = Pair { source: source.to_owned(), target: plain, ..Pair::default() };
-        if adequacy.network.is_some() && copied_sentences(&[pair], &self.memory.languages)[0] {
+        let pair = || Pair { source: source.to_owned(), target: plain.clone(), ..Pair::default() };
+        if adequacy.network.is_some() && plain == source && copied_sentences(&[pair()], &self.memory.languages)[0] {
             faults.push(Fault { message: "it is the source again".into(), ..Fault::default() });
         }
         let language = &self.memory.languages.to;

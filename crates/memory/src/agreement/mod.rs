@@ -3,7 +3,6 @@
 //! A search writes the article before the noun. If the network expects "Datei" and the memory then insists on "Ordner",
 //! the "die" has been written already.
 
-mod declension;
 #[cfg(test)]
 mod tests;
 
@@ -12,12 +11,12 @@ use std::ops::Range;
 use lichen_core::Words;
 use lichen_core::text::spliced;
 use lichen_decoding::morphology::capitalized;
-use rustc_hash::FxHashMap;
 
-use self::declension::{Case, Declension, Form, NounPhrase, Tables, adjective_stem};
+use crate::declension::{Case, Declension, Form, NounPhrase, Tables, adjective_stem};
 use crate::entry::Entry;
+use crate::genders::Uses;
 use crate::memory::Memory;
-use crate::words::{is_content, singular_of};
+use crate::words::is_content;
 
 /// A noun can have a gender that no more than one in this many of its uses speak against.
 const TOLERATED: u32 = 8;
@@ -25,49 +24,12 @@ const TOLERATED: u32 = 8;
 const SHORTEST_HEAD: usize = 4;
 const SHORTEST_MODIFIER: usize = 3;
 
-/// What some translations show of their nouns' genders.
-#[derive(Default)]
-pub struct Genders(FxHashMap<String, Uses>);
-
-/// How often a noun has come with a determiner that must be singular.
-#[derive(Clone, Copy, Default)]
-struct Uses {
-    all: u32,
-    /// For each gender, the uses that it fits.
-    fitting: [u32; 3],
-    /// Whether any of the determiners could not have been a pronoun before a verb.
-    is_noun: bool,
-}
-
-impl Genders {
-    /// Counts the noun phrases of some of a memory's pairs.
-    pub(crate) fn count<'a>(memory: &Memory, entries: impl Iterator<Item = &'a Entry>) -> Self {
-        let mut nouns: FxHashMap<String, Uses> = FxHashMap::default();
-        let Some(declension) = Declension::of(&memory.languages.to) else { return Self::default() };
-        let has_capitals = memory.target_reader.profile.capitalizes_nouns;
-        for Entry { source, target, .. } in entries {
-            let target = target.replace(crate::MARKERS, "");
-            let phrases = declension.noun_phrases(&target, has_capitals).into_iter();
-            for phrase in phrases.filter(|phrase| !may_be_plural(memory, source, phrase)) {
-                let uses = nouns.entry(target[phrase.noun.clone()].to_lowercase()).or_default();
-                let readings = with_endings(&target, &phrase);
-                uses.all += 1;
-                uses.is_noun |= has_capitals || !phrase.readings[0].is_pronoun;
-                for (gender, count) in uses.fitting.iter_mut().enumerate() {
-                    *count += u32::from(readings.iter().any(|form| form.gender == Some(gender)));
-                }
-            }
-        }
-        Self(nouns)
-    }
-}
-
 /// A draft of `source` in which each determiner and its adjectives agree with their noun.
 pub fn with_agreement(memory: &Memory, source: &str, draft: &str) -> String {
     let Some(declension) = Declension::of(&memory.languages.to) else { return draft.to_owned() };
     let mut changes = Vec::new();
     for phrase in declension.noun_phrases(draft, memory.target_reader.profile.capitalizes_nouns) {
-        if !may_be_plural(memory, source, &phrase) {
+        if !phrase.may_be_plural(&memory.source_reader, source) {
             changes.extend(mended(memory, declension, [source, draft], &phrase).into_iter().flatten());
         }
     }
@@ -84,7 +46,7 @@ fn mended(
     let noun = &draft[phrase.noun.clone()];
     let genders = genders_of(memory, declension, &noun.to_lowercase());
     let is_of_noun = |form: &Form| form.gender.is_some_and(|gender| genders.contains(&gender));
-    let readings = with_endings(draft, phrase);
+    let readings = phrase.singular_readings(draft);
     if readings.iter().any(|form| is_of_noun(form)) {
         return None;
     }
@@ -154,7 +116,7 @@ fn genders_of(memory: &Memory, declension: &Declension, noun: &str) -> Vec<usize
     let heads = if memory.target_reader.profile.joins_compounds { heads } else { &[] };
     let uses_of = |word: &str| {
         [memory].into_iter().chain(memory.background()).find_map(|memory| {
-            let layers = memory.genders().into_iter().filter_map(|genders| genders.0.get(word).copied());
+            let layers = memory.genders().into_iter().filter_map(|genders| genders.uses(word));
             let sum = |a: Uses, b: Uses| Uses {
                 all: a.all + b.all,
                 fitting: std::array::from_fn(|gender| a.fitting[gender] + b.fitting[gender]),
@@ -167,25 +129,6 @@ fn genders_of(memory: &Memory, declension: &Declension, noun: &str) -> Vec<usize
     let Some(uses) = [0].iter().chain(heads).find_map(|&start| uses_of(&noun[start..])) else { return Vec::new() };
     let most = uses.fitting.into_iter().max().unwrap_or(0);
     (0..3).filter(|&gender| uses.fitting[gender] == most && TOLERATED * (uses.all - most) <= uses.all).collect()
-}
-
-/// A phrase's readings that its adjectives' endings allow, or all of them if none does: "ein neues" is neuter.
-fn with_endings<'a>(text: &str, phrase: &NounPhrase<'a>) -> Vec<&'a Form> {
-    let mut readings = phrase.readings.clone();
-    readings.retain(|form| form.gender.is_some());
-    let fits = |form: &&Form| phrase.adjectives.last().is_none_or(|range| text[range.clone()].ends_with(&form.ending));
-    if readings.iter().any(fits) { readings.into_iter().filter(fits).collect() } else { readings }
-}
-
-/// Whether a phrase's determiner has a plural reading, and the source has a word that may be a plural.
-fn may_be_plural(memory: &Memory, source: &str, phrase: &NounPhrase) -> bool {
-    let reader = &memory.source_reader;
-    let is_plural = |word: &str| {
-        singular_of(reader.profile, word).is_some() && !word.ends_with("ss") && !reader.is_function_word(word)
-    };
-    let words = || source.split(|letter: char| !letter.is_alphabetic() && !crate::MARKERS.contains(&letter));
-    phrase.readings.iter().any(|form| form.gender.is_none())
-        && (reader.profile.plural_endings.is_empty() || words().any(|word| is_plural(&word.to_lowercase())))
 }
 
 fn has_singular_determiner(memory: &Memory, source: &str) -> bool {

@@ -26,6 +26,7 @@ fn a_german_article_keeps_its_case_and_takes_the_nouns_gender() {
         ("Open the folder", "Die Mappe öffnen"),
         ("A new window", "Ein neues Fenster"),
         ("With the tool", "Mit dem Werkzeug"),
+        ("A new picture", "Ein neues Bild"),
     ];
     check(
         "de",
@@ -37,7 +38,7 @@ fn a_german_article_keeps_its_case_and_takes_the_nouns_gender() {
             "Save in a new folder|In einem neuen Mappe speichern|In einer neuen Mappe speichern",
             "Save in the folder|Im XML-Mappe speichern|In der XML-Mappe speichern",
             "Go to the point|Zur Punkt gehen|Zum Punkt gehen",
-            "Size of the point|Größe der Punkt|Größe des Punkts",
+            "Size of the picture|Größe der Bild|Größe des Bilds",
             "Open an existing window|Eine bestehende Fenster öffnen|Ein bestehendes Fenster öffnen",
             "Use a tool with a tool|Die Werkzeug mit einer Werkzeug nutzen|Die Werkzeug mit einem Werkzeug nutzen",
         ],

@@ -73,7 +73,7 @@ pub fn informal(source: &str, draft: &str) -> Option<String> {
         let is_question = all.get(end).map_or(draft.trim_end().ends_with('?'), |next| next.gap.contains('?'));
         // "Wenn ..., verlieren Sie" and "Wissen Sie, ob" are no commands if the source has a "you" for them.
         let may_be_no_command = verb.gap.contains(',') || is_auxiliary(&verb.lower) || draft.trim_end().ends_with('?');
-        let is_command = !is_question && !(unplaced > 0 && may_be_no_command);
+        let is_command = !(is_question || unplaced > 0 && may_be_no_command);
         unplaced = unplaced.saturating_sub(usize::from(!is_command));
         all[at - 1].new = Some(singular(&verb.lower, if is_command { Mood::Imperative } else { Mood::Indicative }));
         all[at].new = Some(if is_command { "" } else { "du" }.into());

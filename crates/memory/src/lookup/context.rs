@@ -9,16 +9,6 @@ use crate::request::Request;
 /// A text of more words than this means the same in any context.
 const SHORT: usize = 3;
 
-/// The number of words in a stored pair's key or `msgctxt` that the request's own, or its comment, has too.
-pub fn shared_words(entry: &Entry, request: Request) -> usize {
-    let own = Vec::from_iter([request.context, request.comment].into_iter().flatten().flat_map(words));
-    let mut stored = Vec::from_iter(entry.context.as_deref().into_iter().flat_map(words));
-    // Every key of "Open" has "open" in it, which tells none from another.
-    let of_text = words(request.text);
-    stored.retain(|word| own.contains(word) && !of_text.contains(word));
-    stored.len()
-}
-
 /// How far the best exact match can be trusted in the request's context.
 pub fn context_fit(memory: &Memory, request: Request) -> ContextFit {
     let mut entries = memory.ranked(request);
@@ -34,18 +24,6 @@ pub fn context_fit(memory: &Memory, request: Request) -> ContextFit {
     let is_rival =
         |other: &&Entry| !best.is_correction() && other.context != best.context && letters(other) != letters(best);
     if entries.iter().any(is_rival) { ContextFit::Ambiguous } else { ContextFit::Other }
-}
-
-/// The words of a key such as `toolBar.open_button`, in lower case.
-fn words(key: &str) -> Vec<String> {
-    let letters = Vec::from_iter(key.chars());
-    let is_joined =
-        |a: &char, b: &char| a.is_alphabetic() && b.is_alphabetic() && !(a.is_lowercase() && b.is_uppercase());
-    letters
-        .chunk_by(is_joined)
-        .filter(|word| word.len() > 2)
-        .map(|word| String::from_iter(word).to_lowercase())
-        .collect()
 }
 
 #[test]

@@ -13,8 +13,9 @@ use super::lexical::{Accounts, SourceWord, TargetWord};
 /// A network finds the word that it would have chosen a few nats likelier than the team's synonym.
 const EXCHANGE: f32 = 5.0;
 const CLOSEST_MATCH: f32 = 2.0;
-/// A network is glad to be rid of any word that it does not know.
-const STRAY_WORD: f32 = 6.0;
+/// A negation that no match has brought in may be the team's way to say "exclude", and losing it would reverse the sense.
+const UNPROMPTED_NEGATION: f32 = 5.0;
+
 /// A word that an earlier draft has lost must make a new one plainly likelier. Otherwise a repair would end at the
 /// first draft on which the network has no opinion.
 const LOST_BEFORE: f32 = -2.0;
@@ -37,20 +38,22 @@ pub fn contrasts(accounts: &Accounts, lost_before: &[Range<usize>]) -> Vec<Contr
     missing.sort_by_key(|one| Reverse((was_lost(one), one.is_negation, one.frequency())));
     let unsupported = accounts.unsupported();
     let (negations, others): (Vec<_>, Vec<_>) = unsupported.into_iter().partition(|one| one.is_negation);
-    let (strays, spare): (Vec<_>, Vec<_>) = others.into_iter().partition(|one| accounts.rival_for(one).is_some());
     // If a first draft has a word to spare for each that is missing, the network has most likely translated them.
-    let is_short =
-        !lost_before.is_empty() || missing.len() > spare.iter().filter(|one| is_content(one.word.key)).count();
+    let spare = others.iter().filter(|one| is_content(one.word.key) && accounts.rival_for(one).is_none());
+    let is_short = !lost_before.is_empty() || missing.len() > spare.count();
 
     let addition = |one: &TargetWord, margin| Contrast {
         pair: [source.into(), replaced(draft, &one.word.range, "")],
         fault: Fault::added(&draft[one.word.range.clone()]),
         margin,
     };
-    let mut all = Vec::from_iter(negations.into_iter().map(|one| addition(one, 0.0)));
+    let margin =
+        if accounts.has_other_negations() || accounts.may_have_borrowed_negation() { 0.0 } else { UNPROMPTED_NEGATION };
+    let mut all = Vec::from_iter(negations.into_iter().map(|one| addition(one, margin)));
     all.extend(accounts.misleading_match(!missing.is_empty()).map(|stored| Contrast {
         fault: Fault {
             added: None,
+            is_grave: true,
             lost: missing.first().map(|one| one.word.range.clone()),
             message: format!("it seems to translate \"{stored}\""),
         },
@@ -70,12 +73,13 @@ pub fn contrasts(accounts: &Accounts, lost_before: &[Range<usize>]) -> Vec<Contr
             fault: Fault {
                 lost: Some(word.range.clone()),
                 added: None,
+                is_grave: true,
                 message: format!("it seems to say \"{}\" for \"{}\"", rival.text, &source[word.range.clone()]),
             },
             margin: EXCHANGE,
         }));
     }
-    all.extend(strays.into_iter().map(|one| addition(one, STRAY_WORD)));
+
     for one in accounts.targets.iter().filter(|one| accounts.is_repeated(one)) {
         let message = format!("it seems to repeat \"{}\"", &draft[one.word.range.clone()]);
         all.push(Contrast { fault: Fault { message, ..Fault::default() }, ..addition(one, 0.0) });

@@ -149,17 +149,32 @@ impl<'a> Accounts<'a> {
     pub fn misleading_match(&self, lacks_a_word: bool) -> Option<&str> {
         let reader = &self.memory.source_reader;
         let stored = reader.meanings(self.closest.as_ref()?);
-        let negations = stored.iter().filter(|word| reader.profile.negations.contains(&word.text)).count();
+
         let is_exchanged =
             |word: &Meaning| is_content(word.key) && self.sources.iter().all(|own| own.word.key != word.key);
-        let differs = negations != self.sources.iter().filter(|one| one.is_negation).count();
+        let differs = self.has_other_negations();
         self.closest.as_deref().filter(|_| differs || lacks_a_word && stored.iter().any(is_exchanged))
+    }
+
+    /// Whether a close match has more or fewer negations than the source.
+    pub fn has_other_negations(&self) -> bool {
+        let reader = &self.memory.source_reader;
+        let count = |text: &str| {
+            reader.meanings(text).iter().filter(|word| reader.profile.negations.contains(&word.text)).count()
+        };
+        self.closest.as_ref().is_some_and(|stored| count(stored) != count(self.texts[0]))
+    }
+
+    /// Whether a match has a negation that may stand in for a word of the source, as in "not supported" for "only
+    /// supported".
+    pub fn may_have_borrowed_negation(&self) -> bool {
+        self.rivals.iter().any(|one| one.is_negation) && self.sources.iter().any(|one| !self.is_translated(one))
     }
 
     /// The fault of a draft that has lost a word.
     pub fn omission(&self, word: &SourceWord) -> Fault {
         let message = format!("it seems to leave out \"{}\"", &self.texts[0][self.without(word).0]);
-        Fault { lost: Some(word.word.range.clone()), added: None, message }
+        Fault { lost: Some(word.word.range.clone()), added: None, is_grave: word.is_negation, message }
     }
 
     /// The bytes to take out of the source to be rid of a word, and what to put in their place: "cannot" leaves "can".

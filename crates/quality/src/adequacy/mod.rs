@@ -28,6 +28,9 @@ pub struct Fault {
     pub lost: Option<Range<usize>>,
     /// A word that a better draft would not have at all.
     pub added: Option<String>,
+    /// Whether the draft seems to say something else, and not merely too little or too much. It may be a team's way of
+    /// putting things to leave a word out.
+    pub is_grave: bool,
     /// What is wrong, for a reviewer.
     pub message: String,
 }
@@ -83,6 +86,11 @@ impl Adequacy<'_> {
 
 impl Fault {
     fn added(word: &str) -> Self {
-        Self { lost: None, added: Some(word.to_owned()), message: format!("it seems to add \"{word}\"") }
+        Self {
+            lost: None,
+            added: Some(word.to_owned()),
+            is_grave: true,
+            message: format!("it seems to add \"{word}\""),
+        }
     }
 }

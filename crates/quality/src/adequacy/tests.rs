@@ -39,7 +39,7 @@ fn faults(language: &str, pairs: &[(&str, &str)], has_network: bool, source: &st
         max_length: None,
         constraints: Vec::new(),
         lost_words: Vec::new(),
-        added_words: Vec::new(),
+        avoided: Vec::new(),
     };
     let found = Adequacy { memory, network: has_network.then_some(&WordForWord) }.faults(&sentence, source, draft);
     found.iter().map(|fault| fault.message.replace("it seems to ", "").replace('"', "")).collect()
@@ -59,8 +59,8 @@ fn the_network_finds_what_the_counts_cannot_account_for() {
     for (source, draft, expected) in [
         ("open hidden file", "Datei öffnen", "leave out hidden"),
         ("do not open file", "Datei öffnen", "leave out not"),
-        ("open folder", "Ordner nicht öffnen", "add nicht"),
-        ("open folder", "Fenster öffnen", "leave out folder|add Fenster"),
+        ("hidden folder", "nicht versteckte Ordner", "add nicht"),
+        ("open folder", "Fenster öffnen", "leave out folder"),
         ("open window", "Fenster Fenster öffnen", "repeat Fenster"),
         ("open hidden folder", "versteckte Ordner öffnen", ""),
         ("do not close window", "Fenster nicht schließen", ""),

@@ -1,9 +1,9 @@
 //! Repairs a draft that has lost or added a word, is too long, or has the wrong form of address.
 
-use lichen_core::text::without_emphasis;
+use lichen_core::text::{is_quote, without_emphasis};
 use lichen_decoding::{Alternative, Drafts, Trust};
 
-use lichen_quality::Adequacy;
+use lichen_quality::{Adequacy, sentence_chrf};
 
 use super::overcopying::overcopied;
 use super::{Case, Remedy};
@@ -11,6 +11,10 @@ use crate::pipeline::Pipeline;
 
 /// The most drafts of one search that are judged in place of a faulty one, since the network reads each again.
 const MAX_JUDGED: usize = 3;
+
+/// The least chrF against the faulty draft of one that only puts a lost word back. A draft that has changed more has as
+/// a rule lost more of the team's wording than it has gained in meaning.
+const MIN_LIKENESS: f64 = 65.0;
 
 impl Case {
     /// Judges the best draft, and lines up the remedies if it is not clean.
@@ -24,12 +28,17 @@ impl Case {
         tracing::debug!(target: "lichen_text", source = self.source, draft, ?faults, "found a faulty draft");
         self.judged.push(draft.clone());
         self.sentence.lost_words = self.verdict.faults.iter().filter_map(|fault| fault.lost.clone()).collect();
-        self.sentence.added_words = self.verdict.faults.iter().filter_map(|fault| fault.added.clone()).collect();
-        let has_target = !(self.sentence.lost_words.is_empty() && self.sentence.added_words.is_empty());
+        self.sentence.avoided = self.verdict.faults.iter().filter_map(|fault| fault.added.clone()).collect();
+        let has_target = !(self.sentence.lost_words.is_empty() && self.sentence.avoided.is_empty());
+        // Given more say, the network would put the source's quotation marks in place of the team's.
+        let is_replaced = |mark: &char| is_quote(*mark) && !"'’".contains(*mark) && !draft.contains(*mark);
+        let replaced = self.source.chars().filter(is_replaced).filter(|_| draft.contains(is_quote));
+        self.sentence.avoided.extend(replaced.map(String::from));
+        let is_grave = self.verdict.faults.iter().any(|fault| fault.is_grave);
         let supports = |trust| pipeline.translator.supports(trust);
         self.remedies = match has_target {
             _ if !supports(Trust::Reduced) => vec![Remedy::LongList],
-            true if supports(Trust::None) => vec![Remedy::NetworkAlone, Remedy::Targeted],
+            true if is_grave && supports(Trust::None) => vec![Remedy::NetworkAlone, Remedy::Targeted],
             true => vec![Remedy::LessTrust, Remedy::Targeted],
             false => vec![Remedy::LessTrust, Remedy::LongList],
         };
@@ -49,10 +58,18 @@ impl Case {
         let accounted = |draft: &Alternative| adequacy.accounted_words(&self.source, &draft.text);
         let least = accounted(&self.drafts.alternatives[0]).div_ceil(2);
         drafts.alternatives.retain(|draft| {
-            !self.judged.contains(&draft.text)
+            let begins_alike =
+                |other: &str| other.starts_with(char::is_alphanumeric) == draft.text.starts_with(char::is_alphanumeric);
+            (begins_alike(&self.source) || begins_alike(&self.drafts.alternatives[0].text))
+                && !self.judged.contains(&draft.text)
                 && !pipeline.is_too_long(&self.sentence, &draft.text)
                 && accounted(draft) >= least
         });
+        if self.verdict.faults.iter().all(|fault| !fault.is_grave) && !self.sentence.lost_words.is_empty() {
+            drafts
+                .alternatives
+                .retain(|draft| sentence_chrf(&draft.text, &self.drafts.alternatives[0].text) >= MIN_LIKENESS);
+        }
         for (at, draft) in drafts.alternatives.iter().enumerate().take(MAX_JUDGED) {
             self.judged.push(draft.text.clone());
             let verdict = pipeline.judge(&self.sentence, &self.source, &draft.text);

@@ -149,7 +149,7 @@ impl Case {
         self.remedies.clear();
         self.verdict = Verdict::default();
         self.sentence.lost_words.clear();
-        self.sentence.added_words.clear();
+        self.sentence.avoided.clear();
         self.diagnose_copying(pipeline);
         // A verdict names the word concerned, so its remedies are better aimed than those for over-copying.
         if self.broken().is_empty() {

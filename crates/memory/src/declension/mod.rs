@@ -8,6 +8,8 @@ use lichen_core::{Language, Words};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
+use crate::words::{MARKERS, WordReader, singular_of};
+
 /// The most adjectives between a determiner and its noun.
 const MAX_ADJECTIVES: usize = 2;
 
@@ -92,6 +94,27 @@ pub struct NounPhrase<'a> {
     pub readings: Vec<&'a Form>,
 }
 
+impl<'a> NounPhrase<'a> {
+    /// The singular readings that the adjectives' endings allow, or all of them if none does: "ein neues" is neuter.
+    pub fn singular_readings(&self, text: &str) -> Vec<&'a Form> {
+        let mut readings = self.readings.clone();
+        readings.retain(|form| form.gender.is_some());
+        let fits =
+            |form: &&Form| self.adjectives.last().is_none_or(|range| text[range.clone()].ends_with(&form.ending));
+        if readings.iter().any(fits) { readings.into_iter().filter(fits).collect() } else { readings }
+    }
+
+    /// Whether the determiner has a plural reading, and the source has a word that may be a plural.
+    pub fn may_be_plural(&self, reader: &WordReader, source: &str) -> bool {
+        let is_plural = |word: &str| {
+            singular_of(reader.profile, word).is_some() && !word.ends_with("ss") && !reader.is_function_word(word)
+        };
+        let words = || source.split(|letter: char| !letter.is_alphabetic() && !MARKERS.contains(&letter));
+        self.readings.iter().any(|form| form.gender.is_none())
+            && (reader.profile.plural_endings.is_empty() || words().any(|word| is_plural(&word.to_lowercase())))
+    }
+}
+
 impl Declension {
     pub fn of(language: &Language) -> Option<&'static Self> {
         DECLENSIONS.get(language.current_code())
@@ -169,7 +192,9 @@ impl Declension {
         let governed = Vec::from_iter(governed.map(|one| *one.1));
         // After a comma, "die" and "in dem" may open a relative clause.
         let opener = places.start.checked_sub(1 + usize::from(!governed.is_empty())).and_then(word).unwrap_or_default();
-        if readings[0].is_pronoun && (opener.ends_with(',') || self.tables.before_pronouns.contains(&before)) {
+        if (readings[0].is_pronoun || places.len() > 1)
+            && (opener.ends_with(',') || self.tables.before_pronouns.contains(&before))
+        {
             return None;
         }
         readings.retain(|form| governed.is_empty() || governed.contains(&form.case));
