@@ -2,6 +2,7 @@
 
 import gzip
 import random
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
@@ -9,6 +10,7 @@ from statistics import mean
 import polib
 import sacrebleu
 from harness import BASE, Argument, Bench, Catalogue, bleu, lichen, lines, report
+from wording import own_wording
 
 PANEL = [
     "postgresql-de",
@@ -28,6 +30,7 @@ class Result:
     bleu: float
     chrf: float
     cpu: float
+    lines: list[str]
 
 
 # The result of `usual` for each catalogue that has had it.
@@ -42,7 +45,8 @@ def translated(bench: Bench, catalogue: Catalogue, *options: Argument) -> Result
     source, reference = catalogue.split("test")
     output = bench.work / "output"
     usage = lichen("translate", "--from", "en", "--to", catalogue.language, *options, source, "-o", output)
-    return Result(bleu(output, reference), sacrebleu.corpus_chrf(lines(output), [lines(reference)]).score, usage.cpu)
+    chrf = sacrebleu.corpus_chrf(lines(output), [lines(reference)]).score
+    return Result(bleu(output, reference), chrf, usage.cpu, lines(output))
 
 
 def usual(bench: Bench, catalogue: Catalogue) -> Result:
@@ -52,8 +56,8 @@ def usual(bench: Bench, catalogue: Catalogue) -> Result:
     return USUAL[catalogue.name]
 
 
-def background_of(bench: Bench, catalogue: Catalogue) -> list[Argument]:
-    return ["--background", bench.data / f"background/libreoffice-{catalogue.language}.po.gz"]
+def background_of(bench: Bench, catalogue: Catalogue) -> Path:
+    return bench.data / f"background/libreoffice-{catalogue.language}.po.gz"
 
 
 def sampled(bench: Bench, catalogue: Catalogue) -> Path:
@@ -65,39 +69,36 @@ def sampled(bench: Bench, catalogue: Catalogue) -> Path:
     return bench.work / "sample.po"
 
 
-def whole_memory(bench: Bench) -> None:
-    gains = []
+def compared(bench: Bench, memory_of: Callable[[Catalogue], Path | None], column: str, target: float) -> list[float]:
+    """Reports each project's score with the background and without, and returns the gains."""
+    gains, wording = [], []
     for catalogue in panel(bench):
-        without = usual(bench, catalogue)
-        beside = translated(
-            bench, catalogue, "--base", BASE, "--memory", catalogue.memory, *background_of(bench, catalogue)
-        )
-        gains.append(beside.bleu - without.bleu)
-        measured = f"{beside.bleu:.1f} against {without.bleu:.1f}"
-        report(catalogue.name, measured, column="Whole memory, BLEU")
-    report("The mean gain", f"{mean(gains):+.2f}", "≥ 1", mean(gains) >= 1, "Whole memory, BLEU")
-    report("The least gain", f"{min(gains):+.2f}", "≥ −0.3", min(gains) >= -0.3, "Whole memory, BLEU")
-
-
-def little_memory(bench: Bench, column: str, has_memory: bool, target: float) -> None:
-    gains = []
-    for catalogue in panel(bench):
-        options: list[Argument] = ["--base", BASE]
-        options += ["--memory", sampled(bench, catalogue)] if has_memory else []
-        without = translated(bench, catalogue, *options)
-        beside = translated(bench, catalogue, *options, *background_of(bench, catalogue))
-        gains.append(beside.chrf - without.chrf)
-        report(catalogue.name, f"{beside.chrf:.1f} against {without.chrf:.1f}", column=column)
+        memory, background = memory_of(catalogue), background_of(bench, catalogue)
+        options: list[Argument] = ["--base", BASE, "--memory", memory] if memory else ["--base", BASE]
+        without = usual(bench, catalogue) if memory == catalogue.memory else translated(bench, catalogue, *options)
+        beside = translated(bench, catalogue, *options, "--background", background)
+        scores = [one.bleu if column.endswith("BLEU") else one.chrf for one in [beside, without]]
+        gains.append(scores[0] - scores[1])
+        report(catalogue.name, f"{scores[0]:.1f} against {scores[1]:.1f}", column=column)
+        if memory:
+            sources = lines(catalogue.split("test")[0])
+            wording.append(own_wording(memory, background, sources, [beside.lines, without.lines]))
     report("The mean gain", f"{mean(gains):+.2f}", f"≥ {target}", mean(gains) >= target, column)
+    if wording:
+        counts = [sum(of_projects) for of_projects in zip(*wording, strict=True)]
+        report("Disputed words in the team's wording", "{} against {}, of {}".format(*counts), column=column)
+    return gains
 
 
 def guided(bench: Bench) -> None:
-    whole_memory(bench)
-    little_memory(bench, f"{FEW_PAIRS} pairs, chrF", True, 4)
+    column = "Whole memory, BLEU"
+    least = min(compared(bench, lambda catalogue: catalogue.memory, column, 1))
+    report("The least gain", f"{least:+.2f}", "≥ −0.3", least >= -0.3, column)
+    compared(bench, lambda catalogue: sampled(bench, catalogue), f"{FEW_PAIRS} pairs, chrF", 4)
 
 
 def no_memory(bench: Bench) -> None:
-    little_memory(bench, "No memory, chrF", False, 6)
+    compared(bench, lambda _: None, "No memory, chrF", 6)
 
 
 def best(bench: Bench) -> None:

@@ -39,10 +39,10 @@ def online(bench: Bench) -> None:
             report(f"BLEU while learning, {kind}", measured, "2 more", after >= before + 2, catalogue.name)
 
 
-def auc(confidences: list[float], scores: list[float]) -> float:
-    """The chance that one of the worst fifth has less confidence than one of the rest."""
+def auc(confidences: list[float], scores: list[float], parts: int = 5) -> float:
+    """The chance that one of the worst fifth, or other part, has less confidence than one of the rest."""
     ranked = [confidence for _, _, confidence in sorted(zip(scores, range(len(scores)), confidences, strict=True))]
-    worst, rest = ranked[: len(ranked) // 5], ranked[len(ranked) // 5 :]
+    worst, rest = ranked[: len(ranked) // parts], ranked[len(ranked) // parts :]
     return sum((low < high) + (low == high) / 2 for low in worst for high in rest) / (len(worst) * len(rest))
 
 

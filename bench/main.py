@@ -6,6 +6,7 @@ import os
 import tempfile
 from pathlib import Path
 
+import adequacy
 import alignment
 import background
 import fidelity
@@ -37,6 +38,11 @@ PARTS = {
     "catalogues": quality.catalogues,
     "strangers": quality.strangers,
     "drafts": quality.drafts,
+    "panel": adequacy.whole_panel,
+    "faults": adequacy.labelled,
+    "edits": adequacy.edited,
+    "address": adequacy.address,
+    "agreement": adequacy.agreement,
     "background": background.guided,
     "background-alone": background.no_memory,
     "best": background.best,
@@ -145,7 +151,7 @@ def main() -> None:
             except MissingPeerError as missing:
                 print(f"{name} is not run: it needs --{missing}")
                 continue
-            if arguments.page:
+            if arguments.page and REPORTED:
                 new = [dataclasses.replace(one, part=name, machine=arguments.page) for one in REPORTED]
                 figures.replace(name, new, list(PARTS | GPU_PARTS))
     if arguments.page is not None:
