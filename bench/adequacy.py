@@ -90,7 +90,7 @@ def whole_panel(bench: Bench) -> None:
         report(catalogue.name, f"{small[-1]:.1f}", column=f"chrF with {FEW_PAIRS} pairs")
     report("The mean", f"{mean(scores):.1f}", "≥ 60", mean(scores) >= 60, "BLEU")
     report("The mean", f"{mean(small):.1f}", column=f"chrF with {FEW_PAIRS} pairs")
-    report("Drafts with digits that their source lacks", str(numbered), column="BLEU")
+    report("Drafts with digits that their source lacks", str(numbered))
 
 
 def letters(text: str) -> str:

@@ -107,7 +107,7 @@ fn a_message_is_faulty_if_one_of_its_branches_is() {
 
 #[test]
 fn a_draft_that_adds_a_number_gives_way_to_one_that_does_not_or_is_marked() {
-    let (found, searches) = run("Wait a moment", &["5 Sekunden warten", "7 Sekunden warten|Kurz warten"]);
+    let (found, searches) = run("Wait a moment", &["5 Sekunden warten", "7 Sekunden warten|Nicht warten|Kurz warten"]);
     assert_eq!((found.text(), found.is_faulty, searches.len()), ("Kurz warten", false, 2));
     let (found, searches) = run("Wait a moment", &["5 Sekunden warten"]);
     assert_eq!((&*found.notes, searches[2].1), (&["it seems to add \"5\"".to_owned()][..], Trust::None));

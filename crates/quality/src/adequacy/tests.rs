@@ -61,7 +61,7 @@ fn the_network_finds_what_the_counts_cannot_account_for() {
         ("do not open file", "Datei öffnen", "leave out not"),
         ("hidden folder", "nicht versteckte Ordner", "add nicht"),
         ("open folder", "Fenster öffnen", "leave out folder"),
-        ("open window", "Fenster Fenster öffnen", "repeat Fenster"),
+        ("window", "Fenster Fenster", "repeat Fenster"),
         ("open hidden folder", "versteckte Ordner öffnen", ""),
         ("do not close window", "Fenster nicht schließen", ""),
     ] {

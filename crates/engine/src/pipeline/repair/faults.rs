@@ -1,5 +1,6 @@
 //! Repairs a draft that has lost or added a word, is too long, or has the wrong form of address.
 
+use lichen_core::is_negation;
 use lichen_core::text::{is_quote, without_emphasis};
 use lichen_decoding::{Alternative, Drafts, Trust};
 
@@ -50,6 +51,12 @@ impl Case {
             self.is_valid(draft)
                 && overcopied(pipeline.memory, &self.source, &without_emphasis(&draft.text).0).is_none()
         });
+        // No repair is worth a "not" that neither the source nor the first draft has.
+        let negations = |text: &str| {
+            text.split(|one: char| !one.is_alphabetic() && !"'’".contains(one)).filter(|word| is_negation(word)).count()
+        };
+        let most = negations(&self.source).max(negations(&self.drafts.alternatives[0].text));
+        drafts.alternatives.retain(|draft| negations(&draft.text) <= most);
         if self.copied.is_some() && !drafts.alternatives.is_empty() {
             self.fallback.get_or_insert_with(|| drafts.clone());
         }
@@ -65,7 +72,8 @@ impl Case {
                 && !pipeline.is_too_long(&self.sentence, &draft.text)
                 && accounted(draft) >= least
         });
-        if self.verdict.faults.iter().all(|fault| !fault.is_grave) && !self.sentence.lost_words.is_empty() {
+        let is_grave = self.copied.is_some() || self.verdict.faults.iter().any(|fault| fault.is_grave);
+        if !is_grave && !self.sentence.lost_words.is_empty() {
             drafts
                 .alternatives
                 .retain(|draft| sentence_chrf(&draft.text, &self.drafts.alternatives[0].text) >= MIN_LIKENESS);
