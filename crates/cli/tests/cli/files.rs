@@ -66,7 +66,7 @@ fn every_method_keeps_the_codes_of_a_document() {
         let message = strings["a"].as_str().unwrap();
         let forms = message.split_once("{n, plural, one {").and_then(|(_, rest)| rest.split_once("}}")).unwrap().0;
         assert!(forms.split("} other {").map(|form| form.matches('#').count()).eq([1, 1]), "{message}");
-        assert_eq!(message.matches("{who}").count(), 1, "{message}");
+        assert!(forms.split("} other {").all(|form| form.matches("{who").count() == 1), "{message}");
     }
     desk.refuses(&format!("translate {BUILD_OPTIONS} a.html --json"), "leave out --json");
 }

@@ -19,7 +19,7 @@ fn an_icu_message_keeps_its_keywords_in_any_file() {
     let desk = with_pairs();
     let options = "--from en --to fr --parallel en fr";
     let message = "The cat {dog, select, cat {eats} other {sleeps}}, says the {fox, number}";
-    let right = "Le chat {dog, select, cat {mange} other {dort}}, dit le {fox, number}";
+    let right = "{dog, select, cat {Le chat mange, dit le {fox, number}} other {Le chat dort, dit le {fox, number}}}";
     assert_eq!(
         desk.translate(options, &format!("The dog\n{message}\nThe fox\n")),
         format!("Le chien\n{right}\nLe renard\n")

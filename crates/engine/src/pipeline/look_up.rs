@@ -11,7 +11,15 @@ use super::{Pipeline, Scope};
 
 /// A segment's exact matches or, failing those, its adapted matches.
 pub fn stored(pipeline: &Pipeline, request: Request) -> Option<Translation> {
-    exact(pipeline, request).or_else(|| adapted(pipeline, request))
+    of_whole_message(pipeline, request).or_else(|| exact(pipeline, request)).or_else(|| adapted(pipeline, request))
+}
+
+/// For a branch of an ICU message, the same branch of the whole message's exact matches.
+fn of_whole_message(pipeline: &Pipeline, request: Request) -> Option<Translation> {
+    let passage = request.passage?;
+    let whole = Request { context: request.context, comment: request.comment, ..Request::new(passage.message()?) };
+    let parts = pipeline.memory.exact_matches(whole).filter_map(|translation| passage.part_of(&translation));
+    listed(pipeline, parts.filter(|part| passage.fits(part)), Origin::Memory)
 }
 
 /// The stored translations that are valid in the request's file. A person has approved them, so they stand even against

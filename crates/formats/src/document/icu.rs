@@ -1,12 +1,12 @@
-//! ICU's `{n, plural, one {...} other {...}}` and its kin. Each branch is a passage, and the whole is a code in the
-//! text around it.
+//! ICU's `{n, plural, one {...} other {...}}` and its kin. Each branch is a passage, which takes in the text
+//! around its choice where it can. Where it cannot, the choice is a code in that text.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use lichen_core::Result;
 
-use super::{Braces, Neighbours, PassageInfo, Plan, choices};
+use super::{Braces, Hoisting, Neighbours, PassageInfo, Plan, choices};
 use crate::codes::{self, Code, Fragment, Part, Role, StandIn};
 
 const CHOICES: [&str; 3] = ["plural", "selectordinal", "select"];
@@ -14,12 +14,22 @@ const TYPES: [&str; 6] = ["number", "date", "time", "spellout", "ordinal", "dura
 /// How deep choices may be nested. Each level may multiply the text by the number of plural forms.
 const MAX_CHOICES: usize = 4;
 
+#[derive(Clone)]
 enum Node {
     Text(Range<usize>),
     Kept(Range<usize>),
-    Choice { span: Range<usize>, kind: &'static str, branches: Vec<Branch> },
+    /// A plural's `#`, and the name of its argument unless the plural has an offset.
+    Count(Range<usize>, Option<Range<usize>>),
+    /// The name of the argument of a `#` that has moved into another choice, where `#` would mean something else.
+    MovedCount(Range<usize>),
+    Choice {
+        span: Range<usize>,
+        kind: &'static str,
+        branches: Vec<Branch>,
+    },
 }
 
+#[derive(Clone)]
 struct Branch {
     name: Range<usize>,
     body: Range<usize>,
@@ -57,7 +67,7 @@ pub(crate) fn message(plan: &mut Plan, pieces: Vec<Fragment>, mut info: PassageI
         return choices::message(plan, &text, info);
     }
     let quotes = info.braces == Braces::Icu;
-    let mut parser = Parser { text: &text, at: 0, quotes };
+    let mut parser = Parser { text: &text, at: 0, quotes, count: None, hoisting: Hoisting::default() };
     let nodes =
         (is_sure || quotes && !text.contains("{{")).then(|| parser.nodes(0, false).filter(|_| parser.at == text.len()));
     let Some(Some(nodes)) = nodes else {
@@ -70,9 +80,13 @@ pub(crate) fn message(plan: &mut Plan, pieces: Vec<Fragment>, mut info: PassageI
         return Ok(vec![part]);
     };
     info.braces = if quotes { info.braces } else { Braces::Fields };
-    let codes = marks.into_iter().zip(&pieces).filter_map(|(mark, piece)| mark.zip(piece.code())).collect();
+    let codes: HashMap<_, _> =
+        marks.into_iter().zip(&pieces).filter_map(|(mark, piece)| mark.zip(piece.code())).collect();
     let number = ["{count}", "{number}"].into_iter().find(|field| !text.contains(field));
-    Ok(vec![Message { text: &text, codes, first_code, number }.passage(plan, &nodes, info)?])
+    // A file's own codes may have ids, and cannot be written twice.
+    let hoists = codes.is_empty() && parser.hoisting.is_small(&text);
+    info.message = (codes.is_empty() && is_sure).then(|| text.as_str().into());
+    Ok(vec![Message { text: &text, codes, first_code, number, hoists }.passage(plan, &nodes, info)?])
 }
 
 struct Parser<'a> {
@@ -80,6 +94,9 @@ struct Parser<'a> {
     at: usize,
     /// Whether an apostrophe quotes. In Angular and Flutter it does not.
     quotes: bool,
+    /// The name of the innermost open plural's argument, unless that plural has an offset.
+    count: Option<Range<usize>>,
+    hoisting: Hoisting,
 }
 
 impl<'a> Parser<'a> {
@@ -103,7 +120,11 @@ impl<'a> Parser<'a> {
                     nodes.push(self.argument(depth, is_plural)?);
                     continue;
                 }
-                [b'#', ..] if is_plural => (1, Node::Kept),
+                [b'#', ..] if is_plural => {
+                    self.at += 1;
+                    nodes.push(Node::Count(start..self.at, self.count.clone()));
+                    continue;
+                }
                 [b'\'', b'\'', ..] if self.quotes => {
                     self.at += 1;
                     (1, Node::Text)
@@ -130,6 +151,11 @@ impl<'a> Parser<'a> {
             return Some(if is_plain { Node::Text(start..self.at) } else { Node::Kept(start..self.at) });
         };
         let mut rest = rest.strip_prefix(',').filter(|_| depth < MAX_CHOICES)?.trim_start();
+        let outer = self.count.clone();
+        if kind != "select" {
+            let name = self.text.len() - inside.trim_start().len();
+            self.count = (!rest.starts_with("offset:")).then(|| name..name + argument(inside).len());
+        }
         if let Some(offset) = rest.strip_prefix("offset:") {
             rest = offset.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).trim_start();
         }
@@ -146,6 +172,8 @@ impl<'a> Parser<'a> {
             rest = self.rest().strip_prefix('}')?.trim_start();
         }
         self.move_to(&rest[1..]);
+        self.count = outer;
+        self.hoisting.add(branches.len());
         Some(Node::Choice { span: start..self.at, kind, branches })
     }
 }
@@ -157,6 +185,8 @@ struct Message<'a> {
     first_code: usize,
     /// A field that the engine takes for a number, and that the text does not have.
     number: Option<&'static str>,
+    /// Whether the text around a choice is to move into its branches.
+    hoists: bool,
 }
 
 impl Message<'_> {
@@ -178,15 +208,56 @@ impl Message<'_> {
         self.pieces(range).into_iter().flat_map(parts).collect()
     }
 
+    /// The first choice among some nodes, with the others inside each of its branches. `None` if they have no words to
+    /// translate beside the choice, or if one would mean something else there.
+    fn hoisted(&self, nodes: &[Node]) -> Option<Node> {
+        let at = nodes.iter().position(|node| matches!(node, Node::Choice { .. })).filter(|_| self.hoists)?;
+        let has_words = |node: &Node| match node {
+            Node::Text(range) => self.text[range.clone()].contains(char::is_alphabetic),
+            _ => matches!(node, Node::Choice { .. }),
+        };
+        let (before, [Node::Choice { span, kind, branches }, after @ ..]) = nodes.split_at(at) else { return None };
+        let moved = |node: &Node| match node {
+            Node::Count(_, name) => name.clone().map(Node::MovedCount),
+            Node::Text(range) | Node::Choice { span: range, kind: "select", .. }
+                if self.text[range.clone()].contains('#') =>
+            {
+                None
+            }
+            _ => Some(node.clone()),
+        };
+        let [before, after] = [before, after].map(|side| side.iter().map(moved).collect::<Option<Vec<_>>>());
+        let (before, after) = before.zip(after).filter(|(before, after)| before.iter().chain(after).any(has_words))?;
+        let whole = |branch: &Branch| Branch { nodes: [&before[..], &branch.nodes, &after].concat(), ..branch.clone() };
+        Some(Node::Choice { span: span.clone(), kind, branches: branches.iter().map(whole).collect() })
+    }
+
+    fn spelled(&self, nodes: &[Node]) -> String {
+        let spelled = |node: &Node| match node {
+            Node::Text(span) | Node::Kept(span) | Node::Count(span, _) | Node::Choice { span, .. } => {
+                &self.text[span.clone()]
+            }
+            Node::MovedCount(_) => "",
+        };
+        nodes.iter().map(spelled).collect()
+    }
+
     fn passage(&self, plan: &mut Plan, nodes: &[Node], info: PassageInfo) -> Result<Part> {
+        let hoisted = self.hoisted(nodes);
         let mut pieces = Vec::new();
-        for node in nodes {
+        for node in hoisted.as_ref().map_or(nodes, std::slice::from_ref) {
             let (span, written) = match node {
                 Node::Text(range) => {
                     pieces.extend(self.pieces(range.clone()));
                     continue;
                 }
-                Node::Kept(span) => (span, self.kept(plan, span.clone(), &info)),
+                Node::MovedCount(name) => {
+                    let name = &self.text[name.clone()];
+                    let written = vec![Part::Written(format!("{{{name}, number}}"))];
+                    pieces.push(Fragment::Code(Code { key: name.into(), written, ..Code::default() }));
+                    continue;
+                }
+                Node::Kept(span) | Node::Count(span, _) => (span, self.kept(plan, span.clone(), &info)),
                 Node::Choice { span, kind, branches } => (span, self.choice(plan, span, kind, branches, &info)?),
             };
             // It may hold half of a pair, or be a quotation that never ends.
@@ -214,8 +285,9 @@ impl Message<'_> {
         branches: &[Branch],
         info: &PassageInfo,
     ) -> Result<Vec<Part>> {
-        let given: Vec<_> =
-            branches.iter().map(|branch| (&self.text[branch.name.clone()], &self.text[branch.body.clone()])).collect();
+        let bodies = Vec::from_iter(branches.iter().map(|branch| self.spelled(&branch.nodes)));
+        let given =
+            Vec::from_iter(branches.iter().zip(&bodies).map(|(one, body)| (&self.text[one.name.clone()], &**body)));
         // XLIFF's codes have ids, and cannot be written twice.
         let has_forms = kind != "select" && self.codes.is_empty();
         let plain = super::plurals::Plurals::default();

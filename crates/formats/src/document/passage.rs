@@ -1,6 +1,7 @@
 //! One text to translate, and what a draft of it must keep.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 use lichen_core::text::{Format, sequence};
 
@@ -38,6 +39,8 @@ pub(crate) struct PassageInfo {
     pub entry: Key,
     /// Tells apart the passages of one entry, such as the branches of an ICU message.
     pub branch: Key,
+    /// The whole of the ICU message that the text is a part of.
+    pub message: Option<Arc<str>>,
     pub plural_form: Option<PluralForm>,
 }
 
@@ -114,6 +117,11 @@ impl Passage {
     /// The developer's comment on the text.
     pub fn comment(&self) -> Option<&str> {
         self.info.comment.as_deref()
+    }
+
+    /// The whole of the ICU message that the passage is a part of, if it is one.
+    pub fn message(&self) -> Option<&str> {
+        self.info.message.as_deref()
     }
 
     /// The most characters that the translation may have.

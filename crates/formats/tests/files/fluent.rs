@@ -154,3 +154,14 @@ fn damaged_files_cause_no_panic() {
         "-app = Hörde\nopen =\n  .title = { \"\\u00e4\" } { -app(case: \"gen\") }\ngoats = { $n ->\n *[a] ä\n}\n";
     assert!(survivors(files("pl", FARM, Some(target)), 400) > 50);
 }
+
+#[test]
+fn each_variant_is_a_whole_sentence_in_a_draft_and_in_the_memory() {
+    let source = "a = Feed { $n ->\n  [one] the goat\n *[other] { $n } goats\n} now\n";
+    let expected = "a = { $n ->\n  [one] ÜFeed the goat now\n *[other] ÜFeed { $n } goats now\n}\n";
+    assert_eq!(files("de", source, None).drafted(&["a"]), expected);
+    let target = "a = Jetzt { $n ->\n  [one] die Ziege\n *[other] { $n } Ziegen\n} füttern\n";
+    let units = german(source, target).units().unwrap().units;
+    let pairs = units[0].forms.iter().filter(|form| form.has_words()).filter_map(|form| form.pair.as_ref());
+    assert_eq!(Vec::from_iter(pairs.map(|pair| &pair.target)), ["Jetzt die Ziege füttern", "Jetzt {n} Ziegen füttern"]);
+}

@@ -42,7 +42,7 @@ pub const I18NEXT: &str = r#"{
 }"#;
 
 pub const ICU: &str = r#"{
-  "a": "⟦{who} has→{who} HAS⟧ {n, plural, offset:1 =0 {⟦none→NONE⟧} one {# ⟦cup→CUP⟧} ⟦→few {# CUPS} many {# CUPS} ⟧other {# ⟦cups→CUPS⟧}} ⟦on→ON⟧ {day, date, short}",
+  "a": "{n, plural, offset:1 =0 {⟦none→NONE⟧} one {# ⟦cup→CUP⟧} ⟦→few {# CUPS} many {# CUPS} ⟧other {# ⟦cups→CUPS⟧}}, {day, date, short}",
   "b": { "description": "kept", "defaultMessage": "{g, select, f {⟦her '{'pot'}'→HER '{'POT'}'⟧} other {⟦''{x}'' pot→''{x}' POT⟧}}" },
   "c": "{n, plural, one {unclosed}"
 }"#;
@@ -61,6 +61,29 @@ fn only_the_strings_change_and_plurals_get_the_forms_of_their_language() {
     assert!(german.contains(">ONE CUP<") && !german.contains("few"), "{german}");
     let (draft, _) = draft_with("en.json", both(ICU)[0].as_bytes(), "ru", shout).unwrap();
     assert_eq!(draft.kept.to_string(), "1 with ICU syntax that is broken or nested too deep");
+}
+
+#[test]
+fn the_words_around_a_choice_move_into_its_branches_where_they_mean_the_same() {
+    for (source, draft) in [
+        (
+            "pour {n, plural, one {a cup} other {# cups}} now",
+            "{n, plural, one {POUR A CUP NOW} other {POUR # CUPS NOW}}",
+        ),
+        ("cup{n, plural, one {} other {s}}", "{n, plural, one {CUP} other {CUPS}}"),
+        (
+            "{n, plural, other {# cups}} in {m, plural, other {# pots}}",
+            "{n, plural, other {{m, plural, other {{n, number} CUPS IN # POTS}}}}",
+        ),
+        ("pot #1 {n, select, other {leaks}}", "POT #1 {n, select, other {LEAKS}}"),
+        (
+            "{n, plural, offset:1 other {# for {g, select, other {them}}}}",
+            "{n, plural, offset:1 other {# FOR {g, select, other {THEM}}}}",
+        ),
+    ] {
+        let to = if source.contains("one {") { "de" } else { "ja" };
+        assert_eq!(written("en.json", &format!("[\"{source}\"]"), to, shout), format!("[\"{draft}\"]"));
+    }
 }
 
 pub const CHROME: &str = r#"{

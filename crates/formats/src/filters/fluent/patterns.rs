@@ -1,14 +1,17 @@
-//! Fluent's patterns as passages. Each variant of a select expression is a passage, and the whole expression is a
-//! code in the text around it.
+//! Fluent's patterns as passages. Each variant of a select expression is a passage, which takes in the text around the
+//! expression where it can. Where it cannot, the expression is a code in that text.
 
 use lichen_core::Result;
 
-use super::tree::{Element, Pattern, Placeable};
+use super::tree::{Element, MAX_BRACKETS, Pattern, Placeable};
 use crate::codes::{Code, Fragment, Part, Role};
-use crate::document::{PLURAL_CATEGORIES, PassageInfo, Plan, Plurals, Syntax, margin};
+use crate::document::{Hoisting, PLURAL_CATEGORIES, PassageInfo, Plan, Plurals, Syntax, margin};
 
 /// The names that the engine takes for a count's.
 const COUNTS: [&str; 5] = ["count", "n", "num", "number", "total"];
+
+/// The elements before and after a select expression that move into each of its variants.
+type Around<'a, 'b> = [&'a [&'a Element<'b>]; 2];
 
 /// Where a pattern stands, and what becomes of it.
 #[derive(Clone, Copy)]
@@ -27,14 +30,23 @@ pub(super) struct Patterns<'a, 'b> {
     depth: usize,
     /// Whether a plural has gained, lost or borrowed a form, so that it changes whatever its drafts are.
     has_new_forms: bool,
+    /// Whether the text around a select expression is to move into its variants.
+    hoists: bool,
 }
 
 impl<'b> Patterns<'_, 'b> {
     /// Plans the value of a message or of an attribute.
     pub fn add(plan: &mut Plan<'b>, pattern: &Pattern<'b>, info: PassageInfo, setting: Setting) -> Result<()> {
         let first = plan.passages.len();
-        let mut patterns = Patterns { plan, setting, counts: Vec::new(), depth: 0, has_new_forms: false };
-        let parts = patterns.pattern(pattern, info)?;
+        let mut hoisting = Hoisting::default();
+        count_selects(pattern, &mut hoisting);
+        let text = &plan.text[pattern.span.clone()];
+        // What is written must be within the limit of what is read, with room for the message's attributes.
+        let hoists = !setting.is_copied
+            && hoisting.is_small(text)
+            && hoisting.grown(text.matches(['{', '(']).count()) < MAX_BRACKETS * 3 / 4;
+        let mut patterns = Patterns { plan, setting, counts: Vec::new(), depth: 0, has_new_forms: false, hoists };
+        let parts = patterns.pattern(pattern, [&[], &[]], info)?;
         match patterns.has_new_forms {
             true => plan.replace(pattern.span.clone(), parts),
             false => plan.translate(pattern.span.clone(), parts),
@@ -44,11 +56,18 @@ impl<'b> Patterns<'_, 'b> {
     }
 
     /// What is written for a pattern after its `=` or `]`.
-    fn pattern(&mut self, pattern: &Pattern<'b>, info: PassageInfo) -> Result<Vec<Part>> {
+    fn pattern(&mut self, pattern: &Pattern<'b>, around: Around<'_, 'b>, info: PassageInfo) -> Result<Vec<Part>> {
+        let elements = enclosed(pattern, around);
+        let (elements, around) = match elements.iter().position(|element| is_select(element)) {
+            Some(at) if self.hoists && elements.iter().filter(|element| has_words(element)).count() > 1 => {
+                (&elements[at..=at], [&elements[..at], &elements[at + 1..]])
+            }
+            _ => (&elements[..], Around::default()),
+        };
         let mut pieces = Vec::new();
         // How many select expressions have come, by which two with one selector are told apart.
         let mut selects = 0;
-        for element in &pattern.elements {
+        for element in elements {
             let text = match element {
                 Element::Text(text) => text,
                 Element::Placeable(placeable) if is_escape(placeable, pieces.last()) => {
@@ -59,7 +78,7 @@ impl<'b> Patterns<'_, 'b> {
                     if placeable.variants.is_empty() {
                         code.alias = self.alias(placeable);
                     } else {
-                        code.written = self.select(placeable, selects, &info)?;
+                        code.written = self.select(placeable, selects, around, &info)?;
                         selects += 1;
                     }
                     pieces.push(Fragment::Code(code));
@@ -97,16 +116,22 @@ impl<'b> Patterns<'_, 'b> {
     }
 
     /// A variant's text as the engine is shown it, near enough to be compared with another's.
-    fn shown(&self, pattern: &Pattern) -> String {
-        let shown = |element: &Element| match element {
+    fn shown(&self, elements: &[&Element]) -> String {
+        let shown = |element: &&Element| match element {
             Element::Text(text) => (*text).to_owned(),
             Element::Placeable(placeable) => self.alias(placeable).unwrap_or_default(),
         };
-        pattern.elements.iter().map(shown).collect()
+        elements.iter().map(shown).collect()
     }
 
     /// What is written for the select expression that comes after `earlier` others in its pattern.
-    fn select(&mut self, select: &Placeable<'b>, earlier: usize, info: &PassageInfo) -> Result<Vec<Part>> {
+    fn select(
+        &mut self,
+        select: &Placeable<'b>,
+        earlier: usize,
+        around: Around<'_, 'b>,
+        info: &PassageInfo,
+    ) -> Result<Vec<Part>> {
         let text = self.plan.text;
         let variants = &select.variants;
         let is_number = |name: &str| name.starts_with(|first: char| !first.is_ascii_alphabetic());
@@ -118,7 +143,8 @@ impl<'b> Patterns<'_, 'b> {
 
         // An exact number is spelled as in ICU.
         let name = |name: &str| if is_number(name) { format!("={name}") } else { name.to_owned() };
-        let shown = Vec::from_iter(variants.iter().map(|one| (name(one.name), self.shown(&one.pattern))));
+        let shown =
+            Vec::from_iter(variants.iter().map(|one| (name(one.name), self.shown(&enclosed(&one.pattern, around)))));
         let given = Vec::from_iter(shown.iter().map(|(name, text)| (&**name, &**text)));
         let unchanged = Plurals::default();
         let rules = if count.is_some() && !self.setting.is_copied { &self.plan.plurals } else { &unchanged };
@@ -152,12 +178,33 @@ impl<'b> Patterns<'_, 'b> {
                 plural_form: form.plural_form.or_else(|| info.plural_form.clone()),
                 ..info.clone()
             };
-            parts.extend(self.pattern(&variants[form.source].pattern, info)?);
+            parts.extend(self.pattern(&variants[form.source].pattern, around, info)?);
         }
         parts.push(Part::Copied(variants[variants.len() - 1].pattern.span.end..select.span.end));
         self.counts.truncate(open_counts);
         self.depth -= 1;
         Ok(parts)
+    }
+}
+
+fn enclosed<'a, 'b>(pattern: &'a Pattern<'b>, [before, after]: Around<'a, 'b>) -> Vec<&'a Element<'b>> {
+    before.iter().copied().chain(&pattern.elements).chain(after.iter().copied()).collect()
+}
+
+fn is_select(element: &Element) -> bool {
+    matches!(element, Element::Placeable(placeable) if !placeable.variants.is_empty())
+}
+
+fn has_words(element: &Element) -> bool {
+    is_select(element) || matches!(element, Element::Text(text) if text.contains(char::is_alphabetic))
+}
+
+fn count_selects(pattern: &Pattern, hoisting: &mut Hoisting) {
+    for element in pattern.elements.iter().filter(|element| is_select(element)) {
+        if let Element::Placeable(Placeable { variants, .. }) = element {
+            hoisting.add(variants.len());
+            variants.iter().for_each(|variant| count_selects(&variant.pattern, hoisting));
+        }
     }
 }
 

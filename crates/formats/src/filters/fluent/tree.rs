@@ -10,7 +10,7 @@ use lichen_core::{Error, Result};
 use crate::input;
 
 /// The most opening braces and brackets of one message. The parser recurses for each that is nested, without a limit.
-const MAX_BRACKETS: usize = 250;
+pub(super) const MAX_BRACKETS: usize = 250;
 /// How deep select expressions may be nested. Each level may multiply the text by the number of plural forms.
 const MAX_SELECTS: usize = 4;
 
