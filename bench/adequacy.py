@@ -12,14 +12,17 @@ from statistics import mean
 from typing import Any
 
 import edits
+import fit_confidence
 import polib
 import sacrebleu
-from background import FEW_PAIRS, panel, sampled
+from background import FEW_PAIRS, PANEL, panel, sampled
 from harness import BASE, LICHEN, Argument, Bench, Catalogue, lichen, lines, report, write_lines
 from learning import auc
 from locale_files import REPOSITORIES
 
 LABELS = Path(__file__).with_name("fault_labels.tsv")
+# The most confidence that Lichen gives a draft with a fault.
+FAULTY = 0.2
 # The words of each form of address, the formal first. They are not Lichen's own lists.
 ADDRESSES = {
     "de": [r"(?<=\w )(Sie|Ihnen|Ihre?[mnrs]?)\b|^Sie \w+(en|nd)\b", r"(?i)\b(du|dich|dir|deine?[mnrs]?)\b"],
@@ -62,18 +65,47 @@ def added_numbers(draft: Any) -> list[str]:
     return [number for number in found if number.lstrip("0") not in own and draft["origin"] != "memory"]
 
 
+def unseen_gate(bench: Bench, catalogue: Catalogue) -> list[Argument]:
+    """The options for a gate that was trained as the shipped one was, but without this project."""
+    gate = bench.kept / "gate"
+    if not gate.exists():
+        memories = [one.memory for one in panel(bench)]
+        lichen("gate", "--from", "en", "--base", BASE, "--leave-one-out", *memories, "-o", gate)
+    return ["--gate", "shipped", "--gate-file", f"{gate}.{PANEL.index(catalogue.name) + 1}"]
+
+
+def unseen_weights(bench: Bench, catalogue: Catalogue) -> fit_confidence.Features:
+    """The weights of a text's confidence, fitted as the shipped ones were, but without this project."""
+    found: list[fit_confidence.Draft] = []
+    for other in panel(bench):
+        options = [*other.recipe, *unseen_gate(bench, other)]
+        if other != catalogue:
+            found += fit_confidence.translated(bench.kept / f"guided-{other.name}", other.split("dev"), *options)
+    names = list(json.loads(fit_confidence.WEIGHTS.read_text())["models"]["guided"]["text"])
+    return fit_confidence.fitted(names, fit_confidence.of_texts([one for one in found if one[0]["confidence_inputs"]]))
+
+
+def confidence_by(weights: fit_confidence.Features, draft: Any) -> float:
+    """A match has a fixed confidence, and a faulty draft's is capped."""
+    if not draft["confidence_inputs"]:
+        return float(draft["confidence"])
+    features = draft["confidence_inputs"]["text"]
+    return min(fit_confidence.predicted(weights, features), FAULTY if features["faulty"] else 1)
+
+
 def whole_panel(bench: Bench) -> None:
     scores, small, numbered = [], [], 0
     for catalogue in panel(bench):
         sources, references = map(lines, catalogue.split("test"))
-        found = drafts(bench, sources, *catalogue.recipe)
+        gate, weights = unseen_gate(bench, catalogue), unseen_weights(bench, catalogue)
+        found = drafts(bench, sources, *catalogue.recipe, *gate, "--confidence-inputs")
         texts = [one["translation"] for one in found]
         write_lines(bench.kept / f"drafts-{catalogue.name}", texts)
         scores.append(sacrebleu.corpus_bleu(texts, [references]).score)
         report(catalogue.name, f"{scores[-1]:.1f}", column="BLEU")
         report(catalogue.name, f"{sacrebleu.corpus_chrf(texts, [references]).score:.1f}", column="chrF")
         each = [sacrebleu.sentence_chrf(text, [right]).score for text, right in zip(texts, references, strict=True)]
-        area = auc([one["confidence"] for one in found], each, parts=4)
+        area = auc([confidence_by(weights, one) for one in found], each, parts=4)
         report(catalogue.name, f"{area:.3f}", "≥ 0.85", area >= 0.85, "AUC of confidence")
         for one in filter(added_numbers, found):
             numbered += 1
@@ -82,6 +114,7 @@ def whole_panel(bench: Bench) -> None:
             "translate",
             *catalogue.recipe[:-1],
             sampled(bench, catalogue),
+            *gate,
             bench.work / "input",
             "-o",
             bench.work / "few",
@@ -106,7 +139,7 @@ def labelled(bench: Bench) -> None:
     for catalogue in panel(bench):
         own = [label for label in labels if label["set"] == catalogue.name]
         sources = [lines(catalogue.split("dev")[0])[int(label["line"]) - 1] for label in own]
-        command = [str(LICHEN), "translate", *map(str, catalogue.recipe)]
+        command = [str(LICHEN), "translate", *map(str, catalogue.recipe + unseen_gate(bench, catalogue))]
         variables = os.environ | {"RUST_LOG": "lichen_text=debug"}
         text = "".join(f"{source}\n" for source in sources)
         done = subprocess.run(command, input=text, env=variables, capture_output=True, check=True, encoding="utf-8")
@@ -126,9 +159,8 @@ def edited(bench: Bench) -> None:
     """Prints the drafts, which are to be read: no program can tell whether they have the change."""
     for catalogue in panel(bench)[:-1]:
         cases = edits.edited(catalogue, 7, seed=1)
-        for (kind, _, source), draft in zip(
-            cases, drafts(bench, [one[2] for one in cases], *catalogue.recipe), strict=True
-        ):
+        found = drafts(bench, [one[2] for one in cases], *catalogue.recipe, *unseen_gate(bench, catalogue))
+        for (kind, _, source), draft in zip(cases, found, strict=True):
             print(kind, source, draft["translation"], "marked" if draft.get("notes") else "", sep="\t")
 
 

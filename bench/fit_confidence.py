@@ -79,9 +79,8 @@ def has_word(reference: str, word: str) -> bool:
     return bool(re.search(f"(?<!{letter})" * edges[0] + re.escape(word) + f"(?!{letter})" * edges[1], reference))
 
 
-def fit(drafts: list[Draft], model: dict[str, Features]) -> dict[str, Features]:
-    """A text's target is its chrF, and a word's is whether the translator's version has it."""
-    texts = [
+def of_texts(drafts: list[Draft]) -> list[Example]:
+    return [
         (
             draft["confidence_inputs"]["text"],
             sacrebleu.sentence_chrf(draft["translation"], [reference]).score / 100,
@@ -89,6 +88,11 @@ def fit(drafts: list[Draft], model: dict[str, Features]) -> dict[str, Features]:
         )
         for draft, reference, name in drafts
     ]
+
+
+def fit(drafts: list[Draft], model: dict[str, Features]) -> dict[str, Features]:
+    """A text's target is its chrF, and a word's is whether the translator's version has it."""
+    texts = of_texts(drafts)
     of_text = fitted(list(model["text"]), texts)
     words = [
         # A word's features have its text's confidence, which the new weights change.

@@ -28,6 +28,7 @@ import phrases
 import python_api
 import quality
 import repositories
+import review_order
 import server
 import speed
 import transducers
@@ -43,6 +44,7 @@ PARTS = {
     "edits": adequacy.edited,
     "address": adequacy.address,
     "agreement": adequacy.agreement,
+    "review": review_order.gains,
     "background": background.guided,
     "background-alone": background.no_memory,
     "best": background.best,

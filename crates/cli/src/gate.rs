@@ -18,6 +18,9 @@ pub struct Arguments {
     /// The file to write, for --gate-file
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// For cross-validation, also write FILE.1, FILE.2 and so on: for each catalogue in turn, a gate that has not seen it
+    #[arg(long)]
+    leave_one_out: bool,
     /// The catalogues' source language
     #[arg(long, value_name = "L")]
     from: Language,
@@ -27,7 +30,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
-    let output = Output::create(Some(&arguments.output))?;
-    let Arguments { memories, background, from, base, .. } = arguments;
-    crate::send_all(output, &train_general_gate(memories, background, from, base, seed, reporter)?)
+    let Arguments { memories, background, output, from, base, leave_one_out } = arguments;
+    let numbered =
+        (1..=memories.len()).filter(|_| *leave_one_out).map(|number| output.with_added_extension(number.to_string()));
+    let outputs = [output.clone()].into_iter().chain(numbered).map(|path| Output::create(Some(&path)));
+    let outputs = outputs.collect::<Result<Vec<_>>>()?;
+    let gates = train_general_gate(memories, background, from, base, *leave_one_out, seed, reporter)?;
+    outputs.into_iter().zip(gates).try_for_each(|(output, gate)| crate::send_all(output, &gate))
 }

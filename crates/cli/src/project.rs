@@ -44,7 +44,7 @@ pub struct Sync {
     /// How drafts address the reader [default: as the translations do, unless lichen.toml says]
     #[arg(long, value_name = "formal|informal")]
     formality: Option<Formality>,
-    /// Describe the drafts in Markdown for a pull request, the least confident first
+    /// Describe the drafts in Markdown for a pull request, the most useful to review first
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
     #[command(flatten)]

@@ -204,6 +204,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
             _ => {}
         }
         config.phrases |= options.method.needs_phrases();
+        config.calibrates = false;
         let engine = match llm.is_some() && has_nothing_to_build(&config) {
             true => with_glossaries(&Engine::empty(&config.languages))?,
             false => fitted(lichen_engine::build(&config, None, precision, reporter)?)?,

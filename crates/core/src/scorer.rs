@@ -23,6 +23,11 @@ pub trait Scorer: Sync {
     /// The token that ends a sentence.
     fn end(&self) -> Self::Token;
 
+    /// The vector by which the model writes a token, in which tokens of like meaning are alike. Empty if it has none.
+    fn embedding(&self, _token: Self::Token) -> Vec<f32> {
+        Vec::new()
+    }
+
     /// A cursor with no states yet. `width` is how many of each state's best tokens the caller will look at.
     fn cursor(&self, width: usize) -> Box<dyn Cursor<Self::Source, Self::Token> + '_>;
 }

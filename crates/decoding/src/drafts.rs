@@ -21,6 +21,8 @@ pub struct Translation {
     pub has_runners_up: bool,
     /// Whether the draft still does not say what its source says, or not as the project would, after every repair.
     pub is_faulty: bool,
+    /// Whether the text is among those of its job whose review would teach the engine most.
+    pub is_instructive: bool,
     /// How far an exact match can be trusted where it is now used.
     pub context_fit: ContextFit,
 }
@@ -156,6 +158,7 @@ impl Translation {
             estimate: None,
             has_runners_up: false,
             is_faulty: false,
+            is_instructive: false,
             context_fit: ContextFit::Same,
         }
     }

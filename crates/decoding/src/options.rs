@@ -62,6 +62,9 @@ pub struct Options {
     pub trust: Trust,
     /// Whether a draft in PO or XLIFF gets a note of its match and confidence.
     pub notes: bool,
+    /// Whether the texts are one job, such as a file. A new word then gets one translation in all of them, and the
+    /// notes say which drafts to review first.
+    pub is_job: bool,
 }
 
 impl Default for Options {
@@ -76,6 +79,7 @@ impl Default for Options {
             recombine: 3,
             trust: Trust::Full,
             notes: true,
+            is_job: false,
         }
     }
 }

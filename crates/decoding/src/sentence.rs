@@ -7,7 +7,7 @@ use lichen_core::text::{Emphasis, Format, Kind, Placeholder, breakable, placehol
 use crate::constraint::{Constraint, Enforcement};
 
 /// A sentence to translate, or a part of one that was too long for a decoder.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Sentence {
     /// The source text, with its tags and placeholders.
     pub text: String,
@@ -20,10 +20,12 @@ pub struct Sentence {
     /// What the translation must keep to. The constraints on words are in order, and their ranges lie in the [`plain`]
     /// text.
     pub constraints: Vec<Constraint>,
+    /// The stored sentences, each with its translation, whose context is most like that of this one's message.
+    pub related: Vec<[String; 2]>,
     /// The words of the [`plain`] text that an earlier draft has lost. A guided search lets the network translate them.
     pub lost_words: Vec<Range<usize>>,
-    /// The words that an earlier draft has added, and any marks that it has rightly done without. A network's search
-    /// writes none of them.
+    /// The words that an earlier draft has added, and any marks that it has rightly done without. A search writes
+    /// none of them.
     pub avoided: Vec<String>,
 }
 

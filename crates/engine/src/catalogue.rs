@@ -39,8 +39,11 @@ pub fn suggestions(
     options: Options,
     reporter: &Reporter,
 ) -> Result<Vec<(Origin, Suggestion)>> {
-    let found =
-        engine.answer(requests, Options { runners_up: options.notes, ..options }, &reporter.task("Drafting", 0))?;
+    let found = engine.answer(
+        requests,
+        Options { runners_up: options.notes, is_job: true, ..options },
+        &reporter.task("Drafting", 0),
+    )?;
     let suggest = |(one, request): (Translation, &Request)| {
         one.report(format_args!("{:?}", request.text), reporter);
         (one.origin, Suggestion { text: one.text().to_owned(), note: one.estimate.filter(|_| options.notes) })

@@ -101,6 +101,7 @@ impl Engine {
             gate: self.models.guided.as_ref().and_then(|guided| guided.gate_kind),
             tokenized: self.memory.is_tokenized,
             formality: self.memory.stated_formality,
+            confidence_offset: self.memory.confidence_offset,
             method: self.models.chosen.map(|choice| choice.method),
             compared_on: self.models.chosen.and_then(|choice| choice.compared_on),
         }
@@ -160,7 +161,8 @@ impl Engine {
 
     /// Runs the trial of the engine's language model now, unless its result is cached.
     pub fn try_llm(&self, reporter: &Reporter) -> Result<()> {
-        let rival = OwnModels { models: &self.models, method: self.usual_method(), memory: &self.memory };
+        let rival =
+            OwnModels { models: &self.models, method: self.usual_method(), memory: &self.memory, runners_up: false };
         self.reviser(&rival).map_or(Ok(()), |reviser| reviser.prepare(&reporter.task("Trying the language model", 0)))
     }
 
@@ -213,7 +215,7 @@ impl Engine {
         let method = if options.method == Method::Auto { self.usual_method() } else { options.method };
         let options = Options { method, ..options };
         let translator = self.translator(options)?;
-        let rival = OwnModels { models: &self.models, method, memory: &self.memory };
+        let rival = OwnModels { models: &self.models, method, memory: &self.memory, runners_up: false };
         let pipeline = Pipeline { reviser: self.reviser(&rival), ..self.pipeline(&*translator, scope, options, task) };
         let translations = pipeline.run(requests)?;
         for (request, Translation { alternatives, origin, .. }) in requests.iter().zip(&translations) {

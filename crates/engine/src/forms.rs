@@ -24,6 +24,8 @@ pub struct FormDraft {
     pub has_unknown_word: bool,
     /// A fault of meaning or of address that no repair has mended.
     pub fault: Option<String>,
+    /// Whether the form is among those whose review would teach the engine most.
+    pub is_instructive: bool,
 }
 
 /// Whether a text keeps the placeholders and the tags of a form's source, so that it may be written into the file.
@@ -36,7 +38,7 @@ pub fn is_valid_draft(form: &Form, text: &str) -> bool {
 
 /// A draft for each form. One that has no words is its own draft.
 pub fn draft_forms(engine: &Engine, forms: &[&Form], task: &Task) -> Result<Vec<FormDraft>> {
-    let options = Options { notes: true, runners_up: true, ..Options::default() };
+    let options = Options { notes: true, runners_up: true, is_job: true, ..Options::default() };
     let asked = forms.iter().filter(|form| form.has_words()).map(|form| Request::of_form(form));
     let mut found = engine.answer(&Vec::from_iter(asked), options, task)?.into_iter();
     let estimator = Estimator { memory: &engine.memory, glossary: &engine.glossary };
@@ -46,6 +48,7 @@ pub fn draft_forms(engine: &Engine, forms: &[&Form], task: &Task) -> Result<Vec<
         let mut text = translation.as_ref().map_or(&*source, Translation::text).to_owned();
         let has_unknown_word = translation.as_ref().is_some_and(|one| estimator.has_unknown_word(&source, one));
         let fault = translation.as_ref().filter(|one| one.is_faulty).and_then(|one| one.notes.first().cloned());
+        let is_instructive = translation.as_ref().is_some_and(|one| one.is_instructive);
         let (mut confidence, mut note) = translation.and_then(|one| one.estimate).unwrap_or((1.0, String::new()));
         if let FormSource::Passage(passage) = &form.source
             && !passage.fits(&text)
@@ -61,7 +64,7 @@ pub fn draft_forms(engine: &Engine, forms: &[&Form], task: &Task) -> Result<Vec<
         let is_valid = is_valid_draft(form, &text);
         let pair = [Pair { source, target: text.clone(), ..Pair::default() }];
         let is_untranslated = copied_sentences(&pair, engine.languages())[0];
-        Ok(FormDraft { text, confidence, note, is_valid, is_untranslated, has_unknown_word, fault })
+        Ok(FormDraft { text, confidence, note, is_valid, is_untranslated, has_unknown_word, fault, is_instructive })
     };
     forms.iter().copied().map(draft).collect()
 }

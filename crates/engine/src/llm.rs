@@ -17,6 +17,8 @@ pub struct OwnModels<'a> {
     pub method: Method,
     /// The engine's own memory, whose background a trial keeps.
     pub memory: &'a Memory,
+    /// Whether the drafts come with their runners-up, as they must for a confidence.
+    pub runners_up: bool,
 }
 
 impl Rival for OwnModels<'_> {
@@ -45,7 +47,7 @@ impl Rival for OwnModels<'_> {
                 Method::Phrase
             }
         };
-        let options = Options { method, notes: false, ..Options::default() };
+        let options = Options { method, notes: false, runners_up: self.runners_up, ..Options::default() };
         let translator = &*models.translator(options, true)?;
         let task = &Reporter::silent().task("", 0);
         Pipeline { memory, validator, translator, reviser: None, scope: Scope::of(method), options, task }.run(requests)

@@ -7,7 +7,7 @@ use lichen_core::{Error, LanguagePair, Reporter, Result};
 use lichen_decoding::{Options, Translation};
 use lichen_formats::{Catalogue, Document, FileFormat, Input, Lines, Passage, PluralForm, Target};
 use lichen_memory::{Plural, Request};
-use lichen_quality::{QualityEstimate, Violation, markup_constraints};
+use lichen_quality::{QualityEstimate, Violation, markup_constraints, most_instructive};
 use lichen_store::Correction;
 use rayon::prelude::*;
 
@@ -111,6 +111,15 @@ impl Review {
     /// The segments, in the file's order.
     pub fn segments(&self) -> &[Segment] {
         &self.segments
+    }
+
+    /// The places of the unconfirmed segments whose review would teach an engine most, the most instructive first.
+    pub fn most_instructive(&self, engine: &Engine) -> Vec<usize> {
+        let is_open =
+            |one: &Segment| !one.target.is_confirmed && engine.memory.exact_matches(one.request()).next().is_none();
+        let open = Vec::from_iter((0..self.segments.len()).filter(|&at| is_open(&self.segments[at])));
+        let sources = Vec::from_iter(open.iter().map(|&at| self.segments[at].source.as_str()));
+        most_instructive(&engine.memory, &sources).into_iter().map(|place| open[place]).collect()
     }
 
     /// The file with a target for each segment, and the places of any that were left out because of their inline codes.

@@ -6,7 +6,7 @@ use lichen_core::{Result, Task};
 use lichen_decoding::Translation;
 use lichen_memory::{Entry, Memory, Request, unusual_entries};
 use lichen_quality::{Validator, sentence_chrf};
-use rustc_hash::FxHashSet;
+
 use twox_hash::XxHash3_64;
 
 use crate::asking::{Outcome, Question, ask};
@@ -93,10 +93,7 @@ struct Scores {
 }
 
 fn scores(llm: &Llm, validator: Validator, rival: &dyn Rival, held: &[&Entry], task: &Task) -> Result<Scores> {
-    let hidden: FxHashSet<&str> = held.iter().map(|entry| &*entry.source).collect();
-    let mut rest = Vec::from_iter(validator.memory.newest().filter(|entry| !hidden.contains(&*entry.source)).cloned());
-    rest.reverse();
-    let memory = Memory::new(&validator.memory.languages, false, rest);
+    let memory = validator.memory.without(held);
     let requests = Vec::from_iter(held.iter().map(|entry| entry.request()));
     // The corrections' words are left out, since a hidden pair may be what they come from.
     let validator = Validator { memory: &memory, glossary: validator.glossary, preferences: None };

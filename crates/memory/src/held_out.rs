@@ -1,5 +1,7 @@
 //! Chooses the pairs on which something is tried that is to translate new strings.
 
+use rustc_hash::FxHashSet;
+
 use crate::entry::Entry;
 use crate::memory::Memory;
 
@@ -25,4 +27,14 @@ pub fn unusual_entries(memory: &Memory, most: usize) -> Vec<&Entry> {
     });
     candidates.truncate(most);
     candidates
+}
+
+impl Memory {
+    /// A memory of the newest pairs, without any that has the source of one of the `held`.
+    pub fn without(&self, held: &[&Entry]) -> Self {
+        let hidden: FxHashSet<&str> = held.iter().map(|entry| &*entry.source).collect();
+        let mut rest = Vec::from_iter(self.newest().filter(|entry| !hidden.contains(&*entry.source)).cloned());
+        rest.reverse();
+        Self::new(&self.languages, false, rest)
+    }
 }

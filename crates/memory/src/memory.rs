@@ -33,6 +33,8 @@ pub struct Memory {
     pub target_reader: Arc<WordReader>,
     /// The form of address that the user has asked for, whatever the pairs show.
     pub stated_formality: Option<Formality>,
+    /// What is added to the log odds of a guided draft's confidence, if that has been calibrated on these pairs.
+    pub confidence_offset: Option<f32>,
     /// The counted pairs, and then the recent ones.
     layers: [Arc<Layer>; 2],
     background: Option<Arc<Self>>,
@@ -49,6 +51,7 @@ impl Memory {
             layers: [Layer::new(entries), Arc::default()],
             background: None,
             stated_formality: None,
+            confidence_offset: None,
         }
     }
 

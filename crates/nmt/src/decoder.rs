@@ -85,6 +85,8 @@ impl Translator for NeuralDecoder<'_> {
                 // The terms have made the sentence too long for the network, so they cannot be enforced.
                 input = self.encode(&sentence.text, sentence.format, &[], &sentence.lost_words);
             }
+            let related = sentence.related.iter().filter_map(|[source, target]| model.example(source, target));
+            input.sentence.related = related.map(|example| example.pair.target).collect();
             for word in &sentence.avoided {
                 match word.parse::<char>() {
                     Ok(mark) if !mark.is_alphanumeric() => input.sentence.banned.push(mark),

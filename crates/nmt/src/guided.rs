@@ -14,7 +14,7 @@ use crate::gate::MIN_REFINING_EXAMPLES;
 use crate::model::TranslationModel;
 
 /// The version of the stored tables. It goes up whenever their layout changes, or the way that text becomes pieces.
-const TABLES_VERSION: u32 = 3;
+const TABLES_VERSION: u32 = 4;
 
 /// The folder of `models/` that holds a network of the engine's own.
 pub const NETWORK: &str = "network";

@@ -29,6 +29,14 @@ pub struct Job {
     pub forms: Vec<bool>,
 }
 
+/// What a reviewer is told of a draft that this run has made.
+pub struct Note {
+    /// The line that goes beside the draft in its file.
+    pub text: String,
+    /// Whether the draft is among those whose review would teach the engine most.
+    pub is_instructive: bool,
+}
+
 /// A waiting record and a note for each job. `None` if the language has neither a base nor a memory, and there is
 /// no language model.
 pub fn drafts(
@@ -38,7 +46,7 @@ pub fn drafts(
     llm: Option<&Arc<Llm>>,
     task: &Task,
     reporter: &Reporter,
-) -> Result<Option<Vec<(DraftRecord, String)>>> {
+) -> Result<Option<Vec<(DraftRecord, Note)>>> {
     let entries = memory::entries(&project.settings, translations, reporter)?;
     let languages = &translations[0].languages;
     let engine = match engines::engine(project, languages, entries, reporter)? {
@@ -68,7 +76,7 @@ pub fn drafts(
 }
 
 /// The record of a unit's drafts, and the note of the least confident.
-fn record(unit: &Unit, drafts: Vec<Option<FormDraft>>, replaces: Option<OldPair>) -> (DraftRecord, String) {
+fn record(unit: &Unit, drafts: Vec<Option<FormDraft>>, replaces: Option<OldPair>) -> (DraftRecord, Note) {
     let all = || drafts.iter().flatten();
     let is_too_long = |draft: &FormDraft| unit.max_length.is_some_and(|most| draft.text.chars().count() > most);
     let problem = if all().any(|draft| !draft.is_valid) {
@@ -94,7 +102,8 @@ fn record(unit: &Unit, drafts: Vec<Option<FormDraft>>, replaces: Option<OldPair>
         problem: problem.map(str::to_owned),
         replaces,
     };
-    (record, least.map_or(String::new(), |least| least.note.clone()))
+    let text = least.map_or(String::new(), |least| least.note.clone());
+    (record, Note { text, is_instructive: all().any(|draft| draft.is_instructive) })
 }
 
 fn names_a_font(key: &str) -> bool {

@@ -40,22 +40,31 @@ pub struct Row<'a> {
     pub is_written: bool,
     /// Whether the draft was to go into a file that could not be written.
     pub is_blocked: bool,
+    /// Whether the draft is among those whose review would teach the engine most.
+    pub is_instructive: bool,
     /// The unit's state before the draft.
     pub state: State,
 }
 
-/// A table of the drafts, the least confident first.
+/// A table of the drafts: those that would teach most, and then the least confident.
 pub fn report(mut rows: Vec<Row>) -> String {
     let mut text = format!("{HEADING}\n\n");
     if rows.is_empty() {
         return text + "There are no new drafts.\n";
     }
-    rows.sort_by_key(|row| row.record.confidence);
+    rows.sort_by_key(|row| (!row.is_instructive, row.record.confidence));
     let languages: HashSet<_> = rows.iter().map(|row| &row.translation.languages.to).collect();
+    let order = match rows[0].is_instructive {
+        true => {
+            "Those marked \"first\" share most new wording with the others: once they are reviewed, `lichen sync --redraft` \
+         drafts the others better. Then come the least confident."
+        }
+        false => "The least confident come first.",
+    };
     let written = rows.iter().filter(|row| row.is_written).count();
     text += &format!(
-        "Lichen made {} in {}: {written} in the files, and {} waiting in `lichen.lock`. The least confident come \
-         first. Edit a draft in its file, or accept it with `lichen approve --language L KEY`.\n\n\
+        "Lichen made {} in {}: {written} in the files, and {} waiting in `lichen.lock`. {order} \
+         Edit a draft in its file, or accept it with `lichen approve --language L KEY`.\n\n\
          | Confidence | Language | Key | Source | Draft | Where it is |\n|--:|---|---|---|---|---|\n",
         counted(rows.len(), "draft"),
         counted(languages.len(), "language"),
@@ -85,9 +94,10 @@ fn line(row: &Row) -> String {
         None if row.state == State::Stale => "waiting: the old translation stays until this is approved".to_owned(),
         None => "waiting: under the threshold".to_owned(),
     };
+    let first = if row.is_instructive { ", first" } else { "" };
     let comment = unit.comment.as_ref().map_or(String::new(), |comment| format!("<br>comment: {}", code(comment)));
     format!(
-        "| {}% | {} | {}{comment} | {} | {} | {place} |\n",
+        "| {}%{first} | {} | {}{comment} | {} | {} | {place} |\n",
         record.confidence,
         translation.languages.to,
         code(&unit.key),

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use crate::Project;
 use crate::commit::{Edit, Edits, Rewrite, claim, commit, rewrites};
-use crate::draft::{Job, drafts};
+use crate::draft::{Job, Note, drafts};
 use crate::lock::{DraftRecord, DraftState};
 use crate::report::{Row, report};
 use crate::state::{Assessment, State};
@@ -41,14 +41,14 @@ pub struct Synced {
     pub summary: Vec<String>,
     /// For a dry run, the changes to the translations as a unified diff.
     pub diff: String,
-    /// Markdown for a pull request, with the least confident drafts first.
+    /// Markdown for a pull request, with the drafts in the order that they are best reviewed in.
     pub report: String,
     /// What is wrong with the files that were left as they are.
     pub errors: Vec<Error>,
 }
 
 /// The notes on the drafts that this run has made, by the places of their translation and their unit.
-type Notes = HashMap<(usize, usize), String>;
+type Notes = HashMap<(usize, usize), Note>;
 
 /// Brings a project's translations up to date with their sources.
 pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Result<Synced> {
@@ -61,7 +61,7 @@ pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Res
     let edits = |(at, translation): (usize, &Translation)| -> Edits {
         let edit = |(place, (unit, assessment)): (usize, (&Unit, &Assessment))| {
             let record = writable(project, translation, unit, assessment, options.writes_all)?;
-            let note = notes.get(&(at, place)).cloned();
+            let note = notes.get(&(at, place)).map(|note| note.text.clone());
             // A source that has been changed back gets a person's own translation back.
             let is_restored = record.replaces.as_ref().is_some_and(|old| {
                 old.source == unit.source.texts && old.translation.iter().eq(record.draft.iter().flatten())
@@ -236,6 +236,7 @@ fn rows<'a>(
                 record,
                 is_written,
                 is_blocked,
+                is_instructive: notes.get(&(at, place)).is_some_and(|note| note.is_instructive),
                 state: assessment.state,
             }));
         }

@@ -1,7 +1,8 @@
 //! Judges translations: the validator, the tests for adequacy and over-copying, and quality estimation.
 
+mod active_learning;
 mod adequacy;
-
+mod consistency;
 mod debris;
 mod estimate;
 mod numbers;
@@ -10,7 +11,9 @@ mod statistics;
 mod stray_words;
 mod validator;
 
+pub use active_learning::most_instructive;
 pub use adequacy::{Adequacy, Fault};
+pub use consistency::{Departure, Drafted, inconsistencies};
 pub use debris::without_debris;
 pub use estimate::{ConfidenceInputs, Estimator, QualityEstimate, WordEstimate, WordOrigin, WordSpan};
 pub use numbers::renotated;

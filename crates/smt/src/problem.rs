@@ -209,7 +209,9 @@ impl PhraseSystem {
                 let origin = links.iter().find(|link| link[1] == position).map(|link| usize::from(link[0]));
                 let Some(origin) = origin.filter(|&origin| is_protected(&own[origin])) else { return false };
                 written.push(span.start + origin);
-            } else if text.contains(&source.banned[..]) {
+            } else if text.contains(&source.banned[..])
+                || source.avoided.iter().any(|word| *word == text.to_lowercase())
+            {
                 return false;
             }
         }

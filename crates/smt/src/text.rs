@@ -43,6 +43,8 @@ pub struct Source {
     guarded: Vec<[bool; 2]>,
     /// The characters that may appear only inside protected spans.
     pub banned: Vec<char>,
+    /// The target words, in lower case, that a repair is to do without.
+    pub avoided: Vec<String>,
     pub format: Format,
     pub initial: Initial,
     /// Whether the sentence has three or more words with case, all in capitals.
@@ -170,6 +172,7 @@ impl Orthography {
                     text: text[one.range].to_owned(),
                 })
                 .collect(),
+            avoided: Vec::new(),
             new_forms: OnceLock::new(),
             transliterations: OnceLock::new(),
             format,

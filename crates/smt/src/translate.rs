@@ -24,6 +24,13 @@ impl PhraseSystem {
         beam.map_or(usual, |stack| Limits { stack, pops: (usual.pops * stack).div_ceil(usual.stack), ..usual })
     }
 
+    /// A sentence as words, with all that its search must keep to.
+    pub(crate) fn read_sentence(&self, sentence: &Sentence) -> Source {
+        let mut source = self.read(&sentence.text, sentence.format, &sentence.enforced());
+        source.avoided = sentence.avoided.iter().map(|word| word.to_lowercase()).collect();
+        source
+    }
+
     /// A sentence as words, with the constraints that are enforced in it.
     pub(crate) fn read(&self, text: &str, format: Format, enforced: &[&Constraint]) -> Source {
         match self.settings.writing {
@@ -77,7 +84,7 @@ impl Translator for &PhraseSystem {
         let limits = self.limits(options.beam);
         let translate = |decoder: &mut Decoder, sentence: &&Sentence| {
             checkpoint();
-            let sentence = &self.read(&sentence.text, sentence.format, &sentence.enforced());
+            let sentence = &self.read_sentence(sentence);
             let problem = self.problem(sentence);
             let lattice = decoder.decode(&problem);
             let derivations: Vec<_> =

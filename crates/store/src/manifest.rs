@@ -45,6 +45,9 @@ pub struct Info {
     /// The form of address that the build was asked for, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub formality: Option<Formality>,
+    /// What is added to the log odds of a guided draft's confidence, if the build calibrated that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence_offset: Option<f32>,
     /// The method that `auto` stands for, if the build chose one.
     #[serde(default)]
     pub method: Option<Method>,

@@ -116,6 +116,7 @@ impl Snapshot {
         let background = self.entries(self.manifest.models.get(BACKGROUND).cloned().as_slice())?;
         let mut memory = Memory::new(&info.languages(), info.tokenized, entries).with_background(background);
         memory.stated_formality = info.formality;
+        memory.confidence_offset = info.confidence_offset;
         Ok(memory)
     }
 

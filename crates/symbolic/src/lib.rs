@@ -13,6 +13,7 @@ mod memory_index;
 pub mod phrases;
 mod piece_counts;
 mod priors;
+mod reordering;
 mod stem_links;
 mod stems;
 mod subsequence;

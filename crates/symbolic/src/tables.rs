@@ -10,6 +10,7 @@ use crate::fuzzy::{FuzzyIndex, LONGEST_GRAM};
 use crate::inverse_phrases::InversePhraseTable;
 use crate::lexicon::Lexicon;
 use crate::lists::Lists;
+use crate::reordering::Reordering;
 use crate::stem_links::{Link, align};
 use crate::stems::{Stem, opens_with_capital};
 use crate::target_lm::TargetLm;
@@ -23,7 +24,8 @@ pub struct Pair {
     pub target: Vec<Piece>,
 }
 
-/// The count-based models of a memory that guide a network: a fuzzy-match index, a lexicon, phrases and target n-grams.
+/// The count-based models of a memory that guide a network: a fuzzy-match index, a lexicon, phrases, word order and
+/// target n-grams.
 #[derive(Serialize, Deserialize)]
 pub struct Tables {
     targets: Lists<Piece>,
@@ -31,6 +33,7 @@ pub struct Tables {
     pub(crate) lexicon: Arc<Lexicon>,
     pub(crate) fuzzy: Arc<FuzzyIndex>,
     target_lm: TargetLm,
+    reordering: Reordering,
     /// The mean number of target pieces for each source piece.
     pub(crate) length_ratio: f32,
     /// How often a translation opens with a capital, when its source does not and when it does.
@@ -78,7 +81,9 @@ impl Tables {
             Some(older) => (older.length_ratio, older.capitals),
             None => (pieces / sources, capitals(pairs, stems)),
         };
+        let shapes = |number: usize| pairs[number].source.iter().map(|&piece| stems.source(piece).1).collect();
         Self {
+            reordering: Reordering::new(&stemmed, shapes, &alignment.links),
             lexicon: Lexicon::new(&stemmed, alignment.stem_pairs, older.as_ref().map(|older| older.lexicon.clone()))
                 .into(),
             inverse_phrases: InversePhraseTable::new(
@@ -102,6 +107,11 @@ impl Tables {
     pub(crate) fn target(&self, pair: usize) -> (&[Piece], &[Link]) {
         let (targets, links) = self.older.as_ref().map(|older| (&older.targets, &older.links)).unzip();
         (Lists::get_after(targets, &self.targets, pair), Lists::get_after(links, &self.links, pair))
+    }
+
+    /// Each layer's reordering model.
+    pub(crate) fn reorderings(&self) -> Vec<&Reordering> {
+        self.older.iter().map(|older| &older.reordering).chain([&self.reordering]).collect()
     }
 
     /// Each layer's n-gram model, oldest first. Kneser-Ney counts do not add up, so the layers cannot share one.

@@ -42,7 +42,7 @@ fn every_prior_conforms_on_any_memory() {
         tables.background = Some(memory(8, 0).1.into());
         let source = pieces(source);
         let copy: Vec<_> = source.iter().copied().zip(0..).collect();
-        for mut prior in tables.evidence(&stems, Query { pieces: &source, copy: &copy }).priors {
+        for mut prior in tables.evidence(&stems, Query { pieces: &source, copy: &copy, related: &[] }).priors {
             check_prior(&mut *prior, source.len(), &pieces("die rote zebra Datei Datei öffnen"));
         }
     }
@@ -66,7 +66,8 @@ fn the_closest_match_comes_first_and_strangers_are_unfamiliar() {
     let matches = tables.fuzzy.find(&stemmed).matches;
     // Three words in common, of four and three, and then of four and four.
     assert_eq!(matches[..2], [(1, 6.0 / 7.0), (3, 6.0 / 8.0)]);
-    let familiarity = |text| tables.evidence(&stems, Query { pieces: &pieces(text), copy: &[] }).familiarity;
+    let familiarity =
+        |text| tables.evidence(&stems, Query { pieces: &pieces(text), copy: &[], related: &[] }).familiarity;
     assert!(familiarity("open the file") >= 1.0 && familiarity("zebra zebra zebra zebra zebra zebra") == 0.25);
 }
 
@@ -92,6 +93,18 @@ fn two_layers_count_as_one_memory() {
 fn beside_a_background_each_word_is_marked_as_known_to_the_memory_or_not() {
     let (stems, mut tables) = memory(1, 0);
     tables.background = Some(memory(8, 0).1.into());
-    let coverage = tables.evidence(&stems, Query { pieces: &pieces("close the file"), copy: &[] }).background.unwrap();
+    let coverage = tables
+        .evidence(&stems, Query { pieces: &pieces("close the file"), copy: &[], related: &[] })
+        .background
+        .unwrap();
     assert_eq!(coverage.is_known, [Some(false), Some(true), Some(true), None]);
+}
+
+#[test]
+fn a_first_word_that_is_new_is_expected_where_the_others_go() {
+    let (stems, tables) = memory(8, 5);
+    let (source, shapes): (Vec<_>, Vec<_>) =
+        pieces("zebra the file").into_iter().map(|piece| stems.source(piece)).unzip();
+    let placements = crate::reordering::Reordering::placements(&tables.reorderings(), &source, &shapes);
+    assert!(placements[0].shift > 0.3 && placements[2].shift < 0.0);
 }

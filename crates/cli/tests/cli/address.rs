@@ -24,3 +24,21 @@ fn a_stated_formality_is_stored_with_the_engine_and_leaves_exact_matches_alone()
     assert_eq!(desk.translate("--engine engine --formality formal", "Choose a picture\n"), formal);
     assert_eq!(desk.translate("--engine engine", "Choose a file\n"), "Wählen Sie eine Datei\n");
 }
+
+#[test]
+fn phrases_take_the_stated_form_of_address_from_a_rarer_pair() {
+    let desk = Desk::new();
+    let nouns = [("file", "archivo"), ("name", "nombre"), ("colour", "color"), ("text", "texto"), ("mode", "modo")];
+    let formal =
+        String::from_iter(nouns.map(|(source, target)| format!("Select a {source}\tSeleccione un {target}\n")));
+    desk.write(
+        "es.tsv",
+        format!("en\tes\n{formal}Select a user\tSelecciona un usuario\nOpen a book\tAbrir un libro\n"),
+    );
+    for (formality, draft) in [("formal", "Seleccione un libro\n"), ("informal", "Selecciona un libro\n")] {
+        assert_eq!(
+            desk.translate(&format!("--from en --to es --memory es.tsv --formality {formality}"), "Select a book\n"),
+            draft
+        );
+    }
+}

@@ -12,6 +12,7 @@ mod files;
 mod glossaries;
 mod guarantees;
 mod hybrids;
+mod jobs;
 mod known_answers;
 mod labels;
 mod language_models;

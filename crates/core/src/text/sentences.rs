@@ -41,7 +41,8 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         } else {
             // Two spaces are the writer's own sign that the stop is no abbreviation's.
             let first = after_tags(next, Kind::OpeningTag);
-            gap.starts_with("  ") || (gap == " " && ends_sentence(sentence) && starts_sentence(first, span_at(first)))
+            let begins = starts_sentence(first, span_at(first)) || begins_in_lower_case(sentence, first);
+            gap.starts_with("  ") || (gap == " " && ends_sentence(sentence) && begins)
         };
         if is_cut && !next.is_empty() {
             cuts.push(end..end + gap.len());
@@ -98,6 +99,14 @@ fn starts_sentence(text: &str, span: Option<&Placeholder>) -> bool {
     is_directive || text.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
 }
 
+/// Whether `next` is a sentence of a writer who uses no capitals. A word of five letters is seldom an abbreviation.
+fn begins_in_lower_case(before: &str, next: &str) -> bool {
+    let last = before.strip_suffix('.').and_then(|body| body.rsplit(' ').next()).unwrap_or_default();
+    [before, next].iter().all(|text| text.starts_with(char::is_lowercase) && text.split(' ').nth(2).is_some())
+        && last.chars().count() >= 5
+        && last.chars().all(char::is_lowercase)
+}
+
 /// The spans between matching brackets or tags, ordered by their starts.
 fn enclosures(text: &str, protected: &[Placeholder]) -> Vec<Range<usize>> {
     let mut spans = pairs(text, protected);
@@ -111,4 +120,16 @@ fn enclosures(text: &str, protected: &[Placeholder]) -> Vec<Range<usize>> {
     }
     spans.sort_by_key(|span| span.start);
     spans
+}
+
+#[test]
+fn a_writer_who_uses_no_capitals_still_writes_sentences() {
+    for (text, count) in [
+        ("zoom in to one image. also enable the overlay", 2),
+        ("use the approx. value of this", 1),
+        ("use an abbr. for this one", 1),
+        ("Zoom in to one image. also enable the overlay", 1),
+    ] {
+        assert_eq!(sentences(text).len(), count, "{text}");
+    }
 }

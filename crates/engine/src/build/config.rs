@@ -34,6 +34,8 @@ pub struct BuildConfig {
     pub glossaries: Vec<PathBuf>,
     /// The form of address for drafts, in place of the one that the memory shows.
     pub formality: Option<Formality>,
+    /// Whether confidence is calibrated on some of the pairs. That takes seconds, which pay if the engine is kept.
+    pub calibrates: bool,
     /// A source and a target file like the text to be translated. Their pairs refine the gate or tune the weights, and
     /// do not join the memory.
     pub dev: Option<[PathBuf; 2]>,
@@ -100,6 +102,7 @@ impl BuildConfig {
             parallel: Vec::new(),
             glossaries: Vec::new(),
             formality: None,
+            calibrates: true,
             dev: None,
             gate: GateRequest::Auto,
             gate_file: None,

@@ -1,6 +1,7 @@
 //! Builds an engine: which models are made, from which pairs, and in what time.
 
 mod back_translation;
+mod calibration;
 mod config;
 mod selection;
 mod trial;
@@ -121,7 +122,12 @@ pub fn build(
     let mut engine = Engine::new(memory.clone(), models);
     engine.glossary = glossary.into();
     engine.plural_forms = plural_forms;
-    Ok(engine.with_formality(config.formality))
+    let mut engine = engine.with_formality(config.formality);
+    if config.calibrates {
+        engine.memory.confidence_offset = calibration::confidence_offset(&engine)?;
+        log("calibration");
+    }
+    Ok(engine)
 }
 
 /// The pairs of the memory, and the dev pairs.

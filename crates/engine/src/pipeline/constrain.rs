@@ -2,8 +2,8 @@
 
 use lichen_core::checkpoint;
 use lichen_core::text::{Layout, Mnemonic, composed, halves};
-use lichen_decoding::{Count, Drafts, Enforcement, Origin, Sentence, arguments};
-use lichen_memory::Request;
+use lichen_decoding::{Count, Drafts, Enforcement, Method, Origin, Sentence, arguments};
+use lichen_memory::{Request, related_matches};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -19,6 +19,8 @@ pub struct Message<'a> {
     pub mnemonic: Option<Mnemonic>,
     /// Whether the arguments were numbered here, to let the translation reorder them.
     pub is_numbered: bool,
+    /// The stored sentences whose context is most like the message's.
+    related: Vec<[String; 2]>,
 }
 
 /// A sentence, or a part of one that was too long for the decoder.
@@ -40,7 +42,13 @@ impl<'a> Message<'a> {
         let Request { format, plural, .. } = request;
         let reader = &pipeline.memory.source_reader;
         let source = plural.map_or(request.text.into(), |plural| plural.source(request.text, reader));
-        let mut message = Self { request, parts: Vec::new(), layout: None, mnemonic: None, is_numbered: false };
+        let related = if pipeline.options.method == Method::Guided {
+            related_matches(pipeline.memory, request)
+        } else {
+            Vec::new()
+        };
+        let mut message =
+            Self { request, related, parts: Vec::new(), layout: None, mnemonic: None, is_numbered: false };
         if pipeline.memory.is_tokenized {
             message.add_parts(pipeline, &source, 0);
             return message;
@@ -96,21 +104,20 @@ impl<'a> Message<'a> {
 pub fn sentences(pipeline: &Pipeline, messages: &mut [Message]) -> Vec<Sentence> {
     let mut places = FxHashMap::default();
     let mut sentences = Vec::new();
-    for Message { request: Request { format, text: whole, max_length, .. }, parts, .. } in messages {
+    for Message { request: Request { format, text: whole, max_length, .. }, parts, related, .. } in messages {
         // The limit is on the whole message, so it binds a search only if nothing else in the message is translated.
         let around = |part: &Part| whole.chars().count().saturating_sub(part.text.chars().count());
         let max_length =
             if let [only] = &parts[..] { max_length.map(|most| most.saturating_sub(around(only))) } else { None };
         for Part { text, count, searched, .. } in parts.iter_mut().filter(|part| part.known.is_none()) {
-            *searched = *places.entry((&*text, *format, *count, max_length)).or_insert_with(|| {
+            *searched = *places.entry((&*text, *format, *count, max_length, &*related)).or_insert_with(|| {
                 sentences.push(Sentence {
                     text: text.clone(),
                     format: *format,
                     count: *count,
                     max_length,
-                    constraints: Vec::new(),
-                    lost_words: Vec::new(),
-                    avoided: Vec::new(),
+                    related: related.clone(),
+                    ..Sentence::default()
                 });
                 sentences.len() - 1
             });

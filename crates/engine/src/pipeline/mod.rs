@@ -18,7 +18,7 @@ use lichen_core::{Result, Task, counted};
 use lichen_decoding::{Drafts, Method, Options, Origin, Sentence, Translation, Translator};
 use lichen_llm::Reviser;
 use lichen_memory::{Memory, Request};
-use lichen_quality::{Estimator, Validator};
+use lichen_quality::{Estimator, Validator, most_instructive};
 use rayon::prelude::*;
 
 use self::constrain::Message;
@@ -59,6 +59,12 @@ impl Pipeline<'_> {
     pub fn run(&self, requests: &[Request]) -> Result<Vec<Translation>> {
         let segments = Segments::split(self, requests)?;
         let mut translations = segments.join(self, self.translate(&segments.requests())?)?;
+        if self.options.notes && self.options.is_job && self.scope == Scope::Everything {
+            let drafted = Vec::from_iter((0..requests.len()).filter(|&at| !translations[at].origin.is_given()));
+            for place in most_instructive(self.memory, &Vec::from_iter(drafted.iter().map(|&at| requests[at].text))) {
+                translations[drafted[place]].is_instructive = true;
+            }
+        }
         if self.options.notes {
             let estimator = Estimator { memory: self.memory, glossary: self.validator.glossary };
             let own = translations.par_iter_mut().zip(requests).filter(|(one, _)| one.origin != Origin::Llm);

@@ -92,7 +92,7 @@ fn assemble(pipeline: &Pipeline, message: &Message, drafts: &[&Drafts]) -> Vec<A
 
 /// One draft of each part as a whole message.
 fn render(conventions: &Conventions, message: &Message, chosen: &[&Alternative]) -> Alternative {
-    let Message { request, parts, layout, mnemonic, is_numbered } = message;
+    let Message { request, parts, layout, mnemonic, is_numbered, .. } = message;
     let mut segments = vec![String::new(); layout.as_ref().map_or(1, |layout| layout.segments().len())];
     for (Part { text, sentence, is_spaced, .. }, draft) in parts.iter().zip(chosen) {
         let source = if layout.is_some() { text } else { "" };

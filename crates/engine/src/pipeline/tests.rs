@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use lichen_core::text::Format;
 use lichen_core::{LanguagePair, Reporter};
 use lichen_decoding::{Alternative, Enforcement, Origin, Trust};
-use lichen_memory::{Entry, Formality};
+use lichen_memory::{Entry, ForcedDecoder, ForcedWord, Formality, WordPair};
 
 use super::repair::MAX_SEARCHES;
 use super::*;
@@ -132,4 +132,63 @@ fn the_form_of_address_is_imposed_by_rule_or_else_sought_among_the_drafts() {
     let lists = ["Prüfe deinen Namen", "Prüfe deinen Namen|Prüfen Sie Ihren Namen"];
     assert_eq!(run_request(request, Some(Formality::Formal), &lists).0.text(), "Prüfen Sie Ihren Namen");
     assert_eq!(run_request(request, None, &lists).0.text(), "Prüfe deinen Namen");
+}
+
+/// Has a word of its own for "snapshot" in each sentence, and takes one that it is offered at a cost in nats.
+struct Fickle(f32);
+
+impl ForcedDecoder for Fickle {
+    fn force_decode(&self, _: &WordPair) -> Option<Vec<ForcedWord>> {
+        None
+    }
+
+    fn log_probs(&self, pairs: &[[&str; 2]]) -> Option<Vec<f32>> {
+        let cost = |[source, draft]: &[&str; 2]| {
+            -self.0 * f32::from(*draft == "Momentaufnahme umbenennen") - 5.0 * f32::from(!source.contains("snapshot"))
+        };
+        Some(pairs.iter().map(cost).collect())
+    }
+}
+
+impl Translator for Fickle {
+    fn has_words(&self, _: &str, _: Format) -> Option<bool> {
+        Some(true)
+    }
+
+    fn translate(&self, sentences: &[&Sentence], _: Options, _: &Task) -> Vec<Drafts> {
+        let draft = |sentence: &&Sentence| {
+            let (own, verb) = match sentence.text.split(' ').next() {
+                Some("Rename") => ("Schnappschuss", "umbenennen"),
+                Some("Copy") => ("Momentaufnahme", "kopieren"),
+                _ => ("Momentaufnahme", "löschen"),
+            };
+            let noun = sentence.enforced().first().map_or(own, |term| &term.targets[0]);
+            Drafts {
+                alternatives: vec![Alternative::new(format!("{noun} {verb}"), 0.0)],
+                origin: Origin::Guided,
+                lattice: None,
+            }
+        };
+        sentences.iter().map(draft).collect()
+    }
+}
+
+#[test]
+fn in_a_job_a_new_word_gets_its_usual_translation_unless_that_fits_much_worse() {
+    let languages = LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
+    let entry =
+        |(source, target): (&str, &str)| Entry { source: source.into(), target: target.into(), ..Entry::default() };
+    let pairs = [("Delete", "Löschen"), ("Rename", "Umbenennen"), ("Copy", "Kopieren")].map(entry);
+    let engine = Engine::new(Memory::new(&languages, false, pairs.into()), Models::default());
+    let requests = ["Rename snapshot", "Delete snapshot", "Copy snapshot"].map(Request::new);
+    for (is_job, cost, noun) in
+        [(true, 1.0, "Momentaufnahme"), (true, 9.0, "Schnappschuss"), (false, 1.0, "Schnappschuss")]
+    {
+        let options = Options { is_job, method: Method::Guided, ..Options::default() };
+        let (decoder, task) = (Fickle(cost), Reporter::silent().task("", 0));
+        let mut pipeline = engine.pipeline(&decoder, Scope::Everything, options, &task);
+        pipeline.validator.preferences.as_mut().unwrap().network = Some(&decoder);
+        let found = pipeline.run(&requests).unwrap();
+        assert_eq!([found[0].text(), found[1].text()], [&format!("{noun} umbenennen"), "Momentaufnahme löschen"]);
+    }
 }

@@ -3,7 +3,7 @@
 use lichen_core::text::without_emphasis;
 use lichen_decoding::Sentence;
 use lichen_formats::Pair;
-use lichen_memory::{Formality, copied_sentences, with_agreement};
+use lichen_memory::{Formality, copied_sentences, in_style, with_agreement};
 use lichen_quality::{Adequacy, Fault, validate};
 
 use super::{Pipeline, Scope};
@@ -13,6 +13,8 @@ use super::{Pipeline, Scope};
 pub struct Verdict {
     /// Each way in which the draft does not say what its source says, or addresses its reader wrongly.
     pub faults: Vec<Fault>,
+    /// The form of address that the draft has and should not.
+    pub wrong_address: Option<Formality>,
     /// Whether the draft is over its length limit.
     is_too_long: bool,
 }
@@ -48,17 +50,21 @@ impl Pipeline<'_> {
         faults.extend(
             wrong.map(|wrong| Fault { message: format!("its form of address is {wrong}"), ..Fault::default() }),
         );
-        Verdict { faults, is_too_long: self.is_too_long(sentence, &finished) }
+        Verdict { faults, wrong_address: wrong, is_too_long: self.is_too_long(sentence, &finished) }
     }
 
     pub(super) fn is_too_long(&self, sentence: &Sentence, draft: &str) -> bool {
         sentence.max_length.is_some_and(|most| draft.chars().count() > most)
     }
 
-    /// A draft in the project's form of address and with its articles in agreement, as far as rules can make it so.
+    /// A draft in the project's style and form of address, and with its articles in agreement, as far as rules can make it so.
     pub(super) fn reworded(&self, sentence: &Sentence, draft: &str) -> String {
-        let addressed = self.formality().and_then(|one| one.imposed(&sentence.text, draft, &self.memory.languages.to));
-        let mut text = addressed.unwrap_or_else(|| draft.to_owned());
+        let styled = (self.scope == Scope::Everything).then(|| in_style(self.memory, &sentence.text, draft)).flatten();
+        let mut text = styled.unwrap_or_else(|| draft.to_owned());
+        text = self
+            .formality()
+            .and_then(|one| one.imposed(&sentence.text, &text, &self.memory.languages.to))
+            .unwrap_or(text);
         if self.scope == Scope::Everything {
             text = with_agreement(self.memory, &sentence.text, &text);
         }

@@ -1,6 +1,7 @@
 //! Rewrites German from "Sie" to "du". A network that was trained on news and parliament hardly knows "du": with "Sie"
 //! banned, t5-small writes "sie". But the verb after "Sie" is its own infinitive, so rules can do the rest.
 
+mod commands;
 mod source;
 mod verbs;
 mod words;
@@ -8,6 +9,7 @@ mod words;
 use lichen_core::text::spliced;
 use lichen_decoding::morphology::capitalized;
 
+pub use self::commands::in_style;
 use self::source::Reader;
 use self::verbs::{Mood, is_auxiliary, is_plural_verb, singular};
 use self::words::{Word, words};

@@ -10,6 +10,8 @@ use lichen_core::{Error, Language};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+pub use self::german::in_style;
+
 /// The fewest translations that show a form of address.
 const FEWEST_SHOWING: usize = 3;
 /// A form of address is the team's if it is this many times as common as the other.
@@ -51,7 +53,8 @@ impl Formality {
         self.words(language).next()
     }
 
-    fn words(self, language: &Language) -> impl Iterator<Item = &'static str> + use<> {
+    /// The words that show this form of address in a language.
+    pub fn words(self, language: &Language) -> impl Iterator<Item = &'static str> + use<> {
         let address = ADDRESSES.get(language.current_code());
         let list = address.map(|address| if self == Self::Formal { &address.formal } else { &address.informal });
         list.into_iter().flat_map(|list| list.split_whitespace())

@@ -9,6 +9,26 @@ use crate::request::Request;
 /// A text of more words than this means the same in any context.
 const SHORT: usize = 3;
 
+/// The most fuzzy matches that gain by their context.
+const MAX_RELATED: usize = 4;
+
+/// The sentences of the fuzzy matches whose keys have most in common with a request's key and comment.
+pub fn related_matches(memory: &Memory, request: Request) -> Vec<[String; 2]> {
+    if request.context.or(request.comment).is_none() {
+        return Vec::new();
+    }
+    let matches = memory.index().matches(&memory.source_reader.keys(request.text));
+    let entries = Vec::from_iter(
+        matches.iter().map(|found| memory.entry(found.0)).map(|entry| (entry, entry.shared_context(request))),
+    );
+    // What every key has, such as the name of the program, relates none.
+    let least = entries.iter().map(|found| found.1).min().unwrap_or(0);
+    let most = entries.iter().map(|found| found.1).max().filter(|&most| most > least);
+    let related = entries.into_iter().filter(|found| Some(found.1) == most).take(MAX_RELATED);
+    let sentences = related.flat_map(|(entry, _)| memory.sentences(std::slice::from_ref(entry)));
+    sentences.map(|pair| [pair.source.into_owned(), pair.target.into_owned()]).collect()
+}
+
 /// How far the best exact match can be trusted in the request's context.
 pub fn context_fit(memory: &Memory, request: Request) -> ContextFit {
     let mut entries = memory.ranked(request);

@@ -6,6 +6,6 @@ mod first_letter;
 mod lone_term;
 mod near_exact;
 
-pub use self::context::context_fit;
+pub use self::context::{context_fit, related_matches};
 pub use self::lone_term::lone_term;
 pub use self::near_exact::near_exact_matches;

@@ -12,6 +12,8 @@ use crate::log_softmax;
 /// How sharply the expectation favours the best-scoring translations.
 const SHARPNESS: f32 = 0.7;
 const ROUNDS: usize = 300;
+/// The share of the fitted bonus that is used. A search finds longer and stranger drafts than the lists that it was fitted to.
+const DAMPING: f32 = 0.5;
 
 #[derive(Clone, Default)]
 pub(super) struct Reranker {
@@ -60,7 +62,7 @@ impl Gate {
 
     /// Fits the reranker to each sentence's hypotheses, best first, whose features are this gate's inputs. `decay` is
     /// the strength of the L2 penalty.
-    pub fn with_reranker(&self, sentences: &[Vec<RankedHypothesis>], decay: f32) -> Self {
+    pub fn with_reranker(&self, sentences: &[&Vec<RankedHypothesis>], decay: f32) -> Self {
         let mut means = vec![[0.0; 2]; self.inputs.len()];
         for best in sentences.iter().filter_map(|hypotheses| hypotheses.first()) {
             for (means, [sum, last]) in means.iter_mut().zip(&best.values) {
@@ -86,7 +88,7 @@ impl Gate {
             }
         }
         let weights: Vec<f32> =
-            weights.iter().zip(spreads).skip(2).map(|(weight, spread)| weight / spread / SHARPNESS).collect();
+            weights.iter().zip(spreads).skip(2).map(|(weight, spread)| DAMPING * weight / spread / SHARPNESS).collect();
         let weights: Vec<[f32; 2]> = weights.as_chunks().0.to_vec();
         let offsets = [0, 1].map(|kind| -weights.iter().zip(&means).map(|(a, b)| a[kind] * b[kind]).sum::<f32>());
         Self { reranker: Reranker { weights, offsets }, ..self.clone() }
@@ -161,7 +163,8 @@ fn the_reranker_learns_which_column_marks_good_translations() {
         hypothesis
     };
     let sentences: Vec<Vec<_>> = (0..300).map(|_| (0..4).map(|_| hypothesis()).collect()).collect();
-    let gate = Gate::from_feature("good", 0.0).with_inputs(&["good", "noise"]).with_reranker(&sentences, 0.1);
+    let gate =
+        Gate::from_feature("good", 0.0).with_inputs(&["good", "noise"]).with_reranker(&Vec::from_iter(&sentences), 0.1);
     let gate =
         Gate::from_bytes(&gate.with_inputs(&["noise", "good"]).to_bytes()).unwrap().with_inputs(&["good", "noise"]);
     let bonus = |good, noise| gate.rerank(&columns(good, noise), None)[0];

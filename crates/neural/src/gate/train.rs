@@ -5,7 +5,7 @@ use std::time::Instant;
 use half::slice::HalfFloatSliceExt;
 use lichen_tensor::autodiff::{Nonlinearity, Segments, Tape, Tensor, Var, Weights};
 
-use super::examples::Examples;
+use super::examples::{Examples, TrainingExample};
 use super::{FIRST, Gate, Parts, SECOND, parts, parts_mut};
 use crate::training::{Hyperparameters, Plan, Run, Task};
 
@@ -27,7 +27,9 @@ pub struct Schedule {
 
 /// Trains the change from the anchor weights, so that weight decay pulls back to those.
 struct FineTuning<'a> {
-    examples: &'a Examples,
+    steps: Vec<&'a TrainingExample>,
+    /// The number of features.
+    width: usize,
     schedule: Schedule,
     anchor: [Tensor; 5],
     changes: [Var; 5],
@@ -35,11 +37,11 @@ struct FineTuning<'a> {
 
 impl Gate {
     /// A copy that is fine-tuned on the examples. If there are none, or the loss diverges, the copy is unchanged.
-    pub fn trained(&self, examples: &Examples, schedule: Schedule) -> Self {
-        if examples.steps.is_empty() {
-            return self.clone();
-        }
-        let mut gate = self.with_inputs(&examples.names);
+    pub fn trained<'a>(&self, examples: impl IntoIterator<Item = &'a Examples>, schedule: Schedule) -> Self {
+        let examples = Vec::from_iter(examples.into_iter().filter(|part| !part.steps.is_empty()));
+        let Some(Examples { names, .. }) = examples.first() else { return self.clone() };
+        let steps = examples.iter().flat_map(|part| &part.steps).collect();
+        let mut gate = self.with_inputs(names);
         let anchor = gate.tensors();
         let mut weights = Weights::default();
         gate.initialize_hidden_layers(&mut fastrand::Rng::with_seed(schedule.seed));
@@ -48,7 +50,13 @@ impl Gate {
             .iter_mut()
             .zip(&anchor)
             .for_each(|(start, anchor)| start.iter_mut().zip(&**anchor).for_each(|(a, b)| *a -= b));
-        let task = FineTuning { examples, schedule, anchor, changes: starts.map(|start| weights.add("", start)) };
+        let task = FineTuning {
+            steps,
+            width: names.len(),
+            schedule,
+            anchor,
+            changes: starts.map(|start| weights.add("", start)),
+        };
         let plan = Plan { epochs: Some(schedule.epochs), clip: f32::MAX, ..Plan::with_seed(schedule.seed) };
         let Ok(weights) = Run::new(&task, weights, plan, Instant::now()).train() else { return self.clone() };
         let mut tape = Tape::inference(&weights);
@@ -106,12 +114,12 @@ impl Task for FineTuning<'_> {
     }
 
     fn sizes(&self) -> Vec<usize> {
-        vec![1; self.examples.steps.len()]
+        vec![1; self.steps.len()]
     }
 
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
-        let width = self.examples.names.len();
-        let batch = examples.iter().map(|&example| &self.examples.steps[example]);
+        let width = self.width;
+        let batch = examples.iter().map(|&example| self.steps[example]);
         let steps: Segments = batch.clone().map(|step| step.values.len() / width).collect();
         let mut inputs = Tensor::zeros([steps.total(), width]);
         let mut offsets = Vec::new();
@@ -170,7 +178,7 @@ mod tests {
     fn a_gate_learns_and_survives_its_file_with_columns_reordered() {
         let mut random = fastrand::Rng::with_seed(2);
         let schedule = Schedule { epochs: 8, rate: 0.01, decay: 0.0, seed: 0 };
-        let trained = Gate::from_feature("a", 1.0).trained(&examples(1000, &mut random), schedule);
+        let trained = Gate::from_feature("a", 1.0).trained([&examples(1000, &mut random)], schedule);
         let stored = trained.with_inputs(&["new", "b", "a"]).to_bytes();
         let gate = Gate::from_bytes(&stored).unwrap().with_inputs(&["a", "b"]);
         let steps = std::iter::repeat_with(|| step(&mut random)).take(200);

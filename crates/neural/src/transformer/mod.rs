@@ -107,6 +107,10 @@ impl Scorer for Network {
         self.end
     }
 
+    fn embedding(&self, piece: Piece) -> Vec<f32> {
+        self.output.weights.row(piece.index(), &mut Vec::new()).to_vec()
+    }
+
     fn cursor(&self, width: usize) -> Box<dyn Cursor<[Piece], Piece> + '_> {
         Box::new(Decoder::new(self, width))
     }

@@ -80,6 +80,10 @@ impl Scorer for AutodiffNetwork {
         self.end
     }
 
+    fn embedding(&self, piece: Piece) -> Vec<f32> {
+        self.weights[self.output.table].row(piece.index()).to_vec()
+    }
+
     fn cursor(&self, width: usize) -> Box<dyn Cursor<[Piece], Piece> + '_> {
         Box::new(AutodiffCursor {
             network: self,

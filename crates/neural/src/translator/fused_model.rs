@@ -49,6 +49,10 @@ impl Scorer for FusedModel {
         self.network.end()
     }
 
+    fn embedding(&self, piece: Piece) -> Vec<f32> {
+        self.network.embedding(piece)
+    }
+
     fn cursor(&self, width: usize) -> Box<dyn Cursor<[Piece], Piece> + '_> {
         Box::new(FusedCursor { model: self, network: self.network.cursor(width), width, nodes: Arena::default() })
     }

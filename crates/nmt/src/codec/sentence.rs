@@ -54,6 +54,8 @@ pub struct EncodedSentence {
     pub(crate) forced_prefix: Vec<Token>,
     /// The positions of the pieces that an earlier draft has lost.
     pub(crate) lost: Vec<usize>,
+    /// The translations, as the tables count them, of the stored pairs whose context is most like the sentence's.
+    pub(crate) related: Vec<Vec<Piece>>,
     /// Whether there is anything to translate.
     pub(crate) has_words: bool,
 }

@@ -7,6 +7,7 @@ use lichen_memory::Memory;
 use lichen_symbolic::Tables;
 use rustc_hash::FxHashSet;
 
+use super::edits::{Twins, twins};
 use super::examples::{hold_out, sample};
 use crate::model::{Example, TranslationModel};
 
@@ -25,6 +26,10 @@ const BLOCK: usize = 150;
 /// One in this many blocks is held out at a time.
 const FOLDS: usize = 4;
 
+/// The most pairs of a catalogue that are edited, and how many other examples there are for each.
+const MAX_TWINS: usize = 1500;
+const EXAMPLES_PER_TWIN: usize = 7;
+
 /// A catalogue to train on, as its network's pieces.
 pub struct Project {
     language: Language,
@@ -32,16 +37,26 @@ pub struct Project {
     examples: Vec<Example>,
     /// The tables of the whole background, and then those of small samples of it. Empty if there is none.
     backgrounds: Vec<Arc<Tables>>,
+    /// Edited examples, each with the twin that is to tempt it.
+    twins: Vec<[Example; 2]>,
 }
 
 impl Project {
-    pub fn new(model: TranslationModel, memory: &Memory) -> Self {
+    pub fn new(model: TranslationModel, memory: &Memory, random: &mut fastrand::Rng) -> Self {
+        let texts = memory.sentences(memory.counted());
+        let encoded = |[one, other]: Twins| {
+            Some([model.example(&one.source, &one.target)?, model.example(&other.source, &other.target)?])
+        };
         let others = model.examples(&memory.background_sentences());
         let sizes = [others.len()].into_iter().chain(SMALL_BACKGROUNDS).filter(|_| !others.is_empty());
         let tables = |size: usize| model.tables(others.iter().step_by(others.len().div_ceil(size))).into();
         Self {
             language: memory.languages.to.clone(),
-            examples: model.examples(&memory.sentences(memory.counted())),
+            examples: model.examples(&texts),
+            twins: twins(memory, &texts, MAX_TWINS.min(texts.len() / FOLDS), random)
+                .into_iter()
+                .filter_map(encoded)
+                .collect(),
             backgrounds: sizes.map(tables).collect(),
             model,
         }
@@ -63,6 +78,17 @@ impl Project {
         }
     }
 
+    /// Guides up to `most` edited examples by the catalogue with their twins in their place.
+    fn visit_twins(&self, most: usize, mut visit: impl FnMut(&Tables, &[&Example])) {
+        let twins = &self.twins[..most.min(self.twins.len())];
+        let hidden: FxHashSet<_> = twins.iter().flatten().map(|example| &example.source).collect();
+        let others = self.examples.iter().filter(|example| !hidden.contains(&example.source));
+        visit(
+            &self.model.tables(others.chain(twins.iter().map(|both| &both[1]))),
+            &Vec::from_iter(twins.iter().map(|both| &both[0])),
+        );
+    }
+
     /// Guides `held` by the catalogue without their neighbours. A pair that is held out alone has a near twin in most
     /// memories, and then a background has nothing to add.
     fn visit_blocks(&self, held: &[&Example], mut visit: impl FnMut(&Tables, &[&Example])) {
@@ -77,36 +103,38 @@ impl Project {
     }
 }
 
-/// Samples `pieces` pieces of examples from each project, and hands them to `visit` with tables that have not seen
-/// them: the rest of the catalogue, small parts of it, and another project's or small parts of the background.
+/// Samples `pieces` pieces of examples from one of the projects, and hands them to `visit` with tables that have not seen
+/// them: the rest of the catalogue, with edited twins too; small parts of it; and another project's or small parts of the
+/// background.
 pub fn visit_held_out(
+    project: &Project,
     projects: &[Project],
     pieces: usize,
     random: &mut fastrand::Rng,
     reporter: &Reporter,
     mut visit: impl FnMut(&TranslationModel, &Tables, &[&Example], &Task),
 ) {
-    for project @ Project { model, examples, language, backgrounds } in projects {
-        let sampled = sample(examples, pieces, random);
-        let task = reporter.task("Reading a catalogue", sampled.len());
-        let mut visit = |tables: &Tables, held: &[&Example]| visit(model, tables, held, &task);
-        if let Some((whole, samples)) = backgrounds.split_first() {
-            let (usual, early) = sampled.split_at(sampled.len() / 2);
-            let (with_samples, early) = early.split_at(early.len() / 8);
-            project.visit_blocks(usual, &mut visit);
-            project.visit_small(early, &SMALL_MEMORIES_WITH_BACKGROUND, Some(whole), random, &mut visit);
-            for (held, part) in with_samples.chunks(with_samples.len() / samples.len() + 1).zip(samples) {
-                project.visit_small(held, &[0, 300, 2500], Some(part), random, &mut visit);
-            }
-            continue;
+    let Project { model, examples, language, backgrounds, .. } = project;
+    let sampled = sample(examples, pieces, random);
+    let task = reporter.task("Reading a catalogue", sampled.len());
+    let mut visit = |tables: &Tables, held: &[&Example]| visit(model, tables, held, &task);
+    if let Some((whole, samples)) = backgrounds.split_first() {
+        let (usual, early) = sampled.split_at(sampled.len() / 2);
+        let (with_samples, early) = early.split_at(early.len() / 8);
+        project.visit_blocks(usual, &mut visit);
+        project.visit_small(early, &SMALL_MEMORIES_WITH_BACKGROUND, Some(whole), random, &mut visit);
+        for (held, part) in with_samples.chunks(with_samples.len() / samples.len() + 1).zip(samples) {
+            project.visit_small(held, &[0, 300, 2500], Some(part), random, &mut visit);
         }
-        let other_project = projects.iter().find(|other| other.language == *language && !std::ptr::eq(*other, project));
-        let (out_of_domain, rest) = sampled.split_at(other_project.map_or(0, |_| sampled.len() / 16));
-        let (early, usual) = rest.split_at(sampled.len() / 4);
-        hold_out(model, examples, usual, &mut visit);
-        project.visit_small(early, &SMALL_MEMORIES, None, random, &mut visit);
-        if let Some(other_project) = other_project {
-            visit(&model.tables(&other_project.examples), out_of_domain);
-        }
+        return;
+    }
+    let other_project = projects.iter().find(|other| other.language == *language && !std::ptr::eq(*other, project));
+    let (out_of_domain, rest) = sampled.split_at(other_project.map_or(0, |_| sampled.len() / 16));
+    let (early, usual) = rest.split_at(sampled.len() / 4);
+    hold_out(model, examples, usual, &mut visit);
+    project.visit_small(early, &SMALL_MEMORIES, None, random, &mut visit);
+    project.visit_twins(sampled.len() / EXAMPLES_PER_TWIN, &mut visit);
+    if let Some(other_project) = other_project {
+        visit(&model.tables(&other_project.examples), out_of_domain);
     }
 }

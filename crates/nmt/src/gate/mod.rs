@@ -1,5 +1,6 @@
 //! Where gates come from: the shipped one, and its refinement on a user's memory.
 
+mod edits;
 mod examples;
 mod general;
 mod held_out;
@@ -60,7 +61,7 @@ pub fn refined(
     hold_out(model, examples, &held, |tables, held| {
         all.append(collect_examples(model, gate, tables, held, random.u64(..), &task))
     });
-    gate.trained(&all, Schedule { epochs: 3, rate: 1e-3, decay: 0.3, seed })
+    gate.trained([&all], Schedule { epochs: 3, rate: 1e-3, decay: 0.3, seed })
 }
 
 /// Fits a gate to a network that was trained on the memory. Neither the network nor `tables` has seen the `unseen`
@@ -79,5 +80,5 @@ pub fn adapted(
     for (number, examples) in (0..).zip(deadline.part(0.6).pace(unseen.chunks(40 * rayon::current_num_threads()))) {
         all.append(collect_examples(model, gate, tables, examples, seed ^ number << 32, &task));
     }
-    gate.trained(&all, Schedule { epochs: 8, rate: 2e-3, decay: 0.3, seed })
+    gate.trained([&all], Schedule { epochs: 8, rate: 2e-3, decay: 0.3, seed })
 }

@@ -115,7 +115,7 @@ impl TranslationModel {
         distinct.into_par_iter().rev().filter_map(|pair| self.example(&pair.source, &pair.target)).collect()
     }
 
-    fn example(&self, source: &str, target: &str) -> Option<Example> {
+    pub(crate) fn example(&self, source: &str, target: &str) -> Option<Example> {
         let longest = self.longest.min(2 * MAX_SENTENCE_PIECES);
         if [source, target].iter().any(|text| text.is_empty() || text.len() > 20 * longest) {
             return None;

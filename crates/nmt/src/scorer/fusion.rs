@@ -9,7 +9,8 @@ use lichen_neural::gate::{Activations, Gate};
 use lichen_neural::log_softmax;
 use lichen_symbolic::{Coverage, Query, Stems, Tables};
 
-use super::View;
+use super::embeddings::Embeddings;
+use super::{ConstrainedScorer, View};
 use crate::codec::{EncodedSentence, Token};
 
 /// The most tokens of protected spans at one step, which bounds the cost of a sentence full of placeholders.
@@ -117,11 +118,15 @@ pub(super) struct Fusion<'a> {
     /// The gate's weight against the network alone.
     trust: f32,
     coverage: Option<Coverage>,
+    embeddings: RefCell<Embeddings<'a>>,
 }
 
 impl<'a> Fusion<'a> {
-    pub fn new(guide: &'a Guide<'a>, sentence: &EncodedSentence) -> Self {
-        let evidence = guide.tables.evidence(guide.stems, Query { pieces: &sentence.pieces, copy: &sentence.copy });
+    pub fn new(guide: &'a Guide<'a>, scorer: ConstrainedScorer<'a>, sentence: &EncodedSentence) -> Self {
+        let evidence = guide.tables.evidence(
+            guide.stems,
+            Query { pieces: &sentence.pieces, copy: &sentence.copy, related: &sentence.related },
+        );
         let len = sentence.pieces.len();
         let mut start = GuideState { focus: vec![0.0; len], uncovered: vec![1.0; len], ..GuideState::default() };
         let with_range = |prior: Box<dyn Prior + 'a>| {
@@ -130,7 +135,15 @@ impl<'a> Fusion<'a> {
             (prior, first..start.states.len())
         };
         let priors = RefCell::new(evidence.priors.into_iter().map(with_range).collect());
-        Self { guide, priors, start, trust: guide.trust(evidence.familiarity), coverage: evidence.background }
+        let embeddings = Embeddings::new(scorer.network, scorer.codec, sentence).into();
+        Self {
+            guide,
+            priors,
+            embeddings,
+            start,
+            trust: guide.trust(evidence.familiarity),
+            coverage: evidence.background,
+        }
     }
 
     /// The gates that have a say at a step, each with its weight. The network has what is left of one.
@@ -199,6 +212,7 @@ impl<'a> Fusion<'a> {
         let mut priors = self.priors.borrow_mut();
         let mut proposed = Vec::new();
         priors.iter_mut().for_each(|(prior, range)| prior.propose(&states[range.clone()], step, &mut proposed));
+        let favoured = proposed.first().copied();
         gather(view, proposed, candidates);
 
         let pieces: Vec<Piece> = candidates.iter().map(|candidate| view.sentence.piece(candidate.0)).collect();
@@ -208,6 +222,7 @@ impl<'a> Fusion<'a> {
         columns.add_shared("network.last_surprise", guide_state.last_surprise);
         columns.add_shared("network.surprise", guide_state.mean_surprise);
         describe_protected(view, step, candidates, columns);
+        self.embeddings.borrow_mut().describe(view, step, &pieces, favoured, columns);
         priors.iter_mut().for_each(|(prior, range)| prior.describe(&states[range.clone()], step, &pieces, columns));
 
         let end = pieces.iter().position(|&piece| piece == view.codec.tokenizer.end());
@@ -267,6 +282,11 @@ fn describe_network(view: View, stems: &Stems, candidates: &[(Token, f32)], colu
         "network.variant",
         candidates.iter().map(|candidate| variant(candidate.0).map_or(0.0, |other| (other.1 / 3.0).exp())),
     );
+    columns.add(
+        "network.gap",
+        candidates.iter().map(|candidate| ((candidate.1 - best.first().map_or(0.0, |best| best.1)) / 2.0).exp()),
+    );
+    columns.add_shared("network.entropy", best.iter().take(8).map(|one| -one.1 * one.1.exp()).sum());
     columns.add_shared("network.confidence", best.first().map_or(0.0, |best| best.1.exp()));
     columns.add_shared("network.ending", view.network.log_prob(view.state, end).exp());
     columns.add_flag("piece.end", candidates.iter().map(|candidate| candidate.0 == Token::Piece(end)));

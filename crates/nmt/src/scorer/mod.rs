@@ -1,5 +1,6 @@
 //! The scorer that beam search runs on: a network held to the codec's rules and, given a guide, steered by a memory.
 
+mod embeddings;
 mod fusion;
 mod terms;
 mod unguided;
@@ -186,7 +187,7 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
     fn start(&mut self, sentences: &[&EncodedSentence]) -> Vec<State> {
         let starts = self.network.start(&sentences.iter().map(|sentence| &sentence.input[..]).collect::<Vec<_>>());
         let begin = |(&sentence, start): (&&EncodedSentence, State)| {
-            let fusion = self.scorer.guide.map(|guide| Fusion::new(guide, sentence));
+            let fusion = self.scorer.guide.map(|guide| Fusion::new(guide, self.scorer, sentence));
             let guide_state = fusion.as_ref().map(Fusion::start).unwrap_or_default();
             let prefix_state = PrefixState::start(sentence);
             let origin = Some((Rc::new(Context { sentence: sentence.clone(), fusion }), start));

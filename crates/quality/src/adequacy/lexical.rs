@@ -108,12 +108,12 @@ impl<'a> Accounts<'a> {
         Self { memory, texts: [source, draft], sources, targets, rivals, closest }
     }
 
-    /// The source's content words and negations for which the draft has nothing.
+    /// The source's content words, qualifiers and negations for which the draft has nothing.
     pub fn missing(&self) -> Vec<&SourceWord<'a>> {
-        self.sources
-            .iter()
-            .filter(|one| (one.is_negation || is_content(one.word.key)) && !self.is_translated(one))
-            .collect()
+        let qualifiers = &self.memory.source_reader.profile.qualifiers;
+        let counts =
+            |one: &SourceWord| one.is_negation || is_content(one.word.key) || qualifiers.contains(&one.word.text);
+        self.sources.iter().filter(|one| counts(one) && !self.is_translated(one)).collect()
     }
 
     /// The number of the source's content words for which the draft has something.

@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use lichen_core::text::{Kind, protected_spans};
 use lichen_decoding::{ConstraintKind, Sentence};
-use lichen_memory::{ForcedDecoder, Memory};
+use lichen_memory::{ForcedDecoder, Meaning, Memory, is_content};
 
 use self::contrasts::{Contrast, contrasts};
 use self::lexical::Accounts;
@@ -50,6 +50,12 @@ impl Adequacy<'_> {
         Accounts::new(self.memory, source, draft).accounted()
     }
 
+    /// The content words of a draft for which the memory's counts and their spelling find nothing in a source.
+    pub(crate) fn spare_words(&self, source: &str, draft: &str) -> Vec<Meaning> {
+        let accounts = Accounts::new(self.memory, source, draft);
+        accounts.unsupported().into_iter().map(|one| one.word.clone()).filter(|word| is_content(word.key)).collect()
+    }
+
     /// The faults of a sentence's draft. `source` is the sentence's plain text, and `draft` has no pairs of tags either.
     pub fn faults(&self, sentence: &Sentence, source: &str, draft: &str) -> Vec<Fault> {
         let numbers = numbers::added(source, draft, sentence.format, self.memory).into_iter();
@@ -67,6 +73,7 @@ impl Adequacy<'_> {
         terms.for_each(|term| accounts.accept(&term.range));
         faults.extend(accounts.broken_negation(self.network.is_none()));
         let Some(network) = self.network else { return faults };
+
         let mut contrasts = contrasts(&accounts, &sentence.lost_words);
         contrasts.truncate(MAX_CONTRASTS);
         if contrasts.is_empty() {

@@ -7,7 +7,8 @@ use lichen_memory::{Entry, ForcedDecoder, ForcedWord, Memory, WordPair};
 
 use super::Adequacy;
 
-const WORDS: &str = "open:öffnen close:schließen file:Datei window:Fenster folder:Ordner hidden:versteckte not:nicht";
+const WORDS: &str = "open:öffnen close:schließen file:Datei window:Fenster folder:Ordner hidden:versteckte not:nicht \
+                     only:nur";
 
 /// Each word that lacks its counterpart, on either side, costs seven nats.
 struct WordForWord;
@@ -32,15 +33,7 @@ fn faults(language: &str, pairs: &[(&str, &str)], has_network: bool, source: &st
         |&(source, target): &(&str, &str)| Entry { source: source.into(), target: target.into(), ..Entry::default() };
     let languages = LanguagePair { from: "en".parse().unwrap(), to: language.parse().unwrap() };
     let memory = &Memory::new(&languages, false, pairs.iter().map(entry).collect());
-    let sentence = Sentence {
-        text: source.into(),
-        format: Format::default(),
-        count: None,
-        max_length: None,
-        constraints: Vec::new(),
-        lost_words: Vec::new(),
-        avoided: Vec::new(),
-    };
+    let sentence = Sentence { text: source.into(), format: Format::default(), ..Sentence::default() };
     let found = Adequacy { memory, network: has_network.then_some(&WordForWord) }.faults(&sentence, source, draft);
     found.iter().map(|fault| fault.message.replace("it seems to ", "").replace('"', "")).collect()
 }
@@ -58,6 +51,7 @@ const GERMAN: [(&str, &str); 6] = [
 fn the_network_finds_what_the_counts_cannot_account_for() {
     for (source, draft, expected) in [
         ("open hidden file", "Datei öffnen", "leave out hidden"),
+        ("only open file", "Datei öffnen", "leave out only"),
         ("do not open file", "Datei öffnen", "leave out not"),
         ("hidden folder", "nicht versteckte Ordner", "add nicht"),
         ("open folder", "Fenster öffnen", "leave out folder"),

@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use lichen_decoding::{ContextFit, Origin, RUNNERS_UP, Translation};
-use lichen_memory::{ForcedWord, is_content};
+use lichen_memory::{ForcedWord, Memory, is_content};
 use serde::{Deserialize, Serialize};
 
 use super::evidence::{Evidence, MIN_DICE};
 use super::unknown::UnknownWords;
+use crate::Adequacy;
 use crate::statistics::sentence_chrf;
 
 /// The confidence of an exact match that goes against the glossary.
@@ -26,6 +27,12 @@ const FAULTY: f32 = 0.2;
 const HAS_UNKNOWN_WORD: f32 = 0.5;
 /// The most that such a word gets.
 pub const UNKNOWN_WORD: f32 = 0.1;
+
+/// A runner-up that is further behind than this, in mean log probability of a piece, is no rival at all.
+const MAX_MARGIN: f32 = 0.5;
+
+/// A calibration counts as if it had seen so many more drafts that were just as good as expected.
+const PRIOR_DRAFTS: f32 = 16.0;
 
 static WEIGHTS: LazyLock<Weights> =
     LazyLock::new(|| serde_json::from_str(include_str!("weights.json")).expect("the file is from fit_confidence.py"));
@@ -50,6 +57,9 @@ pub struct ConfidenceInputs {
     model: &'static str,
     /// The features of the whole text.
     text: Features,
+    /// What the calibration on the user's own pairs adds to the log odds.
+    #[serde(skip)]
+    offset: f32,
     /// The features of each word, or `None` for a word that another set of weights applies to.
     words: Vec<Option<Features>>,
 }
@@ -67,13 +77,20 @@ pub fn of_given(translation: &Translation) -> Option<f32> {
     }
 }
 
+/// The change in log odds that brings the confidences of some drafts to their chrF, by one step of Newton's method.
+pub(super) fn offset(outcomes: &[[f32; 2]]) -> f32 {
+    let error: f32 = outcomes.iter().map(|[confidence, chrf]| chrf - confidence).sum();
+    let slope: f32 = outcomes.iter().map(|[confidence, _]| confidence * (1.0 - confidence)).sum();
+    error / (slope + PRIOR_DRAFTS / 4.0)
+}
+
 /// A draft's confidence, lowered for its source's unknown words.
 pub(super) fn with_unknown_words(confidence: f32, unknown: &UnknownWords) -> f32 {
     if unknown.places.is_empty() { confidence } else { HAS_UNKNOWN_WORD * (1.0 - unknown.share) * confidence }
 }
 
 impl ConfidenceInputs {
-    pub(super) fn of(evidence: &Evidence, translation: &Translation) -> Self {
+    pub(super) fn of(memory: &Memory, evidence: &Evidence, translation: &Translation) -> Self {
         let [sources, targets] = &evidence.words;
         let [source, target] = evidence.texts;
         let (best, runners_up) = translation.alternatives.split_first().expect("a translation has a text");
@@ -83,6 +100,7 @@ impl ConfidenceInputs {
             (0..targets.len()).map(|at| length(at) * value(at)).sum::<f32>()
                 / (0..targets.len()).map(length).sum::<f32>().max(1.0)
         };
+        let accounted = Adequacy { memory, network: None }.accounted_words(source, target);
         let agreement =
             |rank: usize| runners_up.get(rank).map_or(1.0, |other| sentence_chrf(target, &other.text) as f32 / 100.0);
         let mut text = Features::from([
@@ -98,6 +116,14 @@ impl ConfidenceInputs {
             ("brevity", (1.0 + targets.len().min(40) as f32).sqrt().recip()),
             ("length_ratio", ((target.len() + 5) as f32 / (source.len() + 5) as f32).ln().clamp(-0.5, 0.5)),
             ("agreement", mean((0..RUNNERS_UP).map(agreement))),
+            (
+                "margin",
+                runners_up.first().map_or(MAX_MARGIN, |second| (best.score - second.score).clamp(0.0, MAX_MARGIN))
+                    / MAX_MARGIN,
+            ),
+            ("doubt", (-best.score).clamp(0.0, 3.0).sqrt()),
+            ("faulty", translation.is_faulty.into()),
+            ("unaccounted", 1.0 - (accounted as f32 / content().count().max(1) as f32).min(1.0)),
             ("runners_up", runners_up.len().min(RUNNERS_UP) as f32 / RUNNERS_UP as f32),
             ("length", ((target.len().min(300) + 5) as f32).ln() - 3.7),
             ("unsupported", by_length(&|at| f32::from(evidence.support(at) < MIN_DICE && !evidence.is_copied(at)))),
@@ -111,12 +137,13 @@ impl ConfidenceInputs {
             Origin::Neural => "neural",
             _ => "phrase",
         };
-        Self { model, text, words: Vec::new() }
+        let offset = memory.confidence_offset.filter(|_| model == "guided").unwrap_or(0.0);
+        Self { model, text, offset, words: Vec::new() }
     }
 
     /// The chrF to expect against a translator's version, from 0 to 1.
     pub(super) fn confidence(&self, translation: &Translation) -> f32 {
-        logistic(self.model, "text", &self.text).min(if translation.is_faulty { FAULTY } else { 1.0 })
+        logistic(self.model, "text", &self.text, self.offset).min(if translation.is_faulty { FAULTY } else { 1.0 })
     }
 
     /// Adds the next word, and returns the chance that a translator's version has it. `whole` is the text's confidence.
@@ -138,18 +165,26 @@ impl ConfidenceInputs {
             "neural" => "neural",
             _ => "guided",
         };
-        let confidence = logistic(model, "word", &features);
+        let confidence = logistic(model, "word", &features, 0.0);
         self.words.push((model == self.model).then_some(features));
         confidence
     }
 }
 
-fn logistic(model: &str, level: &str, features: &Features) -> f32 {
+fn logistic(model: &str, level: &str, features: &Features, offset: f32) -> f32 {
     let sum: f32 = WEIGHTS.models[model][level].iter().map(|(name, weight)| weight * features[name]).sum();
-    1.0 / (1.0 + (-sum).exp())
+    1.0 / (1.0 + (-sum - offset).exp())
 }
 
 fn mean(values: impl Iterator<Item = f32>) -> f32 {
     let (sum, count) = values.fold((0.0, 0.0f32), |(sum, count), value| (sum + value, count + 1.0));
     sum / count.max(1.0)
+}
+
+#[test]
+fn the_offset_brings_many_drafts_to_their_mean_and_heeds_a_few_less() {
+    let calibrated = |count| 1.0 / (1.0 + (-(0.7f32 / 0.3).ln() - offset(&vec![[0.7, 0.6]; count])).exp());
+    assert!((calibrated(1000) - 0.6).abs() < 0.01);
+    assert!((0.67..0.7).contains(&calibrated(4)));
+    assert_eq!(offset(&[]), 0.0);
 }

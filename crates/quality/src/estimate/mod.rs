@@ -16,6 +16,7 @@ use serde::{Serialize, Serializer};
 pub use self::confidence::ConfidenceInputs;
 use self::evidence::{Evidence, MIN_DICE};
 use self::unknown::UnknownWords;
+use crate::statistics::sentence_chrf;
 
 /// This many of the closest matches are listed if they are [`CLOSE`], besides any that a word comes from.
 const CLOSEST: usize = 3;
@@ -120,7 +121,7 @@ impl Estimator<'_> {
         checkpoint();
         let evidence = Evidence::new(self.memory, source, translation.text());
         let given = confidence::of_given(translation);
-        let mut inputs = ConfidenceInputs::of(&evidence, translation);
+        let mut inputs = ConfidenceInputs::of(self.memory, &evidence, translation);
         let whole = given.unwrap_or_else(|| inputs.confidence(translation));
         let unknown = UnknownWords::of(self.memory, self.glossary, &evidence, translation.origin);
         let forced = links::force_decode(self.memory, network, &evidence);
@@ -183,14 +184,25 @@ impl Estimator<'_> {
                     Some(similarity) => format!("{:.0}% match", 100.0 * similarity),
                     None => "no match".to_owned(),
                 };
-                let fitted = ConfidenceInputs::of(&evidence, translation).confidence(translation);
+                let fitted = ConfidenceInputs::of(self.memory, &evidence, translation).confidence(translation);
                 (confidence::with_unknown_words(fitted, &unknown), matched)
             }
         };
         // A note may quote the user's text, and must stay on one line of a PO file's comment.
         let on_one_line = |note: &String| note.replace(|one: char| one.is_control(), " ");
         let caution = translation.notes.first().map_or(String::new(), |note| format!(", {}", on_one_line(note)));
-        (confidence, format!("Lichen: {matched}, confidence {:.0}%{caution}", 100.0 * confidence))
+        let order = if translation.is_instructive { ", review first" } else { "" };
+        (confidence, format!("Lichen: {matched}, confidence {:.0}%{order}{caution}", 100.0 * confidence))
+    }
+
+    /// The [correction](Memory::confidence_offset) to confidence that some guided drafts of stored pairs call for. The
+    /// memory must lack those pairs.
+    pub fn offset(&self, drafts: &[(&Entry, &Translation)]) -> f32 {
+        let fitted = drafts.iter().filter(|(_, draft)| draft.origin == Origin::Guided && !draft.is_faulty);
+        let outcome = |(entry, draft): &(&Entry, &Translation)| {
+            [self.summarize(&entry.source, draft).0, sentence_chrf(draft.text(), &entry.target) as f32 / 100.0]
+        };
+        confidence::offset(&Vec::from_iter(fitted.map(outcome)))
     }
 
     /// Whether phrases made a draft, and could not translate one of its source's ordinary words.

@@ -86,7 +86,8 @@ async fn open(Extension(reviews): Extension<Reviews>, Reader(params): Reader) ->
     let served = params.server.engines.named(params.needed("engine")?)?;
     let upload = params.uploads("file").next().ok_or_else(|| missing("file"))?;
     let job = move || {
-        let review = Review::open(upload.input(), &*served.engine()?)?;
+        let engine = served.engine()?;
+        let review = Review::open(upload.input(), &engine)?;
         if review.segments().len() > MOST_SEGMENTS {
             return Err(Failure::too_large(format_args!("the file has over {MOST_SEGMENTS} segments; split it")));
         }
@@ -98,7 +99,8 @@ async fn open(Extension(reviews): Extension<Reviews>, Reader(params): Reader) ->
             })
         };
         let id = random_id();
-        let answer = json!({"id": id, "segments": Value::from_iter(review.segments().iter().map(describe))});
+        let segments = Value::from_iter(review.segments().iter().map(describe));
+        let answer = json!({"id": id, "segments": segments, "instructive": review.most_instructive(&engine)});
         reviews.add(Open { id, bytes: upload.bytes.len(), served, review });
         Ok(Json(answer))
     };

@@ -8,9 +8,11 @@ import * as store from "./store.js";
 /**
  * @import {Details, Draft, Engine, Problem, Span} from "./api.js"
  * @typedef {{source: string, context: string | null, numbers: number[], placeholders: Span[]}} Source
- * @typedef {{id: string, segments: (Source & {target: string, is_confirmed: boolean})[]}} Opened
+ * @typedef {Source & {target: string, is_confirmed: boolean}} Given
+ * @typedef {{id: string, segments: Given[], instructive: number[]}} Opened
  * @typedef {object} Fleeting
  * @property {number} place In the file.
+ * @property {number} turn Its place among the segments whose review would teach most, or -1 if it is not one.
  * @property {number} lessons How many the engine had had when it drafted this, or -1 if that is not known.
  * @property {boolean} isUpdated Whether a lesson has changed the draft.
  * @typedef {Source & store.Work & Fleeting} Segment
@@ -43,7 +45,7 @@ export class Job {
     this.#opened = Promise.resolve(opened.id);
     /** @type {Segment[]} */
     this.segments = opened.segments.map(({ target, is_confirmed: isConfirmed, ...source }, place) => {
-      const fleeting = { place, lessons: -1, isUpdated: false };
+      const fleeting = { place, turn: opened.instructive.indexOf(place), lessons: -1, isUpdated: false };
       return { ...source, ...fleeting, own: target || null, isConfirmed, draft: null, isStale: false };
     });
   }

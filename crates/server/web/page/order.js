@@ -10,8 +10,14 @@ import { textOf } from "./job.js";
 /** Confidences that differ by less are not worth sorting again. */
 const SLACK = 0.03;
 
-/** Those with no draft yet come after the drafts, and the confirmed ones last. @param {Segment} segment */
-const rank = (segment) => (segment.isConfirmed ? 3 : (segment.draft?.confidence ?? 2));
+/**
+ * Those that would teach most come first, then the other drafts, those with no draft yet, and the confirmed ones.
+ * @param {Segment} segment
+ */
+function rank({ isConfirmed, turn, draft }) {
+  if (isConfirmed) return 3;
+  return turn < 0 ? (draft?.confidence ?? 2) : -1 - 1 / (1 + turn);
+}
 
 /** @param {Segment[]} segments @param {Choice} choice */
 export function sorted(segments, { order }) {

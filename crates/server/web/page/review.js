@@ -25,7 +25,7 @@ const list = new List(scroller, byId("rows"), (segment, row) => {
 let open;
 /** The source's words for the one at the caret. @type {import("./api.js").Span[]} */
 let links = [];
-/** Until the translator does something, the least confident draft so far is brought to the top. */
+/** Until the translator does something, the draft that most needs review so far is brought to the top. */
 let isTouched = false;
 
 const choice = () => ({ filter: filter.value, order: order.value, search: search.value });

@@ -39,7 +39,8 @@ function stateOf(segment) {
   const gauge = make("span", { className: `gauge ${level}` });
   gauge.style.setProperty("--share", percent(draft.confidence));
   const figure = draft.origin === "memory" ? "Exact" : percent(draft.confidence);
-  return [gauge, make("span", { className: "figure" }, figure), isUpdated && make("small", {}, "Updated")];
+  const remark = isUpdated ? "Updated" : segment.turn >= 0 && "Review first";
+  return [gauge, make("span", { className: "figure" }, figure), remark && make("small", {}, remark)];
 }
 
 /**

@@ -174,7 +174,7 @@ impl Translator for HybridDecoder<'_> {
         // The other methods search a second time, and the beam is for that.
         self.map(sentences, options.beam.filter(|_| origin == Origin::Rerank), |decoder, sentence| {
             checkpoint();
-            let source = self.system.read(&sentence.text, sentence.format, &sentence.enforced());
+            let source = self.system.read_sentence(sentence);
             let mut alternatives = self.candidates(decoder, &sentence.text, &source, options, options.n_best.max(1));
             alternatives.truncate(options.listed());
             task.advance(1);

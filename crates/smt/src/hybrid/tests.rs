@@ -70,8 +70,7 @@ fn a_list_that_shares_its_prefixes_is_scored_as_each_translation_alone() {
             count: None,
             max_length: None,
             constraints: Vec::new(),
-            lost_words: Vec::new(),
-            avoided: Vec::new(),
+            ..Sentence::default()
         });
         let options = Options { method, n_best: 5, ..Options::default() };
         let found = HybridDecoder { hybrid, system, network: Some(model) }.translate(

@@ -5,6 +5,7 @@ mod copying;
 mod match_tokens;
 mod matches;
 mod ngram;
+mod order;
 mod phrases;
 mod surface;
 mod words;
@@ -15,18 +16,23 @@ use crate::fuzzy::LONGEST_GRAM;
 use crate::stems::{Shape, Stem, hash};
 use crate::{Stems, Tables};
 
+/// The share of its distance from an exact match that a fuzzy match gains by having a context like the sentence's.
+const CONTEXT_WEIGHT: f32 = 0.45;
+
 /// A source sentence to gather evidence for.
 pub struct Query<'a> {
     /// The source, with its end.
     pub pieces: &'a [Piece],
     /// The source as the target side would write it, each piece with its position in `pieces`.
     pub copy: &'a [(Piece, usize)],
+    /// The translations, with their ends, of the stored pairs whose context is most like the sentence's.
+    pub related: &'a [Vec<Piece>],
 }
 
 /// What a memory says about one sentence.
 pub struct Evidence<'a> {
-    /// The priors of the fuzzy matches, the lexicon, phrases, n-grams, copying, surface form and any background, in
-    /// that order.
+    /// The priors of the fuzzy matches, the lexicon, phrases, n-grams, copying, word order, surface form and any
+    /// background, in that order.
     pub priors: Vec<Box<dyn Prior + 'a>>,
     /// How much of the sentence the memory has seen. It is about one for the memory's own kind of text.
     pub familiarity: f32,
@@ -46,9 +52,10 @@ impl Tables {
     /// Looks a sentence up in the memory, and makes its priors.
     pub fn evidence<'a>(&'a self, stems: &'a Stems, query: Query) -> Evidence<'a> {
         let (source, shapes): (Vec<Stem>, Vec<Shape>) = query.pieces.iter().map(|&piece| stems.source(piece)).unzip();
-        let mut evidence = self.counted_evidence(stems, &source, &shapes);
-        let background = self.background.as_ref().map(|tables| tables.counted_evidence(stems, &source, &shapes));
+        let mut evidence = self.counted_evidence(stems, &source, &shapes, query.related);
+        let background = self.background.as_ref().map(|tables| tables.counted_evidence(stems, &source, &shapes, &[]));
         evidence.priors.push(Box::new(copying::CopyPrior::new(stems, query.copy)));
+        evidence.priors.push(Box::new(order::OrderPrior::new(self, stems, &source, &shapes)));
         evidence.background = background.as_ref().map(|background| Coverage {
             familiarity: evidence.familiarity.max(background.familiarity),
             is_known: self.known_words(&source, &shapes),
@@ -69,8 +76,20 @@ impl Tables {
     }
 
     /// The priors that are read from counts, which a background has as well as a memory.
-    fn counted_evidence<'a>(&'a self, stems: &'a Stems, source: &[Stem], shapes: &[Shape]) -> Evidence<'a> {
-        let found = self.fuzzy.find(source);
+    fn counted_evidence<'a>(
+        &'a self,
+        stems: &'a Stems,
+        source: &[Stem],
+        shapes: &[Shape],
+        related: &[Vec<Piece>],
+    ) -> Evidence<'a> {
+        let mut found = self.fuzzy.find(source);
+        for (pair, similarity) in &mut found.matches {
+            if related.iter().any(|target| self.target(*pair).0 == target) {
+                *similarity += CONTEXT_WEIGHT * (1.0 - *similarity);
+            }
+        }
+        found.matches.sort_by(|a, b| b.1.total_cmp(&a.1));
         let priors: Vec<Box<dyn Prior>> = vec![
             Box::new(matches::MatchPrior::new(self, stems, source, shapes, &found)),
             Box::new(words::LexiconPrior::new(&self.lexicon, stems, source)),

@@ -37,6 +37,11 @@ impl Case {
         self.sentence.avoided.extend(replaced.map(String::from));
         let is_grave = self.verdict.faults.iter().any(|fault| fault.is_grave);
         let supports = |trust| pipeline.translator.supports(trust);
+        // Phrases can take the other form from another pair. A network that may not write its own writes nonsense.
+        let wrong = self.verdict.wrong_address.filter(|_| !supports(Trust::Reduced));
+        self.sentence
+            .avoided
+            .extend(wrong.iter().flat_map(|one| one.words(&pipeline.memory.languages.to)).map(String::from));
         self.remedies = match has_target {
             _ if !supports(Trust::Reduced) => vec![Remedy::LongList],
             true if is_grave && supports(Trust::None) => vec![Remedy::NetworkAlone, Remedy::Targeted],

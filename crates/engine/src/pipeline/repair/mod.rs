@@ -4,10 +4,11 @@
 //! that it is the stored translation of a source that says something else; or if its [`Verdict`] is not clean. Each round
 //! gives every such sentence one more search, until [`MAX_SEARCHES`] are spent.
 
+mod consistency;
 mod faults;
 mod overcopying;
 
-use lichen_decoding::{Alternative, ConstraintKind, Drafts, Enforcement, Options, Sentence, Trust, plain};
+use lichen_decoding::{Alternative, ConstraintKind, Drafts, Enforcement, Method, Options, Sentence, Trust, plain};
 
 use lichen_quality::{Copied, Difference, validate};
 use rayon::prelude::*;
@@ -48,6 +49,8 @@ pub struct Case {
     pub verdict: Verdict,
     /// The remedies that are still to be tried, the next one last.
     remedies: Vec<Remedy>,
+    /// How often the sentence has been searched.
+    searches: usize,
     /// The drafts that have been judged already.
     judged: Vec<String>,
     /// Drafts that are not over-copied, to be taken if no remedy gives better.
@@ -70,11 +73,19 @@ pub fn repair(pipeline: &Pipeline, sentences: Vec<Sentence>, drafts: Vec<Drafts>
             chosen.into_par_iter().zip(found).for_each(|(case, drafts)| {
                 let draft = &drafts.alternatives[0].text;
                 tracing::debug!(target: "lichen_text", search, ?remedy, source = case.source, draft, "repairing");
+                case.searches += 1;
                 case.review(pipeline, remedy, drafts);
             });
         }
     }
     cases.par_iter_mut().for_each(|case| case.settle(pipeline));
+    // Only a pretrained network has translations for a word that the memory lacks.
+    if let Some(network) = pipeline.validator.preferences.and_then(|one| one.network)
+        && pipeline.options.is_job
+        && pipeline.options.method == Method::Guided
+    {
+        consistency::harmonize(pipeline, network, &mut cases);
+    }
     cases
 }
 
@@ -100,6 +111,7 @@ impl Case {
             copied: None,
             verdict: Verdict::default(),
             remedies: Vec::new(),
+            searches: 1,
             judged: Vec::new(),
             fallback: None,
             unforced: None,
