@@ -20,7 +20,7 @@ MAY_USE = {
     "quality": {"core", "decoding", "symbolic", "memory"},
     "llm": {"core", "http", "formats", "decoding", "memory", "quality"},
     "store": {"core", "formats", "decoding", "hub", "memory"},
-    "nmt": {*FOUNDATIONS, "hub", "tools", "memory", "store"},
+    "nmt": {*FOUNDATIONS, "tensor", "hub", "tools", "memory", "store"},
     "smt": {*FOUNDATIONS, "hub", "tools", "memory", "store", "nmt"},
     "engine": {"core", "formats", "decoding", "neural", "hub", "memory", "quality", "llm", "store", "nmt", "smt"},
     "project": {"core", "formats", "hub", "memory", "engine"},
