@@ -9,6 +9,7 @@ from pathlib import Path
 import adequacy
 import alignment
 import background
+import checking
 import fidelity
 import figures
 import files
@@ -45,6 +46,9 @@ PARTS = {
     "address": adequacy.address,
     "agreement": adequacy.agreement,
     "review": review_order.gains,
+    "check": checking.seeded_faults,
+    "check-time": checking.check_time,
+    "encoders": checking.encoder_outputs,
     "background": background.guided,
     "background-alone": background.no_memory,
     "best": background.best,

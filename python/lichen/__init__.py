@@ -1,6 +1,7 @@
 """Machine translation that writes in the wording of your translation memory."""
 
 from lichen._align import Aligner, Alignment
+from lichen._check import Finding, check
 from lichen._command import set_threads
 from lichen._engine import Engine
 from lichen._explanation import Derivation, Explanation, Match, Word
@@ -33,6 +34,7 @@ __all__ = [
     "Error",
     "Explanation",
     "FileError",
+    "Finding",
     "LanguageModel",
     "Match",
     "ReadError",
@@ -48,6 +50,7 @@ __all__ = [
     "WriteError",
     "aer",
     "bleu",
+    "check",
     "chrf",
     "set_threads",
 ]

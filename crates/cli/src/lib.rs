@@ -3,6 +3,7 @@
 mod align;
 mod automaton;
 mod build;
+mod check;
 mod classify;
 mod compare;
 mod completions;
@@ -85,6 +86,8 @@ enum Command {
     Status(project::Status),
     /// Accept drafts as translations, to be learned from and never overwritten
     Approve(project::Approve),
+    /// Find the wrong translations that a project or a file has already
+    Check(check::Arguments),
     /// Translate a catalogue, a document, a text file or standard input
     Translate(translate::Arguments),
     /// Make an engine from a memory, with or without a pretrained model, to translate with later
@@ -181,6 +184,7 @@ fn run(Arguments { command, threads, device, seed, quiet, .. }: Arguments, repor
         Command::Sync(arguments) => project::sync(&arguments, reporter),
         Command::Status(arguments) => project::status(&arguments, reporter),
         Command::Approve(arguments) => project::approve(&arguments, reporter),
+        Command::Check(arguments) => check::run(arguments, reporter),
         Command::Translate(arguments) => translate::run(arguments, seed, reporter),
         Command::Build(arguments) => build::run(arguments, seed, reporter),
         Command::Learn(arguments) => learn::learn(arguments, quiet, reporter),

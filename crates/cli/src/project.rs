@@ -74,7 +74,7 @@ pub struct Approve {
     keep: bool,
 }
 
-fn working_folder() -> Result<PathBuf> {
+pub fn working_folder() -> Result<PathBuf> {
     std::env::current_dir().map_err(|cause| Error::reading(".".as_ref(), cause))
 }
 

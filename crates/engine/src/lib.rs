@@ -4,6 +4,7 @@
 
 mod build;
 mod catalogue;
+mod check;
 mod compare;
 mod completion;
 mod document;
@@ -19,6 +20,7 @@ mod review;
 mod tests;
 
 pub use build::{Architecture, BuildConfig, GateRequest, build, prepare_for};
+pub use check::{Checker, FindingKind, Problem, Translated};
 pub use compare::{Comparison, compare};
 pub use completion::complete;
 pub use document::draft_file;

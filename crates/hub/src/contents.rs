@@ -16,11 +16,29 @@ pub(super) const CONFIG: &str = "config.json";
 /// `NAME.index.json` lists.
 const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
 
+/// What a model is wanted for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Translation,
+    Encoding,
+}
+
 /// Asks `provide` to put the config and the tokeniser's files into `folder`. It answers whether the repository has each.
-pub(super) fn gather_tokenizer(folder: &Path, provide: impl Fn(&str) -> Outcome<bool>) -> Outcome<()> {
+pub(super) fn gather_tokenizer(
+    folder: &Path,
+    purpose: Purpose,
+    provide: impl Fn(&str) -> Outcome<bool>,
+) -> Outcome<()> {
     let require = |name: &str| require(name, &provide);
     require(CONFIG)?;
     match json(folder, CONFIG)?["model_type"].as_str().unwrap_or_default() {
+        "bert" | "xlm-roberta" if purpose == Purpose::Encoding => require("tokenizer.json")?,
+        other if purpose == Purpose::Encoding => {
+            let problem = format_args!(
+                "models of type {other:?} are not encoders that Lichen runs; name a BERT or XLM-RoBERTa model"
+            );
+            return Err(Failure::Unusable(Error::new(problem)));
+        }
         "t5" => require("spiece.model")?,
         "marian" => {
             ["source.spm", "target.spm", "vocab.json"].into_iter().try_for_each(require)?;

@@ -6,7 +6,7 @@ use lichen_core::Reporter;
 
 use super::cache::ModelCache;
 use super::client::Client;
-use super::contents::CONFIG;
+use super::contents::{CONFIG, Purpose};
 use super::failure::{Failure, Outcome};
 use super::settings::Settings;
 use super::{Base, contents};
@@ -16,6 +16,7 @@ const NOT_FOUND: u16 = 404;
 pub(super) struct Hub {
     pub settings: Settings,
     pub reporter: Reporter,
+    pub purpose: Purpose,
 }
 
 /// A cached folder with all that Lichen needs of one commit.
@@ -32,7 +33,7 @@ impl Snapshot {
 
 impl Hub {
     pub fn from_environment(reporter: &Reporter) -> Self {
-        Self { settings: Settings::from_environment(), reporter: reporter.clone() }
+        Self { settings: Settings::from_environment(), reporter: reporter.clone(), purpose: Purpose::Translation }
     }
 
     pub fn cache(&self, model: &str) -> ModelCache {
@@ -46,7 +47,7 @@ impl Hub {
         let commit = commit.map(str::to_owned).or_else(|| cache.main_commit())?;
         let folder = cache.snapshot(&commit);
         let is_there = |name: &str| Ok(folder.join(name).is_file());
-        contents::gather_tokenizer(&folder, is_there).ok()?;
+        contents::gather_tokenizer(&folder, self.purpose, is_there).ok()?;
         contents::gather_weights(&folder, is_there).ok()?;
         Some(Snapshot { commit, folder })
     }
@@ -75,7 +76,7 @@ impl Hub {
             };
             cache.store(&commit, name, &file.etag, |partial| client.fetch(&file, partial)).map(|()| true)
         };
-        contents::gather_tokenizer(&folder, provide)?;
+        contents::gather_tokenizer(&folder, self.purpose, provide)?;
         contents::check_vocabulary(&folder)?;
         // The weights come last, so a snapshot with weights also has whichever optional files exist.
         contents::gather_weights(&folder, provide)?;

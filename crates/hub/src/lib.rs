@@ -134,6 +134,16 @@ pub fn resolve(request: &BaseRequest, from: &Language, to: &Language, reporter: 
     Ok(found)
 }
 
+/// The encoder that `auto` stands for. Of those that Lichen runs, it alone was trained to give a sentence and its translation
+/// like vectors, and it has a quarter of the others' arithmetic.
+const DEFAULT_ENCODER: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+
+/// Finds a pretrained encoder, downloading it unless it is cached.
+pub fn resolve_encoder(request: &BaseRequest, reporter: &Reporter) -> Result<Base> {
+    let hub = Hub { purpose: contents::Purpose::Encoding, ..Hub::from_environment(reporter) };
+    named(&hub, if let BaseRequest::Named(name) = request { name } else { DEFAULT_ENCODER })
+}
+
 /// The next base that an [automatic](BaseRequest::is_automatic) request can have, after one that has failed its trial.
 pub fn resolve_after(
     request: &BaseRequest,

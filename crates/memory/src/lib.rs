@@ -18,6 +18,7 @@ mod paradigms;
 mod plural;
 mod preferences;
 mod request;
+mod style;
 mod words;
 
 pub use agreement::with_agreement;
@@ -25,7 +26,7 @@ pub use background::{background_paths, read_backgrounds};
 pub use conventions::{Conventions, without_positions};
 pub use entry::{Entry, Rank, key};
 pub use export::{check_export, export_tmx};
-pub use formality::{Formality, in_style};
+pub use formality::Formality;
 pub use glossary::{Glossary, GlossaryEntry};
 pub use held_out::unusual_entries;
 pub use import::{Import, copied_sentences, read_catalogue};
@@ -36,6 +37,7 @@ pub use paradigms::Paradigms;
 pub use plural::{Plural, with_count_for_one};
 pub use preferences::{PreferenceCache, Preferences};
 pub use request::{Request, with_edges_of};
+pub use style::in_style;
 pub use words::{
     ForcedDecoder, ForcedWord, MARKERS, MAX_COMPARED_WORDS, Meaning, Word, WordPair, WordReader, is_content,
     singular_of,

@@ -4,6 +4,7 @@
 //! drafts the open ones with each language's engine, and commits the result.
 
 mod approve;
+mod check;
 mod commit;
 mod draft;
 mod engines;
@@ -20,6 +21,7 @@ mod sync;
 mod translation;
 
 pub use approve::{Approved, approve};
+pub use check::{CheckOptions, Checked, Finding, as_json_lines, as_sarif, as_text, check};
 pub use layout::{Project, Settings, SourceFile, init};
 pub use report::check_report_path;
 pub use status::{LanguageStatus, Status, status};

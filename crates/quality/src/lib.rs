@@ -2,6 +2,7 @@
 
 mod active_learning;
 mod adequacy;
+mod check;
 mod consistency;
 mod debris;
 mod estimate;
@@ -13,6 +14,7 @@ mod validator;
 
 pub use active_learning::most_instructive;
 pub use adequacy::{Adequacy, Fault};
+pub use check::{Features, Judgement, PieceEncoder, Suspicion, judge_pairs};
 pub use consistency::{Departure, Drafted, inconsistencies};
 pub use debris::without_debris;
 pub use estimate::{ConfidenceInputs, Estimator, QualityEstimate, WordEstimate, WordOrigin, WordSpan};

@@ -7,6 +7,7 @@ mod background;
 mod bad_pairs;
 mod bases;
 mod catalogues;
+mod check;
 mod engines;
 mod files;
 mod glossaries;

@@ -66,6 +66,8 @@ pub struct Profile {
     /// The abbreviations whose full stop ends no sentence although a capital follows, in lower case and of at most six
     /// bytes. Those of every language apply to every text.
     pub nonbreaking_prefixes: Words,
+    /// The words that may stand for a negation of the source, as "ohne" does in "with no", and "nur" in "not unless".
+    pub weak_negations: Words,
     /// The function words that change what a sentence means, such as "only" and "without".
     pub qualifiers: Words,
     /// The words that italics stress, and that are seldom a parameter's name. Those of every language apply to every

@@ -54,7 +54,7 @@ impl World {
         let variable = |name: &str| extra.iter().chain(&usual).find(|pair| pair.0 == name).map(|pair| pair.1.into());
         let mut settings = Settings::read(self.home.path().into(), variable);
         settings.sleep = |wait| WAITS.with_borrow_mut(|waits| waits.push(wait.as_secs()));
-        Hub { settings, reporter: Reporter::silent().clone() }
+        Hub { settings, reporter: Reporter::silent().clone(), purpose: crate::contents::Purpose::Translation }
     }
 
     fn hub(&self) -> Hub {

@@ -1,7 +1,7 @@
 //! Rewrites German from "Sie" to "du". A network that was trained on news and parliament hardly knows "du": with "Sie"
 //! banned, t5-small writes "sie". But the verb after "Sie" is its own infinitive, so rules can do the rest.
 
-mod commands;
+pub mod commands;
 mod source;
 mod verbs;
 mod words;
@@ -9,7 +9,6 @@ mod words;
 use lichen_core::text::spliced;
 use lichen_decoding::morphology::capitalized;
 
-pub use self::commands::in_style;
 use self::source::Reader;
 use self::verbs::{Mood, is_auxiliary, is_plural_verb, singular};
 use self::words::{Word, words};

@@ -10,7 +10,7 @@ use lichen_core::{Error, Language};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-pub use self::german::in_style;
+pub(crate) use self::german::commands;
 
 /// The fewest translations that show a form of address.
 const FEWEST_SHOWING: usize = 3;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use lichen_core::{Error, Piece, Result};
+use lichen_core::{Error, Piece, Result, read_file};
 use lichen_tensor::Activation;
 use serde::Deserialize;
 
@@ -18,6 +18,15 @@ pub enum Family {
     Marian,
     /// M2M-100 and NLLB.
     M2m,
+    /// BERT and XLM-RoBERTa, which have no decoder. It holds what their tensors' names begin with.
+    Bert(&'static str),
+}
+
+impl Family {
+    /// Whether the stream is normalised after each block, and not before it.
+    pub fn normalizes_after(self) -> bool {
+        matches!(self, Self::Marian | Self::Bert(_))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +58,8 @@ pub struct Config {
     pub padding: usize,
     /// Whether a stored output layer is to be passed over for the embeddings. Some of OPUS-MT's hold a stale one.
     pub is_always_tied: bool,
+    /// The row of BERT's table of positions that a text's first piece takes.
+    pub first_position: usize,
 }
 
 #[derive(Deserialize)]
@@ -86,6 +97,20 @@ struct Bart {
     pad_token_id: usize,
 }
 
+#[derive(Deserialize)]
+struct Bert {
+    model_type: String,
+    hidden_size: usize,
+    num_hidden_layers: usize,
+    num_attention_heads: usize,
+    intermediate_size: usize,
+    hidden_act: String,
+    layer_norm_eps: Option<f32>,
+    max_position_embeddings: usize,
+    pad_token_id: Option<usize>,
+    position_embedding_type: Option<String>,
+}
+
 /// Why a `config.json` describes no model that can be run.
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -113,6 +138,54 @@ impl Config {
         })
     }
 
+    /// Reads the configuration of a model that is only an encoder, whose tensors' names begin with `root`.
+    pub fn read_encoder(folder: &Path, root: &'static str) -> Result<Self> {
+        let path = folder.join("config.json");
+        Self::bert(&read_file(&path)?, root)
+            .map_err(|cause| Error::in_file(&path, format_args!("{cause}; use a BERT or XLM-RoBERTa model")))
+    }
+
+    fn bert(bytes: &[u8], root: &'static str) -> std::result::Result<Self, ConfigError> {
+        let json: serde_json::Value = serde_json::from_slice(bytes)?;
+        let kind = json["model_type"].as_str().unwrap_or_default();
+        if !["bert", "xlm-roberta"].contains(&kind) {
+            return Err(ConfigError::ModelType(kind.into()));
+        }
+        let bert = Bert::deserialize(&json)?;
+        if let Some(other) = bert.position_embedding_type.filter(|positions| positions != "absolute") {
+            return Err(ConfigError::ModelType(other));
+        }
+        let heads = bert.num_attention_heads;
+        let encoder = StackShape {
+            layers: bert.num_hidden_layers,
+            heads,
+            head_size: bert.hidden_size / heads.max(1),
+            hidden: bert.intermediate_size,
+        };
+        // RoBERTa numbers its positions from just after the padding's id.
+        let first_position =
+            if bert.model_type == "bert" { 0 } else { bert.pad_token_id.unwrap_or(1).saturating_add(1) };
+        Self {
+            family: Family::Bert(root),
+            width: bert.hidden_size,
+            encoder,
+            decoder: encoder,
+            activation: activation(&bert.hidden_act)?,
+            gated: false,
+            epsilon: bert.layer_norm_eps.unwrap_or(1e-12),
+            input_scale: 1.0,
+            output_scale: 1.0,
+            positions: bert.max_position_embeddings.saturating_sub(first_position).min(512),
+            buckets: 32,
+            max_distance: 128,
+            start: Piece(0),
+            padding: 0,
+            is_always_tied: false,
+            first_position,
+        }
+        .checked()
+    }
+
     pub fn shape(&self, stack_kind: StackKind) -> StackShape {
         if stack_kind == StackKind::Encoder { self.encoder } else { self.decoder }
     }
@@ -130,12 +203,16 @@ impl Config {
             "m2m_100" => Self::bart(Family::M2m, Bart::deserialize(&json)?)?,
             other => return Err(ConfigError::ModelType(other.into())),
         };
+        config.checked()
+    }
+
+    fn checked(self) -> std::result::Result<Self, ConfigError> {
         let sizes =
-            [config.encoder, config.decoder].map(|stack| [stack.layers, stack.heads, stack.head_size, stack.hidden]);
-        if sizes.as_flattened().contains(&0) || config.width < 4 || config.positions < 32 || config.buckets < 4 {
+            [self.encoder, self.decoder].map(|stack| [stack.layers, stack.heads, stack.head_size, stack.hidden]);
+        if sizes.as_flattened().contains(&0) || self.width < 4 || self.positions < 32 || self.buckets < 4 {
             return Err(ConfigError::TooSmall);
         }
-        Ok(config)
+        Ok(self)
     }
 
     fn t5(t5: T5) -> std::result::Result<Self, ConfigError> {
@@ -162,6 +239,7 @@ impl Config {
             start: Piece(t5.decoder_start_token_id.unwrap_or(0)),
             padding: 0,
             is_always_tied: false,
+            first_position: 0,
         })
     }
 
@@ -185,6 +263,7 @@ impl Config {
             start: Piece(bart.decoder_start_token_id),
             padding: bart.pad_token_id,
             is_always_tied: family == Family::Marian && bart.tie_word_embeddings != Some(false),
+            first_position: 0,
         })
     }
 }

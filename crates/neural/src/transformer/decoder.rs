@@ -77,7 +77,7 @@ impl<'a> Decoder<'a> {
         let network = self.network;
         let stack = &self.network.decoder;
         let inputs: Vec<_> = rows.iter().map(|&row| (self.nodes[row].piece, self.nodes[row].position)).collect();
-        self.pass.embed(network, stack, &inputs);
+        self.pass.embed(&network.config, stack, &inputs);
         for &row in rows {
             let node = &mut self.nodes[row];
             node.cache.resize(stack.layers.len() * stack.heads.cache_width());
@@ -86,15 +86,15 @@ impl<'a> Decoder<'a> {
                 .resize(node.sentence.as_ref().map_or(0, |source| source.len - network.source_prefix.len()), 0.0);
         }
         for (number, layer) in stack.layers.iter().enumerate() {
-            self.pass.begin_attention(network, &layer.self_attention);
+            self.pass.begin_attention(&network.config, &layer.self_attention);
             self.attend_to_ancestors(rows, number);
-            self.pass.end_attention(network, &layer.self_attention);
+            self.pass.end_attention(&network.config, &layer.self_attention);
             if let Some(cross) = &layer.cross {
-                self.pass.begin_attention(network, cross);
+                self.pass.begin_attention(&network.config, cross);
                 self.attend_to_sources(rows, number);
-                self.pass.end_attention(network, cross);
+                self.pass.end_attention(&network.config, cross);
             }
-            self.pass.feed_forward(network, &layer.feed_forward);
+            self.pass.feed_forward(&network.config, &layer.feed_forward);
         }
         self.pass.finish(stack);
         self.choose_best(rows);

@@ -4,7 +4,8 @@ use lichen_core::Piece;
 use lichen_tensor::{Epilogue, PackedKv, Strided, StridedMut};
 
 use super::Network;
-use super::layers::ForwardPass;
+use super::config::Config;
+use super::layers::{ForwardPass, Stack};
 
 pub struct Encoded {
     /// The cross-attention keys and values for each decoder layer, which all of a sentence's hypotheses share.
@@ -14,7 +15,7 @@ pub struct Encoded {
 }
 
 /// Rows in a pass: enough to keep the kernels busy, and few enough to stay in the cache.
-const ROWS: usize = 192;
+pub const ROWS: usize = 192;
 
 pub fn encode(network: &Network, pass: &mut ForwardPass, mut sources: &[&[Piece]]) -> Vec<Encoded> {
     let mut encoded = Vec::with_capacity(sources.len());
@@ -29,7 +30,7 @@ pub fn encode(network: &Network, pass: &mut ForwardPass, mut sources: &[&[Piece]
             assert!(rows.len() - first <= network.config.positions, "callers split sources at `longest`");
             spans.push((first, rows.len() - first));
         }
-        run_layers(network, pass, &rows, &spans);
+        run_layers(&network.config, &network.encoder, pass, &rows, &spans);
         let first_new = encoded.len();
         encoded.extend(spans.iter().map(|&(_, len)| Encoded { keys: Vec::new(), len }));
         for projection in network.decoder.layers.iter().filter_map(|layer| layer.cross.as_ref()?.source.as_ref()) {
@@ -45,13 +46,18 @@ pub fn encode(network: &Network, pass: &mut ForwardPass, mut sources: &[&[Piece]
 }
 
 /// Leaves the encoder's output in `pass.stream`. `spans` gives each sentence's first row and length.
-fn run_layers(network: &Network, pass: &mut ForwardPass, rows: &[(Piece, usize)], spans: &[(usize, usize)]) {
-    let stack = &network.encoder;
-    let heads = network.encoder.heads;
+pub fn run_layers(
+    config: &Config,
+    stack: &Stack,
+    pass: &mut ForwardPass,
+    rows: &[(Piece, usize)],
+    spans: &[(usize, usize)],
+) {
+    let heads = stack.heads;
     let mut keys = PackedKv::default();
-    pass.embed(network, stack, rows);
+    pass.embed(config, stack, rows);
     for layer in &stack.layers {
-        pass.begin_attention(network, &layer.self_attention);
+        pass.begin_attention(config, &layer.self_attention);
         let stride = pass.projected.stride();
         let row_step = pass.attended.stride();
         for &(first, len) in spans {
@@ -63,8 +69,8 @@ fn run_layers(network: &Network, pass: &mut ForwardPass, rows: &[(Piece, usize)]
                 keys.attend(head, queries, len, out, &mut pass.weights, bias);
             }
         }
-        pass.end_attention(network, &layer.self_attention);
-        pass.feed_forward(network, &layer.feed_forward);
+        pass.end_attention(config, &layer.self_attention);
+        pass.feed_forward(config, &layer.feed_forward);
     }
     pass.finish(stack);
 }

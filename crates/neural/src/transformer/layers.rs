@@ -3,8 +3,7 @@
 use lichen_core::Piece;
 use lichen_tensor::{Activation, Aligned, Epilogue, Heads, LayerNorm, Linear, Matrix, Scratch, dot};
 
-use super::Network;
-use super::config::Family;
+use super::config::Config;
 use super::positions::RelativeBias;
 use crate::checkpoint::Tensor;
 
@@ -13,6 +12,9 @@ pub struct Stack {
     pub embeddings: Tensor,
     pub layers: Vec<Layer>,
     pub heads: Heads,
+    /// What is added to the embedding at each position: `[positions, width]`. Empty for T5.
+    pub positions: Vec<f32>,
+    pub first_norm: Option<LayerNorm>,
     pub last_norm: Option<LayerNorm>,
     pub bias: RelativeBias,
 }
@@ -71,39 +73,42 @@ pub struct ForwardPass {
 
 impl ForwardPass {
     /// Starts a row for each piece and position.
-    pub fn embed(&mut self, network: &Network, stack: &Stack, rows: &[(Piece, usize)]) {
-        let width = network.config.width;
-        let scale = network.config.input_scale;
+    pub fn embed(&mut self, config: &Config, stack: &Stack, rows: &[(Piece, usize)]) {
+        let width = config.width;
+        let scale = config.input_scale;
         self.stream.reshape_zeroed(rows.len(), width);
         self.attended.reshape_zeroed(rows.len(), stack.heads.width());
         for (row, &(piece, position)) in rows.iter().enumerate() {
             let values = &mut self.stream.row_mut(row)[..width];
             stack.embeddings.read_row(piece.index(), values);
             values.iter_mut().for_each(|value| *value *= scale);
-            let encodings = network.sinusoids.get(position * width..).unwrap_or_default();
+            let encodings = stack.positions.get(position * width..).unwrap_or_default();
             values.iter_mut().zip(encodings).for_each(|(value, wave)| *value += wave);
+        }
+        if let Some(norm) = &stack.first_norm {
+            self.normalize_stream(norm);
         }
     }
 
     /// Fills `projected` for the caller to attend with.
-    pub fn begin_attention(&mut self, network: &Network, attention: &Attention) {
-        let input = Self::block_input(network, &attention.norm, &self.stream, &mut self.normed);
+    pub fn begin_attention(&mut self, config: &Config, attention: &Attention) {
+        let input = Self::block_input(config, &attention.norm, &self.stream, &mut self.normed);
         attention.input.apply(input, &mut self.projected, Epilogue::Store, &mut self.scratch);
     }
 
     /// Adds `attended` to the stream.
-    pub fn end_attention(&mut self, network: &Network, attention: &Attention) {
+    pub fn end_attention(&mut self, config: &Config, attention: &Attention) {
         attention.output.apply(&self.attended, &mut self.stream, Epilogue::Add, &mut self.scratch);
-        self.end_block(network, &attention.norm);
+        self.end_block(config, &attention.norm);
     }
 
-    pub fn feed_forward(&mut self, network: &Network, block: &FeedForward) {
-        let input = Self::block_input(network, &block.norm, &self.stream, &mut self.normed);
-        if network.config.activation == Activation::Relu {
+    pub fn feed_forward(&mut self, config: &Config, block: &FeedForward) {
+        let input = Self::block_input(config, &block.norm, &self.stream, &mut self.normed);
+        if config.activation == Activation::Relu {
             block.up.apply(input, &mut self.projected, Epilogue::StoreRelu, &mut self.scratch);
         } else {
             block.up.apply(input, &mut self.projected, Epilogue::Store, &mut self.scratch);
-            network.config.activation.apply(&mut self.projected);
+            config.activation.apply(&mut self.projected);
         }
         if let Some(gate) = &block.gate {
             gate.apply(input, &mut self.gates, Epilogue::Store, &mut self.scratch);
@@ -114,7 +119,7 @@ impl ForwardPass {
                 .for_each(|(value, gate)| *value *= gate);
         }
         block.down.apply(&self.projected, &mut self.stream, Epilogue::Add, &mut self.scratch);
-        self.end_block(network, &block.norm);
+        self.end_block(config, &block.norm);
     }
 
     pub fn finish(&mut self, stack: &Stack) {
@@ -123,17 +128,17 @@ impl ForwardPass {
         }
     }
 
-    /// The stream as a block reads it. Marian normalises after each block, and the others before it.
-    fn block_input<'a>(network: &Network, norm: &LayerNorm, stream: &'a Matrix, normed: &'a mut Matrix) -> &'a Matrix {
-        if network.config.family == Family::Marian {
+    /// The stream as a block reads it.
+    fn block_input<'a>(config: &Config, norm: &LayerNorm, stream: &'a Matrix, normed: &'a mut Matrix) -> &'a Matrix {
+        if config.family.normalizes_after() {
             return stream;
         }
         norm.apply(stream, normed);
         normed
     }
 
-    fn end_block(&mut self, network: &Network, norm: &LayerNorm) {
-        if network.config.family == Family::Marian {
+    fn end_block(&mut self, config: &Config, norm: &LayerNorm) {
+        if config.family.normalizes_after() {
             self.normalize_stream(norm);
         }
     }

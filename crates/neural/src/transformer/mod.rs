@@ -1,5 +1,6 @@
-//! One encoder-decoder transformer, configured as T5, Marian or M2M-100.
+//! One encoder-decoder transformer, configured as T5, Marian or M2M-100, or as BERT, which is its encoder alone.
 
+mod bert;
 pub(crate) mod config;
 mod decoder;
 mod encoder;
@@ -14,6 +15,7 @@ use std::path::Path;
 use lichen_core::{Cursor, Piece, Result, Scorer};
 use lichen_tensor::Precision;
 
+pub use self::bert::Encoder;
 use self::config::{Config, StackKind};
 use self::decoder::Decoder;
 use self::layers::{Output, Stack};
@@ -40,7 +42,7 @@ pub struct Network {
     encoder: Stack,
     decoder: Stack,
     output: Output,
-    sinusoids: Vec<f32>,
+
     source_prefix: Vec<Piece>,
     target_prefix: Vec<Piece>,
     end: Piece,
@@ -73,7 +75,6 @@ impl Network {
             decoder.embeddings.shape()[0].min(output.biases.len()),
         )?;
         Ok(Self {
-            sinusoids: positions::sinusoids(&config),
             source_prefix: tokenizer.source_prefix().to_vec(),
             target_prefix: tokenizer.target_prefix().to_vec(),
             end: tokenizer.end(),

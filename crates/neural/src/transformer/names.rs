@@ -4,6 +4,7 @@ use super::config::{Config, Family, StackKind};
 
 pub const OUTPUT: &str = "lm_head.weight";
 pub const OUTPUT_BIAS: &str = "final_logits_bias";
+pub const WORD_EMBEDDINGS: &str = "embeddings.word_embeddings.weight";
 
 /// The names of an attention block's layers. Each takes `.weight` and `.bias`, as those of [`LayerNames`] do.
 pub struct AttentionNames {
@@ -23,7 +24,11 @@ pub struct LayerNames {
 
 impl Config {
     fn root(&self) -> &str {
-        if self.family == Family::T5 { "" } else { "model." }
+        match self.family {
+            Family::T5 => "",
+            Family::Marian | Family::M2m => "model.",
+            Family::Bert(root) => root,
+        }
     }
 
     fn stack(&self, stack_kind: StackKind) -> String {
@@ -32,6 +37,9 @@ impl Config {
 
     /// The name of one stack's own embeddings, or with `None` of those that both share.
     pub fn embeddings_name(&self, stack_kind: Option<StackKind>) -> String {
+        if let Family::Bert(root) = self.family {
+            return format!("{root}{WORD_EMBEDDINGS}");
+        }
         stack_kind.map_or(format!("{}shared.weight", self.root()), |stack_kind| {
             self.stack(stack_kind) + ".embed_tokens.weight"
         })
@@ -40,7 +48,7 @@ impl Config {
     pub fn last_norm_name(&self, stack_kind: StackKind) -> Option<String> {
         match self.family {
             Family::T5 => Some(self.stack(stack_kind) + ".final_layer_norm"),
-            Family::Marian => None,
+            Family::Marian | Family::Bert(_) => None,
             Family::M2m => Some(self.stack(stack_kind) + ".layer_norm"),
         }
     }
@@ -53,6 +61,19 @@ impl Config {
     pub fn layer_names(&self, stack_kind: StackKind, layer: usize) -> LayerNames {
         let stack = self.stack(stack_kind);
         let is_decoder = stack_kind == StackKind::Decoder;
+        if let Family::Bert(_) = self.family {
+            let name = |part: &str| format!("{stack}.layer.{layer}.{part}");
+            let parts =
+                ["self.query", "self.key", "self.value", "output.dense"].map(|part| name(&format!("attention.{part}")));
+            return LayerNames {
+                self_attention: AttentionNames { parts, norm: name("attention.output.LayerNorm") },
+                cross: None,
+                up: name("intermediate.dense"),
+                gate: None,
+                down: name("output.dense"),
+                norm: name("output.LayerNorm"),
+            };
+        }
         if self.family != Family::T5 {
             let name = |part: &str| format!("{stack}.layers.{layer}.{part}");
             let attention = |kind: &str| AttentionNames {

@@ -2,11 +2,11 @@
 
 use super::config::{Config, Family, StackKind};
 
-/// What is added to the embedding at each position: `[positions, width]`, sines and then cosines. Empty for T5.
+/// What is added to the embedding at each position: `[positions, width]`, sines and then cosines. Empty for T5 and BERT.
 pub fn sinusoids(config: &Config) -> Vec<f32> {
     let half = config.width / 2;
     let (first, steps) = match config.family {
-        Family::T5 => return Vec::new(),
+        Family::T5 | Family::Bert(_) => return Vec::new(),
         Family::Marian => (0, half),
         Family::M2m => (config.padding + 1, half - 1),
     };

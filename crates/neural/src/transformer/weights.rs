@@ -10,7 +10,7 @@ use super::config::{Config, Family, StackKind, StackShape};
 use super::layers::{Attention, FeedForward, Layer, Output, Stack};
 use super::names::{AttentionNames, OUTPUT, OUTPUT_BIAS};
 use super::packed::PackedLayers;
-use super::positions::RelativeBias;
+use super::positions::{RelativeBias, sinusoids};
 use crate::checkpoint::{Checkpoint, Tensor};
 use crate::tokenizer::{Side, Tokenizer};
 
@@ -46,7 +46,25 @@ impl Loader<'_> {
         let embeddings = self.embeddings(stack_kind)?;
         let heads =
             Heads { is_bf16: stack_kind == StackKind::Decoder && self.precision == Precision::Int8, ..padded(shape) };
-        Ok(Stack { embeddings, layers: layers.collect::<Result<_>>()?, heads, last_norm, bias })
+        let (positions, first_norm) = match self.config.family {
+            Family::Bert(root) => {
+                (self.learned_positions(root)?, Some(self.norm(&format!("{root}embeddings.LayerNorm"))?))
+            }
+            _ => (sinusoids(self.config), None),
+        };
+        Ok(Stack { embeddings, layers: layers.collect::<Result<_>>()?, heads, positions, first_norm, last_norm, bias })
+    }
+
+    /// BERT's embeddings of the positions, each with that of the first token type, which is the only one in use.
+    fn learned_positions(&self, root: &str) -> Result<Vec<f32>> {
+        let Config { width, first_position, positions, .. } = *self.config;
+        let types = self.table(&format!("{root}embeddings.token_type_embeddings.weight"))?.to_vec();
+        let table = self.table(&format!("{root}embeddings.position_embeddings.weight"))?.to_vec();
+        let too_few = || {
+            Error::in_file(self.folder, "the weights have fewer positions than config.json; download the model again")
+        };
+        let rows = table.get(first_position * width..(first_position + positions) * width).ok_or_else(too_few)?;
+        Ok(rows.iter().zip(types[..width].iter().cycle()).map(|(position, kind)| position + kind).collect())
     }
 
     /// Fails if the tokeniser has more pieces than the weights can `read`, or than can be `written`.
@@ -193,6 +211,12 @@ impl Loader<'_> {
     }
 
     fn norm(&self, name: &str) -> Result<LayerNorm> {
+        // Google's own BERT checkpoints keep TensorFlow's names.
+        if self.checkpoint.tensor(&format!("{name}.gamma")).is_some() {
+            let [gain, bias] =
+                ["gamma", "beta"].map(|part| self.tensor(&format!("{name}.{part}"), &[self.config.width]));
+            return Ok(LayerNorm::new(gain?.to_vec(), Some(bias?.to_vec()), self.config.epsilon));
+        }
         let gain = self.tensor(&format!("{name}.weight"), &[self.config.width])?.to_vec();
         Ok(LayerNorm::new(gain, self.bias(name, self.config.width)?, self.config.epsilon))
     }

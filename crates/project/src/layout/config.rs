@@ -17,7 +17,7 @@ use super::pattern::Pattern;
 use super::root::Root;
 
 /// The name of a project's file of settings.
-pub(super) const FILE_NAME: &str = "lichen.toml";
+pub const FILE_NAME: &str = "lichen.toml";
 /// The [threshold](Settings::threshold) of a project that sets none.
 pub(super) const DEFAULT_THRESHOLD: f32 = 0.45;
 

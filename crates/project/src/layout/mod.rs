@@ -14,7 +14,8 @@ use std::path::{Path, PathBuf};
 use lichen_core::{Error, Language, Result};
 use lichen_formats::FileFormat;
 
-use self::config::{Config, FILE_NAME};
+use self::config::Config;
+pub(crate) use self::config::FILE_NAME;
 pub use self::init::init;
 use self::listing::Listing;
 use self::root::Root;
@@ -34,6 +35,7 @@ pub struct Project {
 }
 
 /// The settings in `lichen.toml` that apply to every file.
+#[derive(Clone)]
 pub struct Settings {
     /// The language of the source files.
     pub source_language: Language,

@@ -32,7 +32,8 @@ pub fn violations(request: Request, constraints: &[Constraint], translation: &st
         let is_directive = markup.source.starts_with(format.reserved());
         // The format itself says what may change in a directive, such as its width.
         if breaks_format || !is_directive {
-            let is_fatal = is_directive || breaks_codes && markup.kind == ConstraintKind::Tag;
+            let is_code = markup.kind == ConstraintKind::Tag || passage.is_some() && markup.source.starts_with('{');
+            let is_fatal = is_directive || breaks_codes && is_code;
             all.push(Violation {
                 missing,
                 ..Violation::new(markup.kind, format!("{} {problem}", markup.source), is_fatal)
