@@ -4,22 +4,23 @@ import json
 import subprocess
 import sys
 
-FOUNDATIONS = {"core", "formats", "decoding", "symbolic", "search", "neural"}
+FOUNDATIONS = {"core", "mapped", "formats", "decoding", "symbolic", "search", "neural"}
 MAY_USE = {
     "core": set(),
     "http": set(),
+    "mapped": {"core"},
     "tensor": {"core"},
     "formats": {"core"},
     "decoding": {"core"},
-    "symbolic": {"core"},
+    "symbolic": {"core", "mapped"},
     "search": {"core"},
     "neural": {"core", "tensor"},
     "hub": {"core", "http", "neural"},
-    "tools": {"core", "formats", "symbolic", "search", "neural"},
-    "memory": {"core", "formats", "decoding", "symbolic"},
+    "tools": {"core", "mapped", "formats", "symbolic", "search", "neural"},
+    "memory": {"core", "mapped", "formats", "decoding", "symbolic"},
     "quality": {"core", "decoding", "symbolic", "memory"},
     "llm": {"core", "http", "formats", "decoding", "memory", "quality"},
-    "store": {"core", "formats", "decoding", "hub", "memory"},
+    "store": {"core", "mapped", "formats", "decoding", "hub", "memory"},
     "nmt": {*FOUNDATIONS, "tensor", "hub", "tools", "memory", "store"},
     "smt": {*FOUNDATIONS, "hub", "tools", "memory", "store", "nmt"},
     "engine": {"core", "formats", "decoding", "neural", "hub", "memory", "quality", "llm", "store", "nmt", "smt"},

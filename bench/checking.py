@@ -1,13 +1,17 @@
 """`lichen check` on catalogues with seeded faults, and its encoders against `transformers`."""
 
 import json
+import os
 import subprocess
+import sys
 import time
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from harness import LICHEN, Argument, Bench, Catalogue, lines, report
+import huggingface_hub
+import polib
+from harness import LICHEN, PEERS, Argument, Bench, Catalogue, Usage, compare, lines, report, run, write_lines
 from injection import FAULTS, Fault, Injector, inject
 
 ENCODE = LICHEN.with_name("examples") / "encode"
@@ -57,6 +61,21 @@ def seeded_faults(bench: Bench) -> None:
         report("The mean", f"{mean(all_shares):.1f}%", f"≥ {target}%", mean(all_shares) >= target, column)
 
 
+def pofilter(bench: Bench) -> None:
+    """It gives no scores, so its findings cannot be cut off at `ALARMS`."""
+    faults = [fault for fault in FAULTS if fault != Injector.addition]
+    path, output = bench.work / "faulty.po", bench.work / "filtered.po"
+    found, alarms = [], []
+    for catalogue in catalogues(bench.data):
+        truth = inject(list(catalogue.entries()), catalogue.language, faults, FAULTY, 1, path)
+        options = ["--progress", "none", "--language", catalogue.language]
+        run(Path(sys.executable).with_name("pofilter"), *options, path, output)
+        flagged = {(entry.msgid, entry.msgstr) for entry in polib.pofile(str(output))}
+        found.append(100 * mean(pair in flagged for pair, fault in truth.items() if fault))
+        alarms.append(100 * mean(pair in flagged for pair, fault in truth.items() if not fault))
+    report("pofilter on the same faults", f"finds {mean(found):.0f}%, and flags {mean(alarms):.0f}% of the untouched")
+
+
 def check_time(bench: Bench) -> None:
     """Wall time with default settings, suggestions included."""
     catalogue = Catalogue(bench.data / "l10n/postgresql-de")
@@ -68,15 +87,19 @@ def check_time(bench: Bench) -> None:
         report(f"Checking 10,000 pairs on two cores, {what}", f"{seconds:.0f} s", f"≤ {target} s", seconds <= target)
 
 
+def downloaded(name: str) -> str:
+    files = ["config.json", "tokenizer*.json", "model.safetensors"]
+    return str(huggingface_hub.snapshot_download(name, allow_patterns=files))
+
+
 def encoder_outputs(bench: Bench) -> None:
     import torch
     import transformers
-    from huggingface_hub import snapshot_download
 
     sets = ["gimp-de/dev.en", "gimp-de/dev.de", "gimp-ru/dev.ru", "gimp-zh/dev.zh"]
     texts = [text for name in sets for text in lines(bench.data / "l10n" / name)[:5]]
     for name in ENCODERS:
-        folder = snapshot_download(name, allow_patterns=["config.json", "tokenizer*.json", "model.safetensors"])
+        folder = downloaded(name)
         tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_file=f"{folder}/tokenizer.json")
         model = transformers.AutoModel.from_pretrained(folder).eval()
         ours = subprocess.check_output([ENCODE, folder, "f32"], input="\n".join(texts), encoding="utf-8").splitlines()
@@ -87,3 +110,18 @@ def encoder_outputs(bench: Bench) -> None:
         report(
             f"The largest difference from `transformers` in f32, {name}", f"{largest:.0e}", "≤ 1e-3", largest <= 1e-3
         )
+
+
+def encoder_speed(bench: Bench) -> None:
+    """Each side's time for an empty input, which is that of loading, is taken off."""
+
+    folder, converted, source = downloaded(ENCODERS[0]), bench.kept / "onnx", bench.work / "input"
+    if not converted.exists():
+        run(sys.executable, PEERS, "convert_encoder", ENCODERS[0], converted)
+    write_lines(source, [line for side in Catalogue(bench.data / "l10n/gimp-de").split("test") for line in lines(side)])
+    commands: list[list[Argument]] = [
+        ["sh", "-c", '"$0" "$1" int8 means < "$2" > /dev/null', ENCODE, folder],
+        [sys.executable, PEERS, "encode", converted, f"{folder}/tokenizer.json"],
+    ]
+    ours, theirs = (Usage(run(*command, source).cpu - run(*command, os.devnull).cpu, 0, 0) for command in commands)
+    compare("Encoding on one thread, against ONNX Runtime's int8", ours, theirs, 1.5, plot="")

@@ -10,6 +10,7 @@ import adequacy
 import alignment
 import background
 import checking
+import damage
 import fidelity
 import figures
 import files
@@ -22,6 +23,7 @@ import learning
 import llm
 import marian
 import marian_trial
+import misalignment
 import networks
 import ngrams
 import page
@@ -31,6 +33,7 @@ import quality
 import repositories
 import review_order
 import server
+import size
 import speed
 import transducers
 import trees
@@ -47,16 +50,23 @@ PARTS = {
     "agreement": adequacy.agreement,
     "review": review_order.gains,
     "check": checking.seeded_faults,
+    "pofilter": checking.pofilter,
     "check-time": checking.check_time,
     "encoders": checking.encoder_outputs,
+    "encoder-speed": checking.encoder_speed,
+    "misaligned": misalignment.losses,
     "background": background.guided,
     "background-alone": background.no_memory,
     "best": background.best,
     "decoding": speed.decoding,
     "avx2": speed.avx2,
+    "main-job": speed.main_job,
+    "one-sentence": speed.one_sentence,
     "starting": speed.starting,
     "building": speed.building,
     "tenfold": growth.tenfold,
+    "million": size.million,
+    "many-engines": size.many_engines,
     "gates": quality.gates,
     "marian": marian.quality,
     "marian-speed": marian.speed,
@@ -79,6 +89,8 @@ PARTS = {
     "learning-time": learning.learning_time,
     "kills": learning.kills,
     "full-disk": learning.full_disk,
+    "migration-kills": damage.migrations,
+    "flipped-bytes": damage.flipped_bytes,
     "scores": fidelity.scores,
     "logits": fidelity.logits,
     "perplexity": ngrams.perplexity,

@@ -190,5 +190,40 @@ def phonetisaurus_run(model: str, words: str, output: str) -> None:
     Path(output).write_text("".join(" ".join(found.get(word, [])) + "\n" for word in inputs), encoding="utf-8")
 
 
+def convert_encoder(name: str, path: str) -> None:
+    """Writes an encoder for ONNX Runtime, with its attention fused and its weights in int8."""
+    import torch
+    import transformers
+    from onnxruntime.quantization import quantize_dynamic
+    from onnxruntime.transformers.optimizer import optimize_model
+
+    model = transformers.AutoModel.from_pretrained(name, attn_implementation="eager", add_pooling_layer=False).eval()
+    inputs = {key: torch.ones((2, 8), dtype=torch.int64) for key in ["input_ids", "attention_mask"]}
+    axes = {key: {0: "batch", 1: "length"} for key in inputs}
+    wrapper = torch.nn.Sequential(model)
+    wrapper.forward = lambda ids, mask: model(input_ids=ids, attention_mask=mask).last_hidden_state
+    torch.onnx.export(wrapper, tuple(inputs.values()), path, input_names=list(inputs), dynamic_axes=axes, dynamo=False)
+    optimize_model(path, "bert", model.config.num_attention_heads, model.config.hidden_size).save_model_to_file(path)
+    quantize_dynamic(path, path, extra_options={"DefaultTensorType": 1})
+
+
+def encode(path: str, tokenizer_file: str, source: str) -> None:
+    """ONNX Runtime, in batches of 32 that are sorted by length."""
+    import onnxruntime
+    import tokenizers
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(path, options)
+    tokenizer = tokenizers.Tokenizer.from_file(tokenizer_file)
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(128)
+    texts = sorted((tokenizer.encode(line).ids for line in Path(source).read_text("utf-8").splitlines()), key=len)
+    for batch in (texts[first : first + 32] for first in range(0, len(texts), 32)):
+        padded = [ids + [0] * (len(batch[-1]) - len(ids)) for ids in batch]
+        masks = [[1] * len(ids) + [0] * (len(batch[-1]) - len(ids)) for ids in batch]
+        session.run(None, {"input_ids": padded, "attention_mask": masks})
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

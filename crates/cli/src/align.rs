@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use lichen_core::{Error, Reporter, Result};
 use lichen_formats::{Output, pharaoh, svg};
 use lichen_tools::align;
-use lichen_tools::align::{Kind, Lexicon, Symmetrization};
+use lichen_tools::align::{Kind, LinkCounter, Symmetrization};
 
 use crate::{between_one_and, send, send_all};
 
@@ -96,7 +96,7 @@ pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> 
     };
     saved.map_or(Ok(()), |saved| send_all(saved, &align::to_bytes(&aligner)))?;
 
-    let mut lexicon = listed.map(|file| (file, Lexicon::default()));
+    let mut lexicon = listed.map(|file| (file, LinkCounter::default()));
     let mut text = String::new();
     for (number, links) in aligner.align(&corpus, arguments.symmetrize).enumerate() {
         lexicon.iter_mut().for_each(|(_, lexicon)| lexicon.add(corpus.pair(number), &links));
@@ -110,6 +110,8 @@ pub fn run(arguments: &Arguments, seed: u64, reporter: &Reporter) -> Result<()> 
             send(&mut output, std::mem::take(&mut text).as_bytes())?;
         }
     }
-    lexicon.map_or(Ok(()), |(file, lexicon)| send_all(file, align::lexicon_lines(&lexicon, &corpus).as_bytes()))?;
+    lexicon.map_or(Ok(()), |(file, lexicon)| {
+        send_all(file, align::lexicon_lines(&lexicon.finish(None), &corpus).as_bytes())
+    })?;
     send_all(output, text.as_bytes())
 }

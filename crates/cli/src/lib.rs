@@ -163,7 +163,7 @@ pub fn attempt(
     let reporter = terminal::reporter(arguments.quiet);
     logging::start(arguments.verbose, &reporter);
     let began = Instant::now();
-    let outcome = outputs::check(&matches).and_then(|()| run(arguments, &reporter));
+    let outcome = outputs::check(&matches).and_then(|()| lichen_core::catch_abort(|| run(arguments, &reporter)));
     tracing::info!(command = matches.subcommand_name(), is_ok = outcome.is_ok(), time = ?began.elapsed(), "ended");
     Ok(outcome)
 }

@@ -1,5 +1,6 @@
 //! Text, ids, metrics and the traits that join Lichen's parts.
 
+mod abort;
 mod budget;
 mod cancellation;
 pub mod conformance;
@@ -20,6 +21,7 @@ mod vocabulary;
 mod word;
 mod word_list;
 
+pub use abort::{abort, catch_abort};
 pub use budget::{Budget, Deadline};
 pub use cancellation::{Cancellation, checkpoint};
 pub use error::{Error, Result, counted, read_file};

@@ -6,7 +6,22 @@ use serde::{Deserialize, Serialize};
 ///
 /// Low ids are a network's vocabulary. Above them lie single characters that it lacks, and above those the classes of
 /// placeholder, so that models made of counts can hold any text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
+)]
+#[repr(transparent)]
 pub struct Piece(pub u32);
 
 const CHARACTERS: u32 = 1 << 24;

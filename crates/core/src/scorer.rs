@@ -79,6 +79,11 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
         state.0.into()
     }
 
+    /// A hash of the rules that a prefix has yet to meet. Prefixes that differ in it must never share a state.
+    fn pending_rules(&self, _state: State) -> u64 {
+        0
+    }
+
     /// Frees every state but those in `live`. The freed handles may be given out again.
     fn retain(&mut self, live: &[State]);
 

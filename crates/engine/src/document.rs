@@ -64,7 +64,7 @@ fn check_is_untranslated(engine: &Engine, document: &Document) -> Result<()> {
     let passages = document.passages(engine.languages())?;
     let texts: FxHashSet<&str> = passages.iter().map(|passage| passage.source().trim()).collect();
     let mut known: FxHashSet<&str> =
-        engine.memory.entries().filter_map(|entry| texts.get(entry.target.trim()).copied()).collect();
+        engine.memory.newest().filter_map(|entry| texts.get(entry.target.trim()).copied()).collect();
     known.retain(|text| engine.memory.ranked(Request::new(text)).is_empty());
     if known.len() < 2 || 2 * known.len() <= texts.len() {
         return Ok(());

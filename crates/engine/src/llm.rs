@@ -31,7 +31,7 @@ impl Rival for OwnModels<'_> {
     /// Tuning would take longer than the trial, so untuned phrases stand in for every method that searches phrases.
     fn translate_from(&self, validator: Validator, requests: &[Request]) -> Result<Vec<Translation>> {
         let memory = validator.memory;
-        let texts = memory.sentences(memory.counted());
+        let texts = memory.counted_sentences();
         let mut models = Models::default();
         let method = match &self.models.guided {
             Some(guided) if !self.method.needs_phrases() => {

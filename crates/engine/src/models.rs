@@ -9,7 +9,7 @@ use lichen_memory::{Memory, SentencePair};
 use lichen_neural::Precision;
 use lichen_nmt::{Guided, NETWORK, TranslationModel, open_tables, tables_parts};
 use lichen_smt::{Hybrid, HybridDecoder, PhraseSystem};
-use lichen_store::{EngineFolder, Info, ModelPart, Provenance, Recounted, Snapshot, StoredModels};
+use lichen_store::{EngineFolder, Info, ModelPart, Provenance, Recounted, Snapshot, StoredModels, migrate};
 
 use crate::mbr::MbrDecoder;
 
@@ -34,16 +34,11 @@ pub struct ChosenMethod {
 }
 
 impl Models {
-    /// Reads a snapshot's counted pairs and its models, side by side.
+    /// Opens a snapshot's counted pairs and its models. If an older Lichen wrote them, the folder is migrated.
     pub fn open(snapshot: &Snapshot, precision: Precision, reporter: &Reporter) -> Result<(Memory, Self)> {
         let info = &snapshot.manifest.info;
         let has_network = info.provenance().is_some();
-        let read_memory = || -> Result<Memory> {
-            let memory = snapshot.memory_of(snapshot.counted()?)?;
-            // They are worked out now, while the network is still loading.
-            memory.conventions();
-            Ok(memory)
-        };
+        let read_memory = || snapshot.memory();
         let open_counts = || {
             let phrases = (!has_network || PhraseSystem::is_among(snapshot)).then(|| PhraseSystem::open(snapshot));
             (has_network.then(|| Guided::open_parts(snapshot)), phrases)
@@ -51,22 +46,37 @@ impl Models {
         let open_network =
             || info.provenance().map(|own| TranslationModel::reopen(snapshot, NETWORK, own, precision, reporter));
         let ((memory, (stored, phrases)), model) = rayon::join(|| rayon::join(read_memory, open_counts), open_network);
-        let memory = memory?;
+        let (memory, mut is_current) = memory?;
         let stored = stored.transpose()?;
         let phrases = phrases.transpose()?.map(Arc::new);
         let guided = model.transpose()?.zip(stored).map(|(model, (gate, tables))| {
             // The stored tables are only a cache.
             let tables = tables.filter(|_| snapshot.manifest.tables_key == Some(model.tables_key()));
+            is_current &= tables.is_some();
             let tables = tables.unwrap_or_else(|| model.tables_of(&memory, &snapshot.manifest.info, None));
             Guided::new(model, tables, gate.zip(info.gate))
         });
         let hybrid = Hybrid::open(snapshot, precision, reporter)?.map(Arc::new);
         let chosen = info.method.map(|method| ChosenMethod { method, compared_on: info.compared_on });
-        Ok((memory, Self { guided, phrases, hybrid, chosen }))
+        let models = Self { guided, phrases, hybrid, chosen };
+        if !is_current {
+            migrate(snapshot, &memory, || models.counts(), reporter);
+        }
+        Ok((memory, models))
+    }
+
+    /// The files of all that was counted from the memory.
+    fn counts(&self) -> Recounted {
+        let parts = self
+            .guided
+            .iter()
+            .flat_map(Guided::tables_parts)
+            .chain(self.phrases.iter().flat_map(|system| system.parts()));
+        Recounted { parts: parts.collect(), tables_key: self.network().map(TranslationModel::tables_key) }
     }
 
     /// The files that [`Models::open`] reads.
-    pub fn parts(&self) -> Result<Vec<ModelPart<'_>>> {
+    pub fn parts(&self) -> Result<Vec<ModelPart>> {
         let mut parts = self.guided.as_ref().map_or(Ok(Vec::new()), Guided::parts)?;
         parts.extend(self.phrases.iter().flat_map(|system| system.parts()));
         parts.extend(self.hybrid.as_deref().map_or(Ok(Vec::new()), Hybrid::parts)?);
@@ -145,7 +155,7 @@ impl StoredModels for ModelFiles {
             counts.parts.extend(tables_parts(&model.tables_of(memory, info, stored)));
         }
         if PhraseSystem::is_among(snapshot) {
-            counts.parts.extend(PhraseSystem::recounted(snapshot, &memory.sentences(memory.counted()), reporter)?);
+            counts.parts.extend(PhraseSystem::recounted(snapshot, &memory.counted_sentences(), reporter)?);
         }
         Ok(counts)
     }

@@ -31,7 +31,7 @@ pub use table::{Candidate, listed_pairs};
 pub use weights::check_weights;
 
 /// What an engine stores of its base, in order to find the same model again.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BaseRecord {
     /// The model's hub id, or its folder's absolute path.
     pub name: String,

@@ -10,7 +10,7 @@ use lichen_core::text::{
 use crate::entry::Entry;
 
 /// The conventions of a project. They are counts that add up, so learning a pair takes the same time in any memory.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Conventions {
     /// How the project marks a keyboard accelerator.
     pub mnemonics: Mnemonics,

@@ -1,11 +1,12 @@
 //! The user's translations as they were given, and the exact matches among them.
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use lichen_core::LanguagePair;
 use lichen_decoding::arguments;
-use lichen_symbolic::MemoryIndex;
+use lichen_mapped::{Array, ListSpool, Lists};
+use lichen_symbolic::{MemoryIndex, Misaligned, misaligned_pairs};
 use rayon::prelude::*;
 
 use crate::conventions::Conventions;
@@ -13,12 +14,10 @@ use crate::entry::{Entry, key};
 use crate::formality::Formality;
 use crate::genders::Genders;
 
+use crate::layer::{Layer, LayerFiles, MAX_CONSULTED};
 use crate::pairs::SentencePair;
 use crate::request::{Request, with_edges_of};
 use crate::words::{WordPair, WordReader};
-
-/// The most pairs that [`Memory::newest`] gives.
-const MAX_CONSULTED: usize = 20_000;
 
 /// A translation memory, whose pairs are numbered from the oldest. A clone shares the pairs.
 #[derive(Clone)]
@@ -43,12 +42,31 @@ pub struct Memory {
 impl Memory {
     /// A memory of these pairs, which are oldest first.
     pub fn new(languages: &LanguagePair, is_tokenized: bool, entries: Vec<Entry>) -> Self {
+        Self::of(languages, is_tokenized, Layer::new(entries))
+    }
+
+    /// Opens the [files](Memory::files) of a memory, and reads next to nothing. It is `None` if the index is outdated.
+    pub fn open(languages: &LanguagePair, is_tokenized: bool, text: Array<u8>, index: &Array<u8>) -> Option<Self> {
+        Layer::open(text, index).map(|layer| Self::of(languages, is_tokenized, layer))
+    }
+
+    /// The files that hold the counted pairs.
+    pub fn files(&self) -> LayerFiles {
+        let counted = &self.layers[0];
+        counted.files(
+            self.counted_index().clone(),
+            learned(Conventions::default(), counted),
+            self.formality_of(counted),
+        )
+    }
+
+    fn of(languages: &LanguagePair, is_tokenized: bool, counted: Layer) -> Self {
         Self {
             languages: languages.clone(),
             is_tokenized,
             source_reader: WordReader::of(&languages.from).into(),
             target_reader: WordReader::of(&languages.to).into(),
-            layers: [Layer::new(entries), Arc::default()],
+            layers: [counted.into(), Arc::default()],
             background: None,
             stated_formality: None,
             confidence_offset: None,
@@ -56,9 +74,8 @@ impl Memory {
     }
 
     /// The same memory, with other projects' pairs as its [background](Memory::background).
-    pub fn with_background(self, entries: Vec<Entry>) -> Self {
-        let background = (!entries.is_empty()).then(|| Self::new(&self.languages, self.is_tokenized, entries).into());
-        Self { background, ..self }
+    pub fn with_background(self, background: Self) -> Self {
+        Self { background: (!background.is_empty()).then(|| background.into()), ..self }
     }
 
     /// Other projects' pairs, if the engine has any. Models learn the language from them, but they are not among this
@@ -69,8 +86,8 @@ impl Memory {
 
     /// The background's pairs, which are stored as sentences already.
     pub fn background_sentences(&self) -> Vec<SentencePair<'_>> {
-        let entries = self.background().map(Self::counted).unwrap_or_default();
-        entries.iter().map(|entry| SentencePair::new(&*entry.source, &*entry.target)).collect()
+        let entries = self.background().into_iter().flat_map(Self::entries);
+        entries.map(|entry| SentencePair::new(&*entry.source, &*entry.target)).collect()
     }
 
     /// Whether there are pairs, of the team's own or in the background, that could guide a network.
@@ -80,32 +97,32 @@ impl Memory {
 
     /// A copy of the memory with these recent pairs, in place of any that it had.
     pub fn with_recent(&self, entries: Vec<Entry>) -> Self {
-        Self { layers: [self.layers[0].clone(), Layer::new(entries)], ..self.clone() }
+        Self { layers: [self.layers[0].clone(), Layer::holding(entries).into()], ..self.clone() }
     }
 
-    /// The pairs that the stored models were counted from, oldest first.
-    pub fn counted(&self) -> &[Entry] {
-        &self.layers[0].entries
+    /// The number of pairs that the stored models were counted from.
+    pub fn counted_len(&self) -> usize {
+        self.layers[0].len
     }
 
     /// The pairs that have been learned since the models were counted, oldest first.
     pub fn recent(&self) -> &[Entry] {
-        &self.layers[1].entries
+        &self.layers[1].held
     }
 
-    /// The counted and then the recent pairs.
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> + Clone {
-        self.counted().iter().chain(self.recent())
+    /// The counted and then the recent pairs. Those that are read stay in memory.
+    pub fn entries(&self) -> impl DoubleEndedIterator<Item = &Entry> + Clone {
+        (0..self.len()).map(|number| self.entry(number))
     }
 
     /// The pair at a position in [`Memory::entries`], which is how the index numbers it. Panics if there is none.
     pub fn entry(&self, number: usize) -> &Entry {
-        self.counted().get(number).unwrap_or_else(|| &self.recent()[number - self.counted().len()])
+        number.checked_sub(self.counted_len()).map_or_else(|| self.layers[0].get(number), |at| &self.recent()[at])
     }
 
     /// The number of pairs, counted and recent.
     pub fn len(&self) -> usize {
-        self.counted().len() + self.recent().len()
+        self.counted_len() + self.recent().len()
     }
 
     /// Whether the memory has neither counted nor recent pairs.
@@ -115,31 +132,34 @@ impl Memory {
 
     /// The number of the oldest pair that is a correction.
     pub fn first_correction(&self) -> Option<usize> {
-        self.layers[0].first_correction.or(self.layers[1].first_correction.map(|at| self.counted().len() + at))
+        self.layers[0].first_correction.or(self.layers[1].first_correction.map(|at| self.counted_len() + at))
     }
 
     /// The newest pairs up to a fixed limit, newest first. What is read from them takes no longer in a large memory.
     pub fn newest(&self) -> impl Iterator<Item = &Entry> {
-        (0..self.len()).rev().take(MAX_CONSULTED).map(|number| self.entry(number))
+        self.entries().rev().take(MAX_CONSULTED)
     }
 
     /// The conventions that all the pairs show.
     pub fn conventions(&self) -> Conventions {
-        let learn = |older: Conventions, layer: &Layer| *layer.conventions.get_or_init(|| older.learn(&layer.entries));
-        self.layers.iter().map(Arc::as_ref).fold(Conventions::default(), learn)
+        self.layers.iter().map(Arc::as_ref).fold(Conventions::default(), learned)
     }
 
     /// The form of address that drafts are to have: the one that the user or the language's tag states, or else the one
     /// that the translations clearly show.
     pub fn formality(&self) -> Option<Formality> {
         let language = &self.languages.to;
-        let count = |layer: &Layer| {
-            *layer.formality.get_or_init(|| Formality::count(layer.newest().map(|entry| &*entry.target), language))
-        };
+
         self.stated_formality.or(Formality::of_tag(language)).or_else(|| {
-            let [counted, recent] = self.layers.each_ref().map(|layer| count(layer));
+            let [counted, recent] = self.layers.each_ref().map(|layer| self.formality_of(layer));
             Formality::leading([counted[0] + recent[0], counted[1] + recent[1]])
         })
+    }
+
+    fn formality_of(&self, layer: &Layer) -> [usize; 2] {
+        *layer
+            .formality
+            .get_or_init(|| Formality::count(layer.newest().map(|entry| &*entry.target), &self.languages.to))
     }
 
     /// What the counted and the recent pairs show of their nouns' genders.
@@ -147,6 +167,51 @@ impl Memory {
         self.layers.each_ref().map(|layer| {
             layer.genders.get_or_init(|| Genders::count(&self.source_reader, &self.languages.to, layer.newest()))
         })
+    }
+
+    /// The [sentences](Memory::sentences) that models are counted from. A misaligned pair gives none, unless its source's
+    /// translation is in the next row or the last.
+    pub fn counted_sentences(&self) -> Vec<SentencePair<'_>> {
+        let counted = &self.layers[0];
+        let sentences = counted.sentences.get_or_init(|| {
+            let mut all = ListSpool::default();
+            let mut misaligned = self.misaligned();
+            let mut first = 0;
+            for mut batch in counted.batches() {
+                let end = first + batch.len();
+                let own = misaligned.split_off(..misaligned.partition_point(|one| one.pair < end)).unwrap_or_default();
+                for &Misaligned { pair, neighbour } in own.iter().rev() {
+                    match neighbour {
+                        Some(row) => batch.to_mut()[pair - first].target.clone_from(&counted.get(row).target),
+                        None => _ = batch.to_mut().remove(pair - first),
+                    }
+                }
+                for SentencePair { source, target } in self.sentences(&batch) {
+                    all.push(source.as_bytes());
+                    all.push(target.as_bytes());
+                }
+                first = end;
+            }
+            all.finish()
+        });
+        let text = |at: usize| str::from_utf8(sentences.get(at)).expect("it was a string");
+        (0..sentences.len()).step_by(2).map(|at| SentencePair::new(text(at), text(at + 1))).collect()
+    }
+
+    /// The counted pairs whose sides plainly do not translate each other, in order. They are no fuzzy matches, and a
+    /// correction is never among them.
+    pub fn misaligned(&self) -> &[Misaligned] {
+        &self.counted_index().1
+    }
+
+    /// Whether one of this memory's entries is [misaligned](Memory::misaligned).
+    pub fn is_misaligned(&self, entry: &Entry) -> bool {
+        self.misaligned_with_key(&key(&entry.source)).any(|other| std::ptr::eq(other, entry))
+    }
+
+    fn misaligned_with_key(&self, wanted: &str) -> impl Iterator<Item = &Entry> {
+        let is_listed = |number: &usize| self.misaligned().binary_search_by_key(number, |one| one.pair).is_ok();
+        self.layers[0].with_key(wanted).filter(is_listed).map(|number| self.entry(number))
     }
 
     /// Some entries as pairs of sentences, in the form that models are counted from and that messages are translated
@@ -173,25 +238,53 @@ impl Memory {
 
     /// The index of fuzzy matches and co-occurrences, which is built on first use.
     pub fn index(&self) -> &MemoryIndex {
-        // This keeps to one thread. While waiting for others, that one could take up work that needs the index.
-        let index = |layer: &Layer, older| {
-            let sources = self.source_reader.keys_of_all(layer.entries.iter().map(|entry| &entry.source[..]));
-            let targets = self.target_reader.keys_of_all(layer.entries.iter().map(|entry| &entry.target[..]));
-            Arc::new(MemoryIndex::new(sources.zip(targets).map(Into::into).collect(), older))
-        };
-        let [counted, recent] = &self.layers;
-        let older = counted.index.get_or_init(|| index(counted, None));
-        recent.index.get_or_init(|| index(recent, Some(older.clone())))
+        let recent = &self.layers[1];
+        let index = || MemoryIndex::new(self.keys(recent), Some(self.counted_index().0.clone())).into();
+        &recent.index.get_or_init(|| (index(), Vec::new())).0
     }
 
-    /// The entries with the request's text, best first: by plural form, context, rank, likeness of context, exact
+    fn counted_index(&self) -> &(Arc<MemoryIndex>, Vec<Misaligned>) {
+        let counted = &self.layers[0];
+        counted.index.get_or_init(|| {
+            let keys = self.keys(counted);
+            let mut misaligned = misaligned_pairs(&keys);
+            misaligned.retain(|one| counted.first_correction.is_none() || !counted.get(one.pair).is_correction());
+            let sound = keys.map(|side| {
+                let mut kept = ListSpool::default();
+                let is_sound = |number| misaligned.binary_search_by_key(&number, |one| one.pair).is_err();
+                side.iter()
+                    .zip(0..)
+                    .for_each(|(words, number)| _ = kept.push(if is_sound(number) { words } else { &[] }));
+                kept.finish()
+            });
+            (MemoryIndex::new(sound, None).into(), misaligned)
+        })
+    }
+
+    /// This keeps to one thread. While waiting for others, that one could take up work that needs the index.
+    fn keys(&self, layer: &Layer) -> [Lists<u32>; 2] {
+        let mut sides = <[ListSpool<u32>; 2]>::default();
+        for batch in layer.batches() {
+            let sources = self.source_reader.keys_of_all(batch.iter().map(|entry| &entry.source[..]));
+            sources.for_each(|keys| _ = sides[0].push(&keys));
+            let targets = self.target_reader.keys_of_all(batch.iter().map(|entry| &entry.target[..]));
+            targets.for_each(|keys| _ = sides[1].push(&keys));
+        }
+        sides.map(ListSpool::finish)
+    }
+
+    /// The entries with the request's text, best first: by plural form, soundness, context, rank, likeness of context, exact
     /// spelling and then newness.
     pub fn ranked(&self, request: Request) -> Vec<&Entry> {
         let wanted = key(request.text);
-        let mut same: Vec<&Entry> = self.layers.iter().flat_map(|layer| layer.with_key(&wanted)).collect();
+        let mut same =
+            Vec::from_iter(self.layers.iter().flat_map(|layer| layer.with_key(&wanted).map(|at| layer.get(at))));
+        let misaligned =
+            Vec::from_iter(self.misaligned_with_key(if same.len() > 1 { &wanted } else { "" }).map(std::ptr::from_ref));
         same.sort_by_cached_key(|entry| {
             (
                 entry.plural_form == request.plural_form,
+                !misaligned.contains(&std::ptr::from_ref(*entry)),
                 entry.context.as_deref() == request.context,
                 entry.is_correction(),
                 entry.shared_context(request),
@@ -222,37 +315,7 @@ impl Memory {
     }
 }
 
-#[derive(Default)]
-struct Layer {
-    entries: Vec<Entry>,
-    /// The entries' positions, by their source's `key` and then oldest first.
-    order: Vec<usize>,
-    first_correction: Option<usize>,
-    /// The index of this layer and the one before it, made when it is first needed.
-    index: OnceLock<Arc<MemoryIndex>>,
-    /// The conventions of this layer and the one before it, learned when they are first needed.
-    conventions: OnceLock<Conventions>,
-    /// How many of this layer's translations show each form of address, counted when that is first needed.
-    formality: OnceLock<[usize; 2]>,
-    /// The genders that this layer's translations show, counted when they are first needed.
-    genders: OnceLock<Genders>,
-}
-
-impl Layer {
-    fn new(entries: Vec<Entry>) -> Arc<Self> {
-        let mut order: Vec<usize> = (0..entries.len()).collect();
-        order.sort_by_cached_key(|&index| key(&entries[index].source));
-        let first_correction = entries.iter().position(Entry::is_correction);
-        Arc::new(Self { entries, order, first_correction, ..Self::default() })
-    }
-
-    fn newest(&self) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().rev().take(MAX_CONSULTED)
-    }
-
-    fn with_key(&self, wanted: &str) -> impl Iterator<Item = &Entry> {
-        let first = self.order.partition_point(|&index| *key(&self.entries[index].source) < *wanted);
-        let rest = self.order[first..].iter().map(|&index| &self.entries[index]);
-        rest.take_while(move |entry| key(&entry.source) == wanted && !wanted.is_empty())
-    }
+/// The conventions of a layer, after those of the layers before it.
+fn learned(older: Conventions, layer: &Layer) -> Conventions {
+    *layer.conventions.get_or_init(|| layer.batches().fold(older, |known, batch| known.learn(&batch)))
 }

@@ -55,7 +55,8 @@ struct Evidence {
 impl<'a> Paradigms<'a> {
     /// Learns from each plural message of the memory whose forms are stored in order.
     pub fn of(memory: &'a Memory) -> Self {
-        let forms: Vec<&Entry> = memory.entries().filter(|entry| entry.plural_form.is_some()).collect();
+        let mut forms: Vec<&Entry> = memory.newest().filter(|entry| entry.plural_form.is_some()).collect();
+        forms.reverse();
         let messages = forms.chunk_by(|one, next| one.plural_form.map(|form| form + 1) == next.plural_form);
         let whole = messages.filter(|forms| forms[0].plural_form == Some(0));
         let all: Vec<_> = whole.flat_map(|forms| paradigms_in(forms, &memory.target_reader)).collect();

@@ -19,11 +19,20 @@ pub type BaseScorer = dyn Scorer<Source = [Piece], Token = Piece> + Send;
 pub trait BaseModel: Scorer<Source = [Piece], Token = Piece> + Send {
     /// The most pieces in a source or in a translation.
     fn longest(&self) -> usize;
+
+    /// The same network for the languages of another tokeniser of its own, if the two can share their weights.
+    fn for_languages(&self, _: &Tokenizer) -> Option<Arc<dyn BaseModel>> {
+        None
+    }
 }
 
 impl BaseModel for Network {
     fn longest(&self) -> usize {
         self.longest()
+    }
+
+    fn for_languages(&self, tokenizer: &Tokenizer) -> Option<Arc<dyn BaseModel>> {
+        Some(Arc::new(self.for_languages(tokenizer)))
     }
 }
 

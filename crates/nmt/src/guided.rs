@@ -9,12 +9,13 @@ use lichen_neural::tokenizer::Side;
 use lichen_store::{GateKind, Info, ModelPart, Snapshot, checksum};
 use lichen_symbolic::{Tables, Underlay};
 
+use crate::codec::piece_texts;
 use crate::gate;
 use crate::gate::MIN_REFINING_EXAMPLES;
 use crate::model::TranslationModel;
 
 /// The version of the stored tables. It goes up whenever their layout changes, or the way that text becomes pieces.
-const TABLES_VERSION: u32 = 4;
+const TABLES_VERSION: u32 = 5;
 
 /// The folder of `models/` that holds a network of the engine's own.
 pub const NETWORK: &str = "network";
@@ -35,22 +36,20 @@ const TABLES: &str = "tables";
 const BACKGROUND_TABLES: &str = "background-tables";
 
 /// The files in which an engine stores its tables, and those of any background.
-pub fn tables_parts(tables: &Tables) -> Vec<ModelPart<'static>> {
-    let part =
-        |role, tables| ModelPart::new(role, &format!("{role}.bin"), postcard::to_stdvec(tables).expect("plain data"));
+pub fn tables_parts(tables: &Tables) -> Vec<ModelPart> {
+    let part = |role, tables| ModelPart::mapped(role, &format!("{role}.bin"), tables);
     let background = tables.background.as_deref().map(|background| part(BACKGROUND_TABLES, background));
     [part(TABLES, tables)].into_iter().chain(background).collect()
 }
 
 /// A stored engine's tables, if they are in a layout that can be read.
 pub fn open_tables(parts: &Snapshot) -> Result<Option<Tables>> {
-    let read = |role| parts.load(role).map(|bytes| postcard::from_bytes::<Tables>(&bytes).ok());
-    let (own, background) =
-        rayon::join(|| read(TABLES), || parts.has(BACKGROUND_TABLES).then(|| read(BACKGROUND_TABLES)).transpose());
-    let Some(mut tables) = own? else { return Ok(None) };
-    let Some(background) = background? else { return Ok(Some(tables)) };
-    tables.background = background.map(Arc::new);
-    Ok(tables.background.is_some().then_some(tables))
+    if !parts.manifest.tables_key.as_ref().is_some_and(|key| key.starts_with(&format!("{TABLES_VERSION}-"))) {
+        return Ok(None);
+    }
+    let mut tables: Tables = parts.read(TABLES)?;
+    tables.background = parts.has(BACKGROUND_TABLES).then(|| parts.read(BACKGROUND_TABLES)).transpose()?;
+    Ok(Some(tables))
 }
 
 impl Guided {
@@ -63,16 +62,16 @@ impl Guided {
     /// Adds a layer of counts for some recent pairs. The tables must have no such layer yet.
     pub fn with_recent(self, texts: &[SentencePair]) -> Self {
         let underlay = Underlay { background: self.tables.background.clone(), older: Some(self.tables) };
-        Self { tables: self.model.tables_over(underlay, &self.model.examples(texts)).into(), ..self }
+        Self { tables: self.model.tables_over(underlay, texts).into(), ..self }
     }
 
     /// The neural half for a base that is used as it is. With `refines`, the gate is trained further on the job's
     /// pairs.
     pub fn of_base(model: TranslationModel, gate: Option<Gate>, refines: bool, job: TrainingJob) -> Self {
-        let examples = model.examples(job.texts);
+        let examples = model.examples(if refines { job.texts } else { &[] });
         let dev = model.examples(if job.has_own_dev { job.dev } else { &[] });
         let background = model.background_tables(if gate.is_some() { job.background } else { &[] });
-        let mut tables = model.tables_beside(background.as_ref(), &examples);
+        let mut tables = model.tables_beside(background.as_ref(), job.texts);
         // The engine's own gate is refined on the memory's evidence alone.
         tables.background = None;
         let refines = refines && !examples.is_empty() && examples.len() + dev.len() >= MIN_REFINING_EXAMPLES;
@@ -84,8 +83,13 @@ impl Guided {
         Self::new(model, tables, gate)
     }
 
+    /// The files of the tables alone.
+    pub fn tables_parts(&self) -> Vec<ModelPart> {
+        tables_parts(&self.tables)
+    }
+
     /// The files to store: those of a network of the engine's own, any gate, and the tables.
-    pub fn parts(&self) -> Result<Vec<ModelPart<'_>>> {
+    pub fn parts(&self) -> Result<Vec<ModelPart>> {
         let mut parts = self.model.parts(NETWORK)?;
         parts.extend(self.gate.iter().map(|gate| ModelPart::new("gate", "gate.safetensors", gate.to_bytes())));
         parts.extend(tables_parts(&self.tables));
@@ -107,13 +111,13 @@ impl TranslationModel {
         }
         let texts = if info.network.is_none() { memory.background_sentences() } else { Vec::new() };
         let background = stored.and_then(|tables| tables.background).or_else(|| self.background_tables(&texts));
-        self.tables_beside(background.as_ref(), &self.examples(&memory.sentences(memory.counted())))
+        self.tables_beside(background.as_ref(), &memory.counted_sentences())
     }
 
     /// A key that changes whenever stored tables must be counted again. It covers the vocabulary, since a base in a
     /// folder can be swapped for another.
     pub fn tables_key(&self) -> String {
-        let texts = self.codec.texts(Side::Source).chain(self.codec.texts(Side::Target));
+        let texts = [Side::Source, Side::Target].into_iter().flat_map(|side| piece_texts(&self.codec.tokenizer, side));
         let vocabulary: String = texts.flat_map(|text| [text.unwrap_or_default(), " "]).collect();
         format!("{TABLES_VERSION}-{}", checksum(vocabulary.as_bytes()))
     }

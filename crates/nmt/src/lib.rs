@@ -7,6 +7,7 @@ mod gate;
 mod guided;
 mod model;
 mod recount;
+mod registry;
 mod scorer;
 mod search;
 #[cfg(test)]

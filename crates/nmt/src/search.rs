@@ -15,6 +15,10 @@ const DEFAULT_BEAM: usize = 4;
 
 /// A hypothesis this far below the best, in log probability, all but never wins, and dropping it saves time.
 const MARGIN: f32 = 5.0;
+/// The gate is surer than a network alone, so where it is sure the beam narrows to one.
+const GUIDED_MARGIN: f32 = 2.5;
+/// See [`Beam::recombine`].
+const RECOMBINE: f32 = 3.0;
 
 /// The number of source pieces in a thread's batch, at a beam of four, past which it takes no more sentences.
 const BATCH_PIECES: usize = 900;
@@ -42,9 +46,11 @@ impl TranslationModel {
         let share = sentences.iter().map(|one| one.input.len()).sum::<usize>().div_ceil(rayon::current_num_threads());
         let room = if Device::current() == Device::Cpu { 1 } else { GPU_BATCHES };
         let batch = if options.batch == 0 { room * BATCH_SENTENCES } else { options.batch };
+        let margin = if scorer.guide.is_some() && self.provenance.base.is_some() { GUIDED_MARGIN } else { MARGIN };
         let beam = Beam {
             width,
-            margin: if options.n_best > 1 { f32::INFINITY } else { MARGIN },
+            margin: if options.n_best > 1 { f32::INFINITY } else { margin },
+            recombine: if options.n_best > 1 { f32::INFINITY } else { RECOMBINE },
             sentences: batch,
             tokens: (room * BATCH_PIECES * 4 / width.max(4)).min(share).max(1),
         };
@@ -59,7 +65,7 @@ impl TranslationModel {
             let limit = (3 * size + 12).min(self.longest - source.extra_pieces() - source.forced_prefix.len());
             Some(Job { id, source, size, limit, may_loop: has_repeat(&source.pieces) })
         };
-        let work = |_: rayon::BroadcastContext| {
+        let work = || {
             let mut done = Vec::new();
             beam.search(&scorer, std::iter::from_fn(job), |id, hypotheses| {
                 done.push((id, hypotheses));
@@ -67,7 +73,10 @@ impl TranslationModel {
             });
             done
         };
-        let mut done: Vec<_> = rayon::broadcast(work).into_iter().flatten().collect();
+        let mut done: Vec<_> = match sentences.len() {
+            1 => lichen_tensor::spread(work),
+            _ => rayon::broadcast(|_| work()).into_iter().flatten().collect(),
+        };
         done.sort_by_key(|entry| entry.0);
         done.into_iter().map(|entry| entry.1).collect()
     }

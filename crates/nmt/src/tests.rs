@@ -34,7 +34,7 @@ fn base_and_memory(base: &str, precision: Precision) -> (TranslationModel, Memor
 
 fn guided(base: &str) -> Guided {
     let (model, memory) = base_and_memory(base, Precision::Int8);
-    let texts = memory.sentences(memory.counted());
+    let texts = memory.counted_sentences();
     Guided::of_base(
         model,
         Some(crate::shipped_gate()),

@@ -86,8 +86,10 @@ fn updated(folder: &Path, entries: &[Entry], background: &[Entry]) -> Option<Eng
     fn whole(entry: &Entry) -> ((&str, Option<&str>, Option<usize>), &str, bool) {
         (id(entry), &entry.target, entry.is_correction())
     }
+    // Damage that was found only while drafting would fail the run.
+    lichen_engine::verify_folder(folder).ok()?;
     let engine = Engine::open(folder, Precision::Int8, Reporter::silent()).ok()?;
-    if engine.memory.background().map(Memory::counted).unwrap_or_default() != background {
+    if !engine.memory.background().into_iter().flat_map(Memory::entries).eq(background) {
         return None;
     }
     let stored: HashSet<_> = engine.memory.entries().map(whole).collect();

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::sync_channel;
 use std::time::Duration;
 
-use lichen_core::Result;
+use lichen_core::{Result, catch_abort};
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -43,7 +43,7 @@ pub fn threads() -> usize {
 pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce() -> Result<T> + Send + 'static) -> PyResult<T> {
     let pool = Pool::borrow()?;
     let (sender, mut receiver) = sync_channel(1);
-    pool.threads.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(work))));
+    pool.threads.spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(|| catch_abort(work)))));
     loop {
         let waiting = &mut receiver;
         if let Ok(outcome) = py.detach(move || waiting.recv_timeout(POLL_INTERVAL)) {
@@ -57,7 +57,7 @@ pub fn run<T: Send + 'static>(py: Python, work: impl FnOnce() -> Result<T> + Sen
 /// Runs work that is short, or that must not be left half done. Ctrl-C is raised when it returns.
 pub fn run_whole<T: Send>(py: Python, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
     let pool = Pool::borrow()?;
-    let outcome = py.detach(|| pool.threads.install(work));
+    let outcome = py.detach(|| pool.threads.install(|| catch_abort(work)));
     pool.give_back();
     outcome.map_err(raised)
 }

@@ -59,7 +59,7 @@ pub fn most_instructive(memory: &Memory, sources: &[&str]) -> Vec<usize> {
 fn stored(memory: &Memory, gram: &[u32]) -> f32 {
     let lists = Vec::from_iter(gram.iter().map(|&word| memory.index().pairs_with(word)));
     let rarest = lists.iter().copied().min_by_key(|list| list.len()).unwrap_or_default();
-    let has_all = |pair: &&u32| lists.iter().all(|list| list.binary_search(pair).is_ok());
+    let has_all = |pair: &&u32| lists.iter().all(|list| list.contains(pair));
     (rarest.iter().rev().take(SAMPLE).filter(has_all).count() * rarest.len()) as f32
         / rarest.len().clamp(1, SAMPLE) as f32
 }

@@ -14,6 +14,10 @@ pub struct Beam {
     pub width: usize,
     /// The pruning threshold: a hypothesis whose log probability is this far below the best one's is dropped.
     pub margin: f32,
+    /// Two hypotheses that end alike share the better one's state from then on, so the scorer runs once for both. The worse
+    /// stays as a runner-up, but can no longer overtake. Their common last tokens and the nats between them must add up to
+    /// this.
+    pub recombine: f32,
     /// The most sentences in a batch.
     pub sentences: usize,
     /// The most source tokens in a batch, which bounds the memory. A longer sentence runs alone.
@@ -47,6 +51,8 @@ struct Live<Token> {
     state: State,
     tokens: Vec<Token>,
     log_prob: f32,
+    /// The [pending rules](Cursor::pending_rules) before the last token.
+    rules: u64,
 }
 
 struct Sentence<Token> {
@@ -73,7 +79,7 @@ impl Beam {
             let joining = self.refill(&batch, &mut jobs);
             let starts = cursor.start(&joining.iter().map(|job| job.source).collect::<Vec<_>>());
             batch.extend(joining.into_iter().zip(starts).map(|(Job { id, size, limit, may_loop, .. }, state)| {
-                let live = vec![Live { state, tokens: Vec::new(), log_prob: 0.0 }];
+                let live = vec![Live { state, tokens: Vec::new(), log_prob: 0.0, rules: 0 }];
                 Sentence { id, size, limit, may_loop, live, ended: Vec::new() }
             }));
             if batch.is_empty() {
@@ -136,7 +142,14 @@ impl Beam {
                 sentence.ended.push(Hypothesis { tokens, score: log_prob / length as f32 });
             } else {
                 tokens.push(token);
-                sentence.live.push(Live { state: cursor.advance(parent.state, token), tokens, log_prob });
+                let rules = cursor.pending_rules(parent.state);
+                let ends_alike = |other: &&Live<Token>| {
+                    let shared = other.tokens.iter().rev().zip(tokens.iter().rev()).take_while(|(a, b)| a == b).count();
+                    other.rules == rules && shared > 0 && shared as f32 + other.log_prob - log_prob >= self.recombine
+                };
+                let state = sentence.live.iter().find(ends_alike).map(|better| better.state);
+                let state = state.unwrap_or_else(|| cursor.advance(parent.state, token));
+                sentence.live.push(Live { state, tokens, log_prob, rules });
             }
         }
         if length > sentence.limit || sentence.live.is_empty() {

@@ -94,7 +94,11 @@ fn search(dice: &Dice, width: usize, sentences: usize, limit: usize) -> Vec<Vec<
     let mut found = vec![Vec::new(); 30];
     let jobs =
         sources.iter().enumerate().map(|(id, source)| Job { id, source, size: 1 + id % 5, limit, may_loop: true });
-    Beam { width, margin: f32::INFINITY, sentences, tokens: 20 }.search(dice, jobs, |id, all| found[id] = all);
+    Beam { width, margin: f32::INFINITY, recombine: f32::INFINITY, sentences, tokens: 20 }.search(
+        dice,
+        jobs,
+        |id, all| found[id] = all,
+    );
     found
 }
 
@@ -110,6 +114,27 @@ fn a_beam_wide_enough_finds_every_output_in_order() {
         let mut all = dice.all(&[source], 0.0);
         all.sort_by(|a, b| b.score.total_cmp(&a.score));
         assert_eq!(found, all);
+    }
+}
+
+#[test]
+fn hypotheses_that_end_alike_go_on_with_the_better_one_s_odds() {
+    let dice = Dice { longest: 2 };
+    let beam = Beam { width: 31, margin: f32::INFINITY, recombine: 1.0, sentences: 1, tokens: 20 };
+    for source in 0..30 {
+        let mut found = Vec::new();
+        beam.search(
+            &dice,
+            [Job { id: 0, source: &source, size: 1, limit: 9, may_loop: true }].into_iter(),
+            |_, all| found = all,
+        );
+        let step = |history: &[u8], token| dice.odds(history).into_iter().find(|one| one.0 == token).unwrap().1;
+        let prefixes = [1, 2].map(|first| step(&[source], first) + step(&[source, first], 1));
+        let better = if prefixes[0] > prefixes[1] { 1 } else { 2 };
+        for (first, prefix) in (1..).zip(prefixes) {
+            let score = found.iter().find(|one| one.tokens == [first, 1]).unwrap().score;
+            assert!((3.0 * score - prefix - step(&[source, better, 1], 0)).abs() < 1e-5);
+        }
     }
 }
 

@@ -1,4 +1,5 @@
-//! Gathers the texts of different requests, so that the engine translates them together.
+//! Gathers the texts of different requests, so that an engine translates them together. One set of threads serves all the
+//! engines.
 
 use std::cell::LazyCell;
 use std::sync::atomic::AtomicUsize;
@@ -36,16 +37,25 @@ pub struct Translated {
     pub translations: Vec<Translation>,
 }
 
+/// How one engine translates a batch.
+type Translate = Arc<dyn Fn(&[&str], &RequestOptions) -> Answer<Translated> + Send + Sync>;
+
 struct Job {
+    translate: Translate,
     texts: Vec<String>,
     options: RequestOptions,
     reply: oneshot::Sender<Answer<Translated>>,
     room: OwnedSemaphorePermit,
 }
 
-/// One engine's queue of requests, and the threads that translate them in batches.
+/// The threads that translate in batches. They end when this and all its batchers are dropped.
+#[derive(Clone)]
+pub struct Executor(Sender<Job>);
+
+/// One engine's way into the [`Executor`], with its own limit on what may wait.
 pub struct Batcher {
-    jobs: Sender<Job>,
+    executor: Executor,
+    translate: Translate,
     room: Arc<Semaphore>,
 }
 
@@ -55,14 +65,13 @@ struct Queue {
     jobs: Vec<Job>,
 }
 
-struct Workers<F> {
+struct Workers {
     count: usize,
     queue: Mutex<Queue>,
     /// The number of jobs that the workers have taken and not yet answered.
     under_way: AtomicUsize,
     /// The number of jobs in the last batch that was answered, and until when their clients are waited for.
     returning: Mutex<(usize, Instant)>,
-    translate: F,
 }
 
 /// A rough measure of the work of translating some texts, in bytes of text.
@@ -70,36 +79,47 @@ pub fn weight(texts: &[String], options: &RequestOptions) -> usize {
     texts.iter().map(|text| text.len() + 16).sum::<usize>() * options.n_best.div_ceil(4).max(1)
 }
 
-impl Batcher {
-    /// Starts the workers, which end when the batcher is dropped.
-    pub fn start(translate: impl Fn(&[&str], &RequestOptions) -> Answer<Translated> + Send + Sync + 'static) -> Self {
+impl Executor {
+    pub fn start() -> Self {
         let (jobs, arriving) = channel();
         let count = rayon::current_num_threads().min(MOST_WORKERS);
         let queue = Queue { arriving, jobs: Vec::new() }.into();
         let returning = (0, Instant::now()).into();
-        let workers = Arc::new(Workers { count, queue, under_way: 0.into(), returning, translate });
+        let workers = Arc::new(Workers { count, queue, under_way: 0.into(), returning });
         for workers in std::iter::repeat_n(workers, count) {
             std::thread::spawn(move || workers.run());
         }
-        Self { jobs, room: Semaphore::new(WAITING).into() }
+        Self(jobs)
     }
 
+    pub fn batcher(
+        &self,
+        translate: impl Fn(&[&str], &RequestOptions) -> Answer<Translated> + Send + Sync + 'static,
+    ) -> Batcher {
+        Batcher { executor: self.clone(), translate: Arc::new(translate), room: Semaphore::new(WAITING).into() }
+    }
+}
+
+impl Batcher {
     pub async fn translate(&self, texts: Vec<String>, options: RequestOptions) -> Answer<Translated> {
         let wanted = weight(&texts, &options).clamp(1, WAITING) as u32;
         let room = self.room.clone().try_acquire_many_owned(wanted).map_err(|_| Failure::busy())?;
         let (reply, answer) = oneshot::channel();
-        self.jobs.send(Job { texts, options, reply, room }).map_err(|_| Failure::bug())?;
+        self.executor
+            .0
+            .send(Job { translate: self.translate.clone(), texts, options, reply, room })
+            .map_err(|_| Failure::bug())?;
         answer.await.map_err(|_| Failure::bug())?
     }
 }
 
-impl<F: Fn(&[&str], &RequestOptions) -> Answer<Translated> + Sync> Workers<F> {
+impl Workers {
     fn run(&self) {
         let threads = rayon::current_num_threads() / self.count;
         let own = LazyCell::new(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok());
         while let Some((batch, has_others)) = self.next_batch() {
             let began = Instant::now();
-            let work = || answers(&batch, &self.translate);
+            let work = || answers(&batch);
             // A request of many texts has every thread, as does a lone one.
             let is_shared = has_others && batch.iter().all(|job| job.texts.len() == 1);
             let answers = match is_shared.then(|| own.as_ref()).flatten() {
@@ -132,10 +152,12 @@ impl<F: Fn(&[&str], &RequestOptions) -> Answer<Translated> + Sync> Workers<F> {
         }
         jobs.extend(arriving.try_iter().filter(|job| !job.reply.is_closed()));
         let all = jobs.len() + self.under_way.load(Relaxed);
-        let options = jobs[0].options.clone();
+        let (translate, options) = (jobs[0].translate.clone(), jobs[0].options.clone());
         let mut total = 0;
         let joins = |job: &mut Job| {
-            let fits = job.options.is_same(&options) && (total == 0 || total + job.room.num_permits() <= BATCH);
+            let fits = Arc::ptr_eq(&job.translate, &translate)
+                && job.options.is_same(&options)
+                && (total == 0 || total + job.room.num_permits() <= BATCH);
             total += if fits { job.room.num_permits() } else { 0 };
             fits
         };
@@ -146,12 +168,9 @@ impl<F: Fn(&[&str], &RequestOptions) -> Answer<Translated> + Sync> Workers<F> {
     }
 }
 
-fn answers(
-    batch: &[Job],
-    translate: &impl Fn(&[&str], &RequestOptions) -> Answer<Translated>,
-) -> Vec<Answer<Translated>> {
+fn answers(batch: &[Job]) -> Vec<Answer<Translated>> {
     let texts: Vec<&str> = batch.iter().flat_map(|job| &job.texts).map(String::as_str).collect();
-    match catch_panic(|| translate(&texts, &batch[0].options)) {
+    match catch_panic(|| (batch[0].translate)(&texts, &batch[0].options)) {
         Ok(Translated { engine, translations }) => {
             let mut rest = translations.into_iter();
             let share = |job: &Job| {
@@ -161,7 +180,7 @@ fn answers(
         }
         Err(failure) if batch.len() == 1 => vec![Err(failure)],
         // One client's text must not fail another's.
-        Err(_) => batch.chunks(1).flat_map(|alone| answers(alone, translate)).collect(),
+        Err(_) => batch.chunks(1).flat_map(answers).collect(),
     }
 }
 
@@ -170,7 +189,7 @@ async fn a_full_queue_refuses_at_once_and_has_room_again_afterwards() {
     let (release, held) = channel::<()>();
     let held = Mutex::new(held);
     let refusal = move |texts: usize| Failure::bad(format_args!("{:?}", (held.lock().unwrap().recv(), texts)));
-    let batcher = Arc::new(Batcher::start(move |texts, _| Err(refusal(texts.len()))));
+    let batcher = Arc::new(Executor::start().batcher(move |texts, _| Err(refusal(texts.len()))));
     let send = || {
         let batcher = batcher.clone();
         tokio::spawn(async move {

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use lichen_core::Cancellation;
+use lichen_core::{Cancellation, catch_abort};
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::failure::{Answer, Failure};
@@ -39,7 +39,7 @@ impl Work {
     /// Runs a job that takes a moment. It shares the batches' threads.
     pub async fn quick<T: Send + 'static>(&self, job: impl FnOnce() -> Answer<T> + Send + 'static) -> Answer<T> {
         let place = self.quick.clone().try_acquire_owned().map_err(|_| Failure::busy())?;
-        tokio::task::spawn_blocking(move || (job(), place).0).await.map_err(|_| Failure::bug())?
+        tokio::task::spawn_blocking(move || (catch_panic(job), place).0).await.map_err(|_| Failure::bug())?
     }
 
     /// Runs a long job, such as translating a file. The job gets threads of its own, so that no batch waits for it, and
@@ -77,5 +77,5 @@ pub fn in_own_pool<T: Send>(threads: usize, job: impl FnOnce() -> Answer<T> + Se
 }
 
 pub fn catch_panic<T>(job: impl FnOnce() -> Answer<T>) -> Answer<T> {
-    catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|_| Err(Failure::bug()))
+    catch_unwind(AssertUnwindSafe(|| catch_abort(|| Ok(job()))?)).unwrap_or_else(|_| Err(Failure::bug()))
 }

@@ -19,7 +19,7 @@ pub fn hashed(text: &str) -> u32 {
 
 /// The weights of a linear model, which its features find by their hashes. Their number is a power of two.
 #[derive(Serialize, Deserialize)]
-pub struct Weights(Vec<f32>);
+pub struct Weights(lichen_mapped::Array<f32>);
 
 impl Weights {
     pub fn score(&self, features: impl IntoIterator<Item = u32>) -> f32 {

@@ -93,11 +93,7 @@ impl PhraseSystem {
 
     /// Counts a stored system again from `texts`, and returns its new files. Its weights and its models of monolingual
     /// text are kept.
-    pub fn recounted(
-        snapshot: &Snapshot,
-        texts: &[SentencePair],
-        reporter: &Reporter,
-    ) -> Result<Vec<ModelPart<'static>>> {
+    pub fn recounted(snapshot: &Snapshot, texts: &[SentencePair], reporter: &Reporter) -> Result<Vec<ModelPart>> {
         let old = Self::open(snapshot)?;
         let info = &snapshot.manifest.info;
         let settings = old.settings.clone();
@@ -117,7 +113,7 @@ impl PhraseSystem {
         }
         let mut new = Self::counted(Settings { writing: pairs.orthography, ..settings }, &pairs, &[], others)?;
         new.transliterator = transliterator.map(|_| Transliterator::mine_again(&pairs)).transpose()?;
-        let mut parts: Vec<_> = new.parts().into_iter().map(ModelPart::into_owned).collect();
+        let mut parts = new.parts();
         parts.extend(Hybrid::renumbered(snapshot, |word| new.words.find(old_words.texts().get(word.index())?))?);
         Ok(parts)
     }

@@ -3,7 +3,7 @@
 use lichen_core::{Error, Result};
 use lichen_store::{ModelPart, Snapshot};
 use lichen_symbolic::lm::NgramModel;
-use serde::Serialize;
+
 use serde::de::DeserializeOwned;
 
 use crate::features::CLASS_MODEL;
@@ -19,28 +19,27 @@ fn model_role(number: usize) -> String {
     format!("language_model_{number}")
 }
 
-fn packed(role: &str, name: &str, value: &impl Serialize) -> ModelPart<'static> {
-    ModelPart::new(role, name, postcard::to_stdvec(value).expect("plain data"))
-}
-
 /// The value of a part that not every system has.
 fn unpacked<T: DeserializeOwned>(parts: &Snapshot, role: &str) -> Result<Option<T>> {
-    let read = || postcard::from_bytes(&parts.load(role)?).map_err(|cause| parts.damaged(cause));
-    parts.has(role).then(read).transpose()
+    parts.has(role).then(|| parts.read(role)).transpose()
 }
 
 impl PhraseSystem {
     /// The files to store: the settings, the tables, the language models, and any other models.
-    pub fn parts(&self) -> Vec<ModelPart<'_>> {
+    pub fn parts(&self) -> Vec<ModelPart> {
         let settings = serde_json::to_vec_pretty(&self.settings).expect("plain data");
-        let table = packed(TABLE, "phrases.bin", &((&self.words, &self.classes), &self.table));
+        let table = ModelPart::mapped(TABLE, "phrases.bin", &((&self.words, &self.classes), &self.table));
         let mut parts = vec![ModelPart::new(SETTINGS, "phrases.json", settings), table];
         let models = self.models.iter().enumerate();
+        parts.extend(models.map(|(number, one)| {
+            ModelPart::new(&model_role(number), &format!("{number}.lm"), one.model.file().clone())
+        }));
         parts.extend(
-            models.map(|(number, one)| ModelPart::new(&model_role(number), &format!("{number}.lm"), one.model.file())),
+            self.background.iter().map(|table| ModelPart::mapped(BACKGROUND_TABLE, "background-phrases.bin", table)),
         );
-        parts.extend(self.background.iter().map(|table| packed(BACKGROUND_TABLE, "background-phrases.bin", table)));
-        parts.extend(self.discriminative.iter().map(|models| packed(DISCRIMINATIVE, "discriminative.bin", models)));
+        parts.extend(
+            self.discriminative.iter().map(|models| ModelPart::mapped(DISCRIMINATIVE, "discriminative.bin", models)),
+        );
         parts.extend(self.transliterator.iter().map(|transliterator| transliterator.part()));
         parts
     }
@@ -61,11 +60,13 @@ impl PhraseSystem {
     pub fn open(parts: &Snapshot) -> Result<Self> {
         let settings: Settings =
             serde_json::from_slice(&parts.load(SETTINGS)?).map_err(|cause| parts.damaged(cause))?;
-        let read_table = || postcard::from_bytes(&parts.load(TABLE)?).map_err(|cause| parts.damaged(cause));
+        let read_table = || parts.read(TABLE);
         let roles = (0..).map(model_role).take_while(|role| parts.has(role));
         let read_models = || {
             roles
-                .map(|role| NgramModel::new(parts.load(&role)?).map(Into::into).map_err(|cause| parts.damaged(cause)))
+                .map(|role| {
+                    NgramModel::trusted(parts.map(&role)?).map(Into::into).map_err(|cause| parts.damaged(cause))
+                })
                 .collect::<Result<_>>()
         };
         let read_others = || Ok::<_, Error>((unpacked(parts, BACKGROUND_TABLE)?, unpacked(parts, DISCRIMINATIVE)?));

@@ -144,7 +144,7 @@ impl Transliterator {
         Ok(Self::mine(pairs, &[], Reporter::silent())?.unwrap_or_else(|| Self(None).into()))
     }
 
-    pub fn part(&self) -> ModelPart<'static> {
+    pub fn part(&self) -> ModelPart {
         ModelPart::new(ROLE, "names.safetensors", self.0.as_ref().map_or(Vec::new(), |one| one.to_file().to_bytes()))
     }
 

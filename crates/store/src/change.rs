@@ -1,14 +1,15 @@
 //! Changes an engine whole or not at all: new files are written beside the old, and then the manifest is replaced.
 
 use std::fs::File;
-use std::io::Write;
+
 use std::path::Path;
 use std::{fs, io};
 
 use lichen_core::{Error, Result};
-use lichen_memory::Entry;
+use lichen_mapped::Array;
+use lichen_memory::{Entry, json_lines};
 
-use crate::files::{ModelPart, segment};
+use crate::files::{ModelPart, sync_folder};
 use crate::manifest;
 use crate::manifest::Manifest;
 use crate::permissions::copy_permissions;
@@ -55,10 +56,11 @@ pub(crate) fn lock_for_writing(folder: &Path) -> io::Result<File> {
     }
 }
 
-/// Makes a folder's entries survive a power cut. A failure is ignored: not every system can, and the files are whole
-/// anyway.
-pub(crate) fn sync_folder(folder: &Path) {
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+/// Creates a file that has the manifest's permissions, so an engine that was made private stays so.
+fn create_like_manifest(folder: &Path, name: &str) -> io::Result<File> {
+    let file = File::create(folder.join(name))?;
+    copy_permissions(&folder.join(manifest::NAME), &folder.join(name))?;
+    Ok(file)
 }
 
 impl Change {
@@ -75,54 +77,54 @@ impl Change {
     /// Adds pairs to the recent ones.
     pub fn append(&mut self, entries: &[Entry]) -> Result<()> {
         match self.manifest.segments.len() {
-            segments @ ..MOST_SEGMENTS => self.set_segment(segments, entries)?,
-            _ => self.set_segment(1, &[&self.before.recent()?, entries].concat())?,
+            segments @ ..MOST_SEGMENTS => self.set_recent(segments, entries)?,
+            _ => self.set_recent(1, &[&self.before.recent()?, entries].concat())?,
         }
         self.manifest.info.pairs += entries.len();
         self.manifest.recent += entries.len();
         Ok(())
     }
 
+    /// Replaces all the segments with one of counted pairs.
+    pub fn set_counted(&mut self, text: Array<u8>) -> Result<()> {
+        self.manifest.segments.split_off(0).iter().for_each(|name| self.manifest.unlist_file(name));
+        let name = self.write("segments", ".jsonl", &[text])?;
+        self.manifest.segments.push(name);
+        Ok(())
+    }
+
     /// Replaces the segments from number `first` on with one that holds these pairs.
-    pub fn set_segment(&mut self, first: usize, entries: &[Entry]) -> Result<()> {
+    pub fn set_recent(&mut self, first: usize, entries: &[Entry]) -> Result<()> {
         self.manifest.segments.split_off(first).iter().for_each(|name| self.manifest.unlist_file(name));
-        if first == 0 || !entries.is_empty() {
-            let name = self.write("segments", ".jsonl", &segment(entries))?;
+        if !entries.is_empty() {
+            let name = self.write("segments", ".jsonl", &[json_lines(entries).into()])?;
             self.manifest.segments.push(name);
         }
         Ok(())
     }
 
-    pub fn set_model(&mut self, ModelPart { role, name, bytes }: &ModelPart) -> Result<()> {
-        let name = self.write("models", &format!("-{name}"), bytes)?;
+    pub fn set_model(&mut self, ModelPart { role, name, contents }: &ModelPart) -> Result<()> {
+        let name = self.write("models", &format!("-{name}"), contents)?;
         self.manifest.models.insert(role.clone(), name).iter().for_each(|old| self.manifest.unlist_file(old));
         Ok(())
     }
 
-    fn write(&mut self, folder: &str, ending: &str, bytes: &[u8]) -> Result<String> {
+    fn write(&mut self, folder: &str, ending: &str, contents: &[Array<u8>]) -> Result<String> {
         self.manifest.serial += 1;
         // A build's segment is number one.
         let name = format!("{folder}/{:06}{ending}", self.manifest.serial + 1);
-        self.write_like_manifest(&self.before.folder.join(&name), bytes).map_err(|cause| self.failure(cause))?;
+        let engine = &self.before.folder;
+        let written = self.manifest.write_file(&name, contents, &|name| create_like_manifest(engine, name));
+        written.map_err(|cause| self.failure(cause))?;
         sync_folder(&self.before.folder.join(folder));
-        self.manifest.list_file(&name, bytes);
         Ok(name)
-    }
-
-    /// Writes a file that has the manifest's permissions, so an engine that was made private stays so.
-    fn write_like_manifest(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let mut file = File::create(path)?;
-        copy_permissions(&self.before.folder.join(manifest::NAME), path)?;
-        file.write_all(bytes)?;
-        file.sync_all()
     }
 
     pub fn commit(mut self) -> Result<()> {
         let folder = &self.before.folder;
-        let next = self.before.folder.join(NEXT_MANIFEST);
-        let replaced = self
-            .write_like_manifest(&next, &self.manifest.to_bytes())
-            .and_then(|()| fs::rename(next, folder.join(manifest::NAME)));
+        let replaced = create_like_manifest(folder, NEXT_MANIFEST)
+            .and_then(|file| self.manifest.write_to(file))
+            .and_then(|()| fs::rename(folder.join(NEXT_MANIFEST), folder.join(manifest::NAME)));
         replaced.map_err(|cause| self.failure(cause))?;
         sync_folder(folder);
         tracing::info!(?folder, pairs = self.manifest.info.pairs, recent = self.manifest.recent, "committed a change");
@@ -138,7 +140,9 @@ impl Change {
     /// Removes what has been replaced, and what a writer that failed or was killed left behind.
     pub fn sweep(&self) -> Result<()> {
         let _ = fs::remove_file(self.before.folder.join(NEXT_MANIFEST));
-        for (folder, kinds) in [("segments", &["jsonl"][..]), ("models", &["bin", "json", "lm", "safetensors"])] {
+        for (folder, kinds) in
+            [("segments", &["jsonl", "sums"][..]), ("models", &["bin", "json", "jsonl", "lm", "safetensors", "sums"])]
+        {
             for entry in fs::read_dir(self.before.folder.join(folder)).into_iter().flatten().flatten() {
                 let path = entry.path();
                 let name = format!("{folder}/{}", entry.file_name().display());

@@ -1,7 +1,5 @@
 //! Writes an engine's folder whole or not at all, and keeps what an engine that it replaces has learned.
 
-use std::borrow::Cow;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fs, io};
@@ -9,8 +7,8 @@ use std::{fs, io};
 use lichen_core::{Error, LanguagePair, Reporter, Result};
 use lichen_memory::Entry;
 
-use crate::change::{MERGING, NEXT_MANIFEST, WRITING, lock_for_writing, sync_folder};
-use crate::files::Contents;
+use crate::change::{MERGING, NEXT_MANIFEST, WRITING, lock_for_writing};
+use crate::files::{Contents, sync_folder};
 use crate::folder::{EngineFolder, Inheritance};
 use crate::manifest;
 use crate::permissions::{copy_all_permissions, copy_permissions};
@@ -118,7 +116,7 @@ impl Destination {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let staging = builder.prefix(".lichen-").tempdir_in(self.parent()).map_err(failed)?;
         let new = staging.path().join("new");
-        write_files(&new, &contents.into_files()).map_err(failed)?;
+        contents.write(&new).map_err(failed)?;
 
         let replacing = self.holds_engine()?;
         // From here on the old engine cannot change, so nothing that it learns is lost.
@@ -139,19 +137,6 @@ impl Destination {
         sync_folder(self.parent());
         Ok(())
     }
-}
-
-fn write_files(folder: &Path, files: &[(String, Cow<[u8]>)]) -> io::Result<()> {
-    for (name, bytes) in files {
-        let path = folder.join(name);
-        let parent = path.parent().unwrap_or(folder);
-        fs::create_dir_all(parent)?;
-        let mut file = fs::File::create(&path)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        sync_folder(parent);
-    }
-    Ok(())
 }
 
 /// Puts `new`, which lies in `staging`, in the place of the folder `old`.

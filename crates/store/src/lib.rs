@@ -2,6 +2,7 @@
 
 mod change;
 mod destination;
+mod digest;
 mod files;
 mod folder;
 mod manifest;
@@ -13,5 +14,5 @@ pub use self::destination::{Destination, Existing};
 pub use self::files::{Contents, ModelPart};
 pub use self::folder::{Correction, EngineFolder, Forgotten, Learned};
 pub use self::manifest::{FORMAT, GateKind, Info, Manifest, NetworkKind, Provenance, checksum, damaged};
-pub use self::recount::{Recounted, StoredModels};
+pub use self::recount::{Recounted, StoredModels, migrate};
 pub use self::snapshot::{Fingerprints, Snapshot};

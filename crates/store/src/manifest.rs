@@ -3,17 +3,23 @@
 use lichen_memory::Formality;
 use std::collections::BTreeMap;
 use std::fmt;
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use lichen_core::{Error, Language, LanguagePair, Result};
 use lichen_decoding::Method;
 use lichen_hub::BaseRecord;
+use lichen_mapped::Array;
 use serde::{Deserialize, Serialize};
-use twox_hash::XxHash3_64;
+
+use crate::digest::Digest;
 
 pub const NAME: &str = "manifest.json";
-/// The version of the engine folder's layout that this Lichen reads and writes.
-pub const FORMAT: u64 = 1;
+/// The version of the engine folder's layout that this Lichen writes. It reads the earlier ones too.
+pub const FORMAT: u64 = 2;
+/// What is added to a file's name for that of its blocks' checksums.
+pub const SUMS: &str = ".sums";
 /// The field that holds the checksum of the others.
 const SEAL: &str = "seal";
 
@@ -46,7 +52,7 @@ pub struct Info {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub formality: Option<Formality>,
     /// What is added to the log odds of a guided draft's confidence, if the build calibrated that.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "in_thousandths")]
     pub confidence_offset: Option<f32>,
     /// The method that `auto` stands for, if the build chose one.
     #[serde(default)]
@@ -54,6 +60,11 @@ pub struct Info {
     /// The number of held-out pairs on which the methods were compared, if they were and the build recorded it.
     #[serde(default)]
     pub compared_on: Option<usize>,
+}
+
+/// A number with many digits may be read back as its neighbour, which would break the manifest's seal.
+fn in_thousandths<S: serde::Serializer>(value: &Option<f32>, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    value.map(|value| (f64::from(value) * 1000.0).round() / 1000.0).serialize(serializer)
 }
 
 /// The kinds of network that Lichen trains.
@@ -133,10 +144,6 @@ pub fn checksum(bytes: &[u8]) -> String {
     format!("{:08x}", crc32fast::hash(bytes))
 }
 
-fn hash(bytes: &[u8]) -> String {
-    format!("{:016x}", XxHash3_64::oneshot(bytes))
-}
-
 /// The error for a file of an engine that is missing or is not as it was written.
 pub fn damaged(path: &Path, cause: impl fmt::Display) -> Error {
     Error::in_engine(path, format_args!("the engine is damaged ({cause}); restore it from a copy, or build it again"))
@@ -167,7 +174,7 @@ impl Manifest {
         let path = folder.join(NAME);
         let mut json: serde_json::Value = serde_json::from_slice(bytes).map_err(|cause| damaged(&path, cause))?;
         match json["format"].as_u64() {
-            Some(FORMAT) => {}
+            Some(1..=FORMAT) => {}
             Some(found) if found > FORMAT => {
                 let message = format!(
                     "{}: this engine has format {found}, and this Lichen reads format {FORMAT}; upgrade Lichen",
@@ -186,27 +193,48 @@ impl Manifest {
         }
     }
 
-    /// Records a file and its contents' checksums.
-    pub(crate) fn list_file(&mut self, name: &str, bytes: &[u8]) {
-        self.checksums.insert(name.to_owned(), checksum(bytes));
-        self.hashes.insert(name.to_owned(), hash(bytes));
+    /// Writes a file to disk and lists it, with the checksums of its blocks beside it if it is large.
+    pub(crate) fn write_file(
+        &mut self,
+        name: &str,
+        contents: &[Array<u8>],
+        create: &dyn Fn(&str) -> io::Result<File>,
+    ) -> io::Result<()> {
+        let mut output = Digest::new(BufWriter::new(create(name)?));
+        contents.iter().try_for_each(|part| part.copy_to(&mut output))?;
+        self.checksums.insert(name.to_owned(), output.checksum());
+        self.hashes.insert(name.to_owned(), output.hash());
+        output.inner.into_inner()?.sync_all()?;
+        match output.blocks.finish().filter(|_| !name.ends_with(SUMS)) {
+            Some(sums) => self.write_file(&format!("{name}{SUMS}"), &[sums.into()], create),
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn unlist_file(&mut self, name: &str) {
-        self.checksums.remove(name);
-        self.hashes.remove(name);
+        for name in [name, &format!("{name}{SUMS}")] {
+            self.checksums.remove(name);
+            self.hashes.remove(name);
+        }
     }
 
     /// Whether these are the bytes that were recorded for the file.
-    pub(crate) fn matches(&self, name: &str, bytes: &[u8]) -> bool {
-        self.checksums.get(name) == Some(&checksum(bytes))
-            && self.hashes.get(name).is_none_or(|recorded| *recorded == hash(bytes))
+    pub(crate) fn matches(&self, name: &str, bytes: &Array<u8>) -> bool {
+        let mut digest = Digest::new(io::sink());
+        bytes.copy_to(&mut digest).is_ok()
+            && self.checksums.get(name) == Some(&digest.checksum())
+            && self.hashes.get(name).is_none_or(|recorded| *recorded == digest.hash())
     }
 
-    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+    fn to_bytes(&self) -> Vec<u8> {
         let mut json = serde_json::to_value(self).expect("plain data");
         json[SEAL] = seal(json.clone()).into();
         serde_json::to_vec_pretty(&json).expect("plain data")
+    }
+
+    pub(crate) fn write_to(&self, mut file: File) -> io::Result<()> {
+        file.write_all(&self.to_bytes())?;
+        file.sync_all()
     }
 }
 
@@ -241,5 +269,16 @@ impl fmt::Display for NetworkKind {
             Self::Transformer => "a transformer",
             Self::FineTuned => "the base, fine-tuned",
         })
+    }
+}
+
+#[test]
+fn the_seal_holds_for_any_offset_of_confidence() {
+    let fields = r#"{"format": 2, "from": "en", "to": "de", "pairs": 0, "terms": 0, "tokenized": false,
+        "segments": ["one"], "models": {}, "checksums": {}}"#;
+    let mut manifest: Manifest = serde_json::from_str(fields).unwrap();
+    for step in -300..300 {
+        manifest.info.confidence_offset = Some(step as f32 / 97.0);
+        assert!(Manifest::from_bytes(Path::new(""), &manifest.to_bytes()).is_ok(), "{step}");
     }
 }

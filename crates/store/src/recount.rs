@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use lichen_core::{Error, Reporter, Result, counted};
+use lichen_core::{Error, Reporter, Result, catch_abort, counted};
 use lichen_memory::{Entry, Memory};
 
 use crate::change::{Change, MERGING, lock_file};
-use crate::files::ModelPart;
+use crate::files::{ModelPart, memory_files};
+use crate::manifest::FORMAT;
 use crate::snapshot::Snapshot;
 
 /// What the store needs of the models in an engine's folder, whose files it cannot read itself.
@@ -25,7 +26,7 @@ pub trait StoredModels: Sync {
 #[derive(Default)]
 pub struct Recounted {
     /// The models' new files.
-    pub parts: Vec<ModelPart<'static>>,
+    pub parts: Vec<ModelPart>,
     /// The key of the network's tables, if there is a network.
     pub tables_key: Option<String>,
 }
@@ -49,13 +50,33 @@ impl Recount {
 
     /// Stores the new counts. `recent` are the pairs that were not counted.
     pub fn commit(self, mut change: Change, recent: &[Entry]) -> Result<()> {
-        change.set_segment(0, self.memory.counted())?;
-        change.set_segment(1, recent)?;
-        self.counts.parts.iter().try_for_each(|part| change.set_model(part))?;
+        let (pairs, parts) = memory_files(&self.memory);
+        change.set_counted(pairs)?;
+        change.set_recent(1, recent)?;
+        parts.iter().chain(&self.counts.parts).try_for_each(|part| change.set_model(part))?;
+        change.manifest.info.format = FORMAT;
         change.manifest.info.pairs = self.memory.len() + recent.len();
         change.manifest.recent = recent.len();
         change.manifest.tables_key = self.counts.tables_key;
         change.commit()
+    }
+}
+
+/// Stores an engine that an older Lichen wrote in today's format, so that it opens at once from then on. It is one commit
+/// like any other. An engine that cannot be written stays as it is, and works as well.
+pub fn migrate(snapshot: &Snapshot, memory: &Memory, counts: impl FnOnce() -> Recounted, reporter: &Reporter) {
+    let migrated = catch_abort(|| {
+        let change = Change::begin(&snapshot.folder)?;
+        if change.before.fingerprints().counts != snapshot.fingerprints().counts {
+            return Ok(false);
+        }
+        let recent = change.before.recent()?;
+        Recount { memory: memory.clone(), counts: counts() }.commit(change, &recent).map(|()| true)
+    });
+    match migrated {
+        Ok(true) => reporter.notice(format_args!("Stored {} for this version of Lichen", snapshot.folder.display())),
+        Ok(false) => {}
+        Err(error) => tracing::info!(%error, "an engine was not migrated"),
     }
 }
 

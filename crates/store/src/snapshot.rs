@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{Read, Seek};
+
 use std::path::{Component, Path, PathBuf};
-use std::sync::Mutex;
 
 use lichen_core::{Error, Result};
+use lichen_mapped::{Array, MappedFile};
 use lichen_memory::{Entry, Glossary, Memory};
+use serde::de::DeserializeOwned;
 
-use crate::files::{BACKGROUND, GLOSSARY, GLOSSARY_FILE};
-use crate::manifest::{Manifest, NAME, damaged};
+use crate::files::{BACKGROUND, BACKGROUND_INDEX, GLOSSARY, GLOSSARY_FILE, INDEX};
+use crate::manifest::{Manifest, NAME, SUMS, damaged};
 
 /// An engine's files as they were at one moment.
 pub struct Snapshot {
@@ -21,7 +22,7 @@ pub struct Snapshot {
     pub manifest: Manifest,
     /// The manifest's bytes, by which a later change can be noticed.
     pub bytes: Vec<u8>,
-    files: BTreeMap<String, Mutex<File>>,
+    files: BTreeMap<String, File>,
 }
 
 /// Values that differ between two snapshots when a part of the engine does. Neither covers the recent pairs.
@@ -54,7 +55,7 @@ impl Snapshot {
                     return Err(damaged(&folder.join(NAME), format_args!("{name} lies outside it")));
                 }
                 let file = File::open(folder.join(name)).map_err(|cause| damaged(&folder.join(name), cause))?;
-                Ok((name.clone(), Mutex::new(file)))
+                Ok((name.clone(), file))
             };
             match manifest.checksums.keys().filter(|name| is_wanted(&manifest, name)).map(open).collect() {
                 Ok(files) => return Ok(Self { folder: folder.to_owned(), manifest, bytes, files }),
@@ -67,17 +68,33 @@ impl Snapshot {
         }
     }
 
-    /// A file's bytes, if they are those that were written.
-    fn file(&self, name: &str) -> Result<Vec<u8>> {
+    fn unchecked(&self, name: &str) -> Result<MappedFile> {
         let file = self.files.get(name).ok_or_else(|| self.damaged(format_args!("it has no checksum for {name}")))?;
-        let mut file = file.lock().expect("reading does not panic");
-        let mut bytes = Vec::new();
-        let path = self.folder.join(name);
-        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).map_err(|cause| damaged(&path, cause))?;
-        match self.manifest.matches(name, &bytes) {
-            true => Ok(bytes),
-            false => Err(damaged(&path, "its checksum is not the manifest's")),
+        MappedFile::new(file).map_err(|cause| Error::reading(&self.folder.join(name), cause))
+    }
+
+    fn changed(&self, name: &str) -> Error {
+        damaged(&self.folder.join(name), "its checksum is not the manifest's")
+    }
+
+    /// A file's bytes, if they are all those that were written.
+    fn file(&self, name: &str) -> Result<Array<u8>> {
+        Some(self.unchecked(name)?.into())
+            .filter(|bytes| self.manifest.matches(name, bytes))
+            .ok_or_else(|| self.changed(name))
+    }
+
+    /// A file's bytes. If it has checksums for its blocks, each is checked only when it is first read.
+    fn in_place(&self, name: &str) -> Result<Array<u8>> {
+        let sums = format!("{name}{SUMS}");
+        match self.files.contains_key(&sums) {
+            true => Ok(self.unchecked(name)?.checked_by(self.file(&sums)?.all().to_vec(), self.changed(name))?.into()),
+            false => self.file(name),
         }
+    }
+
+    fn name_of(&self, role: &str) -> Result<&String> {
+        self.manifest.models.get(role).ok_or_else(|| self.damaged(format_args!("it lists no {role}")))
     }
 
     /// Reads every file, and fails if one is not as it was written.
@@ -92,7 +109,17 @@ impl Snapshot {
 
     /// The bytes of the file of `models/` that has this role.
     pub fn load(&self, role: &str) -> Result<Vec<u8>> {
-        self.file(self.manifest.models.get(role).ok_or_else(|| self.damaged(format_args!("it lists no {role}")))?)
+        Ok(self.file(self.name_of(role)?)?.all().to_vec())
+    }
+
+    /// The same bytes, to be used in place. Reading a damaged part of them [aborts](lichen_core::abort) the job.
+    pub fn map(&self, role: &str) -> Result<Array<u8>> {
+        self.in_place(self.name_of(role)?)
+    }
+
+    /// The value that [`ModelPart::mapped`](crate::ModelPart::mapped) stored for a role, with its arrays in place.
+    pub fn read<T: DeserializeOwned>(&self, role: &str) -> Result<T> {
+        lichen_mapped::read(&self.map(role)?).map_err(|cause| self.damaged(cause))
     }
 
     /// The error for a file that has the right checksum but makes no sense.
@@ -110,20 +137,41 @@ impl Snapshot {
         self.entries(&self.manifest.segments[1..])
     }
 
+    /// The memory of the counted pairs, and whether it is stored as this version of Lichen would store it.
+    pub fn memory(&self) -> Result<(Memory, bool)> {
+        let (memory, is_current) = self.layer(&self.manifest.segments[0], INDEX)?;
+        Ok((self.completed(memory)?, is_current))
+    }
+
     /// A memory of these pairs, in the engine's languages and with its background.
     pub fn memory_of(&self, entries: Vec<Entry>) -> Result<Memory> {
-        let info = &self.manifest.info;
-        let background = self.entries(self.manifest.models.get(BACKGROUND).cloned().as_slice())?;
-        let mut memory = Memory::new(&info.languages(), info.tokenized, entries).with_background(background);
-        memory.stated_formality = info.formality;
-        memory.confidence_offset = info.confidence_offset;
-        Ok(memory)
+        self.completed(Memory::new(&self.manifest.info.languages(), self.manifest.info.tokenized, entries))
+    }
+
+    fn completed(&self, mut memory: Memory) -> Result<Memory> {
+        memory.stated_formality = self.manifest.info.formality;
+        memory.confidence_offset = self.manifest.info.confidence_offset;
+        match self.manifest.models.get(BACKGROUND) {
+            Some(name) => Ok(memory.with_background(self.layer(name, BACKGROUND_INDEX)?.0)),
+            None => Ok(memory),
+        }
+    }
+
+    /// The memory of one file of pairs, and whether the index of that role could be used. If not, the file is read whole.
+    fn layer(&self, name: &String, index: &str) -> Result<(Memory, bool)> {
+        let (languages, is_tokenized) = (&self.manifest.info.languages(), self.manifest.info.tokenized);
+        if self.has(index)
+            && let Some(memory) = Memory::open(languages, is_tokenized, self.in_place(name)?, &self.map(index)?)
+        {
+            return Ok((memory, true));
+        }
+        Ok((Memory::new(languages, is_tokenized, self.entries(std::slice::from_ref(name))?), false))
     }
 
     fn entries(&self, segments: &[String]) -> Result<Vec<Entry>> {
         let mut entries = Vec::new();
         for name in segments {
-            for entry in serde_json::Deserializer::from_slice(&self.file(name)?).into_iter() {
+            for entry in serde_json::Deserializer::from_slice(self.file(name)?.all()).into_iter() {
                 entries.push(entry.map_err(|cause| damaged(&self.folder.join(name), cause))?);
             }
         }

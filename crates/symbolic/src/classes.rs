@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::lists::Lists;
+use lichen_mapped::Lists;
 
 const SWEEPS: usize = 8;
 
@@ -15,11 +15,10 @@ pub fn word_classes<'a>(sentences: impl Iterator<Item = &'a [u32]>, words: usize
         let befores = std::iter::once(words as u32).chain(sentence.iter().copied());
         befores.zip(sentence).for_each(|(before, &word)| *bigrams.entry([before, word]).or_default() += 1);
     }
-    let mut entries: Vec<_> =
-        bigrams.into_iter().map(|([before, word], count)| (word, (before as usize, count))).collect();
+    let mut entries: Vec<_> = bigrams.into_iter().map(|([before, word], count)| (word, [before, count])).collect();
     entries.sort_unstable();
-    let befores = Lists::grouped(words, &entries);
-    let counts: Vec<u32> = (0..words).map(|word| befores.get(word).iter().map(|entry| entry.1).sum()).collect();
+    let befores = Lists::grouped(words, entries.iter().copied());
+    let counts: Vec<u32> = (0..words).map(|word| befores.get(word).iter().map(|entry| entry[1]).sum()).collect();
     let mut order: Vec<usize> = (0..words).filter(|&word| counts[word] > 1).collect();
     order.sort_by_key(|&word| u32::MAX - counts[word]);
 
@@ -33,8 +32,9 @@ pub fn word_classes<'a>(sentences: impl Iterator<Item = &'a [u32]>, words: usize
     let mut gains = vec![0.0; classes];
     let shift = |follows: &mut [u32], sizes: &mut [u32], word: usize, class: usize, by: fn(u32, u32) -> u32| {
         sizes[class] = by(sizes[class], counts[word]);
-        for &(before, count) in befores.get(word) {
-            follows[before * classes + class] = by(follows[before * classes + class], count);
+        for &[before, count] in befores.get(word) {
+            let seen = &mut follows[before as usize * classes + class];
+            *seen = by(*seen, count);
         }
     };
     for (rank, &word) in order.iter().enumerate() {
@@ -44,8 +44,8 @@ pub fn word_classes<'a>(sentences: impl Iterator<Item = &'a [u32]>, words: usize
     for &word in std::iter::repeat_n(&order, SWEEPS).flatten() {
         shift(&mut follows, &mut sizes, word, class_of[word].into(), u32::saturating_sub);
         gains.iter_mut().zip(&sizes).for_each(|(gain, &size)| *gain = weigh(size) - weigh(size + counts[word]));
-        for &(before, count) in befores.get(word) {
-            let row = gains.iter_mut().zip(&follows[before * classes..]);
+        for &[before, count] in befores.get(word) {
+            let row = gains.iter_mut().zip(&follows[before as usize * classes..]);
             row.for_each(|(gain, &seen)| *gain += weigh(seen + count) - weigh(seen));
         }
         let best = (0..classes).max_by(|&a, &b| gains[a].total_cmp(&gains[b])).unwrap_or(0);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::lists::Lists;
 use crate::stems::{Stem, hash};
+use lichen_mapped::{ListSpool, Lists, Map, Slice};
 
 pub(crate) const LONGEST_GRAM: usize = 3;
 /// How many of a common n-gram's newest pairs are counted, so that a search costs the same in any memory.
@@ -21,11 +21,14 @@ const MOST_MATCHES: usize = 56;
 /// About how many pairs are read to tell how familiar the memory's own sentences are.
 const SAMPLE: usize = 500;
 
+/// About the most occurrences of n-grams that are in memory while an index is made.
+const PART: usize = 6 << 20;
+
 /// An inverted index from n-grams of stems to the pairs whose sources have them.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct FuzzyIndex {
     /// For each n-gram's hash, the number of its list in `postings`.
-    grams: FxHashMap<u64, u32>,
+    grams: Map<u64, u32>,
     postings: Lists<u32>,
     sources: Lists<Stem>,
     /// What `Found::known` is as a rule for one of the memory's own sentences, were it left out.
@@ -48,25 +51,31 @@ pub(crate) struct Found {
 
 impl FuzzyIndex {
     /// Indexes the n-grams of at most `longest` stems. Each sentence includes its end.
-    pub fn new<'a>(sentences: impl Iterator<Item = &'a [Stem]>, longest: usize, older: Option<Arc<Self>>) -> Self {
-        let mut grams = FxHashMap::default();
-        let mut entries = Vec::new();
-        let mut sources = Lists::default();
-        for (pair, sentence) in (older.as_deref().map_or(0, Self::len) as u32..).zip(sentences) {
-            sources.push(sentence.iter().copied());
-            let mut hashes: Vec<u64> = (1..=longest).flat_map(|n| sentence.windows(n)).map(hash).collect();
-            hashes.sort_unstable();
-            hashes.dedup();
-            for hash in hashes {
-                let next = grams.len() as u32;
-                let list = *grams.entry(hash).or_insert_with(|| {
-                    entries.extend(older.iter().flat_map(|older| older.pairs_with(hash)).map(|&pair| (next, pair)));
-                    next
-                });
-                entries.push((list, pair));
+    pub fn new(sources: Lists<Stem>, longest: usize, older: Option<Arc<Self>>) -> Self {
+        let mut postings = ListSpool::default();
+        let grams = Map::in_parts(longest * sources.total() / PART + 1, |is_in_part| {
+            let mut numbers = FxHashMap::default();
+            let mut entries = Vec::new();
+            // The last pair that each list has.
+            let mut last = Vec::new();
+            for (pair, sentence) in (older.as_deref().map_or(0, Self::len) as u32..).zip(sources.iter()) {
+                for hash in (1..=longest).flat_map(|n| sentence.windows(n)).map(hash).filter(|&hash| is_in_part(hash)) {
+                    let list = *numbers.entry(hash).or_insert_with(|| {
+                        let next = last.len() as u32;
+                        entries.extend(
+                            older.iter().flat_map(|older| older.pairs_with(hash).all()).map(|&pair| (next, pair)),
+                        );
+                        last.push(u32::MAX);
+                        next
+                    });
+                    entries.extend((std::mem::replace(&mut last[list as usize], pair) != pair).then_some((list, pair)));
+                }
             }
-        }
-        let postings = Lists::grouped(grams.len(), &entries);
+            let lists = Lists::grouped(numbers.len(), entries.iter().copied());
+            let places = Vec::from_iter(lists.iter().map(|list| postings.push(list)));
+            numbers.into_iter().map(|(hash, list)| (hash, places[list as usize])).collect()
+        });
+        let postings = postings.finish();
         let usual = Default::default();
         let mut index = Self { postings, grams, sources, usual, older };
         let sample = (0..index.len()).step_by(index.len() / SAMPLE + 1);
@@ -84,14 +93,21 @@ impl FuzzyIndex {
         Lists::get_after(self.older.as_ref().map(|older| &older.sources), &self.sources, pair)
     }
 
+    fn source_len(&self, pair: usize) -> usize {
+        match self.older.as_deref() {
+            Some(older) if pair < older.len() => older.sources.len_of(pair),
+            older => self.sources.len_of(pair - older.map_or(0, Self::len)),
+        }
+    }
+
     /// The pairs that have the n-gram with this hash, oldest first.
-    pub fn pairs_with(&self, gram: u64) -> &[u32] {
-        let own = self.grams.get(&gram).map(|&list| self.postings.get(list as usize));
+    pub fn pairs_with(&self, gram: u64) -> Slice<'_, u32> {
+        let own = self.grams.get(gram).map(|list| self.postings.slice(list as usize));
         own.or_else(|| Some(self.older.as_ref()?.pairs_with(gram))).unwrap_or_default()
     }
 
     /// For each length, the share of the sentence's grams that at least `fewest` pairs have; and those grams' lists.
-    fn look_up(&self, sentence: &[Stem], fewest: usize) -> ([f32; LONGEST_GRAM], Vec<&[u32]>) {
+    fn look_up(&self, sentence: &[Stem], fewest: usize) -> ([f32; LONGEST_GRAM], Vec<Slice<'_, u32>>) {
         let mut known = [0.0; LONGEST_GRAM];
         let mut lists = Vec::new();
         for (length, known) in (1..).zip(&mut known) {
@@ -120,10 +136,10 @@ impl FuzzyIndex {
         matches = first(matches, CLOSEST, by_similarity);
         let mut chosen: FxHashSet<u32> = matches.iter().map(|found| found.0 as u32).collect();
         for list in lists {
-            let shown = chosen.iter().filter(|pair| list.binary_search(pair).is_ok()).count();
+            let shown = chosen.iter().filter(|pair| list.contains(pair)).count();
             let wanted = EXAMPLES.saturating_sub(shown).min(MOST_MATCHES - matches.len());
             if wanted > 0 {
-                let others = newest(list).iter().copied().filter(|pair| !chosen.contains(pair)).collect();
+                let others = list.last(MOST_POSTINGS).iter().copied().filter(|pair| !chosen.contains(pair)).collect();
                 let examples = first(others, wanted, by_overlap);
                 chosen.extend(&examples);
                 matches.extend(examples.into_iter().map(compare));
@@ -138,14 +154,14 @@ impl FuzzyIndex {
     }
 
     /// For each pair that shares a gram, the shared grams' weight relative to the two lengths.
-    fn overlaps(&self, lists: &[&[u32]], length: usize) -> FxHashMap<u32, f32> {
+    fn overlaps(&self, lists: &[Slice<u32>], length: usize) -> FxHashMap<u32, f32> {
         let mut overlaps: FxHashMap<u32, f32> = FxHashMap::default();
-        overlaps.reserve(lists.iter().map(|list| newest(list).len()).sum::<usize>().min(self.len()));
+        overlaps.reserve(lists.iter().map(|list| list.len().min(MOST_POSTINGS)).sum::<usize>().min(self.len()));
         for list in lists {
             let weight = self.rarity(list.len());
-            newest(list).iter().for_each(|&pair| *overlaps.entry(pair).or_default() += weight);
+            list.last(MOST_POSTINGS).iter().for_each(|&pair| *overlaps.entry(pair).or_default() += weight);
         }
-        overlaps.iter_mut().for_each(|(&pair, overlap)| *overlap /= (length + self.source(pair as usize).len()) as f32);
+        overlaps.iter_mut().for_each(|(&pair, overlap)| *overlap /= (length + self.source_len(pair as usize)) as f32);
         overlaps
     }
 
@@ -159,10 +175,6 @@ impl FuzzyIndex {
         let b = &b[..b.len() - 1];
         2.0 * crate::subsequence::longest(a, b) as f32 / (a.len() + b.len()).max(1) as f32
     }
-}
-
-fn newest(list: &[u32]) -> &[u32] {
-    &list[list.len().saturating_sub(MOST_POSTINGS)..]
 }
 
 /// The first `count` items in a total order.

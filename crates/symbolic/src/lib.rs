@@ -7,9 +7,10 @@ mod classes;
 mod fuzzy;
 mod inverse_phrases;
 mod lexicon;
-mod lists;
+
 pub mod lm;
 mod memory_index;
+mod misalignment;
 pub mod phrases;
 mod piece_counts;
 mod priors;
@@ -24,6 +25,7 @@ pub mod transducer;
 
 pub use classes::word_classes;
 pub use memory_index::{Cooccurrence, MemoryIndex};
+pub use misalignment::{Misaligned, misaligned_pairs};
 pub use piece_counts::PieceCounts;
 pub use priors::{Coverage, Evidence, Query};
 pub use stems::Stems;

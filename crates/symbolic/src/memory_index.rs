@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use lichen_mapped::{ListSpool, Lists, Map, Slice};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::fuzzy::FuzzyIndex;
-use crate::lists::Lists;
+use crate::misalignment::word_sets;
 use crate::stems::{Stem, hash};
 
 /// How many of a word's newest pairs its co-occurrence is measured in.
@@ -14,14 +16,16 @@ const END: Stem = Stem(0);
 
 /// An index of a translation memory, for fuzzy matching and co-occurrence. Words are ids, and all forms of a word
 /// share one.
+#[derive(Serialize, Deserialize)]
 pub struct MemoryIndex {
     sources: Arc<FuzzyIndex>,
     /// Each pair's distinct target words.
     targets: Lists<u32>,
     /// For each target word, how many pairs have it, and the first of them.
-    counts: FxHashMap<u32, [u32; 2]>,
-    /// Each pair's number after a hash of its distinct target words, sorted.
-    by_target: Vec<(u32, u32)>,
+    counts: Map<u32, [u32; 2]>,
+    /// Each pair's number, by a hash of its distinct target words.
+    by_target: Map<u32, u32>,
+    #[serde(skip)]
     older: Option<Arc<Self>>,
 }
 
@@ -29,7 +33,7 @@ pub struct MemoryIndex {
 pub struct Cooccurrence<'a> {
     index: &'a MemoryIndex,
     /// The pairs that have the source word.
-    pub pairs: &'a [u32],
+    pub pairs: Slice<'a, u32>,
     together: FxHashMap<u32, u32>,
 }
 
@@ -42,28 +46,24 @@ fn set_hash(sorted: &[u32]) -> u32 {
 }
 
 impl MemoryIndex {
-    /// Indexes some pairs of source and target words. They are numbered after those of `older`, which must have no
-    /// older layer itself.
-    pub fn new(pairs: Vec<[Vec<u32>; 2]>, older: Option<Arc<Self>>) -> Self {
-        let mut sources = Lists::default();
-        let mut targets = Lists::default();
+    /// Indexes the words of some sources and of their translations. The pairs are numbered after those of `older`, which
+    /// must have no older layer itself.
+    pub fn new([sources, targets]: [Lists<u32>; 2], older: Option<Arc<Self>>) -> Self {
+        let targets = word_sets(&targets);
         let mut counts = FxHashMap::default();
-        let mut by_target = Vec::with_capacity(pairs.len());
-        for (pair, [source, mut target]) in (older.as_ref().map_or(0, |older| older.pairs()) as u32..).zip(pairs) {
-            sources.push(ended(&source));
-            target.sort_unstable();
-            target.dedup();
-            for &word in &target {
-                let before = || older.as_ref().and_then(|older| older.counts.get(&word).copied()).unwrap_or([0, pair]);
+        let mut by_target = Vec::with_capacity(targets.len());
+        for (pair, target) in (older.as_ref().map_or(0, |older| older.pairs()) as u32..).zip(targets.iter()) {
+            for &word in target {
+                let before = || older.as_ref().and_then(|older| older.counts.get(word)).unwrap_or([0, pair]);
                 counts.entry(word).or_insert_with(before)[0] += 1;
             }
-            by_target.push((set_hash(&target), pair));
-            targets.push(target);
+            by_target.push((set_hash(target), pair));
         }
-        by_target.sort_unstable();
-        let each = (0..sources.len()).map(|pair| sources.get(pair));
-        let sources = FuzzyIndex::new(each, 1, older.as_ref().map(|older| older.sources.clone())).into();
-        Self { sources, targets, counts, by_target, older }
+        let mut with_ends = ListSpool::default();
+        sources.iter().for_each(|source| _ = with_ends.push(&ended(source)));
+        drop(sources);
+        let sources = FuzzyIndex::new(with_ends.finish(), 1, older.as_ref().map(|older| older.sources.clone())).into();
+        Self { sources, targets, counts: Map::from_iter(counts), by_target: Map::from_iter(by_target), older }
     }
 
     /// The number of pairs, with those of the older layer.
@@ -78,7 +78,7 @@ impl MemoryIndex {
     }
 
     /// The pairs whose source has a word, oldest first.
-    pub fn pairs_with(&self, source: u32) -> &[u32] {
+    pub fn pairs_with(&self, source: u32) -> Slice<'_, u32> {
         self.sources.pairs_with(hash(&[Stem(source)]))
     }
 
@@ -87,16 +87,14 @@ impl MemoryIndex {
         let mut words = words.to_vec();
         words.sort_unstable();
         words.dedup();
-        let wanted = set_hash(&words);
-        let up_to_it = &self.by_target[..self.by_target.partition_point(|entry| entry.0 <= wanted)];
-        let own = up_to_it.iter().rev().take_while(|entry| entry.0 == wanted).map(|entry| entry.1 as usize);
+        let own = self.by_target.all(set_hash(&words)).rev().map(|pair| pair as usize);
         let older = self.older.iter().flat_map(|older| older.pairs_with_target(&words));
         own.filter(|&pair| self.target(pair) == words).chain(older).take(SAMPLE).collect()
     }
 
     /// How many translations have a word, and the number of the first pair that does.
     pub fn target_frequency(&self, word: u32) -> Option<[u32; 2]> {
-        self.counts.get(&word).copied().or_else(|| self.older.as_ref()?.target_frequency(word))
+        self.counts.get(word).or_else(|| self.older.as_ref()?.target_frequency(word))
     }
 
     /// A translation's distinct words, sorted.
@@ -108,8 +106,8 @@ impl MemoryIndex {
     pub fn cooccurrence(&self, source: u32, before: usize) -> Cooccurrence<'_> {
         let pairs = self.pairs_with(source);
         let mut together = FxHashMap::default();
-        let pairs = &pairs[..pairs.partition_point(|&pair| (pair as usize) < before)];
-        for &pair in pairs.iter().rev().take(SAMPLE) {
+        let pairs = pairs.part(0..pairs.partition_point(|&pair| (pair as usize) < before));
+        for &pair in pairs.last(SAMPLE).iter().rev() {
             self.target(pair as usize).iter().for_each(|&word| *together.entry(word).or_default() += 1);
         }
         Cooccurrence { index: self, pairs, together }
@@ -142,11 +140,12 @@ impl Cooccurrence<'_> {
 #[test]
 fn dice_scores_are_those_of_a_worked_example_in_one_layer_or_two() {
     let pairs = [[vec![1, 2], vec![11, 12]], [vec![1, 3], vec![11, 13]], [vec![1, 2, 2], vec![14, 12, 12]]];
-    let layered = MemoryIndex::new(pairs[2..].into(), Some(MemoryIndex::new(pairs[..2].into(), None).into()));
-    for index in [MemoryIndex::new(pairs.into(), None), layered] {
+    let sides = |pairs: &[[Vec<u32>; 2]]| [0, 1].map(|side| pairs.iter().map(|pair| pair[side].clone()).collect());
+    let layered = MemoryIndex::new(sides(&pairs[2..]), Some(MemoryIndex::new(sides(&pairs[..2]), None).into()));
+    for index in [MemoryIndex::new(sides(&pairs), None), layered] {
         let cooccurrence = index.cooccurrence(1, 3);
         assert_eq!(
-            (cooccurrence.pairs, cooccurrence.share(11), cooccurrence.dice(11)),
+            (cooccurrence.pairs.all(), cooccurrence.share(11), cooccurrence.dice(11)),
             (&[0, 1, 2][..], 2.0 / 3.0, 4.0 / 5.5)
         );
         assert_eq!(

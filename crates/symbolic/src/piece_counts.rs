@@ -76,8 +76,9 @@ impl PieceCounts {
         vocabulary: usize,
         end: Piece,
     ) -> Self {
-        let stems = |pair: &Pair| [&pair.source, &pair.target].map(|side| side.iter().map(|one| Stem(one.0)).collect());
-        let links = align(&pairs.iter().map(stems).collect::<Vec<_>>(), None).links;
+        let stems =
+            |pair: &Pair, side: usize| Vec::from_iter([&pair.source, &pair.target][side].iter().map(|one| Stem(one.0)));
+        let links = align(&[0, 1].map(|side| pairs.iter().map(|pair| stems(pair, side)).collect()), None, None).links;
         let pairs: Vec<_> = pairs.into_iter().enumerate().map(|(at, pair)| (pair, links.get(at).to_vec())).collect();
         let target_lm = |fold: usize| {
             let kept = pairs.iter().enumerate().filter(|(number, _)| number % FOLDS != fold);

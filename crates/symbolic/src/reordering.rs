@@ -6,9 +6,9 @@
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::lists::Lists;
 use crate::stem_links::Link;
 use crate::stems::{Shape, Stem, hash};
+use lichen_mapped::{Lists, Map};
 
 /// The lowest confidence, out of 255, of a link that is counted.
 const SURE: u8 = 100;
@@ -16,7 +16,8 @@ const SURE: u8 = 100;
 const BACKOFF: f32 = 2.0;
 
 /// The sums, over the occurrences of a source piece in one context, of what became of it.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 struct Sums {
     count: f32,
     placement: [f32; 3],
@@ -35,13 +36,17 @@ pub(crate) struct Placement {
 
 /// The counts of one layer of a memory, by the hash of their context.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Reordering(FxHashMap<u64, Sums>);
+pub(crate) struct Reordering(Map<u64, Sums>);
 
 impl Reordering {
     /// Counts aligned pairs of stems. `shapes` gives those of a pair's source.
-    pub fn new(pairs: &[[Vec<Stem>; 2]], shapes: impl Fn(usize) -> Vec<Shape>, links: &Lists<Link>) -> Self {
+    pub fn new(
+        [sources, targets]: &[Lists<Stem>; 2],
+        shapes: impl Fn(usize) -> Vec<Shape>,
+        links: &Lists<Link>,
+    ) -> Self {
         let mut all = FxHashMap::<u64, Sums>::default();
-        for (number, [source, target]) in pairs.iter().enumerate() {
+        for (number, (source, target)) in sources.iter().zip(targets.iter()).enumerate() {
             let mark = closing_mark(source, &shapes(number));
             let links = links.get(number);
             let mut spans = vec![None; source.len()];
@@ -63,14 +68,14 @@ impl Reordering {
                 }
             }
         }
-        Self(all)
+        Self(Map::from_iter(all))
     }
 
     /// The placement of each piece of a source, by the counts of all of a memory's layers.
     pub fn placements(layers: &[&Self], source: &[Stem], shapes: &[Shape]) -> Vec<Placement> {
         let mark = closing_mark(source, shapes);
         let narrowed = |wider: [f32; 3], context: u64| {
-            let found = || layers.iter().filter_map(|layer| layer.0.get(&context));
+            let found = || layers.iter().filter_map(|layer| layer.0.get(context));
             let count = BACKOFF + found().map(|sums| sums.count).sum::<f32>();
             std::array::from_fn(|at| {
                 (BACKOFF * wider[at] + found().map(|sums| sums.placement[at]).sum::<f32>()) / count

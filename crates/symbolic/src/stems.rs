@@ -6,11 +6,26 @@ use lichen_core::Piece;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::lists::Lists;
+use lichen_mapped::Lists;
 
 /// A piece without its letter case and leading space. `▁File`, `▁file` and `file` share a stem, and so does the same
 /// text in the two languages.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
+)]
+#[repr(transparent)]
 pub(crate) struct Stem(pub u32);
 
 /// The hash of an n-gram of stems. It is stored with the tables, so it must not depend on the platform.
@@ -82,7 +97,7 @@ impl Stems {
         let target = if is_shared { source.clone() } else { target.iter().map(&mut describe).collect() };
         let written = target.iter().zip(0..).filter(|((stem, _), _)| stem.0 > 0);
         let entries: Vec<_> = written.map(|((stem, _), index)| (stem.0, Piece(index))).collect();
-        Self { source, target, variants: Lists::grouped(numbers.len() + 1, &entries) }
+        Self { source, target, variants: Lists::grouped(numbers.len() + 1, entries.iter().copied()) }
     }
 
     pub(crate) fn source(&self, piece: Piece) -> (Stem, Shape) {

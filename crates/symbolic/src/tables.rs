@@ -1,5 +1,6 @@
 //! Everything that is counted from a memory.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 use lichen_core::Piece;
@@ -9,11 +10,11 @@ use crate::Stems;
 use crate::fuzzy::{FuzzyIndex, LONGEST_GRAM};
 use crate::inverse_phrases::InversePhraseTable;
 use crate::lexicon::Lexicon;
-use crate::lists::Lists;
 use crate::reordering::Reordering;
-use crate::stem_links::{Link, align};
-use crate::stems::{Stem, opens_with_capital};
+use crate::stem_links::{Alignment, Link, align};
+use crate::stems::opens_with_capital;
 use crate::target_lm::TargetLm;
+use lichen_mapped::{ListSpool, Lists, release_spilled};
 
 /// A sentence pair as subword pieces.
 #[derive(Clone)]
@@ -22,6 +23,18 @@ pub struct Pair {
     pub source: Vec<Piece>,
     /// The translation's pieces, with its end.
     pub target: Vec<Piece>,
+}
+
+impl Pair {
+    /// The sources and the translations of some pairs, as [`Tables::count`] takes them.
+    pub fn sides(pairs: impl IntoIterator<Item = impl Borrow<Self>>) -> [Lists<Piece>; 2] {
+        let mut sides = <[ListSpool<Piece>; 2]>::default();
+        for pair in pairs {
+            sides[0].push(&pair.borrow().source);
+            sides[1].push(&pair.borrow().target);
+        }
+        sides.map(ListSpool::finish)
+    }
 }
 
 /// The count-based models of a memory that guide a network: a fuzzy-match index, a lexicon, phrases, word order and
@@ -56,48 +69,67 @@ pub struct Underlay {
     pub background: Option<Arc<Tables>>,
 }
 
+/// The most pieces of translations for which tables are counted side by side. Past that, memory is scarcer than time.
+const MAX_SIDE_BY_SIDE: usize = 1 << 20;
+
 impl Tables {
-    /// Aligns and counts some pairs as a layer on tables that are shared, so the time goes by `pairs` alone. Of
-    /// equally close matches, later pairs are preferred.
-    pub fn count(pairs: &[&Pair], stems: &Stems, end: Piece, Underlay { older, background }: Underlay) -> Self {
-        let source_stems = |pair: &Pair| pair.source.iter().map(|&piece| stems.source(piece).0).collect();
-        let target_stems = |pair: &Pair| pair.target.iter().map(|&piece| stems.target(piece).0).collect();
-        let stemmed: Vec<[Vec<Stem>; 2]> = pairs.iter().map(|pair| [source_stems(pair), target_stems(pair)]).collect();
-        let older = older.filter(|older| older.targets.len() > 0);
-        let (alignment, (fuzzy, target_lm)) = rayon::join(
-            // A few pairs cannot be aligned by themselves.
-            || align(&stemmed, older.as_ref().or(background.as_ref()).map(|known| &*known.lexicon)),
-            || {
-                let sources = stemmed.iter().map(|pair| &pair[0][..]);
-                let fuzzy = FuzzyIndex::new(sources, LONGEST_GRAM, older.as_ref().map(|older| older.fuzzy.clone()));
-                (fuzzy, TargetLm::new(pairs.iter().map(|pair| &pair.target[..]), end))
-            },
-        );
-        let mut targets = Lists::default();
-        pairs.iter().for_each(|pair| targets.push(pair.target.iter().copied()));
-        let [sources, pieces] =
-            [0, 1].map(|side| 50.0 + stemmed.iter().map(|pair| pair[side].len()).sum::<usize>() as f32);
-        let (length_ratio, capitals) = match older.as_ref().filter(|older| older.targets.len() > pairs.len()) {
-            Some(older) => (older.length_ratio, older.capitals),
-            None => (pieces / sources, capitals(pairs, stems)),
-        };
-        let shapes = |number: usize| pairs[number].source.iter().map(|&piece| stems.source(piece).1).collect();
-        Self {
-            reordering: Reordering::new(&stemmed, shapes, &alignment.links),
-            lexicon: Lexicon::new(&stemmed, alignment.stem_pairs, older.as_ref().map(|older| older.lexicon.clone()))
-                .into(),
-            inverse_phrases: InversePhraseTable::new(
+    /// Aligns and counts some sources and their translations, as a layer on tables that are shared, so the time goes by
+    /// `sides` alone. Of equally close matches, later pairs are preferred.
+    pub fn count(
+        sides: [Lists<Piece>; 2],
+        stems: &Stems,
+        end: Piece,
+        Underlay { older, background }: Underlay,
+    ) -> Self {
+        let stemmed =
+            [(&sides[0], Stems::source as fn(&_, _) -> _), (&sides[1], Stems::target)].map(|(texts, describe)| {
+                let mut lists = ListSpool::default();
+                texts.iter().for_each(|text| {
+                    _ = lists.push(&Vec::from_iter(text.iter().map(|&piece| describe(stems, piece).0)))
+                });
+                lists.finish()
+            });
+        let older = older.filter(|older| !older.targets.is_empty());
+        let aligned = || {
+            let Alignment { lexicon, links } = align(
                 &stemmed,
-                &alignment.links,
-                older.as_ref().map(|older| older.inverse_phrases.clone()),
-            )
-            .into(),
+                older.as_ref().map(|older| older.lexicon.clone()),
+                background.as_ref().map(|known| &*known.lexicon),
+            );
+            let phrases =
+                InversePhraseTable::new(&stemmed, &links, older.as_ref().map(|older| older.inverse_phrases.clone()));
+            let shapes = |number: usize| sides[0].get(number).iter().map(|&piece| stems.source(piece).1).collect();
+            (lexicon.into(), phrases.into(), Reordering::new(&stemmed, shapes, &links), links)
+        };
+        let unaligned = || {
+            release_spilled();
+            let fuzzy =
+                FuzzyIndex::new(stemmed[0].clone(), LONGEST_GRAM, older.as_ref().map(|older| older.fuzzy.clone()));
+            release_spilled();
+            (fuzzy.into(), TargetLm::new(sides[1].iter(), end))
+        };
+        let ((lexicon, inverse_phrases, reordering, links), (fuzzy, target_lm)) =
+            if sides[1].total() <= MAX_SIDE_BY_SIDE {
+                rayon::join(aligned, unaligned)
+            } else {
+                (aligned(), unaligned())
+            };
+        let (length_ratio, capitals) = match older.as_ref().filter(|older| older.targets.len() > links.len()) {
+            Some(older) => (older.length_ratio, older.capitals),
+            None => ((50.0 + sides[1].total() as f32) / (50.0 + sides[0].total() as f32), capitals(&sides, stems)),
+        };
+        release_spilled();
+        let [_, targets] = sides;
+        Self {
             targets,
-            links: alignment.links,
-            fuzzy: fuzzy.into(),
+            links,
+            lexicon,
+            fuzzy,
             target_lm,
+            reordering,
             length_ratio,
             capitals,
+            inverse_phrases,
             older,
             background,
         }
@@ -120,11 +152,11 @@ impl Tables {
     }
 }
 
-fn capitals(pairs: &[&Pair], stems: &Stems) -> [f32; 2] {
+fn capitals([sources, targets]: &[Lists<Piece>; 2], stems: &Stems) -> [f32; 2] {
     let mut counts = [[1.5, 0.5], [0.1, 1.9]];
-    for pair in pairs {
-        let source = opens_with_capital(pair.source.iter().map(|&piece| stems.source(piece).1));
-        let target = opens_with_capital(pair.target.iter().map(|&piece| stems.target(piece).1));
+    for (source, target) in sources.iter().zip(targets.iter()) {
+        let source = opens_with_capital(source.iter().map(|&piece| stems.source(piece).1));
+        let target = opens_with_capital(target.iter().map(|&piece| stems.target(piece).1));
         if let Some((source, target)) = source.zip(target) {
             counts[usize::from(source)][usize::from(target)] += 1.0;
         }

@@ -28,7 +28,7 @@ fn memory(size: usize, older: usize) -> (Stems, Tables) {
     ];
     let pairs = pairs.map(|(source, target)| Pair { source: pieces(source), target: pieces(target) });
     let count = |pairs: &[Pair], older| {
-        Tables::count(&Vec::from_iter(pairs), &stems, END, crate::Underlay { older, background: None })
+        Tables::count(Pair::sides(pairs), &stems, END, crate::Underlay { older, background: None })
     };
     let tables = count(&pairs[older..size], (older > 0).then(|| count(&pairs[..older], None).into()));
     (stems, tables)

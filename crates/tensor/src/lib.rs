@@ -14,6 +14,7 @@ mod linear;
 mod matmul;
 mod matrix;
 mod sparse;
+mod spread;
 mod top_k;
 mod vector;
 
@@ -22,6 +23,7 @@ pub use isa::Isa;
 pub use linear::{Epilogue, Linear, Precision, Scratch};
 pub use matmul::{Strided, matmul};
 pub use matrix::{Aligned, LANES, Matrix};
+pub use spread::spread;
 pub use top_k::TopK;
 pub use vector::{Activation, LayerNorm, dot, softmax};
 

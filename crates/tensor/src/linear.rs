@@ -2,11 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 use memmap2::{Mmap, MmapMut};
+use rayon::prelude::*;
 
 use crate::int8::{self, Group, Prefetch, Range, TILE_ROWS};
 use crate::lanes::prefetch_all;
 use crate::matrix::PANEL;
 use crate::sparse::Sparse;
+use crate::spread::is_spread;
 use crate::{Aligned, Matrix, Strided, matmul};
 
 /// The number type in which a pretrained network's weights are multiplied.
@@ -37,6 +39,8 @@ pub struct Scratch {
     bytes: Vec<u8>,
     ranges: Vec<Range>,
     products: Aligned,
+    /// The integer sums of each panel and row.
+    sums: Vec<[i32; PANEL]>,
     sparse: Sparse,
     pub(crate) is_sparse: bool,
 }
@@ -118,26 +122,31 @@ impl Linear {
         self.multiply(x, 0..self.panels(), y, epilogue, scratch);
     }
 
-    /// Computes an output layer that is too wide for the cache, handing `visit` a slab of columns at a time with the
-    /// first one's index. Columns past the last output hold minus infinity.
+    /// Computes an output layer that is too wide for the cache, handing `visit` a slab of one row's columns at a time, after
+    /// the row's number and the first column's. Columns past the last output hold minus infinity.
     pub fn apply_in_slabs(
         &self,
         x: &Matrix,
         slab: &mut Matrix,
         scratch: &mut Scratch,
-        mut visit: impl FnMut(usize, &Matrix),
+        mut visit: impl FnMut(usize, usize, &[f32]),
     ) {
         const SLAB_PANELS: usize = 7;
+        // What threads share is computed in one go, and visited in the same slabs, so that sums round alike.
+        let at_once = if is_spread() && x.rows() <= TILE_ROWS { 36 * SLAB_PANELS } else { SLAB_PANELS };
         self.prepare(x, scratch);
-        for first in (0..self.panels()).step_by(SLAB_PANELS) {
-            let panels = first..(first + SLAB_PANELS).min(self.panels());
+        for first in (0..self.panels()).step_by(at_once) {
+            let panels = first..(first + at_once).min(self.panels());
             slab.reshape(x.rows(), panels.len() * PANEL);
             self.multiply(x, panels, slab, Epilogue::Store, scratch);
             let real = self.outputs - first * PANEL;
             if real < slab.stride() {
                 (0..x.rows()).for_each(|row| slab.row_mut(row)[real..].fill(f32::NEG_INFINITY));
             }
-            visit(first * PANEL, slab);
+            for row in 0..x.rows() {
+                let parts = slab.row(row).chunks(SLAB_PANELS * PANEL);
+                parts.zip((first..).step_by(SLAB_PANELS)).for_each(|(part, panel)| visit(row, panel * PANEL, part));
+            }
         }
     }
 
@@ -163,52 +172,73 @@ impl Linear {
         scratch: &mut Scratch,
     ) {
         let stride = y.stride();
-        let first_panel = panels.start;
+        let rows = x.rows();
         let (packed, columns) = self.packed.split_at(sizes(self.outputs, self.inputs, self.precision)[0]);
-        for panel in panels {
-            let columns = &bytemuck::cast_slice::<_, Columns>(columns)[panel];
-            let column = (panel - first_panel) * PANEL;
-            if self.precision == Precision::F32 {
+        let columns = &bytemuck::cast_slice::<_, Columns>(columns)[panels.clone()];
+        if self.precision == Precision::F32 {
+            for (place, (panel, columns)) in panels.zip(columns).enumerate() {
                 let weights = &bytemuck::cast_slice(packed)[panel * self.inputs * PANEL..];
-                scratch.products.resize(x.rows() * PANEL);
+                scratch.products.resize(rows * PANEL);
                 let a = Strided::rows(x.tail(0, 0), x.stride());
                 let b = Strided::rows(weights, PANEL);
-                matmul(a, b, &mut scratch.products, PANEL, [x.rows(), self.inputs, PANEL]);
-                finish_floats(scratch.products.as_chunks().0, columns, epilogue, y.tail_mut(0, column), stride);
-                continue;
+                matmul(a, b, &mut scratch.products, PANEL, [rows, self.inputs, PANEL]);
+                finish_floats(scratch.products.as_chunks().0, columns, epilogue, y.tail_mut(0, place * PANEL), stride);
             }
-            let groups: &[Group] = bytemuck::cast_slice(packed);
-            let depth = self.inputs / 4;
-            let (weights, upcoming) = groups[panel * depth..].split_at(depth);
-            // Even tiles: a last tile of one or two rows would wait on its own sums.
-            let tiles = x.rows().div_ceil(TILE_ROWS);
-            let mut sums = [[0; PANEL]; TILE_ROWS];
-            for tile in 0..tiles {
-                let start = tile * x.rows() / tiles;
-                let end = (tile + 1) * x.rows() / tiles;
-                let rows = &scratch.bytes[start * self.inputs..end * self.inputs];
-                let sums = &mut sums[..end - start];
-                if scratch.is_sparse {
-                    for (row, sums) in (start..).zip(&mut *sums) {
-                        // A few rows need too little of the next panel for fetching all of it to pay.
-                        let share = row * depth / x.rows()..(row + 1) * depth / x.rows();
-                        prefetch_all(upcoming.get(share).filter(|_| tiles > 1).unwrap_or_default());
-                        *sums = scratch.sparse.product(row, weights);
-                    }
-                } else {
-                    int8::tile(rows, weights, Prefetch::share(upcoming, depth, tile, tiles), sums);
+            return;
+        }
+        let groups: &[Group] = bytemuck::cast_slice(packed);
+        let mut sums = std::mem::take(&mut scratch.sums);
+        let of_tile =
+            |panel: usize, tile: usize, sums: &mut [[i32; PANEL]]| self.sum_tile(groups, panel, tile, scratch, sums);
+        let tiles = rows.div_ceil(TILE_ROWS);
+        let mut finish = |place: usize, rows: std::ops::Range<usize>, sums: &[[i32; PANEL]]| {
+            let y = y.tail_mut(rows.start, place * PANEL);
+            finish_integers(sums, &scratch.ranges[rows], &columns[place], epilogue, y, stride);
+        };
+        if is_spread() && rows > 0 {
+            sums.resize(sums.len().max(panels.len() * rows), [0; PANEL]);
+            let each = sums[..panels.len() * rows].par_chunks_mut(rows).zip(panels.clone());
+            each.with_min_len(panels.len() / rayon::current_num_threads()).for_each(|(sums, panel)| {
+                (0..tiles).for_each(|tile| of_tile(panel, tile, &mut sums[tile_rows(tile, rows)]));
+            });
+            sums.chunks(rows).take(panels.len()).enumerate().for_each(|(place, sums)| finish(place, 0..rows, sums));
+        } else {
+            sums.resize(sums.len().max(TILE_ROWS), [0; PANEL]);
+            for (place, panel) in panels.enumerate() {
+                for tile in 0..tiles {
+                    let own = tile_rows(tile, rows);
+                    of_tile(panel, tile, &mut sums[..own.len()]);
+                    finish(place, own.clone(), &sums[..own.len()]);
                 }
-                finish_integers(
-                    sums,
-                    &scratch.ranges[start..end],
-                    columns,
-                    epilogue,
-                    y.tail_mut(start, column),
-                    stride,
-                );
             }
         }
+        scratch.sums = sums;
     }
+
+    /// Multiplies one tile of the prepared rows with one panel.
+    #[inline]
+    fn sum_tile(&self, groups: &[Group], panel: usize, tile: usize, scratch: &Scratch, sums: &mut [[i32; PANEL]]) {
+        let count = scratch.ranges.len();
+        let (rows, tiles) = (tile_rows(tile, count), count.div_ceil(TILE_ROWS));
+        let depth = self.inputs / 4;
+        let (weights, upcoming) = groups[panel * depth..].split_at(depth);
+        if !scratch.is_sparse {
+            let rows = &scratch.bytes[rows.start * self.inputs..rows.end * self.inputs];
+            return int8::tile(rows, weights, Prefetch::share(upcoming, depth, tile, tiles), sums);
+        }
+        for (row, sums) in rows.zip(sums) {
+            // A few rows need too little of the next panel for fetching all of it to pay.
+            let share = row * depth / count..(row + 1) * depth / count;
+            prefetch_all(upcoming.get(share).filter(|_| tiles > 1).unwrap_or_default());
+            *sums = scratch.sparse.product(row, weights);
+        }
+    }
+}
+
+/// The rows of one tile. The tiles are even, since a last one of one or two rows would wait on its own sums.
+fn tile_rows(tile: usize, rows: usize) -> std::ops::Range<usize> {
+    let tiles = rows.div_ceil(TILE_ROWS);
+    tile * rows / tiles..(tile + 1) * rows / tiles
 }
 
 /// The bytes that a layer's weights take, and the bytes of its `Columns`.

@@ -107,7 +107,7 @@ fn top_k_and_normaliser_of_a_wide_layer() {
         let biases = random(rng, 1001);
         let mut top_k = TopK::new(5);
         let mut slab = Matrix::default();
-        let visit = |first, slab: &Matrix| top_k.update(first, slab.row(0));
+        let visit = |_, first, logits: &[f32]| top_k.update(first, logits);
         layer(&weights, &biases, Precision::F32).apply_in_slabs(
             &matrix(&x, 20),
             &mut slab,
@@ -120,6 +120,24 @@ fn top_k_and_normaliser_of_a_wide_layer() {
         assert!(top_k.best().iter().map(|entry| entry.1).eq(logits[..5].iter().map(|logit| logit.1)));
         assert_close(top_k.total(), logits.iter().map(|logit| (logit.0 - logits[0].0).exp()).sum(), 1e-3);
     });
+}
+
+#[test]
+fn a_product_that_is_spread_over_threads_has_the_same_bits() {
+    let rng = &mut Rng::with_seed(2);
+    let layer = layer(&random(rng, 2000 * 70), &random(rng, 2000), Precision::Int8);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    for rows in [1, 4, 15] {
+        let x = matrix(&random(rng, rows * 70), 70);
+        let product = || {
+            let (mut y, mut top_k) = (Matrix::default(), vec![TopK::new(3); rows]);
+            layer
+                .apply_in_slabs(&x, &mut y, &mut Scratch::default(), |row, first, part| top_k[row].update(first, part));
+            layer.apply(&x, &mut y, Epilogue::Store, &mut Scratch::default());
+            Vec::from_iter((0..rows).map(|row| (y.row(row).to_vec(), top_k[row].total(), top_k[row].best().to_vec())))
+        };
+        assert_eq!(pool.install(|| crate::spread(product)), product());
+    }
 }
 
 #[test]

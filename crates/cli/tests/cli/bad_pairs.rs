@@ -53,3 +53,26 @@ fn a_memory_in_another_language_or_with_swapped_sides_is_refused() {
     desk.refuses("learn engine --memory all/french.csv", "are in French");
     assert_eq!(desk.json("info engine --json")["pairs"], 22);
 }
+
+#[test]
+fn slipped_rows_teach_nothing_and_their_exact_matches_are_doubted() {
+    let desk = crate::phrases::with_pairs();
+    desk.write("en", desk.read("en") + "The tired cat sleeps, says the grey dog. Yes\n");
+    desk.write("fr", desk.read("fr") + "Un renard timide mange et court\n");
+    let said = notices(&desk, "build engine --from en --to fr --parallel en fr");
+    assert!(said.contains("did not learn from 1 pair whose translation seems to be of something else"), "{said}");
+    let found: serde_json::Value =
+        desk.translate("--engine engine --json", "The tired cat sleeps, says the grey dog. Yes\n").parse().unwrap();
+    assert!(found["origin"] == "memory" && found["confidence"].as_f64() <= Some(0.2), "{found}");
+    desk.run("export engine --phrases table.txt");
+    assert!(desk.read("table.txt").contains("fox |||") && !desk.read("table.txt").to_lowercase().contains("yes"));
+}
+
+#[test]
+fn a_correction_that_translates_something_else_is_stored_but_not_enforced() {
+    let desk = crate::learning::with_engine();
+    let said = notices(&desk, "learn engine --pair The·fox·sleeps. La·fenêtre·claque.");
+    assert!(!said.contains("Will enforce"), "{said}");
+    let output = desk.translate("--engine engine", "The fox sleeps.\nThe shy fox sleeps.\n");
+    assert_eq!(output, "La fenêtre claque.\nLe renard timide dort.\n");
+}

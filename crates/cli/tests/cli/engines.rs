@@ -26,7 +26,7 @@ fn a_stored_engine_drafts_as_one_made_on_the_spot() {
     edit_manifest(&desk, |manifest| manifest["tables_key"] = json!("so that they are counted again"));
     assert_eq!(desk.run("translate --engine engine new.po"), expected);
     let info = desk.json("info engine --json");
-    assert_eq!([&info["format"], &info["pairs"], &info["terms"]], [1, 22, 0]);
+    assert_eq!([&info["format"], &info["pairs"], &info["terms"]], [2, 22, 0]);
 }
 
 #[test]
@@ -58,6 +58,61 @@ fn an_engine_of_format_1_keeps_its_rules_names_corrections_and_terms() {
 }
 
 #[test]
+fn a_migration_loses_nothing_and_one_that_was_cut_short_is_done_again() {
+    let desk = Desk::new();
+    desk.copy("crates/cli/tests/engines/format-1-learned", "engine");
+    let pairs = || {
+        let manifest: Value = serde_json::from_str(&desk.read("engine/manifest.json")).unwrap();
+        let names = manifest["segments"].as_array().unwrap().iter();
+        let text = String::from_iter(names.map(|name| desk.read(&format!("engine/{}", name.as_str().unwrap()))));
+        Vec::from_iter(text.lines().map(|line| line.parse::<Value>().unwrap()))
+    };
+    let (old_pairs, mut info) = (pairs(), desk.json("info engine --json"));
+    assert_eq!(info["format"], 1);
+    // A kill leaves new files that no manifest lists.
+    desk.write("engine/manifest.next", "{");
+    for serial in 1..12 {
+        desk.write(&format!("engine/models/{serial:06}-index.bin"), "half");
+    }
+    let input = "i know shorumi\ni know lakes\nthey call owl\n";
+    let in_memory = desk.translate("--engine engine --n-best 3", input);
+    info["format"] = json!(2);
+    assert_eq!((desk.json("info engine --json"), pairs()), (info, old_pairs));
+    let manifest = desk.read("engine/manifest.json");
+    assert_eq!(desk.translate("--engine engine --n-best 3", input), in_memory);
+    assert!(desk.read("engine/manifest.json") == manifest && !crate::learning::holds(&desk, "half"));
+}
+
+#[test]
+fn a_flipped_byte_in_a_large_file_is_an_error_or_changes_nothing() {
+    let desk = Desk::new();
+    let lines = |form: fn(usize) -> String| String::from_iter((0..900).map(form));
+    desk.write("en", lines(|row| format!("open the vault k{row} with key m{}\n", row % 31)));
+    desk.write("de", lines(|row| format!("Tresor k{row} mit Schlüssel m{} öffnen\n", row % 31)));
+    desk.run(&format!("build engine {BUILD_OPTIONS} --parallel en de --gate shipped --phrases --tune none"));
+    desk.write("input", "open the vault k450 with key m16\nopen the vault k7 with key m30\n");
+    let expected = desk.run("translate --engine engine input");
+    let sums =
+        ["models", "segments"].into_iter().flat_map(|folder| desk.path("engine").join(folder).read_dir().unwrap());
+    let sums = sums.map(|file| file.unwrap().path()).filter(|path| path.extension().is_some_and(|kind| kind == "sums"));
+    let mut refused = 0;
+    for path in sums.map(|path| path.with_extension("")) {
+        let bytes = fs::read(&path).unwrap();
+        for at in [20, bytes.len() / 2] {
+            fs::write(&path, [&bytes[..at], &[!bytes[at]], &bytes[at + 1..]].concat()).unwrap();
+            desk.refuses("info engine", "damaged");
+            let output = desk.command("translate --engine engine input").output().unwrap();
+            let is_refused =
+                output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("is damaged");
+            assert!(is_refused || output.stdout == expected.as_bytes(), "{path:?} at {at}: {output:?}");
+            refused += usize::from(is_refused);
+        }
+        fs::write(&path, bytes).unwrap();
+    }
+    assert!(refused >= 3, "{refused}");
+}
+
+#[test]
 fn build_replaces_only_an_engine_and_only_when_asked() {
     let desk = with_engine();
     desk.refuses(&format!("build engine {BUILD_OPTIONS}"), "--force");
@@ -71,7 +126,9 @@ fn build_replaces_only_an_engine_and_only_when_asked() {
 #[test]
 fn damage_is_named() {
     let desk = with_engine();
-    for name in ["segments/000001.jsonl", "models/gate.safetensors", "models/tables.bin", "manifest.json"] {
+    for name in
+        ["segments/000001.jsonl", "models/gate.safetensors", "models/tables.bin", "models/index.bin", "manifest.json"]
+    {
         let path = format!("engine/{name}");
         let bytes = fs::read(desk.path(&path)).unwrap();
         desk.write(&path, &bytes[..bytes.len() / 2]);
@@ -81,7 +138,7 @@ fn damage_is_named() {
     }
     fs::rename(desk.path("t5"), desk.path("elsewhere")).unwrap();
     desk.refuses("translate --engine engine new.po", "base model is gone");
-    edit_manifest(&desk, |manifest| manifest["format"] = json!(2));
+    edit_manifest(&desk, |manifest| manifest["format"] = json!(3));
     desk.refuses("info engine", "upgrade");
 }
 

@@ -11,7 +11,7 @@ use super::span::Kind;
 const MARKERS: [char; 2] = ['_', '&'];
 
 /// How a project marks accelerators. The default knows of no marker, and takes only the plainest cases for one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Mnemonics {
     pairs: usize,
     /// For each of the `MARKERS`, the pairs in which the translator gave it to another word.

@@ -17,7 +17,7 @@ const NULL_SPACE: &str = "\\ ";
 const MIN_COPIES: usize = 10;
 
 /// Whether a word in italics is the name of a parameter, as it mostly is in a reference manual, or a word to translate.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Italics {
     are_names: bool,
     /// The words in italics that have been met in sources, and how many of them their translations copy.

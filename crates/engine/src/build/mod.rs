@@ -9,7 +9,7 @@ mod trial;
 use std::sync::Arc;
 use std::time::Instant;
 
-use lichen_core::{Budget, Deadline, Error, LanguagePair, Reporter, Result};
+use lichen_core::{Budget, Deadline, Error, LanguagePair, Reporter, Result, counted};
 use lichen_decoding::Method;
 use lichen_hub::{Base, BaseRequest, Found};
 use lichen_memory::{Entry, Glossary, Import, MIN_TO_TUNE, Memory, TrainingJob, read_backgrounds, set_aside};
@@ -67,9 +67,14 @@ pub fn build(
         config.rescorers.iter().map(|name| Rescorer::open(name, languages, config.tokenized, precision, reporter));
     let rescorers = rescorers.collect::<Result<Vec<_>>>()?;
 
-    let memory = Memory::new(languages, config.tokenized, entries).with_background(background);
+    let memory = Memory::new(languages, config.tokenized, entries).with_background(Memory::new(
+        languages,
+        config.tokenized,
+        background,
+    ));
     let background = memory.background_sentences();
-    let texts = if memory.is_empty() && wants_phrases { terms } else { memory.sentences(memory.counted()) };
+    let texts = if memory.is_empty() && wants_phrases { terms } else { memory.counted_sentences() };
+    report_misaligned(&memory, reporter);
     let dev = memory.sentences(&dev);
     let has_own_dev = !dev.is_empty();
     let is_alone = base.is_none() && kind.is_none() && !config.joint_model && rescorers.is_empty();
@@ -128,6 +133,23 @@ pub fn build(
         log("calibration");
     }
     Ok(engine)
+}
+
+fn report_misaligned(memory: &Memory, reporter: &Reporter) {
+    let Some(first) = memory.misaligned().first() else { return };
+    let example = String::from_iter(memory.entry(first.pair).source.chars().take(60));
+    let slipped = memory.misaligned().iter().filter(|one| one.neighbour.is_some()).count();
+    let mended = if slipped > 0 {
+        format!(" The translations of {slipped} were found in a row next to them.")
+    } else {
+        String::new()
+    };
+    reporter.warn(format_args!(
+        "{}: did not learn from {} whose translation seems to be of something else, such as {example:?}.{mended} \
+         `lichen check` lists such pairs",
+        memory.languages.to,
+        counted(memory.misaligned().len(), "pair"),
+    ));
 }
 
 /// The pairs of the memory, and the dev pairs.
@@ -226,8 +248,11 @@ pub fn prepare_for(engine: &mut Engine, methods: &[Method], seed: u64, reporter:
     if !methods.iter().any(|method| method.needs_phrases()) || models.phrases.is_some() {
         return Ok(());
     }
-    let of_layers = [memory.counted(), memory.recent()].into_iter().flat_map(|layer| memory.sentences(layer));
-    let texts = if memory.is_empty() { glossary.pairs() } else { of_layers.collect() };
+    let texts = if memory.is_empty() {
+        glossary.pairs()
+    } else {
+        [memory.counted_sentences(), memory.sentences(memory.recent())].concat()
+    };
     if !memory.can_guide() && texts.is_empty() {
         return Ok(());
     }

@@ -32,6 +32,11 @@ pub fn exact(pipeline: &Pipeline, request: Request) -> Option<Translation> {
         found.notes =
             glossary_notes(Validator { preferences: None, ..pipeline.validator }.check(request, found.text()));
     }
+    let best = pipeline.memory.ranked(request).into_iter().find(|entry| entry.suits(request));
+    if best.is_some_and(|entry| pipeline.memory.is_misaligned(entry)) {
+        found.is_faulty = true;
+        found.notes.insert(0, "it seems to translate something else".to_owned());
+    }
     Some(found)
 }
 

@@ -25,7 +25,7 @@ pub fn near_exact_matches(memory: &Memory, request: Request) -> Vec<String> {
             let entries = memory.ranked(Request { text: &text, ..request });
             let usable =
                 entries.into_iter().filter(|entry| entry.suits(request) && has_own_mark(&text, request.format));
-            found.extend(usable.map(|entry| (entry, is_recased)));
+            found.extend(usable.filter(|entry| !memory.is_misaligned(entry)).map(|entry| (entry, is_recased)));
         }
     }
     // The sort is stable, so that the fewest changes win among equals.

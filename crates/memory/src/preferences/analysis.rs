@@ -83,6 +83,7 @@ impl<'a> Analysis<'a> {
             .map(|&key| index.target_frequency(key).is_some_and(|[_, first]| (first as usize) < pair))
             .collect();
         let mut is_explained: Vec<bool> = keys.iter().map(|&key| !is_content(key)).collect();
+        let mut keeps_a_word = false;
         let usage = |word: &Word| {
             let cooccurrence = index.cooccurrence(word.key, pair);
             let usual =
@@ -102,6 +103,7 @@ impl<'a> Analysis<'a> {
                 }
                 _ => Usage::Usual,
             };
+            keeps_a_word |= is_content(word.key) && (0..keys.len()).any(is_usual);
             let explains = |key: u32| {
                 let by_chance = index.target_frequency(key).unwrap_or_default()[0] as f32 / (pair + 1) as f32;
                 cooccurrence.dice(key) >= EXPLAINING_DICE && cooccurrence.share(key) >= ABOVE_CHANCE * by_chance
@@ -111,9 +113,14 @@ impl<'a> Analysis<'a> {
             }
             usage
         };
-        let usages = words[0].iter().map(usage).collect();
-        let unexplained = (0..keys.len()).filter(|&at| !is_explained[at]).collect();
-        Some(Self { pair: WordPair { texts, words }, usages, unexplained, is_known })
+        let usages: Vec<_> = words[0].iter().map(usage).collect();
+        let unexplained: Vec<_> = (0..keys.len()).filter(|&at| !is_explained[at]).collect();
+        // If no word is what it usually is, and two known words on a side have nothing on the other, this is the translation
+        // of something else.
+        let changed = usages.iter().filter(|usage| matches!(usage, Usage::Changed { .. })).count();
+        let strays = unexplained.iter().filter(|&&at| is_known[at]).count();
+        let is_misaligned = !keeps_a_word && changed.max(strays) >= 2 && unexplained.len() >= 2;
+        (!is_misaligned).then_some(Self { pair: WordPair { texts, words }, usages, unexplained, is_known })
     }
 
     /// The indices of the source words that are new or changed, if any target word is unexplained.

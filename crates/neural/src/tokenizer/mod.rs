@@ -63,6 +63,11 @@ impl Tokenizer {
         families::open(folder.as_ref(), from, to)
     }
 
+    /// This tokeniser's languages, with the vocabulary that another of the same model has loaded.
+    pub fn with_vocabulary_of(&self, other: &Self) -> Self {
+        Self { source: other.source.clone(), target: other.target.clone(), ..self.clone() }
+    }
+
     /// Fails if the model has one of the two languages only in another script, as M2M-100 has `zh` and not `zh-TW`.
     ///
     /// A new engine must pass this. [`Self::open`] does not ask for it, so that a stored engine always opens.

@@ -151,8 +151,8 @@ impl<'a> Decoder<'a> {
         let output = &self.network.output;
         let pass = &mut self.pass;
         let mut top_k = vec![TopK::new(self.top_k); rows.len()];
-        output.packed.apply_in_slabs(&pass.stream, &mut self.slab, &mut pass.scratch, |first, slab| {
-            top_k.iter_mut().enumerate().for_each(|(row, top_k)| top_k.update(first, slab.row(row)));
+        output.packed.apply_in_slabs(&pass.stream, &mut self.slab, &mut pass.scratch, |row, first, logits| {
+            top_k[row].update(first, logits);
         });
         for (row, (&state, top_k)) in rows.iter().zip(top_k).enumerate() {
             let node = &mut self.nodes[state];

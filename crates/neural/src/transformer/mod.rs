@@ -11,6 +11,7 @@ pub(crate) mod positions;
 pub(crate) mod weights;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use lichen_core::{Cursor, Piece, Result, Scorer};
 use lichen_tensor::Precision;
@@ -37,11 +38,12 @@ pub(crate) fn normalize_attention(attention: &mut [f32]) {
 
 /// A pretrained transformer for inference on the CPU, set to one language pair. Its sources are bare text: it adds
 /// prompts and language tokens.
+#[derive(Clone)]
 pub struct Network {
-    config: Config,
-    encoder: Stack,
-    decoder: Stack,
-    output: Output,
+    config: Arc<Config>,
+    encoder: Arc<Stack>,
+    decoder: Arc<Stack>,
+    output: Arc<Output>,
 
     source_prefix: Vec<Piece>,
     target_prefix: Vec<Piece>,
@@ -78,11 +80,20 @@ impl Network {
             source_prefix: tokenizer.source_prefix().to_vec(),
             target_prefix: tokenizer.target_prefix().to_vec(),
             end: tokenizer.end(),
-            config,
-            encoder,
-            decoder,
-            output,
+            config: config.into(),
+            encoder: encoder.into(),
+            decoder: decoder.into(),
+            output: output.into(),
         })
+    }
+
+    /// The network for the languages of another tokeniser of the same model. The two share their weights.
+    pub fn for_languages(&self, tokenizer: &Tokenizer) -> Self {
+        Self {
+            source_prefix: tokenizer.source_prefix().to_vec(),
+            target_prefix: tokenizer.target_prefix().to_vec(),
+            ..self.clone()
+        }
     }
 
     /// The most pieces in a source or an output.

@@ -59,6 +59,15 @@ fn stand_in(tokenizer: &Tokenizer, text: &str) -> Option<StandIn> {
     Some(StandIn { source: forms(Side::Source)?, target: forms(Side::Target)? })
 }
 
+/// The text of each piece of one side, in the order of their ids.
+pub(crate) fn piece_texts(tokenizer: &Tokenizer, side: Side) -> impl Iterator<Item = Option<&str>> {
+    (0..tokenizer.size(side) as u32).map(move |id| tokenizer.text(side, Piece(id)))
+}
+
+pub(crate) fn stems_of(tokenizer: &Tokenizer) -> Stems {
+    Stems::new(piece_texts(tokenizer, Side::Source), piece_texts(tokenizer, Side::Target))
+}
+
 impl Codec {
     /// Makes the codec of a tokenizer. `script` has the letters for which the network may write its unknown piece.
     pub(crate) fn new(tokenizer: Tokenizer, is_tokenized: bool, script: &[char]) -> Self {
@@ -74,15 +83,6 @@ impl Codec {
             tokenizer,
             is_tokenized,
         }
-    }
-
-    /// The text of each piece of one side, in the order of their ids.
-    pub(crate) fn texts(&self, side: Side) -> impl Iterator<Item = Option<&str>> {
-        (0..self.tokenizer.size(side) as u32).map(move |id| self.tokenizer.text(side, Piece(id)))
-    }
-
-    pub(crate) fn stems(&self) -> Stems {
-        Stems::new(self.texts(Side::Source), self.texts(Side::Target))
     }
 
     /// Encodes a source sentence, which must be trimmed and single-spaced.

@@ -81,7 +81,7 @@ fn twins_differ_in_one_word_and_in_its_translation() {
     let entries = words.iter().flat_map(|word| frames.iter().map(move |frame| (word, frame))).map(entry).collect();
     let languages = lichen_core::LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
     let memory = Memory::new(&languages, false, entries);
-    let found = twins(&memory, &memory.sentences(memory.counted()), 8, &mut fastrand::Rng::with_seed(1));
+    let found = twins(&memory, &memory.counted_sentences(), 8, &mut fastrand::Rng::with_seed(1));
     assert!(found.len() >= 4);
     for [one, other] in &found {
         assert_ne!(one.source, other.source);

@@ -53,7 +53,7 @@ pub fn train_general_gate(
         let model = TranslationModel::of_base(&base, &languages, Precision::Int8)?;
         Ok(Project::new(
             model,
-            &Memory::new(&languages, false, import.entries).with_background(background),
+            &Memory::new(&languages, false, import.entries).with_background(Memory::new(&languages, false, background)),
             &mut random,
         ))
     };

@@ -43,7 +43,7 @@ pub struct Project {
 
 impl Project {
     pub fn new(model: TranslationModel, memory: &Memory, random: &mut fastrand::Rng) -> Self {
-        let texts = memory.sentences(memory.counted());
+        let texts = memory.counted_sentences();
         let encoded = |[one, other]: Twins| {
             Some([model.example(&one.source, &one.target)?, model.example(&other.source, &other.target)?])
         };
@@ -74,7 +74,7 @@ impl Project {
         for (held, &size) in held.chunks(held.len().div_ceil(sizes.len()).max(1)).zip(sizes) {
             let hidden: FxHashSet<_> = held.iter().map(|example| &example.source).collect();
             let others = self.examples.iter().filter(|example| !hidden.contains(&example.source));
-            visit(&self.model.tables_beside(background, random.choose_multiple(others, size)), held);
+            visit(&self.model.tables_of_examples(background, random.choose_multiple(others, size)), held);
         }
     }
 
@@ -98,7 +98,7 @@ impl Project {
             let hidden: FxHashSet<_> = blocks.flatten().map(|example| &example.source).collect();
             let of_fold = Vec::from_iter(held.extract_if(.., |example| hidden.contains(&example.source)));
             let others = self.examples.iter().filter(|example| !hidden.contains(&example.source));
-            visit(&self.model.tables_beside(self.backgrounds.first(), others), &of_fold);
+            visit(&self.model.tables_of_examples(self.backgrounds.first(), others), &of_fold);
         }
     }
 }

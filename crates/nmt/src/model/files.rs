@@ -26,7 +26,7 @@ impl TranslationModel {
     }
 
     /// The network's files, to be stored in the folder `role`. A base that is used as it is has none.
-    pub fn parts(&self, role: &str) -> Result<Vec<ModelPart<'static>>> {
+    pub fn parts(&self, role: &str) -> Result<Vec<ModelPart>> {
         let named = self.own_files()?.into_iter().map(|(name, bytes)| (format!("{role}/{name}"), bytes));
         Ok(named.map(|(name, bytes)| ModelPart::new(&name, &name, bytes)).collect())
     }

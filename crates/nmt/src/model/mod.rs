@@ -7,7 +7,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lichen_core::{LanguagePair, Result, read_file};
-use lichen_hub::{Base, packed_folder};
+use lichen_hub::Base;
+use lichen_mapped::release_spilled;
 use lichen_memory::SentencePair;
 use lichen_neural::tokenizer::Tokenizer;
 use lichen_neural::translator::{FUSION_FILE, FusedModel};
@@ -19,11 +20,15 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tempfile::TempDir;
 
-use crate::base::{BaseScorer, open_base};
-use crate::codec::Codec;
+use crate::base::BaseScorer;
+use crate::codec::{Codec, stems_of};
+use crate::registry::LoadedBase;
 
 /// Networks are trained on sentences, and past this many pieces they begin to leave things out.
 const MAX_SENTENCE_PIECES: usize = 120;
+
+/// The pairs that are encoded together.
+const BATCH: usize = 1 << 14;
 
 /// The file, in a trained network's folder, of the counts that it was trained with.
 pub const COUNTS_FILE: &str = "counts.bin";
@@ -38,7 +43,9 @@ pub struct TranslationModel {
     pub longest: usize,
     /// The conversion between text and the network's pieces.
     pub codec: Codec,
-    pub(crate) stems: Stems,
+    pub(crate) stems: Arc<Stems>,
+    /// Keeps the base on offer to other engines.
+    _loaded: Arc<LoadedBase>,
     /// The base that the network came from, and how Lichen trained it.
     pub provenance: Provenance,
     /// Where the network's files are. A temporary folder is removed when the model is dropped.
@@ -69,19 +76,12 @@ impl TranslationModel {
         precision: Precision,
     ) -> Result<Self> {
         let tokenizer = Tokenizer::open(folder, from, to)?;
-        let cache = provenance.external_base().and_then(|base| Some(packed_folder(folder, base.revision.as_ref()?)));
-        let open_network = || open_base(folder, &tokenizer, precision, cache.as_deref());
-        let open_codec = || {
-            // Training gives a network the letters that it needs.
-            let script = if provenance.network.is_none() { to.letters() } else { Vec::new() };
-            let codec = Codec::new(tokenizer.clone(), is_tokenized, &script);
-            (codec.stems(), codec)
-        };
-        // The codec goes first, since only the network's work can be shared.
-        let ((stems, codec), opened) = rayon::join(open_codec, open_network);
-        let base = opened?;
-        let longest = base.longest();
-        let network: Arc<BaseScorer> = base;
+        let loaded = LoadedBase::open(folder, provenance.external_base(), tokenizer, precision)?;
+        // Training gives a network the letters that it needs.
+        let script = if provenance.network.is_none() { to.letters() } else { Vec::new() };
+        let codec = Codec::new(loaded.tokenizer.clone(), is_tokenized, &script);
+        let longest = loaded.network.longest();
+        let network: Arc<BaseScorer> = loaded.network.clone();
         let path = folder.join(COUNTS_FILE);
         let mut fused = network.clone();
         if provenance.network.is_some() && path.exists() {
@@ -90,7 +90,16 @@ impl TranslationModel {
             fused =
                 Arc::new(open_model(&folder.join(FUSION_FILE), |file| FusedModel::new(fused, Box::new(counts), file))?);
         }
-        Ok(Self { network, fused, longest, codec, stems, provenance, folder: Box::new(folder.to_owned()) })
+        Ok(Self {
+            network,
+            fused,
+            longest,
+            codec,
+            stems: loaded.stems.clone(),
+            provenance,
+            folder: Box::new(folder.to_owned()),
+            _loaded: loaded,
+        })
     }
 
     /// Hands the model the temporary folder of its files, which then lasts as long as the model.
@@ -100,7 +109,7 @@ impl TranslationModel {
 
     pub(crate) fn with_tokenizer(self, tokenizer: Tokenizer) -> Self {
         let codec = Codec::new(tokenizer, self.codec.is_tokenized, &[]);
-        Self { stems: codec.stems(), codec, ..self }
+        Self { stems: stems_of(&codec.tokenizer).into(), codec, ..self }
     }
 
     /// The most pieces that are translated in one go. It leaves room for a translation twice as long.
@@ -110,9 +119,19 @@ impl TranslationModel {
 
     /// Encodes the distinct pairs, oldest first. A pair with an empty or overlong side is left out.
     pub fn examples(&self, texts: &[SentencePair]) -> Vec<Example> {
+        self.each_example(texts).collect()
+    }
+
+    /// The [examples](Self::examples), of which only a few thousand are in memory at a time.
+    fn each_example(&self, texts: &[SentencePair]) -> impl Iterator<Item = Example> {
         let mut seen = FxHashSet::default();
-        let distinct: Vec<_> = texts.iter().rev().filter(|&pair| seen.insert(pair)).collect();
-        distinct.into_par_iter().rev().filter_map(|pair| self.example(&pair.source, &pair.target)).collect()
+        let mut distinct: Vec<_> = texts.iter().rev().filter(|&pair| seen.insert(pair)).collect();
+        distinct.reverse();
+        (0..distinct.len()).step_by(BATCH).flat_map(move |first| {
+            release_spilled();
+            let batch = distinct[first..].par_iter().take(BATCH);
+            batch.filter_map(|pair| self.example(&pair.source, &pair.target)).collect::<Vec<_>>()
+        })
     }
 
     pub(crate) fn example(&self, source: &str, target: &str) -> Option<Example> {
@@ -136,30 +155,37 @@ impl TranslationModel {
 
     /// Counts the tables by which some examples can guide the network.
     pub fn tables<'a>(&self, examples: impl IntoIterator<Item = &'a Example>) -> Tables {
-        self.tables_over(Underlay::default(), examples)
-    }
-
-    /// Counts the tables of a background, if there is one.
-    pub fn background_tables(&self, texts: &[SentencePair]) -> Option<Arc<Tables>> {
-        (!texts.is_empty()).then(|| self.tables(&self.examples(texts)).into())
+        self.tables_of_examples(None, examples)
     }
 
     /// Counts the tables of some examples, beside those of any background.
-    pub fn tables_beside<'a>(
+    pub fn tables_of_examples<'a>(
         &self,
         background: Option<&Arc<Tables>>,
         examples: impl IntoIterator<Item = &'a Example>,
     ) -> Tables {
-        self.tables_over(Underlay { older: None, background: background.cloned() }, examples)
+        let sides = Pair::sides(examples.into_iter().map(|example| &example.pair));
+        Tables::count(
+            sides,
+            &self.stems,
+            self.codec.tokenizer.end(),
+            Underlay { older: None, background: background.cloned() },
+        )
+    }
+
+    /// Counts the tables of a background, if there is one.
+    pub fn background_tables(&self, texts: &[SentencePair]) -> Option<Arc<Tables>> {
+        (!texts.is_empty()).then(|| self.tables_beside(None, texts).into())
+    }
+
+    /// Counts the tables of some pairs, beside those of any background.
+    pub fn tables_beside(&self, background: Option<&Arc<Tables>>, texts: &[SentencePair]) -> Tables {
+        self.tables_over(Underlay { older: None, background: background.cloned() }, texts)
     }
 
     /// Counts tables as a layer over others.
-    pub(crate) fn tables_over<'a>(
-        &self,
-        underlay: Underlay,
-        examples: impl IntoIterator<Item = &'a Example>,
-    ) -> Tables {
-        let pairs: Vec<&Pair> = examples.into_iter().map(|example| &example.pair).collect();
-        Tables::count(&pairs, &self.stems, self.codec.tokenizer.end(), underlay)
+    pub(crate) fn tables_over(&self, underlay: Underlay, texts: &[SentencePair]) -> Tables {
+        let sides = Pair::sides(self.each_example(texts).map(|example| example.pair));
+        Tables::count(sides, &self.stems, self.codec.tokenizer.end(), underlay)
     }
 }

@@ -5,9 +5,12 @@ mod fusion;
 mod terms;
 mod unguided;
 
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use lichen_core::{Arena, Columns, Cursor, Piece, Scorer, State, checkpoint};
+
+use rustc_hash::FxBuildHasher;
 
 pub use self::fusion::Guide;
 use self::fusion::{Fusion, GuideState, Workspace};
@@ -237,6 +240,10 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
 
     fn attention(&self, state: State) -> &[f32] {
         self.network.attention(self.nodes[state].network_state())
+    }
+
+    fn pending_rules(&self, state: State) -> u64 {
+        FxBuildHasher.hash_one(Vec::from_iter(self.nodes[state].prefix_state.pending()))
     }
 
     fn retain(&mut self, live: &[State]) {

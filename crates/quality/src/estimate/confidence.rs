@@ -69,6 +69,7 @@ pub fn of_given(translation: &Translation) -> Option<f32> {
     match translation.origin {
         Origin::Adapted | Origin::Glossary => Some(KNOWN),
         origin => origin.is_given().then_some(match translation.context_fit {
+            _ if translation.is_faulty => FAULTY,
             _ if !translation.notes.is_empty() => DISPUTED,
             ContextFit::Same => 1.0,
             ContextFit::Other => KNOWN,

@@ -247,8 +247,7 @@ impl Estimator<'_> {
             .filter(|&at| Some(at) == link || is_content(key) && evidence.dice(at, target) >= MIN_DICE);
         let sources: Vec<usize> = sources.collect();
         evidence.matches.iter().position(|&(pair, similarity)| {
-            let shares_source =
-                sources.iter().any(|&at| evidence.cooccurrence(at).pairs.binary_search(&(pair as u32)).is_ok());
+            let shares_source = sources.iter().any(|&at| evidence.cooccurrence(at).pairs.contains(&(pair as u32)));
             self.memory.index().target(pair).contains(&key) && (shares_source || is_joined && similarity >= CLOSE)
         })
     }

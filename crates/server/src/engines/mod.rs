@@ -1,5 +1,6 @@
 //! The engines that are served, and which of them a request means.
 
+mod merging;
 mod served;
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use lichen_core::{Error, Language, Reporter, Result};
 use lichen_engine::{Info, Llm};
 
 pub use self::served::Served;
+use crate::batcher::Executor;
 use crate::failure::{Answer, Failure};
 use crate::languages::{closeness_as_target, detect};
 use crate::metrics::Metrics;
@@ -19,7 +21,8 @@ use crate::{Settings, locked};
 pub struct Engines {
     /// The folder in which new engines are built, if the server has one. It is created at start-up.
     pub dir: Option<PathBuf>,
-    all: Mutex<Vec<Arc<Served>>>,
+    all: Arc<Mutex<Vec<Arc<Served>>>>,
+    executor: Executor,
     llm: Option<Arc<Llm>>,
     work: Arc<Work>,
     metrics: Arc<Metrics>,
@@ -31,7 +34,8 @@ impl Engines {
     pub fn open(settings: &Settings, work: &Arc<Work>, metrics: &Arc<Metrics>) -> Result<Self> {
         let engines = Self {
             dir: settings.dir.clone(),
-            all: Mutex::default(),
+            all: Arc::default(),
+            executor: Executor::start(),
             llm: settings.llm.clone(),
             work: work.clone(),
             metrics: metrics.clone(),
@@ -49,6 +53,7 @@ impl Engines {
             engines.all().iter().try_for_each(|served| served.try_llm(&engines.reporter))?;
             llm.tolerate_refusals();
         }
+        merging::watch(Arc::downgrade(&engines.all), metrics.clone(), engines.reporter.clone());
         Ok(engines)
     }
 

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
 
 use lichen_core::{Error, Language, Reporter, Result};
 use lichen_engine::{Engine, EngineFolder, LiveEngine, Options, Precision};
@@ -13,13 +12,10 @@ use crate::failure::{Answer, Failure};
 use crate::locked;
 use crate::metrics::Metrics;
 use crate::options::{RequestOptions, Terms, are_same};
-use crate::work::{Work, in_own_pool};
+use crate::work::Work;
 
 /// How many copies of an engine with clients' glossaries are kept ready.
 const KEPT_WITH_TERMS: usize = 16;
-/// How often the engine's folder is checked for a merge that is due. The command line may teach the engine too.
-const POLL_INTERVAL: Duration = Duration::from_secs(2);
-const AFTER_FAILED_MERGE: Duration = Duration::from_secs(600);
 
 /// An engine in service, with its queue.
 pub struct Served {
@@ -50,9 +46,9 @@ impl Served {
         let name = folder.file_name().or(path.file_name()).unwrap_or_default().to_string_lossy().into_owned();
         let served = Arc::new_cyclic(|own: &Weak<Self>| {
             let own = own.clone();
-            let batcher = Batcher::start(move |texts, options| {
-                own.upgrade().ok_or_else(Failure::bug)?.translate_now(texts, options)
-            });
+            let batcher = engines
+                .executor
+                .batcher(move |texts, options| own.upgrade().ok_or_else(Failure::bug)?.translate_now(texts, options));
 
             Self {
                 name,
@@ -64,13 +60,6 @@ impl Served {
                 with_terms: Mutex::default(),
                 work: engines.work.clone(),
                 metrics: engines.metrics.clone(),
-            }
-        });
-        let reporter = engines.reporter.clone();
-        let watched = Arc::downgrade(&served);
-        std::thread::spawn(move || {
-            while let Some(pause) = watched.upgrade().map(|served| served.merge_if_due(&reporter)) {
-                std::thread::sleep(pause);
             }
         });
         Ok(served)
@@ -133,40 +122,5 @@ impl Served {
         }
         kept.made.push((glossaries.to_vec(), engine.clone()));
         Ok(engine)
-    }
-
-    /// Merges the learned pairs into the models if that is due. Returns how long to wait before checking again.
-    fn merge_if_due(&self, reporter: &Reporter) -> Duration {
-        // If the folder cannot be read, the next request says why.
-        if !self.folder().is_merge_due().unwrap_or(false) {
-            return POLL_INTERVAL;
-        }
-        let merge = || {
-            self.folder().merge()?;
-            self.engine_with(&[])
-        };
-        match in_own_pool(1, merge) {
-            Ok(_) => {
-                self.metrics.merges.inc();
-                // By then, requests have let go of the engine as it was.
-                std::thread::sleep(POLL_INTERVAL);
-                return_freed_memory();
-                Duration::ZERO
-            }
-            Err(failure) => {
-                reporter.warn(format_args!("Could not merge {}: {}", self.name, failure.message));
-                AFTER_FAILED_MERGE
-            }
-        }
-    }
-}
-
-/// glibc keeps what a merge has freed, so that the server would stay as large as it was at the height of it.
-#[allow(unsafe_code)]
-fn return_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes the allocator's own locks, and touches no memory that is in use.
-    unsafe {
-        libc::malloc_trim(0);
     }
 }

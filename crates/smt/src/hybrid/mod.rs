@@ -49,7 +49,7 @@ fn rescorer_role(number: usize) -> String {
     format!("rescorer-{number}")
 }
 
-fn joint_part(file: ModelFile) -> ModelPart<'static> {
+fn joint_part(file: ModelFile) -> ModelPart {
     ModelPart::new(JOINT_MODEL, "joint.safetensors", file.to_bytes())
 }
 
@@ -88,7 +88,7 @@ impl Hybrid {
     }
 
     /// The files to store: the weights, any joint model, and the rescorers.
-    pub fn parts(&self) -> Result<Vec<ModelPart<'_>>> {
+    pub fn parts(&self) -> Result<Vec<ModelPart>> {
         let mut parts = vec![ModelPart::new(
             SETTINGS,
             "hybrid.json",
@@ -112,10 +112,7 @@ impl Hybrid {
     }
 
     /// The stored joint model, if there is one, with its words mapped by `number` to those of a recounted system.
-    pub(crate) fn renumbered(
-        parts: &Snapshot,
-        number: impl Fn(Word) -> Option<Word>,
-    ) -> Result<Option<ModelPart<'static>>> {
+    pub(crate) fn renumbered(parts: &Snapshot, number: impl Fn(Word) -> Option<Word>) -> Result<Option<ModelPart>> {
         Ok(read_joint(parts)?.map(|model| joint_part(model.renumbered(number))))
     }
 }

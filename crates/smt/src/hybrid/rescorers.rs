@@ -58,7 +58,7 @@ impl Rescorer {
         }
     }
 
-    pub(super) fn parts(&self, role: &str) -> Result<Vec<ModelPart<'_>>> {
+    pub(super) fn parts(&self, role: &str) -> Result<Vec<ModelPart>> {
         match self {
             Self::Language(model) => Ok(vec![ModelPart::new(role, &format!("{role}.lm"), model.to_bytes())]),
             Self::Network(model) => model.parts(role),

@@ -32,7 +32,7 @@ fn models() -> (TranslationModel, Arc<PhraseSystem>) {
         Precision::F32,
     );
     let memory = Memory::new(&languages, false, import.entries);
-    let texts = memory.sentences(memory.counted());
+    let texts = memory.counted_sentences();
     let job = TrainingJob::new(&languages, false, &texts, Reporter::silent());
     (model.unwrap(), PhraseTrainer::new(job, &PhraseOptions::default(), Deadline::default()).unwrap().system)
 }

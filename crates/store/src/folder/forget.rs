@@ -80,7 +80,7 @@ impl EngineFolder {
             counted.append(&mut recent);
             Recount::of(&change.before, counted, self.models, &self.reporter)?.commit(change, &[])?;
         } else if gone_from_recent > 0 {
-            change.set_segment(1, &recent)?;
+            change.set_recent(1, &recent)?;
             change.manifest.info.pairs = counted.len() + recent.len();
             change.manifest.recent = recent.len();
             change.commit()?;

@@ -1,6 +1,6 @@
 //! Sentence pairs as word ids. Both sides draw on the same ids, so a copied word has one id.
 
-use crate::lists::Lists;
+use lichen_mapped::Lists;
 
 #[derive(Default)]
 pub struct Bitext {
@@ -35,6 +35,6 @@ impl Bitext {
                     .extend((std::mem::replace(&mut last[word as usize], number) != number).then_some((word, number)));
             }
         }
-        Lists::grouped(self.words, &entries)
+        Lists::grouped(self.words, entries.iter().copied())
     }
 }

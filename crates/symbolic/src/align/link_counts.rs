@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
+use lichen_mapped::{Array, Map};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 /// A lexical translation table, as the counts of links between words. Side 0 is the source, and side 1 the target.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Lexicon {
-    counts: FxHashMap<[u32; 2], u32>,
+    counts: Map<[u32; 2], u32>,
     /// For each side and word: its links, and the times that it had none.
-    totals: [Vec<[u32; 2]>; 2],
+    totals: [Array<[u32; 2]>; 2],
     /// For each side, how many word occurrences had no link.
     unlinked: [u32; 2],
     /// An older layer, whose counts add to these.
@@ -18,10 +19,23 @@ pub struct Lexicon {
     older: Option<Arc<Self>>,
 }
 
-impl Lexicon {
-    /// An empty table whose counts will add to those of `older`.
-    pub fn after(older: Option<Arc<Self>>) -> Self {
-        Self { older, ..Self::default() }
+/// Counts links for a [`Lexicon`], whose fields it has.
+#[derive(Default)]
+pub struct LinkCounter {
+    counts: FxHashMap<[u32; 2], u32>,
+    totals: [Vec<[u32; 2]>; 2],
+    unlinked: [u32; 2],
+}
+
+impl LinkCounter {
+    /// The table of the counts, which add to those of `older`.
+    pub fn finish(self, older: Option<Arc<Lexicon>>) -> Lexicon {
+        Lexicon {
+            counts: Map::from_iter(self.counts),
+            totals: self.totals.map(Array::from),
+            unlinked: self.unlinked,
+            older,
+        }
     }
 
     /// Counts the links of one sentence pair, which is given as word ids.
@@ -39,10 +53,12 @@ impl Lexicon {
             }
         }
     }
+}
 
+impl Lexicon {
     /// Each source and target word that this layer has linked, with the number of their links.
     pub fn entries(&self) -> impl Iterator<Item = ([u32; 2], u32)> {
-        self.counts.iter().map(|(&words, &count)| (words, count))
+        self.counts.iter()
     }
 
     fn sum(&self, of: impl Fn(&Self) -> Option<u32>) -> u32 {
@@ -50,7 +66,7 @@ impl Lexicon {
     }
 
     pub(super) fn count(&self, words: [u32; 2]) -> u32 {
-        self.sum(|one| one.counts.get(&words).copied())
+        self.sum(|one| one.counts.get(words))
     }
 
     pub(super) fn total(&self, side: usize, word: u32) -> u32 {

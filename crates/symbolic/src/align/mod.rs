@@ -16,7 +16,7 @@ mod words;
 
 pub(crate) use bitext::Bitext;
 pub use corpus::{Corpus, LONGEST_SENTENCE};
-pub use link_counts::Lexicon;
+pub use link_counts::{Lexicon, LinkCounter};
 pub use links::{Links, Symmetrization};
 pub use model::Posteriors;
 pub(crate) use model::{Aligner, AlignerSettings, PriorCounts, Stage};

@@ -2,22 +2,25 @@
 
 use std::ops::Range;
 
+use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
 use super::HIGHEST_ORDER;
 
 /// A node in the tree of contexts.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, Pod, Zeroable)]
+#[repr(C)]
 pub struct Context {
     /// The context's oldest word. Its parent has the others.
     pub word: u32,
     pub backoff: f32,
     /// Where the context's children end in the next level, and its successors in this one.
-    ends: [u32; 2],
+    pub ends: [u32; 2],
 }
 
 /// A word that was seen after a context, which makes one n-gram.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize, Pod, Zeroable)]
+#[repr(C)]
 pub struct Successor {
     pub word: u32,
     pub count: u32,
@@ -27,7 +30,7 @@ pub struct Successor {
 }
 
 /// The contexts of one length. Children and successors are sorted by word.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct Level {
     pub contexts: Vec<Context>,
     pub successors: Vec<Successor>,

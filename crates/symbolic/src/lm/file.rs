@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
 use lichen_core::Vocabulary;
+use lichen_mapped::{Array, Bytes};
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledTempFile;
 
@@ -12,6 +13,8 @@ use crate::lm::ModelError;
 
 const SIGNATURE: &[u8] = b"lichen n-gram model\n";
 const FORMAT: u64 = 1;
+/// No signature and header take more bytes.
+const MAX_HEADER: usize = 16 << 10;
 
 /// Whether a file that begins with `start` is one of Lichen's own n-gram models.
 pub fn is_model(start: &[u8]) -> bool {
@@ -52,19 +55,19 @@ pub struct Table {
 
 impl Table {
     #[inline]
-    pub fn value(&self, file: &[u8], record: u32) -> f32 {
+    pub fn value(&self, file: Bytes, record: u32) -> f32 {
         self.coding.decode(self.value.get(file, record))
     }
 
     /// Whether `starts` parts `total` items among this table's records, in order and with none left over.
-    fn divides(&self, file: &[u8], starts: Field, total: u32) -> bool {
+    fn divides(&self, file: Bytes, starts: Field, total: u32) -> bool {
         let start = |record| starts.get(file, record);
         start(0) == 0 && start(self.len) == total && (0..self.len + 1).map(start).is_sorted()
     }
 }
 
 /// Whether every word and record that the tables refer to exists. Queries rely on that, and a checksum cannot show it.
-fn is_sound(file: &[u8], levels: &[[Table; 2]], words: usize) -> bool {
+fn is_sound(file: Bytes, levels: &[[Table; 2]], words: usize) -> bool {
     let has_words = |table: &Table| (0..table.len).all(|record| (table.word.get(file, record) as usize) < words);
     let has_lists = |(length, [contexts, followers]): (usize, &[Table; 2])| {
         let children = levels.get(length + 1).map_or(0, |longer| longer[0].len);
@@ -77,22 +80,26 @@ fn is_sound(file: &[u8], levels: &[[Table; 2]], words: usize) -> bool {
 }
 
 /// Reads a model's vocabulary, each level's two tables, and whether the levels are nested.
-pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), ModelError> {
+pub fn read(file: &Array<u8>, is_trusted: bool) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), ModelError> {
     let damaged = || ModelError::Damaged;
-    let (body, checksum) = file.split_last_chunk().ok_or_else(damaged)?;
-    let mut values = serde_json::Deserializer::from_slice(body.get(SIGNATURE.len()..).ok_or_else(damaged)?).into_iter();
+    let end = file.len().checked_sub(size_of::<u32>()).ok_or_else(damaged)?;
+    let is_whole = || is_trusted || crc32fast::hash(&file[0..end]).to_le_bytes() == file[end..file.len()];
+    let start = file[0..end.min(MAX_HEADER)].get(SIGNATURE.len()..).ok_or_else(damaged)?;
+    let mut values = serde_json::Deserializer::from_slice(start).into_iter();
     let header: serde_json::Value = values.next().and_then(Result::ok).ok_or_else(damaged)?;
     if let Some(found) = header["format"].as_u64().filter(|&found| found > FORMAT) {
         return Err(ModelError::NewerFormat { found, known: FORMAT });
     }
-    let header = Header::deserialize(header).ok().filter(|_| crc32fast::hash(body) == u32::from_le_bytes(*checksum));
+    let header = Header::deserialize(header).ok().filter(|_| is_whole());
     // Records of no width would let a small file hold any number of them.
     let is_packed = |shape: &Shape| shape.widths[0] > 0 && shape.widths.iter().all(|&width| width <= u32::BITS);
     let fits =
         |header: &Header| header.levels.len() <= HIGHEST_ORDER && header.levels.as_flattened().iter().all(is_packed);
     let header = header.filter(fits).ok_or_else(damaged)?;
     let mut at = SIGNATURE.len() + values.byte_offset();
-    let words = body[at..].get(..header.vocabulary_bytes).and_then(|bytes| str::from_utf8(bytes).ok());
+    let words = (header.vocabulary_bytes <= end - at)
+        .then(|| str::from_utf8(&file[at..at + header.vocabulary_bytes]).ok())
+        .flatten();
     // Lichen 0.1.0 could write a word with a line break in it, and so more lines than the model has words.
     let count = header.levels.first().map_or(0, |[_, unigrams]| unigrams.len as usize);
     let vocabulary =
@@ -105,7 +112,7 @@ pub fn read(file: &[u8]) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), ModelErr
         Table { len, word, value, coding, children, successors }
     };
     let levels: Vec<_> = header.levels.into_iter().map(|shapes| shapes.map(&mut table)).collect();
-    if at != body.len() || !is_sound(file, &levels, vocabulary.texts().len()) {
+    if at != end || !is_trusted && !is_sound(file.bytes(), &levels, vocabulary.texts().len()) {
         return Err(damaged());
     }
     Ok((vocabulary, levels, header.is_nested))

@@ -4,6 +4,7 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use lichen_core::{Vocabulary, Word};
+use lichen_mapped::{Array, Bytes};
 
 use super::file::{self, Table};
 use super::packed::Field;
@@ -11,7 +12,7 @@ use super::{HIGHEST_ORDER, ModelError};
 
 /// A backoff n-gram model, which is queried in the bytes of its file.
 pub struct NgramModel {
-    file: Box<dyn AsRef<[u8]> + Send + Sync>,
+    pub(super) file: Array<u8>,
     /// The model's words, whose ids every query uses.
     pub vocabulary: Vocabulary,
     /// For each length of context, the contexts and their successors.
@@ -53,7 +54,7 @@ struct Search {
 
 impl Search {
     #[inline]
-    fn aim(&mut self, words: Field, file: &[u8]) {
+    fn aim(&mut self, words: Field, file: Bytes) {
         let Self { word, records: [first, end], words: [low, high], .. } = *self;
         // In floats, as dividing integers is slow.
         let share = word.wrapping_sub(low) as i32 as f32 / high.wrapping_sub(low) as i32 as f32;
@@ -69,13 +70,22 @@ const ABSENT: u32 = u32::MAX;
 
 impl NgramModel {
     /// Opens a model from the bytes of its file, which may be a memory map.
-    pub fn new(file: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, ModelError> {
-        let (vocabulary, levels, is_nested) = file::read(file.as_ref())?;
+    pub fn new(file: impl Into<Array<u8>>) -> Result<Self, ModelError> {
+        Self::open(file.into(), false)
+    }
+
+    /// Opens a model without reading all of it, from a file that other checksums show to be as Lichen wrote it.
+    pub fn trusted(file: Array<u8>) -> Result<Self, ModelError> {
+        Self::open(file, true)
+    }
+
+    fn open(file: Array<u8>, is_trusted: bool) -> Result<Self, ModelError> {
+        let (vocabulary, levels, is_nested) = file::read(&file, is_trusted)?;
         let mut unigrams = vec![ABSENT; vocabulary.texts().len()];
         if let Some([contexts, _]) = levels.get(1) {
-            (0..contexts.len).for_each(|record| unigrams[contexts.word.get(file.as_ref(), record) as usize] = record);
+            (0..contexts.len).for_each(|record| unigrams[contexts.word.get(file.bytes(), record) as usize] = record);
         }
-        Ok(Self { file: Box::new(file), vocabulary, levels, is_nested, unigrams })
+        Ok(Self { file, vocabulary, levels, is_nested, unigrams })
     }
 
     /// The length of the model's longest n-grams.
@@ -111,7 +121,7 @@ impl NgramModel {
     }
 
     pub(super) fn distribution(&self, path: &Path) -> Vec<f32> {
-        let file = self.file();
+        let file = self.file.bytes();
         let mut log_probs = vec![0.0; self.vocabulary.texts().len()];
         for ([contexts, successors], &context) in self.levels.iter().zip(&path.records[..=path.length]) {
             let backoff = contexts.value(file, context);
@@ -133,7 +143,8 @@ impl NgramModel {
         for length in 1..self.order() {
             let [parents, _] = &self.levels[length - 1];
             let [contexts, _] = &self.levels[length];
-            let file = self.file();
+            let file = self.file.bytes();
+            going.iter().for_each(|&query| parents.children.prefetch(file, paths[query].records[length - 1] + 1));
             for &query in &going {
                 found[query] = ABSENT;
                 let Some(word) = before(query, length) else { continue };
@@ -159,7 +170,7 @@ impl NgramModel {
 
     /// Predicts a word after each path. `highest` gives an order above which a query is known to find nothing.
     fn predict_up_to(&self, paths: &[Path], words: &[Word], highest: impl Fn(usize) -> usize) -> Vec<Prediction> {
-        let file = self.file();
+        let file = self.file.bytes();
         let mut found = vec![ABSENT; words.len()];
         let mut searches = Vec::with_capacity(words.len());
         let mut orders = vec![1; words.len()];
@@ -190,17 +201,17 @@ impl NgramModel {
     }
 
     /// The bytes of the model's file.
-    pub fn file(&self) -> &[u8] {
-        (*self.file).as_ref()
+    pub fn file(&self) -> &Array<u8> {
+        &self.file
     }
 
     #[inline]
     pub(super) fn list(&self, starts: Field, context: u32) -> Range<u32> {
-        starts.span(self.file(), context)
+        starts.span(self.file.bytes(), context)
     }
 
     #[inline]
-    fn search(&self, query: usize, word: Word, list: Range<u32>, field: Field, file: &[u8]) -> Option<Search> {
+    fn search(&self, query: usize, word: Word, list: Range<u32>, field: Field, file: Bytes) -> Option<Search> {
         let records = [list.start, list.end];
         let words = [0, self.unigrams.len() as u32];
         let mut search = Search { query: query as u32, word: word.0, records, words, guess: 0 };
@@ -210,7 +221,7 @@ impl NgramModel {
 
     /// Interpolation search, a step of each in turn, with no branch that depends on what is loaded.
     fn run(&self, words: Field, searches: &mut Vec<Search>, found: &mut [u32]) {
-        let file = self.file();
+        let file = self.file.bytes();
         while !searches.is_empty() {
             let mut kept = 0;
             for index in 0..searches.len() {

@@ -139,7 +139,7 @@ impl NgramModel {
         order: usize,
         mut visit: impl FnMut(&[Word], f32, f32) -> io::Result<()>,
     ) -> io::Result<()> {
-        let file = self.file();
+        let file = self.file.bytes();
         let [contexts, successors] = &self.levels[order - 1];
         // The current successor's context, and each of that one's ancestors. They only move forwards.
         let mut records = [0; HIGHEST_ORDER];

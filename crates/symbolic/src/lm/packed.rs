@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use lichen_mapped::Bytes;
 use serde::{Deserialize, Serialize};
 
 /// Zeros after the last record, so that any field can be read with one eight-byte load.
@@ -76,7 +77,7 @@ impl Field {
     /// Asks for a record that will soon be read. Unlike a load, this holds up nothing after it.
     #[inline]
     #[allow(unsafe_code)]
-    pub fn prefetch(self, file: &[u8], record: u32) {
+    pub fn prefetch(self, file: Bytes, record: u32) {
         let _place = file.as_ptr().wrapping_add((self.first_bit + record as usize * self.stride) / 8);
         // SAFETY: a prefetch may point anywhere, and every x86-64 has the instruction.
         #[cfg(target_arch = "x86_64")]
@@ -87,15 +88,14 @@ impl Field {
 
     /// The range from this record's value to the next record's.
     #[inline]
-    pub fn span(self, file: &[u8], record: u32) -> std::ops::Range<u32> {
+    pub fn span(self, file: Bytes, record: u32) -> std::ops::Range<u32> {
         self.get(file, record)..self.get(file, record + 1)
     }
 
-    #[inline]
-    pub fn get(self, file: &[u8], record: u32) -> u32 {
+    #[inline(always)]
+    pub fn get(self, file: Bytes, record: u32) -> u32 {
         let bit = self.first_bit + record as usize * self.stride;
-        let bytes = file[bit / 8..bit / 8 + 8].try_into().expect("eight bytes");
-        (u64::from_le_bytes(bytes) >> (bit % 8) & self.mask) as u32
+        (u64::from_le_bytes(file.eight(bit / 8)) >> (bit % 8) & self.mask) as u32
     }
 }
 

@@ -124,7 +124,7 @@ impl Cursor<[Word], Word> for NgramCursor<'_> {
         let Path { length, records } = self.nodes[state.index()].path;
         for ([contexts, _], &record) in self.model.levels.iter().zip(&records).take(length + 1).skip(1) {
             let successors = self.model.list(contexts.successors, record).len() as f32;
-            features.extend([1.0, contexts.value(self.model.file(), record).max(-10.0), successors.ln_1p()]);
+            features.extend([1.0, contexts.value(self.model.file.bytes(), record).max(-10.0), successors.ln_1p()]);
         }
         features.extend(std::iter::repeat_n(0.0, 3 * (self.model.order() - 1 - length)));
     }

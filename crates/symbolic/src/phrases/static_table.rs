@@ -5,7 +5,7 @@ use std::ops::Range;
 use lichen_core::{Orientations, TranslationOption, Word};
 use serde::{Deserialize, Serialize};
 
-use crate::lists::Lists;
+use lichen_mapped::{Array, Lists};
 
 /// A phrase table that lists its phrase pairs, such as one imported from Moses.
 #[derive(Default, Serialize, Deserialize)]
@@ -13,11 +13,11 @@ pub struct StaticPhraseTable {
     /// The source phrases, sorted.
     sources: Lists<Word>,
     /// Where each source's translations end in the lists below.
-    ends: Vec<u32>,
+    ends: Array<u32>,
     words: Lists<Word>,
     links: Lists<[u8; 2]>,
     features: Lists<f32>,
-    orientations: Vec<Orientations>,
+    orientations: Array<Orientations>,
 }
 
 impl StaticPhraseTable {
@@ -27,10 +27,10 @@ impl StaticPhraseTable {
             self.words.push(option.words);
             self.links.push(option.links);
             self.features.push(option.features);
-            self.orientations.push(option.orientations);
+            self.orientations.to_mut().push(option.orientations);
         }
         self.sources.push(source.iter().copied());
-        self.ends.push(self.words.len() as u32);
+        self.ends.to_mut().push(self.words.len() as u32);
     }
 
     /// The first `most` translations of each of a sentence's phrases.
@@ -68,14 +68,14 @@ impl StaticPhraseTable {
     }
 
     fn translations(&self, source: usize, span: Range<usize>) -> impl Iterator<Item = TranslationOption> {
-        (self.ends[..source].last().map_or(0, |&end| end as usize)..self.ends[source] as usize).map(move |at| {
-            TranslationOption {
+        (source.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[source] as usize).map(
+            move |at| TranslationOption {
                 span: span.clone(),
                 words: self.words.get(at).into(),
                 links: self.links.get(at).into(),
                 features: self.features.get(at).into(),
                 orientations: self.orientations[at],
-            }
-        })
+            },
+        )
     }
 }

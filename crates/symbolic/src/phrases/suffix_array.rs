@@ -13,8 +13,8 @@ use super::cache::ExtractionCache;
 use super::extraction::PairAlignment;
 use super::similar::similar;
 use super::suffixes::{CorpusPosition, SuffixArray, SuffixRange};
-use crate::align::Lexicon;
-use crate::lists::Lists;
+use crate::align::{Lexicon, LinkCounter};
+use lichen_mapped::Lists;
 
 /// The most occurrences of a phrase that are read.
 const SAMPLE: usize = 500;
@@ -99,7 +99,7 @@ impl SuffixArrayTable {
     pub fn new<'a>(pairs: impl Iterator<Item = ([&'a [u32]; 2], &'a [[u32; 2]])>, older: Option<Arc<Self>>) -> Self {
         let mut sides = <[Lists<Word>; 2]>::default();
         let mut links = Lists::default();
-        let mut lexicon = Lexicon::after(older.as_ref().map(|older| older.lexicon.clone()));
+        let mut lexicon = LinkCounter::default();
         for (pair, own) in pairs {
             sides.iter_mut().zip(pair).for_each(|(side, words)| side.push(words.iter().copied().map(Word)));
             links.push(own.iter().map(|link| link.map(|position| position as u8)));
@@ -113,7 +113,7 @@ impl SuffixArrayTable {
         let mut suffix_array = Self {
             sides,
             links,
-            lexicon: lexicon.into(),
+            lexicon: lexicon.finish(older.as_ref().map(|older| older.lexicon.clone())).into(),
             usual,
             cache: ExtractionCache::default(),
             rule_cache: ExtractionCache::default(),

@@ -7,13 +7,27 @@ use lichen_core::Word;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::lists::Lists;
+use lichen_mapped::{Lists, Slice};
 
 /// How many words suffixes are sorted by. The limit makes repetitive text sort as fast as any other.
 pub const DEPTH: usize = 9;
 
 /// A sentence's number and a word's position in it, packed into 24 and 8 bits.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    bytemuck::Pod,
+    bytemuck::Zeroable,
+)]
+#[repr(transparent)]
 pub struct CorpusPosition(u32);
 
 impl CorpusPosition {
@@ -32,7 +46,7 @@ impl CorpusPosition {
 
 /// A phrase's occurrences: those in the older layer, and those in an index's own.
 #[derive(Clone, Copy, Default)]
-pub struct SuffixRange<'a>([&'a [CorpusPosition]; 2]);
+pub struct SuffixRange<'a>([Slice<'a, CorpusPosition>; 2]);
 
 impl<'a> SuffixRange<'a> {
     pub fn len(self) -> usize {
@@ -44,11 +58,11 @@ impl<'a> SuffixRange<'a> {
     }
 
     pub fn get(self, at: usize) -> CorpusPosition {
-        self.0[0].get(at).copied().unwrap_or_else(|| self.0[1][at - self.0[0].len()])
+        at.checked_sub(self.0[0].len()).map_or_else(|| self.0[0][at], |rest| self.0[1][rest])
     }
 
     pub fn iter(self) -> impl Iterator<Item = CorpusPosition> + 'a {
-        self.0.into_iter().flatten().copied()
+        self.0.into_iter().flat_map(Slice::all).copied()
     }
 }
 
@@ -67,10 +81,9 @@ impl SuffixArray {
     pub fn new(sentences: Lists<Word>, older: Option<Arc<Self>>) -> Self {
         let of_sentence =
             |number| (0..).zip(sentences.get(number)).map(move |(at, word)| (word.0, CorpusPosition::new(number, at)));
-        let entries: Vec<_> = (0..sentences.len()).flat_map(of_sentence).collect();
+        let entries = (0..sentences.len()).flat_map(of_sentence);
         let mut occurrences =
-            Lists::grouped(entries.iter().map(|entry| entry.0 as usize + 1).max().unwrap_or(0), &entries);
-        drop(entries);
+            Lists::grouped(entries.clone().map(|entry| entry.0 as usize + 1).max().unwrap_or(0), entries);
         occurrences
             .each_mut()
             .collect::<Vec<_>>()
@@ -102,7 +115,7 @@ impl SuffixArray {
     pub fn of_word(&self, word: Word) -> SuffixRange<'_> {
         let having =
             [self.older.as_deref(), Some(self)].map(|one| one.filter(|one| word.index() < one.occurrences.len()));
-        SuffixRange(having.map(|one| one.map_or(&[][..], |one| one.occurrences.get(word.index()))))
+        SuffixRange(having.map(|one| one.map(|one| one.occurrences.slice(word.index())).unwrap_or_default()))
     }
 
     fn next(&self, occurrence: CorpusPosition, len: usize) -> Option<Word> {
@@ -112,9 +125,9 @@ impl SuffixArray {
     /// Narrows the occurrences of a phrase of `len` words to those where `word` comes next.
     pub fn narrowed<'a>(&self, run: SuffixRange<'a>, len: usize, word: Word) -> SuffixRange<'a> {
         SuffixRange(run.0.map(|occurrences| {
-            let rest =
-                &occurrences[occurrences.partition_point(|&occurrence| self.next(occurrence, len) < Some(word))..];
-            &rest[..rest.partition_point(|&occurrence| self.next(occurrence, len) == Some(word))]
+            let first = occurrences.partition_point(|&occurrence| self.next(occurrence, len) < Some(word));
+            let rest = occurrences.part(first..occurrences.len());
+            rest.part(0..rest.partition_point(|&occurrence| self.next(occurrence, len) == Some(word)))
         }))
     }
 

@@ -6,7 +6,7 @@ use super::SuffixArrayTable;
 use super::extraction::PairAlignment;
 use super::gapped::{GappedRule, MOST_GAPS};
 use super::suffixes::{DEPTH, SuffixArray};
-use crate::lists::Lists;
+use lichen_mapped::Lists;
 
 #[test]
 fn the_suffix_array_finds_what_a_scan_does() {

@@ -3,7 +3,7 @@
 use lichen_core::{Columns, Piece, Prior, Step};
 use rustc_hash::FxHashMap;
 
-use crate::inverse_phrases::PHRASE_LENGTHS;
+use crate::inverse_phrases::{PHRASE_LENGTHS, Source};
 use crate::stems::Stem;
 use crate::{Stems, Tables};
 
@@ -42,7 +42,7 @@ impl<'a> PhrasePrior<'a> {
     fn measure(&self, prefix: &[Stem], piece: Piece, len: usize) -> Row {
         let (count, sources) = self.tables.inverse_phrases.of(prefix, self.stems.target(piece).0, len);
         let mut row = Row { count: count as f32, ..Row::default() };
-        for &(stem, count) in sources {
+        for &Source(stem, count) in sources {
             let share = count as f32 / (row.count + 0.3);
             match self.ours.get(&stem) {
                 Some(&(occurrences, due)) => {

@@ -8,7 +8,7 @@ use std::path::Path;
 use lichen_core::{Error, Reporter, Result, Unit, counted, read_file};
 use lichen_formats::{for_each_joined_pair, for_each_pair};
 use lichen_neural::{ModelFile, aligner};
-pub use lichen_symbolic::align::{Corpus, Kind, Lexicon, Links, Symmetrization};
+pub use lichen_symbolic::align::{Corpus, Kind, Lexicon, LinkCounter, Links, Symmetrization};
 use lichen_symbolic::align::{LONGEST_SENTENCE, WordAligner};
 
 use self::neural::NeuralAligner;

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use lichen_core::{Error, Reporter, Result, counted};
 use lichen_formats::{Lines, Output, arpa, vectors};
+use lichen_mapped::MappedFile;
 use lichen_neural::ModelFile;
 use lichen_symbolic::lm::{NgramList, NgramModel, Settings, Trainer, is_model};
 use memmap2::Mmap;
@@ -55,7 +56,7 @@ impl LanguageModel {
     /// Opens a model of any kind that Lichen wrote, or an ARPA file.
     pub fn open(path: &Path, reporter: &Reporter) -> Result<Self> {
         let model = match stored_model(path)? {
-            Some(file) => Model::from_bytes(file).map_err(|problem| Error::in_file(path, problem))?,
+            Some(file) => Model::from_bytes(MappedFile::from(file)).map_err(|problem| Error::in_file(path, problem))?,
             None => Model::Ngram(open(path, reporter)?),
         };
         Ok(Self { model, path: path.to_owned() })
@@ -109,7 +110,7 @@ pub(super) fn is_stored_model(path: &Path) -> Result<bool> {
 /// Opens an n-gram model, in Lichen's format or as an ARPA file.
 pub fn open(path: &Path, reporter: &Reporter) -> Result<NgramModel> {
     match stored_model(path)?.filter(|file| is_model(file)) {
-        Some(file) => NgramModel::new(file),
+        Some(file) => NgramModel::new(MappedFile::from(file)),
         None => {
             let mut file = Vec::new();
             read_arpa(path, reporter)?.write(None, &mut file).map_err(|cause| Error::reading(path, cause))?;
@@ -170,7 +171,7 @@ fn save<T>(model: &Path, mut output: Output, write: impl FnOnce(&mut dyn Write) 
         }
         let mut file = tempfile::tempfile()?;
         let result = write(&mut file)?;
-        write_arpa(&NgramModel::new(map(&file)?).map_err(io::Error::other)?, output).map(|()| result)
+        write_arpa(&NgramModel::new(MappedFile::from(map(&file)?)).map_err(io::Error::other)?, output).map(|()| result)
     };
     let result = write(&mut output).map_err(|cause| failed(model, cause))?;
     output.finish().map(|()| result)

@@ -29,11 +29,12 @@ pub(super) enum Model {
 
 impl Model {
     /// Reads a model of whichever kind the bytes hold.
-    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, LoadError> {
-        if is_model(bytes.as_ref()) {
+    pub fn from_bytes(bytes: impl Into<lichen_mapped::Array<u8>>) -> Result<Self, LoadError> {
+        let bytes = bytes.into();
+        if is_model(bytes.all()) {
             return Ok(Self::Ngram(NgramModel::new(bytes)?));
         }
-        let file = ModelFile::read(bytes.as_ref())?;
+        let file = ModelFile::read(bytes.all())?;
         Ok(match file.kind() {
             mixture::KIND => Self::Mixture(Mixture::from_file(&file)?.into()),
             AUTOMATON => Self::Automaton(file.description(AUTOMATON)?),
@@ -43,7 +44,7 @@ impl Model {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
-            Self::Ngram(model) => model.file().into(),
+            Self::Ngram(model) => model.file().all().into(),
             Self::Network(model) => model.to_file().to_bytes(),
             Self::Mixture(model) => model.to_file().to_bytes(),
             Self::Automaton(model) => ModelFile::new(AUTOMATON, model).to_bytes(),

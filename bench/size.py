@@ -1,0 +1,79 @@
+"""What a large engine costs to build and to open, and what many engines cost to serve."""
+
+import asyncio
+import json
+import subprocess
+from pathlib import Path
+from statistics import median
+
+from harness import BASE, Argument, Bench, Usage, lichen, lines, report, write_lines
+from server import Client, serving
+
+SMALL = 10_000
+KINDS: dict[str, list[Argument]] = {"guided": ["--base", BASE], "phrase": []}
+ENGINES = 30
+PAIRS_EACH = 5_000
+SENTENCES = 21
+
+
+def built(bench: Bench, name: str, sides: list[list[str]], *options: Argument) -> tuple[Path, Usage]:
+    files = [bench.work / "sized.en", bench.work / "sized.fr"]
+    for file, side in zip(files, sides, strict=True):
+        write_lines(file, side)
+    recipe: list[Argument] = ["--force", "--from", "en", "--to", "fr", "--parallel", *files, *options]
+    return bench.kept / name, lichen("--threads", 1, "build", bench.kept / name, *recipe)
+
+
+def first_sentences(bench: Bench, engines: list[Path]) -> list[Usage]:
+    """For each engine, the median cost of a process that translates one sentence."""
+    source, usages = bench.work / "sentence", []
+    # The word "surely" keeps a sentence from being an exact match.
+    for text in lines(bench.corpora[2].split("test")[0])[:SENTENCES]:
+        write_lines(source, [f"surely {text}"])
+        command: list[Argument] = ["--threads", 1, "translate", source, "-o", bench.work / "output", "--engine"]
+        usages.append([lichen(*command, engine) for engine in engines])
+    return [
+        Usage(median(one.cpu for one in own), median(one.wall for one in own), max(one.megabytes for one in own))
+        for own in zip(*usages, strict=True)
+    ]
+
+
+def million(bench: Bench) -> None:
+    """The full Hansards, against every tenth pair of them and against their first 10,000."""
+    sides = [lines(path) for path in bench.corpora[2].split("full")]
+    for kind, options in KINDS.items():
+        small, _ = built(bench, f"small-{kind}", [side[:SMALL] for side in sides], *options)
+        _, tenth = built(bench, f"tenth-{kind}", [side[::10] for side in sides], *options)
+        large, whole = built(bench, f"large-{kind}", sides, *options)
+        report("Building from 1.1M pairs", f"{whole.megabytes:.0f} MB", "< 1000 MB", whole.megabytes < 1000, kind)
+        measured = f"{whole.cpu / tenth.cpu:.1f} times: {whole.cpu:.0f} against {tenth.cpu:.0f} CPU s"
+        report("  its time against a tenth of the pairs", measured, "≤ 12", whole.cpu <= 12 * tenth.cpu, kind)
+        few, many = first_sentences(bench, [small, large])
+        measured = f"{many.cpu / few.cpu:.2f} times: {many.cpu:.2f} against {few.cpu:.2f} CPU s"
+        report("Opening it for one sentence, against 10,000 pairs", measured, "≤ 1.5", many.cpu <= 1.5 * few.cpu, kind)
+        report("  its peak memory", f"{many.megabytes:.0f} MB", "< 400 MB", many.megabytes < 400, kind)
+
+
+def many_engines(bench: Bench) -> None:
+    """Each engine has its own pairs, and has translated a few sentences before the server is measured."""
+    sides = [lines(path) for path in bench.corpora[2].split("full")]
+    texts = lines(bench.corpora[2].split("test")[0])[:5]
+    engines = []
+    for number in range(ENGINES):
+        own = [side[number * PAIRS_EACH :][:PAIRS_EACH] for side in sides]
+        engines.append(built(bench, f"served-{number}", own, *KINDS["guided"])[0])
+
+    async def ask(client: Client, names: list[str]) -> None:
+        for name in names:
+            await client.send(f"/api/engines/{name}/translate", json.dumps({"texts": texts}).encode())
+
+    found = []
+    for served in [engines[:1], engines]:
+        with serving(*served) as server:
+            asyncio.run(ask(Client(server), [engine.name for engine in served]))
+            threads = int(subprocess.check_output(["ps", "-o", "nlwp=", "-p", str(server.process.pid)]))
+            found.append((server.megabytes(), threads))
+    (one, few), (all_of_them, many) = found
+    measured = f"{all_of_them / one:.2f} times: {all_of_them:.0f} against {one:.0f} MB"
+    report(f"{ENGINES} engines served, against one", measured, "< 1.5", all_of_them < 1.5 * one)
+    report("  the threads", f"{many} against {few}", "no more", many <= few)
