@@ -9,6 +9,7 @@ from pathlib import Path
 
 BASE = "google-t5/t5-small"
 PROMPT = "translate English to German: "
+PROMPTS = {"de": PROMPT, "fr": "translate English to French: "}
 SAMPLED_BATCHES = 25
 
 
@@ -34,7 +35,7 @@ def convert(folder: str, kind: str = "int8") -> None:
     Path(folder, "spiece.model").symlink_to(huggingface_hub.hf_hub_download(BASE, "spiece.model"))
 
 
-def translate(folder: str, source: str, output: str, batch: str, kind: str = "int8") -> None:
+def translate(folder: str, source: str, output: str, batch: str, kind: str = "int8", language: str = "de") -> None:
     """CTranslate2 with beam 4: in int8 on the CPU, and else on a GPU. It sorts the whole input by length itself."""
     # It would import these for its converters, and they take seconds that translating does not need.
     sys.modules["torch"] = sys.modules["transformers"] = None  # type: ignore[assignment]
@@ -44,7 +45,7 @@ def translate(folder: str, source: str, output: str, batch: str, kind: str = "in
     pieces = sentencepiece.SentencePieceProcessor(model_file=f"{folder}/spiece.model")
     translator = ctranslate2.Translator(folder, "cpu" if kind == "int8" else "cuda", compute_type=kind, intra_threads=1)
     with open(source, encoding="utf-8") as file:
-        inputs = [[*pieces.encode(PROMPT + line.strip(), out_type=str), "</s>"] for line in file]
+        inputs = [[*pieces.encode(PROMPTS[language] + line.strip(), out_type=str), "</s>"] for line in file]
     results = translator.translate_batch(inputs, beam_size=4, max_batch_size=int(batch))
     Path(output).write_text("".join(pieces.decode(one.hypotheses[0]) + "\n" for one in results), encoding="utf-8")
 

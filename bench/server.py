@@ -63,8 +63,9 @@ class Client:
 
 
 @contextmanager
-def serving(*engines: Path) -> Iterator[Server]:
-    with subprocess.Popen([LICHEN, "-q", "serve", *engines, "--port=0"], stdout=subprocess.PIPE, text=True) as process:
+def serving(*arguments: str | Path) -> Iterator[Server]:
+    command = [LICHEN, "-q", "serve", *arguments, "--port=0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout
             url = process.stdout.readline().strip()

@@ -65,7 +65,7 @@ def many_engines(bench: Bench) -> None:
 
     async def ask(client: Client, names: list[str]) -> None:
         for name in names:
-            await client.send(f"/api/engines/{name}/translate", json.dumps({"texts": texts}).encode())
+            await client.send("/api/translate", json.dumps({"engine": name, "texts": texts}).encode())
 
     found = []
     for served in [engines[:1], engines]:

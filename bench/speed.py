@@ -1,5 +1,6 @@
 """How fast Lichen is, beside its peers. Run it on an idle machine."""
 
+import asyncio
 import os
 import subprocess
 import sys
@@ -7,7 +8,9 @@ import time
 from pathlib import Path
 from statistics import median
 
+from background import panel
 from harness import BASE, LICHEN, PEERS, Argument, Bench, Usage, bleu, compare, lichen, lines, report, run
+from server import Client, serving
 
 NEURAL = ["--from", "en", "--to", "de", "--base", BASE, "--method", "neural"]
 # CTranslate2 has kernels of its own, and takes its products from oneDNN or MKL.
@@ -21,8 +24,11 @@ def converted(bench: Bench) -> Path:
     return model
 
 
-def ctranslate2(bench: Bench, source: Path, batch: int, variables: dict[str, str] | None = None) -> Usage:
-    command = [sys.executable, PEERS, "translate", converted(bench), source, bench.work / "theirs", batch]
+def ctranslate2(
+    bench: Bench, source: Path, batch: int, variables: dict[str, str] | None = None, language: str = "de"
+) -> Usage:
+    files = [converted(bench), source, bench.work / "theirs"]
+    command = [sys.executable, PEERS, "translate", *files, batch, "int8", language]
     return run(*map(str, command), variables=variables)
 
 
@@ -56,9 +62,9 @@ def decoding(bench: Bench) -> None:
     compare("`neural` against CTranslate2, one sentence at a time", singly, ctranslate2(bench, source, 1), 2)
 
     guided, test = ["--engine", str(bench.engine(catalogue)), "--method", "guided"], catalogue.split("test")[0]
-    compare("`guided` against CTranslate2, multi30k", translate(source, output, 1, *guided), theirs, 1)
+    compare("`guided` against CTranslate2, multi30k", translate(source, output, 1, *guided), theirs, 2.2)
     ours = translate(test, output, 1, *guided)
-    compare(f"`guided` against CTranslate2, {catalogue.name}", ours, ctranslate2(bench, test, 32), 2)
+    compare(f"`guided` against CTranslate2, {catalogue.name}", ours, ctranslate2(bench, test, 32), 3.5)
     scaling("`guided`", ours, test, output, *guided)
 
 
@@ -69,6 +75,40 @@ def avx2(bench: Bench) -> None:
     ours, theirs = run(*command, source, variables=AVX2), ctranslate2(bench, source, 32, AVX2)
     compare("`neural` against CTranslate2, both held to AVX2", ours, theirs, 1.3)
     report_bleu(bench)
+    test, engine = bench.catalogues[0].split("test")[0], bench.engine(bench.catalogues[0])
+    ours = run(LICHEN, "--quiet", "--threads", 1, "translate", "--engine", engine, test, "-o", output, variables=AVX2)
+    what = f"`guided` against CTranslate2, {engine.name}, both held to AVX2"
+    compare(what, ours, ctranslate2(bench, test, 32, AVX2), 2.5)
+
+
+def main_job(bench: Bench) -> None:
+    """One command with default settings, from the memory's file to the written translations."""
+    converted(bench)
+    for catalogue in panel(bench):
+        source = catalogue.split("test")[0]
+        ours = translate(source, bench.work / "output", 1, *catalogue.recipe)
+        theirs = ctranslate2(bench, source, 32, language=catalogue.language)
+        compare(f"Counting and drafting against CTranslate2, {catalogue.name}", ours, theirs, 2.5, plot="")
+
+
+def one_sentence(bench: Bench) -> None:
+    """Wall time for 100 requests to the server, each sent when the last is answered."""
+    catalogue = bench.catalogues[0]
+    texts, engine = lines(catalogue.split("test")[0])[:100], bench.engine(catalogue)
+
+    async def wall(client: Client) -> float:
+        await client.translate(["The first request opens the engine."])
+        began = time.perf_counter()
+        for text in texts:
+            await client.translate([text])
+        return time.perf_counter() - began
+
+    times = []
+    for threads in [1, 2]:
+        with serving(engine, f"--threads={threads}") as server:
+            times.append(1000 * asyncio.run(wall(Client(server))) / len(texts))
+    measured = f"{times[0] / times[1]:.2f} times: {times[1]:.0f} against {times[0]:.0f} ms"
+    report("One guided sentence, two cores against one", measured, "≥ 1.4", times[0] >= 1.4 * times[1])
 
 
 def first_answer(command: list[Argument], text: str) -> float:

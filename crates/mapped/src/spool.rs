@@ -62,6 +62,17 @@ impl<T: Pod> Spool<T> {
     }
 }
 
+impl Write for Spool<u8> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.extend(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 /// [`Lists`] that are being written, through [`Spool`]s.
 pub struct ListSpool<T> {
     items: Spool<T>,
@@ -87,6 +98,15 @@ impl<T: Pod> ListSpool<T> {
     /// All the lists.
     pub fn finish(self) -> Lists<T> {
         Lists { items: self.items.finish(), ends: self.ends.finish() }
+    }
+}
+
+impl<T: Pod> Lists<T> {
+    /// Lists that go to disk if they are large.
+    pub fn spooled(all: impl IntoIterator<Item = impl AsRef<[T]>>) -> Self {
+        let mut spool = ListSpool::default();
+        all.into_iter().for_each(|list| _ = spool.push(list.as_ref()));
+        spool.finish()
     }
 }
 

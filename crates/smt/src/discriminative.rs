@@ -81,7 +81,7 @@ impl Discriminative {
         let words = used.iter().map(|&pair| corpus.pair(pair)[0].len()).sum();
         let order = || {
             let mut learner = Learner::new(words);
-            schedule.iter().for_each(|&pair| word_order::learn(&mut learner, &sentence(pair), &links[pair]));
+            schedule.iter().for_each(|&pair| word_order::learn(&mut learner, &sentence(pair), links.get(pair)));
             learner.finish()
         };
         let choice = || {
@@ -91,7 +91,7 @@ impl Discriminative {
                 let [source, target] = corpus.pair(pair);
                 let sentence = sentence(pair);
                 for (position, &word) in source.iter().enumerate() {
-                    let own_links = links[pair].iter().filter(|link| link[0] as usize == position);
+                    let own_links = links.get(pair).iter().filter(|link| link[0] as usize == position);
                     let mut right = Vec::from_iter(own_links.map(|link| target[link[1] as usize]));
                     right.extend(right.is_empty().then_some(NO_WORD));
                     let judged = |&(count, target): &(u32, u32)| {

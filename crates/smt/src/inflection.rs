@@ -26,11 +26,11 @@ const MAX_TARGET_FORMS: usize = 6;
 const MIN_NEW_FORM: f32 = 0.3;
 
 impl PhraseSystem {
-    fn families(&self) -> &Families {
+    pub(crate) fn families(&self) -> &Families {
         self.families.get_or_init(|| Families::new(&self.words, self.source_profile, |word| self.count_of(word) > 0))
     }
 
-    fn inflections(&self) -> &Inflections {
+    pub(crate) fn inflections(&self) -> &Inflections {
         self.inflections.get_or_init(|| Inflections::new(&Vec::from_iter(self.tables()), self.families(), &self.words))
     }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use lichen_core::{Cursor, Error, Result, Scorer, State, Word, WordList};
+use lichen_mapped::Spool;
 use lichen_search::phrase::{Member, Tokens};
 use lichen_symbolic::lm::{NgramModel, Settings, Smoothing, Trainer};
 use rustc_hash::FxHashMap;
@@ -28,9 +29,9 @@ pub fn language_model(lines: impl Iterator<Item = Result<String>>, order: usize)
         Error::writing_temporary(&cause, format!("cannot make a language model: {cause}; check for room in TMPDIR"))
     };
     let settings =
-        Settings { order, smoothing: Smoothing::KneserNey, prune: Vec::new(), quantize: None, memory: 800 << 20 };
+        Settings { order, smoothing: Smoothing::KneserNey, prune: Vec::new(), quantize: None, memory: 300 << 20 };
     let mut trainer = Trainer::new(settings);
-    let mut file = Vec::new();
+    let mut file = Spool::default();
     for line in lines {
         trainer.add(&line?).map_err(failed)?;
     }
@@ -38,7 +39,7 @@ pub fn language_model(lines: impl Iterator<Item = Result<String>>, order: usize)
         return Ok(None);
     }
     trainer.finish(&mut file).map_err(failed)?;
-    NgramModel::new(file).map(Some).map_err(Error::internal)
+    NgramModel::trusted(file.finish()).map(Some).map_err(Error::internal)
 }
 
 /// A linear interpolation of two n-gram models, whose tokens are the system's words.

@@ -5,8 +5,10 @@
 
 use lichen_core::{Profile, Word, WordList};
 use lichen_decoding::morphology::stem;
+use lichen_mapped::{Lists, Map};
 use lichen_symbolic::phrases::SuffixArrayTable;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
 
 use crate::casing::is_plain;
 use crate::endings::ending;
@@ -41,9 +43,15 @@ pub fn endings<'a>(one: &'a str, other: &'a str) -> Option<[&'a str; 2]> {
 }
 
 /// The source words of some tables, by their stems.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Families {
-    profile: &'static Profile,
-    words: FxHashMap<String, Vec<Word>>,
+    /// The profile of the source language, which is not stored.
+    #[serde(skip, default = "Profile::unknown")]
+    pub profile: &'static Profile,
+    words: Lists<Word>,
+    stems: Lists<u8>,
+    /// The families' numbers, by the hashes of their stems.
+    numbers: Map<u32, u32>,
 }
 
 impl Families {
@@ -54,12 +62,19 @@ impl Families {
         {
             families.entry(stem(profile, &text.to_lowercase())).or_default().push(word);
         }
-        Self { profile, words: families }
+        Self {
+            profile,
+            stems: families.keys().map(|stem| stem.bytes()).collect(),
+            numbers: families.keys().map(|stem| hashed(stem)).zip(0..).collect(),
+            words: families.into_values().collect(),
+        }
     }
 
     /// The known forms of a source word in lower case, each with the change from it to the word.
     pub fn other_forms(&self, text: &str, words: &WordList) -> Vec<(Word, Change)> {
-        let family = self.words.get(&stem(self.profile, text));
+        let stem = stem(self.profile, text);
+        let number = self.numbers.all(hashed(&stem)).find(|&number| self.stems.get(number as usize) == stem.as_bytes());
+        let family = number.map(|number| self.words.get(number as usize));
         let changed = |&word: &Word| Some((word, self.change(&words.texts()[word.index()], text)?));
         family.into_iter().flatten().filter_map(changed).collect()
     }
@@ -84,7 +99,7 @@ pub struct Form {
 }
 
 /// One way in which the target language changes a word's ending.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 struct Alternation {
     /// The number of words that were seen to alternate so.
     words: f32,
@@ -95,7 +110,7 @@ struct Alternation {
 }
 
 /// What the word links show of the target language's inflections.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Inflections {
     /// The alternations, each with its new ending, by the ending that they replace. Both endings begin with the last
     /// letter that stays, since it often decides between them.
@@ -144,7 +159,7 @@ impl Inflections {
         }
         let mut seen = FxHashSet::default();
         let mut counts = FxHashMap::<[&str; 2], Alternation>::default();
-        for family in families.words.values() {
+        for family in families.words.iter() {
             let mut all = Vec::from_iter(family.iter().filter_map(|word| entries.get(&word.0)).flatten());
             all.sort_unstable_by_key(|entry| (u32::MAX - entry.count, entry.source, entry.target));
             all.truncate(MAX_TRANSLATIONS);

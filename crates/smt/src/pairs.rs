@@ -2,6 +2,7 @@
 
 use lichen_core::text::{Format, Spacing, is_unspaced};
 use lichen_core::{Error, LanguagePair, Profile, Reporter, Result, counted, words};
+use lichen_mapped::{ListSpool, Lists, release_spilled};
 use lichen_memory::{SentencePair, TrainingJob};
 use lichen_symbolic::align::{Corpus, Links};
 use lichen_symbolic::phrases::{MAX_PAIR_WORDS, MAX_PAIRS};
@@ -20,10 +21,13 @@ const LENGTH_SLACK: f32 = 6.0;
 /// The most pairs that spacing and typography are judged from.
 const SAMPLE: usize = 2000;
 
+/// The pairs that are split at a time.
+const BATCH: usize = 1 << 14;
+
 /// The usable pairs of a memory and then of its background, split into words, truecased and word-aligned.
 pub struct AlignedCorpus {
     pub corpus: Corpus,
-    pub links: Vec<Links>,
+    pub links: Lists<[u32; 2]>,
     /// The position of each of the memory's pairs among those that were given. The rest are the background's.
     pub numbers: Vec<usize>,
     /// The spacing and capitals that the pairs showed, or `None` for tokenized text.
@@ -34,11 +38,46 @@ pub struct AlignedCorpus {
 }
 
 /// A pair that has been split into a table's words.
-pub struct Split {
+#[derive(Default)]
+struct Split {
     /// The source's words and the target's, with spaces between.
-    pub sides: [String; 2],
+    sides: [String; 2],
     /// The links between the two sides' protected spans.
-    pub links: Links,
+    links: Links,
+}
+
+/// Many pairs that have been split, which wait on disk if they are large.
+pub struct Splits {
+    sides: Lists<u8>,
+    links: Lists<[u32; 2]>,
+    /// The positions of the pairs that are fit to learn from.
+    numbers: Vec<usize>,
+}
+
+impl Splits {
+    pub fn new(orthography: Option<Orthography>, texts: &[SentencePair], reporter: &Reporter) -> Self {
+        let mut sides = ListSpool::default();
+        let mut links = ListSpool::default();
+        let mut lengths = Vec::new();
+        for batch in texts.chunks(BATCH) {
+            let splits: Vec<_> = batch.par_iter().map(|pair| split(orthography, &pair.source, &pair.target)).collect();
+            for split in splits {
+                let length = |split: &Split| split.sides.each_ref().map(|side| words(side).count());
+                lengths.push(split.as_ref().map_or([usize::MAX; 2], length));
+                let split = split.unwrap_or_default();
+                split.sides.iter().for_each(|side| _ = sides.push(side.as_bytes()));
+                links.push(&split.links);
+            }
+            release_spilled();
+        }
+        Self { sides: sides.finish(), links: links.finish(), numbers: usable_pairs(&lengths, reporter) }
+    }
+
+    /// Each usable pair's two sides, and the links between their protected spans.
+    pub fn usable(&self) -> impl Iterator<Item = ([&str; 2], &[[u32; 2]])> {
+        let text = |at: usize| str::from_utf8(self.sides.get(at)).expect("it was a string");
+        self.numbers.iter().map(move |&number| ([2 * number, 2 * number + 1].map(text), self.links.get(number)))
+    }
 }
 
 impl AlignedCorpus {
@@ -52,38 +91,27 @@ impl AlignedCorpus {
         }
 
         let mut orthography = (!is_tokenized).then(|| orthography(texts, background, languages));
-        let split_all = |texts: &[SentencePair]| -> Vec<_> {
-            texts.par_iter().map(|pair| split(orthography, &pair.source, &pair.target)).collect()
-        };
-        let splits = [texts, background].map(split_all);
-        let numbers = usable_pairs(&splits[0], reporter);
-        let of_background = usable_pairs(&splits[1], Reporter::silent());
+        let splits =
+            [Splits::new(orthography, texts, reporter), Splits::new(orthography, background, Reporter::silent())];
+        let numbers = splits[0].numbers.clone();
         let mut corpus = Corpus::default();
         let mut truecaser = Truecaser::new(languages.to.profile());
-        let kept = || {
-            let each = [&numbers, &of_background].into_iter().zip(&splits);
-            each.flat_map(|(numbers, splits)| numbers.iter().filter_map(|&number| splits[number].as_ref()))
-        };
-        for Split { sides, .. } in kept().filter(|_| !is_tokenized) {
-            (0..2).for_each(|side| truecaser.count(side, &words(&sides[side]).collect::<Vec<_>>()));
+        let kept = || splits.iter().flat_map(Splits::usable);
+        for (sides, _) in kept().filter(|_| !is_tokenized) {
+            (0..2).for_each(|side| truecaser.count(side, &words(sides[side]).collect::<Vec<_>>()));
         }
-        for Split { sides, .. } in kept() {
-            let recased = (!is_tokenized).then(|| truecaser.recase(sides.each_ref().map(|side| words(side).collect())));
-            corpus.push(recased.as_ref().unwrap_or(sides).each_ref().map(String::as_str));
+        for (sides, _) in kept() {
+            let recased = (!is_tokenized).then(|| truecaser.recase(sides.map(|side| words(side).collect())));
+            corpus.push(recased.as_ref().map_or(sides, |recased| recased.each_ref().map(String::as_str)));
             // Whether a draft has a capital is for the memory alone to say.
             if corpus.pairs() == numbers.len() {
                 orthography.iter_mut().for_each(|orthography| orthography.capitals = truecaser.capitals());
             }
         }
-        let span_links = kept().map(|split| split.links.clone()).collect();
-        drop(splits);
+        release_spilled();
 
-        let links = with_span_links(
-            &corpus,
-            phrase_links(&corpus, options.aligner, options.sharding.as_ref(), seed, reporter)?,
-            span_links,
-            is_tokenized,
-        );
+        let found = phrase_links(&corpus, options.aligner, options.sharding.as_ref(), seed, reporter)?;
+        let links = with_span_links(&corpus, found.iter(), kept().map(|one| one.1), is_tokenized);
         Ok(Self { corpus, links, numbers, orthography, truecaser, source_profile: languages.from.profile() })
     }
 }
@@ -106,23 +134,23 @@ fn orthography(memory: &[SentencePair], background: &[SentencePair], languages: 
 }
 
 /// Corrects an aligner's links, so that a protected span is linked to itself on the other side and to nothing else.
-pub fn with_span_links(
+pub fn with_span_links<'a>(
     corpus: &Corpus,
-    found: impl IntoIterator<Item = Links>,
-    span_links: Vec<Links>,
+    found: impl Iterator<Item = &'a [[u32; 2]]>,
+    span_links: impl Iterator<Item = &'a [[u32; 2]]>,
     is_tokenized: bool,
-) -> Vec<Links> {
+) -> Lists<[u32; 2]> {
     let spans: Vec<bool> = corpus.words.texts().iter().map(|word| !is_tokenized && is_protected(word)).collect();
-    let mended = |((number, mut links), known): ((usize, Links), Links)| {
-        links.retain(|link| (0..2).all(|side| !spans[corpus.pair(number)[side][link[side] as usize] as usize]));
-        links.extend(known);
-        links
-    };
-    found.into_iter().enumerate().zip(span_links).map(mended).collect()
+    let mended = found.zip(span_links).enumerate().map(|(number, (links, known))| {
+        let is_of_words =
+            |link: &&[u32; 2]| (0..2).all(|side| !spans[corpus.pair(number)[side][link[side] as usize] as usize]);
+        Vec::from_iter(links.iter().filter(is_of_words).chain(known).copied())
+    });
+    Lists::spooled(mended)
 }
 
 /// Splits a pair into words, or returns `None` if it is far too long to be worth splitting.
-pub fn split(orthography: Option<Orthography>, source: &str, target: &str) -> Option<Split> {
+fn split(orthography: Option<Orthography>, source: &str, target: &str) -> Option<Split> {
     if source.len().max(target.len()) > 30 * MAX_PAIR_WORDS {
         return None;
     }
@@ -135,11 +163,7 @@ pub fn split(orthography: Option<Orthography>, source: &str, target: &str) -> Op
 }
 
 /// The positions of the pairs that are neither empty, overlong nor badly mismatched.
-pub fn usable_pairs(splits: &[Option<Split>], reporter: &Reporter) -> Vec<usize> {
-    let length = |split: &Option<Split>| {
-        split.as_ref().map_or([usize::MAX; 2], |split| split.sides.each_ref().map(|side| words(side).count()))
-    };
-    let lengths: Vec<[usize; 2]> = splits.par_iter().map(length).collect();
+fn usable_pairs(lengths: &[[usize; 2]], reporter: &Reporter) -> Vec<usize> {
     let fitting = lengths.iter().filter(|pair| pair[0].max(pair[1]) <= MAX_PAIR_WORDS);
     let [sources, targets] = fitting.fold([1, 1], |sums, pair| [sums[0] + pair[0], sums[1] + pair[1]]);
     let ratio = targets as f32 / sources as f32;

@@ -7,13 +7,12 @@ use lichen_memory::{SentencePair, TrainingJob};
 use lichen_store::{ModelPart, Snapshot};
 use lichen_symbolic::align::Corpus;
 use lichen_symbolic::phrases::SuffixArrayTable;
-use rayon::prelude::*;
 
 use crate::casing::{first_word, folded_line, truecased};
 use crate::hybrid::Hybrid;
 use crate::language_model::{InterpolatedModel, language_model};
 use crate::options::PhraseOptions;
-use crate::pairs::{AlignedCorpus, Split, split, usable_pairs, with_span_links};
+use crate::pairs::{AlignedCorpus, Splits, with_span_links};
 use crate::system::{PhraseSystem, Settings, Table};
 use crate::train::WORD_ORDER;
 use crate::transliterator::Transliterator;
@@ -21,24 +20,21 @@ use crate::transliterator::Transliterator;
 impl PhraseSystem {
     /// A copy of the system with a layer of counts for some recent pairs. The system must have no such layer yet.
     pub fn with_recent(&self, texts: &[SentencePair]) -> Result<Self> {
-        let splits: Vec<_> =
-            texts.par_iter().map(|pair| split(self.settings.writing, &pair.source, &pair.target)).collect();
+        let splits = Splits::new(self.settings.writing, texts, Reporter::silent());
         let mut corpus = Corpus::default();
-        let mut span_links = Vec::new();
-        let fit = usable_pairs(&splits, Reporter::silent());
-        for Split { sides, links } in fit.into_iter().filter_map(|number| splits[number].as_ref()) {
-            corpus.push([&self.recased(0, &sides[0]), &self.recased(1, &sides[1])]);
-            span_links.push(links.clone());
+        for ([source, target], _) in splits.usable() {
+            corpus.push([&self.recased(0, source), &self.recased(1, target)]);
         }
         let mut words = self.words.clone();
         let numbers: Vec<u32> = corpus.words.texts().iter().map(|text| words.add(text).0).collect();
         let older = if let Table::Counted(older) = &self.table { Some(older.clone()) } else { None };
         let found = older.as_ref().map(|older| older.lexicon.clone()).unwrap_or_default().align(&corpus, &numbers);
-        let links = with_span_links(&corpus, found, span_links, self.is_tokenized());
+        let span_links = splits.usable().map(|one| one.1);
+        let links = with_span_links(&corpus, found.iter().map(Vec::as_slice), span_links, self.is_tokenized());
         let renumbered =
             |pair| corpus.pair(pair).map(|side| Vec::from_iter(side.iter().map(|&word| numbers[word as usize])));
         let pairs: Vec<_> = (0..corpus.pairs()).map(renumbered).collect();
-        let pairs = pairs.iter().zip(&links).map(|([source, target], links)| ([&source[..], target], &links[..]));
+        let pairs = pairs.iter().zip(links.iter()).map(|([source, target], links)| ([&source[..], target], links));
         let (table, learned_table) = match older {
             Some(_) => (Table::Counted(SuffixArrayTable::new(pairs, older).into()), None),
             None => (self.table.clone(), Some(SuffixArrayTable::new(pairs, None))),

@@ -1,5 +1,7 @@
 //! A phrase system's files in an engine's folder.
 
+use std::sync::OnceLock;
+
 use lichen_core::{Error, Result};
 use lichen_store::{ModelPart, Snapshot};
 use lichen_symbolic::lm::NgramModel;
@@ -7,12 +9,15 @@ use lichen_symbolic::lm::NgramModel;
 use serde::de::DeserializeOwned;
 
 use crate::features::CLASS_MODEL;
+use crate::morphology::{Families, Inflections};
 use crate::system::{PhraseSystem, Settings};
 use crate::transliterator::Transliterator;
 
 const SETTINGS: &str = "phrase_settings";
 const TABLE: &str = "phrase_table";
 const BACKGROUND_TABLE: &str = "background_phrase_table";
+/// The families of source words and the target's inflections. A system without this file works them out when it needs them.
+const MORPHOLOGY: &str = "morphology";
 const DISCRIMINATIVE: &str = "discriminative_models";
 
 fn model_role(number: usize) -> String {
@@ -40,6 +45,9 @@ impl PhraseSystem {
         parts.extend(
             self.discriminative.iter().map(|models| ModelPart::mapped(DISCRIMINATIVE, "discriminative.bin", models)),
         );
+        if self.settings.generalizes {
+            parts.push(ModelPart::mapped(MORPHOLOGY, "morphology.bin", &(self.families(), self.inflections())));
+        }
         parts.extend(self.transliterator.iter().map(|transliterator| transliterator.part()));
         parts
     }
@@ -73,11 +81,19 @@ impl PhraseSystem {
         let (table, (models, others)) = rayon::join(read_table, || rayon::join(read_models, read_others));
         let ((words, classes), table) = table?;
         let (background, discriminative) = others?;
+        let source_profile = parts.manifest.info.languages().from.profile();
+        let (families, inflections) = unpacked::<(Families, Inflections)>(parts, MORPHOLOGY)?.unzip();
+        let families = families.map(|mut families| {
+            families.profile = source_profile;
+            families
+        });
         Ok(Self {
+            families: families.map(OnceLock::from).unwrap_or_default(),
+            inflections: inflections.map(OnceLock::from).unwrap_or_default().into(),
             background,
             discriminative,
             transliterator: Transliterator::open(parts)?,
-            source_profile: parts.manifest.info.languages().from.profile(),
+            source_profile,
             ..Self::new(settings, words, classes, table, models?)
         })
     }

@@ -11,7 +11,7 @@ use lichen_memory::{MIN_TO_TUNE, TrainingJob};
 use lichen_search::phrase::{Limits, Reordering};
 use lichen_symbolic::lm::NgramModel;
 use lichen_symbolic::phrases::SuffixArrayTable;
-use lichen_symbolic::word_classes;
+use lichen_symbolic::{join_if_small, word_classes};
 use rustc_hash::FxHashSet;
 
 use crate::discriminative::Discriminative;
@@ -151,7 +151,7 @@ impl PhraseSystem {
             (language_model(targets().map(line), CLASS_ORDER), classes)
         };
         let tables = || {
-            let aligned = |pair: usize| (corpus.pair(pair), &links[pair][..]);
+            let aligned = |pair: usize| (corpus.pair(pair), links.get(pair));
             let background = numbers.len()..corpus.pairs();
             let background = (!background.is_empty()).then(|| SuffixArrayTable::new(background.map(aligned), None));
             let table = SuffixArrayTable::new(own().map(aligned), None);
@@ -159,7 +159,7 @@ impl PhraseSystem {
             (settings.generalizes.then(train), table, background)
         };
         let ((discriminative, table, background), ((of_memory, of_endings, of_all), (of_classes, classes))) =
-            rayon::join(tables, || rayon::join(of_words, of_classes));
+            join_if_small(corpus.size(), tables, || join_if_small(corpus.size(), of_words, of_classes));
         let made = |model: Result<Option<NgramModel>>| {
             model?.map(Arc::new).ok_or_else(|| Error::new("the translations have no words; give some that do"))
         };
@@ -195,7 +195,7 @@ fn untuned(pairs: &AlignedCorpus, other_models: usize, hierarchical: bool) -> Se
 /// A distortion limit that allows all but a few of the jumps between neighbouring words of the translations.
 fn distortion_limit(pairs: &AlignedCorpus) -> usize {
     let mut jumps = Vec::new();
-    for mut links in pairs.links.iter().step_by(pairs.links.len() / 5000 + 1).cloned() {
+    for mut links in pairs.links.iter().step_by(pairs.links.len() / 5000 + 1).map(<[_]>::to_vec) {
         links.sort_unstable_by_key(|link| [link[1], link[0]]);
         jumps.extend(links.windows(2).map(|two| two[1][0].abs_diff(two[0][0] + 1) as usize));
     }

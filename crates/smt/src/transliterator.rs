@@ -74,7 +74,7 @@ fn candidates(
     let sample = (0..corpus.pairs()).step_by(corpus.pairs() / SAMPLE + 1);
     for pair in sample.filter(|pair| without.binary_search(pair).is_err()) {
         let linked = |side: usize, others: &RangeInclusive<usize>| {
-            let own = links[pair].iter().filter(|link| others.contains(&(link[1 - side] as usize)));
+            let own = links.get(pair).iter().filter(|link| others.contains(&(link[1 - side] as usize)));
             let positions = own.map(|link| link[side] as usize);
             Some(positions.clone().min()?..=positions.max()?).filter(|span| span.end() - span.start() < MAX_PARTS)
         };

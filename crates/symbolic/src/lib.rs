@@ -6,6 +6,7 @@ mod checked;
 mod classes;
 mod fuzzy;
 mod inverse_phrases;
+mod join;
 mod lexicon;
 
 pub mod lm;
@@ -24,6 +25,7 @@ mod target_lm;
 pub mod transducer;
 
 pub use classes::word_classes;
+pub use join::join_if_small;
 pub use memory_index::{Cooccurrence, MemoryIndex};
 pub use misalignment::{Misaligned, misaligned_pairs};
 pub use piece_counts::PieceCounts;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use lichen_core::Piece;
 use serde::{Deserialize, Serialize};
 
-use crate::Stems;
 use crate::fuzzy::{FuzzyIndex, LONGEST_GRAM};
 use crate::inverse_phrases::InversePhraseTable;
 use crate::lexicon::Lexicon;
@@ -14,6 +13,7 @@ use crate::reordering::Reordering;
 use crate::stem_links::{Alignment, Link, align};
 use crate::stems::opens_with_capital;
 use crate::target_lm::TargetLm;
+use crate::{Stems, join_if_small};
 use lichen_mapped::{ListSpool, Lists, release_spilled};
 
 /// A sentence pair as subword pieces.
@@ -69,9 +69,6 @@ pub struct Underlay {
     pub background: Option<Arc<Tables>>,
 }
 
-/// The most pieces of translations for which tables are counted side by side. Past that, memory is scarcer than time.
-const MAX_SIDE_BY_SIDE: usize = 1 << 20;
-
 impl Tables {
     /// Aligns and counts some sources and their translations, as a layer on tables that are shared, so the time goes by
     /// `sides` alone. Of equally close matches, later pairs are preferred.
@@ -102,23 +99,17 @@ impl Tables {
             (lexicon.into(), phrases.into(), Reordering::new(&stemmed, shapes, &links), links)
         };
         let unaligned = || {
-            release_spilled();
             let fuzzy =
                 FuzzyIndex::new(stemmed[0].clone(), LONGEST_GRAM, older.as_ref().map(|older| older.fuzzy.clone()));
             release_spilled();
             (fuzzy.into(), TargetLm::new(sides[1].iter(), end))
         };
         let ((lexicon, inverse_phrases, reordering, links), (fuzzy, target_lm)) =
-            if sides[1].total() <= MAX_SIDE_BY_SIDE {
-                rayon::join(aligned, unaligned)
-            } else {
-                (aligned(), unaligned())
-            };
+            join_if_small(sides[0].total() + sides[1].total(), aligned, unaligned);
         let (length_ratio, capitals) = match older.as_ref().filter(|older| older.targets.len() > links.len()) {
             Some(older) => (older.length_ratio, older.capitals),
             None => ((50.0 + sides[1].total() as f32) / (50.0 + sides[0].total() as f32), capitals(&sides, stems)),
         };
-        release_spilled();
         let [_, targets] = sides;
         Self {
             targets,

@@ -195,7 +195,7 @@ impl PhraseTrainer {
     pub fn joint_model(&self, job: TrainingJob, deadline: Deadline) -> Result<JointModel> {
         let affiliated = |number: usize| {
             let [source, target] = self.pairs.corpus.pair(number);
-            let links = &self.pairs.links[number];
+            let links = self.pairs.links.get(number);
             let origins = affiliations(links.iter().map(|link| link.map(|at| at as usize)), target.len());
             AffiliatedPair {
                 source: source.iter().copied().map(Word).collect(),

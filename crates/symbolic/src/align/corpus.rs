@@ -35,6 +35,11 @@ impl Corpus {
         self.bitext.len()
     }
 
+    /// The number of words on both sides together.
+    pub fn size(&self) -> usize {
+        self.bitext.sides.iter().map(|side| side.total()).sum()
+    }
+
     /// The word ids of one pair's source and target.
     pub fn pair(&self, number: usize) -> [&[u32]; 2] {
         self.bitext.pair(number)

@@ -14,7 +14,7 @@ use super::extraction::PairAlignment;
 use super::similar::similar;
 use super::suffixes::{CorpusPosition, SuffixArray, SuffixRange};
 use crate::align::{Lexicon, LinkCounter};
-use lichen_mapped::Lists;
+use lichen_mapped::{ListSpool, Lists, release_spilled};
 
 /// The most occurrences of a phrase that are read.
 const SAMPLE: usize = 500;
@@ -97,22 +97,25 @@ impl SuffixArrayTable {
     /// Indexes pairs of word ids with their links. Each has from 1 to `MAX_PAIR_WORDS` words on each side. Their counts
     /// add to those of `older`, which is shared.
     pub fn new<'a>(pairs: impl Iterator<Item = ([&'a [u32]; 2], &'a [[u32; 2]])>, older: Option<Arc<Self>>) -> Self {
-        let mut sides = <[Lists<Word>; 2]>::default();
-        let mut links = Lists::default();
+        let mut sides = <[ListSpool<Word>; 2]>::default();
+        let mut links = ListSpool::default();
         let mut lexicon = LinkCounter::default();
         for (pair, own) in pairs {
-            sides.iter_mut().zip(pair).for_each(|(side, words)| side.push(words.iter().copied().map(Word)));
-            links.push(own.iter().map(|link| link.map(|position| position as u8)));
+            sides.iter_mut().zip(pair).for_each(|(side, words)| _ = side.push(bytemuck::cast_slice(words)));
+            links.push(&Vec::from_iter(own.iter().map(|link| link.map(|position| position as u8))));
             lexicon.add(pair, own);
         }
-        let before = |side: usize| older.as_ref().map(|older| older.sides[side].clone());
-        let sides = [0, 1].map(|side| Arc::new(SuffixArray::new(std::mem::take(&mut sides[side]), before(side))));
+        let sides = [0, 1].map(|side| {
+            release_spilled();
+            let before = older.as_ref().map(|older| older.sides[side].clone());
+            Arc::new(SuffixArray::new(std::mem::take(&mut sides[side]).finish(), before))
+        });
         let count = sides[0].len();
         let usual = [[0.25; 4]; 2];
 
         let mut suffix_array = Self {
             sides,
-            links,
+            links: links.finish(),
             lexicon: lexicon.finish(older.as_ref().map(|older| older.lexicon.clone())).into(),
             usual,
             cache: ExtractionCache::default(),

@@ -95,7 +95,7 @@ impl SuffixArray {
                 .flatten()
                 .for_each(|occurrence| occurrence.0 += CorpusPosition::new(older.len(), 0).0);
         }
-        Self { sentences, occurrences, older }
+        Self { sentences, occurrences: Lists::spooled(occurrences.iter()), older }
     }
 
     /// The number of sentences, with those of the older layer.

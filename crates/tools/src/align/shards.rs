@@ -1,4 +1,4 @@
-//! Alignment that is spread over other processes: each shard of a corpus is aligned by a model of its own.
+//! Alignment in shards, each by a model of its own, which bounds its memory and lets other processes share the work.
 
 use std::fmt;
 use std::fmt::Debug;
@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lichen_core::{Error, Reporter, Result, counted};
+use lichen_mapped::{ListSpool, Lists};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,11 @@ use super::{Corpus, Kind, Links, Model, Symmetrization, train};
 
 /// How often a shard should see each of its words. It borrows other pairs until it does.
 const ENOUGH: u32 = 5;
+
+/// The most words of a shard's own, on both sides together. Its aligner then takes about 500 MB.
+const MAX_WORDS: usize = 6_000_000;
+/// The letters by which the shards of a larger corpus read their words. With so much text, one model does as well as several.
+const LETTERS: usize = 6;
 
 /// The models, in the order by which a shard names its own.
 const MODELS: [Model; 7] = {
@@ -38,6 +44,7 @@ struct Shard {
     /// The driver's version. It is the first field in every release, so that a worker of another can refuse the shard.
     version: String,
     model: usize,
+    letters: Option<usize>,
     seed: u64,
     /// The shard's own pairs, and then those that it borrows to learn from.
     pairs: Vec<[String; 2]>,
@@ -53,38 +60,53 @@ pub fn phrase_links(
     sharding: Option<&Sharding>,
     seed: u64,
     reporter: &Reporter,
-) -> Result<Vec<Links>> {
-    let Some(Sharding { shards, workers }) = sharding else {
-        return Ok(train(corpus, model, None, seed, reporter)?
-            .align(corpus, Symmetrization::GrowDiagFinalAnd)
-            .collect());
-    };
+) -> Result<Lists<[u32; 2]>> {
+    let fewest = corpus.size().div_ceil(MAX_WORDS);
+    if sharding.is_none() && fewest <= 1 {
+        let aligner = train(corpus, model, None, seed, reporter)?;
+        return Ok(Lists::spooled(aligner.align(corpus, Symmetrization::GrowDiagFinalAnd)));
+    }
     // Neighbours stay together, as a document's rare words recur within it.
-    let count = corpus.pairs().min(*shards);
+    let count = corpus.pairs().min(sharding.map_or(0, |sharding| sharding.shards)).max(fewest);
+    let letters = (fewest > 1).then_some(LETTERS);
     let model = MODELS.iter().position(|&one| one == model).expect("listed");
     let shard = |number: usize| {
         let own = number * corpus.pairs() / count..(number + 1) * corpus.pairs() / count;
         let text = |side: &[u32]| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>().join(" ");
         let pairs = own.clone().chain(borrowed(corpus, own.clone())).map(|pair| corpus.pair(pair).map(text)).collect();
-        postcard::to_stdvec(&Shard { version: VERSION.into(), model, seed, pairs, own: own.len() }).expect("plain data")
+        let shard = Shard { version: VERSION.into(), model, letters, seed, pairs, own: own.len() };
+        postcard::to_stdvec(&shard).expect("plain data")
     };
     reporter.notice(format_args!("Aligning {} in {}", counted(corpus.pairs(), "pair"), counted(count, "shard")));
-    let mut links = Vec::with_capacity(corpus.pairs());
-    for answer in workers((0..count).into_par_iter().map(shard).collect())? {
-        links.extend(postcard::from_bytes::<Vec<Links>>(&answer).map_err(|_| mismatch())?);
+    let mut links = ListSpool::default();
+    let mut add = |own: Vec<Links>| own.iter().for_each(|pair| _ = links.push(pair));
+    if let Some(Sharding { workers, .. }) = sharding {
+        for answer in workers((0..count).into_par_iter().map(shard).collect())? {
+            add(postcard::from_bytes(&answer).map_err(|_| mismatch())?);
+        }
+    } else {
+        let task = reporter.task("Aligning the shards", count);
+        for number in 0..count {
+            add(links_of(&shard(number))?);
+            task.advance(1);
+        }
     }
+    let links = links.finish();
     if links.len() == corpus.pairs() { Ok(links) } else { Err(mismatch()) }
 }
 
 /// A worker's whole task. The same shard always has the same answer, so one that is lost can be done again.
 pub fn align_shard(shard: &[u8]) -> Result<Vec<u8>> {
+    Ok(postcard::to_stdvec(&links_of(shard)?).expect("plain data"))
+}
+
+fn links_of(shard: &[u8]) -> Result<Vec<Links>> {
     let shard = postcard::from_bytes::<Shard>(shard).ok().filter(|shard| shard.version == VERSION);
-    let Shard { model, seed, pairs, own, .. } = shard.ok_or_else(mismatch)?;
+    let Shard { model, letters, seed, pairs, own, .. } = shard.ok_or_else(mismatch)?;
     let mut corpus = Corpus::default();
     pairs.into_iter().for_each(|[source, target]| corpus.push([&source, &target]));
-    let aligner = train(&corpus, MODELS[model], None, seed, Reporter::silent())?;
-    let links: Vec<Links> = aligner.align(&corpus, Symmetrization::GrowDiagFinalAnd).take(own).collect();
-    Ok(postcard::to_stdvec(&links).expect("plain data"))
+    let aligner = train(&corpus, MODELS[model], letters, seed, Reporter::silent())?;
+    Ok(aligner.align(&corpus, Symmetrization::GrowDiagFinalAnd).take(own).collect())
 }
 
 fn mismatch() -> Error {
