@@ -41,7 +41,7 @@ fn peak(arithmetic: Arithmetic) -> f64 {
     }
     match (arithmetic, lichen_tensor::Isa::current().name()) {
         (Arithmetic::Bf16, _) => repeated!("vdpbf16ps", "zmm", 64),
-        (_, "vnni" | "avx512") => repeated!("vfmadd231ps", "zmm", 32),
+        (_, "amx" | "vnni" | "avx512") => repeated!("vfmadd231ps", "zmm", 32),
         (_, "avx2") => repeated!("vfmadd231ps", "ymm", 16),
         _ => f64::NAN,
     }

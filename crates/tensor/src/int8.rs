@@ -13,6 +13,9 @@ use crate::matrix::PANEL;
 /// Four inputs' weights for each output of a panel.
 pub(crate) type Group = [[i8; 4]; PANEL];
 
+/// One row's product with a panel.
+pub(crate) type Sums = [i32; PANEL];
+
 /// Rows in a tile.
 pub(crate) const TILE_ROWS: usize = 6;
 
@@ -33,7 +36,7 @@ impl<'a> Prefetch<'a> {
 
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]
-    fn fetch(self, step: usize) {
+    pub fn fetch(self, step: usize) {
         let first = self.groups.as_ptr().cast::<i8>().wrapping_add(64 * self.lines * step);
         let fetch = |line: usize| crate::lanes::prefetch(first.wrapping_add(64 * line));
         fetch(0);
@@ -125,8 +128,8 @@ pub(crate) fn quantize_weights(values: &[f32], bytes: &mut [u8]) -> (f32, i32) {
 }
 
 /// Multiplies each row of `rows` (up to `TILE_ROWS`) with `panel`, while `upcoming` is fetched into the cache.
-pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]]) {
-    fn sized<const M: usize>(rows: &[u8], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]]) {
+pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: Prefetch, sums: &mut [Sums]) {
+    fn sized<const M: usize>(rows: &[u8], panel: &[Group], upcoming: Prefetch, sums: &mut [Sums]) {
         assert_eq!(rows.len(), M * 4 * panel.len());
         let rows: [&[[u8; 4]]; M] = std::array::from_fn(|row| &rows.as_chunks().0[row * panel.len()..][..panel.len()]);
         let sums = sums.try_into().expect("a row of sums for each row");
@@ -134,7 +137,7 @@ pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: Prefetch, sums: &mut 
         match Isa::current() {
             // SAFETY: `current` names only instruction sets that the processor has.
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx512Vnni => unsafe { vnni(rows, panel, upcoming, sums) },
+            Isa::Amx | Isa::Avx512Vnni => unsafe { vnni(rows, panel, upcoming, sums) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Isa::Avx512 => unsafe { avx512(rows, panel, upcoming, sums) },
@@ -151,7 +154,7 @@ pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: Prefetch, sums: &mut 
     kernels[sums.len() - 1](rows, panel, upcoming, sums);
 }
 
-fn portable<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [[i32; PANEL]; M]) {
+fn portable<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [Sums; M]) {
     for (row, sums) in rows.iter().zip(sums) {
         sums.fill(0);
         for (inputs, group) in row.iter().zip(panel) {
@@ -164,7 +167,7 @@ fn portable<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512vnni")]
-fn vnni<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]; M]) {
+fn vnni<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [Sums; M]) {
     let mut totals = [[_mm512_setzero_si512(); 4]; M];
     for (depth, group) in panel.iter().enumerate() {
         upcoming.fetch(depth);
@@ -210,7 +213,7 @@ macro_rules! add_two_groups {
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx512f,avx512bw")]
-fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]; M]) {
+fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [Sums; M]) {
     let ones = _mm512_set1_epi16(1);
     let mut totals = [[_mm512_setzero_si512(); 4]; M];
     for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
@@ -228,7 +231,7 @@ fn avx512<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Pref
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]; M]) {
+fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [Sums; M]) {
     for (rows, sums) in rows.chunks(2).zip(sums.chunks_mut(2)) {
         match *rows {
             [a, b] => avx2_block([a, b], panel, upcoming, sums),
@@ -239,7 +242,7 @@ fn avx2<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefet
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
-fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [[i32; PANEL]]) {
+fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: Prefetch, sums: &mut [Sums]) {
     let ones = _mm256_set1_epi16(1);
     for half in 0..2 {
         let mut totals = [[_mm256_setzero_si256(); 4]; M];
@@ -262,7 +265,7 @@ fn avx2_block<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], upcoming: 
 
 #[cfg(target_arch = "aarch64")]
 #[target_feature(enable = "neon,dotprod")]
-fn neon<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [[i32; PANEL]; M]) {
+fn neon<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [Sums; M]) {
     use std::arch::aarch64::{int8x16_t, vdupq_n_s32};
     for quarter in 0..4 {
         let mut totals = [[vdupq_n_s32(0); 4]; M];

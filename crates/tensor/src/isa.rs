@@ -5,6 +5,9 @@ use std::sync::OnceLock;
 /// An instruction set that the kernels are compiled for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isa {
+    /// AVX-512 with VNNI, and the tiles of AMX for products of many rows.
+    #[cfg(target_arch = "x86_64")]
+    Amx,
     /// AVX-512 with the 8-bit dot products of VNNI.
     #[cfg(target_arch = "x86_64")]
     Avx512Vnni,
@@ -28,7 +31,10 @@ impl Isa {
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl") {
-                found.extend(is_x86_feature_detected!("avx512vnni").then_some(Self::Avx512Vnni));
+                if is_x86_feature_detected!("avx512vnni") {
+found.extend(crate::amx::is_available().then_some(Self::Amx));
+found.push(Self::Avx512Vnni);
+}
                 found.push(Self::Avx512);
             }
             found.push(Self::Avx2);
@@ -59,7 +65,9 @@ impl Isa {
     pub fn name(self) -> &'static str {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512Vnni => "vnni",
+            Self::Amx => "amx",
+#[cfg(target_arch = "x86_64")]
+Self::Avx512Vnni => "vnni",
             #[cfg(target_arch = "x86_64")]
             Self::Avx512 => "avx512",
             #[cfg(target_arch = "x86_64")]
@@ -98,7 +106,7 @@ macro_rules! kernel {
             match $crate::Isa::current() {
                 // SAFETY: `current` names only instruction sets that the processor has.
                 #[cfg(target_arch = "x86_64")]
-                $crate::Isa::Avx512Vnni | $crate::Isa::Avx512 => unsafe { avx512($($arg),*) },
+                $crate::Isa::Amx | $crate::Isa::Avx512Vnni | $crate::Isa::Avx512 => unsafe { avx512($($arg),*) },
                 // SAFETY: as above.
                 #[cfg(target_arch = "x86_64")]
                 $crate::Isa::Avx2 => unsafe { avx2($($arg),*) },

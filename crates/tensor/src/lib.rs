@@ -6,6 +6,8 @@
 
 #[macro_use]
 mod isa;
+#[cfg(target_arch = "x86_64")]
+mod amx;
 mod attention;
 pub mod autodiff;
 mod int8;
@@ -15,6 +17,7 @@ mod matmul;
 mod matrix;
 mod sparse;
 mod spread;
+mod tiling;
 mod top_k;
 mod vector;
 

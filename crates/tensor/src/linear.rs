@@ -4,11 +4,12 @@ use bytemuck::{Pod, Zeroable};
 use memmap2::{Mmap, MmapMut};
 use rayon::prelude::*;
 
-use crate::int8::{self, Group, Prefetch, Range, TILE_ROWS};
+use crate::int8::{self, Group, Prefetch, Range, Sums, TILE_ROWS};
 use crate::lanes::prefetch_all;
 use crate::matrix::PANEL;
 use crate::sparse::Sparse;
 use crate::spread::is_spread;
+use crate::tiling::{Kernel, Tiling};
 use crate::{Aligned, Matrix, Strided, matmul};
 
 /// The number type in which a pretrained network's weights are multiplied.
@@ -36,11 +37,12 @@ pub enum Epilogue {
 /// Buffers that `Linear` reuses from call to call.
 #[derive(Default)]
 pub struct Scratch {
-    bytes: Vec<u8>,
+    /// The quantised rows.
+bytes: Aligned,
     ranges: Vec<Range>,
     products: Aligned,
     /// The integer sums of each panel and row.
-    sums: Vec<[i32; PANEL]>,
+    sums: Aligned,
     sparse: Sparse,
     pub(crate) is_sparse: bool,
 }
@@ -153,15 +155,16 @@ impl Linear {
     fn prepare(&self, x: &Matrix, scratch: &mut Scratch) {
         assert_eq!(x.stride(), self.inputs);
         if self.precision == Precision::Int8 {
-            scratch.bytes.resize(scratch.bytes.len().max(x.rows() * self.inputs), 0);
-            scratch.ranges.clear();
-            let rows = (0..x.rows()).zip(scratch.bytes.chunks_mut(self.inputs));
-            scratch.ranges.extend(rows.map(|(row, bytes)| int8::quantize_activations(x.row(row), bytes)));
-            scratch.is_sparse = int8::is_unsigned()
-                && scratch.ranges.iter().all(|range| range.zero == 0)
-                && scratch.sparse.gather(&scratch.bytes[..x.rows() * self.inputs], self.inputs);
-        }
-    }
+            let tiling = Tiling::new(x.rows());
+scratch.bytes.resize(tiling.padded_rows() * self.inputs / size_of::<f32>());
+let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(&mut scratch.bytes)[..x.rows() * self.inputs];
+scratch.ranges.clear();
+let rows = bytes.chunks_mut(self.inputs).enumerate();
+scratch.ranges.extend(rows.map(|(row, bytes)| int8::quantize_activations(x.row(row), bytes)));
+scratch.is_sparse = tiling.gains_from_zeros()
+    && scratch.ranges.iter().all(|range| range.zero == 0)
+    && scratch.sparse.gather(bytes, self.inputs);
+}}
 
     fn multiply(
         &self,
@@ -188,43 +191,48 @@ impl Linear {
         }
         let groups: &[Group] = bytemuck::cast_slice(packed);
         let mut sums = std::mem::take(&mut scratch.sums);
-        let of_tile =
-            |panel: usize, tile: usize, sums: &mut [[i32; PANEL]]| self.sum_tile(groups, panel, tile, scratch, sums);
-        let tiles = rows.div_ceil(TILE_ROWS);
-        let mut finish = |place: usize, rows: std::ops::Range<usize>, sums: &[[i32; PANEL]]| {
-            let y = y.tail_mut(rows.start, place * PANEL);
-            finish_integers(sums, &scratch.ranges[rows], &columns[place], epilogue, y, stride);
-        };
-        if is_spread() && rows > 0 {
-            sums.resize(sums.len().max(panels.len() * rows), [0; PANEL]);
-            let each = sums[..panels.len() * rows].par_chunks_mut(rows).zip(panels.clone());
-            each.with_min_len(panels.len() / rayon::current_num_threads()).for_each(|(sums, panel)| {
-                (0..tiles).for_each(|tile| of_tile(panel, tile, &mut sums[tile_rows(tile, rows)]));
-            });
-            sums.chunks(rows).take(panels.len()).enumerate().for_each(|(place, sums)| finish(place, 0..rows, sums));
-        } else {
-            sums.resize(sums.len().max(TILE_ROWS), [0; PANEL]);
-            for (place, panel) in panels.enumerate() {
-                for tile in 0..tiles {
-                    let own = tile_rows(tile, rows);
-                    of_tile(panel, tile, &mut sums[..own.len()]);
-                    finish(place, own.clone(), &sums[..own.len()]);
-                }
-            }
+        let tiling = Tiling::new(rows);
+let padded = tiling.padded_rows();
+let mut finish = |place: usize, first: usize, sums: &[Sums]| {
+    let y = y.tail_mut(first, place * PANEL);
+    finish_integers(sums, &scratch.ranges[first..], &columns[place], epilogue, y, stride);
+};
+if is_spread() && rows > 0 {
+    sums.resize(panels.len() * padded * PANEL);
+    let sums: &mut [Sums] = bytemuck::cast_slice_mut(&mut sums);
+    let each = sums.par_chunks_mut(padded).zip(panels.clone());
+    each.with_min_len(panels.len() / rayon::current_num_threads()).for_each(|(sums, panel)| {
+        let kernel = tiling.kernel();
+        for tile in 0..tiling.count() {
+            self.sum_tile(&kernel, groups, panel, tile, scratch, &mut sums[tiling.rows(tile)]);
         }
-        scratch.sums = sums;
+    });
+    sums.chunks(padded).enumerate().for_each(|(place, sums)| finish(place, 0, sums));
+} else {
+    let kernel = tiling.kernel();
+    sums.resize(padded * PANEL);
+    let sums: &mut [Sums] = bytemuck::cast_slice_mut(&mut sums);
+    for (place, panel) in panels.enumerate() {
+        for tile in 0..tiling.count() {
+            let own = tiling.rows(tile);
+            self.sum_tile(&kernel, groups, panel, tile, scratch, &mut sums[..own.len()]);
+            finish(place, own.start, &sums[..own.len()]);
+        }
+    }
+}
+scratch.sums = sums;
     }
 
     /// Multiplies one tile of the prepared rows with one panel.
     #[inline]
-    fn sum_tile(&self, groups: &[Group], panel: usize, tile: usize, scratch: &Scratch, sums: &mut [[i32; PANEL]]) {
-        let count = scratch.ranges.len();
-        let (rows, tiles) = (tile_rows(tile, count), count.div_ceil(TILE_ROWS));
-        let depth = self.inputs / 4;
+    fn sum_tile(&self, kernel: &Kernel, groups: &[Group], panel: usize, tile: usize, scratch: &Scratch, sums: &mut [Sums]) {
+let count = scratch.ranges.len();
+let (rows, tiles) = (kernel.tiling.rows(tile), kernel.tiling.count());
+let depth = self.inputs / 4;
         let (weights, upcoming) = groups[panel * depth..].split_at(depth);
         if !scratch.is_sparse {
-            let rows = &scratch.bytes[rows.start * self.inputs..rows.end * self.inputs];
-            return int8::tile(rows, weights, Prefetch::share(upcoming, depth, tile, tiles), sums);
+            let rows = &bytemuck::cast_slice(&scratch.bytes)[rows.start * self.inputs..rows.end * self.inputs];
+return kernel.multiply(rows, weights, Prefetch::share(upcoming, depth, tile, tiles), sums);
         }
         for (row, sums) in rows.zip(sums) {
             // A few rows need too little of the next panel for fetching all of it to pay.
@@ -233,12 +241,6 @@ impl Linear {
             *sums = scratch.sparse.product(row, weights);
         }
     }
-}
-
-/// The rows of one tile. The tiles are even, since a last one of one or two rows would wait on its own sums.
-fn tile_rows(tile: usize, rows: usize) -> std::ops::Range<usize> {
-    let tiles = rows.div_ceil(TILE_ROWS);
-    tile * rows / tiles..(tile + 1) * rows / tiles
 }
 
 /// The bytes that a layer's weights take, and the bytes of its `Columns`.
@@ -278,7 +280,7 @@ kernel! {
 }
 
 kernel! {
-    fn finish_integers<V>(sums: &[[i32; PANEL]], ranges: &[Range], columns: &Columns, epilogue: Epilogue, y: &mut [f32], stride: usize) {
+    fn finish_integers<V>(sums: &[Sums], ranges: &[Range], columns: &Columns, epilogue: Epilogue, y: &mut [f32], stride: usize) {
         for (row, (sums, range)) in sums.iter().zip(ranges).enumerate() {
             let mut values = [0.0; PANEL];
             for (i, value) in values.iter_mut().enumerate() {

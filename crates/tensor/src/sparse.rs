@@ -50,7 +50,7 @@ impl Sparse {
         match Isa::current() {
             // SAFETY: `current` names only instruction sets that the processor has.
             #[cfg(target_arch = "x86_64")]
-            Isa::Avx512Vnni => unsafe { vnni(non_zero, panel) },
+            Isa::Amx | Isa::Avx512Vnni => unsafe { vnni(non_zero, panel) },
             // SAFETY: as above.
             #[cfg(target_arch = "x86_64")]
             Isa::Avx512 | Isa::Avx2 => unsafe { avx2(non_zero, panel) },

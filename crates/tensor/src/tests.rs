@@ -81,10 +81,26 @@ fn a_sparse_row_gives_the_same_bits_alone_and_among_dense_ones() {
             let mut among = Matrix::default();
             let mut scratch = Scratch::default();
             layer.apply(&matrix(&x, 300), &mut alone, Epilogue::Store, &mut scratch);
-            assert_eq!(scratch.is_sparse, int8::is_unsigned());
+            assert_eq!(scratch.is_sparse, tiling::Tiling::new(rows).gains_from_zeros());
             x.extend(random(rng, 300));
             layer.apply(&matrix(&x, 300), &mut among, Epilogue::Store, &mut scratch);
             assert!(!scratch.is_sparse && (0..rows).all(|row| alone.row(row) == among.row(row)));
+        }
+    });
+}
+
+#[test]
+fn a_row_gives_the_same_bits_alone_and_in_a_batch_of_any_height() {
+    on_each_isa(|rng| {
+        let layer = layer(&random(rng, 130 * 200), &random(rng, 130), Precision::Int8);
+        let (mut alone, mut among, mut scratch) = (Matrix::default(), Matrix::default(), Scratch::default());
+        for rows in [70, 7, 16, 17, 32, 33, 48] {
+            let x = random(rng, rows * 200);
+            layer.apply(&matrix(&x, 200), &mut among, Epilogue::Store, &mut scratch);
+            for (row, x) in x.chunks(200).enumerate() {
+                layer.apply(&matrix(x, 200), &mut alone, Epilogue::Store, &mut scratch);
+                assert_eq!(alone.row(0), among.row(row), "row {row} of {rows} on {:?}", Isa::current());
+            }
         }
     });
 }

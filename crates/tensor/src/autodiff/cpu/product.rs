@@ -83,7 +83,7 @@ pub fn has_fast_bf16() -> bool {
 
 #[cfg(target_arch = "x86_64")]
 fn has_bf16() -> bool {
-    crate::Isa::current() == crate::Isa::Avx512Vnni && is_x86_feature_detected!("avx512bf16")
+    matches!(crate::Isa::current(), crate::Isa::Amx | crate::Isa::Avx512Vnni) && is_x86_feature_detected!("avx512bf16")
 }
 
 /// How cells are multiplied.
