@@ -10,7 +10,14 @@ from pathlib import Path
 FILE = Path(__file__).with_name("figures.tsv")
 # The figures of this part describe the machines.
 MACHINES = "machines"
-INSTRUCTIONS = {"avx2": "AVX2", "avx512f": "AVX-512", "avx512_vnni": "VNNI", "avx512_bf16": "bf16", "amx_int8": "AMX", "asimddp": "NEON"}
+INSTRUCTIONS = {
+    "avx2": "AVX2",
+    "avx512f": "AVX-512",
+    "avx512_vnni": "VNNI",
+    "avx512_bf16": "bf16",
+    "amx_int8": "AMX",
+    "asimddp": "NEON",
+}
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ const MAX_PARTNERS: usize = 4;
 /// Two words are partners only if they meet this often, so no pair vouches for itself.
 const MIN_MEETINGS: u32 = 3;
 const MIN_DICE: f32 = 0.1;
+/// The least Dice score of a partner, as a share of the best one's.
+const MIN_SHARE: f32 = 0.4;
 /// A pair's words are not independent, and each match is seen from both sides, so their evidence counts for this much.
 const EVIDENCE_WEIGHT: f32 = 0.5;
 /// The evidence against misalignment of a rare word that is on both sides, as a name is, in nats.
@@ -150,7 +152,8 @@ fn partners(own: &Lists<u32>, other: &Lists<u32>, frequencies: [&FxHashMap<u32, 
         };
         let scored = meetings.drain().filter(|met| met.1 >= MIN_MEETINGS).map(dice).filter(|one| one.1 >= MIN_DICE);
         let best = first(scored.collect(), MAX_PARTNERS, |a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
-        let words = Vec::from_iter(best.into_iter().map(|found| found.0));
+        // Far below the best, a word is more likely to have met this one by chance, and so to let a wrong pair vouch for itself.
+        let words = Vec::from_iter(best.iter().filter(|found| found.1 >= MIN_SHARE * best[0].1).map(|found| found.0));
         let met = sample.iter().filter(|&&pair| has_any(other.get(pair), &words)).count() as f32;
         let absent: f32 = words.iter().map(|found| 1.0 - frequencies[1][found] as f32 / other.len() as f32).product();
         (word, Partners { words, sampled: sample.len() as f32, met, chance: 1.0 - absent })
@@ -174,7 +177,7 @@ fn evidence(partners: &FxHashMap<u32, Partners>, own: &[u32], other: &[u32]) -> 
         match () {
             () if usual <= *chance => 0.0,
             () if is_met => (chance / usual).ln(),
-            () => ((1.0 - chance) / (1.0 - usual).max(0.5 / sampled)).ln(),
+            () => ((1.0 - chance) / (1.0 - usual).max(0.5 / sampled)).ln().max(0.0),
         }
     };
     own.iter().map(of_word).sum()
@@ -193,11 +196,12 @@ fn slipped_rows_are_found_and_a_sound_memory_keeps_all_its_pairs() {
     let sides = |pairs: &[[Vec<u32>; 2]]| [0, 1].map(|side| pairs.iter().map(|pair| pair[side].clone()).collect());
     assert_eq!(misaligned_pairs(&sides(&pairs)), []);
     (300..360).for_each(|row| pairs[row][1] = pairs[row + 1][1].clone());
-    pairs[100][1] = pairs[500][1].clone();
-    let lost = [100, 300].map(|pair| Misaligned { pair, neighbour: None });
-    let slipped = (301..360).map(|pair| Misaligned { pair, neighbour: Some(pair - 1) });
-    let expected = Vec::from_iter(lost.into_iter().chain(slipped));
-    // Row 360 is sound, though the row before it has its translation too.
-    let found = Vec::from_iter(misaligned_pairs(&sides(&pairs)).into_iter().filter(|one| one.pair != 360));
-    assert!(found.len() >= 60 && found.iter().all(|one| expected.contains(one) || one.pair == 300), "{found:?}");
+    (1..=10).for_each(|step| pairs[20 * step][1] = pairs[500 + step][1].clone());
+    let (slipped, lost): (Vec<_>, Vec<_>) =
+        misaligned_pairs(&sides(&pairs)).into_iter().partition(|one| (300..=360).contains(&one.pair));
+    // A run's first row has no neighbour with its translation, so where the run begins is less sure.
+    let mended = slipped.iter().filter(|one| one.neighbour == Some(one.pair - 1) && one.pair > 300).count();
+    assert!(mended >= 58, "{slipped:?}");
+    let is_planted = |one: &Misaligned| one.pair <= 200 && one.pair.is_multiple_of(20) && one.neighbour.is_none();
+    assert!(lost.len() >= 7 && lost.iter().all(is_planted), "{lost:?}");
 }

@@ -32,9 +32,9 @@ impl Isa {
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl") {
                 if is_x86_feature_detected!("avx512vnni") {
-found.extend(crate::amx::is_available().then_some(Self::Amx));
-found.push(Self::Avx512Vnni);
-}
+                    found.extend(crate::amx::is_available().then_some(Self::Amx));
+                    found.push(Self::Avx512Vnni);
+                }
                 found.push(Self::Avx512);
             }
             found.push(Self::Avx2);
@@ -66,8 +66,8 @@ found.push(Self::Avx512Vnni);
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::Amx => "amx",
-#[cfg(target_arch = "x86_64")]
-Self::Avx512Vnni => "vnni",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512Vnni => "vnni",
             #[cfg(target_arch = "x86_64")]
             Self::Avx512 => "avx512",
             #[cfg(target_arch = "x86_64")]

@@ -38,7 +38,7 @@ pub enum Epilogue {
 #[derive(Default)]
 pub struct Scratch {
     /// The quantised rows.
-bytes: Aligned,
+    bytes: Aligned,
     ranges: Vec<Range>,
     products: Aligned,
     /// The integer sums of each panel and row.
@@ -156,15 +156,16 @@ impl Linear {
         assert_eq!(x.stride(), self.inputs);
         if self.precision == Precision::Int8 {
             let tiling = Tiling::new(x.rows());
-scratch.bytes.resize(tiling.padded_rows() * self.inputs / size_of::<f32>());
-let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(&mut scratch.bytes)[..x.rows() * self.inputs];
-scratch.ranges.clear();
-let rows = bytes.chunks_mut(self.inputs).enumerate();
-scratch.ranges.extend(rows.map(|(row, bytes)| int8::quantize_activations(x.row(row), bytes)));
-scratch.is_sparse = tiling.gains_from_zeros()
-    && scratch.ranges.iter().all(|range| range.zero == 0)
-    && scratch.sparse.gather(bytes, self.inputs);
-}}
+            scratch.bytes.resize(tiling.padded_rows() * self.inputs / size_of::<f32>());
+            let bytes: &mut [u8] = &mut bytemuck::cast_slice_mut(&mut scratch.bytes)[..x.rows() * self.inputs];
+            scratch.ranges.clear();
+            let rows = bytes.chunks_mut(self.inputs).enumerate();
+            scratch.ranges.extend(rows.map(|(row, bytes)| int8::quantize_activations(x.row(row), bytes)));
+            scratch.is_sparse = tiling.gains_from_zeros()
+                && scratch.ranges.iter().all(|range| range.zero == 0)
+                && scratch.sparse.gather(bytes, self.inputs);
+        }
+    }
 
     fn multiply(
         &self,
@@ -192,47 +193,55 @@ scratch.is_sparse = tiling.gains_from_zeros()
         let groups: &[Group] = bytemuck::cast_slice(packed);
         let mut sums = std::mem::take(&mut scratch.sums);
         let tiling = Tiling::new(rows);
-let padded = tiling.padded_rows();
-let mut finish = |place: usize, first: usize, sums: &[Sums]| {
-    let y = y.tail_mut(first, place * PANEL);
-    finish_integers(sums, &scratch.ranges[first..], &columns[place], epilogue, y, stride);
-};
-if is_spread() && rows > 0 {
-    sums.resize(panels.len() * padded * PANEL);
-    let sums: &mut [Sums] = bytemuck::cast_slice_mut(&mut sums);
-    let each = sums.par_chunks_mut(padded).zip(panels.clone());
-    each.with_min_len(panels.len() / rayon::current_num_threads()).for_each(|(sums, panel)| {
-        let kernel = tiling.kernel();
-        for tile in 0..tiling.count() {
-            self.sum_tile(&kernel, groups, panel, tile, scratch, &mut sums[tiling.rows(tile)]);
+        let padded = tiling.padded_rows();
+        let mut finish = |place: usize, first: usize, sums: &[Sums]| {
+            let y = y.tail_mut(first, place * PANEL);
+            finish_integers(sums, &scratch.ranges[first..], &columns[place], epilogue, y, stride);
+        };
+        if is_spread() && rows > 0 {
+            sums.resize(panels.len() * padded * PANEL);
+            let sums: &mut [Sums] = bytemuck::cast_slice_mut(&mut sums);
+            let each = sums.par_chunks_mut(padded).zip(panels.clone());
+            each.with_min_len(panels.len() / rayon::current_num_threads()).for_each(|(sums, panel)| {
+                let kernel = tiling.kernel();
+                for tile in 0..tiling.count() {
+                    self.sum_tile(&kernel, groups, panel, tile, scratch, &mut sums[tiling.rows(tile)]);
+                }
+            });
+            sums.chunks(padded).enumerate().for_each(|(place, sums)| finish(place, 0, sums));
+        } else {
+            let kernel = tiling.kernel();
+            sums.resize(padded * PANEL);
+            let sums: &mut [Sums] = bytemuck::cast_slice_mut(&mut sums);
+            for (place, panel) in panels.enumerate() {
+                for tile in 0..tiling.count() {
+                    let own = tiling.rows(tile);
+                    self.sum_tile(&kernel, groups, panel, tile, scratch, &mut sums[..own.len()]);
+                    finish(place, own.start, &sums[..own.len()]);
+                }
+            }
         }
-    });
-    sums.chunks(padded).enumerate().for_each(|(place, sums)| finish(place, 0, sums));
-} else {
-    let kernel = tiling.kernel();
-    sums.resize(padded * PANEL);
-    let sums: &mut [Sums] = bytemuck::cast_slice_mut(&mut sums);
-    for (place, panel) in panels.enumerate() {
-        for tile in 0..tiling.count() {
-            let own = tiling.rows(tile);
-            self.sum_tile(&kernel, groups, panel, tile, scratch, &mut sums[..own.len()]);
-            finish(place, own.start, &sums[..own.len()]);
-        }
-    }
-}
-scratch.sums = sums;
+        scratch.sums = sums;
     }
 
     /// Multiplies one tile of the prepared rows with one panel.
     #[inline]
-    fn sum_tile(&self, kernel: &Kernel, groups: &[Group], panel: usize, tile: usize, scratch: &Scratch, sums: &mut [Sums]) {
-let count = scratch.ranges.len();
-let (rows, tiles) = (kernel.tiling.rows(tile), kernel.tiling.count());
-let depth = self.inputs / 4;
+    fn sum_tile(
+        &self,
+        kernel: &Kernel,
+        groups: &[Group],
+        panel: usize,
+        tile: usize,
+        scratch: &Scratch,
+        sums: &mut [Sums],
+    ) {
+        let count = scratch.ranges.len();
+        let (rows, tiles) = (kernel.tiling.rows(tile), kernel.tiling.count());
+        let depth = self.inputs / 4;
         let (weights, upcoming) = groups[panel * depth..].split_at(depth);
         if !scratch.is_sparse {
             let rows = &bytemuck::cast_slice(&scratch.bytes)[rows.start * self.inputs..rows.end * self.inputs];
-return kernel.multiply(rows, weights, Prefetch::share(upcoming, depth, tile, tiles), sums);
+            return kernel.multiply(rows, weights, Prefetch::share(upcoming, depth, tile, tiles), sums);
         }
         for (row, sums) in rows.zip(sums) {
             // A few rows need too little of the next panel for fetching all of it to pay.

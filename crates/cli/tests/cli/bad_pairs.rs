@@ -56,23 +56,29 @@ fn a_memory_in_another_language_or_with_swapped_sides_is_refused() {
 
 #[test]
 fn slipped_rows_teach_nothing_and_their_exact_matches_are_doubted() {
-    let desk = crate::phrases::with_pairs();
-    desk.write("en", desk.read("en") + "The tired cat sleeps, says the grey dog. Yes\n");
-    desk.write("fr", desk.read("fr") + "Un renard timide mange et court\n");
-    let said = notices(&desk, "build engine --from en --to fr --parallel en fr");
-    assert!(said.contains("did not learn from 1 pair whose translation seems to be of something else"), "{said}");
-    let found: serde_json::Value =
-        desk.translate("--engine engine --json", "The tired cat sleeps, says the grey dog. Yes\n").parse().unwrap();
+    let desk = Desk::new();
+    let mut random = fastrand::Rng::with_seed(1);
+    let rows = Vec::from_iter((0..300).map(|_| random.choose_multiple(0..100, 7)));
+    // Each word of the two made-up languages is a number spelled in letters.
+    let line = |row: usize, prefix: &str| {
+        let word = |&word: &u8| format!("{prefix}{}{}o", char::from(b'a' + word / 10), char::from(b'k' + word % 10));
+        Vec::from_iter(rows[row].iter().map(word)).join(" ") + "\n"
+    };
+    desk.write("en", String::from_iter((0..300).map(|row| line(row, "s"))));
+    desk.write("fr", String::from_iter((0..300).map(|row| line(row + usize::from((100..140).contains(&row)), "t"))));
+    let said = notices(&desk, "build engine --from en --to fr --parallel en fr --tune none");
+    assert!(said.contains("pairs whose translation seems to be of something else"), "{said}");
+    let found: serde_json::Value = desk.translate("--engine engine --json", &line(120, "s")).parse().unwrap();
     assert!(found["origin"] == "memory" && found["confidence"].as_f64() <= Some(0.2), "{found}");
-    desk.run("export engine --phrases table.txt");
-    assert!(desk.read("table.txt").contains("fox |||") && !desk.read("table.txt").to_lowercase().contains("yes"));
+    let shortened = |prefix| line(120, prefix).split_once(' ').unwrap().1.to_owned();
+    assert_eq!(desk.translate("--engine engine", &shortened("s")), shortened("t"));
 }
 
 #[test]
 fn a_correction_that_translates_something_else_is_stored_but_not_enforced() {
     let desk = crate::learning::with_engine();
     let said = notices(&desk, "learn engine --pair The·fox·sleeps. La·fenêtre·claque.");
-    assert!(!said.contains("Will enforce"), "{said}");
+    assert!(said.contains("Will enforce no word"), "{said}");
     let output = desk.translate("--engine engine", "The fox sleeps.\nThe shy fox sleeps.\n");
     assert_eq!(output, "La fenêtre claque.\nLe renard timide dort.\n");
 }
