@@ -5,26 +5,10 @@
 
 use std::arch::asm;
 
-use crate::int8::{Group, Prefetch, Sums};
+use crate::int8::{AMX_ROWS, Group, Prefetch, Sums};
 
 /// Rows in one of the processor's tiles, and groups too.
-const SIDE: usize = crate::tiling::AMX_ROWS;
-
-/// Whether the processor has the tiles, and the system lets this process use them.
-#[cfg(target_os = "linux")]
-pub(crate) fn is_available() -> bool {
-    const TILE_AND_INT8: u32 = 0b11 << 24;
-    const ARCH_REQ_XCOMP_PERM: libc::c_long = 0x1023;
-    const XFEATURE_XTILEDATA: libc::c_long = 18;
-    std::arch::x86_64::__cpuid_count(7, 0).edx & TILE_AND_INT8 == TILE_AND_INT8
-        // SAFETY: the call takes no pointer. It only asks Linux to save the tiles when it switches threads.
-        && unsafe { libc::syscall(libc::SYS_arch_prctl, ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA) } == 0
-}
-
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn is_available() -> bool {
-    false
-}
+const SIDE: usize = AMX_ROWS;
 
 /// The operand of `ldtilecfg`.
 #[repr(C, align(64))]

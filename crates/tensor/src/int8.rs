@@ -18,6 +18,8 @@ pub(crate) type Sums = [i32; PANEL];
 
 /// Rows in a tile.
 pub(crate) const TILE_ROWS: usize = 6;
+/// Rows in one of AMX's registers. Its kernel takes one or two of them.
+pub(crate) const AMX_ROWS: usize = 16;
 
 /// Weights to fetch into the cache during a tile: so many cache lines for each group that it reads.
 #[derive(Clone, Copy)]

@@ -24,6 +24,22 @@ pub enum Isa {
     Portable,
 }
 
+/// Whether the processor has AMX's tiles, and the system lets this process use them.
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn has_amx() -> bool {
+    const TILE_AND_INT8: u32 = 0b11 << 24;
+    const ARCH_REQ_XCOMP_PERM: libc::c_long = 0x1023;
+    const XFEATURE_XTILEDATA: libc::c_long = 18;
+    std::arch::x86_64::__cpuid_count(7, 0).edx & TILE_AND_INT8 == TILE_AND_INT8
+        // SAFETY: the call takes no pointer. It only asks Linux to save the tiles when it switches threads.
+        && unsafe { libc::syscall(libc::SYS_arch_prctl, ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA) } == 0
+}
+
+#[cfg(all(target_arch = "x86_64", not(target_os = "linux")))]
+fn has_amx() -> bool {
+    false
+}
+
 impl Isa {
     /// The instruction sets that this processor runs, fastest first.
     pub(crate) fn available() -> Vec<Self> {
@@ -32,7 +48,7 @@ impl Isa {
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             if is_x86_feature_detected!("avx512bw") && is_x86_feature_detected!("avx512vl") {
                 if is_x86_feature_detected!("avx512vnni") {
-                    found.extend(crate::amx::is_available().then_some(Self::Amx));
+                    found.extend(has_amx().then_some(Self::Amx));
                     found.push(Self::Avx512Vnni);
                 }
                 found.push(Self::Avx512);

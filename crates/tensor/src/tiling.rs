@@ -2,10 +2,7 @@
 
 use std::ops::Range;
 
-use crate::int8::{self, Group, Prefetch, Sums, TILE_ROWS};
-
-/// Rows in one of AMX's registers. Its kernel takes one or two of them.
-pub(crate) const AMX_ROWS: usize = 16;
+use crate::int8::{self, AMX_ROWS, Group, Prefetch, Sums, TILE_ROWS};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Tiling {
