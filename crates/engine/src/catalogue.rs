@@ -32,6 +32,9 @@ pub fn draft_catalogue(
     Ok(format!("Drafted {messages}, {from_memory} by exact match. Each is flagged fuzzy for review"))
 }
 
+/// The most texts of one job. A text takes kilobytes while it is in the pipeline, so a larger file is several jobs.
+const MAX_JOB: usize = 20_000;
+
 /// Translates a file's texts, and reports the progress and each draft that its reviewer should check.
 pub fn suggestions(
     engine: &Engine,
@@ -39,14 +42,15 @@ pub fn suggestions(
     options: Options,
     reporter: &Reporter,
 ) -> Result<Vec<(Origin, Suggestion)>> {
-    let found = engine.answer(
-        requests,
-        Options { runners_up: options.notes, is_job: true, ..options },
-        &reporter.task("Drafting", 0),
-    )?;
+    let task = reporter.task("Drafting", 0);
     let suggest = |(one, request): (Translation, &Request)| {
         one.report(format_args!("{:?}", request.text), reporter);
         (one.origin, Suggestion { text: one.text().to_owned(), note: one.estimate.filter(|_| options.notes) })
     };
-    Ok(found.into_iter().zip(requests).map(suggest).collect())
+    let mut all = Vec::with_capacity(requests.len());
+    for job in requests.chunks(MAX_JOB) {
+        let found = engine.answer(job, Options { runners_up: options.notes, is_job: true, ..options }, &task)?;
+        all.extend(found.into_iter().zip(job).map(suggest));
+    }
+    Ok(all)
 }

@@ -260,6 +260,12 @@ impl Engine {
         self.preferences().describe(&self.glossary, sources)
     }
 
+    /// The same with a snapshot's recent pairs, which the models need not count for this.
+    pub(crate) fn describe_enforced_words_of(&self, snapshot: &Snapshot, sources: &[String]) -> Result<Vec<String>> {
+        let memory = self.memory.with_recent(snapshot.recent()?);
+        Ok(Self { memory, preferences: Arc::default(), ..self.clone() }.describe_enforced_words(sources))
+    }
+
     /// The confidence and the provenance of a translation that this engine has made.
     pub fn explain(&self, source: &str, translation: &Translation) -> QualityEstimate {
         let origin = translation.origin;

@@ -71,6 +71,19 @@ impl LiveEngine {
         }
         Ok(loaded.engine.clone())
     }
+
+    /// See [`Engine::describe_enforced_words`]. The models count new pairs only when a translation needs them, so a run of
+    /// corrections does not count them after each one.
+    pub fn describe_enforced_words(&self, sources: &[String]) -> Result<Vec<String>> {
+        let snapshot = Snapshot::take(&self.folder.path)?;
+        let loaded = self.loaded.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        let last = (snapshot.fingerprints() == loaded.fingerprints).then(|| loaded.engine.clone());
+        drop(loaded);
+        match last {
+            Some(engine) => engine.describe_enforced_words_of(&snapshot, sources),
+            None => Ok(self.engine()?.describe_enforced_words(sources)),
+        }
+    }
 }
 
 impl Loaded {

@@ -125,7 +125,7 @@ impl Engine {
 
     fn describe_enforced_words(&self, py: Python, source: String) -> PyResult<Vec<String>> {
         let open = self.0.clone();
-        work::run(py, move || Ok(open.live.engine()?.describe_enforced_words(&[source])))
+        work::run(py, move || open.live.describe_enforced_words(&[source]))
     }
 
     /// The engine's description, as JSON.

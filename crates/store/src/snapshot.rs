@@ -26,6 +26,7 @@ pub struct Snapshot {
 }
 
 /// Values that differ between two snapshots when a part of the engine does. Neither covers the recent pairs.
+#[derive(PartialEq)]
 pub struct Fingerprints {
     /// The fingerprint of the glossaries.
     pub terms: Option<String>,

@@ -13,7 +13,7 @@ use super::{Pipeline, Scope, look_up};
 pub struct Segments<'a> {
     requests: &'a [Request<'a>],
     /// For each request that is taken apart, the message as a small document, and its branches.
-    messages: Vec<Option<(Document, Vec<Passage>)>>,
+    messages: Vec<Option<(Box<Document>, Vec<Passage>)>>,
 }
 
 impl<'a> Segments<'a> {
@@ -23,7 +23,7 @@ impl<'a> Segments<'a> {
             let is_bare = may_split && request.passage.is_none() && request.format.is_plain();
             let message = is_bare.then(|| Document::of_message(request.text)).flatten();
             let message = message.filter(|_| look_up::exact(pipeline, request).is_none());
-            message.map(|message| message.passages(&pipeline.memory.languages).map(|all| (message, all))).transpose()
+            message.map(|message| message.passages(&pipeline.memory.languages).map(|all| (message.into(), all))).transpose()
         };
         Ok(Self { requests, messages: requests.iter().map(split).collect::<Result<_>>()? })
     }
@@ -43,7 +43,7 @@ impl<'a> Segments<'a> {
     /// A translation for each request, given one for each segment.
     pub fn join(&self, pipeline: &Pipeline, found: Vec<Translation>) -> Result<Vec<Translation>> {
         let mut found = found.into_iter();
-        let join = |message: &Option<(Document, Vec<Passage>)>| match message {
+        let join = |message: &Option<(Box<Document>, Vec<Passage>)>| match message {
             Some((message, branches)) => {
                 join_branches(pipeline, message, found.by_ref().take(branches.len()).collect())
             }

@@ -1,6 +1,6 @@
 //! One text to translate, and what a draft of it must keep.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use lichen_core::text::{Format, sequence};
@@ -53,7 +53,8 @@ pub struct Passage {
     aliases: Vec<[String; 2]>,
     pub(crate) info: PassageInfo,
     pub(crate) has_words: bool,
-    codes: BTreeMap<StandIn, Code>,
+    /// Sorted by stand-in. A map would take a kilobyte for a single code.
+    codes: Box<[(StandIn, Code)]>,
     first_code: usize,
     keeps_order: bool,
     /// The stand-ins of the codes that hide a directive such as `%s`.
@@ -71,9 +72,10 @@ impl Passage {
             (Fragment::Code(code), Some(mark)) => Some((mark, code)),
             _ => None,
         });
-        let codes: BTreeMap<_, _> = coded.collect();
+        let mut codes: Box<[_]> = coded.collect();
+        codes.sort_by_key(|(mark, _)| *mark);
         // Half of a pair must pass no other half.
-        let halves = codes.values().filter(|code| code.role != Role::Alone).count();
+        let halves = codes.iter().filter(|(_, code)| code.role != Role::Alone).count();
         let keeps_order = codes.iter().any(|(mark, code)| code.is_fixed || mark.role != code.role && halves > 1);
         let mut shown = text.clone();
         let mut aliases = Vec::new();
@@ -180,7 +182,8 @@ impl Passage {
         let mut all = Vec::new();
         let mut done = 0;
         for (range, mark) in stand_ins(draft, self.first_code) {
-            all.push((&draft[done..range.start], self.codes.get(&mark).map(|code| (mark, code))));
+            let found = self.codes.binary_search_by_key(&mark, |(own, _)| *own).ok();
+            all.push((&draft[done..range.start], found.map(|at| (mark, &self.codes[at].1))));
             done = range.end;
         }
         all.push((&draft[done..], None));
