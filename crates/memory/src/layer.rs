@@ -15,7 +15,7 @@ use crate::pages::{PAGE, Pages};
 /// The version of a [`StoredLayer`]. It goes up whenever its layout changes, or the way that any of it is worked out.
 const VERSION: u32 = 1;
 /// The most entries that a new layer of counted pairs keeps in memory.
-const MAX_HELD: usize = 100_000;
+const MAX_HELD: usize = if cfg!(test) { 40 } else { 100_000 };
 /// The entries that are in memory at a time during a pass over them.
 const BATCH: usize = 1024 * PAGE;
 /// The most entries that [`Layer::newest`] gives.
@@ -75,12 +75,19 @@ impl Layer {
     }
 
     /// A layer whose entries go to disk if there are many.
-    pub fn new(entries: Vec<Entry>) -> Self {
-        let mut layer = Self::holding(entries);
-        if layer.len > MAX_HELD {
-            layer.pages = Some(Pages::of(&std::mem::take(&mut layer.held)));
+    pub fn new(entries: impl IntoIterator<Item = Entry>) -> Self {
+        let mut entries = entries.into_iter();
+        let held = Vec::from_iter(entries.by_ref().take(MAX_HELD + 1));
+        if held.len() <= MAX_HELD {
+            return Self::holding(held);
         }
-        layer
+        let (mut checksums, mut first_correction) = (Vec::new(), None);
+        let pages = Pages::of(held.into_iter().chain(entries).inspect(|entry| {
+            first_correction = first_correction.or(entry.is_correction().then_some(checksums.len()));
+            checksums.push(checksum(&key(&entry.source)));
+        }));
+        let (len, exact) = (checksums.len(), checksums.into_iter().zip(0..).collect());
+        Self { pages: Some(pages), len, exact, first_correction, ..Self::default() }
     }
 
     /// Opens the files of a layer, or returns `None` if another version of Lichen made the index.
@@ -146,5 +153,21 @@ impl Layer {
     pub fn with_key(&self, wanted: &str) -> impl Iterator<Item = usize> {
         let numbers = self.exact.all(checksum(wanted)).map(|number| number as usize);
         numbers.filter(move |&number| key(&self.get(number).source) == wanted && !wanted.is_empty())
+    }
+}
+
+#[test]
+fn a_layer_on_disk_has_the_same_entries_as_one_in_memory() {
+    let entry = |number: usize| Entry {
+        source: format!("line\n{}", number % 50),
+        learned: (number % 60 == 59).then_some(crate::Rank::Correction),
+        ..Entry::default()
+    };
+    for len in [MAX_HELD + 1, 8 * PAGE, 8 * PAGE + 1] {
+        let [held, paged] = [Layer::holding((0..len).map(entry).collect()), Layer::new((0..len).map(entry))];
+        assert!(paged.held.is_empty() && (paged.len, paged.first_correction) == (len, held.first_correction));
+        assert!(paged.batches().eq(held.batches()) && paged.newest().eq(held.newest()));
+        let found = Vec::from_iter(paged.with_key(&key("line\n7")));
+        assert_eq!(found, Vec::from_iter((7..len).step_by(50)));
     }
 }

@@ -41,7 +41,7 @@ pub struct Memory {
 
 impl Memory {
     /// A memory of these pairs, which are oldest first.
-    pub fn new(languages: &LanguagePair, is_tokenized: bool, entries: Vec<Entry>) -> Self {
+    pub fn new(languages: &LanguagePair, is_tokenized: bool, entries: impl IntoIterator<Item = Entry>) -> Self {
         Self::of(languages, is_tokenized, Layer::new(entries))
     }
 

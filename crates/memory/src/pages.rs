@@ -1,5 +1,6 @@
 //! Entries as JSON lines, which are parsed a page at a time as they are needed.
 
+use std::borrow::Borrow;
 use std::sync::OnceLock;
 
 use lichen_core::{Error, abort};
@@ -23,13 +24,14 @@ impl Pages {
         Self { parsed: (1..starts.len()).map(|_| OnceLock::new()).collect(), text, starts }
     }
 
-    pub fn of(entries: &[Entry]) -> Self {
+    pub fn of(entries: impl IntoIterator<Item = impl Borrow<Entry>>) -> Self {
         let mut text = Spool::default();
-        let mut starts = vec![0];
-        for page in entries.chunks(PAGE) {
-            text.extend(&json_lines(page));
-            starts.push(text.written() as u64);
+        let mut starts = Vec::new();
+        for (number, entry) in entries.into_iter().enumerate() {
+            starts.extend(number.is_multiple_of(PAGE).then(|| text.written() as u64));
+            text.extend(&json_lines(std::slice::from_ref(entry.borrow())));
         }
+        starts.push(text.written() as u64);
         Self::new(text.finish(), starts.into())
     }
 

@@ -53,7 +53,7 @@ fn a_label_follows_the_pairs_with_its_verb_or_else_all_the_labels() {
         ("Save file", "Datei speichern"),
     ];
     let is_rewritten = |pairs: &[(&str, &str)], source| {
-        let memory = Memory::new(&languages, false, pairs.iter().copied().map(entry).collect());
+        let memory = Memory::new(&languages, false, pairs.iter().copied().map(entry));
         in_style(&memory, source, "Nennen Sie das Bild").is_some()
     };
     assert!(is_rewritten(&pairs, "Name the picture") && is_rewritten(&pairs[..2], "Open the picture"));

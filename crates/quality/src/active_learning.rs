@@ -70,7 +70,7 @@ fn a_message_is_chosen_for_new_words_that_others_share_and_no_chosen_one_has() {
 
     let entry = |number| Entry { source: format!("Open file {number}"), target: "Datei".into(), ..Entry::default() };
     let languages = lichen_core::LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
-    let memory = Memory::new(&languages, false, (0..100).map(entry).collect());
+    let memory = Memory::new(&languages, false, (0..100).map(entry));
     let mut job = Vec::from_iter((200..214).map(|number| format!("{number} file")));
     job.extend(
         ["keyframe 1", "keyframe 2", "keyframe easing", "easing 3", "proxy 4", "proxy 5", "aardvark"].map(String::from),

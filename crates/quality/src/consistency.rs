@@ -145,7 +145,7 @@ fn the_draft_that_departs_from_the_others_is_given_their_word() {
         |(source, target): (&str, &str)| Entry { source: source.into(), target: target.into(), ..Entry::default() };
     let pairs = [("Delete", "Löschen"), ("Rename", "Umbenennen"), ("Copy", "Kopieren")];
     let languages = lichen_core::LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
-    let memory = Memory::new(&languages, false, pairs.map(entry).into());
+    let memory = Memory::new(&languages, false, pairs.map(entry));
     let job = [
         ("Delete snapshot", "Momentaufnahme löschen"),
         ("Rename snapshot", "Schnappschuss umbenennen"),

@@ -39,12 +39,12 @@ pub(crate) struct Recount {
 impl Recount {
     pub fn of(
         snapshot: &Snapshot,
-        entries: Vec<Entry>,
+        entries: impl Iterator<Item = Entry>,
         models: &dyn StoredModels,
         reporter: &Reporter,
     ) -> Result<Self> {
-        reporter.notice(format_args!("Counting the models again from {}", counted(entries.len(), "pair")));
         let memory = snapshot.memory_of(entries)?;
+        reporter.notice(format_args!("Counting the models again from {}", counted(memory.len(), "pair")));
         Ok(Self { counts: models.recount(snapshot, &memory, reporter)?, memory })
     }
 
@@ -87,9 +87,8 @@ pub(crate) fn merge(folder: &Path, models: &dyn StoredModels, reporter: &Reporte
     if snapshot.manifest.recent == 0 || !models.can_recount(&snapshot) || lock.try_lock().is_err() {
         return Ok(());
     }
-    let mut entries = snapshot.counted()?;
     let merged = snapshot.recent()?;
-    entries.extend_from_slice(&merged);
+    let entries = snapshot.stream_counted()?.chain(merged.iter().cloned());
     let recount = Recount::of(&snapshot, entries, models, reporter)?;
     let change = Change::begin(folder)?;
     let recent = change.before.recent()?;

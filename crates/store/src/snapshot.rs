@@ -6,7 +6,7 @@ use std::fs::File;
 
 use std::path::{Component, Path, PathBuf};
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, abort, catch_abort};
 use lichen_mapped::{Array, MappedFile};
 use lichen_memory::{Entry, Glossary, Memory};
 use serde::de::DeserializeOwned;
@@ -133,6 +133,11 @@ impl Snapshot {
         self.entries(&self.manifest.segments[..1])
     }
 
+    /// The same pairs, each parsed only when it is asked for. One that makes no sense [aborts](abort) the job.
+    pub(crate) fn stream_counted(&self) -> Result<impl Iterator<Item = Entry> + use<>> {
+        self.stream(&self.manifest.segments[0])
+    }
+
     /// The pairs that were learned after the models were counted.
     pub fn recent(&self) -> Result<Vec<Entry>> {
         self.entries(&self.manifest.segments[1..])
@@ -145,7 +150,7 @@ impl Snapshot {
     }
 
     /// A memory of these pairs, in the engine's languages and with its background.
-    pub fn memory_of(&self, entries: Vec<Entry>) -> Result<Memory> {
+    pub fn memory_of(&self, entries: impl IntoIterator<Item = Entry>) -> Result<Memory> {
         self.completed(Memory::new(&self.manifest.info.languages(), self.manifest.info.tokenized, entries))
     }
 
@@ -159,24 +164,29 @@ impl Snapshot {
     }
 
     /// The memory of one file of pairs, and whether the index of that role could be used. If not, the file is read whole.
-    fn layer(&self, name: &String, index: &str) -> Result<(Memory, bool)> {
+    fn layer(&self, name: &str, index: &str) -> Result<(Memory, bool)> {
         let (languages, is_tokenized) = (&self.manifest.info.languages(), self.manifest.info.tokenized);
         if self.has(index)
             && let Some(memory) = Memory::open(languages, is_tokenized, self.in_place(name)?, &self.map(index)?)
         {
             return Ok((memory, true));
         }
-        Ok((Memory::new(languages, is_tokenized, self.entries(std::slice::from_ref(name))?), false))
+        Ok((Memory::new(languages, is_tokenized, self.stream(name)?), false))
     }
 
     fn entries(&self, segments: &[String]) -> Result<Vec<Entry>> {
-        let mut entries = Vec::new();
-        for name in segments {
-            for entry in serde_json::Deserializer::from_slice(self.file(name)?.all()).into_iter() {
-                entries.push(entry.map_err(|cause| damaged(&self.folder.join(name), cause))?);
-            }
-        }
-        Ok(entries)
+        let streams = segments.iter().map(|name| self.stream(name)).collect::<Result<Vec<_>>>()?;
+        catch_abort(|| Ok(streams.into_iter().flatten().collect()))
+    }
+
+    fn stream(&self, name: &str) -> Result<impl Iterator<Item = Entry> + use<>> {
+        let (text, path, mut done) = (self.file(name)?, self.folder.join(name), 0);
+        Ok(std::iter::from_fn(move || {
+            let mut rest = serde_json::Deserializer::from_slice(&text.all()[done..]).into_iter();
+            let entry = rest.next()?.unwrap_or_else(|cause| abort(damaged(&path, cause)));
+            done += rest.byte_offset();
+            Some(entry)
+        }))
     }
 
     /// The engine's glossaries, which are empty if it has none.

@@ -60,7 +60,8 @@ pub fn choose_method(models: Models, memory: &Memory, job: TrainingJob, deadline
         let own = memory.sentences(std::slice::from_ref(entry));
         own.iter().any(|pair| hidden.contains(&*pair.source))
     };
-    let entries = Vec::from_iter(memory.entries()).into_par_iter().filter(|entry| !is_hidden(entry)).cloned().collect();
+    let entries: Vec<_> =
+        Vec::from_iter(memory.entries()).into_par_iter().filter(|entry| !is_hidden(entry)).cloned().collect();
     let engine = Engine::new(Memory::new(job.languages, job.is_tokenized, entries), models);
 
     let bleu = engine.bleu();

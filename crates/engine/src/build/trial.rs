@@ -111,7 +111,7 @@ fn memory_of(texts: &[SentencePair], languages: &LanguagePair) -> Memory {
         target: pair.target.to_string(),
         ..Entry::default()
     };
-    Memory::new(languages, false, texts.iter().map(entry).collect())
+    Memory::new(languages, false, texts.iter().map(entry))
 }
 
 /// Unusual pairs, as many as the network can translate in its share of the time.

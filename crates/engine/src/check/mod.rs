@@ -129,7 +129,7 @@ impl Checker {
         all: &[Translated],
         reporter: &Reporter,
     ) -> Result<Vec<Vec<Problem>>> {
-        let mut memory = Memory::new(languages, false, all.iter().map(entry).collect());
+        let mut memory = Memory::new(languages, false, all.iter().map(entry));
         memory.stated_formality = self.formality;
         let glossary = &self.glossary(languages, reporter)?;
         let mut found = rules::problems(Validator { memory: &memory, glossary, preferences: None }, all);

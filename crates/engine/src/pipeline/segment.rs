@@ -23,7 +23,9 @@ impl<'a> Segments<'a> {
             let is_bare = may_split && request.passage.is_none() && request.format.is_plain();
             let message = is_bare.then(|| Document::of_message(request.text)).flatten();
             let message = message.filter(|_| look_up::exact(pipeline, request).is_none());
-            message.map(|message| message.passages(&pipeline.memory.languages).map(|all| (message.into(), all))).transpose()
+            message
+                .map(|message| message.passages(&pipeline.memory.languages).map(|all| (message.into(), all)))
+                .transpose()
         };
         Ok(Self { requests, messages: requests.iter().map(split).collect::<Result<_>>()? })
     }

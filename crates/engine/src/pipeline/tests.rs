@@ -179,7 +179,7 @@ fn in_a_job_a_new_word_gets_its_usual_translation_unless_that_fits_much_worse() 
     let entry =
         |(source, target): (&str, &str)| Entry { source: source.into(), target: target.into(), ..Entry::default() };
     let pairs = [("Delete", "Löschen"), ("Rename", "Umbenennen"), ("Copy", "Kopieren")].map(entry);
-    let engine = Engine::new(Memory::new(&languages, false, pairs.into()), Models::default());
+    let engine = Engine::new(Memory::new(&languages, false, pairs), Models::default());
     let requests = ["Rename snapshot", "Delete snapshot", "Copy snapshot"].map(Request::new);
     for (is_job, cost, noun) in
         [(true, 1.0, "Momentaufnahme"), (true, 9.0, "Schnappschuss"), (false, 1.0, "Schnappschuss")]

@@ -10,8 +10,8 @@ fn check(language: &str, pairs: &[(&str, &str)], cases: &[&str]) {
         |&(source, target): &(&str, &str)| Entry { source: source.into(), target: target.into(), ..Entry::default() };
     let languages = LanguagePair { from: "en".parse().unwrap(), to: language.parse().unwrap() };
     let (counted, recent) = pairs.split_at(pairs.len() / 2);
-    let memory = Memory::new(&languages, false, counted.iter().map(entry).collect())
-        .with_recent(recent.iter().map(entry).collect());
+    let memory =
+        Memory::new(&languages, false, counted.iter().map(entry)).with_recent(recent.iter().map(entry).collect());
     for case in cases {
         let [source, draft, expected] = Vec::from_iter(case.split('|'))[..] else { panic!("{case}") };
         assert_eq!(with_agreement(&memory, source, draft), expected);

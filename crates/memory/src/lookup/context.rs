@@ -61,7 +61,7 @@ fn the_nearest_context_chooses_a_short_match_and_leaves_a_doubt() {
         ("error", "The file is not open", "Die Datei ist nicht offen"),
     ];
     let languages = lichen_core::LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
-    let memory = Memory::new(&languages, false, pairs.map(entry).into());
+    let memory = Memory::new(&languages, false, pairs.map(entry));
     for (context, comment, text, target, fit) in [
         ("dialog.open_button", None, "Open", "Öffnen", ContextFit::Ambiguous),
         ("open2", Some("The label of a button"), "Open", "Öffnen", ContextFit::Ambiguous),

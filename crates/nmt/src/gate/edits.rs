@@ -78,7 +78,7 @@ fn twins_differ_in_one_word_and_in_its_translation() {
         target: frame.1.replace("{}", word.1),
         ..Default::default()
     };
-    let entries = words.iter().flat_map(|word| frames.iter().map(move |frame| (word, frame))).map(entry).collect();
+    let entries = words.iter().flat_map(|word| frames.iter().map(move |frame| (word, frame))).map(entry);
     let languages = lichen_core::LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
     let memory = Memory::new(&languages, false, entries);
     let found = twins(&memory, &memory.counted_sentences(), 8, &mut fastrand::Rng::with_seed(1));

@@ -32,7 +32,7 @@ fn faults(language: &str, pairs: &[(&str, &str)], has_network: bool, source: &st
     let entry =
         |&(source, target): &(&str, &str)| Entry { source: source.into(), target: target.into(), ..Entry::default() };
     let languages = LanguagePair { from: "en".parse().unwrap(), to: language.parse().unwrap() };
-    let memory = &Memory::new(&languages, false, pairs.iter().map(entry).collect());
+    let memory = &Memory::new(&languages, false, pairs.iter().map(entry));
     let sentence = Sentence { text: source.into(), format: Format::default(), ..Sentence::default() };
     let found = Adequacy { memory, network: has_network.then_some(&WordForWord) }.faults(&sentence, source, draft);
     found.iter().map(|fault| fault.message.replace("it seems to ", "").replace('"', "")).collect()

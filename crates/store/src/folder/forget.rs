@@ -63,25 +63,26 @@ impl EngineFolder {
 
     pub(super) fn forget(&self, is_meant: impl Fn(&Entry) -> bool) -> Result<Forgotten> {
         let mut change = Change::begin(&self.path)?;
-        let mut counted = change.before.counted()?;
         let mut recent = change.before.recent()?;
-        let built = change
-            .manifest
-            .built_pairs
-            .unwrap_or_else(|| counted.iter().filter(|entry| entry.learned.is_none()).count());
-        let gone_from_build = counted.iter().take(built).filter(|entry| is_meant(entry)).count();
+        let (mut counted, mut not_learned, mut gone) = (0, 0, Vec::new());
+        for entry in change.before.stream_counted()? {
+            gone.extend(is_meant(&entry).then_some(counted));
+            counted += 1;
+            not_learned += usize::from(entry.learned.is_none());
+        }
+        let built = change.manifest.built_pairs.unwrap_or(not_learned);
+        let (gone_from_build, gone_from_counted) = (gone.partition_point(|&number| number < built), gone.len());
         change.manifest.built_pairs = Some(built - gone_from_build);
-        let gone_from_counted = counted.extract_if(.., |entry| is_meant(entry)).count();
         let gone_from_recent = recent.extract_if(.., |entry| is_meant(entry)).count();
         let has_weights = self.models.are_trained(&change.before);
         let trained_on = if has_weights { gone_from_build } else { 0 };
         let forgotten = Forgotten { pairs: gone_from_counted + gone_from_recent, terms: 0, trained_on };
         if gone_from_counted > 0 {
-            counted.append(&mut recent);
-            Recount::of(&change.before, counted, self.models, &self.reporter)?.commit(change, &[])?;
+            let kept = change.before.stream_counted()?.filter(|entry| !is_meant(entry)).chain(recent);
+            Recount::of(&change.before, kept, self.models, &self.reporter)?.commit(change, &[])?;
         } else if gone_from_recent > 0 {
             change.set_recent(1, &recent)?;
-            change.manifest.info.pairs = counted.len() + recent.len();
+            change.manifest.info.pairs = counted + recent.len();
             change.manifest.recent = recent.len();
             change.commit()?;
         } else {
