@@ -13,16 +13,19 @@ SHARDS, ANSWERED = b"\0", b"+"
 answers = _thread.allocate_lock()
 
 
-def ask_parent(folder: str, shards: list[bytes]) -> list[bytes]:
-    for number in range(len(shards)):
-        with open(os.path.join(folder, str(number)), "wb") as file:
-            file.write(shards[number])
-    os.write(2, b"%s%d\n" % (SHARDS, len(shards)))
+def store(folder: str, number: int, shard: bytes) -> None:
+    with open(os.path.join(folder, str(number)), "wb") as file:
+        file.write(shard)
+
+
+def ask_parent(folder: str, count: int) -> list[bytes]:
+    os.write(2, b"%s%d\n" % (SHARDS, count))
     answers.acquire()
-    for number in range(len(shards)):
+    found = []
+    for number in range(count):
         with open(os.path.join(folder, str(number)), "rb") as answer:
-            shards[number] = answer.read()
-    return shards
+            found.append(answer.read())
+    return found
 
 
 def follow_parent() -> None:
@@ -40,7 +43,9 @@ def main() -> None:
     _thread.start_new_thread(follow_parent, ())
     count, folder, *arguments = sys.argv[1:]
     try:
-        native.attempt(arguments, int(count), lambda shards: ask_parent(folder, shards))
+        native.attempt(
+            arguments, int(count), lambda at, shard: store(folder, at, shard), lambda sent: ask_parent(folder, sent)
+        )
     except (native.Error, TypeError, ValueError) as error:
         os.write(1, f"\n{type(error).__name__} {error}".encode())
         sys.exit(RAISED)

@@ -92,9 +92,14 @@ def build(
 def _align_all(files: list[Path]) -> None:
     threads = _threads(None)
     task = ray.remote(num_cpus=threads)(_align)
-    waiting = {task.remote(file.read_bytes(), threads): file for file in files}
+    # A shard stays in Ray's memory until its task is done, so only a few are sent ahead.
+    most, unsent = 2 * max(1, sum(_nodes()) // threads), files[::-1]
+    waiting: dict[object, Path] = {}
     try:
-        while waiting:
+        while unsent or waiting:
+            while unsent and len(waiting) < most:
+                file = unsent.pop()
+                waiting[task.remote(file.read_bytes(), threads)] = file
             [done], _ = ray.wait(list(waiting))
             waiting.pop(done).write_bytes(ray.get(done))
     finally:

@@ -15,7 +15,7 @@ use crate::pages::{PAGE, Pages};
 /// The version of a [`StoredLayer`]. It goes up whenever its layout changes, or the way that any of it is worked out.
 const VERSION: u32 = 1;
 /// The most entries that a new layer of counted pairs keeps in memory.
-const MAX_HELD: usize = if cfg!(test) { 40 } else { 100_000 };
+pub const MAX_HELD: usize = if cfg!(test) { 40 } else { 100_000 };
 /// The entries that are in memory at a time during a pass over them.
 const BATCH: usize = 1024 * PAGE;
 /// The most entries that [`Layer::newest`] gives.

@@ -40,6 +40,11 @@ impl Pages {
         &self.parsed[number / PAGE].get_or_init(|| self.parse(number / PAGE, 1))[number % PAGE]
     }
 
+    /// All the entries, of which only a page is in memory at a time.
+    pub fn into_entries(self) -> impl Iterator<Item = Entry> {
+        (0..self.parsed.len()).flat_map(move |page| self.parse(page, 1))
+    }
+
     /// The entries of up to `count` pages.
     pub fn parse(&self, first: usize, count: usize) -> Vec<Entry> {
         let [start, end] = [first, self.parsed.len().min(first + count)].map(|page| self.starts[page] as usize);

@@ -20,12 +20,23 @@ pub fn main(py: Python, arguments: Vec<OsString>) -> u8 {
     py.detach(|| lichen_mt::main(with_program(arguments)))
 }
 
-/// Runs the command, and raises the error that `main` would print. Unless `shards` is 0, a build calls `workers` with a
-/// list of so many shards to align, and gets back a list of answers.
+/// Runs the command, and raises the error that `main` would print. Unless `shards` is 0, a build calls `send` with the
+/// number and the bytes of each shard to align, and then `gather` with their count, for a list of the answers.
 #[pyfunction]
-pub fn attempt(py: Python, arguments: Vec<OsString>, shards: usize, workers: Py<PyAny>) -> PyResult<()> {
-    let workers = Arc::new(move |shards: Vec<Vec<u8>>| {
-        Python::attach(|py| workers.call1(py, (shards,))?.extract(py)).map_err(lichen_core::Error::internal)
+pub fn attempt(
+    py: Python,
+    arguments: Vec<OsString>,
+    shards: usize,
+    send: Py<PyAny>,
+    gather: Py<PyAny>,
+) -> PyResult<()> {
+    let workers = Arc::new(move |shards: &mut dyn Iterator<Item = Vec<u8>>| {
+        let mut count = 0_usize;
+        for shard in shards {
+            Python::attach(|py| send.call1(py, (count, shard))).map_err(lichen_core::Error::internal)?;
+            count += 1;
+        }
+        Python::attach(|py| gather.call1(py, (count,))?.extract(py)).map_err(lichen_core::Error::internal)
     });
     let words = with_program(arguments);
     let sharding = (shards > 0).then_some(Sharding { shards, workers });

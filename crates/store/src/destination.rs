@@ -53,7 +53,11 @@ impl Destination {
     }
 
     /// The pairs of a build's files, together with those that the old engine has learned.
-    pub fn with_learned(&self, entries: Vec<Entry>, languages: &LanguagePair) -> Result<Vec<Entry>> {
+    pub fn with_learned(
+        &self,
+        entries: impl Iterator<Item = Entry>,
+        languages: &LanguagePair,
+    ) -> Result<impl Iterator<Item = Entry>> {
         let inheritance = self.inheritance(languages)?;
         Ok(self.inherited.get_or_init(|| inheritance).joined_to(entries))
     }

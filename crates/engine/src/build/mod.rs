@@ -39,20 +39,24 @@ pub fn build(
     let log = |stage| tracing::info!(stage, since_start = ?budget.began.elapsed(), "passed a stage of the build");
     config.check()?;
     // The user's own files come first, so that a mistake in one does not wait for a download.
-    let (Import { mut entries, plural_forms, .. }, dev) = read_pairs(config, reporter)?;
+    let (mut import, dev) = read_pairs(config, reporter)?;
+    let plural_forms = import.plural_forms.take();
     let mut background = read_backgrounds(&config.backgrounds, languages, config.tokenized, reporter)?;
     background.extend_from_slice(&config.background_entries);
     let glossary = Glossary::new(Vec::new(), languages).with_files(&config.glossaries, reporter)?;
     let gate = config.gate_file.as_deref().map_or_else(|| Ok(shipped_gate()), read_gate)?;
-    let terms = if entries.is_empty() && config.network().is_none() { glossary.pairs() } else { Vec::new() };
-    let has_pairs = !entries.is_empty() || !terms.is_empty() || !background.is_empty() && config.network().is_none();
-    if let Some(destination) = place {
-        entries = destination.with_learned(entries, languages)?;
-    }
+    let has_entries = !import.is_empty() || !config.own_entries.is_empty();
+    let terms = if !has_entries && config.network().is_none() { glossary.pairs() } else { Vec::new() };
+    let has_pairs = has_entries || !terms.is_empty() || !background.is_empty() && config.network().is_none();
+    let entries = import.into_entries(&config.own_entries);
+    let mut memory = match place {
+        Some(destination) => Memory::new(languages, config.tokenized, destination.with_learned(entries, languages)?),
+        None => Memory::new(languages, config.tokenized, entries),
+    };
+    let background = Memory::new(languages, config.tokenized, background);
     log("files");
     // The background stands in for a memory that is too small to try a base on.
-    let trial_pairs =
-        if entries.len() < MIN_TO_TUNE && background.len() > entries.len() { &background } else { &entries };
+    let trial_pairs = if memory.len() < MIN_TO_TUNE && background.len() > memory.len() { &background } else { &memory };
     let base = open_base(config, trial_pairs, has_pairs, precision, reporter)?;
     let wants_phrases = base.is_none() || config.asks_for_phrases();
     let kind = config.network().filter(|_| base.is_some() || config.train.is_some());
@@ -61,17 +65,13 @@ pub fn build(
     }
     if !wants_phrases && kind.is_some() && !background.is_empty() {
         reporter.notice("A fine-tuned network does not use a background, so it was left out");
-        background.clear();
+    } else {
+        memory = memory.with_background(background);
     }
     let rescorers =
         config.rescorers.iter().map(|name| Rescorer::open(name, languages, config.tokenized, precision, reporter));
     let rescorers = rescorers.collect::<Result<Vec<_>>>()?;
 
-    let memory = Memory::new(languages, config.tokenized, entries).with_background(Memory::new(
-        languages,
-        config.tokenized,
-        background,
-    ));
     let background = memory.background_sentences();
     let texts = if memory.is_empty() && wants_phrases { terms } else { memory.counted_sentences() };
     report_misaligned(&memory, reporter);
@@ -155,10 +155,9 @@ fn report_misaligned(memory: &Memory, reporter: &Reporter) {
 /// The pairs of the memory, and the dev pairs.
 fn read_pairs(config: &BuildConfig, reporter: &Reporter) -> Result<(Import, Vec<Entry>)> {
     let languages = &config.languages;
-    let mut import = Import::default();
+    let mut import = Import::spilling();
     config.parallel.iter().try_for_each(|[source, target]| import.add_parallel(source, target, languages, reporter))?;
     config.memories.iter().try_for_each(|path| import.add_memory(path, languages, reporter))?;
-    import.put_last(&config.own_entries);
     let mut dev = Import::default();
     config.dev.iter().try_for_each(|[source, target]| dev.add_parallel(source, target, languages, reporter))?;
     Ok((import, dev.entries))
@@ -167,7 +166,7 @@ fn read_pairs(config: &BuildConfig, reporter: &Reporter) -> Result<(Import, Vec<
 /// The base that was asked for, unless there is no sound one for the languages and the pairs can serve alone.
 fn open_base(
     config: &BuildConfig,
-    entries: &[Entry],
+    memory: &Memory,
     has_pairs: bool,
     precision: Precision,
     reporter: &Reporter,
@@ -184,7 +183,7 @@ fn open_base(
     while let Some(request) = config.base.as_ref().filter(|request| BaseRequest::is_automatic(request))
         && let Some(tried) = base.as_mut().filter(|base| !base.is_proven())
     {
-        let Verdict { is_passed, reason } = try_base(tried, &config.languages, entries, precision)?;
+        let Verdict { is_passed, reason } = try_base(tried, &config.languages, memory, precision)?;
         if is_passed {
             tried.reason += &format!(". It passed its trial: {reason}");
             break;

@@ -48,8 +48,8 @@ pub struct Verdict {
 }
 
 /// Checks what the base writes by itself. With enough pairs, it must then also beat phrases on some that are set aside.
-pub fn try_base(base: &Base, languages: &LanguagePair, entries: &[Entry], precision: Precision) -> Result<Verdict> {
-    let sample = sample(entries);
+pub fn try_base(base: &Base, languages: &LanguagePair, memory: &Memory, precision: Precision) -> Result<Verdict> {
+    let sample = sample(memory);
     let texts = &Memory::new(languages, false, Vec::new()).sentences(&sample);
     let all = memory_of(texts, languages);
     let held = held_out(&all);
@@ -92,14 +92,14 @@ pub fn try_base(base: &Base, languages: &LanguagePair, entries: &[Entry], precis
 }
 
 /// The newest entries, up to a fixed amount of text, oldest first.
-fn sample(entries: &[Entry]) -> Vec<Entry> {
+fn sample(memory: &Memory) -> Vec<Entry> {
     let size = |entry: &Entry| entry.source.len() + entry.target.len();
     let mut total = 0;
     let fits = |entry: &&Entry| {
         total += size(entry);
         total <= MOST_COUNTED_BYTES
     };
-    let usual = entries.iter().rev().filter(|entry| size(entry) <= MOST_ENTRY_BYTES);
+    let usual = memory.entries().rev().filter(|entry| size(entry) <= MOST_ENTRY_BYTES);
     let mut newest = Vec::from_iter(usual.take_while(fits).cloned());
     newest.reverse();
     newest
@@ -200,7 +200,7 @@ fn a_trial_is_bounded_by_its_text_and_not_by_its_pairs() {
     let languages = LanguagePair { from: "en".parse().unwrap(), to: "es".parse().unwrap() };
     for (bytes, counted, held) in [(20, 4000, 40), (50, 1600, 32), (100, 800, 20)] {
         let all = [entries(5000, bytes), entries(1, 10_000)].concat();
-        let sample = sample(&all);
+        let sample = sample(&Memory::new(&languages, false, all.clone()));
         assert_eq!(sample.len(), counted);
         assert_eq!(sample[counted - 1].source, all[4999].source);
         let texts = Memory::new(&languages, false, Vec::new()).sentences(&sample);

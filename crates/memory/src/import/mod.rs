@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use lichen_core::{Error, Language, LanguagePair, Reporter, Result, counted};
 use lichen_formats::identify::{Mismatch, mismatch};
 use lichen_formats::{
-    Catalogue, Pair, PluralForms, Tally, Translatable, has_spreadsheet_error, is_po, read_memory, read_parallel,
+    Catalogue, Pair, PluralForms, Tally, Translatable, for_each_pair, has_spreadsheet_error, is_po, read_memory,
     read_translation,
 };
 use rustc_hash::FxHashSet;
@@ -16,21 +16,48 @@ use rustc_hash::FxHashSet;
 pub use self::untranslated::copied_sentences;
 use self::untranslated::untranslated;
 use crate::entry::Entry;
+use crate::layer::MAX_HELD;
+use crate::pages::Pages;
 
 /// Gathers the pairs of a user's files.
 #[derive(Default)]
 pub struct Import {
-    /// The pairs that have been read, oldest first.
+    /// The pairs that have been read, oldest first, without any that have spilled.
     pub entries: Vec<Entry>,
+    /// The older pairs, which wait on disk. It is `None` unless the import is [spilling](Self::spilling).
+    spilled: Option<Vec<Pages>>,
     /// The plural rule of the last file that had one.
     pub plural_forms: Option<PluralForms>,
     /// Whether each entry is to record its file's folder, so that a later reading of the same file can be recognised.
-    pub records_folders: bool,
+    records_folders: bool,
     /// The pairs of the engine that is to learn the new ones. They show which words the team translates.
     pub stored: Vec<Entry>,
 }
 
 impl Import {
+    /// An import whose pairs go to disk once there are many. [`Self::into_entries`] gives them all.
+    pub fn spilling() -> Self {
+        Self { spilled: Some(Vec::new()), ..Self::default() }
+    }
+
+    /// An import whose entries record their files' folders.
+    pub fn recording_folders() -> Self {
+        Self { records_folders: true, ..Self::default() }
+    }
+
+    /// Whether no pair has been read.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.spilled.as_ref().is_none_or(Vec::is_empty)
+    }
+
+    /// All the pairs, and after them `newest`. One of those that was read too, from a file that is also a memory, counts once.
+    pub fn into_entries(self, newest: &[Entry]) -> impl Iterator<Item = Entry> {
+        let last: FxHashSet<_> = newest.iter().map(|entry| (&entry.source, &entry.target, &entry.context)).collect();
+        let read = self.spilled.into_iter().flatten().flat_map(Pages::into_entries).chain(self.entries);
+        read.filter(move |entry| !last.contains(&(&entry.source, &entry.target, &entry.context)))
+            .chain(newest.iter().cloned())
+    }
+
     /// Adds a file of any format that holds translations, or a folder of them.
     pub fn add_memory(&mut self, path: &Path, languages: &LanguagePair, reporter: &Reporter) -> Result<()> {
         let (files, mut passed_over) = read_memory(path, languages)?;
@@ -80,17 +107,26 @@ impl Import {
         reporter: &Reporter,
     ) -> Result<()> {
         let mut file = ReadFile::new(target);
+        let mut found = None;
         if let Some(mut paired) = read_translation(source, target, languages)? {
             file.skipped = std::mem::take(&mut paired.skipped);
             file.pairs = paired.into_pairs().collect();
         } else {
-            let lines = read_parallel(source, target)?.into_iter();
-            file.pairs = lines.map(|(source, target)| Pair { source, target, ..Pair::default() }).collect();
-            let has_blank_side = |pair: &mut Pair| pair.source.trim().is_empty() || pair.target.trim().is_empty();
-            file.skipped.add(file.pairs.extract_if(.., has_blank_side).count(), "with a blank side");
+            for_each_pair(source, target, |source, target| {
+                if source.trim().is_empty() || target.trim().is_empty() {
+                    return file.skipped.add(1, "with a blank side");
+                }
+                // A corpus is judged a part at a time, and its first part shows its languages.
+                if file.pairs.len() == MAX_HELD {
+                    self.skip_bad_pairs(&mut file, languages);
+                    found.get_or_insert_with(|| file.mismatch(languages));
+                    self.take_pairs(&mut file);
+                }
+                file.pairs.push(Pair { source, target, ..Pair::default() });
+            })?;
         }
         self.skip_bad_pairs(&mut file, languages);
-        if let Some(found) = file.mismatch(languages) {
+        if let Some(found) = found.unwrap_or_else(|| file.mismatch(languages)) {
             let path = if matches!(found, Mismatch::Sources(_)) { source } else { target };
             return Err(Error::in_file(path, problem(&found, languages, "the two files")));
         }
@@ -107,13 +143,6 @@ impl Import {
         Ok(import.entries)
     }
 
-    /// Adds entries as the newest. One that was read already, from a file that is also a memory, counts once.
-    pub fn put_last(&mut self, entries: &[Entry]) {
-        let newest: FxHashSet<_> = entries.iter().map(|entry| (&entry.source, &entry.target, &entry.context)).collect();
-        self.entries.retain(|entry| !newest.contains(&(&entry.source, &entry.target, &entry.context)));
-        self.entries.extend_from_slice(entries);
-    }
-
     fn skip_bad_pairs(&self, file: &mut ReadFile, languages: &LanguagePair) {
         let is_error = |pair: &mut Pair| !pair.is_correction && has_spreadsheet_error(&pair.source, &pair.target);
         file.skipped.add(file.pairs.extract_if(.., is_error).count(), "with a spreadsheet error");
@@ -122,13 +151,23 @@ impl Import {
         file.skipped.add(copies, "with the source as their translation");
     }
 
-    fn add(&mut self, file: ReadFile, reporter: &Reporter) {
-        let count = counted(file.pairs.len(), "pair");
+    fn add(&mut self, mut file: ReadFile, reporter: &Reporter) {
+        self.take_pairs(&mut file);
+        let count = counted(file.taken, "pair");
         reporter.notice(format_args!("Read {count} from {}{}", file.path.display(), file.skipped.clause("skipped")));
         self.plural_forms = file.plural_forms.or(self.plural_forms.take());
+    }
+
+    fn take_pairs(&mut self, file: &mut ReadFile) {
         let mut stamp = Entry::from_now(&file.path.file_name().unwrap_or_default().to_string_lossy());
         stamp.folder = self.records_folders.then(|| folder_checksum(&file.path));
-        self.entries.extend(file.pairs.into_iter().map(|pair| stamp.with_pair(pair)));
+        file.taken += file.pairs.len();
+        for pair in std::mem::take(&mut file.pairs) {
+            if let Some(spilled) = self.spilled.as_mut().filter(|_| self.entries.len() == MAX_HELD) {
+                spilled.push(Pages::of(self.entries.drain(..)));
+            }
+            self.entries.push(stamp.with_pair(pair));
+        }
     }
 }
 
@@ -137,6 +176,8 @@ impl Import {
 struct ReadFile {
     path: PathBuf,
     pairs: Vec<Pair>,
+    /// The number of pairs that the import has taken already.
+    taken: usize,
     skipped: Tally,
     plural_forms: Option<PluralForms>,
     lacks_header: bool,
@@ -195,4 +236,24 @@ pub fn read_catalogue(path: &Path) -> Result<Catalogue> {
         return Err(Error::in_file(path, "this must be a gettext catalogue; name it .po or .po.gz"));
     }
     Catalogue::read(path)
+}
+
+#[test]
+fn a_corpus_that_spills_comes_back_whole_and_in_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let languages = LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
+    let mut pairs =
+        Vec::from_iter((0..3 * MAX_HELD + 5).map(|n| [format!("open door {n}"), format!("Tür {n} öffnen")]));
+    pairs[MAX_HELD + 3][1].clear();
+    let paths = [0, 1].map(|side| folder.path().join(side.to_string()));
+    for (side, path) in paths.iter().enumerate() {
+        std::fs::write(path, String::from_iter(pairs.iter().map(|pair| format!("{}\n", pair[side])))).unwrap();
+    }
+    let mut import = Import::spilling();
+    import.add_parallel(&paths[0], &paths[1], &languages, Reporter::silent()).unwrap();
+    assert!(import.entries.len() <= MAX_HELD);
+    pairs.remove(MAX_HELD + 3);
+    pairs.rotate_left(1);
+    let newest = [Entry { source: "open door 0".into(), target: "Tür 0 öffnen".into(), ..Entry::default() }];
+    assert_eq!(Vec::from_iter(import.into_entries(&newest).map(|entry| [entry.source, entry.target])), pairs);
 }

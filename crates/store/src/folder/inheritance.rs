@@ -4,8 +4,9 @@
 //! meanwhile, so the new one catches up with it just before it takes its place.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 
-use lichen_core::{Result, counted};
+use lichen_core::{Error, Result, catch_abort, counted};
 use lichen_memory::{Entry, key};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,8 +27,14 @@ pub struct Inheritance {
 
 impl Inheritance {
     pub fn of(old: &Snapshot) -> Result<Self> {
-        let mut entries = old.counted()?;
-        entries.extend(old.recent()?);
+        let recent = old.recent()?;
+        let all = || Ok::<_, Error>(old.stream_counted()?.chain(recent.iter().cloned()));
+        let source = |entry: Entry| key(&entry.source).into_owned();
+        // Of the build's pairs, only those that something learned has replaced are needed.
+        let mut entries = catch_abort(|| {
+            let sources = FxHashSet::from_iter(all()?.filter(|entry| entry.learned.is_some()).map(source));
+            Ok(Vec::from_iter(all()?.filter(|entry| sources.contains(&*key(&entry.source)))))
+        })?;
         record_superseded(&mut entries);
         entries.retain(|entry| entry.learned.is_some());
         let plural_forms = old.manifest.plural_forms.clone().filter(|_| !entries.is_empty());
@@ -35,7 +42,7 @@ impl Inheritance {
     }
 
     /// Joins the learned pairs to those of the new build's files, so that the newest translation of each text comes last.
-    pub fn joined_to(&self, from_files: Vec<Entry>) -> Vec<Entry> {
+    pub fn joined_to(&self, mut from_files: impl Iterator<Item = Entry>) -> impl Iterator<Item = Entry> {
         let learned: FxHashSet<_> = self.pairs.iter().map(|entry| (Message::of(entry), &entry.target)).collect();
         let mut known: FxHashMap<Cow<str>, FxHashSet<u32>> = FxHashMap::default();
         for entry in &self.pairs {
@@ -43,17 +50,18 @@ impl Inheritance {
             checksums.insert(target_checksum(entry));
             checksums.extend(&entry.superseded);
         }
-        let mut older = Vec::with_capacity(from_files.len() + self.pairs.len());
-        let mut edited = Vec::new();
-        for entry in from_files {
-            if learned.contains(&(Message::of(&entry), &entry.target)) {
-                continue;
+        let mut newest = VecDeque::from_iter(self.pairs.iter().cloned());
+        std::iter::from_fn(move || {
+            for entry in from_files.by_ref().filter(|entry| !learned.contains(&(Message::of(entry), &entry.target))) {
+                let is_edited =
+                    known.get(&*key(&entry.source)).is_some_and(|old| !old.contains(&target_checksum(&entry)));
+                if !is_edited {
+                    return Some(entry);
+                }
+                newest.push_back(entry);
             }
-            let is_edited = known.get(&*key(&entry.source)).is_some_and(|old| !old.contains(&target_checksum(&entry)));
-            if is_edited { &mut edited } else { &mut older }.push(entry);
-        }
-        older.extend(self.pairs.iter().cloned().chain(edited));
-        older
+            newest.pop_front()
+        })
     }
 
     /// Brings a new engine up to date with this inheritance, given the one that it was built with.
@@ -105,15 +113,13 @@ fn identity(entry: &Entry) -> (Message<'_>, &str, &str, u64) {
 ///
 /// A file that still has one of those can then be told from a file with a real edit.
 fn record_superseded(entries: &mut [Entry]) {
-    let sources: FxHashSet<Cow<str>> =
-        entries.iter().filter(|entry| entry.learned.is_some()).map(|entry| key(&entry.source)).collect();
     let mut built: FxHashMap<Cow<str>, Vec<u32>> = FxHashMap::default();
     let mut records = Vec::new();
     for (at, entry) in entries.iter().enumerate() {
         let source = key(&entry.source);
         if entry.learned.is_some() {
             records.extend(built.remove(&source).map(|checksums| (at, checksums)));
-        } else if sources.contains(&source) {
+        } else {
             built.entry(source).or_default().push(target_checksum(entry));
         }
     }

@@ -91,7 +91,7 @@ impl EngineFolder {
     /// Learns the pairs of a memory. With no `rank`, those of a PO or XLIFF file are corrections, as are those that an
     /// export marks so. Any others are imports.
     pub fn learn_memory(&self, path: &Path, rank: Option<Rank>) -> Result<Learned> {
-        self.learn_files(Import { records_folders: true, ..Import::default() }, path, rank)
+        self.learn_files(Import::recording_folders(), path, rank)
     }
 
     /// Learns a memory as [`Self::learn_memory`] does, from a temporary copy. The file is known again by its name
@@ -119,7 +119,7 @@ impl EngineFolder {
     /// Learns the pairs of two files that translate each other line for line. With no `rank`, they are imports.
     pub fn learn_parallel(&self, source: &Path, target: &Path, rank: Option<Rank>) -> Result<Learned> {
         let info = Snapshot::take(&self.path)?.manifest.info;
-        let mut import = Import { records_folders: true, ..Import::default() };
+        let mut import = Import::recording_folders();
         import.add_parallel(source, target, &info.languages(), &self.reporter)?;
         let learned = rank.or(Some(Rank::Import));
         let offer = |entry| Offer { entry: Entry { learned, ..entry }, kind: OfferKind::FromFile };

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use lichen_core::{Error, Reporter, Result, counted};
 use lichen_mapped::{ListSpool, Lists};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{Corpus, Kind, Links, Model, Symmetrization, train};
@@ -27,8 +26,9 @@ const MODELS: [Model; 7] = {
     [Counted(Joint), Counted(Ibm1), Counted(Ibm2), Counted(Hmm), Counted(Fertility), Recurrent, Aggregation]
 };
 
-/// Has [`align_shard`] called on each shard, anywhere, and returns the answers in the same order.
-pub type Workers = dyn Fn(Vec<Vec<u8>>) -> Result<Vec<Vec<u8>>> + Send + Sync;
+/// Has [`align_shard`] called on each shard, anywhere, and returns the answers in the same order. A shard is made only when
+/// it is asked for, so they need never be in memory together.
+pub type Workers = dyn Fn(&mut dyn Iterator<Item = Vec<u8>>) -> Result<Vec<Vec<u8>>> + Send + Sync;
 
 /// How the alignment of a corpus is spread over workers.
 #[derive(Clone)]
@@ -81,7 +81,7 @@ pub fn phrase_links(
     let mut links = ListSpool::default();
     let mut add = |own: Vec<Links>| own.iter().for_each(|pair| _ = links.push(pair));
     if let Some(Sharding { workers, .. }) = sharding {
-        for answer in workers((0..count).into_par_iter().map(shard).collect())? {
+        for answer in workers(&mut (0..count).map(shard))? {
             add(postcard::from_bytes(&answer).map_err(|_| mismatch())?);
         }
     } else {
