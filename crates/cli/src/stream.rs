@@ -23,12 +23,19 @@ pub struct Chunks(Arc<(Mutex<Waiting>, Condvar)>);
 const POISONED: &str = "neither thread panics";
 
 impl Chunks {
-    pub fn new(mut lines: Lines) -> Self {
+    pub fn new(lines: Lines) -> Self {
+        Self::scaled(lines, 1)
+    }
+
+    /// Chunks of up to `times` the usual size.
+    pub fn scaled(mut lines: Lines, times: usize) -> Self {
         let shared = Arc::new((Mutex::new(Waiting::default()), Condvar::new()));
         let chunks = Self(shared.clone());
         std::thread::spawn(move || {
             let (waiting, changed) = &*shared;
-            let is_full = |waiting: &mut Waiting| waiting.lines.len() >= MOST_LINES || waiting.bytes >= MOST_BYTES;
+            let is_full = |waiting: &mut Waiting| {
+                waiting.lines.len() >= times * MOST_LINES || waiting.bytes >= times * MOST_BYTES
+            };
             let end = lines.try_for_each(|line| {
                 let line = line?;
                 let mut waiting = changed.wait_while(waiting.lock().expect(POISONED), is_full).expect(POISONED);

@@ -2,17 +2,18 @@
 
 use lichen_core::Language;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::declension::Declension;
 use crate::entry::Entry;
 use crate::words::{MARKERS, WordReader};
 
 /// What some translations show of their nouns' genders.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Genders(FxHashMap<String, Uses>);
 
 /// How often a noun has come with a determiner that must be singular.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Uses {
     pub all: u32,
     /// For each gender, the uses that it fits.

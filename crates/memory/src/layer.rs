@@ -60,6 +60,7 @@ struct StoredLayer {
     index: (Arc<MemoryIndex>, Vec<Misaligned>),
     conventions: Conventions,
     formality: [usize; 2],
+    genders: Genders,
 }
 
 fn checksum(key: &str) -> u32 {
@@ -94,7 +95,7 @@ impl Layer {
     pub fn open(text: Array<u8>, index: &Array<u8>) -> Option<Self> {
         lichen_mapped::read::<u32>(index).ok().filter(|&version| version == VERSION)?;
         let (_, stored): (u32, StoredLayer) = lichen_mapped::read(index).ok()?;
-        let StoredLayer { len, page_starts, exact, first_correction, index, conventions, formality } = stored;
+        let StoredLayer { len, page_starts, exact, first_correction, index, conventions, formality, genders } = stored;
         Some(Self {
             pages: Some(Pages::new(text, page_starts)),
             len,
@@ -103,6 +104,7 @@ impl Layer {
             index: index.into(),
             conventions: conventions.into(),
             formality: formality.into(),
+            genders: genders.into(),
             ..Self::default()
         })
     }
@@ -113,6 +115,7 @@ impl Layer {
         index: (Arc<MemoryIndex>, Vec<Misaligned>),
         conventions: Conventions,
         formality: [usize; 2],
+        genders: Genders,
     ) -> LayerFiles {
         let written = self.pages.is_none().then(|| Pages::of(&self.held));
         let pages = self.pages.as_ref().or(written.as_ref()).expect("one or the other");
@@ -126,6 +129,7 @@ impl Layer {
             index,
             conventions,
             formality,
+            genders,
         };
         LayerFiles { text, index: lichen_mapped::write(&(VERSION, stored)) }
     }

@@ -57,6 +57,7 @@ impl Memory {
             self.counted_index().clone(),
             learned(Conventions::default(), counted),
             self.formality_of(counted),
+            self.genders()[0].clone(),
         )
     }
 

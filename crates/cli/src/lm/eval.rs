@@ -63,7 +63,8 @@ pub fn evaluate(
 ) -> Result<Evaluation> {
     let mut total = Evaluation::default();
     let mut recent = Vec::new();
-    for lines in Chunks::new(lines) {
+    // An n-gram model is faster on more text at once.
+    for lines in Chunks::scaled(lines, 8) {
         let lines = lines?;
         let sentences = model.score(&lines, &mut recent);
         sentences.iter().for_each(|words| total.add(words));

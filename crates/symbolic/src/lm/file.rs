@@ -28,9 +28,6 @@ struct Header {
     vocabulary_bytes: usize,
     /// For each level, its contexts and its successors.
     levels: Vec<[Shape; 2]>,
-    /// Whether every n-gram that is short enough, and does not end a sentence, is a context too.
-    #[serde(default)]
-    is_nested: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -79,8 +76,8 @@ fn is_sound(file: Bytes, levels: &[[Table; 2]], words: usize) -> bool {
         && levels.iter().enumerate().all(has_lists)
 }
 
-/// Reads a model's vocabulary, each level's two tables, and whether the levels are nested.
-pub fn read(file: &Array<u8>, is_trusted: bool) -> Result<(Vocabulary, Vec<[Table; 2]>, bool), ModelError> {
+/// Reads a model's vocabulary, and each level's two tables.
+pub fn read(file: &Array<u8>, is_trusted: bool) -> Result<(Vocabulary, Vec<[Table; 2]>), ModelError> {
     let damaged = || ModelError::Damaged;
     let end = file.len().checked_sub(size_of::<u32>()).ok_or_else(damaged)?;
     let is_whole = || is_trusted || crc32fast::hash(&file[0..end]).to_le_bytes() == file[end..file.len()];
@@ -115,7 +112,7 @@ pub fn read(file: &Array<u8>, is_trusted: bool) -> Result<(Vocabulary, Vec<[Tabl
     if at != end || !is_trusted && !is_sound(file.bytes(), &levels, vocabulary.texts().len()) {
         return Err(damaged());
     }
-    Ok((vocabulary, levels, header.is_nested))
+    Ok((vocabulary, levels))
 }
 
 /// A context: its word, its log backoff's bits, and its numbers of children and successors. A successor has the first
@@ -126,8 +123,6 @@ pub type Record = [u32; 4];
 /// be packed.
 pub struct Writer {
     levels: Vec<[Spool; 2]>,
-    /// The value for [`Header::is_nested`].
-    pub is_nested: bool,
 }
 
 struct Spool {
@@ -170,7 +165,7 @@ impl Writer {
             let spool = BufWriter::with_capacity(1 << 16, SpooledTempFile::new(memory / (2 * order)));
             Spool { spool, fields, len: 0, range: [0.0; 2] }
         };
-        Self { levels: (0..order).map(|_| [records(4), records(2)]).collect(), is_nested: false }
+        Self { levels: (0..order).map(|_| [records(4), records(2)]).collect() }
     }
 
     pub fn context(
@@ -206,7 +201,7 @@ impl Writer {
         };
         let vocabulary: String = words.texts().iter().flat_map(|text| [text, "\n"]).collect();
         let levels = self.levels.iter().enumerate().map(shapes).collect();
-        let header = Header { format: FORMAT, vocabulary_bytes: vocabulary.len(), levels, is_nested: self.is_nested };
+        let header = Header { format: FORMAT, vocabulary_bytes: vocabulary.len(), levels };
 
         let mut output = Checksummed(output, crc32fast::Hasher::new());
         output.write_all(&[SIGNATURE, &serde_json::to_vec(&header)?, vocabulary.as_bytes()].concat())?;

@@ -7,7 +7,7 @@ use lichen_core::{Vocabulary, Word};
 use lichen_mapped::{Array, Bytes};
 
 use super::file::{self, Table};
-use super::packed::Field;
+use super::packed::{Field, width_for};
 use super::{HIGHEST_ORDER, ModelError};
 
 /// A backoff n-gram model, which is queried in the bytes of its file.
@@ -17,7 +17,6 @@ pub struct NgramModel {
     pub vocabulary: Vocabulary,
     /// For each length of context, the contexts and their successors.
     pub(super) levels: Vec<[Table; 2]>,
-    is_nested: bool,
     /// Each word's record as a context.
     unigrams: Vec<u32>,
 }
@@ -80,12 +79,12 @@ impl NgramModel {
     }
 
     fn open(file: Array<u8>, is_trusted: bool) -> Result<Self, ModelError> {
-        let (vocabulary, levels, is_nested) = file::read(&file, is_trusted)?;
+        let (vocabulary, levels) = file::read(&file, is_trusted)?;
         let mut unigrams = vec![ABSENT; vocabulary.texts().len()];
         if let Some([contexts, _]) = levels.get(1) {
             (0..contexts.len).for_each(|record| unigrams[contexts.word.get(file.bytes(), record) as usize] = record);
         }
-        Ok(Self { file, vocabulary, levels, is_nested, unigrams })
+        Ok(Self { file, vocabulary, levels, unigrams })
     }
 
     /// The length of the model's longest n-grams.
@@ -94,22 +93,28 @@ impl NgramModel {
     }
 
     /// A prediction for each word of `text`, which is whole sentences, each with its end.
+    ///
+    /// The words are looked up in the order of their contexts in the file. A long text is then a sweep through the model, in
+    /// place of a jump to another page for every step.
     pub fn score(&self, text: &[Word]) -> Vec<Prediction> {
         let Vocabulary { start, end, .. } = self.vocabulary;
-        let mut predictions = Vec::with_capacity(text.len());
-        for (batch, words) in text.chunks(BATCH).enumerate() {
-            let before = |query: usize, back: usize| {
-                let at = (batch * BATCH + query + 1).checked_sub(back)?;
-                let word = |at: usize| at.checked_sub(1).map(|at| text[at]).filter(|&word| word != end);
-                (back == 1 || word(at + 1).is_some()).then(|| word(at).unwrap_or(start))
-            };
-            // The longest context after a word is the n-gram that will be found for it, unless that is too long to be
-            // one.
-            let paths = self.paths(words.len() + 1, before);
-            let is_bound =
-                |query: usize| self.is_nested && words[query] != end && paths[query + 1].length + 1 < self.order();
-            let highest = |query: usize| if is_bound(query) { paths[query + 1].length } else { HIGHEST_ORDER };
-            predictions.extend(self.predict_up_to(&paths[..words.len()], words, highest));
+        let before = |place: usize, back: usize| {
+            let at = (place + 1).checked_sub(back)?;
+            let word = |at: usize| at.checked_sub(1).map(|at| text[at]).filter(|&word| word != end);
+            (back == 1 || word(at + 1).is_some()).then(|| word(at).unwrap_or(start))
+        };
+        let width = width_for(self.unigrams.len() as u32);
+        let top = |place, back, bits: u32| before(place, back).map_or(0, |word| u64::from(word.0) << bits >> width);
+        let key = |place: usize| top(place, 1, 20) << 44 | top(place, 2, 12) << 32 | place as u64;
+        let mut keys = Vec::from_iter((0..text.len()).map(key));
+        keys.sort_unstable();
+        let place = |key: u64| key as u32 as usize;
+
+        let mut predictions = vec![Prediction::default(); text.len()];
+        for batch in keys.chunks(BATCH) {
+            let words = Vec::from_iter(batch.iter().map(|&key| text[place(key)]));
+            let paths = self.paths(batch.len(), |query, back| before(place(batch[query]), back));
+            batch.iter().zip(self.predict(&paths, &words)).for_each(|(&key, found)| predictions[place(key)] = found);
         }
         predictions
     }
@@ -164,24 +169,18 @@ impl NgramModel {
         paths
     }
 
+    /// Predicts a word after each path.
     pub(super) fn predict(&self, paths: &[Path], words: &[Word]) -> Vec<Prediction> {
-        self.predict_up_to(paths, words, |_| HIGHEST_ORDER)
-    }
-
-    /// Predicts a word after each path. `highest` gives an order above which a query is known to find nothing.
-    fn predict_up_to(&self, paths: &[Path], words: &[Word], highest: impl Fn(usize) -> usize) -> Vec<Prediction> {
         let file = self.file.bytes();
         let mut found = vec![ABSENT; words.len()];
         let mut searches = Vec::with_capacity(words.len());
         let mut orders = vec![1; words.len()];
-        let longest = |(query, path): (usize, &Path)| path.length.min(highest(query).saturating_sub(1));
-        let longest: Vec<usize> = paths.iter().enumerate().map(longest).collect();
         let mut going = vec![0; words.len()];
         for (length, [contexts, successors]) in self.levels.iter().enumerate().skip(1).rev() {
             let mut count = 0;
-            for (query, (&longest, &found)) in longest.iter().zip(&found).enumerate() {
+            for (query, (path, &found)) in paths.iter().zip(&found).enumerate() {
                 going[count] = query;
-                count += usize::from((longest >= length) & (found == ABSENT));
+                count += usize::from((path.length >= length) & (found == ABSENT));
             }
             for &query in &going[..count] {
                 let list = contexts.successors.span(file, paths[query].records[length]);

@@ -87,7 +87,7 @@ impl Field {
     }
 
     /// The range from this record's value to the next record's.
-    #[inline]
+    #[inline(always)]
     pub fn span(self, file: Bytes, record: u32) -> std::ops::Range<u32> {
         self.get(file, record)..self.get(file, record + 1)
     }

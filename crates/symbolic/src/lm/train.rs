@@ -118,7 +118,6 @@ impl Trainer {
         histograms[0] = counts_of_counts(&unigrams);
         let smoother = Smoother::new(smoothing, &histograms, size - 1, &prune);
         let mut writer = Writer::new(order, memory / 4);
-        writer.is_nested = prune.iter().all(|&count| count == 0);
         smoother.smooth_words(&mut unigrams);
         for unigram in &unigrams {
             writer.successor(

@@ -102,7 +102,9 @@ impl LanguageModel {
                 }
                 sentences
             };
-            return lines.par_chunks(128).flat_map_iter(score).collect();
+            // The more text goes together, the more of its look-ups fall on the same pages.
+            let share = lines.len().div_ceil(rayon::current_num_threads()).max(128);
+            return lines.par_chunks(share).flat_map_iter(score).collect();
         }
         let first = recent.len();
         let mut sentences = unscored(vocabulary, lines, recent);
