@@ -1,5 +1,8 @@
 //! Fits a system's weights: translate the dev pairs, add the n-best lists to those so far, fit, and again.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use lichen_core::Deadline;
 use lichen_core::metrics::{Metric, Statistics, Tokenize};
 use lichen_core::text::Spacing;
@@ -18,6 +21,8 @@ const N_BEST: usize = 50;
 
 /// The most dev pairs to tune on. More add little.
 const MAX_DEV_PAIRS: usize = 2000;
+/// The most translation options that stay in memory from round to round. Other pairs have theirs looked up again.
+const MAX_KEPT_OPTIONS: usize = 400_000;
 
 /// A pair to tune on, with its source both as words and as `text`.
 pub struct DevPair<'a> {
@@ -30,7 +35,7 @@ pub struct DevPair<'a> {
 struct TuningState<'a> {
     source: &'a Source,
     reference: &'a str,
-    problem: Problem,
+    problem: Option<Problem>,
     statistics: FxHashMap<String, Statistics>,
     derivations: FxHashSet<Vec<usize>>,
 }
@@ -74,10 +79,12 @@ impl PhraseSystem {
 
         let task = reporter.task("Tuning", ROUNDS + 1);
         let mut random = fastrand::Rng::with_seed(seed);
+        let found = AtomicUsize::new(0);
+        let fits = |problem: &Problem| found.fetch_add(problem.options.len(), Relaxed) < MAX_KEPT_OPTIONS;
         let dev_pairs = dev.par_iter().map(|DevPair { source, reference, .. }| TuningState {
             source,
             reference,
-            problem: self.problem(source),
+            problem: (found.load(Relaxed) < MAX_KEPT_OPTIONS).then(|| self.problem(source)).filter(fits),
             statistics: FxHashMap::default(),
             derivations: FxHashSet::default(),
         });
@@ -124,6 +131,8 @@ impl PhraseSystem {
         metric: Metric,
     ) -> Statistics {
         let TuningState { source, reference, problem, statistics, derivations } = one;
+        let looked_up = problem.is_none().then(|| self.problem(source));
+        let problem = problem.as_ref().or(looked_up.as_ref()).expect("one or the other");
         let found = decoder.decode(problem).best(&problem.options, count);
         let mut statistics_of = |derivation: &[usize]| {
             *statistics
