@@ -111,3 +111,10 @@ fn a_project_is_checked_at_the_lines_of_its_translations_and_since_a_revision() 
     assert_eq!(lines("check locales/de.json --since HEAD"), ["2"]);
     assert!(String::from_utf8_lossy(&in_app("check --since=--all").stderr).contains("Git knows no revision"));
 }
+
+#[test]
+fn a_table_may_have_its_translations_first() {
+    let desk = Desk::new();
+    desk.write("de.csv", "de,en\nDatei öffnen,open file\n4 Dateien kopieren,copy 3 files\n");
+    assert_eq!(places(&findings(&desk, "de.csv --to de").0), ["de.csv:3 number"]);
+}

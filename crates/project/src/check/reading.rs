@@ -139,7 +139,9 @@ fn of_file(path: &Path, options: &CheckOptions) -> Result<Vec<CheckedFile>> {
     };
     let file = Translatable::read(Input::File(path), format)?.ok_or_else(unnamed)?;
     let named = file.languages();
-    let from = options.from.clone().or(named.source).unwrap_or_else(english);
+    // A table's source is only a guess from its columns, which --to overrules.
+    let source = named.source.filter(|source| options.to.as_ref().is_none_or(|to| !to.is_equivalent(source)));
+    let from = options.from.clone().or(source).unwrap_or_else(english);
     let mut targets = options.to.clone().map_or(named.targets, |to| vec![to]);
     targets.retain(|to| !to.is_equivalent(&from));
     let of_language = |to: &Language| {
