@@ -111,4 +111,4 @@ def large_tmx(bench: Bench) -> None:
     report(what, f"{reading.megabytes:.0f} MB, {reading.cpu:.0f} CPU s")
     if not bench.is_quick:
         whole = run(*build, "--quiet")
-        report("  the whole build", f"{whole.megabytes:.0f} MB", "< 2000 MB", whole.megabytes < 2000)
+        report("  the whole build", f"{whole.megabytes:.0f} MB", "< 1000 MB", whole.megabytes < 1000)

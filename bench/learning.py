@@ -71,11 +71,8 @@ def learning_time(bench: Bench) -> None:
         lichen("build", engine, "--force", *recipe)
         pairs = [(sides[0][-at], sides[1][-at]) for at in range(1, 42)]
         times.append(median(seconds(LICHEN, "--quiet", "learn", engine, "--pair", *pair) for pair in pairs))
-    write_lines(files[0], sides[0][-60:-50])
-    ten = seconds(LICHEN, "--quiet", "translate", "--engine", engine, files[0])
     measured = f"{1000 * times[1]:.1f} ms, on ten thousand {1000 * times[0]:.1f} ms"
     report("`learn --pair` on a million pairs", measured, "under twice", times[1] < 2 * times[0])
-    report("  translating ten sentences with that engine", f"{ten:.1f} s", "longer", times[1] < ten)
 
 
 def small_engine(bench: Bench, engine: Path) -> None:

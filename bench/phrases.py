@@ -105,14 +105,3 @@ def languages(bench: Bench) -> None:
             report(what, f"{scores[-1]:.1f}", column=catalogue.name)
         mean = statistics.mean(scores)
         report(what, f"{mean:.1f}", f"≥ {target}", mean >= target, "mean")
-
-
-def scaling(bench: Bench) -> None:
-    """`full` holds the dev pairs, so both builds set pairs aside by themselves."""
-    corpus = bench.corpora[2]
-    small, large = (
-        lichen("build", bench.work / name, *corpus.recipe(name, with_dev=False)) for name in ["train", "full"]
-    )
-    measured = f"{large.cpu / small.cpu:.1f} times: {large.cpu:.0f} against {small.cpu:.0f} CPU s"
-    report("`build` on Hansards `full` against `train`", measured, "≤ 13", large.cpu <= 13 * small.cpu)
-    report("  its peak memory", f"{large.megabytes:.0f} MB", "< 4000 MB", large.megabytes < 4000)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import subprocess
 from pathlib import Path
 from statistics import median
@@ -24,8 +25,19 @@ def built(bench: Bench, name: str, sides: list[list[str]], *options: Argument) -
     return bench.kept / name, lichen("--threads", 1, "build", bench.kept / name, *recipe)
 
 
+def million(bench: Bench) -> None:
+    """The full Hansards, against every tenth pair of them."""
+    sides = [lines(path) for path in bench.corpora[2].split("full")]
+    for kind, options in KINDS.items():
+        _, tenth = built(bench, f"tenth-{kind}", [side[::10] for side in sides], *options)
+        _, whole = built(bench, f"large-{kind}", sides, *options)
+        report("Building from 1.1M pairs", f"{whole.megabytes:.0f} MB", "< 1000 MB", whole.megabytes < 1000, kind)
+        measured = f"{whole.cpu / tenth.cpu:.1f} times: {whole.cpu:.0f} against {tenth.cpu:.0f} CPU s"
+        report("  its time against a tenth of the pairs", measured, "≤ 12", whole.cpu <= 12 * tenth.cpu, kind)
+
+
 def first_sentences(bench: Bench, engines: list[Path]) -> list[Usage]:
-    """For each engine, the median cost of a process that translates one sentence."""
+    """For each engine, the median time and the highest peak of a process that translates one sentence."""
     source, usages = bench.work / "sentence", []
     # The word "surely" keeps a sentence from being an exact match.
     for text in lines(bench.corpora[2].split("test")[0])[:SENTENCES]:
@@ -38,19 +50,25 @@ def first_sentences(bench: Bench, engines: list[Path]) -> list[Usage]:
     ]
 
 
-def million(bench: Bench) -> None:
-    """The full Hansards, against every tenth pair of them and against their first 10,000."""
+def evict(engine: Path) -> None:
+    for file in filter(Path.is_file, engine.rglob("*")):
+        with file.open("rb") as opened:
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def opening(bench: Bench) -> None:
+    """The full Hansards against their first 10,000 pairs. It takes the engines that `million` has kept."""
     sides = [lines(path) for path in bench.corpora[2].split("full")]
     for kind, options in KINDS.items():
-        small, _ = built(bench, f"small-{kind}", [side[:SMALL] for side in sides], *options)
-        _, tenth = built(bench, f"tenth-{kind}", [side[::10] for side in sides], *options)
-        large, whole = built(bench, f"large-{kind}", sides, *options)
-        report("Building from 1.1M pairs", f"{whole.megabytes:.0f} MB", "< 1000 MB", whole.megabytes < 1000, kind)
-        measured = f"{whole.cpu / tenth.cpu:.1f} times: {whole.cpu:.0f} against {tenth.cpu:.0f} CPU s"
-        report("  its time against a tenth of the pairs", measured, "≤ 12", whole.cpu <= 12 * tenth.cpu, kind)
-        few, many = first_sentences(bench, [small, large])
-        measured = f"{many.cpu / few.cpu:.2f} times: {many.cpu:.2f} against {few.cpu:.2f} CPU s"
-        report("Opening it for one sentence, against 10,000 pairs", measured, "≤ 1.5", many.cpu <= 1.5 * few.cpu, kind)
+        engines = [bench.kept / f"{size}-{kind}" for size in ["small", "large"]]
+        for engine, count in zip(engines, [SMALL, None], strict=True):
+            if not engine.exists():
+                built(bench, engine.name, [side[:count] for side in sides], *options)
+            evict(engine)
+        for what in ["One sentence on 1.1M pairs against 10,000, from the disk", "  the same from the system's cache"]:
+            few, many = first_sentences(bench, engines)
+            measured = f"{many.cpu / few.cpu:.2f} times: {many.cpu:.2f} against {few.cpu:.2f} CPU s"
+            report(what, measured, "≤ 1.5", many.cpu <= 1.5 * few.cpu, kind)
         report("  its peak memory", f"{many.megabytes:.0f} MB", "< 400 MB", many.megabytes < 400, kind)
 
 
