@@ -118,3 +118,23 @@ fn a_table_may_have_its_translations_first() {
     desk.write("de.csv", "de,en\nDatei öffnen,open file\n4 Dateien kopieren,copy 3 files\n");
     assert_eq!(places(&findings(&desk, "de.csv --to de").0), ["de.csv:3 number"]);
 }
+
+#[test]
+fn a_singular_that_has_no_count_in_its_source_either_is_only_a_doubt() {
+    let desk = Desk::new();
+    let message = |one: &str, other: &str| format!("age = {{ $n ->\n    [one] {one}\n   *[other] {other}\n}}\n");
+    for language in ["en", "fr"] {
+        std::fs::create_dir_all(desk.path("site/locales").join(language)).unwrap();
+    }
+    desk.write("site/locales/en/app.ftl", message("1 hour", "{ $n } hours"));
+    desk.write("site/locales/fr/app.ftl", message("1 heure", "{ $n } heures"));
+    let in_site = |line: &str| desk.command(line).current_dir(desk.path("site")).output().unwrap();
+    assert!(in_site("init").status.success());
+    let output = in_site("check");
+    assert!(
+        output.status.success() && String::from_utf8_lossy(&output.stdout).contains("{n} is missing"),
+        "{output:?}"
+    );
+    desk.write("site/locales/fr/app.ftl", message("1 heure", "des heures"));
+    assert!(!in_site("check").status.success());
+}

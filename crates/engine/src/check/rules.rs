@@ -4,7 +4,7 @@ use lichen_core::counted;
 use lichen_decoding::ConstraintKind;
 use lichen_formats::Pair;
 use lichen_formats::identify::{Mismatch, mismatch};
-use lichen_memory::{Entry, Formality, Memory, copied_sentences};
+use lichen_memory::{Entry, Formality, Memory, Request, copied_sentences};
 use lichen_quality::{Validator, Violation, sentence_chrf};
 use rayon::prelude::*;
 
@@ -38,9 +38,18 @@ pub fn problems(validator: Validator, all: &[Translated]) -> Vec<Vec<Problem>> {
         let &Translated { request, translation } = one;
         let [source, target] = &memory.conventions().unmarked(request.text, translation);
         let has_other_number = numbers(target).any(|number| numbers(source).all(|own| own != number));
-        let mut found = Vec::from_iter(
-            validator.check(request, translation).into_iter().map(|one| of_violation(one, has_other_number)),
-        );
+        // "1 heure" for "1 hour" breaks nothing, though French has that form for 0 too and so had better show the count.
+        let follows_singular = request
+            .plural
+            .filter(|plural| plural.is_borrowed && !plural.counterpart.is_empty())
+            .is_some_and(|plural| {
+                let singular = Request { text: plural.counterpart, plural: None, passage: None, ..request };
+                validator.check(singular, translation).iter().all(|one| !one.is_fatal)
+            });
+        let problem = |one: Violation| {
+            of_violation(Violation { is_fatal: one.is_fatal && !follows_singular, ..one }, has_other_number)
+        };
+        let mut found = Vec::from_iter(validator.check(request, translation).into_iter().map(problem));
         found.dedup_by(|later, first| {
             let is_alike = (later.kind, later.is_error) == (first.kind, first.is_error);
             if is_alike {
