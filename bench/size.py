@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 from statistics import median
 
@@ -15,6 +16,8 @@ KINDS: dict[str, list[Argument]] = {"guided": ["--base", BASE], "phrase": []}
 ENGINES = 30
 PAIRS_EACH = 5_000
 SENTENCES = 21
+IDLE_SECONDS = 4
+AT_ONCE = 16
 
 
 def built(bench: Bench, name: str, sides: list[list[str]], *options: Argument) -> tuple[Path, Usage]:
@@ -73,7 +76,7 @@ def opening(bench: Bench) -> None:
 
 
 def many_engines(bench: Bench) -> None:
-    """Each engine has its own pairs, and has translated a few sentences before the server is measured."""
+    """Each engine has its own pairs. It translates a few sentences, and then rests before the server is measured."""
     sides = [lines(path) for path in bench.corpora[2].split("full")]
     texts = lines(bench.corpora[2].split("test")[0])[:5]
     engines = []
@@ -90,8 +93,29 @@ def many_engines(bench: Bench) -> None:
         with serving(*served) as server:
             asyncio.run(ask(Client(server), [engine.name for engine in served]))
             threads = int(subprocess.check_output(["ps", "-o", "nlwp=", "-p", str(server.process.pid)]))
+            time.sleep(IDLE_SECONDS)
             found.append((server.megabytes(), threads))
     (one, few), (all_of_them, many) = found
     measured = f"{all_of_them / one:.2f} times: {all_of_them:.0f} against {one:.0f} MB"
-    report(f"{ENGINES} engines served, against one", measured, "< 1.5", all_of_them < 1.5 * one)
+    report(f"{ENGINES} idle engines served, against one", measured, "< 1.5", all_of_them < 1.5 * one)
     report("  the threads", f"{many} against {few}", "no more", many <= few)
+    across_engines(bench, engines[:AT_ONCE])
+
+
+def across_engines(bench: Bench, engines: list[Path]) -> None:
+    """Each client sends single sentences to an engine of its own."""
+    texts = lines(bench.corpora[2].split("test")[0])[:10]
+
+    async def ask(client: Client, engine: Path) -> None:
+        for text in texts:
+            await client.send("/api/translate", json.dumps({"engine": engine.name, "texts": [text]}).encode())
+
+    async def seconds(clients: list[Client], group: int) -> float:
+        began, work = time.monotonic(), list(zip(clients, engines, strict=True))
+        for first in range(0, len(work), group):
+            await asyncio.gather(*(ask(*one) for one in work[first : first + group]))
+        return time.monotonic() - began
+
+    with serving(*engines) as server:
+        apart, together = (asyncio.run(seconds([Client(server) for _ in engines], group)) for group in [2, AT_ONCE])
+    report(f"Sentences for {AT_ONCE} engines at once, against two at a time", f"{apart / together:.2f} times as fast")

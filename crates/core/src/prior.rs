@@ -27,6 +27,12 @@ pub trait Prior {
     /// Moves the state past `piece`, and adds to `links` how well each source piece would account for it.
     fn advance(&self, _state: &mut [f32], _piece: Piece, _links: &mut [f32]) {}
 
+    /// The stretch that this evidence is sure will follow `piece`, if that comes next, each piece with the source position
+    /// that it translates.
+    fn stretch_after(&self, _state: &[f32], _piece: Piece) -> Vec<(Piece, usize)> {
+        Vec::new()
+    }
+
     /// Adds the pieces that this evidence favours.
     fn propose(&mut self, _state: &[f32], _step: Step, _candidates: &mut Vec<Piece>) {}
 

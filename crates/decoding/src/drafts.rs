@@ -1,5 +1,7 @@
 //! What a search finds for a sentence, and what the pipeline makes of it for a whole text.
 
+use std::ops::Range;
+
 use lichen_core::Reporter;
 use serde::Serialize;
 
@@ -61,6 +63,9 @@ pub struct Alternative {
     pub features: Vec<f32>,
     /// With hierarchical rules, a derivation for each sentence that the phrase decoder searched.
     pub derivations: Vec<Derivation>,
+    /// From a guided search for one sentence, the bytes of each word of the plain source, with how surely the network
+    /// has translated it.
+    pub coverage: Vec<(Range<usize>, f32)>,
 }
 
 /// What made a translation.
@@ -185,7 +190,7 @@ impl Drafts {
 impl Alternative {
     /// A candidate with no features.
     pub fn new(text: impl Into<String>, score: f32) -> Self {
-        Self { text: text.into(), score, features: Vec::new(), derivations: Vec::new() }
+        Self { text: text.into(), score, features: Vec::new(), derivations: Vec::new(), coverage: Vec::new() }
     }
 }
 

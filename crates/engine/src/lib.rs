@@ -30,7 +30,7 @@ pub use lichen_decoding::{Alternative, Method, Options, Translation};
 pub use lichen_hub::{BaseRequest, Listing, list as list_bases, listed_pairs};
 pub use lichen_llm::{Llm, LlmCounts, LlmSettings};
 pub use lichen_memory::{Formality, Rank, Request, background_paths, check_export, export_tmx};
-pub use lichen_neural::{Device, Precision};
+pub use lichen_neural::{Device, Lockstep, Precision};
 pub use lichen_nmt::train_general_gate;
 pub use lichen_quality::check_markup;
 pub use lichen_smt::{Objective, Tuning, draw_derivation};

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use lichen_core::{Reporter, Result};
 use lichen_llm::Llm;
 use lichen_neural::Precision;
-use lichen_store::{EngineFolder, Fingerprints, Manifest, Snapshot};
+use lichen_store::{EngineFolder, Fingerprints, Manifest, MappedFiles, Snapshot};
 
 use crate::engine::Engine;
 use crate::models::open_folder;
@@ -24,6 +24,7 @@ struct Loaded {
     manifest: Vec<u8>,
     fingerprints: Fingerprints,
     engine: Arc<Engine>,
+    files: MappedFiles,
 }
 
 impl LiveEngine {
@@ -35,7 +36,7 @@ impl LiveEngine {
             folder: open_folder(folder, reporter),
             precision,
             reporter: reporter.clone(),
-            loaded: Loaded::new(snapshot, engine).into(),
+            loaded: Loaded::new(snapshot.mapped_files(), snapshot, engine).into(),
         })
     }
 
@@ -58,18 +59,26 @@ impl LiveEngine {
         if Manifest::read_bytes(path)? != loaded.manifest {
             let snapshot = Snapshot::take(path)?;
             let Fingerprints { terms, counts } = snapshot.fingerprints();
-            let mut engine = Engine::clone(&loaded.engine);
+            let (mut engine, mut files) = (Engine::clone(&loaded.engine), loaded.files.clone());
             if counts != loaded.fingerprints.counts {
                 engine = Engine::of(&snapshot, self.precision, &self.reporter)?.with_llm(engine.llm)?;
+                files = snapshot.mapped_files();
             } else {
                 if terms != loaded.fingerprints.terms {
                     engine.glossary = snapshot.glossary()?.into();
                 }
                 engine = engine.with_recent(&snapshot)?;
             }
-            *loaded = Loaded::new(snapshot, engine);
+            *loaded = Loaded::new(files, snapshot, engine);
         }
         Ok(loaded.engine.clone())
+    }
+
+    /// Gives back the memory that an idle engine can do without. Its next translation takes a few milliseconds longer.
+    pub fn release(&self) {
+        if let Ok(loaded) = self.loaded.try_lock() {
+            loaded.files.release();
+        }
     }
 
     /// See [`Engine::describe_enforced_words`]. The models count new pairs only when a translation needs them, so a run of
@@ -87,7 +96,7 @@ impl LiveEngine {
 }
 
 impl Loaded {
-    fn new(snapshot: Snapshot, engine: Engine) -> Self {
-        Self { fingerprints: snapshot.fingerprints(), manifest: snapshot.bytes, engine: engine.into() }
+    fn new(files: MappedFiles, snapshot: Snapshot, engine: Engine) -> Self {
+        Self { fingerprints: snapshot.fingerprints(), manifest: snapshot.bytes, engine: engine.into(), files }
     }
 }

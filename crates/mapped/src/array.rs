@@ -58,6 +58,13 @@ impl<T: Pod> Array<T> {
         items
     }
 
+    /// Gives the pages of a mapped array's file back to the system, which maps any that is used again.
+    pub fn release(&self) {
+        if let Storage::Mapped { file, .. } = &self.0 {
+            file.release();
+        }
+    }
+
     /// Writes the items' bytes.
     pub fn copy_to(&self, output: &mut dyn Write) -> io::Result<()> {
         match &self.0 {

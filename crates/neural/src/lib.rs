@@ -24,5 +24,5 @@ pub use file::{Files, ModelFile, ModelFileError};
 pub use layers::log_softmax;
 pub use lichen_tensor::autodiff::Device;
 pub use lichen_tensor::{Isa, Precision};
-pub use transformer::{Encoder, Network};
+pub use transformer::{Encoder, Lockstep, Network};
 pub use vectors::Vectors;

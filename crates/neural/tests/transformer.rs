@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use lichen_core::conformance::check_scorer;
 use lichen_core::{Piece, Scorer};
 use lichen_neural::tokenizer::{Side, Tokenizer};
-use lichen_neural::{Network, Precision};
+use lichen_neural::{Lockstep, Network, Precision};
 use serde::Deserialize;
 
 const MODELS: [&str; 6] = ["t5", "t5-gated", "marian", "marian-separate", "m2m100", "nllb"];
@@ -62,6 +62,25 @@ fn f32_logits_are_those_of_transformers() {
         let worst = errors(&fixture(model), Precision::F32).into_iter().fold(0.0, f32::max);
         assert!(worst < 1e-4, "{model}: {worst}");
     }
+}
+
+#[test]
+fn networks_in_step_give_the_logits_that_each_gives_alone() {
+    let models = ["t5", "nllb"].map(|model| open(&fixture(model), Precision::Int8));
+    let lockstep = Lockstep::default();
+    std::thread::scope(|scope| {
+        for (tokenizer, network, cases) in &models {
+            for case in cases {
+                let [source, target] =
+                    [tokenizer.encode(Side::Source, &case.source), tokenizer.encode(Side::Target, &case.target)];
+                let (alone, lockstep) = (network.logits(&source, &target), &lockstep);
+                scope.spawn(move || {
+                    lockstep.bind_to_this_thread();
+                    (0..20).for_each(|_| assert_eq!(network.logits(&source, &target), alone));
+                });
+            }
+        }
+    });
 }
 
 #[test]

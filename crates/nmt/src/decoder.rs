@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lichen_core::text::{Emphasis, Format};
+use lichen_core::text::{Emphasis, Format, Spacing};
 use lichen_core::{Piece, State, Task};
 use lichen_decoding::{
     Alternative, Constraint, Drafts, Enforcement, Options, Origin, Sentence, TagPair, Translator, Trust, plain,
@@ -35,6 +35,8 @@ pub struct NeuralDecoder<'a> {
 struct Input {
     sentence: EncodedSentence,
     tag_pairs: Vec<TagPair>,
+    /// If the drafts will be tested for adequacy, the bytes of each word of the plain text, and its pieces.
+    words: Vec<[Range<usize>; 2]>,
 }
 
 impl Guided {
@@ -73,7 +75,8 @@ impl Translator for NeuralDecoder<'_> {
     fn has_words(&self, text: &str, format: Format) -> Option<bool> {
         // No piece has twenty bytes on average, so longer text is refused without being encoded first.
         let longest = self.guided.model.longest_source();
-        let sentence = (text.len() <= 20 * longest).then(|| self.encode(text, format, &[], &[]).sentence)?;
+        let alone = Self { uses_memory: false, ..*self };
+        let sentence = (text.len() <= 20 * longest).then(|| alone.encode(text, format, &[], &[]).sentence)?;
         (sentence.input.len() <= longest).then_some(sentence.has_words)
     }
 
@@ -108,7 +111,13 @@ impl Translator for NeuralDecoder<'_> {
         let scorer = self.scorer(guide.as_ref());
         let found = model.search(scorer, &Vec::from_iter(inputs.iter().map(|input| &input.sentence)), options, task);
         let drafts = |(hypotheses, input): (Vec<Hypothesis<Token>>, &Input)| {
-            let render = |one: Hypothesis<Token>| Alternative::new(self.render(scorer, input, &one.tokens), one.score);
+            let render = |Hypothesis { tokens, score, coverage }: Hypothesis<Token>| {
+                let of_word = |[bytes, pieces]: &[Range<usize>; 2]| {
+                    Some((bytes.clone(), coverage.get(pieces.clone())?.iter().copied().reduce(f32::max)?))
+                };
+                let coverage = input.words.iter().filter_map(of_word).collect();
+                Alternative { coverage, ..Alternative::new(self.render(scorer, input, &tokens), score) }
+            };
             Drafts { alternatives: hypotheses.into_iter().map(render).collect(), origin: self.origin, lattice: None }
         };
         found.into_par_iter().zip(&inputs).map(drafts).collect()
@@ -172,13 +181,20 @@ impl NeuralDecoder<'_> {
             TagPair { tags, pieces: first..before(range.end).max(first), text: text[range].to_owned() }
         };
         let lost = lost_words.iter().flat_map(|word| before(word.start)..before(word.end)).collect();
+        let words =
+            if self.uses_memory && !codec.is_tokenized { Spacing::Spaced.split(&text, &[]) } else { Vec::new() };
+        let with_pieces = |first: &mut usize, bytes: Range<usize>| {
+            let end = before(bytes.end).max(*first);
+            Some([bytes, std::mem::replace(first, end)..end])
+        };
         Input {
+            words: words.into_iter().map(|word| word.range).scan(0, with_pieces).collect(),
             tag_pairs: emphases.into_iter().map(tag_pair).collect(),
             sentence: EncodedSentence { lost, ..sentence },
         }
     }
 
-    fn render(&self, scorer: ConstrainedScorer, Input { sentence, tag_pairs }: &Input, tokens: &[Token]) -> String {
+    fn render(&self, scorer: ConstrainedScorer, Input { sentence, tag_pairs, .. }: &Input, tokens: &[Token]) -> String {
         let TranslationModel { codec, network, longest, .. } = &*self.guided.model;
         let tokens = &mut [&sentence.forced_prefix, tokens].concat();
         codec.replace_unknown(&**network, *longest, sentence, tokens);

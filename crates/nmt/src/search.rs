@@ -29,7 +29,7 @@ const GPU_BATCHES: usize = 16;
 impl TranslationModel {
     /// The scorer of the fused network, with or without a guide.
     pub(crate) fn scorer<'a>(&'a self, guide: Option<&'a Guide>) -> ConstrainedScorer<'a> {
-        ConstrainedScorer { network: &*self.fused, codec: &self.codec, guide }
+        ConstrainedScorer { network: &*self.fused, codec: &self.codec, guide, longest: self.longest }
     }
 
     /// Finds each sentence's hypotheses, best first. The threads take from one queue, longest first, so they finish

@@ -45,12 +45,15 @@ pub struct Hypothesis<Token> {
     pub tokens: Vec<Token>,
     /// The mean, over the tokens and the end, of the log probability and the bonus.
     pub score: f32,
+    /// How surely the output [covers](Cursor::cover) each source token. It is empty if the scorer does not say.
+    pub coverage: Vec<f32>,
 }
 
 struct Live<Token> {
     state: State,
     tokens: Vec<Token>,
     log_prob: f32,
+    coverage: Vec<f32>,
     /// The [pending rules](Cursor::pending_rules) before the last token.
     rules: u64,
 }
@@ -79,7 +82,7 @@ impl Beam {
             let joining = self.refill(&batch, &mut jobs);
             let starts = cursor.start(&joining.iter().map(|job| job.source).collect::<Vec<_>>());
             batch.extend(joining.into_iter().zip(starts).map(|(Job { id, size, limit, may_loop, .. }, state)| {
-                let live = vec![Live { state, tokens: Vec::new(), log_prob: 0.0, rules: 0 }];
+                let live = vec![Live { state, tokens: Vec::new(), log_prob: 0.0, coverage: Vec::new(), rules: 0 }];
                 Sentence { id, size, limit, may_loop, live, ended: Vec::new() }
             }));
             if batch.is_empty() {
@@ -137,10 +140,11 @@ impl Beam {
         let best_ended = sentence.ended.iter().map(|ended| ended.score * length as f32).fold(f32::MIN, f32::max);
         let floor = options.first().map_or(0.0, |best| best.0.max(best_ended)) - self.margin;
         for (log_prob, parent, token) in options.into_iter().take(room).take_while(|option| option.0 >= floor) {
-            let mut tokens = parent.tokens.clone();
+            let (mut tokens, mut coverage) = (parent.tokens.clone(), parent.coverage.clone());
             if token == end {
-                sentence.ended.push(Hypothesis { tokens, score: log_prob / length as f32 });
+                sentence.ended.push(Hypothesis { tokens, score: log_prob / length as f32, coverage });
             } else {
+                cursor.cover(parent.state, token, &mut coverage);
                 tokens.push(token);
                 let rules = cursor.pending_rules(parent.state);
                 let ends_alike = |other: &&Live<Token>| {
@@ -149,14 +153,18 @@ impl Beam {
                 };
                 let state = sentence.live.iter().find(ends_alike).map(|better| better.state);
                 let state = state.unwrap_or_else(|| cursor.advance(parent.state, token));
-                sentence.live.push(Live { state, tokens, log_prob, rules });
+                sentence.live.push(Live { state, tokens, log_prob, coverage, rules });
             }
         }
         if length > sentence.limit || sentence.live.is_empty() {
             sentence.live.clear();
             if sentence.ended.is_empty() {
                 // Nothing ended in time: better the best beginnings than no answer.
-                let cut = |Live { tokens, log_prob, .. }| Hypothesis { tokens, score: log_prob / length as f32 };
+                let cut = |Live { tokens, log_prob, coverage, .. }| Hypothesis {
+                    tokens,
+                    score: log_prob / length as f32,
+                    coverage,
+                };
                 sentence.ended.extend(live.into_iter().map(cut));
             }
         }

@@ -27,7 +27,11 @@ impl Dice {
     /// Every output after `history`, which is the source and then the prefix.
     fn all(&self, history: &[u8], log_prob: f32) -> Vec<Hypothesis<u8>> {
         let follow = |(token, step): (u8, f32)| match token {
-            0 => vec![Hypothesis { tokens: history[1..].to_vec(), score: (log_prob + step) / history.len() as f32 }],
+            0 => vec![Hypothesis {
+                tokens: history[1..].to_vec(),
+                score: (log_prob + step) / history.len() as f32,
+                coverage: Vec::new(),
+            }],
             _ => self.all(&[history, &[token]].concat(), log_prob + step),
         };
         self.odds(history).into_iter().flat_map(follow).collect()

@@ -1,5 +1,5 @@
 //! Gathers the texts of different requests, so that an engine translates them together. One set of threads serves all the
-//! engines.
+//! engines, and the batches of engines with one base share the network's passes.
 
 use std::cell::LazyCell;
 use std::sync::atomic::AtomicUsize;
@@ -8,13 +8,13 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use lichen_engine::{Engine, Translation};
+use lichen_engine::{Engine, Lockstep, Translation};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
 use crate::failure::{Answer, Failure};
 use crate::locked;
 use crate::options::RequestOptions;
-use crate::work::catch_panic;
+use crate::work::{catch_panic, in_own_pool};
 
 /// The most work in a batch, as [`weight`] counts it. It is small enough that the next batch is soon under way.
 pub const BATCH: usize = 8 << 10;
@@ -29,6 +29,8 @@ const LONGEST_WAIT: Duration = Duration::from_millis(20);
 /// The most batches under way at once. A single batch on all the threads would leave most of them waiting for its
 /// longest sentence.
 const MOST_WORKERS: usize = 8;
+/// The most engines whose batches one worker decodes in step.
+const MOST_IN_STEP: usize = 16;
 
 /// The answer to one request's texts.
 pub struct Translated {
@@ -117,26 +119,34 @@ impl Workers {
     fn run(&self) {
         let threads = rayon::current_num_threads() / self.count;
         let own = LazyCell::new(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().ok());
-        while let Some((batch, has_others)) = self.next_batch() {
-            let began = Instant::now();
+        while let Some((mut batches, has_others)) = self.next_batches() {
+            let (began, count) = (Instant::now(), batches.iter().map(Vec::len).sum());
+            let finish = |batch: Vec<Job>, answers: Vec<Answer<Translated>>| {
+                self.under_way.fetch_sub(batch.len(), Relaxed);
+                *locked(&self.returning) = (count, Instant::now() + (began.elapsed() / WAIT_SHARE).min(LONGEST_WAIT));
+                for (Job { reply, room, .. }, answer) in batch.into_iter().zip(answers) {
+                    drop(room);
+                    _ = reply.send(answer);
+                }
+            };
+            if batches.len() > 1 {
+                in_step(batches, &finish);
+                continue;
+            }
+            let batch = batches.remove(0);
             let work = || answers(&batch);
             // A request of many texts has every thread, as does a lone one.
-            let is_shared = has_others && batch.iter().all(|job| job.texts.len() == 1);
+            let is_shared = has_others && batch.iter().all(Job::is_single);
             let answers = match is_shared.then(|| own.as_ref()).flatten() {
                 Some(pool) => pool.install(work),
                 None => work(),
             };
-            self.under_way.fetch_sub(batch.len(), Relaxed);
-            *locked(&self.returning) = (batch.len(), Instant::now() + (began.elapsed() / WAIT_SHARE).min(LONGEST_WAIT));
-            for (Job { reply, room, .. }, answer) in batch.into_iter().zip(answers) {
-                drop(room);
-                _ = reply.send(answer);
-            }
+            finish(batch, answers);
         }
     }
 
-    /// Takes one worker's share of the jobs, and says whether other jobs are waiting or under way.
-    fn next_batch(&self) -> Option<(Vec<Job>, bool)> {
+    /// Takes one worker's share of the jobs, as a batch for each engine, and says whether other jobs are waiting or under way.
+    fn next_batches(&self) -> Option<(Vec<Vec<Job>>, bool)> {
         let Queue { arriving, jobs } = &mut *locked(&self.queue);
         jobs.retain(|job| !job.reply.is_closed());
         if jobs.is_empty() {
@@ -152,20 +162,58 @@ impl Workers {
         }
         jobs.extend(arriving.try_iter().filter(|job| !job.reply.is_closed()));
         let all = jobs.len() + self.under_way.load(Relaxed);
-        let (translate, options) = (jobs[0].translate.clone(), jobs[0].options.clone());
-        let mut total = 0;
-        let joins = |job: &mut Job| {
-            let fits = Arc::ptr_eq(&job.translate, &translate)
-                && job.options.is_same(&options)
-                && (total == 0 || total + job.room.num_permits() <= BATCH);
+        let batches = take_batches(jobs, all.div_ceil(self.count));
+        let taken = batches.iter().map(Vec::len).sum();
+        self.under_way.fetch_add(taken, Relaxed);
+        Some((batches, taken < all))
+    }
+}
+
+impl Job {
+    fn is_single(&self) -> bool {
+        self.texts.len() == 1
+    }
+
+    fn goes_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.translate, &other.translate) && self.options.is_same(&other.options)
+    }
+}
+
+/// Takes up to `most` jobs, the oldest first. Only single texts make batches for several engines, since more texts fill
+/// the network's passes by themselves.
+fn take_batches(jobs: &mut Vec<Job>, mut most: usize) -> Vec<Vec<Job>> {
+    let (mut batches, mut total) = (Vec::<Vec<Job>>::new(), 0);
+    while most > 0 && batches.len() < MOST_IN_STEP && batches.iter().flatten().all(Job::is_single) {
+        let is_first = batches.is_empty();
+        let mut fits = |job: &Job| {
+            let fits = total == 0 || job.room.num_permits() + total <= BATCH && (is_first || job.is_single());
             total += if fits { job.room.num_permits() } else { 0 };
             fits
         };
-        let batch: Vec<Job> = jobs.extract_if(.., joins).take(all.div_ceil(self.count)).collect();
-        self.under_way.fetch_add(batch.len(), Relaxed);
-        let has_others = batch.len() < all;
-        Some((batch, has_others))
+        let Some(first) = jobs.extract_if(.., |job| fits(job)).next() else { break };
+        let others = Vec::from_iter(jobs.extract_if(.., |job| job.goes_with(&first) && fits(job)).take(most - 1));
+        most -= 1 + others.len();
+        batches.push([first].into_iter().chain(others).collect());
     }
+    batches
+}
+
+/// Translates each batch on a thread of its own, with the networks in step, and finishes each as soon as it is done.
+fn in_step(batches: Vec<Vec<Job>>, finish: &(impl Fn(Vec<Job>, Vec<Answer<Translated>>) + Sync)) {
+    let lockstep = &Lockstep::default();
+    std::thread::scope(|scope| {
+        for batch in batches {
+            scope.spawn(move || {
+                let work = || {
+                    lockstep.bind_to_this_thread();
+                    Ok(answers(&batch))
+                };
+                let refusals = |_| batch.iter().map(|_| Err(Failure::busy())).collect();
+                let answers = in_own_pool(1, work).unwrap_or_else(refusals);
+                finish(batch, answers);
+            });
+        }
+    });
 }
 
 fn answers(batch: &[Job]) -> Vec<Answer<Translated>> {

@@ -94,6 +94,7 @@ impl Translator for &PhraseSystem {
                 score: dot(&model.weights, &features),
                 features,
                 derivations: self.derivations(sentence, &problem, derivation),
+                coverage: Vec::new(),
             };
             let alternatives =
                 decoder.features(&problem, &derivations).into_iter().zip(&derivations).map(alternative).collect();

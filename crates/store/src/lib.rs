@@ -15,4 +15,4 @@ pub use self::files::{Contents, ModelPart};
 pub use self::folder::{Correction, EngineFolder, Forgotten, Learned};
 pub use self::manifest::{FORMAT, GateKind, Info, Manifest, NetworkKind, Provenance, checksum, damaged};
 pub use self::recount::{Recounted, StoredModels, migrate};
-pub use self::snapshot::{Fingerprints, Snapshot};
+pub use self::snapshot::{Fingerprints, MappedFiles, Snapshot};

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::fs::File;
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
 
 use lichen_core::{Error, Result, abort, catch_abort};
 use lichen_mapped::{Array, MappedFile};
@@ -23,6 +24,7 @@ pub struct Snapshot {
     /// The manifest's bytes, by which a later change can be noticed.
     pub bytes: Vec<u8>,
     files: BTreeMap<String, File>,
+    in_place: Mutex<Vec<Array<u8>>>,
 }
 
 /// Values that differ between two snapshots when a part of the engine does. Neither covers the recent pairs.
@@ -32,6 +34,17 @@ pub struct Fingerprints {
     pub terms: Option<String>,
     /// The fingerprint of the languages, the base, the models and the pairs that they were counted from.
     pub counts: String,
+}
+
+/// The files that an open engine uses in place.
+#[derive(Clone)]
+pub struct MappedFiles(Vec<Array<u8>>);
+
+impl MappedFiles {
+    /// Gives the files' pages back to the system. The engine works as before.
+    pub fn release(&self) {
+        self.0.iter().for_each(Array::release);
+    }
 }
 
 impl Snapshot {
@@ -59,7 +72,9 @@ impl Snapshot {
                 Ok((name.clone(), file))
             };
             match manifest.checksums.keys().filter(|name| is_wanted(&manifest, name)).map(open).collect() {
-                Ok(files) => return Ok(Self { folder: folder.to_owned(), manifest, bytes, files }),
+                Ok(files) => {
+                    return Ok(Self { folder: folder.to_owned(), manifest, bytes, files, in_place: Mutex::default() });
+                }
                 // A file is missing with good reason if a writer has been at work.
                 Err(error) if std::mem::replace(&mut bytes, Manifest::read_bytes(folder)?) == bytes => {
                     return Err(error);
@@ -88,10 +103,17 @@ impl Snapshot {
     /// A file's bytes. If it has checksums for its blocks, each is checked only when it is first read.
     fn in_place(&self, name: &str) -> Result<Array<u8>> {
         let sums = format!("{name}{SUMS}");
-        match self.files.contains_key(&sums) {
-            true => Ok(self.unchecked(name)?.checked_by(self.file(&sums)?.all().to_vec(), self.changed(name))?.into()),
-            false => self.file(name),
-        }
+        let bytes: Array<u8> = match self.files.contains_key(&sums) {
+            true => self.unchecked(name)?.checked_by(self.file(&sums)?.all().to_vec(), self.changed(name))?.into(),
+            false => self.file(name)?,
+        };
+        self.in_place.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).push(bytes.clone());
+        Ok(bytes)
+    }
+
+    /// The files that have been mapped so far, to be used in place.
+    pub fn mapped_files(&self) -> MappedFiles {
+        MappedFiles(self.in_place.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).clone())
     }
 
     fn name_of(&self, role: &str) -> Result<&String> {

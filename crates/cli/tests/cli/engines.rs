@@ -40,6 +40,16 @@ fn an_engine_of_format_1_opens() {
 }
 
 #[test]
+fn an_engine_of_format_2_is_used_as_it_is_stored() {
+    let desk = Desk::new();
+    desk.copy("crates/cli/tests/engines/format-2", "engine");
+    let manifest = desk.read("engine/manifest.json");
+    let output = desk.translate("--engine engine", "the vault is empty\nthe door is open\n");
+    assert_eq!(output, "der Tresor ist leer\ndie Tür ist offen\n");
+    assert_eq!(desk.read("engine/manifest.json"), manifest);
+}
+
+#[test]
 fn phrase_based_engines_of_format_1_open() {
     let desk = Desk::new();
     desk.copy("crates/cli/tests/engines/format-1-phrases", "counted");

@@ -123,5 +123,6 @@ fn render(conventions: &Conventions, message: &Message, chosen: &[&Alternative])
         score,
         features,
         derivations: chosen.iter().flat_map(|part| part.derivations.clone()).collect(),
+        coverage: Vec::new(),
     }
 }

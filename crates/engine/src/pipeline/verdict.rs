@@ -1,7 +1,7 @@
 //! What is wrong with a draft that keeps its constraints: its meaning, its form of address or its length.
 
 use lichen_core::text::without_emphasis;
-use lichen_decoding::Sentence;
+use lichen_decoding::{Alternative, Sentence};
 use lichen_formats::Pair;
 use lichen_memory::{Formality, copied_sentences, in_style, with_agreement};
 use lichen_quality::{Adequacy, Fault, validate};
@@ -27,7 +27,8 @@ impl Verdict {
 
 impl Pipeline<'_> {
     /// Judges a draft of a sentence, whose text without its pairs of tags is `source`.
-    pub(super) fn judge(&self, sentence: &Sentence, source: &str, draft: &str) -> Verdict {
+    pub(super) fn judge(&self, sentence: &Sentence, source: &str, draft: &Alternative) -> Verdict {
+        let Alternative { text: draft, coverage, .. } = draft;
         if self.scope != Scope::Everything || self.memory.is_tokenized {
             return Verdict::default();
         }
@@ -35,7 +36,7 @@ impl Pipeline<'_> {
 
         let adequacy =
             Adequacy { memory: self.memory, network: self.validator.preferences.and_then(|one| one.network) };
-        let mut faults = adequacy.faults(sentence, source, &plain);
+        let mut faults = adequacy.faults(sentence, source, &plain, coverage);
         // A network that is at a loss copies its source, in which every word is then accounted for.
         let pair = || Pair { source: source.to_owned(), target: plain.clone(), ..Pair::default() };
         if adequacy.network.is_some() && plain == source && copied_sentences(&[pair()], &self.memory.languages)[0] {

@@ -163,6 +163,23 @@ impl<'a> Fusion<'a> {
         self.start.clone()
     }
 
+    /// The tokens that a close match is sure will follow `token`, if that comes next.
+    pub fn stretch_after(&self, sentence: &EncodedSentence, before: &GuideState, token: Token) -> Vec<Token> {
+        let priors = self.priors.borrow();
+        let of_prior = |(prior, range): &PlacedPrior| {
+            Some(prior.stretch_after(&before.states[range.clone()], sentence.piece(token)))
+                .filter(|all| !all.is_empty())
+        };
+        let as_token = |(piece, position): (Piece, usize)| match piece.as_placeholder() {
+            Some((_, spaced)) => {
+                let index = sentence.spans.iter().position(|span| span.position == position)?;
+                Some(Token::Protected { index, spaced })
+            }
+            None => Some(Token::Piece(piece)),
+        };
+        priors.iter().find_map(of_prior).into_iter().flatten().map_while(as_token).collect()
+    }
+
     /// Sets `after` to the state that follows `before` and `token`. `attention` and `log_prob` are the network's, from
     /// the step at which `token` was chosen.
     pub fn advance(

@@ -17,12 +17,18 @@ use self::fusion::{Fusion, GuideState, Workspace};
 use crate::base::BaseScorer;
 use crate::codec::{Codec, EncodedSentence, PrefixState, Token};
 
+/// A pass of the network over this many rows takes little longer than one over a single row, so a lone narrow beam fills
+/// it with the stretch of a match that seems to come next.
+const CHEAP_ROWS: usize = 6;
+
 /// A network whose outputs keep to the codec's rules, and which a guide may steer.
 #[derive(Clone, Copy)]
 pub struct ConstrainedScorer<'a> {
     pub network: &'a BaseScorer,
     pub codec: &'a Codec,
     pub guide: Option<&'a Guide<'a>>,
+    /// The most pieces that the network can be given.
+    pub longest: usize,
 }
 
 impl Scorer for ConstrainedScorer<'_> {
@@ -62,6 +68,10 @@ struct Node<'a> {
     /// The prefix's last token, or `None` at the start.
     token: Option<Token>,
     predicted: bool,
+    /// The number of pieces that the network has been given.
+    length: usize,
+    /// The pieces that are guessed to follow, each with the network's state after it.
+    ahead: Vec<(Piece, State)>,
     prefix_state: PrefixState,
     guide_state: GuideState,
     /// The tokens that may come next, with their log probabilities, best first.
@@ -129,6 +139,27 @@ impl<'a> ConstrainedCursor<'a> {
         all
     }
 
+    /// Gives the network the sure stretch of a match after a state, unless it has been through this state already. The search
+    /// finds what it would without the guess.
+    fn guess_ahead(&mut self, state: State) -> Vec<State> {
+        let Node { token, ahead, length, .. } = &self.nodes[state];
+        let (context, mut last) = self.nodes[state].origin();
+        let (Some(fusion), Some(parent), Some(token), []) =
+            (&context.fusion, self.nodes.parent(state), token, &ahead[..])
+        else {
+            return Vec::new();
+        };
+
+        let stretch = fusion.stretch_after(&context.sentence, &self.nodes[parent].guide_state, *token);
+        let room = (CHEAP_ROWS - 1).min(self.scorer.longest.saturating_sub(length + 1));
+        for token in stretch.into_iter().take(room) {
+            let piece = self.scorer.codec.read_back(&context.sentence, token);
+            last = self.network.advance(last, piece);
+            self.nodes[state].ahead.push((piece, last));
+        }
+        self.nodes[state].ahead.iter().map(|guess| guess.1).collect()
+    }
+
     /// Predicts `states`, and shows `observe` each one's candidates in the order of the rows that the gate scored. The
     /// gate's training uses this, so that it sees just what decoding does.
     pub fn predict_observed(&mut self, states: &[State], mut observe: impl FnMut(State, &[(Token, f32)], &Columns)) {
@@ -139,7 +170,11 @@ impl<'a> ConstrainedCursor<'a> {
             waiting[first..].reverse();
             waiting[first..].iter().for_each(|&state| self.nodes[state].predicted = true);
         }
-        self.network.predict(&waiting.iter().map(|&state| self.nodes[state].network_state()).collect::<Vec<_>>());
+        let mut rows = Vec::from_iter(waiting.iter().map(|&state| self.nodes[state].network_state()));
+        if let [only] = waiting[..] {
+            rows.extend(self.guess_ahead(only));
+        }
+        self.network.predict(&rows);
         for state in waiting {
             let mut node = std::mem::take(&mut self.nodes[state]);
             let (context, network_state) = node.origin();
@@ -207,11 +242,16 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
 
     fn advance(&mut self, parent: State, token: Token) -> State {
         let (context, before) = self.nodes[parent].origin();
-        let after = self.network.advance(before, self.scorer.codec.read_back(&context.sentence, token));
-        let after = context.sentence.rest(token).iter().fold(after, |state, &piece| self.network.advance(state, piece));
-
+        let (piece, rest) = (self.scorer.codec.read_back(&context.sentence, token), context.sentence.rest(token));
+        let (after, ahead) = match self.nodes[parent].ahead.split_first() {
+            Some((&(guessed, after), ahead)) if guessed == piece && rest.is_empty() => (after, ahead.to_vec()),
+            _ => (self.network.advance(before, piece), Vec::new()),
+        };
+        let after = rest.iter().fold(after, |state, &piece| self.network.advance(state, piece));
+        let length = self.nodes[parent].length + 1 + rest.len();
         let state = self.nodes.add(Some(parent));
         let node = &mut self.nodes[state];
+        (node.ahead, node.length) = (ahead, length);
         node.origin = Some((context, after));
         node.token = Some(token);
         node.predicted = false;
@@ -242,12 +282,26 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
         self.network.attention(self.nodes[state].network_state())
     }
 
+    fn cover(&self, state: State, token: Token, coverage: &mut Vec<f32>) {
+        let (context, state) = self.nodes[state].origin();
+        let piece = self.scorer.codec.read_back(&context.sentence, token);
+        // A piece that the memory has chosen against the network may not mean what the network was looking at.
+        let sureness = self.network.log_prob(state, piece).exp().sqrt();
+        let attention = self.network.attention(state);
+        coverage.resize(attention.len(), 0.0);
+        coverage.iter_mut().zip(attention).for_each(|(covered, weight)| *covered = covered.max(sureness * weight));
+    }
+
     fn pending_rules(&self, state: State) -> u64 {
         FxBuildHasher.hash_one(Vec::from_iter(self.nodes[state].prefix_state.pending()))
     }
 
     fn retain(&mut self, live: &[State]) {
         self.nodes.retain(live, |node| node.origin = None);
-        self.network.retain(&live.iter().map(|&state| self.nodes[state].network_state()).collect::<Vec<_>>());
+        let own = |&state: &State| {
+            let node = &self.nodes[state];
+            node.ahead.iter().map(|guess| guess.1).chain([node.network_state()])
+        };
+        self.network.retain(&Vec::from_iter(live.iter().flat_map(own)));
     }
 }

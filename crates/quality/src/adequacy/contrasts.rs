@@ -20,6 +20,11 @@ const UNPROMPTED_NEGATION: f32 = 5.0;
 /// first draft on which the network has no opinion.
 const LOST_BEFORE: f32 = -2.0;
 
+/// The counts say nothing of a word that the memory has hardly seen, so it is tested only if the search covered less of it
+/// than this.
+const COVERED: f32 = 0.3;
+const HARDLY_SEEN: usize = 2;
+
 /// A source and a draft, one of which is a little changed.
 pub struct Contrast {
     pub pair: [String; 2],
@@ -30,7 +35,7 @@ pub struct Contrast {
 
 /// A contrast for each word that the counts do not account for, the gravest first. `lost_before` are the source's words
 /// that an earlier draft has lost.
-pub fn contrasts(accounts: &Accounts, lost_before: &[Range<usize>]) -> Vec<Contrast> {
+pub fn contrasts(accounts: &Accounts, lost_before: &[Range<usize>], coverage: &[(Range<usize>, f32)]) -> Vec<Contrast> {
     let [source, draft] = accounts.texts;
     let was_lost = |one: &SourceWord| lost_before.contains(&one.word.range);
     let mut missing = accounts.missing();
@@ -60,7 +65,11 @@ pub fn contrasts(accounts: &Accounts, lost_before: &[Range<usize>]) -> Vec<Contr
         pair: [stored.into(), draft.into()],
         margin: CLOSEST_MATCH,
     }));
-    all.extend(missing.iter().filter(|one| is_short || one.is_negation).map(|one| {
+    let is_covered = |one: &SourceWord| {
+        let own = coverage.iter().find(|word| word.0.contains(&one.word.range.start));
+        one.frequency() <= HARDLY_SEEN && !was_lost(one) && own.is_some_and(|word| word.1 >= COVERED)
+    };
+    all.extend(missing.iter().filter(|one| is_short && !is_covered(one) || one.is_negation).map(|one| {
         let (range, rest) = accounts.without(one);
         let margin = if was_lost(one) { LOST_BEFORE } else { 0.0 };
         Contrast { pair: [replaced(source, &range, rest), draft.into()], fault: accounts.omission(one), margin }

@@ -57,7 +57,14 @@ impl Adequacy<'_> {
     }
 
     /// The faults of a sentence's draft. `source` is the sentence's plain text, and `draft` has no pairs of tags either.
-    pub fn faults(&self, sentence: &Sentence, source: &str, draft: &str) -> Vec<Fault> {
+    /// `coverage` is that of the [search](lichen_decoding::Alternative::coverage), if it has any.
+    pub fn faults(
+        &self,
+        sentence: &Sentence,
+        source: &str,
+        draft: &str,
+        coverage: &[(Range<usize>, f32)],
+    ) -> Vec<Fault> {
         let numbers = numbers::added(source, draft, sentence.format, self.memory).into_iter();
         let mut faults = Vec::from_iter(numbers.map(Fault::added));
         // A name from code, such as `max_size`, can only have come from a match.
@@ -74,7 +81,7 @@ impl Adequacy<'_> {
         faults.extend(accounts.broken_negation(self.network.is_none()));
         let Some(network) = self.network else { return faults };
 
-        let mut contrasts = contrasts(&accounts, &sentence.lost_words);
+        let mut contrasts = contrasts(&accounts, &sentence.lost_words, coverage);
         contrasts.truncate(MAX_CONTRASTS);
         if contrasts.is_empty() {
             return faults;

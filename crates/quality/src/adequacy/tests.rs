@@ -34,7 +34,7 @@ fn faults(language: &str, pairs: &[(&str, &str)], has_network: bool, source: &st
     let languages = LanguagePair { from: "en".parse().unwrap(), to: language.parse().unwrap() };
     let memory = &Memory::new(&languages, false, pairs.iter().map(entry));
     let sentence = Sentence { text: source.into(), format: Format::default(), ..Sentence::default() };
-    let found = Adequacy { memory, network: has_network.then_some(&WordForWord) }.faults(&sentence, source, draft);
+    let found = Adequacy { memory, network: has_network.then_some(&WordForWord) }.faults(&sentence, source, draft, &[]);
     found.iter().map(|fault| fault.message.replace("it seems to ", "").replace('"', "")).collect()
 }
 
@@ -61,6 +61,19 @@ fn the_network_finds_what_the_counts_cannot_account_for() {
     ] {
         assert_eq!(faults("de", &GERMAN, true, source, draft).join("|"), expected, "{source}");
     }
+}
+
+#[test]
+fn the_search_s_coverage_vouches_only_for_a_word_that_the_memory_lacks() {
+    let entry =
+        |(source, target): (&str, &str)| Entry { source: source.into(), target: target.into(), ..Entry::default() };
+    let languages = LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
+    let memory = &Memory::new(&languages, false, GERMAN.map(entry));
+    let count = |source: &str, covered| {
+        let sentence = Sentence { text: source.into(), ..Sentence::default() };
+        Adequacy { memory, network: Some(&WordForWord) }.faults(&sentence, source, "Datei", &[(0..5, covered)]).len()
+    };
+    assert_eq!([count("hidden file", 0.1), count("hidden file", 0.9), count("close file", 0.9)], [1, 0, 1]);
 }
 
 #[test]

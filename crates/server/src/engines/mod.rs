@@ -1,7 +1,7 @@
 //! The engines that are served, and which of them a request means.
 
-mod merging;
 mod served;
+mod upkeep;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -53,7 +53,7 @@ impl Engines {
             engines.all().iter().try_for_each(|served| served.try_llm(&engines.reporter))?;
             llm.tolerate_refusals();
         }
-        merging::watch(Arc::downgrade(&engines.all), metrics.clone(), engines.reporter.clone());
+        upkeep::watch(Arc::downgrade(&engines.all), metrics.clone(), engines.reporter.clone());
         Ok(engines)
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
 
 use lichen_core::{Error, Language, Reporter, Result};
 use lichen_engine::{Engine, EngineFolder, LiveEngine, Options, Precision};
@@ -17,6 +18,9 @@ use crate::work::Work;
 /// How many copies of an engine with clients' glossaries are kept ready.
 const KEPT_WITH_TERMS: usize = 16;
 
+/// An engine that has not been used for this long gives back the pages of its files.
+const IDLE: Duration = Duration::from_secs(1);
+
 /// An engine in service, with its queue.
 pub struct Served {
     pub name: String,
@@ -24,6 +28,8 @@ pub struct Served {
     pub from: Language,
     pub to: Language,
     live: LiveEngine,
+    /// When the engine was last asked for, unless it has given back its pages since.
+    used: Mutex<Option<Instant>>,
     batcher: Batcher,
     with_terms: Mutex<WithTerms>,
     work: Arc<Work>,
@@ -56,6 +62,7 @@ impl Served {
                 from: info.from,
                 to: info.to,
                 live,
+                used: Some(Instant::now()).into(),
                 batcher,
                 with_terms: Mutex::default(),
                 work: engines.work.clone(),
@@ -67,11 +74,18 @@ impl Served {
 
     /// The engine as its folder is now. This blocks, as do the engine's methods, so call it within [`Work`].
     pub fn engine(&self) -> Answer<Arc<Engine>> {
+        *locked(&self.used) = Some(Instant::now());
         let engine = self.live.engine().map_err(Failure::opening)?;
         let info = engine.info();
         match (&info.from, &info.to) == (&self.from, &self.to) {
             true => Ok(engine),
             false => Err(Error::internal("the engine was built again for other languages; restart the server").into()),
+        }
+    }
+
+    pub(super) fn release_if_idle(&self) {
+        if locked(&self.used).take_if(|used| used.elapsed() > IDLE).is_some() {
+            self.live.release();
         }
     }
 

@@ -107,7 +107,7 @@ impl HybridDecoder<'_> {
         let alternative = |(rank, (score, text, features, derivation)): (usize, (_, _, _, &Vec<usize>))| {
             let is_shown = rank < options.listed();
             let derivations = if is_shown { self.system.derivations(source, &problem, derivation) } else { Vec::new() };
-            Alternative { text, score, features, derivations }
+            Alternative { features, derivations, ..Alternative::new(text, score) }
         };
         all.into_iter().enumerate().map(alternative).collect()
     }

@@ -20,6 +20,10 @@ const TOTALS: [&str; VIEWS] = ["match.suffix_total", "match.edit_total", "match.
 const PROPOSALS: usize = 14;
 const LONGEST_RUN: f32 = 6.0;
 
+/// A stretch is sure if its match is this similar and well followed, for as long as its tokens have this support.
+const SURE_MATCH: f32 = 0.4;
+const SURE_SUPPORT: f32 = 0.6;
+
 struct Match {
     match_tokens: Range<usize>,
     similarity: f32,
@@ -157,6 +161,17 @@ impl Prior for MatchPrior<'_> {
             }
             *fit = fit.powf(0.75) * Self::spread(match_tokens, tracks);
         }
+    }
+
+    fn stretch_after(&self, state: &[f32], piece: Piece) -> Vec<(Piece, usize)> {
+        let [_, tracks, fits] = self.split(state);
+        let places = self.matches.iter().zip(fits).flat_map(|(found, fit)| {
+            let same = found.match_tokens.clone().filter(|&at| self.match_tokens[at].piece == piece);
+            same.map(move |at| (found.similarity * fit.sqrt() * tracks[at], at + 1..found.match_tokens.end))
+        });
+        let best = places.filter(|place| place.0 >= SURE_MATCH).max_by(|a, b| a.0.total_cmp(&b.0));
+        let tokens = self.match_tokens[best.map_or(0..0, |best| best.1)].iter();
+        tokens.take_while(|token| token.support >= SURE_SUPPORT).map(|token| (token.piece, token.pointer)).collect()
     }
 
     fn propose(&mut self, state: &[f32], step: Step, candidates: &mut Vec<Piece>) {

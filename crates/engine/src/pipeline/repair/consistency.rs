@@ -71,7 +71,7 @@ impl Case {
         if loss > max_loss || overcopied(pipeline.memory, &self.source, &plain).is_some() {
             return;
         }
-        let verdict = pipeline.judge(&self.sentence, &self.source, &new.text);
+        let verdict = pipeline.judge(&self.sentence, &self.source, new);
         if verdict.is_clean() {
             (self.drafts, self.verdict, self.copied) = (drafts, verdict, None);
         }

@@ -21,7 +21,7 @@ impl Case {
     /// Judges the best draft, and lines up the remedies if it is not clean.
     pub(super) fn judge(&mut self, pipeline: &Pipeline) {
         let draft = &self.drafts.alternatives[0].text;
-        self.verdict = pipeline.judge(&self.sentence, &self.source, draft);
+        self.verdict = pipeline.judge(&self.sentence, &self.source, &self.drafts.alternatives[0]);
         if self.verdict.is_clean() {
             return;
         }
@@ -85,7 +85,7 @@ impl Case {
         }
         for (at, draft) in drafts.alternatives.iter().enumerate().take(MAX_JUDGED) {
             self.judged.push(draft.text.clone());
-            let verdict = pipeline.judge(&self.sentence, &self.source, &draft.text);
+            let verdict = pipeline.judge(&self.sentence, &self.source, draft);
             if verdict.is_clean() || verdict.faults.len() < self.verdict.faults.len() {
                 self.drafts = Drafts { alternatives: drafts.alternatives[at..].into(), ..drafts.clone() };
                 self.copied = None;

@@ -63,7 +63,7 @@ impl Case {
             let has_new_word = |copied| guides(pipeline.memory).any(|one| one.has_new_word(copied, &self.source, text));
             (best - draft.score <= CLOSE_RUNNER_UP || self.copied.as_ref().is_some_and(has_new_word))
                 && !self.has_stray_word(pipeline, text)
-                && pipeline.judge(&self.sentence, &self.source, &draft.text).is_clean()
+                && pipeline.judge(&self.sentence, &self.source, draft).is_clean()
         };
         match (remedy, drafts.alternatives.first()) {
             (Remedy::LongList, _) if let Some(at) = drafts.alternatives.iter().position(is_mended) => {

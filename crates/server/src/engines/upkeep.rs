@@ -1,4 +1,4 @@
-//! Merges what the served engines have learned into their models, one engine at a time, on one thread.
+//! The upkeep of the served engines, on one thread: merges what each has learned, and takes back an idle one's memory.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
@@ -26,6 +26,7 @@ pub fn watch(engines: Weak<Mutex<Vec<Arc<Served>>>>, metrics: Arc<Metrics>, repo
             if std::mem::take(&mut has_merged) {
                 return_freed_memory();
             }
+            all.iter().for_each(|served| served.release_if_idle());
             failures.retain(|_, failed| failed.elapsed() < AFTER_FAILED_MERGE);
             for served in all {
                 // If the folder cannot be read, the next request says why.
