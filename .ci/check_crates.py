@@ -25,7 +25,7 @@ MAY_USE = {
     "smt": {*FOUNDATIONS, "hub", "tools", "memory", "store", "nmt"},
     "engine": {"core", "formats", "decoding", "neural", "hub", "memory", "quality", "llm", "store", "nmt", "smt"},
     "project": {"core", "formats", "hub", "memory", "engine"},
-    "server": {"core", "formats", "engine"},
+    "server": {"core", "formats", "engine", "project"},
     "mt": {"core", "formats", "tools", "engine", "project", "server"},
     "python": {"core", "formats", "tools", "engine", "mt"},
 }

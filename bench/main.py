@@ -32,11 +32,13 @@ import python_api
 import quality
 import repositories
 import review_order
+import reviewing
 import server
 import size
 import speed
 import transducers
 import trees
+import weblate_site
 from harness import REPORTED, Bench, MissingPeerError
 
 PARTS = {
@@ -124,11 +126,14 @@ PARTS = {
     "neural-aligners": alignment.neural,
     "server-clients": server.clients,
     "server-weblate": server.weblate,
+    "weblate-site": weblate_site.whole_site,
     "server-throughput": server.throughput,
     "server-latency": server.latency,
     "server-fairness": server.fairness,
     "server-load": server.load,
     "workbench": server.workbench,
+    "review-repositories": reviewing.repositories,
+    "review-size": reviewing.size,
     "python": python_api.speed,
     "ray": python_api.cluster,
     "installing": python_api.installing,

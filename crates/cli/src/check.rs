@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long, value_name = "REV")]
     since: Option<String>,
     /// The least score of a doubt that is reported, from 0 to 1
-    #[arg(long, value_name = "SCORE", default_value_t = 0.5, value_parser = share)]
+    #[arg(long, value_name = "SCORE", default_value_t = lichen_engine::DEFAULT_THRESHOLD, value_parser = share)]
     threshold: f32,
     /// Exit with 1 for a doubt too, and not only for an error
     #[arg(long)]

@@ -18,6 +18,7 @@ mod models;
 mod moses;
 mod outputs;
 mod project;
+mod review;
 mod score;
 mod serve;
 mod shown;
@@ -86,6 +87,8 @@ enum Command {
     Status(project::Status),
     /// Accept drafts as translations, to be learned from and never overwritten
     Approve(project::Approve),
+    /// Review a repository's drafts in the workbench, in your browser
+    Review(review::Arguments),
     /// Find the wrong translations that a project or a file has already
     Check(check::Arguments),
     /// Translate a catalogue, a document, a text file or standard input
@@ -184,6 +187,7 @@ fn run(Arguments { command, threads, device, seed, quiet, .. }: Arguments, repor
         Command::Sync(arguments) => project::sync(&arguments, reporter),
         Command::Status(arguments) => project::status(&arguments, reporter),
         Command::Approve(arguments) => project::approve(&arguments, reporter),
+        Command::Review(arguments) => review::run(arguments, reporter),
         Command::Check(arguments) => check::run(arguments, reporter),
         Command::Translate(arguments) => translate::run(arguments, seed, reporter),
         Command::Build(arguments) => build::run(arguments, seed, reporter),

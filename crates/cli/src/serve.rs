@@ -16,16 +16,25 @@ pub struct Arguments {
     /// A folder whose engines are served too, and which keeps what clients make
     #[arg(long, value_name = "FOLDER")]
     dir: Option<PathBuf>,
-    /// The address to listen on. One beyond loopback needs a key, or --allow-anyone
-    #[arg(long, value_name = "H", default_value = "127.0.0.1")]
-    host: String,
     /// With 0, any that is free
     #[arg(long, value_name = "N", default_value_t = 5424)]
     port: u16,
-    /// A key that may translate and teach. With no key of either kind, any key may
+    #[command(flatten)]
+    access: Access,
+    #[command(flatten)]
+    llm: LlmOptions,
+}
+
+/// Where a server listens, and who may use it.
+#[derive(Args)]
+pub struct Access {
+    /// The address to listen on. One beyond loopback needs a key, or --allow-anyone
+    #[arg(long, value_name = "H", default_value = "127.0.0.1")]
+    host: String,
+    /// A key that may do everything. With no key of either kind, any key may
     #[arg(long, value_name = "KEY", env = "LICHEN_KEY", hide_env_values = true, value_delimiter = ',')]
     key: Vec<String>,
-    /// A key that may only translate
+    /// A key that may not teach an engine or change a project
     #[arg(long, value_name = "KEY", env = "LICHEN_READ_KEY", hide_env_values = true, value_delimiter = ',')]
     read_key: Vec<String>,
     /// Listen beyond loopback with no key
@@ -34,35 +43,30 @@ pub struct Arguments {
     /// A name that the server is reached by, besides localhost and its addresses
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
-    #[command(flatten)]
-    llm: LlmOptions,
 }
 
-pub fn run(arguments: Arguments, reporter: &Reporter) -> Result<()> {
-    let Arguments {
-        engines,
-        dir,
-        host,
-        port,
-        key: keys,
-        read_key: read_keys,
-        allow_anyone: allows_anyone,
-        allow_host: allowed_hosts,
-        llm,
-    } = arguments;
+impl Access {
+    /// The settings of a server that has nothing to serve yet.
+    pub fn settings(self, port: u16, reporter: &Reporter) -> Settings {
+        Settings {
+            engines: Vec::new(),
+            dir: None,
+            project: None,
+            host: self.host,
+            port,
+            keys: self.key,
+            read_keys: self.read_key,
+            allows_anyone: self.allow_anyone,
+            allowed_hosts: self.allow_host,
+            llm: None,
+            reporter: reporter.clone(),
+        }
+    }
+}
+
+pub fn run(Arguments { engines, dir, port, access, llm }: Arguments, reporter: &Reporter) -> Result<()> {
     let llm = llm.open(reporter)?;
-    let settings = Settings {
-        engines,
-        dir,
-        host,
-        port,
-        keys,
-        read_keys,
-        allows_anyone,
-        allowed_hosts,
-        llm: llm.clone(),
-        reporter: reporter.clone(),
-    };
+    let settings = Settings { engines, dir, llm: llm.clone(), ..access.settings(port, reporter) };
     serve(settings, |address| crate::print(&format!("http://{address}")))?;
     llm.iter().for_each(|llm| llm.report());
     Ok(())

@@ -9,7 +9,7 @@ use lichen_core::{Error, LanguagePair, Reporter, Result, Task};
 use lichen_decoding::{Method, Options, Origin, Translation, Translator};
 use lichen_formats::PluralForms;
 use lichen_llm::{Llm, Reviser};
-use lichen_memory::{Entry, Formality, Glossary, Memory, PreferenceCache, Preferences, Request};
+use lichen_memory::{Entry, Formality, Glossary, GlossaryEntry, Memory, PreferenceCache, Preferences, Request};
 use lichen_neural::Precision;
 use lichen_quality::{Estimator, QualityEstimate, Validator};
 use lichen_smt::{PhraseSystem, bleu_for};
@@ -172,7 +172,13 @@ impl Engine {
         Some(Reviser { llm: self.llm.as_deref()?, validator: self.binding_validator(), rival })
     }
 
-    fn has_models(&self) -> bool {
+    /// The terms of the engine's glossaries, those that outrank others first.
+    pub fn terms(&self) -> impl Iterator<Item = &GlossaryEntry> {
+        self.glossary.files().iter().rev().flatten()
+    }
+
+    /// Whether the engine has anything to make a draft with.
+    pub fn has_models(&self) -> bool {
         self.models.guided.is_some() || self.models.phrases.is_some()
     }
 

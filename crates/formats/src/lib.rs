@@ -45,7 +45,7 @@ pub use document::{
     UnitText, Units,
 };
 pub use file_format::FileFormat;
-pub use glossary::{Concept, GlossaryFile, Status, read_glossary};
+pub use glossary::{Concept, GlossaryFile, Status, TermList, check_term, read_glossary};
 pub use input::Input;
 pub use lines::{Lines, MAX_LINE_BYTES, for_each_joined_pair, for_each_pair, read_lines, read_parallel};
 pub use memory::{MemoryFile, is_reviewable, read_background, read_memory, read_translation, write_tmx};

@@ -23,7 +23,7 @@ pub struct Approved {
 ///
 /// With `keeps_stale`, it approves the stale translations and any named copies as they stand instead, and drops their waiting drafts.
 pub fn approve(project: &Project, keys: &[String], keeps_stale: bool, reporter: &Reporter) -> Result<Approved> {
-    let _claim = claim(project, reporter)?;
+    let _claim = claim(&project.root, reporter)?;
     let mut survey = Survey::take(project)?;
     let is_named = |translation: &Translation, unit: &Unit, key: &String| {
         let in_file = key.strip_suffix(&unit.key).and_then(|file| file.strip_suffix(':'));
@@ -62,7 +62,7 @@ pub fn approve(project: &Project, keys: &[String], keeps_stale: bool, reporter: 
     };
     let edits = Vec::from_iter(survey.translations.iter().map(&mut edits_of));
     let (mut rewrites, failures) = rewrites(&survey, &edits, false);
-    errors.extend(failures);
+    errors.extend(failures.into_iter().map(|failure| failure.1));
     for (path, error) in commit(&survey, &rewrites)? {
         rewrites.retain(|rewrite| rewrite.path != path);
         errors.push(error);

@@ -3,18 +3,19 @@
 //! The lock is written first, with the records of both the old and the new files. Whichever of the two a file is when
 //! the run stops, the lock knows its drafts. Then come the files, and last the lock without the old records.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lichen_core::{Error, Reporter, Result};
-use lichen_formats::{Change, Changes};
+use lichen_formats::{Change, Changes, UnitText};
 use rayon::prelude::*;
 
-use crate::Project;
 use crate::files::{read_if_present, replace};
+use crate::layout::FILE_NAME;
 use crate::lock::{Checksum, DraftRecord, DraftState, LOCK_NAME, Lock, Records, joined};
+use crate::state::State;
 use crate::survey::Survey;
 use crate::translation::{Parsed, Sides, Translation, Vanished};
 
@@ -37,8 +38,8 @@ pub struct Rewrite<'a> {
 }
 
 /// Keeps other runs out of a project for as long as the returned file is open.
-pub fn claim(project: &Project, reporter: &Reporter) -> Result<File> {
-    let path = project.root.join("lichen.toml");
+pub fn claim(root: &Path, reporter: &Reporter) -> Result<File> {
+    let path = root.join(FILE_NAME);
     let file = File::open(&path).map_err(|cause| Error::reading(&path, cause))?;
     // A file system that has no locks still gets the check that no file has changed meanwhile.
     if let Err(TryLockError::WouldBlock) = file.try_lock() {
@@ -49,8 +50,12 @@ pub fn claim(project: &Project, reporter: &Reporter) -> Result<File> {
 }
 
 /// The files that the edits change. `edits` has an item for each of the survey's translations. A file that cannot be
-/// made is left out, and its error is returned.
-pub fn rewrites<'a>(survey: &Survey<'a>, edits: &[Edits], prunes: bool) -> (Vec<Rewrite<'a>>, Vec<Error>) {
+/// made is left out, and its error is returned after its path.
+pub fn rewrites<'a>(
+    survey: &Survey<'a>,
+    edits: &[Edits],
+    prunes: bool,
+) -> (Vec<Rewrite<'a>>, Vec<(&'a PathBuf, Error)>) {
     let mut by_path = BTreeMap::<&PathBuf, Vec<_>>::new();
     for (translation, edits) in survey.translations.iter().zip(edits) {
         if !edits.is_empty() || prunes && !translation.obsolete.is_empty() {
@@ -63,13 +68,14 @@ pub fn rewrites<'a>(survey: &Survey<'a>, edits: &[Edits], prunes: bool) -> (Vec<
         let mut records = Vec::new();
         // A file that holds several languages is changed for one after the other.
         for (translation, edits) in parts {
-            let after = edited(&survey.project.root, translation, current, edits, prunes)?;
+            let after =
+                edited(&survey.project.root, translation, current, edits, prunes).map_err(|error| (path, error))?;
             records.push((after.lock_key(), after.records()));
             current = after.target;
         }
         Ok(Rewrite { path, old, new: current.expect("an edited translation has a file"), records })
     };
-    let outcomes: Vec<Result<Rewrite>> = by_path.into_par_iter().map(rewrite).collect();
+    let outcomes: Vec<std::result::Result<Rewrite, _>> = by_path.into_par_iter().map(rewrite).collect();
     let errors = outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect();
     (outcomes.into_iter().flatten().collect(), errors)
 }
@@ -106,10 +112,24 @@ fn edited<'a>(
     let sides = Sides { file, languages: languages.clone(), path, source, target: Some(target) };
     let mut after = Translation::new(sides, known)?;
     let old: HashMap<&str, _> = before.units.iter().map(|unit| (&*unit.key, &unit.translation)).collect();
+    let made = before.assessed().filter(|one| matches!(one.1.state, State::Translated | State::Corrected));
+    let translated: HashSet<&str> = made.map(|(unit, _)| &*unit.key).collect();
     let mut found = 0;
     for unit in &after.units {
         let is_sound = match edits.get(&*unit.key) {
-            Some(Edit { record, .. }) => {
+            Some(Edit { record, change }) => {
+                // A string is written whole, in its source's shape, and a person's may have more branches than that.
+                let count = |text: &UnitText| text.texts.iter().filter(|text| !text.trim().is_empty()).count();
+                if translated.contains(&*unit.key)
+                    && change.is_approved
+                    && old.get(&*unit.key).is_some_and(|old| count(old) > count(&unit.translation))
+                {
+                    let problem = format_args!(
+                        "{:?} has forms that its source lacks, which would be lost; edit it there",
+                        unit.key
+                    );
+                    return Err(Error::in_file(path, problem));
+                }
                 let record = DraftRecord { translation: Some(Checksum::of(&unit.translation)), ..record.clone() };
                 let record = match record.state {
                     DraftState::Approved => DraftRecord { draft: Vec::new(), replaces: None, ..record },
@@ -148,7 +168,8 @@ pub fn commit<'a>(survey: &Survey, rewrites: &[Rewrite<'a>]) -> Result<Vec<(&'a 
     for (key, old) in &survey.lock.records {
         records.entry(key.clone()).or_insert_with(|| old.clone());
     }
-    let mut lock = Lock { records, without_engine: survey.lock.without_engine.clone() };
+    let mut lock =
+        Lock { records, without_engine: survey.lock.without_engine.clone(), headings: survey.lock.headings.clone() };
     if !rewrites.is_empty() {
         let mut both = lock.clone();
         for (key, records) in rewrites.iter().flat_map(|rewrite| &rewrite.records) {
@@ -174,7 +195,7 @@ pub fn commit<'a>(survey: &Survey, rewrites: &[Rewrite<'a>]) -> Result<Vec<(&'a 
     write_lock(root, &lock).map(|()| failures)
 }
 
-fn write_lock(root: &Path, lock: &Lock) -> Result<()> {
+pub fn write_lock(root: &Path, lock: &Lock) -> Result<()> {
     let path = Path::new(LOCK_NAME);
     let old = read_if_present(root, path)?;
     let text = lock.text();

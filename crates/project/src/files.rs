@@ -42,6 +42,14 @@ pub fn replace(root: &Path, path: &Path, old: Option<&[u8]>, bytes: &[u8]) -> Re
     output.finish()
 }
 
+/// Removes a file, if it is there.
+pub fn remove(root: &Path, path: &Path) -> Result<()> {
+    match fs::remove_file(root.join(path)) {
+        Err(cause) if cause.kind() != ErrorKind::NotFound => Err(Error::writing(path, cause)),
+        _ => Ok(()),
+    }
+}
+
 /// Removes the temporary file of a run that was killed just before its rename.
 fn remove_leftovers(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {

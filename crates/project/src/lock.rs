@@ -3,11 +3,11 @@
 //! Each line is a record that stands by itself, and a reader takes any number of records for one key, in any order. So
 //! the right way to merge two versions of the file is always to keep the lines of both.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::{self, Display};
 use std::path::Path;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Language, Result};
 use lichen_formats::{UnitText, check_conflict_markers};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -27,23 +27,25 @@ pub struct Checksum(pub u32);
 pub type Records = BTreeMap<String, KeyRecords>;
 
 /// The content of a lock.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, Hash, PartialEq)]
 pub struct Lock {
     /// The records, by file and then by language.
     pub records: BTreeMap<(String, String), Records>,
     /// The languages for which a sync has found neither a base nor a memory, each with the settings that it had.
     pub without_engine: BTreeMap<String, Checksum>,
+    /// The languages that head a list of drafts, though it may be empty. A run for other languages keeps these lines.
+    pub headings: BTreeSet<String>,
 }
 
 /// All that the lock says of one key in one language.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, Hash, PartialEq)]
 pub struct KeyRecords {
     pub pairings: BTreeSet<Pairing>,
     pub drafts: BTreeSet<DraftRecord>,
 }
 
 /// A source, and the translation that people have made for it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Pairing {
     pub source: Source,
     /// `None` for a block of a page that had no translation.
@@ -51,7 +53,7 @@ pub struct Pairing {
 }
 
 /// A source as it was at some sync.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Source {
     #[serde(rename = "source")]
     pub texts: Vec<String>,
@@ -59,7 +61,7 @@ pub struct Source {
 }
 
 /// One of Lichen's drafts, and what has become of it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct DraftRecord {
     pub state: DraftState,
     /// The source that the draft was made for.
@@ -81,7 +83,7 @@ pub struct DraftRecord {
     pub replaces: Option<OldPair>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DraftState {
     /// The draft is in the lock alone.
@@ -93,7 +95,7 @@ pub enum DraftState {
 }
 
 /// An earlier source with its translation, each with all its forms.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct OldPair {
     pub source: Vec<String>,
     pub translation: Vec<String>,
@@ -136,6 +138,18 @@ struct DraftLine {
 impl Lock {
     /// Reads the lock of the project at `root`, which is empty if there is no such file.
     pub fn read(root: &Path) -> Result<Self> {
+        Self::read_only(root, None)
+    }
+
+    /// Reads only the records of one language, if one is given.
+    pub fn read_only(root: &Path, language: Option<&Language>) -> Result<Self> {
+        let mut known = HashMap::<String, bool>::new();
+        let mut is_wanted = |tag: &str| {
+            language.is_none_or(|language| match known.get(tag) {
+                Some(&is_wanted) => is_wanted,
+                None => *known.entry(tag.to_owned()).or_insert(means(tag, language)),
+            })
+        };
         let path = Path::new(LOCK_NAME);
         let Some(bytes) = read_if_present(root, path)? else { return Ok(Self::default()) };
         let text = encoding_rs::UTF_8.decode(&bytes).0;
@@ -148,12 +162,18 @@ impl Lock {
         }
         let mut lock = Self::default();
         for (line, number) in text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty()) {
-            lock.add_line(line).map_err(|problem| Error::at_line(path, number, problem))?;
+            lock.add_line(line, &mut is_wanted).map_err(|problem| Error::at_line(path, number, problem))?;
         }
         Ok(lock)
     }
 
-    fn add_line(&mut self, line: &str) -> std::result::Result<(), String> {
+    /// Takes out the records of one language, under any tag that means the same.
+    pub fn split_off(&mut self, language: &Language) -> Self {
+        let records = self.records.extract_if(.., |(_, tag), _| means(tag, language)).collect();
+        Self { records, ..Self::default() }
+    }
+
+    fn add_line(&mut self, line: &str, mut is_wanted: impl FnMut(&str) -> bool) -> std::result::Result<(), String> {
         let damaged = |cause: &dyn Display| {
             format!("this record is damaged ({cause}); restore the file from version control, or mend the line")
         };
@@ -166,15 +186,21 @@ impl Lock {
         } else if value.get("language").is_some() {
             let DraftLine { language, file, key, record } =
                 serde_json::from_value(value).map_err(|cause| damaged(&cause))?;
-            self.records.entry((file, language)).or_default().entry(key).or_default().drafts.insert(record);
+            if is_wanted(&language) {
+                self.records.entry((file, language)).or_default().entry(key).or_default().drafts.insert(record);
+            }
         } else if value.get("drafts").is_some() {
             let LanguageLine { drafts, no_engine } = serde_json::from_value(value).map_err(|cause| damaged(&cause))?;
-            self.without_engine.extend(no_engine.map(|settings| (drafts, settings)));
+            self.without_engine.extend(no_engine.map(|settings| (drafts.clone(), settings)));
+            self.headings.insert(drafts);
         } else {
             let SourceLine { file, key, source, translations } =
                 serde_json::from_value(value).map_err(|cause| damaged(&cause))?;
             for word in translations.split_whitespace() {
                 let (language, checksum) = word.split_once(':').ok_or_else(|| damaged(&"a colon is missing"))?;
+                if !is_wanted(language) {
+                    continue;
+                }
                 let translation = (checksum != "-").then(|| Checksum::try_from(checksum.to_owned()));
                 let translation = translation.transpose().map_err(|cause| damaged(&cause))?;
                 let records = self.records.entry((file.clone(), language.to_owned())).or_default();
@@ -209,7 +235,7 @@ impl Lock {
             json(&SourceLine { file: file.clone(), key: key.clone(), source: source.clone(), translations })
         }));
         // Two branches that give two languages their first drafts would otherwise add lines at the same place.
-        self.without_engine.keys().for_each(|language| _ = drafts.entry(language).or_default());
+        self.without_engine.keys().chain(&self.headings).for_each(|language| _ = drafts.entry(language).or_default());
         for (language, drafts) in drafts {
             lines.push(json(&LanguageLine {
                 drafts: language.clone(),
@@ -222,6 +248,10 @@ impl Lock {
         }
         lines.join("\n\n") + "\n"
     }
+}
+
+fn means(tag: &str, language: &Language) -> bool {
+    tag.parse().is_ok_and(|own| language.is_equivalent(&own))
 }
 
 fn json(value: &impl Serialize) -> String {

@@ -58,7 +58,7 @@ pub fn status(project: &Project, options: SyncOptions) -> Result<Status> {
     Ok(Status { has_work: languages.iter().any(|language| language.work > 0), languages, errors: survey.errors })
 }
 
-fn count(project: &Project, translations: &[Translation], options: SyncOptions) -> LanguageStatus {
+pub(crate) fn count(project: &Project, translations: &[Translation], options: SyncOptions) -> LanguageStatus {
     let mut counts = LanguageStatus { language: translations[0].languages.to.tag(), ..LanguageStatus::default() };
     for translation in translations {
         counts.obsolete += translation.obsolete.len();

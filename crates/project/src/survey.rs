@@ -31,7 +31,22 @@ impl<'a> Survey<'a> {
     /// Only a lock that cannot be read is an error, since without it no draft can be told from a translation.
     pub fn take(project: &'a Project) -> Result<Self> {
         let (lock, files) = rayon::join(|| Lock::read(&project.root), || read_files(project));
-        let mut lock = lock?;
+        Ok(Self::of(project, lock?, files))
+    }
+
+    /// A survey of a project that has [only](Project::only) one language. It lacks the others' records, so it is not to be
+    /// committed.
+    pub fn of_language(project: &'a Project, language: &Language) -> Result<Self> {
+        let (lock, files) = rayon::join(|| Lock::read_only(&project.root, Some(language)), || read_files(project));
+        Ok(Self::of(project, lock?, files))
+    }
+
+    /// A survey with a lock that has been read already.
+    pub fn with_lock(project: &'a Project, lock: Lock) -> Self {
+        Self::of(project, lock, read_files(project))
+    }
+
+    fn of(project: &'a Project, mut lock: Lock, files: Files) -> Self {
         follow_renames(project, &files, &mut lock);
         let none = Records::new();
         let targets = project.files.iter().flat_map(|file| file.targets.iter().map(move |target| (file, target)));
@@ -77,7 +92,7 @@ impl<'a> Survey<'a> {
             translation
                 .assess(lock.records.get(&key).unwrap_or(&none), vanished.get(&key.1).unwrap_or(&Vanished::new()));
         });
-        Ok(Self { project, lock, translations, errors })
+        Self { project, lock, translations, errors }
     }
 
     /// Drops the records of earlier texts, and those of the files that the project has lost. A language that was not
@@ -88,6 +103,7 @@ impl<'a> Survey<'a> {
         let read = self.translations.iter().filter(|_| self.errors.is_empty());
         let languages: HashSet<String> = read.map(|one| one.languages.to.tag()).collect();
         let names: HashSet<&String> = self.project.files.iter().map(|file| &file.name).collect();
+        self.lock.headings.retain(|language| !languages.contains(language));
         self.lock.records.retain(|(file, language), _| names.contains(file) || !languages.contains(language));
     }
 

@@ -52,7 +52,7 @@ type Notes = HashMap<(usize, usize), Note>;
 
 /// Brings a project's translations up to date with their sources.
 pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Result<Synced> {
-    let _claim = claim(project, reporter)?;
+    let _claim = claim(&project.root, reporter)?;
     let mut survey = Survey::take(project)?;
     if options.prunes {
         survey.forget_history();
@@ -86,7 +86,7 @@ pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Res
     };
     let edits: Vec<Edits> = survey.translations.par_iter().enumerate().map(edits).collect();
     let (mut rewrites, errors) = rewrites(&survey, &edits, options.prunes);
-    survey.errors.extend(errors);
+    survey.errors.extend(errors.into_iter().map(|failure| failure.1));
     if !options.is_dry_run {
         for (path, error) in commit(&survey, &rewrites)? {
             rewrites.retain(|rewrite| rewrite.path != path);
@@ -273,7 +273,7 @@ fn diff(rewrite: &Rewrite) -> String {
 /// Records a project's present sources and translations in its lock, so that the next change to a source is noticed.
 /// It returns what is wrong with any files.
 pub fn start_lock(project: &Project, reporter: &Reporter) -> Result<Vec<Error>> {
-    let _claim = claim(project, reporter)?;
+    let _claim = claim(&project.root, reporter)?;
     let survey = Survey::take(project)?;
     commit(&survey, &[]).map(|_| survey.errors)
 }

@@ -47,6 +47,11 @@ impl Failure {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, message)
     }
 
+    /// The failure for a review that has no engine to draft with. Its page stops asking, and the translator can work on.
+    pub fn no_engine(message: impl Display) -> Self {
+        Self::new(StatusCode::FAILED_DEPENDENCY, message)
+    }
+
     pub fn busy() -> Self {
         Self::new(StatusCode::TOO_MANY_REQUESTS, "the server has too much to do; try again in a moment")
     }

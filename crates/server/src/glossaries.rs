@@ -15,7 +15,7 @@ use crate::engines::Served;
 use crate::failure::{Answer, Failure};
 use crate::languages::is_same_language;
 use crate::options::Terms;
-use crate::{Settings, locked, random_id};
+use crate::{locked, random_id};
 
 const MOST_GLOSSARIES: usize = 1000;
 /// The status with which DeepL says that a quota is spent.
@@ -63,11 +63,8 @@ impl Glossary {
 }
 
 impl Glossaries {
-    /// Reads the stored glossaries, which are under `--dir`, or else beside the first engine.
-    pub fn open(settings: &Settings, first: Option<&Served>) -> Result<Self> {
-        let beside = || first.map(|served| served.path.with_added_extension("glossaries"));
-        let nothing = || Error::new("there is nothing to serve; name an engine, or a folder for engines with --dir");
-        let folder = settings.dir.as_ref().map(|dir| dir.join(".glossaries")).or_else(beside).ok_or_else(nothing)?;
+    /// Reads the glossaries that are stored in a folder.
+    pub fn open(folder: PathBuf) -> Result<Self> {
         let mut all = BTreeMap::new();
         for path in std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();

@@ -25,6 +25,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lichen_core::{Error, Reporter, Result};
 use lichen_engine::Llm;
+use lichen_project::ProjectReview;
 use tokio::net::TcpListener;
 
 use crate::server::Server;
@@ -35,6 +36,8 @@ pub struct Settings {
     pub engines: Vec<PathBuf>,
     /// A folder of more engines, which also keeps what clients make.
     pub dir: Option<PathBuf>,
+    /// The project to review. A server that has one offers only the workbench.
+    pub project: Option<ProjectReview>,
     /// The address or host name to listen on.
     pub host: String,
     /// The port to listen on. With 0, the system picks a free one.
@@ -70,8 +73,12 @@ pub fn serve(settings: Settings, ready: impl FnOnce(SocketAddr) -> Result<()>) -
 
         keep_text_out_of_panics(reporter.clone());
         ready(address)?;
-        let shutdown = server.shutdown.clone();
+        let (shutdown, reviews) = (server.shutdown.clone(), server.reviews.clone());
         let serving = connections::serve(listener, routes::all(server), shutdown.clone(), connections::CLIENT_TIMEOUT);
+        let serving = async {
+            serving.await;
+            _ = tokio::task::spawn_blocking(move || reviews.finish_writing()).await;
+        };
         let second_signal = async {
             signals.next().await;
             reporter.notice("Finishing the requests in flight. Interrupt again to stop at once");

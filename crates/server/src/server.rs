@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use lichen_core::Result;
+use lichen_core::{Error, Result};
 use tokio::sync::Semaphore;
 
 use crate::Settings;
@@ -14,6 +14,7 @@ use crate::glossaries::Glossaries;
 use crate::guard::Guard;
 use crate::metrics::Metrics;
 use crate::work::Work;
+use crate::workbench::Reviews;
 
 /// The most bytes of all the request bodies that are being read or answered.
 const BODIES: usize = 256 << 20;
@@ -21,7 +22,8 @@ const BODIES: usize = 256 << 20;
 pub type Shared = Arc<Server>;
 
 pub struct Server {
-    pub engines: Engines,
+    pub engines: Arc<Engines>,
+    pub reviews: Arc<Reviews>,
     pub glossaries: Glossaries,
     pub downloads: Arc<Downloads>,
     pub guard: Guard,
@@ -36,9 +38,17 @@ impl Server {
         let guard = Guard::new(settings, address)?;
         let work = Arc::default();
         let metrics = Arc::default();
-        let engines = Engines::open(settings, &work, &metrics)?;
-        let glossaries = Glossaries::open(settings, engines.all().first().map(Arc::as_ref))?;
+        let engines = Arc::new(Engines::open(settings, &work, &metrics)?);
+        // What clients make is kept under `--dir`, or else beside the first engine.
+        let folder = |name: &str| match (&settings.project, &settings.dir, engines.all().first()) {
+            (Some(project), ..) => Ok(project.work_folder()?.join(format!(".{name}"))),
+            (_, Some(dir), _) => Ok(dir.join(format!(".{name}"))),
+            (_, _, Some(first)) => Ok(first.path.with_added_extension(name)),
+            _ => Err(Error::new("there is nothing to serve; name an engine, or a folder for engines with --dir")),
+        };
+        let glossaries = Glossaries::open(folder("glossaries")?)?;
         Ok(Self {
+            reviews: Reviews::open(settings, engines.clone(), folder("reviews")?)?,
             engines,
             glossaries,
             downloads: Arc::default(),

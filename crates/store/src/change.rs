@@ -132,6 +132,19 @@ impl Change {
         self.sweep()
     }
 
+    /// Removes all of the engine's files. The manifest goes first, so that no half of an engine is ever opened.
+    pub fn delete(mut self) -> Result<()> {
+        let folder = self.before.folder.clone();
+        fs::remove_file(folder.join(manifest::NAME)).map_err(|cause| self.failure(cause))?;
+        for name in self.listed.drain(..) {
+            fs::remove_file(folder.join(&name)).map_err(|cause| Error::writing(&folder.join(name), cause))?;
+        }
+        drop(self);
+        [WRITING, MERGING].iter().for_each(|name| _ = fs::remove_file(folder.join(name)));
+        [folder.join("segments"), folder.join("models"), folder].iter().for_each(|empty| _ = fs::remove_dir(empty));
+        Ok(())
+    }
+
     fn failure(&self, cause: io::Error) -> Error {
         let remedy = "the engine is as it was, so make room or allow writing, and try again";
         Error::writing_with(&self.before.folder, &cause, format_args!("cannot write to it: {cause}; {remedy}"))

@@ -16,6 +16,9 @@ use serde::Serialize;
 
 use crate::build::{BuildConfig, build};
 
+/// The least score of a doubt that is worth showing, unless the user sets another.
+pub const DEFAULT_THRESHOLD: f32 = 0.5;
+
 /// One text of a file with its translation.
 pub struct Translated<'a> {
     /// The source, with what its file says about it.

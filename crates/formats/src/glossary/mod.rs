@@ -4,6 +4,7 @@ mod rows;
 mod status;
 mod synonyms;
 mod tbx;
+mod term_list;
 
 use std::path::Path;
 
@@ -11,6 +12,7 @@ use lichen_core::text::{Format, composed};
 use lichen_core::{Error, LanguagePair, Result};
 
 use self::status::Usage;
+pub use self::term_list::{TermList, check_term};
 use crate::memory::tables;
 use crate::{Tally, input};
 

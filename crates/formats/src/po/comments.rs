@@ -7,7 +7,7 @@ use super::{Catalogue, Edit, literal};
 
 impl Catalogue {
     /// The `#| msgid` of message `index`, and its `#| msgid_plural` if it has one.
-    pub(crate) fn previous_source(&self, index: usize) -> Option<Vec<String>> {
+    pub fn previous_source(&self, index: usize) -> Option<Vec<String>> {
         let lines = self.text[self.comment_span(index)].split_inclusive('\n');
         let fields: String = lines.filter_map(|line| line.trim_start().strip_prefix("#|")).collect();
         let entry = fields.clone() + if fields.contains("msgid_plural \"") { "msgstr[0] \"\"" } else { "msgstr \"\"" };

@@ -62,6 +62,8 @@ pub struct Message {
     pub flags: Vec<String>,
     /// The developer's comment, from the `#.` lines.
     pub comment: Option<String>,
+    /// Where the program has the message, from the `#:` lines.
+    pub references: Vec<String>,
     /// The line of the message's `msgid` in the file as read, from 1.
     pub line: usize,
 }

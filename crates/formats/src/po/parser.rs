@@ -71,7 +71,9 @@ impl<'a> Parser<'a> {
         if self.rest().is_empty() {
             return Ok(None);
         }
-        let comment = developer_comment(&self.text[start..self.at]);
+        let preamble = &self.text[start..self.at];
+        let comment = Some(comments(preamble, "#.").join("\n")).filter(|comment| !comment.trim().is_empty());
+        let references = comments(preamble, "#:").into_iter().map(str::to_owned).collect();
         let context = self.field("msgctxt")?;
         self.skip_space();
         let line = self.line;
@@ -91,7 +93,7 @@ impl<'a> Parser<'a> {
             layout.written.push((!translation.is_empty()).then_some(start..layout.translations.end));
             translations.push(translation);
         }
-        let message = Message { context, source, source_plural, translations, flags, comment, line };
+        let message = Message { context, source, source_plural, translations, flags, comment, references, line };
         Ok(Some(Entry { message, layout, strings }))
     }
 
@@ -225,12 +227,13 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// The `#.` comments among the lines before an entry, without Lichen's note and those of any obsolete entry.
-fn developer_comment(preamble: &str) -> Option<String> {
+/// The comments with one mark among the lines before an entry, without Lichen's note and those of any obsolete entry.
+fn comments<'a>(preamble: &'a str, mark: &str) -> Vec<&'a str> {
     let own = preamble.lines().rev().map(str::trim_start).take_while(|line| !line.starts_with("#~"));
-    let mut lines = Vec::from_iter(own.filter(|line| !is_note(line)).filter_map(|line| line.strip_prefix("#.")));
+    let mut lines =
+        Vec::from_iter(own.filter(|line| !is_note(line)).filter_map(|line| line.strip_prefix(mark)).map(str::trim));
     lines.reverse();
-    Some(Vec::from_iter(lines.into_iter().map(str::trim)).join("\n")).filter(|comment| !comment.trim().is_empty())
+    lines
 }
 
 /// Whether a line is Lichen's note on a draft.

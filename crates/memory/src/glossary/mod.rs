@@ -23,7 +23,8 @@ pub struct GlossaryEntry {
     pub sources: Vec<String>,
     preferred: Vec<String>,
     admitted: Vec<String>,
-    forbidden: Vec<String>,
+    /// The translations that must not be used.
+    pub forbidden: Vec<String>,
 }
 
 /// The terms of an engine, from all of its glossary files.
@@ -75,11 +76,7 @@ impl Glossary {
 
     /// A copy of the glossary with more terms, each a source and its target, which outrank those that it has.
     pub fn with_terms(&self, terms: &[(String, String)]) -> Self {
-        let entry = |(source, target): &(String, String)| GlossaryEntry {
-            sources: vec![source.trim().to_owned()],
-            preferred: vec![target.trim().to_owned()],
-            ..GlossaryEntry::default()
-        };
+        let entry = |(source, target): &(String, String)| GlossaryEntry::new(source, target);
         let given = terms.iter().filter(|(source, target)| !source.trim().is_empty() && !target.trim().is_empty());
         Self::new(self.files.iter().cloned().chain([given.map(entry).collect()]).collect(), &self.languages)
     }
@@ -154,6 +151,15 @@ impl Glossary {
 }
 
 impl GlossaryEntry {
+    /// The translations that may be used.
+    pub fn allowed(&self) -> &[String] {
+        if self.preferred.is_empty() { &self.admitted } else { &self.preferred }
+    }
+
+    /// A term with one translation.
+    pub fn new(source: &str, target: &str) -> Self {
+        Self { sources: vec![source.trim().to_owned()], preferred: vec![target.trim().to_owned()], ..Self::default() }
+    }
     fn of(Concept { sources, targets }: Concept) -> Self {
         let with = |status| targets.iter().filter(|one| one.1 == status).map(|one| one.0.clone()).collect();
         Self {

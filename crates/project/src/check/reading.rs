@@ -65,8 +65,11 @@ pub fn sources(folder: &Path, options: &CheckOptions) -> Result<Source> {
 }
 
 fn of_project(project: &Project, to: Option<&Language>, is_wanted: impl Fn(&Path) -> bool) -> Result<Source> {
-    let Survey { mut translations, errors, .. } = Survey::take(project)?;
-    translations.retain(|one| to.is_none_or(|to| to.is_equivalent(&one.languages.to)));
+    let narrowed = to.map(|to| project.only(to));
+    let Survey { translations, errors, .. } = match narrowed.as_ref().zip(to) {
+        Some((project, to)) => Survey::of_language(project, to)?,
+        None => Survey::take(project)?,
+    };
     if let Some(to) = to.filter(|_| translations.is_empty() && errors.is_empty()) {
         return Err(Error::new(format_args!("the project has no {to}; name one of its languages, or leave out --to")));
     }

@@ -18,6 +18,8 @@ use super::root::Root;
 
 /// The name of a project's file of settings.
 pub const FILE_NAME: &str = "lichen.toml";
+/// The name of the glossary that reviewers add terms to. It need not be listed, and it outranks those that are.
+pub const TERMS_NAME: &str = "lichen-terms.tbx";
 /// The [threshold](Settings::threshold) of a project that sets none.
 pub(super) const DEFAULT_THRESHOLD: f32 = 0.45;
 
@@ -86,7 +88,7 @@ impl Reader<'_> {
         let Some(source_language) = table.get("source_language") else {
             return Err(self.error(0..0, "source_language is missing; begin the file with source_language = \"en\""));
         };
-        let settings = Settings {
+        let mut settings = Settings {
             source_language: self.parsed(source_language)?,
             threshold: table.get("threshold").map_or(Ok(DEFAULT_THRESHOLD), |value| self.threshold(value))?,
             base: table.get("base").map_or(Ok(Some("auto".into())), |value| self.base(value))?,
@@ -95,6 +97,8 @@ impl Reader<'_> {
             backgrounds: self.list(table, "background", "[\"other-projects\"]", Self::file_or_folder)?,
             formality: table.get("formality").map(|value| self.parsed(value)).transpose()?,
         };
+        let terms = self.root.resolve(TERMS_NAME).map_err(|problem| Error::in_file(TERMS_NAME.as_ref(), problem))?;
+        settings.glossaries.extend(Some(self.root.path.join(terms)).filter(|path| path.is_file()));
         let excluded = self.list(table, "exclude_languages", "[\"ja\"]", Self::parsed)?;
         let entries = self.list(table, "files", "[[files]] above each entry", Self::entry)?;
         if entries.is_empty() {

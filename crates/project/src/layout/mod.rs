@@ -8,14 +8,15 @@ mod naming;
 mod pattern;
 mod root;
 
-use lichen_memory::Formality;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use lichen_core::{Error, Language, Result};
 use lichen_formats::FileFormat;
+use lichen_memory::Formality;
 
 use self::config::Config;
-pub(crate) use self::config::FILE_NAME;
+pub(crate) use self::config::{FILE_NAME, TERMS_NAME};
 pub use self::init::init;
 use self::listing::Listing;
 use self::root::Root;
@@ -92,5 +93,27 @@ impl Project {
         }
         let problems = listing.problems;
         Ok(Self { root: root.path, settings: config.settings, files, problems })
+    }
+
+    /// The languages that are translated into, in the order of their tags. Of tags that mean the same, the first stands for all.
+    pub(crate) fn languages(&self) -> Vec<Language> {
+        let targets = self.files.iter().flat_map(|file| &file.targets);
+        let mut all = Vec::<Language>::new();
+        for language in BTreeMap::from_iter(targets.map(|target| (target.0.tag(), &target.0))).into_values() {
+            if !all.iter().any(|known| known.is_equivalent(language)) {
+                all.push(language.clone());
+            }
+        }
+        all
+    }
+
+    /// The project with only the translations into one language.
+    pub(crate) fn only(&self, language: &Language) -> Self {
+        let narrowed = |SourceFile { name, format, source, targets }: &SourceFile| {
+            let targets = targets.iter().filter(|target| target.0.is_equivalent(language)).cloned().collect();
+            SourceFile { name: name.clone(), format: *format, source: source.clone(), targets }
+        };
+        let files = self.files.iter().map(narrowed).collect();
+        Self { root: self.root.clone(), settings: self.settings.clone(), files, problems: self.problems.clone() }
     }
 }

@@ -33,7 +33,8 @@ pub struct Violation {
 }
 
 impl Violation {
-    fn new(kind: ConstraintKind, message: impl Into<String>, is_fatal: bool) -> Self {
+    /// A violation that no insertion and no search would mend.
+    pub fn new(kind: ConstraintKind, message: impl Into<String>, is_fatal: bool) -> Self {
         Self { message: message.into(), is_fatal, missing: None, kind, constraint: None }
     }
 }

@@ -72,6 +72,19 @@ impl Engines {
         }
     }
 
+    /// Deletes an engine that is in the server's folder for engines. Any other is its operator's.
+    pub fn delete(&self, served: &Served) -> Answer<()> {
+        if self.dir.as_ref().and_then(|dir| dir.canonicalize().ok()).as_deref() != served.path.parent() {
+            return Err(Failure::bad(
+                "this engine is not under --dir; stop the server, and delete its folder yourself",
+            ));
+        }
+        served.folder().delete()?;
+        locked(&self.all).retain(|other| other.name != served.name);
+        self.reporter.notice(format_args!("Deleted {}", served.name));
+        Ok(())
+    }
+
     /// All the engines, in the order of preference.
     pub fn all(&self) -> Vec<Arc<Served>> {
         locked(&self.all).clone()

@@ -17,6 +17,11 @@ const DEEPEST: usize = 200;
 /// Weblate's placeholders, and OmegaT's tags. `<h1>` is HTML, which the engine knows.
 static CODES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\[X[0-9]+X\]|</?(?:[a-gi-z]|br)[0-9]+/?>").expect("a valid pattern"));
+/// What Weblate leaves as text of a directive such as `%.*s` or `%zu`, of which it hides only the beginning.
+static REST_OF_DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    let starred = r"[-+#0-9]*(?:\*(?:\.\*|\.[0-9]+)?|\.\*)(?:hh?|ll?|z)?[diouxXeEfgGcs]";
+    Regex::new(&format!(r"^(?:{starred}|[du]\b)")).expect("a valid pattern")
+});
 static STAND_INS: LazyLock<Regex> = LazyLock::new(|| Regex::new("</?g[0-9]+>|<x[0-9]+/>").expect("a valid pattern"));
 
 #[derive(Clone, Debug)]
@@ -120,8 +125,11 @@ impl Marked {
         let mut last = 0;
         for ((at, token), partner) in tokens.iter().enumerate().zip(partners(tokens)) {
             if let Kind::Text(text) = &token.kind {
-                marked.text += text;
-                marked.between[marked.codes.len()] += text;
+                let follows_code = at > 0 && tokens[at - 1].kind == Kind::Alone;
+                let rest = REST_OF_DIRECTIVE.find(text).filter(|_| follows_code).map_or("", |rest| rest.as_str());
+                marked.codes.last_mut().into_iter().for_each(|code| code[1] += rest);
+                marked.text += &text[rest.len()..];
+                marked.between[marked.codes.len()] += &text[rest.len()..];
                 continue;
             }
             last += usize::from(partner.is_none_or(|partner| partner > at));
@@ -210,6 +218,13 @@ fn a_draft_that_breaks_its_codes_is_made_again_in_stretches() {
     for broken in ["<g2>b</g2>", "<x1/><x1/><g2>b</g2>", "<x1/></g2>b<g2>"] {
         assert_eq!(written(broken), "A [X5X] <f0>B</f0> C");
     }
+}
+
+#[test]
+fn a_directive_that_is_half_hidden_stays_whole() {
+    let marked = Marked::plain("[X0X]*s of \"[X9X].*s\", [X20X]u in [X30X]days");
+    assert_eq!(marked.text, "<x1/> of \"<x2/>\", <x3/> in <x4/>days");
+    assert_eq!(marked.restore("<x1/> »<x2/>« <x3/> <x4/>").unwrap(), "[X0X]*s »[X9X].*s« [X20X]u [X30X]");
 }
 
 #[test]

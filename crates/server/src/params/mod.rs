@@ -43,6 +43,13 @@ impl Params {
         self.server.guard.admit(self.key.as_deref(), wanted)
     }
 
+    /// If the request's key may only read, a name for that key, which does not give it away.
+    pub fn reader_id(&self) -> Option<String> {
+        let key = self.key.as_deref().filter(|_| self.admit(Access::Learn).is_err())?;
+        let digest = ring::digest::digest(&ring::digest::SHA256, key.as_bytes());
+        Some(digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+
     pub fn value(&self, name: &str) -> Option<&Value> {
         self.values.get(name).filter(|value| !value.is_null())
     }

@@ -5,6 +5,7 @@ mod deepl;
 mod files;
 mod libre;
 mod own;
+mod workbench;
 
 use std::time::Instant;
 
@@ -33,11 +34,9 @@ const HEADERS: [(&str, &str); 4] = [
 
 pub fn all(server: Shared) -> Router {
     let tools = deepl::routes().merge(libre::routes()).merge(files::routes()).merge(apertium::routes());
-    Router::new()
-        .merge(own::routes())
-        .merge(crate::workbench::routes())
-        .merge(tools.clone())
-        .nest(ONE_ENGINE, tools)
+    let of_engines = own::routes().merge(tools.clone()).nest(ONE_ENGINE, tools);
+    workbench::routes()
+        .merge(if server.reviews.project.is_some() { Router::new() } else { of_engines })
         .fallback(async |request| refuse(request, Failure::not_found("there is no such route; see /openapi.json")))
         .method_not_allowed_fallback(async |request| {
             refuse(

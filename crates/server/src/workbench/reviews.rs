@@ -1,188 +1,173 @@
-//! Files under review. The browser keeps the file and the work, so one that is forgotten here is simply sent again.
+//! All the reviews that a server keeps, and which of them are open.
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
-use axum::http::header::CONTENT_TYPE;
-use axum::http::{HeaderName, StatusCode};
-use axum::response::IntoResponse;
-use axum::routing::post;
-use axum::{Extension, Json, Router};
-use lichen_engine::{Proposal, Review, Segment};
-use lichen_formats::Target;
-use serde_json::{Value, json};
+use axum::http::StatusCode;
+use lichen_core::{Error, Result};
 
-use crate::engines::Served;
+use super::project::{LanguageReview, Project};
+use super::review::{Review, Sheet};
+use super::uploads::{About, Upload};
+use crate::engines::Engines;
 use crate::failure::{Answer, Failure};
-use crate::guard::Access;
-use crate::params::{BodyLimit, Params, Reader, missing, unfit};
-use crate::server::Shared;
-use crate::{locked, random_id};
+use crate::{Settings, locked};
 
+/// Past this many segments in all the open reviews, those that nobody is using are closed.
+const MOST_OPEN_SEGMENTS: usize = 200_000;
 const MOST_OPEN: usize = 32;
-/// The most bytes of all the open files together. They take several times as much memory once they are parsed.
-const MOST_BYTES: usize = 64 << 20;
-const MOST_SEGMENTS: usize = 100_000;
-const MOST_DRAFTS: usize = 256;
-/// The header that says how many of the targets were not written.
-const LEFT_OUT: HeaderName = HeaderName::from_static("lichen-left-out");
+const MOST_UPLOADS: usize = 500;
+/// The most uploads of one key that may only read.
+const MOST_OF_A_READER: usize = 20;
 
-struct Open {
-    id: String,
-    bytes: usize,
-    served: Arc<Served>,
-    review: Review,
+pub struct Reviews {
+    /// The project, in `lichen review`. Such a server has no uploads.
+    pub project: Option<Arc<Project>>,
+    uploads: PathBuf,
+    engines: Arc<Engines>,
+    /// The open reviews, the most recently used last.
+    open: Mutex<VecDeque<Arc<Open>>>,
+    /// It is held while a review is opened, stored or removed.
+    opening: Mutex<()>,
 }
 
-/// The files that are open for review, the most recently used last.
-#[derive(Clone, Default)]
-struct Reviews(Arc<Mutex<VecDeque<Arc<Open>>>>);
+pub struct Open {
+    pub id: String,
+    pub review: Review,
+    pub kind: Kind,
+    size: usize,
+}
 
-pub fn routes() -> Router<Shared> {
-    Router::new()
-        .route("/workbench/reviews", post(open).layer(Extension(BodyLimit::FILES)))
-        .route("/workbench/reviews/{id}/drafts", post(drafts))
-        .route("/workbench/reviews/{id}/details", post(details))
-        .route("/workbench/reviews/{id}/check", post(check))
-        .route("/workbench/reviews/{id}/confirm", post(confirm))
-        .route("/workbench/reviews/{id}/file", post(file).layer(Extension(BodyLimit::FILES)))
-        .layer(Extension(Reviews::default()))
+pub enum Kind {
+    Upload(Arc<Upload>),
+    Language(Arc<LanguageReview>),
 }
 
 impl Reviews {
-    fn add(&self, new: Open) {
-        let mut all = locked(&self.0);
-        all.push_back(new.into());
-        while all.len() > MOST_OPEN || all.iter().map(|open| open.bytes).sum::<usize>() > MOST_BYTES {
-            all.pop_front();
+    /// Opens the reviews, and writes whatever a killed server has left confirmed and unwritten.
+    pub fn open(settings: &Settings, engines: Arc<Engines>, uploads: PathBuf) -> Result<Arc<Self>> {
+        let project = settings.project.clone().map(Project::open).transpose()?;
+        let own = Arc::new(Self { project, uploads, engines, open: Mutex::default(), opening: Mutex::default() });
+        if let Some(project) = &own.project {
+            for language in
+                project.languages().iter().filter(|one| Sheet::has_confirmed_work(&project.work_folder(one)))
+            {
+                if let Err(failure) = own.get(&language.tag(), None) {
+                    settings.reporter.warn(format_args!("Warning: {language}: {}", failure.message));
+                }
+            }
+        }
+        own.finish_writing();
+        Ok(own)
+    }
+
+    /// Returns when every confirmed text that can be written is in its file.
+    pub fn finish_writing(&self) {
+        let all = locked(&self.open).clone();
+        all.iter().for_each(|open| open.finish_writing());
+    }
+
+    /// A review by its id. `owner` is that of a key that may only read. This blocks if the review has to be opened.
+    pub fn get(&self, id: &str, owner: Option<&str>) -> Answer<Arc<Open>> {
+        if let Some(open) = self.if_open(id, owner)? {
+            return Ok(open);
+        }
+        let _turn = locked(&self.opening);
+        if let Some(open) = self.if_open(id, owner)? {
+            return Ok(open);
+        }
+        let (review, kind) = match &self.project {
+            Some(project) => {
+                LanguageReview::open(project, &project.language(id)?).map(|(one, own)| (one, Kind::Language(own)))
+            }
+            None => Upload::open(&self.folder(id, owner)?, &self.engines).map(|(one, own)| (one, Kind::Upload(own))),
+        }?;
+        let size = locked(&review.sheet).segments.len();
+        let open = Arc::new(Open { id: id.to_owned(), review, kind, size });
+        let mut all = locked(&self.open);
+        all.push_back(open.clone());
+        let mut closed = Vec::new();
+        while (all.len() > MOST_OPEN || all.iter().map(|open| open.size).sum::<usize>() > MOST_OPEN_SEGMENTS)
+            && let Some(unused) = all.iter().position(|open| Arc::strong_count(open) == 1)
+        {
+            closed.extend(all.remove(unused));
+        }
+        drop(all);
+        closed.iter().for_each(|open| open.finish_writing());
+        Ok(open)
+    }
+
+    fn if_open(&self, id: &str, owner: Option<&str>) -> Answer<Option<Arc<Open>>> {
+        let mut all = locked(&self.open);
+        let found = all.iter().position(|open| open.id == id).and_then(|at| all.remove(at));
+        all.extend(found.clone());
+        match found.as_ref().map(|open| &open.kind) {
+            Some(Kind::Upload(upload)) if !is_visible(&upload.about, owner) => Err(unknown()),
+            _ => Ok(found),
         }
     }
 
-    fn named_in(&self, params: &Params) -> Answer<Arc<Open>> {
-        let mut all = locked(&self.0);
-        let id = params.needed("id")?;
-        let found = all.iter().position(|open| open.id == id).and_then(|at| all.remove(at));
-        all.extend(found.clone());
-        found.ok_or_else(|| Failure::new(StatusCode::GONE, "the file is no longer open; send it again"))
+    /// The folder of an upload that exists, and that this owner may see.
+    fn folder(&self, id: &str, owner: Option<&str>) -> Answer<PathBuf> {
+        let folder = Some(self.uploads.join(id)).filter(|folder| is_id(id) && folder.exists()).ok_or_else(unknown)?;
+        is_visible(&About::read(&folder)?, owner).then_some(folder).ok_or_else(unknown)
+    }
+
+    /// The uploads that an owner may see, each with its id and the time of its last change.
+    pub fn uploads(&self, owner: Option<&str>) -> Vec<(String, About, Option<SystemTime>)> {
+        let entries = std::fs::read_dir(&self.uploads).into_iter().flatten().flatten();
+        let described = |entry: std::fs::DirEntry| {
+            let about = About::read(&entry.path()).ok().filter(|about| is_visible(about, owner))?;
+            Some((entry.file_name().into_string().ok()?, about, Sheet::last_change(&entry.path())))
+        };
+        entries.filter_map(described).collect()
+    }
+
+    /// Keeps an upload, unless one has this id already.
+    pub fn add(&self, id: &str, about: About, bytes: &[u8]) -> Answer<()> {
+        if self.project.is_some() || !is_id(id) {
+            return Err(Failure::bad("this file cannot be kept here; upload it to `lichen serve`"));
+        }
+        let _turn = locked(&self.opening);
+        let (folder, owner) = (self.uploads.join(id), about.owner.as_deref());
+        if folder.exists() {
+            return self.folder(id, owner).map(drop);
+        }
+        let most = if owner.is_some() { MOST_OF_A_READER } else { MOST_UPLOADS };
+        if self.uploads(owner).len() >= most {
+            let problem = format_args!("{most} files are under review; remove one that is finished");
+            return Err(Failure::new(StatusCode::INSUFFICIENT_STORAGE, problem));
+        }
+        Upload::store(&folder, about, bytes, &self.engines)
+    }
+
+    pub fn remove(&self, id: &str, owner: Option<&str>) -> Answer<()> {
+        let _turn = locked(&self.opening);
+        let folder = self.folder(id, owner)?;
+        locked(&self.open).retain(|open| open.id != id);
+        Ok(std::fs::remove_dir_all(&folder).map_err(|cause| Error::writing(&folder, cause))?)
     }
 }
 
 impl Open {
-    fn segment(&self, place: usize) -> Answer<&Segment> {
-        self.review.segments().get(place).ok_or_else(|| unfit("segment", "the place of one in the file"))
-    }
-
-    fn propose(&self, places: &[usize]) -> Answer<Vec<Proposal>> {
-        let segments = places.iter().map(|&place| self.segment(place)).collect::<Answer<Vec<_>>>()?;
-        Ok(lichen_engine::propose(&*self.served.engine()?, &segments)?)
-    }
-}
-
-fn place(params: &Params) -> Answer<usize> {
-    params.number("segment", MOST_SEGMENTS)?.ok_or_else(|| missing("segment"))
-}
-
-async fn open(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
-    let served = params.server.engines.named(params.needed("engine")?)?;
-    let upload = params.uploads("file").next().ok_or_else(|| missing("file"))?;
-    let job = move || {
-        let engine = served.engine()?;
-        let review = Review::open(upload.input(), &engine)?;
-        if review.segments().len() > MOST_SEGMENTS {
-            return Err(Failure::too_large(format_args!("the file has over {MOST_SEGMENTS} segments; split it")));
+    fn finish_writing(&self) {
+        if let Kind::Language(language) = &self.kind {
+            language.synchronize_now();
         }
-        let describe = |segment: &Segment| {
-            let Segment { source, context, numbers, target: Target { text, is_confirmed }, .. } = segment;
-            json!({
-                "source": source, "context": context, "numbers": numbers, "placeholders": segment.placeholders(),
-                "target": text, "is_confirmed": is_confirmed,
-            })
-        };
-        let id = random_id();
-        let segments = Value::from_iter(review.segments().iter().map(describe));
-        let answer = json!({"id": id, "segments": segments, "instructive": review.most_instructive(&engine)});
-        reviews.add(Open { id, bytes: upload.bytes.len(), served, review });
-        Ok(Json(answer))
-    };
-    params.server.work.slow(job).await
-}
-
-/// A draft as its row in the workbench shows it.
-fn draft(Proposal { translation, estimate }: &Proposal) -> Value {
-    let words = estimate.words.iter().map(|word| {
-        json!({"start": word.span.start, "end": word.span.end, "origin": word.origin, "confidence": word.confidence})
-    });
-    let text = &translation.alternatives[0].text;
-    let origin = translation.origin;
-    json!({"text": text, "origin": origin, "confidence": estimate.confidence, "words": Value::from_iter(words)})
-}
-
-async fn drafts(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
-    let open = reviews.named_in(&params)?;
-    let places = params.parsed::<Vec<usize>>("segments")?.unwrap_or_default();
-    if places.len() > MOST_DRAFTS {
-        return Err(Failure::too_large(format_args!("there are over {MOST_DRAFTS} segments; ask for fewer at a time")));
     }
-    params.server.work.slow(move || Ok(Json(open.propose(&places)?.iter().map(draft).collect()))).await
 }
 
-async fn details(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
-    let open = reviews.named_in(&params)?;
-    let place = place(&params)?;
-    let job = move || {
-        let proposal = open.propose(&[place])?.swap_remove(0);
-        let texts = Vec::from_iter(proposal.translation.alternatives.iter().map(|one| &one.text));
-        Ok(Json(json!({"draft": draft(&proposal), "alternatives": texts, "reasons": proposal.estimate})))
-    };
-    params.server.work.quick(job).await
+/// Whether a text has the form of [`random_id`](crate::random_id), and so is safe as a folder's name.
+fn is_id(id: &str) -> bool {
+    id.len() == 36 && id.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
 }
 
-async fn check(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
-    let open = reviews.named_in(&params)?;
-    let place = place(&params)?;
-    let text = params.text("text")?.unwrap_or_default().to_owned();
-    let job = move || Ok(Json(json!({"problems": open.segment(place)?.check(&*open.served.engine()?, &text)})));
-    params.server.work.quick(job).await
+fn is_visible(about: &About, owner: Option<&str>) -> bool {
+    owner.is_none() || about.owner.as_deref() == owner
 }
 
-/// Checks a translation, and learns it if it passes. With `overrules`, only a fatal problem stands in the way. A key
-/// that may only read confirms the segment without teaching the engine.
-async fn confirm(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<Json<Value>> {
-    let open = reviews.named_in(&params)?;
-    let place = place(&params)?;
-    let overrules = params.flag("overrules")?;
-    let text = params.text("text")?.unwrap_or_default().to_owned();
-    let may_teach = params.admit(Access::Learn).is_ok();
-    let metrics = params.server.metrics.clone();
-    let job = move || {
-        let segment = open.segment(place)?;
-        let problems = segment.check(&*open.served.engine()?, &text);
-        let is_confirmed = problems.iter().all(|problem| overrules && !problem.is_fatal);
-        let is_learned = is_confirmed && may_teach;
-        let mut enforced = Vec::new();
-        if is_learned {
-            let learned = open.served.folder().correct(&[segment.correction(&text)])?;
-            metrics.learned.inc_by(learned.pairs as u64);
-            enforced = open.served.engine()?.describe_enforced_words(&learned.corrected);
-        }
-        Ok(Json(
-            json!({"problems": problems, "is_confirmed": is_confirmed, "is_learned": is_learned, "enforced": enforced}),
-        ))
-    };
-    params.server.work.quick(job).await
-}
-
-/// Writes the reviewed file. The targets are as large as a file, so they come as an upload: a JSON list of texts, each
-/// with whether it is confirmed.
-async fn file(Extension(reviews): Extension<Reviews>, Reader(params): Reader) -> Answer<impl IntoResponse> {
-    let open = reviews.named_in(&params)?;
-    let upload = params.uploads("targets").next().ok_or_else(|| missing("targets"))?;
-    let job = move || {
-        let pairs: Vec<(String, bool)> =
-            serde_json::from_slice(&upload.bytes).map_err(|_| unfit("targets", "a list of texts with their states"))?;
-        let targets = Vec::from_iter(pairs.into_iter().map(|(text, is_confirmed)| Target { text, is_confirmed }));
-        let (bytes, left_out) = open.review.write(&targets)?;
-        Ok(([(CONTENT_TYPE, "application/octet-stream".to_owned()), (LEFT_OUT, left_out.len().to_string())], bytes))
-    };
-    params.server.work.slow(job).await
+fn unknown() -> Failure {
+    Failure::not_found("the server has no such review; choose one from its list")
 }

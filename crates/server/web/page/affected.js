@@ -1,6 +1,6 @@
 // Which drafts a confirmed translation is likely to change, so that a large file need not be drafted anew each time.
 
-/** @import {Segment} from "./job.js" */
+/** @import {Segment} from "./segment.js" */
 
 /** A word, or one character of a script that has no spaces. */
 export const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]|[\p{L}\p{M}\p{N}]+/gu;

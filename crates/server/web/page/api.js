@@ -17,9 +17,45 @@ import { byId, capitalised, find } from "./dom.js";
  * @property {{source: string, target: string}[]} terms
  * @typedef {{draft: Draft, alternatives: string[], reasons: Reasons}} Details
  * @typedef {{message: string, is_fatal: boolean, missing: string | null}} Problem
+ * @typedef {{may_teach: boolean, has_dir: boolean, is_project: boolean}} Server
+ * @typedef {{id: string, text: string, kind: string, message: string, is_error: boolean}} Finding
+ *
+ * @typedef {object} State A segment's text, as `workbench/review/sheet.rs` describes it.
+ * @property {string} id
+ * @property {string} version
+ * @property {string} [text]
+ * @property {boolean} [is_confirmed]
+ * @property {boolean} [is_kept]
+ * @property {boolean} [is_stale]
+ * @property {[string, string]} [previous]
+ * @property {{text: string, confidence: number, problem: string | null}} [stored]
+ * @property {string} [rival]
+ * @property {string} [failure]
+ * @property {string} [tab]
+ *
+ * @typedef {object} Listed
+ * @property {string} source
+ * @property {string} [file]
+ * @property {string} [key]
+ * @property {string} [context]
+ * @property {string} [comment]
+ * @property {number} [max_length]
+ * @property {number[]} [numbers]
+ * @property {Span[]} [placeholders]
+ * @property {Draft} [draft]
+ * @property {State} state
+ *
+ * @typedef {{epoch: string, serial: number, errors: string[]}} Moment
+ * @typedef {{name: string, engine?: string, from: string, to: string, may_teach: boolean}} About
+ * @typedef {Moment & {about: About, segments: Listed[]}} Listing
+ * @typedef {Moment & {states: State[]}} Changes
+ * @typedef {{is_saved: boolean, is_conflict: boolean, problems: Problem[], state: State | null}} Outcome
+ * @typedef {{outcomes: Outcome[], unlearned: string | null}} Saved
  */
 
 const TRIES_WHEN_BUSY = 5;
+/** The statuses for a server that does not answer, a segment that is gone, and an engine that is missing or not ready. */
+export const [NO_ANSWER, GONE, NO_ENGINE, PREPARING] = [0, 410, 424, 503];
 
 export class Refusal extends Error {
   /** @param {number} status 0 if there was no answer. @param {string} message */
@@ -27,6 +63,11 @@ export class Refusal extends Error {
     super(message);
     this.status = status;
   }
+}
+
+/** Passes over the failure of a request for mere help, if the review says elsewhere what is missing. @param {unknown} cause */
+export function ignoreAbsence(cause) {
+  if (!(cause instanceof Refusal && [NO_ANSWER, GONE, NO_ENGINE, PREPARING].includes(cause.status))) throw cause;
 }
 
 /** A POST if it has a body. @param {string} path @param {FormData | object} [body] */
@@ -37,7 +78,7 @@ export async function send(path, body) {
     if (!(body instanceof FormData)) headers.set("Content-Type", "application/json");
     const request = body && { method: "POST", body: body instanceof FormData ? body : JSON.stringify(body) };
     const response = await fetch(path, { headers, ...request }).catch(() => {
-      throw new Refusal(0, "The server does not answer. Your work is kept; check that lichen serve is running.");
+      throw new Refusal(NO_ANSWER, "The server does not answer; start it again on the same port.");
     });
     if (response.ok) return response;
     const { error } = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));

@@ -34,6 +34,16 @@ export function find(id, kind) {
 /** @param {string} id */
 export const byId = (id) => find(id, HTMLElement);
 
+/** @param {string} title @param {Child[]} children */
+export const section = (title, ...children) => make("section", {}, make("h2", {}, title), ...children);
+
+/** Hands a file to the browser, to be downloaded. @param {Blob} blob @param {string} name */
+export function saveFile(blob, name) {
+  const link = make("a", { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
 /** @param {string} text */
 export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 

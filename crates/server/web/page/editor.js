@@ -1,29 +1,41 @@
 // The field in which a translation is edited. A mirror behind it shows the words' marks and the completion.
 
+import { ignoreAbsence } from "./api.js";
 import { byId, capitalised, complain, fill, find, make, settled } from "./dom.js";
-import { textOf } from "./job.js";
-import { edges, markedBody } from "./marks.js";
+import { differences, edges, markedBody } from "./marks.js";
 import { draftMarks } from "./row.js";
+import { textOf } from "./segment.js";
 
 /**
  * @import {Problem} from "./api.js"
- * @import {Job, Segment} from "./job.js"
+ * @import {Job} from "./job.js"
+ * @import {Segment} from "./segment.js"
  */
 
 /** In milliseconds after a keystroke. */
 const [BEFORE_COMPLETION, BEFORE_CHECK] = [120, 350];
-/** In characters. The server completes no longer text. */
-const LONGEST_COMPLETED = 2000;
+/** The code of a key that an input method has taken. Safari gives no other sign of the Enter that ends a word. */
+const IN_INPUT_METHOD = 229;
 
 export class Editor {
   element = byId("editor");
   field = find("target", HTMLTextAreaElement);
-  /** @type {(isLearned: boolean, enforced: string[]) => void} */
+  /** Whether anything has been typed since the segment was opened or confirmed. */
+  hasTyping = false;
+  /** @type {(unlearned: string | null) => void} */
   onConfirmed = () => {};
   onCaret = () => {};
   #mirror = byId("mirror");
   #problemList = byId("problems");
   #hint = byId("hint");
+  #confirmButton = find("confirm", HTMLButtonElement);
+  #conflict = byId("conflict");
+  #conflictCause = byId("conflict-cause");
+  #rival = byId("rival");
+  #failure = byId("failure");
+  /** The segment's text as the field has it. */
+  #text = "";
+  #isComposing = false;
   #confirmLabel = byId("confirm-label");
   /** @type {{job: Job, segment: Segment} | undefined} */
   #open;
@@ -33,20 +45,31 @@ export class Editor {
   /** The text that was refused once, and that a second confirmation insists on. @type {string | undefined} */
   #refused;
   #isConfirming = false;
-  #completeSoon = settled(BEFORE_COMPLETION, () => this.#complete());
-  #checkSoon = settled(BEFORE_CHECK, () => this.#check());
+  #completeSoon = settled(BEFORE_COMPLETION, () => this.#complete().catch(ignoreAbsence));
+  #checkSoon = settled(BEFORE_CHECK, () => this.#check().catch(ignoreAbsence));
 
   constructor() {
     this.field.oninput = () => this.#edited();
     this.field.onkeydown = (event) => {
-      if (!event.isComposing && this.#handles(event)) event.preventDefault();
+      if (!event.isComposing && event.keyCode !== IN_INPUT_METHOD && this.#handles(event)) event.preventDefault();
     };
+    this.field.addEventListener("compositionstart", () => (this.#isComposing = true));
+    this.field.addEventListener("compositionend", () => {
+      this.#isComposing = false;
+      this.#completeSoon();
+    });
+    this.#conflict.querySelectorAll("button").forEach((button) => {
+      button.onclick = () => {
+        this.#open?.job.settle(this.#open.segment, button.id === "keep-mine");
+        this.field.focus();
+      };
+    });
     document.addEventListener("selectionchange", () => {
       if (document.activeElement !== this.field) return;
       this.#paint();
       this.onCaret();
     });
-    byId("confirm").onclick = () => this.confirm();
+    this.#confirmButton.onclick = () => this.confirm();
     byId("redo-rest").onclick = () => this.#redoRest().catch(complain);
     this.element.remove();
     this.element.hidden = false;
@@ -58,19 +81,40 @@ export class Editor {
     this.#completion = "";
     this.#refused = undefined;
     [this.field, this.#mirror].forEach((element) => Object.assign(element, writing));
-    this.field.value = edges(textOf(segment)).body;
+    [this.#text, this.hasTyping, this.field.readOnly] = [textOf(segment), false, !job.mayChange];
+    this.field.value = edges(this.#text).body;
+    this.#confirmButton.disabled = !job.mayChange;
     this.#showProblems([]);
     this.refresh();
   }
 
-  /** Follows the segment's draft, unless the translator has made the text their own. */
+  /** Follows the segment's text, which a new draft, an undoing or another tab may have changed. */
   refresh() {
     const segment = this.#open?.segment;
     if (!segment) return;
-    const { body } = edges(textOf(segment));
-    if (segment.own === null && this.field.value !== body) this.field.value = body;
+    if (textOf(segment) !== this.#text && !this.#isComposing) {
+      [this.#text, this.#completion] = [textOf(segment), ""];
+      this.field.value = edges(this.#text).body;
+    }
     this.#paint();
+    this.#showConflict(segment);
     if (segment.own !== null || segment.draft) this.#checkSoon();
+  }
+
+  /** @param {Segment} segment */
+  #showConflict({ rival, state }) {
+    this.#conflict.hidden = !rival;
+    const failure = state.failure ? `This is not in its file yet: ${state.failure}` : "";
+    if (this.#failure.textContent !== failure) fill(this.#failure, failure);
+    if (!rival) return;
+    const where = rival.isInFile ? "The file has been changed on disk" : "Somebody else has changed this";
+    fill(this.#conflictCause, `${where}, and it now has${rival.text ? ":" : " no text."}`);
+    const { lang, dir } = this.field;
+    fill(Object.assign(this.#rival, { lang, dir }), ...differences(this.#text, rival.text, "new"));
+  }
+
+  get selected() {
+    return this.field.value.slice(this.field.selectionStart, this.field.selectionEnd).trim();
   }
 
   /** The caret's place in the segment's text, in Unicode characters. */
@@ -81,6 +125,7 @@ export class Editor {
 
   /** In place of what is selected. @param {string} text */
   insert(text) {
+    if (this.field.readOnly) return;
     this.field.focus();
     // Only this way of editing can be undone.
     if (document.execCommand("insertText", false, text)) return;
@@ -96,15 +141,21 @@ export class Editor {
 
   async confirm() {
     const open = this.#open;
-    if (!open || this.#isConfirming) return;
-    const text = textOf(open.segment);
+    if (!open || this.#isConfirming || this.field.readOnly) return;
+    const [{ job, segment }, text] = [open, textOf(open.segment)];
+    if (segment.rival) return byId("keep-mine").focus();
     this.#isConfirming = true;
     this.field.focus();
-    const verdict = await open.job.confirm(open.segment, this.#refused === text).catch(complain);
+    const verdict = await job
+      .act([{ segment, text, confirms: true, overrules: this.#refused === text }])
+      .catch(complain);
     this.#isConfirming = false;
     if (!verdict || open !== this.#open) return;
-    if (verdict.is_confirmed && open.segment.isConfirmed) return this.onConfirmed(verdict.is_learned, verdict.enforced);
-    this.#refused = verdict.is_confirmed ? undefined : text;
+    if (verdict.done.length > 0 && segment.isConfirmed) {
+      this.hasTyping = false;
+      return this.onConfirmed(verdict.unlearned);
+    }
+    this.#refused = verdict.done.length > 0 ? undefined : text;
     this.#showProblems(verdict.problems);
   }
 
@@ -132,7 +183,8 @@ export class Editor {
     const { job, segment } = this.#open;
     const { lead, trail } = edges(segment.source);
     this.#refused = undefined;
-    job.edit(segment, this.field.value && lead + this.field.value + trail);
+    [this.#text, this.hasTyping] = [this.field.value && lead + this.field.value + trail, true];
+    job.edit(segment, this.#text);
     if (!this.#rest()) this.#completeSoon();
   }
 
@@ -141,7 +193,8 @@ export class Editor {
   /** What the completion would add. */
   #rest() {
     const { value } = this.field;
-    return this.#isAtEnd() && this.#completion.startsWith(value) ? this.#completion.slice(value.length) : "";
+    const isOffered = this.#isAtEnd() && !this.#isComposing && this.#completion.startsWith(value);
+    return isOffered ? this.#completion.slice(value.length) : "";
   }
 
   #paint() {
@@ -159,10 +212,8 @@ export class Editor {
 
   async #complete() {
     const [open, typed] = [this.#open, this.field.value];
-    if (!open || !this.#isAtEnd() || this.#rest()) return;
-    const source = edges(open.segment.source).body;
-    if (!source || Math.max(source.length, typed.length) > LONGEST_COMPLETED) return;
-    const completion = await open.job.complete(source, typed);
+    if (!open || !this.#isAtEnd() || this.#isComposing || this.#rest()) return;
+    const completion = await open.job.askAbout("complete", open.segment, typed);
     if (open !== this.#open) return;
     this.#completion = completion;
     this.refresh();
@@ -172,7 +223,7 @@ export class Editor {
     const [open, { value, selectionStart }] = [this.#open, this.field];
     if (!open) return;
     const typed = value.slice(0, selectionStart);
-    const whole = await open.job.complete(edges(open.segment.source).body, typed);
+    const whole = await open.job.askAbout("complete", open.segment, typed);
     if (open !== this.#open || this.field.value !== value) return;
     this.field.setSelectionRange(selectionStart, value.length);
     this.insert(whole.slice(typed.length));
@@ -181,7 +232,8 @@ export class Editor {
 
   async #insertMissing() {
     const open = this.#open;
-    const problems = await open?.job.check(open.segment, textOf(open.segment).trim() || "…");
+    /** @type {Problem[] | undefined} */
+    const problems = await open?.job.askAbout("check", open.segment, textOf(open.segment).trim() || "…");
     const missing = problems?.find((problem) => problem.missing)?.missing;
     if (missing && open === this.#open) this.insert(missing);
   }
@@ -193,7 +245,7 @@ export class Editor {
     // A text that is still being typed may lack what its completion has.
     const { lead, trail } = edges(open.segment.source);
     const whole = this.#rest() ? lead + this.#completion + trail : text;
-    const problems = whole ? await open.job.check(open.segment, whole) : [];
+    const problems = whole ? await open.job.askAbout("check", open.segment, whole) : [];
     if (open === this.#open && text === textOf(open.segment) && text !== this.#refused) this.#showProblems(problems);
   }
 

@@ -3,12 +3,15 @@
 import { call } from "./api.js";
 import { setUpBuilding, showBuildForm, watchBuilds } from "./building.js";
 import { byId, clearComplaint, complain, counted, fill, find, make } from "./dom.js";
-import { Job } from "./job.js";
+import { showEngine } from "./engine.js";
+import { upload } from "./job.js";
 import { pairName } from "./languages.js";
-import * as store from "./store.js";
 import { typed, typeFor } from "./typing.js";
 
-/** @import {Engine} from "./api.js" */
+/**
+ * @import {Engine, Server} from "./api.js"
+ * @typedef {{id: string, name: string, engine: string, confirmed: number, total: number, time: number}} Summary
+ */
 
 const WHEN = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
 
@@ -22,8 +25,8 @@ function choose(engine) {
   typeFor(engine);
 }
 
-/** @param {Engine} engine */
-function engineCard(engine) {
+/** @param {Engine} engine @param {Server} server */
+function engineCard(engine, server) {
   const { name, pairs = 0, terms = 0, error } = engine;
   const radio = make("input", {
     type: "radio",
@@ -32,7 +35,7 @@ function engineCard(engine) {
     onchange: () => choose(engine),
   });
   const size = make("small", {}, error ?? `${counted(pairs, "pair")} · ${counted(terms, "term")}`);
-  return make(
+  const card = make(
     "label",
     { className: "engine" },
     radio,
@@ -40,13 +43,19 @@ function engineCard(engine) {
     make("span", {}, pairName(engine)),
     size,
   );
+  const manage = () =>
+    showEngine(engine)
+      .then(() => showHome(server))
+      .catch(complain);
+  const button = make("button", { className: "plain", ariaLabel: `Manage ${name}`, onclick: manage }, "Manage");
+  return make("div", { className: "engine-card" }, card, server.may_teach && button);
 }
 
-/** @param {store.Summary} summary */
+/** @param {Summary} summary */
 function jobLine({ id, name, engine, confirmed, total, time }) {
   const remove = async () => {
-    if (!confirm(`Remove ${name} and your work on it from this browser? The engine keeps what it has learned.`)) return;
-    await store.remove(id);
+    if (!confirm(`Remove ${name} and all the work on it, for everyone? The engine keeps what it has learned.`)) return;
+    await call(`workbench/reviews/${id}/remove`, {});
     await showJobs();
     byId("file").focus();
   };
@@ -54,7 +63,7 @@ function jobLine({ id, name, engine, confirmed, total, time }) {
   return make(
     "li",
     {},
-    make("a", { href: `#${id}` }, make("bdi", {}, name), make("small", {}, `${engine.name} · ${WHEN.format(time)}`)),
+    make("a", { href: `#${id}` }, make("bdi", {}, name), make("small", {}, `${engine} · ${WHEN.format(time)}`)),
     make("span", { className: "tally" }, tally, make("progress", { max: total, value: confirmed, ariaLabel: tally })),
     make(
       "button",
@@ -64,17 +73,21 @@ function jobLine({ id, name, engine, confirmed, total, time }) {
   );
 }
 
-const showJobs = async () => fill(byId("jobs"), ...(await store.summaries()).map(jobLine));
+async function showJobs() {
+  /** @type {Summary[]} */
+  const all = await call("workbench/reviews");
+  fill(byId("jobs"), ...all.sort((a, b) => b.time - a.time).map(jobLine));
+  byId("reviews").hidden = all.length === 0;
+}
 
-export async function showHome() {
+/** @param {Server} rights */
+export async function showHome(rights) {
   document.title = "Lichen";
   /** @type {{engines: Engine[]}} */
   const { engines } = await call("api/engines");
-  /** @type {{may_teach: boolean, has_dir: boolean}} */
-  const rights = await call("workbench/rights");
   const engine = engines.find(({ name }) => name === localStorage.getItem("engine")) ?? engines[0];
   if (engine) choose(engine);
-  fill(byId("engines"), ...engines.map(engineCard));
+  fill(byId("engines"), ...engines.map((one) => engineCard(one, rights)));
   byId("work").hidden = byId("cancel-build").hidden = !engine;
   showBuildForm(!engine);
   find("start-build", HTMLButtonElement).disabled = !rights.may_teach || !rights.has_dir;
@@ -82,13 +95,17 @@ export async function showHome() {
   else if (!rights.has_dir) fill(byId("build-problem"), "To make engines here, start the server with --dir FOLDER.");
   await showJobs();
   watchBuilds()
-    .then((hadAny) => (hadAny ? showHome() : undefined))
+    .then((hadAny) => (hadAny ? showHome(rights) : undefined))
     .catch(complain);
 }
 
 /** Puts dropped files into the field under them. A stray drop would leave the page. @param {DragEvent} event */
 function takeDrop(event) {
-  if (!event.dataTransfer?.types.includes("Files")) return;
+  if (
+    !event.dataTransfer?.types.includes("Files") ||
+    (event.target instanceof Element && event.target.closest(".file-button"))
+  )
+    return;
   event.preventDefault();
   const zone = event.target instanceof Element ? event.target.closest(".drop") : null;
   for (const one of document.querySelectorAll(".drop"))
@@ -99,15 +116,15 @@ function takeDrop(event) {
   input.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/** @param {(job: Job) => void} onStarted */
-export function setUpHome(onStarted) {
+/** @param {Server} server */
+export function setUpHome(server) {
   const input = find("file", HTMLInputElement);
   /** @param {File | undefined} file */
   const start = async (file) => {
     if (!file || !chosen) return;
     clearComplaint();
     byId("work").ariaBusy = "true";
-    await Job.start(file, chosen).then(onStarted).catch(complain);
+    await upload(file, chosen).then((id) => (location.hash = id), complain);
     byId("work").ariaBusy = null;
     input.value = "";
   };
@@ -119,6 +136,6 @@ export function setUpHome(onStarted) {
   document.ondragover = document.ondragleave = document.ondrop = takeDrop;
   setUpBuilding((name) => {
     localStorage.setItem("engine", name);
-    showHome().then(() => input.focus(), complain);
+    showHome(server).then(() => input.focus(), complain);
   });
 }

@@ -1,13 +1,14 @@
-// The side panel: the draft's words, the memory's matches, the glossary's terms, and other translations.
+// The side panel: what is known of the segment, the draft's words, the memory's matches, the glossary's terms, and other translations.
 
-import { byId, fill, make, percent } from "./dom.js";
-import { textOf } from "./job.js";
+import { byId, fill, make, percent, section } from "./dom.js";
 import { differences, DOUBTFUL, isWord, ORIGINS } from "./marks.js";
+import { textOf } from "./segment.js";
+import { showAbout, showOthers } from "./surroundings.js";
 
 /**
  * @import {Details, Match, WordReason} from "./api.js"
  * @import {Editor} from "./editor.js"
- * @import {Segment} from "./job.js"
+ * @import {Segment} from "./segment.js"
  * @import {Writing} from "./row.js"
  */
 
@@ -18,16 +19,15 @@ const MOST_DOUBTS = 4;
 /** The keys from 1 to 9. */
 const SHORTCUTS = 9;
 
-/** @param {string} title @param {import("./dom.js").Child[]} children */
-const section = (title, ...children) => make("section", {}, make("h2", {}, title), ...children);
-
 export class Inspector {
   /** What each shortcut does. @type {(() => void)[]} */
   offers = [];
-  #element = byId("inspector");
+  #about = byId("about");
+  #element = byId("suggestions");
+  #others = byId("others");
   #words = make("section");
   #editor;
-  /** @type {{segment: Segment, details: Details, writing: Writing} | undefined} */
+  /** @type {{segment: Segment, writing: Writing, details?: Details, known?: import("./surroundings.js").Known} | undefined} */
   #shown;
 
   /** @param {Editor} editor */
@@ -35,16 +35,31 @@ export class Inspector {
     this.#editor = editor;
   }
 
-  clear() {
+  /** @param {Segment | undefined} segment @param {Writing} writing */
+  open(segment, writing) {
     this.offers = [];
-    this.#shown = undefined;
-    fill(this.#element);
+    this.#shown = segment && { segment, writing };
+    [this.#about, this.#element, this.#others].forEach((element) => fill(element));
+    this.refresh();
   }
 
-  /** @param {Segment} segment @param {Details} details @param {Writing} writing */
-  show(segment, details, writing) {
-    this.clear();
-    this.#shown = { segment, details, writing };
+  /** Follows the segment's text and state. */
+  refresh() {
+    if (this.#shown) showAbout(this.#about, this.#shown.segment, this.#shown.writing, this.#shown.known);
+  }
+
+  /** @param {import("./surroundings.js").Known} known */
+  showSurroundings(known) {
+    if (this.#shown) this.#shown.known = known;
+    showOthers(this.#others, known);
+    this.refresh();
+  }
+
+  /** @param {Details} details */
+  showDetails(details) {
+    if (!this.#shown) return;
+    const { segment, writing } = Object.assign(this.#shown, { details });
+    this.offers = [];
     const [{ reasons, alternatives }, editor] = [details, this.#editor];
     const matches = reasons.matches.slice(0, MOST_MATCHES).map((match) => this.#match(match, segment, writing));
     const terms = [...new Map(reasons.terms.map((term) => [term.source, term])).values()].map(({ source, target }) =>
@@ -74,8 +89,8 @@ export class Inspector {
 
   /** Describes the doubtful words and the one at the caret, and returns the source's words that this one translates. */
   followCaret() {
-    if (!this.#shown) return [];
-    const [{ segment, details }, caret] = [this.#shown, this.#editor.caret];
+    if (!this.#shown?.details) return [];
+    const [{ segment }, details, caret] = [this.#shown, this.#shown.details, this.#editor.caret];
     const isDraft = details.draft.text === textOf(segment) && details.draft.origin !== "memory";
     const words = isDraft ? details.reasons.words.filter((word) => isWord(word.text)) : [];
     const current = words.find((word) => word.start <= caret && caret <= word.end);

@@ -1,17 +1,10 @@
 // For the benchmark: times the workbench on a large file during and after its drafting.
 // Takes a memory and a PO, and prints JSON.
 
-import { launchBrowser, Server } from "./desk.js";
+import { launchBrowser, Server, timed } from "./desk.js";
 
 const [memory = "", file = ""] = process.argv.slice(2);
-const [server, browser] = [new Server(), await launchBrowser()];
-
-/** In milliseconds. @param {() => Promise<unknown>} work */
-async function timed(work) {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
+const [server, browser] = [new Server("serve", "--dir", "engines"), await launchBrowser()];
 
 /** Scrolls and types. @param {import("playwright-core").Page} page */
 async function use(page) {
@@ -23,8 +16,8 @@ async function use(page) {
     }
     return times;
   });
-  await page.locator(".row .place").nth(10).click();
-  const field = page.getByRole("textbox", { name: "Translation" });
+  await page.locator(".row .state").nth(10).click();
+  const field = page.getByRole("textbox", { name: "Translation", exact: true });
   const keys = [];
   for (const key of "le comité se réunira demain matin") keys.push(await timed(() => field.pressSequentially(key)));
   return { frames, keys };

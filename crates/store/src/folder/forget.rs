@@ -1,6 +1,7 @@
 //! Removes pairs and terms, with all that was counted from them.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use lichen_core::{Result, counted};
@@ -9,7 +10,8 @@ use lichen_memory::{Entry, key};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::EngineFolder;
+use super::learn::TYPED;
+use super::{Correction, EngineFolder};
 use crate::change::Change;
 use crate::files::ModelPart;
 use crate::recount::Recount;
@@ -37,6 +39,20 @@ impl EngineFolder {
     pub fn forget_pair(&self, source: &str, target: &str) -> Result<Forgotten> {
         let wanted = [key(source), key(target)];
         self.forget(|entry| [key(&entry.source), key(&entry.target)] == wanted)
+    }
+
+    /// Undoes a call of [`Self::correct`] that was made in the seconds `during`. Equal pairs from files stay.
+    pub fn take_back(&self, corrections: &[Correction], during: RangeInclusive<u64>) -> Result<Forgotten> {
+        let wanted: FxHashSet<_> =
+            corrections.iter().map(|one| (&one.source, &one.target, &one.context, one.plural_form)).collect();
+        self.forget(|Entry { source, target, context, plural_form, origin, time, .. }| {
+            origin == TYPED && during.contains(time) && wanted.contains(&(source, target, context, *plural_form))
+        })
+    }
+
+    /// Deletes the engine. Any file that somebody else has put in its folder stays, and so the folder does too.
+    pub fn delete(&self) -> Result<()> {
+        Change::begin(&self.path)?.delete()
     }
 
     /// Forgets each pair whose source and translation are both in a file, even one that `learn` would skip or refuse

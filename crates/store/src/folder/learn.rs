@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lichen_core::{Error, Result, counted};
 use lichen_formats::{MAX_LINE_BYTES, PluralForms, is_reviewable};
-use lichen_memory::{Entry, Glossary, Import, Memory, Rank};
+use lichen_memory::{Entry, Glossary, GlossaryEntry, Import, Memory, Rank};
 use serde::Serialize;
 
 use super::EngineFolder;
@@ -15,7 +15,7 @@ use crate::change::Change;
 use crate::snapshot::Snapshot;
 
 /// The origin of a pair that came in no file.
-const TYPED: &str = "correction";
+pub(super) const TYPED: &str = "correction";
 
 /// A translation that a person has given for one text.
 #[derive(Clone, Debug)]
@@ -60,7 +60,7 @@ impl Correction {
     }
 
     /// The entry to store for the correction, unless a side is blank or too long.
-    fn entry(&self) -> Result<Entry> {
+    pub fn entry(&self) -> Result<Entry> {
         let Self { source, target, context, plural_form, first_code } = self.clone();
         if source.trim().is_empty() || target.trim().is_empty() {
             return Err(Error::new("a side of this pair is blank; give a source and its translation"));
@@ -140,6 +140,28 @@ impl EngineFolder {
         glossaries.learn(&path.file_name().unwrap_or_default().to_string_lossy(), terms);
         glossaries.store(&mut change)?;
         change.commit().map(|()| learned)
+    }
+
+    /// Learns one term, which outranks all that the engine has.
+    pub fn learn_term(&self, source: &str, target: &str) -> Result<()> {
+        let terms = vec![GlossaryEntry::new(source, target)];
+        self.change_glossaries(|glossaries| {
+            glossaries.unlearn(&terms);
+            glossaries.learn(TYPED, terms);
+        })
+    }
+
+    /// Undoes [`Self::learn_term`], so that whatever else the glossaries say of the term counts again.
+    pub fn unlearn_term(&self, source: &str, target: &str) -> Result<()> {
+        self.change_glossaries(|glossaries| glossaries.unlearn(&[GlossaryEntry::new(source, target)]))
+    }
+
+    fn change_glossaries(&self, edit: impl FnOnce(&mut Glossaries)) -> Result<()> {
+        let mut change = Change::begin(&self.path)?;
+        let mut glossaries = Glossaries::of(&change.before)?;
+        edit(&mut glossaries);
+        glossaries.store(&mut change)?;
+        change.commit()
     }
 
     /// Stores the offered pairs that are new. `older` gives any pairs besides the recent ones that are not to be

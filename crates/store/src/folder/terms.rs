@@ -54,6 +54,11 @@ impl Glossaries {
         self.learned.insert(rank, LearnedGlossary { name: name.to_owned(), terms });
     }
 
+    /// Drops the learned glossary that has just these terms.
+    pub fn unlearn(&mut self, terms: &[GlossaryEntry]) {
+        self.learned.retain(|file| file.terms != terms);
+    }
+
     /// Takes over the learned glossaries of the engine that this one replaces.
     pub fn inherit(&mut self, mut old: Self) {
         // Where the old engine did not record which were learned, its first may be older versions of those given now.

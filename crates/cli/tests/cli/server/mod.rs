@@ -8,6 +8,7 @@ mod languages;
 mod libre;
 mod llm;
 mod own;
+mod review;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;

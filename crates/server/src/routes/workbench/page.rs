@@ -13,7 +13,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
                       require-trusted-types-for 'script'; trusted-types 'none'";
 
 macro_rules! files {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../web/page/", $name)))),*] };
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../web/page/", $name)))),*] };
 }
 
 const FILES: &[(&str, &str)] = &files!(
@@ -21,9 +21,13 @@ const FILES: &[(&str, &str)] = &files!(
     "api.js",
     "base.css",
     "building.js",
+    "commands.js",
+    "dialogs.css",
     "dom.js",
     "drafting.js",
     "editor.js",
+    "engine.js",
+    "handover.js",
     "home.css",
     "home.js",
     "icon.svg",
@@ -34,16 +38,22 @@ const FILES: &[(&str, &str)] = &files!(
     "main.js",
     "marks.js",
     "order.js",
+    "outbox.js",
+    "pairs.js",
+    "project.js",
+    "replacing.js",
     "review.css",
     "review.js",
     "row.js",
-    "store.js",
+    "segment.js",
+    "surroundings.js",
+    "toolbar.js",
     "typing.js",
     "words.css"
 );
 
 pub fn routes() -> Router<Shared> {
-    let home = Router::new().route("/", file("index.html", include_str!("../../web/page/index.html")));
+    let home = Router::new().route("/", file("index.html", include_str!("../../../web/page/index.html")));
     FILES.iter().fold(home, |routes, (name, text)| routes.route(&format!("/workbench/{name}"), file(name, text)))
 }
 

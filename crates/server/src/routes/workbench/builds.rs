@@ -94,7 +94,7 @@ async fn build(Extension(builds): Extension<Builds>, Writer(params): Writer) -> 
     let claim =
         builds.claim(name).filter(|_| server.engines.named(name).is_err() && !folder.exists()).ok_or_else(taken)?;
     let mut config = BuildConfig::new(LanguagePair { from: params.language("from")?, to: params.language("to")? });
-    config.base = params.flag("base")?.then_some(BaseRequest::Auto);
+    config.base = (!params.flag("phrases")?).then_some(BaseRequest::Auto);
     config.backgrounds = lichen_engine::background_paths(Vec::new());
     let mut uploads = Vec::from_iter(params.uploads("memory"));
     let memories = uploads.len();
@@ -103,7 +103,7 @@ async fn build(Extension(builds): Extension<Builds>, Writer(params): Writer) -> 
         return Err(Failure::bad("the two languages are the same; choose the language to translate into"));
     }
     if config.base.is_none() && uploads.is_empty() {
-        return Err(Failure::bad("there is nothing to learn from; add a memory, or start from a pretrained model"));
+        return Err(Failure::bad("there is nothing to learn from; add a memory, or allow a pretrained model"));
     }
     let job = move || {
         let saved = uploads.iter().map(Upload::save).collect::<Answer<Vec<_>>>()?;
@@ -113,7 +113,13 @@ async fn build(Extension(builds): Extension<Builds>, Writer(params): Writer) -> 
         let renamed = |text: String| saved.iter().fold(text, |text, file| file.blame(Error::new(text)).message);
         let destination = Destination::claim(&folder, Existing::Refuse, Reporter::silent())?;
         let reporter = claim.log.reporter(server.engines.reporter.clone());
-        let built = lichen_engine::build(&config, None, Precision::Int8, &reporter);
+        let mut built = lichen_engine::build(&config, None, Precision::Int8, &reporter);
+        if let (Err(error @ Error::Download { .. }), true) = (&built, memories > 0) {
+            // The error's remedy is for the command line.
+            let cause = error.to_string().split(';').next().unwrap_or_default().to_owned();
+            reporter.warn(format_args!("Base: none, so the engine is phrase-based. The cause: {cause}"));
+            built = lichen_engine::build(&BuildConfig { base: None, ..config }, None, Precision::Int8, &reporter);
+        }
         built.map_err(|error| error.map_message(renamed))?.save(destination)?;
         server.engines.add(&folder).map_err(Failure::opening)?;
         let notices = Vec::from_iter(locked(&claim.log.0).notices.iter().cloned().map(renamed));
