@@ -16,7 +16,7 @@ MAY_USE = {
     "search": {"core"},
     "neural": {"core", "tensor"},
     "hub": {"core", "http", "neural"},
-    "tools": {"core", "mapped", "formats", "symbolic", "search", "neural"},
+    "tools": {"core", "mapped", "formats", "symbolic", "search", "neural", "hub"},
     "memory": {"core", "mapped", "formats", "decoding", "symbolic"},
     "quality": {"core", "decoding", "symbolic", "memory"},
     "llm": {"core", "http", "formats", "decoding", "memory", "quality"},

@@ -1,4 +1,4 @@
-"""Runs the commands of README.md, the tutorial and the guide to sync, and fails if a page shows other output.
+"""Runs the commands of README.md, the tutorial, the lab and the guide to sync, and fails if a page shows other output.
 
 Its argument is the `lichen` binary. Confidence percentages are not compared, since they differ between processors.
 """
@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent.parent
 README = ROOT / "README.md"
 TUTORIAL = ROOT / "docs/tutorial.md"
 GUIDE = ROOT / "docs/how-to/sync.md"
+LAB = ROOT / "docs/lab.md"
 BASE = "google-t5/t5-small"
 
 
@@ -84,7 +85,11 @@ def main() -> None:
         check_readme(scratch / "readme")
         check_page(TUTORIAL, "example", scratch / "tutorial")
         check_page(GUIDE, "example/app", scratch / "guide")
-    print("The examples of README.md, the tutorial and the guide to sync print what their pages show")
+        check_page(LAB, "example", scratch / "lab")
+        # A network's figures differ between processors, so these need only succeed.
+        for command in "".join(blocks(LAB, "sh")).splitlines():
+            run(command, scratch / "lab")
+    print("The examples of README.md, the tutorial, the lab and the guide to sync print what their pages show")
 
 
 if __name__ == "__main__":

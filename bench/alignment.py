@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
-from harness import EFLOMAL, PEERS, Bench, compare, lichen, lines, report, run, write_lines
+from harness import EFLOMAL, PEERS, Argument, Bench, compare, lichen, lines, report, run, write_lines
 from symmetrize import Links, grow_diag_final_and, read_links
 
 
-def error_rate(bench: Bench, found: list[Links]) -> float:
-    sure, possible = (read_links(bench.hansards / "test.align", marks=marks) for marks in ["-", "-?"])
+def error_rate(bench: Bench, found: list[Links], folder: Path | None = None) -> float:
+    sure, possible = (read_links((folder or bench.hansards) / "test.align", marks=marks) for marks in ["-", "-?"])
     right = sum(len(links & gold) for golds in [sure, possible] for links, gold in zip(found, golds, strict=False))
     return 100 - 100 * right / (sum(map(len, found[: len(sure)])) + sum(map(len, sure)))
 
@@ -65,3 +65,22 @@ def neural(bench: Bench) -> None:
         rate = error_rate(bench, read_links(bench.work / "output", len(lines(bench.hansards / "test.align"))))
         verdict = (f"< {target_rate}", rate < target_rate) if target_rate else ("", None)
         report(f"AER of the {model} aligner, train", f"{rate:.2f}, in {usage.cpu:.0f} CPU s", *verdict)
+
+
+def pretrained(bench: Bench) -> None:
+    """The counts are trained without the encoder on the Hansards, which it would take over half an hour to read."""
+    model, output = bench.work / "aligner", bench.work / "output"
+    lichen("align", *text(bench, "train"), "--save", model, "-o", output)
+    romanian = bench.data / "align-wpt-roen"
+    cases: list[tuple[Path, str, list[Argument], float]] = [
+        (bench.hansards, "en fr", ["--load", model], 4.0),
+        (romanian, "ro en", [], 25),
+    ]
+    for folder, sides, counts, target in cases:
+        test = [folder / f"test.{side}" for side in sides.split()]
+        rates = []
+        for options in [counts, ["--base", "auto", "--base-only"], ["--base", "auto", *counts]]:
+            lichen("align", *test, *options, "-o", output)
+            rates.append(error_rate(bench, read_links(output, len(lines(test[0]))), folder))
+        measured = f"{rates[2]:.2f}; counts alone {rates[0]:.2f}, the encoder alone {rates[1]:.2f}"
+        report(f"AER with `--base auto`, {folder.name}", measured, f"≤ {target}", rates[2] <= target)

@@ -2,12 +2,14 @@
 
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 from harness import PEERS, Bench, compare, lichen, lichen_json, lines, report, run, write_lines
 
 TREEBANKS = {"ud-en-ewt": 95.5, "ud-tr-imst": 94.5}
 FEW_WORDS = 20_000
+TEXT = "# text = "
 
 
 def is_word(line: str) -> bool:
@@ -64,3 +66,29 @@ def classifier(bench: Bench) -> None:
                 report("  with --rationales", f"{ours:.1f}")
             else:
                 report(what, measured, "no lower", ours >= theirs)
+
+
+def pretrained_taggers(bench: Bench) -> None:
+    """The time is a third of the 20 minutes that the targets allow, and includes the encoder's."""
+    for name, target in {"ud-en-ewt": 96.5, "ud-tr-imst": 95.5}.items():
+        text, dev, test = (bench.data / name / f"{split}.conllu.gz" for split in ["train", "dev", "test"])
+        lichen("tag", "train", text, "-o", bench.work / "tagger", "--dev", dev, "--base", "auto", "--minutes", 7)
+        found = tagged(bench, test)
+        report(f"UPOS with `--base auto` in 7 minutes at most, {name}", f"{found:.2f}", f"≥ {target}", found >= target)
+
+
+def splitting(bench: Bench) -> None:
+    """The splitter does not depend on the network, which is hardly trained."""
+    for name in TREEBANKS:
+        text, test = (bench.data / name / f"{split}.conllu.gz" for split in ["train", "test"])
+        lichen("tag", "train", text, "-o", bench.work / "tagger", "--words-only", "--hidden", 8, "--epochs", 1)
+        write_lines(bench.work / "raw", (line[len(TEXT) :] for line in lines(test) if line.startswith(TEXT)))
+        lichen("tag", "run", bench.work / "tagger", bench.work / "raw", "-o", bench.work / "output")
+        ours, theirs = words_by_sentence(bench.work / "output"), words_by_sentence(test)
+        right = sum((own & gold).total() for own, gold in zip(ours, theirs, strict=True))
+        report(f"F1 of the words of raw text, {name}", f"{200 * right / sum(one.total() for one in ours + theirs):.2f}")
+
+
+def words_by_sentence(path: Path) -> list[Counter[str]]:
+    blocks = "\n".join(lines(path)).strip().split("\n\n")
+    return [Counter(line.split("\t")[1] for line in block.split("\n") if is_word(line)) for block in blocks]

@@ -31,6 +31,7 @@ import phrases
 import python_api
 import quality
 import repositories
+import research
 import review_order
 import reviewing
 import server
@@ -96,10 +97,14 @@ PARTS = {
     "flipped-bytes": damage.flipped_bytes,
     "scores": fidelity.scores,
     "logits": fidelity.logits,
+    "model1": research.model1,
+    "gpt2": research.gpt2,
+    "significance": research.significance,
     "perplexity": ngrams.perplexity,
     "ngrams": ngrams.speed,
     "aligners": alignment.aligners,
     "aligner-full": alignment.full,
+    "aligner-base": alignment.pretrained,
     "imported": phrases.imported,
     "phrase-languages": phrases.languages,
     "phrases": phrases.quality,
@@ -113,6 +118,8 @@ PARTS = {
     "tomita": networks.tomita,
     "taggers": labels.taggers,
     "small-taggers": labels.small_taggers,
+    "tagger-base": labels.pretrained_taggers,
+    "splitting": labels.splitting,
     "classifier": labels.classifier,
     "latent-trees": trees.latent_trees,
     "pronunciation": transducers.pronunciation,

@@ -16,7 +16,9 @@ from repositories import Checkout
 
 MARK = "Zqx "
 KEYS, MISSING = 10_000, 200
-LANGUAGES = re.findall(r"\w+", "fr bg ca cs da de el es et eu fi gl hr hu id it lt lv nb nl pl pt ro ru sk sl sq sv tr uk")
+LANGUAGES = re.findall(
+    r"\w+", "fr bg ca cs da de el es et eu fi gl hr hu id it lt lv nb nl pl pt ro ru sk sl sq sv tr uk"
+)
 
 
 def call(url: str, body: object = None) -> Any:

@@ -97,10 +97,10 @@ fn stored_models() {
 }
 
 fn networks() {
-    let words = WORDS.map(String::from).to_vec();
-    let tagged = [TaggedSentence { words: words.clone(), tags: words.clone() }];
+    let words = WORDS.map(Into::into).to_vec();
+    let tagged = [TaggedSentence { words: words.clone(), tags: WORDS.map(String::from).into() }];
     for kind in [tagger::Kind::Window, tagger::Kind::Recurrent, tagger::Kind::Bidirectional] {
-        seed_outline(&Tagger::new(kind, SIZE, "upos", &tagged, None, 0).to_file());
+        seed_outline(&Tagger::new(kind.into(), SIZE, "upos", &tagged, None, 0).to_file());
     }
     let labelled = ["yes", "no"].map(|label| LabelledText { words: words.clone(), label: label.to_owned() });
     for design in [Architecture::Bidirectional, Architecture::Rationales(0.5), Architecture::Tree(Branching::Learned)] {

@@ -60,8 +60,8 @@ fn open_and_use(file: &ModelFile) -> Result<(), ModelFileError> {
             score(&model, &[], &sentence(&model.vocabulary));
         }
         "mixer" => _ = Mixer::from_file(file)?.log_weights(&[vec![0.5; 1024]]),
-        "tagger" => _ = Tagger::from_file(file)?.tag(&[&WORDS], 2),
-        "classifier" => _ = Classifier::from_file(file)?.classify(&[&WORDS.map(String::from)]),
+        "tagger" => _ = Tagger::from_file(file)?.tag(&[&WORDS.map(Into::into)], 2),
+        "classifier" => _ = Classifier::from_file(file)?.classify(&[&WORDS.map(Into::into)]),
         "joint model" => {
             let model = JointModel::from_file(file)?;
             score(&model, &SYMBOLS, &[model.token(Word(1), 0), model.end()]);

@@ -47,7 +47,7 @@ class Tagger(Model):
         """`tag` for many sentences, on every thread."""
         if isinstance(sentences, str):
             raise TypeError("this takes a list of sentences; for one, use tag")
-        split = (_lichen.split_words(one) if isinstance(one, str) else list(strings("words", one)) for one in sentences)
+        split = (self._native.split(one) if isinstance(one, str) else list(strings("words", one)) for one in sentences)
         found: list[list[tuple[str, str]]] = []
         for batch in batches(split, SENTENCES_FOR_A_THREAD):
             found += [list(zip(*one, strict=True)) for one in zip(batch, self._native.tag(batch), strict=True)]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use lichen_core::{Error, FusionMethod, Language, LanguagePair, Reporter, Result};
 use lichen_engine::{
-    Architecture, BaseRequest, BuildConfig, Destination, Existing, Formality, GateRequest, Objective, Precision,
-    Tuning, background_paths,
+    Architecture, BaseRequest, BuildConfig, Destination, Existing, Formality, GateRequest, LexiconSource, Objective,
+    Precision, Tuning, background_paths,
 };
 
 use crate::training::share;
@@ -112,7 +112,7 @@ pub struct BuildOptions {
     /// Give the phrase system rules with gaps, for languages whose word orders differ
     #[arg(long)]
     hierarchical: bool,
-    /// One more model to rerank with: a language model or automaton, another engine, or a pretrained model
+    /// One more model to rerank with: a language model or automaton, another engine, or a pretrained model such as GPT-2
     #[arg(long, value_name = "MODEL")]
     rescorer: Vec<String>,
     /// Train a feed-forward joint model, as a cheap feature of the phrase decoder's search
@@ -121,6 +121,15 @@ pub struct BuildOptions {
     /// The counts to train inside the network [default: none]
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true, help_heading = TRAINING)]
     counts: Vec<Counts>,
+    /// Take the lexicon of --counts from IBM Model 1, and train on the textbook's equations
+    #[arg(long, help_heading = TRAINING)]
+    model1: bool,
+    /// The same with a lexicon whose lines are "source target probability"
+    #[arg(long, value_name = "FILE", conflicts_with = "model1", help_heading = TRAINING)]
+    lexicon_file: Option<PathBuf>,
+    /// One epsilon for all pieces in --counts bias [default: 0.001 for those two lexicons, else by a piece's frequency]
+    #[arg(long, value_name = "E", value_parser = above_zero, help_heading = TRAINING)]
+    epsilon: Option<f32>,
     /// Stop after so many passes over the pairs
     #[arg(long, value_name = "N", value_parser = between_one_and(1_000_000), help_heading = TRAINING)]
     epochs: Option<usize>,
@@ -139,8 +148,8 @@ pub struct BuildOptions {
     /// Have the RNN look at just one source piece at each step
     #[arg(long, help_heading = TRAINING)]
     hard_attention: bool,
-    /// Draw the learning curve
-    #[arg(long, value_name = "FILE.svg", help_heading = TRAINING)]
+    /// Write the learning curve, as a picture or a table
+    #[arg(long, value_name = "FILE.svg|FILE.csv", help_heading = TRAINING)]
     curve: Option<PathBuf>,
 }
 
@@ -202,6 +211,9 @@ impl BuildOptions {
         config.phrase_options.hierarchical = self.hierarchical;
         let network_options = &mut config.network_options;
         network_options.counts = self.counts.into_iter().filter_map(Counts::way).collect();
+        network_options.lexicon =
+            self.lexicon_file.map(LexiconSource::File).or(self.model1.then_some(LexiconSource::Model1));
+        network_options.epsilon = self.epsilon;
         network_options.epochs = self.epochs;
         network_options.layers = self.layers;
         network_options.hidden = self.hidden;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand, ValueEnum};
 use lichen_core::{Error, Reporter, Result};
+use lichen_engine::BaseRequest;
 use lichen_formats::labelled::Columns;
 use lichen_formats::{Lines, Output, svg};
 use lichen_tools::classifying;
@@ -33,6 +34,9 @@ pub enum Command {
         /// Learn to decide on a few words alone, about this share of them, and show which
         #[arg(long, value_name = "SHARE", num_args = 0..=1, require_equals = true, default_missing_value = "0.3", value_parser = share)]
         rationales: Option<f32>,
+        /// A pretrained encoder whose vectors are read too: auto, a Hugging Face id or a folder
+        #[arg(long, value_name = "auto|HUB_ID|DIR", conflicts_with = "rationales")]
+        base: Option<BaseRequest>,
         #[command(flatten)]
         training: Box<Training>,
     },
@@ -97,17 +101,18 @@ impl Table {
 
 pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     match command {
-        Command::Train { table, output, dev, encoder, rationales, training } => classifying::train(
+        Command::Train { table, output, dev, encoder, rationales, base, training } => classifying::train(
             &table.file,
             dev.as_deref(),
             &table.columns(),
             design(encoder, rationales)?,
+            base.as_ref(),
             &training.options(output, seed),
             reporter,
         ),
-        Command::Run(arguments) => label(&arguments),
+        Command::Run(arguments) => label(&arguments, reporter),
         Command::Eval { model, table, json } => {
-            print(&report(&Classifier::open(&model)?.evaluate(&table.file, &table.columns())?, json))
+            print(&report(&Classifier::open(&model, reporter)?.evaluate(&table.file, &table.columns())?, json))
         }
     }
 }
@@ -122,8 +127,8 @@ fn design(encoder: Encoder, rationales: Option<f32>) -> Result<Architecture> {
     }
 }
 
-fn label(Run { model, file, json, draw, line }: &Run) -> Result<()> {
-    let classifier = Classifier::open(model)?;
+fn label(Run { model, file, json, draw, line }: &Run, reporter: &Reporter) -> Result<()> {
+    let classifier = Classifier::open(model, reporter)?;
     let mut output = Output::create(None)?;
     if draw.is_some() && !classifier.makes_trees() {
         return Err(Error::in_file(model, "it makes no trees to draw; train one with --encoder tree"));
@@ -161,21 +166,28 @@ fn show(Prediction { labels, rationale, tree }: &Prediction, as_json: bool) -> S
     labels.first().map_or(String::new(), |(label, chance)| format!("{label}\t{chance:.4}{reason}"))
 }
 
-/// A classifier's accuracy and each label's precision and recall, as a table or as JSON.
+/// A classifier's accuracy and each label's precision, recall and F1, as a table or as JSON.
 pub fn report(tallies: &BTreeMap<String, LabelCounts>, as_json: bool) -> String {
     let percent = |part: usize, whole: usize| 100.0 * part as f64 / whole.max(1) as f64;
     let texts = tallies.values().map(|tally| tally.wanted).sum();
     let accuracy = percent(tallies.values().map(|tally| tally.right).sum(), texts);
-    let rows = tallies
-        .iter()
-        .map(|(label, one)| (label, percent(one.right, one.found), percent(one.right, one.wanted), one.wanted));
+    let f1 = |one: &LabelCounts| percent(2 * one.right, one.found + one.wanted);
+    let macro_f1 = tallies.values().map(f1).sum::<f64>() / tallies.len() as f64;
+    let rows = tallies.iter().map(|(label, one)| {
+        (label, percent(one.right, one.found), percent(one.right, one.wanted), f1(one), one.wanted)
+    });
     if as_json {
-        let labels = rows.map(|(label, precision, recall, texts)| {
-            (label, json!({"precision": precision, "recall": recall, "texts": texts}))
+        let labels = rows.map(|(label, precision, recall, f1, texts)| {
+            (label, json!({"precision": precision, "recall": recall, "f1": f1, "texts": texts}))
         });
-        return json!({"accuracy": accuracy, "texts": texts, "labels": labels.collect::<BTreeMap<_, _>>()}).to_string();
+        let labels = labels.collect::<BTreeMap<_, _>>();
+        return json!({"accuracy": accuracy, "macro_f1": macro_f1, "texts": texts, "labels": labels}).to_string();
     }
-    let rows =
-        rows.map(|(label, precision, recall, texts)| format!("\n{precision:9.2} {recall:7.2} {texts:7}  {label}"));
-    format!("accuracy {accuracy:.2}% of {texts}\n\nprecision  recall   texts  label{}", rows.collect::<String>())
+    let rows = rows.map(|(label, precision, recall, f1, texts)| {
+        format!("\n{precision:9.2} {recall:7.2} {f1:7.2} {texts:7}  {label}")
+    });
+    let rows = String::from_iter(rows);
+    format!(
+        "accuracy {accuracy:.2}% of {texts}\nmacro F1 {macro_f1:.2}\n\nprecision  recall      F1   texts  label{rows}"
+    )
 }

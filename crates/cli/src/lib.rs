@@ -7,6 +7,7 @@ mod check;
 mod classify;
 mod compare;
 mod completions;
+mod force;
 mod gate;
 mod help;
 mod info;
@@ -18,6 +19,7 @@ mod models;
 mod moses;
 mod outputs;
 mod project;
+mod record;
 mod review;
 mod score;
 mod serve;
@@ -101,12 +103,16 @@ enum Command {
     Forget(learn::Forget),
     /// Serve engines over HTTP, to Weblate, OmegaT, and clients of DeepL or LibreTranslate
     Serve(serve::Arguments),
-    /// Check an engine and describe it
+    /// Check an engine or a model, and show what it is and how it was made
     Info(info::Arguments),
+    /// Make an engine or a model again, from its record
+    Repeat(record::Arguments),
     /// List the pretrained models that --base auto and --base best would try
     Models(models::Arguments),
-    /// Score every method of an engine on a test set
+    /// Score engines' methods and other systems' translations on a test set
     Compare(compare::Arguments),
+    /// Score a given translation with an engine's network, and show its attention
+    Force(force::Arguments),
     /// Train a gate for any memory, as the shipped one was
     Gate(gate::Arguments),
     /// Make an engine from a phrase-based Moses system
@@ -129,7 +135,7 @@ enum Command {
     Transduce(transduce::Command),
     /// Link the words of sentence pairs
     Align(align::Arguments),
-    /// Score a translation against references by BLEU, chrF and chrF++, or word links by AER
+    /// Score a translation against references by BLEU, chrF, chrF++ and TER, or word links by AER
     Score(score::Arguments),
     /// Write the script that completes these commands in a shell
     Completions(completions::Arguments),
@@ -157,16 +163,30 @@ pub fn attempt(
     // A mistake quotes its argument, which may be the name of any file that a shell's pattern has found.
     let shown = words.iter().map(|word| word.to_str().map_or(word.clone(), |word| visible(word).into_owned().into()));
     let matches = help::grouped(Arguments::command()).try_get_matches_from(&words);
-    let matches = matches
+    let mut matches = matches
         .map_err(|mistake| help::grouped(Arguments::command()).try_get_matches_from(shown).err().unwrap_or(mistake))?;
     let mut arguments = Arguments::from_arg_matches(&matches)?;
+    let reporter = terminal::reporter(arguments.quiet);
+    let mut time = None;
+    if let Command::Repeat(repeat) = &arguments.command {
+        let recorded;
+        (recorded, time) = match record::words(&Arguments::command(), repeat, &reporter) {
+            Ok(recorded) => recorded,
+            Err(error) => return Ok(Err(error)),
+        };
+        matches = Arguments::command().try_get_matches_from(words.into_iter().take(1).chain(recorded))?;
+        let Arguments { command, seed, .. } = Arguments::from_arg_matches(&matches)?;
+        arguments = Arguments { command, seed, ..arguments };
+    }
     if let Command::Build(build) = &mut arguments.command {
         build.sharding = sharding;
     }
-    let reporter = terminal::reporter(arguments.quiet);
     logging::start(arguments.verbose, &reporter);
     let began = Instant::now();
-    let outcome = outputs::check(&matches).and_then(|()| lichen_core::catch_abort(|| run(arguments, &reporter)));
+    let outcome = outputs::check(&matches).and_then(|()| {
+        record::begin(&Arguments::command(), &matches, arguments.seed, time);
+        lichen_core::catch_abort(|| run(arguments, &reporter))
+    });
     tracing::info!(command = matches.subcommand_name(), is_ok = outcome.is_ok(), time = ?began.elapsed(), "ended");
     Ok(outcome)
 }
@@ -195,8 +215,10 @@ fn run(Arguments { command, threads, device, seed, quiet, .. }: Arguments, repor
         Command::Forget(arguments) => learn::forget(arguments, reporter),
         Command::Serve(arguments) => serve::run(arguments, reporter),
         Command::Info(arguments) => info::run(&arguments),
+        Command::Repeat(_) => unreachable!("the recorded command has taken its place"),
+        Command::Force(arguments) => force::run(&arguments, reporter),
         Command::Models(arguments) => models::run(arguments),
-        Command::Score(arguments) => score::run(&arguments),
+        Command::Score(arguments) => score::run(&arguments, reporter),
         Command::Compare(arguments) => compare::run(arguments, seed, reporter),
         Command::Gate(arguments) => gate::run(&arguments, seed, reporter),
         Command::Align(arguments) => align::run(&arguments, seed, reporter),

@@ -5,19 +5,21 @@ use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
 use lichen_core::{Error, Result};
-use lichen_formats::FileFormat;
 use lichen_formats::overwriting::{Content, check_format, check_writable, holds_something, is_same_file};
+use lichen_formats::{FileFormat, Lines};
+use lichen_tools::training::CURVE_HEADER;
 
 /// The arguments that name a file to write, in whichever command. Any other path is an input.
-const OUTPUTS: [&str; 9] = ["output", "save", "lexicon", "draw", "dot", "fst", "curve", "report", "phrase_table"];
+pub const OUTPUTS: [&str; 10] =
+    ["output", "save", "lexicon", "t_table", "draw", "dot", "fst", "curve", "report", "phrase_table"];
 
 /// The arguments that may name a model's folder or its id on the hub, and so are not parsed as paths.
 const MODELS: [&str; 2] = ["base", "rescorer"];
 
 /// A file that an argument names.
-struct Named<'a> {
-    argument: &'a str,
-    path: PathBuf,
+pub struct Named<'a> {
+    pub argument: &'a str,
+    pub path: PathBuf,
 }
 
 /// Refuses an output that is one of the command's inputs or another of its outputs, or that holds another kind of thing.
@@ -56,6 +58,7 @@ pub fn check(matches: &ArgMatches) -> Result<()> {
         match (command, output.argument) {
             // What it writes depends on the file that it reads.
             ("translate", "output") | ("sync", "report") => {}
+            (_, "curve") if holds_curve(path) => {}
             (_, "memory") => check_format(path, Content::Tmx)?,
             (_, "lexicon") => check_format(path, Content::Lexicon)?,
             (_, "report") => check_format(path, Content::Report)?,
@@ -65,7 +68,13 @@ pub fn check(matches: &ArgMatches) -> Result<()> {
     Ok(())
 }
 
-fn named_files(matches: &ArgMatches) -> Vec<Named<'_>> {
+/// Whether a file is an earlier run's learning curve in CSV, which unlike any other table may be replaced.
+fn holds_curve(path: &Path) -> bool {
+    let first_line = || Lines::open(path).ok()?.next()?.ok();
+    path.is_file() && first_line().is_some_and(|line| line.starts_with(CURVE_HEADER))
+}
+
+pub fn named_files(matches: &ArgMatches) -> Vec<Named<'_>> {
     let mut files = Vec::new();
     for argument in matches.ids().map(clap::Id::as_str) {
         let paths: Vec<PathBuf> = match matches.try_get_many::<PathBuf>(argument) {

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand, ValueEnum};
 use lichen_core::{Reporter, Result};
+use lichen_engine::BaseRequest;
 use lichen_formats::conllu::{Column, Sentence, Sentences};
 use lichen_formats::{Lines, Output, conllu};
 use lichen_tools::tagging;
-use lichen_tools::tagging::{Evaluation, Tagger};
+use lichen_tools::tagging::{Design, Evaluation, Tagger};
 use serde_json::json;
 
 use crate::training::Training;
@@ -29,6 +30,12 @@ pub enum Command {
         output: PathBuf,
         #[arg(long, value_enum, default_value = "bidirectional", ignore_case = true)]
         kind: tagging::Kind,
+        /// Read each word by its embedding alone, without its letters, its affixes or the counts of its tags
+        #[arg(long)]
+        words_only: bool,
+        /// A pretrained encoder whose vectors are read too: auto, a Hugging Face id or a folder
+        #[arg(long, value_name = "auto|HUB_ID|DIR", conflicts_with = "words_only")]
+        base: Option<BaseRequest>,
         /// The tags to learn, and where `run` writes them
         #[arg(long, value_enum, default_value = "upos", ignore_case = true)]
         column: ColumnName,
@@ -81,21 +88,30 @@ pub enum ColumnName {
 }
 
 impl Search {
-    fn open(&self) -> Result<Tagger> {
-        Tagger::open(&self.model, (!self.viterbi).then_some(self.beam))
+    fn open(&self, reporter: &Reporter) -> Result<Tagger> {
+        Tagger::open(&self.model, (!self.viterbi).then_some(self.beam), reporter)
     }
 }
 
 pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
     match command {
-        Command::Train { text, output, kind, column, dev, training } => {
+        Command::Train { text, output, kind, words_only, base, column, dev, training } => {
+            let design = Design { kind, is_words_only: words_only };
             let column = if column == ColumnName::Xpos { Column::Xpos } else { Column::Upos };
-            tagging::train(&text, dev.as_deref(), kind, column, &training.options(output, seed), reporter)
+            tagging::train(
+                &text,
+                dev.as_deref(),
+                design,
+                base.as_ref(),
+                column,
+                &training.options(output, seed),
+                reporter,
+            )
         }
         Command::Run { tagger, file, output, tokenized } => {
-            let tagger = tagger.open()?;
+            let tagger = tagger.open(reporter)?;
             let mut output = Output::create(output.as_deref())?;
-            let mut sentences = sentences(file.as_deref().unwrap_or(Path::new("-")), tokenized)?;
+            let mut sentences = sentences(file.as_deref().unwrap_or(Path::new("-")), tokenized, &tagger)?;
             loop {
                 let mut chunk = sentences.by_ref().take(CHUNK).collect::<Result<Vec<_>>>()?;
                 tagger.tag(&mut chunk);
@@ -106,13 +122,17 @@ pub fn run(command: Command, seed: u64, reporter: &Reporter) -> Result<()> {
                 }
             }
         }
-        Command::Eval { tagger, file, json } => print(&report(&tagger.open()?.evaluate(&file)?, json)),
+        Command::Eval { tagger, file, json } => print(&report(&tagger.open(reporter)?.evaluate(&file)?, json)),
     }
 }
 
 /// Reads the sentences to tag. The file is taken as columns if its name says so, or its first line that is neither
 /// blank nor a comment.
-fn sentences(path: &Path, tokenized: bool) -> Result<Box<dyn Iterator<Item = Result<Sentence>>>> {
+fn sentences<'a>(
+    path: &Path,
+    tokenized: bool,
+    tagger: &'a Tagger,
+) -> Result<Box<dyn Iterator<Item = Result<Sentence>> + 'a>> {
     let mut rest = Lines::open_or_stdin(path)?;
     let mut first = Vec::<String>::new();
     while first.len() < 1000 && first.last().is_none_or(|line| line.trim().is_empty() || line.starts_with('#')) {
@@ -129,12 +149,10 @@ fn sentences(path: &Path, tokenized: bool) -> Result<Box<dyn Iterator<Item = Res
         let mut sentence = Sentence::default();
         let parts = line.split_whitespace().collect::<Vec<_>>();
         sentence.comment(&format!("text = {}", parts.join(" ")));
-        let words = if tokenized {
-            parts.into_iter().map(|word| (word, true)).collect()
-        } else {
-            lichen_tools::text::tokenize(&line)
-        };
-        words.into_iter().for_each(|(word, has_space)| sentence.push(word, "_", has_space, 0));
+        match tokenized {
+            true => parts.into_iter().for_each(|word| sentence.push(word, "_", true, 0)),
+            false => tagger.split(&line).iter().for_each(|token| sentence.push_token(token)),
+        }
         sentence
     };
     Ok(Box::new(

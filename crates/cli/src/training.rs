@@ -49,8 +49,8 @@ pub struct Training {
     /// Of matrix products in training [default: whichever is faster here]
     #[arg(long, value_enum, ignore_case = true)]
     precision: Option<Precision>,
-    /// Draw the learning curve
-    #[arg(long, value_name = "FILE.svg")]
+    /// Write the learning curve, as a picture or a table
+    #[arg(long, value_name = "FILE.svg|FILE.csv")]
     curve: Option<PathBuf>,
 }
 

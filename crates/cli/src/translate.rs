@@ -48,6 +48,9 @@ pub struct Arguments {
     /// Hypotheses that the search keeps [default: 4 for a network, and the engine's own number for phrases]
     #[arg(long, value_name = "N", value_parser = between_one_and(MOST_FOR_PHRASES))]
     beam: Option<usize>,
+    /// Rank a network's translations by log probability over length to this power, from 0 to 4
+    #[arg(long, value_name = "POWER", default_value_t = Options::default().length_penalty, value_parser = power)]
+    length_penalty: f32,
     /// Give up to N translations of each line, as "line from 0 ||| text ||| score"
     #[arg(long, value_name = "N", value_parser = between_one_and(MOST_FOR_PHRASES))]
     n_best: Option<usize>,
@@ -88,6 +91,10 @@ enum ListFormat {
     Moses,
 }
 
+fn power(text: &str) -> std::result::Result<f32, &'static str> {
+    text.parse().ok().filter(|value| (0.0..=4.0).contains(value)).ok_or("give a number from 0 to 4")
+}
+
 fn format_names() -> impl TypedValueParser<Value = FileFormat> {
     PossibleValuesParser::new(FileFormat::names()).try_map(|name| name.parse::<FileFormat>())
 }
@@ -103,6 +110,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
         formality,
         method,
         beam,
+        length_penalty,
         n_best,
         n_best_format,
         lattice,
@@ -120,6 +128,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let options = Options {
         method,
         beam,
+        length_penalty,
         n_best: n_best.unwrap_or(1),
         batch: batch.unwrap_or(0),
         lattice,

@@ -40,6 +40,11 @@ pub trait Counts: Send + Sync {
     /// The ε of Eq. 177 for one piece, which keeps the logarithm of its lexicon probability finite.
     fn epsilon(&self, piece: Piece) -> f32;
 
+    /// Whether the network is to be trained on the equations alone, with nothing that lets it work without its counts.
+    fn is_plain(&self) -> bool {
+        false
+    }
+
     /// The n-gram model's probability of `piece` after `prefix`.
     fn ngram_probability(&self, prefix: &[Piece], piece: Piece, held_out: Option<usize>) -> f32;
 

@@ -46,6 +46,8 @@ pub struct Options {
     pub method: Method,
     /// The number of hypotheses that the search keeps, if not the method's usual number.
     pub beam: Option<usize>,
+    /// A network's translations are ranked by their log probability, divided by their length to this power.
+    pub length_penalty: f32,
     /// The most alternatives for a text. The beam is at least as wide.
     pub n_best: usize,
     /// Whether the few next-best drafts that the search finds anyway are returned too. They improve the confidence.
@@ -72,6 +74,7 @@ impl Default for Options {
         Self {
             method: Method::Auto,
             beam: None,
+            length_penalty: 1.0,
             n_best: 1,
             runners_up: false,
             batch: 0,

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use lichen_core::metrics::Metric;
 use lichen_core::text::{Format, Spacing};
-use lichen_core::{Error, LanguagePair, Reporter, Result, Task};
+use lichen_core::{Error, LanguagePair, Record, Reporter, Result, Task};
 use lichen_decoding::{Method, Options, Origin, Translation, Translator};
 use lichen_formats::PluralForms;
 use lichen_llm::{Llm, Reviser};
 use lichen_memory::{Entry, Formality, Glossary, GlossaryEntry, Memory, PreferenceCache, Preferences, Request};
 use lichen_neural::Precision;
+use lichen_nmt::Forced;
 use lichen_quality::{Estimator, QualityEstimate, Validator};
 use lichen_smt::{PhraseSystem, bleu_for};
 use lichen_store::{Contents, Destination, FORMAT, Info, ModelPart, NetworkKind, Provenance, Snapshot};
@@ -70,7 +71,7 @@ impl Engine {
         let mut parts = models.parts()?;
         parts.extend((!self.glossary.is_empty()).then(|| ModelPart::of_glossary(&self.glossary)));
         let contents = Contents {
-            info: self.info(),
+            info: Info { record: Record::current(), ..self.info() },
             plural_forms: self.plural_forms.as_ref().map(ToString::to_string),
             memory: &self.memory,
             parts,
@@ -104,6 +105,7 @@ impl Engine {
             confidence_offset: self.memory.confidence_offset,
             method: self.models.chosen.map(|choice| choice.method),
             compared_on: self.models.chosen.and_then(|choice| choice.compared_on),
+            record: None,
         }
     }
 
@@ -217,7 +219,16 @@ impl Engine {
 
     /// One translation for each request, which is a text with what its file says about it.
     pub(crate) fn answer(&self, requests: &[Request], options: Options, task: &Task) -> Result<Vec<Translation>> {
-        let scope = Scope::of(options.method);
+        self.answer_within(Scope::of(options.method), requests, options, task)
+    }
+
+    pub(crate) fn answer_within(
+        &self,
+        scope: Scope,
+        requests: &[Request],
+        options: Options,
+        task: &Task,
+    ) -> Result<Vec<Translation>> {
         let method = if options.method == Method::Auto { self.usual_method() } else { options.method };
         let options = Options { method, ..options };
         let translator = self.translator(options)?;
@@ -289,6 +300,13 @@ impl Engine {
         let guided = self.models.guided.as_ref().filter(|_| !origin.is_given() && origin != Origin::Phrase);
         let network = guided.map(|guided| guided.decoder(origin, self.memory.can_guide()));
         estimator.explain(source, translation, network.as_ref().map(|network| network as _))
+    }
+
+    /// What the engine's network makes of a given translation, or `None` if the pair is too long for it.
+    pub fn force(&self, source: &str, translation: &str) -> Result<Option<Forced>> {
+        let lacking =
+            || Error::new("only a network scores a given translation; build the engine with --base or --train");
+        Ok(self.models.network().ok_or_else(lacking)?.force(source, translation))
     }
 
     /// An alternative's feature values, by name.

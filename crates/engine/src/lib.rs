@@ -21,7 +21,7 @@ mod tests;
 
 pub use build::{Architecture, BuildConfig, GateRequest, build, prepare_for};
 pub use check::{Checker, DEFAULT_THRESHOLD, FindingKind, Problem, Translated};
-pub use compare::{Comparison, compare};
+pub use compare::{Comparison, Entrants, compare};
 pub use completion::complete;
 pub use document::draft_file;
 pub use engine::Engine;
@@ -31,7 +31,7 @@ pub use lichen_hub::{BaseRequest, Listing, list as list_bases, listed_pairs};
 pub use lichen_llm::{Llm, LlmCounts, LlmSettings};
 pub use lichen_memory::{Entry, Formality, GlossaryEntry, Rank, Request, background_paths, check_export, export_tmx};
 pub use lichen_neural::{Device, Lockstep, Precision};
-pub use lichen_nmt::train_general_gate;
+pub use lichen_nmt::{Forced, LexiconSource, train_general_gate};
 pub use lichen_quality::{Violation, check_markup};
 pub use lichen_smt::{Objective, Tuning, draw_derivation};
 pub use lichen_store::{Correction, Destination, EngineFolder, Existing, Info, Learned};

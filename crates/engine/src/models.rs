@@ -131,6 +131,9 @@ impl Models {
             _ if options.lattice.is_some() && options.method != Method::Phrase => {
                 "only --method phrase makes lattices; use it, or leave out --lattice"
             }
+            _ if options.length_penalty != 1.0 && options.method.needs_phrases() && options.method != Method::Mbr => {
+                "the phrase decoder tunes its own word penalty; leave out --length-penalty, or use --method guided"
+            }
             _ if !options.method.needs_phrases() && options.beam.unwrap_or(0).max(options.n_best) > MAX_BEAM => {
                 &format!("a network's beam and list are at most {MAX_BEAM}; lower --beam or --n-best")
             }

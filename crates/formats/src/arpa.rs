@@ -157,12 +157,17 @@ pub fn write_ngram<'a>(
     log_prob: f32,
     log_backoff: f32,
 ) -> io::Result<()> {
-    write!(output, "{}", (log_prob * LOG10_E).min(0.0))?;
+    write!(output, "{}", finite(log_prob).min(0.0))?;
     for (index, word) in words.enumerate() {
         output.write_all(if index == 0 { b"\t" } else { b" " })?;
         output.write_all(swapped(word, BLANKS, PICTURES).as_bytes())?;
     }
-    if log_backoff == 0.0 { writeln!(output) } else { writeln!(output, "\t{}", log_backoff * LOG10_E) }
+    if log_backoff == 0.0 { writeln!(output) } else { writeln!(output, "\t{}", finite(log_backoff)) }
+}
+
+/// A natural logarithm in base 10, with the format's -99 for a probability of zero.
+fn finite(log: f32) -> f32 {
+    if log == f32::NEG_INFINITY { -99.0 } else { log * LOG10_E }
 }
 
 /// Writes the `\end\` line that closes a file.

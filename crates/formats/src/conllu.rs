@@ -8,6 +8,7 @@ use lichen_core::{Error, Result, counted};
 use crate::Lines;
 
 const FIELDS: usize = 10;
+const NO_SPACE: &str = "SpaceAfter=No";
 /// Bounds the memory that a file with no blank lines can take.
 const MOST_LINES: usize = 100_000;
 
@@ -29,7 +30,47 @@ pub struct Sentence {
     has_one_tag: bool,
 }
 
+/// A stretch of the running text, and the words that a treebank makes of it.
+#[derive(Debug, PartialEq)]
+pub struct Token {
+    /// The token as the text spells it.
+    pub text: String,
+    /// Its one word, or the several of a multiword token.
+    pub words: Vec<String>,
+    /// Whether a space follows it.
+    pub has_space_after: bool,
+}
+
 impl Sentence {
+    /// Adds a token's untagged words, under a line for the whole if there are several.
+    pub fn push_token(&mut self, Token { text, words, has_space_after }: &Token) {
+        if words.len() > 1 {
+            let (first, last) = (self.words.len() + 1, self.words.len() + words.len());
+            self.lines.push(format!("{first}-{last}\t{text}\t_\t_\t_\t_\t_\t_\t_\t{}", misc(*has_space_after)));
+        }
+        words.iter().for_each(|word| self.push(word, "_", *has_space_after || words.len() > 1, 0));
+    }
+
+    /// The tokens that the sentence's text was made of.
+    pub fn tokens(&self) -> Vec<Token> {
+        let mut tokens = Vec::<Token>::new();
+        let mut last_covered = 0;
+        for line in &self.lines {
+            let [id, text, .., misc] = Vec::from_iter(line.split('\t'))[..] else { continue };
+            let has_space_after = !misc.split('|').any(|field| field == NO_SPACE);
+            let token = |words| Token { text: text.into(), words, has_space_after };
+            match (id.parse::<usize>(), id.split_once('-').and_then(|range| range.1.parse().ok())) {
+                (Ok(id), _) if id > last_covered => tokens.push(token(vec![text.into()])),
+                (Ok(_), _) => tokens.last_mut().into_iter().for_each(|whole| whole.words.push(text.into())),
+                (_, Some(last)) if !line.starts_with('#') => {
+                    last_covered = last;
+                    tokens.push(token(Vec::new()));
+                }
+                _ => {}
+            }
+        }
+        tokens
+    }
     /// Adds a comment line.
     pub fn comment(&mut self, text: &str) {
         self.lines.push(format!("# {text}"));
@@ -38,7 +79,7 @@ impl Sentence {
     /// Adds a word that stands on `line` of its file. Neither the word nor its tag may hold a tab.
     pub fn push(&mut self, word: &str, tag: &str, has_space_after: bool, line: usize) {
         let id = self.words.len() + 1;
-        let misc = if has_space_after { "_" } else { "SpaceAfter=No" };
+        let misc = misc(has_space_after);
         self.words.push([self.lines.len(), line]);
         self.lines.push(format!("{id}\t{word}\t_\t{tag}\t_\t_\t_\t_\t_\t{misc}"));
     }
@@ -67,6 +108,10 @@ impl Sentence {
             self.lines[word[0]] = fields.join("\t");
         }
     }
+}
+
+fn misc(has_space_after: bool) -> &'static str {
+    if has_space_after { "_" } else { NO_SPACE }
 }
 
 impl Display for Sentence {

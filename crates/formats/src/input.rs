@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Record, Result};
 
 pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -79,6 +79,7 @@ pub(crate) fn open(path: &Path) -> Result<File> {
     if path.is_dir() {
         return Err(Error::in_file(path, "this is a folder; name a file in it"));
     }
+    Record::note_input(path);
     File::open(path).map_err(|cause| Error::reading(path, cause))
 }
 

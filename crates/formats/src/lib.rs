@@ -15,6 +15,7 @@ pub mod identify;
 mod input;
 pub mod labelled;
 mod languages;
+pub mod lexicon;
 mod lines;
 mod memory;
 pub mod moses;

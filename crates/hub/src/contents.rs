@@ -21,6 +21,8 @@ const WEIGHT_FILES: [&str; 2] = ["model.safetensors", "pytorch_model.bin"];
 pub(super) enum Purpose {
     Translation,
     Encoding,
+    /// A translation model or a language model, to score texts with.
+    Scoring,
 }
 
 /// Asks `provide` to put the config and the tokeniser's files into `folder`. It answers whether the repository has each.
@@ -39,6 +41,7 @@ pub(super) fn gather_tokenizer(
             );
             return Err(Failure::Unusable(Error::new(problem)));
         }
+        "gpt2" if purpose == Purpose::Scoring => require("tokenizer.json")?,
         "t5" => require("spiece.model")?,
         "marian" => {
             ["source.spm", "target.spm", "vocab.json"].into_iter().try_for_each(require)?;

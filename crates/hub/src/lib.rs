@@ -144,6 +144,27 @@ pub fn resolve_encoder(request: &BaseRequest, reporter: &Reporter) -> Result<Bas
     named(&hub, if let BaseRequest::Named(name) = request { name } else { DEFAULT_ENCODER })
 }
 
+/// Finds a model that is to score texts: a translation model or GPT-2. It is downloaded unless it is cached.
+pub fn resolve_scorer(name: &str, reporter: &Reporter) -> Result<Base> {
+    let hub = Hub { purpose: contents::Purpose::Scoring, ..Hub::from_environment(reporter) };
+    named(&hub, name).inspect(|base| state_licence(&base.folder, reporter))
+}
+
+/// The folder of an encoder that a model recorded, whose weights are checked.
+pub fn reopen_encoder(base: &BaseRecord, reporter: &Reporter) -> Result<PathBuf> {
+    reopen_for(contents::Purpose::Encoding, base, reporter)
+}
+
+/// The same for a language model.
+pub fn reopen_scorer(base: &BaseRecord, reporter: &Reporter) -> Result<PathBuf> {
+    reopen_for(contents::Purpose::Scoring, base, reporter)
+}
+
+fn reopen_for(purpose: contents::Purpose, base: &BaseRecord, reporter: &Reporter) -> Result<PathBuf> {
+    let folder = recorded(&Hub { purpose, ..Hub::from_environment(reporter) }, &base.name, base.revision.as_deref())?;
+    check_weights(base).map(|()| folder)
+}
+
 /// The next base that an [automatic](BaseRequest::is_automatic) request can have, after one that has failed its trial.
 pub fn resolve_after(
     request: &BaseRequest,
@@ -206,6 +227,7 @@ fn recorded(hub: &Hub, name: &str, revision: Option<&str>) -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn is_hub_id(name: &str) -> bool {
+/// Whether a name has the form of a model's id on the hub.
+pub fn is_hub_id(name: &str) -> bool {
     name.split('/').count() <= 2 && name.split('/').all(cache::is_plain_name)
 }

@@ -1,7 +1,6 @@
 //! One pair of a translation memory, as an engine stores it.
 
 use std::borrow::Cow;
-use std::time::SystemTime;
 
 use lichen_core::text::{Format, composed};
 use lichen_decoding::arguments;
@@ -54,8 +53,7 @@ pub enum Rank {
 impl Entry {
     /// An entry with no text yet, stamped with the file name `origin` and the present time.
     pub fn from_now(origin: &str) -> Self {
-        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        Self { origin: origin.to_owned(), time, ..Self::default() }
+        Self { origin: origin.to_owned(), time: lichen_core::Record::time(), ..Self::default() }
     }
 
     /// A pair as a file gives it, with this entry's origin and time.

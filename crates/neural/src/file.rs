@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use lichen_core::Record;
 use lichen_tensor::autodiff::Weights;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -16,6 +17,7 @@ pub type Files = Vec<(&'static str, Vec<u8>)>;
 const FORMAT: u32 = 1;
 const HEADER: &str = "lichen";
 const DESCRIPTION: &str = "description.json";
+const RECORD: &str = "record.json";
 
 /// Why a model's file cannot be read. Each message gives the cause and the remedy.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -60,8 +62,38 @@ struct Header {
 impl ModelFile {
     /// A file with no tensors yet. `kind` names the type of model, and `description` is stored as JSON.
     pub fn new(kind: &str, description: &impl Serialize) -> Self {
-        let file = Self { kind: kind.to_owned(), tensors: BTreeMap::new() };
-        file.with_bytes(DESCRIPTION, serde_json::to_vec(description).expect("plain data"))
+        Self { kind: kind.to_owned(), tensors: BTreeMap::new() }.with_json(DESCRIPTION, Some(description))
+    }
+
+    /// Adds a value as JSON under `name`, if there is one.
+    pub fn with_json(self, name: &str, value: Option<&impl Serialize>) -> Self {
+        value
+            .into_iter()
+            .fold(self, |file, value| file.with_bytes(name, serde_json::to_vec(value).expect("plain data")))
+    }
+
+    /// Adds the record of the running command, if it keeps one.
+    pub fn with_record(self) -> Self {
+        self.with_json(RECORD, Record::current().as_ref())
+    }
+
+    /// How the model was made, if that was recorded.
+    pub fn record(&self) -> Result<Option<Record>, ModelFileError> {
+        self.json(RECORD)
+    }
+
+    /// Any value that [`Self::with_json`] stored under `name`.
+    pub fn json<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>, ModelFileError> {
+        self.tensors.get(name).map(|tensor| serde_json::from_slice(&tensor.2).map_err(|_| Damaged)).transpose()
+    }
+
+    /// The number of the network's weights.
+    pub fn weight_count(&self) -> usize {
+        self.tensors
+            .values()
+            .filter(|tensor| tensor.0 == Dtype::F32)
+            .map(|tensor| tensor.2.len() / size_of::<f32>())
+            .sum()
     }
 
     /// Adds opaque data under `name`.

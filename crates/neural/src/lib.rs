@@ -19,10 +19,10 @@ mod transformer;
 pub mod translator;
 mod vectors;
 
-pub use embedder::Size;
+pub use embedder::{Size, Token};
 pub use file::{Files, ModelFile, ModelFileError};
 pub use layers::log_softmax;
 pub use lichen_tensor::autodiff::Device;
 pub use lichen_tensor::{Isa, Precision};
-pub use transformer::{Encoder, Lockstep, Network};
+pub use transformer::{Encoder, Gpt2, Lockstep, Network};
 pub use vectors::Vectors;

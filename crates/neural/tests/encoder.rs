@@ -27,3 +27,18 @@ fn each_family_gives_the_vectors_of_transformers() {
     let refusal = Encoder::open(&fixtures.join("t5"), Precision::F32).err().unwrap();
     assert!(refusal.to_string().contains("use a BERT or XLM-RoBERTa model"), "{refusal}");
 }
+
+#[test]
+fn a_words_vector_is_the_mean_of_its_pieces_and_no_word_is_cut_off() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/bert");
+    let encoder = Encoder::open(&folder, Precision::F32).unwrap();
+    let width = encoder.width();
+    let found = encoder.encode_words(&[vec!["Open", "Größe"], vec![], vec!["Größe"; 100]]);
+    assert_eq!(Vec::from_iter(found.iter().map(Vec::len)), [2 * width, 0, 100 * width]);
+    // Two thirds of two layers are both.
+    let pieces = &encoder.encode(&["Open Größe"])[0];
+    let own = &pieces[(encoder.pieces("Open").len() - 1) * width..pieces.len() - width];
+    for (at, value) in found[0][width..].iter().enumerate() {
+        assert!((value - own[at..].iter().step_by(width).sum::<f32>() / (own.len() / width) as f32).abs() < 1e-5);
+    }
+}

@@ -18,5 +18,5 @@ pub use self::codec::{Codec, EncodedSentence, ProtectedSpan, Token};
 pub use self::decoder::NeuralDecoder;
 pub use self::gate::{read_gate, shipped_gate, train_general_gate};
 pub use self::guided::{Guided, NETWORK, open_tables, tables_parts};
-pub use self::model::{Example, TranslationModel};
-pub use self::training::{Deferred, NetworkOptions, NetworkTrainer, TrainedNetwork};
+pub use self::model::{Example, Forced, TranslationModel};
+pub use self::training::{Deferred, LexiconSource, NetworkOptions, NetworkTrainer, TrainedNetwork};

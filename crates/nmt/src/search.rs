@@ -51,6 +51,7 @@ impl TranslationModel {
             width,
             margin: if options.n_best > 1 { f32::INFINITY } else { margin },
             recombine: if options.n_best > 1 { f32::INFINITY } else { RECOMBINE },
+            length_penalty: options.length_penalty,
             sentences: batch,
             tokens: (room * BATCH_PIECES * 4 / width.max(4)).min(share).max(1),
         };

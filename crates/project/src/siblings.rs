@@ -15,6 +15,10 @@ pub fn skip_translated_elsewhere(root: &Path, translation: &mut Translation) {
         return;
     }
     let folder = translation.path.parent().unwrap_or(Path::new(""));
+    // A folder that has the source too holds several languages, and so is none that Android merges.
+    if translation.file.source.as_ref().is_some_and(|source| source.parent() == Some(folder)) {
+        return;
+    }
     let names = std::fs::read_dir(root.join(folder)).into_iter().flatten().flatten().map(|entry| entry.file_name());
     let is_sibling = |path: &&Path| path != translation.path && path.extension().is_some_and(|ending| ending == "xml");
     let units_of = |path: &Path| {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use lichen_core::Reporter;
 use lichen_formats::labelled::Columns;
 use lichen_formats::{Tree, svg};
 use lichen_mt::{classifier_report, tagger_report};
@@ -20,7 +21,7 @@ pub struct Tagger(Arc<tagging::Tagger>);
 impl Tagger {
     #[new]
     fn open(py: Python, path: PathBuf, beam: Option<usize>) -> PyResult<Self> {
-        work::run(py, move || tagging::Tagger::open(&path, beam)).map(|tagger| Self(tagger.into()))
+        work::run(py, move || tagging::Tagger::open(&path, beam, Reporter::silent())).map(|tagger| Self(tagger.into()))
     }
 
     fn tag(&self, py: Python, sentences: Vec<Vec<String>>) -> PyResult<Vec<Vec<String>>> {
@@ -29,16 +30,15 @@ impl Tagger {
         work::run(py, move || Ok(tagger.tags(&sentences).into_iter().map(owned).collect()))
     }
 
+    fn split(&self, text: &str) -> Vec<String> {
+        self.0.split(text).into_iter().flat_map(|token| token.words).collect()
+    }
+
     /// Measures the tagger on a file, and returns the report as JSON.
     fn evaluate(&self, py: Python, path: PathBuf) -> PyResult<String> {
         let tagger = self.0.clone();
         work::run(py, move || Ok(tagger_report(&tagger.evaluate(&path)?, true)))
     }
-}
-
-#[pyfunction]
-pub fn split_words(text: &str) -> Vec<String> {
-    lichen_tools::text::tokenize(text).into_iter().map(|word| word.0.to_owned()).collect()
 }
 
 fn tree(words: Vec<String>, spans: Vec<[usize; 2]>) -> PyResult<Tree> {
@@ -68,7 +68,8 @@ pub struct Classifier(Arc<classifying::Classifier>);
 impl Classifier {
     #[new]
     fn open(py: Python, path: PathBuf) -> PyResult<Self> {
-        work::run(py, move || classifying::Classifier::open(&path)).map(|classifier| Self(classifier.into()))
+        work::run(py, move || classifying::Classifier::open(&path, Reporter::silent()))
+            .map(|classifier| Self(classifier.into()))
     }
 
     fn classify(&self, py: Python, texts: Vec<String>) -> PyResult<Vec<Classification>> {

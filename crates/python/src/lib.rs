@@ -30,7 +30,7 @@ mod _lichen {
         engine::Engine,
         errors::{DownloadError, EngineError, Error, FileError, ReadError, RequestError, TrainingError, WriteError},
         files::{Lines, check_output, check_plain_text, read_links, write_memory},
-        labels::{Classifier, Tagger, bracket_tree, draw_tree, split_words},
+        labels::{Classifier, Tagger, bracket_tree, draw_tree},
         lm::{LanguageModel, Reading},
         score::{aer, bleu, chrf},
         transducer::Transducer,

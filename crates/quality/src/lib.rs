@@ -20,6 +20,6 @@ pub use debris::without_debris;
 pub use estimate::{ConfidenceInputs, Estimator, QualityEstimate, WordEstimate, WordOrigin, WordSpan};
 pub use numbers::renotated;
 pub use overcopying::{Copied, Difference, Overcopying};
-pub use statistics::{Frequencies, WordRecall, bootstrap, sentence_chrf};
+pub use statistics::{Frequencies, Resampled, WordRecall, bootstrap, sentence_chrf};
 pub use stray_words::StrayWords;
 pub use validator::{Validator, Violation, check_markup, markup_constraints, validate};

@@ -19,14 +19,47 @@ pub fn sentence_chrf(text: &str, reference: &str) -> f64 {
 /// The paired bootstrap (Koehn, 2004): the share of resampled test sets on which the `first` system does at least as
 /// well as the `second`. Each is given as the statistics of its sentences.
 pub fn bootstrap(metric: Metric, first: &[Statistics], second: &[Statistics], seed: u64) -> f64 {
-    let mut random = fastrand::Rng::with_seed(seed);
-    let len = first.len();
-    let holds = |_: &usize| {
-        let drawn: Vec<usize> = (0..len).map(|_| random.usize(..len)).collect();
-        let score = |all: &[Statistics]| metric.value(&drawn.iter().map(|&at| all[at]).sum());
-        score(first) >= score(second)
-    };
-    (0..RESAMPLINGS).filter(holds).count() as f64 / RESAMPLINGS as f64
+    let [first, second] = [first, second].map(|sentences| Resampled::new(metric, sentences, seed).scores);
+    first.iter().zip(second).filter(|&(&first, second)| first >= second).count() as f64 / RESAMPLINGS as f64
+}
+
+/// A system's score on a test set, and on a thousand sets drawn from that with replacement. Systems that are resampled
+/// with one seed get the same sets.
+pub struct Resampled {
+    whole: f64,
+    scores: Vec<f64>,
+}
+
+impl Resampled {
+    /// Resamples the statistics of a system's sentences.
+    pub fn new(metric: Metric, sentences: &[Statistics], seed: u64) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let score = |_| metric.value(&sentences.iter().map(|_| sentences[random.usize(..sentences.len())]).sum());
+        Self { scores: (0..RESAMPLINGS).map(score).collect(), whole: metric.value(&sentences.iter().copied().sum()) }
+    }
+
+    /// The range that holds 95% of the scores.
+    pub fn interval(&self) -> [f64; 2] {
+        let mut scores = self.scores.clone();
+        scores.sort_by(f64::total_cmp);
+        [scores[RESAMPLINGS / 40], scores[RESAMPLINGS - 1 - RESAMPLINGS / 40]]
+    }
+
+    /// This system's lead over another, on the same sets.
+    pub fn minus(&self, other: &Self) -> Self {
+        Self {
+            whole: self.whole - other.whole,
+            scores: self.scores.iter().zip(&other.scores).map(|(a, b)| a - b).collect(),
+        }
+    }
+
+    /// For a [lead](Self::minus), the chance of one so large between systems that are equally good, as sacreBLEU
+    /// estimates it. A tie counts as large enough, or a system would differ significantly from itself.
+    pub fn p(&self) -> f64 {
+        let mean = self.scores.iter().map(|lead| lead.abs()).sum::<f64>() / RESAMPLINGS as f64;
+        let larger = self.scores.iter().filter(|lead| lead.abs() - mean >= self.whole.abs()).count();
+        (larger + 1) as f64 / (RESAMPLINGS + 1) as f64
+    }
 }
 
 /// How many of the references' words a system wrote, for one band of frequency in the training data.
@@ -92,6 +125,15 @@ fn words_are_counted_in_their_bands() {
         bands[..3].iter().map(|band| [band.words, band.written, band.found]).collect::<Vec<_>>(),
         [[2, 1, 1], [1, 0, 0], [1, 3, 1]]
     );
+}
+
+#[test]
+fn the_interval_of_a_proportion_is_the_binomial_one() {
+    let sentences = Vec::from_iter((0..400).map(|at| Metric::Ter.statistics(["a", "b"][at % 2], &["a"])));
+    let resampled = Resampled::new(Metric::Ter, &sentences, 1);
+    let [low, high] = resampled.interval();
+    assert!((low - 45.1).abs() < 0.6 && (high - 54.9).abs() < 0.6, "{low} {high}");
+    assert_eq!(resampled.minus(&resampled).p(), 1.0);
 }
 
 #[test]

@@ -18,6 +18,8 @@ pub struct Beam {
     /// stays as a runner-up, but can no longer overtake. Their common last tokens and the nats between them must add up to
     /// this.
     pub recombine: f32,
+    /// The power of an output's length by which its log probability is divided. With 1, the score is the mean.
+    pub length_penalty: f32,
     /// The most sentences in a batch.
     pub sentences: usize,
     /// The most source tokens in a batch, which bounds the memory. A longer sentence runs alone.
@@ -43,7 +45,7 @@ pub struct Job<'a, Source: ?Sized> {
 pub struct Hypothesis<Token> {
     /// The output, without its end token.
     pub tokens: Vec<Token>,
-    /// The mean, over the tokens and the end, of the log probability and the bonus.
+    /// The sum, over the tokens and the end, of the log probability and the bonus, after the length penalty.
     pub score: f32,
     /// How surely the output [covers](Cursor::cover) each source token. It is empty if the scorer does not say.
     pub coverage: Vec<f32>,
@@ -128,6 +130,7 @@ impl Beam {
         let live = std::mem::take(&mut sentence.live);
         let room = self.width - sentence.ended.len();
         let length = live[0].tokens.len() + 1;
+        let divisor = (length as f32).powf(self.length_penalty);
         let mut options: Vec<(f32, &Live<Token>, Token)> = Vec::new();
         for parent in &live {
             let is_allowed = |choice: &&(Token, f32)| sentence.may_loop || !closes_loop(&parent.tokens, choice.0);
@@ -137,12 +140,12 @@ impl Beam {
             }));
         }
         options.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let best_ended = sentence.ended.iter().map(|ended| ended.score * length as f32).fold(f32::MIN, f32::max);
+        let best_ended = sentence.ended.iter().map(|ended| ended.score * divisor).fold(f32::MIN, f32::max);
         let floor = options.first().map_or(0.0, |best| best.0.max(best_ended)) - self.margin;
         for (log_prob, parent, token) in options.into_iter().take(room).take_while(|option| option.0 >= floor) {
             let (mut tokens, mut coverage) = (parent.tokens.clone(), parent.coverage.clone());
             if token == end {
-                sentence.ended.push(Hypothesis { tokens, score: log_prob / length as f32, coverage });
+                sentence.ended.push(Hypothesis { tokens, score: log_prob / divisor, coverage });
             } else {
                 cursor.cover(parent.state, token, &mut coverage);
                 tokens.push(token);
@@ -162,7 +165,7 @@ impl Beam {
                 // Nothing ended in time: better the best beginnings than no answer.
                 let cut = |Live { tokens, log_prob, coverage, .. }| Hypothesis {
                     tokens,
-                    score: log_prob / length as f32,
+                    score: log_prob / divisor,
                     coverage,
                 };
                 sentence.ended.extend(live.into_iter().map(cut));

@@ -98,7 +98,7 @@ fn search(dice: &Dice, width: usize, sentences: usize, limit: usize) -> Vec<Vec<
     let mut found = vec![Vec::new(); 30];
     let jobs =
         sources.iter().enumerate().map(|(id, source)| Job { id, source, size: 1 + id % 5, limit, may_loop: true });
-    Beam { width, margin: f32::INFINITY, recombine: f32::INFINITY, sentences, tokens: 20 }.search(
+    Beam { width, margin: f32::INFINITY, recombine: f32::INFINITY, length_penalty: 1.0, sentences, tokens: 20 }.search(
         dice,
         jobs,
         |id, all| found[id] = all,
@@ -124,7 +124,7 @@ fn a_beam_wide_enough_finds_every_output_in_order() {
 #[test]
 fn hypotheses_that_end_alike_go_on_with_the_better_one_s_odds() {
     let dice = Dice { longest: 2 };
-    let beam = Beam { width: 31, margin: f32::INFINITY, recombine: 1.0, sentences: 1, tokens: 20 };
+    let beam = Beam { width: 31, margin: f32::INFINITY, recombine: 1.0, length_penalty: 1.0, sentences: 1, tokens: 20 };
     for source in 0..30 {
         let mut found = Vec::new();
         beam.search(

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use lichen_core::{Error, Language, LanguagePair, Result};
+use lichen_core::{Error, Language, LanguagePair, Record, Result};
 use lichen_decoding::Method;
 use lichen_hub::BaseRecord;
 use lichen_mapped::Array;
@@ -60,6 +60,9 @@ pub struct Info {
     /// The number of held-out pairs on which the methods were compared, if they were and the build recorded it.
     #[serde(default)]
     pub compared_on: Option<usize>,
+    /// How a stored engine was built, if a command built it and recorded that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<Record>,
 }
 
 /// A number with many digits may be read back as its neighbour, which would break the manifest's seal.

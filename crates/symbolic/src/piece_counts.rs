@@ -109,6 +109,11 @@ impl PieceCounts {
         }
     }
 
+    /// Gives every piece the same ε.
+    pub fn set_epsilon(&mut self, epsilon: f32) {
+        self.epsilons.fill(epsilon);
+    }
+
     fn target_lm(&self, held_out: Option<usize>) -> &TargetLm {
         held_out
             .map(|pair| &self.fold_models[pair % FOLDS])

@@ -6,9 +6,12 @@ use std::path::Path;
 use lichen_core::{Error, Reporter, Result, counted};
 use lichen_formats::labelled::{Columns, Example};
 use lichen_formats::{Tree, labelled};
+use lichen_hub::BaseRequest;
 pub use lichen_neural::classifier::{Architecture, Branching};
 use lichen_neural::classifier::{Examples, LabelledText};
-use lichen_neural::{Size, classifier};
+use lichen_neural::{ModelFile, ModelFileError, Size, Token, classifier};
+
+use crate::encoding::{WordEncoder, encode};
 
 use crate::lm::size_and_vectors;
 use crate::text::{normalized, tokenize};
@@ -16,8 +19,8 @@ use crate::training::{Trainer, TrainingOptions, hold_out, open_model};
 
 const MAX_LABELS: usize = 2000;
 
-fn words(text: &str) -> Vec<String> {
-    tokenize(text).into_iter().map(|word| normalized(word.0)).collect()
+fn words(text: &str) -> Vec<Token> {
+    tokenize(text).into_iter().take(classifier::LONGEST).map(|word| normalized(word.0).into()).collect()
 }
 
 fn read(path: &Path, columns: &Columns) -> Result<Vec<LabelledText>> {
@@ -29,12 +32,14 @@ fn read(path: &Path, columns: &Columns) -> Result<Vec<LabelledText>> {
         .ok_or_else(|| Error::in_file(path, "it has only a header; add some rows"))
 }
 
-/// Trains a classifier on a table of texts and labels, and writes it to `options.model`.
+/// Trains a classifier on a table of texts and labels, and writes it to `options.model`. With a `base`, it also reads
+/// that encoder's vectors.
 pub fn train(
     path: &Path,
     dev: Option<&Path>,
     columns: &Columns,
     design: Architecture,
+    base: Option<&BaseRequest>,
     options: &TrainingOptions,
     reporter: &Reporter,
 ) -> Result<()> {
@@ -67,18 +72,23 @@ pub fn train(
     let texts = counted(train.len(), "text");
     let labels = labels.len();
     reporter.notice(format_args!("Read {texts} with {labels} labels, of which the rarest, \"{rarest}\", has {count}"));
-    let dev = dev.map_or_else(|| Ok(hold_out(&mut train, reporter)), |dev| read(dev, columns))?;
-    let words = train.iter().flat_map(|one| &one.words).map(String::as_str);
+    let mut dev = dev.map_or_else(|| Ok(hold_out(&mut train, reporter)), |dev| read(dev, columns))?;
+    let encoder = base.map(|base| WordEncoder::open(base, reporter)).transpose()?;
+    encode(encoder.as_ref(), train.iter_mut().chain(&mut dev).map(|one| &mut one.words), reporter);
+    let words = train.iter().flat_map(|one| &one.words).map(|word| word.text.as_str());
     let (size, vectors) = size_and_vectors(Size { layers: 1, hidden: 96, embedding: 64 }, words, options, reporter)?;
     let mut classifier = classifier::Classifier::new(size, design, &train, vectors.as_ref(), options.plan.seed);
     let examples =
         Examples { classifier: &classifier, train: &train, dev: &dev, dropout: options.dropout.unwrap_or(0.3) };
     classifier.weights = trainer.train(&examples, &classifier.weights, (&train, &dev, format!("{design:?}")))?;
-    trainer.finish(&classifier.to_file())
+    trainer.finish(WordEncoder::name_in(classifier.to_file(), encoder.as_ref()))
 }
 
 /// A trained classifier that takes raw lines of text.
-pub struct Classifier(classifier::Classifier);
+pub struct Classifier {
+    model: classifier::Classifier,
+    encoder: Option<WordEncoder>,
+}
 
 /// What a classifier makes of one line.
 pub struct Prediction<'a> {
@@ -103,21 +113,35 @@ pub struct LabelCounts {
 
 impl Classifier {
     /// Reads the model that [`train`] wrote.
-    pub fn open(path: &Path) -> Result<Self> {
-        open_model(path, classifier::Classifier::from_file).map(Self)
+    pub fn open(path: &Path, reporter: &Reporter) -> Result<Self> {
+        let read = |file: &ModelFile| {
+            Ok::<_, ModelFileError>((classifier::Classifier::from_file(file)?, WordEncoder::named_in(file)?))
+        };
+        let (model, base) = open_model(path, read)?;
+        Ok(Self { model, encoder: base.map(|base| WordEncoder::reopen(base, reporter)).transpose()? })
+    }
+
+    /// Classifies texts that all have words, in parts, so that an encoder's vectors are never all in memory.
+    fn predict<'a>(&self, texts: impl Iterator<Item = &'a Vec<Token>>) -> Vec<classifier::Prediction<'_>> {
+        let predict = |part: &[&Vec<Token>]| {
+            let mut part = Vec::from_iter(part.iter().copied().cloned());
+            encode(self.encoder.as_ref(), &mut part, Reporter::silent());
+            self.model.classify(&Vec::from_iter(part.iter().map(Vec::as_slice)))
+        };
+        Vec::from_iter(texts).chunks(2000).flat_map(predict).collect()
     }
 
     /// Whether the model is a Tree-LSTM, whose predictions come with a tree.
     pub fn makes_trees(&self) -> bool {
-        self.0.makes_trees()
+        self.model.makes_trees()
     }
 
     /// Tokenises and classifies each line.
     pub fn classify(&self, lines: &[String]) -> Vec<Prediction<'_>> {
-        let texts: Vec<Vec<String>> = lines.iter().map(|line| words(labelled::unlabelled(line))).collect();
-        let filled: Vec<&[String]> = texts.iter().filter(|words| !words.is_empty()).map(Vec::as_slice).collect();
-        let mut predictions = self.0.classify(&filled).into_iter();
-        let prediction = |words: &Vec<String>| {
+        let texts: Vec<Vec<Token>> = lines.iter().map(|line| words(labelled::unlabelled(line))).collect();
+        let mut predictions = self.predict(texts.iter().filter(|words| !words.is_empty())).into_iter();
+        let prediction = |words: &Vec<Token>| {
+            let words = Vec::from_iter(words.iter().map(|word| word.text.clone()));
             let found = if words.is_empty() { None } else { predictions.next() };
             let classifier::Prediction { labels, rationale, tree } = found.unwrap_or_default();
             Prediction {
@@ -134,9 +158,7 @@ impl Classifier {
     pub fn evaluate(&self, path: &Path, columns: &Columns) -> Result<BTreeMap<String, LabelCounts>> {
         let text = read(path, columns)?;
         let mut tallies = BTreeMap::<String, LabelCounts>::new();
-        for (one, prediction) in
-            text.iter().zip(self.0.classify(&text.iter().map(|one| &one.words[..]).collect::<Vec<_>>()))
-        {
+        for (one, prediction) in text.iter().zip(self.predict(text.iter().map(|one| &one.words))) {
             let lower = one.label.to_lowercase();
             let found = prediction.labels[0].0;
             let wanted = prediction

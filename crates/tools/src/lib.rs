@@ -4,6 +4,8 @@
 
 pub mod align;
 pub mod classifying;
+mod description;
+mod encoding;
 mod error;
 pub mod lm;
 
@@ -12,4 +14,6 @@ pub mod text;
 pub mod training;
 pub mod transducing;
 
+pub use description::{Description, describe};
+pub use encoding::WordEncoder;
 pub use error::LoadError;

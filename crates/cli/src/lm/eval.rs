@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use lichen_core::{Reporter, Result};
+use lichen_engine::Precision;
 use lichen_formats::{Lines, Output};
-use lichen_tools::lm::{Evaluation, LanguageModel, Scored, no_words};
+use lichen_tools::lm::{Evaluation, Scored, TextModel, no_words};
 use serde_json::json;
 
 use crate::stream::Chunks;
@@ -13,7 +14,7 @@ use crate::{send, send_all};
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A model, or an ARPA file
+    /// A model, an ARPA file, or GPT-2's folder or Hugging Face id
     model: PathBuf,
     /// UTF-8 text that is split at spaces, or - for standard input
     text: PathBuf,
@@ -34,7 +35,7 @@ enum Unit {
 pub fn run(Arguments { model, text, per, json }: &Arguments, reporter: &Reporter) -> Result<()> {
     let lines = Lines::open_or_stdin(text)?;
     let mut output = Output::create(None)?;
-    let total = evaluate(&LanguageModel::open(model, reporter)?, lines, text, |sentences| {
+    let total = evaluate(&TextModel::open(model, Precision::F32, reporter)?, lines, text, |sentences| {
         let shown = per.iter().flat_map(|&unit| sentences.iter().map(move |words| show(words, unit, *json)));
         send(&mut output, shown.collect::<String>().as_bytes())
     })?;
@@ -56,7 +57,7 @@ pub fn run(Arguments { model, text, per, json }: &Arguments, reporter: &Reporter
 
 /// Scores a text, and passes its sentences to `visit` as they come, until that returns false.
 pub fn evaluate(
-    model: &LanguageModel,
+    model: &TextModel,
     lines: Lines,
     path: &Path,
     mut visit: impl FnMut(&[Vec<Scored>]) -> Result<bool>,

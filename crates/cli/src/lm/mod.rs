@@ -48,7 +48,7 @@ pub enum Command {
     },
     /// Mix models, with weights that suit each context
     Mix {
-        /// Models of any kind, or ARPA files
+        /// Models of any kind or ARPA files, and perhaps GPT-2's folder or Hugging Face id
         #[arg(required = true, value_name = "MODEL")]
         models: Vec<PathBuf>,
         /// Text to fit the weights on, which none of the models was trained on

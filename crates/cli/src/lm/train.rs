@@ -6,7 +6,9 @@ use clap::{Args, ValueEnum, value_parser};
 use lichen_core::{Error, Reporter, Result};
 use lichen_formats::{Lines, arpa};
 use lichen_tools::lm;
-use lichen_tools::lm::{Activation, HIGHEST_ORDER, LanguageModel, NetworkSettings, OutputLayer, Settings, Smoothing};
+use lichen_tools::lm::{
+    Activation, HIGHEST_ORDER, LanguageModel, NetworkSettings, OutputLayer, Settings, Smoothing, TextModel,
+};
 
 use crate::training::Training;
 use crate::{above_zero, between_one_and};
@@ -97,6 +99,8 @@ enum SmoothingName {
     KneserNey,
     WittenBell,
     AddK,
+    /// Plain relative frequencies, which give an unseen n-gram the probability 0
+    None,
 }
 
 pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
@@ -148,6 +152,10 @@ fn count(
         (_, Some(_)) => return Err(Error::new("--k belongs to add-k; add --smoothing add-k, or leave it out")),
         (SmoothingName::KneserNey, None) => Smoothing::KneserNey,
         (SmoothingName::WittenBell, None) => Smoothing::WittenBell,
+        (SmoothingName::None, None) if prune.is_empty() && destination.quantize.is_none() => Smoothing::None,
+        (SmoothingName::None, None) => {
+            return Err(Error::new("pruning and quantising would change the plain frequencies; leave them out"));
+        }
     };
     if !prune.is_sorted() || prune.first().is_some_and(|&count| count > 0) || prune.len() > order {
         return Err(Error::new("--prune takes at most a count for each order, from 0 and never falling, as in 0,0,1"));
@@ -162,8 +170,8 @@ fn count(
     };
     lm::train(&text, &destination.output, settings, reporter)?;
     if let Some((lines, path)) = dev {
-        let total =
-            super::eval::evaluate(&LanguageModel::open(&destination.output, reporter)?, lines, &path, |_| Ok(true))?;
+        let model = TextModel::Words(LanguageModel::open(&destination.output, reporter)?);
+        let total = super::eval::evaluate(&model, lines, &path, |_| Ok(true))?;
         reporter.notice(format_args!("Perplexity of {}: {:.2}", path.display(), total.perplexity()));
     }
     Ok(())

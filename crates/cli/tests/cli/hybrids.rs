@@ -30,7 +30,7 @@ fn every_method_of_a_trained_engine_translates_and_is_compared() {
     assert!(["Network0= -", "JointModel0= ", "Rescorer0= -"].iter().all(|name| list.contains(name)), "{list}");
 
     let table = desk.json("compare --engine rnn test.en test.fr --report page.html --json");
-    assert!(table["in_memory"] == 1 && table["methods"].as_array().unwrap().len() == 7, "{table}");
+    assert!(table["in_memory"] == 1 && table["methods"].as_array().unwrap().len() == 6, "{table}");
     desk.run("translate --engine rnn --method phrase test.en -o output");
     let bleu = format!("{:.2}", table["methods"][0]["bleu"].as_f64().unwrap());
     assert!(desk.run("score output test.fr").contains(&bleu), "{bleu}");

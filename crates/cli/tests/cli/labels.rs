@@ -132,3 +132,28 @@ fn a_tree_encoder_prints_and_draws_its_tree() {
     desk.copy("crates/cli/tests/engines/format-1-models", "");
     desk.refuses("classify run classifier input --draw tree.svg", "--encoder tree");
 }
+
+#[test]
+fn raw_text_is_split_as_the_treebank_was() {
+    let desk = Desk::new();
+    let row = |id: &str, form: &str, misc: &str| {
+        format!("{id}\t{form}\t_\t{}\t_\t_\t_\t_\t_\t{misc}\n", if id.len() > 1 { "_" } else { "X" })
+    };
+    let sentence = |verb: &str| {
+        let rows = [
+            row("1-2", &format!("{verb}n't"), "_"),
+            row("1", verb, "_"),
+            row("2", "n't", "_"),
+            row("3-4", "du", "_"),
+            row("3", "de", "_"),
+            row("4", "le", "_"),
+            row("5", "e-mail", "SpaceAfter=No"),
+            row("6", ".", "_"),
+        ];
+        format!("# text = {verb}n't du e-mail.\n{}\n", rows.concat())
+    };
+    desk.write("train", ["do", "is", "ca", "would", "has"].map(sentence).concat());
+    desk.run(&format!("tag train train -o model {TINY}"));
+    desk.write("text", "weren't du e-mail.\n");
+    assert_eq!(desk.run("tag run model text"), sentence("were"));
+}

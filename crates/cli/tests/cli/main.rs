@@ -27,8 +27,12 @@ mod outputs;
 mod phrase_background;
 mod phrase_quality;
 mod phrases;
+mod plain_versions;
+mod pretrained_tools;
 mod reasons;
 mod rebuilding;
+mod records;
+mod research;
 mod rules;
 mod safety;
 mod server;
@@ -65,7 +69,7 @@ impl Desk {
         for entry in fs::read_dir(Path::new(ROOT).join(folder)).unwrap().map(Result::unwrap) {
             let name = entry.file_name().into_string().unwrap();
             match entry.path().is_dir() {
-                true => self.copy(&format!("{folder}/{name}"), &format!("{to}/{name}")),
+                true => self.copy(&format!("{folder}/{name}"), Path::new(to).join(name).to_str().unwrap()),
                 false => drop(fs::copy(entry.path(), self.path(to).join(name)).unwrap()),
             }
         }

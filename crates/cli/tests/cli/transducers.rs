@@ -49,7 +49,12 @@ fn a_table_as_a_spreadsheet_saves_it_gives_the_same_model() {
     let rows = String::from_iter(names().map(|[latin, cyrillic]| format!("{cyrillic};\"{latin}\"\r\n")));
     desk.write("saved", format!("\u{feff}Names;\r\n;\r\nOutput;Input\r\n{rows};\r\n"));
     desk.run("transduce train saved -o other --threads 1");
-    assert!(std::fs::read(desk.path("plain")).unwrap() == std::fs::read(desk.path("other")).unwrap());
+    // The files differ in their records.
+    let [plain, other] = ["plain", "other"].map(|model| {
+        desk.run(&format!("transduce export {model} -o {model}.fst"));
+        desk.read(&format!("{model}.fst"))
+    });
+    assert!(plain == other && plain.lines().count() > 20);
 }
 
 #[test]

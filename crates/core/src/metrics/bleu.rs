@@ -24,6 +24,12 @@ pub(super) fn score(orders: &[Overlap]) -> f64 {
     brevity(orders) * precisions(orders).iter().product::<f64>().sqrt().sqrt()
 }
 
+/// BLEU over the orders that the hypothesis is long enough for, so that a short sentence need not score zero.
+pub(super) fn sentence_score(orders: &[Overlap]) -> f64 {
+    let effective = orders[..ORDERS].iter().filter(|order| order.hypothesis > 0.0).count().max(1);
+    brevity(orders) * precisions(orders)[..effective].iter().product::<f64>().powf((effective as f64).recip())
+}
+
 /// The precisions, brevity penalty and lengths behind a BLEU score, as sacreBLEU prints them.
 pub(super) fn detail(orders: &[Overlap]) -> String {
     let Overlap { hypothesis, reference, .. } = orders[0];

@@ -1,9 +1,10 @@
-//! BLEU (Papineni et al., 2002) and chrF (Popović, 2015 and 2017), with the default settings of sacreBLEU 2.
+//! BLEU (Papineni et al., 2002), chrF (Popović, 2015 and 2017) and TER, with the default settings of sacreBLEU 2.
 
 mod aer;
 mod bleu;
 mod chrf;
 mod ngrams;
+mod ter;
 #[cfg(test)]
 mod tests;
 mod tokenize;
@@ -25,6 +26,8 @@ pub enum Metric {
     Chrf,
     /// chrF++, which adds words and pairs of words to chrF.
     ChrfPlusPlus,
+    /// The translation edit rate, which alone is better when it is lower, and can pass 100.
+    Ter,
 }
 
 /// One metric's counts. A corpus's are the sum of its sentences', so a subset is scored without reading text again.
@@ -39,13 +42,13 @@ pub struct Statistics {
 /// A metric's result, which prints in sacreBLEU's format.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Score {
-    /// The metric's name as it is reported: `BLEU`, `chrF2` or `chrF2++`.
+    /// The metric's name as it is reported: `BLEU`, `chrF2`, `chrF2++` or `TER`.
     pub name: &'static str,
     /// The score, from 0 to 100.
     pub value: f64,
     /// The settings that two scores must share to be compared.
     pub signature: String,
-    /// BLEU's precisions and lengths. Empty for chrF.
+    /// BLEU's precisions and lengths. Empty for the other metrics.
     pub detail: String,
 }
 
@@ -68,6 +71,7 @@ impl Metric {
             Self::Bleu(tokenize) => bleu::overlaps(hypothesis, &references, tokenize),
             Self::Chrf => chrf::overlaps(hypothesis, &references, 0),
             Self::ChrfPlusPlus => chrf::overlaps(hypothesis, &references, chrf::WORD_ORDERS),
+            Self::Ter => vec![ter::overlap(hypothesis, &references)],
         };
         let mut statistics = Statistics { references: references.len(), ..Statistics::default() };
         statistics.orders[..overlaps.len()].copy_from_slice(&overlaps);
@@ -76,7 +80,17 @@ impl Metric {
 
     /// The score alone, from 0 to 100. `statistics` must come from this same metric.
     pub fn value(self, statistics: &Statistics) -> f64 {
-        if let Self::Bleu(_) = self { bleu::score(&statistics.orders) } else { chrf::score(&statistics.orders) }
+        match self {
+            Self::Bleu(_) => bleu::score(&statistics.orders),
+            Self::Chrf | Self::ChrfPlusPlus => chrf::score(&statistics.orders),
+            Self::Ter => ter::score(statistics.orders[0]),
+        }
+    }
+
+    /// The score of one sentence by itself.
+    pub fn sentence(self, hypothesis: &str, references: &[impl AsRef<str>]) -> f64 {
+        let statistics = self.statistics(hypothesis, references);
+        if let Self::Bleu(_) = self { bleu::sentence_score(&statistics.orders) } else { self.value(&statistics) }
     }
 
     /// Approximates the best value that one hypothesis from each n-best list can reach. Each sentence in turn takes its
@@ -107,9 +121,11 @@ impl Metric {
             }
             Self::Chrf => ("chrF2", chrf(0), String::new()),
             Self::ChrfPlusPlus => ("chrF2++", chrf(chrf::WORD_ORDERS), String::new()),
+            Self::Ter => ("TER", "tok:tercom|norm:no|punct:yes|asian:no".into(), String::new()),
         };
+        let case = if self == Self::Ter { "lc" } else { "mixed" };
         let version = env!("CARGO_PKG_VERSION");
-        let signature = format!("nrefs:{}|case:mixed|{settings}|lichen:{version}", statistics.references);
+        let signature = format!("nrefs:{}|case:{case}|{settings}|lichen:{version}", statistics.references);
         Score { name, value: self.value(statistics), signature, detail }
     }
 }

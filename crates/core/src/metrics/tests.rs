@@ -138,3 +138,22 @@ fn tokenisers_have_names() {
     assert_eq!(["13a", "char", "none"].map(str::parse), [Tokenize::V13a, Tokenize::Char, Tokenize::None].map(Ok));
     assert!("intl".parse::<Tokenize>().unwrap_err().to_string().ends_with("choose 13a, char or none"));
 }
+
+#[test]
+fn a_moved_phrase_is_one_edit() {
+    let ter = |references: &[&[&str]]| corpus(Metric::Ter, OUTPUT, references).value;
+    assert!((ter(&[FIRST]) - 50.0000).abs() < 1e-4 && (ter(&[FIRST, SECOND]) - 52.1739).abs() < 1e-4);
+    for (hypothesis, reference, expected) in [
+        ("on the wall moss grows", "Moss grows on the wall", 20.0000),
+        ("c d a b e a f", "a b c d e f g", 42.8571),
+        ("", "a b", 100.0000),
+        ("a b", "", 100.0000),
+    ] {
+        assert!((Metric::Ter.sentence(hypothesis, &[reference]) - expected).abs() < 1e-4, "{hypothesis}");
+    }
+}
+
+#[test]
+fn a_short_sentence_is_scored_by_the_orders_that_it_has() {
+    assert!((Metric::Bleu(Tokenize::V13a).sentence("north wall", &["the north wall"]) - 60.6531).abs() < 1e-4);
+}

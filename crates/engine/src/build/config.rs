@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use lichen_core::{Error, LanguagePair, Result};
+use lichen_core::{Error, FusionMethod, LanguagePair, Result};
 use lichen_formats::Translatable;
 use lichen_hub::BaseRequest;
 use lichen_memory::{Entry, Formality, Import};
@@ -147,6 +147,7 @@ impl BuildConfig {
     pub(crate) fn check(&self) -> Result<()> {
         let Self { languages: LanguagePair { from, to }, network_options, .. } = self;
         let has_base = self.base.is_some();
+        let counts = &network_options.counts;
         let problem = if from == to {
             &format!("--from and --to are both {to}; give the language of the translations as --to")
         } else if has_base && self.tokenized {
@@ -157,6 +158,12 @@ impl BuildConfig {
             "the options for training need a network to train; add --train rnn, or --base with --minutes"
         } else if has_base && (network_options.layers.is_some() || network_options.hidden.is_some()) {
             "a pretrained base has its own shape; leave out --layers and --hidden"
+        } else if network_options.epsilon.is_some() && !counts.contains(&FusionMethod::Bias) {
+            "--epsilon belongs to the lexicon's bias; add --counts bias, or leave it out"
+        } else if network_options.lexicon.is_some()
+            && (counts.is_empty() || counts.iter().any(|&way| way > FusionMethod::Lexicon))
+        {
+            "a plain lexicon is a bias or an alternative to the softmax; give --counts bias or --counts lexicon"
         } else if network_options.hard_attention && self.train != Some(Architecture::Rnn) {
             "only the RNN has hard attention; use --train rnn, or leave out --hard-attention"
         } else if network_options.hidden.is_some_and(|width| width % 16 != 0 || width > 64 && width % 64 != 0) {

@@ -6,7 +6,7 @@ use lichen_formats::svg::escaped;
 use lichen_quality::sentence_chrf;
 use lichen_smt::draw_derivation;
 
-use super::{Comparison, HEADINGS, MethodResult, percent};
+use super::{Comparison, HEADINGS, Row, percent};
 use crate::engine::Engine;
 
 /// The number of sentences that are shown in every method's translation.
@@ -15,15 +15,11 @@ const DIFFERING: usize = 12;
 const DRAWN_LENGTH: usize = 50;
 
 impl Comparison {
-    /// The comparison as a page of HTML. `engine` is the one that was compared, and draws the pictures.
-    pub fn report(&self, engine: &Engine) -> String {
-        let title = escaped(&format!(
-            "{} to {}: {} methods on {} sentences",
-            engine.languages().from,
-            engine.languages().to,
-            self.methods.len(),
-            self.sentences
-        ));
+    /// The comparison as a page of HTML. Any `engine` that was compared first draws the pictures.
+    pub fn report(&self, engine: Option<&Engine>) -> String {
+        let languages = engine
+            .map_or(String::new(), |engine| format!("{} to {}: ", engine.languages().from, engine.languages().to));
+        let title = escaped(&format!("{languages}{} systems on {} sentences", self.methods.len(), self.sentences));
         let warning = match self.in_memory {
             0 => String::new(),
             count => format!(
@@ -34,17 +30,23 @@ impl Comparison {
         let points = self
             .methods
             .iter()
-            .map(|one| (one.method.to_string(), [1000.0 * one.seconds / self.sentences as f64, one.bleu]));
-        let plot = svg::scatter(&points.collect::<Vec<_>>(), "milliseconds a sentence", "BLEU");
+            .filter_map(|one| Some((one.name.clone(), [1000.0 * one.seconds? / self.sentences as f64, one.bleu])));
+        let of_engines = |engine| {
+            let plot = svg::scatter(&points.collect::<Vec<_>>(), "milliseconds a sentence", "BLEU");
+            format!(
+                "<h2>Quality against time</h2>\n<div class=\"wide\">{plot}</div>\n\
+                 <h2>Words found, by how often they were seen in training</h2>\n{}\n<h2>Where the words come from</h2>\n{}",
+                self.words(),
+                self.pictures(engine)
+            )
+        };
         format!(
             include_str!("report.html"),
             title = title,
             warning = warning,
             scores = scores,
             signatures = escaped(&self.signatures.join("  ")),
-            plot = plot,
-            words = self.words(),
-            pictures = self.pictures(engine),
+            of_engines = engine.map(of_engines).unwrap_or_default(),
             differences = self.differences(),
         )
     }
@@ -61,8 +63,8 @@ impl Comparison {
         let counts = std::iter::once("words in the references".into())
             .chain(bands.iter().map(|band| band.words.to_string()))
             .collect();
-        let row = |one: &MethodResult| {
-            std::iter::once(one.method.to_string())
+        let row = |one: &Row| {
+            std::iter::once(one.name.clone())
                 .chain(one.words.iter().map(|band| percent(band.found, band.words)))
                 .collect()
         };
@@ -76,15 +78,15 @@ impl Comparison {
             return String::new();
         };
         let source = self.pairs[at].0.trim();
-        let best = self.methods.iter().find(|one| one.method == self.best).expect("a method");
-        let attention = engine.models.network().and_then(|model| model.draw_attention(source, &best.texts[at]));
+        let best = self.methods.iter().find(|one| one.name == self.best).expect("a system");
+        let attention = engine.models.network().and_then(|model| Some(model.force(source, &best.texts[at])?.draw()));
         let links = engine.models.phrases.as_ref().and_then(|system| system.draw_links(source));
         let options = Options { method: Method::Phrase, ..Options::default() };
         let by_phrases = engine.translate(&[source], options).unwrap_or_default();
         let derivation =
             by_phrases.first().and_then(|one| one.alternatives[0].derivations.first()).map(draw_derivation);
         let captions = [
-            format!("The network's attention, along the translation by {}", self.best),
+            format!("The network's attention, along the translation by {}", escaped(&self.best)),
             "The links in the phrase decoder's translation".into(),
             "Its phrases and rules, in the order written. Under a rule is what fills its gaps".into(),
         ];
@@ -108,13 +110,17 @@ impl Comparison {
         order.sort_by(|a, b| b.0.total_cmp(&a.0));
         let show = |&(_, at): &(f64, usize)| {
             let line = |name: &str, score: &str, text: &str| {
-                format!("<tr><th>{name}</th><td>{score}</td><td dir=\"auto\">{}</td></tr>\n", escaped(text))
+                format!(
+                    "<tr><th>{name}</th><td>{score}</td><td dir=\"auto\">{}</td></tr>\n",
+                    escaped(text),
+                    name = escaped(name)
+                )
             };
             let own = self
                 .methods
                 .iter()
                 .zip(scores(at))
-                .map(|(one, score)| line(&one.method.to_string(), &format!("{score:.0}"), &one.texts[at]));
+                .map(|(one, score)| line(&one.name, &format!("{score:.0}"), &one.texts[at]));
             let source = line(&format!("line {}", at + 1), "", &self.pairs[at].0);
             let reference = line("reference", "", &self.pairs[at].1);
             format!("<table class=\"texts\">\n{source}{reference}{}</table>\n", own.collect::<String>())

@@ -71,6 +71,12 @@ impl Tensor {
         &self.shape
     }
 
+    /// The same matrix with its columns as rows.
+    pub fn transposed(self) -> Self {
+        let Self { rows: columns, columns: rows, row_step: column_step, column_step: row_step, .. } = self;
+        Self { shape: [rows, columns].into(), rows, columns, row_step, column_step, ..self }
+    }
+
     /// Converts row `index` into `out`, which must be as long as the last dimension.
     pub fn read_row(&self, index: usize, out: &mut [f32]) {
         assert_eq!(out.len(), self.columns, "a row of a tensor of shape {:?}", self.shape);

@@ -16,18 +16,18 @@ use self::tree::{TreeEncoder, by_policy};
 use crate::embedder::{Inventory, StackedBiLstm, WordEmbedder, repeated};
 use crate::layers::{Builder, Dense, log_softmax_rows};
 use crate::training::batches;
-use crate::{ModelFile, ModelFileError, Size, Vectors};
+use crate::{ModelFile, ModelFileError, Size, Token, Vectors};
 
 const KIND: &str = "classifier";
 
 /// The most words of a text that are read.
-const LONGEST: usize = 1000;
+pub const LONGEST: usize = 1000;
 
 /// A text and its class.
 #[derive(Clone, Debug, Hash)]
 pub struct LabelledText {
     /// The text's words, of which there is at least one.
-    pub words: Vec<String>,
+    pub words: Vec<Token>,
     /// The name of the class.
     pub label: String,
 }
@@ -85,13 +85,14 @@ pub struct Classifier {
     pub weights: Weights,
 }
 
-fn read_part(words: &[String]) -> &[String] {
+fn read_part(words: &[Token]) -> &[Token] {
     &words[..words.len().min(LONGEST)]
 }
 
-fn phrases(words: &[String]) -> impl Iterator<Item = String> {
-    let pairs = words.windows(2).map(|two| two.join(" ")).chain(words.first().map(|first| format!(" {first}")));
-    words.iter().cloned().chain(pairs).map(|phrase| phrase.to_lowercase())
+fn phrases(words: &[Token]) -> impl Iterator<Item = String> {
+    let pairs = words.windows(2).map(|two| format!("{} {}", two[0].text, two[1].text));
+    let pairs = pairs.chain(words.first().map(|first| format!(" {}", first.text)));
+    words.iter().map(|word| word.text.clone()).chain(pairs).map(|phrase| phrase.to_lowercase())
 }
 
 impl Classifier {
@@ -105,7 +106,7 @@ impl Classifier {
         let mut labels = WordList::default();
         let texts = text.iter().map(|one| read_part(&one.words));
         text.iter().for_each(|one| _ = labels.add(&one.label));
-        let inventory = Inventory::new(texts.clone().flatten().map(String::as_str), size.embedding, vectors);
+        let inventory = Inventory::new(texts.clone().flatten(), size.embedding, vectors);
         // Hard attention must be the only way from the words to the label.
         let phrases = repeated(texts.filter(|_| attention.is_none()).flat_map(phrases)).0;
         Self::of(Description { size, attention, tree, labels, inventory, phrases }, vectors, Builder::new(seed))
@@ -158,12 +159,12 @@ impl Classifier {
     }
 
     /// Classifies texts in parallel. No text is empty.
-    pub fn classify(&self, texts: &[&[String]]) -> Vec<Prediction<'_>> {
+    pub fn classify(&self, texts: &[&[Token]]) -> Vec<Prediction<'_>> {
         self.classify_with(&self.weights, texts)
     }
 
-    fn classify_with(&self, weights: &Weights, texts: &[&[String]]) -> Vec<Prediction<'_>> {
-        let classify = |texts: &[&[String]]| {
+    fn classify_with(&self, weights: &Weights, texts: &[&[Token]]) -> Vec<Prediction<'_>> {
+        let classify = |texts: &[&[Token]]| {
             let mut tape = Tape::inference(weights);
             let (words, bounds) = self.embed(&mut tape, texts);
             let mask = self.select(&mut tape, words, &bounds, 0.0).map(|logits| self.decide(&tape[logits], &bounds));
@@ -187,8 +188,8 @@ impl Classifier {
         batches(texts, 1500, |words| words.len()).into_par_iter().flat_map_iter(classify).collect()
     }
 
-    fn embed(&self, tape: &mut Tape, texts: &[&[String]]) -> (Var, Segments) {
-        let words: Vec<&str> = texts.iter().flat_map(|words| read_part(words)).map(String::as_str).collect();
+    fn embed(&self, tape: &mut Tape, texts: &[&[Token]]) -> (Var, Segments) {
+        let words: Vec<&Token> = texts.iter().flat_map(|words| read_part(words)).collect();
         (
             self.embedder.embed(tape, &self.description.inventory, &words),
             texts.iter().map(|words| read_part(words).len()).collect(),
@@ -225,8 +226,8 @@ impl Classifier {
         (self.output.apply(tape, x), trees)
     }
 
-    fn linear_logits(&self, tape: &mut Tape, texts: &[&[String]]) -> Var {
-        let known = |words: &&[String]| {
+    fn linear_logits(&self, tape: &mut Tape, texts: &[&[Token]]) -> Var {
+        let known = |words: &&[Token]| {
             phrases(read_part(words)).filter_map(|one| self.description.phrases.find(&one)).collect()
         };
         let bags: Vec<Vec<_>> = texts.iter().map(known).collect();

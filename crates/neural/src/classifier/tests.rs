@@ -191,7 +191,7 @@ fn a_stored_tree_lstm_carries_the_second_word_to_its_root() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut example = || {
         let words: Vec<String> = (0..5).map(|_| random.char('a'..='d').into()).collect();
-        LabelledText { label: words[1].clone(), words }
+        LabelledText { label: words[1].clone(), words: words.into_iter().map(Into::into).collect() }
     };
     let text: Vec<_> = (0..300).map(|_| example()).collect();
     let size = Size { layers: 1, hidden: 8, embedding: 8 };

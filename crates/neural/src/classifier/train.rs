@@ -4,6 +4,7 @@ use lichen_tensor::autodiff::{Segments, Tape, Tensor, Var, Weights};
 
 use super::tree::{Forest, by_policy};
 use super::{Body, Branching, Classifier, LabelledText, read_part};
+use crate::Token;
 use crate::layers::log_softmax_rows;
 use crate::training::{Hyperparameters, Task};
 
@@ -114,7 +115,7 @@ impl Task for Examples<'_> {
         let batch = examples.iter().map(|&at| &self.train[at]);
         let labels: Vec<u32> =
             batch.clone().filter_map(|one| Some(model.description.labels.find(&one.label)?.0)).collect();
-        let texts: Vec<&[String]> = batch.map(|one| &one.words[..]).collect();
+        let texts: Vec<&[Token]> = batch.map(|one| &one.words[..]).collect();
         let (words, bounds) = model.embed(tape, &texts);
         if let Some(aim) = model.description.attention {
             // The same dropout for both rationales, so that they differ in nothing else.
@@ -152,7 +153,7 @@ fn hard_attention_finds_the_word_that_decides() {
     let mut example = |label: &str| {
         let mut words: Vec<String> = (0..5).map(|_| random.char('a'..='h').into()).collect();
         words[random.usize(..5)] = label.into();
-        LabelledText { words, label: label.into() }
+        LabelledText { words: words.into_iter().map(Token::from).collect(), label: label.into() }
     };
     let all: Vec<_> = (0..450).map(|at| example(["x", "y", "z"][at % 3])).collect();
     let (train, dev) = all.split_at(400);
@@ -167,7 +168,7 @@ fn hard_attention_finds_the_word_that_decides() {
     classifier.weights = crate::training::tests::train(&examples, &classifier.weights, 16);
     let predictions = classifier.classify(&dev.iter().map(|one| &one.words[..]).collect::<Vec<_>>());
     let is_right = |(one, prediction): &(&LabelledText, super::Prediction)| {
-        let read: Vec<_> = prediction.rationale.iter().flatten().map(|&at| &one.words[at]).collect();
+        let read: Vec<_> = prediction.rationale.iter().flatten().map(|&at| &one.words[at].text).collect();
         prediction.labels[0].0 == one.label && read.contains(&&one.label) && read.len() <= 2
     };
     assert!(dev.iter().zip(predictions).filter(is_right).count() >= 45);

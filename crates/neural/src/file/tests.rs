@@ -47,9 +47,9 @@ fn a_language_model_of_a_false_shape_is_refused() {
 
 #[test]
 fn a_tagger_or_classifier_whose_lists_disagree_is_refused() {
-    let words = vec!["a".to_owned(); 2];
-    let text = [TaggedSentence { words: words.clone(), tags: words.clone() }];
-    let tagger = Tagger::new(tagger::Kind::Window, SIZE, "upos", &text, None, 0);
+    let words = vec!["a".into(); 2];
+    let text = [TaggedSentence { words: words.clone(), tags: vec!["a".into(); 2] }];
+    let tagger = Tagger::new(tagger::Kind::Window.into(), SIZE, "upos", &text, None, 0);
     let changes = [("/lexicon/counts", json!([])), ("/lexicon/counts/0/0/0", json!(1)), ("/size/hidden", json!(0))];
     check(tagger.to_file(), Tagger::from_file, &changes);
     let classifier =

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Tagger;
 use super::train::LONGEST;
+use crate::Token;
 use crate::layers::{argmax, log_softmax_rows};
 use crate::training::batches;
 
@@ -25,7 +26,7 @@ struct Hypothesis {
 impl Tagger {
     /// Each sentence's best tags, by beam search. A window tagger keeps one hypothesis for each last two tags, so with
     /// no limit to the `beam` this is Viterbi's search.
-    pub fn tag<S: AsRef<str> + Sync>(&self, sentences: &[&[S]], beam: usize) -> Vec<Vec<&str>> {
+    pub fn tag(&self, sentences: &[&[Token]], beam: usize) -> Vec<Vec<&str>> {
         self.tag_with(&self.weights, sentences, beam)
     }
 
@@ -34,13 +35,8 @@ impl Tagger {
         self.network.history.as_ref().is_none_or(|history| history.recurrent.is_none())
     }
 
-    pub(super) fn tag_with<S: AsRef<str> + Sync>(
-        &self,
-        weights: &Weights,
-        sentences: &[&[S]],
-        beam: usize,
-    ) -> Vec<Vec<&str>> {
-        let parts: Vec<&[S]> = sentences.iter().flat_map(|words| words.chunks(LONGEST)).collect();
+    pub(super) fn tag_with(&self, weights: &Weights, sentences: &[&[Token]], beam: usize) -> Vec<Vec<&str>> {
+        let parts: Vec<&[Token]> = sentences.iter().flat_map(|words| words.chunks(LONGEST)).collect();
         let batches = batches(&parts, BATCH * 8 / beam.clamp(8, 1000), |words| words.len());
         let tags: Vec<Word> =
             batches.into_par_iter().flat_map_iter(|batch| self.decode(weights, batch, beam)).collect();
@@ -48,10 +44,10 @@ impl Tagger {
         sentences.iter().map(|words| tags.by_ref().take(words.len()).collect()).collect()
     }
 
-    fn decode<S: AsRef<str>>(&self, weights: &Weights, batch: &[&[S]], beam: usize) -> Vec<Word> {
+    fn decode(&self, weights: &Weights, batch: &[&[Token]], beam: usize) -> Vec<Word> {
         let mut tape = Tape::inference(weights);
         let sentences = batch.iter().map(|words| words.len()).collect::<Segments>();
-        let words: Vec<&str> = batch.iter().copied().flatten().map(S::as_ref).collect();
+        let words: Vec<&Token> = batch.iter().copied().flatten().collect();
         let context = self.network.forward(&mut tape, &self.description, &words, &sentences, &[], 0.0);
         if self.network.history.is_some() {
             return self.search(weights, &tape[context], &sentences, beam);

@@ -15,7 +15,7 @@ pub use self::train::Examples;
 use crate::embedder::Inventory;
 use crate::file::require;
 use crate::layers::Builder;
-use crate::{ModelFile, ModelFileError, Size, Vectors};
+use crate::{ModelFile, ModelFileError, Size, Token, Vectors};
 
 const KIND: &str = "tagger";
 
@@ -24,6 +24,8 @@ const KIND: &str = "tagger";
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "clap", derive(clap::ValueEnum))]
 pub enum Kind {
+    /// The word, the two words before it, and their tags.
+    Feedforward,
     /// The word, its two neighbours, and the two tags before it.
     Window,
     /// One recurrent layer over the words so far, and one over the tags.
@@ -32,11 +34,26 @@ pub enum Kind {
     Bidirectional,
 }
 
+/// What a tagger reads.
+#[derive(Clone, Copy, Debug)]
+pub struct Design {
+    /// The context of a word.
+    pub kind: Kind,
+    /// Whether a word's letters, its affixes and the counts of its tags are left out.
+    pub is_words_only: bool,
+}
+
+impl From<Kind> for Design {
+    fn from(kind: Kind) -> Self {
+        Self { kind, is_words_only: false }
+    }
+}
+
 /// A sentence and its tags.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct TaggedSentence {
     /// The sentence's tokens.
-    pub words: Vec<String>,
+    pub words: Vec<Token>,
     /// A tag for each word.
     pub tags: Vec<String>,
 }
@@ -63,7 +80,7 @@ pub struct Tagger {
 impl Tagger {
     /// An untrained tagger with the words and tags of `text`. Its embeddings start from `vectors`, if given.
     pub fn new(
-        kind: Kind,
+        Design { kind, is_words_only }: Design,
         size: Size,
         column: &str,
         text: &[TaggedSentence],
@@ -71,10 +88,11 @@ impl Tagger {
         seed: u64,
     ) -> Self {
         let mut tags = WordList::default();
-        let words = text.iter().flat_map(|one| &one.words).map(String::as_str);
+        let words = text.iter().flat_map(|one| &one.words);
         let ids = text.iter().flat_map(|one| &one.tags).map(|tag| tags.add(tag).0);
-        let lexicon = Lexicon::new(words.clone().zip(ids));
-        let inventory = Inventory::new(words, size.embedding, vectors);
+        let lexicon = Lexicon::new(words.clone().map(|word| word.text.as_str()).zip(ids));
+        let mut inventory = Inventory::new(words, size.embedding, vectors);
+        inventory.is_words_only = is_words_only;
         Self::of(
             Description { kind, size, column: column.into(), tags, inventory, lexicon },
             vectors,

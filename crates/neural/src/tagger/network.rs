@@ -6,21 +6,22 @@ use super::lexicon::KEYS;
 use super::{Description, Kind};
 use crate::embedder::{StackedBiLstm, WordEmbedder};
 use crate::layers::{Builder, Dense, Recurrent, RnnOptions};
-use crate::{Size, Vectors};
+use crate::{Size, Token, Vectors};
 
 const COUNTS: usize = 48;
 const TAG: usize = 32;
 
 pub(super) struct Network {
     embedder: WordEmbedder,
-    counts: Var,
+    counts: Option<Var>,
     context: Context,
     pub history: Option<History>,
     output: Dense,
 }
 
 enum Context {
-    Window(Dense),
+    /// A layer over the words at these distances.
+    Window([isize; 3], Dense),
     Recurrent(Vec<Recurrent>, Dense),
     Bidirectional(StackedBiLstm),
 }
@@ -38,10 +39,12 @@ impl Network {
         let Size { hidden, layers, .. } = description.size;
         let tags = description.tags.texts().len();
         let embedder = WordEmbedder::new(builder, &description.inventory, vectors);
-        let width = embedder.width + COUNTS;
-        let counts = builder.table("counts", [tags * KEYS, COUNTS], 0.15);
+        let counts =
+            (!description.inventory.is_words_only).then(|| builder.table("counts", [tags * KEYS, COUNTS], 0.15));
+        let width = embedder.width + counts.map_or(0, |_| COUNTS);
         let context = match description.kind {
-            Kind::Window => Context::Window(builder.dense("window", 3 * width, 2 * hidden)),
+            Kind::Feedforward => Context::Window([-2, -1, 0], builder.dense("window", 3 * width, 2 * hidden)),
+            Kind::Window => Context::Window([-1, 0, 1], builder.dense("window", 3 * width, 2 * hidden)),
             Kind::Recurrent => {
                 let layer = |at| {
                     builder.recurrent(
@@ -71,25 +74,23 @@ impl Network {
         &self,
         tape: &mut Tape,
         model: &Description,
-        words: &[&str],
+        words: &[&Token],
         sentences: &Segments,
         tags: &[u32],
         dropout: f32,
     ) -> Var {
-        let features: Vec<_> =
-            (0..words.len()).map(|at| model.lexicon.features(words[at], tags.get(at).copied())).collect();
-        let counts = tape.embedding_bag(
-            self.counts,
-            features.iter().flatten().copied(),
-            &features.iter().map(Vec::len).collect(),
-        );
+        let counts = self.counts.map(|table| {
+            let features: Vec<_> =
+                (0..words.len()).map(|at| model.lexicon.features(&words[at].text, tags.get(at).copied())).collect();
+            tape.embedding_bag(table, features.iter().flatten().copied(), &features.iter().map(Vec::len).collect())
+        });
         let spelled = self.embedder.embed(tape, &model.inventory, words);
-        let x = tape.concat(&[spelled, counts]);
+        let x = counts.map_or(spelled, |counts| tape.concat(&[spelled, counts]));
         match &self.context {
             Context::Bidirectional(encoder) => encoder.encode(tape, x, sentences, dropout),
-            Context::Window(dense) => {
-                let [before, after] = [-1, 1].map(|shift| tape.gather_rows(x, sentences.neighbours(shift).collect()));
-                let x = tape.concat(&[before, x, after]);
+            Context::Window(shifts, dense) => {
+                let window = shifts.map(|shift| tape.gather_rows(x, sentences.neighbours(shift).collect()));
+                let x = tape.concat(&window);
                 let x = tape.dropout(x, dropout);
                 dense.apply(tape, x)
             }

@@ -3,6 +3,7 @@
 use lichen_tensor::autodiff::{Segments, Tape, Var, Weights};
 
 use super::{TaggedSentence, Tagger};
+use crate::Token;
 use crate::training::{Hyperparameters, Task};
 
 /// The most words that are tagged as one sequence. Splitting a longer sentence bounds the memory that a batch takes.
@@ -11,7 +12,7 @@ pub(super) const LONGEST: usize = 500;
 /// The [`Task`] of training a tagger.
 pub struct Examples<'a> {
     tagger: &'a Tagger,
-    train: Vec<(&'a [String], &'a [String])>,
+    train: Vec<(&'a [Token], &'a [String])>,
     dev: &'a [TaggedSentence],
     dropout: f32,
 }
@@ -51,7 +52,7 @@ impl Task for Examples<'_> {
     fn loss(&self, tape: &mut Tape, examples: &[usize]) -> (Var, usize) {
         let Tagger { description, network, .. } = self.tagger;
         let batch = examples.iter().map(|&at| self.train[at]);
-        let words: Vec<&str> = batch.clone().flat_map(|one| one.0).map(String::as_str).collect();
+        let words: Vec<&Token> = batch.clone().flat_map(|one| one.0).collect();
         let tags: Vec<u32> =
             batch.clone().flat_map(|one| one.1).filter_map(|tag| Some(description.tags.find(tag)?.0)).collect();
         let sentences: Segments = batch.map(|one| one.0.len()).collect();

@@ -20,6 +20,8 @@ pub enum Family {
     M2m,
     /// BERT and XLM-RoBERTa, which have no decoder. It holds what their tensors' names begin with.
     Bert(&'static str),
+    /// GPT-2, which has no encoder. It holds the same.
+    Gpt2(&'static str),
 }
 
 impl Family {
@@ -111,6 +113,21 @@ struct Bert {
     position_embedding_type: Option<String>,
 }
 
+#[derive(Deserialize)]
+struct Gpt2 {
+    n_embd: usize,
+    n_layer: usize,
+    n_head: usize,
+    n_inner: Option<usize>,
+    n_positions: usize,
+    activation_function: String,
+    layer_norm_epsilon: f32,
+    eos_token_id: u32,
+    scale_attn_weights: Option<bool>,
+    #[serde(default)]
+    scale_attn_by_inverse_layer_idx: bool,
+}
+
 /// Why a `config.json` describes no model that can be run.
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -145,6 +162,55 @@ impl Config {
             .map_err(|cause| Error::in_file(&path, format_args!("{cause}; use a BERT or XLM-RoBERTa model")))
     }
 
+    /// Reads the configuration of a model that is only a decoder, whose tensors' names begin with `root`.
+    pub fn read_gpt2(folder: &Path, root: &'static str) -> Result<Self> {
+        let path = folder.join("config.json");
+        Self::gpt2(&read_file(&path)?, root)
+            .map_err(|cause| Error::in_file(&path, format_args!("{cause}; use a GPT-2 model")))
+    }
+
+    fn gpt2(bytes: &[u8], root: &'static str) -> std::result::Result<Self, ConfigError> {
+        let json: serde_json::Value = serde_json::from_slice(bytes)?;
+        let kind = json["model_type"].as_str().unwrap_or_default();
+        if kind != "gpt2" {
+            return Err(ConfigError::ModelType(kind.into()));
+        }
+        let gpt2 = Gpt2::deserialize(&json)?;
+        if gpt2.scale_attn_by_inverse_layer_idx || gpt2.scale_attn_weights == Some(false) {
+            return Err(ConfigError::ModelType("gpt2 with another scale of attention".into()));
+        }
+        let decoder = StackShape {
+            layers: gpt2.n_layer,
+            heads: gpt2.n_head,
+            head_size: gpt2.n_embd / gpt2.n_head.max(1),
+            hidden: gpt2.n_inner.unwrap_or(gpt2.n_embd.saturating_mul(4)),
+        };
+        let (activation, epsilon) = (activation(&gpt2.activation_function)?, gpt2.layer_norm_epsilon);
+        let usual = Self::of_one_stack(Family::Gpt2(root), gpt2.n_embd, decoder, activation, epsilon);
+        Self { positions: gpt2.n_positions, start: Piece(gpt2.eos_token_id), ..usual }.checked()
+    }
+
+    fn of_one_stack(family: Family, width: usize, shape: StackShape, activation: Activation, epsilon: f32) -> Self {
+        Self {
+            family,
+            width,
+            encoder: shape,
+            decoder: shape,
+            activation,
+            gated: false,
+            epsilon,
+            input_scale: 1.0,
+            output_scale: 1.0,
+            positions: 0,
+            buckets: 32,
+            max_distance: 128,
+            start: Piece(0),
+            padding: 0,
+            is_always_tied: false,
+            first_position: 0,
+        }
+    }
+
     fn bert(bytes: &[u8], root: &'static str) -> std::result::Result<Self, ConfigError> {
         let json: serde_json::Value = serde_json::from_slice(bytes)?;
         let kind = json["model_type"].as_str().unwrap_or_default();
@@ -165,25 +231,10 @@ impl Config {
         // RoBERTa numbers its positions from just after the padding's id.
         let first_position =
             if bert.model_type == "bert" { 0 } else { bert.pad_token_id.unwrap_or(1).saturating_add(1) };
-        Self {
-            family: Family::Bert(root),
-            width: bert.hidden_size,
-            encoder,
-            decoder: encoder,
-            activation: activation(&bert.hidden_act)?,
-            gated: false,
-            epsilon: bert.layer_norm_eps.unwrap_or(1e-12),
-            input_scale: 1.0,
-            output_scale: 1.0,
-            positions: bert.max_position_embeddings.saturating_sub(first_position).min(512),
-            buckets: 32,
-            max_distance: 128,
-            start: Piece(0),
-            padding: 0,
-            is_always_tied: false,
-            first_position,
-        }
-        .checked()
+        let (activation, epsilon) = (activation(&bert.hidden_act)?, bert.layer_norm_eps.unwrap_or(1e-12));
+        let usual = Self::of_one_stack(Family::Bert(root), bert.hidden_size, encoder, activation, epsilon);
+        let positions = bert.max_position_embeddings.saturating_sub(first_position).min(512);
+        Self { positions, first_position, ..usual }.checked()
     }
 
     pub fn shape(&self, stack_kind: StackKind) -> StackShape {

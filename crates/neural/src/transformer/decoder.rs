@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use lichen_core::{Arena, Cursor, Piece, State};
 
+use super::config::Family;
 use super::encoder::{Encoded, encode};
 use super::step::{Node, Step, Workspace};
 use super::{Lockstep, Network};
@@ -82,10 +83,13 @@ impl<'a> Decoder<'a> {
 impl Cursor<[Piece], Piece> for Decoder<'_> {
     fn start(&mut self, sources: &[&[Piece]]) -> Vec<State> {
         let network = self.network;
-        let encoded = encode(network, &mut self.workspace.pass, sources);
+        let encoded = match network.config.family {
+            Family::Gpt2(_) => vec![None; sources.len()],
+            _ => encode(network, &mut self.workspace.pass, sources).into_iter().map(|one| Some(one.into())).collect(),
+        };
         let begin = |encoded| {
             self.sentences += 1;
-            let root = self.add(None, network.config.start, 0, Some(Arc::new(encoded)), self.sentences);
+            let root = self.add(None, network.config.start, 0, encoded, self.sentences);
             network.target_prefix.iter().fold(root, |state, &piece| self.advance(state, piece))
         };
         encoded.into_iter().map(begin).collect()

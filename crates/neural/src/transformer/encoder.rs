@@ -30,7 +30,7 @@ pub fn encode(network: &Network, pass: &mut ForwardPass, mut sources: &[&[Piece]
             assert!(rows.len() - first <= network.config.positions, "callers split sources at `longest`");
             spans.push((first, rows.len() - first));
         }
-        run_layers(&network.config, &network.encoder, pass, &rows, &spans);
+        run_layers(&network.config, &network.encoder, usize::MAX, pass, &rows, &spans);
         let first_new = encoded.len();
         encoded.extend(spans.iter().map(|&(_, len)| Encoded { keys: Vec::new(), len }));
         for projection in network.decoder.layers.iter().filter_map(|layer| layer.cross.as_ref()?.source.as_ref()) {
@@ -45,10 +45,11 @@ pub fn encode(network: &Network, pass: &mut ForwardPass, mut sources: &[&[Piece]
     encoded
 }
 
-/// Leaves the encoder's output in `pass.stream`. `spans` gives each sentence's first row and length.
+/// Leaves the output of the encoder's first `depth` layers in `pass.stream`. `spans` gives each sentence's first row and length.
 pub fn run_layers(
     config: &Config,
     stack: &Stack,
+    depth: usize,
     pass: &mut ForwardPass,
     rows: &[(Piece, usize)],
     spans: &[(usize, usize)],
@@ -56,7 +57,7 @@ pub fn run_layers(
     let heads = stack.heads;
     let mut keys = PackedKv::default();
     pass.embed(config, stack, rows);
-    for layer in &stack.layers {
+    for layer in stack.layers.iter().take(depth) {
         pass.begin_attention(config, &layer.self_attention);
         let stride = pass.projected.stride();
         let row_step = pass.attended.stride();

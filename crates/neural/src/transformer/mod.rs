@@ -1,9 +1,10 @@
-//! One encoder-decoder transformer, configured as T5, Marian or M2M-100, or as BERT, which is its encoder alone.
+//! One encoder-decoder transformer, configured as T5, Marian or M2M-100, or as BERT or GPT-2, which have one half.
 
 mod bert;
 pub(crate) mod config;
 mod decoder;
 mod encoder;
+mod gpt2;
 mod layers;
 mod lockstep;
 pub(crate) mod names;
@@ -21,6 +22,7 @@ use lichen_tensor::Precision;
 pub use self::bert::Encoder;
 use self::config::{Config, StackKind};
 use self::decoder::Decoder;
+pub use self::gpt2::Gpt2;
 use self::layers::{Output, Stack};
 pub use self::lockstep::Lockstep;
 use self::packed::PackedLayers;

@@ -27,7 +27,7 @@ impl Config {
         match self.family {
             Family::T5 => "",
             Family::Marian | Family::M2m => "model.",
-            Family::Bert(root) => root,
+            Family::Bert(root) | Family::Gpt2(root) => root,
         }
     }
 
@@ -37,18 +37,19 @@ impl Config {
 
     /// The name of one stack's own embeddings, or with `None` of those that both share.
     pub fn embeddings_name(&self, stack_kind: Option<StackKind>) -> String {
-        if let Family::Bert(root) = self.family {
-            return format!("{root}{WORD_EMBEDDINGS}");
+        match (self.family, stack_kind) {
+            (Family::Bert(root), _) => format!("{root}{WORD_EMBEDDINGS}"),
+            (Family::Gpt2(root), _) => format!("{root}wte.weight"),
+            (_, Some(stack_kind)) => self.stack(stack_kind) + ".embed_tokens.weight",
+            (_, None) => format!("{}shared.weight", self.root()),
         }
-        stack_kind.map_or(format!("{}shared.weight", self.root()), |stack_kind| {
-            self.stack(stack_kind) + ".embed_tokens.weight"
-        })
     }
 
     pub fn last_norm_name(&self, stack_kind: StackKind) -> Option<String> {
         match self.family {
             Family::T5 => Some(self.stack(stack_kind) + ".final_layer_norm"),
             Family::Marian | Family::Bert(_) => None,
+            Family::Gpt2(root) => Some(format!("{root}ln_f")),
             Family::M2m => Some(self.stack(stack_kind) + ".layer_norm"),
         }
     }
@@ -61,6 +62,18 @@ impl Config {
     pub fn layer_names(&self, stack_kind: StackKind, layer: usize) -> LayerNames {
         let stack = self.stack(stack_kind);
         let is_decoder = stack_kind == StackKind::Decoder;
+        if let Family::Gpt2(root) = self.family {
+            let name = |part: &str| format!("{root}h.{layer}.{part}");
+            let parts = ["attn.c_attn", "attn.c_attn", "attn.c_attn", "attn.c_proj"].map(name);
+            return LayerNames {
+                self_attention: AttentionNames { parts, norm: name("ln_1") },
+                cross: None,
+                up: name("mlp.c_fc"),
+                gate: None,
+                down: name("mlp.c_proj"),
+                norm: name("ln_2"),
+            };
+        }
         if let Family::Bert(_) = self.family {
             let name = |part: &str| format!("{stack}.layer.{layer}.{part}");
             let parts =

@@ -6,7 +6,7 @@ use super::config::{Config, Family, StackKind};
 pub fn sinusoids(config: &Config) -> Vec<f32> {
     let half = config.width / 2;
     let (first, steps) = match config.family {
-        Family::T5 | Family::Bert(_) => return Vec::new(),
+        Family::T5 | Family::Bert(_) | Family::Gpt2(_) => return Vec::new(),
         Family::Marian => (0, half),
         Family::M2m => (config.padding + 1, half - 1),
     };

@@ -30,6 +30,8 @@ struct Dense {
     weights: Tensor,
     biases: Vec<f32>,
     scale: f32,
+    /// The row of the first output, where several layers are stored as one.
+    first: usize,
 }
 
 impl Loader<'_> {
@@ -49,6 +51,9 @@ impl Loader<'_> {
         let (positions, first_norm) = match self.config.family {
             Family::Bert(root) => {
                 (self.learned_positions(root)?, Some(self.norm(&format!("{root}embeddings.LayerNorm"))?))
+            }
+            Family::Gpt2(root) => {
+                (self.tensor(&format!("{root}wpe.weight"), &[self.config.positions, self.config.width])?.to_vec(), None)
             }
             _ => (sinusoids(self.config), None),
         };
@@ -106,7 +111,7 @@ impl Loader<'_> {
         let size = weights.shape()[0];
         let scale = self.config.output_scale;
         let biases = self.output_biases(size)?;
-        let dense = Dense { weights, biases, scale };
+        let dense = Dense { weights, biases, scale, first: 0 };
         let packed = self.pack(OUTPUT, [size, self.config.width], |output, row| {
             // The largest tensor by far: its pages go as it is read, or they would double the peak.
             if output % 4096 == 4095 {
@@ -157,7 +162,11 @@ impl Loader<'_> {
         let width = self.config.width;
         let inner = shape.heads * shape.head_size;
         let heads = padded(shape);
-        let mut parts = names[..3].iter().map(|name| self.dense(name, inner, width)).collect::<Result<Vec<_>>>()?;
+        let part = |(at, name): (usize, &String)| match self.config.family {
+            Family::Gpt2(_) => Ok(Dense { first: at * inner, ..self.dense(name, 3 * inner, width)? }),
+            _ => self.dense(name, inner, width),
+        };
+        let mut parts = names[..3].iter().enumerate().map(part).collect::<Result<Vec<_>>>()?;
         if self.config.family != Family::T5 {
             parts[0].scale = (shape.head_size as f32).sqrt().recip();
         }
@@ -206,8 +215,12 @@ impl Loader<'_> {
     }
 
     fn dense(&self, name: &str, outputs: usize, inputs: usize) -> Result<Dense> {
-        let weights = self.tensor(&format!("{name}.weight"), &[outputs, inputs])?;
-        Ok(Dense { weights, biases: self.bias(name, outputs)?.unwrap_or_else(|| vec![0.0; outputs]), scale: 1.0 })
+        let weights = match self.config.family {
+            Family::Gpt2(_) => self.tensor(&format!("{name}.weight"), &[inputs, outputs])?.transposed(),
+            _ => self.tensor(&format!("{name}.weight"), &[outputs, inputs])?,
+        };
+        let biases = self.bias(name, outputs)?.unwrap_or_else(|| vec![0.0; outputs]);
+        Ok(Dense { weights, biases, scale: 1.0, first: 0 })
     }
 
     fn norm(&self, name: &str) -> Result<LayerNorm> {
@@ -238,6 +251,7 @@ impl Loader<'_> {
 
 impl Dense {
     fn read(&self, output: usize, row: &mut [f32]) -> f32 {
+        let output = self.first + output;
         self.weights.read_row(output, row);
         if self.scale != 1.0 {
             row.iter_mut().for_each(|weight| *weight *= self.scale);

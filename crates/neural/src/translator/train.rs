@@ -37,6 +37,10 @@ impl<'a> Examples<'a> {
         Self { trainable, train, dev, counts, dropout }
     }
 
+    fn is_plain(&self) -> bool {
+        self.counts.is_some_and(|counts| counts.is_plain())
+    }
+
     /// The terms of the loss. Outside training, they add up to the cases' negative log-likelihood.
     pub(super) fn terms(&self, tape: &mut Tape, cases: &[Case]) -> Var {
         let TrainableModel { body, fusion_layer, .. } = self.trainable;
@@ -44,13 +48,14 @@ impl<'a> Examples<'a> {
         let DecoderOutput { vectors, attention } = body.forward(tape, &batch, self.dropout, self.counts.is_some());
         let Output { table, pieces, bias, scale } = body.output();
         let counts = self.counts.zip(attention);
+        let (unbiased, unmixed) = if self.is_plain() { (0.0, 0.0) } else { (UNBIASED, UNMIXED) };
         let table =
             if pieces < tape[table].height() { tape.gather_rows(table, (0..pieces as u32).collect()) } else { table };
         let scaled = tape.scale(vectors, scale);
         let mut logits = tape.affine(scaled, table, bias);
         if let Some((counts, attention)) = counts.filter(|_| fusion_layer.methods.contains(&FusionMethod::Bias)) {
             let skips_bias: Vec<_> =
-                cases.iter().map(|_| tape.random().is_some_and(|one| one.f32() < UNBIASED)).collect();
+                cases.iter().map(|_| tape.random().is_some_and(|one| one.f32() < unbiased)).collect();
             logits = FusionLayer::bias(tape, logits, attention, cases, &skips_bias, counts);
         }
         let answers = batch.iter().flat_map(|one| &one.target).enumerate();
@@ -58,7 +63,10 @@ impl<'a> Examples<'a> {
         let totals = tape.log_sum_exp(logits, &Segments::uniform(tape[logits].height(), pieces));
         let nll = tape.subtract(totals, chosen);
 
-        let (smoothing, unmixed) = if tape.random().is_some() { (SMOOTHING, UNMIXED) } else { (0.0, 0.0) };
+        // Smoothing would flatten a softmax that has no loss of its own, until the mixture gave it no weight.
+        let has_own_loss = unmixed > 0.0 || fusion_layer.alternatives().is_empty();
+        let (smoothing, unmixed) =
+            if tape.random().is_some() && has_own_loss { (SMOOTHING, unmixed) } else { (0.0, 0.0) };
         let mut terms = vec![(nll, 1.0 - smoothing)];
         if let Some((counts, attention)) = counts.filter(|_| !fusion_layer.alternatives().is_empty()) {
             terms[0].1 *= unmixed;
@@ -97,16 +105,19 @@ impl Task for Examples<'_> {
     }
 
     /// The percentage of pieces that a sample from the network alone would get wrong. Perplexity is ruled by the pieces
-    /// that it has no chance at, and so rises long before the translations stop getting better.
+    /// that it has no chance at, and so rises long before the translations stop getting better. A network
+    /// that cannot work without its counts is judged with them, by the geometric mean of its pieces' probabilities.
     fn validate(&self, weights: &Weights) -> Option<f64> {
-        let alone = Self { counts: None, ..*self };
+        let judged = Self { counts: self.counts.filter(|_| self.is_plain()), ..*self };
+        let error = |nll: f64| 1.0 - (-nll).exp();
         let total = |batch: &[Example]| {
             let mut tape = Tape::inference(weights);
-            let terms = alone.terms(&mut tape, &batch.iter().map(|one| (one, None)).collect::<Vec<_>>());
-            tape[terms].iter().map(|&term| 1.0 - f64::from(-term).exp()).sum::<f64>()
+            let terms = judged.terms(&mut tape, &batch.iter().map(|one| (one, None)).collect::<Vec<_>>());
+            tape[terms].iter().map(|&term| if self.is_plain() { term.into() } else { error(term.into()) }).sum::<f64>()
         };
         let totals: Vec<f64> = batches(self.dev, 300, |one| one.target.len()).into_par_iter().map(total).collect();
         let pieces: usize = self.dev.iter().map(|one| one.target.len()).sum();
-        (pieces > 0).then(|| 100.0 * totals.iter().sum::<f64>() / pieces as f64)
+        let mean = (pieces > 0).then(|| totals.iter().sum::<f64>() / pieces as f64)?;
+        Some(100.0 * if self.is_plain() { error(mean) } else { mean })
     }
 }

@@ -8,7 +8,7 @@ use lichen_neural::Precision;
 use lichen_neural::translator::FUSION_FILE;
 use lichen_store::{ModelPart, Provenance, Snapshot};
 
-use super::{COUNTS_FILE, TranslationModel};
+use super::{COUNTS_FILE, LEXICON_FILE, TranslationModel};
 
 impl TranslationModel {
     /// The name and contents of each file of a network that Lichen trained. A base that is used as it is has none.
@@ -71,7 +71,8 @@ impl TranslationModel {
             let staging = tempfile::Builder::new().prefix(".lichen-").tempdir_in(parent)?;
             let new = staging.path().join("new");
             fs::create_dir(&new)?;
-            let mut kept = files.iter().filter(|(name, _)| name != COUNTS_FILE && name != FUSION_FILE);
+            let mut kept =
+                files.iter().filter(|(name, _)| ![COUNTS_FILE, LEXICON_FILE, FUSION_FILE].contains(&name.as_str()));
             kept.try_for_each(|(name, bytes)| fs::write(new.join(name), bytes))?;
             fs::rename(new, folder)
         };

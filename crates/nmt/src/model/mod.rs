@@ -1,12 +1,12 @@
 //! A network with its codec, and a memory's pairs as that network's pieces.
 
-mod attention;
 mod files;
+mod forced;
 
 use std::path::Path;
 use std::sync::Arc;
 
-use lichen_core::{LanguagePair, Result, read_file};
+use lichen_core::{Counts, LanguagePair, Result, read_file};
 use lichen_hub::Base;
 use lichen_mapped::release_spilled;
 use lichen_memory::SentencePair;
@@ -14,12 +14,13 @@ use lichen_neural::tokenizer::Tokenizer;
 use lichen_neural::translator::{FUSION_FILE, FusedModel};
 use lichen_neural::{Precision, translator};
 use lichen_store::{Provenance, damaged};
-use lichen_symbolic::{Pair, PieceCounts, Stems, Tables, Underlay};
+use lichen_symbolic::{Pair, PieceCounts, PlainLexicon, Stems, Tables, Underlay};
 use lichen_tools::training::open_model;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tempfile::TempDir;
 
+pub use self::forced::Forced;
 use crate::base::BaseScorer;
 use crate::codec::{Codec, stems_of};
 use crate::registry::LoadedBase;
@@ -32,6 +33,8 @@ const BATCH: usize = 1 << 14;
 
 /// The file, in a trained network's folder, of the counts that it was trained with.
 pub const COUNTS_FILE: &str = "counts.bin";
+/// The file that takes its place for a network that was trained with a plain lexicon.
+pub const LEXICON_FILE: &str = "lexicon.bin";
 
 /// A loaded translation network, with the codec that turns text into its pieces.
 pub struct TranslationModel {
@@ -60,6 +63,18 @@ pub struct Example {
     pub(crate) pair: Pair,
 }
 
+/// Any counts that the network in `folder` was trained with.
+fn read_counts(folder: &Path) -> Result<Option<Box<dyn Counts>>> {
+    fn read<T: Counts + serde::de::DeserializeOwned + 'static>(path: &Path) -> Result<Box<dyn Counts>> {
+        Ok(Box::new(postcard::from_bytes::<T>(&read_file(path)?).map_err(|cause| damaged(path, cause))?))
+    }
+    match [COUNTS_FILE, LEXICON_FILE].map(|name| folder.join(name)) {
+        [counts, _] if counts.exists() => read::<PieceCounts>(&counts).map(Some),
+        [_, lexicon] if lexicon.exists() => read::<PlainLexicon>(&lexicon).map(Some),
+        _ => Ok(None),
+    }
+}
+
 impl TranslationModel {
     /// Opens a pretrained base, to translate raw text.
     pub fn of_base(base: &Base, languages: &LanguagePair, precision: Precision) -> Result<Self> {
@@ -82,13 +97,11 @@ impl TranslationModel {
         let codec = Codec::new(loaded.tokenizer.clone(), is_tokenized, &script);
         let longest = loaded.network.longest();
         let network: Arc<BaseScorer> = loaded.network.clone();
-        let path = folder.join(COUNTS_FILE);
         let mut fused = network.clone();
-        if provenance.network.is_some() && path.exists() {
-            let bytes = read_file(&path)?;
-            let counts: PieceCounts = postcard::from_bytes(&bytes).map_err(|cause| damaged(&path, cause))?;
-            fused =
-                Arc::new(open_model(&folder.join(FUSION_FILE), |file| FusedModel::new(fused, Box::new(counts), file))?);
+        if provenance.network.is_some()
+            && let Some(counts) = read_counts(folder)?
+        {
+            fused = Arc::new(open_model(&folder.join(FUSION_FILE), |file| FusedModel::new(fused, counts, file))?);
         }
         Ok(Self {
             network,
@@ -100,6 +113,11 @@ impl TranslationModel {
             folder: Box::new(folder.to_owned()),
             _loaded: loaded,
         })
+    }
+
+    /// Whether the network was trained together with counts, so that it is not itself without them.
+    pub fn has_counts(&self) -> bool {
+        !Arc::ptr_eq(&self.network, &self.fused)
     }
 
     /// Hands the model the temporary folder of its files, which then lasts as long as the model.

@@ -298,10 +298,11 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
 
     fn retain(&mut self, live: &[State]) {
         self.nodes.retain(live, |node| node.origin = None);
-        let own = |&state: &State| {
+        // A state that is yet to be predicted needs its parent's, which a guess that has been run does not keep alive.
+        let own = |state: State| {
             let node = &self.nodes[state];
             node.ahead.iter().map(|guess| guess.1).chain([node.network_state()])
         };
-        self.network.retain(&Vec::from_iter(live.iter().flat_map(own)));
+        self.network.retain(&Vec::from_iter(live.iter().flat_map(|&state| self.nodes.ancestry(state)).flat_map(own)));
     }
 }

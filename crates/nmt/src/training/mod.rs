@@ -1,26 +1,28 @@
 //! Trains an engine's own network, new or from a base, and then its gate on pairs that the network has not seen.
 
 mod characters;
+mod counts;
 mod subwords;
 
 use std::path::{Path, PathBuf};
 
-use lichen_core::{Counts, Deadline, Error, FusionMethod, Piece, Result, counted};
+use lichen_core::{Deadline, Error, FusionMethod, Result, counted};
 use lichen_hub::Base;
 use lichen_memory::{SentencePair, TrainingJob, set_aside};
 use lichen_neural::gate::Gate;
 use lichen_neural::tokenizer::{Side, Subwords};
 use lichen_neural::translator::{Dropout, Examples, Shape, TrainableModel};
-use lichen_neural::{Files, Precision, translator};
+use lichen_neural::{Files, Precision};
 use lichen_store::{GateKind, NetworkKind, Provenance};
-use lichen_symbolic::{Pair, PieceCounts, Tables};
+use lichen_symbolic::Tables;
 use lichen_tools::training::{Arithmetic, Plan, Trainer, TrainingOptions};
 use rustc_hash::FxHashSet;
 use tempfile::TempDir;
 
+pub use self::counts::LexiconSource;
 use crate::gate;
 use crate::guided::Guided;
-use crate::model::{COUNTS_FILE, Example, TranslationModel};
+use crate::model::{Example, TranslationModel};
 
 /// The most pieces of the dev pairs that each validation during training reads.
 const VALIDATION_PIECES: usize = 8000;
@@ -42,9 +44,13 @@ pub struct NetworkOptions {
     pub rate: Option<f32>,
     /// The count-based models that are fused with the network, and trained with it.
     pub counts: Vec<FusionMethod>,
+    /// A plain lexicon to take the place of Lichen's own, for the bias and the interpolation.
+    pub lexicon: Option<LexiconSource>,
+    /// One ε for all pieces, in the lexicon's bias.
+    pub epsilon: Option<f32>,
     /// Whether a recurrent network attends to just one source piece at each step.
     pub hard_attention: bool,
-    /// The SVG file in which to draw the learning curve.
+    /// The SVG or CSV file for the learning curve.
     pub curve: Option<PathBuf>,
 }
 
@@ -132,7 +138,7 @@ impl<'a> NetworkTrainer<'a> {
         };
         let encode = |one: &Example| untrained.training_example(&one.source, &one.target);
         let train: Vec<_> = seen.iter().chain(&synthetic).map(encode).collect();
-        let counts = (!fusion_methods.is_empty()).then(|| piece_counts(&untrained, &train, fusion_methods));
+        let (counts, counts_file) = counts::count(&untrained.codec.tokenizer, &train, self.options)?;
         let validation: Vec<_> =
             gate::sample(&dev, VALIDATION_PIECES, &mut fastrand::Rng::with_seed(0)).into_iter().map(encode).collect();
         drop(untrained);
@@ -141,13 +147,7 @@ impl<'a> NetworkTrainer<'a> {
         let options = self.training_options(minutes);
         let mut trainer = Trainer::for_engine(&options, self.job.budget.began, reporter)?;
         reporter.notice(format_args!("Training the network on {}", counted(train.len(), "pair")));
-        let examples = Examples::new(
-            &trainable,
-            &train,
-            &validation,
-            counts.as_ref().map(|counts| counts as &dyn Counts),
-            self.dropout(train.len()),
-        );
+        let examples = Examples::new(&trainable, &train, &validation, counts.as_deref(), self.dropout(train.len()));
         trainable.weights = trainer.train(
             &examples,
             &trainable.weights,
@@ -156,7 +156,7 @@ impl<'a> NetworkTrainer<'a> {
         let checkpoint = trainer.into_checkpoint()?;
         let deadline = afterwards();
         let mut files = trainable.files();
-        files.extend(counts.map(|counts| (COUNTS_FILE, postcard::to_stdvec(&counts).expect("plain data"))));
+        files.extend(counts_file);
         drop(trainable);
         self.write(files)?;
         let model = self.open(provenance)?.kept_in(self.folder);
@@ -266,34 +266,4 @@ impl Deferred {
             false => Ok(()),
         }
     }
-}
-
-/// The counts of the training pairs that the network is to be fused with.
-fn piece_counts(
-    model: &TranslationModel,
-    train: &[translator::Example],
-    fusion_methods: &[FusionMethod],
-) -> PieceCounts {
-    let tokenizer = &model.codec.tokenizer;
-    let end = tokenizer.end();
-    let pairs = train.iter().map(|one| Pair { source: [&one.source[..], &[end]].concat(), target: one.target.clone() });
-    let spelling = |id: usize| {
-        let piece = Piece(id as u32);
-        let mut pieces = Vec::new();
-        match tokenizer.text(Side::Source, piece) {
-            Some(text) if let Some(same) = tokenizer.piece(Side::Target, text) => pieces.push(same),
-            Some(text) => {
-                tokenizer.encode_word(Side::Target, text.trim_start_matches('▁'), text.starts_with('▁'), &mut pieces)
-            }
-            None => {}
-        }
-        if pieces.is_empty() { vec![if piece == end { end } else { tokenizer.unknown() }] } else { pieces }
-    };
-    PieceCounts::new(
-        pairs.collect(),
-        fusion_methods,
-        (0..tokenizer.size(Side::Source)).map(spelling).collect(),
-        tokenizer.size(Side::Target),
-        end,
-    )
 }

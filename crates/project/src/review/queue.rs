@@ -81,26 +81,34 @@ impl Queue {
     }
 }
 
-/// The text that an app shows for a form which a translator has done without: the last form's, or the only one.
-pub(super) fn fallback(unit: &Unit) -> Option<String> {
-    let last = unit.forms.iter().rev().find_map(|form| Some(&form.pair.as_ref()?.target));
-    last.or(unit.translation.texts.first().filter(|_| unit.translation.texts.len() == 1)).cloned()
+/// The text that an app shows for a form which a translator has done without: the nearest form's, or the only one. The
+/// forms of one choice stand together, with the default last.
+pub(super) fn fallback(unit: &Unit, at: usize) -> Option<String> {
+    let (before, after) = unit.forms.split_at(at);
+    let mut others = before.iter().rev().chain(after).filter(|form| form.has_words());
+    others
+        .find_map(|form| Some(&form.pair.as_ref()?.target))
+        .or(unit.translation.texts.first().filter(|_| unit.translation.texts.len() == 1))
+        .cloned()
 }
 
 /// A segment for each form that has words, unless a translator has given the message wholly other forms than its source has.
 fn segments_of(translation: &Translation, name: &str, unit: Unit, assessment: &Assessment) -> Vec<Segment> {
-    let (wanted, fallback) = (assessment.wanted_forms(&unit), fallback(&unit));
+    let wanted = assessment.wanted_forms(&unit);
+    let fallbacks = Vec::from_iter((0..unit.forms.len()).map(|at| fallback(&unit, at)));
     let Unit { key, line, comment, max_length, forms, is_unreviewed, .. } = unit;
     let (state, count) = (assessment.state, forms.len());
     let source_file = translation.file.source.as_ref().unwrap_or(translation.path);
     let in_file =
         assessment.record.as_ref().filter(|_| matches!(state, State::Drafted | State::Outdated | State::Stale));
-    let shown =
-        forms.into_iter().enumerate().filter(|(at, form)| form.has_words() && (fallback.is_some() || wanted[*at]));
+    let shown = forms
+        .into_iter()
+        .enumerate()
+        .filter(|(at, form)| form.has_words() && (fallbacks[*at].is_some() || wanted[*at]));
     let segment = |(at, form): (usize, lichen_formats::Form)| {
         let has_draft = |record: &&DraftRecord| record.draft.get(at).is_some_and(Option::is_some);
         let paired = form.pair.as_ref().map(|pair| pair.target.clone());
-        let text = paired.or_else(|| fallback.clone().filter(|_| !form.is_missing)).unwrap_or_default();
+        let text = paired.or_else(|| fallbacks[at].clone().filter(|_| !form.is_missing)).unwrap_or_default();
         let stored = |record: &DraftRecord, text| StoredDraft {
             text,
             confidence: f32::from(record.confidence) / 100.0,

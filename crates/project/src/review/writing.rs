@@ -130,7 +130,7 @@ fn edit<'a>(unit: &Unit, assessment: &Assessment, text_of: impl Fn(usize) -> Opt
         Some(text) if form.pair.as_ref().is_some_and(|pair| pair.target == *text) && !form.is_missing => Some(None),
         Some(text) => Some(Some(text.clone())),
         // A string is written whole, and a form with no text would get the source's.
-        None if !wanted[at] && form.pair.is_none() && form.has_words() => Some(fallback(unit)),
+        None if !wanted[at] && form.pair.is_none() && form.has_words() => Some(fallback(unit, at)),
         None if !wanted[at] => Some(None),
         None => (!form.has_words()).then(|| Some(Request::of_form(form).text.to_owned())),
     };

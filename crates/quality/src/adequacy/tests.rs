@@ -68,12 +68,13 @@ fn the_search_s_coverage_vouches_only_for_a_word_that_the_memory_lacks() {
     let entry =
         |(source, target): (&str, &str)| Entry { source: source.into(), target: target.into(), ..Entry::default() };
     let languages = LanguagePair { from: "en".parse().unwrap(), to: "de".parse().unwrap() };
-    let memory = &Memory::new(&languages, false, GERMAN.map(entry));
+    let only = [("only open", "nur öffnen"), ("only close", "nur schließen"), ("only window", "nur Fenster")];
+    let memory = &Memory::new(&languages, false, GERMAN.into_iter().chain(only).map(entry));
     let count = |source: &str, covered| {
         let sentence = Sentence { text: source.into(), ..Sentence::default() };
         Adequacy { memory, network: Some(&WordForWord) }.faults(&sentence, source, "Datei", &[(0..5, covered)]).len()
     };
-    assert_eq!([count("hidden file", 0.1), count("hidden file", 0.9), count("close file", 0.9)], [1, 0, 1]);
+    assert_eq!([count("hidden file", 0.1), count("hidden file", 0.9), count("only file", 0.9)], [1, 0, 1]);
 }
 
 #[test]

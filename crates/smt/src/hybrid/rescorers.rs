@@ -5,23 +5,24 @@ use std::sync::Arc;
 
 use lichen_core::text::Format;
 use lichen_core::{Error, LanguagePair, Reporter, Result};
-use lichen_neural::Precision;
+use lichen_hub::BaseRequest;
+use lichen_neural::{Gpt2, Precision};
 use lichen_nmt::{NETWORK, TranslationModel};
 use lichen_store::{Info, ModelPart, Provenance, Snapshot};
-use lichen_tools::lm::LanguageModel;
+use lichen_tools::lm::TextModel;
 
 use super::pieces::log_probs;
 
 /// A model whose score of a whole translation is one more feature of the hybrid.
 pub enum Rescorer {
-    /// A language model, which reads a translation as it is written, split at spaces.
-    Language(Box<LanguageModel>),
+    /// A language model, which reads a translation as it is written.
+    Language(Box<TextModel>),
     /// A translation network, which reads the source too.
     Network(Arc<TranslationModel>),
 }
 
 impl Rescorer {
-    /// Opens what `name` refers to: a language model's file, an engine's folder, or anything that `--base` takes.
+    /// Opens what `name` refers to: a language model's file, an engine's folder, GPT-2, or anything that `--base` takes.
     pub fn open(
         name: &str,
         languages @ LanguagePair { from, to }: &LanguagePair,
@@ -31,10 +32,16 @@ impl Rescorer {
     ) -> Result<Self> {
         let path = Path::new(name);
         if path.is_file() {
-            return LanguageModel::open(path, reporter).map(|model| Self::Language(model.into()));
+            return TextModel::open(path, precision, reporter).map(|model| Self::Language(model.into()));
         }
         if !Info::is_in(path) {
-            let base = lichen_hub::resolve(&name.parse()?, from, to, reporter)?.required()?;
+            let base = match name.parse()? {
+                BaseRequest::Named(name) => lichen_hub::resolve_scorer(&name, reporter)?,
+                automatic => lichen_hub::resolve(&automatic, from, to, reporter)?.required()?,
+            };
+            if Gpt2::is_in(&base.folder) {
+                return TextModel::of_base(&base, precision).map(|model| Self::Language(model.into()));
+            }
             return Ok(Self::Network(TranslationModel::of_base(&base, languages, precision)?.into()));
         }
         let other = Snapshot::take(path)?;
@@ -77,7 +84,7 @@ impl Rescorer {
                 Self::Network(TranslationModel::reopen(parts, role, provenance, precision, reporter)?.into())
             }
             None => Self::Language(
-                LanguageModel::from_bytes(parts.load(role)?).map_err(|cause| parts.damaged(cause))?.into(),
+                TextModel::from_bytes(parts.load(role)?, |cause| parts.damaged(cause), precision, reporter)?.into(),
             ),
         })
     }

@@ -1,5 +1,7 @@
 //! Sentence pairs as word ids. Both sides draw on the same ids, so a copied word has one id.
 
+use std::sync::Arc;
+
 use lichen_mapped::Lists;
 
 #[derive(Default)]
@@ -7,6 +9,8 @@ pub struct Bitext {
     pub sides: [Lists<u32>; 2],
     /// The size of the vocabulary, which is one more than the highest id.
     pub words: usize,
+    /// See [`Corpus::set_link_priors`](super::Corpus::set_link_priors).
+    pub link_priors: Arc<[Vec<f32>]>,
 }
 
 impl Bitext {
@@ -23,6 +27,10 @@ impl Bitext {
 
     pub fn pair(&self, number: usize) -> [&[u32]; 2] {
         [self.sides[0].get(number), self.sides[1].get(number)]
+    }
+
+    pub fn link_prior(&self, number: usize) -> &[f32] {
+        self.link_priors.get(number).map_or(&[], Vec::as_slice)
     }
 
     /// For each word, the pairs that have it on one side.

@@ -45,6 +45,17 @@ impl Corpus {
         self.bitext.pair(number)
     }
 
+    /// Gives each pair another model's probability of each link, with a row for each source word. A statistical aligner
+    /// weighs its own translation probabilities by them.
+    pub fn set_link_priors(&mut self, priors: Vec<Vec<f32>>) {
+        self.bitext.link_priors = priors.into();
+    }
+
+    /// One pair's [prior](Self::set_link_priors), which is empty if none was given.
+    pub fn link_prior(&self, number: usize) -> &[f32] {
+        self.bitext.link_prior(number)
+    }
+
     /// The spelling of a word id.
     pub fn text(&self, word: u32) -> &str {
         &self.words.texts()[word as usize]

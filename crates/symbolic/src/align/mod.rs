@@ -10,6 +10,7 @@ mod hmm;
 mod link_counts;
 mod links;
 mod model;
+mod model1;
 mod spelling;
 mod table;
 mod words;
@@ -20,6 +21,7 @@ pub use link_counts::{Lexicon, LinkCounter};
 pub use links::{Links, Symmetrization};
 pub use model::Posteriors;
 pub(crate) use model::{Aligner, AlignerSettings, PriorCounts, Stage};
+pub use model1::Model1;
 pub use spelling::stem;
 pub use words::{Kind, WordAligner};
 

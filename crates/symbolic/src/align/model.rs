@@ -10,6 +10,11 @@ use super::hmm::{JumpFactors, Jumps, NEUTRAL_FACTORS};
 use super::table::{Table, UNSEEN};
 use super::{argmax, sum};
 
+/// What is added to a link's prior, so that counts can make a link that the prior all but rules out.
+const PRIOR_FLOOR: f32 = 0.002;
+/// The power to which a translation probability is raised beside a prior, since the two say much the same.
+const POWER_BESIDE_PRIOR: f32 = 0.7;
+
 /// The alignment model that a round of training uses.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Stage {
@@ -93,11 +98,16 @@ impl Posteriors {
 impl Aligner {
     /// The posteriors of both directions for a pair, neither side of which may be empty.
     pub fn posteriors(&self, pair: [&[u32]; 2]) -> [Posteriors; 2] {
-        self.expect(pair, self.settings.stages[self.settings.stages.len() - 1], 0).1
+        self.posteriors_with(pair, &[])
+    }
+
+    /// The same with a `prior` for each cell of direction 1's grid, unless that is empty.
+    pub fn posteriors_with(&self, pair: [&[u32]; 2], prior: &[f32]) -> [Posteriors; 2] {
+        self.expect(pair, prior, self.settings.stages[self.settings.stages.len() - 1], 0).1
     }
 
     /// The table's slot for each cell of direction 1's grid, and the posteriors of both directions under `stage`.
-    fn expect(&self, pair: [&[u32]; 2], stage: Stage, round: usize) -> (Vec<u32>, [Posteriors; 2]) {
+    fn expect(&self, pair: [&[u32]; 2], prior: &[f32], stage: Stage, round: usize) -> (Vec<u32>, [Posteriors; 2]) {
         let [sources, targets] = pair.map(<[u32]>::len);
         let mut slots = Vec::with_capacity(sources * targets);
         let mut grids = [0, 1].map(|_| vec![0.0; sources * targets]);
@@ -112,6 +122,11 @@ impl Aligner {
                 let [there, back] = self.table.slots[slot as usize].probabilities;
                 forward[j * sources + i] = if there > least { there } else { least };
                 *backward = if back > least { back } else { least };
+            }
+        }
+        for (cell, probability) in prior.iter().enumerate() {
+            for own in [&mut forward[cell % targets * sources + cell / targets], &mut backward[cell]] {
+                *own = own.powf(POWER_BESIDE_PRIOR) * (probability + PRIOR_FLOOR);
             }
         }
         let mut directions = (0..).zip(grids).map(|(direction, grid)| self.weigh(pair, direction, grid, stage, round));
@@ -155,9 +170,9 @@ impl Aligner {
                 let emissions = &found.grid[..];
                 let nulls = &found.nulls[..];
                 // Seeded by the pair, so that its links do not depend on its place or its thread.
-                let seed = rows
-                    .iter()
-                    .fold(self.settings.seed + round as u64, |seed, &word| seed.rotate_left(7) ^ u64::from(word));
+                let seed = rows.iter().fold(self.settings.seed.wrapping_add(round as u64), |seed, &word| {
+                    seed.rotate_left(7) ^ u64::from(word)
+                });
                 let sweeps = if round == 0 { 12 } else { 3 };
                 (found.grid, found.nulls) = Sampler { jumps, fertilities: &fertilities, emissions, nulls }.posteriors(
                     &mut links,

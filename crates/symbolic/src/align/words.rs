@@ -76,7 +76,7 @@ impl WordAligner {
         let mut done = 0;
         let member = |&letters: &usize| {
             let mut stems = WordList::default();
-            let mut bitext = Bitext::default();
+            let mut bitext = Bitext { link_priors: corpus.bitext.link_priors.clone(), ..Bitext::default() };
             let stem_of = corpus.stemmed(letters, &mut stems);
             for number in 0..corpus.pairs() {
                 bitext.push(corpus.stemmed_pair(number, &stem_of).each_ref().map(Vec::as_slice));
@@ -103,7 +103,8 @@ impl WordAligner {
                     return Links::new();
                 }
                 let each = self.0.iter().zip(&stems_of).map(|(member, stem_of)| {
-                    member.aligner.posteriors(corpus.stemmed_pair(number, stem_of).each_ref().map(Vec::as_slice))
+                    let pair = corpus.stemmed_pair(number, stem_of);
+                    member.aligner.posteriors_with(pair.each_ref().map(Vec::as_slice), corpus.link_prior(number))
                 });
                 let sums = each.reduce(|[a, b], [c, d]| [a.plus(&c), b.plus(&d)]);
                 sums.map_or_else(Links::new, |mut sums| {

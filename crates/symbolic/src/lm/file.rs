@@ -28,6 +28,8 @@ struct Header {
     vocabulary_bytes: usize,
     /// For each level, its contexts and its successors.
     levels: Vec<[Shape; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    record: Option<lichen_core::Record>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -76,6 +78,11 @@ fn is_sound(file: Bytes, levels: &[[Table; 2]], words: usize) -> bool {
         && levels.iter().enumerate().all(has_lists)
 }
 
+/// How the model in a file was made, if that was recorded.
+pub fn record_of(file: &[u8]) -> Option<lichen_core::Record> {
+    Header::deserialize(&mut serde_json::Deserializer::from_slice(file.strip_prefix(SIGNATURE)?)).ok()?.record
+}
+
 /// Reads a model's vocabulary, and each level's two tables.
 pub fn read(file: &Array<u8>, is_trusted: bool) -> Result<(Vocabulary, Vec<[Table; 2]>), ModelError> {
     let damaged = || ModelError::Damaged;
@@ -122,6 +129,7 @@ pub type Record = [u32; 4];
 /// Writes a model file. Records wait here, in the model's order, until their numbers and ranges are known and they can
 /// be packed.
 pub struct Writer {
+    pub record: Option<lichen_core::Record>,
     levels: Vec<[Spool; 2]>,
 }
 
@@ -165,7 +173,7 @@ impl Writer {
             let spool = BufWriter::with_capacity(1 << 16, SpooledTempFile::new(memory / (2 * order)));
             Spool { spool, fields, len: 0, range: [0.0; 2] }
         };
-        Self { levels: (0..order).map(|_| [records(4), records(2)]).collect() }
+        Self { record: None, levels: (0..order).map(|_| [records(4), records(2)]).collect() }
     }
 
     pub fn context(
@@ -201,7 +209,7 @@ impl Writer {
         };
         let vocabulary: String = words.texts().iter().flat_map(|text| [text, "\n"]).collect();
         let levels = self.levels.iter().enumerate().map(shapes).collect();
-        let header = Header { format: FORMAT, vocabulary_bytes: vocabulary.len(), levels };
+        let header = Header { format: FORMAT, vocabulary_bytes: vocabulary.len(), levels, record: self.record };
 
         let mut output = Checksummed(output, crc32fast::Hasher::new());
         output.write_all(&[SIGNATURE, &serde_json::to_vec(&header)?, vocabulary.as_bytes()].concat())?;

@@ -17,7 +17,7 @@ mod train;
 
 pub use cache::Cache;
 pub use error::ModelError;
-pub use file::is_model;
+pub use file::{is_model, record_of};
 pub use model::{NgramModel, Prediction};
 pub use ngram_list::NgramList;
 pub use smoothing::Smoothing;

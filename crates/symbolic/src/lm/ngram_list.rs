@@ -18,6 +18,8 @@ const MISSING_UNKNOWN: f32 = -100.0 * std::f32::consts::LN_10;
 
 /// Builds a model from its n-grams, which must be added shortest first.
 pub struct NgramList {
+    /// What the model's file is to say of how it was made.
+    pub record: Option<lichen_core::Record>,
     vocabulary: Vocabulary,
     /// Each word's log probability, once it has been listed.
     unigrams: Vec<Option<f32>>,
@@ -28,7 +30,7 @@ pub struct NgramList {
 
 impl Default for NgramList {
     fn default() -> Self {
-        Self { vocabulary: Vocabulary::default(), unigrams: vec![None; 3], levels: Vec::new() }
+        Self { record: None, vocabulary: Vocabulary::default(), unigrams: vec![None; 3], levels: Vec::new() }
     }
 }
 
@@ -114,6 +116,7 @@ impl NgramList {
     /// number of n-grams of each order.
     pub fn write(&self, quantize: Option<u32>, output: &mut dyn Write) -> io::Result<Vec<usize>> {
         let mut writer = Writer::new(self.levels.len(), usize::MAX);
+        writer.record.clone_from(&self.record);
         for (length, [contexts, successors]) in self.levels.iter().enumerate() {
             successors.iter().try_for_each(|&(key, log_prob)| writer.successor(length, key[length], log_prob))?;
             let mut lists = [self.levels.get(length + 1).map_or(&[][..], |longer| &longer[0]), successors];

@@ -11,6 +11,8 @@ pub enum Smoothing {
     WittenBell,
     /// Additive smoothing, `(count + k) / (total + k * vocabulary)`, after the full context alone.
     AddK(f64),
+    /// The maximum-likelihood estimate, `count / total`, which leaves nothing for an unseen n-gram.
+    None,
 }
 
 /// For each adjusted count from one to four, how many n-grams of one order have it.
@@ -93,13 +95,17 @@ impl Smoother {
                     (f64::from(successor.adjusted) - discount, discount)
                 }
                 Smoothing::WittenBell => (f64::from(successor.count), f64::from(successor.count.min(1))),
-                Smoothing::AddK(_) => (if is_leaf { f64::from(successor.count) } else { 0.0 }, 0.0),
+                Smoothing::AddK(_) | Smoothing::None => (if is_leaf { f64::from(successor.count) } else { 0.0 }, 0.0),
             };
             if self.keeps(length, successor) { (kept, given) } else { (0.0, kept + given) }
         };
-        let added = if let Smoothing::AddK(k) = self.smoothing { k * self.vocabulary } else { 1e-30 };
+        let added = match self.smoothing {
+            Smoothing::AddK(k) => k * self.vocabulary,
+            Smoothing::None => 0.0,
+            _ => 1e-30,
+        };
         let (kept, given) = successors.iter().map(parts).fold((0.0, added), |sum, one| (sum.0 + one.0, sum.1 + one.1));
-        let share = (kept + given).recip();
+        let share = (kept + given).max(1e-30).recip();
         for successor in successors {
             successor.probability = ((parts(successor).0 + given * f64::from(lower(successor.word))) * share) as f32;
         }

@@ -77,6 +77,7 @@ impl Textbook {
         let lower = context.get(1..).map_or(1.0 / self.words, |shorter| self.probability(smoothing, shorter, word));
         match smoothing {
             Smoothing::AddK(k) => (count + k) / (total + k * self.words),
+            Smoothing::None => count / total.max(1.0),
             _ if after.is_empty() => lower,
             Smoothing::WittenBell => (count + after.len() as f64 * lower) / (total + after.len() as f64),
             Smoothing::KneserNey => {
@@ -96,7 +97,8 @@ impl Textbook {
 fn each_smoothing_gives_the_textbooks_probabilities() {
     let train_text = text(200, 1);
     let test = text(8, 2);
-    let others = (1..=HIGHEST_ORDER).flat_map(|order| [(order, Smoothing::WittenBell), (order, Smoothing::AddK(0.3))]);
+    let others = (1..=HIGHEST_ORDER)
+        .flat_map(|order| [Smoothing::WittenBell, Smoothing::AddK(0.3), Smoothing::None].map(|way| (order, way)));
     for (order, smoothing) in others.chain((1..=3).map(|order| (order, Smoothing::KneserNey))) {
         let model = train(&train_text, settings(order, smoothing));
         let mut book = Textbook::new(&model, &train_text, order);
@@ -109,7 +111,10 @@ fn each_smoothing_gives_the_textbooks_probabilities() {
             for (at, &word) in sentence.iter().enumerate().skip(1) {
                 let expected = book.probability(smoothing, &sentence[at.saturating_sub(order - 1)..at], word).ln();
                 let found = f64::from(found.next().unwrap());
-                assert!((found - expected).abs() < 1e-4, "{order} {smoothing:?}: {found} is not {expected}");
+                assert!(
+                    found == expected || (found - expected).abs() < 1e-4,
+                    "{order} {smoothing:?}: {found} is not {expected}"
+                );
             }
         }
     }

@@ -39,6 +39,8 @@ pub struct Settings {
 
 /// Estimates an n-gram model from sentences that are added one at a time.
 pub struct Trainer {
+    /// What the model's file is to say of how it was made.
+    pub record: Option<lichen_core::Record>,
     settings: Settings,
     vocabulary: Vocabulary,
     /// The ids of each sentence and its end.
@@ -67,7 +69,7 @@ impl Trainer {
     /// A trainer that has read no text.
     pub fn new(settings: Settings) -> Self {
         let text = BufWriter::with_capacity(1 << 16, SpooledTempFile::new(settings.memory / 8));
-        Self { settings, vocabulary: Vocabulary::default(), text, counts: Vec::new(), words: 0 }
+        Self { record: None, settings, vocabulary: Vocabulary::default(), text, counts: Vec::new(), words: 0 }
     }
 
     /// Whether no sentence has been added.
@@ -95,6 +97,7 @@ impl Trainer {
     pub fn finish(self, output: &mut dyn Write) -> io::Result<Report> {
         let Settings { order, smoothing, prune, quantize, memory } = self.settings.clone();
         let words = self.words;
+        let record = self.record.clone();
         let (vocabulary, mut shards) = self.distribute()?;
         let start = vocabulary.start.0;
         let size = vocabulary.texts().len();
@@ -118,6 +121,7 @@ impl Trainer {
         histograms[0] = counts_of_counts(&unigrams);
         let smoother = Smoother::new(smoothing, &histograms, size - 1, &prune);
         let mut writer = Writer::new(order, memory / 4);
+        writer.record = record;
         smoother.smooth_words(&mut unigrams);
         for unigram in &unigrams {
             writer.successor(

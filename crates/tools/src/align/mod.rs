@@ -1,20 +1,24 @@
 //! Word alignment as a tool by itself.
 
 mod neural;
+mod pretrained;
 mod shards;
+mod textbook;
 
 use std::path::Path;
 
-use lichen_core::{Error, Reporter, Result, Unit, counted, read_file};
+use lichen_core::{Error, Record, Reporter, Result, Unit, counted, read_file};
 use lichen_formats::{for_each_joined_pair, for_each_pair};
 use lichen_neural::{ModelFile, aligner};
 pub use lichen_symbolic::align::{Corpus, Kind, Lexicon, LinkCounter, Links, Symmetrization};
 use lichen_symbolic::align::{LONGEST_SENTENCE, WordAligner};
 
 use self::neural::NeuralAligner;
+pub use self::pretrained::add_priors;
 pub use self::shards::{Sharding, align_shard, phrase_links};
+pub use self::textbook::Textbook;
 
-/// A saved aligner of counts is this line, the model, and a CRC-32 of the model.
+/// A saved aligner of counts is this line, the model, any record as JSON, and a CRC-32 of those two.
 const SIGNATURE: &str = "lichen aligner, format 1\n";
 
 /// Reads a parallel corpus. With no `target`, each line of `source` is `source ||| target`.
@@ -81,7 +85,19 @@ pub fn train(corpus: &Corpus, model: Model, letters: Option<usize>, seed: u64, r
     Ok(Aligner(Inner::Neural(network?.into())))
 }
 
+/// Each pair's links by its [prior](add_priors) alone.
+pub fn links_of_priors(corpus: &Corpus, way: Symmetrization) -> impl Iterator<Item = Links> {
+    (0..corpus.pairs()).map(move |number| match textbook::is_whole(&corpus.pair(number)) {
+        true => way.links(&pretrained::posteriors(corpus, number)),
+        false => Links::new(),
+    })
+}
+
 impl Aligner {
+    /// Whether this is a network, which takes no prior.
+    pub fn is_neural(&self) -> bool {
+        matches!(self.0, Inner::Neural(_))
+    }
     /// Each pair's links. A pair with an empty side has none.
     pub fn align<'a>(&'a self, corpus: &'a Corpus, way: Symmetrization) -> Box<dyn Iterator<Item = Links> + 'a> {
         match &self.0 {
@@ -93,10 +109,11 @@ impl Aligner {
 
 /// The aligner as the contents of a file that [`load`] reads.
 pub fn to_bytes(aligner: &Aligner) -> Vec<u8> {
-    let body = match &aligner.0 {
+    let mut body = match &aligner.0 {
         Inner::Counted(aligner) => postcard::to_stdvec(aligner).expect("plain data"),
-        Inner::Neural(aligner) => return aligner.to_file().to_bytes(),
+        Inner::Neural(aligner) => return aligner.to_file().with_record().to_bytes(),
     };
+    body.extend(Record::current().iter().flat_map(|record| serde_json::to_vec(record).expect("plain data")));
     [SIGNATURE.as_bytes(), &body, &crc32fast::hash(&body).to_le_bytes()].concat()
 }
 
@@ -109,16 +126,24 @@ pub fn load(path: &Path) -> Result<Aligner> {
             .map(|aligner| Aligner(Inner::Neural(aligner.into())))
             .map_err(|problem| Error::in_file(path, problem));
     }
+    read_counted(path, &bytes).map(|found| Aligner(Inner::Counted(found.0)))
+}
+
+pub(crate) fn is_counted(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"lichen aligner")
+}
+
+pub(crate) fn read_counted(path: &Path, bytes: &[u8]) -> Result<(WordAligner, Option<Record>)> {
     let Some(rest) = bytes.strip_prefix(SIGNATURE.as_bytes()) else {
-        let problem = match bytes.starts_with(b"lichen aligner") {
+        let problem = match is_counted(bytes) {
             true => "this aligner has a later format than this Lichen reads; upgrade Lichen",
             false => "this is not an aligner; make one with `lichen align --save`",
         };
         return Err(Error::in_file(path, problem));
     };
     let whole = rest.split_last_chunk().filter(|(body, sum)| crc32fast::hash(body) == u32::from_le_bytes(**sum));
-    let aligner = whole.and_then(|(body, _)| postcard::from_bytes(body).ok()).map(Inner::Counted).map(Aligner);
-    aligner.ok_or_else(|| {
+    let aligner = whole.and_then(|(body, _)| postcard::take_from_bytes(body).ok());
+    aligner.map(|(aligner, record)| (aligner, serde_json::from_slice(record).ok())).ok_or_else(|| {
         Error::in_file(path, "this aligner is damaged or cut short; get a whole copy, or train it again")
     })
 }

@@ -87,7 +87,7 @@ pub fn extract(
     let labels = states::label(network, &sentences, settings.discretization, settings.states, settings.seed);
     let automaton = Automaton::induce(vocabulary.clone(), &words, &labels);
     let automaton = if settings.is_minimized { automaton.minimized() } else { automaton };
-    save_model(output, &ModelFile::new(AUTOMATON, &automaton))?;
+    save_model(output, ModelFile::new(AUTOMATON, &automaton))?;
 
     let unigram = unigram(&words, vocabulary.texts().len());
     let dev = dev.as_ref().unwrap_or(&words);

@@ -5,7 +5,7 @@ use std::io;
 use std::io::Write;
 use std::path::Path;
 
-use lichen_core::{Error, Reporter, Result, counted};
+use lichen_core::{Error, Record, Reporter, Result, counted};
 use lichen_formats::{Lines, Output, arpa, vectors};
 use lichen_mapped::MappedFile;
 use lichen_neural::ModelFile;
@@ -22,6 +22,7 @@ pub fn train(text: &Path, model: &Path, settings: Settings, reporter: &Reporter)
     let lines = Lines::open_or_stdin(text)?;
     let output = create(model)?;
     let mut trainer = Trainer::new(settings);
+    trainer.record = Record::current();
     for line in lines {
         trainer.add(&line?).map_err(|cause| failed(model, cause))?;
     }
@@ -46,7 +47,8 @@ pub fn train(text: &Path, model: &Path, settings: Settings, reporter: &Reporter)
 /// Turns an ARPA file into a model that opens at once.
 pub fn import(source: &Path, model: &Path, quantize: Option<u32>, reporter: &Reporter) -> Result<()> {
     let output = create(model)?;
-    let listing = read_arpa(source, reporter)?;
+    let mut listing = read_arpa(source, reporter)?;
+    listing.record = Record::current();
     let sizes = save(model, output, |output| listing.write(quantize, output))?;
     reporter.notice(format_args!("N-grams of each order: {}", listed(&sizes)));
     Ok(())
@@ -105,6 +107,11 @@ fn stored_model(path: &Path) -> Result<Option<Mmap>> {
 
 pub(super) fn is_stored_model(path: &Path) -> Result<bool> {
     stored_model(path).map(|file| file.is_some())
+}
+
+/// Whether the file holds a model that Lichen wrote, other than an n-gram model.
+pub(super) fn is_model_file(path: &Path) -> Result<bool> {
+    Ok(stored_model(path)?.is_some_and(|file| !is_model(&file)))
 }
 
 /// Opens an n-gram model, in Lichen's format or as an ARPA file.

@@ -4,6 +4,7 @@ mod automata;
 mod files;
 mod model;
 mod networks;
+mod pretrained;
 mod word_vectors;
 
 use std::path::{Path, PathBuf};
@@ -19,9 +20,10 @@ use rayon::prelude::*;
 
 pub use self::automata::{AutomatonSettings, ExtractedAutomaton, Fidelity, extract};
 pub use self::files::{import, open, train};
-pub use self::model::mixture::{MixtureSettings, mix};
+pub use self::model::mixture::MixtureSettings;
 use self::model::{Model, WordCursor, map_words};
 pub use self::networks::{NetworkSettings, train_network};
+pub use self::pretrained::{Pretrained, TextModel, mix};
 pub(crate) use self::word_vectors::size_and_vectors;
 
 /// The most words in a sampled sentence, as a model may all but never end one.

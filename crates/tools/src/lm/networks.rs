@@ -72,7 +72,7 @@ pub fn train_network(
     let mut model = NeuralModel::new(shape, vocabulary, counts, vectors.as_ref(), options.plan.seed);
     let examples = Examples::new(&model, &train, &dev, options.dropout.unwrap_or(0.2));
     model.weights = trainer.train(&examples, &model.weights, (&train, &dev, all.texts(), format!("{settings:?}")))?;
-    trainer.finish(&model.to_file())
+    trainer.finish(model.to_file())
 }
 
 /// A vocabulary of the `most` commonest words, with their counts. Those that are left out count as the unknown word.

@@ -1,5 +1,6 @@
 //! Sees a network's training through: shows its progress, keeps its checkpoint, and writes what comes of it.
 
+mod curve;
 mod interruption;
 
 use std::fmt::Display;
@@ -9,12 +10,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use lichen_core::{Error, Reporter, Result, Unit, counted, read_file};
-use lichen_formats::svg::Series;
-use lichen_formats::{Output, svg};
+use lichen_formats::Output;
 pub use lichen_neural::training::{Arithmetic, OptimizerKind, Plan};
 use lichen_neural::training::{Diverged, Run, Task, Validation, Weights};
 use lichen_neural::{Device, ModelFile, ModelFileError};
 
+pub use self::curve::CURVE_HEADER;
 use self::interruption::Interruption;
 
 const MIN_TOKENS: usize = 10_000;
@@ -39,7 +40,7 @@ pub struct TrainingOptions {
     pub dropout: Option<f32>,
     /// A file of word vectors, or a neural language model, to start the embeddings from.
     pub vectors: Option<PathBuf>,
-    /// The file to draw the learning curve in, as SVG.
+    /// The file for the learning curve, which is CSV if it is named so, and otherwise SVG.
     pub curve: Option<PathBuf>,
 }
 
@@ -111,14 +112,9 @@ impl<'a> Trainer<'a> {
         }
         // On one of the pool's threads, so that an operation need not wake one.
         rayon::scope(|_| self.follow(&mut run, task.metric(), identity))?;
-        if let Some(mut output) = self.curve.take() {
-            let points = |value: fn(&Validation) -> Option<f64>| {
-                run.validations().iter().filter_map(|one| Some([one.epochs, value(one)?])).collect()
-            };
-            let dev = Series { title: format!("dev {}", task.metric()), points: points(|one| one.dev) };
-            let mut series = vec![Series { title: "training loss".into(), points: points(|one| Some(one.loss)) }];
-            series.extend((!dev.points.is_empty()).then_some(dev));
-            output.write_all(svg::curves(&series, "epochs").as_bytes()).map_err(|cause| output.error(cause))?;
+        if let Some((mut output, path)) = self.curve.take().zip(self.options.curve.as_ref()) {
+            let curve = curve::written(path, run.validations(), task.metric());
+            output.write_all(curve.as_bytes()).map_err(|cause| output.error(cause))?;
             output.finish()?;
         }
         if let Some(Validation { dev: Some(dev), epochs, .. }) = run.best_validation() {
@@ -170,7 +166,7 @@ impl<'a> Trainer<'a> {
                 self.reporter.notice(format_args!("Epoch {epochs:.2}, {seconds:.0} s: loss {loss:.3}{dev}"));
                 let now = Instant::now();
                 if !run.is_finished() && (is_interrupted || now >= next_save) {
-                    save_model(Output::create(Some(&self.checkpoint()))?, &run.checkpoint(identity))?;
+                    save_model(Output::create(Some(&self.checkpoint()))?, run.checkpoint(identity))?;
                     // So that checkpoints take a small share of the time.
                     next_save = now + Duration::from_secs(1).max(50 * now.elapsed());
                 }
@@ -189,7 +185,7 @@ impl<'a> Trainer<'a> {
     }
 
     /// Writes the model, and then fails if its training was cut short.
-    pub fn finish(self, model: &ModelFile) -> Result<()> {
+    pub fn finish(self, model: ModelFile) -> Result<()> {
         let checkpoint = self.checkpoint();
         self.model.map_or(Ok(()), |output| save_model(output, model))?;
         if !self.keeps_checkpoint && checkpoint.is_file() {
@@ -223,9 +219,9 @@ pub(crate) fn create_model(path: &Path) -> Result<Output> {
     Output::create(Some(path))
 }
 
-/// Writes a model to the file that [`create_model`] opened, and closes it.
-pub(crate) fn save_model(mut output: Output, model: &ModelFile) -> Result<()> {
-    output.write_all(&model.to_bytes()).map_err(|cause| output.error(cause))?;
+/// Writes a model with its record to the file that [`create_model`] opened, and closes it.
+pub(crate) fn save_model(mut output: Output, model: ModelFile) -> Result<()> {
+    output.write_all(&model.with_record().to_bytes()).map_err(|cause| output.error(cause))?;
     output.finish()
 }
 

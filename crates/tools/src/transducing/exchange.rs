@@ -44,7 +44,7 @@ pub fn import(
         )
     })?;
     reporter.notice(format_args!("Read {size}"));
-    save_model(output, &Transducer::new(alphabets, Machine::Imported(general)).to_file())
+    save_model(output, Transducer::new(alphabets, Machine::Imported(general)).to_file())
 }
 
 impl Transducer {

@@ -89,7 +89,7 @@ pub fn train(
         );
         transducer.network = Some((arc_scorer, factors));
     }
-    trainer.finish(&transducer.to_file())
+    trainer.finish(transducer.to_file())
 }
 
 impl Transducer {

@@ -19,7 +19,7 @@ fn project(ending: &str, source: &str, target: Option<&str>) -> Desk {
 }
 
 fn review(desk: &Desk, options: &str) -> Running {
-    let mut command = desk.command(&format!("review --port 0 {options}"));
+    let mut command = desk.command(format!("review --port 0 {options}").trim_end());
     command.env("XDG_STATE_HOME", desk.path("state")).env("XDG_CACHE_HOME", desk.path("cache"));
     Running::spawn(command)
 }

@@ -13,11 +13,11 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-use crate::workbench::reviews::Open;
 use crate::failure::Answer;
 use crate::guard::Access;
 use crate::params::{Params, Reader};
 use crate::server::Shared;
+use crate::workbench::reviews::Open;
 
 pub fn routes() -> Router<Shared> {
     let all =

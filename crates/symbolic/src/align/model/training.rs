@@ -102,11 +102,13 @@ impl Aligner {
                 .map(|_| vec![JumpFactors::default(); if self.learns_jumps(stage) { bitext.words } else { 0 }]),
         };
         let task = |first: usize| {
-            let pairs = (first..bitext.len().min(first + TASK)).map(|number| bitext.pair(number));
             let mut expected = ExpectedCounts::default();
-            pairs
-                .filter(|pair| pair.iter().all(|side| !side.is_empty()))
-                .for_each(|pair| self.gather(pair, stage, round, &mut expected));
+            for number in first..bitext.len().min(first + TASK) {
+                let pair = bitext.pair(number);
+                if pair.iter().all(|side| !side.is_empty()) {
+                    self.gather(pair, bitext.link_prior(number), stage, round, &mut expected);
+                }
+            }
             expected
         };
         let firsts: Vec<usize> = (0..bitext.len()).step_by(TASK).collect();
@@ -118,8 +120,8 @@ impl Aligner {
         counts
     }
 
-    fn gather(&self, pair: [&[u32]; 2], stage: Stage, round: usize, expected: &mut ExpectedCounts) {
-        let (slots, both) = self.expect(pair, stage, round);
+    fn gather(&self, pair: [&[u32]; 2], prior: &[f32], stage: Stage, round: usize, expected: &mut ExpectedCounts) {
+        let (slots, both) = self.expect(pair, prior, stage, round);
         for (i, (backward, slots)) in both[1].rows().zip(slots.chunks_exact(pair[1].len())).enumerate() {
             let forward = both[0].grid[i..].iter().step_by(pair[0].len());
             let first = expected.cells.len();

@@ -14,8 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Model, WordScorer, map_words};
 use crate::LoadError;
-use crate::lm::{LanguageModel, read_text};
-use crate::training::{create_model, save_model};
+use crate::lm::{LanguageModel, unscored};
 
 pub(super) const KIND: &str = "mixture";
 
@@ -23,6 +22,9 @@ pub(super) const KIND: &str = "mixture";
 const MIN_FOR_CONTEXT: usize = 2000;
 /// The most dev tokens to fit the weights to. More add little.
 const MAX_TO_FIT: usize = 300_000;
+
+/// What stands for the probability zero in fitting, since a word that every member rules out has no posterior.
+pub(in crate::lm) const LOG_FLOOR: f32 = -230.0;
 
 /// How language models are interpolated.
 #[derive(Clone, Copy, Debug)]
@@ -122,7 +124,7 @@ impl Members {
                 (cursor.log_prob(state, word), features)
             });
             for (at, (log_prob, features)) in found.into_iter().enumerate() {
-                seen.log_probs[at].push(log_prob + view.share(text[at]));
+                seen.log_probs[at].push((log_prob + view.share(text[at])).max(LOG_FLOOR));
                 seen.features[at].extend(features);
             }
         }
@@ -170,21 +172,22 @@ impl Mixture {
     }
 }
 
-/// Interpolates the models at `paths` with weights fitted to `dev`, and saves the mixture to `output`.
-pub fn mix(
+/// Interpolates the models at `paths` with weights fitted to the `lines` of the file `dev`.
+pub(in crate::lm) fn fit_mixture(
     paths: &[PathBuf],
     dev: &Path,
-    output: &Path,
+    lines: &[String],
     mut settings: MixtureSettings,
     reporter: &Reporter,
-) -> Result<()> {
+) -> Result<Mixture> {
     let open = |path: &PathBuf| match LanguageModel::open(path, reporter)?.model {
         Model::Mixture(_) => Err(Error::in_file(path, "it is a mixture itself; name the models that it was made of")),
         model => Ok(model),
     };
-    let output = create_model(output)?;
+
     let members = Members::new(paths.iter().map(open).collect::<Result<_>>()?, settings.has_cache);
-    let mut text = read_text(dev, members.vocabulary.end, |text| members.vocabulary.id(text))?;
+    let mut text = Vec::new();
+    unscored(&members.vocabulary, lines, &mut text);
     text.truncate(MAX_TO_FIT);
     if !settings.is_fixed && text.len() < MIN_FOR_CONTEXT {
         reporter
@@ -197,7 +200,7 @@ pub fn mix(
     let shares: Vec<_> = names.zip(mixture.mixer.shares()).map(|(name, share)| format!("{name} {share:.3}")).collect();
     let how = if mixture.mixer.is_fixed() { "" } else { ", before the context has its say" };
     reporter.notice(format_args!("Weights{how}: {}", shares.join(", ")));
-    save_model(output, &mixture.to_file())
+    Ok(mixture)
 }
 
 #[test]
