@@ -79,7 +79,8 @@ def pretrained(bench: Bench) -> None:
     for folder, sides, counts, target in cases:
         test = [folder / f"test.{side}" for side in sides.split()]
         rates = []
-        for options in [counts, ["--base", "auto", "--base-only"], ["--base", "auto", *counts]]:
+        ways: list[list[Argument]] = [counts, ["--base", "auto", "--base-only"], ["--base", "auto", *counts]]
+        for options in ways:
             lichen("align", *test, *options, "-o", output)
             rates.append(error_rate(bench, read_links(output, len(lines(test[0]))), folder))
         measured = f"{rates[2]:.2f}; counts alone {rates[0]:.2f}, the encoder alone {rates[1]:.2f}"

@@ -44,7 +44,8 @@ def confirm_many(url: str) -> tuple[int, int]:
         if not any(state.get("is_kept") and state.get("is_confirmed") for state in states):
             break
         time.sleep(0.1)
-    written = [state for state in states if MARK in state.get("text", "") and not state.get("is_kept")]
+    tried = {edit["id"] for edit in edits}
+    written = [one for one in states if one["id"] in tried and MARK in one.get("text", "") and not one.get("is_kept")]
     return sum(outcome["is_saved"] for outcome in outcomes), len(written)
 
 

@@ -44,7 +44,11 @@ def main() -> None:
     count, folder, *arguments = sys.argv[1:]
     try:
         native.attempt(
-            arguments, int(count), lambda at, shard: store(folder, at, shard), lambda sent: ask_parent(folder, sent)
+            arguments,
+            folder,
+            int(count),
+            lambda at, shard: store(folder, at, shard),
+            lambda sent: ask_parent(folder, sent),
         )
     except (native.Error, TypeError, ValueError) as error:
         os.write(1, f"\n{type(error).__name__} {error}".encode())

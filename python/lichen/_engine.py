@@ -173,7 +173,7 @@ class Engine:
             _command.run(["forget", self._path], options, scratch)
 
     def info(self) -> dict[str, Any]:
-        """What `lichen info --json` prints, such as `from`, `to`, `pairs` and `terms`."""
+        """What `lichen info --json` prints but the `record`, such as `from`, `to`, `pairs` and `terms`."""
         return dict(json.loads(self._native.info()))
 
     def llm_counts(self) -> dict[str, int]:

@@ -31,13 +31,14 @@ def test_add_one_gives_the_textbook_probabilities() -> None:
 
 def test_lists_and_files_give_the_model_that_the_command_gives() -> None:
     text = written("-text", SOURCES)
-    command("lm", "train", "./-text", "-o", "expected", "--order", "3", "--prune", "0,0,1")
+    command("lm", "train", "./-text", "-o", "expected.arpa", "--order", "3", "--prune", "0,0,1")
     Path("text.gz").write_bytes(gzip.compress(text.read_bytes().replace(b"\n", b"\r\n")))
     with text.open() as lines:
         forms: list[Any] = [SOURCES, iter(SOURCES), numpy.array(SOURCES), lines, "-text", Path("text.gz")]
         for given in forms:
             lichen.LanguageModel.train(given, order=3, prune=[0, 0, 1]).save("found")
-            assert Path("found").read_bytes() == Path("expected").read_bytes()
+            assert command("lm", "export", "found") == Path("expected.arpa").read_text()
+            assert (b'"record"' in Path("found").read_bytes()) == isinstance(given, str | Path)
 
 
 def test_a_model_outlives_export_and_pickling() -> None:

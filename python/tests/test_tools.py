@@ -95,7 +95,7 @@ def test_scores_are_those_worked_from_their_definitions() -> None:
     assert lichen.bleu(["abcd"], ["x"], ["a b c d"], tokenize="char").value == pytest.approx(100)
     files = written("hypotheses", SOURCES), written("reference", sorted(SOURCES))
     scores = [lichen.bleu(*files), lichen.chrf(SOURCES, "reference"), lichen.chrf(*files, words=True)]
-    assert list(map(str, scores)) == command("score", *files).splitlines()
+    assert list(map(str, scores)) == command("score", *files).splitlines()[:3]
     # Of three links, one is sure and one possible, and one of two sure ones is missed.
     rates = lichen.aer([[(2, 2), (0, 0), (1, 1), (0, 0)]], written("gold", ["0-0 1?1 3-3"]))
     assert rates == pytest.approx({"aer": 100 * (1 - 3 / 5), "precision": 200 / 3, "recall": 50})

@@ -33,6 +33,7 @@ mod translate;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::Path;
 use std::time::Instant;
 
 use clap::builder::RangedU64ValueParser;
@@ -144,7 +145,7 @@ enum Command {
 /// Runs the command and returns its exit status. The first of `words` names the program. A process can run only one
 /// command, since that sets its threads and its logging.
 pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
-    match attempt(words, None).unwrap_or_else(|mistake| mistake.exit()) {
+    match attempt(words, None, None).unwrap_or_else(|mistake| mistake.exit()) {
         Ok(()) => 0,
         Err(error) => {
             terminal::reporter(false).warn(format_args!("error: {error}"));
@@ -154,10 +155,11 @@ pub fn main(words: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 /// Runs the command as [`main`] does, for a caller that shows the errors itself. The outer error is a mistake in the
-/// arguments.
+/// arguments. `scratch` is a folder of files that the caller will delete.
 pub fn attempt(
     words: impl IntoIterator<Item = OsString>,
     sharding: Option<Sharding>,
+    scratch: Option<&Path>,
 ) -> clap::error::Result<Result<()>> {
     let words = Vec::from_iter(words);
     // A mistake quotes its argument, which may be the name of any file that a shell's pattern has found.
@@ -184,7 +186,7 @@ pub fn attempt(
     logging::start(arguments.verbose, &reporter);
     let began = Instant::now();
     let outcome = outputs::check(&matches).and_then(|()| {
-        record::begin(&Arguments::command(), &matches, arguments.seed, time);
+        record::begin(&Arguments::command(), &matches, arguments.seed, time, scratch);
         lichen_core::catch_abort(|| run(arguments, &reporter))
     });
     tracing::info!(command = matches.subcommand_name(), is_ok = outcome.is_ok(), time = ?began.elapsed(), "ended");

@@ -52,7 +52,9 @@ fn recorded<'a>(command: &'a Command, product: &'a str) -> impl Iterator<Item = 
 }
 
 /// Begins the record of a command, if it is one that makes a model or an engine. A repeated build has the `time` of the first.
-pub fn begin(root: &Command, mut matches: &ArgMatches, seed: u64, time: Option<u64>) {
+///
+/// A command that reads a file in `scratch` has no record, which could never be repeated and would differ in every run.
+pub fn begin(root: &Command, mut matches: &ArgMatches, seed: u64, time: Option<u64>, scratch: Option<&Path>) {
     let mut names = Vec::new();
     while let Some((name, inner)) = matches.subcommand() {
         names.push(name);
@@ -60,6 +62,11 @@ pub fn begin(root: &Command, mut matches: &ArgMatches, seed: u64, time: Option<u
     }
     let name = names.join(" ");
     let Some((command, product)) = definition(root, &name).filter(|found| matches.contains_id(found.1)) else { return };
+    let mut inputs = named_files(matches);
+    inputs.retain(|file| recorded(command, product).any(|(_, argument)| argument.get_id() == file.argument));
+    if inputs.iter().any(|file| scratch.is_some_and(|folder| file.path.starts_with(folder))) {
+        return;
+    }
     let setting = |(key, argument): (&str, &Arg)| {
         let id = argument.get_id().as_str();
         let given = matches.get_raw(id).filter(|_| matches.value_source(id) != Some(ValueSource::DefaultValue))?;
@@ -75,8 +82,7 @@ pub fn begin(root: &Command, mut matches: &ArgMatches, seed: u64, time: Option<u
     let time = (name == "build").then(|| time.unwrap_or_else(Record::time));
     Record { version: VERSION.into(), command: name, time, options, data: Default::default() }.begin();
     // The readers of text note their own files, such as those in a folder. This adds the models.
-    let is_input = |id: &str| recorded(command, product).any(|(_, argument)| argument.get_id() == id);
-    named_files(matches).iter().filter(|file| is_input(file.argument)).for_each(|file| Record::note_input(&file.path));
+    inputs.iter().for_each(|file| Record::note_input(&file.path));
 }
 
 fn single(value: &str) -> Setting {

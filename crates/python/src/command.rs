@@ -1,6 +1,7 @@
 //! The `lichen` command. Each of these is called once, in a process of its own.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::error::ErrorKind;
@@ -26,6 +27,7 @@ pub fn main(py: Python, arguments: Vec<OsString>) -> u8 {
 pub fn attempt(
     py: Python,
     arguments: Vec<OsString>,
+    scratch: PathBuf,
     shards: usize,
     send: Py<PyAny>,
     gather: Py<PyAny>,
@@ -40,7 +42,9 @@ pub fn attempt(
     });
     let words = with_program(arguments);
     let sharding = (shards > 0).then_some(Sharding { shards, workers });
-    py.detach(|| lichen_mt::attempt(words, sharding).map_err(|mistake| exception(&mistake))?.map_err(raised))
+    py.detach(|| {
+        lichen_mt::attempt(words, sharding, Some(&scratch)).map_err(|mistake| exception(&mistake))?.map_err(raised)
+    })
 }
 
 /// The exception for a mistake in the arguments. It leaves out the usage and the tips, which are for a shell.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use lichen_core::{Error, Language, LanguagePair, Result};
-use lichen_engine::{Segment, StoredDraft};
+use lichen_engine::{Request, Segment, StoredDraft};
 use lichen_formats::{Target, Unit};
 
 use super::ProjectReview;
@@ -81,13 +81,19 @@ impl Queue {
     }
 }
 
-/// The text that an app shows for a form which a translator has done without: the nearest form's, or the only one. The
-/// forms of one choice stand together, with the default last.
+/// The form that an app shows in place of one which a translator has done without. That is the last of its choice, whose
+/// source the forms that a language adds have too.
+pub(super) fn default_form(unit: &Unit, at: usize) -> Option<usize> {
+    let source = |at: usize| Request::of_form(&unit.forms[at]).text;
+    let translated =
+        (0..unit.forms.len()).filter(|&other| unit.forms[other].pair.is_some() && unit.forms[other].has_words());
+    translated.max_by_key(|&other| source(other) == source(at))
+}
+
+/// The text of that form, or else the message's only text.
 pub(super) fn fallback(unit: &Unit, at: usize) -> Option<String> {
-    let (before, after) = unit.forms.split_at(at);
-    let mut others = before.iter().rev().chain(after).filter(|form| form.has_words());
-    others
-        .find_map(|form| Some(&form.pair.as_ref()?.target))
+    default_form(unit, at)
+        .and_then(|form| Some(&unit.forms[form].pair.as_ref()?.target))
         .or(unit.translation.texts.first().filter(|_| unit.translation.texts.len() == 1))
         .cloned()
 }
@@ -95,7 +101,10 @@ pub(super) fn fallback(unit: &Unit, at: usize) -> Option<String> {
 /// A segment for each form that has words, unless a translator has given the message wholly other forms than its source has.
 fn segments_of(translation: &Translation, name: &str, unit: Unit, assessment: &Assessment) -> Vec<Segment> {
     let wanted = assessment.wanted_forms(&unit);
-    let fallbacks = Vec::from_iter((0..unit.forms.len()).map(|at| fallback(&unit, at)));
+    let fallbacks = Vec::from_iter(unit.forms.iter().enumerate().map(|(at, form)| match &form.pair {
+        Some(pair) => Some(pair.target.clone()),
+        None => fallback(&unit, at),
+    }));
     let Unit { key, line, comment, max_length, forms, is_unreviewed, .. } = unit;
     let (state, count) = (assessment.state, forms.len());
     let source_file = translation.file.source.as_ref().unwrap_or(translation.path);

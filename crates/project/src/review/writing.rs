@@ -8,7 +8,7 @@ use lichen_engine::Request;
 use lichen_formats::{Change, FileFormat, Form, Unit};
 
 use super::ProjectReview;
-use super::queue::{Queue, checksums, fallback, message_name};
+use super::queue::{Queue, checksums, default_form, fallback, message_name};
 use crate::commit::{Edit, Edits, claim, commit, rewrites, write_lock};
 use crate::files::{read_if_present, remove, replace};
 use crate::lock::{DraftRecord, Lock, Records, joined};
@@ -130,7 +130,9 @@ fn edit<'a>(unit: &Unit, assessment: &Assessment, text_of: impl Fn(usize) -> Opt
         Some(text) if form.pair.as_ref().is_some_and(|pair| pair.target == *text) && !form.is_missing => Some(None),
         Some(text) => Some(Some(text.clone())),
         // A string is written whole, and a form with no text would get the source's.
-        None if !wanted[at] && form.pair.is_none() && form.has_words() => Some(fallback(unit, at)),
+        None if !wanted[at] && form.pair.is_none() && form.has_words() => {
+            Some(default_form(unit, at).and_then(&text_of).cloned().or_else(|| fallback(unit, at)))
+        }
         None if !wanted[at] => Some(None),
         None => (!form.has_words()).then(|| Some(Request::of_form(form).text.to_owned())),
     };

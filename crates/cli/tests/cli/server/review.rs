@@ -151,3 +151,17 @@ fn a_path_another_site_and_a_key_that_may_only_read_are_refused() {
     assert_eq!(server.send("GET /workbench/reviews/pl", &["Authorization: Bearer look"], "").status, 200);
     assert_eq!(server.get("/workbench/reviews/pl").status, 401);
 }
+
+#[test]
+fn a_form_that_the_translator_did_without_follows_the_default() {
+    let source = "en:\n  files:\n    one: one file\n    other: \"%{count} files\"\n";
+    let target = "pl:\n  files:\n    one: jeden plik\n    other: \"%{count} plików\"\n";
+    let desk = project("yml", source, Some(target));
+    let server = review(&desk, "");
+    let states = server.states();
+    assert_eq!(states.iter().filter(|state| state["text"] == "%{count} plików").count(), 3, "{states:?}");
+    server.confirm(&states[3], "%{count} dokumentów");
+    server.settled();
+    let written = desk.read("texts/pl.yml");
+    assert!(written.matches("plik").count() == 1 && written.contains("other: \"%{count} dokumentów\""), "{written}");
+}
