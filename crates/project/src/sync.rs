@@ -68,6 +68,7 @@ pub fn sync(project: &Project, options: SyncOptions, reporter: &Reporter) -> Res
             });
             let is_approved = is_restored && assessment.state == State::Outdated;
             let change = Change {
+                fallbacks: Vec::new(),
                 forms: record.draft.clone(),
                 is_approved,
                 previous_source: record

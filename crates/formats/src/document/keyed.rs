@@ -107,9 +107,9 @@ pub(crate) fn written(files: FilePair, changes: &Changes) -> Result<Vec<u8>> {
     let mut changed = HashSet::new();
     for (&place, change) in &changes.units {
         let unit = &units[place];
-        for ((&at, form), text) in groups[&unit.key].iter().zip(&unit.forms).zip(&change.forms) {
+        for (number, ((&at, form), text)) in groups[&unit.key].iter().zip(&unit.forms).zip(&change.forms).enumerate() {
             let passage = &plan.passages[at];
-            changed.extend(text.is_some().then_some(passage.info.entry));
+            changed.extend((text.is_some() && !change.fallbacks.contains(&number)).then_some(passage.info.entry));
             // An entry is written whole, so one branch that changes takes the others' translations along.
             if let Some(text) = text.as_ref().or(form.pair.as_ref().map(|pair| &pair.target)) {
                 drafts[at] = passage.without_aliases(text);
@@ -138,7 +138,7 @@ pub(crate) fn written(files: FilePair, changes: &Changes) -> Result<Vec<u8>> {
         let is_present = present.contains(&entry.key);
         if is_present && !is_wanted {
             optional.insert(entry.key, None);
-        } else if is_present {
+        } else if is_present || changed.contains(&entry.key) {
             optional.remove(&entry.key);
         }
         !is_wanted && !has_any(entry, &present)

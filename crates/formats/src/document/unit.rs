@@ -118,6 +118,9 @@ pub struct Changes {
 pub struct Change {
     /// For each of the unit's forms, a new text that [fits](Passage::fits) it, or `None` to leave the form as it is.
     pub forms: Vec<Option<String>>,
+    /// The places of those `forms` that the translation does without, whose texts are needed only where a string that
+    /// holds several forms is written whole.
+    pub fallbacks: Vec<usize>,
     /// Whether the unit is to be without the format's mark for review. If not, it gets the mark.
     pub is_approved: bool,
     /// For a draft that replaces a stale translation, the source of that one, where the format has a place for it.

@@ -87,6 +87,7 @@ impl Files<'_> {
 /// A draft that replaces the translation of `previous`.
 pub fn redraft(text: &str, previous: &str) -> Change {
     Change {
+        fallbacks: Vec::new(),
         forms: vec![Some(text.into())],
         previous_source: Some(vec![previous.into()]),
         note: Some("Lichen: 80% match".into()),

@@ -125,12 +125,13 @@ impl ProjectReview {
 /// The edit that approves a unit with the confirmed texts of its forms, unless a form that needs a text has none.
 fn edit<'a>(unit: &Unit, assessment: &Assessment, text_of: impl Fn(usize) -> Option<&'a String>) -> Option<Edit> {
     let wanted = assessment.wanted_forms(unit);
+    let is_done_without = |at: usize| !wanted[at] && unit.forms[at].pair.is_none() && unit.forms[at].has_words();
     let form = |(at, form): (usize, &Form)| match text_of(at) {
         // A text that stays the same keeps its spelling in the file.
         Some(text) if form.pair.as_ref().is_some_and(|pair| pair.target == *text) && !form.is_missing => Some(None),
         Some(text) => Some(Some(text.clone())),
         // A string is written whole, and a form with no text would get the source's.
-        None if !wanted[at] && form.pair.is_none() && form.has_words() => {
+        None if is_done_without(at) => {
             Some(default_form(unit, at).and_then(&text_of).cloned().or_else(|| fallback(unit, at)))
         }
         None if !wanted[at] => Some(None),
@@ -138,6 +139,7 @@ fn edit<'a>(unit: &Unit, assessment: &Assessment, text_of: impl Fn(usize) -> Opt
     };
     let forms = unit.forms.iter().enumerate().map(form).collect::<Option<_>>()?;
     let [source, translation] = checksums(unit);
-    let change = Change { forms, is_approved: true, ..Change::default() };
+    let fallbacks = (0..unit.forms.len()).filter(|&at| is_done_without(at) && text_of(at).is_none()).collect();
+    let change = Change { forms, fallbacks, is_approved: true, ..Change::default() };
     Some(Edit { change, record: DraftRecord::approved(source, translation) })
 }

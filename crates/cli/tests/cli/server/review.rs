@@ -162,6 +162,9 @@ fn a_form_that_the_translator_did_without_follows_the_default() {
     assert_eq!(states.iter().filter(|state| state["text"] == "%{count} plików").count(), 3, "{states:?}");
     server.confirm(&states[3], "%{count} dokumentów");
     server.settled();
-    let written = desk.read("texts/pl.yml");
-    assert!(written.matches("plik").count() == 1 && written.contains("other: \"%{count} dokumentów\""), "{written}");
+    let target = target.replace("plików", "dokumentów");
+    assert_eq!(desk.read("texts/pl.yml"), target);
+    server.confirm(&server.states()[0], "%{count} dokumenty");
+    server.settled();
+    assert_eq!(desk.read("texts/pl.yml").replace("    few: \"%{count} dokumenty\"\n", "*").len(), target.len() + 1);
 }
