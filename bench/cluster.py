@@ -108,7 +108,7 @@ def main() -> None:
     job.add_argument("--build", nargs=2, metavar=("ENGINE", "KEYWORDS_AS_JSON"))
     parser.add_argument("--kill-after", type=float, required=True, metavar="SECONDS")
     arguments = parser.parse_args()
-    task = "translate_rows" if arguments.translate else "_align"
+    task = "translate_rows" if arguments.translate else "_work_on"
     with two_workers() as cluster, killing_a_worker(cluster, task, arguments.kill_after) as killed:
         began = time.monotonic()
         if arguments.translate:

@@ -18,14 +18,10 @@ def store(folder: str, number: int, shard: bytes) -> None:
         file.write(shard)
 
 
-def ask_parent(folder: str, count: int) -> list[bytes]:
+def ask_parent(folder: str, count: int) -> list[str]:
     os.write(2, b"%s%d\n" % (SHARDS, count))
     answers.acquire()
-    found = []
-    for number in range(count):
-        with open(os.path.join(folder, str(number)), "rb") as answer:
-            found.append(answer.read())
-    return found
+    return [os.path.join(folder, str(number)) for number in range(count)]
 
 
 def follow_parent() -> None:

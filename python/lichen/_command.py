@@ -23,7 +23,7 @@ MOST_THREADS = 1024
 
 class Sharding(NamedTuple):
     shards: int
-    align: Callable[[list[Path]], None]
+    work_on: Callable[[list[Path]], None]
     """Replaces each shard's file with its answer."""
 
 
@@ -81,7 +81,7 @@ def _wait(arguments: list[str], output: IO[bytes], scratch: Scratch, sharding: S
         try:
             for line in child.stderr or ():
                 if sharding and child.stdin and line.startswith(_child.SHARDS):
-                    sharding.align([Path(scratch.folder, str(number)) for number in range(int(line[1:]))])
+                    sharding.work_on([Path(scratch.folder, str(number)) for number in range(int(line[1:]))])
                     os.write(child.stdin.fileno(), _child.ANSWERED)
                 else:
                     print(scratch.hidden(line.decode(errors="replace")), end="", file=sys.stderr)

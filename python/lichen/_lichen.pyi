@@ -22,7 +22,6 @@ __all__ = [
     "Transducer",
     "WriteError",
     "aer",
-    "align_shard",
     "attempt",
     "bleu",
     "bracket_tree",
@@ -35,6 +34,7 @@ __all__ = [
     "read_links",
     "set_threads",
     "threads",
+    "work_on_shard",
     "write_memory",
 ]
 
@@ -135,9 +135,9 @@ def attempt(
     scratch: str,
     shards: int,
     send: Callable[[int, bytes], None],
-    gather: Callable[[int], list[bytes]],
+    gather: Callable[[int], list[str]],
 ) -> None: ...
-def align_shard(shard: bytes) -> bytes: ...
+def work_on_shard(shard: bytes) -> bytes: ...
 def set_threads(count: int) -> None: ...
 def threads() -> int: ...
 def bleu(hypotheses: list[str], references: list[list[str]], tokenize: str) -> tuple[float, str, str]: ...

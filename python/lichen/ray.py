@@ -85,13 +85,13 @@ def build(
     count = len(_nodes()) or 1 if shards is None else bounded("shards", shards, MOST_SHARDS)
     with Scratch() as scratch:
         words = ["build", named(path), *_engine.texts((source, target), memory, parallel, glossary, dev, scratch)]
-        _command.run(words, {"from": source, "to": target, **options}, scratch, _command.Sharding(count, _align_all))
+        _command.run(words, {"from": source, "to": target, **options}, scratch, _command.Sharding(count, _work_on_all))
     return Engine(path)
 
 
-def _align_all(files: list[Path]) -> None:
+def _work_on_all(files: list[Path]) -> None:
     threads = _threads(None)
-    task = ray.remote(num_cpus=threads)(_align)
+    task = ray.remote(num_cpus=threads)(_work_on)
     # A shard stays in Ray's memory until its task is done, so only a few are sent ahead.
     most, unsent = 2 * max(1, sum(_nodes()) // threads), files[::-1]
     waiting: dict[object, Path] = {}
@@ -107,9 +107,9 @@ def _align_all(files: list[Path]) -> None:
             ray.cancel(unfinished, force=True)
 
 
-def _align(shard: bytes, threads: int) -> bytes:
+def _work_on(shard: bytes, threads: int) -> bytes:
     _lichen.set_threads(threads)
-    return _lichen.align_shard(shard)
+    return _lichen.work_on_shard(shard)
 
 
 def _nodes() -> list[int]:

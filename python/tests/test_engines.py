@@ -158,7 +158,7 @@ def test_shards_that_are_aligned_elsewhere_join_into_an_engine() -> None:
     def align(files: list[Path]) -> None:
         sizes.append(len(files))
         for file in reversed(files):
-            file.write_bytes(_lichen.align_shard(file.read_bytes()))
+            file.write_bytes(_lichen.work_on_shard(file.read_bytes()))
 
     # Pairs of two lengths, so that links in the wrong order would not fit.
     more = [(f"{source} now", f"nun {target}") for source, target in pairs()[5:]]

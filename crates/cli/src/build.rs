@@ -229,7 +229,7 @@ pub fn run(arguments: Arguments, seed: u64, reporter: &Reporter) -> Result<()> {
     let mut config = arguments.build_options.config(seed)?;
     config.glossaries = arguments.glossary;
     config.formality = arguments.formality;
-    config.phrase_options.sharding = arguments.sharding;
+    config.sharding = arguments.sharding;
     let destination = Destination::claim(&arguments.engine, arguments.replacing.existing(), reporter)?;
     let engine = lichen_engine::build(&config, Some(&destination), Precision::Int8, reporter)?;
     engine.save(destination)?;

@@ -147,18 +147,24 @@ impl Models {
 pub struct ModelFiles;
 
 impl StoredModels for ModelFiles {
-    fn recount(&self, snapshot: &Snapshot, memory: &Memory, reporter: &Reporter) -> Result<Recounted> {
+    fn recount(&self, snapshot: &Snapshot, memory: &Memory, kept: usize, reporter: &Reporter) -> Result<Recounted> {
+        let added = (kept > 0).then(|| memory.counted_sentences_from(kept));
         let info = &snapshot.manifest.info;
         let mut counts = Recounted::default();
         if let Some(provenance) = info.provenance() {
             let model = TranslationModel::reopen(snapshot, NETWORK, provenance, Precision::Int8, reporter)?;
             counts.tables_key = Some(model.tables_key());
-            let keeps_background = info.background > 0 && snapshot.manifest.tables_key == counts.tables_key;
-            let stored = if keeps_background { open_tables(snapshot)? } else { None };
-            counts.parts.extend(tables_parts(&model.tables_of(memory, info, stored)));
+            let stored = if snapshot.manifest.tables_key == counts.tables_key { open_tables(snapshot)? } else { None };
+            counts.parts.extend(tables_parts(&match (stored, &added) {
+                (Some(stored), Some(added)) if info.gate.is_some() => model.extended_tables(stored, added),
+                (stored, _) => model.tables_of(memory, info, stored),
+            }));
         }
         if PhraseSystem::is_among(snapshot) {
-            counts.parts.extend(PhraseSystem::recounted(snapshot, &memory.counted_sentences(), reporter)?);
+            counts.parts.extend(match &added {
+                Some(added) => PhraseSystem::extended(snapshot, added)?,
+                None => PhraseSystem::recounted(snapshot, &memory.counted_sentences(), reporter)?,
+            });
         }
         Ok(counts)
     }

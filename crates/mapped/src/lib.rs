@@ -20,7 +20,7 @@ pub use layout::{read, write};
 pub use lists::Lists;
 pub use map::Map;
 pub use slice::Slice;
-pub use spool::{ListSpool, Spool, release_spilled};
+pub use spool::{ListSpool, Spool, release_spilled, spill};
 
 #[cfg(target_endian = "big")]
 compile_error!("stored arrays are little-endian");

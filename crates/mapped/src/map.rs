@@ -10,6 +10,8 @@ use crate::{Array, ListSpool, Lists};
 
 /// The mean number of entries in a bucket.
 const LOAD: usize = 2;
+/// About the most entries that are in memory while tables are merged.
+const PART: usize = if cfg!(test) { 1500 } else { 2 << 20 };
 
 /// An immutable hash table with keys of up to eight bytes. A key may have several values.
 #[derive(Clone)]
@@ -35,13 +37,13 @@ fn range_of<K: Pod>(key: K, count: usize) -> usize {
 }
 
 impl<K: Pod + Eq, V: Pod> Map<K, V> {
-    /// Makes a table a part at a time, so that only one part need be in memory. `part` gives the entries of those keys
-    /// that the test which it is passed accepts.
-    pub fn in_parts(parts: usize, mut part: impl FnMut(&(dyn Fn(K) -> bool + Sync)) -> Vec<(K, V)>) -> Self {
+    /// Makes a table a part at a time, so that only one part need be in memory. `part` gives the entries of one of so many
+    /// [ranges](range_of) of hashes.
+    fn in_parts(parts: usize, mut part: impl FnMut(usize) -> Vec<(K, V)>) -> Self {
         let mut buckets = ListSpool::default();
         let mut each = None;
         for number in 0..parts {
-            let entries = part(&|key| range_of(key, parts) == number);
+            let entries = part(number);
             // The parts are about equal, so the first tells how many buckets each needs.
             let each = *each.get_or_insert(entries.len() / LOAD + 1);
             let placed =
@@ -49,6 +51,33 @@ impl<K: Pod + Eq, V: Pod> Map<K, V> {
             Lists::grouped(each, entries.iter().map(placed)).iter().for_each(|bucket| _ = buckets.push(bucket));
         }
         Self { buckets: buckets.finish() }
+    }
+
+    /// Merges tables in one sweep through each. `combine` is given each key once, with its values, each after the number of
+    /// its table and in the tables' order.
+    pub fn merged(maps: &[&Self], mut combine: impl FnMut(K, &[(usize, V)]) -> V) -> Self
+    where
+        K: Ord,
+    {
+        let parts = maps.iter().map(|map| map.buckets.total()).sum::<usize>() / PART + 1;
+        let mut values = Vec::new();
+        Self::in_parts(parts, |part| {
+            let mut all = Vec::new();
+            for (number, Self { buckets }) in (0u32..).zip(maps) {
+                let own = part * buckets.len() / parts..((part + 1) * buckets.len()).div_ceil(parts);
+                let entries = own.flat_map(|bucket| buckets.get(bucket)).map(|entry| (entry.key, number, entry.value));
+                all.extend(entries.filter(|entry| range_of(entry.0, parts) == part));
+            }
+            all.sort_unstable_by_key(|entry| (entry.0, entry.1));
+            let of_key = |same: &[(K, u32, V)]| {
+                values.splice(.., same.iter().map(|entry| (entry.1 as usize, entry.2)));
+                (same[0].0, combine(same[0].0, &values))
+            };
+            let merged = all.chunk_by(|a, b| a.0 == b.0).map(of_key).collect();
+            maps.iter().for_each(|map| map.buckets.items.release());
+            crate::release_spilled();
+            merged
+        })
     }
 
     /// A key's values, in the order that they were given in.

@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 use bytemuck::Pod;
 use lichen_core::{Error, abort};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::array::Storage;
 use crate::{Array, Lists, MappedFile};
@@ -108,6 +110,34 @@ impl<T: Pod> Lists<T> {
         all.into_iter().for_each(|list| _ = spool.push(list.as_ref()));
         spool.finish()
     }
+
+    /// A copy of a run of the lists.
+    pub fn part(&self, lists: std::ops::Range<usize>) -> Self {
+        let part = Self::spooled(lists.map(|list| self.get(list)));
+        self.items.release();
+        part
+    }
+
+    /// The lists of each of `parts`, one after another.
+    pub fn concatenated<'a>(parts: impl Iterator<Item = &'a Self>) -> Self {
+        let mut spool = ListSpool::default();
+        for part in parts {
+            part.iter().for_each(|list| _ = spool.push(list));
+            part.items.release();
+        }
+        spool.finish()
+    }
+}
+
+/// A copy of a value with all its arrays in one temporary file, however small each is.
+pub fn spill<T: Serialize + DeserializeOwned>(value: &T) -> T {
+    let mut spool = Spool::<u8>::default();
+    spool.spill();
+    crate::write(value).iter().for_each(|part| or_abort(part.copy_to(&mut spool)));
+    let bytes = spool.finish();
+    let copy = crate::read(&bytes).expect("it has just been written");
+    bytes.release();
+    copy
 }
 
 /// Frees the memory that has been used to read spilled arrays. A long job calls this between its passes over them.

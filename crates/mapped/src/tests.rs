@@ -24,7 +24,12 @@ fn model() -> Model {
     let (lists, entries) = samples();
     let mut spool = ListSpool::default();
     lists.iter().for_each(|list| _ = spool.push(list));
-    let map = Map::in_parts(3, |is_own| entries.clone().into_iter().filter(|entry| is_own(entry.0)).collect());
+    // Each value is the sum of one in each table that has its key.
+    let half = |step| entries.iter().step_by(step).map(|(&key, value)| (key, value.map(|number| number / 2)));
+    let rest =
+        entries.iter().zip(0..).map(|((&key, value), at)| (key, value.map(|all| all - (1 - at % 2) * (all / 2))));
+    let sum = |_, values: &[(usize, [u32; 3])]| [0, 1, 2].map(|at| values.iter().map(|one| one.1[at]).sum());
+    let map = Map::merged(&[&half(2).collect(), &Map::default(), &rest.collect()], sum);
     ("name".into(), spool.finish(), map, vec![7; 3].into())
 }
 

@@ -33,6 +33,7 @@ pub use glossary::{Glossary, GlossaryEntry};
 pub use held_out::unusual_entries;
 pub use import::{Import, copied_sentences, read_catalogue};
 pub use layer::LayerFiles;
+pub use lichen_symbolic::sharding::Sharding;
 pub use lookup::{context_fit, lone_term, near_exact_matches, related_matches};
 pub use memory::Memory;
 pub use pages::json_lines;

@@ -176,18 +176,10 @@ impl Memory {
         let counted = &self.layers[0];
         let sentences = counted.sentences.get_or_init(|| {
             let mut all = ListSpool::default();
-            let mut misaligned = self.misaligned();
             let mut first = 0;
-            for mut batch in counted.batches() {
+            for batch in counted.batches() {
                 let end = first + batch.len();
-                let own = misaligned.split_off(..misaligned.partition_point(|one| one.pair < end)).unwrap_or_default();
-                for &Misaligned { pair, neighbour } in own.iter().rev() {
-                    match neighbour {
-                        Some(row) => batch.to_mut()[pair - first].target.clone_from(&counted.get(row).target),
-                        None => _ = batch.to_mut().remove(pair - first),
-                    }
-                }
-                for SentencePair { source, target } in self.sentences(&batch) {
+                for SentencePair { source, target } in self.sentences(&self.mended(first, batch)) {
                     all.push(source.as_bytes());
                     all.push(target.as_bytes());
                 }
@@ -197,6 +189,28 @@ impl Memory {
         });
         let text = |at: usize| str::from_utf8(sentences.get(at)).expect("it was a string");
         (0..sentences.len()).step_by(2).map(|at| SentencePair::new(text(at), text(at + 1))).collect()
+    }
+
+    /// The [counted sentences](Memory::counted_sentences) of the pairs from a number on.
+    pub fn counted_sentences_from(&self, first: usize) -> Vec<SentencePair<'static>> {
+        let entries =
+            self.mended(first, (first..self.counted_len()).map(|number| self.entry(number).clone()).collect());
+        let owned = |pair: SentencePair| SentencePair::new(pair.source.into_owned(), pair.target.into_owned());
+        self.sentences(&entries).into_iter().map(owned).collect()
+    }
+
+    /// A run of counted entries, from the number `first` on, with each misaligned one put right or left out.
+    fn mended<'a>(&self, first: usize, mut entries: Cow<'a, [Entry]>) -> Cow<'a, [Entry]> {
+        let before = |number| self.misaligned().partition_point(|one| one.pair < number);
+        for &Misaligned { pair, neighbour } in
+            self.misaligned()[before(first)..before(first + entries.len())].iter().rev()
+        {
+            match neighbour {
+                Some(row) => entries.to_mut()[pair - first].target.clone_from(&self.entry(row).target),
+                None => _ = entries.to_mut().remove(pair - first),
+            }
+        }
+        entries
     }
 
     /// The counted pairs whose sides plainly do not translate each other, in order. They are no fuzzy matches, and a

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use lichen_core::{Budget, LanguagePair, Reporter};
+use lichen_symbolic::sharding::Sharding;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The fewest dev pairs to tune on. Fewer make weights that are worse than the defaults.
@@ -49,6 +50,8 @@ pub struct TrainingJob<'a> {
     pub budget: Budget,
     /// The seed of every random choice.
     pub seed: u64,
+    /// The other processes that align and count the pairs, if any do.
+    pub sharding: Option<&'a Sharding>,
     /// Where progress and notices go.
     pub reporter: &'a Reporter,
 }
@@ -72,6 +75,7 @@ impl<'a> TrainingJob<'a> {
             compares: false,
             budget,
             seed: 0,
+            sharding: None,
             reporter,
         }
     }

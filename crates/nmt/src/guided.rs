@@ -67,11 +67,11 @@ impl Guided {
 
     /// The neural half for a base that is used as it is. With `refines`, the gate is trained further on the job's
     /// pairs.
-    pub fn of_base(model: TranslationModel, gate: Option<Gate>, refines: bool, job: TrainingJob) -> Self {
+    pub fn of_base(model: TranslationModel, gate: Option<Gate>, refines: bool, job: TrainingJob) -> Result<Self> {
         let examples = model.examples(if refines { job.texts } else { &[] });
         let dev = model.examples(if job.has_own_dev { job.dev } else { &[] });
         let background = model.background_tables(if gate.is_some() { job.background } else { &[] });
-        let mut tables = model.tables_beside(background.as_ref(), job.texts);
+        let mut tables = model.tables_of_job(background.as_ref(), job)?;
         // The engine's own gate is refined on the memory's evidence alone.
         tables.background = None;
         let refines = refines && !examples.is_empty() && examples.len() + dev.len() >= MIN_REFINING_EXAMPLES;
@@ -80,7 +80,7 @@ impl Guided {
             false => (gate, GateKind::Shipped),
         });
         tables.background = background;
-        Self::new(model, tables, gate)
+        Ok(Self::new(model, tables, gate))
     }
 
     /// The files of the tables alone.

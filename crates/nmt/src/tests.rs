@@ -41,6 +41,7 @@ fn guided(base: &str) -> Guided {
         false,
         TrainingJob::new(&memory.languages, false, &texts, Reporter::silent()),
     )
+    .unwrap()
 }
 
 fn texts(fragments: &str, count: usize) -> Vec<String> {

@@ -33,8 +33,8 @@ impl Aligner {
 }
 
 #[pyfunction]
-pub fn align_shard(py: Python, shard: &[u8]) -> PyResult<Vec<u8>> {
-    work::run_whole(py, || align::align_shard(shard))
+pub fn work_on_shard(py: Python, shard: &[u8]) -> PyResult<Vec<u8>> {
+    work::run_whole(py, || align::work_on_shard(shard))
 }
 
 #[pyfunction]

@@ -22,7 +22,7 @@ pub fn main(py: Python, arguments: Vec<OsString>) -> u8 {
 }
 
 /// Runs the command, and raises the error that `main` would print. Unless `shards` is 0, a build calls `send` with the
-/// number and the bytes of each shard to align, and then `gather` with their count, for a list of the answers.
+/// number and the bytes of each shard, and then `gather` with their count, for the answers' files.
 #[pyfunction]
 pub fn attempt(
     py: Python,

@@ -25,7 +25,7 @@ use crate::progress::reporter;
 mod _lichen {
     #[pymodule_export]
     use crate::{
-        align::{Aligner, align_shard, draw_links},
+        align::{Aligner, draw_links, work_on_shard},
         command::{attempt, main},
         engine::Engine,
         errors::{DownloadError, EngineError, Error, FileError, ReadError, RequestError, TrainingError, WriteError},

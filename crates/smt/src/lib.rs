@@ -20,6 +20,7 @@ mod pairs;
 mod problem;
 mod punctuation;
 mod recent;
+mod recount;
 mod rules;
 mod store;
 mod system;

@@ -17,8 +17,7 @@ pub struct PhraseOptions {
     pub objective: Objective,
     /// The model whose word links the phrases are extracted from.
     pub aligner: align::Model,
-    /// The other processes that do the aligning, if any do.
-    pub sharding: Option<align::Sharding>,
+
     /// Whether the system has rules with gaps.
     pub hierarchical: bool,
 }

@@ -1,7 +1,7 @@
 //! A memory as aligned sentences of words.
 
 use lichen_core::text::{Format, Spacing, is_unspaced};
-use lichen_core::{Error, LanguagePair, Profile, Reporter, Result, counted, words};
+use lichen_core::{Error, LanguagePair, Profile, Reporter, Result, WordList, counted, words};
 use lichen_mapped::{ListSpool, Lists, release_spilled};
 use lichen_memory::{SentencePair, TrainingJob};
 use lichen_symbolic::align::{Corpus, Links};
@@ -83,37 +83,45 @@ impl Splits {
 impl AlignedCorpus {
     /// Aligns the job's pairs together with its background, so that each improves the other's links.
     pub fn align(job: TrainingJob, options: &PhraseOptions) -> Result<Self> {
-        let TrainingJob { languages, texts, background, is_tokenized, seed, reporter, .. } = job;
-        if texts.len().max(background.len()) > MAX_PAIRS {
-            return Err(Error::new(format_args!(
-                "a phrase-based engine takes at most {MAX_PAIRS} pairs; give it fewer"
-            )));
-        }
+        let TrainingJob { languages, texts, background, is_tokenized, seed, sharding, reporter, .. } = job;
+        check_size(texts.len().max(background.len()))?;
 
         let mut orthography = (!is_tokenized).then(|| orthography(texts, background, languages));
         let splits =
             [Splits::new(orthography, texts, reporter), Splits::new(orthography, background, Reporter::silent())];
         let numbers = splits[0].numbers.clone();
-        let mut corpus = Corpus::default();
+        let mut vocabulary = WordList::default();
+        let mut ids = <[ListSpool<u32>; 2]>::default();
         let mut truecaser = Truecaser::new(languages.to.profile());
         let kept = || splits.iter().flat_map(Splits::usable);
         for (sides, _) in kept().filter(|_| !is_tokenized) {
             (0..2).for_each(|side| truecaser.count(side, &words(sides[side]).collect::<Vec<_>>()));
         }
-        for (sides, _) in kept() {
+        release_spilled();
+        for ((sides, _), count) in kept().zip(1..) {
             let recased = (!is_tokenized).then(|| truecaser.recase(sides.map(|side| words(side).collect())));
-            corpus.push(recased.as_ref().map_or(sides, |recased| recased.each_ref().map(String::as_str)));
+            let sides = recased.as_ref().map_or(sides, |recased| recased.each_ref().map(String::as_str));
+            for (ids, side) in ids.iter_mut().zip(sides) {
+                ids.push(&Vec::from_iter(words(side).map(|word| vocabulary.add(word).0)));
+            }
             // Whether a draft has a capital is for the memory alone to say.
-            if corpus.pairs() == numbers.len() {
+            if count == numbers.len() {
                 orthography.iter_mut().for_each(|orthography| orthography.capitals = truecaser.capitals());
             }
         }
         release_spilled();
 
-        let found = phrase_links(&corpus, options.aligner, options.sharding.as_ref(), seed, reporter)?;
+        let corpus = Corpus::of(vocabulary, ids.map(ListSpool::finish));
+        let found = phrase_links(&corpus, options.aligner, sharding, seed, reporter)?;
         let links = with_span_links(&corpus, found.iter(), kept().map(|one| one.1), is_tokenized);
         Ok(Self { corpus, links, numbers, orthography, truecaser, source_profile: languages.from.profile() })
     }
+}
+
+/// Refuses more pairs than one table can number.
+pub fn check_size(pairs: usize) -> Result<()> {
+    let refusal = || Error::new(format_args!("a phrase-based engine takes at most {MAX_PAIRS} pairs; give it fewer"));
+    if pairs > MAX_PAIRS { Err(refusal()) } else { Ok(()) }
 }
 
 /// The spacing and the typography of some pairs, with the usual rule for capitals.

@@ -1,25 +1,23 @@
-//! A phrase system with pairs that came after it was built: beside its counts at first, and counted in later.
+//! A phrase system with pairs that came after it was built, which are kept beside its counts until a merge.
 
 use std::sync::OnceLock;
 
-use lichen_core::{Reporter, Result, TranslationOption, Word, WordList, words};
-use lichen_memory::{SentencePair, TrainingJob};
-use lichen_store::{ModelPart, Snapshot};
+use lichen_core::{Reporter, Result, TranslationOption, Word, words};
+use lichen_mapped::Lists;
+use lichen_memory::SentencePair;
 use lichen_symbolic::align::Corpus;
 use lichen_symbolic::phrases::SuffixArrayTable;
 
 use crate::casing::{first_word, folded_line, truecased};
-use crate::hybrid::Hybrid;
+
 use crate::language_model::{InterpolatedModel, language_model};
-use crate::options::PhraseOptions;
-use crate::pairs::{AlignedCorpus, Splits, with_span_links};
-use crate::system::{PhraseSystem, Settings, Table};
+use crate::pairs::{Splits, with_span_links};
+use crate::system::{PhraseSystem, Table};
 use crate::train::WORD_ORDER;
-use crate::transliterator::Transliterator;
 
 impl PhraseSystem {
-    /// A copy of the system with a layer of counts for some recent pairs. The system must have no such layer yet.
-    pub fn with_recent(&self, texts: &[SentencePair]) -> Result<Self> {
+    /// Some more pairs and their links, for which the system's own are evidence. The corpus's words begin with the system's.
+    pub(crate) fn aligned(&self, texts: &[SentencePair]) -> (Corpus, Lists<[u32; 2]>) {
         let splits = Splits::new(self.settings.writing, texts, Reporter::silent());
         let mut corpus = Corpus::default();
         for ([source, target], _) in splits.usable() {
@@ -31,18 +29,25 @@ impl PhraseSystem {
         let found = older.as_ref().map(|older| older.lexicon.clone()).unwrap_or_default().align(&corpus, &numbers);
         let span_links = splits.usable().map(|one| one.1);
         let links = with_span_links(&corpus, found.iter().map(Vec::as_slice), span_links, self.is_tokenized());
-        let renumbered =
-            |pair| corpus.pair(pair).map(|side| Vec::from_iter(side.iter().map(|&word| numbers[word as usize])));
-        let pairs: Vec<_> = (0..corpus.pairs()).map(renumbered).collect();
-        let pairs = pairs.iter().zip(links.iter()).map(|([source, target], links)| ([&source[..], target], links));
+        let renumbered = |side: usize| {
+            (0..corpus.pairs()).map(|pair| corpus.pair(pair)[side].iter().map(|&word| numbers[word as usize])).collect()
+        };
+        (Corpus::of(words, [0, 1].map(renumbered)), links)
+    }
+
+    /// A copy of the system with a layer of counts for some recent pairs. The system must have no such layer yet.
+    pub fn with_recent(&self, texts: &[SentencePair]) -> Result<Self> {
+        let (corpus, links) = self.aligned(texts);
+        let older = if let Table::Counted(older) = &self.table { Some(older.clone()) } else { None };
+        let pairs = (0..corpus.pairs()).map(|pair| corpus.pair(pair)).zip(links.iter());
         let (table, learned_table) = match older {
             Some(_) => (Table::Counted(SuffixArrayTable::new(pairs, older).into()), None),
             None => (self.table.clone(), Some(SuffixArrayTable::new(pairs, None))),
         };
         Ok(Self {
             settings: self.settings.clone(),
-            interpolated: self.interpolated(&corpus, &words)?,
-            words,
+            interpolated: self.interpolated(&corpus)?,
+            words: corpus.words,
             table,
             background: self.background.clone(),
             discriminative: self.discriminative.clone(),
@@ -58,7 +63,8 @@ impl PhraseSystem {
     }
 
     /// The first language model of words, interpolated with one of the targets of `corpus`.
-    fn interpolated(&self, corpus: &Corpus, words: &WordList) -> Result<Option<InterpolatedModel>> {
+    fn interpolated(&self, corpus: &Corpus) -> Result<Option<InterpolatedModel>> {
+        let words = &corpus.words;
         let targets = || (0..corpus.pairs()).map(|pair| corpus.pair(pair)[1]);
         let lines = targets().map(|target| Ok(Vec::from_iter(target.iter().map(|&word| corpus.text(word))).join(" ")));
         let both = self.models.get(self.first_word_model()).cloned().zip(language_model(lines, WORD_ORDER)?);
@@ -85,32 +91,5 @@ impl PhraseSystem {
             features.resize(self.table_features(), 0.0);
         }
         options
-    }
-
-    /// Counts a stored system again from `texts`, and returns its new files. Its weights and its models of monolingual
-    /// text are kept.
-    pub fn recounted(snapshot: &Snapshot, texts: &[SentencePair], reporter: &Reporter) -> Result<Vec<ModelPart>> {
-        let old = Self::open(snapshot)?;
-        let info = &snapshot.manifest.info;
-        let settings = old.settings.clone();
-        let others = old.other_models();
-        let old_words = old.words.clone();
-        let transliterator = old.transliterator.clone();
-        drop(old);
-        let languages = info.languages();
-        let others_pairs = snapshot.memory_of(Vec::new())?;
-        let background = &others_pairs.background_sentences();
-        let job = TrainingJob { background, ..TrainingJob::new(&languages, info.tokenized, texts, reporter) };
-        let mut pairs = AlignedCorpus::align(job, &PhraseOptions::default())?;
-        if pairs.corpus.pairs() == 0 {
-            // A language model needs some text.
-            let terms = [snapshot.glossary()?.pairs(), vec![SentencePair::new(".", ".")]].concat();
-            pairs = AlignedCorpus::align(TrainingJob { texts: &terms, ..job }, &PhraseOptions::default())?;
-        }
-        let mut new = Self::counted(Settings { writing: pairs.orthography, ..settings }, &pairs, &[], others)?;
-        new.transliterator = transliterator.map(|_| Transliterator::mine_again(&pairs)).transpose()?;
-        let mut parts = new.parts();
-        parts.extend(Hybrid::renumbered(snapshot, |word| new.words.find(old_words.texts().get(word.index())?))?);
-        Ok(parts)
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use lichen_core::Deadline;
 use lichen_core::metrics::{Metric, Statistics, Tokenize};
 use lichen_core::text::Spacing;
+use lichen_mapped::release_spilled;
 use lichen_memory::{SentencePair, TrainingJob};
 use lichen_search::phrase::{Decoder, Limits, Problem};
 use lichen_search::tuning::{Candidates, Tuner};
@@ -18,6 +19,8 @@ use crate::text::Source;
 
 const ROUNDS: usize = 5;
 const N_BEST: usize = 50;
+/// The dev pairs for each thread whose options are looked up together.
+const BATCH: usize = 32;
 
 /// The most dev pairs to tune on. More add little.
 const MAX_DEV_PAIRS: usize = 2000;
@@ -79,6 +82,7 @@ impl PhraseSystem {
 
         let task = reporter.task("Tuning", ROUNDS + 1);
         let mut random = fastrand::Rng::with_seed(seed);
+        release_spilled();
         let found = AtomicUsize::new(0);
         let fits = |problem: &Problem| found.fetch_add(problem.options.len(), Relaxed) < MAX_KEPT_OPTIONS;
         let dev_pairs = dev.par_iter().map(|DevPair { source, reference, .. }| TuningState {
@@ -96,13 +100,20 @@ impl PhraseSystem {
             let model = self.model(weights.clone());
             let count = if round < ROUNDS { N_BEST } else { 1 };
             let limits = Limits { stack: 40, pops: 200, ..self.settings.limits };
-            let each = dev_pairs.par_iter_mut().zip(&mut lists);
-            let total: Statistics = each
-                .map_init(
-                    || Decoder::new(&model, limits),
-                    |decoder, (one, list)| self.extend_list(decoder, one, list, count, metric),
-                )
-                .sum();
+            let mut total = Statistics::default();
+            let batch = BATCH * rayon::current_num_threads();
+            for (pairs, lists) in dev_pairs.chunks_mut(batch).zip(lists.chunks_mut(batch)) {
+                // The table and the language models take turns in memory, as those of a large corpus are on disk.
+                release_spilled();
+                let look_up = |one: &TuningState| one.problem.is_none().then(|| self.problem(one.source));
+                let looked_up: Vec<_> = pairs.par_iter().map(look_up).collect();
+                release_spilled();
+                let extend = |decoder: &mut Decoder, (one, list, looked_up)| {
+                    self.extend_list(decoder, one, looked_up, list, count, metric)
+                };
+                let each = (pairs, lists, looked_up).into_par_iter();
+                total = [total, each.map_init(|| Decoder::new(&model, limits), extend).sum()].into_iter().sum();
+            }
             tried.push((metric.score(&total), weights.clone()));
             if round < ROUNDS {
                 weights = tuner.tune(&lists, metric, &weights, &mut random);
@@ -110,6 +121,7 @@ impl PhraseSystem {
             task.advance(1);
         }
         drop(task);
+        release_spilled();
         let (score, weights) = tried.iter().max_by(|a, b| a.0.value.total_cmp(&b.0.value)).expect("a round");
         reporter.notice(format_args!(
             "Tuned on {} pairs: {} {:.1}, from {:.1}",
@@ -126,12 +138,13 @@ impl PhraseSystem {
         &self,
         decoder: &mut Decoder,
         one: &mut TuningState,
+        looked_up: Option<Problem>,
         list: &mut Candidates,
         count: usize,
         metric: Metric,
     ) -> Statistics {
         let TuningState { source, reference, problem, statistics, derivations } = one;
-        let looked_up = problem.is_none().then(|| self.problem(source));
+
         let problem = problem.as_ref().or(looked_up.as_ref()).expect("one or the other");
         let found = decoder.decode(problem).best(&problem.options, count);
         let mut statistics_of = |derivation: &[usize]| {

@@ -10,10 +10,14 @@ use crate::files::{ModelPart, memory_files};
 use crate::manifest::FORMAT;
 use crate::snapshot::Snapshot;
 
+/// The fewest counted pairs whose alignment a merge keeps. Fewer are quick to align again, and gain from the new pairs.
+const MIN_KEPT: usize = 50_000;
+
 /// What the store needs of the models in an engine's folder, whose files it cannot read itself.
 pub trait StoredModels: Sync {
-    /// The files that take the place of a snapshot's, when its models are counted from `memory`.
-    fn recount(&self, snapshot: &Snapshot, memory: &Memory, reporter: &Reporter) -> Result<Recounted>;
+    /// The files that take the place of a snapshot's, when its models are counted from `memory`. Unless `kept` is zero, the
+    /// memory begins with so many pairs, which are just those that the snapshot's models were counted from.
+    fn recount(&self, snapshot: &Snapshot, memory: &Memory, kept: usize, reporter: &Reporter) -> Result<Recounted>;
 
     /// Whether the models were counted from the engine's pairs. An imported phrase table was not.
     fn can_recount(&self, snapshot: &Snapshot) -> bool;
@@ -37,15 +41,22 @@ pub(crate) struct Recount {
 }
 
 impl Recount {
+    /// Counts the models from `entries`, of which the last `added` are new. If there is no such number, some are gone.
     pub fn of(
         snapshot: &Snapshot,
         entries: impl Iterator<Item = Entry>,
+        added: Option<usize>,
         models: &dyn StoredModels,
         reporter: &Reporter,
     ) -> Result<Self> {
         let memory = snapshot.memory_of(entries)?;
-        reporter.notice(format_args!("Counting the models again from {}", counted(memory.len(), "pair")));
-        Ok(Self { counts: models.recount(snapshot, &memory, reporter)?, memory })
+        let kept = added.map_or(0, |added| memory.len() - added);
+        let kept = if kept >= MIN_KEPT { kept } else { 0 };
+        reporter.notice(match kept {
+            0 => format!("Counting the models again from {}", counted(memory.len(), "pair")),
+            _ => format!("Merging {} into the models", counted(memory.len() - kept, "pair")),
+        });
+        Ok(Self { counts: models.recount(snapshot, &memory, kept, reporter)?, memory })
     }
 
     /// Stores the new counts. `recent` are the pairs that were not counted.
@@ -89,7 +100,7 @@ pub(crate) fn merge(folder: &Path, models: &dyn StoredModels, reporter: &Reporte
     }
     let merged = snapshot.recent()?;
     let entries = snapshot.stream_counted()?.chain(merged.iter().cloned());
-    let recount = Recount::of(&snapshot, entries, models, reporter)?;
+    let recount = Recount::of(&snapshot, entries, Some(merged.len()), models, reporter)?;
     let change = Change::begin(folder)?;
     let recent = change.before.recent()?;
     match recent

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use crate::stems::{Stem, hash};
-use lichen_mapped::{ListSpool, Lists, Map, Slice};
+use lichen_mapped::{ListSpool, Lists, Map, Slice, spill};
 
 pub(crate) const LONGEST_GRAM: usize = 3;
 /// How many of a common n-gram's newest pairs are counted, so that a search costs the same in any memory.
@@ -22,7 +22,7 @@ const MOST_MATCHES: usize = 56;
 const SAMPLE: usize = 500;
 
 /// About the most occurrences of n-grams that are in memory while an index is made.
-const PART: usize = 6 << 20;
+const PART: usize = if cfg!(test) { 5000 } else { 6 << 20 };
 
 /// An inverted index from n-grams of stems to the pairs whose sources have them.
 #[derive(Serialize, Deserialize)]
@@ -52,32 +52,56 @@ pub(crate) struct Found {
 impl FuzzyIndex {
     /// Indexes the n-grams of at most `longest` stems. Each sentence includes its end.
     pub fn new(sources: Lists<Stem>, longest: usize, older: Option<Arc<Self>>) -> Self {
-        let mut postings = ListSpool::default();
-        let grams = Map::in_parts(longest * sources.total() / PART + 1, |is_in_part| {
-            let mut numbers = FxHashMap::default();
-            let mut entries = Vec::new();
-            // The last pair that each list has.
-            let mut last = Vec::new();
-            for (pair, sentence) in (older.as_deref().map_or(0, Self::len) as u32..).zip(sources.iter()) {
-                for hash in (1..=longest).flat_map(|n| sentence.windows(n)).map(hash).filter(|&hash| is_in_part(hash)) {
-                    let list = *numbers.entry(hash).or_insert_with(|| {
-                        let next = last.len() as u32;
-                        entries.extend(
-                            older.iter().flat_map(|older| older.pairs_with(hash).all()).map(|&pair| (next, pair)),
-                        );
-                        last.push(u32::MAX);
-                        next
-                    });
-                    entries.extend((std::mem::replace(&mut last[list as usize], pair) != pair).then_some((list, pair)));
-                }
+        let runs = crate::runs::even((0..sources.len()).map(|pair| longest * sources.len_of(pair)), PART);
+        match runs.len() {
+            1 if older.is_none() => Self::of_run(sources, longest),
+            1 => Self::merged(&[&Self::of_run(sources, longest)], older),
+            _ => {
+                let all = Vec::from_iter(runs.into_iter().map(|run| spill(&Self::of_run(sources.part(run), longest))));
+                Self::merged(&Vec::from_iter(&all), older)
             }
-            let lists = Lists::grouped(numbers.len(), entries.iter().copied());
-            let places = Vec::from_iter(lists.iter().map(|list| postings.push(list)));
-            numbers.into_iter().map(|(hash, list)| (hash, places[list as usize])).collect()
+        }
+    }
+
+    fn of_run(sources: Lists<Stem>, longest: usize) -> Self {
+        let mut numbers = FxHashMap::default();
+        let mut entries = Vec::new();
+        // The last pair that each list has.
+        let mut last = Vec::new();
+        for (pair, sentence) in (0..).zip(sources.iter()) {
+            for hash in (1..=longest).flat_map(|n| sentence.windows(n)).map(hash) {
+                let list = *numbers.entry(hash).or_insert_with(|| {
+                    last.push(u32::MAX);
+                    last.len() as u32 - 1
+                });
+                entries.extend((std::mem::replace(&mut last[list as usize], pair) != pair).then_some((list, pair)));
+            }
+        }
+        let postings = Lists::grouped(numbers.len(), entries.iter().copied());
+        Self::of(numbers.into_iter().collect(), postings, sources, None)
+    }
+
+    /// The index of the pairs of several in turn, none of which has an older layer, as a layer on `older`.
+    pub fn merged(all: &[&Self], older: Option<Arc<Self>>) -> Self {
+        let mut next = older.as_deref().map_or(0, Self::len);
+        let firsts = Vec::from_iter(all.iter().map(|one| {
+            next += one.len();
+            (next - one.len()) as u32
+        }));
+        let mut postings = ListSpool::default();
+        let mut pairs = Vec::new();
+        let grams = Map::merged(&Vec::from_iter(all.iter().map(|one| &one.grams)), |hash, found| {
+            older.as_ref().map_or(&[][..], |older| older.pairs_with(hash).all()).clone_into(&mut pairs);
+            for &(index, list) in found {
+                pairs.extend(all[index].postings.get(list as usize).iter().map(|pair| firsts[index] + pair));
+            }
+            postings.push(&pairs)
         });
-        let postings = postings.finish();
-        let usual = Default::default();
-        let mut index = Self { postings, grams, sources, usual, older };
+        Self::of(grams, postings.finish(), Lists::concatenated(all.iter().map(|one| &one.sources)), older)
+    }
+
+    fn of(grams: Map<u64, u32>, postings: Lists<u32>, sources: Lists<Stem>, older: Option<Arc<Self>>) -> Self {
+        let mut index = Self { postings, grams, sources, usual: Default::default(), older };
         let sample = (0..index.len()).step_by(index.len() / SAMPLE + 1);
         let known: Vec<_> = sample.map(|pair| index.look_up(index.source(pair), 2).0).collect();
         index.usual = std::array::from_fn(|n| known.iter().map(|one| one[n] / known.len() as f32).sum());
@@ -87,6 +111,11 @@ impl FuzzyIndex {
     /// The number of pairs, with those of the older layer.
     pub fn len(&self) -> usize {
         self.older.as_ref().map_or(0, |older| older.sources.len()) + self.sources.len()
+    }
+
+    /// The number of stems in this layer's sources.
+    pub fn stems(&self) -> usize {
+        self.sources.total()
     }
 
     pub fn source(&self, pair: usize) -> &[Stem] {

@@ -35,7 +35,7 @@ const SMOOTHING: f32 = 0.3;
 const NEGLIGIBLE: f32 = 0.01;
 
 /// What a lexicon is estimated from.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct LexiconCounts {
     /// Sorted by their stems.
     stem_pairs: Vec<StemPair>,
@@ -96,6 +96,19 @@ impl Lexicon {
             translations.push(list);
         }
         Self { lists: Map::from_iter(lists), translations, ..counted }
+    }
+
+    /// The lexicon of the counts of several, none of which has an older layer, as a layer on `older`.
+    pub fn merged<'a>(all: impl Iterator<Item = &'a Self>, older: Option<Arc<Self>>) -> Self {
+        let mut counts = LexiconCounts::default();
+        for one in all {
+            counts.add_stem_pairs(one.lists.iter().flat_map(|(source, _)| one.stem_pairs(source)));
+            for (stem, more) in one.occurrences.iter() {
+                let sums = counts.occurrences.entry(stem).or_default();
+                *sums = [0, 1].map(|side| sums[side] + more[side]);
+            }
+        }
+        Self::new(counts, older)
     }
 
     pub fn translations(&self, source: Stem) -> &[Translation] {

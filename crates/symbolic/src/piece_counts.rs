@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use lichen_core::{Candidate, Counts, FusionMethod, Piece};
+use lichen_mapped::Lists;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Pair;
 use crate::phrases::{MAX_PAIR_WORDS, PairAlignment};
+use crate::segment::cut;
 use crate::stem_links::{Link, align};
 use crate::stems::Stem;
 use crate::target_lm::TargetLm;
@@ -78,7 +80,8 @@ impl PieceCounts {
     ) -> Self {
         let stems =
             |pair: &Pair, side: usize| Vec::from_iter([&pair.source, &pair.target][side].iter().map(|one| Stem(one.0)));
-        let links = align(&[0, 1].map(|side| pairs.iter().map(|pair| stems(pair, side)).collect()), None, None).links;
+        let sides = [0, 1].map(|side| pairs.iter().map(|pair| stems(pair, side)).collect());
+        let links = Lists::concatenated(Vec::from_iter(cut(&sides).map(|sides| align(&sides, None).links)).iter());
         let pairs: Vec<_> = pairs.into_iter().enumerate().map(|(at, pair)| (pair, links.get(at).to_vec())).collect();
         let target_lm = |fold: usize| {
             let kept = pairs.iter().enumerate().filter(|(number, _)| number % FOLDS != fold);

@@ -23,6 +23,13 @@ struct Sums {
     placement: [f32; 3],
 }
 
+impl Sums {
+    fn add(&mut self, other: Self) {
+        self.count += other.count;
+        self.placement.iter_mut().zip(other.placement).for_each(|(sum, value)| *sum += value);
+    }
+}
+
 /// Where a source piece's translation is expected.
 #[derive(Clone, Copy)]
 pub(crate) struct Placement {
@@ -62,13 +69,19 @@ impl Reordering {
                     f32::from(source_of(last + 1) == Some(position + 1)),
                 ];
                 for context in contexts(source, mark, position) {
-                    let sums = all.entry(context).or_default();
-                    sums.count += 1.0;
-                    sums.placement.iter_mut().zip(placement).for_each(|(sum, value)| *sum += value);
+                    all.entry(context).or_default().add(Sums { count: 1.0, placement });
                 }
             }
         }
         Self(Map::from_iter(all))
+    }
+
+    pub fn merged<'a>(all: impl Iterator<Item = &'a Self>) -> Self {
+        Self(Map::merged(&Vec::from_iter(all.map(|one| &one.0)), |_, found| {
+            let mut sums = Sums::default();
+            found.iter().for_each(|one| sums.add(one.1));
+            sums
+        }))
     }
 
     /// The placement of each piece of a source, by the counts of all of a memory's layers.

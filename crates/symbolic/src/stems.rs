@@ -35,7 +35,7 @@ pub(crate) fn hash<'a>(run: impl IntoIterator<Item = &'a Stem>) -> u64 {
 }
 
 /// What a piece looks like.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Shape {
     pub spaced: bool,
     /// Whether the piece begins with a letter.
@@ -68,6 +68,7 @@ impl Shape {
 }
 
 /// The stem and shape of every piece in a model's source and target vocabularies.
+#[derive(Serialize, Deserialize)]
 pub struct Stems {
     source: Vec<(Stem, Shape)>,
     target: Vec<(Stem, Shape)>,

@@ -3,18 +3,22 @@
 use std::borrow::Borrow;
 use std::sync::Arc;
 
-use lichen_core::Piece;
+use lichen_core::{Piece, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::fuzzy::{FuzzyIndex, LONGEST_GRAM};
+use crate::fuzzy::FuzzyIndex;
 use crate::inverse_phrases::InversePhraseTable;
 use crate::lexicon::Lexicon;
 use crate::reordering::Reordering;
-use crate::stem_links::{Alignment, Link, align};
-use crate::stems::opens_with_capital;
+use crate::segment::{Segment, cut};
+use crate::sharding::{Sharding, Work};
+use crate::stem_links::Link;
 use crate::target_lm::TargetLm;
 use crate::{Stems, join_if_small};
-use lichen_mapped::{ListSpool, Lists, release_spilled};
+use lichen_mapped::{ListSpool, Lists};
+
+/// What is added to a segment's counts of capitals, so that a small memory follows its sources.
+const USUAL_CAPITALS: [[f32; 2]; 2] = [[1.5, 0.5], [0.1, 1.9]];
 
 /// A sentence pair as subword pieces.
 #[derive(Clone)]
@@ -78,39 +82,56 @@ impl Tables {
         end: Piece,
         Underlay { older, background }: Underlay,
     ) -> Self {
-        let stemmed =
-            [(&sides[0], Stems::source as fn(&_, _) -> _), (&sides[1], Stems::target)].map(|(texts, describe)| {
-                let mut lists = ListSpool::default();
-                texts.iter().for_each(|text| {
-                    _ = lists.push(&Vec::from_iter(text.iter().map(|&piece| describe(stems, piece).0)))
-                });
-                lists.finish()
-            });
         let older = older.filter(|older| !older.targets.is_empty());
-        let aligned = || {
-            let Alignment { lexicon, links } = align(
-                &stemmed,
-                older.as_ref().map(|older| older.lexicon.clone()),
-                background.as_ref().map(|known| &*known.lexicon),
-            );
-            let phrases =
-                InversePhraseTable::new(&stemmed, &links, older.as_ref().map(|older| older.inverse_phrases.clone()));
-            let shapes = |number: usize| sides[0].get(number).iter().map(|&piece| stems.source(piece).1).collect();
-            (lexicon.into(), phrases.into(), Reordering::new(&stemmed, shapes, &links), links)
+        let known = older.as_ref().or(background.as_ref()).map(|known| &*known.lexicon);
+        let segment = || Segment::merged(Segment::count_all(&sides, stems, known), older.as_deref());
+        let (segment, target_lm) =
+            join_if_small(sides[0].total() + sides[1].total(), segment, || TargetLm::new(sides[1].iter(), end));
+        Self::of(segment, target_lm, Underlay { older, background })
+    }
+
+    /// The tables that [`Tables::count`] gives with no older layer. If they take several segments, workers count those.
+    pub fn count_sharded(
+        sides: [Lists<Piece>; 2],
+        stems: &Stems,
+        end: Piece,
+        background: Option<Arc<Self>>,
+        sharding: &Sharding,
+    ) -> Result<Self> {
+        if cut(&sides).len() == 1 {
+            return Ok(Self::count(sides, stems, end, Underlay { older: None, background }));
+        }
+        let segments = sharding.run(Work::Segment, cut(&sides).map(|sides| (sides, stems)))?;
+        Ok(Self::of_segments(segments, end, background))
+    }
+
+    /// These tables, which must have no older layer, merged with the segments of some more pairs. Only those are aligned.
+    pub fn extended(self, sides: &[Lists<Piece>; 2], stems: &Stems, end: Piece) -> Self {
+        let Self { targets, links, lexicon, fuzzy, reordering, inverse_phrases, background, .. } = self;
+        let more = Segment::count_all(sides, stems, Some(&lexicon));
+        // Only the shares are stored, so each is taken to be of half the pairs.
+        let capitals = self.capitals.map(|share| [1.0 - share, share].map(|share| share * links.len() as f32 / 2.0));
+        let own = Segment { targets, links, lexicon, fuzzy, reordering, inverse_phrases, capitals };
+        Self::of_segments([own].into_iter().chain(more).collect(), end, background)
+    }
+
+    fn of_segments(segments: Vec<Segment>, end: Piece, background: Option<Arc<Self>>) -> Self {
+        let segment = Segment::merged(segments, None);
+        lichen_mapped::release_spilled();
+        let target_lm = TargetLm::new(segment.targets.iter(), end);
+        Self::of(segment, target_lm, Underlay { older: None, background })
+    }
+
+    fn of(segment: Segment, target_lm: TargetLm, Underlay { older, background }: Underlay) -> Self {
+        let Segment { targets, links, lexicon, fuzzy, reordering, inverse_phrases, capitals } = segment;
+        let share = |source: usize| {
+            let [lower, capital] = [0, 1].map(|target| capitals[source][target] + USUAL_CAPITALS[source][target]);
+            capital / (lower + capital)
         };
-        let unaligned = || {
-            let fuzzy =
-                FuzzyIndex::new(stemmed[0].clone(), LONGEST_GRAM, older.as_ref().map(|older| older.fuzzy.clone()));
-            release_spilled();
-            (fuzzy.into(), TargetLm::new(sides[1].iter(), end))
-        };
-        let ((lexicon, inverse_phrases, reordering, links), (fuzzy, target_lm)) =
-            join_if_small(sides[0].total() + sides[1].total(), aligned, unaligned);
         let (length_ratio, capitals) = match older.as_ref().filter(|older| older.targets.len() > links.len()) {
             Some(older) => (older.length_ratio, older.capitals),
-            None => ((50.0 + sides[1].total() as f32) / (50.0 + sides[0].total() as f32), capitals(&sides, stems)),
+            None => ((50.0 + targets.total() as f32) / (50.0 + fuzzy.stems() as f32), [0, 1].map(share)),
         };
-        let [_, targets] = sides;
         Self {
             targets,
             links,
@@ -141,16 +162,4 @@ impl Tables {
     pub(crate) fn target_lms(&self) -> impl Iterator<Item = &TargetLm> {
         self.older.iter().map(|older| &older.target_lm).chain([&self.target_lm])
     }
-}
-
-fn capitals([sources, targets]: &[Lists<Piece>; 2], stems: &Stems) -> [f32; 2] {
-    let mut counts = [[1.5, 0.5], [0.1, 1.9]];
-    for (source, target) in sources.iter().zip(targets.iter()) {
-        let source = opens_with_capital(source.iter().map(|&piece| stems.source(piece).1));
-        let target = opens_with_capital(target.iter().map(|&piece| stems.target(piece).1));
-        if let Some((source, target)) = source.zip(target) {
-            counts[usize::from(source)][usize::from(target)] += 1.0;
-        }
-    }
-    counts.map(|[lower, capital]| capital / (lower + capital))
 }

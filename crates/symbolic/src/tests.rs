@@ -89,6 +89,73 @@ fn two_layers_count_as_one_memory() {
     assert!((0..8).all(|pair| whole.target(pair).0 == layered.target(pair).0));
 }
 
+/// Sentences of the first seven words, each translated word for word into one of the next seven, and backwards.
+fn reversed_pairs(count: usize) -> Vec<Pair> {
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut pair = |_| {
+        let mut words = Vec::from_iter(1..8);
+        random.shuffle(&mut words);
+        words.truncate(random.usize(2..5));
+        let target = words.iter().rev().map(|word| Piece(word + 7)).chain([END]).collect();
+        Pair { source: words.into_iter().map(Piece).chain([END]).collect(), target }
+    };
+    (0..count).map(&mut pair).collect()
+}
+
+/// Checks tables against counts that are taken from their pairs by brute force.
+fn check_counts(tables: &Tables, pairs: &[Pair], stems: &Stems) {
+    let sources =
+        Vec::from_iter(pairs.iter().map(|pair| Vec::from_iter(pair.source.iter().map(|&one| stems.source(one).0))));
+    let targets =
+        Vec::from_iter(pairs.iter().map(|pair| Vec::from_iter(pair.target.iter().map(|&one| stems.target(one).0))));
+    assert_eq!(tables.fuzzy.len(), pairs.len());
+    for (number, (source, target)) in sources.iter().zip(&targets).enumerate().step_by(7) {
+        assert_eq!((tables.fuzzy.source(number), tables.target(number).0), (&source[..], &pairs[number].target[..]));
+        for gram in (1..=3).flat_map(|len| source.windows(len)) {
+            let having = (0..).zip(&sources).filter(|one| one.1.windows(gram.len()).any(|other| other == gram));
+            assert_eq!(
+                tables.fuzzy.pairs_with(crate::stems::hash(gram)).all(),
+                Vec::from_iter(having.map(|one| one.0))
+            );
+        }
+        let count = targets.iter().flat_map(|other| other.windows(2)).filter(|&two| two == &target[..2]).count() as u32;
+        let (total, linked) = tables.inverse_phrases.of(&target[..1], target[1], 2);
+        assert_eq!((total, linked.iter().map(|source| source.1).sum()), (count, count));
+        let count = sources.iter().flatten().filter(|&&stem| stem == source[0]).count() as u32;
+        assert_eq!(tables.lexicon.occurrences(source[0]), [count, 0]);
+        let best = tables.lexicon.translations(source[0])[0];
+        assert!(best.target == target[target.len() - 2] && best.forward > 0.9);
+    }
+    let lm = tables.target_lms().next().unwrap();
+    assert_eq!(lm.contexts(&[])[1].count as usize, pairs.len());
+}
+
+#[test]
+fn segments_merge_into_the_counts_of_all_their_pairs_wherever_they_are_counted() {
+    let (stems, pairs) = (memory(0, 0).0, reversed_pairs(900));
+    let count = |pairs| Tables::count(Pair::sides(pairs), &stems, END, Default::default());
+    let whole = count(&pairs[..]);
+    check_counts(&whole, &pairs, &stems);
+    check_counts(&count(&pairs[..850]).extended(&Pair::sides(&pairs[850..]), &stems, END), &pairs, &stems);
+    check_counts(&count(&pairs[..]).extended(&Default::default(), &stems, END), &pairs, &stems);
+
+    let folder = tempfile::tempdir().unwrap();
+    let place = folder.path().to_owned();
+    let workers = move |shards: &mut dyn Iterator<Item = Vec<u8>>| {
+        let answered = |(number, shard): (usize, Vec<u8>)| {
+            let path = place.join(number.to_string());
+            std::fs::write(&path, crate::sharding::answer(&shard, |()| Ok(()))?).unwrap();
+            Ok(path)
+        };
+        shards.enumerate().map(answered).collect()
+    };
+    let sharding = crate::sharding::Sharding { shards: 1, workers: std::sync::Arc::new(workers) };
+    let sharded = Tables::count_sharded(Pair::sides(&pairs), &stems, END, None, &sharding).unwrap();
+    assert_eq!(folder.path().read_dir().unwrap().count(), 4);
+    let bytes = |tables| Vec::from_iter(lichen_mapped::write(tables).iter().flat_map(|part| part.all().to_vec()));
+    assert!(bytes(&sharded) == bytes(&whole));
+}
+
 #[test]
 fn beside_a_background_each_word_is_marked_as_known_to_the_memory_or_not() {
     let (stems, mut tables) = memory(1, 0);

@@ -41,6 +41,22 @@ fn one_correction_outweighs_the_imports_until_it_is_forgotten() {
 }
 
 #[test]
+fn a_large_engine_merges_only_its_new_pairs_and_counts_all_again_to_forget() {
+    let desk = with_pairs();
+    let more = |word: &str| String::from_iter((0..50_000).map(|number| format!("{word} {number}\n")));
+    desk.write("en", desk.read("en") + &more("Page"));
+    desk.write("fr", desk.read("fr") + &more("Feuille"));
+    desk.run("build engine --from en --to fr --parallel en fr --tune none");
+    desk.run("learn engine --pair The·vixen·sleeps. Le·goupil·dort.");
+    let notices = |command: &str| String::from_utf8(desk.command(command).output().unwrap().stderr).unwrap();
+    assert!(notices("learn engine --merge").contains("Merging 1 pair into"));
+    let input = "The vixen eats.\nThe grey dog sleeps.\n";
+    assert_eq!(desk.translate("--engine engine", input), "Le goupil mange.\nLe chien gris dort.\n");
+    assert!(notices("forget engine --source The·vixen·sleeps.").contains("Counting the models again"));
+    assert!(!holds(&desk, "goupil"));
+}
+
+#[test]
 fn a_slip_is_pointed_out_and_can_be_undone() {
     let desk = with_engine();
     let is_warned = |target: &str| {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use lichen_core::{Error, FusionMethod, LanguagePair, Result};
 use lichen_formats::Translatable;
 use lichen_hub::BaseRequest;
-use lichen_memory::{Entry, Formality, Import};
+use lichen_memory::{Entry, Formality, Import, Sharding};
 use lichen_nmt::NetworkOptions;
 use lichen_smt::PhraseOptions;
 use lichen_store::NetworkKind;
@@ -59,6 +59,8 @@ pub struct BuildConfig {
     pub rescorers: Vec<String>,
     /// Whether to train a neural joint model as a feature of the phrase decoder.
     pub joint_model: bool,
+    /// The other processes that align and count the pairs, if any do.
+    pub sharding: Option<Sharding>,
     /// The seed of every random choice.
     pub seed: u64,
     /// The translations in the file or the project that the engine is built for. They are newer than any other.
@@ -114,6 +116,7 @@ impl BuildConfig {
             rescorers: Vec::new(),
             joint_model: false,
             seed: 0,
+            sharding: None,
             own_entries: Vec::new(),
         }
     }

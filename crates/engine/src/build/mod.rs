@@ -82,8 +82,8 @@ pub fn build(
     let needs_dev = compares || kind.is_some() || wants_phrases && phrase_options.tuning != Tuning::None;
     let dev = if needs_dev && !has_own_dev && !memory.is_empty() { set_aside(&texts) } else { dev };
     let job = TrainingJob::new(languages, config.tokenized, &texts, reporter);
-    let job =
-        TrainingJob { background: &background, dev: &dev, has_own_dev, compares, budget, seed: config.seed, ..job };
+    let job = TrainingJob { seed: config.seed, sharding: config.sharding.as_ref(), ..job };
+    let job = TrainingJob { background: &background, dev: &dev, has_own_dev, compares, budget, ..job };
 
     let phrases = wants_phrases
         .then(|| PhraseTrainer::new(job, phrase_options, budget.by(if is_alone { 0.8 } else { 0.1 })))
@@ -111,7 +111,7 @@ pub fn build(
         deferred = Some(trained.deferred);
     } else if let Some((_, model)) = base {
         let texts = if memory.is_empty() { &[] } else { job.texts };
-        models.guided = Some(Guided::of_base(model, gate, refines, TrainingJob { texts, ..job }));
+        models.guided = Some(Guided::of_base(model, gate, refines, TrainingJob { texts, ..job })?);
     }
     log("network and gate");
     if let Some(mut phrases) = phrases {

@@ -63,7 +63,7 @@ pub fn try_base(base: &Base, languages: &LanguagePair, memory: &Memory, precisio
         Err(Error::InvalidFile { message, .. }) => return Ok(Verdict { is_passed: false, reason: message }),
         opened => opened?,
     };
-    let guided = Some(Guided::of_base(model, Some(shipped_gate()), false, job));
+    let guided = Some(Guided::of_base(model, Some(shipped_gate()), false, job)?);
     let mut engine = Engine::new(memory, Models { guided, ..Models::default() });
 
     let sources = Vec::from_iter(held.iter().map(|pair| &*pair.source));

@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use lichen_core::{Counts, LanguagePair, Result, read_file};
 use lichen_hub::Base;
+use lichen_mapped::Lists;
 use lichen_mapped::release_spilled;
-use lichen_memory::SentencePair;
+use lichen_memory::{SentencePair, TrainingJob};
 use lichen_neural::tokenizer::Tokenizer;
 use lichen_neural::translator::{FUSION_FILE, FusedModel};
 use lichen_neural::{Precision, translator};
@@ -203,7 +204,22 @@ impl TranslationModel {
 
     /// Counts tables as a layer over others.
     pub(crate) fn tables_over(&self, underlay: Underlay, texts: &[SentencePair]) -> Tables {
-        let sides = Pair::sides(self.each_example(texts).map(|example| example.pair));
-        Tables::count(sides, &self.stems, self.codec.tokenizer.end(), underlay)
+        Tables::count(self.sides(texts), &self.stems, self.codec.tokenizer.end(), underlay)
+    }
+
+    /// Counts the tables of a build's pairs beside those of any background, with the help of its workers if it has any.
+    pub(crate) fn tables_of_job(&self, background: Option<&Arc<Tables>>, job: TrainingJob) -> Result<Tables> {
+        let Some(sharding) = job.sharding else { return Ok(self.tables_beside(background, job.texts)) };
+        let end = self.codec.tokenizer.end();
+        Tables::count_sharded(self.sides(job.texts), &self.stems, end, background.cloned(), sharding)
+    }
+
+    /// Merges the counts of some more pairs into stored tables.
+    pub fn extended_tables(&self, stored: Tables, texts: &[SentencePair]) -> Tables {
+        stored.extended(&self.sides(texts), &self.stems, self.codec.tokenizer.end())
+    }
+
+    fn sides(&self, texts: &[SentencePair]) -> [Lists<lichen_core::Piece>; 2] {
+        Pair::sides(self.each_example(texts).map(|example| example.pair))
     }
 }

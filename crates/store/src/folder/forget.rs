@@ -95,7 +95,7 @@ impl EngineFolder {
         let forgotten = Forgotten { pairs: gone_from_counted + gone_from_recent, terms: 0, trained_on };
         if gone_from_counted > 0 {
             let kept = change.before.stream_counted()?.filter(|entry| !is_meant(entry)).chain(recent);
-            Recount::of(&change.before, kept, self.models, &self.reporter)?.commit(change, &[])?;
+            Recount::of(&change.before, kept, None, self.models, &self.reporter)?.commit(change, &[])?;
         } else if gone_from_recent > 0 {
             change.set_recent(1, &recent)?;
             change.manifest.info.pairs = counted + recent.len();

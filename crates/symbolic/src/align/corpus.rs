@@ -20,6 +20,11 @@ pub struct Corpus {
 }
 
 impl Corpus {
+    /// A corpus of pairs whose words have their ids already. No side may be over [`LONGEST_SENTENCE`].
+    pub fn of(words: WordList, sides: [lichen_mapped::Lists<u32>; 2]) -> Self {
+        Self { bitext: Bitext { sides, words: words.texts().len(), ..Bitext::default() }, words, overlong: 0 }
+    }
+
     /// Adds a source and a target line, whose words are parted by spaces.
     pub fn push(&mut self, pair: [&str; 2]) {
         let mut number = |word: &str| self.words.add(word).0;

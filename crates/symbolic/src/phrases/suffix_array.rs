@@ -130,6 +130,15 @@ impl SuffixArrayTable {
         suffix_array
     }
 
+    /// The pairs and links that this layer was [made](Self::new) from.
+    pub fn pairs(&self) -> impl ExactSizeIterator<Item = ([&[u32]; 2], Vec<[u32; 2]>)> {
+        let first = self.sides[0].len() - self.links.len();
+        self.links.iter().enumerate().map(move |(number, links)| {
+            let words = self.pair(first + number).map(bytemuck::cast_slice);
+            (words, links.iter().map(|link| link.map(u32::from)).collect())
+        })
+    }
+
     /// How often a word is in the sources.
     pub fn count(&self, word: Word) -> usize {
         self.counts(word)[0]

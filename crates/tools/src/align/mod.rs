@@ -12,10 +12,11 @@ use lichen_formats::{for_each_joined_pair, for_each_pair};
 use lichen_neural::{ModelFile, aligner};
 pub use lichen_symbolic::align::{Corpus, Kind, Lexicon, LinkCounter, Links, Symmetrization};
 use lichen_symbolic::align::{LONGEST_SENTENCE, WordAligner};
+pub use lichen_symbolic::sharding::Sharding;
 
 use self::neural::NeuralAligner;
 pub use self::pretrained::add_priors;
-pub use self::shards::{Sharding, align_shard, phrase_links};
+pub use self::shards::{phrase_links, work_on_shard};
 pub use self::textbook::Textbook;
 
 /// A saved aligner of counts is this line, the model, any record as JSON, and a CRC-32 of those two.

@@ -1,15 +1,13 @@
 //! Alignment in shards, each by a model of its own, which bounds its memory and lets other processes share the work.
 
-use std::fmt;
-use std::fmt::Debug;
 use std::ops::Range;
-use std::sync::Arc;
 
-use lichen_core::{Error, Reporter, Result, counted};
-use lichen_mapped::{ListSpool, Lists};
+use lichen_core::{Reporter, Result, counted};
+use lichen_mapped::{ListSpool, Lists, release_spilled};
+use lichen_symbolic::sharding::{self, Sharding, Work};
 use serde::{Deserialize, Serialize};
 
-use super::{Corpus, Kind, Links, Model, Symmetrization, train};
+use super::{Corpus, Kind, Model, Symmetrization, train};
 
 /// How often a shard should see each of its words. It borrows other pairs until it does.
 const ENOUGH: u32 = 5;
@@ -26,23 +24,8 @@ const MODELS: [Model; 7] = {
     [Counted(Joint), Counted(Ibm1), Counted(Ibm2), Counted(Hmm), Counted(Fertility), Recurrent, Aggregation]
 };
 
-/// Has [`align_shard`] called on each shard, anywhere, and returns the answers in the same order. A shard is made only when
-/// it is asked for, so they need never be in memory together.
-pub type Workers = dyn Fn(&mut dyn Iterator<Item = Vec<u8>>) -> Result<Vec<Vec<u8>>> + Send + Sync;
-
-/// How the alignment of a corpus is spread over workers.
-#[derive(Clone)]
-pub struct Sharding {
-    /// The number of parts to cut the corpus into.
-    pub shards: usize,
-    /// The function that has the parts aligned.
-    pub workers: Arc<Workers>,
-}
-
 #[derive(Serialize, Deserialize)]
 struct Shard {
-    /// The driver's version. It is the first field in every release, so that a worker of another can refuse the shard.
-    version: String,
     model: usize,
     letters: Option<usize>,
     seed: u64,
@@ -50,8 +33,6 @@ struct Shard {
     pairs: Vec<[String; 2]>,
     own: usize,
 }
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Each pair's links, as phrases are extracted from them.
 pub fn phrase_links(
@@ -74,45 +55,32 @@ pub fn phrase_links(
         let own = number * corpus.pairs() / count..(number + 1) * corpus.pairs() / count;
         let text = |side: &[u32]| side.iter().map(|&word| corpus.text(word)).collect::<Vec<_>>().join(" ");
         let pairs = own.clone().chain(borrowed(corpus, own.clone())).map(|pair| corpus.pair(pair).map(text)).collect();
-        let shard = Shard { version: VERSION.into(), model, letters, seed, pairs, own: own.len() };
-        postcard::to_stdvec(&shard).expect("plain data")
+        release_spilled();
+        Shard { model, letters, seed, pairs, own: own.len() }
     };
     reporter.notice(format_args!("Aligning {} in {}", counted(corpus.pairs(), "pair"), counted(count, "shard")));
-    let mut links = ListSpool::default();
-    let mut add = |own: Vec<Links>| own.iter().for_each(|pair| _ = links.push(pair));
-    if let Some(Sharding { workers, .. }) = sharding {
-        for answer in workers(&mut (0..count).map(shard))? {
-            add(postcard::from_bytes(&answer).map_err(|_| mismatch())?);
-        }
-    } else {
-        let task = reporter.task("Aligning the shards", count);
-        for number in 0..count {
-            add(links_of(&shard(number))?);
-            task.advance(1);
-        }
+    if let Some(sharding) = sharding {
+        return Ok(Lists::concatenated(sharding.run(Work::Alignment, (0..count).map(shard))?.iter()));
     }
-    let links = links.finish();
-    if links.len() == corpus.pairs() { Ok(links) } else { Err(mismatch()) }
+    let mut links = ListSpool::default();
+    let task = reporter.task("Aligning the shards", count);
+    for number in 0..count {
+        links_of(shard(number))?.iter().for_each(|pair| _ = links.push(pair));
+        task.advance(1);
+    }
+    Ok(links.finish())
 }
 
-/// A worker's whole task. The same shard always has the same answer, so one that is lost can be done again.
-pub fn align_shard(shard: &[u8]) -> Result<Vec<u8>> {
-    Ok(postcard::to_stdvec(&links_of(shard)?).expect("plain data"))
+/// A worker's answer to a shard of any kind.
+pub fn work_on_shard(shard: &[u8]) -> Result<Vec<u8>> {
+    sharding::answer(shard, links_of)
 }
 
-fn links_of(shard: &[u8]) -> Result<Vec<Links>> {
-    let shard = postcard::from_bytes::<Shard>(shard).ok().filter(|shard| shard.version == VERSION);
-    let Shard { model, letters, seed, pairs, own, .. } = shard.ok_or_else(mismatch)?;
+fn links_of(Shard { model, letters, seed, pairs, own }: Shard) -> Result<Lists<[u32; 2]>> {
     let mut corpus = Corpus::default();
     pairs.into_iter().for_each(|[source, target]| corpus.push([&source, &target]));
     let aligner = train(&corpus, MODELS[model], letters, seed, Reporter::silent())?;
     Ok(aligner.align(&corpus, Symmetrization::GrowDiagFinalAnd).take(own).collect())
-}
-
-fn mismatch() -> Error {
-    Error::internal(format_args!(
-        "a worker's Lichen differs from the driver's; install version {VERSION} on every node"
-    ))
 }
 
 /// Other pairs that have the shard's rare words, which are what a smaller corpus aligns worse. The rarest are served
@@ -136,12 +104,6 @@ fn borrowed(corpus: &Corpus, own: Range<usize>) -> Vec<usize> {
         });
     }
     taken
-}
-
-impl Debug for Sharding {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "{} shards", self.shards)
-    }
 }
 
 #[test]

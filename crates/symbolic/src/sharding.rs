@@ -1,0 +1,90 @@
+//! Has other processes do the work on a corpus, a shard each.
+
+use std::fmt;
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use lichen_core::{Error, Piece, Result};
+use lichen_mapped::{Array, Lists, MappedFile};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::Stems;
+use crate::segment::Segment;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// An answer begins with this, and a shard with the driver's version. That holds in every release, so that a worker of
+/// another can refuse the shard.
+const ANSWER: &str = concat!("answer of ", env!("CARGO_PKG_VERSION"));
+
+/// Has [`answer`] called on each shard, anywhere, and returns the files of the answers in the same order. A shard is made
+/// only when it is asked for, so they need never be in memory together.
+pub type Workers = dyn Fn(&mut dyn Iterator<Item = Vec<u8>>) -> Result<Vec<PathBuf>> + Send + Sync;
+
+/// How a build is spread over workers.
+#[derive(Clone)]
+pub struct Sharding {
+    /// The fewest parts to cut a phrase system's corpus into.
+    pub shards: usize,
+    /// The function that has the parts worked on.
+    pub workers: Arc<Workers>,
+}
+
+/// What a worker is to do with a shard.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Work {
+    /// Link the words of its pairs, for a phrase system.
+    Alignment,
+    /// Count its pairs into a segment of the tables that guide a network.
+    Segment,
+}
+
+impl Sharding {
+    /// The answer to each shard. Their arrays stay in the answers' files, which the next call may replace.
+    pub fn run<A: DeserializeOwned>(
+        &self,
+        work: Work,
+        shards: impl ExactSizeIterator<Item = impl Serialize>,
+    ) -> Result<Vec<A>> {
+        let count = shards.len();
+        let files =
+            (self.workers)(&mut shards.map(|shard| postcard::to_stdvec(&(VERSION, work, shard)).expect("plain data")))?;
+        let read = |path: &PathBuf| {
+            let file = File::open(path).and_then(|file| MappedFile::new(&file));
+            let bytes = Array::from(file.map_err(|cause| Error::reading(path, cause))?);
+            lichen_mapped::read::<String>(&bytes).ok().filter(|first| first == ANSWER).ok_or_else(mismatch)?;
+            let (_, answer): (String, A) = lichen_mapped::read(&bytes).map_err(|_| mismatch())?;
+            bytes.release();
+            Ok(answer)
+        };
+        if files.len() == count { files.iter().map(read).collect() } else { Err(mismatch()) }
+    }
+}
+
+/// A worker's whole task, given how it is to `align`. The same shard always has the same answer, so one that is lost can be
+/// done again.
+pub fn answer<S: DeserializeOwned, A: Serialize>(shard: &[u8], align: impl FnOnce(S) -> Result<A>) -> Result<Vec<u8>> {
+    let ((version, work), rest): ((&str, Work), _) = postcard::take_from_bytes(shard).map_err(|_| mismatch())?;
+    let parts = match work {
+        _ if version != VERSION => return Err(mismatch()),
+        Work::Alignment => lichen_mapped::write(&(ANSWER, align(postcard::from_bytes(rest).map_err(|_| mismatch())?)?)),
+        Work::Segment => {
+            let (sides, stems): ([Lists<Piece>; 2], Stems) = postcard::from_bytes(rest).map_err(|_| mismatch())?;
+            lichen_mapped::write(&(ANSWER, Segment::count(sides, &stems, None)))
+        }
+    };
+    Ok(Vec::from_iter(parts.iter().map(Array::all)).concat())
+}
+
+fn mismatch() -> Error {
+    Error::internal(format_args!(
+        "a worker's Lichen differs from the driver's; install version {VERSION} on every node"
+    ))
+}
+
+impl fmt::Debug for Sharding {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{} shards", self.shards)
+    }
+}
