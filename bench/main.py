@@ -70,6 +70,7 @@ PARTS = {
     "tenfold": growth.tenfold,
     "million": size.million,
     "opening": size.opening,
+    "merging": size.merging,
     "many-engines": size.many_engines,
     "gates": quality.gates,
     "marian": marian.quality,
@@ -143,6 +144,7 @@ PARTS = {
     "review-size": reviewing.size,
     "python": python_api.speed,
     "ray": python_api.cluster,
+    "ray-segments": python_api.cluster_segments,
     "installing": python_api.installing,
 }
 GPU_PARTS = {"gpu-results": gpu.results, "gpu-training": gpu.training, "gpu-decoding": gpu.decoding}

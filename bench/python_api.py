@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import polib
-from harness import ROOT, Argument, Bench, Usage, bleu, lines, report, run, write_lines
+from harness import BASE, ROOT, Argument, Bench, Usage, bleu, lines, report, run, write_lines
 
 PROFILE = os.environ.get("LICHEN_PROFILE", "release")
 COMMAND = ROOT / "target" / ("debug" if PROFILE == "dev" else PROFILE) / "lichen"
@@ -98,21 +98,41 @@ def speed(bench: Bench) -> None:
             race(f"{what}, --threads {threads}", command, [TRANSLATE, engine, source, outputs[1], threads], outputs)
 
 
+def job(bench: Bench, *arguments: Argument) -> bool:
+    """Runs a job on a cluster, and returns whether a worker was killed at work."""
+    printed = subprocess.check_output([installed(bench.work, "ray") / "python", CLUSTER, *map(str, arguments)])
+    return bool(json.loads(printed.splitlines()[-1])["killed"])
+
+
+def fate(was_killed: bool) -> str:
+    return "a worker killed" if was_killed else "over before the kill"
+
+
+def cluster_segments(bench: Bench) -> None:
+    """Every tenth pair of the Hansards, which makes a few segments."""
+    files, engines = [bench.work / "en", bench.work / "fr"], [bench.work / "by-cluster", bench.work / "by-itself"]
+    for file, whole in zip(files, bench.corpora[2].split("full"), strict=True):
+        write_lines(file, lines(whole)[::10])
+    named = {"source": "en", "target": "fr", "parallel": list(map(str, files)), "base": BASE}
+    was_killed = job(bench, "--build", engines[0], json.dumps(named), "--kill-after", 2)
+    lichen("build", engines[1], "--from", "en", "--to", "fr", "--parallel", *files, "--base", BASE)
+    ours, theirs = ((engine / "models/tables.bin").read_bytes() for engine in engines)
+    measured = f"{'same' if ours == theirs else 'other'} tables, {fate(was_killed)}"
+    report(
+        "A guided engine from a cluster's segments, against one process",
+        measured,
+        "the same",
+        ours == theirs and was_killed,
+    )
+
+
 def cluster(bench: Bench) -> None:
-    def job(*arguments: Argument) -> bool:
-        """Returns whether a worker was killed at work."""
-        printed = subprocess.check_output([installed(bench.work, "ray") / "python", CLUSTER, *map(str, arguments)])
-        return bool(json.loads(printed.splitlines()[-1])["killed"])
-
-    def fate(was_killed: bool) -> str:
-        return "a worker killed" if was_killed else "over before the kill"
-
     output, plain = bench.work / "output", bench.work / "plain"
     for number, corpus in reversed(list(enumerate(bench.corpora))):
         (options, named), test = keywords(bench, number), bench.shortened(corpus.split("test"))
         sharded, scores = bench.work / f"sharded-{corpus.name}", []
         lichen("build", plain, *options, "--force")
-        was_killed = job("--build", sharded, json.dumps(named | {"shards": 4}), "--kill-after", 0.5)
+        was_killed = job(bench, "--build", sharded, json.dumps(named | {"shards": 4}), "--kill-after", 0.5)
         for engine in [sharded, plain]:
             lichen("translate", "--engine", engine, test[0], "-o", output)
             scores.append(bleu(output, test[1], "none" if corpus.is_tokenized else "13a"))
@@ -124,7 +144,7 @@ def cluster(bench: Bench) -> None:
     source, texts = bench.work / "source", lines(bench.hansards / "train.en.gz")[: 3000 if bench.is_quick else 10_000]
     write_lines(source, texts)
     lichen("translate", "--engine", plain, source, "-o", bench.work / "expected")
-    was_killed = job("--translate", plain, source, output, "--kill-after", 1 if bench.is_quick else 10)
+    was_killed = job(bench, "--translate", plain, source, output, "--kill-after", 1 if bench.is_quick else 10)
     same = output.read_bytes() == (bench.work / "expected").read_bytes()
     measured = f"{'same' if same else 'other'} output, {fate(was_killed)}"
     report(f"{len(texts)} lines through Ray Data, against one process", measured, "the same", same and was_killed)

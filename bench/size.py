@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -16,6 +17,7 @@ KINDS: dict[str, list[Argument]] = {"guided": ["--base", BASE], "phrase": []}
 ENGINES = 30
 PAIRS_EACH = 5_000
 SENTENCES = 21
+LEARNED = 10_000
 IDLE_SECONDS = 4
 AT_ONCE = 16
 
@@ -73,6 +75,28 @@ def opening(bench: Bench) -> None:
             measured = f"{many.cpu / few.cpu:.2f} times: {many.cpu:.2f} against {few.cpu:.2f} CPU s"
             report(what, measured, "≤ 1.5", many.cpu <= 1.5 * few.cpu, kind)
         report("  its peak memory", f"{many.megabytes:.0f} MB", "< 400 MB", many.megabytes < 400, kind)
+
+
+def merging(bench: Bench) -> None:
+    """It takes the engines that `million` has kept. Real pairs are joined two by two, so that they are new."""
+    sides, files = [lines(path) for path in bench.corpora[2].split("full")], [bench.work / "en", bench.work / "fr"]
+    for file, side in zip(files, sides, strict=True):
+        write_lines(file, [f"{side[at]} {side[-at]}" for at in range(1, LEARNED + 500)])
+    source, reference = bench.corpora[2].split("test")
+    for kind, options in KINDS.items():
+        kept, engine = bench.kept / f"large-{kind}", bench.work / f"merged-{kind}"
+        if not kept.exists():
+            built(bench, kept.name, sides, *options)
+        shutil.copytree(kept, engine)
+        usage = lichen("--threads", 1, "learn", engine, "--parallel", *files)
+        if json.loads((engine / "manifest.json").read_text())["recent"] > 0:
+            raise SystemExit("the pairs were not merged")
+        report(
+            f"Learning and merging {LEARNED:,} pairs", f"{usage.cpu:.0f} CPU s, {usage.megabytes:.0f} MB", column=kind
+        )
+        after, before = (bench.translated_bleu((source, reference), "--engine", one) for one in [engine, kept])
+        report("  BLEU after it and before", f"{after:.2f} against {before:.2f}", column=kind)
+        shutil.rmtree(engine)
 
 
 def many_engines(bench: Bench) -> None:

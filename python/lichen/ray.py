@@ -81,7 +81,7 @@ def build(
     dev: tuple[Text, Text] | None = None,
     **options: Option,
 ) -> Engine:
-    """`Engine.build`, with the pairs aligned on the cluster: by default in a shard for each node."""
+    """`Engine.build`, with the pairs aligned and counted on the cluster. By default phrases get a shard a node."""
     count = len(_nodes()) or 1 if shards is None else bounded("shards", shards, MOST_SHARDS)
     with Scratch() as scratch:
         words = ["build", named(path), *_engine.texts((source, target), memory, parallel, glossary, dev, scratch)]

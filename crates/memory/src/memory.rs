@@ -288,12 +288,17 @@ impl Memory {
         sides.map(ListSpool::finish)
     }
 
+    /// The entries whose source has the same [`key`] as a text, oldest first.
+    pub fn with_source(&self, text: &str) -> Vec<&Entry> {
+        let wanted = key(text);
+        self.layers.iter().flat_map(|layer| layer.with_key(&wanted).map(|at| layer.get(at))).collect()
+    }
+
     /// The entries with the request's text, best first: by plural form, soundness, context, rank, likeness of context, exact
     /// spelling and then newness.
     pub fn ranked(&self, request: Request) -> Vec<&Entry> {
         let wanted = key(request.text);
-        let mut same =
-            Vec::from_iter(self.layers.iter().flat_map(|layer| layer.with_key(&wanted).map(|at| layer.get(at))));
+        let mut same = self.with_source(request.text);
         let misaligned =
             Vec::from_iter(self.misaligned_with_key(if same.len() > 1 { &wanted } else { "" }).map(std::ptr::from_ref));
         same.sort_by_cached_key(|entry| {

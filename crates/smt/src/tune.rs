@@ -52,6 +52,14 @@ pub fn bleu_for(spacing: Option<Spacing>) -> Metric {
     })
 }
 
+/// A translation's statistics, as tuning counts them. chrF favours recall, and would reward padding a translation with common
+/// words. So a reference that is the shorter is filled up with characters that nothing matches.
+pub fn tuning_statistics(metric: Metric, translation: &str, reference: &str) -> Statistics {
+    let length = |text: &str| text.chars().filter(|character| !character.is_whitespace()).count();
+    let excess = if matches!(metric, Metric::Chrf) { length(translation).saturating_sub(length(reference)) } else { 0 };
+    metric.statistics(translation, &[&(reference.to_owned() + &"\0".repeat(excess))])
+}
+
 impl PhraseSystem {
     /// The dev pairs that have something to translate and are not too long.
     pub(crate) fn dev_pairs<'a>(&self, dev: &'a [SentencePair]) -> Vec<DevPair<'a>> {
@@ -150,7 +158,7 @@ impl PhraseSystem {
         let mut statistics_of = |derivation: &[usize]| {
             *statistics
                 .entry(self.write(source, problem, derivation))
-                .or_insert_with_key(|text| metric.statistics(text, &[&reference]))
+                .or_insert_with_key(|text| tuning_statistics(metric, text, reference))
         };
         let best = statistics_of(&found[0].1);
         let new: Vec<_> =
@@ -160,4 +168,13 @@ impl PhraseSystem {
         }
         best
     }
+}
+
+#[test]
+fn padding_that_would_raise_chrf_lowers_the_score_that_is_tuned() {
+    let [reference, short, padded] =
+        ["the cat sat on a mat", "the cat lay by a rug", "the cat lay by a rug on a of it is"];
+    let plain = |text| Metric::Chrf.value(&Metric::Chrf.statistics(text, &[reference]));
+    let tuned = |text| Metric::Chrf.value(&tuning_statistics(Metric::Chrf, text, reference));
+    assert!(plain(padded) > plain(short) && tuned(padded) < tuned(short) && tuned(short) == plain(short));
 }

@@ -148,7 +148,10 @@ pub(crate) fn tile(rows: &[u8], panel: &[Group], upcoming: Prefetch, sums: &mut 
             Isa::Avx2 => unsafe { avx2(rows, panel, upcoming, sums) },
             // SAFETY: as above.
             #[cfg(target_arch = "aarch64")]
-            Isa::NeonDot => unsafe { neon(rows, panel, sums) },
+            Isa::I8mm if M > 2 => unsafe { i8mm(rows, panel, sums) },
+            // SAFETY: as above.
+            #[cfg(target_arch = "aarch64")]
+            Isa::NeonDot | Isa::I8mm => unsafe { neon(rows, panel, sums) },
             Isa::Portable => portable(rows, panel, sums),
         }
     }
@@ -286,6 +289,39 @@ fn neon<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [Sums
         }
         for (sums, totals) in sums.iter_mut().zip(totals) {
             sums.as_chunks_mut::<16>().0[quarter] = bytemuck::cast(totals);
+        }
+    }
+}
+
+/// One instruction multiplies two rows by two outputs over eight inputs. Two groups must be interleaved for it, which
+/// costs as much as it saves unless there are more than two rows.
+#[cfg(target_arch = "aarch64")]
+#[target_feature(enable = "neon,i8mm")]
+fn i8mm<const M: usize>(rows: [&[[u8; 4]]; M], panel: &[Group], sums: &mut [Sums; M]) {
+    use std::arch::aarch64::{int32x4_t, vdupq_n_s32, vzip1q_s32, vzip2q_s32};
+    for quarter in 0..4 {
+        let mut totals = [[vdupq_n_s32(0); 8]; TILE_ROWS / 2];
+        for (depth, groups) in panel.as_chunks::<2>().0.iter().enumerate() {
+            let inputs: [int32x4_t; TILE_ROWS / 2] = std::array::from_fn(|two| {
+                bytemuck::cast([0, 1].map(|row| rows[(2 * two + row).min(M - 1)].as_chunks::<2>().0[depth]))
+            });
+            for four in 0..4 {
+                let [a, b]: [int32x4_t; 2] =
+                    groups.each_ref().map(|group| bytemuck::cast(group.as_chunks::<4>().0[4 * quarter + four]));
+                for (half, weights) in [vzip1q_s32(a, b), vzip2q_s32(a, b)].into_iter().enumerate() {
+                    for (totals, &inputs) in totals.iter_mut().zip(&inputs).take(M.div_ceil(2)) {
+                        // SAFETY: one instruction on registers, whose intrinsic is not in stable Rust.
+                        unsafe {
+                            std::arch::asm!("smmla {0:v}.4s, {1:v}.16b, {2:v}.16b", inout(vreg) totals[2 * four + half],
+                                in(vreg) inputs, in(vreg) weights, options(pure, nomem, nostack, preserves_flags));
+                        }
+                    }
+                }
+            }
+        }
+        for (row, sums) in sums.iter_mut().enumerate() {
+            let blocks: [[[i32; 2]; 2]; 8] = bytemuck::cast(totals[row / 2]);
+            sums.as_chunks_mut::<16>().0[quarter] = bytemuck::cast(blocks.map(|block| block[row % 2]));
         }
     }
 }

@@ -20,6 +20,9 @@ pub enum Isa {
     /// Arm's NEON with 8-bit dot products.
     #[cfg(target_arch = "aarch64")]
     NeonDot,
+    /// Arm's NEON with 8-bit matrix products. It has never been timed, so it is used only when it is asked for.
+    #[cfg(target_arch = "aarch64")]
+    I8mm,
     /// Whatever the compiler makes of plain loops: SSE2, or NEON without dot products.
     Portable,
 }
@@ -41,7 +44,7 @@ fn has_amx() -> bool {
 }
 
 impl Isa {
-    /// The instruction sets that this processor runs, fastest first.
+    /// The instruction sets that this processor runs, the preferred one first.
     pub(crate) fn available() -> Vec<Self> {
         let mut found = Vec::new();
         #[cfg(target_arch = "x86_64")]
@@ -58,12 +61,13 @@ impl Isa {
         #[cfg(target_arch = "aarch64")]
         if std::arch::is_aarch64_feature_detected!("dotprod") {
             found.push(Self::NeonDot);
+            found.extend(std::arch::is_aarch64_feature_detected!("i8mm").then_some(Self::I8mm));
         }
         found.push(Self::Portable);
         found
     }
 
-    /// The fastest available instruction set, or a slower available one that `LICHEN_ISA` names.
+    /// The preferred instruction set, or another available one that `LICHEN_ISA` names.
     pub fn current() -> Self {
         #[cfg(test)]
         if let Some(isa) = crate::tests::FORCED.get() {
@@ -90,6 +94,8 @@ impl Isa {
             Self::Avx2 => "avx2",
             #[cfg(target_arch = "aarch64")]
             Self::NeonDot => "neon",
+            #[cfg(target_arch = "aarch64")]
+            Self::I8mm => "i8mm",
             Self::Portable => "portable",
         }
     }

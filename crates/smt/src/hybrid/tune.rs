@@ -15,7 +15,7 @@ use crate::features::PENALTIES;
 use crate::options::{PhraseOptions, Tuning};
 use crate::system::PhraseSystem;
 use crate::train::PhraseTrainer;
-use crate::tune::DevPair;
+use crate::tune::{DevPair, tuning_statistics};
 
 /// The most dev pairs to tune on. A few dozen weights need no more.
 const MAX_PAIRS: usize = 1000;
@@ -181,7 +181,7 @@ impl HybridDecoder<'_> {
                 found
                     .map(|one| Candidate {
                         features: one.features,
-                        statistics: metric.statistics(&one.text, &[reference]),
+                        statistics: tuning_statistics(metric, &one.text, reference),
                     })
                     .collect()
             })

@@ -85,7 +85,7 @@ impl EngineFolder {
     /// Stores corrections. This reads only the recent pairs, so its time does not grow with the engine.
     pub fn correct(&self, corrections: &[Correction]) -> Result<Learned> {
         let offer = |correction: &Correction| Ok(Offer { entry: correction.entry()?, kind: OfferKind::Typed });
-        self.add(corrections.iter().map(offer).collect::<Result<_>>()?, None, |_| Ok(Vec::new()))
+        self.add(corrections.iter().map(offer).collect::<Result<_>>()?, None, false)
     }
 
     /// Learns the pairs of a memory. With no `rank`, those of a PO or XLIFF file are corrections, as are those that an
@@ -103,7 +103,8 @@ impl EngineFolder {
     fn learn_files(&self, mut import: Import, path: &Path, rank: Option<Rank>) -> Result<Learned> {
         let snapshot = Snapshot::take(&self.path)?;
         let info = &snapshot.manifest.info;
-        import.stored = snapshot.counted()?;
+        import.stored = snapshot.memory()?.0.newest().cloned().collect();
+        import.stored.reverse();
         import.add_memory(path, &info.languages(), &self.reporter)?;
         import.stored = Vec::new();
         let offer = |mut entry: Entry| {
@@ -113,7 +114,7 @@ impl EngineFolder {
             entry.learned = rank.or(Some(usual));
             Offer { entry, kind: if is_exported { OfferKind::ExportedCorrection } else { OfferKind::FromFile } }
         };
-        self.add(import.entries.into_iter().map(offer).collect(), import.plural_forms, Snapshot::counted)
+        self.add(import.entries.into_iter().map(offer).collect(), import.plural_forms, true)
     }
 
     /// Learns the pairs of two files that translate each other line for line. With no `rank`, they are imports.
@@ -123,7 +124,7 @@ impl EngineFolder {
         import.add_parallel(source, target, &info.languages(), &self.reporter)?;
         let learned = rank.or(Some(Rank::Import));
         let offer = |entry| Offer { entry: Entry { learned, ..entry }, kind: OfferKind::FromFile };
-        self.add(import.entries.into_iter().map(offer).collect(), None, Snapshot::counted)
+        self.add(import.entries.into_iter().map(offer).collect(), None, true)
     }
 
     /// Learns a glossary. Its terms outrank those that the engine has, unless the engine has this very glossary
@@ -164,18 +165,14 @@ impl EngineFolder {
         change.commit()
     }
 
-    /// Stores the offered pairs that are new. `older` gives any pairs besides the recent ones that are not to be
-    /// learned twice.
-    fn add(
-        &self,
-        offers: Vec<Offer>,
-        plural_forms: Option<PluralForms>,
-        older: impl Fn(&Snapshot) -> Result<Vec<Entry>>,
-    ) -> Result<Learned> {
+    /// Stores the offered pairs that are new. They are compared with the recent pairs, and with `checks_counted` with the others too.
+    fn add(&self, offers: Vec<Offer>, plural_forms: Option<PluralForms>, checks_counted: bool) -> Result<Learned> {
         let mut change = Change::begin(&self.path)?;
-        let memory =
-            Memory::new(&change.manifest.info.languages(), change.manifest.info.tokenized, older(&change.before)?)
-                .with_recent(change.before.recent()?);
+        let counted = match checks_counted {
+            true => change.before.memory()?.0,
+            false => Memory::new(&change.manifest.info.languages(), change.manifest.info.tokenized, []),
+        };
+        let memory = counted.with_recent(change.before.recent()?);
         let mut learned = Learned::default();
         let mut stored = Vec::new();
         for (status, Offer { entry, .. }) in statuses(&memory, &offers).into_iter().zip(offers) {

@@ -59,12 +59,10 @@ pub(super) fn target_checksum(entry: &Entry) -> u32 {
 pub(super) fn statuses(memory: &Memory, offers: &[Offer]) -> Vec<OfferStatus> {
     let last_offers: FxHashMap<Message, usize> =
         offers.iter().map(|offer| Message::of(&offer.entry)).zip(0..).collect();
-    let mut histories: FxHashMap<Cow<str>, Vec<&Entry>> =
-        offers.iter().map(|offer| (key(&offer.entry.source), Vec::new())).collect();
-    for entry in memory.entries() {
-        if let Some(history) = histories.get_mut(&*key(&entry.source)) {
-            history.push(entry);
-        }
+
+    let mut histories: FxHashMap<Cow<str>, Vec<&Entry>> = FxHashMap::default();
+    for offer in offers {
+        histories.entry(key(&offer.entry.source)).or_insert_with(|| memory.with_source(&offer.entry.source));
     }
     let mut changed = FxHashSet::default();
     let mut all = Vec::with_capacity(offers.len());
