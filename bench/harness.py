@@ -180,8 +180,8 @@ class Bench:
         if not self.is_quick:
             return files
         for file in files:
-            write_lines(self.work / f"short-{file.name}", lines(file)[:200])
-        return [self.work / f"short-{file.name}" for file in files]
+            write_lines(self.work / f"short-{file.parent.name}-{file.name}", lines(file)[:200])
+        return [self.work / f"short-{file.parent.name}-{file.name}" for file in files]
 
     def peer(self, name: str) -> Path:
         path = self.peers[name]

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +28,11 @@ RARE = 8
 EPOCHS = 4
 
 
-def compared(bench: Bench, corpus: Corpus, minutes: float, *options: Argument, methods: str = "") -> Any:
+def compared(bench: Bench, corpus: Corpus, minutes: float | None, *options: Argument, methods: str = "") -> Any:
     """Each method's figures on the test set, with `auto` for the one that the build chose."""
-    engine = bench.work / "engine"
-    lichen("--threads", 1, "build", engine, "--force", *corpus.recipe(), "--minutes", bench.minutes(minutes), *options)
+    engine = bench.kept / f"hybrid-{corpus.name}"
+    limit: list[Argument] = ["--minutes", bench.minutes(minutes)] if minutes else []
+    lichen("--threads", 1, "build", engine, "--force", *corpus.recipe(), *limit, *options)
     chosen = ["--methods", methods] if methods else []
     table = lichen_json("--threads", 1, "compare", "--engine", engine, *bench.shortened(corpus.split("test")), *chosen)
     found = {one["method"]: one for one in table["methods"]}
@@ -47,14 +49,24 @@ def scores(outcome: Any) -> str:
 
 
 def engines(bench: Bench) -> None:
+    """Two corpora at a time, each on one thread."""
     small = Corpus(bench.data / "americas-esshp", ("es", "shp"), False)
-    for corpus, minutes, metric, lead in [(small, 10, "chrf", 1), *((one, 30, "bleu", 2) for one in bench.corpora[:2])]:
-        found = compared(bench, corpus, minutes, "--train", "rnn")
+    corpora = [*bench.corpora[:2], small]
+
+    def measured(corpus: Corpus) -> Any:
+        alone = compared(bench, corpus, None)["phrase"]
+        return compared(bench, corpus, 10 if corpus is small else 30, "--train", "rnn") | {"phrase": alone}
+
+    with ThreadPoolExecutor(2) as pool:
+        outcomes = list(pool.map(measured, corpora))
+    for corpus, found in zip(corpora, outcomes, strict=True):
+        metric = "chrf" if corpus is small else "bleu"
         for method, outcome in found.items():
             report(f"`{method}`", f"{outcome[metric]:.2f}", column=corpus.name)
+        report("The method that `auto` is", found["auto"]["method"], column=corpus.name)
         best = max(outcome[metric] for method, outcome in found.items() if method not in HALVES)
         gain = best - max(found[half][metric] for half in HALVES)
-        report("The best hybrid above the better half", f"{gain:.2f}", f"≥ {lead}", gain >= lead, corpus.name)
+        report("The best hybrid above the better half", f"{gain:.2f}", "≥ 2", gain >= 2, corpus.name)
         if corpus is small:
             report("The best hybrid", f"{best:.2f}", "≥ 24", best >= 24, corpus.name)
             continue

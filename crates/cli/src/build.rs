@@ -148,6 +148,9 @@ pub struct BuildOptions {
     /// Have the RNN look at just one source piece at each step
     #[arg(long, help_heading = TRAINING)]
     hard_attention: bool,
+    /// Train a new network on your pairs alone, and not also on the phrase system's translations
+    #[arg(long, help_heading = TRAINING)]
+    no_distillation: bool,
     /// Write the learning curve, as a picture or a table
     #[arg(long, value_name = "FILE.svg|FILE.csv", help_heading = TRAINING)]
     curve: Option<PathBuf>,
@@ -221,6 +224,7 @@ impl BuildOptions {
         network_options.rate = self.rate;
         network_options.hard_attention = self.hard_attention;
         network_options.curve = self.curve;
+        config.distils = !self.no_distillation;
         Ok(config)
     }
 }

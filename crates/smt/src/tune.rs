@@ -1,5 +1,6 @@
 //! Fits a system's weights: translate the dev pairs, add the n-best lists to those so far, fit, and again.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,7 +12,7 @@ use lichen_memory::{SentencePair, TrainingJob};
 use lichen_search::phrase::{Decoder, Limits, Problem};
 use lichen_search::tuning::{Candidates, Tuner};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::options::{Objective, PhraseOptions, Tuning};
 use crate::system::PhraseSystem;
@@ -39,8 +40,13 @@ struct TuningState<'a> {
     source: &'a Source,
     reference: &'a str,
     problem: Option<Problem>,
-    statistics: FxHashMap<String, Statistics>,
-    derivations: FxHashSet<Vec<usize>>,
+
+    /// The hashes of the derivations.
+    derivations: FxHashSet<u64>,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 /// The BLEU that suits translations with some spacing, or with `None` tokenized ones.
@@ -97,10 +103,14 @@ impl PhraseSystem {
             source,
             reference,
             problem: (found.load(Relaxed) < MAX_KEPT_OPTIONS).then(|| self.problem(source)).filter(fits),
-            statistics: FxHashMap::default(),
+
             derivations: FxHashSet::default(),
         });
         let mut dev_pairs: Vec<_> = dev_pairs.collect();
+        // To keep the options of a few pairs would save little time, where memory is scarcest.
+        if 3 * dev_pairs.iter().filter(|one| one.problem.is_some()).count() < dev.len() {
+            dev_pairs.iter_mut().for_each(|one| one.problem = None);
+        }
         let mut lists: Vec<_> = dev.iter().map(|_| Candidates::default()).collect();
         let mut weights = self.weights();
         let mut tried = Vec::new();
@@ -151,18 +161,14 @@ impl PhraseSystem {
         count: usize,
         metric: Metric,
     ) -> Statistics {
-        let TuningState { source, reference, problem, statistics, derivations } = one;
+        let TuningState { source, reference, problem, derivations } = one;
 
         let problem = problem.as_ref().or(looked_up.as_ref()).expect("one or the other");
         let found = decoder.decode(problem).best(&problem.options, count);
-        let mut statistics_of = |derivation: &[usize]| {
-            *statistics
-                .entry(self.write(source, problem, derivation))
-                .or_insert_with_key(|text| tuning_statistics(metric, text, reference))
-        };
+        let statistics_of =
+            |derivation: &[usize]| tuning_statistics(metric, &self.write(source, problem, derivation), reference);
         let best = statistics_of(&found[0].1);
-        let new: Vec<_> =
-            found.into_iter().map(|found| found.1).filter(|new| derivations.insert(new.clone())).collect();
+        let new: Vec<_> = found.into_iter().map(|found| found.1).filter(|new| derivations.insert(hash(new))).collect();
         for (features, derivation) in decoder.features(problem, &new).iter().zip(&new) {
             list.push(features, statistics_of(derivation));
         }

@@ -52,6 +52,8 @@ pub struct BuildConfig {
     pub minutes: Option<f32>,
     /// How any network is shaped and trained.
     pub network_options: NetworkOptions,
+    /// Whether a new network with few pairs also learns from the phrase system's translations.
+    pub distils: bool,
     /// Whether an engine with a base gets a phrase system too.
     pub phrases: bool,
 
@@ -115,6 +117,7 @@ impl BuildConfig {
             phrases: false,
             rescorers: Vec::new(),
             joint_model: false,
+            distils: true,
             seed: 0,
             sharding: None,
             own_entries: Vec::new(),

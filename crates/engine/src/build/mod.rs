@@ -1,9 +1,9 @@
 //! Builds an engine: which models are made, from which pairs, and in what time.
 
-mod back_translation;
 mod calibration;
 mod config;
 mod selection;
+mod synthetic;
 mod trial;
 
 use std::sync::Arc;
@@ -104,8 +104,9 @@ pub fn build(
     let refines = config.gate == GateRequest::Refined || config.gate == GateRequest::Auto && !is_gate_proven;
     if let Some(kind) = kind {
         let trainer = NetworkTrainer::new(job, kind, &config.network_options, precision, place.map(Destination::path))?;
+        let teacher = phrases.as_ref().filter(|_| config.distils).map(|phrases| &phrases.system);
         let trained =
-            trainer.train(base, gate, refines, |texts| back_translation::pairs(texts, &phrase_options.mono, job))?;
+            trainer.train(base, gate, refines, |texts| synthetic::pairs(texts, &phrase_options.mono, teacher, job))?;
         models.guided = Some(trained.guided);
         deadline = trained.deadline;
         deferred = Some(trained.deferred);

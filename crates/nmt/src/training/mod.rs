@@ -100,13 +100,13 @@ impl<'a> NetworkTrainer<'a> {
 
     /// Trains a new network, or fine-tunes `base`. With `refines`, the gate is then fitted to the network.
     ///
-    /// `back_translate` makes more pairs for a new network, given those that it is to be trained on.
+    /// `synthesize` makes more pairs for a new network, given those that it is to be trained on.
     pub fn train(
         self,
         base: Option<(Base, TranslationModel)>,
         gate: Option<Gate>,
         refines: bool,
-        back_translate: impl FnOnce(&[SentencePair]) -> Result<Vec<SentencePair<'static>>>,
+        synthesize: impl FnOnce(&[SentencePair]) -> Result<Vec<SentencePair<'static>>>,
     ) -> Result<TrainedNetwork> {
         let TrainingJob { texts, dev, has_own_dev, reporter, .. } = self.job;
         let mut held = if has_own_dev { set_aside(texts) } else { dev.to_vec() };
@@ -115,7 +115,7 @@ impl<'a> NetworkTrainer<'a> {
         let seen: Vec<SentencePair> = texts.iter().filter(|pair| !hidden.contains(&*pair.source)).cloned().collect();
 
         let fusion_methods = &self.options.counts[..];
-        let synthetic = if base.is_none() { back_translate(&seen)? } else { Vec::new() };
+        let synthetic = if base.is_none() { synthesize(&seen)? } else { Vec::new() };
         let record = base.as_ref().and_then(|(_, model)| model.provenance.base.clone());
         let provenance = Provenance { base: record, network: Some(self.kind) };
         let (untrained, mut trainable) = match base {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 /// The fewest occurrences of a phrase whose extraction is cached.
 const COMMON: usize = 20;
 /// The size at which the cache is emptied.
-const MAX_ENTRIES: usize = 20_000;
+const MAX_ENTRIES: usize = 8000;
 
 pub struct ExtractionCache<Key, Value>(RwLock<FxHashMap<Key, Arc<Value>>>);
 
