@@ -11,12 +11,13 @@ use lichen_core::{Error, Fingerprint, Record, Reporter, Result, Setting, read_fi
 use crate::outputs::{OUTPUTS, named_files};
 
 /// The commands that are recorded, each with the argument that names what it makes.
-const RECORDED: [(&str, &str); 11] = [
+const RECORDED: [(&str, &str); 12] = [
     ("build", "engine"),
     ("import", "engine"),
     ("align", "save"),
     ("automaton", "output"),
     ("classify train", "output"),
+    ("gate", "output"),
     ("lm import", "output"),
     ("lm mix", "output"),
     ("lm train", "output"),

@@ -6,6 +6,7 @@ use std::path::Path;
 use lichen_core::{Error, Record, Result, read_file};
 use lichen_hub::BaseRecord;
 use lichen_neural::ModelFile;
+use lichen_neural::gate::Gate;
 use lichen_symbolic::lm::{NgramModel, is_model, record_of};
 use serde::Serialize;
 use serde_json::Value;
@@ -32,6 +33,8 @@ pub fn describe(path: &Path) -> Result<Description> {
     let size = ("bytes".to_owned(), bytes.len() as u64);
     let mut found = if align::is_counted(&bytes) {
         Description { kind: "aligner".into(), record: align::read_counted(path, &bytes)?.1, ..Description::default() }
+    } else if Gate::from_bytes(&bytes).is_some() {
+        Description { kind: "gate".into(), record: Gate::record_in(&bytes), ..Description::default() }
     } else {
         let described = if is_model(&bytes) { of_ngrams(bytes) } else { of_network(&bytes) };
         described.map_err(|problem| Error::in_file(path, problem))?

@@ -39,6 +39,20 @@ fn every_method_of_a_trained_engine_translates_and_is_compared() {
 }
 
 #[test]
+fn a_network_with_time_to_spare_also_trains_on_the_phrase_systems_translations() {
+    let desk = with_pairs();
+    let pairs_with = |options: &str| {
+        let line = format!("build engine --force {PAIRS} --train rnn --gate none --epochs 1 {options}");
+        let notices = String::from_utf8(desk.command(&line).output().unwrap().stderr).unwrap();
+        let (_, rest) = notices.split_once("Training the network on ").unwrap();
+        rest.split(' ').next().unwrap().parse::<usize>().unwrap()
+    };
+    let [distilled, plain] = ["--minutes 5", "--minutes 5 --no-distillation"].map(pairs_with);
+    assert!(plain == 116 && (plain + 20..=2 * plain).contains(&distilled), "{plain} {distilled}");
+    assert_eq!(desk.json("info engine --json")["pairs"], plain);
+}
+
+#[test]
 fn an_interrupted_build_resumes_and_leaves_the_earlier_engine_whole() {
     let desk = with_pairs();
     desk.run("build engine --from en --to fr --parallel en fr");

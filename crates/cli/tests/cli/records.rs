@@ -28,6 +28,7 @@ fn a_run_repeated_from_its_record_gives_the_same_bytes() {
         "tag train toolkit/tags.tsv --kind feedforward --words-only --hidden 8 --epochs 2 -o",
         "classify train toolkit/messages.csv --rationales --hidden 8 --epochs 2 -o",
         "transduce train toolkit/plurals.csv -o",
+        "gate old.po --from en --base t5 -o",
         &format!(
             "build --from en --to de --parallel {PAIRS} --memory old.po --train rnn --hidden 16 --epochs 2 --seed 3"
         ),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use lichen_core::{Error, Language, LanguagePair, Reporter, Result};
+use lichen_core::{Error, Language, LanguagePair, Record, Reporter, Result};
 use lichen_hub::BaseRequest;
 use lichen_memory::{Import, Memory, read_backgrounds, read_catalogue};
 use lichen_neural::Precision;
@@ -84,7 +84,8 @@ pub fn train_general_gate(
         all
     }));
     let finished = |(gate, &left_out): (&Gate, &Option<usize>)| {
-        gate.with_reranker(&Vec::from_iter(others(left_out).flat_map(|at| &lists[at])), 0.3).to_bytes()
+        gate.with_reranker(&Vec::from_iter(others(left_out).flat_map(|at| &lists[at])), 0.3)
+            .to_bytes_with(Record::current().as_ref())
     };
     Ok(gates.par_iter().zip(&left_out).map(finished).collect())
 }
