@@ -29,7 +29,7 @@ pub fn language_model(lines: impl Iterator<Item = Result<String>>, order: usize)
         Error::writing_temporary(&cause, format!("cannot make a language model: {cause}; check for room in TMPDIR"))
     };
     let settings =
-        Settings { order, smoothing: Smoothing::KneserNey, prune: Vec::new(), quantize: None, memory: 300 << 20 };
+        Settings { order, smoothing: Smoothing::KneserNey, prune: Vec::new(), quantize: None, memory: 240 << 20 };
     let mut trainer = Trainer::new(settings);
     let mut file = Spool::default();
     for line in lines {

@@ -13,12 +13,11 @@ use crate::lexicon::Lexicon;
 use crate::reordering::Reordering;
 use crate::stem_links::{Alignment, Link, align};
 use crate::stems::opens_with_capital;
-use crate::tables::Tables;
 
 /// About the most pieces in a segment, on both sides together. It bounds the aligner's memory.
 const MAX_PIECES: usize = if cfg!(test) { 2000 } else { 3 << 20 };
 
-/// All of a run's [`Tables`] whose counts add up. Those of a Kneser-Ney model do not.
+/// All of a run's [tables](crate::Tables) whose counts add up. Those of a Kneser-Ney model do not.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Segment {
     pub targets: Lists<Piece>,
@@ -29,6 +28,13 @@ pub(crate) struct Segment {
     pub inverse_phrases: Arc<InversePhraseTable>,
     /// The number of pairs by whether the source opens with a capital, and then whether the translation does.
     pub capitals: [[f32; 2]; 2],
+}
+
+/// The tables of an older layer whose counts a newer layer's include.
+pub(crate) struct Older {
+    pub lexicon: Arc<Lexicon>,
+    pub fuzzy: Arc<FuzzyIndex>,
+    pub inverse_phrases: Arc<InversePhraseTable>,
 }
 
 /// The sources and the translations of each of a memory's segments.
@@ -70,7 +76,7 @@ impl Segment {
 
     /// Merges consecutive segments, of which there must be at least one, into a layer on `older`. Only a part of each table
     /// is in memory at a time.
-    pub fn merged(mut all: Vec<Self>, older: Option<&Tables>) -> Self {
+    pub fn merged(mut all: Vec<Self>, older: Option<&Older>) -> Self {
         if all.len() == 1 && older.is_none() {
             return all.remove(0);
         }

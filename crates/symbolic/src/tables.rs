@@ -10,7 +10,7 @@ use crate::fuzzy::FuzzyIndex;
 use crate::inverse_phrases::InversePhraseTable;
 use crate::lexicon::Lexicon;
 use crate::reordering::Reordering;
-use crate::segment::{Segment, cut};
+use crate::segment::{Older, Segment, cut};
 use crate::sharding::{Sharding, Work};
 use crate::stem_links::Link;
 use crate::target_lm::TargetLm;
@@ -84,7 +84,12 @@ impl Tables {
     ) -> Self {
         let older = older.filter(|older| !older.targets.is_empty());
         let known = older.as_ref().or(background.as_ref()).map(|known| &*known.lexicon);
-        let segment = || Segment::merged(Segment::count_all(&sides, stems, known), older.as_deref());
+        let included = older.as_deref().map(|Self { lexicon, fuzzy, inverse_phrases, .. }| Older {
+            lexicon: lexicon.clone(),
+            fuzzy: fuzzy.clone(),
+            inverse_phrases: inverse_phrases.clone(),
+        });
+        let segment = || Segment::merged(Segment::count_all(&sides, stems, known), included.as_ref());
         let (segment, target_lm) =
             join_if_small(sides[0].total() + sides[1].total(), segment, || TargetLm::new(sides[1].iter(), end));
         Self::of(segment, target_lm, Underlay { older, background })

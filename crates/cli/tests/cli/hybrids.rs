@@ -43,7 +43,7 @@ fn a_network_with_time_to_spare_also_trains_on_the_phrase_systems_translations()
     let desk = with_pairs();
     let pairs_with = |options: &str| {
         let line = format!("build engine --force {PAIRS} --train rnn --gate none --epochs 1 {options}");
-        let notices = String::from_utf8(desk.command(&line).output().unwrap().stderr).unwrap();
+        let notices = desk.notices(&line);
         let (_, rest) = notices.split_once("Training the network on ").unwrap();
         rest.split(' ').next().unwrap().parse::<usize>().unwrap()
     };
@@ -152,10 +152,7 @@ fn with_unlearnable_pairs(count: usize) -> Desk {
 fn build_notices(desk: &Desk, options: &str) -> String {
     let line =
         format!("build engine --force --from en --to fr --tokenized --parallel en fr --rescorer fluency {options}");
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_lichen"));
-    let output = command.args(line.split(' ')).current_dir(desk.path("")).output().unwrap();
-    assert!(output.status.success());
-    String::from_utf8(output.stderr).unwrap()
+    desk.notices(&line)
 }
 
 #[test]

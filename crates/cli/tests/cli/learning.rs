@@ -48,11 +48,10 @@ fn a_large_engine_merges_only_its_new_pairs_and_counts_all_again_to_forget() {
     desk.write("fr", desk.read("fr") + &more("Feuille"));
     desk.run("build engine --from en --to fr --parallel en fr --tune none");
     desk.run("learn engine --pair The·vixen·sleeps. Le·goupil·dort.");
-    let notices = |command: &str| String::from_utf8(desk.command(command).output().unwrap().stderr).unwrap();
-    assert!(notices("learn engine --merge").contains("Merging 1 pair into"));
+    assert!(desk.notices("learn engine --merge").contains("Merging 1 pair into"));
     let input = "The vixen eats.\nThe grey dog sleeps.\n";
     assert_eq!(desk.translate("--engine engine", input), "Le goupil mange.\nLe chien gris dort.\n");
-    assert!(notices("forget engine --source The·vixen·sleeps.").contains("Counting the models again"));
+    assert!(desk.notices("forget engine --source The·vixen·sleeps.").contains("Counting the models again"));
     assert!(!holds(&desk, "goupil"));
 }
 

@@ -96,8 +96,23 @@ impl Desk {
 
     /// A `·` stands for a space within an argument.
     fn command(&self, line: &str) -> Command {
+        let mut command = self.command_with_notices(line);
+        command.arg("--quiet");
+        command
+    }
+
+    /// The notices of a command that must succeed.
+    #[track_caller]
+    fn notices(&self, line: &str) -> String {
+        let Output { status, stderr, .. } = self.command_with_notices(line).output().unwrap();
+        let notices = String::from_utf8(stderr).unwrap();
+        assert!(status.success(), "{line}: {notices}");
+        notices
+    }
+
+    fn command_with_notices(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_lichen"));
-        command.args(line.split(' ').map(|word| word.replace('·', " "))).arg("--quiet").current_dir(self.0.path());
+        command.args(line.split(' ').map(|word| word.replace('·', " "))).current_dir(self.0.path());
         command.env("LICHEN_DEVICE", "cpu").env("HF_HUB_OFFLINE", "1").env("HF_HUB_CACHE", self.path("hub"));
         command.env("XDG_CACHE_HOME", self.path("cache")).env_remove("RUST_LOG").env_remove("LICHEN_BACKGROUND");
         command

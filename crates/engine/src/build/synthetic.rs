@@ -123,11 +123,12 @@ fn varied_sources(texts: &[SentencePair], count: usize, seed: u64) -> Vec<String
 fn a_varied_source_is_new_and_keeps_its_names_marks_and_placeholders() {
     let sources = ["Anna opens the öffnen door at %s.", "OK", "这是门。"];
     let texts = sources.map(|source| SentencePair::new(source, "x"));
-    let found = varied_sources(&texts, 60, 1);
-    assert!(found.len() > 20 && varied_sources(&texts[1..], 60, 1).is_empty());
+    let found = varied_sources(&texts, 1000, 1);
+    assert!(found.len() > 300 && varied_sources(&texts[1..], 60, 1).is_empty());
     for source in &found {
         let words = Vec::from_iter(source.split(' '));
         assert!(source != sources[0] && [0, 2, 5, 6].map(|at| words[at]) == ["Anna", "the", "at", "%s."]);
     }
-    assert!(found.iter().any(|source| source.contains("opor")) && found.iter().any(|source| source.contains("a door")));
+    let second_words = Vec::from_iter(found.iter().filter_map(|source| source.split(' ').nth(1)));
+    assert!(["door", "opor"].iter().all(|word| second_words.contains(word)));
 }
