@@ -82,7 +82,6 @@ def merging(bench: Bench) -> None:
     sides, files = [lines(path) for path in bench.corpora[2].split("full")], [bench.work / "en", bench.work / "fr"]
     for file, side in zip(files, sides, strict=True):
         write_lines(file, [f"{side[at]} {side[-at]}" for at in range(1, LEARNED + 500)])
-    source, reference = bench.corpora[2].split("test")
     for kind, options in KINDS.items():
         kept, engine = bench.kept / f"large-{kind}", bench.work / f"merged-{kind}"
         if not kept.exists():
@@ -94,8 +93,6 @@ def merging(bench: Bench) -> None:
         report(
             f"Learning and merging {LEARNED:,} pairs", f"{usage.cpu:.0f} CPU s, {usage.megabytes:.0f} MB", column=kind
         )
-        after, before = (bench.translated_bleu((source, reference), "--engine", one) for one in [engine, kept])
-        report("  BLEU after it and before", f"{after:.2f} against {before:.2f}", column=kind)
         shutil.rmtree(engine)
 
 
