@@ -73,6 +73,11 @@ pub trait Cursor<Source: ?Sized, Token: Copy> {
     /// Raises `coverage`, for each source token, to how surely the model means it by writing `token` next.
     fn cover(&self, _state: State, _token: Token, _coverage: &mut Vec<f32>) {}
 
+    /// The token's log probability under the model alone, if this cursor steers one.
+    fn unguided_log_prob(&self, _state: State, _token: Token) -> Option<f32> {
+        None
+    }
+
     /// Adds features that show how far the model can be trusted in this state. There are as many for every state.
     fn describe(&self, _state: State, _clues: &mut Vec<f32>) {}
 

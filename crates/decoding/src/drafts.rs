@@ -66,6 +66,8 @@ pub struct Alternative {
     /// From a guided search for one sentence, the bytes of each word of the plain source, with how surely the network
     /// has translated it.
     pub coverage: Vec<(Range<usize>, f32)>,
+    /// What forced decoding of the plain source and this text would give, if the search has found it on the way.
+    pub network_log_prob: Option<f32>,
 }
 
 /// What made a translation.
@@ -190,7 +192,14 @@ impl Drafts {
 impl Alternative {
     /// A candidate with no features.
     pub fn new(text: impl Into<String>, score: f32) -> Self {
-        Self { text: text.into(), score, features: Vec::new(), derivations: Vec::new(), coverage: Vec::new() }
+        Self {
+            text: text.into(),
+            score,
+            features: Vec::new(),
+            derivations: Vec::new(),
+            coverage: Vec::new(),
+            network_log_prob: None,
+        }
     }
 }
 

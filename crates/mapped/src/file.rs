@@ -12,6 +12,12 @@ use memmap2::Mmap;
 
 /// The bytes that one checksum covers. Look-ups are scattered, so a larger block would mostly be checked for nothing.
 const BLOCK: usize = 4096;
+/// In a larger file, the system is told not to read around each look-up. A smaller one is soon read whole.
+#[cfg(unix)]
+const MAX_READ_AROUND: usize = 32 << 20;
+/// The blocks that are asked for at a time, once a file is being read in order.
+#[cfg(unix)]
+const READ_AHEAD: usize = 64;
 /// The bytes that are copied before their pages are given back.
 const STRETCH: usize = 8 << 20;
 
@@ -41,6 +47,10 @@ impl MappedFile {
         let blocks = self.len().div_ceil(BLOCK);
         if checksums.len() != 4 * blocks {
             return Err(damage);
+        }
+        #[cfg(unix)]
+        if self.len() > MAX_READ_AROUND {
+            let _ = self.map.advise(memmap2::Advice::Random);
         }
         let is_checked = (0..blocks).map(|_| AtomicBool::new(false)).collect();
         let file = Self { blocks: Some(Blocks { checksums, is_checked, damage }), ..self };
@@ -78,6 +88,11 @@ impl MappedFile {
     #[inline(never)]
     fn check(&self, Blocks { checksums, is_checked, damage }: &Blocks, blocks: Range<usize>) {
         for block in blocks.filter(|&block| !is_checked[block].load(Relaxed)) {
+            #[cfg(unix)]
+            if block % READ_AHEAD == 2 && is_checked[block - 2..block].iter().all(|one| one.load(Relaxed)) {
+                let len = (2 * READ_AHEAD * BLOCK).min(self.len() - block * BLOCK);
+                let _ = self.map.advise_range(memmap2::Advice::WillNeed, block * BLOCK, len);
+            }
             let bytes = &self.map[block * BLOCK..self.len().min((block + 1) * BLOCK)];
             if crc32fast::hash(bytes).to_le_bytes() != checksums[4 * block..][..4] {
                 abort(damage.clone());

@@ -77,6 +77,11 @@ impl<T: Pod> Lists<T> {
         self.ends.is_empty()
     }
 
+    /// Gives the pages of mapped lists [back to the system](Array::release).
+    pub fn release(&self) {
+        self.items.release();
+    }
+
     /// Each list in turn.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[T]> + Clone {
         (0..self.len()).map(|list| self.get(list))

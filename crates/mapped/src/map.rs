@@ -74,7 +74,7 @@ impl<K: Pod + Eq, V: Pod> Map<K, V> {
                 (same[0].0, combine(same[0].0, &values))
             };
             let merged = all.chunk_by(|a, b| a.0 == b.0).map(of_key).collect();
-            maps.iter().for_each(|map| map.buckets.items.release());
+            maps.iter().for_each(|map| map.buckets.release());
             crate::release_spilled();
             merged
         })

@@ -114,7 +114,7 @@ impl<T: Pod> Lists<T> {
     /// A copy of a run of the lists.
     pub fn part(&self, lists: std::ops::Range<usize>) -> Self {
         let part = Self::spooled(lists.map(|list| self.get(list)));
-        self.items.release();
+        self.release();
         part
     }
 
@@ -123,7 +123,7 @@ impl<T: Pod> Lists<T> {
         let mut spool = ListSpool::default();
         for part in parts {
             part.iter().for_each(|list| _ = spool.push(list));
-            part.items.release();
+            part.release();
         }
         spool.finish()
     }

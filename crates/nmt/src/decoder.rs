@@ -1,6 +1,7 @@
 //! The network as a [`Translator`], with or without the memory's guidance.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use lichen_core::text::{Emphasis, Format, Spacing};
 use lichen_core::{Piece, State, Task};
@@ -34,6 +35,8 @@ pub struct NeuralDecoder<'a> {
 /// A sentence as pieces, and the pairs of tags that were taken out of it.
 struct Input {
     sentence: EncodedSentence,
+    /// The text without its pairs of tags.
+    plain: String,
     tag_pairs: Vec<TagPair>,
     /// If the drafts will be tested for adequacy, the bytes of each word of the plain text, and its pieces.
     words: Vec<[Range<usize>; 2]>,
@@ -53,21 +56,19 @@ impl ForcedDecoder for Guided {
     }
 
     fn log_probs(&self, pairs: &[[&str; 2]]) -> Option<Vec<f32>> {
-        let TranslationModel { codec, network, .. } = &*self.model;
-        let encode = |&[source, target]: &[&str; 2]| {
-            let (sentence, tokens) = self.model.read_pair(source, target)?;
-            let output = Vec::from_iter(tokens.into_iter().map(|token| codec.read_back(&sentence, token)));
-            Some((sentence.input, output))
-        };
-        let pairs: Vec<_> = pairs.iter().map(encode).collect::<Option<_>>()?;
-        let mut cursor = network.cursor(1);
-        let starts = cursor.start(&Vec::from_iter(pairs.iter().map(|pair| &pair.0[..])));
-        let chains = Vec::from_iter(starts.into_iter().zip(&pairs).map(|(start, pair)| cursor.follow(start, &pair.1)));
-        cursor.predict(&chains.concat());
-        let total = |(states, (_, output)): (&Vec<State>, &(_, Vec<Piece>))| {
-            states.iter().zip(output).map(|(&state, &piece)| cursor.log_prob(state, piece)).sum()
-        };
-        Some(chains.iter().zip(&pairs).map(total).collect())
+        let pairs: Vec<_> =
+            pairs.iter().map(|&[source, target]| self.model.pieces_of(source, target)).collect::<Option<_>>()?;
+        Some(lichen_tensor::spread(|| {
+            let mut cursor = self.model.network.cursor(1);
+            let starts = cursor.start(&Vec::from_iter(pairs.iter().map(|pair| &pair[0][..])));
+            let follow = |(start, [_, output]): (State, &[Vec<Piece>; 2])| cursor.follow(start, output);
+            let chains = Vec::from_iter(starts.into_iter().zip(&pairs).map(follow));
+            cursor.predict(&chains.concat());
+            let total = |(states, [_, output]): (&Vec<State>, &[Vec<Piece>; 2])| {
+                states.iter().zip(output).map(|(&state, &piece)| cursor.log_prob(state, piece)).sum()
+            };
+            chains.iter().zip(&pairs).map(total).collect()
+        }))
     }
 }
 
@@ -111,12 +112,14 @@ impl Translator for NeuralDecoder<'_> {
         let scorer = self.scorer(guide.as_ref());
         let found = model.search(scorer, &Vec::from_iter(inputs.iter().map(|input| &input.sentence)), options, task);
         let drafts = |(hypotheses, input): (Vec<Hypothesis<Token>>, &Input)| {
-            let render = |Hypothesis { tokens, score, coverage }: Hypothesis<Token>| {
+            let render = |Hypothesis { tokens, score, coverage, unguided }: Hypothesis<Token>| {
                 let of_word = |[bytes, pieces]: &[Range<usize>; 2]| {
                     Some((bytes.clone(), coverage.get(pieces.clone())?.iter().copied().reduce(f32::max)?))
                 };
                 let coverage = input.words.iter().filter_map(of_word).collect();
-                Alternative { coverage, ..Alternative::new(self.render(scorer, input, &tokens), score) }
+                let text = self.render(scorer, input, &tokens);
+                let network_log_prob = unguided.filter(|_| self.reads_alike(input, &tokens, &text));
+                Alternative { coverage, network_log_prob, ..Alternative::new(text, score) }
             };
             Drafts { alternatives: hypotheses.into_iter().map(render).collect(), origin: self.origin, lattice: None }
         };
@@ -191,7 +194,21 @@ impl NeuralDecoder<'_> {
             words: words.into_iter().map(|word| word.range).scan(0, with_pieces).collect(),
             tag_pairs: emphases.into_iter().map(tag_pair).collect(),
             sentence: EncodedSentence { lost, ..sentence },
+            plain: text,
         }
+    }
+
+    /// Whether forced decoding of a draft's `text` would give the same network the same pieces as its search did.
+    fn reads_alike(&self, Input { sentence, plain, tag_pairs, .. }: &Input, tokens: &[Token], text: &str) -> bool {
+        let model = &self.guided.model;
+        let searched = tokens.iter().map(|&token| model.codec.read_back(sentence, token));
+        self.uses_memory
+            && Arc::ptr_eq(&model.fused, &model.network)
+            && sentence.forced_prefix.is_empty()
+            && tag_pairs.is_empty()
+            && model
+                .pieces_of(plain, text)
+                .is_some_and(|[input, output]| input == sentence.input && searched.eq(output))
     }
 
     fn render(&self, scorer: ConstrainedScorer, Input { sentence, tag_pairs, .. }: &Input, tokens: &[Token]) -> String {
@@ -215,6 +232,13 @@ impl TranslationModel {
         let pair =
             (source.len().max(target.len()) <= 20 * self.longest).then(|| self.codec.read_pair(source, target))?;
         (pair.0.pieces.len().max(pair.1.len()) < self.longest).then_some(pair)
+    }
+
+    /// What the network reads of such a pair.
+    fn pieces_of(&self, source: &str, target: &str) -> Option<[Vec<Piece>; 2]> {
+        let (sentence, tokens) = self.read_pair(source, target)?;
+        let output = Vec::from_iter(tokens.into_iter().map(|token| self.codec.read_back(&sentence, token)));
+        Some([sentence.input, output])
     }
 }
 

@@ -49,6 +49,8 @@ pub struct Hypothesis<Token> {
     pub score: f32,
     /// How surely the output [covers](Cursor::cover) each source token. It is empty if the scorer does not say.
     pub coverage: Vec<f32>,
+    /// The sum of the tokens' [unguided log probabilities](Cursor::unguided_log_prob), if the search found each one.
+    pub unguided: Option<f32>,
 }
 
 struct Live<Token> {
@@ -56,6 +58,7 @@ struct Live<Token> {
     tokens: Vec<Token>,
     log_prob: f32,
     coverage: Vec<f32>,
+    unguided: Option<f32>,
     /// The [pending rules](Cursor::pending_rules) before the last token.
     rules: u64,
 }
@@ -84,7 +87,8 @@ impl Beam {
             let joining = self.refill(&batch, &mut jobs);
             let starts = cursor.start(&joining.iter().map(|job| job.source).collect::<Vec<_>>());
             batch.extend(joining.into_iter().zip(starts).map(|(Job { id, size, limit, may_loop, .. }, state)| {
-                let live = vec![Live { state, tokens: Vec::new(), log_prob: 0.0, coverage: Vec::new(), rules: 0 }];
+                let (tokens, coverage) = Default::default();
+                let live = vec![Live { state, tokens, log_prob: 0.0, coverage, unguided: Some(0.0), rules: 0 }];
                 Sentence { id, size, limit, may_loop, live, ended: Vec::new() }
             }));
             if batch.is_empty() {
@@ -145,7 +149,12 @@ impl Beam {
         for (log_prob, parent, token) in options.into_iter().take(room).take_while(|option| option.0 >= floor) {
             let (mut tokens, mut coverage) = (parent.tokens.clone(), parent.coverage.clone());
             if token == end {
-                sentence.ended.push(Hypothesis { tokens, score: log_prob / divisor, coverage });
+                sentence.ended.push(Hypothesis {
+                    tokens,
+                    score: log_prob / divisor,
+                    coverage,
+                    unguided: parent.unguided,
+                });
             } else {
                 cursor.cover(parent.state, token, &mut coverage);
                 tokens.push(token);
@@ -154,19 +163,25 @@ impl Beam {
                     let shared = other.tokens.iter().rev().zip(tokens.iter().rev()).take_while(|(a, b)| a == b).count();
                     other.rules == rules && shared > 0 && shared as f32 + other.log_prob - log_prob >= self.recombine
                 };
-                let state = sentence.live.iter().find(ends_alike).map(|better| better.state);
-                let state = state.unwrap_or_else(|| cursor.advance(parent.state, token));
-                sentence.live.push(Live { state, tokens, log_prob, coverage, rules });
+                let (state, unguided) = match sentence.live.iter().find(ends_alike) {
+                    Some(better) => (better.state, None),
+                    None => {
+                        let own = parent.unguided.zip(cursor.unguided_log_prob(parent.state, token));
+                        (cursor.advance(parent.state, token), own.map(|(before, own)| before + own))
+                    }
+                };
+                sentence.live.push(Live { state, tokens, log_prob, coverage, unguided, rules });
             }
         }
         if length > sentence.limit || sentence.live.is_empty() {
             sentence.live.clear();
             if sentence.ended.is_empty() {
                 // Nothing ended in time: better the best beginnings than no answer.
-                let cut = |Live { tokens, log_prob, coverage, .. }| Hypothesis {
+                let cut = |Live { tokens, log_prob, coverage, unguided, .. }| Hypothesis {
                     tokens,
                     score: log_prob / divisor,
                     coverage,
+                    unguided,
                 };
                 sentence.ended.extend(live.into_iter().map(cut));
             }

@@ -1,5 +1,6 @@
 //! Trains the models of [word order](crate::word_order) and of [word choice](crate::word_choice).
 
+use lichen_mapped::{Array, Lists};
 use lichen_symbolic::phrases::SuffixArrayTable;
 use lichen_symbolic::word_classes;
 use serde::{Deserialize, Serialize};
@@ -20,11 +21,11 @@ const MAX_WORDS: usize = 300_000;
 /// The two models, and what they know of each source word.
 #[derive(Serialize, Deserialize)]
 pub struct Discriminative {
-    pub classes: Vec<u8>,
+    pub classes: Array<u8>,
     /// The hash of the ending of each word's usual translation.
-    pub translations: Vec<u32>,
+    pub translations: Array<u32>,
     /// In the memory and in the background, each word's commonest translations, after their counts.
-    pub candidates: [Vec<Vec<(u32, u32)>>; 2],
+    pub candidates: [Lists<[u32; 2]>; 2],
     pub order: Weights,
     pub choice: Weights,
 }
@@ -107,6 +108,7 @@ impl Discriminative {
             learner.finish()
         };
         let (order, choice) = rayon::join(order, choice);
-        Self { classes, translations, candidates, order, choice }
+        let candidates = candidates.map(|all| all.into_iter().map(|own| own.into_iter().map(Into::into)).collect());
+        Self { classes: classes.into(), translations: translations.into(), candidates, order, choice }
     }
 }

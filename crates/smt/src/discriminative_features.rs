@@ -26,16 +26,17 @@ impl PhraseSystem {
         let traits = |(&word, text): (&Word, &String)| Traits {
             // Every word that training has not seen is the same to the models.
             word: word.0.min(model.classes.len() as u32),
-            class: model.classes.get(word.index()).map_or(SOURCE_CLASSES as u32, |&class| class.into()),
+            class: model.classes.get(word.index()).map_or(SOURCE_CLASSES as u32, u32::from),
             ending: hashed(&ending(self.text(word).unwrap_or(text))),
-            translation: model.translations.get(word.index()).copied().unwrap_or(0),
+            translation: model.translations.get(word.index()).unwrap_or(0),
         };
         let traits = Vec::from_iter(sentence.iter().zip(&source.words).map(traits));
         let linked = Vec::from_iter(sentence.iter().map(|&word| 1.0 - self.unlinked_share(word, 1.0)));
         let costs = word_order::costs(&model.order, &traits, &linked);
 
         let candidates = |origin: usize, at: usize| {
-            model.candidates[origin].get(sentence[at].index()).map_or(&[][..], Vec::as_slice)
+            let (all, word) = (&model.candidates[origin], sentence[at].index());
+            if word < all.len() { all.get(word) } else { &[] }
         };
         let contexts = Vec::from_iter((0..sentence.len()).map(|at| Context::of(&traits, at)));
         let score = |at: usize, target: u32| {
@@ -49,8 +50,8 @@ impl PhraseSystem {
         };
         let log_mean_odds = |at: usize| {
             let own = candidates(usize::from(candidates(0, at).is_empty()), at).iter();
-            let odds: f32 = own.clone().map(|&(count, target)| count as f32 * score(at, target).exp()).sum();
-            ((odds + 0.5) / (own.map(|candidate| candidate.0 as f32).sum::<f32>() + 0.5)).ln()
+            let odds: f32 = own.clone().map(|&[count, target]| count as f32 * score(at, target).exp()).sum();
+            ((odds + 0.5) / (own.map(|candidate| candidate[0] as f32).sum::<f32>() + 0.5)).ln()
         };
         let means = Vec::from_iter((0..sentence.len()).map(log_mean_odds));
 

@@ -6,7 +6,7 @@ use lichen_mapped::{ListSpool, Lists, release_spilled};
 use lichen_memory::{SentencePair, TrainingJob};
 use lichen_symbolic::align::{Corpus, Links};
 use lichen_symbolic::phrases::{MAX_PAIR_WORDS, MAX_PAIRS};
-use lichen_tools::align::phrase_links;
+use lichen_tools::align::{Sharding, phrase_links};
 use rayon::prelude::*;
 
 use crate::casing::Truecaser;
@@ -35,6 +35,8 @@ pub struct AlignedCorpus {
     pub truecaser: Truecaser,
     /// The profile of the source language.
     pub source_profile: &'static Profile,
+    /// The workers that aligned the pairs, which index them too.
+    pub sharding: Option<Sharding>,
 }
 
 /// A pair that has been split into a table's words.
@@ -114,7 +116,8 @@ impl AlignedCorpus {
         let corpus = Corpus::of(vocabulary, ids.map(ListSpool::finish));
         let found = phrase_links(&corpus, options.aligner, sharding, seed, reporter)?;
         let links = with_span_links(&corpus, found.iter(), kept().map(|one| one.1), is_tokenized);
-        Ok(Self { corpus, links, numbers, orthography, truecaser, source_profile: languages.from.profile() })
+        let source_profile = languages.from.profile();
+        Ok(Self { corpus, links, numbers, orthography, truecaser, source_profile, sharding: sharding.cloned() })
     }
 }
 

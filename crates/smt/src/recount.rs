@@ -56,6 +56,7 @@ impl PhraseSystem {
             orthography: old.settings.writing,
             truecaser: Truecaser::new(snapshot.manifest.info.languages().to.profile()),
             source_profile: old.source_profile,
+            sharding: None,
         };
         old.replaced(snapshot, &pairs)
     }

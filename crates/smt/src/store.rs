@@ -2,13 +2,15 @@
 
 use std::sync::OnceLock;
 
-use lichen_core::{Error, Result};
+use lichen_core::{Error, Result, Word};
+use lichen_mapped::Array;
 use lichen_store::{ModelPart, Snapshot};
 use lichen_symbolic::lm::NgramModel;
 
 use serde::de::DeserializeOwned;
 
 use crate::features::CLASS_MODEL;
+use crate::language_model::LanguageModel;
 use crate::morphology::{Families, Inflections};
 use crate::system::{PhraseSystem, Settings};
 use crate::transliterator::Transliterator;
@@ -18,6 +20,8 @@ const TABLE: &str = "phrase_table";
 const BACKGROUND_TABLE: &str = "background_phrase_table";
 /// The families of source words and the target's inflections. A system without this file works them out when it needs them.
 const MORPHOLOGY: &str = "morphology";
+/// Each language model's token for each word. A system without this file works them out when it opens.
+const TOKENS: &str = "language_model_tokens";
 const DISCRIMINATIVE: &str = "discriminative_models";
 
 fn model_role(number: usize) -> String {
@@ -34,7 +38,9 @@ impl PhraseSystem {
     pub fn parts(&self) -> Vec<ModelPart> {
         let settings = serde_json::to_vec_pretty(&self.settings).expect("plain data");
         let table = ModelPart::mapped(TABLE, "phrases.bin", &((&self.words, &self.classes), &self.table));
-        let mut parts = vec![ModelPart::new(SETTINGS, "phrases.json", settings), table];
+        let tokens = Vec::from_iter(self.models.iter().map(|one| Array::from(one.tokens.to_vec())));
+        let tokens = ModelPart::mapped(TOKENS, "tokens.bin", &tokens);
+        let mut parts = vec![ModelPart::new(SETTINGS, "phrases.json", settings), table, tokens];
         let models = self.models.iter().enumerate();
         parts.extend(models.map(|(number, one)| {
             ModelPart::new(&model_role(number), &format!("{number}.lm"), one.model.file().clone())
@@ -75,12 +81,19 @@ impl PhraseSystem {
                 .map(|role| {
                     NgramModel::trusted(parts.map(&role)?).map(Into::into).map_err(|cause| parts.damaged(cause))
                 })
-                .collect::<Result<_>>()
+                .collect::<Result<Vec<_>>>()
         };
         let read_others = || Ok::<_, Error>((unpacked(parts, BACKGROUND_TABLE)?, unpacked(parts, DISCRIMINATIVE)?));
         let (table, (models, others)) = rayon::join(read_table, || rayon::join(read_models, read_others));
         let ((words, classes), table) = table?;
         let (background, discriminative) = others?;
+        let plain = match unpacked::<Vec<Array<Word>>>(parts, TOKENS)? {
+            Some(tokens) => {
+                let mapped = |(model, tokens): (_, Array<Word>)| LanguageModel { model, tokens: tokens.all().into() };
+                Self::of(settings, words, classes, table, models?.into_iter().zip(tokens).map(mapped).collect())
+            }
+            None => Self::new(settings, words, classes, table, models?),
+        };
         let source_profile = parts.manifest.info.languages().from.profile();
         let (families, inflections) = unpacked::<(Families, Inflections)>(parts, MORPHOLOGY)?.unzip();
         let families = families.map(|mut families| {
@@ -94,7 +107,7 @@ impl PhraseSystem {
             discriminative,
             transliterator: Transliterator::open(parts)?,
             source_profile,
-            ..Self::new(settings, words, classes, table, models?)
+            ..plain
         })
     }
 }

@@ -98,6 +98,17 @@ impl PhraseSystem {
             LanguageModel { tokens, model }
         };
         let models = models.into_iter().enumerate().map(mapped).collect();
+        Self::of(settings, words, classes, table, models)
+    }
+
+    /// A system whose `words` already include those of its models.
+    pub(crate) fn of(
+        settings: Settings,
+        words: WordList,
+        classes: Vec<u8>,
+        table: Table,
+        models: Vec<LanguageModel>,
+    ) -> Self {
         Self {
             settings,
             words,

@@ -125,7 +125,7 @@ impl PhraseSystem {
         without: &[usize],
         others: Vec<Arc<NgramModel>>,
     ) -> Result<Self> {
-        let AlignedCorpus { corpus, links, numbers, .. } = pairs;
+        let AlignedCorpus { corpus, links, numbers, sharding, .. } = pairs;
         let is_used = |pair: &usize| without.binary_search(pair).is_err();
         let own = || (0..numbers.len()).filter(is_used);
         let all = || (0..corpus.pairs()).filter(is_used);
@@ -153,13 +153,17 @@ impl PhraseSystem {
         let tables = || {
             let aligned = |pair: usize| (corpus.pair(pair), links.get(pair));
             let background = numbers.len()..corpus.pairs();
-            let background = (!background.is_empty()).then(|| SuffixArrayTable::new(background.map(aligned), None));
-            let table = SuffixArrayTable::new(own().map(aligned), None);
+            let index = |pairs: Range<usize>| {
+                SuffixArrayTable::in_segments(pairs.filter(is_used).map(aligned), sharding.as_ref())
+            };
+            let background = (!background.is_empty()).then(|| index(background)).transpose()?;
+            let table = index(0..numbers.len())?;
             let train = || Discriminative::train(pairs, &sample, [Some(&table), background.as_ref()]).into();
-            (settings.generalizes.then(train), table, background)
+            Ok::<_, Error>((settings.generalizes.then(train), table, background))
         };
-        let ((discriminative, table, background), ((of_memory, of_endings, of_all), (of_classes, classes))) =
+        let (tables, ((of_memory, of_endings, of_all), (of_classes, classes))) =
             join_if_small(corpus.size(), tables, || join_if_small(corpus.size(), of_words, of_classes));
+        let (discriminative, table, background) = tables?;
         let made = |model: Result<Option<NgramModel>>| {
             model?.map(Arc::new).ok_or_else(|| Error::new("the translations have no words; give some that do"))
         };

@@ -95,6 +95,7 @@ impl Translator for &PhraseSystem {
                 features,
                 derivations: self.derivations(sentence, &problem, derivation),
                 coverage: Vec::new(),
+                network_log_prob: None,
             };
             let alternatives =
                 decoder.features(&problem, &derivations).into_iter().zip(&derivations).map(alternative).collect();

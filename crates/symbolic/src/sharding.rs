@@ -11,6 +11,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Stems;
+use crate::phrases::{AlignedPairs, SuffixArrayTable};
 use crate::segment::Segment;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -38,6 +39,8 @@ pub enum Work {
     Alignment,
     /// Count its pairs into a segment of the tables that guide a network.
     Segment,
+    /// Index its aligned pairs as a segment of a phrase table.
+    PhraseTable,
 }
 
 impl Sharding {
@@ -69,6 +72,10 @@ pub fn answer<S: DeserializeOwned, A: Serialize>(shard: &[u8], align: impl FnOnc
     let parts = match work {
         _ if version != VERSION => return Err(mismatch()),
         Work::Alignment => lichen_mapped::write(&(ANSWER, align(postcard::from_bytes(rest).map_err(|_| mismatch())?)?)),
+        Work::PhraseTable => {
+            let pairs: AlignedPairs = postcard::from_bytes(rest).map_err(|_| mismatch())?;
+            lichen_mapped::write(&(ANSWER, SuffixArrayTable::of_pairs(pairs, None)))
+        }
         Work::Segment => {
             let (sides, stems): ([Lists<Piece>; 2], Stems) = postcard::from_bytes(rest).map_err(|_| mismatch())?;
             lichen_mapped::write(&(ANSWER, Segment::count(sides, &stems, None)))

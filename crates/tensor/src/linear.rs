@@ -8,7 +8,7 @@ use crate::int8::{self, Group, Prefetch, Range, Sums, TILE_ROWS};
 use crate::lanes::prefetch_all;
 use crate::matrix::PANEL;
 use crate::sparse::Sparse;
-use crate::spread::is_spread;
+use crate::spread::{is_spread, keep_awake};
 use crate::tiling::{Kernel, Tiling};
 use crate::{Aligned, Matrix, Strided, matmul};
 
@@ -199,6 +199,7 @@ impl Linear {
             finish_integers(sums, &scratch.ranges[first..], &columns[place], epilogue, y, stride);
         };
         if is_spread() && rows > 0 {
+            keep_awake();
             sums.resize(panels.len() * padded * PANEL);
             let sums: &mut [Sums] = bytemuck::cast_slice_mut(&mut sums);
             let each = sums.par_chunks_mut(padded).zip(panels.clone());

@@ -124,5 +124,6 @@ fn render(conventions: &Conventions, message: &Message, chosen: &[&Alternative])
         features,
         derivations: chosen.iter().flat_map(|part| part.derivations.clone()).collect(),
         coverage: Vec::new(),
+        network_log_prob: None,
     }
 }

@@ -27,8 +27,8 @@ impl Verdict {
 
 impl Pipeline<'_> {
     /// Judges a draft of a sentence, whose text without its pairs of tags is `source`.
-    pub(super) fn judge(&self, sentence: &Sentence, source: &str, draft: &Alternative) -> Verdict {
-        let Alternative { text: draft, coverage, .. } = draft;
+    pub(super) fn judge(&self, sentence: &Sentence, source: &str, found: &Alternative) -> Verdict {
+        let draft = &found.text;
         if self.scope != Scope::Everything || self.memory.is_tokenized {
             return Verdict::default();
         }
@@ -36,7 +36,7 @@ impl Pipeline<'_> {
 
         let adequacy =
             Adequacy { memory: self.memory, network: self.validator.preferences.and_then(|one| one.network) };
-        let mut faults = adequacy.faults(sentence, source, &plain, coverage);
+        let mut faults = adequacy.faults(sentence, source, &plain, found);
         // A network that is at a loss copies its source, in which every word is then accounted for.
         let pair = || Pair { source: source.to_owned(), target: plain.clone(), ..Pair::default() };
         if adequacy.network.is_some() && plain == source && copied_sentences(&[pair()], &self.memory.languages)[0] {

@@ -292,6 +292,12 @@ impl Cursor<EncodedSentence, Token> for ConstrainedCursor<'_> {
         coverage.iter_mut().zip(attention).for_each(|(covered, weight)| *covered = covered.max(sureness * weight));
     }
 
+    fn unguided_log_prob(&self, state: State, token: Token) -> Option<f32> {
+        let (context, state) = self.nodes[state].origin();
+        let is_one_piece = context.sentence.rest(token).is_empty();
+        is_one_piece.then(|| self.network.log_prob(state, self.scorer.codec.read_back(&context.sentence, token)))
+    }
+
     fn pending_rules(&self, state: State) -> u64 {
         FxBuildHasher.hash_one(Vec::from_iter(self.nodes[state].prefix_state.pending()))
     }

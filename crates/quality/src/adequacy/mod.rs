@@ -11,7 +11,7 @@ mod tests;
 use std::ops::Range;
 
 use lichen_core::text::{Kind, protected_spans};
-use lichen_decoding::{ConstraintKind, Sentence};
+use lichen_decoding::{Alternative, ConstraintKind, Sentence};
 use lichen_memory::{ForcedDecoder, Meaning, Memory, is_content};
 
 use self::contrasts::{Contrast, contrasts};
@@ -57,14 +57,8 @@ impl Adequacy<'_> {
     }
 
     /// The faults of a sentence's draft. `source` is the sentence's plain text, and `draft` has no pairs of tags either.
-    /// `coverage` is that of the [search](lichen_decoding::Alternative::coverage), if it has any.
-    pub fn faults(
-        &self,
-        sentence: &Sentence,
-        source: &str,
-        draft: &str,
-        coverage: &[(Range<usize>, f32)],
-    ) -> Vec<Fault> {
+    /// `found` is the draft as the search gave it.
+    pub fn faults(&self, sentence: &Sentence, source: &str, draft: &str, found: &Alternative) -> Vec<Fault> {
         let numbers = numbers::added(source, draft, sentence.format, self.memory).into_iter();
         let mut faults = Vec::from_iter(numbers.map(Fault::added));
         // A name from code, such as `max_size`, can only have come from a match.
@@ -81,14 +75,15 @@ impl Adequacy<'_> {
         faults.extend(accounts.broken_negation(self.network.is_none()));
         let Some(network) = self.network else { return faults };
 
-        let mut contrasts = contrasts(&accounts, &sentence.lost_words, coverage);
+        let mut contrasts = contrasts(&accounts, &sentence.lost_words, &found.coverage);
         contrasts.truncate(MAX_CONTRASTS);
         if contrasts.is_empty() {
             return faults;
         }
         let variants = contrasts.iter().map(|one| one.pair.each_ref().map(String::as_str));
-        let scores =
-            network.log_probs(&Vec::from_iter([[source, draft]].into_iter().chain(variants))).unwrap_or_default();
+        let unscored = found.network_log_prob.is_none().then_some([source, draft]);
+        let mut scores = Vec::from_iter(found.network_log_prob);
+        scores.extend(network.log_probs(&Vec::from_iter(unscored.into_iter().chain(variants))).unwrap_or_default());
         for (Contrast { fault, margin, .. }, score) in contrasts.into_iter().zip(scores.iter().skip(1)) {
             let is_known =
                 faults.iter().any(|known| *known == fault || fault.lost.is_some() && known.lost == fault.lost);

@@ -2,7 +2,7 @@
 
 use lichen_core::LanguagePair;
 use lichen_core::text::Format;
-use lichen_decoding::Sentence;
+use lichen_decoding::{Alternative, Sentence};
 use lichen_memory::{Entry, ForcedDecoder, ForcedWord, Memory, WordPair};
 
 use super::Adequacy;
@@ -34,7 +34,12 @@ fn faults(language: &str, pairs: &[(&str, &str)], has_network: bool, source: &st
     let languages = LanguagePair { from: "en".parse().unwrap(), to: language.parse().unwrap() };
     let memory = &Memory::new(&languages, false, pairs.iter().map(entry));
     let sentence = Sentence { text: source.into(), format: Format::default(), ..Sentence::default() };
-    let found = Adequacy { memory, network: has_network.then_some(&WordForWord) }.faults(&sentence, source, draft, &[]);
+    let found = Adequacy { memory, network: has_network.then_some(&WordForWord) }.faults(
+        &sentence,
+        source,
+        draft,
+        &Alternative::new(draft, 0.0),
+    );
     found.iter().map(|fault| fault.message.replace("it seems to ", "").replace('"', "")).collect()
 }
 
@@ -72,7 +77,8 @@ fn the_search_s_coverage_vouches_only_for_a_word_that_the_memory_lacks() {
     let memory = &Memory::new(&languages, false, GERMAN.into_iter().chain(only).map(entry));
     let count = |source: &str, covered| {
         let sentence = Sentence { text: source.into(), ..Sentence::default() };
-        Adequacy { memory, network: Some(&WordForWord) }.faults(&sentence, source, "Datei", &[(0..5, covered)]).len()
+        let found = Alternative { coverage: vec![(0..5, covered)], ..Alternative::new("Datei", 0.0) };
+        Adequacy { memory, network: Some(&WordForWord) }.faults(&sentence, source, "Datei", &found).len()
     };
     assert_eq!([count("hidden file", 0.1), count("hidden file", 0.9), count("only file", 0.9)], [1, 0, 1]);
 }

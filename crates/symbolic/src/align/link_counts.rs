@@ -56,6 +56,21 @@ impl LinkCounter {
 }
 
 impl Lexicon {
+    /// The sums of the counts of several, none of which has an older layer.
+    pub(crate) fn merged(all: &[&Self]) -> Self {
+        let maps = Vec::from_iter(all.iter().map(|one| &one.counts));
+        let totals = [0, 1].map(|side| {
+            let of_word = |word| all.iter().filter_map(move |one| one.totals[side].get(word));
+            let words = all.iter().map(|one| one.totals[side].len()).max().unwrap_or(0);
+            (0..words).map(|word| [0, 1].map(|kind| of_word(word).map(|counts| counts[kind]).sum())).collect()
+        });
+        Self {
+            counts: Map::merged(&maps, |_, found| found.iter().map(|count| count.1).sum()),
+            totals,
+            unlinked: [0, 1].map(|side| all.iter().map(|one| one.unlinked[side]).sum()),
+            older: None,
+        }
+    }
     /// Each source and target word that this layer has linked, with the number of their links.
     pub fn entries(&self) -> impl Iterator<Item = ([u32; 2], u32)> {
         self.counts.iter()

@@ -12,6 +12,7 @@ mod tests;
 
 pub(crate) use extraction::PairAlignment;
 pub use static_table::StaticPhraseTable;
+pub(crate) use suffix_array::AlignedPairs;
 pub use suffix_array::SuffixArrayTable;
 
 /// The most words on the source side of an extracted phrase.

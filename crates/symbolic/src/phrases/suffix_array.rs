@@ -1,6 +1,7 @@
 //! Aligned pairs, from which a sentence's phrases are extracted and scored when it comes (Callison-Burch et al., 2005).
 
 mod rules;
+mod segments;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,13 +9,15 @@ use std::sync::Arc;
 use lichen_core::{Orientation, Orientations, TranslationOption, Word};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::segments::AlignedPairs;
+use self::segments::LinkedPair;
 use super::LONGEST_PHRASE;
 use super::cache::ExtractionCache;
 use super::extraction::PairAlignment;
 use super::similar::similar;
 use super::suffixes::{CorpusPosition, SuffixArray, SuffixRange};
 use crate::align::{Lexicon, LinkCounter};
-use lichen_mapped::{ListSpool, Lists, release_spilled};
+use lichen_mapped::Lists;
 
 /// The most occurrences of a phrase that are read.
 const SAMPLE: usize = 500;
@@ -96,27 +99,29 @@ impl SuffixArrayTable {
 
     /// Indexes pairs of word ids with their links. Each has from 1 to `MAX_PAIR_WORDS` words on each side. Their counts
     /// add to those of `older`, which is shared.
-    pub fn new<'a>(pairs: impl Iterator<Item = ([&'a [u32]; 2], &'a [[u32; 2]])>, older: Option<Arc<Self>>) -> Self {
-        let mut sides = <[ListSpool<Word>; 2]>::default();
-        let mut links = ListSpool::default();
+    pub fn new<'a>(pairs: impl Iterator<Item = LinkedPair<'a>>, older: Option<Arc<Self>>) -> Self {
+        Self::of_pairs(pairs.collect(), older)
+    }
+
+    pub(crate) fn of_pairs(AlignedPairs { mut sides, links }: AlignedPairs, older: Option<Arc<Self>>) -> Self {
         let mut lexicon = LinkCounter::default();
-        for (pair, own) in pairs {
-            sides.iter_mut().zip(pair).for_each(|(side, words)| _ = side.push(bytemuck::cast_slice(words)));
-            links.push(&Vec::from_iter(own.iter().map(|link| link.map(|position| position as u8))));
-            lexicon.add(pair, own);
+        for (number, own) in links.iter().enumerate() {
+            let pair = sides.each_ref().map(|side| bytemuck::cast_slice(side.get(number)));
+            lexicon.add(pair, &Vec::from_iter(own.iter().map(|link| link.map(u32::from))));
         }
-        let sides = [0, 1].map(|side| {
-            release_spilled();
-            let before = older.as_ref().map(|older| older.sides[side].clone());
-            Arc::new(SuffixArray::new(std::mem::take(&mut sides[side]).finish(), before))
-        });
+        let before = |side: usize| older.as_ref().map(|older| older.sides[side].clone());
+        let sides = [0, 1].map(|side| SuffixArray::new(std::mem::take(&mut sides[side]), before(side)));
+        Self::of(sides, links, lexicon.finish(older.as_ref().map(|older| older.lexicon.clone())), older)
+    }
+
+    fn of(sides: [SuffixArray; 2], links: Lists<[u8; 2]>, lexicon: Lexicon, older: Option<Arc<Self>>) -> Self {
         let count = sides[0].len();
         let usual = [[0.25; 4]; 2];
 
         let mut suffix_array = Self {
-            sides,
-            links: links.finish(),
-            lexicon: lexicon.finish(older.as_ref().map(|older| older.lexicon.clone())).into(),
+            sides: sides.map(Arc::new),
+            links,
+            lexicon: lexicon.into(),
             usual,
             cache: ExtractionCache::default(),
             rule_cache: ExtractionCache::default(),

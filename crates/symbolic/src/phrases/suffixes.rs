@@ -1,5 +1,8 @@
 //! Sentences under a suffix array, which gives all the occurrences of a phrase as one range.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,7 +10,7 @@ use lichen_core::Word;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use lichen_mapped::{Lists, Slice};
+use lichen_mapped::{ListSpool, Lists, Slice};
 
 /// How many words suffixes are sorted by. The limit makes repetitive text sort as fast as any other.
 pub const DEPTH: usize = 9;
@@ -96,6 +99,39 @@ impl SuffixArray {
                 .for_each(|occurrence| occurrence.0 += CorpusPosition::new(older.len(), 0).0);
         }
         Self { sentences, occurrences: Lists::spooled(occurrences.iter()), older }
+    }
+
+    /// The array of the sentences of several in turn, none of which has an older layer. Their sorted suffixes are merged.
+    pub fn merged(all: &[&Self]) -> Self {
+        let sentences = Lists::concatenated(all.iter().map(|one| &one.sentences));
+        let firsts = all.iter().scan(0, |next, one| Some(std::mem::replace(next, *next + one.len())));
+        let shifts = Vec::from_iter(firsts.map(|first| CorpusPosition::new(first, 0).0));
+        let keyed = |occurrence: CorpusPosition, part: usize| {
+            let rest = &sentences.get(occurrence.sentence())[occurrence.position() + 1..];
+            let key: [u32; DEPTH - 1] = std::array::from_fn(|at| rest.get(at).map_or(0, |word| word.0 + 1));
+            Reverse((key, occurrence, part))
+        };
+        let mut occurrences = ListSpool::default();
+        let mut sorted = Vec::new();
+        for word in 0..all.iter().map(|one| one.vocabulary().end).max().unwrap_or(0) {
+            let mut parts = Vec::from_iter(all.iter().map(|one| one.of_word(Word(word)).iter()));
+            let mut next =
+                |part: usize| parts[part].next().map(|own| keyed(CorpusPosition(own.0 + shifts[part]), part));
+            let mut heads = BinaryHeap::from_iter((0..all.len()).filter_map(&mut next));
+            while let Some(mut head) = heads.peek_mut() {
+                let Reverse((_, occurrence, part)) = *head;
+                sorted.push(occurrence);
+                match next(part) {
+                    Some(following) => *head = following,
+                    None => _ = PeekMut::pop(head),
+                }
+            }
+            occurrences.push(&sorted);
+            sorted.clear();
+        }
+        all.iter().for_each(|one| one.occurrences.release());
+        sentences.release();
+        Self { sentences, occurrences: occurrences.finish(), older: None }
     }
 
     /// The number of sentences, with those of the older layer.

@@ -156,3 +156,39 @@ fn a_rule_is_placed_around_a_gap_of_another_width() {
     );
     assert!(suffix_array.options_and_rules(&sentence, &[true, true, true, true, false]).1.is_empty());
 }
+
+#[test]
+fn a_table_from_segments_is_the_table_of_the_whole() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut pair = |number: u32| {
+        // Later pairs have words that earlier segments lack, and many suffixes agree to their ends.
+        let words = if number % 3 == 0 { 2 } else { 3 + number / 20 };
+        let sides = [0, 1].map(|_| Vec::from_iter((0..random.usize(1..14)).map(|_| random.u32(..words))));
+        let links = Vec::from_iter((0..sides[0].len().min(sides[1].len()) as u32).filter(|_| random.bool()));
+        (sides, Vec::from_iter(links.into_iter().map(|at| [at, at])))
+    };
+    let corpus = Vec::from_iter((0..500).map(&mut pair));
+    let pairs = || corpus.iter().map(|([source, target], links)| ([&source[..], &target[..]], &links[..]));
+    let whole = SuffixArrayTable::new(pairs(), None);
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().to_owned();
+    let workers = move |shards: &mut dyn Iterator<Item = Vec<u8>>| {
+        let work = |(number, shard): (usize, Vec<u8>)| {
+            let file = path.join(number.to_string());
+            std::fs::write(&file, crate::sharding::answer(&shard, |(): ()| Ok(()))?).unwrap();
+            Ok(file)
+        };
+        shards.enumerate().map(work).collect()
+    };
+    let sharding = crate::sharding::Sharding { shards: 1, workers: std::sync::Arc::new(workers) };
+    for sharding in [None, Some(&sharding)] {
+        let merged = SuffixArrayTable::in_segments(pairs(), sharding).unwrap();
+        assert!(merged.pairs().eq(whole.pairs()));
+        for (sides, _) in corpus.iter().step_by(7) {
+            let sentence = bytemuck::cast_slice(&sides[0]);
+            assert_eq!(format!("{:?}", merged.options(sentence)), format!("{:?}", whole.options(sentence)));
+        }
+    }
+    assert!(std::fs::read_dir(folder.path()).unwrap().count() > 2);
+}
