@@ -19,6 +19,7 @@ import gpu
 import growth
 import hybrids
 import labels
+import large_merges
 import learning
 import llm
 import marian
@@ -94,6 +95,7 @@ PARTS = {
     "learning-time": learning.learning_time,
     "kills": learning.kills,
     "full-disk": learning.full_disk,
+    "large-merge-kills": large_merges.interrupted,
     "migration-kills": damage.migrations,
     "flipped-bytes": damage.flipped_bytes,
     "scores": fidelity.scores,

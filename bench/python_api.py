@@ -113,17 +113,18 @@ def cluster_segments(bench: Bench) -> None:
     files, engines = [bench.work / "en", bench.work / "fr"], [bench.work / "by-cluster", bench.work / "by-itself"]
     for file, whole in zip(files, bench.corpora[2].split("full"), strict=True):
         write_lines(file, lines(whole)[::10])
-    named = {"source": "en", "target": "fr", "parallel": list(map(str, files)), "base": BASE}
-    was_killed = job(bench, "--build", engines[0], json.dumps(named), "--kill-after", 2)
-    lichen("build", engines[1], "--from", "en", "--to", "fr", "--parallel", *files, "--base", BASE)
-    ours, theirs = ((engine / "models/tables.bin").read_bytes() for engine in engines)
-    measured = f"{'same' if ours == theirs else 'other'} tables, {fate(was_killed)}"
-    report(
-        "A guided engine from a cluster's segments, against one process",
-        measured,
-        "the same",
-        ours == theirs and was_killed,
-    )
+    named = {"source": "en", "target": "fr", "parallel": list(map(str, files)), "force": True}
+    kinds: list[tuple[str, str, dict[str, object], list[Argument]]] = [
+        ("guided", "tables.bin", {"base": BASE}, ["--base", BASE]),
+        ("phrase", "phrases.bin", {"tune": "none", "shards": 1}, ["--tune", "none"]),
+    ]
+    for kind, table, own, options in kinds:
+        was_killed = job(bench, "--build", engines[0], json.dumps(named | own), "--kill-after", 2)
+        lichen("build", engines[1], "--force", "--from", "en", "--to", "fr", "--parallel", *files, *options)
+        ours, theirs = ((engine / "models" / table).read_bytes() for engine in engines)
+        measured = f"{'same' if ours == theirs else 'other'} tables, {fate(was_killed)}"
+        what = f"A {kind} engine from a cluster's segments, against one process"
+        report(what, measured, "the same", ours == theirs and was_killed)
 
 
 def cluster(bench: Bench) -> None:

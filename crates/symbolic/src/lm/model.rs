@@ -36,8 +36,11 @@ pub struct Prediction {
     /// The word's natural log probability, with any backoff.
     pub log_prob: f32,
     /// The length of the n-gram that was found.
-    pub order: usize,
+    pub order: u32,
 }
+
+/// A word, after as much of its history as any model reads.
+type Window = [Word; HIGHEST_ORDER + 1];
 
 /// One word, sought in one sorted list.
 #[derive(Clone, Copy)]
@@ -98,23 +101,29 @@ impl NgramModel {
     /// place of a jump to another page for every step.
     pub fn score(&self, text: &[Word]) -> Vec<Prediction> {
         let Vocabulary { start, end, .. } = self.vocabulary;
-        let before = |place: usize, back: usize| {
-            let at = (place + 1).checked_sub(back)?;
-            let word = |at: usize| at.checked_sub(1).map(|at| text[at]).filter(|&word| word != end);
-            (back == 1 || word(at + 1).is_some()).then(|| word(at).unwrap_or(start))
+        // A word's window ends with the word. The first sentence follows an end, like any other.
+        let text = [&[end; HIGHEST_ORDER][..], text].concat();
+        let windows = text.array_windows::<{ HIGHEST_ORDER + 1 }>();
+        let before = |window: &Window, back: usize| {
+            let word = window[HIGHEST_ORDER - back];
+            (back == 1 || window[HIGHEST_ORDER + 1 - back] != end).then_some(if word == end { start } else { word })
         };
         let width = width_for(self.unigrams.len() as u32);
-        let top = |place, back, bits: u32| before(place, back).map_or(0, |word| u64::from(word.0) << bits >> width);
-        let key = |place: usize| top(place, 1, 20) << 44 | top(place, 2, 12) << 32 | place as u64;
-        let mut keys = Vec::from_iter((0..text.len()).map(key));
+        let top = |word: Word, bits: u32| u64::from(if word == end { start.0 } else { word.0 }) << bits >> width;
+        let key =
+            |(place, &[.., older, newest, _]): (u64, &Window)| top(newest, 20) << 44 | top(older, 12) << 32 | place;
+        let mut keys = Vec::from_iter((0..).zip(windows).map(key));
         keys.sort_unstable();
-        let place = |key: u64| key as u32 as usize;
+        let place = |key: &u64| *key as u32 as usize;
 
-        let mut predictions = vec![Prediction::default(); text.len()];
+        let mut predictions = vec![Prediction::default(); keys.len()];
         for batch in keys.chunks(BATCH) {
-            let words = Vec::from_iter(batch.iter().map(|&key| text[place(key)]));
-            let paths = self.paths(batch.len(), |query, back| before(place(batch[query]), back));
-            batch.iter().zip(self.predict(&paths, &words)).for_each(|(&key, found)| predictions[place(key)] = found);
+            // Copied in a loop of their own, the windows are all waited for at once.
+            let windows: Vec<Window> =
+                batch.iter().map(|key| *text[place(key)..].first_chunk().expect("padded")).collect();
+            let words = Vec::from_iter(windows.iter().map(|window| window[HIGHEST_ORDER]));
+            let paths = self.paths(batch.len(), |query, back| before(&windows[query], back));
+            batch.iter().zip(self.predict(&paths, &words)).for_each(|(key, found)| predictions[place(key)] = found);
         }
         predictions
     }
@@ -182,6 +191,9 @@ impl NgramModel {
                 going[count] = query;
                 count += usize::from((path.length >= length) & (found == ABSENT));
             }
+            going[..count]
+                .iter()
+                .for_each(|&query| contexts.successors.prefetch(file, paths[query].records[length] + 1));
             for &query in &going[..count] {
                 let list = contexts.successors.span(file, paths[query].records[length]);
                 searches.extend(self.search(query, words[query], list, successors.word, file));
@@ -194,7 +206,7 @@ impl NgramModel {
             let (record, order) = if record == ABSENT { (word.0, 1) } else { (record, order) };
             let backoffs = (order..=path.length).map(|length| self.levels[length][0].value(file, path.records[length]));
             let log_prob = backoffs.fold(self.levels[order - 1][1].value(file, record), |sum, backoff| sum + backoff);
-            Prediction { log_prob, order }
+            Prediction { log_prob, order: order as u32 }
         };
         paths.iter().zip(words).zip(found).zip(orders).map(finish).collect()
     }

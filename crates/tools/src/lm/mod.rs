@@ -100,7 +100,7 @@ impl LanguageModel {
                 let mut sentences = unscored(vocabulary, lines, &mut ids);
                 for (word, found) in sentences.iter_mut().flatten().zip(model.score(&ids)) {
                     word.log_prob = found.log_prob;
-                    word.order = found.order;
+                    word.order = found.order as usize;
                 }
                 sentences
             };
