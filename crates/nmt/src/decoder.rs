@@ -1,7 +1,6 @@
 //! The network as a [`Translator`], with or without the memory's guidance.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use lichen_core::text::{Emphasis, Format, Spacing};
 use lichen_core::{Piece, State, Task};
@@ -201,9 +200,9 @@ impl NeuralDecoder<'_> {
     /// Whether forced decoding of a draft's `text` would give the same network the same pieces as its search did.
     fn reads_alike(&self, Input { sentence, plain, tag_pairs, .. }: &Input, tokens: &[Token], text: &str) -> bool {
         let model = &self.guided.model;
-        let searched = tokens.iter().map(|&token| model.codec.read_back(sentence, token));
+        let searched = tokens.iter().map(|&token| model.codec.read_back(sentence, token)).chain([model.network.end()]);
         self.uses_memory
-            && Arc::ptr_eq(&model.fused, &model.network)
+            && !model.has_counts()
             && sentence.forced_prefix.is_empty()
             && tag_pairs.is_empty()
             && model

@@ -5,8 +5,8 @@ use std::path::Path;
 use lichen_core::conformance::check_scorer;
 use lichen_core::text::{Format, single_spaced};
 use lichen_core::{Cursor, LanguagePair, Piece, Reporter, Scorer};
-use lichen_decoding::TagPair;
-use lichen_memory::{Import, Memory, TrainingJob};
+use lichen_decoding::{Options, Origin, Sentence, TagPair, Translator};
+use lichen_memory::{ForcedDecoder, Import, Memory, TrainingJob};
 use lichen_neural::Precision;
 use lichen_neural::tokenizer::Side;
 use lichen_store::Provenance;
@@ -104,6 +104,26 @@ fn tags_go_around_what_their_words_became() {
     let tag_pairs =
         [tag_pair("i", 0..before("a b")), tag_pair("b", 0..before("a")), tag_pair("u", width - 2..width - 1)];
     assert_eq!(codec.render_enclosed(&sentence, &tokens, &origins, &tag_pairs), "<u>%s</u> c, <i>b <b>a</b></i>");
+}
+
+#[test]
+fn a_search_reports_the_networks_log_probability_only_where_forced_decoding_agrees() {
+    let guided = guided("marian");
+    let texts = texts("the |file |%s |open |a |vault ", 60);
+    let sentences =
+        Vec::from_iter(texts.iter().map(|text| Sentence { text: text.trim().into(), ..Sentence::default() }));
+    let task = Reporter::silent().task("", 0);
+    let found = guided.decoder(Origin::Guided, true).translate(&Vec::from_iter(&sentences), Options::default(), &task);
+    let mut reported = 0;
+    for (sentence, drafts) in sentences.iter().zip(found) {
+        for draft in drafts.alternatives {
+            let Some(log_prob) = draft.network_log_prob else { continue };
+            let forced = guided.log_probs(&[[&sentence.text, &draft.text]]).unwrap()[0];
+            assert!((log_prob - forced).abs() < 0.05, "{}: {log_prob} is not {forced}", draft.text);
+            reported += 1;
+        }
+    }
+    assert!(reported >= 10, "{reported}");
 }
 
 #[test]

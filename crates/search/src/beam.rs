@@ -49,7 +49,7 @@ pub struct Hypothesis<Token> {
     pub score: f32,
     /// How surely the output [covers](Cursor::cover) each source token. It is empty if the scorer does not say.
     pub coverage: Vec<f32>,
-    /// The sum of the tokens' [unguided log probabilities](Cursor::unguided_log_prob), if the search found each one.
+    /// The sum of the [unguided log probabilities](Cursor::unguided_log_prob) of the tokens and the end, if the search found each one.
     pub unguided: Option<f32>,
 }
 
@@ -148,13 +148,10 @@ impl Beam {
         let floor = options.first().map_or(0.0, |best| best.0.max(best_ended)) - self.margin;
         for (log_prob, parent, token) in options.into_iter().take(room).take_while(|option| option.0 >= floor) {
             let (mut tokens, mut coverage) = (parent.tokens.clone(), parent.coverage.clone());
+            let unguided =
+                parent.unguided.and_then(|before| Some(before + cursor.unguided_log_prob(parent.state, token)?));
             if token == end {
-                sentence.ended.push(Hypothesis {
-                    tokens,
-                    score: log_prob / divisor,
-                    coverage,
-                    unguided: parent.unguided,
-                });
+                sentence.ended.push(Hypothesis { tokens, score: log_prob / divisor, coverage, unguided });
             } else {
                 cursor.cover(parent.state, token, &mut coverage);
                 tokens.push(token);
@@ -165,10 +162,7 @@ impl Beam {
                 };
                 let (state, unguided) = match sentence.live.iter().find(ends_alike) {
                     Some(better) => (better.state, None),
-                    None => {
-                        let own = parent.unguided.zip(cursor.unguided_log_prob(parent.state, token));
-                        (cursor.advance(parent.state, token), own.map(|(before, own)| before + own))
-                    }
+                    None => (cursor.advance(parent.state, token), unguided),
                 };
                 sentence.live.push(Live { state, tokens, log_prob, coverage, unguided, rules });
             }
@@ -177,11 +171,11 @@ impl Beam {
             sentence.live.clear();
             if sentence.ended.is_empty() {
                 // Nothing ended in time: better the best beginnings than no answer.
-                let cut = |Live { tokens, log_prob, coverage, unguided, .. }| Hypothesis {
+                let cut = |Live { tokens, log_prob, coverage, .. }| Hypothesis {
                     tokens,
                     score: log_prob / divisor,
                     coverage,
-                    unguided,
+                    unguided: None,
                 };
                 sentence.ended.extend(live.into_iter().map(cut));
             }

@@ -31,7 +31,7 @@ impl Dice {
                 tokens: history[1..].to_vec(),
                 score: (log_prob + step) / history.len() as f32,
                 coverage: Vec::new(),
-                unguided: (history.len() == 1).then_some(0.0),
+                unguided: None,
             }],
             _ => self.all(&[history, &[token]].concat(), log_prob + step),
         };
