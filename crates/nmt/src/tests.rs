@@ -119,7 +119,8 @@ fn a_search_reports_the_networks_log_probability_only_where_forced_decoding_agre
         for draft in drafts.alternatives {
             let Some(log_prob) = draft.network_log_prob else { continue };
             let forced = guided.log_probs(&[[&sentence.text, &draft.text]]).unwrap()[0];
-            assert!((log_prob - forced).abs() < 0.05, "{}: {log_prob} is not {forced}", draft.text);
+            // A wider beam works out more of the eight-bit logits again exactly, which moves the normaliser a little.
+            assert!((log_prob / forced - 1.0).abs() < 1e-3, "{}: {log_prob} is not {forced}", draft.text);
             reported += 1;
         }
     }

@@ -162,7 +162,7 @@ fn a_table_from_segments_is_the_table_of_the_whole() {
     let mut random = fastrand::Rng::with_seed(3);
     let mut pair = |number: u32| {
         // Later pairs have words that earlier segments lack, and many suffixes agree to their ends.
-        let words = if number % 3 == 0 { 2 } else { 3 + number / 20 };
+        let words = if number.is_multiple_of(3) { 2 } else { 3 + number / 20 };
         let sides = [0, 1].map(|_| Vec::from_iter((0..random.usize(1..14)).map(|_| random.u32(..words))));
         let links = Vec::from_iter((0..sides[0].len().min(sides[1].len()) as u32).filter(|_| random.bool()));
         (sides, Vec::from_iter(links.into_iter().map(|at| [at, at])))
