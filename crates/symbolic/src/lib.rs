@@ -27,6 +27,7 @@ mod subwords;
 mod tables;
 mod target_lm;
 pub mod transducer;
+pub mod worker;
 
 pub use classes::word_classes;
 pub use join::join_if_small;

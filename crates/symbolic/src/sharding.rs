@@ -5,21 +5,17 @@ use std::fs::File;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use lichen_core::{Error, Piece, Result};
-use lichen_mapped::{Array, Lists, MappedFile};
+use lichen_core::{Error, Result};
+use lichen_mapped::{Array, MappedFile};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Stems;
-use crate::phrases::{AlignedPairs, SuffixArrayTable};
-use crate::segment::Segment;
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// An answer begins with this, and a shard with the driver's version. That holds in every release, so that a worker of
 /// another can refuse the shard.
-const ANSWER: &str = concat!("answer of ", env!("CARGO_PKG_VERSION"));
+pub(crate) const ANSWER: &str = concat!("answer of ", env!("CARGO_PKG_VERSION"));
 
-/// Has [`answer`] called on each shard, anywhere, and returns the files of the answers in the same order. A shard is made
+/// Has [`answer`](crate::worker::answer) called on each shard, anywhere, and returns the files of the answers in the same order. A shard is made
 /// only when it is asked for, so they need never be in memory together.
 pub type Workers = dyn Fn(&mut dyn Iterator<Item = Vec<u8>>) -> Result<Vec<PathBuf>> + Send + Sync;
 
@@ -65,26 +61,7 @@ impl Sharding {
     }
 }
 
-/// A worker's whole task, given how it is to `align`. The same shard always has the same answer, so one that is lost can be
-/// done again.
-pub fn answer<S: DeserializeOwned, A: Serialize>(shard: &[u8], align: impl FnOnce(S) -> Result<A>) -> Result<Vec<u8>> {
-    let ((version, work), rest): ((&str, Work), _) = postcard::take_from_bytes(shard).map_err(|_| mismatch())?;
-    let parts = match work {
-        _ if version != VERSION => return Err(mismatch()),
-        Work::Alignment => lichen_mapped::write(&(ANSWER, align(postcard::from_bytes(rest).map_err(|_| mismatch())?)?)),
-        Work::PhraseTable => {
-            let pairs: AlignedPairs = postcard::from_bytes(rest).map_err(|_| mismatch())?;
-            lichen_mapped::write(&(ANSWER, SuffixArrayTable::of_pairs(pairs, None)))
-        }
-        Work::Segment => {
-            let (sides, stems): ([Lists<Piece>; 2], Stems) = postcard::from_bytes(rest).map_err(|_| mismatch())?;
-            lichen_mapped::write(&(ANSWER, Segment::count(sides, &stems, None)))
-        }
-    };
-    Ok(Vec::from_iter(parts.iter().map(Array::all)).concat())
-}
-
-fn mismatch() -> Error {
+pub(crate) fn mismatch() -> Error {
     Error::internal(format_args!(
         "a worker's Lichen differs from the driver's; install version {VERSION} on every node"
     ))

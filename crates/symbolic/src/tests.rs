@@ -1,10 +1,25 @@
 use lichen_core::Piece;
 use lichen_core::conformance::check_prior;
 
+use crate::sharding::Sharding;
 use crate::{Pair, Query, Stems, Tables};
 
 const END: Piece = Piece(0);
 const WORDS: &str = "open close the a file window red öffnen schließen die eine Datei Fenster rote zebra";
+
+/// Workers in this process, which leave their answers in a folder.
+pub(crate) fn workers_in(folder: &std::path::Path) -> Sharding {
+    let place = folder.to_owned();
+    let workers = move |shards: &mut dyn Iterator<Item = Vec<u8>>| {
+        let answered = |(number, shard): (usize, Vec<u8>)| {
+            let path = place.join(number.to_string());
+            std::fs::write(&path, crate::worker::answer(&shard, |()| Ok(()))?).unwrap();
+            Ok(path)
+        };
+        shards.enumerate().map(answered).collect()
+    };
+    Sharding { shards: 1, workers: std::sync::Arc::new(workers) }
+}
 
 fn pieces(text: &str) -> Vec<Piece> {
     let piece = |word| Piece(1 + WORDS.split(' ').position(|known| known == word).unwrap() as u32);
@@ -140,16 +155,7 @@ fn segments_merge_into_the_counts_of_all_their_pairs_wherever_they_are_counted()
     check_counts(&count(&pairs[..]).extended(&Default::default(), &stems, END), &pairs, &stems);
 
     let folder = tempfile::tempdir().unwrap();
-    let place = folder.path().to_owned();
-    let workers = move |shards: &mut dyn Iterator<Item = Vec<u8>>| {
-        let answered = |(number, shard): (usize, Vec<u8>)| {
-            let path = place.join(number.to_string());
-            std::fs::write(&path, crate::sharding::answer(&shard, |()| Ok(()))?).unwrap();
-            Ok(path)
-        };
-        shards.enumerate().map(answered).collect()
-    };
-    let sharding = crate::sharding::Sharding { shards: 1, workers: std::sync::Arc::new(workers) };
+    let sharding = workers_in(folder.path());
     let sharded = Tables::count_sharded(Pair::sides(&pairs), &stems, END, None, &sharding).unwrap();
     assert_eq!(folder.path().read_dir().unwrap().count(), 4);
     let bytes = |tables| Vec::from_iter(lichen_mapped::write(tables).iter().flat_map(|part| part.all().to_vec()));

@@ -172,16 +172,7 @@ fn a_table_from_segments_is_the_table_of_the_whole() {
     let whole = SuffixArrayTable::new(pairs(), None);
 
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().to_owned();
-    let workers = move |shards: &mut dyn Iterator<Item = Vec<u8>>| {
-        let work = |(number, shard): (usize, Vec<u8>)| {
-            let file = path.join(number.to_string());
-            std::fs::write(&file, crate::sharding::answer(&shard, |(): ()| Ok(()))?).unwrap();
-            Ok(file)
-        };
-        shards.enumerate().map(work).collect()
-    };
-    let sharding = crate::sharding::Sharding { shards: 1, workers: std::sync::Arc::new(workers) };
+    let sharding = crate::tests::workers_in(folder.path());
     for sharding in [None, Some(&sharding)] {
         let merged = SuffixArrayTable::in_segments(pairs(), sharding).unwrap();
         assert!(merged.pairs().eq(whole.pairs()));

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use lichen_core::{Reporter, Result, counted};
 use lichen_mapped::{ListSpool, Lists, release_spilled};
-use lichen_symbolic::sharding::{self, Sharding, Work};
+use lichen_symbolic::sharding::{Sharding, Work};
+use lichen_symbolic::worker;
 use serde::{Deserialize, Serialize};
 
 use super::{Corpus, Kind, Model, Symmetrization, train};
@@ -73,7 +74,7 @@ pub fn phrase_links(
 
 /// A worker's answer to a shard of any kind.
 pub fn work_on_shard(shard: &[u8]) -> Result<Vec<u8>> {
-    sharding::answer(shard, links_of)
+    worker::answer(shard, links_of)
 }
 
 fn links_of(Shard { model, letters, seed, pairs, own }: Shard) -> Result<Lists<[u32; 2]>> {
