@@ -88,6 +88,7 @@ impl MappedFile {
     #[inline(never)]
     fn check(&self, Blocks { checksums, is_checked, damage }: &Blocks, blocks: Range<usize>) {
         for block in blocks.filter(|&block| !is_checked[block].load(Relaxed)) {
+            // Three blocks in a row are taken for a sweep, which would otherwise wait for the disk at every block.
             #[cfg(unix)]
             if block % READ_AHEAD == 2 && is_checked[block - 2..block].iter().all(|one| one.load(Relaxed)) {
                 let len = (2 * READ_AHEAD * BLOCK).min(self.len() - block * BLOCK);
